@@ -1,0 +1,1 @@
+"""Data files: targets, decoder presets, themes and templates."""

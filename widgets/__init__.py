@@ -1,0 +1,1 @@
+"""The window and its panels. Qt only: model logic lives in the engine."""
