@@ -1,0 +1,1 @@
+"""Everything that is not a window: models, kernels, mapper and analysis. Imports no Qt."""

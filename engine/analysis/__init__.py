@@ -1,0 +1,1 @@
+"""What two traces say about each other."""

@@ -1,0 +1,1 @@
+"""From output tensors to boxes on the original image."""

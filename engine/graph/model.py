@@ -1,0 +1,137 @@
+"""Nodes, graphs and models. All are immutable: a pass makes a new one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.graph.tensor import Tensor
+from ruyi.engine.support.errors import Problem
+
+OMITTED = -1
+"""Stands in a node's inputs for an optional one that is left out."""
+
+# Their result depends on more than their inputs, so constant inputs do not make it constant.
+_EFFECTFUL_OPS = frozenset(
+    {"ASSIGN_VARIABLE", "CALL_ONCE", "CIRCULAR_BUFFER", "IF", "READ_VARIABLE", "VAR_HANDLE", "WHILE"}
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    op: str
+    """A TFLite builtin's name, a custom op's own name, or one of Ruyi's additions."""
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    """Named as in the TFLite schema, in snake case; enums by name."""
+    name: str = ""
+    sources: tuple[str, ...] = ()
+    """Provenance: the names of the source layers that this node stands for."""
+    source_op: str = ""
+    """The source format's word for the layer, such as Convolution."""
+    line: int | None = None
+    """Where the layer is in a text source."""
+    intermediates: tuple[int, ...] = ()
+    """Tensors that only carry quantization for values inside the op."""
+    custom_options: bytes | None = None
+    """Set, if only to nothing, on a TFLite custom op."""
+    version: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes in running order. Everything refers to tensors by index."""
+
+    tensors: tuple[Tensor, ...]
+    nodes: tuple[Node, ...]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    name: str = "main"
+
+    @cached_property
+    def producers(self) -> Mapping[int, int]:
+        """Tensor -> the node that writes it."""
+        return {tensor: index for index, node in enumerate(self.nodes) for tensor in node.outputs}
+
+    @cached_property
+    def consumers(self) -> tuple[tuple[int, ...], ...]:
+        """Tensor -> the nodes that read it, each once, in order."""
+        readers: list[list[int]] = [[] for _ in self.tensors]
+        for index, node in enumerate(self.nodes):
+            for tensor in set(node.inputs) - {OMITTED}:
+                readers[tensor].append(index)
+        return tuple(map(tuple, readers))
+
+    @cached_property
+    def constants(self) -> frozenset[int]:
+        """Tensors known before any input: stored ones, and those computed from them alone, as fp16 weights are."""
+        known = {index for index, tensor in enumerate(self.tensors) if tensor.data is not None}
+        known -= {index for index in known if self.tensors[index].is_variable}
+        known -= {*self.inputs, *self.producers}
+        for node in self.nodes:
+            given = set(node.inputs) - {OMITTED}
+            if given and given <= known and node.op not in _EFFECTFUL_OPS and node.custom_options is None:
+                known.update(node.outputs)
+        return frozenset(known)
+
+    def is_constant(self, node: Node) -> bool:
+        return bool(node.outputs) and node.outputs[0] in self.constants
+
+    def activation_inputs(self, node: Node) -> tuple[int, ...]:
+        """The node's inputs that come from the graph's inputs or from other nodes at run time."""
+        return tuple(
+            tensor
+            for tensor in node.inputs
+            if tensor != OMITTED and tensor not in self.constants and not self.tensors[tensor].is_variable
+        )
+
+    @cached_property
+    def names(self) -> Mapping[str, int]:
+        """Name or alias -> tensor. A name beats an alias, and a later alias an earlier one."""
+        aliases = {alias: index for index, tensor in enumerate(self.tensors) for alias in tensor.aliases}
+        return aliases | {tensor.name: index for index, tensor in enumerate(self.tensors)}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A network from any format, float or quantized. The first graph is the one that runs."""
+
+    graphs: tuple[Graph, ...]
+    format: str
+    path: Path | None = None
+    problems: tuple[Problem, ...] = ()
+    """Found on reading. With an error among them the model can be browsed but not run."""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """JSON values that Ruyi's writers keep in the file, such as `target` and `preprocessing`."""
+    metadata: Mapping[str, bytes] = field(default_factory=dict)
+    """The file's own named entries."""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """What only its file format cares about, kept so that it round-trips."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.graphs[0]
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "the model"
+
+    @property
+    def inputs(self) -> tuple[Tensor, ...]:
+        return tuple(self.graph.tensors[index] for index in self.graph.inputs)
+
+    @property
+    def outputs(self) -> tuple[Tensor, ...]:
+        return tuple(self.graph.tensors[index] for index in self.graph.outputs)
+
+    @property
+    def is_quantized(self) -> bool:
+        return any(tensor.quantization is not None for tensor in self.graph.tensors)
+
+    def with_graph(self, graph: Graph) -> "Model":
+        return replace(self, graphs=(graph, *self.graphs[1:]))
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}: {self.format}, {len(self.graph.nodes)} nodes>"

@@ -1,0 +1,92 @@
+"""A tensor's description, and the conversions between our layout and its source's."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruyi.engine.graph.quantization import Quantization
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+
+NCHW = (0, 3, 1, 2)
+"""The `source_axes` of a feature map that its source file keeps channels first."""
+
+
+def format_shape(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape)) or "scalar"
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    name: str
+    shape: Shape
+    """In our layout: feature maps have their channels last."""
+    dtype: np.dtype[Any]
+    quantization: Quantization | None = None
+    data: Array | None = None
+    """The value of a constant, dense and unpacked. Never written to."""
+    source_axes: tuple[int, ...] | None = None
+    """`array.transpose(source_axes)` is the layout that the user knows; None when it is ours."""
+    aliases: tuple[str, ...] = ()
+    """Other names that find this tensor in a trace, such as its Caffe blob."""
+    origin: str | None = None
+    """Provenance: the name of the tensor that this one stands for in the model it was mapped from."""
+    internal: bool = False
+    """Made up by a reader or a pass. Users never see it: its producer folds into the layer that reads it."""
+    is_variable: bool = False
+    """State that an op keeps between runs."""
+    storage: str | None = None
+    """The file's type where NumPy has none: INT4 (held unpacked in int8), RESOURCE, STRING and so on."""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """What only its file format cares about, kept so that it round-trips."""
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return (self.size + 1) // 2 if self.storage == "INT4" else self.size * self.dtype.itemsize
+
+    @property
+    def type_name(self) -> str:
+        return self.storage.lower() if self.storage else self.dtype.name
+
+    @property
+    def source_shape(self) -> Shape:
+        return self.shape if self.source_axes is None else tuple(self.shape[axis] for axis in self.source_axes)
+
+    def to_source(self, array: Array) -> Array:
+        return array if self.source_axes is None else array.transpose(self.source_axes)
+
+    def from_source(self, array: Array) -> Array:
+        return array if self.source_axes is None else array.transpose(np.argsort(self.source_axes))
+
+    def to_real(self, array: Array) -> NDArray[np.float32]:
+        if self.quantization is not None:
+            return self.quantization.dequantize(array)
+        with np.errstate(over="ignore"):
+            return array.astype(np.float32, copy=False)
+
+    def from_real(self, real: Array) -> Array:
+        """The stored values nearest to `real`."""
+        if self.quantization is not None:
+            return self.quantization.quantize(real, self.dtype)
+        if self.dtype.kind in "iu":
+            return Quantization.of(1.0).quantize(real, self.dtype)
+        with np.errstate(over="ignore"):
+            return real.astype(self.dtype, copy=False)
+
+    def with_data(self, data: Array, quantization: Quantization | None = None) -> "Tensor":
+        """This constant with another value. How the old one was stored no longer applies."""
+        return replace(
+            self, shape=data.shape, dtype=data.dtype, data=data, quantization=quantization, storage=None, extras={}
+        )
+
+    def describe(self) -> str:
+        return f"{format_shape(self.source_shape)} {self.type_name}"

@@ -1,0 +1,215 @@
+"""The loop that can stop, go back and go on."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ruyi.engine.graph import Array, Model, Node, Tensor, format_shape
+from ruyi.engine.interpreter.program import Program, unsupported_ops
+from ruyi.engine.interpreter.store import DEFAULT_BUDGET, ArrayStore
+from ruyi.engine.interpreter.trace import Trace
+from ruyi.engine.ops.context import OpError
+from ruyi.engine.ops.profiles import DEFAULT_PROFILE, Profile, find_profile
+from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
+from ruyi.engine.support.errors import RuyiError
+
+MAX_CALL_DEPTH = 32
+
+
+class _Runtime:
+    """The programs of one model, and the state they share."""
+
+    def __init__(self, model: Model, profile: Profile, threads: int, resolver: MutableOpResolver) -> None:
+        self.profile = profile
+        self.threads = threads
+        self.state: dict[Hashable, Any] = {}
+        self._depth = 0
+        blockers = [problem for problem in model.problems if problem.severity == "error"]
+        blockers += unsupported_ops(model, resolver)
+        if not blockers:
+            self.programs = [Program(model, index, resolver, self) for index in range(len(model.graphs))]
+            with np.errstate(all="ignore"):
+                blockers = [problem for program in self.programs for problem in program.prepare()]
+        if blockers:
+            raise RuyiError.from_problems("the model cannot run", blockers, model.path)
+
+    def subgraph(self, index: int) -> Callable[[Sequence[Array]], list[Array]]:
+        if not 0 < index < len(self.programs):
+            raise OpError(f"it calls subgraph {index}, which the model does not have")
+        return partial(self._call, index)
+
+    def _call(self, index: int, inputs: Sequence[Array]) -> list[Array]:
+        if self._depth >= MAX_CALL_DEPTH:
+            raise OpError(f"subgraphs call each other more than {MAX_CALL_DEPTH} deep")
+        self._depth += 1
+        try:
+            return self.programs[index].run(inputs)
+        finally:
+            self._depth -= 1
+
+
+class Interpreter:
+    """Runs a model and keeps every tensor. One thread may use it at a time.
+
+    Variables keep their values from one run to the next, until `reset`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        profile: str = DEFAULT_PROFILE,
+        threads: int = 1,
+        *,
+        resolver: MutableOpResolver | None = None,
+        memory_budget: int = DEFAULT_BUDGET,
+    ) -> None:
+        if threads < 1:
+            raise RuyiError(f"cannot run on {threads} threads", "Ask for one or more.")
+        self.model = model
+        self._runtime = _Runtime(model, find_profile(profile), threads, resolver or AllOpsResolver())
+        self._program = self._runtime.programs[0]
+        self._blank = ArrayStore(memory_budget)
+        for index, constant in self._program.constants.items():
+            self._blank.defer(index, constant.view)
+        self._arrays: ArrayStore | None = None
+        self._position = 0
+        self._state_before: dict[int, dict[Hashable, Any]] = {}
+
+    @property
+    def position(self) -> int:
+        """How many nodes have run, which is the index of the next."""
+        return self._position
+
+    @property
+    def finished(self) -> bool:
+        return self._arrays is not None and self._position == len(self.model.graph.nodes)
+
+    @property
+    def trace(self) -> Trace:
+        """What has been computed so far. Later steps do not change it."""
+        return Trace(self.model.graph, self._started().copy())
+
+    def run(self, *inputs: ArrayLike) -> Trace:
+        """Takes one array for each input, or a list of them, in the source's own layout and type."""
+        self.start(*inputs)
+        return self.resume()
+
+    def start(self, *inputs: ArrayLike) -> None:
+        """Stand before the first node. A run that was left unfinished is undone."""
+        wanted = self.model.inputs
+        given: Sequence[Any] = inputs
+        if len(given) == 1 and isinstance(given[0], list | tuple) and all(isinstance(a, np.ndarray) for a in given[0]):
+            given = given[0]
+        if len(given) != len(wanted):
+            names = ", ".join(f"'{tensor.name}' ({tensor.describe()})" for tensor in wanted)
+            raise RuyiError(
+                f"{len(given)} arrays were given for {len(wanted)} inputs", f"Give {names}.", self.model.path
+            )
+        arrays = [self._checked_input(tensor, array) for tensor, array in zip(wanted, given, strict=True)]
+        if not self.finished:
+            self._rewind(0)
+        self._arrays = self._blank.copy()
+        self._arrays.update(zip(self.model.graph.inputs, arrays, strict=True))
+        self._position = 0
+        self._state_before = {}
+
+    def step(self) -> Node | None:
+        """Run the next node and return it; None at the end."""
+        self._started()
+        if self.finished:
+            return None
+        self._advance(self._position + 1)
+        return self.model.graph.nodes[self._position - 1]
+
+    def step_back(self) -> Node | None:
+        """Undo the last node and return it; None at the start."""
+        self._started()
+        if self._position == 0:
+            return None
+        self._rewind(self._position - 1)
+        return self.model.graph.nodes[self._position]
+
+    def resume(self) -> Trace:
+        """Run to the end."""
+        self.seek(len(self.model.graph.nodes))
+        return self.trace
+
+    def seek(self, position: int) -> None:
+        """Go forward or back until exactly `position` nodes have run."""
+        self._started()
+        if not 0 <= position <= len(self.model.graph.nodes):
+            raise IndexError(f"position {position} is outside 0 to {len(self.model.graph.nodes)}")
+        self._rewind(position)
+        self._advance(position)
+
+    def reset(self) -> None:
+        """Forget the current run, and give every variable its first value again."""
+        self._runtime.state.clear()
+        self._arrays, self._position, self._state_before = None, 0, {}
+
+    def evaluate(self, nodes: Iterable[int], given: Mapping[int, Array]) -> dict[int, Array]:
+        """Run just these nodes on `given` tensors, in the engine's layout, leaving the current run as it is.
+
+        Returns `given` and what the nodes wrote. A node with state starts from what it had in the current run.
+        """
+        arrays = {tensor: np.asarray(array, order="C") for tensor, array in given.items()}
+        program, current = self._program, dict(self._runtime.state)
+        try:
+            with np.errstate(all="ignore"):
+                for index in nodes:
+                    if index in self._state_before:
+                        self._restore(self._state_before[index])
+                    if not program.folded[index]:
+                        results = program.invoke(index, program.gather(index, arrays))
+                        arrays.update(zip(program.graph.nodes[index].outputs, results, strict=True))
+        finally:
+            self._restore(current)
+        return arrays
+
+    def _advance(self, stop: int) -> None:
+        program, arrays = self._program, self._started()
+        with np.errstate(all="ignore"):  # NaN and infinity are results to show, not faults.
+            for index in range(self._position, stop):
+                if not program.folded[index]:
+                    if program.stateful[index]:
+                        self._state_before[index] = dict(self._runtime.state)
+                    results = program.invoke(index, program.gather(index, arrays))
+                    for tensor, array in zip(program.graph.nodes[index].outputs, results, strict=True):
+                        arrays[tensor] = array
+                self._position = index + 1
+
+    def _rewind(self, stop: int) -> None:
+        undone = [index for index in self._state_before if index >= stop]
+        if undone:
+            self._restore(self._state_before[min(undone)])
+        for index in undone:
+            del self._state_before[index]
+        for index in range(stop, self._position):
+            if not self._program.folded[index]:
+                for tensor in self.model.graph.nodes[index].outputs:
+                    del self._started()[tensor]
+        self._position = min(self._position, stop)
+
+    def _restore(self, state: Mapping[Hashable, Any]) -> None:
+        self._runtime.state.clear()
+        self._runtime.state.update(state)
+
+    def _started(self) -> ArrayStore:
+        if self._arrays is None:
+            raise RuyiError("no run has been started", "Call start() or run() with the inputs first.", self.model.path)
+        return self._arrays
+
+    def _checked_input(self, tensor: Tensor, given: ArrayLike) -> Array:
+        array = np.asarray(given)
+        both_float = array.dtype.kind == tensor.dtype.kind == "f"
+        if array.shape != tensor.source_shape or not (array.dtype == tensor.dtype or both_float):
+            cause = f"input '{tensor.name}' is {tensor.describe()}, but got {format_shape(array.shape)} {array.dtype}"
+            hint = "Give it an array of that shape and type."
+            if tensor.quantization is not None and array.dtype.kind == "f":
+                hint = f"Quantize it first, with {tensor.quantization.describe()}."
+            raise RuyiError(cause, hint, self.model.path)
+        # A copy, so that the caller may reuse its buffer.
+        return np.array(tensor.from_source(array), tensor.dtype, order="C")

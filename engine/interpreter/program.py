@@ -1,0 +1,181 @@
+"""One graph made ready to run: constants folded and a kernel prepared for each node."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ruyi.engine.graph import OMITTED, Array, Model, Shape, Tensor
+from ruyi.engine.ops.context import Kernel, OpContext, OpError, Runtime, variable_key
+from ruyi.engine.ops.resolver import MutableOpResolver
+from ruyi.engine.support.errors import Problem, RuyiError
+
+# NumPy's own complaints about a damaged model's shapes and indices are as good as an op's.
+_OP_FAILURES = (OpError, ValueError, IndexError, TypeError, KeyError, ArithmeticError, MemoryError)
+_HINT = "Check the model in its own runtime, or convert it again."
+
+_Signature = list[tuple[Shape, np.dtype[Any]] | None]
+
+
+def unsupported_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
+    """One problem for each op that the resolver lacks."""
+    users: dict[str, list[tuple[int, int]]] = {}
+    for graph_index, graph in enumerate(model.graphs):
+        for index, node in enumerate(graph.nodes):
+            if resolver.find(node.op) is None:
+                users.setdefault(node.op, []).append((graph_index, index))
+    problems = []
+    for name, places in users.items():
+        graph_index, index = places[0]
+        first = model.graphs[graph_index].nodes[index]
+        others = f" and {len(places) - 1} more" if len(places) > 1 else ""
+        problems.append(
+            Problem(
+                "error",
+                f"op {name} is not supported (layer '{first.name}'{others})",
+                "Cut the model before it, or register it as a custom op.",
+                line=first.line,
+                node=index if graph_index == 0 else None,
+                cause="unsupported-op",
+            )
+        )
+    return problems
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    signature: _Signature
+    kernel: Kernel
+
+
+class Program:
+    """A kernel only ever sees the shapes and types it was prepared for: others prepare it again."""
+
+    def __init__(self, model: Model, graph_index: int, resolver: MutableOpResolver, runtime: Runtime) -> None:
+        self.model = model
+        self.graph = graph = model.graphs[graph_index]
+        self.graph_index = graph_index
+        self._runtime = runtime
+        self._registrations = [found for node in graph.nodes if (found := resolver.find(node.op))]
+        self.stateful = [registration.stateful for registration in self._registrations]
+        self._prepared: list[_Prepared | None] = [None] * len(graph.nodes)
+        self.constants: dict[int, Array] = {
+            index: np.asarray(data, order="C")
+            for index in graph.constants
+            if (data := graph.tensors[index].data) is not None and index not in graph.producers
+        }
+        self.folded = [graph.is_constant(node) for node in graph.nodes]
+
+    def prepare(self) -> list[Problem]:
+        """Fold constants and prepare every node for its declared shapes. Returns every failure."""
+        problems: list[Problem] = []
+        for index, node in enumerate(self.graph.nodes):
+            try:
+                if self.folded[index]:
+                    if self.constants.keys() >= set(node.inputs) - {OMITTED}:
+                        results = self.invoke(index, self.gather(index, self.constants))
+                        self.constants.update(zip(node.outputs, results, strict=True))
+                    continue
+                tensors = [None if tensor == OMITTED else self.graph.tensors[tensor] for tensor in node.inputs]
+                # Files leave the shape empty where only a run can tell it.
+                if all(self.graph.tensors[tensor].shape for tensor in self.graph.activation_inputs(node)):
+                    self._prepare(index, [None if t is None else (t.shape, t.dtype) for t in tensors])
+            except RuyiError as error:
+                problems.extend(replace(problem, path=None) for problem in error.problems)
+        return problems
+
+    def gather(self, index: int, arrays: Mapping[int, Array]) -> list[Array | None]:
+        """The node's inputs: constants, variables, and activations from `arrays`."""
+        constants = self.constants
+        return [
+            constants[tensor] if tensor in constants else self._fetch(tensor, arrays)
+            for tensor in self.graph.nodes[index].inputs
+        ]
+
+    def invoke(self, index: int, inputs: Sequence[Array | None]) -> list[Array]:
+        signature = [None if array is None else (array.shape, array.dtype) for array in inputs]
+        prepared = self._prepared[index]
+        if prepared is None or prepared.signature != signature:
+            prepared = self._prepare(index, signature)
+        try:
+            result = prepared.kernel(*inputs)
+        except _OP_FAILURES as error:
+            raise self._failure(index, error) from error
+        if isinstance(result, np.ndarray | np.generic):
+            results = [np.asarray(result, order="C")]
+        else:
+            results = [np.asarray(array, order="C") for array in result]
+        outputs = self.graph.nodes[index].outputs
+        if len(results) != len(outputs):
+            raise self._failure(index, OpError(f"it gives {len(results)} outputs, but the model lists {len(outputs)}"))
+        for tensor, array in zip(outputs, results, strict=True):
+            if array.dtype != self.graph.tensors[tensor].dtype:
+                declared = self.graph.tensors[tensor].type_name
+                raise self._failure(index, OpError(f"it gives {array.dtype}, but the model says {declared}"))
+        return results
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        """The whole graph, keeping only its outputs: how a control-flow op calls a subgraph."""
+        if len(inputs) != len(self.graph.inputs):
+            raise OpError(f"subgraph {self.graph_index} takes {len(self.graph.inputs)} inputs, not {len(inputs)}")
+        arrays = dict(zip(self.graph.inputs, inputs, strict=True))
+        for index, node in enumerate(self.graph.nodes):
+            if not self.folded[index]:
+                arrays.update(zip(node.outputs, self.invoke(index, self.gather(index, arrays)), strict=True))
+        return [self.value(tensor, arrays) for tensor in self.graph.outputs]
+
+    def value(self, tensor: int, arrays: Mapping[int, Array]) -> Array:
+        described = self.graph.tensors[tensor]
+        if described.is_variable:
+            kept: Array | None = self._runtime.state.get(variable_key(self.graph_index, tensor))
+            return _initial_value(described) if kept is None else kept
+        try:
+            return arrays[tensor]
+        except KeyError:
+            if tensor in self.constants:
+                return self.constants[tensor]
+            if described.size == 0:
+                return np.zeros(described.shape, described.dtype)
+            cause = f"tensor '{described.name}' has no value: it is not an input, a constant or a layer's output"
+            raise RuyiError(cause, _HINT, self.model.path) from None
+
+    def _fetch(self, tensor: int, arrays: Mapping[int, Array]) -> Array | None:
+        return None if tensor == OMITTED else self.value(tensor, arrays)
+
+    def _prepare(self, index: int, signature: _Signature) -> _Prepared:
+        node, tensors = self.graph.nodes[index], self.graph.tensors
+        inputs = tuple(
+            None if given is None else self._as_given(tensor, *given)
+            for tensor, given in zip(node.inputs, signature, strict=True)
+        )
+        outputs = tuple(tensors[tensor] for tensor in node.outputs)
+        intermediates = tuple(tensors[tensor] for tensor in node.intermediates)
+        context = OpContext(node, inputs, outputs, intermediates, self._runtime, self.graph_index, index)
+        try:
+            prepared = self._prepared[index] = _Prepared(signature, self._registrations[index].prepare(context))
+        except _OP_FAILURES as error:
+            raise self._failure(index, error) from error
+        return prepared
+
+    def _as_given(self, index: int, shape: Shape, dtype: np.dtype[Any]) -> Tensor:
+        tensor, data = self.graph.tensors[index], self.constants.get(index)
+        if data is not None:
+            shape, dtype = data.shape, data.dtype
+        if tensor.data is data and tensor.shape == shape and tensor.dtype == dtype:
+            return tensor
+        source_axes = tensor.source_axes if len(shape) == len(tensor.shape) else None
+        return replace(tensor, shape=shape, dtype=dtype, data=data, source_axes=source_axes)
+
+    def _failure(self, index: int, error: Exception) -> RuyiError:
+        node = self.graph.nodes[index]
+        reason = "there is not enough memory for it" if isinstance(error, MemoryError) else str(error)
+        cause = f"{node.op} '{node.name}' cannot run: {reason}"
+        problem = Problem("error", cause, _HINT, self.model.path, node.line, None if self.graph_index else index)
+        return RuyiError(cause, _HINT, self.model.path, node.line, [problem])
+
+
+def _initial_value(tensor: Tensor) -> Array:
+    # As in both runtimes, only int8 state starts at its zero point.
+    start = tensor.quantization.zero_point if tensor.quantization and tensor.dtype == np.int8 else 0
+    return np.full(tensor.shape, start).astype(tensor.dtype)

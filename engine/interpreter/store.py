@@ -1,0 +1,99 @@
+"""Arrays by tensor index, within a memory budget."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Iterator, MutableMapping
+
+import numpy as np
+
+from ruyi.engine.graph import Array
+from ruyi.engine.support.errors import RuyiError
+
+DEFAULT_BUDGET = 512 * 2**20
+
+Loader = Callable[[], Array]
+
+
+class _SpillFile:
+    """An unnamed temporary file, which lives as long as any array in it is wanted."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(prefix="ruyi-trace-")  # noqa: SIM115
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def add(self, array: Array) -> Loader:
+        shape, dtype = array.shape, array.dtype
+        with self._lock:
+            offset = self._file.seek(0, 2)
+            self._file.write(array.reshape(-1).view(np.uint8).data)
+            self._file.flush()
+
+        def load() -> Array:
+            loaded = np.empty(shape, dtype)
+            with self._lock:
+                self._file.seek(offset)
+                self._file.readinto(loaded.reshape(-1).view(np.uint8).data)
+            return loaded
+
+        return load
+
+
+class ArrayStore(MutableMapping[int, Array]):
+    """Past the budget, the oldest arrays move to a temporary file and are read back when asked for."""
+
+    def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
+        self.budget = budget
+        self.resident_bytes = 0
+        self._resident: dict[int, Array] = {}
+        self._elsewhere: dict[int, Loader] = {}
+        self._spill: _SpillFile | None = None
+
+    def defer(self, index: int, load: Loader) -> None:
+        """Hold an array that costs no budget: a constant, or a file that is read on each use."""
+        self._elsewhere[index] = load
+
+    def copy(self) -> "ArrayStore":
+        twin = ArrayStore(self.budget)
+        twin.resident_bytes = self.resident_bytes
+        twin._resident = self._resident.copy()
+        twin._elsewhere = self._elsewhere.copy()
+        return twin
+
+    def __getitem__(self, index: int) -> Array:
+        array = self._resident.get(index)
+        return self._elsewhere[index]() if array is None else array
+
+    def __setitem__(self, index: int, array: Array) -> None:
+        if index in self._resident or index in self._elsewhere:
+            del self[index]
+        self._resident[index] = array
+        self.resident_bytes += array.nbytes
+        while self.resident_bytes > self.budget:
+            self._spill_oldest()
+
+    def __delitem__(self, index: int) -> None:
+        if index in self._resident:
+            self.resident_bytes -= self._resident.pop(index).nbytes
+        else:
+            del self._elsewhere[index]
+
+    def __contains__(self, index: object) -> bool:
+        return index in self._resident or index in self._elsewhere
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(sorted(self._resident.keys() | self._elsewhere.keys()))
+
+    def __len__(self) -> int:
+        return len(self._resident) + len(self._elsewhere)
+
+    def _spill_oldest(self) -> None:
+        index = next(iter(self._resident))
+        try:
+            self._spill = self._spill or _SpillFile()
+            self._elsewhere[index] = self._spill.add(self._resident[index])
+        except OSError as error:
+            cause = f"the run's tensors fit neither in memory nor in {tempfile.gettempdir()} ({error.strerror})"
+            raise RuyiError(cause, "Free some disk space, or raise the memory budget.") from None
+        self.resident_bytes -= self._resident.pop(index).nbytes

@@ -1,0 +1,1 @@
+"""Small typed array functions. They trust their arguments: ops validate first."""

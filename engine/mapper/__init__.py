@@ -1,0 +1,1 @@
+"""Passes from Model to Model that end in a quantized, deployable file."""

@@ -1,0 +1,1 @@
+"""Prepare and invoke for each op, and the resolver that finds them."""

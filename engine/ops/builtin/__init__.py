@@ -1,0 +1,1 @@
+"""The ops that Ruyi runs. Every module here is imported when the first resolver is made."""

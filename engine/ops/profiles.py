@@ -1,0 +1,49 @@
+"""Arithmetic profiles: which runtime's rounding the interpreter imitates."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ruyi.engine.support.errors import RuyiError
+
+
+class Rounding(IntEnum):
+    """How an accumulator is scaled to the output's steps."""
+
+    DOUBLE = 0
+    DOUBLE_UP = 1
+    SINGLE = 2
+    F64 = 3
+    F32 = 4
+    Q15 = 5
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    convolution: Rounding
+    fully_connected: Rounding
+    fully_connected_int16: Rounding
+    micro: bool = False
+    """Follow TFLite Micro in the other ops where it parts from LiteRT."""
+    caveat: str = ""
+    """Shown wherever results are, when the imitation is not exact for every op."""
+
+
+_APPROXIMATE = "exact for convolution and fully connected layers; other ops are approximate"
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile("tflm", Rounding.DOUBLE, Rounding.DOUBLE, Rounding.Q15, micro=True),
+        Profile("litert", Rounding.DOUBLE, Rounding.F64, Rounding.F64),
+        Profile("litert-optimized", Rounding.DOUBLE_UP, Rounding.DOUBLE_UP, Rounding.F64, caveat=_APPROXIMATE),
+        Profile("xnnpack", Rounding.F32, Rounding.F32, Rounding.F64, caveat=_APPROXIMATE),
+    )
+}
+DEFAULT_PROFILE = "tflm"
+
+
+def find_profile(name: str) -> Profile:
+    if name not in PROFILES:
+        raise RuyiError(f"there is no arithmetic profile '{name}'", f"Choose one of {', '.join(PROFILES)}.")
+    return PROFILES[name]

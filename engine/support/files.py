@@ -1,0 +1,107 @@
+"""Reading files with errors a user can act on, and writing them so that a failure loses nothing."""
+
+import codecs
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from ruyi.engine.support.errors import RuyiError
+
+# UTF-32 first: its little-endian mark begins with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_bytes(path: Path, *, allow_empty: bool = False) -> bytes:
+    """The file's content. Refuses what a failed download leaves under a file's name."""
+    if path.is_dir():
+        raise RuyiError("this is a folder, not a file", "Name a file inside it.", path)
+    if not path.exists():
+        raise RuyiError("no such file", "Check the path and its spelling.", path)
+    if not path.is_file():
+        raise RuyiError("this is a device or a pipe, not a file", "Save its content to a file first.", path)
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise RuyiError(f"cannot be read ({error.strerror})", "Check its permissions.", path) from None
+    if not data and not allow_empty:
+        raise RuyiError("the file is empty", "Export or download it again.", path)
+    head = data[:256].lstrip().lower()
+    if head.startswith(b"version https://git-lfs"):
+        raise RuyiError("this is a Git LFS pointer, not the file itself", "Run `git lfs pull`.", path)
+    if head.startswith((b"<!doctype html", b"<html")):
+        raise RuyiError("this is a web page, not the file itself", "Download it again from the raw link.", path)
+    return data
+
+
+def detect_encoding(data: bytes) -> str:
+    """A byte order mark decides; otherwise UTF-8, then Chinese and Western Windows code pages."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    head = data[:512]
+    for zeros, others, encoding in ((head[1::2], head[::2], "utf-16-le"), (head[::2], head[1::2], "utf-16-be")):
+        if zeros.count(0) > len(zeros) / 2 and not others.count(0):
+            return encoding
+    if data.isascii():
+        return "utf-8"
+    with suppress(UnicodeDecodeError):
+        data.decode("utf-8")
+        return "utf-8"
+    with suppress(UnicodeDecodeError):
+        # An accented Western letter plus the next letter is valid GBK too, but outside everyday GB2312.
+        wide = "".join(char for char in data.decode("gb18030") if not char.isascii())
+        if len(wide.encode("gb2312", "ignore")) > len(wide):
+            return "gb18030"
+    return "cp1252"
+
+
+def read_text(path: Path, *, allow_empty: bool = False) -> str:
+    """The file's text with `\\n` line ends, whatever encoding and line ends it was saved with."""
+    data = read_bytes(path, allow_empty=allow_empty)
+    try:
+        text = data.decode(detect_encoding(data))
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise RuyiError("this is not a text file", "Check that it is the right file, or save it as UTF-8.", path)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose content replaces `path` only once it is whole and on the disk."""
+    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp") if path.name else path
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.is_file():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    except OSError as error:
+        hint = "Check the folder's permissions and free space, or choose another place."
+        raise RuyiError(f"cannot be written ({error.strerror})", hint, path) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with atomic_writer(path) as stream:
+        stream.write(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode("utf-8"))
