@@ -1,20 +1,9 @@
 """Arithmetic profiles: which runtime's rounding the interpreter imitates."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
+from ruyi.engine.kernels.rounding import Rounding
 from ruyi.engine.support.errors import RuyiError
-
-
-class Rounding(IntEnum):
-    """How an accumulator is scaled to the output's steps."""
-
-    DOUBLE = 0
-    DOUBLE_UP = 1
-    SINGLE = 2
-    F64 = 3
-    F32 = 4
-    Q15 = 5
 
 
 @dataclass(frozen=True)
