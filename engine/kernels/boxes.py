@@ -1,0 +1,46 @@
+"""Overlap and non-maximum suppression. A box is two corners, low then high, with x and y in either order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruyi.engine.graph import Array
+
+
+def areas(boxes: Array) -> Array:
+    """An inverted box has none."""
+    sides = np.maximum(boxes[..., 2:] - boxes[..., :2], 0)
+    return np.asarray(sides[..., 0] * sides[..., 1])
+
+
+def intersections(first: Array, second: Array) -> Array:
+    """The area that each of N boxes shares with each of M, as NxM."""
+    rows, columns = first.T[:, :, None], second.T
+    one = np.minimum(rows[2], columns[2]) - np.maximum(rows[0], columns[0])
+    other = np.minimum(rows[3], columns[3]) - np.maximum(rows[1], columns[1])
+    return np.asarray(np.maximum(one, 0) * np.maximum(other, 0))
+
+
+def iou(first: Array, second: Array) -> Array:
+    """Intersection over union of each of N boxes with each of M, as NxM. It is 0 for an empty box."""
+    shared = intersections(first, second)
+    union = areas(first)[:, None] + areas(second) - shared
+    return np.asarray(shared / np.where(union > 0, union, 1))
+
+
+def non_max_suppression(
+    boxes: Array, scores: Array, iou_threshold: float, limit: int | None = None, classes: Array | None = None
+) -> NDArray[np.intp]:
+    """The indices of the boxes to keep, best first, the earlier of equals first.
+
+    A box is dropped when it overlaps a kept one by more than the threshold; with `classes`, one of its own class.
+    """
+    waiting = np.argsort(-scores.astype(np.float64), kind="stable")
+    kept: list[int] = []
+    while waiting.size and (limit is None or len(kept) < limit):
+        best, waiting = int(waiting[0]), waiting[1:]
+        kept.append(best)
+        dropped = iou(boxes[best : best + 1], boxes[waiting])[0] > iou_threshold
+        if classes is not None:
+            dropped &= classes[waiting] == classes[best]
+        waiting = waiting[~dropped]
+    return np.array(kept, np.intp)
