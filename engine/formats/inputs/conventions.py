@@ -1,0 +1,95 @@
+"""Which preprocessing a model wants, when the user has not said."""
+
+import io
+import struct
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from flatbuffers import number_types
+from flatbuffers.table import Table
+
+from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES, ImageOptions, ImageSlot, Preprocessing
+from ruyi.engine.graph import Model
+
+_NOTE = "preprocessing"
+_MEAN_IMAGE = "ruyi.mean_image"
+_NORMALIZATION_OPTIONS = 1
+
+
+def choose_preprocessing(models: Sequence[Model], options: ImageOptions) -> Preprocessing:
+    """The options first, then what any of the models says, then the custom of the first one's format."""
+    said = (found for ask in (_from_notes, _from_metadata, _from_input_codes) for m in models if (found := ask(m)))
+    chosen = next(said, None) or (Preprocessing(scale=(1.0,)) if models[0].format == "caffe" else Preprocessing())
+    if models[0].format == "caffe" and not any(_NOTE in model.notes for model in models):
+        chosen = replace(chosen, order="bgr")
+    if options.mean or options.scale:
+        # Half of one convention and half of another is never what was meant.
+        mean, scale = options.mean or (0.0,), options.scale or (1.0,)
+        chosen = replace(chosen, mean=mean, scale=scale, mean_image=None, source="as given")
+    return replace(chosen, order=options.order or chosen.order, resize=options.resize or chosen.resize)
+
+
+def with_preprocessing(model: Model, preprocessing: Preprocessing) -> Model:
+    """Record in a mapped model the preprocessing that it was calibrated with."""
+    note = {
+        "order": preprocessing.order,
+        "mean": list(preprocessing.mean),
+        "scale": list(preprocessing.scale),
+        "resize": preprocessing.resize,
+    }
+    metadata = {name: data for name, data in model.metadata.items() if name != _MEAN_IMAGE}
+    if preprocessing.mean_image is not None:
+        stream = io.BytesIO()
+        np.save(stream, preprocessing.mean_image.astype(np.float32))
+        metadata[_MEAN_IMAGE] = stream.getvalue()
+    return replace(model, notes={**model.notes, _NOTE: note}, metadata=metadata)
+
+
+def _from_notes(model: Model) -> Preprocessing | None:
+    try:
+        note = model.notes[_NOTE]
+        order, resize = ORDERS[ORDERS.index(note["order"])], RESIZES[RESIZES.index(note["resize"])]
+        mean, scale = tuple(map(float, note["mean"])), tuple(map(float, note["scale"]))
+        image = np.load(io.BytesIO(model.metadata[_MEAN_IMAGE])) if _MEAN_IMAGE in model.metadata else None
+    except (KeyError, ValueError, TypeError, EOFError):
+        return None
+    return Preprocessing(order, mean, scale, resize, image, f"as {model.name} was mapped")
+
+
+def _from_metadata(model: Model) -> Preprocessing | None:
+    """The first input's NormalizationOptions in TFLite's metadata FlatBuffer."""
+    data = model.metadata.get("TFLITE_METADATA")
+    if not data:
+        return None
+    try:
+        root = Table(data, struct.unpack_from("<I", data)[0])
+        first_input = _tables(_tables(root, 3)[0], 2)[0]
+        for unit in _tables(first_input, 4):
+            if unit.GetSlot(4, 0, number_types.Uint8Flags) == _NORMALIZATION_OPTIONS:
+                options = Table(data, unit.Indirect(unit.Pos + unit.Offset(6)))
+                mean, deviation = (
+                    options.GetVectorAsNumpy(number_types.Float32Flags, options.Offset(slot)).tolist()
+                    for slot in (4, 6)
+                )
+                scale = tuple(1 / value for value in deviation)
+                return Preprocessing(mean=tuple(mean), scale=scale, source=f"from the metadata of {model.name}")
+    except (struct.error, IndexError, ValueError, TypeError, ZeroDivisionError):
+        pass
+    return None
+
+
+def _tables(parent: Table, field: int) -> list[Table]:
+    offset = parent.Offset(4 + 2 * field)
+    count = min(parent.VectorLen(offset), 64) if offset else 0
+    return [Table(parent.Bytes, parent.Indirect(parent.Vector(offset) + 4 * index)) for index in range(count)]
+
+
+def _from_input_codes(model: Model) -> Preprocessing | None:
+    """An 8-bit image input was calibrated so that black and white are its end codes."""
+    tensor = next((tensor for tensor in model.inputs if ImageSlot.of(tensor)), None)
+    if tensor is None or tensor.dtype.kind not in "iu" or tensor.dtype.itemsize != 1:
+        return None
+    scale, zero_point = (tensor.quantization.scale, tensor.quantization.zero_point) if tensor.quantization else (1, 0)
+    mean = float(zero_point - np.iinfo(tensor.dtype).min)
+    return Preprocessing(mean=(mean,), scale=(scale,), source=f"from the input range of {model.name}")

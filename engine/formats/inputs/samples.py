@@ -1,0 +1,128 @@
+"""A data set: samples by index, each read only when it is asked for."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ruyi.engine.formats.inputs.arrays import Batch, read_numpy, read_raw
+from ruyi.engine.formats.inputs.conventions import choose_preprocessing
+from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, read_image
+from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_in, files_listed
+from ruyi.engine.formats.inputs.preprocessing import ImageOptions, Preprocessing
+from ruyi.engine.formats.inputs.stimulus import Stimulus
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.files import read_bytes
+from ruyi.engine.support.progress import Progress, no_progress
+
+NUMPY_SUFFIXES = frozenset({".npy", ".npz"})
+RAW_SUFFIXES = frozenset({".bin", ".dat", ".raw"})
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    path: Path
+    index: int = 0
+    """Its place in a file that holds several."""
+
+
+@dataclass(frozen=True)
+class PictureKind:
+    """A kind of file that holds pictures."""
+
+    suffixes: frozenset[str]
+    read: Callable[[Sample, Sequence[Model]], Array]
+    count: Callable[[Path], int] = lambda path: 1
+
+
+def _picture_kinds() -> tuple[PictureKind, ...]:
+    return (PictureKind(IMAGE_SUFFIXES, lambda sample, models: read_image(sample.path)),)
+
+
+def _picture_kind(path: Path) -> PictureKind | None:
+    return next((kind for kind in _picture_kinds() if path.suffix.lower() in kind.suffixes), None)
+
+
+def is_sample_file(path: Path) -> bool:
+    return _picture_kind(path) is not None or path.suffix.lower() in NUMPY_SUFFIXES | RAW_SUFFIXES | LIST_SUFFIXES
+
+
+def _read_batch(path: Path, models: Sequence[Model]) -> Batch:
+    return (read_numpy if path.suffix.lower() in NUMPY_SUFFIXES else read_raw)(path, models)
+
+
+@dataclass(frozen=True, eq=False)
+class SampleSet:
+    samples: tuple[Sample, ...]
+    preprocessing: Preprocessing
+    models: tuple[Model, ...]
+    """Whose inputs tell how to read arrays and raw buffers."""
+    _open_batch: dict[Path, Batch] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_open_batch": {}}
+
+    @property
+    def has_images(self) -> bool:
+        return any(_picture_kind(sample.path) for sample in self.samples)
+
+    def subset(self, indices: Iterable[int]) -> "SampleSet":
+        return replace(self, samples=tuple(self.samples[index] for index in indices))
+
+    def read(self, index: int) -> Stimulus:
+        sample = self.samples[index]
+        if kind := _picture_kind(sample.path):
+            return Stimulus(sample.name, sample.path, self.preprocessing, kind.read(sample, self.models))
+        batch = self._open_batch.get(sample.path)
+        if batch is None:
+            batch = _read_batch(sample.path, self.models)
+            self._open_batch.clear()
+            self._open_batch[sample.path] = batch
+        arrays = tuple(np.array(array[sample.index], array.dtype.newbyteorder("=")) for array in batch.arrays)
+        return Stimulus(sample.name, sample.path, self.preprocessing, arrays=arrays, stored_as=batch.stored_as)
+
+    def readable(self, skipped: list[Problem], what: str, progress: Progress = no_progress) -> Iterator[Stimulus]:
+        """Every sample that can be read; the others are added to `skipped`. Raises if none can."""
+        failures: list[RuyiError] = []
+        for index in range(len(self)):
+            progress(what, index, len(self))
+            try:
+                stimulus = self.read(index)
+            except RuyiError as error:
+                failures.append(error)
+                skipped.append(Problem("warning", f"skipped: {error.cause}", error.hint, error.path))
+                continue
+            yield stimulus
+        if failures and len(failures) == len(self):
+            raise failures[0]
+        progress(what, len(self), len(self))
+
+
+def open_samples(
+    sources: Path | Sequence[Path], models: Sequence[Model], options: ImageOptions | None = None
+) -> SampleSet:
+    """Each source is an image, a folder, a list file, a raw buffer, or a `.npy` or `.npz` of real values."""
+    samples = []
+    for source in [sources] if isinstance(sources, Path) else sources:
+        for path, name in _files(source):
+            kind = _picture_kind(path)
+            count = kind.count(path) if kind else len(_read_batch(path, models))
+            samples += [Sample(name if count == 1 else f"{name}[{index}]", path, index) for index in range(count)]
+    return SampleSet(tuple(samples), choose_preprocessing(models, options or ImageOptions()), tuple(models))
+
+
+def _files(source: Path) -> list[tuple[Path, str]]:
+    if source.is_dir():
+        kinds = [*(kind.suffixes for kind in _picture_kinds()), NUMPY_SUFFIXES, RAW_SUFFIXES]
+        return [(path, path.relative_to(source).as_posix()) for path in files_in(source, kinds)]
+    if not source.exists():
+        read_bytes(source)
+    paths = files_listed(source) if source.suffix.lower() in LIST_SUFFIXES else [source]
+    return [(path, path.name) for path in paths]

@@ -1,0 +1,59 @@
+"""The mapper's front door: hands a model to the family of its target."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol, cast
+
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.inputs.conventions import with_preprocessing
+from ruyi.engine.graph import Model
+from ruyi.engine.mapper.job import MapOptions, Mapped
+from ruyi.engine.mapper.target import Target
+from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.progress import Progress, no_progress
+
+
+class Family(Protocol):
+    """What the package `engine/mapper/<family>/` provides."""
+
+    SUFFIX: str
+
+    def check(self, model: Model, target: Target) -> list[Problem]: ...
+
+    def map_model(
+        self, model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress
+    ) -> Mapped: ...
+
+    def write(self, model: Model, path: Path) -> None: ...
+
+
+def _family(target: Target) -> Family:
+    return cast(Family, importlib.import_module(f"ruyi.engine.mapper.{target.family}"))
+
+
+def check_model(model: Model, target: Target) -> list[Problem]:
+    """Everything that would keep the model off the target. Needs neither weights nor data."""
+    return _family(target).check(model, target)
+
+
+def map_model(
+    model: Model,
+    target: Target,
+    samples: SampleSet,
+    options: MapOptions | None = None,
+    progress: Progress = no_progress,
+) -> Mapped:
+    mapped = _family(target).map_model(model, target, samples, options or MapOptions(), progress)
+    result = replace(mapped.model, notes={**mapped.model.notes, "target": target.name})
+    if samples.has_images:
+        result = with_preprocessing(result, samples.preprocessing)
+    return replace(mapped, model=result)
+
+
+def output_suffix(target: Target) -> str:
+    return _family(target).SUFFIX
+
+
+def write_mapped(model: Model, target: Target, path: Path) -> None:
+    _family(target).write(model, path)
