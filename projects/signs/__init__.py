@@ -1,0 +1,1 @@
+"""A road-sign detector and the scripts that made it."""
