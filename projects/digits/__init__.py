@@ -1,0 +1,1 @@
+"""A Caffe digit classifier and the scripts that made it."""
