@@ -1,0 +1,81 @@
+"""numba's side of `compiled`: its dispatcher, with a cache in the folder that we choose."""
+
+import hashlib
+import inspect
+import pickle
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching
+
+
+def make_dispatcher(
+    function: Callable[..., Any], signatures: tuple[str, ...], options: Mapping[str, Any], folder: Path | None
+) -> Any:
+    if not signatures:
+        options = {"no_cpython_wrapper": True, **options}
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if signatures:
+        if folder is not None:
+            dispatcher._cache = _cache(function, folder)
+        names = {**vars(numba.types), "const": lambda array: array.copy(readonly=True)}
+        for signature in signatures:
+            dispatcher.compile(eval(signature, names))
+        dispatcher.disable_compile()
+    return dispatcher
+
+
+def _source_stamp(function: Callable[..., Any]) -> str:
+    """Covers the kernel modules that the function's module imports from: numba alone would miss a change there."""
+    modules = [function.__module__]
+    for name in modules:
+        homes = {str(getattr(value, "__module__", "")) for value in vars(sys.modules[name]).values()}
+        modules.extend(sorted(home for home in homes if home.startswith(f"{__package__}.") and home not in modules))
+    sources = (Path(inspect.getfile(sys.modules[name])).read_bytes() for name in modules)
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+def _cache(function: Callable[..., Any], folder: Path) -> Any:
+    stamp = _source_stamp(function)
+
+    class Locator(caching._CacheLocator):  # type: ignore[misc]
+        _py_file = inspect.getfile(function)
+
+        @classmethod
+        def from_function(cls, *_: object) -> "Locator":
+            return cls()
+
+        def get_cache_path(self) -> str:
+            return str(folder)
+
+        def get_source_stamp(self) -> str:
+            return stamp
+
+        def get_disambiguator(self) -> str:
+            return "kernel"
+
+    class Implementation(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (Locator,)
+
+    class Cache(caching.FunctionCache):  # type: ignore[misc]
+        """A damaged file or a full disk costs a compilation, not the run."""
+
+        _impl_class = Implementation
+
+        def load_overload(self, *key: object) -> Any:
+            try:
+                return super().load_overload(*key)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                with suppress(OSError):
+                    self.flush()
+                return None
+
+        def save_overload(self, *entry: object) -> None:
+            with suppress(OSError):
+                super().save_overload(*entry)
+
+    return Cache(function)
