@@ -1,0 +1,38 @@
+"""Building the kernel of an op that maps each value on its own."""
+
+import numpy as np
+
+from ruyi.engine.graph import Array
+from ruyi.engine.kernels.rounding import round_half_away
+from ruyi.engine.kernels.tables import Unary, as_in_c, interpolate, interpolation_table, saturate, tabulated
+from ruyi.engine.ops.context import OpContext
+from ruyi.engine.ops.operands import affine, float_or_quantized
+
+
+def in_steps(context: OpContext, function: Unary) -> Unary:
+    """`function` maps steps from the input's zero point to steps from the output's."""
+    source, output = context.input(0), context.output
+    zero_point, output_zero_point = affine(source)[1], affine(output)[1]
+    return tabulated(
+        source.dtype, lambda codes: saturate(function(codes - zero_point) + output_zero_point, output.dtype)
+    )
+
+
+def through_float(context: OpContext, function: Unary) -> Unary:
+    """Dequantize, apply and quantize, as the runtimes do to fill their 8-bit tables."""
+    scale, gain = affine(context.input(0))[0], 1 / affine(context.output)[0]
+    return in_steps(context, lambda steps: round_half_away(as_in_c(function)(steps.astype(np.float32) * scale) * gain))
+
+
+def real_function(context: OpContext, function: Unary) -> Unary:
+    """The function itself in float, a full table for 8 bits, and an interpolated one for 16."""
+    if not float_or_quantized(context, 0):
+        return function
+    if context.output.dtype.itemsize == 1:
+        return through_float(context, function)
+    table = interpolation_table(as_in_c(function), affine(context.input(0)), affine(context.output), np.float32)
+
+    def kernel(codes: Array) -> Array:
+        return interpolate(table, codes.astype(np.int64)).astype(np.int16)
+
+    return kernel
