@@ -7,7 +7,7 @@ from functools import lru_cache
 from ruyi.engine.graph.model import OMITTED, Graph
 from ruyi.engine.support.names import short_labels
 
-CONVERSIONS = frozenset({"QUANTIZE", "DEQUANTIZE"})
+CONVERSIONS = frozenset({"QUANTIZE", "DEQUANTIZE", "NNIE_ENCODE", "NNIE_DECODE"})
 
 
 @dataclass(frozen=True)

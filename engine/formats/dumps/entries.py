@@ -1,0 +1,143 @@
+"""What each file of a dump folder holds, found without keeping its values."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ruyi.engine.formats.dumps.index import Listed
+from ruyi.engine.formats.nnie.dot import DotLayer
+from ruyi.engine.formats.nnie.values import BlobName, count_values, encoding_of, read_values
+from ruyi.engine.graph import NCHW, Array, Shape, Tensor, format_shape
+from ruyi.engine.graph.logarithmic import FIXED_20_12, LogQuantization
+from ruyi.engine.graph.validity import shape_fault
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_bytes
+
+RAW_SUFFIXES = frozenset({".bin", ".raw"})
+
+_HINT = "Dump or copy it again."
+_TYPE_IN_NAME = re.compile(r"[._-](u?int(?:8|16|32|64)|float(?:16|32|64))(?![^._-])")
+_SHAPE_IN_NAME = re.compile(r"[._-](\d{1,9}(?:x\d{1,9})+)(?![^._-])")
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    tensor: Tensor
+    """What the file holds, under the name that it has in a trace without a model. Flat where nothing says more."""
+    read: Callable[[], Array]
+    """Its values, in the file's order."""
+    model_name: str = ""
+    """The exact name of its tensor, where an index gives it."""
+    blob: BlobName | None = None
+    """Set on the vendor's files, which are planar and filed by layer."""
+    untyped: bool = False
+    """Bytes whose type is only a guess."""
+    role: str = ""
+
+    def load(self) -> Array:
+        """As `tensor` describes it, in the engine's layout."""
+        values = self.read()
+        if values.size != self.tensor.size:
+            raise RuyiError("the file has changed since the dump was opened", "Open the folder again.", self.path)
+        return np.asarray(self.tensor.from_source(values.reshape(self.tensor.source_shape)), order="C")
+
+
+def listed_entry(folder: Path, item: Listed) -> Entry:
+    path, tensor = folder / item.file, item.tensor
+    if path.suffix != ".npy":
+        count_values(path, tensor.size)
+        return Entry(path, tensor, partial(read_values, path, tensor.size), item.model_name, role=item.role)
+    entry = npy_entry(path)
+    if (entry.tensor.shape, entry.tensor.dtype) != (tensor.source_shape, tensor.dtype):
+        raise RuyiError(f"it holds {entry.tensor.describe()}, but the index says {tensor.describe()}", _HINT, path)
+    return replace(entry, tensor=tensor, model_name=item.model_name, role=item.role)
+
+
+def npy_entry(path: Path) -> Entry:
+    def mapped() -> Array:
+        try:
+            array = np.load(path, mmap_mode="r", allow_pickle=False)
+        except Exception:  # NumPy passes on whatever its header parser raises.
+            array = None
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biufc":
+            place = f"it ends at byte {len(read_bytes(path)):,}"
+            raise RuyiError(f"it is cut off ({place}), or not a NumPy file of numbers", _HINT, path)
+        return array
+
+    header = mapped()
+    dtype = header.dtype.newbyteorder("=")
+    return Entry(path, Tensor(path.stem, header.shape, dtype), lambda: np.array(mapped(), dtype))
+
+
+def raw_entry(path: Path) -> Entry:
+    """The name may give the type and the shape, as `conv1_1x8x8x16_int8.bin` does."""
+    size = path.stat().st_size or len(read_bytes(path))
+    typed, shaped = _TYPE_IN_NAME.search(path.stem), _SHAPE_IN_NAME.search(path.stem)
+    shape = tuple(map(int, shaped[1].split("x"))) if shaped else None
+    # Two numbers are as likely a kernel's size, as in `expand_3x3`.
+    if shape and len(shape) == 2 and size not in {math.prod(shape) * width for width in (1, 2, 4)}:
+        shape = None
+    by_width = {1: np.int8, 2: np.int16}.get(size // max(math.prod(shape), 1) if shape else 1 if size % 4 else 4)
+    dtype = np.dtype(typed[1] if typed else by_width or np.float32)
+    name = _TYPE_IN_NAME.sub("", _SHAPE_IN_NAME.sub("", path.stem) if shape else path.stem)
+    tensor = Tensor(name, shape or (size // dtype.itemsize,), dtype)
+    if tensor.nbytes != size:
+        raise RuyiError(f"it ends at byte {size:,}, but {tensor.describe()} takes {tensor.nbytes:,}", _HINT, path)
+    return Entry(path, tensor, lambda: np.frombuffer(read_bytes(path), dtype), untyped=not typed)
+
+
+def vendor_entry(path: Path, blob: BlobName, layer: DotLayer | None) -> Entry:
+    shape = blob.shape
+    if shape and (fault := shape_fault(shape)):
+        raise RuyiError(f"by its name, the dump {fault}", _HINT, path)
+    described = () if layer is None else layer.input_shape if blob.side == "input" else layer.output_shape
+    # The graph gives one shape a side, which for a Concat or a Slice need not be this blob's.
+    binding = layer is not None and blob.side == "output" and blob.slot == 0 and layer.type_name != "Slice"
+    count = count_values(path, math.prod(shape) if shape else None)
+    if not shape and described and count % max(math.prod(described), 1) == 0:
+        frames = count // max(math.prod(described), 1)
+        shape = described if frames == 1 else (frames, *described) if binding and all(described) else None
+    elif not shape and described and binding:
+        wanted = f"{format_shape(described)} takes {math.prod(described):,}"
+        raise RuyiError(f"the dump holds {count:,} values, but its layer's {wanted}", _HINT, path, count)
+    name = layer.name if layer and blob.number else blob.layer
+    blob = replace(blob, layer=name)
+    name += f":input{blob.slot}" if blob.side == "input" else f":{blob.slot}" if blob.slot else ""
+    tensor = _planar_tensor(name, shape or (count,))
+    if encoding_of(path.name) == "fixed":
+        tensor = replace(tensor, dtype=np.dtype(np.int32), quantization=FIXED_20_12)
+    elif encoding_of(path.name) == "codes":
+        codes = _codes_of(path, blob, layer)
+        tensor = replace(tensor, dtype=codes.dtype, quantization=codes)
+    return Entry(path, tensor, lambda: read_values(path, count).astype(tensor.dtype, copy=False), blob=blob)
+
+
+def without_twins(blobs: Sequence[tuple[Path, BlobName]]) -> Iterator[tuple[Path, BlobName]]:
+    """An input is dumped both as codes and decoded; the decoded file needs no range."""
+    decoded = {(blob.layer, blob.slot) for _, blob in blobs if blob.maker == "anti_quant"}
+    for path, blob in blobs:
+        if not (encoding_of(path.name) == "codes" and (blob.layer, blob.slot) in decoded):
+            yield path, blob
+
+
+def _codes_of(path: Path, blob: BlobName, layer: DotLayer | None) -> LogQuantization:
+    if layer is None or blob.slot >= len(layer.deltas):
+        raise RuyiError("its codes have no known range", "Put the mapper's cnn_net_tree.dot beside it.", path)
+    try:
+        return LogQuantization.from_delta(layer.deltas[blob.slot], 16 if layer.bit_mode == 1 else 8)
+    except ValueError as error:
+        raise RuyiError(str(error), "Check the mapper's cnn_net_tree.dot.", path) from None
+
+
+def _planar_tensor(name: str, shape: Shape) -> Tensor:
+    shape = shape if len(shape) >= 4 else (1, *shape)
+    if len(shape) != 4:
+        return Tensor(name, shape, np.dtype(np.float32))
+    frames, channels, height, width = shape
+    return Tensor(name, (frames, height, width, channels), np.dtype(np.float32), source_axes=NCHW)

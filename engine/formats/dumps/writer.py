@@ -1,0 +1,135 @@
+"""Writing a trace as a folder of files."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ruyi.engine.formats.dumps.index import INDEX_NAME, Listed, read_index, write_index
+from ruyi.engine.formats.nnie.naming import filed_blobs, frame_shape, planar_axes
+from ruyi.engine.formats.nnie.values import write_values
+from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph.logarithmic import FIXED_20_12
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.names import file_safe
+from ruyi.engine.support.progress import Progress, no_progress
+
+DumpFormat = Literal["npy", "nnie"]
+DUMP_FORMATS: tuple[DumpFormat, ...] = ("npy", "nnie")
+
+
+def write_dump(trace: Trace, folder: Path, format: DumpFormat = "npy", progress: Progress = no_progress) -> None:
+    """One file for each computed tensor, and an index.
+
+    Nothing in the folder changes until all of them are written. They then replace an earlier dump of Ruyi's;
+    any other file stays as it is.
+    """
+    if format not in DUMP_FORMATS:
+        raise RuyiError(f"there is no dump format '{format}'", f"Choose one of {', '.join(DUMP_FORMATS)}.")
+    if folder.exists() and not folder.is_dir():
+        raise RuyiError("this is a file, not a folder", "Name a folder for the dump.", folder)
+    earlier = read_index(folder)
+    if earlier is None and (folder / INDEX_NAME).exists():
+        raise RuyiError(f"it holds another program's {INDEX_NAME}", "Name another folder for the dump.", folder)
+    replaced = {item.file for item in earlier or ()}
+    draft = (folder if folder.is_dir() else folder.parent) / f".ruyi-dump.{secrets.token_hex(4)}.tmp"
+    try:
+        taken = {path.name.casefold() for path in folder.glob("*") if path.name not in replaced}
+        planned = dict((_plan_npy if format == "npy" else _plan_nnie)(trace, taken))
+        draft.mkdir(parents=True)
+        for done, (index, item) in enumerate(planned.items()):
+            progress("Writing the dump", done, len(planned))
+            _write(draft / item.file, _stored(trace, index, item))
+        progress("Writing the dump", len(planned), len(planned))
+        write_index(draft, list(planned.values()))
+        _move_in(draft, folder, [item.file for item in planned.values()], replaced)
+    except OSError as error:
+        hint = "Check the folder's permissions and free space, or choose another place."
+        raise RuyiError(f"cannot be written ({error.strerror})", hint, folder) from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def unique_name(stem: str, ending: str, taken: set[str]) -> str:
+    """A safe file name that is not in `taken` on any file system, and is from now on."""
+    name, copies = file_safe(stem) + ending, 1
+    while name.casefold() in taken:
+        copies += 1
+        name = f"{file_safe(stem)}~{copies}{ending}"
+    taken.add(name.casefold())
+    return name
+
+
+def _move_in(draft: Path, folder: Path, files: list[str], replaced: set[str]) -> None:
+    if not folder.exists():
+        draft.rename(folder)
+        return
+    # The stale files go first: where case is ignored, one of them may share a new file's name.
+    for name in replaced - set(files):
+        (folder / name).unlink(missing_ok=True)
+    for name in (*files, INDEX_NAME):
+        (draft / name).replace(folder / name)
+
+
+def _role(graph: Graph, index: int) -> str:
+    return "input" if index in graph.inputs else "output" if index in graph.outputs else ""
+
+
+def _running_order(trace: Trace) -> list[int]:
+    graph = trace.graph
+    written = (tensor for node in graph.nodes for tensor in node.outputs)
+    return [
+        index
+        for index in dict.fromkeys((*graph.inputs, *written, *trace.arrays))
+        if index in trace.arrays
+        and graph.tensors[index].dtype.kind in "biufc"
+        and (index in graph.outputs or not (index in graph.constants or graph.tensors[index].internal))
+    ]
+
+
+def _plan_npy(trace: Trace, taken: set[str]) -> Iterator[tuple[int, Listed]]:
+    for index in _running_order(trace):
+        tensor = replace(trace.graph.tensors[index], shape=trace.arrays[index].shape, data=None)
+        yield index, Listed(unique_name(tensor.name, ".npy", taken), tensor, tensor.name, _role(trace.graph, index))
+
+
+def _plan_nnie(trace: Trace, taken: set[str]) -> Iterator[tuple[int, Listed]]:
+    graph = trace.graph
+    filed = {blob.tensor: blob for blob in filed_blobs(graph)}
+    for index in _running_order(trace):
+        tensor = replace(graph.tensors[index], shape=trace.arrays[index].shape, data=None)
+        if (graph.nodes and index not in filed) or not tensor.size:
+            continue
+        layer, slot = (filed[index].layer, filed[index].slot) if index in filed else (tensor.name, 0)
+        fixed = tensor.quantization is not None
+        shape = "_".join(map(str, frame_shape(graph, tensor)))
+        ending = f"_output{slot}_{shape}_{'quant.linear.hex' if fixed else 'caffe.linear.float'}"
+        file = unique_name(layer, ending, taken)
+        stored = replace(
+            tensor,
+            name=file.removesuffix(ending) + (f":{slot}" if slot else ""),
+            dtype=np.dtype(np.int32 if fixed else np.float32),
+            quantization=FIXED_20_12 if fixed else None,
+            source_axes=planar_axes(graph, tensor),
+            aliases=(tensor.name,),
+            origin=tensor.origin or tensor.name,
+        )
+        yield index, Listed(file, stored, tensor.name, _role(graph, index))
+
+
+def _stored(trace: Trace, index: int, item: Listed) -> Array:
+    blob = trace[index]
+    as_it_is = blob.tensor.dtype == item.tensor.dtype and blob.tensor.quantization is item.tensor.quantization
+    return item.tensor.to_source(blob.array if as_it_is else item.tensor.from_real(blob.values))
+
+
+def _write(path: Path, array: Array) -> None:
+    if path.suffix == ".npy":
+        np.save(path, np.asarray(array, order="C"), allow_pickle=False)
+    else:
+        write_values(path, array)

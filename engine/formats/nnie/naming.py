@@ -1,0 +1,57 @@
+"""How the vendor's tools name and lay out a graph's tensors in their dumps."""
+
+import re
+from dataclasses import dataclass
+
+from ruyi.engine.graph import NCHW, Graph, Shape, Tensor
+from ruyi.engine.graph.layers import layers_of
+
+
+@dataclass(frozen=True)
+class FiledBlob:
+    """A tensor, under the layer and the output number that the vendor's tools would file it."""
+
+    tensor: int
+    layer: str
+    slot: int = 0
+
+
+def comparable(name: str) -> str:
+    """The tools turn punctuation into underscores, but not all of them the same punctuation."""
+    return re.sub(r"\W", "_", name)
+
+
+def filed_blobs(graph: Graph) -> list[FiledBlob]:
+    """In running order. An in-place layer has no entry: its result is filed under the layer that it overwrites."""
+    filed = {index: FiledBlob(index, graph.tensors[index].name) for index in graph.inputs}
+    for layer in layers_of(graph).layers:
+        sources = graph.nodes[layer.node].sources
+        for slot, index in enumerate(layer.outputs):
+            if graph.tensors[index].internal:
+                continue
+            read = layer.inputs[0] if layer.inputs else -1
+            if read in filed and read not in graph.inputs and _same_blob(graph.tensors[read], graph.tensors[index]):
+                overwritten = filed.pop(read)
+                filed[index] = FiledBlob(index, overwritten.layer, overwritten.slot)
+            else:
+                filed[index] = FiledBlob(index, sources[0] if sources else layer.name, slot)
+    return list(filed.values())
+
+
+def planar_axes(graph: Graph, tensor: Tensor) -> tuple[int, ...]:
+    """`array.transpose(these)` has the dumps' order. Only TFLite's feature maps are not in it already."""
+    if tensor.source_axes is not None:
+        return tensor.source_axes
+    if len(tensor.shape) == 4 and all(other.source_axes is None for other in graph.tensors):
+        return NCHW
+    return tuple(range(len(tensor.shape)))
+
+
+def frame_shape(graph: Graph, tensor: Tensor) -> Shape:
+    """The shape as the dumps give it: planar, and without a batch of one."""
+    shape = tuple(tensor.shape[axis] for axis in planar_axes(graph, tensor))
+    return shape[1:] if len(shape) > 1 and shape[0] == 1 else shape or (1,)
+
+
+def _same_blob(before: Tensor, after: Tensor) -> bool:
+    return before.shape == after.shape and not {before.name, *before.aliases}.isdisjoint(after.aliases)
