@@ -131,13 +131,14 @@ def _choose_layer(ctx: OpContext, op: Weighted) -> Callable[[Convolution], Layer
     raise ctx.unsupported_types()
 
 
+# The tuned kernels bring numba with them, so they are imported when a layer first runs.
 def _float_layer(convolution: Convolution, bounds: tuple[float, float]) -> Layer:
-    from ruyi.engine.kernels.layer import float_layer
+    from ruyi.engine.kernels.tuned import tuned_float_layer
 
-    return float_layer(convolution, bounds)
+    return tuned_float_layer(convolution, bounds)
 
 
 def _quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
-    from ruyi.engine.kernels.layer import quantized_layer
+    from ruyi.engine.kernels.tuned import tuned_quantized_layer
 
-    return quantized_layer(convolution, codes)
+    return tuned_quantized_layer(convolution, codes)
