@@ -1,0 +1,95 @@
+"""Running a float model over samples to learn what values its tensors take. Memory does not grow with the samples."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ruyi.engine.formats.inputs import SampleSet, Stimulus
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.mapper.distribution import Distribution
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.progress import Progress, no_progress
+
+ENOUGH_SAMPLES = 10
+_BLANK_SPREAD = 2
+"""Grey levels that compression may leave in a picture of one colour."""
+_CAUSE = "calibration-range"
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Parts that were measured apart merge into exactly what one pass would give."""
+
+    distributions: Mapping[int, Distribution] = field(default_factory=dict)
+    """By tensor index: the float inputs, and every float tensor that is computed from them."""
+    samples: int = 0
+    blank: int = 0
+    first_blank: str = ""
+    skipped: tuple[Problem, ...] = ()
+
+    def merged(self, other: "Calibration") -> "Calibration":
+        distributions = dict(self.distributions)
+        for tensor, found in other.distributions.items():
+            distributions[tensor] = distributions[tensor].merged(found) if tensor in distributions else found
+        return Calibration(
+            distributions,
+            self.samples + other.samples,
+            self.blank + other.blank,
+            self.first_blank or other.first_blank,
+            self.skipped + other.skipped,
+        )
+
+    def warnings(self, model: Model) -> list[Problem]:
+        found = []
+        if self.samples < ENOUGH_SAMPLES:
+            message = f"calibrated on only {self.samples} sample{'s' * (self.samples != 1)}, so other inputs may clip"
+            found.append((message, "Give 20 to 100 samples like those that the model will meet."))
+        if self.blank:
+            message = f"{self.blank} of {self.samples} calibration samples are blank, '{self.first_blank}' the first"
+            found.append((message, "They say nothing about real inputs: replace them."))
+        if broken := [tensor for tensor, values in sorted(self.distributions.items()) if values.not_finite]:
+            first = min(broken, key=lambda tensor: model.graph.producers.get(tensor, -1))
+            message = f"'{model.graph.tensors[first].name}' took infinite or NaN values, which its range leaves out"
+            found.append((message, "Check the samples, their mean and scale, and the float model's results."))
+        return [*self.skipped, *(Problem("warning", message, hint, cause=_CAUSE) for message, hint in found)]
+
+
+def calibrate(
+    model: Model, samples: SampleSet, progress: Progress = no_progress, *, histograms: bool = True
+) -> Calibration:
+    """Without histograms it is faster, and only min-max ranges can be had. Unreadable samples are skipped."""
+    if not len(samples):
+        raise RuyiError("there are no samples to calibrate on", "Give a folder of images, a list or a .npy file.")
+    interpreter = Interpreter(model)
+    skipped: list[Problem] = []
+    total = Calibration()
+    for stimulus in samples.readable(skipped, "Calibrating", progress):
+        inputs = stimulus.inputs(model)
+        blank = _is_blank(stimulus, inputs)
+        distributions = _measure(interpreter, inputs, histograms)
+        total = total.merged(Calibration(distributions, 1, int(blank), stimulus.name if blank else ""))
+    return total.merged(Calibration(skipped=tuple(skipped)))
+
+
+def _measure(interpreter: Interpreter, inputs: Sequence[Array], histograms: bool) -> dict[int, Distribution]:
+    graph = interpreter.model.graph
+    interpreter.reset()
+    arrays = interpreter.run(*inputs).arrays
+    return {
+        tensor: Distribution.of(arrays[tensor], histogram=histograms)
+        for tensor in (*graph.inputs, *graph.producers)
+        if graph.tensors[tensor].dtype == np.float32 and tensor not in graph.constants
+    }
+
+
+def _is_blank(stimulus: Stimulus, inputs: Iterable[Array]) -> bool:
+    if (image := stimulus.image) is not None:
+        # Most pictures are told from a blank one by a few of their pixels.
+        return all(_colour_spread(pixels) <= _BLANK_SPREAD for pixels in (image[::16, ::16], image))
+    return all(array.size > 1 and array.min() == array.max() for array in inputs)
+
+
+def _colour_spread(pixels: Array) -> float:
+    return float(np.ptp(pixels, axis=(0, 1)).max())
