@@ -1,60 +1,27 @@
 """The loop that can stop, go back and go on."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ruyi.engine.graph import Array, Model, Node, Tensor, format_shape
-from ruyi.engine.interpreter.program import Program, unsupported_ops
+from ruyi.engine.interpreter.arena.memory import Arena
+from ruyi.engine.interpreter.reporter import ErrorReporter, report_all, reporting
+from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET, ArrayStore
 from ruyi.engine.interpreter.trace import Trace
-from ruyi.engine.ops.context import OpError
-from ruyi.engine.ops.profiles import DEFAULT_PROFILE, Profile, find_profile
+from ruyi.engine.ops.profiles import DEFAULT_PROFILE, find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.support.errors import RuyiError
-
-MAX_CALL_DEPTH = 32
-
-
-class _Runtime:
-    """The programs of one model, and the state they share."""
-
-    def __init__(self, model: Model, profile: Profile, threads: int, resolver: MutableOpResolver) -> None:
-        self.profile = profile
-        self.threads = threads
-        self.state: dict[Hashable, Any] = {}
-        self._depth = 0
-        blockers = [problem for problem in model.problems if problem.severity == "error"]
-        blockers += unsupported_ops(model, resolver)
-        if not blockers:
-            self.programs = [Program(model, index, resolver, self) for index in range(len(model.graphs))]
-            with np.errstate(all="ignore"):
-                blockers = [problem for program in self.programs for problem in program.prepare()]
-        if blockers:
-            raise RuyiError.from_problems("the model cannot run", blockers, model.path)
-
-    def subgraph(self, index: int) -> Callable[[Sequence[Array]], list[Array]]:
-        if not 0 < index < len(self.programs):
-            raise OpError(f"it calls subgraph {index}, which the model does not have")
-        return partial(self._call, index)
-
-    def _call(self, index: int, inputs: Sequence[Array]) -> list[Array]:
-        if self._depth >= MAX_CALL_DEPTH:
-            raise OpError(f"subgraphs call each other more than {MAX_CALL_DEPTH} deep")
-        self._depth += 1
-        try:
-            return self.programs[index].run(inputs)
-        finally:
-            self._depth -= 1
 
 
 class Interpreter:
     """Runs a model and keeps every tensor. One thread may use it at a time.
 
-    Variables keep their values from one run to the next, until `reset`.
+    Variables keep their values from one run to the next, until `reset`. With an `arena_size`, layers read and write one
+    block of memory as TFLite Micro plans it, and the trace holds a copy of each tensor as it was written.
     """
 
     def __init__(
@@ -64,12 +31,21 @@ class Interpreter:
         threads: int = 1,
         *,
         resolver: MutableOpResolver | None = None,
+        reporter: ErrorReporter | None = None,
+        arena_size: int | None = None,
         memory_budget: int = DEFAULT_BUDGET,
     ) -> None:
         if threads < 1:
             raise RuyiError(f"cannot run on {threads} threads", "Ask for one or more.")
         self.model = model
-        self._runtime = _Runtime(model, find_profile(profile), threads, resolver or AllOpsResolver())
+        self._reporter = reporter
+        report_all(reporter, (problem for problem in model.problems if problem.severity != "error"))
+        with reporting(reporter):
+            self._runtime = ModelRuntime(model, find_profile(profile), threads, resolver or AllOpsResolver())
+            self._runtime.arena = arena = None if arena_size is None else Arena(model, arena_size)
+        self._arena = arena.graphs[0] if arena else None
+        # Nothing else tells of these, so they are printed where no reporter is given.
+        report_all(reporter or ErrorReporter(), arena.problems if arena else ())
         self._program = self._runtime.programs[0]
         self._blank = ArrayStore(memory_budget)
         for index, constant in self._program.constants.items():
@@ -90,7 +66,11 @@ class Interpreter:
     @property
     def trace(self) -> Trace:
         """What has been computed so far. Later steps do not change it."""
-        return Trace(self.model.graph, self._started().copy())
+        arrays = self._started().copy()
+        if self._arena is not None and self.finished:
+            # Firmware reads its outputs after the run, when a bad plan may have spoilt them.
+            arrays.update((tensor, self._arena[tensor]) for tensor in self.model.graph.outputs if tensor in self._arena)
+        return Trace(self.model.graph, arrays)
 
     def run(self, *inputs: ArrayLike) -> Trace:
         """Takes one array for each input, or a list of them, in the source's own layout and type."""
@@ -99,22 +79,15 @@ class Interpreter:
 
     def start(self, *inputs: ArrayLike) -> None:
         """Stand before the first node. A run that was left unfinished is undone."""
-        wanted = self.model.inputs
-        given: Sequence[Any] = inputs
-        if len(given) == 1 and isinstance(given[0], list | tuple) and all(isinstance(a, np.ndarray) for a in given[0]):
-            given = given[0]
-        if len(given) != len(wanted):
-            names = ", ".join(f"'{tensor.name}' ({tensor.describe()})" for tensor in wanted)
-            raise RuyiError(
-                f"{len(given)} arrays were given for {len(wanted)} inputs", f"Give {names}.", self.model.path
-            )
-        arrays = [self._checked_input(tensor, array) for tensor, array in zip(wanted, given, strict=True)]
+        with reporting(self._reporter):
+            arrays = self._checked_inputs(inputs)
         if not self.finished:
             self._rewind(0)
         self._arrays = self._blank.copy()
         self._arrays.update(zip(self.model.graph.inputs, arrays, strict=True))
         self._position = 0
         self._state_before = {}
+        self._refill_arena()
 
     def step(self) -> Node | None:
         """Run the next node and return it; None at the end."""
@@ -171,13 +144,17 @@ class Interpreter:
 
     def _advance(self, stop: int) -> None:
         program, arrays = self._program, self._started()
-        with np.errstate(all="ignore"):  # NaN and infinity are results to show, not faults.
+        arena = self._arena
+        with reporting(self._reporter), np.errstate(all="ignore"):  # NaN and infinity are results to show, not faults.
             for index in range(self._position, stop):
                 if not program.folded[index]:
                     if program.stateful[index]:
                         self._state_before[index] = dict(self._runtime.state)
-                    results = program.invoke(index, program.gather(index, arrays))
-                    for tensor, array in zip(program.graph.nodes[index].outputs, results, strict=True):
+                    outputs = program.graph.nodes[index].outputs
+                    results = program.invoke(index, program.gather(index, arrays if arena is None else arena))
+                    if arena is not None:
+                        arena.write(outputs, results)
+                    for tensor, array in zip(outputs, results, strict=True):
                         arrays[tensor] = array
                 self._position = index + 1
 
@@ -191,7 +168,17 @@ class Interpreter:
             if not self._program.folded[index]:
                 for tensor in self.model.graph.nodes[index].outputs:
                     del self._started()[tensor]
-        self._position = min(self._position, stop)
+        if stop < self._position:
+            self._position = stop
+            self._refill_arena()
+
+    def _refill_arena(self) -> None:
+        """Repeat the run's writes so far, since later nodes have reused their places."""
+        if self._arena is not None:
+            graph, arrays = self.model.graph, self._started()
+            done = (graph.nodes[index].outputs for index in range(self._position) if not self._program.folded[index])
+            for tensors in (graph.inputs, *done):
+                self._arena.write(tensors, [arrays[tensor] for tensor in tensors])
 
     def _restore(self, state: Mapping[Hashable, Any]) -> None:
         self._runtime.state.clear()
@@ -201,6 +188,17 @@ class Interpreter:
         if self._arrays is None:
             raise RuyiError("no run has been started", "Call start() or run() with the inputs first.", self.model.path)
         return self._arrays
+
+    def _checked_inputs(self, given: Sequence[Any]) -> list[Array]:
+        wanted = self.model.inputs
+        if len(given) == 1 and isinstance(given[0], list | tuple) and all(isinstance(a, np.ndarray) for a in given[0]):
+            given = given[0]
+        if len(given) != len(wanted):
+            names = ", ".join(f"'{tensor.name}' ({tensor.describe()})" for tensor in wanted)
+            raise RuyiError(
+                f"{len(given)} arrays were given for {len(wanted)} inputs", f"Give {names}.", self.model.path
+            )
+        return [self._checked_input(tensor, array) for tensor, array in zip(wanted, given, strict=True)]
 
     def _checked_input(self, tensor: Tensor, given: ArrayLike) -> Array:
         array = np.asarray(given)

@@ -1,13 +1,16 @@
 """Finding the code for an op."""
 
+import difflib
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 from ruyi.engine.ops import builtin
 from ruyi.engine.ops.context import Kernel, OpContext
+from ruyi.engine.ops.custom import prepare_custom
 from ruyi.engine.support.errors import RuyiError
 
 Prepare = Callable[[OpContext], Kernel]
@@ -54,8 +57,20 @@ class MutableOpResolver:
 
     def add(self, name: str) -> None:
         if name not in _builtin_ops():
-            raise RuyiError(f"Ruyi has no op '{name}'", "Check its spelling, or register your own as a custom op.")
+            close = difflib.get_close_matches(name.upper(), list(_builtin_ops()), n=1)
+            hint = f"Did you mean {close[0]}? Your own op needs add_custom()." if close else "Use add_custom() for it."
+            raise RuyiError(f"Ruyi has no op '{name}'", hint)
         self._ops[name] = _builtin_ops()[name]
+
+    def add_custom(self, name: str, function: Callable[..., Any]) -> None:
+        """Run `function` for each node of this op, which may be one that Ruyi has too.
+
+        It takes one array for each input, as stored and in the source's layout, and returns an array or a tuple of
+        them. If it has a parameter `attrs` it gets the node's attributes; if `options`, its custom options as bytes.
+        """
+        if not callable(function):
+            raise RuyiError(f"the code for op '{name}' is not a function", "Give the function itself, not its result.")
+        self.register(name, Registration(partial(prepare_custom, function)))
 
     def register(self, name: str, registration: Registration) -> None:
         self._ops[name] = registration

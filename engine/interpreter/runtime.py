@@ -1,0 +1,75 @@
+"""The programs of one model, and what they share."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.interpreter.arena.memory import Arena, ArenaTensors
+from ruyi.engine.interpreter.program import Program, unsupported_ops
+from ruyi.engine.ops.context import OpError
+from ruyi.engine.ops.profiles import Profile
+from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
+from ruyi.engine.support.errors import Problem, RuyiError
+
+MAX_CALL_DEPTH = 32
+
+
+class ModelRuntime:
+    def __init__(self, model: Model, profile: Profile, threads: int, resolver: MutableOpResolver) -> None:
+        self.profile = profile
+        self.threads = threads
+        self.state: dict[Hashable, Any] = {}
+        self.arena: Arena | None = None
+        self._depth = 0
+        blockers = [problem for problem in model.problems if problem.severity == "error"]
+        blockers += _missing_ops(model, resolver)
+        if not blockers:
+            self.programs = [Program(model, index, resolver, self) for index in range(len(model.graphs))]
+            with np.errstate(all="ignore"):
+                blockers = [problem for program in self.programs for problem in program.prepare()]
+        if blockers:
+            raise RuyiError.from_problems("the model cannot run", blockers, model.path)
+
+    def subgraph(self, index: int) -> Callable[[Sequence[Array]], list[Array]]:
+        if not 0 < index < len(self.programs):
+            raise OpError(f"it calls subgraph {index}, which the model does not have")
+        return partial(self._call, index)
+
+    def _call(self, index: int, inputs: Sequence[Array]) -> list[Array]:
+        if self._depth >= MAX_CALL_DEPTH:
+            raise OpError(f"subgraphs call each other more than {MAX_CALL_DEPTH} deep")
+        self._depth += 1
+        try:
+            if self.arena is None:
+                return self.programs[index].run(inputs)
+            return _run_in_arena(self.programs[index], inputs, self.arena.graphs[index])
+        finally:
+            self._depth -= 1
+
+
+def _run_in_arena(program: Program, inputs: Sequence[Array], tensors: ArenaTensors) -> list[Array]:
+    graph = program.graph
+    if len(inputs) != len(graph.inputs):
+        raise OpError(f"subgraph {program.graph_index} takes {len(graph.inputs)} inputs, not {len(inputs)}")
+    tensors.write(graph.inputs, inputs)
+    for index, node in enumerate(graph.nodes):
+        if not program.folded[index]:
+            tensors.write(node.outputs, program.invoke(index, program.gather(index, tensors)))
+    return [program.value(tensor, tensors) for tensor in graph.outputs]
+
+
+def _missing_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
+    """Tells an op that was left out of the resolver from one that Ruyi lacks."""
+    everything = AllOpsResolver()
+    used = (node.op for graph in model.graphs for node in graph.nodes)
+    missing = [name for name in dict.fromkeys(used) if resolver.find(name) is None]
+    return [
+        replace(problem, message=f"op {name} is not in the resolver", hint=f"Call its add({name!r}).")
+        if everything.find(name)
+        else problem
+        for name, problem in zip(missing, unsupported_ops(model, resolver), strict=True)
+    ]
