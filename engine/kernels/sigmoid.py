@@ -1,15 +1,22 @@
 """The logistic function and tanh: in float, and for int16 from the one table that both runtimes use."""
 
+from functools import cache
+
 import numpy as np
 
 from ruyi.engine.graph import Array
 from ruyi.engine.kernels.rounding import Integers
 
-_TABLE = np.minimum(np.rint(65536 / (1 + np.exp(-np.arange(256) / 24))), 65535).astype(np.int64)
-
 
 def logistic(values: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-values)))
+
+
+@cache
+def _table() -> Integers:
+    """Samples 1/24 apart in Q0.16, each raised to halve the error in the middle of its segment."""
+    start, middle, end = (65536 * logistic((np.arange(255) + part) / 24) for part in (0, 0.5, 1))
+    return np.append(np.rint(start + (middle - (start + end) / 2) / 2), 65535).astype(np.int64)
 
 
 def logistic_int16(values: Integers) -> Integers:
@@ -26,5 +33,5 @@ def tanh_int16(values: Integers) -> Integers:
 
 def _interpolated(values: Integers, bits: int, beyond: int) -> Integers:
     segment = np.minimum(values >> bits, 254)
-    start, end = _TABLE[segment], _TABLE[segment + 1]
+    start, end = _table()[segment], _table()[segment + 1]
     return np.where(values >> bits > 254, beyond, (start << bits) + (values & ((1 << bits) - 1)) * (end - start))
