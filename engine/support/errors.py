@@ -1,7 +1,7 @@
 """The one exception that users see, and the record of a problem that does not stop the work."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -34,6 +34,10 @@ class Problem:
     node: int | None = None
     cause: str = ""
     """A stable name for the kind of problem, such as `unsupported-op`."""
+
+    def at(self, path: Path | None) -> "Problem":
+        """With this file, unless it names one already."""
+        return self if self.path else replace(self, path=path)
 
     def __str__(self) -> str:
         return _place(self.path, self.line) + _sentences(self.message, self.hint)

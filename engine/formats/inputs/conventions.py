@@ -86,10 +86,13 @@ def _tables(parent: Table, field: int) -> list[Table]:
 
 
 def _from_input_codes(model: Model) -> Preprocessing | None:
-    """An 8-bit image input was calibrated so that black and white are its end codes."""
+    """An 8-bit image input was usually calibrated so that black and white are its end codes."""
     tensor = next((tensor for tensor in model.inputs if ImageSlot.of(tensor)), None)
     if tensor is None or tensor.dtype.kind not in "iu" or tensor.dtype.itemsize != 1:
         return None
     scale, zero_point = (tensor.quantization.scale, tensor.quantization.zero_point) if tensor.quantization else (1, 0)
     mean = float(zero_point - np.iinfo(tensor.dtype).min)
+    if not mean and tensor.quantization:
+        # Calibration may have seen more or less than white, but a range from zero means 0..1 or 0..255.
+        scale = 1 if scale > 1 / 16 else 1 / 255
     return Preprocessing(mean=(mean,), scale=(scale,), source=f"from the input range of {model.name}")

@@ -22,6 +22,11 @@ class Stimulus:
     """Otherwise one array for each input: real values, or the stored values of `stored_as`."""
     stored_as: tuple[Tensor, ...] = ()
 
+    @classmethod
+    def from_inputs(cls, model: Model, arrays: Sequence[Array]) -> "Stimulus":
+        """The very values that this model was given."""
+        return cls(model.name, model.path or Path(), Preprocessing(), arrays=tuple(arrays), stored_as=model.inputs)
+
     def inputs(self, model: Model) -> list[Array]:
         """What `Interpreter.run` takes: each input in its source's layout and type."""
         if self.image is not None:

@@ -1,0 +1,27 @@
+"""Bringing one model's tensor into the layout of its counterpart in another."""
+
+import numpy as np
+
+from ruyi.engine.formats.inputs.stimulus import fit_shape
+from ruyi.engine.graph import Array, Tensor
+
+
+def aligned(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
+    """`array`, a value of `given`, in the engine layout of `wanted`; None where their shapes do not correspond."""
+    if array.shape != given.shape or array.shape == wanted.shape or not wanted.shape:
+        # Where the file leaves a shape to the run, the caller holds the two actual shapes against each other.
+        return array
+    if given.source_axes is not None or wanted.source_axes is not None:
+        flat = sum(length > 1 for length in wanted.shape) <= 1 or sum(length > 1 for length in given.shape) <= 1
+        source = given.to_source(array)
+        if (flat or source.shape == wanted.source_shape) and (
+            fitted := fit_shape(source, wanted.source_shape)
+        ) is not None:
+            return wanted.from_source(fitted)
+    return fit_shape(array, wanted.shape)
+
+
+def correspond(one: Tensor, other: Tensor) -> bool:
+    if one.shape == other.shape:
+        return True
+    return one.size == other.size and aligned(np.broadcast_to(False, one.shape), one, other) is not None

@@ -1,0 +1,205 @@
+"""Two traces, a pairing, and what each layer's values say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ruyi.engine.analysis.alignment import aligned
+from ruyi.engine.analysis.metrics import Stats
+from ruyi.engine.analysis.pairing import Pair, Pairing, pair_graphs
+from ruyi.engine.analysis.verdict import Verdict, judge
+from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.names import short_labels
+
+INPUT_OP = "INPUT"
+_MOST_ISOLATED_NODES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class LayerComparison:
+    pair: Pair
+    name: str
+    """The reference's name for the tensor."""
+    label: str
+    """The candidate's short name for the layer, as in the graph."""
+    op: str
+    tensor: Tensor
+    """The candidate's."""
+    cumulative: Stats
+    """With all the error that earlier layers passed on."""
+    isolated: Stats | None
+    """The layer alone, fed the reference's input. None where the candidate is a dump or cannot be fed."""
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.op, self.tensor, self.cumulative, self.isolated)
+
+    def __add__(self, other: "LayerComparison") -> "LayerComparison":
+        isolated = (
+            self.isolated + other.isolated if self.isolated and other.isolated else self.isolated or other.isolated
+        )
+        return replace(self, cumulative=self.cumulative + other.cumulative, isolated=isolated)
+
+
+@dataclass(frozen=True)
+class Unpaired:
+    side: str
+    """`reference` or `candidate`."""
+    tensor: int
+    name: str
+    op: str
+    reason: str = "no counterpart"
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    pairing: Pairing
+    layers: tuple[LayerComparison, ...]
+    """In the candidate's running order."""
+    unpaired: tuple[Unpaired, ...]
+    samples: int = 1
+    problems: tuple[Problem, ...] = ()
+
+    @cached_property
+    def of_candidate(self) -> Mapping[int, LayerComparison]:
+        return {layer.pair.candidate: layer for layer in self.layers}
+
+    @cached_property
+    def first_departure(self) -> LayerComparison | None:
+        """The earliest layer at the worst level of trouble; None for a healthy pair."""
+        troubled = (layer for level in ("error", "warning") for layer in self.layers if layer.verdict.level == level)
+        return next(troubled, None) if self.pairing.related else None
+
+    def __add__(self, other: "Comparison") -> "Comparison":
+        merged = dict(self.of_candidate)
+        for tensor, layer in other.of_candidate.items():
+            merged[tensor] = merged[tensor] + layer if tensor in merged else layer
+        layers = tuple(merged[pair.candidate] for pair in self.pairing.pairs if pair.candidate in merged)
+        unpaired = tuple(entry for entry in self.unpaired if entry.side != "candidate" or entry.tensor not in merged)
+        problems = tuple(dict.fromkeys((*self.problems, *other.problems)))
+        return Comparison(self.pairing, layers, unpaired, self.samples + other.samples, problems)
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """How to compute one candidate tensor from paired ones alone."""
+
+    nodes: tuple[int, ...]
+    sources: tuple[int, ...]
+
+
+class Comparator:
+    """Pairs two graphs once, then compares their traces sample by sample."""
+
+    def __init__(self, reference: Graph, candidate: Graph) -> None:
+        self.reference, self.candidate = reference, candidate
+        self.pairing = pairing = pair_graphs(reference, candidate)
+        self._labels = _labels(candidate)
+        self._recipes = {pair.candidate: self._recipe(pair.candidate) for pair in pairing.pairs if pairing.related}
+        self._unpaired = (
+            *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
+            *(_unpaired("candidate", candidate, tensor) for tensor in pairing.unpaired_candidate),
+        )
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        if self.pairing.related:
+            return ()
+        message = (
+            f"the two models are unrelated: their weights differ (likeness {self.pairing.weight_likeness:.2f}, "
+            "where twins have 0.98 or more), so only inputs and outputs are compared"
+        )
+        hint = "Check that the candidate was converted from this very reference."
+        return (Problem("warning", message, hint, cause="unrelated-models"),)
+
+    def compare(self, reference: Trace, candidate: Trace, interpreter: Interpreter | None = None) -> Comparison:
+        """With the candidate's interpreter, each layer is also run alone. Tensors that a trace lacks are listed."""
+        layers, unpaired = [], list(self._unpaired)
+        for pair in self.pairing.pairs:
+            if pair.reference not in reference.arrays or pair.candidate not in candidate.arrays:
+                side = "reference" if pair.candidate in candidate.arrays else "candidate"
+                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, f"no value in the {side}"))
+                continue
+            tensor, stored = self.candidate.tensors[pair.candidate], candidate.arrays[pair.candidate]
+            expected = self.expected(reference, pair.candidate)
+            if expected is None or expected.shape != stored.shape:
+                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, "the shapes differ"))
+                continue
+            cumulative = _measure(expected, stored, tensor)
+            op = _op_of(self.candidate, pair.candidate)
+            isolated = cumulative if op == INPUT_OP else None
+            alone = self.isolate(reference, pair.candidate, interpreter) if interpreter else None
+            if alone is not None and alone.shape == expected.shape:
+                isolated = _measure(expected, alone, tensor)
+            name = self.reference.tensors[pair.reference].name
+            layers.append(LayerComparison(pair, name, self._labels[pair.candidate], op, tensor, cumulative, isolated))
+        return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems)
+
+    def expected(self, reference: Trace, tensor: int) -> Array | None:
+        """The reference's real values for a tensor of the candidate, in that tensor's layout."""
+        source = self.pairing.reference_of.get(tensor)
+        if source is None or source not in reference.arrays:
+            return None
+        blob = reference[source]
+        return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
+
+    def isolate(self, reference: Trace, tensor: int, interpreter: Interpreter) -> Array | None:
+        """What the candidate stores in a tensor when its layer is fed the reference's values."""
+        recipe = self._recipes.get(tensor)
+        if recipe is None:
+            return None
+        given = {}
+        for source in recipe.sources:
+            real = self.expected(reference, source)
+            if real is None:
+                return None
+            given[source] = self.candidate.tensors[source].from_real(real)
+        try:
+            return interpreter.evaluate(recipe.nodes, given)[tensor]
+        except RuyiError:  # Another model's values may be out of an op's domain, as an index can be.
+            return None
+
+    def _recipe(self, tensor: int) -> _Recipe | None:
+        graph = self.candidate
+        nodes: set[int] = set()
+        sources: set[int] = set()
+        waiting = [tensor]
+        while waiting:
+            node = graph.producers.get(waiting.pop())
+            if node is None or len(nodes) > _MOST_ISOLATED_NODES:
+                return None
+            if node not in nodes:
+                nodes.add(node)
+                read = graph.activation_inputs(graph.nodes[node])
+                sources.update(source for source in read if source in self.pairing.reference_of)
+                waiting.extend(source for source in read if source not in sources)
+        return _Recipe(tuple(sorted(nodes)), tuple(sorted(sources)))
+
+
+def _measure(expected: Array, stored: Array, tensor: Tensor) -> Stats:
+    quantization = tensor.quantization
+    saturated = None if quantization is None else int(np.count_nonzero(quantization.saturated(stored)))
+    return Stats.of(expected, tensor.to_real(stored), saturated)
+
+
+def _op_of(graph: Graph, tensor: int) -> str:
+    layer = layers_of(graph).of_tensor.get(tensor)
+    return layer.op if layer else INPUT_OP if tensor in graph.inputs else ""
+
+
+def _unpaired(side: str, graph: Graph, tensor: int, reason: str = "no counterpart") -> Unpaired:
+    return Unpaired(side, tensor, graph.tensors[tensor].name, _op_of(graph, tensor), reason)
+
+
+def _labels(graph: Graph) -> dict[int, str]:
+    ends = graph.inputs if graph.nodes else range(len(graph.tensors))
+    labels = dict(zip(ends, short_labels([graph.tensors[tensor].name for tensor in ends]), strict=True))
+    for layer in layers_of(graph).layers:
+        for slot, tensor in enumerate(layer.outputs):
+            labels[tensor] = layer.label if len(layer.outputs) == 1 else f"{layer.label} [{slot}]"
+    return labels

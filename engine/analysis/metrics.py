@@ -1,0 +1,155 @@
+"""How far a candidate tensor is from its reference. Statistics merge across samples, threads and machines."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ruyi.engine.graph import Array
+
+Condition = Literal["", "empty", "NaN", "all zero", "reference all zero", "candidate all zero"]
+
+_MOST_CHANNELS = 4096
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One channel's share of a `Stats`."""
+
+    index: int
+    sqnr_db: float
+    rms_error: float
+    reference_mean: float
+    candidate_mean: float
+
+
+@dataclass(frozen=True, eq=False)
+class Stats:
+    """Over all values of all samples. A metric that the values do not define is None, never a perfect score."""
+
+    sums: Array
+    """Seven rows by channel, in the order of `kernels/statistics.py`."""
+    size: int
+    saturated: int | None = None
+    """How many candidate values sit on an end code; None where it is not quantized."""
+
+    @classmethod
+    def of(cls, reference: Array, candidate: Array, saturated: int | None = None) -> "Stats":
+        """Real values of one shape, with channels on the last axis."""
+        from ruyi.engine.kernels import statistics
+
+        if reference.shape != candidate.shape:
+            raise ValueError(f"cannot compare {reference.shape} with {candidate.shape}")
+        channels = reference.shape[-1] if reference.ndim and 0 < reference.shape[-1] <= _MOST_CHANNELS else 1
+        left, right = (np.ascontiguousarray(side, np.float32).reshape(-1, channels) for side in (reference, candidate))
+        sums = np.zeros((statistics.ROWS, channels))
+        statistics.add_channel_sums(left, right, sums)
+        return cls(sums, reference.size, saturated)
+
+    def __add__(self, other: "Stats") -> "Stats":
+        # A tensor's size may change with the sample; then its channels no longer line up.
+        same_channels = self.sums.shape == other.sums.shape
+        one, two = (self.sums, other.sums) if same_channels else (self._totals[:, None], other._totals[:, None])
+        sums = one + two
+        sums[-1] = np.maximum(one[-1], two[-1])
+        saturated = None if self.saturated is None or other.saturated is None else self.saturated + other.saturated
+        return Stats(sums, self.size + other.size, saturated)
+
+    @cached_property
+    def _totals(self) -> Array:
+        return np.append(self.sums[:-1].sum(axis=1), self.sums[-1].max())
+
+    @property
+    def _energies(self) -> tuple[float, float, float]:
+        """The sums of squares of the reference, the candidate and their difference."""
+        return float(self._totals[3]), float(self._totals[4]), float(self._totals[5])
+
+    @property
+    def not_finite(self) -> int:
+        """Positions with NaN or infinity on either side."""
+        return self.size - int(self._totals[0])
+
+    @property
+    def condition(self) -> Condition:
+        """Why the numbers do not tell the whole story, if so."""
+        reference, candidate, _ = self._energies
+        if not self.size:
+            return "empty"
+        if self.not_finite:
+            return "NaN"
+        if not reference:
+            return "reference all zero" if candidate else "all zero"
+        return "" if candidate else "candidate all zero"
+
+    @property
+    def cosine(self) -> float | None:
+        reference, candidate, error = self._energies
+        if self.condition:
+            return None
+        return max(-1.0, min(1.0, (reference + candidate - error) / (2 * math.sqrt(reference * candidate))))
+
+    @property
+    def relative_distance(self) -> float | None:
+        reference, _, error = self._energies
+        return math.sqrt(error / reference) if reference and not self.not_finite else None
+
+    @property
+    def sqnr_db(self) -> float | None:
+        """Infinite when the two are equal."""
+        distance = self.relative_distance
+        return None if distance is None else -20 * math.log10(distance) + 0.0 if distance else math.inf
+
+    @property
+    def max_abs_error(self) -> float | None:
+        return None if self.condition in {"empty", "NaN"} else float(self._totals[-1])
+
+    @property
+    def rms_error(self) -> float | None:
+        return None if self.condition in {"empty", "NaN"} else math.sqrt(self._energies[2] / self.size)
+
+    @property
+    def reference_mean(self) -> float | None:
+        return self._mean(1)
+
+    @property
+    def candidate_mean(self) -> float | None:
+        return self._mean(2)
+
+    @property
+    def reference_std(self) -> float | None:
+        return self._deviation(1)
+
+    @property
+    def candidate_std(self) -> float | None:
+        return self._deviation(2)
+
+    @property
+    def saturated_share(self) -> float | None:
+        return None if self.saturated is None or not self.size else self.saturated / self.size
+
+    @property
+    def channels(self) -> int:
+        return int(self.sums.shape[1])
+
+    def channel_errors(self) -> Array:
+        """Each channel's root mean square error."""
+        return np.asarray(np.sqrt(self.sums[5] / np.maximum(self.sums[0], 1)))
+
+    def channel_levels(self) -> Array:
+        """Each reference channel's root mean square."""
+        return np.asarray(np.sqrt(self.sums[3] / np.maximum(self.sums[0], 1)))
+
+    def channel(self, index: int) -> Channel:
+        count, reference, candidate, signal, _, noise, _ = self.sums[:, index].tolist()
+        count = max(count, 1)
+        sqnr = math.inf if not noise else 10 * math.log10(signal / noise) if signal else -math.inf
+        return Channel(index, sqnr, math.sqrt(noise / count), reference / count, candidate / count)
+
+    def _mean(self, row: int) -> float | None:
+        return float(self._totals[row] / self._totals[0]) if self._totals[0] else None
+
+    def _deviation(self, row: int) -> float | None:
+        mean = self._mean(row)
+        return None if mean is None else math.sqrt(max(self._totals[row + 2] / self._totals[0] - mean * mean, 0))

@@ -1,0 +1,75 @@
+"""Whether a layer is in trouble, and why, in words.
+
+It goes by isolated error where there is one, so a layer is not blamed for what it was given. A fixed cosine would
+raise false alarms on healthy models and miss one dead channel among many.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ruyi.engine.analysis.metrics import Channel, Stats
+from ruyi.engine.graph import Tensor
+
+Level = Literal["ok", "warning", "error"]
+
+ISOLATED_DB = {"error": 6.0, "warning": 12.0}
+CUMULATIVE_DB = {"error": 3.0, "warning": 6.0}
+# Their output scale is fixed and may be coarser than all that a sample holds.
+_FIXED_RANGE_OPS = frozenset({"LOGISTIC", "LOG_SOFTMAX", "SOFTMAX", "TANH"})
+_ROUNDING_STEPS = 2
+_BROKEN_CHANNEL_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Verdict:
+    level: Level = "ok"
+    reason: str = ""
+    channels: tuple[Channel, ...] = ()
+    """The channels at fault, worst first, where the trouble lies in a few."""
+
+
+def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) -> Verdict:
+    stats = isolated or cumulative
+    if stats.condition == "NaN":
+        return Verdict("error", f"{stats.not_finite:,} of {stats.size:,} values are NaN or infinite")
+    if stats.condition in {"empty", "all zero"}:
+        return Verdict()
+    step = float(tensor.quantization.scales.max()) if tensor.quantization else 0.0
+    if (op in _FIXED_RANGE_OPS or stats.sqnr_db is None) and (stats.rms_error or 0) <= _ROUNDING_STEPS * step:
+        return Verdict()
+    if stats.condition:
+        zero, other = ("reference", "candidate") if stats.sqnr_db is None else ("candidate", "reference")
+        return Verdict("error", f"the {zero} is all zero and the {other} is not")
+    if isolated and (channels := _broken_channels(isolated, step)):
+        return Verdict("error", _describe(channels, isolated.channels), channels)
+    sqnr = stats.sqnr_db or 0.0
+    limits = ISOLATED_DB if isolated else CUMULATIVE_DB
+    if sqnr >= limits["warning"]:
+        return Verdict()
+    reason = (
+        f"{'fed the reference input, ' if isolated else ''}its error is {stats.relative_distance:.0%} of the signal"
+    )
+    if (stats.saturated_share or 0) >= 0.01:
+        reason += f", and {stats.saturated_share:.0%} of its values are clipped"
+    return Verdict("error" if sqnr < limits["error"] else "warning", reason)
+
+
+def _broken_channels(stats: Stats, step: float) -> tuple[Channel, ...]:
+    """A minority of channels that are wholly wrong, by far more than rounding or the other channels' error."""
+    errors, levels = stats.channel_errors(), stats.channel_levels()
+    overall = float(np.sqrt(np.mean(levels**2)))
+    floor = max(_BROKEN_CHANNEL_STEPS * step, 10 * float(np.median(errors)), overall / 2)
+    (broken,) = np.nonzero((errors > floor) & (errors > 0.7 * levels))
+    return tuple(stats.channel(int(index)) for index in broken[np.argsort(-errors[broken], kind="stable")])
+
+
+def _describe(channels: tuple[Channel, ...], total: int) -> str:
+    worst = channels[0]
+    numbers = ", ".join(map(str, sorted(channel.index for channel in channels[:6]))) + ("..." if channels[6:] else "")
+    which = f"channel {numbers} of {total} is" if len(channels) == 1 else f"channels {numbers} of {total} are"
+    return (
+        f"{which} wrong even when fed the reference input: channel {worst.index} averages "
+        f"{worst.reference_mean:.3g} in the reference and {worst.candidate_mean:.3g} in the candidate"
+    )

@@ -1,0 +1,88 @@
+"""Making a project of whatever the user opened or dropped."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ruyi.engine.debugger.project import PROJECT_FILE, Project
+from ruyi.engine.debugger.project_file import read_project
+from ruyi.engine.formats.dumps import is_dump_folder
+from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
+from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES
+from ruyi.engine.formats.inputs.samples import is_sample_file
+from ruyi.engine.formats.load import is_model_file, load_model
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_bytes, read_text
+
+_WHAT_OPENS = "Open a project folder, or one or two models (.tflite, .onnx, .prototxt, .rwk) with images."
+
+
+def is_project(path: Path) -> bool:
+    return (path / PROJECT_FILE).is_file() if path.is_dir() else path.suffix.lower() == ".toml"
+
+
+def open_project(paths: Sequence[Path], current: Project | None = None) -> Project:
+    """A project, or loose models, dumps, samples and labels in any order.
+
+    Samples or labels alone join `current`. So does one model, if `current` is a loose model that lacks a partner.
+    """
+    kinds: dict[str, list[Path]] = {}
+    for path in paths:
+        kinds.setdefault(_kind(path), []).append(path)
+    models, dumps = kinds.get("model", []), kinds.get("dump", [])
+    weights = next(iter(kinds.get("weights", [])), None)
+    if weights and not any(path.suffix.lower() == ".prototxt" for path in models):
+        models, weights = [weights, *models], None
+    sides = [*models, *dumps]
+    if "project" in kinds:
+        project = read_project(kinds["project"][0])
+        project = replace(project, candidate=sides[-1]) if sides else project
+    elif "config" in kinds:
+        config = kinds["config"][0]
+        project = Project(name=config.stem, config=config, candidate=sides[-1] if sides else None)
+    elif current and current.reference and not (current.file or current.candidate) and len(sides) == 1:
+        project = _with_sides(current, [current.reference, *sides] if sides[0] != current.reference else sides)
+    elif sides:
+        project = _with_sides(Project(weights=weights), sides)
+    elif current is not None:
+        project = current
+    else:
+        raise RuyiError("there is no model among these files", _WHAT_OPENS, paths[0] if paths else None)
+    labels = next(iter(kinds.get("labels", [])), project.labels)
+    return replace(project, samples=tuple(kinds.get("samples", project.samples)), labels=labels)
+
+
+def _with_sides(project: Project, sides: list[Path]) -> Project:
+    if len(sides) > 2:
+        raise RuyiError(f"{len(sides)} models were given", "Give a reference and one candidate.", sides[2])
+    if len(sides) == 2 and all(path.is_file() for path in sides):
+        # Files are dropped in no particular order, and the float one is the reference.
+        sides = sorted(sides, key=lambda path: load_model(path, input_shapes=project.input_shapes).is_quantized)
+    name = " vs ".join(path.name for path in sides)
+    return replace(project, name=name, reference=sides[0], candidate=sides[1] if sides[1:] else None)
+
+
+def _kind(path: Path) -> str:
+    suffix = path.suffix.lower()
+    if is_project(path):
+        return "project"
+    if path.is_dir():
+        return "dump" if is_dump_folder(path) else "samples"
+    if suffix == ".cfg":
+        return "config"
+    if suffix == ".caffemodel":
+        return "weights"
+    if is_model_file(path):
+        return "model"
+    if suffix == ".names" or (suffix in LIST_SUFFIXES and not _names_files(path)):
+        return "labels"
+    if is_sample_file(path):
+        return "samples"
+    if read_bytes(path)[4:8] == b"TFL3":
+        return "model"
+    raise RuyiError("Ruyi cannot open this kind of file", _WHAT_OPENS, path)
+
+
+def _names_files(path: Path) -> bool:
+    text = read_text(path).lower()
+    return any(suffix in text for suffix in (*IMAGE_SUFFIXES, ".npy", ".bin", ".dat"))

@@ -1,0 +1,50 @@
+"""What to debug: a project's settings, whether they come from `ruyi.toml`, from dropped files or from flags."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.formats.inputs import ImageOptions
+from ruyi.engine.mapper.job import MapOptions
+from ruyi.engine.ops.profiles import DEFAULT_PROFILE
+from ruyi.engine.support.errors import Problem
+
+PROJECT_FILE = "ruyi.toml"
+BUILD_FOLDER = "build"
+
+
+@dataclass(frozen=True)
+class Project:
+    """Paths are ready to open: a project file's relative ones have been joined to its folder."""
+
+    name: str = ""
+    file: Path | None = None
+    """None for files that were opened without a project."""
+    reference: Path | None = None
+    """A model or a dump folder, as is `candidate`."""
+    candidate: Path | None = None
+    """None leaves it to the mapper, if there is something to calibrate on."""
+    weights: Path | None = None
+    """The reference's caffemodel, where it has another stem than the prototxt."""
+    input_shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    labels: Path | None = None
+    reference_profile: str = DEFAULT_PROFILE
+    candidate_profile: str = DEFAULT_PROFILE
+    samples: tuple[Path, ...] = ()
+    image: ImageOptions = field(default_factory=ImageOptions)
+    target: str | None = None
+    """None is the default target of the model or the `.cfg`."""
+    calibration: tuple[Path, ...] = ()
+    config: Path | None = None
+    """An NNIE mapper `.cfg`."""
+    map_options: MapOptions = field(default_factory=MapOptions)
+    decoder: str | None = None
+    """A preset or a file; None recognises it from the graph."""
+    decoder_settings: Mapping[str, Any] = field(default_factory=dict)
+    truth: Path | None = None
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent if self.file else Path()

@@ -1,0 +1,197 @@
+"""Reading and changing `ruyi.toml`."""
+
+import difflib
+import math
+import tomllib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from ruyi.engine.debugger.project import PROJECT_FILE, Project
+from ruyi.engine.formats.inputs import ImageOptions
+from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
+from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
+from ruyi.engine.mapper.target import target_names
+from ruyi.engine.ops.profiles import DEFAULT_PROFILE, PROFILES
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.files import read_text, write_text
+
+VERSION = 1
+
+_Word = TypeVar("_Word", bound=str)
+
+
+def read_project(path: Path) -> Project:
+    """`path` is the file or its folder."""
+    path = path / PROJECT_FILE if path.is_dir() else path
+    return parse_project(read_text(path), path)
+
+
+def parse_project(text: str, path: Path) -> Project:
+    try:
+        root = _Table(tomllib.loads(text), "", path)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = "Correct that line. Write paths with / or in 'single quotes'."
+        raise RuyiError(f"this is not valid TOML: {error}", hint, path) from None
+    version = root.number("version", VERSION)
+    if version > VERSION:
+        cause = f"a newer Ruyi wrote this project (version {version:g}; this one reads up to {VERSION})"
+        raise RuyiError(cause, "Upgrade Ruyi to open it.", path)
+    models, inputs, mapper, detection = map(root.table, ("models", "inputs", "mapper", "detection"))
+    shapes = models.table("input_shapes")
+    project = Project(
+        name=root.text("name") or path.resolve().parent.name,
+        file=path,
+        reference=models.path("reference"),
+        candidate=models.path("candidate"),
+        weights=models.path("weights"),
+        input_shapes={name: tuple(map(int, shapes.numbers(name) or ())) for name in shapes.keys},
+        labels=models.path("labels"),
+        reference_profile=models.choice("reference_profile", PROFILES) or DEFAULT_PROFILE,
+        candidate_profile=models.choice("candidate_profile", PROFILES) or DEFAULT_PROFILE,
+        samples=inputs.paths("samples"),
+        image=ImageOptions(
+            inputs.choice("order", ORDERS),
+            inputs.numbers("mean"),
+            inputs.numbers("scale"),
+            inputs.choice("resize", RESIZES),
+        ),
+        target=mapper.choice("target", target_names()),
+        calibration=mapper.paths("calibration"),
+        config=mapper.path("config"),
+        map_options=_map_options(mapper),
+        decoder=detection.text("decoder"),
+        truth=detection.path("truth"),
+        decoder_settings=detection.rest(),
+        problems=tuple(root.unknown_keys()),
+    )
+    if project.reference is None and project.config is None:
+        hint = " ".join(['Add reference = "model.tflite" under [models].', *(p.message for p in project.problems)])
+        raise RuyiError("the project names no model", hint, path)
+    return project
+
+
+def change_project(path: Path, changes: Mapping[tuple[str, ...], Any]) -> None:
+    """Set each key, given with the tables that hold it, or remove it for None. Comments and other keys stay."""
+    import tomlkit
+
+    text = read_text(path)
+    parse_project(text, path)
+    document = tomlkit.parse(text)
+    for (*tables, key), value in changes.items():
+        holder: Any = document
+        for name in tables:
+            holder = holder.setdefault(name, {})
+        if value is None:
+            holder.pop(key, None)
+        else:
+            holder[key] = value
+    changed = tomlkit.dumps(document)
+    parse_project(changed, path)
+    write_text(path, changed)
+
+
+def _map_options(mapper: "_Table") -> MapOptions:
+    defaults, layers, overrides = MapOptions(), mapper.table("layers"), {}
+    for name in layers.keys:
+        layer = layers.table(name)
+        limits = layer.numbers("range")
+        if limits is not None and not (len(limits) == 2 and limits[0] < limits[1]):
+            layer.refuse("range", "[lowest, highest]")
+        span = (limits[0], limits[1]) if limits else None
+        overrides[name] = LayerOverride(layer.choice("precision", PRECISIONS), layer.choice("method", METHODS), span)
+    return MapOptions(
+        method=mapper.choice("method", METHODS) or defaults.method,
+        percentile=mapper.number("percentile", defaults.percentile),
+        per_channel=mapper.flag("per_channel", defaults.per_channel),
+        overrides=overrides,
+    )
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < math.inf
+
+
+class _Table:
+    """Typed access to one table. It remembers what was asked for, so that the rest can be reported as unknown."""
+
+    def __init__(self, values: Mapping[str, Any], prefix: str, path: Path) -> None:
+        self._values, self._prefix, self._path = values, prefix, path
+        self._asked: set[str] = set()
+        self._children: list[_Table] = []
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self._values)
+
+    def refuse(self, key: str, wanted: str) -> NoReturn:
+        raise RuyiError(f"{self._prefix}{key} is {self._get(key)!r}", f"It must be {wanted}.", self._path)
+
+    def table(self, key: str) -> "_Table":
+        values = self._get(key, {})
+        if not isinstance(values, dict):
+            self.refuse(key, "a table")
+        self._children.append(_Table(values, f"{self._prefix}{key}.", self._path))
+        return self._children[-1]
+
+    def text(self, key: str) -> str | None:
+        value = self._get(key)
+        return value if isinstance(value, str | None) else self.refuse(key, "text in quotes")
+
+    def flag(self, key: str, default: bool) -> bool:
+        value = self._get(key, default)
+        return value if isinstance(value, bool) else self.refuse(key, "true or false")
+
+    def number(self, key: str, default: float) -> float:
+        value = self._get(key, default)
+        return float(value) if _is_number(value) else self.refuse(key, "a number")
+
+    def numbers(self, key: str) -> tuple[float, ...] | None:
+        if (value := self._get(key)) is None:
+            return None
+        values = value if isinstance(value, list) else [value]
+        if not values or not all(map(_is_number, values)):
+            self.refuse(key, "a number or a list of numbers")
+        return tuple(map(float, values))
+
+    def choice(self, key: str, words: Collection[_Word]) -> _Word | None:
+        if (value := self.text(key)) is None:
+            return None
+        found = next((word for word in words if word == value.strip().lower()), None)
+        return found or self.refuse(key, f"one of {', '.join(words)}")
+
+    def path(self, key: str) -> Path | None:
+        written = self.text(key)
+        return self._joined(key, written) if written else None
+
+    def paths(self, key: str) -> tuple[Path, ...]:
+        value = self._get(key, [])
+        values = value if isinstance(value, list) else [value]
+        if not all(isinstance(written, str) for written in values):
+            self.refuse(key, "a path in quotes, or a list of them")
+        return tuple(self._joined(key, written) for written in values if written)
+
+    def rest(self) -> dict[str, Any]:
+        return {key.lower(): self._get(key) for key in self.keys if key.lower() not in self._asked}
+
+    def unknown_keys(self) -> list[Problem]:
+        problems = []
+        for key in self._values:
+            if key not in self._asked and key.lower() not in self._asked:
+                close = difflib.get_close_matches(key, self._asked, n=1)
+                hint = f"Did you mean {close[0]}?" if close else ""
+                problems.append(
+                    Problem("warning", f"{self._prefix}{key} is not a known key and is ignored", hint, self._path)
+                )
+        return problems + [problem for child in self._children for problem in child.unknown_keys()]
+
+    def _get(self, key: str, default: Any = None) -> Any:
+        self._asked.add(key)
+        if key in self._values:
+            return self._values[key]
+        return next((value for name, value in self._values.items() if name.lower() == key), default)
+
+    def _joined(self, key: str, written: str) -> Path:
+        if not written.isprintable():
+            self.refuse(key, "written with / or in 'single quotes': a backslash in \"double quotes\" starts an escape")
+        return self._path.parent / written.replace("\\", "/")

@@ -1,0 +1,197 @@
+"""An open project: its models loaded, ready to run samples. The window and the commands are both its clients."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ruyi.engine.analysis.comparison import Comparator, Comparison
+from ruyi.engine.debugger.building import Build
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.side import Side
+from ruyi.engine.detection.boxes import Detection
+from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
+from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
+from ruyi.engine.formats.labels import embedded_labels, read_labels
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.graph import Model
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.progress import Progress, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One sample through both sides. Nothing in it changes afterwards."""
+
+    stimulus: Stimulus | None
+    reference: Trace
+    candidate: Trace | None = None
+    comparison: Comparison | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """One thread at a time may run it. A change, such as a new candidate, makes a new session."""
+
+    project: Project
+    reference: Side
+    candidate: Side | None = None
+    build_problems: tuple[Problem, ...] = ()
+
+    @classmethod
+    def open(cls, project: Project, progress: Progress = no_progress, threads: int = 1) -> "Session":
+        """Loads the models and nothing else. A model that cannot run still opens, for browsing."""
+        progress("Reading the models", 0, 0)
+        first, second = project.reference, project.candidate
+        if project.config is not None and first is None:
+            from ruyi.engine.mapper.nnie.configured import open_config
+
+            reference: Model | None = open_config(project.config).model
+        else:
+            reference = _model_at(first, project, project.weights)
+        candidate = _model_at(second, project)
+
+        def side(path: Path | None, model: Model | None, profile: str, other: Model | None) -> Side | None:
+            if model is not None:
+                return Side(model, profile, threads)
+            return None if path is None else Side.from_dump(path, other)
+
+        reference_side = side(first, reference, project.reference_profile, candidate)
+        if reference_side is None:
+            raise RuyiError("the project names no model", "Open a model.", project.file)
+        return cls(project, reference_side, side(second, candidate, project.candidate_profile, reference))
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        return (self.reference, self.candidate) if self.candidate else (self.reference,)
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        found = [*self.project.problems, *self.build_problems, *(p for side in self.sides for p in side.problems)]
+        return tuple(dict.fromkeys([*found, *(self.comparator.problems if self.comparator else ())]))
+
+    @cached_property
+    def samples(self) -> SampleSet | None:
+        """The project's samples; failing those, what it calibrates on."""
+        if self.project.samples:
+            return self._open_samples(self.project.samples)
+        return self.calibration if self.project.calibration or self.project.config else None
+
+    @cached_property
+    def calibration(self) -> SampleSet | None:
+        """What the mapper calibrates on: the calibration images, else the `.cfg`'s list, else the samples."""
+        project = self.project
+        if project.calibration:
+            return self._open_samples(project.calibration, mapping=True)
+        if project.config is not None:
+            from ruyi.engine.mapper.nnie.configured import open_config
+
+            return open_config(project.config).samples
+        return self._open_samples(project.samples, mapping=True) if project.samples else None
+
+    @cached_property
+    def comparator(self) -> Comparator | None:
+        return Comparator(self.reference.model.graph, self.candidate.model.graph) if self.candidate else None
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        if self.project.labels is not None:
+            return read_labels(self.project.labels)
+        return next((labels for side in self.sides if (labels := embedded_labels(side.model))), ())
+
+    @cached_property
+    def decoder(self) -> Decoder | None:
+        """None for a model that is not known to be a detector."""
+        name = self.project.decoder or recognise_decoder(self.reference.model.graph)
+        return load_decoder(name, self.project.decoder_settings, self.project.folder) if name else None
+
+    @property
+    def needs_mapping(self) -> bool:
+        """The project leaves its candidate to the mapper, and it has not been built or loaded yet."""
+        return self.candidate is None and bool(self.project.calibration or self.project.config)
+
+    def build(self) -> Build:
+        if self.project.config is not None and not self.project.calibration:
+            return Build(self.project, self.reference.model, None)
+        if self.calibration is None:
+            hint = "Give 20 to 50 typical images: drop them on the window, or pass --calibration."
+            raise RuyiError("there is nothing to calibrate on", hint, self.project.file or self.reference.model.path)
+        return Build(self.project, self.reference.model, self.calibration)
+
+    def mapped(self, progress: Progress = no_progress, *, force: bool = False) -> "Session":
+        """This session with the mapper's candidate: the last build if it still holds, unless `force`d."""
+        build = self.build()
+        model, problems = None if force else build.current(), self.build_problems
+        if model is None:
+            outcome = build.run(progress)
+            model, problems = outcome.model, outcome.problems
+        if model is None:
+            return replace(self, build_problems=problems)
+        candidate = Side(model, self.project.candidate_profile, self.reference.threads)
+        return replace(self, candidate=candidate, build_problems=problems)
+
+    def runnable_samples(self) -> SampleSet:
+        """For work that needs both: raises if a model cannot run, or there is nothing to run it on."""
+        for side in self.sides:
+            side.require_runnable()
+        if self.samples is None:
+            raise self.reference.no_input()
+        return self.samples
+
+    def run(self, index: int = 0) -> Run:
+        """Run one sample. Dumps need none."""
+        return self.run_stimulus(self.samples.read(index) if self.samples else self._dumped_input())
+
+    def run_stimulus(self, stimulus: Stimulus | None) -> Run:
+        reference = self.reference.run(stimulus)
+        if self.candidate is None or self.comparator is None:
+            return Run(stimulus, reference)
+        candidate = self.candidate.run(stimulus)
+        interpreter = self.candidate.interpreter if self.candidate.dump is None else None
+        return Run(stimulus, reference, candidate, self.comparator.compare(reference, candidate, interpreter))
+
+    def compare_all(self, progress: Progress = no_progress) -> Comparison:
+        """Over every sample, with flat memory. Unreadable ones are skipped and reported."""
+        skipped: list[Problem] = []
+        if self.samples is None or any(side.dump is not None for side in self.sides):
+            if self.samples is not None and len(self.samples) > 1:
+                message = f"a dump holds one sample, so only the last of the {len(self.samples)} inputs is compared"
+                skipped.append(Problem("warning", message, "Give just the input that was dumped."))
+            runs = iter([self.run(-1)])
+        else:
+            runs = map(self.run_stimulus, self.samples.readable(skipped, "Comparing", progress))
+        total = None
+        for run in runs:
+            total = total + run.comparison if total and run.comparison else run.comparison
+        if total is None or not total.layers:
+            names = " and ".join(side.model.name for side in self.sides)
+            hint = "Give a model and its quantized form, or dumps of it."
+            raise RuyiError(f"nothing could be compared: {names} have no tensor in common", hint)
+        return replace(total, problems=(*total.problems, *skipped))
+
+    def detections(self, side: Side, trace: Trace, stimulus: Stimulus) -> list[Detection]:
+        return self.decoder.detect(trace, stimulus.placement(side.model), self.labels) if self.decoder else []
+
+    def _open_samples(self, sources: tuple[Path, ...], *, mapping: bool = False) -> SampleSet:
+        """For `mapping`, an earlier candidate has no say in the preprocessing."""
+        built = mapping and self.project.candidate is None
+        models = [side.model for side in ([self.reference] if built else self.sides)]
+        samples = open_samples(sources, models, self.project.image)
+        if self.project.config is not None and not (self.project.image.mean or self.project.image.scale):
+            from ruyi.engine.mapper.nnie.configured import open_config
+
+            samples = replace(samples, preprocessing=open_config(self.project.config).preprocessing)
+        return samples
+
+    def _dumped_input(self) -> Stimulus | None:
+        """A dump that includes the graph's inputs is its own sample."""
+        for side in self.sides:
+            dump, graph = side.dump, side.model.graph
+            if dump is not None and graph.nodes and all(tensor in dump for tensor in graph.inputs):
+                return Stimulus.from_inputs(side.model, [blob.raw for blob in dump.inputs])
+        return None
+
+
+def _model_at(path: Path | None, project: Project, weights: Path | None = None) -> Model | None:
+    """None for a folder, which holds dumps."""
+    return None if path is None or path.is_dir() else load_model(path, weights, input_shapes=project.input_shapes)

@@ -1,0 +1,90 @@
+"""The `ruyi` command."""
+
+import difflib
+import importlib
+import importlib.util
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.names import printable
+
+BAD_INPUT = 2
+
+# Command -> its function, in the module of the same name under `ruyi/cli/`.
+COMMANDS = {
+    "open": "open_window",
+    "info": "info",
+    "run": "run",
+    "map": "map_command",
+    "compare": "compare",
+    "diagnose": "diagnose",
+    "tune": "tune",
+    "detect": "detect",
+    "eval": "eval_command",
+    "profile": "profile",
+    "export": "export",
+    "edgetpu": "edgetpu",
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ruyi {metadata.version('ruyi-ide')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Find where a quantized network departs from its float original.
+
+    `ruyi` alone, or `ruyi PATH...`, opens the window.
+    """
+
+
+def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
+    app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app.callback()(_root)
+    for name in names:
+        if importlib.util.find_spec(f"ruyi.cli.{name}"):
+            app.command(name)(getattr(importlib.import_module(f"ruyi.cli.{name}"), COMMANDS[name]))
+    return app
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """Paths alone mean `open`."""
+    if "_RUYI_COMPLETE" in os.environ or (arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-"))):
+        return arguments
+    if (
+        arguments
+        and not Path(arguments[0]).exists()
+        and (close := difflib.get_close_matches(arguments[0], COMMANDS, 1, 0.7))
+    ):
+        raise RuyiError(f"there is no command or file '{arguments[0]}'", f"Did you mean `ruyi {close[0]}`?")
+    return ["open", *arguments]
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A Windows code page cannot show every layer name.
+    try:
+        words = _with_command(list(sys.argv[1:] if arguments is None else arguments))
+        # Only the command that runs is imported.
+        build_app(words[:1] if words and words[0] in COMMANDS else tuple(COMMANDS))(words, prog_name="ruyi")
+    except RuyiError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        print("error: there is not enough memory for this job. Try a smaller input size.", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,127 @@
+"""`ruyi compare`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ruyi.cli import options, output
+from ruyi.engine.analysis.comparison import Comparison
+from ruyi.engine.analysis.table import COLUMNS, layer_record, write_csv
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.support.errors import RuyiError
+
+_SHOWN = ("cosine", "sqnr_db", "isolated_sqnr_db", "max_abs_error", "saturated_share")
+_MARKS = {"error": "!! ", "warning": "! ", "ok": ""}
+_MOST_NAMED = 8
+
+
+def compare(
+    reference: Annotated[Path, typer.Argument(help="The float model, a dump folder, or a project folder.")],
+    candidate: Annotated[Path | None, typer.Argument(help="The quantized model, or a dump folder.")] = None,
+    inputs: options.Inputs = None,
+    fail_below: Annotated[
+        float | None, typer.Option(metavar="COSINE", help="Exit with 1 if any layer's cosine is lower.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(help="Write the table to a .csv file.")] = None,
+    order: options.Order = None,
+    mean: options.Mean = None,
+    scale: options.Scale = None,
+    resize: options.Resize = None,
+    weights: options.Weights = None,
+    input_shapes: options.InputShapes = None,
+    profile: options.ProfileName = None,
+    reference_profile: Annotated[str | None, typer.Option(help="--profile for the reference alone.")] = None,
+    candidate_profile: Annotated[str | None, typer.Option(help="--profile for the candidate alone.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare two models layer by layer, or one model under two profiles."""
+    project = options.project_from(
+        reference,
+        candidate,
+        inputs=inputs,
+        image=options.image_options(order, mean, scale, resize),
+        input_shapes=input_shapes,
+        profile=profile,
+        weights=weights,
+        reference_profile=reference_profile,
+        candidate_profile=candidate_profile,
+    )
+    session = Session.open(project)
+    if session.candidate is None and not session.needs_mapping:
+        if project.reference_profile == project.candidate_profile:
+            hint = "Name the quantized model too, or give --reference-profile and --candidate-profile."
+            raise RuyiError("there is nothing to compare it with", hint, reference)
+        session = replace(session, candidate=replace(session.reference, profile=project.candidate_profile))
+    with output.working() as progress:
+        session = session.mapped(progress) if session.needs_mapping else session
+        comparison = session.compare_all(progress)
+    output.tell_preprocessing(session.samples)
+    problems = list(dict.fromkeys([*session.problems, *comparison.problems]))
+    output.tell_problems(problems)
+    if report is not None:
+        write_csv(comparison, report)
+    if as_json:
+        departure = comparison.first_departure
+        output.print_json(
+            {
+                "samples": comparison.samples,
+                "layers": [layer_record(layer) for layer in comparison.layers],
+                "unpaired": [
+                    {"name": entry.name, "side": entry.side, "op": entry.op, "reason": entry.reason}
+                    for entry in comparison.unpaired
+                ],
+                "related": comparison.pairing.related,
+                "first_departure": departure.name if departure else None,
+                "problems": [output.problem_record(problem) for problem in problems],
+            }
+        )
+    else:
+        _print(comparison)
+    if fail_below is not None and (missed := _missed(comparison, fail_below)):
+        output.tell(missed, "bold red")
+        raise typer.Exit(output.THRESHOLD_MISSED)
+
+
+def _print(comparison: Comparison) -> None:
+    columns = [COLUMNS[key] for key in _SHOWN]
+    rows = [
+        [
+            _MARKS[layer.verdict.level]
+            + layer.label
+            + (f" ({state})" if (state := layer.cumulative.condition) else ""),
+            layer.op,
+            *(column.text(layer) for column in columns),
+        ]
+        for layer in comparison.layers
+    ]
+    styles = [output.STYLES[layer.verdict.level] for layer in comparison.layers]
+    output.print_table(["Layer", "Op", *(column.title for column in columns)], rows, text_columns=2, styles=styles)
+    output.say(f"\n{len(rows)} tensors compared on {comparison.samples} sample{'s' * (comparison.samples != 1)}.")
+    for side in ("reference", "candidate"):
+        if names := [entry.name for entry in comparison.unpaired if entry.side == side]:
+            more = f" and {len(names) - _MOST_NAMED} more (see --json)" if names[_MOST_NAMED:] else ""
+            output.say(f"Unpaired in the {side}: {', '.join(names[:_MOST_NAMED])}{more}")
+    if not comparison.pairing.related:
+        output.say("These models are unrelated: their weights differ.", output.STYLES["warning"])
+    elif departure := comparison.first_departure:
+        verdict = departure.verdict
+        output.say(
+            f"First departure at {departure.label} ({departure.op}): {verdict.reason}.", output.STYLES[verdict.level]
+        )
+    else:
+        output.say("No layer departs from the reference.")
+
+
+def _missed(comparison: Comparison, lowest: float) -> str:
+    """A layer without a cosine fails too, unless both sides are equally blank."""
+    if not comparison.pairing.related:
+        return "The models are unrelated, so --fail-below cannot be met."
+    below = [
+        layer
+        for layer in comparison.layers
+        if layer.cumulative.condition not in {"all zero", "empty"}
+        and (layer.cumulative.cosine is None or layer.cumulative.cosine < lowest)
+    ]
+    return f"{len(below)} layers are below a cosine of {lowest:g}; the first is {below[0].label}." if below else ""

@@ -1,0 +1,45 @@
+"""`ruyi open`."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ruyi.cli import options
+from ruyi.engine.support.errors import RuyiError
+
+
+def open_window(
+    paths: Annotated[list[Path] | None, typer.Argument(help="A project, or models, dumps and images.")] = None,
+    screenshot: Annotated[Path | None, typer.Option(help="Run, save the window's picture here, and exit.")] = None,
+    inputs: options.Inputs = None,
+    order: options.Order = None,
+    mean: options.Mean = None,
+    scale: options.Scale = None,
+    resize: options.Resize = None,
+    as_json: options.Json = False,
+) -> None:
+    """Open the window."""
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        if screenshot is None:
+            raise RuyiError("there is no display for the window", "Use `ruyi compare` here, or add --screenshot FILE.")
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    everything, project = [*(paths or ()), *(inputs or ())], None
+    if everything and (order or mean or scale or resize):
+        from ruyi.engine.debugger.opening import open_project
+
+        project = open_project(everything)
+        project = replace(project, image=options.image_options(order, mean, scale, resize).over(project.image))
+    try:
+        from ruyi.widgets.application import run_window
+    except ImportError as error:
+        raise RuyiError(f"Qt cannot start: {error}", "Install the system libraries that the README lists.") from None
+    status = run_window([] if project else everything, screenshot, project)
+    if as_json and not status:
+        from ruyi.cli.output import print_json
+
+        print_json({"screenshot": screenshot})
+    raise typer.Exit(status)

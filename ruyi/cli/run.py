@@ -1,0 +1,86 @@
+"""`ruyi run`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from ruyi.cli import options, output
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.formats.labels import label_of
+from ruyi.engine.graph import format_shape
+from ruyi.engine.interpreter import Blob
+from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.names import file_safe
+
+_TOP = 5
+
+
+class DumpFormat(StrEnum):
+    npy = "npy"
+    nnie = "nnie"
+
+
+def run(
+    path: options.ModelPath,
+    inputs: options.Inputs = None,
+    dump: Annotated[
+        Path | None, typer.Option(help="Write every tensor here; several samples get a folder each.")
+    ] = None,
+    dump_format: Annotated[DumpFormat, typer.Option(case_sensitive=False)] = DumpFormat.npy,
+    order: options.Order = None,
+    mean: options.Mean = None,
+    scale: options.Scale = None,
+    resize: options.Resize = None,
+    weights: options.Weights = None,
+    input_shapes: options.InputShapes = None,
+    labels: options.Labels = None,
+    profile: options.ProfileName = None,
+    threads: options.Threads = 1,
+    as_json: options.Json = False,
+) -> None:
+    """Run a model and print its outputs."""
+    image = options.image_options(order, mean, scale, resize)
+    project = options.project_from(
+        path, inputs=inputs, image=image, input_shapes=input_shapes, profile=profile, weights=weights, labels=labels
+    )
+    session = Session.open(project, threads=threads)
+    samples = session.runnable_samples()
+    output.tell_preprocessing(samples)
+    skipped: list[Problem] = []
+    records: list[dict[str, Any]] = []
+    lines = []
+    with output.working() as progress:
+        for number, stimulus in enumerate(samples.readable(skipped, "Running", progress)):
+            trace = session.reference.run(stimulus)
+            if dump is not None:
+                from ruyi.engine.formats.dumps import write_dump
+
+                folder = dump if len(samples) == 1 else dump / f"{number:04}_{file_safe(stimulus.name)}"
+                write_dump(trace, folder, dump_format.value, progress)
+            for blob in trace.outputs:
+                if as_json:
+                    record = {**output.tensor_record(blob.tensor), "shape": blob.shape}
+                    records.append({**record, "sample": stimulus.name, "values": blob.real})
+                else:
+                    lines.append(f"{stimulus.name}: {_summary(blob, session.labels)}")
+    output.tell_problems([*session.problems, *skipped])
+    if as_json:
+        output.print_json({"outputs": records, "dump": dump})
+    else:
+        output.say("\n".join([*lines, *([f"Wrote every tensor to {dump}"] if dump else [])]))
+
+
+def _summary(blob: Blob, labels: tuple[str, ...]) -> str:
+    values, head = blob.real, f"{blob.name} {format_shape(blob.shape)} {blob.tensor.type_name}"
+    if not values.size:
+        return f"{head}, empty"
+    flat = values.reshape(-1)
+    if values.size == max(values.shape, default=1):
+        names = labels if len(labels) == flat.size else ()
+        best = np.argsort(-flat, kind="stable")[:_TOP]
+        return f"{head}, highest: " + ", ".join(f"{label_of(names, int(index))} = {flat[index]:.4g}" for index in best)
+    with np.errstate(all="ignore"):
+        return f"{head}, from {flat.min():.4g} to {flat.max():.4g}, mean {flat.mean():.4g}"
