@@ -47,6 +47,8 @@ def unsupported_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
 class _Prepared:
     signature: _Signature
     kernel: Kernel
+    only_output: np.dtype[Any] | None
+    """The type of the node's output, when it has just one."""
 
 
 class Program:
@@ -102,6 +104,8 @@ class Program:
             result = prepared.kernel(*inputs)
         except _OP_FAILURES as error:
             raise self._failure(index, error) from error
+        if type(result) is np.ndarray and result.dtype is prepared.only_output and result.flags.c_contiguous:
+            return [result]
         if isinstance(result, np.ndarray | np.generic):
             results = [np.asarray(result, order="C")]
         else:
@@ -153,9 +157,10 @@ class Program:
         intermediates = tuple(tensors[tensor] for tensor in node.intermediates)
         context = OpContext(node, inputs, outputs, intermediates, self._runtime, self.graph_index, index)
         try:
-            prepared = self._prepared[index] = _Prepared(signature, self._registrations[index].prepare(context))
+            kernel = self._registrations[index].prepare(context)
         except _OP_FAILURES as error:
             raise self._failure(index, error) from error
+        prepared = self._prepared[index] = _Prepared(signature, kernel, outputs[0].dtype if len(outputs) == 1 else None)
         return prepared
 
     def _as_given(self, index: int, shape: Shape, dtype: np.dtype[Any]) -> Tensor:

@@ -38,7 +38,8 @@ class Lanes:
         return self.element in (F32, F64)
 
     def like(self, other: "Lanes | float") -> "Lanes":
-        return other if isinstance(other, Lanes) else Lanes(self.builder, self.value.type([other] * LANES))
+        vector = self.value.type
+        return other if isinstance(other, Lanes) else Lanes(self.builder, vector([other] * vector.count))
 
     def __add__(self, other: "Lanes | float") -> "Lanes":
         return self._emit("fadd" if self.is_float else "add", other)
@@ -46,17 +47,23 @@ class Lanes:
     def __mul__(self, other: "Lanes | float") -> "Lanes":
         return self._emit("fmul" if self.is_float else "mul", other)
 
-    def __sub__(self, other: "Lanes | int") -> "Lanes":
-        return self._emit("sub", other)
-
-    def __and__(self, other: "Lanes | int") -> "Lanes":
-        return self._emit("and_", other)
-
     def __lshift__(self, other: "Lanes | int") -> "Lanes":
         return self._emit("shl", other)
 
     def __rshift__(self, other: "Lanes | int") -> "Lanes":
         return self._emit("ashr", other)
+
+    def shift_right_unsigned(self, other: "Lanes") -> "Lanes":
+        return self._emit("lshr", other)
+
+    def doubling_high_multiply(self, other: "Lanes") -> "Lanes":
+        """(self * other + 2**30) >> 31 of int32s. Even and odd lanes go apart, which is how x86 multiplies wide."""
+        builder, narrow = self.builder, self.value.type
+        left, right = (Lanes(builder, builder.bitcast(x.value, ir.VectorType(I64, LANES // 2))) for x in (self, other))
+        even = (((left << 32) >> 32) * ((right << 32) >> 32) + 2**30) >> 31
+        odd = ((left >> 32) * (right >> 32) + 2**30) << 1
+        order = narrow([lane + lane % 2 * LANES for lane in range(LANES)])
+        return Lanes(builder, builder.shuffle_vector(*(builder.bitcast(x.value, narrow) for x in (even, odd)), order))
 
     def __lt__(self, other: "Lanes | float") -> "Lanes":
         return self._compare("<", other)

@@ -134,9 +134,15 @@ class Requantization:
     zero_point: int
     low: int
     high: int
+    leftover: int = 0
+    """This many last channels take DOUBLE instead, where a runtime finishes them outside its vector loop."""
 
     def apply(self, accumulators: ArrayLike) -> Integers:
-        codes = wrap_int32(rescale(accumulators, self.real, self.rule) + self.zero_point)
+        scaled = rescale(accumulators, self.real, self.rule)
+        if self.leftover:
+            last = slice(-self.leftover, None)
+            scaled[..., last] = rescale(_wide(accumulators)[..., last], self.real[last])
+        codes = wrap_int32(scaled + self.zero_point)
         return _wide(np.minimum(np.maximum(codes, self.low), self.high))
 
 

@@ -36,11 +36,14 @@ class Field(IntEnum):
     ZERO_POINT = 3
     LEFT_SHIFT = 4
     RIGHT_SHIFT = 5
-    MULTIPLIER = 6
+    HALF = 6
+    """Added to a positive value before the right shift."""
+    NEGATIVE_HALF = 7
+    MULTIPLIER = 8
     """Fixed point or float32. As float64 it fills the next row too."""
 
 
-FIELDS = 8
+FIELDS = 10
 
 
 def _vector_step(emit: Callable[..., None]) -> Any:
@@ -139,15 +142,14 @@ def has_dense_tiles(floats: bool) -> bool:
 _Table = Callable[..., Lanes]
 
 
-def _scale_double(table: _Table, *, ties_up: bool) -> Callable[[Lanes], Lanes]:
-    left, right = table(Field.LEFT_SHIFT), table(Field.RIGHT_SHIFT)
-    multiplier = table(Field.MULTIPLIER).convert("sext", I64)
-    dropped = (right.like(1) << right) - 1
+def _scale_double(table: _Table) -> Callable[[Lanes], Lanes]:
+    left, right, multiplier = table(Field.LEFT_SHIFT), table(Field.RIGHT_SHIFT), table(Field.MULTIPLIER)
+    half, negative_half = table(Field.HALF), table(Field.NEGATIVE_HALF)
 
     def scale(sums: Lanes) -> Lanes:
-        high = (((sums << left).convert("sext", I64) * multiplier + 2**30) >> 31).convert("trunc", I32)
-        half = dropped >> 1 if ties_up else (dropped >> 1) - (high >> 31)
-        return (high >> right) + ((high & dropped) > half).convert("zext", I32)
+        high = (sums << left).doubling_high_multiply(multiplier)
+        # Adding the half can carry a positive value into the sign bit.
+        return (high < 0).choose((high + negative_half) >> right, (high + half).shift_right_unsigned(right))
 
     return scale
 
@@ -174,12 +176,14 @@ def _scale_f64(table: _Table) -> Callable[[Lanes], Lanes]:
 
 
 VECTOR_RULES: dict[Rounding, Callable[[_Table], Callable[[Lanes], Lanes]]] = {
-    Rounding.DOUBLE: partial(_scale_double, ties_up=False),
-    Rounding.DOUBLE_UP: partial(_scale_double, ties_up=True),
+    Rounding.DOUBLE: _scale_double,
     Rounding.F32: _scale_f32,
     Rounding.F64: _scale_f64,
 }
-"""The twins of the rules in `rounding`. Each reads its constants, and gives the function that applies them."""
+"""The twins of the rules in `rounding`. Each reads its constants, and gives the function that applies them.
+
+DOUBLE serves for DOUBLE_UP too, which differs only in its table.
+"""
 
 
 @_vector_step

@@ -31,7 +31,8 @@ def tuned_float_layer(convolution: Convolution, bounds: tuple[float, float]) -> 
 
 
 def tuned_quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
-    if codes.input_type.itemsize > 1 or codes.output_type.itemsize > 1 or codes.requantization.rule not in VECTOR_RULES:
+    rule = _vector_rule(codes.requantization)
+    if codes.input_type.itemsize > 1 or codes.output_type.itemsize > 1 or rule not in VECTOR_RULES:
         return quantized_layer(convolution, codes)
     if not _suits_tiles(convolution, floats=False):
         return _blas_layer(convolution, codes)
@@ -43,13 +44,13 @@ def tuned_quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
         weights, offsets = _panels(filters.astype(np.int32)), np.empty(0, np.int32)
     else:
         weights, offsets = _byte_panels(convolution)
-    layer = _tiled_layer(convolution, _aligned(weights), offsets, tables, codes.requantization.rule, flip, zero_point)
+    layer = _tiled_layer(convolution, _aligned(weights), offsets, tables, rule, flip, zero_point)
     return lambda image: layer(image.view(np.uint8)).view(codes.output_type)
 
 
 def _blas_layer(convolution: Convolution, codes: Codes) -> Layer:
     exact_sums, tables = integer_sums(convolution, codes), _code_tables(convolution.bias, codes.requantization)
-    shape, rule = convolution.output_shape, int(codes.requantization.rule)
+    shape, rule = convolution.output_shape, int(_vector_rule(codes.requantization))
 
     def run(image: Array) -> Array:
         sums = exact_sums(image).reshape(-1)
@@ -108,15 +109,23 @@ def _tables(fields: dict[Field, Array | float], dtype: type[np.generic]) -> Arra
     return _aligned(rows.reshape(FIELDS, -1, LANES).transpose(1, 0, 2).ravel())
 
 
+def _vector_rule(to_codes: Requantization) -> Rounding:
+    return Rounding.DOUBLE if to_codes.rule is Rounding.DOUBLE_UP else to_codes.rule
+
+
 def _code_tables(bias: Array, to_codes: Requantization) -> Array:
     multipliers, shifts = quantize_multipliers(to_codes.real)
+    right = np.maximum(-shifts, 0)
+    ties_away = (to_codes.rule is Rounding.DOUBLE) | (np.arange(len(right)) >= len(right) - to_codes.leftover)
     fields: dict[Field, Array | float] = {
         Field.BIAS: bias.astype(np.int32),
         Field.LOW: np.clip(to_codes.low, -(2**30), 2**30),
         Field.HIGH: np.clip(to_codes.high, -(2**30), 2**30),
         Field.ZERO_POINT: to_codes.zero_point,
         Field.LEFT_SHIFT: np.maximum(shifts, 0) & 31,
-        Field.RIGHT_SHIFT: np.maximum(-shifts, 0),
+        Field.RIGHT_SHIFT: right,
+        Field.HALF: (1 << right) >> 1,
+        Field.NEGATIVE_HALF: ((1 << right) >> 1) - (ties_away & (right > 0)),
         Field.MULTIPLIER: multipliers,
     }
     tables = _tables(fields, np.int32)

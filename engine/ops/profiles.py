@@ -12,12 +12,15 @@ class Profile:
     convolution: Rounding
     fully_connected: Rounding
     fully_connected_int16: Rounding
+    fallback: Rounding = Rounding.DOUBLE
+    """For the layers that XNNPACK hands back to LiteRT: int4 convolutions, and int16 with a 32-bit accumulator."""
     micro: bool = False
     """Follow TFLite Micro in the other ops where it parts from LiteRT."""
     caveat: str = ""
     """Shown wherever results are, when the imitation is not exact for every op."""
 
 
+_UP = Rounding.DOUBLE_UP
 _APPROXIMATE = "exact for convolution and fully connected layers; other ops are approximate"
 
 PROFILES = {
@@ -25,8 +28,8 @@ PROFILES = {
     for profile in (
         Profile("tflm", Rounding.DOUBLE, Rounding.DOUBLE, Rounding.Q15, micro=True),
         Profile("litert", Rounding.DOUBLE, Rounding.F64, Rounding.F64),
-        Profile("litert-optimized", Rounding.DOUBLE_UP, Rounding.DOUBLE_UP, Rounding.F64, caveat=_APPROXIMATE),
-        Profile("xnnpack", Rounding.F32, Rounding.F32, Rounding.F64, caveat=_APPROXIMATE),
+        Profile("litert-optimized", _UP, _UP, Rounding.F64, fallback=_UP, caveat=_APPROXIMATE),
+        Profile("xnnpack", Rounding.F32, Rounding.F32, Rounding.F64, fallback=_UP, caveat=_APPROXIMATE),
     )
 }
 DEFAULT_PROFILE = "tflm"

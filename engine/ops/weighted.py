@@ -1,7 +1,7 @@
 """What convolutions and fully connected layers share: their types, quantization and choice of kernel."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -36,6 +36,8 @@ class Weighted:
     transposed: bool = False
     asymmetric: bool = True
     """How a float input is quantized for integer weights."""
+    leftover: int = 0
+    """See `Requantization.leftover`."""
 
     @property
     def channels(self) -> int:
@@ -124,7 +126,7 @@ def _choose_layer(ctx: OpContext, op: Weighted) -> Callable[[Convolution], Layer
             op.source.dtype,
             zero_point_of(op.source),
             ctx.output.dtype,
-            requantization(ctx, op.source, scales, op.rule),
+            replace(requantization(ctx, op.source, scales, op.rule), leftover=op.leftover),
             has_wide_accumulator(op.source, op.bias),
         )
         return partial(_quantized_layer, codes=codes)

@@ -26,7 +26,7 @@ def conv_2d(ctx: OpContext) -> Kernel:
     # LiteRT quantizes a float input symmetrically only for ungrouped weights whose scales are all one number.
     varied = weights.quantization is not None and bool(np.ptp(weights.quantization.scales))
     asymmetric = varied or source.shape[3] != weights.shape[3]
-    layer = Weighted(source, weights, bias, source.shape, window, _rule(ctx, source, bias), asymmetric=asymmetric)
+    layer = Weighted(source, weights, bias, source.shape, window, _rule(ctx, source, weights, bias), asymmetric=asymmetric)
     return _with_optional_bias(prepare_weighted(ctx, layer))
 
 
@@ -39,7 +39,11 @@ def depthwise_conv_2d(ctx: OpContext) -> Kernel:
         f"its {format_shape(weights.shape)} weights do not fit an input of {source.shape[3]} channels",
     )
     window = ctx.window(_plane(source), _plane(weights))
-    layer = Weighted(source, weights, bias, source.shape, window, _rule(ctx, source, bias), channel_axis=3)
+    rule = _rule(ctx, source, weights, bias)
+    if rule is Rounding.DOUBLE_UP and weights.dtype == np.uint8:
+        rule = Rounding.DOUBLE
+    leftover = _leftover(rule, weights.shape[3])
+    layer = Weighted(source, weights, bias, source.shape, window, rule, channel_axis=3, leftover=leftover)
     return _with_optional_bias(prepare_weighted(ctx, layer))
 
 
@@ -57,8 +61,10 @@ def transpose_conv(ctx: OpContext) -> Kernel:
         )
         plane = shape[1], shape[2]
         window = _spreading_window(ctx.attrs, _plane(weights), _cropped(ctx, plane, _plane(weights)), plane)
-        rule = _rule(ctx, source, bias)
-        return prepare_weighted(ctx, Weighted(source, weights, bias, source.shape, window, rule, transposed=True))
+        rule = _rule(ctx, source, weights, bias)
+        leftover = 0 if weights.dtype == np.uint8 else _leftover(rule, shape[3])
+        layer = Weighted(source, weights, bias, source.shape, window, rule, transposed=True, leftover=leftover)
+        return prepare_weighted(ctx, layer)
 
     if wanted.data is not None:
         prepared(tuple(wanted.data.tolist()))
@@ -81,7 +87,7 @@ def mediapipe_transpose_conv(ctx: OpContext) -> Kernel:
         plane.append(stride * (length - 1) + size - excess)
     strides = {"stride_h": stride_h, "stride_w": stride_w}
     window = _spreading_window(strides, _plane(weights), (crops[0], crops[1]), (plane[0], plane[1]))
-    layer = Weighted(source, weights, bias, source.shape, window, _rule(ctx, source, bias), transposed=True)
+    layer = Weighted(source, weights, bias, source.shape, window, _rule(ctx, source, weights, bias), transposed=True)
     return _with_optional_bias(prepare_weighted(ctx, layer))
 
 
@@ -96,10 +102,15 @@ def _plane(tensor: Tensor) -> tuple[int, int]:
     return tensor.shape[1], tensor.shape[2]
 
 
-def _rule(ctx: OpContext, source: Tensor, bias: Tensor | None) -> Rounding:
-    if source.dtype == np.int16:
-        return Rounding.Q15 if has_wide_accumulator(source, bias) else Rounding.DOUBLE
-    return ctx.profile.convolution
+def _rule(ctx: OpContext, source: Tensor, weights: Tensor, bias: Tensor | None) -> Rounding:
+    if has_wide_accumulator(source, bias):
+        return Rounding.Q15
+    return ctx.profile.fallback if source.dtype == np.int16 or weights.storage == "INT4" else ctx.profile.convolution
+
+
+def _leftover(rule: Rounding, channels: int) -> int:
+    """LiteRT's optimized depthwise and transposed kernels round eight channels at a time, and the rest one by one."""
+    return channels % 8 if rule is Rounding.DOUBLE_UP else 0
 
 
 def _check_groups(source: Tensor, weights: Tensor) -> None:

@@ -38,9 +38,12 @@ def fully_connected(ctx: OpContext) -> Kernel:
 
 
 def _rule(ctx: OpContext, source: Tensor, bias: Tensor | None) -> Rounding:
-    if source.dtype == np.int16 and has_wide_accumulator(source, bias):
-        return ctx.profile.fully_connected_int16
-    return ctx.profile.fully_connected
+    profile = ctx.profile
+    if source.dtype != np.int16:
+        return profile.fully_connected
+    if profile.fallback is Rounding.DOUBLE_UP and (bias is None or bias.dtype == np.int32):
+        return profile.fallback
+    return profile.fully_connected_int16 if has_wide_accumulator(source, bias) else profile.fully_connected
 
 
 @op("BATCH_MATMUL")
