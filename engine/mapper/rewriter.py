@@ -82,6 +82,11 @@ class Rewriter:
         array = np.asarray(data, order="C")
         return self.add(Tensor(name, array.shape, array.dtype, data=array))
 
+    def helper(self, node: Node, role: str, shape: Sequence[int]) -> int:
+        """A float tensor inside the node's layer."""
+        name = f"{self.tensors[node.outputs[0]].name}/{role}"
+        return self.add(Tensor(name, tuple(shape), np.dtype(np.float32), internal=True))
+
     def disown(self, tensor: int) -> None:
         """The tensor's value has changed, so it stands for nothing in the source any more."""
         old = self.tensors[tensor]
@@ -97,8 +102,7 @@ class Rewriter:
     ) -> int:
         """One of the nodes that `node` is spelt out in. `output` is a tensor, or the shape of a new helper tensor."""
         if not isinstance(output, int):
-            whole = self.tensors[node.outputs[0]]
-            output = self.add(Tensor(f"{whole.name}/{op.lower()}", tuple(output), np.dtype(np.float32), internal=True))
+            output = self.helper(node, op.lower(), output)
         self.emit(Node(op, tuple(inputs), (output,), attrs, node.name, node.sources, node.source_op, node.line))
         return output
 

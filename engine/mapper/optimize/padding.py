@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ruyi.engine.graph import Model, Node
 from ruyi.engine.graph.windows import Window, sliding_window
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter, joined_sources, rewrite
@@ -47,7 +49,7 @@ def _fold(graph: Rewriter, node: Node, explicit: bool) -> bool:
         own = sliding_window(node.attrs, (padded[1], padded[2]), size)
     except ValueError:
         return False
-    pads = (amounts[1:3].T.reshape(-1) + (*own.before, *own.after)).tolist()
+    pads = (amounts[1:3].T + np.array([own.before, own.after])).reshape(-1).tolist()
     attrs = {**node.attrs, "padding": "EXPLICIT", "pads": tuple(pads)}
     standard = standard_padding(attrs, plane, sliding_window(attrs, plane, size))
     if standard is None and not explicit:

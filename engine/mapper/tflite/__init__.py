@@ -1,0 +1,75 @@
+"""The mapper for TFLite targets. Each stage can be called alone, and a changed plan needs no new calibration:
+
+prepared, warnings = prepare(model, target)
+calibration = calibrate(prepared, samples)
+plan = make_plan(prepared, calibration, target, options, samples)
+quantized = quantize(prepared, plan)  # Runs as it is; `finish` makes it what its file will hold.
+"""
+
+from dataclasses import replace
+
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.tflite import parse_tflite, serialize_tflite
+from ruyi.engine.formats.tflite import write_tflite as write
+from ruyi.engine.graph import Model
+from ruyi.engine.mapper.calibrate import calibrate
+from ruyi.engine.mapper.job import MapOptions, Mapped, Segment
+from ruyi.engine.mapper.optimize import optimize, record_origins
+from ruyi.engine.mapper.rewriter import NOTHING, Keep
+from ruyi.engine.mapper.target import Target
+from ruyi.engine.mapper.tflite.check import check, require_mappable
+from ruyi.engine.mapper.tflite.lower import lower
+from ruyi.engine.mapper.tflite.overrides import check_options, ranged_tensors
+from ruyi.engine.mapper.tflite.plan import Plan, TensorPlan, WeightCodes, float_notes, make_plan
+from ruyi.engine.mapper.tflite.quantize import quantize
+from ruyi.engine.mapper.tflite.tails import cut_tails
+from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.progress import Progress, no_progress
+
+__all__ = [
+    "SUFFIX",
+    "Plan",
+    "TensorPlan",
+    "WeightCodes",
+    "check",
+    "finish",
+    "make_plan",
+    "map_model",
+    "prepare",
+    "quantize",
+    "write",
+]
+
+SUFFIX = ".tflite"
+# Other entries, such as a memory plan or the oldest runtime that will do, are about the float model only.
+_LASTING_METADATA = ("TFLITE_METADATA", "ruyi.")
+
+
+def map_model(
+    model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress = no_progress
+) -> Mapped:
+    progress("Optimizing", 0, 0)
+    check_options(model, options)
+    prepared, warnings = prepare(model, target, Keep(ranged_tensors(model, options)))
+    methods = {options.method, *(override.method or options.method for override in options.overrides.values())}
+    calibration = calibrate(prepared, samples, progress, histograms=methods != {"minmax"})
+    plan = make_plan(prepared, calibration, target, options, samples)
+    problems = (*warnings, *calibration.warnings(prepared), *float_notes(prepared, plan, options, model))
+    return replace(finish(quantize(prepared, plan, progress)), problems=problems)
+
+
+def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, list[Problem]]:
+    """The float model, optimized and in TFLite's own ops, with warnings about what was left out of it."""
+    require_mappable(model, target)
+    model, warnings = cut_tails(record_origins(model), target)
+    return lower(optimize(model, keep, explicit_padding=False)), warnings
+
+
+def finish(quantized: Model) -> Mapped:
+    """The model exactly as reading its file will give it."""
+    metadata = {name: data for name, data in quantized.metadata.items() if name.startswith(_LASTING_METADATA)}
+    extras = {name: value for name, value in quantized.extras.items() if name in {"signatures", "attachments"}}
+    model = parse_tflite(serialize_tflite(replace(quantized, metadata=metadata, extras=extras)))
+    layers = tuple(dict.fromkeys(source for node in model.graph.nodes for source in node.sources))
+    inputs, outputs = (tuple(tensor.name for tensor in ends) for ends in (model.inputs, model.outputs))
+    return Mapped(model, (Segment("cpu", layers, inputs, outputs),))

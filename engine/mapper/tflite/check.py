@@ -1,0 +1,94 @@
+"""What would keep a model off a TFLite target."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ruyi.engine.formats.tflite import schema
+from ruyi.engine.graph import Graph, Model, Node
+from ruyi.engine.interpreter.program import unsupported_ops
+from ruyi.engine.mapper.target import Target
+from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel
+from ruyi.engine.mapper.tflite.lower_convolutions import MEDIAPIPE_TRANSPOSED
+from ruyi.engine.mapper.tflite.plan import float_note
+from ruyi.engine.mapper.tflite.tails import tail_nodes, tail_warnings
+from ruyi.engine.ops.resolver import AllOpsResolver
+from ruyi.engine.support.errors import Problem, RuyiError
+
+_LOWERED_ATTRIBUTES = {
+    "AVERAGE_POOL_2D": {"pads", "counted_pads"},
+    "CONV_2D": {"pads"},
+    "DEPTHWISE_CONV_2D": {"pads"},
+    "MAX_POOL_2D": {"pads"},
+    "TRANSPOSE_CONV": {"pads", "dilation_h_factor", "dilation_w_factor"},
+}
+_BECOME_INTEGER_OPS = frozenset({"ADD_N", "NEG", "SQUARE", MEDIAPIPE_TRANSPOSED})
+_MOST_DIMENSIONS = 6
+
+
+def check(model: Model, target: Target) -> list[Problem]:
+    """For a float model, what cannot be lowered or quantized."""
+    if model.is_quantized:
+        return []
+    return [*_errors(model, target), *tail_warnings(model, target), *_notes(model, target)]
+
+
+def require_mappable(model: Model, target: Target) -> None:
+    if model.is_quantized:
+        hint = "Give the float model that it was made from; `ruyi compare` takes the two together."
+        raise RuyiError("the model is already quantized", hint, model.path)
+    tail = tail_nodes(model, target)
+    errors = [problem for problem in model.problems if problem.severity == "error" and problem.node not in tail]
+    explained = {problem.node for problem in errors} - {None}
+    errors += [problem for problem in _errors(model, target) if problem.node not in explained]
+    if errors:
+        raise RuyiError.from_problems(f"the model cannot be mapped to {target.name}", errors, model.path)
+
+
+def _judged(model: Model, target: Target) -> Iterator[tuple[int, Node]]:
+    """The nodes that will be in the mapped model."""
+    tail = tail_nodes(model, target)
+    for index, node in enumerate(model.graph.nodes):
+        if index not in tail and not model.graph.is_constant(node):
+            yield index, node
+
+
+def _errors(model: Model, target: Target) -> list[Problem]:
+    resolver = AllOpsResolver()
+    problems = [
+        Problem("error", f"layer '{node.name}' {fault}", hint, model.path, node.line, index, "unsupported-op")
+        for index, node in _judged(model, target)
+        for fault, hint in _faults(model.graph, node, runs=resolver.find(node.op) is not None)
+    ]
+    problems += [problem for problem in unsupported_ops(model, resolver) if problem.node is None]
+    if not floats(model.graph, range(len(model.graph.tensors))):
+        problems.append(Problem("error", "it has no float32 tensor to quantize", "Export it in float32.", model.path))
+    return problems
+
+
+def _faults(graph: Graph, node: Node, runs: bool) -> Iterator[tuple[str, str]]:
+    kind, custom = node.source_op or node.op, node.custom_options is not None
+    way_out = "Replace the layer, or end the model before it and compute the rest in the application."
+    if not custom and node.op not in schema.OP_CODES:
+        yield f"is a {kind}, which TFLite has no op for", way_out
+    elif not runs:
+        yield f"is a {kind}, which Ruyi cannot run and so cannot calibrate", way_out
+    elif not custom:
+        lowered = _LOWERED_ATTRIBUTES.get(node.op, set())
+        if foreign := sorted(node.attrs.keys() - schema.option_fields(node.op).keys() - lowered):
+            yield f"needs {', '.join(foreign)}, which TFLite's {node.op} does not have", way_out
+        rank = max((len(graph.tensors[tensor].shape) for tensor in node.outputs), default=0)
+        if rank > _MOST_DIMENSIONS and node.op != "RESHAPE":
+            yield f"has {rank} dimensions, and TFLite's kernels take {_MOST_DIMENSIONS}", "Merge some of its axes."
+
+
+def _notes(model: Model, target: Target) -> Iterator[Problem]:
+    graph, precision = model.graph, target.settings["precision"]
+    left: dict[str, list[int]] = {}
+    for index, node in _judged(model, target):
+        by_constant = node.op == "DIV" and node.inputs[-1] in graph.constants
+        if node.op not in schema.OP_CODES or node.op in _BECOME_INTEGER_OPS or by_constant or node.op == "SHAPE":
+            continue
+        if floats(graph, node.inputs + node.outputs) and not has_kernel(graph, node, precision, target):
+            left.setdefault(node.op, []).append(index)
+    for first, *others in left.values():
+        yield replace(float_note(graph.nodes[first], precision, len(others)), path=model.path, node=first)

@@ -1,0 +1,71 @@
+"""From real ranges and weights to scales and codes."""
+
+import numpy as np
+
+from ruyi.engine.graph import Array, Quantization, Tensor
+from ruyi.engine.mapper.distribution import Distribution, Range
+from ruyi.engine.mapper.job import Precision
+
+BIAS_TYPES = {"int8": np.dtype(np.int32), "int16": np.dtype(np.int64)}
+LARGEST_WEIGHT = 127
+
+# Half of what the accumulator holds, which leaves room for rounding. The 16-bit kernels use 48 of their 64 bits.
+_ACCUMULATOR_LIMITS = {"int8": 2.0**30, "int16": 2.0**46}
+_INPUT_STEPS = {"int8": 255, "int16": 32768}
+_SMALLEST_MULTIPLIER = 2.0**-30
+_NARROWEST = 1e-12
+"""A tensor with less than this between its ends is dead, and any scale will do."""
+
+
+def activation_quantization(limits: Range, precision: Precision) -> Quantization:
+    """Zero always has a code of its own. 16-bit codes are symmetric, as TFLite demands."""
+    low, high = min(limits[0], 0.0), max(limits[1], 0.0)
+    if high - low < _NARROWEST:
+        low, high = 0.0, 1.0
+    if precision == "int16":
+        return Quantization.of(max(-low, high) / 32767)
+    scale = (high - low) / 255
+    return Quantization.of(scale, round(-128 - low / scale))
+
+
+def quantized_constant(tensor: Tensor, precision: Precision, quantization: Quantization | None = None) -> Tensor:
+    """By default with the range of its own values."""
+    assert tensor.data is not None
+    quantization = quantization or activation_quantization(
+        Distribution.of(tensor.data, histogram=False).range(), precision
+    )
+    return tensor.with_data(quantization.quantize(tensor.data, np.dtype(precision)), quantization)
+
+
+def weight_scales(weights: Array, axis: int, per_channel: bool = True) -> Array:
+    """The scales that give the largest weight the largest code."""
+    largest = np.abs(_by_channel(weights, axis)).max(axis=1, initial=0).astype(np.float64)
+    return np.asarray((largest if per_channel else largest.max(keepdims=True)) / LARGEST_WEIGHT)
+
+
+def safe_scales(
+    scales: Array, weights: Array, axis: int, bias: Array, source: float, result: float, precision: Precision
+) -> Array:
+    """Raised where need be, so that no input can overflow the accumulator, bias included.
+
+    `source` and `result` are the scales of the layer's input and output.
+    """
+    reach = np.abs(_by_channel(weights, axis)).sum(axis=1, dtype=np.float64) * _INPUT_STEPS[precision]
+    lowest = (reach + np.abs(bias.astype(np.float64)) / source) / _ACCUMULATOR_LIMITS[precision]
+    lowest = np.maximum(lowest, _SMALLEST_MULTIPLIER * result / source)
+    return np.asarray(np.maximum(scales, lowest if scales.size > 1 else lowest.max()), np.float32)
+
+
+def weight_codes(weights: Array, quantization: Quantization) -> Array:
+    shape = [-1 if axis == quantization.axis else 1 for axis in range(weights.ndim)]
+    steps = weights / quantization.scales.reshape(shape)
+    return np.asarray(np.clip(np.rint(steps), -LARGEST_WEIGHT, LARGEST_WEIGHT), np.int8)
+
+
+def quantized_bias(tensor: Tensor, bias: Array, source: float, weights: Quantization, precision: Precision) -> Tensor:
+    quantization = Quantization.of(source * weights.scales.astype(np.float64))
+    return tensor.with_data(quantization.quantize(bias, BIAS_TYPES[precision]), quantization)
+
+
+def _by_channel(weights: Array, axis: int) -> Array:
+    return np.moveaxis(weights, axis, 0).reshape(weights.shape[axis], -1)

@@ -1,0 +1,83 @@
+"""Spelling a float model out in TFLite's own ops, in the forms that have integer kernels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.graph import Model, Node
+from ruyi.engine.mapper.optimize.activations import FUSED, has_activation
+from ruyi.engine.mapper.rewriter import NOTHING, Rewriter, rewrite
+from ruyi.engine.mapper.tflite import lower_convolutions as convolutions
+from ruyi.engine.mapper.tflite import lower_windows as windows
+
+_MOST_CONCATENATED = 10
+"""TFLite Micro's limit."""
+# What the interpreter assumes, where a file would say 0.
+_DEFAULTS = {"SOFTMAX": {"beta": 1.0}}
+
+
+def lower(model: Model) -> Model:
+    """The results stay as they were."""
+    for rules in (
+        (convolutions.from_mediapipe, _sum, _product, _concatenation, _defaults),
+        (convolutions.with_bias,),
+        (convolutions.cropped_transposed, windows.padded_convolution, windows.padded_pool),
+        (convolutions.ungrouped,),
+    ):
+        model = rewrite(model, NOTHING, *rules)
+    return model
+
+
+def _defaults(graph: Rewriter, node: Node) -> bool:
+    if node.op in _DEFAULTS:
+        graph.emit(replace(node, attrs={**_DEFAULTS[node.op], **node.attrs}))
+    return node.op in _DEFAULTS
+
+
+def _is_float(graph: Rewriter, node: Node) -> bool:
+    return bool(graph.tensors[node.outputs[0]].dtype == np.float32)
+
+
+def _sum(graph: Rewriter, node: Node) -> bool:
+    if node.op != "ADD_N" or len(node.inputs) < 2 or not _is_float(graph, node):
+        return False
+    total, shape = node.inputs[0], graph.tensors[node.outputs[0]].shape
+    for term in node.inputs[1:-1]:
+        total = graph.emit_part(node, "ADD", (total, term), shape)
+    graph.emit_part(node, "ADD", (total, node.inputs[-1]), node.outputs[0])
+    return True
+
+
+def _product(graph: Rewriter, node: Node) -> bool:
+    source, last = node.inputs[0], graph.value(node.inputs[-1])
+    if not _is_float(graph, node):
+        return False
+    if node.op == "SQUARE" or (node.op == "POW" and last is not None and last.size == 1 and last.item() == 2):
+        factor = source
+    elif node.op == "NEG":
+        factor = graph.constant(f"{node.name}/factor", np.array([-1], np.float32))
+    elif node.op == "DIV" and last is not None and np.abs(last).min() > np.finfo(np.float32).tiny:
+        factor = graph.constant(f"{node.name}/factor", 1 / last)
+    else:
+        return False
+    graph.emit_part(node, "MUL", (source, factor), node.outputs[0], **{FUSED: node.attrs.get(FUSED, "NONE")})
+    return True
+
+
+def _concatenation(graph: Rewriter, node: Node) -> bool:
+    if node.op != "CONCATENATION" or len(node.inputs) <= _MOST_CONCATENATED:
+        return False
+    if has_activation(node) or not _is_float(graph, node):
+        return False
+    axis, parts = node.attrs.get("axis", 0), list(node.inputs)
+
+    def joined(run: list[int]) -> int:
+        shape = list(graph.tensors[run[0]].shape)
+        shape[axis] = sum(graph.tensors[part].shape[axis] for part in run)
+        return run[0] if len(run) == 1 else graph.emit_part(node, node.op, run, shape, axis=axis)
+
+    while len(parts) > _MOST_CONCATENATED:
+        starts = range(0, len(parts), _MOST_CONCATENATED)
+        parts = [joined(parts[start : start + _MOST_CONCATENATED]) for start in starts]
+    graph.emit(replace(node, inputs=tuple(parts)))
+    return True

@@ -1,0 +1,145 @@
+"""Every choice that quantizing depends on, as data that can be changed and quantized again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ruyi.engine.formats.inputs import SampleSet, Stimulus
+from ruyi.engine.formats.inputs.preprocessing import ImageSlot
+from ruyi.engine.graph import Array, Graph, Model, Node
+from ruyi.engine.mapper.calibrate import Calibration
+from ruyi.engine.mapper.distribution import Distribution, Range
+from ruyi.engine.mapper.job import PRECISIONS, MapOptions, Method, Precision
+from ruyi.engine.mapper.target import Target
+from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel, shares_scale
+from ruyi.engine.mapper.tflite.overrides import override_of
+from ruyi.engine.support.errors import Problem
+
+_DETECTIONS = "TFLite_Detection_PostProcess"
+_ENDLESS = 1e30
+"""A pad value beyond this stands for infinity, as before a max pool."""
+
+
+@dataclass(frozen=True)
+class TensorPlan:
+    precision: Precision
+    """Its layer computes at this precision, or in float where TFLite has no such kernel."""
+    range: Range
+    pinned: bool = False
+    """Use just this range. Otherwise the tensor may take its scale from one that an op ties it to."""
+
+
+@dataclass(frozen=True, eq=False)
+class WeightCodes:
+    codes: Array
+    """int8, in the shape of the float weights."""
+    scales: Array
+    """One, or one for each output channel. A scale that would let the accumulator overflow is still raised."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Indices are those of the prepared float model."""
+
+    target: Target
+    tensors: Mapping[int, TensorPlan]
+    per_channel: bool = True
+    weights: Mapping[int, WeightCodes] = field(default_factory=dict)
+    """By node: codes to use in place of the nearest ones."""
+    biases: Mapping[int, Array] = field(default_factory=dict)
+    """By node: real values to use in place of its bias."""
+
+    def with_tensor(self, tensor: int, choice: TensorPlan) -> "Plan":
+        return replace(self, tensors={**self.tensors, tensor: choice})
+
+    def wanted(self, node: Node) -> Precision:
+        """That of its result or, for an op such as ARG_MAX, of its input."""
+        planned = (self.tensors[tensor] for tensor in (*node.outputs, *node.inputs) if tensor in self.tensors)
+        return next((choice.precision for choice in planned), "float")
+
+    def precision_of(self, graph: Graph, node: Node) -> Precision:
+        """What the node will compute in."""
+        wanted = self.wanted(node)
+        return wanted if has_kernel(graph, node, wanted, self.target) else "float"
+
+
+def make_plan(
+    model: Model,
+    calibration: Calibration,
+    target: Target,
+    options: MapOptions | None = None,
+    samples: SampleSet | None = None,
+) -> Plan:
+    """With the samples, an image input gets the range from black to white, whatever the pictures held."""
+    graph, options, base = model.graph, options or MapOptions(), target.settings["precision"]
+    distributions = {**calibration.distributions, **_image_extremes(model, samples)}
+
+    def planned(tensor: int, precision: Precision, method: Method) -> TensorPlan:
+        values = distributions[tensor]
+        if precision == "int8":
+            return TensorPlan(precision, values.range(method, options.percentile))
+        limit = values.magnitude(method, options.percentile, bits=16)
+        return TensorPlan(precision, (max(min(values.low, 0.0), -limit), min(max(values.high, 0.0), limit)))
+
+    def for_input(tensor: int) -> TensorPlan:
+        pictured = distributions[tensor] is not calibration.distributions[tensor]
+        return replace(planned(tensor, base, "minmax" if pictured else options.method), pinned=True)
+
+    tensors = {tensor: for_input(tensor) for tensor in floats(graph, graph.inputs)}
+    for node in graph.nodes:
+        override = override_of(node, options)
+        precision = override.precision or _usual_precision(graph, node, tensors, target)
+        for tensor in node.outputs:
+            if tensor not in distributions:
+                continue
+            tensors[tensor] = planned(tensor, precision, override.method or options.method)
+            if node.op == "PADV2" and node.inputs[0] in tensors and -distributions[tensor].low > _ENDLESS:
+                tensors[tensor] = TensorPlan(precision, tensors[node.inputs[0]].range)
+            if (override.range or override.method) and not graph.tensors[tensor].internal:
+                tensors[tensor] = TensorPlan(precision, override.range or tensors[tensor].range, pinned=True)
+    return Plan(target, tensors, options.per_channel)
+
+
+def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) -> list[Problem]:
+    """One note for each op that stays in float though nobody asked for that. Places are those of `source`."""
+    graph = model.graph
+    left: dict[tuple[str, Precision], list[Node]] = {}
+    for node in graph.nodes:
+        asked = override_of(node, options).precision == "float" or plan.wanted(node) == "float"
+        if not asked and floats(graph, node.inputs + node.outputs) and plan.precision_of(graph, node) == "float":
+            left.setdefault((node.op, plan.wanted(node)), []).append(node)
+    places = {node.name: index for index, node in enumerate(source.graph.nodes)}
+    return [
+        replace(float_note(nodes[0], precision, len(nodes) - 1), path=source.path, node=places.get(nodes[0].name))
+        for (_, precision), nodes in left.items()
+    ]
+
+
+def float_note(node: Node, precision: Precision, others: int = 0) -> Problem:
+    more = f" and {others} more" if others else ""
+    message = f"{node.op} has no {precision} kernel and stays in float (layer '{node.name}'{more})"
+    hint = "It runs between a DEQUANTIZE and a QUANTIZE; for an integer-only device, replace the layer."
+    return Problem("note", message, hint, line=node.line, cause="cpu-fallback")
+
+
+def _usual_precision(graph: Graph, node: Node, tensors: Mapping[int, TensorPlan], target: Target) -> Precision:
+    base: Precision = target.settings["precision"]
+    if node.op == _DETECTIONS:
+        return "float"
+    given = [tensors[tensor].precision for tensor in node.inputs if tensor in tensors]
+    if not given or not shares_scale(node, target) or node.op.endswith("POOL_2D"):
+        return base
+    # Moving values about must not undo the precision that they were computed in.
+    return min(given, key=PRECISIONS.index)
+
+
+def _image_extremes(model: Model, samples: SampleSet | None) -> dict[int, Distribution]:
+    graph = model.graph
+    slot = next((slot for slot, tensor in enumerate(model.inputs) if ImageSlot.of(tensor)), None)
+    if samples is None or not samples.has_images or slot is None or model.inputs[slot].dtype != np.float32:
+        return {}
+    first, stretched = samples.samples[0], replace(samples.preprocessing, resize="stretch")
+    pictures = (np.full((1, 1, 3), level, np.uint8) for level in (0, 255))
+    values = [Stimulus(first.name, first.path, stretched, picture).inputs(model)[slot] for picture in pictures]
+    return {graph.inputs[slot]: Distribution.of(np.stack(values), histogram=False)}

@@ -1,0 +1,168 @@
+"""Building the integer model that a plan describes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.graph import OMITTED, Array, Model, Node, Quantization, Tensor, format_shape
+from ruyi.engine.mapper.job import Precision
+from ruyi.engine.mapper.rewriter import Rewriter
+from ruyi.engine.mapper.tflite import codes
+from ruyi.engine.mapper.tflite.integer_ops import LSTM, floats, shares_scale
+from ruyi.engine.mapper.tflite.lstm import quantized_lstm
+from ruyi.engine.mapper.tflite.plan import Plan
+from ruyi.engine.mapper.tflite.scales import Scales
+from ruyi.engine.mapper.tflite.versions import op_version
+from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Progress, no_progress
+
+_Form = tuple[str, float, int]
+"""A type, a scale and a zero point."""
+
+
+def quantize(model: Model, plan: Plan, progress: Progress = no_progress) -> Model:
+    """`model` is the prepared float model that the plan was made for. No sample is run."""
+    return _Quantizer(model, plan).run(progress)
+
+
+class _Quantizer:
+    """An activation keeps its place in the form that its layer writes. Other forms are made for the first reader."""
+
+    def __init__(self, model: Model, plan: Plan) -> None:
+        self._model, self._source, self._plan = model, model.graph, plan
+        self._scales = Scales(model.graph, plan)
+        self._graph = Rewriter(model)
+        self._forms: dict[tuple[int, _Form], int] = {}
+        self._taken: set[int] = set()
+
+    def run(self, progress: Progress) -> Model:
+        graph, source, plan = self._graph, self._source, self._plan
+        graph.tensors[:] = [replace(tensor, source_axes=None) for tensor in graph.tensors]
+        for tensor in floats(source, source.inputs):
+            self._write_as(tensor, plan.tensors[tensor].precision)
+        for index, node in enumerate(source.nodes):
+            progress("Quantizing", index, len(source.nodes))
+            self._emit(self._quantized(index, node))
+        graph.outputs[:] = [self._output(tensor) for tensor in source.outputs]
+        progress("Quantizing", len(source.nodes), len(source.nodes))
+        return replace(graph.finish(), format="tflite", problems=())
+
+    def _emit(self, node: Node) -> None:
+        self._graph.emit(replace(node, version=op_version(node, self._graph.tensors, self._plan.target)))
+
+    def _quantization(self, tensor: int, precision: Precision) -> Quantization | None:
+        return None if precision == "float" else self._scales.of(tensor, precision)
+
+    def _write_as(self, tensor: int, precision: Precision) -> None:
+        written = _in_form(self._graph.tensors[tensor], precision, self._quantization(tensor, precision))
+        self._graph.tensors[tensor] = written
+        self._forms[tensor, _form(written)] = tensor
+
+    def _read_as(self, tensor: int, precision: Precision, scale: Quantization | None = None) -> int:
+        """The tensor at this precision, with its own scale unless one is given."""
+        if tensor == OMITTED or self._source.tensors[tensor].dtype != np.float32:
+            return tensor
+        if tensor not in self._plan.tensors:
+            return tensor if precision == "float" else self._constant(tensor, precision, scale)
+        written = self._graph.tensors[tensor]
+        wanted = _in_form(written, precision, scale or self._quantization(tensor, precision))
+        if (tensor, _form(wanted)) not in self._forms:
+            name = f"{written.name}/{precision}"
+            copy = self._graph.add(replace(wanted, name=name, origin=None, aliases=(), internal=True))
+            self._emit(Node("DEQUANTIZE" if precision == "float" else "QUANTIZE", (tensor,), (copy,), name=name))
+            self._forms[tensor, _form(wanted)] = copy
+        return self._forms[tensor, _form(wanted)]
+
+    def _constant(self, tensor: int, precision: Precision, scale: Quantization | None) -> int:
+        constant = self._source.tensors[tensor]
+        readers = {self._source.nodes[reader].op for reader in self._source.consumers[tensor]}
+        if scale is None and "BATCH_MATMUL" in readers and precision == "int8":
+            # Delegates treat it as weights, which have no zero point.
+            scale = Quantization.of(codes.weight_scales(self._data(tensor), 0, per_channel=False)[0] or 1.0)
+        return self._store(tensor, codes.quantized_constant(constant, precision, scale))
+
+    def _store(self, old: int, constant: Tensor) -> int:
+        """A quantized constant. It takes the float one's place and name if nothing else reads that."""
+        constant = replace(constant, source_axes=None)
+        if old == OMITTED or old in self._taken or len(self._source.consumers[old]) > 1 or old in self._source.outputs:
+            return self._graph.add(constant)
+        self._taken.add(old)
+        self._graph.tensors[old] = constant
+        return old
+
+    def _data(self, tensor: int) -> Array:
+        constant = self._source.tensors[tensor]
+        if constant.data is None or not np.isfinite(constant.data).all():
+            cause = f"the weights '{constant.name}' are missing, or hold NaN or infinite values"
+            raise RuyiError(cause, "Check that training converged, and export the model again.", self._model.path)
+        return constant.data
+
+    def _quantized(self, index: int, node: Node) -> Node:
+        precision = self._plan.precision_of(self._source, node)
+        for tensor in node.outputs:
+            if tensor in self._plan.tensors:
+                self._write_as(tensor, precision)
+        if precision != "float" and node.op in WEIGHTED:
+            return self._weighted(index, node, precision)
+        if precision != "float" and node.op == LSTM:
+            inputs = (self._read_as(node.inputs[0], precision), *node.inputs[1:])
+            return quantized_lstm(self._graph, replace(node, inputs=inputs), self._data, self._store)
+        shared = precision != "float" and shares_scale(node, self._plan.target)
+        scale = self._graph.tensors[node.outputs[0]].quantization if shared else None
+        attrs = node.attrs
+        if precision == "int16" and node.op in {"ADD", "SUB"}:
+            attrs = {**attrs, "pot_scale_int16": False}
+        inputs = tuple(self._read_as(tensor, precision, scale) for tensor in node.inputs)
+        return replace(node, inputs=inputs, attrs=attrs)
+
+    def _weighted(self, index: int, node: Node, precision: Precision) -> Node:
+        slots, tensors, plan = WEIGHTED[node.op], self._source.tensors, self._plan
+        kernel, offsets, axis = node.inputs[slots.weights], slots.bias_of(node), slots.channel_axis
+        inputs = list(node.inputs)
+        inputs[slots.source] = self._read_as(node.inputs[slots.source], precision)
+        source, result = (_form(self._graph.tensors[tensor])[1] for tensor in (inputs[slots.source], node.outputs[0]))
+        weights, scales = self._weights(index, node)
+        bias = np.reshape(plan.biases[index] if index in plan.biases else self._data(offsets), -1)
+        scales = codes.safe_scales(scales, weights, axis, bias, source, result, precision)
+        quantization = Quantization.of(scales, 0, axis if scales.size > 1 else 0)
+        inputs[slots.weights] = self._store(
+            kernel, tensors[kernel].with_data(codes.weight_codes(weights, quantization), quantization)
+        )
+        inputs[slots.bias] = self._store(
+            offsets, codes.quantized_bias(tensors[offsets], bias, source, quantization, precision)
+        )
+        return replace(node, inputs=tuple(inputs))
+
+    def _weights(self, index: int, node: Node) -> tuple[Array, Array]:
+        """Real values, and the scales that they would best have."""
+        slots, given = WEIGHTED[node.op], self._plan.weights.get(index)
+        weights = self._data(node.inputs[slots.weights])
+        if given is None:
+            return weights, codes.weight_scales(weights, slots.channel_axis, self._plan.per_channel)
+        scales = np.asarray(given.scales, np.float32).reshape(-1)
+        if given.codes.shape != weights.shape or scales.size not in {1, weights.shape[slots.channel_axis]}:
+            cause = f"the codes given for '{node.name}' do not fit its {format_shape(weights.shape)} weights"
+            raise RuyiError(cause, "Make them for the prepared model.", self._model.path)
+        return given.codes * scales.reshape(slots.channel_shape(weights.ndim)), scales
+
+    def _output(self, tensor: int) -> int:
+        """A result that a float layer wrote leaves as integers, under its own name."""
+        if tensor not in self._plan.tensors:
+            return tensor
+        result = self._read_as(tensor, self._plan.tensors[tensor].precision)
+        tensors = self._graph.tensors
+        if result != tensor and tensors[result].internal:
+            written = tensors[tensor]
+            tensors[result] = replace(written, dtype=tensors[result].dtype, quantization=tensors[result].quantization)
+            self._graph.disown(tensor)
+        return result
+
+
+def _in_form(tensor: Tensor, precision: Precision, quantization: Quantization | None) -> Tensor:
+    return replace(tensor, dtype=np.dtype("float32" if precision == "float" else precision), quantization=quantization)
+
+
+def _form(tensor: Tensor) -> _Form:
+    quantization = tensor.quantization or Quantization.of(0.0)
+    return tensor.dtype.name, quantization.scale, quantization.zero_point
