@@ -13,7 +13,7 @@ class Profile:
     fully_connected: Rounding
     fully_connected_int16: Rounding
     fallback: Rounding = Rounding.DOUBLE
-    """For the layers that XNNPACK hands back to LiteRT: int4 convolutions, and int16 with a 32-bit accumulator."""
+    """For the layers that XNNPACK hands back to LiteRT: int4 convolutions, int16 with an int32 bias and a few more."""
     micro: bool = False
     """Follow TFLite Micro in the other ops where it parts from LiteRT."""
     caveat: str = ""

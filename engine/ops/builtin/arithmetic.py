@@ -61,9 +61,7 @@ def _to_output(ctx: OpContext, real: float) -> Requantization:
 
 
 def _product(ctx: OpContext, left: Tensor, right: Tensor) -> _Binary:
-    # TFLite Micro has no uint8, so there LiteRT is the one to follow.
-    precision = np.float64 if ctx.profile.micro and left.dtype != np.uint8 else np.float32
-    scales = [precision(per_tensor(tensor).scale) for tensor in (left, right, ctx.output)]
+    scales = [np.float64(per_tensor(tensor).scale) for tensor in (left, right, ctx.output)]
     to_output = _to_output(ctx, float(scales[0] * scales[1] / scales[2]))
     left_zero, right_zero = zero_point_of(left), zero_point_of(right)
     return lambda a, b: to_output.apply((a - left_zero) * (b - right_zero))

@@ -26,7 +26,9 @@ def conv_2d(ctx: OpContext) -> Kernel:
     # LiteRT quantizes a float input symmetrically only for ungrouped weights whose scales are all one number.
     varied = weights.quantization is not None and bool(np.ptp(weights.quantization.scales))
     asymmetric = varied or source.shape[3] != weights.shape[3]
-    layer = Weighted(source, weights, bias, source.shape, window, _rule(ctx, source, weights, bias), asymmetric=asymmetric)
+    layer = Weighted(
+        source, weights, bias, source.shape, window, _rule(ctx, source, weights, bias), asymmetric=asymmetric
+    )
     return _with_optional_bias(prepare_weighted(ctx, layer))
 
 
@@ -62,6 +64,9 @@ def transpose_conv(ctx: OpContext) -> Kernel:
         plane = shape[1], shape[2]
         window = _spreading_window(ctx.attrs, _plane(weights), _cropped(ctx, plane, _plane(weights)), plane)
         rule = _rule(ctx, source, weights, bias)
+        leaves_gaps = any(size < stride for size, stride in zip(window.size, window.strides, strict=True))
+        if rule is Rounding.F32 and leaves_gaps and ctx.attrs.get("padding", "SAME") == "SAME":
+            rule = ctx.profile.fallback
         leftover = 0 if weights.dtype == np.uint8 else _leftover(rule, shape[3])
         layer = Weighted(source, weights, bias, source.shape, window, rule, transposed=True, leftover=leftover)
         return prepare_weighted(ctx, layer)
