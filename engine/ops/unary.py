@@ -21,16 +21,20 @@ def in_steps(context: OpContext, function: Unary) -> Unary:
 def through_float(context: OpContext, function: Unary) -> Unary:
     """Dequantize, apply and quantize, as the runtimes do to fill their 8-bit tables."""
     scale, gain = affine(context.input(0))[0], 1 / affine(context.output)[0]
-    return in_steps(context, lambda steps: round_half_away(as_in_c(function)(steps.astype(np.float32) * scale) * gain))
+    return in_steps(context, lambda steps: round_half_away(function(steps.astype(np.float32) * scale) * gain))
 
 
-def real_function(context: OpContext, function: Unary) -> Unary:
-    """The function itself in float, a full table for 8 bits, and an interpolated one for 16."""
+def real_function(context: OpContext, function: Unary, for_tables: Unary | None = None) -> Unary:
+    """The function itself in float, a full table for 8 bits, and an interpolated one for 16.
+
+    A last bit can move a table's entry, so a function of several steps needs `for_tables` to round as C does.
+    """
+    for_tables = for_tables or as_in_c(function)
     if not float_or_quantized(context, 0):
         return function
     if context.output.dtype.itemsize == 1:
-        return through_float(context, function)
-    table = interpolation_table(as_in_c(function), affine(context.input(0)), affine(context.output), np.float32)
+        return through_float(context, for_tables)
+    table = interpolation_table(for_tables, affine(context.input(0)), affine(context.output), np.float32)
 
     def kernel(codes: Array) -> Array:
         return interpolate(table, codes.astype(np.int64)).astype(np.int16)

@@ -58,7 +58,9 @@ def comparison(context: OpContext) -> Kernel:
     first, second, compare = context.input(0), context.input(1), _COMPARISONS[context.node.op]
     require_types(context, first.dtype == second.dtype and first.storage is None)
     broadcast_shape(first.shape, second.shape)
-    if not (is_quantized(first) and is_quantized(second) and first.dtype.itemsize == 1):
+    # In the other comparisons of int16, the runtimes ignore the scales.
+    scales_int16 = context.node.op in {"EQUAL", "NOT_EQUAL"} or (context.node.op == "GREATER" and context.profile.micro)
+    if not (is_quantized(first) and is_quantized(second) and (first.dtype.itemsize == 1 or scales_int16)):
         return compare
     quantizations = affine(first), affine(second)
 
@@ -107,7 +109,7 @@ def _truncated_quotient(dividend: Array, divisor: Array) -> Array:
 def _quantized_quotient(context: OpContext) -> _Binary:
     (scale, zero_point), (divisor_scale, divisor_zero_point) = affine(context.input(0)), affine(context.input(1))
     output_scale, output_zero_point = affine(context.output)
-    multiplier, shift = quantize_multiplier(float(scale / (divisor_scale * output_scale)))
+    multiplier, shift = quantize_multiplier(float(scale) / (float(divisor_scale) * float(output_scale)))
 
     def quotient(dividend: Array, divisor: Array) -> Array:
         below = divisor.astype(np.int64) - divisor_zero_point
@@ -116,8 +118,11 @@ def _quantized_quotient(context: OpContext) -> _Binary:
         inverse, inverse_shift = fixed_point.reciprocal(np.abs(below), 31)
         headroom = fixed_point.leading_zeros(np.where(above < 0, ~above, above)) - 1
         unscaled = fixed_point.multiply(above << headroom, inverse)
-        total_shift = np.maximum(shift - inverse_shift - headroom, -62)
-        return scale_double(unscaled, multiplier, total_shift) + output_zero_point
+        right = inverse_shift + headroom - shift
+        # For a small quotient the runtimes shift an int32 by more than 31, and x86-64 takes the count modulo 32.
+        product = fixed_point.multiply(unscaled, multiplier)
+        overshifted = (product >> (right & 31)) + (product >= 0)
+        return np.where(right > 31, overshifted, scale_double(unscaled, multiplier, -right)) + output_zero_point
 
     return quotient
 

@@ -7,7 +7,7 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.kernels import fixed_point
 from ruyi.engine.kernels.rounding import quantize_multiplier, rescale, round_half_away, rounding_shift_right
-from ruyi.engine.kernels.tables import saturate, tabulated
+from ruyi.engine.kernels.tables import as_in_c, saturate, tabulated
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.operands import affine, broadcast_shape, float_or_quantized, require_types
 from ruyi.engine.ops.resolver import op
@@ -28,7 +28,7 @@ def relu(context: OpContext) -> Kernel:
         six = zero_point + round_half_away(6 / scale)
         return tabulated(dtype, lambda codes: saturate(np.clip(codes, zero_point, six), dtype))
     lowest, highest = round_half_away(np.array([low, high], np.float32) / output_scale)
-    return in_steps(context, lambda steps: np.clip(rescale(steps, scale / output_scale), lowest, highest))
+    return in_steps(context, lambda steps: np.clip(rescale(steps, np.float64(scale) / output_scale), lowest, highest))
 
 
 @op("LEAKY_RELU")
@@ -39,7 +39,7 @@ def leaky_relu(context: OpContext) -> Kernel:
             return lambda values: np.maximum(values, values * alpha)
         return lambda values: np.where(values > 0, values, values * alpha)
     scale, output_scale = affine(context.input(0))[0], affine(context.output)[0]
-    above, below = scale / output_scale, scale * alpha / output_scale
+    above, below = float(scale) / float(output_scale), float(scale) * alpha / float(output_scale)
     return in_steps(context, lambda steps: np.where(steps >= 0, rescale(steps, above), rescale(steps, below)))
 
 
@@ -51,8 +51,7 @@ def parametric_relu(context: OpContext) -> Kernel:
         return lambda values, alpha: np.maximum(values, 0) + np.minimum(values, 0) * alpha
     (scale, zero_point), (alpha_scale, alpha_zero_point) = affine(source), affine(slopes)
     output_scale, output_zero_point = affine(output)
-    real = np.float64 if context.profile.micro else np.float32
-    above, below = real(scale) / output_scale, real(scale) * alpha_scale / output_scale
+    above, below = np.float64(scale) / output_scale, np.float64(scale) * alpha_scale / output_scale
 
     def kernel(codes: Array, alpha: Array) -> Array:
         steps = codes.astype(np.int64) - zero_point
@@ -95,11 +94,13 @@ def elu(context: OpContext) -> Kernel:
 
 @op("GELU")
 def gelu(context: OpContext) -> Kernel:
-    return real_function(context, _approximate_gelu if context.attrs.get("approximate") else _exact_gelu)
+    function = _approximate_gelu if context.attrs.get("approximate") else _exact_gelu
+    return real_function(context, function, function)
 
 
 def _approximate_gelu(values: Array) -> Array:
-    return np.asarray(0.5 * values * (1 + np.tanh(math.sqrt(2 / math.pi) * (values + 0.044715 * values**3))))
+    cubes = as_in_c(lambda x: x * x * x)(values)
+    return np.asarray(0.5 * values * (1 + as_in_c(np.tanh)(math.sqrt(2 / math.pi) * (values + 0.044715 * cubes))))
 
 
 def _exact_gelu(values: Array) -> Array:

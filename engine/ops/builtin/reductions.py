@@ -38,6 +38,8 @@ def _reduction(context: OpContext, reducer_for: Callable[[_Axes, int], _Reducer]
 @op("MEAN", "SUM")
 def mean_or_sum(context: OpContext) -> Kernel:
     dtype, is_mean = common_type(context, 0), context.node.op == "MEAN"
+    if dtype == np.bool_ and not is_mean:
+        return all_or_any(context)
     require_types(context, dtype.kind in "fiu")
 
     def plain(axes: _Axes, count: int) -> _Reducer:
@@ -70,6 +72,8 @@ def mean_or_sum(context: OpContext) -> Kernel:
 @op("REDUCE_MAX", "REDUCE_MIN")
 def extreme(context: OpContext) -> Kernel:
     dtype = common_type(context, 0)
+    if dtype == np.bool_:
+        return all_or_any(context)
     require_types(context, dtype.kind in "fiu")
     limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
     if context.node.op == "REDUCE_MAX":
@@ -80,7 +84,7 @@ def extreme(context: OpContext) -> Kernel:
 @op("REDUCE_ALL", "REDUCE_ANY")
 def all_or_any(context: OpContext) -> Kernel:
     require_types(context, common_type(context, 0) == np.bool_)
-    combine = np.logical_and if context.node.op == "REDUCE_ALL" else np.logical_or
+    combine = np.logical_and if context.node.op in {"REDUCE_ALL", "REDUCE_MIN"} else np.logical_or
     return _reduction(context, lambda axes, _: lambda values: combine.reduce(values, axes))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.kernels import fixed_point, sigmoid
 from ruyi.engine.kernels.rounding import quantize_multiplier, rounding_shift_right, scale_double
-from ruyi.engine.kernels.tables import saturate, tabulated
+from ruyi.engine.kernels.tables import as_in_c, saturate, tabulated
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.operands import affine, float_or_quantized
 from ruyi.engine.ops.resolver import op
@@ -22,7 +22,9 @@ def squash(context: OpContext) -> Kernel:
             return _int16(context, is_tanh)
         if context.output.dtype == np.int8 and context.profile.micro:
             return _micro_int8(context, is_tanh)
-    return real_function(context, np.tanh if is_tanh else sigmoid.logistic)
+    if is_tanh:
+        return real_function(context, np.tanh)
+    return real_function(context, sigmoid.logistic, lambda values: 1 / (1 + as_in_c(np.exp)(-values)))
 
 
 def _micro_int8(context: OpContext, is_tanh: bool) -> Kernel:

@@ -11,21 +11,37 @@ from ruyi.engine.ops.operands import affine, common_type, float_or_quantized, is
 from ruyi.engine.ops.resolver import op
 from ruyi.engine.ops.unary import in_steps, real_function, through_float
 
-_INTERPOLATED: dict[str, Unary] = {"EXP": np.exp, "LOG": np.log}
 _FLOAT: dict[str, Unary] = {
     "CEIL": np.ceil,
     "COS": np.cos,
     "FLOOR": np.floor,
     "ROUND": np.rint,
     "SIN": np.sin,
-    "SQRT": np.sqrt,
 }
-_ANY_NUMBER: dict[str, Unary] = {"NEG": np.negative, "SIGN": np.sign, "SQUARE": np.square}
+_ANY_NUMBER: dict[str, Unary] = {"SIGN": np.sign, "SQUARE": np.square}
 
 
-@op(*_INTERPOLATED)
-def exp_or_log(context: OpContext) -> Kernel:
-    return real_function(context, _INTERPOLATED[context.node.op])
+@op("EXP")
+def exp(context: OpContext) -> Kernel:
+    return real_function(context, np.exp)
+
+
+@op("LOG")
+def log(context: OpContext) -> Kernel:
+    if not float_or_quantized(context, 0):
+        return np.log
+    scale, zero_point = affine(context.output)
+    lowest = (np.iinfo(context.output.dtype).min - zero_point) * scale
+    return real_function(context, lambda values: np.where(values <= 0, lowest, np.log(values)))
+
+
+@op("SQRT")
+def square_root(context: OpContext) -> Kernel:
+    """LiteRT truncates a quantized root, and stops at a value below zero, which here gives zero."""
+    if not float_or_quantized(context, 0):
+        return np.sqrt
+    scale, output_scale = affine(context.input(0))[0], affine(context.output)[0]
+    return in_steps(context, lambda steps: np.trunc(np.sqrt(steps.clip(0).astype(np.float32) * scale) / output_scale))
 
 
 @op(*_FLOAT)
@@ -41,12 +57,19 @@ def number_function(context: OpContext) -> Kernel:
     return through_float(context, function) if is_quantized(context.input(0)) else function
 
 
+@op("NEG")
+def negate(context: OpContext) -> Kernel:
+    """LiteRT negates the stored values, whatever the quantization."""
+    require_types(context, common_type(context, 0).kind in "fi")
+    return np.negative
+
+
 @op("ABS")
 def absolute(context: OpContext) -> Kernel:
     require_types(context, common_type(context, 0).kind in "fiu")
     if not is_quantized(context.input(0)):
         return np.abs
-    ratio = affine(context.input(0))[0] / affine(context.output)[0]
+    ratio = np.float64(affine(context.input(0))[0]) / affine(context.output)[0]
     return in_steps(context, lambda steps: rescale(np.abs(steps), ratio))
 
 
@@ -57,9 +80,12 @@ def inverse_square_root(context: OpContext) -> Kernel:
         return lambda values: 1 / np.sqrt(values)
     scale, output_scale = affine(context.input(0))[0], affine(context.output)[0]
     if context.output.dtype == np.int16 and not context.profile.micro:
-        highest = float(32767 * output_scale)
-        return real_function(context, lambda values: np.where(values <= 0, highest, 1 / np.sqrt(values)))
-    multiplier, shift = quantize_multiplier(1 / float(np.sqrt(scale) * output_scale))
+
+        def sampled(values: Array) -> Array:
+            return np.where(values <= 0, 32767 * output_scale, 1 / np.sqrt(values))
+
+        return real_function(context, sampled, sampled)
+    multiplier, shift = quantize_multiplier(1 / (np.sqrt(float(scale)) * float(output_scale)))
 
     def in_fixed_point(steps: Array) -> Array:
         root, root_shift = fixed_point.inverse_sqrt(steps)

@@ -16,8 +16,6 @@ _VARIANCE_FLOOR = 1e-8
 def real_step(context: OpContext) -> layout.StepMaker:
     require_real_weights(context)
     squash = activation(context.attrs, "TANH")
-    if context.profile.micro and layout.is_plain(context) and context.input(layout.CELL_GATE.weights).dtype.kind == "f":
-        squash = np.tanh  # TFLite Micro ignores the attribute.
     cell_clip, output_clip = (max(context.attrs.get(name, 0), 0) or np.inf for name in ("cell_clip", "proj_clip"))
     projects = layout.has(context, layout.PROJECTION)
 
