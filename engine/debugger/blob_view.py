@@ -1,0 +1,276 @@
+"""From two blobs and the view settings to what the inspector shows. No painting happens here."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ruyi.engine.graph import Array, Shape
+from ruyi.engine.interpreter import Blob
+
+Side = Literal["reference", "candidate", "difference"]
+Notation = Literal["real", "stored", "hex"]
+Condition = Literal["empty", "invalid", "zero", "constant"]
+Cell = tuple[int, int, int]
+"""Channel, row, column."""
+
+SHADES = 253
+"""Pixels below this are values, lowest to highest. An odd count gives a difference of zero a shade of its own."""
+INVALID = 254
+BLANK = 255
+
+_MOST_POINTS = 20_000
+_CALM_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """Any tensor as a stack of planes, one for each channel. What has no plane of its own is folded into rows."""
+
+    shape: Shape
+    axis: int | None
+    """The channel axis. A vector has none: it is one plane."""
+    rows: int
+    columns: int
+
+    @classmethod
+    def of(cls, shape: Shape, axis: int = -1) -> "Arrangement":
+        if sum(length > 1 for length in shape) <= 1 or 0 in shape:
+            return cls(shape, None, math.prod(shape), 1)
+        axis %= len(shape)
+        rest = [length for index, length in enumerate(shape) if index != axis and length > 1]
+        size = math.prod(rest)
+        has_plane = len(rest) > 1 and 1 / 8 <= size / rest[-1] ** 2 <= 8
+        is_feature_map = len(shape) == 4 and axis == 3 and len(rest) > 1
+        columns = rest[-1] if has_plane or is_feature_map else math.isqrt(size - 1) + 1
+        return cls(shape, axis, -(-size // columns), columns)
+
+    @property
+    def channels(self) -> int:
+        return 1 if self.axis is None else self.shape[self.axis]
+
+    def by_channel(self, array: Array) -> Array:
+        return (array if self.axis is None else np.moveaxis(array, self.axis, 0)).reshape(self.channels, -1)
+
+    def index(self, cell: Cell) -> tuple[int, ...] | None:
+        """Where the cell is in the tensor; None in the unused end of a folded plane."""
+        channel, row, column = cell
+        rest = [length for axis, length in enumerate(self.shape) if axis != self.axis]
+        flat = row * self.columns + column
+        if not (0 <= channel < self.channels and 0 <= column < self.columns and 0 <= flat < math.prod(rest)):
+            return None
+        index = [int(place) for place in np.unravel_index(flat, rest)]
+        if self.axis is not None:
+            index.insert(self.axis, channel)
+        return tuple(index)
+
+
+class BlobPair:
+    """The same value in both models. Either may be missing; a reference of another size cannot be set beside it."""
+
+    def __init__(self, reference: Blob | None, candidate: Blob | None, channel_axis: int = -1) -> None:
+        lead = candidate or reference
+        if lead is None:
+            raise ValueError("there is no blob to show")
+        self.lead = lead
+        self.arrangement = Arrangement.of(lead.array.shape, channel_axis)
+        self.blobs: dict[Side, Blob] = {}
+        if reference and reference.array.size == lead.array.size:
+            self.blobs["reference"] = reference
+        if candidate:
+            self.blobs["candidate"] = candidate
+        self.values = {side: blob.values.reshape(lead.array.shape) for side, blob in self.blobs.items()}
+        if len(self.blobs) == 2:
+            with np.errstate(all="ignore"):
+                self.values["difference"] = self.values["candidate"] - self.values["reference"]
+
+    @property
+    def is_vector(self) -> bool:
+        return self.arrangement.axis is None
+
+    @cached_property
+    def worst_channels(self) -> list[int]:
+        """By the energy of their error; a channel with NaN in it comes first."""
+        if "difference" not in self.values:
+            return list(range(self.arrangement.channels))
+        errors = self.arrangement.by_channel(self.values["difference"])
+        with np.errstate(all="ignore"):
+            energy = np.nan_to_num(np.einsum("ij,ij->i", errors, errors, dtype=np.float64), nan=np.inf)
+        return list(np.argsort(-energy, kind="stable").tolist())
+
+    def select(self, side: Side, channel: int | None) -> Array:
+        values = self.values[side]
+        axis = self.arrangement.axis
+        return (values if channel is None or axis is None else values.take(channel, axis)).reshape(-1)
+
+    def limits(self) -> tuple[float, float] | None:
+        """Where the quantized side clips."""
+        tensor = self.lead.tensor
+        return tensor.quantization.limits(tensor.dtype) if tensor.quantization else None
+
+    def position(self, cell: Cell) -> tuple[int, ...] | None:
+        """The cell's index in the layout that the user knows."""
+        index, axes = self.arrangement.index(cell), self.lead.tensor.source_axes
+        return index if index is None or axes is None else tuple(index[axis] for axis in axes)
+
+    def text(self, side: Side, cell: Cell, notation: Notation = "real", digits: int = 6) -> str:
+        index = self.arrangement.index(cell)
+        if index is None:
+            return ""
+        if notation == "real" or side == "difference":
+            quantization = self.lead.tensor.quantization
+            if notation != "real" and quantization and quantization.scales.all():
+                scale = quantization.scales[index[quantization.axis] if quantization.per_channel else 0]
+                return f"{float(self.values[side][index]) / float(scale):+.2f}"
+            return f"{float(self.values[side][index]):.{digits}g}"
+        stored = self.blobs[side].array.reshape(self.arrangement.shape)[index]
+        if notation == "hex":
+            return "0x" + np.array(stored, stored.dtype.newbyteorder(">")).tobytes().hex().upper()
+        return str(stored)
+
+    def is_saturated(self, side: Side, cell: Cell) -> bool:
+        index, blob = self.arrangement.index(cell), self.blobs.get(side)
+        if index is None or blob is None or (quantization := blob.tensor.quantization) is None:
+            return False
+        code, ends = blob.array.reshape(self.arrangement.shape)[index], np.iinfo(blob.array.dtype)
+        return bool(code in (ends.min, ends.max) and code != quantization.zero_point)
+
+    def condition(self, side: Side, channel: int | None = None) -> Condition | None:
+        """What a picture alone would not make plain."""
+        values = self.select(side, channel)
+        if not values.size:
+            return "empty"
+        low, high = float(values.min()), float(values.max())
+        if not (math.isfinite(low) and math.isfinite(high)):
+            return "invalid"
+        if low == high == 0:
+            return "zero"
+        return "constant" if low == high and values.size > 1 else None
+
+
+@dataclass(frozen=True)
+class MosaicSettings:
+    channel: int | None = None
+    """One channel, or all."""
+    worst_first: bool = True
+    each_channel_scaled: bool = False
+    aspect: float = 1.0
+    """Width over height of the space for one side."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    pair: BlobPair
+    channels: list[int]
+    """In the order of the tiles."""
+    across: int
+    pixels: dict[Side, NDArray[np.uint8]]
+    levels: dict[Side, tuple[float, float]]
+    """The values of the first and last shade. Empty when each channel has its own."""
+
+    @property
+    def pitch(self) -> tuple[int, int]:
+        """From one tile to the next: columns, rows."""
+        return self.pair.arrangement.columns + 1, self.pair.arrangement.rows + 1
+
+    def cell_at(self, x: float, y: float) -> Cell | None:
+        (right, column), (down, row) = divmod(math.floor(x), self.pitch[0]), divmod(math.floor(y), self.pitch[1])
+        tile = down * self.across + right
+        if not (0 <= right < self.across and 0 <= tile < len(self.channels)):
+            return None
+        cell = (self.channels[tile], row, column)
+        return None if self.pair.arrangement.index(cell) is None else cell
+
+    def corner(self, tile: int) -> tuple[int, int]:
+        return tile % self.across * self.pitch[0], tile // self.across * self.pitch[1]
+
+
+def mosaic_of(pair: BlobPair, settings: MosaicSettings) -> Mosaic:
+    plan = pair.arrangement
+    if settings.channel is not None:
+        channels = [min(settings.channel, plan.channels - 1)]
+    else:
+        channels = pair.worst_channels if settings.worst_first else list(range(plan.channels))
+    ideal = math.sqrt(len(channels) * settings.aspect * (plan.rows + 1) / (plan.columns + 1))
+    across = min(max(round(ideal), 1), len(channels))
+    planes = {side: plan.by_channel(values)[channels] for side, values in pair.values.items()}
+    low, high = _span([planes[side] for side in pair.blobs], settings.each_channel_scaled)
+    spans = dict.fromkeys(planes, (low, high))
+    if "difference" in planes:
+        # Stretching mere rounding noise over the whole ramp would make a healthy layer look alarming.
+        largest = np.abs(_span([planes["difference"]], settings.each_channel_scaled)).max(axis=0)
+        reach = np.maximum(largest, (high - low) * _CALM_SHARE)
+        spans["difference"] = (-reach, reach)
+    pixels = {side: _tile(_shade(planes[side], *spans[side]), plan, across) for side in planes}
+    levels = {} if settings.each_channel_scaled else {side: (a.item(), b.item()) for side, (a, b) in spans.items()}
+    return Mosaic(pair, channels, across, pixels, levels)
+
+
+def _span(stacks: list[Array], each: bool) -> tuple[Array, Array]:
+    """The lowest and highest finite value, of each channel or of all, as columns."""
+    lows = np.min([s.min(axis=1, where=np.isfinite(s), initial=np.inf) for s in stacks], axis=0).astype(np.float64)
+    highs = np.max([s.max(axis=1, where=np.isfinite(s), initial=-np.inf) for s in stacks], axis=0).astype(np.float64)
+    if not each:
+        lows, highs = lows.min(keepdims=True), highs.max(keepdims=True)
+    known = lows <= highs
+    return np.where(known, lows, 0)[:, None], np.where(known, highs, 0)[:, None]
+
+
+def _shade(planes: Array, low: Array, high: Array) -> NDArray[np.uint8]:
+    with np.errstate(all="ignore"):
+        gain = np.where(high > low, (SHADES - 1) / (high - low), 0).astype(np.float32)
+        shades = (planes - ((low + high) / 2).astype(np.float32)) * gain + SHADES / 2
+        return np.where(np.isfinite(planes), shades.clip(0, SHADES - 1).astype(np.uint8), np.uint8(INVALID))
+
+
+def _tile(shades: NDArray[np.uint8], plan: Arrangement, across: int) -> NDArray[np.uint8]:
+    count, down = len(shades), -(-len(shades) // across)
+    planes = np.full((count, plan.rows * plan.columns), BLANK, np.uint8)
+    planes[:, : shades.shape[1]] = shades
+    tiles = np.full((down * across, plan.rows + 1, plan.columns + 1), BLANK, np.uint8)
+    tiles[:count, :-1, :-1] = planes.reshape(count, plan.rows, plan.columns)
+    sheet = tiles.reshape(down, across, plan.rows + 1, -1).swapaxes(1, 2).reshape(down * (plan.rows + 1), -1)
+    return np.ascontiguousarray(sheet[:-1, :-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    edges: Array
+    counts: dict[Side, Array]
+
+
+def histogram_of(pair: BlobPair, channel: int | None, bins: int = 80) -> Histogram:
+    """Bins hold a whole number of quantization steps: otherwise the candidate's bars would beat like a comb."""
+    sides = {side: pair.select(side, channel) for side in pair.blobs}
+    low, high = (bound.item() for bound in _span([values[None] for values in sides.values()], each=False))
+    width = max((high - low) / bins, abs(high) * 1e-5) or 1.0
+    quantization = pair.lead.tensor.quantization
+    if quantization and not quantization.per_channel and 0 < (step := quantization.scale) < math.inf:
+        width = math.ceil(width / step) * step
+        low = (math.floor(low / step) - 0.5) * step
+    edges = low + width * np.arange(math.floor((high - low) / width) + 2)
+    counts = {
+        side: np.histogram(values[np.isfinite(values)].astype(np.float64), len(edges) - 1, (edges[0], edges[-1]))[0]
+        for side, values in sides.items()
+    }
+    return Histogram(edges, counts)
+
+
+def scatter_of(pair: BlobPair, channel: int | None) -> tuple[Array, Array]:
+    """Reference and candidate values. A large tensor is sampled, but its worst values are always among them."""
+    reference, candidate = pair.select("reference", channel), pair.select("candidate", channel)
+    errors = np.abs(pair.select("difference", channel))
+    kept = np.flatnonzero(np.isfinite(errors))
+    if len(kept) > _MOST_POINTS:
+        worst = kept[np.argpartition(errors[kept], -_MOST_POINTS // 10)[-_MOST_POINTS // 10 :]]
+        kept = np.union1d(worst, np.random.default_rng(0).choice(kept, _MOST_POINTS - len(worst)))
+    return reference[kept], candidate[kept]
+
+
+def top_entries(pair: BlobPair, count: int = 5) -> list[int]:
+    """The places of a vector's highest values in either model, the reference's first."""
+    sides = [np.nan_to_num(pair.select(side, None), nan=-np.inf) for side in pair.blobs]
+    return list(dict.fromkeys(int(place) for side in sides for place in np.argsort(-side, kind="stable")[:count]))

@@ -1,0 +1,141 @@
+"""Each command is declared once. Menus, the toolbar and shortcuts are made from the declarations."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
+
+from ruyi.engine.debugger.state import State
+from ruyi.widgets.text import tooltip
+from ruyi.widgets.theme import Theme
+
+
+@dataclass(frozen=True)
+class Command:
+    id: str
+    title: str
+    """Already translated."""
+    run: Callable[[], object]
+    menu: str = ""
+    """A menu and a group in it, as in `debug/step`. Groups are set apart by separators; `last` stays at the end."""
+    shortcuts: tuple[str, ...] = ()
+    icon: str = ""
+    toolbar: str = ""
+    """The toolbar button's text, if it has one."""
+    enabled: Callable[[State], object] = lambda state: True
+    checked: Callable[[State], bool] | None = None
+
+
+class ActionTable(QObject):
+    outdated = Signal()
+    """Some action needs to `follow` the state again."""
+
+    def __init__(self, window: QMainWindow, toolbar: QToolBar) -> None:
+        super().__init__(window)
+        self._window = window
+        self._toolbar = toolbar
+        self._toolbar_end = toolbar.addSeparator()
+        self._toolbar_group = ""
+        self._entries: dict[str, tuple[Command, QAction]] = {}
+        self._group_ends: dict[str, QAction] = {}
+        self._theme: Theme | None = None
+        titles = {
+            "file": self.tr("&File"),
+            "edit": self.tr("&Edit"),
+            "view": self.tr("&View"),
+            "build": self.tr("&Build"),
+            "debug": self.tr("&Debug"),
+            "tools": self.tr("&Tools"),
+            "help": self.tr("&Help"),
+        }
+        self._menus = {name: window.menuBar().addMenu(title) for name, title in titles.items()}
+        for menu in self._menus.values():
+            menu.menuAction().setVisible(False)
+
+    def __getitem__(self, command: str) -> QAction:
+        return self._entries[command][1]
+
+    @property
+    def commands(self) -> list[Command]:
+        return [command for command, _ in self._entries.values()]
+
+    def add(self, *commands: Command) -> None:
+        for command in commands:
+            self._refuse_clash(command)
+            action = QAction(command.title, self._window, checkable=command.checked is not None)
+            action.setShortcuts([QKeySequence(keys) for keys in command.shortcuts])
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            action.setToolTip(tooltip(f"{action.iconText()} ({keys})" if keys else action.iconText()))
+            action.triggered.connect(lambda _=False, run=command.run: run())
+            if command.checked:
+                # Qt flips the tick by itself, even if the state then stays as it is.
+                action.triggered.connect(self.outdated)
+            self._entries[command.id] = command, action
+            self._window.addAction(action)
+            self._set_icon(command, action)
+            if command.menu:
+                self._add_to_menu(command.menu, action)
+            if command.toolbar:
+                self._add_to_toolbar(command, action)
+        self.outdated.emit()
+
+    def button(self, command: str) -> QToolButton:
+        """For a panel's own row of tools."""
+        button = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        button.setDefaultAction(self[command])
+        return button
+
+    def context_menu(self, *groups: str) -> QMenu:
+        """The commands of these menu groups, whoever declared them."""
+        menu = QMenu(self._window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for group in groups:
+            menu.addActions([action for command, action in self._entries.values() if command.menu == group])
+            menu.addSeparator()
+        return menu
+
+    def follow(self, state: State) -> None:
+        for command, action in self._entries.values():
+            action.setEnabled(bool(command.enabled(state)))
+            if command.checked:
+                action.setChecked(command.checked(state))
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        for command, action in self._entries.values():
+            self._set_icon(command, action)
+
+    def _set_icon(self, command: Command, action: QAction) -> None:
+        if command.icon and self._theme:
+            action.setIcon(self._theme.icon(command.icon))
+
+    def _refuse_clash(self, command: Command) -> None:
+        """Qt would quietly ignore both owners of a shortcut."""
+        keys = [QKeySequence(keys) for keys in command.shortcuts]
+        for other, action in self._entries.values():
+            if other.id == command.id or any(taken in keys for taken in action.shortcuts()):
+                raise ValueError(f"command {command.id} has the id or a shortcut of {other.id}")
+
+    def _add_to_menu(self, place: str, action: QAction) -> None:
+        name = place.partition("/")[0]
+        menu = self._menus[name]
+        menu.menuAction().setVisible(True)
+        if place not in self._group_ends:
+            end = self._group_ends[place] = QAction(menu)
+            end.setSeparator(True)
+            last = self._group_ends.get(f"{name}/last")
+            if last is None or last is end:
+                menu.addAction(end)
+            else:
+                menu.insertAction(next(a for c, a in self._entries.values() if c.menu == f"{name}/last"), end)
+        menu.insertAction(self._group_ends[place], action)
+
+    def _add_to_toolbar(self, command: Command, action: QAction) -> None:
+        menu = command.menu.partition("/")[0]
+        if self._toolbar_group not in ("", menu):
+            self._toolbar.insertSeparator(self._toolbar_end)
+        self._toolbar_group = menu
+        action.setIconText(command.toolbar)
+        self._toolbar.insertAction(self._toolbar_end, action)

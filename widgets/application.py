@@ -1,0 +1,69 @@
+"""Starting the window."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import write_bytes
+from ruyi.engine.support.names import printable
+from ruyi.widgets.main_window import MainWindow
+
+
+def run_window(paths: Sequence[Path], screenshot: Path | None = None, project: Project | None = None) -> int:
+    """Open `project`, or else `paths`. With `screenshot`, wait for the run, save the window's picture and leave."""
+    application = QApplication.instance() or QApplication(["ruyi"])
+    application.setApplicationName("Ruyi")
+    window = MainWindow()
+    hook, sys.excepthook = sys.excepthook, lambda _kind, error, _traceback: _report(window, error)
+    # Ctrl+C in the terminal closes the window. The worker's timer lets Python notice the signal.
+    on_interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
+    try:
+        window.show()
+        if project is not None:
+            window.started.connect(lambda: window.bench.controller.open_project(project))
+        elif paths:
+            window.started.connect(lambda: window.bench.controller.open_paths(paths))
+        return application.exec() if screenshot is None else _photograph(window, screenshot)
+    finally:
+        window.close()
+        window.deleteLater()
+        sys.excepthook = hook
+        signal.signal(signal.SIGINT, on_interrupt)
+
+
+def _report(window: MainWindow, error: BaseException) -> None:
+    if isinstance(error, RuyiError):
+        window.bench.store.update(failure=error)
+    else:
+        traceback.print_exception(error)
+        window.crash_dialog.report(error)
+
+
+def _photograph(window: MainWindow, path: Path) -> int:
+    window.start()
+    loop, quiet_rounds = QEventLoop(), 0
+    # Twice, because panels that settle into their places may ask for more work.
+    while quiet_rounds < 2:
+        QTimer.singleShot(50, loop.quit)
+        loop.exec()
+        quiet_rounds = 0 if window.bench.worker.busy else quiet_rounds + 1
+    state, picture = window.bench.state, QBuffer()
+    errors = [str(state.failure)] if state.failure else list(map(str, state.problems.get("map", ())))
+    window.grab().save(picture, "JPEG" if path.suffix.lower() in {".jpg", ".jpeg"} else "PNG")
+    try:
+        write_bytes(path, bytes(picture.data().data()))
+    except RuyiError as error:
+        errors.append(str(error))
+    if window.crash_dialog.faults:
+        print(window.crash_dialog.details.toPlainText(), file=sys.stderr)
+        return 1
+    for message in errors:
+        print(printable(message), file=sys.stderr)
+    return 2 if errors else 0

@@ -1,0 +1,161 @@
+"""The answer in words, above the graph: where the candidate goes wrong, or what keeps it from running."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout
+
+from ruyi.engine.analysis.comparison import Comparison
+from ruyi.engine.analysis.verdict import CUMULATIVE_DB
+from ruyi.engine.debugger.outcome import Outcome
+from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.support.errors import Problem
+from ruyi.widgets.overlays import decibels
+from ruyi.widgets.text import ElidedLabel, plain_label, sentence
+from ruyi.widgets.workbench import Workbench
+
+ICONS = {"good": "check-circle-outline", "note": "information-outline", "warning": "alert", "error": "close-circle"}
+_LONGEST_DETAIL = 420
+
+
+@dataclass(frozen=True)
+class _Message:
+    tone: str
+    headline: str
+    detail: str = ""
+    button: str = ""
+    action: Callable[[], object] = lambda: None
+
+
+class Banner(QFrame):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(objectName="banner")
+        self.tone = ""
+        self._bench = bench
+        self._action: Callable[[], object] = lambda: None
+        self._icon = QLabel()
+        self.headline = ElidedLabel()
+        font = self.headline.font()
+        font.setBold(True)
+        self.headline.setFont(font)
+        self.detail = plain_label(wrap=True)
+        self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        # A long path has nowhere to break, and must not widen the window.
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.detail.setSizePolicy(policy)
+        self.button = QPushButton()
+        self.button.clicked.connect(lambda: self._action())
+        words = QVBoxLayout()
+        words.setSpacing(1)
+        words.addWidget(self.headline)
+        words.addWidget(self.detail)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, 6, 8, 6)
+        row.setSpacing(9)
+        row.addWidget(self._icon)
+        row.addLayout(words, 1)
+        row.addWidget(self.button)
+        self.hide()
+        bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline.text()} {self.detail.text()}"
+
+    def _follow(self, changed: Changes) -> None:
+        message, theme = self._message(), self._bench.theme
+        self.tone = message.tone if message else ""
+        self.setVisible(message is not None)
+        if message is None:
+            return
+        tint = theme.color(message.tone, 0.12 if message.tone in {"warning", "error"} else 0.06)
+        self.setStyleSheet(f"#banner {{ background: {tint.name(tint.NameFormat.HexArgb)}; border-radius: 4px; }}")
+        self._icon.setPixmap(theme.icon(ICONS[message.tone], message.tone).pixmap(20, 20))
+        self.headline.setText(message.headline)
+        self.detail.setText(message.detail[:_LONGEST_DETAIL] + ("…" if message.detail[_LONGEST_DETAIL:] else ""))
+        self.detail.setVisible(bool(message.detail))
+        self.button.setText(message.button)
+        self.button.setVisible(bool(message.button))
+        self._action = message.action
+
+    def _message(self) -> _Message | None:
+        state, controller = self._bench.state, self._bench.controller
+        if failure := state.failure:
+            headline = failure.cause.partition("\n")[0].rstrip(":")
+            place = f"{failure.path.name}{f':{failure.line}' if failure.line else ''}: " if failure.path else ""
+            several = "\n" in failure.cause
+            return self._trouble(
+                place + headline if place else sentence(headline), failure.problems if several else (), failure.hint
+            )
+        if refusals := state.problems.get("map"):
+            return self._trouble(self.tr("The model could not be mapped."), refusals)
+        if state.session is None or "session" not in state.problems:
+            return None
+        if state.outcome and state.comparison:
+            return self._verdict(state.outcome, state.comparison)
+        if state.outcome:
+            detail = self.tr("Drop its quantized form on the window, or let Map build one from the samples.")
+            if state.session.reference.model.is_quantized:
+                return _Message(
+                    "note", self.tr("Nothing to compare with."), self.tr("Drop its float model on the window.")
+                )
+            return _Message("note", self.tr("Nothing to compare with."), detail, self.tr("Map"), controller.map)
+        if state.samples is None:
+            detail = self.tr("Drop an image, a folder of them or a .npy file on the window to run it.")
+            add = self._bench.actions["file.samples"].trigger
+            return _Message("note", self.tr("No input yet."), detail, self.tr("Add Samples…"), add)
+        return None
+
+    def _trouble(self, headline: str, problems: tuple[Problem, ...], hint: str = "") -> _Message:
+        detail = " ".join(sentence(problem.message) for problem in problems)
+        hint = hint or (problems[0].hint if problems else "")
+        show = lambda: self._bench.show_panel("problems")  # noqa: E731
+        return _Message("error", headline, f"{detail} {hint}".strip(), self.tr("Problems"), show)
+
+    def _verdict(self, outcome: Outcome, comparison: Comparison) -> _Message:
+        if not comparison.pairing.related or not comparison.layers:
+            detail = " ".join(f"{sentence(problem.message)} {problem.hint}" for problem in comparison.problems)
+            return _Message("warning", self.tr("These two do not belong together."), detail)
+        effects = self._effects(outcome)
+        if row := comparison.first_departure:
+            wrong = row.verdict.level == "error"
+            headline = self.tr("The candidate goes wrong at {0} ({1}).") if wrong else self.tr("{0} ({1}) is noisy.")
+            detail = " ".join([sentence(row.verdict.reason), *effects])
+            focus = Focus(row.pair.candidate)
+            return _Message(
+                row.verdict.level,
+                headline.format(row.label, row.op),
+                detail,
+                self.tr("Show"),
+                lambda: self._show(focus),
+            )
+        scored = [row.cumulative for row in outcome.outputs if row.cumulative.sqnr_db is not None]
+        worst = min(scored, key=lambda stats: stats.sqnr_db or 0, default=None)
+        facts = [self.tr("{0} tensors compared.").format(len(comparison.layers))]
+        facts += [self.tr("Output SQNR: {0}.").format(decibels(worst))] if worst else []
+        counts = {len(boxes) for boxes in outcome.detections or ()}
+        if len(counts) > 1 or (worst and (worst.sqnr_db or 0) < CUMULATIVE_DB["warning"]):
+            return _Message(
+                "warning", self.tr("No single layer is at fault, but the results differ."), " ".join(facts + effects)
+            )
+        return _Message(
+            "good", self.tr("No layer departs from the reference on this sample."), " ".join(facts + effects)
+        )
+
+    def _effects(self, outcome: Outcome) -> list[str]:
+        effects = []
+        if peak := outcome.lost_peak:
+            text = self.tr("At the output, channel {0} peaks at {1:.3g} in the reference and {2:.3g} in the candidate.")
+            effects.append(text.format(peak.channel, peak.reference, peak.candidate))
+        if outcome.detections and len(outcome.detections) == 2:
+            text = self.tr("Boxes: {0} in the reference, {1} in the candidate.")
+            effects.append(text.format(*map(len, outcome.detections)))
+        return effects
+
+    def _show(self, focus: Focus) -> None:
+        self._bench.store.select(None)  # So that the graph goes back to it even if it is selected already.
+        self._bench.store.select_tensor(focus)
+        self._bench.show_panel("graph")
+        self._bench.show_panel("blob")

@@ -1,0 +1,115 @@
+"""The toolbar's pickers for sample and target, and the status bar."""
+
+from PySide6.QtCore import QStringListModel, Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QListView, QProgressBar, QStatusBar, QWidget
+
+from ruyi.engine.debugger.building import project_target
+from ruyi.engine.debugger.state import Changes
+from ruyi.engine.mapper.target import target_names
+from ruyi.engine.support.errors import RuyiError
+from ruyi.widgets.commands import can_map
+from ruyi.widgets.panel import tool_row
+from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.workbench import Workbench
+
+_QUIET_MILLISECONDS = 200
+
+
+def narrow_combo(name: str, characters: int) -> QComboBox:
+    """One whose width does not depend on the names in it."""
+    combo = QComboBox(minimumContentsLength=characters, maxVisibleItems=20)
+    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    combo.setView(QListView(uniformItemSizes=True))
+    combo.setStyleSheet("combobox-popup: 0")
+    combo.setAccessibleName(name)
+    return combo
+
+
+class Pickers(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._names = QStringListModel(self)
+        self.sample = narrow_combo(self.tr("Sample"), 20)
+        self.sample.setModel(self._names)
+        self.count = plain_label(muted=True)
+        self.target = narrow_combo(self.tr("Target"), 14)
+        self.target.setToolTip(tooltip(self.tr("Choosing a target maps the reference for it.")))
+        previous, following = bench.actions.button("sample.previous"), bench.actions.button("sample.next")
+        sample, target = plain_label(self.tr("Sample"), muted=True), plain_label(self.tr("Target"), muted=True)
+        row = tool_row(sample, previous, self.sample, following, self.count, None, target, self.target)
+        row.setContentsMargins(4, 0, 4, 0)
+        self.setLayout(row)
+        self.sample.activated.connect(bench.controller.show_sample)
+        self.target.textActivated.connect(bench.controller.map)
+        bench.store.subscribe(self._follow, "session", "samples", "sample", "failure")
+        bench.worker.cancelled.connect(self._show_target)
+        self._follow(frozenset())
+
+    def _follow(self, changed: Changes) -> None:
+        state = self._bench.state
+        if "samples" in changed:
+            self._names.setStringList([sample.name for sample in state.samples.samples] if state.samples else [])
+        self.sample.setCurrentIndex(state.sample)
+        self.sample.setEnabled(bool(state.samples))
+        self.count.setText(self.tr("{0} of {1}").format(state.sample + 1, len(state.samples)) if state.samples else "")
+        self._show_target()
+
+    def _show_target(self) -> None:
+        state = self._bench.state
+        self.target.setEnabled(can_map(state))
+        if state.session and not self.target.count():
+            self.target.addItems(target_names())
+        try:
+            self.target.setCurrentText(project_target(state.session.project).name if state.session else "")
+        except RuyiError:  # Map says what is wrong with the name.
+            self.target.setCurrentIndex(-1)
+
+
+class StatusBar(QStatusBar):
+    """Where execution stands, and the worker's progress once it has taken long enough to notice."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._bench = bench
+        self.position = ElidedLabel(muted=True)
+        self.position.setContentsMargins(6, 0, 0, 0)
+        self.doing = plain_label()
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedWidth(160)
+        self.cancel = bench.actions.button("build.cancel")
+        self.cancel.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._work = QWidget()
+        row = tool_row(self.doing, self.progress, self.cancel)
+        row.setContentsMargins(0, 0, 0, 0)
+        self._work.setLayout(row)
+        self.addWidget(self.position, 1)
+        self.addPermanentWidget(self._work)
+        self.setFixedHeight(self.fontMetrics().height() + 14)
+        self._work.hide()
+        self._delay = QTimer(self, singleShot=True, interval=_QUIET_MILLISECONDS)
+        self._delay.timeout.connect(self._work.show)
+        bench.worker.busy_changed.connect(self._set_busy)
+        bench.worker.progressed.connect(self._show_progress)
+        bench.worker.cancelled.connect(lambda: self.showMessage(self.tr("Cancelled. Run starts again."), 5000))
+        bench.store.subscribe(self._follow, "outcome", "position")
+
+    def _set_busy(self, busy: bool) -> None:
+        if busy:
+            self._delay.start()
+        else:
+            self._delay.stop()
+            self._work.hide()
+
+    def _show_progress(self, what: str, done: int, total: int) -> None:
+        self.doing.setText(f"{what}  {done:,} / {total:,}" if total else f"{what}…")
+        self.progress.setRange(0, 1000 if total else 0)
+        self.progress.setValue(1000 * done // total if total else 0)
+
+    def _follow(self, changed: Changes) -> None:
+        state = self._bench.state
+        if state.position is not None:
+            text = self.tr("Paused before {0}: {1} of {2} layers have run")
+            self.position.setText(text.format(state.layers[state.position].label, state.position, len(state.layers)))
+        else:
+            self.position.setText(self.tr("All {0} layers have run").format(len(state.layers)) if state.outcome else "")

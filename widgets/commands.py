@@ -1,0 +1,140 @@
+"""The window's own commands. A panel adds its own with `bench.actions.add`."""
+
+from importlib import metadata, resources
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from ruyi.engine.debugger.state import State
+from ruyi.engine.formats.load import MODEL_SUFFIXES
+from ruyi.widgets.actions import Command
+from ruyi.widgets.workbench import Workbench
+
+
+def can_map(state: State) -> bool:
+    reference = state.session.reference if state.session else None
+    return reference is not None and reference.dump is None and not reference.model.is_quantized
+
+
+def _can_step(state: State) -> bool:
+    return state.outcome is not None and bool(state.layers)
+
+
+class Commands(QObject):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench.window)
+        self._bench = bench
+
+    def table(self) -> list[Command]:
+        bench, controller = self._bench, self._bench.controller
+        # fmt: off
+        return [
+            Command("file.project", self.tr("Open &Project…"), self._open_folder, "file/open", ("Ctrl+Shift+O",),
+                    "folder-open-outline"),
+            Command("file.open", self.tr("&Open Files…"), self._open_files, "file/open", ("Ctrl+O",), "file-outline"),
+            Command("file.samples", self.tr("Choose &Samples…"), self._open_samples, "file/open", icon="image-outline",
+                    enabled=lambda state: state.session),
+            Command("file.example", self.tr("Open S&ample Project"), self._open_example, "file/open"),
+            Command("file.reload", self.tr("&Reload"), controller.reload, "file/session", ("Ctrl+R",), "reload",
+                    enabled=lambda state: state.session),
+            Command("file.close", self.tr("&Close Project"), controller.close, "file/session", ("Ctrl+W",),
+                    enabled=lambda state: state.session),
+            Command("file.export", self.tr("&Export Comparison as CSV…"), self._export, "file/export", ("Ctrl+E",),
+                    "table-arrow-right", enabled=lambda state: state.comparison),
+            Command("file.quit", self.tr("&Quit"), bench.window.close, "file/last", ("Ctrl+Q",)),
+            Command("edit.copy-name", self.tr("Copy Layer &Name"), self._copy_name, "edit/layer", ("Ctrl+Shift+C",),
+                    enabled=lambda state: state.layer),
+            Command("view.dark", self.tr("&Dark Theme"), self._switch_theme, "view/theme",
+                    checked=lambda state: state.theme == "dark"),
+            Command("build.map", self.tr("&Map"), controller.map, "build/map", ("Ctrl+B",), "hammer", self.tr("Map"),
+                    can_map),
+            Command("build.cancel", self.tr("&Cancel"), bench.worker.cancel, "build/last", ("Shift+F5",),
+                    "stop-circle-outline", enabled=lambda state: bench.worker.busy),
+            Command("debug.run", self.tr("&Run"), controller.run, "debug/run", ("F5",), "play", self.tr("Run"),
+                    lambda state: state.session),
+            Command("debug.step", self.tr("&Step"), controller.step, "debug/run", ("F10",), "debug-step-into",
+                    self.tr("Step"), _can_step),
+            Command("debug.back", self.tr("Step &Back"), controller.step_back, "debug/run", ("Shift+F10", "F7"),
+                    "debug-step-out", self.tr("Back"), lambda state: _can_step(state) and state.position != 0),
+            Command("debug.to-layer", self.tr("Run to &Layer"), controller.run_to_selected, "debug/layer",
+                    ("Ctrl+F10",), "arrow-collapse-down", self.tr("To Layer"),
+                    lambda state: _can_step(state) and state.layer),
+            Command("debug.restart", self.tr("Back to S&tart"), lambda: controller.seek(0), "debug/run",
+                    ("Ctrl+Shift+F5",), "skip-backward", enabled=_can_step),
+            Command("debug.trouble", self.tr("Next Layer in Tro&uble"), self._next_trouble, "debug/trouble", ("F8",),
+                    "alert-outline", enabled=lambda state: state.comparison and state.comparison.first_departure),
+            Command("sample.previous", self.tr("&Previous Sample"), lambda: self._move_sample(-1), "debug/sample",
+                    ("Alt+Left",), "chevron-left", enabled=lambda state: state.sample > 0),
+            Command("sample.next", self.tr("&Next Sample"), lambda: self._move_sample(1), "debug/sample",
+                    ("Alt+Right",), "chevron-right", enabled=lambda state: state.sample + 1 < len(state.samples or ())),
+            Command("help.about", self.tr("&About Ruyi"), self._about, "help/last"),
+        ]
+        # fmt: on
+
+    def _folder(self) -> str:
+        session = self._bench.state.session
+        known = session and (session.project.file or session.reference.model.path)
+        return str(known.parent) if known else ""
+
+    def _open_folder(self) -> None:
+        if chosen := QFileDialog.getExistingDirectory(self._bench.window, self.tr("Open Project"), self._folder()):
+            self._bench.controller.open_paths([Path(chosen)])
+
+    def _open_files(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in (*MODEL_SUFFIXES, ".toml", ".cfg"))
+        self._choose(
+            self.tr("Open Models and Samples"), self.tr("All files (*);;Models and projects ({0})").format(patterns)
+        )
+
+    def _open_samples(self) -> None:
+        self._choose(self.tr("Choose Samples"), "")
+
+    def _choose(self, title: str, filters: str) -> None:
+        chosen, _ = QFileDialog.getOpenFileNames(self._bench.window, title, self._folder(), filters)
+        if chosen:
+            self._bench.controller.open_paths([Path(name) for name in chosen])
+
+    def _open_example(self) -> None:
+        self._bench.controller.open_paths([Path(str(resources.files("ruyi.projects") / "signs"))])
+
+    def _export(self) -> None:
+        from ruyi.engine.analysis.table import write_csv
+
+        bench, comparison = self._bench, self._bench.state.comparison
+        suggestion = str(Path(self._folder()) / "comparison.csv")
+        chosen, _ = QFileDialog.getSaveFileName(bench.window, self.tr("Export Comparison"), suggestion, "CSV (*.csv)")
+        if chosen and comparison:
+            saved = self.tr("Saved {0}").format(chosen)
+            bench.worker.submit(
+                f"export {chosen}",
+                self.tr("Exporting"),
+                lambda _: write_csv(comparison, Path(chosen)),
+                lambda _: bench.window.statusBar().showMessage(saved, 8000),
+            )
+
+    def _copy_name(self) -> None:
+        if layer := self._bench.state.layer:
+            QGuiApplication.clipboard().setText(layer.name)
+
+    def _switch_theme(self) -> None:
+        self._bench.store.update(theme="light" if self._bench.state.theme == "dark" else "dark")
+
+    def _move_sample(self, step: int) -> None:
+        self._bench.controller.show_sample(self._bench.state.sample + step)
+
+    def _next_trouble(self) -> None:
+        state = self._bench.state
+        rows = [row for row in state.comparison.layers if row.verdict.level != "ok"] if state.comparison else []
+        layers = [layer for row in rows if (layer := state.layer_of(row.pair.candidate)) is not None]
+        if layers:
+            after = -1 if state.selected is None else state.selected
+            self._bench.store.select(next((layer for layer in layers if layer > after), layers[0]))
+
+    def _about(self) -> None:
+        text = self.tr("Ruyi {0}\n\nA debugger for quantized neural networks.").format(metadata.version("ruyi-ide"))
+        box = QMessageBox(QMessageBox.Icon.NoIcon, self.tr("About Ruyi"), text, parent=self._bench.window)
+        box.setIconPixmap(self._bench.window.windowIcon().pixmap(64, 64))
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()

@@ -1,0 +1,120 @@
+"""What every panel is built on, and the host that builds it when it is first seen."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
+
+from ruyi.engine.debugger.state import FIELDS, Changes
+from ruyi.widgets.text import plain_label
+from ruyi.widgets.workbench import Workbench
+
+Area = Literal["centre", "left", "left-lower", "right", "right-lower", "bottom"]
+
+
+class Panel(QWidget):
+    """Add widgets to `body`, name the state's fields in `follows`, and show them in `refresh`."""
+
+    follows: ClassVar[Changes] = frozenset()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self._hint = hint_label()
+        content = QWidget()
+        self.body = QVBoxLayout(content)
+        self.body.setContentsMargins(0, 0, 0, 0)
+        self.body.setSpacing(0)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(content)
+        self._pages.addWidget(self._hint)
+
+    def refresh(self, changed: Changes) -> None:
+        """Called while the panel is on screen; changes that it missed come in one call, and the first has all."""
+        raise NotImplementedError
+
+    @property
+    def hint(self) -> str:
+        return self._hint.text()
+
+    def set_hint(self, text: str) -> None:
+        """Say what to do next in place of the body. No text brings the body back."""
+        self._hint.setText(text)
+        self._pages.setCurrentIndex(1 if text else 0)
+
+
+def hint_label() -> QLabel:
+    label = plain_label(muted=True, wrap=True)
+    label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    label.setMargin(12)
+    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    return label
+
+
+def tool_row(*widgets: QWidget | None, stretch: QWidget | None = None) -> QHBoxLayout:
+    """A panel's row of controls. Spare room goes to `stretch`, or where there is a None."""
+    row = QHBoxLayout()
+    row.setContentsMargins(4, 3, 4, 3)
+    row.setSpacing(6)
+    for widget in widgets:
+        if widget is None:
+            row.addStretch(1)
+        else:
+            row.addWidget(widget, int(widget is stretch))
+    return row
+
+
+@dataclass(frozen=True)
+class PanelSpec:
+    id: str
+    title: str
+    """Marked with `QT_TRANSLATE_NOOP("Panels", ...)`."""
+    area: Area
+    """Panels of one area share it as tabs."""
+    factory: str | Callable[[Workbench], Panel]
+    """`module:name`, imported when the panel is first seen."""
+    setup: str | Callable[[Workbench], None] | None = None
+    """Called once at start-up, for commands and overlays that must exist before the panel does. Keep it light."""
+    open: bool = True
+    """False leaves it closed until it is asked for."""
+
+    @property
+    def shown_title(self) -> str:
+        return QCoreApplication.translate("Panels", self.title)
+
+
+def resolve(target: str | Callable[[Workbench], Any]) -> Callable[[Workbench], Any]:
+    found: Callable[[Workbench], Any] = pkgutil.resolve_name(target) if isinstance(target, str) else target
+    return found
+
+
+class PanelHost(QWidget):
+    """Stands in for its panel until that is seen, and spares it all work while it is out of sight."""
+
+    def __init__(self, spec: PanelSpec, bench: Workbench) -> None:
+        super().__init__()
+        self.spec = spec
+        self.panel: Panel | None = None
+        self._bench = bench
+        self._seen = False
+        self._missed = FIELDS
+        self._layout = QStackedLayout(self)
+        bench.store.subscribe(self._follow)
+
+    def set_seen(self, seen: bool) -> None:
+        self._seen = seen
+        if seen and self.panel is None:
+            self.panel = resolve(self.spec.factory)(self._bench)
+            self._layout.addWidget(self.panel)
+            self.panel.show()
+        self._follow(frozenset())
+
+    def _follow(self, changed: Changes) -> None:
+        self._missed |= changed
+        if self._seen and self.panel is not None:
+            missed, self._missed = self._missed, frozenset()
+            if missed == FIELDS or missed & (self.panel.follows | {"theme"}):
+                self.panel.refresh(missed)

@@ -1,0 +1,1 @@
+"""One file or folder for each panel. `table.py` lists them."""

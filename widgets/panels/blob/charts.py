@@ -1,0 +1,138 @@
+"""The inspector's plots: histogram, scatter, and a vector with its top classes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+
+from ruyi.engine.debugger.blob_view import Histogram, Side, histogram_of, scatter_of, top_entries
+from ruyi.engine.graph import Array
+from ruyi.widgets.panel import tool_row
+from ruyi.widgets.panels.blob.tab import Subject, side_name
+from ruyi.widgets.plots import new_plot, pg, reset_plot
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import ElidedLabel, translate
+
+_MOST_DOTS = 64
+
+
+class _Chart(QWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.plot = new_plot(name)
+        self.note = ElidedLabel(muted=True)
+        self.rows = QVBoxLayout(self)
+        self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows.setSpacing(0)
+        self.rows.addWidget(self.plot, 1)
+
+    def draw_limits(self, subject: Subject, angle: int, span: tuple[float, float]) -> None:
+        """A limit far beyond the values is named but not brought into view: it would squeeze them to a line."""
+        limits = subject.pair.limits()
+        self.note.setText(self.tr("Dashed: clips at {0:.4g} and {1:.4g}").format(*limits) if limits else "")
+        pen = pg.mkPen(subject.theme.color("warning"), style=Qt.PenStyle.DashLine)
+        room = 2 * (span[1] - span[0])
+        for limit in limits or ():
+            near = span[0] - room <= limit <= span[1] + room
+            self.plot.addItem(pg.InfiniteLine(limit, angle, pen), ignoreBounds=not near)
+
+
+class HistogramTab(_Chart):
+    settings_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(translate("Blob", "Histogram"))
+        self.logarithmic = QCheckBox(self.tr("Log counts"), checked=True)
+        self.rows.insertLayout(0, tool_row(self.logarithmic, self.note, stretch=self.note))
+        self.logarithmic.toggled.connect(self.settings_changed)
+
+    def plan(self, subject: Subject) -> Callable[[], Histogram]:
+        return lambda: histogram_of(subject.pair, subject.channel)
+
+    def display(self, subject: Subject, histogram: Histogram) -> None:
+        reset_plot(self.plot, subject.theme, self.tr("Real value"), self.tr("Count"))
+        logarithmic = self.logarithmic.isChecked()
+        for side, counts in histogram.counts.items():
+            self.plot.plot(
+                histogram.edges,
+                np.log10(counts + 1) if logarithmic else counts,
+                stepMode="center",
+                fillLevel=0,
+                brush=subject.theme.color(side, 0.3 if side == "reference" else 0.12),
+                pen=pg.mkPen(subject.theme.color(side), width=1 if side == "reference" else 2),
+                name=side_name(side),
+            )
+        powers = [(0.0, "0"), *((float(np.log10(10**power + 1)), f"{10**power:,}") for power in range(10))]
+        self.plot.getAxis("left").setTicks([powers] if logarithmic else None)
+        self.draw_limits(subject, 90, (histogram.edges[0], histogram.edges[-1]))
+
+
+class ScatterTab(_Chart):
+    def __init__(self) -> None:
+        super().__init__(translate("Blob", "Scatter"))
+        self.rows.insertLayout(0, tool_row(self.note))
+
+    def plan(self, subject: Subject) -> Callable[[], tuple[Array, Array]]:
+        return lambda: scatter_of(subject.pair, subject.channel)
+
+    def display(self, subject: Subject, points: tuple[Array, Array]) -> None:
+        theme = subject.theme
+        reset_plot(self.plot, theme, side_name("reference"), side_name("candidate"))
+        self.plot.addItem(pg.InfiniteLine((0, 0), 45, pg.mkPen(theme.color("edge"))), ignoreBounds=True)
+        few = len(points[0]) < 500
+        brush = theme.color("reference", 0.9 if few else 0.4)
+        self.plot.addItem(pg.ScatterPlotItem(*points, pen=None, brush=brush, size=6 if few else 3))
+        low, high = (float(min(map(np.min, points))), float(max(map(np.max, points)))) if len(points[0]) else (0, 0)
+        self.draw_limits(subject, 0, (low, high))
+        self.plot.setRange(xRange=(low, high), yRange=(low, high), padding=0.05)
+        self.note.setText(" · ".join(filter(None, (self.tr("Equal values lie on the diagonal"), self.note.text()))))
+
+
+class VectorTab(_Chart):
+    pointed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__(translate("Blob", "Plot"))
+        self._subject: Subject | None = None
+        columns = [
+            Column(self.tr("Index"), str, number=float, characters=5),
+            Column(self.tr("Highest values"), self._label),
+            self._value_column("reference"),
+            self._value_column("candidate"),
+        ]
+        self.top = RecordTable(self.tr("Highest values"), columns)
+        self.rows.addWidget(self.top)
+        self.top.chosen.connect(lambda place: self.pointed.emit((0, place, 0)))
+        self.plot.scene().sigMouseMoved.connect(self._hover)
+
+    def _label(self, place: int) -> str:
+        labels = self._subject.labels if self._subject else ()
+        return labels[place] if place < len(labels) else ""
+
+    def _value_column(self, side: Side) -> Column:
+        def value(place: int) -> float | None:
+            present = self._subject is not None and side in self._subject.pair.values
+            return float(self._subject.pair.select(side, None)[place]) if self._subject and present else None
+
+        return Column(side_name(side), lambda place: "" if (v := value(place)) is None else f"{v:.4g}", value, 9)
+
+    def plan(self, subject: Subject) -> Callable[[], list[int]]:
+        return lambda: top_entries(subject.pair)
+
+    def display(self, subject: Subject, top: list[int]) -> None:
+        self._subject = subject
+        reset_plot(self.plot, subject.theme, self.tr("Index"))
+        for side in subject.pair.blobs:
+            values, color = subject.pair.select(side, None), subject.theme.color(side)
+            style = Qt.PenStyle.SolidLine if side == "reference" else Qt.PenStyle.DashLine
+            symbol = None if len(values) > _MOST_DOTS else "o" if side == "reference" else "x"
+            dots = {"symbol": symbol, "symbolSize": 7, "symbolBrush": color, "symbolPen": None} if symbol else {}
+            finite = np.where(np.isfinite(values), values, np.nan)
+            if not np.isnan(finite).all():
+                self.plot.plot(finite, pen=pg.mkPen(color, style=style), connect="finite", name=side_name(side), **dots)
+        self.top.set_rows(top)
+        self.top.setFixedHeight(self.top.rowHeight(0) * (min(len(top), 5) + 1) + 6)
+
+    def _hover(self, point: QPointF) -> None:
+        self.pointed.emit((0, round(self.plot.getViewBox().mapSceneToView(point).x()), 0))

@@ -1,0 +1,178 @@
+"""The Blob panel: which tensor and channel to look at, and the value under the cursor."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget
+
+from ruyi.engine.debugger.blob_view import BlobPair, Cell
+from ruyi.engine.debugger.counterparts import blob_pair
+from ruyi.engine.debugger.diagram import shape_text
+from ruyi.engine.debugger.state import Changes, Focus, State
+from ruyi.engine.graph import Graph
+from ruyi.engine.graph.layers import Layer
+from ruyi.widgets.bars import narrow_combo
+from ruyi.widgets.panel import Panel, hint_label, tool_row
+from ruyi.widgets.panels.blob.channels import ChannelsTab
+from ruyi.widgets.panels.blob.charts import HistogramTab, ScatterTab, VectorTab
+from ruyi.widgets.panels.blob.tab import Subject, side_name
+from ruyi.widgets.panels.blob.values import ValuesTab
+from ruyi.widgets.panels.node import constant_role
+from ruyi.widgets.text import ElidedLabel, tooltip
+from ruyi.widgets.workbench import Workbench
+
+_MOST_VALUES_AT_ONCE = 300_000
+"""A blob up to this size takes a few milliseconds, and should not have to queue behind a long job."""
+
+
+class BlobPanel(Panel):
+    follows = frozenset({"session", "outcome", "paused", "selected", "focus"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.subject: Subject | None = None
+        self._tensor: int | None = None
+        self.tensors = narrow_combo(self.tr("Tensor"), 14)
+        self.channel = QSpinBox(minimum=-1, value=-1, specialValueText=self.tr("All channels"), keyboardTracking=False)
+        self.channel.setPrefix(self.tr("Channel "))
+        self.channel.setAccessibleName(self.tr("Channel"))
+        self.channel.setToolTip(tooltip(self.tr("Or double-click a channel; double-click again for all.")))
+        self.channels, self.vector, self.values = ChannelsTab(), VectorTab(), ValuesTab()
+        self.histogram, self.scatter = HistogramTab(), ScatterTab()
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.channels, self.tr("Channels"))
+        self.tabs.addTab(self.vector, self.tr("Plot"))
+        self.tabs.addTab(self.values, self.tr("Values"))
+        self.tabs.addTab(self.histogram, self.tr("Histogram"))
+        self.tabs.addTab(self.scatter, self.tr("Scatter"))
+        self.notice = hint_label()
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.tabs)
+        self._stack.addWidget(self.notice)
+        self.readout = ElidedLabel(muted=True)
+        self.body.addLayout(tool_row(self.tensors, self.channel, stretch=self.tensors))
+        self.body.addWidget(self._stack, 1)
+        self.body.addLayout(tool_row(self.readout, stretch=self.readout))
+        self.setFocusProxy(self.tensors)
+        self.tensors.activated.connect(lambda: bench.store.update(focus=Focus(self.tensors.currentData())))
+        self.channel.valueChanged.connect(lambda channel: self._choose_channel(None if channel < 0 else channel))
+        self.channels.channel_chosen.connect(self._choose_channel)
+        for changed in (self.tabs.currentChanged, self.channels.settings_changed, self.histogram.settings_changed):
+            changed.connect(self._draw)
+        for tab in (self.channels, self.vector, self.values):
+            tab.pointed.connect(self._point)
+
+    def refresh(self, changed: Changes) -> None:
+        state = self.bench.state
+        self.subject = None
+        self.bench.worker.drop("blob")
+        layer = state.layer
+        self._tensor = tensor = (
+            state.focus.tensor if state.focus else layer.outputs[0] if layer and layer.outputs else None
+        )
+        self.set_hint(self.tr("Select a layer to see its values.") if tensor is None else "")
+        if tensor is None or state.model is None:
+            return
+        self._list_tensors(state.model.graph, layer, tensor)
+        if state.model.graph.tensors[tensor].size <= _MOST_VALUES_AT_ONCE:
+            self._take(blob_pair(state, tensor))
+        else:
+            self.bench.worker.submit(
+                "blob", self.tr("Reading the blob"), lambda _: blob_pair(state, tensor), self._take
+            )
+
+    def _list_tensors(self, graph: Graph, layer: Layer | None, shown: int) -> None:
+        roles = {shown: graph.tensors[shown].name}
+        if layer:
+            known = dict.fromkeys(layer.outputs, self.tr("Output")) | dict.fromkeys(layer.inputs, self.tr("Input"))
+            known |= {index: constant_role(layer, graph.tensors[index]) for index in layer.weights}
+            roles = known if shown in known else known | roles
+        self.tensors.clear()
+        for index, role in roles.items():
+            tensor = graph.tensors[index]
+            self.tensors.addItem(f"{role}  {shape_text(tensor.source_shape)} {tensor.type_name}", index)
+        self.tensors.setCurrentIndex(self.tensors.findData(shown))
+        self.tensors.setToolTip(tooltip(graph.tensors[shown].name))
+
+    def _take(self, pair: BlobPair | None) -> None:
+        state = self.bench.state
+        notice = (
+            self._why_not(state) if pair is None else "" if pair.lead.array.size else self.tr("This tensor is empty.")
+        )
+        self.notice.setText(notice)
+        self._stack.setCurrentIndex(1 if notice else 0)
+        self.channel.setVisible(pair is not None and not pair.is_vector)
+        self.readout.setText("")
+        if pair is None or notice:
+            return
+        channel = state.focus.channel if state.focus and not pair.is_vector else None
+        channel = None if channel is None else min(channel, pair.arrangement.channels - 1)
+        self.channel.blockSignals(True)
+        self.channel.setMaximum(pair.arrangement.channels - 1)
+        self.channel.setValue(-1 if channel is None else channel)
+        self.channel.blockSignals(False)
+        self._offer_tabs(pair)
+        is_constant = pair.lead.tensor.data is not None
+        labels = state.labels if pair.lead.array.size == len(state.labels) and not is_constant else ()
+        self.subject = Subject(pair, channel, self.bench.theme, labels)
+        self._draw()
+
+    def _why_not(self, state: State) -> str:
+        if self._tensor is not None and not state.has_run(self._tensor):
+            return self.tr("This layer has not run yet.\n\nStep (F10) or Run to Layer (Ctrl+F10) takes you there.")
+        if state.outcome is None:
+            return self.tr("No values until a sample has run.\n\nWeights can be chosen above.")
+        return self.tr("The run holds no value for this tensor.")
+
+    def _offer_tabs(self, pair: BlobPair) -> None:
+        current, picture = self.tabs.currentWidget(), self.vector if pair.is_vector else self.channels
+        offered = [picture, self.values, self.histogram, *([self.scatter] if len(pair.blobs) == 2 else [])]
+        for index in range(self.tabs.count()):
+            self.tabs.setTabVisible(index, self.tabs.widget(index) in offered)
+        self.tabs.setCurrentWidget(current if current in offered else picture)
+
+    def _draw(self) -> None:
+        subject = self.subject
+        if subject is None:
+            return
+        tab: Any = self.tabs.currentWidget()
+        work = tab.plan(subject)
+
+        def display(result: object) -> None:
+            tab.display(subject, result)
+            focus = self.bench.state.focus
+            self._point(focus.cell if focus else None)
+            if focus and focus.cell and tab is self.values:
+                self.values.mark(focus.cell)
+
+        if subject.pair.lead.array.size <= _MOST_VALUES_AT_ONCE:
+            display(work())
+        else:
+            self.bench.worker.submit("blob", self.tr("Reading the blob"), lambda _: work(), display)
+
+    def _choose_channel(self, channel: int | None) -> None:
+        if self._tensor is not None:
+            self.bench.store.update(focus=Focus(self._tensor, channel))
+
+    def _point(self, cell: Cell | None) -> None:
+        self.channels.mark(cell)
+        if self.subject is None:
+            return
+        pair = self.subject.pair
+        position = pair.position(cell) if cell else None
+        if cell is None or position is None:
+            self.readout.setText(self._summary(pair))
+            return
+        parts = [str(list(position))]
+        for side in pair.values:
+            blob = pair.blobs.get(side)
+            stored = f" ({pair.text(side, cell, 'stored')})" if blob and blob.tensor.quantization else ""
+            name = "Δ" if side == "difference" else side_name(side).lower()
+            parts.append(f"{name} {pair.text(side, cell, digits=4)}{stored}")
+        self.readout.setText("  ".join(parts))
+
+    def _summary(self, pair: BlobPair) -> str:
+        state, quantization = self.bench.state, pair.lead.tensor.quantization
+        parts = [quantization.describe()] if quantization else []
+        if state.session and state.session.candidate and len(pair.blobs) < 2:
+            parts.insert(0, self.tr("No counterpart in the reference"))
+        return " · ".join(parts) or self.tr("Point at a value to read it. Scroll to zoom.")

@@ -1,0 +1,27 @@
+"""What the inspector's tabs share."""
+
+from dataclasses import dataclass
+
+from ruyi.engine.debugger.blob_view import BlobPair, Side
+from ruyi.widgets.text import translate
+from ruyi.widgets.theme import Theme
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What a tab is asked to show."""
+
+    pair: BlobPair
+    channel: int | None
+    theme: Theme
+    labels: tuple[str, ...] = ()
+    """Class names, if the blob is a classifier's output."""
+
+
+def side_name(side: Side) -> str:
+    names = {
+        "reference": translate("Blob", "Reference"),
+        "candidate": translate("Blob", "Candidate"),
+        "difference": translate("Blob", "Difference"),
+    }
+    return names[side]

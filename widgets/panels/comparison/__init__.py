@@ -1,0 +1,1 @@
+"""Every layer's error, as a table beside a plot."""

@@ -1,0 +1,133 @@
+"""The Comparison panel. Tensors without a counterpart are listed after the rest, unscored."""
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QSplitter
+
+from ruyi.engine.analysis.comparison import LayerComparison, Unpaired
+from ruyi.engine.analysis.table import COLUMNS
+from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.support.names import short_labels
+from ruyi.widgets.overlays import SIGNS, condition_text
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.comparison.plot import LayerPlot
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import sentence
+from ruyi.widgets.workbench import Workbench
+
+Row = LayerComparison | Unpaired
+
+
+def _tensor(row: Row) -> int | None:
+    """In the candidate."""
+    if isinstance(row, LayerComparison):
+        return row.pair.candidate
+    return row.tensor if row.side == "candidate" else None
+
+
+class ComparisonPanel(Panel):
+    follows = frozenset({"session", "outcome", "selected", "focus", "position"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._places: dict[Row, int] = {}
+        self.table = RecordTable(self.tr("Comparison"), self._columns())
+        self.plot = LayerPlot()
+        self.plot.tools.addWidget(bench.actions.button("file.export"))
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.addWidget(self.table)
+        splitter.addWidget(self.plot)
+        splitter.setSizes([1850, 1150])
+        self.body.addWidget(splitter)
+        self.setFocusProxy(self.table)
+        self.table.chosen.connect(self._choose)
+        self.plot.chosen.connect(self._choose)
+
+    def _columns(self) -> list[Column]:
+        metrics = {
+            "isolated_sqnr_db": (
+                self.tr("Isolated dB"),
+                self.tr("SQNR of the layer alone, fed the reference's input."),
+            ),
+            "sqnr_db": (self.tr("SQNR dB"), self.tr("Signal to noise, with the error of all earlier layers.")),
+            "cosine": (self.tr("Cosine"), self.tr("Of the whole tensor: it can hide one wrong channel.")),
+            "max_abs_error": (self.tr("Max error"), self.tr("The largest difference, in real values.")),
+            "relative_distance": (self.tr("Distance"), self.tr("Euclidean distance over the reference's length.")),
+            "saturated_share": (self.tr("Saturated"), self.tr("The share of the candidate's values on an end code.")),
+            "reference_mean": (self.tr("Ref. mean"), ""),
+            "candidate_mean": (self.tr("Cand. mean"), ""),
+            "reference_std": (self.tr("Ref. deviation"), ""),
+            "candidate_std": (self.tr("Cand. deviation"), ""),
+            "isolated_cosine": (self.tr("Isolated cosine"), ""),
+            "isolated_max_abs_error": (self.tr("Isolated max error"), ""),
+            "isolated_relative_distance": (self.tr("Isolated distance"), ""),
+            "isolated_saturated_share": (self.tr("Isolated saturated"), ""),
+        }
+        figures = [self._metric(key, *words) for key, words in metrics.items()]
+        return [
+            Column(
+                "#",
+                lambda row: str(self._places.get(row, "")),
+                self._places.get,
+                3,
+                color=lambda _: self.bench.theme.color("muted"),
+            ),
+            Column(
+                self.tr("Layer"), self._label, characters=20, tip=lambda row: f"{row.name}\n{row.op}", color=self._color
+            ),
+            Column(self.tr("Status"), self._status, characters=13, tip=self._reason, color=self._color),
+            *figures[:6],
+            Column(self.tr("Op"), lambda row: row.op, characters=20, color=self._color),
+            *figures[6:],
+        ]
+
+    def _metric(self, key: str, title: str, meaning: str) -> Column:
+        metric = COLUMNS[key]
+        return Column(
+            title,
+            lambda row: metric.text(row) if isinstance(row, LayerComparison) else "",
+            lambda row: metric.value(row) if isinstance(row, LayerComparison) else None,
+            characters=7,
+            help=meaning,
+            color=self._color,
+        )
+
+    def _label(self, row: Row) -> str:
+        return row.label if isinstance(row, LayerComparison) else short_labels([row.name])[0]
+
+    def _status(self, row: Row) -> str:
+        if isinstance(row, Unpaired):
+            return self.tr("reference only") if row.side == "reference" else self.tr("unpaired")
+        words = {"ok": "", "warning": self.tr("noisy"), "error": self.tr("wrong")}
+        return SIGNS[row.verdict.level] + (condition_text(row.cumulative) or words[row.verdict.level])
+
+    def _reason(self, row: Row) -> str:
+        return sentence(row.reason if isinstance(row, Unpaired) else row.verdict.reason or self._status(row))
+
+    def _color(self, row: Row) -> QColor:
+        if isinstance(row, Unpaired):
+            return self.bench.theme.color("muted")
+        level = row.verdict.level if self.bench.state.has_run(row.pair.candidate) else "disabled"
+        return self.bench.theme.color("text" if level == "ok" else level)
+
+    def refresh(self, changed: Changes) -> None:
+        state = self.bench.state
+        comparison = state.comparison
+        self.set_hint(
+            "" if comparison else self.tr("Each layer's error is listed here once two models have run a sample.")
+        )
+        if changed & {"outcome", "theme"}:
+            rows = comparison.layers if comparison else ()
+            self._places.clear()
+            self._places.update((row, place) for place, row in enumerate(rows))
+            self.table.set_rows([*rows, *(comparison.unpaired if comparison else ())])
+            self.plot.show_rows(rows, self.bench.theme)
+        if changed & {"outcome", "selected", "focus", "theme"}:
+            focused = comparison and state.focus and state.focus.tensor in comparison.of_candidate
+            wanted = (state.focus.tensor,) if focused and state.focus else state.layer.outputs if state.layer else ()
+            self.table.select(lambda row: _tensor(row) in wanted)
+            self.plot.mark(self.table.current if self.table.current in self._places else None)
+        self.table.viewport().update()
+
+    def _choose(self, row: Row) -> None:
+        if (tensor := _tensor(row)) is not None:
+            self.bench.store.select_tensor(Focus(tensor))

@@ -1,0 +1,1 @@
+"""Both models' boxes on the sample."""

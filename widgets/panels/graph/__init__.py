@@ -1,0 +1,1 @@
+"""The graph: `panel` follows the state, `view` takes mouse and keys, `painting` draws."""

@@ -1,0 +1,253 @@
+"""Drawing a diagram. Only what is on screen is touched, and from afar whole arrays go to Qt in one call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shiboken6
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
+
+from ruyi.engine.debugger.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Diagram, Mark, Overlay
+from ruyi.widgets.theme import Theme
+
+TEXT_ZOOM = 0.4
+"""Below this, text cannot be read and cards become plain blocks."""
+
+_RADIUS = 5.0
+_PADDING = 9.0
+_LEVELS = 8
+_PENDING_OPACITY = 0.45
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Everything that decides how the graph looks, but for the viewpoint."""
+
+    diagram: Diagram
+    theme: Theme
+    overlay: Overlay | None = None
+    selected: int | None = None
+    next_layer: int | None = None
+    """Where execution stands, while it is paused."""
+    matches: tuple[int, ...] = ()
+
+    @cached_property
+    def levels(self) -> NDArray[np.float64]:
+        """The overlay's level for each card."""
+        levels = np.zeros(len(self.diagram.cards))
+        for layer, mark in self.overlay.marks.items() if self.overlay else ():
+            levels[self.diagram.card_of(layer)] = mark.level
+        return levels
+
+    @cached_property
+    def families(self) -> NDArray[np.int64]:
+        return np.array([FAMILIES.index(card.family) for card in self.diagram.cards], np.int64)
+
+    @cached_property
+    def selected_segments(self) -> NDArray[np.bool_]:
+        diagram = self.diagram
+        card = -2 if self.selected is None else diagram.card_of(self.selected)
+        nets = [index for index, net in enumerate(diagram.nets) if net.source == card or card in net.targets]
+        arrivals = diagram.layout.arrivals
+        leaving = np.isin(diagram.layout.nets, [net for net in nets if diagram.nets[net].source == card])
+        return np.asarray(leaving | (np.isin(diagram.layout.nets, nets) & ((arrivals == card) | (arrivals < 0))))
+
+    def box(self, layer: int) -> QRectF:
+        return QRectF(*self.diagram.layout.boxes[self.diagram.card_of(layer)])
+
+
+def paint_scene(painter: QPainter, scene: Scene, visible: QRectF, zoom: float) -> None:
+    """The painter is already in the diagram's coordinates."""
+    layout = scene.diagram.layout
+    left, top, right, bottom = (edge + 120 * side for edge, side in zip(_edges(visible), (-1, -1, 1, 1), strict=True))
+    x, y, width, height = layout.boxes.T
+    cards = np.flatnonzero((y < bottom) & (y + height > top) & (x < right) & (x + width > left))
+    x0, y0, x1, y1 = layout.segments.T
+    segments = np.flatnonzero((y0 < bottom) & (y1 > top) & (np.minimum(x0, x1) < right) & (np.maximum(x0, x1) > left))
+    if zoom < TEXT_ZOOM:
+        paint_blocks(painter, scene, cards, segments, (zoom, zoom))
+    else:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _paint_edges(painter, scene, segments)
+        pens = _CardPainter(painter, scene)
+        for card in cards.tolist():
+            pens.paint(card)
+    _paint_highlights(painter, scene, cards, zoom)
+
+
+def paint_blocks(
+    painter: QPainter, scene: Scene, cards: NDArray[np.intp], segments: NDArray[np.intp], zoom: tuple[float, float]
+) -> None:
+    layout, theme = scene.diagram.layout, scene.theme
+    painter.setPen(QPen(theme.color("edge"), 0))
+    _draw_all(painter.drawLines, QLineF, layout.segments[segments])
+    painter.setPen(QPen(theme.color("edge"), 0) if min(zoom) > 0.08 else Qt.PenStyle.NoPen)
+    boxes = layout.boxes[cards]
+    for index, family in enumerate(FAMILIES):
+        color = theme.color(f"op_{family}")
+        painter.setBrush(color if min(zoom) > 0.08 else _mix(color, theme.color("edge"), 0.4))
+        _draw_all(painter.drawRects, QRectF, _at_least(boxes[scene.families[cards] == index], 1, zoom))
+    steps = np.ceil(scene.levels[cards] * _LEVELS)
+    for step in np.unique(steps[steps > 0]).tolist() if scene.overlay else ():
+        painter.setBrush(theme.ramp_color(scene.overlay.ramp if scene.overlay else "", step / _LEVELS))
+        _draw_all(painter.drawRects, QRectF, _at_least(boxes[steps == step], 3, zoom))
+
+
+def _edges(rect: QRectF) -> tuple[float, float, float, float]:
+    return rect.left(), rect.top(), rect.right(), rect.bottom()
+
+
+def _at_least(boxes: NDArray[np.float64], pixels: float, zoom: tuple[float, float]) -> NDArray[np.float64]:
+    sizes = np.maximum(boxes[:, 2:], pixels / np.array(zoom))
+    return np.column_stack([boxes[:, :2] - (sizes - boxes[:, 2:]) / 2, sizes])
+
+
+def _draw_all(draw: Callable[..., None], kind: type[Any], rows: NDArray[np.float64]) -> None:
+    """A QRectF or QLineF is four doubles, so Qt reads the rows where they lie."""
+    if len(rows):
+        rows = np.ascontiguousarray(rows, np.float64)
+        draw(shiboken6.wrapInstance(rows.ctypes.data, kind), len(rows))
+
+
+def _mix(base: QColor, other: QColor, share: float) -> QColor:
+    pairs = ((base.redF(), other.redF()), (base.greenF(), other.greenF()), (base.blueF(), other.blueF()))
+    red, green, blue = (a + (b - a) * share for a, b in pairs)
+    return QColor.fromRgbF(red, green, blue)
+
+
+def _font(painter: QPainter, pixels: int, bold: bool = False) -> QFont:
+    font = QFont(painter.font().family())
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return font
+
+
+def _paint_edges(painter: QPainter, scene: Scene, segments: NDArray[np.intp]) -> None:
+    diagram, layout = scene.diagram, scene.diagram.layout
+    for chosen, color, width in ((False, "edge", 1.2), (True, "accent", 1.8)):
+        pen = QPen(scene.theme.color(color), width)
+        for index in segments[scene.selected_segments[segments] == chosen].tolist():
+            x0, y0, x1, y1 = layout.segments[index].tolist()
+            if layout.arrivals[index] >= 0:
+                head = QPainterPath(QPointF(x1, y1))
+                head.lineTo(x1 - 3.5, y1 - 7)
+                head.lineTo(x1 + 3.5, y1 - 7)
+                painter.fillPath(head, pen.color())
+                y1 -= 6
+            path = QPainterPath(QPointF(x0, y0))
+            path.cubicTo(x0, y0 + (y1 - y0) * 0.75, x1, y0 + (y1 - y0) * 0.25, x1, y1)
+            painter.strokePath(path, pen)
+    # One label a net, beside the straightest of the edges that end on a card.
+    arriving = segments[layout.arrivals[segments] >= 0]
+    leanings = np.abs(layout.segments[arriving, 2] - layout.segments[arriving, 0])
+    painter.setFont(_font(painter, 10))
+    painter.setPen(scene.theme.color("muted"))
+    metrics, labelled, taken = QFontMetricsF(painter.font()), set(), dict[float, list[QRectF]]()
+    for index in arriving[np.argsort(leanings, kind="stable")].tolist():
+        net = int(layout.nets[index])
+        x0, y0, x1, y1 = layout.segments[index].tolist()
+        place = QRectF((x0 + x1) / 2 + 4, (y0 + y1) / 2 - 9, metrics.horizontalAdvance(diagram.net_labels[net]) + 4, 13)
+        if abs(x1 - x0) > 20:
+            place.moveLeft((x0 + x1 - place.width()) / 2)
+        if net not in labelled and not any(place.intersects(other) for other in taken.setdefault(y1, [])):
+            labelled.add(net)
+            taken[y1].append(place)
+            painter.fillRect(place, scene.theme.color("canvas", 0.85))
+            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, diagram.net_labels[net])
+
+
+class _CardPainter:
+    def __init__(self, painter: QPainter, scene: Scene) -> None:
+        self._painter, self._scene, self._theme = painter, scene, scene.theme
+        self._title, self._name, self._detail = _font(painter, 11, True), _font(painter, 12), _font(painter, 11)
+
+    def paint(self, index: int) -> None:
+        scene = self._scene
+        card, box = scene.diagram.cards[index], QRectF(*scene.diagram.layout.boxes[index])
+        pending = scene.next_layer is not None and index >= scene.diagram.card_of(scene.next_layer)
+        self._painter.setOpacity(_PENDING_OPACITY if pending else 1)
+        if card.tensor is not None:
+            self._terminal(card, box)
+        else:
+            marked = scene.overlay is not None and card.layer is not None and not pending
+            self._layer(card, box, scene.overlay.marks.get(card.layer or 0) if marked and scene.overlay else None)
+        self._painter.setOpacity(1)
+
+    def _terminal(self, card: Card, box: QRectF) -> None:
+        self._painter.setPen(QPen(self._theme.color("edge"), 1))
+        self._painter.setBrush(self._theme.color("op_terminal"))
+        self._painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
+        inner = box.adjusted(13, 0, -12, 0)
+        kind = QFontMetricsF(self._detail).horizontalAdvance(card.lines[0]) + 1
+        self._text(inner.adjusted(0, 0, -kind - 4, 0), card.title, self._title, "text")
+        self._text(inner.adjusted(inner.width() - kind, 0, 0, 0), card.lines[0], self._detail, "muted")
+
+    def _layer(self, card: Card, box: QRectF, mark: Mark | None) -> None:
+        painter, theme, overlay = self._painter, self._theme, self._scene.overlay
+        heat = theme.ramp_color(overlay.ramp, mark.level) if overlay and mark and mark.level > 0 else None
+        header = QRectF(box.left(), box.top(), box.width(), HEADER_HEIGHT)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.color(f"op_{card.family}"))
+        painter.drawRoundedRect(header.adjusted(0, 0, 0, _RADIUS), _RADIUS, _RADIUS)
+        body = _mix(theme.color("base"), heat, 0.16) if heat else theme.color("base")
+        painter.setBrush(body)
+        painter.drawRoundedRect(box.adjusted(0, HEADER_HEIGHT, 0, 0), _RADIUS, _RADIUS)
+        painter.drawRect(QRectF(box.left(), header.bottom(), box.width(), _RADIUS))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QPen(heat, 2) if heat else QPen(theme.color("edge", 0.7), 1))
+        painter.drawRoundedRect(box, _RADIUS, _RADIUS)
+        self._text(header.adjusted(_PADDING, 0, -_PADDING, 0), card.title, self._title, "text")
+        line = QRectF(box.left() + _PADDING, header.bottom() + 3, box.width() - 2 * _PADDING, LINE_HEIGHT)
+        for number, text in enumerate(card.lines):
+            if mark and number == len(card.lines) - 1:
+                line.setRight(self._badge(line, mark.text, heat) - 4)
+            self._text(line, text, *((self._detail, "muted") if number else (self._name, "text")))
+            line.translate(0, LINE_HEIGHT)
+
+    def _badge(self, line: QRectF, text: str, heat: QColor | None) -> float:
+        """Returns its left edge."""
+        painter, font = self._painter, self._title if heat else self._detail
+        width = QFontMetricsF(font).horizontalAdvance(text) + 10
+        badge = QRectF(line.right() - width + 4, line.top(), width, line.height())
+        if heat:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(heat)
+            painter.drawRoundedRect(badge, 4, 4)
+        painter.setFont(font)
+        painter.setPen(self._theme.ink_on(heat) if heat else self._theme.color("muted"))
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
+        return badge.left()
+
+    def _text(self, place: QRectF, text: str, font: QFont, color: str) -> None:
+        self._painter.setFont(font)
+        self._painter.setPen(self._theme.color(color))
+        shown = QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideMiddle, place.width())
+        self._painter.drawText(place, _LEFT, shown)
+
+
+def _paint_highlights(painter: QPainter, scene: Scene, cards: NDArray[np.intp], zoom: float) -> None:
+    """Search hits, the selection and the execution marker keep their size on screen at any zoom."""
+    pixel, theme = 1 / min(zoom, 1), scene.theme
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if scene.matches:
+        hits = np.intersect1d(cards, np.array(scene.matches) + scene.diagram.card_of(0))
+        painter.setPen(QPen(theme.color("accent"), 0 if zoom < TEXT_ZOOM else 1.5, Qt.PenStyle.DashLine))
+        _draw_all(painter.drawRects, QRectF, scene.diagram.layout.boxes[hits] + np.array([-4, -4, 8, 8]) * pixel)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if scene.selected is not None:
+        painter.setPen(QPen(theme.color("accent"), 2.5 * pixel))
+        gap = 3.5 * pixel
+        painter.drawRoundedRect(scene.box(scene.selected).adjusted(-gap, -gap, gap, gap), _RADIUS + 3, _RADIUS + 3)
+    if scene.next_layer is not None:
+        box = scene.box(scene.next_layer)
+        tip = QPointF(box.left() - 7 * pixel, box.top() + HEADER_HEIGHT / 2)
+        arrow = QPainterPath(tip)
+        for x, y in ((-11, -10), (-11, -4), (-22, -4), (-22, 4), (-11, 4), (-11, 10)):
+            arrow.lineTo(tip + QPointF(x, y) * pixel)
+        painter.fillPath(arrow, theme.color("marker"))

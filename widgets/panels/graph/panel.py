@@ -1,0 +1,135 @@
+"""The Graph panel: search, overlay and legend around the view."""
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit
+
+from ruyi.engine.debugger.diagram import find_layers
+from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.widgets.actions import Command
+from ruyi.widgets.legend import Legend
+from ruyi.widgets.panel import Panel, tool_row
+from ruyi.widgets.panels.graph.minimap import Minimap
+from ruyi.widgets.panels.graph.painting import Scene
+from ruyi.widgets.panels.graph.view import GraphView
+from ruyi.widgets.text import plain_label
+from ruyi.widgets.workbench import Workbench
+
+_ZOOM_STEP = 1.3
+
+
+class GraphPanel(Panel):
+    follows = frozenset({"diagram", "selected", "position", "overlays", "overlay"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._matches: tuple[int, ...] = ()
+        self.view = GraphView()
+        self.minimap = Minimap(self.view)
+        self.search = QLineEdit(placeholderText=self.tr("Find a layer or op"), clearButtonEnabled=True)
+        self.search.setMinimumWidth(130)
+        self.search.setMaximumWidth(240)
+        self.found = plain_label(muted=True)
+        self.overlays = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.overlays.setAccessibleName(self.tr("Overlay"))
+        self.legend = Legend()
+        self._add_commands()
+        buttons = [bench.actions.button(f"graph.{name}") for name in ("out", "in", "fit", "actual")]
+        self.body.addLayout(tool_row(self.search, self.found, None, *buttons))
+        canvas = QHBoxLayout()
+        canvas.addWidget(self.view, 1)
+        canvas.addWidget(self.minimap)
+        self.body.addLayout(canvas, 1)
+        self.body.addLayout(tool_row(self.overlays, self.legend, stretch=self.legend))
+        self.setFocusProxy(self.view)
+        self.view.picked.connect(self._pick)
+        self.view.menu_requested.connect(self._show_menu)
+        self.search.textChanged.connect(self._search)
+        self.search.returnPressed.connect(lambda: self._go_to_match(1))
+        self.overlays.activated.connect(lambda: bench.store.update(overlay=self.overlays.currentData()))
+
+    def _add_commands(self) -> None:
+        view = self.view
+        commands = (
+            ("find", self.tr("&Find Layer"), self._focus_search, "edit/find", ("Ctrl+F",), "magnify"),
+            ("next", self.tr("Find &Next"), lambda: self._go_to_match(1), "edit/find", ("F3",), ""),
+            ("previous", self.tr("Find &Previous"), lambda: self._go_to_match(-1), "edit/find", ("Shift+F3",), ""),
+            ("in", self.tr("Zoom &In"), lambda: view.zoom_by(_ZOOM_STEP), "view/zoom", ("Ctrl++", "Ctrl+="), "plus"),
+            ("out", self.tr("Zoom &Out"), lambda: view.zoom_by(1 / _ZOOM_STEP), "view/zoom", ("Ctrl+-",), "minus"),
+            ("fit", self.tr("&Whole Graph"), view.fit, "view/zoom", ("Ctrl+9",), "fit-to-screen-outline"),
+            ("actual", self.tr("Reading &Size"), view.reading_size, "view/zoom", ("Ctrl+0",), "crosshairs-gps"),
+        )
+        self.bench.actions.add(
+            *(Command(f"graph.{name}", *rest, enabled=lambda state: state.diagram) for name, *rest in commands)
+        )
+
+    def refresh(self, changed: Changes) -> None:
+        state = self.bench.state
+        self.set_hint(
+            ""
+            if state.diagram
+            else self.tr(
+                "Drop a project folder here, or two models and an image.\n\nFile > Open Sample Project shows what Ruyi does."
+            )
+        )
+        if "diagram" in changed:
+            self._find()
+        if changed & {"overlays", "overlay", "theme"}:
+            self._list_overlays()
+        self._draw()
+        if changed & {"diagram", "selected"} and state.selected is not None:
+            self.view.reveal(state.selected)
+        if "position" in changed and state.position is not None:
+            self.view.reveal(state.position)
+
+    def _draw(self) -> None:
+        state = self.bench.state
+        overlay = state.overlays.get(state.overlay)
+        diagram, theme = state.diagram, self.bench.theme
+        self.view.show_scene(diagram and Scene(diagram, theme, overlay, state.selected, state.position, self._matches))
+        self.minimap.update()
+
+    def _list_overlays(self) -> None:
+        state, theme = self.bench.state, self.bench.theme
+        self.overlays.clear()
+        self.overlays.addItem(self.tr("No overlay"), "")
+        for name, overlay in state.overlays.items():
+            self.overlays.addItem(overlay.title, name)
+        self.overlays.setCurrentIndex(max(self.overlays.findData(state.overlay), 0))
+        self.overlays.setEnabled(bool(state.overlays))
+        entries = []
+        if shown := state.overlays.get(state.overlay):
+            for mark in shown.legend:
+                entries.append(
+                    (theme.ramp_color(shown.ramp, mark.level) if mark.level else theme.color("base"), mark.text)
+                )
+        self.legend.set_entries(entries)
+
+    def _pick(self, layer: int, tensor: int | None) -> None:
+        self.bench.store.select(layer, None if tensor is None else Focus(tensor))
+
+    def _show_menu(self, place: QPoint) -> None:
+        self.bench.actions.context_menu("debug/layer", "edit/layer", "view/zoom").popup(place)
+
+    def _focus_search(self) -> None:
+        self.bench.show_panel("graph")
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _find(self) -> None:
+        diagram, query = self.bench.state.diagram, self.search.text().strip()
+        self._matches = tuple(find_layers(diagram.graph, query)) if diagram and query else ()
+        self.found.setText(self.tr("No match") if query and not self._matches else "")
+
+    def _search(self) -> None:
+        self._find()
+        self._draw()
+        self._go_to_match(0)
+
+    def _go_to_match(self, step: int) -> None:
+        if not self._matches:
+            return
+        selected = self.bench.state.selected
+        place = (self._matches.index(selected) + step) % len(self._matches) if selected in self._matches else 0
+        self.found.setText(self.tr("{0} of {1}").format(place + 1, len(self._matches)))
+        self.bench.store.select(self._matches[place])
+        self.view.reveal(self._matches[place])

@@ -1,0 +1,115 @@
+"""The Node panel: the selected layer's attributes, tensors and error."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from PySide6.QtGui import QColor
+
+from ruyi.engine.debugger.counterparts import reference_layer
+from ruyi.engine.debugger.diagram import op_family, op_title, shape_text
+from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.graph import Graph, Tensor
+from ruyi.engine.graph.cost import layer_cost
+from ruyi.engine.graph.layers import Layer
+from ruyi.widgets.overlays import SIGNS, decibels
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import sentence, translate
+from ruyi.widgets.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Property:
+    name: str
+    value: str
+    tensor: int | None = None
+    """Choosing the row shows this tensor in the inspector."""
+    color: str = "text"
+
+
+def constant_role(layer: Layer, tensor: Tensor) -> str:
+    learned = tensor.quantization is not None or tensor.dtype.kind == "f"
+    if not learned or op_family(layer.op) not in {"convolution", "depthwise", "dense"}:
+        return translate("Node", "Constant")
+    return translate("Node", "Bias") if len(tensor.shape) == 1 else translate("Node", "Weights")
+
+
+class NodePanel(Panel):
+    follows = frozenset({"session", "selected", "outcome"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        columns = [
+            Column(
+                self.tr("Property"), lambda row: row.name, characters=19, color=lambda _: bench.theme.color("muted")
+            ),
+            Column(self.tr("Value"), lambda row: row.value, color=self._color),
+        ]
+        self.table = RecordTable(self.tr("Node"), columns, header=False)
+        self.table.chosen.connect(self._inspect)
+        self.body.addWidget(self.table)
+        self.setFocusProxy(self.table)
+
+    def refresh(self, changed: Changes) -> None:
+        state = self.bench.state
+        self.set_hint("" if state.layer else self.tr("Select a layer to see its properties."))
+        if state.layer and state.model:
+            graph, layer = state.model.graph, state.layer
+            parts = (
+                self._identity(graph, layer),
+                self._error(layer),
+                self._tensors(graph, layer),
+                self._details(graph, layer),
+            )
+            self.table.set_rows([row for part in parts for row in part])
+
+    def _color(self, row: Property) -> QColor:
+        return self.bench.theme.color(row.color)
+
+    def _inspect(self, row: Property) -> None:
+        if row.tensor is not None:
+            self.bench.store.update(focus=Focus(row.tensor))
+
+    def _identity(self, graph: Graph, layer: Layer) -> Iterator[Property]:
+        yield Property(self.tr("Name"), layer.name)
+        twin = reference_layer(self.bench.state, layer)
+        if twin and twin.name != layer.name:
+            yield Property(self.tr("In the reference"), twin.name)
+        yield Property(self.tr("Op"), op_title(graph, layer))
+
+    def _error(self, layer: Layer) -> Iterator[Property]:
+        comparison = self.bench.state.comparison
+        for tensor in layer.outputs if comparison else ():
+            row = comparison.of_candidate.get(tensor) if comparison else None
+            if row is None:
+                yield Property(self.tr("SQNR"), self.tr("no counterpart in the reference"), color="muted")
+                continue
+            text = self.tr("{0} isolated, {1} cumulative") if row.isolated else self.tr("{1} cumulative")
+            yield Property(
+                self.tr("SQNR"), text.format(decibels(row.isolated or row.cumulative), decibels(row.cumulative))
+            )
+            if (level := row.verdict.level) != "ok":
+                yield Property(self.tr("Trouble"), SIGNS[level] + sentence(row.verdict.reason), color=level)
+
+    def _tensors(self, graph: Graph, layer: Layer) -> Iterator[Property]:
+        roles = [(self.tr("Input"), index) for index in layer.inputs]
+        roles += [(constant_role(layer, graph.tensors[index]), index) for index in layer.weights]
+        for role, index in (*roles, *((self.tr("Output"), index) for index in layer.outputs)):
+            tensor = graph.tensors[index]
+            few = tensor.data is not None and tensor.size <= 8 and tensor.quantization is None
+            values = f"  {tensor.data.tolist()}" if few and tensor.data is not None else ""
+            yield Property(role, f"{shape_text(tensor.source_shape)} {tensor.type_name}{values}", index, "accent")
+            if tensor.quantization:
+                yield Property("", tensor.quantization.describe(), index)
+
+    def _details(self, graph: Graph, layer: Layer) -> Iterator[Property]:
+        node, cost = graph.nodes[layer.node], layer_cost(graph, layer)
+        yield from (Property(name, str(value)[:200]) for name, value in node.attrs.items())
+        if folded := [graph.nodes[index].op for index in layer.nodes if index != layer.node]:
+            yield Property(self.tr("Folded in"), ", ".join(folded))
+        if node.sources and node.sources != (layer.name,):
+            yield Property(self.tr("Stands for"), ", ".join(node.sources))
+        if cost.macs:
+            yield Property(self.tr("MACs"), f"{cost.macs:,}")
+        if cost.parameters:
+            yield Property(self.tr("Parameters"), f"{cost.parameters:,}")

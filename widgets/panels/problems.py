@@ -1,0 +1,76 @@
+"""The Problems panel: what reading, mapping and running found, each with its way out."""
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QPlainTextEdit, QSplitter
+
+from ruyi.engine.debugger.counterparts import layer_of_problem
+from ruyi.engine.debugger.state import Changes
+from ruyi.engine.support.errors import Problem
+from ruyi.widgets.banner import ICONS
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import sentence
+from ruyi.widgets.workbench import Workbench
+
+
+def _place(problem: Problem) -> str:
+    return ":".join(str(part) for part in (problem.path and problem.path.name, problem.line) if part)
+
+
+def come_forward(bench: Workbench) -> None:
+    """The panel shows itself when a new error comes, or the mapper has something to say."""
+    seen: set[Problem] = set()
+
+    def follow(_: Changes) -> None:
+        state = bench.state
+        mapped = state.session.build_problems if state.session else ()
+        urgent = {p for p in state.all_problems if p.severity == "error" or (p.severity == "warning" and p in mapped)}
+        if urgent - seen:
+            bench.show_panel("problems")
+        seen.clear()
+        seen.update(urgent)
+
+    bench.store.subscribe(follow, "problems", "failure")
+
+
+class ProblemsPanel(Panel):
+    follows = frozenset({"session", "problems", "failure"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        severities = {"error": self.tr("Error"), "warning": self.tr("Warning"), "note": self.tr("Note")}
+        columns = [
+            Column(self.tr("Severity"), lambda problem: severities[problem.severity], characters=11, icon=self._icon),
+            Column(self.tr("Problem"), lambda problem: sentence(problem.message), tip=str),
+            Column(self.tr("Where"), _place, characters=20, tip=lambda problem: str(problem.path or "")),
+        ]
+        self.table = RecordTable(self.tr("Problems"), columns)
+        self.details = QPlainTextEdit(readOnly=True)
+        self.details.setAccessibleName(self.tr("Details"))
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.addWidget(self.table)
+        splitter.addWidget(self.details)
+        splitter.setSizes([2000, 1000])
+        self.body.addWidget(splitter)
+        self.setFocusProxy(self.table)
+        self.table.chosen.connect(self._choose)
+
+    def refresh(self, changed: Changes) -> None:
+        problems = self.bench.state.all_problems
+        self.set_hint("" if problems else self.tr("No problems. What opening, Map and Run find is listed here."))
+        self.table.set_rows(problems)
+        if problems:
+            self.table.select(lambda problem: problem is problems[0])
+            self._describe(problems[0])
+
+    def _icon(self, problem: Problem) -> QIcon:
+        return self.bench.theme.icon(ICONS[problem.severity], problem.severity)
+
+    def _describe(self, problem: Problem) -> None:
+        place = ":".join(str(part) for part in (problem.path, problem.line) if part)
+        self.details.setPlainText("\n\n".join(filter(None, (sentence(problem.message), problem.hint, place))))
+
+    def _choose(self, problem: Problem) -> None:
+        self._describe(problem)
+        if (layer := layer_of_problem(self.bench.state, problem)) is not None:
+            self.bench.store.select(layer)

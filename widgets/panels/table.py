@@ -1,0 +1,27 @@
+"""The window's panels, in the order of their tabs. A new panel is one line here."""
+
+from ruyi.widgets.panel import PanelSpec
+from ruyi.widgets.text import QT_TRANSLATE_NOOP
+
+_IN = "ruyi.widgets.panels."
+
+PANELS = (
+    PanelSpec("graph", QT_TRANSLATE_NOOP("Panels", "Graph"), "centre", _IN + "graph.panel:GraphPanel"),
+    PanelSpec(
+        "detections", QT_TRANSLATE_NOOP("Panels", "Detections"), "centre", _IN + "detections.panel:DetectionsPanel"
+    ),
+    PanelSpec("project", QT_TRANSLATE_NOOP("Panels", "Project"), "left", _IN + "project:ProjectPanel"),
+    PanelSpec("layers", QT_TRANSLATE_NOOP("Panels", "Layers"), "left-lower", _IN + "layers:LayersPanel"),
+    PanelSpec("blob", QT_TRANSLATE_NOOP("Panels", "Blob"), "right", _IN + "blob.panel:BlobPanel"),
+    PanelSpec("node", QT_TRANSLATE_NOOP("Panels", "Node"), "right-lower", _IN + "node:NodePanel"),
+    PanelSpec(
+        "comparison", QT_TRANSLATE_NOOP("Panels", "Comparison"), "bottom", _IN + "comparison.panel:ComparisonPanel"
+    ),
+    PanelSpec(
+        "problems",
+        QT_TRANSLATE_NOOP("Panels", "Problems"),
+        "bottom",
+        _IN + "problems:ProblemsPanel",
+        setup=_IN + "problems:come_forward",
+    ),
+)

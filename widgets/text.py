@@ -1,0 +1,62 @@
+"""Text that may hold names from files. Qt guesses whether a string is HTML; these leave it nothing to guess."""
+
+import html
+import textwrap
+
+from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QToolTip
+
+_LONGEST_LINE = 90
+_LONGEST_TEXT = 1000
+
+
+def tooltip(*lines: str) -> str:
+    """Shows the lines exactly as given, broken where they are very long."""
+    parts = [
+        part for line in lines for row in line[:_LONGEST_TEXT].split("\n") for part in textwrap.wrap(row, _LONGEST_LINE)
+    ]
+    return "".join(f"<div style='white-space:pre'>{html.escape(part)}</div>" for part in parts)
+
+
+def plain_label(text: str = "", *, muted: bool = False, wrap: bool = False) -> QLabel:
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setProperty("muted", muted)
+    return label
+
+
+class ElidedLabel(QLabel):
+    """One line of plain text that never widens its window. Its tooltip has all of it."""
+
+    def __init__(self, text: str = "", *, muted: bool = False) -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("muted", muted)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
+        with QPainter(self) as painter:
+            painter.drawText(self.contentsRect(), self.alignment() | Qt.TextFlag.TextSingleLine, shown)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and not self.toolTip():
+            QToolTip.showText(event.globalPos(), tooltip(self.text()), self)
+            return True
+        return super().event(event)
+
+
+def translate(context: str, text: str) -> str:
+    """`self.tr` for code outside a QObject. `pyside6-lupdate` finds both by their names."""
+    return QCoreApplication.translate(context, text)
+
+
+def QT_TRANSLATE_NOOP(context: str, text: str) -> str:
+    """Marks a string that is translated later. Qt's own is typed as returning any object."""
+    return text
+
+
+def sentence(clause: str) -> str:
+    """The engine's messages are clauses, made to follow a file's name."""
+    return f"{clause[:1].upper()}{clause[1:].rstrip('.')}." if clause else ""

@@ -1,0 +1,113 @@
+"""Every colour and icon in the window comes from here, and the colours from resources/themes."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QColor, QIcon, QPalette
+
+THEMES = ("light", "dark")
+
+_Role = QPalette.ColorRole
+_ROLES = {
+    "window": (_Role.Window,),
+    "base": (_Role.Base, _Role.ToolTipBase, _Role.Light),
+    "alternate": (_Role.AlternateBase, _Role.Midlight),
+    "button": (_Role.Button,),
+    "border": (_Role.Mid, _Role.Dark, _Role.Shadow),
+    "text": (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText, _Role.HighlightedText),
+    "muted": (_Role.PlaceholderText,),
+    "selection": (_Role.Highlight,),
+    "accent": (_Role.Link, _Role.Accent),
+}
+_STYLE = """
+QMainWindow::separator {{ background: {window}; width: 5px; height: 5px; }}
+QMainWindow::separator:hover, QSplitter::handle:hover {{ background: {accent}; }}
+QSplitter::handle {{ background: {window}; }}
+QToolBar {{ background: {window}; border: none; border-bottom: 1px solid {border}; padding: 2px 4px; spacing: 2px; }}
+QToolBar::separator {{ background: {border}; width: 1px; margin: 5px 6px; }}
+QDockWidget::title {{ background: {window}; padding: 4px 6px; }}
+QTabWidget::pane {{ border: none; border-top: 1px solid {border}; }}
+QTabBar {{ qproperty-drawBase: 0; }}
+QTabBar::tab {{ background: {window}; color: {muted}; padding: 4px 10px; border-bottom: 2px solid transparent; }}
+QTabBar::tab:hover {{ color: {text}; }}
+QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
+QTabBar::tab:focus {{ background: {selection}; }}
+QHeaderView::section {{ background: {alternate}; color: {muted}; border: none; border-bottom: 1px solid {border};
+    padding: 3px 6px; }}
+QTreeView, QTableView, QPlainTextEdit {{ border: 1px solid {border}; }}
+QProgressBar {{ background: {border}; border: none; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
+QStatusBar::item {{ border: none; }}
+QLabel[muted="true"] {{ color: {muted}; }}
+QToolTip {{ background: {base}; color: {text}; border: 1px solid {border}; padding: 3px; }}
+"""
+
+
+class Theme:
+    def __init__(self, name: str) -> None:
+        table = tomllib.loads((files("ruyi.resources") / "themes" / f"{name}.toml").read_text(encoding="utf-8"))
+        self.name = name
+        self._colors: dict[str, str] = table["colors"]
+        self._ramps = {ramp: _interpolate(stops) for ramp, stops in table["ramps"].items()}
+        self._icons: dict[tuple[str, str], QIcon] = {}
+
+    def color(self, name: str, opacity: float = 1.0) -> QColor:
+        color = QColor(self._colors[name])
+        color.setAlphaF(opacity)
+        return color
+
+    def ramp(self, name: str) -> NDArray[np.uint8]:
+        """256 rows of red, green and blue."""
+        return self._ramps[name]
+
+    def ramp_color(self, name: str, level: float, opacity: float = 1.0) -> QColor:
+        red, green, blue = self._ramps[name][round(255 * min(max(level, 0), 1))].tolist()
+        return QColor(red, green, blue, round(255 * opacity))
+
+    def ink_on(self, background: QColor) -> QColor:
+        """Whichever of the text and base colours reads better on `background`."""
+        inks = (self.color("text"), self.color("base"))
+        return max(inks, key=lambda ink: abs(_luma(ink) - _luma(background)))
+
+    def icon(self, name: str, color: str = "text") -> QIcon:
+        """A Material Design icon by name, such as `play`."""
+        import qtawesome  # Loads its fonts, which the first frame need not wait for.
+
+        if (name, color) not in self._icons:
+            colors = {"color": self.color(color), "color_disabled": self.color("disabled")}
+            self._icons[name, color] = qtawesome.icon(f"mdi6.{name}", **colors)
+        return self._icons[name, color]
+
+    def palette(self) -> QPalette:
+        palette = QPalette(self.color("button"), self.color("window"))
+        for name, roles in _ROLES.items():
+            for role in roles:
+                palette.setColor(role, self.color(name))
+        for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, role, self.color("disabled"))
+        return palette
+
+    def style_sheet(self) -> str:
+        return _STYLE.format_map(self._colors)
+
+
+@cache
+def load_theme(name: str) -> Theme:
+    return Theme(name)
+
+
+def application_icon() -> QIcon:
+    return QIcon(str(files("ruyi.resources") / "icons" / "ruyi.svg"))
+
+
+def _luma(color: QColor) -> float:
+    return 0.299 * color.redF() + 0.587 * color.greenF() + 0.114 * color.blueF()
+
+
+def _interpolate(stops: list[str]) -> NDArray[np.uint8]:
+    channels = np.array([list(bytes.fromhex(stop[1:])) for stop in stops]).T
+    places = np.linspace(0, 255, len(stops))
+    return np.stack([np.interp(np.arange(256), places, channel) for channel in channels], 1).round().astype(np.uint8)

@@ -1,0 +1,35 @@
+"""What a panel is given: the state to follow, the worker, the commands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtWidgets import QMainWindow
+
+from ruyi.engine.debugger.state import State, Store
+from ruyi.widgets.actions import ActionTable
+from ruyi.widgets.controller import Controller
+from ruyi.widgets.theme import Theme, load_theme
+from ruyi.widgets.worker import Worker
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """Panels never call each other: they change the state, and follow it."""
+
+    store: Store
+    worker: Worker
+    controller: Controller
+    actions: ActionTable
+    window: QMainWindow
+    """A parent for dialogs, and the status bar's owner."""
+    show_panel: Callable[[str], Any]
+    """Brings a panel to the front by its id, and returns it."""
+
+    @property
+    def state(self) -> State:
+        return self.store.state
+
+    @property
+    def theme(self) -> Theme:
+        return load_theme(self.store.state.theme)
