@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ENGINE_ROOMS = (
-    "support", "graph", "kernels", "ops", "interpreter", "formats", "mapper", "detection", "simulator", "analysis",
-    "debugger",
+    "support", "graph", "kernels", "ops", "interpreter", "formats", "dataset", "mapper", "detection", "simulator",
+    "analysis", "debugger",
 )  # fmt: skip
 ROOMS = ("resources", *(f"engine.{room}" for room in ENGINE_ROOMS), "widgets", "ruyi", "projects")
 QT = frozenset({"PySide6", "pyqtgraph", "qtawesome", "qtpy", "shiboken6"})

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from mypy import build, main
+from mypy.errors import CompileError
 
 MAPPED = ("engine", "widgets", "resources", "projects")
 UNMAPPED = ("ruyi", "tools", "benchmarks", "dev.py")
@@ -18,7 +19,10 @@ def errors() -> list[str]:
     for source in sources:
         if source.module.partition(".")[0] in MAPPED:
             source.module = f"ruyi.{source.module}"
-    return list(build.build(sources, options).errors)
+    try:
+        return list(build.build(sources, options).errors)
+    except CompileError as error:
+        sys.exit("\n".join(error.messages))
 
 
 if __name__ == "__main__":

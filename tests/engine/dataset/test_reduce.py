@@ -1,0 +1,72 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from ruyi.engine.dataset import reduce
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.side import Side
+from ruyi.engine.formats.inputs.images import write_image
+from ruyi.engine.mapper.pipeline import map_model
+from ruyi.engine.mapper.target import load_target
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Cancelled
+from tests.helpers.tiny import noise_for, two_branch_net
+
+
+def session_on(source):
+    plain = Session(Project(samples=(source,)), Side(two_branch_net()))
+    mapped = map_model(plain.reference.model, load_target("tflite-int8"), plain.samples.subset(range(3)))
+    return Session(plain.project, plain.reference, Side(mapped.model))
+
+
+def saved_noise(folder, count):
+    values = noise_for(two_branch_net(), count=count)
+    values[17] *= 5
+    np.save(folder / f"{count}.npy", values)
+    return folder / f"{count}.npy"
+
+
+def test_the_result_is_the_same_on_any_number_of_threads(tmp_path, monkeypatch):
+    session, results = session_on(saved_noise(tmp_path, 30)), []
+    for cores in (1, 3):
+        monkeypatch.setattr(reduce, "core_count", lambda cores=cores: cores)
+        results.append(session.compare_all())
+    one_by_one = sum((session.run(index).comparison for index in range(1, 30)), session.run(0).comparison)
+    for first, second, plain in zip(results[0].layers, results[1].layers, one_by_one.layers, strict=True):
+        np.testing.assert_array_equal(first.isolated.sums, second.isolated.sums)
+        np.testing.assert_allclose(first.cumulative.sums, plain.cumulative.sums)
+        assert first.worst_samples[0][1] == 17
+
+
+def test_cancel_keeps_what_was_done(tmp_path):
+    def stop_halfway(what, done, total):
+        if done >= total / 2:
+            raise Cancelled
+
+    comparison = session_on(saved_noise(tmp_path, 40)).compare_all(stop_halfway)
+    assert (comparison.samples, comparison.problems[-1].cause) == (20, "cancelled")
+
+
+def test_an_unreadable_image_is_skipped_and_counted(tmp_path):
+    for number in range(5):
+        write_image(tmp_path / f"{number}.png", np.random.default_rng(number).integers(0, 256, (9, 9, 3), np.uint8))
+    (tmp_path / "4.png").write_bytes(b"broken")
+    session = session_on(tmp_path)
+    comparison = session.compare_all()
+    assert (comparison.samples, comparison.skipped, comparison.problems[0].path.name) == (4, 1, "4.png")
+    with pytest.raises(RuyiError, match=r"4\.png: this is not an image"):
+        Session(Project(samples=(tmp_path / "4.png",)), *session.sides).compare_all()
+
+
+def test_memory_does_not_grow_with_the_samples(tmp_path, monkeypatch):
+    monkeypatch.setattr(reduce, "core_count", lambda: 1)
+    few, many, peaks = session_on(saved_noise(tmp_path, 40)), session_on(saved_noise(tmp_path, 400)), []
+    few.compare_all()
+    for session in (few, many):
+        tracemalloc.start()
+        session.compare_all()
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 2 * peaks[0]
