@@ -76,12 +76,11 @@ def measure(name: str) -> list[str]:
     ours = {"one": Interpreter(model, "litert"), "two": Interpreter(model, "litert", threads=2)}
     for interpreter in ours.values():
         check(interpreter, peers["reference"], inputs)
-    times = best_times(
-        {label: partial(interpreter.run, *inputs) for label, interpreter in ours.items()}
-        | {peer: interpreter.invoke for peer, interpreter in peers.items()}
-    )
-    speeds = [f"{times[peer] / times['one']:.2f}x" for peer in PEERS]
-    return [f"`{path.stem}`", f"{times['one'] * 1e3:.2f}", *speeds, f"{times['two'] * 1e3:.2f}"]
+    runs = {label: partial(interpreter.run, *inputs) for label, interpreter in ours.items()}
+    times = best_times({"one": runs["one"]} | {peer: interpreter.invoke for peer, interpreter in peers.items()})
+    elapsed = best_times(runs, clock=time.perf_counter)
+    speeds = [times[peer] / times["one"] for peer in PEERS] + [elapsed["one"] / elapsed["two"]]
+    return [f"`{path.stem}`", f"{times['one'] * 1e3:.2f}", *(f"{speed:.2f}x" for speed in speeds)]
 
 
 def start_up_seconds() -> list[float]:
@@ -96,7 +95,7 @@ def start_up_seconds() -> list[float]:
 
 
 def main(names: Sequence[str]) -> None:
-    header = "Model", "Ruyi, ms", *(f"against {peer}" for peer in PEERS), "two threads, ms"
+    header = "Model", "Ruyi, ms", *(f"against {peer}" for peer in PEERS), "two threads against one"
     print_table(header, map(measure, names or MODELS))
     if not names:
         first, later = start_up_seconds()

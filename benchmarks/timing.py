@@ -18,10 +18,17 @@ def corpus_file(name: str) -> Path:
     return found
 
 
+# Processor time leaves out what other programs take. Windows counts it in ticks too coarse for one call.
+CPU_CLOCK = time.perf_counter if sys.platform == "win32" else time.process_time
+
+
 def best_times(
-    contenders: Mapping[str, Callable[[], object]], rounds: int = 10, burst_seconds: float = 0.03
+    contenders: Mapping[str, Callable[[], object]],
+    rounds: int = 15,
+    burst_seconds: float = 0.03,
+    clock: Callable[[], float] = CPU_CLOCK,
 ) -> dict[str, float]:
-    """Each contender's shortest call, in seconds.
+    """Each contender's shortest call, in seconds. Work on several threads needs `time.perf_counter` for its clock.
 
     They take turns, so that a busy spell on the machine falls on all alike. A turn is a burst of calls, so that the
     best one finds the caches warm.
@@ -29,10 +36,10 @@ def best_times(
     best = dict.fromkeys(contenders, math.inf)
     for _ in range(rounds):
         for name, call in contenders.items():
-            turn_ends = time.perf_counter() + burst_seconds
-            while (start := time.perf_counter()) < turn_ends:
+            turn_ends = clock() + burst_seconds
+            while (start := clock()) < turn_ends:
                 call()
-                best[name] = min(best[name], time.perf_counter() - start)
+                best[name] = min(best[name], clock() - start)
     return best
 
 

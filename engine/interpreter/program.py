@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,10 +44,20 @@ def unsupported_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
     return problems
 
 
+class _Sources(NamedTuple):
+    """Where a node's inputs come from."""
+
+    constants: list[Array | None]
+    """One entry for each slot."""
+    others: list[tuple[int, int]]
+    """The slot and tensor of each input that is neither constant nor omitted."""
+
+
 @dataclass(frozen=True)
 class _Prepared:
-    signature: _Signature
     kernel: Kernel
+    expected: list[tuple[int, Shape, np.dtype[Any]]]
+    """The slot, shape and type of each input that may change between runs."""
     only_output: np.dtype[Any] | None
     """The type of the node's output, when it has just one."""
 
@@ -55,6 +66,7 @@ class Program:
     """A kernel only ever sees the shapes and types it was prepared for: others prepare it again."""
 
     def __init__(self, model: Model, graph_index: int, resolver: MutableOpResolver, runtime: Runtime) -> None:
+        _keep_freed_memory()
         self.model = model
         self.graph = graph = model.graphs[graph_index]
         self.graph_index = graph_index
@@ -67,6 +79,7 @@ class Program:
             for index in graph.constants
             if (data := graph.tensors[index].data) is not None and index not in graph.producers
         }
+        self._sources: list[_Sources | None] = [None] * len(graph.nodes)
         self.folded = [graph.is_constant(node) for node in graph.nodes]
 
     def prepare(self) -> list[Problem]:
@@ -89,17 +102,21 @@ class Program:
 
     def gather(self, index: int, arrays: Mapping[int, Array]) -> list[Array | None]:
         """The node's inputs: constants, variables, and activations from `arrays`."""
-        constants = self.constants
-        return [
-            constants[tensor] if tensor in constants else self._fetch(tensor, arrays)
-            for tensor in self.graph.nodes[index].inputs
-        ]
+        constants, others = self._sources[index] or self._find_sources(index)
+        inputs = constants.copy()
+        for slot, tensor in others:
+            inputs[slot] = self.value(tensor, arrays)
+        return inputs
 
     def invoke(self, index: int, inputs: Sequence[Array | None]) -> list[Array]:
-        signature = [None if array is None else (array.shape, array.dtype) for array in inputs]
+        """Takes what `gather` gave."""
         prepared = self._prepared[index]
-        if prepared is None or prepared.signature != signature:
-            prepared = self._prepare(index, signature)
+        for slot, shape, dtype in prepared.expected if prepared else ():
+            array = inputs[slot]
+            if array is None or array.shape != shape or array.dtype != dtype:
+                prepared = None
+        if prepared is None:
+            prepared = self._prepare(index, [None if array is None else (array.shape, array.dtype) for array in inputs])
         try:
             result = prepared.kernel(*inputs)
         except _OP_FAILURES as error:
@@ -144,8 +161,12 @@ class Program:
             cause = f"tensor '{described.name}' has no value: it is not an input, a constant or a layer's output"
             raise RuyiError(cause, _HINT, self.model.path) from None
 
-    def _fetch(self, tensor: int, arrays: Mapping[int, Array]) -> Array | None:
-        return None if tensor == OMITTED else self.value(tensor, arrays)
+    def _find_sources(self, index: int) -> _Sources:
+        """Nodes come in running order, so the constants that this one reads have been folded by now."""
+        tensors = self.graph.nodes[index].inputs
+        others = [(slot, t) for slot, t in enumerate(tensors) if t != OMITTED and t not in self.constants]
+        sources = self._sources[index] = _Sources([self.constants.get(tensor) for tensor in tensors], others)
+        return sources
 
     def _prepare(self, index: int, signature: _Signature) -> _Prepared:
         node, tensors = self.graph.nodes[index], self.graph.tensors
@@ -160,7 +181,10 @@ class Program:
             kernel = self._registrations[index].prepare(context)
         except _OP_FAILURES as error:
             raise self._failure(index, error) from error
-        prepared = self._prepared[index] = _Prepared(signature, kernel, outputs[0].dtype if len(outputs) == 1 else None)
+        expected = [
+            (slot, *given) for slot, given in enumerate(signature) if given and node.inputs[slot] not in self.constants
+        ]
+        prepared = self._prepared[index] = _Prepared(kernel, expected, outputs[0].dtype if len(outputs) == 1 else None)
         return prepared
 
     def _as_given(self, index: int, shape: Shape, dtype: np.dtype[Any]) -> Tensor:
@@ -178,6 +202,15 @@ class Program:
         cause = f"{node.op} '{node.name}' cannot run: {reason}"
         problem = Problem("error", cause, _HINT, self.model.path, node.line, None if self.graph_index else index)
         return RuyiError(cause, _HINT, self.model.path, node.line, [problem])
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Otherwise glibc hands each run's tensors back to the system, and faulting them in again outlasts the run.
+
+    It keeps twice the largest block that it has seen freed, up to 32 MiB. This one is never touched, so it is free.
+    """
+    np.empty(31 * 2**20, np.uint8)
 
 
 def _initial_value(tensor: Tensor) -> Array:

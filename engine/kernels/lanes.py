@@ -56,14 +56,18 @@ class Lanes:
     def shift_right_unsigned(self, other: "Lanes") -> "Lanes":
         return self._emit("lshr", other)
 
-    def doubling_high_multiply(self, other: "Lanes") -> "Lanes":
-        """(self * other + 2**30) >> 31 of int32s. Even and odd lanes go apart, which is how x86 multiplies wide."""
-        builder, narrow = self.builder, self.value.type
-        left, right = (Lanes(builder, builder.bitcast(x.value, ir.VectorType(I64, LANES // 2))) for x in (self, other))
-        even = (((left << 32) >> 32) * ((right << 32) >> 32) + 2**30) >> 31
-        odd = ((left >> 32) * (right >> 32) + 2**30) << 1
-        order = narrow([lane + lane % 2 * LANES for lane in range(LANES)])
-        return Lanes(builder, builder.shuffle_vector(*(builder.bitcast(x.value, narrow) for x in (even, odd)), order))
+    def split(self) -> tuple["Lanes", "Lanes"]:
+        """The even and the odd int32s, widened where they lie, which is how x86 multiplies into 64 bits."""
+        pairs = Lanes(self.builder, self.builder.bitcast(self.value, ir.VectorType(I64, LANES // 2)))
+        return (pairs << 32) >> 32, pairs >> 32
+
+    @staticmethod
+    def join(even: "Lanes", even_half: int, odd: "Lanes", odd_half: int) -> "Lanes":
+        """Undoes `split`, keeping the low (0) or the high (1) half of each value."""
+        builder, narrow = even.builder, ir.VectorType(I32, LANES)
+        order = [index for lane in range(0, LANES, 2) for index in (lane + even_half, LANES + lane + odd_half)]
+        halves = (builder.bitcast(wide.value, narrow) for wide in (even, odd))
+        return Lanes(builder, builder.shuffle_vector(*halves, narrow(order)))
 
     def __lt__(self, other: "Lanes | float") -> "Lanes":
         return self._compare("<", other)

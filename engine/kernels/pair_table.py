@@ -14,11 +14,15 @@ def tabulated(
     """The same function, for operands that broadcast to `shape`. Operands and result are all of `dtype`."""
     codes = np.arange(256, dtype=np.uint8).view(dtype)
     table = function(codes[:, None], codes).reshape(-1).view(np.uint8)
+    look_up = _look_up.load()
 
     def as_bytes(operand: Array) -> Array:
-        return (operand if operand.shape == shape else np.broadcast_to(operand, shape)).ravel().view(np.uint8)
+        if operand.shape != shape:
+            operand, given = np.empty(shape, dtype), operand
+            operand[...] = given
+        return operand.ravel().view(np.uint8)
 
-    return lambda left, right: _look_up(table, as_bytes(left), as_bytes(right)).view(dtype).reshape(shape)
+    return lambda left, right: look_up(table, as_bytes(left), as_bytes(right)).view(dtype).reshape(shape)
 
 
 @compiled("uint8[::1](uint8[::1], const(uint8[::1]), const(uint8[::1]))")

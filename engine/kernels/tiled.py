@@ -41,6 +41,8 @@ class Plan(NamedTuple):
 
 _PLAN_LENGTH = len(Plan._fields)
 _ALIGNMENT = 64
+_BLOCK = 32
+"""How many pixels are summed before they are finished: a whole number of tiles."""
 
 
 @compiled()
@@ -92,36 +94,40 @@ def convolve_rows(
     sum each window's inputs.
     """
     plan = Plan(*to_fixed_tuple(packed_plan, _PLAN_LENGTH))
-    values, channels, count = image.reshape(image.size), plan.channels, len(taps)
+    values, channels, count, rule = image.reshape(image.size), plan.channels, len(taps), plan.rule
     staged = _aligned(((plan.band - 1) * plan.stride + plan.span) * plan.staged_row_length + COLUMNS, result)
-    sums, inputs = _aligned(ROWS * COLUMNS, weights), _aligned(ROWS * COLUMNS, weights)
+    sums = _aligned(2 * _BLOCK * COLUMNS, weights)
+    inputs = sums[_BLOCK * COLUMNS :]
     while row < stop:
         batch, top = divmod(row, plan.output_height)
         rows = min(plan.band, plan.output_height - top, stop - row)
         first_row, needed = top * plan.stride - plan.top, (rows - 1) * plan.stride + plan.span
         _stage(values, batch * plan.height * plan.row_length, first_row, needed, plan, staged)
-        pixels = rows * plan.output_width
-        for pixel in range(0, pixels, ROWS):
-            result_at, filled = (row * plan.output_width + pixel) * channels, min(ROWS, pixels - pixel)
+        for pixel in range(0, rows * plan.output_width, _BLOCK):
+            pixels = min(_BLOCK, rows * plan.output_width - pixel)
+            result_at = (row * plan.output_width + pixel) * channels
             if len(offsets):
-                sum_tile(0, 1, staged, 0, starts, pixel, taps, count, weights, len(weights) - count * LANES, inputs)
+                ones = len(weights) - count * LANES
+                for at in range(0, pixels, ROWS):
+                    sum_tile(0, 1, staged, 0, starts, pixel + at, taps, count, weights, ones, inputs, at * COLUMNS)
             for column in range(0, channels, COLUMNS):
                 width = (min(COLUMNS, channels - column) + LANES - 1) // LANES
-                lane = column * plan.depthwise
-                sum_tile(plan.depthwise, width, staged, lane, starts, pixel, taps, count, weights, column * count, sums)
+                for at in range(0, pixels, ROWS):
+                    sum_tile(
+                        plan.depthwise, width, staged, column * plan.depthwise, starts, pixel + at, taps, count,
+                        weights, column * count, sums, at * COLUMNS,
+                    )  # fmt: skip
                 for at in range(0, width * LANES, LANES):
                     if len(offsets):
-                        add_offsets(sums, at, inputs, offsets, column + at)
-                    finish_vector(
-                        plan.rule, sums, at, COLUMNS, filled, tables, column + at, result, result_at, channels
-                    )
+                        add_offsets(sums, at, pixels, inputs, offsets, column + at)
+                    finish_vector(rule, sums, at, COLUMNS, pixels, tables, column + at, result, result_at, channels)
         row += rows
 
 
 @compiled("void(int32[::1], int64, int64, int64, int32[::1], uint8[:, :, :, ::1])")
 def finish_rows(sums: Array, pixels: int, channels: int, rule: int, tables: Array, result: Array) -> None:
     """Turn sums that BLAS made into codes. One spare vector must follow the sums."""
-    for pixel in range(0, pixels, 32):
-        at, rows = pixel * channels, min(32, pixels - pixel)
+    for pixel in range(0, pixels, _BLOCK):
+        at, rows = pixel * channels, min(_BLOCK, pixels - pixel)
         for column in range(0, channels, LANES):
             finish_vector(rule, sums, at + column, channels, rows, tables, column, result, at, channels)

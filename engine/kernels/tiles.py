@@ -111,7 +111,7 @@ def _sum_tile(
 @_vector_step
 def sum_tile(
     builder: Any, depthwise: Any, width: Any, source: Memory, source_at: Any, starts: Memory, starts_at: Any,
-    taps: Memory, count: Any, weights: Memory, weights_at: Any, sums: Memory,
+    taps: Memory, count: Any, weights: Memory, weights_at: Any, sums: Memory, sums_at: Any,
 ) -> None:  # fmt: skip
     """sums[row, column] = the sum over `count` taps of source[starts[row] + taps[tap]] * weights[tap, column].
 
@@ -122,16 +122,18 @@ def sum_tile(
     for kind, step in steps.items():
         for vectors in range(1, VECTORS + 1):
             with _only_if(builder, depthwise, kind), _only_if(builder, width, vectors):
-                _sum_tile(builder, step, vectors, pixels, taps, count, weights + weights_at, sums)
+                _sum_tile(builder, step, vectors, pixels, taps, count, weights + weights_at, sums + sums_at)
 
 
 @_vector_step
-def add_offsets(builder: Any, sums: Memory, sums_at: Any, inputs: Memory, offsets: Memory, column: Any) -> None:
-    """sums[row, column] += inputs[row] * offsets[column], for one vector of a tile."""
+def add_offsets(
+    builder: Any, sums: Memory, sums_at: Any, rows: Any, inputs: Memory, offsets: Memory, column: Any
+) -> None:
+    """sums[row, column] += inputs[row] * offsets[column], for one vector of columns."""
     factors = (offsets + column).load()
-    for row in range(ROWS):
-        place = sums + sums_at + row * COLUMNS
-        place.store(place.load() + (inputs + row * COLUMNS).load() * factors)
+    with cgutils.for_range(builder, rows) as loop:
+        row = builder.mul(loop.index, I64(COLUMNS))
+        (sums + sums_at + row).store((sums + sums_at + row).load() + (inputs + row).load() * factors)
 
 
 def has_dense_tiles(floats: bool) -> bool:
@@ -143,13 +145,27 @@ _Table = Callable[..., Lanes]
 
 
 def _scale_double(table: _Table) -> Callable[[Lanes], Lanes]:
-    left, right, multiplier = table(Field.LEFT_SHIFT), table(Field.RIGHT_SHIFT), table(Field.MULTIPLIER)
+    """Its table says which way each channel's ties go, so it can do DOUBLE_UP as well."""
+    left, right, multipliers = table(Field.LEFT_SHIFT), table(Field.RIGHT_SHIFT), table(Field.MULTIPLIER).split()
     half, negative_half = table(Field.HALF), table(Field.NEGATIVE_HALF)
 
     def scale(sums: Lanes) -> Lanes:
-        high = (sums << left).doubling_high_multiply(multiplier)
+        even, odd = (value * factor + 2**30 for value, factor in zip((sums << left).split(), multipliers, strict=True))
+        high = Lanes.join(even >> 31, 0, odd << 1, 1)
         # Adding the half can carry a positive value into the sign bit.
         return (high < 0).choose((high + negative_half) >> right, (high + half).shift_right_unsigned(right))
+
+    return scale
+
+
+def _scale_double_up(table: _Table) -> Callable[[Lanes], Lanes]:
+    """Both roundings in one addition. Only for multipliers under one half, whose right shift is at least 1."""
+    right, multipliers = table(Field.RIGHT_SHIFT) + -1, table(Field.MULTIPLIER).split()
+    nudges = [(half << 31) + 2**30 for half in table(Field.HALF).split()]
+
+    def scale(sums: Lanes) -> Lanes:
+        even, odd = (a * b + nudge for a, b, nudge in zip(sums.split(), multipliers, nudges, strict=True))
+        return Lanes.join(even, 1, odd, 1) >> right
 
     return scale
 
@@ -177,13 +193,11 @@ def _scale_f64(table: _Table) -> Callable[[Lanes], Lanes]:
 
 VECTOR_RULES: dict[Rounding, Callable[[_Table], Callable[[Lanes], Lanes]]] = {
     Rounding.DOUBLE: _scale_double,
+    Rounding.DOUBLE_UP: _scale_double_up,
     Rounding.F32: _scale_f32,
     Rounding.F64: _scale_f64,
 }
-"""The twins of the rules in `rounding`. Each reads its constants, and gives the function that applies them.
-
-DOUBLE serves for DOUBLE_UP too, which differs only in its table.
-"""
+"""The twins of the rules in `rounding`. Each reads its constants, and gives the function that applies them."""
 
 
 @_vector_step
@@ -201,14 +215,11 @@ def finish_vector(
     bias, low, high = table(Field.BIAS), table(Field.LOW), table(Field.HIGH)
 
     def for_each_row(finish: Callable[[Lanes], Lanes]) -> None:
-        with cgutils.for_range(builder, rows) as loop:
-            values = finish((sums + sums_at + builder.mul(loop.index, sums_stride)).load() + bias)
-            target = result + result_at + column + builder.mul(loop.index, channels)
-            with builder.if_else(builder.icmp_signed(">=", remaining, I64(LANES))) as (whole, part):
-                with whole:
-                    target.store(values)
-                with part:
-                    target.store_first(values, remaining)
+        with builder.if_else(builder.icmp_signed(">=", remaining, I64(LANES))) as (whole, part):
+            for branch, store in ((whole, Memory.store), (part, partial(Memory.store_first, count=remaining))):
+                with branch, cgutils.for_range(builder, rows) as loop:
+                    values = finish((sums + sums_at + builder.mul(loop.index, sums_stride)).load() + bias)
+                    store(result + result_at + column + builder.mul(loop.index, channels), values)
 
     def to_codes(scale: Callable[[Lanes], Lanes], zero_point: Lanes, values: Lanes) -> Lanes:
         return (scale(values) + zero_point).clamp(low, high).convert("trunc", I8)

@@ -110,7 +110,13 @@ def _tables(fields: dict[Field, Array | float], dtype: type[np.generic]) -> Arra
 
 
 def _vector_rule(to_codes: Requantization) -> Rounding:
-    return Rounding.DOUBLE if to_codes.rule is Rounding.DOUBLE_UP else to_codes.rule
+    """The cheapest rule that gives the same codes."""
+    if to_codes.rule not in (Rounding.DOUBLE, Rounding.DOUBLE_UP):
+        return to_codes.rule
+    # The two differ only below the zero point, which a ReLU cuts off.
+    ties_up = to_codes.low >= to_codes.zero_point or (to_codes.rule is Rounding.DOUBLE_UP and not to_codes.leftover)
+    shifts_right = (quantize_multipliers(to_codes.real)[1] < 0).all()
+    return Rounding.DOUBLE_UP if ties_up and shifts_right else Rounding.DOUBLE
 
 
 def _code_tables(bias: Array, to_codes: Requantization) -> Array:

@@ -17,8 +17,8 @@ _FLOATS = ("float32", "float16")
 _BYTES = ("int8", "uint8")
 _CODES = (*_BYTES, "int16")
 
-WeightedKernel = Callable[[Array, Array, Array | None], Array]
-"""Takes the NHWC image, the weights as stored, and the bias."""
+WeightedKernel = Callable[..., Array]
+"""Takes the NHWC image, the weights as stored, and the bias if there is one."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ def prepare_weighted(ctx: OpContext, op: Weighted) -> WeightedKernel:
         return make_layer(Convolution(op.input_shape, op.window, filters, bias, op.transposed, ctx.runtime.threads))
 
     if op.weights.data is None or (op.bias is not None and op.bias.data is None):
-        return lambda image, weights, bias: build(weights, bias)(image)
+        return lambda image, weights, bias=None: build(weights, bias)(image)
     # Packing waits for the first run, so that a model which is only checked costs nothing.
     layer = cache(partial(build, op.weights.data, None if op.bias is None else op.bias.data))
-    return lambda image, weights, bias: layer()(image)
+    return lambda image, weights, bias=None: layer()(image)
 
 
 def weight_quantization(weights: Tensor, axis: int) -> tuple[Array, Array]:

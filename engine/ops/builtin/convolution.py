@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Shape, Tensor, format_shape
+from ruyi.engine.graph import Shape, Tensor, format_shape
 from ruyi.engine.graph.windows import Window
 from ruyi.engine.kernels.rounding import Rounding
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, require
@@ -29,7 +29,7 @@ def conv_2d(ctx: OpContext) -> Kernel:
     layer = Weighted(
         source, weights, bias, source.shape, window, _rule(ctx, source, weights, bias), asymmetric=asymmetric
     )
-    return _with_optional_bias(prepare_weighted(ctx, layer))
+    return prepare_weighted(ctx, layer)
 
 
 @op("DEPTHWISE_CONV_2D")
@@ -46,7 +46,7 @@ def depthwise_conv_2d(ctx: OpContext) -> Kernel:
         rule = Rounding.DOUBLE
     leftover = _leftover(rule, weights.shape[3])
     layer = Weighted(source, weights, bias, source.shape, window, rule, channel_axis=3, leftover=leftover)
-    return _with_optional_bias(prepare_weighted(ctx, layer))
+    return prepare_weighted(ctx, layer)
 
 
 @op("TRANSPOSE_CONV")
@@ -93,14 +93,7 @@ def mediapipe_transpose_conv(ctx: OpContext) -> Kernel:
     strides = {"stride_h": stride_h, "stride_w": stride_w}
     window = _spreading_window(strides, _plane(weights), (crops[0], crops[1]), (plane[0], plane[1]))
     layer = Weighted(source, weights, bias, source.shape, window, _rule(ctx, source, weights, bias), transposed=True)
-    return _with_optional_bias(prepare_weighted(ctx, layer))
-
-
-def _with_optional_bias(kernel: WeightedKernel) -> Kernel:
-    def run(image: Array, weights: Array, bias: Array | None = None) -> Array:
-        return kernel(image, weights, bias)
-
-    return run
+    return prepare_weighted(ctx, layer)
 
 
 def _plane(tensor: Tensor) -> tuple[int, int]:
