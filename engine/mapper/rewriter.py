@@ -82,6 +82,10 @@ class Rewriter:
         array = np.asarray(data, order="C")
         return self.add(Tensor(name, array.shape, array.dtype, data=array))
 
+    def indices(self, node: Node, role: str, values: int | Sequence[int]) -> int:
+        """A shape, an axis or the like."""
+        return self.constant(f"{node.name}/{role}", np.array(values, np.int32))
+
     def helper(self, node: Node, role: str, shape: Sequence[int]) -> int:
         """A float tensor inside the node's layer."""
         name = f"{self.tensors[node.outputs[0]].name}/{role}"
@@ -105,6 +109,20 @@ class Rewriter:
             output = self.helper(node, op.lower(), output)
         self.emit(Node(op, tuple(inputs), (output,), attrs, node.name, node.sources, node.source_op, node.line))
         return output
+
+    def emit_reshape(self, node: Node, tensor: int, output: int | Sequence[int]) -> int:
+        shape = self.tensors[output].shape if isinstance(output, int) else output
+        return self.emit_part(node, "RESHAPE", (tensor, self.indices(node, "shape", shape)), output)
+
+    def emit_split(self, node: Node, tensor: int, count: int) -> tuple[int, ...]:
+        """Equal parts along the last axis."""
+        if count == 1:
+            return (tensor,)
+        *leading, length = self.tensors[tensor].shape
+        parts = tuple(self.helper(node, "split", (*leading, length // count)) for _ in range(count))
+        inputs = (self.indices(node, "axis", len(leading)), tensor)
+        self.emit(replace(node, op="SPLIT", inputs=inputs, outputs=parts, attrs={"num_splits": count}, version=1))
+        return parts
 
     def change(self, emitted: Node, **changes: Any) -> None:
         """Alter a node where it stands."""

@@ -4,44 +4,52 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import OMITTED, Array, Graph, Model, Node
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter
 from ruyi.engine.ops.resolver import AllOpsResolver
 
+SHAPE_ONLY = frozenset({"PRIOR_BOX", "RANK", "SHAPE", "ZEROS_LIKE"})
+"""Ops that never look at their inputs' values. A mapped model has the sizes that its source declares."""
+
 
 def fold_constants(model: Model, keep: Keep = NOTHING) -> Model:
-    model = _fold_shapes(model, keep)
-    source, graph, resolver = model.graph, Rewriter(model, keep), AllOpsResolver()
-    folded = []
-    unknown: set[int] = set()
-    for node in graph:
-        runs = source.is_constant(node) and resolver.find(node.op) and unknown.isdisjoint(node.inputs)
-        if runs and not graph.is_kept(node):
-            folded.append(node)
-        else:
-            unknown.update(node.outputs)
-            graph.emit(node)
-    if folded:
-        part = Model((replace(source, nodes=tuple(folded), inputs=(), outputs=()),), model.format, model.path)
-        arrays = Interpreter(part).run().arrays
-        for index in (tensor for node in folded for tensor in node.outputs):
-            graph.tensors[index] = graph.tensors[index].with_data(arrays[index], graph.tensors[index].quantization)
-    return graph.finish()
-
-
-def _fold_shapes(model: Model, keep: Keep) -> Model:
-    """A mapped model has the sizes that its source declares, so a SHAPE is a constant."""
-    if not any(node.op == "SHAPE" for node in model.graph.nodes):
-        return model
     graph = Rewriter(model, keep)
+    resolver = AllOpsResolver()
     for node in graph:
-        # Files leave the shape empty where only a run can tell it.
-        if node.op == "SHAPE" and not graph.is_kept(node) and (shape := graph.tensors[node.inputs[0]].shape):
-            result = graph.tensors[node.outputs[0]]
-            graph.tensors[node.outputs[0]] = result.with_data(np.array(shape, result.dtype))
-        else:
+        registration = resolver.find(node.op)
+        pure = registration and not registration.stateful and node.custom_options is None
+        if not (pure and not graph.is_kept(node) and _fold(graph, node, model, resolver)):
             graph.emit(node)
-    for index, tensor in enumerate(graph.tensors):
-        graph.tensors[index] = replace(tensor, extras={**tensor.extras, "shape_signature": ()})
+    if any(node.op == "SHAPE" for node in model.graph.nodes):
+        # With its shapes frozen, the model can no longer be resized.
+        graph.tensors[:] = [replace(t, extras={**t.extras, "shape_signature": ()}) for t in graph.tensors]
     return graph.finish()
+
+
+def _fold(graph: Rewriter, node: Node, model: Model, resolver: AllOpsResolver) -> bool:
+    given = list(dict.fromkeys(tensor for tensor in node.inputs if tensor != OMITTED))
+    values = [_known(graph, node, tensor) for tensor in given]
+    if not given or not node.outputs or node.intermediates or any(value is None for value in values):
+        return False
+    tensors = [replace(graph.tensors[tensor], data=value) for tensor, value in zip(given, values, strict=True)]
+    inputs = tuple(OMITTED if tensor == OMITTED else given.index(tensor) for tensor in node.inputs)
+    outputs = tuple(range(len(given), len(given) + len(node.outputs)))
+    alone = Graph(
+        (*tensors, *(graph.tensors[tensor] for tensor in node.outputs)),
+        (replace(node, inputs=inputs, outputs=outputs),),
+        (),
+        outputs,
+    )
+    results = Interpreter(Model((alone,), model.format, model.path), resolver=resolver).run().outputs
+    for index, result in zip(node.outputs, results, strict=True):
+        graph.tensors[index] = result.tensor.with_data(result.array, result.tensor.quantization)
+    return True
+
+
+def _known(graph: Rewriter, node: Node, tensor: int) -> Array | None:
+    described = graph.tensors[tensor]
+    # Files leave the shape empty where only a run can tell it.
+    if node.op in SHAPE_ONLY and described.shape and not described.is_variable:
+        return np.zeros(described.shape, described.dtype)
+    return graph.value(tensor)

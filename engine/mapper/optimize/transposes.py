@@ -46,7 +46,7 @@ def _transpose(graph: Rewriter, node: Node) -> bool:
         if _reshape(graph, node):
             return True
     elif node.inputs[0] != source:
-        node = replace(node, inputs=(node.inputs[0], graph.constant(f"{node.name}/order", np.array(order, np.int32))))
+        node = replace(node, inputs=(node.inputs[0], graph.indices(node, "order", order)))
     graph.emit(node)
     return True
 
@@ -86,5 +86,5 @@ def _skipping(graph: Rewriter, before: Node, node: Node) -> Node:
 
 
 def _as_reshape(graph: Rewriter, node: Node) -> Node:
-    shape = graph.constant(f"{node.name}/shape", np.array(graph.tensors[node.outputs[0]].shape, np.int32))
+    shape = graph.indices(node, "shape", graph.tensors[node.outputs[0]].shape)
     return replace(node, op="RESHAPE", inputs=(node.inputs[0], shape), attrs={}, version=1)

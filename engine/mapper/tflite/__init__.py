@@ -62,7 +62,7 @@ def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, 
     """The float model, optimized and in TFLite's own ops, with warnings about what was left out of it."""
     require_mappable(model, target)
     model, warnings = cut_tails(record_origins(model), target)
-    return lower(optimize(model, keep, explicit_padding=False)), warnings
+    return lower(optimize(model, keep, explicit_padding=False), target), warnings
 
 
 def finish(quantized: Model) -> Mapped:

@@ -6,9 +6,11 @@ from dataclasses import replace
 from ruyi.engine.formats.tflite import schema
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.interpreter.program import unsupported_ops
+from ruyi.engine.mapper.optimize.constants import SHAPE_ONLY
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel
 from ruyi.engine.mapper.tflite.lower_convolutions import MEDIAPIPE_TRANSPOSED
+from ruyi.engine.mapper.tflite.lower_sequences import can_unroll
 from ruyi.engine.mapper.tflite.plan import float_note
 from ruyi.engine.mapper.tflite.tails import tail_nodes, tail_warnings
 from ruyi.engine.ops.resolver import AllOpsResolver
@@ -21,7 +23,7 @@ _LOWERED_ATTRIBUTES = {
     "MAX_POOL_2D": {"pads"},
     "TRANSPOSE_CONV": {"pads", "dilation_h_factor", "dilation_w_factor"},
 }
-_BECOME_INTEGER_OPS = frozenset({"ADD_N", "NEG", "SQUARE", MEDIAPIPE_TRANSPOSED})
+_BECOME_INTEGER_OPS = frozenset({"ADD_N", "HARD_SWISH", "NEG", "SQUARE", MEDIAPIPE_TRANSPOSED})
 _MOST_DIMENSIONS = 6
 
 
@@ -68,6 +70,8 @@ def _errors(model: Model, target: Target) -> list[Problem]:
 def _faults(graph: Graph, node: Node, runs: bool) -> Iterator[tuple[str, str]]:
     kind, custom = node.source_op or node.op, node.custom_options is not None
     way_out = "Replace the layer, or end the model before it and compute the rest in the application."
+    if node.op in SHAPE_ONLY or can_unroll(node, graph.tensors):
+        return
     if not custom and node.op not in schema.OP_CODES:
         yield f"is a {kind}, which TFLite has no op for", way_out
     elif not runs:
@@ -86,7 +90,7 @@ def _notes(model: Model, target: Target) -> Iterator[Problem]:
     left: dict[str, list[int]] = {}
     for index, node in _judged(model, target):
         by_constant = node.op == "DIV" and node.inputs[-1] in graph.constants
-        if node.op not in schema.OP_CODES or node.op in _BECOME_INTEGER_OPS or by_constant or node.op == "SHAPE":
+        if node.op not in schema.OP_CODES or node.op in _BECOME_INTEGER_OPS or by_constant or node.op in SHAPE_ONLY:
             continue
         if floats(graph, node.inputs + node.outputs) and not has_kernel(graph, node, precision, target):
             left.setdefault(node.op, []).append(index)

@@ -1,5 +1,7 @@
 """From real ranges and weights to scales and codes."""
 
+import math
+
 import numpy as np
 
 from ruyi.engine.graph import Array, Quantization, Tensor
@@ -28,12 +30,22 @@ def activation_quantization(limits: Range, precision: Precision) -> Quantization
     return Quantization.of(scale, round(-128 - low / scale))
 
 
+def roomy_quantization(limits: Range, precision: Precision, headroom: float = 1.0) -> Quantization:
+    """16-bit scales become powers of two. Ratios of those are exact, however a runtime's build works them out."""
+    quantization = activation_quantization((limits[0] * headroom, limits[1] * headroom), precision)
+    return Quantization.of(2.0 ** math.ceil(math.log2(quantization.scale))) if precision == "int16" else quantization
+
+
+def symmetric_constant(tensor: Tensor) -> Tensor:
+    """int8 without a zero point, as weights are."""
+    assert tensor.data is not None
+    return quantized_constant(tensor, "int8", Quantization.of(np.abs(tensor.data).max() / LARGEST_WEIGHT or 1.0))
+
+
 def quantized_constant(tensor: Tensor, precision: Precision, quantization: Quantization | None = None) -> Tensor:
     """By default with the range of its own values."""
     assert tensor.data is not None
-    quantization = quantization or activation_quantization(
-        Distribution.of(tensor.data, histogram=False).range(), precision
-    )
+    quantization = quantization or roomy_quantization(Distribution.of(tensor.data, histogram=False).range(), precision)
     return tensor.with_data(quantization.quantize(tensor.data, np.dtype(precision)), quantization)
 
 

@@ -24,6 +24,8 @@ def has_kernel(graph: Graph, node: Node, precision: Precision, target: Target) -
         extras = (node.inputs[slot] for slot in _PEEPHOLES_AND_PROJECTION if slot < len(node.inputs))
         plain = OMITTED not in node.inputs[1:9] and all(tensor == OMITTED for tensor in extras)
         return plain and node.attrs.get("fused_activation_function") == "TANH" and _only_input_varies(graph, node, 0)
+    if node.op == "PRELU":
+        return _only_input_varies(graph, node, 0)
     if node.op in WEIGHTED:
         return _only_input_varies(graph, node, WEIGHTED[node.op].source)
     return not any(graph.tensors[tensor].is_variable for tensor in floats(graph, node.inputs))
@@ -39,6 +41,5 @@ def fixed_scale(node: Node, precision: Precision, target: Target) -> Quantizatio
 
 
 def _only_input_varies(graph: Graph, node: Node, slot: int) -> bool:
-    """Weights that no node computes count as constants, so that a prototxt can be judged without them."""
     others = floats(graph, node.inputs[:slot] + node.inputs[slot + 1 :])
-    return all(t in graph.constants or not (t in graph.producers or t in graph.inputs) for t in others)
+    return all(tensor in graph.constants or graph.tensors[tensor].is_variable for tensor in others)

@@ -7,8 +7,10 @@ import numpy as np
 from ruyi.engine.graph import Model, Node
 from ruyi.engine.mapper.optimize.activations import FUSED, has_activation
 from ruyi.engine.mapper.rewriter import NOTHING, Rewriter, rewrite
+from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite import lower_convolutions as convolutions
 from ruyi.engine.mapper.tflite import lower_windows as windows
+from ruyi.engine.mapper.tflite.lower_sequences import unrolled
 
 _MOST_CONCATENATED = 10
 """TFLite Micro's limit."""
@@ -16,9 +18,11 @@ _MOST_CONCATENATED = 10
 _DEFAULTS = {"SOFTMAX": {"beta": 1.0}}
 
 
-def lower(model: Model) -> Model:
+def lower(model: Model, target: Target) -> Model:
     """The results stay as they were."""
+    swish = () if target.settings["precision"] in target.settings["ops"]["HARD_SWISH"] else (_hard_swish,)
     for rules in (
+        (unrolled, *swish),
         (convolutions.from_mediapipe, _sum, _product, _concatenation, _defaults),
         (convolutions.with_bias,),
         (convolutions.cropped_transposed, windows.padded_convolution, windows.padded_pool),
@@ -61,6 +65,16 @@ def _product(graph: Rewriter, node: Node) -> bool:
     else:
         return False
     graph.emit_part(node, "MUL", (source, factor), node.outputs[0], **{FUSED: node.attrs.get(FUSED, "NONE")})
+    return True
+
+
+def _hard_swish(graph: Rewriter, node: Node) -> bool:
+    if node.op != "HARD_SWISH":
+        return False
+    source, shape = node.inputs[0], graph.tensors[node.outputs[0]].shape
+    three, sixth = (graph.constant(f"{node.name}/term", np.array([value], np.float32)) for value in (3, 1 / 6))
+    gate = graph.emit_part(node, "ADD", (source, three), shape, **{FUSED: "RELU6"})
+    graph.emit_part(node, "MUL", (source, graph.emit_part(node, "MUL", (gate, sixth), shape)), node.outputs[0])
     return True
 
 

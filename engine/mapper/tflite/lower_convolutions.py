@@ -24,7 +24,7 @@ def from_mediapipe(graph: Rewriter, node: Node) -> bool:
         (source[axis] - 1) * stride + weights[axis] - result[axis] for axis, stride in ((1, stride_h), (2, stride_w))
     ]
     pads = (cut[0] // 2, cut[1] // 2, cut[0] - cut[0] // 2, cut[1] - cut[1] // 2)
-    inputs = (_indices(graph, node, "shape", result), node.inputs[1], node.inputs[0], *node.inputs[2:])
+    inputs = (graph.indices(node, "shape", result), node.inputs[1], node.inputs[0], *node.inputs[2:])
     attrs = {"padding": "EXPLICIT", "pads": pads, "stride_h": stride_h, "stride_w": stride_w}
     graph.emit_part(node, "TRANSPOSE_CONV", inputs, node.outputs[0], **attrs)
     return True
@@ -59,10 +59,10 @@ def cropped_transposed(graph: Rewriter, node: Node) -> bool:
         spread = np.pad(spread, [(0, 0), (0, missing[0]), (0, missing[1]), (0, 0)])
         shape, attrs["padding"] = (result[0], *(starts + spread.shape[1:3]).tolist(), result[3]), "VALID"
     kernel = node.inputs[1] if spread.shape == weights.shape else graph.constant(f"{node.name}/weights", spread)
-    inputs = (_indices(graph, node, "shape", shape), kernel, *node.inputs[2:])
+    inputs = (graph.indices(node, "shape", shape), kernel, *node.inputs[2:])
     whole = graph.emit_part(node, node.op, inputs, node.outputs[0] if shape == result else shape, **attrs)
     if shape != result:
-        bounds = _indices(graph, node, "begin", (0, *crop, 0)), _indices(graph, node, "size", result)
+        bounds = graph.indices(node, "begin", (0, *crop, 0)), graph.indices(node, "size", result)
         graph.emit_part(node, "SLICE", (whole, *bounds), node.outputs[0])
     return True
 
@@ -85,7 +85,7 @@ def ungrouped(graph: Rewriter, node: Node) -> bool:
     shape = (*result[:3], result[3] // count)
     parts = []
     for part, filters, offsets in zip(
-        _split(graph, node, node.inputs[slots.source], count),
+        graph.emit_split(node, node.inputs[slots.source], count),
         np.split(weights, count),
         np.split(bias, count),
         strict=True,
@@ -94,15 +94,11 @@ def ungrouped(graph: Rewriter, node: Node) -> bool:
         given = list(slots.inputs(node, kernel, graph.constant(f"{node.name}/bias", offsets)))
         given[slots.source] = part
         if node.op == "TRANSPOSE_CONV":
-            given[0] = _indices(graph, node, "shape", shape)
+            given[0] = graph.indices(node, "shape", shape)
         parts.append(graph.emit_part(node, node.op, given, node.outputs[0] if count == 1 else shape, **node.attrs))
     if count > 1:
         graph.emit_part(node, "CONCATENATION", parts, node.outputs[0], axis=3)
     return True
-
-
-def _indices(graph: Rewriter, node: Node, name: str, values: int | tuple[int, ...]) -> int:
-    return graph.constant(f"{node.name}/{name}", np.array(values, np.int32))
 
 
 def _dilated(weights: Array, down: int, across: int) -> Array:
@@ -119,13 +115,3 @@ def _block_diagonal(weights: Array, groups: int) -> Array:
         for group, block in enumerate(np.split(weights, groups))
     ]
     return np.concatenate(blocks)
-
-
-def _split(graph: Rewriter, node: Node, tensor: int, count: int) -> tuple[int, ...]:
-    if count == 1:
-        return (tensor,)
-    shape = graph.tensors[tensor].shape
-    parts = tuple(graph.helper(node, "split", (*shape[:3], shape[3] // count)) for _ in range(count))
-    inputs = (_indices(graph, node, "axis", 3), tensor)
-    graph.emit(replace(node, op="SPLIT", inputs=inputs, outputs=parts, attrs={"num_splits": count}, version=1))
-    return parts

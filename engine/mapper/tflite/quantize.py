@@ -34,7 +34,7 @@ class _Quantizer:
         self._scales = Scales(model.graph, plan)
         self._graph = Rewriter(model)
         self._forms: dict[tuple[int, _Form], int] = {}
-        self._taken: set[int] = set()
+        self._stored: dict[int, int] = {}
 
     def run(self, progress: Progress) -> Model:
         graph, source, plan = self._graph, self._source, self._plan
@@ -64,7 +64,12 @@ class _Quantizer:
         if tensor == OMITTED or self._source.tensors[tensor].dtype != np.float32:
             return tensor
         if tensor not in self._plan.tensors:
-            return tensor if precision == "float" else self._constant(tensor, precision, scale)
+            constant = self._source.tensors[tensor]
+            return (
+                tensor
+                if precision == "float"
+                else self._store(tensor, codes.quantized_constant(constant, precision, scale))
+            )
         written = self._graph.tensors[tensor]
         wanted = _in_form(written, precision, scale or self._quantization(tensor, precision))
         if (tensor, _form(wanted)) not in self._forms:
@@ -74,22 +79,22 @@ class _Quantizer:
             self._forms[tensor, _form(wanted)] = copy
         return self._forms[tensor, _form(wanted)]
 
-    def _constant(self, tensor: int, precision: Precision, scale: Quantization | None) -> int:
-        constant = self._source.tensors[tensor]
-        readers = {self._source.nodes[reader].op for reader in self._source.consumers[tensor]}
-        if scale is None and "BATCH_MATMUL" in readers and precision == "int8":
-            # Delegates treat it as weights, which have no zero point.
-            scale = Quantization.of(codes.weight_scales(self._data(tensor), 0, per_channel=False)[0] or 1.0)
-        return self._store(tensor, codes.quantized_constant(constant, precision, scale))
+    def _operand(self, node: Node, tensor: int, precision: Precision, scale: Quantization | None) -> int:
+        like_weights = (node.op, precision) in {("BATCH_MATMUL", "int8"), ("PRELU", "int16")}
+        if like_weights and tensor not in self._plan.tensors:
+            return self._store(tensor, codes.symmetric_constant(self._source.tensors[tensor]))
+        return self._read_as(tensor, precision, scale)
 
     def _store(self, old: int, constant: Tensor) -> int:
         """A quantized constant. It takes the float one's place and name if nothing else reads that."""
         constant = replace(constant, source_axes=None)
-        if old == OMITTED or old in self._taken or len(self._source.consumers[old]) > 1 or old in self._source.outputs:
-            return self._graph.add(constant)
-        self._taken.add(old)
-        self._graph.tensors[old] = constant
-        return old
+        if (earlier := self._stored.get(old)) is not None and _equal(self._graph.tensors[earlier], constant):
+            return earlier
+        if earlier is not None or len(self._source.consumers[old]) > 1 or old in self._source.outputs:
+            self._stored[old] = self._graph.add(constant)
+        else:
+            self._stored[old], self._graph.tensors[old] = old, constant
+        return self._stored[old]
 
     def _data(self, tensor: int) -> Array:
         constant = self._source.tensors[tensor]
@@ -113,7 +118,7 @@ class _Quantizer:
         attrs = node.attrs
         if precision == "int16" and node.op in {"ADD", "SUB"}:
             attrs = {**attrs, "pot_scale_int16": False}
-        inputs = tuple(self._read_as(tensor, precision, scale) for tensor in node.inputs)
+        inputs = tuple(self._operand(node, tensor, precision, scale) for tensor in node.inputs)
         return replace(node, inputs=inputs, attrs=attrs)
 
     def _weighted(self, index: int, node: Node, precision: Precision) -> Node:
@@ -166,3 +171,10 @@ def _in_form(tensor: Tensor, precision: Precision, quantization: Quantization | 
 def _form(tensor: Tensor) -> _Form:
     quantization = tensor.quantization or Quantization.of(0.0)
     return tensor.dtype.name, quantization.scale, quantization.zero_point
+
+
+def _equal(one: Tensor, other: Tensor) -> bool:
+    same_steps = (
+        one.dtype == other.dtype and one.quantization is not None and one.quantization.same_as(other.quantization)
+    )
+    return same_steps and np.array_equal(np.asarray(one.data), np.asarray(other.data))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ruyi.engine.graph import Graph, Node, Quantization
 from ruyi.engine.mapper.distribution import Range
 from ruyi.engine.mapper.job import Precision
-from ruyi.engine.mapper.tflite.codes import activation_quantization
+from ruyi.engine.mapper.tflite.codes import activation_quantization, roomy_quantization
 from ruyi.engine.mapper.tflite.integer_ops import fixed_scale, floats, shares_scale
 from ruyi.engine.mapper.tflite.plan import Plan
 
@@ -56,8 +56,7 @@ class Scales:
         group = self._group(tensor, precision)
         if group.settled:
             return group.settled
-        headroom = self._plan.target.settings["headroom"][precision]
-        return activation_quantization((group.range[0] * headroom, group.range[1] * headroom), precision)
+        return roomy_quantization(group.range, precision, self._plan.target.settings["headroom"][precision])
 
     def _group(self, tensor: int, precision: Precision) -> _Group:
         if (tensor, precision) not in self._groups:
