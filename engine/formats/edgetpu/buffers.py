@@ -1,13 +1,14 @@
 """Between tensors and the bytes that cross the bus: outputs come tile by tile, and signed values have a flipped bit."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ruyi.engine.formats.edgetpu.package import STATE_SUFFIX, DeviceLayer, Package
 from ruyi.engine.graph import Array, Model, Tensor, format_shape
-from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
 
@@ -103,6 +104,23 @@ def tensor_of(model: Model, package: Package, layer: DeviceLayer) -> int:
         cause = f"the Edge TPU package's layer '{layer.name}' fits no tensor of its op"
         raise RuyiError(cause, "The file is damaged: compile the model again.", model.path)
     return tensors[position]
+
+
+def device_inputs(model: Model, package: Package, inputs: Sequence[Array]) -> dict[str, bytes]:
+    """Layer name -> its bytes, for these inputs of the model. The CPU ops in front of the compiled one are run."""
+    graph = model.graph
+    wanted = tuple(tensor_of(model, package, layer) for layer in package.main.inputs)
+    computed = tuple(tensor for tensor in wanted if not graph.tensors[tensor].is_variable)
+    front = model.with_graph(replace(graph, nodes=graph.nodes[: package.node], outputs=computed))
+    trace = Interpreter(front, "litert").run(*inputs)
+    return {
+        layer.name: prepare_input(layer, trace.arrays[index] if index in trace else _at_rest(graph.tensors[index]))
+        for layer, index in zip(package.main.inputs, wanted, strict=True)
+    }
+
+
+def _at_rest(state: Tensor) -> Array:
+    return state.from_real(np.zeros(state.shape, np.float32))
 
 
 def captured_trace(model: Model, package: Package, captures: Mapping[str, Path]) -> Trace:

@@ -10,7 +10,7 @@ from ruyi.engine.graph import OMITTED, Model, Node
 from ruyi.engine.interpreter.arena.offline import TensorKey
 from ruyi.engine.interpreter.arena.planner import Buffer, aligned
 from ruyi.engine.interpreter.arena.scratch import scratch_sizes
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
 
 _NEVER = -1
 """The time of tensors that no op touches. They take room all the same."""
@@ -116,4 +116,5 @@ class _Walk:
             cause = f"its subgraphs call each other without end, through {node.op} '{node.name}'"
         else:
             return called
-        raise RuyiError(cause, "No arena can be planned for it: convert the model again.", self._model.path)
+        hint, path = "No arena can be planned for it: convert the model again.", self._model.path
+        raise RuyiError(cause, hint, path, problems=[Problem("error", cause, hint, path, cause="arena-size")])

@@ -1,5 +1,6 @@
 """A model's buffers with their offsets."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from ruyi.engine.interpreter.arena.lifetimes import Lifetimes, Tenant, lifetimes
 from ruyi.engine.interpreter.arena.offline import TensorKey, read_offline_plan
 from ruyi.engine.interpreter.arena.planner import Buffer
 from ruyi.engine.interpreter.arena.search import search_offsets
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
 _OVERLAPS_SHOWN = 10
@@ -65,7 +66,7 @@ def tflm_plan(model: Model) -> ArenaPlan:
 
 
 def best_plan(model: Model, progress: Progress = no_progress) -> ArenaPlan:
-    """The lowest plan that Ruyi finds, as TFLite Micro would carry it out. Any plan in the file is set aside."""
+    """The lowest plan that Ruyi finds, as TFLite Micro would carry it out."""
     if _is_compiled(model):
         return tflm_plan(model)
     lifetimes = lifetimes_of(model, {})
@@ -76,7 +77,10 @@ def best_plan(model: Model, progress: Progress = no_progress) -> ArenaPlan:
     found = zip(lifetimes.tenants, lifetimes.buffers, search_offsets(lifetimes.buffers, progress), strict=True)
     buffers = tuple(buffer if tenant.tensor is None else replace(buffer, fixed=at) for tenant, buffer, at in found)
     searched = _greedy(replace(lifetimes, buffers=buffers))
-    return searched if searched.head < greedy.head else greedy
+    plans = [greedy, searched]
+    with suppress(RuyiError):  # A damaged plan is there to be replaced.
+        plans += [plan for plan in (tflm_plan(model),) if not plan.overlaps]
+    return min(plans, key=lambda plan: plan.head)
 
 
 def _is_compiled(model: Model) -> bool:

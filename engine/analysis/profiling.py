@@ -1,0 +1,119 @@
+"""What each layer costs, and what the whole model needs of a microcontroller's memory."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ruyi.engine.graph import Array, Model, Tensor
+from ruyi.engine.graph.cost import Cost, graph_cost, layer_cost
+from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter.arena import ArenaEstimate, ArenaPlan, best_plan, estimate_arena, plan_problems, tflm_plan
+from ruyi.engine.ops.profiles import DEFAULT_PROFILE
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.progress import Progress, no_progress
+
+_MOST_RUNS = 10
+_ENOUGH_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One number for each layer, None where it is not known. The table and the JSON show whichever there are."""
+
+    key: str
+    title: str
+    values: Sequence[float | None]
+    total: float | None = None
+    decimals: int = 0
+
+    def text(self, value: float | None) -> str:
+        return "" if value is None else f"{value:,.{self.decimals}f}"
+
+
+@dataclass(frozen=True)
+class MemoryProfile:
+    current: ArenaPlan
+    """What TFLite Micro does with the file as it is."""
+    best: ArenaPlan
+    estimate: ArenaEstimate
+    best_estimate: ArenaEstimate
+    problems: tuple[Problem, ...]
+
+
+@dataclass(frozen=True)
+class ModelProfile:
+    layers: tuple[Layer, ...]
+    figures: tuple[Figure, ...]
+    cost: Cost
+    memory: MemoryProfile
+    problems: tuple[Problem, ...]
+
+    def with_figures(self, *figures: Figure) -> "ModelProfile":
+        """How a target adds its own costs."""
+        return replace(self, figures=(*self.figures, *figures))
+
+
+def profile_memory(model: Model, progress: Progress = no_progress) -> MemoryProfile:
+    current, best = tflm_plan(model), best_plan(model, progress)
+    problems = tuple(plan_problems(model, current))
+    return MemoryProfile(current, best, estimate_arena(model, current), estimate_arena(model, best), problems)
+
+
+def profile_model(
+    model: Model, arithmetic: str = DEFAULT_PROFILE, threads: int = 1, progress: Progress = no_progress
+) -> ModelProfile:
+    """A model that cannot run has every figure but the times."""
+    layers, memory = layers_of(model.graph).layers, profile_memory(model, progress)
+    costs, total = [layer_cost(model.graph, layer) for layer in layers], graph_cost(model.graph)
+    problems = list(memory.problems)
+    try:
+        seconds = _node_seconds(Interpreter(model, arithmetic, threads), progress)
+        times = [1000 * sum(seconds[node] for node in layer.nodes) for layer in layers]
+        timing = Figure("time_ms", "ms here", times, sum(times), decimals=3)
+    except RuyiError as error:
+        timing = Figure("time_ms", "ms here", [None] * len(layers))
+        reason = error.problems[0]
+        problems.append(Problem("note", f"there are no times, since {reason.message}", reason.hint, model.path))
+    figures = (
+        Figure("macs", "MACs", [cost.macs for cost in costs], total.macs),
+        Figure("parameters", "parameters", [cost.parameters for cost in costs], total.parameters),
+        Figure("parameter_bytes", "their bytes", [cost.parameter_bytes for cost in costs], total.parameter_bytes),
+        Figure("live_bytes", "live bytes", _live_bytes(memory.current, layers)),
+        timing,
+    )
+    return ModelProfile(layers, figures, total, memory, tuple(problems))
+
+
+def _live_bytes(plan: ArenaPlan, layers: Sequence[Layer]) -> list[int]:
+    peaks: dict[int | None, int] = {}
+    for moment, node in enumerate(plan.clock):
+        peaks[node] = max(peaks.get(node, 0), plan.live_bytes.get(moment, 0))
+    return [max(peaks[node] for node in layer.nodes) for layer in layers]
+
+
+def _node_seconds(interpreter: Interpreter, progress: Progress) -> list[float]:
+    """Each node's best of several runs on noise. The first run, which compiles kernels, is never the only one."""
+    model = interpreter.model
+    inputs = [_noise(tensor) for tensor in model.inputs]
+    best, spent = [float("inf")] * len(model.graph.nodes), 0.0
+    for run in range(_MOST_RUNS):
+        interpreter.start(*inputs)
+        for node in range(len(best)):
+            progress("Timing the layers", run * len(best) + node, _MOST_RUNS * len(best))
+            started = time.perf_counter()
+            interpreter.step()
+            took = time.perf_counter() - started
+            best[node], spent = min(best[node], took), spent + took * bool(run)
+        if spent > _ENOUGH_SECONDS:
+            break
+    return best
+
+
+def _noise(tensor: Tensor) -> Array:
+    """Plain integers may be indices, so they stay zero."""
+    if tensor.quantization is None and tensor.dtype.kind != "f":
+        return np.zeros(tensor.source_shape, tensor.dtype)
+    return tensor.to_source(tensor.from_real(np.random.default_rng(0).random(tensor.shape, np.float32)))

@@ -1,0 +1,133 @@
+"""Why TFLite Micro's portable kernels would refuse a node. Each rule yields its refusals."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ruyi.engine.graph import OMITTED, Graph, Node, Tensor
+from ruyi.engine.mapper.target import read_settings
+
+_REQUANTIZE = "Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does."
+_REPLACE = "Replace the layer, or cut the model before it."
+_FIXED_SHAPES = "Convert the model with every input size fixed, the batch too."
+
+_WEIGHTED = frozenset(
+    {
+        "BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "SVDF", "TRANSPOSE_CONV",
+        "UNIDIRECTIONAL_SEQUENCE_LSTM",
+    }
+)  # fmt: skip
+_CONSTANT_INPUTS = {
+    "BROADCAST_TO": {1: "shape"},
+    "EXPAND_DIMS": {1: "axis"},
+    "FILL": {0: "shape"},
+    "SPLIT": {0: "axis"},
+    "SPLIT_V": {2: "axis"},
+    "STRIDED_SLICE": {1: "start", 2: "end", 3: "stride"},
+    "TRANSPOSE": {1: "axis order"},
+    **{op: {1: "padding"} for op in ("PAD", "PADV2")},
+    **{op: {1: "size"} for op in ("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR")},
+}
+_OUTPUT_TYPES = {
+    "ARG_MAX": ("int32",),
+    "ARG_MIN": ("int32",),
+    "CAST": ("float32", "int8", "int16", "int32", "uint32", "bool"),
+}
+_QUANTIZE_TARGETS = {
+    "float32": ("int8", "int16"),
+    "int8": ("int8", "uint8", "int16", "int32"),
+    "uint8": ("int8",),
+    "int16": ("int8", "int16", "int32"),
+    "int32": ("int8", "int16"),
+}
+# Op -> the scale, if it is checked, and the zero point that its int8 output must have.
+_FIXED_OUTPUTS = {"LOGISTIC": (None, -128), "LOG_SOFTMAX": (1 / 16, 127), "SOFTMAX": (1 / 256, -128)}
+_LSTM_EXTRAS = {"peephole connections": range(9, 12), "a projection": range(16, 18), "layer norm": range(20, 24)}
+_MOST_JOINED = 10
+_HIGHEST_RANK = {"BROADCAST_TO": 5, "TRANSPOSE": 5}
+_BIAS_SCALE_TOLERANCE = 0.02
+
+
+class Refusal(NamedTuple):
+    reason: str
+    """Follows the op's name."""
+    hint: str
+    cause: str = "unsupported-op"
+
+
+Operands = Mapping[int, Tensor]
+"""A node's inputs by slot, without those that are omitted."""
+
+
+def micro_ops() -> Mapping[str, Mapping[str, Any]]:
+    return read_settings("tflite-micro-ops")
+
+
+def refusals(graph: Graph, node: Node) -> Iterator[Refusal]:
+    if node.op not in micro_ops():
+        custom = node.custom_options is not None
+        hint = "Write its kernel and register it with AddCustom, or cut the model before it." if custom else _REPLACE
+        yield Refusal("does not exist in TFLite Micro, in any version", hint)
+        return
+    inputs = {slot: graph.tensors[index] for slot, index in enumerate(node.inputs) if index != OMITTED}
+    outputs = [graph.tensors[index] for index in node.outputs]
+    yield from _types(node, inputs, outputs)
+    yield from _structure(node, inputs, outputs)
+    yield from _quantization(node, inputs, outputs)
+    if any(graph.tensors[index].nbytes for index in node.intermediates):
+        yield Refusal("has intermediate tensors with a size, which TFLite Micro cannot plan", "Convert it again.")
+
+
+def _types(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
+    entry = micro_ops()[node.op]
+    if (data := inputs.get(entry.get("input", 0))) is None:
+        return
+    given = data.type_name
+    if given not in entry.get("types", (given,)):
+        misleading = given == "uint8" and "CONV" in node.op
+        aside = ", which it reports as 'Hybrid models are not supported'" if misleading else ""
+        reason = f"has no {given} kernel in TFLite Micro{aside}; it takes {', '.join(entry['types'])}"
+        yield Refusal(reason, _REQUANTIZE if given in {"uint8", "float16"} else _REPLACE)
+        return
+    if node.op in _WEIGHTED and 1 in inputs and (given == "float32") != (inputs[1].dtype.kind == "f"):
+        yield Refusal(f"is hybrid, with {given} input and {inputs[1].type_name} weights", _REQUANTIZE)
+    elif node.op in _WEIGHTED - {"BATCH_MATMUL"} and 1 in inputs and inputs[1].dtype.name not in {"int8", "float32"}:
+        yield Refusal(f"has {inputs[1].type_name} weights", _REQUANTIZE)
+    allowed = _QUANTIZE_TARGETS.get(given) if node.op == "QUANTIZE" else _OUTPUT_TYPES.get(node.op)
+    if allowed and outputs and outputs[0].type_name not in allowed:
+        reason = f"from {given} gives only {', '.join(allowed)} in TFLite Micro, not {outputs[0].type_name}"
+        yield Refusal(reason, "Convert the model with another output type.")
+
+
+def _structure(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
+    for slot, what in _CONSTANT_INPUTS.get(node.op, {}).items():
+        if slot in inputs and inputs[slot].data is None:
+            yield Refusal(f"computes its {what} at run time, and TFLite Micro needs a constant", _FIXED_SHAPES)
+    if outputs and len(outputs[0].shape) > _HIGHEST_RANK.get(node.op, math.inf):
+        yield Refusal(f"has more than {_HIGHEST_RANK[node.op]} dimensions", _REPLACE)
+    if node.op == "CONCATENATION" and len(inputs) > _MOST_JOINED:
+        yield Refusal(f"joins more than {_MOST_JOINED} tensors", "Join them in two steps.")
+    if node.op == "TFLite_Detection_PostProcess" and not all(tensor.shape for tensor in outputs):
+        yield Refusal(
+            "has outputs without a shape, so the arena has no room for them", "Write their shapes in the file."
+        )
+    if node.op == "UNIDIRECTIONAL_SEQUENCE_LSTM":
+        found = [name for name, slots in _LSTM_EXTRAS.items() if any(slot in inputs for slot in slots)]
+        for name in found + ["no input gate"] * (1 not in inputs):
+            yield Refusal(f"has {name}, and TFLite Micro runs only the plain form", "Train it as a plain LSTM.")
+
+
+def _quantization(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
+    if not outputs or (result := outputs[0].quantization) is None:
+        return
+    if node.op in _FIXED_OUTPUTS and outputs[0].type_name == "int8":
+        scale, zero_point = _FIXED_OUTPUTS[node.op]
+        if result.zero_point != zero_point or scale not in {None, result.scale}:
+            wanted = f"scale {scale} and " * (scale is not None) + f"zero point {zero_point}"
+            yield Refusal(f"needs an output with {wanted}", "Quantize the model again.", "invalid-quantization")
+    data, weights, bias = (inputs[slot].quantization if slot in inputs else None for slot in range(3))
+    if node.op == "FULLY_CONNECTED" and data and weights and bias and not weights.per_channel:
+        drift = abs(data.scale * weights.scale - bias.scale)
+        if drift > _BIAS_SCALE_TOLERANCE * result.scale:
+            reason = "has a bias scale that is not its input's scale times its weights'"
+            yield Refusal(reason, "Quantize the bias again with that product.", "bias-scale")

@@ -1,0 +1,80 @@
+"""`ruyi export`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ruyi.cli import options, output
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.formats.c_array import HEADER_SUFFIXES, SOURCE_SUFFIXES, c_identifier, tflite_bytes, write_c_array
+from ruyi.engine.formats.tflite import serialize_tflite
+from ruyi.engine.graph import Model
+from ruyi.engine.interpreter.arena import best_plan
+from ruyi.engine.mapper.micro import check_micro, resolver_code, with_offline_plan
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import write_bytes, write_text
+
+
+class Product(StrEnum):
+    c_array = "c-array"
+    resolver = "resolver"
+    plan = "plan"
+
+
+_ENDINGS = {Product.c_array: "_model_data.cc", Product.resolver: "_op_resolver.h", Product.plan: "_planned.tflite"}
+
+
+def export(
+    product: Annotated[
+        Product,
+        typer.Argument(
+            metavar="c-array|resolver|plan",
+            case_sensitive=False,
+            help="The model as a C array, the C++ that registers its ops, or the model with a smaller arena.",
+        ),
+    ],
+    path: options.ModelPath,
+    destination: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write; by default one in the current folder.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The C array's name; by default g_<model>_model_data.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write what TFLite Micro firmware needs."""
+    model = Session.open(options.project_from(path)).sides[-1].model
+    if model.format != "tflite" or model.path is None:
+        raise RuyiError("this is not a TFLite model", "Make one with `ruyi map`, and export that.", model.path)
+    stem = c_identifier(model.path.stem)
+    destination = destination or Path(stem + _ENDINGS[product])
+    name = name or f"g_{stem.removesuffix('_model_data')}_model_data"
+    if destination.exists() and destination.samefile(model.path):
+        raise RuyiError("this is the model itself", "Name another file with -o.", destination)
+    facts: dict[str, Any] = {}
+    files = [destination]
+    if product is Product.c_array:
+        files = write_c_array(tflite_bytes(model), destination, name)
+    elif product is Product.resolver:
+        write_text(destination, resolver_code(model, stem))
+    else:
+        model, facts = _planned(model)
+        if destination.suffix.lower() in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES):
+            files = write_c_array(serialize_tflite(model), destination, name)
+        else:
+            write_bytes(destination, serialize_tflite(model))
+    problems = check_micro(model)
+    output.tell_problems(problems)
+    if as_json:
+        records = [output.problem_record(problem, model.graph) for problem in problems]
+        output.print_json({"output": destination, "files": files, **facts, "problems": records})
+        return
+    output.say(f"Wrote {' and '.join(map(str, files))}")
+    if facts:
+        output.say(f"Its arena's head is {facts['best_head']:,} bytes; the lower bound is {facts['lower_bound']:,}.")
+
+
+def _planned(model: Model) -> tuple[Model, dict[str, Any]]:
+    with output.progress_bar() as progress:
+        plan = best_plan(model, progress)
+    return with_offline_plan(model, plan), {"best_head": plan.head, "lower_bound": plan.lower_bound}
