@@ -58,8 +58,8 @@ def comparison(context: OpContext) -> Kernel:
     first, second, compare = context.input(0), context.input(1), _COMPARISONS[context.node.op]
     require_types(context, first.dtype == second.dtype and first.storage is None)
     broadcast_shape(first.shape, second.shape)
-    # In the other comparisons of int16, the runtimes ignore the scales.
-    scales_int16 = context.node.op in {"EQUAL", "NOT_EQUAL"} or (context.node.op == "GREATER" and context.profile.micro)
+    # In the other comparisons of int16, LiteRT ignores the scales.
+    scales_int16 = context.node.op in {"EQUAL", "NOT_EQUAL"}
     if not (is_quantized(first) and is_quantized(second) and (first.dtype.itemsize == 1 or scales_int16)):
         return compare
     quantizations = affine(first), affine(second)

@@ -97,8 +97,7 @@ def _int16_tables(micro: bool) -> tuple[Integers, Integers]:
 
 def _softmax_int16(context: OpContext, beta: float) -> Kernel:
     exponentials, reciprocals = _int16_tables(context.profile.micro)
-    scale = affine(context.input(0))[0]
-    step = float(float(scale) * beta if context.profile.micro else scale * beta) / (10 / 65535)
+    step = float(affine(context.input(0))[0]) * beta / (10 / 65535)
 
     def kernel(codes: Array) -> Array:
         powers = interpolate(exponentials, np.clip(rescale(-_below_largest(codes), step) + 32767, -32768, 32767))

@@ -123,8 +123,10 @@ def svdf(context: OpContext) -> Kernel:
 
     def in_integers(codes: Array, weights: Array, time_weights: Array, bias: Array | None, state: Array) -> Array:
         # Neither runtime applies the fused activation here.
-        newest = rescale(integer_product(weights, zero_point)(codes), to_state) + state_zero_point
-        history = remember(state, saturate(newest, state_type)).astype(np.int64) - state_zero_point
+        newest = rescale(integer_product(weights, zero_point)(codes), to_state)
+        # TFLite Micro adds the zero point of an int8 state after clamping, so the sum can wrap.
+        newest = (saturate(newest, state_type).astype(np.int64) + state_zero_point).astype(state_type)
+        history = remember(state, newest).astype(np.int64) - state_zero_point
         steps = rescale(wrap_int32(combine(history, time_weights, bias)), to_output)
         return saturate(steps + output_zero_point, context.output.dtype)
 

@@ -159,17 +159,27 @@ def _litert_gate(context: OpContext, gate: layout.Gate, inputs: Sequence[Array],
     )
     peephole = gate.peephole if layout.has(context, gate.peephole) else None
     scale_cell = None if peephole is None else scaled(peephole, np.float32(2.0**cell_exponent))
+    whole_batch = context.node.op == "LSTM" or bool(context.attrs.get("time_major"))
 
     def opening(values: Array, last: Array, cell: Array) -> Array:
         total = _clamp(scale_input(from_input(values) + (0 if normalizes else inputs[gate.bias])))
         total = _clamp(total + scale_last(from_last(last)))
         if peephole is not None and scale_cell:
-            total = _clamp(total + scale_cell(cell.astype(np.int64) * inputs[peephole]))
+            total = _clamp(total + scale_cell(_peephole_products(cell, inputs[peephole], last.shape[1], whole_batch)))
         if normalizes:
             total = _layer_norm(total, inputs[gate.norm], inputs[gate.bias], affine(context.input(gate.norm))[0])
         return table[total]
 
     return opening
+
+
+def _peephole_products(cell: Array, weights: Array, outputs: int, whole_batch: bool) -> Integers:
+    """LiteRT takes the rows to be as long as the output, so with a shorter projection it misses some cells."""
+    cells = cell.reshape(1, -1) if whole_batch else cell
+    used = np.tile(weights[:outputs].astype(np.int64), len(cell) if whole_batch else 1)
+    products = np.zeros(cells.shape, np.int64)
+    products[:, : used.size] = cells[:, : used.size] * used
+    return products.reshape(cell.shape)
 
 
 def _layer_norm(values: Integers, gains: Array, bias: Array, gain_scale: np.float32) -> Integers:
