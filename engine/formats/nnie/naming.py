@@ -30,7 +30,7 @@ def filed_blobs(graph: Graph) -> list[FiledBlob]:
             if graph.tensors[index].internal:
                 continue
             read = layer.inputs[0] if layer.inputs else -1
-            if read in filed and read not in graph.inputs and _same_blob(graph.tensors[read], graph.tensors[index]):
+            if read in filed and read not in graph.inputs and same_blob(graph.tensors[read], graph.tensors[index]):
                 overwritten = filed.pop(read)
                 filed[index] = FiledBlob(index, overwritten.layer, overwritten.slot)
             else:
@@ -53,5 +53,6 @@ def frame_shape(graph: Graph, tensor: Tensor) -> Shape:
     return shape[1:] if len(shape) > 1 and shape[0] == 1 else shape or (1,)
 
 
-def _same_blob(before: Tensor, after: Tensor) -> bool:
+def same_blob(before: Tensor, after: Tensor) -> bool:
+    """Whether a layer that reads the one and writes the other works in place."""
     return before.shape == after.shape and not {before.name, *before.aliases}.isdisjoint(after.aliases)
