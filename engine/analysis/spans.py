@@ -1,0 +1,86 @@
+"""Parts of a graph: what computes a tensor, what depends on it, and which tensors share one scale."""
+
+from collections.abc import Collection, Container
+from dataclasses import dataclass
+
+from ruyi.engine.graph import Graph
+from ruyi.engine.graph.layers import CONVERSIONS
+
+REARRANGING = frozenset(
+    {
+        "BATCH_TO_SPACE_ND", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "RESHAPE", "SLICE", "SPACE_TO_BATCH_ND",
+        "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "SQUEEZE", "STRIDED_SLICE", "TILE", "TRANSPOSE", "UNPACK",
+    }
+)  # fmt: skip
+MOVING = REARRANGING | {"CONCATENATION", "MAX_POOL_2D", "MIRROR_PAD", "PACK", "PAD", "PADV2", "RESIZE_NEAREST_NEIGHBOR"}
+"""Their output holds only values that their input had."""
+SCALE_KEEPING = MOVING | {"AVERAGE_POOL_2D", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "RESIZE_BILINEAR"}
+"""Their integer kernels work on codes as they are."""
+SQUASHING = frozenset({"LOGISTIC", "LOG_SOFTMAX", "SOFTMAX", "TANH"})
+"""Their output's range is fixed, whatever the data."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """Nodes in running order, and the tensors that they must be given."""
+
+    nodes: tuple[int, ...]
+    sources: tuple[int, ...]
+
+
+def span_to(graph: Graph, tensor: int, known: Container[int]) -> Span | None:
+    """What computes a tensor from known ones. None where that needs a graph input that is not known."""
+    nodes: set[int] = set()
+    sources: set[int] = set()
+    waiting = [tensor]
+    while waiting:
+        node = graph.producers.get(waiting.pop())
+        if node is None:
+            return None
+        if node not in nodes:
+            nodes.add(node)
+            read = graph.activation_inputs(graph.nodes[node])
+            sources.update(source for source in read if source in known)
+            waiting.extend(source for source in read if source not in known)
+    return Span(tuple(sorted(nodes)), tuple(sorted(sources)))
+
+
+def span_from(graph: Graph, changed: Collection[int]) -> Span:
+    """What must run again when these tensors change."""
+    stale, nodes, sources = set(changed), [], set()
+    for index in range(min((graph.producers.get(tensor, -1) for tensor in changed), default=-1) + 1, len(graph.nodes)):
+        node = graph.nodes[index]
+        if not stale.isdisjoint(node.inputs):
+            nodes.append(index)
+            sources.update(tensor for tensor in graph.activation_inputs(node) if tensor not in stale)
+            stale.update(node.outputs)
+    return Span(tuple(nodes), tuple(sorted(sources)))
+
+
+def inherits_codes(graph: Graph, tensor: int) -> bool:
+    """Its values were already rounded and clipped in this very way, so it loses nothing itself."""
+    quantization, waiting = graph.tensors[tensor].quantization, [tensor]
+    while quantization is not None and waiting:
+        producer = graph.producers.get(waiting.pop())
+        if producer is None or graph.nodes[producer].op not in MOVING | CONVERSIONS:
+            return False
+        for source in graph.activation_inputs(graph.nodes[producer]):
+            if graph.tensors[source].quantization is None:
+                waiting.append(source)
+            elif not quantization.same_as(graph.tensors[source].quantization):
+                return False
+    return quantization is not None
+
+
+def sharing_scale(graph: Graph, tensor: int) -> set[int]:
+    """The tensors, constants included, whose scale must change with this one's."""
+    quantization, found, waiting = graph.tensors[tensor].quantization, {tensor}, [tensor]
+    while quantization is not None and waiting:
+        member = waiting.pop()
+        for index in (*graph.consumers[member], graph.producers.get(member)):
+            if index is not None and (node := graph.nodes[index]).op in SCALE_KEEPING:
+                ends = {end for end in (*node.inputs, *node.outputs) if end >= 0} - found
+                tied = {end for end in ends if quantization.same_as(graph.tensors[end].quantization)}
+                found |= tied
+                waiting += tied
+    return found
