@@ -1,6 +1,8 @@
 """How a tensor's stored codes stand for real values."""
 
+import math
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,21 +40,27 @@ class Quantization:
 
     def dequantize(self, codes: NDArray[Any]) -> NDArray[np.float32]:
         scales, zero_points = self._broadcast(codes.ndim)
-        # float32 holds every 8- and 16-bit code exactly; wider codes need float64.
-        wide = np.float32 if codes.itemsize <= 2 else np.float64
+        real = np.array(codes, _working_type(codes.dtype))
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.asarray((codes.astype(wide) - zero_points.astype(wide)) * scales, np.float32)
+            real -= zero_points
+            real *= scales
+            return real.astype(np.float32, copy=False)
 
     def quantize(self, real: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         """The nearest codes, ties away from zero, clamped to the type. NaN becomes the zero point."""
         scales, zero_points = self._broadcast(real.ndim)
-        limits = np.iinfo(dtype)
-        wide = np.float32 if limits.bits <= 16 else np.float64
+        wide, (lowest, highest) = _working_type(dtype), _code_range(dtype)
         with np.errstate(all="ignore"):
-            steps = np.nan_to_num(np.asarray(real, wide) / scales.astype(wide)).astype(np.float64)
-        codes = np.trunc(steps + np.copysign(0.5, steps)) + zero_points
-        highest = limits.max if limits.bits < 64 else np.nextafter(float(limits.max), 0)
-        return np.asarray(np.clip(codes, limits.min, highest)).astype(dtype)
+            steps = np.array(real, wide)
+            steps /= scales
+            steps[np.isnan(steps)] = 0
+            # Adding a whole half would carry the value just under a tie over it.
+            steps += np.copysign(np.nextafter(wide(0.5), wide(0)), steps)
+            np.trunc(steps, out=steps)
+            steps += zero_points
+        # float64 rounds the highest int64 up, out of range.
+        highest_held = highest if highest < 2**53 else math.nextafter(highest, 0)
+        return np.asarray(steps.clip(wide(lowest), wide(highest_held), out=steps).astype(dtype))
 
     def limits(self, dtype: np.dtype[Any]) -> tuple[float, float]:
         """The lowest and highest real values that the codes reach."""
@@ -62,9 +70,11 @@ class Quantization:
 
     def saturated(self, codes: NDArray[Any]) -> NDArray[np.bool_]:
         """Where values sit on an end code. An end code that means zero, as after a ReLU, does not count."""
-        limits = np.iinfo(codes.dtype)
-        _, zero_points = self._broadcast(codes.ndim)
-        return np.asarray(((codes == limits.min) | (codes == limits.max)) & (codes != zero_points))
+        lowest, highest = _code_range(codes.dtype)
+        if not self.per_channel and self.zero_point in (lowest, highest):
+            return np.asarray(codes == lowest + highest - self.zero_point)
+        at_an_end = (codes == lowest) | (codes == highest)
+        return np.asarray(at_an_end & (codes != self._broadcast(codes.ndim)[1]) if self.per_channel else at_an_end)
 
     def describe(self) -> str:
         if self.per_channel:
@@ -80,6 +90,20 @@ class Quantization:
             and (not self.per_channel or self.axis == other.axis)
         )
 
-    def _broadcast(self, rank: int) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-        shape = [-1 if axis == self.axis else 1 for axis in range(rank)] if self.per_channel else []
+    def _broadcast(self, rank: int) -> tuple[Any, Any]:
+        """Plain numbers where there is one pair: NumPy then keeps the other operand's type, which is quicker."""
+        if not self.per_channel:
+            return self.scale, self.zero_point
+        shape = [-1 if axis == self.axis else 1 for axis in range(rank)]
         return self.scales.reshape(shape), self.zero_points.reshape(shape)
+
+
+def _working_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
+    """float32 holds every 8- and 16-bit code exactly."""
+    return np.float32 if np.dtype(dtype).itemsize <= 2 else np.float64
+
+
+@cache
+def _code_range(dtype: np.dtype[Any]) -> tuple[int, int]:
+    limits = np.iinfo(dtype)
+    return limits.min, limits.max
