@@ -1,0 +1,38 @@
+import threading
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from ruyi.engine.kernels.threads import matmul, share
+
+
+def blas_threads():
+    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+
+def test_parts_cover_the_range_and_run_at_once():
+    parts, together = [], threading.Barrier(3, timeout=30)
+    share(lambda start, stop: (parts.append((start, stop)), together.wait()), 10, 3)
+    assert sorted(parts) == [(0, 3), (3, 6), (6, 10)]
+
+
+def test_a_failure_in_another_thread_is_raised():
+    with pytest.raises(ZeroDivisionError):
+        share(lambda start, stop: 1 / (1 - start), 2, 2)
+
+
+def test_a_shared_product_equals_numpy_s():
+    left, right = np.random.default_rng(0).integers(-9, 9, (2, 3, 201, 201)).astype(np.float32)
+    np.testing.assert_array_equal(matmul(left, right[0], threads=2), left @ right[0])
+
+
+def test_blas_has_one_thread_during_a_product_and_its_own_count_after(monkeypatch):
+    during = []
+    monkeypatch.setattr(np, "matmul", lambda *_, out: during.append(blas_threads()))
+    with threadpool_limits(2, "blas"):
+        if blas_threads() != {2}:
+            pytest.skip("this BLAS has no thread count to set")
+        matmul(np.ones((2, 2)), np.ones((2, 2)))
+        assert 1 in during[0]
+        assert blas_threads() == {2}
