@@ -169,14 +169,15 @@ def _plain(found: Field) -> Any:
     return found.value if found.quoted else {"true": True, "false": False}.get(found.value.lower(), found.value)
 
 
-def read_prototext(path: Path) -> Message:
+def read_prototext(path: Path, stray_braces: list[Span] | None = None) -> Message:
     """Spans index the text that `read_text` gives for the file."""
-    return parse_prototext(read_text(path), path)
+    return parse_prototext(read_text(path), path, stray_braces)
 
 
-def parse_prototext(text: str, path: Path | None = None) -> Message:
+def parse_prototext(text: str, path: Path | None = None, stray_braces: list[Span] | None = None) -> Message:
+    """A brace that closes nothing is an error, unless there is a `stray_braces` list to note it in."""
     root = Message(Span(0, len(text), 1, 1), path)
-    _Parser(text, path).fill(root, None, 0)
+    _Parser(text, path, stray_braces).fill(root, None, 0)
     return root
 
 
@@ -214,8 +215,9 @@ def _unescape(literal: str) -> str:
 
 
 class _Parser:
-    def __init__(self, text: str, path: Path | None) -> None:
+    def __init__(self, text: str, path: Path | None, stray_braces: list[Span] | None) -> None:
         self._path = path
+        self._stray_braces = stray_braces
         self._tokens = _tokens(text)
         self._next = self._last = next(self._tokens)
 
@@ -225,6 +227,9 @@ class _Parser:
             if opener and self._next.kind == "end":
                 cause = f"the '{opener.text}' at column {opener.span.column} is never closed"
                 raise RuyiError(cause, f"Add the missing '{closer}'.", self._path, opener.span.line)
+            if not opener and self._stray_braces is not None and self._accept("}"):
+                self._stray_braces.append(self._last.span)
+                continue
             if self._next.kind != "word" or not self._next.text.isidentifier():
                 raise self._unexpected("a field's name")
             message.fields += self._fields(self._take(), depth)

@@ -17,11 +17,12 @@ from ruyi.engine.formats.caffe.network import (
     shapes_in,
     treats_samples_alike,
 )
-from ruyi.engine.formats.prototext import Message, read_prototext
+from ruyi.engine.formats.prototext import Message, Span, read_prototext
 from ruyi.engine.formats.translation import layout
 from ruyi.engine.formats.translation.emitter import (
+    INVALID_LAYER,
+    LAYER_FAILURES,
     Emitter,
-    LayerError,
     Origin,
     UnsupportedError,
     Value,
@@ -49,11 +50,16 @@ def read_caffe(
     `extras["layers"]` holds the prototxt's layers, and `extras["weights"]` the path of the weights or None.
     """
     prototxt, weights = _locate(prototxt, weights)
-    net = read_prototext(prototxt)
+    stray_braces: list[Span] = []
+    net = read_prototext(prototxt, stray_braces)
     layers = deployed_layers(net)
     inputs = declared_inputs(net, layers)
     check_input_shapes(input_shapes or {}, [declared.name for declared in inputs], prototxt)
     translator = _Translator(prototxt, weights, layers)
+    translator.problems += [
+        Problem("error", "this '}' closes nothing", "Remove it.", prototxt, brace.line, cause="syntax")
+        for brace in stray_braces
+    ]
     with np.errstate(all="ignore"):
         graph = translator.run(inputs, input_shapes or {}, net.text("name") or "main")
     extras = {"layers": tuple(layers), "weights": weights}
@@ -142,7 +148,9 @@ class _Translator:
         for bottom in layer.bottoms:
             if bottom not in self._blobs:
                 cause = f"layer '{layer.name}' reads '{bottom}', which is neither an input nor an earlier layer's top"
-                raise RuyiError(cause, "Check its spelling and the order of the layers.", self._path, layer.line)
+                self._report("error", "missing-blob", cause, "Check its spelling and the order of the layers.", layer)
+                self._blobs[bottom] = Value(self._out.tensor(bottom, [1]), (1,), (0,))
+                self._guessed.add(self._blobs[bottom].tensor)
         return [self._blobs[bottom] for bottom in layer.bottoms]
 
     def _blobs_for(self, layer: CaffeLayer) -> list[Array]:
@@ -154,7 +162,7 @@ class _Translator:
         layer = context.layer
         self._out.begin(Origin(layer.name, layer.type, layer.line))
         if layer.type not in TRANSLATIONS:
-            return self._opaque(context)
+            return self._opaque(context, layer.type)
         try:
             made = TRANSLATIONS[layer.type](context)
             tops = [made] if isinstance(made, Value) else made
@@ -162,29 +170,34 @@ class _Translator:
             if context.blobs_taken < len(context.blobs):
                 counts = f"{context.blobs_taken} blobs, but the weights file has {len(context.blobs)}"
                 raise WeightsError(f"it uses {counts}")
-        except LayerError as error:
+        except LAYER_FAILURES as error:
             return self._failed(context, error)
         self._review(context)
         return tops
 
-    def _failed(self, context: LayerContext, error: LayerError) -> Sequence[Value]:
+    def _failed(self, context: LayerContext, error: Exception) -> Sequence[Value]:
+        """The graph still opens, so that every fault of the prototxt shows at once."""
         layer = context.layer
         about = f"{layer.type} layer '{layer.name}'"
         self._out.undo_layer()
         if isinstance(error, UnsupportedError):
-            self._report("warning", "unsupported-form", f"{about} is not supported with {error}", "", layer)
-        elif any(bottom.tensor in self._guessed for bottom in context.bottoms):
-            hint = "Make the unknown layer before it a Custom layer, with one shape for each top."
-            self._report("error", "unknown-shape", f"{about} does not fit the shapes guessed: {error}", hint, layer)
+            severity: Severity = "warning" if layer.type == "Python" else "error"
+            hint = "Make it a Custom layer, or cut the network before it."
+            self._report(severity, "unsupported-form", f"{about} is not supported with {error}", hint, layer)
+            return self._opaque(context, layer.type)
+        if any(bottom.tensor in self._guessed for bottom in context.bottoms):
+            hint = "Settle the shape of the earlier layer first."
+            self._report("warning", "unknown-shape", f"{about} does not fit a guessed shape: {error}", hint, layer)
+        elif isinstance(error, WeightsError):
+            hint = f"Check that {self._weights_path} was trained with this prototxt and this input size."
+            raise RuyiError(f"{about}: {error}", hint, self._path, layer.line) from None
         else:
             hint = "Check its parameters and the input's size."
-            if isinstance(error, WeightsError):
-                hint = f"Check that {self._weights_path} was trained with this prototxt and this input size."
-            raise RuyiError(f"{about}: {error}", hint, self._path, layer.line) from None
-        return self._opaque(context)
+            self._report("error", "invalid-layer", f"{about}: {error}", hint, layer)
+        return self._opaque(context, INVALID_LAYER)
 
-    def _opaque(self, context: LayerContext) -> list[Value]:
-        """A node of the layer's own type. A top of unknown shape is taken to have the first bottom's."""
+    def _opaque(self, context: LayerContext, op: str) -> list[Value]:
+        """A top of unknown shape is taken to have the first bottom's."""
         layer, out = context.layer, self._out
         declared = shapes_in(layer.message.message("custom_param"))
         like: Shape = context.bottoms[0].shape if context.bottoms else (1,)
@@ -197,10 +210,11 @@ class _Translator:
             tops.append(out.result(shape, usual_order(len(shape))))
             if shape is not stated:
                 self._guessed.add(tops[-1].tensor)
+            if shape is not stated and op != INVALID_LAYER:
                 message = f"the shape of '{layer.tops[slot]}' is not known and is shown as {format_shape(shape)}"
                 self._report("note", "guessed-shape", message, "State it in a Custom layer's custom_param.", layer)
         attrs = {name: value for name, value in layer.message.plain().items() if name.endswith("_param")}
-        out.opaque(layer.type, [layout.arrange(out, x, usual_order(x.ndim)) for x in context.bottoms], tops, attrs)
+        out.opaque(op, [layout.arrange(out, x, usual_order(x.ndim)) for x in context.bottoms], tops, attrs)
         return tops
 
     def _publish(self, layer: CaffeLayer, slot: int, value: Value, is_output: bool) -> Value:

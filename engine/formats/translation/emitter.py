@@ -16,6 +16,8 @@ Order = tuple[int, ...]
 
 CHANNELS_LAST = (0, 2, 3, 1)
 FLOAT = np.dtype(np.float32)
+INVALID_LAYER = "INVALID_LAYER"
+"""The op of a layer that is kept for browsing although its parameters do not fit its inputs."""
 
 
 class LayerError(Exception):
@@ -24,6 +26,10 @@ class LayerError(Exception):
 
 class UnsupportedError(LayerError):
     """The layer is valid, but in a form that Ruyi does not run."""
+
+
+LAYER_FAILURES = (LayerError, ValueError, IndexError, TypeError, KeyError, ArithmeticError)
+"""Python's and NumPy's own complaints about a layer's numbers are as good as ours."""
 
 
 def require(condition: object, message: str) -> None:
@@ -119,6 +125,7 @@ class Emitter(GraphBuilder):
         self.first_tensor, self.first_node = len(self.tensors), len(self.nodes)
 
     def undo_layer(self) -> None:
+        self._taken -= {tensor.name for tensor in self.tensors[self.first_tensor :]}
         del self.tensors[self.first_tensor :], self.nodes[self.first_node :]
 
     def unique(self, wanted: str) -> str:

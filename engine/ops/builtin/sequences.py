@@ -1,131 +1,110 @@
-"""Ops that carry a state from one time step, and one run, to the next."""
+"""Caffe's and ONNX's recurrent layers. Unlike TFLite's, they keep nothing between runs.
+
+For T steps, a batch of N, D directions, G gates and H units the inputs are: x (T, N, F), weights (D, GH, F), recurrent
+weights (D, GH, H), then optionally bias (D, GH, and GH more for the recurrent side), flags (T, N) whose 0 clears the
+state, the first hidden and cell states (D, N, H), lengths (N) and peepholes (D, 3H). The outputs are every step's
+hidden state (T, D, N, H), then optionally the last hidden and cell states. Gates are in ONNX's order.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ruyi.engine.graph import Array
-from ruyi.engine.kernels.rounding import rescale, wrap_int32
-from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
-from ruyi.engine.ops.lstm import layout
-from ruyi.engine.ops.lstm.integer import integer_step
-from ruyi.engine.ops.lstm.real import real_step
-from ruyi.engine.ops.operands import affine, common_type, require_types
-from ruyi.engine.ops.recurrent import (
-    activation,
-    integer_product,
-    real_product,
-    real_weights,
-    require_input_shape,
-    require_real_weights,
-    require_state,
-)
+from ruyi.engine.ops.operands import require_types
 from ruyi.engine.ops.resolver import op
 
-_RNN_STATE = _SVDF_STATE = 4
+_Function = Callable[[Array], Array]
+
+ACTIVATIONS: dict[str, _Function] = {
+    "SIGMOID": lambda x: 1 / (1 + np.exp(-x)),
+    "TANH": np.tanh,
+    "RELU": lambda x: np.maximum(x, 0),
+    "HARDSIGMOID": lambda x: np.clip(x / 5 + 0.5, 0, 1),
+    "SOFTSIGN": lambda x: x / (1 + np.abs(x)),
+}
+_DEFAULT_ACTIVATIONS = {
+    "SEQUENCE_RNN": ("TANH",),
+    "SEQUENCE_GRU": ("SIGMOID", "TANH"),
+    "SEQUENCE_LSTM": ("SIGMOID", "TANH", "TANH"),
+}
+_INPUTS = 9
 
 
-def _by_time(context: OpContext, array: Array) -> Array:
-    """A view with the axes time, batch and features. A single step has no time axis of its own."""
-    if array.ndim == 2:
-        return array[None]
-    return array if context.attrs.get("time_major") else array.swapaxes(0, 1)
+@dataclass(frozen=True)
+class _Cell:
+    """One direction. A step takes what the input adds to the gates and both states, and gives the new states."""
+
+    weights: Array
+    bias: Array
+    peepholes: Array
+    activations: Sequence[str]
+    attrs: Mapping[str, Any]
+
+    def squash(self, slot: int, values: Array) -> Array:
+        limit = self.attrs.get("clip")
+        return ACTIVATIONS[self.activations[slot]](values.clip(-limit, limit) if limit else values)
+
+    def rnn(self, drive: Array, hidden: Array, cell: Array) -> tuple[Array, Array]:
+        return self.squash(0, drive + hidden @ self.weights.T + self.bias), cell
+
+    def gru(self, drive: Array, hidden: Array, cell: Array) -> tuple[Array, Array]:
+        last = 2 * hidden.shape[1]
+        gates = self.squash(0, drive[:, :last] + hidden @ self.weights[:last].T + self.bias[:last])
+        update, reset = np.split(gates, 2, 1)
+        if self.attrs.get("linear_before_reset"):
+            memory = reset * (hidden @ self.weights[last:].T + self.bias[last:])
+        else:
+            memory = (reset * hidden) @ self.weights[last:].T + self.bias[last:]
+        return (1 - update) * self.squash(1, drive[:, last:] + memory) + update * hidden, cell
+
+    def lstm(self, drive: Array, hidden: Array, cell: Array) -> tuple[Array, Array]:
+        entry, outlet, forget, candidate = np.split(drive + hidden @ self.weights.T + self.bias, 4, 1)
+        entry = self.squash(0, entry + self.peepholes[0] * cell)
+        forget = 1 - entry if self.attrs.get("input_forget") else self.squash(0, forget + self.peepholes[2] * cell)
+        cell = forget * cell + entry * self.squash(1, candidate)
+        return self.squash(0, outlet + self.peepholes[1] * cell) * ACTIVATIONS[self.activations[2]](cell), cell
 
 
-def _batch_and_features(context: OpContext) -> tuple[int, int]:
-    shape = context.input(0, 3 if "SEQUENCE" in context.node.op else 2).shape
-    return shape[1 if len(shape) == 3 and context.attrs.get("time_major") else 0], shape[-1]
+_STEPS = {"SEQUENCE_RNN": _Cell.rnn, "SEQUENCE_GRU": _Cell.gru, "SEQUENCE_LSTM": _Cell.lstm}
 
 
-def _keep(context: OpContext, slot: int, state: Array) -> None:
-    tensor = context.input(slot)
-    context.write_variable(slot, np.ascontiguousarray(state, tensor.dtype).reshape(tensor.shape))
+@op(*_STEPS)
+def sequence(ctx: OpContext) -> Kernel:
+    steps, batch, _ = ctx.input(0, rank=3).shape
+    directions, rows, units = ctx.input(2, rank=3).shape
+    require_types(ctx, all(ctx.input(slot).dtype == np.float32 for slot in range(3)))
+    require_shape((steps, directions, batch, rows))
+    defaults, advance = _DEFAULT_ACTIVATIONS[ctx.node.op], _STEPS[ctx.node.op]
+    names = tuple(ctx.attrs.get("activations") or defaults * directions)
+    known = len(names) >= len(defaults) * directions and ACTIVATIONS.keys() >= set(names)
+    require(known, f"its activations {', '.join(names)} are not supported")
 
-
-@op("UNIDIRECTIONAL_SEQUENCE_LSTM", "LSTM", stateful=True)
-def lstm(context: OpContext) -> Kernel:
-    require(len(context.inputs) in {20, 24}, f"it has {len(context.inputs)} inputs, and needs 20 or 24")
-    dtype, (batch, features) = common_type(context, 0, layout.OUTPUT_STATE), _batch_and_features(context)
-    shape = (*context.input(0).shape[:-1], layout.check_shapes(context, batch, features))
-    require_shape(shape)
-    make_step = real_step(context) if dtype == np.float32 else integer_step(context)
-
-    def kernel(*inputs: Array) -> Array:
-        step, result = make_step(inputs), np.empty(shape, dtype)
-        last, cell = (inputs[slot].reshape(batch, -1) for slot in (layout.OUTPUT_STATE, layout.CELL_STATE))
-        for values, output in zip(_by_time(context, inputs[0]), _by_time(context, result), strict=True):
-            last, cell = step(values, last, cell)
-            output[:] = last
-        _keep(context, layout.OUTPUT_STATE, last)
-        _keep(context, layout.CELL_STATE, cell)
-        return result
+    def kernel(*given: Any) -> list[Array]:
+        x, weights, recurrent, bias, flags, hiddens, cells, lengths, peepholes = (*given, *[None] * _INPUTS)[:_INPUTS]
+        hiddens, cells = (_or_zeros(state, directions, batch, units) for state in (hiddens, cells))
+        peepholes, biases = _or_zeros(peepholes, directions, 3, units), np.zeros((directions, 2 * rows), np.float32)
+        if bias is not None:
+            biases[:, : bias.shape[1]] = bias
+        every = np.zeros((steps, directions, batch, units), np.float32)
+        for way in range(directions):
+            unit = _Cell(recurrent[way], biases[way, rows:], peepholes[way], names[way * len(defaults) :], ctx.attrs)
+            drives = x @ weights[way].T + biases[way, :rows]
+            for step in range(steps)[:: -1 if way or ctx.attrs.get("reverse") else 1]:
+                kept = 1 if flags is None else flags[step, :, None]
+                states = advance(unit, drives[step], hiddens[way] * kept, cells[way] * kept)
+                live = slice(None) if lengths is None else step < lengths
+                hiddens[way, live], cells[way, live] = states[0][live], states[1][live]
+                every[step, way, live] = states[0][live]
+        if len(ctx.output.shape) == 3:  # Caffe has no axis for the direction.
+            every = every[:, 0]
+        return [every, hiddens, cells][: len(ctx.outputs)]
 
     return kernel
 
 
-@op("UNIDIRECTIONAL_SEQUENCE_RNN", "RNN", stateful=True)
-def rnn(context: OpContext) -> Kernel:
-    require_types(context, common_type(context, 0, 3, _RNN_STATE) == np.float32)
-    require_real_weights(context)
-    (batch, features), units = _batch_and_features(context), context.input(3, 1).size
-    require_input_shape(context, 1, (units, features))
-    require_input_shape(context, 2, (units, units))
-    require_state(context, _RNN_STATE, batch * units)
-    shape, activate = (*context.input(0).shape[:-1], units), activation(context.attrs)
-    require_shape(shape)
-
-    def kernel(sequence: Array, weights: Array, recurrent: Array, bias: Array, state: Array) -> Array:
-        from_input, from_last = real_product(context, 1, weights), real_product(context, 2, recurrent)
-        result, last = np.empty(shape, np.float32), state.reshape(batch, units)
-        for values, output in zip(_by_time(context, sequence), _by_time(context, result), strict=True):
-            output[:] = last = activate(bias + from_input(values) + from_last(last))
-        _keep(context, _RNN_STATE, last)
-        return result
-
-    return kernel
-
-
-@op("SVDF", stateful=True)
-def svdf(context: OpContext) -> Kernel:
-    """Each filter weighs the features, then its own last few results. `rank` filters add up to one output."""
-    (batch, features), (filters, memory) = context.input(0, 2).shape, context.input(2, 2).shape
-    rank = context.attrs.get("rank", 1)
-    require(rank > 0 and memory > 0 and filters % rank == 0, f"its {filters} filters do not make groups of {rank}")
-    require_input_shape(context, 1, (filters, features))
-    require_state(context, _SVDF_STATE, batch * filters * memory)
-    if context.optional(3) is not None:
-        require_input_shape(context, 3, (filters // rank,))
-
-    def remember(state: Array, newest: Array) -> Array:
-        history = np.concatenate([state.reshape(batch, filters, memory)[..., 1:], newest[..., None]], axis=2)
-        _keep(context, _SVDF_STATE, history)
-        return history
-
-    def combine(history: Array, weights: Array, bias: Array | None) -> Array:
-        sums = (history * weights).sum(2).reshape(batch, filters // rank, rank).sum(2)
-        return np.asarray(sums if bias is None else sums + bias)
-
-    if common_type(context, 0) == np.float32:
-        require_real_weights(context)
-        activate = activation(context.attrs)
-
-        def in_float(values: Array, weights: Array, time_weights: Array, bias: Array | None, state: Array) -> Array:
-            history = remember(state, real_product(context, 1, weights)(values))
-            return activate(combine(history, real_weights(context.input(2), time_weights), bias))
-
-        return in_float
-
-    state_type = context.input(_SVDF_STATE).dtype
-    require_types(context, common_type(context, 0, 1) == np.int8 and state_type == context.input(2).dtype)
-    (scale, zero_point), (state_scale, state_zero_point) = affine(context.input(0)), affine(context.input(_SVDF_STATE))
-    output_scale, output_zero_point = affine(context.output)
-    to_state = scale * affine(context.input(1))[0] / state_scale
-    to_output = state_scale * affine(context.input(2))[0] / output_scale
-
-    def in_integers(codes: Array, weights: Array, time_weights: Array, bias: Array | None, state: Array) -> Array:
-        # Neither runtime applies the fused activation here.
-        newest = rescale(integer_product(weights, zero_point)(codes), to_state) + state_zero_point
-        history = remember(state, saturate(newest, state_type)).astype(np.int64) - state_zero_point
-        steps = rescale(wrap_int32(combine(history, time_weights, bias)), to_output)
-        return saturate(steps + output_zero_point, context.output.dtype)
-
-    return in_integers
+def _or_zeros(given: Array | None, *shape: int) -> Array:
+    return np.zeros(shape, np.float32) if given is None else given.reshape(shape).copy()

@@ -208,12 +208,9 @@ def normalize(layer: LayerContext) -> Value:
     gain = layer.blob([1 if param.flag("channel_shared", True) else _channels(layer)], param.message("scale_filler"), 1)
     epsilon = param.number("eps", 1e-10)
     axes = range(1, x.ndim) if param.flag("across_spatial", True) else [1]
-    if list(axes) == [1] and x.ndim > 1 and epsilon <= 1e-10:
-        # TFLite's op guards against zero in its own way, which shows only in vectors shorter than 0.001.
-        unit = unary(out, "L2_NORMALIZATION", layout.with_last(out, x, 1))
-    else:
-        squares = arithmetic.reduce(out, "SUM", arithmetic.power(out, x, 2), axes)
-        unit = elementwise(out, "MUL", x, arithmetic.power(out, affine(out, squares, 1, epsilon), -0.5))
+    # Not L2_NORMALIZATION, whose own guard against zero gives other results in trained SSDs' faint cells.
+    squares = arithmetic.reduce(out, "SUM", arithmetic.power(out, x, 2), axes)
+    unit = elementwise(out, "MUL", x, arithmetic.power(out, affine(out, squares, 1, epsilon), -0.5))
     return elementwise(out, "MUL", unit, per_channel(gain, x.ndim), role="scale")
 
 
