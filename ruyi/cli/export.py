@@ -49,8 +49,10 @@ def export(
     stem = c_identifier(model.path.stem)
     destination = destination or Path(stem + _ENDINGS[product])
     name = name or f"g_{stem.removesuffix('_model_data')}_model_data"
-    if destination.exists() and destination.samefile(model.path):
-        raise RuyiError("this is the model itself", "Name another file with -o.", destination)
+    headers = [destination.with_suffix(".h")] if destination.suffix.lower() in SOURCE_SUFFIXES else []
+    for file in (destination, *headers):
+        if file.exists() and file.samefile(model.path):
+            raise RuyiError("this is the model itself, which would be overwritten", "Name another file with -o.", file)
     facts: dict[str, Any] = {}
     files = [destination]
     if product is Product.c_array:

@@ -1,6 +1,8 @@
 """Small models that exercise TFLite Micro's arena, and the figures that it reports for them."""
 
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -167,3 +169,13 @@ def scratch_models():
         inputs = [image, weights(shape, storage="INT4"), _bias(result[-1])]
         models[f"{op}-int4"] = one_op(op, inputs, result, np.int8, **attrs)
     return models
+
+
+def compile_and_run(folder, *sources, language="c++"):
+    """Builds with every warning an error, and returns what the program writes."""
+    compiler = shutil.which("g++" if language == "c++" else "gcc") or pytest.skip("needs a C compiler")
+    standard, program = "-std=c++17" if language == "c++" else "-std=c11", folder / "program.exe"
+    flags = [standard, "-Wall", "-Wextra", "-pedantic", "-Werror", "-I", folder, "-o", program]
+    built = subprocess.run([compiler, *flags, *sources], capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    return subprocess.run([program], capture_output=True, check=True).stdout

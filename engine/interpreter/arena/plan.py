@@ -36,8 +36,8 @@ class ArenaPlan:
 
     @property
     def lower_bound(self) -> int:
-        """The most bytes alive at once."""
-        return max(self.live_bytes.values(), default=0)
+        """The most bytes alive at once. Only a plan with overlaps gets below that."""
+        return min(max(self.live_bytes.values(), default=0), self.head)
 
     @property
     def peak_node(self) -> int | None:

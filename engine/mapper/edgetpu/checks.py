@@ -46,6 +46,10 @@ def _running(graph: Graph) -> list[int]:
     return [index for index, node in enumerate(graph.nodes) if not graph.is_constant(node)]
 
 
+def _name(node: Node) -> str:
+    return node.name.partition(";")[0]
+
+
 def _census(graph: Graph, nodes: Iterable[int]) -> str:
     return ", ".join(f"{count} {op}" for op, count in Counter(graph.nodes[index].op for index in nodes).most_common())
 
@@ -78,7 +82,7 @@ def _before_compiling(model: Model, settings: Settings) -> Iterator[Problem]:
     if types:
         message = (
             f"the model is not fully quantized to 8-bit integers: {len(types)} of its {len(body)} ops work on "
-            f"{' or '.join(sorted(set(types.values())))}, '{graph.nodes[min(types)].name}' the first"
+            f"{' or '.join(sorted(set(types.values())))}, '{_name(graph.nodes[min(types)])}' the first"
         )
         hint = "Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does."
         nothing_fits = types.keys() | limits.keys() >= set(body)
@@ -90,7 +94,7 @@ def _before_compiling(model: Model, settings: Settings) -> Iterator[Problem]:
         groups.setdefault((graph.nodes[index].op, reason), []).append(index)
     for (op, reason), nodes in groups.items():
         first, more = graph.nodes[nodes[0]], f" and {len(nodes) - 1} more" if len(nodes) > 1 else ""
-        message = f"{op} {reason} (layer '{first.name}'{more})"
+        message = f"{op} {reason} (layer '{_name(first)}'{more})"
         hint = "Replace it, or cut the model before it and do the rest in your own code."
         yield Problem("warning", message, hint, model.path, first.line, nodes[0], "unsupported-op")
     if (refused := types.keys() | limits.keys()) and len(types) < len(body):

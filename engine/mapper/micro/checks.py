@@ -22,7 +22,8 @@ def _refused_nodes(model: Model) -> Iterator[Problem]:
                 places.setdefault((node.op, refusal), []).append((number, index))
     for (op, refusal), ((number, index), *others) in places.items():
         first = model.graphs[number].nodes[index]
-        message = f"{op} {refusal.reason} (layer '{first.name}'{f' and {len(others)} more' if others else ''})"
+        name, more = first.name.partition(";")[0], f" and {len(others)} more" if others else ""
+        message = f"{op} {refusal.reason} (layer '{name}'{more})"
         yield Problem("error", message, refusal.hint, model.path, first.line, None if number else index, refusal.cause)
 
 
