@@ -56,7 +56,7 @@ def _cache(function: Callable[..., Any], folder: Path) -> Any:
             return stamp
 
         def get_disambiguator(self) -> str:
-            return "kernel"
+            return stamp[:16]  # So that a process which still runs older code never writes to the same file.
 
     class Implementation(caching.CompileResultCacheImpl):  # type: ignore[misc]
         _locator_classes = (Locator,)

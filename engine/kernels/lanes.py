@@ -47,6 +47,9 @@ class Lanes:
     def __mul__(self, other: "Lanes | float") -> "Lanes":
         return self._emit("fmul" if self.is_float else "mul", other)
 
+    def __and__(self, other: "Lanes | int") -> "Lanes":
+        return self._emit("and_", other)
+
     def __lshift__(self, other: "Lanes | int") -> "Lanes":
         return self._emit("shl", other)
 
@@ -58,8 +61,10 @@ class Lanes:
 
     def split(self) -> tuple["Lanes", "Lanes"]:
         """The even and the odd int32s, widened where they lie, which is how x86 multiplies into 64 bits."""
-        pairs = Lanes(self.builder, self.builder.bitcast(self.value, ir.VectorType(I64, LANES // 2)))
-        return (pairs << 32) >> 32, pairs >> 32
+        builder, pairs = self.builder, ir.VectorType(I64, LANES // 2)
+        swapped = builder.shuffle_vector(self.value, self.value, self.value.type([lane ^ 1 for lane in range(LANES)]))
+        even, odd = ((Lanes(builder, builder.bitcast(value, pairs)) << 32) >> 32 for value in (self.value, swapped))
+        return even, odd
 
     @staticmethod
     def join(even: "Lanes", even_half: int, odd: "Lanes", odd_half: int) -> "Lanes":
@@ -68,6 +73,13 @@ class Lanes:
         order = [index for lane in range(0, LANES, 2) for index in (lane + even_half, LANES + lane + odd_half)]
         halves = (builder.bitcast(wide.value, narrow) for wide in (even, odd))
         return Lanes(builder, builder.shuffle_vector(*halves, narrow(order)))
+
+    def multiply_pairs(self, other: "Lanes") -> "Lanes":
+        """Each int32 holds two int16s: the sum of their two products. LLVM knows this as x86's pmaddwd."""
+        builder, halves, wide = self.builder, ir.VectorType(I16, 2 * LANES), ir.VectorType(I32, 2 * LANES)
+        products = builder.mul(*(builder.sext(builder.bitcast(x.value, halves), wide) for x in (self, other)))
+        orders = (self.value.type(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+        return Lanes(builder, builder.add(*(builder.shuffle_vector(products, products, order) for order in orders)))
 
     def __lt__(self, other: "Lanes | float") -> "Lanes":
         return self._compare("<", other)

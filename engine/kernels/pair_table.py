@@ -28,6 +28,9 @@ def tabulated(
 @compiled("uint8[::1](uint8[::1], const(uint8[::1]), const(uint8[::1]))")
 def _look_up(table: Array, left: Array, right: Array) -> Array:
     result = np.empty(left.size, np.uint8)
+    if left.size > 2048:
+        # One pass in order brings the table into the cache far sooner than the look-ups would.
+        result[0] = table[::64].max()
     for index in range(left.size):
         result[index] = table[np.uint16(left[index] * 256 + right[index])]
     return result

@@ -16,14 +16,19 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ruyi.engine.kernels.compiled import cpu_features
-from ruyi.engine.kernels.lanes import F32, F64, I8, I16, I32, I64, LANES, Lanes, Memory
+from ruyi.engine.kernels.lanes import F32, F64, I8, I32, I64, LANES, Lanes, Memory
 from ruyi.engine.kernels.rounding import INT32_MIN, Rounding
 
 HAS_AVX512 = {"avx512f", "avx512bw"} <= cpu_features()
 HAS_VNNI = HAS_AVX512 and "avx512vnni" in cpu_features()
+HAS_DENSE_TILES = {"avx2", "fma"} <= cpu_features()
+"""Elsewhere BLAS, which knows the processor, makes the sums of dense layers."""
+
+CODES_PER_TAP = 4 if HAS_VNNI else 2
+"""A dense tile takes 32 bits of a pixel at a time: four bytes, or two codes that were widened to 16 bits."""
 
 # As many sums as the registers hold, with room left for the operands.
-ROWS, VECTORS = (8, 3) if HAS_AVX512 else (4, 1)
+ROWS, VECTORS = (8, 3) if HAS_AVX512 else (6, 1)
 COLUMNS = VECTORS * LANES
 
 
@@ -73,10 +78,12 @@ def _only_if(builder: Any, value: Any, wanted: int) -> Iterator[None]:
 
 
 def _dense_step(total: Lanes, source: Memory, vector: int, weights: Lanes) -> Lanes:
-    """One float, or four bytes, of the pixel meet every channel's weights."""
+    """One tap of the pixel meets every channel's weights."""
     if total.is_float:
         return source.splat().call("llvm.fmuladd.{type}", weights, total)
-    return total.call("llvm.x86.avx512.vpdpbusd.512", source.splat(I32), weights)
+    if HAS_VNNI:
+        return total.call("llvm.x86.avx512.vpdpbusd.512", source.splat(I32), weights)
+    return total + source.splat(I32).multiply_pairs(weights)
 
 
 def _depthwise_step(total: Lanes, source: Memory, vector: int, weights: Lanes) -> Lanes:
@@ -87,8 +94,8 @@ def _depthwise_step(total: Lanes, source: Memory, vector: int, weights: Lanes) -
     values = values.convert("zext", I32)
     if HAS_VNNI:
         return total.call("llvm.x86.avx512.vpdpwssd.512", values, weights)
-    # Knowing that the weights fit 16 bits, LLVM picks a cheaper multiplication.
-    return total + values * weights.convert("trunc", I16).convert("sext", I32)
+    # Told how narrow the operands are, LLVM picks a cheaper multiplication.
+    return total + (values & 255) * ((weights << 16) >> 16)
 
 
 def _sum_tile(
@@ -118,7 +125,7 @@ def sum_tile(
     `width` counts vectors of columns. Each `_at` is where to begin in the array before it.
     """
     pixels = [source + source_at + (starts + starts_at + row).scalar() for row in range(ROWS)]
-    steps = {1: _depthwise_step} | ({0: _dense_step} if has_dense_tiles(sums.element == F32) else {})
+    steps = {1: _depthwise_step} | ({0: _dense_step} if HAS_DENSE_TILES else {})
     for kind, step in steps.items():
         for vectors in range(1, VECTORS + 1):
             with _only_if(builder, depthwise, kind), _only_if(builder, width, vectors):
@@ -134,11 +141,6 @@ def add_offsets(
     with cgutils.for_range(builder, rows) as loop:
         row = builder.mul(loop.index, I64(COLUMNS))
         (sums + sums_at + row).store((sums + sums_at + row).load() + (inputs + row).load() * factors)
-
-
-def has_dense_tiles(floats: bool) -> bool:
-    """Elsewhere BLAS, which knows the processor, does better."""
-    return HAS_AVX512 if floats else HAS_VNNI
 
 
 _Table = Callable[..., Lanes]

@@ -1,6 +1,6 @@
 """The fastest layer that this processor has for a convolution, and the packing of its weights.
 
-Depthwise layers run in vector tiles everywhere. Dense ones do with AVX-512, and otherwise go through BLAS.
+Depthwise layers run in vector tiles everywhere. Dense ones do with AVX2 or AVX-512, and otherwise go through BLAS.
 """
 
 import math
@@ -14,16 +14,16 @@ from ruyi.engine.kernels.lanes import LANES
 from ruyi.engine.kernels.layer import Codes, Convolution, Layer, float_layer, integer_sums, quantized_layer
 from ruyi.engine.kernels.rounding import Requantization, Rounding, quantize_multipliers
 from ruyi.engine.kernels.threads import share
-from ruyi.engine.kernels.tiled import Plan, convolve_rows, finish_rows
-from ruyi.engine.kernels.tiles import COLUMNS, FIELDS, ROWS, VECTOR_RULES, Field, has_dense_tiles
+from ruyi.engine.kernels.tiled import STAGED_CODE, Plan, convolve_rows, finish_rows
+from ruyi.engine.kernels.tiles import CODES_PER_TAP, COLUMNS, FIELDS, HAS_DENSE_TILES, ROWS, VECTOR_RULES, Field
 
-_BAND_BYTES = 24 * 2**10
+_BAND_BYTES = 128 * 2**10
 _STEPS_WORTH_A_THREAD = 300_000
 """Vector instructions, roughly: waking a thread takes as long as these."""
 
 
 def tuned_float_layer(convolution: Convolution, bounds: tuple[float, float]) -> Layer:
-    if not _suits_tiles(convolution, floats=True):
+    if not _suits_tiles(convolution):
         return float_layer(convolution, bounds)
     tables = _tables({Field.BIAS: convolution.bias, Field.LOW: bounds[0], Field.HIGH: bounds[1]}, np.float32)
     weights = _panels(convolution.filters.reshape(len(convolution.filters), -1))
@@ -34,7 +34,7 @@ def tuned_quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
     rule = _vector_rule(codes.requantization)
     if codes.input_type.itemsize > 1 or codes.output_type.itemsize > 1 or rule not in VECTOR_RULES:
         return quantized_layer(convolution, codes)
-    if not _suits_tiles(convolution, floats=False):
+    if not _suits_tiles(convolution):
         return _blas_layer(convolution, codes)
     filters = convolution.filters.reshape(len(convolution.filters), -1)
     flip = 128 if codes.input_type == np.int8 else 0
@@ -43,7 +43,7 @@ def tuned_quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
     if _is_depthwise(convolution):
         weights, offsets = _panels(filters.astype(np.int32)), np.empty(0, np.int32)
     else:
-        weights, offsets = _byte_panels(convolution)
+        weights, offsets = _code_panels(convolution)
     layer = _tiled_layer(convolution, _aligned(weights), offsets, tables, rule, flip, zero_point)
     return lambda image: layer(image.view(np.uint8)).view(codes.output_type)
 
@@ -63,12 +63,12 @@ def _blas_layer(convolution: Convolution, codes: Codes) -> Layer:
 
 
 def _is_depthwise(convolution: Convolution) -> bool:
-    return convolution.filters.shape[3] == 1 and (convolution.input_shape[3] > 1 or not has_dense_tiles(floats=False))
+    return convolution.filters.shape[3] == 1 and (convolution.input_shape[3] > 1 or not HAS_DENSE_TILES)
 
 
-def _suits_tiles(convolution: Convolution, *, floats: bool) -> bool:
+def _suits_tiles(convolution: Convolution) -> bool:
     ungrouped = convolution.filters.shape[3] == convolution.input_shape[3]
-    return not convolution.transposed and (_is_depthwise(convolution) or (ungrouped and has_dense_tiles(floats)))
+    return not convolution.transposed and (_is_depthwise(convolution) or (ungrouped and HAS_DENSE_TILES))
 
 
 def _run_length(convolution: Convolution) -> int:
@@ -84,16 +84,18 @@ def _panels(matrix: Array) -> Array:
     return np.concatenate([whole[column : column + COLUMNS].T.ravel() for column in range(0, len(whole), COLUMNS)])
 
 
-def _byte_panels(convolution: Convolution) -> tuple[Array, Array]:
-    """Weights as signed bytes, four to a tap, and what was taken off each channel to make them fit."""
+def _code_panels(convolution: Convolution) -> tuple[Array, Array]:
+    """Weights as signed codes, several to a tap, and what was taken off each channel to make them fit."""
     channels, length = len(convolution.filters), _run_length(convolution)
     runs = convolution.filters.reshape(channels, -1, length)
-    offsets = np.maximum(runs.max(axis=(1, 2)) - 127, 0) + np.minimum(runs.min(axis=(1, 2)) + 128, 0)
+    limits = np.iinfo(f"int{32 // CODES_PER_TAP}")
+    highest, lowest = runs.max(axis=(1, 2)), runs.min(axis=(1, 2))
+    offsets = np.maximum(highest, limits.max) - limits.max + (np.minimum(lowest, limits.min) - limits.min)
 
     def pack(values: Array) -> Array:
-        fours = np.zeros((*values.shape[:2], math.ceil(length / 4) * 4), np.int8)
-        fours[..., :length] = values
-        return _panels(fours.reshape(len(values), -1).view(np.int32))
+        whole = np.zeros((*values.shape[:2], math.ceil(length / CODES_PER_TAP) * CODES_PER_TAP), limits.dtype)
+        whole[..., :length] = values
+        return _panels(whole.reshape(len(values), -1).view(np.int32))
 
     if not offsets.any():
         return pack(runs), np.empty(0, np.int32)
@@ -155,6 +157,7 @@ def _tiled_layer(
 ) -> Layer:
     window, shape, depthwise = convolution.window, convolution.output_shape, _is_depthwise(convolution)
     dtype = np.dtype(np.float32 if weights.dtype == np.float32 else np.uint8)
+    staged = dtype if dtype == np.float32 else STAGED_CODE
     batch, height, width, depth = convolution.input_shape
     depth = shape[3] if depthwise else depth
     output_height, output_width = window.output
@@ -164,18 +167,18 @@ def _tiled_layer(
         output_height, output_width = height, width
     staged_row = (window.before[1] + width + window.after[1]) * depth
     span = (window.size[0] - 1) * window.dilations[0] + 1
-    band = _band_height(staged_row * dtype.itemsize, span, window.strides[0], output_height, output_width)
+    band = _band_height(staged_row * staged.itemsize, span, window.strides[0], output_height, output_width)
     plan = Plan(
         height, width * depth, window.before[0], window.before[1] * depth, staged_row, window.strides[0], span, band,
-        output_height, output_width, shape[3], depthwise, rule, flip, fill,
+        output_height, output_width, shape[3], depthwise, rule, flip,
     )  # fmt: skip
     starts = _grid((band, output_width), window.strides, staged_row, depth)
     starts = np.concatenate([starts, np.zeros(ROWS, np.int64)])
     taps = _grid(window.size, window.dilations, staged_row, depth)
     if not depthwise:
         length = _run_length(convolution)
-        taps = np.add.outer(taps[:: length // depth], np.arange(0, length, 4 // dtype.itemsize)).ravel()
-    constants = np.array(plan, np.int64), starts, taps, weights, offsets, tables
+        taps = np.add.outer(taps[:: length // depth], np.arange(0, length, 4 // staged.itemsize)).ravel()
+    constants = np.array(plan, np.int64), starts, taps, weights, offsets, tables, np.full(1, fill, staged)
     rows = batch * output_height
     steps = math.prod(shape[:3]) * math.ceil(shape[3] / LANES) * (len(taps) + 10)
     threads, kernel = min(convolution.threads, steps // _STEPS_WORTH_A_THREAD), convolve_rows.load()

@@ -28,7 +28,9 @@ def arithmetic(ctx: OpContext) -> Kernel:
         shapes = f"{format_shape(left.shape)} and {format_shape(right.shape)}"
         raise OpError(f"its inputs, {shapes}, do not broadcast to one shape") from None
     require_shape(shape)
-    quantized = left.dtype.kind in "iu" and left.dtype.itemsize <= 2 and ctx.output.quantization is not None
+    quantized = (
+        left.dtype.kind in "iu" and left.dtype.itemsize <= 2 and any(t.quantization for t in (left, right, ctx.output))
+    )
     narrows = quantized and ctx.node.op == "MUL" and left.dtype == np.int16 and dtype.itemsize == 1
     if left.dtype != right.dtype or (left.dtype != dtype and not narrows) or dtype.kind not in "fiuc":
         raise ctx.unsupported_types()

@@ -120,9 +120,10 @@ def test_threads_inside_a_layer_and_around_it():
         list(pool.map(check, range(12)))
 
 
-@pytest.mark.skipif("avx2" not in cpu_features(), reason="this processor runs the portable kernels already")
-def test_on_a_processor_without_these_instructions():
+@pytest.mark.skipif(not {"avx2", "fma"} < cpu_features(), reason="this processor can imitate no lesser one")
+@pytest.mark.parametrize("features", ["", "+avx2,+fma"])
+def test_on_a_lesser_processor(features):
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", __file__]
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
