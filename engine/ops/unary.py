@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ruyi.engine.graph import Array
+from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.kernels.rounding import round_half_away
 from ruyi.engine.kernels.tables import Unary, as_in_c, interpolate, interpolation_table, saturate, tabulated
 from ruyi.engine.ops.context import OpContext
-from ruyi.engine.ops.operands import affine, float_or_quantized
+from ruyi.engine.ops.operands import affine, float_or_quantized, is_quantized
 
 
 def in_steps(context: OpContext, function: Unary) -> Unary:
@@ -40,3 +40,20 @@ def real_function(context: OpContext, function: Unary, for_tables: Unary | None 
         return interpolate(table, codes.astype(np.int64)).astype(np.int16)
 
     return kernel
+
+
+def rescaling(source: Tensor, output: Tensor) -> Unary | None:
+    """How an op that only picks values gives them the output's scale; None where they have it.
+
+    LiteRT joins uint8 tensors this way. The runtimes refuse the other cases.
+    """
+    if not (is_quantized(source) and is_quantized(output)) or affine(source) == affine(output):
+        return None
+    (scale, zero_point), (output_scale, output_zero_point) = affine(source), affine(output)
+    ratio = scale * (1 / output_scale)
+
+    def rescale(codes: Array) -> Array:
+        steps = codes.astype(np.float32) * ratio - zero_point * ratio
+        return saturate(round_half_away(steps) + output_zero_point, output.dtype)
+
+    return tabulated(source.dtype, rescale)

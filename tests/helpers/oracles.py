@@ -64,7 +64,7 @@ def random_inputs(model, seed=0):
 def assert_matches(actual, expected, what=""):
     """Integers bit for bit; floats within 1e-4 of the tensor's largest value."""
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), what
-    if expected.dtype.kind == "f":
+    if expected.dtype.kind in "fc":
         largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-4 * largest, err_msg=what)
     else:

@@ -10,6 +10,10 @@ from ruyi.engine.ops.operands import affine, require_types
 from ruyi.engine.ops.resolver import op
 from ruyi.engine.ops.unary import in_steps
 
+_ORDINARY = 2**30
+# Adding this and truncating is C's round. A whole half would also carry 0.49999997 up to 1.
+_JUST_UNDER_HALF = np.nextafter(np.float32(0.5), np.float32(0))
+
 
 @op("QUANTIZE")
 def quantize(context: OpContext) -> Kernel:
@@ -22,12 +26,15 @@ def quantize(context: OpContext) -> Kernel:
         return in_steps(context, lambda steps: rescale(steps, ratio))
     if output.quantization.per_channel:
         return output.from_real
-    scale, zero_point = affine(output)
+    (scale, zero_point), limits = affine(output), np.iinfo(output.dtype)
 
     def kernel(values: Array) -> Array:
+        steps = values / scale
+        if steps.size and steps.min() > -_ORDINARY and steps.max() < _ORDINARY:
+            codes = (steps + np.copysign(_JUST_UNDER_HALF, steps)).astype(np.int32) + zero_point
+            return np.asarray(codes.clip(limits.min, limits.max)).astype(output.dtype)
         # What overflows an int32 wraps in the runtimes, as it does here.
-        steps = truncate_to_int32(round_half_away(values / scale))
-        return saturate(wrap_int32(steps + zero_point), output.dtype)
+        return saturate(wrap_int32(truncate_to_int32(round_half_away(steps)) + zero_point), output.dtype)
 
     return kernel
 

@@ -12,6 +12,7 @@ from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, require
 from ruyi.engine.ops.operands import affine, checked_axis, common_type, is_quantized, planned, require_types, single
 from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.unary import rescaling
 
 _Axes = tuple[int, ...]
 _Reducer = Callable[[Array], Array]
@@ -61,7 +62,7 @@ def mean_or_sum(context: OpContext) -> Kernel:
             multiplier, shift = (multiplier << spare) // count, shift - spare
 
         def reduce(codes: Array) -> Array:
-            steps = codes.sum(axes, np.int32).astype(np.int64) - zero_point * count
+            steps = codes.astype(np.int32).sum(axes, np.int32) - zero_point * count
             return saturate(scale_double(steps, multiplier, shift) + output_zero_point, dtype)
 
         return reduce
@@ -76,9 +77,9 @@ def extreme(context: OpContext) -> Kernel:
         return all_or_any(context)
     require_types(context, dtype.kind in "fiu")
     limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-    if context.node.op == "REDUCE_MAX":
-        return _reduction(context, lambda axes, _: lambda values: values.max(axes, initial=limits.min))
-    return _reduction(context, lambda axes, _: lambda values: values.min(axes, initial=limits.max))
+    pick, start = (np.maximum, limits.min) if context.node.op == "REDUCE_MAX" else (np.minimum, limits.max)
+    rescale = rescaling(context.input(0), context.output) or np.asarray
+    return _reduction(context, lambda axes, _: lambda values: rescale(pick.reduce(values, axes, initial=start)))
 
 
 @op("REDUCE_ALL", "REDUCE_ANY")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -106,8 +107,16 @@ def _bilinear_uint8(down: _Axis, across: _Axis) -> Unary:
     columns = [(left, 1 - right_weight), (right, right_weight)]
 
     def resize(codes: Array) -> Array:
-        weighted = [codes.take(places, 1) * weight[:, None, None] for places, weight in rows]
-        total = sum(part.take(places, 2) * weight[:, None] for places, weight in columns for part in weighted)
-        return np.asarray(total + 0.5).astype(np.uint8)
+        batch, _, _, depth = codes.shape
+        result = np.empty((batch, down.new_length, across.new_length * depth), np.uint8)
+        sides = [
+            (codes.take(places, 2).reshape(batch, down.length, -1).astype(np.float32), weight.repeat(depth))
+            for places, weight in columns
+        ]
+        # Row by row, which keeps a large map's sums in the processor's cache.
+        for row in range(down.new_length):
+            corners = (side[:, at[row]] * share[row] * weight for side, weight in sides for at, share in rows)
+            result[:, row] = reduce(np.add, corners) + 0.5
+        return result.reshape(batch, down.new_length, across.new_length, depth)
 
     return resize

@@ -7,11 +7,10 @@ from types import EllipsisType
 import numpy as np
 
 from ruyi.engine.graph import Array, Tensor, format_shape
-from ruyi.engine.kernels.rounding import round_half_away
-from ruyi.engine.kernels.tables import saturate, tabulated
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
-from ruyi.engine.ops.operands import affine, checked_axis, common_type, is_quantized, planned, single
+from ruyi.engine.ops.operands import checked_axis, common_type, planned, single
 from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.unary import rescaling
 
 _Index = tuple[slice | int | EllipsisType | None, ...]
 
@@ -22,22 +21,8 @@ def _all_inputs(context: OpContext) -> list[Tensor]:
     return [context.input(slot) for slot in slots]
 
 
-def _rescaling(source: Tensor, output: Tensor) -> Callable[[Array], Array] | None:
-    """How a part takes on the scale of the whole. LiteRT does this for uint8, and refuses other types."""
-    if not (is_quantized(source) and is_quantized(output)) or affine(source) == affine(output):
-        return None
-    (scale, zero_point), (output_scale, output_zero_point) = affine(source), affine(output)
-    ratio = scale * (1 / output_scale)
-
-    def rescale(codes: Array) -> Array:
-        steps = codes.astype(np.float32) * ratio - zero_point * ratio
-        return saturate(round_half_away(steps) + output_zero_point, output.dtype)
-
-    return tabulated(source.dtype, rescale)
-
-
 def _joined(context: OpContext, join: Callable[[list[Array]], Array]) -> Kernel:
-    changes = [_rescaling(part, context.output) for part in _all_inputs(context)]
+    changes = [rescaling(part, context.output) for part in _all_inputs(context)]
     return lambda *parts: join([change(part) if change else part for change, part in zip(changes, parts, strict=True)])
 
 
