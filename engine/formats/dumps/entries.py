@@ -22,7 +22,7 @@ RAW_SUFFIXES = frozenset({".bin", ".raw"})
 
 _HINT = "Dump or copy it again."
 _TYPE_IN_NAME = re.compile(r"[._-](u?int(?:8|16|32|64)|float(?:16|32|64))(?![^._-])")
-_SHAPE_IN_NAME = re.compile(r"[._-](\d{1,9}(?:x\d{1,9})+)(?![^._-])")
+_SHAPE_IN_NAME = re.compile(r"[._-](\d{1,9}(?:x\d{1,9})+)$")
 
 
 @dataclass(frozen=True)
@@ -78,15 +78,16 @@ def npy_entry(path: Path) -> Entry:
 def raw_entry(path: Path) -> Entry:
     """The name may give the type and the shape, as `conv1_1x8x8x16_int8.bin` does."""
     size = path.stat().st_size or len(read_bytes(path))
-    typed, shaped = _TYPE_IN_NAME.search(path.stem), _SHAPE_IN_NAME.search(path.stem)
+    typed = _TYPE_IN_NAME.search(path.stem)
+    name = _TYPE_IN_NAME.sub("", path.stem)
+    shaped = _SHAPE_IN_NAME.search(name)
     shape = tuple(map(int, shaped[1].split("x"))) if shaped else None
     # Two numbers are as likely a kernel's size, as in `expand_3x3`.
     if shape and len(shape) == 2 and size not in {math.prod(shape) * width for width in (1, 2, 4)}:
         shape = None
     by_width = {1: np.int8, 2: np.int16}.get(size // max(math.prod(shape), 1) if shape else 1 if size % 4 else 4)
     dtype = np.dtype(typed[1] if typed else by_width or np.float32)
-    name = _TYPE_IN_NAME.sub("", _SHAPE_IN_NAME.sub("", path.stem) if shape else path.stem)
-    tensor = Tensor(name, shape or (size // dtype.itemsize,), dtype)
+    tensor = Tensor(_SHAPE_IN_NAME.sub("", name) if shape else name, shape or (size // dtype.itemsize,), dtype)
     if tensor.nbytes != size:
         raise RuyiError(f"it ends at byte {size:,}, but {tensor.describe()} takes {tensor.nbytes:,}", _HINT, path)
     return Entry(path, tensor, lambda: np.frombuffer(read_bytes(path), dtype), untyped=not typed)

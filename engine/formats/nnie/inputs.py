@@ -36,15 +36,15 @@ class ListedSamples(SampleSet):
         sample, model = self.samples[index], self.models[0]
         arrays = [np.zeros(tensor.source_shape, np.float32) for tensor in model.inputs]
         unlisted = [slot for slot in range(len(arrays)) if slot not in self.columns]
-        for slot, column in reversed(self.columns.items()):
+        for slot, column in self.columns.items():
             if isinstance(column, Pictures):
                 slots = [slot, *unlisted]
-                arrays_of = zip(slots, _picture(sample, column, model, slots), strict=True)
-                for position, array in arrays_of:
+                for position, array in zip(slots, _picture(sample, column, model, slots), strict=True):
                     arrays[position] = array
+                unlisted = []
             else:
                 arrays[slot] = column[sample.index]
-        return Stimulus(sample.name, sample.path, self.preprocessing, arrays=tuple(arrays))
+        return Stimulus(sample.name, sample.path, self.preprocessing, arrays=tuple(arrays), index=index)
 
 
 def _picture(sample: Sample, column: Pictures, model: Model, slots: list[int]) -> list[Array]:

@@ -19,6 +19,7 @@ Encoding = Literal["float", "fixed", "codes", "integers"]
 _HINT = "Dump or copy it again."
 _HEX = b"0123456789abcdefABCDEF\r\n"
 _DECIMAL = b"0123456789+-.eE\r\n"
+_REFERENCE_WIDTH = len(f"{1:.18e}")
 _LINES_AT_ONCE = 1 << 16
 _BLOB = re.compile(
     r"(?P<layer>.+)_(?P<side>input|output)(?P<slot>\d{1,4})(?P<shape>(_\d{1,10})*)"
@@ -83,9 +84,10 @@ def read_values(path: Path, count: int | None = None) -> Array:
         state = "goes on too long" if len(words) > (count or 0) else "is cut off"
         line = min(len(text.rstrip().split("\n")), (count or 0) + 1)
         raise RuyiError(f"the dump {state}: it holds {len(words):,} values{wanted}", _HINT, path, line)
-    if encoding == "float" and len(words) > 1 and not text.endswith("\n") and "e" in words[-2]:
-        if len(words[-1].lstrip("-")) < len(words[-2].lstrip("-")) > 20:
-            raise RuyiError("the dump is cut off inside its last number", _HINT, path, len(lines))
+    # Caffe's reference numbers all have as many digits.
+    widths = [len(word.lstrip("-")) for word in words[-2:]]
+    if not text.endswith("\n") and widths[0] == _REFERENCE_WIDTH > widths[-1]:
+        raise RuyiError("the dump is cut off inside its last number", _HINT, path, len(lines))
     return values
 
 

@@ -104,7 +104,7 @@ def _complete(record: Record, *optional: str) -> Record:
 
 
 def _graph(record: Record) -> Graph:
-    parts = {"tensors": tuple(map(_tensor, record["tensors"])), "nodes": tuple(map(_node, record["nodes"]))}
+    parts: Record = {"tensors": tuple(map(_tensor, record["tensors"])), "nodes": tuple(map(_node, record["nodes"]))}
     return Graph(**(_complete(record) | parts))
 
 
@@ -112,7 +112,7 @@ def _tensor(record: Record) -> Tensor:
     dtype, data, codes = np.dtype(record["dtype"]), record["data"], record["quantization"]
     if dtype.kind not in "biufc":
         raise ValueError(f"a tensor has the type {dtype}")
-    parts = {
+    parts: Record = {
         "dtype": dtype,
         "data": None if data is None else data.view(dtype.newbyteorder("<")).astype(dtype).reshape(record["shape"]),
         "quantization": quantization_from_record(json.loads(codes)) if codes else None,
@@ -122,7 +122,7 @@ def _tensor(record: Record) -> Tensor:
 
 def _node(record: Record) -> Node:
     options = record["custom_options"]
-    parts = {
+    parts: Record = {
         "attrs": dict(_from_json(json.loads(record["attrs"]))),
         "line": record["line"] or None,
         "custom_options": None if options is None else options.tobytes(),
@@ -139,13 +139,14 @@ def _deployment(record: Record, graph: Graph) -> Deployment:
     def segment(fields: Record) -> DeviceSegment:
         if not all(0 <= node < len(graph.nodes) for node in fields["nodes"]):
             raise ValueError("a segment lists a node that the graph lacks")
-        ports = {side: tuple(map(port, fields[side])) for side in ("inputs", "outputs", "boxes")}
+        ports: Record = {side: tuple(map(port, fields[side])) for side in ("inputs", "outputs", "boxes")}
         return DeviceSegment(**(_complete(fields) | ports))
 
     def stage(fields: Record) -> InputStage:
         if fields["tensor"] not in graph.inputs:
             raise ValueError("preprocessing is given for a tensor that is no input")
-        return InputStage(**(fields | {name: tuple(fields[name].tolist()) for name in ("mean", "scale")}))
+        numbers: Record = {name: tuple(fields[name].tolist()) for name in ("mean", "scale")}
+        return InputStage(**(_complete(fields, "mean_image") | numbers))
 
-    parts = {"segments": tuple(map(segment, record["segments"])), "stages": tuple(map(stage, record["stages"]))}
+    parts: Record = {"segments": tuple(map(segment, record["segments"])), "stages": tuple(map(stage, record["stages"]))}
     return Deployment(**(_complete(record) | parts))

@@ -120,10 +120,9 @@ def _layer_problems(
     if name := target.settings["layers"]["renamed"].get(main.source_op):
         message = f"{about} is a {main.source_op}, which NNIE calls {name}"
         yield _limit(message, "For the vendor's mapper, change its type; Mark does so.", "warning")
-    elif main.source_op != "DepthwiseConv" and (groups := _groups(graph, main)) > limits["group"]:
-        if in_prototxt or main.op == "CONV_2D":
-            message = f"{about} has {groups} groups, and the limit is {limits['group']}"
-            yield _limit(message, f"Use DepthwiseConv, {_TO_CPU}")
+    elif (groups := _groups(graph, main)) > limits["group"]:
+        message = f"{about} has {groups} groups, and the limit is {limits['group']}"
+        yield _limit(message, f"Use DepthwiseConv, {_TO_CPU}")
 
 
 def _steps(graph: Graph, node: Node) -> int:
@@ -139,7 +138,7 @@ def _largest_window_number(graph: Graph, node: Node) -> int:
 
 
 def _groups(graph: Graph, node: Node) -> int:
-    if node.op not in {"CONV_2D", "DEPTHWISE_CONV_2D"}:
+    if node.op != "CONV_2D" and (node.op, node.source_op) != ("DEPTHWISE_CONV_2D", "Convolution"):
         return 1
     channels, depth = ((1, *graph.tensors[tensor].shape)[-1] for tensor in node.inputs[:2])
     return channels // max(depth, 1) if node.op == "CONV_2D" else channels

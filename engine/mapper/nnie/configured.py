@@ -114,11 +114,9 @@ def _key_problems(config: Config, model: Model) -> Iterator[Problem]:
     if regions and given_boxes not in {0, 1, len(regions)}:
         message = f"is given {given_boxes} times for {len(regions)} ROI layers"
         yield problem("error", "roi_coordinate_file", message, "Give one for each.")
-    elif not given_boxes and not set(regions).isdisjoint(model.graph.inputs):
-        if len(config.given("image_list")) < len(model.inputs) and not config.integer("is_check_prototxt"):
-            yield problem(
-                "error", "roi_coordinate_file", "is missing", "The net takes boxes: give some to calibrate on."
-            )
+    unlisted = len(config.given("image_list")) < len(model.inputs) and not set(regions).isdisjoint(model.graph.inputs)
+    if unlisted and not given_boxes and not config.integer("is_check_prototxt"):
+        yield problem("error", "roi_coordinate_file", "is missing", "The net takes boxes: give some to calibrate on.")
 
     groups = range(max(len(config.given("image_list")), 1))
     norm_types = {config.integer("norm_type", group) for group in groups}

@@ -1,4 +1,4 @@
-"""What `log_level` asks for. It goes into one folder beside the package, away from the vendor's files of these names."""
+"""What `log_level` asks for. It has a folder of its own, so that the vendor's files of these names are safe."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

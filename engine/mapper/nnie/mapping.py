@@ -35,7 +35,8 @@ def map_model(model: Model, target: Target, samples: SampleSet, options: MapOpti
     progress("Optimizing", 0, 0)
     placement = place(model, target, options)
     outputs = dict.fromkeys((*model.graph.outputs, *reported_tensors(model.graph, placement)))
-    simple = optimize(model.with_graph(replace(model.graph, outputs=tuple(outputs))), Keep(nodes=placement.cpu))
+    keep = Keep(nodes=placement.cpu | _layout_changers(model.graph))
+    simple = optimize(model.with_graph(replace(model.graph, outputs=tuple(outputs))), keep)
     peaks, warnings = measure_peaks(simple, placement, samples, options, settings, progress)
     # The nodes that these name are those of the optimized graph, which nobody sees.
     problems += [
@@ -68,6 +69,18 @@ def map_model(model: Model, target: Target, samples: SampleSet, options: MapOpti
 def refuse_errors(problems: list[Problem], model: Model, target: Target) -> None:
     if errors := [problem for problem in problems if problem.severity == "error"]:
         raise RuyiError.from_problems(f"the model cannot be mapped for {target.name}", errors, model.path)
+
+
+def _layout_changers(graph: Graph) -> set[str]:
+    """Layers such as Permute that move nothing in our layout, but do in the blobs of the board and of plugins."""
+    return {
+        node.name
+        for node in graph.nodes
+        if node.op == "RESHAPE"
+        and not (result := graph.tensors[node.outputs[0]]).internal
+        and (given := graph.tensors[node.inputs[0]]).shape == result.shape
+        and given.source_axes != result.source_axes
+    }
 
 
 def _sampled_images(model: Model, samples: SampleSet) -> dict[str, ImageInput]:

@@ -57,8 +57,8 @@ def place(model: Model, target: Target, options: MapOptions) -> Placement:
     floats = {name for name, override in options.overrides.items() if override.precision == "float"}
     # A sequence has its steps where other blobs have their batch.
     batched = not any(node.op in RECURRENT_OPS for node in graph.nodes)
-    # The reader could not follow these, only because an earlier layer's shape is not known.
-    blind = {problem.line for problem in model.problems if problem.cause == "unknown-shape"}
+    # The reader has said why it cannot follow these, which is no fault of the chip's.
+    blind = {problem.line for problem in model.problems if problem.severity == "error"}
     cpu, unsupported = set(), {}
     for layer in layers_of(graph).layers:
         names, source = source_names(graph, layer), declared.get(layer.name)
@@ -139,7 +139,7 @@ def _form_lack(graph: Graph, layer: Layer, target: Target, batched: bool) -> str
             return f"{kind} on {len(tensor.shape)} dimensions (at most {most})"
         if tensor.dtype != "float32":
             return f"{kind} on {tensor.type_name} values"
-    if batched and inputs and not does_any(graph, layer, ROI_OPS):
-        if any(tensor.source_shape[:1] != inputs[0].source_shape[:1] for tensor in outputs):
-            return f"{kind} that changes the batch axis"
+    batches = {tensor.source_shape[:1] for tensor in (*inputs[:1], *outputs)}
+    if batched and len(batches) > 1 and not does_any(graph, layer, ROI_OPS):
+        return f"{kind} that changes the batch axis"
     return None
