@@ -83,7 +83,7 @@ class ActionTable(QObject):
 
     def button(self, command: str) -> QToolButton:
         """For a panel's own row of tools."""
-        button = QToolButton(autoRaise=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        button = QToolButton(autoRaise=True)
         button.setDefaultAction(self[command])
         return button
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QVBoxLayout
 
 from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.analysis.verdict import CUMULATIVE_DB
@@ -12,11 +12,11 @@ from ruyi.engine.debugger.outcome import Outcome
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.support.errors import Problem
 from ruyi.widgets.overlays import decibels
-from ruyi.widgets.text import ElidedLabel, plain_label, sentence
+from ruyi.widgets.text import plain_label, sentence
 from ruyi.widgets.workbench import Workbench
 
 ICONS = {"good": "check-circle-outline", "note": "information-outline", "warning": "alert", "error": "close-circle"}
-_LONGEST_DETAIL = 420
+_LONGEST_TEXT = 420
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,19 @@ class _Message:
     action: Callable[[], object] = lambda: None
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+
+
 class Banner(QFrame):
     def __init__(self, bench: Workbench) -> None:
-        super().__init__(objectName="banner")
+        super().__init__()
+        self.setObjectName("banner")
         self.tone = ""
         self._bench = bench
         self._action: Callable[[], object] = lambda: None
         self._icon = QLabel()
-        self.headline = ElidedLabel()
+        self.headline = plain_label(wrap=True)
         font = self.headline.font()
         font.setBold(True)
         self.headline.setFont(font)
@@ -44,9 +49,13 @@ class Banner(QFrame):
         # A long path has nowhere to break, and must not widen the window.
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
+        self.headline.setSizePolicy(policy)
         self.detail.setSizePolicy(policy)
         self.button = QPushButton()
         self.button.clicked.connect(lambda: self._action())
+        self.dismiss = QToolButton(autoRaise=True)
+        self.dismiss.setAccessibleName(self.tr("Dismiss"))
+        self.dismiss.clicked.connect(lambda: bench.store.update(failure=None))
         words = QVBoxLayout()
         words.setSpacing(1)
         words.addWidget(self.headline)
@@ -57,6 +66,7 @@ class Banner(QFrame):
         row.addWidget(self._icon)
         row.addLayout(words, 1)
         row.addWidget(self.button)
+        row.addWidget(self.dismiss)
         self.hide()
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
 
@@ -73,11 +83,13 @@ class Banner(QFrame):
         tint = theme.color(message.tone, 0.12 if message.tone in {"warning", "error"} else 0.06)
         self.setStyleSheet(f"#banner {{ background: {tint.name(tint.NameFormat.HexArgb)}; border-radius: 4px; }}")
         self._icon.setPixmap(theme.icon(ICONS[message.tone], message.tone).pixmap(20, 20))
-        self.headline.setText(message.headline)
-        self.detail.setText(message.detail[:_LONGEST_DETAIL] + ("…" if message.detail[_LONGEST_DETAIL:] else ""))
+        self.headline.setText(_shortened(message.headline))
+        self.detail.setText(_shortened(message.detail))
         self.detail.setVisible(bool(message.detail))
         self.button.setText(message.button)
         self.button.setVisible(bool(message.button))
+        self.dismiss.setIcon(theme.icon("close", "muted"))
+        self.dismiss.setVisible(self._bench.state.failure is not None and self._bench.state.outcome is not None)
         self._action = message.action
 
     def _message(self) -> _Message | None:
@@ -87,7 +99,9 @@ class Banner(QFrame):
             place = f"{failure.path.name}{f':{failure.line}' if failure.line else ''}: " if failure.path else ""
             several = "\n" in failure.cause
             return self._trouble(
-                place + headline if place else sentence(headline), failure.problems if several else (), failure.hint
+                f"{place}{headline.rstrip('.')}." if place else sentence(headline),
+                failure.problems if several else (),
+                failure.hint,
             )
         if refusals := state.problems.get("map"):
             return self._trouble(self.tr("The model could not be mapped."), refusals)
@@ -109,10 +123,11 @@ class Banner(QFrame):
         return None
 
     def _trouble(self, headline: str, problems: tuple[Problem, ...], hint: str = "") -> _Message:
-        detail = " ".join(sentence(problem.message) for problem in problems)
+        detail = sentence(problems[0].message) if problems else ""
+        more = self.tr("Problems lists {0} more.").format(len(problems) - 1) if problems[1:] else ""
         hint = hint or (problems[0].hint if problems else "")
         show = lambda: self._bench.show_panel("problems")  # noqa: E731
-        return _Message("error", headline, f"{detail} {hint}".strip(), self.tr("Problems"), show)
+        return _Message("error", headline, " ".join(filter(None, (detail, hint, more))), self.tr("Problems"), show)
 
     def _verdict(self, outcome: Outcome, comparison: Comparison) -> _Message:
         if not comparison.pairing.related or not comparison.layers:
@@ -146,9 +161,11 @@ class Banner(QFrame):
 
     def _effects(self, outcome: Outcome) -> list[str]:
         effects = []
-        if peak := outcome.lost_peak:
-            text = self.tr("At the output, channel {0} peaks at {1:.3g} in the reference and {2:.3g} in the candidate.")
-            effects.append(text.format(peak.channel, peak.reference, peak.candidate))
+        if wrong := outcome.wrong_output:
+            text = self.tr(
+                "At the output, a value of channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate."
+            )
+            effects.append(text.format(wrong.channel, wrong.reference, wrong.candidate))
         if outcome.detections and len(outcome.detections) == 2:
             text = self.tr("Boxes: {0} in the reference, {1} in the candidate.")
             effects.append(text.format(*map(len, outcome.detections)))

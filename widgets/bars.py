@@ -1,28 +1,19 @@
 """The toolbar's pickers for sample and target, and the status bar."""
 
 from PySide6.QtCore import QStringListModel, Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QListView, QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton, QWidget
 
 from ruyi.engine.debugger.building import project_target
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.mapper.target import target_names
 from ruyi.engine.support.errors import RuyiError
+from ruyi.widgets.banner import ICONS
 from ruyi.widgets.commands import can_map
-from ruyi.widgets.panel import tool_row
+from ruyi.widgets.controls import narrow_combo, tool_row
 from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _QUIET_MILLISECONDS = 200
-
-
-def narrow_combo(name: str, characters: int) -> QComboBox:
-    """One whose width does not depend on the names in it."""
-    combo = QComboBox(minimumContentsLength=characters, maxVisibleItems=20)
-    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    combo.setView(QListView(uniformItemSizes=True))
-    combo.setStyleSheet("combobox-popup: 0")
-    combo.setAccessibleName(name)
-    return combo
 
 
 class Pickers(QWidget):
@@ -85,6 +76,11 @@ class StatusBar(QStatusBar):
         self._work.setLayout(row)
         self.addWidget(self.position, 1)
         self.addPermanentWidget(self._work)
+        self.problems = QToolButton(autoRaise=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.problems.clicked.connect(lambda: bench.show_panel("problems"))
+        self.addPermanentWidget(self.problems)
+        self.problems.hide()
+        bench.store.subscribe(self._count_problems, "problems", "failure", "theme")
         self.setFixedHeight(self.fontMetrics().height() + 14)
         self._work.hide()
         self._delay = QTimer(self, singleShot=True, interval=_QUIET_MILLISECONDS)
@@ -93,6 +89,13 @@ class StatusBar(QStatusBar):
         bench.worker.progressed.connect(self._show_progress)
         bench.worker.cancelled.connect(lambda: self.showMessage(self.tr("Cancelled. Run starts again."), 5000))
         bench.store.subscribe(self._follow, "outcome", "position")
+
+    def _count_problems(self, changed: Changes) -> None:
+        problems = self._bench.state.all_problems
+        self.problems.setVisible(bool(problems))
+        if problems:
+            self.problems.setText(self.tr("Problems: {0}").format(len(problems)))
+            self.problems.setIcon(self._bench.theme.icon(ICONS[problems[0].severity], problems[0].severity))
 
     def _set_busy(self, busy: bool) -> None:
         if busy:

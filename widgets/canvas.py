@@ -1,6 +1,6 @@
 """A picture that zooms and pans. Canvases that share a viewport move together."""
 
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -45,6 +45,7 @@ class Canvas(QWidget):
         self.viewport = viewport or Viewport(self)
         self.image = QImage()
         self._smooth = smooth
+        self._shrunk: tuple[object, QImage] = None, QImage()
         self._pressed: QPointF | None = None
         self._dragging = False
         self.viewport.changed.connect(self.update)
@@ -102,9 +103,21 @@ class Canvas(QWidget):
             return
         with QPainter(self) as painter:
             source = self.visible_rect().toAlignedRect()
+            target = self.transform().mapRect(QRectF(source))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < (4 if self._smooth else 1))
-            painter.drawImage(self.transform().mapRect(QRectF(source)), self.image, QRectF(source))
+            if self.zoom < 0.5:
+                painter.drawImage(target, self._shrink(source, (target.size() * self.devicePixelRatioF()).toSize()))
+            else:
+                painter.drawImage(target, self.image, QRectF(source))
             self.paint_over(painter)
+
+    def _shrink(self, source: QRect, size: QSize) -> QImage:
+        """Averages every pixel. The painter would skip most, and with them a lone wrong value."""
+        wanted = (self.image.cacheKey(), source, size)
+        if self._shrunk[0] != wanted:
+            smooth = Qt.TransformationMode.SmoothTransformation
+            self._shrunk = wanted, self.image.copy(source).scaled(size, Qt.AspectRatioMode.IgnoreAspectRatio, smooth)
+        return self._shrunk[1]
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.002 ** event.angleDelta().y(), event.position())

@@ -56,7 +56,7 @@ class Commands(QObject):
                     lambda state: state.session),
             Command("debug.step", self.tr("&Step"), controller.step, "debug/run", ("F10",), "debug-step-into",
                     self.tr("Step"), _can_step),
-            Command("debug.back", self.tr("Step &Back"), controller.step_back, "debug/run", ("Shift+F10", "F7"),
+            Command("debug.back", self.tr("Step &Back"), controller.step_back, "debug/run", ("F7",),
                     "debug-step-out", self.tr("Back"), lambda state: _can_step(state) and state.position != 0),
             Command("debug.to-layer", self.tr("Run to &Layer"), controller.run_to_selected, "debug/layer",
                     ("Ctrl+F10",), "arrow-collapse-down", self.tr("To Layer"),

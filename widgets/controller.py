@@ -111,7 +111,7 @@ class Controller(QObject):
         state = self._store.state
         if state.position is not None:
             self.seek(len(state.layers))
-        elif state.session and not self._ready:
+        elif state.session and (not self._ready or (state.session.needs_mapping and "map" not in state.problems)):
             self._prepare(state.session, may_map=True)
         else:
             self.show_sample(state.sample)
@@ -154,7 +154,8 @@ class Controller(QObject):
         def job(progress: Progress) -> tuple[Session, Diagram]:
             return _drawn(Session.open(find(), progress), progress)
 
-        self._worker.submit("session", self.tr("Opening"), job, self._adopt)
+        self._worker.drop("session")
+        self._worker.submit("open", self.tr("Opening"), job, self._adopt)
 
     def _blank_state(self) -> dict[str, object]:
         state = self._store.state
@@ -163,7 +164,7 @@ class Controller(QObject):
     def _adopt(self, drawn: tuple[Session, Diagram], same_project: bool = False) -> None:
         session, diagram = drawn
         # Whatever is still on its way, from any panel, belongs to the session before.
-        self._worker.drop()
+        self._worker.drop_all_but("open")
         self._heading_for, self._ready = None, False
         has_layers = any(card.tensor is None for card in diagram.cards)
         values = {"session": session, "diagram": diagram, "selected": 0 if has_layers else None}

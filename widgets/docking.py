@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QLabel, QMainWindow, QTabWidget, QWidget
 
 from ruyi.widgets.panel import Area, Panel, PanelHost
 
@@ -17,7 +17,7 @@ _SIDES: dict[Area, _Side] = {
     "bottom": _Side.BottomDockWidgetArea,
 }
 _WIDTHS: dict[Area, float] = {"left": 0.16, "right": 0.34}
-_HEIGHTS: dict[Area, float] = {"left": 0.28, "left-lower": 0.34, "right": 0.6, "right-lower": 0.3, "bottom": 0.27}
+_HEIGHTS: dict[Area, float] = {"left": 0.25, "left-lower": 0.4, "right": 0.6, "right-lower": 0.3, "bottom": 0.27}
 
 
 class Docking(QObject):
@@ -39,8 +39,10 @@ class Docking(QObject):
             if host.spec.area == "centre":
                 centre.addTab(host, host.spec.shown_title)
             else:
-                dock = self.docks[name] = QDockWidget(host.spec.shown_title, window, objectName=name)
+                dock = self.docks[name] = QDockWidget(host.spec.shown_title, window)
+                dock.setObjectName(name)
                 dock.setWidget(host)
+                dock.topLevelChanged.connect(self._update_titles, Qt.ConnectionType.QueuedConnection)
                 dock.visibilityChanged.connect(partial(self._dock_shown, name))
         centre.currentChanged.connect(self._expose)
         self.reset()
@@ -94,15 +96,21 @@ class Docking(QObject):
         self._update_titles()
 
     def _update_titles(self) -> None:
-        """A tab already names its panel, so the title bar is only needed to drag it by."""
+        """A docked panel has just its name, or its tab. The title bar's buttons come with Rearrange Panels."""
         for dock in self.docks.values():
-            tabbed = any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))
-            blank = dock.titleBarWidget()
-            if tabbed and not self.rearranging:
-                dock.setTitleBarWidget(blank or QWidget(dock))
-            elif blank:
+            title = dock.titleBarWidget()
+            if self.rearranging or dock.isFloating():
                 dock.setTitleBarWidget(None)  # type: ignore[arg-type]
-                blank.deleteLater()
+                if title:
+                    title.deleteLater()
+                continue
+            tabbed = any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))
+            if title is None or isinstance(title, QLabel) == tabbed:
+                fresh = QWidget() if tabbed else QLabel(dock.windowTitle())
+                fresh.setObjectName("dockTitle")
+                dock.setTitleBarWidget(fresh)
+                if title:
+                    title.deleteLater()
 
     def _dock_shown(self, name: str, shown: bool) -> None:
         (self._in_front.add if shown else self._in_front.discard)(name)

@@ -33,7 +33,8 @@ class MainWindow(QMainWindow):
 
     def __init__(self, extra_panels: Sequence[PanelSpec] = (), size: QSize | None = None) -> None:
         """An extra panel takes the place of one in the table that has its id."""
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.is_started = False
         self._specs = list({spec.id: spec for spec in (*PANELS, *extra_panels)}.values())
         self._first_frame = QTimer(self, singleShot=True)
@@ -41,7 +42,8 @@ class MainWindow(QMainWindow):
         self.resize(size or self.screen().availableSize().boundedTo(_LARGEST_START))
         self.setWindowIcon(application_icon())
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        toolbar = QToolBar(self.tr("Toolbar"), objectName="toolbar", movable=False, iconSize=QSize(18, 18))
+        toolbar = QToolBar(self.tr("Toolbar"), movable=False, iconSize=QSize(18, 18))
+        toolbar.setObjectName("toolbar")
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.addToolBar(toolbar)
 

@@ -1,10 +1,11 @@
-"""The comparison as overlays on the graph: each layer's own error, and the error so far."""
+"""The graph's standard overlays: each layer's own error, the error so far, and problems."""
 
 import math
 
 from ruyi.engine.analysis.comparison import Comparison, LayerComparison
 from ruyi.engine.analysis.metrics import Stats
 from ruyi.engine.analysis.verdict import CUMULATIVE_DB
+from ruyi.engine.debugger.counterparts import layer_of_problem
 from ruyi.engine.debugger.diagram import Mark, Overlay
 from ruyi.engine.debugger.state import State, Store
 from ruyi.engine.graph.layers import layers_of
@@ -68,6 +69,16 @@ def _overlays(state: State, comparison: Comparison) -> dict[str, Overlay]:
     }
 
 
+def _problem_overlay(state: State) -> Overlay | None:
+    marks = {
+        "error": Mark(LEVELS["error"], SIGNS["error"] + translate("Overlays", "error")),
+        "warning": Mark(LEVELS["warning"], SIGNS["warning"] + translate("Overlays", "warning")),
+    }
+    placed = ((layer_of_problem(state, problem), problem.severity) for problem in reversed(state.all_problems))
+    marked = {layer: marks[severity] for layer, severity in placed if layer is not None and severity in marks}
+    return Overlay(translate("Overlays", "Problems"), marked, tuple(marks.values())) if marked else None
+
+
 def offer_error_overlays(store: Store) -> None:
     def follow(_: object) -> None:
         state = store.state
@@ -76,3 +87,4 @@ def offer_error_overlays(store: Store) -> None:
             store.set_overlay(name, overlays.get(name))
 
     store.subscribe(follow, "outcome")
+    store.subscribe(lambda _: store.set_overlay("problems", _problem_overlay(store.state)), "problems", "failure")

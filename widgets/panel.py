@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
 from ruyi.engine.debugger.state import FIELDS, Changes
-from ruyi.widgets.text import plain_label
+from ruyi.widgets.controls import hint_label
 from ruyi.widgets.workbench import Workbench
 
 Area = Literal["centre", "left", "left-lower", "right", "right-lower", "bottom"]
@@ -44,27 +44,6 @@ class Panel(QWidget):
         """Say what to do next in place of the body. No text brings the body back."""
         self._hint.setText(text)
         self._pages.setCurrentIndex(1 if text else 0)
-
-
-def hint_label() -> QLabel:
-    label = plain_label(muted=True, wrap=True)
-    label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    label.setMargin(12)
-    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-    return label
-
-
-def tool_row(*widgets: QWidget | None, stretch: QWidget | None = None) -> QHBoxLayout:
-    """A panel's row of controls. Spare room goes to `stretch`, or where there is a None."""
-    row = QHBoxLayout()
-    row.setContentsMargins(4, 3, 4, 3)
-    row.setSpacing(6)
-    for widget in widgets:
-        if widget is None:
-            row.addStretch(1)
-        else:
-            row.addWidget(widget, int(widget is stretch))
-    return row
 
 
 @dataclass(frozen=True)

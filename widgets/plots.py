@@ -16,7 +16,6 @@ def new_plot(name: str) -> pg.PlotWidget:
     plot.setAccessibleName(name)
     plot.setMinimumSize(140, 70)
     plot.getPlotItem().setContentsMargins(2, 6, 10, 2)
-    plot.addLegend(offset=(-4, 1), verSpacing=-6, labelTextSize="8pt")
     return plot
 
 
@@ -32,7 +31,4 @@ def reset_plot(plot: pg.PlotWidget, theme: Theme, bottom: str = "", left: str = 
         axis.setTextPen(theme.color("muted"))
         axis.setStyle(tickFont=font, maxTickLevel=1)
         axis.setLabel(html.escape(title), **{"color": theme.color("muted").name(), "font-size": "8pt"})
-    legend = plot.getPlotItem().legend
-    legend.setLabelTextColor(theme.color("text"))
-    legend.setBrush(theme.color("base", 0.8))
     plot.enableAutoRange()

@@ -82,7 +82,9 @@ class RecordTable(QTableView):
     """The user went to this record. `select` does not send it."""
 
     def __init__(self, name: str, columns: Sequence[Column], *, header: bool = True) -> None:
-        super().__init__(showGrid=False, wordWrap=False, alternatingRowColors=header, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(header)
+        self.setTabKeyNavigation(False)
         self._records = _Records(columns, self)
         self._given: Sequence[Any] = ()
         self._quiet = False
@@ -115,6 +117,8 @@ class RecordTable(QTableView):
         self._records.beginResetModel()
         self._records.rows = self._sorted()
         self._records.endResetModel()
+        if self.wordWrap():
+            self._fit_rows()
         self.verticalScrollBar().setValue(scrolled)
 
     def select(self, wanted: Callable[[Any], bool]) -> None:
@@ -124,8 +128,8 @@ class RecordTable(QTableView):
             self.clearSelection()
         else:
             across = self.horizontalScrollBar().value()
+            self._bring_into_view(row)
             self.selectRow(row)
-            self.scrollTo(self._records.index(row, 0))
             self.horizontalScrollBar().setValue(across)
         self._quiet = False
 
@@ -138,8 +142,21 @@ class RecordTable(QTableView):
         narrowest = self.fontMetrics().horizontalAdvance("0") * (18 if len(columns) > 3 else 4)
         for place in elastic:
             self.setColumnWidth(place, max((self.viewport().width() - fixed) // len(elastic), narrowest))
-        if chosen := self.selectionModel().selectedRows():
-            self.scrollTo(chosen[0])
+        if self.wordWrap():
+            self._fit_rows()
+        elif chosen := self.selectionModel().selectedRows():
+            self._bring_into_view(chosen[0].row())
+
+    def _fit_rows(self) -> None:
+        for row in range(len(self.rows)):
+            self.setRowHeight(row, max(self.sizeHintForRow(row) + 2, self.verticalHeader().defaultSectionSize() - 2))
+
+    def _bring_into_view(self, row: int) -> None:
+        """A row that is far away comes to the middle, with its neighbours around it."""
+        if not 0 <= self.rowViewportPosition(row) <= self.viewport().height() - self.rowHeight(row):
+            across = self.horizontalScrollBar().value()
+            self.scrollTo(self._records.index(row, 0), QAbstractItemView.ScrollHint.PositionAtCenter)
+            self.horizontalScrollBar().setValue(across)
 
     def _set_up_header(self, shown: bool) -> None:
         header, metrics = self.horizontalHeader(), self.fontMetrics()

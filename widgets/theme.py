@@ -29,6 +29,7 @@ QSplitter::handle {{ background: {window}; }}
 QToolBar {{ background: {window}; border: none; border-bottom: 1px solid {border}; padding: 2px 4px; spacing: 2px; }}
 QToolBar::separator {{ background: {border}; width: 1px; margin: 5px 6px; }}
 QDockWidget::title {{ background: {window}; padding: 4px 6px; }}
+QLabel#dockTitle {{ font-weight: bold; color: {muted}; padding: 5px 3px 3px 3px; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {border}; }}
 QTabBar {{ qproperty-drawBase: 0; }}
 QTabBar::tab {{ background: {window}; color: {muted}; padding: 4px 10px; border-bottom: 2px solid transparent; }}
@@ -37,7 +38,21 @@ QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QTabBar::tab:focus {{ background: {selection}; }}
 QHeaderView::section {{ background: {alternate}; color: {muted}; border: none; border-bottom: 1px solid {border};
     padding: 3px 6px; }}
+QLabel#hint {{ background: {alternate}; border: 1px solid {border}; }}
 QTreeView, QTableView, QPlainTextEdit {{ border: 1px solid {border}; }}
+QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {disabled}; background: {base}; }}
+QScrollBar {{ background: {alternate}; border: none; }}
+QScrollBar:vertical {{ width: 11px; }}
+QScrollBar:horizontal {{ height: 11px; }}
+QScrollBar::handle {{ background: {border}; border-radius: 3px; margin: 2px; }}
+QScrollBar::handle:vertical {{ min-height: 24px; }}
+QScrollBar::handle:horizontal {{ min-width: 24px; }}
+QScrollBar::handle:hover {{ background: {edge}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QLineEdit {{ background: {base}; border: 1px solid {border}; border-radius: 3px; padding: 2px; }}
+QLineEdit:focus {{ border-color: {accent}; }}
+QAbstractSpinBox QLineEdit {{ border: none; padding: 0; }}
 QProgressBar {{ background: {border}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
 QStatusBar::item {{ border: none; }}

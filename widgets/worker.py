@@ -85,6 +85,11 @@ class Worker(QObject):
             self._forget(kind)
         self._announce()
 
+    def drop_all_but(self, kind: str) -> None:
+        for other in self._wanted.keys() - {kind}:
+            self._forget(other)
+        self._announce()
+
     def cancel(self) -> None:
         """The user's Cancel."""
         if self.busy:

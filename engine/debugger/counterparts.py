@@ -38,14 +38,15 @@ def blob_pair(state: State, tensor: int) -> BlobPair | None:
     if state.session is None or state.model is None or not state.has_run(tensor):
         return None
     graph, run = state.model.graph, state.run
-    shown = _blob(graph, run and (run.candidate if state.session.candidate else run.reference), tensor)
+    theirs = run.reference if run else None
+    shown = _blob(graph, run.candidate if run and state.session.candidate else theirs, tensor)
     if shown is None:
         return None
     axis = _channel_axis(graph, tensor)
     if state.session.candidate is None:
         return BlobPair(shown, None, axis)
     source = reference_tensor(state, tensor)
-    reference = None if source is None else _blob(state.session.reference.model.graph, run and run.reference, source)
+    reference = None if source is None else _blob(state.session.reference.model.graph, theirs, source)
     if reference is not None:
         array = aligned(reference.array, reference.tensor, shown.tensor)
         reference = None if array is None else replace(reference, array=array)

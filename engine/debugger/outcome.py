@@ -15,8 +15,8 @@ from ruyi.engine.support.errors import Problem, RuyiError
 
 
 @dataclass(frozen=True)
-class LostPeak:
-    """An output channel whose highest value, such as a class score, the candidate does not come near."""
+class WrongOutput:
+    """The output value that is most wrong for its channel, such as a class score that died."""
 
     channel: int
     reference: float
@@ -29,7 +29,7 @@ class Outcome:
     run: Run
     detections: tuple[tuple[Detection, ...], ...] | None = None
     """For each of the session's sides; None unless the model is a detector."""
-    lost_peak: LostPeak | None = None
+    wrong_output: WrongOutput | None = None
     problems: tuple[Problem, ...] = ()
 
     @property
@@ -49,23 +49,28 @@ def run_sample(session: Session, index: int) -> Outcome:
             detections = tuple(tuple(session.detections(side, trace, run.stimulus)) for side, trace in traces)
     except RuyiError as error:  # The layers are worth seeing even if the boxes cannot be decoded.
         problems += error.problems
-    return Outcome(index, run, detections, _lost_peak(session, run), problems)
+    return Outcome(index, run, detections, _wrong_output(session, run), problems)
 
 
-def _lost_peak(session: Session, run: Run) -> LostPeak | None:
+def _wrong_output(session: Session, run: Run) -> WrongOutput | None:
+    """None unless a value is off by half of the most that its channel holds, and by a fair share of its tensor's."""
     if run.candidate is None or run.comparison is None or session.comparator is None:
         return None
-    lost = []
+    worst, worst_share = None, 0.5
     for tensor in run.candidate.graph.outputs:
         row, expected = run.comparison.of_candidate.get(tensor), session.comparator.expected(run.reference, tensor)
-        if row is None or expected is None or row.cumulative.condition in {"empty", "NaN"}:
+        if row is None or expected is None or row.cumulative.condition in {"empty", "NaN", "all zero"}:
             continue
-        channel = int(np.argmax(row.cumulative.channel_errors()))
-        sides = (expected, run.candidate[tensor].values)
-        wanted, found = (float(side.reshape(-1, row.cumulative.channels)[:, channel].max()) for side in sides)
-        if wanted > 0 and found < wanted / 2:
-            lost.append(LostPeak(channel, wanted, found))
-    return max(lost, key=lambda peak: peak.reference - peak.candidate, default=None)
+        wanted, found = (
+            side.reshape(-1, row.cumulative.channels).astype(np.float64)
+            for side in (expected, run.candidate[tensor].values)
+        )
+        sizes = np.maximum(np.abs(wanted), np.abs(found)).max(axis=0)
+        shares = np.abs(found - wanted) / np.maximum(sizes, sizes.max() / 2)
+        place = np.unravel_index(np.argmax(shares), shares.shape)
+        if shares[place] > worst_share:
+            worst, worst_share = WrongOutput(int(place[1]), float(wanted[place]), float(found[place])), shares[place]
+    return worst
 
 
 def pause_at(session: Session, run: Run, position: int) -> Run:

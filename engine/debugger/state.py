@@ -77,6 +77,11 @@ class State:
         return self.outcome.run.comparison if self.outcome else None
 
     @property
+    def shown_overlay(self) -> Overlay | None:
+        """The chosen one; while that is not on offer, the first that is. An empty name chooses none."""
+        return self.overlays.get(self.overlay) or (next(iter(self.overlays.values()), None) if self.overlay else None)
+
+    @property
     def all_problems(self) -> list[Problem]:
         """Errors first."""
         found = [*(self.failure.problems if self.failure else ()), *(p for ps in self.problems.values() for p in ps)]

@@ -8,6 +8,7 @@ skip connections go round it.
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ruyi.engine.support.progress import Progress
 
@@ -24,7 +25,7 @@ def place(
         for neighbours in (above[box], below[box]):
             if any(other < boxes for other in neighbours):
                 barred.update((box, other) for other in neighbours if other >= boxes)
-    results = []
+    results: list[NDArray[np.float64]] = []
     for downwards in (True, False):
         for rightwards in (True, False):
             progress("Laying out the graph", len(results), 0)

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QLineEdit
 from ruyi.engine.debugger.diagram import Mark, find_layers
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.graph.layers import Layer
-from ruyi.widgets.panel import Panel, tool_row
+from ruyi.widgets.controls import tool_row
+from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.workbench import Workbench
 
@@ -51,10 +52,10 @@ class LayersPanel(Panel):
         return self.bench.theme.color(pending if self._is_pending(layer) else "text")
 
     def _mark(self, layer: Layer) -> Mark:
-        overlay, nothing = self.bench.state.overlays.get(self.bench.state.overlay), Mark(0, "")
+        overlay, nothing = self.bench.state.shown_overlay, Mark(0, "")
         return overlay.marks.get(layer.index, nothing) if overlay and not self._is_pending(layer) else nothing
 
     def _mark_color(self, layer: Layer) -> QColor:
-        overlay, level = self.bench.state.overlays.get(self.bench.state.overlay), self._mark(layer).level
+        overlay, level = self.bench.state.shown_overlay, self._mark(layer).level
         troubled = overlay is not None and overlay.ramp == "trouble" and level > 0
         return self.bench.theme.color("muted" if not troubled else "error" if level > 0.5 else "warning")

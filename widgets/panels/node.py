@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from ruyi.engine.debugger.counterparts import reference_layer
@@ -41,11 +42,14 @@ class NodePanel(Panel):
         super().__init__(bench)
         columns = [
             Column(
-                self.tr("Property"), lambda row: row.name, characters=19, color=lambda _: bench.theme.color("muted")
+                self.tr("Property"), lambda row: row.name, characters=21, color=lambda _: bench.theme.color("muted")
             ),
             Column(self.tr("Value"), lambda row: row.value, color=self._color),
         ]
         self.table = RecordTable(self.tr("Node"), columns, header=False)
+        self.table.setWordWrap(True)
+        self.table.setVerticalScrollMode(RecordTable.ScrollMode.ScrollPerPixel)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.table.chosen.connect(self._inspect)
         self.body.addWidget(self.table)
         self.setFocusProxy(self.table)
@@ -71,10 +75,10 @@ class NodePanel(Panel):
             self.bench.store.update(focus=Focus(row.tensor))
 
     def _identity(self, graph: Graph, layer: Layer) -> Iterator[Property]:
-        yield Property(self.tr("Name"), layer.name)
+        yield Property(self.tr("Layer"), layer.label)
         twin = reference_layer(self.bench.state, layer)
-        if twin and twin.name != layer.name:
-            yield Property(self.tr("In the reference"), twin.name)
+        if twin and twin.label != layer.label:
+            yield Property(self.tr("In the reference"), twin.label)
         yield Property(self.tr("Op"), op_title(graph, layer))
 
     def _error(self, layer: Layer) -> Iterator[Property]:
@@ -105,6 +109,8 @@ class NodePanel(Panel):
     def _details(self, graph: Graph, layer: Layer) -> Iterator[Property]:
         node, cost = graph.nodes[layer.node], layer_cost(graph, layer)
         yield from (Property(name, str(value)[:200]) for name, value in node.attrs.items())
+        if layer.name != layer.label:
+            yield Property(self.tr("Full name"), layer.name)
         if folded := [graph.nodes[index].op for index in layer.nodes if index != layer.node]:
             yield Property(self.tr("Folded in"), ", ".join(folded))
         if node.sources and node.sources != (layer.name,):

@@ -1,5 +1,6 @@
 """The Problems panel: what reading, mapping and running found, each with its way out."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter
 
@@ -18,7 +19,7 @@ def _place(problem: Problem) -> str:
 
 
 def come_forward(bench: Workbench) -> None:
-    """The panel shows itself when a new error comes, or the mapper has something to say."""
+    """The panel shows itself for a new error or a warning of the mapper's, and makes way again once all is well."""
     seen: set[Problem] = set()
 
     def follow(_: Changes) -> None:
@@ -27,6 +28,8 @@ def come_forward(bench: Workbench) -> None:
         urgent = {p for p in state.all_problems if p.severity == "error" or (p.severity == "warning" and p in mapped)}
         if urgent - seen:
             bench.show_panel("problems")
+        elif seen and not urgent:
+            bench.show_panel("comparison")
         seen.clear()
         seen.update(urgent)
 
@@ -40,11 +43,12 @@ class ProblemsPanel(Panel):
         super().__init__(bench)
         severities = {"error": self.tr("Error"), "warning": self.tr("Warning"), "note": self.tr("Note")}
         columns = [
-            Column(self.tr("Severity"), lambda problem: severities[problem.severity], characters=11, icon=self._icon),
+            Column(self.tr("Severity"), lambda problem: severities[problem.severity], characters=10, icon=self._icon),
             Column(self.tr("Problem"), lambda problem: sentence(problem.message), tip=str),
-            Column(self.tr("Where"), _place, characters=20, tip=lambda problem: str(problem.path or "")),
+            Column(self.tr("Where"), _place, characters=16, tip=lambda problem: str(problem.path or "")),
         ]
         self.table = RecordTable(self.tr("Problems"), columns)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setAccessibleName(self.tr("Details"))
         splitter = QSplitter(childrenCollapsible=False)

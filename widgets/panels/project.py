@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QFormLayout
 
 from ruyi.engine.debugger.side import Side
 from ruyi.engine.debugger.state import Changes
+from ruyi.widgets.controls import hint_label
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
@@ -19,6 +20,7 @@ class ProjectPanel(Panel):
         form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         form.setContentsMargins(6, 4, 4, 6)
         form.setVerticalSpacing(3)
+        form.setHorizontalSpacing(8)
         form.addRow(plain_label(self.tr("Reference"), muted=True), self.reference)
         form.addRow(plain_label(self.tr("Candidate"), muted=True), self.candidate)
         form.addRow(plain_label(self.tr("Input"), muted=True), self.preprocessing)
@@ -27,6 +29,9 @@ class ProjectPanel(Panel):
         )
         self.body.addLayout(form)
         self.body.addWidget(self.samples, 1)
+        self._no_samples = hint_label()
+        self._no_samples.setText(self.tr("Drop images or a .npy file here."))
+        self.body.addWidget(self._no_samples, 1)
         self.setFocusProxy(self.samples)
         self.samples.chosen.connect(lambda row: bench.controller.show_sample(row[0]))
 
@@ -37,6 +42,8 @@ class ProjectPanel(Panel):
         self._name(self.candidate, state.session.candidate if state.session else None)
         if "samples" in changed:
             samples = state.samples
+            self.samples.setVisible(bool(samples))
+            self._no_samples.setVisible(not samples)
             self.samples.set_rows(list(enumerate(samples.samples)) if samples else [])
             raw = self.tr("as stored") if samples else self.tr("none")
             self.preprocessing.setText(samples.preprocessing.describe() if samples and samples.has_images else raw)

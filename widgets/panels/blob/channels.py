@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QVBoxLayout, QWidget
 
 from ruyi.engine.debugger.blob_view import SHADES, Cell, Mosaic, MosaicSettings, Side, mosaic_of
 from ruyi.widgets.canvas import Canvas, Viewport
-from ruyi.widgets.panel import tool_row
+from ruyi.widgets.controls import check_box, tool_row
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.text import ElidedLabel, tooltip
 from ruyi.widgets.theme import Theme
@@ -120,7 +120,7 @@ class ChannelsTab(QWidget):
         self.canvases = {side: MosaicCanvas(side, self.viewport) for side in SIDES}
         self.titles = {side: ElidedLabel() for side in SIDES}
         self._scales = {side: _Scale() for side in SIDES}
-        self.worst_first = QCheckBox(self.tr("Worst first"), checked=True)
+        self.worst_first = check_box(self.tr("Worst first"), True)
         self.worst_first.setToolTip(tooltip(self.tr("Order the channels by their error, largest at the top left.")))
         self.each_scaled = QCheckBox(self.tr("Scale each channel"))
         self.each_scaled.setToolTip(tooltip(self.tr("Stretch each channel's colours to its own range.")))
@@ -130,8 +130,8 @@ class ChannelsTab(QWidget):
         self._grid.setVerticalSpacing(1)
         self._grid.setRowStretch(1, 1)
         for column, side in enumerate(SIDES):
-            for row, part in enumerate((self.titles, self.canvases, self._scales)):
-                self._grid.addWidget(part[side], row, column)
+            for row, part in enumerate(self._parts(side)):
+                self._grid.addWidget(part, row, column)
             self.canvases[side].hovered.connect(self._hover)
             self.canvases[side].double_clicked.connect(self._open_channel)
         layout = QVBoxLayout(self)
@@ -155,8 +155,8 @@ class ChannelsTab(QWidget):
         for column, side in enumerate(SIDES):
             present = side in mosaic.pixels
             self._grid.setColumnStretch(column, int(present))
-            for part in (self.titles, self.canvases, self._scales):
-                part[side].setVisible(present)
+            for part in self._parts(side):
+                part.setVisible(present)
             if present:
                 self.canvases[side].show_mosaic(mosaic, subject.theme)
                 self.titles[side].setText(self._title(subject, side))
@@ -168,6 +168,9 @@ class ChannelsTab(QWidget):
         for canvas in self.canvases.values():
             canvas.cursor_cell = cell
             canvas.update()
+
+    def _parts(self, side: Side) -> tuple[QWidget, ...]:
+        return self.titles[side], self.canvases[side], self._scales[side]
 
     def _title(self, subject: Subject, side: Side) -> str:
         notes = {"zero": self.tr("all zero"), "constant": self.tr("constant"), "invalid": self.tr("NaN or ∞")}

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from ruyi.engine.debugger.blob_view import Histogram, Side, histogram_of, scatter_of, top_entries
 from ruyi.engine.graph import Array
-from ruyi.widgets.panel import tool_row
+from ruyi.widgets.controls import check_box, tool_row
+from ruyi.widgets.legend import Legend
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.plots import new_plot, pg, reset_plot
 from ruyi.widgets.table import Column, RecordTable
@@ -22,15 +23,19 @@ class _Chart(QWidget):
         super().__init__()
         self.plot = new_plot(name)
         self.note = ElidedLabel(muted=True)
+        self.legend = Legend()
         self.rows = QVBoxLayout(self)
         self.rows.setContentsMargins(0, 0, 0, 0)
         self.rows.setSpacing(0)
         self.rows.addWidget(self.plot, 1)
 
+    def name_sides(self, subject: Subject) -> None:
+        self.legend.set_entries([(subject.theme.color(side), side_name(side)) for side in subject.pair.blobs])
+
     def draw_limits(self, subject: Subject, angle: int, span: tuple[float, float]) -> None:
         """A limit far beyond the values is named but not brought into view: it would squeeze them to a line."""
         limits = subject.pair.limits()
-        self.note.setText(self.tr("Dashed: clips at {0:.4g} and {1:.4g}").format(*limits) if limits else "")
+        self.note.setText(self.tr("Clips at {0:.4g} and {1:.4g}").format(*limits) if limits else "")
         pen = pg.mkPen(subject.theme.color("warning"), style=Qt.PenStyle.DashLine)
         room = 2 * (span[1] - span[0])
         for limit in limits or ():
@@ -43,8 +48,8 @@ class HistogramTab(_Chart):
 
     def __init__(self) -> None:
         super().__init__(translate("Blob", "Histogram"))
-        self.logarithmic = QCheckBox(self.tr("Log counts"), checked=True)
-        self.rows.insertLayout(0, tool_row(self.logarithmic, self.note, stretch=self.note))
+        self.logarithmic = check_box(self.tr("Log counts"), True)
+        self.rows.insertLayout(0, tool_row(self.logarithmic, self.legend, self.note, stretch=self.note))
         self.logarithmic.toggled.connect(self.settings_changed)
 
     def plan(self, subject: Subject) -> Callable[[], Histogram]:
@@ -52,6 +57,7 @@ class HistogramTab(_Chart):
 
     def display(self, subject: Subject, histogram: Histogram) -> None:
         reset_plot(self.plot, subject.theme, self.tr("Real value"), self.tr("Count"))
+        self.name_sides(subject)
         logarithmic = self.logarithmic.isChecked()
         for side, counts in histogram.counts.items():
             self.plot.plot(
@@ -61,7 +67,6 @@ class HistogramTab(_Chart):
                 fillLevel=0,
                 brush=subject.theme.color(side, 0.3 if side == "reference" else 0.12),
                 pen=pg.mkPen(subject.theme.color(side), width=1 if side == "reference" else 2),
-                name=side_name(side),
             )
         powers = [(0.0, "0"), *((float(np.log10(10**power + 1)), f"{10**power:,}") for power in range(10))]
         self.plot.getAxis("left").setTicks([powers] if logarithmic else None)
@@ -102,6 +107,7 @@ class VectorTab(_Chart):
             self._value_column("candidate"),
         ]
         self.top = RecordTable(self.tr("Highest values"), columns)
+        self.rows.insertLayout(0, tool_row(self.legend, None))
         self.rows.addWidget(self.top)
         self.top.chosen.connect(lambda place: self.pointed.emit((0, place, 0)))
         self.plot.scene().sigMouseMoved.connect(self._hover)
@@ -123,6 +129,7 @@ class VectorTab(_Chart):
     def display(self, subject: Subject, top: list[int]) -> None:
         self._subject = subject
         reset_plot(self.plot, subject.theme, self.tr("Index"))
+        self.name_sides(subject)
         for side in subject.pair.blobs:
             values, color = subject.pair.select(side, None), subject.theme.color(side)
             style = Qt.PenStyle.SolidLine if side == "reference" else Qt.PenStyle.DashLine
@@ -130,7 +137,7 @@ class VectorTab(_Chart):
             dots = {"symbol": symbol, "symbolSize": 7, "symbolBrush": color, "symbolPen": None} if symbol else {}
             finite = np.where(np.isfinite(values), values, np.nan)
             if not np.isnan(finite).all():
-                self.plot.plot(finite, pen=pg.mkPen(color, style=style), connect="finite", name=side_name(side), **dots)
+                self.plot.plot(finite, pen=pg.mkPen(color, style=style), connect="finite", **dots)
         self.top.set_rows(top)
         self.top.setFixedHeight(self.top.rowHeight(0) * (min(len(top), 5) + 1) + 6)
 

@@ -10,8 +10,8 @@ from ruyi.engine.debugger.diagram import shape_text
 from ruyi.engine.debugger.state import Changes, Focus, State
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer
-from ruyi.widgets.bars import narrow_combo
-from ruyi.widgets.panel import Panel, hint_label, tool_row
+from ruyi.widgets.controls import hint_label, narrow_combo, tool_row
+from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.blob.channels import ChannelsTab
 from ruyi.widgets.panels.blob.charts import HistogramTab, ScatterTab, VectorTab
 from ruyi.widgets.panels.blob.tab import Subject, side_name
@@ -31,8 +31,10 @@ class BlobPanel(Panel):
         super().__init__(bench)
         self.subject: Subject | None = None
         self._tensor: int | None = None
-        self.tensors = narrow_combo(self.tr("Tensor"), 14)
-        self.channel = QSpinBox(minimum=-1, value=-1, specialValueText=self.tr("All channels"), keyboardTracking=False)
+        self.tensors = narrow_combo(self.tr("Tensor"), 22)
+        self.channel = QSpinBox(minimum=-1, value=-1)
+        self.channel.setSpecialValueText(self.tr("All channels"))
+        self.channel.setKeyboardTracking(False)
         self.channel.setPrefix(self.tr("Channel "))
         self.channel.setAccessibleName(self.tr("Channel"))
         self.channel.setToolTip(tooltip(self.tr("Or double-click a channel; double-click again for all.")))
@@ -49,7 +51,8 @@ class BlobPanel(Panel):
         self._stack.addWidget(self.tabs)
         self._stack.addWidget(self.notice)
         self.readout = ElidedLabel(muted=True)
-        self.body.addLayout(tool_row(self.tensors, self.channel, stretch=self.tensors))
+        self.name = ElidedLabel()
+        self.body.addLayout(tool_row(self.name, self.tensors, self.channel, stretch=self.tensors))
         self.body.addWidget(self._stack, 1)
         self.body.addLayout(tool_row(self.readout, stretch=self.readout))
         self.setFocusProxy(self.tensors)
@@ -72,6 +75,7 @@ class BlobPanel(Panel):
         self.set_hint(self.tr("Select a layer to see its values.") if tensor is None else "")
         if tensor is None or state.model is None:
             return
+        self.name.setText(layer.label if layer else "")
         self._list_tensors(state.model.graph, layer, tensor)
         if state.model.graph.tensors[tensor].size <= _MOST_VALUES_AT_ONCE:
             self._take(blob_pair(state, tensor))

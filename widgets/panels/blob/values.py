@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QComboBox, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTableView, QVBoxLayout, QWidget
 
 from ruyi.engine.debugger.blob_view import Cell, Notation, Side
-from ruyi.widgets.panel import tool_row
+from ruyi.widgets.controls import narrow_combo, tool_row
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.table import ROOT, Index
 from ruyi.widgets.text import ElidedLabel
@@ -51,12 +51,13 @@ class ValuesTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._plane = _Plane(self)
-        self.side = QComboBox(accessibleName=self.tr("Side"))
-        self.notation = QComboBox(accessibleName=self.tr("Notation"))
+        self.side = narrow_combo(self.tr("Side"), 9)
+        self.notation = narrow_combo(self.tr("Notation"), 6)
         for text, notation in ((self.tr("Real"), "real"), (self.tr("Stored"), "stored"), (self.tr("Hex"), "hex")):
             self.notation.addItem(text, notation)
         self.note = ElidedLabel(muted=True)
-        self.grid = QTableView(wordWrap=False, tabKeyNavigation=False)
+        self.grid = QTableView(wordWrap=False)
+        self.grid.setTabKeyNavigation(False)
         self.grid.setAccessibleName(self.tr("Values"))
         self.grid.setModel(self._plane)
         self.grid.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)

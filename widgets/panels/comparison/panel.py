@@ -72,9 +72,9 @@ class ComparisonPanel(Panel):
                 color=lambda _: self.bench.theme.color("muted"),
             ),
             Column(
-                self.tr("Layer"), self._label, characters=20, tip=lambda row: f"{row.name}\n{row.op}", color=self._color
+                self.tr("Layer"), self._label, characters=18, tip=lambda row: f"{row.name}\n{row.op}", color=self._color
             ),
-            Column(self.tr("Status"), self._status, characters=13, tip=self._reason, color=self._color),
+            Column(self.tr("Status"), self._status, characters=10, tip=self._reason, color=self._color),
             *figures[:6],
             Column(self.tr("Op"), lambda row: row.op, characters=20, color=self._color),
             *figures[6:],

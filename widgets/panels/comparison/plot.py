@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
 from ruyi.engine.analysis.comparison import LayerComparison
+from ruyi.widgets.controls import tool_row
 from ruyi.widgets.legend import Legend
-from ruyi.widgets.panel import tool_row
 from ruyi.widgets.plots import new_plot, pg, reset_plot
 from ruyi.widgets.theme import Theme
 
@@ -25,22 +25,22 @@ class LayerPlot(QWidget):
         self._rows: Sequence[LayerComparison] = ()
         self._theme: Theme | None = None
         self._cursor = pg.InfiniteLine()
-        self.metric = QComboBox()
-        self.metric.setAccessibleName(self.tr("Metric"))
-        self.metric.addItem(self.tr("SQNR dB"), "sqnr_db")
-        self.metric.addItem(self.tr("Cosine"), "cosine")
-        self.metric.addItem(self.tr("Max error"), "max_abs_error")
-        self.metric.addItem(self.tr("Distance"), "relative_distance")
-        self.metric.addItem(self.tr("Saturated"), "saturated_share")
+        self.quantity = QComboBox()
+        self.quantity.setAccessibleName(self.tr("Metric"))
+        self.quantity.addItem(self.tr("SQNR dB"), "sqnr_db")
+        self.quantity.addItem(self.tr("Cosine"), "cosine")
+        self.quantity.addItem(self.tr("Max error"), "max_abs_error")
+        self.quantity.addItem(self.tr("Distance"), "relative_distance")
+        self.quantity.addItem(self.tr("Saturated"), "saturated_share")
         self.legend = Legend()
         self.plot = new_plot(self.tr("Error by layer"))
-        self.tools = tool_row(self.metric, self.legend, stretch=self.legend)
+        self.tools = tool_row(self.quantity, self.legend, stretch=self.legend)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(self.tools)
         layout.addWidget(self.plot, 1)
-        self.metric.currentIndexChanged.connect(self._draw)
+        self.quantity.currentIndexChanged.connect(self._draw)
         self.plot.scene().sigMouseClicked.connect(self._click)
 
     def show_rows(self, rows: Sequence[LayerComparison], theme: Theme) -> None:
@@ -53,7 +53,7 @@ class LayerPlot(QWidget):
             self._cursor.setValue(self._rows.index(row))
 
     def _series(self, kind: str) -> Any:
-        values = (getattr(getattr(row, kind), self.metric.currentData(), None) for row in self._rows)
+        values = (getattr(getattr(row, kind), self.quantity.currentData(), None) for row in self._rows)
         return np.array([value if value is not None and math.isfinite(value) else np.nan for value in values], float)
 
     def _draw(self) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPen
-from PySide6.QtWidgets import QCheckBox
 
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.detection.boxes import Detection
 from ruyi.widgets.canvas import Canvas
-from ruyi.widgets.panel import Panel, tool_row
+from ruyi.widgets.controls import check_box, tool_row
+from ruyi.widgets.panel import Panel
 from ruyi.widgets.text import ElidedLabel
 from ruyi.widgets.theme import Theme
 from ruyi.widgets.workbench import Workbench
@@ -64,7 +64,7 @@ class DetectionsPanel(Panel):
         super().__init__(bench)
         self.canvas = BoxCanvas(bench.theme)
         self.canvas.setAccessibleName(self.tr("Detections"))
-        self.shown = {side: QCheckBox(checked=True) for side in _SIDES}
+        self.shown = {side: check_box("", True) for side in _SIDES}
         self.note = ElidedLabel(muted=True)
         self.body.addLayout(tool_row(*self.shown.values(), self.note, stretch=self.note))
         self.body.addWidget(self.canvas, 1)

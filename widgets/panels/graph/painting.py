@@ -20,7 +20,7 @@ TEXT_ZOOM = 0.4
 _RADIUS = 5.0
 _PADDING = 9.0
 _LEVELS = 8
-_PENDING_OPACITY = 0.45
+_VEIL = 0.5
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -171,13 +171,15 @@ class _CardPainter:
         scene = self._scene
         card, box = scene.diagram.cards[index], QRectF(*scene.diagram.layout.boxes[index])
         pending = scene.next_layer is not None and index >= scene.diagram.card_of(scene.next_layer)
-        self._painter.setOpacity(_PENDING_OPACITY if pending else 1)
         if card.tensor is not None:
             self._terminal(card, box)
         else:
             marked = scene.overlay is not None and card.layer is not None and not pending
             self._layer(card, box, scene.overlay.marks.get(card.layer or 0) if marked and scene.overlay else None)
-        self._painter.setOpacity(1)
+        if pending:
+            self._painter.setPen(Qt.PenStyle.NoPen)
+            self._painter.setBrush(self._theme.color("canvas", _VEIL))
+            self._painter.drawRoundedRect(box.adjusted(-1, -1, 1, 1), _RADIUS, _RADIUS)
 
     def _terminal(self, card: Card, box: QRectF) -> None:
         self._painter.setPen(QPen(self._theme.color("edge"), 1))

@@ -1,13 +1,16 @@
 """The Graph panel: search, overlay and legend around the view."""
 
+from functools import partial
+
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit
 
 from ruyi.engine.debugger.diagram import find_layers
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.widgets.actions import Command
+from ruyi.widgets.controls import tool_row
 from ruyi.widgets.legend import Legend
-from ruyi.widgets.panel import Panel, tool_row
+from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.graph.minimap import Minimap
 from ruyi.widgets.panels.graph.painting import Scene
 from ruyi.widgets.panels.graph.view import GraphView
@@ -34,7 +37,7 @@ class GraphPanel(Panel):
         self.legend = Legend()
         self._add_commands()
         buttons = [bench.actions.button(f"graph.{name}") for name in ("out", "in", "fit", "actual")]
-        self.body.addLayout(tool_row(self.search, self.found, None, *buttons))
+        self.body.addLayout(tool_row(self.search, self.found, None, *buttons, stretch=self.search))
         canvas = QHBoxLayout()
         canvas.addWidget(self.view, 1)
         canvas.addWidget(self.minimap)
@@ -49,28 +52,24 @@ class GraphPanel(Panel):
 
     def _add_commands(self) -> None:
         view = self.view
-        commands = (
-            ("find", self.tr("&Find Layer"), self._focus_search, "edit/find", ("Ctrl+F",), "magnify"),
-            ("next", self.tr("Find &Next"), lambda: self._go_to_match(1), "edit/find", ("F3",), ""),
-            ("previous", self.tr("Find &Previous"), lambda: self._go_to_match(-1), "edit/find", ("Shift+F3",), ""),
-            ("in", self.tr("Zoom &In"), lambda: view.zoom_by(_ZOOM_STEP), "view/zoom", ("Ctrl++", "Ctrl+="), "plus"),
-            ("out", self.tr("Zoom &Out"), lambda: view.zoom_by(1 / _ZOOM_STEP), "view/zoom", ("Ctrl+-",), "minus"),
-            ("fit", self.tr("&Whole Graph"), view.fit, "view/zoom", ("Ctrl+9",), "fit-to-screen-outline"),
-            ("actual", self.tr("Reading &Size"), view.reading_size, "view/zoom", ("Ctrl+0",), "crosshairs-gps"),
-        )
+        zoom_in, zoom_out = partial(view.zoom_by, _ZOOM_STEP), partial(view.zoom_by, 1 / _ZOOM_STEP)
+        find = partial(Command, menu="edit/find", enabled=lambda state: state.diagram)
+        zoom = partial(find, menu="view/zoom")
         self.bench.actions.add(
-            *(Command(f"graph.{name}", *rest, enabled=lambda state: state.diagram) for name, *rest in commands)
+            find("graph.find", self.tr("&Find Layer"), self._focus_search, shortcuts=("Ctrl+F",), icon="magnify"),
+            find("graph.next", self.tr("Find Ne&xt"), lambda: self._go_to_match(1), shortcuts=("F3",)),
+            find("graph.previous", self.tr("Find &Previous"), lambda: self._go_to_match(-1), shortcuts=("Shift+F3",)),
+            zoom("graph.in", self.tr("Zoom &In"), zoom_in, shortcuts=("Ctrl++", "Ctrl+="), icon="plus"),
+            zoom("graph.out", self.tr("Zoom &Out"), zoom_out, shortcuts=("Ctrl+-",), icon="minus"),
+            zoom("graph.fit", self.tr("&Whole Graph"), view.fit, shortcuts=("Ctrl+9",), icon="fit-to-screen-outline"),
+            zoom("graph.actual", self.tr("Reading &Size"), view.reading_size, shortcuts=("Ctrl+0",), icon="target"),
         )
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
-        self.set_hint(
-            ""
-            if state.diagram
-            else self.tr(
-                "Drop a project folder here, or two models and an image.\n\nFile > Open Sample Project shows what Ruyi does."
-            )
-        )
+        hint = self.tr("Drop a project folder here, or two models and an image.")
+        example = self.tr("File > Open Sample Project shows what Ruyi does.")
+        self.set_hint("" if state.diagram else f"{hint}\n\n{example}")
         if "diagram" in changed:
             self._find()
         if changed & {"overlays", "overlay", "theme"}:
@@ -83,9 +82,8 @@ class GraphPanel(Panel):
 
     def _draw(self) -> None:
         state = self.bench.state
-        overlay = state.overlays.get(state.overlay)
-        diagram, theme = state.diagram, self.bench.theme
-        self.view.show_scene(diagram and Scene(diagram, theme, overlay, state.selected, state.position, self._matches))
+        marks = (state.shown_overlay, state.selected, state.position, self._matches)
+        self.view.show_scene(Scene(state.diagram, self.bench.theme, *marks) if state.diagram else None)
         self.minimap.update()
 
     def _list_overlays(self) -> None:
@@ -94,10 +92,11 @@ class GraphPanel(Panel):
         self.overlays.addItem(self.tr("No overlay"), "")
         for name, overlay in state.overlays.items():
             self.overlays.addItem(overlay.title, name)
-        self.overlays.setCurrentIndex(max(self.overlays.findData(state.overlay), 0))
+            if overlay is state.shown_overlay:
+                self.overlays.setCurrentIndex(self.overlays.count() - 1)
         self.overlays.setEnabled(bool(state.overlays))
         entries = []
-        if shown := state.overlays.get(state.overlay):
+        if shown := state.shown_overlay:
             for mark in shown.legend:
                 entries.append(
                     (theme.ramp_color(shown.ramp, mark.level) if mark.level else theme.color("base"), mark.text)

@@ -1,7 +1,7 @@
 """The graph's canvas: viewpoint, mouse and keys."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
@@ -118,7 +118,13 @@ class GraphView(QWidget):
                 paint_scene(painter, self.scene, visible, self.zoom)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.look_at(self._centre)
+        """The top edge stays where it is, unless that would push the selected layer out."""
+        before = QRectF(QPointF(), QSizeF(event.oldSize()) / self.zoom)
+        before.moveCenter(self._centre)
+        known = event.oldSize().isValid()
+        self.look_at(self._centre + QPointF(0, (self.height() / self.zoom - before.height()) / 2 if known else 0))
+        if self.scene and self.scene.selected is not None and before.contains(self.scene.box(self.scene.selected)):
+            self.reveal(self.scene.selected)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
