@@ -37,8 +37,19 @@ from ruyi.engine.support.files import read_bytes
 
 # Fields that only matter to training, to speed or to Caffe's own logging.
 _IDLE_FIELDS = frozenset(
-    "engine force_nd_im2col moving_average_fraction debug_info save_output_param visualize visualize_threshold "
-    "save_file label_map_file momentum frozen".split()
+    [
+        "engine",
+        "force_nd_im2col",
+        "moving_average_fraction",
+        "debug_info",
+        "save_output_param",
+        "visualize",
+        "visualize_threshold",
+        "save_file",
+        "label_map_file",
+        "momentum",
+        "frozen",
+    ]
 )
 
 
@@ -85,7 +96,8 @@ class _Translator:
         self._stored = read_caffemodel(weights) if weights else {}
         self._layers = [layer for layer in layers if layer.type not in {"Input", *DATA_TYPES} and not layer.only_trains]
         self._layer_names = {layer.name for layer in self._layers}
-        self._out = Emitter(name for layer in layers for name in (layer.name, *layer.tops))
+        self._out = Emitter()
+        self._out.reserve(name for layer in layers for name in (layer.name, *layer.tops))
         self._blobs: dict[str, Value] = {}
         self._published: set[str] = set()
         self._guessed: set[int] = set()

@@ -111,14 +111,17 @@ class Origin:
 class Emitter(GraphBuilder):
     """Everything it adds is internal until it is published."""
 
-    def __init__(self, reserved: Iterable[str] = ()) -> None:
-        """Made-up names avoid the `reserved` ones."""
+    def __init__(self) -> None:
         super().__init__()
         self.origin = Origin("", "")
         self.first_tensor = self.first_node = 0
         """Where the current layer's own begin."""
-        self._taken = set(reserved)
+        self._taken: set[str] = set()
         self._repeats: dict[str, int] = {}
+
+    def reserve(self, names: Iterable[str]) -> None:
+        """Made-up names will avoid these."""
+        self._taken.update(names)
 
     def begin(self, origin: Origin) -> None:
         self.origin = origin

@@ -112,7 +112,7 @@ def deconvolve(
     return out.emit("TRANSPOSE_CONV", inputs, x, shape, **attrs)
 
 
-def pool_attrs(geometry: Geometry, plane: Sequence[int], output: Sequence[int]) -> dict[str, Any]:
+def _pool_attrs(geometry: Geometry, plane: Sequence[int], output: Sequence[int]) -> dict[str, Any]:
     size = {"filter_height": geometry.size[0], "filter_width": geometry.size[1]}
     return geometry.padding_attrs(plane, output) | geometry.stride_attrs() | size
 
@@ -122,12 +122,20 @@ def pool(
 ) -> Value:
     """With `count_padding` an average divides by the padding too, but never by what rounding up adds to it."""
     x = layout.feature_map(out, x)
-    attrs = pool_attrs(geometry, x.shape[2:], output)
+    attrs = _pool_attrs(geometry, x.shape[2:], output)
     pads = geometry.pads(x.shape[2:], output)
     counted = tuple(map(min, pads, (*geometry.before, *geometry.after)))
     if count_padding and any(counted):
         attrs |= {"padding": "EXPLICIT", "pads": pads, "counted_pads": counted}
     return out.emit(op, [x], x, (*x.shape[:2], *output), **attrs)
+
+
+def pool_with_mask(out: Emitter, x: Value, geometry: Geometry, output: Sequence[int]) -> list[Value]:
+    """Each window's largest value, and its place within its plane."""
+    x = layout.feature_map(out, x)
+    results = [out.result((*x.shape[:2], *output), x.order) for _ in range(2)]
+    out.connect("MAX_POOL_WITH_MASK", [x], results, **_pool_attrs(geometry, x.shape[2:], output))
+    return results
 
 
 def resize(

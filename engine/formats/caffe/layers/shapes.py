@@ -79,7 +79,7 @@ def crop(layer: LayerContext) -> Value:
     about = f"it cannot cut {format_shape(wanted)} from {format_shape(x.shape)} at offsets {offsets}"
     require(len(wanted) == x.ndim and len(offsets) == x.ndim - axis, about)
     kept = [range(offset, offset + length) for offset, length in zip(offsets, wanted[axis:], strict=True)]
-    require(all(0 <= r.start and r.stop <= n for r, n in zip(kept, x.shape[axis:], strict=True)), about)
+    require(all(r.start >= 0 and r.stop <= n for r, n in zip(kept, x.shape[axis:], strict=True)), about)
     return layout.crop(layer.out, x, [*map(range, x.shape[:axis]), *kept])
 
 

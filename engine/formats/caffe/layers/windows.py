@@ -113,9 +113,7 @@ def pooling(layer: LayerContext) -> list[Value]:
     output = _pooled_size(geometry, plane, param.flag("ceil_mode", True) and round_up)
     if len(layer.layer.tops) < 2 or param.choice("pool", _POOLS, "MAX") != "MAX":
         return [_pool(layer, param, x, geometry, output)]
-    tops = [out.result((*x.shape[:2], *output), x.order) for _ in range(2)]
-    out.connect("MAX_POOL_WITH_MASK", [x], tops, **spatial.pool_attrs(geometry, plane, output))
-    return tops
+    return spatial.pool_with_mask(out, x, geometry, output)
 
 
 @translates("SPP")

@@ -33,8 +33,20 @@ def test_matches_real_caffe(path):
 
 @pytest.mark.parametrize(
     "name",
-    "lenet_mnist cifar10_quick_v1 mtcnn_det1 mtcnn_det3 ultraface_rfb320 yufacedetectnet_v1 retinaface_mnet25 "
-    "yoloface_50k wechat_qr_detect wechat_qr_sr yolov3_nano_voc yoloface_500k_v2".split(),
+    [
+        "lenet_mnist",
+        "cifar10_quick_v1",
+        "mtcnn_det1",
+        "mtcnn_det3",
+        "ultraface_rfb320",
+        "yufacedetectnet_v1",
+        "retinaface_mnet25",
+        "yoloface_50k",
+        "wechat_qr_detect",
+        "wechat_qr_sr",
+        "yolov3_nano_voc",
+        "yoloface_500k_v2",
+    ],
 )
 def test_every_layer_matches_opencv(name, tmp_path):
     path = corpus(f"caffe/{name}/{name}.prototxt")

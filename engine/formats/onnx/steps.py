@@ -1,0 +1,151 @@
+"""A graph's nodes as plain records, in running order, with QOperator nodes spelt out in the QDQ form."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from ruyi.engine.formats.onnx.file import DAMAGED, STANDARD_DOMAINS, read_tensor, text
+from ruyi.engine.graph import Array
+from ruyi.engine.support.errors import RuyiError
+
+QUANTIZE, DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
+MADE_UP = "\0"
+"""Marks the names that the file does not have."""
+
+_MICROSOFT = "com.microsoft"
+_ALSO_STANDARD = frozenset({QUANTIZE, DEQUANTIZE, "Gelu"})
+_QLINEAR_UNARY = ("AveragePool", "GlobalAveragePool", "LeakyRelu", "Sigmoid", "Softmax", "ReduceMean")
+# Op -> the float op, the slot of each (codes, scale, zero point) operand, the output's scale and the bias.
+_QOPERATORS: dict[str, tuple[str, Sequence[int], int, int | None]] = {
+    "QLinearConv": ("Conv", (0, 3), 6, 8),
+    "QLinearMatMul": ("MatMul", (0, 3), 6, None),
+    f"{_MICROSOFT}.QLinearConv": ("Conv", (0, 3), 6, 8),
+    f"{_MICROSOFT}.QLinearAdd": ("Add", (0, 3), 6, None),
+    f"{_MICROSOFT}.QLinearMul": ("Mul", (0, 3), 6, None),
+    f"{_MICROSOFT}.QGemm": ("Gemm", (0, 3), 7, 6),
+    f"{_MICROSOFT}.QLinearConcat": ("Concat", (), 0, None),
+    **{f"{_MICROSOFT}.QLinear{op}": (op, (0,), 3, None) for op in _QLINEAR_UNARY},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    op: str
+    """With its domain in front, unless that is the standard one."""
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    name: str = ""
+    node: onnx.NodeProto | None = None
+    """What the file has in its place."""
+    captured: tuple[str, ...] = ()
+    """The names that its subgraphs read."""
+
+    @property
+    def source_op(self) -> str:
+        return text(self.node.op_type) if self.node else self.op
+
+    @property
+    def reads(self) -> set[str]:
+        return {*self.inputs, *self.captured} - {""}
+
+    def input(self, slot: int) -> str:
+        return self.inputs[slot] if slot < len(self.inputs) else ""
+
+
+def read_initializers(graph: onnx.GraphProto, path: Path) -> dict[str, Array]:
+    dense = {text(tensor.name): read_tensor(tensor, path) for tensor in graph.initializer}
+    return dense | {text(tensor.values.name): read_tensor(tensor, path) for tensor in graph.sparse_initializer}
+
+
+def read_steps(graph: onnx.GraphProto, path: Path) -> list[Step]:
+    steps = _in_running_order([_step(node, path) for node in graph.node], path)
+    return [part for step in steps for part in (_spelt_out(step) if step.op in _QOPERATORS else [step])]
+
+
+def _step(node: onnx.NodeProto, path: Path) -> Step:
+    op = text(node.op_type)
+    if node.domain not in STANDARD_DOMAINS and not (node.domain == _MICROSOFT and op in _ALSO_STANDARD):
+        op = f"{text(node.domain)}.{op}"
+    if not any(node.output):
+        raise RuyiError(f"{op} node '{text(node.name)}' has no output", DAMAGED, path)
+    attrs = {text(attribute.name): _attribute(attribute, path) for attribute in node.attribute}
+    inputs, outputs = tuple(map(text, node.input)), tuple(map(text, node.output))
+    return Step(op, inputs, outputs, attrs, text(node.name), node, tuple(_captured(node)))
+
+
+def _attribute(attribute: onnx.AttributeProto, path: Path) -> Any:
+    def plain(value: Any) -> Any:
+        if isinstance(value, onnx.TensorProto | onnx.SparseTensorProto):
+            return read_tensor(value, path)
+        return text(value) if isinstance(value, bytes) else value
+
+    try:
+        value = onnx.helper.get_attribute_value(attribute)
+    except ValueError:
+        raise RuyiError(f"attribute '{text(attribute.name)}' has no value", DAMAGED, path) from None
+    return tuple(map(plain, value)) if isinstance(value, list) else plain(value)
+
+
+def _captured(node: onnx.NodeProto) -> Iterator[str]:
+    # Protobuf's own limit on nesting bounds this recursion.
+    for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
+        local = {*(entry.name for entry in graph.input), *(entry.name for entry in graph.initializer)}
+        local |= {name for inner in graph.node for name in inner.output}
+        read = [name for inner in graph.node for name in (*inner.input, *_captured(inner))]
+        yield from (text(name) for name in (*read, *(entry.name for entry in graph.output)) if name not in local)
+
+
+def _in_running_order(steps: list[Step], path: Path) -> list[Step]:
+    """The file's own order wherever that is valid: some tools append nodes without sorting."""
+    writers: dict[str, int] = {}
+    for index, step in enumerate(steps):
+        for name in filter(None, step.outputs):
+            if writers.setdefault(name, index) != index:
+                raise RuyiError(f"tensor '{name}' is written twice", DAMAGED, path)
+    waits_for = [{writers[name] for name in step.reads if name in writers} for step in steps]
+    followers: list[list[int]] = [[] for _ in steps]
+    for index, earlier in enumerate(waits_for):
+        for writer in earlier:
+            followers[writer].append(index)
+    ready, ordered = [index for index, earlier in enumerate(waits_for) if not earlier], []
+    while ready:
+        done = heapq.heappop(ready)
+        ordered.append(steps[done])
+        for index in followers[done]:
+            waits_for[index].remove(done)
+            if not waits_for[index]:
+                heapq.heappush(ready, index)
+    for step, earlier in zip(steps, waits_for, strict=True):
+        if earlier:
+            raise RuyiError(f"the graph has a cycle before '{step.outputs[0]}'", DAMAGED, path)
+    return ordered
+
+
+def _spelt_out(step: Step) -> list[Step]:
+    """Dequantize each operand, do the float op, quantize the result."""
+    if step.attrs.get("channels_last"):
+        return [step]
+    op, slots, output_slot, bias_slot = _QOPERATORS[step.op]
+    stem = step.outputs[0] + MADE_UP
+    weight_axis = 0 if op == "Conv" or step.attrs.get("transB") else -1
+    parts = [
+        Step(DEQUANTIZE, step.inputs[slot : slot + 3], (f"{stem}{slot}",), {"axis": weight_axis})
+        for slot in slots or range(2, len(step.inputs), 3)
+    ]
+    operands = [part.outputs[0] for part in parts]
+    attrs = dict(step.attrs)
+    if bias_slot is not None and step.input(bias_slot):
+        scale = onnx.helper.make_node("Mul", ["a", "b"], ["scale"])
+        parts.append(Step("Mul", (step.input(1), step.input(4)), (f"{stem}scale",), node=scale))
+        parts.append(Step(DEQUANTIZE, (step.input(bias_slot), f"{stem}scale"), (f"{stem}bias",), {"axis": -1}))
+        operands.append(f"{stem}bias")
+        attrs["beta"] = attrs.get("alpha", 1.0)
+    if not step.input(output_slot):
+        return [*parts, replace(step, op=op, inputs=tuple(operands), attrs=attrs)]
+    main = replace(step, op=op, inputs=tuple(operands), outputs=(stem,), attrs=attrs)
+    return [*parts, main, Step(QUANTIZE, (stem, *step.inputs[output_slot : output_slot + 2]), step.outputs)]

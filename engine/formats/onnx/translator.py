@@ -1,0 +1,313 @@
+"""Walking an ONNX graph: fold what is constant, translate the rest, and keep the file's names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from ruyi.engine.formats.onnx import folding
+from ruyi.engine.formats.onnx import nodes as _translations  # noqa: F401
+from ruyi.engine.formats.onnx.context import TRANSLATIONS, NodeContext
+from ruyi.engine.formats.onnx.file import DAMAGED, element_type, text
+from ruyi.engine.formats.onnx.inputs import input_order, input_shapes_of
+from ruyi.engine.formats.onnx.lowering import lower, stored_codes
+from ruyi.engine.formats.onnx.quantizers import Codes, Ending, Quantizers, codes_of, without_tool_suffix
+from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, Step, read_initializers, read_steps
+from ruyi.engine.formats.translation import arithmetic, layout
+from ruyi.engine.formats.translation.emitter import (
+    FLOAT,
+    INVALID_LAYER,
+    LAYER_FAILURES,
+    Emitter,
+    LayerError,
+    Operand,
+    Origin,
+    UnsupportedError,
+    Value,
+    require_support,
+    usual_order,
+)
+from ruyi.engine.graph import Graph
+from ruyi.engine.graph.validity import shape_fault
+from ruyi.engine.support.errors import Problem, RuyiError
+
+# QOperator files apply these to codes as they are.
+_KEEPS_CODES = frozenset(
+    """Concat DepthToSpace Expand Flatten Gather Identity MaxPool Reshape Resize Slice SpaceToDepth Split Squeeze Tile
+    Transpose Unsqueeze""".split()
+)
+_WEIGHT_ROLES = {"weights": 1, "slope": 1, "bias": 2}
+
+
+class Translator:
+    def __init__(self, graph: onnx.GraphProto, opset: int, path: Path) -> None:
+        self.problems: list[Problem] = []
+        self._graph, self._opset, self._path = graph, opset, path
+        self._values: dict[str, Operand] = dict(read_initializers(graph, path))
+        self._steps = read_steps(graph, path)
+        self._outputs = dict.fromkeys(text(entry.name) for entry in graph.output)
+        self._declared = {text(entry.name): entry.type for entry in (*graph.value_info, *graph.output)}
+        self._quantizers = Quantizers(self._steps, self._outputs, self._values)
+        self._names = {name for step in self._steps for name in step.outputs} | {text(e.name) for e in graph.input}
+        self._out = Emitter()
+        self._real: set[str] = set()
+        """Names that mean real values although their tensor holds codes."""
+        self._constant_codes: dict[str, tuple[Codes | None, str]] = {}
+        """How each dequantized constant was stored, and under what name."""
+        self._absorbed: set[Step] = set()
+        self._guessed: set[str] = set()
+        """Names whose shape rests on a guess about an unsupported node."""
+
+    def run(self, input_shapes: Mapping[str, Sequence[int]]) -> Graph:
+        self._add_inputs(input_shapes)
+        # Constants first: a layer needs the scale of the quantizer that follows it.
+        waiting = [step for step in self._steps if not (self._is_constant(step) and self._fold(step))][::-1]
+        self._out.reserve(name for name in self._names if not isinstance(self._values.get(name), np.ndarray))
+        while waiting:
+            step = waiting.pop()
+            if step.op == "If" and isinstance(condition := self._values.get(step.input(0)), np.ndarray):
+                waiting += self._branch(step, bool(condition.any()))[::-1]
+            elif step not in self._absorbed and not self._fold(step):
+                self._translate(step)
+        outputs = [self._output(name).tensor for name in self._outputs]
+        return self._out.build(outputs, text(self._graph.name) or "main")
+
+    def _add_inputs(self, given: Mapping[str, Sequence[int]]) -> None:
+        inputs = [entry for entry in self._graph.input if text(entry.name) not in self._values]
+        shapes = input_shapes_of(inputs, given, self._path)
+        for entry in inputs:
+            name = text(entry.name)
+            try:
+                order = input_order(name, len(shapes[name]), self._quantizers.readers)
+                dtype = element_type(entry.type.tensor_type.elem_type)
+                self._values[name] = self._out.source(name, shapes[name], order, dtype)
+            except LAYER_FAILURES as error:
+                raise RuyiError(f"input '{name}': {error}", "Export it as a numeric tensor.", self._path) from None
+
+    def _is_constant(self, step: Step) -> bool:
+        return all(isinstance(self._values.get(name), np.ndarray) for name in step.reads)
+
+    def _inputs(self, step: Step) -> list[Operand | None]:
+        for name in sorted(step.reads):
+            if name not in self._values:
+                raise RuyiError(f"{self._about(step)} reads '{name}', which nothing computes", DAMAGED, self._path)
+        return [self._values[name] if name else None for name in step.inputs]
+
+    def _fold(self, step: Step) -> bool:
+        inputs = self._inputs(step)
+        try:
+            results = folding.fold(step, inputs, self._opset)
+            if results is None:
+                return False
+            self._values.update(zip(step.outputs, results, strict=True))
+            if step.op == DEQUANTIZE and inputs[0] is not None:
+                self._constant_codes[step.outputs[0]] = codes_of(step, self._values, inputs[0].dtype), step.input(0)
+            elif step.input(0) in self._constant_codes:
+                self._constant_codes[step.outputs[0]] = self._constant_codes[step.input(0)]
+        except LAYER_FAILURES as error:
+            self._failed(step, error)
+        if step.reads & self._guessed:
+            self._guessed.update(step.outputs)
+        return True
+
+    def _branch(self, step: Step, condition: bool) -> list[Step]:
+        graph = step.attrs.get("then_branch" if condition else "else_branch")
+        if not isinstance(graph, onnx.GraphProto) or len(graph.output) != len(step.outputs):
+            raise RuyiError(f"{self._about(step)} has no usable branch", DAMAGED, self._path)
+        self._values.update(read_initializers(graph, self._path))
+        results = zip(graph.output, step.outputs, strict=True)
+        steps = read_steps(graph, self._path)
+        steps += [Step("Identity", (text(inner.name),), (outer,), {}, step.name, step.node) for inner, outer in results]
+        self._quantizers.add(steps)
+        return steps
+
+    def _translate(self, step: Step) -> None:
+        try:
+            if step.op in {QUANTIZE, DEQUANTIZE} and self._convert(step):
+                pass
+            elif step.op in TRANSLATIONS:
+                self._layer(step)
+            else:
+                self._begin(step)
+                self._opaque(step, step.op)
+        except LAYER_FAILURES as error:
+            self._out.undo_layer()
+            self._failed(step, error)
+        if step.reads & self._guessed:
+            self._guessed.update(step.outputs)
+
+    def _layer_name(self, step: Step) -> str:
+        return step.name or without_tool_suffix(next(filter(None, step.outputs)))
+
+    def _about(self, step: Step) -> str:
+        return f"{step.source_op} node '{self._layer_name(step)}'"
+
+    def _begin(self, step: Step, endings: Sequence[Ending | None] = ()) -> None:
+        name = self._layer_name(step)
+        folded = [self._layer_name(ending.clamp) for ending in endings if ending and ending.clamp]
+        folded += [name.removesuffix("_quant")] if name.endswith("_quant") else []
+        weights = {
+            role: without_tool_suffix(self._constant_codes.get(step.input(slot), (None, step.input(slot)))[1])
+            for role, slot in _WEIGHT_ROLES.items()
+            if step.op in {"Conv", "ConvTranspose", "Gemm", "MatMul", "PRelu"}
+        }
+        self._out.begin(Origin(name, step.source_op, None, tuple(folded), weights))
+
+    def _convert(self, step: Step) -> bool:
+        """A quantizer that no layer has absorbed, or a dequantizer, which is only a new meaning for its codes."""
+        out, x, name = self._out, self._values[step.input(0)], step.outputs[0]
+        self._begin(step)
+        codes = codes_of(step, self._values, x.dtype if step.op == DEQUANTIZE else None)
+        if codes is None or codes.quantization.per_channel or not isinstance(x, Value):
+            return False
+        if step.op == QUANTIZE:
+            x = x if step.input(0) in self._real else arithmetic.cast(out, x, FLOAT)
+            self._values[name] = out.publish(self._quantized(x, codes), name, internal=name not in self._outputs)
+            return True
+        tensor = out.tensors[x.tensor]
+        if not codes.same_as(stored_codes(tensor)):
+            if tensor.quantization is not None or len(self._quantizers.readers[step.input(0)]) > 1:
+                x = out.copy(x)
+            out.amend(x, quantization=codes.quantization)
+        if name in self._outputs:
+            self._values[name] = self._publish(self._dequantized(x), name)
+            return True
+        if MADE_UP not in name and name != out.tensors[x.tensor].name:
+            out.amend(x, aliases=(*out.tensors[x.tensor].aliases, name))
+        self._values[name] = x
+        self._real.add(name)
+        return True
+
+    def _quantized(self, x: Value, codes: Codes) -> Value:
+        if codes.same_as(stored_codes(self._out.tensors[x.tensor])):
+            return replace(x, dtype=codes.dtype)
+        made = self._out.result(x.shape, x.order, codes.dtype, codes.quantization)
+        self._out.connect("QUANTIZE", [x], [made])
+        return made
+
+    def _dequantized(self, x: Value) -> Value:
+        return self._out.emit("DEQUANTIZE", [x], x, dtype=FLOAT)
+
+    def _layer(self, step: Step) -> None:
+        endings = [self._quantizers.ending(step, name) if name else None for name in step.outputs]
+        self._begin(step, endings)
+        results = self._in_integers(step, endings) or self._call(step, self._plain_inputs(step))
+        for name, value, ending in zip(step.outputs, results, endings, strict=False):
+            if ending is not None:
+                self._publish_codes(value, ending)
+            elif name:
+                self._values[name] = self._publish(value, name)
+
+    def _call(self, step: Step, inputs: Sequence[Operand | None]) -> list[Value]:
+        read = [
+            slot for slot, name in enumerate(step.outputs) if name in self._quantizers.readers or name in self._outputs
+        ]
+        wanted = max(read, default=0) + 1
+        made = TRANSLATIONS[step.op](NodeContext(self._out, step, inputs, self._opset, wanted))
+        results = [made] if isinstance(made, Value) else list(made)
+        require_support(len(results) >= wanted, f"its output {wanted - 1}")
+        return results
+
+    def _plain_inputs(self, step: Step) -> list[Operand | None]:
+        """Floats for names that mean real values, and bare integers for codes, unless the node only moves them."""
+        values = {name: x for name in step.inputs if isinstance(x := self._values.get(name), Value)}
+        coded = [codes for x in values.values() if (codes := stored_codes(self._out.tensors[x.tensor]))]
+        moves = step.op in _KEEPS_CODES or (
+            step.op == "Cast" and coded and element_type(step.attrs["to"]) == coded[0].dtype
+        )
+        for name, x in values.items():
+            if name in self._real:
+                values[name] = self._dequantized(x)
+            elif self._out.quantization(x) is not None and not (moves and all(map(coded[0].same_as, coded))):
+                values[name] = self._out.copy(x)
+                self._out.amend(values[name], quantization=None)
+        return [values.get(name, x) for name, x in zip(step.inputs, self._inputs(step), strict=True)]
+
+    def _in_integers(self, step: Step, endings: Sequence[Ending | None]) -> list[Value]:
+        """The layer's results as codes, or nothing if it has to run in float."""
+        ending, inputs = endings[0], self._inputs(step)
+        running = [name for name, x in zip(step.inputs, inputs, strict=True) if isinstance(x, Value)]
+        if ending is None or not all(endings) or not running or not self._real.issuperset(running):
+            return []
+        if step.op == "Concat":  # TFLite joins only codes of one scale.
+            inputs = [self._quantized(x, ending.codes) if isinstance(x, Value) else x for x in inputs]
+        candidates = [codes for name in step.inputs if (codes := self._constant_codes.get(name, (None, ""))[0])]
+        try:
+            results = self._call(step, [replace(x, dtype=FLOAT) if isinstance(x, Value) else x for x in inputs])
+            lower(self._out, ending, candidates)
+        except UnsupportedError:
+            self._out.undo_layer()
+            return []
+        return [replace(x, dtype=self._out.tensors[x.tensor].dtype) for x in results]
+
+    def _publish_codes(self, value: Value, ending: Ending) -> None:
+        out = self._out
+        if ending.clamp is not None and value.dtype == FLOAT:
+            value = arithmetic.unary(out, ending.activation, value)
+        names = [step.outputs[0] for step in ending.quantizers]
+        value = self._quantized(value, ending.codes)
+        name = next(
+            (name for name in names if name in self._outputs), names[0] if MADE_UP in ending.name else ending.name
+        )
+        value = self._publish(value, name, [other for other in (ending.name, *names) if MADE_UP not in other])
+        self._values.update(dict.fromkeys(names, value))
+        self._absorbed.update(ending.quantizers, [ending.clamp] if ending.clamp else [])
+
+    def _publish(self, value: Value, name: str, aliases: Sequence[str] = ()) -> Value:
+        """Codes take the name of the float tensor they stand for. If that is an output, its dequantizer has it."""
+        out, shown, internal = self._out, name, False
+        real_names = [real for known in (name, *aliases) for real in self._quantizers.dequantized_names(known)]
+        if name in self._outputs or not self._outputs.keys().isdisjoint(real_names):
+            value, internal = layout.conventional(out, value), name not in self._outputs
+        elif value.dtype.kind in "iu" and (stem := without_tool_suffix(name)) != name:
+            shown = stem if stem in real_names else name if stem in self._names else out.unique(stem)
+        return out.publish(
+            value, shown, [alias for alias in dict.fromkeys((name, *aliases)) if alias != shown], internal=internal
+        )
+
+    def _output(self, name: str) -> Value:
+        if name not in self._values:
+            raise RuyiError(f"nothing computes the output '{name}'", DAMAGED, self._path)
+        value = self._values[name]
+        if isinstance(value, Value):
+            return value
+        self._out.begin(Origin(name, "Constant"))
+        return self._out.publish(self._out.weights(value), name)
+
+    def _failed(self, step: Step, error: Exception) -> None:
+        reason = str(error) if isinstance(error, LayerError) else f"its inputs or attributes are not valid ({error})"
+        self._begin(step)
+        if isinstance(error, UnsupportedError):
+            message, hint = f"{self._about(step)} is not supported with {reason}", "Cut the model before it."
+            self.problems.append(Problem("error", message, hint, self._path, cause="unsupported-form"))
+        elif step.reads & self._guessed:
+            message, hint = (
+                f"{self._about(step)} does not fit a guessed shape: {reason}",
+                "Deal with the earlier node first.",
+            )
+            self.problems.append(Problem("warning", message, hint, self._path, cause="unknown-shape"))
+        else:
+            hint = "Check the input's size, and that the model runs in onnxruntime."
+            raise RuyiError(f"{self._about(step)}: {reason}", hint, self._path) from None
+        self._opaque(step, step.op if isinstance(error, UnsupportedError) else INVALID_LAYER)
+
+    def _opaque(self, step: Step, op: str) -> None:
+        """An output of unknown shape is taken to have the first input's."""
+        out, captured = self._out, tuple(dict.fromkeys(filter(None, step.captured)))
+        inputs = self._plain_inputs(replace(step, op=op, inputs=(*step.inputs, *captured)))
+        like = next((x for x in inputs if x is not None), np.zeros(1, FLOAT))
+        inferred = folding.inferred_outputs(step, inputs[: len(step.inputs)], self._opset)
+        results = {}
+        for name, described in zip(step.outputs, inferred, strict=True):
+            described = described or folding.fixed_type(self._declared.get(name))
+            if described is None or shape_fault(described[0]):
+                described = like.shape, like.dtype
+                self._guessed.add(name)
+            if name:
+                results[name] = out.result(described[0], usual_order(len(described[0])), described[1])
+        attrs = {key: value for key, value in step.attrs.items() if isinstance(value, int | float | str | tuple)}
+        given = [layout.arrange(out, x, usual_order(x.ndim)) if isinstance(x, Value) else x for x in inputs]
+        out.opaque(op, given, list(results.values()), attrs)
+        self._values.update({name: out.publish(value, name.replace(MADE_UP, "/")) for name, value in results.items()})

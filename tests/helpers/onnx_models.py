@@ -1,0 +1,86 @@
+"""Small ONNX models made on the spot, and onnxruntime as the judge of them."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from ruyi.engine.formats.onnx import read_onnx
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.interpreter import Interpreter
+from tests.helpers.oracles import assert_matches
+
+
+def node(op, inputs, outputs, **attrs):
+    """Names are separated by commas."""
+    return helper.make_node(op, inputs.split(",") if inputs else [], outputs.split(","), f"{op}:{outputs}", **attrs)
+
+
+def write_model(path, nodes, inputs, constants=None, opset=17, outputs=None):
+    """`inputs` are example arrays, or shapes of float inputs. The last node's outputs are the model's, unless told."""
+    described = [
+        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(given.dtype), given.shape)
+        if isinstance(given, np.ndarray)
+        else helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, given)
+        for name, given in inputs.items()
+    ]
+    results = [helper.make_empty_tensor_value_info(name) for name in outputs or nodes[-1].output if name]
+    stored = [numpy_helper.from_array(np.asarray(array), name) for name, array in (constants or {}).items()]
+    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
+    graph = helper.make_graph(nodes, "net", described, results, stored)
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
+    return path
+
+
+def run_onnxruntime(path, feeds):
+    """Every node's outputs, by name, with nothing fused and no saturating int8 kernels."""
+    runtime = pytest.importorskip("onnxruntime")
+    model = onnx.load(path)
+    names = [name for entry in model.graph.node for name in entry.output if name]
+    del model.graph.output[:]
+    model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
+    options = runtime.SessionOptions()
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    session = runtime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    return dict(zip(names, session.run(names, feeds), strict=True))
+
+
+def assert_every_tensor_matches(path, feeds, input_shapes=None):
+    """Returns the model."""
+    model = read_onnx(path, input_shapes)
+    trace, expected = Interpreter(model).run(*feeds.values()), run_onnxruntime(path, feeds)
+    for index in model.graph.producers:
+        tensor = model.graph.tensors[index]
+        assert trace[index].array.shape == tensor.shape, tensor.name
+        if not tensor.internal:
+            assert_matches(trace[index].raw, expected[tensor.name], tensor.name)
+    assert not any(tensor.internal for tensor in model.outputs)
+    return model
+
+
+def assert_layers_within_one_step(path, feeds):
+    """Each layer is given onnxruntime's own inputs. Returns the model, and how many quantized layers it has."""
+    model, expected = read_onnx(path), run_onnxruntime(path, feeds) | feeds
+    graph, interpreter, count = model.graph, Interpreter(model), 0
+
+    def reference(index):
+        tensor = graph.tensors[index]
+        found = [expected[name] for name in (tensor.name, *tensor.aliases) if name in expected]
+        return tensor.from_source(next(array for array in found if array.dtype == tensor.dtype))
+
+    for layer in layers_of(graph).layers:
+        results = interpreter.evaluate(layer.nodes, {index: reference(index) for index in layer.inputs})
+        for index in (index for node in layer.nodes for index in graph.nodes[node].outputs):
+            tensor = graph.tensors[index]
+            if tensor.quantization is not None and (tensor.aliases or index in layer.outputs):
+                assert np.abs(results[index].astype(int) - reference(index)).max() <= 1, tensor.name
+                count += 1
+            elif index in layer.outputs and not any(graph.nodes[n].op == "DEQUANTIZE" for n in layer.nodes[1:]):
+                assert_matches(results[index], reference(index), tensor.name)
+    return model, count
+
+
+def ops_of(model):
+    return [entry.op for entry in model.graph.nodes]
