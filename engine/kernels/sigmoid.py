@@ -22,13 +22,13 @@ def _table() -> Integers:
 def logistic_int16(values: Integers) -> Integers:
     """From steps of 1 / (3 * 4096) to Q0.15."""
     upper = _interpolated(np.abs(values), 9, beyond=0x7FFF << 10)
-    return (np.where(values >= 0, upper, (1 << 25) - upper - 1) + (1 << 9)) >> 10
+    return np.asarray((np.where(values >= 0, upper, (1 << 25) - upper - 1) + (1 << 9)) >> 10)
 
 
 def tanh_int16(values: Integers) -> Integers:
     """From steps of 1 / (3 * 4096) to Q0.15, as 2 * logistic(2x) - 1."""
     upper = _interpolated(np.abs(values), 8, beyond=0xFFFF << 8) - (1 << 23)
-    return (np.where(values >= 0, upper, -upper - 1) + (1 << 7)) >> 8
+    return np.asarray((np.where(values >= 0, upper, -upper - 1) + (1 << 7)) >> 8)
 
 
 def _interpolated(values: Integers, bits: int, beyond: int) -> Integers:

@@ -47,6 +47,8 @@ def check_indices(indices: Array, length: int) -> None:
 
 
 def broadcast_shape(*shapes: Shape) -> Shape:
+    for shape in shapes:
+        require_shape(shape)
     try:
         shape = np.broadcast_shapes(*shapes)
     except ValueError:

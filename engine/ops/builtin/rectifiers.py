@@ -106,4 +106,4 @@ def _approximate_gelu(values: Array) -> Array:
 def _exact_gelu(values: Array) -> Array:
     # NumPy has no error function.
     tails = np.fromiter(map(math.erfc, (values * -math.sqrt(0.5)).flat), values.dtype, values.size)
-    return 0.5 * values * tails.reshape(values.shape)
+    return np.asarray(0.5 * values * tails.reshape(values.shape))

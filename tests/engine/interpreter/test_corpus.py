@@ -13,17 +13,7 @@ from tests.helpers.oracles import assert_matches, random_inputs, run_litert, run
 UNRUNNABLE = {"audio_preprocessor_int8": "SignalWindow", "person_detect_vela": "ethos-u"}
 ONLY_ON_XNNPACK = "selfie_segmentation_fp16"
 # Micro lacks uint8, hybrid and float16 kernels, and shapes that are computed in the run.
-NOT_ON_MICRO = (
-    "uint8",
-    "_quant.",
-    "split_concat",
-    "dynrange",
-    "_mixed",
-    "fp16",
-    "kws_basic_lstm",
-    "movenet",
-    "yolov8n",
-)
+NOT_ON_MICRO = ("uint8", "_quant.", "split_concat", "dynrange", "_mixed", "fp16", "kws_basic_lstm", "movenet")
 STATEFUL = ("lstm", "dtln", "keyword", "streaming")
 
 MODELS = [

@@ -98,3 +98,18 @@ def test_picked_values_keep_their_meaning_under_a_scale_that_the_runtimes_refuse
         [source, draw.constant([0])] if op == "REDUCE_MAX" else [source], [draw.output(Quantization.of(0.25, -1))]
     )
     assert Interpreter(draw.model()).run(*draw.inputs()).outputs[0].real.ravel().tolist() == [-4, 4]
+
+
+@pytest.mark.parametrize("shape", [(), (2, 0, 3)])
+@pytest.mark.parametrize(
+    "op", ["ABS", "DEQUANTIZE", "EXP", "GELU", "LEAKY_RELU", "LOGISTIC", "QUANTIZE", "RELU", "RSQRT"]
+)
+def test_scalars_and_empty_tensors_keep_their_shape(op, shape):
+    class Shaped(Draw):
+        def input(self, _, quantization, **bounds):
+            return super().input(shape, quantization, **bounds)
+
+    for dtype in TYPES["litert"][op]:
+        draw = Shaped(op, dtype, 0)
+        CASES[op](draw)
+        assert Interpreter(draw.model()).run(*draw.inputs()).outputs[0].shape == shape
