@@ -62,12 +62,17 @@ def float_layer(convolution: Convolution, bounds: tuple[float, float]) -> Layer:
     return run
 
 
+def exact_sums(convolution: Convolution, largest_input: int = 255) -> Layer:
+    """The sums of products of integers, without the bias, as floats."""
+    filters = convolution.filters.astype(exact_type(convolution.filters, largest_input))
+    return lambda image: convolution.sums(image.astype(filters.dtype, copy=False), filters)
+
+
 def integer_sums(convolution: Convolution, codes: Codes) -> Layer:
-    """Gives the exact sums of products, without the bias, as floats."""
+    """`exact_sums` of codes less their zero point."""
     limits, zero_point = np.iinfo(codes.input_type), codes.input_zero_point
-    exact = exact_type(convolution.filters, max(limits.max - zero_point, zero_point - limits.min))
-    filters = convolution.filters.astype(exact)
-    return lambda image: convolution.sums(np.subtract(image, zero_point, dtype=exact), filters)
+    sums = exact_sums(convolution, max(limits.max - zero_point, zero_point - limits.min))
+    return lambda image: sums(np.subtract(image, zero_point, dtype=np.float32))
 
 
 def quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
@@ -82,14 +87,17 @@ def quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
 
 
 def dynamic_range_layer(
-    convolution: Convolution, filter_scales: Array, bounds: tuple[float, float], *, asymmetric: bool
+    convolution: Convolution,
+    filter_scales: Array,
+    bounds: tuple[float, float],
+    asymmetric: bool,
+    make_sums: Callable[[Convolution], Layer] = exact_sums,
 ) -> Layer:
     """Float in and out around integer filters. Each image of the batch is quantized by its own range."""
-    filters = convolution.filters.astype(exact_type(convolution.filters, 255))
+    sums = make_sums(convolution)
 
     def run(image: Array) -> Array:
         steps, scales = quantize_rows(image, asymmetric=asymmetric)
-        sums = convolution.sums(steps.astype(filters.dtype), filters).astype(np.float32)
-        return clamp(sums * filter_scales * scales + convolution.bias, bounds)
+        return clamp(sums(steps).astype(np.float32, copy=False) * filter_scales * scales + convolution.bias, bounds)
 
     return run

@@ -22,7 +22,7 @@ def window_counts(window: Window, plane: tuple[int, int], counted_pads: tuple[in
         skipped = np.maximum(-((first + counted_pads[axis]) // step), 0)
         reached = np.minimum(-((first - plane[axis] - counted_pads[axis + 2]) // step), window.size[axis])
         counts.append(np.maximum(reached - skipped, 0))
-    return np.outer(*counts)[..., None]
+    return np.outer(counts[0], counts[1]).reshape(*window.output, 1)
 
 
 def _pool_axis(image: Array, window: Window, axis: int, combine: np.ufunc, start: np.generic) -> Array:

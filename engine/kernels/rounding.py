@@ -92,9 +92,14 @@ def scale_single(values: ArrayLike, multiplier: ArrayLike, shift: ArrayLike) -> 
 
 def scale_q15(values: ArrayLike, multiplier: ArrayLike, shift: ArrayLike) -> Integers:
     """TFLite's MultiplyByQuantizedMultiplier of an int64."""
-    reduced = np.minimum((_wide(multiplier) + 2**15) >> 16, 2**15 - 1)
+    reduced, half, right = q15_constants(multiplier, shift)
+    return wrap_int32((_wide(values) * reduced + half) >> right)
+
+
+def q15_constants(multiplier: ArrayLike, shift: ArrayLike) -> tuple[Integers, Integers, Integers]:
+    """What `scale_q15` multiplies by, adds, and shifts right by."""
     right = 15 - _wide(shift)
-    return wrap_int32((_wide(values) * reduced + (1 << ((right - 1) & 63))) >> (right & 63))
+    return np.minimum((_wide(multiplier) + 2**15) >> 16, 2**15 - 1), 1 << ((right - 1) & 63), right & 63
 
 
 def scale_f64(values: ArrayLike, real: ArrayLike) -> Integers:

@@ -2,10 +2,12 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,19 +18,31 @@ _MACS_WORTH_A_THREAD = 4_000_000
 
 
 def share(work: Callable[[int, int], object], count: int, threads: int) -> None:
-    """Call `work(start, stop)` on even parts of `range(count)`, one of them in this thread."""
-    parts = min(threads, count)
-    if parts <= 1:
+    """Call `work(start, stop)` on parts of `range(count)`, in this thread and others.
+
+    Each takes the next part when it is free, so a thread that is slow to wake holds nobody up.
+    """
+    if min(threads, count) <= 1:
         work(0, count)
         return
-    pool = _pool(os.getpid())
-    others = [pool.submit(work, count * part // parts, count * (part + 1) // parts) for part in range(1, parts)]
+    parts = min(2 * threads, count)
+    waiting = deque(pairwise(count * part // parts for part in range(parts + 1)))
+
+    def take_parts() -> None:
+        while True:
+            try:
+                start, stop = waiting.popleft()
+            except IndexError:
+                return
+            work(start, stop)
+
+    others = [_pool(os.getpid()).submit(take_parts) for _ in range(min(threads, parts) - 1)]
     try:
-        work(0, count // parts)
+        take_parts()
     finally:
-        wait(others)
-    for other in others:
-        other.result()
+        for other in others:
+            if not other.cancel():
+                other.result()
 
 
 def matmul(left: Array, right: Array, threads: int = 1) -> Array:

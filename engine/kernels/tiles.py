@@ -144,6 +144,7 @@ def add_offsets(
 
 
 _Table = Callable[..., Lanes]
+"""Loads a `Field` of the vector of channels in hand."""
 
 
 def _scale_double(table: _Table) -> Callable[[Lanes], Lanes]:

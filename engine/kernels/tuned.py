@@ -4,15 +4,17 @@ Depthwise layers run in vector tiles everywhere. Dense ones do with AVX2 or AVX-
 """
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ruyi.engine.graph import Array
-from ruyi.engine.kernels.convolution import repeat_channels
+from ruyi.engine.kernels.convolution import exact_type, repeat_channels
 from ruyi.engine.kernels.lanes import LANES
-from ruyi.engine.kernels.layer import Codes, Convolution, Layer, float_layer, integer_sums, quantized_layer
+from ruyi.engine.kernels.layer import Codes, Convolution, Layer, exact_sums, float_layer, integer_sums, quantized_layer
 from ruyi.engine.kernels.rounding import Requantization, Rounding, quantize_multipliers
+from ruyi.engine.kernels.sixteen_bit import LARGEST_HALF, split_layer
 from ruyi.engine.kernels.threads import share
 from ruyi.engine.kernels.tiled import STAGED_CODE, Plan, convolve_rows, finish_rows
 from ruyi.engine.kernels.tiles import CODES_PER_TAP, COLUMNS, FIELDS, HAS_DENSE_TILES, ROWS, VECTOR_RULES, Field
@@ -32,6 +34,12 @@ def tuned_float_layer(convolution: Convolution, bounds: tuple[float, float]) -> 
 
 def tuned_quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
     rule = _vector_rule(codes.requantization)
+    if rule is Rounding.Q15 and codes.wide and codes.input_type == codes.output_type == np.int16:
+        return (
+            split_layer(convolution, codes, tuned_sums)
+            if _fits_float32(convolution)
+            else quantized_layer(convolution, codes)
+        )
     if codes.input_type.itemsize > 1 or codes.output_type.itemsize > 1 or rule not in VECTOR_RULES:
         return quantized_layer(convolution, codes)
     if not _suits_tiles(convolution):
@@ -48,12 +56,25 @@ def tuned_quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
     return lambda image: layer(image.view(np.uint8)).view(codes.output_type)
 
 
+def tuned_sums(convolution: Convolution) -> Layer:
+    """`exact_sums`, for float32 inputs that are whole numbers no larger than `LARGEST_HALF`."""
+    if not _fits_float32(convolution):
+        return exact_sums(convolution, LARGEST_HALF)
+    filters = convolution.filters.astype(np.float32)
+    unbiased = replace(convolution, filters=filters, bias=np.zeros(len(filters), np.float32))
+    return tuned_float_layer(unbiased, (-math.inf, math.inf))
+
+
+def _fits_float32(convolution: Convolution) -> bool:
+    return exact_type(convolution.filters, LARGEST_HALF) is np.float32
+
+
 def _blas_layer(convolution: Convolution, codes: Codes) -> Layer:
-    exact_sums, tables = integer_sums(convolution, codes), _code_tables(convolution.bias, codes.requantization)
+    sums_of, tables = integer_sums(convolution, codes), _code_tables(convolution.bias, codes.requantization)
     shape, rule = convolution.output_shape, int(_vector_rule(codes.requantization))
 
     def run(image: Array) -> Array:
-        sums = exact_sums(image).reshape(-1)
+        sums = sums_of(image).reshape(-1)
         wrapped, result = np.empty(sums.size + LANES, np.int32), np.empty(shape, np.uint8)
         wrapped[: sums.size] = sums if sums.dtype == np.float32 else sums.astype(np.int64)
         finish_rows(wrapped, sums.size // shape[3], shape[3], rule, tables, result)

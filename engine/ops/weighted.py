@@ -92,8 +92,8 @@ def weight_quantization(weights: Tensor, axis: int) -> tuple[Array, Array]:
 
 
 def requantization(ctx: OpContext, source: Tensor, weight_scales: Array, rule: Rounding) -> Requantization:
-    precision = np.float32 if rule is Rounding.F32 else np.float64
-    real = precision(per_tensor(source).scale) * weight_scales.astype(precision) / per_tensor(ctx.output).scale
+    scales: Array = weight_scales.astype(np.float32 if rule is Rounding.F32 else np.float64)
+    real = scales * per_tensor(source).scale / per_tensor(ctx.output).scale
     low, high = quantized_range(ctx.attrs, ctx.output)
     return Requantization(rule, real.astype(np.float64), zero_point_of(ctx.output), low, high)
 
@@ -119,7 +119,7 @@ def _choose_layer(ctx: OpContext, op: Weighted) -> Callable[[Convolution], Layer
             return partial(_float_layer, bounds=bounds)
         if weights in _BYTES:
             scales, _ = weight_quantization(op.weights, op.channel_axis)
-            return partial(dynamic_range_layer, filter_scales=scales, bounds=bounds, asymmetric=op.asymmetric)
+            return partial(_dynamic_range_layer, scales=scales, bounds=bounds, asymmetric=op.asymmetric)
     if source in _CODES and weights in _BYTES and result in _CODES and bias in (None, "int32", "int64"):
         scales, _ = weight_quantization(op.weights, op.channel_axis)
         codes = Codes(
@@ -138,6 +138,14 @@ def _float_layer(convolution: Convolution, bounds: tuple[float, float]) -> Layer
     from ruyi.engine.kernels.tuned import tuned_float_layer
 
     return tuned_float_layer(convolution, bounds)
+
+
+def _dynamic_range_layer(
+    convolution: Convolution, scales: Array, bounds: tuple[float, float], asymmetric: bool
+) -> Layer:
+    from ruyi.engine.kernels.tuned import tuned_sums
+
+    return dynamic_range_layer(convolution, scales, bounds, asymmetric, tuned_sums)
 
 
 def _quantized_layer(convolution: Convolution, codes: Codes) -> Layer:

@@ -14,12 +14,19 @@ def blas_threads():
 def test_parts_cover_the_range_and_run_at_once():
     parts, together = [], threading.Barrier(3, timeout=30)
     share(lambda start, stop: (parts.append((start, stop)), together.wait()), 10, 3)
-    assert sorted(parts) == [(0, 3), (3, 6), (6, 10)]
+    assert sorted(parts) == [(0, 1), (1, 3), (3, 5), (5, 6), (6, 8), (8, 10)]
 
 
 def test_a_failure_in_another_thread_is_raised():
-    with pytest.raises(ZeroDivisionError):
-        share(lambda start, stop: 1 / (1 - start), 2, 2)
+    together = threading.Barrier(2, timeout=30)
+
+    def work(start, stop):
+        together.wait()
+        if threading.current_thread().name.startswith("ruyi"):
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        share(work, 2, 2)
 
 
 def test_a_shared_product_equals_numpy_s():

@@ -96,6 +96,18 @@ def test_sums_past_what_float32_counts(size, depth):
         assert layer(convolution, codes)(image).ravel().tolist() == [100, 101, 102, 103, 104]
 
 
+def test_int16():
+    dtype = np.dtype(np.int16)
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        convolution = random_convolution(random)
+        real = random.uniform(0.002, 0.02, len(convolution.filters)) / np.sqrt(convolution.filters[0].size)
+        real[0] = pick(random, 0, 1e-35, 1e9)
+        to_codes = Requantization(Rounding.Q15, real, pick(random, 0, 77), pick(random, 0, -32768), 32767)
+        codes = Codes(dtype, pick(random, 0, 32767, -32768), dtype, to_codes, wide=True)
+        assert_tuned_equals_plain(convolution, codes, random.integers(-32768, 32768, convolution.input_shape, dtype))
+
+
 def test_float():
     for seed in range(30):
         random = np.random.default_rng(seed)
