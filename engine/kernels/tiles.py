@@ -209,7 +209,7 @@ def finish_vector(
     result: Memory, result_at: Any, channels: Any,
 ) -> None:  # fmt: skip
     """Bias, rescaling and activation for `rows` pixels of the vector of channels that begins at `column`."""
-    block = tables + builder.mul(column, I64(FIELDS))
+    block: Memory = tables + builder.mul(column, I64(FIELDS))
     remaining = builder.sub(channels, column)
 
     def table(field: Field, element: Any = None) -> Lanes:
