@@ -1,7 +1,7 @@
 """Two traces, a pairing, and what each layer's values say."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ from ruyi.engine.support.names import short_labels
 
 INPUT_OP = "INPUT"
 _MOST_ISOLATED_NODES = 64
+_WORST_SAMPLES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class LayerComparison:
     """With all the error that earlier layers passed on."""
     isolated: Stats | None
     """The layer alone, fed the reference's input. None where the candidate is a dump or cannot be fed."""
+    worst_samples: tuple[tuple[float, int], ...] = ()
+    """The few with the lowest cumulative SQNR, worst first, as (dB, the sample's index)."""
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -43,7 +46,9 @@ class LayerComparison:
         isolated = (
             self.isolated + other.isolated if self.isolated and other.isolated else self.isolated or other.isolated
         )
-        return replace(self, cumulative=self.cumulative + other.cumulative, isolated=isolated)
+        worst = tuple(sorted(self.worst_samples + other.worst_samples)[:_WORST_SAMPLES])
+        cumulative = self.cumulative + other.cumulative
+        return LayerComparison(self.pair, self.name, self.label, self.op, self.tensor, cumulative, isolated, worst)
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ class Comparison:
     unpaired: tuple[Unpaired, ...]
     samples: int = 1
     problems: tuple[Problem, ...] = ()
+    skipped: int = 0
+    """Samples that could not be read."""
 
     @cached_property
     def of_candidate(self) -> Mapping[int, LayerComparison]:
@@ -82,7 +89,9 @@ class Comparison:
         layers = tuple(merged[pair.candidate] for pair in self.pairing.pairs if pair.candidate in merged)
         unpaired = tuple(entry for entry in self.unpaired if entry.side != "candidate" or entry.tensor not in merged)
         problems = tuple(dict.fromkeys((*self.problems, *other.problems)))
-        return Comparison(self.pairing, layers, unpaired, self.samples + other.samples, problems)
+        return Comparison(
+            self.pairing, layers, unpaired, self.samples + other.samples, problems, self.skipped + other.skipped
+        )
 
 
 @dataclass(frozen=True)
@@ -117,7 +126,9 @@ class Comparator:
         hint = "Check that the candidate was converted from this very reference."
         return (Problem("warning", message, hint, cause="unrelated-models"),)
 
-    def compare(self, reference: Trace, candidate: Trace, interpreter: Interpreter | None = None) -> Comparison:
+    def compare(
+        self, reference: Trace, candidate: Trace, interpreter: Interpreter | None = None, sample: int = 0
+    ) -> Comparison:
         """With the candidate's interpreter, each layer is also run alone. Tensors that a trace lacks are listed."""
         layers, unpaired = [], list(self._unpaired)
         for pair in self.pairing.pairs:
@@ -137,7 +148,8 @@ class Comparator:
             if alone is not None and alone.shape == expected.shape:
                 isolated = _measure(expected, alone, tensor)
             name = self.reference.tensors[pair.reference].name
-            layers.append(LayerComparison(pair, name, self._labels[pair.candidate], op, tensor, cumulative, isolated))
+            label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
+            layers.append(LayerComparison(pair, name, label, op, tensor, cumulative, isolated, worst))
         return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems)
 
     def expected(self, reference: Trace, tensor: int) -> Array | None:
@@ -185,6 +197,12 @@ def _measure(expected: Array, stored: Array, tensor: Tensor) -> Stats:
     quantization = tensor.quantization
     saturated = None if quantization is None else int(np.count_nonzero(quantization.saturated(stored)))
     return Stats.of(expected, tensor.to_real(stored), saturated)
+
+
+def _rank(stats: Stats) -> float:
+    """SQNR, with a place for the samples that have none."""
+    sqnr = stats.sqnr_db
+    return sqnr if sqnr is not None else np.inf if stats.condition in {"all zero", "empty"} else -np.inf
 
 
 def _op_of(graph: Graph, tensor: int) -> str:

@@ -14,12 +14,13 @@ from ruyi.engine.graph import Tensor
 
 Level = Literal["ok", "warning", "error"]
 
-ISOLATED_DB = {"error": 6.0, "warning": 12.0}
+ISOLATED_DB = {"error": 5.0, "warning": 9.0}
 CUMULATIVE_DB = {"error": 3.0, "warning": 6.0}
 # Their output scale is fixed and may be coarser than all that a sample holds.
 _FIXED_RANGE_OPS = frozenset({"LOGISTIC", "LOG_SOFTMAX", "SOFTMAX", "TANH"})
 _ROUNDING_STEPS = 2
 _BROKEN_CHANNEL_STEPS = 8
+_FEWEST_CHANNEL_VALUES = 8
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) ->
 
 def _broken_channels(stats: Stats, step: float) -> tuple[Channel, ...]:
     """A minority of channels that are wholly wrong, by far more than rounding or the other channels' error."""
+    if stats.size < _FEWEST_CHANNEL_VALUES * stats.channels:
+        return ()
     errors, levels = stats.channel_errors(), stats.channel_levels()
     overall = float(np.sqrt(np.mean(levels**2)))
     floor = max(_BROKEN_CHANNEL_STEPS * step, 10 * float(np.median(errors)), overall / 2)

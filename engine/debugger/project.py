@@ -25,6 +25,10 @@ class Project:
     """A model or a dump folder, as is `candidate`."""
     candidate: Path | None = None
     """None leaves it to the mapper, if there is something to calibrate on."""
+    board: Path | None = None
+    """A third side: dumps from the real device."""
+    plugins: Mapping[str, Path] = field(default_factory=dict)
+    """Layer type or name -> the Python or C file that computes it. It runs only once the project is trusted."""
     weights: Path | None = None
     """The reference's caffemodel, where it has another stem than the prototxt."""
     input_shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
@@ -43,6 +47,8 @@ class Project:
     """A preset or a file; None recognises it from the graph."""
     decoder_settings: Mapping[str, Any] = field(default_factory=dict)
     truth: Path | None = None
+    scheduler: str | None = None
+    """A Dask cluster's address. It comes only from the command line, never from a file."""
     problems: tuple[Problem, ...] = ()
 
     @property

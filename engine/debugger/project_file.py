@@ -38,12 +38,14 @@ def parse_project(text: str, path: Path) -> Project:
         cause = f"a newer Ruyi wrote this project (version {version:g}; this one reads up to {VERSION})"
         raise RuyiError(cause, "Upgrade Ruyi to open it.", path)
     models, inputs, mapper, detection = map(root.table, ("models", "inputs", "mapper", "detection"))
-    shapes = models.table("input_shapes")
+    shapes, plugins = models.table("input_shapes"), root.table("plugins")
     project = Project(
         name=root.text("name") or path.resolve().parent.name,
         file=path,
         reference=models.path("reference"),
         candidate=models.path("candidate"),
+        board=models.path("board"),
+        plugins={layer: file for layer in plugins.keys if (file := plugins.path(layer))},
         weights=models.path("weights"),
         input_shapes={name: tuple(map(int, shapes.numbers(name) or ())) for name in shapes.keys},
         labels=models.path("labels"),

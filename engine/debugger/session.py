@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ruyi.engine.analysis.comparison import Comparator, Comparison
 from ruyi.engine.debugger.building import Build
+from ruyi.engine.debugger.comparing import CompareJob, compare_samples
 from ruyi.engine.debugger.project import Project
 from ruyi.engine.debugger.side import Side
 from ruyi.engine.detection.boxes import Detection
@@ -148,26 +149,25 @@ class Session:
             return Run(stimulus, reference)
         candidate = self.candidate.run(stimulus)
         interpreter = self.candidate.interpreter if self.candidate.dump is None else None
-        return Run(stimulus, reference, candidate, self.comparator.compare(reference, candidate, interpreter))
+        comparison = self.comparator.compare(reference, candidate, interpreter, stimulus.index if stimulus else 0)
+        return Run(stimulus, reference, candidate, comparison)
 
     def compare_all(self, progress: Progress = no_progress) -> Comparison:
-        """Over every sample, with flat memory. Unreadable ones are skipped and reported."""
-        skipped: list[Problem] = []
-        if self.samples is None or any(side.dump is not None for side in self.sides):
-            if self.samples is not None and len(self.samples) > 1:
-                message = f"a dump holds one sample, so only the last of the {len(self.samples)} inputs is compared"
-                skipped.append(Problem("warning", message, "Give just the input that was dumped."))
-            runs = iter([self.run(-1)])
-        else:
-            runs = map(self.run_stimulus, self.samples.readable(skipped, "Comparing", progress))
-        total = None
-        for run in runs:
-            total = total + run.comparison if total and run.comparison else run.comparison
+        """Over every sample, with flat memory. Unreadable ones are skipped; cancelling keeps what was done."""
+        if self.candidate is None or self.comparator is None:
+            hint = "Name the quantized model too."
+            raise RuyiError("there is nothing to compare it with", hint, self.reference.model.path)
+        if all(side.dump is None for side in self.sides):
+            job = CompareJob(self.reference, self.candidate, self.comparator)
+            total = compare_samples(job, self.runnable_samples(), progress)
+        elif (total := self.run(-1).comparison) and self.samples is not None and len(self.samples) > 1:
+            message = f"a dump holds one sample, so only the last of the {len(self.samples)} inputs is compared"
+            total = replace(total, problems=(*total.problems, Problem("warning", message, "Give just that input.")))
         if total is None or not total.layers:
             names = " and ".join(side.model.name for side in self.sides)
             hint = "Give a model and its quantized form, or dumps of it."
-            raise RuyiError(f"nothing could be compared: {names} have no tensor in common", hint)
-        return replace(total, problems=(*total.problems, *skipped))
+            raise RuyiError(f"{names} are unrelated: they have no tensor in common", hint)
+        return total
 
     def detections(self, side: Side, trace: Trace, stimulus: Stimulus) -> list[Detection]:
         return self.decoder.detect(trace, stimulus.placement(side.model), self.labels) if self.decoder else []
@@ -181,7 +181,7 @@ class Session:
             from ruyi.engine.mapper.nnie.configured import open_config
 
             samples = replace(samples, preprocessing=open_config(self.project.config).preprocessing)
-        return samples
+        return replace(samples, scheduler=self.project.scheduler)
 
     def _dumped_input(self) -> Stimulus | None:
         """A dump that includes the graph's inputs is its own sample."""

@@ -1,6 +1,6 @@
 """One of the two things being compared: a model that runs, or a folder of dumps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,10 @@ class Side:
 
         dump = read_dump(folder, model)
         return cls(Model((dump.trace.graph,), "dump", folder, tuple(dump.problems)), dump=dump.trace)
+
+    def fresh(self) -> "Side":
+        """The same side with an interpreter of its own, for another thread."""
+        return replace(self)
 
     @cached_property
     def _prepared(self) -> Interpreter | RuyiError:

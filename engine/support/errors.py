@@ -68,5 +68,9 @@ class RuyiError(Exception):
         lines = "".join(f"\n  {problem}" for problem in found)
         return cls(f"{summary}:{lines}", path=path, problems=found)
 
+    def as_skipped(self) -> Problem:
+        """For one file among many, when the work goes on without it."""
+        return Problem("warning", f"skipped: {self.cause}", self.hint, self.path, self.line, cause="skipped")
+
     def __str__(self) -> str:
         return _place(self.path, self.line) + _sentences(self.cause, self.hint)

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+# Some Chinese words in GBK are valid UTF-8 by chance, and then read as letters that hardly anyone writes.
+_UNLIKELY_UTF8 = re.compile("[\u0180-\u0385\u03cf-\u03ff\u0460-\u05cf\u0670-\u07ff]")
 
 
 def read_bytes(path: Path, *, allow_empty: bool = False) -> bytes:
@@ -55,14 +58,18 @@ def detect_encoding(data: bytes) -> str:
     if data.isascii():
         return "utf-8"
     with suppress(UnicodeDecodeError):
-        data.decode("utf-8")
-        return "utf-8"
+        if _UNLIKELY_UTF8.search(data.decode("utf-8")) is None or not _is_gb2312(data):
+            return "utf-8"
     with suppress(UnicodeDecodeError):
         # An accented Western letter plus the next letter is valid GBK too, but outside everyday GB2312.
         wide = "".join(char for char in data.decode("gb18030") if not char.isascii())
         if len(wide.encode("gb2312", "ignore")) > len(wide):
             return "gb18030"
     return "cp1252"
+
+
+def _is_gb2312(data: bytes) -> bool:
+    return data.decode("gb2312", "ignore").encode("gb2312") == data
 
 
 def read_text(path: Path, *, allow_empty: bool = False) -> str:

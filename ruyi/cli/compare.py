@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.analysis.comparison import Comparison
+from ruyi.engine.analysis.comparison import Comparison, LayerComparison
 from ruyi.engine.analysis.table import COLUMNS, layer_record, write_csv
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -34,6 +34,7 @@ def compare(
     profile: options.ProfileName = None,
     reference_profile: Annotated[str | None, typer.Option(help="--profile for the reference alone.")] = None,
     candidate_profile: Annotated[str | None, typer.Option(help="--profile for the candidate alone.")] = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare two models layer by layer, or one model under two profiles."""
@@ -45,6 +46,7 @@ def compare(
         input_shapes=input_shapes,
         profile=profile,
         weights=weights,
+        scheduler=scheduler,
         reference_profile=reference_profile,
         candidate_profile=candidate_profile,
     )
@@ -67,7 +69,11 @@ def compare(
         output.print_json(
             {
                 "samples": comparison.samples,
-                "layers": [layer_record(layer) for layer in comparison.layers],
+                "skipped": comparison.skipped,
+                "layers": [
+                    {**layer_record(layer), "worst_samples": _worst_samples(layer, session)}
+                    for layer in comparison.layers
+                ],
                 "unpaired": [
                     {"name": entry.name, "side": entry.side, "op": entry.op, "reason": entry.reason}
                     for entry in comparison.unpaired
@@ -84,6 +90,10 @@ def compare(
         raise typer.Exit(output.THRESHOLD_MISSED)
 
 
+def _worst_samples(layer: LayerComparison, session: Session) -> list[str]:
+    return [session.samples.samples[index].name for _, index in layer.worst_samples] if session.samples else []
+
+
 def _print(comparison: Comparison) -> None:
     columns = [COLUMNS[key] for key in _SHOWN]
     rows = [
@@ -98,7 +108,10 @@ def _print(comparison: Comparison) -> None:
     ]
     styles = [output.STYLES[layer.verdict.level] for layer in comparison.layers]
     output.print_table(["Layer", "Op", *(column.title for column in columns)], rows, text_columns=2, styles=styles)
-    output.say(f"\n{len(rows)} tensors compared on {comparison.samples} sample{'s' * (comparison.samples != 1)}.")
+    skipped = f"; {comparison.skipped} could not be read" if comparison.skipped else ""
+    output.say(
+        f"\n{len(rows)} tensors compared on {comparison.samples} sample{'s' * (comparison.samples != 1)}{skipped}."
+    )
     for side in ("reference", "candidate"):
         if names := [entry.name for entry in comparison.unpaired if entry.side == side]:
             more = f" and {len(names) - _MOST_NAMED} more (see --json)" if names[_MOST_NAMED:] else ""
@@ -118,6 +131,8 @@ def _missed(comparison: Comparison, lowest: float) -> str:
     """A layer without a cosine fails too, unless both sides are equally blank."""
     if not comparison.pairing.related:
         return "The models are unrelated, so --fail-below cannot be met."
+    if any(problem.cause == "cancelled" for problem in comparison.problems):
+        return "The comparison was stopped, so --fail-below cannot be met."
     below = [
         layer
         for layer in comparison.layers

@@ -42,12 +42,19 @@ def map_command(
     resize: options.Resize = None,
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Quantize a float model for a target."""
     image = options.image_options(order, mean, scale, resize)
     project = options.project_from(
-        path, calibration=calibration, image=image, input_shapes=input_shapes, weights=weights, target=target
+        path,
+        calibration=calibration,
+        image=image,
+        input_shapes=input_shapes,
+        weights=weights,
+        target=target,
+        scheduler=scheduler,
     )
     chosen = _map_options(project.map_options, method, per_tensor, layers or [])
     session = Session.open(replace(project, candidate=None, map_options=chosen))

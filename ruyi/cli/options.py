@@ -65,6 +65,7 @@ ProfileName = Annotated[
     str | None,
     typer.Option("--profile", help="Arithmetic: tflm, litert, litert-optimized or xnnpack.", rich_help_panel=_MODELS),
 ]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the samples over this Dask cluster.")]
 Threads = Annotated[int, typer.Option(min=1, help="Threads for each inference.", rich_help_panel=_MODELS)]
 
 

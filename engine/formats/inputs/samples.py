@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -61,13 +60,12 @@ class SampleSet:
     preprocessing: Preprocessing
     models: tuple[Model, ...]
     """Whose inputs tell how to read arrays and raw buffers."""
+    scheduler: str | None = None
+    """The address of a Dask cluster on which to work through them."""
     _open_batch: dict[Path, Batch] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.samples)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_open_batch": {}}
 
     @property
     def has_images(self) -> bool:
@@ -79,29 +77,34 @@ class SampleSet:
     def read(self, index: int) -> Stimulus:
         sample = self.samples[index]
         if kind := _picture_kind(sample.path):
-            return Stimulus(sample.name, sample.path, self.preprocessing, kind.read(sample, self.models))
+            return Stimulus(sample.name, sample.path, self.preprocessing, kind.read(sample, self.models), index=index)
         batch = self._open_batch.get(sample.path)
         if batch is None:
             batch = _read_batch(sample.path, self.models)
             self._open_batch.clear()
             self._open_batch[sample.path] = batch
         arrays = tuple(np.array(array[sample.index], array.dtype.newbyteorder("=")) for array in batch.arrays)
-        return Stimulus(sample.name, sample.path, self.preprocessing, arrays=arrays, stored_as=batch.stored_as)
+        return Stimulus(sample.name, sample.path, self.preprocessing, None, arrays, batch.stored_as, index)
+
+    def read_or_error(self, index: int) -> Stimulus | RuyiError:
+        try:
+            return self.read(index)
+        except RuyiError as error:
+            return error
 
     def readable(self, skipped: list[Problem], what: str, progress: Progress = no_progress) -> Iterator[Stimulus]:
         """Every sample that can be read; the others are added to `skipped`. Raises if none can."""
-        failures: list[RuyiError] = []
+        failures = 0
         for index in range(len(self)):
             progress(what, index, len(self))
-            try:
-                stimulus = self.read(index)
-            except RuyiError as error:
-                failures.append(error)
-                skipped.append(Problem("warning", f"skipped: {error.cause}", error.hint, error.path))
+            found = self.read_or_error(index)
+            if isinstance(found, Stimulus):
+                yield found
                 continue
-            yield stimulus
-        if failures and len(failures) == len(self):
-            raise failures[0]
+            failures += 1
+            if failures == len(self):
+                raise found
+            skipped.append(found.as_skipped())
         progress(what, len(self), len(self))
 
 

@@ -21,6 +21,8 @@ class Stimulus:
     arrays: tuple[Array, ...] = ()
     """Otherwise one array for each input: real values, or the stored values of `stored_as`."""
     stored_as: tuple[Tensor, ...] = ()
+    index: int = 0
+    """Its place in its sample set."""
 
     @classmethod
     def from_inputs(cls, model: Model, arrays: Sequence[Array]) -> "Stimulus":

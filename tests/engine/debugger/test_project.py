@@ -24,6 +24,7 @@ def test_version_1_opens_whole():
     ]  # fmt: skip
     assert (project.name, project.target, project.problems) == ("Fixture", "tflite-int16x8", ())
     assert (project.reference_profile, project.candidate_profile) == ("litert", "xnnpack")
+    assert (project.board, project.plugins) == (FIXTURE / "board", {"Shuffle": FIXTURE / "shuffle.c"})
     assert project.input_shapes == {"data": (1, 3, 64, 64)}
     assert project.image == ImageOptions("bgr", (104, 117, 123), (0.5,), "crop")
     assert project.map_options == MapOptions(

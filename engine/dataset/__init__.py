@@ -1,0 +1,6 @@
+"""Work over a whole data set: in flat memory, on every core or on a cluster, with the same result either way."""
+
+from ruyi.engine.dataset.job import Job, Reduced
+from ruyi.engine.dataset.reduce import reduce_samples
+
+__all__ = ["Job", "Reduced", "reduce_samples"]

@@ -1,0 +1,90 @@
+"""Summing a job over samples. Chunks have a fixed size and merge in order, so the sum never depends on who did what."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ruyi.engine.dataset.job import Job, R, Reduced, reduce_chunk
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Cancelled, Progress, no_progress
+
+_CHUNK = 4
+_MOST_THREADS = 16
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+Pending = Callable[[float], Reduced[R] | None]
+"""Waits up to this many seconds for a chunk's result."""
+
+
+def reduce_samples(
+    job: Job[R], samples: SampleSet, what: str, progress: Progress = no_progress, *, keep_on_cancel: bool = False
+) -> Reduced[R]:
+    """Runs on `samples.scheduler` if it is set. Unreadable samples are skipped; if all are, that is an error.
+
+    With `keep_on_cancel`, Cancel and Ctrl+C return what was done, provided that something was.
+    """
+    if samples.scheduler is None:
+        pool = _threads(job, samples)
+    else:
+        from ruyi.engine.dataset.cluster import cluster
+
+        pool = cluster(job, samples, samples.scheduler)
+    chunks = deque(range(start, min(start + _CHUNK, len(samples))) for start in range(0, len(samples), _CHUNK))
+    result: Reduced[R] = Reduced()
+    pending: deque[Pending[R]] = deque()
+    with pool as (submit, width):
+        try:
+            while chunks or pending:
+                progress(what, result.done + len(result.skipped), len(samples))
+                while chunks and len(pending) < 2 * width:
+                    pending.append(submit(chunks.popleft()))
+                if (part := pending[0](_SECONDS_BETWEEN_REPORTS)) is not None:
+                    result += part
+                    pending.popleft()
+        except (Cancelled, KeyboardInterrupt):
+            if keep_on_cancel and result.done:
+                return replace(result, cancelled=True)
+            raise
+    if result.skipped and not result.done:
+        first = result.skipped[0]
+        raise RuyiError(first.message.removeprefix("skipped: "), first.hint, first.path)
+    return result
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    allowed = getattr(os, "sched_getaffinity", None)
+    return len(allowed(0)) if allowed else os.cpu_count() or 1
+
+
+@contextmanager
+def _threads(job: Job[R], samples: SampleSet) -> Iterator[tuple[Callable[[range], Pending[R]], int]]:
+    width = max(1, min(core_count(), _MOST_THREADS, -(-len(samples) // _CHUNK)))
+    own, stopping = threading.local(), threading.Event()
+
+    def run(chunk: range) -> Reduced[R]:
+        if not hasattr(own, "work"):
+            own.work = job.start()
+        return reduce_chunk(own.work, (samples.read_or_error(index) for index in chunk if not stopping.is_set()))
+
+    def submit(chunk: range) -> Pending[R]:
+        future = executor.submit(run, chunk)
+
+        def wait(seconds: float) -> Reduced[R] | None:
+            try:
+                return future.result(seconds)
+            except TimeoutError:
+                return None
+
+        return wait
+
+    with ThreadPoolExecutor(width, thread_name_prefix="ruyi-samples") as executor:
+        try:
+            yield submit, width
+        finally:
+            stopping.set()
