@@ -30,7 +30,11 @@ def run_window(paths: Sequence[Path], screenshot: Path | None = None, project: P
             window.started.connect(lambda: window.bench.controller.open_project(project))
         elif paths:
             window.started.connect(lambda: window.bench.controller.open_paths(paths))
-        return application.exec() if screenshot is None else _photograph(window, screenshot)
+        if screenshot is not None:
+            return _photograph(window, screenshot)
+        loop = QEventLoop()
+        window.closed.connect(loop.quit)
+        return loop.exec()
     finally:
         window.close()
         window.deleteLater()

@@ -133,7 +133,7 @@ class Banner(QFrame):
         if not comparison.pairing.related or not comparison.layers:
             detail = " ".join(f"{sentence(problem.message)} {problem.hint}" for problem in comparison.problems)
             return _Message("warning", self.tr("These two do not belong together."), detail)
-        effects = self._effects(outcome)
+        effects = [*self._wrong_output(outcome), *self._boxes(outcome)]
         if row := comparison.first_departure:
             wrong = row.verdict.level == "error"
             headline = self.tr("The candidate goes wrong at {0} ({1}).") if wrong else self.tr("{0} ({1}) is noisy.")
@@ -156,20 +156,19 @@ class Banner(QFrame):
                 "warning", self.tr("No single layer is at fault, but the results differ."), " ".join(facts + effects)
             )
         return _Message(
-            "good", self.tr("No layer departs from the reference on this sample."), " ".join(facts + effects)
+            "good",
+            self.tr("No layer departs from the reference on this sample."),
+            " ".join(facts + self._boxes(outcome)),
         )
 
-    def _effects(self, outcome: Outcome) -> list[str]:
-        effects = []
-        if wrong := outcome.wrong_output:
-            text = self.tr(
-                "At the output, a value of channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate."
-            )
-            effects.append(text.format(wrong.channel, wrong.reference, wrong.candidate))
-        if outcome.detections and len(outcome.detections) == 2:
-            text = self.tr("Boxes: {0} in the reference, {1} in the candidate.")
-            effects.append(text.format(*map(len, outcome.detections)))
-        return effects
+    def _wrong_output(self, outcome: Outcome) -> list[str]:
+        text = self.tr("A value in output channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate.")
+        wrong = outcome.wrong_output
+        return [text.format(wrong.channel, wrong.reference, wrong.candidate)] if wrong else []
+
+    def _boxes(self, outcome: Outcome) -> list[str]:
+        text = self.tr("Boxes: {0} in the reference, {1} in the candidate.")
+        return [text.format(*map(len, outcome.detections))] if outcome.detections else []
 
     def _show(self, focus: Focus) -> None:
         self._bench.store.select(None)  # So that the graph goes back to it even if it is selected already.

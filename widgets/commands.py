@@ -64,7 +64,7 @@ class Commands(QObject):
             Command("debug.restart", self.tr("Back to S&tart"), lambda: controller.seek(0), "debug/run",
                     ("Ctrl+Shift+F5",), "skip-backward", enabled=_can_step),
             Command("debug.trouble", self.tr("Next Layer in Tro&uble"), self._next_trouble, "debug/trouble", ("F8",),
-                    "alert-outline", enabled=lambda state: state.comparison and state.comparison.first_departure),
+                    "alert-outline", enabled=lambda state: state.outcome and state.outcome.troubled),
             Command("sample.previous", self.tr("&Previous Sample"), lambda: self._move_sample(-1), "debug/sample",
                     ("Alt+Left",), "chevron-left", enabled=lambda state: state.sample > 0),
             Command("sample.next", self.tr("&Next Sample"), lambda: self._move_sample(1), "debug/sample",
@@ -126,7 +126,7 @@ class Commands(QObject):
 
     def _next_trouble(self) -> None:
         state = self._bench.state
-        rows = [row for row in state.comparison.layers if row.verdict.level != "ok"] if state.comparison else []
+        rows = state.outcome.troubled if state.outcome else ()
         layers = [layer for row in rows if (layer := state.layer_of(row.pair.candidate)) is not None]
         if layers:
             after = -1 if state.selected is None else state.selected

@@ -30,6 +30,7 @@ _NUMBERED_PANELS = 9
 class MainWindow(QMainWindow):
     started = Signal()
     """The panels in view have been built."""
+    closed = Signal()
 
     def __init__(self, extra_panels: Sequence[PanelSpec] = (), size: QSize | None = None) -> None:
         """An extra panel takes the place of one in the table that has its id."""
@@ -158,3 +159,4 @@ class MainWindow(QMainWindow):
         self.bench.worker.stop()
         self.bench.store.close()
         event.accept()
+        self.closed.emit()

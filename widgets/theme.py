@@ -42,6 +42,7 @@ QLabel#hint {{ background: {alternate}; border: 1px solid {border}; }}
 QTreeView, QTableView, QPlainTextEdit {{ border: 1px solid {border}; }}
 QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {disabled}; background: {base}; }}
 QScrollBar {{ background: {alternate}; border: none; }}
+QAbstractScrollArea::corner {{ background: {alternate}; border: none; }}
 QScrollBar:vertical {{ width: 11px; }}
 QScrollBar:horizontal {{ height: 11px; }}
 QScrollBar::handle {{ background: {border}; border-radius: 3px; margin: 2px; }}

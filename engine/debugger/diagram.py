@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ruyi.engine.graph import Graph, Shape
+from ruyi.engine.graph import Graph, Shape, Tensor
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.layout import Layout, Net, lay_out
 from ruyi.engine.support.names import printable, short_labels
@@ -110,6 +110,16 @@ def op_title(graph: Graph, layer: Layer) -> str:
     return (node.source_op or layer.op) + ("" if activation == "NONE" else f" + {activation}")
 
 
+def stored_form(graph: Graph, index: int) -> Tensor:
+    """A weight as the file holds it, before the node that unpacks it from fp16, sparse or logarithmic codes."""
+    while index in graph.constants and index in graph.producers:
+        source = graph.nodes[graph.producers[index]].inputs[0]
+        if graph.tensors[source].shape != graph.tensors[index].shape:
+            break
+        index = source
+    return graph.tensors[index]
+
+
 def find_layers(graph: Graph, query: str) -> list[int]:
     """The layers whose name, op or output names hold every word of the query."""
     words = query.casefold().split()
@@ -152,7 +162,9 @@ def diagram_of(graph: Graph, progress: Progress = no_progress) -> Diagram:
 def _layer_card(graph: Graph, layer: Layer) -> Card:
     lines = [_one_line(layer.label)]
     # Shapes, axes and paddings are constants too, but no one thinks of them as weights.
-    weights = [t for t in (graph.tensors[index] for index in layer.weights) if t.quantization or t.dtype.kind == "f"]
+    weights = [
+        t for t in (stored_form(graph, index) for index in layer.weights) if t.quantization or t.dtype.kind == "f"
+    ]
     if weights:
         lines.append("  ".join(f"⟨{shape_text(tensor.source_shape)}⟩" for tensor in weights[:3]))
         lines[-1] += f"  +{len(weights) - 3}" if len(weights) > 3 else f"  {weights[0].type_name}"

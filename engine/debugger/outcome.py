@@ -31,6 +31,8 @@ class Outcome:
     """For each of the session's sides; None unless the model is a detector."""
     wrong_output: WrongOutput | None = None
     problems: tuple[Problem, ...] = ()
+    troubled: tuple[LayerComparison, ...] = ()
+    """Judged here, on the worker: with thousands of layers it takes a while."""
 
     @property
     def outputs(self) -> list[LayerComparison]:
@@ -49,7 +51,8 @@ def run_sample(session: Session, index: int) -> Outcome:
             detections = tuple(tuple(session.detections(side, trace, run.stimulus)) for side, trace in traces)
     except RuyiError as error:  # The layers are worth seeing even if the boxes cannot be decoded.
         problems += error.problems
-    return Outcome(index, run, detections, _wrong_output(session, run), problems)
+    troubled = tuple(row for row in run.comparison.layers if row.verdict.level != "ok") if run.comparison else ()
+    return Outcome(index, run, detections, _wrong_output(session, run), problems, troubled)
 
 
 def _wrong_output(session: Session, run: Run) -> WrongOutput | None:

@@ -36,7 +36,20 @@ def place(
     narrowest = min(results, key=lambda centres: float(np.ptp(centres)))
     for index, centres in enumerate(results):
         centres += narrowest.max() - centres.max() if index % 2 else narrowest.min() - centres.min()
-    return list(np.sort(results, axis=0)[1:3].mean(axis=0).tolist())
+    return _without_drift(rows, above, np.sort(results, axis=0)[1:3].mean(axis=0).tolist())
+
+
+def _without_drift(rows: list[list[int]], above: _Neighbours, centres: list[float]) -> list[float]:
+    """Lopsided blocks, one after another, would walk sideways. Where all paths meet again, return to the trunk."""
+    trunk, shift = None, 0.0
+    for row in rows:
+        if len(row) == 1:
+            if trunk is not None and len(above[row[0]]) > 1:
+                shift = trunk - centres[row[0]]
+            trunk = centres[row[0]] + shift
+        for vertex in row:
+            centres[vertex] += shift
+    return centres
 
 
 def _slots(rows: list[list[int]], count: int) -> list[int]:

@@ -7,10 +7,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
 from ruyi.engine.debugger.diagram import Mark, Overlay
 from ruyi.widgets.actions import Command
+from ruyi.widgets.application import run_window
+from ruyi.widgets.main_window import MainWindow
 from ruyi.widgets.panel import Panel, PanelSpec
 from ruyi.widgets.panels.table import PANELS
 from ruyi.widgets.theme import THEMES, load_theme
@@ -132,6 +135,20 @@ def test_an_unexpected_exception_shows_copyable_details_and_the_window_goes_on(b
     window.bench.actions["debug.step"].trigger()
     settle(window)
     assert window.bench.state.position == 1
+
+
+def test_closing_the_window_ends_the_program_after_a_fault_in_a_slot(qapp, capsys):
+    seen = []
+
+    def close():
+        window = next(w for w in qapp.topLevelWidgets() if isinstance(w, MainWindow) and w.isVisible())
+        seen.extend(window.crash_dialog.faults)
+        window.close()
+
+    QTimer.singleShot(0, lambda: 1 / 0)
+    QTimer.singleShot(0, close)
+    assert run_window([]) == 0
+    assert "ZeroDivisionError" in seen[0] and "ZeroDivisionError" in capsys.readouterr().err
 
 
 def test_the_first_frame_needs_no_heavy_module():

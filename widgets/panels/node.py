@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from ruyi.engine.debugger.counterparts import reference_layer
-from ruyi.engine.debugger.diagram import op_family, op_title, shape_text
+from ruyi.engine.debugger.diagram import op_family, op_title, shape_text, stored_form
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.graph import Graph, Tensor
 from ruyi.engine.graph.cost import layer_cost
@@ -99,7 +99,7 @@ class NodePanel(Panel):
         roles = [(self.tr("Input"), index) for index in layer.inputs]
         roles += [(constant_role(layer, graph.tensors[index]), index) for index in layer.weights]
         for role, index in (*roles, *((self.tr("Output"), index) for index in layer.outputs)):
-            tensor = graph.tensors[index]
+            tensor = stored_form(graph, index)
             few = tensor.data is not None and tensor.size <= 8 and tensor.quantization is None
             values = f"  {tensor.data.tolist()}" if few and tensor.data is not None else ""
             yield Property(role, f"{shape_text(tensor.source_shape)} {tensor.type_name}{values}", index, "accent")

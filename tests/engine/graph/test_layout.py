@@ -50,6 +50,17 @@ def test_a_deep_residual_trunk_is_straight():
     assert np.ptp(boxes[:, 0] + boxes[:, 2] / 2) == 0
 
 
+def test_lopsided_blocks_do_not_walk_sideways():
+    def width(blocks):
+        shape = [(0, (1, 4, 8)), (1, (2,)), (2, (3,)), (3, (6,)), (4, (5,)), (5, (6,)), (6, (7,)), (7, (8,))]
+        nets = [
+            Net(8 * b + source, tuple(8 * b + t for t in targets)) for b in range(blocks) for source, targets in shape
+        ]
+        return lay_out([(100 + 70 * (box % 8 == 4), 40) for box in range(8 * blocks + 1)], nets).size[0]
+
+    assert width(50) == pytest.approx(width(2))
+
+
 def test_a_value_with_many_readers_takes_one_lane():
     nets = [Net(0, tuple(range(1, 200))), *(Net(box, (box + 1,)) for box in range(1, 199))]
     assert lay_out([(100, 40)] * 200, nets).size[0] < 150

@@ -16,7 +16,7 @@ from ruyi.widgets.theme import Theme
 
 SIDES: tuple[Side, ...] = ("reference", "candidate", "difference")
 
-_ZOOM_FOR_VALUES = 44
+_ZOOM_FOR_VALUES = 50
 _TILE_FOR_NUMBER = 34
 
 
@@ -67,7 +67,7 @@ class MosaicCanvas(Canvas):
             for x in range(seen.left(), seen.right() + 1):
                 if cell := mosaic.cell_at(x, y):
                     painter.setPen(theme.ink_on(self.image.pixelColor(x, y)))
-                    text = mosaic.pair.text(self.side, cell, digits=3)
+                    text = mosaic.pair.text(self.side, cell, digits=2 if self.side == "difference" else 3)
                     painter.drawText(transform.mapRect(QRectF(x, y, 1, 1)), Qt.AlignmentFlag.AlignCenter, text)
 
     def _paint_numbers(self, painter: QPainter, mosaic: Mosaic, theme: Theme) -> None:

@@ -96,7 +96,7 @@ class ComparisonPanel(Panel):
 
     def _status(self, row: Row) -> str:
         if isinstance(row, Unpaired):
-            return self.tr("reference only") if row.side == "reference" else self.tr("unpaired")
+            return self.tr("ref. only") if row.side == "reference" else self.tr("unpaired")
         words = {"ok": "", "warning": self.tr("noisy"), "error": self.tr("wrong")}
         return SIGNS[row.verdict.level] + (condition_text(row.cumulative) or words[row.verdict.level])
 

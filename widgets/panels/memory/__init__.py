@@ -1,0 +1,1 @@
+"""The Memory panel: TFLite Micro's arena, by offset and lifetime."""

@@ -1,0 +1,163 @@
+"""The Memory panel: the plan as a chart and as a list, both following the selected layer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
+
+from ruyi.engine.analysis.profiling import MemoryProfile, profile_memory
+from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.graph import Model
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.interpreter.arena import ArenaPlan
+from ruyi.engine.interpreter.arena.lifetimes import Tenant
+from ruyi.engine.interpreter.arena.planner import Buffer
+from ruyi.engine.mapper.micro import check_micro
+from ruyi.engine.support.errors import Problem
+from ruyi.widgets.controls import tool_row
+from ruyi.widgets.legend import Legend
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.memory.chart import ArenaChart
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import ElidedLabel, tooltip
+from ruyi.widgets.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class _Row:
+    index: int
+    label: str
+    kind: str
+    tenant: Tenant
+    buffer: Buffer
+    offset: int
+
+
+def _rows(model: Model, plan: ArenaPlan) -> list[_Row]:
+    graph, layers = model.graph, layers_of(model.graph)
+    spoilt = {index for pair in plan.overlaps for index in pair}
+    rows = []
+    for index, (tenant, buffer, offset) in enumerate(zip(plan.tenants, plan.buffers, plan.offsets, strict=True)):
+        layer = layers.of_node.get(tenant.node) if tenant.graph == 0 and tenant.node is not None else None
+        is_end = tenant.graph == 0 and tenant.tensor in (*graph.inputs, *graph.outputs)
+        kind = "overlap" if index in spoilt else "scratch" if tenant.tensor is None else "end" if is_end else "tensor"
+        rows.append(_Row(index, layer.label if layer else tenant.name, kind, tenant, buffer, offset))
+    return rows
+
+
+class MemoryPanel(Panel):
+    follows = frozenset({"session", "selected", "focus"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._memory: MemoryProfile | None = None
+        self._rows: list[_Row] = []
+        self.plans = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.plans.setAccessibleName(self.tr("Plan"))
+        self.summary, self.obstacles = ElidedLabel(), ElidedLabel(muted=True)
+        self.save = QPushButton(self.tr("Export Best…"))
+        self.chart, self.legend = ArenaChart(), Legend()
+        self.table = RecordTable(self.tr("Buffers"), self._columns())
+        parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        parts.addWidget(self.chart)
+        parts.addWidget(self.table)
+        parts.setSizes([3000, 1000])
+        self.body.addLayout(tool_row(self.plans, self.summary, self.save, stretch=self.summary))
+        self.body.addWidget(parts, 1)
+        self.body.addLayout(tool_row(self.legend, self.obstacles, stretch=self.obstacles))
+        self.setFocusProxy(self.table)
+        self.plans.activated.connect(self._show_plan)
+        self.save.clicked.connect(bench.actions["memory.plan"].trigger)
+        self.chart.picked.connect(lambda index: self._choose(self._rows[index]))
+        self.table.chosen.connect(self._choose)
+
+    def _columns(self) -> list[Column]:
+        def figure(title: str, value: Callable[[_Row], int], characters: int) -> Column:
+            return Column(title, lambda row: f"{value(row):,}", value, characters)
+
+        kinds = {kind: text for kind, (_, text) in self.chart.kinds(self.bench.theme).items()}
+        return [
+            Column(self.tr("Buffer"), lambda row: row.label, tip=lambda row: row.tenant.name),
+            Column(self.tr("Kind"), lambda row: kinds[row.kind], characters=14),
+            figure(self.tr("Bytes"), lambda row: row.buffer.size, 11),
+            figure(self.tr("Offset"), lambda row: row.offset, 11),
+            figure(self.tr("From"), lambda row: row.buffer.first, 6),
+            figure(self.tr("Until"), lambda row: row.buffer.last, 6),
+        ]
+
+    def refresh(self, changed: Changes) -> None:
+        if "session" in changed or (self._memory is None and not self.bench.worker.busy):
+            self._plan_again()
+        elif "theme" in changed:
+            self._show_plan()
+        else:
+            self._show_selection()
+
+    def _plan_again(self) -> None:
+        self._memory, model = None, self.bench.state.model
+        if model is None or not model.graph.nodes:
+            self.set_hint(self.tr("Open a model to see how TFLite Micro would lay out its tensors."))
+            return
+        self.set_hint(self.tr("Planning…"))
+        self.bench.worker.submit(
+            "memory",
+            self.tr("Planning memory"),
+            lambda progress: (profile_memory(model, progress), check_micro(model) if model.format == "tflite" else []),
+            lambda found: self._planned(*found),
+            lambda error: self.set_hint(str(error)),
+        )
+
+    def _planned(self, memory: MemoryProfile, problems: list[Problem]) -> None:
+        if not memory.current.buffers:
+            self.set_hint(self.tr("This model keeps nothing in an arena."))
+            return
+        self._memory = memory
+        current = self.tr("File's plan: {0:,} B") if memory.current.offline else self.tr("Greedy plan: {0:,} B")
+        self.plans.clear()
+        self.plans.addItems(
+            [current.format(memory.current.head), self.tr("Best plan: {0:,} B").format(memory.best.head)]
+        )
+        worth_saving = memory.best.head < memory.current.head or bool(memory.problems)
+        self.save.setEnabled(worth_saving and self.bench.actions["memory.plan"].isEnabled())
+        more = self.tr(" (and {0} more)").format(len(problems) - 1) if problems[1:] else ""
+        self.obstacles.setText(f"▲ {problems[0].message}{more}" if problems else "")
+        self.obstacles.setToolTip(tooltip(*(f"{problem.message}. {problem.hint}" for problem in problems)))
+        self.set_hint("")
+        self._show_plan()
+
+    def _show_plan(self) -> None:
+        if (memory := self._memory) is None or (model := self.bench.state.model) is None:
+            return
+        best, theme = self.plans.currentIndex() == 1, self.bench.theme
+        plan, estimate = (memory.best, memory.best_estimate) if best else (memory.current, memory.estimate)
+        text = self.tr("Lower bound {0:,} B. Estimated: tail {1:,} B, arena needed {2:,} B")
+        self.summary.setText(text.format(memory.best.lower_bound, estimate.tail, estimate.needed))
+        self._rows = _rows(model, plan)
+        kinds = [row.kind for row in self._rows]
+        self.chart.show_plan(plan, kinds, max(memory.current.head, memory.best.head), theme)
+        self.legend.set_entries([entry for kind, entry in self.chart.kinds(theme).items() if kind in kinds])
+        self.table.set_rows(sorted(self._rows, key=lambda row: row.buffer.first))
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        state = self.bench.state
+        if self._memory is None or (plan := self.chart.plan) is None:
+            return
+        layer = state.layer
+        tensors = (state.focus.tensor,) if state.focus else layer.outputs if layer else ()
+        chosen = [row.index for row in self._rows if row.tenant.graph == 0 and row.tenant.tensor in tensors]
+        times = [time for time, node in enumerate(plan.clock) if layer and node in layer.nodes]
+        self.chart.show_selection(chosen, times, self.bench.theme)
+        # Scratch has no tensor to select: its row stays current while its layer is the selected one.
+        current = self.table.current
+        if not (current and current.tenant.tensor is None and current.buffer.first in times):
+            self.table.select(lambda row: row.index in chosen)
+
+    def _choose(self, row: _Row) -> None:
+        model, plan = self.bench.state.model, self.chart.plan
+        if row.tenant.graph == 0 and row.tenant.tensor is not None:
+            self.bench.store.select_tensor(Focus(row.tenant.tensor))
+        elif model and plan and (node := plan.clock[max(row.buffer.first, 0)]) is not None:
+            layer = layers_of(model.graph).of_node.get(node)
+            self.bench.store.select(layer.index if layer else None)

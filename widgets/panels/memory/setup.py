@@ -1,0 +1,98 @@
+"""What exists before the Memory panel does: cost overlays for the graph, and the exports for firmware."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog
+
+from ruyi.engine.analysis.profiling import layer_live_bytes
+from ruyi.engine.debugger.diagram import Mark, Overlay
+from ruyi.engine.debugger.state import State
+from ruyi.engine.formats.c_array import array_name, c_identifier, tflite_bytes, write_c_array
+from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.graph import Model
+from ruyi.engine.graph.cost import layer_cost
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.interpreter.arena import best_plan, tflm_plan
+from ruyi.engine.mapper.micro import resolver_code, with_offline_plan
+from ruyi.engine.support.files import write_text
+from ruyi.engine.support.progress import Progress
+from ruyi.widgets.actions import Command
+from ruyi.widgets.text import translate
+from ruyi.widgets.workbench import Workbench
+
+Writer = Callable[[Model, Path, Progress], object]
+
+_PREFIXES = ((10**9, "G"), (10**6, "M"), (10**3, "k"), (1, ""))
+
+
+def set_up(bench: Workbench) -> None:
+    def offer(overlays: dict[str, Overlay]) -> None:
+        bench.store.update(overlays={**bench.state.overlays, **overlays})
+
+    def follow(_: object) -> None:
+        if (model := bench.state.model) and model.graph.nodes:
+            # The panel tells why a model cannot be planned.
+            title = translate("Memory", "Counting")
+            bench.worker.submit("costs", title, lambda _: _overlays(model), offer, lambda error: None)
+
+    bench.store.subscribe(follow, "session")
+    bench.actions.add(
+        _export(bench, "plan", translate("Memory", "Export with Best Memory &Plan…"), "_planned.tflite", _write_plan),
+        _export(bench, "array", translate("Memory", "Export as C A&rray…"), "_model_data.cc", _write_array),
+        _export(bench, "resolver", translate("Memory", "Export Op Resol&ver…"), "_op_resolver.h", _write_resolver),
+    )
+
+
+def _overlays(model: Model) -> dict[str, Overlay]:
+    layers = layers_of(model.graph).layers
+    macs, alive = [layer_cost(model.graph, layer).macs for layer in layers], layer_live_bytes(tflm_plan(model), layers)
+    return {
+        "macs": _amounts(translate("Memory", "MACs"), macs, ""),
+        "memory": _amounts(translate("Memory", "Live arena bytes"), alive, "B"),
+    }
+
+
+def _amounts(title: str, values: Sequence[int], unit: str) -> Overlay:
+    def mark(value: int) -> Mark:
+        size, prefix = next((size, prefix) for size, prefix in _PREFIXES if value >= 0.9995 * size or size == 1)
+        return Mark(value / most, f"{value / size:.3g} {prefix}{unit}".strip())
+
+    most = max([1, *values])
+    marks = {layer: mark(value) for layer, value in enumerate(values) if value}
+    return Overlay(title, marks, (mark(most // 10), mark(most // 2), mark(most)), "amount")
+
+
+def _write_plan(model: Model, path: Path, progress: Progress) -> None:
+    write_tflite(with_offline_plan(model, best_plan(model, progress)), path)
+
+
+def _write_array(model: Model, path: Path, progress: Progress) -> None:
+    write_c_array(tflite_bytes(model), path, array_name(model))
+
+
+def _write_resolver(model: Model, path: Path, progress: Progress) -> None:
+    write_text(path, resolver_code(model, Path(model.name).stem))
+
+
+def _is_tflite(state: State) -> bool:
+    return state.model is not None and state.model.format == "tflite"
+
+
+def _export(bench: Workbench, name: str, title: str, ending: str, write: Writer) -> Command:
+    def run() -> None:
+        if (model := bench.state.model) is None:
+            return
+        source = model.path or Path("model")
+        suggestion = source.with_name(c_identifier(source.stem) + ending)
+        chosen, _ = QFileDialog.getSaveFileName(bench.window, title.replace("&", "").rstrip("…"), str(suggestion))
+        if chosen:
+            saved = translate("Memory", "Saved {0}").format(chosen)
+            bench.worker.submit(
+                f"export {chosen}",
+                translate("Memory", "Exporting"),
+                lambda progress: write(model, Path(chosen), progress),
+                lambda _: bench.window.statusBar().showMessage(saved, 8000),
+            )
+
+    return Command(f"memory.{name}", title, run, "file/firmware", enabled=_is_tflite)
