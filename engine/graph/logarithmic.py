@@ -51,16 +51,17 @@ class LogQuantization(Quantization):
 
     @property
     def peak(self) -> float:
-        return float(self._values[_LARGEST_MAGNITUDE[self.bits]])
+        return float(self.values[_LARGEST_MAGNITUDE[self.bits]])
 
     @cached_property
-    def _values(self) -> NDArray[np.float32]:
+    def values(self) -> NDArray[np.float32]:
+        """What each code stands for."""
         magnitudes = np.minimum(np.arange(self.zero_point), _LARGEST_MAGNITUDE[self.bits])
         positive = np.exp2(magnitudes / _STEPS_PER_OCTAVE[self.bits] + self.delta / DELTA_STEPS)
         return np.concatenate([positive, [0.0], -positive[1:]]).astype(np.float32)
 
     def dequantize(self, codes: NDArray[Any]) -> NDArray[np.float32]:
-        return np.asarray(self._values.take(codes, mode="wrap"))
+        return np.asarray(self.values.take(codes, mode="wrap"))
 
     def quantize(self, real: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         """The nearest code on the logarithmic scale. What is under half the smallest value, or NaN, becomes zero."""
@@ -94,7 +95,7 @@ class FixedPoint(Quantization):
     """int32 with a binary point. Values are cut toward zero, not rounded."""
 
     def dequantize(self, codes: NDArray[Any]) -> NDArray[np.float32]:
-        return np.asarray(codes.astype(np.float32) * self.scales[0])
+        return np.asarray(np.multiply(codes, self.scales[0], dtype=np.float32))
 
     def quantize(self, real: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         counts = np.asarray(np.multiply(real, 1 / self.scale, dtype=np.float64))

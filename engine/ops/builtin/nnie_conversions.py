@@ -1,19 +1,26 @@
 """Into and out of NNIE's number formats. Between the two, a layer is its ordinary float op."""
 
-import numpy as np
 
-from ruyi.engine.ops.context import Kernel, OpContext, require
+from ruyi.engine.graph.logarithmic import FixedPoint, LogQuantization
+from ruyi.engine.kernels import logarithmic
+from ruyi.engine.ops.context import Kernel, OpContext
+from ruyi.engine.ops.operands import require_types
 from ruyi.engine.ops.resolver import op
 
 
 @op("NNIE_ENCODE")
 def encode(context: OpContext) -> Kernel:
-    source, result = context.input(0), context.output
-    require(result.quantization is not None, f"'{result.name}' has no number format")
-    return lambda values: result.from_real(source.to_real(values))
+    source, codes = context.input(0), context.output.quantization
+    if isinstance(codes, LogQuantization):
+        return lambda values: logarithmic.encode(source.to_real(values), codes)
+    require_types(context, isinstance(codes, FixedPoint))
+    return lambda values: logarithmic.to_20_12(source.to_real(values))
 
 
 @op("NNIE_DECODE")
 def decode(context: OpContext) -> Kernel:
-    require(context.output.dtype == np.float32, f"'{context.output.name}' must be float32")
-    return context.input(0).to_real
+    source = context.input(0)
+    if not isinstance(codes := source.quantization, LogQuantization):
+        return source.to_real
+    require_types(context, source.dtype == codes.dtype)
+    return lambda stored: logarithmic.decode(stored, codes)

@@ -142,7 +142,7 @@ def test_which_layers_read_codes(tmp_path):
         layer("Sigmoid", "in_place", "a", top="a"),
         layer("TanH", "apart", "a"),
         layer("Concat", "inner", "a", "apart"),
-        layer("Pooling", "pool", "inner", params="pooling_param { kernel_size: 1 stride: 2 }"),
+        layer("Pooling", "pool", "inner", params="pooling_param { kernel_size: 2 stride: 2 }"),
         layer("Concat", "last", "pool", "pool"),
         layer("Permute", "turn", "last", params="permute_param { order: [0, 2, 3, 1] }"),
     ]
