@@ -1,11 +1,14 @@
 """The window's panels, in the order of their tabs. A new panel is one line here."""
 
+import importlib
+from pathlib import Path
+
 from ruyi.widgets.panel import PanelSpec
 from ruyi.widgets.text import QT_TRANSLATE_NOOP
 
 _IN = "ruyi.widgets.panels."
 
-PANELS = (
+PANELS: tuple[PanelSpec, ...] = (
     PanelSpec("graph", QT_TRANSLATE_NOOP("Panels", "Graph"), "centre", _IN + "graph.panel:GraphPanel"),
     PanelSpec(
         "detections", QT_TRANSLATE_NOOP("Panels", "Detections"), "centre", _IN + "detections.panel:DetectionsPanel"
@@ -25,3 +28,18 @@ PANELS = (
         setup=_IN + "problems:come_forward",
     ),
 )
+
+for _name in (
+    "findings",
+    "whatif",
+    "evaluation",
+    "performance",
+    "board",
+    "editor",
+    "console",
+    "debugging",
+    "diff",
+    "welcome",
+):
+    if (Path(__file__).parent / _name / "spec.py").exists():
+        PANELS += importlib.import_module(f"{_IN}{_name}.spec").PANELS
