@@ -31,6 +31,7 @@ COMMANDS = {
     "eval": "eval_command",
     "profile": "profile",
     "export": "export",
+    "convert": "convert",
     "edgetpu": "edgetpu",
 }
 

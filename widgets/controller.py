@@ -44,8 +44,7 @@ def _contents(session: Session, progress: Progress) -> _Contents:
     try:
         samples = session.samples
         for side in session.sides:
-            if not side.can_run:
-                side.interpreter  # noqa: B018  # Raises, with every reason.
+            side.require_runnable()
     except RuyiError as error:
         obstacle = error
     return _Contents(samples, labels, problems, obstacle)
@@ -61,11 +60,20 @@ class Controller(QObject):
         self._heading_for: int | None = None
         """The position that was last asked for, so that quick steps add up."""
         self._ready = False
+        self._openers: list[tuple[Callable[[Path], bool], Callable[[Path], None]]] = []
         worker.failed.connect(self._fail)
         worker.cancelled.connect(self._forget_requests)
 
+    def add_opener(self, accepts: Callable[[Path], bool], open_path: Callable[[Path], None]) -> None:
+        """Let a panel take a kind of file that is opened by itself. `accepts` runs on the UI thread."""
+        self._openers.append((accepts, open_path))
+
     def open_paths(self, paths: Sequence[Path]) -> None:
         """A project, or loose files, which may join what is open."""
+        for accepts, open_path in self._openers if len(paths) == 1 else ():
+            if accepts(paths[0]):
+                open_path(paths[0])
+                return
         session = self._store.state.session
 
         def find() -> Project:
