@@ -81,13 +81,14 @@ def profile_model(
         Figure("macs", "MACs", [cost.macs for cost in costs], total.macs),
         Figure("parameters", "parameters", [cost.parameters for cost in costs], total.parameters),
         Figure("parameter_bytes", "their bytes", [cost.parameter_bytes for cost in costs], total.parameter_bytes),
-        Figure("live_bytes", "live bytes", _live_bytes(memory.current, layers)),
+        Figure("live_bytes", "live bytes", layer_live_bytes(memory.current, layers)),
         timing,
     )
     return ModelProfile(layers, figures, total, memory, tuple(problems))
 
 
-def _live_bytes(plan: ArenaPlan, layers: Sequence[Layer]) -> list[int]:
+def layer_live_bytes(plan: ArenaPlan, layers: Sequence[Layer]) -> list[int]:
+    """The most that the arena holds while each layer runs."""
     peaks: dict[int | None, int] = {}
     for moment, node in enumerate(plan.clock):
         peaks[node] = max(peaks.get(node, 0), plan.live_bytes.get(moment, 0))

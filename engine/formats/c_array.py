@@ -163,6 +163,11 @@ def c_identifier(name: str) -> str:
     return f"model_{word}" if word[0].isdigit() or _C_WORDS.fullmatch(word) else word
 
 
+def array_name(model: Model) -> str:
+    """As the TFLite Micro examples name theirs."""
+    return f"g_{c_identifier(Path(model.name).stem).removesuffix('_model_data')}_model_data"
+
+
 def c_string(text: str) -> str:
     plain = re.compile(r"[\w ./:;,+-]", re.ASCII)
     return '"' + "".join(chr(byte) if plain.match(chr(byte)) else f"\\{byte:03o}" for byte in text.encode()) + '"'

@@ -63,13 +63,15 @@ def _run_in_arena(program: Program, inputs: Sequence[Array], tensors: ArenaTenso
 
 
 def _missing_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
-    """Tells an op that was left out of the resolver from one that Ruyi lacks."""
-    everything = AllOpsResolver()
     used = (node.op for graph in model.graphs for node in graph.nodes)
     missing = [name for name in dict.fromkeys(used) if resolver.find(name) is None]
-    return [
-        replace(problem, message=f"op {name} is not in the resolver", hint=f"Call its add({name!r}).")
-        if everything.find(name)
-        else problem
-        for name, problem in zip(missing, unsupported_ops(model, resolver), strict=True)
-    ]
+    return [_explained(name, problem) for name, problem in zip(missing, unsupported_ops(model, resolver), strict=True)]
+
+
+def _explained(name: str, problem: Problem) -> Problem:
+    if AllOpsResolver().find(name):
+        return replace(problem, message=f"op {name} is not in the resolver", hint=f"Call its add({name!r}).")
+    if name == "edgetpu-custom-op":
+        hint = "Only a device runs it. Open this model together with the one it was compiled from, which can stand in."
+        return replace(problem, hint=hint)
+    return problem

@@ -10,11 +10,21 @@ import typer
 from ruyi.cli import options, output
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.formats.dumps import write_dump
-from ruyi.engine.formats.edgetpu import Addresses, Executable, Package, cpu_ops, device_nodes, link, read_packages
+from ruyi.engine.formats.edgetpu import (
+    Addresses,
+    Executable,
+    Package,
+    compiled_of,
+    cpu_ops,
+    device_nodes,
+    link,
+    read_packages,
+)
 from ruyi.engine.formats.edgetpu.buffers import captured_trace, device_inputs, find_layer
 from ruyi.engine.formats.edgetpu.export import Linked, describe_executable, export_packages
 from ruyi.engine.formats.edgetpu.linking import parse_address
 from ruyi.engine.formats.edgetpu.package import DeviceLayer
+from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import layers_of
@@ -63,7 +73,7 @@ def edgetpu(
             raise RuyiError(f"{pair} go together", "Give both.")
     image = options.image_options(order, mean, scale, resize)
     session = Session.open(options.project_from(path, inputs=[sample] if sample else None, image=image))
-    model = session.sides[-1].model
+    model = next(filter(None, (compiled_of(side.model) for side in session.sides[::-1])), session.reference.model)
     packages = read_packages(model)
     if op >= len(packages):
         raise RuyiError(f"--op is {op}, but it has {len(packages)} compiled ops", "Count from 0.", model.path)
@@ -87,7 +97,7 @@ def edgetpu(
         write_dump(captured_trace(model, package, files), dump)
         written.append(dump)
     if prepare:
-        written += _prepare(session, package, prepare)
+        written += _prepare(model, session.samples, package, prepare)
     if export:
         written += export_packages(packages, export, Path(model.name).stem, linked)
     problems = cpu_fallback(model)
@@ -121,8 +131,7 @@ def _placement(model: Model, twin: Model) -> list[dict[str, str]]:
     ]
 
 
-def _prepare(session: Session, package: Package, folder: Path) -> list[Path]:
-    model, samples = session.sides[-1].model, session.samples
+def _prepare(model: Model, samples: SampleSet | None, package: Package, folder: Path) -> list[Path]:
     if samples is None or len(samples) != 1:
         raise RuyiError(f"--input holds {len(samples or ())} samples", "Give just one.")
     output.tell_preprocessing(samples)

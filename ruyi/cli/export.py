@@ -8,7 +8,14 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.debugger.session import Session
-from ruyi.engine.formats.c_array import HEADER_SUFFIXES, SOURCE_SUFFIXES, c_identifier, tflite_bytes, write_c_array
+from ruyi.engine.formats.c_array import (
+    HEADER_SUFFIXES,
+    SOURCE_SUFFIXES,
+    array_name,
+    c_identifier,
+    tflite_bytes,
+    write_c_array,
+)
 from ruyi.engine.formats.tflite import serialize_tflite
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import best_plan
@@ -48,7 +55,7 @@ def export(
         raise RuyiError("this is not a TFLite model", "Make one with `ruyi map`, and export that.", model.path)
     stem = c_identifier(model.path.stem)
     destination = destination or Path(stem + _ENDINGS[product])
-    name = name or f"g_{stem.removesuffix('_model_data')}_model_data"
+    name = name or array_name(model)
     headers = [destination.with_suffix(".h")] if destination.suffix.lower() in SOURCE_SUFFIXES else []
     for file in (destination, *headers):
         if file.exists() and file.samefile(model.path):

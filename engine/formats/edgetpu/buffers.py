@@ -54,8 +54,8 @@ def _sliced(layer: DeviceLayer) -> Array:
     for part in layer.slices:
         spans = zip(part.ranges, layer.ranges, strict=True)
         block = indices[tuple(slice(first - base, last - base + 1) for (first, last), (base, _) in spans)]
-        steps = zip(np.indices(block.shape, sparse=True), part.strides, strict=True)
-        block[...] = part.offset // layer.data_type.dtype.itemsize + sum(axis * stride for axis, stride in steps)
+        steps = np.tensordot(part.strides, np.indices(block.shape), 1)
+        block[...] = part.offset // layer.data_type.dtype.itemsize + steps
     return indices
 
 

@@ -93,11 +93,13 @@ def export_packages(packages: Sequence[Package], folder: Path, name: str, linked
     """Returns the files that it wrote. Linked chunks go beside the unlinked ones, and the header holds the unlinked."""
     symbol, linked = c_identifier(name), linked or {}
     files: dict[str, bytes] = {}
-    records, tables = [], []
+    records: list[dict[str, Any]] = []
+    tables: list[str] = []
     for number, package in enumerate(packages):
         for executable in package.executables:
             stem = (f"op{number}_" if len(packages) > 1 else "") + executable.type.lower()
-            record = describe_executable(executable, linked.get(executable, ())) | {"node": package.node}
+            record = describe_executable(executable, linked.get(executable, ()))
+            record["node"] = package.node
             for index, (chunk, entry) in enumerate(zip(executable.chunks, record["chunks"], strict=True)):
                 entry["file"] = f"{stem}.chunk{index}.bin"
                 files[entry["file"]] = chunk.data

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ruyi.engine.formats.edgetpu.consistency import field_faults
-from ruyi.engine.formats.edgetpu.package import FIELD_BITS, BufferRef, Executable, Field
+from ruyi.engine.formats.edgetpu.package import FIELD_BITS, BufferKind, BufferRef, Executable, Field
 from ruyi.engine.support.errors import Problem, RuyiError
 
-_HALF = 2**FIELD_BITS - 1
+_HALF = (1 << FIELD_BITS) - 1
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,17 @@ class Addresses:
 
     parameters: int | None = None
     scratch: int | None = None
-    inputs: Mapping[str, int | Sequence[int]] = field(default_factory=dict)
-    outputs: Mapping[str, int | Sequence[int]] = field(default_factory=dict)
+    inputs: Mapping[str, int | Sequence[int | None]] = field(default_factory=dict)
+    outputs: Mapping[str, int | Sequence[int | None]] = field(default_factory=dict)
+
+    @classmethod
+    def by_buffer(cls, given: Mapping[BufferRef, int]) -> "Addresses":
+        def named(kind: BufferKind) -> dict[str, list[int | None]]:
+            last = {buffer.name: buffer.batch for buffer in sorted(given, key=lambda b: b.batch) if buffer.kind == kind}
+            return {name: [given.get(BufferRef(kind, name, item)) for item in range(last[name] + 1)] for name in last}
+
+        single = {buffer.kind: address for buffer, address in given.items()}
+        return cls(single.get("PARAMETER"), single.get("SCRATCH"), named("INPUT"), named("OUTPUT"))
 
     def of(self, buffer: BufferRef) -> int | None:
         if buffer.kind in {"PARAMETER", "SCRATCH"}:

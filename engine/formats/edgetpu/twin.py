@@ -2,16 +2,35 @@
 
 from dataclasses import replace
 
-from ruyi.engine.formats.edgetpu.package import CUSTOM_OP
+from ruyi.engine.formats.edgetpu.package import CUSTOM_OP, is_compiled
 from ruyi.engine.graph import OMITTED, Model, Node, Tensor
 from ruyi.engine.graph.validity import validate
 from ruyi.engine.support.errors import Problem, RuyiError
 
+_ORIGINAL = "compiled"
+
+
+def compiled_of(model: Model) -> Model | None:
+    """The model itself if it is compiled; for a stand-in, the compiled model behind it."""
+    return model if is_compiled(model) else model.extras.get(_ORIGINAL)
+
+
+def runnable(model: Model | None, other: Model | None) -> Model | None:
+    """For two models opened together: a compiled one becomes a stand-in if the other is its twin, or says why not."""
+    if model is None or other is None or not is_compiled(model) or is_compiled(other):
+        return model
+    try:
+        return stand_in(model, other)
+    except RuyiError as error:
+        return replace(model, problems=(*model.problems, Problem("warning", error.cause, error.hint, error.path)))
+
 
 def device_nodes(compiled: Model, twin: Model) -> frozenset[int]:
     """The twin's nodes that run on the Edge TPU; the others run on the CPU. A stand-in serves as a twin too."""
-    compiled_ops = (node for node in compiled.graph.nodes if node.op == CUSTOM_OP)
-    return frozenset(index for node in compiled_ops for index in _inside(compiled, node, twin)[0])
+    compiled_ops = {index: node for index, node in enumerate(compiled.graph.nodes) if node.op == CUSTOM_OP}
+    if twin is compiled:
+        return frozenset(compiled_ops)
+    return frozenset(index for node in compiled_ops.values() for index in _inside(compiled, node, twin)[0])
 
 
 def stand_in(compiled: Model, twin: Model) -> Model:
@@ -41,7 +60,8 @@ def stand_in(compiled: Model, twin: Model) -> Model:
         cause="stand-in",
     )
     graph = replace(compiled.graph, tensors=tuple(tensors), nodes=tuple(nodes))
-    return validate(replace(compiled.with_graph(graph), problems=(*compiled.problems, label)))
+    extras = {**compiled.extras, _ORIGINAL: compiled}
+    return validate(replace(compiled.with_graph(graph), problems=(*compiled.problems, label), extras=extras))
 
 
 def _renumbered(node: Node, moved: dict[int, int]) -> Node:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ruyi.engine.formats.edgetpu import CUSTOM_OP, is_compiled, read_packages
+from ruyi.engine.formats.edgetpu import compiled_of, device_nodes, read_packages
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.cost import node_macs
 from ruyi.engine.graph.layers import CONVERSIONS
@@ -13,20 +13,21 @@ from ruyi.engine.support.errors import Problem, RuyiError
 
 
 def check(model: Model, target: Target) -> list[Problem]:
-    if not is_compiled(model):
+    if (compiled := compiled_of(model)) is None:
         return [*_dynamic_shapes(model), *_before_compiling(model, target.settings)]
     try:
-        read_packages(model)
+        read_packages(compiled)
     except RuyiError as error:
         return [*error.problems, *cpu_fallback(model)]
     return cpu_fallback(model)
 
 
-def cpu_fallback(model: Model) -> list[Problem]:
-    """Nothing for a model that is not compiled, or that runs wholly on the device."""
-    graph = model.graph
-    left = [index for index in _running(graph) if graph.nodes[index].op != CUSTOM_OP]
-    if not left or not is_compiled(model):
+def cpu_fallback(model: Model, compiled: Model | None = None) -> list[Problem]:
+    """Nothing for a model that is not compiled, or that runs wholly on the device. A twin needs `compiled`."""
+    if (compiled := compiled or compiled_of(model)) is None:
+        return []
+    graph, on_device = model.graph, device_nodes(compiled, model)
+    if not (left := [index for index in _running(graph) if index not in on_device]):
         return []
     work = [index for index in left if graph.nodes[index].op not in CONVERSIONS]
     macs = sum(node_macs(graph, graph.nodes[index]) for index in left)
@@ -108,7 +109,7 @@ def _before_compiling(model: Model, settings: Settings) -> Iterator[Problem]:
 
 def _predicted_fallback(model: Model, body: list[int], refused: set[int]) -> Problem:
     """The compiler makes one part for the device, so what follows a refused op stays on the CPU too."""
-    graph, on_cpu, after_device = model.graph, set(), set()
+    graph, on_cpu, after_device = model.graph, set[int](), set[int]()
     for index in body:
         producers = {graph.producers.get(tensor) for tensor in graph.nodes[index].inputs}
         follows = not producers.isdisjoint(after_device)

@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QScrollArea, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QSplitter, QVBoxLayout, QWidget
 
 from ruyi.engine.formats.edgetpu.linking import parse_address, read_field, write_field
 from ruyi.engine.formats.edgetpu.package import BufferRef, Executable, Field
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.controls import tool_row
+from ruyi.widgets.controls import check_box, tool_row
 from ruyi.widgets.panels.executable.hex_view import BitView, HexView
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import ElidedLabel
@@ -32,8 +32,7 @@ class Linker(QWidget):
         """None shows the parameters."""
         self._linked: list[bytes] = []
         self._addresses: dict[BufferRef, int] = {}
-        self.title, self.show_linked = ElidedLabel(muted=True), QCheckBox(self.tr("Linked"))
-        self.show_linked.setChecked(True)
+        self.title, self.show_linked = ElidedLabel(muted=True), check_box(self.tr("Linked"), True)
         self.hex, self.bits = HexView(theme), BitView(theme)
         self.table = RecordTable(self.tr("Relocations"), self._columns())
         self._form = QScrollArea(widgetResizable=True)
@@ -59,12 +58,10 @@ class Linker(QWidget):
     def _columns(self) -> list[Column]:
         halves = {False: self.tr("lower"), True: self.tr("upper")}
         return [
-            Column(self.tr("Buffer"), lambda site: str(site.field.buffer)),
-            Column(self.tr("Half"), lambda site: halves[site.field.upper], characters=6),
-            Column(self.tr("Chunk"), lambda site: str(site.chunk), lambda site: site.chunk, 4),
-            Column(self.tr("Bit"), lambda site: f"{site.field.offset_bit:,}", lambda site: site.field.offset_bit, 9),
-            Column(self.tr("Before"), self.before, characters=10),
-            Column(self.tr("After"), self.after, characters=10),
+            Column(self.tr("Field"), lambda site: f"{site.field.buffer}, {halves[site.field.upper]}"),
+            Column(self.tr("Chunk: bit"), lambda site: f"{site.chunk}: {site.field.offset_bit:,}", characters=11),
+            Column(self.tr("Before"), self.before, characters=9),
+            Column(self.tr("After"), self.after, characters=9),
         ]
 
     def before(self, site: Site) -> str:

@@ -25,8 +25,11 @@ def set_up(bench: Workbench) -> None:
     def follow(_: object) -> None:
         overlay = _device_overlay(bench.state)
         bench.store.set_overlay(_OVERLAY, overlay)
-        if overlay:
+        if overlay and (model := bench.state.model):
+            from ruyi.engine.mapper.edgetpu import cpu_fallback
+
             bench.store.update(overlay=_OVERLAY)
+            bench.store.report("edgetpu", tuple(cpu_fallback(model, compiled_models(bench.state)[0])))
         elif bench.state.overlay == _OVERLAY:
             bench.store.update(overlay=State().overlay)
 

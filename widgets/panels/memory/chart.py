@@ -46,9 +46,11 @@ class ArenaChart(QWidget):
         colors = self.kinds(theme)
         brushes = [colors[kind][0] for kind in kinds]
         self.plot.addItem(self._bars(plan, range(len(plan.buffers)), brushes=brushes, pen=theme.color("edge")))
-        lines = [(plan.head, self.tr("head {0:,}"), "text")]
-        if plan.lower_bound < plan.head:
-            lines.append((plan.lower_bound, self.tr("lower bound {0:,}"), "good"))
+        lines = [(plan.head, self.tr("head {0:,}"), "text"), (plan.lower_bound, self.tr("lower bound {0:,}"), "good")]
+        if plan.lower_bound == plan.head and not plan.overlaps:
+            lines = [(plan.head, self.tr("head {0:,}, the lower bound"), "good")]
+        elif plan.overlaps:
+            del lines[1]
         for size, text, color in lines:
             pen = pg.mkPen(theme.color(color), style=Qt.PenStyle.DashLine)
             # The head's label stands above its line and the bound's below, so that they never meet.

@@ -131,8 +131,8 @@ class MemoryPanel(Panel):
             return
         best, theme = self.plans.currentIndex() == 1, self.bench.theme
         plan, estimate = (memory.best, memory.best_estimate) if best else (memory.current, memory.estimate)
-        text = self.tr("Lower bound {0:,} B. Estimated: tail {1:,} B, arena needed {2:,} B")
-        self.summary.setText(text.format(memory.best.lower_bound, estimate.tail, estimate.needed))
+        text = self.tr("Estimates: tail {0:,} B, whole arena {1:,} B")
+        self.summary.setText(text.format(estimate.tail, estimate.needed))
         self._rows = _rows(model, plan)
         kinds = [row.kind for row in self._rows]
         self.chart.show_plan(plan, kinds, max(memory.current.head, memory.best.head), theme)

@@ -1,20 +1,19 @@
-"""What exists before the Memory panel does: cost overlays for the graph, and the exports for firmware."""
+"""What exists before the Memory panel does: cost overlays for the graph, and the exports for firmware.
+
+It runs at start-up, so each job imports what it needs.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.analysis.profiling import layer_live_bytes
 from ruyi.engine.debugger.diagram import Mark, Overlay
 from ruyi.engine.debugger.state import State
-from ruyi.engine.formats.c_array import array_name, c_identifier, tflite_bytes, write_c_array
-from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter.arena import best_plan, tflm_plan
-from ruyi.engine.mapper.micro import resolver_code, with_offline_plan
 from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.actions import Command
@@ -45,6 +44,8 @@ def set_up(bench: Workbench) -> None:
 
 
 def _overlays(model: Model) -> dict[str, Overlay]:
+    from ruyi.engine.analysis.profiling import layer_live_bytes
+
     layers = layers_of(model.graph).layers
     macs, alive = [layer_cost(model.graph, layer).macs for layer in layers], layer_live_bytes(tflm_plan(model), layers)
     return {
@@ -64,14 +65,21 @@ def _amounts(title: str, values: Sequence[int], unit: str) -> Overlay:
 
 
 def _write_plan(model: Model, path: Path, progress: Progress) -> None:
+    from ruyi.engine.formats.tflite import write_tflite
+    from ruyi.engine.mapper.micro import with_offline_plan
+
     write_tflite(with_offline_plan(model, best_plan(model, progress)), path)
 
 
 def _write_array(model: Model, path: Path, progress: Progress) -> None:
+    from ruyi.engine.formats.c_array import array_name, tflite_bytes, write_c_array
+
     write_c_array(tflite_bytes(model), path, array_name(model))
 
 
 def _write_resolver(model: Model, path: Path, progress: Progress) -> None:
+    from ruyi.engine.mapper.micro import resolver_code
+
     write_text(path, resolver_code(model, Path(model.name).stem))
 
 
@@ -84,7 +92,7 @@ def _export(bench: Workbench, name: str, title: str, ending: str, write: Writer)
         if (model := bench.state.model) is None:
             return
         source = model.path or Path("model")
-        suggestion = source.with_name(c_identifier(source.stem) + ending)
+        suggestion = source.with_name(source.stem + ending)
         chosen, _ = QFileDialog.getSaveFileName(bench.window, title.replace("&", "").rstrip("…"), str(suggestion))
         if chosen:
             saved = translate("Memory", "Saved {0}").format(chosen)

@@ -4,11 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ruyi.engine.formats.edgetpu import cpu_ops, device_nodes, read_packages, stand_in
+from ruyi.engine.formats.edgetpu import compiled_of, cpu_ops, device_nodes, read_packages, runnable, stand_in
 from ruyi.engine.formats.edgetpu.buffers import captured_trace, device_inputs, prepare_input, untile
 from ruyi.engine.formats.tflite import read_tflite
 from ruyi.engine.graph import Quantization
 from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.mapper.edgetpu import cpu_fallback
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers import edgetpu as made
 from tests.helpers.corpus import corpus
@@ -127,3 +128,13 @@ def test_corpus_twins_split_as_the_compiler_did_and_give_litert_results(name):
         expected = run_litert(path.read_bytes(), inputs)
         for blob in Interpreter(model, "litert").run(inputs).outputs:
             np.testing.assert_array_equal(blob.raw, expected[twin.graph.names[blob.name]])
+
+
+def test_of_two_models_the_compiled_one_runs_or_says_why_not():
+    compiled, twin = made.compiled_model(), made.twin_model()
+    assert runnable(twin, compiled) is twin and runnable(compiled, None) is compiled
+    assert compiled_of(runnable(compiled, twin)) is compiled and compiled_of(twin) is None
+    assert [problem.node for problem in cpu_fallback(runnable(compiled, twin))] == [3]
+    assert "not compiled from this model" in runnable(compiled, residual()).problems[0].message
+    with pytest.raises(RuyiError, match="together with the one it was compiled from"):
+        Interpreter(compiled)
