@@ -24,8 +24,8 @@ CPU_CLOCK = time.perf_counter if sys.platform == "win32" else time.process_time
 
 def best_times(
     contenders: Mapping[str, Callable[[], object]],
-    rounds: int = 15,
-    burst_seconds: float = 0.03,
+    rounds: int = 40,
+    burst_seconds: float = 0.02,
     clock: Callable[[], float] = CPU_CLOCK,
 ) -> dict[str, float]:
     """Each contender's shortest call, in seconds. Work on several threads needs `time.perf_counter` for its clock.

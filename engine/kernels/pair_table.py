@@ -13,24 +13,29 @@ def tabulated(
 ) -> Callable[[Array, Array], Array]:
     """The same function, for operands that broadcast to `shape`. Operands and result are all of `dtype`."""
     codes = np.arange(256, dtype=np.uint8).view(dtype)
-    table = function(codes[:, None], codes).reshape(-1).view(np.uint8)
-    look_up = _look_up.load()
+    table, look_up = function(codes[:, None], codes).ravel(), _look_up.load()
 
-    def as_bytes(operand: Array) -> Array:
-        if operand.shape != shape:
-            operand, given = np.empty(shape, dtype), operand
-            operand[...] = given
-        return operand.ravel().view(np.uint8)
+    def spread(operand: Array) -> Array:
+        if operand.size == 1 or operand.shape == shape:
+            return operand.ravel()
+        whole = np.empty(shape, dtype)
+        whole[...] = operand
+        return whole.ravel()
 
-    return lambda left, right: look_up(table, as_bytes(left), as_bytes(right)).view(dtype).reshape(shape)
+    def run(left: Array, right: Array) -> Array:
+        result = np.empty(shape, dtype)
+        look_up(table, spread(left), spread(right), result.ravel())
+        return result
+
+    return run
 
 
-@compiled("uint8[::1](uint8[::1], const(uint8[::1]), const(uint8[::1]))")
-def _look_up(table: Array, left: Array, right: Array) -> Array:
-    result = np.empty(left.size, np.uint8)
-    if left.size > 2048:
+@compiled(*(f"void({code}[::1], const({code}[::1]), const({code}[::1]), {code}[::1])" for code in ("int8", "uint8")))
+def _look_up(table: Array, left: Array, right: Array, result: Array) -> None:
+    """An operand is as long as the result, or one value."""
+    if result.size > 2048:
         # One pass in order brings the table into the cache far sooner than the look-ups would.
         result[0] = table[::64].max()
-    for index in range(left.size):
-        result[index] = table[np.uint16(left[index] * 256 + right[index])]
-    return result
+    for index in range(result.size):
+        row, column = left[index if left.size > 1 else 0], right[index if right.size > 1 else 0]
+        result[index] = table[np.uint16(np.uint8(row) * 256 + np.uint8(column))]

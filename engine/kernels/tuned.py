@@ -200,16 +200,19 @@ def _tiled_layer(
         length = _run_length(convolution)
         taps = np.add.outer(taps[:: length // depth], np.arange(0, length, 4 // staged.itemsize)).ravel()
     constants = np.array(plan, np.int64), starts, taps, weights, offsets, tables, np.full(1, fill, staged)
-    rows = batch * output_height
+    rows, repeats = batch * output_height, depth != convolution.input_shape[3]
     steps = math.prod(shape[:3]) * math.ceil(shape[3] / LANES) * (len(taps) + 10)
     threads, kernel = min(convolution.threads, steps // _STEPS_WORTH_A_THREAD), convolve_rows.load()
+    everything = *constants, 0, rows
 
     def run(image: Array) -> Array:
-        image, result = repeat_channels(image, depth), np.empty(shape, dtype)
+        result = np.empty(shape, dtype)
+        if repeats:
+            image = repeat_channels(image, depth)
         if threads > 1:
             share(partial(kernel, image, result, *constants), rows, threads)
         else:
-            kernel(image, result, *constants, 0, rows)
+            kernel(image, result, *everything)
         return result
 
     return run
