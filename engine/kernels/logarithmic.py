@@ -64,7 +64,8 @@ def _encode(patterns: Array, shift: int, first: int, buckets: Array, result: Arr
         pattern = np.int64(patterns[index])
         magnitude = pattern & (_SIGN - 1)
         magnitude = magnitude if magnitude <= _INFINITY else np.int64(0)
-        sign, bucket = np.uint64(pattern >> 31), np.uint64(min(max((magnitude >> shift) - first, 0), last))
+        position = int(magnitude >> shift) - first
+        sign, bucket = np.uint64(pattern >> 31), np.uint64(min(max(position, 0), last))
         result[index] = buckets[sign, bucket, np.uint64(1 + (pattern >= buckets[sign, bucket, 0]))]
 
 

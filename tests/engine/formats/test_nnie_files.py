@@ -5,7 +5,9 @@ import pytest
 
 from ruyi.engine.formats.nnie.cfg import is_mapper_config, parse_config, read_config, with_setting
 from ruyi.engine.formats.nnie.cfg_keys import KEYS
+from ruyi.engine.formats.nnie.detections import read_detections, write_detections
 from ruyi.engine.formats.nnie.dot import read_dot, write_dot
+from ruyi.engine.formats.nnie.netmem import read_netmem, write_netmem
 from ruyi.engine.formats.nnie.sim_ini import SimulatorSettings, read_sim_ini, write_sim_ini
 from ruyi.engine.formats.nnie.tables import read_boxes, read_channel_means, read_sequences, read_tensor_list
 from ruyi.engine.formats.nnie.values import count_values, read_values, write_values
@@ -105,6 +107,21 @@ def test_faulty_tables_name_the_line(tmp_path, text, read, line):
     assert (caught.value.path.name, caught.value.line) == ("table.txt", line)
 
 
+def test_detection_results_in_either_order(tmp_path):
+    usual = read_detections(
+        saved(tmp_path, "a.txt", "64  48\r\nmy cat.jpg   2  0.5   30  10  50  20\r\n1 0.25 0 0 9 9")
+    )
+    assert [tuple(box) for box in usual.boxes] == [
+        ("my cat.jpg", 2, 0.5, (30, 10, 50, 20)),
+        ("", 1, 0.25, (0, 0, 9, 9)),
+    ]
+    assert read_detections(saved(tmp_path, "b.txt", "64 48\nmy cat.jpg 2 0.5 30 50 10 20")).boxes == usual.boxes[:1]
+    write_detections(tmp_path / "c.txt", usual)
+    assert read_detections(tmp_path / "c.txt") == usual
+    with pytest.raises(RuyiError, match=":2: this is not a box"):
+        read_detections(saved(tmp_path, "d.txt", "64 48\ncat.jpg 2 0.5 30 10 50"))
+
+
 def test_sim_ini(tmp_path):
     path = saved(tmp_path, "nnie_sim.ini", "#== CONFIG ==\r\n[LAYER_LINEAR_PRINT_EN] \r\n1\r\n[CUDA_CALC_EN]\r\n0")
     assert read_sim_ini(path) == SimulatorSettings(dump_layers=True)
@@ -179,6 +196,15 @@ def test_a_wk_agrees_with_the_mappers_graph(tmp_path):
     assert read_wk(project / "sfd_simulator_func.wk").segments[0].outputs == wk.segments[0].outputs
     write_dot(tmp_path / "again.dot", dot)
     assert read_dot(tmp_path / "again.dot") == dot
+
+
+def test_the_mappers_memory_list_agrees_with_the_wk(tmp_path):
+    path = corpus("nnie/sfd_project/netmem_info.data")
+    rows, wk = read_netmem(path), read_wk(path.with_name("sfd_simulator_inst.wk"))
+    assert all(rows[layer.id].offset == layer.offset for layer in wk.memory_map)
+    assert [row.type for row in rows if row.offset is None] == [45] * 12
+    write_netmem(tmp_path / "again", rows)
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
 
 
 def test_damaged_wks(tmp_path):

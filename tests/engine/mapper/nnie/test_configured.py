@@ -282,8 +282,29 @@ def test_roi_files_calibrate_the_second_stage(tmp_path, source):
     last = deployment_of(model).segments[-1]
     assert (last.net_type, last.layers, last.boxes[0].height, last.boxes[0].width) == (1, ("roi", "head"), 3, 4)
     assert len(formats_by_layer(model)["roi"]) == 1, "boxes are not coded"
-    with pytest.raises(RuyiError, match="roi_coordinate_file|has no code"):
+    with pytest.raises(RuyiError, match=r"roi_coordinate_file|has no code"):
         map_config(write_project(tmp_path, net=net, shapes=shapes))
+
+
+def test_a_two_stage_detector_calibrates_on_its_own_proposals(tmp_path):
+    anchors = "proposal_param { feat_stride: 1 base_size: 4 scale: 1 ratio: 1 min_size: 1 post_nms_topn: 4 }"
+    layers = [
+        conv("conv", "data"),
+        conv("scores", "conv", 2),
+        conv("offsets", "conv"),
+        layer("Proposal", "rois", "scores", "offsets", "im_info", params=anchors),
+        layer("ROIPooling", "roi", "conv", "rois", params="roi_pooling_param { pooled_h: 2 pooled_w: 2 }"),
+        layer("InnerProduct", "fc", "roi", params="inner_product_param { num_output: 3 }"),
+    ]
+    shapes = {"conv": (4, 3, 3, 3), "scores": (2, 4, 3, 3), "offsets": (4, 4, 3, 3), "fc": (3, 16)}
+    blobs = {name: [normal(*shape), normal(shape[0])] for name, shape in shapes.items()}
+    path = write_project(tmp_path, "[net_type] 1\n[compile_mode] 1\n", (layers, blobs), IMAGE | {"im_info": (1, 3)})
+    assert devices(mapped(path)) == [
+        ("nnie", ("conv", "scores", "offsets")),
+        ("cpu", ("rois",)),
+        ("nnie", ("roi", "fc")),
+    ]
+    assert quality(path, "fc") > 35
 
 
 def test_calibrating_past_a_custom_layer_needs_its_plugin(tmp_path):
