@@ -23,6 +23,7 @@ from ruyi.engine.formats.translation.emitter import (
     INVALID_LAYER,
     LAYER_FAILURES,
     Emitter,
+    LayerError,
     Origin,
     UnsupportedError,
     Value,
@@ -182,12 +183,14 @@ class _Translator:
             if context.blobs_taken < len(context.blobs):
                 counts = f"{context.blobs_taken} blobs, but the weights file has {len(context.blobs)}"
                 raise WeightsError(f"it uses {counts}")
+        except RuyiError as error:  # A field's value is missing or of the wrong kind.
+            return self._failed(context, LayerError(error.cause), error.hint)
         except LAYER_FAILURES as error:
             return self._failed(context, error)
         self._review(context)
         return tops
 
-    def _failed(self, context: LayerContext, error: Exception) -> Sequence[Value]:
+    def _failed(self, context: LayerContext, error: Exception, hint: str = "") -> Sequence[Value]:
         """The graph still opens, so that every fault of the prototxt shows at once."""
         layer = context.layer
         about = f"{layer.type} layer '{layer.name}'"
@@ -204,7 +207,7 @@ class _Translator:
             hint = f"Check that {self._weights_path} was trained with this prototxt and this input size."
             raise RuyiError(f"{about}: {error}", hint, self._path, layer.line) from None
         else:
-            hint = "Check its parameters and the input's size."
+            hint = hint or "Check its parameters and the input's size."
             self._report("error", "invalid-layer", f"{about}: {error}", hint, layer)
         return self._opaque(context, INVALID_LAYER)
 

@@ -13,8 +13,7 @@ from ruyi.engine.formats.translation.emitter import Emitter, UnsupportedError, r
 from ruyi.engine.graph import OMITTED, Array, Node, Quantization, Tensor
 
 _MOVERS = frozenset(
-    """CONCATENATION DEPTH_TO_SPACE GATHER MAX_POOL_2D MIRROR_PAD PAD REDUCE_MAX REDUCE_MIN RESHAPE
-    RESIZE_NEAREST_NEIGHBOR SLICE SPACE_TO_DEPTH SPLIT SPLIT_V STRIDED_SLICE TILE TRANSPOSE""".split()
+    ["CONCATENATION", "DEPTH_TO_SPACE", "GATHER", "MAX_POOL_2D", "MIRROR_PAD", "PAD", "REDUCE_MAX", "REDUCE_MIN", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "SLICE", "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "STRIDED_SLICE", "TILE", "TRANSPOSE"]
 )
 # Op -> the slots of its weights and bias, and the axis of the weights' output channels.
 _WEIGHTED = {

@@ -35,8 +35,7 @@ from ruyi.engine.support.errors import Problem, RuyiError
 
 # QOperator files apply these to codes as they are.
 _KEEPS_CODES = frozenset(
-    """Concat DepthToSpace Expand Flatten Gather Identity MaxPool Reshape Resize Slice SpaceToDepth Split Squeeze Tile
-    Transpose Unsqueeze""".split()
+    ["Concat", "DepthToSpace", "Expand", "Flatten", "Gather", "Identity", "MaxPool", "Reshape", "Resize", "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"]
 )
 _WEIGHT_ROLES = {"weights": 1, "slope": 1, "bias": 2}
 

@@ -11,7 +11,7 @@ from ruyi.engine.formats.translation.arithmetic import affine, elementwise, unar
 from ruyi.engine.formats.translation.emitter import Value, require_support
 
 _UNARY = {
-    **{op: op.upper() for op in "Abs Ceil Cos Erf Exp Floor Log Neg Relu Round Sign Sin Sqrt Tanh".split()},
+    **{op: op.upper() for op in ["Abs", "Ceil", "Cos", "Erf", "Exp", "Floor", "Log", "Neg", "Relu", "Round", "Sign", "Sin", "Sqrt", "Tanh"]},
     "HardSwish": "HARD_SWISH",
     "Not": "LOGICAL_NOT",
     "Sigmoid": "LOGISTIC",

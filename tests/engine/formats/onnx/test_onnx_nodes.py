@@ -51,11 +51,9 @@ def check(tmp_path, op, inputs, opset=17, outputs=1, attrs=None):
 X, POSITIVE = fed(*MAP), Fed(np.abs(noise(*MAP)) + 0.1)
 TRUTHS = [Fed(noise(*MAP) > 0) for _ in range(2)]
 CODES = Fed(RANDOM.integers(0, 256, MAP, np.uint8))
-UNARY = """Abs Atan Ceil Celu Cos Dropout Elu Erf Exp Flatten Floor GlobalAveragePool GlobalMaxPool HardSigmoid
-HardSwish Identity IsNaN LeakyRelu LogSoftmax LpNormalization MeanVarianceNormalization Neg Relu Round Selu Sigmoid Sign
-Sin Softmax Softplus Softsign Tan Tanh ThresholdedRelu Transpose ArgMax ArgMin ReduceMean""".split()
-REDUCTIONS = "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare".split()
-BINARY = "Add Sub Mul Div Max Min Sum Mean Equal Greater GreaterOrEqual Less LessOrEqual".split()
+UNARY = ["Abs", "Atan", "Ceil", "Celu", "Cos", "Dropout", "Elu", "Erf", "Exp", "Flatten", "Floor", "GlobalAveragePool", "GlobalMaxPool", "HardSigmoid", "HardSwish", "Identity", "IsNaN", "LeakyRelu", "LogSoftmax", "LpNormalization", "MeanVarianceNormalization", "Neg", "Relu", "Round", "Selu", "Sigmoid", "Sign", "Sin", "Softmax", "Softplus", "Softsign", "Tan", "Tanh", "ThresholdedRelu", "Transpose", "ArgMax", "ArgMin", "ReduceMean"]
+REDUCTIONS = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
+BINARY = ["Add", "Sub", "Mul", "Div", "Max", "Min", "Sum", "Mean", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"]
 
 
 def recurrent(op, gates, directions, *more, **attrs):
