@@ -102,7 +102,7 @@ class Commands(QObject):
     def _export(self) -> None:
         from ruyi.engine.analysis.table import write_csv
 
-        bench, comparison = self._bench, self._bench.state.comparison
+        bench, comparison = self._bench, self._bench.state.tabulated
         suggestion = str(Path(self._folder()) / "comparison.csv")
         chosen, _ = QFileDialog.getSaveFileName(bench.window, self.tr("Export Comparison"), suggestion, "CSV (*.csv)")
         if chosen and comparison:

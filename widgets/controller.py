@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject
 
+from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.debugger.diagram import Diagram, diagram_of
 from ruyi.engine.debugger.outcome import Outcome, pause_at, run_sample
 from ruyi.engine.debugger.project import Project
@@ -131,6 +132,14 @@ class Controller(QObject):
             self._worker.submit(
                 "run", self.tr("Running"), lambda _: run_sample(session, index), self._ran, self._no_run
             )
+
+    def compare_all(self) -> None:
+        def done(comparison: Comparison) -> None:
+            self._store.report("overall", comparison.problems)
+            self._store.update(overall=comparison, tabulate_all=True)
+
+        if session := self._store.state.session:
+            self._worker.submit("overall", self.tr("Comparing"), session.compare_all, done, keeps_part=True)
 
     def step(self) -> None:
         """From a finished run, it starts again with the first layer."""

@@ -24,7 +24,9 @@ class _Request:
     job: Callable[[Progress], Any]
     done: Callable[[Any], None]
     failed: Callable[[RuyiError], None] | None
+    keeps_part: bool
     dropped: bool = False
+    cut_short: bool = False
 
 
 class Worker(QObject):
@@ -68,12 +70,17 @@ class Worker(QObject):
         job: Callable[[Progress], Result],
         done: Callable[[Result], None],
         failed: Callable[[RuyiError], None] | None = None,
+        *,
+        keeps_part: bool = False,
     ) -> None:
-        """Replaces any request of the same kind. `job` must not touch widgets or the state."""
+        """Replaces any request of the same kind. `job` must not touch widgets or the state.
+
+        A job that `keeps_part` answers Cancel with what it has done, and that answer is delivered.
+        """
         if self._stopping:
             return
         self._forget(kind)
-        request = self._wanted[kind] = _Request(kind, title, job, done, failed)
+        request = self._wanted[kind] = _Request(kind, title, job, done, failed, keeps_part)
         with self._wake:
             self._queue.append(request)
             self._wake.notify()
@@ -93,7 +100,11 @@ class Worker(QObject):
     def cancel(self) -> None:
         """The user's Cancel."""
         if self.busy:
-            self.drop()
+            for request in tuple(self._wanted.values()):
+                request.cut_short = True
+                if not request.keeps_part:
+                    self._forget(request.kind)
+            self._announce()
             self.cancelled.emit()
 
     def stop(self) -> None:
@@ -129,7 +140,7 @@ class Worker(QObject):
 
         def progress(what: str, done: int, total: int) -> None:
             nonlocal last_report, last_what
-            if request.dropped:
+            if request.dropped or request.cut_short:
                 raise Cancelled
             if what != last_what or time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
                 last_report, last_what = time.monotonic(), what

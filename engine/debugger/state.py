@@ -39,6 +39,9 @@ class State:
     sample: int = 0
     outcome: Outcome | None = None
     """The whole run of the current sample, wherever execution stands."""
+    overall: Comparison | None = None
+    """Over all samples, once that has been asked for."""
+    tabulate_all: bool = False
     position: int | None = None
     """While paused: how many layers have run, which is the index of the next."""
     paused: Run | None = None
@@ -75,6 +78,11 @@ class State:
     @property
     def comparison(self) -> Comparison | None:
         return self.outcome.run.comparison if self.outcome else None
+
+    @property
+    def tabulated(self) -> Comparison | None:
+        """What the table shows and exports: the current sample's comparison, or that of all."""
+        return self.overall if self.tabulate_all else self.comparison
 
     @property
     def shown_overlay(self) -> Overlay | None:

@@ -10,6 +10,7 @@ from ruyi.engine.support.names import short_labels
 from ruyi.widgets.overlays import SIGNS, condition_text
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.comparison.plot import LayerPlot
+from ruyi.widgets.panels.comparison.scope import ScopeBar
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import sentence
 from ruyi.widgets.workbench import Workbench
@@ -25,19 +26,21 @@ def _tensor(row: Row) -> int | None:
 
 
 class ComparisonPanel(Panel):
-    follows = frozenset({"session", "outcome", "selected", "focus", "position"})
+    follows = frozenset({"session", "outcome", "overall", "tabulate_all", "selected", "focus", "position"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._places: dict[Row, int] = {}
         self.table = RecordTable(self.tr("Comparison"), self._columns())
         self.plot = LayerPlot()
+        self.scope = ScopeBar(bench)
         self.plot.tools.addWidget(bench.actions.button("file.export"))
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self.table)
         splitter.addWidget(self.plot)
         splitter.setSizes([1850, 1150])
-        self.body.addWidget(splitter)
+        self.body.addWidget(self.scope)
+        self.body.addWidget(splitter, 1)
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._choose)
         self.plot.chosen.connect(self._choose)
@@ -111,7 +114,9 @@ class ComparisonPanel(Panel):
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
-        comparison = state.comparison
+        if changed & {"overall", "tabulate_all"}:
+            changed |= {"outcome"}
+        comparison = state.tabulated
         self.set_hint(
             "" if comparison else self.tr("Each layer's error is listed here once two models have run a sample.")
         )
@@ -126,6 +131,7 @@ class ComparisonPanel(Panel):
             wanted = (state.focus.tensor,) if focused and state.focus else state.layer.outputs if state.layer else ()
             self.table.select(lambda row: _tensor(row) in wanted)
             self.plot.mark(self.table.current if self.table.current in self._places else None)
+            self.scope.show_row(self.table.current if self.table.current in self._places else None)
         self.table.viewport().update()
 
     def _choose(self, row: Row) -> None:

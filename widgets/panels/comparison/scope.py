@@ -1,0 +1,61 @@
+"""Whether the comparison is of this sample or of all, and the way from a layer to its worst samples."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QRadioButton, QToolButton, QWidget
+
+from ruyi.engine.analysis.comparison import LayerComparison
+from ruyi.widgets.controls import tool_row
+from ruyi.widgets.text import plain_label, tooltip
+from ruyi.widgets.workbench import Workbench
+
+_NAME_WIDTH = 110
+_MOST_SHOWN = 5
+
+
+class ScopeBar(QWidget):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench = bench
+        self._worst: tuple[int, ...] = ()
+        self.this_sample, self.all_samples = QRadioButton(self.tr("This sample")), QRadioButton()
+        self._caption = plain_label(self.tr("Worst for this layer:"), muted=True)
+        self.worst = [QToolButton(autoRaise=True) for _ in range(_MOST_SHOWN)]
+        self.setLayout(tool_row(self.this_sample, self.all_samples, None, self._caption, *self.worst))
+        self.this_sample.clicked.connect(lambda: bench.store.update(tabulate_all=False))
+        self.all_samples.clicked.connect(self._choose_all)
+        for place, button in enumerate(self.worst):
+            button.clicked.connect(partial(self._open_worst, place))
+
+    def show_row(self, row: LayerComparison | None) -> None:
+        state = self._bench.state
+        samples = state.samples.samples if state.samples else ()
+        (self.all_samples if state.tabulate_all else self.this_sample).setChecked(True)
+        self.setVisible(len(samples) > 1)
+        done = state.overall.samples if state.overall else len(samples)
+        whole = self.tr("All {0} samples") if done == len(samples) else self.tr("{0} of {1} samples")
+        self.all_samples.setText(whole.format(done, len(samples)))
+        overall = state.overall.of_candidate.get(row.pair.candidate) if state.overall and row else None
+        worst = overall.worst_samples if overall and samples else ()
+        self._worst = tuple(index for _, index in worst)
+        self._caption.setVisible(bool(worst))
+        for place, button in enumerate(self.worst):
+            button.setVisible(place < len(worst))
+        for button, (sqnr, index) in zip(self.worst, worst, strict=False):
+            name = samples[index].name
+            shown = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, _NAME_WIDTH)
+            button.setText(shown.replace("&", "&&"))
+            button.setToolTip(tooltip(name, f"{sqnr:.1f} dB"))
+
+    def _choose_all(self) -> None:
+        overall, samples = self._bench.state.overall, self._bench.state.samples
+        if overall is None or (samples and overall.samples + overall.skipped < len(samples)):
+            self._bench.controller.compare_all()
+        self._bench.store.update(tabulate_all=overall is not None)
+        # Until the answer is here, the table still shows this sample.
+        self.this_sample.setChecked(overall is None)
+
+    def _open_worst(self, place: int) -> None:
+        self._bench.controller.show_sample(self._worst[place])
+        self._bench.show_panel("blob")
