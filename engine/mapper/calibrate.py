@@ -1,14 +1,15 @@
 """Running a float model over samples to learn what values its tensors take. Memory does not grow with the samples."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
-from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph import Array, Model, Shape
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.distribution import Distribution
+from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -20,7 +21,7 @@ _CAUSE = "calibration-range"
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Parts that were measured apart merge into exactly what one pass would give."""
+    """Parts that were measured apart merge into what one pass would give."""
 
     distributions: Mapping[int, Distribution] = field(default_factory=dict)
     """By tensor index: the float inputs, and every float tensor that is computed from them."""
@@ -28,17 +29,27 @@ class Calibration:
     blank: int = 0
     first_blank: str = ""
     skipped: tuple[Problem, ...] = ()
+    channel_sums: Mapping[int, Array] = field(default_factory=dict)
+    """By node with weights: the average of each channel of its input, added up over the samples."""
+
+    @property
+    def input_means(self) -> dict[int, Array]:
+        return {node: sums / self.samples for node, sums in self.channel_sums.items() if np.isfinite(sums).all()}
 
     def merged(self, other: "Calibration") -> "Calibration":
         distributions = dict(self.distributions)
         for tensor, found in other.distributions.items():
             distributions[tensor] = distributions[tensor].merged(found) if tensor in distributions else found
+        sums = dict(self.channel_sums)
+        with np.errstate(invalid="ignore"):
+            sums.update({node: added + sums.get(node, 0) for node, added in other.channel_sums.items()})
         return Calibration(
             distributions,
             self.samples + other.samples,
             self.blank + other.blank,
             self.first_blank or other.first_blank,
             self.skipped + other.skipped,
+            sums,
         )
 
     def warnings(self, model: Model) -> list[Problem]:
@@ -66,22 +77,33 @@ def calibrate(
     skipped: list[Problem] = []
     total = Calibration()
     for stimulus in samples.readable(skipped, "Calibrating", progress):
-        inputs = stimulus.inputs(model)
-        blank = _is_blank(stimulus, inputs)
-        distributions = _measure(interpreter, inputs, histograms)
-        total = total.merged(Calibration(distributions, 1, int(blank), stimulus.name if blank else ""))
+        total = total.merged(_measure(interpreter, stimulus, histograms))
     return total.merged(Calibration(skipped=tuple(skipped)))
 
 
-def _measure(interpreter: Interpreter, inputs: Sequence[Array], histograms: bool) -> dict[int, Distribution]:
-    graph = interpreter.model.graph
+def _measure(interpreter: Interpreter, stimulus: Stimulus, histograms: bool) -> Calibration:
+    graph, inputs = interpreter.model.graph, stimulus.inputs(interpreter.model)
     interpreter.reset()
     arrays = interpreter.run(*inputs).arrays
-    return {
+    distributions = {
         tensor: Distribution.of(arrays[tensor], histogram=histograms)
         for tensor in (*graph.inputs, *graph.producers)
         if graph.tensors[tensor].dtype == np.float32 and tensor not in graph.constants
     }
+    means = {
+        index: _channel_means(arrays[source], graph.tensors[node.inputs[slots.weights]].shape)
+        for index, node in enumerate(graph.nodes)
+        if (slots := WEIGHTED.get(node.op)) and (source := node.inputs[slots.source]) in distributions
+    }
+    blank = _is_blank(stimulus, inputs)
+    return Calibration(distributions, 1, int(blank), stimulus.name if blank else "", (), means)
+
+
+def _channel_means(values: Array, weights: Shape) -> Array:
+    # A fully connected layer flattens its input by itself.
+    rows = values.reshape(-1, weights[1] if len(weights) == 2 else values.shape[-1])
+    with np.errstate(all="ignore"):
+        return np.asarray(np.ones(len(rows), np.float32) @ rows, np.float64) / len(rows)
 
 
 def _is_blank(stimulus: Stimulus, inputs: Iterable[Array]) -> bool:

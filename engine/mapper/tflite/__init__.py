@@ -17,7 +17,7 @@ from ruyi.engine.mapper.job import MapOptions, Mapped, Segment
 from ruyi.engine.mapper.optimize import optimize, record_origins
 from ruyi.engine.mapper.rewriter import NOTHING, Keep
 from ruyi.engine.mapper.target import Target
-from ruyi.engine.mapper.tflite.check import check, require_mappable
+from ruyi.engine.mapper.tflite.check import check, micro_warnings, require_mappable
 from ruyi.engine.mapper.tflite.lower import lower
 from ruyi.engine.mapper.tflite.overrides import check_options, ranged_tensors
 from ruyi.engine.mapper.tflite.plan import Plan, TensorPlan, WeightCodes, float_notes, make_plan
@@ -55,7 +55,8 @@ def map_model(
     calibration = calibrate(prepared, samples, progress, histograms=methods != {"minmax"})
     plan = make_plan(prepared, calibration, target, options, samples)
     problems = (*warnings, *calibration.warnings(prepared), *float_notes(prepared, plan, options, model))
-    return replace(finish(quantize(prepared, plan, progress)), problems=problems)
+    mapped = finish(quantize(prepared, plan, progress))
+    return replace(mapped, problems=(*problems, *mapped.problems))
 
 
 def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, list[Problem]]:
@@ -72,4 +73,4 @@ def finish(quantized: Model) -> Mapped:
     model = parse_tflite(serialize_tflite(replace(quantized, metadata=metadata, extras=extras)))
     layers = tuple(dict.fromkeys(source for node in model.graph.nodes for source in node.sources))
     inputs, outputs = (tuple(tensor.name for tensor in ends) for ends in (model.inputs, model.outputs))
-    return Mapped(model, (Segment("cpu", layers, inputs, outputs),))
+    return Mapped(model, (Segment("cpu", layers, inputs, outputs),), tuple(micro_warnings(model)))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ruyi.engine.formats.tflite import schema
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.interpreter.program import unsupported_ops
+from ruyi.engine.mapper.micro import check_micro
 from ruyi.engine.mapper.optimize.constants import SHAPE_ONLY
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel
@@ -28,10 +29,20 @@ _MOST_DIMENSIONS = 6
 
 
 def check(model: Model, target: Target) -> list[Problem]:
-    """For a float model, what cannot be lowered or quantized."""
+    """What cannot be lowered or quantized in a float model, and what would stop a finished one on TFLite Micro."""
     if model.is_quantized:
-        return []
-    return [*_errors(model, target), *tail_warnings(model, target), *_notes(model, target)]
+        return check_micro(model)
+    problems = [*_errors(model, target), *tail_warnings(model, target), *_notes(model, target)]
+    return [*problems, *check_micro(model)] if model.format == "tflite" else problems
+
+
+def micro_warnings(mapped: Model) -> list[Problem]:
+    """LiteRT runs every mapped file, so what only TFLite Micro refuses is no error."""
+    return [
+        Problem("warning", f"only LiteRT can run the result: {problem.message}", problem.hint, cause=problem.cause)
+        for problem in check_micro(mapped)
+        if problem.severity == "error"
+    ]
 
 
 def require_mappable(model: Model, target: Target) -> None:

@@ -11,7 +11,7 @@ from ruyi.engine.mapper.job import Precision
 BIAS_TYPES = {"int8": np.dtype(np.int32), "int16": np.dtype(np.int64)}
 LARGEST_WEIGHT = 127
 
-# Half of what the accumulator holds, which leaves room for rounding. The 16-bit kernels use 48 of their 64 bits.
+# Half of what the accumulator holds, which leaves room for rounding and bias correction. The 16-bit kernels use 48 of their 64 bits.
 _ACCUMULATOR_LIMITS = {"int8": 2.0**30, "int16": 2.0**46}
 _INPUT_STEPS = {"int8": 255, "int16": 32768}
 _SMALLEST_MULTIPLIER = 2.0**-30

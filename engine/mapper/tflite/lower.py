@@ -6,6 +6,7 @@ import numpy as np
 
 from ruyi.engine.graph import Model, Node
 from ruyi.engine.mapper.optimize.activations import FUSED, has_activation
+from ruyi.engine.mapper.optimize.constants import fold_constants
 from ruyi.engine.mapper.rewriter import NOTHING, Rewriter, rewrite
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite import lower_convolutions as convolutions
@@ -29,7 +30,8 @@ def lower(model: Model, target: Target) -> Model:
         (convolutions.ungrouped,),
     ):
         model = rewrite(model, NOTHING, *rules)
-    return model
+    # An unrolled layer's first step may read nothing but constants.
+    return fold_constants(model)
 
 
 def _defaults(graph: Rewriter, node: Node) -> bool:

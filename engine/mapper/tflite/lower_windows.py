@@ -8,13 +8,15 @@ import numpy as np
 from ruyi.engine.graph import Node
 from ruyi.engine.graph.windows import Window, sliding_window
 from ruyi.engine.kernels.pooling import window_counts
-from ruyi.engine.mapper.optimize.activations import FUSED
+from ruyi.engine.mapper.optimize.activations import FUSED, has_activation
 from ruyi.engine.mapper.optimize.padding import standard_padding, with_padding
 from ruyi.engine.mapper.rewriter import Rewriter
 
 _Pads = tuple[int, ...]
 """Top, left, bottom and right."""
 _NO_PADS = (0, 0, 0, 0)
+_LARGEST_MEAN = 2**15
+"""More 16-bit values could overflow its 32-bit sum."""
 
 
 def padded_convolution(graph: Rewriter, node: Node) -> bool:
@@ -76,6 +78,13 @@ def _emit_average(graph: Rewriter, node: Node, attrs: dict[str, Any], window: Wi
     plane, pads = _plane(graph, node.inputs[0]), window.before + window.after
     divisors = window_counts(window, plane, tuple(attrs.get("counted_pads", _NO_PADS)))
     uncounted = np.array_equal(divisors, window_counts(window, plane, _NO_PADS))
+    whole = window.size == plane and window.output == (1, 1) and not any(pads)
+    if whole and plane[0] * plane[1] <= _LARGEST_MEAN and not has_activation(node):
+        # A pool must keep its input's scale, which is far too coarse for the mean of a whole plane.
+        graph.emit_part(
+            node, "MEAN", (node.inputs[0], graph.indices(node, "axes", (1, 2))), node.outputs[0], keep_dims=True
+        )
+        return
     if uncounted and standard_padding(attrs, plane, window):
         _emit_padded(graph, node, attrs, window)
         return

@@ -1,5 +1,6 @@
 """Every choice that quantizing depends on, as data that can be changed and quantized again."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -45,10 +46,12 @@ class Plan:
     target: Target
     tensors: Mapping[int, TensorPlan]
     per_channel: bool = True
+    input_means: Mapping[int, Array] = field(default_factory=dict)
+    """By node. With them, its bias makes up for the average error of its weight codes."""
     weights: Mapping[int, WeightCodes] = field(default_factory=dict)
     """By node: codes to use in place of the nearest ones."""
     biases: Mapping[int, Array] = field(default_factory=dict)
-    """By node: real values to use in place of its bias."""
+    """By node: real values to use in place of its bias, as they are."""
 
     def with_tensor(self, tensor: int, choice: TensorPlan) -> "Plan":
         return replace(self, tensors={**self.tensors, tensor: choice})
@@ -98,7 +101,9 @@ def make_plan(
                 tensors[tensor] = TensorPlan(precision, tensors[node.inputs[0]].range)
             if (override.range or override.method) and not graph.tensors[tensor].internal:
                 tensors[tensor] = TensorPlan(precision, override.range or tensors[tensor].range, pinned=True)
-    return Plan(target, tensors, options.per_channel)
+        if node.op == "SOFTMAX" and node.inputs[0] in tensors:
+            tensors.update(_roomier_logits(graph, node.inputs[0], tensors, distributions))
+    return Plan(target, tensors, options.per_channel, calibration.input_means)
 
 
 def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) -> list[Problem]:
@@ -132,6 +137,19 @@ def _usual_precision(graph: Graph, node: Node, tensors: Mapping[int, TensorPlan]
         return base
     # Moving values about must not undo the precision that they were computed in.
     return min(given, key=PRECISIONS.index)
+
+
+def _roomier_logits(
+    graph: Graph, tensor: int, tensors: Mapping[int, TensorPlan], distributions: Mapping[int, Distribution]
+) -> dict[int, TensorPlan]:
+    """The largest logit decides a softmax, and a few samples seldom show how large it gets: leave room above it."""
+    if not (rows := distributions[tensor].count / max(graph.tensors[tensor].shape[-1:], default=1)):
+        return {}
+    while tensor in graph.producers and (node := graph.nodes[graph.producers[tensor]]).op in {"RESHAPE", "SQUEEZE"}:
+        tensor = node.inputs[0]
+    choice = tensors[tensor]
+    low, high = choice.range
+    return {} if choice.pinned else {tensor: replace(choice, range=(low, high + (high - low) / math.sqrt(rows)))}
 
 
 def _image_extremes(model: Model, samples: SampleSet | None) -> dict[int, Distribution]:

@@ -8,6 +8,7 @@ from ruyi.engine.graph import OMITTED, Array, Model, Node, Quantization, Tensor,
 from ruyi.engine.mapper.job import Precision
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.tflite import codes
+from ruyi.engine.mapper.tflite.bias_correction import mean_shift
 from ruyi.engine.mapper.tflite.integer_ops import LSTM, floats, shares_scale
 from ruyi.engine.mapper.tflite.lstm import quantized_lstm
 from ruyi.engine.mapper.tflite.plan import Plan
@@ -131,9 +132,11 @@ class _Quantizer:
         bias = np.reshape(plan.biases[index] if index in plan.biases else self._data(offsets), -1)
         scales = codes.safe_scales(scales, weights, axis, bias, source, result, precision)
         quantization = Quantization.of(scales, 0, axis if scales.size > 1 else 0)
-        inputs[slots.weights] = self._store(
-            kernel, tensors[kernel].with_data(codes.weight_codes(weights, quantization), quantization)
-        )
+        rounded = codes.weight_codes(weights, quantization)
+        if index in plan.input_means and index not in plan.biases:
+            errors = quantization.dequantize(rounded) - self._data(kernel)
+            bias = bias - mean_shift(self._source, node, errors, plan.input_means[index])
+        inputs[slots.weights] = self._store(kernel, tensors[kernel].with_data(rounded, quantization))
         inputs[slots.bias] = self._store(
             offsets, codes.quantized_bias(tensors[offsets], bias, source, quantization, precision)
         )
