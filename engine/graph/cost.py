@@ -61,6 +61,7 @@ _COUNTERS: dict[str, _Counter] = {
     "BATCH_MATMUL": _matrix_product,
     **dict.fromkeys(("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"), _recurrent(*range(1, 9), 16)),
     **dict.fromkeys(("RNN", "SVDF", "UNIDIRECTIONAL_SEQUENCE_RNN"), _recurrent(1, 2)),
+    **dict.fromkeys(("SEQUENCE_GRU", "SEQUENCE_LSTM", "SEQUENCE_RNN"), _recurrent(1, 2)),
 }
 
 

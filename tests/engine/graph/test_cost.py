@@ -33,6 +33,11 @@ def test_macs_are_the_sum_of_the_output_when_every_factor_is_one(op, inputs, res
     assert graph_cost(model.graph).macs == output.raw.sum()
 
 
+def test_a_recurrent_layer_passes_through_its_matrices_at_each_step():
+    inputs = [(28, 2, 10), np.ones((1, 32, 10), np.float32), np.ones((1, 32, 8), np.float32)]
+    assert graph_cost(one_op("SEQUENCE_LSTM", inputs, (28, 2, 8)).graph).macs == 28 * 2 * 4 * 8 * (10 + 8)
+
+
 def test_packed_and_shared_weights_count_once_as_stored_and_shapes_not_at_all():
     builder = GraphBuilder()
     x, packed = builder.input("x", (1, 4)), builder.constant("packed", np.ones((4, 4), np.float16))
