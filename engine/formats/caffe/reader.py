@@ -37,21 +37,11 @@ from ruyi.engine.support.errors import Problem, RuyiError, Severity
 from ruyi.engine.support.files import read_bytes
 
 # Fields that only matter to training, to speed or to Caffe's own logging.
-_IDLE_FIELDS = frozenset(
-    [
-        "engine",
-        "force_nd_im2col",
-        "moving_average_fraction",
-        "debug_info",
-        "save_output_param",
-        "visualize",
-        "visualize_threshold",
-        "save_file",
-        "label_map_file",
-        "momentum",
-        "frozen",
-    ]
-)
+_IDLE_FIELDS = frozenset({
+    "engine",         "force_nd_im2col",         "moving_average_fraction",         "debug_info",
+    "save_output_param",         "visualize",         "visualize_threshold",         "save_file",
+    "label_map_file",         "momentum",         "frozen",
+})  # fmt: skip
 
 
 def read_caffe(

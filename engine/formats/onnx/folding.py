@@ -17,9 +17,14 @@ from ruyi.engine.graph import Array, Shape
 MAX_FOLDED_ELEMENTS = 2**26
 """A few bytes of a file may not ask for more than this."""
 
-_EVALUATED = frozenset(
-    ["Abs", "Add", "And", "ArgMax", "ArgMin", "Cast", "CastLike", "Ceil", "Clip", "Concat", "ConstantOfShape", "Cos", "CumSum", "Div", "Equal", "Exp", "Expand", "EyeLike", "Flatten", "Floor", "Gather", "GatherElements", "GatherND", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Log", "Max", "Min", "Mod", "Mul", "Neg", "NonZero", "Not", "OneHot", "Or", "Pad", "Pow", "Range", "Reciprocal", "ReduceL2", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "Reshape", "Round", "ScatterND", "Sigmoid", "Sign", "Sin", "Slice", "Split", "Sqrt", "Squeeze", "Sub", "Sum", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where", "Xor"]
-)
+_EVALUATED = frozenset({
+    "Abs", "Add", "And", "ArgMax", "ArgMin", "Cast", "CastLike", "Ceil", "Clip", "Concat", "ConstantOfShape", "Cos",
+    "CumSum", "Div", "Equal", "Exp", "Expand", "EyeLike", "Flatten", "Floor", "Gather", "GatherElements", "GatherND",
+    "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Log", "Max", "Min", "Mod", "Mul", "Neg", "NonZero", "Not",
+    "OneHot", "Or", "Pad", "Pow", "Range", "Reciprocal", "ReduceL2", "ReduceMax", "ReduceMean", "ReduceMin",
+    "ReduceProd", "ReduceSum", "Reshape", "Round", "ScatterND", "Sigmoid", "Sign", "Sin", "Slice", "Split", "Sqrt",
+    "Squeeze", "Sub", "Sum", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where", "Xor",
+})  # fmt: skip
 _SMALL = 64
 _INFERENCE_FAILURES = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, onnx.defs.SchemaError)
 
@@ -33,7 +38,7 @@ def fold(step: Step, inputs: Sequence[Operand | None], opset: int) -> list[Array
         lengths = np.array(inputs[0].shape[step.attrs.get("start", 0) : step.attrs.get("end")], np.int64)
         return [lengths if step.op == "Shape" else np.asarray(lengths.prod())]
     arrays: list[Any] = list(inputs)
-    if not all(array is None or isinstance(array, np.ndarray) for array in arrays):
+    if not step.input(0) or not all(array is None or isinstance(array, np.ndarray) for array in arrays):
         return None
     if step.op == "Identity":
         return arrays
@@ -56,7 +61,7 @@ def _convert(step: Step, values: Array, scale: Array, zero_point: Array | None =
             return parameter.reshape(())
         axis = axis if values.ndim > 1 else 0
         if block:
-            return parameter.take(np.arange(values.shape[axis]) // block, axis)
+            return np.asarray(parameter.take(np.arange(values.shape[axis]) // block, axis))
         require(
             parameter.size == values.shape[axis], f"it has {parameter.size} scales for {values.shape[axis]} channels"
         )
@@ -88,13 +93,12 @@ def _evaluate(step: Step, arrays: Sequence[Array | None], opset: int) -> list[Ar
         size = math.prod(checked_shape(described[0])) if described else _size_bound(step, arrays)
         require(size <= max(given, MAX_FOLDED_ELEMENTS), f"it makes a constant of {size:,} values, which is too many")
     if step.op == "Cast":
-        assert arrays[0] is not None
-        return [working_array(arrays[0].astype(stored_type(step.attrs["to"])))]
+        return [working_array(np.asarray(arrays[0]).astype(stored_type(step.attrs["to"])))]
     feeds = {f"in{slot}": array for slot, array in enumerate(arrays) if array is not None}
     node = _slot_node(step)
     # Only as a graph does the evaluator heed the opset.
-    ends = (list(map(onnx.helper.make_empty_tensor_value_info, names)) for names in (feeds, node.output))
-    graph = onnx.helper.make_graph([node], "", *ends)
+    inputs, outputs = (list(map(onnx.helper.make_empty_tensor_value_info, names)) for names in (feeds, node.output))
+    graph = onnx.helper.make_graph([node], "", inputs, outputs)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -12,9 +12,11 @@ from ruyi.engine.formats.onnx.quantizers import Codes, Ending
 from ruyi.engine.formats.translation.emitter import Emitter, UnsupportedError, require_support
 from ruyi.engine.graph import OMITTED, Array, Node, Quantization, Tensor
 
-_MOVERS = frozenset(
-    ["CONCATENATION", "DEPTH_TO_SPACE", "GATHER", "MAX_POOL_2D", "MIRROR_PAD", "PAD", "REDUCE_MAX", "REDUCE_MIN", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "SLICE", "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "STRIDED_SLICE", "TILE", "TRANSPOSE"]
-)
+_MOVERS = frozenset({
+    "CONCATENATION", "DEPTH_TO_SPACE", "GATHER", "MAX_POOL_2D", "MIRROR_PAD", "PAD", "REDUCE_MAX", "REDUCE_MIN",
+    "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "SLICE", "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "STRIDED_SLICE", "TILE",
+    "TRANSPOSE",
+})  # fmt: skip
 # Op -> the slots of its weights and bias, and the axis of the weights' output channels.
 _WEIGHTED = {
     "CONV_2D": (1, 2, 0),

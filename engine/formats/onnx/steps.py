@@ -18,7 +18,7 @@ MADE_UP = "\0"
 
 _MICROSOFT = "com.microsoft"
 _ALSO_STANDARD = frozenset({QUANTIZE, DEQUANTIZE, "Gelu"})
-_QLINEAR_UNARY = ("AveragePool", "GlobalAveragePool", "LeakyRelu", "Sigmoid", "Softmax", "ReduceMean")
+_QLINEAR_UNARY = ("AveragePool", "GlobalAveragePool", "LeakyRelu", "Sigmoid", "Softmax")
 # Op -> the float op, the slot of each (codes, scale, zero point) operand, the output's scale and the bias.
 _QOPERATORS: dict[str, tuple[str, Sequence[int], int, int | None]] = {
     "QLinearConv": ("Conv", (0, 3), 6, 8),

@@ -34,9 +34,10 @@ from ruyi.engine.graph.validity import shape_fault
 from ruyi.engine.support.errors import Problem, RuyiError
 
 # QOperator files apply these to codes as they are.
-_KEEPS_CODES = frozenset(
-    ["Concat", "DepthToSpace", "Expand", "Flatten", "Gather", "Identity", "MaxPool", "Reshape", "Resize", "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"]
-)
+_KEEPS_CODES = frozenset({
+    "Concat", "DepthToSpace", "Expand", "Flatten", "Gather", "Identity", "MaxPool", "Reshape", "Resize", "Slice",
+    "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze",
+})  # fmt: skip
 _WEIGHT_ROLES = {"weights": 1, "slope": 1, "bias": 2}
 
 

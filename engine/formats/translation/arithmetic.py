@@ -74,7 +74,7 @@ def scale_channels(out: Emitter, x: Value, scale: Array, shift: Array) -> Value:
 
 
 def clip(out: Emitter, x: Value, low: float, high: float) -> Value:
-    named = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
+    named: dict[tuple[float, float], str] = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
     if x.dtype.kind == "f" and (low, high) in named:
         return unary(out, named[low, high], x)
     if low > -math.inf:

@@ -28,7 +28,7 @@ class UnsupportedError(LayerError):
     """The layer is valid, but in a form that Ruyi does not run."""
 
 
-LAYER_FAILURES = (LayerError, ValueError, IndexError, TypeError, KeyError, ArithmeticError)
+LAYER_FAILURES = (LayerError, ValueError, IndexError, TypeError, KeyError, AttributeError, ArithmeticError)
 """Python's and NumPy's own complaints about a layer's numbers are as good as ours."""
 
 
@@ -151,7 +151,7 @@ class Emitter(GraphBuilder):
         value = Value(len(self.tensors), checked_shape(data.shape), order, data.dtype)
         stored = data.transpose(order)
         if any(stored.strides):  # A placeholder has no strides, and must stay as small as it is.
-            stored = np.require(stored, requirements="CA")
+            stored = np.require(stored, requirements=["C", "A"])
         name = self.unique(self.origin.weight_names.get(role) or f"{self.origin.name}/{role or 'constant'}")
         self.add(Tensor(name, stored.shape, data.dtype, None, stored, value.source_axes, internal=not role))
         return value

@@ -99,7 +99,7 @@ def deconvolve(
     output = [full[axis] - geometry.before[axis] - geometry.after[axis] + extra[axis] for axis in (0, 1)]
     require(min(output) > 0, "its padding leaves nothing of its result")
     shape = checked_shape((batch, filters, *output))
-    attrs = {"padding": "EXPLICIT", "pads": (*geometry.before, *geometry.after)}
+    attrs: dict[str, Any] = {"padding": "EXPLICIT", "pads": (*geometry.before, *geometry.after)}
     if output == full and not any(geometry.before):
         attrs = {"padding": "VALID"}
     elif all(

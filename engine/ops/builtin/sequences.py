@@ -31,7 +31,7 @@ _DEFAULT_ACTIVATIONS = {
     "SEQUENCE_GRU": ("SIGMOID", "TANH"),
     "SEQUENCE_LSTM": ("SIGMOID", "TANH", "TANH"),
 }
-_INPUTS = 9
+_ABSENT: tuple[Any, ...] = (None,) * 9
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def sequence(ctx: OpContext) -> Kernel:
     require(known, f"its activations {', '.join(names)} are not supported")
 
     def kernel(*given: Any) -> list[Array]:
-        x, weights, recurrent, bias, flags, hiddens, cells, lengths, peepholes = (*given, *[None] * _INPUTS)[:_INPUTS]
+        x, weights, recurrent, bias, flags, hiddens, cells, lengths, peepholes = given + _ABSENT[len(given) :]
         hiddens, cells = (_or_zeros(state, directions, batch, units) for state in (hiddens, cells))
         peepholes, biases = _or_zeros(peepholes, directions, 3, units), np.zeros((directions, 2 * rows), np.float32)
         if bias is not None:

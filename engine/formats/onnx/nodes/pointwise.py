@@ -10,8 +10,9 @@ from ruyi.engine.formats.translation import arithmetic
 from ruyi.engine.formats.translation.arithmetic import affine, elementwise, unary
 from ruyi.engine.formats.translation.emitter import Value, require_support
 
+_SAME_NAME = ("Abs", "Ceil", "Cos", "Erf", "Exp", "Floor", "Log", "Neg", "Relu", "Round", "Sign", "Sin", "Sqrt", "Tanh")
 _UNARY = {
-    **{op: op.upper() for op in ["Abs", "Ceil", "Cos", "Erf", "Exp", "Floor", "Log", "Neg", "Relu", "Round", "Sign", "Sin", "Sqrt", "Tanh"]},
+    **{op: op.upper() for op in _SAME_NAME},
     "HardSwish": "HARD_SWISH",
     "Not": "LOGICAL_NOT",
     "Sigmoid": "LOGISTIC",

@@ -1,6 +1,7 @@
 """Resize and Upsample: TFLite's op where it samples the same places, and otherwise weighted gathers along each axis."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from ruyi.engine.formats.translation.emitter import (
 )
 from ruyi.engine.graph import Array
 
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
     "round_prefer_floor": lambda places: np.ceil(places - 0.5),

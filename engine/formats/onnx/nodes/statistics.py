@@ -65,8 +65,8 @@ def top_k(node: NodeContext) -> list[Value]:
 @translates("CumSum")
 def running_sum(node: NodeContext) -> Value:
     axis = np.array(node.x.order.index(layout.axis_of(node.constant(1).item(), node.x.ndim)), np.int32)
-    flags = {name: bool(node.attrs.get(name)) for name in ("exclusive", "reverse")}
-    return node.out.emit("CUMSUM", [node.x, axis], node.x, **flags)
+    exclusive, reverse = (bool(node.attrs.get(name)) for name in ("exclusive", "reverse"))
+    return node.out.emit("CUMSUM", [node.x, axis], node.x, exclusive=exclusive, reverse=reverse)
 
 
 @translates("Softmax", "LogSoftmax")

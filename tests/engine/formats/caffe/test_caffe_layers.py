@@ -46,7 +46,6 @@ REGIONS = {
         ("ReLU6", "", {"data": X["data"] * 5}, None),
         ("Mish", "", X, None),
         ("Swish", "", X, None),
-        ("Axpy", "", {"gain": noise(1, 8, 1, 1), **X, "other": noise(1, 8, 6, 4)}, None),
         ("ROIPooling", "roi_pooling_param { pooled_h: 2 pooled_w: 3 spatial_scale: 0.5 }", REGIONS, None),
         ("PSROIPooling", "psroi_pooling_param { output_dim: 2 group_size: 2 spatial_scale: 0.5 }", REGIONS, None),
         (
@@ -177,3 +176,9 @@ def test_matmul(tmp_path):
     inputs = {"a": noise(1, 1, 2, 3), "b": noise(1, 12, 1, 1)}
     _, trace = run_net(tmp_path, inputs, layer_text("MatMul", "matmul_param { dim_1: 2 dim_2: 3 dim_3: 4 }", inputs))
     assert_matches(trace["it"].raw, inputs["a"] @ inputs["b"].reshape(3, 4))
+
+
+def test_axpy(tmp_path):
+    inputs = {"a": noise(2, 3, 1, 1), "x": noise(2, 3, 4, 5), "y": noise(2, 3, 4, 5)}
+    _, trace = run_net(tmp_path, inputs, layer_text("Axpy", "", inputs))
+    assert_matches(trace["it"].raw, inputs["a"] * inputs["x"] + inputs["y"])

@@ -108,7 +108,8 @@ def test_a_v1_training_file(tmp_path):
     path = tmp_path / "train_val.prototxt"
     path.write_text(
         """layers { name: "in" type: DATA top: "data" top: "label" include { phase: TRAIN } }
-        layers { name: "in" type: DATA top: "data" top: "label" include { phase: TEST } transform_param { crop_size: 9 } }
+        layers { name: "in" type: DATA top: "data" top: "label" include { phase: TEST }
+                 transform_param { crop_size: 9 } }
         layers { name: "relu" type: RELU bottom: "data" top: "relu" }
         layers { name: "noise" type: DROPOUT bottom: "relu" top: "relu" exclude { phase: TEST } }
         layers { name: "loss" type: SOFTMAX_LOSS bottom: "relu" bottom: "label" top: "loss" }""",

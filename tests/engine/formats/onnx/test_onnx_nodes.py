@@ -11,6 +11,7 @@ from tests.helpers.onnx_models import assert_every_tensor_matches, node, ops_of,
 
 RANDOM = np.random.default_rng(0)
 MAP = (2, 4, 5, 6)
+SAME = ("SAME_UPPER", "SAME_LOWER")
 
 
 class Fed:
@@ -51,9 +52,17 @@ def check(tmp_path, op, inputs, opset=17, outputs=1, attrs=None):
 X, POSITIVE = fed(*MAP), Fed(np.abs(noise(*MAP)) + 0.1)
 TRUTHS = [Fed(noise(*MAP) > 0) for _ in range(2)]
 CODES = Fed(RANDOM.integers(0, 256, MAP, np.uint8))
-UNARY = ["Abs", "Atan", "Ceil", "Celu", "Cos", "Dropout", "Elu", "Erf", "Exp", "Flatten", "Floor", "GlobalAveragePool", "GlobalMaxPool", "HardSigmoid", "HardSwish", "Identity", "IsNaN", "LeakyRelu", "LogSoftmax", "LpNormalization", "MeanVarianceNormalization", "Neg", "Relu", "Round", "Selu", "Sigmoid", "Sign", "Sin", "Softmax", "Softplus", "Softsign", "Tan", "Tanh", "ThresholdedRelu", "Transpose", "ArgMax", "ArgMin", "ReduceMean"]
+UNARY = [
+    "Abs", "Atan", "Ceil", "Celu", "Cos", "Dropout", "Elu", "Erf", "Exp", "Flatten", "Floor", "GlobalAveragePool",
+    "GlobalMaxPool", "HardSigmoid", "HardSwish", "Identity", "IsNaN", "LeakyRelu", "LogSoftmax", "LpNormalization",
+    "MeanVarianceNormalization", "Neg", "Relu", "Round", "Selu", "Sigmoid", "Sign", "Sin", "Softmax", "Softplus",
+    "Softsign", "Tan", "Tanh", "ThresholdedRelu", "Transpose", "ArgMax", "ArgMin", "ReduceMean",
+]  # fmt: skip
 REDUCTIONS = ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]
-BINARY = ["Add", "Sub", "Mul", "Div", "Max", "Min", "Sum", "Mean", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"]
+BINARY = [
+    "Add", "Sub", "Mul", "Div", "Max", "Min", "Sum", "Mean", "Equal", "Greater", "GreaterOrEqual", "Less",
+    "LessOrEqual",
+]  # fmt: skip
 
 
 def recurrent(op, gates, directions, *more, **attrs):
@@ -128,12 +137,12 @@ CASES = [
     *(case("DepthToSpace", fed(2, 8, 3, 2), blocksize=2, mode=mode) for mode in ("DCR", "CRD")),
     case("Conv", X, noise(6, 2, 3, 2), noise(6), group=2, pads=[1, 0, 2, 1], strides=[2, 1], dilations=[1, 2]),
     case("Conv", X, noise(8, 1, 3, 3), group=4, pads=[1, 1, 1, 1], strides=[2, 2]),
-    *(case("Conv", X, noise(3, 4, 2, 3), auto_pad=pad, strides=[1, 2]) for pad in ("SAME_UPPER", "SAME_LOWER", "VALID")),
+    *(case("Conv", X, noise(3, 4, 2, 3), auto_pad=pad, strides=[1, 2]) for pad in (*SAME, "VALID")),
     case("Conv", fed(2, 3, 9), noise(4, 3, 3), noise(4), pads=[2, 1], strides=[2]),
     case("ConvTranspose", X, noise(4, 3, 3, 3), noise(3), strides=[2, 2], pads=[1] * 4, output_padding=[1, 1]),
     case("ConvTranspose", X, noise(4, 3, 2, 3), group=2, strides=[2, 1], dilations=[2, 2], pads=[0, 1, 2, 0]),
     case("ConvTranspose", X, noise(4, 1, 4, 4), group=4, strides=[2, 2], pads=[1] * 4),
-    *(case("ConvTranspose", X, noise(4, 2, 3, 3), strides=[2, 2], auto_pad=pad) for pad in ("SAME_UPPER", "SAME_LOWER")),
+    *(case("ConvTranspose", X, noise(4, 2, 3, 3), strides=[2, 2], auto_pad=pad) for pad in SAME),
     case("ConvTranspose", X, noise(4, 2, 3, 3), strides=[2, 2], output_shape=[10, 12]),
     case("ConvTranspose", fed(1, 3, 5), noise(3, 2, 2), strides=[2]),
     case("MaxPool", fed(2, 3, 9), kernel_shape=[3], strides=[2], auto_pad="SAME_LOWER"),
@@ -152,7 +161,8 @@ CASES = [
     case("Resize", X, None, floats(1, 2, 2, 1)),
     case("Resize", fed(2, 3, 5), None, floats(1, 1, 2), mode="linear"),
     case("Resize", X, None, None, ints(7, 7), axes=[2, 3], keep_aspect_ratio_policy="not_larger", opset=18),
-    *(case("Resize", X, None, floats(1, 1, 0.4, 0.5), mode=m, antialias=1, exclude_outside=1, opset=18) for m in ("linear", "cubic")),
+    case("Resize", X, None, floats(1, 1, 0.4, 0.5), mode="linear", antialias=1, exclude_outside=1, opset=18),
+    case("Resize", X, None, floats(1, 1, 0.4, 0.5), mode="cubic", antialias=1, exclude_outside=1, opset=18),
     recurrent("RNN", 1, 1, noise(1, 6), activations=["Relu"], direction="reverse"),
     recurrent("GRU", 3, 1, noise(1, 18)),
     recurrent("GRU", 3, 2, noise(2, 18), None, fed(2, 2, 3), direction="bidirectional", linear_before_reset=1),
@@ -165,7 +175,7 @@ CASES = [
     case("DequantizeLinear", CODES, floats(0.1, 0.2, 0.01, 0.05), np.uint8([0, 1, 5, 9])),
     case("DequantizeLinear", CODES, np.float32(0.1), np.uint8(7)),
     case("DynamicQuantizeLinear", X, outputs=3),
-    case("ConvInteger", CODES, RANDOM.integers(0, 256, (3, 4, 2, 2), np.uint8), np.uint8(9), np.uint8(120), pads=[1] * 4),
+    case("ConvInteger", CODES, RANDOM.integers(0, 256, (3, 4, 2, 2), np.uint8), np.uint8(9), np.uint8(7), pads=[1] * 4),
     case("MatMulInteger", CODES, RANDOM.integers(0, 256, (6, 3), np.uint8), Fed(np.array(9, np.uint8))),
 ]  # fmt: skip
 
