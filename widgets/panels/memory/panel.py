@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
 from ruyi.engine.analysis.profiling import MemoryProfile, profile_memory
+from ruyi.engine.debugger.diagram import Overlay
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
@@ -15,10 +16,12 @@ from ruyi.engine.interpreter.arena.lifetimes import Tenant
 from ruyi.engine.interpreter.arena.planner import Buffer
 from ruyi.engine.mapper.micro import check_micro
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.progress import Progress
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.legend import Legend
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.memory.chart import ArenaChart
+from ruyi.widgets.panels.memory.overlays import cost_overlays
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import ElidedLabel, tooltip
 from ruyi.widgets.workbench import Workbench
@@ -100,15 +103,19 @@ class MemoryPanel(Panel):
             self.set_hint(self.tr("Open a model to see how TFLite Micro would lay out its tensors."))
             return
         self.set_hint(self.tr("Planning…"))
+
+        def job(progress: Progress) -> tuple[MemoryProfile, list[Problem], dict[str, Overlay]]:
+            memory = profile_memory(model, progress)
+            problems = check_micro(model) if model.format == "tflite" else []
+            return memory, problems, cost_overlays(model.graph, memory.current)
+
+        title = self.tr("Planning memory")
         self.bench.worker.submit(
-            "memory",
-            self.tr("Planning memory"),
-            lambda progress: (profile_memory(model, progress), check_micro(model) if model.format == "tflite" else []),
-            lambda found: self._planned(*found),
-            lambda error: self.set_hint(str(error)),
+            "memory", title, job, lambda found: self._planned(*found), lambda error: self.set_hint(str(error))
         )
 
-    def _planned(self, memory: MemoryProfile, problems: list[Problem]) -> None:
+    def _planned(self, memory: MemoryProfile, problems: list[Problem], overlays: dict[str, Overlay]) -> None:
+        self.bench.store.update(overlays={**self.bench.state.overlays, **overlays})
         if not memory.current.buffers:
             self.set_hint(self.tr("This model keeps nothing in an arena."))
             return

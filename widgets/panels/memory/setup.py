@@ -1,19 +1,16 @@
-"""What exists before the Memory panel does: cost overlays for the graph, and the exports for firmware.
+"""What exists before the Memory panel does: the exports for firmware.
 
 It runs at start-up, so each job imports what it needs.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.diagram import Mark, Overlay
 from ruyi.engine.debugger.state import State
 from ruyi.engine.graph import Model
-from ruyi.engine.graph.cost import layer_cost
-from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.interpreter.arena import best_plan, tflm_plan
+from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.actions import Command
@@ -22,46 +19,13 @@ from ruyi.widgets.workbench import Workbench
 
 Writer = Callable[[Model, Path, Progress], object]
 
-_PREFIXES = ((10**9, "G"), (10**6, "M"), (10**3, "k"), (1, ""))
-
 
 def set_up(bench: Workbench) -> None:
-    def offer(overlays: dict[str, Overlay]) -> None:
-        bench.store.update(overlays={**bench.state.overlays, **overlays})
-
-    def follow(_: object) -> None:
-        if (model := bench.state.model) and model.graph.nodes:
-            # The panel tells why a model cannot be planned.
-            title = translate("Memory", "Counting")
-            bench.worker.submit("costs", title, lambda _: _overlays(model), offer, lambda error: None)
-
-    bench.store.subscribe(follow, "session")
     bench.actions.add(
         _export(bench, "plan", translate("Memory", "Export with Best Memory &Plan…"), "_planned.tflite", _write_plan),
         _export(bench, "array", translate("Memory", "Export as C A&rray…"), "_model_data.cc", _write_array),
         _export(bench, "resolver", translate("Memory", "Export Op Resol&ver…"), "_op_resolver.h", _write_resolver),
     )
-
-
-def _overlays(model: Model) -> dict[str, Overlay]:
-    from ruyi.engine.analysis.profiling import layer_live_bytes
-
-    layers = layers_of(model.graph).layers
-    macs, alive = [layer_cost(model.graph, layer).macs for layer in layers], layer_live_bytes(tflm_plan(model), layers)
-    return {
-        "macs": _amounts(translate("Memory", "MACs"), macs, ""),
-        "memory": _amounts(translate("Memory", "Live arena bytes"), alive, "B"),
-    }
-
-
-def _amounts(title: str, values: Sequence[int], unit: str) -> Overlay:
-    def mark(value: int) -> Mark:
-        size, prefix = next((size, prefix) for size, prefix in _PREFIXES if value >= 0.9995 * size or size == 1)
-        return Mark(value / most, f"{value / size:.3g} {prefix}{unit}".strip())
-
-    most = max([1, *values])
-    marks = {layer: mark(value) for layer, value in enumerate(values) if value}
-    return Overlay(title, marks, (mark(most // 10), mark(most // 2), mark(most)), "amount")
 
 
 def _write_plan(model: Model, path: Path, progress: Progress) -> None:
