@@ -15,6 +15,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.mapper.job import Segment
 from ruyi.engine.mapper.pipeline import map_model, output_suffix, write_mapped
 from ruyi.engine.mapper.target import DEFAULT_TARGET, Target, load_target
+from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
 
@@ -33,9 +34,15 @@ class Outcome:
 class Build:
     """One project's mapping for one target. Without `calibration`, the project's `.cfg` names the images."""
 
-    def __init__(self, project: Project, reference: Model, calibration: SampleSet | None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        reference: Model,
+        calibration: SampleSet | None,
+        resolver: MutableOpResolver | None = None,
+    ) -> None:
         self.project, self.reference, self.calibration = project, reference, calibration
-        self.target = project_target(project)
+        self.target, self.resolver = project_target(project), resolver
 
     @property
     def output(self) -> Path:
@@ -67,7 +74,9 @@ class Build:
         if project.config is not None:
             from ruyi.engine.mapper.nnie.configured import map_config
 
-            result = map_config(project.config, self.target, progress, samples=self.calibration, options=options)
+            result = map_config(
+                project.config, self.target, progress, samples=self.calibration, options=options, resolver=self.resolver
+            )
             mapped, problems = result.mapped, tuple(result.problems)
         elif self.calibration is not None:
             mapped = map_model(self.reference, self.target, self.calibration, options, progress)
@@ -86,6 +95,7 @@ class Build:
     def _fingerprint(self) -> str:
         project, source, calibration = self.project, self.reference.path, self.calibration
         files = [source, project.weights, project.config, source.with_suffix(".caffemodel") if source else None]
+        files += project.plugins.values()
         files += [sample.path for sample in calibration.samples] if calibration else []
         settings = (project.map_options, project.input_shapes, calibration and calibration.preprocessing.describe())
         facts = (metadata.version("ruyi-ide"), self.target.name, settings, _stamps(files))

@@ -5,9 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from ruyi.engine.analysis.comparison import Comparator, Comparison
+from ruyi.engine.debugger.board import dumped_sample
 from ruyi.engine.debugger.building import Build
 from ruyi.engine.debugger.comparing import CompareJob, compare_samples
 from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.project_plugins import load_plugins
 from ruyi.engine.debugger.side import Side
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
@@ -28,6 +30,8 @@ class Run:
     reference: Trace
     candidate: Trace | None = None
     comparison: Comparison | None = None
+    board: Trace | None = None
+    """The board's dump, over the graph of the last side, if this is the sample that it was made from."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +55,17 @@ class Session:
         else:
             reference = _model_at(first, project, project.weights)
         candidate = _model_at(second, project)
+        plugins = load_plugins(project, [model for model in (reference, candidate) if model is not None])
+        if plugins.problems:
+            project = replace(project, problems=tuple(dict.fromkeys((*project.problems, *plugins.problems))))
+        if reference is not None and plugins.resolver is not None:
+            from ruyi.engine.mapper.nnie.settings import settings_of, with_settings
+
+            reference = with_settings(reference, replace(settings_of(reference), resolver=plugins.resolver))
 
         def side(path: Path | None, model: Model | None, profile: str, other: Model | None) -> Side | None:
             if model is not None:
-                return Side(model, profile, threads)
+                return Side(model, profile, threads, resolver=plugins.resolver, refusal=plugins.refusal)
             return None if path is None else Side.from_dump(path, other)
 
         reference_side = side(first, reference, project.reference_profile, candidate)
@@ -69,7 +80,31 @@ class Session:
     @property
     def problems(self) -> tuple[Problem, ...]:
         found = [*self.project.problems, *self.build_problems, *(p for side in self.sides for p in side.problems)]
+        found += self._board.problems if self._board and not self.needs_mapping else ()
         return tuple(dict.fromkeys([*found, *(self.comparator.problems if self.comparator else ())]))
+
+    @property
+    def board(self) -> Side | None:
+        """The dumps from the device, over the graph of the last side. If they cannot be read, `problems` says why."""
+        return self._board if isinstance(self._board, Side) else None
+
+    def require_board(self) -> Side:
+        if isinstance(self._board, Side):
+            return self._board
+        raise self._board or RuyiError("there are no dumps from a board", "Name their folder.", self.project.file)
+
+    @cached_property
+    def _board(self) -> Side | RuyiError | None:
+        try:
+            return Side.from_dump(self.project.board, self.sides[-1].model) if self.project.board else None
+        except RuyiError as error:
+            return error
+
+    @cached_property
+    def board_sample(self) -> int:
+        """The index of the sample that the board was given."""
+        dump = self.board.dump if self.board else None
+        return dumped_sample(dump, self.sides[-1], self.samples) if dump is not None and self.samples else 0
 
     @cached_property
     def samples(self) -> SampleSet | None:
@@ -112,12 +147,14 @@ class Session:
         return self.candidate is None and bool(self.project.calibration or self.project.config)
 
     def build(self) -> Build:
+        if self.reference.refusal is not None:
+            raise self.reference.refusal
         if self.project.config is not None and not self.project.calibration:
-            return Build(self.project, self.reference.model, None)
+            return Build(self.project, self.reference.model, None, self.reference.resolver)
         if self.calibration is None:
             hint = "Give 20 to 50 typical images: drop them on the window, or pass --calibration."
             raise RuyiError("there is nothing to calibrate on", hint, self.project.file or self.reference.model.path)
-        return Build(self.project, self.reference.model, self.calibration)
+        return Build(self.project, self.reference.model, self.calibration, self.reference.resolver)
 
     def mapped(self, progress: Progress = no_progress, *, force: bool = False) -> "Session":
         """This session with the mapper's candidate: the last build if it still holds, unless `force`d."""
@@ -128,7 +165,7 @@ class Session:
             model, problems = outcome.model, outcome.problems
         if model is None:
             return replace(self, build_problems=problems)
-        candidate = Side(model, self.project.candidate_profile, self.reference.threads)
+        candidate = replace(self.reference, model=model, profile=self.project.candidate_profile, dump=None)
         return replace(self, candidate=candidate, build_problems=problems)
 
     def runnable_samples(self) -> SampleSet:
@@ -144,13 +181,14 @@ class Session:
         return self.run_stimulus(self.samples.read(index) if self.samples else self._dumped_input())
 
     def run_stimulus(self, stimulus: Stimulus | None) -> Run:
+        board = self.board.dump if self.board and (stimulus is None or stimulus.index == self.board_sample) else None
         reference = self.reference.run(stimulus)
         if self.candidate is None or self.comparator is None:
-            return Run(stimulus, reference)
+            return Run(stimulus, reference, board=board)
         candidate = self.candidate.run(stimulus)
         interpreter = self.candidate.interpreter if self.candidate.dump is None else None
         comparison = self.comparator.compare(reference, candidate, interpreter, stimulus.index if stimulus else 0)
-        return Run(stimulus, reference, candidate, comparison)
+        return Run(stimulus, reference, candidate, comparison, board)
 
     def compare_all(self, progress: Progress = no_progress) -> Comparison:
         """Over every sample, with flat memory. Unreadable ones are skipped; cancelling keeps what was done."""
@@ -185,7 +223,7 @@ class Session:
 
     def _dumped_input(self) -> Stimulus | None:
         """A dump that includes the graph's inputs is its own sample."""
-        for side in self.sides:
+        for side in (*self.sides, *([self.board] if self.board else ())):
             dump, graph = side.dump, side.model.graph
             if dump is not None and graph.nodes and all(tensor in dump for tensor in graph.inputs):
                 return Stimulus.from_inputs(side.model, [blob.raw for blob in dump.inputs])

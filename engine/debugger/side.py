@@ -8,6 +8,7 @@ from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, find_profile
+from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
 
 
@@ -18,6 +19,10 @@ class Side:
     profile: str = DEFAULT_PROFILE
     threads: int = 1
     dump: Trace | None = None
+    resolver: MutableOpResolver | None = None
+    """Knows the project's plugins. `replace(side, model=...)` keeps it for a variant of the model."""
+    refusal: RuyiError | None = None
+    """Why the plugins that it needs cannot run."""
 
     @classmethod
     def from_dump(cls, folder: Path, model: Model | None) -> "Side":
@@ -32,8 +37,10 @@ class Side:
 
     @cached_property
     def _prepared(self) -> Interpreter | RuyiError:
+        if self.refusal is not None:
+            return self.refusal
         try:
-            return Interpreter(self.model, self.profile, self.threads)
+            return Interpreter(self.model, self.profile, self.threads, resolver=self.resolver)
         except RuyiError as error:
             return error
 

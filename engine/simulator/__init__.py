@@ -1,0 +1,1 @@
+"""A stand-in for an NNIE board: its blobs, its task queue, its CPU layers, and estimates of its speed."""
