@@ -9,16 +9,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ruyi.engine.formats.load import load_model as load
     from ruyi.engine.graph import Model
-    from ruyi.engine.interpreter import Blob, Interpreter, Trace
+    from ruyi.engine.interpreter import Blob, ErrorReporter, Interpreter, Trace
     from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
     from ruyi.engine.support.errors import RuyiError
 
-__all__ = ["AllOpsResolver", "Blob", "Interpreter", "Model", "MutableOpResolver", "RuyiError", "Trace", "load"]
+__all__ = [
+    "AllOpsResolver",
+    "Blob",
+    "ErrorReporter",
+    "Interpreter",
+    "Model",
+    "MutableOpResolver",
+    "RuyiError",
+    "Trace",
+    "load",
+]
 
 # Imported on first use, so that `ruyi --help` does not wait for NumPy.
 _HOMES = {
     "AllOpsResolver": "ops.resolver.AllOpsResolver",
     "Blob": "interpreter.Blob",
+    "ErrorReporter": "interpreter.ErrorReporter",
     "Interpreter": "interpreter.Interpreter",
     "Model": "graph.Model",
     "MutableOpResolver": "ops.resolver.MutableOpResolver",

@@ -13,6 +13,21 @@ PANELS: tuple[PanelSpec, ...] = (
     PanelSpec(
         "detections", QT_TRANSLATE_NOOP("Panels", "Detections"), "centre", _IN + "detections.panel:DetectionsPanel"
     ),
+    PanelSpec(
+        "memory",
+        QT_TRANSLATE_NOOP("Panels", "Memory"),
+        "centre",
+        _IN + "memory.panel:MemoryPanel",
+        _IN + "memory.setup:set_up",
+    ),
+    PanelSpec(
+        "executable",
+        QT_TRANSLATE_NOOP("Panels", "Executable"),
+        "centre",
+        _IN + "executable.panel:ExecutablePanel",
+        _IN + "executable.setup:set_up",
+        open=False,
+    ),
     PanelSpec("project", QT_TRANSLATE_NOOP("Panels", "Project"), "left", _IN + "project:ProjectPanel"),
     PanelSpec("layers", QT_TRANSLATE_NOOP("Panels", "Layers"), "left-lower", _IN + "layers:LayersPanel"),
     PanelSpec("blob", QT_TRANSLATE_NOOP("Panels", "Blob"), "right", _IN + "blob.panel:BlobPanel"),
