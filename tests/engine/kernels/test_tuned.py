@@ -119,10 +119,12 @@ def test_float():
         assert_matches(tuned_float_layer(convolution, bounds)(image), float_layer(convolution, bounds)(image))
 
 
-def test_threads_inside_a_layer_and_around_it():
+def test_threads_inside_a_layer_and_around_it(monkeypatch):
+    monkeypatch.setattr("ruyi.engine.kernels.tuned._STEPS_WORTH_A_THREAD", 1)
+
     def check(seed):
         random = np.random.default_rng(seed)
-        convolution = random_convolution(random, plane=(90, 70), threads=3)
+        convolution = random_convolution(random, plane=(41, 30), threads=3)
         codes = random_codes(random, convolution, Rounding.DOUBLE)
         image = random_image(random, convolution, codes)
         alone = tuned_quantized_layer(replace(convolution, threads=1), codes)(image)
