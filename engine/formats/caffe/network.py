@@ -59,9 +59,10 @@ class DeclaredInput:
 def deployed_layers(net: Message) -> list[CaffeLayer]:
     layers: list[CaffeLayer] = []
     counts: dict[str, int] = {}
+    state = net.message("state")
     for keyword in ("layers", "layer"):
         for field, block in zip(net.find(keyword), net.messages(keyword), strict=True):
-            if not _runs_in_test(block, net.message("state")):
+            if not _runs_in_test(block, state):
                 continue
             kind, tops = block.text("type"), tuple(block.texts("top"))
             if not kind:

@@ -142,6 +142,8 @@ def pad(node: NodeContext) -> Value:
     pads = [(0, 0)] * x.ndim
     for slot, axis in enumerate(axes):
         pads[axis] = amounts[slot], amounts[slot + len(axes)]
+    fits = all(min(*pair, sum(pair)) >= -length for length, pair in zip(x.shape, pads, strict=True))
+    require_support(fits, "cuts beyond its input")
     x = layout.crop(out, x, [range(max(-a, 0), n - max(-b, 0)) for n, (a, b) in zip(x.shape, pads, strict=True)])
     pads = [(max(before, 0), max(after, 0)) for before, after in pads]
     if mode == "constant":

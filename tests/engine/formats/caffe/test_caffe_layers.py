@@ -142,6 +142,7 @@ A, GAIN, OFFSET, KERNELS = X["data"], noise(8, 1, 1), noise(8, 1, 1), noise(8, 1
         ("Upsample", "upsample_param { scale: 3 }", None, A.repeat(3, 2).repeat(3, 3)),
         ("Upsample", "upsample_param { height_scale: 1 width_scale: 2 mode: NEAREST }", None, A.repeat(2, 3)),
         ("Permute", "permute_param { order: 0 order: 3 }", None, A.transpose(0, 3, 1, 2)),
+        ("HardSwish", "", None, A * (A + 3).clip(0, 6) / 6),
         ("CReLU", "", None, np.concatenate([A, -A], 1).clip(0)),
         ("RReLU", "rrelu_param { lower: 0.1 upper: 0.3 }", None, np.maximum(A, A / 5)),
         ("Clip", "clip_param { min: -0.5 max: 1 }", None, A.clip(-0.5, 1)),
@@ -182,3 +183,15 @@ def test_axpy(tmp_path):
     inputs = {"a": noise(2, 3, 1, 1), "x": noise(2, 3, 4, 5), "y": noise(2, 3, 4, 5)}
     _, trace = run_net(tmp_path, inputs, layer_text("Axpy", "", inputs))
     assert_matches(trace["it"].raw, inputs["a"] * inputs["x"] + inputs["y"])
+
+
+def test_bilinear_upsampling_centres_its_pixels(tmp_path):
+    layer = layer_text("Upsample", "upsample_param { scale: 2 mode: BILINEAR }")
+    _, trace = run_net(tmp_path, {"data": np.float32([[[[0, 4]]]])}, layer)
+    assert trace["it"].raw[0, 0].tolist() == [[0, 1, 3, 4]] * 2
+
+
+def test_continuation_indicator(tmp_path):
+    params = "continuation_indicator_param { time_step: 3 batch_size: 2 }"
+    _, trace = run_net(tmp_path, X, layer_text("ContinuationIndicator", params, []))
+    assert trace["it"].raw.tolist() == [[0, 0], [1, 1], [1, 1]]
