@@ -21,6 +21,7 @@ def run_window(paths: Sequence[Path], screenshot: Path | None = None, project: P
     application = QApplication.instance() or QApplication(["ruyi"])
     application.setApplicationName("Ruyi")
     window = MainWindow()
+    window.bench.memory.enabled = screenshot is None
     hook, sys.excepthook = sys.excepthook, lambda _kind, error, _traceback: _report(window, error)
     # Ctrl+C in the terminal closes the window. The worker's timer lets Python notice the signal.
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
@@ -36,7 +37,7 @@ def run_window(paths: Sequence[Path], screenshot: Path | None = None, project: P
         window.closed.connect(loop.quit)
         return loop.exec()
     finally:
-        window.close()
+        window.shut_down()
         window.deleteLater()
         sys.excepthook = hook
         signal.signal(signal.SIGINT, on_interrupt)

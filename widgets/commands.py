@@ -39,7 +39,7 @@ class Commands(QObject):
             Command("file.example", self.tr("Open S&ample Project"), self._open_example, "file/open"),
             Command("file.reload", self.tr("&Reload"), controller.reload, "file/session", ("Ctrl+R",), "reload",
                     enabled=lambda state: state.session),
-            Command("file.close", self.tr("&Close Project"), controller.close, "file/session", ("Ctrl+W",),
+            Command("file.close", self.tr("&Close Project"), self._close, "file/session", ("Ctrl+Shift+W",),
                     enabled=lambda state: state.session),
             Command("file.export", self.tr("&Export Comparison as CSV…"), self._export, "file/export", ("Ctrl+E",),
                     "table-arrow-right", enabled=lambda state: state.comparison),
@@ -72,6 +72,10 @@ class Commands(QObject):
             Command("help.about", self.tr("&About Ruyi"), self._about, "help/last"),
         ]
         # fmt: on
+
+    def _close(self) -> None:
+        if self._bench.memory.may_close():
+            self._bench.controller.close()
 
     def _folder(self) -> str:
         session = self._bench.state.session

@@ -16,6 +16,8 @@ from ruyi.widgets.commands import Commands
 from ruyi.widgets.controller import Controller
 from ruyi.widgets.crash import CrashDialog
 from ruyi.widgets.docking import Docking
+from ruyi.widgets.file_opener import FileOpener
+from ruyi.widgets.memory import Memory
 from ruyi.widgets.overlays import offer_error_overlays
 from ruyi.widgets.panel import Panel, PanelHost, PanelSpec, resolve
 from ruyi.widgets.panels.table import PANELS
@@ -51,7 +53,8 @@ class MainWindow(QMainWindow):
         dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         store, worker = Store(State(theme="dark" if dark else "light")), Worker(self)
         actions = ActionTable(self, toolbar)
-        self.bench = bench = Workbench(store, worker, Controller(store, worker, self), actions, self, self.panel)
+        controller, memory = Controller(store, worker, self), Memory(store, worker, self)
+        self.bench = bench = Workbench(store, worker, controller, actions, self, self.panel, memory, FileOpener())
         self.crash_dialog = CrashDialog(self)
         worker.crashed.connect(self.crash_dialog.report)
         worker.busy_changed.connect(self._update_actions)
@@ -154,9 +157,16 @@ class MainWindow(QMainWindow):
         self.bench.controller.open_paths([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.isVisible() and not self.bench.memory.may_close():
+            event.ignore()
+            return
+        self.shut_down()
+
+    def shut_down(self) -> None:
+        """Close without asking."""
+        self.bench.memory.stop()
         self.docking.stop()
         self.hide()  # The worker may need a moment to reach a place where it can stop.
         self.bench.worker.stop()
         self.bench.store.close()
-        event.accept()
         self.closed.emit()

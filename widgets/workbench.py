@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QMainWindow
 from ruyi.engine.debugger.state import State, Store
 from ruyi.widgets.actions import ActionTable
 from ruyi.widgets.controller import Controller
+from ruyi.widgets.file_opener import FileOpener
+from ruyi.widgets.memory import Memory
 from ruyi.widgets.theme import Theme, load_theme
 from ruyi.widgets.worker import Worker
 
@@ -25,6 +27,9 @@ class Workbench:
     """A parent for dialogs, and the status bar's owner."""
     show_panel: Callable[[str], Any]
     """Brings a panel to the front by its id, and returns it."""
+    memory: Memory
+    open_file: FileOpener
+    """Call it with a path and perhaps a line."""
 
     @property
     def state(self) -> State:

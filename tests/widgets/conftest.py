@@ -15,6 +15,8 @@ from tests.helpers.window import drop, small_input, small_model
 def make_window(qtbot, tmp_path, monkeypatch):
     """`make_window(*extra_panel_specs)`. pytest-qt catches exceptions in slots; the worker's end in the dialog."""
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "user data")
+    monkeypatch.setattr("platformdirs.user_config_path", lambda *_, **__: tmp_path / "user config")
     threads, windows = set(threading.enumerate()), []
 
     def make(*extra_panels):
@@ -29,7 +31,7 @@ def make_window(qtbot, tmp_path, monkeypatch):
     yield make
     faults = [fault for window in windows for fault in window.crash_dialog.faults]
     for window in reversed(windows):
-        window.close()
+        window.shut_down()
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     assert not faults, "\n".join(faults)

@@ -1,0 +1,44 @@
+"""Small versioned JSON files that Ruyi keeps for itself, and where they are kept."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.debugger.project import BUILD_FOLDER, Project
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_text, write_text
+
+VERSION = 1
+
+
+def read_stored(path: Path) -> dict[str, Any]:
+    """Nothing for a file that does not exist. A damaged or newer one is refused."""
+    if not os.path.exists(path):
+        return {}
+    try:
+        content = json.loads(read_text(path))
+        if (version := content["version"]) > VERSION:
+            cause = f"a newer Ruyi wrote this file (version {version}; this one reads up to {VERSION})"
+            raise RuyiError(cause, "Upgrade Ruyi.", path)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise RuyiError("this file is damaged", "Delete it, and Ruyi starts a new one.", path) from None
+    return {key: value for key, value in content.items() if key != "version"}
+
+
+def change_stored(path: Path, changes: Mapping[str, Any]) -> None:
+    """Other keys stay as the file has them now, which may be the work of another window."""
+    write_text(path, json.dumps({"version": VERSION, **read_stored(path), **changes}, indent=1) + "\n")
+
+
+def own_folder(project: Project) -> Path:
+    """`build/`, which moves with the project. Loose files and read-only projects get one among the user's data."""
+    if project.file and os.access(project.folder, os.W_OK):
+        return project.folder.absolute() / BUILD_FOLDER
+    import platformdirs
+
+    named = project.file or project.config or project.reference or Path()
+    digest = hashlib.sha256(os.fsencode(named.absolute())).hexdigest()[:16]
+    return platformdirs.user_data_path("ruyi", appauthor=False) / "projects" / digest
