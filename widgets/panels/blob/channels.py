@@ -110,6 +110,8 @@ class _Scale(QWidget):
 class ChannelsTab(QWidget):
     pointed = Signal(object)
     """The cell under the cursor, or None."""
+    picked = Signal(object)
+    """The cell that was clicked."""
     channel_chosen = Signal(object)
     settings_changed = Signal()
 
@@ -133,6 +135,7 @@ class ChannelsTab(QWidget):
             for row, part in enumerate(self._parts(side)):
                 self._grid.addWidget(part, row, column)
             self.canvases[side].hovered.connect(self._hover)
+            self.canvases[side].clicked.connect(self._pick)
             self.canvases[side].double_clicked.connect(self._open_channel)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -179,6 +182,10 @@ class ChannelsTab(QWidget):
 
     def _hover(self, point: QPointF | None) -> None:
         self.pointed.emit(self.mosaic.cell_at(point.x(), point.y()) if self.mosaic and point is not None else None)
+
+    def _pick(self, point: QPointF) -> None:
+        if self.mosaic and (cell := self.mosaic.cell_at(point.x(), point.y())):
+            self.picked.emit(cell)
 
     def _open_channel(self, point: QPointF) -> None:
         if self.mosaic and len(self.mosaic.channels) == 1:

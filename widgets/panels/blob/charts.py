@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.blob_view import Histogram, Side, histogram_of, scatter_of, top_entries
+from ruyi.engine.debugger.blob_view import Cell, Histogram, Side, histogram_of, scatter_of, top_entries
 from ruyi.engine.graph import Array
 from ruyi.widgets.controls import check_box, tool_row
 from ruyi.widgets.legend import Legend
@@ -96,6 +96,7 @@ class ScatterTab(_Chart):
 
 class VectorTab(_Chart):
     pointed = Signal(object)
+    picked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__(translate("Blob", "Plot"))
@@ -109,7 +110,8 @@ class VectorTab(_Chart):
         self.top = RecordTable(self.tr("Highest values"), columns)
         self.rows.insertLayout(0, tool_row(self.legend, None))
         self.rows.addWidget(self.top)
-        self.top.chosen.connect(lambda place: self.pointed.emit((0, place, 0)))
+        self.top.chosen.connect(lambda place: self.picked.emit((0, place, 0)))
+        self.plot.scene().sigMouseClicked.connect(lambda click: self.picked.emit(self._cell_at(click.scenePos())))
         self.plot.scene().sigMouseMoved.connect(self._hover)
 
     def _label(self, place: int) -> str:
@@ -142,4 +144,7 @@ class VectorTab(_Chart):
         self.top.setFixedHeight(self.top.rowHeight(0) * (min(len(top), 5) + 1) + 6)
 
     def _hover(self, point: QPointF) -> None:
-        self.pointed.emit((0, round(self.plot.getViewBox().mapSceneToView(point).x()), 0))
+        self.pointed.emit(self._cell_at(point))
+
+    def _cell_at(self, point: QPointF) -> Cell:
+        return 0, round(self.plot.getViewBox().mapSceneToView(point).x()), 0

@@ -31,6 +31,7 @@ class BlobPanel(Panel):
         super().__init__(bench)
         self.subject: Subject | None = None
         self._tensor: int | None = None
+        self._picked: Focus | None = None
         self.tensors = narrow_combo(self.tr("Tensor"), 22)
         self.channel = QSpinBox(minimum=-1, value=-1)
         self.channel.setSpecialValueText(self.tr("All channels"))
@@ -63,9 +64,13 @@ class BlobPanel(Panel):
             changed.connect(self._draw)
         for tab in (self.channels, self.vector, self.values):
             tab.pointed.connect(self._point)
+            tab.picked.connect(self._pick)
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
+        picked, self._picked = self._picked, None
+        if changed == {"focus"} and picked is not None and state.focus is picked:
+            return  # Drawing again would scroll the view away from under the click.
         self.subject = None
         self.bench.worker.drop("blob")
         layer = state.layer
@@ -144,7 +149,7 @@ class BlobPanel(Panel):
         def display(result: object) -> None:
             tab.display(subject, result)
             focus = self.bench.state.focus
-            self._point(focus.cell if focus else None)
+            self._point(None)
             if focus and focus.cell and tab is self.values:
                 self.values.mark(focus.cell)
 
@@ -157,7 +162,16 @@ class BlobPanel(Panel):
         if self._tensor is not None:
             self.bench.store.update(focus=Focus(self._tensor, channel))
 
+    def _pick(self, cell: Cell) -> None:
+        """Other panels follow the focus, such as the one that shows a value's arithmetic."""
+        if self._tensor is not None and self.subject is not None and self.subject.pair.position(cell) is not None:
+            self._picked = Focus(self._tensor, self.subject.channel, cell)
+            self.bench.store.update(focus=self._picked)
+            self._point(cell)
+
     def _point(self, cell: Cell | None) -> None:
+        focus = self.bench.state.focus
+        cell = cell or (focus.cell if focus else None)
         self.channels.mark(cell)
         if self.subject is None:
             return

@@ -47,6 +47,7 @@ class _Plane(QAbstractTableModel):
 
 class ValuesTab(QWidget):
     pointed = Signal(object)
+    picked = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -72,6 +73,8 @@ class ValuesTab(QWidget):
         self.side.activated.connect(self._fill)
         self.notation.currentIndexChanged.connect(self._fill)
         self.grid.selectionModel().currentChanged.connect(self._point)
+        for chosen in (self.grid.clicked, self.grid.activated):
+            chosen.connect(lambda index: self.picked.emit(self._plane.cell(index)))
         self._wanted: tuple[Subject, int] | None = None
 
     def plan(self, subject: Subject) -> Callable[[], int]:
