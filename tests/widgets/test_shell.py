@@ -73,7 +73,7 @@ def test_every_panel_says_what_to_do_when_empty_and_takes_both_themes(broken_pai
         for spec in PANELS:
             assert not window.panel(spec.id).grab().isNull()
         assert window.panel("graph").view.grab().toImage().pixelColor(1, 1) == load_theme(theme).color("canvas")
-    press(window, "Ctrl+W")
+    press(window, "Ctrl+Shift+W")
     assert all(window.panel(spec.id).hint for spec in PANELS)
 
 
