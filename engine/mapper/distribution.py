@@ -109,8 +109,8 @@ class Distribution:
 
     def _leaving(self, side: Array, spare: float) -> float:
         """The nearest bin edge with at most `spare` values beyond it. A side with values is never cut away whole."""
-        bins = np.count_nonzero(np.cumsum(side[::-1]) > spare)
-        return float(max(bins, 1) * self._bin_width)
+        bins = int(np.count_nonzero(np.cumsum(side[::-1]) > spare))
+        return max(bins, 1) * self._bin_width
 
     def _clipping_errors(self, side: Array, end: float) -> tuple[Array, Array]:
         """Limits to try up to `end`, each with the squared error of clipping there."""
@@ -121,12 +121,11 @@ class Distribution:
 
     def _least_divergence(self, levels: int) -> float:
         """The limit at which `levels` codes lose the least information about the clipped magnitudes."""
-        counts = np.trim_zeros(np.add(*self._sides()).astype(np.float64), "b")
+        counts: Array = np.trim_zeros(np.add(*self._sides()).astype(np.float64), "b")
         if counts.size <= levels:
             return float(counts.size * self._bin_width)
         ends = np.linspace(counts.size, levels, _CANDIDATES).astype(int)
-        best = min(ends, key=lambda end: _divergence(counts, end, levels))
-        return float(best * self._bin_width)
+        return float(ends[np.argmin([_divergence(counts, end, levels) for end in ends])] * self._bin_width)
 
 
 def _exponent(low: float, high: float) -> int:

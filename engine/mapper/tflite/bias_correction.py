@@ -27,4 +27,4 @@ def _tap_shares(graph: Graph, node: Node, size: tuple[int, int]) -> Array:
         starts = np.arange(window.output[axis]) * window.strides[axis] - window.before[axis]
         places = np.add.outer(np.arange(size[axis]) * window.dilations[axis], starts)
         shares.append(np.mean((places >= 0) & (places < source[1 + axis]), axis=1, dtype=np.float32))
-    return np.outer(*shares)
+    return np.outer(shares[0], shares[1])

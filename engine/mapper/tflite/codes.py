@@ -8,11 +8,11 @@ from ruyi.engine.graph import Array, Quantization, Tensor
 from ruyi.engine.mapper.distribution import Distribution, Range
 from ruyi.engine.mapper.job import Precision
 
-BIAS_TYPES = {"int8": np.dtype(np.int32), "int16": np.dtype(np.int64)}
 LARGEST_WEIGHT = 127
 
-# Half of what the accumulator holds, which leaves room for rounding and bias correction. The 16-bit kernels use 48 of their 64 bits.
+# Half of what fits, which leaves room for rounding and bias correction. 16-bit kernels use 48 of their 64 bits.
 _ACCUMULATOR_LIMITS = {"int8": 2.0**30, "int16": 2.0**46}
+_BIAS_TYPES = {"int8": "int32", "int16": "int64"}
 _INPUT_STEPS = {"int8": 255, "int16": 32768}
 _SMALLEST_MULTIPLIER = 2.0**-30
 _NARROWEST = 1e-12
@@ -76,7 +76,7 @@ def weight_codes(weights: Array, quantization: Quantization) -> Array:
 
 def quantized_bias(tensor: Tensor, bias: Array, source: float, weights: Quantization, precision: Precision) -> Tensor:
     quantization = Quantization.of(source * weights.scales.astype(np.float64))
-    return tensor.with_data(quantization.quantize(bias, BIAS_TYPES[precision]), quantization)
+    return tensor.with_data(quantization.quantize(bias, np.dtype(_BIAS_TYPES[precision])), quantization)
 
 
 def _by_channel(weights: Array, axis: int) -> Array:

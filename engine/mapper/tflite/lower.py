@@ -24,7 +24,7 @@ def lower(model: Model, target: Target) -> Model:
     swish = () if target.settings["precision"] in target.settings["ops"]["HARD_SWISH"] else (_hard_swish,)
     for rules in (
         (unrolled, *swish),
-        (convolutions.from_mediapipe, _sum, _product, _concatenation, _defaults),
+        (convolutions.from_mediapipe, _sum, _product, _concatenation, _broadcast, _defaults),
         (convolutions.with_bias,),
         (convolutions.cropped_transposed, windows.padded_convolution, windows.padded_pool),
         (convolutions.ungrouped,),
@@ -77,6 +77,17 @@ def _hard_swish(graph: Rewriter, node: Node) -> bool:
     three, sixth = (graph.constant(f"{node.name}/term", np.array([value], np.float32)) for value in (3, 1 / 6))
     gate = graph.emit_part(node, "ADD", (source, three), shape, **{FUSED: "RELU6"})
     graph.emit_part(node, "MUL", (source, graph.emit_part(node, "MUL", (gate, sixth), shape)), node.outputs[0])
+    return True
+
+
+def _broadcast(graph: Rewriter, node: Node) -> bool:
+    """TFLite Micro has no TILE, but one that repeats only single values is a BROADCAST_TO."""
+    if node.op != "TILE" or graph.value(node.inputs[1]) is None:
+        return False
+    source, result = graph.tensors[node.inputs[0]].shape, graph.tensors[node.outputs[0]].shape
+    if not 0 < len(source) == len(result) <= 5 or any(a not in {1, b} for a, b in zip(source, result, strict=True)):
+        return False
+    graph.emit_part(node, "BROADCAST_TO", (node.inputs[0], graph.indices(node, "shape", result)), node.outputs[0])
     return True
 
 

@@ -15,6 +15,7 @@ from ruyi.engine.mapper.job import PRECISIONS, MapOptions, Method, Precision
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel, shares_scale
 from ruyi.engine.mapper.tflite.overrides import override_of
+from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem
 
 _DETECTIONS = "TFLite_Detection_PostProcess"
@@ -29,6 +30,8 @@ class TensorPlan:
     range: Range
     pinned: bool = False
     """Use just this range. Otherwise the tensor may take its scale from one that an op ties it to."""
+    from_float: bool = False
+    """Its node computes in float even though it has an integer kernel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,8 @@ class Plan:
     def precision_of(self, graph: Graph, node: Node) -> Precision:
         """What the node will compute in."""
         wanted = self.wanted(node)
-        return wanted if has_kernel(graph, node, wanted, self.target) else "float"
+        from_float = any(self.tensors[tensor].from_float for tensor in node.outputs if tensor in self.tensors)
+        return wanted if has_kernel(graph, node, wanted, self.target) and not from_float else "float"
 
 
 def make_plan(
@@ -103,7 +107,7 @@ def make_plan(
                 tensors[tensor] = TensorPlan(precision, override.range or tensors[tensor].range, pinned=True)
         if node.op == "SOFTMAX" and node.inputs[0] in tensors:
             tensors.update(_roomier_logits(graph, node.inputs[0], tensors, distributions))
-    return Plan(target, tensors, options.per_channel, calibration.input_means)
+    return _with_whole_float_layers(graph, Plan(target, tensors, options.per_channel, calibration.input_means))
 
 
 def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) -> list[Problem]:
@@ -112,7 +116,7 @@ def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) ->
     left: dict[tuple[str, Precision], list[Node]] = {}
     for node in graph.nodes:
         asked = override_of(node, options).precision == "float" or plan.wanted(node) == "float"
-        if not asked and floats(graph, node.inputs + node.outputs) and plan.precision_of(graph, node) == "float":
+        if not asked and _lacks_kernel(graph, node, plan):
             left.setdefault((node.op, plan.wanted(node)), []).append(node)
     places = {node.name: index for index, node in enumerate(source.graph.nodes)}
     return [
@@ -137,6 +141,23 @@ def _usual_precision(graph: Graph, node: Node, tensors: Mapping[int, TensorPlan]
         return base
     # Moving values about must not undo the precision that they were computed in.
     return min(given, key=PRECISIONS.index)
+
+
+def _lacks_kernel(graph: Graph, node: Node, plan: Plan) -> bool:
+    has_floats = bool(floats(graph, node.inputs + node.outputs))
+    return has_floats and not has_kernel(graph, node, plan.wanted(node), plan.target)
+
+
+def _with_whole_float_layers(graph: Graph, plan: Plan) -> Plan:
+    """A layer that is spelt out in several ops and needs float for one gets it for all.
+
+    What passes between them, such as a normalization's sum of squares, spans too much for integers.
+    """
+    layers = {n.name for n in graph.nodes if _lacks_kernel(graph, n, plan) and not shares_scale(n, plan.target)}
+    nodes = (node for node in graph.nodes if node.name in layers and node.op not in WEIGHTED)
+    parts = (node for node in nodes if not _lacks_kernel(graph, node, plan))
+    written = (tensor for node in parts for tensor in node.outputs if tensor in plan.tensors)
+    return replace(plan, tensors={**plan.tensors, **{t: replace(plan.tensors[t], from_float=True) for t in written}})
 
 
 def _roomier_logits(

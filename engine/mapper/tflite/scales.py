@@ -16,6 +16,8 @@ from ruyi.engine.mapper.tflite.plan import Plan
 
 _TOLERATED_WIDENING = math.sqrt(2)
 """Costs as much noise as rounding twice would."""
+_FINEST_LOGITS = 2.0**-20
+_LARGEST_GAIN = 128
 
 
 @dataclass(eq=False)
@@ -25,6 +27,7 @@ class _Group:
     """A scale that cannot move."""
     finest: float = math.inf
     """The narrowest range among the members that a layer computes with."""
+    least_scale: float = 0.0
     merged_into: "_Group | None" = None
 
     def root(self) -> "_Group":
@@ -51,12 +54,16 @@ class Scales:
         # Outermost first, so that nested concatenations know the range that they will end up in.
         for node, precision in reversed(meetings):
             self._meet(node, precision)
+        for node in graph.nodes:
+            if (precision := plan.precision_of(graph, node)) != "float":
+                self._avoid_absurd_ratios(node, precision)
 
     def of(self, tensor: int, precision: Precision) -> Quantization:
         group = self._group(tensor, precision)
         if group.settled:
             return group.settled
-        return roomy_quantization(group.range, precision, self._plan.target.settings["headroom"][precision])
+        found = roomy_quantization(group.range, precision, self._plan.target.settings["headroom"][precision])
+        return found if found.scale >= group.least_scale else Quantization.of(group.least_scale, found.zero_point)
 
     def _group(self, tensor: int, precision: Precision) -> _Group:
         if (tensor, precision) not in self._groups:
@@ -98,6 +105,18 @@ class Scales:
             fits = not result.settled or union == result.range
             if fits and union[1] - union[0] <= _TOLERATED_WIDENING * finest:
                 result.range, result.finest, group.merged_into = union, finest, result
+
+    def _avoid_absurd_ratios(self, node: Node, precision: Precision) -> None:
+        """The runtimes abort, without a message, on multipliers that only a nearly dead tensor leads to."""
+        given = [tensor for tensor in node.inputs if tensor in self._plan.tensors]
+        if given and node.op == "SOFTMAX":
+            group, least = self._group(given[0], precision), _FINEST_LOGITS / (node.attrs["beta"] or 1)
+        elif given and node.op in {"ADD", "SUB"}:
+            coarsest = max(self.of(tensor, precision).scale for tensor in given)
+            group, least = self._group(node.outputs[0], precision), coarsest / _LARGEST_GAIN
+        else:
+            return
+        group.least_scale = max(group.least_scale, least)
 
 
 def _use(group: _Group) -> None:

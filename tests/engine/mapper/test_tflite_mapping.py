@@ -126,6 +126,18 @@ def test_an_op_without_a_kernel_stays_in_float_with_a_note(tmp_path):
     assert list(mapped.problems) == check_model(net.model(), INT8)
 
 
+def test_a_layer_that_needs_float_for_one_op_gets_it_for_all(tmp_path):
+    net = Net(1, 8, 8, 2)
+    features = net.conv(net.x, 2, size=1, bias=False)
+    net.op("MUL", features, net.op("RSQRT", net.op("SUM", net.op("SQUARE", features), [3], keep_dims=True)))
+    net.builder.nodes[1:] = [replace(node, name="normalize") for node in net.builder.nodes[1:]]
+    samples = noise_samples(net.model(), tmp_path)
+    mapped = map_model(net.model(), load_target("tflite-int16x8"), samples)
+    assert ops_of(mapped.model) == ["CONV_2D", "DEQUANTIZE", "MUL", "SUM", "RSQRT", "MUL", "QUANTIZE"]
+    assert output_sqnr(net.model(), mapped.model, samples.readable([], "")) > 35
+    assert [problem.message.split()[0] for problem in mapped.problems] == ["RSQRT"]
+
+
 @pytest.mark.parametrize("per_channel", [True, False])
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_large_bias_beside_vanishing_weights_survives(target, per_channel, tmp_path):
@@ -154,6 +166,13 @@ def test_a_dead_layer_maps(tmp_path):
     dead = net.op("CONV_2D", net.x, np.zeros((2, 1, 1, 2)), [-1.0, 0.0], fused_activation_function="RELU")
     net.conv(net.op("ADD", dead, net.x))
     checked(net.model(), tmp_path)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_difference_that_nearly_vanishes_does_not_abort_the_runtimes(target, tmp_path):
+    net = Net(1, 4, 4, 2)
+    net.op("SOFTMAX", net.op("MUL", net.op("SUB", net.x, net.op("MUL", net.x, [1.00001])), [1e-4]))
+    checked(net.model(), tmp_path, target)
 
 
 def test_bias_correction_removes_the_mean_error(tmp_path):

@@ -115,6 +115,7 @@ LOWERINGS = {
     "wide concatenation": lambda net, x: net.op("CONCATENATION", *[net.conv(x, 1) for _ in range(21)], axis=3),
     "sum of three": lambda net, x: net.op("ADD_N", x, net.conv(x), net.conv(x)),
     "products": lambda net, x: net.op("NEG", net.op("DIV", net.op("SQUARE", x), net.noise(6, 1) + 2)),
+    "tiled mean": lambda net, x: net.op("TILE", net.op("MEAN", x, [1, 2], keep_dims=True), [1, 3, 2, 1]),
     "hard swish": plain("HARD_SWISH"),
     "lstm": lambda net, x: sequence(net, x, "SEQUENCE_LSTM", 4),
     "lstm with states": lambda net, x: sequence(net, x, "SEQUENCE_LSTM", 4, states=2),
