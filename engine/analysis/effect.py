@@ -5,7 +5,7 @@ result. So it needs nothing but a pairing, whoever converted the model and whate
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -145,7 +145,7 @@ class EffectMeter:
         }
         self.spans = {tensor: span for tensor, span in spans.items() if span and comparator.pairing.related}
         """Candidate tensor -> what computes it from other paired tensors."""
-        self.results = _results(graph, paired)
+        self.results = final_results(graph, paired)
         """The candidate's tensors that count as the final result."""
         self._lossy = {
             t for t, tensor in enumerate(graph.tensors) if tensor.quantization and not inherits_codes(graph, t)
@@ -172,9 +172,9 @@ class EffectMeter:
         layer = layers_of(self.graph).of_tensor.get(tensor)
         return (name, layer.label, layer.op) if layer else (name, self.graph.tensors[tensor].name, "INPUT")
 
-    def end_to_end(self, reference: Trace, actual: Callable[[int], Array]) -> Noise:
-        """The error of a whole run of the candidate, given its real values by tensor."""
-        pairs = [(e, actual(t)) for t in self.results if (e := self.comparator.expected(reference, t)) is not None]
+    def end_to_end(self, reference: Trace, actual: Mapping[int, Array]) -> Noise:
+        """The error of a whole run of the candidate, given the real values of its `results`."""
+        pairs = [(e, actual[t]) for t in self.results if (e := self.comparator.expected(reference, t)) is not None]
         return Noise.of((expected for expected, _ in pairs), (values for _, values in pairs))
 
     def given(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
@@ -260,7 +260,7 @@ def _apply(loss: Callable[[Tensor, Array], Array], tensors: Iterable[Tensor], va
     return values
 
 
-def _results(graph: Graph, paired: Mapping[int, int]) -> tuple[int, ...]:
+def final_results(graph: Graph, paired: Container[int]) -> tuple[int, ...]:
     """The outputs, or the scores that a last softmax, sigmoid or choice is made from."""
     found: dict[int, None] = {}
     waiting, seen = list(graph.outputs), set()

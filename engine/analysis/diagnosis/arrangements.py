@@ -1,0 +1,108 @@
+"""The ways in which the right values end up in the wrong places of a buffer."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.graph import Array, Shape, format_shape
+
+ABSENT = -1
+_ALIGNMENTS = (4, 8, 16, 32, 64, 128, 256)
+_BLOCKS = (4, 8, 16, 32)
+_MOST_PERMUTED_AXES = 4
+_SAME_VALUES_DB = 40.0
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    cause: str
+    """`layout` or `stride`; empty for the tensor's own order."""
+    description: str
+    places: Array
+    """In the tensor's shape: where in the buffer each value is, or `ABSENT`."""
+    numbers: Mapping[str, float] = field(default_factory=dict)
+
+
+def plain(shape: Shape) -> Arrangement:
+    return Arrangement("", "", np.arange(math.prod(shape)).reshape(shape))
+
+
+def is_shuffle(expected: Array, actual: Array) -> bool:
+    in_place = Noise.of([expected], [actual]).sqnr_db
+    return Noise.of([np.sort(expected, None)], [np.sort(actual, None)]).sqnr_db > max(_SAME_VALUES_DB, in_place + 20)
+
+
+def layouts(shape: Shape) -> Iterator[Arrangement]:
+    axes = tuple(length for length in shape if length != 1)
+    if not 1 < len(axes) <= _MOST_PERMUTED_AXES:
+        return
+    count = np.arange(math.prod(axes))
+    orders = list(itertools.permutations(range(len(axes))))[1:]
+    for order in orders:
+        stored = tuple(axes[axis] for axis in order)
+        places = count.reshape(stored).transpose(np.argsort(order)).reshape(shape)
+        words = f"stored as {format_shape(stored)} (axes {order}) where {format_shape(axes)} is expected"
+        yield Arrangement("layout", words, places)
+    for order in orders:
+        stored = tuple(axes[axis] for axis in order)
+        moved = count.reshape(stored).transpose(np.argsort(order)).reshape(-1)
+        words = f"reshaped to {format_shape(stored)} and then transposed, though the order was right already"
+        yield Arrangement("layout", words, np.argsort(moved).reshape(shape))
+    for block in _BLOCKS if len(axes) == 3 else ():
+        if axes[2] > block and axes[2] % block == 0:
+            places = count.reshape(-1, *axes[:2], block).transpose(1, 2, 0, 3).reshape(shape)
+            yield Arrangement("layout", f"stored in blocks of {block} channels", places)
+
+
+def turned(shape: Shape, rows: int) -> Iterator[Arrangement]:
+    """For a picture whose rows are this axis, and whose columns are the next."""
+    places = plain(shape).places
+    yield Arrangement("layout", "upside down", np.flip(places, rows))
+    yield Arrangement("layout", "mirrored", np.flip(places, rows + 1))
+    for turns in (1, 2, 3) if shape[rows] == shape[rows + 1] else (2,):
+        yield Arrangement("layout", f"turned by {90 * turns} degrees", np.rot90(places, turns, (rows, rows + 1)))
+
+
+def strides(expected: Array, buffer: Array) -> Iterator[Arrangement]:
+    """Padding after each pixel, row or plane; or a reader that skips padding which is not there."""
+    shape = expected.shape
+    axes = tuple(length for length in shape if length != 1)
+    count = np.arange(expected.size)
+    for split in range(1, len(axes)):
+        length = math.prod(axes[split:])
+        rows, columns = np.divmod(count, length)
+        for pitch in _pitches(expected.reshape(-1), buffer, length, math.prod(axes[split + 1 :])):
+            numbers = {"row_values": length, "stride_values": pitch}
+            places = rows * pitch + columns
+            words = f"in runs of {length:,} values that start {pitch:,} apart"
+            yield Arrangement("stride", words, np.where(places < buffer.size, places, ABSENT).reshape(shape), numbers)
+            if buffer.size == expected.size:
+                read_rows, read_columns = np.divmod(count, pitch)
+                places = np.where(read_columns < length, read_rows * length + read_columns, ABSENT)
+                words = f"copied as if its runs of {length:,} values started {pitch:,} apart, which they do not"
+                yield Arrangement("stride", words, places.reshape(shape), numbers)
+
+
+def _pitches(expected: Array, buffer: Array, length: int, pixel: int) -> list[int]:
+    aligned = {-(-length // (unit * size)) * unit * size for size in _ALIGNMENTS for unit in {1, pixel}}
+    found = {pitch for pitch in aligned if pitch <= 2 * length} | {buffer.size * length // expected.size}
+    if length >= 16:
+        # Any other padding shows in where the next few rows begin, whichever side has it.
+        found |= {_likeliest_pitch(expected, buffer, length), _likeliest_pitch(buffer, expected, length)}
+    return sorted(pitch for pitch in found if pitch > length)
+
+
+def _likeliest_pitch(tight: Array, padded: Array, length: int) -> int:
+    pitches = np.arange(length, min(2 * length, length + 1024) + 1)
+    last = min(tight.size // length - 1, (padded.size - length) // int(pitches[-1]))
+    if last < 1:
+        return length
+    rows, columns = np.unique(np.linspace(1, last, 6).astype(int))[:, None], np.arange(0, length, -(-length // 64))
+    wanted = tight[rows * length + columns].reshape(-1).astype(np.float64)
+    tried = padded[pitches[:, None, None] * rows + columns].reshape(len(pitches), -1).astype(np.float64)
+    tried -= tried.mean(axis=1, keepdims=True)
+    return int(pitches[np.argmax(tried @ (wanted - wanted.mean()) / (np.linalg.norm(tried, axis=1) + 1e-30))])

@@ -1,0 +1,184 @@
+"""Everything that a rule may look at. What a case lacks is empty, so a rule simply finds nothing there."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ruyi.engine.analysis.comparison import Comparator
+from ruyi.engine.analysis.diagnosis.board import Departure, LayerCheck, departures
+from ruyi.engine.analysis.diagnosis.finding import Place
+from ruyi.engine.analysis.diagnosis.input_fit import InputFit
+from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
+from ruyi.engine.analysis.effect import EffectMeter, Noise, Part, decibels
+from ruyi.engine.analysis.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
+from ruyi.engine.analysis.spans import SQUASHING
+from ruyi.engine.analysis.unrounded import rounded
+from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.graph import Array, Graph, Model
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.ops.profiles import DEFAULT_PROFILE
+from ruyi.engine.support.errors import Problem
+
+_ROUNDING_ALLOWANCE = 25
+"""Error-compensating rounding leaves a few times the error power of plain rounding."""
+_DULLEST_PICTURE = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A sample that is kept for running again."""
+
+    stimulus: Stimulus
+    reference: Trace
+
+
+@dataclass(eq=False)
+class Case:
+    model: Model
+    """The one under examination: the candidate, or the model that a board's dump is of."""
+    profile: str = DEFAULT_PROFILE
+    comparator: Comparator | None = None
+    """Between the reference and `model`, where they are two models."""
+    problems: Sequence[Problem] = ()
+    """What reading the model and checking it for its target found."""
+    meter: EffectMeter | None = None
+    survey: Survey = field(default_factory=Survey)
+    trials: list[Trial] = field(default_factory=list)
+    sent: InputFit | None = None
+    board: Sequence[LayerCheck] = ()
+    board_values: dict[int, Array] = field(default_factory=dict)
+    claimed: set[int] = field(default_factory=set)
+    """Tensors whose error a finding has explained."""
+    _costs: dict[tuple[int, Part], float] = field(default_factory=dict)
+
+    @property
+    def graph(self) -> Graph:
+        return self.model.graph
+
+    @cached_property
+    def weighted(self) -> list[WeightedLayer]:
+        return weighted_layers(self.graph)
+
+    @cached_property
+    def twins(self) -> dict[int, Parameters]:
+        """Node -> the reference's weights and bias for it."""
+        comparator = self.comparator
+        return twin_parameters(comparator.reference, self.graph, comparator.pairing) if comparator else {}
+
+    @cached_property
+    def altered(self) -> list[WeightedLayer]:
+        """Layers whose weights differ from the reference's by more than rounding."""
+        return [layer for layer in self.weighted if layer.index in self.twins and self._is_altered(layer)]
+
+    @cached_property
+    def retrained(self) -> bool:
+        """Many layers have other weights, as after quantization-aware training or equalization."""
+        return len(self.altered) >= max(3, len(self.twins) / 3) or (len(self.altered) > 1 and self.overall_db > 15)
+
+    @cached_property
+    def faulty_weights(self) -> list[WeightedLayer]:
+        return [] if self.retrained else self.altered
+
+    @cached_property
+    def overall_db(self) -> float:
+        return self.result_db(self.model) if self.trials else 0.0
+
+    @cached_property
+    def dull_samples(self) -> bool:
+        """The pictures have so little contrast that no model would fill its ranges."""
+        images = [trial.stimulus.image for trial in self.trials if trial.stimulus.image is not None]
+        return bool(images) and all(np.ptp(image) < _DULLEST_PICTURE for image in images)
+
+    def departures(self, cause: str) -> list[Departure]:
+        return [departure for departure in self._departures if departure.cause == cause]
+
+    @cached_property
+    def _departures(self) -> list[Departure]:
+        spoilt = frozenset({self.sent.index} if self.sent and not self.sent.agrees else ())
+        return departures(self.graph, list(self.board), spoilt)
+
+    def usages(self) -> list[Usage]:
+        """The ranges that calibration chose and that no finding has explained yet, in running order."""
+        # Other weights give other values, which the reference's say nothing about.
+        foreign = {self.output_of(layer.index) for layer in self.altered}
+        return [
+            usage
+            for usage in self.survey.usages.values()
+            if usage.nonzero
+            and usage.tensor.dtype.itemsize <= 2
+            and self.claimed.isdisjoint({usage.index, usage.layer})
+            and not (foreign and (self.retrained or usage.layer in foreign))
+            and not (usage.index in self.graph.producers and self.op_of(usage.index) in SQUASHING and usage.is_even)
+        ]
+
+    def unexplained(self, layers: Iterable[WeightedLayer]) -> list[WeightedLayer]:
+        return [
+            layer
+            for layer in layers
+            if self.claimed.isdisjoint({self.output_of(layer.index), self.paired_output(layer.index)})
+        ]
+
+    def op_of(self, tensor: int) -> str:
+        layer = layers_of(self.graph).of_tensor.get(tensor)
+        return layer.op if layer else ""
+
+    def output_of(self, node: int) -> int:
+        """The tensor that users see as the result of this node's layer."""
+        layer = layers_of(self.graph).of_node.get(node)
+        return layer.outputs[0] if layer and layer.outputs else next(iter(self.graph.nodes[node].outputs), -1)
+
+    def paired_output(self, node: int) -> int:
+        """The first tensor after this node that the reference has too."""
+        spans = self.meter.spans if self.meter else {}
+        return next((tensor for tensor, span in spans.items() if node in span.nodes), self.output_of(node))
+
+    def readers_of(self, tensors: Iterable[int]) -> frozenset[int]:
+        return frozenset(self.output_of(node) for tensor in tensors for node in self.graph.consumers[tensor])
+
+    def place(self, tensor: int) -> Place:
+        graph, layer = self.graph, layers_of(self.graph).of_tensor.get(tensor)
+        if layer and layer.outputs and tensor not in layer.outputs:
+            tensor = layer.outputs[0]
+        name = graph.tensors[tensor].name
+        if self.comparator and tensor in self.comparator.pairing.reference_of:
+            name = self.comparator.reference.tensors[self.comparator.pairing.reference_of[tensor]].name
+        return Place(name, layer.label if layer else name, tensor, layer.node if layer else None)
+
+    def place_of_node(self, node: int | None) -> Place:
+        known = node is not None and node < len(self.graph.nodes) and self.graph.nodes[node].outputs
+        return self.place(self.output_of(node)) if known and node is not None else Place()
+
+    def cost_db(self, tensors: Iterable[int], part: Part) -> float:
+        """The SQNR of the final result, if this part of these layers' error were all there is."""
+        return decibels(sum(self._cost(tensor, part) for tensor in dict.fromkeys(tensors)))
+
+    def result_db(self, model: Model) -> float:
+        """The SQNR of the final result for the examined model, or a repaired one."""
+        assert self.meter is not None
+        interpreter, total = Interpreter(model, self.profile), None
+        for trial in self.trials:
+            interpreter.reset()
+            trace = interpreter.run(*trial.stimulus.inputs(model))
+            noise = self.meter.end_to_end(trial.reference, {t: trace[t].values for t in self.meter.results})
+            total = total + noise if total else noise
+        return total.sqnr_db if total else 0.0
+
+    def _cost(self, tensor: int, part: Part) -> float:
+        if (tensor, part) not in self._costs:
+            total: Noise | None = None
+            for trial in self.trials:
+                if self.meter and tensor in self.meter.spans and (errors := self.meter.errors(trial.reference, tensor)):
+                    noise = self.meter.carried(trial.reference, tensor, errors.parts.get(part))
+                    total = total + noise if total else noise
+            self._costs[tensor, part] = total.ratio if total else 0.0
+        return self._costs[tensor, part]
+
+    def _is_altered(self, layer: WeightedLayer) -> bool:
+        wanted, stored = self.twins[layer.index].weights, layer.parameters.weights
+        laid_out = np.moveaxis(wanted, 0, layer.slots.channel_axis)
+        with np.errstate(all="ignore"):
+            error, rounding = Noise.of([wanted, laid_out], [stored, rounded(layer.weights, laid_out)]).error
+        return bool(error > _ROUNDING_ALLOWANCE * rounding + 1e-4 * np.square(wanted, dtype=np.float64).sum())

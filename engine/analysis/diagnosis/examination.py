@@ -1,0 +1,47 @@
+"""Running the rules, confirming what they find, and putting the root cause first."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import STAGES, Confirmation, Finding
+from ruyi.engine.analysis.diagnosis.rules import RULES
+from ruyi.engine.analysis.repair import Repair, apply_repairs
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Progress, no_progress
+
+
+def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]:
+    findings: list[Finding] = []
+    for done, rule in enumerate(RULES.values()):
+        progress("Looking for causes", done, len(RULES))
+        for finding in rule(case):
+            findings.append(finding)
+            if finding.stage == "model" and finding.severity != "note":
+                places = (finding.place, *finding.others)
+                case.claimed |= {place.tensor for place in places if place.tensor is not None} | finding.explains
+    if case.trials:
+        progress("Confirming the causes", 0, 0)
+        findings = [_confirmed(case, finding, findings) for finding in findings]
+    return tuple(sorted(findings, key=lambda finding: (finding.severity == "note", STAGES.index(finding.stage))))
+
+
+def repairs_of(findings: Iterable[Finding]) -> list[Repair]:
+    """What mends the errors and warnings. A note is no reason to change a model."""
+    remedies = (finding.remedy for finding in findings if finding.severity != "note")
+    return [repair for remedy in remedies if remedy for repair in remedy.repairs]
+
+
+def _confirmed(case: Case, finding: Finding, findings: Sequence[Finding]) -> Finding:
+    """With the other faults mended on both runs, or they would hide what this repair gains."""
+    remedy = finding.remedy
+    if remedy is None or not remedy.repairs or finding.confirmation:
+        return finding
+    others = repairs_of(other for other in findings if other is not finding)
+    with suppress(RuyiError):
+        together = repairs_of(findings) if finding.severity != "note" else [*others, *remedy.repairs]
+        before, after = (case.result_db(apply_repairs(case.model, repairs)) for repairs in (others, together))
+        action = remedy.action + (" (and the other faults mended in both runs)" if others else "")
+        finding = replace(finding, confirmation=Confirmation(action, before, after))
+    return finding

@@ -1,0 +1,100 @@
+"""What a diagnosis says. All of it is plain data, for the window, the command line and the report alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ruyi.engine.analysis.diagnosis.pictures import Picture, picture_record
+from ruyi.engine.analysis.repair import Repair
+from ruyi.engine.support.errors import Severity
+
+Stage = Literal["input", "board", "model", "target"]
+STAGES: tuple[Stage, ...] = ("input", "board", "model", "target")
+"""Where a fault lies, in the order in which to look."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    summary: str
+    numbers: Mapping[str, float | tuple[float, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A figure of merit with the cause, and after undoing it and running again. Higher is better."""
+
+    action: str
+    before: float
+    after: float
+    measure: str = "SQNR of the final result"
+    unit: str = "dB"
+
+    def __str__(self) -> str:
+        form = "{:.2f}%" if self.unit == "%" else "{:.1f} " + self.unit
+        before, after = (form.format(value) if value < 200 else "exact" for value in (self.before, self.after))
+        return f"{self.action}, the {self.measure} goes from {before} to {after}."
+
+
+@dataclass(frozen=True, eq=False)
+class Remedy:
+    """A fix that Ruyi can make: `apply_repairs` takes the repairs, and `change_project` the settings."""
+
+    action: str
+    """In the form "With the bias requantized"."""
+    repairs: tuple[Repair, ...] = ()
+    settings: Mapping[tuple[str, ...], Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A layer, by the name that `compare` gives it, and what to select in the examined model."""
+
+    name: str | None = None
+    label: str | None = None
+    tensor: int | None = None
+    node: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    cause: str
+    severity: Severity
+    place: Place
+    evidence: Evidence
+    explanation: str
+    fix: str
+    picture: Picture | None = None
+    confirmation: Confirmation | None = None
+    remedy: Remedy | None = None
+    others: tuple[Place, ...] = ()
+    """Further layers with the same fault."""
+    stage: Stage = "model"
+    explains: frozenset[int] = frozenset()
+    """Tensors whose error is this finding's doing, beside those of its layers. Later rules leave them alone."""
+
+    @property
+    def layer(self) -> str | None:
+        return self.place.name
+
+
+def finding_record(finding: Finding) -> dict[str, Any]:
+    """As JSON values, but for infinities and arrays."""
+    confirmation = finding.confirmation
+    return {
+        "cause": finding.cause,
+        "severity": finding.severity,
+        "layer": finding.layer,
+        "other_layers": [place.name for place in finding.others],
+        "evidence": {"summary": finding.evidence.summary, **finding.evidence.numbers},
+        "explanation": finding.explanation,
+        "fix": finding.fix,
+        "confirmation": confirmation
+        and {
+            "summary": str(confirmation),
+            "before": min(confirmation.before, 300.0),
+            "after": min(confirmation.after, 300.0),
+            "unit": confirmation.unit,
+        },
+        "repairable": bool(finding.remedy and finding.remedy.repairs),
+        "picture": finding.picture and picture_record(finding.picture),
+    }

@@ -1,0 +1,169 @@
+"""Which tensors are too narrow or too wide, and new ranges for them. Several causes show in this way."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.shared import and_more, severity_of
+from ruyi.engine.analysis.diagnosis.survey import Usage
+from ruyi.engine.analysis.effect import Noise, Part
+from ruyi.engine.analysis.repair import Repair, Requantize, Reweight, can_reweight, covering
+from ruyi.engine.analysis.spans import sharing_scale
+from ruyi.engine.analysis.unrounded import quantized, rectified
+from ruyi.engine.graph import Array
+from ruyi.engine.support.errors import RuyiError
+
+# Sound converters' models reach 9 dB at one layer on an unusual picture, and 29 dB at their median layer.
+_RUINOUS_CLIPPING_DB = 8.0
+_RUINOUS_FOR_FEW_VALUES_DB = 4.0
+_RUINOUS_OVERSHOOT = 2.9
+_NOTABLE_CLIPPING_DB = 22.0
+_CLIPPED_INPUT_SHARE = 0.05
+_WIDESPREAD_SHARE = 0.01
+_FEW_VALUES = 48
+_WASTEFUL_FILL = 1 / 7
+_RUINOUS_ROUNDING_DB = 21.0
+_HEADROOM = 1.1
+
+
+def clipping(case: Case) -> list[Usage]:
+    return [u for u in case.usages() if u.clipped and case.survey.sqnr_db(u.layer, "clipping") < _NOTABLE_CLIPPING_DB]
+
+
+def is_ruinously_clipped(case: Case, usage: Usage) -> bool:
+    sqnr = case.survey.sqnr_db(usage.layer, "clipping")
+    if is_input(case, usage):
+        return usage.clipped_share > _CLIPPED_INPUT_SHARE and sqnr < _NOTABLE_CLIPPING_DB
+    if usage.tensor.size < _FEW_VALUES:
+        return sqnr < _RUINOUS_FOR_FEW_VALUES_DB
+    return sqnr < _RUINOUS_CLIPPING_DB or (usage.fill > _RUINOUS_OVERSHOOT and sqnr < 15)
+
+
+def median_clipped_share(case: Case) -> float:
+    """High where a percentile has cut the tails of every tensor."""
+    shares = [u.clipped_share for u in case.usages() if u.tensor.size >= _FEW_VALUES and not is_input(case, u)]
+    return float(np.median(shares)) if len(shares) > 2 else 0.0
+
+
+def is_widespread(case: Case) -> bool:
+    return median_clipped_share(case) > _WIDESPREAD_SHARE
+
+
+def wasteful(case: Case) -> list[Usage]:
+    """One sample of a small tensor, such as the logits, need not come near its range."""
+    return [
+        usage
+        for usage in case.usages()
+        if usage.fill < (_WASTEFUL_FILL if usage.tensor.size >= _FEW_VALUES and usage.is_even else _WASTEFUL_FILL / 16)
+        and (usage.tensor.dtype.itemsize == 1 or usage.codes < 64)
+    ]
+
+
+def is_ruinously_coarse(case: Case, usage: Usage) -> bool:
+    if case.dull_samples:
+        return False
+    if usage.tensor.size < _FEW_VALUES:
+        return usage.fill < 1 / 255
+    return case.survey.sqnr_db(usage.layer, "rounding") < _RUINOUS_ROUNDING_DB or (
+        is_input(case, usage) and usage.fill < 1 / 12
+    )
+
+
+def is_input(case: Case, usage: Usage) -> bool:
+    """It holds the model's input, be it after a conversion."""
+    graph, index = case.graph, usage.index
+    while index in graph.producers and graph.nodes[graph.producers[index]].op in {"QUANTIZE", "NNIE_ENCODE"}:
+        index = graph.nodes[graph.producers[index]].inputs[0]
+    return index in graph.inputs
+
+
+def range_finding(
+    case: Case,
+    cause: str,
+    usages: Sequence[Usage],
+    part: Part,
+    summary: str,
+    explanation: str,
+    fix: str,
+    *,
+    serious: bool,
+) -> Finding:
+    """About the first of these tensors. Readers of a tensor count their bias in its scale, so it explains them too."""
+    first, layers = usages[0], list(dict.fromkeys(usage.layer for usage in usages))
+    cost = case.cost_db(layers[:8], part)
+    numbers: dict[str, float | tuple[float, ...]] = {
+        "stored_range": first.limits,
+        "observed_range": (first.low, first.high),
+        "clipped_share": first.clipped_share,
+        "layer_sqnr_db": case.survey.sqnr_db(first.layer, part),
+        "output_sqnr_db": cost,
+        "layers": len(layers),
+    }
+    if first.is_even:
+        numbers["codes_in_use"] = min(round(first.codes) + 1, 2 ** (8 * first.tensor.dtype.itemsize))
+    tied = {index for usage in usages for index in sharing_scale(case.graph, usage.index)}
+    return Finding(
+        cause,
+        severity_of(cost) if serious else "note",
+        case.place(first.layer),
+        Evidence(summary + and_more(len(layers)), numbers),
+        explanation,
+        fix,
+        pictures.histogram("The float values, and the ends of the stored range", first.values, first.limits),
+        others=tuple(case.place(layer) for layer in layers[1:]),
+        explains=frozenset(tied) | case.readers_of(tied),
+    )
+
+
+def describe_range(usage: Usage) -> str:
+    low, high = usage.limits
+    return f"It stores {low:.4g} to {high:.4g}, and the values run from {usage.low:.4g} to {usage.high:.4g}"
+
+
+def reranging(case: Case, usages: Sequence[Usage]) -> Remedy:
+    """Tensors that must share a scale get the range that holds them all."""
+    repairs: list[Repair] = []
+    done: set[int] = set()
+    for usage in (usage for usage in usages if usage.index not in done):
+        tied = sharing_scale(case.graph, usage.index)
+        seen = [case.survey.usages[index] for index in tied if index in case.survey.usages]
+        room = 1.0 if is_input(case, usage) else _HEADROOM
+        low, high = min(one.low for one in seen) * room, max(one.high for one in seen) * room
+        repairs.append(Requantize(usage.index, covering(usage.tensor, low, high)))
+        done |= tied
+    return Remedy("With the ranges set from these samples", (*repairs, *rebiasing(case, done)))
+
+
+def rebiasing(case: Case, tensors: set[int]) -> list[Repair]:
+    """A bias that was counted in too coarse a scale has lost digits, which the reference still has."""
+    readers = (layer for layer in case.weighted if layer.node.inputs[layer.slots.source] in tensors)
+    sound = (layer for layer in readers if layer.index in case.twins and layer not in case.altered)
+    return [Reweight(layer.index, case.twins[layer.index], ()) for layer in sound if can_reweight(layer)]
+
+
+def sparing(case: Case, spared: set[int], action: str) -> Confirmation | None:
+    """Simulates the candidate with all its tensors quantized, and then with all but these."""
+    meter, graph = case.meter, case.graph
+    if meter is None or (unrounded := meter.unrounded) is None:
+        return None
+
+    def result_db(exact: set[int]) -> float:
+        def hook(index: int, values: Array) -> Array:
+            return (rectified if index in exact else quantized)(graph.tensors[index], values)
+
+        noises: list[Noise] = []
+        for trial in case.trials:
+            inputs = {index: meter.comparator.expected(trial.reference, index) for index in graph.inputs}
+            given = {index: hook(index, values) for index, values in inputs.items() if values is not None}
+            noises.append(meter.end_to_end(trial.reference, unrounded.evaluate(range(len(graph.nodes)), given, hook)))
+        return sum(noises[1:], noises[0]).sqnr_db
+
+    try:
+        return Confirmation(
+            action, result_db(set()), result_db({t for one in spared for t in sharing_scale(graph, one)})
+        )
+    except RuyiError:
+        return None

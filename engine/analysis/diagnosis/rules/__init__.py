@@ -1,0 +1,54 @@
+"""The table of causes. A rule leaves alone what an earlier one has explained, so roots come before their symptoms."""
+
+from collections.abc import Callable, Iterable
+
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Finding
+from ruyi.engine.analysis.diagnosis.rules import (
+    arena_size,
+    bias_overflow,
+    bias_scale,
+    calibration_range,
+    channel_imbalance,
+    channel_order,
+    cpu_fallback,
+    fp16_overflow,
+    input_scale,
+    invalid_quantization,
+    layout,
+    operator_mismatch,
+    outliers,
+    resize,
+    rounding,
+    shared_scale,
+    stride,
+    target_kernel,
+    unsupported_op,
+    zero_point,
+)
+
+RULES: dict[str, Callable[[Case], Iterable[Finding]]] = {
+    rule.CAUSE: rule.find
+    for rule in (
+        bias_overflow,
+        invalid_quantization,
+        fp16_overflow,
+        stride,
+        layout,
+        channel_order,
+        input_scale,
+        zero_point,
+        resize,
+        shared_scale,
+        calibration_range,
+        outliers,
+        bias_scale,
+        channel_imbalance,
+        operator_mismatch,
+        target_kernel,
+        rounding,
+        unsupported_op,
+        cpu_fallback,
+        arena_size,
+    )
+}

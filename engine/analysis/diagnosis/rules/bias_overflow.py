@@ -1,0 +1,93 @@
+"""A bias too large for int32, because its channel's weights are almost zero."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.shared import (
+    and_more,
+    layer_places,
+    listed,
+)
+from ruyi.engine.analysis.parameters import WeightedLayer
+from ruyi.engine.analysis.repair import Reweight, can_reweight
+from ruyi.engine.analysis.unrounded import limits_of
+from ruyi.engine.graph import Array
+
+CAUSE = "bias-overflow"
+_LIMIT = 2.0**31
+_AT_LIMIT = _LIMIT - 256  # Converters that clamp in float32 stop a little short.
+_HARMLESS_STEPS = 2
+
+
+def find(case: Case) -> Iterator[Finding]:
+    found = {layer: channels for layer in case.weighted if (channels := _overflowing(case, layer))}
+    if not found:
+        return
+    layers = list(found)
+    first, channels = layers[0], found[layers[0]]
+    stored, twin = first.parameters.bias[channels[0]], case.twins.get(first.index)
+    assert first.bias is not None and first.bias.data is not None and first.weights.quantization is not None
+    scale = float(np.broadcast_to(first.weights.quantization.scales, first.channels)[channels[0]])
+    summary = (
+        f"The bias of channel{'s' * (len(channels) > 1)} {listed(channels)} does not fit int32. Channel {channels[0]} "
+        f"has the weight scale {scale:.3g}, and its bias is stored as {int(first.bias.data.flat[channels[0]]):,}, "
+        f"which means {stored:.4g}"
+    )
+    numbers: dict[str, float | tuple[float, ...]] = {"channels": channels, "weight_scale": scale, "stored_bias": stored}
+    if twin is not None:
+        summary += f", where the float model has {twin.bias[channels[0]]:.4g}"
+        numbers["float_bias"] = float(twin.bias[channels[0]])
+    mendable = [layer for layer in layers if layer.index in case.twins and can_reweight(layer)]
+    repairs = tuple(Reweight(layer.index, case.twins[layer.index], found[layer]) for layer in mendable)
+    fix = (
+        "Raise those channels' weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it"
+    )
+    yield Finding(
+        CAUSE,
+        "error" if twin is not None or stored > 0 or limits_of(first.output)[0] < 0 else "warning",
+        case.place_of_node(first.index),
+        Evidence(f"{summary}.{and_more(len(layers))}", numbers),
+        "A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit so "
+        "small that the bias overflows, and the channel is then wrong by a constant for every input.",
+        fix + ("." if repairs else ", given the float model, which alone still has the true bias."),
+        pictures.bars("Bias in accumulator units", _needed(case, first), channels, limit=_LIMIT, logarithmic=True),
+        remedy=Remedy("With those weight scales raised and the biases stored again", repairs) if repairs else None,
+        others=layer_places(case, layers[1:]),
+    )
+
+
+def _needed(case: Case, layer: WeightedLayer) -> Array:
+    assert layer.bias is not None and layer.bias.data is not None
+    stored = np.abs(layer.bias.data.reshape(-1).astype(np.float64))
+    if layer.index not in case.twins or layer.accumulator_scales is None:
+        return stored
+    with np.errstate(all="ignore"):
+        return np.asarray(np.fmax(stored, np.abs(case.twins[layer.index].bias / layer.accumulator_scales)))
+
+
+def _overflowing(case: Case, layer: WeightedLayer) -> tuple[int, ...]:
+    bias, scales = layer.bias, layer.accumulator_scales
+    if bias is None or bias.data is None or bias.dtype != np.int32 or scales is None:
+        return ()
+    over = np.abs(bias.data.reshape(-1).astype(np.float64)) >= _AT_LIMIT
+    if (twin := case.twins.get(layer.index)) is not None:
+        claimed = (
+            bias.quantization.scales if bias.quantization and bias.quantization.scales.size == scales.size else scales
+        )
+        # A bias that wrapped round is not at the limit. One whose own scale is sound has met an absurd input scale.
+        over |= (
+            (_needed(case, layer) >= _LIMIT)
+            & (np.abs(twin.bias) >= _LIMIT * claimed.astype(np.float64))
+            & (scales > 0)
+            & (layer.source.quantization is not None and layer.source.quantization.scale > 1e-10)
+        )
+        low, high = limits_of(layer.output)
+        step = layer.output.quantization.scale if layer.output.quantization else 0
+        wanted, stored = (np.clip(side, low, high) for side in (twin.bias, layer.parameters.bias))
+        lost = np.abs(twin.rows - layer.parameters.rows).sum(axis=1) * np.ptp(limits_of(layer.source))
+        over &= (np.abs(wanted - stored) > _HARMLESS_STEPS * step) | (lost > 64 * step)
+    return tuple(np.flatnonzero(over).tolist())

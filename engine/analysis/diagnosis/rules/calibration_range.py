@@ -1,0 +1,60 @@
+"""Ranges that were calibrated on something unlike these samples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ruyi.engine.analysis.diagnosis import ranges
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Finding
+from ruyi.engine.analysis.diagnosis.survey import Usage
+from ruyi.engine.analysis.effect import Part
+
+CAUSE = "calibration-range"
+_FIX = (
+    "Calibrate again on 20 or more pictures like those in use, through the same preprocessing. As a stopgap, "
+    "`ruyi diagnose --repair FILE` sets the ranges from these samples."
+)
+_TAIL_SHARE = 0.15
+
+
+def find(case: Case) -> Iterator[Finding]:
+    narrow, wide = ranges.clipping(case), ranges.wasteful(case)
+    ruined = [usage for usage in narrow if ranges.is_ruinously_clipped(case, usage)]
+    coarse = [usage for usage in wide if ranges.is_ruinously_coarse(case, usage)]
+    if not coarse and not any(ranges.is_input(case, usage) for usage in ruined) and _only_tails(case, ruined or narrow):
+        narrow = ruined = []
+    serious = bool(ruined or coarse)
+    # A slight excess is common in sound models, and worth a word only if the result feels it.
+    if not serious and case.cost_db([usage.layer for usage in narrow[:8]], "clipping") > 20:
+        narrow = []
+    found = [usage for usage in case.usages() if usage in narrow or usage in wide]
+    if not found:
+        return
+    first = next((u for u in found if ranges.is_input(case, u) or u in ruined or u in coarse), found[0])
+    found = [first, *(usage for usage in found if usage is not first)]
+    if first in narrow:
+        summary = (
+            f"{ranges.describe_range(first)}, so {first.clipped_share:.1%} of those that are not zero are clipped."
+        )
+        explanation = (
+            "Calibration saw smaller values than these samples give, and what lies beyond the range is cut off."
+        )
+    else:
+        summary = f"{ranges.describe_range(first)}, which is {first.fill:.2%} of that range."
+        explanation = "Calibration saw far larger values than these samples give, so they are rounded to a few codes."
+    if ranges.is_input(case, first):
+        explanation += (
+            " It begins at the input, so the calibration data had another preprocessing or was of another kind."
+        )
+    part: Part = "clipping" if first in narrow else "rounding"
+    finding = ranges.range_finding(case, CAUSE, found, part, summary, explanation, _FIX, serious=serious)
+    # A wrong calibration spoils other tensors a little as well.
+    mended = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < 1 / 4))]
+    yield replace(finding, remedy=ranges.reranging(case, mended))
+
+
+def _only_tails(case: Case, usages: list[Usage]) -> bool:
+    """Clipping that was chosen, and is for the rule on outliers: a little of every tensor, or the far tail of one."""
+    if ranges.median_clipped_share(case) > 0.002:
+        return True
+    return len(usages) == 1 and usages[0].clipped_share < _TAIL_SHARE and usages[0].fill < 3.5

@@ -1,0 +1,128 @@
+"""Channels of very different sizes under one scale, in weights or in activations."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures, ranges
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
+from ruyi.engine.analysis.diagnosis.shared import (
+    and_more,
+    layer_places,
+    reweighting,
+    severity_of,
+)
+from ruyi.engine.analysis.parameters import WeightedLayer
+from ruyi.engine.graph import Array
+
+CAUSE = "channel-imbalance"
+_STARVED_DB = 26.0
+"""A channel's weights, when they reach about ten codes."""
+_SOUND_LAYER_DB = 31.0
+_RUINED_LAYER_DB = 20.0
+_HARMFUL_DB = 18.0
+_IMBALANCE = 10
+_FEWEST_CODES = 12
+
+
+def find(case: Case) -> Iterator[Finding]:
+    yield from _in_weights(case)
+    yield from _in_activations(case)
+
+
+def _channel_db(case: Case, layer: WeightedLayer) -> Array:
+    wanted = case.twins[layer.index].rows.astype(np.float64)
+    signal, error = (np.square(side).sum(axis=1) for side in (wanted, layer.parameters.rows - wanted))
+    return np.asarray(np.minimum(10 * np.log10((signal + 1e-60) / (error + 1e-66)), 60))
+
+
+def _in_weights(case: Case) -> Iterator[Finding]:
+    local = {
+        layer: case.survey.sqnr_db(case.paired_output(layer.index), "weights")
+        for layer in case.unexplained(case.weighted)
+        if layer.index in case.twins and layer.weights.quantization and layer not in case.altered and not case.retrained
+    }
+    starved = {layer: np.flatnonzero(_channel_db(case, layer) < _STARVED_DB).tolist() for layer in local}
+    # A layer's own SQNR is that of its large channels, so one with many starved channels is measured whatever it says.
+    suspects = [
+        layer
+        for layer, sqnr in local.items()
+        if starved[layer]
+        and (sqnr < _SOUND_LAYER_DB or (len(starved[layer]) > layer.channels / 4 and _shares_scale(layer)))
+    ]
+    costs = {layer: case.cost_db([case.paired_output(layer.index)], "weights") for layer in suspects}
+    cost = case.cost_db([case.paired_output(layer.index) for layer in suspects], "weights")
+    if not suspects or (cost > _HARMFUL_DB + 10 and min(local.values()) > _RUINED_LAYER_DB):
+        return
+    layers = sorted(suspects, key=costs.__getitem__)
+    first = layers[0]
+    peaks = np.abs(case.twins[first.index].rows).max(axis=1)
+    erased = int(np.count_nonzero(~first.parameters.rows.any(axis=1) & (peaks > 0)))
+    ratio = float(peaks.max() / max(np.median(peaks[starved[first]]), 1e-30))
+    summary = (
+        f"{len(starved[first])} of its {first.channels} channels keep under {_STARVED_DB:.0f} dB of their weights, and "
+        f"{erased} are rounded to zero altogether: the largest channel is {ratio:.3g} times their size. These weights "
+        f"alone bring the final result down to {costs[first]:.1f} dB.{and_more(len(layers))}"
+    )
+    remedy = reweighting(
+        case, [layer for layer in layers if layer.weights.dtype == np.int8], "With a scale for each channel"
+    )
+    serious = cost < _HARMFUL_DB or local[first] < _RUINED_LAYER_DB
+    yield Finding(
+        CAUSE,
+        severity_of(cost) if serious else "note",
+        case.place_of_node(first.index),
+        Evidence(
+            summary,
+            {
+                "starved_channels": len(starved[first]),
+                "erased_channels": erased,
+                "ratio": ratio,
+                "output_sqnr_db": cost,
+            },
+        ),
+        "The largest channel sets the weights' scale, and the small ones get a few codes or none. It is typical of "
+        "depthwise layers after batch norm is folded in.",
+        "Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes the layers and corrects the biases.",
+        pictures.bars("Each channel's largest weight", peaks, starved[first], logarithmic=True),
+        remedy=remedy and replace(remedy, settings={("mapper", "per_channel"): True}),
+        others=layer_places(case, layers[1:]),
+    )
+
+
+def _shares_scale(layer: WeightedLayer) -> bool:
+    return layer.weights.quantization is not None and not np.ptp(layer.weights.quantization.scales)
+
+
+def _in_activations(case: Case) -> Iterator[Finding]:
+    found = [
+        usage
+        for usage in case.usages()
+        if usage.is_even
+        and usage.tensor.size >= 4 * usage.channel_peaks.size
+        and usage.peak > _IMBALANCE * usage.typical_channel
+        and usage.typical_channel < _FEWEST_CODES * usage.step
+    ]
+    if not found or (cost := case.cost_db([usage.layer for usage in found[:8]], "rounding")) > _HARMFUL_DB + 10:
+        return
+    first = min(found[:8], key=lambda usage: case.cost_db([usage.layer], "rounding"))
+    summary = (
+        f"Its largest channel reaches {first.peak:.4g} and the median one {first.typical_channel:.4g}, which is "
+        f"{first.typical_channel / first.step:.1f} steps."
+    )
+    explanation = "An activation has one scale, which its largest channel sets. The other channels get a few codes."
+    fix = "Equalize this layer with the next (`ruyi tune`), or give it 16 bits."
+    found = [first, *(usage for usage in found if usage is not first)]
+    finding = ranges.range_finding(
+        case, CAUSE, found, "rounding", summary, explanation, fix, serious=cost < _HARMFUL_DB
+    )
+    small = np.flatnonzero(first.channel_peaks < _FEWEST_CODES * first.step).tolist()
+    yield replace(
+        finding,
+        picture=pictures.bars(
+            "Each channel's largest value", first.channel_peaks, small, limit=first.step, logarithmic=True
+        ),
+        confirmation=ranges.sparing(case, {usage.index for usage in found}, "With these tensors in float"),
+    )

@@ -1,0 +1,79 @@
+"""RGB taken for BGR, in the input or in the first layer's weights."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
+from ruyi.engine.analysis.diagnosis.input_fit import InputFit
+from ruyi.engine.analysis.diagnosis.shared import (
+    input_finding,
+    reweighting,
+)
+from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.graph import Array
+
+CAUSE = "channel-order"
+_EXPLANATION = (
+    "Red and blue have changed places. Answers stay plausible but get worse, and grey pictures pass, so it is easily "
+    "missed."
+)
+_NAMES = ("first", "middle", "last")
+_RESTORED_DB = 20.0
+
+
+def find(case: Case) -> Iterator[Finding]:
+    fit = case.sent
+    if fit and fit.slot and fit.slot.channels == 3:
+        yield from _at_input(case, fit)
+    for layer in case.unexplained(case.faulty_weights):
+        axis = 0 if layer.node.op == "DEPTHWISE_CONV_2D" else -1
+        wanted, stored = (np.moveaxis(side.weights, axis, -1) for side in (case.twins[layer.index], layer.parameters))
+        if wanted.shape[-1] == 3 and (swapped := Noise.of([wanted], [stored[..., ::-1]]).sqnr_db) > _RESTORED_DB:
+            straight = Noise.of([wanted], [stored]).sqnr_db
+            summary = (
+                f"Its weights match the reference's at {swapped:.1f} dB with their input channels reversed, and at "
+                f"{straight:.1f} dB as they are."
+            )
+            yield Finding(
+                CAUSE,
+                "error",
+                case.place_of_node(layer.index),
+                Evidence(summary, {"weights_sqnr_db": straight, "swapped_sqnr_db": swapped}),
+                _EXPLANATION,
+                "Feed this model the other channel order, or reverse these weights: `ruyi diagnose --repair FILE` does.",
+                _correlations("Correlation of the weights' input channels", wanted, stored),
+                remedy=reweighting(case, [layer], "With the weights' channels in the reference's order"),
+            )
+
+
+def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
+    picture = _correlations(
+        "Correlation of the input's channels", fit.expected, fit.arranged(replace(fit.reading, swapped=False))
+    )
+    across, along = (picture.values[0][2] + picture.values[2][0]) / 2, (picture.values[0][0] + picture.values[2][2]) / 2
+    fix = "Swap the channels, and their means and scales, before the model. OpenCV reads pictures as BGR."
+    if fit.reading.swapped:
+        summary = (
+            f"The first and last channels correlate at {across:.3f} with each other's expected values, and at "
+            f"{along:.3f} with their own."
+        )
+        finding = input_finding(
+            case, fit, CAUSE, summary, _EXPLANATION, fix, swapped_correlation=across, correlation=along
+        )
+        yield replace(finding, picture=picture)
+    elif fit.agrees and _correlations("", fit.expected, fit.expected).values[0][2] > 0.9999:
+        summary = "The picture is grey, so Ruyi cannot tell whether red and blue are in order."
+        finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, "Try again with a picture in colour.")
+        yield replace(finding, severity="note", picture=picture)
+
+
+def _correlations(title: str, expected: Array, actual: Array) -> pictures.Matrix:
+    both = np.concatenate([expected.reshape(-1, 3), actual.reshape(-1, 3)], axis=1).astype(np.float64)
+    with np.errstate(all="ignore"):
+        matrix = np.nan_to_num(np.corrcoef(both[np.isfinite(both).all(axis=1)].T)[:3, 3:])
+    rows, columns = (tuple(f"{side} {name}" for name in _NAMES) for side in ("expected", "actual"))
+    return pictures.Matrix(title, rows, columns, tuple(map(tuple, matrix.tolist())))

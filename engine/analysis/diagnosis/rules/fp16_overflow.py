@@ -1,0 +1,86 @@
+"""Values beyond what float16 holds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, node_reach
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
+from ruyi.engine.analysis.diagnosis.shared import (
+    board_finding,
+)
+from ruyi.engine.analysis.parameters import stored_constant
+from ruyi.engine.analysis.spans import MOVING
+from ruyi.engine.graph.layers import layers_of
+
+CAUSE = "fp16-overflow"
+_EXPLANATION = (
+    "float16 ends at 65,504. A larger value, or a sum of squares on the way to a smaller one, becomes infinite, and "
+    "later layers turn that into NaN or zeros."
+)
+_FIX = "Keep this part of the network in float32, or scale its input down and its result up again."
+
+
+def find(case: Case) -> Iterator[Finding]:
+    if found := case.departures(CAUSE):
+        check = found[0].check
+        lost = int(np.count_nonzero(~np.isfinite(check.values)))
+        finding = board_finding(case, found, _EXPLANATION, _FIX, {"largest_value": check.reach, "not_finite": lost})
+        summary = (
+            f"{lost:,} of the board's {check.values.size:,} values are infinite or NaN, here first. "
+            if lost
+            else finding.evidence.summary + " "
+        )
+        summary += f"In float32 this layer reaches {check.reach:,.6g}"
+        summary += "." if check.reach > FP16_LIMIT else ", so it would be a sum inside the kernel that overflows."
+        picture = pictures.histogram(
+            "The layer's values in float32", check.expected, (FP16_LIMIT,) if check.reach > FP16_LIMIT else ()
+        )
+        yield replace(finding, severity="error", evidence=replace(finding.evidence, summary=summary), picture=picture)
+    yield from _in_weights(case)
+    yield from _in_values(case)
+
+
+def _in_weights(case: Case) -> Iterator[Finding]:
+    graph = case.graph
+    for layer in layers_of(graph).layers:
+        for constant in filter(None, (stored_constant(graph, index) for index in layer.weights)):
+            if (
+                constant.dtype == np.float16
+                and constant.data is not None
+                and layer.op not in MOVING | {"MAXIMUM", "MINIMUM"}
+            ):
+                if lost := int(np.count_nonzero(~np.isfinite(constant.data))):
+                    summary = f"{lost:,} values of its float16 constant '{constant.name}' are infinite or NaN."
+                    picture = pictures.histogram("The other values", constant.data.astype(np.float32), (FP16_LIMIT,))
+                    evidence = Evidence(summary, {"not_finite": lost})
+                    yield Finding(CAUSE, "error", case.place_of_node(layer.node), evidence, _EXPLANATION, _FIX, picture)
+                    return
+
+
+def _in_values(case: Case) -> Iterator[Finding]:
+    """A float model's own values, where the candidate is meant for float16."""
+    if case.comparator is None or not any(tensor.dtype == np.float16 for tensor in case.graph.tensors):
+        return
+    graph, pairing = case.comparator.reference, case.comparator.pairing
+    for index, node in enumerate(graph.nodes):
+        reaches = [node_reach(graph, index, trial.reference.arrays) for trial in case.trials]
+        tensor = next((pairing.candidate_of[t] for t in node.outputs if t in pairing.candidate_of), None)
+        if tensor is not None and tensor not in case.claimed and (reach := max(reaches, default=0)) > FP16_LIMIT:
+            values = case.trials[reaches.index(reach)].reference[node.outputs[0]].values
+            certain = case.graph.tensors[tensor].dtype == np.float16
+            summary = f"In float32 this layer reaches {reach:,.6g}"
+            summary += "." if certain else ", which overflows on a device that computes in float16, as GPUs do."
+            yield Finding(
+                CAUSE,
+                "error" if certain else "warning",
+                case.place(tensor),
+                Evidence(summary, {"largest_value": reach}),
+                _EXPLANATION,
+                _FIX,
+                pictures.histogram("The layer's values in float32", values, (FP16_LIMIT,)),
+            )
+            return

@@ -1,0 +1,100 @@
+"""Scales, zero points and axes that cannot be meant."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures, ranges
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.shared import (
+    and_more,
+    problem_findings,
+    reweighting,
+)
+from ruyi.engine.graph import Quantization, Tensor
+
+CAUSE = "invalid-quantization"
+# Converters give a dead tensor a range of about 1e-6.
+_NARROWEST, _WIDEST = 1e-8, 1e8
+_SMALLEST_WEIGHT_SCALE = 1e-20
+_EXPLANATION = (
+    "No real data leads to such numbers: calibration saw nothing, infinity or NaN here, or a tool wrote the file "
+    "wrongly. Runtimes refuse them, or each overflows in its own way."
+)
+
+
+def find(case: Case) -> Iterator[Finding]:
+    graph = case.graph
+    biases = {id(layer.bias) for layer in case.weighted}
+    found: dict[int, tuple[int, str]] = {}
+    for index, tensor in enumerate(graph.tensors):
+        users = graph.consumers[index] if index in graph.constants else ()
+        owner = case.output_of(users[0]) if users else index
+        used = bool(graph.consumers[index]) or index in graph.producers
+        if used and owner not in case.claimed and (fault := _fault(tensor, is_bias=id(tensor) in biases)):
+            found.setdefault(owner, (index, fault))
+    if found:
+        yield _finding(case, found)
+    yield from problem_findings(
+        case, CAUSE, "The file breaks a rule of its format that some runtimes enforce.", "model"
+    )
+
+
+def _finding(case: Case, found: dict[int, tuple[int, str]]) -> Finding:
+    graph = case.graph
+    owners = sorted(found, key=lambda tensor: graph.producers.get(tensor, -1))
+    index, fault = found[owners[0]]
+    quantization = graph.tensors[index].quantization
+    assert quantization is not None
+    spoilt = {tensor for tensor, _ in found.values()}
+    usages = [usage for usage in case.survey.usages.values() if usage.index in spoilt]
+    layers = [layer for layer in case.weighted if any(layer.weights is graph.tensors[tensor] for tensor in spoilt)]
+    weights = reweighting(case, layers, "")
+    repairs = (*ranges.reranging(case, usages).repairs, *(weights.repairs if weights else ()))
+    scaled = [t for t in graph.producers if (q := graph.tensors[t].quantization) and not q.per_channel]
+    scales = [abs(q.scale) for t in scaled if (q := graph.tensors[t].quantization)]
+    marked = [place for place, tensor in enumerate(scaled) if tensor in found]
+    labels = [case.place(tensor).label or "" for tensor in scaled]
+    return Finding(
+        CAUSE,
+        "error",
+        case.place(owners[0]),
+        Evidence(
+            f"Tensor '{graph.tensors[index].name}' {fault}.{and_more(len(owners))}",
+            {"scale": float(quantization.scales.min()), "zero_point": quantization.zero_point, "layers": len(owners)},
+        ),
+        _EXPLANATION,
+        "Calibrate again on inputs that reach this layer, and check the float model for dead or infinite values here.",
+        pictures.bars("Each layer's output scale", scales, marked, labels, logarithmic=True),
+        remedy=Remedy("With these tensors quantized again", repairs) if repairs else None,
+        others=tuple(case.place(owner) for owner in owners[1:]),
+        explains=case.readers_of(spoilt),
+    )
+
+
+def _fault(tensor: Tensor, *, is_bias: bool) -> str:
+    quantization = tensor.quantization
+    if type(quantization) is not Quantization:
+        return ""
+    scales, codes = quantization.scales.astype(np.float64), np.iinfo(tensor.dtype)
+    # A constant that is all zero may have any scale, and converters give it 0.
+    blank = tensor.data is not None and (quantization.per_channel or not tensor.data.any())
+    if (bad := scales[~np.isfinite(scales) | (scales < 0) | ((scales == 0) & (not blank))]).size:
+        return f"has the scale {bad[0]:g}"
+    if (
+        bad := quantization.zero_points[(quantization.zero_points < codes.min) | (quantization.zero_points > codes.max)]
+    ).size:
+        return f"has the zero point {bad[0]}, which is not a value of {tensor.type_name}"
+    if is_bias or tensor.dtype.itemsize > 2:
+        return ""
+    span = scales.max() * (codes.max - codes.min)
+    if tensor.data is not None:
+        return (
+            f"has the scale {scales.max():.3g}"
+            if span > _WIDEST or (tensor.data.any() and scales.max() < _SMALLEST_WEIGHT_SCALE)
+            else ""
+        )
+    return (
+        "" if _NARROWEST <= span <= _WIDEST else f"has the scale {scales.max():.3g}, so all its codes span {span:.3g}"
+    )

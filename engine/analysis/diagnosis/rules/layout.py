@@ -1,0 +1,76 @@
+"""The right values in the wrong order, as when NCHW is taken for NHWC."""
+
+from collections.abc import Iterator
+
+from ruyi.engine.analysis.diagnosis import arrangements, pictures
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
+from ruyi.engine.analysis.diagnosis.input_fit import InputFit
+from ruyi.engine.analysis.diagnosis.shared import (
+    board_finding,
+    input_finding,
+    reweighting,
+)
+from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.spans import REARRANGING
+
+CAUSE = "layout"
+_EXPLANATION = "The values are right, but in the wrong places. Their histogram is the same, and cosine stays high."
+_FIX = "Transpose at the boundary; a reshape does not move values. Record each tensor's layout."
+_RESTORED_DB = 25.0
+
+
+def find(case: Case) -> Iterator[Finding]:
+    if fit := case.sent:
+        yield from _at_input(case, fit)
+    if found := case.departures(CAUSE):
+        yield board_finding(case, found, _EXPLANATION, _FIX)
+    yield from _in_weights(case)
+    yield from _in_moves(case)
+
+
+def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
+    if fit.reading.arrangement.cause == CAUSE:
+        summary = f"The buffer holds the expected input, {fit.reading.arrangement.description}."
+        yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
+    elif fit.is_shuffled:
+        summary = "The buffer holds the expected values, in an order that is no transpose of the expected one."
+        yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
+
+
+def _in_weights(case: Case) -> Iterator[Finding]:
+    for layer in case.unexplained(case.faulty_weights):
+        wanted, stored = case.twins[layer.index].weights, layer.parameters.weights
+        for arrangement in arrangements.layouts(wanted.shape):
+            if Noise.of([wanted], [stored.reshape(-1)[arrangement.places]]).sqnr_db > _RESTORED_DB:
+                sqnr = Noise.of([wanted], [stored]).sqnr_db
+                yield Finding(
+                    CAUSE,
+                    "error",
+                    case.place_of_node(layer.index),
+                    Evidence(f"Its weights are the reference's, {arrangement.description}.", {"weights_sqnr_db": sqnr}),
+                    _EXPLANATION,
+                    "Transpose the weights when converting. `ruyi diagnose --repair FILE` takes them from the reference.",
+                    pictures.scatter("The weights", "reference", "candidate", wanted, stored, (1.0, 0.0)),
+                    remedy=reweighting(case, [layer], "With the weights in the right order"),
+                )
+                break
+
+
+def _in_moves(case: Case) -> Iterator[Finding]:
+    """A reshape in place of a transpose, or a transpose with the wrong axes."""
+    for tensor in case.survey.local:
+        sqnr = case.survey.sqnr_db(tensor, "weights")
+        if case.meter and sqnr < _RESTORED_DB and tensor not in case.claimed and case.op_of(tensor) in REARRANGING:
+            errors = case.meter.errors(case.trials[0].reference, tensor)
+            if (
+                errors
+                and "weights" in errors.parts
+                and arrangements.is_shuffle(errors.expected, errors.parts["weights"])
+            ):
+                summary = f"Its {case.op_of(tensor)} gives the reference's values in another order."
+                picture = pictures.difference(
+                    "Its output", errors.expected, errors.parts["weights"], ("reference", "candidate")
+                )
+                evidence = Evidence(summary, {"layer_sqnr_db": sqnr})
+                yield Finding(CAUSE, "error", case.place(tensor), evidence, _EXPLANATION, _FIX, picture)

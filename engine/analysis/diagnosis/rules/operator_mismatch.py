@@ -1,0 +1,217 @@
+"""A layer that computes something else than the reference's, even in float."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.shared import (
+    reweighting,
+    severity_of,
+)
+from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.parameters import WeightedLayer
+from ruyi.engine.analysis.repair import Reconfigure, apply_repairs
+from ruyi.engine.analysis.spans import MOVING, span_to
+from ruyi.engine.analysis.unrounded import Unrounded, rectified
+from ruyi.engine.graph import Node, format_shape
+from ruyi.engine.graph.layers import CONVERSIONS, layers_of
+from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.support.errors import RuyiError
+
+CAUSE = "operator-mismatch"
+_EXPLANATION = "This is no loss from quantization: the converted layer differs from the original even in float."
+# Per-tensor weights bring a sound layer down to 20 dB; a layer without weights has no reason to differ at all.
+_WITH_WEIGHTS_DB = 15.0
+_WITHOUT_WEIGHTS_DB = 30.0
+_CURED_DB = 6.0
+_ACTIVATION = "fused_activation_function"
+_DEFAULTS: dict[str, object] = {_ACTIVATION: "NONE", "dilation_h_factor": 1, "dilation_w_factor": 1, "beta": 1.0}
+_MEANINGFUL = (
+    *_DEFAULTS, "padding", "pads", "counted_pads", "stride_h", "stride_w", "filter_height", "filter_width",
+    "align_corners", "half_pixel_centers", "alpha", "axis", "mode", "approximate",
+)  # fmt: skip
+
+
+def find(case: Case) -> Iterator[Finding]:
+    yield from _other_shape(case)
+    if case.retrained:
+        yield _retrained(case)
+        return
+    altered = {case.paired_output(layer.index): layer for layer in case.faulty_weights}
+    for tensor in case.survey.local:
+        sqnr = case.survey.sqnr_db(tensor, "weights")
+        if (
+            sqnr < _WITHOUT_WEIGHTS_DB
+            and tensor not in case.claimed
+            and (finding := _judge(case, tensor, sqnr, altered.get(tensor)))
+        ):
+            yield finding
+    for layer in case.unexplained(case.faulty_weights) if not case.trials else ():
+        yield _other_parameters(case, layer, "weights")
+
+
+def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) -> Finding | None:
+    assert case.meter is not None
+    if altered is not None:
+        return _other_parameters(case, altered, "weights")
+    errors = case.meter.errors(case.trials[0].reference, tensor)
+    if errors is None or "weights" not in errors.parts:
+        return None
+    nodes = [case.graph.nodes[index] for index in case.meter.spans[tensor].nodes]
+    summary = f"Computed in float on the reference's input, it matches the reference at only {sqnr:.1f} dB."
+    fix, remedy = "Compare this layer's attributes and constants in the two models, and convert it again.", None
+    if cure := _cure(case, tensor, errors.noise("weights").sqnr_db):
+        summary += f" It has {cure[1]}."
+        fix = "Give it the reference's attributes (`ruyi diagnose --repair FILE` does), or pad and crop explicitly."
+        remedy = Remedy("With the reference's attributes", (cure[0],))
+    else:
+        weighted = [layer for layer in case.weighted if layer.node in nodes]
+        if layer := next((layer for layer in weighted if _other_bias(case, layer)), None):
+            return _other_parameters(case, layer, "bias")
+        coded = any(
+            case.graph.tensors[t].quantization for node in nodes for t in node.inputs if t in case.graph.constants
+        )
+        if (coded or weighted) and (sqnr > _WITH_WEIGHTS_DB or (errors.expected.size < 16 and sqnr > 0)):
+            return None
+    picture = pictures.difference(
+        "Its output in float", errors.expected, errors.parts["weights"], ("reference", "candidate")
+    )
+    cost = case.cost_db([tensor], "weights")
+    if cure is None and case.overall_db > cost + 10:  # Another layer makes up for it, so the graph was only rearranged.
+        return None
+    evidence = Evidence(summary, {"layer_sqnr_db": sqnr, "output_sqnr_db": cost})
+    return Finding(CAUSE, severity_of(cost), case.place(tensor), evidence, _EXPLANATION, fix, picture, remedy=remedy)
+
+
+def _cure(case: Case, tensor: int, sqnr: float) -> tuple[Reconfigure, str] | None:
+    """The reference's op and attributes for one of the layer's nodes, if they make it agree."""
+    assert case.meter is not None and case.comparator is not None
+    comparator, graph, trace = case.comparator, case.graph, case.trials[0].reference
+    ours = case.meter.spans[tensor]
+    sources = {comparator.pairing.reference_of[source] for source in ours.sources}
+    theirs = span_to(comparator.reference, comparator.pairing.reference_of[tensor], sources)
+    given, expected = case.meter.given(trace, tensor), comparator.expected(trace, tensor)
+    if theirs is None or given is None or expected is None or len(theirs.nodes) > 16:
+        return None
+    originals = [comparator.reference.nodes[index] for index in theirs.nodes]
+    for index in ours.nodes:
+        for repair, words in _alternatives(index, graph.nodes[index], originals):
+            with suppress(RuyiError):
+                unrounded = Unrounded(apply_repairs(case.model, [repair]))
+                values = unrounded.evaluate(ours.nodes, given, lambda t, real: rectified(graph.tensors[t], real))[
+                    tensor
+                ]
+                if Noise.of([expected], [values]).sqnr_db > max(sqnr + _CURED_DB, _WITH_WEIGHTS_DB):
+                    return repair, words
+    return None
+
+
+def _alternatives(index: int, node: Node, originals: list[Node]) -> Iterator[tuple[Reconfigure, str]]:
+    following = next((one.op for one in originals if one.op in {"RELU", "RELU6"}), None)
+    for original in originals if node.op not in CONVERSIONS else ():
+        if original.op != node.op:
+            if len(original.inputs) == len(node.inputs) and original.op not in WEIGHTED.keys() | CONVERSIONS:
+                yield (
+                    Reconfigure(index, original.op, original.attrs),
+                    f"the op {node.op} where the reference has {original.op}",
+                )
+            continue
+        wanted = {**original.attrs, **({_ACTIVATION: following} if following and _ACTIVATION in node.attrs else {})}
+        values = {key: [side.get(key, _DEFAULTS.get(key)) for side in (node.attrs, wanted)] for key in _MEANINGFUL}
+        changes = {key: pair for key, pair in values.items() if pair[0] != pair[1] and any(pair)}
+        if changes:
+            words = ", and ".join(
+                f"{key} {ours} where the reference has {theirs}" for key, (ours, theirs) in changes.items()
+            )
+            attrs = {**node.attrs, **{key: theirs for key, (_, theirs) in changes.items()}}
+            yield Reconfigure(index, node.op, {key: value for key, value in attrs.items() if value is not None}), words
+
+
+def _other_bias(case: Case, layer: WeightedLayer) -> bool:
+    """By more than bias correction would move it."""
+    twin, tensor = case.twins.get(layer.index), case.paired_output(layer.index)
+    differs = twin is not None and Noise.of([twin.bias], [layer.parameters.bias]).sqnr_db < 20
+    return differs and case.survey.sqnr_db(tensor, "weights") < 20
+
+
+def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
+    wanted, stored = (getattr(side, which) for side in (case.twins[layer.index], layer.parameters))
+    sqnr = Noise.of([wanted], [stored]).sqnr_db
+    return Finding(
+        CAUSE,
+        severity_of(case.cost_db([case.paired_output(layer.index)], "weights")),
+        case.place_of_node(layer.index),
+        Evidence(
+            f"The reference's {which} and its own match at only {sqnr:.1f} dB, which rounding does not explain.",
+            {"sqnr_db": sqnr},
+        ),
+        _EXPLANATION,
+        "Check that both models come from one checkpoint. `ruyi diagnose --repair FILE` takes the reference's values.",
+        pictures.scatter(f"The {which}", "reference", "candidate", wanted, stored, (1.0, 0.0)),
+        remedy=reweighting(case, [layer], f"With the reference's {which}"),
+    )
+
+
+def _retrained(case: Case) -> Finding:
+    first = case.altered[0]
+    summary = f"{len(case.altered)} of {len(case.twins)} layers have other weights than the reference, beyond rounding."
+    wanted, stored = case.twins[first.index].weights, first.parameters.weights
+    return Finding(
+        CAUSE,
+        "note",
+        case.place_of_node(first.index),
+        Evidence(summary, {"layers": len(case.altered)}),
+        "That is as it should be after quantization-aware training or equalization. The layers' values then differ by "
+        "design, so Ruyi does not judge their ranges by this reference.",
+        "Judge the model by `ruyi eval`, or compare it with the float weights that it was quantized from.",
+        pictures.scatter("The weights", "reference", "candidate", wanted, stored, (1.0, 0.0)),
+    )
+
+
+def _other_shape(case: Case) -> Iterator[Finding]:
+    """The first layer that reads paired values, as its counterpart does, but gives another shape."""
+    if case.comparator is None or not case.comparator.pairing.related:
+        return
+    pairing, reference = case.comparator.pairing, case.comparator.reference
+    theirs = [
+        layer
+        for layer in layers_of(reference).layers
+        if layer.outputs and layer.outputs[0] in pairing.unpaired_reference
+    ]
+    for layer in layers_of(case.graph).layers:
+        if (
+            layer.op in MOVING - {"MAX_POOL_2D", "RESIZE_NEAREST_NEIGHBOR"}
+            or not layer.outputs
+            or layer.outputs[0] in pairing.reference_of
+        ):
+            continue
+        sources = tuple(pairing.reference_of.get(tensor) for tensor in layer.inputs)
+        twins = [
+            reference.tensors[other.outputs[0]] for other in theirs if other.op == layer.op and other.inputs == sources
+        ]
+        ours = case.graph.tensors[layer.outputs[0]]
+        if (
+            len(twins) == 1
+            and len(ours.shape) == len(twins[0].shape) == 4
+            and ours.shape[3] == twins[0].shape[3]
+            and ours.shape != twins[0].shape
+        ):
+            shapes = format_shape(ours.source_shape), format_shape(twins[0].source_shape)
+            sizes = [*twins[0].shape[1:3], *ours.shape[1:3]]
+            yield Finding(
+                CAUSE,
+                "error",
+                case.place(layer.outputs[0]),
+                Evidence(
+                    f"From the same input it gives {shapes[0]}, where the reference gives {shapes[1]}.",
+                    {"shape": ours.source_shape, "reference_shape": twins[0].source_shape},
+                ),
+                _EXPLANATION + " Frameworks round a pooled size differently, and pad on different sides.",
+                "Correct its padding, stride or rounding mode, or pad and crop explicitly.",
+                pictures.bars(
+                    "Its output's size", sizes, (2, 3), ("reference rows", "reference columns", "rows", "columns")
+                ),
+            )
+            return

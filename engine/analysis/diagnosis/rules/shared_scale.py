@@ -1,0 +1,168 @@
+"""Very different ranges under one scale, as when boxes are concatenated with scores."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding
+from ruyi.engine.analysis.diagnosis.shared import (
+    and_more,
+)
+from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.parameters import stored_constant
+from ruyi.engine.analysis.repair import covering
+from ruyi.engine.analysis.spans import REARRANGING, sharing_scale, span_from
+from ruyi.engine.analysis.unrounded import limits_of, quantized
+from ruyi.engine.graph import Graph, Quantization
+from ruyi.engine.graph.layers import CONVERSIONS, layers_of
+from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.support.errors import Severity
+
+CAUSE = "shared-scale"
+_FEWEST_CODES = 16
+_NOTABLE_CODES = 64
+_LOPSIDED = 4
+_BOUNDS = {"LOGISTIC": (0.0, 1.0), "SOFTMAX": (0.0, 1.0), "TANH": (-1.0, 1.0)}
+_LONGEST_CHAIN = 64
+
+
+def find(case: Case) -> Iterator[Finding]:
+    graph = case.graph
+    joins = (index for index, node in enumerate(graph.nodes) if node.op == "CONCATENATION" and node.outputs)
+    found = {
+        index: codes for index in joins if case.output_of(index) not in case.claimed and (codes := _codes(case, index))
+    }
+    worst = min((min(codes.values()) for codes in found.values()), default=_NOTABLE_CODES)
+    if worst >= _NOTABLE_CODES:
+        return
+    limit = _FEWEST_CODES if worst < _FEWEST_CODES else _NOTABLE_CODES
+    nodes = [index for index, codes in found.items() if min(codes.values()) < limit]
+    codes, outputs = found[nodes[0]], {_quantized_form(graph, graph.nodes[index].outputs[0]) for index in nodes}
+    small = min(codes, key=codes.__getitem__)
+    joined = graph.tensors[_quantized_form(graph, graph.nodes[nodes[0]].outputs[0])]
+    assert joined.quantization is not None
+    step, (low, high) = joined.quantization.scale, limits_of(joined)
+    summary = (
+        f"It stores {low:.4g} to {high:.4g} in steps of {step:.3g}, so its input '{case.place(small).label}', whose "
+        f"values span {codes[small] * step:.3g}, is left with {codes[small]:.3g} steps.{and_more(len(nodes))}"
+    )
+    severity: Severity = "error" if worst < _FEWEST_CODES / 4 else "warning" if worst < _FEWEST_CODES else "note"
+    inputs = {tensor for index in nodes for tensor in found[index]}
+    labels = [case.place(tensor).label or "" for tensor in codes]
+    yield Finding(
+        CAUSE,
+        severity,
+        case.place_of_node(nodes[0]),
+        Evidence(summary, {"scale": step, "codes": codes[small], "layers": len(nodes)}),
+        "A concatenation has one scale, which its widest input sets. A narrow one, such as scores beside boxes, is "
+        "rounded to a few values or to zero, while cosine and SQNR over the whole tensor stay excellent.",
+        "Give each part an output of its own, bring boxes to 0..1 before joining them, or cut the model before "
+        "decoding. `ruyi tune` splits such outputs.",
+        pictures.bars(
+            "Steps that each input spans", list(codes.values()), [list(codes).index(small)], labels, _FEWEST_CODES
+        ),
+        _confirmation(case, nodes[0], small),
+        others=tuple(case.place_of_node(index) for index in nodes[1:]),
+        explains=frozenset(inputs).union(*(sharing_scale(graph, tensor) for tensor in outputs)),
+    )
+
+
+def _quantized_form(graph: Graph, tensor: int) -> int:
+    """The tensor itself, or what a float concatenation is at once quantized to."""
+    readers = [graph.nodes[index] for index in graph.consumers[tensor]]
+    follows = graph.tensors[tensor].quantization is None and len(readers) == 1 and readers[0].op == "QUANTIZE"
+    return readers[0].outputs[0] if follows else tensor
+
+
+def _codes(case: Case, index: int) -> dict[int, float]:
+    """The steps that each input spans, for a concatenation where that matters and is lopsided."""
+    graph = case.graph
+    output = _quantized_form(graph, graph.nodes[index].outputs[0])
+    quantization = graph.tensors[output].quantization
+    if type(quantization) is not Quantization or not quantization.scale > 0:
+        return {}
+    # Inside a network, the next layer's weights decide whether a small input matters.
+    inner = any(graph.nodes[node].op in WEIGHTED for node in span_from(graph, [output]).nodes)
+    codes, observed = {}, {}
+    for tensor in graph.activation_inputs(graph.nodes[index]):
+        seen, bounds = _observed(case, tensor), None if inner else _bounds(graph, tensor, quantization)
+        observed[tensor] = (seen or 0) / quantization.scale
+        if span := bounds[1] - bounds[0] if bounds else seen:
+            codes[tensor] = span / quantization.scale
+    if not codes or min(codes.values()) * _LOPSIDED > np.ptp(limits_of(graph.tensors[output])) / quantization.scale:
+        return {}
+    if (
+        case.trials
+        and max(observed.values()) < _LOPSIDED * min(codes.values())
+        and (inner or max(observed.values()) < _FEWEST_CODES)
+    ):
+        return {}  # The whole range is too wide, which is another cause.
+    if inner and (
+        min(codes.values()) >= _FEWEST_CODES or case.cost_db([*codes, case.output_of(index)], "rounding") > 15
+    ):
+        return {}
+    return codes
+
+
+def _observed(case: Case, tensor: int) -> float | None:
+    graph, comparator = case.graph, case.comparator
+    if comparator is None:
+        return None
+    while tensor not in comparator.pairing.reference_of and tensor in graph.producers:
+        if (node := graph.nodes[graph.producers[tensor]]).op not in CONVERSIONS:
+            return None
+        tensor = node.inputs[0]
+    seen = [values for trial in case.trials if (values := comparator.expected(trial.reference, tensor)) is not None]
+    return float(max(v.max(initial=0) for v in seen) - min(v.min(initial=0) for v in seen)) if seen else None
+
+
+def _bounds(graph: Graph, tensor: int, shared: Quantization, depth: int = 0) -> tuple[float, float] | None:
+    """What the tensor can hold on any input: by the op that makes it, or by a range of its own before the join."""
+    own = graph.tensors[tensor].quantization
+    if own is not None and not own.same_as(shared):
+        return limits_of(graph.tensors[tensor])
+    if tensor not in graph.producers or depth > _LONGEST_CHAIN:
+        return None
+    node = graph.nodes[graph.producers[tensor]]
+    if node.op in _BOUNDS:
+        return _BOUNDS[node.op]
+    sources = graph.activation_inputs(node)
+    inner = _bounds(graph, sources[0], shared, depth + 1) if len(sources) == 1 else None
+    if inner is None or node.op in REARRANGING | CONVERSIONS:
+        return inner
+    factor = next(filter(None, (stored_constant(graph, index) for index in node.inputs)), None)
+    if node.op != "MUL" or factor is None or factor.data is None or not factor.size:
+        return None
+    products = np.outer(inner, factor.to_real(factor.data))
+    return float(products.min()), float(products.max())
+
+
+def _confirmation(case: Case, index: int, small: int) -> Confirmation | None:
+    """The final result hides this fault, so the narrow input is judged alone."""
+    graph, comparator = case.graph, case.comparator
+    layer = layers_of(graph).of_node[index]
+    paired = next(
+        (
+            t
+            for t in (small, *layer.inputs)
+            if comparator and t in comparator.pairing.reference_of and _observed(case, t) == _observed(case, small)
+        ),
+        None,
+    )
+    seen = (
+        [comparator.expected(trial.reference, paired) for trial in case.trials]
+        if comparator and paired is not None
+        else []
+    )
+    if (
+        not (known := [values.reshape(-1) for values in seen if values is not None])
+        or not (values := np.concatenate(known)).any()
+    ):
+        return None
+    joined = graph.tensors[_quantized_form(graph, graph.nodes[index].outputs[0])]
+    alone = replace(joined, quantization=covering(joined, float(values.min()), float(values.max())))
+    before, after = (Noise.of([values], [quantized(tensor, values)]).sqnr_db for tensor in (joined, alone))
+    return Confirmation("With a scale of its own", before, after, "SQNR of that input")

@@ -1,0 +1,195 @@
+"""A zero point, a sign or a fixed-point scale that was mishandled."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import pictures, ranges
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.input_fit import InputFit
+from ruyi.engine.analysis.diagnosis.shared import (
+    board_finding,
+    input_finding,
+    reweighting,
+)
+from ruyi.engine.analysis.diagnosis.survey import Usage
+from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.repair import Requantize
+from ruyi.engine.analysis.spans import SCALE_KEEPING, sharing_scale
+from ruyi.engine.analysis.unrounded import limits_of
+from ruyi.engine.graph import Array, Quantization
+
+CAUSE = "zero-point"
+_EXPLANATION = (
+    "A code means scale * (code - zero point), with that very tensor's scale, zero point and type. With any other, every "
+    "value is off by a constant or a factor, or jumps by 256 codes in the middle of the range."
+)
+_FIX = "Convert with the tensor's own scale, zero point and type, and round and clamp before casting."
+_FIXED_POINT_GAINS = (2.0**12, 2.0**-12, 2.0**15, 2.0**16)
+_RESTORED_DB = 25.0
+_IDLE_SHARE = 0.1
+
+
+def find(case: Case) -> Iterator[Finding]:
+    if (fit := case.sent) and (summary := input_mistake(fit) or _sign_mistake(fit)):
+        finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
+        yield replace(
+            finding, picture=pictures.scatter("The input", "expected", "sent", fit.expected, fit.sent, (1.0, 0.0))
+        )
+    if found := case.departures(CAUSE):
+        yield board_finding(case, found, _EXPLANATION, _FIX + " Give Ruyi the quantized model to read codes with.")
+    yield from _in_weights(case)
+    yield from _shifted_ranges(case)
+    yield from _unconverted(case)
+
+
+def input_mistake(fit: InputFit) -> str:
+    """Why the input's gain or offset is a mistake in storing it, rather than in preprocessing; empty if it is not."""
+    quantization = fit.tensor.quantization
+    if fit.unquantized and quantization:
+        return f"The real values were cast to {fit.tensor.type_name} as they are, without the input's {quantization.describe()}."
+    if not fit.rescaled:
+        return ""
+    gains, offsets = fit.line
+    if quantization and quantization.zero_point and np.allclose(gains, 1, atol=0.02):
+        for times, mistake in ((1, "left out"), (2, "subtracted where it must be added")):
+            if np.allclose(offsets / quantization.scale, -times * quantization.zero_point, atol=2.5):
+                return f"Every code is off by {-times * quantization.zero_point:+}: the zero point, {quantization.zero_point}, was {mistake}."
+    gain = next((gain for gain in _FIXED_POINT_GAINS if np.allclose(gains / gain, 1, atol=0.01)), None)
+    return (
+        f"The sent values are 2^{np.log2(gain):.0f} times the expected ones, as in a fixed-point format."
+        if gain
+        else ""
+    )
+
+
+def _sign_mistake(fit: InputFit) -> str:
+    other = "uint8" if fit.tensor.dtype == np.int8 else "int8"
+    summary = f"The bytes match with their top bit flipped: {other} was sent to an input of {fit.tensor.type_name}."
+    return summary if fit.reading.flipped else ""
+
+
+def weight_gain(wanted: Array, stored: Array) -> float | None:
+    """The one factor that makes these weights the wanted ones, if there is one."""
+    power = float(np.square(wanted, dtype=np.float64).sum())
+    gain = float(np.multiply(wanted, stored, dtype=np.float64).sum()) / power if power else 0.0
+    return gain if gain and Noise.of([wanted], [stored / gain]).sqnr_db > _RESTORED_DB else None
+
+
+def _in_weights(case: Case) -> Iterator[Finding]:
+    for layer in case.unexplained(case.faulty_weights):
+        wanted, stored, quantization = case.twins[layer.index].rows, layer.parameters.rows, layer.weights.quantization
+        if type(quantization) is not Quantization or layer.weights.data is None:
+            continue
+        offsets = (stored - wanted).mean(axis=1, keepdims=True)
+        flipped = layer.weights.to_real((layer.weights.data.view(np.uint8) ^ 0x80).view(layer.weights.dtype))
+        if gain := weight_gain(wanted, stored):
+            summary, numbers = (
+                f"Its weights' scale is {gain:.4g} times what their codes were made with.",
+                {"gain": gain},
+            )
+        elif wanted.shape[1] > 1 and Noise.of([wanted], [stored - offsets]).sqnr_db > _RESTORED_DB:
+            codes = float(np.median(offsets.reshape(-1) / np.maximum(quantization.scales, 1e-38)))
+            summary, numbers = (
+                f"Its weights are all off by {codes:+.0f} codes, with the zero point {quantization.zero_point}.",
+                {"offset_codes": codes},
+            )
+        elif (
+            Noise.of([wanted], [np.moveaxis(flipped, layer.slots.channel_axis, 0).reshape(wanted.shape)]).sqnr_db
+            > _RESTORED_DB
+        ):
+            summary, numbers = (
+                "Its weights match the reference's with the top bit of each byte flipped.",
+                {"offset_codes": 128},
+            )
+        else:
+            continue
+        picture = pictures.scatter("The weights", "reference", "candidate", wanted, stored, (1.0, 0.0))
+        remedy = reweighting(case, [layer], "With the weights quantized again")
+        yield Finding(
+            CAUSE,
+            "error",
+            case.place_of_node(layer.index),
+            Evidence(summary, numbers),
+            _EXPLANATION,
+            _FIX,
+            picture,
+            remedy=remedy,
+        )
+
+
+def _shifted_ranges(case: Case) -> Iterator[Finding]:
+    """Ranges that are wide enough, but clip at one end while the other lies idle."""
+    usages = [usage for usage in case.usages() if usage.is_even and usage.tensor.size >= 48]
+    middles = [usage for usage in usages if abs(sum(usage.limits)) <= 2 * usage.step]
+    if len(middles) > len(usages) / 2:  # Symmetric by design.
+        return
+    found = {u: zero for u in usages if u.clipped and (zero := _better_zero_point(case, u)) is not None}
+    if not found:
+        return
+    first = next(iter(found))
+    assert first.tensor.quantization is not None
+    summary = (
+        f"{ranges.describe_range(first)}, so {first.clipped_share:.1%} of them are clipped while the other end lies "
+        f"idle. The same scale fits with the zero point {found[first]} in place of {first.tensor.quantization.zero_point}."
+    )
+    serious = any(case.survey.sqnr_db(usage.layer, "clipping") < 30 for usage in found)
+    fix = "Correct this tensor's zero point. `ruyi diagnose --repair FILE` does it."
+    finding = ranges.range_finding(case, CAUSE, list(found), "clipping", summary, _EXPLANATION, fix, serious=serious)
+    repairs = tuple(Requantize(usage.index, Quantization.of(usage.step, zero)) for usage, zero in found.items())
+    yield replace(finding, remedy=Remedy("With that zero point", repairs), explains=frozenset(u.index for u in found))
+
+
+def _better_zero_point(case: Case, usage: Usage) -> int | None:
+    (low, high), codes = usage.limits, np.iinfo(usage.tensor.dtype)
+    tied = [case.survey.usages[t] for t in sharing_scale(case.graph, usage.index) if t in case.survey.usages]
+    lowest, highest = min(one.low for one in tied), max(one.high for one in tied)
+    idle = max(lowest - low, high - highest) / (high - low)
+    if not lowest:  # No calibration gives negative codes to what follows a ReLU.
+        return int(codes.min) if idle > _IDLE_SHARE and highest < 2 * (high - low) else None
+    if (
+        idle < 3 * _IDLE_SHARE
+        or highest - lowest > 1.15 * (high - low)
+        or (not ranges.is_ruinously_clipped(case, usage) and case.survey.sqnr_db(usage.layer, "clipping") > 15)
+    ):
+        return None
+    return int(np.clip(round((codes.min + codes.max - (lowest + highest) / usage.step) / 2), codes.min, codes.max))
+
+
+def _unconverted(case: Case) -> Iterator[Finding]:
+    """TFLite's kernels for these ops copy codes, whatever the two tensors say that they mean."""
+    graph = case.graph
+    for index, node in enumerate(graph.nodes if case.model.format == "tflite" else ()):
+        if (
+            node.op not in SCALE_KEEPING - {"CONCATENATION", "MAXIMUM", "MINIMUM"}
+            or not (sources := graph.activation_inputs(node))
+            or not node.outputs
+        ):
+            continue
+        given, result = graph.tensors[sources[0]].quantization, graph.tensors[node.outputs[0]].quantization
+        if not given or not result or not case.claimed.isdisjoint({sources[0], case.output_of(index)}):
+            continue
+        # Where only the scale differs, the rules for ranges have more to say.
+        if abs(given.zero_point - result.zero_point) > 1 or (
+            not case.trials and not np.isclose(given.scale, result.scale, 0.01)
+        ):
+            summary = (
+                f"Its {node.op} copies codes from {given.describe()} to {result.describe()} without converting them."
+            )
+            ends = np.array([limits_of(graph.tensors[tensor]) for tensor in (sources[0], node.outputs[0])])
+            yield Finding(
+                CAUSE,
+                "error",
+                case.place_of_node(index),
+                Evidence(summary, {"input_zero_point": given.zero_point, "output_zero_point": result.zero_point}),
+                _EXPLANATION,
+                "Give its input and its output the same scale and zero point.",
+                pictures.scatter(
+                    "What the end codes mean", "in its input", "in its output", ends[0], ends[1], (1.0, 0.0)
+                ),
+                remedy=Remedy("With the input's scale and zero point", (Requantize(node.outputs[0], given),)),
+                explains=case.readers_of(node.outputs),
+            )
+            return

@@ -1,0 +1,101 @@
+"""Parts of findings that several rules have in common."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis.board import Departure
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy, Stage
+from ruyi.engine.analysis.diagnosis.input_fit import InputFit
+from ruyi.engine.analysis.parameters import WeightedLayer
+from ruyi.engine.analysis.repair import Reweight, can_reweight
+from ruyi.engine.support.errors import Severity
+
+_RUINED_DB = 12.0
+_MOST_LISTED = 6
+
+
+def severity_of(sqnr_db: float) -> Severity:
+    """Of a fault that is beyond doubt, by the SQNR that it leaves."""
+    return "error" if sqnr_db < _RUINED_DB else "warning"
+
+
+def listed(numbers: Iterable[float]) -> str:
+    words = [f"{number:.4g}" for number in numbers]
+    return ", ".join(words[:_MOST_LISTED]) + (f" and {len(words) - _MOST_LISTED} more" if words[_MOST_LISTED:] else "")
+
+
+def and_more(count: int) -> str:
+    """A sentence on the layers beside the first."""
+    return (
+        ""
+        if count < 2
+        else " One more layer has this too."
+        if count == 2
+        else f" {count - 1} more layers have this too."
+    )
+
+
+def layer_places(case: Case, layers: Sequence[WeightedLayer]) -> tuple[Place, ...]:
+    return tuple(case.place_of_node(layer.index) for layer in layers)
+
+
+def reweighting(case: Case, layers: Iterable[WeightedLayer], action: str) -> Remedy | None:
+    """Quantizing these layers again from the reference's weights, where all of them can be."""
+    mendable = [layer for layer in layers if layer.index in case.twins and can_reweight(layer)]
+    repairs = tuple(Reweight(layer.index, case.twins[layer.index]) for layer in mendable)
+    return Remedy(action, repairs) if repairs else None
+
+
+def input_finding(
+    case: Case,
+    fit: InputFit,
+    cause: str,
+    summary: str,
+    explanation: str,
+    fix: str,
+    **numbers: float | tuple[float, ...],
+) -> Finding:
+    picture: pictures.Picture = pictures.scatter("The input", "expected", "sent", fit.expected, fit.sent, (1.0, 0.0))
+    if fit.slot:
+        picture = pictures.images("The input", {"expected": fit.expected, "as the model reads it": fit.sent})
+    evidence = Evidence(summary, {"input_sqnr_db": fit.sqnr_db, **numbers})
+    place = case.place(fit.index)
+    return Finding(cause, severity_of(fit.sqnr_db), place, evidence, explanation, fix, picture, stage="input")
+
+
+def board_finding(
+    case: Case, found: Sequence[Departure], explanation: str, fix: str, numbers: Mapping[str, float] | None = None
+) -> Finding:
+    check = found[0].check
+    summary = f"The board's tensor {found[0].description}. " if found[0].description else ""
+    against = "this layer simulated on the board's own input" if case.graph.nodes else "the reference's"
+    size = (
+        f"by up to {check.steps:.0f} step{'s' * (check.steps != 1)}"
+        if check.step
+        else f"at an SQNR of {check.sqnr_db:.1f} dB"
+    )
+    summary += f"{check.differing:.2%} of its values differ from {against}, {size}.{and_more(len(found))}"
+    figures = {"differing_share": check.differing, "sqnr_db": check.sqnr_db, "layers": len(found), **(numbers or {})}
+    return Finding(
+        found[0].cause,
+        severity_of(min(departure.check.sqnr_db for departure in found) - 8),
+        case.place(check.index),
+        Evidence(summary, figures | ({"most_steps": check.steps} if check.step else {})),
+        explanation,
+        fix,
+        pictures.difference("The layer's output", check.expected, check.values, ("expected", "board")),
+        others=tuple(case.place(departure.check.index) for departure in found[1:]),
+        stage="board",
+    )
+
+
+def problem_findings(case: Case, cause: str, explanation: str, stage: Stage = "target") -> Iterator[Finding]:
+    """What a reader or a target's check has reported under this cause."""
+    for problem in case.problems:
+        place = case.place_of_node(problem.node)
+        if problem.cause == cause and not (stage == "model" and place.tensor in case.claimed):
+            summary = problem.message[:1].upper() + problem.message[1:].rstrip(".") + "."
+            finding = Finding(cause, problem.severity, place, Evidence(summary), explanation, problem.hint, stage=stage)
+            yield replace(finding, fix=finding.fix or "Convert the model again.")

@@ -1,0 +1,122 @@
+"""What the samples show about each layer and each quantized tensor, in memory that does not grow with them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ruyi.engine.analysis.effect import PARTS, EffectMeter, Errors, Noise, Part
+from ruyi.engine.analysis.unrounded import limits_of
+from ruyi.engine.graph import Array, Quantization, Tensor
+from ruyi.engine.interpreter import Trace
+
+_KEPT_VALUES = 2048
+_MOST_CHANNELS = 4096
+
+
+@dataclass(eq=False)
+class Usage:
+    """How the real values that a quantized tensor has to hold sit in its range."""
+
+    index: int
+    tensor: Tensor
+    layer: int
+    """The paired tensor of the layer that it belongs to."""
+    low: float = 0.0
+    high: float = 0.0
+    nonzero: int = 0
+    clipped: int = 0
+    channel_peaks: Array = field(default_factory=lambda: np.zeros(1))
+    _kept: list[Array] = field(default_factory=list)
+
+    def add(self, values: Array) -> None:
+        if not values.size or not np.isfinite(values).all():
+            return
+        channels = values.shape[-1] if values.ndim and values.shape[-1] <= _MOST_CHANNELS else 1
+        peaks = np.abs(values).reshape(-1, channels).max(axis=0)
+        fits = self.channel_peaks.size in {1, channels}
+        self.channel_peaks = np.maximum(self.channel_peaks if fits else self.channel_peaks.max(), peaks)
+        self.low, self.high = min(self.low, float(values.min())), max(self.high, float(values.max()))
+        self.nonzero += int(np.count_nonzero(values))
+        low, high = self.limits
+        if self.low < low - self.step or self.high > high + self.step:
+            self.clipped += int(np.count_nonzero((values < low - self.step) | (values > high + self.step)))
+        flat = values.reshape(-1)
+        chosen = np.random.default_rng(len(self._kept)).integers(0, flat.size, _KEPT_VALUES)
+        self._kept.append(flat[chosen] if flat.size > _KEPT_VALUES else flat)
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        return limits_of(self.tensor)
+
+    @property
+    def step(self) -> float:
+        return self.tensor.quantization.scale if self.tensor.quantization else 0.0
+
+    @property
+    def is_even(self) -> bool:
+        """Its codes are evenly spaced."""
+        return type(self.tensor.quantization) is Quantization
+
+    @cached_property
+    def values(self) -> Array:
+        """A random sample of those that are not zero, since zeros after a ReLU say nothing about the range."""
+        values = np.concatenate([np.zeros(0, np.float32), *self._kept])
+        return np.asarray(values[values != 0])
+
+    @property
+    def peak(self) -> float:
+        return max(-self.low, self.high)
+
+    @property
+    def fill(self) -> float:
+        """The range seen over the range stored: above 1 it clips, and far below it wastes codes."""
+        low, high = self.limits
+        if not self.is_even or (self.tensor.quantization and not self.tensor.quantization.zero_point and low < 0):
+            return self.peak / high if high > 0 else math.inf
+        return (self.high - self.low) / (high - low) if high > low else math.inf
+
+    @property
+    def codes(self) -> float:
+        """How many steps the values span."""
+        return (self.high - self.low) / self.step if self.step else 0.0
+
+    @property
+    def clipped_share(self) -> float:
+        return self.clipped / max(self.nonzero, 1)
+
+    @cached_property
+    def bulk(self) -> float:
+        """The magnitude that 99% of the values stay under."""
+        return float(np.quantile(np.abs(self.values), 0.99)) if self.values.size else 0.0
+
+    @cached_property
+    def typical_channel(self) -> float:
+        """The median peak of the channels that are ever active."""
+        alive = self.channel_peaks[self.channel_peaks > 0]
+        return float(np.median(alive)) if alive.size else 0.0
+
+
+@dataclass(eq=False)
+class Survey:
+    local: dict[int, Mapping[Part, Noise]] = field(default_factory=dict)
+    """By paired tensor of the candidate, in running order."""
+    usages: dict[int, Usage] = field(default_factory=dict)
+
+    def add(self, meter: EffectMeter, reference: Trace) -> None:
+        for tensor in meter.spans:
+            if (errors := meter.errors(reference, tensor)) is not None:
+                self._add_layer(meter, tensor, errors)
+
+    def sqnr_db(self, tensor: int, part: Part) -> float:
+        return self.local[tensor][part].sqnr_db if tensor in self.local else math.inf
+
+    def _add_layer(self, meter: EffectMeter, tensor: int, errors: Errors) -> None:
+        before = self.local.get(tensor)
+        self.local[tensor] = {p: errors.noise(p) + before[p] if before else errors.noise(p) for p in PARTS}
+        for index, values in errors.stored.items():
+            if index not in self.usages:
+                self.usages[index] = Usage(index, meter.graph.tensors[index], tensor)
+            self.usages[index].add(values)
