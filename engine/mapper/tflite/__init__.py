@@ -63,6 +63,8 @@ def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, 
     """The float model, optimized and in TFLite's own ops, with warnings about what was left out of it."""
     require_mappable(model, target)
     model, warnings = cut_tails(record_origins(model), target)
+    # What the reader found is reported with the source, and may concern layers that have been cut off.
+    model = replace(model, problems=())
     return lower(optimize(model, keep, explicit_padding=False), target), warnings
 
 

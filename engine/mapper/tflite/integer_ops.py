@@ -9,6 +9,7 @@ from ruyi.engine.mapper.job import Precision
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.weighted import WEIGHTED
 
+DETECTIONS = "TFLite_Detection_PostProcess"
 LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 _PEEPHOLES_AND_PROJECTION = (9, 10, 11, 16, 17, 20, 21, 22, 23)
 

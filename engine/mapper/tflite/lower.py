@@ -11,6 +11,7 @@ from ruyi.engine.mapper.rewriter import NOTHING, Rewriter, rewrite
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite import lower_convolutions as convolutions
 from ruyi.engine.mapper.tflite import lower_windows as windows
+from ruyi.engine.mapper.tflite.integer_ops import DETECTIONS
 from ruyi.engine.mapper.tflite.lower_sequences import unrolled
 
 _MOST_CONCATENATED = 10
@@ -24,7 +25,7 @@ def lower(model: Model, target: Target) -> Model:
     swish = () if target.settings["precision"] in target.settings["ops"]["HARD_SWISH"] else (_hard_swish,)
     for rules in (
         (unrolled, *swish),
-        (convolutions.from_mediapipe, _sum, _product, _concatenation, _broadcast, _defaults),
+        (convolutions.from_mediapipe, _sum, _product, _concatenation, _broadcast, _detections, _defaults),
         (convolutions.with_bias,),
         (convolutions.cropped_transposed, windows.padded_convolution, windows.padded_pool),
         (convolutions.ungrouped,),
@@ -38,6 +39,17 @@ def _defaults(graph: Rewriter, node: Node) -> bool:
     if node.op in _DEFAULTS:
         graph.emit(replace(node, attrs={**_DEFAULTS[node.op], **node.attrs}))
     return node.op in _DEFAULTS
+
+
+def _detections(graph: Rewriter, node: Node) -> bool:
+    """Converters leave the shapes of its outputs empty, and TFLite Micro then sets no memory aside for them."""
+    if node.op != DETECTIONS or len(node.outputs) != 4 or "max_detections" not in node.attrs:
+        return False
+    rows = int(node.attrs["max_detections"]) * int(node.attrs.get("max_classes_per_detection", 1))
+    for tensor, shape in zip(node.outputs, ((1, rows, 4), (1, rows), (1, rows), (1,)), strict=True):
+        graph.tensors[tensor] = replace(graph.tensors[tensor], shape=shape)
+    graph.emit(node)
+    return True
 
 
 def _is_float(graph: Rewriter, node: Node) -> bool:

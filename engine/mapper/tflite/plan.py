@@ -13,12 +13,11 @@ from ruyi.engine.mapper.calibrate import Calibration
 from ruyi.engine.mapper.distribution import Distribution, Range
 from ruyi.engine.mapper.job import PRECISIONS, MapOptions, Method, Precision
 from ruyi.engine.mapper.target import Target
-from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel, shares_scale
+from ruyi.engine.mapper.tflite.integer_ops import DETECTIONS, floats, has_kernel, shares_scale
 from ruyi.engine.mapper.tflite.overrides import override_of
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem
 
-_DETECTIONS = "TFLite_Detection_PostProcess"
 _ENDLESS = 1e30
 """A pad value beyond this stands for infinity, as before a max pool."""
 
@@ -134,7 +133,7 @@ def float_note(node: Node, precision: Precision, others: int = 0) -> Problem:
 
 def _usual_precision(graph: Graph, node: Node, tensors: Mapping[int, TensorPlan], target: Target) -> Precision:
     base: Precision = target.settings["precision"]
-    if node.op == _DETECTIONS:
+    if node.op == DETECTIONS:
         return "float"
     given = [tensors[tensor].precision for tensor in node.inputs if tensor in tensors]
     if not given or not shares_scale(node, target) or node.op.endswith("POOL_2D"):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flatbuffers import flexbuffers
 
 from ruyi.engine.formats.inputs import open_samples
 from ruyi.engine.formats.load import load_model
@@ -159,6 +160,20 @@ def test_a_concatenation_shares_its_scale_unless_that_hurts_another_reader(tmp_p
     assert shared.same_as(tensor_named(model, "alone").quantization)
     assert tensor_named(model, "small").quantization.scale < shared.scale / 10
     assert ops_of(model).count("QUANTIZE") == 2
+
+
+def test_detection_post_processing_stays_in_float_and_gets_its_shapes(tmp_path):
+    net = Net(1, 4, 4, 2)
+    offsets, scores = (net.op("RESHAPE", net.conv(net.x, width), [1, 16, width]) for width in (4, 3))
+    inputs = (offsets, net.op("LOGISTIC", scores), net.constant(np.abs(net.noise(16, 4)) + 0.1))
+    attrs = {"max_detections": 5, "max_classes_per_detection": 1, "num_classes": 2, "nms_score_threshold": 0.1}
+    attrs |= {"nms_iou_threshold": 0.5} | {f"{axis}_scale": 10.0 for axis in "yxhw"}
+    outputs = tuple(net.builder.tensor(name, ()) for name in ("boxes", "classes", "scores", "count"))
+    options = bytes(flexbuffers.Dumps(attrs))
+    net.builder.nodes.append(Node("TFLite_Detection_PostProcess", inputs, outputs, attrs, custom_options=options))
+    mapped, samples = map_noise(net.model(), tmp_path)
+    assert [tensor.describe() for tensor in mapped.model.outputs[::3]] == ["1x5x4 float32", "1 float32"]
+    assert assert_runtimes_agree(mapped.model, samples.read(0).inputs(mapped.model)) == ["litert", "tflm"]
 
 
 def test_a_dead_layer_maps(tmp_path):
