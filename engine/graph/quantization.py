@@ -22,7 +22,8 @@ class Quantization:
 
     @classmethod
     def of(cls, scale: ArrayLike, zero_point: ArrayLike = 0, axis: int = 0) -> "Quantization":
-        scales = np.array(scale, np.float32).reshape(-1)
+        with np.errstate(over="ignore"):
+            scales = np.array(scale, np.float32).reshape(-1)
         zero_points = np.broadcast_to(np.array(zero_point, np.int64).reshape(-1), scales.shape).copy()
         return cls(scales, zero_points, axis)
 
