@@ -1,30 +1,100 @@
-"""Boxes painted into a copy of their image, for saving."""
+"""Boxes and masks painted into a copy of their image."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from ruyi.engine.detection.boxes import Detection
+import numpy as np
+
+from ruyi.engine.detection.boxes import Box, Detection
+from ruyi.engine.detection.fonts import can_draw, font_for
 from ruyi.engine.graph import Array
 
 Colour = tuple[int, int, int]
 REFERENCE_COLOUR: Colour = (86, 180, 233)
 CANDIDATE_COLOUR: Colour = (230, 159, 0)
+BOARD_COLOUR: Colour = (232, 140, 200)
+TRUTH_COLOUR: Colour = (80, 220, 150)
+
+_CLASS_COLOURS = np.array(
+    [(230, 159, 0), (86, 180, 233), (0, 158, 115), (240, 228, 66), (0, 114, 178), (213, 94, 0), (204, 121, 167)]
+)
+
+
+@dataclass(frozen=True)
+class Ink:
+    """One model's boxes. `below` puts the labels under them, so that two models' labels keep apart."""
+
+    detections: Sequence[Detection]
+    colour: Colour
+    below: bool = False
+
+
+def caption(detection: Detection) -> str:
+    """Ground truth has no score."""
+    label = " ".join(detection.label.split())[:40]
+    return label if math.isnan(detection.score) else f"{label} {detection.score:.2f}"
+
+
+def place_label(box: Box, size: tuple[float, float], room: tuple[float, float], below: bool, taken: list[Box]) -> Box:
+    """Inside the `room`, and clear of the labels that are `taken` if a few steps allow it."""
+    (width, height), options = size, []
+    left = max(min(box[0], room[0] - width), 0)
+    for step in (0, -1, 1, -2, 2, -3):
+        top = box[3] + step * height if below else box[1] - (step + 1) * height
+        top = max(min(top, room[1] - height), 0)
+        options.append((left, top, left + width, top + height))
+        if not any(left < x1 and x0 < left + width and top < y1 and y0 < top + height for x0, y0, x1, y1 in taken):
+            return options[-1]
+    return options[0]
+
+
+def draw_layers(image: Array, layers: Sequence[Ink]) -> Array:
+    from PIL import Image, ImageDraw
+
+    picture = Image.fromarray(np.ascontiguousarray(image))
+    pen, side = ImageDraw.Draw(picture), min(picture.size)
+    size, thickness = max(round(side / 40), 12), max(round(side / 300), 1)
+    for layer in layers:
+        for found in layer.detections:
+            x0, y0, x1, y1 = np.clip(found.box, -thickness, max(picture.size) + thickness).tolist()
+            pen.rectangle((min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)), None, layer.colour, thickness)
+            for x, y in found.keypoints:
+                if 0 <= x <= picture.width and 0 <= y <= picture.height:
+                    pen.circle((x, y), thickness + 1.5, layer.colour, (0, 0, 0))
+    taken: list[Box] = []
+    for layer in layers:
+        for found in layer.detections:
+            # Without a font for its name, a class's number is of more use than a row of empty squares.
+            text = caption(found) if can_draw(found.label) else caption(_numbered(found))
+            font = font_for(text, size)
+            extent = font.getlength(text) + 6, round(size * 1.3)
+            taken.append(place := place_label(found.box, extent, picture.size, layer.below, taken))
+            pen.rectangle(place, layer.colour)
+            pen.text((place[0] + 3, (place[1] + place[3]) / 2), text, (0, 0, 0), font, anchor="lm")
+    return np.array(picture)
+
+
+def _numbered(found: Detection) -> Detection:
+    return Detection(found.box, found.score, found.class_index, f"class {found.class_index}")
 
 
 def draw_detections(image: Array, detections: Sequence[Detection], colour: Colour, *, below: bool = False) -> Array:
-    """`below` puts the labels under their boxes, so that two models' labels do not cover each other."""
-    from ruyi.engine.support.opencv import cv2
+    return draw_layers(image, [Ink(detections, colour, below)])
 
-    canvas = image.copy()
-    height, width = canvas.shape[:2]
-    size, thickness = max(min(height, width) / 900, 0.4), max(round(min(height, width) / 300), 1)
-    for detection in detections:
-        x0, y0, x1, y1 = map(round, detection.box)
-        text = f"{detection.label} {detection.score:.2f}"
-        (text_width, text_height), descent = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
-        tall = text_height + descent + 2
-        left, top = max(min(x0, width - text_width - 4), 0), max(min(y1 if below else y0 - tall, height - tall), 0)
-        cv2.rectangle(canvas, (x0, y0), (x1, y1), colour, thickness)
-        cv2.rectangle(canvas, (left, top), (left + text_width + 4, top + tall), colour, cv2.FILLED)
-        origin = (left + 2, top + text_height + 2)
-        cv2.putText(canvas, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, (0, 0, 0), 1, cv2.LINE_AA)
-    return canvas
+
+def class_colour(index: int | Array) -> Array:
+    """Seven hues that stay apart with colour blindness, darker on each round."""
+    rounds, hue = np.divmod(np.asarray(index) - 1, len(_CLASS_COLOURS))
+    return np.asarray(_CLASS_COLOURS[hue] * (1 - 0.25 * (rounds % 3))[..., None], np.uint8)
+
+
+def draw_mask(image: Array, mask: Array) -> Array:
+    """Class 0 is left clear."""
+    tint = class_colour(np.arange(21))[mask % 21]
+    return np.where((mask > 0)[..., None], image // 2 + tint // 2, image)
+
+
+def draw_mask_difference(image: Array, one: Array, other: Array) -> Array:
+    """The image dimmed, and bright where the masks differ."""
+    return np.where((one != other)[..., None], np.array((255, 47, 208), np.uint8), image // 2)

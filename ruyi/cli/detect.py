@@ -9,7 +9,7 @@ import typer
 from ruyi.cli import options, output
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.detection.boxes import Detection
-from ruyi.engine.detection.decoder import preset_names
+from ruyi.engine.detection.presets import preset_names
 from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, write_image

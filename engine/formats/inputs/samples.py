@@ -12,6 +12,7 @@ from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, read_image
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_in, files_listed
 from ruyi.engine.formats.inputs.preprocessing import ImageOptions, Preprocessing
 from ruyi.engine.formats.inputs.stimulus import Stimulus
+from ruyi.engine.formats.inputs.video import VIDEO_SUFFIXES, count_frames, read_frame
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes
@@ -39,7 +40,13 @@ class PictureKind:
 
 
 def _picture_kinds() -> tuple[PictureKind, ...]:
-    return (PictureKind(IMAGE_SUFFIXES, lambda sample, models: read_image(sample.path)),)
+    from ruyi.engine.formats.nnie.buffers import BUFFER_SUFFIXES, read_buffer_picture  # It imports this package.
+
+    return (
+        PictureKind(IMAGE_SUFFIXES, lambda sample, models: read_image(sample.path)),
+        PictureKind(BUFFER_SUFFIXES, lambda sample, models: read_buffer_picture(sample.path, models)),
+        PictureKind(VIDEO_SUFFIXES, lambda sample, models: read_frame(sample.path, sample.index), count_frames),
+    )
 
 
 def _picture_kind(path: Path) -> PictureKind | None:
@@ -111,7 +118,7 @@ class SampleSet:
 def open_samples(
     sources: Path | Sequence[Path], models: Sequence[Model], options: ImageOptions | None = None
 ) -> SampleSet:
-    """Each source is an image, a folder, a list file, a raw buffer, or a `.npy` or `.npz` of real values."""
+    """Each source is an image, a video, a folder, a list file, a raw buffer, or a `.npy` or `.npz` of real values."""
     samples = []
     for source in [sources] if isinstance(sources, Path) else sources:
         for path, name in _files(source):

@@ -1,0 +1,138 @@
+"""Which decoder a graph needs, from its ops and the shapes of its outputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ruyi.engine.detection.heads.faces import blazeface_levels
+from ruyi.engine.detection.heads.finished import POST_PROCESS, SSD_OUTPUT, YOLO_OUTPUT
+from ruyi.engine.detection.heads.maths import last_ops
+from ruyi.engine.detection.heads.ssd import generate_priors
+from ruyi.engine.detection.outputs import Level, Size, map_shape, row_shape
+from ruyi.engine.detection.presets import read_preset
+from ruyi.engine.formats.inputs.preprocessing import ImageSlot
+from ruyi.engine.graph import Graph
+
+_PRIOR_PRESETS = ("ssd-raw", "ultraface", "retinaface-pytorch")
+_POSE_WIDTH = 4 + 1 + 17 * 3
+
+
+@dataclass(frozen=True)
+class Recognition:
+    candidates: tuple[str, ...] = ()
+    """Presets that fit the outputs, likeliest first."""
+    sure: bool = False
+
+
+def _sure(name: str) -> Recognition:
+    return Recognition((name,), sure=True)
+
+
+def input_size(graph: Graph) -> Size | None:
+    slots = (ImageSlot.of(graph.tensors[tensor]) for tensor in graph.inputs)
+    return next(((slot.width, slot.height) for slot in slots if slot and slot.width and slot.height), None)
+
+
+def recognise(graph: Graph) -> Recognition:
+    ops = {node.op for node in graph.nodes}
+    for op, name in (
+        (POST_PROCESS, "ssd-postprocess"),
+        (SSD_OUTPUT, "mobilenet-ssd" if _is_mobilenet(graph, ops) else "ssd-detection-output"),
+        (YOLO_OUTPUT, "yolo-detection-output"),
+        ("PSROI_POOL", "r-fcn"),
+        ("ROI_POOL", "faster-rcnn"),
+    ):
+        if op in ops:
+            return _sure(name)
+    size, outputs = input_size(graph), [graph.tensors[tensor] for tensor in graph.outputs]
+    if size is None or not outputs or not all(tensor.size for tensor in outputs):
+        return Recognition()
+    ranks = {len(tensor.shape) for tensor in outputs}
+    if ranks == {3} and all(tensor.shape[0] == 1 for tensor in outputs):
+        lists = [row_shape(tensor.source_shape) for tensor in outputs]
+        return _one_list(graph, size, *lists[0]) if len(lists) == 1 else _several_lists(graph, size, lists, ops)
+    if ranks == {5} or (ranks == {4} and len(outputs) > 1 and all(t.shape[1] == 3 < t.shape[2] for t in outputs)):
+        return Recognition(("yolo-v5",))
+    return _maps(graph, size, [map_shape(tensor, size) for tensor in outputs]) if ranks == {4} else Recognition()
+
+
+def _is_mobilenet(graph: Graph, ops: set[str]) -> bool:
+    return "DEPTHWISE_CONV_2D" in ops and bool(graph.inputs) and graph.tensors[graph.inputs[0]].shape[-1:] == (3,)
+
+
+def _cells(size: Size, strides: Sequence[int]) -> int:
+    return sum(Level.at_stride(size, stride).count for stride in strides)
+
+
+def _one_list(graph: Graph, size: Size, count: int, width: int) -> Recognition:
+    three, four = _cells(size, (8, 16, 32)), _cells(size, (8, 16, 32, 64))
+    output = graph.outputs[0]
+    ops, across = last_ops(graph, output), graph.tensors[output].source_shape[-1] == count
+    if count in {3 * three, 3 * four, 3 * _cells(size, (16, 32))} and width >= 6:
+        return _sure("swift-yolo" if _scales_by_a_hundred(graph) else "yolo-v5-decoded")
+    if count not in {three, four} or width < 5:
+        return Recognition()
+    if across:
+        return Recognition(("yolo-v8-pose", "yolo-v8")) if width == _POSE_WIDTH else _sure("yolo-v8")
+    if "CONV_2D" not in ops:
+        return Recognition(("yolo-v5-decoded", "yolo-v8"))
+    if width <= 32:
+        return _sure("yolox") if width >= 6 and "LOGISTIC" in ops else Recognition(("yolox",))
+    # NanoDet-Plus has a fourth stride. With three, YOLOX shows in its box convolutions of four channels.
+    if any(node.op == "CONV_2D" and graph.tensors[node.outputs[0]].shape[-1:] == (4,) for node in graph.nodes):
+        return _sure("yolox")
+    return _sure("nanodet-plus") if count == four else Recognition(("nanodet", "nanodet-plus", "yolox"))
+
+
+def _several_lists(graph: Graph, size: Size, lists: list[tuple[int, int]], ops: set[str]) -> Recognition:
+    counts, widths = {count for count, _ in lists}, sorted(width for _, width in lists)
+    if widths == [1] * 6 + [4] * 3 + [10] * 3:
+        return _sure("yunet")
+    if len(lists) == 6 and sum(32 in graph.tensors[tensor].shape for tensor in graph.outputs) >= 3:
+        return _sure("nanodet")
+    if len(counts) != 1:
+        return Recognition()
+    count = counts.pop()
+    if widths == [1, 16] and blazeface_levels(size, count):
+        return _sure("blazeface")
+    if 4 not in widths or len(lists) > 3:
+        return Recognition()
+    if "EXP" in ops:
+        is_ultraface = widths == [2, 4] and count == _prior_count("ultraface", size)
+        return _sure("ultraface-decoded") if is_ultraface else Recognition(("boxes-and-scores",))
+    fitting = tuple(name for name in _PRIOR_PRESETS if _prior_count(name, size) == count)
+    return Recognition(fitting or ("ssd-raw", "boxes-and-scores"), sure=len(fitting) == 1)
+
+
+def _prior_count(preset: str, size: Size) -> int:
+    return len(generate_priors(size, read_preset(preset))[1])
+
+
+def _maps(graph: Graph, size: Size, maps: list[tuple[int, int, int]]) -> Recognition:
+    channels, strides = sorted(count for *_, count in maps), {round(size[0] / columns) for _, columns, _ in maps}
+    if min(strides) < 4 or min(rows * columns for rows, columns, _ in maps) == 1:
+        return Recognition()
+    if channels in ([4] * 3 + [8] * 3 + [20] * 3, [4] * 3 + [8] * 3):
+        return _sure("retinaface")
+    ops = set().union(*(last_ops(graph, tensor) for tensor in graph.outputs))
+    if len(maps) == 1 and ops >= {"LOGISTIC", "CONV_2D"} and len(ops) > 2 and channels[0] > 5:
+        return _sure("fastestdet") if "SOFTMAX" in ops else Recognition(("fastestdet",))
+    if len(maps) == 1 and ops == {"SOFTMAX"}:
+        return Recognition(("fomo",), sure=strides == {8} and max(size) <= 320)
+    found = []
+    if len(strides) == len(maps) and len(set(channels)) == 1:
+        if len(maps) == 1 and channels[0] % 5 == 0 and channels[0] >= 30:
+            found.append("yolo-v2")
+        if channels[0] % 3 == 0 and channels[0] >= 18:
+            found += ["yolo-v3-tiny"] * (len(maps) == 2) + ["yolo-v3", "yolo-v5"]
+    if strides == {8, 16, 32} and (channels[0] > 64 if len(maps) == 3 else 64 in channels):
+        found.append("yolo-v8-raw")
+    if strides == {8, 16, 32} and (channels[0] > 32 if len(maps) == 3 else 32 in channels):
+        found.append("nanodet")
+    return Recognition(tuple(found))
+
+
+def _scales_by_a_hundred(graph: Graph) -> bool:
+    factors = (graph.tensors[tensor] for node in graph.nodes if node.op == "MUL" for tensor in node.inputs)
+    return any(factor.data is not None and np.allclose(factor.to_real(factor.data), 100, 0.01) for factor in factors)

@@ -1,0 +1,96 @@
+"""YOLO text: one file for each image, with `class x y width height` in shares of the image."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ruyi.engine.formats.annotations.records import Annotations, Mark, Sheet, file_for, number, sheet_problems
+from ruyi.engine.formats.labels import read_labels
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.files import read_text, write_text
+
+NAME_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml")
+_UNIT = (1, 1)
+_HINT = "Each line is a class number, then centre x, centre y, width and height from 0 to 1."
+
+
+def _names_file(folder: Path) -> Path | None:
+    near = (folder, *folder.resolve().parents[:2])
+    return next((place / name for place in near for name in NAME_FILES if (place / name).is_file()), None)
+
+
+def read_yolo(path: Path, files: dict[str, Path], labels: Sequence[str] = ()) -> Annotations:
+    names = _names_file(path if path.is_dir() else path.parent)
+    classes = dict(enumerate(read_labels(names) if names else labels))
+    sheets, problems = {}, list[Problem]()
+    for name, file in files.items():
+        lines = [line.strip() for line in read_text(file, allow_empty=True).split("\n")]
+        marks = [_mark(line, file, place) for place, line in enumerate(lines, 1) if line and not line.startswith("#")]
+        comments = [line for line in lines if line.startswith("#")]
+        sheets[name] = sheet = Sheet(name, tuple(marks), _UNIT, True, file, comments)
+        problems += sheet_problems(sheet, classes or None, file)
+    if not classes:
+        used = sorted({mark.category for sheet in sheets.values() for mark in sheet.marks})
+        classes = {category: str(category) for category in used}
+    return Annotations("yolo", path, classes, sheets, tuple(problems), len(classes))
+
+
+def _words(line: str) -> list[str]:
+    bare = line.partition("#")[0].strip()
+    return re.split(r"\s*[,;]\s*", bare) if ", " in bare or not re.search(r"\s", bare) else bare.split()
+
+
+def _mark(line: str, path: Path, place: int) -> Mark:
+    words = _words(line)
+    try:
+        category, x, y, width, height = map(number, words[:5])
+        if category != int(category):
+            raise ValueError(category)
+    except ValueError:
+        raise RuyiError(f"'{line[:60]}' is not a box", _HINT, path, place) from None
+    if min(x, y, width, height) > 1.5:
+        raise RuyiError(f"'{line[:60]}' seems to be in pixels", _HINT, path, place)
+    try:
+        rest = [number(word) for word in words[5:]]
+    except ValueError:
+        rest = []
+    box = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+    if _is_outline(rest):
+        across, down = (x, width, *rest[::2]), (y, height, *rest[1::2])
+        box = (min(across), min(down), max(across), max(down))
+    score = rest[0] if len(rest) == 1 and 0 <= rest[0] <= 1 else None
+    return Mark(box, int(category), score, kept={"line": line, "box": box, "outline": _is_outline(rest)}, line=place)
+
+
+def _is_outline(rest: list[float]) -> bool:
+    """A segmentation label lists a polygon's corners. A pose label has visibility flags of 0, 1 or 2."""
+    has_flags = len(rest) % 3 == 0 and set(rest[2::3]) <= {0, 1, 2}
+    return bool(rest) and len(rest) % 2 == 0 and not has_flags and max(rest) <= 1.01
+
+
+def write_yolo(annotations: Annotations, sheet: Sheet) -> None:
+    shares = Sheet(sheet.name, sheet.marks, sheet.size, scales=True).sized(_UNIT)
+    lines = [*(sheet.kept or ()), *map(_line, shares.marks)]
+    write_text(file_for(sheet, annotations.path, ".txt"), "".join(f"{line}\n" for line in lines))
+
+
+def _line(mark: Mark) -> str:
+    x0, y0, x1, y1 = mark.box
+    words = [f"{value:.6f}" for value in ((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0)]
+    if not mark.kept:
+        return " ".join([str(mark.category), *words, *([] if mark.score is None else [f"{mark.score:.6f}"])])
+    old, (_, sign, comment) = _words(mark.kept["line"]), mark.kept["line"].partition("#")
+    if all(abs(was - now) < 1e-9 for was, now in zip(mark.kept["box"], mark.box, strict=True)):
+        words = old[1:]
+    elif not mark.kept["outline"]:
+        words += old[5:]
+    return " ".join([str(mark.category), *words, sign + comment]).strip()
+
+
+def write_names(annotations: Annotations) -> None:
+    """Only for a new folder, or when a class was added."""
+    folder = annotations.path if annotations.path.is_dir() else annotations.path.parent
+    named = any(name != str(key) for key, name in annotations.classes.items())
+    if named and annotations.kept != len(annotations.classes):
+        names = [annotations.label(key) for key in range(max(annotations.classes) + 1)]
+        write_text(folder / NAME_FILES[0], "".join(f"{name}\n" for name in names))
