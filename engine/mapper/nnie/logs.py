@@ -41,16 +41,25 @@ class MappingLog:
 def write_logs(model: Model, log: MappingLog, package: Path) -> None:
     folder = package.with_name(f"{package.stem}_log")
     write_text(folder / "mapper.log", "".join(f"{line}\n" for line in _lines(model, log)))
-    taken: set[str] = set()
-    names = {layer.index: unique_name(layer.name, "", taken) for layer in layers_of(model.graph).layers}
+    names = _file_names(model.graph)
     if log.level >= 2:
-        write_dot(folder / DOT_NAME, list(_dot_layers(model, names)))
+        write_net_tree(model, folder)
     if log.level >= 3:
         trace = _last_sample(model, log)
         write_dump(trace, folder / "mapper_quant", "nnie")
         for layer in layers_of(model.graph).layers:
             _write_inputs(trace, layer, folder / "mapper_quant", names[layer.index])
             _write_parameters(model.graph, log.optimized.graph, layer, folder, names[layer.index])
+
+
+def write_net_tree(model: Model, folder: Path) -> None:
+    """A mapped model's `cnn_net_tree.dot`. A layer's id is its position in its segment."""
+    write_dot(folder / DOT_NAME, list(_dot_layers(model, _file_names(model.graph))))
+
+
+def _file_names(graph: Graph) -> dict[int, str]:
+    taken: set[str] = set()
+    return {layer.index: unique_name(layer.name, "", taken) for layer in layers_of(graph).layers}
 
 
 def _lines(model: Model, log: MappingLog) -> Iterator[str]:

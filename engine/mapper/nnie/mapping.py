@@ -46,7 +46,7 @@ def map_model(model: Model, target: Target, samples: SampleSet, options: MapOpti
     progress("Quantizing", 0, 0)
 
     def bits(layer: Layer) -> int:
-        return _bits(source_names(simple.graph, layer), options, settings)
+        return layer_bits(source_names(simple.graph, layer), options, settings)
 
     choices = Choices(placement, peaks, bits, list(_by_tensor(simple, images)), settings.sparse_rate)
     coded = quantize(simple, target, choices)
@@ -94,7 +94,7 @@ def _by_tensor(model: Model, images: Mapping[str, ImageInput]) -> dict[int, Imag
     return {index: images[name] for index, name in names.items() if name in images}
 
 
-def _bits(names: list[str], options: MapOptions, settings: Settings) -> int:
+def layer_bits(names: list[str], options: MapOptions, settings: Settings) -> int:
     asked = {options.overrides[name].precision for name in names if name in options.overrides}
     if asked & {"int8", "int16"}:
         return 16 if "int16" in asked else 8
