@@ -8,7 +8,7 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.analysis.comparison import Comparison, LayerComparison
-from ruyi.engine.analysis.table import COLUMNS, layer_record, write_csv
+from ruyi.engine.analysis.table import COLUMNS, layer_record
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.support.errors import RuyiError
 
@@ -24,7 +24,9 @@ def compare(
     fail_below: Annotated[
         float | None, typer.Option(metavar="COSINE", help="Exit with 1 if any layer's cosine is lower.")
     ] = None,
-    report: Annotated[Path | None, typer.Option(help="Write the table to a .csv file.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write a page with findings (.html), or the table (.csv).")
+    ] = None,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -50,6 +52,10 @@ def compare(
         reference_profile=reference_profile,
         candidate_profile=candidate_profile,
     )
+    if report is not None:
+        from ruyi.engine.debugger import reporting
+
+        reporting.check_report_name(report)
     session = Session.open(project)
     if session.candidate is None and not session.needs_mapping:
         if project.reference_profile == project.candidate_profile:
@@ -59,11 +65,13 @@ def compare(
     with output.working() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
         comparison = session.compare_all(progress)
+        if report is not None:
+            reporting.write_report(report, session, comparison, progress)
     output.tell_preprocessing(session.samples)
     problems = list(dict.fromkeys([*session.problems, *comparison.problems]))
     output.tell_problems(problems)
     if report is not None:
-        write_csv(comparison, report)
+        output.tell(f"Wrote {report}")
     if as_json:
         departure = comparison.first_departure
         output.print_json(

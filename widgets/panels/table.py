@@ -36,6 +36,13 @@ PANELS: tuple[PanelSpec, ...] = (
         "comparison", QT_TRANSLATE_NOOP("Panels", "Comparison"), "bottom", _IN + "comparison.panel:ComparisonPanel"
     ),
     PanelSpec(
+        "findings",
+        QT_TRANSLATE_NOOP("Panels", "Findings"),
+        "bottom",
+        _IN + "findings.panel:FindingsPanel",
+        _IN + "findings.examiner:set_up",
+    ),
+    PanelSpec(
         "problems",
         QT_TRANSLATE_NOOP("Panels", "Problems"),
         "bottom",

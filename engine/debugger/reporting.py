@@ -1,0 +1,80 @@
+"""Gathering what goes into a session's report."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ruyi.engine.analysis.comparison import Comparison
+from ruyi.engine.analysis.table import write_csv
+from ruyi.engine.debugger.diagnosing import Diagnosis, diagnose
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
+from ruyi.engine.report.page import Report, Shot, render
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.files import write_text
+from ruyi.engine.support.progress import Progress, no_progress
+
+_MOST_SHOTS = 6
+_LONGEST_SIDE = 960
+
+
+def check_report_name(path: Path) -> None:
+    """Call before long work, so that a wrong name does not cost its result."""
+    if path.suffix.lower() not in {".csv", ".htm", ".html"}:
+        raise RuyiError("a report cannot be saved under this name", "End it with .html or .csv.", path)
+
+
+def write_report(
+    path: Path,
+    session: Session,
+    comparison: Comparison,
+    progress: Progress = no_progress,
+    diagnosis: Diagnosis | None = None,
+) -> None:
+    """The table alone for a `.csv`. Otherwise a page, with a diagnosis that is made here if none is given."""
+    check_report_name(path)
+    if path.suffix.lower() == ".csv":
+        write_csv(comparison, path)
+        return
+    problems = [*session.problems, *comparison.problems]
+    if diagnosis is None and comparison.pairing.related:
+        diagnosis = diagnose(session, progress)
+    samples = session.samples
+    report = Report(
+        reference=session.reference.model.name,
+        candidate=session.sides[-1].model.name,
+        preprocessing=samples.preprocessing.describe() if samples and samples.has_images else "",
+        comparison=comparison,
+        findings=diagnosis.findings if diagnosis else (),
+        shots=_shots(session, comparison, problems, progress),
+    )
+    write_text(path, render(replace(report, problems=list(dict.fromkeys(problems)))))
+
+
+def _shots(session: Session, comparison: Comparison, problems: list[Problem], progress: Progress) -> list[Shot]:
+    """Both sides' boxes, on the samples where the outputs differ most. What cannot be drawn joins `problems`."""
+    outputs = session.sides[-1].model.graph.outputs
+    ranked = sorted(worst for row in comparison.layers if row.pair.candidate in outputs for worst in row.worst_samples)
+    chosen = list(dict.fromkeys(index for _, index in ranked))[:_MOST_SHOTS]
+    shots = []
+    try:
+        for done, index in enumerate(chosen if session.decoder and session.samples else ()):
+            progress("Drawing boxes", done, len(chosen))
+            if shot := _shot(session, index):
+                shots.append(shot)
+    except RuyiError as error:
+        problems.extend(error.problems)
+    return shots
+
+
+def _shot(session: Session, index: int) -> Shot | None:
+    from ruyi.engine.support.opencv import cv2
+
+    stimulus = session.runnable_samples().read(index)
+    if stimulus.image is None:
+        return None
+    reference, candidate = (session.detections(side, side.run(stimulus), stimulus) for side in session.sides)
+    image = draw_detections(stimulus.image, reference, REFERENCE_COLOUR)
+    image = draw_detections(image, candidate, CANDIDATE_COLOUR, below=True)
+    if (shrink := _LONGEST_SIDE / max(image.shape[:2])) < 1:
+        image = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    return Shot(f"{stimulus.name}: {len(reference)} in the reference, {len(candidate)} in the candidate", image)

@@ -1,0 +1,1 @@
+"""Results as SVG charts and as one self-contained HTML page."""

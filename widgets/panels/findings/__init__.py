@@ -1,0 +1,1 @@
+"""Why the candidate departs, and what each layer costs the result."""

@@ -1,0 +1,43 @@
+"""A finding's picture: the report's chart, in the theme's colours and at the widget's size."""
+
+from PySide6.QtCore import QByteArray, QRectF
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QWidget
+
+from ruyi.engine.analysis.diagnosis.pictures import Picture
+from ruyi.engine.report.charts import picture_svg
+from ruyi.engine.report.svg import Inks
+from ruyi.widgets.text import tooltip
+from ruyi.widgets.theme import Theme
+
+
+class PictureView(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setMinimumSize(160, 90)
+        self._picture: Picture | None = None
+        self._theme = theme
+        self._renderer: QSvgRenderer | None = None
+
+    def show_picture(self, picture: Picture | None, theme: Theme) -> None:
+        self._picture, self._theme, self._renderer = picture, theme, None
+        self.setAccessibleName(picture.title if picture else "")
+        self.setToolTip(tooltip(picture.title) if picture else "")
+        self.setVisible(picture is not None)
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._renderer = None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._picture is None:
+            return
+        if self._renderer is None:
+            inks = Inks(*(self._theme.color(name).name() for name in ("text", "muted", "border", "accent", "error")))
+            self._renderer = QSvgRenderer(
+                QByteArray(picture_svg(self._picture, self.width(), self.height(), inks).encode())
+            )
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), self._theme.color("base"))
+            self._renderer.render(painter, QRectF(self.rect()))
