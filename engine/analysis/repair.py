@@ -22,7 +22,9 @@ class Reweight:
     node: int
     parameters: Parameters
     channels: tuple[int, ...] | None = None
-    """Only these get new weights, and the others keep their codes. None is all of them, each with its own scale."""
+    """Only these get new weights, and the others keep their codes. None is all of them."""
+    per_channel: bool = False
+    """Give each channel of int8 weights its own scale, even if they share one now."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +126,7 @@ def _lowest_scales(layer: WeightedLayer, parameters: Parameters, scales: Array) 
 def _int8_weights(layer: WeightedLayer, repair: Reweight) -> Tensor:
     old, axis, parameters = layer.weights.quantization, layer.slots.channel_axis, repair.parameters
     assert old is not None and layer.weights.data is not None
-    # Older runtimes take only one scale for a fully connected layer.
-    per_channel = old.per_channel or (repair.channels is None and layer.node.op != "FULLY_CONNECTED")
+    per_channel = old.per_channel or repair.per_channel
     scales = _lowest_scales(layer, parameters, weight_scales(parameters.weights, 0, per_channel))
     renewed = np.ones(layer.channels, bool)
     if repair.channels is not None:

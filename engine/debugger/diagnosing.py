@@ -27,6 +27,7 @@ from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
 MOST_SAMPLES = 32
+_NOT_FINITE = "the reference itself gives NaN or infinity"
 _MOST_TRIALS = 6
 _TRIAL_BYTES = 256 * 2**20
 
@@ -66,7 +67,8 @@ def diagnose(
     dump = next((other.dump for other in reversed(session.sides) if other.dump is not None), None)
     if blocked := [other for other in session.sides if not other.can_run]:
         findings = examine(case)
-        if not any(finding.severity == "error" for finding in findings):
+        wants_more = session.samples is not None or dump is not None
+        if wants_more and all(finding.severity == "note" for finding in findings):
             blocked[0].require_runnable()
         message = "it cannot run, so only the checks that need no data were made"
         return Diagnosis(case.model, findings, 0, (Problem("warning", message, path=blocked[0].model.path),))
@@ -142,7 +144,7 @@ def _differs_only_in_profile(session: Session) -> bool:
 def _open_case(session: Session, arena_size: int | None) -> Case:
     side = _examined(session)
     on_a_board = any(other.dump is not None for other in session.sides)
-    problems = [*side.problems, *target_problems(session, side, arena_size, has_run=on_a_board)]
+    problems = [*side.model.problems, *target_problems(session, side, arena_size, has_run=on_a_board)]
     return Case(side.model, side.profile, None if on_a_board else session.comparator, list(dict.fromkeys(problems)))
 
 
@@ -162,10 +164,15 @@ def _survey(session: Session, case: Case, samples: SampleSet, problems: list[Pro
     count = 0
     for stimulus in chosen.readable(problems, "Examining samples", progress):
         trace = session.reference.run(stimulus)
+        if not all(np.isfinite(blob.values).all() for blob in trace.outputs):
+            problems.append(Problem("warning", f"skipped {stimulus.name}: {_NOT_FINITE}", path=stimulus.path))
+            continue
         case.survey.add(meter, trace)
         if count % stride == 0:
             case.trials.append(Trial(stimulus, trace))
         count += 1
+    if not count:
+        raise RuyiError(f"on every sample, {_NOT_FINITE}", "Check the samples' type and scale.", chosen.samples[0].path)
     return count
 
 
@@ -173,8 +180,7 @@ def _examine_profiles(session: Session, case: Case, stimulus: Stimulus) -> int:
     """One model under two profiles: the candidate's run stands for a board's."""
     assert session.candidate is not None
     case.profile, case.comparator = session.reference.profile, None
-    case.board_values = dict(session.candidate.run(stimulus).arrays)
-    case.board = check_layers(session.reference.interpreter, case.board_values)
+    case.board = check_layers(session.reference.interpreter, session.candidate.run(stimulus).arrays)
     return 1
 
 
@@ -183,7 +189,7 @@ def _examine_dump(session: Session, case: Case, dump: Trace, problems: list[Prob
     if side.dump is not None:
         assert session.comparator is not None and session.reference.dump is not None
         case.board = check_dumps(session.comparator, session.reference.dump, dump)
-        first = case.board[0] if case.board else None
+        first = next(iter(case.board.checks), None)
         if (
             first
             and (first.index in dump.graph.inputs or not dump.graph.inputs)
@@ -196,27 +202,28 @@ def _examine_dump(session: Session, case: Case, dump: Trace, problems: list[Prob
         if samples is not None and len(samples) > 1:
             message = f"a dump holds one sample, so it is held against the last of the {len(samples)} inputs"
             problems.append(Problem("warning", message, "Give just the input that was dumped."))
-        case.board_values = {index: dump.arrays[index] for index in dump.arrays}
+        values = dict(dump.arrays)
         if samples is not None:
-            _add_inputs(case, samples.read(len(samples) - 1))
+            _add_inputs(case, values, samples.read(len(samples) - 1))
         elif not all(index in dump.arrays for index in side.model.graph.inputs):
             problems.append(
                 Problem("note", "the dump lacks the input, so the first layer is not checked", "Give it with --input.")
             )
-        case.board = check_layers(side.interpreter, case.board_values)
-    if not case.board and case.sent is None:
+        other = Side(side.model, "litert" if side.profile == "xnnpack" else "xnnpack")
+        case.board = check_layers(side.interpreter, values, other.interpreter if other.can_run else None)
+    if not case.board.checks and case.sent is None:
         names = " and ".join(other.model.name for other in session.sides)
         raise RuyiError(f"{names} have no layer in common that can be checked", "Dump more tensors, or give --input.")
     return 1
 
 
-def _add_inputs(case: Case, stimulus: Stimulus) -> None:
+def _add_inputs(case: Case, values: dict[int, Array], stimulus: Stimulus) -> None:
     """The dump's own input is held against the sample; one that it lacks is taken from the sample."""
     for index, tensor, wanted in zip(case.graph.inputs, case.model.inputs, stimulus.inputs(case.model), strict=True):
-        if index not in case.board_values:
-            case.board_values[index] = np.ascontiguousarray(tensor.from_source(wanted))
+        if index not in values:
+            values[index] = np.ascontiguousarray(tensor.from_source(wanted))
         elif case.sent is None:
-            buffer = np.ascontiguousarray(tensor.to_source(case.board_values[index])).reshape(-1)
+            buffer = np.ascontiguousarray(tensor.to_source(values[index])).reshape(-1)
             case.sent = InputFit(tensor, index, buffer, wanted, stimulus)
 
 

@@ -69,7 +69,7 @@ def diagnose(
         diagnosis = diagnosing.diagnose(session, progress, candidate_input, arena_size)
         ranking = diagnosing.measure_effects(session, progress) if effects else None
     output.tell_preprocessing(session.samples)
-    causes = {finding.cause for finding in diagnosis.findings}
+    causes = {finding.cause for finding in diagnosis.findings} - {"unsupported-op"}  # Ruyi's lack is not the target's.
     problems = [p for p in dict.fromkeys([*session.problems, *diagnosis.problems]) if p.cause not in causes]
     output.tell_problems(problems)
     if not as_json:

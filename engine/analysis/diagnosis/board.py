@@ -2,14 +2,14 @@
 quantization nor an earlier fault is held against it."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ruyi.engine.analysis.comparison import Comparator
-from ruyi.engine.analysis.diagnosis import arrangements
+from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.analysis.spans import Span, span_to
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
@@ -20,13 +20,7 @@ from ruyi.engine.support.errors import RuyiError
 
 FP16_LIMIT = 65504.0
 _SUMS_OF_SQUARES = frozenset({"L2_NORMALIZATION", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION"})
-_FLOAT_DB = 45.0
-"""A layer computed in float16 stays above this."""
-_LOSSY_DB = 15.0
-_BELOW_THE_OTHERS_DB = 14.0
-_HOPELESS_DB = 6.0
-_ROUNDING_STEPS = 3
-"""Runtimes differ by one step in a convolution, and by up to this in a resize or a softmax."""
+HOPELESS_DB = 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +36,8 @@ class LayerCheck:
     """Between the tensor's codes; 0 where it has none that are evenly spaced."""
     reach: float = 0.0
     """The largest magnitude that computing it takes."""
+    drift_db: float = math.inf
+    """How well two sound runtimes agree on it, where several layers lie between it and the dumped tensors."""
 
     @cached_property
     def expected(self) -> Array:
@@ -72,31 +68,78 @@ class LayerCheck:
 
 
 @dataclass(frozen=True, eq=False)
-class Departure:
-    check: LayerCheck
-    cause: str
-    description: str = ""
-    """What turns the simulated values into the board's, where that is known."""
+class Board:
+    checks: Sequence[LayerCheck] = ()
+    values: Mapping[int, Array] = field(default_factory=dict)
+    """By tensor, as the model stores them."""
+    recoded: str = ""
+    """How the whole dump had to be read differently to fit the model, if so."""
 
 
-def check_layers(interpreter: Interpreter, board: Mapping[int, Array]) -> list[LayerCheck]:
-    graph, checks = interpreter.model.graph, []
-    for index in (t for node in graph.nodes for t in node.outputs if t in board and t not in graph.constants):
-        span = span_to(graph, index, board)
+def check_layers(interpreter: Interpreter, values: Mapping[int, Array], other: Interpreter | None = None) -> Board:
+    """`other` rounds by another rule, which shows how far mere rounding carries through layers that were not dumped."""
+    graph = interpreter.model.graph
+    board = _checked(interpreter, values, other)
+    wrong = [check.index for check in board.checks if check.sqnr_db < HOPELESS_DB]
+    computed = [index for index in values if index in graph.producers and index not in graph.constants]
+    if len(wrong) <= max(len(board.checks) / 2, 1):
+        return board
+    # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare codes.
+    if bytes_ := [index for index in computed if graph.tensors[index].quantization and values[index].itemsize == 1]:
+        flipped = {index: flip_sign(values[index]) for index in bytes_}
+        again = replace(_checked(interpreter, {**values, **flipped}, other), recoded="with each byte's top bit flipped")
+    else:
+        codes = {index for index in computed if values[index].dtype.kind == "f" and _are_codes(values[index])}
+        again = replace(
+            _checked(interpreter, values, other, codes), recoded="as codes, with scales fitted to the model"
+        )
+    return again if sum(check.sqnr_db < HOPELESS_DB for check in again.checks) < len(wrong) * 0.75 else board
+
+
+def _checked(
+    interpreter: Interpreter, given: Mapping[int, Array], other: Interpreter | None, codes: Container[int] = ()
+) -> Board:
+    graph, checks, values = interpreter.model.graph, [], dict(given)
+    for index in (t for node in graph.nodes for t in node.outputs if t in values and t not in graph.constants):
+        span = span_to(graph, index, values)
         if span is None:
+            if index in codes:
+                del values[index]
             continue
-        given, actual = {source: board[source] for source in span.sources}, board[index]
+        sources, tensor = {source: values[source] for source in span.sources}, graph.tensors[index]
         try:
-            computed = interpreter.evaluate(span.nodes, given)
+            computed = interpreter.evaluate(span.nodes, sources)
+            otherwise = other.evaluate(span.nodes, sources)[index] if other and count_layers(graph, span) > 1 else None
         except RuyiError:  # The board's values may be out of an op's domain; an earlier layer then shows why.
             continue
-        if actual.size and computed[index].shape == actual.shape:
-            tensor, reach = graph.tensors[index], _reach(graph, span, computed)
-            checks.append(LayerCheck(index, tensor, computed[index], actual, span, _step(graph, index), reach))
-    return checks
+        if values[index].size and computed[index].shape == values[index].shape:
+            if index in codes:
+                values[index] = _fitted(values[index], computed[index])
+            step, reach = _step(graph, index), max(node_reach(graph, node, computed) for node in span.nodes)
+            check = LayerCheck(index, tensor, computed[index], values[index], span, step, reach)
+            drift = math.inf if otherwise is None else replace(check, actual=otherwise).sqnr_db
+            checks.append(replace(check, drift_db=drift))
+    return Board(checks, values)
 
 
-def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> list[LayerCheck]:
+def _are_codes(values: Array) -> bool:
+    return bool(values.size and np.array_equal(values, np.rint(values)) and np.abs(values).max() <= 2**15)
+
+
+def _fitted(codes: Array, real: Array) -> Array:
+    inside = (codes > codes.min()) & (codes < codes.max()) & np.isfinite(real)
+    usable = inside if np.unique(codes[inside]).size > 1 else np.isfinite(real)
+    x, y = codes[usable].astype(np.float64), real[usable].astype(np.float64)
+    if not x.size or not x.var():
+        return np.full_like(codes, y.mean() if y.size else 0)
+    return np.asarray((codes - x.mean()) * (np.mean((x - x.mean()) * y) / x.var()) + y.mean(), codes.dtype)
+
+
+def count_layers(graph: Graph, span: Span) -> int:
+    return sum(graph.nodes[node].op in WEIGHTED for node in span.nodes)
+
+
+def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> Board:
     """Without a model there is only the other dump, so each tensor is taken to depend on the one before."""
     checks: list[LayerCheck] = []
     for pair in comparator.pairing.pairs:
@@ -108,108 +151,7 @@ def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> list[
             span = Span((), tuple(check.index for check in checks[-1:]))
             reach = float(np.nan_to_num(np.abs(expected), posinf=0).max())
             checks.append(LayerCheck(pair.candidate, tensor, tensor.from_real(expected), blob.array, span, step, reach))
-    return checks
-
-
-def departures(graph: Graph, checks: list[LayerCheck], spoilt: frozenset[int] = frozenset()) -> list[Departure]:
-    """In running order. What follows from a departure, or from a `spoilt` input, is left out unless it is the same."""
-    stepless = [check.sqnr_db for check in checks if not check.step and _computes(graph, check.span)]
-    # Against a float model, a quantized board is only as good as its other layers show.
-    limit = float(np.clip(np.median(np.minimum(stepless or [0], 200)) - _BELOW_THE_OTHERS_DB, _LOSSY_DB, _FLOAT_DB))
-    found: list[Departure] = []
-    causes = dict.fromkeys(spoilt, "input")
-    for check in checks:
-        upstream = {causes[source] for source in check.span.sources if source in causes}
-        if upstream and not graph.nodes:
-            break
-        departure = _judge(graph, check, limit) if check.differing else None
-        if departure is None:
-            continue
-        upstream.discard("rounding")
-        if departure.cause != "rounding" and upstream - {departure.cause}:
-            causes[check.index] = min(upstream)
-        else:
-            causes[check.index] = departure.cause
-            found.append(departure)
-    return found
-
-
-def _judge(graph: Graph, check: LayerCheck, limit: float) -> Departure | None:
-    if not np.isfinite(check.values).all() and np.isfinite(check.expected).all():
-        return Departure(check, "fp16-overflow")
-    layers = sum(graph.nodes[node].op in WEIGHTED for node in check.span.nodes)
-    if check.step:
-        alone = layers and all(graph.nodes[node].op in {*WEIGHTED, *CONVERSIONS} for node in check.span.nodes)
-        # Differences of one step grow on their way through layers that were not dumped.
-        if check.steps <= (1 if alone else _ROUNDING_STEPS) or (layers > 1 and check.sqnr_db >= _LOSSY_DB):
-            return Departure(check, "rounding")
-    else:
-        if check.tensor.dtype.kind == "f" and check.reach > FP16_LIMIT and _looks_overflowed(check):
-            return Departure(check, "fp16-overflow")
-        if _within_noise(check, _HOPELESS_DB if limit < _FLOAT_DB and (layers > 1 or not graph.nodes) else limit):
-            return None
-    for cause, description, values in _accounts(graph, check):
-        known = np.isfinite(values)
-        tried = Noise.of([check.expected[known]], [values[known]])
-        if tried.signal.any() and tried.sqnr_db >= max(min(limit, 25.0), check.sqnr_db + 12):
-            return Departure(check, cause, description)
-    return Departure(check, "target-kernel")
-
-
-def _looks_overflowed(check: LayerCheck) -> bool:
-    wrong = np.abs(check.values[check.error > 0.01 * np.abs(check.expected)])
-    return bool(wrong.size and np.mean((wrong == 0) | (np.abs(wrong - FP16_LIMIT) < 64)) > 0.5)
-
-
-def _within_noise(check: LayerCheck, limit: float) -> bool:
-    if check.sqnr_db >= limit:
-        return True
-    if limit >= _FLOAT_DB:
-        return False
-    levels = np.unique(check.values)
-    step = float(np.diff(levels).min()) if 1 < levels.size <= 256 else 0.0
-    # A softmax has steps of 1/256, however few of them a sample shows.
-    step = 1 / 256 if levels.size <= 16 and np.abs(levels).max() <= 1 else step * (check.values.size >= 2 * levels.size)
-    if np.sqrt(np.mean(check.error**2)) <= 1.5 * step:
-        return True
-    unclipped = replace(check, simulated=check.tensor.from_real(np.clip(check.expected, levels[0], levels[-1])))
-    return check.sqnr_db >= _HOPELESS_DB and (unclipped.sqnr_db >= limit or check.values.size < 16)
-
-
-def _accounts(graph: Graph, check: LayerCheck) -> Iterator[tuple[str, str, Array]]:
-    """Each is a mistake in reading a tensor, and the board's real values with that mistake reversed."""
-    tensor, actual, values = check.tensor, check.actual, check.values
-    if actual.dtype.itemsize == 1 and actual.dtype.kind in "iu":
-        flipped = (actual.view(np.uint8) ^ 0x80).view(actual.dtype)
-        yield "zero-point", "has the top bit of each byte flipped", tensor.to_real(flipped)
-    if tensor.quantization is not None and check.step:
-        inside = np.where(tensor.quantization.saturated(actual), np.nan, values)
-        for codes in {128, abs(tensor.quantization.zero_point)} - {0}:
-            for offset in (codes, -codes):
-                yield "zero-point", f"is off by {offset:+} codes", inside - offset * check.step
-    if check.expected.std() > 0 and np.isfinite(values).all():
-        gain, offset = (float(n) for n in np.polyfit(check.expected.reshape(-1), values.reshape(-1), 1))
-        power = round(math.log2(gain)) if gain > 0 else 0
-        if abs(power) >= (1 if check.index in graph.outputs else 4):
-            yield "zero-point", f"is 2^{power} times too large", values / 2.0**power
-        if gain > 0 and not check.step and np.array_equal(values, np.rint(values)):
-            words = f"holds codes that were never dequantized (scale {1 / gain:.4g}, zero point {offset:.0f})"
-            yield "zero-point", words, (values - offset) / gain
-    stored, wanted = np.ascontiguousarray(tensor.to_source(values)).reshape(-1), tensor.to_source(check.expected)
-    # The first row is right under any stride, and no layout changes the spread: both spare the search.
-    same_start = np.allclose(stored[:4], wanted.reshape(-1)[:4], 0.1, 2 * check.step)
-    same_spread = np.isclose(stored.std(), wanted.std(), 0.1)
-    for search, likely in (
-        (arrangements.layouts(wanted.shape), same_spread),
-        (arrangements.strides(wanted, stored), same_start),
-    ):
-        for arrangement in search if likely else ():
-            moved = np.where(arrangement.places == arrangements.ABSENT, np.nan, stored[arrangement.places])
-            yield arrangement.cause, f"is {arrangement.description}", tensor.from_source(moved)
-
-
-def _computes(graph: Graph, span: Span) -> bool:
-    return not graph.nodes or any(graph.nodes[node].op in WEIGHTED for node in span.nodes)
+    return Board(checks)
 
 
 def _step(graph: Graph, index: int) -> float:
@@ -219,10 +161,6 @@ def _step(graph: Graph, index: int) -> float:
             return 0.0
         index = graph.nodes[producer].inputs[0]
     return float(quantization.scales.max()) if type(quantization) is Quantization else 0.0
-
-
-def _reach(graph: Graph, span: Span, computed: Mapping[int, Array]) -> float:
-    return max(node_reach(graph, node, computed) for node in span.nodes)
 
 
 def node_reach(graph: Graph, index: int, arrays: Mapping[int, Array]) -> float:

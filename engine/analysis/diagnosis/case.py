@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ruyi.engine.analysis.comparison import Comparator
-from ruyi.engine.analysis.diagnosis.board import Departure, LayerCheck, departures
+from ruyi.engine.analysis.diagnosis.board import Board
+from ruyi.engine.analysis.diagnosis.departures import Departure, departures
 from ruyi.engine.analysis.diagnosis.finding import Place
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
@@ -16,12 +17,14 @@ from ruyi.engine.analysis.parameters import Parameters, WeightedLayer, twin_para
 from ruyi.engine.analysis.spans import SQUASHING
 from ruyi.engine.analysis.unrounded import rounded
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import Array, Graph, Model
+from ruyi.engine.graph import Graph, Model, Quantization
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE
 from ruyi.engine.support.errors import Problem
 
+RUINED_DB = 2.0
+_PLAIN_ROUNDING = 3
 _ROUNDING_ALLOWANCE = 25
 """Error-compensating rounding leaves a few times the error power of plain rounding."""
 _DULLEST_PICTURE = 96
@@ -48,8 +51,7 @@ class Case:
     survey: Survey = field(default_factory=Survey)
     trials: list[Trial] = field(default_factory=list)
     sent: InputFit | None = None
-    board: Sequence[LayerCheck] = ()
-    board_values: dict[int, Array] = field(default_factory=dict)
+    board: Board = field(default_factory=Board)
     claimed: set[int] = field(default_factory=set)
     """Tensors whose error a finding has explained."""
     _costs: dict[tuple[int, Part], float] = field(default_factory=dict)
@@ -71,16 +73,22 @@ class Case:
     @cached_property
     def altered(self) -> list[WeightedLayer]:
         """Layers whose weights differ from the reference's by more than rounding."""
-        return [layer for layer in self.weighted if layer.index in self.twins and self._is_altered(layer)]
+        return [layer for layer in self.weighted if self._excess.get(layer, 0) > _ROUNDING_ALLOWANCE]
 
     @cached_property
     def retrained(self) -> bool:
         """Many layers have other weights, as after quantization-aware training or equalization."""
-        return len(self.altered) >= max(3, len(self.twins) / 3) or (len(self.altered) > 1 and self.overall_db > 15)
+        drifted = sum(excess > _PLAIN_ROUNDING for excess in self._excess.values())
+        many = len(self.altered) > 1 and drifted >= max(3, len(self.twins) / 4)
+        return many or (len(self.altered) > 1 and self.overall_db > 15)
 
     @cached_property
     def faulty_weights(self) -> list[WeightedLayer]:
-        return [] if self.retrained else self.altered
+        """Of a retrained model, only those that are nothing like the reference's, or all of a model that is ruined."""
+        if not self.retrained or (self.trials and self.overall_db < RUINED_DB):
+            return self.altered
+        pairs = ((layer, self.twins[layer.index].weights) for layer in self.altered)
+        return [layer for layer, wanted in pairs if Noise.of([wanted], [layer.parameters.weights]).sqnr_db < 3]
 
     @cached_property
     def overall_db(self) -> float:
@@ -98,7 +106,7 @@ class Case:
     @cached_property
     def _departures(self) -> list[Departure]:
         spoilt = frozenset({self.sent.index} if self.sent and not self.sent.agrees else ())
-        return departures(self.graph, list(self.board), spoilt)
+        return departures(self.graph, self.board.checks, spoilt)
 
     def usages(self) -> list[Usage]:
         """The ranges that calibration chose and that no finding has explained yet, in running order."""
@@ -176,9 +184,16 @@ class Case:
             self._costs[tensor, part] = total.ratio if total else 0.0
         return self._costs[tensor, part]
 
-    def _is_altered(self, layer: WeightedLayer) -> bool:
+    @cached_property
+    def _excess(self) -> dict[WeightedLayer, float]:
+        return {layer: self._excess_of(layer) for layer in self.weighted if layer.index in self.twins}
+
+    def _excess_of(self, layer: WeightedLayer) -> float:
+        """The weights' error power over what rounding them gives."""
         wanted, stored = self.twins[layer.index].weights, layer.parameters.weights
         laid_out = np.moveaxis(wanted, 0, layer.slots.channel_axis)
         with np.errstate(all="ignore"):
             error, rounding = Noise.of([wanted, laid_out], [stored, rounded(layer.weights, laid_out)]).error
-        return bool(error > _ROUNDING_ALLOWANCE * rounding + 1e-4 * np.square(wanted, dtype=np.float64).sum())
+        if type(quantization := layer.weights.quantization) is Quantization:
+            rounding = wanted.size * np.mean(quantization.scales.astype(np.float64) ** 2) / 12
+        return float(error / (rounding + 4e-6 * np.square(wanted, dtype=np.float64).sum() + 1e-60))

@@ -184,7 +184,7 @@ class InputFit:
 
     @cached_property
     def _flipped_values(self) -> Array:
-        return self._real((self.buffer.view(np.uint8) ^ 0x80).view(self.buffer.dtype))
+        return self._real(arrangements.flip_sign(self.buffer))
 
     def _real(self, stored: Array) -> Array:
         return np.clip(np.nan_to_num(self.tensor.to_real(stored)), -1e15, 1e15)

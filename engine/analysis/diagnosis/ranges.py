@@ -48,6 +48,10 @@ def median_clipped_share(case: Case) -> float:
     return float(np.median(shares)) if len(shares) > 2 else 0.0
 
 
+def is_trimmed(case: Case) -> bool:
+    return median_clipped_share(case) > _WIDESPREAD_SHARE / 5
+
+
 def is_widespread(case: Case) -> bool:
     return median_clipped_share(case) > _WIDESPREAD_SHARE
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ruyi.engine.analysis.diagnosis import pictures
-from ruyi.engine.analysis.diagnosis.board import Departure
 from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.departures import Departure
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy, Stage
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.parameters import WeightedLayer
@@ -41,10 +41,12 @@ def layer_places(case: Case, layers: Sequence[WeightedLayer]) -> tuple[Place, ..
     return tuple(case.place_of_node(layer.index) for layer in layers)
 
 
-def reweighting(case: Case, layers: Iterable[WeightedLayer], action: str) -> Remedy | None:
-    """Quantizing these layers again from the reference's weights, where all of them can be."""
+def reweighting(
+    case: Case, layers: Iterable[WeightedLayer], action: str, *, per_channel: bool = False
+) -> Remedy | None:
+    """Quantizing these layers again from the reference's weights, as far as that can be done."""
     mendable = [layer for layer in layers if layer.index in case.twins and can_reweight(layer)]
-    repairs = tuple(Reweight(layer.index, case.twins[layer.index]) for layer in mendable)
+    repairs = tuple(Reweight(layer.index, case.twins[layer.index], per_channel=per_channel) for layer in mendable)
     return Remedy(action, repairs) if repairs else None
 
 

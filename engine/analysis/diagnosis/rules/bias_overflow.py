@@ -27,7 +27,7 @@ def find(case: Case) -> Iterator[Finding]:
     found = {layer: channels for layer in case.weighted if (channels := _overflowing(case, layer))}
     if not found:
         return
-    layers = list(found)
+    layers = sorted(found, key=lambda layer: not _is_certain(case, layer, found[layer]))
     first, channels = layers[0], found[layers[0]]
     stored, twin = first.parameters.bias[channels[0]], case.twins.get(first.index)
     assert first.bias is not None and first.bias.data is not None and first.weights.quantization is not None
@@ -48,7 +48,7 @@ def find(case: Case) -> Iterator[Finding]:
     )
     yield Finding(
         CAUSE,
-        "error" if twin is not None or stored > 0 or limits_of(first.output)[0] < 0 else "warning",
+        "error" if _is_certain(case, first, channels) else "warning",
         case.place_of_node(first.index),
         Evidence(f"{summary}.{and_more(len(layers))}", numbers),
         "A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit so "
@@ -57,6 +57,13 @@ def find(case: Case) -> Iterator[Finding]:
         pictures.bars("Bias in accumulator units", _needed(case, first), channels, limit=_LIMIT, logarithmic=True),
         remedy=Remedy("With those weight scales raised and the biases stored again", repairs) if repairs else None,
         others=layer_places(case, layers[1:]),
+    )
+
+
+def _is_certain(case: Case, layer: WeightedLayer, channels: tuple[int, ...]) -> bool:
+    """Before a ReLU, a bias that is too negative only silences a channel that may be dead in float too."""
+    return (
+        layer.index in case.twins or limits_of(layer.output)[0] < 0 or layer.parameters.bias[list(channels)].max() > 0
     )
 
 

@@ -15,13 +15,18 @@ _FIX = (
     "`ruyi diagnose --repair FILE` sets the ranges from these samples."
 )
 _TAIL_SHARE = 0.15
+_TAIL_FILL = 3.5
+_TRIMMED_FILL = 1.4
 
 
 def find(case: Case) -> Iterator[Finding]:
     narrow, wide = ranges.clipping(case), ranges.wasteful(case)
     ruined = [usage for usage in narrow if ranges.is_ruinously_clipped(case, usage)]
     coarse = [usage for usage in wide if ranges.is_ruinously_coarse(case, usage)]
-    if not coarse and not any(ranges.is_input(case, usage) for usage in ruined) and _only_tails(case, ruined or narrow):
+    # A percentile trims the input too, but a picture has no long tail to lose.
+    trimmed = _TRIMMED_FILL if ranges.is_widespread(case) else 1
+    at_input = any(ranges.is_input(case, usage) and usage.fill > trimmed for usage in ruined)
+    if not coarse and not at_input and _only_tails(case, ruined or narrow):
         narrow = ruined = []
     serious = bool(ruined or coarse)
     # A slight excess is common in sound models, and worth a word only if the result feels it.
@@ -55,6 +60,6 @@ def find(case: Case) -> Iterator[Finding]:
 
 def _only_tails(case: Case, usages: list[Usage]) -> bool:
     """Clipping that was chosen, and is for the rule on outliers: a little of every tensor, or the far tail of one."""
-    if ranges.median_clipped_share(case) > 0.002:
+    if ranges.is_trimmed(case):
         return True
-    return len(usages) == 1 and usages[0].clipped_share < _TAIL_SHARE and usages[0].fill < 3.5
+    return len(usages) == 1 and usages[0].clipped_share < _TAIL_SHARE and usages[0].fill < _TAIL_FILL

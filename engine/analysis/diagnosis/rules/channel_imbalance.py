@@ -23,6 +23,8 @@ _STARVED_DB = 26.0
 _SOUND_LAYER_DB = 31.0
 _RUINED_LAYER_DB = 20.0
 _HARMFUL_DB = 18.0
+_FELT_DB = 25.0
+_NOTABLE_DB = 34.0
 _IMBALANCE = 10
 _FEWEST_CODES = 12
 
@@ -54,7 +56,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
     ]
     costs = {layer: case.cost_db([case.paired_output(layer.index)], "weights") for layer in suspects}
     cost = case.cost_db([case.paired_output(layer.index) for layer in suspects], "weights")
-    if not suspects or (cost > _HARMFUL_DB + 10 and min(local.values()) > _RUINED_LAYER_DB):
+    if not suspects or (cost > _NOTABLE_DB and min(local.values()) > _RUINED_LAYER_DB):
         return
     layers = sorted(suspects, key=costs.__getitem__)
     first = layers[0]
@@ -62,14 +64,17 @@ def _in_weights(case: Case) -> Iterator[Finding]:
     erased = int(np.count_nonzero(~first.parameters.rows.any(axis=1) & (peaks > 0)))
     ratio = float(peaks.max() / max(np.median(peaks[starved[first]]), 1e-30))
     summary = (
-        f"{len(starved[first])} of its {first.channels} channels keep under {_STARVED_DB:.0f} dB of their weights, and "
-        f"{erased} are rounded to zero altogether: the largest channel is {ratio:.3g} times their size. These weights "
+        f"{len(starved[first])} of its {first.channels} channels have weights with an SQNR under {_STARVED_DB:.0f} dB, "
+        f"and {erased} are all zero: the largest channel is {ratio:.3g} times their size. These weights "
         f"alone bring the final result down to {costs[first]:.1f} dB.{and_more(len(layers))}"
     )
     remedy = reweighting(
-        case, [layer for layer in layers if layer.weights.dtype == np.int8], "With a scale for each channel"
+        case,
+        [layer for layer in layers if layer.weights.dtype == np.int8],
+        "With a scale for each channel",
+        per_channel=True,
     )
-    serious = cost < _HARMFUL_DB or local[first] < _RUINED_LAYER_DB
+    serious = cost < _HARMFUL_DB or (local[first] < _RUINED_LAYER_DB and cost < _FELT_DB)
     yield Finding(
         CAUSE,
         severity_of(cost) if serious else "note",
@@ -85,7 +90,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         ),
         "The largest channel sets the weights' scale, and the small ones get a few codes or none. It is typical of "
         "depthwise layers after batch norm is folded in.",
-        "Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes the layers and corrects the biases.",
+        "Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes layers and corrects biases.",
         pictures.bars("Each channel's largest weight", peaks, starved[first], logarithmic=True),
         remedy=remedy and replace(remedy, settings={("mapper", "per_channel"): True}),
         others=layer_places(case, layers[1:]),
@@ -105,7 +110,7 @@ def _in_activations(case: Case) -> Iterator[Finding]:
         and usage.peak > _IMBALANCE * usage.typical_channel
         and usage.typical_channel < _FEWEST_CODES * usage.step
     ]
-    if not found or (cost := case.cost_db([usage.layer for usage in found[:8]], "rounding")) > _HARMFUL_DB + 10:
+    if not found or (cost := case.cost_db([usage.layer for usage in found[:8]], "rounding")) > _NOTABLE_DB:
         return
     first = min(found[:8], key=lambda usage: case.cost_db([usage.layer], "rounding"))
     summary = (

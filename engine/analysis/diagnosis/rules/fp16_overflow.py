@@ -21,6 +21,8 @@ _EXPLANATION = (
     "float16 ends at 65,504. A larger value, or a sum of squares on the way to a smaller one, becomes infinite, and "
     "later layers turn that into NaN or zeros."
 )
+_COMPARING = MOVING | {"MAXIMUM", "MINIMUM"}
+"""An infinite constant may be meant here, as padding or as no limit."""
 _FIX = "Keep this part of the network in float32, or scale its input down and its result up again."
 
 
@@ -48,17 +50,13 @@ def _in_weights(case: Case) -> Iterator[Finding]:
     graph = case.graph
     for layer in layers_of(graph).layers:
         for constant in filter(None, (stored_constant(graph, index) for index in layer.weights)):
-            if (
-                constant.dtype == np.float16
-                and constant.data is not None
-                and layer.op not in MOVING | {"MAXIMUM", "MINIMUM"}
-            ):
-                if lost := int(np.count_nonzero(~np.isfinite(constant.data))):
-                    summary = f"{lost:,} values of its float16 constant '{constant.name}' are infinite or NaN."
-                    picture = pictures.histogram("The other values", constant.data.astype(np.float32), (FP16_LIMIT,))
-                    evidence = Evidence(summary, {"not_finite": lost})
-                    yield Finding(CAUSE, "error", case.place_of_node(layer.node), evidence, _EXPLANATION, _FIX, picture)
-                    return
+            halves = constant.data if constant.dtype == np.float16 and layer.op not in _COMPARING else None
+            if halves is not None and (lost := int(np.count_nonzero(~np.isfinite(halves)))):
+                summary = f"{lost:,} values of its float16 constant '{constant.name}' are infinite or NaN."
+                picture = pictures.histogram("The other values", halves.astype(np.float32), (FP16_LIMIT,))
+                evidence = Evidence(summary, {"not_finite": lost})
+                yield Finding(CAUSE, "error", case.place_of_node(layer.node), evidence, _EXPLANATION, _FIX, picture)
+                return
 
 
 def _in_values(case: Case) -> Iterator[Finding]:

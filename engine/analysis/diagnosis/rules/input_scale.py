@@ -37,7 +37,7 @@ def find(case: Case) -> Iterator[Finding]:
                 case.place_of_node(layer.index),
                 Evidence(f"The first layer's weights are {gain:.4g} times the reference's.", {"gain": gain}),
                 "An input scale has been folded into this layer in one model and not in the other. " + _EXPLANATION,
-                "Apply the scale once: in the model or before it. `ruyi diagnose --repair FILE` takes the reference's way.",
+                "Apply the scale once: in the model or before it. `--repair FILE` takes the reference's way.",
                 pictures.scatter("The weights", "reference", "candidate", wanted, stored, (gain, 0.0)),
                 remedy=reweighting(case, [layer], "With the reference's weights"),
             )

@@ -50,7 +50,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
                     case.place_of_node(layer.index),
                     Evidence(f"Its weights are the reference's, {arrangement.description}.", {"weights_sqnr_db": sqnr}),
                     _EXPLANATION,
-                    "Transpose the weights when converting. `ruyi diagnose --repair FILE` takes them from the reference.",
+                    "Transpose the weights when converting. `--repair FILE` takes them from the reference.",
                     pictures.scatter("The weights", "reference", "candidate", wanted, stored, (1.0, 0.0)),
                     remedy=reweighting(case, [layer], "With the weights in the right order"),
                 )

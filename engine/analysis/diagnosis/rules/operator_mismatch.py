@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
+
 from ruyi.engine.analysis.diagnosis import pictures
-from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.case import RUINED_DB, Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import (
     reweighting,
@@ -37,7 +39,8 @@ _MEANINGFUL = (
 def find(case: Case) -> Iterator[Finding]:
     yield from _other_shape(case)
     if case.retrained:
-        yield _retrained(case)
+        if len(case.unexplained(case.altered)) > len(case.altered) / 2:
+            yield _retrained(case)
         return
     altered = {case.paired_output(layer.index): layer for layer in case.faulty_weights}
     for tensor in case.survey.local:
@@ -132,8 +135,14 @@ def _alternatives(index: int, node: Node, originals: list[Node]) -> Iterator[tup
 def _other_bias(case: Case, layer: WeightedLayer) -> bool:
     """By more than bias correction would move it."""
     twin, tensor = case.twins.get(layer.index), case.paired_output(layer.index)
-    differs = twin is not None and Noise.of([twin.bias], [layer.parameters.bias]).sqnr_db < 20
-    return differs and case.survey.sqnr_db(tensor, "weights") < 20
+    if twin is None:
+        return False
+    step = 0 if layer.accumulator_scales is None else layer.accumulator_scales
+    beyond_rounding = np.maximum(np.abs(layer.parameters.bias - twin.bias) - step, 0)
+    return (
+        Noise.of([twin.bias], [twin.bias + beyond_rounding]).sqnr_db < 20
+        and case.survey.sqnr_db(tensor, "weights") < 20
+    )
 
 
 def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
@@ -160,7 +169,7 @@ def _retrained(case: Case) -> Finding:
     wanted, stored = case.twins[first.index].weights, first.parameters.weights
     return Finding(
         CAUSE,
-        "note",
+        "warning" if case.trials and case.overall_db < RUINED_DB else "note",
         case.place_of_node(first.index),
         Evidence(summary, {"layers": len(case.altered)}),
         "That is as it should be after quantization-aware training or equalization. The layers' values then differ by "

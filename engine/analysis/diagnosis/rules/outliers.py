@@ -56,7 +56,7 @@ def _in_one_channel(usage: Usage) -> bool:
 def _cut(case: Case) -> Iterator[Finding]:
     narrow, widespread = ranges.clipping(case), ranges.is_widespread(case)
     ruined = [usage for usage in narrow if ranges.is_ruinously_clipped(case, usage)]
-    if ranges.median_clipped_share(case) > 0.002:
+    if ranges.is_trimmed(case):
         narrow = [usage for usage in case.usages() if usage.clipped]
     elif not ruined and len(narrow) != 1:
         return

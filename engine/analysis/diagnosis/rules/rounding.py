@@ -54,7 +54,7 @@ def _agreement(case: Case, profile: str) -> float:
     checks = [departure.check for departure in case.departures(CAUSE)]
     try:
         interpreter = Interpreter(case.model, profile)
-        runs = [interpreter.evaluate(c.span.nodes, {t: case.board_values[t] for t in c.span.sources}) for c in checks]
+        runs = [interpreter.evaluate(c.span.nodes, {t: case.board.values[t] for t in c.span.sources}) for c in checks]
     except RuyiError:
         return 0.0
     same = sum(np.count_nonzero(run[check.index] == check.actual) for run, check in zip(runs, checks, strict=True))

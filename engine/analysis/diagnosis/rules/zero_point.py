@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.diagnosis import pictures, ranges
+from ruyi.engine.analysis.diagnosis import arrangements, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
@@ -23,8 +23,8 @@ from ruyi.engine.graph import Array, Quantization
 
 CAUSE = "zero-point"
 _EXPLANATION = (
-    "A code means scale * (code - zero point), with that very tensor's scale, zero point and type. With any other, every "
-    "value is off by a constant or a factor, or jumps by 256 codes in the middle of the range."
+    "A code means scale * (code - zero point), with that very tensor's scale, zero point and type. With any other, "
+    "every value is off by a constant or a factor, or jumps by 256 codes in the middle of the range."
 )
 _FIX = "Convert with the tensor's own scale, zero point and type, and round and clamp before casting."
 _FIXED_POINT_GAINS = (2.0**12, 2.0**-12, 2.0**15, 2.0**16)
@@ -40,6 +40,14 @@ def find(case: Case) -> Iterator[Finding]:
         )
     if found := case.departures(CAUSE):
         yield board_finding(case, found, _EXPLANATION, _FIX + " Give Ruyi the quantized model to read codes with.")
+    if case.board.recoded:
+        summary = f"The dump fits the model only when it is read {case.board.recoded}, so Ruyi reads it that way."
+        fix = "If the application reads these tensors, it must do the same. " + _FIX
+        first = case.board.checks[0]
+        picture = pictures.difference("The first tensor, read so", first.expected, first.values, ("expected", "board"))
+        yield Finding(
+            CAUSE, "note", case.place(first.index), Evidence(summary), _EXPLANATION, fix, picture, stage="board"
+        )
     yield from _in_weights(case)
     yield from _shifted_ranges(case)
     yield from _unconverted(case)
@@ -49,14 +57,14 @@ def input_mistake(fit: InputFit) -> str:
     """Why the input's gain or offset is a mistake in storing it, rather than in preprocessing; empty if it is not."""
     quantization = fit.tensor.quantization
     if fit.unquantized and quantization:
-        return f"The real values were cast to {fit.tensor.type_name} as they are, without the input's {quantization.describe()}."
+        return f"The real values were cast to {fit.tensor.type_name} without using the {quantization.describe()}."
     if not fit.rescaled:
         return ""
     gains, offsets = fit.line
     if quantization and quantization.zero_point and np.allclose(gains, 1, atol=0.02):
         for times, mistake in ((1, "left out"), (2, "subtracted where it must be added")):
             if np.allclose(offsets / quantization.scale, -times * quantization.zero_point, atol=2.5):
-                return f"Every code is off by {-times * quantization.zero_point:+}: the zero point, {quantization.zero_point}, was {mistake}."
+                return f"Every code is off by {-times * quantization.zero_point:+}: the zero point was {mistake}."
     gain = next((gain for gain in _FIXED_POINT_GAINS if np.allclose(gains / gain, 1, atol=0.01)), None)
     return (
         f"The sent values are 2^{np.log2(gain):.0f} times the expected ones, as in a fixed-point format."
@@ -84,7 +92,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         if type(quantization) is not Quantization or layer.weights.data is None:
             continue
         offsets = (stored - wanted).mean(axis=1, keepdims=True)
-        flipped = layer.weights.to_real((layer.weights.data.view(np.uint8) ^ 0x80).view(layer.weights.dtype))
+        flipped = layer.weights.to_real(arrangements.flip_sign(layer.weights.data))
         if gain := weight_gain(wanted, stored):
             summary, numbers = (
                 f"Its weights' scale is {gain:.4g} times what their codes were made with.",
@@ -133,7 +141,7 @@ def _shifted_ranges(case: Case) -> Iterator[Finding]:
     assert first.tensor.quantization is not None
     summary = (
         f"{ranges.describe_range(first)}, so {first.clipped_share:.1%} of them are clipped while the other end lies "
-        f"idle. The same scale fits with the zero point {found[first]} in place of {first.tensor.quantization.zero_point}."
+        f"idle. The same scale fits with the zero point {found[first]}, not {first.tensor.quantization.zero_point}."
     )
     serious = any(case.survey.sqnr_db(usage.layer, "clipping") < 30 for usage in found)
     fix = "Correct this tensor's zero point. `ruyi diagnose --repair FILE` does it."
