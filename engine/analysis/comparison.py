@@ -1,7 +1,7 @@
 """Two traces, a pairing, and what each layer's values say."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from ruyi.engine.analysis.alignment import aligned
 from ruyi.engine.analysis.metrics import Stats
 from ruyi.engine.analysis.pairing import Pair, Pairing, pair_graphs
+from ruyi.engine.analysis.reordering import reordering
 from ruyi.engine.analysis.verdict import Verdict, judge
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import short_labels
@@ -37,9 +39,13 @@ class LayerComparison:
     """The layer alone, fed the reference's input. None where the candidate is a dump or cannot be fed."""
     worst_samples: tuple[tuple[float, int], ...] = ()
     """The few with the lowest cumulative SQNR, worst first, as (dB, the sample's index)."""
+    reordered: str = ""
+    """How the candidate holds the reference's values in another order, if it does. Only dumps are tried."""
 
     @cached_property
     def verdict(self) -> Verdict:
+        if self.reordered:
+            return Verdict("warning", f"a layout difference, with {self.reordered}")
         return judge(self.op, self.tensor, self.cumulative, self.isolated)
 
     def __add__(self, other: "LayerComparison") -> "LayerComparison":
@@ -47,8 +53,8 @@ class LayerComparison:
             self.isolated + other.isolated if self.isolated and other.isolated else self.isolated or other.isolated
         )
         worst = tuple(sorted(self.worst_samples + other.worst_samples)[:_WORST_SAMPLES])
-        cumulative = self.cumulative + other.cumulative
-        return LayerComparison(self.pair, self.name, self.label, self.op, self.tensor, cumulative, isolated, worst)
+        cumulative, reordered = self.cumulative + other.cumulative, other.reordered and self.reordered
+        return replace(self, cumulative=cumulative, isolated=isolated, worst_samples=worst, reordered=reordered)
 
 
 @dataclass(frozen=True)
@@ -108,7 +114,8 @@ class Comparator:
     def __init__(self, reference: Graph, candidate: Graph) -> None:
         self.reference, self.candidate = reference, candidate
         self.pairing = pairing = pair_graphs(reference, candidate)
-        self._labels = _labels(candidate)
+        self._labels = labels_of(candidate)
+        self._codes = _input_codes(candidate)
         self._recipes = {pair.candidate: self._recipe(pair.candidate) for pair in pairing.pairs if pairing.related}
         self._unpaired = (
             *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
@@ -127,9 +134,18 @@ class Comparator:
         return (Problem("warning", message, hint, cause="unrelated-models"),)
 
     def compare(
-        self, reference: Trace, candidate: Trace, interpreter: Interpreter | None = None, sample: int = 0
+        self,
+        reference: Trace,
+        candidate: Trace,
+        interpreter: Interpreter | None = None,
+        sample: int = 0,
+        *,
+        dumped: bool = False,
     ) -> Comparison:
-        """With the candidate's interpreter, each layer is also run alone. Tensors that a trace lacks are listed."""
+        """With the candidate's interpreter, each layer is also run alone. Tensors that a trace lacks are listed.
+
+        Where a trace was `dumped`, a layer that departs is also tried in other layouts.
+        """
         layers, unpaired = [], list(self._unpaired)
         for pair in self.pairing.pairs:
             if pair.reference not in reference.arrays or pair.candidate not in candidate.arrays:
@@ -141,15 +157,16 @@ class Comparator:
             if expected is None or expected.shape != stored.shape:
                 unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, "the shapes differ"))
                 continue
-            cumulative = _measure(expected, stored, tensor)
-            op = _op_of(self.candidate, pair.candidate)
+            cumulative = self._measure(expected, pair.candidate, candidate.arrays)
+            op = op_of(self.candidate, pair.candidate)
             isolated = cumulative if op == INPUT_OP else None
-            alone = self.isolate(reference, pair.candidate, interpreter) if interpreter else None
-            if alone is not None and alone.shape == expected.shape:
-                isolated = _measure(expected, alone, tensor)
+            alone = self._run_alone(reference, pair.candidate, interpreter) if interpreter else None
+            if alone is not None and alone[pair.candidate].shape == expected.shape:
+                isolated = self._measure(expected, pair.candidate, alone)
+            reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
             name = self.reference.tensors[pair.reference].name
             label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
-            layers.append(LayerComparison(pair, name, label, op, tensor, cumulative, isolated, worst))
+            layers.append(LayerComparison(pair, name, label, op, tensor, cumulative, isolated, worst, reordered))
         return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems)
 
     def expected(self, reference: Trace, tensor: int) -> Array | None:
@@ -162,6 +179,18 @@ class Comparator:
 
     def isolate(self, reference: Trace, tensor: int, interpreter: Interpreter) -> Array | None:
         """What the candidate stores in a tensor when its layer is fed the reference's values."""
+        arrays = self._run_alone(reference, tensor, interpreter)
+        return None if arrays is None else arrays[tensor]
+
+    def _measure(self, expected: Array, index: int, arrays: Mapping[int, Array]) -> Stats:
+        tensor, stored = self.candidate.tensors[index], arrays[index]
+        # An NNIE layer's 20.12 output hardly ever saturates. What it clips is its input, on the way into codes.
+        clipped = [codes for codes in self._codes.get(index, ()) if codes in arrays] or [index]
+        ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
+        share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
+        return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
+
+    def _run_alone(self, reference: Trace, tensor: int, interpreter: Interpreter) -> dict[int, Array] | None:
         recipe = self._recipes.get(tensor)
         if recipe is None:
             return None
@@ -172,7 +201,7 @@ class Comparator:
                 return None
             given[source] = self.candidate.tensors[source].from_real(real)
         try:
-            return interpreter.evaluate(recipe.nodes, given)[tensor]
+            return interpreter.evaluate(recipe.nodes, given)
         except RuyiError:  # Another model's values may be out of an op's domain, as an index can be.
             return None
 
@@ -193,10 +222,13 @@ class Comparator:
         return _Recipe(tuple(sorted(nodes)), tuple(sorted(sources)))
 
 
-def _measure(expected: Array, stored: Array, tensor: Tensor) -> Stats:
-    quantization = tensor.quantization
-    saturated = None if quantization is None else int(np.count_nonzero(quantization.saturated(stored)))
-    return Stats.of(expected, tensor.to_real(stored), saturated)
+def _input_codes(graph: Graph) -> dict[int, list[int]]:
+    """An NNIE layer's output -> the tensors that hold its inputs as logarithmic codes."""
+    if not graph.nodes or not any(isinstance(tensor.quantization, LogQuantization) for tensor in graph.tensors):
+        return {}
+    from ruyi.engine.mapper.nnie.quantize import input_codes
+
+    return {tensor: input_codes(graph, layer) for layer in layers_of(graph).layers for tensor in layer.outputs}
 
 
 def _rank(stats: Stats) -> float:
@@ -205,16 +237,16 @@ def _rank(stats: Stats) -> float:
     return sqnr if sqnr is not None else np.inf if stats.condition in {"all zero", "empty"} else -np.inf
 
 
-def _op_of(graph: Graph, tensor: int) -> str:
+def op_of(graph: Graph, tensor: int) -> str:
     layer = layers_of(graph).of_tensor.get(tensor)
     return layer.op if layer else INPUT_OP if tensor in graph.inputs else ""
 
 
 def _unpaired(side: str, graph: Graph, tensor: int, reason: str = "no counterpart") -> Unpaired:
-    return Unpaired(side, tensor, graph.tensors[tensor].name, _op_of(graph, tensor), reason)
+    return Unpaired(side, tensor, graph.tensors[tensor].name, op_of(graph, tensor), reason)
 
 
-def _labels(graph: Graph) -> dict[int, str]:
+def labels_of(graph: Graph) -> dict[int, str]:
     ends = graph.inputs if graph.nodes else range(len(graph.tensors))
     labels = dict(zip(ends, short_labels([graph.tensors[tensor].name for tensor in ends]), strict=True))
     for layer in layers_of(graph).layers:

@@ -12,6 +12,7 @@ from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.arena import ArenaEstimate, ArenaPlan, best_plan, estimate_arena, plan_problems, tflm_plan
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE
+from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -63,14 +64,18 @@ def profile_memory(model: Model, progress: Progress = no_progress) -> MemoryProf
 
 
 def profile_model(
-    model: Model, arithmetic: str = DEFAULT_PROFILE, threads: int = 1, progress: Progress = no_progress
+    model: Model,
+    arithmetic: str = DEFAULT_PROFILE,
+    threads: int = 1,
+    progress: Progress = no_progress,
+    resolver: MutableOpResolver | None = None,
 ) -> ModelProfile:
     """A model that cannot run has every figure but the times."""
     layers, memory = layers_of(model.graph).layers, profile_memory(model, progress)
     costs, total = [layer_cost(model.graph, layer) for layer in layers], graph_cost(model.graph)
     problems = list(memory.problems)
     try:
-        seconds = _node_seconds(Interpreter(model, arithmetic, threads), progress)
+        seconds = _node_seconds(Interpreter(model, arithmetic, threads, resolver=resolver), progress)
         times = [1000 * sum(seconds[node] for node in layer.nodes) for layer in layers]
         timing = Figure("time_ms", "ms here", times, sum(times), decimals=3)
     except RuyiError as error:

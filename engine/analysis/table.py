@@ -6,23 +6,31 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from ruyi.engine.analysis.comparison import Comparison, LayerComparison
+from ruyi.engine.analysis.metrics import Stats
+from ruyi.engine.analysis.three_way import BoardLayer
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import spreadsheet_safe
 
+_Row = TypeVar("_Row")
+
 
 @dataclass(frozen=True)
-class Column:
+class Metric(Generic[_Row]):
     key: str
     """Its name in JSON and CSV."""
     title: str
     style: str
-    value: Callable[[LayerComparison], float | None]
+    value: Callable[[_Row], float | None]
 
-    def text(self, layer: LayerComparison) -> str:
+    def text(self, layer: _Row) -> str:
         value = self.value(layer)
         return "-" if value is None else "exact" if value == math.inf else format(value, self.style)
+
+
+Column = Metric[LayerComparison]
 
 
 def _cumulative(metric: str, title: str, style: str) -> Column:
@@ -56,6 +64,36 @@ COLUMNS = {
 }
 
 
+def _sqnr(stats: Stats | None) -> float | None:
+    return None if stats is None else math.inf if stats.condition == "all zero" else stats.sqnr_db
+
+
+BOARD_COLUMNS: dict[str, Metric[BoardLayer]] = {
+    key: Metric(key, title, ".1f", value)
+    for key, title, value in (
+        ("simulation_sqnr_db", "Sim to float", lambda row: _sqnr(row.quantization and row.quantization.cumulative)),
+        ("simulation_isolated_sqnr_db", "Sim alone", lambda row: _sqnr(row.quantization and row.quantization.isolated)),
+        ("float_sqnr_db", "Board to float", lambda row: _sqnr(row.to_float)),
+        ("sqnr_db", "Board to sim", lambda row: _sqnr(row.to_simulation)),
+        ("isolated_sqnr_db", "Board alone", lambda row: _sqnr(row.isolated)),
+    )
+}
+
+
+def board_record(layer: BoardLayer) -> dict[str, str | float | None]:
+    """Figures without a prefix are the board's against the simulation."""
+    return {
+        "name": layer.name,
+        "op": layer.op,
+        **{key: column.value(layer) for key, column in BOARD_COLUMNS.items()},
+        "cosine": layer.to_simulation.cosine,
+        "max_abs_error": layer.to_simulation.max_abs_error,
+        "isolated_max_abs_error": layer.isolated.max_abs_error if layer.isolated else None,
+        "cause": layer.cause or None,
+        "reason": layer.reason,
+    }
+
+
 def layer_record(layer: LayerComparison) -> dict[str, str | float | None]:
     return {
         "name": layer.name,
@@ -65,12 +103,13 @@ def layer_record(layer: LayerComparison) -> dict[str, str | float | None]:
         "condition": layer.cumulative.condition,
         "verdict": layer.verdict.level,
         "reason": layer.verdict.reason,
+        "layout_difference": bool(layer.reordered),
     }
 
 
 def write_csv(comparison: Comparison, path: Path) -> None:
     """One row for each layer, then one for each unpaired tensor."""
-    fields = ["name", "candidate_name", "op", *COLUMNS, "condition", "verdict", "reason"]
+    fields = ["name", "candidate_name", "op", *COLUMNS, "condition", "verdict", "reason", "layout_difference"]
     records = [layer_record(layer) for layer in comparison.layers]
     for entry in comparison.unpaired:
         name = "name" if entry.side == "reference" else "candidate_name"

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from ruyi.engine.debugger.project import PROJECT_FILE, Project
 from ruyi.engine.debugger.project_file import read_project
+from ruyi.engine.debugger.studio import import_studio, is_studio_project
 from ruyi.engine.formats.dumps import is_dump_folder
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES
 from ruyi.engine.formats.inputs.samples import is_sample_file
 from ruyi.engine.formats.load import is_model_file, load_model
+from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
 
@@ -21,10 +23,18 @@ def is_project(path: Path) -> bool:
     return (path / PROJECT_FILE).is_file() if path.is_dir() else path.suffix.lower() == ".toml"
 
 
+def project_at(path: Path) -> Project | None:
+    """Ours or RuyiStudio's, if the path is either."""
+    if is_project(path):
+        return read_project(path)
+    return import_studio(path).require_project() if is_studio_project(path) else None
+
+
 def open_project(paths: Sequence[Path], current: Project | None = None) -> Project:
     """A project, or loose models, dumps, samples and labels in any order.
 
     Samples or labels alone join `current`. So does one model, if `current` is a loose model that lacks a partner.
+    Dumps beside a whole pair are the board's.
     """
     kinds: dict[str, list[Path]] = {}
     for path in paths:
@@ -33,9 +43,11 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     weights = next(iter(kinds.get("weights", [])), None)
     if weights and not any(path.suffix.lower() == ".prototxt" for path in models):
         models, weights = [weights, *models], None
+    has_pair = current is not None and (current.candidate or current.calibration or current.config)
+    joins = has_pair and current and not (current.reference and current.reference.is_dir()) and len(paths) == 1
+    board = dumps.pop() if len(dumps) == 1 and (len(models) == 2 or joins) else None
     sides = [*models, *dumps]
-    if "project" in kinds:
-        project = read_project(kinds["project"][0])
+    if "project" in kinds and (project := project_at(kinds["project"][0])):
         project = replace(project, candidate=sides[-1]) if sides else project
     elif "config" in kinds:
         config = kinds["config"][0]
@@ -49,7 +61,9 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     else:
         raise RuyiError("there is no model among these files", _WHAT_OPENS, paths[0] if paths else None)
     labels = next(iter(kinds.get("labels", [])), project.labels)
-    return replace(project, samples=tuple(kinds.get("samples", project.samples)), labels=labels)
+    return replace(
+        project, samples=tuple(kinds.get("samples", project.samples)), labels=labels, board=board or project.board
+    )
 
 
 def _with_sides(project: Project, sides: list[Path]) -> Project:
@@ -57,15 +71,25 @@ def _with_sides(project: Project, sides: list[Path]) -> Project:
         raise RuyiError(f"{len(sides)} models were given", "Give a reference and one candidate.", sides[2])
     if len(sides) == 2 and all(path.is_file() for path in sides):
         # Files are dropped in no particular order, and the float one is the reference.
-        sides = sorted(sides, key=lambda path: load_model(path, input_shapes=project.input_shapes).is_quantized)
+        sides = sorted(
+            sides, key=lambda path: _distance_from_float(load_model(path, input_shapes=project.input_shapes))
+        )
     name = " vs ".join(path.name for path in sides)
     return replace(project, name=name, reference=sides[0], candidate=sides[1] if sides[1:] else None)
 
 
+def _distance_from_float(model: Model) -> tuple[bool, bool]:
+    from ruyi.engine.formats.edgetpu.package import is_compiled
+
+    return is_compiled(model), model.is_quantized
+
+
 def _kind(path: Path) -> str:
     suffix = path.suffix.lower()
-    if is_project(path):
+    if is_project(path) or is_studio_project(path):
         return "project"
+    if suffix == ".wk":
+        raise RuyiError("a .wk can be inspected, but not run", "Open it by itself.", path)
     if path.is_dir():
         return "dump" if is_dump_folder(path) else "samples"
     if suffix == ".cfg":

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ruyi.engine.analysis.comparison import Comparator, Comparison
+from ruyi.engine.analysis.three_way import ThreeWay, compare_board
 from ruyi.engine.debugger.board import dumped_sample
 from ruyi.engine.debugger.building import Build
 from ruyi.engine.debugger.comparing import CompareJob, compare_samples
@@ -48,13 +49,18 @@ class Session:
         """Loads the models and nothing else. A model that cannot run still opens, for browsing."""
         progress("Reading the models", 0, 0)
         first, second = project.reference, project.candidate
-        if project.config is not None and first is None:
+        # Dumps are shown over the graph that a configuration names.
+        if project.config is not None and (first is None or first.is_dir()):
             from ruyi.engine.mapper.nnie.configured import open_config
 
             reference: Model | None = open_config(project.config).model
         else:
             reference = _model_at(first, project, project.weights)
         candidate = _model_at(second, project)
+        if reference and candidate and reference.format == candidate.format == "tflite":
+            from ruyi.engine.formats.edgetpu import runnable
+
+            reference, candidate = runnable(reference, candidate), runnable(candidate, reference)
         plugins = load_plugins(project, [model for model in (reference, candidate) if model is not None])
         if plugins.problems:
             project = replace(project, problems=tuple(dict.fromkeys((*project.problems, *plugins.problems))))
@@ -64,9 +70,9 @@ class Session:
             reference = with_settings(reference, replace(settings_of(reference), resolver=plugins.resolver))
 
         def side(path: Path | None, model: Model | None, profile: str, other: Model | None) -> Side | None:
-            if model is not None:
-                return Side(model, profile, threads, resolver=plugins.resolver, refusal=plugins.refusal)
-            return None if path is None else Side.from_dump(path, other)
+            if path is not None and path.is_dir():
+                return Side.from_dump(path, model or other)
+            return model and Side(model, profile, threads, resolver=plugins.resolver, refusal=plugins.refusal)
 
         reference_side = side(first, reference, project.reference_profile, candidate)
         if reference_side is None:
@@ -111,7 +117,11 @@ class Session:
         """The project's samples; failing those, what it calibrates on."""
         if self.project.samples:
             return self._open_samples(self.project.samples)
-        return self.calibration if self.project.calibration or self.project.config else None
+        return self.calibration if self._is_mappable else None
+
+    @property
+    def _is_mappable(self) -> bool:
+        return bool(self.project.calibration or (self.project.config and self.reference.dump is None))
 
     @cached_property
     def calibration(self) -> SampleSet | None:
@@ -144,7 +154,7 @@ class Session:
     @property
     def needs_mapping(self) -> bool:
         """The project leaves its candidate to the mapper, and it has not been built or loaded yet."""
-        return self.candidate is None and bool(self.project.calibration or self.project.config)
+        return self.candidate is None and self._is_mappable
 
     def build(self) -> Build:
         if self.reference.refusal is not None:
@@ -187,7 +197,8 @@ class Session:
             return Run(stimulus, reference, board=board)
         candidate = self.candidate.run(stimulus)
         interpreter = self.candidate.interpreter if self.candidate.dump is None else None
-        comparison = self.comparator.compare(reference, candidate, interpreter, stimulus.index if stimulus else 0)
+        index, dumped = stimulus.index if stimulus else 0, any(side.dump is not None for side in self.sides)
+        comparison = self.comparator.compare(reference, candidate, interpreter, index, dumped=dumped)
         return Run(stimulus, reference, candidate, comparison, board)
 
     def compare_all(self, progress: Progress = no_progress) -> Comparison:
@@ -206,6 +217,19 @@ class Session:
             hint = "Give a model and its quantized form, or dumps of it."
             raise RuyiError(f"{names} are unrelated: they have no tensor in common", hint)
         return total
+
+    def compare_board(self) -> ThreeWay:
+        """Float, simulation and board, on the sample that the board was given."""
+        board, side = self.require_board().run(None), self.sides[-1]
+        run = self.run(self.board_sample)
+        floats = (self.comparator, run.reference, run.comparison) if self.comparator and run.comparison else None
+        simulation = run.reference if run.candidate is None else run.candidate
+        name = run.stimulus.name if run.stimulus and self.samples else ""
+        result = compare_board(simulation, board, side.interpreter if side.dump is None else None, floats, name)
+        if not result.layers:
+            hint = "Check that they were made with this model."
+            raise RuyiError(f"none of these dumps is of a layer of {side.model.name}", hint, self.project.board)
+        return result
 
     def detections(self, side: Side, trace: Trace, stimulus: Stimulus) -> list[Detection]:
         return self.decoder.detect(trace, stimulus.placement(side.model), self.labels) if self.decoder else []

@@ -1,16 +1,24 @@
 """`ruyi info`."""
 
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
-from ruyi.cli import options, output
+from ruyi.cli import options, output, vendor_info
 from ruyi.engine.debugger.session import Session
-from ruyi.engine.graph import Model
+from ruyi.engine.debugger.studio import import_studio, is_studio_project
+from ruyi.engine.formats.nnie.wk import read_wk
+from ruyi.engine.formats.package.deployment import DEPLOYMENT, Port, deployment_of
+from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.resolver import AllOpsResolver
+from ruyi.engine.support.errors import Problem
+
+_EDGE_TPU_OP = "edgetpu-custom-op"
 
 
 def info(
@@ -20,10 +28,18 @@ def info(
     input_shapes: options.InputShapes = None,
     as_json: options.Json = False,
 ) -> None:
-    """Describe a model. With --target, list all that would keep it off that target."""
+    """Describe a model, a .wk or a RuyiStudio project. With --target, list all that would keep it off that target."""
+    if path.suffix.lower() == ".wk":
+        vendor_info.describe_wk(read_wk(path), target, as_json)
+        return
+    studio = import_studio(path) if is_studio_project(path) else None
     project = options.project_from(path, weights=weights, input_shapes=input_shapes)
-    model = Session.open(project).reference.model
-    problems = [*project.problems, *model.problems, *unsupported_ops(model, AllOpsResolver())]
+    if studio is not None:
+        project = studio.require_project()
+        project = replace(project, reference=None, candidate=None) if project.config else project
+    # Describing a project is no reason to run its code.
+    model = Session.open(replace(project, plugins={})).reference.model
+    problems = [*project.problems, *model.problems, *_missing_ops(model, project.plugins)]
     if target := target or project.target:
         problems += check_model(model, load_target(target))
     problems = list(dict.fromkeys(problem.at(model.path) for problem in problems))
@@ -36,9 +52,14 @@ def info(
                 "outputs": [output.tensor_record(tensor) for tensor in model.outputs],
                 "nodes": nodes,
                 "problems": [output.problem_record(problem, model.graph) for problem in problems],
+                **({"segments": _segment_records(model)} if DEPLOYMENT in model.extras else {}),
+                **({"files": vendor_info.studio_records(studio)} if studio else {}),
             }
         )
         return
+    if studio is not None:
+        vendor_info.print_studio(studio)
+        problems = [problem for problem in problems if problem not in project.problems]
     output.say(
         f"{model.name}: {model.format}, {'quantized' if model.is_quantized else 'float'}, {len(nodes)} nodes", "bold"
     )
@@ -48,10 +69,40 @@ def info(
             output.say(f"{role:7}{tensor.name}: {tensor.describe()}{steps}")
     counts = Counter(node["op"] for node in nodes).most_common()
     output.say("ops    " + ", ".join(f"{op} {count}" for op, count in counts))
+    for number, segment in enumerate(_segment_records(model) if DEPLOYMENT in model.extras else ()):
+        reads, writes = (
+            ", ".join(f"{port['name']} ({format_shape(port['shape'])} {port['type']})" for port in segment[side])
+            for side in ("inputs", "outputs")
+        )
+        output.say(f"segment {number} on the {segment['device'].upper()}: {reads} -> {writes}")
     for problem in problems:
         output.say(f"{problem.severity}: {problem}", output.STYLES[problem.severity])
     if target and not problems:
         output.say(f"Nothing keeps it off {target}.")
+
+
+def _missing_ops(model: Model, plugins: Collection[str]) -> list[Problem]:
+    resolver, notes = AllOpsResolver(), []
+    by_op: dict[str, bool] = {}
+    for node in model.graph.nodes:
+        has_plugin = any(name in plugins for name in (node.name, node.source_op, node.op))
+        by_op[node.op] = by_op.get(node.op, True) and has_plugin
+    if _EDGE_TPU_OP in by_op:
+        message = "its compiled part runs only on an Edge TPU"
+        notes.append(Problem("note", message, "To run it here, open it with the model that it was compiled from."))
+    for op in (_EDGE_TPU_OP, *(op for op, provided in by_op.items() if provided)):
+        resolver.add_custom(op, lambda: None)
+    return [*unsupported_ops(model, resolver), *notes]
+
+
+def _segment_records(model: Model) -> list[dict[str, Any]]:
+    def records(ports: tuple[Port, ...]) -> list[dict[str, Any]]:
+        return [{"name": p.name, "shape": (p.count, p.channels, p.height, p.width), "type": p.type} for p in ports]
+
+    return [
+        {"device": part.device, "inputs": records(part.inputs + part.boxes), "outputs": records(part.outputs)}
+        for part in deployment_of(model).segments
+    ]
 
 
 def _node_records(model: Model) -> list[dict[str, Any]]:

@@ -6,12 +6,15 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.analysis.profiling import MemoryProfile, ModelProfile, profile_model
+from ruyi.engine.debugger.building import project_target
 from ruyi.engine.debugger.session import Session
+from ruyi.engine.formats.package.deployment import DEPLOYMENT
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.profiles import find_profile
+from ruyi.engine.simulator.cost import Estimate, estimate_cost
 from ruyi.engine.support.errors import Problem
 
 
@@ -27,16 +30,23 @@ def profile(
     threads: options.Threads = 1,
     as_json: options.Json = False,
 ) -> None:
-    """Show each layer's MACs, parameters and time, and the arena that TFLite Micro needs."""
+    """Show each layer's MACs, parameters and time, and the arena that TFLite Micro needs.
+
+    With an NNIE chip as --target, estimate its cycles, memory traffic and frame rate.
+    """
     project = options.project_from(path, weights=weights, input_shapes=input_shapes, profile=arithmetic)
-    chosen = load_target(name) if (name := target or project.target) else None
+    chosen = load_target(target) if target else project_target(project) if project.target or project.config else None
     # Where a project has a quantized model, that is the one that goes to a device.
     side = Session.open(project).sides[-1]
     model = side.model
+    is_package = DEPLOYMENT in model.extras
+    if is_package and chosen is None:
+        chosen = load_target(str(model.notes.get("target")))
     with output.progress_bar() as progress:
-        result = profile_model(model, find_profile(side.profile).name, threads, progress)
+        result = profile_model(model, find_profile(side.profile).name, threads, progress, side.resolver)
+    on_chip = estimate_cost(model, chosen, project.map_options) if chosen and chosen.family == "nnie" else None
     problems = [*(p for p in model.problems if p.severity != "error"), *result.problems]
-    problems += check_model(model, chosen) if chosen else ()
+    problems += check_model(model, chosen) if chosen and not (is_package and on_chip) else ()
     needed = result.memory.estimate.needed
     missed = arena_size is not None and needed > arena_size
     if missed:
@@ -45,7 +55,10 @@ def profile(
     output.tell_problems(problems)
     if as_json:
         records = [output.problem_record(problem, model.graph) for problem in dict.fromkeys(problems)]
-        output.print_json({**_record(model, result), "problems": records})
+        record = _record(model, result)
+        output.print_json({**(_with_estimates(record, on_chip) if on_chip else record), "problems": records})
+    elif on_chip:
+        _print_estimates(model, on_chip)
     else:
         _print_layers(model, result)
         _print_arena(model, result.memory)
@@ -76,6 +89,47 @@ def _record(model: Model, result: ModelProfile) -> dict[str, Any]:
             "estimated_needed": memory.estimate.needed,
         },
     }
+
+
+def _estimate_record(estimate: Estimate) -> dict[str, Any]:
+    figures = {key: getattr(estimate, key) for key in ("cycles", "ddr_bytes", "utilisation", "bound")}
+    figures["estimated_ms"] = estimate.milliseconds
+    return {"device": estimate.device, **(figures if estimate.device == "nnie" else dict.fromkeys(figures))}
+
+
+def _with_estimates(record: dict[str, Any], net: Estimate) -> dict[str, Any]:
+    layers = list(record["layers"])
+    for segment in net.parts:
+        for layer in segment.parts:
+            layers[layer.index] = {**layers[layer.index], "segment": segment.index, **_estimate_record(layer)}
+    segments = [{"layers": len(part.parts), "macs": part.macs, **_estimate_record(part)} for part in net.parts]
+    total = {"target": net.chip.name, "macs": net.macs, **_estimate_record(net)}
+    total["frames_per_second"] = net.frames_per_second
+    return {**record, "layers": layers, "segments": segments, "estimate": total}
+
+
+def _estimate_cells(estimate: Estimate) -> list[str]:
+    if not estimate.cycles:
+        return [f"{estimate.macs:,}", "", "", "", "", "CPU" if estimate.device == "cpu" else ""]
+    figures = [f"{number:,}" for number in (estimate.macs, estimate.cycles, estimate.ddr_bytes)]
+    return [*figures, f"{estimate.utilisation:.0%}", f"{estimate.milliseconds:.3f}", estimate.bound or ""]
+
+
+def _print_estimates(model: Model, net: Estimate) -> None:
+    layers, rows, styles = layers_of(model.graph).layers, [], []
+    for segment in net.parts:
+        rows += [
+            [layers[one.index].label, _op(model, layers[one.index]), *_estimate_cells(one)] for one in segment.parts
+        ]
+        rows.append([segment.name, segment.device.upper(), *_estimate_cells(segment)])
+        styles += [*[""] * len(segment.parts), "bold"]
+    titles = ["layer", "op", "MACs", "cycles", "DDR bytes", "utilisation", "ms", "bound"]
+    output.print_table(titles, rows, text_columns=2, styles=styles)
+    cores = "its one core" if net.chip.cores == 1 else f"its {net.chip.cores} cores"
+    rate = f"{net.milliseconds:.3g} ms a frame, {net.frames_per_second or 0:,.0f} frames a second on {cores}"
+    output.say(f"\nEstimate for {net.chip.name}: {rate if net.cycles else 'no layer runs on the engine'}.", "bold")
+    cpu = "; CPU layers are not timed" if any(part.device == "cpu" for part in net.parts) else ""
+    output.say(f"These are estimates, not measurements{cpu}. A layer without cycles is merged with its neighbour.")
 
 
 def _print_layers(model: Model, result: ModelProfile) -> None:

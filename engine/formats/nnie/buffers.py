@@ -115,8 +115,20 @@ def stride_in_name(name: str) -> int:
 def format_in_name(path: Path) -> str | None:
     """Where the name says more than its suffix does, as `frame_nv12.yuv` and `frame_packed.bgr` do."""
     possible, stem = FORMATS_BY_SUFFIX.get(path.suffix.lower(), ()), path.stem.lower()
-    words = {**{name.rpartition("-")[2]: name for name in possible[1:]}, **_NICKNAMES}
+    words = {name.rpartition("-")[2]: name for name in possible[1:]} | _NICKNAMES
     return next((name for word, name in words.items() if word in stem and name in possible), None)
+
+
+def named_for(path: Path, layout: BufferLayout) -> Path:
+    """The path with all that a reader needs in its name."""
+    usual = layout.format == FORMATS_BY_SUFFIX[path.suffix][0]
+    words = [
+        path.stem,
+        "" if size_in_name(path.stem) == (layout.width, layout.height) else f"{layout.width}x{layout.height}",
+        "" if usual else layout.format.rpartition("-")[2],
+        "" if layout.pitch == layout.row_bytes else f"stride{layout.pitch}",
+    ]
+    return path.with_stem("_".join(filter(None, words)))
 
 
 def find_layout(

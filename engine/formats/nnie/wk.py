@@ -52,6 +52,10 @@ class WkSegment:
     max_steps: int = 0
     instruction_bytes: int = 0
 
+    @property
+    def kind(self) -> str:
+        return {0: "plain", 1: "with ROI layers", 2: "recurrent"}.get(self.net_type, f"type {self.net_type}")
+
 
 @dataclass(frozen=True)
 class WkLayer:
