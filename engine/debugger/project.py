@@ -50,6 +50,11 @@ class Project:
     scheduler: str | None = None
     """A Dask cluster's address. It comes only from the command line, never from a file."""
     problems: tuple[Problem, ...] = ()
+    configuration: str = ""
+    """The one of `configurations` whose settings these are; empty for the file's own."""
+    configurations: tuple[str, ...] = ()
+    text: str = field(default="", repr=False, compare=False)
+    """What the file said when it was read."""
 
     @property
     def folder(self) -> Path:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -14,29 +15,43 @@ from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOption
 from ruyi.engine.mapper.target import target_names
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, PROFILES
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.support.files import read_text, write_text
+from ruyi.engine.support.files import read_bytes, read_text, write_text
 
 VERSION = 1
 
 _Word = TypeVar("_Word", bound=str)
 
 
-def read_project(path: Path) -> Project:
-    """`path` is the file or its folder."""
+class ChangedOnDisk(RuyiError):
+    def __init__(self, path: Path) -> None:
+        super().__init__("the file has changed since it was read", "Reload the project and try again.", path)
+
+
+def read_project(path: Path, configuration: str | None = None) -> Project:
+    """`path` is the file or its folder. With no `configuration`, the file says which; an empty name is none."""
     path = path / PROJECT_FILE if path.is_dir() else path
-    return parse_project(read_text(path), path)
+    return parse_project(read_text(path), path, configuration)
 
 
-def parse_project(text: str, path: Path) -> Project:
+def parse_project(text: str, path: Path, configuration: str | None = None) -> Project:
     try:
-        root = _Table(tomllib.loads(text), "", path)
+        values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Correct that line. Write paths with / or in 'single quotes'."
-        raise RuyiError(f"this is not valid TOML: {error}", hint, path) from None
-    version = root.number("version", VERSION)
+        line = re.search(r"at line (\d+)", str(error))
+        raise RuyiError(f"this is not valid TOML: {error}", hint, path, int(line[1]) if line else None) from None
+    plain = _Table(values, "", path)
+    version = plain.number("version", VERSION)
     if version > VERSION:
         cause = f"a newer Ruyi wrote this project (version {version:g}; this one reads up to {VERSION})"
         raise RuyiError(cause, "Upgrade Ruyi to open it.", path)
+    named = plain.table("configurations")
+    chosen = plain.text("configuration") or "" if configuration is None else configuration
+    if chosen and chosen not in named.keys:
+        hint = f"Choose one of {', '.join(named.keys)}." if named.keys else f"Add a [configurations.{chosen}] table."
+        raise RuyiError(f"the project has no configuration '{chosen}'", hint, path)
+    root = _Table(_overlaid(values, named.table(chosen).values if chosen else {}), "", path)
+    root.pass_over("version", "configuration", "configurations")
     models, inputs, mapper, detection = map(root.table, ("models", "inputs", "mapper", "detection"))
     shapes, plugins = models.table("input_shapes"), root.table("plugins")
     project = Project(
@@ -66,6 +81,9 @@ def parse_project(text: str, path: Path) -> Project:
         truth=detection.path("truth"),
         decoder_settings=detection.rest(),
         problems=tuple(root.unknown_keys()),
+        configuration=chosen,
+        configurations=tuple(named.keys),
+        text=text,
     )
     if project.reference is None and project.config is None:
         hint = " ".join(['Add reference = "model.tflite" under [models].', *(p.message for p in project.problems)])
@@ -73,24 +91,57 @@ def parse_project(text: str, path: Path) -> Project:
     return project
 
 
-def change_project(path: Path, changes: Mapping[tuple[str, ...], Any]) -> None:
-    """Set each key, given with the tables that hold it, or remove it for None. Comments and other keys stay."""
+def change_project(path: Path, changes: Mapping[tuple[str, ...], Any], expected: str | None = None) -> None:
+    """Set each key, given with the tables that hold it, or remove it for None. Comments and other keys stay.
+
+    If the file no longer has the `expected` text, it is left alone and `ChangedOnDisk` is raised.
+    """
+    text = read_text(path)
+    if expected is not None and text != expected:
+        raise ChangedOnDisk(path)
+    parse_project(text, path, "")
+    changed = changed_text(text, changes)
+    parse_project(changed, path)
+    write_text(path, changed.replace("\n", "\r\n") if b"\r\n" in read_bytes(path) else changed)
+
+
+def changed_text(text: str, changes: Mapping[tuple[str, ...], Any]) -> str:
     import tomlkit
 
-    text = read_text(path)
-    parse_project(text, path)
     document = tomlkit.parse(text)
     for (*tables, key), value in changes.items():
         holder: Any = document
         for name in tables:
-            holder = holder.setdefault(name, {})
+            holder = holder.get(_spelling(holder, name), {}) if value is None else _inner_table(holder, name)
         if value is None:
-            holder.pop(key, None)
+            holder.pop(_spelling(holder, key), None)
         else:
-            holder[key] = value
-    changed = tomlkit.dumps(document)
-    parse_project(changed, path)
-    write_text(path, changed)
+            holder[_spelling(holder, key)] = value
+    return tomlkit.dumps(document)
+
+
+def _inner_table(holder: Any, name: str) -> Any:
+    return holder.setdefault(_spelling(holder, name), {})
+
+
+def _spelling(table: Mapping[str, Any], key: str) -> str:
+    """Keys are read in any letter case."""
+    return key if key in table else next((name for name in table if name.lower() == key), key)
+
+
+def _overlaid(base: Mapping[str, Any], over: Mapping[str, Any], depth: int = 4) -> dict[str, Any]:
+    """A configuration's tables add to the file's own, and its empty text takes a setting away."""
+    merged = dict(base)
+    for name, value in over.items():
+        key = _spelling(merged, name.lower()) if depth > 2 else name
+        key = key if key in merged else name
+        if isinstance(value, dict) and isinstance(below := merged.get(key, {}), dict) and depth:
+            merged[key] = _overlaid(below, value, depth - 1)
+        elif value == "":
+            merged.pop(key, None)
+        else:
+            merged[key] = value
+    return merged
 
 
 def _map_options(mapper: "_Table") -> MapOptions:
@@ -125,6 +176,13 @@ class _Table:
     @property
     def keys(self) -> list[str]:
         return list(self._values)
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        return self._values
+
+    def pass_over(self, *keys: str) -> None:
+        self._asked.update(keys)
 
     def refuse(self, key: str, wanted: str) -> NoReturn:
         raise RuyiError(f"{self._prefix}{key} is {self._get(key)!r}", f"It must be {wanted}.", self._path)

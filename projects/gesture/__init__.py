@@ -1,0 +1,1 @@
+"""A sample project: gestures from an accelerometer, for TFLite Micro."""
