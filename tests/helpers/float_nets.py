@@ -112,24 +112,21 @@ def output_sqnr(source, mapped, stimuli):
 def assert_runtimes_agree(mapped, inputs):
     """LiteRT, and TFLite Micro where it has the kernels, compute what we simulate. XNNPACK must run the file.
 
-    After a float layer, the last bit of a float can decide a code, so only what comes before one is exact.
+    The last bit of a float can decide a code, so each node is given the runtime's own inputs. Where all are integers,
+    that makes the whole run exact.
     """
     data, graph = serialize_tflite(mapped), mapped.graph
-    inexact = set()
-    for node in graph.nodes:
-        in_float = node.op != "DEQUANTIZE" and graph.tensors[node.outputs[0]].dtype.kind == "f"
-        if in_float or not inexact.isdisjoint(node.inputs):
-            inexact.update(node.outputs)
     runtimes = {"litert": run_litert, "tflm": run_tflm}
     if any(problem.severity == "error" for problem in check_micro(mapped)):
         del runtimes["tflm"]
     for profile, run in runtimes.items():
-        ours = Interpreter(mapped, profile).run(*inputs)
-        for index, theirs in run(data, inputs).items():
-            tensor = graph.tensors[index]
-            if index in inexact and tensor.dtype == np.int16:
-                np.testing.assert_allclose(ours[index].array, theirs, rtol=0, atol=32, err_msg=tensor.name)
-            else:
-                assert_matches(ours[index].array, theirs, f"{profile}: {tensor.name}")
+        interpreter = Interpreter(mapped, profile)
+        ours = interpreter.run(*inputs)
+        theirs = run(data, inputs)
+        given = {index: ours[index].array for index in graph.inputs} | theirs
+        for position, node in enumerate(graph.nodes):
+            results = interpreter.evaluate([position], given)
+            for index in theirs.keys() & set(node.outputs):
+                assert_matches(results[index], theirs[index], f"{profile}: {graph.tensors[index].name}")
     assert run_litert(data, inputs, kernels="xnnpack").keys() == set(graph.outputs)
     return list(runtimes)
