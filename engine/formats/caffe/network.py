@@ -1,5 +1,6 @@
 """What a prototxt declares: its inputs, and the layers that run at test time."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -54,6 +55,11 @@ class DeclaredInput:
     shape: Shape | None
     line: int
     layer: CaffeLayer | None = None
+
+
+def unmarked(name: str) -> str:
+    """A layer's name without the endings that speak to the NNIE mapper."""
+    return re.sub(r"(?:_cpu|_hp){1,4}$", "", name)
 
 
 def deployed_layers(net: Message) -> list[CaffeLayer]:

@@ -1,6 +1,6 @@
 """From a prototxt and its weights to a Model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from ruyi.engine.formats.caffe.network import (
     deployed_layers,
     shapes_in,
     treats_samples_alike,
+    unmarked,
 )
 from ruyi.engine.formats.prototext import Message, Span, read_prototext
 from ruyi.engine.formats.translation import layout
@@ -36,6 +37,8 @@ from ruyi.engine.graph.validity import shape_fault, validate
 from ruyi.engine.support.errors import Problem, RuyiError, Severity
 from ruyi.engine.support.files import read_bytes
 
+StoredBlobs = dict[str, list[list[Array]]]
+
 # Fields that only matter to training, to speed or to Caffe's own logging.
 _IDLE_FIELDS = frozenset({
     "engine",         "force_nd_im2col",         "moving_average_fraction",         "debug_info",
@@ -54,10 +57,22 @@ def read_caffe(
     prototxt, weights = _locate(prototxt, weights)
     stray_braces: list[Span] = []
     net = read_prototext(prototxt, stray_braces)
+    return translate_caffe(net, prototxt, weights, input_shapes, stray_braces)
+
+
+def translate_caffe(
+    net: Message,
+    prototxt: Path,
+    weights: Path | None,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    stray_braces: Sequence[Span] = (),
+    read_weights: Callable[[Path], StoredBlobs] = read_caffemodel,
+) -> Model:
+    """From parsed text, which need not have been saved."""
     layers = deployed_layers(net)
     inputs = declared_inputs(net, layers)
     check_input_shapes(input_shapes or {}, [declared.name for declared in inputs], prototxt)
-    translator = _Translator(prototxt, weights, layers)
+    translator = _Translator(prototxt, weights, read_weights(weights) if weights else {}, layers)
     translator.problems += [
         Problem("error", "this '}' closes nothing", "Remove it.", prototxt, brace.line, cause="syntax")
         for brace in stray_braces
@@ -81,10 +96,11 @@ def _locate(given: Path, weights: Path | None) -> tuple[Path, Path | None]:
 
 
 class _Translator:
-    def __init__(self, path: Path, weights: Path | None, layers: Sequence[CaffeLayer]) -> None:
+    def __init__(self, path: Path, weights: Path | None, stored: StoredBlobs, layers: Sequence[CaffeLayer]) -> None:
         self.problems: list[Problem] = []
         self._path, self._weights_path = path, weights
-        self._stored = read_caffemodel(weights) if weights else {}
+        self._stored = stored
+        self._stored_names = {unmarked(name): name for name in stored}
         self._layers = [layer for layer in layers if layer.type not in {"Input", *DATA_TYPES} and not layer.only_trains]
         self._layer_names = {layer.name for layer in self._layers}
         self._out = Emitter()
@@ -157,8 +173,13 @@ class _Translator:
         return [self._blobs[bottom] for bottom in layer.bottoms]
 
     def _blobs_for(self, layer: CaffeLayer) -> list[Array]:
-        """Layers that share a name take the stored ones in turn."""
-        stored = self._stored.get(layer.message.text("name")) or [[]]
+        """Layers that share a name take the stored ones in turn. Marking a layer does not part it from its weights."""
+        name = layer.message.text("name")
+        if name not in self._stored:
+            bare = unmarked(name)
+            twin = bare if bare in self._stored else self._stored_names.get(bare, name)
+            name = name if twin in self._layer_names else twin
+        stored = self._stored.get(name) or [[]]
         return stored.pop(0) if len(stored) > 1 else stored[0]
 
     def _tops(self, context: LayerContext) -> Sequence[Value]:

@@ -1,0 +1,137 @@
+"""A text file that is written back as it was found: the same encoding, byte order mark and line ends."""
+
+import codecs
+import difflib
+import hashlib
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ruyi.engine.debugger.editing.edits import common_length
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import detect_encoding, read_bytes, write_bytes
+
+LARGEST_FILE = 8 << 20
+
+# The last three break a line in Qt's editor too, so they have to be put back as well.
+_LINE_END = re.compile("(\r\n|[\r\n\u2029\ufdd0\ufdd1])")
+_END_NAMES = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
+_ENCODING_NAMES = {"cp1252": "Windows-1252", "latin-1": "Latin-1"}
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+class ChangedOnDisk(RuyiError):
+    """Saving would overwrite what someone else has written."""
+
+
+class Unencodable(RuyiError):
+    """The text has a character that the file's encoding lacks."""
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """The file as it was last read or written."""
+
+    path: Path
+    text: str = ""
+    """With `\\n` line ends."""
+    encoding: str = "utf-8"
+    byte_order_mark: bytes = b""
+    ends: tuple[str, ...] = ()
+    """What stands for each `\\n` of `text`."""
+    digest: str = ""
+    """Of its bytes. Empty for a file that does not exist."""
+
+    @property
+    def usual_end(self) -> str:
+        return max(_END_NAMES, key=Counter(self.ends).__getitem__)
+
+    @property
+    def description(self) -> str:
+        encoding = _ENCODING_NAMES.get(self.encoding, self.encoding.upper()) + " BOM" * bool(self.byte_order_mark)
+        used = set(self.ends) or {"\n"}
+        return f"{encoding} · {'+'.join(name for end, name in _END_NAMES.items() if end in used)}"
+
+    def as_utf8(self) -> "TextFile":
+        return replace(self, encoding="utf-8", byte_order_mark=b"")
+
+    def changed_on_disk(self) -> bool:
+        """By content: a file that was only touched has not changed, and one that is gone has nothing to lose."""
+        return self.path.is_file() and _digest(read_bytes(self.path, allow_empty=True)) != self.digest
+
+    def saved(self, text: str, *, overwrite: bool = False) -> "TextFile":
+        """Write `text`, atomically. Lines that are new get the file's usual end."""
+        lines = text.split("\n")
+        ends = self._ends_for(lines)
+        data = self.byte_order_mark + self._encoded(lines, ends)
+        if not overwrite and self.changed_on_disk():
+            raise ChangedOnDisk("the file has changed on disk", "Reload it, or overwrite it.", self.path)
+        # Replacing a file asks only for its folder's permission, and would put a file in the place of a link.
+        if self.path.exists() and not os.access(self.path, os.W_OK):
+            raise RuyiError("the file is read-only", "Make it writable, or save it under another name.", self.path)
+        write_bytes(self.path.resolve(), data)
+        return replace(self, text=text, ends=ends, digest=_digest(data))
+
+    def _encoded(self, lines: list[str], ends: tuple[str, ...]) -> bytes:
+        whole = "".join(line + end for line, end in zip(lines, (*ends, ""), strict=True))
+        try:
+            return whole.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            character, line = whole[error.start], len(_LINE_END.findall(whole[: error.start])) + 1
+            cause = (
+                f"{_ENCODING_NAMES.get(self.encoding, self.encoding.upper())} cannot hold the character {character!r}"
+            )
+            raise Unencodable(cause, "Remove it, or save the file as UTF-8.", self.path, line) from None
+
+    def _ends_for(self, lines: list[str]) -> tuple[str, ...]:
+        ends = [self.usual_end] * (len(lines) - 1)
+        if set(self.ends) - {self.usual_end}:
+            for before, after in _paired_lines(self.text.split("\n"), lines):
+                if before < len(self.ends) and after < len(ends):
+                    ends[after] = self.ends[before]
+            for index in range(len(ends) - 1):
+                if ends[index] == "\r" and not lines[index + 1] and ends[index + 1] == "\n":
+                    ends[index + 1] = "\r"  # Together they would read as one line end.
+        return tuple(ends)
+
+
+def open_text_file(path: Path) -> TextFile:
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise RuyiError(f"the file is over {LARGEST_FILE >> 20} MB", "Open it in another editor.", path)
+    data = read_bytes(path, allow_empty=True)
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    body = data[len(mark) :]
+    # Latin-1 gives every byte back, whatever it meant.
+    for encoding in (_MARKS.get(mark) or detect_encoding(data), "latin-1"):
+        try:
+            text = body.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text and text.encode(encoding) == body:
+            parts = _LINE_END.split(text)
+            return TextFile(path, "\n".join(parts[::2]), encoding, mark, tuple(parts[1::2]), _digest(data))
+    raise RuyiError("this is not a text file", "Check that it is the right file.", path)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _paired_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """Which old line each new one is, or took the place of."""
+    head = common_length(old, new)
+    tail = common_length(old[head:][::-1], new[head:][::-1])
+    pairs = [(index, index) for index in range(head)]
+    pairs += [(len(old) - back, len(new) - back) for back in range(1, tail + 1)]
+    matcher = difflib.SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        pairs += zip(range(head + old_start, head + old_end), range(head + new_start, head + new_end), strict=False)
+    return pairs

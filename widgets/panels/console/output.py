@@ -1,0 +1,44 @@
+"""The Output panel: what scripts print, and what the compiler says."""
+
+from PySide6.QtWidgets import QLineEdit, QToolButton
+
+from ruyi.engine.debugger.state import Changes
+from ruyi.widgets.controls import tool_row
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.console.log_view import LogView
+from ruyi.widgets.panels.console.runner import runner_of
+from ruyi.widgets.text import ElidedLabel
+from ruyi.widgets.workbench import Workbench
+
+
+class OutputPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._runner = runner = runner_of(bench)
+        self.log = LogView(bench, runner.output, lambda: runner.folder)
+        self.log.setAccessibleName(self.tr("Output"))
+        self.log.setPlaceholderText(self.tr("Build > Run Script and Build C Plugins print here."))
+        self.script = ElidedLabel()
+        self.arguments = QLineEdit(placeholderText=self.tr("Arguments"))
+        self.arguments.setAccessibleName(self.tr("Arguments"))
+        self._clear = QToolButton(autoRaise=True)
+        self._clear.setText(self.tr("Clear"))
+        buttons = [bench.actions.button(name) for name in ("script.run", "script.stop")]
+        self.body.addLayout(tool_row(*buttons, self.script, self.arguments, self._clear, stretch=self.arguments))
+        self.body.addWidget(self.log)
+        self.setFocusProxy(self.log)
+        self._clear.clicked.connect(self.log.clear)
+        self.arguments.textEdited.connect(lambda text: setattr(runner, "arguments", text))
+        self.arguments.returnPressed.connect(bench.actions["script.run"].trigger)
+        runner.changed.connect(self._follow_runner)
+
+    def refresh(self, changed: Changes) -> None:
+        if "theme" in changed:
+            self.log.recolour()
+        self._follow_runner()
+
+    def _follow_runner(self) -> None:
+        name = self._runner.script.name if self._runner.script else ""
+        self.script.setText(self.tr("{0} (running)").format(name) if self._runner.running else name)
+        if self.arguments.text() != self._runner.arguments:
+            self.arguments.setText(self._runner.arguments)

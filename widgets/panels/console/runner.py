@@ -1,0 +1,241 @@
+"""Build and Run: the user's plugins go to the compiler, and their scripts to a child process."""
+
+import codecs
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QElapsedTimer, QObject, QProcess, QProcessEnvironment, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from ruyi.engine.debugger.backlog import Backlog
+from ruyi.engine.debugger.editing.languages import PYTHON
+from ruyi.engine.debugger.state import Changes
+from ruyi.engine.debugger.trust import is_trusted, trust
+from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.progress import Progress
+from ruyi.widgets.actions import Command
+from ruyi.widgets.panels.editor.desk import desk_of
+from ruyi.widgets.workbench import Workbench
+
+_C_SOURCES = frozenset({".c", ".cc", ".cpp", ".cxx"})
+
+
+def runner_of(bench: Workbench) -> "Runner":
+    return bench.window.findChild(Runner) or Runner(bench)
+
+
+def set_up(bench: Workbench) -> None:
+    runner = runner_of(bench)
+    bench.actions.add(*runner.commands())
+    bench.memory.keep("script", runner.remembered, runner.restore)
+
+
+class Runner(QObject):
+    changed = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench.window)
+        self.output = Backlog()
+        self.script: Path | None = None
+        self.arguments = ""
+        self.folder = Path()
+        """Where the last script ran."""
+        self._bench, self._desk = bench, desk_of(bench)
+        self._process: QProcess | None = None
+        self._stopped = False
+        self._clock = QElapsedTimer()
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._line_is_open = False
+        self.changed.connect(bench.actions.outdated)
+        self._desk.stopping.connect(self._shut_down)
+        bench.store.subscribe(self._follow, "session")
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None
+
+    def commands(self) -> list[Command]:
+        # fmt: off
+        return [
+            Command("script.build", self.tr("&Build C Plugins"), self.build, "build/script", ("Ctrl+Shift+B",),
+                    "hammer-wrench", enabled=lambda _: self._sources()),
+            Command("script.run", self.tr("&Run Script"), self.run, "build/script", ("Ctrl+F5",),
+                    "script-text-play-outline", enabled=lambda _: not self.running),
+            Command("script.choose", self.tr("Run &Another Script…"), self._choose, "build/script",
+                    enabled=lambda _: not self.running),
+            Command("script.stop", self.tr("&Stop Script"), self.stop, "build/script", ("Ctrl+F2",), "stop",
+                    enabled=lambda _: self.running),
+            Command("console.show", self.tr("Python &Console"), lambda: self._bench.show_panel("console").setFocus(),
+                    "tools/console", ("Ctrl+`",), "console-line"),
+        ]
+        # fmt: on
+
+    def remembered(self) -> dict[str, str]:
+        inside = self.script and self.script.is_relative_to(self._home())
+        script = self.script.relative_to(self._home()) if self.script and inside else self.script
+        return {"file": script.as_posix() if script else "", "arguments": self.arguments}
+
+    def restore(self, stored: dict[str, Any] | None) -> None:
+        self.script = self._home() / stored["file"] if stored and stored["file"] else None
+        self.arguments = str(stored["arguments"]) if stored else ""
+        self.changed.emit()
+
+    def run(self) -> None:
+        """The script in the editor, else the last one, else one that the user chooses."""
+        document = self._desk.current
+        edited = document.path if document and document.language is PYTHON else None
+        script = (edited if self._desk.in_view else None) or self.script or edited
+        if script and (script.is_file() or script == edited):
+            self.start(script)
+        else:
+            self._choose()
+
+    def start(self, script: Path) -> None:
+        folder = self._owner(script)
+        if self.running or not self._may_use(folder, script) or not self._desk.save_all():
+            return
+        self.script, self.folder, self._stopped = script, folder, False
+        self._decoder.reset()
+        self._bench.show_panel("output")
+        self._say(self.tr("Running {0}").format(f"{script.name} {self.arguments}".strip()), "typed")
+        process = self._process = QProcess(self)
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert("PYTHONIOENCODING", "utf-8:backslashreplace")
+        process.setProcessEnvironment(environment)
+        process.setWorkingDirectory(str(folder))
+        process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)  # Two pipes would lose the order.
+        process.setStandardInputFile(QProcess.nullDevice())
+        if sys.platform != "win32":
+            process.setUnixProcessParameters(QProcess.UnixProcessFlag.CreateNewSession)
+        process.readyRead.connect(self._read)
+        process.finished.connect(self._finished)
+        process.errorOccurred.connect(self._failed)
+        self._clock.start()
+        self.changed.emit()
+        process.start(sys.executable, ["-u", "-X", "faulthandler", str(script), *QProcess.splitCommand(self.arguments)])
+
+    def stop(self) -> None:
+        """With the processes that the script has started."""
+        if (process := self._process) is None:
+            return
+        self._stopped = True
+        process.waitForStarted(1000)
+        if identity := process.processId():
+            if sys.platform == "win32":
+                QProcess.execute("taskkill", ["/F", "/T", "/PID", str(identity)])
+            else:
+                with suppress(OSError):
+                    os.killpg(identity, signal.SIGKILL)
+        process.kill()
+
+    def build(self) -> None:
+        sources = self._sources()
+        if not all(self._may_use(self._owner(source), source) for source in sources) or not self._desk.save_all():
+            return
+
+        def job(progress: Progress) -> list[tuple[Path | None, list[Problem]]]:
+            from platformdirs import user_cache_path
+
+            from ruyi.engine.simulator.compiler import build_plugin
+
+            results = []
+            for done, source in enumerate(sources):
+                progress(source.name, done, len(sources))
+                results.append(build_plugin(source, user_cache_path("ruyi") / "plugins"))
+            return results
+
+        self._bench.show_panel("output")
+        self._say(self.tr("Building {0}").format(", ".join(source.name for source in sources)), "typed")
+        self._bench.worker.submit("plugins", self.tr("Building"), job, self._built)
+
+    def _built(self, results: list[tuple[Path | None, list[Problem]]]) -> None:
+        found = tuple(problem for _, problems in results for problem in problems)
+        for problem in found:
+            self._say(str(problem), "error" if problem.severity == "error" else "")
+        session = self._bench.state.session
+        if not all(library for library, _ in results):
+            self._say(self.tr("The build failed."), "error")
+        elif session and session.project.plugins:
+            self._say(self.tr("Built. File > Reload puts it to use."), "good")
+        else:
+            self._say(self.tr("Built. To use it, name it under [plugins] in ruyi.toml."), "good")
+        self._bench.store.report("plugins", found)
+
+    def _follow(self, _: Changes) -> None:
+        if self._bench.state.session is None:
+            self.restore(None)
+
+    def _home(self) -> Path:
+        session = self._bench.state.session
+        return (session.project.folder if session else Path()).absolute()
+
+    def _owner(self, file: Path) -> Path:
+        """The folder whose trust it needs."""
+        session = self._bench.state.session
+        in_project = session and session.project.file and file.is_relative_to(self._home())
+        return self._home() if in_project else file.parent
+
+    def _sources(self) -> list[Path]:
+        session, document = self._bench.state.session, self._desk.current
+        files = [path.absolute() for path in session.project.plugins.values()] if session else []
+        files += [document.path] if document and self._desk.in_view else []
+        return [path for path in dict.fromkeys(files) if path.suffix.lower() in _C_SOURCES]
+
+    def _choose(self) -> None:
+        title, kinds = self.tr("Run Script"), self.tr("Python scripts (*.py)")
+        chosen, _ = QFileDialog.getOpenFileName(self._bench.window, title, str(self._desk.folder), kinds)
+        if chosen:
+            self.start(Path(chosen))
+
+    def _may_use(self, folder: Path, file: Path) -> bool:
+        if not is_trusted(folder):
+            question = self.tr(
+                "Do you trust the code in this folder?\n\n{0}\n\n{1} can do anything that you can. If you do, "
+                "the plugins and decoders of this project will also run whenever it is opened."
+            ).format(folder, file.name)
+            yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
+            if QMessageBox.question(self._bench.window, self.tr("Trust This Project"), question, yes | no, no) != yes:
+                return False
+            trust(folder)
+        return True
+
+    def _say(self, text: str, kind: str) -> None:
+        self.output.write("\n" * self._line_is_open + text + "\n", kind)
+        self._line_is_open = False
+
+    def _read(self) -> None:
+        if self._process and (text := self._decoder.decode(bytes(self._process.readAll().data()))):
+            self.output.write(text)
+            self._line_is_open = not text.endswith("\n")
+
+    def _finished(self, code: int, status: QProcess.ExitStatus) -> None:
+        self._read()
+        if self._stopped:
+            self._end(self.tr("Stopped."), "note")
+        elif status == QProcess.ExitStatus.CrashExit:
+            cause = signal.strsignal(code) if 0 < code < signal.NSIG else f"{code & 0xFFFFFFFF:#x}"
+            self._end(self.tr("The script crashed: {0}.").format(cause), "error")
+        elif code:
+            self._end(self.tr("The script failed with exit code {0}.").format(code), "error")
+        else:
+            self._end(self.tr("Finished in {0} s.").format(f"{self._clock.elapsed() / 1000:.1f}"), "good")
+
+    def _failed(self, error: QProcess.ProcessError) -> None:
+        if self._process and error == QProcess.ProcessError.FailedToStart:
+            self._end(self.tr("Python did not start: {0}").format(self._process.errorString()), "error")
+
+    def _end(self, text: str, kind: str) -> None:
+        self._say(text, kind)
+        if self._process:
+            self._process.deleteLater()
+        self._process = None
+        self.changed.emit()
+
+    def _shut_down(self) -> None:
+        self.stop()
+        if self._process:
+            self._process.waitForFinished(3000)

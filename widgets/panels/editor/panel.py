@@ -1,0 +1,164 @@
+"""The Editor panel: a tab for each open file."""
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QTabBar, QToolButton
+
+from ruyi.engine.debugger.editing.languages import CFG, PYTHON, C
+from ruyi.engine.debugger.state import Changes
+from ruyi.widgets.controls import tool_row
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.editor.desk import desk_of, same_file
+from ruyi.widgets.panels.editor.document import Document
+from ruyi.widgets.panels.editor.page import MODES, Page
+from ruyi.widgets.panels.editor.prototxt import link_of
+from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.workbench import Workbench
+
+
+class EditorPanel(Panel):
+    follows = frozenset({"session", "selected"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._desk = desk_of(bench)
+        self._pages_by_file: dict[Document, Page] = {}
+        self._listed: list[Document] = []
+        self.tabs = QTabBar(movable=True, expanding=False, elideMode=Qt.TextElideMode.ElideNone)
+        self.tabs.setAccessibleName(self.tr("Open files"))
+        self.tabs.installEventFilter(self)
+        self._stack = QStackedWidget()
+        self.position, self.encoding = ElidedLabel(muted=True), plain_label(muted=True)
+        self.modes = QButtonGroup(self)
+        for index, title in enumerate((self.tr("Text"), self.tr("Form"), self.tr("Both"))):
+            self.modes.addButton(self._text_button(title, checkable=True), index)
+        self.apply = self._text_button(self.tr("Save and Reload"))
+        self.apply.setAutoRaise(False)
+        self.apply.setToolTip(tooltip(self.tr("The graph, Map and Run use the files as they were last loaded.")))
+        names = ("editor.source", "script.build", "script.run", "editor.save")
+        self._tools = {name: bench.actions.button(name) for name in names}
+        top = tool_row(self.tabs, *self.modes.buttons(), self.apply, *self._tools.values(), stretch=self.tabs)
+        top.setContentsMargins(0, 1, 2, 1)
+        top.setSpacing(2)
+        self.body.addLayout(top)
+        self.body.addWidget(self._stack, 1)
+        self.body.addLayout(tool_row(self.position, self.encoding, stretch=self.position))
+        self.tabs.currentChanged.connect(lambda index: self._desk.choose(self._listed[index]))
+        self.tabs.tabBarClicked.connect(lambda _: QTimer.singleShot(0, self, self.setFocus))
+        self.tabs.tabMoved.connect(self._move)
+        self.modes.idClicked.connect(lambda index: self.page.set_mode(MODES[index]))
+        self.apply.clicked.connect(lambda: self._desk.save_all() and bench.controller.reload())
+        self._desk.changed.connect(self._follow_desk)
+
+    @property
+    def page(self) -> Page:
+        page = self._stack.currentWidget()
+        assert isinstance(page, Page)
+        return page
+
+    def refresh(self, changed: Changes) -> None:
+        if "theme" in changed:
+            self._listed = []
+            for page in self._pages_by_file.values():
+                page.apply_theme()
+        self._follow_desk()
+        if self._desk.current:
+            self.page.view.decorate()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._desk.in_view = True
+        self._desk.changed.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._desk.in_view = False
+        self.bench.actions.outdated.emit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonRelease:
+            index = self.tabs.tabAt(event.position().toPoint())
+            if event.button() == Qt.MouseButton.MiddleButton and index >= 0:
+                return self._desk.close(self._listed[index])
+        return False
+
+    def _text_button(self, title: str, checkable: bool = False) -> QToolButton:
+        button = QToolButton(autoRaise=True)
+        button.setText(title)
+        button.setCheckable(checkable)
+        return button
+
+    def _move(self, source: int, destination: int) -> None:
+        for documents in (self._listed, self._desk.documents):
+            documents.insert(destination, documents.pop(source))
+
+    def _follow_desk(self) -> None:
+        document, had_focus = self._desk.current, self.hasFocus()
+        for gone in self._pages_by_file.keys() - set(self._desk.documents):
+            self._stack.removeWidget(page := self._pages_by_file.pop(gone))
+            page.deleteLater()
+        self._list_tabs()
+        hint = self.tr("Open a file from the Project panel, or with File > Edit a File.")
+        self.set_hint("" if document else hint)
+        if document is None:
+            self.setFocusProxy(None)  # type: ignore[arg-type]
+            return
+        page = self._pages_by_file.get(document) or self._add_page(document)
+        self._stack.setCurrentWidget(page)
+        self.setFocusProxy(page)
+        if had_focus and not self.hasFocus():
+            self.setFocus()
+        self._show_tools(document)
+        self._show_position()
+
+    def _add_page(self, document: Document) -> Page:
+        line = document.line
+        page = self._pages_by_file[document] = Page(self.bench, document)
+        self._stack.addWidget(page)
+        page.view.cursorPositionChanged.connect(self._show_position)
+        page.view.go_to(line)
+        return page
+
+    def _list_tabs(self) -> None:
+        documents, tabs = self._desk.documents, self.tabs
+        tabs.blockSignals(True)
+        if self._listed != documents or tabs.count() != len(documents):
+            self._listed = list(documents)
+            while tabs.count():
+                tabs.removeTab(0)
+            for document in documents:
+                tabs.setTabButton(tabs.addTab(""), QTabBar.ButtonPosition.RightSide, self._close_button(document))
+        names = [document.path.name for document in documents]
+        for index, document in enumerate(documents):
+            name = names[index] if names.count(names[index]) == 1 else "/".join(document.path.parts[-2:])
+            tabs.setTabText(index, name.replace("&", "&&") + " ●" * document.modified)
+            tabs.setTabToolTip(index, tooltip(str(document.path)))
+            if document is self._desk.current:
+                tabs.setCurrentIndex(index)
+        tabs.blockSignals(False)
+
+    def _close_button(self, document: Document) -> QToolButton:
+        button = QToolButton(autoRaise=True)
+        button.setIcon(self.bench.theme.icon("close", "muted"))
+        button.setFixedSize(QSize(16, 16))
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        button.setToolTip(self.tr("Close File"))
+        button.clicked.connect(lambda: self._desk.close(document))
+        return button
+
+    def _show_tools(self, document: Document) -> None:
+        language, session = document.language, self.bench.state.session
+        for button in self.modes.buttons():
+            button.setVisible(language is CFG)
+        self.modes.button(MODES.index(self.page.mode)).setChecked(True)
+        self._tools["editor.source"].setVisible(document is link_of(self.bench).document)
+        self._tools["script.run"].setVisible(language is PYTHON)
+        self._tools["script.build"].setVisible(language is C)
+        used = (session.project.file, session.project.config, session.reference.model.path) if session else ()
+        used += tuple(session.project.plugins.values()) if session else ()
+        self.apply.setVisible(document.modified and any(same_file(path, document.path) for path in used))
+        self.encoding.setText(f"{language.name} · {document.file.description}")
+
+    def _show_position(self) -> None:
+        if self._desk.current:
+            cursor = self.page.view.textCursor()
+            place = self.tr("Line {0}, column {1}").format(cursor.blockNumber() + 1, cursor.positionInBlock() + 1)
+            self.position.setText(place)
