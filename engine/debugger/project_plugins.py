@@ -1,10 +1,10 @@
 """A project's plugins, behind the user's trust."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.trust import require_trust
+from ruyi.engine.debugger.trust import Untrusted, require_trust
 from ruyi.engine.graph import Model
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -36,5 +36,9 @@ def load_plugins(project: Project, models: Sequence[Model]) -> ProjectPlugins:
             return ProjectPlugins(problems=problems)
         require_trust(project.folder, f"the plugin {project.plugins[min(used)].name}")
         return ProjectPlugins(plugin_resolver(project.plugins, [model.graph for model in models]), None, problems)
+    except Untrusted as error:
+        hint = "Read the code first. Then choose Tools > Trust Plugins, or run `ruyi run --trust` on the project once."
+        error.hint, error.problems = hint, (replace(error.problems[0], hint=hint, cause="untrusted"),)
+        return ProjectPlugins(None, error, problems)
     except RuyiError as error:
         return ProjectPlugins(None, error, problems)

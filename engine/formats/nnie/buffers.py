@@ -94,8 +94,11 @@ class BufferLayout:
 def read_buffer_picture(path: Path, models: Sequence[Model] = ()) -> Array:
     """Rows x columns x RGB. The size comes from the file's name, or else from the models' image input."""
     data = read_bytes(path)
-    slots = [slot for model in models for tensor in model.inputs if (slot := ImageSlot.of(tensor))]
-    return decode_picture(data, find_layout(path, data, [(slot.width, slot.height) for slot in slots]), path)
+    return decode_picture(data, find_layout(path, data, input_sizes(models)), path)
+
+
+def input_sizes(models: Sequence[Model]) -> list[tuple[int, int]]:
+    return [(slot.width, slot.height) for model in models for tensor in model.inputs if (slot := ImageSlot.of(tensor))]
 
 
 def write_buffer_picture(path: Path, image: Array, layout: BufferLayout) -> None:

@@ -1,0 +1,141 @@
+"""The Raw Picture panel: a headerless buffer, under a size, stride and format that the user can correct."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QPointF, QSignalBlocker
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QComboBox, QFileDialog, QSpinBox, QToolButton
+
+from ruyi.engine.debugger.state import Changes
+from ruyi.engine.formats.inputs.images import write_image
+from ruyi.engine.formats.nnie import buffers
+from ruyi.engine.formats.nnie.buffers import FORMATS, LONGEST_SIDE, BufferLayout
+from ruyi.engine.graph import Array
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_bytes
+from ruyi.widgets.canvas import Canvas
+from ruyi.widgets.controls import tool_row
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.text import ElidedLabel, plain_label, sentence, tooltip
+from ruyi.widgets.workbench import Workbench
+
+_USUAL_SIZES = ((1920, 1080), (1280, 720), (640, 480), (640, 360), (800, 600), (320, 240), (3840, 2160), (720, 576))
+_MOST_PIXELS = 2**26
+
+
+def _first_layout(path: Path, data: bytes, sizes: list[tuple[int, int]]) -> BufferLayout:
+    """The one that fits; failing that a guess, for the user to correct."""
+    squares = [(side, side) for share in (3, 1.5, 2, 1) if (side := math.isqrt(int(len(data) / share)))]
+    with suppress(RuyiError):
+        return buffers.find_layout(path, data, [*sizes, *_USUAL_SIZES, *squares])
+    name = buffers.format_in_name(path) or buffers.FORMATS_BY_SUFFIX[path.suffix.lower()][0]
+    side = max(math.isqrt(4 * len(data) // BufferLayout(name, 2, 2).nbytes) // 2 * 2, 2)
+    return BufferLayout(name, *(buffers.size_in_name(path.stem) or (side, side)), buffers.stride_in_name(path.stem))
+
+
+class BufferPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.picture: Array | None = None
+        self._path, self._data = Path(), b""
+        self.format = QComboBox()
+        self.format.setAccessibleName(self.tr("Format"))
+        self.format.addItems(list(FORMATS))
+        self.columns = self._spin(self.tr("Width"), 1, LONGEST_SIDE)
+        self.rows = self._spin(self.tr("Height"), 1, LONGEST_SIDE)
+        self.stride = self._spin(self.tr("Stride"), 0, 4 * LONGEST_SIDE)
+        self.stride.setSpecialValueText(self.tr("tight"))
+        self.save = QToolButton(text=self.tr("Save Image…"))
+        self.canvas, self.status, self.readout = Canvas(), ElidedLabel(), plain_label(muted=True)
+        labels = [plain_label(text, muted=True) for text in (self.tr("Size"), "×", self.tr("Stride"))]
+        tools = (self.format, labels[0], self.columns, labels[1], self.rows, labels[2], self.stride, None, self.save)
+        self.body.addLayout(tool_row(*tools))
+        self.body.addWidget(self.canvas, 1)
+        self.body.addLayout(tool_row(self.status, self.readout, stretch=self.status))
+        self.setFocusProxy(self.canvas)
+        self.format.currentIndexChanged.connect(self._decode)
+        self.canvas.hovered.connect(self._read_out)
+        self.save.clicked.connect(self._save)
+        self.set_hint(self.tr("Drop a .bgr, .rgb, .y or .yuv file on the window to see it."))
+
+    def _spin(self, name: str, lowest: int, highest: int) -> QSpinBox:
+        spin = QSpinBox(minimum=lowest, maximum=highest)
+        spin.setKeyboardTracking(False)
+        spin.setAccessibleName(name)
+        spin.valueChanged.connect(self._decode)
+        return spin
+
+    def refresh(self, changed: Changes) -> None:
+        """It shows a file, not the project."""
+
+    def open(self, path: Path) -> None:
+        session = self.bench.state.session
+        sizes = buffers.input_sizes([side.model for side in session.sides] if session else [])
+
+        def read(_: object) -> tuple[bytes, BufferLayout]:
+            data = read_bytes(path)
+            return data, _first_layout(path, data, sizes)
+
+        def failed(error: RuyiError) -> None:
+            self.set_hint(str(error))
+            self.bench.store.update(failure=error)
+
+        self.bench.worker.submit("buffer", self.tr("Reading"), read, lambda found: self._opened(path, *found), failed)
+
+    def _opened(self, path: Path, data: bytes, layout: BufferLayout) -> None:
+        self._path, self._data = path, data
+        with QSignalBlocker(self.format), QSignalBlocker(self.columns), QSignalBlocker(self.rows):
+            self.format.setCurrentText(layout.format)
+            self.columns.setValue(layout.width)
+            self.rows.setValue(layout.height)
+        self.stride.setValue(0 if layout.pitch == layout.row_bytes else layout.pitch)
+        self.canvas.viewport.reset()
+        self.set_hint("")
+        self._decode()
+
+    def _decode(self) -> None:
+        layout = BufferLayout(self.format.currentText(), self.columns.value(), self.rows.value(), self.stride.value())
+        self.format.setToolTip(tooltip(FORMATS[layout.format]))
+        data, name = self._data, self._path.name
+        if layout.fault or layout.pitch * layout.height > _MOST_PIXELS:
+            self.bench.worker.drop("buffer")
+            self._show(None, f"▲ {sentence(layout.fault) or self.tr('That is too large to show.')}")
+            return
+        text = self.tr("{0}: {1:,} bytes, as this layout takes.")
+        if len(data) != layout.nbytes:
+            text = self.tr("▲ {0} has {1:,} bytes, but this layout takes {2:,}.")
+        status = text.format(name, len(data), layout.nbytes)
+
+        def decode(_: object) -> Array:
+            return buffers.decode_picture(data.ljust(layout.nbytes, b"\x80"), layout)
+
+        self.bench.worker.submit("buffer", self.tr("Reading"), decode, lambda picture: self._show(picture, status))
+
+    def _show(self, picture: Array | None, status: str) -> None:
+        self.picture, image = picture, QImage()
+        if picture is not None:
+            height, width = picture.shape[:2]
+            pixels = picture.tobytes()
+            image = QImage(pixels, width, height, 3 * width, QImage.Format.Format_RGB888)
+        self.canvas.set_image(image.convertToFormat(QImage.Format.Format_RGB32))
+        self.status.setText(status)
+        self.save.setEnabled(picture is not None)
+
+    def _read_out(self, point: QPointF | None) -> None:
+        x, y = (math.floor(point.x()), math.floor(point.y())) if point is not None else (-1, -1)
+        inside = self.picture is not None and self.canvas.image.valid(x, y)
+        pixel = self.picture[y, x] if inside and self.picture is not None else None
+        self.readout.setText("" if pixel is None else self.tr("({0}, {1}): R {2}, G {3}, B {4}").format(x, y, *pixel))
+
+    def _save(self) -> None:
+        suggestion, picture = str(self._path.with_suffix(".png")), self.picture
+        chosen, _ = QFileDialog.getSaveFileName(self, self.tr("Save Image"), suggestion, "*.png *.jpg *.bmp")
+        if chosen and picture is not None:
+            self.bench.worker.submit(
+                f"save {chosen}",
+                self.tr("Saving"),
+                lambda _: write_image(Path(chosen), picture),
+                lambda _: self.bench.window.statusBar().showMessage(self.tr("Saved {0}").format(chosen), 8000),
+            )

@@ -1,0 +1,96 @@
+"""What exists before these panels do: the kinds of file that they open, and their commands."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox
+
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.state import State
+from ruyi.engine.debugger.studio import is_studio_project
+from ruyi.engine.debugger.trust import Untrusted, trust
+from ruyi.engine.formats.nnie.buffers import BUFFER_SUFFIXES
+from ruyi.engine.support.progress import Progress
+from ruyi.widgets.actions import Command
+from ruyi.widgets.text import translate
+from ruyi.widgets.workbench import Workbench
+
+OPEN_DUMPS, TRUST = "board.dumps", "plugins.trust"
+
+
+def set_up(bench: Workbench) -> None:
+    def open_buffer(path: Path) -> None:
+        """Beside a model it is also the new input, as a dropped image is."""
+        if (session := bench.state.session) and session.reference.dump is None:
+            bench.controller.open_project(replace(session.project, samples=(path,)))
+        bench.show_panel("buffer").open(path)
+
+    add_opener = bench.controller.add_opener
+    add_opener(lambda path: path.suffix.lower() == ".wk", lambda path: bench.show_panel("wk").open(path))
+    add_opener(lambda path: path.suffix.lower() in BUFFER_SUFFIXES and not path.is_dir(), open_buffer)
+    add_opener(is_studio_project, lambda path: bench.show_panel("studio").open(path))
+    compare, trust_title = translate("Board", "Compare with &Board Dumps…"), translate("Board", "&Trust Plugins…")
+    bench.actions.add(
+        Command(OPEN_DUMPS, compare, lambda: _choose_dumps(bench), "tools/board", enabled=lambda state: state.session),
+        Command(TRUST, trust_title, lambda: _ask_for_trust(bench), "tools/board", enabled=_refusal),
+    )
+    _come_forward(bench)
+
+
+def use_dumps(bench: Workbench, folder: Path) -> None:
+    def change(session: Session, progress: Progress) -> Session:
+        changed = replace(session, project=replace(session.project, board=folder))
+        changed.require_board()
+        return changed
+
+    bench.controller.change_session(translate("Board", "Reading the dumps"), change)
+
+
+def _choose_dumps(bench: Workbench) -> None:
+    start = str(bench.state.session.project.folder) if bench.state.session else ""
+    if chosen := QFileDialog.getExistingDirectory(bench.window, translate("Board", "The Board's Dumps"), start):
+        use_dumps(bench, Path(chosen))
+
+
+def _come_forward(bench: Workbench) -> None:
+    """Once for each folder of dumps, when there is a run to hold them against."""
+    shown: Path | None = None
+
+    def follow(_: object) -> None:
+        nonlocal shown
+        state = bench.state
+        folder = state.session.project.board if state.session else None
+        if folder is None:
+            shown = None
+        elif state.outcome and folder != shown:
+            shown = folder
+            bench.show_panel("board")
+
+    bench.store.subscribe(follow, "session", "outcome")
+
+
+def _refusal(state: State) -> Untrusted | None:
+    refusals = (side.refusal for side in state.session.sides) if state.session else ()
+    return next((refusal for refusal in refusals if isinstance(refusal, Untrusted)), None)
+
+
+def _ask_for_trust(bench: Workbench) -> None:
+    if (refusal := _refusal(bench.state)) is None or (session := bench.state.session) is None:
+        return
+
+    def accept() -> None:
+        trust(refusal.folder)
+        bench.controller.open_project(session.project)
+
+    text = translate("Board", "These files will run with your rights, now and whenever you open {0}:")
+    files = [str(path) for path in dict.fromkeys(session.project.plugins.values())]
+    box = QMessageBox(bench.window)
+    box.setWindowTitle(translate("Board", "Trust This Project?"))
+    box.setIcon(QMessageBox.Icon.Warning)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText("\n".join([text.format(refusal.folder.resolve()), "", *files]))
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.addButton(translate("Board", "Trust"), QMessageBox.ButtonRole.AcceptRole).clicked.connect(accept)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.open()

@@ -1,0 +1,138 @@
+"""The Board panel: each dumped layer against the simulation and the float model."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon
+from PySide6.QtWidgets import QPushButton
+
+from ruyi.engine.analysis.table import BOARD_COLUMNS
+from ruyi.engine.analysis.three_way import BoardLayer, ThreeWay
+from ruyi.engine.debugger.diagram import Mark, Overlay
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.support.progress import Progress
+from ruyi.widgets.banner import ICONS
+from ruyi.widgets.controls import tool_row
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import ElidedLabel, plain_label, sentence, tooltip
+from ruyi.widgets.workbench import Workbench
+
+_OVERLAY = "board"
+
+
+def _board_as_candidate(session: Session, progress: Progress) -> Session:
+    sides = {"reference": session.sides[-1], "candidate": session.require_board()}
+    return Session(replace(session.project, board=None), **sides)
+
+
+class BoardPanel(Panel):
+    follows = frozenset({"session", "outcome", "selected", "focus"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.result: ThreeWay | None = None
+        self._asked: Session | None = None
+        self._causes = {
+            "": "",
+            "quantization": self.tr("quantization"),
+            "layout": self.tr("layout"),
+            "board-input": self.tr("board's input"),
+            "board-kernel": self.tr("board's kernel"),
+        }
+        self.conclusion, self.source = plain_label(wrap=True), ElidedLabel(muted=True)
+        self.conclusion.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.conclusion.setMinimumWidth(100)
+        self.inspect = QPushButton(self.tr("Inspect Values"))
+        self.inspect.setToolTip(
+            tooltip(self.tr("Make the simulation the reference and the board the candidate. Reload goes back."))
+        )
+        self.table = RecordTable(self.tr("Float, simulation and board"), self._columns())
+        self.body.addLayout(tool_row(self.conclusion, self.inspect, stretch=self.conclusion))
+        self.body.addWidget(self.table, 1)
+        self.body.addLayout(tool_row(self.source, stretch=self.source))
+        self.setFocusProxy(self.table)
+        self.table.chosen.connect(lambda row: bench.store.select_tensor(Focus(row.tensor)))
+        self.inspect.clicked.connect(lambda: bench.controller.change_session(self.tr("Comparing"), _board_as_candidate))
+
+    def _columns(self) -> list[Column]:
+        words = {
+            "simulation_sqnr_db": (self.tr("Sim to float"), self.tr("All that quantization has lost so far")),
+            "simulation_isolated_sqnr_db": (self.tr("Sim alone"), self.tr("What quantizing this layer loses")),
+            "float_sqnr_db": (self.tr("Board to float"), self.tr("All that the board has lost so far")),
+            "sqnr_db": (self.tr("Board to sim"), self.tr("How far the board is from the simulation")),
+            "isolated_sqnr_db": (self.tr("Board alone"), self.tr("The same, when both are fed the board's input")),
+        }
+        return [
+            Column(self.tr("Layer"), lambda row: row.label, tip=lambda row: row.name, icon=self._icon),
+            Column(
+                self.tr("Cause"),
+                lambda row: self._causes[row.cause],
+                characters=14,
+                tip=lambda row: sentence(row.reason),
+                color=self._color,
+            ),
+            *(Column(words[key][0], c.text, c.value, 7, words[key][1]) for key, c in BOARD_COLUMNS.items()),
+        ]
+
+    def _icon(self, row: BoardLayer) -> QIcon | None:
+        return None if row.level == "ok" else self.bench.theme.icon(ICONS[row.level], row.level)
+
+    def _color(self, row: BoardLayer) -> QColor | None:
+        return None if row.level == "ok" else self.bench.theme.color(row.level)
+
+    def refresh(self, changed: Changes) -> None:
+        state = self.bench.state
+        session = state.session
+        if session is not self._asked:
+            self.result = None
+            self.table.set_rows([])
+        if session is None or session.project.board is None:
+            self._asked = None
+            self.set_hint(self.tr("Drop a folder of your board's dumps here, or use Tools > Compare with Board Dumps."))
+        elif self.result is not None:
+            self._show_selection()
+        elif state.outcome is None:
+            self.set_hint(self.tr("Run the model on the input that the board was given."))
+        elif session is not self._asked or "outcome" in changed:
+            self._asked = session
+            self.set_hint(self.tr("Comparing…"))
+            self.bench.worker.submit(
+                "board",
+                self.tr("Comparing with the board"),
+                lambda _: (session.compare_board(), session.board_sample),
+                lambda found: self._compared(*found),
+                lambda error: self.set_hint(str(error)),
+            )
+
+    def _compared(self, result: ThreeWay, sample: int) -> None:
+        self.result, state = result, self.bench.state
+        self.conclusion.setText(" ".join(text for _, text in result.conclusions()))
+        text = self.tr("SQNR in dB. The board dumped {0} of {1} tensors.")
+        source = text.format(len(result.layers), len(result.layers) + result.missing)
+        self.source.setText(f"{source} {self.tr('Sample: {0}').format(result.sample)}" if result.sample else source)
+        self.table.set_rows(result.layers)
+        self.set_hint("")
+        self.bench.store.set_overlay(_OVERLAY, self._overlay(result))
+        if departure := result.board_departure:
+            self.bench.store.select_tensor(Focus(departure.tensor))
+        if sample != state.sample:
+            self.bench.controller.show_sample(sample)
+        self._show_selection()
+
+    def _overlay(self, result: ThreeWay) -> Overlay:
+        agrees, layout = Mark(0, self.tr("agrees")), Mark(0.4, self._causes["layout"])
+        wrong = Mark(1, self.tr("differs"))
+        by_cause = {"layout": layout, "board-kernel": wrong, "board-input": wrong}
+        marks: dict[int, Mark] = {}
+        for row in result.layers:
+            layer = self.bench.state.layer_of(row.tensor)
+            if layer is not None and marks.get(layer, agrees) is agrees:
+                marks[layer] = by_cause.get(row.cause, agrees)
+        return Overlay(self.tr("Board"), marks, (agrees, layout, wrong))
+
+    def _show_selection(self) -> None:
+        state = self.bench.state
+        tensors = (state.focus.tensor,) if state.focus else state.layer.outputs if state.layer else ()
+        self.table.select(lambda row: row.tensor in tensors)

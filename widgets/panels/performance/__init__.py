@@ -1,0 +1,1 @@
+"""Estimates of a model's speed on an NNIE chip."""
