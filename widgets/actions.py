@@ -1,6 +1,7 @@
 """Each command is declared once. Menus, the toolbar and shortcuts are made from the declarations."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -19,13 +20,26 @@ class Command:
     """Already translated."""
     run: Callable[[], object]
     menu: str = ""
-    """A menu and a group in it, as in `debug/step`. Groups are set apart by separators; `last` stays at the end."""
+    """A menu and a group in it, as in `debug/step`. Groups are set apart by separators; `last` stays at the end.
+
+    A submenu comes between the two, as in `view/layouts/own`.
+    """
     shortcuts: tuple[str, ...] = ()
     icon: str = ""
     toolbar: str = ""
     """The toolbar button's text, if it has one."""
     enabled: Callable[[State], object] = lambda state: True
     checked: Callable[[State], bool] | None = None
+
+
+def menu_text(name: str) -> str:
+    """For a title with a name in it, where & would mark a mnemonic."""
+    return name.replace("&", "&&").replace("\t", " ")
+
+
+def _without_mnemonic(title: str) -> str:
+    """Chinese titles have theirs at the end, as in 文件(&F)."""
+    return re.sub(r"\(&\w\)|&(.)", lambda found: found[1] or "", title)
 
 
 class ActionTable(QObject):
@@ -39,7 +53,7 @@ class ActionTable(QObject):
         self._toolbar_end = toolbar.addSeparator()
         self._toolbar_group = ""
         self._entries: dict[str, tuple[Command, QAction]] = {}
-        self._group_ends: dict[str, QAction] = {}
+        self._groups: dict[str, tuple[QAction, QAction]] = {}
         self._theme: Theme | None = None
         titles = {
             "file": self.tr("&File"),
@@ -53,6 +67,15 @@ class ActionTable(QObject):
         self._menus = {name: window.menuBar().addMenu(title) for name, title in titles.items()}
         for menu in self._menus.values():
             menu.menuAction().setVisible(False)
+        self._submenus = {
+            "file/recent": ("file/open", self.tr("Rec&ent Projects")),
+            "file/examples": ("file/open", self.tr("S&ample Projects")),
+            "view/panels": ("view/window", self.tr("Pan&els")),
+            "view/layouts": ("view/window", self.tr("&Layout")),
+            "view/theme": ("view/last", self.tr("T&heme")),
+            "view/language": ("view/last", self.tr("Lan&guage")),
+            "build/configurations": ("build/configuration", self.tr("Con&figuration")),
+        }
 
     def __getitem__(self, command: str) -> QAction:
         return self._entries[command][1]
@@ -80,6 +103,33 @@ class ActionTable(QObject):
             if command.toolbar:
                 self._add_to_toolbar(command, action)
         self.outdated.emit()
+
+    def replace_group(self, place: str, commands: Sequence[Command]) -> None:
+        """For a list that changes, such as the recent projects."""
+        for command, action in list(self._entries.values()):
+            if command.menu == place:
+                del self._entries[command.id]
+                self._window.removeAction(action)
+                self.submenu(place.rpartition("/")[0]).removeAction(action)
+                action.deleteLater()
+        self._group(place)
+        self.add(*commands)
+        menu = self.submenu(place.rpartition("/")[0])
+        menu.setEnabled(not all(action.isSeparator() for action in menu.actions()))
+
+    def submenu(self, name: str) -> QMenu:
+        if name not in self._menus:
+            place, title = self._submenus[name]
+            self._menus[name] = QMenu(title, self._window)
+            self._add_to_menu(place, self._menus[name].menuAction())
+        return self._menus[name]
+
+    def plain_title(self, command: Command) -> str:
+        return _without_mnemonic(command.title)
+
+    def menu_path(self, command: Command) -> str:
+        names = dict.fromkeys((command.menu.partition("/")[0], command.menu.rpartition("/")[0]))
+        return " › ".join(_without_mnemonic(self._menus[name].title()) for name in names if name)
 
     def button(self, command: str) -> QToolButton:
         """For a panel's own row of tools."""
@@ -119,18 +169,19 @@ class ActionTable(QObject):
                 raise ValueError(f"command {command.id} has the id or a shortcut of {other.id}")
 
     def _add_to_menu(self, place: str, action: QAction) -> None:
-        name = place.partition("/")[0]
-        menu = self._menus[name]
+        menu, end = self._group(place)
         menu.menuAction().setVisible(True)
-        if place not in self._group_ends:
-            end = self._group_ends[place] = QAction(menu)
-            end.setSeparator(True)
-            last = self._group_ends.get(f"{name}/last")
-            if last is None or last is end:
-                menu.addAction(end)
-            else:
-                menu.insertAction(next(a for c, a in self._entries.values() if c.menu == f"{name}/last"), end)
-        menu.insertAction(self._group_ends[place], action)
+        menu.insertAction(end, action)
+
+    def _group(self, place: str) -> tuple[QMenu, QAction]:
+        """Its menu and its end. Each group lies between two separators, which Qt merges with their neighbours."""
+        name = place.rpartition("/")[0] or place
+        menu = self.submenu(name)
+        if place not in self._groups:
+            last = self._groups.get(f"{name}/last")
+            start, end = (menu.insertSeparator(last[0]) if last else menu.addSeparator() for _ in range(2))
+            self._groups[place] = start, end
+        return menu, self._groups[place][1]
 
     def _add_to_toolbar(self, command: Command, action: QAction) -> None:
         menu = command.menu.partition("/")[0]

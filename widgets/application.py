@@ -9,36 +9,54 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from ruyi.engine.debugger.preferences import Preferences
 from ruyi.engine.debugger.project import Project
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import printable
+from ruyi.widgets.desktop import DESKTOP_NAME
+from ruyi.widgets.language import install_language
 from ruyi.widgets.main_window import MainWindow
+from ruyi.widgets.theme import application_icon
 
 
 def run_window(paths: Sequence[Path], screenshot: Path | None = None, project: Project | None = None) -> int:
     """Open `project`, or else `paths`. With `screenshot`, wait for the run, save the window's picture and leave."""
     application = QApplication.instance() or QApplication(["ruyi"])
     application.setApplicationName("Ruyi")
-    window = MainWindow()
-    window.bench.memory.enabled = screenshot is None
+    QApplication.setDesktopFileName(DESKTOP_NAME)
+    QApplication.setWindowIcon(application_icon())
+    while True:
+        translators = install_language(Preferences().get("language", ""))
+        window = MainWindow(remembers=screenshot is None, welcomes=not (paths or project))
+        try:
+            status = _run(window, paths, screenshot, project)
+        finally:
+            window.shut_down()
+            window.deleteLater()
+            for translator in translators:
+                application.removeTranslator(translator)
+        if not window.wants_restart:
+            return status
+        paths, project = (), window.bench.projects.current
+
+
+def _run(window: MainWindow, paths: Sequence[Path], screenshot: Path | None, project: Project | None) -> int:
     hook, sys.excepthook = sys.excepthook, lambda _kind, error, _traceback: _report(window, error)
     # Ctrl+C in the terminal closes the window. The worker's timer lets Python notice the signal.
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
     try:
         window.show()
         if project is not None:
-            window.started.connect(lambda: window.bench.controller.open_project(project))
+            window.started.connect(lambda: window.bench.projects.open_project(project))
         elif paths:
-            window.started.connect(lambda: window.bench.controller.open_paths(paths))
+            window.started.connect(lambda: window.bench.projects.open(paths))
         if screenshot is not None:
             return _photograph(window, screenshot)
         loop = QEventLoop()
         window.closed.connect(loop.quit)
         return loop.exec()
     finally:
-        window.shut_down()
-        window.deleteLater()
         sys.excepthook = hook
         signal.signal(signal.SIGINT, on_interrupt)
 
@@ -58,7 +76,7 @@ def _photograph(window: MainWindow, path: Path) -> int:
     while quiet_rounds < 2:
         QTimer.singleShot(50, loop.quit)
         loop.exec()
-        quiet_rounds = 0 if window.bench.worker.busy else quiet_rounds + 1
+        quiet_rounds = 0 if window.bench.worker.busy or window.bench.errands.pending else quiet_rounds + 1
     state, picture = window.bench.state, QBuffer()
     errors = [str(state.failure)] if state.failure else list(map(str, state.problems.get("map", ())))
     window.grab().save(picture, "JPEG" if path.suffix.lower() in {".jpg", ".jpeg"} else "PNG")

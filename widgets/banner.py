@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QVBoxLayout
@@ -10,6 +12,7 @@ from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.analysis.verdict import CUMULATIVE_DB
 from ruyi.engine.debugger.outcome import Outcome
 from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.debugger.trust import Untrusted
 from ruyi.engine.support.errors import Problem
 from ruyi.widgets.overlays import decibels
 from ruyi.widgets.text import plain_label, sentence
@@ -69,12 +72,19 @@ class Banner(QFrame):
         row.addWidget(self.dismiss)
         self.hide()
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
+        self._stale_is_newer = False
+        bench.freshness.changed.connect(self._follow_files)
 
     @property
     def text(self) -> str:
         return f"{self.headline.text()} {self.detail.text()}"
 
+    def _follow_files(self) -> None:
+        self._stale_is_newer = True
+        self._follow(frozenset())
+
     def _follow(self, changed: Changes) -> None:
+        self._stale_is_newer &= "failure" not in changed
         message, theme = self._message(), self._bench.theme
         self.tone = message.tone if message else ""
         self.setVisible(message is not None)
@@ -89,11 +99,14 @@ class Banner(QFrame):
         self.button.setText(message.button)
         self.button.setVisible(bool(message.button))
         self.dismiss.setIcon(theme.icon("close", "muted"))
-        self.dismiss.setVisible(self._bench.state.failure is not None and self._bench.state.outcome is not None)
+        state = self._bench.state
+        self.dismiss.setVisible(state.failure is not None and (state.outcome is not None or state.session is None))
         self._action = message.action
 
     def _message(self) -> _Message | None:
         state, controller = self._bench.state, self._bench.controller
+        if message := self._about_files():
+            return message
         if failure := state.failure:
             headline = failure.cause.partition("\n")[0].rstrip(":")
             place = f"{failure.path.name}{f':{failure.line}' if failure.line else ''}: " if failure.path else ""
@@ -121,6 +134,30 @@ class Banner(QFrame):
             add = self._bench.actions["file.samples"].trigger
             return _Message("note", self.tr("No input yet."), detail, self.tr("Add Samples…"), add)
         return None
+
+    def _about_files(self) -> _Message | None:
+        bench, failure = self._bench, self._bench.state.failure
+        projects, stale = bench.projects, bench.freshness.stale
+        if stale and (failure is None or self._stale_is_newer):
+            detail = self.tr("Changed on disk: {0}.").format(self._names(stale))
+            return _Message(
+                "warning", self.tr("These results are out of date."), detail, self.tr("Reload"), projects.reload
+            )
+        if failure and projects.incomplete and (missing := projects.missing):
+            headline = self.tr("{0} is missing.").format(missing[0].name)
+            detail = self.tr("The project {0} expects it in {1}.").format(projects.incomplete.name, missing[0].parent)
+            more = self.tr("Also missing: {0}.").format(self._names(missing[1:])) if missing[1:] else ""
+            locate = partial(projects.locate, missing[0])
+            return _Message("error", headline, f"{detail} {more}", self.tr("Locate…"), locate)
+        if isinstance(failure, Untrusted):
+            detail = self.tr("Read its code first: {0} would run it.").format(failure.what)
+            trust = partial(projects.ask_trust, failure.folder)
+            return _Message("warning", self.tr("This project is not trusted yet."), detail, self.tr("Trust…"), trust)
+        return None
+
+    def _names(self, paths: tuple[Path, ...]) -> str:
+        names = ", ".join(path.name for path in paths[:3])
+        return self.tr("{0} and {1} more").format(names, len(paths) - 3) if paths[3:] else names
 
     def _trouble(self, headline: str, problems: tuple[Problem, ...], hint: str = "") -> _Message:
         detail = sentence(problems[0].message) if problems else ""

@@ -1,4 +1,6 @@
-"""The toolbar's pickers for sample and target, and the status bar."""
+"""The toolbar's pickers for sample, configuration and target, and the status bar."""
+
+from collections.abc import Sequence
 
 from PySide6.QtCore import QStringListModel, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton, QWidget
@@ -25,14 +27,19 @@ class Pickers(QWidget):
         self.sample.setModel(self._names)
         self.count = plain_label(muted=True)
         self.target = narrow_combo(self.tr("Target"), 14)
-        self.target.setToolTip(tooltip(self.tr("Choosing a target maps the reference for it.")))
+        self.target.setToolTip(tooltip(self.tr("Choosing a target maps the reference for it, and saves the choice.")))
+        self.configuration = narrow_combo(self.tr("Configuration"), 11)
+        self.configuration.setToolTip(tooltip(self.tr("The project's configurations. Build has more.")))
+        self._configuration_label = plain_label(self.tr("Configuration"), muted=True)
         previous, following = bench.actions.button("sample.previous"), bench.actions.button("sample.next")
         sample, target = plain_label(self.tr("Sample"), muted=True), plain_label(self.tr("Target"), muted=True)
-        row = tool_row(sample, previous, self.sample, following, self.count, None, target, self.target)
+        settings = self._configuration_label, self.configuration, target, self.target
+        row = tool_row(sample, previous, self.sample, following, self.count, None, *settings)
         row.setContentsMargins(4, 0, 4, 0)
         self.setLayout(row)
         self.sample.activated.connect(bench.controller.show_sample)
-        self.target.textActivated.connect(bench.controller.map)
+        self.target.textActivated.connect(self._choose_target)
+        self.configuration.activated.connect(self._choose_configuration)
         bench.store.subscribe(self._follow, "session", "samples", "sample", "failure")
         bench.worker.cancelled.connect(self._show_target)
         self._follow(frozenset())
@@ -45,6 +52,26 @@ class Pickers(QWidget):
         self.sample.setEnabled(bool(state.samples))
         self.count.setText(self.tr("{0} of {1}").format(state.sample + 1, len(state.samples)) if state.samples else "")
         self._show_target()
+        self._show_configuration()
+
+    def _choose_target(self, target: str) -> None:
+        self._show_target()  # It changes when the new one has opened, which it may not.
+        self._bench.projects.choose_target(target)
+
+    def _choose_configuration(self) -> None:
+        name = self.configuration.currentData()
+        self._show_configuration()
+        self._bench.projects.choose_configuration(name)
+
+    def _show_configuration(self) -> None:
+        project = self._bench.projects.current
+        names = project.configurations if project else ()
+        for widget in (self._configuration_label, self.configuration):
+            widget.setVisible(bool(names))
+        self.configuration.clear()
+        for name in ("", *names):
+            self.configuration.addItem(name or self.tr("Default"), name)
+        self.configuration.setCurrentIndex(self.configuration.findData(project.configuration if project else ""))
 
     def _show_target(self) -> None:
         state = self._bench.state
@@ -60,7 +87,8 @@ class Pickers(QWidget):
 class StatusBar(QStatusBar):
     """Where execution stands, and the worker's progress once it has taken long enough to notice."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, layouts: Sequence[str]) -> None:
+        """`layouts` are the commands that get a button."""
         super().__init__(sizeGripEnabled=False)
         self._bench = bench
         self.position = ElidedLabel(muted=True)
@@ -80,6 +108,11 @@ class StatusBar(QStatusBar):
         self.problems.clicked.connect(lambda: bench.show_panel("problems"))
         self.addPermanentWidget(self.problems)
         self.problems.hide()
+        for command in (*layouts, "view.palette"):
+            button = bench.actions.button(command)
+            button.setObjectName("statusButton")
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self.addPermanentWidget(button)
         bench.store.subscribe(self._count_problems, "problems", "failure", "theme")
         self.setFixedHeight(self.fontMetrics().height() + 14)
         self._work.hide()

@@ -1,6 +1,6 @@
 """The window's own commands. A panel adds its own with `bench.actions.add`."""
 
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
@@ -8,8 +8,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ruyi.engine.debugger.state import State
-from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.widgets.actions import Command
+from ruyi.widgets.project_commands import starting_folder
 from ruyi.widgets.workbench import Workbench
 
 
@@ -31,23 +31,11 @@ class Commands(QObject):
         bench, controller = self._bench, self._bench.controller
         # fmt: off
         return [
-            Command("file.project", self.tr("Open &Project…"), self._open_folder, "file/open", ("Ctrl+Shift+O",),
-                    "folder-open-outline"),
-            Command("file.open", self.tr("&Open Files…"), self._open_files, "file/open", ("Ctrl+O",), "file-outline"),
-            Command("file.samples", self.tr("Choose &Samples…"), self._open_samples, "file/open", icon="image-outline",
-                    enabled=lambda state: state.session),
-            Command("file.example", self.tr("Open S&ample Project"), self._open_example, "file/open"),
-            Command("file.reload", self.tr("&Reload"), controller.reload, "file/session", ("Ctrl+R",), "reload",
-                    enabled=lambda state: state.session),
-            Command("file.close", self.tr("&Close Project"), self._close, "file/session", ("Ctrl+Shift+W",),
-                    enabled=lambda state: state.session),
             Command("file.export", self.tr("&Export Comparison as CSV…"), self._export, "file/export", ("Ctrl+E",),
                     "table-arrow-right", enabled=lambda state: state.comparison),
             Command("file.quit", self.tr("&Quit"), bench.window.close, "file/last", ("Ctrl+Q",)),
             Command("edit.copy-name", self.tr("Copy Layer &Name"), self._copy_name, "edit/layer", ("Ctrl+Shift+C",),
                     enabled=lambda state: state.layer),
-            Command("view.dark", self.tr("&Dark Theme"), self._switch_theme, "view/theme",
-                    checked=lambda state: state.theme == "dark"),
             Command("build.map", self.tr("&Map"), controller.map, "build/map", ("Ctrl+B",), "hammer", self.tr("Map"),
                     can_map),
             Command("build.cancel", self.tr("&Cancel"), bench.worker.cancel, "build/last", ("Shift+F5",),
@@ -73,41 +61,11 @@ class Commands(QObject):
         ]
         # fmt: on
 
-    def _close(self) -> None:
-        if self._bench.memory.may_close():
-            self._bench.controller.close()
-
-    def _folder(self) -> str:
-        session = self._bench.state.session
-        known = session and (session.project.file or session.reference.model.path)
-        return str(known.parent) if known else ""
-
-    def _open_folder(self) -> None:
-        if chosen := QFileDialog.getExistingDirectory(self._bench.window, self.tr("Open Project"), self._folder()):
-            self._bench.controller.open_paths([Path(chosen)])
-
-    def _open_files(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in (*MODEL_SUFFIXES, ".toml", ".cfg"))
-        self._choose(
-            self.tr("Open Models and Samples"), self.tr("All files (*);;Models and projects ({0})").format(patterns)
-        )
-
-    def _open_samples(self) -> None:
-        self._choose(self.tr("Choose Samples"), "")
-
-    def _choose(self, title: str, filters: str) -> None:
-        chosen, _ = QFileDialog.getOpenFileNames(self._bench.window, title, self._folder(), filters)
-        if chosen:
-            self._bench.controller.open_paths([Path(name) for name in chosen])
-
-    def _open_example(self) -> None:
-        self._bench.controller.open_paths([Path(str(resources.files("ruyi.projects") / "signs"))])
-
     def _export(self) -> None:
         from ruyi.engine.analysis.table import write_csv
 
         bench, comparison = self._bench, self._bench.state.tabulated
-        suggestion = str(Path(self._folder()) / "comparison.csv")
+        suggestion = str(Path(starting_folder(bench.state)) / "comparison.csv")
         chosen, _ = QFileDialog.getSaveFileName(bench.window, self.tr("Export Comparison"), suggestion, "CSV (*.csv)")
         if chosen and comparison:
             saved = self.tr("Saved {0}").format(chosen)
@@ -121,9 +79,6 @@ class Commands(QObject):
     def _copy_name(self) -> None:
         if layer := self._bench.state.layer:
             QGuiApplication.clipboard().setText(layer.name)
-
-    def _switch_theme(self) -> None:
-        self._bench.store.update(theme="light" if self._bench.state.theme == "dark" else "dark")
 
     def _move_sample(self, step: int) -> None:
         self._bench.controller.show_sample(self._bench.state.sample + step)

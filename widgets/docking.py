@@ -1,10 +1,13 @@
 """Where panels go: tabs in the centre, docks around them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QDockWidget, QLabel, QMainWindow, QTabWidget, QWidget
+from PySide6.QtCore import QByteArray, QObject, Qt
+from PySide6.QtWidgets import QApplication, QDockWidget, QLabel, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from ruyi.widgets.panel import Area, Panel, PanelHost
 
@@ -16,8 +19,17 @@ _SIDES: dict[Area, _Side] = {
     "right-lower": _Side.RightDockWidgetArea,
     "bottom": _Side.BottomDockWidgetArea,
 }
-_WIDTHS: dict[Area, float] = {"left": 0.16, "right": 0.34}
-_HEIGHTS: dict[Area, float] = {"left": 0.25, "left-lower": 0.4, "right": 0.6, "right-lower": 0.3, "bottom": 0.27}
+_WIDTHS: dict[Area, float] = {"left": 0.17, "left-lower": 0.17, "right": 0.33, "right-lower": 0.33}
+_HEIGHTS: dict[Area, float] = {"left": 0.3, "left-lower": 0.33, "right": 0.6, "right-lower": 0.3}
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    panels: tuple[str, ...]
+    """The first of each area is in front. One that does not exist is passed over."""
+    bottom: float = 0.27
+    """That area's share of the height."""
 
 
 class Docking(QObject):
@@ -25,9 +37,10 @@ class Docking(QObject):
         super().__init__(window)
         self.hosts = {host.spec.id: host for host in hosts}
         self.docks: dict[str, QDockWidget] = {}
+        self.centre = centre
         self.rearranging = False
+        self.is_arranged = False
         self._window = window
-        self._centre = centre
         self._started = False
         self._in_front: set[str] = set()
         if len(self.hosts) != len(hosts):
@@ -37,15 +50,19 @@ class Docking(QObject):
         window.setCorner(Qt.Corner.BottomRightCorner, _Side.RightDockWidgetArea)
         for name, host in self.hosts.items():
             if host.spec.area == "centre":
-                centre.addTab(host, host.spec.shown_title)
+                host.setParent(centre)
+                host.hide()
             else:
                 dock = self.docks[name] = QDockWidget(host.spec.shown_title, window)
                 dock.setObjectName(name)
                 dock.setWidget(host)
+                dock.hide()
                 dock.topLevelChanged.connect(self._update_titles, Qt.ConnectionType.QueuedConnection)
                 dock.visibilityChanged.connect(partial(self._dock_shown, name))
+        centre.setTabsClosable(True)
+        centre.setMovable(True)
         centre.currentChanged.connect(self._expose)
-        self.reset()
+        centre.tabCloseRequested.connect(lambda place: self.close(self._tabs()[place]))
 
     def start(self) -> None:
         """Build the panels that are in view."""
@@ -55,45 +72,134 @@ class Docking(QObject):
     def stop(self) -> None:
         self._started = False
 
+    def is_open(self, name: str) -> bool:
+        return not self.docks[name].isHidden() if name in self.docks else name in self._tabs()
+
+    def open_panels(self) -> list[str]:
+        """Those in front come last."""
+        names = [*self._tabs(), *(name for name in self.docks if self.is_open(name))]
+        return sorted(names, key=self.panels_in_view().__contains__)
+
+    def panels_in_view(self) -> list[str]:
+        front = self.centre.currentWidget()
+        return [name for name, host in self.hosts.items() if name in self._in_front or host is front]
+
+    def focused(self) -> str | None:
+        widget = QApplication.focusWidget()
+        return next((name for name, host in self.hosts.items() if widget and host.isAncestorOf(widget)), None)
+
     def show(self, name: str) -> Panel:
         host = self.hosts[name]
-        if name in self.docks:
-            self.docks[name].show()
-            self.docks[name].raise_()
+        if dock := self.docks.get(name):
+            opens_area = dock.isHidden() and not self._has_open_tab(dock)
+            dock.show()
+            dock.raise_()
+            self._in_front -= {other.objectName() for other in self._window.tabifiedDockWidgets(dock)}
             self._in_front.add(name)
+            self._expose()
+            if opens_area:
+                self._share_room([name], Layout.bottom)
         else:
-            self._centre.setTabVisible(self._centre.indexOf(host), True)
-            self._centre.setCurrentWidget(host)
+            if not self.is_open(name):
+                self.centre.addTab(host, host.spec.shown_title)
+            self.centre.setCurrentWidget(host)
         host.set_seen(True)
         assert host.panel is not None
         return host.panel
 
-    def reset(self) -> None:
-        window, leaders = self._window, dict[Area, QDockWidget]()
-        for area, side in _SIDES.items():
-            for name, dock in self.docks.items():
-                if self.hosts[name].spec.area == area:
-                    dock.setFloating(False)
-                    window.addDockWidget(side, dock, Qt.Orientation.Vertical)
-                    if leaders.setdefault(area, dock) is not dock:
-                        window.tabifyDockWidget(leaders[area], dock)
-                    dock.setVisible(self.hosts[name].spec.open)
-        for name, host in self.hosts.items():
-            if name not in self.docks:
-                self._centre.setTabVisible(self._centre.indexOf(host), host.spec.open)
-        for dock in leaders.values():
-            dock.raise_()
-        for shares, length, way in (
-            (_WIDTHS, window.width(), Qt.Orientation.Horizontal),
-            (_HEIGHTS, window.height(), Qt.Orientation.Vertical),
-        ):
-            areas = [area for area in shares if area in leaders]
-            window.resizeDocks([leaders[area] for area in areas], [round(shares[a] * length) for a in areas], way)
-        self._update_titles()
+    def close(self, name: str) -> None:
+        """The panel keeps what it holds, and comes back as it was."""
+        if name in self.docks:
+            self.docks[name].hide()
+            self._update_titles()
+        elif self.is_open(name):
+            self.centre.removeTab(self._tabs().index(name))
+            self._fill_centre()
+
+    def arrange(self, layout: Layout, arrangement: Any = None) -> None:
+        """As `arrangement` was when it was taken, if it is one; otherwise as `layout` says."""
+        with self._at_once():
+            panels = [name for name in layout.panels if name in self.hosts]
+            self._place_docks(panels, layout.bottom)
+            self._set_tabs(panels)
+            with suppress(TypeError, LookupError, AttributeError, ValueError):
+                self._restore(arrangement)
+        self._fill_centre()
+        self.is_arranged = True
+
+    def arrangement(self) -> dict[str, Any]:
+        tabs, docks = self._tabs(), bytes(self._window.saveState().toBase64().data()).decode()
+        return {"open": self.open_panels(), "tabs": tabs, "docks": docks}
 
     def toggle_rearranging(self) -> None:
         self.rearranging = not self.rearranging
         self._update_titles()
+
+    @contextmanager
+    def _at_once(self) -> Iterator[None]:
+        """Panels that pass through view on the way are not built."""
+        started, self._started = self._started, False
+        try:
+            yield
+        finally:
+            self._started = started
+        self._update_titles()
+        self._expose()
+
+    def _restore(self, arrangement: dict[str, Any]) -> None:
+        opened = [name for name in arrangement["open"] if name in self.hosts]
+        if self._window.restoreState(QByteArray.fromBase64(arrangement["docks"].encode())):
+            for name, dock in self.docks.items():
+                if name not in opened:
+                    dock.hide()
+            self._set_tabs([name for name in arrangement["tabs"] if name in self.hosts])
+            for name in [name for name in opened if name in self._tabs()][-1:]:
+                self.centre.setCurrentWidget(self.hosts[name])
+
+    def _tabs(self) -> list[str]:
+        hosts = map(self.centre.widget, range(self.centre.count()))
+        return [host.spec.id for host in hosts if isinstance(host, PanelHost)]
+
+    def _set_tabs(self, panels: Sequence[str]) -> None:
+        self.centre.clear()
+        for name in panels:
+            if name not in self.docks:
+                self.centre.addTab(self.hosts[name], self.hosts[name].spec.shown_title)
+
+    def _fill_centre(self) -> None:
+        if not self.centre.count() and "welcome" in self.hosts:
+            self._set_tabs(["welcome"])
+
+    def _place_docks(self, panels: Sequence[str], bottom: float) -> None:
+        fronts = []
+        order = [*(name for name in panels if name in self.docks), *(name for name in self.docks if name not in panels)]
+        for area, side in _SIDES.items():
+            names = [name for name in order if self.hosts[name].spec.area == area]
+            for name in names:
+                dock = self.docks[name]
+                dock.setFloating(False)
+                self._window.addDockWidget(side, dock, Qt.Orientation.Vertical)
+                if name != names[0]:
+                    self._window.tabifyDockWidget(self.docks[names[0]], dock)
+            for name in names:
+                self.docks[name].setVisible(name in panels)
+            fronts += [name for name in names[:1] if name in panels]
+        for name in fronts:
+            self.docks[name].raise_()
+        self._in_front = set(fronts)
+        self._share_room(fronts, bottom)
+
+    def _share_room(self, names: Sequence[str], bottom: float) -> None:
+        window = self._window
+        for shares, length, way in (
+            (_WIDTHS, window.width(), Qt.Orientation.Horizontal),
+            (_HEIGHTS | {"bottom": bottom}, window.height(), Qt.Orientation.Vertical),
+        ):
+            sizes = {name: round(share * length) for name in names if (share := shares.get(self.hosts[name].spec.area))}
+            window.resizeDocks([self.docks[name] for name in sizes], list(sizes.values()), way)
+
+    def _has_open_tab(self, dock: QDockWidget) -> bool:
+        return any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))
 
     def _update_titles(self) -> None:
         """A docked panel has just its name, or its tab. The title bar's buttons come with Rearrange Panels."""
@@ -104,13 +210,16 @@ class Docking(QObject):
                 if title:
                     title.deleteLater()
                 continue
-            tabbed = any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))
+            tabbed = self._has_open_tab(dock)
             if title is None or isinstance(title, QLabel) == tabbed:
                 fresh = QWidget() if tabbed else QLabel(dock.windowTitle())
                 fresh.setObjectName("dockTitle")
                 dock.setTitleBarWidget(fresh)
                 if title:
                     title.deleteLater()
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            bar.setElideMode(Qt.TextElideMode.ElideNone)
+            bar.setUsesScrollButtons(True)
 
     def _dock_shown(self, name: str, shown: bool) -> None:
         (self._in_front.add if shown else self._in_front.discard)(name)
@@ -119,5 +228,6 @@ class Docking(QObject):
             self._expose()
 
     def _expose(self) -> None:
+        in_view = self.panels_in_view()
         for name, host in self.hosts.items() if self._started else ():
-            host.set_seen(name in self._in_front or host is self._centre.currentWidget())
+            host.set_seen(name in in_view)

@@ -1,32 +1,40 @@
 """The shell: it makes the workbench, and puts the bars and panels around it."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QPaintEvent
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QToolBar, QVBoxLayout, QWidget
 
+from ruyi.engine.debugger.preferences import Preferences
 from ruyi.engine.debugger.state import Changes, State, Store
 from ruyi.widgets.actions import ActionTable, Command
+from ruyi.widgets.appearance import Appearance, preferred_theme
 from ruyi.widgets.banner import Banner
 from ruyi.widgets.bars import Pickers, StatusBar
 from ruyi.widgets.commands import Commands
 from ruyi.widgets.controller import Controller
 from ruyi.widgets.crash import CrashDialog
 from ruyi.widgets.docking import Docking
+from ruyi.widgets.errands import Errands
 from ruyi.widgets.file_opener import FileOpener
+from ruyi.widgets.freshness import Freshness
+from ruyi.widgets.layouts import LAYOUTS, Layouts
 from ruyi.widgets.memory import Memory
+from ruyi.widgets.navigation import Navigation
 from ruyi.widgets.overlays import offer_error_overlays
+from ruyi.widgets.palette import Palette
 from ruyi.widgets.panel import Panel, PanelHost, PanelSpec, resolve
 from ruyi.widgets.panels.table import PANELS
+from ruyi.widgets.place import Place
+from ruyi.widgets.project_commands import ProjectCommands
+from ruyi.widgets.projects import Projects
 from ruyi.widgets.theme import application_icon
 from ruyi.widgets.workbench import Workbench
 from ruyi.widgets.worker import Worker
 
 _LARGEST_START = QSize(1600, 1000)
-_NUMBERED_PANELS = 9
 
 
 class MainWindow(QMainWindow):
@@ -34,42 +42,57 @@ class MainWindow(QMainWindow):
     """The panels in view have been built."""
     closed = Signal()
 
-    def __init__(self, extra_panels: Sequence[PanelSpec] = (), size: QSize | None = None) -> None:
-        """An extra panel takes the place of one in the table that has its id."""
+    def __init__(
+        self,
+        extra_panels: Sequence[PanelSpec] = (),
+        size: QSize | None = None,
+        *,
+        remembers: bool = True,
+        welcomes: bool = True,
+    ) -> None:
+        """An extra panel takes the place of one in the table that has its id.
+
+        Unless it `remembers`, the window neither reads nor writes preferences, a project's memory or its history.
+        """
         super().__init__()
         self.setAcceptDrops(True)
         self.is_started = False
+        self.wants_restart = False
+        self._welcomes = welcomes
         self._specs = list({spec.id: spec for spec in (*PANELS, *extra_panels)}.values())
         self._first_frame = QTimer(self, singleShot=True)
         self._first_frame.timeout.connect(self.start)
-        self.resize(size or self.screen().availableSize().boundedTo(_LARGEST_START))
         self.setWindowIcon(application_icon())
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         toolbar = QToolBar(self.tr("Toolbar"), movable=False, iconSize=QSize(18, 18))
         toolbar.setObjectName("toolbar")
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.addToolBar(toolbar)
 
-        dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        store, worker = Store(State(theme="dark" if dark else "light")), Worker(self)
-        actions = ActionTable(self, toolbar)
-        controller, memory = Controller(store, worker, self), Memory(store, worker, self)
-        self.bench = bench = Workbench(store, worker, controller, actions, self, self.panel, memory, FileOpener())
+        self.bench = bench = self._make_workbench(toolbar, remembers)
+        self.resize(size or self.screen().availableSize().boundedTo(_LARGEST_START))
+        if size is None:
+            self.restoreGeometry(QByteArray.fromBase64(bench.preferences.get("geometry", "").encode()))
         self.crash_dialog = CrashDialog(self)
-        worker.crashed.connect(self.crash_dialog.report)
-        worker.busy_changed.connect(self._update_actions)
-        actions.outdated.connect(self._update_actions)
-        store.subscribe(self._follow)
-        offer_error_overlays(store)
-        actions.add(*Commands(bench).table())
+        bench.worker.crashed.connect(self.crash_dialog.report)
+        bench.worker.busy_changed.connect(self._update_actions)
+        bench.actions.outdated.connect(self._update_actions)
+        bench.store.subscribe(self._follow)
+        bench.freshness.changed.connect(self._update_title)
+        offer_error_overlays(bench.store)
+        ProjectCommands(bench)
+        bench.actions.add(*Commands(bench).table())
 
-        self.pickers, self.status, self.banner = Pickers(bench), StatusBar(bench), Banner(bench)
+        self.command_palette, self.banner = Palette(bench), Banner(bench)
+        bench.actions.add(*self._palette_commands())
+        self.docking = Docking(self, self._make_centre(), [PanelHost(spec, bench) for spec in self._specs])
+        self.layouts, self.navigation = Layouts(bench, self.docking), Navigation(bench, self.docking)
+        self._place = Place(bench)
+        Appearance(bench, self.restart)
+        self.pickers, self.status = Pickers(bench), StatusBar(bench, [f"layout.{name}" for name in LAYOUTS])
         toolbar.addWidget(self.pickers)
         self.setStatusBar(self.status)
-        self.docking = Docking(self, self._make_centre(), [PanelHost(spec, bench) for spec in self._specs])
-        actions.add(*self._panel_commands())
         self._apply_theme()
-        self.setWindowTitle("Ruyi")
+        self._update_title()
 
     def panel(self, name: str) -> Panel:
         """Bring a panel to the front, building it if need be."""
@@ -85,9 +108,51 @@ class MainWindow(QMainWindow):
         for spec in self._specs:
             if spec.setup is not None:
                 resolve(spec.setup)(self.bench)
-        self.docking.reset()
+        if not self.docking.is_arranged:
+            self.layouts.reset()
+        if self._welcomes and self.bench.state.session is None:
+            self.layouts.welcome()
         self.docking.start()
         self.started.emit()
+
+    def restart(self) -> None:
+        """Close, and ask to be opened again as it is."""
+        self.wants_restart = True
+        self.wants_restart = self.close()
+
+    def shut_down(self) -> None:
+        """Close without asking."""
+        if self.isVisible():
+            self.bench.preferences.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
+        self.bench.memory.stop()
+        self.docking.stop()
+        self.hide()  # The worker may need a moment to reach a place where it can stop.
+        self.bench.worker.stop()
+        for errands in self.findChildren(Errands):
+            errands.stop()
+        self.bench.store.close()
+        self.closed.emit()
+
+    def _make_workbench(self, toolbar: QToolBar, remembers: bool) -> Workbench:
+        preferences = Preferences(stored=remembers)
+        store, worker, errands = Store(State(theme=preferred_theme(preferences))), Worker(self), Errands(self)
+        controller, memory = Controller(store, worker, self), Memory(store, worker, self)
+        memory.enabled = remembers
+        return Workbench(
+            store,
+            worker,
+            controller,
+            ActionTable(self, toolbar),
+            self,
+            self.panel,
+            memory,
+            FileOpener(),
+            lambda name: self.docking.is_open(name),
+            preferences,
+            Projects(store, worker, controller, memory, preferences, self),
+            Freshness(store, errands, self),
+            errands,
+        )
 
     def _make_centre(self) -> QTabWidget:
         centre, tabs = QWidget(), QTabWidget()
@@ -99,28 +164,16 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
         return tabs
 
-    def _panel_commands(self) -> list[Command]:
-        docking, commands = self.docking, []
-        for number, spec in enumerate(self._specs, 1):
-            keys = (f"Alt+{number}",) if number <= _NUMBERED_PANELS else ()
-            commands.append(
-                Command(f"panel.{spec.id}", spec.shown_title, partial(self._focus, spec.id), "view/panels", keys)
-            )
-        rearrange = docking.toggle_rearranging
+    def _palette_commands(self) -> list[Command]:
+        palette = self.command_palette
+        # fmt: off
         return [
-            *commands,
-            Command(
-                "view.rearrange",
-                self.tr("Re&arrange Panels"),
-                rearrange,
-                "view/last",
-                checked=lambda _: docking.rearranging,
-            ),
-            Command("view.reset", self.tr("&Reset Layout"), docking.reset, "view/last"),
+            Command("view.palette", self.tr("Command &Palette…"), palette.open, "view/palette",
+                    ("Ctrl+K", "Ctrl+Shift+P"), "magnify"),
+            Command("help.keys", self.tr("&Keyboard Shortcuts"), lambda: palette.open(shortcuts_only=True), "help/keys",
+                    ("F1",), "keyboard-outline"),
         ]
-
-    def _focus(self, name: str) -> None:
-        self.panel(name).setFocus()
+        # fmt: on
 
     def _update_actions(self) -> None:
         self.bench.actions.follow(self.bench.state)
@@ -130,8 +183,14 @@ class MainWindow(QMainWindow):
         if "theme" in changed:
             self._apply_theme()
         if "session" in changed:
-            session = self.bench.state.session
-            self.setWindowTitle(f"{session.project.name} – Ruyi" if session and session.project.name else "Ruyi")
+            self._update_title()
+
+    def _update_title(self) -> None:
+        project = self.bench.projects.current
+        name = " · ".join(filter(None, (project.name, project.configuration))) if project else ""
+        if self.bench.freshness.stale:
+            name = self.tr("{0} (out of date)").format(name)
+        self.setWindowTitle(f"{name} – Ruyi" if name else "Ruyi")
 
     def _apply_theme(self) -> None:
         theme = self.bench.theme
@@ -154,19 +213,10 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        self.bench.controller.open_paths([Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()])
+        self.bench.projects.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isVisible() and not self.bench.memory.may_close():
             event.ignore()
-            return
-        self.shut_down()
-
-    def shut_down(self) -> None:
-        """Close without asking."""
-        self.bench.memory.stop()
-        self.docking.stop()
-        self.hide()  # The worker may need a moment to reach a place where it can stop.
-        self.bench.worker.stop()
-        self.bench.store.close()
-        self.closed.emit()
+        else:
+            self.shut_down()

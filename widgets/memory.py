@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer
 
 from ruyi.engine.debugger.state import Changes, Store
-from ruyi.engine.debugger.stored import change_stored, own_folder, read_stored
+from ruyi.engine.debugger.stored import change_stored, is_orphan, own_folder, read_stored
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.worker import Worker
 
@@ -96,5 +96,5 @@ class Memory(QObject):
 def _write(file: Path, changes: dict[str, Any]) -> None:
     # A damaged or newer file is left alone, and a project that was moved away is not made again.
     with suppress(RuyiError):
-        if file.parent.parent.is_dir() or file.parent.parent.name == "projects":
+        if not is_orphan(file.parent):
             change_stored(file, changes)

@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,16 @@ QTabBar::tab {{ background: {window}; color: {muted}; padding: 4px 10px; border-
 QTabBar::tab:hover {{ color: {text}; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QTabBar::tab:focus {{ background: {selection}; }}
+QTabBar::close-button {{ image: url("{close}"); border-radius: 3px; }}
+QTabBar::close-button:hover {{ background: {border}; }}
+QToolButton#morePanels {{ color: {muted}; border: none; padding: 3px 14px 3px 8px; }}
+QToolButton#morePanels::menu-indicator {{ subcontrol-position: right center; }}
+QToolButton#statusButton {{ color: {muted}; border: none; border-radius: 3px; padding: 2px 5px; }}
+QToolButton#statusButton:hover, QToolButton#morePanels:hover {{ color: {text}; background: {border}; }}
+QToolButton#statusButton:checked, QToolButton#morePanels:focus {{ color: {text}; background: {selection}; }}
+QFrame#palette {{ border: 1px solid {edge}; }}
+QFrame#palette QLineEdit {{ padding: 6px; }}
+QLabel#formStatus {{ background: {alternate}; border: 1px solid {border}; border-radius: 4px; padding: 8px; }}
 QHeaderView::section {{ background: {alternate}; color: {muted}; border: none; border-bottom: 1px solid {border};
     padding: 3px 6px; }}
 QLabel#hint {{ background: {alternate}; border: 1px solid {border}; }}
@@ -107,7 +118,8 @@ class Theme:
         return palette
 
     def style_sheet(self) -> str:
-        return _STYLE.format_map(self._colors)
+        close = Path(str(files("ruyi.resources") / "icons" / "close.svg")).as_posix()
+        return _STYLE.format(close=close, **self._colors)
 
 
 @cache

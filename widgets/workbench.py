@@ -6,11 +6,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QMainWindow
 
+from ruyi.engine.debugger.preferences import Preferences
 from ruyi.engine.debugger.state import State, Store
 from ruyi.widgets.actions import ActionTable
 from ruyi.widgets.controller import Controller
+from ruyi.widgets.errands import Errands
 from ruyi.widgets.file_opener import FileOpener
+from ruyi.widgets.freshness import Freshness
 from ruyi.widgets.memory import Memory
+from ruyi.widgets.projects import Projects
 from ruyi.widgets.theme import Theme, load_theme
 from ruyi.widgets.worker import Worker
 
@@ -30,6 +34,11 @@ class Workbench:
     memory: Memory
     open_file: FileOpener
     """Call it with a path and perhaps a line."""
+    is_panel_open: Callable[[str], bool]
+    preferences: Preferences
+    projects: Projects
+    freshness: Freshness
+    errands: Errands
 
     @property
     def state(self) -> State:

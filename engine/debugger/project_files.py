@@ -9,6 +9,7 @@ from typing import Any
 
 from ruyi.engine.debugger.project import BUILD_FOLDER, Project
 from ruyi.engine.debugger.project_settings import Key, settings_of
+from ruyi.engine.debugger.stored import exists
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_listed, locate
 from ruyi.engine.formats.inputs.samples import is_sample_file
 from ruyi.engine.support.errors import RuyiError
@@ -38,7 +39,7 @@ def changed_files(before: Stamps, now: Stamps) -> tuple[Path, ...]:
 
 
 def missing_files(project: Project) -> tuple[Path, ...]:
-    return tuple(path for path in named_paths(project) if not os.path.exists(path))
+    return tuple(path for path in named_paths(project) if not exists(path))
 
 
 def namesake(project: Project, missing: Path) -> Path | None:

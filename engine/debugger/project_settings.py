@@ -10,6 +10,7 @@ from typing import Any
 
 from ruyi.engine.debugger.project import BUILD_FOLDER, PROJECT_FILE, Project
 from ruyi.engine.debugger.project_file import VERSION, changed_text, parse_project
+from ruyi.engine.debugger.stored import exists
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_text
 
@@ -68,7 +69,7 @@ def with_settings(project: Project, settings: Settings) -> Project:
 
 def create_project(folder: Path, settings: Settings) -> Project:
     file = folder / PROJECT_FILE
-    if os.path.exists(file):
+    if exists(file):
         raise RuyiError("this folder holds a project already", "Choose another folder, or open that project.", folder)
     project = parse_project(_new_text(settings, folder), file)
     write_text(file, project.text)

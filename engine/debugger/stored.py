@@ -14,9 +14,14 @@ from ruyi.engine.support.files import read_text, write_text
 VERSION = 1
 
 
+def exists(path: Path) -> bool:
+    """`Path.exists` raises for a name that is too long, or a folder that may not be entered."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
 def read_stored(path: Path) -> dict[str, Any]:
     """Nothing for a file that does not exist. A damaged or newer one is refused."""
-    if not os.path.exists(path):
+    if not exists(path):
         return {}
     try:
         content = json.loads(read_text(path))
@@ -42,3 +47,8 @@ def own_folder(project: Project) -> Path:
     named = project.file or project.config or project.reference or Path()
     digest = hashlib.sha256(os.fsencode(named.absolute())).hexdigest()[:16]
     return platformdirs.user_data_path("ruyi", appauthor=False) / "projects" / digest
+
+
+def is_orphan(folder: Path) -> bool:
+    """Whether this `own_folder` belonged to a project that is no longer there."""
+    return folder.name == BUILD_FOLDER and not folder.parent.is_dir()

@@ -15,8 +15,6 @@ from tests.helpers.window import drop, small_input, small_model
 def make_window(qtbot, tmp_path, monkeypatch):
     """`make_window(*extra_panel_specs)`. pytest-qt catches exceptions in slots; the worker's end in the dialog."""
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
-    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "user data")
-    monkeypatch.setattr("platformdirs.user_config_path", lambda *_, **__: tmp_path / "user config")
     threads, windows = set(threading.enumerate()), []
 
     def make(*extra_panels):

@@ -74,7 +74,9 @@ def test_every_panel_says_what_to_do_when_empty_and_takes_both_themes(broken_pai
             assert not window.panel(spec.id).grab().isNull()
         assert window.panel("graph").view.grab().toImage().pixelColor(1, 1) == load_theme(theme).color("canvas")
     press(window, "Ctrl+Shift+W")
-    assert all(window.panel(spec.id).hint for spec in PANELS)
+    assert window.docking.open_panels() == ["welcome"]
+    always_useful = {"welcome", "console", "editor", "output"}
+    assert [spec.id for spec in PANELS if not window.panel(spec.id).hint and spec.id not in always_useful] == []
 
 
 def test_the_newest_request_of_a_kind_wins(window):

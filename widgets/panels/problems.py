@@ -5,6 +5,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter
 
 from ruyi.engine.debugger.counterparts import layer_of_problem
+from ruyi.engine.debugger.project_files import TEXT_SUFFIXES
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.support.errors import Problem
 from ruyi.widgets.banner import ICONS
@@ -18,6 +19,11 @@ def _place(problem: Problem) -> str:
     return ":".join(str(part) for part in (problem.path and problem.path.name, problem.line) if part)
 
 
+def _is_in_text(problem: Problem) -> bool:
+    path = problem.path
+    return path is not None and (problem.line is not None or path.suffix.lower() in TEXT_SUFFIXES) and path.is_file()
+
+
 def come_forward(bench: Workbench) -> None:
     """The panel shows itself for a new error or a warning of the mapper's, and makes way again once all is well."""
     seen: set[Problem] = set()
@@ -26,9 +32,10 @@ def come_forward(bench: Workbench) -> None:
         state = bench.state
         mapped = state.session.build_problems if state.session else ()
         urgent = {p for p in state.all_problems if p.severity == "error" or (p.severity == "warning" and p in mapped)}
-        if urgent - seen:
+        # With nothing open, the banner says all there is to say of one problem.
+        if urgent - seen and (state.session or len(urgent) > 1):
             bench.show_panel("problems")
-        elif seen and not urgent:
+        elif seen and not urgent and bench.is_panel_open("comparison"):
             bench.show_panel("comparison")
         seen.clear()
         seen.update(urgent)
@@ -49,7 +56,7 @@ class ProblemsPanel(Panel):
         ]
         self.table = RecordTable(self.tr("Problems"), columns)
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.details = QPlainTextEdit(readOnly=True)
+        self.details = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.details.setAccessibleName(self.tr("Details"))
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self.table)
@@ -58,6 +65,7 @@ class ProblemsPanel(Panel):
         self.body.addWidget(splitter)
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._choose)
+        self.table.activated.connect(self._go_to)
 
     def refresh(self, changed: Changes) -> None:
         problems = self.bench.state.all_problems
@@ -72,7 +80,17 @@ class ProblemsPanel(Panel):
 
     def _describe(self, problem: Problem) -> None:
         place = ":".join(str(part) for part in (problem.path, problem.line) if part)
-        self.details.setPlainText("\n\n".join(filter(None, (sentence(problem.message), problem.hint, place))))
+        way = self.tr("Double-click or press Enter to open the file.") if _is_in_text(problem) else ""
+        if problem.path in self.bench.projects.missing:
+            way = self.tr("Double-click or press Enter to locate it.")
+        self.details.setPlainText("\n\n".join(filter(None, (sentence(problem.message), problem.hint, place, way))))
+
+    def _go_to(self) -> None:
+        problem, projects = self.table.current, self.bench.projects
+        if problem is not None and problem.path in projects.missing:
+            projects.locate(problem.path)
+        elif problem is not None and _is_in_text(problem):
+            self.bench.open_file(problem.path, problem.line)
 
     def _choose(self, problem: Problem) -> None:
         self._describe(problem)

@@ -1,54 +1,173 @@
-"""The Project panel: the two models, how images are prepared, and the samples."""
+"""The Project panel: a tree of the models, the configurations, the files and the samples."""
 
-from PySide6.QtWidgets import QFormLayout
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
-from ruyi.engine.debugger.side import Side
+from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
+
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.project_files import TEXT_SUFFIXES, text_files
+from ruyi.engine.debugger.project_settings import written_path
 from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.controls import hint_label
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.text import tooltip
 from ruyi.widgets.workbench import Workbench
+
+_NODE = Qt.ItemDataRole.UserRole
+
+
+@dataclass(frozen=True)
+class _Node:
+    path: Path | None = None
+    activate: Callable[[], object] | None = None
+    """On a double click or Enter."""
 
 
 class ProjectPanel(Panel):
-    follows = frozenset({"session", "samples", "sample"})
+    follows = frozenset({"session", "samples", "sample", "failure"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.reference, self.candidate, self.preprocessing = ElidedLabel(), ElidedLabel(), ElidedLabel()
-        form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.setContentsMargins(6, 4, 4, 6)
-        form.setVerticalSpacing(3)
-        form.setHorizontalSpacing(8)
-        form.addRow(plain_label(self.tr("Reference"), muted=True), self.reference)
-        form.addRow(plain_label(self.tr("Candidate"), muted=True), self.candidate)
-        form.addRow(plain_label(self.tr("Input"), muted=True), self.preprocessing)
-        self.samples = RecordTable(
-            self.tr("Samples"), [Column(self.tr("Sample"), lambda row: row[1].name)], header=False
-        )
-        self.body.addLayout(form)
-        self.body.addWidget(self.samples, 1)
-        self._no_samples = hint_label()
-        self._no_samples.setText(self.tr("Drop images or a .npy file here."))
-        self.body.addWidget(self._no_samples, 1)
-        self.setFocusProxy(self.samples)
-        self.samples.chosen.connect(lambda row: bench.controller.show_sample(row[0]))
+        self.tree = tree = QTreeWidget(headerHidden=True, uniformRowHeights=True, indentation=12)
+        tree.setAccessibleName(self.tr("Project"))
+        tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        tree.setMinimumSize(80, 48)
+        tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.groups = {name: QTreeWidgetItem(tree) for name in ("models", "configurations", "files", "samples")}
+        for name, group in self.groups.items():
+            font = group.font(0)
+            font.setBold(True)
+            group.setFont(0, font)
+            group.setExpanded(name != "configurations")
+        self.body.addWidget(tree)
+        self.setFocusProxy(tree)
+        tree.itemActivated.connect(self._activate)
+        tree.currentItemChanged.connect(self._choose)
+        tree.customContextMenuRequested.connect(self._offer_menu)
+        tree.itemExpanded.connect(lambda item: item is self.groups["files"] and self._look_for_files())
+        bench.freshness.changed.connect(self._list_project)
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
         self.set_hint("" if state.session else self.tr("Nothing is open.\n\nFile > Open Project, or drop files here."))
-        self._name(self.reference, state.session.reference if state.session else None)
-        self._name(self.candidate, state.session.candidate if state.session else None)
-        if "samples" in changed:
-            samples = state.samples
-            self.samples.setVisible(bool(samples))
-            self._no_samples.setVisible(not samples)
-            self.samples.set_rows(list(enumerate(samples.samples)) if samples else [])
-            raw = self.tr("as stored") if samples else self.tr("none")
-            self.preprocessing.setText(samples.preprocessing.describe() if samples and samples.has_images else raw)
-        self.samples.select(lambda row: row[0] == state.sample)
+        self.tree.blockSignals(True)
+        if changed & {"session", "failure", "theme"}:
+            self._list_project()
+        if changed & {"samples", "session", "theme"}:
+            self._list_samples()
+        elif "sample" in changed and (item := self.groups["samples"].child(state.sample)):
+            self.tree.setCurrentItem(item)
+        self.tree.blockSignals(False)
 
-    def _name(self, label: ElidedLabel, side: Side | None) -> None:
-        label.setText(side.model.name if side else self.tr("none"))
-        label.setToolTip(tooltip(str(side.model.path or ""), f"{side.model.format}, {side.profile}") if side else "")
+    def _list_project(self) -> None:
+        if (session := self.bench.state.session) is None:
+            return
+        project, models = session.project, self._emptied("models", self.tr("Models"))
+        candidate = session.candidate.model.path if session.candidate else None
+        for path, role, color in (
+            (session.reference.model.path, self.tr("Reference"), "reference"),
+            (project.weights, self.tr("Weights of the reference"), "reference"),
+            (candidate, self.tr("Candidate") if project.candidate else self.tr("Candidate, built by Map"), "candidate"),
+            (project.board, self.tr("Dumps from the board"), "muted"),
+        ):
+            if path is not None:
+                icon = "alpha-c-box" if color == "candidate" else "alpha-r-box" if color == "reference" else "chip"
+                self._add_file(models, path, path.name, role, icon, color)
+        self._list_configurations(project)
+        self._look_for_files()
+
+    def _list_configurations(self, project: Project) -> None:
+        group = self._emptied("configurations", self.tr("Configurations"))
+        group.setHidden(not project.configurations)
+        for name in ("", *project.configurations):
+            node = _Node(activate=partial(self.bench.projects.choose_configuration, name))
+            item = self._add(group, name or self.tr("Default"), node, self.tr("Double-click to use it."))
+            chosen = name == project.configuration
+            item.setIcon(0, self.bench.theme.icon("radiobox-marked" if chosen else "radiobox-blank", "muted"))
+
+    def _look_for_files(self) -> None:
+        def show(files: list[Path]) -> None:
+            if project is not self.bench.projects.current:
+                return
+            group, shown = self._emptied("files", self.tr("Files")), self.groups["models"]
+            listed = {shown.child(place).data(0, _NODE).path for place in range(shown.childCount())}
+            troubled = [*self.bench.freshness.stale, *self._missing()]
+            for path in dict.fromkeys(path for path in (*files, *troubled) if path not in listed):
+                name = written_path(path, project.folder)
+                self._add_file(group, path, name if project.file and name[0] != "." else path.name)
+            group.setHidden(not group.childCount())
+
+        if (project := self.bench.projects.current) is not None:
+            self.bench.errands.run(partial(text_files, project), show)
+
+    def _list_samples(self) -> None:
+        samples = self.bench.state.samples
+        group = self._emptied("samples", self.tr("Samples ({0})").format(len(samples or ())))
+        if not samples:
+            self._add(group, self.tr("Add samples…"), _Node(activate=self.bench.actions["file.samples"].trigger))
+            return
+        group.addChildren([QTreeWidgetItem([sample.name]) for sample in samples.samples])
+        group.setToolTip(0, tooltip(samples.preprocessing.describe() if samples.has_images else ""))
+
+    def _missing(self) -> tuple[Path, ...]:
+        projects = self.bench.projects
+        return projects.missing if projects.incomplete is projects.current else ()
+
+    def _emptied(self, name: str, title: str) -> QTreeWidgetItem:
+        group, was_blocked = self.groups[name], self.tree.blockSignals(True)
+        group.setText(0, title)
+        group.takeChildren()
+        self.tree.blockSignals(was_blocked)
+        return group
+
+    def _add(self, group: QTreeWidgetItem, text: str, node: _Node, *tip: str) -> QTreeWidgetItem:
+        item = QTreeWidgetItem(group, [text])
+        item.setData(0, _NODE, node)
+        item.setToolTip(0, tooltip(*tip))
+        return item
+
+    def _add_file(
+        self, group: QTreeWidgetItem, path: Path, text: str, role: str = "", icon: str = "", color: str = "muted"
+    ) -> None:
+        bench, note = self.bench, ""
+        is_text = path.suffix.lower() in TEXT_SUFFIXES
+        activate = partial(bench.open_file, path) if is_text else bench.actions["file.settings"].trigger
+        if path in self._missing():
+            note, icon, color = self.tr("Missing. Double-click to locate it."), "close-circle", "error"
+            activate = partial(bench.projects.locate, path)
+        elif path in bench.freshness.stale:
+            note, icon, color = self.tr("Changed on disk since the results were made."), "alert", "warning"
+        item = self._add(group, text, _Node(path, activate), role, str(path), note)
+        item.setIcon(0, bench.theme.icon(icon or "file-document-outline", color))
+
+    def _node(self, item: QTreeWidgetItem | None) -> _Node:
+        samples = self.bench.state.samples
+        if item is not None and samples and (place := self.groups["samples"].indexOfChild(item)) >= 0:
+            return _Node(samples.samples[place].path)
+        return (item.data(0, _NODE) if item else None) or _Node()
+
+    def _activate(self, item: QTreeWidgetItem) -> None:
+        if activate := self._node(item).activate:
+            activate()
+
+    def _choose(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None and self.bench.state.samples and (place := self.groups["samples"].indexOfChild(item)) >= 0:
+            self.bench.controller.show_sample(place)
+
+    def _offer_menu(self, point: QPoint) -> None:
+        actions, menu = self.bench.actions, QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if (path := self._node(self.tree.itemAt(point)).path) is not None:
+            whole = path.absolute()
+            menu.addAction(self.tr("&Open"), lambda: self.bench.open_file(whole))
+            folder = QUrl.fromLocalFile(str(whole.parent))
+            menu.addAction(self.tr("Show in &Folder"), lambda: QDesktopServices.openUrl(folder))
+            menu.addAction(self.tr("Copy &Path"), lambda: QGuiApplication.clipboard().setText(str(whole)))
+            menu.addSeparator()
+        menu.addMenu(actions.submenu("build/configurations"))
+        menu.addActions([actions[name] for name in ("file.settings", "file.samples", "file.reload", "file.close")])
+        menu.popup(self.tree.viewport().mapToGlobal(point))

@@ -1,0 +1,34 @@
+"""The window's language."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
+
+LANGUAGES = {"en": "English", "zh_CN": "简体中文"}
+"""Each under its own name, so that it can be found from any other."""
+
+
+def translations_folder() -> Path:
+    return Path(str(files("ruyi.resources") / "translations"))
+
+
+def language_for(choice: str) -> str:
+    """With no choice, the first of the system's languages that Ruyi has."""
+    if choice in LANGUAGES:
+        return choice
+    wanted = (name[:2] for name in QLocale.system().uiLanguages())
+    return next((code for start in wanted for code in LANGUAGES if code.startswith(start)), "en")
+
+
+def install_language(choice: str) -> list[QTranslator]:
+    """For the windows that are made from now on. Qt's own buttons and dialogs follow only if Ruyi's text does."""
+    code, installed = language_for(choice), []
+    qt_folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+    for name, folder in ((f"ruyi_{code}", str(translations_folder())), (f"qtbase_{code}", qt_folder)):
+        translator = QTranslator()
+        if not translator.load(name, folder):
+            break
+        QCoreApplication.installTranslator(translator)
+        installed.append(translator)
+    return installed

@@ -1,0 +1,47 @@
+"""Adds runs to the project's history, whether or not its panel is open."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from ruyi.engine.analysis.comparison import Comparison
+from ruyi.engine.debugger.history import record_run
+from ruyi.engine.debugger.state import Changes
+from ruyi.widgets.actions import Command
+from ruyi.widgets.workbench import Workbench
+
+
+class Recorder(QObject):
+    """Browsing the samples adds nothing: only a new session's first result, Run, and a comparison of all do."""
+
+    recorded = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench.window)
+        self._bench = bench
+        self._due = False
+        bench.store.subscribe(self._follow, "session", "overall")
+        bench.worker.busy_changed.connect(self._record_when_idle)
+        bench.actions["debug.run"].triggered.connect(self._expect_run)
+        title, show = self.tr("&History of Runs"), partial(bench.show_panel, "history")
+        bench.actions.add(Command("debug.history", title, show, "debug/last", icon="history"))
+
+    def _expect_run(self) -> None:
+        self._due = True
+
+    def _follow(self, changed: Changes) -> None:
+        self._due |= "session" in changed
+        if "overall" in changed and (overall := self._bench.state.overall):
+            self._record(overall, "")
+
+    def _record_when_idle(self) -> None:
+        state = self._bench.state
+        if self._due and not self._bench.worker.busy and state.outcome and state.comparison:
+            self._due, stimulus = False, state.outcome.run.stimulus
+            self._record(state.comparison, stimulus.name if stimulus else "")
+
+    def _record(self, comparison: Comparison, sample: str) -> None:
+        bench = self._bench
+        if (session := bench.state.session) and bench.memory.enabled:
+            job = partial(record_run, session, bench.state.samples, comparison, sample)
+            bench.errands.run(job, lambda _: self.recorded.emit())

@@ -1,0 +1,219 @@
+"""Opening projects for the user, and writing to their file what is changed in the window."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from ruyi.engine.debugger.opening import is_project
+from ruyi.engine.debugger.preferences import Preferences, Recent
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.project_file import ChangedOnDisk, change_project, parse_project, read_project
+from ruyi.engine.debugger.project_files import missing_files, namesake, relocated
+from ruyi.engine.debugger.project_settings import Key, Settings, as_changes, with_settings, written_path
+from ruyi.engine.debugger.sample_projects import writable_sample
+from ruyi.engine.debugger.state import Changes, Store
+from ruyi.engine.debugger.stored import exists
+from ruyi.engine.debugger.trust import trust
+from ruyi.engine.support.errors import RuyiError
+from ruyi.widgets.controller import Controller
+from ruyi.widgets.dialogs import ask
+from ruyi.widgets.memory import Memory
+from ruyi.widgets.worker import Worker
+
+
+class Projects(QObject):
+    recent_changed = Signal()
+
+    def __init__(
+        self,
+        store: Store,
+        worker: Worker,
+        controller: Controller,
+        memory: Memory,
+        preferences: Preferences,
+        window: QWidget,
+    ) -> None:
+        super().__init__(window)
+        self.incomplete: Project | None = None
+        """The project that is open, or failed to open, if files that it names are `missing`."""
+        self.missing: tuple[Path, ...] = ()
+        self._store, self._worker, self._controller, self._memory = store, worker, controller, memory
+        self._preferences, self._window = preferences, window
+        self._attempt: Path | None = None
+        """The project file that was last asked for, until something opens."""
+        self._listed: Recent | None = None
+        store.subscribe(self._follow, "session", "failure")
+
+    @property
+    def current(self) -> Project | None:
+        return self._store.state.session.project if self._store.state.session else None
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """A project or loose files. Unsaved work may stop another project from taking this one's place."""
+        self._attempt = next((path for path in paths if is_project(path)), None)
+        if self._attempt is None or self._memory.may_close():
+            self._controller.open_paths(paths)
+
+    def open_project(self, project: Project) -> None:
+        self._attempt = project.file
+        self._controller.open_project(project)
+
+    def open_sample(self, name: str) -> None:
+        self._worker.submit(
+            "open", self.tr("Copying the sample"), lambda _: writable_sample(name), lambda copy: self.open([copy])
+        )
+
+    def open_recent(self, entry: Recent) -> None:
+        if exists(entry.paths[0]):
+            if not is_project(entry.paths[0]):
+                # One loose model would join what is open.
+                if not self._memory.may_close():
+                    return
+                self._controller.close()
+            self.open([path for path in entry.paths if exists(path)])
+            return
+        text = self.tr("{0} has been moved or deleted. It was here:\n\n{1}").format(entry.name, entry.paths[0])
+        locate = self.tr("&Locate…"), lambda: self._find_moved(entry)
+        ask(
+            self._window, self.tr("Not Found"), text, locate, (self.tr("&Remove from List"), lambda: self.forget(entry))
+        )
+
+    def forget(self, entry: Recent) -> None:
+        self._preferences.forget(entry)
+        self.recent_changed.emit()
+
+    def reload(self) -> None:
+        self._attempt = self.current.file if self.current else None
+        self._controller.reload()
+
+    def close(self) -> None:
+        if self._memory.may_close():
+            self._attempt = None
+            self._controller.close()
+
+    def change(self, settings: Settings, project: Project | None = None) -> None:
+        """Save these settings in the chosen configuration, and open the project with them."""
+        if (project := project or self.current) is not None and settings:
+            self._save(project, as_changes(project, settings), lambda: with_settings(project, settings))
+
+    def choose_target(self, target: str) -> None:
+        project = self.current
+        if project and project.file and not project.candidate and (project.calibration or project.config):
+            self.change({("mapper", "target"): target})
+        else:  # The candidate is not the mapper's, so this build is only a trial.
+            self._controller.map(target)
+
+    def choose_configuration(self, name: str) -> None:
+        if (project := self.current) and (file := project.file) and name != project.configuration:
+            self._save(project, {("configuration",): name or None}, lambda: parse_project(project.text, file, name))
+
+    def add_configuration(self, name: str, then: Callable[[], object] = lambda: None) -> None:
+        """It starts as the project's own settings."""
+        if (project := self.current) is None or not name:
+            return
+        if name in project.configurations:
+            self._fail(RuyiError(f"there is a configuration '{name}' already", "Choose another name.", project.file))
+        elif self._save(project, {("configurations", name): {}, ("configuration",): name}):
+            then()
+
+    def remove_configuration(self) -> None:
+        if (project := self.current) and project.configuration:
+            self._save(project, {("configuration",): None, ("configurations", project.configuration): None})
+
+    def locate(self, missing: Path) -> None:
+        if (project := self.incomplete) is None:
+            return
+
+        def use(found: Path) -> None:
+            self.change(relocated(project, missing, found), project)
+
+        def browse() -> None:
+            title, start = self.tr("Locate {0}").format(missing.name), str(project.folder)
+            if missing.suffix:
+                chosen, _ = QFileDialog.getOpenFileName(self._window, title, start)
+            else:
+                chosen = QFileDialog.getExistingDirectory(self._window, title, start)
+            if chosen:
+                use(Path(chosen))
+
+        def offer(guess: Path | None) -> None:
+            if guess is None:
+                browse()
+                return
+            text = self.tr("The project's folder holds {0}. Is that the one?").format(
+                written_path(guess, project.folder)
+            )
+            answers = (self.tr("&Use It"), lambda: use(guess)), (self.tr("Choose &Another…"), browse)
+            ask(self._window, self.tr("Locate"), text, *answers)
+
+        self._worker.submit("locate", self.tr("Searching"), lambda _: namesake(project, missing), offer)
+
+    def ask_trust(self, folder: Path) -> None:
+        def agreed() -> None:
+            trust(folder)
+            self.reload()
+
+        text = self.tr("Code in this folder will be able to do anything that you can on this computer:\n\n{0}")
+        ask(self._window, self.tr("Trust This Project?"), text.format(folder.absolute()), (self.tr("&Trust"), agreed))
+
+    def _save(
+        self,
+        project: Project,
+        changes: Mapping[Key, Any],
+        unsaved: Callable[[], Project] | None = None,
+        *,
+        forced: bool = False,
+    ) -> bool:
+        """`unsaved` gives the changed project where there is no file to write to."""
+        file = project.file
+        try:
+            if unsaved and (file is None or not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))):
+                self.open_project(replace(unsaved(), scheduler=project.scheduler))
+            elif file is not None:
+                change_project(file, changes, None if forced else project.text)
+                self.open_project(read_project(file))
+        except ChangedOnDisk:
+            text = self.tr(
+                "{0} has changed on disk since this window read it.\n\n"
+                "Merge keeps those changes, and sets only what you changed here. Reload drops your change."
+            )
+            merge = self.tr("&Merge"), lambda: self._save(project, changes, unsaved, forced=True)
+            name = file.name if file else ""
+            box = ask(
+                self._window, self.tr("Changed on Disk"), text.format(name), merge, (self.tr("&Reload"), self.reload)
+            )
+            box.setObjectName("conflict")
+            return False
+        except RuyiError as error:
+            self._fail(error)
+            return False
+        return True
+
+    def _fail(self, error: RuyiError) -> None:
+        self._store.update(failure=error)
+
+    def _find_moved(self, entry: Recent) -> None:
+        chosen, _ = QFileDialog.getOpenFileName(self._window, self.tr("Locate {0}").format(entry.paths[0].name))
+        if chosen:
+            self.forget(entry)
+            self.open([Path(chosen), *(path for path in entry.paths[1:] if exists(path))])
+
+    def _follow(self, changed: Changes) -> None:
+        project = self.current
+        if "session" in changed and project is not None:
+            self._attempt = None
+            if (entry := Recent.of(project)) != self._listed and entry.paths:
+                self._listed = entry
+                self._preferences.remember(entry)
+                self.recent_changed.emit()
+        if self._attempt is not None and self._store.state.failure is not None:
+            with suppress(RuyiError):
+                project = read_project(self._attempt)
+        self.missing = missing_files(project) if project and project.file else ()
+        self.incomplete = project if self.missing else None
