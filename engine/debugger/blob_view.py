@@ -67,6 +67,13 @@ class Arrangement:
             index.insert(self.axis, channel)
         return tuple(index)
 
+    def cell(self, index: tuple[int, ...]) -> Cell:
+        """The inverse of `index`."""
+        flat = 0
+        for axis, (place, length) in enumerate(zip(index, self.shape, strict=True)):
+            flat = flat if axis == self.axis else flat * length + place
+        return (0 if self.axis is None else index[self.axis], *divmod(flat, self.columns))
+
 
 class BlobPair:
     """The same value in both models. Either may be missing; a reference of another size cannot be set beside it."""

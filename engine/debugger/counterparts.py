@@ -40,9 +40,11 @@ def blob_pair(state: State, tensor: int) -> BlobPair | None:
     graph, run = state.model.graph, state.run
     theirs = run.reference if run else None
     shown = _blob(graph, run.candidate if run and state.session.candidate else theirs, tensor)
+    axis = channel_axis(graph, tensor)
     if shown is None:
-        return None
-    axis = _channel_axis(graph, tensor)
+        # A dump seldom has every tensor of the reference's graph, which it shares.
+        shares_graph = theirs is not None and theirs.graph is graph and tensor in theirs
+        return BlobPair(theirs[tensor], None, axis) if theirs is not None and shares_graph else None
     if state.session.candidate is None:
         return BlobPair(shown, None, axis)
     source = reference_tensor(state, tensor)
@@ -60,7 +62,7 @@ def _blob(graph: Graph, trace: Trace | None, tensor: int) -> Blob | None:
     return None if data is None else Blob(graph.tensors[tensor], data)
 
 
-def _channel_axis(graph: Graph, tensor: int) -> int:
+def channel_axis(graph: Graph, tensor: int) -> int:
     """For filters, the output channel."""
     described = graph.tensors[tensor]
     if described.quantization is not None and described.quantization.per_channel:

@@ -1,11 +1,16 @@
 """What the graph view draws: a card for each layer, input and output, and where it goes."""
 
+import heapq
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ruyi.engine.debugger.groups import Group, outermost
 from ruyi.engine.graph import Graph, Shape, Tensor
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.layout import Layout, Net, lay_out
@@ -43,6 +48,9 @@ class Card:
     """The layer that it shows. For an input or output, the one that reads or writes it, if any."""
     tensor: int | None = None
     """Set on inputs and outputs only."""
+    group: Group | None = None
+    members: tuple[int, ...] = ()
+    """The layers of a collapsed group that the card stands for. `layer` is the last of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +61,36 @@ class Diagram:
     nets: tuple[Net, ...]
     net_labels: tuple[str, ...]
     layout: Layout
+    layer_cards: NDArray[np.intp]
+    """The card that shows each layer."""
+    collapsed: frozenset[Group] = frozenset()
+    """With those that lie inside another."""
 
     def card_of(self, layer: int) -> int:
-        return len(self.graph.inputs) + layer
+        return int(self.layer_cards[layer])
+
+    @cached_property
+    def families(self) -> NDArray[np.int64]:
+        """Each card's place in `FAMILIES`."""
+        return np.array([FAMILIES.index(card.family) for card in self.cards], np.int64)
+
+    @cached_property
+    def net_sources(self) -> NDArray[np.int64]:
+        return np.array([net.source for net in self.nets], np.int64)
+
+    @cached_property
+    def links(self) -> NDArray[np.int64]:
+        """Rows of net, source card and target card, by source."""
+        rows = sorted((net.source, index, card) for index, net in enumerate(self.nets) for card in net.targets)
+        return np.array(rows, np.int64).reshape(-1, 3)[:, [1, 0, 2]]
+
+    def reach(self, layer: int, direction: Direction) -> NDArray[np.bool_]:
+        """For each card: whether the layer depends on it (`up`), or it on the layer (`down`)."""
+        reached, links = [False] * len(self.cards), self.links[:, 1:]
+        reached[self.card_of(layer)] = True
+        for near, far in (links if direction == "down" else links[::-1, ::-1]).tolist():
+            reached[far] = reached[far] or reached[near]
+        return np.array(reached)
 
     def card_at(self, x: float, y: float) -> int | None:
         left, top, width, height = self.layout.boxes.T
@@ -67,10 +102,11 @@ class Diagram:
         card, boxes = self.card_of(layer), self.layout.boxes
         across = boxes[:, 0] + boxes[:, 2] / 2 - (boxes[card, 0] + boxes[card, 2] / 2)
         along = np.abs(boxes[:, 1] - boxes[card, 1])
+        _, sources, targets = self.links.T
         if direction == "up":
-            options = [net.source for net in self.nets if card in net.targets]
+            options = sources[targets == card].tolist()
         elif direction == "down":
-            options = [target for net in self.nets if net.source == card for target in net.targets]
+            options = targets[sources == card].tolist()
         else:
             options = np.flatnonzero((along == 0) & (across < 0 if direction == "left" else across > 0)).tolist()
         options = [option for option in options if self.cards[option].tensor is None]
@@ -132,31 +168,91 @@ def find_layers(graph: Graph, query: str) -> list[int]:
     return found
 
 
-def diagram_of(graph: Graph, progress: Progress = no_progress) -> Diagram:
-    layers = layers_of(graph)
-    first = len(graph.inputs)
+def diagram_of(graph: Graph, progress: Progress = no_progress, collapsed: frozenset[Group] = frozenset()) -> Diagram:
+    layers, groups = layers_of(graph), outermost(collapsed)
+    first, pieces = len(graph.inputs), _pieces(graph, groups)
+    layer_cards = np.zeros(len(layers.layers), np.intp)
+    for card, piece in enumerate(pieces, first):
+        layer_cards[piece] = card
+    places = layer_cards.tolist()
     sources = {tensor: card for card, tensor in enumerate(graph.inputs)}
-    sources |= {tensor: first + layer.index for tensor, layer in layers.of_tensor.items()}
+    sources |= {tensor: places[layer.index] for tensor, layer in layers.of_tensor.items()}
     readers: dict[int, list[int]] = {}
     for layer in layers.layers:
         for tensor in layer.inputs:
-            readers.setdefault(tensor, []).append(first + layer.index)
+            if sources.get(tensor) != places[layer.index]:
+                readers.setdefault(tensor, []).append(places[layer.index])
     ends = list(dict.fromkeys((*graph.inputs, *graph.outputs)))
     names = dict(zip(ends, short_labels([graph.tensors[tensor].name for tensor in ends]), strict=True))
 
     def terminal(tensor: int, card: int | None) -> Card:
-        layer = None if card is None or card < first else card - first
+        layer = None if card is None or card < first else pieces[card - first][-1]
         return Card(_one_line(names[tensor]), (graph.tensors[tensor].type_name,), "terminal", layer, tensor)
 
     cards = [terminal(tensor, min(readers.get(tensor, ()), default=None)) for tensor in graph.inputs]
-    cards += [_layer_card(graph, layer) for layer in layers.layers]
+    for piece in pieces:
+        group = groups.get(piece[0])
+        alone = group is None or (len(piece) == 1 and group.kind == "scope")
+        cards.append(
+            _layer_card(graph, layers.layers[piece[0]]) if alone or not group else _group_card(graph, group, piece)
+        )
     for tensor in graph.outputs:
         readers.setdefault(tensor, []).append(len(cards))
         cards.append(terminal(tensor, sources.get(tensor)))
     drawn = [tensor for tensor in readers if tensor in sources]
-    nets = tuple(Net(sources[t], tuple(card for card in readers[t] if card > sources[t])) for t in drawn)
+    nets = tuple(Net(sources[t], tuple(dict.fromkeys(card for card in readers[t] if card > sources[t]))) for t in drawn)
     labels = tuple(shape_text(graph.tensors[tensor].source_shape) for tensor in drawn)
-    return Diagram(graph, tuple(cards), nets, labels, lay_out([_size(card) for card in cards], nets, progress))
+    layout = lay_out([_size(card) for card in cards], nets, progress)
+    diagram = Diagram(graph, tuple(cards), nets, labels, layout, layer_cards, collapsed)
+    _ = diagram.families, diagram.net_sources, diagram.links  # Worked out here, so that the first frame need not.
+    return diagram
+
+
+def _pieces(graph: Graph, groups: Mapping[int, Group]) -> list[list[int]]:
+    """The layers of each card, in an order in which they could run.
+
+    Where a path leaves a group and comes back, one card would make a cycle. Such a group falls into unbroken runs.
+    """
+    layers = layers_of(graph)
+    if not groups:
+        return [[layer.index] for layer in layers.layers]
+    feeders = [[layers.of_tensor[t].index for t in layer.inputs if t in layers.of_tensor] for layer in layers.layers]
+    names = {layer: (group.kind, group.name) for layer, group in groups.items()}
+    followers: list[list[int]] = [[] for _ in feeders]
+    left: dict[object, list[int]] = {}
+    keys: list[object] = [names.get(layer, layer) for layer in range(len(feeders))]
+    for layer, key in enumerate(keys):
+        left.setdefault(key, []).append(layer)
+        for feeder in feeders[layer]:
+            followers[feeder].append(layer)
+    waits = Counter(keys[layer] for layer, some in enumerate(feeders) for other in some if keys[other] != keys[layer])
+    ready = [members[0] for key, members in left.items() if not waits[key]]
+    done: set[int] = set()
+    pieces = []
+    while left:
+        # With no group ready as a whole, the earliest one gives up those of its layers that are.
+        key = keys[heapq.heappop(ready)] if ready else min(left, key=lambda each: left[each][0])
+        piece = []
+        for layer in left[key]:
+            if done.issuperset(feeders[layer]):
+                done.add(layer)
+                piece.append(layer)
+        left[key] = [layer for layer in left[key] if layer not in done]
+        if not left[key]:
+            del left[key]
+        pieces.append(piece)
+        for other in (keys[follower] for layer in piece for follower in followers[layer] if keys[follower] != key):
+            waits[other] -= 1
+            if not waits[other]:
+                heapq.heappush(ready, left[other][0])
+    return pieces
+
+
+def _group_card(graph: Graph, group: Group, members: list[int]) -> Card:
+    layers = layers_of(graph).layers
+    ops = Counter(graph.nodes[layers[layer].node].source_op or layers[layer].op for layer in members).most_common()
+    summary = ", ".join(f"{count} {op}" for op, count in ops[:2]) + (", …" if ops[2:] else "")
+    return Card(_one_line(group.label), (_one_line(summary), ""), "other", members[-1], None, group, tuple(members))
 
 
 def _layer_card(graph: Graph, layer: Layer) -> Card:

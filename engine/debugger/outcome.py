@@ -1,14 +1,15 @@
 """A sample's run with all that the window shows of it, and stepping through that run by layer."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ruyi.engine.analysis.comparison import LayerComparison
+from ruyi.engine.debugger.edits import Edits, run_edited
 from ruyi.engine.debugger.session import Run, Session
-from ruyi.engine.debugger.side import Side
 from ruyi.engine.detection.boxes import Detection
+from ruyi.engine.graph import Array
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -33,6 +34,13 @@ class Outcome:
     problems: tuple[Problem, ...] = ()
     troubled: tuple[LayerComparison, ...] = ()
     """Judged here, on the worker: with thousands of layers it takes a while."""
+    edits: Edits = field(default_factory=dict)
+    """The blobs that were given other values for this run."""
+
+    @property
+    def shown(self) -> Trace:
+        """The candidate's trace, if there is a candidate."""
+        return self.run.reference if self.run.candidate is None else self.run.candidate
 
     @property
     def outputs(self) -> list[LayerComparison]:
@@ -42,8 +50,8 @@ class Outcome:
         return [row for row in run.comparison.layers if row.pair.candidate in run.candidate.graph.outputs]
 
 
-def run_sample(session: Session, index: int) -> Outcome:
-    run = session.run(index)
+def run_sample(session: Session, index: int, edits: Edits | None = None) -> Outcome:
+    run = run_edited(session, session.run(index), edits) if edits else session.run(index)
     detections, problems = None, run.comparison.problems if run.comparison else ()
     try:
         if run.stimulus is not None and session.decoder is not None:
@@ -52,7 +60,7 @@ def run_sample(session: Session, index: int) -> Outcome:
     except RuyiError as error:  # The layers are worth seeing even if the boxes cannot be decoded.
         problems += error.problems
     troubled = tuple(row for row in run.comparison.layers if row.verdict.level != "ok") if run.comparison else ()
-    return Outcome(index, run, detections, _wrong_output(session, run), problems, troubled)
+    return Outcome(index, run, detections, _wrong_output(session, run), problems, troubled, edits or {})
 
 
 def _wrong_output(session: Session, run: Run) -> WrongOutput | None:
@@ -77,28 +85,42 @@ def _wrong_output(session: Session, run: Run) -> WrongOutput | None:
 
 
 def pause_at(session: Session, run: Run, position: int) -> Run:
-    """Take the shown model to where `position` of its layers have run, and the reference to the same values."""
+    """A whole run as it stood when `position` of the shown model's layers had run, and the reference as far.
+
+    Nothing is computed, so it is quick, and may be called on any thread.
+    """
     done = layers_of(session.sides[-1].model.graph).layers[:position]
-    nodes = [node for layer in done for node in layer.nodes]
-    if session.candidate is None or session.comparator is None or run.candidate is None:
-        return Run(run.stimulus, _seek(session.reference, run.reference, nodes))
-    counterparts, producers = session.comparator.pairing.reference_of, session.reference.model.graph.producers
-    wanted = [counterparts[tensor] for layer in done for tensor in layer.outputs if tensor in counterparts]
-    reference = _seek(session.reference, run.reference, (producers[t] for t in wanted if t in producers))
-    return Run(run.stimulus, reference, _seek(session.candidate, run.candidate, nodes), run.comparison)
+    nodes = (layer.nodes[-1] for layer in done)
+    if run.candidate is None or run.comparison is None:
+        return Run(run.stimulus, _as_far_as(run.reference, nodes))
+    counterparts, producers = run.comparison.pairing.reference_of, run.reference.graph.producers
+    wanted = (counterparts[tensor] for layer in done for tensor in layer.outputs if tensor in counterparts)
+    reference = _as_far_as(run.reference, (producers[tensor] for tensor in wanted if tensor in producers))
+    return replace(run, reference=reference, candidate=_as_far_as(run.candidate, nodes))
 
 
-def _seek(side: Side, whole: Trace, nodes: Iterable[int]) -> Trace:
-    if side.dump is not None:
-        return side.dump
-    interpreter = side.interpreter
-    try:
-        held = interpreter.trace.inputs
-    except RuyiError:
-        held = []
-    # Other work may have used the interpreter since this run.
-    if not held or any(not np.array_equal(a.array, b.array) for a, b in zip(held, whole.inputs, strict=True)):
-        interpreter.reset()
-        interpreter.start(*(blob.raw for blob in whole.inputs))
-    interpreter.seek(max(nodes, default=-1) + 1)
-    return interpreter.trace
+def _as_far_as(whole: Trace, nodes: Iterable[int]) -> Trace:
+    return Trace(whole.graph, _Computed(whole, max(nodes, default=-1)))
+
+
+class _Computed(Mapping[int, Array]):
+    """The arrays of a trace that exist once the node `last` has run."""
+
+    def __init__(self, whole: Trace, last: int) -> None:
+        self._arrays, self._graph, self._last = whole.arrays, whole.graph, last
+
+    def __contains__(self, tensor: object) -> bool:
+        if not isinstance(tensor, int) or tensor not in self._arrays:
+            return False
+        return self._graph.producers.get(tensor, -1) <= self._last or tensor in self._graph.constants
+
+    def __getitem__(self, tensor: int) -> Array:
+        if tensor not in self:
+            raise KeyError(tensor)
+        return self._arrays[tensor]
+
+    def __iter__(self) -> Iterator[int]:
+        return (tensor for tensor in self._arrays if tensor in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

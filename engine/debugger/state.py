@@ -6,6 +6,7 @@ from typing import Any
 
 from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.debugger.blob_view import Cell
+from ruyi.engine.debugger.breakpoints import Breakpoint, Hit
 from ruyi.engine.debugger.diagram import Diagram, Overlay
 from ruyi.engine.debugger.outcome import Outcome
 from ruyi.engine.debugger.session import Run, Session
@@ -56,6 +57,12 @@ class State:
     overlays: Mapping[str, Overlay] = field(default_factory=dict)
     overlay: str = "isolated"
     theme: str = "light"
+    breakpoints: tuple[Breakpoint, ...] = ()
+    hit: Hit | None = None
+    """The breakpoint at which execution stands."""
+    watches: tuple[str, ...] = ()
+    callers: tuple["State", ...] = ()
+    """Inside a subgraph: how things stood in each calling graph, the main one first, with the caller selected."""
 
     @property
     def model(self) -> Model | None:
@@ -74,6 +81,11 @@ class State:
     def run(self) -> Run | None:
         """The traces as far as execution has come."""
         return self.paused or (self.outcome.run if self.outcome else None)
+
+    @property
+    def tensor(self) -> int | None:
+        """The one in focus, or else the selected layer's output."""
+        return self.focus.tensor if self.focus else next(iter(self.layer.outputs), None) if self.layer else None
 
     @property
     def comparison(self) -> Comparison | None:

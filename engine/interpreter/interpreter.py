@@ -1,6 +1,7 @@
 """The loop that can stop, go back and go on."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -118,6 +119,21 @@ class Interpreter:
         self._rewind(position)
         self._advance(position)
 
+    def assign(self, key: str | int, value: ArrayLike) -> None:
+        """Give an input or a computed tensor other stored values, in the source's layout and type.
+
+        If a node has read it already, the run goes back to that node. Stepping back over its producer undoes it.
+        """
+        graph, arrays = self.model.graph, self._started()
+        blob = Trace(graph, arrays)[key]
+        index = graph.names[key] if isinstance(key, str) else int(key)
+        if index in graph.constants:
+            raise RuyiError(f"'{blob.name}' is a constant", "Only inputs and layers' outputs can change during a run.")
+        array = self._checked_input(replace(blob.tensor, shape=blob.array.shape), value, "tensor")
+        self._rewind(min((self._position, *graph.consumers[index])))
+        arrays[index] = array
+        self._refill_arena()
+
     def reset(self) -> None:
         """Forget the current run, and give every variable its first value again."""
         self._runtime.state.clear()
@@ -200,11 +216,11 @@ class Interpreter:
             )
         return [self._checked_input(tensor, array) for tensor, array in zip(wanted, given, strict=True)]
 
-    def _checked_input(self, tensor: Tensor, given: ArrayLike) -> Array:
+    def _checked_input(self, tensor: Tensor, given: ArrayLike, role: str = "input") -> Array:
         array = np.asarray(given)
         both_float = array.dtype.kind == tensor.dtype.kind == "f"
         if array.shape != tensor.source_shape or not (array.dtype == tensor.dtype or both_float):
-            cause = f"input '{tensor.name}' is {tensor.describe()}, but got {format_shape(array.shape)} {array.dtype}"
+            cause = f"{role} '{tensor.name}' is {tensor.describe()}, but got {format_shape(array.shape)} {array.dtype}"
             hint = "Give it an array of that shape and type."
             if tensor.quantization is not None and array.dtype.kind == "f":
                 hint = f"Quantize it first, with {tensor.quantization.describe()}."

@@ -24,6 +24,8 @@ class ModelRuntime:
         self.threads = threads
         self.state: dict[Hashable, Any] = {}
         self.arena: Arena | None = None
+        self.on_call: Callable[[int, tuple[Array, ...]], None] | None = None
+        """Hears of each subgraph that the running graph calls itself, with its inputs."""
         self._depth = 0
         blockers = [problem for problem in model.problems if problem.severity == "error"]
         blockers += _missing_ops(model, resolver)
@@ -42,6 +44,8 @@ class ModelRuntime:
     def _call(self, index: int, inputs: Sequence[Array]) -> list[Array]:
         if self._depth >= MAX_CALL_DEPTH:
             raise OpError(f"subgraphs call each other more than {MAX_CALL_DEPTH} deep")
+        if self.on_call and not self._depth:
+            self.on_call(index, tuple(inputs))
         self._depth += 1
         try:
             if self.arena is None:

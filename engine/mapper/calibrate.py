@@ -1,15 +1,19 @@
 """Running a float model over samples to learn what values its tensors take. Memory does not grow with the samples."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
+from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model, Shape
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.distribution import Distribution
 from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -52,6 +56,8 @@ class Calibration:
             sums,
         )
 
+    __add__ = merged
+
     def warnings(self, model: Model) -> list[Problem]:
         found = []
         if self.samples < ENOUGH_SAMPLES:
@@ -68,17 +74,46 @@ class Calibration:
 
 
 def calibrate(
-    model: Model, samples: SampleSet, progress: Progress = no_progress, *, histograms: bool = True
+    model: Model,
+    samples: SampleSet,
+    progress: Progress = no_progress,
+    *,
+    histograms: bool = True,
+    resolver: MutableOpResolver | None = None,
 ) -> Calibration:
-    """Without histograms it is faster, and only min-max ranges can be had. Unreadable samples are skipped."""
+    """On every core, or on the samples' cluster. Unreadable samples are skipped.
+
+    Without histograms it is faster, and only min-max ranges can be had.
+    """
     if not len(samples):
         raise RuyiError("there are no samples to calibrate on", "Give a folder of images, a list or a .npy file.")
-    interpreter = Interpreter(model)
-    skipped: list[Problem] = []
-    total = Calibration()
-    for stimulus in samples.readable(skipped, "Calibrating", progress):
-        total = total.merged(_measure(interpreter, stimulus, histograms))
-    return total.merged(Calibration(skipped=tuple(skipped)))
+    if type(samples) is not SampleSet:
+        samples = _InTurn(samples.samples, samples.preprocessing, samples.models, samples.scheduler, source=samples)
+    reduced = reduce_samples(_Job(replace(model, extras={}), histograms, resolver), samples, "Calibrating", progress)
+    progress("Calibrating", len(samples), len(samples))
+    return (reduced.total or Calibration()).merged(Calibration(skipped=reduced.skipped))
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Model
+    histograms: bool
+    resolver: MutableOpResolver | None
+
+    def start(self) -> Callable[[Stimulus], Calibration]:
+        return partial(_measure, Interpreter(self.model, resolver=self.resolver), histograms=self.histograms)
+
+
+@dataclass(frozen=True, eq=False)
+class _InTurn(SampleSet):
+    """Some sets run a model to make a sample, which only one thread may do at a time."""
+
+    source: SampleSet = field(kw_only=True)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def read(self, index: int) -> Stimulus:
+        with self._lock:
+            return self.source.read(index)
 
 
 def _measure(interpreter: Interpreter, stimulus: Stimulus, histograms: bool) -> Calibration:

@@ -1,31 +1,75 @@
 """`ruyi detect`."""
 
-from dataclasses import replace
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ruyi.cli import options, output
+from ruyi.cli import detector_options, options, output
+from ruyi.engine.debugger.box_files import PictureSaver, annotated, annotations_of, sheet_of_detections
+from ruyi.engine.debugger.entrants import detector_samples, runnable_decoder
+from ruyi.engine.debugger.opening import is_project
+from ruyi.engine.debugger.project_decoder import no_decoder
+from ruyi.engine.debugger.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.detection.boxes import Detection
-from ruyi.engine.detection.presets import preset_names
-from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
-from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, write_image
+from ruyi.engine.detection.fonts import can_draw
+from ruyi.engine.detection.matching import count_fates, match_boxes
+from ruyi.engine.detection.presets import preset_names, read_preset
+from ruyi.engine.formats.annotations import Annotations, Sheet, find_format, read_annotations, write_annotations
+from ruyi.engine.formats.annotations.files import converted
+from ruyi.engine.formats.inputs import Stimulus, open_samples
+from ruyi.engine.formats.labels import read_labels
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.support.names import file_safe
+
+
+class FormatChoice(StrEnum):
+    image = "image"
+    coco = "coco"
+    voc = "voc"
+    yolo = "yolo"
+    detresult = "detresult"
+
+
+@dataclass
+class _Report:
+    titles: Mapping[str, str]
+    """Layer -> the model or file behind it. The last is the one that `detections` holds."""
+    images: list[tuple[str, Mapping[str, Sequence[Detection]]]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    lowest_score: float | None = None
+
+    def boxes(self, layer: str) -> Iterator[tuple[str, Detection]]:
+        return ((name, one) for name, layers in self.images for one in layers[layer])
+
+
+def _list_decoders(wanted: bool) -> None:
+    if wanted:
+        rows = [[name, read_preset(name)["description"]] for name in preset_names()]
+        output.print_table(["Decoder", "For"], rows, text_columns=2)
+        raise typer.Exit
 
 
 def detect(
-    path: options.ModelPath,
+    path: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A model, a project folder, or a file or folder of boxes to draw.")
+    ],
     inputs: options.Inputs = None,
-    decoder: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="How outputs become boxes.")] = None,
+    decoder: detector_options.DecoderName = None,
     destination: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Save the boxes on the image: a file, or a folder.")
+        Path | None, typer.Option("--output", "-o", help="An image with the boxes, a folder, or a COCO .json.")
     ] = None,
+    kind: Annotated[FormatChoice | None, typer.Option("--format", help="What -o writes.", case_sensitive=False)] = None,
     score: Annotated[float | None, typer.Option(min=0, max=1, help="The lowest score to keep.")] = None,
-    iou: Annotated[float | None, typer.Option(min=0, max=1, help="Suppress boxes that overlap more.")] = None,
+    iou: detector_options.Iou = None,
+    agnostic: detector_options.Agnostic = None,
+    anchors: detector_options.Anchors = None,
+    box_order: detector_options.BoxOrder = None,
+    trust: detector_options.Trust = False,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -34,85 +78,158 @@ def detect(
     input_shapes: options.InputShapes = None,
     labels: options.Labels = None,
     profile: options.ProfileName = None,
+    list_decoders: Annotated[
+        bool, typer.Option("--list-decoders", help="Show the presets.", callback=_list_decoders, is_eager=True)
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Find boxes in images. A project runs both of its models."""
-    image = options.image_options(order, mean, scale, resize)
-    project = options.project_from(
-        path,
-        inputs=inputs,
-        image=image,
-        input_shapes=input_shapes,
-        profile=profile,
-        weights=weights,
-        labels=labels,
-        decoder=decoder,
-    )
-    thresholds = {name: value for name, value in (("score", score), ("iou", iou)) if value is not None}
-    session = Session.open(replace(project, decoder_settings={**project.decoder_settings, **thresholds}))
-    if session.decoder is None:
-        hint = f"Choose one with --decoder: {', '.join(preset_names())}."
-        raise RuyiError("Ruyi cannot tell how its outputs become boxes", hint, session.reference.model.path)
-    lowest_score = session.decoder.score
-    skipped: list[Problem] = []
-    records: list[list[dict[str, Any]]] = [[], []]
+    """Find boxes in images, or draw and convert those of a file. A project runs both of its models."""
+    if kind is not None and destination is None:
+        raise RuyiError("--format says what -o writes, but there is no -o", "Give -o a file or a folder.")
+    is_json = destination is not None and destination.suffix.lower() == ".json"
+    written = kind.value if kind else "coco" if is_json else "image"
+    if written == "coco" and destination is not None and not is_json:
+        destination /= "boxes.json"
+    if _holds_boxes(path):
+        results = read_annotations(path, read_labels(labels) if labels else (), box_order)
+        report = _from_file(results, inputs, score, destination, written)
+    else:
+        image = options.image_options(order, mean, scale, resize)
+        project = options.project_from(
+            path, inputs=inputs, image=image, input_shapes=input_shapes, profile=profile, weights=weights, labels=labels
+        )
+        project = detector_options.with_decoder(
+            project, decoder, anchors, trust, score=score, iou=iou, agnostic=agnostic
+        )
+        report = _from_models(Session.open(project), decoder is not None, destination, written)
+    shown = (one.label for layer in report.titles for _, one in report.boxes(layer))
+    if destination is not None and written == "image" and not all(map(can_draw, shown)):
+        message = "no Chinese font was found, so the pictures show class numbers"
+        report.problems.append(Problem("warning", message, "Install Noto Sans CJK or WenQuanYi Micro Hei."))
+    detector_options.tell_some_problems(report.problems)
+    if as_json:
+        output.print_json({**_json(report), "output": destination})
+        return
+    _print(report)
+    if destination is not None:
+        key = " (reference in blue, candidate in orange)" * (CANDIDATE in report.titles and written == "image")
+        output.say(f"Wrote the {'pictures with ' * (written == 'image')}boxes to {destination}{key}")
+
+
+def _holds_boxes(path: Path) -> bool:
+    from ruyi.engine.formats.dumps import is_dump_folder
+
+    return not is_project(path) and not (path.is_dir() and is_dump_folder(path)) and find_format(path) is not None
+
+
+def _picture_writer(saver: PictureSaver | None) -> Callable[[Stimulus, Mapping[str, Sequence[Detection]]], None]:
+    def write(stimulus: Stimulus, layers: Mapping[str, Sequence[Detection]]) -> None:
+        if saver is not None and stimulus.image is None:
+            raise RuyiError("it is not an image, so there is nothing to draw on", "Leave out -o.", stimulus.path)
+        if saver is not None and stimulus.image is not None:
+            saver.save(stimulus.name, annotated(stimulus.image, layers))
+
+    return write
+
+
+def _from_models(session: Session, asked_for: bool, destination: Path | None, written: str) -> _Report:
+    decoder = runnable_decoder(session, asked_for=asked_for)
+    if decoder is None:
+        raise no_decoder(session.reference.model)
+    sheets, names = [], tuple[str, ...]()
     with output.working() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
-        samples = session.runnable_samples()
-        for stimulus in samples.readable(skipped, "Detecting", progress):
-            found = [session.detections(side, side.run(stimulus), stimulus) for side in session.sides]
-            for side_records, detections in zip(records, found, strict=False):
-                side_records += [_record(stimulus, detection) for detection in detections]
-            if destination is not None:
-                _save(stimulus, found, destination, alone=len(samples) == 1)
+        samples, sides = detector_samples(session), dict(zip((REFERENCE, CANDIDATE), session.sides, strict=False))
+        titles = {layer: side.model.name for layer, side in sides.items()}
+        report = _Report(titles, [], [*session.problems, *decoder.problems], decoder.score)
+        draw = _picture_writer(PictureSaver(destination, samples) if destination and written == "image" else None)
+        for stimulus in samples.readable(report.problems, "Detecting", progress):
+            layers = {}
+            for layer, side in sides.items():
+                placement = stimulus.placement(side.model)
+                proposals = decoder.propose(side.run(stimulus), placement)
+                names = decoder.class_names(proposals, session.labels)
+                layers[layer] = proposals.select(placement, names, decoder.thresholds)
+            report.images.append((stimulus.name, layers))
+            sheets.append(sheet_of_detections(stimulus.name, placement.image_size, layers[layer]))
+            draw(stimulus, layers)
     output.tell_preprocessing(samples)
-    output.tell_problems([*session.problems, *skipped])
-    if as_json:
-        both = {"detections": records[1], "reference_detections": records[0]}
-        output.print_json({**(both if session.candidate else {"detections": records[0]}), "output": destination})
-        return
+    output.tell(f"Decoder: {decoder.name}")
+    if destination is not None and written != "image":
+        write_annotations(annotations_of(sheets, names, written, destination))
+    return report
+
+
+def _from_file(
+    results: Annotations, inputs: list[Path] | None, score: float | None, destination: Path | None, written: str
+) -> _Report:
+    report = _Report({REFERENCE: results.path.name}, [], list(results.problems), score)
+
+    def add(name: str, sheet: Sheet) -> Mapping[str, Sequence[Detection]]:
+        report.images.append(
+            (name, {REFERENCE: [d for d in detections_in(sheet, results) if not d.score < (score or 0)]})
+        )
+        rows = [one.row for one in report.images[-1][1][REFERENCE]]
+        sheets[name] = Sheet(name, tuple(sheet.marks[row] for row in rows), sheet.size, kept=sheet.kept)
+        return report.images[-1][1]
+
+    sheets: dict[str, Sheet] = {}
+    if inputs:
+        samples = open_samples(inputs, [])
+        draw = _picture_writer(PictureSaver(destination, samples) if destination and written == "image" else None)
+        with output.progress_bar() as progress:
+            for stimulus in samples.readable(report.problems, "Drawing", progress):
+                assert stimulus.image is not None
+                size = stimulus.image.shape[1], stimulus.image.shape[0]
+                if sheet := result_sheet(results, stimulus.name, size, alone=len(samples) == 1):
+                    draw(stimulus, add(stimulus.name, sheet))
+        if not sheets:
+            raise RuyiError("it names none of these images", "Give the images that it describes.", results.path)
+    else:
+        unsized = written == "yolo" and any(sheet.size is None for sheet in results.sheets.values())
+        if results.format == "yolo" or unsized or (destination is not None and written == "image"):
+            raise RuyiError("this needs the images too", "Name them with --input.", results.path)
+        for name, sheet in results.sheets.items():
+            add(name, sheet)
+    if destination is not None and written != "image":
+        if destination.resolve() == results.path.resolve() and written == results.format:
+            raise RuyiError("this would write over the boxes that were read", "Give -o another place.", destination)
+        kept = Annotations(results.format, results.path, results.classes, sheets, kept=results.kept)
+        write_annotations(converted(kept, written, destination))
+    return report
+
+
+def _json(report: _Report) -> dict[str, Any]:
+    records = {layer: [_record(name, one) for name, one in report.boxes(layer)] for layer in report.titles}
+    content: dict[str, Any] = {"detections": records.get(CANDIDATE, records[REFERENCE])}
+    if CANDIDATE in records:
+        content |= {"reference_detections": records[REFERENCE], "fates": _fates(report)}
+    return {**content, "problems": [output.problem_record(problem) for problem in dict.fromkeys(report.problems)]}
+
+
+def _record(image: str, found: Detection) -> dict[str, Any]:
+    record = {"image": image, "label": found.label, "class": found.class_index, "score": found.score, "box": found.box}
+    return {**record, "keypoints": found.keypoints} if found.keypoints else record
+
+
+def _fates(report: _Report) -> Mapping[Any, int]:
+    return count_fates(
+        [match for _, found in report.images for match in match_boxes(found[REFERENCE], found[CANDIDATE])]
+    )
+
+
+def _print(report: _Report) -> None:
     rows = [
-        [
-            record["image"],
-            side.model.name,
-            record["label"],
-            f"{record['score']:.2f}",
-            *(f"{x:.0f}" for x in record["box"]),
-        ]
-        for side, side_records in zip(session.sides, records, strict=False)
-        for record in side_records
+        [name, title, one.label, "" if math.isnan(one.score) else f"{one.score:.2f}", *(f"{x:.0f}" for x in one.box)]
+        for name, layers in report.images
+        for layer, title in report.titles.items()
+        for one in layers[layer]
     ]
     if rows:
-        output.print_table(
-            ["Image", "Model", "Label", "Score", "x0", "y0", "x1", "y1"],
-            sorted(rows, key=lambda row: row[0]),
-            text_columns=3,
-        )
-    for side, side_records in zip(session.sides, records, strict=False):
-        output.say(f"{side.model.name}: {len(side_records)} boxes with a score of {lowest_score:g} or more.")
-    if destination is not None:
-        key = " (reference in blue, candidate in orange)" if session.candidate else ""
-        output.say(f"Wrote the picture with boxes to {destination}{key}")
-
-
-def _record(stimulus: Stimulus, detection: Detection) -> dict[str, Any]:
-    return {
-        "image": stimulus.name,
-        "label": detection.label,
-        "class": detection.class_index,
-        "score": detection.score,
-        "box": detection.box,
-    }
-
-
-def _save(stimulus: Stimulus, found: list[list[Detection]], destination: Path, *, alone: bool) -> None:
-    if stimulus.image is None:
-        raise RuyiError("it is not an image, so there is nothing to draw on", "Leave out -o.", stimulus.path)
-    if destination.suffix.lower() not in IMAGE_SUFFIXES:
-        destination = destination / f"{file_safe(stimulus.name)}.png"
-    elif not alone:
-        raise RuyiError("several images cannot go into one file", "Give -o a folder.", destination)
-    picture = stimulus.image
-    for detections, colour in zip(found, (REFERENCE_COLOUR, CANDIDATE_COLOUR), strict=False):
-        picture = draw_detections(picture, detections, colour, below=colour == CANDIDATE_COLOUR)
-    write_image(destination, picture)
+        output.print_table(["Image", "Model", "Label", "Score", "x0", "y0", "x1", "y1"], rows, text_columns=3)
+    limit = "" if report.lowest_score is None else f" with a score of {report.lowest_score:g} or more"
+    for layer, title in report.titles.items():
+        count = sum(1 for _ in report.boxes(layer))
+        output.say(f"{title}: {count} {'box' if count == 1 else 'boxes'}{limit}.")
+    if CANDIDATE in report.titles:
+        output.say(", ".join(f"{count} {fate}" for fate, count in _fates(report).items()) + ".")

@@ -4,16 +4,20 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit
 
 from ruyi.engine.debugger.diagram import Mark, find_layers
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.graph.layers import Layer
 from ruyi.widgets.controls import tool_row
+from ruyi.widgets.overlays import LEVELS, SIGNS, decibels
 from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.graph.scene import Dot, breakpoint_dots
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.workbench import Workbench
 
+_DOTS: dict[Dot | None, str] = {"always": "● ", "conditional": "◆ ", "off": "○ "}
+
 
 class LayersPanel(Panel):
-    follows = frozenset({"session", "selected", "position", "overlays", "overlay"})
+    follows = frozenset({"session", "selected", "position", "overlays", "overlay", "breakpoints", "focus", "outcome"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -23,15 +27,42 @@ class LayersPanel(Panel):
             Column(self.tr("Value"), lambda layer: self._mark(layer).text, lambda _: 0, 10, color=self._mark_color),
         ]
         self.table = RecordTable(self.tr("Layers"), columns, header=False)
+        tensor_columns = [
+            Column(self.tr("Tensor"), self._tensor_name),
+            Column(
+                self.tr("Value"),
+                lambda tensor: self._tensor_mark(tensor).text,
+                lambda _: 0,
+                10,
+                color=self._tensor_color,
+            ),
+        ]
+        self.tensors = RecordTable(self.tr("Tensors"), tensor_columns, header=False)
+        """In place of the layers, for dumps that have no model."""
+        self._dots: dict[int, Dot] = {}
         self.body.addLayout(tool_row(self.filter))
         self.body.addWidget(self.table)
+        self.body.addWidget(self.tensors)
+        self.tensors.hide()
+        self.tensors.chosen.connect(lambda tensor: bench.store.select_tensor(Focus(tensor)))
         self.setFocusProxy(self.table)
         self.filter.textChanged.connect(lambda: self.refresh(frozenset({"session"})))
         self.table.chosen.connect(lambda layer: bench.store.select(layer.index))
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
-        self.set_hint("" if state.layers else self.tr("Open a model to list its layers."))
+        self.set_hint("" if state.model else self.tr("Open a model to list its layers."))
+        bare = state.model.graph.tensors if state.model and not state.layers else ()
+        self._dots = breakpoint_dots(state)
+        if "session" in changed:
+            self.table.setVisible(not bare)
+            self.tensors.setVisible(bool(bare))
+            self.setFocusProxy(self.tensors if bare else self.table)
+            wanted = self.filter.text().strip().casefold()
+            self.tensors.set_rows([index for index, tensor in enumerate(bare) if wanted in tensor.name.casefold()])
+        if bare:
+            self.tensors.select(lambda tensor: tensor == state.tensor)
+            self.tensors.viewport().update()
         if "session" in changed:
             layers, query = state.layers, self.filter.text()
             self.table.set_rows(
@@ -45,7 +76,22 @@ class LayersPanel(Panel):
         return self.bench.state.position is not None and layer.index >= self.bench.state.position
 
     def _label(self, layer: Layer) -> str:
-        return f"▶ {layer.label}" if layer.index == self.bench.state.position else layer.label
+        arrow = "▶ " if layer.index == self.bench.state.position else ""
+        return _DOTS.get(self._dots.get(layer.index), "") + arrow + layer.label
+
+    def _tensor_name(self, tensor: int) -> str:
+        model = self.bench.state.model
+        return model.graph.tensors[tensor].name if model else ""
+
+    def _tensor_mark(self, tensor: int) -> Mark:
+        comparison = self.bench.state.comparison
+        row = comparison.of_candidate.get(tensor) if comparison else None
+        return (
+            Mark(LEVELS[row.verdict.level], SIGNS[row.verdict.level] + decibels(row.cumulative)) if row else Mark(0, "")
+        )
+
+    def _tensor_color(self, tensor: int) -> QColor:
+        return self._trouble_color(self._tensor_mark(tensor).level)
 
     def _color(self, layer: Layer) -> QColor:
         pending = "marker" if layer.index == self.bench.state.position else "disabled"
@@ -57,5 +103,7 @@ class LayersPanel(Panel):
 
     def _mark_color(self, layer: Layer) -> QColor:
         overlay, level = self.bench.state.shown_overlay, self._mark(layer).level
-        troubled = overlay is not None and overlay.ramp == "trouble" and level > 0
-        return self.bench.theme.color("muted" if not troubled else "error" if level > 0.5 else "warning")
+        return self._trouble_color(level if overlay and overlay.ramp == "trouble" else 0)
+
+    def _trouble_color(self, level: float) -> QColor:
+        return self.bench.theme.color("muted" if not level else "error" if level > 0.5 else "warning")

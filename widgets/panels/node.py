@@ -11,12 +11,14 @@ from ruyi.engine.debugger.diagram import op_family, op_title, shape_text, stored
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.graph import Graph, Tensor
 from ruyi.engine.graph.cost import layer_cost
-from ruyi.engine.graph.layers import Layer
+from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.widgets.overlays import SIGNS, decibels
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import sentence, translate
 from ruyi.widgets.workbench import Workbench
+
+_MOST_NEIGHBOURS = 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Property:
     tensor: int | None = None
     """Choosing the row shows this tensor in the inspector."""
     color: str = "text"
+    layer: int | None = None
+    """A click on the row goes to this layer."""
 
 
 def constant_role(layer: Layer, tensor: Tensor) -> str:
@@ -36,7 +40,7 @@ def constant_role(layer: Layer, tensor: Tensor) -> str:
 
 
 class NodePanel(Panel):
-    follows = frozenset({"session", "selected", "outcome"})
+    follows = frozenset({"session", "selected", "outcome", "focus"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -51,19 +55,28 @@ class NodePanel(Panel):
         self.table.setVerticalScrollMode(RecordTable.ScrollMode.ScrollPerPixel)
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.table.chosen.connect(self._inspect)
+        self.table.clicked.connect(self._go_to_layer)
+        self.table.activated.connect(self._go_to_layer)
         self.body.addWidget(self.table)
         self.setFocusProxy(self.table)
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
-        self.set_hint("" if state.layer else self.tr("Select a layer to see its properties."))
-        if state.layer and state.model:
+        alone = state.tensor if state.layer is None else None
+        self.set_hint("" if state.layer or alone is not None else self.tr("Select a layer to see its properties."))
+        if alone is not None and state.model:
+            tensor = state.model.graph.tensors[alone]
+            rows = [Property(self.tr("Tensor"), tensor.name), *self._error((alone,))]
+            rows.append(Property(self.tr("Shape"), f"{shape_text(tensor.source_shape)} {tensor.type_name}"))
+            self.table.set_rows(rows + ([Property("", tensor.quantization.describe())] if tensor.quantization else []))
+        elif state.layer and state.model and changed != {"focus"}:
             graph, layer = state.model.graph, state.layer
             parts = (
                 self._identity(graph, layer),
-                self._error(layer),
+                self._error(layer.outputs),
                 self._tensors(graph, layer),
                 self._details(graph, layer),
+                self._neighbours(graph, layer),
             )
             self.table.set_rows([row for part in parts for row in part])
 
@@ -74,6 +87,19 @@ class NodePanel(Panel):
         if row.tensor is not None:
             self.bench.store.update(focus=Focus(row.tensor))
 
+    def _go_to_layer(self) -> None:
+        if (row := self.table.current) and row.layer is not None:
+            self.bench.store.select(row.layer)
+
+    def _neighbours(self, graph: Graph, layer: Layer) -> Iterator[Property]:
+        layers = layers_of(graph)
+        before = (layers.of_tensor.get(tensor) for tensor in layer.inputs)
+        after = (layers.of_node.get(node) for tensor in layer.outputs for node in graph.consumers[tensor])
+        for role, found in ((self.tr("Reads from"), before), (self.tr("Read by"), after)):
+            others = {other.index: other for other in found if other and other is not layer}
+            for other in list(others.values())[:_MOST_NEIGHBOURS]:
+                yield Property(role, other.label, color="accent", layer=other.index)
+
     def _identity(self, graph: Graph, layer: Layer) -> Iterator[Property]:
         yield Property(self.tr("Layer"), layer.label)
         twin = reference_layer(self.bench.state, layer)
@@ -81,12 +107,15 @@ class NodePanel(Panel):
             yield Property(self.tr("In the reference"), twin.label)
         yield Property(self.tr("Op"), op_title(graph, layer))
 
-    def _error(self, layer: Layer) -> Iterator[Property]:
+    def _error(self, tensors: tuple[int, ...]) -> Iterator[Property]:
         comparison = self.bench.state.comparison
-        for tensor in layer.outputs if comparison else ():
+        for tensor in tensors if comparison else ():
             row = comparison.of_candidate.get(tensor) if comparison else None
             if row is None:
-                yield Property(self.tr("SQNR"), self.tr("no counterpart in the reference"), color="muted")
+                outcome = self.bench.state.outcome
+                held = outcome is None or tensor in outcome.shown
+                why = self.tr("no counterpart in the reference") if held else self.tr("not in the dump")
+                yield Property(self.tr("SQNR"), why, color="muted")
                 continue
             text = self.tr("{0} isolated, {1} cumulative") if row.isolated else self.tr("{1} cumulative")
             yield Property(

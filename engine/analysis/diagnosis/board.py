@@ -2,7 +2,7 @@
 quantization nor an earlier fault is held against it."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -78,32 +78,29 @@ class Board:
 
 def check_layers(interpreter: Interpreter, values: Mapping[int, Array], other: Interpreter | None = None) -> Board:
     """`other` rounds by another rule, which shows how far mere rounding carries through layers that were not dumped."""
-    graph = interpreter.model.graph
     board = _checked(interpreter, values, other)
-    wrong = [check.index for check in board.checks if check.sqnr_db < HOPELESS_DB]
-    computed = [index for index in values if index in graph.producers and index not in graph.constants]
-    if len(wrong) <= max(len(board.checks) / 2, 1):
+    if (wrong := _hopeless(board)) < max(len(board.checks) / 4, 3):
         return board
     # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare codes.
-    if bytes_ := [index for index in computed if graph.tensors[index].quantization and values[index].itemsize == 1]:
-        flipped = {index: flip_sign(values[index]) for index in bytes_}
-        again = replace(_checked(interpreter, {**values, **flipped}, other), recoded="with each byte's top bit flipped")
-    else:
-        codes = {index for index in computed if values[index].dtype.kind == "f" and _are_codes(values[index])}
-        again = replace(
-            _checked(interpreter, values, other, codes), recoded="as codes, with scales fitted to the model"
-        )
-    return again if sum(check.sqnr_db < HOPELESS_DB for check in again.checks) < len(wrong) * 0.75 else board
+    again = _checked(interpreter, values, other, recode=True)
+    words = (
+        "with the top bit of its bytes flipped" if interpreter.model.is_quantized else "as codes, with fitted scales"
+    )
+    return replace(again, recoded=words) if _hopeless(again) < 0.75 * wrong else board
+
+
+def _hopeless(board: Board) -> int:
+    return sum(check.sqnr_db < HOPELESS_DB for check in board.checks)
 
 
 def _checked(
-    interpreter: Interpreter, given: Mapping[int, Array], other: Interpreter | None, codes: Container[int] = ()
+    interpreter: Interpreter, given: Mapping[int, Array], other: Interpreter | None, *, recode: bool = False
 ) -> Board:
     graph, checks, values = interpreter.model.graph, [], dict(given)
     for index in (t for node in graph.nodes for t in node.outputs if t in values and t not in graph.constants):
         span = span_to(graph, index, values)
         if span is None:
-            if index in codes:
+            if recode:  # With nothing to hold it against, there is no telling how to read it.
                 del values[index]
             continue
         sources, tensor = {source: values[source] for source in span.sources}, graph.tensors[index]
@@ -113,13 +110,19 @@ def _checked(
         except RuyiError:  # The board's values may be out of an op's domain; an earlier layer then shows why.
             continue
         if values[index].size and computed[index].shape == values[index].shape:
-            if index in codes:
-                values[index] = _fitted(values[index], computed[index])
+            if recode:
+                values[index] = _recoded(values[index], computed[index])
             step, reach = _step(graph, index), max(node_reach(graph, node, computed) for node in span.nodes)
             check = LayerCheck(index, tensor, computed[index], values[index], span, step, reach)
             drift = math.inf if otherwise is None else replace(check, actual=otherwise).sqnr_db
             checks.append(replace(check, drift_db=drift))
     return Board(checks, values)
+
+
+def _recoded(actual: Array, simulated: Array) -> Array:
+    if actual.dtype.kind in "iu" and actual.itemsize == 1:
+        return min((actual, flip_sign(actual)), key=lambda codes: np.abs(codes.astype(np.int16) - simulated).sum())
+    return _fitted(actual, simulated) if actual.dtype.kind == "f" and _are_codes(actual) else actual
 
 
 def _are_codes(values: Array) -> bool:

@@ -123,9 +123,12 @@ def open_samples(
     for source in [sources] if isinstance(sources, Path) else sources:
         for path, name in _files(source):
             kind = _picture_kind(path)
+            if kind is None and not models:
+                raise RuyiError("this is not a picture", "Give an image, a video or a folder of images.", path)
             count = kind.count(path) if kind else len(_read_batch(path, models))
             samples += [Sample(name if count == 1 else f"{name}[{index}]", path, index) for index in range(count)]
-    return SampleSet(tuple(samples), choose_preprocessing(models, options or ImageOptions()), tuple(models))
+    preprocessing = choose_preprocessing(models, options or ImageOptions()) if models else Preprocessing()
+    return SampleSet(tuple(samples), preprocessing, tuple(models))
 
 
 def _files(source: Path) -> list[tuple[Path, str]]:

@@ -1,6 +1,5 @@
 """Into and out of NNIE's number formats. Between the two, a layer is its ordinary float op."""
 
-
 from ruyi.engine.graph.logarithmic import FixedPoint, LogQuantization
 from ruyi.engine.kernels import logarithmic
 from ruyi.engine.ops.context import Kernel, OpContext

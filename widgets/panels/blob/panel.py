@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton
 
 from ruyi.engine.debugger.blob_view import BlobPair, Cell
 from ruyi.engine.debugger.counterparts import blob_pair
 from ruyi.engine.debugger.diagram import shape_text
+from ruyi.engine.debugger.edits import Operation, edited
 from ruyi.engine.debugger.state import Changes, Focus, State
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer
@@ -16,6 +17,8 @@ from ruyi.widgets.panels.blob.channels import ChannelsTab
 from ruyi.widgets.panels.blob.charts import HistogramTab, ScatterTab, VectorTab
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.panels.blob.values import ValuesTab
+from ruyi.widgets.panels.debugging.blobs import can_edit
+from ruyi.widgets.panels.debugging.words import read_number
 from ruyi.widgets.panels.node import constant_role
 from ruyi.widgets.text import ElidedLabel, tooltip
 from ruyi.widgets.workbench import Workbench
@@ -53,7 +56,11 @@ class BlobPanel(Panel):
         self._stack.addWidget(self.notice)
         self.readout = ElidedLabel(muted=True)
         self.name = ElidedLabel()
-        self.body.addLayout(tool_row(self.name, self.tensors, self.channel, stretch=self.tensors))
+        self.more = QToolButton(text="⋯", autoRaise=True, toolTip=tooltip(self.tr("Watch, edit, load or export")))
+        self.more.setAccessibleName(self.tr("Watch, edit, load or export"))
+        self.more.clicked.connect(self._show_menu)
+        self.values.typed.connect(self._edit_cell)
+        self.body.addLayout(tool_row(self.name, self.tensors, self.channel, self.more, stretch=self.tensors))
         self.body.addWidget(self._stack, 1)
         self.body.addLayout(tool_row(self.readout, stretch=self.readout))
         self.setFocusProxy(self.tensors)
@@ -74,13 +81,14 @@ class BlobPanel(Panel):
         self.subject = None
         self.bench.worker.drop("blob")
         layer = state.layer
-        self._tensor = tensor = (
-            state.focus.tensor if state.focus else layer.outputs[0] if layer and layer.outputs else None
-        )
+        self._tensor = tensor = state.tensor
         self.set_hint(self.tr("Select a layer to see its values.") if tensor is None else "")
         if tensor is None or state.model is None:
             return
-        self.name.setText(layer.label if layer else "")
+        name = layer.label if layer else ""
+        self.name.setText(
+            self.tr("{0} (edited)").format(name) if state.outcome and tensor in state.outcome.edits else name
+        )
         self._list_tensors(state.model.graph, layer, tensor)
         if state.model.graph.tensors[tensor].size <= _MOST_VALUES_AT_ONCE:
             self._take(blob_pair(state, tensor))
@@ -122,14 +130,18 @@ class BlobPanel(Panel):
         self._offer_tabs(pair)
         is_constant = pair.lead.tensor.data is not None
         labels = state.labels if pair.lead.array.size == len(state.labels) and not is_constant else ()
-        self.subject = Subject(pair, channel, self.bench.theme, labels)
+        self.subject = Subject(pair, channel, self.bench.theme, labels, can_edit(state))
         self._draw()
 
     def _why_not(self, state: State) -> str:
         if self._tensor is not None and not state.has_run(self._tensor):
             return self.tr("This layer has not run yet.\n\nStep (F10) or Run to Layer (Ctrl+F10) takes you there.")
+        if state.outcome is None and state.callers:
+            return self.tr("This subgraph did not run.\n\nWeights can be chosen above.")
         if state.outcome is None:
             return self.tr("No values until a sample has run.\n\nWeights can be chosen above.")
+        if state.session and state.session.sides[-1].dump is not None:
+            return self.tr("The dump has no file for this tensor.")
         return self.tr("The run holds no value for this tensor.")
 
     def _offer_tabs(self, pair: BlobPair) -> None:
@@ -157,6 +169,22 @@ class BlobPanel(Panel):
             display(work())
         else:
             self.bench.worker.submit("blob", self.tr("Reading the blob"), lambda _: work(), display)
+
+    def _show_menu(self) -> None:
+        menu = self.bench.actions.context_menu("debug/blob", "file/blob")
+        menu.insertAction(menu.actions()[0], self.bench.actions["debug.watch"])
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+    def _edit_cell(self, cell: Cell, text: str) -> None:
+        number, index = read_number(text), self.subject.pair.position(cell) if self.subject else None
+        if number is None:
+            self.bench.controller.noted.emit(self.tr("“{0}” is not a number.").format(text))
+        elif self._tensor is not None and index is not None:
+            operation: Operation = "set" if self.values.notation.currentData() == "real" else "store"
+            # The channel is fixed, or the view would jump to whichever is worst after the edit.
+            self._picked = Focus(self._tensor, cell[0], cell)
+            self.bench.store.update(focus=self._picked)
+            self.bench.controller.edit_blob(self._tensor, lambda blob: edited(blob, index, operation, number))
 
     def _choose_channel(self, channel: int | None) -> None:
         if self._tensor is not None:
@@ -192,5 +220,6 @@ class BlobPanel(Panel):
         state, quantization = self.bench.state, pair.lead.tensor.quantization
         parts = [quantization.describe()] if quantization else []
         if state.session and state.session.candidate and len(pair.blobs) < 2:
-            parts.insert(0, self.tr("No counterpart in the reference"))
+            lacking = self.tr("Not in the dump: this is the reference's")
+            parts.insert(0, self.tr("No counterpart in the reference") if "candidate" in pair.blobs else lacking)
         return " · ".join(parts) or self.tr("Point at a value to read it. Scroll to zoom.")

@@ -16,6 +16,7 @@ class Subject:
     theme: Theme
     labels: tuple[str, ...] = ()
     """Class names, if the blob is a classifier's output."""
+    editable: bool = False
 
 
 def side_name(side: Side) -> str:

@@ -17,6 +17,8 @@ _ALIGNMENT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
 
 class _Plane(QAbstractTableModel):
+    typed = Signal(object, str)
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.subject: Subject | None = None
@@ -39,10 +41,29 @@ class _Plane(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if self.subject and role == Qt.ItemDataRole.DisplayRole:
             return self.subject.pair.text(self.side, self.cell(index), self.notation, digits=4)
+        if self.subject and role == Qt.ItemDataRole.EditRole:
+            return self.subject.pair.text(self.side, self.cell(index), self.notation, digits=9)
         if self.subject and role == Qt.ItemDataRole.BackgroundRole:
             saturated = self.subject.pair.is_saturated(self.side, self.cell(index))
             return self.subject.theme.ramp_color("trouble", 0) if saturated else None
         return _ALIGNMENT if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+    @property
+    def is_editable(self) -> bool:
+        subject = self.subject
+        is_shown = subject is not None and subject.pair.blobs.get(self.side) is subject.pair.lead
+        return subject is not None and subject.editable and is_shown and self.notation != "hex"
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        exists = self.subject is not None and self.subject.pair.position(self.cell(index)) is not None
+        return super().flags(index) | (
+            Qt.ItemFlag.ItemIsEditable if exists and self.is_editable else Qt.ItemFlag.NoItemFlags
+        )
+
+    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+        if str(value) != self.data(index, Qt.ItemDataRole.EditRole):
+            self.typed.emit(self.cell(index), str(value))
+        return False  # The new value arrives with the run that it starts.
 
 
 class ValuesTab(QWidget):
@@ -52,6 +73,8 @@ class ValuesTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._plane = _Plane(self)
+        self.typed = self._plane.typed
+        """A cell, and the text that was typed into it."""
         self.side = narrow_combo(self.tr("Side"), 9)
         self.notation = narrow_combo(self.tr("Notation"), 6)
         for text, notation in ((self.tr("Real"), "real"), (self.tr("Stored"), "stored"), (self.tr("Hex"), "hex")):
@@ -105,6 +128,8 @@ class ValuesTab(QWidget):
             notes.append(self.tr("in quantization steps"))
         elif plane.side != "difference" and plane.subject.pair.blobs[plane.side].tensor.quantization:
             notes.append(self.tr("shaded: saturated"))
+        if plane.is_editable:
+            notes.append(self.tr("type to edit"))
         self.note.setText(" · ".join(notes))
 
     def _point(self, index: QModelIndex) -> None:

@@ -5,7 +5,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QTransform, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from ruyi.widgets.panels.graph.painting import Scene, paint_blocks
+from ruyi.widgets.panels.graph.painting import paint_blocks
+from ruyi.widgets.panels.graph.scene import Scene
 from ruyi.widgets.panels.graph.view import GraphView
 
 _INSET = 7
@@ -56,6 +57,8 @@ class Minimap(QWidget):
             painter.setPen(QPen(theme.color("accent"), 1))
             painter.setBrush(theme.color("accent", 0.12))
             painter.drawRect(seen.intersected(QRectF(self.rect()).adjusted(1, 0, -1, -1)))
+            for row in {round(transform.map(scene.box(layer).center()).y()) for layer in scene.dots}:
+                painter.fillRect(QRectF(self.width() - _INSET, row - 1.5, _INSET, 3), theme.color("error"))
             for layer, color in ((scene.selected, "accent"), (scene.next_layer, "marker")):
                 if layer is not None:
                     row = transform.map(scene.box(layer).center()).y()

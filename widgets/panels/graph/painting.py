@@ -1,8 +1,6 @@
 """Drawing a diagram. Only what is on screen is touched, and from afar whole arrays go to Qt in one call."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +9,9 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
-from ruyi.engine.debugger.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Diagram, Mark, Overlay
-from ruyi.widgets.theme import Theme
+from ruyi.engine.debugger.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Mark
+from ruyi.widgets.panels.graph.scene import Dot, Scene
+from ruyi.widgets.text import translate
 
 TEXT_ZOOM = 0.4
 """Below this, text cannot be read and cards become plain blocks."""
@@ -21,44 +20,9 @@ _RADIUS = 5.0
 _PADDING = 9.0
 _LEVELS = 8
 _VEIL = 0.5
+_UNTRACED_VEIL = 0.75
+_DOT = 6.5
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """Everything that decides how the graph looks, but for the viewpoint."""
-
-    diagram: Diagram
-    theme: Theme
-    overlay: Overlay | None = None
-    selected: int | None = None
-    next_layer: int | None = None
-    """Where execution stands, while it is paused."""
-    matches: tuple[int, ...] = ()
-
-    @cached_property
-    def levels(self) -> NDArray[np.float64]:
-        """The overlay's level for each card."""
-        levels = np.zeros(len(self.diagram.cards))
-        for layer, mark in self.overlay.marks.items() if self.overlay else ():
-            levels[self.diagram.card_of(layer)] = mark.level
-        return levels
-
-    @cached_property
-    def families(self) -> NDArray[np.int64]:
-        return np.array([FAMILIES.index(card.family) for card in self.diagram.cards], np.int64)
-
-    @cached_property
-    def selected_segments(self) -> NDArray[np.bool_]:
-        diagram = self.diagram
-        card = -2 if self.selected is None else diagram.card_of(self.selected)
-        nets = [index for index, net in enumerate(diagram.nets) if net.source == card or card in net.targets]
-        arrivals = diagram.layout.arrivals
-        leaving = np.isin(diagram.layout.nets, [net for net in nets if diagram.nets[net].source == card])
-        return np.asarray(leaving | (np.isin(diagram.layout.nets, nets) & ((arrivals == card) | (arrivals < 0))))
-
-    def box(self, layer: int) -> QRectF:
-        return QRectF(*self.diagram.layout.boxes[self.diagram.card_of(layer)])
 
 
 def paint_scene(painter: QPainter, scene: Scene, visible: QRectF, zoom: float) -> None:
@@ -71,6 +35,10 @@ def paint_scene(painter: QPainter, scene: Scene, visible: QRectF, zoom: float) -
     segments = np.flatnonzero((y0 < bottom) & (y1 > top) & (np.minimum(x0, x1) < right) & (np.maximum(x0, x1) > left))
     if zoom < TEXT_ZOOM:
         paint_blocks(painter, scene, cards, segments, (zoom, zoom))
+        if scene.traced is not None:
+            painter.fillRect(visible, scene.theme.color("canvas", _UNTRACED_VEIL))
+            lit = segments[scene.selected_segments[segments]]
+            paint_blocks(painter, scene, cards[scene.traced[cards]], lit, (zoom, zoom), "accent")
     else:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         _paint_edges(painter, scene, segments)
@@ -81,17 +49,22 @@ def paint_scene(painter: QPainter, scene: Scene, visible: QRectF, zoom: float) -
 
 
 def paint_blocks(
-    painter: QPainter, scene: Scene, cards: NDArray[np.intp], segments: NDArray[np.intp], zoom: tuple[float, float]
+    painter: QPainter,
+    scene: Scene,
+    cards: NDArray[np.intp],
+    segments: NDArray[np.intp],
+    zoom: tuple[float, float],
+    ink: str = "edge",
 ) -> None:
     layout, theme = scene.diagram.layout, scene.theme
-    painter.setPen(QPen(theme.color("edge"), 0))
+    painter.setPen(QPen(theme.color(ink), 0))
     _draw_all(painter.drawLines, QLineF, layout.segments[segments])
-    painter.setPen(QPen(theme.color("edge"), 0) if min(zoom) > 0.08 else Qt.PenStyle.NoPen)
+    painter.setPen(QPen(theme.color(ink), 0) if min(zoom) > 0.08 else Qt.PenStyle.NoPen)
     boxes = layout.boxes[cards]
     for index, family in enumerate(FAMILIES):
         color = theme.color(f"op_{family}")
-        painter.setBrush(color if min(zoom) > 0.08 else _mix(color, theme.color("edge"), 0.4))
-        _draw_all(painter.drawRects, QRectF, _at_least(boxes[scene.families[cards] == index], 1, zoom))
+        painter.setBrush(color if min(zoom) > 0.08 else _mix(color, theme.color(ink), 0.4))
+        _draw_all(painter.drawRects, QRectF, _at_least(boxes[scene.diagram.families[cards] == index], 1, zoom))
     steps = np.ceil(scene.levels[cards] * _LEVELS)
     for step in np.unique(steps[steps > 0]).tolist() if scene.overlay else ():
         painter.setBrush(theme.ramp_color(scene.overlay.ramp if scene.overlay else "", step / _LEVELS))
@@ -130,8 +103,9 @@ def _font(painter: QPainter, pixels: int, bold: bool = False) -> QFont:
 
 def _paint_edges(painter: QPainter, scene: Scene, segments: NDArray[np.intp]) -> None:
     diagram, layout = scene.diagram, scene.diagram.layout
-    for chosen, color, width in ((False, "edge", 1.2), (True, "accent", 1.8)):
-        pen = QPen(scene.theme.color(color), width)
+    plain = scene.theme.color("edge", 1 if scene.traced is None else 1 - _UNTRACED_VEIL)
+    for chosen, color, width in ((False, plain, 1.2), (True, scene.theme.color("accent"), 1.8)):
+        pen = QPen(color, width)
         for index in segments[scene.selected_segments[segments] == chosen].tolist():
             x0, y0, x1, y1 = layout.segments[index].tolist()
             if layout.arrivals[index] >= 0:
@@ -170,15 +144,16 @@ class _CardPainter:
     def paint(self, index: int) -> None:
         scene = self._scene
         card, box = scene.diagram.cards[index], QRectF(*scene.diagram.layout.boxes[index])
-        pending = scene.next_layer is not None and index >= scene.diagram.card_of(scene.next_layer)
+        pending = scene.is_pending(index)
         if card.tensor is not None:
             self._terminal(card, box)
         else:
-            marked = scene.overlay is not None and card.layer is not None and not pending
-            self._layer(card, box, scene.overlay.marks.get(card.layer or 0) if marked and scene.overlay else None)
-        if pending:
+            self._layer(card, box, None if pending else scene.mark(index))
+        untraced = scene.traced is not None and not scene.traced[index]
+        if pending or untraced:
             self._painter.setPen(Qt.PenStyle.NoPen)
-            self._painter.setBrush(self._theme.color("canvas", _VEIL))
+            self._painter.setBrush(self._theme.color("canvas", _UNTRACED_VEIL if untraced else _VEIL))
+            box.adjust(0, 0, *((6, 6) if card.group else (0, 0)))
             self._painter.drawRoundedRect(box.adjusted(-1, -1, 1, 1), _RADIUS, _RADIUS)
 
     def _terminal(self, card: Card, box: QRectF) -> None:
@@ -194,6 +169,11 @@ class _CardPainter:
         painter, theme, overlay = self._painter, self._theme, self._scene.overlay
         heat = theme.ramp_color(overlay.ramp, mark.level) if overlay and mark and mark.level > 0 else None
         header = QRectF(box.left(), box.top(), box.width(), HEADER_HEIGHT)
+        if card.group:  # A stack of cards.
+            painter.setPen(QPen(theme.color("edge", 0.7), 1))
+            painter.setBrush(theme.color("alternate"))
+            for shift in (6, 3):
+                painter.drawRoundedRect(box.translated(shift, shift), _RADIUS, _RADIUS)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.color(f"op_{card.family}"))
         painter.drawRoundedRect(header.adjusted(0, 0, 0, _RADIUS), _RADIUS, _RADIUS)
@@ -204,10 +184,11 @@ class _CardPainter:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QPen(heat, 2) if heat else QPen(theme.color("edge", 0.7), 1))
         painter.drawRoundedRect(box, _RADIUS, _RADIUS)
-        self._text(header.adjusted(_PADDING, 0, -_PADDING, 0), card.title, self._title, "text")
+        title = f"▸ {card.title}" if card.group else card.title
+        self._text(header.adjusted(_PADDING + 2, 0, -_PADDING, 0), title, self._title, "text")
         line = QRectF(box.left() + _PADDING, header.bottom() + 3, box.width() - 2 * _PADDING, LINE_HEIGHT)
-        for number, text in enumerate(card.lines):
-            if mark and number == len(card.lines) - 1:
+        for number, text in enumerate((card.lines[0], layer_count(card)) if card.group else card.lines):
+            if mark and mark.text and number == len(card.lines) - 1:
                 line.setRight(self._badge(line, mark.text, heat) - 4)
             self._text(line, text, *((self._detail, "muted") if number else (self._name, "text")))
             line.translate(0, LINE_HEIGHT)
@@ -233,12 +214,48 @@ class _CardPainter:
         self._painter.drawText(place, _LEFT, shown)
 
 
+def layer_count(card: Card) -> str:
+    whole = len(card.group.layers) if card.group else 1
+    if len(card.members) < whole:
+        return translate("Graph", "{0} of its {1} layers").format(len(card.members), whole)
+    return translate("Graph", "1 layer") if whole == 1 else translate("Graph", "{0} layers").format(whole)
+
+
+def paint_dot(painter: QPainter, centre: QPointF, radius: float, dot: Dot, color: QColor, ground: QColor) -> None:
+    """A disc stops always, a diamond on a condition; a ring is switched off."""
+    painter.setPen(QPen(color, radius / 4) if dot == "off" else QPen(ground, radius / 5))
+    painter.setBrush(ground if dot == "off" else color)
+    if dot == "conditional":
+        painter.drawPolygon([centre + QPointF(x, y) * radius * 1.25 for x, y in ((0, -1), (1, 0), (0, 1), (-1, 0))])
+    else:
+        painter.drawEllipse(centre, radius, radius)
+
+
+def _paint_dots(painter: QPainter, scene: Scene, cards: NDArray[np.intp], pixel: float) -> None:
+    theme, diagram = scene.theme, scene.diagram
+    dots = {diagram.card_of(layer): dot for layer, dot in scene.dots.items()}
+    for card in np.intersect1d(cards, list(dots)).astype(int).tolist() if dots else ():
+        left, top = diagram.layout.boxes[card, :2].tolist()
+        centre = QPointF(left, top + HEADER_HEIGHT / 2)
+        paint_dot(painter, centre, _DOT * pixel, dots[card], theme.color("error"), theme.color("canvas"))
+    painter.setFont(_font(painter, 10, True))
+    for layer in scene.edited if pixel <= 1 / TEXT_ZOOM else ():
+        text = translate("Graph", "edited")
+        tag = QRectF(0, 0, QFontMetricsF(painter.font()).horizontalAdvance(text) + 12, 15)
+        tag.moveTopRight(scene.box(layer).topRight() + QPointF(-4, 3.5))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.color("accent"))
+        painter.drawRoundedRect(tag, 4, 4)
+        painter.setPen(theme.color("on_accent"))
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+
+
 def _paint_highlights(painter: QPainter, scene: Scene, cards: NDArray[np.intp], zoom: float) -> None:
     """Search hits, the selection and the execution marker keep their size on screen at any zoom."""
     pixel, theme = 1 / min(zoom, 1), scene.theme
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if scene.matches:
-        hits = np.intersect1d(cards, np.array(scene.matches) + scene.diagram.card_of(0))
+        hits = np.intersect1d(cards, scene.diagram.layer_cards[list(scene.matches)])
         painter.setPen(QPen(theme.color("accent"), 0 if zoom < TEXT_ZOOM else 1.5, Qt.PenStyle.DashLine))
         _draw_all(painter.drawRects, QRectF, scene.diagram.layout.boxes[hits] + np.array([-4, -4, 8, 8]) * pixel)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -246,9 +263,10 @@ def _paint_highlights(painter: QPainter, scene: Scene, cards: NDArray[np.intp], 
         painter.setPen(QPen(theme.color("accent"), 2.5 * pixel))
         gap = 3.5 * pixel
         painter.drawRoundedRect(scene.box(scene.selected).adjusted(-gap, -gap, gap, gap), _RADIUS + 3, _RADIUS + 3)
+    _paint_dots(painter, scene, cards, pixel)
     if scene.next_layer is not None:
         box = scene.box(scene.next_layer)
-        tip = QPointF(box.left() - 7 * pixel, box.top() + HEADER_HEIGHT / 2)
+        tip = QPointF(box.left() - 8 * pixel, box.top() + HEADER_HEIGHT / 2)
         arrow = QPainterPath(tip)
         for x, y in ((-11, -10), (-11, -4), (-22, -4), (-22, 4), (-11, 4), (-11, 10)):
             arrow.lineTo(tip + QPointF(x, y) * pixel)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QToolButton
 
 from ruyi.engine.debugger.diagram import find_layers
 from ruyi.engine.debugger.state import Changes, Focus
@@ -11,8 +11,12 @@ from ruyi.widgets.actions import Command
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.legend import Legend
 from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.debugging.setup import toggle_breakpoint
+from ruyi.widgets.panels.graph.commands import GraphCommands
 from ruyi.widgets.panels.graph.minimap import Minimap
-from ruyi.widgets.panels.graph.painting import Scene
+from ruyi.widgets.panels.graph.notices import Notices
+from ruyi.widgets.panels.graph.overlays import OverlayMaker
+from ruyi.widgets.panels.graph.scene import Scene, breakpoint_dots
 from ruyi.widgets.panels.graph.view import GraphView
 from ruyi.widgets.text import plain_label
 from ruyi.widgets.workbench import Workbench
@@ -21,7 +25,9 @@ _ZOOM_STEP = 1.3
 
 
 class GraphPanel(Panel):
-    follows = frozenset({"diagram", "selected", "position", "overlays", "overlay"})
+    follows = frozenset(
+        {"diagram", "selected", "position", "overlays", "overlay", "breakpoints", "hit", "outcome", "callers"}
+    )
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -33,11 +39,20 @@ class GraphPanel(Panel):
         self.search.setMaximumWidth(240)
         self.found = plain_label(muted=True)
         self.overlays = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.overlays.setMaxVisibleItems(30)
         self.overlays.setAccessibleName(self.tr("Overlay"))
         self.legend = Legend()
+        self.notices = Notices(bench)
+        self.commands = GraphCommands(bench, self.view, self._draw)
+        self._maker = OverlayMaker(bench)
         self._add_commands()
+        more = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        more.setText(self.tr("Show"))
+        more.setMenu(bench.actions.context_menu("view/collapse", "view/trace", "file/graph"))
+        more.menu().setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         buttons = [bench.actions.button(f"graph.{name}") for name in ("out", "in", "fit", "actual")]
-        self.body.addLayout(tool_row(self.search, self.found, None, *buttons, stretch=self.search))
+        self.body.addLayout(tool_row(self.search, self.found, None, more, *buttons, stretch=self.search))
+        self.body.addWidget(self.notices)
         canvas = QHBoxLayout()
         canvas.addWidget(self.view, 1)
         canvas.addWidget(self.minimap)
@@ -45,6 +60,8 @@ class GraphPanel(Panel):
         self.body.addLayout(tool_row(self.overlays, self.legend, stretch=self.legend))
         self.setFocusProxy(self.view)
         self.view.picked.connect(self._pick)
+        self.view.margin_clicked.connect(partial(toggle_breakpoint, bench))
+        self.view.opened.connect(self.commands.open_selected)
         self.view.menu_requested.connect(self._show_menu)
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(lambda: self._go_to_match(1))
@@ -69,20 +86,36 @@ class GraphPanel(Panel):
         state = self.bench.state
         hint = self.tr("Drop a project folder here, or two models and an image.")
         example = self.tr("File > Open Sample Project shows what Ruyi does.")
-        self.set_hint("" if state.diagram else f"{hint}\n\n{example}")
+        if state.diagram:
+            hint = self.tr("Dumps hold tensors, but not how they are connected. Layers and Comparison list them.")
+            example = self.tr("To see the graph, open the model together with one of the folders.")
+        self.set_hint("" if state.diagram and state.diagram.cards else f"{hint}\n\n{example}")
+        self.notices.follow()
         if "diagram" in changed:
             self._find()
-        if changed & {"overlays", "overlay", "theme"}:
+        if changed & {"overlays", "overlay", "theme", "diagram", "outcome"}:
             self._list_overlays()
         self._draw()
         if changed & {"diagram", "selected"} and state.selected is not None:
             self.view.reveal(state.selected)
         if "position" in changed and state.position is not None:
             self.view.reveal(state.position)
+            if state.selected is not None:
+                self.view.reveal(state.selected)
 
     def _draw(self) -> None:
         state = self.bench.state
-        marks = (state.shown_overlay, state.selected, state.position, self._matches)
+        edits = state.outcome.edits if state.outcome else {}
+        edited = frozenset(layer for tensor in edits if (layer := state.layer_of(tensor)) is not None)
+        marks = (
+            state.shown_overlay,
+            state.selected,
+            state.position,
+            self._matches,
+            breakpoint_dots(state),
+            edited,
+            self.commands.tracing,
+        )
         self.view.show_scene(Scene(state.diagram, self.bench.theme, *marks) if state.diagram else None)
         self.minimap.update()
 
@@ -90,11 +123,13 @@ class GraphPanel(Panel):
         state, theme = self.bench.state, self.bench.theme
         self.overlays.clear()
         self.overlays.addItem(self.tr("No overlay"), "")
-        for name, overlay in state.overlays.items():
-            self.overlays.addItem(overlay.title, name)
-            if overlay is state.shown_overlay:
+        offers = self._maker.offers()
+        titles = {name: overlay.title for name, overlay in state.overlays.items() if name not in offers} | offers
+        for name, title in titles.items():
+            self.overlays.addItem(title, name)
+            if state.shown_overlay and state.overlays.get(name) is state.shown_overlay:
                 self.overlays.setCurrentIndex(self.overlays.count() - 1)
-        self.overlays.setEnabled(bool(state.overlays))
+        self.overlays.setEnabled(bool(titles))
         entries = []
         if shown := state.shown_overlay:
             for mark in shown.legend:
@@ -107,7 +142,9 @@ class GraphPanel(Panel):
         self.bench.store.select(layer, None if tensor is None else Focus(tensor))
 
     def _show_menu(self, place: QPoint) -> None:
-        self.bench.actions.context_menu("debug/layer", "edit/layer", "view/zoom").popup(place)
+        self.bench.actions.context_menu(
+            "debug/layer", "debug/breakpoint", "debug/blob", "view/group", "view/trace", "file/blob", "edit/layer"
+        ).popup(place)
 
     def _focus_search(self) -> None:
         self.bench.show_panel("graph")

@@ -15,13 +15,16 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
-from ruyi.engine.debugger.diagram import Card, Direction
+from ruyi.engine.debugger.diagram import HEADER_HEIGHT, Card, Direction
 from ruyi.engine.graph.layers import layers_of
-from ruyi.widgets.panels.graph.painting import TEXT_ZOOM, Scene, paint_scene
+from ruyi.widgets.panels.graph.painting import TEXT_ZOOM, layer_count, paint_dot, paint_scene
+from ruyi.widgets.panels.graph.scene import Scene
 from ruyi.widgets.text import tooltip
 
 _MARGIN = 24.0
 _CLOSEST = 3.0
+_GUTTER = (-24.0, 7.0)
+"""From a card's left edge: where a click sets a breakpoint."""
 _ARROWS: dict[int, Direction] = {
     Qt.Key.Key_Up: "up",
     Qt.Key.Key_Down: "down",
@@ -33,6 +36,9 @@ _ARROWS: dict[int, Direction] = {
 class GraphView(QWidget):
     picked = Signal(int, object)
     """A layer, and the tensor if an input or output was clicked."""
+    margin_clicked = Signal(int)
+    opened = Signal()
+    """The selected layer's card was double-clicked, or Enter was pressed on it."""
     menu_requested = Signal(QPoint)
     moved = Signal()
 
@@ -43,6 +49,8 @@ class GraphView(QWidget):
         self._centre = QPointF()
         self._pressed: QPointF | None = None
         self._dragging = False
+        self._hovered_margin: Card | None = None
+        self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAccessibleName(self.tr("Graph"))
@@ -51,8 +59,14 @@ class GraphView(QWidget):
     def show_scene(self, scene: Scene | None) -> None:
         before, self.scene = self.scene, scene
         if scene and scene.diagram.cards and (before is None or before.diagram is not scene.diagram):
-            self.zoom = 1.0
-            self.look_at(QRectF(*scene.diagram.layout.boxes[0]).center())
+            self._hovered_margin = None
+            if before and before.diagram.graph is scene.diagram.graph and scene.selected is not None:
+                # Collapsing leaves the selected card where it was on screen.
+                self.look_at(self._centre + scene.box(scene.selected).topLeft() - before.box(scene.selected).topLeft())
+                self.zoom_by(1)
+            else:
+                self.zoom = 1.0
+                self.look_at(QRectF(*scene.diagram.layout.boxes[0]).center())
         self.update()
 
     def visible_rect(self) -> QRectF:
@@ -104,6 +118,21 @@ class GraphView(QWidget):
         index = self.scene.diagram.card_at(place.x(), place.y()) if self.scene else None
         return None if index is None or self.scene is None else self.scene.diagram.cards[index]
 
+    def _margin_at(self, point: QPointF) -> Card | None:
+        if self.scene is None or self.zoom < TEXT_ZOOM:
+            return None
+        place, diagram = self.to_diagram(point), self.scene.diagram
+        left, top, _, height = diagram.layout.boxes.T
+        across, down = place.x() - left, place.y() - top
+        near = np.flatnonzero((across >= _GUTTER[0]) & (across <= _GUTTER[1]) & (down >= 0) & (down <= height))
+        return next((card for index in near if (card := diagram.cards[index]).tensor is None), None)
+
+    def _hover(self, card: Card | None) -> None:
+        if card is not self._hovered_margin:
+            self._hovered_margin = card
+            self.setCursor(Qt.CursorShape.PointingHandCursor if card else Qt.CursorShape.ArrowCursor)
+            self.update()
+
     def _pick(self, point: QPointF) -> None:
         if (card := self._card_at(point)) and card.layer is not None:
             self.picked.emit(card.layer, card.tensor)
@@ -116,6 +145,15 @@ class GraphView(QWidget):
                 painter.translate(round(-visible.left() * self.zoom) + 0.5, round(-visible.top() * self.zoom) + 0.5)
                 painter.scale(self.zoom, self.zoom)
                 paint_scene(painter, self.scene, visible, self.zoom)
+                if (card := self._hovered_margin) and card.layer is not None and card.layer not in self.scene.dots:
+                    centre, theme = (
+                        self.scene.box(card.layer).topLeft() + QPointF(0, HEADER_HEIGHT / 2),
+                        self.scene.theme,
+                    )
+                    paint_dot(painter, centre, 6.5, "always", theme.color("error", 0.45), theme.color("canvas"))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The top edge stays where it is, unless that would push the selected layer out."""
@@ -140,7 +178,9 @@ class GraphView(QWidget):
             self._pressed, self._dragging = event.position(), False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._pressed is not None:
+        if self._pressed is None:
+            self._hover(self._margin_at(event.position()))
+        else:
             shift = event.position() - self._pressed
             if self._dragging or shift.manhattanLength() >= QApplication.startDragDistance():
                 self._pressed, self._dragging = event.position(), True
@@ -149,14 +189,26 @@ class GraphView(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and not self._dragging:
-            self._pick(event.position())
-        self._pressed = None
+            card = self._margin_at(event.position()) if event.button() == Qt.MouseButton.LeftButton else None
+            if card and card.layer is not None:
+                dotted = (layer for layer in card.members if self.scene and layer in self.scene.dots)
+                self.margin_clicked.emit(next(dotted, card.members[0] if card.members else card.layer))
+            else:
+                self._pick(event.position())
+        self._pressed, self._hovered_margin = None, None
         self.unsetCursor()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        place = self.to_diagram(event.position())
-        self.zoom = max(self.zoom, 1.0)
-        self.look_at(place)
+        card = self._card_at(event.position())
+        if self._margin_at(event.position()):
+            return
+        if card and card.tensor is None and self.zoom >= TEXT_ZOOM:
+            self._pick(event.position())
+            self.opened.emit()
+        else:
+            place = self.to_diagram(event.position())
+            self.zoom = max(self.zoom, 1.0)
+            self.look_at(place)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if event.reason() == QContextMenuEvent.Reason.Mouse:
@@ -172,6 +224,8 @@ class GraphView(QWidget):
             layer = 0 if scene.selected is None else scene.diagram.neighbour(scene.selected, _ARROWS[key])
             if layer is not None:
                 self.picked.emit(layer, None)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.opened.emit()
         elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
             self.picked.emit(0 if key == Qt.Key.Key_Home else count - 1, None)
         elif key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
@@ -191,6 +245,8 @@ class GraphView(QWidget):
 
     def tooltip_at(self, point: QPointF) -> str:
         card, scene = self._card_at(point), self.scene
+        if self._margin_at(point):
+            return tooltip(self.tr("Click to set or remove a breakpoint (F9)."))
         if card is None or scene is None:
             return ""
         graph = scene.diagram.graph
@@ -198,6 +254,8 @@ class GraphView(QWidget):
             tensor = graph.tensors[card.tensor or 0]
             return tooltip(tensor.name, tensor.describe())
         lines = [layers_of(graph).layers[card.layer].name, *([card.title] if self.zoom < TEXT_ZOOM else [])]
-        if scene.overlay and (mark := scene.overlay.marks.get(card.layer)):
+        if card.group:
+            lines = [card.group.name, layer_count(card), self.tr("Double-click to expand.")]
+        if scene.overlay and (mark := scene.mark(scene.diagram.card_of(card.layer))):
             lines.append(f"{scene.overlay.title}: {mark.text}")
         return tooltip(*lines)

@@ -22,7 +22,8 @@ _BIASED_SHARE = 0.2
 
 
 def find(case: Case) -> Iterator[Finding]:
-    if not (found := case.departures(CAUSE)):
+    # A kernel that is wrong is often a little wrong in other layers, which is no news.
+    if not (found := case.departures(CAUSE)) or case.departures("target-kernel"):
         return
     explanation = (
         "Runtimes scale the accumulator with different rounding rules. Each is as accurate as the others, but a "

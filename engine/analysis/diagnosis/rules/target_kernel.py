@@ -23,14 +23,14 @@ def find(case: Case) -> Iterator[Finding]:
         f"Given the same input, the board's {kinds or 'layer'} does not compute what the model says. "
         "Quantization and earlier layers are not to blame, since the simulation shares both."
     )
-    fix = "Run this layer on the CPU or rewrite it with other ops, and send the vendor its input and output from the dump."
+    fix = "Run this layer on the CPU or rewrite it with other ops, and send the vendor its dumped input and output."
     nodes = {node for departure in found for node in departure.check.span.nodes}
     codes = [layer.weights.data for layer in case.weighted if layer.index in nodes and layer.weights.dtype == np.int8]
     full_range = any(data is not None and np.abs(data.astype(np.int16)).max() > _SEVEN_BITS for data in codes)
     if full_range and len(nodes) > 1 and all(not used.isdisjoint({"CONV_2D", "FULLY_CONNECTED"}) for used in ops):
         explanation += (
-            " It departs only where it multiplies by 8-bit weights. On x86 without VNNI, onnxruntime adds such products "
-            "in pairs in 16 bits, which saturates."
+            " It departs only where it multiplies by 8-bit weights. On x86 without VNNI, onnxruntime adds such "
+            "products in pairs in 16 bits, which saturates."
         )
         fix = (
             "If this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. Otherwise: "

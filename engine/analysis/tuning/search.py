@@ -1,0 +1,63 @@
+"""The rule that every step obeys: a change stays only if it helps on the held-out samples."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from ruyi.engine.analysis.tuning.job import Step, StepName
+from ruyi.engine.analysis.tuning.judge import Judge, Quality
+from ruyi.engine.graph import Model
+from ruyi.engine.support.errors import RuyiError
+
+Choice = TypeVar("Choice")
+Option = TypeVar("Option")
+
+NO_GAINS = "no activation between two layers lets a gain through"
+
+
+class Search(Generic[Choice]):
+    """A choice is whatever the target's mapper makes a model from."""
+
+    def __init__(self, judge: Judge, build: Callable[[Choice], Model], start: Choice) -> None:
+        self._judge, self._build = judge, build
+        self.best, self.quality = start, judge.measure(build(start))
+        self.before = self.quality.sqnr_db
+        self.steps: list[Step] = []
+
+    @property
+    def improved(self) -> bool:
+        return any(step.kept for step in self.steps)
+
+    def measure(self, choice: Choice) -> Quality:
+        return self._judge.measure(self._build(choice))
+
+    def step(self, name: StepName, propose: Callable[[], Sequence[tuple[Choice, str]] | str]) -> None:
+        """`propose` gives choices with their descriptions, the plainest first, or else why it has none."""
+        before = self.quality
+        try:
+            proposals = propose()
+            if isinstance(proposals, str):
+                self.steps.append(Step(name, False, before.sqnr_db, None, proposals))
+                return
+            measured = [(self.measure(choice), choice, detail) for choice, detail in proposals]
+        except RuyiError as error:  # A step may not suit a model that the others can still improve.
+            self.steps.append(Step(name, False, before.sqnr_db, None, f"not possible: {error.problems[0].message}"))
+            return
+        shown = max(measured, key=lambda entry: entry[0].gain_over(before))
+        for entry in measured:
+            if entry[0].beats(self.quality):
+                shown = entry
+                self.quality, self.best, _ = entry
+        self.steps.append(Step(name, self.quality is not before, before.sqnr_db, shown[0].sqnr_db, shown[2]))
+
+    def fewest(self, options: Sequence[Option], choose: Callable[[Option], Choice], target_db: float) -> Option:
+        """The first of ever better options that reaches the target, or else the last."""
+        low, high = 0, len(options) - 1
+        if target_db == float("inf") or self.measure(choose(options[high])).sqnr_db < target_db:
+            return options[high]
+        while low < high:
+            middle = (low + high) // 2
+            if self.measure(choose(options[middle])).sqnr_db >= target_db:
+                high = middle
+            else:
+                low = middle + 1
+        return options[high]

@@ -1,0 +1,63 @@
+"""Saving what was detected: as annotated pictures, or in an annotation format."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ruyi.engine.debugger.scene import BOARD, CANDIDATE, REFERENCE, TRUTH
+from ruyi.engine.detection import drawing
+from ruyi.engine.detection.boxes import Detection
+from ruyi.engine.formats.annotations import Annotations, Mark, Sheet
+from ruyi.engine.formats.annotations.records import file_for, image_stem
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, write_image
+from ruyi.engine.formats.labels import same_name
+from ruyi.engine.graph import Array
+from ruyi.engine.support.errors import RuyiError
+
+_COLOURS = {
+    TRUTH: drawing.TRUTH_COLOUR,
+    REFERENCE: drawing.REFERENCE_COLOUR,
+    CANDIDATE: drawing.CANDIDATE_COLOUR,
+    BOARD: drawing.BOARD_COLOUR,
+}
+
+
+def annotated(image: Array, layers: Mapping[str, Sequence[Detection]]) -> Array:
+    inks = [
+        drawing.Ink(layers[layer], colour, below=layer in {CANDIDATE, BOARD} and len(layers) > 1)
+        for layer, colour in _COLOURS.items()
+        if layer in layers
+    ]
+    return drawing.draw_layers(image, inks)
+
+
+class PictureSaver:
+    """Into one file, or a folder with a picture for each sample. It never writes over a sample or its own work."""
+
+    def __init__(self, destination: Path, samples: SampleSet) -> None:
+        self._destination, self._single = destination, destination.suffix.lower() in IMAGE_SUFFIXES
+        if self._single and len(samples) > 1:
+            raise RuyiError("several images cannot go into one file", "Give a folder.", destination)
+        self._taken = {path.resolve() for path in {sample.path for sample in samples.samples}}
+
+    def save(self, name: str, picture: Array) -> None:
+        path, number = self._destination if self._single else file_for(Sheet(name), self._destination, ".png"), 1
+        while path.resolve() in self._taken:
+            if self._single:
+                raise RuyiError("this is the input image", "Save the picture under another name.", path)
+            number += 1
+            path = file_for(Sheet(image_stem(name)), self._destination, f"-{number}.png")
+        self._taken.add(path.resolve())
+        write_image(path, picture)
+
+
+def sheet_of_detections(name: str, size: tuple[int, int], found: Sequence[Detection]) -> Sheet:
+    return Sheet(name, tuple(Mark(one.box, one.class_index, one.score) for one in found), size)
+
+
+def annotations_of(sheets: Sequence[Sheet], names: Sequence[str], kind: str, path: Path) -> Annotations:
+    """Classes keep the model's numbers."""
+    used = {mark.category for sheet in sheets for mark in sheet.marks}
+    classes = {index: name for index, name in enumerate(names) if same_name(name) != "???" or index in used}
+    classes |= {index: str(index) for index in sorted(used - classes.keys())}
+    return Annotations(kind, path, classes, {sheet.name: sheet for sheet in sheets})

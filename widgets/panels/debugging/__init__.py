@@ -1,0 +1,1 @@
+"""Breakpoints, watches, and the commands that edit and export blobs."""
