@@ -170,7 +170,8 @@ def _changes(old: _Item, new: _Item) -> Iterator[Change]:
     for name in dict.fromkeys([*old.node.attrs, *new.node.attrs]):
         was, now = (item.node.attrs.get(name, _DEFAULTS.get(name)) for item in (old, new))
         if not _same_value(was, now):
-            yield Change("attribute", name, *(_NOTHING if v is None else str(v)[:200] for v in (was, now)), "")
+            texts = [_NOTHING if value is None else str(value)[:200] for value in (was, now)]
+            yield Change("attribute", name, texts[0], texts[1])
     if old.node.custom_options != new.node.custom_options and old.node.attrs.keys() == new.node.attrs.keys() == set():
         was, now = ((item.node.custom_options or b"") for item in (old, new))
         yield Change("attribute", "custom options", f"{len(was):,} bytes", f"{len(now):,} bytes", "the bytes differ")

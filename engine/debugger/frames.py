@@ -111,9 +111,9 @@ def enter(session: Session, outcome: Outcome | None, layer: Layer, twin: Layer |
     if reference is not None and len(reference.calls) != len(shown.calls):
         counts = f"{len(reference.calls)} times in the reference and {len(shown.calls)} in the candidate"
         problems.append(Problem("warning", f"'{role}' ran {counts}", "Look at what decides the condition."))
-    pair = (shown, None) if reference is None or not reference.calls else (reference, shown)
+    first, second = (shown, None) if reference is None or not reference.calls else (reference, shown)
     roles = {name: len(side.calls) for name, side in sides.items()}
-    return CallSession(session.project, *pair, tuple(problems), role=role, roles=roles)
+    return CallSession(session.project, first, second, build_problems=tuple(problems), role=role, roles=roles)
 
 
 def _called(

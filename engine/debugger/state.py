@@ -8,7 +8,7 @@ from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.debugger.blob_view import Cell
 from ruyi.engine.debugger.breakpoints import Breakpoint, Hit
 from ruyi.engine.debugger.diagram import Diagram, Overlay
-from ruyi.engine.debugger.outcome import Outcome
+from ruyi.engine.debugger.outcome import Outcome, pause_at
 from ruyi.engine.debugger.session import Run, Session
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
@@ -109,6 +109,17 @@ class State:
         located = {(problem.message, problem.node) for problem in found if problem.path}
         kept = [problem for problem in found if problem.path or (problem.message, problem.node) not in located]
         return sorted(dict.fromkeys(kept), key=lambda problem: ("error", "warning", "note").index(problem.severity))
+
+    @property
+    def lasting(self) -> dict[str, object]:
+        """The fields that outlast a session, for `Store.update`."""
+        return {name: getattr(self, name) for name in ("theme", "overlay", "breakpoints", "watches")}
+
+    def paused_at(self, position: int | None) -> dict[str, object]:
+        """The fields that say where execution stands, for `Store.update`. None is the end."""
+        if self.session is None or self.outcome is None or position is None or position == len(self.layers):
+            return {"position": None, "paused": None}
+        return {"position": position, "paused": pause_at(self.session, self.outcome.run, position)}
 
     def layer_of(self, tensor: int) -> int | None:
         """The layer that computes the tensor; for a graph input, the first that reads it."""

@@ -24,17 +24,17 @@ def test_the_whole_job_on_the_sample_project(window, signs, tmp_path, monkeypatc
     assert not any(mark.level for mark in marks.values())
     assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
 
-    # Both interpreters step together.
+    # Both sides step together.
     press(window, "F10", "F10", "F10", "F7")
     state = bench.state
     assert (state.position, state.selected) == (2, 1)
     counterparts = state.comparison.pairing.reference_of
     done, ahead = state.layers[1].outputs[0], state.layers[2].outputs[0]
-    for side, tensors in (
-        (state.session.candidate, (done, ahead)),
-        (state.session.reference, map(counterparts.get, (done, ahead))),
+    for trace, tensors in (
+        (state.run.candidate, (done, ahead)),
+        (state.run.reference, map(counterparts.get, (done, ahead))),
     ):
-        assert [tensor in side.interpreter.trace for tensor in tensors] == [True, False]
+        assert [tensor in trace for tensor in tensors] == [True, False]
 
     # A click in the graph selects everywhere, without moving execution.
     view, blob, table = window.panel("graph").view, window.panel("blob"), window.panel("comparison").table

@@ -56,7 +56,9 @@ class BlobPanel(Panel):
         self._stack.addWidget(self.notice)
         self.readout = ElidedLabel(muted=True)
         self.name = ElidedLabel()
-        self.more = QToolButton(text="⋯", autoRaise=True, toolTip=tooltip(self.tr("Watch, edit, load or export")))
+        self.more = QToolButton(autoRaise=True)
+        self.more.setText("⋯")
+        self.more.setToolTip(tooltip(self.tr("Watch, edit, load or export")))
         self.more.setAccessibleName(self.tr("Watch, edit, load or export"))
         self.more.clicked.connect(self._show_menu)
         self.values.typed.connect(self._edit_cell)
@@ -184,7 +186,7 @@ class BlobPanel(Panel):
             # The channel is fixed, or the view would jump to whichever is worst after the edit.
             self._picked = Focus(self._tensor, cell[0], cell)
             self.bench.store.update(focus=self._picked)
-            self.bench.controller.edit_blob(self._tensor, lambda blob: edited(blob, index, operation, number))
+            self.bench.controller.runner.edit_blob(self._tensor, lambda blob: edited(blob, index, operation, number))
 
     def _choose_channel(self, channel: int | None) -> None:
         if self._tensor is not None:

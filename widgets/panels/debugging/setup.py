@@ -73,7 +73,7 @@ class DebugCommands(QObject):
 
     def _run_samples(self) -> None:
         if conditions(self._bench.state.breakpoints):
-            self._bench.controller.run_samples()
+            self._bench.controller.stepper.run_samples()
         else:
             self._ask_condition()
             self._bench.controller.noted.emit(self.tr("Add a condition first: a plain breakpoint stops every sample."))

@@ -29,7 +29,7 @@ class WatchesPanel(Panel):
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.entry.setCompleter(completer)
-        self.remove = QPushButton(self.tr("Remove"), enabled=False)
+        self.remove = QPushButton(self.tr("Remove"))
         columns = [
             Column(self.tr("Watch"), lambda row: row.watch),
             Column(self.tr("Shape"), lambda row: shape_text(row.shape) if row.shape else "", characters=12),

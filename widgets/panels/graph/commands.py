@@ -82,14 +82,14 @@ class GraphCommands(QObject):
                 bench.controller.seek(card.members[0])
             bench.store.select(card.members[0])
         else:
-            bench.controller.step_into()
+            bench.controller.stepper.step_into()
         bench.show_panel("graph")
 
     def _step_out(self) -> None:
         """Out of a subgraph; otherwise to the end of the scope or segment, which is collapsed."""
         bench, state = self._bench, self._bench.state
         if state.callers:
-            bench.controller.step_out()
+            bench.controller.stepper.step_out()
         elif (group := self._collapse()) and state.position is not None and state.position <= group.layers[-1]:
             bench.controller.seek(group.layers[-1] + 1)
 
@@ -106,7 +106,7 @@ class GraphCommands(QObject):
     def _expand(self) -> None:
         state = self._bench.state
         if state.diagram and (card := _group_card(state)):
-            self._bench.controller.collapse(state.diagram.collapsed - {card.group})
+            self._bench.controller.stepper.collapse(state.diagram.collapsed - {card.group})
 
     def _collapse_scopes(self) -> None:
         model = self._bench.state.model
@@ -120,7 +120,7 @@ class GraphCommands(QObject):
             self._show(frozenset(segments_of(model)))
 
     def _show(self, collapsed: frozenset[Group]) -> None:
-        self._bench.controller.collapse(collapsed)
+        self._bench.controller.stepper.collapse(collapsed)
         self._bench.show_panel("graph")
 
     def _trace(self, direction: Direction) -> None:

@@ -61,7 +61,7 @@ class Minimap(QWidget):
                 painter.fillRect(QRectF(self.width() - _INSET, row - 1.5, _INSET, 3), theme.color("error"))
             for layer, color in ((scene.selected, "accent"), (scene.next_layer, "marker")):
                 if layer is not None:
-                    row = transform.map(scene.box(layer).center()).y()
+                    row = round(transform.map(scene.box(layer).center()).y())
                     painter.fillRect(QRectF(1, row - 1.5, _INSET, 3), theme.color(color))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

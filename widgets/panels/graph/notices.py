@@ -29,9 +29,9 @@ class Notices(QWidget):
             row.setLayout(tool_row(icon, *line, stretch=line[0]))
             layout.addWidget(row)
             row.hide()
-        self.roles.activated.connect(lambda: bench.controller.show_subgraph(self.roles.currentData()))
-        self.step_out.clicked.connect(lambda: bench.controller.step_out())
-        self.discard.clicked.connect(bench.controller.discard_edits)
+        self.roles.activated.connect(lambda: bench.controller.stepper.show_subgraph(self.roles.currentData()))
+        self.step_out.clicked.connect(lambda: bench.controller.stepper.step_out())
+        self.discard.clicked.connect(bench.controller.runner.discard_edits)
 
     def follow(self) -> None:
         state, theme = self._bench.state, self._bench.theme

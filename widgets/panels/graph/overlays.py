@@ -125,7 +125,7 @@ def _size_text(size: float) -> str:
 
 def _segment_overlay(title: str, model: Model) -> Overlay:
     """Segments on the CPU have no colour, and neighbours on the device differ in theirs."""
-    marks, legend = {}, list[Mark]()
+    marks, legend = dict[int, Mark](), list[Mark]()
     for segment in segments_of(model):
         on_device = sum(mark.level > 0 for mark in legend)
         legend.append(Mark(0 if segment.name.startswith("CPU") else (0.45, 0.85)[on_device % 2], segment.name))
