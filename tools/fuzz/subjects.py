@@ -1,60 +1,60 @@
-"""Each reader, with sound files to start from. Those in the project are enough; the corpus adds variety."""
+"""Each reader, with sound files to start from. The corpus adds variety, and alone has the vendor's own files."""
 
 import os
 import shutil
 import struct
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from random import Random
 
-import numpy as np
-
-from ruyi.engine.analysis.pairing import pair_graphs
 from ruyi.engine.debugger.project_file import read_project
-from ruyi.engine.formats.caffe import read_caffe
-from ruyi.engine.formats.dumps import read_dump
-from ruyi.engine.formats.edgetpu import read_packages
-from ruyi.engine.formats.load import load_model
+from ruyi.engine.detection.decoder import load_decoder
+from ruyi.engine.formats.annotations import read_annotations
+from ruyi.engine.formats.caffe.binary import read_binaryproto
+from ruyi.engine.formats.labels import read_labels
 from ruyi.engine.formats.nnie.cfg import read_config
 from ruyi.engine.formats.nnie.dot import read_dot
+from ruyi.engine.formats.nnie.netmem import read_netmem
+from ruyi.engine.formats.nnie.sim_ini import read_sim_ini
 from ruyi.engine.formats.nnie.wk import read_wk
-from ruyi.engine.graph import Model
-from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.pipeline import check_model
-from ruyi.engine.mapper.target import load_target
+from ruyi.engine.simulator.group_file import read_group
 from ruyi.engine.support.errors import RuyiError
+from tools.fuzz import seeds, uses
 from tools.fuzz.mutations import damage_binary, damage_text
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = Path(os.environ.get("RUYI_CORPUS", ROOT.parent / "shared" / "corpus"))
 _LARGEST_SEED = 170_000
-_LARGEST_RUN = 2**22
 
 
 @dataclass(frozen=True)
 class Subject:
     read: Callable[[Path], object]
-    patterns: tuple[str, ...]
-    """In the project, or in the corpus where they begin with `corpus/`."""
+    patterns: str
+    """Split by spaces. They are in the project, unless they begin with `corpus/`, or `made/` for what `make` wrote."""
     damage: Callable[[bytes, Random], bytes] = damage_binary
     companions: str = ""
     """Files beside the seed that its reader needs too; `{stem}` is the seed's."""
+    make: Callable[[Path], None] = seeds.small_files
 
-    @cached_property
-    def seeds(self) -> list[Path]:
-        globs = (
-            CORPUS.glob(p.removeprefix("corpus/")) if p.startswith("corpus/") else ROOT.glob(p) for p in self.patterns
-        )
-        return [path for found in globs for path in sorted(found) if 0 < path.stat().st_size <= _LARGEST_SEED]
+    def seeds(self, scratch: Path, *, corpus: bool = True) -> list[Path]:
+        made = scratch / self.make.__name__
+        if "made/" in self.patterns and not made.exists():
+            made.mkdir(parents=True)
+            self.make(made)
+        found = []
+        for pattern in self.patterns.split():
+            first, _, rest = pattern.partition("/")
+            if corpus or first != "corpus":
+                found += sorted({"corpus": CORPUS, "made": made}.get(first, ROOT / first).glob(rest))
+        return [path for path in found if 0 < path.stat().st_size <= _LARGEST_SEED]
 
-    def write_case(self, number: int, folder: Path) -> Path:
-        """The same number always gives the same file."""
+    def write_case(self, number: int, seeds: Sequence[Path], folder: Path) -> Path:
+        """The same number and seeds always give the same file."""
         random = Random(number)
-        seed = random.choice(self.seeds)
+        seed = random.choice(seeds)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         for companion in seed.parent.glob(self.companions.format(stem=seed.stem)) if self.companions else ():
@@ -71,52 +71,48 @@ class Subject:
         return True
 
 
-def _use(model: Model) -> None:
-    """What `info`, `compare` and `run` do with a model that loaded. Kernels do not check bounds, so running matters."""
-    for target in ("tflite-int8", "hi3559a"):
-        with suppress(RuyiError):
-            check_model(model, load_target(target))
-    pair_graphs(model.graph, model.graph)
-    interpreter = Interpreter(model)
-    if sum(tensor.size for tensor in model.graph.tensors) <= _LARGEST_RUN:
-        interpreter.run(*(np.ones(tensor.source_shape, tensor.dtype) for tensor in model.inputs))
-
-
-def _model(path: Path) -> None:
-    _use(load_model(path))
-
-
-def _dump(path: Path) -> None:
-    for blob in read_dump(path.parent).trace.values():
-        np.asarray(blob.real)
-
-
 def _damage_under_checksum(data: bytes, random: Random) -> bytes:
     body = damage_binary(data[:-4], random)
     return body + struct.pack("<I", zlib.crc32(body))
 
 
+def _text(read: Callable[[Path], object], patterns: str, companions: str = "") -> Subject:
+    return Subject(read, patterns, damage_text, companions)
+
+
 SUBJECTS = {
-    "tflite": Subject(_model, ("tests/fixtures/*.tflite", "projects/*/*.tflite", "corpus/tflite/*.tflite")),
-    "prototxt": Subject(
-        _model,
-        ("tests/fixtures/caffe/*.prototxt", "corpus/caffe/l[s]*/*.prototxt", "corpus/caffe/mtcnn_det1/*.prototxt",
-         "corpus/caffe/topologies/*_zf.prototxt", "corpus/caffe/topologies/mobilenet_ssd.prototxt"),
-        damage_text,
+    "tflite": Subject(uses.use_model, "tests/fixtures/*.tflite projects/*/*.tflite corpus/tflite/*.tflite"),
+    "tflite-ops": Subject(uses.use_model, "made/*", make=seeds.one_op_tflite),
+    "onnx-nodes": Subject(uses.use_model, "made/*", make=seeds.one_node_onnx),
+    "onnx": Subject(uses.use_model, "corpus/onnx/*.onnx"),
+    "rwk": Subject(uses.use_model, "tests/fixtures/*.rwk", _damage_under_checksum),
+    "caffemodel": Subject(
+        uses.use_model, "tests/fixtures/caffe/*.caffemodel corpus/caffe/*/*.caffemodel", companions="{stem}.prototxt"
+    ),
+    "edgetpu": Subject(uses.use_edgetpu, "made/* corpus/edgetpu/*_edgetpu.tflite", make=seeds.edgetpu_package),
+    "wk": Subject(read_wk, "corpus/nnie/wk/*.wk"),
+    "prototxt": _text(
+        uses.use_model,
+        "tests/fixtures/caffe/*.prototxt corpus/caffe/l[s]*/*.prototxt corpus/caffe/mtcnn_det1/*.prototxt "
+        "corpus/caffe/topologies/*_zf.prototxt corpus/caffe/topologies/mobilenet_ssd.prototxt",
         "{stem}.caffemodel",
     ),
-    "caffemodel": Subject(
-        lambda path: Interpreter(read_caffe(path)),
-        ("tests/fixtures/caffe/*.caffemodel", "corpus/caffe/*/*.caffemodel"),
-        companions="{stem}.prototxt",
-    ),
-    "onnx": Subject(_model, ("corpus/onnx/*.onnx",)),
-    "rwk": Subject(_model, ("tests/fixtures/*.rwk",), _damage_under_checksum),
-    "wk": Subject(read_wk, ("corpus/nnie/wk/*.wk",)),
-    "edgetpu": Subject(lambda path: read_packages(load_model(path)), ("corpus/edgetpu/*_edgetpu.tflite",)),
-    "cfg": Subject(read_config, ("projects/*/*.cfg", "corpus/nnie/cfg/*.cfg"), damage_text),
-    "dot": Subject(read_dot, ("corpus/nnie/sfd_project/*.dot",), damage_text),
-    "project": Subject(read_project, ("tests/fixtures/project-v*/ruyi.toml", "projects/*/ruyi.toml"), damage_text),
-    "dump-index": Subject(_dump, ("tests/fixtures/dump*/index.json",), damage_text, "*.npy"),
-    "dump-values": Subject(_dump, ("corpus/nnie/sfd_project/mapper_quant/*_10_10_*linear.hex",), damage_text),
-}  # fmt: skip
+    "c-array": Subject(uses.use_model, "made/*.cc", damage_text, make=seeds.c_arrays),
+    "cfg": _text(read_config, "projects/*/*.cfg corpus/nnie/cfg/*.cfg"),
+    "project": _text(read_project, "tests/fixtures/project-v*/ruyi.toml projects/*/ruyi.toml"),
+    "annotations": _text(read_annotations, "made/coco.json made/voc.xml made/yolo.txt made/*_detResult.txt"),
+    "dump-index": _text(uses.use_dump, "tests/fixtures/dump*/index.json", "*.npy"),
+    "dump-values": _text(uses.use_values, "made/conv_* corpus/nnie/sfd_project/mapper_quant/*_10_10_*linear.hex"),
+    "decoder": _text(lambda path: load_decoder(path.name, folder=path.parent), "resources/decoders/*.toml"),
+    "modelgroup": _text(read_group, "made/*.modelgroup corpus/nnie/modelgroup/*.modelgroup"),
+    "dot": _text(read_dot, "corpus/nnie/sfd_project/*.dot"),
+    "labels": _text(read_labels, "made/labels-*"),
+    "classes": _text(uses.use_classes, "made/classes.csv"),
+    "list": _text(uses.use_samples, "made/list.txt", "?.png"),
+    "tables": _text(uses.use_table, "made/table.txt"),
+    "sim-ini": _text(read_sim_ini, "made/*.ini corpus/nnie/sim_ini/*.ini"),
+    "samples": Subject(uses.use_samples, "made/x.np? made/a.*"),
+    "binaryproto": Subject(read_binaryproto, "made/*.binaryproto"),
+    "netmem": Subject(read_netmem, "made/netmem_info.data"),
+}
+"""The readers of binary models come first."""

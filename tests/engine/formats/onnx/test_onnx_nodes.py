@@ -41,12 +41,17 @@ def case(op, *inputs, opset=17, outputs=1, **attrs):
     return pytest.param(op, inputs, opset, outputs, attrs, id=op)
 
 
-def check(tmp_path, op, inputs, opset=17, outputs=1, attrs=None):
+def write_case(path, op, inputs, opset, outputs, attrs):
+    """Returns the file and its inputs. The fuzzer starts from these models too."""
     names = ["" if given is None else f"in{slot}" for slot, given in enumerate(inputs)]
     feeds = {name: given.array for name, given in zip(names, inputs, strict=True) if isinstance(given, Fed)}
     constants = {name: given for name, given in zip(names, inputs, strict=True) if name and name not in feeds}
     only = node(op, ",".join(names), ",".join(f"out{slot}" for slot in range(outputs)), **attrs or {})
-    return assert_every_tensor_matches(write_model(tmp_path / "one.onnx", [only], feeds, constants, opset), feeds)
+    return write_model(path, [only], feeds, constants, opset), feeds
+
+
+def check(tmp_path, op, inputs, opset=17, outputs=1, attrs=None):
+    return assert_every_tensor_matches(*write_case(tmp_path / "one.onnx", op, inputs, opset, outputs, attrs))
 
 
 X, POSITIVE = fed(*MAP), Fed(np.abs(noise(*MAP)) + 0.1)

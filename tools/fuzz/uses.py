@@ -1,0 +1,94 @@
+"""What the commands go on to do with a file that was accepted. A damaged one must not break that either."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ruyi.engine.analysis.pairing import pair_graphs
+from ruyi.engine.formats.annotations.classes import read_classes
+from ruyi.engine.formats.dumps import read_dump
+from ruyi.engine.formats.edgetpu import Addresses, link, read_packages
+from ruyi.engine.formats.edgetpu.buffers import untile
+from ruyi.engine.formats.edgetpu.export import describe_executable
+from ruyi.engine.formats.inputs import open_samples
+from ruyi.engine.formats.inputs.samples import Sample
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.formats.nnie import tables
+from ruyi.engine.formats.nnie.values import count_values, read_values
+from ruyi.engine.graph import GraphBuilder, Model
+from ruyi.engine.graph.cost import graph_cost
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter.arena import tflm_plan
+from ruyi.engine.mapper.micro import check_micro
+from ruyi.engine.mapper.pipeline import check_model
+from ruyi.engine.mapper.target import Target, load_target
+from ruyi.engine.support.errors import RuyiError
+from tools.fuzz.seeds import INPUT_SHAPE
+
+_LARGEST_RUN = 2**22
+
+
+@cache
+def _targets() -> list[Target]:
+    return [load_target(name) for name in ("tflite-int8", "hi3559a", "edgetpu")]
+
+
+def use_model(path: Path) -> None:
+    """As `info`, `profile`, `compare` and `run` do. Kernels do not check bounds, so running matters."""
+    model = load_model(path)
+    for target in _targets():
+        with suppress(RuyiError):
+            check_model(model, target)
+    if model.format == "tflite":
+        with suppress(RuyiError):
+            check_micro(model)
+            tflm_plan(model)
+    graph_cost(model.graph)
+    pair_graphs(model.graph, model.graph)
+    interpreter = Interpreter(model)
+    if sum(tensor.size for tensor in model.graph.tensors) <= _LARGEST_RUN:
+        interpreter.run(*(np.ones(tensor.source_shape, tensor.dtype) for tensor in model.inputs))
+
+
+def use_edgetpu(path: Path) -> None:
+    for package in read_packages(load_model(path)):
+        for executable in package.executables:
+            buffers = {field.buffer: 2**40 for chunk in executable.chunks for field in chunk.fields}
+            describe_executable(executable, link(executable, Addresses.by_buffer(buffers)))
+            for layer in executable.outputs:
+                with suppress(RuyiError):
+                    untile(layer, bytes(min(layer.size_bytes, _LARGEST_RUN)))
+
+
+def use_dump(path: Path) -> None:
+    for blob in read_dump(path.parent).trace.values():
+        np.asarray(blob.real)
+
+
+def use_values(path: Path) -> None:
+    """The quick count stands in for the parser when a dump is opened, so they must agree."""
+    if (count := count_values(path)) != read_values(path).size:
+        raise AssertionError(f"the quick count is {count}, and the parser's is another")
+
+
+def use_samples(path: Path) -> None:
+    builder = GraphBuilder()
+    model = Model((builder.build([builder.input("x", INPUT_SHAPE)]),), "tflite")
+    for stimulus in open_samples(path, [model]).readable([], ""):
+        stimulus.inputs(model)
+
+
+def use_classes(path: Path) -> None:
+    read_classes(path, [Sample(name, path.with_name(name)) for name in ("a.png", "b.png")], ("stop", "yield"))
+
+
+def use_table(path: Path) -> None:
+    with suppress(RuyiError):
+        tables.read_channel_means(path, 10)
+    with suppress(RuyiError):
+        tables.read_sequences(path, 2, 5)
+    with suppress(RuyiError):
+        tables.read_tensor_list(path, (5,))
+    tables.read_boxes(path, 2)
