@@ -1,0 +1,98 @@
+"""Install Ruyi as a user would, then run every sample and open the window on it.
+
+    python -m tools.check_install          from a wheel built here
+    python -m tools.check_install --git    from this repository's last commit, by its URL
+
+The environment is new and outside the checkout. It gets the newest dependencies, and no test oracle.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+from tools.check_imports import ORACLES
+
+ROOT = Path(__file__).resolve().parent.parent
+_SOURCES = ("engine", "projects", "resources", "ruyi", "widgets")
+_SECONDS_FOR_A_STEP = 600
+_COPY_SAMPLE = """
+import sys
+from ruyi.engine.debugger.sample_projects import writable_sample
+print(writable_sample(sys.argv[1]))
+"""
+
+
+class Installation:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        venv.create(folder / "environment", with_pip=True)
+        self._programs = folder / "environment" / ("Scripts" if os.name == "nt" else "bin")
+        homes = {f"XDG_{kind.upper()}_HOME": str(folder / kind) for kind in ("cache", "config", "data", "state")}
+        self._variables = {**os.environ, **homes, "QT_QPA_PLATFORM": "offscreen", "PYTHONUTF8": "1"}
+        self._variables.pop("PYTHONPATH", None)
+
+    def run(self, program: str, *arguments: str | Path) -> str:
+        command = [str(word) for word in (self._programs / program, *arguments)]
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self._variables,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=_SECONDS_FOR_A_STEP,
+            check=False,
+        )
+        if done.returncode or "Traceback" in done.stderr:
+            sys.exit(f"{' '.join(command)} ended with {done.returncode}:\n{done.stdout}\n{done.stderr}")
+        return done.stdout.strip()
+
+    def build_wheel(self) -> Path:
+        """From a copy, since setuptools packs whatever an earlier build left in the checkout."""
+        source = self.folder / "source"
+        for name in _SOURCES:
+            shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("build", "__pycache__"))
+        for name in ("pyproject.toml", "README.md", "LICENSE"):
+            shutil.copyfile(ROOT / name, source / name)
+        self.run("python", "-m", "pip", "wheel", "--no-deps", "--wheel-dir", self.folder, source)
+        shutil.rmtree(source)
+        return next(self.folder.glob("*.whl"))
+
+    def check_no_oracle(self) -> None:
+        found = self.run("python", "-c", "import pkgutil; print(*(each.name for each in pkgutil.iter_modules()))")
+        if oracles := ORACLES.intersection(found.split()):
+            sys.exit(f"Ruyi's dependencies bring in test oracles: {', '.join(sorted(oracles))}")
+
+    def check_sample(self, name: str) -> None:
+        project = Path(self.run("python", "-c", _COPY_SAMPLE, name))
+        layers = json.loads(self.run("ruyi", "compare", project, "--json"))["layers"]
+        picture = self.folder / f"{name}.png"
+        self.run("ruyi", "open", project, "--screenshot", picture)
+        if not layers or not picture.is_file():
+            sys.exit(f"The sample {name} gave no comparison, or no picture of the window.")
+        if (project / "simulate.py").is_file():
+            self.run("python", project / "simulate.py")
+        print(f"{name}: {len(layers)} tensors compared, and the window opens.", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--git", action="store_true", help="install from the repository's URL")
+    from_git = parser.parse_args().git
+    with tempfile.TemporaryDirectory(prefix="ruyi 安装 ") as scratch:
+        installation = Installation(Path(scratch))
+        package = f"git+{ROOT.as_uri()}" if from_git else installation.build_wheel()
+        installation.run("python", "-m", "pip", "install", package)
+        installation.check_no_oracle()
+        print(f"Installed {installation.run('ruyi', '--version')}.", flush=True)
+        for project_file in sorted(ROOT.glob("projects/*/ruyi.toml")):
+            installation.check_sample(project_file.parent.name)
+
+
+if __name__ == "__main__":
+    main()
