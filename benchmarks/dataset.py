@@ -34,7 +34,10 @@ for path in sorted(pathlib.Path(sys.argv[3]).iterdir()):
 def measure_process(command: Sequence[str | Path]) -> tuple[float, float, float]:
     """Wall seconds, processor seconds and peak MiB. Linux only, for the memory."""
     start = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    # An installed package has its bytecode, as the peer does.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    words = [str(part) for part in command]
+    process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")

@@ -1,4 +1,4 @@
-from ruyi.app import main
+from ruyi.app import start
 
 if __name__ == "__main__":
-    main()
+    start()

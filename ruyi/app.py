@@ -1,8 +1,8 @@
 """The `ruyi` command."""
 
 import difflib
+import gc
 import importlib
-import importlib.util
 import io
 import os
 import sys
@@ -17,6 +17,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import printable
 
 BAD_INPUT = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 # Command -> its function, in the module of the same name under `ruyi/cli/`.
 COMMANDS = {
@@ -57,8 +58,7 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
     app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
     app.callback()(_root)
     for name in names:
-        if importlib.util.find_spec(f"ruyi.cli.{name}"):
-            app.command(name)(getattr(importlib.import_module(f"ruyi.cli.{name}"), COMMANDS[name]))
+        app.command(name)(getattr(importlib.import_module(f"ruyi.cli.{name}"), COMMANDS[name]))
     return app
 
 
@@ -73,6 +73,15 @@ def _with_command(arguments: list[str]) -> list[str]:
     ):
         raise RuyiError(f"there is no command or file '{arguments[0]}'", f"Did you mean `ruyi {close[0]}`?")
     return ["open", *arguments]
+
+
+def start() -> None:
+    """`main` as a whole process. Searching the libraries' long-lived objects for garbage would cost it a fifth."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

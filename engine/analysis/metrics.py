@@ -59,7 +59,9 @@ class Stats:
 
     @cached_property
     def _totals(self) -> Array:
-        return np.append(self.sums[:-1].sum(axis=1), self.sums[-1].max())
+        totals = self.sums.sum(axis=1)
+        totals[-1] = self.sums[-1].max()
+        return np.asarray(totals)
 
     @property
     def _energies(self) -> tuple[float, float, float]:

@@ -7,23 +7,35 @@ from ruyi.engine.kernels.compiled import compiled
 
 COUNT, REFERENCE, CANDIDATE, REFERENCE_SQUARED, CANDIDATE_SQUARED, ERROR_SQUARED, LARGEST_ERROR = range(7)
 ROWS = 7
+_LEAST_WIDTH = 64
 
 
 @compiled("void(const(float32[:, ::1]), const(float32[:, ::1]), float64[:, ::1])")
 def add_channel_sums(reference: Array, candidate: Array, sums: Array) -> None:
     """Both are positions x channels, and `sums` is ROWS x channels. NaN or infinity on a side skips the value."""
-    count, largest = sums[COUNT], sums[LARGEST_ERROR]
-    left, right = sums[REFERENCE], sums[CANDIDATE]
-    left_squared, right_squared, error_squared = sums[REFERENCE_SQUARED], sums[CANDIDATE_SQUARED], sums[ERROR_SQUARED]
-    for position in range(reference.shape[0]):
-        for channel in range(reference.shape[1]):
-            a, b = np.float64(reference[position, channel]), np.float64(candidate[position, channel])
+    # A short loop is not vectorized, so few channels are summed several positions abreast.
+    channels = reference.shape[1]
+    width = channels * -(-_LEAST_WIDTH // channels)
+    wide = np.zeros((ROWS, width))
+    count, largest = wide[COUNT], wide[LARGEST_ERROR]
+    left, right = wide[REFERENCE], wide[CANDIDATE]
+    left_squared, right_squared, error_squared = wide[REFERENCE_SQUARED], wide[CANDIDATE_SQUARED], wide[ERROR_SQUARED]
+    expected, actual = reference.reshape(reference.size), candidate.reshape(candidate.size)
+    for start in range(0, expected.size, width):
+        one, other = expected[start : start + width], actual[start : start + width]
+        for lane in range(one.size):
+            a, b = np.float64(one[lane]), np.float64(other[lane])
             finite = abs(a) + abs(b) < np.inf
             a, b = (a, b) if finite else (np.float64(0), np.float64(0))
-            count[channel] += 1.0 if finite else 0.0
-            left[channel] += a
-            right[channel] += b
-            left_squared[channel] += a * a
-            right_squared[channel] += b * b
-            error_squared[channel] += (a - b) * (a - b)
-            largest[channel] = max(largest[channel], abs(a - b))
+            count[lane] += 1.0 if finite else 0.0
+            left[lane] += a
+            right[lane] += b
+            left_squared[lane] += a * a
+            right_squared[lane] += b * b
+            error_squared[lane] += (a - b) * (a - b)
+            largest[lane] = max(largest[lane], abs(a - b))
+    for first in range(0, width, channels):
+        for channel in range(channels):
+            for row in range(LARGEST_ERROR):
+                sums[row, channel] += wide[row, first + channel]
+            sums[LARGEST_ERROR, channel] = max(sums[LARGEST_ERROR, channel], largest[first + channel])
