@@ -29,6 +29,7 @@ class _Contents:
     problems: tuple[Problem, ...]
     obstacle: RuyiError | None
     """Why it cannot run."""
+    dumped_sample: int | None
 
 
 def _drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
@@ -38,6 +39,7 @@ def _drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
 def _contents(session: Session, progress: Progress) -> _Contents:
     warm_up(progress)
     samples, labels, problems, obstacle = None, tuple[str, ...](), session.problems, None
+    dumped_sample = None
     try:
         labels = session.labels
     except RuyiError as error:
@@ -46,9 +48,10 @@ def _contents(session: Session, progress: Progress) -> _Contents:
         samples = session.samples
         for side in session.sides:
             side.require_runnable()
+        dumped_sample = session.dumped_sample
     except RuyiError as error:
         obstacle = error
-    return _Contents(samples, labels, problems, obstacle)
+    return _Contents(samples, labels, problems, obstacle, dumped_sample)
 
 
 class Controller(QObject):
@@ -63,10 +66,13 @@ class Controller(QObject):
         self._worker = worker
         self._ready = False
         self._openers: list[tuple[Callable[[Path], bool], Callable[[Path], None]]] = []
-        self.runner = runner = SampleRunner(store, worker, self)
+        self.open_together: Callable[[Sequence[Path]], bool] = lambda paths: False
+        """A panel may take several files that hold no model; it returns True if it did."""
+        runner = SampleRunner(store, worker, self)
         self.stepper = stepper = Stepper(store, worker, runner, self)
-        # What any panel may ask for. The debugging panels go to the two parts for the rest.
+        # What any panel may ask for. The debugging panels go to `stepper` for the rest.
         self.show_sample, self.compare_all = runner.show_sample, runner.compare_all
+        self.edit_blob, self.discard_edits = runner.edit_blob, runner.discard_edits
         self.step, self.step_back = stepper.step, stepper.step_back
         self.seek, self.run_to_selected = stepper.seek, stepper.run_to_selected
         stepper.noted.connect(self.noted)
@@ -78,6 +84,8 @@ class Controller(QObject):
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """A project, or loose files, which may join what is open."""
+        if len(paths) > 1 and self.open_together(paths):
+            return
         for accepts, open_path in self._openers if len(paths) == 1 else ():
             if accepts(paths[0]):
                 open_path(paths[0])
@@ -156,7 +164,8 @@ class Controller(QObject):
     def _prepare(self, session: Session, may_map: bool) -> None:
         def ready(contents: _Contents) -> None:
             self._ready = contents.obstacle is None
-            sample = self._store.state.sample if self._store.state.sample < len(contents.samples or ()) else 0
+            sample = self._store.state.sample if contents.dumped_sample is None else contents.dumped_sample
+            sample = sample if sample < len(contents.samples or ()) else 0
             problems = {**self._store.state.problems, "session": contents.problems}
             self._store.update(
                 samples=contents.samples,

@@ -41,6 +41,7 @@ class Stepper(QObject):
         """Go through the samples until one trips a condition. From such a stop, it goes on with the next sample."""
         state = self._store.state
         start = state.sample + 1 if state.hit and state.hit.breakpoint.kind != "always" else 0
+        start = start if start < len(state.samples or ()) else 0
 
         def done(search: Search) -> None:
             self._store.report("breakpoints", search.skipped)

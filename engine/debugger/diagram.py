@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruyi.engine.debugger.groups import Group, outermost
-from ruyi.engine.graph import Graph, Shape, Tensor
+from ruyi.engine.graph import Graph, Node, Shape, Tensor
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.layout import Layout, Net, lay_out
 from ruyi.engine.support.names import printable, short_labels
@@ -51,6 +51,8 @@ class Card:
     group: Group | None = None
     members: tuple[int, ...] = ()
     """The layers of a collapsed group that the card stands for. `layer` is the last of them."""
+    window: str = ""
+    """A pooling's size, and any stride or dilation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -264,7 +266,22 @@ def _layer_card(graph: Graph, layer: Layer) -> Card:
     if weights:
         lines.append("  ".join(f"⟨{shape_text(tensor.source_shape)}⟩" for tensor in weights[:3]))
         lines[-1] += f"  +{len(weights) - 3}" if len(weights) > 3 else f"  {weights[0].type_name}"
-    return Card(_one_line(op_title(graph, layer)), tuple(lines), op_family(layer.op), layer.index)
+    title, window = _one_line(op_title(graph, layer)), window_text(graph.nodes[layer.node])
+    return Card(title, tuple(lines), op_family(layer.op), layer.index, window=window)
+
+
+def window_text(node: Node) -> str:
+    """As in `max 3×3 s2`. A convolution's size is in its weights' shape."""
+    parts = []
+    if "filter_height" in node.attrs:
+        if node.source_op == "Pooling":  # Caffe has one word for both.
+            parts.append("max" if "MAX" in node.op else "avg")
+        parts.append(f"{node.attrs['filter_height']}×{node.attrs.get('filter_width')}")
+    for letter, names in (("s", ("stride_h", "stride_w")), ("d", ("dilation_h_factor", "dilation_w_factor"))):
+        steps = [str(node.attrs.get(name, 1)) for name in names]
+        if steps != ["1", "1"]:
+            parts.append(letter + "×".join(dict.fromkeys(steps)))
+    return " ".join(parts)
 
 
 def _one_line(text: str) -> str:
@@ -272,7 +289,7 @@ def _one_line(text: str) -> str:
 
 
 def _size(card: Card) -> tuple[float, float]:
-    title = len(card.title) * _CHARACTER_WIDTH * 1.1 + 24
+    title = len(card.title) * _CHARACTER_WIDTH * 1.1 + len(card.window) * _CHARACTER_WIDTH + 24
     if card.tensor is not None:
         return min(round(title + (len(card.lines[0]) + 2) * _CHARACTER_WIDTH), _WIDEST), HEADER_HEIGHT + 4
     lines = [len(line) * _CHARACTER_WIDTH + 20 for line in card.lines]

@@ -14,6 +14,7 @@ from ruyi.engine.support.names import short_labels
 _LARGEST_SHARE = 0.8
 """A scope with more of the layers than this is only the model's own name."""
 _DEEPEST = 12
+_MOST_RETURNS = 2
 # The last splits names such as `res2a_branch2b` and `conv2_1`, for formats without scopes.
 _SEPARATORS = ("/", r"\.", "[_-]")
 
@@ -34,7 +35,9 @@ def scopes_of(graph: Graph) -> tuple[Group, ...]:
     names = [layer.name.split(";")[0] for layer in layers_of(graph).layers]
     best: dict[tuple[int, ...], str] = {}
     for separator in _SEPARATORS:
-        scopes = _scopes(names, separator)
+        scopes = {
+            layers: name for layers, name in _scopes(names, separator).items() if not _is_scattered(graph, layers)
+        }
         if _covered(scopes) > 2 * _covered(best):
             best = scopes
     labels = short_labels(list(best.values()))
@@ -53,6 +56,19 @@ def _scopes(names: list[str], separator: str) -> dict[tuple[int, ...], str]:
         if name and 1 < len(layers) <= _LARGEST_SHARE * len(names):
             scopes.setdefault(tuple(layers), name)
     return scopes
+
+
+def _is_scattered(graph: Graph, members: tuple[int, ...]) -> bool:
+    """A path leaves it and comes back again and again, as with `tf.math`: that names a kind of op, not a block."""
+    layers, inside, returns = layers_of(graph), set(members), dict[int, int]()
+    for layer in layers.layers[members[0] : members[-1] + 1] if members[-1] - members[0] >= len(members) else ():
+        feeders = (layers.of_tensor[tensor].index for tensor in layer.inputs if tensor in layers.of_tensor)
+        counts = [returns[f] + (layer.index in inside and f not in inside) for f in feeders if f in returns]
+        if counts or layer.index in inside:
+            returns[layer.index] = max(counts, default=0)
+            if returns[layer.index] > _MOST_RETURNS:
+                return True
+    return False
 
 
 def _covered(scopes: Iterable[tuple[int, ...]]) -> int:

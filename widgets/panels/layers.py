@@ -1,5 +1,6 @@
 """The Layers panel: every layer in running order, with the overlay's value."""
 
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit
 
@@ -9,6 +10,7 @@ from ruyi.engine.graph.layers import Layer
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.overlays import LEVELS, SIGNS, decibels
 from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.graph.commands import LAYER_MENU
 from ruyi.widgets.panels.graph.scene import Dot, breakpoint_dots
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.workbench import Workbench
@@ -48,6 +50,8 @@ class LayersPanel(Panel):
         self.setFocusProxy(self.table)
         self.filter.textChanged.connect(lambda: self.refresh(frozenset({"session"})))
         self.table.chosen.connect(lambda layer: bench.store.select(layer.index))
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._show_menu)
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
@@ -68,9 +72,23 @@ class LayersPanel(Panel):
             self.table.set_rows(
                 [layers[i] for i in find_layers(state.model.graph, query)] if state.model and query else layers
             )
+        if changed & {"overlays", "overlay"}:
+            self._fit_values()
         if changed & {"session", "selected"}:
             self.table.select(lambda layer: layer.index == state.selected)
         self.table.viewport().update()
+
+    def _fit_values(self) -> None:
+        """The names get all the room that the overlay's values leave."""
+        overlay = self.bench.state.shown_overlay
+        longest = max((mark.text for mark in overlay.marks.values()), key=len, default="") if overlay else ""
+        room = self.table.viewport().width()
+        width = min(self.fontMetrics().horizontalAdvance(longest) + 12, max(room // 2, 100))
+        self.table.setColumnWidth(1, width)
+        self.table.setColumnWidth(0, room - self.table.columnWidth(1))
+
+    def _show_menu(self, place: QPoint) -> None:
+        self.bench.actions.context_menu(*LAYER_MENU).popup(self.table.viewport().mapToGlobal(place))
 
     def _is_pending(self, layer: Layer) -> bool:
         return self.bench.state.position is not None and layer.index >= self.bench.state.position

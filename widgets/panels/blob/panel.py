@@ -35,7 +35,7 @@ class BlobPanel(Panel):
         self.subject: Subject | None = None
         self._tensor: int | None = None
         self._picked: Focus | None = None
-        self.tensors = narrow_combo(self.tr("Tensor"), 22)
+        self.tensors = narrow_combo(self.tr("Tensor"), 18)
         self.channel = QSpinBox(minimum=-1, value=-1)
         self.channel.setSpecialValueText(self.tr("All channels"))
         self.channel.setKeyboardTracking(False)
@@ -62,7 +62,7 @@ class BlobPanel(Panel):
         self.more.setAccessibleName(self.tr("Watch, edit, load or export"))
         self.more.clicked.connect(self._show_menu)
         self.values.typed.connect(self._edit_cell)
-        self.body.addLayout(tool_row(self.name, self.tensors, self.channel, self.more, stretch=self.tensors))
+        self.body.addLayout(tool_row(self.name, self.tensors, self.channel, self.more, stretch=self.name))
         self.body.addWidget(self._stack, 1)
         self.body.addLayout(tool_row(self.readout, stretch=self.readout))
         self.setFocusProxy(self.tensors)
@@ -186,7 +186,7 @@ class BlobPanel(Panel):
             # The channel is fixed, or the view would jump to whichever is worst after the edit.
             self._picked = Focus(self._tensor, cell[0], cell)
             self.bench.store.update(focus=self._picked)
-            self.bench.controller.runner.edit_blob(self._tensor, lambda blob: edited(blob, index, operation, number))
+            self.bench.controller.edit_blob(self._tensor, lambda blob: edited(blob, index, operation, number))
 
     def _choose_channel(self, channel: int | None) -> None:
         if self._tensor is not None:

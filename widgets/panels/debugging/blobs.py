@@ -52,7 +52,7 @@ class BlobCommands(QObject):
             Command("blob.edit", self.tr("&Edit Blob…"), self._edit, "debug/blob", icon="pencil-outline",
                     enabled=can_edit),
             Command("blob.load", self.tr("Load Blob from &File…"), self._load, "debug/blob", enabled=can_edit),
-            Command("blob.discard", self.tr("&Discard Edits"), self._bench.controller.runner.discard_edits,
+            Command("blob.discard", self.tr("&Discard Edits"), self._bench.controller.discard_edits,
                     "debug/blob", enabled=lambda state: state.outcome and state.outcome.edits),
             Command("blob.export", self.tr("Export &Blob…"), partial(self._export, of_reference=False), "file/blob",
                     enabled=_has_value),
@@ -88,7 +88,7 @@ class BlobCommands(QObject):
 
     def _apply(self, asked_in: State, tensor: int, change: Callable[[Blob], Array]) -> None:
         if self._bench.state.session is asked_in.session:
-            self._bench.controller.runner.edit_blob(tensor, change)
+            self._bench.controller.edit_blob(tensor, change)
 
     def _load(self) -> None:
         state = self._bench.state

@@ -147,8 +147,8 @@ class DiffPanel(Panel):
             for status in ("added", "removed", "changed", "same")
             if counts[status]
         )
-        alike = self.tr("no difference in layers, attributes, scales or weights")
-        self.summary.setText(f"{old_name} → {new_name}: {alike if counts['same'] == len(rows) else tally}")
+        alike = self.tr("No difference in layers, attributes, scales or weights")
+        self.summary.setText(f"{alike if counts['same'] == len(rows) else tally}  ·  {old_name} → {new_name}")
         self._list()
 
     def _list(self) -> None:

@@ -16,6 +16,18 @@ from ruyi.widgets.panels.graph.export import export_graph
 from ruyi.widgets.panels.graph.view import GraphView
 from ruyi.widgets.workbench import Workbench
 
+LAYER_MENU = (
+    "debug/layer",
+    "debug/whatif",
+    "debug/breakpoint",
+    "debug/blob",
+    "view/group",
+    "view/trace",
+    "file/blob",
+    "edit/layer",
+)
+"""The menu groups that a right click on a layer offers."""
+
 
 def _group_card(state: State) -> Card | None:
     """The selected layer's card, if that is a collapsed group."""

@@ -1,4 +1,4 @@
-"""Lines above the graph: which subgraph this is, why execution stopped, and which blobs were edited."""
+"""Lines above the graph: which subgraph this is, why execution stopped, what was edited or stands in."""
 
 from PySide6.QtWidgets import QComboBox, QPushButton, QVBoxLayout, QWidget
 
@@ -14,16 +14,16 @@ class Notices(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
-        self.path, self.stop, self.edits = ElidedLabel(), ElidedLabel(), ElidedLabel()
+        self.path, self.stop, self.edits, self.stand_in = (ElidedLabel() for _ in range(4))
         self.roles = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.roles.setAccessibleName(self.tr("Subgraph"))
         self.step_out, self.discard = QPushButton(self.tr("Step Out")), QPushButton(self.tr("Discard Edits"))
-        self._icons = [plain_label() for _ in range(3)]
+        self._icons = [plain_label() for _ in range(4)]
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         self._rows: list[QWidget] = []
-        lines = ((self.path, self.roles, self.step_out), (self.stop,), (self.edits, self.discard))
+        lines = ((self.path, self.roles, self.step_out), (self.stop,), (self.edits, self.discard), (self.stand_in,))
         for icon, line in zip(self._icons, lines, strict=True):
             self._rows.append(row := QWidget())
             row.setLayout(tool_row(icon, *line, stretch=line[0]))
@@ -31,7 +31,7 @@ class Notices(QWidget):
             row.hide()
         self.roles.activated.connect(lambda: bench.controller.stepper.show_subgraph(self.roles.currentData()))
         self.step_out.clicked.connect(lambda: bench.controller.stepper.step_out())
-        self.discard.clicked.connect(bench.controller.runner.discard_edits)
+        self.discard.clicked.connect(bench.controller.discard_edits)
 
     def follow(self) -> None:
         state, theme = self._bench.state, self._bench.theme
@@ -41,10 +41,14 @@ class Notices(QWidget):
             [watch_name(state.outcome.shown.graph, tensor) for tensor in state.outcome.edits] if state.outcome else []
         )
         self.edits.setText(self.tr("Running on edited values of {0}.").format(", ".join(names)) if names else "")
+        stands_in = state.model and any(problem.cause == "stand-in" for problem in state.model.problems)
+        borrowed = self.tr("The twin's layers stand in for the compiled op: these are not the device's values.")
+        self.stand_in.setText(borrowed if stands_in else "")
         looks = (
             (self.path, "file-tree", "accent"),
             (self.stop, "pause-circle", "error"),
             (self.edits, "pencil", "accent"),
+            (self.stand_in, "information-outline", "accent"),
         )
         for row, icon, (label, name, color) in zip(self._rows, self._icons, looks, strict=True):
             row.setVisible(bool(label.text()))

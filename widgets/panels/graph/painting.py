@@ -1,5 +1,6 @@
 """Drawing a diagram. Only what is on screen is touched, and from afar whole arrays go to Qt in one call."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,8 +15,10 @@ from ruyi.widgets.panels.graph.scene import Dot, Scene
 from ruyi.widgets.text import translate
 
 TEXT_ZOOM = 0.4
-"""Below this, text cannot be read and cards become plain blocks."""
+"""Below this, text cannot be read and cards become blocks."""
 
+_TITLE_ZOOM = 0.18
+_MOST_TITLES = 250
 _RADIUS = 5.0
 _PADDING = 9.0
 _LEVELS = 8
@@ -39,6 +42,8 @@ def paint_scene(painter: QPainter, scene: Scene, visible: QRectF, zoom: float) -
             painter.fillRect(visible, scene.theme.color("canvas", _UNTRACED_VEIL))
             lit = segments[scene.selected_segments[segments]]
             paint_blocks(painter, scene, cards[scene.traced[cards]], lit, (zoom, zoom), "accent")
+        if zoom >= _TITLE_ZOOM and len(cards) <= _MOST_TITLES:
+            _paint_titles(painter, scene, cards if scene.traced is None else cards[scene.traced[cards]], zoom)
     else:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         _paint_edges(painter, scene, segments)
@@ -69,6 +74,25 @@ def paint_blocks(
     for step in np.unique(steps[steps > 0]).tolist() if scene.overlay else ():
         painter.setBrush(theme.ramp_color(scene.overlay.ramp if scene.overlay else "", step / _LEVELS))
         _draw_all(painter.drawRects, QRectF, _at_least(boxes[steps == step], 3, zoom))
+
+
+def _paint_titles(painter: QPainter, scene: Scene, cards: NDArray[np.intp], zoom: float) -> None:
+    """Only the op, at one size on screen, so that a wide view still says what is what."""
+    theme, transform, font = scene.theme, painter.transform(), _font(painter, 10 if zoom > 0.26 else 9)
+    metrics = QFontMetricsF(font)
+    painter.save()
+    painter.resetTransform()
+    painter.setFont(font)
+    for index in cards.tolist():
+        card, level = scene.diagram.cards[index], math.ceil(scene.levels[index] * _LEVELS) / _LEVELS
+        if card.tensor is None:
+            box = transform.mapRect(QRectF(*scene.diagram.layout.boxes[index]))
+            heat = theme.ramp_color(scene.overlay.ramp, level) if scene.overlay and level else None
+            title = card.title if card.group else card.title.partition(" + ")[0].removesuffix("_2D").lower()
+            painter.setPen(theme.ink_on(heat) if heat else theme.color("text"))
+            shown = metrics.elidedText(title, Qt.TextElideMode.ElideRight, box.width() - 2)
+            painter.drawText(box.adjusted(0, -4, 0, 4), Qt.AlignmentFlag.AlignCenter, shown)
+    painter.restore()
 
 
 def _edges(rect: QRectF) -> tuple[float, float, float, float]:
@@ -185,7 +209,12 @@ class _CardPainter:
         painter.setPen(QPen(heat, 2) if heat else QPen(theme.color("edge", 0.7), 1))
         painter.drawRoundedRect(box, _RADIUS, _RADIUS)
         title = f"▸ {card.title}" if card.group else card.title
-        self._text(header.adjusted(_PADDING + 2, 0, -_PADDING, 0), title, self._title, "text")
+        header.adjust(_PADDING + 2, 0, -_PADDING, 0)
+        if card.window:
+            width = QFontMetricsF(self._detail).horizontalAdvance(card.window) + 1
+            self._text(header.adjusted(header.width() - width, 0, 0, 0), card.window, self._detail, "text")
+            header.adjust(0, 0, -width - 4, 0)
+        self._text(header, title, self._title, "text")
         line = QRectF(box.left() + _PADDING, header.bottom() + 3, box.width() - 2 * _PADDING, LINE_HEIGHT)
         for number, text in enumerate((card.lines[0], layer_count(card)) if card.group else card.lines):
             if mark and mark.text and number == len(card.lines) - 1:

@@ -12,7 +12,7 @@ from ruyi.widgets.controls import tool_row
 from ruyi.widgets.legend import Legend
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.setup import toggle_breakpoint
-from ruyi.widgets.panels.graph.commands import GraphCommands
+from ruyi.widgets.panels.graph.commands import LAYER_MENU, GraphCommands
 from ruyi.widgets.panels.graph.minimap import Minimap
 from ruyi.widgets.panels.graph.notices import Notices
 from ruyi.widgets.panels.graph.overlays import OverlayMaker
@@ -142,9 +142,7 @@ class GraphPanel(Panel):
         self.bench.store.select(layer, None if tensor is None else Focus(tensor))
 
     def _show_menu(self, place: QPoint) -> None:
-        self.bench.actions.context_menu(
-            "debug/layer", "debug/breakpoint", "debug/blob", "view/group", "view/trace", "file/blob", "edit/layer"
-        ).popup(place)
+        self.bench.actions.context_menu(*LAYER_MENU).popup(place)
 
     def _focus_search(self) -> None:
         self.bench.show_panel("graph")

@@ -64,17 +64,18 @@ class Scene:
 
     @cached_property
     def selected_segments(self) -> NDArray[np.bool_]:
+        """The edges between traced cards, or else those of the selected card."""
         diagram, layout = self.diagram, self.diagram.layout
         nets, sources, targets = diagram.links.T
-        # One more than there are cards, for the segments that arrive at none.
-        chosen = np.ones(len(diagram.cards) + 1, bool)
-        if self.traced is not None:
-            chosen[:-1] = self.traced
-            return np.asarray(np.isin(layout.nets, nets[chosen[sources] & chosen[targets]]) & chosen[layout.arrivals])
-        card = -2 if self.selected is None else diagram.card_of(self.selected)
-        chosen[:-1] = np.arange(len(diagram.cards)) == card
-        arriving = np.isin(layout.nets, nets[targets == card]) & chosen[layout.arrivals]
-        return np.asarray(arriving | (diagram.net_sources[layout.nets] == card))
+        card = -1 if self.selected is None else diagram.card_of(self.selected)
+        traced = self.traced
+        lit = (sources == card) | (targets == card) if traced is None else traced[sources] & traced[targets]
+        # A net's lane is shared by all its readers, so it is lit only as far down as the last lit one.
+        ends = np.full(len(diagram.nets), -np.inf)
+        np.maximum.at(ends, nets[lit], layout.boxes[targets[lit], 1])
+        count = len(diagram.cards)
+        arrives = np.isin(layout.nets * count + layout.arrivals, nets[lit] * count + targets[lit])
+        return np.where(layout.arrivals < 0, layout.segments[:, 3] < ends[layout.nets], arrives)
 
     def box(self, layer: int) -> QRectF:
         return QRectF(*self.diagram.layout.boxes[self.diagram.card_of(layer)])
