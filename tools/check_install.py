@@ -76,7 +76,7 @@ class Installation:
         if not layers or not picture.is_file():
             sys.exit(f"The sample {name} gave no comparison, or no picture of the window.")
         if (project / "simulate.py").is_file():
-            self.run("python", project / "simulate.py")
+            self.run("python", project / "simulate.py", next(project.rglob("*.rwk")))
         print(f"{name}: {len(layers)} tensors compared, and the window opens.", flush=True)
 
 
