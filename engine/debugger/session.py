@@ -99,6 +99,10 @@ class Session:
             return self._board
         raise self._board or RuyiError("there are no dumps from a board", "Name their folder.", self.project.file)
 
+    def against_board(self) -> "Session":
+        """The simulation as the reference, and the board as the candidate."""
+        return Session(replace(self.project, board=None), self.sides[-1], self.require_board())
+
     @cached_property
     def _board(self) -> Side | RuyiError | None:
         try:
@@ -111,6 +115,13 @@ class Session:
         """The index of the sample that the board was given."""
         dump = self.board.dump if self.board else None
         return dumped_sample(dump, self.sides[-1], self.samples) if dump is not None and self.samples else 0
+
+    @cached_property
+    def dumped_sample(self) -> int | None:
+        """Where a side is a dump, the index of the sample that it was made from."""
+        dump = next((side.dump for side in self.sides if side.dump is not None), None)
+        running = next((side for side in self.sides if side.dump is None), self.reference)
+        return None if dump is None else dumped_sample(dump, running, self.samples) if self.samples else 0
 
     @cached_property
     def samples(self) -> SampleSet | None:
@@ -206,12 +217,13 @@ class Session:
         if self.candidate is None or self.comparator is None:
             hint = "Name the quantized model too."
             raise RuyiError("there is nothing to compare it with", hint, self.reference.model.path)
-        if all(side.dump is None for side in self.sides):
+        if (dumped := self.dumped_sample) is None:
             job = CompareJob(self.reference, self.candidate, self.comparator)
             total = compare_samples(job, self.runnable_samples(), progress)
-        elif (total := self.run(-1).comparison) and self.samples is not None and len(self.samples) > 1:
-            message = f"a dump holds one sample, so only the last of the {len(self.samples)} inputs is compared"
-            total = replace(total, problems=(*total.problems, Problem("warning", message, "Give just that input.")))
+        elif (total := self.run(dumped).comparison) and self.samples is not None and len(self.samples) > 1:
+            nearest = f"{self.samples.samples[dumped].name}, the nearest of the {len(self.samples)} inputs"
+            message = f"a dump holds one sample, so only {nearest}, is compared"
+            total = replace(total, problems=(*total.problems, Problem("note", message)))
         if total is None or not total.layers:
             names = " and ".join(side.model.name for side in self.sides)
             hint = "Give a model and its quantized form, or dumps of it."

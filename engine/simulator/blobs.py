@@ -1,6 +1,7 @@
 """Blobs as the SDK lays them out: rows of bytes or of 20.12 values, each padded to the stride."""
 
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,6 +47,8 @@ class Blob(Memory):
         cached: bool = True,
     ) -> None:
         require_parameter(type in BLOB_TYPES, f"there is no blob type {type!r}", f"Use {', '.join(BLOB_TYPES)}.")
+        sizes = (count, channels or 0, height, width, stride or 0, *steps)
+        require_parameter(all(isinstance(size, Integral) for size in sizes), "a blob's sizes are whole numbers")
         self.type, self.steps = type, tuple(steps)
         self.count = len(self.steps) if type == "SEQ_S32" else count
         self.channels = (3 if type.startswith("YVU") else 1) if channels is None else channels

@@ -129,6 +129,8 @@ def _layer(schedule: Schedule, segment: Cut, layer: Layer, chip: Chip) -> Estima
         slow = not {layer.op, main.source_op}.isdisjoint(figures["slow_ops"])
         values = max(sum(graph.tensors[tensor].size for tensor in side) for side in (layer.inputs, layer.outputs))
         computing, starts = math.ceil(values / figures["slow_values_per_cycle" if slow else "values_per_cycle"]), 1
+        if main.op in {"ROI_POOL", "PSROI_POOL"}:
+            computing += math.prod(graph.tensors[main.outputs[0]].shape[:-1]) * figures["roi_bin_cycles"]
     traffic = cost.parameters * width + sum(map(schedule.blob_bytes, (*layer.inputs, *layer.outputs)))
     moving = math.ceil(traffic * chip.cycles_per_second / chip.bytes_per_second)
     cycles = max(computing, moving) + starts * figures["layer_cycles"]

@@ -75,6 +75,8 @@ class Device:
     def load_model(self, package: str | os.PathLike[str] | Model, plugins: Plugins | None = None) -> LoadedModel:
         """`plugins` compute CPU layers, by name or by type: each is a function, or a Python, C or library file."""
         self._require_open()
+        if not isinstance(package, str | os.PathLike | Model):
+            raise DeviceError(ErrorCode.NULL_PTR, f"{type(package).__name__} is no package", "Give a .rwk's path.")
         model = package if isinstance(package, Model) else _read(Path(package))
         made_for, own = deployment_of(model).nnie_version, self._target.settings["nnie_version"]
         if made_for != own:

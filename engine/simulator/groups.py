@@ -192,6 +192,7 @@ class Runtime:
         group = ModelGroup(self, read_group(Path(path)), models, connectors or {})
         with self._changed:
             self._groups.append(group)
+            self._require_loaded(group)
         return group
 
     def unload_group(self, group: ModelGroup) -> None:

@@ -1,5 +1,7 @@
 """The board's memory: what the program sees through its cache, and what the engine sees in DDR."""
 
+from numbers import Integral
+
 import numpy as np
 
 from ruyi.engine.graph import Array
@@ -12,7 +14,7 @@ class Memory:
     """A block of `size` bytes. The engine sees writes to cached memory only after `flush`."""
 
     def __init__(self, size: int, *, cached: bool = True) -> None:
-        require_parameter(size > 0, f"a buffer cannot have {size} bytes")
+        require_parameter(isinstance(size, Integral) and size > 0, f"a buffer cannot have {size} bytes")
         if size > _LARGEST:
             raise DeviceError(ErrorCode.NOMEM, f"{size:,} bytes are more than the engine addresses")
         self.size = size

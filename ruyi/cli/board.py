@@ -7,7 +7,6 @@ from typing import Any
 from ruyi.cli import output
 from ruyi.engine.analysis.table import BOARD_COLUMNS, board_record
 from ruyi.engine.analysis.three_way import ThreeWay
-from ruyi.engine.debugger.session import Session
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,10 @@ class BoardReport:
         }
 
     def print(self) -> None:
-        result, columns = self.result, BOARD_COLUMNS.values()
-        output.say(f"\nFloat, simulation and board{f' on {result.sample}' if result.sample else ''}, as SQNR", "bold")
+        result = self.result
+        columns = [c for c in BOARD_COLUMNS.values() if any(c.value(row) is not None for row in result.layers)]
+        sides = "Float, simulation" if any(row.quantization for row in result.layers) else "Simulation"
+        output.say(f"\n{sides} and board{f' on {result.sample}' if result.sample else ''}, as SQNR in dB", "bold")
         rows = [[row.label, row.op, row.cause, *(column.text(row) for column in columns)] for row in result.layers]
         styles = [output.STYLES[row.level] for row in result.layers]
         output.print_table(["Layer", "Op", "Cause", *(c.title for c in columns)], rows, text_columns=3, styles=styles)
@@ -48,8 +49,3 @@ class BoardReport:
         ]
         text = f"{len(below)} of the board's layers are below a cosine of {lowest:g} to the simulation"
         return f"{text}; the first is {below[0]}." if below else ""
-
-
-def board_report(session: Session) -> BoardReport:
-    """For a session whose project has a `board`, after any mapping."""
-    return BoardReport(session.compare_board())

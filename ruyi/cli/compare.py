@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ruyi.cli import options, output
+from ruyi.cli.board import BoardReport
 from ruyi.engine.analysis.comparison import Comparison, LayerComparison
 from ruyi.engine.analysis.table import COLUMNS, layer_record
 from ruyi.engine.debugger.session import Session
@@ -21,6 +22,9 @@ def compare(
     reference: Annotated[Path, typer.Argument(help="The float model, a dump folder, or a project folder.")],
     candidate: Annotated[Path | None, typer.Argument(help="The quantized model, or a dump folder.")] = None,
     inputs: options.Inputs = None,
+    board: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A board's dumps, to hold against both float and simulation.")
+    ] = None,
     fail_below: Annotated[
         float | None, typer.Option(metavar="COSINE", help="Exit with 1 if any layer's cosine is lower.")
     ] = None,
@@ -39,7 +43,7 @@ def compare(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Compare two models layer by layer, or one model under two profiles."""
+    """Compare two models layer by layer, one model under two profiles, or either with a board's dumps."""
     project = options.project_from(
         reference,
         candidate,
@@ -48,6 +52,7 @@ def compare(
         input_shapes=input_shapes,
         profile=profile,
         weights=weights,
+        board=board,
         scheduler=scheduler,
         reference_profile=reference_profile,
         candidate_profile=candidate_profile,
@@ -58,12 +63,16 @@ def compare(
         reporting.check_report_name(report)
     session = Session.open(project)
     if session.candidate is None and not session.needs_mapping:
-        if project.reference_profile == project.candidate_profile:
+        if project.reference_profile != project.candidate_profile:
+            session = replace(session, candidate=replace(session.reference, profile=project.candidate_profile))
+        elif project.board is None:
             hint = "Name the quantized model too, or give --reference-profile and --candidate-profile."
             raise RuyiError("there is nothing to compare it with", hint, reference)
-        session = replace(session, candidate=replace(session.reference, profile=project.candidate_profile))
     with output.working() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
+        on_board = BoardReport(session.compare_board()) if project.board else None
+        is_pair = session.candidate is not None
+        session = session if is_pair else session.against_board()
         comparison = session.compare_all(progress)
         if report is not None:
             reporting.write_report(report, session, comparison, progress)
@@ -88,12 +97,18 @@ def compare(
                 ],
                 "related": comparison.pairing.related,
                 "first_departure": departure.name if departure else None,
+                **({"board": on_board.record} if on_board else {}),
                 "problems": [output.problem_record(problem) for problem in problems],
             }
         )
     else:
-        _print(comparison)
-    if fail_below is not None and (missed := _missed(comparison, fail_below)):
+        if is_pair:
+            _print(comparison)
+        if on_board:
+            on_board.print()
+    if fail_below is None:
+        return
+    if missed := _missed(comparison, fail_below) or (on_board.missed(fail_below) if on_board else ""):
         output.tell(missed, "bold red")
         raise typer.Exit(output.THRESHOLD_MISSED)
 
@@ -128,9 +143,8 @@ def _print(comparison: Comparison) -> None:
         output.say("These models are unrelated: their weights differ.", output.STYLES["warning"])
     elif departure := comparison.first_departure:
         verdict = departure.verdict
-        output.say(
-            f"First departure at {departure.label} ({departure.op}): {verdict.reason}.", output.STYLES[verdict.level]
-        )
+        place = f"{departure.label} ({departure.op})" if departure.op else departure.label
+        output.say(f"First departure at {place}: {verdict.reason}.", output.STYLES[verdict.level])
     else:
         output.say("No layer departs from the reference.")
 

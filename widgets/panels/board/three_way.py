@@ -1,7 +1,5 @@
 """The Board panel: each dumped layer against the simulation and the float model."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QPushButton
@@ -23,8 +21,7 @@ _OVERLAY = "board"
 
 
 def _board_as_candidate(session: Session, progress: Progress) -> Session:
-    sides = {"reference": session.sides[-1], "candidate": session.require_board()}
-    return Session(replace(session.project, board=None), **sides)
+    return session.against_board()
 
 
 class BoardPanel(Panel):

@@ -1,0 +1,132 @@
+"""A compiled plugin in a process of its own, so that its crash or its endless loop is only an error.
+
+Requests and answers are pickles on the child's standard input and output.
+"""
+
+import ctypes
+import faulthandler
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import time
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.graph import Array, Node, Shape
+from ruyi.engine.simulator.native import NativePlugin, PluginFailure
+from ruyi.engine.support.errors import RuyiError
+
+LONGEST_CALL_SECONDS = 60.0
+
+_Child = subprocess.Popen[bytes]
+
+
+def describe_ending(code: int) -> str:
+    """Why a process ended, from a signal's number or a Windows status."""
+    return (signal.strsignal(code) if 0 < code < signal.NSIG else None) or f"{code & 0xFFFFFFFF:#x}"
+
+
+class PluginProcess:
+    """Each thread that is calling gets a child. They end with this object."""
+
+    def __init__(self, library: Path, source: Path) -> None:
+        """`source` is the file that messages name."""
+        self._files = library.absolute(), source
+        self._idle: list[_Child] = []
+        weakref.finalize(self, _end_all, self._idle)
+        try:
+            self._ask(None)
+        except PluginFailure as error:
+            raise RuyiError(f"it cannot be loaded: {error}", "Correct the plugin.", source) from None
+
+    def bound(self, node: Node, shapes: Sequence[Shape]) -> Callable[..., list[Array]]:
+        """The plugin as a function of one layer's inputs. `shapes` are those of its outputs."""
+        node = replace(node, attrs=dict(node.attrs))
+        return lambda *inputs: self._ask((node, shapes, inputs))
+
+    def _ask(self, call: object) -> Any:
+        try:
+            child = self._idle.pop()
+        except IndexError:
+            child = _start()
+        assert child.stdin and child.stdout
+        started = time.monotonic()
+        try:
+            pickle.dump((self._files, LONGEST_CALL_SECONDS, call), child.stdin)
+            child.stdin.flush()
+            answer = pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            code = _end(child)
+            if time.monotonic() - started >= LONGEST_CALL_SECONDS:
+                raise PluginFailure(f"it did not return within {LONGEST_CALL_SECONDS:g} s") from None
+            if 0 <= code < 256:
+                raise PluginFailure(f"it ended its process with exit code {code}") from None
+            raise PluginFailure(f"it crashed ({describe_ending(abs(code))})") from None
+        except BaseException:
+            child.kill()
+            _end(child)
+            raise
+        self._idle.append(child)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+
+def _start() -> _Child:
+    # -P: a file in the working folder must not stand in for a module.
+    command = [sys.executable, "-P", "-m", __name__]
+    no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=no_console)
+
+
+def _end(child: _Child) -> int:
+    for pipe in (child.stdin, child.stdout):
+        with suppress(OSError):
+            if pipe:
+                pipe.close()
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(2)
+    child.kill()
+    return child.wait()
+
+
+def _end_all(children: list[_Child]) -> None:
+    while children:
+        children[-1].kill()  # It is idle, and whoever dropped the plugin should not wait for Python to wind down.
+        _end(children.pop())
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # What the plugin prints goes to standard error, and it has nothing to read.
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(2 if sys.stderr else nothing, 1)
+    plugin = None
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            files, seconds, call = pickle.load(requests)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nothing)
+            answer: object = None
+            try:
+                plugin = plugin or NativePlugin(*files)
+                if call is not None:
+                    node, shapes, inputs = call
+                    answer = plugin.bound(node, shapes)(*inputs)
+            except (RuyiError, PluginFailure) as error:
+                answer = error
+            faulthandler.cancel_dump_traceback_later()
+            ctypes.CDLL("msvcrt" if sys.platform == "win32" else None).fflush(None)
+            pickle.dump(answer, answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    _serve()
