@@ -10,10 +10,11 @@ from ruyi.engine.debugger.board import dumped_sample
 from ruyi.engine.debugger.building import Build
 from ruyi.engine.debugger.comparing import CompareJob, compare_samples
 from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.project_decoder import decoder_of, with_detector_input
 from ruyi.engine.debugger.project_plugins import load_plugins
 from ruyi.engine.debugger.side import Side
 from ruyi.engine.detection.boxes import Detection
-from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
+from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
 from ruyi.engine.formats.labels import embedded_labels, read_labels
 from ruyi.engine.formats.load import load_model
@@ -159,8 +160,7 @@ class Session:
     @cached_property
     def decoder(self) -> Decoder | None:
         """None for a model that is not known to be a detector."""
-        name = self.project.decoder or recognise_decoder(self.reference.model.graph)
-        return load_decoder(name, self.project.decoder_settings, self.project.folder) if name else None
+        return decoder_of(self.project, self.reference.model)
 
     @property
     def needs_mapping(self) -> bool:
@@ -255,6 +255,7 @@ class Session:
             from ruyi.engine.mapper.nnie.configured import open_config
 
             samples = replace(samples, preprocessing=open_config(self.project.config).preprocessing)
+        samples = with_detector_input(samples, self.project, self.reference.model)
         return replace(samples, scheduler=self.project.scheduler)
 
     def _dumped_input(self) -> Stimulus | None:

@@ -18,7 +18,8 @@ from ruyi.engine.ops.context import Kernel, OpContext, OpError
 from ruyi.engine.ops.custom import prepare_custom
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver, Registration
 from ruyi.engine.simulator.compiler import SOURCE_SUFFIXES, build_plugin, library_path
-from ruyi.engine.simulator.native import LIBRARY_SUFFIXES, NativePlugin
+from ruyi.engine.simulator.native import LIBRARY_SUFFIXES
+from ruyi.engine.simulator.plugin_process import PluginProcess
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text
 
@@ -81,7 +82,7 @@ class _Loaded:
 
     def prepare(self, context: OpContext) -> Kernel:
         code = self._code
-        if isinstance(code, NativePlugin):
+        if isinstance(code, PluginProcess):
             code = code.bound(context.node, [tensor.source_shape for tensor in context.outputs])
         kernel = prepare_custom(code, context)
 
@@ -112,12 +113,12 @@ def _line_in(path: Path | None, error: BaseException | None) -> int | None:
     return next((frame.lineno for frame in reversed(frames) if frame.filename == str(path)), None)
 
 
-def _load(key: str, path: Path, build_folder: Path | None) -> Callable[..., Any] | NativePlugin:
+def _load(key: str, path: Path, build_folder: Path | None) -> Callable[..., Any] | PluginProcess:
     suffix = path.suffix.lower()
     if suffix == ".py":
         return _python_function(key, path)
     if suffix in LIBRARY_SUFFIXES:
-        return NativePlugin(path, path)
+        return PluginProcess(path, path)
     if suffix not in SOURCE_SUFFIXES:
         raise RuyiError(f"the plugin for '{key}' is of no known kind", "Give a .py or .c file, or a library.", path)
     if build_folder is None:
@@ -128,7 +129,7 @@ def _load(key: str, path: Path, build_folder: Path | None) -> Callable[..., Any]
         library, problems = build_plugin(path, build_folder)
         if library is None:
             raise RuyiError.from_problems(f"the plugin for '{key}' does not build", problems, path)
-    return NativePlugin(library_path(path, build_folder), path)
+    return PluginProcess(library_path(path, build_folder), path)
 
 
 def _python_function(key: str, path: Path) -> Callable[..., Any]:

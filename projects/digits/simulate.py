@@ -1,17 +1,20 @@
 """A board program for the digits model, run on the simulator. Comments name the SDK call that each step stands for.
 
-ruyi map projects/digits -o digits.rwk
-python projects/digits/simulate.py digits.rwk projects/digits/test/07_label7.png
+python projects/digits/simulate.py [PACKAGE.rwk [IMAGE]]
 """
 
 import argparse
+import json
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from ruyi import RuyiError, simulator
-from ruyi.engine.support.opencv import cv2
+
+PROJECT = Path(__file__).resolve().parent
 
 
 def classify(package: Path, image: np.ndarray, chip: str) -> np.ndarray:
@@ -48,19 +51,26 @@ def classify(package: Path, image: np.ndarray, chip: str) -> np.ndarray:
         return blobs[model.outputs[0].name].read().reshape(-1)
 
 
+def map_project(chip: str) -> Path:
+    command = [sys.executable, "-m", "ruyi", "map", str(PROJECT), "--target", chip, "--json"]
+    done = subprocess.run(command, stdout=subprocess.PIPE)
+    if done.returncode:
+        sys.exit(done.returncode)  # It has said why.
+    return Path(json.loads(done.stdout)["output"])
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Classify a digit on the NNIE simulator.")
-    parser.add_argument("package", type=Path, help="the .rwk that `ruyi map` wrote")
-    parser.add_argument("image", type=Path, nargs="?", default=Path(__file__).parent / "test" / "07_label7.png")
+    parser.add_argument("package", type=Path, nargs="?", help="a .rwk; without one, the project is mapped first")
+    parser.add_argument("image", type=Path, nargs="?", default=PROJECT / "test" / "07_label7.png")
     parser.add_argument("--chip", default="hi3516dv300")
     parser.add_argument("--top", type=int, default=3)
     given = parser.parse_args(arguments)
     try:
-        image = cv2.imdecode(np.fromfile(given.image, np.uint8), cv2.IMREAD_GRAYSCALE)
-        if image is None:
-            sys.exit(f"error: {given.image} is not an image")
-        scores = classify(given.package, image, given.chip)
-    except (RuyiError, OSError, cv2.error) as error:
+        with Image.open(given.image) as picture:
+            image = np.asarray(picture.convert("L"))
+        scores = classify(given.package or map_project(given.chip), image, given.chip)
+    except (RuyiError, OSError) as error:
         sys.exit(f"error: {error}")
     for digit in np.argsort(-scores, kind="stable")[: given.top]:
         print(f"{digit}: {scores[digit]:.4f}")

@@ -135,10 +135,13 @@ def _print(comparison: Comparison) -> None:
     output.say(
         f"\n{len(rows)} tensors compared on {comparison.samples} sample{'s' * (comparison.samples != 1)}{skipped}."
     )
-    for side in ("reference", "candidate"):
-        if names := [entry.name for entry in comparison.unpaired if entry.side == side]:
-            more = f" and {len(names) - _MOST_NAMED} more (see --json)" if names[_MOST_NAMED:] else ""
-            output.say(f"Unpaired in the {side}: {', '.join(names[:_MOST_NAMED])}{more}")
+    unpaired: dict[str, list[str]] = {}
+    for entry in comparison.unpaired:
+        title = f"Unpaired in the {entry.side}" if entry.reason == "no counterpart" else f"Unpaired ({entry.reason})"
+        unpaired.setdefault(title, []).append(entry.name)
+    for title, names in unpaired.items():
+        more = f" and {len(names) - _MOST_NAMED} more (see --json)" if names[_MOST_NAMED:] else ""
+        output.say(f"{title}: {', '.join(names[:_MOST_NAMED])}{more}")
     if not comparison.pairing.related:
         output.say("These models are unrelated: their weights differ.", output.STYLES["warning"])
     elif departure := comparison.first_departure:

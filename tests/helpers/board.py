@@ -12,11 +12,6 @@ from ruyi.engine.interpreter.store import ArrayStore
 SAMPLE = 7
 
 
-def shifted(values):
-    """As a kernel with the wrong padding gives."""
-    return np.roll(values, 1, axis=2)
-
-
 def interleaved(values):
     """Written with the channels last, and read as planes."""
     frames, height, width, channels = values.shape
@@ -24,6 +19,7 @@ def interleaved(values):
 
 
 def weak_channel(values):
+    """The strongest channel, halved."""
     return values // np.where(np.arange(values.shape[-1]) == values.sum(axis=(0, 1, 2)).argmax(), 2, 1).astype("i4")
 
 

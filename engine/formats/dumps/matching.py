@@ -23,15 +23,21 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
     names = _Names(graph)
     matched: dict[int, Entry] = {}
     nameless: list[Entry] = []
+    coded_inputs = 0
     for entry in entries:
         index = names.find(entry)
-        if index is None:
+        if index is None and names.is_layer_input(entry):
+            coded_inputs += 1
+        elif index is None:
             nameless.append(entry)
         elif fault := _misfit(entry, graph.tensors[index]):
             problems.append(Problem("error", fault, "Check that the dump is whole and of this model.", entry.path))
         elif matched.setdefault(index, entry) is not entry and not _REPORT_NODE.search(entry.tensor.name):
             message = f"not used: {matched[index].path.name} also holds '{graph.tensors[index].name}'"
             problems.append(Problem("warning", message, path=entry.path, cause="unmatched-file"))
+    if coded_inputs:
+        message = f"{coded_inputs} files hold a layer's input as the engine codes it, which this model does not keep"
+        problems.append(Problem("note", message, "Open the folder by itself to see them.", entries[0].path.parent))
     # Where the files go by the model's names, one with another name is of a layer that the model lacks.
     guessed = _by_order(nameless, graph, set(matched)) if len(nameless) > len(matched) else {}
     if guessed:
@@ -58,6 +64,7 @@ class _Names:
         self._exact = {name: index for name, index in origins.items() if index not in graph.constants} | computed
         self._loose = {comparable(name): index for name, index in self._exact.items()}
         self._filed = {(comparable(blob.layer), blob.slot): blob.tensor for blob in filed_blobs(graph)}
+        self._layers = {comparable(layer.name) for layer in layers_of(graph).layers}
         self._read_inputs = {
             (comparable(layer.name), slot): index
             for layer in layers_of(graph).layers
@@ -77,6 +84,9 @@ class _Names:
         else:
             known = (self._exact.get(name), self._by_file_name(entry))
         return next((index for index in known if index is not None), None)
+
+    def is_layer_input(self, entry: Entry) -> bool:
+        return entry.blob is not None and entry.blob.side == "input" and comparable(entry.blob.layer) in self._layers
 
     def _by_file_name(self, entry: Entry) -> int | None:
         name = comparable(entry.tensor.name)

@@ -5,7 +5,6 @@ import pytest
 
 from ruyi.engine.formats.nnie.cfg import is_mapper_config, parse_config, read_config, with_setting
 from ruyi.engine.formats.nnie.cfg_keys import KEYS
-from ruyi.engine.formats.nnie.detections import read_detections, write_detections
 from ruyi.engine.formats.nnie.dot import read_dot, write_dot
 from ruyi.engine.formats.nnie.netmem import read_netmem, write_netmem
 from ruyi.engine.formats.nnie.sim_ini import SimulatorSettings, read_sim_ini, write_sim_ini
@@ -105,21 +104,6 @@ def test_faulty_tables_name_the_line(tmp_path, text, read, line):
     with pytest.raises(RuyiError) as caught:
         read(saved(tmp_path, "table.txt", text))
     assert (caught.value.path.name, caught.value.line) == ("table.txt", line)
-
-
-def test_detection_results_in_either_order(tmp_path):
-    usual = read_detections(
-        saved(tmp_path, "a.txt", "64  48\r\nmy cat.jpg   2  0.5   30  10  50  20\r\n1 0.25 0 0 9 9")
-    )
-    assert [tuple(box) for box in usual.boxes] == [
-        ("my cat.jpg", 2, 0.5, (30, 10, 50, 20)),
-        ("", 1, 0.25, (0, 0, 9, 9)),
-    ]
-    assert read_detections(saved(tmp_path, "b.txt", "64 48\nmy cat.jpg 2 0.5 30 50 10 20")).boxes == usual.boxes[:1]
-    write_detections(tmp_path / "c.txt", usual)
-    assert read_detections(tmp_path / "c.txt") == usual
-    with pytest.raises(RuyiError, match=":2: this is not a box"):
-        read_detections(saved(tmp_path, "d.txt", "64 48\ncat.jpg 2 0.5 30 10 50"))
 
 
 def test_sim_ini(tmp_path):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from ruyi.engine.formats.dumps import read_dump
-from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.formats.package import write_package
+from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.simulator import device as device_module
 from ruyi.simulator import Blob, CacheWarning, Device, DeviceError, Memory, run_model
 from tests.helpers.simulator import CHIP, call_for, mapped, pixels

@@ -185,12 +185,15 @@ def test_the_engine_preprocesses_each_kind_of_picture(device, tmp_path, image_ty
     assert sqnr(expected, run_model(device, model, planes)["conv"]) > 35
 
 
-def test_the_sample_program_reads_digits(tmp_path, capsys):
+def test_the_sample_program_reads_digits(tmp_path, capsys, monkeypatch):
     project, package = copy_sample("digits", tmp_path), tmp_path / "digits.rwk"
     assert ruyi("map", project, "-o", package).status == 0
     for digit in (2, 7):
         simulate.main([str(package), str(project / "test" / f"0{digit}_label{digit}.png"), "--top", "2"])
         lines = capsys.readouterr().out.splitlines()
         assert [line.split(":")[0] for line in lines[:4]] == ["NNIE", "CPU", "NNIE", str(digit)] and len(lines) == 5
+    monkeypatch.setattr(simulate, "PROJECT", project)
+    simulate.main([])
+    assert "\n7: 0.99" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="OPEN_FILE"):
         simulate.main([str(tmp_path / "none.rwk")])

@@ -90,6 +90,7 @@ def test_c_as_a_source_and_as_a_library(net, tmp_path, name):
         pytest.param("a.c", "return ruyi_fail(layer, layer->type);", "'mine'.*: Custom", None, marks=needs_compiler),
         pytest.param("a.c", "return 7;", "'mine'.*returned 7", None, marks=needs_compiler),
         pytest.param("a.c", "layer->outputs->data[256] = 1; return 0;", "past the 256", None, marks=needs_compiler),
+        pytest.param("a.c", "__builtin_trap();", "'mine'.*crashed", None, marks=needs_compiler),
         pytest.param("a.c", "return missing;", "'mine' does not build", 3, marks=needs_compiler),
     ],
 )

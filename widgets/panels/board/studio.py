@@ -28,10 +28,14 @@ class StudioPanel(Panel):
         ]
         self.summary, self.table = plain_label(wrap=True), RecordTable(self.tr("The project's files"), columns)
         self.summary.setMargin(6)
-        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.detail = plain_label(wrap=True)
+        self.detail.setMargin(6)
+        self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.body.addWidget(self.summary)
         self.body.addWidget(self.table, 1)
+        self.body.addWidget(self.detail)
         self.setFocusProxy(self.table)
+        self.table.chosen.connect(self._describe)
         self.table.activated.connect(lambda index: self._open_item(self.table.rows[index.row()]))
         self.set_hint(self.tr("Drop a RuyiStudio project's folder on the window to import it."))
 
@@ -53,9 +57,14 @@ class StudioPanel(Panel):
             words.append(self.tr("Double-click a .wk or a .cfg to open it."))
         self.summary.setText(" ".join(words))
         self.table.set_rows(sorted(found.items, key=lambda item: item.status == "found"))
+        self.table.select(lambda item: True)
+        self._describe(self.table.rows[0])
         self.set_hint("")
         if project is not None:
             self.bench.controller.open_project(project)
+
+    def _describe(self, item: Item) -> None:
+        self.detail.setText(f"{item.name}\n{item.remark}".strip())
 
     def _icon(self, item: Item) -> QIcon:
         return self.bench.theme.icon(ICONS[_TONES[item.status]], _TONES[item.status])

@@ -113,6 +113,7 @@ class BoardPanel(Panel):
         self.set_hint("")
         self.bench.store.set_overlay(_OVERLAY, self._overlay(result))
         if departure := result.board_departure:
+            self.bench.store.update(overlay=_OVERLAY)
             self.bench.store.select_tensor(Focus(departure.tensor))
         if sample != state.sample:
             self.bench.controller.show_sample(sample)

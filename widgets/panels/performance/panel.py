@@ -53,9 +53,7 @@ class PerformancePanel(Panel):
             return Column(title, lambda row: format(value(row), style) if value(row) else "", value, width, help)
 
         def bound(row: Estimate) -> str:
-            return (
-                self.tr("on the CPU") if row.device == "cpu" else self._bounds.get(row.bound or "", self.tr("merged"))
-            )
+            return self._bounds[row.bound] if row.bound else self.tr("on the CPU")
 
         return [
             Column(self.tr("Layer"), lambda row: self._labels[row.index], tip=lambda row: row.name),
@@ -122,7 +120,8 @@ class PerformancePanel(Panel):
         words = {"compute": self.tr("compute-bound"), "memory": self.tr("memory-bound")}
         self.legend.set_entries([(theme.color(color), words[bound]) for bound, color in BOUND_COLORS.items()])
         self.charts.show_layers([layer for layer in part.layers if layer.cycles], part.chip, theme)
-        self.table.set_rows(part.layers)
+        # What is merged into a neighbour would make three rows in four blank.
+        self.table.set_rows([layer for layer in part.layers if layer.cycles or layer.device == "cpu"])
         self._show_selection()
 
     def _show_selection(self) -> None:

@@ -67,7 +67,7 @@ def time_overlay(net: "Estimate") -> Overlay:
     most = max(layer.milliseconds for layer in net.layers) or 1
     cpu = Mark(0, translate("Performance", "CPU"))
     marks = {
-        layer.index: Mark(layer.milliseconds / most, duration(layer.milliseconds)) if layer.cycles else cpu
+        layer.index: Mark(layer.milliseconds / most, f"≈{duration(layer.milliseconds)}") if layer.cycles else cpu
         for layer in net.layers
         if layer.cycles or layer.device == "cpu"
     }
