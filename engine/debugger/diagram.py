@@ -271,7 +271,7 @@ def _layer_card(graph: Graph, layer: Layer) -> Card:
 
 
 def window_text(node: Node) -> str:
-    """As in `max 3×3 s2`. A convolution's size is in its weights' shape."""
+    """Size, `s` for stride and `d` for dilation. A convolution's size is in its weights' shape."""
     parts = []
     if "filter_height" in node.attrs:
         if node.source_op == "Pooling":  # Caffe has one word for both.

@@ -1,0 +1,180 @@
+"""The parts of the window's benchmark that drive a window from inside its process."""
+
+import gc
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QEventLoop, QPointF, QSize, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.window import Row
+from ruyi.widgets.main_window import MainWindow
+
+Times = NDArray[np.float64]
+"""Elapsed and processor seconds, on the last axis."""
+
+_PASSES = 3
+_ZOOMS = (2.0, 1.0, 0.7, 0.5, 0.41, 0.3, 0.19, 0.1, 0.03, 0.01, 0.003)
+_SAMPLE_CHANGES = 200
+
+
+def _now() -> Times:
+    return np.array([time.perf_counter(), time.process_time()])
+
+
+def _row(figure: str, target: int, times: Times) -> Row:
+    elapsed, processor = (f"{1000 * seconds:,.{int(seconds < 0.02)}f} ms" for seconds in times)
+    return figure, f"{target:,} ms", elapsed, processor
+
+
+def _wait(until: Callable[[], object]) -> None:
+    loop, timer = QEventLoop(), QTimer(interval=1)
+    timer.timeout.connect(lambda: until() and loop.quit())
+    timer.start()
+    loop.exec()
+    timer.stop()
+
+
+def _settle(window: MainWindow) -> None:
+    _wait(lambda: not window.bench.worker.busy and not window.bench.errands.pending)
+    if window.bench.state.failure or window.crash_dialog.faults:
+        raise RuntimeError(window.bench.state.failure or window.crash_dialog.faults)
+
+
+def _open(window: MainWindow, *paths: Path) -> None:
+    window.bench.projects.open(paths)
+    _settle(window)
+
+
+def _slowest(actions: Sequence[Callable[[], object]]) -> Times:
+    """The slowest action with its painting. Each counts with its best pass, which leaves out other programs' work."""
+    times = np.zeros((_PASSES, len(actions), 2))
+    for turn, place in np.ndindex(times.shape[:2]):
+        began = _now()
+        actions[place]()
+        QApplication.processEvents()
+        times[turn, place] = _now() - began
+    return np.asarray(times.min(axis=0).max(axis=0))
+
+
+def _opening(window: MainWindow, folder: Path) -> Iterator[Row]:
+    began = _now()
+    window.bench.projects.open([folder / "chain.onnx"])
+    _wait(lambda: window.bench.state.diagram or window.bench.state.failure)
+    window.repaint()
+    taken = _now() - began
+    _settle(window)
+    yield _row(f"From opening an ONNX model of {len(window.bench.state.layers):,} nodes to its graph", 1000, taken)
+
+
+def _frames(window: MainWindow, folder: Path) -> Iterator[Row]:
+    _open(window, folder / "wide.tflite", folder / "wide.tflite", folder / "wide.npy")
+    view = window.bench.show_panel("graph").view
+    width, height = view.scene.diagram.layout.size
+
+    def pan(zoom: float, step: int) -> None:
+        view.zoom = zoom
+        view.look_at(QPointF(width / 2 + 15 * step, height / 2 + 40 * step / zoom))
+
+    pans = [partial(pan, zoom, step) for zoom in _ZOOMS for step in range(8)]
+    zooms = [view.fit, *[partial(view.zoom_by, 1.2)] * 45]
+    size = f"{len(window.bench.state.layers):,} nodes"
+    yield _row(f"Slowest frame of panning {size}", 16, _slowest(pans))
+    yield _row(f"Slowest frame of zooming {size}", 16, _slowest(zooms))
+
+
+def _steps(window: MainWindow, folder: Path) -> Iterator[Row]:
+    bench, wide = window.bench, folder / "wide.tflite"
+    for name, paths in (
+        ("the road-sign detector", [folder / "signs"]),
+        ("10,000 nodes", [wide, wide, wide.with_suffix(".npy")]),
+    ):
+        bench.controller.close()
+        _open(window, *paths)
+        count = len(bench.state.layers)
+        first = max(count - 30, 0)
+
+        def step(position: int) -> None:
+            bench.controller.seek(position)
+            if bench.worker.busy:
+                _settle(window)
+
+        def select(layer: int) -> None:
+            bench.store.select(layer)
+            if bench.worker.busy:
+                _settle(window)
+
+        yield _row(f"Slowest step, {name}", 50, _slowest([partial(step, p) for p in range(first, count + 1)]))
+        layers = range(0, count, max(count // 30, 1))
+        yield _row(f"Slowest change of layer, {name}", 50, _slowest([partial(select, layer) for layer in layers]))
+
+
+def _longest_stall(window: MainWindow, start: Callable[[], object]) -> Times:
+    """The longest gap between the ticks of a 5 ms timer, from the command until its results are on screen."""
+    ticks, timer = [_now()], QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(_now()))
+    timer.start()
+    start()
+    _settle(window)
+    QApplication.processEvents()
+    timer.stop()
+    return np.asarray(np.diff([*ticks, _now()], axis=0).max(axis=0))
+
+
+def _stalls(window: MainWindow, folder: Path) -> Iterator[Row]:
+    from ruyi.engine.analysis.tuning import Goal
+    from ruyi.engine.debugger.tuning import tune_session, with_tuned
+
+    controller = window.bench.controller
+    _open(window, folder / "signs")
+
+    def tune() -> None:
+        controller.change_session("Tuning", lambda s, progress: with_tuned(s, tune_session(s, Goal(), None, progress)))
+
+    for name, start in (
+        ("Map", controller.map),
+        ("a comparison of all samples", controller.compare_all),
+        ("Tune", tune),
+    ):
+        yield _row(f"Longest stall during {name}", 100, _longest_stall(window, start))
+
+
+def _resident_megabytes() -> float:
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text("ascii").split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def _memory(window: MainWindow, folder: Path) -> Iterator[Row]:
+    figure = f"Growth over {_SAMPLE_CHANGES} changes of sample"
+    if not Path("/proc/self/statm").exists():
+        yield figure, "none", "measured on Linux only", ""
+        return
+    _open(window, folder / "signs")
+    count, sizes = len(window.bench.state.samples or ()), []
+    # Twice through the samples first, which fills the caches that have a limit.
+    for changes in (2 * count, _SAMPLE_CHANGES):
+        for change in range(changes):
+            window.bench.controller.show_sample((change + 1) % count)
+            _settle(window)
+        sizes.append(_resident_megabytes())
+    yield figure, "none", f"{sizes[1] - sizes[0]:+.1f} MB, from {sizes[0]:.0f} MB", ""
+
+
+_PARTS = {"open": _opening, "frames": _frames, "steps": _steps, "stalls": _stalls, "memory": _memory}
+
+
+def measure(part: str, folder: Path) -> list[Row]:
+    application = QApplication(["ruyi"])
+    window = MainWindow(size=QSize(1600, 1000), remembers=False)
+    window.show()
+    _wait(lambda: window.is_started)
+    try:
+        return list(_PARTS[part](window, folder))
+    finally:
+        window.shut_down()
+        application.processEvents()
