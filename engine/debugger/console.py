@@ -19,6 +19,7 @@ from dataclasses import replace
 from inspect import getattr_static
 from typing import Any
 
+from ruyi.engine.analysis.comparison import Comparison, LayerComparison
 from ruyi.engine.debugger.backlog import Backlog
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.state import State
@@ -84,8 +85,8 @@ class Console:
     def follow(self, state: State) -> None:
         """Put the current run in scope. A name that the user has taken for something else stays theirs."""
         run, layer = state.run, state.layer
-        shown = run and (run.reference if run.candidate is None else run.candidate)
-        tensor = state.focus.tensor if state.focus else layer.outputs[0] if layer and layer.outputs else None
+        shown = None if run is None else run.reference if run.candidate is None else run.candidate
+        tensor = state.tensor
         current = {
             "session": self._own_session(state.session),
             "model": state.model,
@@ -191,9 +192,27 @@ class Console:
         exec(compile(module, name, "exec"), self.names)
         if last and (value := eval(compile(ast.Expression(last), name, "eval"), self.names)) is not None:
             self.names["_"] = value
-            plain = type(value) in (dict, list, tuple, set)
-            shown = pprint.pformat(value, width=100, compact=True, sort_dicts=False) if plain else repr(value)
-            self._output.write(f"{shown}\n")
+            self._output.write(f"{_shown(value)}\n")
+
+
+def _shown(value: object) -> str:
+    """Like `repr`, but the records in scope, whose own would fill many screens, are summed up."""
+    if isinstance(value, Comparison):
+        rows = (f"\n  layers[{index}] {_summary(layer)}" for index, layer in enumerate(value.layers))
+        return f"<Comparison: {len(value.layers)} paired, {len(value.unpaired)} unpaired>{''.join(rows)}"
+    if isinstance(value, LayerComparison):
+        return f"<LayerComparison {_summary(value)}>"
+    if isinstance(value, Session):
+        return f"<Session of {' and '.join(repr(side.model) for side in value.sides)}>"
+    if type(value) in (dict, list, tuple, set):
+        return pprint.pformat(value, width=100, compact=True, sort_dicts=False)
+    return repr(value)
+
+
+def _summary(layer: LayerComparison) -> str:
+    sides = {"cumulative": layer.cumulative, "isolated": layer.isolated}
+    figures = [f"{name} {stats.sqnr_db:.1f} dB" for name, stats in sides.items() if stats and stats.sqnr_db is not None]
+    return f"{layer.label}: {', '.join(figures)}"
 
 
 def _is_computed(holder: object, name: str) -> bool:

@@ -73,6 +73,9 @@ def _check_prototxt(text: str, path: Path, session: Session | None) -> tuple[lis
     try:
         model = translate_caffe(net, path, weights, shapes, stray_braces, _stand_in_weights)
         problems = [problem for problem in model.problems if problem.cause != "no-weights"]
+        if any(problem.severity == "error" for problem in problems):
+            # One misspelt bottom leaves every later layer with a guessed shape.
+            problems = [problem for problem in problems if problem.cause != "unknown-shape"]
         maps = session and (session.project.target or session.project.config or session.project.calibration)
         if session and maps and not any(problem.severity == "error" for problem in problems):
             model = with_settings(model, settings_of(session.reference.model))

@@ -3,7 +3,7 @@
 import builtins
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -70,7 +70,7 @@ class Language:
         return self.tokens(line, inside)[1] if any(mark in line for mark in marks) else inside
 
 
-def _words(words: list[str]) -> str:
+def _words(words: Iterable[str]) -> str:
     return rf"\b(?:{'|'.join(words)})\b"
 
 

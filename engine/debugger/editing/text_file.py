@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import detect_encoding, read_bytes, write_bytes
 
 LARGEST_FILE = 8 << 20
+END_NAMES = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
+ENCODINGS = {"utf-8": "UTF-8", "gbk": "GBK", "big5": "Big5", "shift_jis": "Shift-JIS", "cp1252": "Windows-1252"}
+"""Those that a user can choose. A byte order mark needs no choosing."""
 
 # The last three break a line in Qt's editor too, so they have to be put back as well.
 _LINE_END = re.compile("(\r\n|[\r\n\u2029\ufdd0\ufdd1])")
-_END_NAMES = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
-_ENCODING_NAMES = {"cp1252": "Windows-1252", "latin-1": "Latin-1"}
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -49,19 +51,24 @@ class TextFile:
     """What stands for each `\\n` of `text`."""
     digest: str = ""
     """Of its bytes. Empty for a file that does not exist."""
+    chosen: bool = False
+    """The user has named the encoding, so it is not guessed when the file is read again."""
 
     @property
     def usual_end(self) -> str:
-        return max(_END_NAMES, key=Counter(self.ends).__getitem__)
+        return max(END_NAMES, key=Counter(self.ends).__getitem__)
 
     @property
     def description(self) -> str:
-        encoding = _ENCODING_NAMES.get(self.encoding, self.encoding.upper()) + " BOM" * bool(self.byte_order_mark)
+        encoding = _name(self.encoding) + " BOM" * bool(self.byte_order_mark)
         used = set(self.ends) or {"\n"}
-        return f"{encoding} · {'+'.join(name for end, name in _END_NAMES.items() if end in used)}"
+        return f"{encoding} · {'+'.join(name for end, name in END_NAMES.items() if end in used)}"
 
-    def as_utf8(self) -> "TextFile":
-        return replace(self, encoding="utf-8", byte_order_mark=b"")
+    def with_encoding(self, encoding: str) -> "TextFile":
+        return replace(self, encoding=encoding, byte_order_mark=b"", chosen=True)
+
+    def with_ends(self, end: str) -> "TextFile":
+        return replace(self, ends=(end,) * max(len(self.ends), 1))
 
     def changed_on_disk(self) -> bool:
         """By content: a file that was only touched has not changed, and one that is gone has nothing to lose."""
@@ -74,6 +81,8 @@ class TextFile:
         data = self.byte_order_mark + self._encoded(lines, ends)
         if not overwrite and self.changed_on_disk():
             raise ChangedOnDisk("the file has changed on disk", "Reload it, or overwrite it.", self.path)
+        if not overwrite and _digest(data) == self.digest and self.path.is_file():
+            return replace(self, text=text, ends=ends)  # A new date would only put the results out of date.
         # Replacing a file asks only for its folder's permission, and would put a file in the place of a link.
         if self.path.exists() and not os.access(self.path, os.W_OK):
             raise RuyiError("the file is read-only", "Make it writable, or save it under another name.", self.path)
@@ -86,9 +95,7 @@ class TextFile:
             return whole.encode(self.encoding)
         except UnicodeEncodeError as error:
             character, line = whole[error.start], len(_LINE_END.findall(whole[: error.start])) + 1
-            cause = (
-                f"{_ENCODING_NAMES.get(self.encoding, self.encoding.upper())} cannot hold the character {character!r}"
-            )
+            cause = f"{_name(self.encoding)} cannot hold the character {character!r}"
             raise Unencodable(cause, "Remove it, or save the file as UTF-8.", self.path, line) from None
 
     def _ends_for(self, lines: list[str]) -> tuple[str, ...]:
@@ -103,22 +110,28 @@ class TextFile:
         return tuple(ends)
 
 
-def open_text_file(path: Path) -> TextFile:
+def open_text_file(path: Path, chosen: str = "") -> TextFile:
+    """In the `chosen` encoding, or else in the one that it seems to have."""
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
         raise RuyiError(f"the file is over {LARGEST_FILE >> 20} MB", "Open it in another editor.", path)
     data = read_bytes(path, allow_empty=True)
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     body = data[len(mark) :]
-    # Latin-1 gives every byte back, whatever it meant.
-    for encoding in (_MARKS.get(mark) or detect_encoding(data), "latin-1"):
-        try:
-            text = body.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text and text.encode(encoding) == body:
-            parts = _LINE_END.split(text)
-            return TextFile(path, "\n".join(parts[::2]), encoding, mark, tuple(parts[1::2]), _digest(data))
+    guess = _MARKS.get(mark) or detect_encoding(data)
+    # A GBK file must not gain characters that only its superset has. Latin-1 gives every byte back, whatever it meant.
+    guesses = ["gbk"] * (guess == "gb18030") + [guess, "latin-1"]
+    for encoding in [chosen] if chosen and not mark else guesses:
+        with suppress(UnicodeError):
+            if "\0" not in (text := body.decode(encoding)) and text.encode(encoding) == body:
+                lines, ends = (parts := _LINE_END.split(text))[::2], tuple(parts[1::2])
+                return TextFile(path, "\n".join(lines), encoding, mark, ends, _digest(data), encoding == chosen)
+    if chosen:
+        raise RuyiError(f"this is not {_name(chosen)} text", "Choose another encoding.", path)
     raise RuyiError("this is not a text file", "Check that it is the right file.", path)
+
+
+def _name(encoding: str) -> str:
+    return ENCODINGS.get(encoding) or encoding.upper()
 
 
 def _digest(data: bytes) -> str:

@@ -1,5 +1,6 @@
 """The Output panel: what scripts print, and what the compiler says."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QToolButton
 
 from ruyi.engine.debugger.state import Changes
@@ -24,6 +25,7 @@ class OutputPanel(Panel):
         self._clear = QToolButton(autoRaise=True)
         self._clear.setText(self.tr("Clear"))
         buttons = [bench.actions.button(name) for name in ("script.run", "script.stop")]
+        buttons[0].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.body.addLayout(tool_row(*buttons, self.script, self.arguments, self._clear, stretch=self.arguments))
         self.body.addWidget(self.log)
         self.setFocusProxy(self.log)

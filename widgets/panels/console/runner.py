@@ -4,7 +4,9 @@ import codecs
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,11 @@ from ruyi.engine.debugger.backlog import Backlog
 from ruyi.engine.debugger.editing.languages import PYTHON
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.debugger.trust import is_trusted, trust
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.actions import Command
-from ruyi.widgets.panels.editor.desk import desk_of
+from ruyi.widgets.dialogs import ask
+from ruyi.widgets.panels.editor.desk import desk_of, same_file
 from ruyi.widgets.workbench import Workbench
 
 _C_SOURCES = frozenset({".c", ".cc", ".cpp", ".cxx"})
@@ -50,6 +53,9 @@ class Runner(QObject):
         self._clock = QElapsedTimer()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._line_is_open = False
+        self._warnings: tuple[Problem, ...] = ()
+        """Of the last good build. They outlast the reload that follows it."""
+        self._desk.saved.connect(self._forget_warnings)
         self.changed.connect(bench.actions.outdated)
         self._desk.stopping.connect(self._shut_down)
         bench.store.subscribe(self._follow, "session")
@@ -96,7 +102,7 @@ class Runner(QObject):
 
     def start(self, script: Path) -> None:
         folder = self._owner(script)
-        if self.running or not self._may_use(folder, script) or not self._desk.save_all():
+        if self.running or not self._may_use(script, lambda: self.start(script)) or not self._desk.save_all():
             return
         self.script, self.folder, self._stopped = script, folder, False
         self._decoder.reset()
@@ -134,7 +140,7 @@ class Runner(QObject):
 
     def build(self) -> None:
         sources = self._sources()
-        if not all(self._may_use(self._owner(source), source) for source in sources) or not self._desk.save_all():
+        if not all(self._may_use(source, self.build) for source in sources) or not self._desk.save_all():
             return
 
         def job(progress: Progress) -> list[tuple[Path | None, list[Problem]]]:
@@ -148,19 +154,22 @@ class Runner(QObject):
                 results.append(build_plugin(source, user_cache_path("ruyi") / "plugins"))
             return results
 
+        self._forget_warnings()
         self._bench.show_panel("output")
         self._say(self.tr("Building {0}").format(", ".join(source.name for source in sources)), "typed")
-        self._bench.worker.submit("plugins", self.tr("Building"), job, self._built)
+        self._bench.worker.submit("plugins", self.tr("Building"), job, partial(self._built, sources))
 
-    def _built(self, results: list[tuple[Path | None, list[Problem]]]) -> None:
+    def _built(self, sources: list[Path], results: list[tuple[Path | None, list[Problem]]]) -> None:
         found = tuple(problem for _, problems in results for problem in problems)
         for problem in found:
             self._say(str(problem), "error" if problem.severity == "error" else "")
-        session = self._bench.state.session
+        plugins = self._plugins()
         if not all(library for library, _ in results):
             self._say(self.tr("The build failed."), "error")
-        elif session and session.project.plugins:
-            self._say(self.tr("Built. File > Reload puts it to use."), "good")
+        elif any(same_file(source, plugin) for source in sources for plugin in plugins):
+            self._say(self.tr("Built. The project is loaded again with it."), "good")
+            self._warnings = found
+            self._bench.projects.reload()
         else:
             self._say(self.tr("Built. To use it, name it under [plugins] in ruyi.toml."), "good")
         self._bench.store.report("plugins", found)
@@ -168,6 +177,18 @@ class Runner(QObject):
     def _follow(self, _: Changes) -> None:
         if self._bench.state.session is None:
             self.restore(None)
+            self._warnings = ()
+        elif self._warnings:
+            plugins = self._plugins()
+            kept = (each for each in self._warnings if any(same_file(each.path, plugin) for plugin in plugins))
+            self._bench.store.report("plugins", tuple(kept))
+
+    def _forget_warnings(self) -> None:
+        self._warnings = ()
+
+    def _plugins(self) -> list[Path]:
+        session = self._bench.state.session
+        return [path.absolute() for path in session.project.plugins.values()] if session else []
 
     def _home(self) -> Path:
         session = self._bench.state.session
@@ -180,8 +201,7 @@ class Runner(QObject):
         return self._home() if in_project else file.parent
 
     def _sources(self) -> list[Path]:
-        session, document = self._bench.state.session, self._desk.current
-        files = [path.absolute() for path in session.project.plugins.values()] if session else []
+        files, document = self._plugins(), self._desk.current
         files += [document.path] if document and self._desk.in_view else []
         return [path for path in dict.fromkeys(files) if path.suffix.lower() in _C_SOURCES]
 
@@ -191,17 +211,27 @@ class Runner(QObject):
         if chosen:
             self.start(Path(chosen))
 
-    def _may_use(self, folder: Path, file: Path) -> bool:
-        if not is_trusted(folder):
-            question = self.tr(
-                "Do you trust the code in this folder?\n\n{0}\n\n{1} can do anything that you can. If you do, "
-                "the plugins and decoders of this project will also run whenever it is opened."
-            ).format(folder, file.name)
-            yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
-            if QMessageBox.question(self._bench.window, self.tr("Trust This Project"), question, yes | no, no) != yes:
-                return False
-            trust(folder)
-        return True
+    def _may_use(self, file: Path, again: Callable[[], object]) -> bool:
+        """If not yet, it asks, and a yes calls `again`."""
+        folder, window = self._owner(file), self._bench.window
+
+        def agreed() -> None:
+            try:
+                trust(folder)
+            except RuyiError as error:
+                self._bench.store.update(failure=error)
+            else:
+                again()
+
+        if is_trusted(folder):
+            return True
+        question = self.tr(
+            "{0} will be able to do anything that you can on this computer. Do you trust the code in this folder?"
+            "\n\n{1}\n\nIts plugins and decoders will then also run whenever the project is opened."
+        ).format(file.name, folder)
+        box = ask(window, self.tr("Trust This Project?"), question, (self.tr("&Trust"), agreed))
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+        return False
 
     def _say(self, text: str, kind: str) -> None:
         self.output.write("\n" * self._line_is_open + text + "\n", kind)
@@ -217,8 +247,9 @@ class Runner(QObject):
         if self._stopped:
             self._end(self.tr("Stopped."), "note")
         elif status == QProcess.ExitStatus.CrashExit:
-            cause = signal.strsignal(code) if 0 < code < signal.NSIG else f"{code & 0xFFFFFFFF:#x}"
-            self._end(self.tr("The script crashed: {0}.").format(cause), "error")
+            from ruyi.engine.simulator.plugin_process import describe_ending
+
+            self._end(self.tr("The script crashed: {0}.").format(describe_ending(code)), "error")
         elif code:
             self._end(self.tr("The script failed with exit code {0}.").format(code), "error")
         else:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
 
 from ruyi.engine.debugger.editing.cfg_fields import field_at, fields_of, group_count, with_field, without_field
 from ruyi.engine.formats.nnie.cfg_keys import KEYS, Key
@@ -16,6 +16,7 @@ from ruyi.widgets.text import plain_label, sentence, tooltip
 from ruyi.widgets.theme import Theme
 
 _FILES = ("prototxt_file", "caffemodel_file", "instruction_name")
+_WIDEST = 760
 
 
 class _Choice(QComboBox):
@@ -23,9 +24,8 @@ class _Choice(QComboBox):
         event.ignore()  # Scrolling past a field must not change it.
 
 
-class _Row(QWidget):
+class _Row:
     def __init__(self, key: Key) -> None:
-        super().__init__()
         self.field: QComboBox | QLineEdit = QLineEdit(placeholderText=key.default)
         if key.values:
             self.field = _Choice(minimumContentsLength=10)
@@ -34,11 +34,8 @@ class _Row(QWidget):
         self.field.setAccessibleName(key.name)
         self.field.setToolTip(tooltip(key.help))
         self.remark = plain_label(wrap=True)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(1)
-        column.addWidget(self.field)
-        column.addWidget(self.remark)
+        self.remark.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.remark.setContentsMargins(0, 0, 0, 6)
 
 
 class CfgForm(QScrollArea):
@@ -100,14 +97,20 @@ class CfgForm(QScrollArea):
             sections[title] = keys("input", position)
         sections[self.tr("Mapping")] = keys("") + [row for place in range(regions) for row in keys("roi", place)]
         content = QWidget()
-        form = QFormLayout(content)
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        content.setMaximumWidth(_WIDEST)
+        form = QGridLayout(content)
+        form.setVerticalSpacing(2)
+        form.setColumnStretch(1, 1)
         self.rows = {}
         for title, places in sections.items():
-            form.addRow(heading := plain_label(title))
+            form.addWidget(heading := plain_label(title), form.rowCount(), 0, 1, 2)
             heading.setStyleSheet("font-weight: bold")
             for name, position in places:
-                form.addRow(name, self._row(KEYS[name], position))
+                row, place = self._row(KEYS[name], position), form.rowCount()
+                form.addWidget(plain_label(name), place, 0)
+                form.addWidget(row.field, place, 1)
+                form.addWidget(row.remark, place + 1, 1)
+        form.setRowStretch(form.rowCount(), 1)
         if old := self.takeWidget():
             old.deleteLater()
         self.setWidget(content)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from ruyi.engine.debugger.editing.languages import C
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.widgets.panels.editor.background import Background
+from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.editor.desk import Desk, same_file
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.workbench import Workbench
@@ -25,22 +25,24 @@ class Checker(QObject):
         super().__init__(desk)
         self._bench, self._desk = bench, desk
         self._due: set[Document] = set()
-        self._background = Background("ruyi-checker", self)
+        self._loaded: dict[Document, int] = {}
+        """Each file's revision when the project was last loaded."""
+        self._errands = Errands(self)
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_OF_PAUSE)
         self._pause.timeout.connect(self._check_next)
         desk.opened.connect(self._watch)
         desk.saved.connect(self._check_all)
         desk.closed.connect(self._forget)
-        desk.stopping.connect(self._background.stop)
         bench.store.subscribe(self._follow, "session", "problems", "failure")
 
     @property
     def busy(self) -> bool:
-        return bool(self._due or self._background.pending)
+        return bool(self._due or self._errands.pending)
 
     def _watch(self, document: Document) -> None:
         document.edited.connect(partial(self._postpone, document))
         self._due.add(document)
+        self._publish()
         self._check_next()
 
     def _postpone(self, document: Document) -> None:
@@ -54,15 +56,17 @@ class Checker(QObject):
 
     def _forget(self, document: Document) -> None:
         self._due.discard(document)
+        self._loaded.pop(document, None)
         self._publish()
 
     def _follow(self, changed: Changes) -> None:
         if "session" in changed:
+            self._loaded = {each: each.revision for each in self._desk.documents if not each.modified}
             self._check_all()
         self._publish()
 
     def _check_next(self) -> None:
-        if not self._due or self._background.pending or self._pause.isActive():
+        if not self._due or self._errands.pending or self._pause.isActive():
             return
         document = self._desk.current if self._desk.current in self._due else next(iter(self._due))
         assert document is not None
@@ -74,7 +78,7 @@ class Checker(QObject):
 
             return check_text(text, path, session)
 
-        self._background.submit(job, partial(self._checked, document, document.revision), self._failed)
+        self._errands.run(job, partial(self._checked, document, document.revision), self._failed)
 
     def _checked(self, document: Document, revision: int, checked: "Checked") -> None:
         if document in self._desk.documents and document.revision == revision:
@@ -100,7 +104,7 @@ class Checker(QObject):
             ours += [problem for problem in document.found if problem.message not in said]
             # What opening or Map said is about the text as it was then, and a check of ours supersedes it.
             said = {problem.message for problem in document.found}
-            holds = document.language is C or not document.revision
+            holds = document.language is C or document.revision == self._loaded.get(document, 0)
             shown = [*document.found, *(problem for problem in theirs if holds and problem.message not in said)]
             document.underline([problem for problem in dict.fromkeys(shown) if problem.line])
         self._bench.store.report(_SOURCE, tuple(ours))

@@ -121,7 +121,7 @@ class CodeView(QPlainTextEdit):
         return cursor
 
     def blocks_in_view(self) -> list[QTextBlock]:
-        blocks, block = [], self.firstVisibleBlock()
+        blocks, block = list[QTextBlock](), self.firstVisibleBlock()
         while block.isValid() and len(blocks) <= self._rows() + 1:
             blocks.append(block)
             block = block.next()

@@ -2,16 +2,18 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPlainTextEdit
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ruyi.engine.debugger.editing.text_file import ChangedOnDisk, TextFile, Unencodable, open_text_file
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.panels.editor.document import Document, Notice
+from ruyi.widgets.panels.editor.document import Choices, Document, Notice
 from ruyi.widgets.text import sentence
 from ruyi.widgets.workbench import Workbench
 
@@ -55,12 +57,6 @@ class Desk(QObject):
         bench.store.subscribe(self._follow, "session")
 
     @property
-    def has_focus(self) -> bool:
-        """Someone may be typing in the current file."""
-        focused = QApplication.focusWidget()
-        return bool(self.current and isinstance(focused, QPlainTextEdit) and focused.document() is self.current.content)
-
-    @property
     def folder(self) -> Path:
         """Where a file dialog starts."""
         session = self._bench.state.session
@@ -68,6 +64,14 @@ class Desk(QObject):
             self.current.path if self.current else session and (session.project.file or session.reference.model.path)
         )
         return known.parent if known else Path()
+
+    def is_input(self, document: Document) -> bool:
+        """Whether the results depend on this file."""
+        if (session := self._bench.state.session) is None:
+            return False
+        project = session.project
+        used = project.file, project.config, project.labels, session.reference.model.path, *project.plugins.values()
+        return any(same_file(path, document.path) for path in used)
 
     def find(self, path: Path | None) -> Document | None:
         return next((document for document in self.documents if same_file(document.path, path)), None)
@@ -122,12 +126,15 @@ class Desk(QObject):
             self._tell_of_conflict(document, file)
             self.show(document)
         except RuyiError as error:
-            choice = self.tr("Save As…"), lambda: self.save_as(document)
-            if isinstance(error, Unencodable):
-                choice = self.tr("Save as UTF-8"), lambda: self.save(document, file.as_utf8(), overwrite=overwrite)
-            document.tell(
-                Notice("error", self.tr("Not saved. {0} {1}").format(sentence(error.cause), error.hint), (choice,))
+            again = partial(self.save, document, overwrite=overwrite)
+            choices: Choices = (
+                (self.tr("Try Again"), partial(again, file)),
+                (self.tr("Save As…"), partial(self.save_as, document)),
             )
+            if isinstance(error, Unencodable):
+                choices = ((self.tr("Save as UTF-8"), partial(again, file.with_encoding("utf-8"))),)
+            text = self.tr("Not saved. {0} {1}").format(sentence(error.cause), error.hint)
+            document.tell(Notice("error", text, choices))
             self.show(document, error.line)
         else:
             self.saved.emit(document)
@@ -137,17 +144,20 @@ class Desk(QObject):
     def save_all(self) -> bool:
         return all(self.save(document) for document in self.documents if document.modified)
 
+    def save_and_reload(self) -> None:
+        if self.save_all():
+            self._bench.projects.reload()
+
     def save_as(self, document: Document) -> None:
         chosen, _ = QFileDialog.getSaveFileName(self._bench.window, self.tr("Save As"), str(document.path))
         other = self.find(Path(chosen)) if chosen else None
         if chosen and (other is None or other is document or self.close(other)):
-            old = document.file
-            file = TextFile(Path(chosen), old.text, old.encoding, old.byte_order_mark, old.ends)
+            file = replace(document.file, path=Path(chosen), digest="")
             self.save(document, file, overwrite=True)  # The dialog has asked.
 
-    def revert(self, document: Document) -> None:
+    def revert(self, document: Document, encoding: str = "") -> None:
         try:
-            document.adopt(open_text_file(document.path))
+            document.adopt(open_text_file(document.path, encoding or document.file.encoding * document.file.chosen))
         except RuyiError as error:
             document.tell(Notice("error", self.tr("It cannot be reloaded. {0}").format(sentence(error.cause))))
 
@@ -222,10 +232,14 @@ class Desk(QObject):
         question = self.tr("Save your changes to these files?") if unsaved[1:] else self.tr("Save your changes?")
         names = "\n".join(document.path.name for document in unsaved)
         buttons = _Button.Save | _Button.Discard | _Button.Cancel
-        answer = QMessageBox.question(
-            self._bench.window, self.tr("Unsaved Changes"), f"{question}\n\n{names}", buttons, _Button.Save
-        )
+        box = QMessageBox(QMessageBox.Icon.NoIcon, self.tr("Unsaved Changes"), "", buttons, self._bench.window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"{question}\n\n{names}")
+        box.setDefaultButton(_Button.Save)
+        answer = box.exec()
+        box.deleteLater()
         if answer == _Button.Discard:
             for document in unsaved:
                 document.adopt(document.file)
+                self.revert(document)  # The file may have changed under the discarded text.
         return answer == _Button.Discard or (answer == _Button.Save and all(map(self.save, unsaved)))

@@ -19,6 +19,8 @@ from ruyi.engine.support.errors import Problem, Severity
 if TYPE_CHECKING:
     from ruyi.engine.debugger.editing.marks import Section
 
+Choices = tuple[tuple[str, Callable[[], object]], ...]
+
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
@@ -38,7 +40,7 @@ class Notice:
 
     severity: Severity
     text: str
-    choices: tuple[tuple[str, Callable[[], object]], ...] = ()
+    choices: Choices = ()
 
 
 class Document(QObject):

@@ -1,6 +1,6 @@
 """Colours for the lines in view. Qt's own highlighter would go through the whole file before showing any."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSignalBlocker
 from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextLayout
 
 from ruyi.widgets.panels.editor.document import Document, Positions
@@ -44,7 +44,8 @@ class Highlighter(QObject):
                 span.format = self._formats[token.kind]
                 ranges.append(span)
             block.layout().setFormats(ranges)
-            self._document.content.markContentsDirty(block.position(), block.length())
+            with QSignalBlocker(self._document.content):  # Qt would announce it as an edit.
+                self._document.content.markContentsDirty(block.position(), block.length())
 
     def _inside(self, number: int) -> str:
         if not self._language.blocks:

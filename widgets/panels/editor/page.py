@@ -1,7 +1,7 @@
 """All that belongs to one file's tab: its notice, its text, its form and its find bar."""
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QInputDialog, QSplitter, QVBoxLayout, QWidget
 
 from ruyi.engine.debugger.editing.languages import CFG, PYTHON, C
@@ -11,16 +11,23 @@ from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.find_bar import FindBar
 from ruyi.widgets.panels.editor.notice_bar import NoticeBar
 from ruyi.widgets.panels.editor.prototxt import link_of
+from ruyi.widgets.panels.editor.side_graph import SideGraph
 from ruyi.widgets.workbench import Workbench
 
 MODES = ("text", "form", "both")
+_GRAPH_WIDTH = 320
+_NARROWEST_WITH_GRAPH = 850
 
 
 class Page(QWidget):
+    rearranged = Signal()
+
     def __init__(self, bench: Workbench, document: Document) -> None:
         super().__init__()
         self.document = document
         self.mode = "text"
+        self._graph_chosen: bool | None = None
+        self.graph: SideGraph | None = None
         self._bench, self._link = bench, link_of(bench)
         self.notice = NoticeBar(document)
         self.view = CodeView(document, bench.theme, self._selected_lines)
@@ -62,10 +69,35 @@ class Page(QWidget):
         self.view.setHidden(mode == "form")
         self.form.setHidden(mode == "text")
         self.form.read()
-        self._splitter.setSizes([1000, 1000])
+        if mode == "both":
+            self._splitter.setSizes([1000, 1000])
         self.setFocusProxy(self.form if mode == "form" else self.view)
         if mode == "form":
             self.find_bar.hide()
+
+    @property
+    def has_graph(self) -> bool:
+        return self.document is self._link.document and not self._bench.state.callers
+
+    @property
+    def wants_graph(self) -> bool:
+        """Where there is room for it, until the user chooses."""
+        return self.width() >= _NARROWEST_WITH_GRAPH if self._graph_chosen is None else self._graph_chosen
+
+    def show_graph(self, wanted: bool) -> None:
+        self._graph_chosen = wanted
+        self.follow_graph(reveal=True)
+
+    def follow_graph(self, reveal: bool) -> None:
+        shown = self.wants_graph and self.has_graph
+        if shown and self.graph is None:
+            self.graph = SideGraph(self._bench)
+            self._splitter.addWidget(self.graph)
+            self._splitter.setStretchFactor(0, 1)
+            self._splitter.setSizes([self.width() - _GRAPH_WIDTH, 0, _GRAPH_WIDTH])
+        if self.graph:
+            self.graph.setVisible(shown)
+            self.graph.follow(reveal)
 
     def undo(self) -> None:
         self.view.undo()
@@ -89,6 +121,11 @@ class Page(QWidget):
             self.document.go_to(line)
             self._link.follow_cursor(self.document)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.has_graph and self.wants_graph != bool(self.graph and not self.graph.isHidden()):
+            self.follow_graph(reveal=True)
+            self.rearranged.emit()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
             return False
@@ -102,6 +139,7 @@ class Page(QWidget):
     def _show_text(self) -> None:
         if self.mode == "form":
             self.set_mode("both")
+            self.rearranged.emit()
 
     def _follow_document(self) -> None:
         self.notice.follow(self._bench.theme)

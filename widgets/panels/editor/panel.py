@@ -2,22 +2,22 @@
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QTabBar, QToolButton
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QToolButton
 
-from ruyi.engine.debugger.editing.languages import CFG, PYTHON, C
+from ruyi.engine.debugger.editing.languages import PYTHON, C
 from ruyi.engine.debugger.state import Changes
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.editor.desk import desk_of, same_file
+from ruyi.widgets.panels.editor.desk import desk_of
 from ruyi.widgets.panels.editor.document import Document
-from ruyi.widgets.panels.editor.page import MODES, Page
-from ruyi.widgets.panels.editor.prototxt import link_of
-from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.panels.editor.footer import Footer
+from ruyi.widgets.panels.editor.page import Page
+from ruyi.widgets.text import tooltip
 from ruyi.widgets.workbench import Workbench
 
 
 class EditorPanel(Panel):
-    follows = frozenset({"session", "selected"})
+    follows = frozenset({"session", "selected", "diagram", "position", "overlay", "overlays"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -28,26 +28,20 @@ class EditorPanel(Panel):
         self.tabs.setAccessibleName(self.tr("Open files"))
         self.tabs.installEventFilter(self)
         self._stack = QStackedWidget()
-        self.position, self.encoding = ElidedLabel(muted=True), plain_label(muted=True)
-        self.modes = QButtonGroup(self)
-        for index, title in enumerate((self.tr("Text"), self.tr("Form"), self.tr("Both"))):
-            self.modes.addButton(self._text_button(title, checkable=True), index)
-        self.apply = self._text_button(self.tr("Save and Reload"))
-        self.apply.setAutoRaise(False)
-        self.apply.setToolTip(tooltip(self.tr("The graph, Map and Run use the files as they were last loaded.")))
-        names = ("editor.source", "script.build", "script.run", "editor.save")
-        self._tools = {name: bench.actions.button(name) for name in names}
-        top = tool_row(self.tabs, *self.modes.buttons(), self.apply, *self._tools.values(), stretch=self.tabs)
+        self.footer = Footer(self._desk)
+        names = ("editor.apply", "script.build", "script.run", "editor.save")
+        self.tools = {name: bench.actions.button(name) for name in names}
+        for name in names[:-1]:
+            self.tools[name].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        top = tool_row(self.tabs, *self.tools.values(), stretch=self.tabs)
         top.setContentsMargins(0, 1, 2, 1)
         top.setSpacing(2)
         self.body.addLayout(top)
         self.body.addWidget(self._stack, 1)
-        self.body.addLayout(tool_row(self.position, self.encoding, stretch=self.position))
+        self.body.addWidget(self.footer)
         self.tabs.currentChanged.connect(lambda index: self._desk.choose(self._listed[index]))
         self.tabs.tabBarClicked.connect(lambda _: QTimer.singleShot(0, self, self.setFocus))
         self.tabs.tabMoved.connect(self._move)
-        self.modes.idClicked.connect(lambda index: self.page.set_mode(MODES[index]))
-        self.apply.clicked.connect(lambda: self._desk.save_all() and bench.controller.reload())
         self._desk.changed.connect(self._follow_desk)
 
     @property
@@ -64,6 +58,8 @@ class EditorPanel(Panel):
         self._follow_desk()
         if self._desk.current:
             self.page.view.decorate()
+        for page in self._pages_by_file.values():
+            page.follow_graph(reveal=bool(changed & {"selected", "diagram"}))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._desk.in_view = True
@@ -80,12 +76,6 @@ class EditorPanel(Panel):
                 return self._desk.close(self._listed[index])
         return False
 
-    def _text_button(self, title: str, checkable: bool = False) -> QToolButton:
-        button = QToolButton(autoRaise=True)
-        button.setText(title)
-        button.setCheckable(checkable)
-        return button
-
     def _move(self, source: int, destination: int) -> None:
         for documents in (self._listed, self._desk.documents):
             documents.insert(destination, documents.pop(source))
@@ -99,6 +89,7 @@ class EditorPanel(Panel):
         hint = self.tr("Open a file from the Project panel, or with File > Edit a File.")
         self.set_hint("" if document else hint)
         if document is None:
+            self.footer.follow(None)
             self.setFocusProxy(None)  # type: ignore[arg-type]
             return
         page = self._pages_by_file.get(document) or self._add_page(document)
@@ -107,14 +98,18 @@ class EditorPanel(Panel):
         if had_focus and not self.hasFocus():
             self.setFocus()
         self._show_tools(document)
-        self._show_position()
+        self.footer.follow(page)
+        page.follow_graph(reveal=False)
 
     def _add_page(self, document: Document) -> Page:
         line = document.line
         page = self._pages_by_file[document] = Page(self.bench, document)
         self._stack.addWidget(page)
-        page.view.cursorPositionChanged.connect(self._show_position)
+        for signal in (page.view.cursorPositionChanged, page.rearranged):
+            signal.connect(lambda: page is self._stack.currentWidget() and self.footer.follow(page))
+        page.resize(self._stack.size())
         page.view.go_to(line)
+        QTimer.singleShot(0, page, lambda: page.follow_graph(reveal=True))
         return page
 
     def _list_tabs(self) -> None:
@@ -145,20 +140,7 @@ class EditorPanel(Panel):
         return button
 
     def _show_tools(self, document: Document) -> None:
-        language, session = document.language, self.bench.state.session
-        for button in self.modes.buttons():
-            button.setVisible(language is CFG)
-        self.modes.button(MODES.index(self.page.mode)).setChecked(True)
-        self._tools["editor.source"].setVisible(document is link_of(self.bench).document)
-        self._tools["script.run"].setVisible(language is PYTHON)
-        self._tools["script.build"].setVisible(language is C)
-        used = (session.project.file, session.project.config, session.reference.model.path) if session else ()
-        used += tuple(session.project.plugins.values()) if session else ()
-        self.apply.setVisible(document.modified and any(same_file(path, document.path) for path in used))
-        self.encoding.setText(f"{language.name} · {document.file.description}")
-
-    def _show_position(self) -> None:
-        if self._desk.current:
-            cursor = self.page.view.textCursor()
-            place = self.tr("Line {0}, column {1}").format(cursor.blockNumber() + 1, cursor.positionInBlock() + 1)
-            self.position.setText(place)
+        is_input = self._desk.is_input(document)
+        self.tools["script.run"].setVisible(document.language is PYTHON and not is_input)
+        self.tools["script.build"].setVisible(document.language is C)
+        self.tools["editor.apply"].setVisible(document.modified and is_input and document.language is not C)

@@ -11,7 +11,7 @@ from ruyi.engine.debugger.state import Changes, State
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.actions import Command
-from ruyi.widgets.panels.editor.background import Background
+from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.editor.desk import Desk, desk_of, same_file
 from ruyi.widgets.panels.editor.document import Document, Notice
 from ruyi.widgets.text import sentence
@@ -41,13 +41,12 @@ class PrototxtLink(QObject):
     def __init__(self, bench: Workbench, desk: Desk) -> None:
         super().__init__(desk)
         self._bench, self._desk = bench, desk
-        self._background = Background("ruyi-marks", self)
-        desk.stopping.connect(self._background.stop)
-        bench.store.subscribe(self._follow_graph, "selected")
+        self._errands = Errands(self)
+        bench.store.subscribe(self._follow_graph, "selected", "session")
 
     @property
     def busy(self) -> bool:
-        return bool(self._background.pending)
+        return bool(self._errands.pending)
 
     @property
     def document(self) -> Document | None:
@@ -98,13 +97,16 @@ class PrototxtLink(QObject):
         if (index := owners.get(here.name, next(found, None))) is not None:
             self._bench.store.select(index)
 
-    def _follow_graph(self, _: Changes) -> None:
-        document = self.document
-        sections = self.selected_sections(document)
-        # A mapping that ends changes the selection too, and must not move the cursor of someone who is typing.
-        if document is None or not sections or (self._desk.has_focus and document is self._desk.current):
+    def _follow_graph(self, changed: Changes) -> None:
+        if (document := self.document) is None:
             return
-        if not any(section.first_line <= document.line <= section.last_line for section in sections):
+        if changed & {"session", "outcome"}:
+            # Loading and mapping change the selection too, and must not move the cursor of someone who is typing.
+            if self._desk.in_view and document is self._desk.current:
+                self.follow_cursor(document)
+        elif (sections := self.selected_sections(document)) and not any(
+            section.first_line <= document.line <= section.last_line for section in sections
+        ):
             document.go_to(sections[0].first_line)
 
     def _open(self) -> Document | None:
@@ -155,7 +157,7 @@ class PrototxtLink(QObject):
                 document.tell(Notice("warning", text))
                 self._desk.show(document, error.line)
 
-        self._background.submit(partial(toggle_mark, document.text, names, mark), done, refused)
+        self._errands.run(partial(toggle_mark, document.text, names, mark), done, refused)
 
     def _idle_mark(self) -> Notice | None:
         from ruyi.engine.debugger.editing.cfg_fields import field_at, fields_of, with_field

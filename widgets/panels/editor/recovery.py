@@ -1,6 +1,7 @@
 """Keeps a copy of unsaved text, and brings back what a window that was killed has left."""
 
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from ruyi.engine.debugger.editing.drafts import Draft, draft_file, drafts_root, read_draft, write_draft
 from ruyi.engine.debugger.editing.text_file import TextFile
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.panels.editor.background import Background
+from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.editor.desk import Desk
 from ruyi.widgets.panels.editor.document import Document, Notice
 from ruyi.widgets.workbench import Workbench
@@ -44,7 +45,7 @@ class Recovery(QObject):
         self._folder = drafts_root() / secrets.token_hex(8)
         self._held: QLockFile | None = None
         self._copied: dict[Path, tuple[Document, int]] = {}
-        self._background = Background("ruyi-drafts", self)
+        self._errands = Errands(self)
         self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_COPIES)
         self._timer.timeout.connect(self.copy_unsaved)
         self._timer.start()
@@ -52,13 +53,8 @@ class Recovery(QObject):
         desk.stopping.connect(self._stop)
 
     def copy_unsaved(self) -> None:
-        unsaved = {each.path: (each, each.revision) for each in self._desk.documents if each.modified}
-        for path in self._copied.keys() - unsaved.keys():
-            self._background.submit(partial(_remove, draft_file(self._folder, path)), lambda _: None, self._warn)
-        for path, (document, _) in unsaved.items() - self._copied.items():
-            job = partial(self._write, Draft(path, document.text, document.file.digest))
-            self._background.submit(job, lambda _: None, self._warn)
-        self._copied = unsaved
+        for job in self._jobs():
+            self._errands.run(job, failed=self._warn)
 
     def recover(self) -> None:
         for folder in sorted({file.parent for file in self._folder.parent.glob("*/*.json")}):
@@ -70,11 +66,19 @@ class Recovery(QObject):
                         self._bench.window.statusBar().showMessage(str(error), 15000)
                 _leave(folder, lock)
 
+    def _jobs(self) -> list[Callable[[], None]]:
+        """What brings the copies up to date."""
+        copied = self._copied
+        self._copied = unsaved = {each.path: (each, each.revision) for each in self._desk.documents if each.modified}
+        drafts = [Draft(path, each.text, each.file.digest) for path, (each, _) in unsaved.items() - copied.items()]
+        removals = [partial(_remove, draft_file(self._folder, path)) for path in copied.keys() - unsaved.keys()]
+        return [*(partial(self._write, draft) for draft in drafts), *removals]
+
     def _take_over(self, file: Path) -> None:
         draft, desk = read_draft(file), self._desk
-        if desk.find(draft.path):
+        if (document := desk.find(draft.path)) and document.modified:
             return  # Two windows left text for one file. The next start offers the other.
-        document = desk.open(draft.path) if draft.path.is_file() else desk.add(TextFile(draft.path))
+        document = document or (desk.open(draft.path) if draft.path.is_file() else desk.add(TextFile(draft.path)))
         if document.text != draft.text:
             self._write(draft)
             self._copied[draft.path] = document, -1
@@ -102,8 +106,10 @@ class Recovery(QObject):
 
     def _stop(self) -> None:
         self._timer.stop()
-        self.copy_unsaved()
-        self._background.stop()
+        self._errands.stop()
+        for job in self._jobs():
+            with suppress(RuyiError):
+                job()
         if self._held:
             _leave(self._folder, self._held)
             self._held = None

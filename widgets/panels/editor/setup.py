@@ -12,6 +12,7 @@ from ruyi.engine.debugger.editing.text_file import TextFile
 from ruyi.engine.debugger.state import State
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.actions import Command
+from ruyi.widgets.dialogs import ask
 from ruyi.widgets.panels.editor.checker import Checker
 from ruyi.widgets.panels.editor.desk import Desk, desk_of
 from ruyi.widgets.panels.editor.document import Document
@@ -55,6 +56,8 @@ class EditorCommands(QObject):
             Command("editor.save-as", self.tr("Save As…"), on_file(desk.save_as), "file/editor", enabled=editing),
             Command("editor.save-all", self.tr("Save A&ll"), desk.save_all, "file/editor", ("Ctrl+Shift+S",),
                     enabled=lambda _: any(document.modified for document in desk.documents)),
+            Command("editor.apply", self.tr("Save and Reload"), desk.save_and_reload, "file/editor", ("Ctrl+Shift+R",),
+                    "reload", enabled=lambda state: state.session and any(each.modified for each in desk.documents)),
             Command("editor.revert", self.tr("Revert to Saved"), on_file(desk.revert), "file/editor",
                     enabled=lambda state: (document := editing(state)) and document.modified),
             Command("editor.close", self.tr("Close File"), on_file(desk.close), "file/editor", ("Ctrl+W",),
@@ -87,7 +90,7 @@ class EditorCommands(QObject):
         try:
             self._desk.show(self._desk.open(path), line)
         except RuyiError as error:
-            self._bench.window.statusBar().showMessage(str(error), 15000)
+            ask(self._bench.window, self.tr("Cannot Edit"), str(error))
 
     def _on_file(self, action: Callable[[Document], object]) -> Callable[[], object]:
         return lambda: self._desk.current and action(self._desk.current)
@@ -108,10 +111,11 @@ class EditorCommands(QObject):
             str(self._desk.folder),
             options=QFileDialog.Option.DontConfirmOverwrite,
         )
-        if chosen and not Path(chosen).exists():
-            TextFile(Path(chosen)).saved("")
-        if chosen:
+        if chosen and (Path(chosen).exists() or self._desk.find(Path(chosen))):
             self._show(Path(chosen))
+        elif chosen:
+            self._desk.show(document := self._desk.add(TextFile(Path(chosen))))
+            self._desk.save(document)
 
     def _open(self) -> None:
         chosen, _ = QFileDialog.getOpenFileNames(self._bench.window, self.tr("Edit a File"), str(self._desk.folder))
