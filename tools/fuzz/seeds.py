@@ -82,7 +82,7 @@ def small_files(folder: Path) -> None:
     for name, text in _TEXTS.items():
         (folder / name).write_text(text, "utf-8")
     values = np.random.default_rng(0).random(INPUT_SHAPE, np.float32)
-    for name in ("a.png", "b.png", "a.jpg", "a.bmp", "a.tif", "a.ppm"):
+    for name in ("a.png", "b.png"):
         write_image(folder / name, (255 * values[0]).astype(np.uint8))
     np.save(folder / "x.npy", values)
     np.savez(folder / "x.npz", x=values)
@@ -95,13 +95,24 @@ def small_files(folder: Path) -> None:
 
 
 def one_op_tflite(folder: Path) -> None:
-    """A model for each op in each type that LiteRT runs it in."""
-    cases = _helper("helpers.op_cases")
+    """A model for each op in each type that LiteRT runs it in, and several for the ops that have weights."""
+    cases, weighted = _helper("helpers.op_cases"), _helper("helpers.weighted_models")
+    models = _helper("helpers.micro").scratch_models()
+    models["variables"] = _helper("helpers.stateful_models").running_total()
+    for seed in range(20):
+        models[f"net{seed}"] = _helper("helpers.tiny").two_branch_net(seed, fused=seed % 2, padded=seed % 3 == 0)
+    for seed, kind in enumerate([*weighted.KINDS, *["float32"] * 8]):
+        for op in ("CONV_2D", "DEPTHWISE_CONV_2D"):
+            models[f"{op}{seed}"] = weighted.convolution_model(seed, op, kind)
+        models[f"FULLY_CONNECTED{seed}"] = weighted.fully_connected_model(seed, kind)
+        models[f"TRANSPOSE_CONV{seed}"] = weighted.transposed_model(seed, kind)
     for op, types in cases.TYPES["litert"].items():
         for dtype in types:
             draw = _helper("helpers.op_draws").Draw(op, dtype, 0)
             cases.CASES[op](draw)
-            (folder / f"{op}_{dtype}.tflite").write_bytes(serialize_tflite(draw.model()))
+            models[f"{op}_{dtype}"] = draw.model()
+    for name, model in models.items():
+        (folder / f"{name}.tflite").write_bytes(serialize_tflite(model))
 
 
 def one_node_onnx(folder: Path) -> None:

@@ -22,6 +22,7 @@ from ruyi.engine.formats.nnie.wk import read_wk
 from ruyi.engine.simulator.group_file import read_group
 from ruyi.engine.support.errors import RuyiError
 from tools.fuzz import seeds, uses
+from tools.fuzz.graph_mutations import damage_onnx, damage_tflite
 from tools.fuzz.mutations import damage_binary, damage_text
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -82,9 +83,9 @@ def _text(read: Callable[[Path], object], patterns: str, companions: str = "") -
 
 SUBJECTS = {
     "tflite": Subject(uses.use_model, "tests/fixtures/*.tflite projects/*/*.tflite corpus/tflite/*.tflite"),
-    "tflite-ops": Subject(uses.use_model, "made/*", make=seeds.one_op_tflite),
-    "onnx-nodes": Subject(uses.use_model, "made/*", make=seeds.one_node_onnx),
-    "onnx": Subject(uses.use_model, "corpus/onnx/*.onnx"),
+    "tflite-ops": Subject(uses.use_model, "made/*", damage_tflite, make=seeds.one_op_tflite),
+    "onnx-nodes": Subject(uses.use_model, "made/*", damage_onnx, make=seeds.one_node_onnx),
+    "onnx": Subject(uses.use_model, "corpus/onnx/*.onnx", damage_onnx),
     "rwk": Subject(uses.use_model, "tests/fixtures/*.rwk", _damage_under_checksum),
     "caffemodel": Subject(
         uses.use_model, "tests/fixtures/caffe/*.caffemodel corpus/caffe/*/*.caffemodel", companions="{stem}.prototxt"
@@ -111,7 +112,7 @@ SUBJECTS = {
     "list": _text(uses.use_samples, "made/list.txt", "?.png"),
     "tables": _text(uses.use_table, "made/table.txt"),
     "sim-ini": _text(read_sim_ini, "made/*.ini corpus/nnie/sim_ini/*.ini"),
-    "samples": Subject(uses.use_samples, "made/x.np? made/a.*"),
+    "arrays": Subject(uses.use_samples, "made/x.np?"),
     "binaryproto": Subject(read_binaryproto, "made/*.binaryproto"),
     "netmem": Subject(read_netmem, "made/netmem_info.data"),
 }

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,12 +23,13 @@ from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.arena import tflm_plan
 from ruyi.engine.mapper.micro import check_micro
-from ruyi.engine.mapper.pipeline import check_model
+from ruyi.engine.mapper.pipeline import check_model, map_model
 from ruyi.engine.mapper.target import Target, load_target
 from ruyi.engine.support.errors import RuyiError
 from tools.fuzz.seeds import INPUT_SHAPE
 
 _LARGEST_RUN = 2**22
+_LARGEST_MAPPING = 2**14
 
 
 @cache
@@ -36,7 +38,7 @@ def _targets() -> list[Target]:
 
 
 def use_model(path: Path) -> None:
-    """As `info`, `profile`, `compare` and `run` do. Kernels do not check bounds, so running matters."""
+    """As `info`, `profile`, `compare`, `run` and `map` do. Kernels do not check bounds, so running matters."""
     model = load_model(path)
     for target in _targets():
         with suppress(RuyiError):
@@ -47,9 +49,20 @@ def use_model(path: Path) -> None:
             tflm_plan(model)
     graph_cost(model.graph)
     pair_graphs(model.graph, model.graph)
+    size = sum(tensor.size for tensor in model.graph.tensors)
+    if size <= _LARGEST_MAPPING and model.inputs and not model.is_quantized:
+        _map(model, path.with_name("samples.npz"))
     interpreter = Interpreter(model)
-    if sum(tensor.size for tensor in model.graph.tensors) <= _LARGEST_RUN:
+    if size <= _LARGEST_RUN:
         interpreter.run(*(np.ones(tensor.source_shape, tensor.dtype) for tensor in model.inputs))
+
+
+def _map(model: Model, samples: Path) -> None:
+    arrays: dict[str, Any] = {tensor.name: np.ones((1, *tensor.source_shape), np.float32) for tensor in model.inputs}
+    np.savez(samples, **arrays)
+    for target in _targets()[:2]:
+        with suppress(RuyiError):
+            map_model(model, target, open_samples(samples, [model]))
 
 
 def use_edgetpu(path: Path) -> None:
