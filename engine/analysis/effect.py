@@ -26,6 +26,16 @@ from ruyi.engine.support.progress import Progress, no_progress
 Part = Literal["weights", "rounding", "clipping"]
 PARTS: tuple[Part, ...] = ("weights", "rounding", "clipping")
 
+FIGURES: dict[str, tuple[Part, ...]] = {
+    "result": PARTS,
+    "weights": ("weights",),
+    "activations": ("rounding", "clipping"),
+    "rounding": ("rounding",),
+    "clipping": ("clipping",),
+}
+"""The ways to count a layer's effect, and the parts of its error that each takes."""
+NEGLIGIBLE_DB = 100.0
+
 # They hide error or magnify it, depending on the sample, so the result is taken from before them.
 _DECIDING = frozenset({"ARG_MAX", "LOGISTIC", "SOFTMAX", "TFLite_Detection_PostProcess"})
 _LARGEST_ERROR = 1e30
@@ -92,6 +102,9 @@ class LayerEffect:
     def sqnr_db(self, *parts: Part) -> float:
         return decibels(self.cost(*parts))
 
+    def text(self, *parts: Part) -> str:
+        return f"{sqnr:.1f}" if (sqnr := self.sqnr_db(*parts)) < NEGLIGIBLE_DB else "-"
+
     def __add__(self, other: "LayerEffect") -> "LayerEffect":
         local = {part: self.local[part] + other.local[part] for part in PARTS}
         return replace(self, local=local, output={part: self.output[part] + other.output[part] for part in PARTS})
@@ -105,11 +118,21 @@ class Effects:
 
     @cached_property
     def ranked(self) -> tuple[LayerEffect, ...]:
-        return tuple(sorted(self.layers, key=lambda layer: -layer.cost()))
+        return self.ranked_by(*PARTS)
+
+    @cached_property
+    def of_tensor(self) -> dict[int, LayerEffect]:
+        return {layer.tensor: layer for layer in self.layers}
+
+    def ranked_by(self, *parts: Part) -> tuple[LayerEffect, ...]:
+        return tuple(sorted(self.layers, key=lambda layer: -layer.cost(*parts)))
 
     def share(self, layer: LayerEffect) -> float:
-        total = sum(other.cost() for other in self.layers)
-        return layer.cost() / total if total else 0.0
+        return layer.cost() / self._total if self._total else 0.0
+
+    @cached_property
+    def _total(self) -> float:
+        return sum(layer.cost() for layer in self.layers)
 
     def __add__(self, other: "Effects") -> "Effects":
         merged = {layer.tensor: layer for layer in self.layers}

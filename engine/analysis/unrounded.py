@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.parameters import weighted_layers
+from ruyi.engine.analysis.parameters import Parameters, weighted_layers
 from ruyi.engine.graph import Array, Graph, Model, Tensor
 from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.interpreter import Interpreter
@@ -17,9 +17,11 @@ Hook = Callable[[int, Array], Array]
 class Unrounded:
     """Tensors and nodes keep their indices. Raises RuyiError where an op has no float form."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, parameters: Mapping[int, Parameters] | None = None) -> None:
+        """`parameters` replace the weights and bias of these nodes."""
         self.graph = model.graph
-        self._interpreter = Interpreter(replace(model, graphs=tuple(map(_in_float, model.graphs)), problems=()))
+        graphs = (_in_float(graph, parameters or {} if graph is model.graph else {}) for graph in model.graphs)
+        self._interpreter = Interpreter(replace(model, graphs=tuple(graphs), problems=()))
 
     def evaluate(self, nodes: Iterable[int], given: Mapping[int, Array], hook: Hook) -> dict[int, Array]:
         """Run these nodes on real values."""
@@ -64,15 +66,20 @@ def rectified(tensor: Tensor, real: Array) -> Array:
     return real if low else np.asarray(np.clip(real, 0, 6 if abs(high - 6) < 0.01 else None))
 
 
-def _in_float(graph: Graph) -> Graph:
+def _in_float(graph: Graph, parameters: Mapping[int, Parameters]) -> Graph:
     tensors = [_real_tensor(tensor) for tensor in graph.tensors]
     nodes = [replace(node, op="CAST", attrs={}) if node.op in CONVERSIONS else node for node in graph.nodes]
     for layer in weighted_layers(graph):
-        if layer.bias is not None and layer.accumulator_scales is not None:
+        inputs, given = list(layer.node.inputs), parameters.get(layer.index)
+        if given is not None:
+            weights = np.moveaxis(given.weights, 0, layer.slots.channel_axis)
+            inputs[layer.slots.weights] = len(tensors)
+            tensors.append(layer.weights.with_data(np.ascontiguousarray(weights, np.float32)))
+        if layer.bias is not None and (given is not None or layer.accumulator_scales is not None):
+            inputs[layer.slots.bias] = len(tensors)
             with np.errstate(over="ignore"):
-                tensors.append(layer.bias.with_data(layer.parameters.bias.astype(np.float32)))
-            inputs = layer.slots.inputs(layer.node, layer.node.inputs[layer.slots.weights], len(tensors) - 1)
-            nodes[layer.index] = replace(layer.node, inputs=inputs)
+                tensors.append(layer.bias.with_data((given or layer.parameters).bias.astype(np.float32)))
+        nodes[layer.index] = replace(layer.node, inputs=tuple(inputs))
     return replace(graph, tensors=tuple(tensors), nodes=tuple(nodes))
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from ruyi.engine.analysis.diagnosis import Confirmation, Finding
-from ruyi.engine.analysis.diagnosis.board import check_dumps, check_layers
 from ruyi.engine.analysis.diagnosis.case import Case, Trial
 from ruyi.engine.analysis.diagnosis.examination import examine, repairs_of
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.sent import read_sent
 from ruyi.engine.analysis.effect import EffectMeter, Effects, Noise, final_results
 from ruyi.engine.analysis.repair import apply_repairs
+from ruyi.engine.debugger import board_case
 from ruyi.engine.debugger.fitness import target_problems
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.side import Side
@@ -22,12 +22,12 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.package import write_package
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import Array, Model
-from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
 MOST_SAMPLES = 32
 _NOT_FINITE = "the reference itself gives NaN or infinity"
+_ONLY_STATIC = "only the checks that need no data were made"
 _MOST_TRIALS = 6
 _TRIAL_BYTES = 256 * 2**20
 
@@ -54,6 +54,22 @@ def static_findings(session: Session, arena_size: int | None = None) -> tuple[Fi
     return examine(_open_case(session, arena_size))
 
 
+def static_problems(model: Model) -> list[Problem]:
+    """The faults in one model's own numbers, for a list of problems. They need no reference and no target."""
+    return [
+        Problem(
+            finding.severity,
+            f"{finding.cause} at '{finding.place.label}': {finding.evidence.summary.rstrip('.')}",
+            finding.fix,
+            model.path,
+            node=finding.place.node,
+            cause=finding.cause,
+        )
+        for finding in examine(Case(model))
+        if finding.severity != "note"
+    ]
+
+
 def diagnose(
     session: Session,
     progress: Progress = no_progress,
@@ -64,38 +80,48 @@ def diagnose(
     case, side = _open_case(session, arena_size), _examined(session)
     problems: list[Problem] = []
     count = 0
-    dump = next((other.dump for other in reversed(session.sides) if other.dump is not None), None)
+    dumped = next((other for other in reversed(session.sides) if other.dump is not None), None)
     if blocked := [other for other in session.sides if not other.can_run]:
         findings = examine(case)
-        wants_more = session.samples is not None or dump is not None
+        wants_more = session.samples is not None or dumped is not None
         if wants_more and all(finding.severity == "note" for finding in findings):
             blocked[0].require_runnable()
-        message = "it cannot run, so only the checks that need no data were made"
+        message = f"it cannot run, so {_ONLY_STATIC}"
         return Diagnosis(case.model, findings, 0, (Problem("warning", message, path=blocked[0].model.path),))
-    if dump is not None and session.candidate is not None:
-        count = _examine_dump(session, case, dump, problems)
+    if side.dump is not None and session.candidate is not None:
+        board_case.add_two_dumps(session, case, side.dump)
+    elif dumped is not None and session.candidate is not None:
+        board_case.add_dump(side, dumped, case, session.samples, session.dumped_sample or 0, problems)
     elif session.samples is None:
         if candidate_input is not None:
             raise RuyiError("there is no sample to hold it against", "Give its picture with --input.", candidate_input)
-        hint = "Give an image, a folder or a .npy file with --input."
-        problems.append(Problem("note", "with no input, only the checks that need no data were made", hint))
-    elif _differs_only_in_profile(session):
-        count = _examine_profiles(session, case, session.samples.read(0))
+        if session.project.board is None:
+            hint = "Give an image, a folder or a .npy file with --input."
+            problems.append(Problem("note", f"with no input, {_ONLY_STATIC}", hint))
+    elif board_case.differs_only_in_profile(session):
+        count = board_case.add_profiles(session, case, _spread(session.samples, MOST_SAMPLES), problems, progress)
     elif case.comparator is not None:
         count = _survey(session, case, session.samples, problems, progress)
+    elif candidate_input is None and session.project.board is None:
+        hint = "Name the float model and then the quantized one, or give a dump folder or two profiles."
+        problems.append(Problem("note", f"with nothing to hold it against, {_ONLY_STATIC}", hint))
+    if session.project.board is not None and dumped is None and not case.board.checks:
+        board_case.add_dump(side, session.require_board(), case, session.samples, session.board_sample, problems)
     if candidate_input is not None and session.samples is not None:
         case.sent = _sent_input(case.model, session.samples.read(0), candidate_input)
-        count = max(count, 1)
+    count = max(count, bool(case.sent or case.board.checks))
     findings = examine(case, progress)
     if case.sent is not None and side.dump is None:
         findings = _with_input_undone(session, side, case, findings)
-    return Diagnosis(case.model, findings, count, tuple(problems))
+    return Diagnosis(case.model, findings, int(count), tuple(problems))
 
 
 def measure_effects(session: Session, progress: Progress = no_progress, most_samples: int = 4) -> Effects | None:
     """Each layer's effect on the final result. None unless there are two related models that run, and samples."""
     runnable = all(side.dump is None and side.can_run for side in session.sides)
     if not runnable or session.samples is None or session.candidate is None or session.comparator is None:
+        return None
+    if board_case.differs_only_in_profile(session):
         return None
     meter = EffectMeter(session.comparator, session.reference.interpreter, session.candidate.model)
     total = None
@@ -132,19 +158,11 @@ def _examined(session: Session) -> Side:
     return next((side for side in reversed(session.sides) if side.dump is None), session.sides[-1])
 
 
-def _differs_only_in_profile(session: Session) -> bool:
-    reference, candidate = session.reference, session.candidate
-    if candidate is None or reference.profile == candidate.profile:
-        return False
-    return reference.model is candidate.model or (
-        reference.model.path is not None and reference.model.path == candidate.model.path
-    )
-
-
 def _open_case(session: Session, arena_size: int | None) -> Case:
     side = _examined(session)
     on_a_board = any(other.dump is not None for other in session.sides)
-    problems = [*side.model.problems, *target_problems(session, side, arena_size, has_run=on_a_board)]
+    has_run = on_a_board or session.project.board is not None
+    problems = [*side.model.problems, *target_problems(session, side, arena_size, has_run=has_run)]
     return Case(side.model, side.profile, None if on_a_board else session.comparator, list(dict.fromkeys(problems)))
 
 
@@ -174,57 +192,6 @@ def _survey(session: Session, case: Case, samples: SampleSet, problems: list[Pro
     if not count:
         raise RuyiError(f"on every sample, {_NOT_FINITE}", "Check the samples' type and scale.", chosen.samples[0].path)
     return count
-
-
-def _examine_profiles(session: Session, case: Case, stimulus: Stimulus) -> int:
-    """One model under two profiles: the candidate's run stands for a board's."""
-    assert session.candidate is not None
-    case.profile, case.comparator = session.reference.profile, None
-    case.board = check_layers(session.reference.interpreter, session.candidate.run(stimulus).arrays)
-    return 1
-
-
-def _examine_dump(session: Session, case: Case, dump: Trace, problems: list[Problem]) -> int:
-    side, samples = _examined(session), session.samples
-    if side.dump is not None:
-        assert session.comparator is not None and session.reference.dump is not None
-        case.board = check_dumps(session.comparator, session.reference.dump, dump)
-        first = next(iter(case.board.checks), None)
-        if (
-            first
-            and (first.index in dump.graph.inputs or not dump.graph.inputs)
-            and len(first.tensor.shape) == 4
-            and ImageSlot.of(first.tensor)
-        ):
-            sent, wanted = (first.tensor.to_source(array) for array in (first.actual, first.simulated))
-            case.sent = InputFit(first.tensor, first.index, np.ascontiguousarray(sent).reshape(-1), wanted, None)
-    else:
-        if samples is not None and len(samples) > 1:
-            message = f"a dump holds one sample, so it is held against the last of the {len(samples)} inputs"
-            problems.append(Problem("warning", message, "Give just the input that was dumped."))
-        values = dict(dump.arrays)
-        if samples is not None:
-            _add_inputs(case, values, samples.read(len(samples) - 1))
-        elif not all(index in dump.arrays for index in side.model.graph.inputs):
-            problems.append(
-                Problem("note", "the dump lacks the input, so the first layer is not checked", "Give it with --input.")
-            )
-        other = Side(side.model, "litert" if side.profile == "xnnpack" else "xnnpack")
-        case.board = check_layers(side.interpreter, values, other.interpreter if other.can_run else None)
-    if not case.board.checks and case.sent is None:
-        names = " and ".join(other.model.name for other in session.sides)
-        raise RuyiError(f"{names} have no layer in common that can be checked", "Dump more tensors, or give --input.")
-    return 1
-
-
-def _add_inputs(case: Case, values: dict[int, Array], stimulus: Stimulus) -> None:
-    """The dump's own input is held against the sample; one that it lacks is taken from the sample."""
-    for index, tensor, wanted in zip(case.graph.inputs, case.model.inputs, stimulus.inputs(case.model), strict=True):
-        if index not in values:
-            values[index] = np.ascontiguousarray(tensor.from_source(wanted))
-        elif case.sent is None:
-            buffer = np.ascontiguousarray(tensor.to_source(values[index])).reshape(-1)
-            case.sent = InputFit(tensor, index, buffer, wanted, stimulus)
 
 
 def _sent_input(model: Model, stimulus: Stimulus, path: Path) -> InputFit:

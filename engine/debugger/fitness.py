@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.side import Side
+from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import estimate_arena, tflm_plan
 from ruyi.engine.mapper.edgetpu.checks import cpu_fallback
@@ -28,8 +29,8 @@ def target_problems(session: Session, side: Side, arena_size: int | None, *, has
         return problems if model.format == "rwk" else [*problems, *check_model(model, target)]
     if model.format != "tflite" or (session.needs_mapping and not model.is_quantized):
         return problems if target is None else [*problems, *check_model(model, target)]
-    if fallback := cpu_fallback(model):
-        return [*problems, *fallback]
+    if compiled_of(model) is not None:
+        return [*problems, *cpu_fallback(model)]
     if not find_profile(side.profile).micro or (has_run and target is None):
         return problems
     refusals = check_micro(model)
@@ -52,8 +53,9 @@ def _arena_problems(model: Model, size: int) -> list[Problem]:
     if size >= estimate.needed:
         return []
     message = (
-        f"an arena of {size:,} bytes is too small: the tensors take {estimate.head:,}, and with its records and "
-        f"temporary allocations TFLite Micro needs an estimated {estimate.needed:,} on a 64-bit machine"
+        f"an arena of {size:,} bytes {'is' if size < estimate.head else 'may be'} too small: the tensors take "
+        f"{estimate.head:,}, and with its records and temporary allocations TFLite Micro needs an estimated "
+        f"{estimate.needed:,} on a 64-bit machine"
     )
     hint = f"Give it {estimate.needed:,} bytes, or see `ruyi profile` for a smaller plan."
     return [Problem("error" if size < estimate.head else "warning", message, hint, model.path, cause="arena-size")]

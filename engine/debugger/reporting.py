@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.analysis.comparison import Comparison
+from ruyi.engine.analysis.effect import Effects
 from ruyi.engine.analysis.table import write_csv
-from ruyi.engine.debugger.diagnosing import Diagnosis, diagnose
+from ruyi.engine.debugger.diagnosing import Diagnosis, diagnose, measure_effects
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
 from ruyi.engine.report.page import Report, Shot, render
@@ -23,29 +24,44 @@ def check_report_name(path: Path) -> None:
         raise RuyiError("a report cannot be saved under this name", "End it with .html or .csv.", path)
 
 
+def can_compare(session: Session) -> bool:
+    """Whether a report of it has a table of layers."""
+    has_values = session.samples is not None or any(side.dump is not None for side in session.sides)
+    return session.candidate is not None and has_values and all(side.can_run for side in session.sides)
+
+
 def write_report(
     path: Path,
     session: Session,
-    comparison: Comparison,
+    comparison: Comparison | None,
     progress: Progress = no_progress,
     diagnosis: Diagnosis | None = None,
+    effects: Effects | None = None,
 ) -> None:
-    """The table alone for a `.csv`. Otherwise a page, with a diagnosis that is made here if none is given."""
+    """The table alone for a `.csv`. Otherwise a page, whose diagnosis and effects are made here if none is given."""
     check_report_name(path)
     if path.suffix.lower() == ".csv":
+        if comparison is None:
+            raise RuyiError("there is no table of layers to save", "Give two models and an input, or use .html.", path)
         write_csv(comparison, path)
         return
-    problems = [*session.problems, *comparison.problems]
-    if diagnosis is None and comparison.pairing.related:
-        diagnosis = diagnose(session, progress)
+    problems = [*session.problems, *(comparison.problems if comparison else ())]
+    stopped = any(problem.cause == "cancelled" for problem in problems)
+    if diagnosis is None and not stopped and (comparison is None or comparison.pairing.related):
+        try:
+            diagnosis, effects = diagnose(session, progress), measure_effects(session, progress)
+        except RuyiError as error:  # The comparison is still worth its page.
+            problems.extend(error.problems)
+    problems.extend(diagnosis.problems if diagnosis else ())
     samples = session.samples
     report = Report(
         reference=session.reference.model.name,
         candidate=session.sides[-1].model.name,
         preprocessing=samples.preprocessing.describe() if samples and samples.has_images else "",
         comparison=comparison,
-        findings=diagnosis.findings if diagnosis else (),
-        shots=_shots(session, comparison, problems, progress),
+        findings=diagnosis.findings if diagnosis else None,
+        effects=effects,
+        shots=_shots(session, comparison, problems, progress) if comparison and not stopped else (),
     )
     write_text(path, render(replace(report, problems=list(dict.fromkeys(problems)))))
 

@@ -120,7 +120,7 @@ def _matrix(drawing: Drawing, picture: Matrix) -> None:
         drawing.text(left + (column + 0.5) * width, top - 4, name, width)
     for row, (name, values) in enumerate(zip(picture.rows, picture.values, strict=True)):
         middle = top + (row + 0.5) * height + 4
-        drawing.text(left - 6, middle, name, left, "end")
+        drawing.text(left - 6, middle, name, left - 6, "end")
         for column, value in enumerate(values):
             x, y, opacity = left + column * width, top + row * height, shade(value) if math.isfinite(value) else 0
             ink = drawing.inks.accent

@@ -6,10 +6,11 @@ from importlib import metadata, resources
 
 from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.analysis.diagnosis.finding import Finding
+from ruyi.engine.analysis.effect import FIGURES, Effects
 from ruyi.engine.analysis.table import COLUMNS
 from ruyi.engine.graph import Array
 from ruyi.engine.report.charts import layers_svg, picture_svg
-from ruyi.engine.report.svg import data_uri
+from ruyi.engine.report.svg import data_uri, marked_up
 from ruyi.engine.support.errors import Problem
 
 _SHOWN = ("isolated_sqnr_db", "sqnr_db", "cosine", "max_abs_error", "relative_distance", "saturated_share")
@@ -28,8 +29,11 @@ class Report:
     reference: str
     candidate: str
     preprocessing: str
-    comparison: Comparison
-    findings: Sequence[Finding]
+    comparison: Comparison | None
+    """None for a model that was examined alone."""
+    findings: Sequence[Finding] | None
+    """None where no diagnosis was made."""
+    effects: Effects | None = None
     shots: Sequence[Shot] = ()
     problems: Sequence[Problem] = ()
 
@@ -41,6 +45,7 @@ def render(report: Report) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters |= {
         "picture": picture_svg,
+        "marked_up": marked_up,
         "layer_chart": layers_svg,
         "jpeg": lambda image: data_uri(image, "jpeg"),
     }
@@ -48,5 +53,5 @@ def render(report: Report) -> str:
         (resources.files("ruyi.resources") / "report" / "report.html").read_text("utf-8")
     )
     return template.render(
-        report=report, columns=[COLUMNS[key] for key in _SHOWN], version=metadata.version("ruyi-ide")
+        report=report, figures=FIGURES, columns=[COLUMNS[key] for key in _SHOWN], version=metadata.version("ruyi-ide")
     )

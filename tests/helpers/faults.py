@@ -1,148 +1,15 @@
 """Planting faults in sound models, in the ways that users' tools would. Each planter yields (label, arguments)."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
 from ruyi.engine.analysis.parameters import weighted_layers
 from ruyi.engine.analysis.spans import sharing_scale
-from ruyi.engine.formats.inputs import ImageOptions, open_samples
-from ruyi.engine.formats.load import load_model
-from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import Node, Quantization, Tensor
 from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.job import MapOptions
-from ruyi.engine.mapper.pipeline import map_model
-from ruyi.engine.mapper.target import load_target
 from ruyi.engine.support.opencv import cv2
 from tests.helpers.commands import ruyi
-from tests.helpers.corpus import ROOT
-
-SIGNS = ROOT / "projects" / "signs"
-
-
-@dataclass
-class Subject:
-    """A sound pair. Without `quantized_path`, Ruyi's mapper makes the quantized model."""
-
-    folder: Path
-    float_path: Path
-    quantized_path: Path | None
-    image: Path
-    calibration: Path
-    mean: float = 0.0
-    scale: float = 1 / 255
-    files: int = 0
-
-    @cached_property
-    def float(self):
-        return load_model(self.float_path)
-
-    @cached_property
-    def quantized(self):
-        return load_model(self.quantized_path) if self.quantized_path else self.mapped()
-
-    @cached_property
-    def stimulus(self):
-        return self.samples(self.image).read(0)
-
-    @cached_property
-    def batch(self):
-        samples = self.samples(self.calibration)
-        return np.concatenate([samples.read(index).inputs(self.float)[0] for index in range(0, 24, 2)])
-
-    @property
-    def real_input(self):
-        return self.stimulus.inputs(self.float)[0]
-
-    def samples(self, source):
-        return open_samples(source, [self.float], ImageOptions(mean=(self.mean,), scale=(self.scale,)))
-
-    def path(self, suffix):
-        self.files += 1
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return self.folder / f"{self.files}{suffix}"
-
-    def array(self, values):
-        np.save(path := self.path(".npy"), values)
-        return path
-
-    def mapped(self, batch=None, model=None, **options):
-        samples = self.samples(self.array((self.batch if batch is None else batch).astype(np.float32)))
-        return map_model(model or self.float, load_target("tflite-int8"), samples, MapOptions(**options)).model
-
-    def saved(self, model):
-        """As another tool would leave it: without Ruyi's provenance."""
-        graph = model.graph
-        tensors = tuple(replace(tensor, origin=None) for tensor in graph.tensors)
-        nodes = tuple(replace(node, sources=()) for node in graph.nodes)
-        bare = replace(model.with_graph(replace(graph, tensors=tensors, nodes=nodes)), notes={})
-        write_tflite(bare, path := self.path(".tflite"))
-        return path
-
-    @cached_property
-    def sound_path(self):
-        return self.quantized_path or self.saved(self.quantized)
-
-    def arguments(self, reference, candidate, source=None):
-        return [reference, candidate, "--input", source or self.image, "--mean", self.mean, "--scale", self.scale]
-
-    def pair(self, model, reference=None, source=None):
-        return self.arguments(self.saved(reference) if reference else self.float_path, self.saved(model), source)
-
-    def sent(self, values, *, real=False, suffix=".bin"):
-        values = self.quantized.inputs[0].from_real(values) if real else values
-        path = self.array(values) if suffix == ".npy" else self.path(suffix)
-        if suffix != ".npy":
-            path.write_bytes(values.tobytes())
-        return [*self.arguments(self.float_path, self.sound_path), "--candidate-input", path]
-
-    def dumped(self, model, spoil=None, profile="tflm", inputs=None):
-        """A folder of .npy files. `spoil` maps a node to what its kernel does to its output."""
-        graph, interpreter, folder = model.graph, Interpreter(model, profile), self.path("")
-        arrays = dict(zip(graph.inputs, inputs or self.stimulus.inputs(model), strict=True))
-        for index, node in enumerate(graph.nodes):
-            arrays = interpreter.evaluate([index], arrays)
-            if index in (spoil or {}):
-                with np.errstate(all="ignore"):
-                    result = spoil[index](arrays[node.outputs[0]])
-                arrays[node.outputs[0]] = np.ascontiguousarray(result, arrays[node.outputs[0]].dtype)
-        folder.mkdir()
-        for index, array in arrays.items():
-            np.save(folder / f"tensor_{index}.npy", array)
-        return folder
-
-    def layer(self, share, model=None, op=None, rectified=False):
-        """The layer with weights that is this far into the model."""
-        layers = [layer for layer in weighted_layers((model or self.quantized).graph) if op in {None, layer.node.op}]
-        layers = [one for one in layers if not rectified or one.node.attrs["fused_activation_function"] != "NONE"]
-        return layers[round(share * (len(layers) - 1))]
-
-
-def signs_subject(folder):
-    image = sorted((SIGNS / "test").glob("*.jpg"))[3]
-    return Subject(folder, SIGNS / "signs_float.tflite", None, image, SIGNS / "calibration")
-
-
-def corpus_subjects(corpus, folder):
-    models, images = corpus / "tflite", corpus / "images"
-
-    def twins(name, image, scale=1 / 255):
-        paths = models / f"{name}_float.tflite", models / f"{name}_int8.tflite"
-        return Subject(folder / name, *paths, images / "photos" / image, images / "coco", 0.0, scale)
-
-    mobilenet = models / "mobilenet_v1_025_224_float.tflite"
-    return {
-        "resnet8": twins("resnet8", "chelsea.png", 1.0),
-        "vww_96": twins("vww_96", "grace_hopper.jpg"),
-        "fomo_person": twins("fomo_person", "astronaut.png"),
-        "swift_yolo_face": twins("swift_yolo_face", "grace_hopper.jpg"),
-        "mobilenet_v1": Subject(
-            folder / "mobilenet", mobilenet, None, images / "photos/china.jpg", images / "coco", 127.5, 1 / 127.5
-        ),
-    }
 
 
 def findings(*arguments):
@@ -175,7 +42,7 @@ def rescaled(model, tensor, gain=1.0, shift=0):
 def input_scale(subject):
     real = subject.real_input
     for gain, offset in ((255, 0), (0.5, 0), (2, -1), (1, 0.2), (0.8, 0)):
-        yield f"x{gain}{offset:+}", subject.sent(real * gain + offset * real.max(), real=True)
+        yield f"x{gain}{offset:+}", subject.sent(real * gain + subject.vary(offset) * real.max(), real=True)
     standard = ((real - real.mean()) / [0.229, 0.224, 0.225] / 3).astype(np.float32)
     yield "by channel, as floats", subject.sent(standard, suffix=".npy")
 
@@ -197,10 +64,11 @@ def dumped_with_input(subject, real):
 def calibration_range(subject):
     batch = subject.batch
     for label, values in (("x255", batch * 255), ("x16", batch * 16), ("dark", batch * 0.3), ("/255", batch / 255)):
-        yield label, subject.pair(subject.mapped(values))
+        yield label, subject.pair(subject.mapped(subject.vary(1) * values))
     yield "flat", subject.pair(subject.mapped(batch * 0.1 + batch.mean()))
     for gain in (1 / 10, 40):
-        yield f"one scale x{gain}", subject.pair(rescaled(subject.quantized, subject.layer(0.3).node.outputs[0], gain))
+        tensor = subject.layer(0.3).node.outputs[0]
+        yield f"one scale x{gain}", subject.pair(rescaled(subject.quantized, tensor, subject.vary(gain)))
 
 
 def zero_point(subject):
@@ -248,7 +116,9 @@ def unbalanced(subject, spread):
         readers = graph.consumers[layer.node.outputs[0]]
         if len(readers) == 1 and (after := layers.get(readers[0])) and after.node.op == "CONV_2D":
             break
-    gains = np.float32(spread) ** -(np.random.default_rng(0).random(layer.channels, np.float32) ** 0.3)
+    gains = np.float32(subject.vary(spread)) ** -(
+        np.random.default_rng(subject.seed).random(layer.channels, np.float32) ** 0.3
+    )
     gains[np.abs(layer.parameters.rows).max(axis=1).argmax()] = 1
     changes = {
         layer.node.inputs[1]: {"data": layer.weights.data * gains.reshape(layer.slots.channel_shape(4))},
@@ -279,7 +149,7 @@ def outliers(subject):
         yield f"percentile {percentile}", subject.pair(subject.mapped(method="percentile", percentile=percentile))
     for size in (40, 200):
         batch = subject.batch[:4].copy()
-        batch[0, 9, 9] = size * batch.max()
+        batch[0, 9, 9] = subject.vary(size) * batch.max()
         yield f"a spike of {size}", subject.pair(subject.mapped(batch), source=subject.array(batch))
 
 
@@ -303,7 +173,7 @@ def operator_mismatch(subject):
 
     for kind, model in (("int8", subject.quantized), ("float", subject.float)):
         layers = weighted_layers(model.graph)
-        wide = next(one for one in layers[1:] if one.weights.shape[1] == 3 and one.node.attrs["padding"] == "SAME")
+        wide = next(one for one in layers[1:] if one.weights.shape[1] > 1 and one.node.attrs.get("padding") == "SAME")
         yield f"dilation, {kind}", with_attrs(model, wide, dilation_h_factor=2, dilation_w_factor=2)
         linear = [one for one in layers if one.node.attrs["fused_activation_function"] == "NONE"]
         yield f"activation, {kind}", with_attrs(model, linear[0], fused_activation_function="RELU")

@@ -21,6 +21,7 @@ from ruyi.engine.support.errors import RuyiError
 FP16_LIMIT = 65504.0
 _SUMS_OF_SQUARES = frozenset({"L2_NORMALIZATION", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION"})
 HOPELESS_DB = 6.0
+AS_CODES = "as codes, with fitted scales"
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +84,7 @@ def check_layers(interpreter: Interpreter, values: Mapping[int, Array], other: I
         return board
     # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare codes.
     again = _checked(interpreter, values, other, recode=True)
-    words = (
-        "with the top bit of its bytes flipped" if interpreter.model.is_quantized else "as codes, with fitted scales"
-    )
+    words = "with the top bit of its bytes flipped" if interpreter.model.is_quantized else AS_CODES
     return replace(again, recoded=words) if _hopeless(again) < 0.75 * wrong else board
 
 
@@ -122,10 +121,10 @@ def _checked(
 def _recoded(actual: Array, simulated: Array) -> Array:
     if actual.dtype.kind in "iu" and actual.itemsize == 1:
         return min((actual, flip_sign(actual)), key=lambda codes: np.abs(codes.astype(np.int16) - simulated).sum())
-    return _fitted(actual, simulated) if actual.dtype.kind == "f" and _are_codes(actual) else actual
+    return _fitted(actual, simulated) if actual.dtype.kind == "f" and are_codes(actual) else actual
 
 
-def _are_codes(values: Array) -> bool:
+def are_codes(values: Array) -> bool:
     return bool(values.size and np.array_equal(values, np.rint(values)) and np.abs(values).max() <= 2**15)
 
 

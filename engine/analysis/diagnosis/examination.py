@@ -24,7 +24,14 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
     if case.trials:
         progress("Confirming the causes", 0, 0)
         findings = [_confirmed(case, finding, findings) for finding in findings]
-    return tuple(sorted(findings, key=lambda finding: (finding.severity == "note", STAGES.index(finding.stage))))
+    return tuple(sorted(findings, key=_rank))
+
+
+def _rank(finding: Finding) -> tuple[bool, int, int]:
+    """On a board the earliest layer is the root. Elsewhere the order of the rules says which is."""
+    faulty = finding.severity != "note"
+    position = (finding.place.node or 0) if faulty and finding.stage == "board" else 0
+    return not faulty, STAGES.index(finding.stage), position
 
 
 def repairs_of(findings: Iterable[Finding]) -> list[Repair]:

@@ -29,6 +29,11 @@ class Confirmation:
     measure: str = "SQNR of the final result"
     unit: str = "dB"
 
+    @property
+    def helped(self) -> bool:
+        """By more than chance would."""
+        return self.after > self.before + (1.0 if self.unit == "dB" else 0.0)
+
     def __str__(self) -> str:
         form = "{:.2f}%" if self.unit == "%" else "{:.1f} " + self.unit
         before, after = (form.format(value) if value < 200 else "exact" for value in (self.before, self.after))
@@ -37,12 +42,11 @@ class Confirmation:
 
 @dataclass(frozen=True, eq=False)
 class Remedy:
-    """A fix that Ruyi can make: `apply_repairs` takes the repairs, and `change_project` the settings."""
+    """A fix that Ruyi can make, with `apply_repairs`."""
 
     action: str
     """In the form "With the bias requantized"."""
-    repairs: tuple[Repair, ...] = ()
-    settings: Mapping[tuple[str, ...], Any] = field(default_factory=dict)
+    repairs: tuple[Repair, ...]
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,7 @@ def finding_record(finding: Finding) -> dict[str, Any]:
         "confirmation": confirmation
         and {
             "summary": str(confirmation),
+            "helped": confirmation.helped,
             "before": min(confirmation.before, 300.0),
             "after": min(confirmation.after, 300.0),
             "unit": confirmation.unit,

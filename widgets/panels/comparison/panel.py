@@ -4,6 +4,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter
 
 from ruyi.engine.analysis.comparison import LayerComparison, Unpaired
+from ruyi.engine.analysis.effect import LayerEffect
 from ruyi.engine.analysis.table import COLUMNS
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.support.names import short_labels
@@ -11,6 +12,7 @@ from ruyi.widgets.overlays import SIGNS, condition_text
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.comparison.plot import LayerPlot
 from ruyi.widgets.panels.comparison.scope import ScopeBar
+from ruyi.widgets.panels.findings.examiner import examiner_of
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import sentence
 from ruyi.widgets.workbench import Workbench
@@ -31,6 +33,7 @@ class ComparisonPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._places: dict[Row, int] = {}
+        self._examiner = examiner_of(bench)
         self.table = RecordTable(self.tr("Comparison"), self._columns())
         self.plot = LayerPlot()
         self.scope = ScopeBar(bench)
@@ -44,6 +47,7 @@ class ComparisonPanel(Panel):
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._choose)
         self.plot.chosen.connect(self._choose)
+        self._examiner.changed.connect(self._show_effects)
 
     def _columns(self) -> list[Column]:
         metrics = {
@@ -78,7 +82,16 @@ class ComparisonPanel(Panel):
                 self.tr("Layer"), self._label, characters=18, tip=lambda row: f"{row.name}\n{row.op}", color=self._color
             ),
             Column(self.tr("Status"), self._status, characters=10, tip=self._reason, color=self._color),
-            *figures[:6],
+            *figures[:2],
+            Column(
+                self.tr("Effect dB"),
+                lambda row: effect.text() if (effect := self._effect(row)) else "",
+                lambda row: effect.sqnr_db() if (effect := self._effect(row)) else None,
+                characters=7,
+                help=self.tr("The final result's SQNR if only this layer were quantized. Diagnose measures it."),
+                color=self._color,
+            ),
+            *figures[2:6],
             Column(self.tr("Op"), lambda row: row.op, characters=20, color=self._color),
             *figures[6:],
         ]
@@ -93,6 +106,13 @@ class ComparisonPanel(Panel):
             help=meaning,
             color=self._color,
         )
+
+    def _effect(self, row: Row) -> LayerEffect | None:
+        effects = self._examiner.effects
+        return effects.of_tensor.get(row.pair.candidate) if effects and isinstance(row, LayerComparison) else None
+
+    def _show_effects(self) -> None:
+        self.table.viewport().update()
 
     def _label(self, row: Row) -> str:
         return row.label if isinstance(row, LayerComparison) else short_labels([row.name])[0]

@@ -29,8 +29,8 @@ def examiner_of(bench: Workbench) -> "Examiner":
     return bench.window.findChild(Examiner) or Examiner(bench)
 
 
-def _has_two_sides(state: State) -> bool:
-    return state.comparison is not None
+def _is_open(state: State) -> bool:
+    return state.session is not None
 
 
 class Examiner(QObject):
@@ -46,7 +46,7 @@ class Examiner(QObject):
         self._checked: Session | None = None
         self._fixed: Session | None = None
         bench.store.subscribe(self._follow, "session", "outcome", "problems")
-        command = partial(Command, menu="tools/diagnose", enabled=_has_two_sides)
+        command = partial(Command, menu="tools/diagnose", enabled=_is_open)
         bench.actions.add(
             command(
                 "findings.diagnose",
@@ -90,14 +90,15 @@ class Examiner(QObject):
 
     def save_report(self, path: Path) -> None:
         session, overall = self._bench.state.session, self._bench.state.overall
-        diagnosis = self.diagnosis if self.ran else None
+        diagnosis, effects = self.diagnosis if self.ran else None, self.effects
 
         def job(progress: Progress) -> None:
-            from ruyi.engine.debugger.reporting import check_report_name, write_report
+            from ruyi.engine.debugger.reporting import can_compare, check_report_name, write_report
 
             check_report_name(path)
             if session is not None:
-                write_report(path, session, overall or session.compare_all(progress), progress, diagnosis)
+                comparison = overall or (session.compare_all(progress) if can_compare(session) else None)
+                write_report(path, session, comparison, progress, diagnosis, effects)
 
         self._bench.worker.submit("report", self.tr("Writing the report"), job, lambda _: self._announce(path))
 
@@ -124,7 +125,9 @@ class Examiner(QObject):
 
         def done(diagnosis: "Diagnosis") -> None:
             self._show(diagnosis, None, ran=False)
-            if self._bench.state.outcome and any(finding.severity == "error" for finding in diagnosis.findings):
+            # What keeps the model from running comes first, and the Problems panel has that.
+            blocked = any(problem.severity == "error" for problem in self._bench.state.all_problems)
+            if not blocked and any(finding.severity == "error" for finding in diagnosis.findings):
                 self._bench.show_panel("findings")
 
         self._bench.worker.submit("diagnose", self.tr("Checking"), job, done, lambda error: None)
@@ -148,6 +151,7 @@ class Examiner(QObject):
 
     def _choose_report(self) -> None:
         suggestion = str(self._folder() / "report.html")
-        chosen, _ = QFileDialog.getSaveFileName(self._bench.window, self.tr("Save Report"), suggestion, "HTML (*.html)")
+        kinds = "HTML (*.html);;CSV (*.csv)"
+        chosen, _ = QFileDialog.getSaveFileName(self._bench.window, self.tr("Save Report"), suggestion, kinds)
         if chosen:
             self.save_report(Path(chosen))

@@ -1,7 +1,5 @@
 """The Findings panel: causes with their evidence and fix, and the layers ranked by their effect on the result."""
 
-import html
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton, QRadioButton, QSplitter, QStackedWidget, QTextBrowser
@@ -10,6 +8,7 @@ from ruyi.engine.analysis.diagnosis import Finding
 from ruyi.engine.analysis.effect import LayerEffect, Part
 from ruyi.engine.debugger.fixing import can_fix
 from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.report.svg import marked_up
 from ruyi.widgets.banner import ICONS
 from ruyi.widgets.controls import hint_label, tool_row
 from ruyi.widgets.panel import Panel
@@ -18,8 +17,6 @@ from ruyi.widgets.panels.findings.picture import PictureView
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import ElidedLabel, tooltip
 from ruyi.widgets.workbench import Workbench
-
-_NEGLIGIBLE_DB = 100
 
 
 class FindingsPanel(Panel):
@@ -34,9 +31,6 @@ class FindingsPanel(Panel):
         )
         self.show_causes.setChecked(True)
         self.basis, self.fix = ElidedLabel(muted=True), QPushButton(self.tr("Fix"))
-        self.fix.setToolTip(
-            tooltip(self.tr("Go on with a repaired copy of the candidate. Its own file stays as it is."))
-        )
         tools = (bench.actions.button("findings.diagnose"), bench.actions.button("findings.report"))
         self.body.addLayout(
             tool_row(self.show_causes, self.show_effects, self.basis, self.fix, *tools, stretch=self.basis)
@@ -47,6 +41,7 @@ class FindingsPanel(Panel):
             header=False,
         )
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.table.setWordWrap(True)
         self.details = QTextBrowser(openLinks=False)
         self.details.setAccessibleName(self.tr("Details"))
         self.picture = PictureView(bench.theme)
@@ -78,24 +73,26 @@ class FindingsPanel(Panel):
         self.table.set_rows(findings)
         self.table.select(lambda finding: finding is findings[0])
         self.effects.set_rows(effects.ranked if effects else ())
-        if diagnosis and self.examiner.ran:
-            self.basis.setText(self.tr("Samples examined: {0}").format(diagnosis.samples))
-        else:
-            self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if diagnosis else "")
         self._describe(self.table.current)
         self._choose_view()
 
     def _choose_view(self) -> None:
         causes = self.show_causes.isChecked()
         table, view = (self.table, self._causes) if causes else (self.effects, self.effects)
-        if self.bench.state.comparison is None:
-            self.empty.setText(self.tr("Diagnosis needs a reference, a candidate and a sample."))
+        if self.bench.state.comparison is None and not self.examiner.ran:
+            self.empty.setText(self.tr("To look for causes, open a reference, a candidate and a sample."))
         elif not self.examiner.ran:
             self.empty.setText(self.tr("Choose Diagnose (Ctrl+D) to look for causes and rank the layers."))
         else:
             self.empty.setText(self.tr("No fault found.") if causes else self.tr("Ranking needs two models that run."))
         self._views.setCurrentWidget(view if table.rows else self.empty)
         self.fix.setVisible(causes and bool(table.rows))
+        if (diagnosis := self.examiner.diagnosis) and self.examiner.ran and diagnosis.samples:
+            effects = self.examiner.effects
+            count = effects.samples if effects and not causes else diagnosis.samples
+            self.basis.setText(self.tr("Samples examined: {0}").format(count))
+        else:
+            self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if diagnosis else "")
 
     def _choose(self, finding: Finding) -> None:
         self._describe(finding)
@@ -112,10 +109,13 @@ class FindingsPanel(Panel):
         session = self.bench.state.session
         self.picture.show_picture(finding.picture if finding else None, self.bench.theme)
         self.fix.setEnabled(bool(finding and session and can_fix(session, finding)))
+        possible = self.tr("Go on with a repaired copy of the candidate. Its own file stays as it is.")
+        impossible = self.tr("Ruyi cannot repair this in the file, or needs the float model and Diagnose first.")
+        self.fix.setToolTip(tooltip(possible if self.fix.isEnabled() else impossible))
         if finding is None:
             return
         confirmation, others = finding.confirmation, ", ".join(place.label or "" for place in finding.others)
-        helped = confirmation is not None and confirmation.after > confirmation.before
+        helped = confirmation is not None and confirmation.helped
         paragraphs = [
             ("", finding.evidence.summary),
             (self.tr("Confirmed.") if helped else self.tr("Tried."), str(confirmation or "")),
@@ -125,7 +125,7 @@ class FindingsPanel(Panel):
         ]
         self.details.setHtml(
             "".join(
-                f"<p style='margin:0 0 4px'><b>{lead}</b> {html.escape(text)}</p>" for lead, text in paragraphs if text
+                f"<p style='margin:0 0 4px'><b>{lead}</b> {marked_up(text)}</p>" for lead, text in paragraphs if text
             )
         )
 
@@ -140,10 +140,7 @@ class FindingsPanel(Panel):
             return self.examiner.effects.share(layer) if self.examiner.effects else 0.0
 
         def sqnr(title: str, meaning: str, *parts: Part) -> Column:
-            def text(layer: LayerEffect) -> str:
-                return f"{db:.1f}" if (db := layer.sqnr_db(*parts)) < _NEGLIGIBLE_DB else "-"
-
-            return Column(title, text, lambda layer: layer.sqnr_db(*parts), 11, meaning)
+            return Column(title, lambda layer: layer.text(*parts), lambda layer: layer.sqnr_db(*parts), 11, meaning)
 
         return [
             Column(self.tr("Layer"), lambda layer: layer.label, tip=lambda layer: layer.name),

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
-from ruyi.engine.analysis.diagnosis.shared import (
-    problem_findings,
-)
+from ruyi.engine.analysis.diagnosis.shared import problem_findings
 
 CAUSE = "arena-size"
 

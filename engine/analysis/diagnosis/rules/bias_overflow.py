@@ -7,11 +7,7 @@ import numpy as np
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import (
-    and_more,
-    layer_places,
-    listed,
-)
+from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, listed
 from ruyi.engine.analysis.parameters import WeightedLayer
 from ruyi.engine.analysis.repair import Reweight, can_reweight
 from ruyi.engine.analysis.unrounded import limits_of

@@ -8,12 +8,7 @@ import numpy as np
 from ruyi.engine.analysis.diagnosis import pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
-from ruyi.engine.analysis.diagnosis.shared import (
-    and_more,
-    layer_places,
-    reweighting,
-    severity_of,
-)
+from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, reweighting, severity_of
 from ruyi.engine.analysis.parameters import WeightedLayer
 from ruyi.engine.graph import Array
 
@@ -30,8 +25,15 @@ _FEWEST_CODES = 12
 
 
 def find(case: Case) -> Iterator[Finding]:
-    yield from _in_weights(case)
-    yield from _in_activations(case)
+    found = [*_in_weights(case), *_in_activations(case)]
+    if len(found) == 2 and found[0].place == found[1].place:
+        # One layer's small channels starve in both ways, which is one fault.
+        worse, other = sorted(found, key=lambda finding: finding.evidence.numbers["output_sqnr_db"])
+        evidence = replace(worse.evidence, summary=f"{worse.evidence.summary} {other.evidence.summary}")
+        severity = min(worse.severity, other.severity, key=("error", "warning", "note").index)
+        others = tuple(dict.fromkeys((*worse.others, *other.others)))
+        found = [replace(worse, severity=severity, evidence=evidence, others=others)]
+    yield from found
 
 
 def _channel_db(case: Case, layer: WeightedLayer) -> Array:
@@ -92,7 +94,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         "depthwise layers after batch norm is folded in.",
         "Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes layers and corrects biases.",
         pictures.bars("Each channel's largest weight", peaks, starved[first], logarithmic=True),
-        remedy=remedy and replace(remedy, settings={("mapper", "per_channel"): True}),
+        remedy=remedy,
         others=layer_places(case, layers[1:]),
     )
 
@@ -110,9 +112,10 @@ def _in_activations(case: Case) -> Iterator[Finding]:
         and usage.peak > _IMBALANCE * usage.typical_channel
         and usage.typical_channel < _FEWEST_CODES * usage.step
     ]
-    if not found or (cost := case.cost_db([usage.layer for usage in found[:8]], "rounding")) > _NOTABLE_DB:
+    measured = sorted(found, key=lambda usage: usage.typical_channel / usage.step)[:8]
+    if not found or (cost := case.cost_db([usage.layer for usage in measured], "rounding")) > _NOTABLE_DB:
         return
-    first = min(found[:8], key=lambda usage: case.cost_db([usage.layer], "rounding"))
+    first = min(measured, key=lambda usage: case.cost_db([usage.layer], "rounding"))
     summary = (
         f"Its largest channel reaches {first.peak:.4g} and the median one {first.typical_channel:.4g}, which is "
         f"{first.typical_channel / first.step:.1f} steps."

@@ -9,10 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
-from ruyi.engine.analysis.diagnosis.shared import (
-    input_finding,
-    reweighting,
-)
+from ruyi.engine.analysis.diagnosis.shared import input_finding, reweighting
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.graph import Array
 
@@ -21,7 +18,6 @@ _EXPLANATION = (
     "Red and blue have changed places. Answers stay plausible but get worse, and grey pictures pass, so it is easily "
     "missed."
 )
-_NAMES = ("first", "middle", "last")
 _RESTORED_DB = 20.0
 
 
@@ -44,7 +40,7 @@ def find(case: Case) -> Iterator[Finding]:
                 case.place_of_node(layer.index),
                 Evidence(summary, {"weights_sqnr_db": straight, "swapped_sqnr_db": swapped}),
                 _EXPLANATION,
-                "Feed the model the other channel order, or reverse these weights, as `--repair FILE` does.",
+                "Feed the model the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.",
                 _correlations("Correlation of the weights' input channels", wanted, stored),
                 remedy=reweighting(case, [layer], "With the weights' channels in the reference's order"),
             )
@@ -75,5 +71,5 @@ def _correlations(title: str, expected: Array, actual: Array) -> pictures.Matrix
     both = np.concatenate([expected.reshape(-1, 3), actual.reshape(-1, 3)], axis=1).astype(np.float64)
     with np.errstate(all="ignore"):
         matrix = np.nan_to_num(np.corrcoef(both[np.isfinite(both).all(axis=1)].T)[:3, 3:])
-    rows, columns = (tuple(f"{side} {name}" for name in _NAMES) for side in ("expected", "actual"))
+    rows, columns = (tuple(f"{side} {channel}" for channel in range(3)) for side in ("expected", "actual"))
     return pictures.Matrix(title, rows, columns, tuple(map(tuple, matrix.tolist())))

@@ -9,9 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, node_reach
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
-from ruyi.engine.analysis.diagnosis.shared import (
-    board_finding,
-)
+from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.analysis.parameters import stored_constant
 from ruyi.engine.analysis.spans import MOVING
 from ruyi.engine.graph.layers import layers_of

@@ -10,11 +10,7 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.rules import zero_point
-from ruyi.engine.analysis.diagnosis.shared import (
-    input_finding,
-    listed,
-    reweighting,
-)
+from ruyi.engine.analysis.diagnosis.shared import input_finding, listed, reweighting
 from ruyi.engine.graph.layers import layers_of
 
 CAUSE = "input-scale"

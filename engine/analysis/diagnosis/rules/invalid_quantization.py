@@ -7,11 +7,7 @@ import numpy as np
 from ruyi.engine.analysis.diagnosis import pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import (
-    and_more,
-    problem_findings,
-    reweighting,
-)
+from ruyi.engine.analysis.diagnosis.shared import and_more, problem_findings, reweighting
 from ruyi.engine.graph import Quantization, Tensor
 
 CAUSE = "invalid-quantization"

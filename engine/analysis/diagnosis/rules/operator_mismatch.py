@@ -1,23 +1,21 @@
 """A layer that computes something else than the reference's, even in float."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import RUINED_DB, Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import (
-    reweighting,
-    severity_of,
-)
-from ruyi.engine.analysis.effect import Noise
-from ruyi.engine.analysis.parameters import WeightedLayer
+from ruyi.engine.analysis.diagnosis.shared import reweighting, severity_of
+from ruyi.engine.analysis.effect import Errors, Noise
+from ruyi.engine.analysis.parameters import Parameters, WeightedLayer
 from ruyi.engine.analysis.repair import Reconfigure, apply_repairs
 from ruyi.engine.analysis.spans import MOVING, span_to
-from ruyi.engine.analysis.unrounded import Unrounded, rectified
-from ruyi.engine.graph import Node, format_shape
+from ruyi.engine.analysis.unrounded import Unrounded, clipped, rectified
+from ruyi.engine.graph import Model, Node, Quantization, format_shape
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError
@@ -60,7 +58,7 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
     if altered is not None:
         return _other_parameters(case, altered, "weights")
     errors = case.meter.errors(case.trials[0].reference, tensor)
-    if errors is None or "weights" not in errors.parts:
+    if errors is None or "weights" not in errors.parts or _within_reference_steps(case, tensor, errors):
         return None
     nodes = [case.graph.nodes[index] for index in case.meter.spans[tensor].nodes]
     summary = f"Computed in float on the reference's input, it matches the reference at only {sqnr:.1f} dB."
@@ -71,8 +69,11 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
         remedy = Remedy("With the reference's attributes", (cure[0],))
     else:
         weighted = [layer for layer in case.weighted if layer.node in nodes]
-        if layer := next((layer for layer in weighted if _other_bias(case, layer)), None):
+        if layer := next((layer for layer in weighted if _other_bias(case, layer, errors)), None):
             return _other_parameters(case, layer, "bias")
+        twins = {layer.index: case.twins[layer.index] for layer in weighted if layer.index in case.twins}
+        if twins and _sqnr_with(case, tensor, case.model, twins) > _WITHOUT_WEIGHTS_DB:
+            return None  # Only the rounding of its weights is to blame.
         coded = any(
             case.graph.tensors[t].quantization for node in nodes for t in node.inputs if t in case.graph.constants
         )
@@ -91,24 +92,43 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
 def _cure(case: Case, tensor: int, sqnr: float) -> tuple[Reconfigure, str] | None:
     """The reference's op and attributes for one of the layer's nodes, if they make it agree."""
     assert case.meter is not None and case.comparator is not None
-    comparator, graph, trace = case.comparator, case.graph, case.trials[0].reference
+    comparator, graph = case.comparator, case.graph
     ours = case.meter.spans[tensor]
     sources = {comparator.pairing.reference_of[source] for source in ours.sources}
     theirs = span_to(comparator.reference, comparator.pairing.reference_of[tensor], sources)
-    given, expected = case.meter.given(trace, tensor), comparator.expected(trace, tensor)
-    if theirs is None or given is None or expected is None or len(theirs.nodes) > 16:
+    if theirs is None or len(theirs.nodes) > 16:
         return None
     originals = [comparator.reference.nodes[index] for index in theirs.nodes]
     for index in ours.nodes:
         for repair, words in _alternatives(index, graph.nodes[index], originals):
-            with suppress(RuyiError):
-                unrounded = Unrounded(apply_repairs(case.model, [repair]))
-                values = unrounded.evaluate(ours.nodes, given, lambda t, real: rectified(graph.tensors[t], real))[
-                    tensor
-                ]
-                if Noise.of([expected], [values]).sqnr_db > max(sqnr + _CURED_DB, _WITH_WEIGHTS_DB):
-                    return repair, words
+            if _sqnr_with(case, tensor, apply_repairs(case.model, [repair])) > max(sqnr + _CURED_DB, _WITH_WEIGHTS_DB):
+                return repair, words
     return None
+
+
+def _sqnr_with(case: Case, tensor: int, model: Model, parameters: Mapping[int, Parameters] | None = None) -> float:
+    """Of one layer of a variant of the model, in float and on the reference's input."""
+    assert case.meter is not None
+    trace, tensors = case.trials[0].reference, case.graph.tensors
+    given, expected = case.meter.given(trace, tensor), case.meter.comparator.expected(trace, tensor)
+    if given is None or expected is None:
+        return -math.inf
+    try:
+        unrounded = Unrounded(model, parameters)
+        values = unrounded.evaluate(case.meter.spans[tensor].nodes, given, lambda t, real: rectified(tensors[t], real))
+    except RuyiError:
+        return -math.inf
+    return Noise.of([expected], [values[tensor]]).sqnr_db
+
+
+def _within_reference_steps(case: Case, tensor: int, errors: Errors) -> bool:
+    """A reference that is quantized itself is no more exact than its codes."""
+    assert case.comparator is not None
+    theirs = case.comparator.reference.tensors[case.comparator.pairing.reference_of[tensor]]
+    if type(theirs.quantization) is not Quantization:
+        return False
+    error = np.abs(clipped(theirs, errors.parts["weights"]) - errors.expected).max()
+    return bool(error <= 2 * theirs.quantization.scales.max())
 
 
 def _alternatives(index: int, node: Node, originals: list[Node]) -> Iterator[tuple[Reconfigure, str]]:
@@ -132,17 +152,22 @@ def _alternatives(index: int, node: Node, originals: list[Node]) -> Iterator[tup
             yield Reconfigure(index, node.op, {key: value for key, value in attrs.items() if value is not None}), words
 
 
-def _other_bias(case: Case, layer: WeightedLayer) -> bool:
-    """By more than bias correction would move it."""
+def _other_bias(case: Case, layer: WeightedLayer, errors: Errors) -> bool:
+    """The reference's bias would cure it, which is not so for one that bias correction has moved."""
     twin, tensor = case.twins.get(layer.index), case.paired_output(layer.index)
     if twin is None:
         return False
     step = 0 if layer.accumulator_scales is None else layer.accumulator_scales
     beyond_rounding = np.maximum(np.abs(layer.parameters.bias - twin.bias) - step, 0)
-    return (
-        Noise.of([twin.bias], [twin.bias + beyond_rounding]).sqnr_db < 20
-        and case.survey.sqnr_db(tensor, "weights") < 20
-    )
+    sqnr = errors.noise("weights").sqnr_db
+    if (
+        Noise.of([twin.bias], [twin.bias + beyond_rounding]).sqnr_db >= 20
+        or sqnr >= 20
+        or tensor not in case.survey.local
+    ):
+        return False
+    restored = {layer.index: replace(layer.parameters, bias=twin.bias)}
+    return _sqnr_with(case, tensor, case.model, restored) > sqnr + _CURED_DB
 
 
 def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:

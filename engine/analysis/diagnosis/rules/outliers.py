@@ -71,5 +71,4 @@ def _cut(case: Case) -> Iterator[Finding]:
     fix = "Calibrate with min-max, or with a higher percentile. " + _FIX
     found = [first, *(usage for usage in narrow if usage is not first)]
     finding = ranges.range_finding(case, CAUSE, found, "clipping", summary, explanation, fix, serious=serious)
-    settings = {("mapper", "method"): "minmax"} if widespread else {}
-    yield replace(finding, remedy=replace(ranges.reranging(case, found), settings=settings))
+    yield replace(finding, remedy=ranges.reranging(case, found))

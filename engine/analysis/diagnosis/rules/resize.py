@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import (
-    input_finding,
-)
+from ruyi.engine.analysis.diagnosis.finding import Finding
+from ruyi.engine.analysis.diagnosis.shared import input_finding
 
 CAUSE = "resize"
 _EXPLANATION = (
@@ -36,8 +34,7 @@ def find(case: Case) -> Iterator[Finding]:
             alone = fit.reading.faults == 1 and not fit.rescaled
             finding = replace(finding, severity="warning" if alone and fit.sqnr_db < _HARMLESS_DB else "note")
         elif resizing.setting:
-            action = f"Showing both models the picture as the application does ({resizing.setting})"
-            finding = replace(finding, remedy=Remedy(action, settings={("inputs", "resize"): resizing.setting}))
+            finding = replace(finding, fix=f"{_FIX} If the application is right, pass --resize {resizing.setting}.")
         yield finding
     elif not (fit.reading.faults or fit.rescaled or fit.unquantized or fit.is_shuffled):
         summary = (

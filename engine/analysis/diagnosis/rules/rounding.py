@@ -7,10 +7,8 @@ import numpy as np
 
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import Confirmation, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import (
-    board_finding,
-)
+from ruyi.engine.analysis.diagnosis.finding import Confirmation, Finding
+from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.profiles import PROFILES
@@ -46,7 +44,6 @@ def find(case: Case) -> Iterator[Finding]:
             finding,
             fix=f"The board rounds as the {best} profile does: simulate it with --profile {best}.",
             confirmation=Confirmation(action, before, scores[best], "share of identical values in these layers", "%"),
-            remedy=Remedy(action, settings={("models", "reference_profile"): best}),
         )
     yield finding
 

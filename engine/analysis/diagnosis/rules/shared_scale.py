@@ -8,9 +8,7 @@ import numpy as np
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding
-from ruyi.engine.analysis.diagnosis.shared import (
-    and_more,
-)
+from ruyi.engine.analysis.diagnosis.shared import and_more
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.analysis.parameters import stored_constant
 from ruyi.engine.analysis.repair import covering
@@ -46,12 +44,13 @@ def find(case: Case) -> Iterator[Finding]:
     assert joined.quantization is not None
     step, (low, high) = joined.quantization.scale, limits_of(joined)
     summary = (
-        f"It stores {low:.4g} to {high:.4g} in steps of {step:.3g}, so its input '{case.place(small).label}', whose "
+        f"It stores {low:.4g} to {high:.4g} in steps of {step:.3g}, so its input "
+        f"'{_input_label(case, nodes[0], small)}', whose "
         f"values span {codes[small] * step:.3g}, is left with {codes[small]:.3g} steps.{and_more(len(nodes))}"
     )
     severity: Severity = "error" if worst < _FEWEST_CODES / 4 else "warning" if worst < _FEWEST_CODES else "note"
     inputs = {tensor for index in nodes for tensor in found[index]}
-    labels = [case.place(tensor).label or "" for tensor in codes]
+    labels = [_input_label(case, nodes[0], tensor) for tensor in codes]
     yield Finding(
         CAUSE,
         severity,
@@ -68,6 +67,16 @@ def find(case: Case) -> Iterator[Finding]:
         others=tuple(case.place_of_node(index) for index in nodes[1:]),
         explains=frozenset(inputs).union(*(sharing_scale(graph, tensor) for tensor in outputs)),
     )
+
+
+def _input_label(case: Case, join: int, tensor: int) -> str:
+    """Of the layer that makes it, behind any conversions that count as part of the concatenation's own."""
+    graph, inside = case.graph, layers_of(case.graph).of_node[join].nodes
+    while graph.producers.get(tensor) in inside and (
+        read := graph.activation_inputs(graph.nodes[graph.producers[tensor]])
+    ):
+        tensor = read[0]
+    return case.place(tensor).label or ""
 
 
 def _quantized_form(graph: Graph, tensor: int) -> int:

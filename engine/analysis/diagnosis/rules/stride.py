@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
-from ruyi.engine.analysis.diagnosis.shared import (
-    board_finding,
-    input_finding,
-)
+from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding
 
 CAUSE = "stride"
 _EXPLANATION = (

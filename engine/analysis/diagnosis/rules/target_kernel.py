@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ruyi.engine.analysis.diagnosis.board import count_layers
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
-from ruyi.engine.analysis.diagnosis.shared import (
-    board_finding,
-)
+from ruyi.engine.analysis.diagnosis.shared import board_finding
 
 CAUSE = "target-kernel"
 _SEVEN_BITS = 64
@@ -24,12 +23,18 @@ def find(case: Case) -> Iterator[Finding]:
         "Quantization and earlier layers are not to blame, since the simulation shares both."
     )
     fix = "Run this layer on the CPU or rewrite it with other ops, and send the vendor its dumped input and output."
+    if (layers := count_layers(case.graph, found[0].check.span)) > 1:
+        explanation = (
+            f"One of the {layers} layers with weights between this tensor and the dumped ones before it does not "
+            "compute what the model says. Quantization is not to blame, since the simulation shares it."
+        )
+        fix = "Dump the tensors in between, to find the layer."
     nodes = {node for departure in found for node in departure.check.span.nodes}
     codes = [layer.weights.data for layer in case.weighted if layer.index in nodes and layer.weights.dtype == np.int8]
     full_range = any(data is not None and np.abs(data.astype(np.int16)).max() > _SEVEN_BITS for data in codes)
     if full_range and len(nodes) > 1 and all(not used.isdisjoint({"CONV_2D", "FULLY_CONNECTED"}) for used in ops):
         explanation += (
-            " It departs only where it multiplies by 8-bit weights. On x86 without VNNI, onnxruntime adds such "
+            " Each departure follows a multiplication by 8-bit weights. On x86 without VNNI, onnxruntime adds such "
             "products in pairs in 16 bits, which saturates."
         )
         fix = (

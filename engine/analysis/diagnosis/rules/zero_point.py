@@ -9,11 +9,7 @@ from ruyi.engine.analysis.diagnosis import arrangements, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
-from ruyi.engine.analysis.diagnosis.shared import (
-    board_finding,
-    input_finding,
-    reweighting,
-)
+from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
 from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.analysis.repair import Requantize
