@@ -93,8 +93,7 @@ class Program:
                         self.constants.update(zip(node.outputs, results, strict=True))
                     continue
                 tensors = [None if tensor == OMITTED else self.graph.tensors[tensor] for tensor in node.inputs]
-                # Files leave the shape empty where only a run can tell it.
-                if all(self.graph.tensors[tensor].shape for tensor in self.graph.activation_inputs(node)):
+                if all(self._has_known_shape(tensor) for tensor in self.graph.activation_inputs(node)):
                     self._prepare(index, [None if t is None else (t.shape, t.dtype) for t in tensors])
             except RuyiError as error:
                 problems.extend(replace(problem, path=None) for problem in error.problems)
@@ -160,6 +159,10 @@ class Program:
                 return np.zeros(described.shape, described.dtype)
             cause = f"tensor '{described.name}' has no value: it is not an input, a constant or a layer's output"
             raise RuyiError(cause, _HINT, self.model.path) from None
+
+    def _has_known_shape(self, tensor: int) -> bool:
+        """Files leave a shape empty where only a run can tell it. The model's own inputs are what they say."""
+        return bool(self.graph.tensors[tensor].shape) or (not self.graph_index and tensor in self.graph.inputs)
 
     def _find_sources(self, index: int) -> _Sources:
         """Nodes come in running order, so the constants that this one reads have been folded by now."""

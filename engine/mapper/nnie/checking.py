@@ -7,7 +7,7 @@ from ruyi.engine.formats.caffe import CaffeLayer
 from ruyi.engine.formats.caffe.network import shapes_in
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.nnie.naming import frame_shape
-from ruyi.engine.graph import Graph, Model, Node
+from ruyi.engine.graph import OMITTED, Graph, Model, Node, Shape
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.nnie.placement import (
@@ -125,22 +125,27 @@ def _layer_problems(
         yield _limit(message, f"Use DepthwiseConv, {_TO_CPU}")
 
 
+def _input_shape(graph: Graph, node: Node, slot: int) -> Shape:
+    """Empty where a damaged file lacks the input, which preparing the node reports."""
+    return graph.tensors[node.inputs[slot]].shape if slot < len(node.inputs) and node.inputs[slot] != OMITTED else ()
+
+
 def _steps(graph: Graph, node: Node) -> int:
     time_major = node.attrs.get("time_major", node.op.startswith("SEQUENCE"))
-    return (*graph.tensors[node.inputs[0]].shape, 1, 1)[0 if time_major else 1]
+    return (*_input_shape(graph, node, 0), 1, 1)[0 if time_major else 1]
 
 
 def _largest_window_number(graph: Graph, node: Node) -> int:
     numbers = [*(node.attrs.get(name, 1) for name in _WINDOW_ATTRS), *node.attrs.get("pads", ())]
     if node.op in WEIGHTED and node.op != "FULLY_CONNECTED":
-        numbers += graph.tensors[node.inputs[WEIGHTED[node.op].weights]].shape[1:3]
+        numbers += _input_shape(graph, node, WEIGHTED[node.op].weights)[1:3]
     return int(max(numbers))
 
 
 def _groups(graph: Graph, node: Node) -> int:
     if node.op != "CONV_2D" and (node.op, node.source_op) != ("DEPTHWISE_CONV_2D", "Convolution"):
         return 1
-    channels, depth = ((1, *graph.tensors[tensor].shape)[-1] for tensor in node.inputs[:2])
+    channels, depth = ((1, *_input_shape(graph, node, slot))[-1] for slot in (0, 1))
     return channels // max(depth, 1) if node.op == "CONV_2D" else channels
 
 

@@ -82,7 +82,7 @@ def suppression(context: OpContext) -> Kernel:
     require(all(context.input(slot).size == 1 for slot in range(2, 5 + is_soft)), "its limits must be scalars")
 
     def kernel(corners: Array, scores: Array, *limits: Array) -> list[Array]:
-        limit, overlap, lowest, sigma, *_ = (*(array.item() for array in limits), 0.0)
+        limit, overlap, lowest, sigma, *_ = (*(array.item() for array in limits[: 3 + is_soft]), 0.0)
         require_shape([limit])
         require(sigma >= 0, f"its sigma {sigma} must not be negative")
         boxes = np.sort(corners.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
