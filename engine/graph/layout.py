@@ -68,7 +68,7 @@ def lay_out(sizes: Sequence[tuple[float, float]], nets: Sequence[Net], progress:
 
 
 def _ranks(count: int, nets: Sequence[Net]) -> list[int]:
-    """Longest path from the top; a box that reads nothing sits just above its first reader."""
+    """Longest path from the top; a box that reads nothing, and one next to it, sits just above its first reader."""
     ranks = [0] * count
     readers: list[list[int]] = [[] for _ in range(count)]
     for net in nets:
@@ -78,9 +78,9 @@ def _ranks(count: int, nets: Sequence[Net]) -> list[int]:
     for box, targets in enumerate(readers):
         for target in targets:
             ranks[target] = max(ranks[target], ranks[box] + 1)
-    for box, targets in enumerate(readers):
-        if ranks[box] == 0 and targets:
-            ranks[box] = min(ranks[target] for target in targets) - 1
+    for box in reversed(range(count)):
+        if ranks[box] <= 1 and readers[box]:
+            ranks[box] = min(ranks[target] for target in readers[box]) - 1
     return ranks
 
 
