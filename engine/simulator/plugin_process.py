@@ -1,4 +1,4 @@
-"""A compiled plugin in a process of its own, so that its crash or its endless loop is only an error.
+"""A plugin in a process of its own, so that its crash or its endless loop is only an error.
 
 Requests and answers are pickles on the child's standard input and output.
 """
@@ -15,6 +15,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from ruyi.engine.support.errors import RuyiError
 
 LONGEST_CALL_SECONDS = 60.0
 
+_NO_ARRAYS = "it returned something that is not an array"
 _Child = subprocess.Popen[bytes]
 
 
@@ -32,12 +34,12 @@ def describe_ending(code: int) -> str:
     return (signal.strsignal(code) if 0 < code < signal.NSIG else None) or f"{code & 0xFFFFFFFF:#x}"
 
 
-class PluginProcess:
-    """Each thread that is calling gets a child. They end with this object."""
+class Host:
+    """Calls a function in a child. Each thread that is calling gets one, and they end with this object."""
 
-    def __init__(self, library: Path, source: Path) -> None:
-        """`source` is the file that messages name."""
-        self._files = library.absolute(), source
+    def __init__(self, load: Callable[[], Callable[..., Any]], source: Path) -> None:
+        """Each child calls `load` once for the function. `source` is the file that messages name."""
+        self._load = load
         self._idle: list[_Child] = []
         weakref.finalize(self, _end_all, self._idle)
         try:
@@ -45,10 +47,8 @@ class PluginProcess:
         except PluginFailure as error:
             raise RuyiError(f"it cannot be loaded: {error}", "Correct the plugin.", source) from None
 
-    def bound(self, node: Node, shapes: Sequence[Shape]) -> Callable[..., list[Array]]:
-        """The plugin as a function of one layer's inputs. `shapes` are those of its outputs."""
-        node = replace(node, attrs=dict(node.attrs))
-        return lambda *inputs: self._ask((node, shapes, inputs))
+    def __call__(self, *arguments: object) -> Any:
+        return self._ask(arguments)
 
     def _ask(self, call: object) -> Any:
         try:
@@ -58,9 +58,9 @@ class PluginProcess:
         assert child.stdin and child.stdout
         started = time.monotonic()
         try:
-            pickle.dump((self._files, LONGEST_CALL_SECONDS, call), child.stdin)
+            pickle.dump((self._load, LONGEST_CALL_SECONDS, call), child.stdin)
             child.stdin.flush()
-            answer = pickle.load(child.stdout)
+            packed = pickle.load(child.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             code = _end(child)
             if time.monotonic() - started >= LONGEST_CALL_SECONDS:
@@ -73,14 +73,35 @@ class PluginProcess:
             _end(child)
             raise
         self._idle.append(child)
-        if isinstance(answer, Exception):
-            raise answer
+        try:
+            answer, fault = pickle.loads(packed)
+        except Exception as error:  # Such as an object of a class that only the child has.
+            raise PluginFailure(_NO_ARRAYS) from error
+        if fault is not None:
+            raise fault
         return answer
+
+
+class PluginProcess:
+    """A `NativePlugin` in a child."""
+
+    def __init__(self, library: Path, source: Path) -> None:
+        self._host = Host(partial(_load_library, library.absolute(), source), source)
+
+    def bound(self, node: Node, shapes: Sequence[Shape]) -> Callable[..., list[Array]]:
+        """The plugin as a function of one layer's inputs. `shapes` are those of its outputs."""
+        node = replace(node, attrs=dict(node.attrs))
+        return lambda *inputs: self._host(node, shapes, inputs)
+
+
+def _load_library(library: Path, source: Path) -> Callable[..., list[Array]]:
+    plugin = NativePlugin(library, source)
+    return lambda node, shapes, inputs: plugin.bound(node, shapes)(*inputs)
 
 
 def _start() -> _Child:
     # -P: a file in the working folder must not stand in for a module.
-    command = [sys.executable, "-P", "-m", __name__]
+    command = [sys.executable, "-P", "-u", "-c", f"from {__name__} import _serve; _serve()"]
     no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=no_console)
 
@@ -109,24 +130,22 @@ def _serve() -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(2 if sys.stderr else nothing, 1)
-    plugin = None
+    function = None
     with suppress(EOFError, BrokenPipeError):
         while True:
-            files, seconds, call = pickle.load(requests)
+            load, seconds, arguments = pickle.load(requests)
             faulthandler.dump_traceback_later(seconds, exit=True, file=nothing)
-            answer: object = None
+            answer, fault = None, None
             try:
-                plugin = plugin or NativePlugin(*files)
-                if call is not None:
-                    node, shapes, inputs = call
-                    answer = plugin.bound(node, shapes)(*inputs)
+                function = function or load()
+                answer = None if arguments is None else function(*arguments)
             except (RuyiError, PluginFailure) as error:
-                answer = error
+                fault = error
             faulthandler.cancel_dump_traceback_later()
-            ctypes.CDLL("msvcrt" if sys.platform == "win32" else None).fflush(None)
-            pickle.dump(answer, answers)
+            ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
+            try:
+                packed = pickle.dumps((answer, fault))
+            except Exception:
+                packed = pickle.dumps((None, PluginFailure(_NO_ARRAYS)))
+            pickle.dump(packed, answers)
             answers.flush()
-
-
-if __name__ == "__main__":
-    _serve()
