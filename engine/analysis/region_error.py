@@ -3,16 +3,20 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ruyi.engine.analysis.comparison import Comparator, Comparison, LayerComparison
 from ruyi.engine.analysis.metrics import Stats
+from ruyi.engine.analysis.verdict import Verdict, judge
 from ruyi.engine.detection.boxes import Box
 from ruyi.engine.detection.outputs import Size
 from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.progress import Progress, no_progress
+
+_MOST_SUSPECTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,12 @@ class RegionError:
     """Inside the region, with the layer fed the reference's input."""
     worst: tuple[int, int, int]
     """The channel, row and column in the region that the layer is most wrong about."""
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """On the region; a fault of the whole tensor counts too, since a few cells may be too few to show it."""
+        own = judge(self.layer.op, self.layer.tensor, self.inside, self.isolated)
+        return self.layer.verdict if self.layer.verdict.channels or own.level == "ok" else own
 
 
 def region_errors(
@@ -57,14 +67,18 @@ def region_errors(
     return errors
 
 
-def likeliest_cause(errors: list[RegionError]) -> RegionError | None:
-    """The layer that adds most error by itself; for dumps, the one after which the SQNR falls furthest."""
+def suspects(errors: list[RegionError]) -> list[RegionError]:
+    """The first few layers that are in trouble by themselves; if none is, the one that adds most error.
+
+    In dumps a layer cannot be run alone, so it is the one after which the SQNR falls furthest.
+    """
     alone = [(db, error) for error in errors if error.isolated and (db := _decibels(error.isolated)) < math.inf]
     if alone:
-        return min(alone, key=lambda entry: entry[0])[1]
+        troubled = [error for error in errors if error.isolated and error.verdict.level != "ok"]
+        return troubled[:_MOST_SUSPECTS] or [min(alone, key=lambda entry: entry[0])[1]]
     levels = [min(_decibels(error.inside), 60) for error in errors]
     falls = [before - after for before, after in zip([60, *levels], levels, strict=False)]
-    return errors[falls.index(max(falls))] if falls and max(falls) > 0 else None
+    return [errors[falls.index(max(falls))]] if falls and max(falls) > 0 else []
 
 
 def _decibels(stats: Stats) -> float:

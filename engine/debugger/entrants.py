@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from ruyi.engine.debugger.predicting import Entrant
+from ruyi.engine.debugger.project import Project
 from ruyi.engine.debugger.project_decoder import decoder_of, require_allowed, with_detector_input
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.graph import Model
+from ruyi.engine.support.progress import Progress, no_progress
 
 
 def runnable_decoder(session: Session, *, asked_for: bool = False) -> Decoder | None:
@@ -27,6 +30,16 @@ def detector_samples(session: Session) -> SampleSet:
 
 def entrants_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[Entrant]:
     return [Entrant(side.model.name, side, decoder, session.labels, samples.preprocessing) for side in session.sides]
+
+
+def rival_of(first: Session, path: Path, progress: Progress = no_progress) -> Session:
+    """Another model on a session's samples. One with the same inputs and outputs takes its settings too."""
+    project = first.project
+    samples = project.samples or project.calibration
+    rival = Session.open(Project(name=path.name, reference=path, samples=samples), progress)
+    if not _alike(rival.reference.model, first.reference.model):
+        return rival
+    return Session(replace(project, name=path.name, reference=path, candidate=None, board=None), rival.reference)
 
 
 def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[list[Entrant], SampleSet]:

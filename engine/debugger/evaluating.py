@@ -31,6 +31,8 @@ class Result:
     agreement: float | None = None
     """With the first model: the share of samples with its best class, of boxes kept, or of pixels with its class."""
     fates: Mapping[Fate, int] | None = None
+    confusion: Accuracy | None = None
+    """With the first model's best classes for labels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,14 @@ class Evaluation:
     """Where the labels came from."""
     problems: tuple[Problem, ...]
     cancelled: bool = False
+    labels: Sequence[int] = ()
+    """A classifier's true class for each of the predictions' samples."""
+
+    def confused(self, model: int, true: int, taken: int) -> list[str]:
+        """The samples behind one cell of a model's confusion matrix."""
+        labels = self.labels or [best[0] for best in _ranked(self.predictions, 0)]
+        rows = zip(self.predictions.samples, labels, _ranked(self.predictions, model), strict=True)
+        return [one.name for one, label, best in rows if (label, best[0]) == (true, taken)]
 
     def class_name(self, key: int) -> str:
         return self.class_names.get(key, str(key))
@@ -89,10 +99,12 @@ def evaluate(
         )
     results = [_agreement(entrants, predictions, model) for model in range(len(entrants))]
     names, said = dict(enumerate(predictions.spaces[0].names)), None
+    labels = []
     if isinstance(truth, TrueClasses):
         said = truth.source
+        labels = [(truth.classes[one.index] or 0) + source.label_offset for one in predictions.samples]
         for model, result in enumerate(results):
-            accuracy = _accuracy(predictions, model, truth, source.label_offset, result.name, problems)
+            accuracy = _accuracy(predictions, model, labels, source.label_offset, result.name, problems)
             results[model] = replace(result, accuracy=accuracy)
     elif truth is not None:
         sheets, said = _sheets(predictions, samples, truth, problems), truth.path.name
@@ -101,7 +113,9 @@ def evaluate(
                 result, precision=_precision(predictions, model, truth, sheets, result.name, problems)
             )
         names = dict(truth.classes)
-    return Evaluation(predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled)
+    return Evaluation(
+        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels
+    )
 
 
 def _read_truth(
@@ -153,7 +167,7 @@ def _agreement(entrants: Sequence[Entrant], predictions: Predictions, model: int
     if predictions.task == "mask":
         return Result(name, agreement=float(np.mean([one.answers[model] for one in samples])))
     accuracy = accuracy_of(_ranked(predictions, model), [best[0] for best in _ranked(predictions, 0)])
-    return Result(name, agreement=accuracy.top1)
+    return Result(name, agreement=accuracy.top1, confusion=accuracy)
 
 
 def _ranked(predictions: Predictions, model: int) -> list[list[int]]:
@@ -161,10 +175,9 @@ def _ranked(predictions: Predictions, model: int) -> list[list[int]]:
 
 
 def _accuracy(
-    predictions: Predictions, model: int, truth: TrueClasses, offset: int, name: str, problems: list[Problem]
+    predictions: Predictions, model: int, true: Sequence[int], offset: int, name: str, problems: list[Problem]
 ) -> Accuracy:
     ranked, count = _ranked(predictions, model), predictions.spaces[model].count
-    true = [(truth.classes[one.index] or 0) + offset for one in predictions.samples]
     accuracy = accuracy_of(ranked, true)
     for shift in (1, -1):
         if (shifted := accuracy_of(ranked, [index + shift for index in true]).top1) > 2 * accuracy.top1 + 0.2:

@@ -12,6 +12,7 @@ from ruyi.engine.detection.readings import Task, class_mask, class_scores, mask_
 from ruyi.engine.detection.recognition import recognise
 from ruyi.engine.formats.annotations import Annotations, Sheet
 from ruyi.engine.formats.inputs import Placement
+from ruyi.engine.formats.labels import same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -25,6 +26,11 @@ class Decoded:
     placement: Placement
     proposals: Proposals
     names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, trace: Trace, placement: Placement, decoder: Decoder, labels: Sequence[str]) -> "Decoded":
+        proposals = decoder.propose(trace, placement)
+        return cls(trace, placement, proposals, decoder.class_names(proposals, labels))
 
     def select(self, thresholds: Thresholds) -> list[Detection]:
         return self.proposals.select(self.placement, self.names, thresholds)
@@ -47,6 +53,10 @@ class Scene:
     failure: RuyiError | None = None
     """Why there are no boxes."""
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return next((side.names for side in self.decoded.values()), ())
 
     @property
     def size(self) -> tuple[int, int]:
@@ -77,8 +87,8 @@ def scene_of(session: Session, run: Run, labels: Sequence[str] = ()) -> Scene:
                 if decoder is None:
                     masks[layer] = mask_on_image(class_mask(trace, placement.input_size), placement)
                 else:
-                    proposals = decoder.propose(trace, placement)
-                    decoded[layer] = Decoded(trace, placement, proposals, decoder.class_names(proposals, labels))
+                    decoded[layer] = Decoded.of(trace, placement, decoder, labels)
+                    decoded[layer].select(decoder.thresholds)  # The first call loads a kernel, which takes a while.
         except RuyiError as error:
             if layer == BOARD:
                 problems.append(Problem("note", f"the board's boxes cannot be shown: {error.cause}", error.hint))
@@ -100,6 +110,16 @@ def detections_in(sheet: Sheet, annotations: Annotations, names: Sequence[str] =
         )
         for row, mark in enumerate(sheet.marks)
     ]
+
+
+def results_beside(scene: Scene, results: Annotations, *, alone: bool = False) -> list[Detection] | None:
+    """A file's boxes for this picture, numbered and named as the scene's model does."""
+    sheet = result_sheet(results, scene.name, scene.size, alone=alone)
+    if sheet is None or results.format in {"detresult", "yolo"}:
+        return sheet and detections_in(sheet, results, scene.names)
+    indices = {same_name(name): index for index, name in enumerate(scene.names)}
+    found = detections_in(sheet, results)
+    return [replace(one, class_index=indices.get(same_name(one.label), one.class_index)) for one in found]
 
 
 def result_sheet(results: Annotations, name: str, size: tuple[int, int], *, alone: bool = False) -> Sheet | None:

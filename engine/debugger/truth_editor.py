@@ -129,14 +129,14 @@ class TruthEditor:
         write_annotations(replace(current, classes=classes, sheets=merged), names)
 
     def mark_saved(self, sheets: Mapping[str, Sheet], path: Path) -> None:
-        self.path = path
+        self.path, self.recovered = path, 0
         self._saved.update(sheets)
         self._write_draft()
 
     def discard(self) -> None:
         """Back to what is saved."""
         self._sheets = dict(self._saved)
-        self._done, self._undone = [], []
+        self._done, self._undone, self.recovered = [], [], 0
         self._write_draft()
 
     def _read(self, path: Path | None) -> Annotations:

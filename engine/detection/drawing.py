@@ -83,15 +83,15 @@ def draw_detections(image: Array, detections: Sequence[Detection], colour: Colou
     return draw_layers(image, [Ink(detections, colour, below)])
 
 
-def class_colour(index: int | Array) -> Array:
+def mask_colour(index: int | Array) -> Array:
     """Seven hues that stay apart with colour blindness, darker on each round."""
-    rounds, hue = np.divmod(np.asarray(index) - 1, len(_CLASS_COLOURS))
+    rounds, hue = np.divmod((np.asarray(index) - 1) % 21, len(_CLASS_COLOURS))
     return np.asarray(_CLASS_COLOURS[hue] * (1 - 0.25 * (rounds % 3))[..., None], np.uint8)
 
 
 def draw_mask(image: Array, mask: Array) -> Array:
     """Class 0 is left clear."""
-    tint = class_colour(np.arange(21))[mask % 21]
+    tint = mask_colour(np.arange(21))[mask % 21]
     return np.where((mask > 0)[..., None], image // 2 + tint // 2, image)
 
 

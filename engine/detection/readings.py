@@ -6,7 +6,7 @@ import numpy as np
 
 from ruyi.engine.detection.heads.maths import softmax
 from ruyi.engine.detection.outputs import Size, as_map, map_shape
-from ruyi.engine.detection.recognition import input_size
+from ruyi.engine.detection.recognition import input_size, recognise
 from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.interpreter import Trace
@@ -40,6 +40,9 @@ def mask_output(graph: Graph) -> int | None:
 
 
 def task_without_boxes(graph: Graph) -> Task | None:
+    """None for what may be a detector whose decoder is still to be chosen: a coarse mask looks like a head."""
+    if recognise(graph).candidates:
+        return None
     return "classes" if class_output(graph) is not None else "mask" if mask_output(graph) is not None else None
 
 

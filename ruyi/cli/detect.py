@@ -10,9 +10,16 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import detector_options, options, output
-from ruyi.engine.debugger.box_files import PictureSaver, annotated, annotations_of, sheet_of_detections
+from ruyi.engine.debugger.box_files import (
+    PictureSaver,
+    annotated,
+    annotations_of,
+    detect_all,
+    refuse_truth,
+    sheet_of_last,
+)
+from ruyi.engine.debugger.box_results import holds_boxes
 from ruyi.engine.debugger.entrants import detector_samples, runnable_decoder
-from ruyi.engine.debugger.opening import is_project
 from ruyi.engine.debugger.project_decoder import no_decoder
 from ruyi.engine.debugger.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
 from ruyi.engine.debugger.session import Session
@@ -20,7 +27,7 @@ from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.fonts import can_draw
 from ruyi.engine.detection.matching import count_fates, match_boxes
 from ruyi.engine.detection.presets import preset_names, read_preset
-from ruyi.engine.formats.annotations import Annotations, Sheet, find_format, read_annotations, write_annotations
+from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations, write_annotations
 from ruyi.engine.formats.annotations.files import converted
 from ruyi.engine.formats.inputs import Stimulus, open_samples
 from ruyi.engine.formats.labels import read_labels
@@ -90,7 +97,7 @@ def detect(
     written = kind.value if kind else "coco" if is_json else "image"
     if written == "coco" and destination is not None and not is_json:
         destination /= "boxes.json"
-    if _holds_boxes(path):
+    if holds_boxes(path):
         results = read_annotations(path, read_labels(labels) if labels else (), box_order)
         report = _from_file(results, inputs, score, destination, written)
     else:
@@ -116,12 +123,6 @@ def detect(
         output.say(f"Wrote the {'pictures with ' * (written == 'image')}boxes to {destination}{key}")
 
 
-def _holds_boxes(path: Path) -> bool:
-    from ruyi.engine.formats.dumps import is_dump_folder
-
-    return not is_project(path) and not (path.is_dir() and is_dump_folder(path)) and find_format(path) is not None
-
-
 def _picture_writer(saver: PictureSaver | None) -> Callable[[Stimulus, Mapping[str, Sequence[Detection]]], None]:
     def write(stimulus: Stimulus, layers: Mapping[str, Sequence[Detection]]) -> None:
         if saver is not None and stimulus.image is None:
@@ -136,6 +137,8 @@ def _from_models(session: Session, asked_for: bool, destination: Path | None, wr
     decoder = runnable_decoder(session, asked_for=asked_for)
     if decoder is None:
         raise no_decoder(session.reference.model)
+    if destination is not None and written != "image":
+        refuse_truth(destination, session.project.truth)
     sheets, names = [], tuple[str, ...]()
     with output.working() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
@@ -143,15 +146,11 @@ def _from_models(session: Session, asked_for: bool, destination: Path | None, wr
         titles = {layer: side.model.name for layer, side in sides.items()}
         report = _Report(titles, [], [*session.problems, *decoder.problems], decoder.score)
         draw = _picture_writer(PictureSaver(destination, samples) if destination and written == "image" else None)
-        for stimulus in samples.readable(report.problems, "Detecting", progress):
-            layers = {}
-            for layer, side in sides.items():
-                placement = stimulus.placement(side.model)
-                proposals = decoder.propose(side.run(stimulus), placement)
-                names = decoder.class_names(proposals, session.labels)
-                layers[layer] = proposals.select(placement, names, decoder.thresholds)
+        found = detect_all(session, samples, decoder, decoder.thresholds, report.problems, progress)
+        for stimulus, scene, layers in found:
+            names = scene.names
             report.images.append((stimulus.name, layers))
-            sheets.append(sheet_of_detections(stimulus.name, placement.image_size, layers[layer]))
+            sheets.append(sheet_of_last(scene, layers))
             draw(stimulus, layers)
     output.tell_preprocessing(samples)
     output.tell(f"Decoder: {decoder.name}")

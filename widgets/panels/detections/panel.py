@@ -1,103 +1,272 @@
-"""The Detections panel."""
+"""The Detections panel: a sample with what each side made of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from pathlib import Path
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QPushButton,
+    QScrollArea,
+    QSpinBox,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
+from ruyi.engine.debugger.box_view import OVERLAID, BoxView, class_rows
+from ruyi.engine.debugger.scene import LAYERS, TRUTH, Scene
 from ruyi.engine.debugger.state import Changes
-from ruyi.engine.detection.boxes import Detection
-from ruyi.widgets.canvas import Canvas
-from ruyi.widgets.controls import check_box, tool_row
+from ruyi.engine.debugger.trust import Untrusted
+from ruyi.widgets.canvas import Viewport
+from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.text import ElidedLabel
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.panels.detections import style
+from ruyi.widgets.panels.detections.canvas import BoxCanvas
+from ruyi.widgets.panels.detections.desk import MOST_CLASSES, desk_of
+from ruyi.widgets.panels.detections.drawing import DrawingBar, DrawingCanvas
+from ruyi.widgets.panels.detections.filmstrip import Filmstrip
+from ruyi.widgets.panels.detections.menu import BoxMenu
+from ruyi.widgets.panels.detections.sidebar import Sidebar
+from ruyi.widgets.panels.detections.top_classes import ClassBars
+from ruyi.widgets.text import plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
 
-_SIDES = ("reference", "candidate")
-
-
-class BoxCanvas(Canvas):
-    """The reference's boxes are solid and labelled above; the candidate's are dashed and labelled below."""
-
-    def __init__(self, theme: Theme) -> None:
-        super().__init__(smooth=True)
-        self.theme = theme
-        self.boxes: dict[str, Sequence[Detection]] = {}
-
-    def paint_over(self, painter: QPainter) -> None:
-        transform, tags = self.transform(), []
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for side, detections in self.boxes.items():
-            for detection in detections:
-                box = transform.mapRect(QRectF(QPointF(*detection.box[:2]), QPointF(*detection.box[2:])))
-                if side == "reference":
-                    painter.setPen(QPen(self.theme.color("on_box", 0.6), 4.5))
-                    painter.drawRect(box)
-                style = Qt.PenStyle.SolidLine if side == "reference" else Qt.PenStyle.DashLine
-                painter.setPen(QPen(self.theme.color(f"box_{side}"), 2.5, style))
-                painter.drawRect(box)
-                if box.intersects(QRectF(self.rect())):
-                    tags.append((side, box, f"{detection.label} {detection.score:.2f}"))
-        painter.setPen(self.theme.color("on_box"))
-        taken: list[QRectF] = []
-        for side, box, text in tags:
-            taken.append(self._place(box, text, side == "reference", taken))
-            painter.fillRect(taken[-1], self.theme.color(f"box_{side}"))
-            painter.drawText(taken[-1], Qt.AlignmentFlag.AlignCenter, text)
-
-    def _place(self, box: QRectF, text: str, above: bool, taken: list[QRectF]) -> QRectF:
-        """Inside the view, and clear of other labels if a few steps allow it."""
-        width, height = self.fontMetrics().horizontalAdvance(text) + 8, self.fontMetrics().height() + 2
-        left = max(min(box.left() - 1, self.width() - width), 0)
-        start = box.top() - height - 1 if above else box.bottom() + 1
-        tops = (start + step * (height + 1) * (-1 if above else 1) for step in (0, 1, -1, 2, -2))
-        options = [QRectF(left, max(min(top, self.height() - height), 0), width, height) for top in tops]
-        return next((place for place in options if not any(map(place.intersects, taken))), options[0])
+_SIDE_CHARACTERS = 27
+_Notice = tuple[str, str, Callable[[], object] | None]
+"""What to say, and a button's text and action."""
 
 
 class DetectionsPanel(Panel):
-    follows = frozenset({"session", "outcome", "position"})
+    follows = frozenset({"session", "outcome", "position", "sample", "samples"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.canvas = BoxCanvas(bench.theme)
-        self.canvas.setAccessibleName(self.tr("Detections"))
-        self.shown = {side: check_box("", True) for side in _SIDES}
-        self.note = ElidedLabel(muted=True)
-        self.body.addLayout(tool_row(*self.shown.values(), self.note, stretch=self.note))
-        self.body.addWidget(self.canvas, 1)
-        self.setFocusProxy(self.canvas)
-        self.canvas.double_clicked.connect(self.canvas.viewport.reset)
-        for check in self.shown.values():
-            check.toggled.connect(self._show_boxes)
+        self.desk = desk = desk_of(bench)
+        self.sidebar, self.filmstrip, self.drawing_bar = Sidebar(bench, desk), Filmstrip(bench, desk), DrawingBar(desk)
+        viewport = Viewport(self)
+        self.canvas = DrawingCanvas(viewport, desk.truth, lambda: self.drawing_bar.new_label)
+        self.canvases: list[BoxCanvas] = [self.canvas, *(BoxCanvas(viewport) for _ in LAYERS[1:])]
+        self.classes, self.menu = ClassBars(), BoxMenu(bench, desk, self)
+        self.top = QSpinBox(minimum=1, maximum=MOST_CLASSES, value=5, prefix=self.tr("Top "))
+        self.notice, self.notice_button = plain_label(wrap=True), QPushButton()
+        self.side_by_side = _tool(self.tr("Side by side"))
+        self.draw = _tool(self.tr("Draw the ground truth"))
+        self.worst_first = _tool(self.tr("Run all samples, and sort them by how much the models disagree"))
+        self._more = _tool(self.tr("Decoder, files and pictures"))
+        self._pictures: dict[str, QImage] = {}
+        self._on_notice: Callable[[], object] | None = None
+        self._lay_out()
+        self._connect()
+        self._new_scene()
 
     def refresh(self, changed: Changes) -> None:
-        outcome = self.bench.state.outcome
-        image = outcome.run.stimulus.image if outcome and outcome.run.stimulus else None
-        self.set_hint(self.tr("Run an image through a detector to see its boxes here.") if image is None else "")
-        if image is not None and "outcome" in changed:
-            pixels, (height, width) = np.ascontiguousarray(image), image.shape[:2]
-            picture = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-            if picture.size() != self.canvas.image.size():
-                self.canvas.viewport.reset()
-            self.canvas.set_image(picture.convertToFormat(QImage.Format.Format_RGB32))
-        self._show_boxes()
+        self.desk.follow()
+        self._show()
 
-    def _show_boxes(self) -> None:
-        state, theme = self.bench.state, self.bench.theme
-        found = dict(zip(_SIDES, (state.outcome and state.outcome.detections) or (), strict=False))
-        titles = {"reference": self.tr("Reference: {0} (solid)"), "candidate": self.tr("Candidate: {0} (dashed)")}
-        for side, check in self.shown.items():
-            check.setVisible(side in found)
-            check.setText(titles[side].format(len(found.get(side, ()))))
-            check.setIcon(theme.icon("square-rounded", f"box_{side}"))
-        if not found:
-            self.note.setText(self.tr("No boxes: if this is a detector, name its decoder in ruyi.toml."))
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _lay_out(self) -> None:
+        self._notice_bar, self._stage, self._strip, self._side = QFrame(), QWidget(), QWidget(), QWidget()
+        self._notice_bar.setLayout(tool_row(self.notice, self.notice_button, stretch=self.notice))
+        self._grid = QGridLayout(self._stage, spacing=3)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        for canvas in self.canvases:
+            canvas.setParent(self._stage)
+            canvas.setAccessibleName(self.tr("Detections"))
+        self.worst_first.setText(self.tr("Worst\nfirst"))
+        self.worst_first.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        self._strip.setLayout(strip := tool_row(self.worst_first, self.filmstrip, stretch=self.filmstrip))
+        strip.setContentsMargins(2, 2, 0, 0)
+        self._more.setCheckable(False)
+        self._more.setMenu(self.menu)
+        self._more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._more.setStyleSheet("QToolButton::menu-indicator { image: none; }")
+        self._classes_area = QScrollArea(widgetResizable=True)
+        self._classes_area.setFrameShape(QFrame.Shape.NoFrame)
+        self._classes_area.setWidget(self.classes)
+        tools = tool_row(self.sidebar.only_class, self.top, None, self.side_by_side, self.draw, self._more)
+        tools.setContentsMargins(0, 0, 0, 0)
+        tools.setSpacing(1)
+        side, main, self._columns = QVBoxLayout(self._side), QVBoxLayout(), QHBoxLayout()
+        side.setContentsMargins(6, 3, 2, 0)
+        side.setSpacing(3)
+        side.addLayout(tools)
+        side.addWidget(self.sidebar, 1)
+        side.addWidget(self._classes_area, 1)
+        main.addWidget(self.drawing_bar)
+        main.addWidget(self._stage, 1)
+        main.addWidget(self._strip)
+        self._columns.addLayout(main, 1)
+        self._columns.addWidget(self._side)
+        self.body.addWidget(self._notice_bar)
+        self.body.addLayout(self._columns, 1)
+        self.setFocusProxy(self.canvas)
+
+    def _connect(self) -> None:
+        desk = self.desk
+        desk.scene_changed.connect(self._new_scene)
+        desk.view_changed.connect(self._show)
+        for canvas in self.canvases:
+            canvas.picked.connect(desk.choose)
+        self.side_by_side.toggled.connect(self._show)
+        self.top.valueChanged.connect(self._show)
+        self.draw.toggled.connect(self._toggle_drawing)
+        self.worst_first.clicked.connect(self.filmstrip.sort_by_disagreement)
+        self.filmstrip.order_changed.connect(lambda: self.worst_first.setChecked(self.filmstrip.worst_first))
+        self.notice_button.clicked.connect(lambda: self._on_notice and self._on_notice())
+
+    def _toggle_drawing(self, on: bool) -> None:
+        self.desk.choose(None)
+        self.desk.change(hidden=self.desk.settings.hidden - {TRUTH})
+        if on:
+            self.canvas.setFocus()
+
+    def _new_scene(self) -> None:
+        scene, before = self.desk.scene, self.canvas.image.size()
+        arrays = {"": scene.image, **self.desk.masks[0]} if scene and scene.image is not None else {}
+        self._pictures = {name: style.picture_of(array) for name, array in arrays.items()}
+        if self._pictures and self._pictures[""].size() != before:
+            self.canvas.viewport.reset()
+        self._show()
+
+    def _show(self) -> None:
+        desk, scene, theme = self.desk, self.desk.scene, self.bench.theme
+        self.filmstrip.follow()
+        self.set_hint(self._hint_text())
+        if scene is None:
+            return
+        paused = self.bench.state.position is not None and desk.album is None
+        has_boxes = scene.task == "boxes" or desk.album is not None
+        can_draw = has_boxes and desk.truth.editor is not None and scene.image is not None
+        drawing = can_draw and self.draw.isChecked()
+        self.sidebar.follow()
+        self.drawing_bar.follow(theme)
+        rows = [] if paused else desk.mask_rows or class_rows(scene, self.top.value())
+        self.classes.show_rows(rows, self.bench.state.labels, swatches=bool(scene.masks))
+        several = len(desk.names) > 1
+        for widget, shown in (
+            (self.sidebar, has_boxes and not paused),
+            (self.sidebar.only_class, has_boxes),
+            (self._classes_area, not has_boxes or paused),
+            (self.top, scene.task == "classes"),
+            (self.draw, can_draw),
+            (self.drawing_bar, drawing),
+            (self.side_by_side, has_boxes or len(scene.masks) > 1),
+            (self._stage, scene.image is not None),
+            (self._strip, several),
+            (self.worst_first, not desk.album and len({*scene.decoded, *scene.scores, *scene.masks}) > 1),
+        ):
+            widget.setVisible(shown)
+        self.side_by_side.setEnabled(not drawing)
+        self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * _SIDE_CHARACTERS)
+        icons = ("view-column-outline", "vector-square-edit", "sort-descending", "dots-horizontal")
+        for button, icon in zip((self.side_by_side, self.draw, self.worst_first, self._more), icons, strict=True):
+            button.setIcon(theme.icon(icon))
+        self._show_canvases(scene, BoxView() if paused else desk.view, drawing, paused)
+        text, title, self._on_notice = (
+            (self.tr("Paused: Run (F5) for the result."), "", None) if paused else self._notice(scene)
+        )
+        self.notice.setText(text)
+        self.notice_button.setText(title)
+        self.notice_button.setVisible(bool(title))
+        self._notice_bar.setVisible(bool(text))
+
+    def _show_canvases(self, scene: Scene, view: BoxView, drawing: bool, paused: bool) -> None:
+        desk, apart = self.desk, self.side_by_side.isChecked() and not drawing
+        layers = [layer for layer in (*view.boxes, TRUTH) if layer not in desk.settings.hidden]
+        panes: list[tuple[str, str, list[str]]] = [("", "", layers)]
+        if scene.masks and not paused:
+            names = [name for name in desk.masks[0] if name != OVERLAID]
+            whole = [("", OVERLAID if OVERLAID in desk.masks[0] else names[0], list[str]())] if names else panes
+            panes = [(style.layer_title(name), name, []) for name in names] if apart and names else whole
+        elif apart and (own := [layer for layer in layers if layer != TRUTH or view.truth]):
+            panes = [(self.sidebar.layers[layer].text(), "", [layer]) for layer in own]
+        self.canvas.names_truth = drawing
+        for place, canvas in enumerate(self.canvases):
+            canvas.setVisible(place < len(panes))
+            if place < len(panes):
+                canvas.title, picture, shown = panes[place]
+                canvas.set_image(self._pictures.get(picture, QImage()))
+                canvas.show_boxes(view, shown, desk.chosen)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """In as many columns as make the pictures largest."""
+        shown, size = [canvas for canvas in self.canvases if not canvas.isHidden()], self.canvas.image.size()
+        width, height = (
+            self.width() - self._side.width(),
+            self.height() - self._strip.height() * self._strip.isVisible(),
+        )
+
+        def zoom(columns: int) -> float:
+            rows = -(-len(shown) // columns)
+            return min(width / columns / max(size.width(), 1), height / rows / max(size.height(), 1))
+
+        columns = max(range(len(shown), 0, -1), key=zoom, default=1)
+        for canvas in self.canvases:
+            self._grid.removeWidget(canvas)
+        for place, canvas in enumerate(shown):
+            self._grid.addWidget(canvas, *divmod(place, columns))
+
+    def _hint_text(self) -> str:
+        scene = self.desk.scene
+        if scene is None and self.bench.state.outcome is not None and not self.bench.state.callers:
+            return self.tr("Decoding…")
+        if scene is None or (scene.image is None and not scene.scores and not scene.decoded):
+            return self.tr(
+                "Run an image or a video through a model to see its boxes, classes or mask here.\n\n"
+                "To draw a result file with no model, drop it on the window."
+            )
+        return ""
+
+    def _notice(self, scene: Scene) -> _Notice:
+        desk, failure = self.desk, scene.failure or self.desk.truth.failure
+        choose = self.tr("Decoder…"), lambda: self.menu.decoders.popup(self._under_button())
+        if isinstance(failure, Untrusted):
+            return sentence(failure.cause), self.tr("Trust…"), lambda: self.bench.projects.ask_trust(failure.folder)
+        if failure is not None:
+            return (str(failure), *choose) if failure is scene.failure else (str(failure), "", None)
+        if desk.album and desk.album.samples is None:
+            return self.tr("The picture {0} was not found.").format(scene.name), self.tr("Locate…"), self._locate
+        if desk.truth.editor and desk.truth.editor.recovered and desk.truth.unsaved:
+            text = self.tr("Unsaved boxes were recovered. Pictures with changes: {0}.").format(desk.truth.unsaved)
+            return text, self.tr("Save"), desk.truth.save
+        if desk.truth.unsaved and not self.draw.isChecked():
+            return self.tr("The ground truth has unsaved changes."), self.tr("Save"), desk.truth.save
+        if scene.task is None and not desk.album:
+            if scene.candidates:
+                text = self.tr("These outputs fit {0}. Choose the one that the model was trained as.")
+                return text.format(", ".join(scene.candidates)), *choose
+            return self.tr("If this model is a detector, choose its decoder."), *choose
+        guessed = any(problem.cause == "usual-anchors" for problem in scene.problems)
+        if guessed and scene.decoder and "anchors" in scene.decoder.settings:
+            text = self.tr("These are the published anchors of {0}. If the boxes have the wrong size, set the model's.")
+            return text.format(scene.decoder.name), self.tr("Anchors…"), self.menu.decoders.ask_anchors
+        if (share := desk.masks[1]) is not None:
+            return self.tr("The masks differ in {0:.2%} of the pixels, shown in magenta.").format(share), "", None
+        return "", "", None
+
+    def _under_button(self) -> QPoint:
+        return self.notice_button.mapToGlobal(self.notice_button.rect().bottomLeft())
+
+    def _locate(self) -> None:
+        if (album := self.desk.album) is None:
+            return
+        title, start = self.tr("Locate the Pictures"), str(album.annotations.path)
+        if len(album.annotations.sheets) == 1:
+            chosen, _ = QFileDialog.getOpenFileName(self, title, start)
         else:
-            self.note.setText("" if state.position is None else self.tr("Paused: Run (F5) for the boxes."))
-        finished = state.position is None
-        self.canvas.boxes = {side: boxes for side, boxes in found.items() if finished and self.shown[side].isChecked()}
-        self.canvas.theme = theme
-        self.canvas.update()
+            chosen = QFileDialog.getExistingDirectory(self, title, start)
+        if chosen:
+            self.desk.use_pictures([Path(chosen)])
+
+
+def _tool(title: str) -> QToolButton:
+    return QToolButton(autoRaise=True, checkable=True, toolTip=tooltip(title), accessibleName=title)

@@ -1,0 +1,158 @@
+"""A picture with boxes on it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+
+from ruyi.engine.debugger.box_view import BoxView
+from ruyi.engine.debugger.scene import REFERENCE, TRUTH
+from ruyi.engine.detection.boxes import Box, Detection
+from ruyi.engine.detection.drawing import caption, place_label
+from ruyi.engine.detection.matching import Match
+from ruyi.widgets.canvas import Canvas, Viewport
+from ruyi.widgets.panels.detections import style
+
+_MOST_TAGS = 40
+_REACH = 4
+
+
+@dataclass(frozen=True)
+class Tag:
+    box: Box
+    text: str
+    layer: str
+    trouble: bool = False
+
+
+def rectangle(box: Box) -> QRectF:
+    return QRectF(QPointF(*box[:2]), QPointF(*box[2:])).normalized()
+
+
+class BoxCanvas(Canvas):
+    picked = Signal(object)
+    """A `Match`, or None for a click beside all boxes."""
+
+    def __init__(self, viewport: Viewport) -> None:
+        super().__init__(viewport, smooth=True)
+        self.title = ""
+        self.boxes: Mapping[str, Sequence[Detection]] = {}
+        """The models' layers that it shows."""
+        self.truth: Sequence[Detection] = ()
+        self.names_truth = False
+        self._view = BoxView()
+        self._chosen: Match | None = None
+        self.clicked.connect(lambda point: self.picked.emit(self._match_at(point)))
+        self.double_clicked.connect(viewport.reset)
+        self.hovered.connect(self._point_at)
+
+    def show_boxes(self, view: BoxView, layers: Sequence[str], chosen: Match | None) -> None:
+        self._view, self._chosen = view, chosen
+        self.boxes = {layer: found for layer, found in view.boxes.items() if layer in layers}
+        self.truth = view.truth if TRUTH in layers else ()
+        self.update()
+
+    def tags(self) -> list[Tag]:
+        """A pair of boxes shares one, and the worst come first."""
+        view = self._view
+        named = [Tag(one.box, caption(one), TRUTH) for one in self.truth if self.names_truth or not self.boxes]
+        matched = (REFERENCE, view.other) if view.other else ()
+        others = [
+            Tag(one.box, caption(one), layer)
+            for layer, found in self.boxes.items()
+            for one in found
+            if layer not in matched
+        ]
+        return named if self.names_truth else [*named, *self._match_tags(), *others]
+
+    def _match_tags(self) -> Iterator[Tag]:
+        other = self._view.other
+        for match in self._view.matches if other else ():
+            first = match.reference if REFERENCE in self.boxes else None
+            second = match.candidate if other in self.boxes else None
+            if (own := first or second) is None:
+                continue
+            text = caption(own)
+            if first and second:
+                text += f" → {caption(second)}" if match.fate == "relabelled" else f" → {second.score:.2f}"
+            if match.fate != "kept":
+                text = f"{style.SIGNS[match.fate]} {style.fate_word(match.fate)}: {text}"
+            yield Tag(own.box, text, REFERENCE if first else str(other), match.fate in {"lost", "new", "relabelled"})
+
+    def paint_over(self, painter: QPainter) -> None:
+        transform = self.transform()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._chosen is not None:
+            around = QPainterPath()
+            around.addRect(transform.mapRect(QRectF(self.image.rect())))
+            around.addRect(transform.mapRect(rectangle(self._chosen.either.box)))
+            painter.fillPath(around, QColor(0, 0, 0, 90))
+        layers = [(TRUTH, self.truth), *self.boxes.items()]
+        for layer, found in layers[::-1] if self.names_truth else layers:
+            pen = style.layer_pen(layer)
+            painter.setOpacity(0.45 if self.names_truth and layer != TRUTH else 1)
+            for one in found:
+                box = transform.mapRect(rectangle(one.box))
+                if pen.style() == Qt.PenStyle.SolidLine or len(self.boxes) == 1:
+                    painter.setPen(QPen(QColor(0, 0, 0, 130), pen.widthF() + 2))
+                    painter.drawRect(box)
+                painter.setPen(pen)
+                painter.drawRect(box)
+                self._paint_points(painter, one, layer)
+        painter.setOpacity(1)
+        self._paint_tags(painter)
+
+    def _paint_points(self, painter: QPainter, found: Detection, layer: str) -> None:
+        painter.setPen(QPen(style.INK, 0.8))
+        painter.setBrush(style.layer_colour(layer))
+        radius = 3.2 if layer == REFERENCE else 2
+        for x, y in found.keypoints:
+            if math.isfinite(x + y):
+                painter.drawEllipse(self.transform().map(QPointF(x, y)), radius, radius)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+
+    def _paint_tags(self, painter: QPainter) -> None:
+        metrics, transform, taken = self.fontMetrics(), self.transform(), list[Box]()
+        height, room = metrics.height() + 2, (self.width(), self.height())
+
+        def paint(place: Box, text: str, fill: QColor, ink: QColor) -> None:
+            taken.append(place)
+            painter.fillRect(rectangle(place), fill)
+            painter.setPen(ink)
+            painter.drawText(rectangle(place), Qt.AlignmentFlag.AlignCenter, text)
+
+        if self.title:
+            corner = transform.map(self.visible_rect().topLeft())
+            right = corner.x() + metrics.horizontalAdvance(self.title) + 10
+            paint((corner.x(), corner.y(), right, corner.y() + height), self.title, style.INK, style.ON_TROUBLE)
+        seen = [tag for tag in self.tags() if rectangle(tag.box).intersects(self.visible_rect())]
+        seen.sort(key=lambda tag: self._chosen is None or tag.box != self._chosen.either.box)
+        for tag in seen[:_MOST_TAGS]:
+            box, size = transform.mapRect(rectangle(tag.box)), (metrics.horizontalAdvance(tag.text) + 8, height)
+            edges = box.left() - 1, box.top() - 1, box.right(), box.bottom() + 1
+            places = (place_label(edges, size, room, below, taken) for below in (False, True))
+            # A label that would cover another is left out; zooming in makes room for it.
+            free = (place for place in places if not any(rectangle(place).intersects(rectangle(t)) for t in taken))
+            if place := next(free, None):
+                colours = (
+                    (style.TROUBLE, style.ON_TROUBLE) if tag.trouble else (style.layer_colour(tag.layer), style.INK)
+                )
+                paint(place, tag.text, *colours)
+
+    def _match_at(self, point: QPointF) -> Match | None:
+        """The smallest box around the point. Where a box was lost, its place can be clicked on either side."""
+        reach = _REACH / self.zoom
+        around = [
+            (box.width() * box.height(), place)
+            for place, match in enumerate(self._view.matches if self.boxes else ())
+            for one in (match.reference, match.candidate)
+            if one and (box := rectangle(one.box)).adjusted(-reach, -reach, reach, reach).contains(point)
+        ]
+        return self._view.matches[min(around)[1]] if around else None
+
+    def _point_at(self, point: QPointF | None) -> None:
+        if not self.names_truth:
+            over = point is not None and self._match_at(point) is not None
+            self.setCursor(Qt.CursorShape.PointingHandCursor if over else Qt.CursorShape.ArrowCursor)

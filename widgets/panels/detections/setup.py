@@ -1,0 +1,54 @@
+"""What exists before the Detections panel does: opening a file of boxes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog
+
+from ruyi.engine.debugger.box_results import holds_boxes, holds_pictures
+from ruyi.widgets.actions import Command
+from ruyi.widgets.project_commands import starting_folder
+from ruyi.widgets.text import translate
+from ruyi.widgets.workbench import Workbench
+
+OPEN_BOXES, OPEN_BOX_FOLDER = "boxes.open", "boxes.open-folder"
+
+
+def set_up(bench: Workbench) -> None:
+    def open_boxes(path: Path, pictures: Sequence[Path] = ()) -> None:
+        from ruyi.widgets.panels.detections.desk import desk_of
+
+        desk_of(bench).open_file(path, pictures)
+
+    def accepts(path: Path) -> bool:
+        """Beside a model, a folder with pictures in it is its new samples."""
+        return holds_boxes(path) and not (bench.state.session and path.is_dir() and _has_pictures_below(path))
+
+    def open_together(paths: Sequence[Path]) -> bool:
+        pictures = [path for path in paths if holds_pictures(path)]
+        rest = [path for path in paths if path not in pictures]
+        if taken := len(rest) == 1 and holds_boxes(rest[0]):
+            open_boxes(rest[0], pictures)
+        return taken
+
+    def choose_file() -> None:
+        title, kinds = translate("Detections", "Open Boxes"), translate("Detections", "Boxes (*.json *.xml *.txt)")
+        chosen, _ = QFileDialog.getOpenFileName(bench.window, title, starting_folder(bench.state), kinds)
+        if chosen:
+            open_boxes(Path(chosen))
+
+    def choose_folder() -> None:
+        title = translate("Detections", "Open a Folder of Boxes")
+        if chosen := QFileDialog.getExistingDirectory(bench.window, title, starting_folder(bench.state)):
+            open_boxes(Path(chosen))
+
+    bench.controller.add_opener(accepts, open_boxes)
+    bench.controller.open_together = open_together
+    bench.actions.add(
+        Command(OPEN_BOXES, translate("Detections", "Open Bo&xes…"), choose_file, "tools/boxes", icon="vector-square"),
+        Command(OPEN_BOX_FOLDER, translate("Detections", "Open a Folder of Boxes…"), choose_folder, "tools/boxes"),
+    )
+
+
+def _has_pictures_below(folder: Path) -> bool:
+    return holds_pictures(folder) or any(holds_pictures(inner) for inner in folder.iterdir() if inner.is_dir())

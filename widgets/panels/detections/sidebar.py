@@ -1,0 +1,114 @@
+"""Beside the picture: its layers, the thresholds, and what became of each box."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QVBoxLayout, QWidget
+
+from ruyi.engine.debugger.scene import BOARD, LAYERS, TRUTH
+from ruyi.engine.detection.drawing import caption
+from ruyi.engine.detection.matching import Match, count_fates
+from ruyi.widgets.controls import check_box, narrow_combo
+from ruyi.widgets.panels.detections import style
+from ruyi.widgets.panels.detections.desk import BoxDesk
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import ElidedLabel, plain_label
+from ruyi.widgets.workbench import Workbench
+
+
+class Sidebar(QWidget):
+    def __init__(self, bench: Workbench, desk: BoxDesk) -> None:
+        super().__init__()
+        self._bench, self._desk = bench, desk
+        self.layers: dict[str, QCheckBox] = {layer: check_box("", True) for layer in LAYERS}
+        self.sliders = {name: QSlider(Qt.Orientation.Horizontal, maximum=100) for name in ("score", "iou")}
+        self._figures = {name: plain_label("0.00") for name in self.sliders}
+        self._titles = {"score": plain_label(self.tr("Score")), "iou": plain_label(self.tr("NMS"))}
+        self.only_class = narrow_combo(self.tr("Class"), 8)
+        self.summary = ElidedLabel()
+        self.table = RecordTable(self.tr("Boxes"), self._columns(), header=False)
+        self._lay_out()
+        for layer, check in self.layers.items():
+            check.setIcon(style.layer_icon(layer))
+            check.toggled.connect(self._hide_layers)
+        for name, slider in self.sliders.items():
+            slider.setAccessibleName(self._titles[name].text())
+            slider.valueChanged.connect(lambda value, name=name: self._set_threshold(name, value / 100))
+        self.sliders["score"].setToolTip(self.tr("The lowest score that is shown"))
+        self.sliders["iou"].setToolTip(self.tr("A box that overlaps a better one by more than this is suppressed"))
+        self.only_class.activated.connect(lambda: desk.change(only_class=self.only_class.currentData()))
+        self.table.chosen.connect(desk.choose)
+
+    def follow(self) -> None:
+        desk = self._desk
+        view, settings = desk.view, desk.settings
+        counts = {layer: len(found) for layer, found in view.boxes.items()}
+        if desk.truth.editor and (desk.truth.editor.path or desk.truth.unsaved):
+            counts[TRUTH] = len(view.truth)
+        for layer, check in self.layers.items():
+            title = self.tr("File") if layer == BOARD and desk.results else style.layer_title(layer)
+            check.setVisible(layer in counts)
+            check.setText(f"{title}: {counts.get(layer, 0)}")
+            with QSignalBlocker(check):
+                check.setChecked(layer not in settings.hidden)
+        for name, slider in self.sliders.items():
+            value = getattr(settings.thresholds, name)
+            self._figures[name].setText(f"{value:.2f}")
+            with QSignalBlocker(slider):
+                slider.setValue(round(value * 100))
+            for widget in (slider, self._titles[name], self._figures[name]):
+                widget.setVisible(bool(view.boxes if name == "score" else desk.scene and desk.scene.decoded))
+        self._offer_classes()
+        fates = [f"{count} {style.fate_word(fate)}" for fate, count in count_fates(view.matches).items() if count]
+        self.summary.setText(", ".join(fates) if view.other else "")
+        self.summary.setVisible(bool(self.summary.text()))
+        if self.table.rows != view.matches:
+            self.table.set_rows(view.matches)
+        self.table.select(lambda match: match == desk.chosen)
+
+    def _lay_out(self) -> None:
+        column, grid = QVBoxLayout(self), QGridLayout()
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        grid.setHorizontalSpacing(5)
+        for row, name in enumerate(self.sliders):
+            for place, widget in enumerate((self._titles[name], self.sliders[name], self._figures[name])):
+                grid.addWidget(widget, row, place)
+        for check in self.layers.values():
+            column.addWidget(check)
+        column.addLayout(grid)
+        column.addWidget(self.summary)
+        column.addWidget(self.table, 1)
+
+    def _columns(self) -> list[Column]:
+        def text(match: Match) -> str:
+            sign = f"{style.SIGNS[match.fate]} " if self._desk.view.other else ""
+            after = f" → {match.candidate.score:.2f}" if match.reference and match.candidate else ""
+            return sign + caption(match.either) + after
+
+        def tip(match: Match) -> str:
+            sides = [caption(one) if one else self.tr("none") for one in (match.reference, match.candidate)]
+            return f"{style.fate_word(match.fate)}: {' → '.join(sides)}" if self._desk.view.other else text(match)
+
+        def colour(match: Match) -> QColor | None:
+            return None if match.fate == "kept" else self._bench.theme.color(style.FATE_COLOURS[match.fate])
+
+        return [Column(self.tr("Box"), text, tip=tip, color=colour)]
+
+    def _offer_classes(self) -> None:
+        chosen = self._desk.settings.only_class
+        labels = sorted({*self._desk.view.labels, *filter(None, [chosen])})
+        if [None, *labels] != [self.only_class.itemData(place) for place in range(self.only_class.count())]:
+            self.only_class.clear()
+            self.only_class.addItem(self.tr("All classes"))
+            for label in labels:
+                self.only_class.addItem(label, label)
+        self.only_class.setCurrentIndex(labels.index(chosen) + 1 if chosen else 0)
+
+    def _hide_layers(self) -> None:
+        self._desk.change(hidden=frozenset(layer for layer, check in self.layers.items() if not check.isChecked()))
+
+    def _set_threshold(self, name: str, value: float) -> None:
+        now = self._desk.settings.thresholds
+        self._desk.change(thresholds=replace(now, score=value) if name == "score" else replace(now, iou=value))

@@ -1,0 +1,112 @@
+"""A box's trail in words. Layers are links, by their place in the trail's errors."""
+
+import html
+
+from ruyi.engine.analysis.box_origin import Origin
+from ruyi.engine.analysis.region_error import RegionError
+from ruyi.engine.debugger.box_trail import BoxTrail, Suspect
+from ruyi.engine.debugger.scene import BOARD
+from ruyi.widgets.overlays import decibels
+from ruyi.widgets.panels.detections import style
+from ruyi.widgets.text import sentence, translate
+
+HEAD_LINK = "head"
+
+
+def headline(trail: BoxTrail, other: str | None, lowest_score: float) -> str:
+    match = trail.match
+    label = f"<b>{html.escape(label_text(match.either.label))}</b>"
+    if other is None:
+        return translate("Box", "{0}, with a score of {1:.2f}.").format(label, match.either.score)
+    title = f"<b>{style.SIGNS[match.fate]} {style.fate_word(match.fate).capitalize()}:</b> {label}"
+    scores = [
+        f"{origin.score:.2f}" if origin else f"{found.score:.2f}" if found else translate("Box", "nothing")
+        for origin, found in ((trail.reference, match.reference), (trail.other, match.candidate))
+    ]
+    text = (
+        translate("Box", "{0} scores {1} in the reference and {2} on the board.")
+        if other == BOARD
+        else translate("Box", "{0} scores {1} in the reference and {2} in the candidate.")
+    )
+    return f"{text.format(title, *scores)} {_reason(trail, lowest_score)}"
+
+
+def label_text(label: str) -> str:
+    return translate("Box", "class {0}").format(label) if label.isdecimal() else label
+
+
+def _reason(trail: BoxTrail, lowest_score: float) -> str:
+    match, absence = trail.match, trail.absence(lowest_score)
+    if match.fate == "relabelled" and match.candidate:
+        return translate("Box", "It became {0}.").format(html.escape(label_text(match.candidate.label)))
+    if match.fate in {"kept", "shifted"}:
+        return translate("Box", "The two boxes have an IoU of {0:.2f}.").format(match.iou)
+    if absence == "class":
+        return translate("Box", "Another class wins in that cell.")
+    if absence == "suppressed":
+        return translate("Box", "It passes the threshold, but has moved away or is suppressed by another box.")
+    worst = trail.values[0] if trail.values else None
+    if absence == "score" and worst and worst.is_score and worst.reference and worst.other:
+        text = translate("Box", "Its {0} went from {1:.3g} to {2:.3g}.")
+        return text.format(value_name(worst.name), worst.reference.real, worst.other.real)
+    return ""
+
+
+def value_name(name: str) -> str:
+    if name.startswith("class "):
+        return translate("Box", "class {0} score").format(name.removeprefix("class "))
+    return translate("Box", "objectness") if name == "objectness" else name
+
+
+def place(trail: BoxTrail, head_name: str) -> str:
+    origin: Origin | None = trail.other or trail.reference
+    if origin is None:
+        return ""
+    link = f"<a href='{HEAD_LINK}'>{html.escape(head_name)}</a>" if head_name else ""
+    if (site := origin.site) is None:
+        text = translate("Box", "Proposal {0} of {1}.") if link else translate("Box", "Proposal {0}.")
+        return text.format(origin.row, link)
+    text = translate("Box", "Head {0} ({1}×{2}), row {3}, column {4}").format(
+        link or site.head, site.level.rows, site.level.columns, site.row, site.column
+    )
+    if site.level.anchors > 1:
+        text += translate("Box", ", anchor {0}").format(site.anchor)
+    return text + (" ({:.0f}×{:.0f} px).".format(*site.anchor_size) if site.anchor_size else ".")
+
+
+def blame(trail: BoxTrail, lowest_score: float) -> list[str]:
+    if not trail.suspects:
+        return []
+    first = trail.suspects[0].error
+    if first.isolated is None:
+        text = translate("Box", "Under the box, the SQNR falls most at {0}, to {1}.")
+        return [text.format(_link(trail, first), decibels(first.inside))]
+    if first.verdict.level == "ok":
+        text = translate("Box", "No layer is at fault by itself. Under the box, {0} adds most error ({1}).")
+        return [f"{text.format(_link(trail, first), decibels(first.isolated))} {_trial(trail, 0, lowest_score)}"]
+    return [_fault(trail, place, suspect, lowest_score) for place, suspect in enumerate(trail.suspects)]
+
+
+def _fault(trail: BoxTrail, place: int, suspect: Suspect, lowest_score: float) -> str:
+    error = suspect.error
+    own = decibels(error.isolated or error.inside)
+    text = translate("Box", "{0} is wrong by itself ({1} under the box).").format(_link(trail, error), own)
+    channels = html.escape(sentence(error.verdict.reason.partition(":")[0])) if error.verdict.channels else ""
+    return " ".join(filter(None, (text, channels, _trial(trail, place, lowest_score))))
+
+
+def _trial(trail: BoxTrail, place: int, lowest_score: float) -> str:
+    if (score := trail.suspects[place].score) is None:
+        return ""
+    text = (
+        translate("Box", "With that corrected too, the score is {0:.2f}")
+        if place
+        else translate("Box", "With the reference's values there, the score is {0:.2f}")
+    ).format(score)
+    if trail.match.fate == "lost" and score >= lowest_score and trail.absence(lowest_score) == "score":
+        return translate("Box", "{0}: <b>the box is back</b>.").format(text)
+    return f"{text}."
+
+
+def _link(trail: BoxTrail, error: RegionError) -> str:
+    return f"<a href='{trail.errors.index(error)}'>{html.escape(error.layer.label)}</a>"

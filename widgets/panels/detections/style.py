@@ -1,0 +1,70 @@
+"""How layers and fates look and read, the same in every part of the view."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap
+
+from ruyi.engine.debugger.box_files import LAYER_COLOURS
+from ruyi.engine.debugger.box_view import DIFFERENCE
+from ruyi.engine.debugger.scene import BOARD, CANDIDATE, REFERENCE, TRUTH
+from ruyi.engine.detection.matching import Fate
+from ruyi.engine.graph import Array
+from ruyi.widgets.text import translate
+
+# On a photograph the colours do not depend on the theme.
+INK, ON_TROUBLE, TROUBLE = QColor("#101418"), QColor("#ffffff"), QColor("#c0290a")
+SIGNS: dict[Fate, str] = {"lost": "✖", "new": "✚", "relabelled": "≠", "shifted": "↔", "kept": "✓"}
+FATE_COLOURS: dict[Fate, str] = {
+    "lost": "error",
+    "new": "warning",
+    "relabelled": "warning",
+    "shifted": "note",
+    "kept": "muted",
+}
+_LINES = {CANDIDATE: Qt.PenStyle.DashLine, BOARD: Qt.PenStyle.DotLine}
+
+
+def layer_title(layer: str) -> str:
+    return {
+        REFERENCE: translate("Detections", "Reference"),
+        CANDIDATE: translate("Detections", "Candidate"),
+        BOARD: translate("Detections", "Board"),
+        TRUTH: translate("Detections", "Ground truth"),
+        DIFFERENCE: translate("Detections", "Difference"),
+    }[layer]
+
+
+def fate_word(fate: Fate) -> str:
+    return {
+        "lost": translate("Detections", "lost"),
+        "new": translate("Detections", "new"),
+        "relabelled": translate("Detections", "relabelled"),
+        "shifted": translate("Detections", "shifted"),
+        "kept": translate("Detections", "kept"),
+    }[fate]
+
+
+def layer_colour(layer: str) -> QColor:
+    return QColor(*LAYER_COLOURS[layer])
+
+
+def layer_pen(layer: str) -> QPen:
+    width = 1.2 if layer == TRUTH else 2.2
+    return QPen(layer_colour(layer), width, _LINES.get(layer, Qt.PenStyle.SolidLine), Qt.PenCapStyle.FlatCap)
+
+
+def layer_icon(layer: str) -> QIcon:
+    swatch = QPixmap(32, 32)
+    swatch.fill(QColor("#39424d"))
+    pen = layer_pen(layer)
+    pen.setWidthF(pen.widthF() * 1.8)
+    with QPainter(swatch) as painter:
+        painter.setPen(pen)
+        painter.drawRect(5, 5, 22, 22)
+    return QIcon(swatch)
+
+
+def picture_of(image: Array) -> QImage:
+    pixels, (height, width) = np.ascontiguousarray(image), image.shape[:2]
+    borrowed = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return borrowed.convertToFormat(QImage.Format.Format_RGB32)

@@ -1,0 +1,117 @@
+"""The Box panel: from one box to the layer that lost it."""
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QSplitter, QTextBrowser
+
+from ruyi.engine.analysis.box_origin import Reading
+from ruyi.engine.analysis.region_error import RegionError
+from ruyi.engine.debugger.box_trail import HeadValue
+from ruyi.engine.debugger.scene import BOARD
+from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.detections import story
+from ruyi.widgets.panels.detections.desk import desk_of
+from ruyi.widgets.panels.detections.trail_chart import TrailChart
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.workbench import Workbench
+
+
+class BoxPanel(Panel):
+    follows = frozenset({"selected", "focus", "outcome"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.desk = desk_of(bench)
+        self.story = QTextBrowser(openLinks=False, accessibleName=self.tr("What happened to the box"))
+        self.values = RecordTable(self.tr("Raw values"), self._columns())
+        self.values.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
+        self.chart = TrailChart(bench.theme)
+        self._parts = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
+        for place, (widget, share) in enumerate(((self.story, 1), (self.values, 0), (self.chart, 1))):
+            self._parts.addWidget(widget)
+            self._parts.setStretchFactor(place, share)
+        self.values.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 39)
+        self._parts.setSizes([380, 1, 300])
+        self.body.addWidget(self._parts)
+        self.desk.trail_changed.connect(self._show_trail)
+        self.story.anchorClicked.connect(self._follow_link)
+        self.values.chosen.connect(lambda value: self._look_at(value.focus))
+        self.chart.chosen.connect(self._look_at_error)
+
+    def refresh(self, changed: Changes) -> None:
+        self.desk.follow()
+        if "theme" in changed:
+            self._show_trail()
+        trail = self.desk.trail
+        self.chart.show_errors(trail.errors if trail else (), self.bench.state.tensor, self.bench.theme)
+
+    def _show_trail(self) -> None:
+        desk, state = self.desk, self.bench.state
+        trail, score = desk.trail, desk.settings.thresholds.score
+        if trail is None:
+            waiting = desk.chosen is not None and desk.album is None
+            idle = self.tr("Click a box in Detections to see where it was read, and which layer lost it.")
+            self.set_hint(self.tr("Following the box…") if waiting else idle)
+            return
+        self.set_hint("")
+        layer = state.layer_of(trail.values[0].focus.tensor) if trail.values else None
+        head = "" if layer is None else state.layers[layer].label
+        lines = [story.headline(trail, desk.view.other, score), *story.blame(trail, score)]
+        lines.insert(1, story.place(trail, head))
+        self.story.document().setDefaultStyleSheet(f"a {{ color: {self.bench.theme.color('accent').name()}; }}")
+        self.story.setHtml("".join(f"<p style='margin: 0 0 3px 0'>{line}</p>" for line in lines if line))
+        self.values.set_rows(trail.values)
+        self.values.setVisible(bool(trail.values))
+        self.values.setColumnHidden(2, trail.other is None or desk.view.other == BOARD)
+        self.values.setColumnHidden(3, trail.other is None or desk.view.other != BOARD)
+        self.chart.setVisible(bool(trail.errors))
+        self.chart.show_errors(trail.errors, state.tensor, self.bench.theme)
+
+    def _columns(self) -> list[Column]:
+        def text(reading: Reading | None) -> str:
+            code = "" if reading is None or reading.stored is None else f" ({reading.stored})"
+            return f"{reading.real:.4g}{code}" if reading else ""
+
+        def tip(value: HeadValue) -> str:
+            lines = [self.tr("In brackets is the stored integer. Click to see this value in the blob inspector.")]
+            if value.at_head and value.at_head[0] is not None:
+                said = self.tr("Before the model's own decoding it is {0:.4g} in the reference, against {1:.4g}.")
+                lines.insert(0, said.format(*value.at_head))
+            return "\n".join(lines)
+
+        def colour(value: HeadValue) -> QColor | None:
+            trail = self.desk.trail
+            to_blame = trail and trail.match.fate in {"lost", "new", "relabelled"} and value is trail.values[0]
+            return self.bench.theme.color("error") if to_blame else None
+
+        def figures(title: str, first: bool, characters: int) -> Column:
+            def reading(value: HeadValue) -> Reading | None:
+                return value.reference if first else value.other
+
+            def number(value: HeadValue) -> float | None:
+                return own.real if (own := reading(value)) else None
+
+            return Column(title, lambda value: text(reading(value)), number, characters, tip=tip, color=colour)
+
+        return [
+            Column(self.tr("Raw value"), lambda value: story.value_name(value.name), None, 10, tip=tip, color=colour),
+            figures(self.tr("Reference"), True, 7),
+            figures(self.tr("Candidate"), False, 11),
+            figures(self.tr("Board"), False, 11),
+        ]
+
+    def _follow_link(self, link: QUrl) -> None:
+        if trail := self.desk.trail:
+            if link.toString() == story.HEAD_LINK:
+                self._look_at(trail.values[0].focus)
+            else:
+                self._look_at_error(trail.errors[int(link.toString())])
+
+    def _look_at_error(self, error: RegionError) -> None:
+        if trail := self.desk.trail:
+            self._look_at(trail.focus_on(error))
+
+    def _look_at(self, focus: Focus) -> None:
+        self.bench.store.select_tensor(focus)
+        self.bench.show_panel("blob")

@@ -1,0 +1,209 @@
+"""The Evaluation panel: the models side by side on all samples."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+
+from ruyi.engine.analysis.precision import IOU_THRESHOLDS
+from ruyi.engine.debugger.entrants import line_up, rival_of
+from ruyi.engine.debugger.evaluating import Evaluation, Result, TruthSource, evaluate
+from ruyi.engine.debugger.state import Changes
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Progress
+from ruyi.widgets.controls import hint_label, narrow_combo, tool_row
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.evaluation.charts import ConfusionMatrix, draw_curves, model_colour
+from ruyi.widgets.panels.evaluation.tables import class_table, model_table
+from ruyi.widgets.plots import new_plot
+from ruyi.widgets.project_commands import starting_folder
+from ruyi.widgets.table import RecordTable
+from ruyi.widgets.text import ElidedLabel, sentence
+from ruyi.widgets.workbench import Workbench
+
+
+class EvaluationPanel(Panel):
+    follows = frozenset({"session", "samples"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.evaluation: Evaluation | None = None
+        self.rivals: list[Path] = []
+        """Further models, beside the project's own."""
+        self.models: RecordTable | None = None
+        self.classes: RecordTable | None = None
+        self._owner: object = None
+        self._wanted = False
+        """The session is being opened again with another ground truth, and is then to be evaluated."""
+        self.run_button, self.truth_button = QPushButton(self.tr("Evaluate")), QPushButton(self.tr("Labels"))
+        self.add_button = QPushButton(self.tr("Models"))
+        self.note, self.message, self.caption = ElidedLabel(muted=True), hint_label(), ElidedLabel(muted=True)
+        self.curves, self.matrix = new_plot(self.tr("Precision and recall")), ConfusionMatrix()
+        self.overlap = narrow_combo(self.tr("Overlap"), 7)
+        self.overlap.addItems([f"IoU {threshold:.2f}" for threshold in IOU_THRESHOLDS])
+        self._lay_out()
+        self.run_button.clicked.connect(self.evaluate)
+        self.overlap.currentIndexChanged.connect(self._show_detail)
+        self.matrix.chosen.connect(self._show_confused)
+
+    def refresh(self, changed: Changes) -> None:
+        state = self.bench.state
+        ready = state.session is not None and state.samples is not None
+        self.set_hint("" if ready else self.tr("Open a model with its samples to measure its accuracy or mAP."))
+        if "session" in changed and not state.callers:
+            project = state.session.project if state.session else None
+            if (owner := project and (project.file, project.reference)) != self._owner:
+                self._owner, self.rivals = owner, []
+            self.evaluation = None
+        self._show()
+        if self._wanted and ready and state.session and not state.session.needs_mapping:
+            self.evaluate()
+
+    def evaluate(self) -> None:
+        state, rivals, self._wanted = self.bench.state, list(self.rivals), False
+        if (session := state.session) is None or state.callers:
+            return
+
+        def job(progress: Progress) -> Evaluation:
+            first = session.mapped(progress) if session.needs_mapping else session
+            entrants, samples = line_up([first, *(rival_of(first, path, progress) for path in rivals)])
+            return evaluate(entrants, samples, TruthSource(first.project.truth, first.project.samples), progress)
+
+        def done(evaluation: Evaluation) -> None:
+            self.evaluation = evaluation
+            self.bench.store.report("evaluation", evaluation.problems)
+            self._show()
+
+        def failed(error: RuyiError) -> None:
+            self.evaluation = None
+            self._show()
+            self.message.setText(str(error))
+
+        self.bench.worker.submit("evaluation", self.tr("Evaluating"), job, done, failed, keeps_part=True)
+
+    def _lay_out(self) -> None:
+        self.truth_button.setMenu(truth := QMenu(self))
+        truth.addAction(self.tr("From a File…"), lambda: self._choose_truth(folder=False))
+        truth.addAction(self.tr("From a Folder…"), lambda: self._choose_truth(folder=True))
+        truth.addAction(self.tr("None"), lambda: self._use_truth(None))
+        self.add_button.setMenu(models := QMenu(self))
+        models.addAction(self.tr("Add Models…"), self._add_models)
+        models.addAction(self.tr("Only the Project's"), lambda: self._use_rivals([]))
+        self._pages, self._charts, self._lower = QStackedWidget(), QStackedWidget(), QSplitter()
+        results, detail = QWidget(), QWidget()
+        self._results, column = QVBoxLayout(results), QVBoxLayout(detail)
+        for layout in (self._results, column):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(3)
+        column.addLayout(tool_row(self.caption, self.overlap, stretch=self.caption))
+        column.addWidget(self._charts, 1)
+        self._charts.addWidget(self.curves)
+        self._charts.addWidget(self.matrix)
+        self.curves.setMouseEnabled(False, False)
+        self.curves.hideButtons()
+        self._lower.addWidget(detail)
+        self._results.addWidget(self._lower, 1)
+        self._results.addStretch()
+        self._pages.addWidget(self.message)
+        self._pages.addWidget(results)
+        self.body.addLayout(tool_row(self.run_button, self.truth_button, self.add_button, self.note, stretch=self.note))
+        self.body.addWidget(self._pages, 1)
+
+    def _show(self) -> None:
+        evaluation, state, theme = self.evaluation, self.bench.state, self.bench.theme
+        for table in filter(None, (self.models, self.classes)):
+            table.setParent(None)
+            table.deleteLater()
+        self.models = self.classes = None
+        self._pages.setCurrentIndex(evaluation is not None)
+        if evaluation is None:
+            truth = state.session.project.truth if state.session else None
+            text = (
+                self.tr("Evaluate runs all {0} samples, and judges each model by {1}.")
+                if truth
+                else self.tr("Evaluate runs all {0} samples. Without labels, it measures how far the models agree.")
+            )
+            self.message.setText(text.format(len(state.samples or ()), truth.name if truth else ""))
+            self.note.setText("")
+            return
+        self.note.setText(self._account(evaluation))
+        self.models = model_table(evaluation, lambda model: model_colour(theme, model))
+        self._results.insertWidget(0, self.models)
+        self.models.select(lambda result: result is evaluation.results[-1])
+        self.models.chosen.connect(self._show_detail)
+        self.classes = class_table(evaluation, lambda model: model_colour(theme, model))
+        if self.classes is not None:
+            self._lower.insertWidget(0, self.classes)
+            self._lower.setSizes([1000, 1100])
+            self.classes.select(lambda key: key is None)
+            self.classes.selectionModel().selectionChanged.connect(self._show_detail)
+        self._show_detail()
+
+    def _account(self, evaluation: Evaluation) -> str:
+        count = len(evaluation.predictions.samples)
+        text = self.tr("{0} samples, labels from {1}.") if evaluation.truth else self.tr("{0} samples, no labels.")
+        warnings = [sentence(problem.message) for problem in evaluation.problems if problem.severity != "note"]
+        return " ".join([text.format(count, evaluation.truth), *(f"▲ {warning}" for warning in warnings[:1])])
+
+    def _result(self) -> Result | None:
+        return (self.models.current if self.models else None) or (self.evaluation and self.evaluation.results[-1])
+
+    def _show_detail(self) -> None:
+        evaluation, result = self.evaluation, self._result()
+        if evaluation is None or result is None:
+            return
+        accuracy = result.accuracy or result.confusion or evaluation.results[-1].confusion
+        self._lower.setVisible(bool(result.precision or accuracy))
+        self.overlap.setVisible(result.precision is not None)
+        self._charts.setCurrentWidget(self.curves if result.precision else self.matrix)
+        if result.precision:
+            key = self.classes.current if self.classes else None
+            judged = [each.precision for each in evaluation.results if each.precision]
+            chosen = [each.mean if key is None else each.classes.get(key) for each in judged]
+            level = self.overlap.currentIndex()
+            draw_curves(self.curves, self.bench.theme, [each.curves[level] if each else None for each in chosen])
+            self.caption.setText(self.tr("All classes") if key is None else evaluation.class_name(key))
+        elif accuracy:
+            self.matrix.show_counts(accuracy, [*map(evaluation.class_name, accuracy.classes)], self.bench.theme)
+            text = (
+                self.tr("True classes down, predicted ones across: {0}")
+                if result.accuracy
+                else self.tr("The first model's classes down, and across those of {0}")
+            )
+            self.caption.setText(text.format(self._judged().name))
+
+    def _judged(self) -> Result:
+        """The model whose matrix is shown. Without labels the first has none."""
+        result = self._result()
+        assert self.evaluation is not None and result is not None
+        return result if result.accuracy or result.confusion else self.evaluation.results[-1]
+
+    def _show_confused(self, true: int, taken: int) -> None:
+        evaluation, state = self.evaluation, self.bench.state
+        if evaluation is None or state.samples is None:
+            return
+        names = set(evaluation.confused(evaluation.results.index(self._judged()), true, taken))
+        if found := [index for index, sample in enumerate(state.samples.samples) if sample.name in names]:
+            self.bench.controller.show_sample(next((index for index in found if index > state.sample), found[0]))
+
+    def _choose_truth(self, *, folder: bool) -> None:
+        title, start = self.tr("Labels"), starting_folder(self.bench.state)
+        if folder:
+            chosen = QFileDialog.getExistingDirectory(self, title, start)
+        else:
+            chosen, _ = QFileDialog.getOpenFileName(self, title, start)
+        if chosen:
+            self._use_truth(Path(chosen))
+
+    def _use_truth(self, path: Path | None) -> None:
+        self._wanted = True
+        self.bench.projects.change({("detection", "truth"): path})
+
+    def _add_models(self) -> None:
+        kinds = self.tr("Models (*.tflite *.onnx *.prototxt *.rwk)")
+        chosen, _ = QFileDialog.getOpenFileNames(self, self.tr("Add Models"), starting_folder(self.bench.state), kinds)
+        if chosen:
+            self._use_rivals([*self.rivals, *map(Path, chosen)])
+
+    def _use_rivals(self, paths: list[Path]) -> None:
+        self.rivals = list(dict.fromkeys(paths))
+        self.evaluate()

@@ -1,0 +1,93 @@
+"""An evaluation's figures, by model and by class."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QColor, QIcon, QPixmap
+
+from ruyi.engine.debugger.evaluating import Evaluation, Result
+from ruyi.engine.detection.matching import FATES, Fate
+from ruyi.widgets.panels.detections.style import fate_word
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import translate
+
+_MOST_ROWS = 6
+_LONGEST_TITLE = 14
+
+
+def _figures(title: str, number: Callable[[Any], float | None], form: str, about: str = "") -> Column:
+    return Column(title, lambda row: "" if (value := number(row)) is None else format(value, form), number, 4, about)
+
+
+def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> RecordTable:
+    results = evaluation.results
+
+    def swatch(result: Result) -> QIcon:
+        square = QPixmap(10, 10)
+        square.fill(colour(results.index(result)))
+        return QIcon(square)
+
+    def count(fate: Fate) -> Column:
+        return _figures(fate_word(fate).capitalize(), lambda row: row.fates[fate] if row.fates else None, "d")
+
+    agreement = {
+        "boxes": translate("Evaluation", "The share of all boxes that are kept, against the first model"),
+        "classes": translate("Evaluation", "The share of samples with the first model's best class"),
+        "mask": translate("Evaluation", "The share of pixels with the first model's class"),
+    }[evaluation.predictions.task]
+    columns = [
+        _figures(translate("Evaluation", "Top-1") + "  ", lambda row: row.accuracy and row.accuracy.top1, ".2%"),
+        _figures(translate("Evaluation", "Top-5") + "  ", lambda row: row.accuracy and row.accuracy.top5, ".2%"),
+        _figures("mAP@0.5", lambda row: row.precision and row.precision.mean.ap50, ".4f"),
+        _figures("mAP@0.5:0.95", lambda row: row.precision and row.precision.mean.ap, ".4f"),
+        _figures(translate("Evaluation", "Agreement"), lambda row: row.agreement, ".2%", agreement),
+        *(count(fate) for fate in FATES if any(result.fates and result.fates[fate] for result in results)),
+    ]
+    name = Column(translate("Evaluation", "Model"), lambda row: row.name, icon=swatch)
+    table = RecordTable(name.title, [name, *(column for column in columns if any(map(column.text, results)))])
+    table.set_rows(results)
+    rows = min(len(results), _MOST_ROWS) * table.verticalHeader().defaultSectionSize()
+    table.setFixedHeight(rows + table.horizontalHeader().sizeHint().height() + 14)
+    return table
+
+
+def class_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> RecordTable | None:
+    """A row is a class's key; None stands for all. A figure is its AP@0.5, or the share of it that was right."""
+    sizes: dict[int | None, int] = {}
+    shares: list[dict[int | None, float]] = []
+    for result in evaluation.results:
+        if precision := result.precision:
+            classes = [(None, precision.mean), *precision.classes.items()]
+            sizes |= {key: each.objects for key, each in classes}
+            shares.append({key: each.ap50 for key, each in classes})
+        elif accuracy := result.accuracy:
+            sizes |= {key: total for key, (_, total) in accuracy.by_class().items()}
+            shares.append({key: right / total for key, (right, total) in accuracy.by_class().items()})
+    if not sizes:
+        return None
+    boxes, everything = evaluation.predictions.task == "boxes", translate("Evaluation", "All classes")
+    about = translate("Evaluation", "AP@0.5 of {0}") if boxes else translate("Evaluation", "Top-1 of {0}")
+    names = [result.name for result in evaluation.results]
+    columns = [
+        Column(translate("Evaluation", "Class"), lambda key: everything if key is None else evaluation.class_name(key)),
+        _figures(translate("Evaluation", "Count"), sizes.get, "d"),
+    ]
+    for model, (own, title) in enumerate(zip(shares, _titles(names), strict=True)):
+        column = _figures(title, own.get, ".3f" if boxes else ".1%", about.format(names[model]))
+        columns.append(replace(column, characters=6, color=partial(lambda model, _: colour(model), model)))
+    table = RecordTable(translate("Evaluation", "Classes"), columns)
+    table.set_rows(list(sizes))
+    return table
+
+
+def _titles(names: list[str]) -> list[str]:
+    """What tells the models apart: `float` and `int8` of net_float.tflite and net_int8.tflite."""
+    words = [re.split(r"[\s_.-]+", name) for name in names]
+    shared = set.intersection(*map(set, words)) if len(names) > 1 else set()
+    titles = [
+        " ".join(word for word in own if word not in shared) or name for own, name in zip(words, names, strict=True)
+    ]
+    return [title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…" for title in titles]
