@@ -50,8 +50,10 @@ class Arithmetic:
     steps: tuple[Step, ...]
     """From the sum of the products to `result`."""
     result: float
+    real: float
+    """What `result` stands for."""
     stored: float | None
-    """What the trace holds. It differs from `result` only in a dump from a board that computes otherwise."""
+    """What the trace holds. It differs from `result` only if it was edited, or dumped by a board that errs."""
 
 
 def can_explain(graph: Graph, tensor: int) -> bool:
@@ -90,7 +92,10 @@ def explain_value(trace: Trace, tensor: int, position: Sequence[int], profile: s
         words = result.quantization.describe() if result.quantization else result.type_name
         steps.append(Step(following.op.replace("NNIE_", "").lower().replace("_", " "), value.item(), f"as {words}"))
     stored = trace.arrays[tensor].reshape(-1)[flat].item() if tensor in trace.arrays else None
-    return Arithmetic(index, tuple(position), places, inputs, taps, products, tuple(steps), steps[-1].value, stored)
+    real = graph.tensors[tensor].to_real(value).item()
+    return Arithmetic(
+        index, tuple(position), places, inputs, taps, products, tuple(steps), steps[-1].value, real, stored
+    )
 
 
 def _node_behind(graph: Graph, tensor: int) -> list[int] | None:

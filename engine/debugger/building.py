@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -48,7 +49,8 @@ class Build:
     def output(self) -> Path:
         """In the project's build folder; in the user's cache for loose files and read-only projects."""
         source = self.reference.path or Path("model")
-        name = f"{source.stem.removesuffix('_float')}_{self.target.name}{output_suffix(self.target)}"
+        parts = source.stem.removesuffix("_float"), re.sub(r"[^\w-]", "_", self.project.configuration), self.target.name
+        name = "_".join(filter(None, parts)) + output_suffix(self.target)
         folder = self.project.folder / BUILD_FOLDER
         if self.project.file is None or not os.access(folder if folder.exists() else folder.parent, os.W_OK):
             from platformdirs import user_cache_path
@@ -63,6 +65,18 @@ class Build:
             if built.notes.get(_FINGERPRINT) == self._fingerprint():
                 return built
         return None
+
+    def sources(self) -> tuple[Model, SampleSet]:
+        """The float model with all that its `.cfg` says, and what it is calibrated on."""
+        if self.project.config is None:
+            assert self.calibration is not None, "only a configuration names its own samples"
+            return self.reference, self.calibration
+        from ruyi.engine.mapper.nnie.configured import open_config
+        from ruyi.engine.mapper.nnie.settings import settings_of, with_settings
+
+        opened, given = open_config(self.project.config), self.calibration
+        model = with_settings(opened.model, replace(settings_of(opened.model), resolver=self.resolver))
+        return model, opened.samples if given is None else replace(given, preprocessing=opened.preprocessing)
 
     def default_destination(self) -> Path | None:
         """Where the `map` command writes unless told: a loose model goes to the working directory."""
@@ -100,6 +114,11 @@ class Build:
         settings = (project.map_options, project.input_shapes, calibration and calibration.preprocessing.describe())
         facts = (metadata.version("ruyi-ide"), self.target.name, settings, _stamps(files))
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def is_build(model: Model) -> bool:
+    """Whether it is the plain result of mapping a project."""
+    return _FINGERPRINT in model.notes
 
 
 def project_target(project: Project) -> Target:

@@ -1,9 +1,9 @@
 """Running a float model over samples to learn what values its tensors take. Memory does not grow with the samples."""
 
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model, Shape
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.distribution import Distribution
+from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -73,25 +74,42 @@ class Calibration:
         return [*self.skipped, *(Problem("warning", message, hint, cause=_CAUSE) for message, hint in found)]
 
 
+class Calibrator(Protocol):
+    def __call__(
+        self, model: Model, samples: SampleSet, progress: Progress = ..., *, histograms: bool = ...
+    ) -> Calibration: ...
+
+
 def calibrate(
-    model: Model,
-    samples: SampleSet,
-    progress: Progress = no_progress,
-    *,
-    histograms: bool = True,
-    resolver: MutableOpResolver | None = None,
+    model: Model, samples: SampleSet, progress: Progress = no_progress, *, histograms: bool = True
 ) -> Calibration:
-    """On every core, or on the samples' cluster. Unreadable samples are skipped.
+    """On every core, or on the samples' cluster, with the model's plugins. Unreadable samples are skipped.
 
     Without histograms it is faster, and only min-max ranges can be had.
     """
     if not len(samples):
         raise RuyiError("there are no samples to calibrate on", "Give a folder of images, a list or a .npy file.")
-    if type(samples) is not SampleSet:
-        samples = _InTurn(samples.samples, samples.preprocessing, samples.models, samples.scheduler, source=samples)
-    reduced = reduce_samples(_Job(replace(model, extras={}), histograms, resolver), samples, "Calibrating", progress)
+    job = _Job(replace(model, extras={}), histograms, resolver_of(model))
+    reduced = reduce_samples(job, samples, "Calibrating", progress)
     progress("Calibrating", len(samples), len(samples))
     return (reduced.total or Calibration()).merged(Calibration(skipped=reduced.skipped))
+
+
+class Remembering:
+    """A calibrator for mapping one model with the same samples many times: it runs them once for each graph."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, bool], Calibration] = {}
+
+    def __call__(
+        self, model: Model, samples: SampleSet, progress: Progress = no_progress, *, histograms: bool = True
+    ) -> Calibration:
+        graph = model.graph
+        wiring = tuple((node.op, node.name, node.inputs, node.outputs) for node in graph.nodes)
+        known = self._known.get((wiring, True)) or self._known.get((wiring, histograms))
+        if known is None:
+            known = self._known[wiring, histograms] = calibrate(model, samples, progress, histograms=histograms)
+        return known
 
 
 @dataclass(frozen=True)
@@ -102,18 +120,6 @@ class _Job:
 
     def start(self) -> Callable[[Stimulus], Calibration]:
         return partial(_measure, Interpreter(self.model, resolver=self.resolver), histograms=self.histograms)
-
-
-@dataclass(frozen=True, eq=False)
-class _InTurn(SampleSet):
-    """Some sets run a model to make a sample, which only one thread may do at a time."""
-
-    source: SampleSet = field(kw_only=True)
-    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
-
-    def read(self, index: int) -> Stimulus:
-        with self._lock:
-            return self.source.read(index)
 
 
 def _measure(interpreter: Interpreter, stimulus: Stimulus, histograms: bool) -> Calibration:

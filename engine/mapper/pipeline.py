@@ -8,6 +8,7 @@ from typing import Protocol, cast
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.inputs.conventions import with_preprocessing
 from ruyi.engine.graph import Model
+from ruyi.engine.mapper.calibrate import Calibrator, calibrate
 from ruyi.engine.mapper.job import MapOptions, Mapped
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem
@@ -22,7 +23,13 @@ class Family(Protocol):
     def check(self, model: Model, target: Target) -> list[Problem]: ...
 
     def map_model(
-        self, model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress
+        self,
+        model: Model,
+        target: Target,
+        samples: SampleSet,
+        options: MapOptions,
+        progress: Progress,
+        calibrator: Calibrator,
     ) -> Mapped: ...
 
     def write(self, model: Model, path: Path) -> None: ...
@@ -43,8 +50,9 @@ def map_model(
     samples: SampleSet,
     options: MapOptions | None = None,
     progress: Progress = no_progress,
+    calibrator: Calibrator = calibrate,
 ) -> Mapped:
-    mapped = _family(target).map_model(model, target, samples, options or MapOptions(), progress)
+    mapped = _family(target).map_model(model, target, samples, options or MapOptions(), progress, calibrator)
     result = replace(mapped.model, notes={**mapped.model.notes, "target": target.name})
     if samples.has_images:
         result = with_preprocessing(result, samples.preprocessing)

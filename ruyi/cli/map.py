@@ -43,6 +43,7 @@ def map_command(
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
     scheduler: options.Scheduler = None,
+    trusted: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Quantize a float model for a target."""
@@ -55,6 +56,7 @@ def map_command(
         weights=weights,
         target=target,
         scheduler=scheduler,
+        trusted=trusted,
     )
     chosen = _map_options(project.map_options, method, per_tensor, layers or [])
     session = Session.open(replace(project, candidate=None, map_options=chosen))

@@ -9,7 +9,7 @@ import typer
 from ruyi.cli import options, output
 from ruyi.engine.analysis.tuning import Goal, Step
 from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.tuning import Tuning, tune_session, tuned_path, tuning_samples
+from ruyi.engine.debugger.tuning import Tuning, tune_session, tuned_path
 
 
 def tune(
@@ -33,6 +33,7 @@ def tune(
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
     scheduler: options.Scheduler = None,
+    trusted: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Quantize a float model, keeping each change that brings it closer to float on held-out samples."""
@@ -44,12 +45,13 @@ def tune(
         weights=weights,
         target=target,
         scheduler=scheduler,
+        trusted=trusted,
     )
     chosen = replace(project.map_options, per_channel=project.map_options.per_channel and not per_tensor)
     session = Session.open(replace(project, candidate=None, map_options=chosen))
     if destination is None and project.file is None:
         destination = Path(tuned_path(session).name)
-    output.tell_preprocessing(tuning_samples(session))
+    output.tell_preprocessing(session.build().sources()[1])
     with output.working() as progress:
         tuning = tune_session(session, Goal(max_16bit_share, target_sqnr), destination, progress)
     output.tell_problems([*project.problems, *tuning.tuned.mapped.problems])

@@ -12,7 +12,7 @@ from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
-__all__ = ["Goal", "Step", "Tuned", "tune"]
+__all__ = ["Goal", "Step", "Tuned", "check_model", "tune"]
 
 
 def tune(
@@ -25,7 +25,6 @@ def tune(
 ) -> Tuned:
     """The same samples always give the same result. If no step helps, it is what the mapper gives."""
     from ruyi.engine.analysis.tuning.nnie import NnieTuner
-    from ruyi.engine.analysis.tuning.samples import split_samples
     from ruyi.engine.analysis.tuning.tflite import TfliteTuner
 
     goal = goal or Goal()
@@ -34,13 +33,10 @@ def tune(
         raise RuyiError(f"{target.name} has only checks, so nothing can be tuned for it", "Tune for tflite-int8.")
     if model.is_quantized:
         raise RuyiError("this model is already quantized", "Tune the float model that it was made from.", model.path)
-    if errors := [problem for problem in (*model.problems, *check_model(model, target)) if problem.severity == "error"]:
-        raise RuyiError.from_problems(f"the model cannot be mapped for {target.name}", errors, model.path)
-    split = split_samples(model, samples, progress)
     tuner = TfliteTuner if target.family == "tflite" else NnieTuner
-    tuned = tuner(model, target, split, options or MapOptions(), progress).run(goal, samples)
+    tuned = tuner(model, target, samples, options or MapOptions(), progress).run(goal)
     result = replace(tuned.mapped.model, notes={**tuned.mapped.model.notes, "target": target.name})
     if samples.has_images:
         result = with_preprocessing(result, samples.preprocessing)
-    problems = tuple(dict.fromkeys((*split.skipped, *tuned.mapped.problems)))
+    problems = tuple(dict.fromkeys(tuned.mapped.problems))
     return replace(tuned, mapped=replace(tuned.mapped, model=result, problems=problems))

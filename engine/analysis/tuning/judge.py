@@ -10,7 +10,7 @@ from ruyi.engine.analysis.tuning.outputs import logits_of, part_numbers, results
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.nnie.settings import settings_of
+from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 
@@ -49,7 +49,7 @@ class Yardstick:
     """Which tensors of a float model are measured, and how."""
 
     def __init__(self, model: Model) -> None:
-        self.resolver = settings_of(model).resolver
+        self.resolver = resolver_of(model)
         self.model, self.interpreter = model, Interpreter(model, resolver=self.resolver)
         graph = model.graph
         self._results = results_of(graph)

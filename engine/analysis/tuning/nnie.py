@@ -8,7 +8,7 @@ from ruyi.engine.analysis.spans import span_to
 from ruyi.engine.analysis.tuning.job import Goal, StepName, Tuned
 from ruyi.engine.analysis.tuning.judge import Judge
 from ruyi.engine.analysis.tuning.probe import Trial, probe
-from ruyi.engine.analysis.tuning.samples import Split
+from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.analysis.tuning.search import NO_GAINS, Search
 from ruyi.engine.analysis.tuning.widening import Noisy, share_of, widening_order
 from ruyi.engine.formats.inputs import SampleSet
@@ -16,13 +16,16 @@ from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.mapper.calibrate import Remembering
 from ruyi.engine.mapper.equalize import equalize, mark_rescaled
-from ruyi.engine.mapper.job import LayerOverride, MapOptions, Mapped
-from ruyi.engine.mapper.nnie import map_model
+from ruyi.engine.mapper.job import LayerOverride, MapOptions
+from ruyi.engine.mapper.nnie.checking import check
+from ruyi.engine.mapper.nnie.mapping import refuse_errors
 from ruyi.engine.mapper.nnie.placement import place, reported_tensors, source_names
 from ruyi.engine.mapper.nnie.quantize import input_codes
-from ruyi.engine.mapper.nnie.settings import settings_of
 from ruyi.engine.mapper.optimize import Keep, optimize
+from ruyi.engine.mapper.pipeline import map_model
+from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.progress import Progress
 
@@ -39,19 +42,25 @@ class _Choice:
     model: Model
     options: MapOptions
     gains: Mapping[str, Array] = field(default_factory=dict)
+    calibrator: Remembering = field(default_factory=Remembering)
+    """Of this model on the samples for fitting."""
 
 
 _Proposals = list[tuple[_Choice, str]] | str
 
 
 class NnieTuner:
-    def __init__(self, model: Model, target: Target, split: Split, options: MapOptions, progress: Progress) -> None:
-        self._target, self._split, self._progress = target, split, progress
-        self._resolver = settings_of(model).resolver
+    def __init__(
+        self, model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress
+    ) -> None:
+        refuse_errors([*model.problems, *check(model, target, options)], model, target)
+        self._split = split = split_samples(model, samples, progress)
+        self._target, self._samples, self._progress = target, samples, progress
+        self._resolver = resolver_of(model)
         judge = Judge(model, split.held_out.stimuli, progress)
-        self._search = Search(judge, lambda choice: self._map(choice, split.fitting).model, _Choice(model, options))
+        self._search = Search(judge, self._fitted, _Choice(model, options))
 
-    def run(self, goal: Goal, samples: SampleSet) -> Tuned:
+    def run(self, goal: Goal) -> Tuned:
         """The package is calibrated on all samples in the end, as the vendor's mapper will be."""
         search = self._search
         search.step("split-outputs", lambda: "outputs are 20.12 fixed point, which needs no scale")
@@ -59,7 +68,7 @@ class NnieTuner:
         for name, reason in _NOT_HERE.items():
             search.step(name, partial(str, reason))
         search.step("16-bit", lambda: self._widened(*goal.limits()))
-        mapped = self._map(search.best, samples)
+        mapped = map_model(search.best.model, self._target, self._samples, search.best.options, self._progress)
         graph = mapped.model.graph
         wide = _layers_of_width(graph, 16)
         return Tuned(
@@ -73,8 +82,9 @@ class NnieTuner:
             self._split.held_count,
         )
 
-    def _map(self, choice: _Choice, samples: SampleSet) -> Mapped:
-        return map_model(choice.model, self._target, samples, choice.options, self._progress)
+    def _fitted(self, choice: _Choice) -> Model:
+        samples = self._split.fitting
+        return map_model(choice.model, self._target, samples, choice.options, self._progress, choice.calibrator).model
 
     def _equalized(self) -> _Proposals:
         model, options = self._search.best.model, self._search.best.options
@@ -86,16 +96,16 @@ class NnieTuner:
         outputs = tuple(dict.fromkeys((*model.graph.outputs, *reported_tensors(model.graph, placement))))
         simple = optimize(model.with_graph(replace(model.graph, outputs=outputs)), Keep(nodes=placement.cpu))
         inputs = (stimulus.inputs(simple) for stimulus in self._split.views.stimuli)
-        equalized = equalize(simple, inputs, False, self._progress)
-        if not equalized.gains:
-            return NO_GAINS
-        return [(_Choice(equalized.model, options, equalized.gains), f"channels rescaled in {equalized.layers} layers")]
+        results = equalize(simple, inputs, False, self._progress)
+        return [
+            (_Choice(one.model, options, one.gains), f"channels rescaled in {one.layers} layers") for one in results
+        ] or NO_GAINS
 
     def _widened(self, share: float, target_db: float) -> _Proposals:
         search, best = self._search, self._search.best
         if search.quality.sqnr_db >= target_db:
             return f"not needed: {target_db:g} dB is reached"
-        mapped = self._map(best, self._split.fitting).model
+        mapped = self._fitted(best)
         graph = mapped.graph
         chosen = {name for name, override in best.options.overrides.items() if override.precision}
         narrow = [layer for layer in _layers_of_width(graph, 8) if chosen.isdisjoint(source_names(graph, layer))]

@@ -16,7 +16,7 @@ _CHOOSING = frozenset(
 
 
 def walk_back(graph: Graph, ends: Iterable[int], ops: frozenset[str]) -> tuple[list[int], list[int]]:
-    """Goes back from the tensors through these ops. Returns the float tensors where that stops, and the nodes passed."""
+    """Goes back from the tensors through these ops. Returns the float tensors where it stops, and the nodes passed."""
     stops, nodes, waiting = {}, set(), list(ends)
     while waiting:
         tensor = waiting.pop(0)

@@ -43,7 +43,7 @@ def probe(
     progress: Progress,
     effort: float = 1.0,
 ) -> Array:
-    """Each trial's noise, as a share of the noise that the candidate has `now`. It takes the samples it has time for."""
+    """Each trial's noise, as a share of the noise that the candidate has `now`. It uses as many samples as it can."""
     yardstick, graph = Yardstick(model), model.graph
     end = max(graph.producers.get(tensor, -1) for tensor in yardstick.tensors)
     spans = {trial.tensor: span_from(graph, [trial.tensor]) for trial in trials}

@@ -10,10 +10,9 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.cost import graph_cost
-from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.nnie.settings import settings_of
+from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.mapper.weighted import WEIGHTED
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 
 FEWEST_SAMPLES = 4
@@ -47,7 +46,6 @@ class Split:
     held_out: Views
     """Crops count with the picture that they come from, so none is on both sides."""
     held_count: int
-    skipped: tuple[Problem, ...]
 
 
 def run_work(model: Model) -> float:
@@ -63,17 +61,16 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
     count = int(np.clip(min(_WORK_ON_VIEWS / run_work(model), _VALUES_IN_MEMORY / max(largest, 1)), *_VIEWS))
     held = _spread(range(_ONE_IN - 1, len(samples), _ONE_IN), count)
     rest = sorted(set(range(len(samples))) - set(held))
-    skipped: list[Problem] = []
     if len(samples) < FEWEST_SAMPLES:
         cause = f"tuning holds samples out, so it needs at least {FEWEST_SAMPLES}, and there are {len(samples)}"
         raise RuyiError(cause, "Give 20 to 100 samples like those that the model will meet.", model.path)
 
     def read(indices: Sequence[int]) -> list[Stimulus]:
-        return [_shrunk(one, model) for one in samples.subset(indices).readable(skipped, "Reading samples", progress)]
+        return [_shrunk(one, model) for one in samples.subset(indices).readable([], "Reading samples", progress)]
 
     fitted, judging = read(_spread(rest, count)), read(held)
     views = (_with_crops(model, samples, stimuli, count, progress) for stimuli in (fitted, judging))
-    return Split(samples.subset(rest), next(views), next(views), len(judging), tuple(skipped))
+    return Split(samples.subset(rest), next(views), next(views), len(judging))
 
 
 def _spread(indices: Sequence[int], count: int) -> list[int]:
@@ -114,7 +111,7 @@ def _cropped(stimulus: Stimulus, random: np.random.Generator) -> Stimulus:
 
 def _rarest(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> list[int]:
     """Their places, by how far they take any layer beyond its usual peak."""
-    interpreter = Interpreter(model, resolver=settings_of(model).resolver)
+    interpreter = interpreter_for(model)
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
     peaks = np.zeros((len(stimuli), len(tensors)))
     for place, stimulus in enumerate(stimuli):

@@ -11,14 +11,14 @@ from ruyi.engine.analysis.tuning.outputs import joins_of, results_of
 from ruyi.engine.analysis.tuning.probe import probe, rounding_trial
 from ruyi.engine.analysis.tuning.refit import refit
 from ruyi.engine.analysis.tuning.rounding import can_fit
-from ruyi.engine.analysis.tuning.samples import Split
+from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.analysis.tuning.search import NO_GAINS, Search
 from ruyi.engine.analysis.tuning.widening import Noisy, share_of, widening_order
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.mapper.calibrate import calibrate
 from ruyi.engine.mapper.distribution import Distribution, Range
-from ruyi.engine.mapper.equalize import equalize, mark_rescaled
+from ruyi.engine.mapper.equalize import Equalized, equalize, mark_rescaled
 from ruyi.engine.mapper.job import MapOptions, Precision
 from ruyi.engine.mapper.rewriter import Keep
 from ruyi.engine.mapper.target import Target
@@ -48,18 +48,21 @@ _Proposals = list[tuple[_Choice, str]] | str
 
 
 class TfliteTuner:
-    def __init__(self, model: Model, target: Target, split: Split, options: MapOptions, progress: Progress) -> None:
+    def __init__(
+        self, model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress
+    ) -> None:
         check_options(model, options)
-        self._source, self._target, self._split, self._options, self._progress = model, target, split, options, progress
-        self._stimuli = split.views.stimuli
+        self._source, self._target, self._options, self._progress = model, target, options, progress
         self._ranged = ranged_tensors(model, options)
         prepared, self._warnings = prepare(model, target, Keep(self._ranged))
+        self._split = split = split_samples(prepared, samples, progress)
+        self._samples, self._stimuli = samples, split.views.stimuli
         start = _Choice(prepared, self._plan(prepared, split.fitting))
         judge = Judge(prepared, split.held_out.stimuli, progress)
         self._search = Search(judge, lambda choice: quantize(choice.model, choice.plan), start)
 
-    def run(self, goal: Goal, samples: SampleSet) -> Tuned:
-        search = self._search
+    def run(self, goal: Goal) -> Tuned:
+        search, samples = self._search, self._samples
         search.step("split-outputs", self._split_outputs)
         search.step("equalization", self._equalized)
         search.step("range-search", self._searched_ranges)
@@ -113,14 +116,17 @@ class TfliteTuner:
         if self._ranged:
             return "it would change what the ranges in the project mean"
         inputs = (stimulus.inputs(best.model) for stimulus in self._stimuli)
-        equalized = equalize(best.model, inputs, self._options.per_channel, self._progress)
-        if not equalized.gains:
-            return NO_GAINS
+        results = equalize(best.model, inputs, self._options.per_channel, self._progress)
+        return [(self._adopted(one), f"channels rescaled in {one.layers} layers") for one in results] or NO_GAINS
+
+    def _adopted(self, equalized: Equalized) -> _Choice:
+        """Calibrated afresh, with the precisions chosen so far."""
+        best = self._search.best
         choice = _Choice(equalized.model, self._plan(equalized.model, self._split.views), equalized.gains)
         for precision in ("int16", "float"):
             nodes = (index for index, node in enumerate(best.model.graph.nodes) if best.plan.wanted(node) == precision)
             choice = _with_precision(choice, frozenset(nodes), precision)
-        return [(choice, f"channels rescaled in {equalized.layers} layers")]
+        return choice
 
     def _quantizers(self, choice: _Choice) -> list[int]:
         """The 8-bit tensors that round values, as opposed to those that hand codes on."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
+from ruyi.engine.mapper.calibrate import Calibrator
 from ruyi.engine.mapper.edgetpu.checks import check, cpu_fallback
 from ruyi.engine.mapper.job import MapOptions, Mapped
 from ruyi.engine.mapper.target import Target
@@ -20,7 +21,9 @@ def _only_checked(model: Model) -> RuyiError:
     return RuyiError("Ruyi checks models for the Edge TPU but does not compile them", hint, model.path)
 
 
-def map_model(model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress) -> Mapped:
+def map_model(
+    model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress, calibrator: Calibrator
+) -> Mapped:
     raise _only_checked(model)
 
 

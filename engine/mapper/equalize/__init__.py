@@ -9,13 +9,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Model, Node
-from ruyi.engine.mapper.equalize.channels import Link, trace_channels
+from ruyi.engine.mapper.equalize.channels import Channels, Link, trace_channels
 from ruyi.engine.mapper.equalize.gains import choose_gains, measure_activity
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.progress import Progress, no_progress
 
 __all__ = ["Equalized", "equalize", "mark_rescaled"]
+
+_UNSEEN = (0.25, 0.05)
+"""How much room quiet channels keep for inputs that the samples did not show."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +33,17 @@ class Equalized:
 
 def equalize(
     model: Model, inputs: Iterable[Sequence[Array]], per_channel: bool = True, progress: Progress = no_progress
-) -> Equalized:
-    """`model` is float and optimized, and `inputs` are typical of it."""
+) -> list[Equalized]:
+    """`model` is float and optimized, and `inputs` are typical of it. Gives a cautious result and a bold one, or none."""
     channels = trace_channels(model)
     if not any(link.outputs.any() for link in channels.links):
-        return Equalized(model, {}, 0)
-    gains = choose_gains(model.graph, channels, measure_activity(model, inputs), per_channel, progress)
+        return []
+    activity = measure_activity(model, inputs)
+    choices = (choose_gains(model.graph, channels, activity, per_channel, unseen, progress) for unseen in _UNSEEN)
+    return [result for gains in choices if (result := _with_gains(model, channels, gains)).gains]
+
+
+def _with_gains(model: Model, channels: Channels, gains: Array) -> Equalized:
     links = {link.node: link for link in channels.links if link.inputs.any() or link.outputs.any()}
     graph = Rewriter(model)
     for index, node in enumerate(graph):

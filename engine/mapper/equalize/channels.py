@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Node
-from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.mapper.weighted import WEIGHTED
 
 FIXED = 0
@@ -73,7 +73,7 @@ def _is_link(graph: Graph, node: Node) -> bool:
 
 class _Tracer:
     def __init__(self, model: Model) -> None:
-        self._graph, self._interpreter = model.graph, Interpreter(model)
+        self._graph, self._interpreter = model.graph, interpreter_for(model)
         self._numbers: dict[int, Array] = {}
         self._parents = [FIXED]
         self._links: list[Link] = []

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Model
-from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.equalize.channels import FIXED, Channels, Link
+from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.progress import Progress
 
@@ -20,8 +20,6 @@ _POWER = 12
 """A norm of this order stands in for the largest value, and has a slope."""
 _ROUNDS = 150
 _LARGEST_GAIN = 256.0
-_UNSEEN = 0.05
-"""Other samples may take a quiet channel further than these did, by this share of its tensor's range."""
 _NEARLY_SIX = 5.0
 _TINY = 1e-200
 
@@ -39,7 +37,7 @@ class Activity:
 
 
 def measure_activity(model: Model, inputs: Iterable[Sequence[Array]]) -> dict[int, Activity]:
-    graph, interpreter = model.graph, Interpreter(model)
+    graph, interpreter = model.graph, interpreter_for(model)
     wanted = {t for node in graph.nodes if node.op in WEIGHTED or node.op == "ADD" for t in node.inputs + node.outputs}
     wanted = {t for t in wanted - graph.constants if t >= 0 and graph.tensors[t].shape and graph.tensors[t].size}
     found: dict[int, list[Array]] = {tensor: [] for tensor in sorted(wanted)}
@@ -108,10 +106,16 @@ def _push(slope: Array, weight: Array, channels: Array, rising: Array, falling: 
 
 
 def choose_gains(
-    graph: Graph, channels: Channels, activity: dict[int, Activity], per_channel: bool, progress: Progress
+    graph: Graph,
+    channels: Channels,
+    activity: dict[int, Activity],
+    per_channel: bool,
+    unseen: float,
+    progress: Progress,
 ) -> Array:
-    terms = _noise_terms(graph, channels, activity, per_channel)
-    lowest, highest = _bounds(graph, channels, activity)
+    """Other samples may take a quiet channel further than these did, by the share `unseen` of its tensor's range."""
+    terms = _noise_terms(graph, channels, activity, per_channel, unseen)
+    lowest, highest = _bounds(graph, channels, activity, unseen)
     gains = np.ones(channels.count)
     for done in range(_ROUNDS):
         progress("Equalizing channels", done, _ROUNDS)
@@ -123,21 +127,21 @@ def choose_gains(
     return gains
 
 
-def _bounds(graph: Graph, channels: Channels, activity: dict[int, Activity]) -> tuple[Array, Array]:
+def _bounds(graph: Graph, channels: Channels, activity: dict[int, Activity], unseen: float) -> tuple[Array, Array]:
     """ReLU6 clamps at 6 whatever the gain. A channel that gets there keeps its gain, and no other may get there."""
     lowest, highest = np.full(channels.count, 1 / _LARGEST_GAIN), np.full(channels.count, _LARGEST_GAIN)
     for link in channels.links:
         node = graph.nodes[link.node]
         if node.attrs.get("fused_activation_function") == "RELU6":
             high = activity[node.outputs[0]].high
-            np.minimum.at(highest, link.outputs, np.maximum(_NEARLY_SIX / (high + 6 * _UNSEEN), 1))
+            np.minimum.at(highest, link.outputs, np.maximum(_NEARLY_SIX / (high + 6 * unseen), 1))
             lowest[link.outputs[high > _NEARLY_SIX]] = 1
     lowest[FIXED] = highest[FIXED] = 1
     return lowest, highest
 
 
 def _noise_terms(
-    graph: Graph, channels: Channels, activity: dict[int, Activity], per_channel: bool
+    graph: Graph, channels: Channels, activity: dict[int, Activity], per_channel: bool, unseen: float
 ) -> list[_Weights | _Values]:
     """Goes backwards, to learn from each channel's readers what noise in it costs."""
     terms: list[_Weights | _Values] = []
@@ -152,7 +156,7 @@ def _noise_terms(
         own = np.broadcast_to(numbers.ravel(), values.power.shape)
         harm = np.where(own == FIXED, 1 / (values.power.sum() + 1e-30), harms[own]) * (values.passing + 1e-3)
         ends = np.maximum([-values.low, values.high], 0)
-        terms.append(_Values(own, ends + _UNSEEN * ends.max(axis=1, keepdims=True), harm / 255**2))
+        terms.append(_Values(own, ends + unseen * ends.max(axis=1, keepdims=True), harm / 255**2))
         if index in links:
             link, slots = links[index], WEIGHTED[node.op]
             weights = np.asarray(graph.tensors[node.inputs[slots.weights]].data, np.float64)

@@ -11,6 +11,8 @@ from ruyi.engine.formats.package.deployment import DEPLOYMENT, Deployment, Input
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
+from ruyi.engine.interpreter.soundness import require_sound_nodes
+from ruyi.engine.mapper.calibrate import Calibrator
 from ruyi.engine.mapper.job import MapOptions, Mapped, Segment
 from ruyi.engine.mapper.nnie.checking import check
 from ruyi.engine.mapper.nnie.logs import LOG, MappingLog
@@ -25,7 +27,10 @@ from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
 
 
-def map_model(model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress) -> Mapped:
+def map_model(
+    model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress, calibrator: Calibrator
+) -> Mapped:
+    require_sound_nodes(model)
     settings = settings_of(model)
     images = _sampled_images(model, samples) if settings.images is None else settings.images
     progress("Checking", 0, 0)
@@ -37,7 +42,7 @@ def map_model(model: Model, target: Target, samples: SampleSet, options: MapOpti
     outputs = dict.fromkeys((*model.graph.outputs, *reported_tensors(model.graph, placement)))
     keep = Keep(nodes=placement.cpu | _layout_changers(model.graph))
     simple = optimize(model.with_graph(replace(model.graph, outputs=tuple(outputs))), keep)
-    peaks, warnings = measure_peaks(simple, placement, samples, options, settings, progress)
+    peaks, warnings = measure_peaks(simple, placement, samples, options, progress, calibrator)
     # The nodes that these name are those of the optimized graph, which nobody sees.
     problems += [
         replace(warning, node=None, path=warning.path or (model.path if warning.line else None)) for warning in warnings

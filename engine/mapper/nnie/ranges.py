@@ -1,5 +1,6 @@
 """The largest magnitude of each blob that the engine reads or writes, from a run over the samples."""
 
+import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,10 +9,10 @@ from ruyi.engine.formats.nnie.inputs import box_rows
 from ruyi.engine.graph import Array, Graph, Model, Node
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.calibrate import calibrate
+from ruyi.engine.mapper.calibrate import Calibrator
 from ruyi.engine.mapper.job import LayerOverride, MapOptions
 from ruyi.engine.mapper.nnie.placement import ROI_OPS, Placement, source_names
-from ruyi.engine.mapper.nnie.settings import Settings
+from ruyi.engine.mapper.nnie.settings import Settings, settings_of
 from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
@@ -23,9 +24,14 @@ _COARSE_IN_20_12 = 2.0**-4
 
 
 def measure_peaks(
-    model: Model, placement: Placement, samples: SampleSet, options: MapOptions, settings: Settings, progress: Progress
+    model: Model,
+    placement: Placement,
+    samples: SampleSet,
+    options: MapOptions,
+    progress: Progress,
+    calibrate: Calibrator,
 ) -> tuple[dict[int, float], list[Problem]]:
-    graph = model.graph
+    graph, settings = model.graph, settings_of(model)
     layers = [layer for layer in layers_of(graph).layers if not placement.on_cpu(graph, layer)]
     runnable, fed = _runnable(model, {node for layer in layers for node in layer.nodes}, samples, settings)
     methods = {options.method, *(override.method for override in options.overrides.values())}
@@ -68,10 +74,12 @@ class _Fed(SampleSet):
 
     feed: Callable[[Stimulus], Sequence[Array]] = field(kw_only=True)
     source: SampleSet = field(kw_only=True)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     def read(self, index: int) -> Stimulus:
         stimulus = self.source.read(index)
-        return replace(stimulus, image=None, arrays=tuple(self.feed(stimulus)), stored_as=())
+        with self._lock:  # Feeding runs one interpreter.
+            return replace(stimulus, image=None, arrays=tuple(self.feed(stimulus)), stored_as=())
 
 
 def _runnable(model: Model, wanted: set[int], samples: SampleSet, settings: Settings) -> tuple[Model, SampleSet]:
@@ -104,7 +112,7 @@ def _runnable(model: Model, wanted: set[int], samples: SampleSet, settings: Sett
 
     rest = replace(boxed, nodes=tuple(n for n in needed if n not in plugins), inputs=(*boxed.inputs, *supplied))
     return model.with_graph(rest), _Fed(
-        samples.samples, samples.preprocessing, samples.models, feed=feed, source=samples
+        samples.samples, samples.preprocessing, samples.models, samples.scheduler, feed=feed, source=samples
     )
 
 

@@ -7,9 +7,8 @@ from typing import Literal
 from ruyi.engine.formats.inputs import Preprocessing
 from ruyi.engine.formats.package.deployment import BlobType
 from ruyi.engine.graph import Array, Model
+from ruyi.engine.mapper.plugins import SETTINGS
 from ruyi.engine.ops.resolver import MutableOpResolver
-
-_KEY = "nnie_settings"
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,9 @@ class Settings:
 
 
 def settings_of(model: Model) -> Settings:
-    settings: Settings = model.extras.get(_KEY, Settings())
+    settings: Settings = model.extras.get(SETTINGS, Settings())
     return settings
 
 
 def with_settings(model: Model, settings: Settings) -> Model:
-    return replace(model, extras={**model.extras, _KEY: settings})
+    return replace(model, extras={**model.extras, SETTINGS: settings})

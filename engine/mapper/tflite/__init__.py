@@ -12,7 +12,8 @@ from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.tflite import parse_tflite, serialize_tflite
 from ruyi.engine.formats.tflite import write_tflite as write
 from ruyi.engine.graph import Model
-from ruyi.engine.mapper.calibrate import calibrate
+from ruyi.engine.interpreter.soundness import require_sound_nodes
+from ruyi.engine.mapper.calibrate import Calibrator
 from ruyi.engine.mapper.job import MapOptions, Mapped, Segment
 from ruyi.engine.mapper.optimize import optimize, record_origins
 from ruyi.engine.mapper.rewriter import NOTHING, Keep
@@ -24,7 +25,7 @@ from ruyi.engine.mapper.tflite.plan import Plan, TensorPlan, WeightCodes, float_
 from ruyi.engine.mapper.tflite.quantize import quantize
 from ruyi.engine.mapper.tflite.tails import cut_tails
 from ruyi.engine.support.errors import Problem
-from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.progress import Progress
 
 __all__ = [
     "SUFFIX",
@@ -46,13 +47,13 @@ _LASTING_METADATA = ("TFLITE_METADATA", "ruyi.")
 
 
 def map_model(
-    model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress = no_progress
+    model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress, calibrator: Calibrator
 ) -> Mapped:
     progress("Optimizing", 0, 0)
     check_options(model, options)
     prepared, warnings = prepare(model, target, Keep(ranged_tensors(model, options)))
     methods = {options.method, *(override.method or options.method for override in options.overrides.values())}
-    calibration = calibrate(prepared, samples, progress, histograms=methods != {"minmax"})
+    calibration = calibrator(prepared, samples, progress, histograms=methods != {"minmax"})
     plan = make_plan(prepared, calibration, target, options, samples)
     problems = (*warnings, *calibration.warnings(prepared), *float_notes(prepared, plan, options, model))
     mapped = finish(quantize(prepared, plan, progress))
@@ -61,6 +62,7 @@ def map_model(
 
 def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, list[Problem]]:
     """The float model, optimized and in TFLite's own ops, with warnings about what was left out of it."""
+    require_sound_nodes(model)
     require_mappable(model, target)
     model, warnings = cut_tails(record_origins(model), target)
     # What the reader found is reported with the source, and may concern layers that have been cut off.

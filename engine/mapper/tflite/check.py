@@ -8,6 +8,7 @@ from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.mapper.micro import check_micro
 from ruyi.engine.mapper.optimize.constants import SHAPE_ONLY
+from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel
 from ruyi.engine.mapper.tflite.lower_convolutions import MEDIAPIPE_TRANSPOSED
@@ -66,7 +67,8 @@ def _judged(model: Model, target: Target) -> Iterator[tuple[int, Node]]:
 
 
 def _errors(model: Model, target: Target) -> list[Problem]:
-    resolver = AllOpsResolver()
+    # The file is channels-last, so code that was written for another format's layout would not fit it.
+    resolver = (resolver_of(model) if model.format == "tflite" else None) or AllOpsResolver()
     problems = [
         Problem("error", f"layer '{node.name}' {fault}", hint, model.path, node.line, index, "unsupported-op")
         for index, node in _judged(model, target)
@@ -100,7 +102,7 @@ def _notes(model: Model, target: Target) -> Iterator[Problem]:
     graph, precision = model.graph, target.settings["precision"]
     left: dict[str, list[int]] = {}
     for index, node in _judged(model, target):
-        by_constant = node.op == "DIV" and node.inputs[-1] in graph.constants
+        by_constant = node.op == "DIV" and not graph.constants.isdisjoint(node.inputs[-1:])
         if node.op not in schema.OP_CODES or node.op in _BECOME_INTEGER_OPS or by_constant or node.op in SHAPE_ONLY:
             continue
         if floats(graph, node.inputs + node.outputs) and not has_kernel(graph, node, precision, target):

@@ -374,7 +374,7 @@ def test_the_highest_log_level_dumps_the_last_sample_as_the_vendor_does(tmp_path
 
 def test_mapping_can_be_cancelled(tmp_path):
     def cancel(what, done, total):
-        if (what, done) == ("Calibrating", 3):
+        if what == "Calibrating" and done:
             raise Cancelled
 
     with pytest.raises(Cancelled):

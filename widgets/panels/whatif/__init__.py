@@ -1,0 +1,1 @@
+"""What-if and tuning: the two ways of changing the candidate."""

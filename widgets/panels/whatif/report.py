@@ -1,0 +1,115 @@
+"""The Tuning panel: the goal, and what each step gained."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QStackedWidget
+
+from ruyi.engine.analysis.tuning.job import Goal, Step
+from ruyi.engine.debugger.state import Changes
+from ruyi.widgets.commands import can_map
+from ruyi.widgets.controls import hint_label, tool_row
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.whatif.tuner import tuner_of
+from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.workbench import Workbench
+
+
+class TuningPanel(Panel):
+    follows = frozenset({"session"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tuner = tuner = tuner_of(bench)
+        share, target_db = tuner.goal.limits()
+        self.share = QSpinBox(minimum=0, maximum=100, singleStep=5, suffix=" %", value=round(100 * share))
+        self.share.setAccessibleName(self.tr("Most MACs in 16-bit"))
+        self.target = QDoubleSpinBox(minimum=1, maximum=99, decimals=1, suffix=" dB", value=target_db)
+        self.target.setAccessibleName(self.tr("Output SQNR to reach"))
+        self.target.setToolTip(tooltip(self.tr("No more layers go to 16-bit once the output reaches this SQNR.")))
+        start = bench.actions.button("build.tune")
+        start.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.use, self.save = QPushButton(self.tr("Use in Project")), QPushButton(self.tr("Save As…"))
+        self.use.setToolTip(tooltip(self.tr("Name the tuned model as the project's candidate.")))
+        goal = (
+            plain_label(self.tr("MACs in 16-bit, at most")),
+            self.share,
+            plain_label(self.tr("Aim for")),
+            self.target,
+        )
+        self.body.addLayout(tool_row(*goal, start, None, self.use, self.save))
+        self.table, self._empty = RecordTable(self.tr("Steps"), self._columns()), hint_label()
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self._empty.setText(
+            self.tr("Tune tries six steps, and keeps those that help on samples that it held out. It may take minutes.")
+        )
+        self._views = QStackedWidget()
+        self._views.addWidget(self._empty)
+        self._views.addWidget(self.table)
+        self.body.addWidget(self._views, 1)
+        self.summary = ElidedLabel()
+        self.body.addLayout(tool_row(self.summary, stretch=self.summary))
+        self.setFocusProxy(self.share)
+        self.share.valueChanged.connect(self._set_goal)
+        self.target.valueChanged.connect(self._set_goal)
+        self.use.clicked.connect(tuner.use_in_project)
+        self.save.clicked.connect(tuner.choose_destination)
+        tuner.changed.connect(self._fill)
+
+    def refresh(self, changed: Changes) -> None:
+        self.set_hint("" if can_map(self.bench.state) else self.tr("Open a float model and some images to tune it."))
+        self._fill()
+
+    def _set_goal(self) -> None:
+        self.tuner.goal = Goal(self.share.value() / 100, self.target.value())
+
+    def _fill(self) -> None:
+        tuning = self.tuner.tuning
+        self.use.setEnabled(tuning is not None and not self.tuner.is_in_project)
+        self.save.setEnabled(tuning is not None)
+        self._views.setCurrentWidget(self.table if tuning else self._empty)
+        self.table.set_rows(tuning.tuned.steps if tuning else ())
+        self.summary.setText("")
+        if tuning is not None:
+            tuned, files = tuning.tuned, [str(path) for path in (tuning.model.path, *tuning.files)]
+            text = self.tr(
+                "Output SQNR {0:.1f} to {1:.1f} dB on {2} held-out samples; {3:.1%} of MACs in 16-bit. Wrote {4}"
+            )
+            self.summary.setText(
+                text.format(tuned.before, tuned.after, tuned.held_out, tuned.share_16bit, tuning.model.name)
+            )
+            self.summary.setToolTip(tooltip(*files))
+
+    def _columns(self) -> list[Column]:
+        titles = {
+            "split-outputs": self.tr("Split outputs"),
+            "equalization": self.tr("Equalization"),
+            "range-search": self.tr("Range search"),
+            "bias-correction": self.tr("Bias correction"),
+            "weight-rounding": self.tr("Weight rounding"),
+            "16-bit": self.tr("16-bit layers"),
+        }
+
+        def verdict(step: Step) -> str:
+            return self.tr("kept") if step.kept else self.tr("skipped") if step.after is None else self.tr("dropped")
+
+        def color(step: Step) -> QColor | None:
+            return None if step.kept else self.bench.theme.color("muted")
+
+        def figure(title: str, name: str, style: str) -> Column:
+            def text(step: Step) -> str:
+                return "" if step.after is None else format(getattr(step, name), style)
+
+            return Column(title, text, lambda step: getattr(step, name), 9, color=color)
+
+        def details(step: Step) -> str:
+            wide = self.tuner.tuning.tuned.layers_16bit if self.tuner.tuning and step.name == "16-bit" else ()
+            return f"{step.detail}: {', '.join(wide)}" if wide and step.kept else step.detail
+
+        return [
+            Column(self.tr("Step"), lambda step: titles[step.name], characters=16, color=color),
+            Column(self.tr("Result"), verdict, characters=9, color=color),
+            figure(self.tr("Gain"), "gain", "+.2f"),
+            figure(self.tr("Output dB"), "after", ".1f"),
+            Column(self.tr("What"), details, color=color),
+        ]
