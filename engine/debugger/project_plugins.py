@@ -35,9 +35,11 @@ def load_plugins(project: Project, models: Sequence[Model]) -> ProjectPlugins:
         if not used:
             return ProjectPlugins(problems=problems)
         require_trust(project.folder, f"the plugin {project.plugins[min(used)].name}")
-        return ProjectPlugins(plugin_resolver(project.plugins, [model.graph for model in models]), None, problems)
+        return ProjectPlugins(
+            plugin_resolver(project.plugins, [model.graph for model in models], hosted=True), None, problems
+        )
     except Untrusted as error:
-        hint = "Read the code first. Then choose Tools > Trust Plugins, or run `ruyi run --trust` on the project once."
+        hint = "Read the code first. Then choose Tools > Trust Plugins, or give the command --trust once."
         error.hint, error.problems = hint, (replace(error.problems[0], hint=hint, cause="untrusted"),)
         return ProjectPlugins(None, error, problems)
     except RuyiError as error:

@@ -15,7 +15,7 @@ class Untrusted(RuyiError):
 
     def __init__(self, folder: Path, what: str) -> None:
         hint = "Read the code first; then pass --trust, or trust the project when the window asks."
-        super().__init__(f"this project is not trusted, and {what} would run its Python code", hint, folder)
+        super().__init__(f"this project is not trusted, and {what} would run its code", hint, folder)
         self.folder, self.what = folder, what
 
     def __reduce__(self) -> tuple[type["Untrusted"], tuple[Path, str]]:

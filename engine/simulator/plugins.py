@@ -4,9 +4,6 @@ Whoever takes the files from a project checks first that it is trusted.
 """
 
 import os
-import sys
-import traceback
-import types
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -18,10 +15,10 @@ from ruyi.engine.ops.context import Kernel, OpContext, OpError
 from ruyi.engine.ops.custom import prepare_custom
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver, Registration
 from ruyi.engine.simulator.compiler import SOURCE_SUFFIXES, build_plugin, library_path
-from ruyi.engine.simulator.native import LIBRARY_SUFFIXES
+from ruyi.engine.simulator.native import LIBRARY_SUFFIXES, PluginFailure
 from ruyi.engine.simulator.plugin_process import PluginProcess
+from ruyi.engine.simulator.python_plugin import hosted_function, line_in, python_function
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.support.files import read_text
 
 Plugin = Callable[..., Any] | str | os.PathLike[str]
 Plugins = Mapping[str, Plugin]
@@ -47,14 +44,19 @@ def served_nodes(keys: Iterable[str], graph: Graph) -> dict[int, str]:
     return served
 
 
-def plugin_resolver(plugins: Plugins, graphs: Iterable[Graph], build_folder: Path | None = None) -> MutableOpResolver:
-    """Every built-in op, and these plugins for the layers that they name. This loads, and so runs, their files."""
+def plugin_resolver(
+    plugins: Plugins, graphs: Iterable[Graph], build_folder: Path | None = None, *, hosted: bool = False
+) -> MutableOpResolver:
+    """Every built-in op, and these plugins for the layers that they name. This loads, and so runs, their files.
+
+    Libraries always run in a child process. Python files do if they are `hosted`.
+    """
     resolver, loaded = AllOpsResolver(), dict[str, _Loaded]()
     by_op: dict[str, dict[str, _Loaded]] = {}
     for graph in graphs:
         for index, key in served_nodes(plugins, graph).items():
             if key not in loaded:
-                loaded[key] = _Loaded(key, plugins[key], build_folder)
+                loaded[key] = _Loaded(key, plugins[key], build_folder, hosted)
             by_op.setdefault(graph.nodes[index].op, {})[graph.nodes[index].name] = loaded[key]
     for op, by_name in by_op.items():
         builtin = resolver.find(op)
@@ -71,10 +73,10 @@ def _prepare(by_name: Mapping[str, "_Loaded"], builtin: Registration | None, con
 
 
 class _Loaded:
-    def __init__(self, key: str, plugin: Plugin, build_folder: Path | None) -> None:
-        self._arguments = key, plugin, build_folder
+    def __init__(self, key: str, plugin: Plugin, build_folder: Path | None, hosted: bool) -> None:
+        self._arguments = key, plugin, build_folder, hosted
         self._path = None if callable(plugin) else Path(plugin)
-        self._code = plugin if callable(plugin) else _load(key, Path(plugin), build_folder)
+        self._code = plugin if callable(plugin) else _load(key, Path(plugin), build_folder, hosted)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the file for itself."""
@@ -90,14 +92,18 @@ class _Loaded:
             try:
                 return kernel(*arrays)
             except RuyiError as error:
-                raise self._failure(error.cause, error.__cause__, context) from error.__cause__
+                origin = error.__cause__
+                said = f"{_title(context.node)} cannot run: {origin}"
+                raise self._failure(
+                    said if isinstance(origin, PluginFailure) else error.cause, origin, context
+                ) from origin
             except SystemExit as error:
                 raise self._failure(f"{_title(context.node)} cannot run: it called exit()", error, context) from None
 
         return located
 
     def _failure(self, cause: str, error: BaseException | None, context: OpContext) -> RuyiError:
-        hint, line = "Correct the plugin.", _line_in(self._path, error)
+        hint, line = "Correct the plugin.", line_in(self._path, error)
         problem = Problem("error", cause, hint, self._path, line, context.node_index, "plugin-failed")
         return RuyiError(cause, hint, self._path, line, [problem])
 
@@ -106,17 +112,10 @@ def _title(node: Node) -> str:
     return f"{node.op} '{node.name}'"
 
 
-def _line_in(path: Path | None, error: BaseException | None) -> int | None:
-    if isinstance(error, SyntaxError) and error.filename == str(path):
-        return error.lineno
-    frames = traceback.extract_tb(error.__traceback__) if error else ()
-    return next((frame.lineno for frame in reversed(frames) if frame.filename == str(path)), None)
-
-
-def _load(key: str, path: Path, build_folder: Path | None) -> Callable[..., Any] | PluginProcess:
+def _load(key: str, path: Path, build_folder: Path | None, hosted: bool) -> Callable[..., Any] | PluginProcess:
     suffix = path.suffix.lower()
     if suffix == ".py":
-        return _python_function(key, path)
+        return (hosted_function if hosted else python_function)(key, path)
     if suffix in LIBRARY_SUFFIXES:
         return PluginProcess(path, path)
     if suffix not in SOURCE_SUFFIXES:
@@ -130,22 +129,3 @@ def _load(key: str, path: Path, build_folder: Path | None) -> Callable[..., Any]
         if library is None:
             raise RuyiError.from_problems(f"the plugin for '{key}' does not build", problems, path)
     return PluginProcess(library_path(path, build_folder), path)
-
-
-def _python_function(key: str, path: Path) -> Callable[..., Any]:
-    """The file is read afresh each time, so that an edit takes effect when the project is opened again."""
-    text, module = read_text(path), types.ModuleType(f"ruyi_plugin_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # Dataclasses look for their module.
-    sys.path.insert(0, folder := str(path.resolve().parent))
-    try:
-        exec(compile(text, str(path), "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        cause = f"the plugin for '{key}' cannot be loaded: {type(error).__name__}: {error}"
-        raise RuyiError(cause, "Correct the plugin.", path, _line_in(path, error)) from error
-    finally:
-        sys.path.remove(folder)
-    for name in (key, "compute"):
-        if callable(function := vars(module).get(name)):
-            return function  # type: ignore[no-any-return]
-    raise RuyiError(f"it has no function for '{key}'", "Define compute(*inputs), which returns the outputs.", path)

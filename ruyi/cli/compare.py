@@ -41,6 +41,7 @@ def compare(
     reference_profile: Annotated[str | None, typer.Option(help="--profile for the reference alone.")] = None,
     candidate_profile: Annotated[str | None, typer.Option(help="--profile for the candidate alone.")] = None,
     scheduler: options.Scheduler = None,
+    trusted: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Compare two models layer by layer, one model under two profiles, or either with a board's dumps."""
@@ -53,6 +54,7 @@ def compare(
         profile=profile,
         weights=weights,
         board=board,
+        trusted=trusted,
         scheduler=scheduler,
         reference_profile=reference_profile,
         candidate_profile=candidate_profile,

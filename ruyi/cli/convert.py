@@ -102,6 +102,7 @@ def _convert(source: Path, destination: Path, wanted: BufferLayout, fit: Resize,
             destination = buffers.named_for(destination, layout)
         else:
             layout = _layout_for(destination, wanted, size or buffers.size_in_name(destination.stem) or own)
+        layout = replace(layout, full_range=layout.is_yuv and buffers.full_range_in_name(destination.stem))
         if layout.fault:
             raise RuyiError(layout.fault, "Choose another --size, --stride or --format.", destination)
         fitted = Placement.fit(own, (layout.width, layout.height), fit).apply(image)

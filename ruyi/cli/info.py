@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ruyi.cli import options, output, vendor_info
+from ruyi.engine.debugger.diagnosing import static_problems
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.studio import import_studio, is_studio_project
 from ruyi.engine.formats.nnie.wk import read_wk
@@ -39,7 +40,7 @@ def info(
         project = replace(project, reference=None, candidate=None) if project.config else project
     # Describing a project is no reason to run its code.
     model = Session.open(replace(project, plugins={})).reference.model
-    problems = [*project.problems, *model.problems, *_missing_ops(model, project.plugins)]
+    problems = [*project.problems, *model.problems, *_missing_ops(model, project.plugins), *static_problems(model)]
     if target := target or project.target:
         problems += check_model(model, load_target(target))
     problems = list(dict.fromkeys(problem.at(model.path) for problem in problems))

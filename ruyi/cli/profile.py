@@ -28,13 +28,16 @@ def profile(
     input_shapes: options.InputShapes = None,
     arithmetic: options.ProfileName = None,
     threads: options.Threads = 1,
+    trusted: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Show each layer's MACs, parameters and time, and the arena that TFLite Micro needs.
 
     With an NNIE chip as --target, estimate its cycles, memory traffic and frame rate.
     """
-    project = options.project_from(path, weights=weights, input_shapes=input_shapes, profile=arithmetic)
+    project = options.project_from(
+        path, weights=weights, input_shapes=input_shapes, profile=arithmetic, trusted=trusted
+    )
     chosen = load_target(target) if target else project_target(project) if project.target or project.config else None
     # Where a project has a quantized model, that is the one that goes to a device.
     side = Session.open(project).sides[-1]

@@ -9,7 +9,6 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.trust import trust
 from ruyi.engine.formats.labels import label_of
 from ruyi.engine.graph import format_shape
 from ruyi.engine.interpreter import Blob
@@ -40,16 +39,21 @@ def run(
     labels: options.Labels = None,
     profile: options.ProfileName = None,
     threads: options.Threads = 1,
-    trusted: Annotated[bool, typer.Option("--trust", help="Let this project's code run, now and later.")] = False,
+    trusted: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Run a model and print its outputs."""
     image = options.image_options(order, mean, scale, resize)
     project = options.project_from(
-        path, inputs=inputs, image=image, input_shapes=input_shapes, profile=profile, weights=weights, labels=labels
+        path,
+        inputs=inputs,
+        image=image,
+        input_shapes=input_shapes,
+        profile=profile,
+        weights=weights,
+        labels=labels,
+        trusted=trusted,
     )
-    if trusted and project.file:
-        trust(project.folder)
     session = Session.open(project, threads=threads)
     samples = session.runnable_samples()
     output.tell_preprocessing(samples)

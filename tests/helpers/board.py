@@ -32,7 +32,7 @@ def board_dump(project, folder, layer=None, fault=None, *, spreads=True):
         tensor = graph.names[layer]
         arrays[tensor] = np.ascontiguousarray(fault(arrays[tensor]))
         if spreads:
-            arrays |= side.interpreter.evaluate(range(graph.producers[tensor] + 1, len(graph.nodes)), arrays)
+            arrays |= side.interpreter.evaluate(range(graph.producers.get(tensor, -1) + 1, len(graph.nodes)), arrays)
     store = ArrayStore()
     for index, array in arrays.items():
         store.defer(index, array.copy)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,10 @@ _STRIDE = re.compile(r"stride(\d{1,6})")
 # BT.601 with studio swing, which is what OpenCV and FFmpeg write.
 _TO_YUV = np.array([[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]], np.float32) / 255
 _YUV_ZERO = np.array([16, 128, 128], np.float32)
+# JPEG's, which uses all 256 levels.
+_TO_FULL_YUV = _TO_YUV * np.array([[255 / 219], [255 / 224], [255 / 224]], np.float32)
+_FULL_YUV_ZERO = np.array([0, 128, 128], np.float32)
+_FULL_RANGE = re.compile(r"full[_-]?range|yuvj")
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class BufferLayout:
     height: int
     stride: int = 0
     """Bytes from one row to the next; 0 for rows without padding."""
+    full_range: bool = False
+    """For YUV: black is 0 and not 16."""
 
     @property
     def row_bytes(self) -> int:
@@ -88,7 +94,7 @@ class BufferLayout:
 
     def describe(self) -> str:
         stride = f", stride {self.pitch}" if self.pitch != self.row_bytes else ""
-        return f"{self.width}x{self.height} {self.format}{stride}"
+        return f"{self.width}x{self.height} {self.format}{stride}{', full range' * self.full_range}"
 
 
 def read_buffer_picture(path: Path, models: Sequence[Model] = ()) -> Array:
@@ -113,6 +119,10 @@ def size_in_name(name: str) -> tuple[int, int] | None:
 
 def stride_in_name(name: str) -> int:
     return int(found[1]) if (found := _STRIDE.search(name.lower())) else 0
+
+
+def full_range_in_name(name: str) -> bool:
+    return bool(_FULL_RANGE.search(name.lower()))
 
 
 def format_in_name(path: Path) -> str | None:
@@ -159,8 +169,8 @@ def find_layout(
         hint = "Check that it is whole, and that its name gives its size and any stride, as in a_100x80_stride112.bgr."
         raise RuyiError(cause, hint, path)
     if not named and layout.format == "yvu420sp" and _has_chroma_planes(data, layout):
-        return BufferLayout("i420", layout.width, layout.height, layout.stride)
-    return layout
+        layout = replace(layout, format="i420")
+    return replace(layout, full_range=layout.is_yuv and full_range_in_name(path.stem))
 
 
 def _layouts(formats: Sequence[str], sizes: Sequence[tuple[int, int]], stride: int) -> Iterator[BufferLayout]:
@@ -190,7 +200,8 @@ def decode_picture(data: bytes, layout: BufferLayout, path: Path | None = None) 
         return np.stack(planes * (3 // len(planes)), axis=-1)
     luma, *chroma = planes
     full = [plane.repeat(layout.height // len(plane), axis=0).repeat(2, axis=1) for plane in chroma]
-    return _bytes((np.stack([np.maximum(luma, 16), *full], axis=-1) - _YUV_ZERO) @ np.linalg.inv(_TO_YUV).T)
+    matrix, zero = _colour_space(layout)
+    return _bytes((np.stack([np.maximum(luma, zero[0]), *full], axis=-1) - zero) @ np.linalg.inv(matrix).T)
 
 
 def encode_picture(image: Array, layout: BufferLayout, path: Path | None = None) -> bytes:
@@ -202,11 +213,16 @@ def encode_picture(image: Array, layout: BufferLayout, path: Path | None = None)
         from ruyi.engine.support.opencv import cv2
 
         image = cv2.cvtColor(np.ascontiguousarray(image), cv2.COLOR_RGB2GRAY)[..., None]
-    values = image @ _TO_YUV.T + _YUV_ZERO if layout.is_yuv else image
+    matrix, zero = _colour_space(layout)
+    values = image @ matrix.T + zero if layout.is_yuv else image
     for channel, plane in enumerate(_planes(data, layout)):
         blocks = values[..., channel].reshape(len(plane), layout.height // len(plane), plane.shape[1], -1)
         plane[:] = _bytes(blocks.mean(axis=(1, 3)))
     return data.tobytes()
+
+
+def _colour_space(layout: BufferLayout) -> tuple[Array, Array]:
+    return (_TO_FULL_YUV, _FULL_YUV_ZERO) if layout.full_range else (_TO_YUV, _YUV_ZERO)
 
 
 def _planes(data: Array, layout: BufferLayout) -> list[Array]:

@@ -106,7 +106,8 @@ def with_setting(text: str, name: str, value: str, position: int = 0) -> str:
         return text + ("\n" if text and not text.endswith("\n") else "") + f"[{name}] {value}\n"
     index, found = places[position if KEYS[name].repeats else -1]
     comment = _TRAILING_COMMENT.search(found[2])
-    lines[index] = f"[{found[1]}] {value}" + (f" {comment[0].strip()}" if comment else "")
+    gap = found[2][len(found[2][: comment.end(1)].rstrip()) : comment.end(1)] if comment else ""
+    lines[index] = f"[{found[1]}] {value}" + (f"{gap or ' '}{comment[0].strip()}" if comment else "")
     return "\n".join(lines)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text
 
 _COMMENT = re.compile(r"(#|//|^\s*;).*")
-_SEPARATORS = str.maketrans(",;，", "   ")
+_SEPARATORS = str.maketrans(",;[]", "    ")
 
 
 def read_channel_means(path: Path, channels: int) -> tuple[float, ...]:
@@ -66,16 +67,21 @@ def read_boxes(path: Path, images: int) -> dict[int, Array]:
 def _rows(path: Path) -> Iterator[tuple[int, Array]]:
     empty = True
     for line, text in enumerate(read_text(path).split("\n"), start=1):
-        if words := _COMMENT.sub("", text).translate(_SEPARATORS).split():
+        if words := _COMMENT.sub("", _plain(text)).translate(_SEPARATORS).split():
             empty = False
             yield line, np.array([_number(word, path, line) for word in words], np.float32)
     if empty:
         raise RuyiError("it holds no numbers", "Check that it is the right file.", path)
 
 
+def _plain(text: str) -> str:
+    """Chinese keyboards give full-width digits and marks, and typeset pages another minus sign."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+
+
 def _number(word: str, path: Path, line: int) -> float:
     try:
-        number = float(word)
+        number = float(word[1:-1] if word[0] == word[-1] == '"' else word)
     except ValueError:
         number = math.nan
     if not abs(number) < 3.4e38:

@@ -23,10 +23,12 @@ _REFERENCE_WIDTH = len(f"{1:.18e}")
 _LINES_AT_ONCE = 1 << 16
 _BLOB = re.compile(
     r"(?P<layer>.+)_(?P<side>input|output)(?P<slot>\d{1,4})(?P<shape>(_\d{1,10})*)"
-    r"_(?P<kind>(caffe|anti_quant)(\.linear)?\.float|(quant|inst|func)\.(non)?linear\.hex)"
+    r"_(?P<kind>(caffe|anti_quant)(\.linear)?\.float|(quant|inst|func)\.(non)?linear\.hex)",
+    re.IGNORECASE,
 )
-_PARAMETER = re.compile(r".+_(weight\.hex|weight-anti\.float|bias\.hex|blob\d+_\w+\.float)")
-_NUMBERED = re.compile(r"seg(\d{1,4})_layer(\d{1,6})")
+_PARAMETER = re.compile(r".+_(weight\.hex|weight-anti\.float|bias\.hex|blob\d+_\w+\.float)", re.IGNORECASE)
+_COMMENT_OR_COMMA = re.compile(r"^#.*|,[ \t]{0,20}$", re.MULTILINE)
+_NUMBERED = re.compile(r"seg(\d{1,4})_layer(\d{1,6})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,12 @@ def parse_blob_name(file_name: str) -> BlobName | None:
     found = _BLOB.fullmatch(file_name)
     if found is None:
         return None
-    shape = tuple(map(int, found["shape"].split("_")[1:])) if found["side"] == "output" else ()
+    side = found["side"].lower()
+    shape = tuple(map(int, found["shape"].split("_")[1:])) if side == "output" else ()
     numbered = _NUMBERED.fullmatch(found["layer"])
     number = (int(numbered[1]), int(numbered[2])) if numbered else None
-    maker = found["kind"].partition(".")[0]
-    return BlobName(found["layer"], found["side"], int(found["slot"]), shape or None, maker, number)
+    maker = found["kind"].partition(".")[0].lower()
+    return BlobName(found["layer"], side, int(found["slot"]), shape or None, maker, number)
 
 
 def is_parameter_file(file_name: str) -> bool:
@@ -61,6 +64,7 @@ def is_parameter_file(file_name: str) -> bool:
 
 
 def encoding_of(file_name: str) -> Encoding:
+    file_name = file_name.lower()
     if file_name.endswith(".float"):
         return "float"
     if file_name.endswith((".nonlinear.hex", "_weight.hex")):
@@ -71,13 +75,13 @@ def encoding_of(file_name: str) -> Encoding:
 def read_values(path: Path, count: int | None = None) -> Array:
     """A dump's values, flat: float32, int32 or unsigned codes, as its name says. `count` is how many it must hold."""
     encoding, text = encoding_of(path.name), read_text(path)
-    lines = text.split("\n")
+    lines = (_COMMENT_OR_COMMA.sub("", text) if "#" in text or "," in text else text).split("\n")
     words = list(filter(None, map(str.strip, lines)))
     try:
         values = _parsed(words, encoding)
     except (ValueError, OverflowError):
         raise _stray_line(path, lines, encoding) from None
-    if encoding == "fixed" or path.name.endswith(".nonlinear.hex"):
+    if encoding == "fixed" or path.name.lower().endswith(".nonlinear.hex"):
         _check_widths(path, lines, words)
     if not words or (count is not None and len(words) != count):
         wanted = "" if count is None else f", not {count:,}"

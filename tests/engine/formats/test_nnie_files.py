@@ -61,7 +61,7 @@ def test_every_default_is_a_valid_value():
 def test_editing_keeps_comments():
     text = "# mine\n[batch_num] 1  # frames\n[image_type] 1\n[image_type] 1"
     text = with_setting(with_setting(with_setting(text, "batch_num", "8"), "image_type", "3", 1), "net_type", "2")
-    assert text == "# mine\n[batch_num] 8 # frames\n[image_type] 1\n[image_type] 3\n[net_type] 2\n"
+    assert text == "# mine\n[batch_num] 8  # frames\n[image_type] 1\n[image_type] 3\n[net_type] 2\n"
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """The Raw Picture panel: a headerless buffer, under a size, stride and format that the user can correct."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, QSignalBlocker
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QComboBox, QFileDialog, QSpinBox, QToolButton
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QSpinBox, QToolButton
 
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.formats.inputs.images import write_image
@@ -36,10 +39,13 @@ def _first_layout(path: Path, data: bytes, sizes: list[tuple[int, int]]) -> Buff
 
 
 class BufferPanel(Panel):
+    follows = frozenset({"session"})
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.picture: Array | None = None
         self._path, self._data = Path(), b""
+        self._unfinished: Callable[[], None] | None = None
         self.format = QComboBox()
         self.format.setAccessibleName(self.tr("Format"))
         self.format.addItems(list(FORMATS))
@@ -47,15 +53,18 @@ class BufferPanel(Panel):
         self.rows = self._spin(self.tr("Height"), 1, LONGEST_SIDE)
         self.stride = self._spin(self.tr("Stride"), 0, 4 * LONGEST_SIDE)
         self.stride.setSpecialValueText(self.tr("tight"))
+        self.full_range = QCheckBox(self.tr("Full range"))
+        self.full_range.setToolTip(tooltip(self.tr("Black is 0, as in a JPEG, and not 16, as in video")))
         self.save = QToolButton(text=self.tr("Save Image…"))
         self.canvas, self.status, self.readout = Canvas(), ElidedLabel(), plain_label(muted=True)
         labels = [plain_label(text, muted=True) for text in (self.tr("Size"), "×", self.tr("Stride"))]
-        tools = (self.format, labels[0], self.columns, labels[1], self.rows, labels[2], self.stride, None, self.save)
-        self.body.addLayout(tool_row(*tools))
+        tools = (self.format, labels[0], self.columns, labels[1], self.rows, labels[2], self.stride)
+        self.body.addLayout(tool_row(*tools, self.full_range, None, self.save))
         self.body.addWidget(self.canvas, 1)
         self.body.addLayout(tool_row(self.status, self.readout, stretch=self.status))
         self.setFocusProxy(self.canvas)
         self.format.currentIndexChanged.connect(self._decode)
+        self.full_range.toggled.connect(self._decode)
         self.canvas.hovered.connect(self._read_out)
         self.save.clicked.connect(self._save)
         self.set_hint(self.tr("Drop a .bgr, .rgb, .y or .yuv file on the window to see it."))
@@ -68,10 +77,12 @@ class BufferPanel(Panel):
         return spin
 
     def refresh(self, changed: Changes) -> None:
-        """It shows a file, not the project."""
+        """It shows a file, not the project; but a new session drops what the worker had still to do."""
+        if "session" in changed and self._unfinished:
+            self._unfinished()
 
     def open(self, path: Path) -> None:
-        session = self.bench.state.session
+        session, self._unfinished = self.bench.state.session, partial(self.open, path)
         sizes = buffers.input_sizes([side.model for side in session.sides] if session else [])
 
         def read(_: object) -> tuple[bytes, BufferLayout]:
@@ -79,6 +90,7 @@ class BufferPanel(Panel):
             return data, _first_layout(path, data, sizes)
 
         def failed(error: RuyiError) -> None:
+            self._unfinished = None
             self.set_hint(str(error))
             self.bench.store.update(failure=error)
 
@@ -90,6 +102,7 @@ class BufferPanel(Panel):
             self.format.setCurrentText(layout.format)
             self.columns.setValue(layout.width)
             self.rows.setValue(layout.height)
+        self.full_range.setChecked(layout.full_range)
         self.stride.setValue(0 if layout.pitch == layout.row_bytes else layout.pitch)
         self.canvas.viewport.reset()
         self.set_hint("")
@@ -97,6 +110,8 @@ class BufferPanel(Panel):
 
     def _decode(self) -> None:
         layout = BufferLayout(self.format.currentText(), self.columns.value(), self.rows.value(), self.stride.value())
+        layout, self._unfinished = replace(layout, full_range=self.full_range.isChecked()), self._decode
+        self.full_range.setVisible(layout.is_yuv)
         self.format.setToolTip(tooltip(FORMATS[layout.format]))
         data, name = self._data, self._path.name
         if layout.fault or layout.pitch * layout.height > _MOST_PIXELS:
@@ -114,7 +129,7 @@ class BufferPanel(Panel):
         self.bench.worker.submit("buffer", self.tr("Reading"), decode, lambda picture: self._show(picture, status))
 
     def _show(self, picture: Array | None, status: str) -> None:
-        self.picture, image = picture, QImage()
+        self.picture, self._unfinished, image = picture, None, QImage()
         if picture is not None:
             height, width = picture.shape[:2]
             pixels = picture.tobytes()

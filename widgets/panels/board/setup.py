@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.state import State
 from ruyi.engine.debugger.studio import is_studio_project
-from ruyi.engine.debugger.trust import Untrusted, trust
+from ruyi.engine.debugger.trust import Untrusted
 from ruyi.engine.formats.nnie.buffers import BUFFER_SUFFIXES
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.actions import Command
@@ -76,21 +75,5 @@ def _refusal(state: State) -> Untrusted | None:
 
 
 def _ask_for_trust(bench: Workbench) -> None:
-    if (refusal := _refusal(bench.state)) is None or (session := bench.state.session) is None:
-        return
-
-    def accept() -> None:
-        trust(refusal.folder)
-        bench.controller.open_project(session.project)
-
-    text = translate("Board", "These files will run with your rights, now and whenever you open {0}:")
-    files = [str(path) for path in dict.fromkeys(session.project.plugins.values())]
-    box = QMessageBox(bench.window)
-    box.setWindowTitle(translate("Board", "Trust This Project?"))
-    box.setIcon(QMessageBox.Icon.Warning)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText("\n".join([text.format(refusal.folder.resolve()), "", *files]))
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.addButton(translate("Board", "Trust"), QMessageBox.ButtonRole.AcceptRole).clicked.connect(accept)
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    box.open()
+    if refusal := _refusal(bench.state):
+        bench.projects.ask_trust(refusal.folder)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 
 from ruyi.engine.debugger.state import Changes
@@ -37,6 +37,8 @@ class StudioPanel(Panel):
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._describe)
         self.table.activated.connect(lambda index: self._open_item(self.table.rows[index.row()]))
+        self._is_opening = False
+        bench.store.subscribe(self._stay_in_front, "session", "failure")
         self.set_hint(self.tr("Drop a RuyiStudio project's folder on the window to import it."))
 
     def refresh(self, changed: Changes) -> None:
@@ -61,7 +63,14 @@ class StudioPanel(Panel):
         self._describe(self.table.rows[0])
         self.set_hint("")
         if project is not None:
+            self._is_opening = bool(lacking)
             self.bench.controller.open_project(project)
+
+    def _stay_in_front(self, changed: Changes) -> None:
+        """A project that was open before brings back its own tabs, which would hide what is missing."""
+        if self._is_opening and ("session" in changed or self.bench.state.failure):
+            self._is_opening = False
+            QTimer.singleShot(0, self, lambda: self.bench.show_panel("studio"))
 
     def _describe(self, item: Item) -> None:
         self.detail.setText(f"{item.name}\n{item.remark}".strip())

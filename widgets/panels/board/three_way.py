@@ -120,8 +120,8 @@ class BoardPanel(Panel):
         self._show_selection()
 
     def _overlay(self, result: ThreeWay) -> Overlay:
-        agrees, layout = Mark(0, self.tr("agrees")), Mark(0.4, self._causes["layout"])
-        wrong = Mark(1, self.tr("differs"))
+        agrees, layout = Mark(0, self.tr("agrees")), Mark(0.4, f"▲ {self._causes['layout']}")
+        wrong = Mark(1, f"✖ {self.tr('differs')}")
         by_cause = {"layout": layout, "board-kernel": wrong, "board-input": wrong}
         marks: dict[int, Mark] = {}
         for row in result.layers:

@@ -106,7 +106,7 @@ class PerformancePanel(Panel):
         if self.net is None:
             return
         part, theme = (self.net, *self.net.parts)[self.segments.currentIndex()], self.bench.theme
-        text = self.tr("Estimate: {0} a frame, {1:,.0f} frames a second, {2:.0%} utilisation")
+        text = self.tr("Estimate: {0}, {1:,.0f} frames/s, {2:.0%} utilisation")
         self.summary.setText(
             text.format(duration(part.milliseconds), part.frames_per_second, part.utilisation)
             if part.cycles
