@@ -42,7 +42,12 @@ class Reconfigure:
     attrs: Mapping[str, Any]
 
 
-Repair = Reweight | Requantize | Reconfigure
+@dataclass(frozen=True)
+class Resave:
+    """Reading the file has put it right already, so writing it is the whole repair."""
+
+
+Repair = Reweight | Requantize | Reconfigure | Resave
 
 
 def apply_repairs(model: Model, repairs: Iterable[Repair]) -> Model:
@@ -53,7 +58,7 @@ def apply_repairs(model: Model, repairs: Iterable[Repair]) -> Model:
             graph = _requantized(graph, repair)
         elif isinstance(repair, Reweight):
             graph = _reweighted(graph, repair)
-        else:
+        elif isinstance(repair, Reconfigure):
             graph = _with_node(graph, repair.node, op=repair.op, attrs=repair.attrs)
     return model.with_graph(graph)
 

@@ -150,7 +150,7 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path) -> Model:
     else:
         hint = "Follow the fix in the tool that made it, or quantize the float model with `ruyi map`."
         raise RuyiError("Ruyi repairs only .tflite and .rwk files", hint, model.path)
-    return replace(model, path=path)
+    return replace(model, path=path, problems=())
 
 
 def _examined(session: Session) -> Side:

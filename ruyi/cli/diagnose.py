@@ -54,6 +54,7 @@ def diagnose(
     profile: options.ProfileName = None,
     reference_profile: Annotated[str | None, typer.Option(help="--profile for the reference alone.")] = None,
     candidate_profile: Annotated[str | None, typer.Option(help="--profile for the candidate alone.")] = None,
+    trusted: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
     """Say why a quantized model or a board departs from its reference, and what fixes it."""
@@ -67,6 +68,7 @@ def diagnose(
         weights=weights,
         target=target,
         board=board,
+        trusted=trusted,
         reference_profile=reference_profile,
         candidate_profile=candidate_profile,
     )

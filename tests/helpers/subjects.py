@@ -66,7 +66,7 @@ class Subject:
         return self.stimulus.inputs(self.float)[0]
 
     def samples(self, source):
-        return open_samples(source, [self.float], ImageOptions("rgb", mean=(self.mean,), scale=(self.scale,)))
+        return open_samples(source, [self.float], ImageOptions("rgb", (self.mean,), (self.scale,), "stretch"))
 
     def path(self, suffix):
         self.files += 1
@@ -97,7 +97,7 @@ class Subject:
     def arguments(self, reference, candidate, source=None):
         if reference == self.float_path and self.source_path and not source and candidate.is_file():
             reference = self.source_path
-        preprocessing = "--order", "rgb", "--mean", self.mean, "--scale", self.scale
+        preprocessing = "--order", "rgb", "--resize", "stretch", "--mean", self.mean, "--scale", self.scale
         return [reference, candidate, "--input", source or self.image, *preprocessing]
 
     def pair(self, model, reference=None, source=None):
@@ -165,7 +165,7 @@ def converted_subjects(corpus, folder, seed):
         "yoloface_500k": ("caffe/yoloface_500k_v2/yoloface_500k_v2.prototxt", 0.0, 1 / 255),
         "yunet_s": ("onnx/yunet_s_320.onnx", 0.0, 1.0),
         "ultraface": ("onnx/ultraface_rfb320.onnx", 127.0, 1 / 128),
-        "blazeface": ("tflite/blazeface_short_fp16.tflite", 127.5, 1 / 127.5),
+        "yufacedetectnet": ("caffe/yufacedetectnet_v1/yufacedetectnet_v1.prototxt", 115.0, 1.0),
     }
     subjects = {}
     for name, (source, mean, scale) in sources.items():

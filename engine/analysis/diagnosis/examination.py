@@ -7,7 +7,7 @@ from dataclasses import replace
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import STAGES, Confirmation, Finding
 from ruyi.engine.analysis.diagnosis.rules import RULES
-from ruyi.engine.analysis.repair import Repair, apply_repairs
+from ruyi.engine.analysis.repair import Repair, Resave, apply_repairs
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -43,7 +43,7 @@ def repairs_of(findings: Iterable[Finding]) -> list[Repair]:
 def _confirmed(case: Case, finding: Finding, findings: Sequence[Finding]) -> Finding:
     """With the other faults mended on both runs, or they would hide what this repair gains."""
     remedy = finding.remedy
-    if remedy is None or not remedy.repairs or finding.confirmation:
+    if remedy is None or all(isinstance(repair, Resave) for repair in remedy.repairs) or finding.confirmation:
         return finding
     others = repairs_of(other for other in findings if other is not finding)
     with suppress(RuyiError):

@@ -63,7 +63,7 @@ def test_the_page_is_self_contained_and_shows_boxes(tmp_path):
     )
     page = Page(tmp_path / "out.html")
     assert page.links and all(link.startswith("data:image/") for link in page.links)
-    assert "street_00.jpg: 3 in the reference, 3 in the candidate" in page.text and page.tags.count("tr") == 31
+    assert "street_00.jpg: 3 in the reference, 3 in the candidate" in page.text and page.tags.count("tr") == 11 + 31
 
 
 def test_the_page_has_the_finding_and_its_picture(tmp_path):

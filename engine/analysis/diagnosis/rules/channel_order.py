@@ -40,7 +40,7 @@ def find(case: Case) -> Iterator[Finding]:
                 case.place_of_node(layer.index),
                 Evidence(summary, {"weights_sqnr_db": straight, "swapped_sqnr_db": swapped}),
                 _EXPLANATION,
-                "Feed the model the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.",
+                "Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.",
                 _correlations("Correlation of the weights' input channels", wanted, stored),
                 remedy=reweighting(case, [layer], "With the weights' channels in the reference's order"),
             )

@@ -1,6 +1,7 @@
 """Scales, zero points and axes that cannot be meant."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, problem_findings, reweighting
+from ruyi.engine.analysis.repair import Resave
 from ruyi.engine.graph import Quantization, Tensor
 
 CAUSE = "invalid-quantization"
@@ -18,6 +20,7 @@ _EXPLANATION = (
     "No real data leads to such numbers: calibration saw nothing, infinity or NaN here, or a tool wrote the file "
     "wrongly. Runtimes refuse them, or each overflows in its own way."
 )
+_BROKEN_RULE = "The file breaks a rule of its format that some runtimes enforce."
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -32,9 +35,12 @@ def find(case: Case) -> Iterator[Finding]:
             found.setdefault(owner, (index, fault))
     if found:
         yield _finding(case, found)
-    yield from problem_findings(
-        case, CAUSE, "The file breaks a rule of its format that some runtimes enforce.", "model"
-    )
+    from_reading = any(problem.cause == CAUSE for problem in case.model.problems)
+    for finding in problem_findings(case, CAUSE, _BROKEN_RULE, "model"):
+        if from_reading and finding.place.node is None:
+            fix = f"{finding.fix} `ruyi diagnose --repair FILE` writes it so."
+            finding = replace(finding, fix=fix, remedy=Remedy("Written again", (Resave(),)))
+        yield finding
 
 
 def _finding(case: Case, found: dict[int, tuple[int, str]]) -> Finding:
