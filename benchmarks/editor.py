@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from ruyi.widgets.main_window import MainWindow
 from ruyi.widgets.panels.editor.checker import Checker
+from ruyi.widgets.panels.editor.panel import EditorPanel
 
 
 def chain(layers: int) -> str:
@@ -34,7 +36,7 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 def key_times(view: QPlainTextEdit) -> list[float]:
     keys = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_PageDown)
-    return [statistics.median(milliseconds(lambda k=key: QTest.keyClick(view, k)) for _ in range(30)) for key in keys]
+    return [statistics.median(milliseconds(partial(QTest.keyClick, view, key)) for _ in range(30)) for key in keys]
 
 
 def longest_stall(checker: Checker) -> float:
@@ -59,11 +61,12 @@ def main(layers: int) -> None:
     panel = window.panel("editor")
     checker = window.findChild(Checker)
     assert checker is not None
+    assert isinstance(panel, EditorPanel)
     with tempfile.TemporaryDirectory() as folder:
         for name, content in (("warm", chain(1)), ("long", text)):
             longest_stall(checker)
             (path := Path(folder) / f"{name}.prototxt").write_text(content, "utf-8")
-            opening = milliseconds(lambda path=path: window.bench.open_file(path))
+            opening = milliseconds(partial(window.bench.open_file, path))
         longest_stall(checker)
         ours = [opening, *key_times(panel.page.view)]
         stall = longest_stall(checker)

@@ -1,5 +1,6 @@
 """Build, Run and Stop, and plugins that misbehave."""
 
+import re
 import shutil
 import sys
 
@@ -113,6 +114,7 @@ def test_build_shows_errors_at_their_line_and_then_loads_the_plugin(window, tmp_
     answer(window, "Trust")
     settle(window)
     assert "nothing" in errors(window)
+    assert "not trusted" not in errors(window)
     printed(window, "The build failed.")
     click_text(window.panel("output").log, "twice.c:5")
     page = edit(window, window.panel("editor").page.document.path)
@@ -146,7 +148,7 @@ def test_a_c_plugin_that_crashes_exits_or_hangs_leaves_the_window_standing(windo
     assert window.bench.state.run.reference["twice"].real.sum() == pytest.approx(2)
 
 
-def test_a_python_plugin_waits_for_trust_and_its_fault_names_its_line(window, tmp_path):
+def test_a_python_plugin_waits_for_trust_and_its_faults_are_only_errors(window, tmp_path):
     text = "import pathlib\npathlib.Path(__file__).with_name('ran').touch()\ndef compute(x):\n    raise SystemExit\n"
     drop(window, digits := with_plugin(tmp_path, "twice.py", text))
     edit(window, digits / "twice.py")
@@ -155,3 +157,10 @@ def test_a_python_plugin_waits_for_trust_and_its_fault_names_its_line(window, tm
     drop(window, digits)
     assert (digits / "ran").exists()
     assert (digits / "twice.py", 4) in [(problem.path, problem.line) for problem in window.bench.state.all_problems]
+    for body, said in (
+        ("__import__('ctypes').string_at(8)", "crashed|access violation"),
+        ("return lambda: x", "not an array"),
+    ):
+        (digits / "twice.py").write_text(f"def compute(x):\n    {body}\n", "utf-8")
+        drop(window, digits)
+        assert re.search(said, errors(window))

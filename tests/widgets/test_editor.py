@@ -88,6 +88,14 @@ def test_find_replace_and_undo(window, tmp_path):
     assert (page.document.text, page.document.modified) == (text, False)
 
 
+def test_an_expression_that_backtracks_without_end_does_not_freeze_the_window(window, tmp_path):
+    bar = opened(window, tmp_path / "a.txt", "a" * 60 + "!b").find_bar
+    keys("Ctrl+H")
+    bar.regex.click()
+    write("(a+)+b")
+    assert "too long" in bar.count.text()
+
+
 def test_typing_indents_comments_and_undoes_in_runs(window, tmp_path):
     page = opened(window, tmp_path / "a.prototxt", "")
     for character in "layer":

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from ruyi.engine.debugger.backlog import Backlog
 from ruyi.engine.debugger.editing.languages import PYTHON
 from ruyi.engine.debugger.state import Changes
-from ruyi.engine.debugger.trust import is_trusted, trust
+from ruyi.engine.debugger.trust import Untrusted, is_trusted, trust
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.actions import Command
@@ -162,7 +163,8 @@ class Runner(QObject):
     def _built(self, sources: list[Path], results: list[tuple[Path | None, list[Problem]]]) -> None:
         found = tuple(problem for _, problems in results for problem in problems)
         for problem in found:
-            self._say(str(problem), "error" if problem.severity == "error" else "")
+            said = replace(problem, message=f"{problem.severity}: {problem.message}")
+            self._say(str(said), "error" if problem.severity == "error" else "")
         plugins = self._plugins()
         if not all(library for library, _ in results):
             self._say(self.tr("The build failed."), "error")
@@ -222,6 +224,8 @@ class Runner(QObject):
                 self._bench.store.update(failure=error)
             else:
                 again()
+                if isinstance(self._bench.state.failure, Untrusted):
+                    self._bench.projects.reload()
 
         if is_trusted(folder):
             return True

@@ -47,7 +47,6 @@ class CfgForm(QScrollArea):
         self._typing: tuple[str, int] | None = None
         """The field whose edit is being written into the text."""
         self._last_edit: tuple[str, int, int] | None = None
-        self.setFrameShape(QScrollArea.Shape.NoFrame)
         document.edited.connect(self.read)
         document.changed.connect(self.read)
 

@@ -66,9 +66,10 @@ class Desk(QObject):
         return known.parent if known else Path()
 
     def is_input(self, document: Document) -> bool:
-        """Whether the results depend on this file."""
+        """Whether the results depend on this file, or it has kept a project from opening."""
+        failure = self._bench.state.failure
         if (session := self._bench.state.session) is None:
-            return False
+            return failure is not None and any(same_file(each.path, document.path) for each in failure.problems)
         project = session.project
         used = project.file, project.config, project.labels, session.reference.model.path, *project.plugins.values()
         return any(same_file(path, document.path) for path in used)
@@ -191,7 +192,8 @@ class Desk(QObject):
         self._leave_project()
         self._had_project = True
         for name, line in stored["files"] if stored else ():
-            if self.find(path := self._home() / name) is None:
+            known = self.find(path := self._home() / name)
+            if known is None or known.line == 1:  # Recovered text has no cursor of its own.
                 with suppress(RuyiError, OSError):
                     self.open(path).go_to(min(int(line), 1 << 30))
         if stored and stored["current"] and not (self.current and self.current.modified):

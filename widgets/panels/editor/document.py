@@ -94,11 +94,16 @@ class Document(QObject):
 
     def apply(self, edits: Iterable[Edit], *, join: bool = False) -> None:
         """As one step of Undo, or as part of the last."""
-        cursor, position = QTextCursor(self.content), Positions(self.text)
+        position = Positions(self.text)
+        self.apply_at_positions([Edit(position(start), position(end), new) for start, end, new in edits], join=join)
+
+    def apply_at_positions(self, edits: Iterable[Edit], *, join: bool = False) -> None:
+        """The same, for edits that count as Qt does."""
+        cursor = QTextCursor(self.content)
         (cursor.joinPreviousEditBlock if join else cursor.beginEditBlock)()
         for edit in sorted(edits, reverse=True):
-            cursor.setPosition(position(edit.start))
-            cursor.setPosition(position(edit.end), QTextCursor.MoveMode.KeepAnchor)
+            cursor.setPosition(edit.start)
+            cursor.setPosition(edit.end, QTextCursor.MoveMode.KeepAnchor)
             cursor.insertText(edit.new)
         cursor.endEditBlock()
 

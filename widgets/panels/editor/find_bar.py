@@ -1,28 +1,28 @@
 """Find and replace, below the text."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QRegularExpression, QRegularExpressionMatch, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QToolButton, QWidget
 
-from ruyi.engine.debugger.editing.edits import Search
+from ruyi.engine.debugger.editing.edits import Edit
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panels.editor.code_view import CodeView
-from ruyi.widgets.panels.editor.document import Positions
+from ruyi.widgets.panels.editor.search import Search
 from ruyi.widgets.text import ElidedLabel, sentence
 from ruyi.widgets.theme import Theme
 
 _MOST_MARKED = 300
+_SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 class FindBar(QWidget):
     def __init__(self, view: CodeView) -> None:
         super().__init__()
         self._view = view
-        self._matches: list[re.Match[str]] = []
+        self._matches: list[QRegularExpressionMatch] = []
         self._spans: list[tuple[int, int]] = []
         self._icons: dict[QToolButton, str] = {}
         self.query = QLineEdit(placeholderText=self.tr("Find"))
@@ -55,7 +55,7 @@ class FindBar(QWidget):
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(self._search)
         self.query.textEdited.connect(self._seek)
-        self.query.returnPressed.connect(lambda: self.step(-1 if QApplication.keyboardModifiers().value else 1))
+        self.query.returnPressed.connect(lambda: self.step(-1 if QApplication.keyboardModifiers() & _SHIFT else 1))
         self.replacement.returnPressed.connect(self._replace)
         view.file.edited.connect(self._outdated)
         view.verticalScrollBar().valueChanged.connect(self._mark)
@@ -69,7 +69,7 @@ class FindBar(QWidget):
         """A selection within one line becomes the query."""
         selected = self._view.textCursor().selectedText()
         if selected and "\u2029" not in selected and self._current() is None:
-            self.query.setText(re.escape(selected) if self.regex.isChecked() else selected)
+            self.query.setText(QRegularExpression.escape(selected) if self.regex.isChecked() else selected)
         self.show()
         self.query.setFocus()
         self.query.selectAll()
@@ -129,10 +129,7 @@ class FindBar(QWidget):
             self._matches = [] if self.isHidden() else self._wanted.matches(text)
         except RuyiError as error:
             self._matches, fault = [], sentence(error.cause)
-        position = Positions(text)
-        self._spans = [match.span() for match in self._matches]
-        if not text.isascii():
-            self._spans = [(position(start), position(end)) for start, end in self._spans]
+        self._spans = [(match.capturedStart(), match.capturedEnd()) for match in self._matches]
         self._mark()
         self._describe(fault)
 
@@ -168,11 +165,12 @@ class FindBar(QWidget):
             self._search()
             self.count.setText(self.tr("{0} replaced").format(total))
 
-    def _change(self, matches: list[re.Match[str]]) -> bool:
+    def _change(self, matches: list[QRegularExpressionMatch]) -> bool:
         wanted, new = self._wanted, self.replacement.text()
         try:
-            self._view.file.apply([wanted.replacing(match, new) for match in matches])
+            edits = [Edit(m.capturedStart(), m.capturedEnd(), wanted.replacement(m, new)) for m in matches]
         except RuyiError as error:
             self.count.setText(sentence(error.cause))
             return False
+        self._view.file.apply_at_positions(edits)
         return True

@@ -106,7 +106,7 @@ class EditorPanel(Panel):
         page = self._pages_by_file[document] = Page(self.bench, document)
         self._stack.addWidget(page)
         for signal in (page.view.cursorPositionChanged, page.rearranged):
-            signal.connect(lambda: page is self._stack.currentWidget() and self.footer.follow(page))
+            signal.connect(lambda: self.footer.follow(page) if page is self._stack.currentWidget() else None)
         page.resize(self._stack.size())
         page.view.go_to(line)
         QTimer.singleShot(0, page, lambda: page.follow_graph(reveal=True))

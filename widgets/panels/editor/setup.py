@@ -57,7 +57,7 @@ class EditorCommands(QObject):
             Command("editor.save-all", self.tr("Save A&ll"), desk.save_all, "file/editor", ("Ctrl+Shift+S",),
                     enabled=lambda _: any(document.modified for document in desk.documents)),
             Command("editor.apply", self.tr("Save and Reload"), desk.save_and_reload, "file/editor", ("Ctrl+Shift+R",),
-                    "reload", enabled=lambda state: state.session and any(each.modified for each in desk.documents)),
+                    "reload", enabled=lambda _: any(each.modified and desk.is_input(each) for each in desk.documents)),
             Command("editor.revert", self.tr("Revert to Saved"), on_file(desk.revert), "file/editor",
                     enabled=lambda state: (document := editing(state)) and document.modified),
             Command("editor.close", self.tr("Close File"), on_file(desk.close), "file/editor", ("Ctrl+W",),
