@@ -90,7 +90,9 @@ class ActionTable(QObject):
             action = QAction(command.title, self._window, checkable=command.checked is not None)
             action.setShortcuts([QKeySequence(keys) for keys in command.shortcuts])
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            action.setToolTip(tooltip(f"{action.iconText()} ({keys})" if keys else action.iconText()))
+            name = self.plain_title(command).rstrip("…")
+            action.setIconText(name)
+            action.setToolTip(tooltip(f"{name} ({keys})" if keys else name))
             action.triggered.connect(lambda _=False, run=command.run: run())
             if command.checked:
                 # Qt flips the tick by itself, even if the state then stays as it is.

@@ -104,7 +104,7 @@ class Banner(QFrame):
         self._action = message.action
 
     def _message(self) -> _Message | None:
-        state, controller = self._bench.state, self._bench.controller
+        state = self._bench.state
         if message := self._about_files():
             return message
         if failure := state.failure:
@@ -128,7 +128,13 @@ class Banner(QFrame):
                 return _Message(
                     "note", self.tr("Nothing to compare with."), self.tr("Drop its float model on the window.")
                 )
-            return _Message("note", self.tr("Nothing to compare with."), detail, self.tr("Map"), controller.map)
+            return _Message(
+                "note",
+                self.tr("Nothing to compare with."),
+                detail,
+                self.tr("Map"),
+                self._bench.actions["build.map"].trigger,
+            )
         if state.samples is None:
             detail = self.tr("Drop an image, a folder of them or a .npy file on the window to run it.")
             add = self._bench.actions["file.samples"].trigger

@@ -36,7 +36,7 @@ class Commands(QObject):
             Command("file.quit", self.tr("&Quit"), bench.window.close, "file/last", ("Ctrl+Q",)),
             Command("edit.copy-name", self.tr("Copy Layer &Name"), self._copy_name, "edit/layer", ("Ctrl+Shift+C",),
                     enabled=lambda state: state.layer),
-            Command("build.map", self.tr("&Map"), controller.map, "build/map", ("Ctrl+B",), "hammer", self.tr("Map"),
+            Command("build.map", self.tr("&Map"), self._map, "build/map", ("Ctrl+B",), "hammer", self.tr("Map"),
                     can_map),
             Command("build.cancel", self.tr("&Cancel"), bench.worker.cancel, "build/last", ("Shift+F5",),
                     "stop-circle-outline", enabled=lambda state: bench.worker.busy),
@@ -60,6 +60,27 @@ class Commands(QObject):
             Command("help.about", self.tr("&About Ruyi"), self._about, "help/last"),
         ]
         # fmt: on
+
+    def _map(self) -> None:
+        """What is mapped is the model in memory, so one that has changed on disk is read again first."""
+        bench = self._bench
+
+        def map_when_idle(busy: bool) -> None:
+            if not busy:
+                bench.worker.busy_changed.disconnect(map_when_idle)
+                state = bench.state
+                is_mapped = state.session and state.session.candidate and not state.session.project.candidate
+                if not (is_mapped or state.failure or bench.freshness.stale or "map" in state.problems):
+                    bench.controller.map()
+
+        def go_on() -> None:
+            if bench.freshness.stale:
+                bench.projects.reload()
+                bench.worker.busy_changed.connect(map_when_idle)
+            else:
+                bench.controller.map()
+
+        bench.freshness.look(go_on)
 
     def _export(self) -> None:
         from ruyi.engine.analysis.table import write_csv

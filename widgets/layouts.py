@@ -18,15 +18,17 @@ LAYOUTS = {
         QT_TRANSLATE_NOOP("Layouts", "Compare"),
         ("graph", "detections", "project", "layers", "blob", "node", "comparison", "findings", "problems"),
     ),
-    "detect": Layout(
-        QT_TRANSLATE_NOOP("Layouts", "Detect"),
-        ("detections", "evaluation", "graph", "project", "findings", "comparison", "problems"),
+    "debug": Layout(
+        QT_TRANSLATE_NOOP("Layouts", "Debug"),
+        ("graph", "layers", "blob", "node", "breakpoints", "watches", "arithmetic", "console"),
     ),
-    "deploy": Layout(
-        QT_TRANSLATE_NOOP("Layouts", "Deploy"),
-        ("memory", "performance", "board", "graph", "project", "layers", "problems"),
-        bottom=0.16,
+    "tune": Layout(
+        QT_TRANSLATE_NOOP("Layouts", "Tune"),
+        ("graph", "history", "layers", "whatif", "findings", "comparison", "problems"),
+        bottom=0.36,
     ),
+    "detect": Layout(QT_TRANSLATE_NOOP("Layouts", "Detect"), ("detections", "evaluation", "graph", "project")),
+    "deploy": Layout(QT_TRANSLATE_NOOP("Layouts", "Deploy"), ("memory", "performance", "graph", "project", "layers")),
     "edit": Layout(
         QT_TRANSLATE_NOOP("Layouts", "Edit"), ("editor", "graph", "project", "problems", "output", "console")
     ),
@@ -47,6 +49,7 @@ class Layouts(QObject):
         self._bench, self._docking = bench, docking
         self._left_as: dict[str, Any] = {}
         self._had_session = False
+        self.changed.connect(bench.actions.outdated)
         bench.actions.add(*self._commands())
         self._list_own()
         bench.memory.keep("layout", self._save, self._restore)
@@ -70,14 +73,14 @@ class Layouts(QObject):
     def save_as(self, title: str) -> None:
         if title:
             self._note()
-            self._bench.preferences.set("layouts", {**self._own, title: self._docking.arrangement()})
+            self._bench.preferences.set_entry("layouts", title, self._docking.arrangement())
+            self._left_as.pop(_OWN + title, None)
             self.current, self.welcoming = _OWN + title, False
             self._list_own()
             self.changed.emit()
 
     def _delete(self) -> None:
-        kept = {title: saved for title, saved in self._own.items() if _OWN + title != self.current}
-        self._bench.preferences.set("layouts", kept)
+        self._bench.preferences.set_entry("layouts", self.current.removeprefix(_OWN), None)
         self._left_as.pop(self.current, None)
         self._show(DEFAULT)
         self._list_own()
@@ -97,7 +100,6 @@ class Layouts(QObject):
             layout = Layout(layout.title, (*layout.panels, *rest))
         self._docking.arrange(layout, self._left_as.get(self.current) or own)
         self.changed.emit()
-        self._bench.actions.outdated.emit()
 
     def _note(self) -> None:
         if not self.welcoming and self._docking.is_arranged:

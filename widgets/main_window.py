@@ -30,6 +30,7 @@ from ruyi.widgets.panels.table import PANELS
 from ruyi.widgets.place import Place
 from ruyi.widgets.project_commands import ProjectCommands
 from ruyi.widgets.projects import Projects
+from ruyi.widgets.storage_notices import StorageNotices
 from ruyi.widgets.theme import application_icon
 from ruyi.widgets.workbench import Workbench
 from ruyi.widgets.worker import Worker
@@ -91,6 +92,7 @@ class MainWindow(QMainWindow):
         self.pickers, self.status = Pickers(bench), StatusBar(bench, [f"layout.{name}" for name in LAYOUTS])
         toolbar.addWidget(self.pickers)
         self.setStatusBar(self.status)
+        StorageNotices(bench)
         self._apply_theme()
         self._update_title()
 
@@ -150,7 +152,7 @@ class MainWindow(QMainWindow):
             lambda name: self.docking.is_open(name),
             preferences,
             Projects(store, worker, controller, memory, preferences, self),
-            Freshness(store, errands, self),
+            Freshness(store, worker, errands, self),
             errands,
         )
 
@@ -188,6 +190,8 @@ class MainWindow(QMainWindow):
     def _update_title(self) -> None:
         project = self.bench.projects.current
         name = " · ".join(filter(None, (project.name, project.configuration))) if project else ""
+        if project and project.unsaved:
+            name = self.tr("{0} (settings not saved)").format(name)
         if self.bench.freshness.stale:
             name = self.tr("{0} (out of date)").format(name)
         self.setWindowTitle(f"{name} – Ruyi" if name else "Ruyi")

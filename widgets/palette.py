@@ -24,6 +24,8 @@ class Entry:
     run: Callable[[], object]
     keys: str = ""
     enabled: bool = True
+    alias: str = ""
+    """A command's id, so that it is found by an English word in any language."""
 
 
 def matches(entries: Sequence[Entry], typed: str) -> list[Entry]:
@@ -37,7 +39,7 @@ def matches(entries: Sequence[Entry], typed: str) -> list[Entry]:
             return 0 if title.rstrip("…") == text or not text else 1
         if all(word in title for word in words):
             return 2
-        if all(word in f"{entry.kind} {title} {entry.keys}".casefold() for word in words):
+        if all(word in f"{entry.kind} {title} {entry.keys} {entry.alias}".casefold() for word in words):
             return 3
         return 4 if text in "".join(word[0] for word in title.split()) else None
 
@@ -101,7 +103,7 @@ class Palette(QFrame):
             action = actions[command.id]
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             title, kind = actions.plain_title(command), actions.menu_path(command)
-            entries.append(Entry(title, kind, action.trigger, keys, action.isEnabled()))
+            entries.append(Entry(title, kind, action.trigger, keys, action.isEnabled(), command.id))
         return entries
 
     def _things(self) -> list[Entry]:

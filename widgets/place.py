@@ -2,6 +2,7 @@
 
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.graph import Model
+from ruyi.widgets.freshness import loaded_model
 from ruyi.widgets.workbench import Workbench
 
 
@@ -20,10 +21,10 @@ class Place:
 
     def _follow(self, changed: Changes) -> None:
         state = self._bench.state
-        if (loaded := state.session.reference.model if state.session else None) is not self._loaded:
+        if (loaded := loaded_model(state)) is not self._loaded:
             self._loaded, self._returning = loaded, True
         # The first layer is selected for want of a better one, and must not displace one that goes wrong.
-        elif not self._returning and "session" not in changed:
+        elif not (self._returning or state.callers or "session" in changed):
             self._layer = state.layer.name if state.layer and state.selected else ""
             if state.samples:
                 self._sample = state.samples.samples[state.sample].name

@@ -15,6 +15,7 @@ from ruyi.widgets.workbench import Workbench
 
 SAMPLES = {
     "signs": QT_TRANSLATE_NOOP("Samples", "Road Signs"),
+    "signs-broken": QT_TRANSLATE_NOOP("Samples", "Road Signs, Broken"),
     "digits": QT_TRANSLATE_NOOP("Samples", "Digits"),
     "gesture": QT_TRANSLATE_NOOP("Samples", "Gestures"),
 }

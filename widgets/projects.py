@@ -1,21 +1,19 @@
 """Opening projects for the user, and writing to their file what is changed in the window."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMainWindow
 
 from ruyi.engine.debugger.opening import is_project
 from ruyi.engine.debugger.preferences import Preferences, Recent
 from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project_file import ChangedOnDisk, change_project, parse_project, read_project
+from ruyi.engine.debugger.project_file import ChangedOnDisk, read_project
 from ruyi.engine.debugger.project_files import missing_files, namesake, relocated
-from ruyi.engine.debugger.project_settings import Key, Settings, as_changes, with_settings, written_path
+from ruyi.engine.debugger.project_settings import Key, Settings, as_changes, save_changes, with_settings, written_path
 from ruyi.engine.debugger.sample_projects import writable_sample
 from ruyi.engine.debugger.state import Changes, Store
 from ruyi.engine.debugger.stored import exists
@@ -24,6 +22,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.controller import Controller
 from ruyi.widgets.dialogs import ask
 from ruyi.widgets.memory import Memory
+from ruyi.widgets.text import sentence
 from ruyi.widgets.worker import Worker
 
 
@@ -37,7 +36,7 @@ class Projects(QObject):
         controller: Controller,
         memory: Memory,
         preferences: Preferences,
-        window: QWidget,
+        window: QMainWindow,
     ) -> None:
         super().__init__(window)
         self.incomplete: Project | None = None
@@ -99,8 +98,15 @@ class Projects(QObject):
 
     def change(self, settings: Settings, project: Project | None = None) -> None:
         """Save these settings in the chosen configuration, and open the project with them."""
-        if (project := project or self.current) is not None and settings:
-            self._save(project, as_changes(project, settings), lambda: with_settings(project, settings))
+        if (project := project or self.current) is None or not settings:
+            return
+        if project.file is not None:
+            self._save(project, as_changes(project, settings))
+            return
+        try:
+            self.open_project(with_settings(project, settings))
+        except RuyiError as error:
+            self._fail(error)
 
     def choose_target(self, target: str) -> None:
         project = self.current
@@ -110,17 +116,17 @@ class Projects(QObject):
             self._controller.map(target)
 
     def choose_configuration(self, name: str) -> None:
-        if (project := self.current) and (file := project.file) and name != project.configuration:
-            self._save(project, {("configuration",): name or None}, lambda: parse_project(project.text, file, name))
+        if (project := self.current) and project.file and name != project.configuration:
+            self._save(project, {("configuration",): name or None})
 
-    def add_configuration(self, name: str, then: Callable[[], object] = lambda: None) -> None:
+    def add_configuration(self, name: str) -> None:
         """It starts as the project's own settings."""
         if (project := self.current) is None or not name:
             return
         if name in project.configurations:
             self._fail(RuyiError(f"there is a configuration '{name}' already", "Choose another name.", project.file))
-        elif self._save(project, {("configurations", name): {}, ("configuration",): name}):
-            then()
+        else:
+            self._save(project, {("configurations", name): {}, ("configuration",): name})
 
     def remove_configuration(self) -> None:
         if (project := self.current) and project.configuration:
@@ -162,38 +168,26 @@ class Projects(QObject):
         text = self.tr("Code in this folder will be able to do anything that you can on this computer:\n\n{0}")
         ask(self._window, self.tr("Trust This Project?"), text.format(folder.absolute()), (self.tr("&Trust"), agreed))
 
-    def _save(
-        self,
-        project: Project,
-        changes: Mapping[Key, Any],
-        unsaved: Callable[[], Project] | None = None,
-        *,
-        forced: bool = False,
-    ) -> bool:
-        """`unsaved` gives the changed project where there is no file to write to."""
-        file = project.file
+    def _save(self, project: Project, changes: Mapping[Key, Any], *, merge: bool = False) -> None:
         try:
-            if unsaved and (file is None or not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))):
-                self.open_project(replace(unsaved(), scheduler=project.scheduler))
-            elif file is not None:
-                change_project(file, changes, None if forced else project.text)
-                self.open_project(read_project(file))
-        except ChangedOnDisk:
+            changed = save_changes(project, changes, merge=merge)
+        except ChangedOnDisk as conflict:
             text = self.tr(
                 "{0} has changed on disk since this window read it.\n\n"
                 "Merge keeps those changes, and sets only what you changed here. Reload drops your change."
             )
-            merge = self.tr("&Merge"), lambda: self._save(project, changes, unsaved, forced=True)
-            name = file.name if file else ""
-            box = ask(
-                self._window, self.tr("Changed on Disk"), text.format(name), merge, (self.tr("&Reload"), self.reload)
+            answers = (
+                (self.tr("&Merge"), lambda: self._save(project, changes, merge=True)),
+                (self.tr("&Reload"), self.reload),
             )
-            box.setObjectName("conflict")
-            return False
+            ask(self._window, self.tr("Changed on Disk"), text.format(conflict.path), *answers)
+            return
         except RuyiError as error:
             self._fail(error)
-            return False
-        return True
+            return
+        if changed.unsaved:
+            self._window.statusBar().showMessage(sentence(changed.problems[-1].message), 15000)
+        self.open_project(changed)
 
     def _fail(self, error: RuyiError) -> None:
         self._store.update(failure=error)

@@ -70,11 +70,11 @@ class SampleRunner(QObject):
             return
 
         def job(_: Progress) -> Outcome:
-            outcome, edits = before, made
+            outcome, edits, unedited = before, made, before.unedited or before.run
             for tensor, change in changes:
                 edits = with_edit(outcome.shown.graph, edits, tensor, change(outcome.shown[tensor]))
-                outcome = run_sample(session, before.sample, edits)
-            return outcome if changes else run_sample(session, before.sample, edits)
+                outcome = run_sample(session, before.sample, edits, unedited)
+            return outcome if changes else run_sample(session, before.sample, edits, unedited)
 
         def done(outcome: Outcome) -> None:
             self._unmade_edits = []
@@ -91,6 +91,9 @@ class SampleRunner(QObject):
         selected, focus = state.selected, state.focus
         if state.outcome is None and not selected and comparison and comparison.first_departure:
             selected = state.layer_of(comparison.first_departure.pair.candidate)
+        elif state.outcome is None and not selected and state.layers:  # A dump may lack the first layers.
+            held = (layer.index for layer in state.layers if any(t in outcome.shown for t in layer.outputs))
+            selected = next(held, selected) if state.session and state.session.sides[-1].dump is not None else selected
         if not state.layers and focus is None:  # Dumps without a model have only tensors.
             rows = [comparison.first_departure, *comparison.layers] if comparison else []
             tensor = next((row.pair.candidate for row in rows if row), next(iter(outcome.shown.arrays), None))

@@ -4,7 +4,6 @@ import hashlib
 import math
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.debugger.building import project_target
 from ruyi.engine.debugger.project import Project
 from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.stored import change_stored, own_folder, read_stored
+from ruyi.engine.debugger.stored import change_stored, damaged, is_orphan, own_folder, read_stored
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import RuyiError
 
@@ -65,6 +64,14 @@ class LayerChange:
         return 0.0 if self.before == self.after else self.after - self.before
 
 
+@dataclass(frozen=True)
+class History:
+    runs: tuple[PastRun, ...] = ()
+    """Newest first."""
+    refused: tuple[RuyiError, ...] = ()
+    """Damaged and newer files, which are left alone."""
+
+
 def history_folder(project: Project) -> Path:
     return own_folder(project) / "history"
 
@@ -91,20 +98,25 @@ def record_run(session: Session, samples: SampleSet | None, comparison: Comparis
     }
     folder = history_folder(session.project)
     path = folder / f"{hashlib.sha256(ascii(content).encode()).hexdigest()[:16]}.json"
+    if is_orphan(folder.parent):
+        raise RuyiError("the project has been moved or deleted", "Open it where it is now.", session.project.file)
     change_stored(path, {"time": time.time(), **content})
     if len(list(folder.glob("*.json"))) > MOST_UNNAMED:
-        for old in [run for run in read_history(folder) if not run.name][MOST_UNNAMED:]:
+        for old in [run for run in read_history(folder).runs if not run.name][MOST_UNNAMED:]:
             delete_run(old)
     return path
 
 
-def read_history(folder: Path) -> list[PastRun]:
-    """Newest first. Damaged and newer files are passed over."""
-    runs = []
-    for path in folder.glob("*.json"):
-        with suppress(RuyiError, LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError):
+def read_history(folder: Path) -> History:
+    runs, refused = [], []
+    for path in sorted(folder.glob("*.json")):
+        try:
             runs.append(_read_run(path))
-    return sorted(runs, key=lambda run: -run.time)
+        except RuyiError as error:
+            refused.append(error)
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError):
+            refused.append(damaged(path))
+    return History(tuple(sorted(runs, key=lambda run: -run.time)), tuple(refused))
 
 
 def name_run(run: PastRun, name: str) -> None:

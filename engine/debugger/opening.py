@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.debugger.project import PROJECT_FILE, Project
-from ruyi.engine.debugger.project_file import read_project
+from ruyi.engine.debugger.project_file import read_project, reread_project, split_configuration
 from ruyi.engine.debugger.studio import import_studio, is_studio_project
 from ruyi.engine.formats.dumps import is_dump_folder
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
@@ -20,6 +20,7 @@ _WHAT_OPENS = "Open a project folder, or one or two models (.tflite, .onnx, .pro
 
 
 def is_project(path: Path) -> bool:
+    path, _ = split_configuration(path)
     return (path / PROJECT_FILE).is_file() if path.is_dir() else path.suffix.lower() == ".toml"
 
 
@@ -47,8 +48,10 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     joins = has_pair and current and not (current.reference and current.reference.is_dir()) and len(paths) == 1
     board = dumps.pop() if len(dumps) == 1 and (len(models) == 2 or joins) else None
     sides = [*models, *dumps]
-    if "project" in kinds and (project := project_at(kinds["project"][0])):
-        project = replace(project, candidate=sides[-1]) if sides else project
+    if current is not None and list(paths) == [current.file]:
+        project = reread_project(current)
+    elif "project" in kinds and (found := project_at(kinds["project"][0])):
+        project = replace(found, candidate=sides[-1]) if sides else found
     elif "config" in kinds:
         config = kinds["config"][0]
         project = Project(name=config.stem, config=config, candidate=sides[-1] if sides else None)

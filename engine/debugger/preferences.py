@@ -1,6 +1,6 @@
 """What the user has chosen for every project: theme, language, layouts; and what was opened lately."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,19 +36,30 @@ class Preferences:
 
         self.path = platformdirs.user_config_path("ruyi", appauthor=False) / "preferences.json"
         self._stored = stored
-        self._values: dict[str, Any] = {}
-        self._read()
+        self.failure: RuyiError | None = None
+        """Why the file could not be read, or the last choice not written."""
+        self.on_failure: Callable[[], object] = lambda: None
+        """Called when `failure` has changed."""
+        self._values = self._read()
 
     def get(self, key: str, default: Value) -> Value:
         value = self._values.get(key)
         return value if isinstance(value, type(default)) else default
 
     def set(self, key: str, value: object) -> None:
-        if self._values.get(key) != value:
-            self._values[key] = value
-            with suppress(RuyiError):
-                if self._stored:
-                    change_stored(self.path, {key: value})
+        self._values[key] = value
+        try:
+            if self._stored and read_stored(self.path).get(key) != value:
+                change_stored(self.path, {key: value})
+                self._fail(None)
+        except RuyiError as error:
+            self._fail(error)
+
+    def set_entry(self, key: str, name: str, value: object) -> None:
+        """One entry of a table; None removes it. Those that another window has added stay."""
+        self._refresh(key)
+        entries = {**self.get(key, dict[str, Any]()), name: value}
+        self.set(key, {name: value for name, value in entries.items() if value is not None})
 
     @property
     def recent(self) -> list[Recent]:
@@ -65,12 +76,23 @@ class Preferences:
         self._set_recent(self._others(entry))
 
     def _others(self, entry: Recent) -> list[Recent]:
-        self._read()  # Another window may have added to the list.
+        self._refresh("recent")
         return [other for other in self.recent if other.paths[0] != entry.paths[0]]
 
     def _set_recent(self, entries: Sequence[Recent]) -> None:
         self.set("recent", [{"name": each.name, "paths": list(map(str, each.paths))} for each in entries[:MOST_RECENT]])
 
-    def _read(self) -> None:
-        with suppress(RuyiError):
-            self._values |= read_stored(self.path) if self._stored else {}
+    def _refresh(self, key: str) -> None:
+        if self.failure is None and key in (stored := self._read()):
+            self._values[key] = stored[key]
+
+    def _read(self) -> dict[str, Any]:
+        try:
+            return read_stored(self.path) if self._stored else {}
+        except RuyiError as error:
+            self._fail(error)
+            return {}
+
+    def _fail(self, error: RuyiError | None) -> None:
+        self.failure = error
+        self.on_failure()

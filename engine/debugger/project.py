@@ -55,6 +55,8 @@ class Project:
     configurations: tuple[str, ...] = ()
     text: str = field(default="", repr=False, compare=False)
     """What the file said when it was read."""
+    unsaved: Mapping[tuple[str, ...], Any] = field(default_factory=dict, repr=False, compare=False)
+    """Changes that are in force, but could not be written to the file."""
 
     @property
     def folder(self) -> Path:

@@ -4,21 +4,28 @@ import difflib
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ruyi.engine.debugger.project import PROJECT_FILE, Project
+from ruyi.engine.debugger.stored import exists
 from ruyi.engine.formats.inputs import ImageOptions
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
 from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.mapper.target import target_names
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, PROFILES
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.support.files import read_bytes, read_text, write_text
+from ruyi.engine.support.files import read_text
 
 VERSION = 1
 
+_DEEPEST = 32
+# tomllib's time grows with the square of a key's parts.
+_ENDLESS_KEY = re.compile(r"(?:\.[^.=,\n#]+){200}")
 _Word = TypeVar("_Word", bound=str)
 
 
@@ -27,19 +34,65 @@ class ChangedOnDisk(RuyiError):
         super().__init__("the file has changed since it was read", "Reload the project and try again.", path)
 
 
+def split_configuration(path: Path) -> tuple[Path, str | None]:
+    """`project@name` is that configuration of the project, unless a file has this very name."""
+    text = str(path)
+    for at in () if exists(path) else re.finditer("@", text):
+        project = Path(text[: at.start()])
+        if exists(project / PROJECT_FILE) or (project.suffix.lower() == ".toml" and exists(project)):
+            return project, text[at.end() :]
+    return path, None
+
+
 def read_project(path: Path, configuration: str | None = None) -> Project:
-    """`path` is the file or its folder. With no `configuration`, the file says which; an empty name is none."""
+    """`path` is the file or its folder. With no `configuration`, the path or the file says which; "" is none."""
+    path, named = split_configuration(path)
     path = path / PROJECT_FILE if path.is_dir() else path
-    return parse_project(read_text(path), path, configuration)
+    return parse_project(read_text(path), path, named if configuration is None else configuration)
+
+
+def reread_project(project: Project) -> Project:
+    """As its file is now. It stays in its configuration, unless that is gone or the file has chosen another."""
+    assert project.file is not None
+    now = read_project(project.file)
+    with suppress(RuyiError):
+        if now.configuration == parse_project(project.text, project.file).configuration != project.configuration:
+            return parse_project(now.text, project.file, project.configuration)
+    return now
+
+
+def parse_toml(text: str, path: Path | None = None) -> dict[str, Any]:
+    too_deep = RuyiError(f"its keys or lists are nested over {_DEEPEST} deep", "Check that it is the right file.", path)
+    too_large = RuyiError("it holds a whole number of more than 64 bits", "Write a smaller one.", path)
+    if _ENDLESS_KEY.search(text):
+        raise too_deep
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+), column (\d+)", str(error))
+        line, column = (int(found[1]), int(found[2])) if found else (None, 0)
+        culprit = text.split("\n")[line - 1][column - 1 : column] if line else ""
+        hint = "Correct that line. Write paths with / or in 'single quotes'."
+        if not culprit.isascii() and not culprit.isalnum():
+            hint = f"Type the {unicodedata.name(culprit, 'odd character').lower()} there again, in plain ASCII."
+        raise RuyiError(f"this is not valid TOML: {error}", hint, path, line) from None
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:  # Python refuses to convert thousands of digits.
+        raise too_large from None
+    level: list[Any] = [values]
+    for _ in range(_DEEPEST):
+        if any(isinstance(value, int) and value.bit_length() > 64 for value in level):
+            raise too_large
+        holders = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [value for holder in holders for value in holder]
+    if level:
+        raise too_deep
+    return values
 
 
 def parse_project(text: str, path: Path, configuration: str | None = None) -> Project:
-    try:
-        values = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "Correct that line. Write paths with / or in 'single quotes'."
-        line = re.search(r"at line (\d+)", str(error))
-        raise RuyiError(f"this is not valid TOML: {error}", hint, path, int(line[1]) if line else None) from None
+    values = parse_toml(text, path)
     plain = _Table(values, "", path)
     version = plain.number("version", VERSION)
     if version > VERSION:
@@ -62,7 +115,7 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
         board=models.path("board"),
         plugins={layer: file for layer in plugins.keys if (file := plugins.path(layer))},
         weights=models.path("weights"),
-        input_shapes={name: tuple(map(int, shapes.numbers(name) or ())) for name in shapes.keys},
+        input_shapes={name: shapes.shape(name) for name in shapes.keys},
         labels=models.path("labels"),
         reference_profile=models.choice("reference_profile", PROFILES) or DEFAULT_PROFILE,
         candidate_profile=models.choice("candidate_profile", PROFILES) or DEFAULT_PROFILE,
@@ -96,13 +149,17 @@ def change_project(path: Path, changes: Mapping[tuple[str, ...], Any], expected:
 
     If the file no longer has the `expected` text, it is left alone and `ChangedOnDisk` is raised.
     """
-    text = read_text(path)
-    if expected is not None and text != expected:
+    from ruyi.engine.debugger.editing.text_file import open_text_file
+
+    file = open_text_file(path)
+    if expected is not None and file.text != expected:
         raise ChangedOnDisk(path)
-    parse_project(text, path, "")
-    changed = changed_text(text, changes)
+    parse_project(file.text, path, "")
+    changed = changed_text(file.text, changes)
     parse_project(changed, path)
-    write_text(path, changed.replace("\n", "\r\n") if b"\r\n" in read_bytes(path) else changed)
+    # A code page is only guessed, and new characters could tip the guess.
+    new_characters = any(not character.isascii() for character in set(changed) - set(file.text))
+    (replace(file, encoding="utf-8") if new_characters and not file.byte_order_mark else file).saved(changed)
 
 
 def changed_text(text: str, changes: Mapping[tuple[str, ...], Any]) -> str:
@@ -185,7 +242,7 @@ class _Table:
         self._asked.update(keys)
 
     def refuse(self, key: str, wanted: str) -> NoReturn:
-        raise RuyiError(f"{self._prefix}{key} is {self._get(key)!r}", f"It must be {wanted}.", self._path)
+        raise RuyiError(f"{self._prefix}{key} is {self._get(key)!r:.200}", f"It must be {wanted}.", self._path)
 
     def table(self, key: str) -> "_Table":
         values = self._get(key, {})
@@ -214,6 +271,12 @@ class _Table:
             self.refuse(key, "a number or a list of numbers")
         return tuple(map(float, values))
 
+    def shape(self, key: str) -> tuple[int, ...]:
+        sizes = self.numbers(key) or ()
+        if not all(size >= 1 and size.is_integer() for size in sizes):
+            self.refuse(key, "a list of whole numbers above 0")
+        return tuple(map(int, sizes))
+
     def choice(self, key: str, words: Collection[_Word]) -> _Word | None:
         if (value := self.text(key)) is None:
             return None
@@ -232,12 +295,17 @@ class _Table:
         return tuple(self._joined(key, written) for written in values if written)
 
     def rest(self) -> dict[str, Any]:
-        return {key.lower(): self._get(key) for key in self.keys if key.lower() not in self._asked}
+        return {key: self._get(key) for key in map(str.lower, self.keys) if key not in self._asked}
 
     def unknown_keys(self) -> list[Problem]:
         problems = []
         for key in self._values:
-            if key not in self._asked and key.lower() not in self._asked:
+            if key in self._asked:
+                continue
+            if key.lower() in self._asked and (read := _spelling(self._values, key.lower())) != key:
+                cause = f"{self._prefix}{read} is given a second time, as {key}"
+                raise RuyiError(cause, "Keep one of them: letter case makes no difference to a key.", self._path)
+            if key.lower() not in self._asked:
                 close = difflib.get_close_matches(key, self._asked, n=1)
                 hint = f"Did you mean {close[0]}?" if close else ""
                 problems.append(
@@ -247,11 +315,9 @@ class _Table:
 
     def _get(self, key: str, default: Any = None) -> Any:
         self._asked.add(key)
-        if key in self._values:
-            return self._values[key]
-        return next((value for name, value in self._values.items() if name.lower() == key), default)
+        return self._values.get(_spelling(self._values, key), default)
 
     def _joined(self, key: str, written: str) -> Path:
-        if not written.isprintable():
+        if any(character < " " for character in written):
             self.refuse(key, "written with / or in 'single quotes': a backslash in \"double quotes\" starts an escape")
         return self._path.parent / written.replace("\\", "/")

@@ -29,9 +29,13 @@ def named_paths(project: Project) -> list[Path]:
     return list(dict.fromkeys(path for value in settings_of(project).values() for path in _paths_in(value)))
 
 
+def own_files(project: Project) -> list[Path]:
+    """The project file and all that its results are made from."""
+    return [*([project.file] if project.file else []), *named_paths(project), *_implied(project)]
+
+
 def stamps_of(project: Project) -> Stamps:
-    paths = [*([project.file] if project.file else []), *named_paths(project), *_implied(project)]
-    return {path: _stamp(path, path in (*project.samples, *project.calibration)) for path in paths}
+    return {path: _stamp(path, path in (*project.samples, *project.calibration)) for path in own_files(project)}
 
 
 def changed_files(before: Stamps, now: Stamps) -> tuple[Path, ...]:
@@ -71,11 +75,14 @@ def relocated(project: Project, missing: Path, found: Path) -> dict[Key, Any]:
 
 def text_files(project: Project) -> list[Path]:
     """What can be edited: the project's own first, then the rest of its folder but for the data sets."""
-    own = [*([project.file] if project.file else []), *named_paths(project), *_implied(project)]
     data = {*project.samples, *project.calibration, project.reference, project.candidate, project.board}
     walked = islice(_walk(project.folder, 2, data), _MOST_SEARCHED) if project.file else ()
     others = sorted(walked, key=lambda path: natural_key(str(path)))
-    found = {os.path.normpath(p): p for p in (*own, *others) if p.suffix.lower() in TEXT_SUFFIXES and p.is_file()}
+    found = {
+        os.path.normpath(p): p
+        for p in (*own_files(project), *others)
+        if p.suffix.lower() in TEXT_SUFFIXES and p.is_file()
+    }
     return list(found.values())[:_MOST_LISTED]
 
 

@@ -2,17 +2,24 @@
 
 import math
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ruyi.engine.debugger.project import BUILD_FOLDER, PROJECT_FILE, Project
-from ruyi.engine.debugger.project_file import VERSION, changed_text, parse_project
+from ruyi.engine.debugger.project_file import (
+    VERSION,
+    ChangedOnDisk,
+    change_project,
+    changed_text,
+    parse_project,
+    parse_toml,
+    read_project,
+)
 from ruyi.engine.debugger.stored import exists
-from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.files import write_text
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.files import read_text, write_text
 
 Key = tuple[str, ...]
 """A key of `ruyi.toml` with the tables that hold it."""
@@ -61,10 +68,40 @@ def as_changes(project: Project, settings: Settings) -> dict[Key, Any]:
 def with_settings(project: Project, settings: Settings) -> Project:
     """The project as it would be, without touching its file."""
     if project.file is not None:
-        text = changed_text(project.text, as_changes(project, settings))
-        return replace(parse_project(text, project.file, project.configuration), text=project.text)
+        return _with_changes(project, project.file, as_changes(project, settings))
     file = Path(PROJECT_FILE).absolute()
-    return replace(parse_project(_new_text({**settings_of(project), **settings}, file.parent), file), file=None)
+    changed = parse_project(_new_text({**settings_of(project), **settings}, file.parent), file)
+    return replace(changed, file=None, scheduler=project.scheduler)
+
+
+def save_changes(project: Project, changes: Mapping[Key, Any], *, merge: bool = False) -> Project:
+    """Write them to the project's file, which must be as it was read unless they `merge` into whatever it holds now.
+
+    If the file cannot be written, they hold for the project that is returned, and the next save tries them again.
+    """
+    file = project.file
+    assert file is not None
+    changed = _with_changes(project, file, changes)
+    if not merge and exists(file) and read_text(file) != project.text:
+        raise ChangedOnDisk(file)
+    if merge:
+        read_project(file, "")  # One that is broken or newer by now is refused.
+    try:
+        change_project(file, changed.unsaved, None if merge else project.text)
+    except ChangedOnDisk:
+        raise
+    except RuyiError as error:
+        cause = f"changed settings are not saved, and last until the project is reloaded or closed: {error.cause}"
+        warning = Problem("warning", cause, "Once that is mended, the next change saves them all.", file)
+        return replace(changed, problems=(*changed.problems, warning))
+    saved = read_project(file, "")
+    return read_project(file, changed.configuration) if changed.configuration in saved.configurations else saved
+
+
+def _with_changes(project: Project, file: Path, changes: Mapping[Key, Any]) -> Project:
+    unsaved = {**{key: value for key, value in project.unsaved.items() if key not in changes}, **changes}
+    chosen = changes.get(("configuration",), project.configuration) or ""
+    return replace(parse_project(changed_text(project.text, unsaved), file, chosen), text=project.text, unsaved=unsaved)
 
 
 def create_project(folder: Path, settings: Settings) -> Project:
@@ -102,8 +139,8 @@ def parse_numbers(text: str) -> tuple[float, ...]:
 def parse_value(text: str) -> Any:
     """A value as it is written in TOML."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+        return parse_toml(f"value = {text}")["value"]
+    except RuyiError:
         raise RuyiError(f"'{text}' is not a number or a list", "Write a list as [1, 2], closing each [.") from None
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from ruyi.engine.debugger.project import BUILD_FOLDER, PROJECT_FILE
 from ruyi.engine.support.errors import RuyiError
 
+_BORROWS_FROM = {"signs-broken": "signs"}
+
 
 def installed_sample(name: str) -> Path:
     return Path(str(resources.files("ruyi.projects") / name))
@@ -17,6 +19,8 @@ def writable_sample(name: str) -> Path:
     """The user's own copy, made the first time. The installed one may be read-only, and an upgrade replaces it."""
     import platformdirs
 
+    if name in _BORROWS_FROM:
+        writable_sample(_BORROWS_FROM[name])
     copy = platformdirs.user_data_path("ruyi", appauthor=False) / "samples" / name
     if (copy / PROJECT_FILE).is_file():
         return copy

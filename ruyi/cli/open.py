@@ -13,7 +13,10 @@ from ruyi.engine.support.errors import RuyiError
 
 
 def open_window(
-    paths: Annotated[list[Path] | None, typer.Argument(help="A project, or models, dumps and images.")] = None,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="A project, PROJECT@CONFIGURATION, or models, dumps and images."),
+    ] = None,
     screenshot: Annotated[Path | None, typer.Option(help="Run, save the window's picture here, and exit.")] = None,
     inputs: options.Inputs = None,
     order: options.Order = None,

@@ -1,6 +1,5 @@
 """The arguments that commands share, and the project that they add up to."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -9,9 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ruyi.engine.debugger.opening import is_project
+from ruyi.engine.debugger.opening import project_at
 from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project_file import read_project
+from ruyi.engine.debugger.project_settings import parse_numbers
+from ruyi.engine.debugger.trust import trust
 from ruyi.engine.formats.inputs import ImageOptions
 from ruyi.engine.support.errors import RuyiError
 
@@ -30,13 +30,19 @@ class ResizeChoice(StrEnum):
     crop = "crop"
 
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, or a project folder.")]
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model file, a project folder, or FOLDER@CONFIGURATION.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Inputs = Annotated[
     list[Path] | None,
-    typer.Option("--input", "-i", help="An image, folder, list file, raw buffer or .npy. May be repeated."),
+    typer.Option(
+        "--input", "-i", metavar="X", help="An image, folder, list file, raw buffer or .npy. May be repeated."
+    ),
 ]
-Calibration = Annotated[list[Path] | None, typer.Option(help="Typical inputs, in any form that --input takes.")]
+Calibration = Annotated[
+    list[Path] | None, typer.Option(metavar="X", help="Typical inputs, in any form that --input takes.")
+]
 TargetName = Annotated[str | None, typer.Option("--target", help="tflite-int8, tflite-int16x8, an NNIE chip, edgetpu.")]
 Order = Annotated[
     OrderChoice | None, typer.Option(help="Channel order.", case_sensitive=False, rich_help_panel=_IMAGES)
@@ -65,6 +71,7 @@ ProfileName = Annotated[
     str | None,
     typer.Option("--profile", help="Arithmetic: tflm, litert, litert-optimized or xnnpack.", rich_help_panel=_MODELS),
 ]
+Trust = Annotated[bool, typer.Option("--trust", help="Let this project's code run, now and later.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the samples over this Dask cluster.")]
 Threads = Annotated[int, typer.Option(min=1, help="Threads for each inference.", rich_help_panel=_MODELS)]
 
@@ -87,14 +94,17 @@ def project_from(
     image: ImageOptions | None = None,
     input_shapes: Sequence[str] | None = None,
     profile: str | None = None,
+    trusted: bool = False,
     **fields: Any,
 ) -> Project:
     """`first` is a project, an NNIE `.cfg`, a model or a dump folder. Flags that were given beat the project's values.
 
     Further keywords are fields of `Project`; None leaves one as it is.
     """
-    if is_project(first):
-        project = read_project(first)
+    if found := project_at(first):
+        project = found
+        if trusted and project.file is not None:
+            trust(project.folder)
     elif first.suffix.lower() == ".cfg":
         project = Project(name=first.stem, config=first)
     else:
@@ -116,13 +126,9 @@ def _numbers(flag: str, text: str | None) -> tuple[float, ...] | None:
     if text is None:
         return None
     try:
-        fractions = [part.partition("/") for part in text.split(",")]
-        numbers = tuple(float(top) / float(bottom if slash else 1) for top, slash, bottom in fractions)
-    except (ValueError, ZeroDivisionError):
-        numbers = (math.nan,)
-    if not all(map(math.isfinite, numbers)):
-        raise RuyiError(f"{flag} is '{text}'", "Give one number, or one for each channel with commas between.")
-    return numbers
+        return parse_numbers(text)
+    except RuyiError as error:
+        raise RuyiError(f"{flag} is '{text}'", error.hint) from None
 
 
 def _input_shape(text: str) -> tuple[str, tuple[int, ...]]:

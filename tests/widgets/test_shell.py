@@ -1,10 +1,6 @@
-import re
-import shutil
 import subprocess
 import sys
 import threading
-from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 from PySide6.QtCore import QTimer
@@ -17,7 +13,6 @@ from ruyi.widgets.main_window import MainWindow
 from ruyi.widgets.panel import Panel, PanelSpec
 from ruyi.widgets.panels.table import PANELS
 from ruyi.widgets.theme import THEMES, load_theme
-from tests.helpers.corpus import ROOT
 from tests.helpers.window import drop, press, settle, small_input, small_model
 
 
@@ -157,15 +152,3 @@ def test_the_first_frame_needs_no_heavy_module():
     heavy = {"cv2", "numba", "onnx", "pyqtgraph", "qtawesome"}
     code = f"import sys, ruyi.widgets.application; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"
-
-
-def test_lupdate_finds_every_translated_string(tmp_path):
-    tool = shutil.which("pyside6-lupdate", path=str(Path(sys.executable).parent))
-    if tool is None:
-        pytest.skip("needs pyside6-lupdate")
-    sources = sorted((ROOT / "widgets").rglob("*.py"))
-    subprocess.run([tool, *map(str, sources), "-ts", str(tmp_path / "all.ts")], check=True, capture_output=True)
-    extracted = {element.text for element in ElementTree.parse(tmp_path / "all.ts").iter("source")}
-    call = re.compile(r'(?:\.tr\(|(?:translate|QT_TRANSLATE_NOOP)\(\s*"\w+",)\s*"([^"\\]+)"\s*[,)]')
-    written = {text for source in sources for text in call.findall(source.read_text(encoding="utf-8"))}
-    assert len(written) > 100 and not written - extracted

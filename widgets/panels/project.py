@@ -10,7 +10,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
 from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project_files import TEXT_SUFFIXES, text_files
+from ruyi.engine.debugger.project_files import TEXT_SUFFIXES, own_files, text_files
 from ruyi.engine.debugger.project_settings import written_path
 from ruyi.engine.debugger.state import Changes
 from ruyi.widgets.panel import Panel
@@ -32,23 +32,28 @@ class ProjectPanel(Panel):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.tree = tree = QTreeWidget(headerHidden=True, uniformRowHeights=True, indentation=12)
+        self.tree = tree = QTreeWidget()
+        tree.setHeaderHidden(True)
+        tree.setUniformRowHeights(True)
+        tree.setIndentation(12)
         tree.setAccessibleName(self.tr("Project"))
         tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         tree.setMinimumSize(80, 48)
         tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.groups = {name: QTreeWidgetItem(tree) for name in ("models", "configurations", "files", "samples")}
+        self.groups = {
+            name: QTreeWidgetItem(tree) for name in ("models", "configurations", "files", "others", "samples")
+        }
         for name, group in self.groups.items():
             font = group.font(0)
             font.setBold(True)
             group.setFont(0, font)
-            group.setExpanded(name != "configurations")
+            group.setExpanded(name not in ("configurations", "others"))
         self.body.addWidget(tree)
         self.setFocusProxy(tree)
         tree.itemActivated.connect(self._activate)
         tree.currentItemChanged.connect(self._choose)
         tree.customContextMenuRequested.connect(self._offer_menu)
-        tree.itemExpanded.connect(lambda item: item is self.groups["files"] and self._look_for_files())
+        tree.itemExpanded.connect(lambda item: self._look_for_files() if item is self.groups["others"] else None)
         bench.freshness.changed.connect(self._list_project)
 
     def refresh(self, changed: Changes) -> None:
@@ -90,19 +95,22 @@ class ProjectPanel(Panel):
             item.setIcon(0, self.bench.theme.icon("radiobox-marked" if chosen else "radiobox-blank", "muted"))
 
     def _look_for_files(self) -> None:
-        def show(files: list[Path]) -> None:
-            if project is not self.bench.projects.current:
-                return
-            group, shown = self._emptied("files", self.tr("Files")), self.groups["models"]
-            listed = {shown.child(place).data(0, _NODE).path for place in range(shown.childCount())}
-            troubled = [*self.bench.freshness.stale, *self._missing()]
-            for path in dict.fromkeys(path for path in (*files, *troubled) if path not in listed):
-                name = written_path(path, project.folder)
-                self._add_file(group, path, name if project.file and name[0] != "." else path.name)
-            group.setHidden(not group.childCount())
-
         if (project := self.bench.projects.current) is not None:
-            self.bench.errands.run(partial(text_files, project), show)
+            show = partial(self._list_files, project)
+            self.bench.errands.run(lambda: (text_files(project), own_files(project)), lambda found: show(*found))
+
+    def _list_files(self, project: Project, texts: list[Path], own: list[Path]) -> None:
+        if project is not self.bench.projects.current:
+            return
+        files, others = self._emptied("files", self.tr("Files")), self._emptied("others", self.tr("Other Files"))
+        models = self.groups["models"]
+        listed = {self._node(models.child(place)).path for place in range(models.childCount())}
+        for path in dict.fromkeys((*texts, *self.bench.freshness.stale, *self._missing())):
+            if path not in listed:
+                name = written_path(path, project.folder) if project.file else path.name
+                self._add_file(files if path in own else others, path, path.name if name[:1] == "." else name)
+        for group in (files, others):
+            group.setHidden(not group.childCount())
 
     def _list_samples(self) -> None:
         samples = self.bench.state.samples

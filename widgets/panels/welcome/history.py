@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout, QWidget
 
 from ruyi.engine.debugger import history
-from ruyi.engine.debugger.history import LayerChange, PastRun
+from ruyi.engine.debugger.history import History, LayerChange, PastRun
 from ruyi.engine.debugger.state import Changes
 from ruyi.widgets.controls import check_box, narrow_combo, tool_row
 from ruyi.widgets.dialogs import ask_name
@@ -61,7 +61,7 @@ class HistoryPanel(Panel):
         self.delete.clicked.connect(self._delete)
         for recorder in bench.window.findChildren(Recorder):
             recorder.recorded.connect(self._load)
-        self._show([])
+        self._show(History())
 
     def refresh(self, changed: Changes) -> None:
         self._load()
@@ -127,9 +127,11 @@ class HistoryPanel(Panel):
         if project := self.bench.projects.current:
             self.bench.errands.run(partial(history.read_history, history.history_folder(project)), self._show)
         else:
-            self._show([])
+            self._show(History())
 
-    def _show(self, runs: list[PastRun]) -> None:
+    def _show(self, found: History) -> None:
+        runs = list(found.runs)
+        self.bench.store.report("history files", tuple(error.as_skipped() for error in found.refused))
         hint = self.tr(
             "Each time that a project opens, maps or runs, its result is listed here, to compare with others."
         )

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QScrollArea,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -26,7 +27,7 @@ from ruyi.widgets.text import plain_label, tooltip, translate
 from ruyi.widgets.theme import application_icon
 from ruyi.widgets.workbench import Workbench
 
-_MOST_SHOWN = 6
+_MOST_SHOWN = 7
 _WIDEST = 1040
 _ICON = 26
 
@@ -93,26 +94,30 @@ class WelcomePanel(Panel):
         self.starts, self.samples, self.recent = self._starts(), self._samples(), list[Card]()
         self._recent_column = QVBoxLayout()
         self._nothing_recent = plain_label(self.tr("Projects that you open are listed here."), muted=True, wrap=True)
+        self._nothing_recent.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._recent_column.addWidget(self._nothing_recent)
         first = QVBoxLayout()
         for widget in (*self.starts, None, _heading(self.tr("Samples")), *self.samples):
-            first.addSpacing(12) if widget is None else first.addWidget(widget)
+            first.addSpacing(6) if widget is None else first.addWidget(widget)
         keys = bench.actions["view.palette"].shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         tip = self.tr("Drop models, images or a project on this window to open them. {0} finds any command.")
         page = QWidget(maximumWidth=_WIDEST)
         grid = QGridLayout(page)
-        grid.setContentsMargins(24, 16, 24, 16)
+        grid.setContentsMargins(24, 8, 24, 0)
         grid.setHorizontalSpacing(32)
+        grid.setVerticalSpacing(6)
         grid.addLayout(self._masthead(), 0, 0, 1, 2)
         for place, (title, column) in enumerate(((self.tr("Start"), first), (self.tr("Recent"), self._recent_column))):
+            column.setSpacing(6)
             column.setAlignment(Qt.AlignmentFlag.AlignTop)
             grid.addWidget(_heading(title), 1, place)
             grid.addLayout(column, 2, place)
             grid.setColumnStretch(place, 1)
         grid.addWidget(plain_label(tip.format(keys), muted=True, wrap=True), 3, 0, 1, 2)
-        grid.setRowMinimumHeight(3, 44)
+        grid.setRowMinimumHeight(3, 32)
         grid.setRowStretch(4, 1)
-        centred, scroll = QWidget(), QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        centred, scroll = QWidget(), QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
         QHBoxLayout(centred).addWidget(page)
         scroll.setWidget(centred)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -131,7 +136,7 @@ class WelcomePanel(Panel):
         words.addWidget(_heading("Ruyi", 2))
         motto = self.tr("Find where a quantized network departs from its float original, why, and what fixes it.")
         words.addWidget(plain_label(motto, muted=True, wrap=True))
-        row.setContentsMargins(0, 0, 0, 16)
+        row.setContentsMargins(0, 0, 0, 8)
         row.setSpacing(14)
         row.addWidget(logo)
         row.addLayout(words, 1)
@@ -151,6 +156,7 @@ class WelcomePanel(Panel):
     def _samples(self) -> list[Card]:
         details = {
             "signs": ("sign-caution", self.tr("A detector in TFLite, mapped to int8. Start here.")),
+            "signs-broken": ("bug-outline", self.tr("The same detector with two faults to find")),
             "digits": ("numeric", self.tr("A Caffe classifier for an NNIE chip, with a mapper .cfg")),
             "gesture": ("axis-arrow", self.tr("An accelerometer model for TFLite Micro")),
         }

@@ -6,7 +6,9 @@ from PySide6.QtCore import QObject, Signal
 
 from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.debugger.history import record_run
+from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.state import Changes
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.widgets.actions import Command
 from ruyi.widgets.workbench import Workbench
 
@@ -20,6 +22,7 @@ class Recorder(QObject):
         super().__init__(bench.window)
         self._bench = bench
         self._due = False
+        self._session: Session | None = None
         bench.store.subscribe(self._follow, "session", "overall")
         bench.worker.busy_changed.connect(self._record_when_idle)
         bench.actions["debug.run"].triggered.connect(self._expect_run)
@@ -30,18 +33,24 @@ class Recorder(QObject):
         self._due = True
 
     def _follow(self, changed: Changes) -> None:
-        self._due |= "session" in changed
-        if "overall" in changed and (overall := self._bench.state.overall):
+        state = self._bench.state
+        if "session" in changed and not state.callers and state.session is not self._session:
+            self._session, self._due = state.session, True
+        if "overall" in changed and (overall := state.overall):
             self._record(overall, "")
 
     def _record_when_idle(self) -> None:
         state = self._bench.state
-        if self._due and not self._bench.worker.busy and state.outcome and state.comparison:
+        if self._due and not self._bench.worker.busy and state.outcome and state.comparison and not state.outcome.edits:
             self._due, stimulus = False, state.outcome.run.stimulus
             self._record(state.comparison, stimulus.name if stimulus else "")
 
     def _record(self, comparison: Comparison, sample: str) -> None:
         bench = self._bench
-        if (session := bench.state.session) and bench.memory.enabled:
+        if (session := bench.state.session) and bench.memory.enabled and not bench.state.callers:
             job = partial(record_run, session, bench.state.samples, comparison, sample)
-            bench.errands.run(job, lambda _: self.recorded.emit())
+            bench.errands.run(job, lambda _: self.recorded.emit(), self._warn)
+
+    def _warn(self, error: RuyiError) -> None:
+        message = self.tr("This run is not in the history: {0}").format(error.cause)
+        self._bench.store.report("history", (Problem("warning", message, error.hint, error.path),))

@@ -30,7 +30,10 @@ class SettingsDialog(QDialog):
         row.addWidget(buttons)
         layout.addWidget(self.tabs, 1)
         layout.addLayout(row)
+        self._ok = buttons.button(_Button.Ok)
+        self._saves_once_checked = False
         buttons.accepted.connect(self._save)
+        form.checked.connect(self._follow)
         buttons.rejected.connect(self.reject)
         self.tabs.currentChanged.connect(lambda place: form.set_detecting(place == len(self.pages) - 1))
         self.finished.connect(form.close)
@@ -44,7 +47,17 @@ class SettingsDialog(QDialog):
             return self.tr("Changes go into the configuration “{0}”.").format(project.configuration)
         return self.tr("Changes go into {0}, and its comments stay.").format(project.file.name)
 
+    def _follow(self) -> None:
+        """A project whose models do not open could not be set right in this dialog."""
+        self._ok.setEnabled(self.form.preview is not None or not self.form.is_current)
+        if self._saves_once_checked and self.form.is_current:
+            self._ok.click()
+            self._saves_once_checked = False
+
     def _save(self) -> None:
+        if not self.form.is_current:
+            self._saves_once_checked = True
+            return
         try:
             changes = self.form.changes()
         except RuyiError as error:

@@ -1,0 +1,75 @@
+"""Bring the translations up to date with Qt's own tools: python -m tools.translate
+
+lupdate gathers the window's strings into resources/translations/ruyi_LANGUAGE.ts, keeping what is translated.
+lrelease compiles that into the .qm file which the window loads. Both files are committed.
+"""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from string import Formatter
+from xml.etree import ElementTree
+
+from ruyi.widgets.language import LANGUAGES
+
+ROOT = Path(__file__).resolve().parents[1]
+FOLDER = ROOT / "resources" / "translations"
+
+
+def run_qt_tool(name: str, *arguments: str | Path) -> None:
+    tool = shutil.which(f"pyside6-{name}", path=sysconfig.get_path("scripts")) or f"pyside6-{name}"
+    subprocess.run([tool, "-silent", *map(str, arguments)], check=True)
+
+
+def sources() -> list[Path]:
+    return sorted((ROOT / "widgets").rglob("*.py"))
+
+
+def gather(files: Iterable[Path], catalogue: Path) -> None:
+    """Without line numbers, which would change the catalogue with every edit."""
+    run_qt_tool("lupdate", *files, "-locations", "none", "-no-obsolete", "-source-language", "en", "-ts", catalogue)
+
+
+def messages(catalogue: Path) -> Iterator[tuple[str, str, str]]:
+    """Context, English text and translation. The last is empty until it is finished."""
+    for context in ElementTree.parse(catalogue).iter("context"):
+        for message in context.iter("message"):
+            finished = message.find("translation[@type]") is None
+            translation = message.findtext("translation", "") if finished else ""
+            yield context.findtext("name", ""), message.findtext("source", ""), translation
+
+
+def faults(catalogue: Path) -> list[str]:
+    """A translation whose {0} fields are not the original's would fail when it is shown."""
+    return [
+        f"{catalogue.name}: {context}: {translation!r} does not have the fields of {source!r}"
+        for context, source, translation in messages(catalogue)
+        if translation and _fields(translation) != _fields(source)
+    ]
+
+
+def _fields(text: str) -> set[tuple[str, str | None]] | None:
+    try:
+        return {(name, form) for _, name, form, _ in Formatter().parse(text) if name is not None}
+    except ValueError:
+        return None
+
+
+def main() -> int:
+    for code in sorted(LANGUAGES.keys() - {"en"}):
+        catalogue = FOLDER / f"ruyi_{code}.ts"
+        gather(sources(), catalogue)
+        if found := faults(catalogue):
+            print("\n".join(found), file=sys.stderr)
+            return 1
+        run_qt_tool("lrelease", "-nounfinished", catalogue, "-qm", catalogue.with_suffix(".qm"))
+        done = [bool(translation) for *_, translation in messages(catalogue)]
+        print(f"{catalogue.name}: {sum(done)} of {len(done)} strings are translated.")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
