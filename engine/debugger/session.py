@@ -73,7 +73,9 @@ class Session:
         def side(path: Path | None, model: Model | None, profile: str, other: Model | None) -> Side | None:
             if path is not None and path.is_dir():
                 return Side.from_dump(path, model or other)
-            return model and Side(model, profile, threads, resolver=plugins.resolver, refusal=plugins.refusal)
+            if model is None:
+                return None
+            return Side(model, profile, threads, resolver=plugins.resolver, refusal=plugins.refusal)
 
         reference_side = side(first, reference, project.reference_profile, candidate)
         if reference_side is None:

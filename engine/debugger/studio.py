@@ -137,7 +137,7 @@ class _Survey:
 
     def named_files(self, config: Config) -> dict[str, Path]:
         """Those that the configuration names. One that has moved within the folder is given too."""
-        files = {}
+        files: dict[str, Path] = {}
         has_mean = any(int(setting.value) % 3 for setting in config.given("norm_type"))
         for key, what in _NAMED_FILES.items():
             needed = key in {"prototxt_file", "caffemodel_file", "image_list"} or (key == "mean_file" and has_mean)

@@ -87,4 +87,4 @@ class NativePlugin:
 def _described(arrays: Sequence[Array]) -> "ctypes.Array[_Tensor]":
     if any(array.ndim > _MAX_RANK for array in arrays):
         raise PluginFailure(f"a C plugin takes at most {_MAX_RANK} dimensions")
-    return (_Tensor * len(arrays))(*((array.ctypes.data, array.size, array.ndim, array.shape) for array in arrays))
+    return (_Tensor * len(arrays))(*(_Tensor(each.ctypes.data, each.size, each.ndim, each.shape) for each in arrays))

@@ -68,6 +68,7 @@ def compare(
         if project.reference_profile != project.candidate_profile:
             session = replace(session, candidate=replace(session.reference, profile=project.candidate_profile))
         elif project.board is None:
+            output.tell_problems(project.problems)
             hint = "Name the quantized model too, or give --reference-profile and --candidate-profile."
             raise RuyiError("there is nothing to compare it with", hint, reference)
     with output.working() as progress:

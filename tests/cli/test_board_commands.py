@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from ruyi.engine.formats.inputs.images import read_image
-from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.formats.tflite import read_tflite, write_tflite
 from ruyi.engine.interpreter import Interpreter
 from tests.helpers import edgetpu
 from tests.helpers.board import board_dump, interleaved, weak_channel
 from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.corpus import corpus, corpus_files
+from tests.helpers.oracles import random_inputs, run_litert
 from tests.helpers.window import small_input, small_model
 
 
@@ -68,6 +69,17 @@ def test_loss_that_the_simulation_shares_is_quantizations(tmp_path):
     assert ruyi("run", candidate, *given, "--dump", tmp_path / "board").status == 0
     board = board_of(reference, candidate, *given, "--board", tmp_path / "board")
     assert (causes(board), board["first_departure"]) == ({"second": "quantization"}, None)
+
+
+@pytest.mark.parametrize("name", ["resnet8_int8", "vww_96_int8"])
+def test_another_runtimes_rounding_is_not_blamed(tmp_path, name):
+    path = corpus(f"tflite/{name}.tflite")
+    inputs = random_inputs(read_tflite(path))
+    dumped = {0: inputs[0], **run_litert(path.read_bytes(), inputs, kernels="optimized")}
+    for index, array in dumped.items():
+        (tmp_path / f"t{index}.bin").write_bytes(array.tobytes())
+    board = board_of(path, "--board", tmp_path)
+    assert len(board["layers"]) > 10 and not causes(board)
 
 
 def test_equal_values_in_another_order_are_a_layout_difference(digits, good, tmp_path):

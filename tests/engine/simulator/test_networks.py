@@ -7,7 +7,7 @@ from ruyi.engine.formats.caffe import read_caffe
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.nnie.configured import open_config
 from ruyi.projects.digits import simulate
-from ruyi.simulator import Blob, Device, DeviceError, Memory, run_model
+from ruyi.simulator import Blob, Device, DeviceError, Memory, Runtime, run_model
 from tests.helpers.caffe import opencv_layers
 from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.nnie import IMAGE_KEYS, conv, layer, normal, sqnr
@@ -122,6 +122,30 @@ def test_the_second_stage_takes_any_number_of_the_programs_own_boxes(device, tmp
     ):
         with pytest.raises(DeviceError, match=said):
             misuse()
+
+
+def test_rfcn_has_a_segment_for_each_head_and_runs_in_a_group_without_its_image_size(device, tmp_path):
+    anchors = "proposal_param { feat_stride: 1 base_size: 4 scale: 1 ratio: 1 min_size: 1 post_nms_topn: 6 }"
+    layers = [conv("conv", "data"), conv("scores", "conv", 2), conv("offsets", "conv")]
+    layers += [layer("Proposal", "rois", "scores", "offsets", "im_info", params=anchors)]
+    for head, depth in (("cls", 3), ("box", 8)):
+        pooled = f"psroi_pooling_param {{ spatial_scale: 1 output_dim: {depth} group_size: 2 }}"
+        layers += [
+            conv(f"{head}_map", "conv", 4 * depth),
+            layer("PSROIPooling", head, f"{head}_map", "rois", params=pooled),
+        ]
+    blobs = weights(conv=(4, 3, 3, 3), scores=(2, 4, 3, 3), offsets=(4, 4, 3, 3))
+    blobs |= weights(cls_map=(12, 4, 3, 3), box_map=(32, 4, 3, 3))
+    net = mapped(tmp_path, "[net_type] 1\n", (layers, blobs), shapes={"data": (1, 3, 8, 8), "im_info": (1, 3)})
+    model = device.load_model(net)
+    assert [segment.id for segment in model.segments] == [0, None, 1, 2]
+    member = 'name: "net" bottom { name: "data" } top { name: "cls" } top { name: "box" } cops { name: "rois" }'
+    (file := tmp_path / "a.modelgroup").write_text(f'input {{ name: "data" }} model {{ {member} }}', encoding="utf-8")
+    with Runtime(device) as runtime:
+        found = runtime.load_group(file, {"net": model}).run(pixels())
+    whole = Interpreter(net).run(pixels() / np.float32(256), np.float32([[8, 8, 1]]))
+    for head in ("cls", "box"):
+        np.testing.assert_array_equal(found[f"net.{head}"], whole[head].real)
 
 
 def test_ssds_layers_are_built_in_and_agree_with_opencv(device, tmp_path):

@@ -55,7 +55,8 @@ class BufferPanel(Panel):
         self.stride.setSpecialValueText(self.tr("tight"))
         self.full_range = QCheckBox(self.tr("Full range"))
         self.full_range.setToolTip(tooltip(self.tr("Black is 0, as in a JPEG, and not 16, as in video")))
-        self.save = QToolButton(text=self.tr("Save Image…"))
+        self.save = QToolButton()
+        self.save.setText(self.tr("Save Image…"))
         self.canvas, self.status, self.readout = Canvas(), ElidedLabel(), plain_label(muted=True)
         labels = [plain_label(text, muted=True) for text in (self.tr("Size"), "×", self.tr("Stride"))]
         tools = (self.format, labels[0], self.columns, labels[1], self.rows, labels[2], self.stride)
