@@ -8,7 +8,7 @@ from pathlib import Path
 from ruyi.engine.formats.tflite import parse_tflite, serialize_tflite
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.files import read_bytes, read_text, write_text
+from ruyi.engine.support.files import read_bytes, read_text, write_together
 
 HEADER_SUFFIXES = (".h", ".hpp")
 SOURCE_SUFFIXES = (".cc", ".cpp", ".c")
@@ -198,9 +198,11 @@ def write_c_array(data: bytes, path: Path, name: str) -> list[Path]:
         "#ifdef __cplusplus\n}\n#endif\n"
     )
     guard, header = f"{name.upper()}_H_", path if alone else path.with_suffix(".h")
+    texts = {}
     if not alone:
         if re.search(r'["\\\n]', header.name):
             raise RuyiError("C cannot include a header of this name", "Choose a name without quotes.", header)
-        write_text(path, f'#include "{header.name}"\n\n{definition}')
-    write_text(header, f"#ifndef {guard}\n#define {guard}\n\n{definition if alone else declaration}\n#endif\n")
-    return [header] if alone else [path, header]
+        texts[path] = f'#include "{header.name}"\n\n{definition}'
+    texts[header] = f"#ifndef {guard}\n#define {guard}\n\n{definition if alone else declaration}\n#endif\n"
+    write_together({file: text.encode("utf-8") for file, text in texts.items()})
+    return list(texts)

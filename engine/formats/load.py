@@ -83,4 +83,8 @@ def load_model(
             hint = "Give a .tflite, .onnx, .prototxt or .rwk file, or a C array of a .tflite."
             raise RuyiError("this is not a model that Ruyi can load", hint, request.path)
         reader = _tflite
-    return reader(request)
+    try:
+        return reader(request)
+    except MemoryError:
+        hint = "Close other programs. If the file is small, it is damaged: export it again."
+        raise RuyiError("there is not enough memory for its tensors", hint, request.path) from None

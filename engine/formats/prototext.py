@@ -283,7 +283,7 @@ class _Parser:
     def _unexpected(self, wanted: str) -> RuyiError:
         token = self._next
         found = "the end of the file" if token.kind == "end" else repr(token.text[:40])
-        hint = "Correct the text there."
+        hint = "The file seems to be cut off: copy it again." if token.kind == "end" else "Correct the text there."
         if token.kind == "stray":
             hint = "Close the quote on the same line." if token.text in "\"'" else "Use plain ASCII punctuation."
         cause = f"expected {wanted} at column {token.span.column}, but found {found}"

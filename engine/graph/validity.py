@@ -33,6 +33,13 @@ def shape_fault(shape: Sequence[int]) -> str | None:
     return None
 
 
+def sparse_fault(elements: int) -> str | None:
+    """A few bytes can describe any number of huge sparse tensors, so they share the limit of one."""
+    if elements > MAX_TENSOR_ELEMENTS:
+        return f"its sparse tensors claim {elements:,} values together, and the limit is {MAX_TENSOR_ELEMENTS:,}"
+    return None
+
+
 def _faults(graph: Graph) -> Iterator[str]:
     for tensor in graph.tensors:
         if fault := shape_fault(tensor.shape) or _tensor_fault(tensor):

@@ -182,6 +182,8 @@ class Program:
         context = OpContext(node, inputs, outputs, intermediates, self._runtime, self.graph_index, index)
         try:
             kernel = self._registrations[index].prepare(context)
+            if isinstance(kernel, np.ufunc) and len(inputs) != kernel.nin:  # It would write into one more.
+                raise OpError(f"it has {len(inputs)} inputs, not {kernel.nin}")
         except _OP_FAILURES as error:
             raise self._failure(index, error) from error
         expected = [

@@ -5,8 +5,8 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -84,22 +84,31 @@ def read_text(path: Path, *, allow_empty: bool = False) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def write_failure(error: OSError, path: Path) -> RuyiError:
+    hint = "Check the folder's permissions and free space, or choose another place."
+    # NumPy's short writes come without a reason.
+    return RuyiError(f"cannot be written ({error.strerror or 'the disk may be full'})", hint, path)
+
+
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` only once it is whole and on the disk."""
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp") if path.name else path
+    target = Path(os.path.realpath(path))  # A link stays a link.
+    draft = target.parent / f".{target.name[:60]}.{secrets.token_hex(4)}.tmp"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            kind = "a folder" if path.is_dir() else "a device or a pipe"
+            raise RuyiError(f"this is {kind}, not a file", "Name the file to write.", path)
+        target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if path.is_file():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        if target.is_file():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
-        hint = "Check the folder's permissions and free space, or choose another place."
-        raise RuyiError(f"cannot be written ({error.strerror})", hint, path) from None
+        raise write_failure(error, path) from None
     finally:
         with suppress(OSError):
             draft.unlink()
@@ -108,6 +117,15 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
 def write_bytes(path: Path, data: bytes) -> None:
     with atomic_writer(path) as stream:
         stream.write(data)
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """Files that are of no use apart: none is replaced until all are written."""
+    with ExitStack() as drafts:
+        for path, data in contents.items():
+            stream = drafts.enter_context(atomic_writer(path))
+            stream.write(data)
+            stream.flush()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -18,7 +18,8 @@ def natural_key(name: str) -> list[str | int]:
 
 def file_safe(name: str) -> str:
     """A file name that stays inside its folder on every system. Different names may give the same result."""
-    safe = re.sub(r"[^\w.-]", "_", name)[:80].strip(".") or "_"
+    # File systems limit a name's bytes, not its letters.
+    safe = re.sub(r"[^\w.-]", "_", name)[:80].encode()[:120].decode(errors="ignore").strip(".") or "_"
     return f"_{safe}" if _WINDOWS_DEVICES.match(safe) else safe
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.helpers.broken_files import CAUSES, COMMANDS
+from tests.helpers.broken_files import BROWSABLE, CAUSES, COMMANDS
 from tests.helpers.corpus import ROOT
 
 
@@ -24,6 +24,10 @@ def test_every_command_names_each_broken_file_and_the_cause(results):
     for name, cause in CAUSES.items():
         for command in COMMANDS:
             result = results[name][command]
+            if command == "info" and name in BROWSABLE:
+                errors = [found for found in json.loads(result["out"])["problems"] if found["severity"] == "error"]
+                assert errors[0]["line"] and re.search(cause, errors[0]["message"]), (name, result)
+                continue
             assert (result["status"], result["out"]) == (2, ""), (name, command, result)
             assert re.search(f"{re.escape(name)}.*({cause})", result["err"], re.DOTALL), (name, command, result)
 

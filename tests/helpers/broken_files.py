@@ -44,18 +44,22 @@ CAUSES = {
     **{f"index.{suffix}": "tensor 999" for suffix in _FROM_GRAPHS},
     "index.onnx": "axis 9",
     "index.prototxt": "axis 9",
-    **{f"terabytes.{suffix}": "claims" for suffix in _FORMATS},
+    **{f"terabytes.{suffix}": "claims" for suffix in _FORMATS if suffix != "caffemodel"},
+    "terabytes_in_a_blob.caffemodel": "claims",
     "terabytes_of_weights.onnx": "claims",
     "terabytes_of_weights.prototxt": "claims",
     "gigabytes_of_sparse_weights.onnx": "sparse",
     "nested.prototxt": "deep",
     "nested.onnx": "deep",
     "nested.cc": "no .*array|not a",
-    "nested.caffemodel": "damaged",
+    "nested.caffemodel": "not a valid",
     "outside.onnx": "outside its folder",
     "outside_by_full_path.onnx": "outside its folder",
 }
 """The file's name, and a pattern that the message must hold."""
+
+BROWSABLE = ("cycle.prototxt", "index.prototxt", "terabytes_of_weights.prototxt")
+"""A prototxt with faulty layers still opens, so that it can be mended. `info` lists them as errors."""
 
 
 def _field(number, payload_length):
@@ -129,7 +133,7 @@ def _write_caffe(folder):
     million = b"\xc0\x84\x3d"
     blob = _field(7, 8) + _field(1, 6) + 2 * million + _field(5, 4) + bytes(4)
     layer = _field(1, 2) + b"it" + _field(7, len(blob)) + blob
-    (folder / "terabytes.caffemodel").write_bytes(_field(100, len(layer)) + layer)
+    (folder / "terabytes_in_a_blob.caffemodel").write_bytes(_field(100, len(layer)) + layer)
     (folder / "nested.caffemodel").write_bytes(_nested(100, *[7] * _DEPTH))
 
 

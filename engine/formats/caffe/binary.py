@@ -81,8 +81,10 @@ def _blob(message: memoryview) -> Array:
         values = np.frombuffer(pieces[0] if len(pieces) == 1 else b"".join(pieces), kind).astype(np.float32, copy=False)
     if shape is None:
         shape = [legacy.get(number, 1) for number in _LEGACY_DIMENSIONS] if legacy else [values.size]
-    if shape_fault(shape) or math.prod(shape) != values.size:
-        raise ValueError(f"a blob of {format_shape(shape[:8])} holds {values.size} values")
+    if fault := shape_fault(shape):
+        raise ValueError(f"a blob {fault}")
+    if math.prod(shape) != values.size:
+        raise ValueError(f"a blob holds {values.size} values, but its shape is {format_shape(shape)}")
     return values.reshape(shape)
 
 
@@ -101,7 +103,7 @@ def _fields(message: memoryview) -> Iterator[tuple[int, int | memoryview]]:
             yield number, size
             continue
         if position + size > len(message):
-            raise ValueError("it ends too early")
+            raise ValueError("it is cut off")
         yield number, message[position : position + size]
         position += size
 
@@ -112,7 +114,7 @@ def _varint(message: memoryview, position: int) -> tuple[int, int]:
         value |= (byte & 0x7F) << (7 * count)
         if byte < 0x80:
             return value, position + count + 1
-    raise ValueError("it ends too early")
+    raise ValueError("it is cut off")
 
 
 def _varints(payload: int | memoryview) -> Iterator[int]:

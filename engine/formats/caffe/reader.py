@@ -83,11 +83,16 @@ def translate_caffe(
     return validate(Model((graph,), "caffe", prototxt, tuple(translator.problems), extras=extras))
 
 
+def _sibling(path: Path, suffix: str) -> Path:
+    usual, capitals = path.with_suffix(suffix), path.with_suffix(suffix.upper())
+    return capitals if not usual.is_file() and capitals.is_file() else usual
+
+
 def _locate(given: Path, weights: Path | None) -> tuple[Path, Path | None]:
     if given.suffix.lower() != ".caffemodel":
-        beside = given.with_suffix(".caffemodel") if given.name else given
+        beside = _sibling(given, ".caffemodel") if given.name else given
         return given, weights or (beside if beside.is_file() else None)
-    prototxt = given.with_suffix(".prototxt")
+    prototxt = _sibling(given, ".prototxt")
     if not prototxt.is_file():
         read_bytes(given)
         hint = f"Put {prototxt.name} beside it, or open the prototxt and name this file as its weights."

@@ -16,7 +16,7 @@ from ruyi.engine.formats.edgetpu.package import (
     Hint,
     Package,
 )
-from ruyi.engine.support.files import write_bytes, write_text
+from ruyi.engine.support.files import write_together
 
 VERSION = 1
 
@@ -111,13 +111,12 @@ def export_packages(packages: Sequence[Package], folder: Path, name: str, linked
                 files[record["parameter_file"]] = executable.parameters
             records.append(record)
             tables += _c_executable(executable, f"{symbol}_{stem}")
-    for file, data in files.items():
-        write_bytes(folder / file, data)
     guard = f"{symbol.upper()}_EDGETPU_H_"
     header = [f"#ifndef {guard}", f"#define {guard}", "", "#include <stdint.h>", "", _C_TYPES, *tables, "#endif", ""]
-    write_text(folder / "package.h", "\n".join(header))
-    write_text(folder / "package.json", json.dumps({"version": VERSION, "executables": records}, indent=1) + "\n")
-    return [folder / file for file in (*files, "package.h", "package.json")]
+    files["package.h"] = "\n".join(header).encode()
+    files["package.json"] = (json.dumps({"version": VERSION, "executables": records}, indent=1) + "\n").encode()
+    write_together({folder / file: data for file, data in files.items()})
+    return [folder / file for file in files]
 
 
 def _c_executable(executable: Executable, prefix: str) -> Iterator[str]:

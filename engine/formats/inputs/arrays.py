@@ -12,6 +12,11 @@ from ruyi.engine.graph import Array, Model, Tensor, format_shape
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
 
+# One of these may have the size of a raw buffer by chance.
+_NEVER_RAW = frozenset(
+    {".avif", ".csv", ".h5", ".heic", ".json", ".mat", ".pb", ".pkl", ".pt", ".tsv", ".wav", ".xlsx", ".xml", ".zip"}
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -46,6 +51,9 @@ def read_numpy(path: Path, models: Sequence[Model]) -> Batch:
 def read_raw(path: Path, models: Sequence[Model]) -> Batch:
     """The bytes of one or more inputs as a model stores them. The file's size tells which model."""
     size = _size(path)
+    if path.suffix.lower() in _NEVER_RAW:
+        hint = "Save its numbers with numpy.save. A list of images must end in .txt, .lst or .list."
+        raise RuyiError(f"a {path.suffix} file cannot be an input", hint, path)
     sizes = {model: total for model in models if (total := sum(tensor.nbytes for tensor in model.inputs))}
     fitting = sorted((model for model in sizes if size % sizes[model] == 0), key=lambda m: (sizes[m] != size, sizes[m]))
     if not fitting:

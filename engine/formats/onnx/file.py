@@ -30,7 +30,9 @@ def load_model(path: Path) -> tuple[onnx.ModelProto, int]:
     model = onnx.ModelProto()
     try:
         model.ParseFromString(read_bytes(path))
-    except DecodeError:
+    except DecodeError as error:
+        if "depth" in str(error).lower():
+            raise RuyiError("its graphs are nested too deep", DAMAGED, path) from None
         model.Clear()
     opsets = [opset.version for opset in model.opset_import if opset.domain in STANDARD_DOMAINS]
     if not model.graph.output or (not model.opset_import and model.ir_version > 2):

@@ -1,6 +1,7 @@
 """A graph's nodes as plain records, in running order, with QOperator nodes spelt out in the QDQ form."""
 
 import heapq
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import onnx
 
 from ruyi.engine.formats.onnx.file import DAMAGED, STANDARD_DOMAINS, read_tensor, text
 from ruyi.engine.graph import Array
+from ruyi.engine.graph.validity import MAX_RANK, sparse_fault
 from ruyi.engine.support.errors import RuyiError
 
 QUANTIZE, DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
@@ -58,6 +60,8 @@ class Step:
 
 
 def read_initializers(graph: onnx.GraphProto, path: Path) -> dict[str, Array]:
+    if fault := sparse_fault(sum(abs(math.prod(tensor.dims[:MAX_RANK])) for tensor in graph.sparse_initializer)):
+        raise RuyiError(fault, DAMAGED, path)
     dense = {text(tensor.name): read_tensor(tensor, path) for tensor in graph.initializer}
     return dense | {text(tensor.values.name): read_tensor(tensor, path) for tensor in graph.sparse_initializer}
 

@@ -16,7 +16,7 @@ from flatbuffers import flexbuffers, number_types
 from ruyi.engine.formats.tflite import provenance, schema
 from ruyi.engine.formats.tflite.sparsity import read_sparsity
 from ruyi.engine.graph import Array, Graph, Model, Node, Quantization, Shape, Tensor, format_shape
-from ruyi.engine.graph.validity import shape_fault, validate
+from ruyi.engine.graph.validity import shape_fault, sparse_fault, validate
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes
 
@@ -66,6 +66,7 @@ class _Reader:
         self._path = path
         self._root = tflite.Model.GetRootAs(self._data, 0)
         self._misplaced_axes: list[str] = []
+        self._sparse_elements = 0
         # Offsets may point at one table again and again; a sound file has far fewer tables than bytes.
         self._tables_left = len(data) // 4
 
@@ -119,6 +120,9 @@ class _Reader:
         if stored.size and storage in {"STRING", "VARIANT"}:
             extras["stored"] = stored
         elif stored.size and (sparse := table.Sparsity()) is not None:
+            self._sparse_elements += math.prod(shape)
+            if fault := sparse_fault(self._sparse_elements):
+                raise RuyiError(fault, _AGAIN, self._path)
             extras["sparsity"] = read_sparsity(sparse, stored.view(dtype))
             data = extras["sparsity"].densify(shape)
         elif stored.size:

@@ -35,10 +35,12 @@ class Sparsity:
         """Raises ValueError or IndexError where the description does not fit the shape or the values."""
         coordinates: list[Array] = []
         count = 1
+        # Each entry of a level leads to a stored value or to a segment.
+        most = max([self.values.size, *(level.segments.size for level in self.levels if level.segments is not None)])
         for level in self.levels:
             if level.segments is None or level.indices is None:
-                if not 0 <= count * level.dense_size <= math.prod(shape):
-                    raise ValueError("a sparse tensor has more entries than its shape")
+                if not 0 <= count * level.dense_size <= min(math.prod(shape), most):
+                    raise ValueError("a sparse tensor has more entries than its shape or its values")
                 repeats, own = np.full(count, level.dense_size), np.tile(np.arange(level.dense_size), count)
             else:
                 repeats, own = np.diff(level.segments.astype(np.int64)), level.indices.astype(np.int64)

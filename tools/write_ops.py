@@ -1,0 +1,98 @@
+"""python -m tools.write_ops writes docs/ops.md from the op registry, the readers' tables and the targets."""
+
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+from ruyi.engine.formats.caffe.context import TRANSLATIONS as CAFFE_LAYERS
+from ruyi.engine.formats.onnx.context import TRANSLATIONS as ONNX_OPS
+from ruyi.engine.formats.tflite.schema import OP_CODES
+from ruyi.engine.formats.translation.emitter import INVALID_LAYER
+from ruyi.engine.mapper.micro.limits import micro_ops
+from ruyi.engine.mapper.target import load_target
+from ruyi.engine.ops.resolver import AllOpsResolver
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "ops.md"
+
+_TEMPLATE = """\
+# Supported ops
+
+`python -m tools.write_ops` writes this page from the op registry. To learn what stops one model, run
+`ruyi info MODEL --target TARGET`. A model with other ops still opens, and runs once you
+[register them](python-api.md).
+
+## TFLite ops
+
+Ruyi runs these {builtin_count} builtins and {custom_count} custom ops. [Arithmetic](arithmetic.md) says how exactly.
+
+| Column | Says |
+|---|---|
+| TFLite Micro | The types that its portable kernel takes; blank where it lacks the op. |
+| Mapped to | The integer types that `ruyi map` gives the op for the TFLite targets, if any. |
+| Edge TPU | Whether Coral's published table lists it. `--target edgetpu` checks the limits that go with it. |
+
+| Op | TFLite Micro | Mapped to | Edge TPU |
+|---|---|---|---|
+{rows}
+
+### Not run
+
+TFLite Micro has these custom ops, and Ruyi does not:
+
+{micro_only}
+
+Nor does it run the `STABLEHLO_` builtins, or these:
+
+{missing}
+
+## Ruyi's own ops
+
+The Caffe and ONNX readers and the NNIE mapper use these where TFLite has nothing equal:
+
+{own}
+
+## Caffe layers
+
+[Caffe models](formats/caffe.md) has the forms and forks of each.
+
+{caffe}
+
+## ONNX ops
+
+[ONNX models](formats/onnx.md) has the forms of each, the QOperator ops and what is folded on reading.
+
+{onnx}
+"""
+_NO_OPS = frozenset({"CUSTOM", "DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES"})
+
+
+def _listed(names: Iterable[str]) -> str:
+    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(names, key=str.lower)) + ".", 120)
+
+
+def render() -> str:
+    ops, micro = set(AllOpsResolver()), micro_ops()
+    integer, edgetpu = (load_target(name).settings["ops"] for name in ("tflite-int8", "edgetpu"))
+    builtins = ops & OP_CODES.keys()
+    # Only files' own custom ops have names in mixed case.
+    custom = {op for op in ops - builtins if op in micro or not op.isupper()}
+
+    def row(op: str) -> str:
+        types = ", ".join(micro[op].get("types", ["any"])) if op in micro else ""
+        mapped = ", ".join(precision for precision in ("int8", "int16") if precision in integer.get(op, ()))
+        return f"| `{op}` | {types} | {mapped} | {'yes' if op in edgetpu else ''} |"
+
+    return _TEMPLATE.format(
+        builtin_count=len(builtins),
+        custom_count=len(custom),
+        rows="\n".join(map(row, (*sorted(builtins), *sorted(custom)))),
+        micro_only=_listed(micro.keys() - ops),
+        missing=_listed(op for op in OP_CODES.keys() - ops - _NO_OPS if not op.startswith("STABLEHLO_")),
+        own=_listed(ops - builtins - custom - {INVALID_LAYER}),
+        caffe=_listed(CAFFE_LAYERS),
+        onnx=_listed(ONNX_OPS),
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render(), "utf-8", newline="\n")
