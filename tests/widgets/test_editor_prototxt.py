@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
-from tests.helpers.editor import checked, choose, click_text, copy_digits, edit, keys
+from tests.helpers.editor import checked, choose, click_text, copy_digits, edit, keys, select, write
 from tests.helpers.window import click, drop, settle
 
 
@@ -93,3 +93,15 @@ def test_a_text_that_does_not_parse_is_not_marked(window, prototxt):
     mark(window, "conv2", "_cpu")
     assert page.document.text == broken
     assert page.notice.label.text().startswith("Not marked.")
+
+
+def test_a_project_that_does_not_open_is_mended_in_the_editor(window, tmp_path):
+    path = copy_digits(tmp_path) / "digits.prototxt"
+    path.write_text(path.read_text("utf-8").replace('name: "fc"', 'name: "fc'), "utf-8")
+    drop(window, path.parent)
+    page = edit(window, window.bench.state.failure.path)
+    select(page, '"fc')
+    write('"fc"')
+    keys("Ctrl+Shift+R")
+    settle(window)
+    assert window.bench.state.comparison is not None
