@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ruyi.engine.formats.inputs.images import read_image
 from ruyi.engine.formats.nnie.buffers import BufferLayout, write_buffer_picture
+from ruyi.widgets.panels.board.three_way import BoardPanel
 from tests.helpers.board import SAMPLE, board_dump, interleaved, weak_channel
 from tests.helpers.commands import copy_sample
 from tests.helpers.corpus import corpus
@@ -33,6 +34,7 @@ def test_dropped_dumps_lead_to_the_wrong_kernel_and_its_values(window, digits, t
     folder = board_dump(digits, tmp_path / "board", "relu2", weak_channel)
     drop(window, digits)
     drop(window, folder)
+    assert window.findChild(BoardPanel).isVisible()
     panel, state = shown(window, "board"), window.bench.state
     assert [cause for cause in cell_texts(panel.table, 1) if cause] == ["board's kernel"]
     assert (state.sample, state.layer.label, state.overlay) == (SAMPLE, "conv2", "board")

@@ -1,13 +1,15 @@
 """What exists before these panels do: the kinds of file that they open, and their commands."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.state import State
-from ruyi.engine.debugger.studio import is_studio_project
+from ruyi.engine.debugger.state import Changes, State
+from ruyi.engine.debugger.studio import StudioImport, import_studio, is_studio_project
 from ruyi.engine.debugger.trust import Untrusted
 from ruyi.engine.formats.nnie.buffers import BUFFER_SUFFIXES
 from ruyi.engine.support.progress import Progress
@@ -28,13 +30,39 @@ def set_up(bench: Workbench) -> None:
     add_opener = bench.controller.add_opener
     add_opener(lambda path: path.suffix.lower() == ".wk", lambda path: bench.show_panel("wk").open(path))
     add_opener(lambda path: path.suffix.lower() in BUFFER_SUFFIXES and not path.is_dir(), open_buffer)
-    add_opener(is_studio_project, lambda path: bench.show_panel("studio").open(path))
+    add_opener(is_studio_project, _importer(bench))
     compare, trust_title = translate("Board", "Compare with &Board Dumps…"), translate("Board", "&Trust Plugins…")
     bench.actions.add(
         Command(OPEN_DUMPS, compare, lambda: _choose_dumps(bench), "tools/board", enabled=lambda state: state.session),
         Command(TRUST, trust_title, lambda: _ask_for_trust(bench), "tools/board", enabled=_refusal),
     )
     _come_forward(bench)
+
+
+def _importer(bench: Workbench) -> Callable[[Path], None]:
+    """The panel comes once the project has opened: sooner, it would be kept among the tabs of the project before."""
+    waiting: StudioImport | None = None
+
+    def show(found: StudioImport) -> None:
+        QTimer.singleShot(0, bench.window, lambda: bench.show_panel("studio").show_import(found))
+
+    def imported(found: StudioImport) -> None:
+        nonlocal waiting
+        if found.project is None:
+            show(found)
+        else:
+            waiting = found
+            bench.controller.open_project(found.project)
+
+    def follow(changed: Changes) -> None:
+        nonlocal waiting
+        if waiting is not None and ("session" in changed or bench.state.failure):
+            show(waiting)
+            waiting = None
+
+    bench.store.subscribe(follow, "session", "failure")
+    title = translate("Board", "Importing")
+    return lambda folder: bench.worker.submit("open", title, lambda _: import_studio(folder), imported)
 
 
 def use_dumps(bench: Workbench, folder: Path) -> None:

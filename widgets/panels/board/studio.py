@@ -1,12 +1,10 @@
 """The RuyiStudio Import panel: what a project folder has, and what it lacks."""
 
-from pathlib import Path
-
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 
 from ruyi.engine.debugger.state import Changes
-from ruyi.engine.debugger.studio import Item, StudioImport, import_studio
+from ruyi.engine.debugger.studio import Item, StudioImport
 from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
@@ -37,17 +35,12 @@ class StudioPanel(Panel):
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._describe)
         self.table.activated.connect(lambda index: self._open_item(self.table.rows[index.row()]))
-        self._is_opening = False
-        bench.store.subscribe(self._stay_in_front, "session", "failure")
         self.set_hint(self.tr("Drop a RuyiStudio project's folder on the window to import it."))
 
     def refresh(self, changed: Changes) -> None:
         self.table.viewport().update()
 
-    def open(self, folder: Path) -> None:
-        self.bench.worker.submit("open", self.tr("Importing"), lambda _: import_studio(folder), self._imported)
-
-    def _imported(self, found: StudioImport) -> None:
+    def show_import(self, found: StudioImport) -> None:
         project, lacking = found.project, sum(item.status != "found" for item in found.items)
         counts = self.tr("{0}: {1} found, {2} missing or damaged.")
         words = [counts.format(found.folder.resolve().name, len(found.items) - lacking, lacking)]
@@ -62,15 +55,6 @@ class StudioPanel(Panel):
         self.table.select(lambda item: True)
         self._describe(self.table.rows[0])
         self.set_hint("")
-        if project is not None:
-            self._is_opening = bool(lacking)
-            self.bench.controller.open_project(project)
-
-    def _stay_in_front(self, changed: Changes) -> None:
-        """A project that was open before brings back its own tabs, which would hide what is missing."""
-        if self._is_opening and ("session" in changed or self.bench.state.failure):
-            self._is_opening = False
-            QTimer.singleShot(0, self, lambda: self.bench.show_panel("studio"))
 
     def _describe(self, item: Item) -> None:
         self.detail.setText(f"{item.name}\n{item.remark}".strip())

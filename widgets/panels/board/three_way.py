@@ -9,7 +9,7 @@ from ruyi.engine.analysis.three_way import BoardLayer, ThreeWay
 from ruyi.engine.debugger.diagram import Mark, Overlay
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.state import Changes, Focus
-from ruyi.engine.support.errors import Problem, Severity
+from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.banner import ICONS
 from ruyi.widgets.controls import tool_row
@@ -114,8 +114,8 @@ class BoardPanel(Panel):
         self.set_hint("")
         self.bench.store.set_overlay(_OVERLAY, self._overlay(result))
         if departure := result.board_departure:
-            severity: Severity = "error" if departure.level == "error" else "warning"
-            problem = Problem(severity, result.conclusions()[0][1].removesuffix("."), cause=departure.cause)
+            # As an error it would bring the Problems panel in front of this one.
+            problem = Problem("warning", result.conclusions()[0][1].removesuffix("."), cause=departure.cause)
             self.bench.store.report(_OVERLAY, (problem,))
             self.bench.store.update(overlay=_OVERLAY)
             self.bench.store.select_tensor(Focus(departure.tensor))
