@@ -47,7 +47,7 @@ def read_index(folder: Path) -> list[Listed] | None:
             raise RuyiError(cause, "Update Ruyi.", path)
         return [_listed(record) for record in index["tensors"]]
     except (ValueError, KeyError, TypeError, IndexError, OverflowError, RecursionError) as error:
-        hint = "Dump again, or delete it to read the files by their names."
+        hint = "Delete it to read the files by their names, or dump into another folder."
         raise RuyiError(f"the index is damaged ({error})", hint, path, getattr(error, "lineno", None)) from None
 
 

@@ -16,6 +16,7 @@ from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.logarithmic import FIXED_20_12
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import write_failure
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -49,8 +50,11 @@ def write_dump(trace: Trace, folder: Path, format: DumpFormat = "npy", progress:
         write_index(draft, list(planned.values()))
         _move_in(draft, folder, [item.file for item in planned.values()], replaced)
     except OSError as error:
-        hint = "Check the folder's permissions and free space, or choose another place."
-        raise RuyiError(f"cannot be written ({error.strerror})", hint, folder) from None
+        raise write_failure(error, folder) from None
+    except RuyiError as error:
+        if error.path is None or error.path.parent != draft:
+            raise
+        raise RuyiError(error.cause, error.hint, folder) from None  # The draft is about to go.
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -69,11 +73,23 @@ def _move_in(draft: Path, folder: Path, files: list[str], replaced: set[str]) ->
     if not folder.exists():
         draft.rename(folder)
         return
-    # The stale files go first: where case is ignored, one of them may share a new file's name.
-    for name in replaced - set(files):
-        (folder / name).unlink(missing_ok=True)
-    for name in (*files, INDEX_NAME):
-        (draft / name).replace(folder / name)
+    # The earlier dump moves aside whole before the new one moves in, so that a kill neither loses it nor mixes the two.
+    # Whichever index is in the folder lists every dump file beside it.
+    aside = folder / f"earlier-dump-{secrets.token_hex(4)}"
+    moves = [(folder / name, aside / name) for name in (*sorted(replaced), INDEX_NAME) if (folder / name).is_file()]
+    moves += [(draft / name, folder / name) for name in (INDEX_NAME, *files)]
+    aside.mkdir()
+    done = []
+    try:
+        for source, destination in moves:
+            source.replace(destination)
+            done.append((source, destination))
+    except BaseException:
+        for source, destination in reversed(done):
+            destination.replace(source)
+        aside.rmdir()
+        raise
+    shutil.rmtree(aside, ignore_errors=True)
 
 
 def _role(graph: Graph, index: int) -> str:
