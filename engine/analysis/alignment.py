@@ -4,10 +4,24 @@ import numpy as np
 
 from ruyi.engine.formats.inputs.stimulus import fit_shape
 from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph.gains import gains_of
 
 
 def aligned(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
-    """`array`, a value of `given`, in the engine layout of `wanted`; None where their shapes do not correspond."""
+    """`array`, a value of `given`, in the engine layout of `wanted`; None where their shapes do not correspond.
+
+    Real values also get the gains that equalization gave `wanted`, in place of those of `given`.
+    """
+    real = array.dtype.kind == "f"
+    if real and (gains := gains_of(given)) is not None and array.shape == given.shape:
+        array = array / gains
+    moved = _in_layout(array, given, wanted)
+    if real and (gains := gains_of(wanted)) is not None and moved is not None and moved.shape == wanted.shape:
+        return np.asarray(moved * gains)
+    return moved
+
+
+def _in_layout(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
     if array.shape != given.shape or array.shape == wanted.shape or not wanted.shape:
         # Where the file leaves a shape to the run, the caller holds the two actual shapes against each other.
         return array

@@ -8,6 +8,7 @@ import numpy as np
 from ruyi.engine.analysis.pairing import Pairing
 from ruyi.engine.analysis.units import Unit, units_of
 from ruyi.engine.graph import OMITTED, Array, Graph, Node, Tensor
+from ruyi.engine.graph.gains import row_gains
 from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.mapper.weighted import WEIGHTED, Slots
 
@@ -117,6 +118,9 @@ def twin_parameters(reference: Graph, candidate: Graph, pairing: Pairing) -> dic
         scales_itself = any(layer.weights for layer in unit.chain[1:])
         parameters = theirs.parameters if scales_itself else _folded(makers[tensor], theirs.parameters, tensor)
         if parameters is not None and parameters.weights.shape == ours.parameters.weights.shape:
+            if gains := row_gains(candidate, ours.node, parameters.rows.shape):
+                weights = (parameters.rows * gains[0]).reshape(parameters.weights.shape)
+                parameters = Parameters(weights, parameters.bias * gains[1])
             twins[ours.index] = parameters
     return twins
 

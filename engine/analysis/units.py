@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph.gains import row_gains
 from ruyi.engine.graph.layers import CONVERSIONS, Layer, layers_of
 
 WEIGHTED = frozenset({"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"})
@@ -59,6 +60,8 @@ class Unit:
             return None
         real = stored.to_real(stored.data)
         rows = real.reshape(-1, real.shape[-1]).T if node.op == "DEPTHWISE_CONV_2D" else real.reshape(len(real), -1)
+        if gains := row_gains(self.graph, node, rows.shape):
+            rows = rows / gains[0]
         steps = (-(-rows.shape[0] // _SAMPLED_CHANNELS), -(-rows.shape[1] // _SAMPLED_WEIGHTS))
         return np.nan_to_num(rows[:: steps[0], :: steps[1]].astype(np.float64))
 

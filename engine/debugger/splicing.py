@@ -10,6 +10,7 @@ from ruyi.engine.analysis.repair import Requantize, apply_repairs, covering
 from ruyi.engine.analysis.spans import SQUASHING, sharing_scale, span_to
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import OMITTED, Graph, Model, Node, Tensor
+from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.mapper.calibrate import Remembering
 from ruyi.engine.mapper.job import LayerOverride, Precision
@@ -57,6 +58,8 @@ class Splicer:
     def _new_range(self, tensor: int, layer: Layer, override: LayerOverride, progress: Progress) -> Requantize:
         graph, limits = self._candidate.graph, override.range
         last = graph.nodes[graph.producers[tensor]]
+        if limits is None:
+            _refuse_gains([graph.tensors[tensor]], layer)
         coded = last.inputs[0] if last.op == "DEQUANTIZE" else tensor
         if graph.tensors[coded].quantization is None:
             raise RuyiError(f"'{layer.label}' gives no codes, so it has no range", "Choose a quantized layer.")
@@ -90,6 +93,12 @@ def _twin_in(donor: Graph, name: str | None, layer: Layer) -> int:
     return donor.names[name]
 
 
+def _refuse_gains(tensors: list[Tensor], layer: Layer) -> None:
+    if any(gains_of(tensor) is not None for tensor in tensors):
+        hint = "Try it on the plain mapping (Build > Map), keep it, and tune again."
+        raise RuyiError(f"tuning has rescaled the channels of '{layer.label}', so the reference's do not fit", hint)
+
+
 class _Graft:
     def __init__(self, model: Model, twins: Mapping[int, str]) -> None:
         self._old, self._twins, self._graph = model.graph, twins, Rewriter(model)
@@ -120,6 +129,7 @@ class _Graft:
         ends = {**sources, **results}.items()
         if len(spans) < len(results) or any(donor.tensors[a].shape != self._old.tensors[b].shape for a, b in ends):
             raise RuyiError(f"the reference's '{layer.label}' does not fit in the candidate's place", _MAP_IT)
+        _refuse_gains([self._old.tensors[ours] for _, ours in ends], layer)
         places = {OMITTED: OMITTED}
         for source, ours in sources.items():
             places[source] = self._inner(donor.tensors[source], f"{layer.name}/input")

@@ -13,11 +13,12 @@ from ruyi.engine.analysis.tuning.search import NO_GAINS, Search
 from ruyi.engine.analysis.tuning.widening import Noisy, share_of, widening_order
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Array, Graph, Model
+from ruyi.engine.graph.gains import with_gains
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.calibrate import Remembering
-from ruyi.engine.mapper.equalize import equalize, mark_rescaled
+from ruyi.engine.mapper.equalize import equalize
 from ruyi.engine.mapper.job import LayerOverride, MapOptions
 from ruyi.engine.mapper.nnie.checking import check
 from ruyi.engine.mapper.nnie.mapping import refuse_errors
@@ -72,7 +73,7 @@ class NnieTuner:
         graph = mapped.model.graph
         wide = _layers_of_width(graph, 16)
         return Tuned(
-            replace(mapped, model=mark_rescaled(mapped.model, search.best.gains)),
+            replace(mapped, model=with_gains(mapped.model, search.best.gains)),
             search.before,
             search.quality.sqnr_db,
             tuple(search.steps),

@@ -16,9 +16,10 @@ from ruyi.engine.analysis.tuning.search import NO_GAINS, Search
 from ruyi.engine.analysis.tuning.widening import Noisy, share_of, widening_order
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph.gains import with_gains
 from ruyi.engine.mapper.calibrate import calibrate
 from ruyi.engine.mapper.distribution import Distribution, Range
-from ruyi.engine.mapper.equalize import Equalized, equalize, mark_rescaled
+from ruyi.engine.mapper.equalize import Equalized, equalize
 from ruyi.engine.mapper.job import MapOptions, Precision
 from ruyi.engine.mapper.rewriter import Keep
 from ruyi.engine.mapper.target import Target
@@ -73,13 +74,13 @@ class TfliteTuner:
         calibration = calibrate(model, samples, self._progress, histograms=self._needs_histograms)
         if not search.improved:
             plan = make_plan(model, calibration, self._target, self._options, samples)
-        mapped = finish(mark_rescaled(quantize(model, plan, self._progress), search.best.gains))
+        mapped = finish(quantize(model, plan, self._progress))
         notes = float_notes(model, plan, self._options, self._source)
         problems = (*self._warnings, *calibration.warnings(model), *notes, *mapped.problems)
         wide = _wide_nodes(_Choice(model, plan))
         nodes = [model.graph.nodes[index] for index in sorted(wide)]
         return Tuned(
-            replace(mapped, problems=problems),
+            replace(mapped, model=with_gains(mapped.model, search.best.gains), problems=problems),
             search.before,
             search.quality.sqnr_db,
             tuple(search.steps),

@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Model, Node
+from ruyi.engine.graph.gains import storable
 from ruyi.engine.mapper.equalize.channels import Channels, Link, trace_channels
 from ruyi.engine.mapper.equalize.gains import choose_gains, measure_activity
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.progress import Progress, no_progress
 
-__all__ = ["Equalized", "equalize", "mark_rescaled"]
+__all__ = ["Equalized", "equalize"]
 
 _UNSEEN = (0.25, 0.05)
 """How much room quiet channels keep for inputs that the samples did not show."""
@@ -34,16 +35,16 @@ class Equalized:
 def equalize(
     model: Model, inputs: Iterable[Sequence[Array]], per_channel: bool = True, progress: Progress = no_progress
 ) -> list[Equalized]:
-    """`model` is float and optimized, and `inputs` are typical of it. Gives a cautious result and a bold one, or none."""
+    """`model` is float and optimized, and `inputs` are typical of it. Gives up to two results, the cautious first."""
     channels = trace_channels(model)
     if not any(link.outputs.any() for link in channels.links):
         return []
     activity = measure_activity(model, inputs)
     choices = (choose_gains(model.graph, channels, activity, per_channel, unseen, progress) for unseen in _UNSEEN)
-    return [result for gains in choices if (result := _with_gains(model, channels, gains)).gains]
+    return [result for gains in choices if (result := _rescaled(model, channels, storable(gains))).gains]
 
 
-def _with_gains(model: Model, channels: Channels, gains: Array) -> Equalized:
+def _rescaled(model: Model, channels: Channels, gains: Array) -> Equalized:
     links = {link.node: link for link in channels.links if link.inputs.any() or link.outputs.any()}
     graph = Rewriter(model)
     for index, node in enumerate(graph):
@@ -51,15 +52,6 @@ def _with_gains(model: Model, channels: Channels, gains: Array) -> Equalized:
     changed = {tensor: numbers for tensor, numbers in channels.of_tensor.items() if (gains[numbers] != 1).any()}
     named = {model.graph.tensors[tensor].name: gains[numbers].astype(np.float32) for tensor, numbers in changed.items()}
     return Equalized(graph.finish(), named, len(links))
-
-
-def mark_rescaled(mapped: Model, gains: Mapping[str, Array]) -> Model:
-    """For what was mapped from an equalized model: its rescaled tensors must not be taken for the source's."""
-    tensors = tuple(
-        replace(tensor, origin=None, aliases=(), internal=True) if tensor.name in gains else tensor
-        for tensor in mapped.graph.tensors
-    )
-    return mapped.with_graph(replace(mapped.graph, tensors=tensors))
 
 
 def _scaled(graph: Rewriter, model: Model, node: Node, link: Link, gains: Array) -> Node:
