@@ -20,6 +20,7 @@ from ruyi.engine.formats.package.deployment import (
 )
 from ruyi.engine.formats.package.tables import IDENTIFIER, Decoder, Record, encode
 from ruyi.engine.graph import Graph, Model, Node, Tensor
+from ruyi.engine.graph.gains import restore_gains
 from ruyi.engine.graph.logarithmic import quantization_from_record, quantization_record
 from ruyi.engine.graph.validity import validate
 from ruyi.engine.support.errors import RuyiError
@@ -56,7 +57,7 @@ def read_package(path: Path) -> Model:
             raise RuyiError(cause, "Update Ruyi, or map the model again with this one.", path)
         record = Decoder(data).root("Package")
         graphs = tuple(map(_graph, record["graphs"]))
-        return validate(
+        model = validate(
             Model(
                 graphs,
                 "rwk",
@@ -66,6 +67,7 @@ def read_package(path: Path) -> Model:
                 extras={DEPLOYMENT: _deployment(record["deployment"], graphs[0])},
             )
         )
+        return restore_gains(model)
     except (struct.error, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         raise RuyiError(f"it is damaged ({error})", _HINT, path) from None
 
