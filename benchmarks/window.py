@@ -5,6 +5,7 @@
 Each part has a process of its own, and settings and projects in a temporary folder.
 """
 
+import compileall
 import multiprocessing
 import os
 import shutil
@@ -24,7 +25,7 @@ from benchmarks.timing import print_table
 PARTS = ("start", "open", "frames", "steps", "stalls", "memory")
 Row = tuple[str, str, str, str]
 
-_SIGNS = Path(__file__).resolve().parents[1] / "projects" / "signs"
+_ROOT = Path(__file__).resolve().parents[1]
 _STARTS = 5
 _BRANCHES, _DEPTH = 8, 3
 # The real command, which says when its panels have been painted and leaves.
@@ -75,7 +76,9 @@ def _prepare(folder: Path) -> None:
         os.environ[f"XDG_{name}_HOME"] = str(folder / name.lower())
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    shutil.copytree(_SIGNS, folder / "signs", ignore=shutil.ignore_patterns("build"))
+    for package in ("ruyi", "widgets", "engine"):  # As pip does, and as a first run would unless told not to.
+        compileall.compile_dir(_ROOT / package, quiet=1)
+    shutil.copytree(_ROOT / "projects" / "signs", folder / "signs", ignore=shutil.ignore_patterns("build"))
     write_chain(folder / "chain.onnx", 1000)
     write_wide(folder / "wide.tflite", 10_000)
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from PySide6.QtCore import QEventLoop, QPointF, QSize, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.window import Row
+from ruyi.app import _OBJECTS_BETWEEN_COLLECTIONS
 from ruyi.widgets.main_window import MainWindow
 
 Times = NDArray[np.float64]
@@ -145,7 +147,6 @@ def _stalls(window: MainWindow, folder: Path) -> Iterator[Row]:
 
 
 def _resident_megabytes() -> float:
-    gc.collect()
     return int(Path("/proc/self/statm").read_text("ascii").split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
@@ -156,9 +157,8 @@ def _memory(window: MainWindow, folder: Path) -> Iterator[Row]:
         return
     _open(window, folder / "signs")
     count, sizes = len(window.bench.state.samples or ()), []
-    # Twice through the samples first, which fills the caches that have a limit.
-    for changes in (2 * count, _SAMPLE_CHANGES):
-        for change in range(changes):
+    for _ in range(2):  # The first round fills the caches that have a limit.
+        for change in range(_SAMPLE_CHANGES):
             window.bench.controller.show_sample((change + 1) % count)
             _settle(window)
         sizes.append(_resident_megabytes())
@@ -169,8 +169,10 @@ _PARTS = {"open": _opening, "frames": _frames, "steps": _steps, "stalls": _stall
 
 
 def measure(part: str, folder: Path) -> list[Row]:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     application = QApplication(["ruyi"])
-    window = MainWindow(size=QSize(1600, 1000), remembers=False)
+    # Elsewhere the settings cannot be sent to the temporary folder.
+    window = MainWindow(size=QSize(1600, 1000), remembers=sys.platform == "linux")
     window.show()
     _wait(lambda: window.is_started)
     try:

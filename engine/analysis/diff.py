@@ -76,7 +76,15 @@ def diff_models(old: Model, new: Model, progress: Progress = no_progress) -> lis
 def _diff_graphs(index: int, old: Graph, new: Graph, progress: Progress) -> Iterator[LayerDiff]:
     progress("Pairing the layers", 0, 0)
     before, after = _items(old), _items(new)
-    twins = _pair(old, new, before, after)
+    sources = {(item.graph, tensor): item for item in (*before, *after) for tensor in item.outputs}
+
+    def misfits(pairs: dict[_Item, _Item]) -> int:
+        rewired = sum(any(_rewiring(twin, item, sources, pairs)) for item, twin in pairs.items())
+        return len(before) + len(after) - 2 * len(pairs) + rewired
+
+    twins = _pair(old, new, before, after, trust_names=True)
+    if misfits(twins):  # A converter that numbers its layers may give an old name to another layer.
+        twins = min(twins, _pair(old, new, before, after, trust_names=False), key=misfits)
     kept, removed_after, last = set(twins.values()), dict[_Item | None, list[LayerDiff]](), None
     for item in before:
         if item in kept:
@@ -84,7 +92,6 @@ def _diff_graphs(index: int, old: Graph, new: Graph, progress: Progress) -> Iter
         else:
             removed = LayerDiff("removed", index, item.name, item.label, item.node.op, None)
             removed_after.setdefault(last, []).append(removed)
-    sources = {(item.graph, tensor): item for item in (*before, *after) for tensor in item.outputs}
     yield from removed_after.get(None, ())
     for done, item in enumerate(after):
         progress("Comparing the layers", done, len(after))
@@ -108,7 +115,7 @@ def _items(graph: Graph) -> list[_Item]:
     return items
 
 
-def _pair(old: Graph, new: Graph, before: list[_Item], after: list[_Item]) -> dict[_Item, _Item]:
+def _pair(old: Graph, new: Graph, before: list[_Item], after: list[_Item], *, trust_names: bool) -> dict[_Item, _Item]:
     """New -> old, by the surest sign first: name and op; provenance and weights; the name alone; the order."""
     twins: dict[_Item, _Item] = {}
 
@@ -122,14 +129,16 @@ def _pair(old: Graph, new: Graph, before: list[_Item], after: list[_Item]) -> di
         found = {old_key(item): item for item in theirs}
         twins.update((item, found[key]) for item in ours if counts[0][key := new_key(item)] == counts[1][key] == 1)
 
-    by_key(*[lambda item: (item.name, item.node.op)] * 2)
+    if trust_names:
+        by_key(*[lambda item: (item.name, item.node.op)] * 2)
     if all(free()) and old.nodes and new.nodes:
         values = pair_graphs(old, new).reference_of
         by_key(
             lambda item: (item.outputs, item.node.op),
             lambda item: (tuple(values.get(tensor) for tensor in item.outputs), item.node.op),
         )
-    by_key(*[lambda item: item.name] * 2)
+    if trust_names:
+        by_key(*[lambda item: item.name] * 2)
     for key in (lambda item: item.outline, lambda item: item.node.op):
         _align(before, after, twins, key)
     return twins

@@ -11,6 +11,9 @@ from ruyi.engine.graph import OMITTED, Array, Graph, Model, Tensor
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.calls import called_graphs
+from ruyi.engine.mapper.rewriter import NOTHING, Rewriter, rewrite
+from ruyi.engine.mapper.tflite import lower_convolutions as convolutions
+from ruyi.engine.mapper.tflite import lower_windows as windows
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import atomic_writer
 
@@ -27,6 +30,11 @@ class Extract:
 def extract_layer(model: Model, layer: Layer, trace: Trace) -> Extract:
     """The nodes that are folded into the layer come with it, and those that unpack its weights."""
     graph = model.graph
+    if model.format == "rwk":
+        cause = "TFLite has no form for the NNIE's arithmetic"
+        raise RuyiError(
+            cause, "Export the layer's blobs, or open the float model alone and export its layer.", model.path
+        )
     nodes = [graph.nodes[index] for index in _with_unpacking(graph, layer)]
     used = list(dict.fromkeys(t for n in nodes for t in (*n.inputs, *n.outputs, *n.intermediates) if t != OMITTED))
     if not layer.outputs or any(graph.tensors[tensor].storage == "RESOURCE" for tensor in used):
@@ -50,7 +58,8 @@ def extract_layer(model: Model, layer: Layer, trace: Trace) -> Extract:
     ]
     alone = Graph(tensors, tuple(nodes), moved(layer.inputs), moved(layer.outputs))
     subgraphs = model.graphs[1:] if any(called_graphs(model, node) for node in nodes) else ()
-    return Extract(Model((alone, *subgraphs), "tflite", model.path), values(layer.inputs), values(layer.outputs))
+    extract = Extract(Model((alone, *subgraphs), "tflite", model.path), values(layer.inputs), values(layer.outputs))
+    return extract if model.format == "tflite" else _signed(replace(extract, model=_spelt_out(extract.model)))
 
 
 def write_extract(extract: Extract, path: Path) -> list[Path]:
@@ -65,6 +74,50 @@ def write_extract(extract: Extract, path: Path) -> list[Path]:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                     np.save(entry, array, allow_pickle=False)
     return written
+
+
+def _spelt_out(model: Model) -> Model:
+    """What Caffe and ONNX can say in one layer and TFLite cannot, such as uneven padding, takes further ops."""
+    for rules in (
+        (convolutions.with_bias,),
+        (convolutions.cropped_transposed, windows.padded_convolution, windows.padded_pool),
+        (convolutions.ungrouped,),
+    ):
+        model = rewrite(model, NOTHING, *rules)
+    graph = Rewriter(model)
+    for node in graph:
+        source = graph.tensors[node.inputs[0]]
+        rule = windows.padded_pool if node.op == "MAX_POOL_2D" else windows.padded_convolution
+        known = len(graph.tensors)
+        if source.quantization is None or not rule(graph, node):
+            graph.emit(node)
+        # The rules pad in float. Here the padded tensor and a maximum's filler must be codes like the input's.
+        for index, added in enumerate(graph.tensors[known:], known):
+            if added.dtype.kind == "f":
+                lowest = None if added.data is None else np.full(1, np.iinfo(source.dtype).min, source.dtype)
+                graph.tensors[index] = replace(added, dtype=source.dtype, quantization=source.quantization, data=lowest)
+    return graph.finish()
+
+
+def _signed(extract: Extract) -> Extract:
+    """ONNX mixes uint8 values with int8 weights, which LiteRT would misread. The same values as int8 are exact."""
+    graph = extract.model.graph
+    if not {"int8", "uint8"} <= {tensor.dtype.name for tensor in graph.tensors if tensor.quantization}:
+        return extract
+    tensors, arrays = list(graph.tensors), extract.inputs | extract.outputs
+    for index, tensor in enumerate(tensors):
+        if tensor.quantization and tensor.dtype == np.uint8:
+            codes = replace(tensor.quantization, zero_points=tensor.quantization.zero_points - 128)
+            data = None if tensor.data is None else _less_128(tensor.data)
+            tensors[index] = replace(tensor, dtype=np.dtype(np.int8), quantization=codes, data=data)
+            if tensor.name in arrays:
+                arrays[tensor.name] = _less_128(arrays[tensor.name])
+    inputs, outputs = ({name: arrays[name] for name in names} for names in (extract.inputs, extract.outputs))
+    return Extract(extract.model.with_graph(replace(graph, tensors=tuple(tensors))), inputs, outputs)
+
+
+def _less_128(codes: Array) -> Array:
+    return np.asarray(codes.astype(np.int16) - 128, np.int8)
 
 
 def _with_unpacking(graph: Graph, layer: Layer) -> list[int]:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ruyi.engine.debugger.places import Index
+from ruyi.engine.debugger.rerun import rerun
 from ruyi.engine.debugger.session import Run, Session
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.interpreter import Blob
@@ -52,18 +53,13 @@ def with_edit(graph: Graph, edits: Edits, tensor: int, values: Array) -> Edits:
 
 
 def run_edited(session: Session, run: Run, edits: Edits) -> Run:
-    """`run` with the shown model run again, each edit made as soon as its tensor has been computed."""
+    """An unedited `run`, with what lies downstream of the edits computed again."""
     side = session.sides[-1]
     if side.dump is not None or run.stimulus is None:
         raise RuyiError("a dump cannot be edited: there is nothing to run on from it", "Open the model instead.")
-    graph, interpreter = side.model.graph, side.interpreter
-    interpreter.reset()
-    interpreter.start(*run.stimulus.inputs(side.model))
-    for tensor in sorted(edits, key=lambda index: graph.producers.get(index, -1)):
-        interpreter.seek(graph.producers.get(tensor, -1) + 1)
-        interpreter.assign(tensor, graph.tensors[tensor].to_source(edits[tensor]))
-    trace = interpreter.resume()
+    earlier = run.reference if run.candidate is None else run.candidate
+    trace = rerun(side, run.stimulus.inputs(side.model), earlier, edits).trace
     if session.comparator is None:
         return replace(run, reference=trace)
-    comparison = session.comparator.compare(run.reference, trace, interpreter, run.stimulus.index)
+    comparison = session.comparator.compare(run.reference, trace, side.interpreter, run.stimulus.index)
     return replace(run, candidate=trace, comparison=comparison)

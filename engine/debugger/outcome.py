@@ -36,6 +36,8 @@ class Outcome:
     """Judged here, on the worker: with thousands of layers it takes a while."""
     edits: Edits = field(default_factory=dict)
     """The blobs that were given other values for this run."""
+    unedited: Run | None = None
+    """The run without them, if there are any."""
 
     @property
     def shown(self) -> Trace:
@@ -50,8 +52,10 @@ class Outcome:
         return [row for row in run.comparison.layers if row.pair.candidate in run.candidate.graph.outputs]
 
 
-def run_sample(session: Session, index: int, edits: Edits | None = None) -> Outcome:
-    run = run_edited(session, session.run(index), edits) if edits else session.run(index)
+def run_sample(session: Session, index: int, edits: Edits | None = None, unedited: Run | None = None) -> Outcome:
+    """`unedited` is this session's run of the sample, where that is at hand."""
+    unedited = unedited or session.run(index)
+    run = run_edited(session, unedited, edits) if edits else unedited
     detections, problems = None, run.comparison.problems if run.comparison else ()
     try:
         if run.stimulus is not None and session.decoder is not None:
@@ -60,7 +64,8 @@ def run_sample(session: Session, index: int, edits: Edits | None = None) -> Outc
     except RuyiError as error:  # The layers are worth seeing even if the boxes cannot be decoded.
         problems += error.problems
     troubled = tuple(row for row in run.comparison.layers if row.verdict.level != "ok") if run.comparison else ()
-    return Outcome(index, run, detections, _wrong_output(session, run), problems, troubled, edits or {})
+    wrong = _wrong_output(session, run)
+    return Outcome(index, run, detections, wrong, problems, troubled, edits or {}, unedited if edits else None)
 
 
 def _wrong_output(session: Session, run: Run) -> WrongOutput | None:
