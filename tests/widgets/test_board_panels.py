@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ruyi.engine.formats.inputs.images import read_image
 from ruyi.engine.formats.nnie.buffers import BufferLayout, write_buffer_picture
-from ruyi.widgets.panels.board.three_way import BoardPanel
 from tests.helpers.board import SAMPLE, board_dump, interleaved, weak_channel
 from tests.helpers.commands import copy_sample
 from tests.helpers.corpus import corpus
@@ -34,7 +33,7 @@ def test_dropped_dumps_lead_to_the_wrong_kernel_and_its_values(window, digits, t
     folder = board_dump(digits, tmp_path / "board", "relu2", weak_channel)
     drop(window, digits)
     drop(window, folder)
-    assert window.findChild(BoardPanel).isVisible()
+    assert "board" in window.docking.panels_in_view()
     panel, state = shown(window, "board"), window.bench.state
     assert [cause for cause in cell_texts(panel.table, 1) if cause] == ["board's kernel"]
     assert (state.sample, state.layer.label, state.overlay) == (SAMPLE, "conv2", "board")
@@ -43,6 +42,7 @@ def test_dropped_dumps_lead_to_the_wrong_kernel_and_its_values(window, digits, t
     assert window.bench.state.layer.label == "pool1"
     panel.inspect.click()
     settle(window)
+    assert "comparison" in window.docking.panels_in_view() and window.bench.state.overlay != "board"
     rows = window.bench.state.outcome.run.comparison.layers
     assert next(row.label for row in rows if row.cumulative.max_abs_error) == "conv2"
 

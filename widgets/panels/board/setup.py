@@ -18,6 +18,7 @@ from ruyi.widgets.text import translate
 from ruyi.widgets.workbench import Workbench
 
 OPEN_DUMPS, TRUST = "board.dumps", "plugins.trust"
+OVERLAY = "board"
 
 
 def set_up(bench: Workbench) -> None:
@@ -81,15 +82,19 @@ def _choose_dumps(bench: Workbench) -> None:
 
 
 def _come_forward(bench: Workbench) -> None:
-    """Once for each folder of dumps, when there is a run to hold them against."""
+    """Once for each folder of dumps, when there is a run to hold them against. It gives way when they go."""
     shown: Path | None = None
 
     def follow(_: object) -> None:
         nonlocal shown
         state = bench.state
         folder = state.session.project.board if state.session else None
-        if folder is None:
+        if folder is None and shown is not None:
             shown = None
+            if state.overlay == OVERLAY:
+                bench.store.update(overlay=State().overlay)
+            if state.session and bench.is_panel_open("comparison"):
+                bench.show_panel("comparison")
         elif state.outcome and folder != shown:
             shown = folder
             bench.show_panel("board")

@@ -14,11 +14,10 @@ from ruyi.engine.support.progress import Progress
 from ruyi.widgets.banner import ICONS
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.board.setup import OVERLAY
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import ElidedLabel, plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
-
-_OVERLAY = "board"
 
 
 def _board_as_candidate(session: Session, progress: Progress) -> Session:
@@ -112,12 +111,12 @@ class BoardPanel(Panel):
         self.source.setText(f"{source} {self.tr('Sample: {0}').format(result.sample)}" if result.sample else source)
         self.table.set_rows(result.layers)
         self.set_hint("")
-        self.bench.store.set_overlay(_OVERLAY, self._overlay(result))
+        self.bench.store.set_overlay(OVERLAY, self._overlay(result))
         if departure := result.board_departure:
             # As an error it would bring the Problems panel in front of this one.
             problem = Problem("warning", result.conclusions()[0][1].removesuffix("."), cause=departure.cause)
-            self.bench.store.report(_OVERLAY, (problem,))
-            self.bench.store.update(overlay=_OVERLAY)
+            self.bench.store.report(OVERLAY, (problem,))
+            self.bench.store.update(overlay=OVERLAY)
             self.bench.store.select_tensor(Focus(departure.tensor))
         if sample != state.sample:
             self.bench.controller.show_sample(sample)
