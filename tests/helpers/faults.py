@@ -116,6 +116,8 @@ def unbalanced(subject, spread):
         readers = graph.consumers[layer.node.outputs[0]]
         if len(readers) == 1 and (after := layers.get(readers[0])) and after.node.op == "CONV_2D":
             break
+    else:
+        return None
     gains = np.float32(subject.vary(spread)) ** -(
         np.random.default_rng(subject.seed).random(layer.channels, np.float32) ** 0.3
     )
@@ -130,7 +132,8 @@ def unbalanced(subject, spread):
 
 def channel_imbalance(subject):
     for spread, per_channel in ((60, False), (500, False), (300, True)):
-        model = unbalanced(subject, spread)
+        if (model := unbalanced(subject, spread)) is None:
+            return
         mapped = subject.mapped(model=model, per_channel=per_channel)
         yield f"{spread} to 1, per {'channel' if per_channel else 'tensor'}", subject.pair(mapped, model)
 
@@ -140,7 +143,7 @@ def layout(subject):
     yield "NCHW bytes", subject.sent(np.ascontiguousarray(planar), real=True)
     yield "NCHW array", subject.sent(planar, real=True, suffix=".npy")
     yield "rows for columns", subject.sent(subject.real_input.transpose(0, 2, 1, 3), real=True)
-    spoil = {subject.layer(0.3).index: lambda codes: codes.transpose(0, 3, 1, 2).reshape(codes.shape)}
+    spoil = {subject.layer(0.3, maps=True).index: lambda codes: codes.transpose(0, 3, 1, 2).reshape(codes.shape)}
     yield "on the board", subject.arguments(subject.sound_path, subject.dumped(subject.quantized, spoil))
 
 
@@ -204,7 +207,7 @@ def target_kernel(subject):
         "a column late": lambda codes: np.roll(codes, 1, axis=2),
     }
     for share, (label, kernel) in zip((0.2, 0.4, 0.6, 0.1), kernels.items(), strict=True):
-        folder = subject.dumped(subject.quantized, {subject.layer(share).index: kernel})
+        folder = subject.dumped(subject.quantized, {subject.layer(share, maps=True).index: kernel})
         yield label, subject.arguments(subject.sound_path, folder)
     folder = subject.dumped(subject.float, {subject.layer(0.5, subject.float).index: lambda values: values * 0.9})
     yield "float", [subject.float_path, folder]
@@ -237,7 +240,8 @@ def bias_overflow(subject):
     for share, shrink in ((0.2, 1e-7), (0.7, 1e-9)):
         layer = subject.layer(share, op="CONV_2D")
         channel = int(np.where(np.abs(layer.bias.data) < 2**24, layer.bias.data, 0).argmax())
-        yield f"weights x{shrink}", subject.pair(overflowed(subject.quantized, layer, shrink, channel))
+        enough = min(shrink, abs(int(layer.bias.data[channel])) / 2**33)
+        yield f"weights x{shrink}", subject.pair(overflowed(subject.quantized, layer, enough, channel))
 
 
 def rounding(subject):

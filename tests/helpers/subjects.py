@@ -125,10 +125,11 @@ class Subject:
             np.save(folder / f"tensor_{index}.npy", array)
         return folder
 
-    def layer(self, share, model=None, op=None, rectified=False):
-        """The layer with weights that is this far into the model."""
+    def layer(self, share, model=None, op=None, rectified=False, maps=False):
+        """The layer with weights that is this far into the model. With `maps`, one that gives several feature maps."""
         layers = [layer for layer in weighted_layers((model or self.quantized).graph) if op in {None, layer.node.op}]
         layers = [one for one in layers if not rectified or one.node.attrs["fused_activation_function"] != "NONE"]
+        layers = [one for one in layers if not maps or sum(length > 1 for length in one.output.shape) == 3]
         share = self.random(share).uniform(0.05, 0.95) if self.seed and share else share
         return layers[round(share * (len(layers) - 1))]
 

@@ -11,6 +11,8 @@ from ruyi.engine.analysis.repair import Repair, Resave, apply_repairs
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
+_SLIGHT_DB = 30.0
+
 
 def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]:
     findings: list[Finding] = []
@@ -27,11 +29,15 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
     return tuple(sorted(findings, key=_rank))
 
 
-def _rank(finding: Finding) -> tuple[bool, int, int]:
-    """On a board the earliest layer is the root. Elsewhere the order of the rules says which is."""
-    faulty = finding.severity != "note"
-    position = (finding.place.node or 0) if faulty and finding.stage == "board" else 0
-    return not faulty, STAGES.index(finding.stage), position
+def _rank(finding: Finding) -> tuple[bool, bool, int, float]:
+    """Within a stage: on a board the earliest layer, of notes the costliest, and otherwise the order of the rules."""
+    is_note, place = finding.severity == "note", 0.0
+    if is_note:
+        cost = finding.evidence.numbers.get("output_sqnr_db")
+        place = min(cost, _SLIGHT_DB) if isinstance(cost, float) else _SLIGHT_DB
+    elif finding.stage == "board":
+        place = finding.place.node or 0
+    return is_note, finding.inconclusive, STAGES.index(finding.stage), place
 
 
 def repairs_of(findings: Iterable[Finding]) -> list[Repair]:

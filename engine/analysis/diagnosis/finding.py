@@ -75,6 +75,8 @@ class Finding:
     stage: Stage = "model"
     explains: frozenset[int] = frozenset()
     """Tensors whose error is this finding's doing, beside those of its layers. Later rules leave them alone."""
+    inconclusive: bool = False
+    """It only says that this cause could not be checked."""
 
     @property
     def layer(self) -> str | None:

@@ -63,7 +63,14 @@ def wasteful(case: Case) -> list[Usage]:
         for usage in case.usages()
         if usage.fill < (_WASTEFUL_FILL if usage.tensor.size >= _FEW_VALUES and usage.is_even else _WASTEFUL_FILL / 16)
         and (usage.tensor.dtype.itemsize == 1 or usage.codes < 64)
+        # A range that it must share with a tensor that does fill it was calibrated well.
+        and all(other.fill < 2 * _WASTEFUL_FILL for other in tied_usages(case, usage))
     ]
+
+
+def tied_usages(case: Case, usage: Usage) -> list[Usage]:
+    """Of the tensors that must have this one's scale, itself included."""
+    return [case.survey.usages[t] for t in sharing_scale(case.graph, usage.index) if t in case.survey.usages]
 
 
 def is_ruinously_coarse(case: Case, usage: Usage) -> bool:
@@ -133,7 +140,7 @@ def reranging(case: Case, usages: Sequence[Usage]) -> Remedy:
     done: set[int] = set()
     for usage in (usage for usage in usages if usage.index not in done):
         tied = sharing_scale(case.graph, usage.index)
-        seen = [case.survey.usages[index] for index in tied if index in case.survey.usages]
+        seen = tied_usages(case, usage)
         room = 1.0 if is_input(case, usage) else _HEADROOM
         low, high = min(one.low for one in seen) * room, max(one.high for one in seen) * room
         repairs.append(Requantize(usage.index, covering(usage.tensor, low, high)))

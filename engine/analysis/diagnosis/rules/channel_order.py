@@ -64,7 +64,7 @@ def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
     elif fit.agrees and _correlations("", fit.expected, fit.expected).values[0][2] > 0.9999:
         summary = "The picture is grey, so Ruyi cannot tell whether red and blue are in order."
         finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, "Try again with a picture in colour.")
-        yield replace(finding, severity="note", picture=picture)
+        yield replace(finding, severity="note", picture=picture, inconclusive=True)
 
 
 def _correlations(title: str, expected: Array, actual: Array) -> pictures.Matrix:

@@ -13,7 +13,7 @@ from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, 
 from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.analysis.repair import Requantize
-from ruyi.engine.analysis.spans import SCALE_KEEPING, sharing_scale
+from ruyi.engine.analysis.spans import SCALE_KEEPING
 from ruyi.engine.analysis.unrounded import limits_of
 from ruyi.engine.graph import Array, Quantization
 
@@ -58,8 +58,9 @@ def input_mistake(fit: InputFit) -> str:
         return ""
     gains, offsets = fit.line
     if quantization and quantization.zero_point and np.allclose(gains, 1, atol=0.02):
+        shifts = (offsets + (gains - 1) * fit.expected.mean(axis=(0, 1))) / quantization.scale
         for times, mistake in ((1, "left out"), (2, "subtracted where it must be added")):
-            if np.allclose(offsets / quantization.scale, -times * quantization.zero_point, atol=2.5):
+            if np.allclose(shifts, -times * quantization.zero_point, atol=1):
                 return f"Every code is off by {-times * quantization.zero_point:+}: the zero point was {mistake}."
     gain = next((gain for gain in _FIXED_POINT_GAINS if np.allclose(gains / gain, 1, atol=0.01)), None)
     return (
@@ -130,14 +131,18 @@ def _shifted_ranges(case: Case) -> Iterator[Finding]:
     middles = [usage for usage in usages if abs(sum(usage.limits)) <= 2 * usage.step]
     if len(middles) > len(usages) / 2:  # Symmetric by design.
         return
-    found = {u: zero for u in usages if u.clipped and (zero := _better_zero_point(case, u)) is not None}
-    if not found:
+    suspects = (usage for usage in usages if usage.clipped or _is_rectified(case, usage))
+    found = {usage: zero for usage in suspects if (zero := _better_zero_point(case, usage)) is not None}
+    # An input that overflows its range moves every range after it.
+    inputs = (usage for usage in usages if usage not in found and ranges.is_input(case, usage))
+    if not found or any(ranges.is_ruinously_clipped(case, usage) for usage in inputs):
         return
     first = next(iter(found))
     assert first.tensor.quantization is not None
+    loss = f"{first.clipped_share:.1%} of them are clipped while the other" if first.clipped else "its negative"
     summary = (
-        f"{ranges.describe_range(first)}, so {first.clipped_share:.1%} of them are clipped while the other end lies "
-        f"idle. The same scale fits with the zero point {found[first]}, not {first.tensor.quantization.zero_point}."
+        f"{ranges.describe_range(first)}, so {loss} end lies idle. "
+        f"The same scale fits with the zero point {found[first]}, not {first.tensor.quantization.zero_point}."
     )
     serious = any(case.survey.sqnr_db(usage.layer, "clipping") < 30 for usage in found)
     fix = "Correct this tensor's zero point. `ruyi diagnose --repair FILE` does it."
@@ -146,9 +151,14 @@ def _shifted_ranges(case: Case) -> Iterator[Finding]:
     yield replace(finding, remedy=Remedy("With that zero point", repairs), explains=frozenset(u.index for u in found))
 
 
+def _is_rectified(case: Case, usage: Usage) -> bool:
+    node = case.graph.nodes[case.graph.producers[usage.index]] if usage.index in case.graph.producers else None
+    return node is not None and node.attrs.get("fused_activation_function") in {"RELU", "RELU6"}
+
+
 def _better_zero_point(case: Case, usage: Usage) -> int | None:
     (low, high), codes = usage.limits, np.iinfo(usage.tensor.dtype)
-    tied = [case.survey.usages[t] for t in sharing_scale(case.graph, usage.index) if t in case.survey.usages]
+    tied = ranges.tied_usages(case, usage)
     lowest, highest = min(one.low for one in tied), max(one.high for one in tied)
     idle = max(lowest - low, high - highest) / (high - low)
     if not lowest:  # No calibration gives negative codes to what follows a ReLU.
