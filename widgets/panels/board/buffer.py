@@ -117,7 +117,7 @@ class BufferPanel(Panel):
         data, name = self._data, self._path.name
         if layout.fault or layout.pitch * layout.height > _MOST_PIXELS:
             self.bench.worker.drop("buffer")
-            self._show(None, f"▲ {sentence(layout.fault) or self.tr('That is too large to show.')}")
+            self._show(None, "▲ " + (sentence(layout.fault) or self.tr("That is too large to show.")))
             return
         text = self.tr("{0}: {1:,} bytes, as this layout takes.")
         if len(data) != layout.nbytes:

@@ -108,7 +108,7 @@ class BoardPanel(Panel):
         self.conclusion.setText(" ".join(text for _, text in result.conclusions()))
         text = self.tr("SQNR in dB. The board dumped {0} of {1} tensors.")
         source = text.format(len(result.layers), len(result.layers) + result.missing)
-        self.source.setText(f"{source} {self.tr('Sample: {0}').format(result.sample)}" if result.sample else source)
+        self.source.setText(source + " " + self.tr("Sample: {0}").format(result.sample) if result.sample else source)
         self.table.set_rows(result.layers)
         self.set_hint("")
         self.bench.store.set_overlay(OVERLAY, self._overlay(result))
@@ -124,7 +124,7 @@ class BoardPanel(Panel):
 
     def _overlay(self, result: ThreeWay) -> Overlay:
         agrees, layout = Mark(0, self.tr("agrees")), Mark(0.4, f"▲ {self._causes['layout']}")
-        wrong = Mark(1, f"✖ {self.tr('differs')}")
+        wrong = Mark(1, "✖ " + self.tr("differs"))
         by_cause = {"layout": layout, "board-kernel": wrong, "board-input": wrong}
         marks: dict[int, Mark] = {}
         for row in result.layers:
