@@ -1,7 +1,7 @@
 """The answer in words, above the graph: where the candidate goes wrong, or what keeps it from running."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +12,10 @@ from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.analysis.verdict import CUMULATIVE_DB
 from ruyi.engine.debugger.outcome import Outcome
 from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.debugger.stored import exists
 from ruyi.engine.debugger.trust import Untrusted
 from ruyi.engine.support.errors import Problem
+from ruyi.widgets.commands import can_map
 from ruyi.widgets.overlays import decibels
 from ruyi.widgets.text import plain_label, sentence
 from ruyi.widgets.workbench import Workbench
@@ -111,20 +113,31 @@ class Banner(QFrame):
             headline = failure.cause.partition("\n")[0].rstrip(":")
             place = f"{failure.path.name}{f':{failure.line}' if failure.line else ''}: " if failure.path else ""
             several = "\n" in failure.cause
-            return self._trouble(
+            message = self._trouble(
                 f"{place}{headline.rstrip('.')}." if place else sentence(headline),
                 failure.problems if several else (),
                 failure.hint,
             )
+            if failure.path and (failure.line or failure.path.suffix.lower() == ".toml") and exists(failure.path):
+                edit = partial(self._bench.open_file, failure.path, failure.line)
+                return replace(message, button=self.tr("Open File"), action=edit)
+            return message
         if refusals := state.problems.get("map"):
             return self._trouble(self.tr("The model could not be mapped."), refusals)
         if state.session is None or "session" not in state.problems:
             return None
         if state.outcome and state.comparison:
-            return self._verdict(state.outcome, state.comparison)
+            verdict = self._verdict(state.outcome, state.comparison)
+            if verdict.tone == "good" and (board := state.problems.get("board")):
+                headline, show = (
+                    self.tr("The board departs from the simulation."),
+                    partial(self._bench.show_panel, "board"),
+                )
+                return _Message(board[0].severity, headline, board[0].message, self.tr("Show"), show)
+            return verdict
         if state.outcome:
             detail = self.tr("Drop its quantized form on the window, or let Map build one from the samples.")
-            if state.session.reference.model.is_quantized:
+            if not can_map(state):
                 return _Message(
                     "note", self.tr("Nothing to compare with."), self.tr("Drop its float model on the window.")
                 )
@@ -178,13 +191,16 @@ class Banner(QFrame):
             return _Message("warning", self.tr("These two do not belong together."), detail)
         effects = [*self._wrong_output(outcome), *self._boxes(outcome)]
         if row := comparison.first_departure:
-            wrong = row.verdict.level == "error"
-            headline = self.tr("The candidate goes wrong at {0} ({1}).") if wrong else self.tr("{0} ({1}) is noisy.")
+            headline = self.tr("The candidate goes wrong at {0}.")
+            if row.verdict.reason.startswith("a layout difference"):
+                headline = self.tr("{0} is in another order.")
+            elif row.verdict.level != "error":
+                headline = self.tr("{0} is noisy.")
             detail = " ".join([sentence(row.verdict.reason), *effects])
             focus = Focus(row.pair.candidate)
             return _Message(
                 row.verdict.level,
-                headline.format(row.label, row.op),
+                headline.format(f"{row.label} ({row.op})" if row.op else row.label),
                 detail,
                 self.tr("Show"),
                 lambda: self._show(focus),

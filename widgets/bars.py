@@ -23,13 +23,16 @@ class Pickers(QWidget):
         super().__init__()
         self._bench = bench
         self._names = QStringListModel(self)
-        self.sample = narrow_combo(self.tr("Sample"), 20)
+        self.sample = narrow_combo(self.tr("Sample"), 16)
         self.sample.setModel(self._names)
         self.count = plain_label(muted=True)
-        self.target = narrow_combo(self.tr("Target"), 14)
+        self.target = narrow_combo(self.tr("Target"), 12)
         self.target.setToolTip(tooltip(self.tr("Choosing a target maps the reference for it, and saves the choice.")))
-        self.configuration = narrow_combo(self.tr("Configuration"), 11)
+        self.configuration = narrow_combo(self.tr("Configuration"), 9)
         self.configuration.setToolTip(tooltip(self.tr("The project's configurations. Build has more.")))
+        for combo in (self.sample, self.configuration, self.target):
+            # They give way, because a toolbar hides the whole of a widget that does not fit.
+            combo.setMinimumWidth(7 * self.fontMetrics().horizontalAdvance("0"))
         self._configuration_label = plain_label(self.tr("Configuration"), muted=True)
         previous, following = bench.actions.button("sample.previous"), bench.actions.button("sample.next")
         sample, target = plain_label(self.tr("Sample"), muted=True), plain_label(self.tr("Target"), muted=True)
@@ -148,4 +151,5 @@ class StatusBar(QStatusBar):
             text = self.tr("Paused before {0}: {1} of {2} layers have run")
             self.position.setText(text.format(state.layers[state.position].label, state.position, len(state.layers)))
         else:
-            self.position.setText(self.tr("All {0} layers have run").format(len(state.layers)) if state.outcome else "")
+            text = self.tr("All {0} layers have run").format(len(state.layers))
+            self.position.setText(text if state.outcome and state.layers else "")

@@ -147,12 +147,13 @@ class Docking(QObject):
         self._expose()
 
     def _restore(self, arrangement: dict[str, Any]) -> None:
-        opened = [name for name in arrangement["open"] if name in self.hosts]
+        lasting = {name for name, host in self.hosts.items() if host.spec.comes_back or host.panel is not None}
+        opened = [name for name in arrangement["open"] if name in lasting]
         if self._window.restoreState(QByteArray.fromBase64(arrangement["docks"].encode())):
             for name, dock in self.docks.items():
                 if name not in opened:
                     dock.hide()
-            self._set_tabs([name for name in arrangement["tabs"] if name in self.hosts])
+            self._set_tabs([name for name in arrangement["tabs"] if name in lasting])
             for name in [name for name in opened if name in self._tabs()][-1:]:
                 self.centre.setCurrentWidget(self.hosts[name])
 

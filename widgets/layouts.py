@@ -24,8 +24,8 @@ LAYOUTS = {
     ),
     "tune": Layout(
         QT_TRANSLATE_NOOP("Layouts", "Tune"),
-        ("graph", "history", "layers", "whatif", "findings", "comparison", "problems"),
-        bottom=0.36,
+        ("graph", "history", "layers", "whatif", "tuning", "findings", "comparison"),
+        bottom=0.33,
     ),
     "detect": Layout(QT_TRANSLATE_NOOP("Layouts", "Detect"), ("detections", "evaluation", "graph", "project")),
     "deploy": Layout(QT_TRANSLATE_NOOP("Layouts", "Deploy"), ("memory", "performance", "graph", "project", "layers")),

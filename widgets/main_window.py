@@ -36,6 +36,7 @@ from ruyi.widgets.workbench import Workbench
 from ruyi.widgets.worker import Worker
 
 _LARGEST_START = QSize(1600, 1000)
+_FRAME = QSize(16, 48)
 
 
 class MainWindow(QMainWindow):
@@ -70,9 +71,7 @@ class MainWindow(QMainWindow):
         self.addToolBar(toolbar)
 
         self.bench = bench = self._make_workbench(toolbar, remembers)
-        self.resize(size or self.screen().availableSize().boundedTo(_LARGEST_START))
-        if size is None:
-            self.restoreGeometry(QByteArray.fromBase64(bench.preferences.get("geometry", "").encode()))
+        self._take_size(size, remembers)
         self.crash_dialog = CrashDialog(self)
         bench.worker.crashed.connect(self.crash_dialog.report)
         bench.worker.busy_changed.connect(self._update_actions)
@@ -155,6 +154,16 @@ class MainWindow(QMainWindow):
             Freshness(store, worker, errands, self),
             errands,
         )
+
+    def _take_size(self, size: QSize | None, remembers: bool) -> None:
+        room = self.screen().availableSize()
+        self.resize(size or room.boundedTo(_LARGEST_START))
+        geometry = QByteArray.fromBase64(self.bench.preferences.get("geometry", "").encode())
+        if size is None and remembers and not self.restoreGeometry(geometry):
+            # The title bar's height is not known yet, and it would push the status bar off a small screen.
+            self.resize(self.size().boundedTo(room - _FRAME))
+            if room.height() < _LARGEST_START.height():
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _make_centre(self) -> QTabWidget:
         centre, tabs = QWidget(), QTabWidget()

@@ -33,7 +33,8 @@ class Navigation(QObject):
         panel.activateWindow()
         proxy = panel.focusProxy()
         inside = (child for child in panel.findChildren(QWidget) if _takes_keys(child))
-        target = proxy if proxy and proxy.isVisible() else next(inside, panel)
+        usable = proxy and proxy.isVisible() and proxy.isEnabled()
+        target = proxy if usable else next(inside, self._docking.hosts[name])
         target.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def _commands(self) -> list[Command]:
@@ -46,9 +47,11 @@ class Navigation(QObject):
                       "view/panels/centre" if spec.area == "centre" else "view/panels/docks", keys.get(spec.id, ()))
               for spec in specs),
             Command("view.next-panel", self.tr("&Next Panel"), partial(self._cycle, 1), "view/move", ("F6",)),
-            Command("view.previous-panel", self.tr("Previous Panel"), partial(self._cycle, -1), "", ("Shift+F6",)),
+            Command("view.previous-panel", self.tr("Previous Panel"), partial(self._cycle, -1), "view/move",
+                    ("Shift+F6",)),
             Command("view.next-tab", self.tr("Next &Tab"), partial(self._turn, 1), "view/move", ("Ctrl+PgDown",)),
-            Command("view.previous-tab", self.tr("Previous Tab"), partial(self._turn, -1), "", ("Ctrl+PgUp",)),
+            Command("view.previous-tab", self.tr("Previous Tab"), partial(self._turn, -1), "view/move",
+                    ("Ctrl+PgUp",)),
             Command("view.close-panel", self.tr("&Close Panel"), self._close, "view/move", ("Ctrl+F4",)),
             Command("view.rearrange", self.tr("Re&arrange Panels"), docking.toggle_rearranging, "view/move",
                     checked=lambda _: docking.rearranging),

@@ -59,6 +59,8 @@ class PanelSpec:
     """Called once at start-up, for commands and overlays that must exist before the panel does. Keep it light."""
     open: bool = True
     """False leaves it closed until it is asked for."""
+    comes_back: bool = True
+    """False for one that shows a file of the moment, and would be empty in a layout that is restored."""
 
     @property
     def shown_title(self) -> str:

@@ -59,7 +59,7 @@ class ProjectCommands(QObject):
             Command("file.keep", self.tr("Ma&ke a Project of These Files…"), partial(self._new, True), "file/session",
                     enabled=lambda state: state.session and not _has_file(state)),
             Command("file.reload", self.tr("&Reload"), projects.reload, "file/session", ("Ctrl+R",), "reload",
-                    enabled=lambda state: state.session),
+                    enabled=lambda state: state.session or state.failure),
             Command("file.close", self.tr("&Close Project"), projects.close, "file/session", ("Ctrl+Shift+W",),
                     enabled=lambda state: state.session),
             Command("build.add-configuration", self.tr("&New Configuration…"), self._add_configuration,

@@ -46,6 +46,8 @@ class Projects(QObject):
         self._preferences, self._window = preferences, window
         self._attempt: Path | None = None
         """The project file that was last asked for, until something opens."""
+        self._asked_for: Sequence[Path] = ()
+        """Likewise, whatever was last asked for."""
         self._listed: Recent | None = None
         store.subscribe(self._follow, "session", "failure")
 
@@ -57,10 +59,11 @@ class Projects(QObject):
         """A project or loose files. Unsaved work may stop another project from taking this one's place."""
         self._attempt = next((path for path in paths if is_project(path)), None)
         if self._attempt is None or self._memory.may_close():
+            self._asked_for = paths
             self._controller.open_paths(paths)
 
     def open_project(self, project: Project) -> None:
-        self._attempt = project.file
+        self._attempt, self._asked_for = project.file, [project.file] if project.file else ()
         self._controller.open_project(project)
 
     def open_sample(self, name: str) -> None:
@@ -88,12 +91,16 @@ class Projects(QObject):
         self.recent_changed.emit()
 
     def reload(self) -> None:
-        self._attempt = self.current.file if self.current else None
-        self._controller.reload()
+        """With nothing open, it tries again what failed to open."""
+        if self.current is not None:
+            self._attempt = self.current.file
+            self._controller.reload()
+        elif self._asked_for:
+            self._controller.open_paths(self._asked_for)
 
     def close(self) -> None:
         if self._memory.may_close():
-            self._attempt = None
+            self._attempt, self._asked_for = None, ()
             self._controller.close()
 
     def change(self, settings: Settings, project: Project | None = None) -> None:
@@ -201,7 +208,7 @@ class Projects(QObject):
     def _follow(self, changed: Changes) -> None:
         project = self.current
         if "session" in changed and project is not None:
-            self._attempt = None
+            self._attempt, self._asked_for = None, ()
             if (entry := Recent.of(project)) != self._listed and entry.paths:
                 self._listed = entry
                 self._preferences.remember(entry)

@@ -52,6 +52,11 @@ QHeaderView::section {{ background: {alternate}; color: {muted}; border: none; b
 QLabel#hint {{ background: {alternate}; border: 1px solid {border}; }}
 QTreeView, QTableView, QPlainTextEdit {{ border: 1px solid {border}; }}
 QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {disabled}; background: {base}; }}
+QRadioButton::indicator {{ width: 12px; height: 12px; border: 1px solid {disabled}; border-radius: 7px;
+    background: {base}; }}
+QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 4px solid {accent}; }}
+QRadioButton::indicator:checked:disabled {{ border-color: {disabled}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QScrollBar {{ background: {alternate}; border: none; }}
 QAbstractScrollArea::corner {{ background: {alternate}; border: none; }}
 QScrollBar:vertical {{ width: 11px; }}
@@ -64,6 +69,7 @@ QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QLineEdit {{ background: {base}; border: 1px solid {border}; border-radius: 3px; padding: 2px; }}
 QLineEdit:focus {{ border-color: {accent}; }}
+QLineEdit:disabled {{ background: {window}; color: {disabled}; }}
 QAbstractSpinBox QLineEdit {{ border: none; padding: 0; }}
 QProgressBar {{ background: {border}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}

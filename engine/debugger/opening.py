@@ -64,9 +64,8 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     else:
         raise RuyiError("there is no model among these files", _WHAT_OPENS, paths[0] if paths else None)
     labels = next(iter(kinds.get("labels", [])), project.labels)
-    return replace(
-        project, samples=tuple(kinds.get("samples", project.samples)), labels=labels, board=board or project.board
-    )
+    samples, truth = tuple(kinds.get("samples", project.samples)), next(iter(kinds.get("truth", [])), project.truth)
+    return replace(project, samples=samples, labels=labels, truth=truth, board=board or project.board)
 
 
 def _with_sides(project: Project, sides: list[Path]) -> Project:
@@ -103,6 +102,8 @@ def _kind(path: Path) -> str:
         return "model"
     if suffix == ".names" or (suffix in LIST_SUFFIXES and not _names_files(path)):
         return "labels"
+    if suffix == ".json":
+        return "truth"
     if is_sample_file(path):
         return "samples"
     if read_bytes(path)[4:8] == b"TFL3":

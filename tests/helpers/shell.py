@@ -21,10 +21,10 @@ target = "tflite-int16x8"
 """
 
 
-def small_project(folder):
+def small_project(folder, count=3):
     folder.mkdir(parents=True)
     small_model(folder / "net.tflite")
-    small_input(folder / "input.npy")
+    small_input(folder / "input.npy", count=count)
     (folder / "ruyi.toml").write_text(PROJECT, encoding="utf-8")
     return folder
 

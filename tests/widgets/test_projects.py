@@ -170,6 +170,7 @@ def test_a_moved_project_is_found_again_as_it_was_left(opened, make_window, fold
     window.docking.close("node")
     rest(window)
     panels, breakpoints = set(window.docking.open_panels()), window.bench.state.breakpoints
+    window.panel("wk")  # It would come back empty.
     assert window.close() and breakpoints
     moved = folder.rename(folder.with_name("elsewhere"))
 
@@ -241,3 +242,14 @@ def test_a_read_only_project_works_and_says_what_is_not_saved(window, folder, mo
     project = read_project(folder)
     assert (project.target, project.map_options.method) == ("tflite-int16x8", "mse")
     assert window.windowTitle() == "Writable – Ruyi"
+
+
+def test_a_project_that_failed_to_open_is_mended_and_reloaded(window, folder):
+    (folder / "ruyi.toml").write_text(PROJECT.replace("[mapper]", "[mapper"), encoding="utf-8")
+    drop(window, folder)
+    assert "ruyi.toml:7" in window.banner.text
+    window.banner.button.click()
+    assert "editor" in window.docking.panels_in_view()
+    (folder / "ruyi.toml").write_text(PROJECT, encoding="utf-8")
+    press(window, "Ctrl+R")
+    assert window.banner.tone == "good"

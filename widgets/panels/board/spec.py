@@ -12,7 +12,23 @@ PANELS = (
         setup=_IN + "setup:set_up",
         open=False,
     ),
-    PanelSpec("wk", QT_TRANSLATE_NOOP("Panels", "Compiled Model"), "centre", _IN + "wk:WkPanel", open=False, comes_back=False),
-    PanelSpec("buffer", QT_TRANSLATE_NOOP("Panels", "Raw Picture"), "centre", _IN + "buffer:BufferPanel", open=False, comes_back=False),
-    PanelSpec("studio", QT_TRANSLATE_NOOP("Panels", "Import"), "centre", _IN + "studio:StudioPanel", open=False, comes_back=False),
+    PanelSpec(
+        "wk", QT_TRANSLATE_NOOP("Panels", "Compiled Model"), "centre", _IN + "wk:WkPanel", open=False, comes_back=False
+    ),
+    PanelSpec(
+        "buffer",
+        QT_TRANSLATE_NOOP("Panels", "Raw Picture"),
+        "centre",
+        _IN + "buffer:BufferPanel",
+        open=False,
+        comes_back=False,
+    ),
+    PanelSpec(
+        "studio",
+        QT_TRANSLATE_NOOP("Panels", "Import"),
+        "centre",
+        _IN + "studio:StudioPanel",
+        open=False,
+        comes_back=False,
+    ),
 )

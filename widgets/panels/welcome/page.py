@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QScrollArea,
-    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -94,7 +93,6 @@ class WelcomePanel(Panel):
         self.starts, self.samples, self.recent = self._starts(), self._samples(), list[Card]()
         self._recent_column = QVBoxLayout()
         self._nothing_recent = plain_label(self.tr("Projects that you open are listed here."), muted=True, wrap=True)
-        self._nothing_recent.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._recent_column.addWidget(self._nothing_recent)
         first = QVBoxLayout()
         for widget in (*self.starts, None, _heading(self.tr("Samples")), *self.samples):
@@ -109,7 +107,7 @@ class WelcomePanel(Panel):
         grid.addLayout(self._masthead(), 0, 0, 1, 2)
         for place, (title, column) in enumerate(((self.tr("Start"), first), (self.tr("Recent"), self._recent_column))):
             column.setSpacing(6)
-            column.setAlignment(Qt.AlignmentFlag.AlignTop)
+            column.addStretch(1)
             grid.addWidget(_heading(title), 1, place)
             grid.addLayout(column, 2, place)
             grid.setColumnStretch(place, 1)
@@ -172,8 +170,8 @@ class WelcomePanel(Panel):
             card.deleteLater()
         self.recent = [self._recent_card(entry) for entry in self.bench.preferences.recent[:_MOST_SHOWN]]
         self._nothing_recent.setVisible(not self.recent)
-        for card in self.recent:
-            self._recent_column.addWidget(card)
+        for place, card in enumerate(self.recent):
+            self._recent_column.insertWidget(place, card)
 
     def _recent_card(self, entry: Recent) -> Card:
         projects, first = self.bench.projects, entry.paths[0]
