@@ -129,21 +129,17 @@ def _longest_stall(window: MainWindow, start: Callable[[], object]) -> Times:
 
 
 def _stalls(window: MainWindow, folder: Path) -> Iterator[Row]:
-    from ruyi.engine.analysis.tuning import Goal
-    from ruyi.engine.debugger.tuning import tune_session, with_tuned
-
-    controller = window.bench.controller
+    bench = window.bench
     _open(window, folder / "signs")
-
-    def tune() -> None:
-        controller.change_session("Tuning", lambda s, progress: with_tuned(s, tune_session(s, Goal(), None, progress)))
-
-    for name, start in (
-        ("Map", controller.map),
-        ("a comparison of all samples", controller.compare_all),
-        ("Tune", tune),
+    for name, start, field in (
+        ("Map", bench.actions["build.map"].trigger, "session"),
+        ("a comparison of all samples", bench.controller.compare_all, "overall"),
+        ("Tune", bench.actions["build.tune"].trigger, "session"),
     ):
-        yield _row(f"Longest stall during {name}", 100, _longest_stall(window, start))
+        before, stall = getattr(bench.state, field), _longest_stall(window, start)
+        if getattr(bench.state, field) is before:
+            raise RuntimeError(f"{name} had no result")
+        yield _row(f"Longest stall during {name}", 100, stall)
 
 
 def _resident_megabytes() -> float:

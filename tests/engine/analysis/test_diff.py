@@ -12,7 +12,8 @@ NET = """input: "data" input_shape {{ dim: 1 dim: 3 dim: 16 dim: 16 }}
 layer {{ name: "conv" type: "Convolution" bottom: "data" top: "conv"
   convolution_param {{ num_output: 3 kernel_size: 3 pad: 1 }} }}
 {0}
-layer {{ name: "{1}" type: "Pooling" bottom: "{2}" top: "out" pooling_param {{ pool: MAX kernel_size: 2 stride: {3} }} }}
+layer {{ name: "{1}" type: "Pooling" bottom: "{2}" top: "out"
+  pooling_param {{ pool: MAX kernel_size: 2 stride: {3} }} }}
 """
 SIGMOID = 'layer { name: "gate" type: "Sigmoid" bottom: "conv" top: "gate" }'
 

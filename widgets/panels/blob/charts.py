@@ -140,6 +140,8 @@ class VectorTab(_Chart):
             finite = np.where(np.isfinite(values), values, np.nan)
             if not np.isnan(finite).all():
                 self.plot.plot(finite, pen=pg.mkPen(color, style=style), connect="finite", **dots)
+        if subject.pair.lead.array.size == 1:  # One point has no range of its own, and would keep the last one's.
+            self.plot.setXRange(-1, 1)
         self.top.set_rows(top)
         self.top.setFixedHeight(self.top.rowHeight(0) * (min(len(top), 5) + 1) + 6)
 

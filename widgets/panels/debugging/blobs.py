@@ -59,7 +59,7 @@ class BlobCommands(QObject):
             Command("blob.export-reference", self.tr("Export Re&ference's Blob…"),
                     partial(self._export, of_reference=True), "file/blob", enabled=_has_reference),
             Command("layer.export", self.tr("Export &Layer as a Model…"), self._export_layer, "file/blob",
-                    enabled=lambda state: state.layer and state.outcome),
+                    enabled=lambda state: state.layer and state.outcome and state.model and state.model.format != "rwk"),
         ]
         # fmt: on
 

@@ -62,7 +62,8 @@ class Notices(QWidget):
         self.roles.clear()
         for role, calls in session.roles.items():
             counted = self.tr("1 call") if calls == 1 else self.tr("{0} calls").format(calls)
-            self.roles.addItem(f"{role}: {counted if calls else self.tr('not run')}", role)
+            counted = counted if calls else self.tr("not run")
+            self.roles.addItem(f"{role}: {counted}", role)
         self.roles.setCurrentIndex(self.roles.findData(session.role))
         steps = [f"{caller.layer.op} {caller.layer.label}" for caller in state.callers if caller.layer]
         return self.tr("Inside {0}").format(" → ".join(steps))
