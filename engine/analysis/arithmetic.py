@@ -100,7 +100,7 @@ def explain_value(trace: Trace, tensor: int, position: Sequence[int], profile: s
 
 def _node_behind(graph: Graph, tensor: int) -> list[int] | None:
     """The node with the weights, then those of its layer that only convert or reshape its result."""
-    layer, chain = layers_of(graph).of_tensor.get(tensor), []
+    layer, chain = layers_of(graph).of_tensor.get(tensor), list[int]()
     while layer is not None and (index := graph.producers.get(tensor)) in layer.nodes:
         chain.insert(0, index)
         node = graph.nodes[index]
@@ -123,8 +123,8 @@ def _taps(node: Node, source: Array, weights: Array, flat: int) -> tuple[Array, 
     """Where the inputs of one output value are, the weights that they meet, and its channel."""
     if node.op == "FULLY_CONNECTED":
         row, channel = divmod(flat, len(weights))
-        places = np.unravel_index(row * weights.shape[1] + np.arange(weights.shape[1]), source.shape)
-        return np.stack(places, axis=1), weights[channel], channel
+        axes = np.unravel_index(row * weights.shape[1] + np.arange(weights.shape[1]), source.shape)
+        return np.stack(axes, axis=1), weights[channel], channel
     depthwise = node.op == "DEPTHWISE_CONV_2D"
     window = sliding_window(node.attrs, (source.shape[1], source.shape[2]), (weights.shape[1], weights.shape[2]))
     channels = weights.shape[3 if depthwise else 0]

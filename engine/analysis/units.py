@@ -59,7 +59,8 @@ class Unit:
         if stored is None or stored.data is None or not stored.size or not stored.shape:
             return None
         real = stored.to_real(stored.data)
-        rows = real.reshape(-1, real.shape[-1]).T if node.op == "DEPTHWISE_CONV_2D" else real.reshape(len(real), -1)
+        depthwise = node.op == "DEPTHWISE_CONV_2D"
+        rows: Array = real.reshape(-1, real.shape[-1]).T if depthwise else real.reshape(len(real), -1)
         if gains := row_gains(self.graph, node, rows.shape):
             rows = rows / gains[0]
         steps = (-(-rows.shape[0] // _SAMPLED_CHANNELS), -(-rows.shape[1] // _SAMPLED_WEIGHTS))

@@ -76,7 +76,8 @@ class Build:
 
         opened, given = open_config(self.project.config), self.calibration
         model = with_settings(opened.model, replace(settings_of(opened.model), resolver=self.resolver))
-        return model, opened.samples if given is None else replace(given, preprocessing=opened.preprocessing)
+        samples = opened.samples if given is None else replace(given, preprocessing=opened.preprocessing)
+        return model, replace(samples, scheduler=self.project.scheduler)
 
     def default_destination(self) -> Path | None:
         """Where the `map` command writes unless told: a loose model goes to the working directory."""
@@ -89,7 +90,13 @@ class Build:
             from ruyi.engine.mapper.nnie.configured import map_config
 
             result = map_config(
-                project.config, self.target, progress, samples=self.calibration, options=options, resolver=self.resolver
+                project.config,
+                self.target,
+                progress,
+                samples=self.calibration,
+                options=options,
+                resolver=self.resolver,
+                scheduler=project.scheduler,
             )
             mapped, problems = result.mapped, tuple(result.problems)
         elif self.calibration is not None:

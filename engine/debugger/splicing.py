@@ -88,7 +88,7 @@ class Splicer:
 
 
 def _twin_in(donor: Graph, name: str | None, layer: Layer) -> int:
-    if name not in donor.names:
+    if name is None or name not in donor.names:
         raise RuyiError(f"the reference has no counterpart of '{layer.label}'", _MAP_IT)
     return donor.names[name]
 

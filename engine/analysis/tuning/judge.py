@@ -31,7 +31,7 @@ class Quality:
 
     @property
     def ratios(self) -> Array:
-        return np.array([noise.ratio for noise in self.noises]) + _EXACT
+        return np.array([noise.ratio + _EXACT for noise in self.noises])
 
     @property
     def sqnr_db(self) -> float:
@@ -102,7 +102,7 @@ class Judge:
     def measure(self, candidate: Model) -> Quality:
         interpreter = Interpreter(candidate, "litert", resolver=self._yardstick.resolver)
         places = self._places(candidate.graph)
-        parts = []
+        parts: list[Quality] = []
         for stimulus, expected in zip(self._stimuli, self._expected, strict=True):
             self._progress("Measuring on held-out samples", len(parts), len(self._stimuli))
             interpreter.reset()

@@ -229,11 +229,8 @@ def _wide_nodes(choice: _Choice) -> frozenset[int]:
 def _with_precision(choice: _Choice, nodes: frozenset[int], precision: Precision) -> _Choice:
     graph, tensors = choice.model.graph, dict(choice.plan.tensors)
     written = [tensor for index in nodes for tensor in graph.nodes[index].outputs]
-    for tensor in written:
-        if tensor in tensors:
-            old = tensors[tensor]
-            room = _ROOM_IN_16_BITS if precision == "int16" != old.precision and not old.pinned else 1
-            tensors[tensor] = replace(old, precision=precision, range=(old.range[0] * room, old.range[1] * room))
+    for tensor in tensors.keys() & set(written):
+        tensors[tensor] = replace(tensors[tensor], precision=precision, room=_ROOM_IN_16_BITS)
     return replace(choice, plan=replace(choice.plan, tensors=tensors))
 
 

@@ -29,7 +29,7 @@ def widening_order(graph: Graph, sources: Sequence[Noisy], wide: frozenset[int],
     # A layer without MACs is not free: it moves twice the bytes.
     prices = {i: macs[i] + sum(graph.tensors[t].size for t in node.outputs) + 1 for i, node in enumerate(graph.nodes)}
     least = _WORTH_A_LAYER * sum(source.cost for source in sources)
-    order = []
+    order: list[frozenset[int]] = []
     while True:
         left = [Noisy(source.nodes - wide, source.cost) for source in sources if source.nodes - wide]
         room = share * sum(macs) - sum(macs[node] for node in wide)

@@ -159,6 +159,7 @@ def _noise_terms(
         terms.append(_Values(own, ends + unseen * ends.max(axis=1, keepdims=True), harm / 255**2))
         if index in links:
             link, slots = links[index], WEIGHTED[node.op]
+            taps: Array
             weights = np.asarray(graph.tensors[node.inputs[slots.weights]].data, np.float64)
             power = activity[node.inputs[slots.source]].power
             if node.op == "DEPTHWISE_CONV_2D":

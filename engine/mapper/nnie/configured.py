@@ -57,6 +57,7 @@ def map_config(
     samples: SampleSet | None = None,
     options: MapOptions | None = None,
     resolver: MutableOpResolver | None = None,
+    scheduler: str | None = None,
 ) -> ConfiguredResult:
     """`samples` replace the image list; their pictures are still preprocessed as the file says."""
     target, config = target or load_target(DEFAULT_CHIP), read_config(path)
@@ -74,7 +75,7 @@ def map_config(
         refuse_errors(problems, model, target)
         return ConfiguredResult(None, output, tuple(problems), target)
     samples = opened.samples if samples is None else replace(samples, preprocessing=opened.preprocessing)
-    mapped = map_model(model, target, samples, options, progress)
+    mapped = map_model(model, target, replace(samples, scheduler=scheduler or samples.scheduler), options, progress)
     return ConfiguredResult(mapped, output, (*problems, *mapped.problems), target)
 
 

@@ -31,6 +31,8 @@ class TensorPlan:
     """Use just this range. Otherwise the tensor may take its scale from one that an op ties it to."""
     from_float: bool = False
     """Its node computes in float even though it has an integer kernel."""
+    room: float = 1.0
+    """Widens the range of its 16-bit form alone, so that a reader in 8 bits loses no resolution."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,7 +69,8 @@ class Scales:
         if (tensor, precision) not in self._groups:
             choice = self._plan.tensors[tensor]
             settled = activation_quantization(choice.range, precision) if choice.pinned else None
-            self._groups[tensor, precision] = _Group((min(choice.range[0], 0), max(choice.range[1], 0)), settled)
+            low, high = (limit * (choice.room if precision == "int16" else 1) for limit in choice.range)
+            self._groups[tensor, precision] = _Group((min(low, 0), max(high, 0)), settled)
         return self._groups[tensor, precision].root()
 
     def _inputs(self, node: Node, precision: Precision) -> list[_Group]:

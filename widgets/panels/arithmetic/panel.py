@@ -38,20 +38,22 @@ class ArithmeticPanel(Panel):
         self.steps = RecordTable(
             self.tr("Steps"),
             [
-                Column(self.tr("Step"), lambda step: step.name, characters=14),
-                Column(self.tr("Value"), lambda step: _number(step.value), lambda step: step.value, 13),
+                Column(self.tr("Step"), lambda step: step.name, characters=13),
+                Column(self.tr("Value"), lambda step: _number(step.value), lambda step: step.value, 12),
                 Column(self.tr("How"), lambda step: step.formula),
             ],
         )
         self.steps.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.steps.horizontalHeader().setSectionsClickable(False)
         columns = [
-            Column(self.tr("Input at"), self._input_place, characters=15),
+            Column(self.tr("Input at"), self._input_place, characters=13),
             self._figures(self.tr("Input"), lambda shown: shown.inputs),
             self._figures(self.tr("Weight"), lambda shown: shown.weights),
             self._figures(self.tr("Product"), lambda shown: shown.products, self.tr("With the zero points taken off.")),
         ]
         self.products = RecordTable(self.tr("Products"), columns)
+        for table in (self.steps, self.products):
+            table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 2)
         self.products.horizontalHeader().setStretchLastSection(True)
         halves = QSplitter(childrenCollapsible=False)
         halves.addWidget(self.steps)
@@ -115,4 +117,4 @@ class ArithmeticPanel(Panel):
             value: float = values(self.shown)[row].item() if self.shown else 0
             return value
 
-        return Column(title, lambda row: _number(number(row)), number, 9, meaning)
+        return Column(title, lambda row: _number(number(row)), number, 7, meaning)

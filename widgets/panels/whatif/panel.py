@@ -19,7 +19,7 @@ from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _GIVEN = "given"
-_NOTICEABLE_DB = 0.05
+_NOTICEABLE_DB = 0.5
 
 
 @dataclass(frozen=True)

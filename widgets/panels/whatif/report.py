@@ -49,6 +49,7 @@ class TuningPanel(Panel):
         self.body.addWidget(self._views, 1)
         self.summary = ElidedLabel()
         self.body.addLayout(tool_row(self.summary, stretch=self.summary))
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 2)
         self.setFocusProxy(self.share)
         self.share.valueChanged.connect(self._set_goal)
         self.target.valueChanged.connect(self._set_goal)
@@ -111,5 +112,5 @@ class TuningPanel(Panel):
             Column(self.tr("Result"), verdict, characters=9, color=color),
             figure(self.tr("Gain"), "gain", "+.2f"),
             figure(self.tr("Output dB"), "after", ".1f"),
-            Column(self.tr("What"), details, color=color),
+            Column("  " + self.tr("What"), lambda step: f"  {details(step)}", color=color),
         ]
