@@ -32,6 +32,14 @@ class Command:
     checked: Callable[[State], bool] | None = None
 
 
+_EXPORTS = ("file/export", "file/blob", "file/graph", "file/firmware")
+"""These groups share a submenu, or File would be taller than a small screen."""
+
+
+def _place(command: Command) -> str:
+    return command.menu.replace("/", "/exports/") if command.menu in _EXPORTS else command.menu
+
+
 def menu_text(name: str) -> str:
     """For a title with a name in it, where & would mark a mnemonic."""
     return name.replace("&", "&&").replace("\t", " ")
@@ -70,6 +78,7 @@ class ActionTable(QObject):
         self._submenus = {
             "file/recent": ("file/open", self.tr("Rec&ent Projects")),
             "file/examples": ("file/open", self.tr("S&ample Projects")),
+            "file/exports": ("file/export", self.tr("E&xport")),
             "view/panels": ("view/window", self.tr("Pan&els")),
             "view/layouts": ("view/window", self.tr("&Layout")),
             "view/theme": ("view/last", self.tr("T&heme")),
@@ -101,7 +110,7 @@ class ActionTable(QObject):
             self._window.addAction(action)
             self._set_icon(command, action)
             if command.menu:
-                self._add_to_menu(command.menu, action)
+                self._add_to_menu(_place(command), action)
             if command.toolbar:
                 self._add_to_toolbar(command, action)
         self.outdated.emit()
@@ -130,7 +139,7 @@ class ActionTable(QObject):
         return _without_mnemonic(command.title)
 
     def menu_path(self, command: Command) -> str:
-        names = dict.fromkeys((command.menu.partition("/")[0], command.menu.rpartition("/")[0]))
+        names = dict.fromkeys((command.menu.partition("/")[0], _place(command).rpartition("/")[0]))
         return " › ".join(_without_mnemonic(self._menus[name].title()) for name in names if name)
 
     def button(self, command: str) -> QToolButton:

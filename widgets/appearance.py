@@ -53,7 +53,8 @@ class Appearance(QObject):
         if code != self._bench.preferences.get("language", ""):
             self._bench.preferences.set("language", code)
             text = self.tr("The language changes when the window next opens.")
-            ask(self._bench.window, self.tr("Language"), text, (self.tr("&Reopen Now"), self._restart))
+            reopen = self.tr("&Reopen Now"), self._restart
+            ask(self._bench.window, self.tr("Language"), text, reopen, decline=self.tr("&Later"))
 
     def _add_to_desktop(self) -> None:
         text = self.tr("Ruyi is in the applications menu. To take it out, delete this file:\n\n{0}")

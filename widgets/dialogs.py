@@ -6,12 +6,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QMessageBox, QWidget
 
 
-def ask(parent: QWidget, title: str, text: str, *answers: tuple[str, Callable[[], object]]) -> QMessageBox:
-    """Each answer is a button beside Cancel. With none, it only tells."""
+def ask(
+    parent: QWidget, title: str, text: str, *answers: tuple[str, Callable[[], object]], decline: str = ""
+) -> QMessageBox:
+    """Each answer is a button beside Cancel, which `decline` renames. With none, it only tells."""
     buttons = QMessageBox.StandardButton.Cancel if answers else QMessageBox.StandardButton.Ok
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if decline:
+        box.button(buttons).setText(decline)
     for label, answer in answers:
         button = box.addButton(label, QMessageBox.ButtonRole.AcceptRole)
         button.clicked.connect(lambda _=False, answer=answer: answer())

@@ -5,8 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
+from ruyi.widgets.text import QT_TRANSLATE_NOOP
+
 LANGUAGES = {"en": "English", "zh_CN": "简体中文"}
 """Each under its own name, so that it can be found from any other."""
+
+# Qt's own Chinese catalogue lacks these, so they go into Ruyi's.
+QT_TRANSLATE_NOOP("QFileDialog", "&Look in:")
+QT_TRANSLATE_NOOP("QFileDialog", "Files of &type:")
 
 
 def translations_folder() -> Path:

@@ -39,12 +39,14 @@ class Navigation(QObject):
 
     def _commands(self) -> list[Command]:
         docking = self._docking
-        specs = sorted((host.spec for host in docking.hosts.values()), key=lambda spec: spec.area != "centre")
         keys = {name: (f"Alt+{number}",) for number, name in enumerate(_NUMBERED, 1)}
+        numbered = [docking.hosts[name].spec for name in keys if name in docking.hosts]
+        rest = (host.spec for name, host in docking.hosts.items() if name not in keys)
+        specs = [*numbered, *sorted(rest, key=lambda spec: spec.shown_title)]
         # fmt: off
         return [
             *(Command(f"panel.{spec.id}", spec.shown_title, partial(self.go_to, spec.id),
-                      "view/panels/centre" if spec.area == "centre" else "view/panels/docks", keys.get(spec.id, ()))
+                      "view/panels/numbered" if spec.id in keys else "view/panels/others", keys.get(spec.id, ()))
               for spec in specs),
             Command("view.next-panel", self.tr("&Next Panel"), partial(self._cycle, 1), "view/move", ("F6",)),
             Command("view.previous-panel", self.tr("Previous Panel"), partial(self._cycle, -1), "view/move",

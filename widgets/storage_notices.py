@@ -32,6 +32,7 @@ class StorageNotices(QObject):
         ):
             if error is not None:
                 problems.append(Problem("warning", loss.format(error.cause), error.hint, error.path))
+        bench.actions["file.overwrite-memory"].setVisible(bool(bench.memory.contested))
         if bench.memory.contested:
             cause = self.tr("Another window on this project has stored its own {0}, so this window's are not stored")
             hint = self.tr("To replace them, choose File > Store This Window's Breakpoints and Tabs.")

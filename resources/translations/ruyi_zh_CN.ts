@@ -40,6 +40,10 @@
         <translation type="unfinished"></translation>
     </message>
     <message>
+        <source>E&amp;xport</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
         <source>Pan&amp;els</source>
         <translation type="unfinished"></translation>
     </message>
@@ -88,6 +92,10 @@
     </message>
     <message>
         <source>&amp;Reopen Now</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>&amp;Later</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -149,13 +157,92 @@
     </message>
 </context>
 <context>
+    <name>ArithmeticPanel</name>
+    <message>
+        <source>Steps</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Step</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Value</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>How</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Input at</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Input</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Weight</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Product</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>With the zero points taken off.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Products</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Working it out</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Run a sample, then click a value of a convolution or a fully connected layer.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Select a convolution or a fully connected layer, and click a value of its output.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>This layer has not run yet.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Click a value in the Blob panel.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>, which stands for {0:.6g}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>. The blob holds {0} instead.</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
     <name>Banner</name>
     <message>
         <source>Dismiss</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
+        <source>Open File</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
         <source>The model could not be mapped.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The board departs from the simulation.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -243,15 +330,19 @@
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>The candidate goes wrong at {0} ({1}).</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
-        <source>{0} ({1}) is noisy.</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
         <source>Show</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The candidate goes wrong at {0}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} is in another order.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} is noisy.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -512,23 +603,15 @@ Weights can be chosen above.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
+        <source>Importing</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
         <source>Reading the dumps</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
         <source>The Board&apos;s Dumps</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
-        <source>These files will run with your rights, now and whenever you open {0}:</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
-        <source>Trust This Project?</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
-        <source>Trust</source>
         <translation type="unfinished"></translation>
     </message>
 </context>
@@ -635,11 +718,243 @@ Weights can be chosen above.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
+        <source>Sample: {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
         <source>agrees</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
         <source>differs</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Board</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>Box</name>
+    <message>
+        <source>{0}, with a score of {1:.2f}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>nothing</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} scores {1} in the reference and {2} on the board.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} scores {1} in the reference and {2} in the candidate.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>class {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>It became {0}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The two boxes have an IoU of {0:.2f}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} The second comes from another cell or anchor; in this one it scores {1:.2f}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Another class wins in that cell.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>It passes the threshold, but has moved away or is suppressed by another box.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>objectness</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>class score</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Its {0} went from {1:.3g} to {2:.3g}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source> (at the head, from {0:.3g} to {1:.3g})</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Proposal {0} of {1}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Proposal {0}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Head {0} ({1}×{2}), row {3}, column {4}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>, anchor {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Under the box, the SQNR falls most at {0}, to {1}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>No layer is at fault by itself. Under the box, {0} adds most error ({1}).</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} is wrong by itself ({1}).</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Corrected too, the score is {0:.2f}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>With it corrected, the score is {0:.2f}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0}: &lt;b&gt;the box is back&lt;/b&gt;.</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>BoxDesk</name>
+    <message>
+        <source>Reading</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Decoding</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Following the box</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The boxes in {0} make sense in both orders of coordinates. Which does it use?</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Order of Coordinates</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>BoxMenu</name>
+    <message>
+        <source>Suppress Across Classes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Keep These Thresholds in the Project</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Close the File of Boxes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Discard Unsaved Boxes…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save This Picture…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save All Pictures…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Export the Model&apos;s Boxes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The boxes drawn since the last save will be lost.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Discard Unsaved Boxes?</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>&amp;Discard</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save Picture</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save All Pictures</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Export Boxes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Saved {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Saving</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>BoxPanel</name>
+    <message>
+        <source>What happened to the box</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Raw values</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Click a box in Detections to see where it was read, and which layer lost it.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Following the box…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>In brackets is the stored integer. Click to see this value in the blob inspector.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Before the model&apos;s own decoding it is {0:.4g} in the reference, against {1:.4g}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Output</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Reference</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Candidate</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -852,6 +1167,14 @@ Weights can be chosen above.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
+        <source>Full range</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Black is 0, as in a JPEG, and not 16, as in video</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
         <source>Save Image…</source>
         <translation type="unfinished"></translation>
     </message>
@@ -865,6 +1188,10 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>Reading</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>That is too large to show.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -955,6 +1282,17 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>NaN or ∞</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>ClassBars</name>
+    <message>
+        <source>Classes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>class {0}</source>
         <translation type="unfinished"></translation>
     </message>
 </context>
@@ -1318,6 +1656,37 @@ A debugger for quantized neural networks.</source>
     </message>
 </context>
 <context>
+    <name>DecoderMenu</name>
+    <message>
+        <source>Decoder</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Other Presets</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>From a File…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Anchors…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Decoders (*.toml *.py)</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Widths and heights, finest head first, as in 10,13 16,30 33,23:</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Anchors</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
     <name>Desk</name>
     <message>
         <source>Try Again</source>
@@ -1388,29 +1757,163 @@ A debugger for quantized neural networks.</source>
     </message>
 </context>
 <context>
+    <name>Detections</name>
+    <message>
+        <source>Open Boxes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Boxes (*.json *.xml *.txt)</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Open a Folder of Boxes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Open Bo&amp;xes…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Open a Folder of Boxes…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Reference</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Candidate</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Board</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Ground truth</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Difference</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>lost</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>new</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>relabelled</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>shifted</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>kept</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
     <name>DetectionsPanel</name>
+    <message>
+        <source>Top </source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Side by side</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Draw the ground truth</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Run all samples, and sort them by how much the models disagree</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Decoder, files and pictures</source>
+        <translation type="unfinished"></translation>
+    </message>
     <message>
         <source>Detections</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>Run an image through a detector to see its boxes here.</source>
+        <source>Worst
+first</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>Reference: {0} (solid)</source>
+        <source>Paused: Run (F5) for the result.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>Candidate: {0} (dashed)</source>
+        <source>Decoding…</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>No boxes: if this is a detector, name its decoder in ruyi.toml.</source>
+        <source>Run an image or a video through a model to see its boxes, classes or mask here.
+
+To draw a result file with no model, drop it on the window.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>Paused: Run (F5) for the boxes.</source>
+        <source>Decoder…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Trust…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Anchors…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The picture {0} was not found.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Locate…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Unsaved boxes were recovered. Pictures with changes: {0}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The ground truth has unsaved changes.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>These outputs fit {0}. Choose the one that the model was trained as.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>If this model is a detector, choose its decoder.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>These are the published anchors of {0}. If the boxes have the wrong size, set the model&apos;s.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The masks differ in {0:.2%} of the pixels, shown in magenta.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Locate the Pictures</source>
         <translation type="unfinished"></translation>
     </message>
 </context>
@@ -1577,6 +2080,41 @@ A debugger for quantized neural networks.</source>
     </message>
 </context>
 <context>
+    <name>DrawingBar</name>
+    <message>
+        <source>Class of the box</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The class of the selected box and of new ones. Type a name for a new class.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Accept</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Take a model&apos;s boxes as a start</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Delete the box (Del)</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Undo (Ctrl+Z)</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Redo (Ctrl+Y)</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save the ground truth (Ctrl+S)</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
     <name>EditDialog</name>
     <message>
         <source>Edit Blob</source>
@@ -1718,6 +2256,168 @@ A debugger for quantized neural networks.</source>
     </message>
     <message>
         <source>Close File</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>Evaluation</name>
+    <message>
+        <source>Recall</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Precision</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} taken for {1}: {2}. Click to see each in turn.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Confusion matrix</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>E&amp;valuate on All Samples</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The share of all boxes that are kept, against the first model</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The share of samples with the first model&apos;s best class</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The share of pixels with the first model&apos;s class</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Top-1</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Top-5</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Agreement</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Model</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>All classes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>AP@0.5 of {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Top-1 of {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Class</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Count</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Classes</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>EvaluationPanel</name>
+    <message>
+        <source>Evaluate</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Labels</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Models</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Precision and recall</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Overlap</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Open a model with its samples to measure its accuracy or mAP.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Evaluating</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>From a File…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>From a Folder…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>None</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Add Models…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Only the Project&apos;s</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Evaluate runs all {0} samples, and judges each model by {1}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Evaluate runs all {0} samples. Without labels, it measures how far the models agree.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} samples, labels from {1}.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} samples, no labels.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>All classes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>True classes down, predicted ones across: {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The first model&apos;s classes down, and across those of {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Models (*.tflite *.onnx *.prototxt *.rwk)</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Add Models</source>
         <translation type="unfinished"></translation>
     </message>
 </context>
@@ -1923,6 +2623,17 @@ A debugger for quantized neural networks.</source>
     </message>
 </context>
 <context>
+    <name>Filmstrip</name>
+    <message>
+        <source>Samples</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Running the samples</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
     <name>FindBar</name>
     <message>
         <source>Find</source>
@@ -2037,6 +2748,10 @@ A debugger for quantized neural networks.</source>
     </message>
     <message>
         <source>Ranking needs two models that run.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Ruyi cannot repair this in the file, or needs the float model and Diagnose first.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -3023,6 +3738,10 @@ A debugger for quantized neural networks.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
+        <source>not run</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
         <source>Inside {0}</source>
         <translation type="unfinished"></translation>
     </message>
@@ -3340,6 +4059,26 @@ A debugger for quantized neural networks.</source>
         <source>Welcome</source>
         <translation>欢迎</translation>
     </message>
+    <message>
+        <source>Evaluation</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Box</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>What-If</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Tuning</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Arithmetic</source>
+        <translation type="unfinished"></translation>
+    </message>
 </context>
 <context>
     <name>PathField</name>
@@ -3403,10 +4142,6 @@ A debugger for quantized neural networks.</source>
     </message>
     <message>
         <source>on the CPU</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
-        <source>merged</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -3482,7 +4217,7 @@ A debugger for quantized neural networks.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>Estimate: {0} a frame, {1:,.0f} frames a second, {2:.0%} utilisation</source>
+        <source>Estimate: {0}, {1:,.0f} frames/s, {2:.0%} utilisation</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -4152,6 +4887,17 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     </message>
 </context>
 <context>
+    <name>QFileDialog</name>
+    <message>
+        <source>&amp;Look in:</source>
+        <translation>查找范围(&amp;L)：</translation>
+    </message>
+    <message>
+        <source>Files of &amp;type:</source>
+        <translation>文件类型(&amp;T)：</translation>
+    </message>
+</context>
+<context>
     <name>Recorder</name>
     <message>
         <source>&amp;History of Runs</source>
@@ -4340,6 +5086,21 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
 </context>
 <context>
+    <name>Search</name>
+    <message>
+        <source>this is not a regular expression: {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>this expression takes too long to match</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>the expression has no group {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
     <name>SettingsDialog</name>
     <message>
         <source>Project Settings</source>
@@ -4371,6 +5132,49 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>Changes go into {0}, and its comments stay.</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>Sidebar</name>
+    <message>
+        <source>Score</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>NMS</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Class</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Boxes</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>The lowest score that is shown</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>A box that overlaps a better one by more than this is suppressed</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>File</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>none</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Box</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>All classes</source>
         <translation type="unfinished"></translation>
     </message>
 </context>
@@ -4478,10 +5282,6 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>Importing</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
         <source>{0}: {1} found, {2} missing or damaged.</source>
         <translation type="unfinished"></translation>
     </message>
@@ -4530,6 +5330,198 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>▲ The file&apos;s list is incomplete. </source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>TrailChart</name>
+    <message>
+        <source>Error under the box</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>From the input to the head. Click a layer.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>SQNR in the box:</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>━ so far</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>● alone</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} so far</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} alone</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>{0} so far in the whole picture</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>Truth</name>
+    <message>
+        <source>Saved {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save Ground Truth</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>Tuner</name>
+    <message>
+        <source>Tune</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>T&amp;une</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Loading the tuned model</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Tuning</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save the Tuned Model</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>nothing has been tuned</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Choose Build &gt; Tune first.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Saved {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Saving</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>TuningPanel</name>
+    <message>
+        <source>Most MACs in 16-bit</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Output SQNR to reach</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>No more layers go to 16-bit once the output reaches this SQNR.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Use in Project</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Save As…</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Name the tuned model as the project&apos;s candidate.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>MACs in 16-bit, at most</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Aim for</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Steps</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Tune tries six steps, and keeps those that help on samples that it held out. It may take minutes.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Open a float model and some images to tune it.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Output SQNR {0:.1f} to {1:.1f} dB on {2} held-out samples; {3:.1%} of MACs in 16-bit. Wrote {4}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Split outputs</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Equalization</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Range search</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Bias correction</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Weight rounding</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>16-bit layers</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>kept</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>skipped</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>dropped</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Step</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Result</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Gain</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Output dB</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>What</source>
         <translation type="unfinished"></translation>
     </message>
 </context>
@@ -4718,6 +5710,172 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
 </context>
 <context>
+    <name>WhatIfCommands</name>
+    <message>
+        <source>Try Layer in &amp;16-Bit</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Try Layer in Fl&amp;oat</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Use the Reference&apos;s Blob</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Undo What-If</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Keep What-If in Project</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Show the Value&apos;s Arithmetic</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Saving</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Trying</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
+    <name>WhatIfPanel</name>
+    <message>
+        <source>Precision</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Range</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>8-bit</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>16-bit</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>float</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>as calibrated</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>from, to</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Lowest value</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Highest value</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Try</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>All samples</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Measure over all samples, and not only the one that is shown.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Trials</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Map a model, or open a float model and its quantized form, to try changes on it.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>A dump cannot be changed. Open the model that it came from.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Add a sample to try changes on.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Layer</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Change</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Layers run again</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Output dB</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Gain</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Select a layer.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>as mapped</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>as converted</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Give two numbers for the range, the lower first.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>No file changes until you keep it.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>range by {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>range {0:g} to {1:g}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>back to the usual setting</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>before any change</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>other values, for this sample only</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>Measuring</source>
+        <translation type="unfinished"></translation>
+    </message>
+</context>
+<context>
     <name>WkPanel</name>
     <message>
         <source>Temp buffer by layer</source>
@@ -4772,7 +5930,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation type="unfinished"></translation>
     </message>
     <message>
-        <source>Bytes from one row to the next</source>
+        <source>The row stride that the file records</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
