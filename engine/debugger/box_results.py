@@ -8,12 +8,13 @@ import numpy as np
 
 from ruyi.engine.debugger.opening import is_project
 from ruyi.engine.debugger.scene import Scene
+from ruyi.engine.debugger.studio import is_studio_project
 from ruyi.engine.formats.annotations import Annotations, find_format
 from ruyi.engine.formats.annotations.records import image_stem
 from ruyi.engine.formats.dumps import is_dump_folder
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, open_samples
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
-from ruyi.engine.formats.inputs.samples import Sample
+from ruyi.engine.formats.inputs.samples import Sample, is_sample_file
 from ruyi.engine.formats.inputs.video import VIDEO_SUFFIXES
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import natural_key
@@ -24,14 +25,20 @@ _BLANK_GREY, _BLANK_SIZE, _LARGEST_BLANK = 128, (640, 640), 8192
 
 def holds_boxes(path: Path) -> bool:
     try:
-        return not is_project(path) and not (path.is_dir() and is_dump_folder(path)) and find_format(path) is not None
+        if is_project(path) or is_studio_project(path) or (path.is_dir() and is_dump_folder(path)):
+            return False
+        return find_format(path) is not None
     except (RuyiError, OSError):
         return False
 
 
+def holds_samples(folder: Path) -> bool:
+    return any(is_sample_file(path) and path.suffix.lower() != ".txt" for path in folder.rglob("*"))
+
+
 def holds_pictures(path: Path) -> bool:
     if path.is_dir():
-        return not is_project(path) and any(file.suffix.lower() in IMAGE_SUFFIXES for file in path.iterdir())
+        return not is_project(path) and any(file.suffix.lower() in IMAGE_SUFFIXES for file in path.glob("*"))
     return path.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES
 
 

@@ -9,6 +9,7 @@ from ruyi.engine.debugger.predicting import Entrant
 from ruyi.engine.debugger.project import Project
 from ruyi.engine.debugger.project_decoder import decoder_of, require_allowed, with_detector_input
 from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.side import Side
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
@@ -29,7 +30,13 @@ def detector_samples(session: Session) -> SampleSet:
 
 
 def entrants_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[Entrant]:
-    return [Entrant(side.model.name, side, decoder, session.labels, samples.preprocessing) for side in session.sides]
+    return [
+        Entrant(_name(session, side), side, decoder, session.labels, samples.preprocessing) for side in session.sides
+    ]
+
+
+def _name(session: Session, side: Side) -> str:
+    return "@".join(filter(None, (side.model.name, session.project.configuration)))
 
 
 def rival_of(first: Session, path: Path, progress: Progress = no_progress) -> Session:

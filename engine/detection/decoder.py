@@ -65,7 +65,8 @@ class Decoder:
             shapes = ", ".join(graph.tensors[tensor].describe() for tensor in graph.outputs)
             cause = f"the decoder '{self.name}' does not fit the outputs {shapes}: {error}"
             others = [name for name in recognise(graph).candidates if name != self.name]
-            hint = f"Check its settings, or try {', '.join(others)}." if others else "Check its settings."
+            advice = "Give the anchors that it was trained with" if "anchors" in self.settings else "Check its settings"
+            hint = f"{advice}, or try {', '.join(others)}." if others else f"{advice}."
             raise RuyiError(cause, hint) from None
 
     def class_names(self, proposals: Proposals, labels: Sequence[str] = ()) -> tuple[str, ...]:
@@ -123,7 +124,7 @@ def _preset(name: str) -> str:
 def _read_file(path: Path) -> dict[str, Any]:
     try:
         settings = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise RuyiError(f"this is not valid TOML: {error}", "Correct that line.", path) from None
     if isinstance(version := settings.get("version"), int) and version > VERSION:
         cause = f"this decoder is for a newer Ruyi (version {version}; this one reads up to {VERSION})"

@@ -1,5 +1,6 @@
 """Boxes and masks painted into a copy of their image."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ class Ink:
 def caption(detection: Detection) -> str:
     """Ground truth has no score."""
     label = " ".join(detection.label.split())[:40]
+    label = f"#{label}" if label == str(detection.class_index) else label
     return label if math.isnan(detection.score) else f"{label} {detection.score:.2f}"
 
 
@@ -40,8 +42,8 @@ def place_label(box: Box, size: tuple[float, float], room: tuple[float, float], 
     """Inside the `room`, and clear of the labels that are `taken` if a few steps allow it."""
     (width, height), options = size, []
     left = max(min(box[0], room[0] - width), 0)
-    for step in (0, -1, 1, -2, 2, -3):
-        top = box[3] + step * height if below else box[1] - (step + 1) * height
+    for step, under in itertools.product(range(3), (below, not below)):
+        top = box[3] + step * height if under else box[1] - (step + 1) * height
         top = max(min(top, room[1] - height), 0)
         options.append((left, top, left + width, top + height))
         if not any(left < x1 and x0 < left + width and top < y1 and y0 < top + height for x0, y0, x1, y1 in taken):
@@ -76,7 +78,7 @@ def draw_layers(image: Array, layers: Sequence[Ink]) -> Array:
 
 
 def _numbered(found: Detection) -> Detection:
-    return Detection(found.box, found.score, found.class_index, f"class {found.class_index}")
+    return Detection(found.box, found.score, found.class_index, str(found.class_index))
 
 
 def draw_detections(image: Array, detections: Sequence[Detection], colour: Colour, *, below: bool = False) -> Array:
@@ -84,9 +86,9 @@ def draw_detections(image: Array, detections: Sequence[Detection], colour: Colou
 
 
 def mask_colour(index: int | Array) -> Array:
-    """Seven hues that stay apart with colour blindness, darker on each round."""
+    """Seven hues that stay apart with colour blindness, paler on each round."""
     rounds, hue = np.divmod((np.asarray(index) - 1) % 21, len(_CLASS_COLOURS))
-    return np.asarray(_CLASS_COLOURS[hue] * (1 - 0.25 * (rounds % 3))[..., None], np.uint8)
+    return np.asarray(255 - (255 - _CLASS_COLOURS[hue]) * (1 - 0.25 * rounds)[..., None], np.uint8)
 
 
 def draw_mask(image: Array, mask: Array) -> Array:

@@ -87,7 +87,7 @@ def _one_list(graph: Graph, size: Size, count: int, width: int) -> Recognition:
 
 def _several_lists(graph: Graph, size: Size, lists: list[tuple[int, int]], ops: set[str]) -> Recognition:
     counts, widths = {count for count, _ in lists}, sorted(width for _, width in lists)
-    if widths == [1] * 6 + [4] * 3 + [10] * 3:
+    if sorted(graph.tensors[tensor].source_shape[-1] for tensor in graph.outputs) == [1] * 6 + [4] * 3 + [10] * 3:
         return _sure("yunet")
     if len(lists) == 6 and sum(32 in graph.tensors[tensor].shape for tensor in graph.outputs) >= 3:
         return _sure("nanodet")

@@ -1,7 +1,9 @@
 """Class names, from a text file or from the model itself."""
 
+import csv
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +11,10 @@ from pathlib import Path
 from ruyi.engine.graph import Model
 from ruyi.engine.support.files import detect_encoding, read_text
 
-_INDEXED = re.compile(r"(\d{1,6})(?:\s*[:,;=]\s*|\s+)(\S.*)")
+_INDEX_TITLE = re.compile(r"(?:(?:class|label|category)[ _]?)?(?:id|index|idx|no\.?|number)|#|序号|编号", re.IGNORECASE)
+_NAME_TITLE = re.compile("name|label|class|category|名|类别|标签", re.IGNORECASE)
+_MOST_HEADINGS = 10
+_INDEXED = re.compile(r"\"?(\d{1,6})\"?(?:\s*[:,;=]\s*|\s+)(\S.*)")
 _QUOTED_ENTRY = re.compile(r"""["']?(\d{1,6})["']?\s*:\s*(["'])(.*?)\2\s*(?=[,}])""")
 _SYNONYMS = {"aeroplane": "airplane", "motorbike": "motorcycle", "sofa": "couch", "tvmonitor": "tv"}
 # COCO's categories by id, from 1. Ten ids were never used.
@@ -31,14 +36,14 @@ def read_labels(path: Path) -> tuple[str, ...]:
 def parse_labels(text: str) -> tuple[str, ...]:
     """One name a line; blank lines do not count. Where every line starts with an index, the indices decide.
 
-    A JSON list, a JSON or Python dictionary, a label map and the `names` of a YOLO `data.yaml` are read too.
+    A JSON list, a JSON or Python dictionary, a label map, a table and the `names` of a YOLO `data.yaml` are read too.
     """
-    if structured := _from_dictionary(text) or _from_label_map(text) or _from_list(text):
+    if structured := _from_dictionary(text) or _from_label_map(text) or _from_list(text) or _from_table(text):
         return structured
     if block := re.search(r"^names:[ \t]*(?:#.*)?\n((?:(?:[ \t-].*)?(?:\n|\Z))+)", text, re.MULTILINE):
         text = re.sub(r"^[ \t]*- *|[ \t]*#.*|['\"]", "", block[1], flags=re.MULTILINE)
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    indexed = {int(match[1]): match[2].strip("'\",") for line in lines if (match := _INDEXED.fullmatch(line))}
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not re.match(r"# +\S|[,;]{2,}$", line)]
+    indexed = {int(match[1]): match[2].strip("'\",;") for line in lines if (match := _INDEXED.fullmatch(line))}
     # Names such as "30 km/h" begin with a number too, but real indices start at 0 or 1.
     if lines and len(indexed) == len(lines) and min(indexed) <= 1:
         return _by_index(indexed)
@@ -61,7 +66,7 @@ def _from_label_map(text: str) -> tuple[str, ...]:
         index = re.search(r"\b(?:id|label)\s*:\s*(\d{1,6})\b", item)
         found = dict(re.findall(r"""\b(display_name|name)\s*:\s*["'](.*?)["']""", item))
         if index and found:
-            names[int(index[1])] = found.get("display_name") or found["name"]
+            names[int(index[1])] = found.get("display_name") or found.get("name", "")
     return _by_index({0: "background", **names}) if names else ()
 
 
@@ -73,6 +78,28 @@ def _from_list(text: str) -> tuple[str, ...]:
         return tuple(map(str, json.loads(f"[{found[1]}]")))
     entries = re.findall(r""""([^"]*)"|'([^']*)'|([^,\s][^,\n]*)""", found[1])
     return tuple("".join(entry).strip() for entry in entries)
+
+
+def _from_table(text: str) -> tuple[str, ...]:
+    """A spreadsheet's export, with a heading over the indices and one over the names."""
+    lines = text.splitlines()
+    for place, line in enumerate(lines[:_MOST_HEADINGS]):
+        separator = max("\t;,", key=line.count)
+        titles = cells_of(line, separator)
+        index = next((at for at, title in enumerate(titles) if _INDEX_TITLE.fullmatch(title)), None)
+        name = next((at for at, title in enumerate(titles) if at != index and _NAME_TITLE.search(title)), None)
+        if index is not None and name is not None:
+            rows = [row for each in lines[place + 1 :] if len(row := cells_of(each, separator)) > max(index, name)]
+            numbered = [row for row in rows if re.fullmatch(r"\d{1,6}(\.0*)?", row[index]) and row[name]]
+            return _by_index({int(float(row[index])): row[name] for row in numbered})
+    return ()
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    except csv.Error:
+        return []
 
 
 def coco_labels(count: int) -> tuple[str, ...]:
@@ -97,5 +124,5 @@ def label_of(labels: Sequence[str], index: int) -> str:
 
 def same_name(label: str) -> str:
     """Equal for names of one class: `Potted plant` and `potted_plant`, or VOC's `sofa` and COCO's `couch`."""
-    bare = re.sub(r"[\s_-]+", "", label.casefold())
+    bare = re.sub(r"[\s_-]+", "", unicodedata.normalize("NFC", label).casefold())
     return _SYNONYMS.get(bare, bare)

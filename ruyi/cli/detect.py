@@ -76,7 +76,7 @@ def detect(
     agnostic: detector_options.Agnostic = None,
     anchors: detector_options.Anchors = None,
     box_order: detector_options.BoxOrder = None,
-    trust: detector_options.Trust = False,
+    trusted: options.Trust = False,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -103,11 +103,16 @@ def detect(
     else:
         image = options.image_options(order, mean, scale, resize)
         project = options.project_from(
-            path, inputs=inputs, image=image, input_shapes=input_shapes, profile=profile, weights=weights, labels=labels
+            path,
+            inputs=inputs,
+            image=image,
+            input_shapes=input_shapes,
+            profile=profile,
+            weights=weights,
+            labels=labels,
+            trusted=trusted,
         )
-        project = detector_options.with_decoder(
-            project, decoder, anchors, trust, score=score, iou=iou, agnostic=agnostic
-        )
+        project = detector_options.with_decoder(project, decoder, anchors, score=score, iou=iou, agnostic=agnostic)
         report = _from_models(Session.open(project), decoder is not None, destination, written)
     shown = (one.label for layer in report.titles for _, one in report.boxes(layer))
     if destination is not None and written == "image" and not all(map(can_draw, shown)):

@@ -10,7 +10,6 @@ import typer
 
 from ruyi.cli import output
 from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.trust import trust
 from ruyi.engine.detection.settings import parse_anchors
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.files import read_text
@@ -41,13 +40,10 @@ Agnostic = Annotated[
 BoxOrder = Annotated[
     BoxOrderChoice | None, typer.Option(help="Of a _detResult.txt that does not show it.", rich_help_panel=_BOXES)
 ]
-Trust = Annotated[bool, typer.Option("--trust", help="Let this project's Python code run, now and later.")]
 
 
-def with_decoder(project: Project, decoder: str | None, anchors: str | None, trusted: bool, **settings: Any) -> Project:
+def with_decoder(project: Project, decoder: str | None, anchors: str | None, **settings: Any) -> Project:
     """Flags beat the project's values. A file named here is relative to the working directory."""
-    if trusted and project.file is not None:
-        trust(project.folder)
     if decoder is not None and decoder.lower().endswith((".py", ".toml")):
         decoder = str(Path(decoder).absolute())
     if anchors is not None:

@@ -40,7 +40,7 @@ def eval_command(
     agnostic: detector_options.Agnostic = None,
     anchors: detector_options.Anchors = None,
     box_order: detector_options.BoxOrder = None,
-    trust: detector_options.Trust = False,
+    trusted: options.Trust = False,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -65,12 +65,11 @@ def eval_command(
                 weights=None if sessions else weights,
                 labels=labels,
                 truth=truth,
+                trusted=trusted,
                 scheduler=scheduler,
             )
             settings = {"score": score, "iou": iou, "agnostic": agnostic}
-            session = Session.open(
-                detector_options.with_decoder(project, decoder, anchors, trust, **settings), progress
-            )
+            session = Session.open(detector_options.with_decoder(project, decoder, anchors, **settings), progress)
             sessions.append(session.mapped(progress) if session.needs_mapping else session)
         entrants, samples = line_up(sessions, asked_for=decoder is not None)
         first = sessions[0].project

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,13 +10,16 @@ import numpy as np
 
 from ruyi.engine.formats.annotations.records import Annotations, Mark, Sheet
 from ruyi.engine.formats.inputs.samples import Sample
-from ruyi.engine.formats.labels import same_name
+from ruyi.engine.formats.labels import cells_of, same_name
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
 
 FROM_NAMES, FROM_FOLDERS = "names", "folders"
 
 _LABEL_KEYS = ("labels", "label", "y", "y_test", "targets", "target", "classes", "arr_1")
+_MOST_HEADINGS = 10
+_IMAGE_TITLE = re.compile(r"(?:image|img|file|sample)[ _]?(?:name|id|path)?|path|图片|文件名?", re.IGNORECASE)
+_CLASS_TITLE = re.compile(r"(?:label|class|category|target)[ _]?(?:name|id|index)?|类别|标签", re.IGNORECASE)
 _STATED = re.compile(r"(?:label|class)[-_= ]?(\d{1,6})(?!\d)", re.IGNORECASE)
 _LAST_NUMBER = re.compile(r"(?<!\d)(\d{1,6})\D*$")
 
@@ -107,9 +110,9 @@ def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> 
     if bare and None not in bare:
         return _in_order(bare, samples, path)
     # Image names are looked up as for boxes: with or without their folders and suffixes.
-    sheets, problems = {}, []
+    sheets, problems, columns = {}, [], _titled_columns([line for _, line in lines], names)
     for place, line in lines:
-        image, label = _split(line.split(" #")[0].strip(), names)
+        image, label = _split(line.split(" #")[0].strip(), names) if columns is None else columns(line)
         if label is not None:
             sheets[image] = Sheet(image, (Mark((0, 0, 0, 0), label),))
         elif sheets or len(lines) == 1 or re.search(r"\.\w{3,4}\b", line):
@@ -123,6 +126,25 @@ def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> 
         raise RuyiError("it gives a class to none of the samples", hint, path, problems[0].line if problems else None)
     classes = tuple(sheet.marks[0].category if sheet else None for sheet in found)
     return TrueClasses(classes, path.name, tuple(problems))
+
+
+def _titled_columns(lines: Sequence[str], names: _Names) -> Callable[[str], tuple[str, int | None]] | None:
+    """For a table whose headings say which column holds the images and which their classes."""
+    for heading in lines[:_MOST_HEADINGS]:
+        separator = max("\t;,", key=heading.count)
+        titles = cells_of(heading, separator)
+        label = next((at for at, title in enumerate(titles) if _CLASS_TITLE.fullmatch(title)), None)
+        image = next((at for at, title in enumerate(titles) if _IMAGE_TITLE.fullmatch(title)), None)
+        if image is not None and label is not None:
+            break
+    else:
+        return None
+
+    def read(line: str) -> tuple[str, int | None]:
+        cells = cells_of(line, separator)
+        return (cells[image], names.index(cells[label])) if len(cells) > max(image, label) else (line, None)
+
+    return read
 
 
 def _split(line: str, names: _Names) -> tuple[str, int | None]:

@@ -37,7 +37,9 @@ def read_yolo(path: Path, files: dict[str, Path], labels: Sequence[str] = ()) ->
 
 def _words(line: str) -> list[str]:
     bare = line.partition("#")[0].strip()
-    return re.split(r"\s*[,;]\s*", bare) if ", " in bare or not re.search(r"\s", bare) else bare.split()
+    if ";" in bare:
+        return re.split(r"\s*;\s*", bare)
+    return re.split(r"\s*,\s*", bare) if ", " in bare or not re.search(r"\s", bare) else bare.split()
 
 
 def _mark(line: str, path: Path, place: int) -> Mark:

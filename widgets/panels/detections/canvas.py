@@ -92,10 +92,12 @@ class BoxCanvas(Canvas):
         layers = [(TRUTH, self.truth), *self.boxes.items()]
         for layer, found in layers[::-1] if self.names_truth else layers:
             pen = style.layer_pen(layer)
+            if len(self.boxes) == 1:
+                pen.setStyle(Qt.PenStyle.SolidLine)
             painter.setOpacity(0.45 if self.names_truth and layer != TRUTH else 1)
             for one in found:
                 box = transform.mapRect(rectangle(one.box))
-                if pen.style() == Qt.PenStyle.SolidLine or len(self.boxes) == 1:
+                if pen.style() == Qt.PenStyle.SolidLine:
                     painter.setPen(QPen(QColor(0, 0, 0, 130), pen.widthF() + 2))
                     painter.drawRect(box)
                 painter.setPen(pen)
@@ -132,10 +134,9 @@ class BoxCanvas(Canvas):
         for tag in seen[:_MOST_TAGS]:
             box, size = transform.mapRect(rectangle(tag.box)), (metrics.horizontalAdvance(tag.text) + 8, height)
             edges = box.left() - 1, box.top() - 1, box.right(), box.bottom() + 1
-            places = (place_label(edges, size, room, below, taken) for below in (False, True))
+            place = place_label(edges, size, room, False, taken)
             # A label that would cover another is left out; zooming in makes room for it.
-            free = (place for place in places if not any(rectangle(place).intersects(rectangle(t)) for t in taken))
-            if place := next(free, None):
+            if not any(rectangle(place).intersects(rectangle(other)) for other in taken):
                 colours = (
                     (style.TROUBLE, style.ON_TROUBLE) if tag.trouble else (style.layer_colour(tag.layer), style.INK)
                 )

@@ -233,6 +233,8 @@ class BoxDesk(QObject):
         if owner != self._owner or self.album:
             self._owner, self._defaults, self.results, self.album = owner, None, None, None
             self.truth.close()
+        elif not self.truth.unsaved:
+            self.truth.close()  # Its file may have changed too.
         self._outcome = None
         self._show(None)
 

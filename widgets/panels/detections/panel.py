@@ -231,6 +231,8 @@ class DetectionsPanel(Panel):
         choose = self.tr("Decoder…"), lambda: self.menu.decoders.popup(self._under_button())
         if isinstance(failure, Untrusted):
             return sentence(failure.cause), self.tr("Trust…"), lambda: self.bench.projects.ask_trust(failure.folder)
+        if scene.failure and scene.decoder and "anchors" in scene.decoder.settings:
+            return str(failure), self.tr("Anchors…"), self.menu.decoders.ask_anchors
         if failure is not None:
             return (str(failure), *choose) if failure is scene.failure else (str(failure), "", None)
         if desk.album and desk.album.samples is None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.box_results import holds_boxes, holds_pictures
+from ruyi.engine.debugger.box_results import holds_boxes, holds_pictures, holds_samples
 from ruyi.widgets.actions import Command
 from ruyi.widgets.project_commands import starting_folder
 from ruyi.widgets.text import translate
@@ -21,8 +21,8 @@ def set_up(bench: Workbench) -> None:
         desk_of(bench).open_file(path, pictures)
 
     def accepts(path: Path) -> bool:
-        """Beside a model, a folder with pictures in it is its new samples."""
-        return holds_boxes(path) and not (bench.state.session and path.is_dir() and _has_pictures_below(path))
+        """Beside a model, a folder with samples in it is its new input."""
+        return not (bench.state.session and path.is_dir() and holds_samples(path)) and holds_boxes(path)
 
     def open_together(paths: Sequence[Path]) -> bool:
         pictures = [path for path in paths if holds_pictures(path)]
@@ -48,7 +48,3 @@ def set_up(bench: Workbench) -> None:
         Command(OPEN_BOXES, translate("Detections", "Open Bo&xes…"), choose_file, "tools/boxes", icon="vector-square"),
         Command(OPEN_BOX_FOLDER, translate("Detections", "Open a Folder of Boxes…"), choose_folder, "tools/boxes"),
     )
-
-
-def _has_pictures_below(folder: Path) -> bool:
-    return holds_pictures(folder) or any(holds_pictures(inner) for inner in folder.iterdir() if inner.is_dir())

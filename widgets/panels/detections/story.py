@@ -1,11 +1,13 @@
 """A box's trail in words. Layers are links, by their place in the trail's errors."""
 
 import html
+from collections.abc import Sequence
 
 from ruyi.engine.analysis.box_origin import Origin
 from ruyi.engine.analysis.region_error import RegionError
 from ruyi.engine.debugger.box_trail import BoxTrail, Suspect
 from ruyi.engine.debugger.scene import BOARD
+from ruyi.engine.formats.labels import label_of
 from ruyi.widgets.overlays import decibels
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.text import sentence, translate
@@ -20,7 +22,7 @@ def headline(trail: BoxTrail, other: str | None, lowest_score: float) -> str:
         return translate("Box", "{0}, with a score of {1:.2f}.").format(label, match.either.score)
     title = f"<b>{style.SIGNS[match.fate]} {style.fate_word(match.fate).capitalize()}:</b> {label}"
     scores = [
-        f"{origin.score:.2f}" if origin else f"{found.score:.2f}" if found else translate("Box", "nothing")
+        f"{found.score:.2f}" if found else f"{origin.score:.2f}" if origin else translate("Box", "nothing")
         for origin, found in ((trail.reference, match.reference), (trail.other, match.candidate))
     ]
     text = (
@@ -40,21 +42,29 @@ def _reason(trail: BoxTrail, lowest_score: float) -> str:
     if match.fate == "relabelled" and match.candidate:
         return translate("Box", "It became {0}.").format(html.escape(label_text(match.candidate.label)))
     if match.fate in {"kept", "shifted"}:
-        return translate("Box", "The two boxes have an IoU of {0:.2f}.").format(match.iou)
+        text = translate("Box", "The two boxes have an IoU of {0:.2f}.").format(match.iou)
+        if match.candidate and trail.other and abs(match.candidate.score - trail.other.score) >= 0.005:
+            moved = translate("Box", "{0} The second comes from another cell or anchor; in this one it scores {1:.2f}.")
+            return moved.format(text, trail.other.score)
+        return text
     if absence == "class":
         return translate("Box", "Another class wins in that cell.")
     if absence == "suppressed":
         return translate("Box", "It passes the threshold, but has moved away or is suppressed by another box.")
     worst = trail.values[0] if trail.values else None
     if absence == "score" and worst and worst.is_score and worst.reference and worst.other:
-        text = translate("Box", "Its {0} went from {1:.3g} to {2:.3g}.")
-        return text.format(value_name(worst.name), worst.reference.real, worst.other.real)
+        name = translate("Box", "objectness") if worst.name == "objectness" else translate("Box", "class score")
+        text = translate("Box", "Its {0} went from {1:.3g} to {2:.3g}")
+        text = text.format(name, worst.reference.real, worst.other.real)
+        if worst.at_head and worst.at_head[0] is not None:
+            text += translate("Box", " (at the head, from {0:.3g} to {1:.3g})").format(*worst.at_head)
+        return f"{text}."
     return ""
 
 
-def value_name(name: str) -> str:
+def value_name(name: str, classes: Sequence[str]) -> str:
     if name.startswith("class "):
-        return translate("Box", "class {0} score").format(name.removeprefix("class "))
+        return label_text(label_of(classes, int(name.removeprefix("class "))))
     return translate("Box", "objectness") if name == "objectness" else name
 
 
@@ -90,7 +100,7 @@ def blame(trail: BoxTrail, lowest_score: float) -> list[str]:
 def _fault(trail: BoxTrail, place: int, suspect: Suspect, lowest_score: float) -> str:
     error = suspect.error
     own = decibels(error.isolated or error.inside)
-    text = translate("Box", "{0} is wrong by itself ({1} under the box).").format(_link(trail, error), own)
+    text = translate("Box", "{0} is wrong by itself ({1}).").format(_link(trail, error), own)
     channels = html.escape(sentence(error.verdict.reason.partition(":")[0])) if error.verdict.channels else ""
     return " ".join(filter(None, (text, channels, _trial(trail, place, lowest_score))))
 
@@ -99,9 +109,9 @@ def _trial(trail: BoxTrail, place: int, lowest_score: float) -> str:
     if (score := trail.suspects[place].score) is None:
         return ""
     text = (
-        translate("Box", "With that corrected too, the score is {0:.2f}")
+        translate("Box", "Corrected too, the score is {0:.2f}")
         if place
-        else translate("Box", "With the reference's values there, the score is {0:.2f}")
+        else translate("Box", "With it corrected, the score is {0:.2f}")
     ).format(score)
     if trail.match.fate == "lost" and score >= lowest_score and trail.absence(lowest_score) == "score":
         return translate("Box", "{0}: <b>the box is back</b>.").format(text)

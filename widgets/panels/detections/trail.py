@@ -31,8 +31,8 @@ class BoxPanel(Panel):
         for place, (widget, share) in enumerate(((self.story, 1), (self.values, 0), (self.chart, 1))):
             self._parts.addWidget(widget)
             self._parts.setStretchFactor(place, share)
-        self.values.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 39)
-        self._parts.setSizes([380, 1, 300])
+        self.values.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 34)
+        self._parts.setSizes([350, 1, 280])
         self.body.addWidget(self._parts)
         self.desk.trail_changed.connect(self._show_trail)
         self.story.anchorClicked.connect(self._follow_link)
@@ -95,11 +95,21 @@ class BoxPanel(Panel):
             return Column(title, lambda value: text(reading(value)), number, characters, tip=tip, color=colour)
 
         return [
-            Column(self.tr("Raw value"), lambda value: story.value_name(value.name), None, 10, tip=tip, color=colour),
+            Column(
+                self.tr("Output"),
+                lambda value: story.value_name(value.name, self._names()),
+                None,
+                10,
+                tip=tip,
+                color=colour,
+            ),
             figures(self.tr("Reference"), True, 7),
             figures(self.tr("Candidate"), False, 11),
             figures(self.tr("Board"), False, 11),
         ]
+
+    def _names(self) -> tuple[str, ...]:
+        return self.desk.scene.names if self.desk.scene else ()
 
     def _follow_link(self, link: QUrl) -> None:
         if trail := self.desk.trail:

@@ -92,8 +92,8 @@ class TrailChart(QWidget):
             painter.setPen(theme.color("muted"))
             room = QRectF(0, y - metrics.height() / 2, area.left() - 4, metrics.height())
             painter.drawText(room, Qt.AlignmentFlag.AlignRight, f"{level} dB")
-        keys = [(self.tr("SQNR under the box:"), "text"), (self.tr("━ so far"), "accent")]
-        keys += [(self.tr("● layer alone"), "muted")] * any(error.isolated for error in self.errors)
+        keys = [(self.tr("SQNR in the box:"), "text"), (self.tr("━ so far"), "accent")]
+        keys += [(self.tr("● alone"), "muted")] * any(error.isolated for error in self.errors)
         left = 5
         for text, colour in keys:
             painter.setPen(theme.color(colour))

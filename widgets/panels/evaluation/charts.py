@@ -85,7 +85,7 @@ class ConfusionMatrix(QTableView):
         old, self._counts = self._counts, _Counts(accuracy, names, theme, self)
         self.setModel(self._counts)
         widest = max(self.fontMetrics().horizontalAdvance(name[:_LONGEST_HEADING]) for name in [*names, "000"])
-        self.horizontalHeader().setDefaultSectionSize(widest + 16)
+        self.horizontalHeader().setDefaultSectionSize(widest + 8)
         if old is not None:
             old.deleteLater()
 

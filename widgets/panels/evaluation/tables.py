@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QHeaderView
 
 from ruyi.engine.debugger.evaluating import Evaluation, Result
 from ruyi.engine.detection.matching import FATES, Fate
@@ -19,7 +20,13 @@ _LONGEST_TITLE = 14
 
 
 def _figures(title: str, number: Callable[[Any], float | None], form: str, about: str = "") -> Column:
-    return Column(title, lambda row: "" if (value := number(row)) is None else format(value, form), number, 4, about)
+    return Column(
+        title,
+        lambda row: "" if (value := number(row)) is None else format(value, form),
+        number,
+        2 if form == "d" else 7,
+        about,
+    )
 
 
 def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> RecordTable:
@@ -39,8 +46,8 @@ def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
         "mask": translate("Evaluation", "The share of pixels with the first model's class"),
     }[evaluation.predictions.task]
     columns = [
-        _figures(translate("Evaluation", "Top-1") + "  ", lambda row: row.accuracy and row.accuracy.top1, ".2%"),
-        _figures(translate("Evaluation", "Top-5") + "  ", lambda row: row.accuracy and row.accuracy.top5, ".2%"),
+        _figures(translate("Evaluation", "Top-1"), lambda row: row.accuracy and row.accuracy.top1, ".2%"),
+        _figures(translate("Evaluation", "Top-5"), lambda row: row.accuracy and row.accuracy.top5, ".2%"),
         _figures("mAP@0.5", lambda row: row.precision and row.precision.mean.ap50, ".4f"),
         _figures("mAP@0.5:0.95", lambda row: row.precision and row.precision.mean.ap, ".4f"),
         _figures(translate("Evaluation", "Agreement"), lambda row: row.agreement, ".2%", agreement),
@@ -72,7 +79,12 @@ def class_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
     about = translate("Evaluation", "AP@0.5 of {0}") if boxes else translate("Evaluation", "Top-1 of {0}")
     names = [result.name for result in evaluation.results]
     columns = [
-        Column(translate("Evaluation", "Class"), lambda key: everything if key is None else evaluation.class_name(key)),
+        Column(
+            translate("Evaluation", "Class"),
+            lambda key: everything if key is None else evaluation.class_name(key),
+            None,
+            11,
+        ),
         _figures(translate("Evaluation", "Count"), sizes.get, "d"),
     ]
     for model, (own, title) in enumerate(zip(shares, _titles(names), strict=True)):
@@ -80,6 +92,8 @@ def class_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
         columns.append(replace(column, characters=6, color=partial(lambda model, _: colour(model), model)))
     table = RecordTable(translate("Evaluation", "Classes"), columns)
     table.set_rows(list(sizes))
+    if len(names) <= 2:
+        table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     return table
 
 
@@ -87,7 +101,5 @@ def _titles(names: list[str]) -> list[str]:
     """What tells the models apart: `float` and `int8` of net_float.tflite and net_int8.tflite."""
     words = [re.split(r"[\s_.-]+", name) for name in names]
     shared = set.intersection(*map(set, words)) if len(names) > 1 else set()
-    titles = [
-        " ".join(word for word in own if word not in shared) or name for own, name in zip(words, names, strict=True)
-    ]
+    titles = [" ".join(word for word in own if word not in shared) or " ".join(own[:-1] or own) for own in words]
     return [title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 1]}…" for title in titles]

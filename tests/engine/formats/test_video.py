@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from ruyi.engine.formats.inputs import open_samples
+from ruyi.engine.support.errors import RuyiError
+from tests.helpers.boxes import write_video
+
+
+@pytest.fixture
+def video(tmp_path):
+    """Each frame's red is its number."""
+    return write_video(tmp_path / "街 1.avi", [np.full((32, 48, 3), (0, 0, index), np.uint8) for index in range(200)])
+
+
+def test_frames_are_samples_in_any_order(video):
+    samples = open_samples(video, [])
+    assert (len(samples), samples.samples[7].name) == (200, "街 1.avi[7]")
+    for index in (190, 20, 60, 199, 0):
+        assert samples.read(index).image.mean(axis=(0, 1)) == pytest.approx((index, 0, 0), abs=4)
+
+
+def test_a_cut_off_video_has_the_frames_that_are_left(video):
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    samples = open_samples(video, [])
+    assert 20 < len(samples) < 150
+    assert samples.read(len(samples) - 2).image[..., 0].mean() == pytest.approx(len(samples) - 2, abs=4)
+
+
+def test_something_else_under_a_videos_name_is_refused(tmp_path):
+    (tmp_path / "clip.mp4").write_text("not a film", encoding="utf-8")
+    with pytest.raises(RuyiError, match="not a video"):
+        open_samples(tmp_path / "clip.mp4", [])
