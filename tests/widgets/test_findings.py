@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import write_tflite
-from tests.helpers.commands import ruyi
+from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.tiny import noise_for, two_branch_net
 from tests.helpers.window import cell_texts, click_row, drop, press, settle
 
@@ -55,3 +56,42 @@ def test_the_report_is_saved_from_the_window(overflowed, tmp_path):
     overflowed.panel("findings").examiner.save_report(tmp_path / "report.html")
     settle(overflowed)
     assert "bias-overflow at head" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_comparison_ranks_by_effect_after_a_diagnosis(overflowed):
+    table = overflowed.panel("comparison").table
+    titles = [table.model().headerData(place, Qt.Orientation.Horizontal) for place in range(6)]
+    assert set(cell_texts(table, titles.index("Effect dB"))) == {""}
+    press(overflowed, "Ctrl+D")
+    table.sortByColumn(titles.index("Effect dB"), Qt.SortOrder.AscendingOrder)
+    assert table.rows[0].label == "head" and float(cell_texts(table, titles.index("Effect dB"))[0]) < 20
+
+
+def test_a_model_opened_alone_shows_its_fault_at_once(overflowed, make_window, tmp_path):
+    window = make_window()
+    drop(window, tmp_path / "int8.tflite")
+    panel = window.panel("findings")
+    assert panel.isVisible() and cell_texts(panel.table, 0) == ["bias-overflow: head"]
+    assert not panel.fix.isEnabled()
+
+
+def test_the_tutorial_in_the_window(window, tmp_path):
+    copy_sample("signs", tmp_path)
+    project = copy_sample("signs-broken", tmp_path)
+    drop(window, project)
+
+    def boxes():
+        session = window.bench.state.session
+        run = session.run(0)
+        return len(session.detections(session.candidate, run.candidate, run.stimulus))
+
+    assert boxes() == 0
+    press(window, "Ctrl+D")
+    panel = window.panel("findings")
+    causes = ["channel-order: stem", "calibration-range: block3/depthwise"]
+    for fixed in range(2):
+        assert cell_texts(panel.table, 0) == causes[fixed:]
+        panel.fix.click()
+        settle(window)
+    assert (boxes(), panel.empty.text()) == (3, "No fault found.")
+    assert window.bench.state.model.path == project / "build" / "signs_broken_fixed2.tflite"

@@ -123,7 +123,7 @@ def range_finding(
         Evidence(summary + and_more(len(layers)), numbers),
         explanation,
         fix,
-        pictures.histogram("The float values, and the ends of the stored range", first.values, first.limits),
+        pictures.histogram("Float values and the stored range", first.values, first.limits),
         others=tuple(case.place(layer) for layer in layers[1:]),
         explains=frozenset(tied) | case.readers_of(tied),
     )

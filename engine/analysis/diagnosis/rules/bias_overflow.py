@@ -37,8 +37,13 @@ def find(case: Case) -> Iterator[Finding]:
     if twin is not None:
         summary += f", where the float model has {twin.bias[channels[0]]:.4g}"
         numbers["float_bias"] = float(twin.bias[channels[0]])
-    mendable = [layer for layer in layers if layer.index in case.twins and can_reweight(layer)]
-    repairs = tuple(Reweight(layer.index, case.twins[layer.index], found[layer]) for layer in mendable)
+    # The harmless ones too, or the repaired file would raise the alarm again when it is opened alone.
+    repairs = tuple(
+        Reweight(layer.index, case.twins[layer.index], spoilt)
+        for layer in case.weighted
+        if layer.index in case.twins and can_reweight(layer)
+        if (spoilt := (*found.get(layer, ()), *np.flatnonzero(_at_limit(layer)).tolist()))
+    )
     fix = (
         "Raise those channels' weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it"
     )
@@ -72,11 +77,17 @@ def _needed(case: Case, layer: WeightedLayer) -> Array:
         return np.asarray(np.fmax(stored, np.abs(case.twins[layer.index].bias / layer.accumulator_scales)))
 
 
+def _at_limit(layer: WeightedLayer) -> Array:
+    if layer.bias is None or layer.bias.data is None or layer.bias.dtype != np.int32:
+        return np.zeros(layer.channels, bool)
+    return np.asarray(np.abs(layer.bias.data.reshape(-1).astype(np.float64)) >= _AT_LIMIT)
+
+
 def _overflowing(case: Case, layer: WeightedLayer) -> tuple[int, ...]:
     bias, scales = layer.bias, layer.accumulator_scales
     if bias is None or bias.data is None or bias.dtype != np.int32 or scales is None:
         return ()
-    over = np.abs(bias.data.reshape(-1).astype(np.float64)) >= _AT_LIMIT
+    over = _at_limit(layer)
     if (twin := case.twins.get(layer.index)) is not None:
         claimed = (
             bias.quantization.scales if bias.quantization and bias.quantization.scales.size == scales.size else scales
