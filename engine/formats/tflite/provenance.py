@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ruyi.engine.graph import Graph, Model, Node, Tensor
+from ruyi.engine.graph.gains import restore_gains
 from ruyi.engine.support.errors import Problem
 
 ENTRY = "ruyi"
@@ -43,7 +44,8 @@ def unpack(model: Model) -> Model:
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return _warn(model, "is damaged", "Map the model again to restore it.")
     metadata = {name: data for name, data in model.metadata.items() if name != ENTRY}
-    return replace(model.with_graph(replace(graph, tensors=tensors, nodes=nodes)), notes=notes, metadata=metadata)
+    model = model.with_graph(replace(graph, tensors=tensors, nodes=nodes))
+    return restore_gains(replace(model, notes=notes, metadata=metadata))
 
 
 def _warn(model: Model, fault: str, hint: str) -> Model:
