@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import OMITTED, Graph, Model, Node
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver
+from ruyi.engine.support.errors import RuyiError
+
+_WITHOUT_RESULT = frozenset({"ASSIGN_VARIABLE", "CALL_ONCE", "IF", "WHILE"})
+_ON_MAPS = frozenset({"AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "L2_POOL_2D", "MAX_POOL_2D", "TRANSPOSE_CONV"})
 
 
 def require_sound_nodes(model: Model) -> None:
@@ -16,8 +20,25 @@ def require_sound_nodes(model: Model) -> None:
     """
     if model.format != "tflite":
         return
-    resolver, nodes = AllOpsResolver(), [node for graph in model.graphs for node in graph.nodes]
-    for node in nodes:
-        if resolver.find(node.op) is None:
-            resolver.add_custom(node.op, lambda *inputs: ())
+    resolver = AllOpsResolver()
+    for graph in model.graphs:
+        for node in graph.nodes:
+            if resolver.find(node.op) is None:
+                resolver.add_custom(node.op, lambda *inputs: ())
+            elif fault := _undeclared(graph, node):
+                hint = "Convert the model again, with fixed input sizes."
+                raise RuyiError(f"{node.op} '{node.name}' {fault}", hint, model.path)
     ModelRuntime(replace(model, problems=()), find_profile(DEFAULT_PROFILE), 1, resolver)
+
+
+def _undeclared(graph: Graph, node: Node) -> str | None:
+    """What a run can do without, and a pass cannot."""
+    if not node.outputs and node.op not in _WITHOUT_RESULT:
+        return "has no output"
+    if node.op not in _ON_MAPS:
+        return None
+    source = node.inputs[2:3] if node.op == "TRANSPOSE_CONV" else node.inputs[:1]
+    for tensor in (graph.tensors[index] for index in (*source, *node.outputs) if index != OMITTED):
+        if len(tensor.shape) != 4:
+            return f"needs four dimensions, but the file gives '{tensor.name}' as {tensor.describe()}"
+    return None

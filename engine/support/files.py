@@ -53,7 +53,7 @@ def detect_encoding(data: bytes) -> str:
             return encoding
     head = data[:512]
     for zeros, others, encoding in ((head[1::2], head[::2], "utf-16-le"), (head[::2], head[1::2], "utf-16-be")):
-        if zeros.count(0) > len(zeros) / 2 and not others.count(0):
+        if zeros.count(0) > len(zeros) / 2 and others.count(0) < zeros.count(0) / 8:
             return encoding
     if data.isascii():
         return "utf-8"

@@ -8,7 +8,7 @@ from ruyi.engine.support.names import file_safe, short_labels
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [("停车\nstop", e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "gbk")]
-    + [("café\nGröße", "cp1252"), ("stop\nyield", "utf-16-le")],
+    + [("café\nGröße", "cp1252"), ("stop\nyield", "utf-16-le"), ("stop 一\nyield ahead", "utf-16-le")],
 )
 def test_text_reads_the_same_in_any_encoding(tmp_path, text, encoding):
     (tmp_path / "a.txt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
