@@ -133,7 +133,7 @@ class Banner(QFrame):
                     self.tr("The board departs from the simulation."),
                     partial(self._bench.show_panel, "board"),
                 )
-                return _Message(board[0].severity, headline, board[0].message, self.tr("Show"), show)
+                return _Message(board[0].severity, headline, sentence(board[0].message), self.tr("Show"), show)
             return verdict
         if state.outcome:
             detail = self.tr("Drop its quantized form on the window, or let Map build one from the samples.")

@@ -207,8 +207,8 @@ class Docking(QObject):
         for dock in self.docks.values():
             title = dock.titleBarWidget()
             if self.rearranging or dock.isFloating():
-                dock.setTitleBarWidget(None)  # type: ignore[arg-type]
-                if title:
+                if title:  # Setting it shows a floating dock anew, which leads back here.
+                    dock.setTitleBarWidget(None)  # type: ignore[arg-type]
                     title.deleteLater()
                 continue
             tabbed = self._has_open_tab(dock)

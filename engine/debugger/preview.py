@@ -43,8 +43,8 @@ class Previewer:
             if (samples := session.samples) is None:
                 return preview
             preview = _shown(replace(preview, count=len(samples)), samples.read(index % len(samples)))
-            if detect and preview.stimulus and (decoder := session.decoder):
-                preview, stimulus = replace(preview, decoder=decoder.name), preview.stimulus
+            if detect and (stimulus := preview.stimulus) and (decoder := session.decoder):
+                preview = replace(preview, decoder=decoder.name)
                 found = session.detections(session.reference, session.reference.run(stimulus), stimulus)
                 return replace(preview, detections=tuple(found))
         except RuyiError as error:

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
@@ -99,6 +99,20 @@ def test_a_layout_is_changed_saved_reset_and_deleted(broken_pair):
     assert set(docking.open_panels()) == changed
     trigger(window, "view.delete-layout")
     assert window.layouts.current == "compare" and not window.bench.preferences.get("layouts", {})
+
+
+def test_a_panel_floats_from_its_title_and_stays_so_in_its_layout(broken_pair):
+    window, dock = broken_pair, broken_pair.docking.docks["blob"]
+    window.customContextMenuRequested.emit(dock.titleBarWidget().mapTo(window, QPoint(5, 5)))
+    menu = QApplication.activePopupWidget()
+    QTest.keyClick(menu, Qt.Key.Key_F)
+    rest(window)
+    assert dock.isFloating() and dock.titleBarWidget() is None
+    for command in ("view.rearrange", "layout.edit", "view.rearrange", "layout.compare"):
+        trigger(window, command)
+    assert dock.isFloating() and "blob" in window.docking.panels_in_view()
+    trigger(window, "view.reset")
+    assert not dock.isFloating() and dock.titleBarWidget().text() == "Blob"
 
 
 def test_the_keyboard_reaches_every_panel(broken_pair):
