@@ -60,7 +60,7 @@ def main() -> None:
     corpus_file("resnet8_int8.tflite")
     misses: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:
-        folder, pairs = Path(scratch), {}
+        folder, pairs = Path(scratch), dict[str, Any]()
         if given.table != "converted":
             pairs |= {"signs": subjects.signs_subject(folder / "signs"), **subjects.corpus_subjects(CORPUS, folder)}
         if given.table != "planted":

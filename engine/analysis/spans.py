@@ -47,7 +47,7 @@ def span_to(graph: Graph, tensor: int, known: Container[int]) -> Span | None:
 
 def span_from(graph: Graph, changed: Collection[int]) -> Span:
     """What must run again when these tensors change."""
-    stale, nodes, sources = set(changed), [], set()
+    stale, nodes, sources = set(changed), [], set[int]()
     for index in range(min((graph.producers.get(tensor, -1) for tensor in changed), default=-1) + 1, len(graph.nodes)):
         node = graph.nodes[index]
         if not stale.isdisjoint(node.inputs):

@@ -106,8 +106,8 @@ def _accounts(graph: Graph, check: LayerCheck) -> Iterator[tuple[str, str, Array
     if tensor.quantization is not None and check.step:
         inside = np.where(tensor.quantization.saturated(actual), np.nan, values)
         for codes in {128, abs(tensor.quantization.zero_point)} - {0}:
-            for offset in (codes, -codes):
-                yield "zero-point", f"is off by {offset:+} codes", inside - offset * check.step
+            for shift in (codes, -codes):
+                yield "zero-point", f"is off by {shift:+} codes", inside - shift * check.step
     if check.expected.std() > 0 and np.isfinite(values).all():
         gain, offset = (float(n) for n in np.polyfit(check.expected.reshape(-1), values.reshape(-1), 1))
         power = round(math.log2(gain)) if gain > 0 else 0

@@ -70,6 +70,6 @@ def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
 def _correlations(title: str, expected: Array, actual: Array) -> pictures.Matrix:
     both = np.concatenate([expected.reshape(-1, 3), actual.reshape(-1, 3)], axis=1).astype(np.float64)
     with np.errstate(all="ignore"):
-        matrix = np.nan_to_num(np.corrcoef(both[np.isfinite(both).all(axis=1)].T)[:3, 3:])
+        matrix = np.nan_to_num(np.atleast_2d(np.corrcoef(both[np.isfinite(both).all(axis=1)].T))[:3, 3:])
     rows, columns = (tuple(f"{side} {channel}" for channel in range(3)) for side in ("expected", "actual"))
     return pictures.Matrix(title, rows, columns, tuple(map(tuple, matrix.tolist())))

@@ -160,9 +160,9 @@ def _better_zero_point(case: Case, usage: Usage) -> int | None:
     (low, high), codes = usage.limits, np.iinfo(usage.tensor.dtype)
     tied = ranges.tied_usages(case, usage)
     lowest, highest = min(one.low for one in tied), max(one.high for one in tied)
-    idle = max(lowest - low, high - highest) / (high - low)
     if not lowest:  # No calibration gives negative codes to what follows a ReLU.
-        return int(codes.min) if idle > _IDLE_SHARE and highest < 2 * (high - low) else None
+        return int(codes.min) if -low > _IDLE_SHARE * (high - low) and highest < 2 * (high - low) else None
+    idle = max(lowest - low, high - highest) / (high - low)
     if (
         idle < 3 * _IDLE_SHARE
         or highest - lowest > 1.15 * (high - low)
