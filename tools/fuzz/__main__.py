@@ -7,6 +7,7 @@ Linux and macOS only.
 
 import argparse
 import faulthandler
+import os
 import resource
 import shutil
 import signal
@@ -105,6 +106,8 @@ def main() -> None:
         print("accepted" if SUBJECTS[given.subjects[0]].accepts(given.replay) else "refused with a message")
     else:
         with tempfile.TemporaryDirectory() as scratch:
+            # The children compile their own kernels, which check bounds.
+            os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(Path(scratch) / "kernels"))
             for name in given.subjects or SUBJECTS:
                 if SUBJECTS[name].seeds(Path(scratch)):
                     _supervise(name, given.first, given.seconds, Path(scratch), given.keep)
