@@ -2727,7 +2727,15 @@ To draw a result file with no model, drop it on the window.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
+        <source>Ranking needs a float reference.</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
         <source>Samples examined: {0}</source>
+        <translation type="unfinished"></translation>
+    </message>
+    <message>
+        <source>. Only the {0} noisiest layers were measured.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
@@ -2744,10 +2752,6 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>No fault found.</source>
-        <translation type="unfinished"></translation>
-    </message>
-    <message>
-        <source>Ranking needs two models that run.</source>
         <translation type="unfinished"></translation>
     </message>
     <message>
