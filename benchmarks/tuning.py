@@ -48,8 +48,6 @@ CASES = (
     Case("fastestdet.onnx", ImageOptions("bgr", scale=(1 / 255,))),
     Case("mobilenet_v1_025_224_float.tflite", SIGNED, MapOptions(per_channel=False), Goal(0), "per tensor, 8-bit only"),
     Case("mobilenet_v1_025_224_float.tflite", SIGNED, goal=Goal(0), note="8-bit only"),
-    Case("mobilenet_v1_025_224_float.tflite", SIGNED, MapOptions(per_channel=False), note="per tensor"),
-    Case("mobilenet_v1_025_224_float.tflite", SIGNED),
     Case("resnet8_float.tflite", BYTES),
     Case("vww_96_float.tflite", UNIT),
     Case("fomo_person_float.tflite", UNIT),

@@ -134,7 +134,7 @@ def tried(
     side.require_runnable()
     trace, layers_run = None, len(layers_of(model.graph).layers)
     if shown is not None and (stimulus := shown.run.stimulus) is not None:
-        again = rerun(side, stimulus.inputs(model), None if shown.edits else shown.run.candidate)
+        again = rerun(side, stimulus.inputs(model), (shown.unedited or shown.run).candidate)
         trace, layers_run = again.trace, len({layers_of(model.graph).of_node[node].index for node in again.nodes})
     trial = Trial(layer.label, change, overrides, side.model, layers_run)
     return _with(session, replace(whatif, trials=(*whatif.trials, trial)), shown, trace)
@@ -144,7 +144,7 @@ def undone(session: Session, shown: Outcome | None = None) -> Session:
     """Without the last trial."""
     if (whatif := whatif_of(session)) is None:
         return session
-    trace = shown.run.candidate if shown and not shown.edits else None
+    trace = (shown.unedited or shown.run).candidate if shown else None
     return _with(session, replace(whatif, trials=whatif.trials[:-1]), shown, trace)
 
 

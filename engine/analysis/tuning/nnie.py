@@ -73,7 +73,11 @@ class NnieTuner:
         graph = mapped.model.graph
         wide = _layers_of_width(graph, 16)
         return Tuned(
-            replace(mapped, model=with_gains(mapped.model, search.best.gains)),
+            replace(
+                mapped,
+                model=with_gains(mapped.model, search.best.gains),
+                problems=(*self._split.warnings, *mapped.problems),
+            ),
             search.before,
             search.quality.sqnr_db,
             tuple(search.steps),

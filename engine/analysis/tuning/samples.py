@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.mapper.weighted import WEIGHTED
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
 
 FEWEST_SAMPLES = 4
@@ -25,6 +26,8 @@ _SMALLEST_CROP = 0.35
 _CROPS_TRIED = 4
 """For each view that is wanted."""
 _RARE_ONE_IN = 10
+_WILD = 20
+"""A sample that takes layers this many times further than the others would cost them over four bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,9 @@ class Split:
     held_out: Views
     """Crops count with the picture that they come from, so none is on both sides."""
     held_count: int
+    usable: SampleSet
+    """All but the wild ones."""
+    warnings: tuple[Problem, ...]
 
 
 def run_work(model: Model) -> float:
@@ -61,16 +67,28 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
     count = int(np.clip(min(_WORK_ON_VIEWS / run_work(model), _VALUES_IN_MEMORY / max(largest, 1)), *_VIEWS))
     held = _spread(range(_ONE_IN - 1, len(samples), _ONE_IN), count)
     rest = sorted(set(range(len(samples))) - set(held))
-    if len(samples) < FEWEST_SAMPLES:
-        cause = f"tuning holds samples out, so it needs at least {FEWEST_SAMPLES}, and there are {len(samples)}"
-        raise RuyiError(cause, "Give 20 to 100 samples like those that the model will meet.", model.path)
+    found: dict[int, Stimulus] = {}
+    for index in sorted((*_spread(rest, count), *held)):
+        progress("Reading samples", len(found), min(len(rest), count) + len(held))
+        if isinstance(stimulus := samples.read_or_error(index), Stimulus):
+            found[index] = _shrunk(stimulus, model)
+    flags = _are_wild(_peaks(model, list(found.values()), progress))
+    wild = {index: found.pop(index) for index, flag in zip(list(found), flags, strict=True) if flag}
+    if len(found) < FEWEST_SAMPLES:
+        cause = f"tuning holds samples out, so it needs at least {FEWEST_SAMPLES}, and there are {len(found)} to use"
+        raise RuyiError(cause, "Give 20 to 100 readable samples like those that the model will meet.", model.path)
+    held = [index for index in held if index in found][: len(found) - 1] or [max(found)]
+    judging = [found.pop(index) for index in held]
+    views = (_with_crops(model, samples, stimuli, count, progress) for stimuli in (list(found.values()), judging))
+    usable = [index for index in range(len(samples)) if index not in wild]
+    fitting, warnings = samples.subset(sorted(set(usable) - set(held))), tuple(map(_warning, wild.values()))
+    return Split(fitting, next(views), next(views), len(judging), samples.subset(usable), warnings)
 
-    def read(indices: Sequence[int]) -> list[Stimulus]:
-        return [_shrunk(one, model) for one in samples.subset(indices).readable([], "Reading samples", progress)]
 
-    fitted, judging = read(_spread(rest, count)), read(held)
-    views = (_with_crops(model, samples, stimuli, count, progress) for stimuli in (fitted, judging))
-    return Split(samples.subset(rest), next(views), next(views), len(judging))
+def _warning(wild: Stimulus) -> Problem:
+    message = f"'{wild.name}' takes layers over {_WILD} times as far as the other samples, so tuning set it aside"
+    hint = "The tuned model may clip on such inputs. If it need not handle them, remove this one."
+    return Problem("warning", message, hint, wild.path, cause="outliers")
 
 
 def _spread(indices: Sequence[int], count: int) -> list[int]:
@@ -93,7 +111,10 @@ def _with_crops(model: Model, samples: SampleSet, stimuli: list[Stimulus], count
     wanted = min(count - len(stimuli), _MOST_CROPS * len(stimuli))
     if wanted > 0 and (pictures := [stimulus for stimulus in stimuli if stimulus.image is not None]):
         crops = [_cropped(pictures[place % len(pictures)], random) for place in range(_CROPS_TRIED * wanted)]
-        rare = _rarest(model, crops, progress)[: wanted // _RARE_ONE_IN]
+        peaks = _peaks(model, crops, progress)
+        tame = ~_are_wild(peaks)
+        crops = list(compress(crops, tame))
+        rare = _rarest(peaks[tame])[: wanted // _RARE_ONE_IN]
         views += [crop for place, crop in enumerate(crops) if place not in rare][: wanted - len(rare)]
         for number, place in enumerate(rare):
             views.insert(number * _RARE_ONE_IN + _RARE_ONE_IN // 2, crops[place])
@@ -109,8 +130,8 @@ def _cropped(stimulus: Stimulus, random: np.random.Generator) -> Stimulus:
     return replace(stimulus, image=stimulus.image[top : top + part[0], left : left + part[1]])
 
 
-def _rarest(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> list[int]:
-    """Their places, by how far they take any layer beyond its usual peak."""
+def _peaks(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> Array:
+    """Samples by layers with weights: the largest magnitude."""
     interpreter = interpreter_for(model)
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
     peaks = np.zeros((len(stimuli), len(tensors)))
@@ -119,5 +140,18 @@ def _rarest(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> li
         interpreter.reset()
         arrays = interpreter.run(*stimulus.inputs(model)).arrays
         peaks[place] = [max(arrays[tensor].max(initial=0), -arrays[tensor].min(initial=0)) for tensor in tensors]
+    return peaks
+
+
+def _are_wild(peaks: Array) -> Array:
+    """At most a tenth are. One layer alone may just be nearly dead, so it takes two."""
+    if len(peaks) < FEWEST_SAMPLES:
+        return np.zeros(len(peaks), bool)
+    usual = np.sort(peaks, axis=0)[-1 - max(len(peaks) // 10, 1)]
+    return np.asarray(((peaks > _WILD * usual) & (usual > 0)).sum(axis=1) >= 2)
+
+
+def _rarest(peaks: Array) -> list[int]:
+    """The samples' places, by how far they take any layer beyond its usual peak."""
     excess = np.nan_to_num(peaks / (np.median(peaks, axis=0) + 1e-30)).max(axis=1, initial=0)
     return list(np.argsort(-excess, kind="stable").tolist())

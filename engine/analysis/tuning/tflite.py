@@ -57,13 +57,13 @@ class TfliteTuner:
         self._ranged = ranged_tensors(model, options)
         prepared, self._warnings = prepare(model, target, Keep(self._ranged))
         self._split = split = split_samples(prepared, samples, progress)
-        self._samples, self._stimuli = samples, split.views.stimuli
+        self._stimuli = split.views.stimuli
         start = _Choice(prepared, self._plan(prepared, split.fitting))
         judge = Judge(prepared, split.held_out.stimuli, progress)
         self._search = Search(judge, lambda choice: quantize(choice.model, choice.plan), start)
 
     def run(self, goal: Goal) -> Tuned:
-        search, samples = self._search, self._samples
+        search, samples = self._search, self._split.usable
         search.step("split-outputs", self._split_outputs)
         search.step("equalization", self._equalized)
         search.step("range-search", self._searched_ranges)
@@ -76,7 +76,7 @@ class TfliteTuner:
             plan = make_plan(model, calibration, self._target, self._options, samples)
         mapped = finish(quantize(model, plan, self._progress))
         notes = float_notes(model, plan, self._options, self._source)
-        problems = (*self._warnings, *calibration.warnings(model), *notes, *mapped.problems)
+        problems = (*self._warnings, *self._split.warnings, *calibration.warnings(model), *notes, *mapped.problems)
         wide = _wide_nodes(_Choice(model, plan))
         nodes = [model.graph.nodes[index] for index in sorted(wide)]
         return Tuned(

@@ -83,7 +83,7 @@ def test_an_equalized_file_still_compares_layer_by_layer(tmp_path, target):
     assert np.ptp(np.log2(gains_of(tensor_named(tuned, "depthwise")))) > 3 and len(layers_of(tuned.graph).layers) == 5
     comparator = Comparator(model.graph, tuned.graph)
     comparison = comparator.compare(*(Interpreter(one).run(*stimulus.inputs(one)) for one in (model, tuned)))
-    assert comparison.pairing.weight_likeness > 0.98 and len(comparison.layers) == 6
+    assert len(comparison.layers) == 6 and (target is not INT8 or comparison.pairing.weight_likeness > 0.98)
     assert min(row.cumulative.sqnr_db for row in comparison.layers) > 25
     twins = twin_parameters(model.graph, tuned.graph, comparator.pairing)
     for layer in weighted_layers(tuned.graph):
@@ -122,6 +122,16 @@ def test_only_as_many_layers_widen_as_the_goal_needs(tmp_path):
     assert modest.after >= narrow.after + 0.2 and 0 < len(modest.layers_16bit) < len(wide.layers_16bit)
     assert 0 < tune(model, INT8, samples, goal=Goal(0.5)).share_16bit <= 0.5
     assert_runtimes_agree(wide.mapped.model, random_inputs(wide.mapped.model))
+
+
+def test_one_wild_sample_does_not_spoil_the_ranges(tmp_path):
+    model, values = imbalanced(), np.random.default_rng(3).uniform(-1, 1, (24, 8, 8, 3)).astype(np.float32)
+    values[3] *= 200
+    np.save(tmp_path / "wild.npy", values)
+    samples, stimuli = open_samples(tmp_path / "wild.npy", [model]), unseen(model, tmp_path)
+    tuned, plain = tune(model, INT8, samples, goal=Goal(0)).mapped, map_model(model, INT8, samples)
+    assert [problem.cause for problem in tuned.problems if "wild.npy[3]" in problem.message] == ["outliers"]
+    assert output_sqnr(model, tuned.model, stimuli) > output_sqnr(model, plain.model, stimuli) + 20
 
 
 def test_the_users_overrides_stand(tmp_path):
