@@ -35,10 +35,14 @@ FIGURES: dict[str, tuple[Part, ...]] = {
 }
 """The ways to count a layer's effect, and the parts of its error that each takes."""
 NEGLIGIBLE_DB = 100.0
+MEASURING = "Measuring each layer's effect"
 
 # They hide error or magnify it, depending on the sample, so the result is taken from before them.
 _DECIDING = frozenset({"ARG_MAX", "LOGISTIC", "SOFTMAX", "TFLite_Detection_PostProcess"})
 _LARGEST_ERROR = 1e30
+# Carrying one layer's error runs the rest of the network, so in a very long one only the noisiest layers are carried.
+_MOST_NODE_RUNS = 250_000
+_FEWEST_CARRIED = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +119,8 @@ class Effects:
     layers: tuple[LayerEffect, ...]
     """In running order."""
     samples: int = 1
+    omitted: int = 0
+    """How many layers, those with the least error of their own, were left out to save time."""
 
     @cached_property
     def ranked(self) -> tuple[LayerEffect, ...]:
@@ -138,7 +144,7 @@ class Effects:
         merged = {layer.tensor: layer for layer in self.layers}
         for layer in other.layers:
             merged[layer.tensor] = merged[layer.tensor] + layer if layer.tensor in merged else layer
-        return Effects(tuple(merged.values()), self.samples + other.samples)
+        return Effects(tuple(merged.values()), self.samples + other.samples, self.omitted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,6 +180,7 @@ class EffectMeter:
             t for t, tensor in enumerate(graph.tensors) if tensor.quantization and not inherits_codes(graph, t)
         }
         self._downstream: dict[int, Span] = {}
+        self._carried: list[int] = []
         self.unrounded: Unrounded | None = None
         with suppress(RuyiError):
             self.unrounded = Unrounded(candidate)
@@ -181,13 +188,14 @@ class EffectMeter:
     def measure(self, reference: Trace, progress: Progress = no_progress) -> Effects:
         """`reference` is the reference's run of one sample."""
         layers = []
-        for done, tensor in enumerate(self.spans):
-            progress("Measuring each layer's effect", done, len(self.spans))
+        self._carried = self._carried or self._noisiest(reference, progress)
+        for done, tensor in enumerate(self._carried):
+            progress(MEASURING, done, len(self._carried))
             if (errors := self.errors(reference, tensor)) is not None:
                 local = {part: errors.noise(part) for part in PARTS}
                 output = {part: self.carried(reference, tensor, errors.parts.get(part)) for part in PARTS}
                 layers.append(LayerEffect(tensor, *self.describe(tensor), local, output))
-        return Effects(tuple(layers))
+        return Effects(tuple(layers), omitted=len(self.spans) - len(self._carried))
 
     def describe(self, tensor: int) -> tuple[str, str, str]:
         """The reference's name for a paired tensor, its layer's label, and its op."""
@@ -266,6 +274,19 @@ class EffectMeter:
         expected = [reference[result].values for result in results]
         pairs = zip(results, expected, strict=True)
         return Noise.of(expected, (graph.tensors[t].to_real(changed[t]) if t in changed else same for t, same in pairs))
+
+    def _noisiest(self, reference: Trace, progress: Progress) -> list[int]:
+        """In running order: all the layers, or as many as there is time for."""
+        most = max(_FEWEST_CARRIED, _MOST_NODE_RUNS // max(len(self.comparator.reference.nodes), 1))
+        if len(self.spans) <= most:
+            return list(self.spans)
+        noise = {}
+        for done, tensor in enumerate(self.spans):
+            progress(MEASURING, done, len(self.spans))
+            if (errors := self.errors(reference, tensor)) is not None:
+                noise[tensor] = sum(errors.noise(part).ratio for part in PARTS)
+        chosen = set(sorted(noise, key=noise.__getitem__)[-most:])
+        return [tensor for tensor in self.spans if tensor in chosen]
 
     def _last_steps(self, tensor: int) -> list[int]:
         """The quantized tensors that hold the very values of this one, in running order."""

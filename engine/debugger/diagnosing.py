@@ -11,7 +11,7 @@ from ruyi.engine.analysis.diagnosis.case import Case, Trial
 from ruyi.engine.analysis.diagnosis.examination import examine, repairs_of
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.sent import read_sent
-from ruyi.engine.analysis.effect import EffectMeter, Effects, Noise, final_results
+from ruyi.engine.analysis.effect import MEASURING, EffectMeter, Effects, Noise, final_results
 from ruyi.engine.analysis.repair import apply_repairs
 from ruyi.engine.debugger import board_case
 from ruyi.engine.debugger.fitness import target_problems
@@ -117,18 +117,17 @@ def diagnose(
 
 
 def measure_effects(session: Session, progress: Progress = no_progress, most_samples: int = 4) -> Effects | None:
-    """Each layer's effect on the final result. None unless there are two related models that run, and samples."""
+    """Each layer's effect on the final result. None without a float reference, a related model, and samples."""
     runnable = all(side.dump is None and side.can_run for side in session.sides)
     if not runnable or session.samples is None or session.candidate is None or session.comparator is None:
         return None
-    if board_case.differs_only_in_profile(session):
+    # A quantized reference's own rounding would be counted against every layer.
+    if session.reference.model.is_quantized or board_case.differs_only_in_profile(session):
         return None
     meter = EffectMeter(session.comparator, session.reference.interpreter, session.candidate.model)
     total = None
-    for stimulus in _spread(session.samples, most_samples).readable([], "Measuring each layer's effect", progress):
-        effects = meter.measure(
-            session.reference.run(stimulus), lambda *_: progress("Measuring each layer's effect", 0, 0)
-        )
+    for stimulus in _spread(session.samples, most_samples).readable([], MEASURING, progress):
+        effects = meter.measure(session.reference.run(stimulus), lambda *_: progress(MEASURING, 0, 0))
         total = total + effects if total else effects
     return total if total and total.layers else None
 

@@ -130,6 +130,8 @@ def _print(diagnosis: diagnosing.Diagnosis, effects: Effects | None, rank_by: Fi
             for layer in effects.ranked_by(*FIGURES[rank_by])[:top]
         ]
         output.print_table(["Layer", "Op", "Share", *map(str.capitalize, FIGURES)], rows, text_columns=2)
+        if effects.omitted:
+            output.say(f"Only the {len(effects.layers)} layers with the largest error of their own were measured.")
         output.say()
     counts = {level: sum(f.severity == level for f in diagnosis.findings) for level in ("error", "warning", "note")}
     found = ", ".join(f"{count} {level}{'s' * (count != 1)}" for level, count in counts.items() if count)

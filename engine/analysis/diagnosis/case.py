@@ -140,8 +140,12 @@ class Case:
 
     def paired_output(self, node: int) -> int:
         """The first tensor after this node that the reference has too."""
+        return self._paired_outputs.get(node, self.output_of(node))
+
+    @cached_property
+    def _paired_outputs(self) -> dict[int, int]:
         spans = self.meter.spans if self.meter else {}
-        return next((tensor for tensor, span in spans.items() if node in span.nodes), self.output_of(node))
+        return {node: tensor for tensor, span in reversed(spans.items()) for node in span.nodes}
 
     def readers_of(self, tensors: Iterable[int]) -> frozenset[int]:
         return frozenset(self.output_of(node) for tensor in tensors for node in self.graph.consumers[tensor])

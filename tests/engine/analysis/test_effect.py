@@ -15,10 +15,15 @@ from tests.helpers.tiny import noise_for, two_branch_net
 
 
 @pytest.fixture(scope="module")
-def pair(tmp_path_factory):
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("effect")
+    return [folder / name for name in ("float.tflite", "int8.tflite", "x.npy")]
+
+
+@pytest.fixture(scope="module")
+def pair(files):
     """The float net, its int8 form with the range of `stem` halved, one sample, and the effects by layer."""
-    folder, net = tmp_path_factory.mktemp("effect"), two_branch_net()
-    reference, candidate, inputs = (folder / name for name in ("float.tflite", "int8.tflite", "x.npy"))
+    net, (reference, candidate, inputs) = two_branch_net(), files
     write_tflite(net, reference)
     np.save(inputs, noise_for(net))
     ruyi("map", reference, "--calibration", inputs, "-o", candidate)
@@ -58,6 +63,18 @@ def test_rounding_and_clipping_of_an_activation(pair):
     for part, given in spoilt.items():
         wanted = sqnr_db(result(net, values), result(rest, given.astype(np.float32)))
         assert effects["stem"][f"{part}_sqnr_db"] == pytest.approx(wanted, abs=0.05)
+
+
+def test_a_long_network_has_only_its_noisiest_layers_measured(files, pair, monkeypatch):
+    monkeypatch.setattr("ruyi.engine.analysis.effect._MOST_NODE_RUNS", 10)
+    monkeypatch.setattr("ruyi.engine.analysis.effect._FEWEST_CARRIED", 1)
+    assert "Only the 2 layers" in ruyi("diagnose", *files[:2], "--input", files[2]).out
+    first, _ = ruyi("diagnose", *files[:2], "--input", files[2], "--json").json["effects"]
+    assert (first["name"], first["result_sqnr_db"]) == ("stem", pair[3]["stem"]["result_sqnr_db"])
+
+
+def test_a_quantized_reference_gives_no_ranking(files, pair):
+    assert ruyi("diagnose", files[1], files[1], "--input", files[2], "--json").json["effects"] == []
 
 
 def test_the_shares_rank_the_layers_and_add_up(pair):

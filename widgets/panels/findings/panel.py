@@ -84,13 +84,16 @@ class FindingsPanel(Panel):
         elif not self.examiner.ran:
             self.empty.setText(self.tr("Choose Diagnose (Ctrl+D) to look for causes and rank the layers."))
         else:
-            self.empty.setText(self.tr("No fault found.") if causes else self.tr("Ranking needs two models that run."))
+            self.empty.setText(self.tr("No fault found.") if causes else self.tr("Ranking needs a float reference."))
         self._views.setCurrentWidget(view if table.rows else self.empty)
         self.fix.setVisible(causes and bool(table.rows))
         if (diagnosis := self.examiner.diagnosis) and self.examiner.ran and diagnosis.samples:
             effects = self.examiner.effects
             count = effects.samples if effects and not causes else diagnosis.samples
-            self.basis.setText(self.tr("Samples examined: {0}").format(count))
+            basis = self.tr("Samples examined: {0}").format(count)
+            if effects and effects.omitted and not causes:
+                basis += self.tr(". Only the {0} noisiest layers were measured.").format(len(effects.layers))
+            self.basis.setText(basis)
         else:
             self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if diagnosis else "")
 
