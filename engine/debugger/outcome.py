@@ -1,7 +1,8 @@
 """A sample's run with all that the window shows of it, and stepping through that run by layer."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +52,29 @@ class Outcome:
             return []
         return [row for row in run.comparison.layers if row.pair.candidate in run.candidate.graph.outputs]
 
+    def paused_at(self, position: int) -> Run:
+        """The run as it stood when `position` of the shown model's layers had run, and the reference as far.
+
+        Nothing is computed, so it is quick, and may be called on any thread.
+        """
+        run, (ours, theirs) = self.run, self._last_nodes[position]
+        shown = Trace(self.shown.graph, _Computed(self.shown, ours))
+        if run.candidate is None:
+            return Run(run.stimulus, shown)
+        return replace(run, reference=Trace(run.reference.graph, _Computed(run.reference, theirs)), candidate=shown)
+
+    @cached_property
+    def _last_nodes(self) -> list[tuple[int, int]]:
+        """For each position, the last node that has run in the shown model and in the reference."""
+        counterparts = self.run.comparison.pairing.reference_of if self.run.comparison else {}
+        producers, found = self.run.reference.graph.producers, [(-1, -1)]
+        for layer in layers_of(self.shown.graph).layers:
+            ours, theirs = found[-1]
+            for tensor in layer.outputs:
+                theirs = max(theirs, producers.get(counterparts.get(tensor, -1), -1))
+            found.append((max(ours, layer.nodes[-1]), theirs))
+        return found
+
 
 def run_sample(session: Session, index: int, edits: Edits | None = None, unedited: Run | None = None) -> Outcome:
     """`unedited` is this session's run of the sample, where that is at hand."""
@@ -87,25 +111,6 @@ def _wrong_output(session: Session, run: Run) -> WrongOutput | None:
         if shares[place] > worst_share:
             worst, worst_share = WrongOutput(int(place[1]), float(wanted[place]), float(found[place])), shares[place]
     return worst
-
-
-def pause_at(session: Session, run: Run, position: int) -> Run:
-    """A whole run as it stood when `position` of the shown model's layers had run, and the reference as far.
-
-    Nothing is computed, so it is quick, and may be called on any thread.
-    """
-    done = layers_of(session.sides[-1].model.graph).layers[:position]
-    nodes = (layer.nodes[-1] for layer in done)
-    if run.candidate is None or run.comparison is None:
-        return Run(run.stimulus, _as_far_as(run.reference, nodes))
-    counterparts, producers = run.comparison.pairing.reference_of, run.reference.graph.producers
-    wanted = (counterparts[tensor] for layer in done for tensor in layer.outputs if tensor in counterparts)
-    reference = _as_far_as(run.reference, (producers[tensor] for tensor in wanted if tensor in producers))
-    return replace(run, reference=reference, candidate=_as_far_as(run.candidate, nodes))
-
-
-def _as_far_as(whole: Trace, nodes: Iterable[int]) -> Trace:
-    return Trace(whole.graph, _Computed(whole, max(nodes, default=-1)))
 
 
 class _Computed(Mapping[int, Array]):

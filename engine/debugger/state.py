@@ -8,7 +8,7 @@ from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.debugger.blob_view import Cell
 from ruyi.engine.debugger.breakpoints import Breakpoint, Hit
 from ruyi.engine.debugger.diagram import Diagram, Overlay
-from ruyi.engine.debugger.outcome import Outcome, pause_at
+from ruyi.engine.debugger.outcome import Outcome
 from ruyi.engine.debugger.session import Run, Session
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
@@ -117,9 +117,9 @@ class State:
 
     def paused_at(self, position: int | None) -> dict[str, object]:
         """The fields that say where execution stands, for `Store.update`. None is the end."""
-        if self.session is None or self.outcome is None or position is None or position == len(self.layers):
+        if self.outcome is None or position is None or position == len(self.layers):
             return {"position": None, "paused": None}
-        return {"position": position, "paused": pause_at(self.session, self.outcome.run, position)}
+        return {"position": position, "paused": self.outcome.paused_at(position)}
 
     def layer_of(self, tensor: int) -> int | None:
         """The layer that computes the tensor; for a graph input, the first that reads it."""

@@ -37,6 +37,10 @@ def _has_value(state: State) -> bool:
     return in_run or state.model.graph.tensors[tensor].data is not None
 
 
+def _can_export_layer(state: State) -> bool:
+    return bool(state.layer and state.outcome and state.model and state.model.format != "rwk")
+
+
 def _has_reference(state: State) -> bool:
     return _has_value(state) and state.tensor is not None and reference_tensor(state, state.tensor) is not None
 
@@ -59,7 +63,7 @@ class BlobCommands(QObject):
             Command("blob.export-reference", self.tr("Export Re&ference's Blob…"),
                     partial(self._export, of_reference=True), "file/blob", enabled=_has_reference),
             Command("layer.export", self.tr("Export &Layer as a Model…"), self._export_layer, "file/blob",
-                    enabled=lambda state: state.layer and state.outcome and state.model and state.model.format != "rwk"),
+                    enabled=_can_export_layer),
         ]
         # fmt: on
 
