@@ -98,16 +98,16 @@ def follow_box(session: Session, scene: Scene, match: Match, layer: str, progres
     reference, other = origins if finder is first else origins[::-1]
     if second is None:
         # Such as a board's result file. Beside a candidate, the reference's tensors are not the ones shown.
-        return BoxTrail(match, reference, None, tuple(_values(first, reference, None, None)) * (not session.candidate))
+        return BoxTrail(
+            match, reference, None, () if session.candidate else _ranked(_values(first, reference, None, None))
+        )
     assert scene.run is not None
     comparator, comparison, side = session.comparator, scene.run.comparison, session.sides[-1]
     if layer == BOARD or comparator is None or comparison is None:
         comparator = comparator or Comparator(first.trace.graph, second.trace.graph)
         comparison = comparator.compare(first.trace, second.trace)
     interpreter = side.interpreter if layer != BOARD and side.dump is None else None
-    values = sorted(
-        _values(second, reference, other, (comparator, first)), key=lambda v: (not v.is_score, -v.gap * v.is_score)
-    )
+    values = _ranked(_values(second, reference, other, (comparator, first)))
     heads = {value.focus.tensor for value in values if value.is_score or match.fate == "shifted"}
     x0, y0, x1, y1 = second.placement.to_input(np.array(found.box)).tolist()
     region, traces = ((x0, y0, x1, y1), second.placement.input_size), (first.trace, second.trace)
@@ -118,7 +118,11 @@ def follow_box(session: Session, scene: Scene, match: Match, layer: str, progres
         runs = _corrected_runs(session, scene, second, [each.error for each in blamed], progress)
         twins = (_twin(own, row, again, found) for again in runs)
         blamed = [replace(each, score=twin.score if twin else 0.0) for each, twin in zip(blamed, twins, strict=True)]
-    return BoxTrail(match, reference, other, tuple(values), tuple(errors), tuple(blamed))
+    return BoxTrail(match, reference, other, values, tuple(errors), tuple(blamed))
+
+
+def _ranked(values: Iterator[HeadValue]) -> tuple[HeadValue, ...]:
+    return tuple(sorted(values, key=lambda value: (not value.is_score, -value.gap * value.is_score)))
 
 
 def _all_proposals(side: Decoded) -> Proposals:

@@ -116,7 +116,7 @@ def results_beside(scene: Scene, results: Annotations, *, alone: bool = False) -
     """A file's boxes for this picture, numbered and named as the scene's model does."""
     sheet = result_sheet(results, scene.name, scene.size, alone=alone)
     if sheet is None or results.format in {"detresult", "yolo"}:
-        return sheet and detections_in(sheet, results, scene.names)
+        return detections_in(sheet, results, scene.names) if sheet else None
     indices = {same_name(name): index for index, name in enumerate(scene.names)}
     found = detections_in(sheet, results)
     return [replace(one, class_index=indices.get(same_name(one.label), one.class_index)) for one in found]

@@ -53,7 +53,8 @@ def class_scores(trace: Trace) -> Array:
     blob = trace[tensor]
     scores = np.nan_to_num(blob.values.reshape(-1).astype(np.float64), nan=-1e30)
     if scores.size == 1 and blob.tensor.dtype.kind in "iu" and blob.tensor.quantization is None:
-        return np.arange(min(max(int(scores[0]), 0), 2**16) + 1) == scores[0]  # The model ends in an arg-max.
+        # The model ends in an arg-max.
+        return np.asarray(np.arange(min(max(int(scores[0]), 0), 2**16) + 1) == scores[0])
     is_chance = scores.size == 1 and 0 <= scores[0] <= 1
     return np.append(1 - scores if is_chance else -scores, scores) if scores.size == 1 else scores
 

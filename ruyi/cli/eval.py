@@ -125,7 +125,7 @@ def _record(result: Result, evaluation: Evaluation) -> dict[str, Any]:
 
 
 def _figures(result: Result) -> dict[str, str]:
-    figures = {}
+    figures: dict[str, str] = {}
     if result.accuracy:
         figures |= {"Top-1": f"{result.accuracy.top1:.2%}", "Top-5": f"{result.accuracy.top5:.2%}"}
     if result.precision:

@@ -5,6 +5,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from ruyi.engine.detection.recognition import recognise
 from ruyi.engine.formats.load import load_model
@@ -55,16 +56,19 @@ def test_yolov3_nano_finds_the_person_and_the_cat(image, index, score):
     assert (best["class"], round(best["score"], 2)) == (index, score)
 
 
-def test_swift_yolo_and_yolo_v8():
-    (face,) = detect("tflite/swift_yolo_face_float.tflite", HOPPER)
+def test_swift_yolo_and_yolo_v8(tmp_path):
+    # The face's record fits Pillow's resizing, which smooths more than OpenCV's and moves the box by a pixel.
+    Image.open(corpus(HOPPER)).resize((192, 192), Image.Resampling.BILINEAR).save(tmp_path / "small.png")
+    (face,) = detect("tflite/swift_yolo_face_float.tflite", tmp_path / "small.png")
     (person,) = detect("tflite/yolov8n_person_192.tflite", ASTRONAUT)
 
     def centre_and_size(found, scale):
         corners = np.reshape(found["box"], (2, 2)) * scale
         return [*corners.mean(axis=0), *np.ptp(corners, axis=0)]
 
-    assert centre_and_size(face, (192 / 512, 192 / 600)) == pytest.approx((99, 74, 65, 62), abs=0.51)
-    assert centre_and_size(person, 1 / 512) == pytest.approx((0.38, 0.51, 0.69, 0.98), abs=0.0051)
+    assert centre_and_size(face, 1) == pytest.approx((99, 74, 65, 62), abs=0.51)
+    # From LiteRT's reference kernels. The record is XNNPACK's, whose height is one step more: 0.9795.
+    assert centre_and_size(person, 1 / 512) == pytest.approx((0.3756, 0.5075, 0.6851, 0.9744), abs=1e-4)
     assert (round(face["score"], 2), round(person["score"], 2)) == (0.86, 0.92)
 
 
@@ -124,7 +128,10 @@ def test_the_recorded_counts_on_coco(coco, name, count, correct):
     hits = iou(corners(found), corners(root["annotations"])) > 0.5
     for key in ("image_id", "category_id"):
         hits &= np.equal.outer([one[key] for one in found], [one[key] for one in root["annotations"]])
-    assert (len(found), hits.any(axis=0).sum()) == (count, correct)
+    taken = set()  # A box is right for one object at most, and an object is found once.
+    for row in hits:
+        taken.update([index for index in np.flatnonzero(row) if index not in taken][:1])
+    assert (len(found), len(taken)) == (count, correct)
 
 
 def test_the_recorded_count_of_quantized_fastestdet_from_onnxruntimes_outputs():

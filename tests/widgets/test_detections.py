@@ -223,6 +223,21 @@ def test_a_decoder_is_offered_and_chosen_on_a_video(window, tmp_path):
     assert panel.canvas.boxes["reference"][0].box == pytest.approx((170, 41, 277, 175), abs=6)
 
 
+def test_a_python_decoder_waits_for_trust(window, project):
+    script = "def decode(outputs, size):\n    return [[0, 24, 96, 96]], [0.9], [2]\n"
+    (project / "own.py").write_text(script, encoding="utf-8")
+    settings = project / "ruyi.toml"
+    settings.write_text(settings.read_text(encoding="utf-8").replace("yolo-v5", "own.py"), encoding="utf-8")
+    panel = shown(window, project)
+    assert (panel.canvas.boxes, "not trusted" in panel.notice.text()) == ({}, True)
+    panel.notice_button.click()
+    next(each for each in window.findChild(QMessageBox).buttons() if each.text() == "&Trust").click()
+    calm(window)
+    click_row(panel.sidebar.table, 0)
+    calm(window)
+    assert "Kept: no entry" in window.docking.hosts["box"].panel.story.toPlainText()
+
+
 def test_masks_and_where_they_differ(window, tmp_path):
     models = small_model(tmp_path / "good.tflite"), small_model(tmp_path / "bad.tflite", bias_fault=3)
     cv2.imwrite(str(tmp_path / "a.png"), np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8))

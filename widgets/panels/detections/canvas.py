@@ -11,12 +11,14 @@ from ruyi.engine.debugger.box_view import BoxView
 from ruyi.engine.debugger.scene import REFERENCE, TRUTH
 from ruyi.engine.detection.boxes import Box, Detection
 from ruyi.engine.detection.drawing import caption, place_label
-from ruyi.engine.detection.matching import Match
+from ruyi.engine.detection.matching import Fate, Match
 from ruyi.widgets.canvas import Canvas, Viewport
 from ruyi.widgets.panels.detections import style
 
 _MOST_TAGS = 40
+_MOST_CALM_TAGS = 8
 _REACH = 4
+_TROUBLES = frozenset({"lost", "new", "relabelled"})
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Tag:
     box: Box
     text: str
     layer: str
-    trouble: bool = False
+    fate: Fate | None = None
 
 
 def rectangle(box: Box) -> QRectF:
@@ -79,7 +81,7 @@ class BoxCanvas(Canvas):
                 text += f" → {caption(second)}" if match.fate == "relabelled" else f" → {second.score:.2f}"
             if match.fate != "kept":
                 text = f"{style.SIGNS[match.fate]} {style.fate_word(match.fate)}: {text}"
-            yield Tag(own.box, text, REFERENCE if first else str(other), match.fate in {"lost", "new", "relabelled"})
+            yield Tag(own.box, text, REFERENCE if first else str(other), match.fate)
 
     def paint_over(self, painter: QPainter) -> None:
         transform = self.transform()
@@ -130,7 +132,10 @@ class BoxCanvas(Canvas):
             right = corner.x() + metrics.horizontalAdvance(self.title) + 10
             paint((corner.x(), corner.y(), right, corner.y() + height), self.title, style.INK, style.ON_TROUBLE)
         seen = [tag for tag in self.tags() if rectangle(tag.box).intersects(self.visible_rect())]
-        seen.sort(key=lambda tag: self._chosen is None or tag.box != self._chosen.either.box)
+        chosen = self._chosen.either.box if self._chosen else None
+        if len(seen) > _MOST_CALM_TAGS and any(tag.fate in _TROUBLES for tag in seen):
+            seen = [tag for tag in seen if tag.fate != "kept" or tag.box == chosen]
+        seen.sort(key=lambda tag: tag.box != chosen)
         for tag in seen[:_MOST_TAGS]:
             box, size = transform.mapRect(rectangle(tag.box)), (metrics.horizontalAdvance(tag.text) + 8, height)
             edges = box.left() - 1, box.top() - 1, box.right(), box.bottom() + 1
@@ -138,7 +143,9 @@ class BoxCanvas(Canvas):
             # A label that would cover another is left out; zooming in makes room for it.
             if not any(rectangle(place).intersects(rectangle(other)) for other in taken):
                 colours = (
-                    (style.TROUBLE, style.ON_TROUBLE) if tag.trouble else (style.layer_colour(tag.layer), style.INK)
+                    (style.TROUBLE, style.ON_TROUBLE)
+                    if tag.fate in _TROUBLES
+                    else (style.layer_colour(tag.layer), style.INK)
                 )
                 paint(place, tag.text, *colours)
 

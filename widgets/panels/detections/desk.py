@@ -169,7 +169,7 @@ class BoxDesk(QObject):
         self.follow()
 
     def boxes_from_file(self, scene: Scene) -> list[Detection] | None:
-        return self.results and results_beside(scene, self.results, alone=len(self.samples or ()) == 1)
+        return results_beside(scene, self.results, alone=len(self.samples or ()) == 1) if self.results else None
 
     def _opened(self, found: Annotations | Album) -> None:
         bench, annotations = self._bench, found.annotations if isinstance(found, Album) else found
@@ -212,7 +212,6 @@ class BoxDesk(QObject):
         self.chosen = self.trail = None
         self.truth.show(scene)
         self.scene_changed.emit()
-        self.trail_changed.emit()
 
     def _update_view(self) -> None:
         scene = self.scene
@@ -220,8 +219,8 @@ class BoxDesk(QObject):
         if self.chosen is not None and self.chosen not in self.view.matches:
             self._bench.worker.drop("trail")
             self.chosen = self.trail = None
-            self.trail_changed.emit()
         self.view_changed.emit()
+        self.trail_changed.emit()  # Its words depend on the lowest score.
 
     def _go_to_name(self, name: str) -> None:
         if name in self.names:

@@ -1,6 +1,7 @@
 """The canvas on which ground truth is drawn, and the bar of its tools."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPen
@@ -14,7 +15,6 @@ from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas, rectangle
 from ruyi.widgets.panels.detections.desk import BoxDesk
 from ruyi.widgets.panels.detections.truth import Truth
-from ruyi.widgets.text import tooltip
 from ruyi.widgets.theme import Theme
 
 _GRIP = 6
@@ -52,7 +52,7 @@ class DrawingCanvas(BoxCanvas):
     def paint_over(self, painter: QPainter) -> None:
         super().paint_over(painter)
         current = self._truth.current
-        if not self.names_truth or (box := self._dragged or (current and current.box)) is None:
+        if not self.names_truth or (box := self._dragged or (current.box if current else None)) is None:
             return
         shown = self.transform().mapRect(rectangle(box))
         painter.setPen(QPen(style.layer_colour(TRUTH), 2.2))
@@ -93,7 +93,10 @@ class DrawingCanvas(BoxCanvas):
             under.sort(key=lambda one: (one.box[2] - one.box[0]) * (one.box[3] - one.box[1]))
             self._truth.select(under[0].row if under else None)
         elif min(box[2] - box[0], box[3] - box[1]) >= 1:
-            self._truth.draw(box, self._label()) if grab[3] else self._truth.move(box)
+            if grab[3]:
+                self._truth.draw(box, self._label())
+            else:
+                self._truth.move(box)
         self.update()
 
     def event(self, event: QEvent) -> bool:
@@ -172,7 +175,7 @@ class DrawingBar(QWidget):
             ("redo", self.tr("Redo (Ctrl+Y)"), truth.redo),
             ("content-save-outline", self.tr("Save the ground truth (Ctrl+S)"), truth.save),
         ):
-            self.tools[icon] = button = QToolButton(autoRaise=True, toolTip=tooltip(title), accessibleName=title)
+            self.tools[icon] = button = style.tool_button(title)
             button.clicked.connect(lambda _=False, run=run: run())
         self.setLayout(tool_row(self.label, self.accept, None, *self.tools.values()))
 
@@ -200,4 +203,4 @@ class DrawingBar(QWidget):
         menu.clear()
         for layer, found in self._desk.view.boxes.items():
             title = f"{style.layer_title(layer)} ({len(found)})"
-            menu.addAction(title, lambda found=found: self._desk.truth.accept(found)).setEnabled(bool(found))
+            menu.addAction(title, partial(self._desk.truth.accept, found)).setEnabled(bool(found))

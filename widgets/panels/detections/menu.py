@@ -148,7 +148,7 @@ class BoxMenu(QMenu):
                 scenes = (Scene(each.name, each.image) for each in samples.readable(skipped, "Drawing", progress))
             for scene in scenes:
                 truth = detections_in(editor.sheet(scene.name, scene.size), editor.annotations) if editor else []
-                filed = results and results_beside(scene, results, alone=len(samples) == 1)
+                filed = results_beside(scene, results, alone=len(samples) == 1) if results else None
                 shown = box_files.visible(view_of(scene, settings, truth, filed), settings)
                 if scene.image is not None:
                     saver.save(scene.name, box_files.annotated(scene.image, shown))

@@ -33,7 +33,7 @@ from ruyi.widgets.panels.detections.filmstrip import Filmstrip
 from ruyi.widgets.panels.detections.menu import BoxMenu
 from ruyi.widgets.panels.detections.sidebar import Sidebar
 from ruyi.widgets.panels.detections.top_classes import ClassBars
-from ruyi.widgets.text import plain_label, sentence, tooltip
+from ruyi.widgets.text import plain_label, sentence
 from ruyi.widgets.workbench import Workbench
 
 _SIDE_CHARACTERS = 27
@@ -54,10 +54,10 @@ class DetectionsPanel(Panel):
         self.classes, self.menu = ClassBars(), BoxMenu(bench, desk, self)
         self.top = QSpinBox(minimum=1, maximum=MOST_CLASSES, value=5, prefix=self.tr("Top "))
         self.notice, self.notice_button = plain_label(wrap=True), QPushButton()
-        self.side_by_side = _tool(self.tr("Side by side"))
-        self.draw = _tool(self.tr("Draw the ground truth"))
-        self.worst_first = _tool(self.tr("Run all samples, and sort them by how much the models disagree"))
-        self._more = _tool(self.tr("Decoder, files and pictures"))
+        self.side_by_side = style.tool_button(self.tr("Side by side"))
+        self.draw = style.tool_button(self.tr("Draw the ground truth"))
+        self.worst_first = style.tool_button(self.tr("Run all samples, and sort them by how much the models disagree"))
+        self._more = style.tool_button(self.tr("Decoder, files and pictures"))
         self._pictures: dict[str, QImage] = {}
         self._on_notice: Callable[[], object] | None = None
         self._lay_out()
@@ -75,7 +75,8 @@ class DetectionsPanel(Panel):
     def _lay_out(self) -> None:
         self._notice_bar, self._stage, self._strip, self._side = QFrame(), QWidget(), QWidget(), QWidget()
         self._notice_bar.setLayout(tool_row(self.notice, self.notice_button, stretch=self.notice))
-        self._grid = QGridLayout(self._stage, spacing=3)
+        self._grid = QGridLayout(self._stage)
+        self._grid.setSpacing(3)
         self._grid.setContentsMargins(0, 0, 0, 0)
         for canvas in self.canvases:
             canvas.setParent(self._stage)
@@ -84,29 +85,33 @@ class DetectionsPanel(Panel):
         self.worst_first.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         self._strip.setLayout(strip := tool_row(self.worst_first, self.filmstrip, stretch=self.filmstrip))
         strip.setContentsMargins(2, 2, 0, 0)
-        self._more.setCheckable(False)
+        for toggle in (self.side_by_side, self.draw, self.worst_first):
+            toggle.setCheckable(True)
         self._more.setMenu(self.menu)
         self._more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._more.setStyleSheet("QToolButton::menu-indicator { image: none; }")
         self._classes_area = QScrollArea(widgetResizable=True)
         self._classes_area.setFrameShape(QFrame.Shape.NoFrame)
         self._classes_area.setWidget(self.classes)
+        self._classes_area.setViewportMargins(4, 2, 0, 0)
         tools = tool_row(self.sidebar.only_class, self.top, None, self.side_by_side, self.draw, self._more)
         tools.setContentsMargins(0, 0, 0, 0)
         tools.setSpacing(1)
-        side, main, self._columns = QVBoxLayout(self._side), QVBoxLayout(), QHBoxLayout()
+        side, main, columns = QVBoxLayout(self._side), QVBoxLayout(), QHBoxLayout()
+        self._side_column, self._main_column = side, main
         side.setContentsMargins(6, 3, 2, 0)
         side.setSpacing(3)
         side.addLayout(tools)
         side.addWidget(self.sidebar, 1)
         side.addWidget(self._classes_area, 1)
+        side.addStretch()
         main.addWidget(self.drawing_bar)
         main.addWidget(self._stage, 1)
         main.addWidget(self._strip)
-        self._columns.addLayout(main, 1)
-        self._columns.addWidget(self._side)
+        columns.addLayout(main, 1)
+        columns.addWidget(self._side)
         self.body.addWidget(self._notice_bar)
-        self.body.addLayout(self._columns, 1)
+        self.body.addLayout(columns, 1)
         self.setFocusProxy(self.canvas)
 
     def _connect(self) -> None:
@@ -151,6 +156,10 @@ class DetectionsPanel(Panel):
         rows = [] if paused else desk.mask_rows or class_rows(scene, self.top.value())
         self.classes.show_rows(rows, self.bench.state.labels, swatches=bool(scene.masks))
         several = len(desk.names) > 1
+        if scene.image is None and self._main_column.indexOf(self._classes_area) < 0:
+            self._main_column.insertWidget(1, self._classes_area, 1)  # It takes the picture's place.
+        elif scene.image is not None and self._side_column.indexOf(self._classes_area) < 0:
+            self._side_column.insertWidget(1, self._classes_area, 1)
         for widget, shown in (
             (self.sidebar, has_boxes and not paused),
             (self.sidebar.only_class, has_boxes),
@@ -268,7 +277,3 @@ class DetectionsPanel(Panel):
             chosen = QFileDialog.getExistingDirectory(self, title, start)
         if chosen:
             self.desk.use_pictures([Path(chosen)])
-
-
-def _tool(title: str) -> QToolButton:
-    return QToolButton(autoRaise=True, checkable=True, toolTip=tooltip(title), accessibleName=title)

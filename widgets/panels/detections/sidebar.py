@@ -22,7 +22,7 @@ class Sidebar(QWidget):
         super().__init__()
         self._bench, self._desk = bench, desk
         self.layers: dict[str, QCheckBox] = {layer: check_box("", True) for layer in LAYERS}
-        self.sliders = {name: QSlider(Qt.Orientation.Horizontal, maximum=100) for name in ("score", "iou")}
+        self.sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in ("score", "iou")}
         self._figures = {name: plain_label("0.00") for name in self.sliders}
         self._titles = {"score": plain_label(self.tr("Score")), "iou": plain_label(self.tr("NMS"))}
         self.only_class = narrow_combo(self.tr("Class"), 8)
@@ -33,6 +33,7 @@ class Sidebar(QWidget):
             check.setIcon(style.layer_icon(layer))
             check.toggled.connect(self._hide_layers)
         for name, slider in self.sliders.items():
+            slider.setMaximum(100)
             slider.setAccessibleName(self._titles[name].text())
             slider.valueChanged.connect(lambda value, name=name: self._set_threshold(name, value / 100))
         self.sliders["score"].setToolTip(self.tr("The lowest score that is shown"))

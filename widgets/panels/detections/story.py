@@ -50,7 +50,7 @@ def _reason(trail: BoxTrail, lowest_score: float) -> str:
     if absence == "class":
         return translate("Box", "Another class wins in that cell.")
     if absence == "suppressed":
-        return translate("Box", "It passes the threshold, but has moved away or is suppressed by another box.")
+        return translate("Box", "Both pass the threshold, but one has moved or is suppressed by another box.")
     worst = trail.values[0] if trail.values else None
     if absence == "score" and worst and worst.is_score and worst.reference and worst.other:
         name = translate("Box", "objectness") if worst.name == "objectness" else translate("Box", "class score")

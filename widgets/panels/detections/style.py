@@ -3,13 +3,14 @@
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QToolButton
 
 from ruyi.engine.debugger.box_files import LAYER_COLOURS
 from ruyi.engine.debugger.box_view import DIFFERENCE
 from ruyi.engine.debugger.scene import BOARD, CANDIDATE, REFERENCE, TRUTH
 from ruyi.engine.detection.matching import Fate
 from ruyi.engine.graph import Array
-from ruyi.widgets.text import translate
+from ruyi.widgets.text import tooltip, translate
 
 # On a photograph the colours do not depend on the theme.
 INK, ON_TROUBLE, TROUBLE = QColor("#101418"), QColor("#ffffff"), QColor("#c0290a")
@@ -62,6 +63,13 @@ def layer_icon(layer: str) -> QIcon:
         painter.setPen(pen)
         painter.drawRect(5, 5, 22, 22)
     return QIcon(swatch)
+
+
+def tool_button(title: str) -> QToolButton:
+    button = QToolButton(autoRaise=True)
+    button.setToolTip(tooltip(title))
+    button.setAccessibleName(title)
+    return button
 
 
 def picture_of(image: Array) -> QImage:

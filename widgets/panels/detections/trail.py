@@ -23,7 +23,8 @@ class BoxPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.desk = desk_of(bench)
-        self.story = QTextBrowser(openLinks=False, accessibleName=self.tr("What happened to the box"))
+        self.story = QTextBrowser(openLinks=False)
+        self.story.setAccessibleName(self.tr("What happened to the box"))
         self.values = RecordTable(self.tr("Raw values"), self._columns())
         self.values.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
         self.chart = TrailChart(bench.theme)
@@ -62,6 +63,7 @@ class BoxPanel(Panel):
         self.story.document().setDefaultStyleSheet(f"a {{ color: {self.bench.theme.color('accent').name()}; }}")
         self.story.setHtml("".join(f"<p style='margin: 0 0 3px 0'>{line}</p>" for line in lines if line))
         self.values.set_rows(trail.values)
+        self.values.resizeColumnToContents(1)
         self.values.setVisible(bool(trail.values))
         self.values.setColumnHidden(2, trail.other is None or desk.view.other == BOARD)
         self.values.setColumnHidden(3, trail.other is None or desk.view.other != BOARD)
@@ -82,7 +84,9 @@ class BoxPanel(Panel):
 
         def colour(value: HeadValue) -> QColor | None:
             trail = self.desk.trail
-            to_blame = trail and trail.match.fate in {"lost", "new", "relabelled"} and value is trail.values[0]
+            to_blame = (
+                trail and trail.absence(self.desk.settings.thresholds.score) == "score" and value is trail.values[0]
+            )
             return self.bench.theme.color("error") if to_blame else None
 
         def figures(title: str, first: bool, characters: int) -> Column:

@@ -74,7 +74,8 @@ class ConfusionMatrix(QTableView):
     """A true class, and the one it was taken for."""
 
     def __init__(self) -> None:
-        super().__init__(accessibleName=translate("Evaluation", "Confusion matrix"))
+        super().__init__()
+        self.setAccessibleName(translate("Evaluation", "Confusion matrix"))
         self._counts: _Counts | None = None
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.setTabKeyNavigation(False)

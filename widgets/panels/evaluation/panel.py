@@ -88,7 +88,7 @@ class EvaluationPanel(Panel):
         self.add_button.setMenu(models := QMenu(self))
         models.addAction(self.tr("Add Models…"), self._add_models)
         models.addAction(self.tr("Only the Project's"), lambda: self._use_rivals([]))
-        self._pages, self._charts, self._lower = QStackedWidget(), QStackedWidget(), QSplitter()
+        self._stack, self._charts, self._lower = QStackedWidget(), QStackedWidget(), QSplitter()
         results, detail = QWidget(), QWidget()
         self._results, column = QVBoxLayout(results), QVBoxLayout(detail)
         for layout in (self._results, column):
@@ -103,10 +103,10 @@ class EvaluationPanel(Panel):
         self._lower.addWidget(detail)
         self._results.addWidget(self._lower, 1)
         self._results.addStretch()
-        self._pages.addWidget(self.message)
-        self._pages.addWidget(results)
+        self._stack.addWidget(self.message)
+        self._stack.addWidget(results)
         self.body.addLayout(tool_row(self.run_button, self.truth_button, self.add_button, self.note, stretch=self.note))
-        self.body.addWidget(self._pages, 1)
+        self.body.addWidget(self._stack, 1)
 
     def _show(self) -> None:
         evaluation, state, theme = self.evaluation, self.bench.state, self.bench.theme
@@ -114,7 +114,7 @@ class EvaluationPanel(Panel):
             table.setParent(None)
             table.deleteLater()
         self.models = self.classes = None
-        self._pages.setCurrentIndex(evaluation is not None)
+        self._stack.setCurrentIndex(evaluation is not None)
         if evaluation is None:
             truth = state.session.project.truth if state.session else None
             text = (
@@ -145,7 +145,8 @@ class EvaluationPanel(Panel):
         return " ".join([text.format(count, evaluation.truth), *(f"▲ {warning}" for warning in warnings[:1])])
 
     def _result(self) -> Result | None:
-        return (self.models.current if self.models else None) or (self.evaluation and self.evaluation.results[-1])
+        chosen: Result | None = self.models.current if self.models else None
+        return chosen or (self.evaluation.results[-1] if self.evaluation else None)
 
     def _show_detail(self) -> None:
         evaluation, result = self.evaluation, self._result()

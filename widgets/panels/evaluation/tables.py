@@ -57,7 +57,7 @@ def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
     table = RecordTable(name.title, [name, *(column for column in columns if any(map(column.text, results)))])
     table.set_rows(results)
     rows = min(len(results), _MOST_ROWS) * table.verticalHeader().defaultSectionSize()
-    table.setFixedHeight(rows + table.horizontalHeader().sizeHint().height() + 14)
+    table.setFixedHeight(rows + table.horizontalHeader().sizeHint().height() + table.fontMetrics().height() + 8)
     return table
 
 
