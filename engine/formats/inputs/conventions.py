@@ -10,7 +10,7 @@ from flatbuffers import number_types
 from flatbuffers.table import Table
 
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES, ImageOptions, ImageSlot, Preprocessing
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Graph, Model, Tensor
 
 _NOTE = "preprocessing"
 _MEAN_IMAGE = "ruyi.mean_image"
@@ -85,9 +85,22 @@ def _tables(parent: Table, field: int) -> list[Table]:
     return [Table(parent.Bytes, parent.Indirect(parent.Vector(offset) + 4 * index)) for index in range(count)]
 
 
+def _as_coded(graph: Graph, index: int) -> Tensor:
+    """A float input's codes, where the model begins by quantizing it; otherwise the input itself."""
+    tensor = graph.tensors[index]
+    while tensor.dtype.kind == "f" and len(graph.consumers[index]) == 1:
+        reader = graph.nodes[graph.consumers[index][0]]
+        if reader.op not in {"QUANTIZE", "RESHAPE", "TRANSPOSE"} or not reader.outputs or tensor.is_variable:
+            break
+        tensor = graph.tensors[index := reader.outputs[0]]
+    return tensor
+
+
 def _from_input_codes(model: Model) -> Preprocessing | None:
     """An 8-bit image input was usually calibrated so that black and white are its end codes."""
-    tensor = next((tensor for tensor in model.inputs if ImageSlot.of(tensor)), None)
+    graph = model.graph
+    index = next((index for index in graph.inputs if ImageSlot.of(graph.tensors[index])), None)
+    tensor = None if index is None else _as_coded(graph, index)
     if tensor is None or tensor.dtype.kind not in "iu" or tensor.dtype.itemsize != 1:
         return None
     scale, zero_point = (tensor.quantization.scale, tensor.quantization.zero_point) if tensor.quantization else (1, 0)

@@ -35,6 +35,14 @@ def test_a_quantized_input_tells_the_preprocessing_of_both_models(picture):
     assert stimulus.inputs(models[0])[0][0, 0, 0, 0] == (10 - 128) / 128
 
 
+def test_so_does_the_quantizer_behind_a_float_input(picture):
+    builder = GraphBuilder()
+    codes = builder.tensor("codes", (1, 4, 4, 3), np.uint8, Quantization.of(1.0))
+    builder.node("QUANTIZE", [builder.input("x", (1, 4, 4, 3))], [codes])
+    model = Model((builder.build([codes]),), "onnx")
+    assert open_samples(picture, [model]).read(0).inputs(model)[0][0, 0, 0].tolist() == [10, 20, 30]
+
+
 def test_tflite_metadata_decides_before_the_default(picture):
     model = load_model(corpus("tflite/mobilenet_v1_025_224_float.tflite"))
     preprocessing = open_samples(picture, [model]).preprocessing
