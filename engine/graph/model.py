@@ -126,7 +126,7 @@ class Model:
     def outputs(self) -> tuple[Tensor, ...]:
         return tuple(self.graph.tensors[index] for index in self.graph.outputs)
 
-    @property
+    @cached_property
     def is_quantized(self) -> bool:
         return any(tensor.quantization is not None for tensor in self.graph.tensors)
 
