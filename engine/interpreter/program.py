@@ -120,6 +120,10 @@ class Program:
             result = prepared.kernel(*inputs)
         except _OP_FAILURES as error:
             raise self._failure(index, error) from error
+        except AttributeError as error:
+            if error.obj is not None or OMITTED not in self.graph.nodes[index].inputs:
+                raise
+            raise self._failure(index, OpError("an input that it needs is missing")) from error
         if type(result) is np.ndarray and result.dtype is prepared.only_output and result.flags.c_contiguous:
             return [result]
         if isinstance(result, np.ndarray | np.generic):

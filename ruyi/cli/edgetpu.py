@@ -31,7 +31,7 @@ from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.edgetpu import cpu_fallback
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
-from ruyi.engine.support.names import file_safe
+from ruyi.engine.support.names import file_safe, short_labels
 
 
 def _option(metavar: str, panel: str, text: str, *names: str) -> Any:
@@ -170,7 +170,8 @@ def _print(model: Model, packages: Sequence[Package], facts: dict[str, Any]) -> 
         verdict = "share a caching token" if facts["shares_token"] else "share no token, so each evicts the other"
         output.say(f"The two models {verdict}.")
     if "placement" in facts:
-        rows = ([layer["device"], layer["op"], layer["name"][:80]] for layer in facts["placement"])
+        placed = zip(facts["placement"], short_labels([layer["name"] for layer in facts["placement"]]), strict=True)
+        rows = ([layer["device"], layer["op"], label] for layer, label in placed)
         output.print_table(("runs on", "op", "layer"), rows, text_columns=3)
     if not cpu_ops(model):
         output.say("Every op runs on the Edge TPU.")
