@@ -163,11 +163,8 @@ def _better_zero_point(case: Case, usage: Usage) -> int | None:
     if not lowest:  # No calibration gives negative codes to what follows a ReLU.
         return int(codes.min) if -low > _IDLE_SHARE * (high - low) and highest < 2 * (high - low) else None
     idle = max(lowest - low, high - highest) / (high - low)
-    if (
-        idle < 3 * _IDLE_SHARE
-        or highest - lowest > 1.15 * (high - low)
-        or (not ranges.is_ruinously_clipped(case, usage) and case.survey.sqnr_db(usage.layer, "clipping") > 15)
-    ):
+    # An unusual picture shifts a signed tensor too, so only ruinous clipping is evidence.
+    if idle < 3 * _IDLE_SHARE or highest - lowest > 1.15 * (high - low) or not ranges.is_ruinously_clipped(case, usage):
         return None
     return int(np.clip(round((codes.min + codes.max - (lowest + highest) / usage.step) / 2), codes.min, codes.max))
 
