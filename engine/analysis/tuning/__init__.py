@@ -24,6 +24,8 @@ def tune(
     progress: Progress = no_progress,
 ) -> Tuned:
     """The same samples always give the same result. If no step helps, it is what the mapper gives."""
+    from threadpoolctl import threadpool_limits
+
     from ruyi.engine.analysis.tuning.nnie import NnieTuner
     from ruyi.engine.analysis.tuning.tflite import TfliteTuner
 
@@ -34,7 +36,8 @@ def tune(
     if model.is_quantized:
         raise RuyiError("this model is already quantized", "Tune the float model that it was made from.", model.path)
     tuner = TfliteTuner if target.family == "tflite" else NnieTuner
-    tuned = tuner(model, target, samples, options or MapOptions(), progress).run(goal)
+    with threadpool_limits(1, "blas"):  # Its threads wait for each other with the GIL held, which freezes the window.
+        tuned = tuner(model, target, samples, options or MapOptions(), progress).run(goal)
     result = replace(tuned.mapped.model, notes={**tuned.mapped.model.notes, "target": target.name})
     if samples.has_images:
         result = with_preprocessing(result, samples.preprocessing)

@@ -1,6 +1,7 @@
 """The rule that every step obeys: a change stays only if it helps on the held-out samples."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 from ruyi.engine.analysis.tuning.job import Step, StepName
@@ -20,12 +21,19 @@ class Search(Generic[Choice]):
     def __init__(self, judge: Judge, build: Callable[[Choice], Model], start: Choice) -> None:
         self._judge, self._build = judge, build
         self.best, self.quality = start, judge.measure(build(start))
-        self.before = self.quality.sqnr_db
+        self.before, self._start = self.quality.sqnr_db, (start, self.quality)
         self.steps: list[Step] = []
 
     @property
     def improved(self) -> bool:
         return any(step.kept for step in self.steps)
+
+    def undo_unless(self, least_gain_db: float) -> None:
+        """Goes back to the start if all the steps together gained less than this."""
+        if self.quality.gain_over(self._start[1]) < least_gain_db:
+            self.best, self.quality = self._start
+            detail = "{}; too little to give up calibrating on the held-out samples"
+            self.steps = [replace(s, kept=False, detail=detail.format(s.detail)) if s.kept else s for s in self.steps]
 
     def measure(self, choice: Choice) -> Quality:
         return self._judge.measure(self._build(choice))

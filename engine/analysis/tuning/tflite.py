@@ -33,6 +33,8 @@ from ruyi.engine.support.progress import Progress
 
 _MOST_OF_THE_NOISE = 0.95
 _CLEARLY_LESS = 0.95
+_WORTH_THE_HELD_OUT_DB = 0.25
+"""A plain mapping is calibrated on the held-out samples too, which is worth about as much."""
 _ROOM_IN_16_BITS = 4
 """A range that was narrowed for 8 bits need not clip in 16."""
 _PERCENTILES = (99.999, 99.99, 99.9)
@@ -69,6 +71,7 @@ class TfliteTuner:
         search.step("range-search", self._searched_ranges)
         search.step("bias-correction", lambda: self._refitted(rounding=False))
         search.step("weight-rounding", lambda: self._refitted(rounding=True))
+        search.undo_unless(_WORTH_THE_HELD_OUT_DB)
         search.step("16-bit", lambda: self._widened(*goal.limits()))
         model, plan = search.best.model, search.best.plan
         calibration = calibrate(model, samples, self._progress, histograms=self._needs_histograms)
