@@ -33,1274 +33,1282 @@
     </message>
     <message>
         <source>Rec&amp;ent Projects</source>
-        <translation type="unfinished"></translation>
+        <translation>最近的工程(&amp;E)</translation>
     </message>
     <message>
         <source>S&amp;ample Projects</source>
-        <translation type="unfinished"></translation>
+        <translation>示例工程(&amp;A)</translation>
     </message>
     <message>
         <source>E&amp;xport</source>
-        <translation type="unfinished"></translation>
+        <translation>导出(&amp;X)</translation>
     </message>
     <message>
         <source>Pan&amp;els</source>
-        <translation type="unfinished"></translation>
+        <translation>面板(&amp;E)</translation>
     </message>
     <message>
         <source>&amp;Layout</source>
-        <translation type="unfinished"></translation>
+        <translation>布局(&amp;L)</translation>
     </message>
     <message>
         <source>T&amp;heme</source>
-        <translation type="unfinished"></translation>
+        <translation>主题(&amp;H)</translation>
     </message>
     <message>
         <source>Lan&amp;guage</source>
-        <translation>语言(&amp;G)</translation>
+        <translation>语言 / Language(&amp;G)</translation>
     </message>
     <message>
         <source>Con&amp;figuration</source>
-        <translation type="unfinished"></translation>
+        <translation>配置(&amp;F)</translation>
     </message>
 </context>
 <context>
     <name>Appearance</name>
     <message>
         <source>As the &amp;System</source>
-        <translation type="unfinished"></translation>
+        <translation>跟随系统(&amp;S)</translation>
     </message>
     <message>
         <source>&amp;Light</source>
-        <translation type="unfinished"></translation>
+        <translation>浅色(&amp;L)</translation>
     </message>
     <message>
         <source>&amp;Dark</source>
-        <translation type="unfinished"></translation>
+        <translation>深色(&amp;D)</translation>
     </message>
     <message>
         <source>Add Ruyi to the Applications &amp;Menu</source>
-        <translation type="unfinished"></translation>
+        <translation>将 Ruyi 添加到应用程序菜单(&amp;M)</translation>
     </message>
     <message>
         <source>The language changes when the window next opens.</source>
-        <translation type="unfinished"></translation>
+        <translation>语言将在下次打开窗口时切换。</translation>
     </message>
     <message>
         <source>Language</source>
-        <translation type="unfinished"></translation>
+        <translation>语言</translation>
     </message>
     <message>
         <source>&amp;Reopen Now</source>
-        <translation type="unfinished"></translation>
+        <translation>立即重新打开(&amp;R)</translation>
     </message>
     <message>
         <source>&amp;Later</source>
-        <translation type="unfinished"></translation>
+        <translation>稍后(&amp;L)</translation>
     </message>
     <message>
         <source>Ruyi is in the applications menu. To take it out, delete this file:
 
 {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>Ruyi 已添加到应用程序菜单。如需移除，请删除此文件：
+
+{0}</translation>
     </message>
     <message>
         <source>Applications Menu</source>
-        <translation type="unfinished"></translation>
+        <translation>应用程序菜单</translation>
     </message>
 </context>
 <context>
     <name>ArenaChart</name>
     <message>
         <source>Arena by offset and lifetime</source>
-        <translation type="unfinished"></translation>
+        <translation>按偏移和生命周期显示的 Arena</translation>
     </message>
     <message>
         <source>tensor</source>
-        <translation type="unfinished"></translation>
+        <translation>张量</translation>
     </message>
     <message>
         <source>input or output</source>
-        <translation type="unfinished"></translation>
+        <translation>输入或输出</translation>
     </message>
     <message>
         <source>scratch</source>
-        <translation type="unfinished"></translation>
+        <translation>临时缓冲区</translation>
     </message>
     <message>
         <source>overlap</source>
-        <translation type="unfinished"></translation>
+        <translation>重叠</translation>
     </message>
     <message>
         <source>time, in ops</source>
-        <translation type="unfinished"></translation>
+        <translation>时间（算子序号）</translation>
     </message>
     <message>
         <source>offset, KiB</source>
-        <translation type="unfinished"></translation>
+        <translation>偏移（KiB）</translation>
     </message>
     <message>
         <source>head {0:,}</source>
-        <translation type="unfinished"></translation>
+        <translation>头部 {0:,}</translation>
     </message>
     <message>
         <source>lower bound {0:,}</source>
-        <translation type="unfinished"></translation>
+        <translation>下界 {0:,}</translation>
     </message>
     <message>
         <source>head {0:,}, the lower bound</source>
-        <translation type="unfinished"></translation>
+        <translation>头部 {0:,}，已达下界</translation>
     </message>
     <message>
         <source>{0:,} bytes at {1:,}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0:,} 字节，偏移 {1:,}</translation>
     </message>
 </context>
 <context>
     <name>ArithmeticPanel</name>
     <message>
         <source>Steps</source>
-        <translation type="unfinished"></translation>
+        <translation>步骤</translation>
     </message>
     <message>
         <source>Step</source>
-        <translation type="unfinished"></translation>
+        <translation>步骤</translation>
     </message>
     <message>
         <source>Value</source>
-        <translation type="unfinished"></translation>
+        <translation>值</translation>
     </message>
     <message>
         <source>How</source>
-        <translation type="unfinished"></translation>
+        <translation>算法</translation>
     </message>
     <message>
         <source>Input at</source>
-        <translation type="unfinished"></translation>
+        <translation>输入位置</translation>
     </message>
     <message>
         <source>Input</source>
-        <translation type="unfinished"></translation>
+        <translation>输入</translation>
     </message>
     <message>
         <source>Weight</source>
-        <translation type="unfinished"></translation>
+        <translation>权重</translation>
     </message>
     <message>
         <source>Product</source>
-        <translation type="unfinished"></translation>
+        <translation>乘积</translation>
     </message>
     <message>
         <source>With the zero points taken off.</source>
-        <translation type="unfinished"></translation>
+        <translation>已减去零点。</translation>
     </message>
     <message>
         <source>Products</source>
-        <translation type="unfinished"></translation>
+        <translation>各项乘积</translation>
     </message>
     <message>
         <source>Working it out</source>
-        <translation type="unfinished"></translation>
+        <translation>正在计算</translation>
     </message>
     <message>
         <source>Run a sample, then click a value of a convolution or a fully connected layer.</source>
-        <translation type="unfinished"></translation>
+        <translation>请先运行一个样本，再单击卷积层或全连接层的某个值。</translation>
     </message>
     <message>
         <source>Select a convolution or a fully connected layer, and click a value of its output.</source>
-        <translation type="unfinished"></translation>
+        <translation>请选择卷积层或全连接层，再单击其输出中的某个值。</translation>
     </message>
     <message>
         <source>This layer has not run yet.</source>
-        <translation type="unfinished"></translation>
+        <translation>该层尚未运行。</translation>
     </message>
     <message>
         <source>Click a value in the Blob panel.</source>
-        <translation type="unfinished"></translation>
+        <translation>请在 Blob 面板中单击一个值。</translation>
     </message>
     <message>
         <source>, which stands for {0:.6g}</source>
-        <translation type="unfinished"></translation>
+        <translation>，对应实数 {0:.6g}</translation>
     </message>
     <message>
         <source>. The blob holds {0} instead.</source>
-        <translation type="unfinished"></translation>
+        <translation>。但 Blob 中的值是 {0}。</translation>
     </message>
 </context>
 <context>
     <name>Banner</name>
     <message>
         <source>Dismiss</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭提示</translation>
     </message>
     <message>
         <source>Open File</source>
-        <translation type="unfinished"></translation>
+        <translation>打开文件</translation>
     </message>
     <message>
         <source>The model could not be mapped.</source>
-        <translation type="unfinished"></translation>
+        <translation>模型转换失败。</translation>
     </message>
     <message>
         <source>The board departs from the simulation.</source>
-        <translation type="unfinished"></translation>
+        <translation>板端结果与仿真不一致。</translation>
     </message>
     <message>
         <source>Drop its quantized form on the window, or let Map build one from the samples.</source>
-        <translation type="unfinished"></translation>
+        <translation>请将量化模型拖入窗口，或用“转换”根据样本生成一个。</translation>
     </message>
     <message>
         <source>Nothing to compare with.</source>
-        <translation type="unfinished"></translation>
+        <translation>没有可比对的模型。</translation>
     </message>
     <message>
         <source>Drop its float model on the window.</source>
-        <translation type="unfinished"></translation>
+        <translation>请将对应的浮点模型拖入窗口。</translation>
     </message>
     <message>
         <source>Map</source>
-        <translation type="unfinished"></translation>
+        <translation>转换</translation>
     </message>
     <message>
         <source>Drop an image, a folder of them or a .npy file on the window to run it.</source>
-        <translation type="unfinished"></translation>
+        <translation>将图片、图片文件夹或 .npy 文件拖入窗口即可运行。</translation>
     </message>
     <message>
         <source>No input yet.</source>
-        <translation type="unfinished"></translation>
+        <translation>还没有输入。</translation>
     </message>
     <message>
         <source>Add Samples…</source>
-        <translation type="unfinished"></translation>
+        <translation>添加样本…</translation>
     </message>
     <message>
         <source>Changed on disk: {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>磁盘上已更改：{0}。</translation>
     </message>
     <message>
         <source>These results are out of date.</source>
-        <translation type="unfinished"></translation>
+        <translation>当前结果已过期。</translation>
     </message>
     <message>
         <source>Reload</source>
-        <translation type="unfinished"></translation>
+        <translation>重新加载</translation>
     </message>
     <message>
         <source>{0} is missing.</source>
-        <translation type="unfinished"></translation>
+        <translation>找不到 {0}。</translation>
     </message>
     <message>
         <source>The project {0} expects it in {1}.</source>
-        <translation type="unfinished"></translation>
+        <translation>按工程 {0} 的设置，它应位于 {1}。</translation>
     </message>
     <message>
         <source>Also missing: {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>还缺少：{0}。</translation>
     </message>
     <message>
         <source>Locate…</source>
-        <translation type="unfinished"></translation>
+        <translation>定位…</translation>
     </message>
     <message>
         <source>Problems</source>
-        <translation type="unfinished"></translation>
+        <translation>问题</translation>
     </message>
     <message>
         <source>Read its code first: {0} would run it.</source>
-        <translation type="unfinished"></translation>
+        <translation>请先检查其中的代码：{0} 会运行它。</translation>
     </message>
     <message>
         <source>This project is not trusted yet.</source>
-        <translation type="unfinished"></translation>
+        <translation>尚未信任此工程。</translation>
     </message>
     <message>
         <source>Trust…</source>
-        <translation type="unfinished"></translation>
+        <translation>信任…</translation>
     </message>
     <message>
         <source>{0} and {1} more</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 及另外 {1} 个</translation>
     </message>
     <message>
         <source>Problems lists {0} more.</source>
-        <translation type="unfinished"></translation>
+        <translation>“问题”面板中还有 {0} 项。</translation>
     </message>
     <message>
         <source>These two do not belong together.</source>
-        <translation type="unfinished"></translation>
+        <translation>这两个模型不匹配。</translation>
     </message>
     <message>
         <source>Show</source>
-        <translation type="unfinished"></translation>
+        <translation>显示</translation>
     </message>
     <message>
         <source>The candidate goes wrong at {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>待测模型从 {0} 开始出错。</translation>
     </message>
     <message>
         <source>{0} is in another order.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 的数据排布不同。</translation>
     </message>
     <message>
         <source>{0} is noisy.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 噪声偏大。</translation>
     </message>
     <message>
         <source>{0} tensors compared.</source>
-        <translation type="unfinished"></translation>
+        <translation>已比对 {0} 个张量。</translation>
     </message>
     <message>
         <source>Output SQNR: {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>输出 SQNR：{0}。</translation>
     </message>
     <message>
         <source>No single layer is at fault, but the results differ.</source>
-        <translation type="unfinished"></translation>
+        <translation>没有哪一层单独出错，但最终结果不一致。</translation>
     </message>
     <message>
         <source>No layer departs from the reference on this sample.</source>
-        <translation type="unfinished"></translation>
+        <translation>在此样本上，各层均与参考模型一致。</translation>
     </message>
     <message>
         <source>A value in output channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate.</source>
-        <translation type="unfinished"></translation>
+        <translation>输出通道 {0} 的某个值在参考模型中为 {1:.3g}，在待测模型中为 {2:.3g}。</translation>
     </message>
     <message>
         <source>Boxes: {0} in the reference, {1} in the candidate.</source>
-        <translation type="unfinished"></translation>
+        <translation>检测框：参考模型 {0} 个，待测模型 {1} 个。</translation>
     </message>
 </context>
 <context>
     <name>BitView</name>
     <message>
         <source>before</source>
-        <translation type="unfinished"></translation>
+        <translation>链接前</translation>
     </message>
     <message>
         <source>after</source>
-        <translation type="unfinished"></translation>
+        <translation>链接后</translation>
     </message>
 </context>
 <context>
     <name>Blob</name>
     <message>
         <source>Histogram</source>
-        <translation type="unfinished"></translation>
+        <translation>直方图</translation>
     </message>
     <message>
         <source>Scatter</source>
-        <translation type="unfinished"></translation>
+        <translation>散点图</translation>
     </message>
     <message>
         <source>Plot</source>
-        <translation type="unfinished"></translation>
+        <translation>曲线</translation>
     </message>
     <message>
         <source>Reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考</translation>
     </message>
     <message>
         <source>Candidate</source>
-        <translation type="unfinished"></translation>
+        <translation>待测</translation>
     </message>
     <message>
         <source>Difference</source>
-        <translation type="unfinished"></translation>
+        <translation>差异</translation>
     </message>
 </context>
 <context>
     <name>BlobCommands</name>
     <message>
         <source>&amp;Edit Blob…</source>
-        <translation type="unfinished"></translation>
+        <translation>编辑 Blob(&amp;E)…</translation>
     </message>
     <message>
         <source>Load Blob from &amp;File…</source>
-        <translation type="unfinished"></translation>
+        <translation>从文件加载 Blob(&amp;F)…</translation>
     </message>
     <message>
         <source>&amp;Discard Edits</source>
-        <translation type="unfinished"></translation>
+        <translation>放弃修改(&amp;D)</translation>
     </message>
     <message>
         <source>Export &amp;Blob…</source>
-        <translation type="unfinished"></translation>
+        <translation>导出 Blob(&amp;B)…</translation>
     </message>
     <message>
         <source>Export Re&amp;ference&apos;s Blob…</source>
-        <translation type="unfinished"></translation>
+        <translation>导出参考模型的 Blob(&amp;F)…</translation>
     </message>
     <message>
         <source>Export &amp;Layer as a Model…</source>
-        <translation type="unfinished"></translation>
+        <translation>将该层导出为模型(&amp;L)…</translation>
     </message>
     <message>
         <source>Blobs (*.npy *.csv *.bin *.raw);;All files (*)</source>
-        <translation type="unfinished"></translation>
+        <translation>Blob (*.npy *.csv *.bin *.raw);;所有文件 (*)</translation>
     </message>
     <message>
         <source>Load Blob</source>
-        <translation type="unfinished"></translation>
+        <translation>加载 Blob</translation>
     </message>
     <message>
         <source>NumPy, stored codes (*.npy)</source>
-        <translation type="unfinished"></translation>
+        <translation>NumPy，量化值 (*.npy)</translation>
     </message>
     <message>
         <source>CSV, stored codes (*.csv)</source>
-        <translation type="unfinished"></translation>
+        <translation>CSV，量化值 (*.csv)</translation>
     </message>
     <message>
         <source>NumPy, real values (*.npy)</source>
-        <translation type="unfinished"></translation>
+        <translation>NumPy，实数值 (*.npy)</translation>
     </message>
     <message>
         <source>CSV, real values (*.csv)</source>
-        <translation type="unfinished"></translation>
+        <translation>CSV，实数值 (*.csv)</translation>
     </message>
     <message>
         <source>Picture of the channels (*.png)</source>
-        <translation type="unfinished"></translation>
+        <translation>各通道的图像 (*.png)</translation>
     </message>
     <message>
         <source>Export Blob</source>
-        <translation type="unfinished"></translation>
+        <translation>导出 Blob</translation>
     </message>
     <message>
         <source>Export Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>导出层</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Exporting</source>
-        <translation type="unfinished"></translation>
+        <translation>正在导出</translation>
     </message>
 </context>
 <context>
     <name>BlobPanel</name>
     <message>
         <source>Tensor</source>
-        <translation type="unfinished"></translation>
+        <translation>张量</translation>
     </message>
     <message>
         <source>All channels</source>
-        <translation type="unfinished"></translation>
+        <translation>全部通道</translation>
     </message>
     <message>
         <source>Channel </source>
-        <translation type="unfinished"></translation>
+        <translation>通道 </translation>
     </message>
     <message>
         <source>Channel</source>
-        <translation type="unfinished"></translation>
+        <translation>通道</translation>
     </message>
     <message>
         <source>Or double-click a channel; double-click again for all.</source>
-        <translation type="unfinished"></translation>
+        <translation>也可双击某个通道；再次双击显示全部通道。</translation>
     </message>
     <message>
         <source>Channels</source>
-        <translation type="unfinished"></translation>
+        <translation>通道</translation>
     </message>
     <message>
         <source>Plot</source>
-        <translation type="unfinished"></translation>
+        <translation>曲线</translation>
     </message>
     <message>
         <source>Values</source>
-        <translation type="unfinished"></translation>
+        <translation>数值</translation>
     </message>
     <message>
         <source>Histogram</source>
-        <translation type="unfinished"></translation>
+        <translation>直方图</translation>
     </message>
     <message>
         <source>Scatter</source>
-        <translation type="unfinished"></translation>
+        <translation>散点图</translation>
     </message>
     <message>
         <source>Watch, edit, load or export</source>
-        <translation type="unfinished"></translation>
+        <translation>监视、编辑、加载或导出</translation>
     </message>
     <message>
         <source>Select a layer to see its values.</source>
-        <translation type="unfinished"></translation>
+        <translation>选择一层以查看其数值。</translation>
     </message>
     <message>
         <source>{0} (edited)</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}（已修改）</translation>
     </message>
     <message>
         <source>Reading the blob</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取 Blob</translation>
     </message>
     <message>
         <source>Output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>Input</source>
-        <translation type="unfinished"></translation>
+        <translation>输入</translation>
     </message>
     <message>
         <source>This tensor is empty.</source>
-        <translation type="unfinished"></translation>
+        <translation>该张量为空。</translation>
     </message>
     <message>
         <source>This layer has not run yet.
 
 Step (F10) or Run to Layer (Ctrl+F10) takes you there.</source>
-        <translation type="unfinished"></translation>
+        <translation>该层尚未运行。
+
+可用“单步”(F10) 或“运行到该层”(Ctrl+F10) 执行到这里。</translation>
     </message>
     <message>
         <source>This subgraph did not run.
 
 Weights can be chosen above.</source>
-        <translation type="unfinished"></translation>
+        <translation>该子图未被执行。
+
+可在上方选择权重。</translation>
     </message>
     <message>
         <source>No values until a sample has run.
 
 Weights can be chosen above.</source>
-        <translation type="unfinished"></translation>
+        <translation>运行样本后才有数值。
+
+可在上方选择权重。</translation>
     </message>
     <message>
         <source>The dump has no file for this tensor.</source>
-        <translation type="unfinished"></translation>
+        <translation>Dump 中没有该张量的文件。</translation>
     </message>
     <message>
         <source>The run holds no value for this tensor.</source>
-        <translation type="unfinished"></translation>
+        <translation>本次运行中没有该张量的值。</translation>
     </message>
     <message>
         <source>“{0}” is not a number.</source>
-        <translation type="unfinished"></translation>
+        <translation>“{0}”不是数字。</translation>
     </message>
     <message>
         <source>Not in the dump: this is the reference&apos;s</source>
-        <translation type="unfinished"></translation>
+        <translation>Dump 中没有，此处显示参考值</translation>
     </message>
     <message>
         <source>No counterpart in the reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考模型中没有对应项</translation>
     </message>
     <message>
         <source>Point at a value to read it. Scroll to zoom.</source>
-        <translation type="unfinished"></translation>
+        <translation>鼠标悬停可读取数值，滚轮可缩放。</translation>
     </message>
 </context>
 <context>
     <name>Board</name>
     <message>
         <source>Compare with &amp;Board Dumps…</source>
-        <translation type="unfinished"></translation>
+        <translation>与板端 Dump 比对(&amp;B)…</translation>
     </message>
     <message>
         <source>&amp;Trust Plugins…</source>
-        <translation type="unfinished"></translation>
+        <translation>信任插件(&amp;T)…</translation>
     </message>
     <message>
         <source>Importing</source>
-        <translation type="unfinished"></translation>
+        <translation>正在导入</translation>
     </message>
     <message>
         <source>Reading the dumps</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取 Dump</translation>
     </message>
     <message>
         <source>The Board&apos;s Dumps</source>
-        <translation type="unfinished"></translation>
+        <translation>板端 Dump</translation>
     </message>
 </context>
 <context>
     <name>BoardPanel</name>
     <message>
         <source>quantization</source>
-        <translation type="unfinished"></translation>
+        <translation>量化</translation>
     </message>
     <message>
         <source>layout</source>
-        <translation type="unfinished"></translation>
+        <translation>数据排布</translation>
     </message>
     <message>
         <source>board&apos;s input</source>
-        <translation type="unfinished"></translation>
+        <translation>板端输入</translation>
     </message>
     <message>
         <source>board&apos;s kernel</source>
-        <translation type="unfinished"></translation>
+        <translation>板端算子</translation>
     </message>
     <message>
         <source>Inspect Values</source>
-        <translation type="unfinished"></translation>
+        <translation>查看数值</translation>
     </message>
     <message>
         <source>Make the simulation the reference and the board the candidate. Reload goes back.</source>
-        <translation type="unfinished"></translation>
+        <translation>以仿真为参考、板端为待测。“重新加载”可恢复。</translation>
     </message>
     <message>
         <source>Float, simulation and board</source>
-        <translation type="unfinished"></translation>
+        <translation>浮点、仿真与板端</translation>
     </message>
     <message>
         <source>Comparing</source>
-        <translation type="unfinished"></translation>
+        <translation>正在比对</translation>
     </message>
     <message>
         <source>Sim to float</source>
-        <translation type="unfinished"></translation>
+        <translation>仿真对浮点</translation>
     </message>
     <message>
         <source>All that quantization has lost so far</source>
-        <translation type="unfinished"></translation>
+        <translation>量化到该层为止的累积损失</translation>
     </message>
     <message>
         <source>Sim alone</source>
-        <translation type="unfinished"></translation>
+        <translation>仿真单层</translation>
     </message>
     <message>
         <source>What quantizing this layer loses</source>
-        <translation type="unfinished"></translation>
+        <translation>仅量化该层造成的损失</translation>
     </message>
     <message>
         <source>Board to float</source>
-        <translation type="unfinished"></translation>
+        <translation>板端对浮点</translation>
     </message>
     <message>
         <source>All that the board has lost so far</source>
-        <translation type="unfinished"></translation>
+        <translation>板端到该层为止的累积损失</translation>
     </message>
     <message>
         <source>Board to sim</source>
-        <translation type="unfinished"></translation>
+        <translation>板端对仿真</translation>
     </message>
     <message>
         <source>How far the board is from the simulation</source>
-        <translation type="unfinished"></translation>
+        <translation>板端与仿真的差距</translation>
     </message>
     <message>
         <source>Board alone</source>
-        <translation type="unfinished"></translation>
+        <translation>板端单层</translation>
     </message>
     <message>
         <source>The same, when both are fed the board&apos;s input</source>
-        <translation type="unfinished"></translation>
+        <translation>两者都以板端数据为输入时，板端与仿真的差距</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Cause</source>
-        <translation type="unfinished"></translation>
+        <translation>原因</translation>
     </message>
     <message>
         <source>Drop a folder of your board&apos;s dumps here, or use Tools &gt; Compare with Board Dumps.</source>
-        <translation type="unfinished"></translation>
+        <translation>请将板端 Dump 文件夹拖到此处，或使用“工具 &gt; 与板端 Dump 比对”。</translation>
     </message>
     <message>
         <source>Run the model on the input that the board was given.</source>
-        <translation type="unfinished"></translation>
+        <translation>请用与板端相同的输入运行模型。</translation>
     </message>
     <message>
         <source>Comparing…</source>
-        <translation type="unfinished"></translation>
+        <translation>正在比对…</translation>
     </message>
     <message>
         <source>Comparing with the board</source>
-        <translation type="unfinished"></translation>
+        <translation>正在与板端比对</translation>
     </message>
     <message>
         <source>SQNR in dB. The board dumped {0} of {1} tensors.</source>
-        <translation type="unfinished"></translation>
+        <translation>数值为 SQNR（dB）。共 {1} 个张量，板端导出了 {0} 个。</translation>
     </message>
     <message>
         <source>Sample: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>样本：{0}</translation>
     </message>
     <message>
         <source>agrees</source>
-        <translation type="unfinished"></translation>
+        <translation>一致</translation>
     </message>
     <message>
         <source>differs</source>
-        <translation type="unfinished"></translation>
+        <translation>不一致</translation>
     </message>
     <message>
         <source>Board</source>
-        <translation type="unfinished"></translation>
+        <translation>板端</translation>
     </message>
 </context>
 <context>
     <name>Box</name>
     <message>
         <source>{0}, with a score of {1:.2f}.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}，得分 {1:.2f}。</translation>
     </message>
     <message>
         <source>nothing</source>
-        <translation type="unfinished"></translation>
+        <translation>无</translation>
     </message>
     <message>
         <source>{0} scores {1} in the reference and {2} on the board.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 在参考模型中得分 {1}，在板端得分 {2}。</translation>
     </message>
     <message>
         <source>{0} scores {1} in the reference and {2} in the candidate.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 在参考模型中得分 {1}，在待测模型中得分 {2}。</translation>
     </message>
     <message>
         <source>class {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>类别 {0}</translation>
     </message>
     <message>
         <source>It became {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>它变成了 {0}。</translation>
     </message>
     <message>
         <source>The two boxes have an IoU of {0:.2f}.</source>
-        <translation type="unfinished"></translation>
+        <translation>两个框的 IoU 为 {0:.2f}。</translation>
     </message>
     <message>
         <source>{0} The second comes from another cell or anchor; in this one it scores {1:.2f}.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}第二个框来自另一个网格或锚框；在当前位置其得分为 {1:.2f}。</translation>
     </message>
     <message>
         <source>Another class wins in that cell.</source>
-        <translation type="unfinished"></translation>
+        <translation>该网格中另一个类别得分更高。</translation>
     </message>
     <message>
-        <source>It passes the threshold, but has moved away or is suppressed by another box.</source>
-        <translation type="unfinished"></translation>
+        <source>Both pass the threshold, but one has moved or is suppressed by another box.</source>
+        <translation>两者都超过阈值，但其中一个发生了偏移或被其他框抑制。</translation>
     </message>
     <message>
         <source>objectness</source>
-        <translation type="unfinished"></translation>
+        <translation>目标置信度</translation>
     </message>
     <message>
         <source>class score</source>
-        <translation type="unfinished"></translation>
+        <translation>类别得分</translation>
     </message>
     <message>
         <source>Its {0} went from {1:.3g} to {2:.3g}</source>
-        <translation type="unfinished"></translation>
+        <translation>其{0}从 {1:.3g} 变为 {2:.3g}</translation>
     </message>
     <message>
         <source> (at the head, from {0:.3g} to {1:.3g})</source>
-        <translation type="unfinished"></translation>
+        <translation>（在检测头处从 {0:.3g} 变为 {1:.3g}）</translation>
     </message>
     <message>
         <source>Proposal {0} of {1}.</source>
-        <translation type="unfinished"></translation>
+        <translation>{1} 的候选框 {0}。</translation>
     </message>
     <message>
         <source>Proposal {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>候选框 {0}。</translation>
     </message>
     <message>
         <source>Head {0} ({1}×{2}), row {3}, column {4}</source>
-        <translation type="unfinished"></translation>
+        <translation>检测头 {0}（{1}×{2}），第 {3} 行，第 {4} 列</translation>
     </message>
     <message>
         <source>, anchor {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>，锚框 {0}</translation>
     </message>
     <message>
         <source>Under the box, the SQNR falls most at {0}, to {1}.</source>
-        <translation type="unfinished"></translation>
+        <translation>在该框区域内，SQNR 在 {0} 处下降最多，降至 {1}。</translation>
     </message>
     <message>
         <source>No layer is at fault by itself. Under the box, {0} adds most error ({1}).</source>
-        <translation type="unfinished"></translation>
+        <translation>没有哪一层单独出错。在该框区域内，{0} 引入的误差最大（{1}）。</translation>
     </message>
     <message>
         <source>{0} is wrong by itself ({1}).</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 本身有误（{1}）。</translation>
     </message>
     <message>
         <source>Corrected too, the score is {0:.2f}</source>
-        <translation type="unfinished"></translation>
+        <translation>再修正这一层后，得分为 {0:.2f}</translation>
     </message>
     <message>
         <source>With it corrected, the score is {0:.2f}</source>
-        <translation type="unfinished"></translation>
+        <translation>修正该层后，得分为 {0:.2f}</translation>
     </message>
     <message>
         <source>{0}: &lt;b&gt;the box is back&lt;/b&gt;.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}：&lt;b&gt;检测框已恢复&lt;/b&gt;。</translation>
     </message>
 </context>
 <context>
     <name>BoxDesk</name>
     <message>
         <source>Reading</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取</translation>
     </message>
     <message>
         <source>Decoding</source>
-        <translation type="unfinished"></translation>
+        <translation>正在解码</translation>
     </message>
     <message>
         <source>Following the box</source>
-        <translation type="unfinished"></translation>
+        <translation>正在追踪检测框</translation>
     </message>
     <message>
         <source>The boxes in {0} make sense in both orders of coordinates. Which does it use?</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 中的框按两种坐标顺序都说得通。它使用的是哪一种？</translation>
     </message>
     <message>
         <source>Order of Coordinates</source>
-        <translation type="unfinished"></translation>
+        <translation>坐标顺序</translation>
     </message>
 </context>
 <context>
     <name>BoxMenu</name>
     <message>
         <source>Suppress Across Classes</source>
-        <translation type="unfinished"></translation>
+        <translation>跨类别抑制</translation>
     </message>
     <message>
         <source>Keep These Thresholds in the Project</source>
-        <translation type="unfinished"></translation>
+        <translation>将这些阈值保存到工程</translation>
     </message>
     <message>
         <source>Close the File of Boxes</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭检测框文件</translation>
     </message>
     <message>
         <source>Discard Unsaved Boxes…</source>
-        <translation type="unfinished"></translation>
+        <translation>放弃未保存的框…</translation>
     </message>
     <message>
         <source>Save This Picture…</source>
-        <translation type="unfinished"></translation>
+        <translation>保存此图片…</translation>
     </message>
     <message>
         <source>Save All Pictures…</source>
-        <translation type="unfinished"></translation>
+        <translation>保存全部图片…</translation>
     </message>
     <message>
         <source>Export the Model&apos;s Boxes</source>
-        <translation type="unfinished"></translation>
+        <translation>导出模型的检测框</translation>
     </message>
     <message>
         <source>The boxes drawn since the last save will be lost.</source>
-        <translation type="unfinished"></translation>
+        <translation>上次保存之后绘制的框将会丢失。</translation>
     </message>
     <message>
         <source>Discard Unsaved Boxes?</source>
-        <translation type="unfinished"></translation>
+        <translation>放弃未保存的框？</translation>
     </message>
     <message>
         <source>&amp;Discard</source>
-        <translation type="unfinished"></translation>
+        <translation>放弃(&amp;D)</translation>
     </message>
     <message>
         <source>Save Picture</source>
-        <translation type="unfinished"></translation>
+        <translation>保存图片</translation>
     </message>
     <message>
         <source>Save All Pictures</source>
-        <translation type="unfinished"></translation>
+        <translation>保存全部图片</translation>
     </message>
     <message>
         <source>Export Boxes</source>
-        <translation type="unfinished"></translation>
+        <translation>导出检测框</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Saving</source>
-        <translation type="unfinished"></translation>
+        <translation>正在保存</translation>
     </message>
 </context>
 <context>
     <name>BoxPanel</name>
     <message>
         <source>What happened to the box</source>
-        <translation type="unfinished"></translation>
+        <translation>该框的变化过程</translation>
     </message>
     <message>
         <source>Raw values</source>
-        <translation type="unfinished"></translation>
+        <translation>原始值</translation>
     </message>
     <message>
         <source>Click a box in Detections to see where it was read, and which layer lost it.</source>
-        <translation type="unfinished"></translation>
+        <translation>在“检测结果”中单击一个框，可查看它取自何处、在哪一层丢失。</translation>
     </message>
     <message>
         <source>Following the box…</source>
-        <translation type="unfinished"></translation>
+        <translation>正在追踪检测框…</translation>
     </message>
     <message>
         <source>In brackets is the stored integer. Click to see this value in the blob inspector.</source>
-        <translation type="unfinished"></translation>
+        <translation>括号内是存储的整数。单击可在 Blob 面板中查看该值。</translation>
     </message>
     <message>
         <source>Before the model&apos;s own decoding it is {0:.4g} in the reference, against {1:.4g}.</source>
-        <translation type="unfinished"></translation>
+        <translation>在模型自身解码之前，参考值为 {0:.4g}，对比值为 {1:.4g}。</translation>
     </message>
     <message>
         <source>Output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>Reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考</translation>
     </message>
     <message>
         <source>Candidate</source>
-        <translation type="unfinished"></translation>
+        <translation>待测</translation>
     </message>
     <message>
         <source>Board</source>
-        <translation type="unfinished"></translation>
+        <translation>板端</translation>
     </message>
 </context>
 <context>
     <name>Breakpoints</name>
     <message>
         <source>always, before it runs</source>
-        <translation type="unfinished"></translation>
+        <translation>总是（运行之前）</translation>
     </message>
     <message>
         <source>NaN or infinity</source>
-        <translation type="unfinished"></translation>
+        <translation>NaN 或无穷大</translation>
     </message>
     <message>
         <source>cosine below {0:g}</source>
-        <translation type="unfinished"></translation>
+        <translation>余弦相似度低于 {0:g}</translation>
     </message>
     <message>
         <source>SQNR below {0:g} dB</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR 低于 {0:g} dB</translation>
     </message>
     <message>
         <source>saturation above {0:g}%</source>
-        <translation type="unfinished"></translation>
+        <translation>饱和率高于 {0:g}%</translation>
     </message>
     <message>
         <source>a value outside {0:g} to {1:g}</source>
-        <translation type="unfinished"></translation>
+        <translation>有值超出 {0:g} 至 {1:g}</translation>
     </message>
     <message>
         <source>a value below {0:g}</source>
-        <translation type="unfinished"></translation>
+        <translation>有值小于 {0:g}</translation>
     </message>
     <message>
         <source>a value above {0:g}</source>
-        <translation type="unfinished"></translation>
+        <translation>有值大于 {0:g}</translation>
     </message>
     <message>
         <source>one side is all zero or NaN</source>
-        <translation type="unfinished"></translation>
+        <translation>一方全为零或 NaN</translation>
     </message>
     <message>
         <source>{0:,} in the reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考模型中有 {0:,} 个</translation>
     </message>
     <message>
         <source>Stopped at the breakpoint before {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>已停在 {0} 之前的断点处。</translation>
     </message>
     <message>
         <source>Stopped after {0}: {1} ({2}).</source>
-        <translation type="unfinished"></translation>
+        <translation>已停在 {0} 之后：{1}（{2}）。</translation>
     </message>
 </context>
 <context>
     <name>BreakpointsPanel</name>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Condition</source>
-        <translation type="unfinished"></translation>
+        <translation>条件</translation>
     </message>
     <message>
         <source>cosine is below</source>
-        <translation type="unfinished"></translation>
+        <translation>余弦相似度低于</translation>
     </message>
     <message>
         <source>SQNR is below</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR 低于</translation>
     </message>
     <message>
         <source>saturation is above</source>
-        <translation type="unfinished"></translation>
+        <translation>饱和率高于</translation>
     </message>
     <message>
         <source>a value is NaN or infinite</source>
-        <translation type="unfinished"></translation>
+        <translation>有值为 NaN 或无穷大</translation>
     </message>
     <message>
         <source>a value is outside</source>
-        <translation type="unfinished"></translation>
+        <translation>有值超出</translation>
     </message>
     <message>
         <source>to</source>
-        <translation type="unfinished"></translation>
+        <translation>至</translation>
     </message>
     <message>
         <source>Add</source>
-        <translation type="unfinished"></translation>
+        <translation>添加</translation>
     </message>
     <message>
         <source>Run Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>运行样本</translation>
     </message>
     <message>
         <source>Click to switch on or off</source>
-        <translation type="unfinished"></translation>
+        <translation>单击以启用或禁用</translation>
     </message>
     <message>
         <source>Stops on</source>
-        <translation type="unfinished"></translation>
+        <translation>中断条件</translation>
     </message>
     <message>
         <source>Status</source>
-        <translation type="unfinished"></translation>
+        <translation>状态</translation>
     </message>
     <message>
         <source>Breakpoints</source>
-        <translation type="unfinished"></translation>
+        <translation>断点</translation>
     </message>
     <message>
         <source>Remove</source>
-        <translation type="unfinished"></translation>
+        <translation>移除</translation>
     </message>
     <message>
         <source>Stop after</source>
-        <translation type="unfinished"></translation>
+        <translation>中断于</translation>
     </message>
     <message>
         <source>if</source>
-        <translation type="unfinished"></translation>
+        <translation>条件</translation>
     </message>
     <message>
         <source>Lowest</source>
-        <translation type="unfinished"></translation>
+        <translation>下限</translation>
     </message>
     <message>
         <source>Highest</source>
-        <translation type="unfinished"></translation>
+        <translation>上限</translation>
     </message>
     <message>
         <source>Open a model to set breakpoints.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开模型后即可设置断点。</translation>
     </message>
     <message>
         <source>any layer</source>
-        <translation type="unfinished"></translation>
+        <translation>任意层</translation>
     </message>
     <message>
         <source>Give a number.</source>
-        <translation type="unfinished"></translation>
+        <translation>请输入数字。</translation>
     </message>
     <message>
         <source>Give the lower limit first.</source>
-        <translation type="unfinished"></translation>
+        <translation>请先填下限，再填上限。</translation>
     </message>
     <message>
         <source>A cosine lies between -1 and 1.</source>
-        <translation type="unfinished"></translation>
+        <translation>余弦相似度应在 -1 到 1 之间。</translation>
     </message>
     <message>
         <source>Give a share from 0 to 100%.</source>
-        <translation type="unfinished"></translation>
+        <translation>请输入 0 到 100% 之间的比例。</translation>
     </message>
     <message>
         <source>F9, or a click left of a layer in the graph, stops before that layer. Run (F5) goes to the next stop.</source>
-        <translation type="unfinished"></translation>
+        <translation>按 F9 或在网络图中单击某层左侧，即可在该层之前中断。“运行”(F5) 会执行到下一个断点。</translation>
     </message>
     <message>
         <source>Leave one empty for no limit on that side.</source>
-        <translation type="unfinished"></translation>
+        <translation>留空表示该侧不设限。</translation>
     </message>
     <message>
         <source>not in this graph</source>
-        <translation type="unfinished"></translation>
+        <translation>不在此网络图中</translation>
     </message>
     <message>
         <source>needs a second model</source>
-        <translation type="unfinished"></translation>
+        <translation>需要第二个模型</translation>
     </message>
     <message>
         <source>needs a quantized model</source>
-        <translation type="unfinished"></translation>
+        <translation>需要量化模型</translation>
     </message>
     <message>
         <source>off</source>
-        <translation type="unfinished"></translation>
+        <translation>已禁用</translation>
     </message>
     <message>
         <source>stopped at {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已停在 {0}</translation>
     </message>
 </context>
 <context>
     <name>BufferPanel</name>
     <message>
         <source>Format</source>
-        <translation type="unfinished"></translation>
+        <translation>格式</translation>
     </message>
     <message>
         <source>Width</source>
-        <translation type="unfinished"></translation>
+        <translation>宽度</translation>
     </message>
     <message>
         <source>Height</source>
-        <translation type="unfinished"></translation>
+        <translation>高度</translation>
     </message>
     <message>
         <source>Stride</source>
-        <translation type="unfinished"></translation>
+        <translation>跨距</translation>
     </message>
     <message>
         <source>tight</source>
-        <translation type="unfinished"></translation>
+        <translation>紧密排列</translation>
     </message>
     <message>
         <source>Full range</source>
-        <translation type="unfinished"></translation>
+        <translation>全范围</translation>
     </message>
     <message>
         <source>Black is 0, as in a JPEG, and not 16, as in video</source>
-        <translation type="unfinished"></translation>
+        <translation>黑色为 0（同 JPEG），而不是 16（同视频）</translation>
     </message>
     <message>
         <source>Save Image…</source>
-        <translation type="unfinished"></translation>
+        <translation>保存图像…</translation>
     </message>
     <message>
         <source>Size</source>
-        <translation type="unfinished"></translation>
+        <translation>尺寸</translation>
     </message>
     <message>
         <source>Drop a .bgr, .rgb, .y or .yuv file on the window to see it.</source>
-        <translation type="unfinished"></translation>
+        <translation>将 .bgr、.rgb、.y 或 .yuv 文件拖入窗口即可查看。</translation>
     </message>
     <message>
         <source>Reading</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取</translation>
     </message>
     <message>
         <source>That is too large to show.</source>
-        <translation type="unfinished"></translation>
+        <translation>尺寸过大，无法显示。</translation>
     </message>
     <message>
         <source>{0}: {1:,} bytes, as this layout takes.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}：{1:,} 字节，与此排布相符。</translation>
     </message>
     <message>
         <source>▲ {0} has {1:,} bytes, but this layout takes {2:,}.</source>
-        <translation type="unfinished"></translation>
+        <translation>▲ {0} 有 {1:,} 字节，但此排布需要 {2:,} 字节。</translation>
     </message>
     <message>
         <source>({0}, {1}): R {2}, G {3}, B {4}</source>
-        <translation type="unfinished"></translation>
+        <translation>({0}, {1})：R {2}，G {3}，B {4}</translation>
     </message>
     <message>
         <source>Save Image</source>
-        <translation type="unfinished"></translation>
+        <translation>保存图像</translation>
     </message>
     <message>
         <source>Saving</source>
-        <translation type="unfinished"></translation>
+        <translation>正在保存</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
 </context>
 <context>
     <name>CfgForm</name>
     <message>
         <source>not set</source>
-        <translation type="unfinished"></translation>
+        <translation>未设置</translation>
     </message>
     <message>
         <source>Files</source>
-        <translation type="unfinished"></translation>
+        <translation>文件</translation>
     </message>
     <message>
         <source>Input {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>输入 {0}</translation>
     </message>
     <message>
         <source>Input</source>
-        <translation type="unfinished"></translation>
+        <translation>输入</translation>
     </message>
     <message>
         <source>Mapping</source>
-        <translation type="unfinished"></translation>
+        <translation>转换</translation>
     </message>
     <message>
         <source>Browse…</source>
-        <translation type="unfinished"></translation>
+        <translation>浏览…</translation>
     </message>
 </context>
 <context>
     <name>ChannelsTab</name>
     <message>
         <source>Worst first</source>
-        <translation type="unfinished"></translation>
+        <translation>最差优先</translation>
     </message>
     <message>
         <source>Order the channels by their error, largest at the top left.</source>
-        <translation type="unfinished"></translation>
+        <translation>按误差排列通道，误差最大的在左上角。</translation>
     </message>
     <message>
         <source>Scale each channel</source>
-        <translation type="unfinished"></translation>
+        <translation>逐通道缩放</translation>
     </message>
     <message>
         <source>Stretch each channel&apos;s colours to its own range.</source>
-        <translation type="unfinished"></translation>
+        <translation>按每个通道自身的范围拉伸颜色。</translation>
     </message>
     <message>
         <source>low</source>
-        <translation type="unfinished"></translation>
+        <translation>低</translation>
     </message>
     <message>
         <source>high</source>
-        <translation type="unfinished"></translation>
+        <translation>高</translation>
     </message>
     <message>
         <source>all zero</source>
-        <translation type="unfinished"></translation>
+        <translation>全零</translation>
     </message>
     <message>
         <source>constant</source>
-        <translation type="unfinished"></translation>
+        <translation>常量</translation>
     </message>
     <message>
         <source>NaN or ∞</source>
-        <translation type="unfinished"></translation>
+        <translation>NaN 或 ∞</translation>
     </message>
 </context>
 <context>
     <name>ClassBars</name>
     <message>
         <source>Classes</source>
-        <translation type="unfinished"></translation>
+        <translation>类别</translation>
     </message>
     <message>
         <source>class {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>类别 {0}</translation>
     </message>
 </context>
 <context>
     <name>Commands</name>
     <message>
         <source>&amp;Export Comparison as CSV…</source>
-        <translation type="unfinished"></translation>
+        <translation>将比对结果导出为 CSV(&amp;E)…</translation>
     </message>
     <message>
         <source>&amp;Quit</source>
@@ -1308,19 +1316,19 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>Copy Layer &amp;Name</source>
-        <translation type="unfinished"></translation>
+        <translation>复制层名(&amp;N)</translation>
     </message>
     <message>
         <source>&amp;Map</source>
-        <translation type="unfinished"></translation>
+        <translation>转换(&amp;M)</translation>
     </message>
     <message>
         <source>Map</source>
-        <translation type="unfinished"></translation>
+        <translation>转换</translation>
     </message>
     <message>
         <source>&amp;Cancel</source>
-        <translation type="unfinished"></translation>
+        <translation>取消(&amp;C)</translation>
     </message>
     <message>
         <source>&amp;Run</source>
@@ -1332,2684 +1340,2689 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>&amp;Step</source>
-        <translation type="unfinished"></translation>
+        <translation>单步(&amp;S)</translation>
     </message>
     <message>
         <source>Step</source>
-        <translation type="unfinished"></translation>
+        <translation>单步</translation>
     </message>
     <message>
         <source>Step &amp;Back</source>
-        <translation type="unfinished"></translation>
+        <translation>后退一步(&amp;B)</translation>
     </message>
     <message>
         <source>Back</source>
-        <translation type="unfinished"></translation>
+        <translation>后退</translation>
     </message>
     <message>
         <source>Run to &amp;Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>运行到该层(&amp;L)</translation>
     </message>
     <message>
         <source>To Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>到该层</translation>
     </message>
     <message>
         <source>Back to S&amp;tart</source>
-        <translation type="unfinished"></translation>
+        <translation>回到起点(&amp;T)</translation>
     </message>
     <message>
         <source>Next Layer in Tro&amp;uble</source>
-        <translation type="unfinished"></translation>
+        <translation>下一个异常层(&amp;U)</translation>
     </message>
     <message>
         <source>&amp;Previous Sample</source>
-        <translation type="unfinished"></translation>
+        <translation>上一个样本(&amp;P)</translation>
     </message>
     <message>
         <source>&amp;Next Sample</source>
-        <translation type="unfinished"></translation>
+        <translation>下一个样本(&amp;N)</translation>
     </message>
     <message>
         <source>&amp;About Ruyi</source>
-        <translation type="unfinished"></translation>
+        <translation>关于 Ruyi(&amp;A)</translation>
     </message>
     <message>
         <source>Export Comparison</source>
-        <translation type="unfinished"></translation>
+        <translation>导出比对结果</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Exporting</source>
-        <translation type="unfinished"></translation>
+        <translation>正在导出</translation>
     </message>
     <message>
         <source>Ruyi {0}
 
 A debugger for quantized neural networks.</source>
-        <translation type="unfinished"></translation>
+        <translation>Ruyi {0}
+
+量化神经网络调试器。</translation>
     </message>
     <message>
         <source>About Ruyi</source>
-        <translation type="unfinished"></translation>
+        <translation>关于 Ruyi</translation>
     </message>
 </context>
 <context>
     <name>ComparisonPanel</name>
     <message>
         <source>Comparison</source>
-        <translation type="unfinished"></translation>
+        <translation>比对</translation>
     </message>
     <message>
         <source>Isolated dB</source>
-        <translation type="unfinished"></translation>
+        <translation>单层 dB</translation>
     </message>
     <message>
         <source>SQNR of the layer alone, fed the reference&apos;s input.</source>
-        <translation type="unfinished"></translation>
+        <translation>以参考模型的数据为输入时，该层自身的 SQNR。</translation>
     </message>
     <message>
         <source>SQNR dB</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR dB</translation>
     </message>
     <message>
         <source>Signal to noise, with the error of all earlier layers.</source>
-        <translation type="unfinished"></translation>
+        <translation>信噪比，包含之前所有层的误差。</translation>
     </message>
     <message>
         <source>Cosine</source>
-        <translation type="unfinished"></translation>
+        <translation>余弦相似度</translation>
     </message>
     <message>
         <source>Of the whole tensor: it can hide one wrong channel.</source>
-        <translation type="unfinished"></translation>
+        <translation>针对整个张量计算，可能掩盖个别通道的错误。</translation>
     </message>
     <message>
         <source>Max error</source>
-        <translation type="unfinished"></translation>
+        <translation>最大误差</translation>
     </message>
     <message>
         <source>The largest difference, in real values.</source>
-        <translation type="unfinished"></translation>
+        <translation>按实数值计算的最大差值。</translation>
     </message>
     <message>
         <source>Distance</source>
-        <translation type="unfinished"></translation>
+        <translation>相对距离</translation>
     </message>
     <message>
         <source>Euclidean distance over the reference&apos;s length.</source>
-        <translation type="unfinished"></translation>
+        <translation>欧氏距离除以参考张量的模长。</translation>
     </message>
     <message>
         <source>Saturated</source>
-        <translation type="unfinished"></translation>
+        <translation>饱和率</translation>
     </message>
     <message>
         <source>The share of the candidate&apos;s values on an end code.</source>
-        <translation type="unfinished"></translation>
+        <translation>待测模型中取到量化端点值的比例。</translation>
     </message>
     <message>
         <source>Ref. mean</source>
-        <translation type="unfinished"></translation>
+        <translation>参考均值</translation>
     </message>
     <message>
         <source>Cand. mean</source>
-        <translation type="unfinished"></translation>
+        <translation>待测均值</translation>
     </message>
     <message>
         <source>Ref. deviation</source>
-        <translation type="unfinished"></translation>
+        <translation>参考标准差</translation>
     </message>
     <message>
         <source>Cand. deviation</source>
-        <translation type="unfinished"></translation>
+        <translation>待测标准差</translation>
     </message>
     <message>
         <source>Isolated cosine</source>
-        <translation type="unfinished"></translation>
+        <translation>单层余弦相似度</translation>
     </message>
     <message>
         <source>Isolated max error</source>
-        <translation type="unfinished"></translation>
+        <translation>单层最大误差</translation>
     </message>
     <message>
         <source>Isolated distance</source>
-        <translation type="unfinished"></translation>
+        <translation>单层相对距离</translation>
     </message>
     <message>
         <source>Isolated saturated</source>
-        <translation type="unfinished"></translation>
+        <translation>单层饱和率</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Status</source>
-        <translation type="unfinished"></translation>
+        <translation>状态</translation>
     </message>
     <message>
         <source>Effect dB</source>
-        <translation type="unfinished"></translation>
+        <translation>影响 dB</translation>
     </message>
     <message>
         <source>The final result&apos;s SQNR if only this layer were quantized. Diagnose measures it.</source>
-        <translation type="unfinished"></translation>
+        <translation>仅量化该层时最终结果的 SQNR，由“诊断”测得。</translation>
     </message>
     <message>
         <source>Op</source>
-        <translation type="unfinished"></translation>
+        <translation>算子</translation>
     </message>
     <message>
         <source>ref. only</source>
-        <translation type="unfinished"></translation>
+        <translation>仅参考</translation>
     </message>
     <message>
         <source>unpaired</source>
-        <translation type="unfinished"></translation>
+        <translation>未配对</translation>
     </message>
     <message>
         <source>noisy</source>
-        <translation type="unfinished"></translation>
+        <translation>噪声大</translation>
     </message>
     <message>
         <source>wrong</source>
-        <translation type="unfinished"></translation>
+        <translation>错误</translation>
     </message>
     <message>
         <source>Each layer&apos;s error is listed here once two models have run a sample.</source>
-        <translation type="unfinished"></translation>
+        <translation>两个模型运行样本后，这里会列出各层的误差。</translation>
     </message>
 </context>
 <context>
     <name>ConsolePanel</name>
     <message>
         <source>Console output</source>
-        <translation type="unfinished"></translation>
+        <translation>控制台输出</translation>
     </message>
     <message>
         <source>Python statement</source>
-        <translation type="unfinished"></translation>
+        <translation>Python 语句</translation>
     </message>
     <message>
         <source>Interrupt</source>
-        <translation type="unfinished"></translation>
+        <translation>中断</translation>
     </message>
     <message>
         <source>Clear</source>
-        <translation type="unfinished"></translation>
+        <translation>清空</translation>
     </message>
     <message>
         <source>In scope: {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>可用变量：{0}。</translation>
     </message>
     <message>
         <source>It has not stopped yet, and is left to end in the background.</source>
-        <translation type="unfinished"></translation>
+        <translation>语句尚未停止，将留在后台自行结束。</translation>
     </message>
     <message>
         <source>Tab completes, Up recalls, Shift+Enter adds a line</source>
-        <translation type="unfinished"></translation>
+        <translation>Tab 补全，↑ 调出历史，Shift+Enter 换行</translation>
     </message>
     <message>
         <source>Running. Ctrl+C interrupts.</source>
-        <translation type="unfinished"></translation>
+        <translation>正在运行。按 Ctrl+C 中断。</translation>
     </message>
 </context>
 <context>
     <name>Controller</name>
     <message>
         <source>this cannot be done inside a subgraph</source>
-        <translation type="unfinished"></translation>
+        <translation>无法在子图内执行此操作</translation>
     </message>
     <message>
         <source>Step out of it first.</source>
-        <translation type="unfinished"></translation>
+        <translation>请先跳出子图。</translation>
     </message>
     <message>
         <source>Mapping</source>
-        <translation type="unfinished"></translation>
+        <translation>正在转换</translation>
     </message>
     <message>
         <source>Opening</source>
-        <translation type="unfinished"></translation>
+        <translation>正在打开</translation>
     </message>
     <message>
         <source>Preparing</source>
-        <translation type="unfinished"></translation>
+        <translation>正在准备</translation>
     </message>
 </context>
 <context>
     <name>CostCharts</name>
     <message>
         <source>Estimated time by layer</source>
-        <translation type="unfinished"></translation>
+        <translation>各层估算耗时</translation>
     </message>
     <message>
         <source>Roofline</source>
-        <translation type="unfinished"></translation>
+        <translation>Roofline</translation>
     </message>
     <message>
         <source>layers in running order</source>
-        <translation type="unfinished"></translation>
+        <translation>层（按执行顺序）</translation>
     </message>
     <message>
         <source>µs</source>
-        <translation type="unfinished"></translation>
+        <translation>µs</translation>
     </message>
     <message>
         <source>ms</source>
-        <translation type="unfinished"></translation>
+        <translation>ms</translation>
     </message>
     <message>
         <source>MACs a DDR byte</source>
-        <translation type="unfinished"></translation>
+        <translation>MAC / DDR 字节</translation>
     </message>
     <message>
         <source>GMAC a second</source>
-        <translation type="unfinished"></translation>
+        <translation>GMAC / 秒</translation>
     </message>
 </context>
 <context>
     <name>CrashDialog</name>
     <message>
         <source>Unexpected Error</source>
-        <translation type="unfinished"></translation>
+        <translation>意外错误</translation>
     </message>
     <message>
         <source>Copy Details</source>
-        <translation type="unfinished"></translation>
+        <translation>复制详细信息</translation>
     </message>
     <message>
         <source>Ruyi ran into a fault of its own. You can go on working. Please report it with these details.</source>
-        <translation type="unfinished"></translation>
+        <translation>Ruyi 发生了内部错误，但不影响继续工作。反馈问题时请附上这些详细信息。</translation>
     </message>
 </context>
 <context>
     <name>DebugCommands</name>
     <message>
         <source>Run Sa&amp;mples Until a Condition Trips</source>
-        <translation type="unfinished"></translation>
+        <translation>运行样本直到条件触发(&amp;M)</translation>
     </message>
     <message>
         <source>Toggle Brea&amp;kpoint</source>
-        <translation type="unfinished"></translation>
+        <translation>切换断点(&amp;K)</translation>
     </message>
     <message>
         <source>Break on a &amp;Condition…</source>
-        <translation type="unfinished"></translation>
+        <translation>条件断点(&amp;C)…</translation>
     </message>
     <message>
         <source>&amp;Watch</source>
-        <translation type="unfinished"></translation>
+        <translation>监视(&amp;W)</translation>
     </message>
     <message>
         <source>Remove &amp;All Breakpoints</source>
-        <translation type="unfinished"></translation>
+        <translation>移除全部断点(&amp;A)</translation>
     </message>
     <message>
         <source>Add a condition first: a plain breakpoint stops every sample.</source>
-        <translation type="unfinished"></translation>
+        <translation>请先添加条件：普通断点在每个样本上都会中断。</translation>
     </message>
 </context>
 <context>
     <name>DecoderMenu</name>
     <message>
         <source>Decoder</source>
-        <translation type="unfinished"></translation>
+        <translation>解码器</translation>
     </message>
     <message>
         <source>Other Presets</source>
-        <translation type="unfinished"></translation>
+        <translation>其他预设</translation>
     </message>
     <message>
         <source>From a File…</source>
-        <translation type="unfinished"></translation>
+        <translation>从文件…</translation>
     </message>
     <message>
         <source>Anchors…</source>
-        <translation type="unfinished"></translation>
+        <translation>锚框…</translation>
     </message>
     <message>
         <source>Decoders (*.toml *.py)</source>
-        <translation type="unfinished"></translation>
+        <translation>解码器 (*.toml *.py)</translation>
     </message>
     <message>
         <source>Widths and heights, finest head first, as in 10,13 16,30 33,23:</source>
-        <translation type="unfinished"></translation>
+        <translation>宽和高，分辨率最高的检测头在前，例如 10,13 16,30 33,23：</translation>
     </message>
     <message>
         <source>Anchors</source>
-        <translation type="unfinished"></translation>
+        <translation>锚框</translation>
     </message>
 </context>
 <context>
     <name>Desk</name>
     <message>
         <source>Try Again</source>
-        <translation type="unfinished"></translation>
+        <translation>重试</translation>
     </message>
     <message>
         <source>Save As…</source>
-        <translation type="unfinished"></translation>
+        <translation>另存为…</translation>
     </message>
     <message>
         <source>Save as UTF-8</source>
-        <translation type="unfinished"></translation>
+        <translation>以 UTF-8 保存</translation>
     </message>
     <message>
         <source>Not saved. {0} {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>未保存。{0} {1}</translation>
     </message>
     <message>
         <source>Save As</source>
-        <translation type="unfinished"></translation>
+        <translation>另存为</translation>
     </message>
     <message>
         <source>It cannot be reloaded. {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>无法重新加载。{0}</translation>
     </message>
     <message>
         <source>Save</source>
-        <translation type="unfinished"></translation>
+        <translation>保存</translation>
     </message>
     <message>
         <source>The file is no longer on disk.</source>
-        <translation type="unfinished"></translation>
+        <translation>该文件已不在磁盘上。</translation>
     </message>
     <message>
         <source>Reload</source>
-        <translation type="unfinished"></translation>
+        <translation>重新加载</translation>
     </message>
     <message>
         <source>Overwrite</source>
-        <translation type="unfinished"></translation>
+        <translation>覆盖</translation>
     </message>
     <message>
         <source>The file has changed on disk, and your edits are not saved.</source>
-        <translation type="unfinished"></translation>
+        <translation>磁盘上的文件已更改，而你的修改尚未保存。</translation>
     </message>
     <message>
         <source>Save your changes to these files?</source>
-        <translation type="unfinished"></translation>
+        <translation>是否保存对这些文件的修改？</translation>
     </message>
     <message>
         <source>Save your changes?</source>
-        <translation type="unfinished"></translation>
+        <translation>是否保存修改？</translation>
     </message>
     <message>
         <source>Unsaved Changes</source>
-        <translation type="unfinished"></translation>
+        <translation>未保存的修改</translation>
     </message>
 </context>
 <context>
     <name>DetectionPage</name>
     <message>
         <source>No decoder was recognised. Choose one if this is a detector; other models need none.</source>
-        <translation type="unfinished"></translation>
+        <translation>未识别出解码器。如果这是检测模型，请选择一个；其他模型不需要。</translation>
     </message>
     <message>
         <source>Boxes that {0} finds in the float model&apos;s outputs: {1}.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 从浮点模型的输出中解码出 {1} 个框。</translation>
     </message>
 </context>
 <context>
     <name>Detections</name>
     <message>
         <source>Open Boxes</source>
-        <translation type="unfinished"></translation>
+        <translation>打开检测框文件</translation>
     </message>
     <message>
         <source>Boxes (*.json *.xml *.txt)</source>
-        <translation type="unfinished"></translation>
+        <translation>检测框 (*.json *.xml *.txt)</translation>
     </message>
     <message>
         <source>Open a Folder of Boxes</source>
-        <translation type="unfinished"></translation>
+        <translation>打开检测框文件夹</translation>
     </message>
     <message>
         <source>Open Bo&amp;xes…</source>
-        <translation type="unfinished"></translation>
+        <translation>打开检测框文件(&amp;X)…</translation>
     </message>
     <message>
         <source>Open a Folder of Boxes…</source>
-        <translation type="unfinished"></translation>
+        <translation>打开检测框文件夹…</translation>
     </message>
     <message>
         <source>Reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考</translation>
     </message>
     <message>
         <source>Candidate</source>
-        <translation type="unfinished"></translation>
+        <translation>待测</translation>
     </message>
     <message>
         <source>Board</source>
-        <translation type="unfinished"></translation>
+        <translation>板端</translation>
     </message>
     <message>
         <source>Ground truth</source>
-        <translation type="unfinished"></translation>
+        <translation>真值</translation>
     </message>
     <message>
         <source>Difference</source>
-        <translation type="unfinished"></translation>
+        <translation>差异</translation>
     </message>
     <message>
         <source>lost</source>
-        <translation type="unfinished"></translation>
+        <translation>丢失</translation>
     </message>
     <message>
         <source>new</source>
-        <translation type="unfinished"></translation>
+        <translation>新增</translation>
     </message>
     <message>
         <source>relabelled</source>
-        <translation type="unfinished"></translation>
+        <translation>类别改变</translation>
     </message>
     <message>
         <source>shifted</source>
-        <translation type="unfinished"></translation>
+        <translation>偏移</translation>
     </message>
     <message>
         <source>kept</source>
-        <translation type="unfinished"></translation>
+        <translation>保留</translation>
     </message>
 </context>
 <context>
     <name>DetectionsPanel</name>
     <message>
         <source>Top </source>
-        <translation type="unfinished"></translation>
+        <translation>Top </translation>
     </message>
     <message>
         <source>Side by side</source>
-        <translation type="unfinished"></translation>
+        <translation>并排显示</translation>
     </message>
     <message>
         <source>Draw the ground truth</source>
-        <translation type="unfinished"></translation>
+        <translation>标注真值</translation>
     </message>
     <message>
         <source>Run all samples, and sort them by how much the models disagree</source>
-        <translation type="unfinished"></translation>
+        <translation>运行全部样本，并按模型间的差异大小排序</translation>
     </message>
     <message>
         <source>Decoder, files and pictures</source>
-        <translation type="unfinished"></translation>
+        <translation>解码器、文件和图片</translation>
     </message>
     <message>
         <source>Detections</source>
-        <translation type="unfinished"></translation>
+        <translation>检测结果</translation>
     </message>
     <message>
         <source>Worst
 first</source>
-        <translation type="unfinished"></translation>
+        <translation>最差
+优先</translation>
     </message>
     <message>
         <source>Paused: Run (F5) for the result.</source>
-        <translation type="unfinished"></translation>
+        <translation>已暂停：按“运行”(F5) 得到结果。</translation>
     </message>
     <message>
         <source>Decoding…</source>
-        <translation type="unfinished"></translation>
+        <translation>正在解码…</translation>
     </message>
     <message>
         <source>Run an image or a video through a model to see its boxes, classes or mask here.
 
 To draw a result file with no model, drop it on the window.</source>
-        <translation type="unfinished"></translation>
+        <translation>用模型运行图片或视频后，这里会显示检测框、类别或掩码。
+
+如果只想绘制结果文件，无需模型，将它拖入窗口即可。</translation>
     </message>
     <message>
         <source>Decoder…</source>
-        <translation type="unfinished"></translation>
+        <translation>解码器…</translation>
     </message>
     <message>
         <source>Trust…</source>
-        <translation type="unfinished"></translation>
+        <translation>信任…</translation>
     </message>
     <message>
         <source>Anchors…</source>
-        <translation type="unfinished"></translation>
+        <translation>锚框…</translation>
     </message>
     <message>
         <source>The picture {0} was not found.</source>
-        <translation type="unfinished"></translation>
+        <translation>找不到图片 {0}。</translation>
     </message>
     <message>
         <source>Locate…</source>
-        <translation type="unfinished"></translation>
+        <translation>定位…</translation>
     </message>
     <message>
         <source>Unsaved boxes were recovered. Pictures with changes: {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>已恢复未保存的框，涉及 {0} 张图片。</translation>
     </message>
     <message>
         <source>Save</source>
-        <translation type="unfinished"></translation>
+        <translation>保存</translation>
     </message>
     <message>
         <source>The ground truth has unsaved changes.</source>
-        <translation type="unfinished"></translation>
+        <translation>真值有未保存的修改。</translation>
     </message>
     <message>
         <source>These outputs fit {0}. Choose the one that the model was trained as.</source>
-        <translation type="unfinished"></translation>
+        <translation>这些输出符合 {0}。请选择与模型训练时一致的那个。</translation>
     </message>
     <message>
         <source>If this model is a detector, choose its decoder.</source>
-        <translation type="unfinished"></translation>
+        <translation>如果这是检测模型，请选择解码器。</translation>
     </message>
     <message>
         <source>These are the published anchors of {0}. If the boxes have the wrong size, set the model&apos;s.</source>
-        <translation type="unfinished"></translation>
+        <translation>当前使用 {0} 公开发布的锚框。如果框的大小不对，请设置模型自己的锚框。</translation>
     </message>
     <message>
         <source>The masks differ in {0:.2%} of the pixels, shown in magenta.</source>
-        <translation type="unfinished"></translation>
+        <translation>两个掩码有 {0:.2%} 的像素不同，以品红色显示。</translation>
     </message>
     <message>
         <source>Locate the Pictures</source>
-        <translation type="unfinished"></translation>
+        <translation>定位图片</translation>
     </message>
 </context>
 <context>
     <name>Diff</name>
     <message>
         <source>&amp;Diff with the Reference</source>
-        <translation type="unfinished"></translation>
+        <translation>与参考模型比较结构(&amp;D)</translation>
     </message>
     <message>
         <source>Diff with &amp;Another Model…</source>
-        <translation type="unfinished"></translation>
+        <translation>与其他模型比较结构(&amp;A)…</translation>
     </message>
 </context>
 <context>
     <name>DiffPanel</name>
     <message>
         <source>added</source>
-        <translation type="unfinished"></translation>
+        <translation>新增</translation>
     </message>
     <message>
         <source>removed</source>
-        <translation type="unfinished"></translation>
+        <translation>删除</translation>
     </message>
     <message>
         <source>changed</source>
-        <translation type="unfinished"></translation>
+        <translation>更改</translation>
     </message>
     <message>
         <source>same</source>
-        <translation type="unfinished"></translation>
+        <translation>相同</translation>
     </message>
     <message>
         <source>name</source>
-        <translation type="unfinished"></translation>
+        <translation>名称</translation>
     </message>
     <message>
         <source>op</source>
-        <translation type="unfinished"></translation>
+        <translation>算子</translation>
     </message>
     <message>
         <source>attributes</source>
-        <translation type="unfinished"></translation>
+        <translation>属性</translation>
     </message>
     <message>
         <source>wiring</source>
-        <translation type="unfinished"></translation>
+        <translation>连接</translation>
     </message>
     <message>
         <source>types</source>
-        <translation type="unfinished"></translation>
+        <translation>类型</translation>
     </message>
     <message>
         <source>shapes</source>
-        <translation type="unfinished"></translation>
+        <translation>形状</translation>
     </message>
     <message>
         <source>scales</source>
-        <translation type="unfinished"></translation>
+        <translation>缩放系数</translation>
     </message>
     <message>
         <source>weights</source>
-        <translation type="unfinished"></translation>
+        <translation>权重</translation>
     </message>
     <message>
         <source>Show</source>
-        <translation type="unfinished"></translation>
+        <translation>显示</translation>
     </message>
     <message>
         <source>Any difference</source>
-        <translation type="unfinished"></translation>
+        <translation>所有差异</translation>
     </message>
     <message>
         <source>Added, removed, rewired</source>
-        <translation type="unfinished"></translation>
+        <translation>新增、删除、连接变化</translation>
     </message>
     <message>
         <source>Attributes</source>
-        <translation type="unfinished"></translation>
+        <translation>属性</translation>
     </message>
     <message>
         <source>Types and scales</source>
-        <translation type="unfinished"></translation>
+        <translation>类型和缩放系数</translation>
     </message>
     <message>
         <source>Weights</source>
-        <translation type="unfinished"></translation>
+        <translation>权重</translation>
     </message>
     <message>
         <source>All layers</source>
-        <translation type="unfinished"></translation>
+        <translation>全部层</translation>
     </message>
     <message>
         <source>Another Model…</source>
-        <translation type="unfinished"></translation>
+        <translation>其他模型…</translation>
     </message>
     <message>
         <source>Layers</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Difference</source>
-        <translation type="unfinished"></translation>
+        <translation>差异</translation>
     </message>
     <message>
         <source>Changes</source>
-        <translation type="unfinished"></translation>
+        <translation>更改</translation>
     </message>
     <message>
         <source>What</source>
-        <translation type="unfinished"></translation>
+        <translation>内容</translation>
     </message>
     <message>
         <source>Old</source>
-        <translation type="unfinished"></translation>
+        <translation>旧</translation>
     </message>
     <message>
         <source>New</source>
-        <translation type="unfinished"></translation>
+        <translation>新</translation>
     </message>
     <message>
         <source>Models ({0});;All files (*)</source>
-        <translation type="unfinished"></translation>
+        <translation>模型 ({0});;所有文件 (*)</translation>
     </message>
     <message>
         <source>The Old Model</source>
-        <translation type="unfinished"></translation>
+        <translation>旧模型</translation>
     </message>
     <message>
         <source>Open a model to see how it differs from another.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开一个模型，查看它与另一个模型的差异。</translation>
     </message>
     <message>
         <source>Choose another model, such as an earlier export, to see what has changed.</source>
-        <translation type="unfinished"></translation>
+        <translation>选择另一个模型（例如较早导出的版本），查看有哪些变化。</translation>
     </message>
     <message>
         <source>Comparing…</source>
-        <translation type="unfinished"></translation>
+        <translation>正在比对…</translation>
     </message>
     <message>
         <source>Comparing the models</source>
-        <translation type="unfinished"></translation>
+        <translation>正在比较模型</translation>
     </message>
     <message>
         <source>No difference in layers, attributes, scales or weights</source>
-        <translation type="unfinished"></translation>
+        <translation>层、属性、缩放系数和权重均无差异</translation>
     </message>
     <message>
         <source>Diff</source>
-        <translation type="unfinished"></translation>
+        <translation>模型差异</translation>
     </message>
     <message>
         <source>layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source> (subgraph {0})</source>
-        <translation type="unfinished"></translation>
+        <translation>（子图 {0}）</translation>
     </message>
 </context>
 <context>
     <name>DrawingBar</name>
     <message>
         <source>Class of the box</source>
-        <translation type="unfinished"></translation>
+        <translation>框的类别</translation>
     </message>
     <message>
         <source>The class of the selected box and of new ones. Type a name for a new class.</source>
-        <translation type="unfinished"></translation>
+        <translation>所选框和新建框的类别。输入名称可新建类别。</translation>
     </message>
     <message>
         <source>Accept</source>
-        <translation type="unfinished"></translation>
+        <translation>采用</translation>
     </message>
     <message>
         <source>Take a model&apos;s boxes as a start</source>
-        <translation type="unfinished"></translation>
+        <translation>以某个模型的检测框为起点</translation>
     </message>
     <message>
         <source>Delete the box (Del)</source>
-        <translation type="unfinished"></translation>
+        <translation>删除框 (Del)</translation>
     </message>
     <message>
         <source>Undo (Ctrl+Z)</source>
-        <translation type="unfinished"></translation>
+        <translation>撤销 (Ctrl+Z)</translation>
     </message>
     <message>
         <source>Redo (Ctrl+Y)</source>
-        <translation type="unfinished"></translation>
+        <translation>重做 (Ctrl+Y)</translation>
     </message>
     <message>
         <source>Save the ground truth (Ctrl+S)</source>
-        <translation type="unfinished"></translation>
+        <translation>保存真值 (Ctrl+S)</translation>
     </message>
 </context>
 <context>
     <name>EditDialog</name>
     <message>
         <source>Edit Blob</source>
-        <translation type="unfinished"></translation>
+        <translation>编辑 Blob</translation>
     </message>
     <message>
         <source>All values, or an index such as [..., 3]</source>
-        <translation type="unfinished"></translation>
+        <translation>全部数值，或输入索引，如 [..., 3]</translation>
     </message>
     <message>
         <source>Set to</source>
-        <translation type="unfinished"></translation>
+        <translation>设为</translation>
     </message>
     <message>
         <source>Add</source>
-        <translation type="unfinished"></translation>
+        <translation>加上</translation>
     </message>
     <message>
         <source>Multiply by</source>
-        <translation type="unfinished"></translation>
+        <translation>乘以</translation>
     </message>
     <message>
         <source>Set the stored code to</source>
-        <translation type="unfinished"></translation>
+        <translation>将量化值设为</translation>
     </message>
     <message>
         <source>Blob</source>
-        <translation type="unfinished"></translation>
+        <translation>Blob</translation>
     </message>
     <message>
         <source>&amp;Where</source>
-        <translation type="unfinished"></translation>
+        <translation>位置(&amp;W)</translation>
     </message>
     <message>
         <source>&amp;Change</source>
-        <translation type="unfinished"></translation>
+        <translation>操作(&amp;C)</translation>
     </message>
     <message>
         <source>&amp;Number</source>
-        <translation type="unfinished"></translation>
+        <translation>数值(&amp;N)</translation>
     </message>
     <message>
         <source>Give a number, such as 0.5 or -1e3.</source>
-        <translation type="unfinished"></translation>
+        <translation>请输入数字，如 0.5 或 -1e3。</translation>
     </message>
     <message>
         <source>Changes {0:,} of {1:,} values, and runs the layers after it again.</source>
-        <translation type="unfinished"></translation>
+        <translation>将修改 {1:,} 个值中的 {0:,} 个，并重新运行后续各层。</translation>
     </message>
     <message>
         <source>This tensor holds {0:.4g} to {1:.4g}.</source>
-        <translation type="unfinished"></translation>
+        <translation>该张量可表示 {0:.4g} 至 {1:.4g}。</translation>
     </message>
 </context>
 <context>
     <name>EditorCommands</name>
     <message>
         <source>&amp;New File…</source>
-        <translation type="unfinished"></translation>
+        <translation>新建文件(&amp;N)…</translation>
     </message>
     <message>
         <source>Edit a &amp;File…</source>
-        <translation type="unfinished"></translation>
+        <translation>编辑文件(&amp;F)…</translation>
     </message>
     <message>
         <source>&amp;Save</source>
-        <translation type="unfinished"></translation>
+        <translation>保存(&amp;S)</translation>
     </message>
     <message>
         <source>Save As…</source>
-        <translation type="unfinished"></translation>
+        <translation>另存为…</translation>
     </message>
     <message>
         <source>Save A&amp;ll</source>
-        <translation type="unfinished"></translation>
+        <translation>全部保存(&amp;L)</translation>
     </message>
     <message>
         <source>Save and Reload</source>
-        <translation type="unfinished"></translation>
+        <translation>保存并重新加载</translation>
     </message>
     <message>
         <source>Revert to Saved</source>
-        <translation type="unfinished"></translation>
+        <translation>还原为已保存的版本</translation>
     </message>
     <message>
         <source>Close File</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭文件</translation>
     </message>
     <message>
         <source>&amp;Undo</source>
-        <translation type="unfinished"></translation>
+        <translation>撤销(&amp;U)</translation>
     </message>
     <message>
         <source>&amp;Redo</source>
-        <translation type="unfinished"></translation>
+        <translation>重做(&amp;R)</translation>
     </message>
     <message>
         <source>Find and Replace in File</source>
-        <translation type="unfinished"></translation>
+        <translation>在文件中查找和替换</translation>
     </message>
     <message>
         <source>&amp;Go to Line…</source>
-        <translation type="unfinished"></translation>
+        <translation>转到行(&amp;G)…</translation>
     </message>
     <message>
         <source>Toggle &amp;Comment</source>
-        <translation type="unfinished"></translation>
+        <translation>切换注释(&amp;C)</translation>
     </message>
     <message>
         <source>Next File</source>
-        <translation type="unfinished"></translation>
+        <translation>下一个文件</translation>
     </message>
     <message>
         <source>Previous File</source>
-        <translation type="unfinished"></translation>
+        <translation>上一个文件</translation>
     </message>
     <message>
         <source>Cannot Edit</source>
-        <translation type="unfinished"></translation>
+        <translation>无法编辑</translation>
     </message>
     <message>
         <source>New File</source>
-        <translation type="unfinished"></translation>
+        <translation>新建文件</translation>
     </message>
     <message>
         <source>Edit a File</source>
-        <translation type="unfinished"></translation>
+        <translation>编辑文件</translation>
     </message>
 </context>
 <context>
     <name>EditorPanel</name>
     <message>
         <source>Open files</source>
-        <translation type="unfinished"></translation>
+        <translation>已打开的文件</translation>
     </message>
     <message>
         <source>Open a file from the Project panel, or with File &gt; Edit a File.</source>
-        <translation type="unfinished"></translation>
+        <translation>请从“工程”面板打开文件，或使用“文件 &gt; 编辑文件”。</translation>
     </message>
     <message>
         <source>Close File</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭文件</translation>
     </message>
 </context>
 <context>
     <name>Evaluation</name>
     <message>
         <source>Recall</source>
-        <translation type="unfinished"></translation>
+        <translation>召回率</translation>
     </message>
     <message>
         <source>Precision</source>
-        <translation type="unfinished"></translation>
+        <translation>精确率</translation>
     </message>
     <message>
         <source>{0} taken for {1}: {2}. Click to see each in turn.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 被判为 {1}：{2} 个。单击可逐个查看。</translation>
     </message>
     <message>
         <source>Confusion matrix</source>
-        <translation type="unfinished"></translation>
+        <translation>混淆矩阵</translation>
     </message>
     <message>
         <source>E&amp;valuate on All Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>在全部样本上评估(&amp;V)</translation>
     </message>
     <message>
         <source>The share of all boxes that are kept, against the first model</source>
-        <translation type="unfinished"></translation>
+        <translation>与第一个模型相比，保留下来的框的比例</translation>
     </message>
     <message>
         <source>The share of samples with the first model&apos;s best class</source>
-        <translation type="unfinished"></translation>
+        <translation>最高分类别与第一个模型相同的样本比例</translation>
     </message>
     <message>
         <source>The share of pixels with the first model&apos;s class</source>
-        <translation type="unfinished"></translation>
+        <translation>类别与第一个模型相同的像素比例</translation>
     </message>
     <message>
         <source>Top-1</source>
-        <translation type="unfinished"></translation>
+        <translation>Top-1</translation>
     </message>
     <message>
         <source>Top-5</source>
-        <translation type="unfinished"></translation>
+        <translation>Top-5</translation>
     </message>
     <message>
         <source>Agreement</source>
-        <translation type="unfinished"></translation>
+        <translation>一致率</translation>
     </message>
     <message>
         <source>Model</source>
-        <translation type="unfinished"></translation>
+        <translation>模型</translation>
     </message>
     <message>
         <source>All classes</source>
-        <translation type="unfinished"></translation>
+        <translation>全部类别</translation>
     </message>
     <message>
         <source>AP@0.5 of {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 的 AP@0.5</translation>
     </message>
     <message>
         <source>Top-1 of {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 的 Top-1</translation>
     </message>
     <message>
         <source>Class</source>
-        <translation type="unfinished"></translation>
+        <translation>类别</translation>
     </message>
     <message>
         <source>Count</source>
-        <translation type="unfinished"></translation>
+        <translation>数量</translation>
     </message>
     <message>
         <source>Classes</source>
-        <translation type="unfinished"></translation>
+        <translation>类别</translation>
     </message>
 </context>
 <context>
     <name>EvaluationPanel</name>
     <message>
         <source>Evaluate</source>
-        <translation type="unfinished"></translation>
+        <translation>评估</translation>
     </message>
     <message>
         <source>Labels</source>
-        <translation type="unfinished"></translation>
+        <translation>标签</translation>
     </message>
     <message>
         <source>Models</source>
-        <translation type="unfinished"></translation>
+        <translation>模型</translation>
     </message>
     <message>
         <source>Precision and recall</source>
-        <translation type="unfinished"></translation>
+        <translation>精确率与召回率</translation>
     </message>
     <message>
         <source>Overlap</source>
-        <translation type="unfinished"></translation>
+        <translation>IoU 阈值</translation>
     </message>
     <message>
         <source>Open a model with its samples to measure its accuracy or mAP.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开模型及其样本，即可测量准确率或 mAP。</translation>
     </message>
     <message>
         <source>Evaluating</source>
-        <translation type="unfinished"></translation>
+        <translation>正在评估</translation>
     </message>
     <message>
         <source>From a File…</source>
-        <translation type="unfinished"></translation>
+        <translation>从文件…</translation>
     </message>
     <message>
         <source>From a Folder…</source>
-        <translation type="unfinished"></translation>
+        <translation>从文件夹…</translation>
     </message>
     <message>
         <source>None</source>
-        <translation type="unfinished"></translation>
+        <translation>无</translation>
     </message>
     <message>
         <source>Add Models…</source>
-        <translation type="unfinished"></translation>
+        <translation>添加模型…</translation>
     </message>
     <message>
         <source>Only the Project&apos;s</source>
-        <translation type="unfinished"></translation>
+        <translation>仅工程中的模型</translation>
     </message>
     <message>
         <source>Evaluate runs all {0} samples, and judges each model by {1}.</source>
-        <translation type="unfinished"></translation>
+        <translation>“评估”会运行全部 {0} 个样本，并以 {1} 为准评价各模型。</translation>
     </message>
     <message>
         <source>Evaluate runs all {0} samples. Without labels, it measures how far the models agree.</source>
-        <translation type="unfinished"></translation>
+        <translation>“评估”会运行全部 {0} 个样本。没有标签时，只测量模型之间的一致程度。</translation>
     </message>
     <message>
         <source>{0} samples, labels from {1}.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 个样本，标签来自 {1}。</translation>
     </message>
     <message>
         <source>{0} samples, no labels.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 个样本，无标签。</translation>
     </message>
     <message>
         <source>All classes</source>
-        <translation type="unfinished"></translation>
+        <translation>全部类别</translation>
     </message>
     <message>
         <source>True classes down, predicted ones across: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>行为真实类别，列为预测类别：{0}</translation>
     </message>
     <message>
         <source>The first model&apos;s classes down, and across those of {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>行为第一个模型的类别，列为 {0} 的类别</translation>
     </message>
     <message>
         <source>Models (*.tflite *.onnx *.prototxt *.rwk)</source>
-        <translation type="unfinished"></translation>
+        <translation>模型 (*.tflite *.onnx *.prototxt *.rwk)</translation>
     </message>
     <message>
         <source>Add Models</source>
-        <translation type="unfinished"></translation>
+        <translation>添加模型</translation>
     </message>
 </context>
 <context>
     <name>Examiner</name>
     <message>
         <source>&amp;Diagnose</source>
-        <translation type="unfinished"></translation>
+        <translation>诊断(&amp;D)</translation>
     </message>
     <message>
         <source>Diagnose</source>
-        <translation type="unfinished"></translation>
+        <translation>诊断</translation>
     </message>
     <message>
         <source>Diagnose the &amp;Sent Input…</source>
-        <translation type="unfinished"></translation>
+        <translation>诊断实际送入的输入(&amp;S)…</translation>
     </message>
     <message>
         <source>Save &amp;Report…</source>
-        <translation type="unfinished"></translation>
+        <translation>保存报告(&amp;R)…</translation>
     </message>
     <message>
         <source>Diagnosing</source>
-        <translation type="unfinished"></translation>
+        <translation>正在诊断</translation>
     </message>
     <message>
         <source>Repairing</source>
-        <translation type="unfinished"></translation>
+        <translation>正在修复</translation>
     </message>
     <message>
         <source>Writing the report</source>
-        <translation type="unfinished"></translation>
+        <translation>正在生成报告</translation>
     </message>
     <message>
         <source>Checking</source>
-        <translation type="unfinished"></translation>
+        <translation>正在检查</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>The first sample, as your application sent it to the model</source>
-        <translation type="unfinished"></translation>
+        <translation>应用程序实际送入模型的第一个样本</translation>
     </message>
     <message>
         <source>Save Report</source>
-        <translation type="unfinished"></translation>
+        <translation>保存报告</translation>
     </message>
 </context>
 <context>
     <name>Executable</name>
     <message>
         <source>Open Edge TPU E&amp;xecutable</source>
-        <translation type="unfinished"></translation>
+        <translation>打开 Edge TPU 可执行体(&amp;X)</translation>
     </message>
     <message>
         <source>Device</source>
-        <translation type="unfinished"></translation>
+        <translation>设备</translation>
     </message>
     <message>
         <source>Device (twin&apos;s layers)</source>
-        <translation type="unfinished"></translation>
+        <translation>设备（孪生模型的层）</translation>
     </message>
 </context>
 <context>
     <name>ExecutablePanel</name>
     <message>
         <source>Share of the parameters that is cached</source>
-        <translation type="unfinished"></translation>
+        <translation>已缓存参数的比例</translation>
     </message>
     <message>
         <source>Compare Token…</source>
-        <translation type="unfinished"></translation>
+        <translation>比较缓存令牌…</translation>
     </message>
     <message>
         <source>Export…</source>
-        <translation type="unfinished"></translation>
+        <translation>导出…</translation>
     </message>
     <message>
         <source>Chunks, parameters, JSON and a C header; linked, if addresses are given</source>
-        <translation type="unfinished"></translation>
+        <translation>指令块、参数、JSON 和 C 头文件；给出地址时导出链接后的结果</translation>
     </message>
     <message>
         <source>Package</source>
-        <translation type="unfinished"></translation>
+        <translation>程序包</translation>
     </message>
     <message>
         <source>Bytes and Linking</source>
-        <translation type="unfinished"></translation>
+        <translation>字节与链接</translation>
     </message>
     <message>
         <source>DMA Sequence</source>
-        <translation type="unfinished"></translation>
+        <translation>DMA 序列</translation>
     </message>
     <message>
         <source>Open a model that edgetpu_compiler wrote to see its executables.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开 edgetpu_compiler 生成的模型，即可查看其中的可执行体。</translation>
     </message>
     <message>
         <source>Reading…</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取…</translation>
     </message>
     <message>
         <source>Reading the executables</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取可执行体</translation>
     </message>
     <message>
         <source>{0:,} B</source>
-        <translation type="unfinished"></translation>
+        <translation>{0:,} B</translation>
     </message>
     <message>
         <source>runtime</source>
-        <translation type="unfinished"></translation>
+        <translation>运行时</translation>
     </message>
     <message>
         <source>{0} or later</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 或更高</translation>
     </message>
     <message>
         <source>compiler</source>
-        <translation type="unfinished"></translation>
+        <translation>编译器</translation>
     </message>
     <message>
         <source>chunk {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>指令块 {0}</translation>
     </message>
     <message>
         <source>parameters</source>
-        <translation type="unfinished"></translation>
+        <translation>参数</translation>
     </message>
     <message>
         <source>scratch</source>
-        <translation type="unfinished"></translation>
+        <translation>临时缓冲区</translation>
     </message>
     <message>
         <source>batch size</source>
-        <translation type="unfinished"></translation>
+        <translation>批大小</translation>
     </message>
     <message>
         <source>chip</source>
-        <translation type="unfinished"></translation>
+        <translation>芯片</translation>
     </message>
     <message>
         <source>input</source>
-        <translation type="unfinished"></translation>
+        <translation>输入</translation>
     </message>
     <message>
         <source>output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>shape</source>
-        <translation type="unfinished"></translation>
+        <translation>形状</translation>
     </message>
     <message>
         <source>type</source>
-        <translation type="unfinished"></translation>
+        <translation>类型</translation>
     </message>
     <message>
         <source>padded</source>
-        <translation type="unfinished"></translation>
+        <translation>填充后</translation>
     </message>
     <message>
         <source>scale</source>
-        <translation type="unfinished"></translation>
+        <translation>缩放系数</translation>
     </message>
     <message>
         <source>zero point</source>
-        <translation type="unfinished"></translation>
+        <translation>零点</translation>
     </message>
     <message>
         <source>Parameters: {0:,} B cached, {1:,} B sent on every run</source>
-        <translation type="unfinished"></translation>
+        <translation>参数：已缓存 {0:,} B，每次运行传输 {1:,} B</translation>
     </message>
     <message>
         <source>Caching token {0:#018x}</source>
-        <translation type="unfinished"></translation>
+        <translation>缓存令牌 {0:#018x}</translation>
     </message>
     <message>
         <source>Token {0:#018x} is shared with {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>与 {1} 共用令牌 {0:#018x}</translation>
     </message>
     <message>
         <source>▲ Token {0:#018x} is not shared, so each evicts the other: {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>▲ 未共用令牌 {0:#018x}，两者会互相挤出缓存：{1}</translation>
     </message>
     <message>
         <source>Another Compiled Model</source>
-        <translation type="unfinished"></translation>
+        <translation>另一个已编译的模型</translation>
     </message>
     <message>
         <source>Export for a Driver</source>
-        <translation type="unfinished"></translation>
+        <translation>导出供驱动使用</translation>
     </message>
     <message>
         <source>Saved in {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存到 {0}</translation>
     </message>
     <message>
         <source>Exporting</source>
-        <translation type="unfinished"></translation>
+        <translation>正在导出</translation>
     </message>
 </context>
 <context>
     <name>Filmstrip</name>
     <message>
         <source>Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>样本</translation>
     </message>
     <message>
         <source>Running the samples</source>
-        <translation type="unfinished"></translation>
+        <translation>正在运行样本</translation>
     </message>
 </context>
 <context>
     <name>FindBar</name>
     <message>
         <source>Find</source>
-        <translation type="unfinished"></translation>
+        <translation>查找</translation>
     </message>
     <message>
         <source>Replace with</source>
-        <translation type="unfinished"></translation>
+        <translation>替换为</translation>
     </message>
     <message>
         <source>Match case</source>
-        <translation type="unfinished"></translation>
+        <translation>区分大小写</translation>
     </message>
     <message>
         <source>Whole words</source>
-        <translation type="unfinished"></translation>
+        <translation>全字匹配</translation>
     </message>
     <message>
         <source>Regular expression</source>
-        <translation type="unfinished"></translation>
+        <translation>正则表达式</translation>
     </message>
     <message>
         <source>Replace</source>
-        <translation type="unfinished"></translation>
+        <translation>替换</translation>
     </message>
     <message>
         <source>Replace All</source>
-        <translation type="unfinished"></translation>
+        <translation>全部替换</translation>
     </message>
     <message>
         <source>Previous (Shift+F3)</source>
-        <translation type="unfinished"></translation>
+        <translation>上一个 (Shift+F3)</translation>
     </message>
     <message>
         <source>Next (F3)</source>
-        <translation type="unfinished"></translation>
+        <translation>下一个 (F3)</translation>
     </message>
     <message>
         <source>Close (Esc)</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭 (Esc)</translation>
     </message>
     <message>
         <source>No match</source>
-        <translation type="unfinished"></translation>
+        <translation>无匹配项</translation>
     </message>
     <message>
         <source>{0} found</source>
-        <translation type="unfinished"></translation>
+        <translation>找到 {0} 处</translation>
     </message>
     <message>
         <source>{0} of {1}</source>
-        <translation type="unfinished">第 {0} 个，共 {1} 个</translation>
+        <translation>{0} / {1}</translation>
     </message>
     <message>
         <source>{0} replaced</source>
-        <translation type="unfinished"></translation>
+        <translation>已替换 {0} 处</translation>
     </message>
 </context>
 <context>
     <name>FindingsPanel</name>
     <message>
         <source>Causes</source>
-        <translation type="unfinished"></translation>
+        <translation>原因</translation>
     </message>
     <message>
         <source>Effect on the result</source>
-        <translation type="unfinished"></translation>
+        <translation>对结果的影响</translation>
     </message>
     <message>
         <source>Fix</source>
-        <translation type="unfinished"></translation>
+        <translation>修复</translation>
     </message>
     <message>
         <source>Go on with a repaired copy of the candidate. Its own file stays as it is.</source>
-        <translation type="unfinished"></translation>
+        <translation>改用待测模型修复后的副本继续，原文件保持不变。</translation>
     </message>
     <message>
         <source>Findings</source>
-        <translation type="unfinished"></translation>
+        <translation>诊断结果</translation>
     </message>
     <message>
         <source>Cause</source>
-        <translation type="unfinished"></translation>
+        <translation>原因</translation>
     </message>
     <message>
         <source>Details</source>
-        <translation type="unfinished"></translation>
+        <translation>详细信息</translation>
     </message>
     <message>
         <source>Open two models, and Ruyi says why they differ.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开两个模型，Ruyi 会指出它们不一致的原因。</translation>
     </message>
     <message>
         <source>Ranking needs a float reference.</source>
-        <translation type="unfinished"></translation>
+        <translation>排序需要浮点参考模型。</translation>
     </message>
     <message>
         <source>Samples examined: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已检查 {0} 个样本</translation>
     </message>
     <message>
         <source>. Only the {0} noisiest layers were measured.</source>
-        <translation type="unfinished"></translation>
+        <translation>。仅测量了噪声最大的 {0} 层。</translation>
     </message>
     <message>
         <source>From the files alone. Diagnose runs the samples too.</source>
-        <translation type="unfinished"></translation>
+        <translation>仅根据文件得出。“诊断”还会运行样本。</translation>
     </message>
     <message>
         <source>To look for causes, open a reference, a candidate and a sample.</source>
-        <translation type="unfinished"></translation>
+        <translation>要查找原因，请打开参考模型、待测模型和样本。</translation>
     </message>
     <message>
         <source>Choose Diagnose (Ctrl+D) to look for causes and rank the layers.</source>
-        <translation type="unfinished"></translation>
+        <translation>选择“诊断”(Ctrl+D) 以查找原因并对各层排序。</translation>
     </message>
     <message>
         <source>No fault found.</source>
-        <translation type="unfinished"></translation>
+        <translation>未发现问题。</translation>
     </message>
     <message>
         <source>Ruyi cannot repair this in the file, or needs the float model and Diagnose first.</source>
-        <translation type="unfinished"></translation>
+        <translation>Ruyi 无法在文件中修复此问题，或需要先提供浮点模型并运行“诊断”。</translation>
     </message>
     <message>
         <source>Confirmed.</source>
-        <translation type="unfinished"></translation>
+        <translation>已验证：</translation>
     </message>
     <message>
         <source>Tried.</source>
-        <translation type="unfinished"></translation>
+        <translation>已尝试：</translation>
     </message>
     <message>
         <source>Fix.</source>
-        <translation type="unfinished"></translation>
+        <translation>修复：</translation>
     </message>
     <message>
         <source>Why.</source>
-        <translation type="unfinished"></translation>
+        <translation>原理：</translation>
     </message>
     <message>
         <source>Also at:</source>
-        <translation type="unfinished"></translation>
+        <translation>还出现在：</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Op</source>
-        <translation type="unfinished"></translation>
+        <translation>算子</translation>
     </message>
     <message>
         <source>Share</source>
-        <translation type="unfinished"></translation>
+        <translation>占比</translation>
     </message>
     <message>
         <source>Of all the result&apos;s error.</source>
-        <translation type="unfinished"></translation>
+        <translation>占最终结果总误差的比例。</translation>
     </message>
     <message>
         <source>Result dB</source>
-        <translation type="unfinished"></translation>
+        <translation>结果 dB</translation>
     </message>
     <message>
         <source>The result&apos;s SQNR if only this layer were quantized.</source>
-        <translation type="unfinished"></translation>
+        <translation>仅量化该层时最终结果的 SQNR。</translation>
     </message>
     <message>
         <source>Weights</source>
-        <translation type="unfinished"></translation>
+        <translation>权重</translation>
     </message>
     <message>
         <source>If only its weights were.</source>
-        <translation type="unfinished"></translation>
+        <translation>仅量化该层的权重时。</translation>
     </message>
     <message>
         <source>Activations</source>
-        <translation type="unfinished"></translation>
+        <translation>激活值</translation>
     </message>
     <message>
         <source>If only its activations were.</source>
-        <translation type="unfinished"></translation>
+        <translation>仅量化该层的激活值时。</translation>
     </message>
     <message>
         <source>Rounding</source>
-        <translation type="unfinished"></translation>
+        <translation>舍入</translation>
     </message>
     <message>
         <source>If its activations were only rounded.</source>
-        <translation type="unfinished"></translation>
+        <translation>仅对该层的激活值做舍入时。</translation>
     </message>
     <message>
         <source>Clipping</source>
-        <translation type="unfinished"></translation>
+        <translation>截断</translation>
     </message>
     <message>
         <source>If its activations were only clipped.</source>
-        <translation type="unfinished"></translation>
+        <translation>仅对该层的激活值做截断时。</translation>
     </message>
 </context>
 <context>
     <name>Footer</name>
     <message>
         <source>Text</source>
-        <translation type="unfinished"></translation>
+        <translation>文本</translation>
     </message>
     <message>
         <source>Form</source>
-        <translation type="unfinished"></translation>
+        <translation>表单</translation>
     </message>
     <message>
         <source>Both</source>
-        <translation type="unfinished"></translation>
+        <translation>两者</translation>
     </message>
     <message>
         <source>Graph Beside</source>
-        <translation type="unfinished"></translation>
+        <translation>并排显示网络图</translation>
     </message>
     <message>
         <source>Encoding and line ends</source>
-        <translation type="unfinished"></translation>
+        <translation>编码和换行符</translation>
     </message>
     <message>
         <source>Line {0}, column {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>第 {0} 行，第 {1} 列</translation>
     </message>
     <message>
         <source>Read Again As</source>
-        <translation type="unfinished"></translation>
+        <translation>以其他编码重新读取</translation>
     </message>
     <message>
         <source>Save With</source>
-        <translation type="unfinished"></translation>
+        <translation>保存时使用</translation>
     </message>
     <message>
         <source>{0} Line Ends</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 换行符</translation>
     </message>
 </context>
 <context>
     <name>FormPage</name>
     <message>
         <source>Choose the float model.</source>
-        <translation type="unfinished"></translation>
+        <translation>请选择浮点模型。</translation>
     </message>
 </context>
 <context>
     <name>Freshness</name>
     <message>
         <source>Checking files</source>
-        <translation type="unfinished"></translation>
+        <translation>正在检查文件</translation>
     </message>
 </context>
 <context>
     <name>Graph</name>
     <message>
         <source>{0} of its {1} layers</source>
-        <translation type="unfinished"></translation>
+        <translation>{1} 层中的 {0} 层</translation>
     </message>
     <message>
         <source>1 layer</source>
-        <translation type="unfinished"></translation>
+        <translation>1 层</translation>
     </message>
     <message>
         <source>{0} layers</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 层</translation>
     </message>
     <message>
         <source>edited</source>
-        <translation type="unfinished"></translation>
+        <translation>已修改</translation>
     </message>
 </context>
 <context>
     <name>GraphCommands</name>
     <message>
         <source>Step &amp;Into</source>
-        <translation type="unfinished"></translation>
+        <translation>步入(&amp;I)</translation>
     </message>
     <message>
         <source>Step &amp;Out</source>
-        <translation type="unfinished"></translation>
+        <translation>跳出(&amp;O)</translation>
     </message>
     <message>
         <source>&amp;Collapse</source>
-        <translation type="unfinished"></translation>
+        <translation>折叠(&amp;C)</translation>
     </message>
     <message>
         <source>&amp;Expand</source>
-        <translation type="unfinished"></translation>
+        <translation>展开(&amp;E)</translation>
     </message>
     <message>
         <source>Collapse by &amp;Name Scope</source>
-        <translation type="unfinished"></translation>
+        <translation>按名称作用域折叠(&amp;N)</translation>
     </message>
     <message>
         <source>Collapse by Se&amp;gment</source>
-        <translation type="unfinished"></translation>
+        <translation>按分段折叠(&amp;G)</translation>
     </message>
     <message>
         <source>Expand A&amp;ll</source>
-        <translation type="unfinished"></translation>
+        <translation>全部展开(&amp;L)</translation>
     </message>
     <message>
         <source>Trace Prod&amp;ucers</source>
-        <translation type="unfinished"></translation>
+        <translation>追踪上游(&amp;U)</translation>
     </message>
     <message>
         <source>Trace Consu&amp;mers</source>
-        <translation type="unfinished"></translation>
+        <translation>追踪下游(&amp;M)</translation>
     </message>
     <message>
         <source>Export &amp;Graph as SVG or PNG…</source>
-        <translation type="unfinished"></translation>
+        <translation>将网络图导出为 SVG 或 PNG(&amp;G)…</translation>
     </message>
     <message>
         <source>There is no scope or segment around this layer.</source>
-        <translation type="unfinished"></translation>
+        <translation>该层不属于任何作用域或分段。</translation>
     </message>
     <message>
         <source>The layers&apos; names have no scopes in common.</source>
-        <translation type="unfinished"></translation>
+        <translation>各层的名称没有共同的作用域。</translation>
     </message>
     <message>
         <source>Export Graph</source>
-        <translation type="unfinished"></translation>
+        <translation>导出网络图</translation>
     </message>
     <message>
         <source>Saved {0}, too small for text: collapse the graph, or choose SVG.</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}，但比例太小，无法显示文字：请折叠网络图或改用 SVG。</translation>
     </message>
     <message>
         <source>Exporting</source>
-        <translation type="unfinished"></translation>
+        <translation>正在导出</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
 </context>
 <context>
     <name>GraphPanel</name>
     <message>
         <source>Find a layer or op</source>
-        <translation type="unfinished"></translation>
+        <translation>查找层或算子</translation>
     </message>
     <message>
         <source>Overlay</source>
-        <translation type="unfinished"></translation>
+        <translation>叠加显示</translation>
     </message>
     <message>
         <source>Show</source>
-        <translation type="unfinished"></translation>
+        <translation>显示</translation>
     </message>
     <message>
         <source>&amp;Find Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>查找层(&amp;F)</translation>
     </message>
     <message>
         <source>Find Ne&amp;xt</source>
-        <translation type="unfinished"></translation>
+        <translation>查找下一个(&amp;X)</translation>
     </message>
     <message>
         <source>Find &amp;Previous</source>
-        <translation type="unfinished"></translation>
+        <translation>查找上一个(&amp;P)</translation>
     </message>
     <message>
         <source>Zoom &amp;In</source>
-        <translation type="unfinished"></translation>
+        <translation>放大(&amp;I)</translation>
     </message>
     <message>
         <source>Zoom &amp;Out</source>
-        <translation type="unfinished"></translation>
+        <translation>缩小(&amp;O)</translation>
     </message>
     <message>
         <source>&amp;Whole Graph</source>
-        <translation type="unfinished"></translation>
+        <translation>显示全图(&amp;W)</translation>
     </message>
     <message>
         <source>Reading &amp;Size</source>
-        <translation type="unfinished"></translation>
+        <translation>适合阅读的大小(&amp;S)</translation>
     </message>
     <message>
         <source>Drop a project folder here, or two models and an image.</source>
-        <translation type="unfinished"></translation>
+        <translation>将工程文件夹，或两个模型和一张图片拖到此处。</translation>
     </message>
     <message>
         <source>File &gt; Open Sample Project shows what Ruyi does.</source>
-        <translation type="unfinished"></translation>
+        <translation>可通过“文件 &gt; 示例工程”了解 Ruyi 的功能。</translation>
     </message>
     <message>
         <source>Dumps hold tensors, but not how they are connected. Layers and Comparison list them.</source>
-        <translation type="unfinished"></translation>
+        <translation>Dump 只含张量，不含连接关系。可在“层列表”和“比对”中查看它们。</translation>
     </message>
     <message>
         <source>To see the graph, open the model together with one of the folders.</source>
-        <translation type="unfinished"></translation>
+        <translation>要查看网络图，请将模型与其中一个文件夹一起打开。</translation>
     </message>
     <message>
         <source>No overlay</source>
-        <translation type="unfinished"></translation>
+        <translation>不叠加</translation>
     </message>
     <message>
         <source>No match</source>
-        <translation type="unfinished"></translation>
+        <translation>无匹配项</translation>
     </message>
     <message>
         <source>{0} of {1}</source>
-        <translation type="unfinished">第 {0} 个，共 {1} 个</translation>
+        <translation>{0} / {1}</translation>
     </message>
 </context>
 <context>
     <name>GraphView</name>
     <message>
         <source>Graph</source>
-        <translation type="unfinished">网络图</translation>
+        <translation>网络图</translation>
     </message>
     <message>
         <source>Click to set or remove a breakpoint (F9).</source>
-        <translation type="unfinished"></translation>
+        <translation>单击以设置或移除断点 (F9)。</translation>
     </message>
     <message>
         <source>Double-click to expand.</source>
-        <translation type="unfinished"></translation>
+        <translation>双击展开。</translation>
     </message>
 </context>
 <context>
     <name>HexView</name>
     <message>
         <source>Bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>字节</translation>
     </message>
 </context>
 <context>
     <name>HistogramTab</name>
     <message>
         <source>Log counts</source>
-        <translation type="unfinished"></translation>
+        <translation>对数纵轴</translation>
     </message>
     <message>
         <source>Real value</source>
-        <translation type="unfinished"></translation>
+        <translation>实数值</translation>
     </message>
     <message>
         <source>Count</source>
-        <translation type="unfinished"></translation>
+        <translation>数量</translation>
     </message>
 </context>
 <context>
     <name>HistoryPanel</name>
     <message>
         <source>Runs</source>
-        <translation type="unfinished"></translation>
+        <translation>运行记录</translation>
     </message>
     <message>
         <source>Layers</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>The run to compare with</source>
-        <translation type="unfinished"></translation>
+        <translation>用于比较的运行记录</translation>
     </message>
     <message>
         <source>Isolated</source>
-        <translation type="unfinished"></translation>
+        <translation>单层</translation>
     </message>
     <message>
         <source>Each layer&apos;s own error, without what earlier layers passed on.</source>
-        <translation type="unfinished"></translation>
+        <translation>各层自身的误差，不含之前各层传来的误差。</translation>
     </message>
     <message>
         <source>Name…</source>
-        <translation type="unfinished"></translation>
+        <translation>命名…</translation>
     </message>
     <message>
         <source>Delete</source>
-        <translation type="unfinished"></translation>
+        <translation>删除</translation>
     </message>
     <message>
         <source>A run with a name is kept for good.</source>
-        <translation type="unfinished"></translation>
+        <translation>已命名的运行记录会永久保留。</translation>
     </message>
     <message>
         <source>Both runs&apos; SQNR by layer</source>
-        <translation type="unfinished"></translation>
+        <translation>两次运行的逐层 SQNR</translation>
     </message>
     <message>
         <source>Compare with</source>
-        <translation type="unfinished"></translation>
+        <translation>比较对象</translation>
     </message>
     <message>
         <source>When</source>
-        <translation type="unfinished"></translation>
+        <translation>时间</translation>
     </message>
     <message>
         <source>Run</source>
-        <translation type="unfinished">运行</translation>
+        <translation>运行记录</translation>
     </message>
     <message>
         <source>Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>样本</translation>
     </message>
     <message>
         <source>Output dB</source>
-        <translation type="unfinished"></translation>
+        <translation>输出 dB</translation>
     </message>
     <message>
         <source>In trouble</source>
-        <translation type="unfinished"></translation>
+        <translation>异常层</translation>
     </message>
     <message>
         <source>In dB of SQNR. Above zero, the selected run is the better one.</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR 之差（dB）。大于零表示所选的运行更好。</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Other</source>
-        <translation type="unfinished"></translation>
+        <translation>对照</translation>
     </message>
     <message>
         <source>Selected</source>
-        <translation type="unfinished"></translation>
+        <translation>所选</translation>
     </message>
     <message>
         <source>Gain</source>
-        <translation type="unfinished"></translation>
+        <translation>提升</translation>
     </message>
     <message>
         <source>all {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>全部 {0} 个</translation>
     </message>
     <message>
         <source>exact</source>
-        <translation type="unfinished"></translation>
+        <translation>完全一致</translation>
     </message>
     <message>
         <source>Each time that a project opens, maps or runs, its result is listed here, to compare with others.</source>
-        <translation type="unfinished"></translation>
+        <translation>工程每次打开、转换或运行，结果都会列在这里，以便相互比较。</translation>
     </message>
     <message>
         <source>SQNR dB</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR dB</translation>
     </message>
     <message>
         <source>other</source>
-        <translation type="unfinished"></translation>
+        <translation>对照</translation>
     </message>
     <message>
         <source>selected</source>
-        <translation type="unfinished"></translation>
+        <translation>所选</translation>
     </message>
     <message>
         <source>Change the target or a setting, and there will be another run to compare with.</source>
-        <translation type="unfinished"></translation>
+        <translation>更改目标平台或某项设置后，就会有另一条运行记录可供比较。</translation>
     </message>
     <message>
         <source>Output: {0} → {1} dB.</source>
-        <translation type="unfinished"></translation>
+        <translation>输出：{0} → {1} dB。</translation>
     </message>
     <message>
         <source>The samples differ.</source>
-        <translation type="unfinished"></translation>
+        <translation>样本不同。</translation>
     </message>
     <message>
         <source>The settings are the same.</source>
-        <translation type="unfinished"></translation>
+        <translation>设置相同。</translation>
     </message>
     <message>
         <source>Name This Run</source>
-        <translation type="unfinished"></translation>
+        <translation>为本次运行命名</translation>
     </message>
 </context>
 <context>
     <name>LayerPlot</name>
     <message>
         <source>Metric</source>
-        <translation type="unfinished"></translation>
+        <translation>指标</translation>
     </message>
     <message>
         <source>SQNR dB</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR dB</translation>
     </message>
     <message>
         <source>Cosine</source>
-        <translation type="unfinished"></translation>
+        <translation>余弦相似度</translation>
     </message>
     <message>
         <source>Max error</source>
-        <translation type="unfinished"></translation>
+        <translation>最大误差</translation>
     </message>
     <message>
         <source>Distance</source>
-        <translation type="unfinished"></translation>
+        <translation>相对距离</translation>
     </message>
     <message>
         <source>Saturated</source>
-        <translation type="unfinished"></translation>
+        <translation>饱和率</translation>
     </message>
     <message>
         <source>Error by layer</source>
-        <translation type="unfinished"></translation>
+        <translation>逐层误差</translation>
     </message>
     <message>
         <source>isolated</source>
-        <translation type="unfinished"></translation>
+        <translation>单层</translation>
     </message>
     <message>
         <source>cumulative</source>
-        <translation type="unfinished"></translation>
+        <translation>累积</translation>
     </message>
 </context>
 <context>
     <name>LayersPanel</name>
     <message>
         <source>Filter by name or op</source>
-        <translation type="unfinished"></translation>
+        <translation>按名称或算子筛选</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Value</source>
-        <translation type="unfinished"></translation>
+        <translation>值</translation>
     </message>
     <message>
         <source>Layers</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Tensor</source>
-        <translation type="unfinished"></translation>
+        <translation>张量</translation>
     </message>
     <message>
         <source>Tensors</source>
-        <translation type="unfinished"></translation>
+        <translation>张量</translation>
     </message>
     <message>
         <source>Open a model to list its layers.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开模型后，这里会列出各层。</translation>
     </message>
 </context>
 <context>
     <name>Layouts</name>
     <message>
         <source>Compare</source>
-        <translation type="unfinished"></translation>
+        <translation>比对</translation>
     </message>
     <message>
         <source>Debug</source>
-        <translation type="unfinished"></translation>
+        <translation>调试</translation>
     </message>
     <message>
         <source>Tune</source>
-        <translation type="unfinished"></translation>
+        <translation>调优</translation>
     </message>
     <message>
         <source>Detect</source>
-        <translation type="unfinished"></translation>
+        <translation>检测</translation>
     </message>
     <message>
         <source>Deploy</source>
-        <translation type="unfinished"></translation>
+        <translation>部署</translation>
     </message>
     <message>
         <source>Edit</source>
-        <translation type="unfinished"></translation>
+        <translation>编辑</translation>
     </message>
     <message>
         <source>Save Layout</source>
-        <translation type="unfinished"></translation>
+        <translation>保存布局</translation>
     </message>
     <message>
         <source>Name, for all projects:</source>
-        <translation type="unfinished"></translation>
+        <translation>名称（适用于所有工程）：</translation>
     </message>
     <message>
         <source>&amp;Save Layout As…</source>
-        <translation type="unfinished"></translation>
+        <translation>布局另存为(&amp;S)…</translation>
     </message>
     <message>
         <source>&amp;Delete This Layout</source>
-        <translation type="unfinished"></translation>
+        <translation>删除此布局(&amp;D)</translation>
     </message>
     <message>
         <source>&amp;Reset This Layout</source>
-        <translation type="unfinished"></translation>
+        <translation>重置此布局(&amp;R)</translation>
     </message>
 </context>
 <context>
     <name>Linker</name>
     <message>
         <source>Linked</source>
-        <translation type="unfinished"></translation>
+        <translation>链接后</translation>
     </message>
     <message>
         <source>Relocations</source>
-        <translation type="unfinished"></translation>
+        <translation>重定位项</translation>
     </message>
     <message>
         <source>Addresses</source>
-        <translation type="unfinished"></translation>
+        <translation>地址</translation>
     </message>
     <message>
         <source>lower</source>
-        <translation type="unfinished"></translation>
+        <translation>低位</translation>
     </message>
     <message>
         <source>upper</source>
-        <translation type="unfinished"></translation>
+        <translation>高位</translation>
     </message>
     <message>
         <source>Field</source>
-        <translation type="unfinished"></translation>
+        <translation>字段</translation>
     </message>
     <message>
         <source>Chunk: bit</source>
-        <translation type="unfinished"></translation>
+        <translation>指令块：位</translation>
     </message>
     <message>
         <source>Before</source>
-        <translation type="unfinished"></translation>
+        <translation>链接前</translation>
     </message>
     <message>
         <source>After</source>
-        <translation type="unfinished"></translation>
+        <translation>链接后</translation>
     </message>
     <message>
         <source>address, as 0x80001000</source>
-        <translation type="unfinished"></translation>
+        <translation>地址，如 0x80001000</translation>
     </message>
     <message>
         <source>empty: needs no address</source>
-        <translation type="unfinished"></translation>
+        <translation>为空，无需地址</translation>
     </message>
     <message>
         <source>Address of {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 的地址</translation>
     </message>
     <message>
         <source>{0}, {1:,} B</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}，{1:,} B</translation>
     </message>
     <message>
         <source>{0}, parameters</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}，参数</translation>
     </message>
     <message>
         <source>{0}, chunk {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}，指令块 {1}</translation>
     </message>
     <message>
         <source>▲ &apos;{0}&apos; is not a 64-bit address</source>
-        <translation type="unfinished"></translation>
+        <translation>▲ “{0}”不是 64 位地址</translation>
     </message>
 </context>
 <context>
     <name>LogView</name>
     <message>
         <source>[{0} lines came too fast and are left out]</source>
-        <translation type="unfinished"></translation>
+        <translation>[输出过快，已省略 {0} 行]</translation>
     </message>
 </context>
 <context>
     <name>MainWindow</name>
     <message>
         <source>Toolbar</source>
-        <translation type="unfinished"></translation>
+        <translation>工具栏</translation>
     </message>
     <message>
         <source>Command &amp;Palette…</source>
-        <translation type="unfinished"></translation>
+        <translation>命令面板(&amp;P)…</translation>
     </message>
     <message>
         <source>&amp;Keyboard Shortcuts</source>
-        <translation type="unfinished"></translation>
+        <translation>键盘快捷键(&amp;K)</translation>
     </message>
     <message>
         <source>{0} (settings not saved)</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}（设置未保存）</translation>
     </message>
     <message>
         <source>{0} (out of date)</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}（已过期）</translation>
     </message>
 </context>
 <context>
     <name>Memory</name>
     <message>
         <source>Live arena bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>Arena 占用字节数</translation>
     </message>
     <message>
         <source>MACs</source>
-        <translation type="unfinished"></translation>
+        <translation>MAC 数</translation>
     </message>
     <message>
         <source>Export with Best Memory &amp;Plan…</source>
-        <translation type="unfinished"></translation>
+        <translation>按最优内存规划导出(&amp;P)…</translation>
     </message>
     <message>
         <source>Export as C A&amp;rray…</source>
-        <translation type="unfinished"></translation>
+        <translation>导出为 C 数组(&amp;R)…</translation>
     </message>
     <message>
         <source>Export Op Resol&amp;ver…</source>
-        <translation type="unfinished"></translation>
+        <translation>导出 Op Resolver(&amp;V)…</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Exporting</source>
-        <translation type="unfinished"></translation>
+        <translation>正在导出</translation>
     </message>
 </context>
 <context>
     <name>MemoryPanel</name>
     <message>
         <source>Plan</source>
-        <translation type="unfinished"></translation>
+        <translation>规划</translation>
     </message>
     <message>
         <source>Export Best…</source>
-        <translation type="unfinished"></translation>
+        <translation>导出最优规划…</translation>
     </message>
     <message>
         <source>Buffers</source>
-        <translation type="unfinished"></translation>
+        <translation>缓冲区</translation>
     </message>
     <message>
         <source>Buffer</source>
-        <translation type="unfinished"></translation>
+        <translation>缓冲区</translation>
     </message>
     <message>
         <source>Kind</source>
-        <translation type="unfinished"></translation>
+        <translation>种类</translation>
     </message>
     <message>
         <source>Bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>字节</translation>
     </message>
     <message>
         <source>Offset</source>
-        <translation type="unfinished"></translation>
+        <translation>偏移</translation>
     </message>
     <message>
         <source>From</source>
-        <translation type="unfinished"></translation>
+        <translation>起始</translation>
     </message>
     <message>
         <source>Until</source>
-        <translation type="unfinished"></translation>
+        <translation>结束</translation>
     </message>
     <message>
         <source>Open a model to see how TFLite Micro would lay out its tensors.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开模型，查看 TFLite Micro 将如何安排其张量的内存。</translation>
     </message>
     <message>
         <source>Planning…</source>
-        <translation type="unfinished"></translation>
+        <translation>正在规划…</translation>
     </message>
     <message>
         <source>Planning memory</source>
-        <translation type="unfinished"></translation>
+        <translation>正在规划内存</translation>
     </message>
     <message>
         <source>This model keeps nothing in an arena.</source>
-        <translation type="unfinished"></translation>
+        <translation>该模型不使用 Arena。</translation>
     </message>
     <message>
         <source>File&apos;s plan: {0:,} B</source>
-        <translation type="unfinished"></translation>
+        <translation>文件中的规划：{0:,} B</translation>
     </message>
     <message>
         <source>Greedy plan: {0:,} B</source>
-        <translation type="unfinished"></translation>
+        <translation>贪心规划：{0:,} B</translation>
     </message>
     <message>
         <source>Best plan: {0:,} B</source>
-        <translation type="unfinished"></translation>
+        <translation>最优规划：{0:,} B</translation>
     </message>
     <message>
         <source> (and {0} more)</source>
-        <translation type="unfinished"></translation>
+        <translation>（另有 {0} 项）</translation>
     </message>
     <message>
         <source>Estimates: tail {0:,} B, whole arena {1:,} B</source>
-        <translation type="unfinished"></translation>
+        <translation>估算：尾部 {0:,} B，整个 Arena {1:,} B</translation>
     </message>
 </context>
 <context>
     <name>Minimap</name>
     <message>
         <source>Minimap</source>
-        <translation type="unfinished"></translation>
+        <translation>缩略图</translation>
     </message>
 </context>
 <context>
     <name>ModelsPage</name>
     <message>
         <source>The first model is quantized already. Give the float one that it was made from.</source>
-        <translation type="unfinished"></translation>
+        <translation>第一个模型已经量化。请提供生成它的浮点模型。</translation>
     </message>
     <message>
         <source>{0}: {1} ops, input {2}.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}：{1} 个算子，输入 {2}。</translation>
     </message>
 </context>
 <context>
     <name>Navigation</name>
     <message>
         <source>Panels</source>
-        <translation type="unfinished"></translation>
+        <translation>面板</translation>
     </message>
     <message>
         <source>Open another panel</source>
-        <translation type="unfinished"></translation>
+        <translation>打开其他面板</translation>
     </message>
     <message>
         <source>&amp;Next Panel</source>
-        <translation type="unfinished"></translation>
+        <translation>下一个面板(&amp;N)</translation>
     </message>
     <message>
         <source>Previous Panel</source>
-        <translation type="unfinished"></translation>
+        <translation>上一个面板</translation>
     </message>
     <message>
         <source>Next &amp;Tab</source>
-        <translation type="unfinished"></translation>
+        <translation>下一个标签页(&amp;T)</translation>
     </message>
     <message>
         <source>Previous Tab</source>
-        <translation type="unfinished"></translation>
+        <translation>上一个标签页</translation>
     </message>
     <message>
         <source>&amp;Close Panel</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭面板(&amp;C)</translation>
     </message>
     <message>
         <source>Re&amp;arrange Panels</source>
-        <translation type="unfinished"></translation>
+        <translation>调整面板位置(&amp;A)</translation>
     </message>
     <message>
         <source>&amp;Close</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭(&amp;C)</translation>
     </message>
     <message>
         <source>&amp;Float</source>
-        <translation type="unfinished"></translation>
+        <translation>浮动(&amp;F)</translation>
     </message>
 </context>
 <context>
     <name>Node</name>
     <message>
         <source>Constant</source>
-        <translation type="unfinished"></translation>
+        <translation>常量</translation>
     </message>
     <message>
         <source>Bias</source>
-        <translation type="unfinished"></translation>
+        <translation>偏置</translation>
     </message>
     <message>
         <source>Weights</source>
-        <translation type="unfinished"></translation>
+        <translation>权重</translation>
     </message>
 </context>
 <context>
     <name>NodePanel</name>
     <message>
         <source>Property</source>
-        <translation type="unfinished"></translation>
+        <translation>属性</translation>
     </message>
     <message>
         <source>Value</source>
-        <translation type="unfinished"></translation>
+        <translation>值</translation>
     </message>
     <message>
         <source>Node</source>
-        <translation type="unfinished"></translation>
+        <translation>节点</translation>
     </message>
     <message>
         <source>Select a layer to see its properties.</source>
-        <translation type="unfinished"></translation>
+        <translation>选择一层以查看其属性。</translation>
     </message>
     <message>
         <source>Tensor</source>
-        <translation type="unfinished"></translation>
+        <translation>张量</translation>
     </message>
     <message>
         <source>Shape</source>
-        <translation type="unfinished"></translation>
+        <translation>形状</translation>
     </message>
     <message>
         <source>Reads from</source>
-        <translation type="unfinished"></translation>
+        <translation>上游</translation>
     </message>
     <message>
         <source>Read by</source>
-        <translation type="unfinished"></translation>
+        <translation>下游</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>In the reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考模型中</translation>
     </message>
     <message>
         <source>Op</source>
-        <translation type="unfinished"></translation>
+        <translation>算子</translation>
     </message>
     <message>
         <source>no counterpart in the reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考模型中没有对应项</translation>
     </message>
     <message>
         <source>not in the dump</source>
-        <translation type="unfinished"></translation>
+        <translation>不在 Dump 中</translation>
     </message>
     <message>
         <source>SQNR</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR</translation>
     </message>
     <message>
         <source>{0} isolated, {1} cumulative</source>
-        <translation type="unfinished"></translation>
+        <translation>单层 {0}，累积 {1}</translation>
     </message>
     <message>
         <source>{1} cumulative</source>
-        <translation type="unfinished"></translation>
+        <translation>累积 {1}</translation>
     </message>
     <message>
         <source>Trouble</source>
-        <translation type="unfinished"></translation>
+        <translation>异常</translation>
     </message>
     <message>
         <source>Input</source>
-        <translation type="unfinished"></translation>
+        <translation>输入</translation>
     </message>
     <message>
         <source>Output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>Full name</source>
-        <translation type="unfinished"></translation>
+        <translation>全名</translation>
     </message>
     <message>
         <source>Folded in</source>
-        <translation type="unfinished"></translation>
+        <translation>已融合</translation>
     </message>
     <message>
         <source>Stands for</source>
-        <translation type="unfinished"></translation>
+        <translation>对应原层</translation>
     </message>
     <message>
         <source>MACs</source>
-        <translation type="unfinished"></translation>
+        <translation>MAC 数</translation>
     </message>
     <message>
         <source>Parameters</source>
-        <translation type="unfinished"></translation>
+        <translation>参数量</translation>
     </message>
 </context>
 <context>
     <name>NoticeBar</name>
     <message>
         <source>Dismiss</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭提示</translation>
     </message>
 </context>
 <context>
     <name>Notices</name>
     <message>
         <source>Subgraph</source>
-        <translation type="unfinished"></translation>
+        <translation>子图</translation>
     </message>
     <message>
         <source>Step Out</source>
-        <translation type="unfinished"></translation>
+        <translation>跳出</translation>
     </message>
     <message>
         <source>Discard Edits</source>
-        <translation type="unfinished"></translation>
+        <translation>放弃修改</translation>
     </message>
     <message>
         <source>Running on edited values of {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>正在使用 {0} 修改后的值运行。</translation>
     </message>
     <message>
         <source>The twin&apos;s layers stand in for the compiled op: these are not the device&apos;s values.</source>
-        <translation type="unfinished"></translation>
+        <translation>以孪生模型的各层代替已编译的算子：这些不是设备上的实际值。</translation>
     </message>
     <message>
         <source>1 call</source>
-        <translation type="unfinished"></translation>
+        <translation>调用 1 次</translation>
     </message>
     <message>
         <source>{0} calls</source>
-        <translation type="unfinished"></translation>
+        <translation>调用 {0} 次</translation>
     </message>
     <message>
         <source>not run</source>
-        <translation type="unfinished"></translation>
+        <translation>未运行</translation>
     </message>
     <message>
         <source>Inside {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>位于 {0} 内部</translation>
     </message>
 </context>
 <context>
     <name>OutputPanel</name>
     <message>
         <source>Output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>Build &gt; Run Script and Build C Plugins print here.</source>
-        <translation type="unfinished"></translation>
+        <translation>“构建”菜单中“运行脚本”和“构建 C 插件”的输出显示在这里。</translation>
     </message>
     <message>
         <source>Arguments</source>
-        <translation type="unfinished"></translation>
+        <translation>命令行参数</translation>
     </message>
     <message>
         <source>Clear</source>
-        <translation type="unfinished"></translation>
+        <translation>清空</translation>
     </message>
     <message>
         <source>{0} (running)</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}（运行中）</translation>
     </message>
 </context>
 <context>
     <name>OverlayMaker</name>
     <message>
         <source>Cosine</source>
-        <translation type="unfinished"></translation>
+        <translation>余弦相似度</translation>
     </message>
     <message>
         <source>Isolated cosine</source>
-        <translation type="unfinished"></translation>
+        <translation>单层余弦相似度</translation>
     </message>
     <message>
         <source>Max error</source>
-        <translation type="unfinished"></translation>
+        <translation>最大误差</translation>
     </message>
     <message>
         <source>Isolated max error</source>
-        <translation type="unfinished"></translation>
+        <translation>单层最大误差</translation>
     </message>
     <message>
         <source>Distance</source>
-        <translation type="unfinished"></translation>
+        <translation>相对距离</translation>
     </message>
     <message>
         <source>Isolated distance</source>
-        <translation type="unfinished"></translation>
+        <translation>单层相对距离</translation>
     </message>
     <message>
         <source>Saturated</source>
-        <translation type="unfinished"></translation>
+        <translation>饱和率</translation>
     </message>
     <message>
         <source>Isolated saturated</source>
-        <translation type="unfinished"></translation>
+        <translation>单层饱和率</translation>
     </message>
     <message>
         <source>Reference mean</source>
-        <translation type="unfinished"></translation>
+        <translation>参考均值</translation>
     </message>
     <message>
         <source>Candidate mean</source>
-        <translation type="unfinished"></translation>
+        <translation>待测均值</translation>
     </message>
     <message>
         <source>Reference deviation</source>
-        <translation type="unfinished"></translation>
+        <translation>参考标准差</translation>
     </message>
     <message>
         <source>Candidate deviation</source>
-        <translation type="unfinished"></translation>
+        <translation>待测标准差</translation>
     </message>
     <message>
         <source>Time on this computer</source>
-        <translation type="unfinished"></translation>
+        <translation>本机耗时</translation>
     </message>
     <message>
         <source>MACs</source>
-        <translation type="unfinished"></translation>
+        <translation>MAC 数</translation>
     </message>
     <message>
         <source>Live arena bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>Arena 占用字节数</translation>
     </message>
     <message>
         <source>Output bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>输出字节数</translation>
     </message>
     <message>
         <source>Weight bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>权重字节数</translation>
     </message>
     <message>
         <source>Segment</source>
-        <translation type="unfinished"></translation>
+        <translation>分段</translation>
     </message>
     <message>
         <source>Measuring the layers</source>
-        <translation type="unfinished"></translation>
+        <translation>正在测量各层</translation>
     </message>
 </context>
 <context>
     <name>Overlays</name>
     <message>
         <source>empty</source>
-        <translation type="unfinished"></translation>
+        <translation>空</translation>
     </message>
     <message>
         <source>all zero</source>
-        <translation type="unfinished"></translation>
+        <translation>全零</translation>
     </message>
     <message>
         <source>reference all zero</source>
-        <translation type="unfinished"></translation>
+        <translation>参考全零</translation>
     </message>
     <message>
         <source>candidate all zero</source>
-        <translation type="unfinished"></translation>
+        <translation>待测全零</translation>
     </message>
     <message>
         <source>exact</source>
-        <translation type="unfinished"></translation>
+        <translation>完全一致</translation>
     </message>
     <message>
         <source>{0} of {1} ch.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}/{1} 通道</translation>
     </message>
     <message>
         <source>healthy</source>
-        <translation type="unfinished"></translation>
+        <translation>正常</translation>
     </message>
     <message>
         <source>noisy</source>
-        <translation type="unfinished"></translation>
+        <translation>噪声大</translation>
     </message>
     <message>
         <source>wrong</source>
-        <translation type="unfinished"></translation>
+        <translation>错误</translation>
     </message>
     <message>
         <source>below {0:g} dB</source>
-        <translation type="unfinished"></translation>
+        <translation>低于 {0:g} dB</translation>
     </message>
     <message>
         <source>Isolated error (SQNR)</source>
-        <translation type="unfinished"></translation>
+        <translation>单层误差 (SQNR)</translation>
     </message>
     <message>
         <source>Cumulative error (SQNR)</source>
-        <translation type="unfinished"></translation>
+        <translation>累积误差 (SQNR)</translation>
     </message>
     <message>
         <source>error</source>
-        <translation type="unfinished"></translation>
+        <translation>错误</translation>
     </message>
     <message>
         <source>warning</source>
-        <translation type="unfinished"></translation>
+        <translation>警告</translation>
     </message>
     <message>
         <source>Problems</source>
-        <translation type="unfinished"></translation>
+        <translation>问题</translation>
     </message>
 </context>
 <context>
     <name>Page</name>
     <message>
         <source>Line (1 to {0}):</source>
-        <translation type="unfinished"></translation>
+        <translation>行号（1 至 {0}）：</translation>
     </message>
     <message>
         <source>Go to Line</source>
-        <translation type="unfinished"></translation>
+        <translation>转到行</translation>
     </message>
 </context>
 <context>
     <name>Palette</name>
     <message>
         <source>Type a command, a layer, a sample or a file</source>
-        <translation type="unfinished"></translation>
+        <translation>输入命令、层、样本或文件</translation>
     </message>
     <message>
         <source>Search</source>
-        <translation type="unfinished"></translation>
+        <translation>搜索</translation>
     </message>
     <message>
         <source>Matches</source>
-        <translation type="unfinished"></translation>
+        <translation>匹配项</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Sample</source>
-        <translation type="unfinished">样本</translation>
+        <translation>样本</translation>
     </message>
     <message>
         <source>Project file</source>
-        <translation type="unfinished"></translation>
+        <translation>工程文件</translation>
     </message>
     <message>
         <source>Up and Down choose, Enter goes, Esc closes.</source>
-        <translation type="unfinished"></translation>
+        <translation>↑↓ 选择，Enter 确定，Esc 关闭。</translation>
     </message>
     <message>
         <source>No match.</source>
-        <translation type="unfinished"></translation>
+        <translation>无匹配项。</translation>
     </message>
     <message>
         <source>That is not possible just now.</source>
-        <translation type="unfinished"></translation>
+        <translation>当前无法执行此操作。</translation>
     </message>
 </context>
 <context>
     <name>Panels</name>
     <message>
         <source>Board</source>
-        <translation type="unfinished"></translation>
+        <translation>板端</translation>
     </message>
     <message>
         <source>Compiled Model</source>
-        <translation type="unfinished"></translation>
+        <translation>已编译模型</translation>
     </message>
     <message>
         <source>Raw Picture</source>
-        <translation type="unfinished"></translation>
+        <translation>原始图像</translation>
     </message>
     <message>
         <source>Import</source>
-        <translation type="unfinished"></translation>
+        <translation>导入</translation>
     </message>
     <message>
         <source>Output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>Console</source>
-        <translation type="unfinished"></translation>
+        <translation>控制台</translation>
     </message>
     <message>
         <source>Breakpoints</source>
-        <translation type="unfinished"></translation>
+        <translation>断点</translation>
     </message>
     <message>
         <source>Watches</source>
-        <translation type="unfinished"></translation>
+        <translation>监视</translation>
     </message>
     <message>
         <source>Diff</source>
-        <translation type="unfinished"></translation>
+        <translation>模型差异</translation>
     </message>
     <message>
         <source>Editor</source>
-        <translation type="unfinished"></translation>
+        <translation>编辑器</translation>
     </message>
     <message>
         <source>Performance</source>
-        <translation type="unfinished"></translation>
+        <translation>性能</translation>
     </message>
     <message>
         <source>Graph</source>
@@ -4017,47 +4030,47 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Detections</source>
-        <translation type="unfinished"></translation>
+        <translation>检测结果</translation>
     </message>
     <message>
         <source>Memory</source>
-        <translation type="unfinished"></translation>
+        <translation>内存</translation>
     </message>
     <message>
         <source>Executable</source>
-        <translation type="unfinished"></translation>
+        <translation>可执行体</translation>
     </message>
     <message>
         <source>Project</source>
-        <translation type="unfinished"></translation>
+        <translation>工程</translation>
     </message>
     <message>
         <source>Layers</source>
-        <translation type="unfinished"></translation>
+        <translation>层列表</translation>
     </message>
     <message>
         <source>Blob</source>
-        <translation type="unfinished"></translation>
+        <translation>Blob</translation>
     </message>
     <message>
         <source>Node</source>
-        <translation type="unfinished"></translation>
+        <translation>节点</translation>
     </message>
     <message>
         <source>Comparison</source>
-        <translation type="unfinished"></translation>
+        <translation>比对</translation>
     </message>
     <message>
         <source>Findings</source>
-        <translation type="unfinished"></translation>
+        <translation>诊断结果</translation>
     </message>
     <message>
         <source>Problems</source>
-        <translation type="unfinished"></translation>
+        <translation>问题</translation>
     </message>
     <message>
         <source>History</source>
-        <translation type="unfinished"></translation>
+        <translation>历史</translation>
     </message>
     <message>
         <source>Welcome</source>
@@ -4065,192 +4078,192 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Evaluation</source>
-        <translation type="unfinished"></translation>
+        <translation>评估</translation>
     </message>
     <message>
         <source>Box</source>
-        <translation type="unfinished"></translation>
+        <translation>检测框</translation>
     </message>
     <message>
         <source>What-If</source>
-        <translation type="unfinished"></translation>
+        <translation>试验</translation>
     </message>
     <message>
         <source>Tuning</source>
-        <translation type="unfinished"></translation>
+        <translation>调优</translation>
     </message>
     <message>
         <source>Arithmetic</source>
-        <translation type="unfinished"></translation>
+        <translation>计算过程</translation>
     </message>
 </context>
 <context>
     <name>PathField</name>
     <message>
         <source>Files…</source>
-        <translation type="unfinished"></translation>
+        <translation>文件…</translation>
     </message>
     <message>
         <source>File…</source>
-        <translation type="unfinished"></translation>
+        <translation>文件…</translation>
     </message>
     <message>
         <source>Folder…</source>
-        <translation type="unfinished"></translation>
+        <translation>文件夹…</translation>
     </message>
 </context>
 <context>
     <name>Performance</name>
     <message>
         <source>Estimating</source>
-        <translation type="unfinished"></translation>
+        <translation>正在估算</translation>
     </message>
     <message>
         <source>Estimate NNIE &amp;Performance</source>
-        <translation type="unfinished"></translation>
+        <translation>估算 NNIE 性能(&amp;P)</translation>
     </message>
     <message>
         <source>CPU</source>
-        <translation type="unfinished"></translation>
+        <translation>CPU</translation>
     </message>
     <message>
         <source>Estimated time, {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>估算耗时，{0}</translation>
     </message>
 </context>
 <context>
     <name>PerformancePanel</name>
     <message>
         <source>compute</source>
-        <translation type="unfinished"></translation>
+        <translation>计算</translation>
     </message>
     <message>
         <source>memory</source>
-        <translation type="unfinished"></translation>
+        <translation>访存</translation>
     </message>
     <message>
         <source>Chip</source>
-        <translation type="unfinished"></translation>
+        <translation>芯片</translation>
     </message>
     <message>
         <source>Segment</source>
-        <translation type="unfinished"></translation>
+        <translation>分段</translation>
     </message>
     <message>
         <source>Show on Graph</source>
-        <translation type="unfinished"></translation>
+        <translation>在网络图上显示</translation>
     </message>
     <message>
         <source>Estimated cost by layer</source>
-        <translation type="unfinished"></translation>
+        <translation>各层估算开销</translation>
     </message>
     <message>
         <source>on the CPU</source>
-        <translation type="unfinished"></translation>
+        <translation>在 CPU 上</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>ms</source>
-        <translation type="unfinished"></translation>
+        <translation>ms</translation>
     </message>
     <message>
         <source>Estimated time on one core</source>
-        <translation type="unfinished"></translation>
+        <translation>单核估算耗时</translation>
     </message>
     <message>
         <source>Cycles</source>
-        <translation type="unfinished"></translation>
+        <translation>周期数</translation>
     </message>
     <message>
         <source>Estimated cycles on one core</source>
-        <translation type="unfinished"></translation>
+        <translation>单核估算周期数</translation>
     </message>
     <message>
         <source>MACs</source>
-        <translation type="unfinished"></translation>
+        <translation>MAC 数</translation>
     </message>
     <message>
         <source>Multiplications, each with its addition</source>
-        <translation type="unfinished"></translation>
+        <translation>乘加运算次数</translation>
     </message>
     <message>
         <source>DDR bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>DDR 字节数</translation>
     </message>
     <message>
         <source>Inputs, weights and outputs</source>
-        <translation type="unfinished"></translation>
+        <translation>输入、权重和输出</translation>
     </message>
     <message>
         <source>Use</source>
-        <translation type="unfinished"></translation>
+        <translation>利用率</translation>
     </message>
     <message>
         <source>Utilisation of the multipliers</source>
-        <translation type="unfinished"></translation>
+        <translation>乘法器的利用率</translation>
     </message>
     <message>
         <source>Bound</source>
-        <translation type="unfinished"></translation>
+        <translation>瓶颈</translation>
     </message>
     <message>
         <source>What the layer spends its time waiting for</source>
-        <translation type="unfinished"></translation>
+        <translation>该层的时间主要耗在何处</translation>
     </message>
     <message>
         <source>Open a model to estimate its speed on an NNIE chip.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开模型，估算它在 NNIE 芯片上的速度。</translation>
     </message>
     <message>
         <source>Estimating…</source>
-        <translation type="unfinished"></translation>
+        <translation>正在估算…</translation>
     </message>
     <message>
         <source>Estimating</source>
-        <translation type="unfinished"></translation>
+        <translation>正在估算</translation>
     </message>
     <message>
         <source>Whole net</source>
-        <translation type="unfinished"></translation>
+        <translation>整个网络</translation>
     </message>
     <message>
         <source>Segment {0}: {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>分段 {0}：{1}</translation>
     </message>
     <message>
         <source>Estimate: {0}, {1:,.0f} frames/s, {2:.0%} utilisation</source>
-        <translation type="unfinished"></translation>
+        <translation>估算：{0}，{1:,.0f} 帧/秒，利用率 {2:.0%}</translation>
     </message>
     <message>
         <source>Nothing here runs on the engine, so nothing is timed.</source>
-        <translation type="unfinished"></translation>
+        <translation>这里没有在 NNIE 上运行的层，因此不估算耗时。</translation>
     </message>
     <message>
         <source>CPU layers are not timed.</source>
-        <translation type="unfinished"></translation>
+        <translation>不含 CPU 层的耗时。</translation>
     </message>
     <message>
         <source>Estimated, not measured.</source>
-        <translation type="unfinished"></translation>
+        <translation>估算值，非实测。</translation>
     </message>
     <message>
         <source>{0:,} MACs, {1:,} cycles, {2:,} DDR bytes</source>
-        <translation type="unfinished"></translation>
+        <translation>{0:,} 次 MAC，{1:,} 个周期，DDR {2:,} 字节</translation>
     </message>
     <message>
         <source>Time is for one core; the frame rate is for the whole chip, which has {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>耗时按单核计算；帧率按整颗芯片（{0} 核）计算。</translation>
     </message>
     <message>
         <source>compute-bound</source>
-        <translation type="unfinished"></translation>
+        <translation>计算受限</translation>
     </message>
     <message>
         <source>memory-bound</source>
-        <translation type="unfinished"></translation>
+        <translation>访存受限</translation>
     </message>
 </context>
 <context>
@@ -4261,19 +4274,19 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Target</source>
-        <translation type="unfinished"></translation>
+        <translation>目标平台</translation>
     </message>
     <message>
         <source>Choosing a target maps the reference for it, and saves the choice.</source>
-        <translation type="unfinished"></translation>
+        <translation>选择目标平台后，会为其转换参考模型，并保存该选择。</translation>
     </message>
     <message>
         <source>Configuration</source>
-        <translation type="unfinished"></translation>
+        <translation>配置</translation>
     </message>
     <message>
         <source>The project&apos;s configurations. Build has more.</source>
-        <translation type="unfinished"></translation>
+        <translation>工程的各个配置。更多操作见“构建”菜单。</translation>
     </message>
     <message>
         <source>{0} of {1}</source>
@@ -4281,613 +4294,623 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Default</source>
-        <translation type="unfinished"></translation>
+        <translation>默认</translation>
     </message>
 </context>
 <context>
     <name>PreprocessingPage</name>
     <message>
         <source>The sample</source>
-        <translation type="unfinished"></translation>
+        <translation>样本原图</translation>
     </message>
     <message>
         <source>What the network sees</source>
-        <translation type="unfinished"></translation>
+        <translation>网络看到的输入</translation>
     </message>
     <message>
         <source>Choose samples to see a preview.</source>
-        <translation type="unfinished"></translation>
+        <translation>选择样本后可预览。</translation>
     </message>
     <message>
         <source>{0} values from {1:.3g} to {2:.3g}.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 个值，范围 {1:.3g} 至 {2:.3g}。</translation>
     </message>
     <message>
         <source>▲ The quantized input cannot hold {0:.0%} of them.</source>
-        <translation type="unfinished"></translation>
+        <translation>▲ 其中 {0:.0%} 超出量化输入的表示范围。</translation>
     </message>
     <message>
         <source>These samples are no images, and go in as they are.</source>
-        <translation type="unfinished"></translation>
+        <translation>这些样本不是图像，将原样送入。</translation>
     </message>
     <message>
         <source>Blue comes first, so red and blue look swapped here.</source>
-        <translation type="unfinished"></translation>
+        <translation>蓝色通道在前，所以这里红蓝看起来是互换的。</translation>
     </message>
 </context>
 <context>
     <name>ProblemsPanel</name>
     <message>
         <source>Error</source>
-        <translation type="unfinished"></translation>
+        <translation>错误</translation>
     </message>
     <message>
         <source>Warning</source>
-        <translation type="unfinished"></translation>
+        <translation>警告</translation>
     </message>
     <message>
         <source>Note</source>
-        <translation type="unfinished"></translation>
+        <translation>提示</translation>
     </message>
     <message>
         <source>Severity</source>
-        <translation type="unfinished"></translation>
+        <translation>级别</translation>
     </message>
     <message>
         <source>Problem</source>
-        <translation type="unfinished"></translation>
+        <translation>问题</translation>
     </message>
     <message>
         <source>Where</source>
-        <translation type="unfinished"></translation>
+        <translation>位置</translation>
     </message>
     <message>
         <source>Problems</source>
-        <translation type="unfinished"></translation>
+        <translation>问题</translation>
     </message>
     <message>
         <source>Details</source>
-        <translation type="unfinished"></translation>
+        <translation>详细信息</translation>
     </message>
     <message>
         <source>No problems. What opening, Map and Run find is listed here.</source>
-        <translation type="unfinished"></translation>
+        <translation>没有问题。打开、转换和运行时发现的问题会列在这里。</translation>
     </message>
     <message>
         <source>Double-click or press Enter to open the file.</source>
-        <translation type="unfinished"></translation>
+        <translation>双击或按 Enter 打开文件。</translation>
     </message>
     <message>
         <source>Double-click or press Enter to locate it.</source>
-        <translation type="unfinished"></translation>
+        <translation>双击或按 Enter 定位文件。</translation>
     </message>
 </context>
 <context>
     <name>ProjectCommands</name>
     <message>
         <source>&amp;New Project…</source>
-        <translation>新建项目(&amp;N)…</translation>
+        <translation>新建工程(&amp;N)…</translation>
     </message>
     <message>
         <source>Open &amp;Project…</source>
-        <translation type="unfinished"></translation>
+        <translation>打开工程(&amp;P)…</translation>
     </message>
     <message>
         <source>&amp;Open Files…</source>
-        <translation type="unfinished"></translation>
+        <translation>打开文件(&amp;O)…</translation>
     </message>
     <message>
         <source>Project Se&amp;ttings…</source>
-        <translation type="unfinished"></translation>
+        <translation>工程设置(&amp;T)…</translation>
     </message>
     <message>
         <source>C&amp;hoose Samples…</source>
-        <translation type="unfinished"></translation>
+        <translation>选择样本(&amp;H)…</translation>
     </message>
     <message>
         <source>Ma&amp;ke a Project of These Files…</source>
-        <translation type="unfinished"></translation>
+        <translation>用这些文件创建工程(&amp;K)…</translation>
     </message>
     <message>
         <source>&amp;Reload</source>
-        <translation type="unfinished"></translation>
+        <translation>重新加载(&amp;R)</translation>
     </message>
     <message>
         <source>&amp;Close Project</source>
-        <translation type="unfinished"></translation>
+        <translation>关闭工程(&amp;C)</translation>
     </message>
     <message>
         <source>&amp;New Configuration…</source>
-        <translation type="unfinished"></translation>
+        <translation>新建配置(&amp;N)…</translation>
     </message>
     <message>
         <source>&amp;Delete This Configuration…</source>
-        <translation type="unfinished"></translation>
+        <translation>删除此配置(&amp;D)…</translation>
     </message>
     <message>
         <source>Default</source>
-        <translation type="unfinished"></translation>
+        <translation>默认</translation>
     </message>
     <message>
         <source>It starts as the default. Choose a target, or change its settings.
 
 Name:</source>
-        <translation type="unfinished"></translation>
+        <translation>新配置起初与默认配置相同，之后可选择目标平台或更改设置。
+
+名称：</translation>
     </message>
     <message>
         <source>New Configuration</source>
-        <translation type="unfinished"></translation>
+        <translation>新建配置</translation>
     </message>
     <message>
         <source>Delete “{0}” and its settings from the project file?</source>
-        <translation type="unfinished"></translation>
+        <translation>是否从工程文件中删除“{0}”及其设置？</translation>
     </message>
     <message>
         <source>&amp;Delete</source>
-        <translation type="unfinished"></translation>
+        <translation>删除(&amp;D)</translation>
     </message>
     <message>
         <source>Delete Configuration</source>
-        <translation type="unfinished"></translation>
+        <translation>删除配置</translation>
     </message>
     <message>
         <source>Open Project</source>
-        <translation type="unfinished"></translation>
+        <translation>打开工程</translation>
     </message>
     <message>
         <source>All files (*);;Models and projects ({0})</source>
-        <translation type="unfinished"></translation>
+        <translation>所有文件 (*);;模型和工程 ({0})</translation>
     </message>
     <message>
         <source>Open Models and Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>打开模型和样本</translation>
     </message>
     <message>
         <source>Choose Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>选择样本</translation>
     </message>
 </context>
 <context>
     <name>ProjectForm</name>
     <message>
         <source>Models ({0});;All files (*)</source>
-        <translation type="unfinished"></translation>
+        <translation>模型 ({0});;所有文件 (*)</translation>
     </message>
     <message>
         <source>All files (*)</source>
-        <translation type="unfinished"></translation>
+        <translation>所有文件 (*)</translation>
     </message>
     <message>
         <source>F&amp;loat model</source>
-        <translation type="unfinished"></translation>
+        <translation>浮点模型(&amp;L)</translation>
     </message>
     <message>
         <source>None: Ruyi quantizes the float model</source>
-        <translation type="unfinished"></translation>
+        <translation>留空：由 Ruyi 量化浮点模型</translation>
     </message>
     <message>
         <source>Your converter&apos;s result, or a folder of dumps from it.</source>
-        <translation type="unfinished"></translation>
+        <translation>转换工具生成的模型，或其 Dump 文件夹。</translation>
     </message>
     <message>
         <source>&amp;Quantized model</source>
-        <translation type="unfinished"></translation>
+        <translation>量化模型(&amp;Q)</translation>
     </message>
     <message>
         <source>For Caffe, if not named like the prototxt</source>
-        <translation type="unfinished"></translation>
+        <translation>用于 Caffe，与 prototxt 不同名时填写</translation>
     </message>
     <message>
         <source>&amp;Weights</source>
-        <translation type="unfinished"></translation>
+        <translation>权重(&amp;W)</translation>
     </message>
     <message>
         <source>Optional: class names, one a line</source>
-        <translation type="unfinished"></translation>
+        <translation>可选：类别名称，每行一个</translation>
     </message>
     <message>
         <source>L&amp;abels</source>
-        <translation type="unfinished"></translation>
+        <translation>标签(&amp;A)</translation>
     </message>
     <message>
         <source>&amp;Project name</source>
-        <translation type="unfinished"></translation>
+        <translation>工程名称(&amp;P)</translation>
     </message>
     <message>
         <source>What you look at: images, .npy files, raw buffers, or a list of them.</source>
-        <translation type="unfinished"></translation>
+        <translation>要查看的数据：图片、.npy 文件、原始数据，或它们的列表文件。</translation>
     </message>
     <message>
         <source>&amp;Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>样本(&amp;S)</translation>
     </message>
     <message>
         <source>None: the calibration samples</source>
-        <translation type="unfinished"></translation>
+        <translation>留空：使用校准样本</translation>
     </message>
     <message>
         <source>20 to 50 typical inputs, from which quantizing takes each layer&apos;s range.</source>
-        <translation type="unfinished"></translation>
+        <translation>20 到 50 个典型输入，量化时据此确定各层的范围。</translation>
     </message>
     <message>
         <source>&amp;Calibration</source>
-        <translation type="unfinished"></translation>
+        <translation>校准集(&amp;C)</translation>
     </message>
     <message>
         <source>Needed to quantize</source>
-        <translation type="unfinished"></translation>
+        <translation>量化时必填</translation>
     </message>
     <message>
         <source>Automatic: tflite-int8, or hi3559a with a .cfg</source>
-        <translation type="unfinished"></translation>
+        <translation>自动：tflite-int8；有 .cfg 时为 hi3559a</translation>
     </message>
     <message>
         <source>&amp;Target</source>
-        <translation type="unfinished"></translation>
+        <translation>目标平台(&amp;T)</translation>
     </message>
     <message>
         <source>Default: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>默认：{0}</translation>
     </message>
     <message>
         <source>&amp;Range method</source>
-        <translation type="unfinished"></translation>
+        <translation>校准方法(&amp;R)</translation>
     </message>
     <message>
         <source>Optional, for NNIE targets</source>
-        <translation type="unfinished"></translation>
+        <translation>可选，用于 NNIE 平台</translation>
     </message>
     <message>
         <source>&amp;Mapper .cfg</source>
-        <translation type="unfinished"></translation>
+        <translation>Mapper .cfg(&amp;M)</translation>
     </message>
     <message>
         <source>Automatic</source>
-        <translation type="unfinished"></translation>
+        <translation>自动</translation>
     </message>
     <message>
         <source>0 to 1</source>
-        <translation type="unfinished"></translation>
+        <translation>0 至 1</translation>
     </message>
     <message>
         <source>-1 to 1</source>
-        <translation type="unfinished"></translation>
+        <translation>-1 至 1</translation>
     </message>
     <message>
         <source>0 to 255</source>
-        <translation type="unfinished"></translation>
+        <translation>0 至 255</translation>
     </message>
     <message>
         <source>ImageNet, as in PyTorch</source>
-        <translation type="unfinished"></translation>
+        <translation>ImageNet（PyTorch 方式）</translation>
     </message>
     <message>
         <source>ImageNet, as in Caffe</source>
-        <translation type="unfinished"></translation>
+        <translation>ImageNet（Caffe 方式）</translation>
     </message>
     <message>
         <source>Other</source>
-        <translation type="unfinished"></translation>
+        <translation>其他</translation>
     </message>
     <message>
         <source>&amp;Values</source>
-        <translation type="unfinished"></translation>
+        <translation>取值范围(&amp;V)</translation>
     </message>
     <message>
         <source>&amp;Mean</source>
-        <translation type="unfinished"></translation>
+        <translation>均值(&amp;M)</translation>
     </message>
     <message>
         <source>&amp;Scale</source>
-        <translation type="unfinished"></translation>
+        <translation>缩放系数(&amp;S)</translation>
     </message>
     <message>
         <source>value = (pixel - mean) × scale</source>
-        <translation type="unfinished"></translation>
+        <translation>输入值 = (像素 - 均值) × 缩放系数</translation>
     </message>
     <message>
         <source>C&amp;hannels</source>
-        <translation type="unfinished"></translation>
+        <translation>通道顺序(&amp;H)</translation>
     </message>
     <message>
         <source>Stretch</source>
-        <translation type="unfinished"></translation>
+        <translation>拉伸</translation>
     </message>
     <message>
         <source>Letterbox</source>
-        <translation type="unfinished"></translation>
+        <translation>等比缩放并填充</translation>
     </message>
     <message>
         <source>Crop the centre</source>
-        <translation type="unfinished"></translation>
+        <translation>中心裁剪</translation>
     </message>
     <message>
         <source>&amp;Resize</source>
-        <translation type="unfinished"></translation>
+        <translation>缩放方式(&amp;R)</translation>
     </message>
     <message>
         <source>The decoder&apos;s own</source>
-        <translation type="unfinished"></translation>
+        <translation>解码器的默认值</translation>
     </message>
     <message>
         <source>&amp;Decoder</source>
-        <translation type="unfinished"></translation>
+        <translation>解码器(&amp;D)</translation>
     </message>
     <message>
         <source>For each output: [[[w, h], …], …]</source>
-        <translation type="unfinished"></translation>
+        <translation>每个输出一组：[[[w, h], …], …]</translation>
     </message>
     <message>
         <source>&amp;Anchors</source>
-        <translation type="unfinished"></translation>
+        <translation>锚框(&amp;A)</translation>
     </message>
     <message>
         <source>Lowest &amp;score</source>
-        <translation type="unfinished"></translation>
+        <translation>得分阈值(&amp;S)</translation>
     </message>
     <message>
         <source>Optional</source>
-        <translation type="unfinished"></translation>
+        <translation>可选</translation>
     </message>
     <message>
         <source>&amp;Truth</source>
-        <translation type="unfinished"></translation>
+        <translation>真值(&amp;T)</translation>
     </message>
 </context>
 <context>
     <name>ProjectPanel</name>
     <message>
         <source>Project</source>
-        <translation type="unfinished"></translation>
+        <translation>工程</translation>
     </message>
     <message>
         <source>Nothing is open.
 
 File &gt; Open Project, or drop files here.</source>
-        <translation type="unfinished"></translation>
+        <translation>尚未打开任何内容。
+
+请使用“文件 &gt; 打开工程”，或将文件拖到此处。</translation>
     </message>
     <message>
         <source>Models</source>
-        <translation type="unfinished"></translation>
+        <translation>模型</translation>
     </message>
     <message>
         <source>Reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考</translation>
     </message>
     <message>
         <source>Weights of the reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考模型的权重</translation>
     </message>
     <message>
         <source>Candidate</source>
-        <translation type="unfinished"></translation>
+        <translation>待测</translation>
     </message>
     <message>
         <source>Candidate, built by Map</source>
-        <translation type="unfinished"></translation>
+        <translation>待测模型，由“转换”生成</translation>
     </message>
     <message>
         <source>Dumps from the board</source>
-        <translation type="unfinished"></translation>
+        <translation>板端 Dump</translation>
     </message>
     <message>
         <source>Configurations</source>
-        <translation type="unfinished"></translation>
+        <translation>配置</translation>
     </message>
     <message>
         <source>Default</source>
-        <translation type="unfinished"></translation>
+        <translation>默认</translation>
     </message>
     <message>
         <source>Double-click to use it.</source>
-        <translation type="unfinished"></translation>
+        <translation>双击以使用。</translation>
     </message>
     <message>
         <source>Files</source>
-        <translation type="unfinished"></translation>
+        <translation>文件</translation>
     </message>
     <message>
         <source>Other Files</source>
-        <translation type="unfinished"></translation>
+        <translation>其他文件</translation>
     </message>
     <message>
         <source>Samples ({0})</source>
-        <translation type="unfinished"></translation>
+        <translation>样本（{0}）</translation>
     </message>
     <message>
         <source>Add samples…</source>
-        <translation type="unfinished"></translation>
+        <translation>添加样本…</translation>
     </message>
     <message>
         <source>Missing. Double-click to locate it.</source>
-        <translation type="unfinished"></translation>
+        <translation>文件缺失。双击以定位。</translation>
     </message>
     <message>
         <source>Changed on disk since the results were made.</source>
-        <translation type="unfinished"></translation>
+        <translation>生成结果之后，磁盘上的文件已更改。</translation>
     </message>
     <message>
         <source>&amp;Open</source>
-        <translation type="unfinished"></translation>
+        <translation>打开(&amp;O)</translation>
     </message>
     <message>
         <source>Show in &amp;Folder</source>
-        <translation type="unfinished"></translation>
+        <translation>在文件夹中显示(&amp;F)</translation>
     </message>
     <message>
         <source>Copy &amp;Path</source>
-        <translation type="unfinished"></translation>
+        <translation>复制路径(&amp;P)</translation>
     </message>
 </context>
 <context>
     <name>ProjectWizard</name>
     <message>
         <source>New Project</source>
-        <translation type="unfinished"></translation>
+        <translation>新建工程</translation>
     </message>
     <message>
         <source>Where ruyi.toml goes</source>
-        <translation type="unfinished"></translation>
+        <translation>ruyi.toml 的存放位置</translation>
     </message>
     <message>
         <source>The models and samples stay where they are.</source>
-        <translation type="unfinished"></translation>
+        <translation>模型和样本保留在原位置。</translation>
     </message>
     <message>
         <source>Project f&amp;older</source>
-        <translation type="unfinished"></translation>
+        <translation>工程文件夹(&amp;O)</translation>
     </message>
     <message>
         <source>Models</source>
-        <translation type="unfinished"></translation>
+        <translation>模型</translation>
     </message>
     <message>
         <source>The float model is the reference that the quantized one is held against.</source>
-        <translation type="unfinished"></translation>
+        <translation>浮点模型作为参考，量化模型将与它比对。</translation>
     </message>
     <message>
         <source>Samples and Target</source>
-        <translation type="unfinished"></translation>
+        <translation>样本和目标平台</translation>
     </message>
     <message>
         <source>What to run the models on, and what to quantize for.</source>
-        <translation type="unfinished"></translation>
+        <translation>用哪些数据运行模型，以及为哪个平台量化。</translation>
     </message>
     <message>
         <source>Preprocessing</source>
-        <translation type="unfinished"></translation>
+        <translation>预处理</translation>
     </message>
     <message>
         <source>Match what the model was trained with: this is the commonest fault.</source>
-        <translation type="unfinished"></translation>
+        <translation>必须与训练时一致：这是最常见的出错原因。</translation>
     </message>
     <message>
         <source>Detection</source>
-        <translation type="unfinished"></translation>
+        <translation>目标检测</translation>
     </message>
     <message>
         <source>How a detector&apos;s outputs become boxes.</source>
-        <translation type="unfinished"></translation>
+        <translation>如何将检测模型的输出解码为检测框。</translation>
     </message>
     <message>
         <source>{0} of {1}: {2}</source>
-        <translation type="unfinished"></translation>
+        <translation>第 {0} 步，共 {1} 步：{2}</translation>
     </message>
     <message>
         <source>Choose a project folder that holds no ruyi.toml yet.</source>
-        <translation type="unfinished"></translation>
+        <translation>请选择一个还没有 ruyi.toml 的工程文件夹。</translation>
     </message>
 </context>
 <context>
     <name>Projects</name>
     <message>
         <source>Copying the sample</source>
-        <translation type="unfinished"></translation>
+        <translation>正在复制示例</translation>
     </message>
     <message>
         <source>{0} has been moved or deleted. It was here:
 
 {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 已被移动或删除。原位置：
+
+{1}</translation>
     </message>
     <message>
         <source>&amp;Locate…</source>
-        <translation type="unfinished"></translation>
+        <translation>定位(&amp;L)…</translation>
     </message>
     <message>
         <source>Not Found</source>
-        <translation type="unfinished"></translation>
+        <translation>未找到</translation>
     </message>
     <message>
         <source>&amp;Remove from List</source>
-        <translation type="unfinished"></translation>
+        <translation>从列表中移除(&amp;R)</translation>
     </message>
     <message>
         <source>Locate {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>定位 {0}</translation>
     </message>
     <message>
         <source>The project&apos;s folder holds {0}. Is that the one?</source>
-        <translation type="unfinished"></translation>
+        <translation>工程文件夹中有 {0}。是这个吗？</translation>
     </message>
     <message>
         <source>&amp;Use It</source>
-        <translation type="unfinished"></translation>
+        <translation>使用它(&amp;U)</translation>
     </message>
     <message>
         <source>Choose &amp;Another…</source>
-        <translation type="unfinished"></translation>
+        <translation>另选一个(&amp;A)…</translation>
     </message>
     <message>
         <source>Locate</source>
-        <translation type="unfinished"></translation>
+        <translation>定位</translation>
     </message>
     <message>
         <source>Searching</source>
-        <translation type="unfinished"></translation>
+        <translation>正在搜索</translation>
     </message>
     <message>
         <source>Code in this folder will be able to do anything that you can on this computer:
 
 {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>此文件夹中的代码将拥有你在这台计算机上的全部权限：
+
+{0}</translation>
     </message>
     <message>
         <source>Trust This Project?</source>
-        <translation type="unfinished"></translation>
+        <translation>信任此工程？</translation>
     </message>
     <message>
         <source>&amp;Trust</source>
-        <translation type="unfinished"></translation>
+        <translation>信任(&amp;T)</translation>
     </message>
     <message>
         <source>{0} has changed on disk since this window read it.
 
 Merge keeps those changes, and sets only what you changed here. Reload drops your change.</source>
-        <translation type="unfinished"></translation>
+        <translation>本窗口读取 {0} 之后，它在磁盘上已被更改。
+
+“合并”会保留那些更改，只写入你在这里修改的内容。“重新加载”会放弃你的修改。</translation>
     </message>
     <message>
         <source>&amp;Merge</source>
-        <translation type="unfinished"></translation>
+        <translation>合并(&amp;M)</translation>
     </message>
     <message>
         <source>&amp;Reload</source>
-        <translation type="unfinished"></translation>
+        <translation>重新加载(&amp;R)</translation>
     </message>
     <message>
         <source>Changed on Disk</source>
-        <translation type="unfinished"></translation>
+        <translation>磁盘上的文件已更改</translation>
     </message>
 </context>
 <context>
     <name>PrototxtLink</name>
     <message>
         <source>Mark as 16-bit (_hp)</source>
-        <translation type="unfinished"></translation>
+        <translation>标记为 16 位 (_hp)</translation>
     </message>
     <message>
         <source>Mark for the CPU (_cpu)</source>
-        <translation type="unfinished"></translation>
+        <translation>标记为 CPU 执行 (_cpu)</translation>
     </message>
     <message>
         <source>Mark as an Output (_report)</source>
-        <translation type="unfinished"></translation>
+        <translation>标记为上报层 (_report)</translation>
     </message>
     <message>
         <source>Switch between Graph and Prototxt</source>
-        <translation type="unfinished"></translation>
+        <translation>在网络图和 Prototxt 之间切换</translation>
     </message>
     <message>
         <source>Not marked. {0} {1}</source>
-        <translation type="unfinished"></translation>
+        <translation>未标记。{0} {1}</translation>
     </message>
     <message>
         <source>The mark counts only if [compile_mode] is 2, and {0} has 0.</source>
-        <translation type="unfinished"></translation>
+        <translation>该标记仅在 [compile_mode] 为 2 时生效，而 {0} 中为 0。</translation>
     </message>
     <message>
         <source>Set It to 2</source>
-        <translation type="unfinished"></translation>
+        <translation>设为 2</translation>
     </message>
 </context>
 <context>
@@ -4905,85 +4928,85 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     <name>Recorder</name>
     <message>
         <source>&amp;History of Runs</source>
-        <translation type="unfinished"></translation>
+        <translation>运行历史(&amp;H)</translation>
     </message>
     <message>
         <source>This run is not in the history: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>本次运行未记入历史：{0}</translation>
     </message>
 </context>
 <context>
     <name>Recovery</name>
     <message>
         <source>Save</source>
-        <translation type="unfinished"></translation>
+        <translation>保存</translation>
     </message>
     <message>
         <source>Discard</source>
-        <translation type="unfinished"></translation>
+        <translation>放弃</translation>
     </message>
     <message>
         <source>This unsaved text was recovered from the last time.</source>
-        <translation type="unfinished"></translation>
+        <translation>已恢复上次未保存的文本。</translation>
     </message>
     <message>
         <source>No copy of unsaved text can be kept: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>无法备份未保存的文本：{0}</translation>
     </message>
 </context>
 <context>
     <name>Runner</name>
     <message>
         <source>&amp;Build C Plugins</source>
-        <translation type="unfinished"></translation>
+        <translation>构建 C 插件(&amp;B)</translation>
     </message>
     <message>
         <source>&amp;Run Script</source>
-        <translation type="unfinished"></translation>
+        <translation>运行脚本(&amp;R)</translation>
     </message>
     <message>
         <source>Run &amp;Another Script…</source>
-        <translation type="unfinished"></translation>
+        <translation>运行其他脚本(&amp;A)…</translation>
     </message>
     <message>
         <source>&amp;Stop Script</source>
-        <translation type="unfinished"></translation>
+        <translation>停止脚本(&amp;S)</translation>
     </message>
     <message>
         <source>Python &amp;Console</source>
-        <translation type="unfinished"></translation>
+        <translation>Python 控制台(&amp;C)</translation>
     </message>
     <message>
         <source>Running {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>正在运行 {0}</translation>
     </message>
     <message>
         <source>Building {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>正在构建 {0}</translation>
     </message>
     <message>
         <source>Building</source>
-        <translation type="unfinished"></translation>
+        <translation>正在构建</translation>
     </message>
     <message>
         <source>The build failed.</source>
-        <translation type="unfinished"></translation>
+        <translation>构建失败。</translation>
     </message>
     <message>
         <source>Built. The project is loaded again with it.</source>
-        <translation type="unfinished"></translation>
+        <translation>构建完成，已用它重新加载工程。</translation>
     </message>
     <message>
         <source>Built. To use it, name it under [plugins] in ruyi.toml.</source>
-        <translation type="unfinished"></translation>
+        <translation>构建完成。如需使用，请将它写入 ruyi.toml 的 [plugins]。</translation>
     </message>
     <message>
         <source>Run Script</source>
-        <translation type="unfinished"></translation>
+        <translation>运行脚本</translation>
     </message>
     <message>
         <source>Python scripts (*.py)</source>
-        <translation type="unfinished"></translation>
+        <translation>Python 脚本 (*.py)</translation>
     </message>
     <message>
         <source>{0} will be able to do anything that you can on this computer. Do you trust the code in this folder?
@@ -4991,678 +5014,682 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
 {1}
 
 Its plugins and decoders will then also run whenever the project is opened.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 将拥有你在这台计算机上的全部权限。是否信任此文件夹中的代码？
+
+{1}
+
+此后每次打开工程，其中的插件和解码器也会运行。</translation>
     </message>
     <message>
         <source>Trust This Project?</source>
-        <translation type="unfinished"></translation>
+        <translation>信任此工程？</translation>
     </message>
     <message>
         <source>&amp;Trust</source>
-        <translation type="unfinished"></translation>
+        <translation>信任(&amp;T)</translation>
     </message>
     <message>
         <source>Stopped.</source>
-        <translation type="unfinished"></translation>
+        <translation>已停止。</translation>
     </message>
     <message>
         <source>The script crashed: {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>脚本崩溃：{0}。</translation>
     </message>
     <message>
         <source>The script failed with exit code {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>脚本运行失败，退出码 {0}。</translation>
     </message>
     <message>
         <source>Finished in {0} s.</source>
-        <translation type="unfinished"></translation>
+        <translation>已完成，用时 {0} 秒。</translation>
     </message>
     <message>
         <source>Python did not start: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>Python 未能启动：{0}</translation>
     </message>
 </context>
 <context>
     <name>SampleRunner</name>
     <message>
         <source>Running</source>
-        <translation type="unfinished"></translation>
+        <translation>正在运行</translation>
     </message>
     <message>
         <source>Comparing</source>
-        <translation type="unfinished"></translation>
+        <translation>正在比对</translation>
     </message>
 </context>
 <context>
     <name>Samples</name>
     <message>
         <source>Road Signs</source>
-        <translation type="unfinished"></translation>
+        <translation>交通标志</translation>
     </message>
     <message>
         <source>Road Signs, Broken</source>
-        <translation type="unfinished"></translation>
+        <translation>交通标志（含故障）</translation>
     </message>
     <message>
         <source>Digits</source>
-        <translation type="unfinished"></translation>
+        <translation>数字识别</translation>
     </message>
     <message>
         <source>Gestures</source>
-        <translation type="unfinished"></translation>
+        <translation>手势识别</translation>
     </message>
 </context>
 <context>
     <name>SamplesPage</name>
     <message>
         <source>Without samples you can browse the model, but not run it.</source>
-        <translation type="unfinished"></translation>
+        <translation>没有样本时可以浏览模型，但不能运行。</translation>
     </message>
     <message>
         <source>Samples found: {0}.</source>
-        <translation type="unfinished"></translation>
+        <translation>找到 {0} 个样本。</translation>
     </message>
 </context>
 <context>
     <name>ScatterTab</name>
     <message>
         <source>Equal values lie on the diagonal</source>
-        <translation type="unfinished"></translation>
+        <translation>相等的值落在对角线上</translation>
     </message>
 </context>
 <context>
     <name>ScopeBar</name>
     <message>
         <source>This sample</source>
-        <translation type="unfinished"></translation>
+        <translation>当前样本</translation>
     </message>
     <message>
         <source>Worst for this layer:</source>
-        <translation type="unfinished"></translation>
+        <translation>该层最差的样本：</translation>
     </message>
     <message>
         <source>All {0} samples</source>
-        <translation type="unfinished"></translation>
+        <translation>全部 {0} 个样本</translation>
     </message>
     <message>
         <source>{0} of {1} samples</source>
-        <translation type="unfinished"></translation>
+        <translation>{1} 个样本中的 {0} 个</translation>
     </message>
 </context>
 <context>
     <name>Search</name>
     <message>
         <source>this is not a regular expression: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>这不是有效的正则表达式：{0}</translation>
     </message>
     <message>
         <source>this expression takes too long to match</source>
-        <translation type="unfinished"></translation>
+        <translation>该表达式匹配耗时过长</translation>
     </message>
     <message>
         <source>the expression has no group {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>表达式中没有分组 {0}</translation>
     </message>
 </context>
 <context>
     <name>SettingsDialog</name>
     <message>
         <source>Project Settings</source>
-        <translation type="unfinished"></translation>
+        <translation>工程设置</translation>
     </message>
     <message>
         <source>Models</source>
-        <translation type="unfinished"></translation>
+        <translation>模型</translation>
     </message>
     <message>
         <source>Samples and Target</source>
-        <translation type="unfinished"></translation>
+        <translation>样本和目标平台</translation>
     </message>
     <message>
         <source>Preprocessing</source>
-        <translation type="unfinished"></translation>
+        <translation>预处理</translation>
     </message>
     <message>
         <source>Detection</source>
-        <translation type="unfinished"></translation>
+        <translation>目标检测</translation>
     </message>
     <message>
         <source>These files have no project, so changes last until they are closed.</source>
-        <translation type="unfinished"></translation>
+        <translation>这些文件不属于任何工程，更改只在关闭前有效。</translation>
     </message>
     <message>
         <source>Changes go into the configuration “{0}”.</source>
-        <translation type="unfinished"></translation>
+        <translation>更改将写入配置“{0}”。</translation>
     </message>
     <message>
         <source>Changes go into {0}, and its comments stay.</source>
-        <translation type="unfinished"></translation>
+        <translation>更改将写入 {0}，其中的注释会保留。</translation>
     </message>
 </context>
 <context>
     <name>Sidebar</name>
     <message>
         <source>Score</source>
-        <translation type="unfinished"></translation>
+        <translation>得分</translation>
     </message>
     <message>
         <source>NMS</source>
-        <translation type="unfinished"></translation>
+        <translation>NMS</translation>
     </message>
     <message>
         <source>Class</source>
-        <translation type="unfinished"></translation>
+        <translation>类别</translation>
     </message>
     <message>
         <source>Boxes</source>
-        <translation type="unfinished"></translation>
+        <translation>检测框</translation>
     </message>
     <message>
         <source>The lowest score that is shown</source>
-        <translation type="unfinished"></translation>
+        <translation>低于此得分的框不显示</translation>
     </message>
     <message>
         <source>A box that overlaps a better one by more than this is suppressed</source>
-        <translation type="unfinished"></translation>
+        <translation>与得分更高的框重叠超过此值的框会被抑制</translation>
     </message>
     <message>
         <source>File</source>
-        <translation type="unfinished"></translation>
+        <translation>文件</translation>
     </message>
     <message>
         <source>none</source>
-        <translation type="unfinished"></translation>
+        <translation>无</translation>
     </message>
     <message>
         <source>Box</source>
-        <translation type="unfinished"></translation>
+        <translation>检测框</translation>
     </message>
     <message>
         <source>All classes</source>
-        <translation type="unfinished"></translation>
+        <translation>全部类别</translation>
     </message>
 </context>
 <context>
     <name>StatusBar</name>
     <message>
         <source>Cancelled. Run starts again.</source>
-        <translation type="unfinished"></translation>
+        <translation>已取消。按“运行”可重新开始。</translation>
     </message>
     <message>
         <source>Problems: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>问题：{0}</translation>
     </message>
     <message>
         <source>Paused before {0}: {1} of {2} layers have run</source>
-        <translation type="unfinished"></translation>
+        <translation>已在 {0} 之前暂停：共 {2} 层，已运行 {1} 层</translation>
     </message>
     <message>
         <source>All {0} layers have run</source>
-        <translation type="unfinished"></translation>
+        <translation>全部 {0} 层已运行</translation>
     </message>
 </context>
 <context>
     <name>Stepper</name>
     <message>
         <source>No condition tripped in the last {0} samples.</source>
-        <translation type="unfinished"></translation>
+        <translation>最后 {0} 个样本均未触发条件。</translation>
     </message>
     <message>
         <source>No condition tripped in {0} samples.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} 个样本均未触发条件。</translation>
     </message>
     <message>
         <source>Running</source>
-        <translation type="unfinished"></translation>
+        <translation>正在运行</translation>
     </message>
     <message>
         <source>Laying out</source>
-        <translation type="unfinished"></translation>
+        <translation>正在布局</translation>
     </message>
     <message>
         <source>Stepping into</source>
-        <translation type="unfinished"></translation>
+        <translation>正在步入</translation>
     </message>
 </context>
 <context>
     <name>StorageNotices</name>
     <message>
         <source>Store This &amp;Window&apos;s Breakpoints and Tabs</source>
-        <translation type="unfinished"></translation>
+        <translation>保存本窗口的断点和标签页(&amp;W)</translation>
     </message>
     <message>
         <source>The theme, layouts and recent projects are not stored: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>主题、布局和最近的工程未能保存：{0}</translation>
     </message>
     <message>
         <source>The layout, breakpoints and open tabs are not stored: {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>布局、断点和打开的标签页未能保存：{0}</translation>
     </message>
     <message>
         <source>Another window on this project has stored its own {0}, so this window&apos;s are not stored</source>
-        <translation type="unfinished"></translation>
+        <translation>打开此工程的另一个窗口已保存了它的 {0}，因此本窗口的未保存</translation>
     </message>
     <message>
         <source>To replace them, choose File &gt; Store This Window&apos;s Breakpoints and Tabs.</source>
-        <translation type="unfinished"></translation>
+        <translation>如需替换，请选择“文件 &gt; 保存本窗口的断点和标签页”。</translation>
     </message>
 </context>
 <context>
     <name>StudioPanel</name>
     <message>
         <source>found</source>
-        <translation type="unfinished"></translation>
+        <translation>已找到</translation>
     </message>
     <message>
         <source>missing</source>
-        <translation type="unfinished"></translation>
+        <translation>缺失</translation>
     </message>
     <message>
         <source>damaged</source>
-        <translation type="unfinished"></translation>
+        <translation>已损坏</translation>
     </message>
     <message>
         <source>State</source>
-        <translation type="unfinished"></translation>
+        <translation>状态</translation>
     </message>
     <message>
         <source>What</source>
-        <translation type="unfinished"></translation>
+        <translation>内容</translation>
     </message>
     <message>
         <source>File</source>
-        <translation type="unfinished"></translation>
+        <translation>文件</translation>
     </message>
     <message>
         <source>Remark</source>
-        <translation type="unfinished"></translation>
+        <translation>备注</translation>
     </message>
     <message>
         <source>The project&apos;s files</source>
-        <translation type="unfinished"></translation>
+        <translation>工程的文件</translation>
     </message>
     <message>
         <source>Drop a RuyiStudio project&apos;s folder on the window to import it.</source>
-        <translation type="unfinished"></translation>
+        <translation>将 RuyiStudio 工程文件夹拖入窗口即可导入。</translation>
     </message>
     <message>
         <source>{0}: {1} found, {2} missing or damaged.</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}：找到 {1} 个，缺失或损坏 {2} 个。</translation>
     </message>
     <message>
         <source>It has neither a network nor dumps to open.</source>
-        <translation type="unfinished"></translation>
+        <translation>其中既没有网络，也没有 Dump 可供打开。</translation>
     </message>
     <message>
         <source>The net cannot run without what is missing, so its dumps are shown instead.</source>
-        <translation type="unfinished"></translation>
+        <translation>缺少文件，网络无法运行，因此改为显示其 Dump。</translation>
     </message>
     <message>
         <source>Double-click a .wk or a .cfg to open it.</source>
-        <translation type="unfinished"></translation>
+        <translation>双击 .wk 或 .cfg 即可打开。</translation>
     </message>
 </context>
 <context>
     <name>Timeline</name>
     <message>
         <source>↓ to the device</source>
-        <translation type="unfinished"></translation>
+        <translation>↓ 发往设备</translation>
     </message>
     <message>
         <source>↑ to the host</source>
-        <translation type="unfinished"></translation>
+        <translation>↑ 发往主机</translation>
     </message>
     <message>
         <source>Step</source>
-        <translation type="unfinished"></translation>
+        <translation>步骤</translation>
     </message>
     <message>
         <source>Direction</source>
-        <translation type="unfinished"></translation>
+        <translation>方向</translation>
     </message>
     <message>
         <source>What</source>
-        <translation type="unfinished"></translation>
+        <translation>内容</translation>
     </message>
     <message>
         <source>DMA sequence</source>
-        <translation type="unfinished"></translation>
+        <translation>DMA 序列</translation>
     </message>
     <message>
         <source>{0:,} B to the device and {1:,} B back; wider is more bytes.</source>
-        <translation type="unfinished"></translation>
+        <translation>发往设备 {0:,} B，返回 {1:,} B；越宽表示字节越多。</translation>
     </message>
     <message>
         <source>▲ The file&apos;s list is incomplete. </source>
-        <translation type="unfinished"></translation>
+        <translation>▲ 文件中的列表不完整。</translation>
     </message>
 </context>
 <context>
     <name>TrailChart</name>
     <message>
         <source>Error under the box</source>
-        <translation type="unfinished"></translation>
+        <translation>框内区域的误差</translation>
     </message>
     <message>
         <source>From the input to the head. Click a layer.</source>
-        <translation type="unfinished"></translation>
+        <translation>从输入到检测头。可单击某一层。</translation>
     </message>
     <message>
         <source>SQNR in the box:</source>
-        <translation type="unfinished"></translation>
+        <translation>框内 SQNR：</translation>
     </message>
     <message>
         <source>━ so far</source>
-        <translation type="unfinished"></translation>
+        <translation>━ 累积</translation>
     </message>
     <message>
         <source>● alone</source>
-        <translation type="unfinished"></translation>
+        <translation>● 单层</translation>
     </message>
     <message>
         <source>{0} so far</source>
-        <translation type="unfinished"></translation>
+        <translation>累积 {0}</translation>
     </message>
     <message>
         <source>{0} alone</source>
-        <translation type="unfinished"></translation>
+        <translation>单层 {0}</translation>
     </message>
     <message>
         <source>{0} so far in the whole picture</source>
-        <translation type="unfinished"></translation>
+        <translation>全图累积 {0}</translation>
     </message>
 </context>
 <context>
     <name>Truth</name>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Save Ground Truth</source>
-        <translation type="unfinished"></translation>
+        <translation>保存真值</translation>
     </message>
 </context>
 <context>
     <name>Tuner</name>
     <message>
         <source>Tune</source>
-        <translation type="unfinished"></translation>
+        <translation>调优</translation>
     </message>
     <message>
         <source>T&amp;une</source>
-        <translation type="unfinished"></translation>
+        <translation>调优(&amp;U)</translation>
     </message>
     <message>
         <source>Loading the tuned model</source>
-        <translation type="unfinished"></translation>
+        <translation>正在加载调优后的模型</translation>
     </message>
     <message>
         <source>Tuning</source>
-        <translation type="unfinished"></translation>
+        <translation>正在调优</translation>
     </message>
     <message>
         <source>Save the Tuned Model</source>
-        <translation type="unfinished"></translation>
+        <translation>保存调优后的模型</translation>
     </message>
     <message>
         <source>nothing has been tuned</source>
-        <translation type="unfinished"></translation>
+        <translation>尚未进行调优</translation>
     </message>
     <message>
         <source>Choose Build &gt; Tune first.</source>
-        <translation type="unfinished"></translation>
+        <translation>请先选择“构建 &gt; 调优”。</translation>
     </message>
     <message>
         <source>Saved {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Saving</source>
-        <translation type="unfinished"></translation>
+        <translation>正在保存</translation>
     </message>
 </context>
 <context>
     <name>TuningPanel</name>
     <message>
         <source>Most MACs in 16-bit</source>
-        <translation type="unfinished"></translation>
+        <translation>16 位 MAC 占比上限</translation>
     </message>
     <message>
         <source>Output SQNR to reach</source>
-        <translation type="unfinished"></translation>
+        <translation>输出 SQNR 目标</translation>
     </message>
     <message>
         <source>No more layers go to 16-bit once the output reaches this SQNR.</source>
-        <translation type="unfinished"></translation>
+        <translation>输出达到此 SQNR 后，不再将更多层改为 16 位。</translation>
     </message>
     <message>
         <source>Use in Project</source>
-        <translation type="unfinished"></translation>
+        <translation>用于工程</translation>
     </message>
     <message>
         <source>Save As…</source>
-        <translation type="unfinished"></translation>
+        <translation>另存为…</translation>
     </message>
     <message>
         <source>Name the tuned model as the project&apos;s candidate.</source>
-        <translation type="unfinished"></translation>
+        <translation>将调优后的模型设为工程的待测模型。</translation>
     </message>
     <message>
         <source>MACs in 16-bit, at most</source>
-        <translation type="unfinished"></translation>
+        <translation>16 位 MAC 占比上限</translation>
     </message>
     <message>
         <source>Aim for</source>
-        <translation type="unfinished"></translation>
+        <translation>目标</translation>
     </message>
     <message>
         <source>Steps</source>
-        <translation type="unfinished"></translation>
+        <translation>步骤</translation>
     </message>
     <message>
         <source>Tune tries six steps, and keeps those that help on samples that it held out. It may take minutes.</source>
-        <translation type="unfinished"></translation>
+        <translation>“调优”会尝试六个步骤，并采用在留出样本上确有改善的那些。可能需要几分钟。</translation>
     </message>
     <message>
         <source>Open a float model and some images to tune it.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开浮点模型和一些图片后即可调优。</translation>
     </message>
     <message>
         <source>Output SQNR {0:.1f} to {1:.1f} dB on {2} held-out samples; {3:.1%} of MACs in 16-bit. Wrote {4}</source>
-        <translation type="unfinished"></translation>
+        <translation>在 {2} 个留出样本上，输出 SQNR 从 {0:.1f} 变为 {1:.1f} dB；16 位 MAC 占 {3:.1%}。已写入 {4}</translation>
     </message>
     <message>
         <source>Split outputs</source>
-        <translation type="unfinished"></translation>
+        <translation>拆分输出</translation>
     </message>
     <message>
         <source>Equalization</source>
-        <translation type="unfinished"></translation>
+        <translation>跨层均衡</translation>
     </message>
     <message>
         <source>Range search</source>
-        <translation type="unfinished"></translation>
+        <translation>范围搜索</translation>
     </message>
     <message>
         <source>Bias correction</source>
-        <translation type="unfinished"></translation>
+        <translation>偏置校正</translation>
     </message>
     <message>
         <source>Weight rounding</source>
-        <translation type="unfinished"></translation>
+        <translation>权重舍入</translation>
     </message>
     <message>
         <source>16-bit layers</source>
-        <translation type="unfinished"></translation>
+        <translation>16 位层</translation>
     </message>
     <message>
         <source>kept</source>
-        <translation type="unfinished"></translation>
+        <translation>已采用</translation>
     </message>
     <message>
         <source>skipped</source>
-        <translation type="unfinished"></translation>
+        <translation>已跳过</translation>
     </message>
     <message>
         <source>dropped</source>
-        <translation type="unfinished"></translation>
+        <translation>未采用</translation>
     </message>
     <message>
         <source>Step</source>
-        <translation type="unfinished"></translation>
+        <translation>步骤</translation>
     </message>
     <message>
         <source>Result</source>
-        <translation type="unfinished"></translation>
+        <translation>结果</translation>
     </message>
     <message>
         <source>Gain</source>
-        <translation type="unfinished"></translation>
+        <translation>提升</translation>
     </message>
     <message>
         <source>Output dB</source>
-        <translation type="unfinished"></translation>
+        <translation>输出 dB</translation>
     </message>
     <message>
         <source>What</source>
-        <translation type="unfinished"></translation>
+        <translation>内容</translation>
     </message>
 </context>
 <context>
     <name>ValuesTab</name>
     <message>
         <source>Side</source>
-        <translation type="unfinished"></translation>
+        <translation>数据来源</translation>
     </message>
     <message>
         <source>Notation</source>
-        <translation type="unfinished"></translation>
+        <translation>显示方式</translation>
     </message>
     <message>
         <source>Real</source>
-        <translation type="unfinished"></translation>
+        <translation>实数值</translation>
     </message>
     <message>
         <source>Stored</source>
-        <translation type="unfinished"></translation>
+        <translation>存储值</translation>
     </message>
     <message>
         <source>Hex</source>
-        <translation type="unfinished"></translation>
+        <translation>十六进制</translation>
     </message>
     <message>
         <source>Values</source>
-        <translation type="unfinished"></translation>
+        <translation>数值</translation>
     </message>
     <message>
         <source>channel {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>通道 {0}</translation>
     </message>
     <message>
         <source>in quantization steps</source>
-        <translation type="unfinished"></translation>
+        <translation>以量化步长为单位</translation>
     </message>
     <message>
         <source>shaded: saturated</source>
-        <translation type="unfinished"></translation>
+        <translation>阴影表示饱和</translation>
     </message>
     <message>
         <source>type to edit</source>
-        <translation type="unfinished"></translation>
+        <translation>直接输入可修改</translation>
     </message>
 </context>
 <context>
     <name>VectorTab</name>
     <message>
         <source>Index</source>
-        <translation type="unfinished"></translation>
+        <translation>索引</translation>
     </message>
     <message>
         <source>Highest values</source>
-        <translation type="unfinished"></translation>
+        <translation>最大的几个值</translation>
     </message>
 </context>
 <context>
     <name>WatchesPanel</name>
     <message>
         <source>Watch a layer or tensor, or part of one: conv1[0, :, :, 3]</source>
-        <translation type="unfinished"></translation>
+        <translation>监视层、张量或其中一部分：conv1[0, :, :, 3]</translation>
     </message>
     <message>
         <source>Remove</source>
-        <translation type="unfinished"></translation>
+        <translation>移除</translation>
     </message>
     <message>
         <source>Watch</source>
-        <translation type="unfinished"></translation>
+        <translation>监视项</translation>
     </message>
     <message>
         <source>Shape</source>
-        <translation type="unfinished"></translation>
+        <translation>形状</translation>
     </message>
     <message>
         <source>Value</source>
-        <translation type="unfinished"></translation>
+        <translation>值</translation>
     </message>
     <message>
         <source>Blue has just changed.</source>
-        <translation type="unfinished"></translation>
+        <translation>蓝色表示刚刚发生变化。</translation>
     </message>
     <message>
         <source>Reference</source>
-        <translation type="unfinished"></translation>
+        <translation>参考</translation>
     </message>
     <message>
         <source>Mean</source>
-        <translation type="unfinished"></translation>
+        <translation>均值</translation>
     </message>
     <message>
         <source>SQNR</source>
-        <translation type="unfinished"></translation>
+        <translation>SQNR</translation>
     </message>
     <message>
         <source>Saturated</source>
-        <translation type="unfinished"></translation>
+        <translation>饱和率</translation>
     </message>
     <message>
         <source>Watches</source>
-        <translation type="unfinished"></translation>
+        <translation>监视</translation>
     </message>
     <message>
         <source>Open a model to watch its tensors.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开模型后即可监视其张量。</translation>
     </message>
     <message>
         <source>Reading the watches</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取监视项</translation>
     </message>
     <message>
         <source>{0:.4g} to {1:.4g}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0:.4g} 至 {1:.4g}</translation>
     </message>
     <message>
         <source>not run yet</source>
-        <translation type="unfinished"></translation>
+        <translation>尚未运行</translation>
     </message>
     <message>
         <source>no value</source>
-        <translation type="unfinished"></translation>
+        <translation>无值</translation>
     </message>
 </context>
 <context>
     <name>WelcomePanel</name>
     <message>
         <source>Projects that you open are listed here.</source>
-        <translation type="unfinished"></translation>
+        <translation>打开过的工程会列在这里。</translation>
     </message>
     <message>
         <source>Samples</source>
-        <translation type="unfinished"></translation>
+        <translation>示例</translation>
     </message>
     <message>
         <source>Drop models, images or a project on this window to open them. {0} finds any command.</source>
-        <translation type="unfinished"></translation>
+        <translation>将模型、图片或工程拖入此窗口即可打开。按 {0} 可查找任何命令。</translation>
     </message>
     <message>
         <source>Start</source>
@@ -5670,405 +5697,405 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>Recent</source>
-        <translation>最近打开</translation>
+        <translation>最近</translation>
     </message>
     <message>
         <source>Find where a quantized network departs from its float original, why, and what fixes it.</source>
-        <translation type="unfinished"></translation>
+        <translation>找出量化网络在哪里偏离浮点原模型、原因何在，以及如何修复。</translation>
     </message>
     <message>
         <source>From a float model and a few typical inputs</source>
-        <translation type="unfinished"></translation>
+        <translation>从一个浮点模型和几个典型输入开始</translation>
     </message>
     <message>
         <source>A folder with a ruyi.toml</source>
-        <translation type="unfinished"></translation>
+        <translation>含有 ruyi.toml 的文件夹</translation>
     </message>
     <message>
         <source>Look at a model, or compare two, without a project</source>
-        <translation type="unfinished"></translation>
+        <translation>无需工程，直接查看一个模型或比对两个模型</translation>
     </message>
     <message>
         <source>A detector in TFLite, mapped to int8. Start here.</source>
-        <translation type="unfinished"></translation>
+        <translation>转换为 int8 的 TFLite 检测模型。建议从这里开始。</translation>
     </message>
     <message>
         <source>The same detector with two faults to find</source>
-        <translation type="unfinished"></translation>
+        <translation>同一个检测模型，含两处待查的故障</translation>
     </message>
     <message>
         <source>A Caffe classifier for an NNIE chip, with a mapper .cfg</source>
-        <translation type="unfinished"></translation>
+        <translation>面向 NNIE 芯片的 Caffe 分类模型，带 mapper .cfg</translation>
     </message>
     <message>
         <source>An accelerometer model for TFLite Micro</source>
-        <translation type="unfinished"></translation>
+        <translation>面向 TFLite Micro 的加速度计模型</translation>
     </message>
     <message>
         <source>{0} (moved or deleted)</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}（已移动或删除）</translation>
     </message>
     <message>
         <source>&amp;Remove from List</source>
-        <translation type="unfinished"></translation>
+        <translation>从列表中移除(&amp;R)</translation>
     </message>
 </context>
 <context>
     <name>WhatIfCommands</name>
     <message>
         <source>Try Layer in &amp;16-Bit</source>
-        <translation type="unfinished"></translation>
+        <translation>试将该层改为 16 位(&amp;1)</translation>
     </message>
     <message>
         <source>Try Layer in Fl&amp;oat</source>
-        <translation type="unfinished"></translation>
+        <translation>试将该层改为浮点(&amp;O)</translation>
     </message>
     <message>
         <source>Use the Reference&apos;s Blob</source>
-        <translation type="unfinished"></translation>
+        <translation>使用参考模型的 Blob</translation>
     </message>
     <message>
         <source>Undo What-If</source>
-        <translation type="unfinished"></translation>
+        <translation>撤销试验</translation>
     </message>
     <message>
         <source>Keep What-If in Project</source>
-        <translation type="unfinished"></translation>
+        <translation>将试验保存到工程</translation>
     </message>
     <message>
         <source>Show the Value&apos;s Arithmetic</source>
-        <translation type="unfinished"></translation>
+        <translation>显示该值的计算过程</translation>
     </message>
     <message>
         <source>Saving</source>
-        <translation type="unfinished"></translation>
+        <translation>正在保存</translation>
     </message>
     <message>
         <source>Trying</source>
-        <translation type="unfinished"></translation>
+        <translation>正在试验</translation>
     </message>
 </context>
 <context>
     <name>WhatIfPanel</name>
     <message>
         <source>Precision</source>
-        <translation type="unfinished"></translation>
+        <translation>精度</translation>
     </message>
     <message>
         <source>Range</source>
-        <translation type="unfinished"></translation>
+        <translation>范围</translation>
     </message>
     <message>
         <source>8-bit</source>
-        <translation type="unfinished"></translation>
+        <translation>8 位</translation>
     </message>
     <message>
         <source>16-bit</source>
-        <translation type="unfinished"></translation>
+        <translation>16 位</translation>
     </message>
     <message>
         <source>float</source>
-        <translation type="unfinished"></translation>
+        <translation>浮点</translation>
     </message>
     <message>
         <source>as calibrated</source>
-        <translation type="unfinished"></translation>
+        <translation>按校准结果</translation>
     </message>
     <message>
         <source>from, to</source>
-        <translation type="unfinished"></translation>
+        <translation>指定范围</translation>
     </message>
     <message>
         <source>Lowest value</source>
-        <translation type="unfinished"></translation>
+        <translation>最小值</translation>
     </message>
     <message>
         <source>Highest value</source>
-        <translation type="unfinished"></translation>
+        <translation>最大值</translation>
     </message>
     <message>
         <source>Try</source>
-        <translation type="unfinished"></translation>
+        <translation>试验</translation>
     </message>
     <message>
         <source>All samples</source>
-        <translation type="unfinished"></translation>
+        <translation>全部样本</translation>
     </message>
     <message>
         <source>Measure over all samples, and not only the one that is shown.</source>
-        <translation type="unfinished"></translation>
+        <translation>在全部样本上测量，而不只是当前显示的样本。</translation>
     </message>
     <message>
         <source>Trials</source>
-        <translation type="unfinished"></translation>
+        <translation>试验记录</translation>
     </message>
     <message>
         <source>Map a model, or open a float model and its quantized form, to try changes on it.</source>
-        <translation type="unfinished"></translation>
+        <translation>转换一个模型，或打开浮点模型及其量化模型，即可试验各种修改。</translation>
     </message>
     <message>
         <source>A dump cannot be changed. Open the model that it came from.</source>
-        <translation type="unfinished"></translation>
+        <translation>Dump 无法修改。请打开生成它的模型。</translation>
     </message>
     <message>
         <source>Add a sample to try changes on.</source>
-        <translation type="unfinished"></translation>
+        <translation>请添加样本，以便试验修改。</translation>
     </message>
     <message>
         <source>Layer</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Change</source>
-        <translation type="unfinished"></translation>
+        <translation>修改</translation>
     </message>
     <message>
         <source>Layers run again</source>
-        <translation type="unfinished"></translation>
+        <translation>重跑层数</translation>
     </message>
     <message>
         <source>Output dB</source>
-        <translation type="unfinished"></translation>
+        <translation>输出 dB</translation>
     </message>
     <message>
         <source>Gain</source>
-        <translation type="unfinished"></translation>
+        <translation>提升</translation>
     </message>
     <message>
         <source>Select a layer.</source>
-        <translation type="unfinished"></translation>
+        <translation>请选择一层。</translation>
     </message>
     <message>
         <source>as mapped</source>
-        <translation type="unfinished"></translation>
+        <translation>按转换结果</translation>
     </message>
     <message>
         <source>as converted</source>
-        <translation type="unfinished"></translation>
+        <translation>保持原样</translation>
     </message>
     <message>
         <source>Give two numbers for the range, the lower first.</source>
-        <translation type="unfinished"></translation>
+        <translation>请为范围输入两个数，较小的在前。</translation>
     </message>
     <message>
         <source>No file changes until you keep it.</source>
-        <translation type="unfinished"></translation>
+        <translation>保存之前不会更改任何文件。</translation>
     </message>
     <message>
         <source>range by {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>按 {0} 确定范围</translation>
     </message>
     <message>
         <source>range {0:g} to {1:g}</source>
-        <translation type="unfinished"></translation>
+        <translation>范围 {0:g} 至 {1:g}</translation>
     </message>
     <message>
         <source>back to the usual setting</source>
-        <translation type="unfinished"></translation>
+        <translation>恢复常规设置</translation>
     </message>
     <message>
         <source>before any change</source>
-        <translation type="unfinished"></translation>
+        <translation>修改之前</translation>
     </message>
     <message>
         <source>other values, for this sample only</source>
-        <translation type="unfinished"></translation>
+        <translation>替换数值，仅限当前样本</translation>
     </message>
     <message>
         <source>Measuring</source>
-        <translation type="unfinished"></translation>
+        <translation>正在测量</translation>
     </message>
 </context>
 <context>
     <name>WkPanel</name>
     <message>
         <source>Temp buffer by layer</source>
-        <translation type="unfinished"></translation>
+        <translation>各层的辅助内存</translation>
     </message>
     <message>
         <source>Layers</source>
-        <translation type="unfinished"></translation>
+        <translation>层</translation>
     </message>
     <message>
         <source>Inputs and outputs</source>
-        <translation type="unfinished"></translation>
+        <translation>输入和输出</translation>
     </message>
     <message>
         <source>Inputs and Outputs</source>
-        <translation type="unfinished"></translation>
+        <translation>输入和输出</translation>
     </message>
     <message>
         <source>Drop a .wk file on the window to see what the vendor&apos;s mapper put in it.</source>
-        <translation type="unfinished"></translation>
+        <translation>将 .wk 文件拖入窗口，查看厂商 mapper 写入的内容。</translation>
     </message>
     <message>
         <source>A question mark means that the type&apos;s number is inferred</source>
-        <translation type="unfinished"></translation>
+        <translation>问号表示该类型编号是推断得出的</translation>
     </message>
     <message>
         <source>Id</source>
-        <translation type="unfinished"></translation>
+        <translation>编号</translation>
     </message>
     <message>
         <source>Segment and id</source>
-        <translation type="unfinished"></translation>
+        <translation>分段和编号</translation>
     </message>
     <message>
         <source>Type</source>
-        <translation type="unfinished"></translation>
+        <translation>类型</translation>
     </message>
     <message>
         <source>Output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>Bits</source>
-        <translation type="unfinished"></translation>
+        <translation>位宽</translation>
     </message>
     <message>
         <source>Of each output value</source>
-        <translation type="unfinished"></translation>
+        <translation>每个输出值的位宽</translation>
     </message>
     <message>
         <source>Stride</source>
-        <translation type="unfinished"></translation>
+        <translation>跨距</translation>
     </message>
     <message>
         <source>The row stride that the file records</source>
-        <translation type="unfinished"></translation>
+        <translation>文件中记录的行跨距</translation>
     </message>
     <message>
         <source>Delta</source>
-        <translation type="unfinished"></translation>
+        <translation>Delta</translation>
     </message>
     <message>
         <source>The smallest code, in 1/128 octaves</source>
-        <translation type="unfinished"></translation>
+        <translation>最小的量化值，以 1/128 倍频程为单位</translation>
     </message>
     <message>
         <source>Offset</source>
-        <translation type="unfinished"></translation>
+        <translation>偏移</translation>
     </message>
     <message>
         <source>In the temp buffer</source>
-        <translation type="unfinished"></translation>
+        <translation>在辅助内存中的偏移</translation>
     </message>
     <message>
         <source>Size</source>
-        <translation type="unfinished"></translation>
+        <translation>大小</translation>
     </message>
     <message>
         <source>Bytes in the temp buffer</source>
-        <translation type="unfinished"></translation>
+        <translation>在辅助内存中占用的字节数</translation>
     </message>
     <message>
         <source>Segment</source>
-        <translation type="unfinished"></translation>
+        <translation>分段</translation>
     </message>
     <message>
         <source>Role</source>
-        <translation type="unfinished"></translation>
+        <translation>用途</translation>
     </message>
     <message>
         <source>Name</source>
-        <translation type="unfinished"></translation>
+        <translation>名称</translation>
     </message>
     <message>
         <source>Shape</source>
-        <translation type="unfinished"></translation>
+        <translation>形状</translation>
     </message>
     <message>
         <source>Reading</source>
-        <translation type="unfinished"></translation>
+        <translation>正在读取</translation>
     </message>
     <message>
         <source>unknown</source>
-        <translation type="unfinished"></translation>
+        <translation>未知</translation>
     </message>
     <message>
         <source>the functional simulator only</source>
-        <translation type="unfinished"></translation>
+        <translation>仅功能仿真</translation>
     </message>
     <message>
         <source>{0}: NNIE {1}, for {2}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0}：NNIE {1}，适用于 {2}</translation>
     </message>
     <message>
         <source>Checksum correct</source>
-        <translation type="unfinished"></translation>
+        <translation>校验和正确</translation>
     </message>
     <message>
         <source>Checksum wrong</source>
-        <translation type="unfinished"></translation>
+        <translation>校验和错误</translation>
     </message>
     <message>
         <source>{0} · mapper {1} · segments: {2} · temp buffer {3:,} B · rows aligned to {4}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0} · mapper {1} · {2} 个分段 · 辅助内存 {3:,} B · 行按 {4} 字节对齐</translation>
     </message>
     <message>
         <source>input</source>
-        <translation type="unfinished"></translation>
+        <translation>输入</translation>
     </message>
     <message>
         <source>output</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
     <message>
         <source>layers in running order</source>
-        <translation type="unfinished"></translation>
+        <translation>层（按执行顺序）</translation>
     </message>
     <message>
         <source>temp buffer, KiB</source>
-        <translation type="unfinished"></translation>
+        <translation>辅助内存（KiB）</translation>
     </message>
     <message>
         <source>{0:,} bytes at {1:,}</source>
-        <translation type="unfinished"></translation>
+        <translation>{0:,} 字节，偏移 {1:,}</translation>
     </message>
 </context>
 <context>
     <name>_Chart</name>
     <message>
         <source>Clips at {0:.4g} and {1:.4g}</source>
-        <translation type="unfinished"></translation>
+        <translation>在 {0:.4g} 和 {1:.4g} 处截断</translation>
     </message>
 </context>
 <context>
     <name>_Lanes</name>
     <message>
         <source>instructions</source>
-        <translation type="unfinished"></translation>
+        <translation>指令</translation>
     </message>
     <message>
         <source>parameters</source>
-        <translation type="unfinished"></translation>
+        <translation>参数</translation>
     </message>
     <message>
         <source>inputs</source>
-        <translation type="unfinished"></translation>
+        <translation>输入</translation>
     </message>
     <message>
         <source>scratch</source>
-        <translation type="unfinished"></translation>
+        <translation>临时缓冲区</translation>
     </message>
     <message>
         <source>outputs</source>
-        <translation type="unfinished"></translation>
+        <translation>输出</translation>
     </message>
 </context>
 <context>
     <name>_PicturePage</name>
     <message>
         <source>Previous sample</source>
-        <translation type="unfinished"></translation>
+        <translation>上一个样本</translation>
     </message>
     <message>
         <source>Next sample</source>
-        <translation type="unfinished"></translation>
+        <translation>下一个样本</translation>
     </message>
     <message>
         <source>{0} of {1}</source>
-        <translation type="unfinished">第 {0} 个，共 {1} 个</translation>
+        <translation>{0} / {1}</translation>
     </message>
 </context>
 </TS>
