@@ -1,9 +1,10 @@
 """Bring the translations up to date with Qt's own tools: python -m tools.translate
 
-lupdate gathers the window's strings into resources/translations/ruyi_LANGUAGE.ts, keeping what is translated.
-lrelease compiles that into the .qm file which the window loads. Both files are committed.
+lupdate gathers the window's strings and the engine's phrases into resources/translations/ruyi_LANGUAGE.ts, keeping
+what is translated. lrelease compiles that into the .qm file which the window loads. Both files are committed.
 """
 
+import ast
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,11 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from string import Formatter
+from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 from ruyi.widgets.language import LANGUAGES
+from ruyi.widgets.text import ENGINE_CONTEXT
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "resources" / "translations"
@@ -28,9 +31,29 @@ def sources() -> list[Path]:
     return sorted((ROOT / "widgets").rglob("*.py"))
 
 
+def templates(source: str) -> Iterator[str]:
+    """Of the calls to `phrase` in this Python code."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "phrase":
+            if not isinstance(first := node.args[0], ast.Constant):
+                raise ValueError(f"{ast.unparse(node)} cannot be translated: its template is no literal")
+            yield str(first.value)
+
+
+def engine_templates() -> list[str]:
+    texts = (path.read_text(encoding="utf-8") for path in (ROOT / "engine").rglob("*.py"))
+    return sorted({template for text in texts if "phrase(" in text for template in templates(text)})
+
+
 def gather(files: Iterable[Path], catalogue: Path) -> None:
     """Without line numbers, which would change the catalogue with every edit."""
-    run_qt_tool("lupdate", *files, "-locations", "none", "-no-obsolete", "-source-language", "en", "-ts", catalogue)
+    with TemporaryDirectory() as folder:
+        # lupdate knows only Qt's own markers.
+        marked = Path(folder) / "engine.py"
+        lines = (f"QT_TRANSLATE_NOOP({ENGINE_CONTEXT!r}, {template!r})\n" for template in engine_templates())
+        marked.write_text("".join(lines), encoding="utf-8")
+        options = ("-locations", "none", "-no-obsolete", "-source-language", "en")
+        run_qt_tool("lupdate", *files, marked, *options, "-ts", catalogue)
 
 
 def messages(catalogue: Path) -> Iterator[tuple[str, str, str]]:

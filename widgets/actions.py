@@ -45,7 +45,7 @@ def menu_text(name: str) -> str:
     return name.replace("&", "&&").replace("\t", " ")
 
 
-def _without_mnemonic(title: str) -> str:
+def without_mnemonic(title: str) -> str:
     """Chinese titles have theirs at the end, as in 文件(&F)."""
     return re.sub(r"\(&\w\)|&(.)", lambda found: found[1] or "", title)
 
@@ -136,11 +136,11 @@ class ActionTable(QObject):
         return self._menus[name]
 
     def plain_title(self, command: Command) -> str:
-        return _without_mnemonic(command.title)
+        return without_mnemonic(command.title)
 
     def menu_path(self, command: Command) -> str:
         names = dict.fromkeys((command.menu.partition("/")[0], _place(command).rpartition("/")[0]))
-        return " › ".join(_without_mnemonic(self._menus[name].title()) for name in names if name)
+        return " › ".join(without_mnemonic(self._menus[name].title()) for name in names if name)
 
     def button(self, command: str) -> QToolButton:
         """For a panel's own row of tools."""

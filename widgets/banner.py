@@ -17,7 +17,7 @@ from ruyi.engine.debugger.trust import Untrusted
 from ruyi.engine.support.errors import Problem
 from ruyi.widgets.commands import can_map
 from ruyi.widgets.overlays import decibels
-from ruyi.widgets.text import plain_label, sentence
+from ruyi.widgets.text import advice, localized, plain_label, sentence
 from ruyi.widgets.workbench import Workbench
 
 ICONS = {"good": "check-circle-outline", "note": "information-outline", "warning": "alert", "error": "close-circle"}
@@ -169,7 +169,7 @@ class Banner(QFrame):
             locate = partial(projects.locate, missing[0])
             return _Message("error", headline, f"{detail} {more}", self.tr("Locate…"), locate)
         if isinstance(failure, Untrusted):
-            detail = self.tr("Read its code first: {0} would run it.").format(failure.what)
+            detail = self.tr("Read its code first: {0} would run it.").format(localized(failure.what))
             trust = partial(projects.ask_trust, failure.folder)
             return _Message("warning", self.tr("This project is not trusted yet."), detail, self.tr("Trust…"), trust)
         return None
@@ -181,18 +181,18 @@ class Banner(QFrame):
     def _trouble(self, headline: str, problems: tuple[Problem, ...], hint: str = "") -> _Message:
         detail = sentence(problems[0].message) if problems else ""
         more = self.tr("Problems lists {0} more.").format(len(problems) - 1) if problems[1:] else ""
-        hint = hint or (problems[0].hint if problems else "")
+        hint = localized(hint or (problems[0].hint if problems else ""))
         show = lambda: self._bench.show_panel("problems")  # noqa: E731
         return _Message("error", headline, " ".join(filter(None, (detail, hint, more))), self.tr("Problems"), show)
 
     def _verdict(self, outcome: Outcome, comparison: Comparison) -> _Message:
         if not comparison.pairing.related or not comparison.layers:
-            detail = " ".join(f"{sentence(problem.message)} {problem.hint}" for problem in comparison.problems)
+            detail = " ".join(advice(problem.message, problem.hint) for problem in comparison.problems)
             return _Message("warning", self.tr("These two do not belong together."), detail)
         effects = [*self._wrong_output(outcome), *self._boxes(outcome)]
         if row := comparison.first_departure:
             headline = self.tr("The candidate goes wrong at {0}.")
-            if row.verdict.reason.startswith("a layout difference"):
+            if row.reordered:
                 headline = self.tr("{0} is in another order.")
             elif row.verdict.level != "error":
                 headline = self.tr("{0} is noisy.")

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QIcon, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from ruyi.engine.support.names import natural_key
-from ruyi.widgets.text import tooltip
+from ruyi.widgets.text import localized, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -69,7 +69,7 @@ def _alignment(column: Column) -> int:
 
 
 _ANSWERS: dict[int, Callable[[Column, Any], Any]] = {
-    _Role.DisplayRole: lambda column, row: column.text(row),
+    _Role.DisplayRole: lambda column, row: localized(column.text(row)),
     _Role.ToolTipRole: lambda column, row: tooltip((column.tip or column.text)(row)),
     _Role.TextAlignmentRole: lambda column, row: _alignment(column),
     _Role.ForegroundRole: lambda column, row: column.color(row) if column.color else None,

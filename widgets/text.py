@@ -2,21 +2,30 @@
 
 import html
 import textwrap
+import unicodedata
 
 from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
+from ruyi.engine.support.phrases import reworded
+
+ENGINE_CONTEXT = "Engine"
 _LONGEST_LINE = 90
 _LONGEST_TEXT = 1000
 
 
 def tooltip(*lines: str) -> str:
     """Shows the lines exactly as given, broken where they are very long."""
-    parts = [
-        part for line in lines for row in line[:_LONGEST_TEXT].split("\n") for part in textwrap.wrap(row, _LONGEST_LINE)
-    ]
+    rows = (row for line in lines for row in localized(line)[:_LONGEST_TEXT].split("\n"))
+    parts = [part for row in rows for part in textwrap.wrap(row, _columns(row))]
     return "".join(f"<div style='white-space:pre'>{html.escape(part)}</div>" for part in parts)
+
+
+def _columns(row: str) -> int:
+    """Chinese characters are twice as wide."""
+    wide = 0 if row.isascii() else sum(unicodedata.east_asian_width(char) in "WF" for char in row)
+    return _LONGEST_LINE * len(row) // (len(row) + wide) if wide else _LONGEST_LINE
 
 
 def plain_label(text: str = "", *, muted: bool = False, wrap: bool = False) -> QLabel:
@@ -57,6 +66,18 @@ def QT_TRANSLATE_NOOP(context: str, text: str) -> str:
     return text
 
 
+def localized(text: str) -> str:
+    """The engine's phrases in the window's language. Other text stays as it is."""
+    return reworded(text, lambda template: QCoreApplication.translate(ENGINE_CONTEXT, template))
+
+
 def sentence(clause: str) -> str:
     """The engine's messages are clauses, made to follow a file's name."""
-    return f"{clause[:1].upper()}{clause[1:].rstrip('.')}." if clause else ""
+    text = localized(clause)
+    text = (f"{text[:1].upper()}{text[1:]}" if text == clause else text).rstrip(".。")
+    return text and text + ("." if text.isascii() else translate("Sentence", "."))
+
+
+def advice(message: str, hint: str) -> str:
+    """What is wrong, and then what to try."""
+    return f"{sentence(message)} {localized(hint)}"

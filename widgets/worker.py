@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Cancelled, Progress
+from ruyi.widgets.text import localized
 
 Result = TypeVar("Result")
 
@@ -144,7 +145,7 @@ class Worker(QObject):
                 raise Cancelled
             if what != last_what or time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
                 last_report, last_what = time.monotonic(), what
-                self.progressed.emit(what, done, total)
+                self.progressed.emit(localized(what), done, total)
 
         try:
             progress(request.title, 0, 0)

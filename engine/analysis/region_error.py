@@ -14,6 +14,7 @@ from ruyi.engine.detection.boxes import Box
 from ruyi.engine.detection.outputs import Size
 from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _MOST_SUSPECTS = 4
@@ -49,7 +50,7 @@ def region_errors(
     (reference, candidate), leading = traces, _ancestors(comparator.candidate, heads)
     errors = []
     for done, layer in enumerate(comparison.layers):
-        progress("Following the box", done, len(comparison.layers))
+        progress(phrase("Following the box"), done, len(comparison.layers))
         tensor = layer.pair.candidate
         window = _window(candidate.arrays[tensor].shape, *region) if tensor in leading else None
         expected = comparator.expected(reference, tensor) if window else None

@@ -11,6 +11,7 @@ import numpy as np
 
 from ruyi.engine.analysis.metrics import Stats
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
 
 _APART = 0.25
 """A relative distance under which two tensors are taken to be in the same order."""
@@ -34,10 +35,14 @@ def reordering(expected: Array, found: Array, stats: Stats) -> str:
     near = min(_ALIKE * 2, distance / 3) * np.linalg.norm(expected)
     for words, moved in _orders(expected):
         if np.linalg.norm(moved.reshape(-1) - found.reshape(-1)) < near:
-            return f"the same values {words}"
+            return phrase("the same values {0}", words)
     peak = float(np.abs(ranked).max())
     tolerance = 1e-5 * peak + _STEP_20_12 * (peak > 1)
-    return "the same values in another order" if np.abs(np.sort(found, axis=None) - ranked).max() <= tolerance else ""
+    return (
+        phrase("the same values in another order")
+        if np.abs(np.sort(found, axis=None) - ranked).max() <= tolerance
+        else ""
+    )
 
 
 def _orders(values: Array) -> Iterator[tuple[str, Array]]:
@@ -48,10 +53,10 @@ def _orders(values: Array) -> Iterator[tuple[str, Array]]:
             if written != read:
                 stored = values.transpose(0, *(1 + "HWC".index(axis) for axis in written))
                 misread = stored.reshape(-1, *(sizes[axis] for axis in read))
-                words = f"in {'-'.join(written)} order instead of {'-'.join(read)}"
+                words = phrase("in {0} order instead of {1}", "-".join(written), "-".join(read))
                 yield words, misread.transpose(0, *(1 + read.index(axis) for axis in "HWC"))
     elif values.ndim > 1:
-        yield "with the last two axes swapped", values.swapaxes(-1, -2)
-        yield "with the last two axes swapped", values.reshape(-1, *values.shape[:-3:-1]).swapaxes(-1, -2)
+        yield phrase("with the last two axes swapped"), values.swapaxes(-1, -2)
+        yield phrase("with the last two axes swapped"), values.reshape(-1, *values.shape[:-3:-1]).swapaxes(-1, -2)
     if values.ndim:
-        yield "with the channels reversed", values[..., ::-1]
+        yield phrase("with the channels reversed"), values[..., ::-1]

@@ -18,6 +18,7 @@ from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 Cause = Literal["", "quantization", "layout", "board-input", "board-kernel"]
 
@@ -71,13 +72,15 @@ class ThreeWay:
     def conclusions(self) -> list[tuple[Level, str]]:
         found: list[tuple[Level, str]] = []
         if layer := self.board_departure:
-            found.append((layer.level, f"The board departs from the simulation at {layer.label}: {layer.reason}."))
+            text = phrase("The board departs from the simulation at {0}: {1}.", layer.label, layer.reason)
+            found.append((layer.level, text))
         elif all(layer.to_simulation.max_abs_error == 0 for layer in self.layers):
-            found.append(("ok", "The board equals the simulation exactly."))
+            found.append(("ok", phrase("The board equals the simulation exactly.")))
         else:
-            found.append(("ok", "The board agrees with the simulation, but for rounding."))
+            found.append(("ok", phrase("The board agrees with the simulation, but for rounding.")))
         if row := self.quantization_departure:
-            found.append((row.verdict.level, f"Quantization departs from float at {row.label}: {row.verdict.reason}."))
+            text = phrase("Quantization departs from float at {0}: {1}.", row.label, row.verdict.reason)
+            found.append((row.verdict.level, text))
         return found
 
 
@@ -137,17 +140,23 @@ class _Isolator:
             return isolated, "", ""
         if words := reordering(expected, found, stats):
             self._in_order[index] = stored
-            return isolated, "layout", f"a layout difference, with {words}"
+            return isolated, "layout", phrase("a layout difference, with {0}", words)
         if isolated is None and self._departed:
             return None, "", ""
         self._departed = True
         if is_input:
-            return stats, "board-input", f"it was given another input ({_size(stats)}): check its preprocessing"
-        reason = f"{'fed the same input, ' if isolated else ''}it gives other values ({_size(stats)})"
+            return (
+                stats,
+                "board-input",
+                phrase("it was given another input ({0}): check its preprocessing", _size(stats)),
+            )
+        reason = phrase("it gives other values ({0})", _size(stats))
+        if isolated:
+            reason = phrase("fed the same input, {0}", reason)
         if span > 1 and isolated:
-            reason += f", in one of the {span} layers since the last dump"
+            reason += phrase(", in one of the {0} layers since the last dump", span)
         if unknown := [graph.tensors[source].name for source in sources if source not in self._dumped]:
-            reason += f", unless the board's '{unknown[0]}', which it did not dump, is another"
+            reason += phrase(", unless the board's '{0}', which it did not dump, is another", unknown[0])
         return isolated, "board-kernel", reason
 
     def _alone(self, index: int, nodes: list[int], sources: list[int], instead: Mapping[int, Array]) -> Array | None:
@@ -191,6 +200,10 @@ def _is_wrong(tensor: Tensor, expected: Array, stats: Stats, *, single: bool) ->
 
 def _size(stats: Stats) -> str:
     if stats.condition:
-        words = {"NaN": "NaN or infinite", "candidate all zero": "all zero", "reference all zero": "not all zero"}
+        words = {
+            "NaN": phrase("NaN or infinite"),
+            "candidate all zero": phrase("all zero"),
+            "reference all zero": phrase("not all zero"),
+        }
         return words.get(stats.condition, stats.condition)
-    return f"off by up to {stats.max_abs_error:.3g}, {stats.sqnr_db:.1f} dB"
+    return phrase("off by up to {0:.3g}, {1:.1f} dB", stats.max_abs_error, stats.sqnr_db)

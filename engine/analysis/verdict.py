@@ -11,6 +11,7 @@ import numpy as np
 
 from ruyi.engine.analysis.metrics import Channel, Stats
 from ruyi.engine.graph import Tensor
+from ruyi.engine.support.phrases import phrase
 
 Level = Literal["ok", "warning", "error"]
 
@@ -34,26 +35,27 @@ class Verdict:
 def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) -> Verdict:
     stats = isolated or cumulative
     if stats.condition == "NaN":
-        return Verdict("error", f"{stats.not_finite:,} of {stats.size:,} values are NaN or infinite")
+        return Verdict("error", phrase("{0:,} of {1:,} values are NaN or infinite", stats.not_finite, stats.size))
     if stats.condition in {"empty", "all zero"}:
         return Verdict()
     step = float(tensor.quantization.scales.max()) if tensor.quantization else 0.0
     if (op in _FIXED_RANGE_OPS or stats.sqnr_db is None) and (stats.rms_error or 0) <= _ROUNDING_STEPS * step:
         return Verdict()
     if stats.condition:
-        zero, other = ("reference", "candidate") if stats.sqnr_db is None else ("candidate", "reference")
-        return Verdict("error", f"the {zero} is all zero and the {other} is not")
+        if stats.sqnr_db is None:
+            return Verdict("error", phrase("the reference is all zero and the candidate is not"))
+        return Verdict("error", phrase("the candidate is all zero and the reference is not"))
     if isolated and (channels := _broken_channels(isolated, step)):
         return Verdict("error", _describe(channels, isolated.channels), channels)
     sqnr = stats.sqnr_db or 0.0
     limits = ISOLATED_DB if isolated else CUMULATIVE_DB
     if sqnr >= limits["warning"]:
         return Verdict()
-    reason = (
-        f"{'fed the reference input, ' if isolated else ''}its error is {stats.relative_distance:.0%} of the signal"
-    )
+    reason = phrase("its error is {0:.0%} of the signal", stats.relative_distance)
+    if isolated:
+        reason = phrase("fed the reference input, {0}", reason)
     if (stats.saturated_share or 0) >= 0.01:
-        reason += f", and {stats.saturated_share:.0%} of its values are clipped"
+        reason += phrase(", and {0:.0%} of its values are clipped", stats.saturated_share)
     return Verdict("error" if sqnr < limits["error"] else "warning", reason)
 
 
@@ -71,8 +73,15 @@ def _broken_channels(stats: Stats, step: float) -> tuple[Channel, ...]:
 def _describe(channels: tuple[Channel, ...], total: int) -> str:
     worst = channels[0]
     numbers = ", ".join(map(str, sorted(channel.index for channel in channels[:6]))) + ("..." if channels[6:] else "")
-    which = f"channel {numbers} of {total} is" if len(channels) == 1 else f"channels {numbers} of {total} are"
-    return (
-        f"{which} wrong even when fed the reference input: channel {worst.index} averages "
-        f"{worst.reference_mean:.3g} in the reference and {worst.candidate_mean:.3g} in the candidate"
+    which = (
+        phrase("channel {0} of {1} is wrong even when fed the reference input", numbers, total)
+        if len(channels) == 1
+        else phrase("channels {0} of {1} are wrong even when fed the reference input", numbers, total)
+    )
+    return phrase(
+        "{0}: channel {1} averages {2:.3g} in the reference and {3:.3g} in the candidate",
+        which,
+        worst.index,
+        worst.reference_mean,
+        worst.candidate_mean,
     )

@@ -16,6 +16,7 @@ from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, write_image
 from ruyi.engine.formats.labels import same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 LAYER_COLOURS = {
@@ -65,7 +66,7 @@ def detect_all(
     progress: Progress = no_progress,
 ) -> Iterator[tuple[Stimulus, Scene, dict[str, list[Detection]]]]:
     """Each sample with its boxes by layer."""
-    for stimulus in samples.readable(skipped, "Detecting", progress):
+    for stimulus in samples.readable(skipped, phrase("Detecting"), progress):
         decoded = {}
         for layer, side in zip((REFERENCE, CANDIDATE), session.sides, strict=False):
             decoded[layer] = Decoded.of(side.run(stimulus), stimulus.placement(side.model), decoder, session.labels)

@@ -17,6 +17,7 @@ from ruyi.engine.detection.boxes import Detection, Proposals
 from ruyi.engine.detection.heads.finished import before_last_layer
 from ruyi.engine.detection.matching import Match
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 Absence = Literal["score", "class", "suppressed", "no proposal"]
@@ -168,7 +169,7 @@ def _corrected_runs(
     assert run is not None and run.stimulus is not None and comparator is not None and scene.decoder is not None
     graph, interpreter, corrected = side.model.graph, side.interpreter, dict[int, Array]()
     for done, error in enumerate(errors):
-        progress("Correcting layers", done, len(errors))
+        progress(phrase("Correcting layers"), done, len(errors))
         tensor = error.layer.pair.candidate
         if (expected := comparator.expected(run.reference, tensor)) is not None:
             corrected[tensor] = graph.tensors[tensor].to_source(graph.tensors[tensor].from_real(expected))

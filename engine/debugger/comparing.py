@@ -8,6 +8,7 @@ from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.debugger.side import Side
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 
@@ -30,12 +31,14 @@ class CompareJob:
 def compare_samples(job: CompareJob, samples: SampleSet, progress: Progress) -> Comparison | None:
     """Cancelling keeps what was done, and says so among the problems."""
     unstarted = replace(job, reference=job.reference.fresh(), candidate=job.candidate.fresh())
-    reduced = reduce_samples(unstarted, samples, "Comparing", progress, keep_on_cancel=True)
+    reduced = reduce_samples(unstarted, samples, phrase("Comparing"), progress, keep_on_cancel=True)
     if reduced.total is None:
         return None
     problems = [*reduced.total.problems, *reduced.skipped]
     if reduced.cancelled:
         problems.append(
-            Problem("warning", f"stopped after {reduced.done} of {len(samples)} samples", cause="cancelled")
+            Problem(
+                "warning", phrase("stopped after {0} of {1} samples", reduced.done, len(samples)), cause="cancelled"
+            )
         )
     return replace(reduced.total, skipped=len(reduced.skipped), problems=tuple(problems))

@@ -16,6 +16,7 @@ from ruyi.engine.formats.annotations.classes import TrueClasses, evident_classes
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.labels import label_of
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _MOST_NAMED = 3
@@ -78,7 +79,7 @@ def evaluate(
     """The labels are read first, so that a fault in them costs no run."""
     truth = _read_truth(entrants, samples, source)
     if truth is None and len(entrants) == 1:
-        hint = "Give its labels with --truth, or a second model to measure their agreement."
+        hint = phrase("Give its labels with --truth, or a second model to measure their agreement.")
         raise RuyiError("there is nothing to judge it by", hint, entrants[0].side.model.path)
     problems = list(truth.problems if truth else ())
     if truth is not None:
@@ -95,7 +96,9 @@ def evaluate(
     problems += reduced.skipped
     if reduced.cancelled:
         problems.append(
-            Problem("warning", f"stopped after {reduced.done} of {len(samples)} samples", cause="cancelled")
+            Problem(
+                "warning", phrase("stopped after {0} of {1} samples", reduced.done, len(samples)), cause="cancelled"
+            )
         )
     results = [_agreement(entrants, predictions, model) for model in range(len(entrants))]
     names, said = dict(enumerate(predictions.spaces[0].names)), None
@@ -144,14 +147,19 @@ def _labelled(truth: TrueClasses | Annotations, samples: SampleSet, problems: li
         known, path = [_sheet_of(truth, samples, index) is not None for index in range(len(samples))], truth.path
         if not any(known):
             example = next(iter(truth.sheets), "nothing")
-            cause = f"it has boxes for none of the samples: it names {example}, and they begin with"
-            raise RuyiError(f"{cause} {samples.samples[0].name}", "Give the images that it describes.", path)
+            first = samples.samples[0].name
+            cause = phrase(
+                "it has boxes for none of the samples: it names {0}, and they begin with {1}", example, first
+            )
+            raise RuyiError(cause, phrase("Give the images that it describes."), path)
     if missing := [sample.name for sample, found in zip(samples.samples, known, strict=True) if not found]:
         # YOLO's custom is to leave out the file of an image without objects.
         empty = isinstance(truth, Annotations) and truth.format == "yolo"
-        fate = "count as having no objects" if empty else "are left out"
+        fate = phrase("count as having no objects") if empty else phrase("are left out")
         some = ", ".join(missing[:_MOST_NAMED]) + (", …" if missing[_MOST_NAMED:] else "")
-        problems.append(Problem("warning", f"{len(missing)} samples have no labels and {fate}: {some}", path=path))
+        problems.append(
+            Problem("warning", phrase("{0} samples have no labels and {1}: {2}", len(missing), fate, some), path=path)
+        )
         known = [found or empty for found in known]
     return [index for index, found in enumerate(known) if found]
 
@@ -181,11 +189,13 @@ def _accuracy(
     accuracy = accuracy_of(ranked, true)
     for shift in (1, -1):
         if (shifted := accuracy_of(ranked, [index + shift for index in true]).top1) > 2 * accuracy.top1 + 0.2:
-            message = f"{name} would have a top-1 of {shifted:.1%} if every label were {shift:+d}"
-            problems.append(Problem("warning", message, f"If so, pass --label-offset={offset + shift}."))
+            message = phrase("{0} would have a top-1 of {1:.1%} if every label were {2:+d}", name, shifted, shift)
+            problems.append(Problem("warning", message, phrase("If so, pass --label-offset={0}.", offset + shift)))
     if beyond := [index for index in true if not 0 <= index < count]:
-        message = f"{len(beyond)} labels, such as {beyond[0]}, are not among the {count} classes of {name}"
-        problems.append(Problem("warning", message, "They count as wrong."))
+        message = phrase(
+            "{0} labels, such as {1}, are not among the {2} classes of {3}", len(beyond), beyond[0], count, name
+        )
+        problems.append(Problem("warning", message, phrase("They count as wrong.")))
     return accuracy
 
 
@@ -198,10 +208,17 @@ def _sheets(
         if one.size is None:
             raise RuyiError("boxes can be judged only on images", "Give the images.", samples.samples[one.index].path)
         if (sheet := sheet.sized(one.size)).size != one.size and sheet.size:
-            message = (
-                f"{one.name} is {one.size[0]}x{one.size[1]}, but its boxes are for {sheet.size[0]}x{sheet.size[1]}"
+            message = phrase(
+                "{0} is {1}x{2}, but its boxes are for {3}x{4}",
+                one.name,
+                one.size[0],
+                one.size[1],
+                sheet.size[0],
+                sheet.size[1],
             )
-            problems.append(Problem("warning", message, "Was it resized or rotated since?", sheet.path or truth.path))
+            problems.append(
+                Problem("warning", message, phrase("Was it resized or rotated since?"), sheet.path or truth.path)
+            )
         pairs.append((one, sheet))
     if truth.format == "coco" and all(isinstance(sheet.kept["id"], int) for _, sheet in pairs):
         # Quantized scores tie often, and the benchmark breaks ties by image id.
@@ -226,14 +243,19 @@ def _precision(
         images.append((rows, sheet.marks))
     precision = average_precision(images, set(mapping.categories.values()))
     if not precision.classes:
-        hint = "Give --labels with the names that the truth uses."
+        hint = phrase("Give --labels with the names that the truth uses.")
         raise RuyiError(f"these images have no object of any class that {name} knows", hint, truth.path)
     if not mapping.sure:
         index, category = next(iter(mapping.categories.items()))
-        message = f"the classes of {name} are taken {mapping.rule}: {label_of(space.names, index)} is"
-        problems.append(Problem("warning", f"{message} '{truth.label(category)}'", "If not, give --labels."))
+        ours, theirs = label_of(space.names, index), truth.label(category)
+        message = phrase("the classes of {0} are taken {1}: {2} is '{3}'", name, mapping.rule, ours, theirs)
+        problems.append(Problem("warning", message, phrase("If not, give --labels.")))
     present = {mark.category for _, sheet in sheets for mark in sheet.marks}
     if unknown := sorted(present - set(mapping.categories.values())):
         some = ", ".join(map(truth.label, unknown[:_MOST_NAMED])) + (", …" if unknown[_MOST_NAMED:] else "")
-        problems.append(Problem("note", f"{len(unknown)} categories that {name} lacks are left out of its mAP: {some}"))
+        problems.append(
+            Problem(
+                "note", phrase("{0} categories that {1} lacks are left out of its mAP: {2}", len(unknown), name, some)
+            )
+        )
     return precision

@@ -23,6 +23,7 @@ from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.labels import label_of, same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 LOWEST_SCORE = 0.001
@@ -163,4 +164,4 @@ def predict(
             )
     unstarted = tuple(replace(entrant, side=entrant.side.fresh()) for entrant in entrants)
     job = _PredictJob(unstarted, common_task(entrants), thresholds, lowest_score)
-    return reduce_samples(job, samples, "Running the samples", progress, keep_on_cancel=True)
+    return reduce_samples(job, samples, phrase("Running the samples"), progress, keep_on_cancel=True)

@@ -8,6 +8,7 @@ from ruyi.engine.detection.usual_input import with_usual_input
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 
 def decoder_of(project: Project, model: Model) -> Decoder | None:
@@ -22,7 +23,7 @@ def decoder_of(project: Project, model: Model) -> Decoder | None:
 def require_allowed(decoder: Decoder | None, project: Project) -> None:
     """Raises `Untrusted` for Python that may not run."""
     if decoder is not None and decoder.script is not None and not decoder.script.allowed:
-        require_trust(project.folder, f"the decoder {decoder.script.path.name}")
+        require_trust(project.folder, phrase("the decoder {0}", decoder.script.path.name))
 
 
 def with_detector_input(samples: SampleSet, project: Project, model: Model) -> SampleSet:

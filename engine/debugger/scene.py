@@ -16,6 +16,7 @@ from ruyi.engine.formats.labels import same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 REFERENCE, CANDIDATE, BOARD, TRUTH = LAYERS = ("reference", "candidate", "board", "truth")
 
@@ -91,7 +92,9 @@ def scene_of(session: Session, run: Run, labels: Sequence[str] = ()) -> Scene:
                     decoded[layer].select(decoder.thresholds)  # The first call loads a kernel, which takes a while.
         except RuyiError as error:
             if layer == BOARD:
-                problems.append(Problem("note", f"the board's boxes cannot be shown: {error.cause}", error.hint))
+                problems.append(
+                    Problem("note", phrase("the board's boxes cannot be shown: {0}", error.cause), error.hint)
+                )
             else:
                 failure = failure or error
     found = replace(scene, decoded=decoded, scores=scores, masks=masks, failure=failure, problems=tuple(problems))

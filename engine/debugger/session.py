@@ -21,6 +21,7 @@ from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 
@@ -48,7 +49,7 @@ class Session:
     @classmethod
     def open(cls, project: Project, progress: Progress = no_progress, threads: int = 1) -> "Session":
         """Loads the models and nothing else. A model that cannot run still opens, for browsing."""
-        progress("Reading the models", 0, 0)
+        progress(phrase("Reading the models"), 0, 0)
         first, second = project.reference, project.candidate
         # Dumps are shown over the graph that a configuration names.
         if project.config is not None and (first is None or first.is_dir()):
@@ -175,7 +176,7 @@ class Session:
         if self.project.config is not None and not self.project.calibration:
             return Build(self.project, self.reference.model, None, self.reference.resolver)
         if self.calibration is None:
-            hint = "Give 20 to 50 typical images: drop them on the window, or pass --calibration."
+            hint = phrase("Give 20 to 50 typical images: drop them on the window, or pass --calibration.")
             raise RuyiError("there is nothing to calibrate on", hint, self.project.file or self.reference.model.path)
         return Build(self.project, self.reference.model, self.calibration, self.reference.resolver)
 
@@ -217,18 +218,18 @@ class Session:
     def compare_all(self, progress: Progress = no_progress) -> Comparison:
         """Over every sample, with flat memory. Unreadable ones are skipped; cancelling keeps what was done."""
         if self.candidate is None or self.comparator is None:
-            hint = "Name the quantized model too."
+            hint = phrase("Name the quantized model too.")
             raise RuyiError("there is nothing to compare it with", hint, self.reference.model.path)
         if (dumped := self.dumped_sample) is None:
             job = CompareJob(self.reference, self.candidate, self.comparator)
             total = compare_samples(job, self.runnable_samples(), progress)
         elif (total := self.run(dumped).comparison) and self.samples is not None and len(self.samples) > 1:
-            nearest = f"{self.samples.samples[dumped].name}, the nearest of the {len(self.samples)} inputs"
-            message = f"a dump holds one sample, so only {nearest}, is compared"
+            nearest = phrase("{0}, the nearest of the {1} inputs", self.samples.samples[dumped].name, len(self.samples))
+            message = phrase("a dump holds one sample, so only {0}, is compared", nearest)
             total = replace(total, problems=(*total.problems, Problem("note", message)))
         if total is None or not total.layers:
             names = " and ".join(side.model.name for side in self.sides)
-            hint = "Give a model and its quantized form, or dumps of it."
+            hint = phrase("Give a model and its quantized form, or dumps of it.")
             raise RuyiError(f"{names} are unrelated: they have no tensor in common", hint)
         return total
 
@@ -241,7 +242,7 @@ class Session:
         name = run.stimulus.name if run.stimulus and self.samples else ""
         result = compare_board(simulation, board, side.interpreter if side.dump is None else None, floats, name)
         if not result.layers:
-            hint = "Check that they were made with this model."
+            hint = phrase("Check that they were made with this model.")
             raise RuyiError(f"none of these dumps is of a layer of {side.model.name}", hint, self.project.board)
         return result
 

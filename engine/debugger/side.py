@@ -10,6 +10,7 @@ from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, find_profile
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class Side:
             raise self._prepared
 
     def no_input(self) -> RuyiError:
-        hint = "Give an image, a folder or a .npy file: drop it on the window, or pass --input."
+        hint = phrase("Give an image, a folder or a .npy file: drop it on the window, or pass --input.")
         return RuyiError("there is no input to run it on", hint, self.model.path)
 
     def run(self, stimulus: Stimulus | None) -> Trace:

@@ -16,22 +16,23 @@ from ruyi.engine.formats.nnie.wk import read_wk
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.names import natural_key
+from ruyi.engine.support.phrases import phrase
 
 _DEEPEST, _MOST_FOLDERS = 3, 500
 _CHIPS = {"3559a": "hi3559a", "3519a": "hi3519a", "3516dv300": "hi3516dv300", "3516cv500": "hi3516cv500"}
 _NAMED_FILES = {
-    "prototxt_file": "network",
-    "caffemodel_file": "weights",
-    "image_list": "image list",
-    "mean_file": "mean",
-    "roi_coordinate_file": "calibration boxes",
+    "prototxt_file": phrase("network"),
+    "caffemodel_file": phrase("weights"),
+    "image_list": phrase("image list"),
+    "mean_file": phrase("mean"),
+    "roi_coordinate_file": phrase("calibration boxes"),
 }
 # By the maker in their names, in the order in which they stand for a board.
 _DUMPS = {
-    "inst": "board or instruction simulator dumps",
-    "func": "functional simulator dumps",
-    "quant": "mapper dumps",
-    "caffe": "Caffe dumps",
+    "inst": phrase("board or instruction simulator dumps"),
+    "func": phrase("functional simulator dumps"),
+    "quant": phrase("mapper dumps"),
+    "caffe": phrase("Caffe dumps"),
 }
 
 
@@ -55,7 +56,7 @@ class StudioImport:
 
     def require_project(self) -> Project:
         if self.project is None:
-            summary = "this RuyiStudio project has neither a network nor dumps"
+            summary = phrase("this RuyiStudio project has neither a network nor dumps")
             raise RuyiError.from_problems(summary, _problems(self.folder, self.items), self.folder)
         return self.project
 
@@ -127,12 +128,18 @@ class _Survey:
             try:
                 configs.append(read_config(path))
             except RuyiError as error:
-                self._damaged("configuration", path, error)
+                self._damaged(phrase("configuration"), path, error)
         configs.sort(key=lambda config: config.integer("is_simulation"))
         for config in configs:
-            self._found("configuration", config.path, "" if config is configs[0] else "Open it to use it instead.")
+            self._found(
+                phrase("configuration"),
+                config.path,
+                "" if config is configs[0] else phrase("Open it to use it instead."),
+            )
         if not self.items:
-            self.items.append(Item("configuration", "*.cfg", "missing", "Without it the net cannot be mapped."))
+            self.items.append(
+                Item(phrase("configuration"), "*.cfg", "missing", phrase("Without it the net cannot be mapped."))
+            )
         return configs[0] if configs else None
 
     def named_files(self, config: Config) -> dict[str, Path]:
@@ -144,7 +151,7 @@ class _Survey:
             given = [setting for setting in config.given(key) if setting.value != "null"]
             if needed and not given:
                 self.lost.add(key)
-                self.items.append(Item(what, f"[{key}]", "missing", f"{config.path.name} names none."))
+                self.items.append(Item(what, f"[{key}]", "missing", phrase("{0} names none.", config.path.name)))
             for position, setting in enumerate(given if needed or key != "mean_file" else ()):
                 if path := locate(setting.value, config.path):
                     self._found(what, files.setdefault(key, path) if not position else path)
@@ -152,9 +159,16 @@ class _Survey:
                         self._images(path)
                     continue
                 self.lost.add(key)
-                place, name = f"line {setting.line} of {config.path.name}", re.split(r"[\\/]", setting.value)[-1]
+                place, name = (
+                    phrase("line {0} of {1}", setting.line, config.path.name),
+                    re.split(r"[\\/]", setting.value)[-1],
+                )
                 moved = next((file for file in self._files if file.name.lower() == name.lower()), None)
-                remark = f"Correct {place} to {self._name(moved)}." if moved else f"Copy it there, or correct {place}."
+                remark = (
+                    phrase("Correct {0} to {1}.", place, self._name(moved))
+                    if moved
+                    else phrase("Copy it there, or correct {0}.", place)
+                )
                 self.items.append(Item(what, setting.value, "missing", remark))
                 if moved:
                     files.setdefault(key, moved)
@@ -174,11 +188,11 @@ class _Survey:
                 if not wk.crc_ok:
                     raise RuyiError(wk.problems[0].message)
             except RuyiError as error:
-                self._damaged("compiled model", path, error)
+                self._damaged(phrase("compiled model"), path, error)
                 continue
             chips += wk.chips
-            runs_on = "the functional simulator" if wk.functional else ", ".join(wk.chips) or "a chip"
-            self._found("compiled model", path, f"For {runs_on}.")
+            runs_on = phrase("the functional simulator") if wk.functional else ", ".join(wk.chips) or phrase("a chip")
+            self._found(phrase("compiled model"), path, phrase("For {0}.", runs_on))
         return chips[0] if chips else None
 
     def dumps(self) -> dict[str, Path]:
@@ -188,11 +202,14 @@ class _Survey:
             if (blob := parse_blob_name(file.name)) and blob.maker in _DUMPS:
                 counts[blob.maker, file.parent] = counts.get((blob.maker, file.parent), 0) + 1
         for (maker, folder), count in counts.items():
-            self._found(_DUMPS[maker], folder, f"{count} files.")
+            self._found(_DUMPS[maker], folder, phrase("{0} files.", count))
         return dict(reversed(counts.keys()))
 
     def side_files(self, *, has_dumps: bool) -> None:
-        readers = {DOT_NAME: ("layer ids", read_dot), "nnie_sim.ini": ("simulator settings", read_sim_ini)}
+        readers = {
+            DOT_NAME: (phrase("layer ids"), read_dot),
+            "nnie_sim.ini": (phrase("simulator settings"), read_sim_ini),
+        }
         for path in self._files:
             if path.name in readers:
                 what, read = readers[path.name]
@@ -204,15 +221,19 @@ class _Survey:
             elif path.name.endswith("_detResult.txt"):
                 self._found("detections", path)
         if has_dumps and not any(path.name == DOT_NAME for path in self._files):
-            self.items.append(Item("layer ids", DOT_NAME, "missing", "Numbered dumps will pair by order and size."))
+            self.items.append(
+                Item(phrase("layer ids"), DOT_NAME, "missing", phrase("Numbered dumps will pair by order and size."))
+            )
 
     def _images(self, image_list: Path) -> None:
         try:
-            self.items[-1] = replace(self.items[-1], remark=f"{len(files_listed(image_list))} images.")
+            self.items[-1] = replace(self.items[-1], remark=phrase("{0} images.", len(files_listed(image_list))))
         except RuyiError as error:
             self.lost.add("image_list")
             remark = f"{error.cause.partition(':')[0].capitalize()}."
-            self.items.append(Item("calibration images", f"those in {self._name(image_list)}", "missing", remark))
+            self.items.append(
+                Item(phrase("calibration images"), phrase("those in {0}", self._name(image_list)), "missing", remark)
+            )
 
     def _with_suffix(self, suffix: str) -> list[Path]:
         return [path for path in self._files if path.suffix.lower() == suffix]

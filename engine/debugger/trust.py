@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text, write_text
+from ruyi.engine.support.phrases import phrase
 
 VERSION = 1
 
@@ -14,8 +15,8 @@ class Untrusted(RuyiError):
     """Code would run from a folder that the user has not trusted. The window asks; a command names `--trust`."""
 
     def __init__(self, folder: Path, what: str) -> None:
-        hint = "Read the code first; then pass --trust, or trust the project when the window asks."
-        super().__init__(f"this project is not trusted, and {what} would run its code", hint, folder)
+        hint = phrase("Read the code first; then pass --trust, or trust the project when the window asks.")
+        super().__init__(phrase("this project is not trusted, and {0} would run its code", what), hint, folder)
         self.folder, self.what = folder, what
 
     def __reduce__(self) -> tuple[type["Untrusted"], tuple[Path, str]]:

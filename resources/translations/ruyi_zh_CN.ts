@@ -2273,6 +2273,585 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
 </context>
 <context>
+    <name>Engine</name>
+    <message>
+        <source>, and {0:.0%} of its values are clipped</source>
+        <translation>，且 {0:.0%} 的值被截断</translation>
+    </message>
+    <message>
+        <source>, in one of the {0} layers since the last dump</source>
+        <translation>，问题出在上一个 Dump 之后的 {0} 层之一</translation>
+    </message>
+    <message>
+        <source>, unless the board&apos;s &apos;{0}&apos;, which it did not dump, is another</source>
+        <translation>，除非板端未导出的“{0}”本身就不同</translation>
+    </message>
+    <message>
+        <source>16-bit</source>
+        <translation>16 位</translation>
+    </message>
+    <message>
+        <source>16-bit on layers whose names end in _hp</source>
+        <translation>名称以 _hp 结尾的层使用 16 位</translation>
+    </message>
+    <message>
+        <source>20.12 tensor</source>
+        <translation>20.12 定点张量</translation>
+    </message>
+    <message>
+        <source>8-bit</source>
+        <translation>8 位</translation>
+    </message>
+    <message>
+        <source>8-bit grey or planar colour</source>
+        <translation>8 位灰度或平面彩色</translation>
+    </message>
+    <message>
+        <source>A binaryproto mean image, or one mean a line.</source>
+        <translation>binaryproto 均值图像，或每行一个通道均值。</translation>
+    </message>
+    <message>
+        <source>Caffe dumps</source>
+        <translation>Caffe Dump</translation>
+    </message>
+    <message>
+        <source>Calibration boxes, as rows of: image x0 y0 x1 y1.</source>
+        <translation>校准用的框，每行格式：image x0 y0 x1 y1。</translation>
+    </message>
+    <message>
+        <source>Calibration data: an image&apos;s path, or a whole tensor, a line.</source>
+        <translation>校准数据：每行一个图片路径，或一个完整张量。</translation>
+    </message>
+    <message>
+        <source>Check that they were made with this model.</source>
+        <translation>请确认它们是用此模型生成的。</translation>
+    </message>
+    <message>
+        <source>Comparing</source>
+        <translation>正在比对</translation>
+    </message>
+    <message>
+        <source>Copy it there, or correct {0}.</source>
+        <translation>请将它复制到该位置，或修改 {0}。</translation>
+    </message>
+    <message>
+        <source>Correct {0} to {1}.</source>
+        <translation>请将 {0}改为 {1}。</translation>
+    </message>
+    <message>
+        <source>Correcting layers</source>
+        <translation>正在修正各层</translation>
+    </message>
+    <message>
+        <source>Detecting</source>
+        <translation>正在检测</translation>
+    </message>
+    <message>
+        <source>Following the box</source>
+        <translation>正在追踪检测框</translation>
+    </message>
+    <message>
+        <source>For {0}.</source>
+        <translation>适用于 {0}。</translation>
+    </message>
+    <message>
+        <source>Give --labels with the names that the truth uses.</source>
+        <translation>请用 --labels 提供真值所用的类别名称。</translation>
+    </message>
+    <message>
+        <source>Give 20 to 50 typical images: drop them on the window, or pass --calibration.</source>
+        <translation>请提供 20 到 50 张典型图片：拖入窗口，或使用 --calibration。</translation>
+    </message>
+    <message>
+        <source>Give a model and its quantized form, or dumps of it.</source>
+        <translation>请提供模型及其量化模型，或它的 Dump。</translation>
+    </message>
+    <message>
+        <source>Give an image, a folder or a .npy file: drop it on the window, or pass --input.</source>
+        <translation>请提供图片、文件夹或 .npy 文件：拖入窗口，或使用 --input。</translation>
+    </message>
+    <message>
+        <source>Give its labels with --truth, or a second model to measure their agreement.</source>
+        <translation>请用 --truth 提供标签，或再提供一个模型以测量两者的一致率。</translation>
+    </message>
+    <message>
+        <source>Give the images that it describes.</source>
+        <translation>请提供它所描述的那些图片。</translation>
+    </message>
+    <message>
+        <source>If not, give --labels.</source>
+        <translation>如果不是，请提供 --labels。</translation>
+    </message>
+    <message>
+        <source>If so, pass --label-offset={0}.</source>
+        <translation>如果确实如此，请使用 --label-offset={0}。</translation>
+    </message>
+    <message>
+        <source>NaN or infinite</source>
+        <translation>NaN 或无穷大</translation>
+    </message>
+    <message>
+        <source>Name the quantized model too.</source>
+        <translation>请同时指定量化模型。</translation>
+    </message>
+    <message>
+        <source>Numbered dumps will pair by order and size.</source>
+        <translation>带编号的 Dump 将按顺序和大小配对。</translation>
+    </message>
+    <message>
+        <source>Open it to use it instead.</source>
+        <translation>打开它即可改用此配置。</translation>
+    </message>
+    <message>
+        <source>Quantization departs from float at {0}: {1}.</source>
+        <translation>量化结果从 {0} 开始偏离浮点：{1}。</translation>
+    </message>
+    <message>
+        <source>Ranges from training, in a format that is not public. It changes nothing.</source>
+        <translation>训练得到的范围，格式未公开。不影响任何结果。</translation>
+    </message>
+    <message>
+        <source>Read the code first; then pass --trust, or trust the project when the window asks.</source>
+        <translation>请先检查代码；然后使用 --trust，或在窗口询问时选择信任。</translation>
+    </message>
+    <message>
+        <source>Reading the dump</source>
+        <translation>正在读取 Dump</translation>
+    </message>
+    <message>
+        <source>Reading the models</source>
+        <translation>正在读取模型</translation>
+    </message>
+    <message>
+        <source>Running the samples</source>
+        <translation>正在运行样本</translation>
+    </message>
+    <message>
+        <source>The alignment of rows, in bytes.</source>
+        <translation>行对齐的字节数。</translation>
+    </message>
+    <message>
+        <source>The board agrees with the simulation, but for rounding.</source>
+        <translation>除舍入误差外，板端与仿真一致。</translation>
+    </message>
+    <message>
+        <source>The board departs from the simulation at {0}: {1}.</source>
+        <translation>板端从 {0} 开始偏离仿真：{1}。</translation>
+    </message>
+    <message>
+        <source>The board equals the simulation exactly.</source>
+        <translation>板端与仿真完全一致。</translation>
+    </message>
+    <message>
+        <source>The kind of network. It is checked against the layers, which decide.</source>
+        <translation>网络类型。会与各层核对，以各层为准。</translation>
+    </message>
+    <message>
+        <source>The most boxes that an ROI layer is given.</source>
+        <translation>送入 ROI 层的最大框数。</translation>
+    </message>
+    <message>
+        <source>The most frames in one forward call; 0 means 1.</source>
+        <translation>单次前向的最大帧数；0 表示 1。</translation>
+    </message>
+    <message>
+        <source>The most steps in a sequence.</source>
+        <translation>序列的最大步数。</translation>
+    </message>
+    <message>
+        <source>The network: a deploy prototxt, or an ONNX or TFLite file.</source>
+        <translation>网络：deploy prototxt，或 ONNX、TFLite 文件。</translation>
+    </message>
+    <message>
+        <source>The order of channels that the network takes.</source>
+        <translation>网络输入的通道顺序。</translation>
+    </message>
+    <message>
+        <source>The prototxt&apos;s trained weights.</source>
+        <translation>与 prototxt 对应的训练权重。</translation>
+    </message>
+    <message>
+        <source>The share of fully connected weights set to zero.</source>
+        <translation>全连接层权重置零的比例。</translation>
+    </message>
+    <message>
+        <source>The width of the logarithmic codes.</source>
+        <translation>对数量化的位宽。</translation>
+    </message>
+    <message>
+        <source>They count as wrong.</source>
+        <translation>它们按错误计。</translation>
+    </message>
+    <message>
+        <source>Was it resized or rotated since?</source>
+        <translation>标注之后是否缩放或旋转过？</translation>
+    </message>
+    <message>
+        <source>What is written beside the package. Without this key, nothing is.</source>
+        <translation>随模型包一起输出的内容。不设置则不输出。</translation>
+    </message>
+    <message>
+        <source>What pixels are multiplied by.</source>
+        <translation>像素所乘的系数。</translation>
+    </message>
+    <message>
+        <source>What the board program gives this input.</source>
+        <translation>板端程序送给该输入的数据类型。</translation>
+    </message>
+    <message>
+        <source>What the chip does to the pixels.</source>
+        <translation>芯片对像素所做的预处理。</translation>
+    </message>
+    <message>
+        <source>What the package is for. It is recorded, and changes no result.</source>
+        <translation>模型包的用途。仅作记录，不影响结果。</translation>
+    </message>
+    <message>
+        <source>Where the package goes, without its suffix.</source>
+        <translation>模型包的输出路径，不含后缀。</translation>
+    </message>
+    <message>
+        <source>Whether the chip&apos;s weights are packed. It is recorded, and changes no result.</source>
+        <translation>是否压缩芯片上的权重。仅作记录，不影响结果。</translation>
+    </message>
+    <message>
+        <source>Whether to stop after the check.</source>
+        <translation>是否在检查后停止。</translation>
+    </message>
+    <message>
+        <source>Without it the net cannot be mapped.</source>
+        <translation>没有它就无法转换网络。</translation>
+    </message>
+    <message>
+        <source>a chip</source>
+        <translation>芯片</translation>
+    </message>
+    <message>
+        <source>a dump holds one sample, so only {0}, is compared</source>
+        <translation>一份 Dump 只含一个样本，因此只比对 {0}</translation>
+    </message>
+    <message>
+        <source>a layout difference, with {0}</source>
+        <translation>数据排布不同：{0}</translation>
+    </message>
+    <message>
+        <source>all zero</source>
+        <translation>全零</translation>
+    </message>
+    <message>
+        <source>also the graph</source>
+        <translation>另加网络图</translation>
+    </message>
+    <message>
+        <source>also the segments</source>
+        <translation>另加分段</translation>
+    </message>
+    <message>
+        <source>also weights and dumps</source>
+        <translation>另加权重和 Dump</translation>
+    </message>
+    <message>
+        <source>are left out</source>
+        <translation>已排除</translation>
+    </message>
+    <message>
+        <source>blue first</source>
+        <translation>蓝色在前</translation>
+    </message>
+    <message>
+        <source>board or instruction simulator dumps</source>
+        <translation>板端或指令仿真 Dump</translation>
+    </message>
+    <message>
+        <source>by COCO&apos;s ids</source>
+        <translation>按 COCO 编号</translation>
+    </message>
+    <message>
+        <source>by name</source>
+        <translation>按名称</translation>
+    </message>
+    <message>
+        <source>by number</source>
+        <translation>按序号</translation>
+    </message>
+    <message>
+        <source>calibration boxes</source>
+        <translation>校准框</translation>
+    </message>
+    <message>
+        <source>calibration images</source>
+        <translation>校准图片</translation>
+    </message>
+    <message>
+        <source>channel {0} of {1} is wrong even when fed the reference input</source>
+        <translation>即使以参考模型的数据为输入，通道 {0}（共 {1} 个）仍然出错</translation>
+    </message>
+    <message>
+        <source>channels {0} of {1} are wrong even when fed the reference input</source>
+        <translation>即使以参考模型的数据为输入，通道 {0}（共 {1} 个）仍然出错</translation>
+    </message>
+    <message>
+        <source>check only</source>
+        <translation>仅检查</translation>
+    </message>
+    <message>
+        <source>compiled model</source>
+        <translation>已编译模型</translation>
+    </message>
+    <message>
+        <source>configuration</source>
+        <translation>配置</translation>
+    </message>
+    <message>
+        <source>count as having no objects</source>
+        <translation>按没有目标计</translation>
+    </message>
+    <message>
+        <source>fed the reference input, {0}</source>
+        <translation>以参考模型的数据为输入时，{0}</translation>
+    </message>
+    <message>
+        <source>fed the same input, {0}</source>
+        <translation>输入相同时，{0}</translation>
+    </message>
+    <message>
+        <source>functional simulator dumps</source>
+        <translation>功能仿真 Dump</translation>
+    </message>
+    <message>
+        <source>image list</source>
+        <translation>图片列表</translation>
+    </message>
+    <message>
+        <source>in the order of their ids</source>
+        <translation>按编号顺序</translation>
+    </message>
+    <message>
+        <source>in {0} order instead of {1}</source>
+        <translation>按 {0} 而非 {1} 排列</translation>
+    </message>
+    <message>
+        <source>it gives other values ({0})</source>
+        <translation>输出的值不同（{0}）</translation>
+    </message>
+    <message>
+        <source>it has boxes for none of the samples: it names {0}, and they begin with {1}</source>
+        <translation>其中没有任何样本的框：它提到的是 {0}，而第一个样本是 {1}</translation>
+    </message>
+    <message>
+        <source>it was given another input ({0}): check its preprocessing</source>
+        <translation>送入的输入不同（{0}），请检查板端的预处理</translation>
+    </message>
+    <message>
+        <source>its error is {0:.0%} of the signal</source>
+        <translation>误差为信号的 {0:.0%}</translation>
+    </message>
+    <message>
+        <source>layer ids</source>
+        <translation>层编号</translation>
+    </message>
+    <message>
+        <source>line {0} of {1}</source>
+        <translation>{1} 第 {0} 行</translation>
+    </message>
+    <message>
+        <source>map</source>
+        <translation>转换</translation>
+    </message>
+    <message>
+        <source>mapper dumps</source>
+        <translation>mapper Dump</translation>
+    </message>
+    <message>
+        <source>mean</source>
+        <translation>均值</translation>
+    </message>
+    <message>
+        <source>minus the channel means</source>
+        <translation>减通道均值</translation>
+    </message>
+    <message>
+        <source>minus the channel means, times data_scale</source>
+        <translation>减通道均值，再乘 data_scale</translation>
+    </message>
+    <message>
+        <source>minus the mean image</source>
+        <translation>减均值图像</translation>
+    </message>
+    <message>
+        <source>minus the mean image, times data_scale</source>
+        <translation>减均值图像，再乘 data_scale</translation>
+    </message>
+    <message>
+        <source>network</source>
+        <translation>网络</translation>
+    </message>
+    <message>
+        <source>none</source>
+        <translation>无</translation>
+    </message>
+    <message>
+        <source>not all zero</source>
+        <translation>不全为零</translation>
+    </message>
+    <message>
+        <source>not packed</source>
+        <translation>不压缩</translation>
+    </message>
+    <message>
+        <source>off by up to {0:.3g}, {1:.1f} dB</source>
+        <translation>最大偏差 {0:.3g}，{1:.1f} dB</translation>
+    </message>
+    <message>
+        <source>packed</source>
+        <translation>压缩</translation>
+    </message>
+    <message>
+        <source>plain CNN</source>
+        <translation>普通 CNN</translation>
+    </message>
+    <message>
+        <source>red first</source>
+        <translation>红色在前</translation>
+    </message>
+    <message>
+        <source>simulator settings</source>
+        <translation>仿真设置</translation>
+    </message>
+    <message>
+        <source>stopped after {0} of {1} samples</source>
+        <translation>共 {1} 个样本，处理 {0} 个后已停止</translation>
+    </message>
+    <message>
+        <source>the board&apos;s boxes cannot be shown: {0}</source>
+        <translation>无法显示板端的检测框：{0}</translation>
+    </message>
+    <message>
+        <source>the candidate is all zero and the reference is not</source>
+        <translation>待测模型全为零，而参考模型不是</translation>
+    </message>
+    <message>
+        <source>the chip and both simulators</source>
+        <translation>芯片和两种仿真</translation>
+    </message>
+    <message>
+        <source>the classes of {0} are taken {1}: {2} is &apos;{3}&apos;</source>
+        <translation>{0} 的类别{1}对应：{2} 即“{3}”</translation>
+    </message>
+    <message>
+        <source>the decoder {0}</source>
+        <translation>解码器 {0}</translation>
+    </message>
+    <message>
+        <source>the functional simulator</source>
+        <translation>功能仿真</translation>
+    </message>
+    <message>
+        <source>the functional simulator only</source>
+        <translation>仅功能仿真</translation>
+    </message>
+    <message>
+        <source>the reference is all zero and the candidate is not</source>
+        <translation>参考模型全为零，而待测模型不是</translation>
+    </message>
+    <message>
+        <source>the same values in another order</source>
+        <translation>数值相同，顺序不同</translation>
+    </message>
+    <message>
+        <source>the same values {0}</source>
+        <translation>数值相同，但{0}</translation>
+    </message>
+    <message>
+        <source>the steps</source>
+        <translation>各步骤的日志</translation>
+    </message>
+    <message>
+        <source>this RuyiStudio project has neither a network nor dumps</source>
+        <translation>此 RuyiStudio 工程既没有网络，也没有 Dump</translation>
+    </message>
+    <message>
+        <source>this project is not trusted, and {0} would run its code</source>
+        <translation>尚未信任此工程，而{0} 会运行其中的代码</translation>
+    </message>
+    <message>
+        <source>those in {0}</source>
+        <translation>{0} 中列出的图片</translation>
+    </message>
+    <message>
+        <source>times data_scale</source>
+        <translation>乘 data_scale</translation>
+    </message>
+    <message>
+        <source>weights</source>
+        <translation>权重</translation>
+    </message>
+    <message>
+        <source>with LSTM or RNN</source>
+        <translation>含 LSTM 或 RNN</translation>
+    </message>
+    <message>
+        <source>with ROI or PSROI pooling</source>
+        <translation>含 ROI 或 PSROI Pooling</translation>
+    </message>
+    <message>
+        <source>with the channels reversed</source>
+        <translation>通道顺序相反</translation>
+    </message>
+    <message>
+        <source>with the last two axes swapped</source>
+        <translation>最后两个维度互换</translation>
+    </message>
+    <message>
+        <source>{0:,} of {1:,} values are NaN or infinite</source>
+        <translation>{1:,} 个值中有 {0:,} 个是 NaN 或无穷大</translation>
+    </message>
+    <message>
+        <source>{0} categories that {1} lacks are left out of its mAP: {2}</source>
+        <translation>{1} 缺少的 {0} 个类别未计入其 mAP：{2}</translation>
+    </message>
+    <message>
+        <source>{0} files.</source>
+        <translation>{0} 个文件。</translation>
+    </message>
+    <message>
+        <source>{0} images.</source>
+        <translation>{0} 张图片。</translation>
+    </message>
+    <message>
+        <source>{0} is {1}x{2}, but its boxes are for {3}x{4}</source>
+        <translation>{0} 的尺寸为 {1}x{2}，但其标注框对应 {3}x{4}</translation>
+    </message>
+    <message>
+        <source>{0} labels, such as {1}, are not among the {2} classes of {3}</source>
+        <translation>有 {0} 个标签（如 {1}）不在 {3} 的 {2} 个类别之中</translation>
+    </message>
+    <message>
+        <source>{0} names none.</source>
+        <translation>{0} 中未指定。</translation>
+    </message>
+    <message>
+        <source>{0} samples have no labels and {1}: {2}</source>
+        <translation>{0} 个样本没有标签，{1}：{2}</translation>
+    </message>
+    <message>
+        <source>{0} would have a top-1 of {1:.1%} if every label were {2:+d}</source>
+        <translation>如果每个标签都 {2:+d}，{0} 的 top-1 将为 {1:.1%}</translation>
+    </message>
+    <message>
+        <source>{0}, the nearest of the {1} inputs</source>
+        <translation>{0}（{1} 个输入中最接近的一个）</translation>
+    </message>
+    <message>
+        <source>{0}.</source>
+        <translation>{0}。</translation>
+    </message>
+    <message>
+        <source>{0}: channel {1} averages {2:.3g} in the reference and {3:.3g} in the candidate</source>
+        <translation>{0}：通道 {1} 的均值在参考模型中为 {2:.3g}，在待测模型中为 {3:.3g}</translation>
+    </message>
+</context>
+<context>
     <name>Evaluation</name>
     <message>
         <source>Recall</source>
@@ -5129,6 +5708,13 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>the expression has no group {0}</source>
         <translation>表达式中没有分组 {0}</translation>
+    </message>
+</context>
+<context>
+    <name>Sentence</name>
+    <message>
+        <source>.</source>
+        <translation>。</translation>
     </message>
 </context>
 <context>

@@ -11,7 +11,7 @@ from ruyi.engine.support.errors import Problem
 from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import sentence
+from ruyi.widgets.text import localized, sentence
 from ruyi.widgets.workbench import Workbench
 
 
@@ -83,7 +83,9 @@ class ProblemsPanel(Panel):
         way = self.tr("Double-click or press Enter to open the file.") if _is_in_text(problem) else ""
         if problem.path in self.bench.projects.missing:
             way = self.tr("Double-click or press Enter to locate it.")
-        self.details.setPlainText("\n\n".join(filter(None, (sentence(problem.message), problem.hint, place, way))))
+        self.details.setPlainText(
+            "\n\n".join(filter(None, (sentence(problem.message), localized(problem.hint), place, way)))
+        )
 
     def _go_to(self) -> None:
         problem, projects = self.table.current, self.bench.projects

@@ -24,6 +24,7 @@ from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import natural_key
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _Opener = Callable[[], Entry]
@@ -55,7 +56,7 @@ def read_dump(folder: Path, model: Model | None = None, progress: Progress = no_
     problems: list[Problem] = []
     openers, entries = _openers(folder, problems), []
     for done, opener in enumerate(openers):
-        progress("Reading the dump", done, len(openers))
+        progress(phrase("Reading the dump"), done, len(openers))
         try:
             entries.append(opener())
         except RuyiError as error:

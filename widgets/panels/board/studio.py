@@ -8,7 +8,7 @@ from ruyi.engine.debugger.studio import Item, StudioImport
 from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import plain_label
+from ruyi.widgets.text import localized, plain_label
 from ruyi.widgets.workbench import Workbench
 
 _TONES = {"found": "good", "missing": "warning", "damaged": "error"}
@@ -57,7 +57,7 @@ class StudioPanel(Panel):
         self.set_hint("")
 
     def _describe(self, item: Item) -> None:
-        self.detail.setText(f"{item.name}\n{item.remark}".strip())
+        self.detail.setText(f"{item.name}\n{localized(item.remark)}".strip())
 
     def _icon(self, item: Item) -> QIcon:
         return self.bench.theme.icon(ICONS[_TONES[item.status]], _TONES[item.status])

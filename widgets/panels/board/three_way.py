@@ -16,7 +16,7 @@ from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.board.setup import OVERLAY
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, plain_label, sentence, tooltip
+from ruyi.widgets.text import ElidedLabel, localized, plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
 
 
@@ -105,7 +105,7 @@ class BoardPanel(Panel):
 
     def _compared(self, result: ThreeWay, sample: int) -> None:
         self.result, state = result, self.bench.state
-        self.conclusion.setText(" ".join(text for _, text in result.conclusions()))
+        self.conclusion.setText(" ".join(localized(text) for _, text in result.conclusions()))
         text = self.tr("SQNR in dB. The board dumped {0} of {1} tensors.")
         source = text.format(len(result.layers), len(result.layers) + result.missing)
         self.source.setText(source + " " + self.tr("Sample: {0}").format(result.sample) if result.sample else source)
@@ -114,7 +114,7 @@ class BoardPanel(Panel):
         self.bench.store.set_overlay(OVERLAY, self._overlay(result))
         if departure := result.board_departure:
             # As an error it would bring the Problems panel in front of this one.
-            problem = Problem("warning", result.conclusions()[0][1].removesuffix("."), cause=departure.cause)
+            problem = Problem("warning", result.conclusions()[0][1], cause=departure.cause)
             self.bench.store.report(OVERLAY, (problem,))
             self.bench.store.update(overlay=OVERLAY)
             self.bench.store.select_tensor(Focus(departure.tensor))

@@ -15,7 +15,7 @@ from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.plots import new_plot, pg, reset_plot
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, plain_label, sentence, tooltip
+from ruyi.widgets.text import ElidedLabel, advice, plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _KIB = 1024
@@ -96,7 +96,7 @@ class WkPanel(Panel):
         self.facts.setText(
             facts.format(checksum, wk.mapper_version or unknown, len(wk.segments), wk.temp_buffer_bytes, wk.alignment)
         )
-        self.trouble.setText(" ".join(f"▲ {sentence(problem.message)} {problem.hint}" for problem in wk.problems))
+        self.trouble.setText(" ".join(f"▲ {advice(problem.message, problem.hint)}" for problem in wk.problems))
         self.trouble.setVisible(bool(wk.problems))
         self.layers.set_rows(wk.layers)
         self.nodes.set_rows(

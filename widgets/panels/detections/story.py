@@ -1,6 +1,7 @@
 """A box's trail in words. Layers are links, by their place in the trail's errors."""
 
 import html
+import re
 from collections.abc import Sequence
 
 from ruyi.engine.analysis.box_origin import Origin
@@ -10,7 +11,7 @@ from ruyi.engine.debugger.scene import BOARD
 from ruyi.engine.formats.labels import label_of
 from ruyi.widgets.overlays import decibels
 from ruyi.widgets.panels.detections import style
-from ruyi.widgets.text import sentence, translate
+from ruyi.widgets.text import localized, sentence, translate
 
 HEAD_LINK = "head"
 
@@ -58,7 +59,7 @@ def _reason(trail: BoxTrail, lowest_score: float) -> str:
         text = text.format(name, worst.reference.real, worst.other.real)
         if worst.at_head and worst.at_head[0] is not None:
             text += translate("Box", " (at the head, from {0:.3g} to {1:.3g})").format(*worst.at_head)
-        return f"{text}."
+        return sentence(text)
     return ""
 
 
@@ -81,7 +82,7 @@ def place(trail: BoxTrail, head_name: str) -> str:
     )
     if site.level.anchors > 1:
         text += translate("Box", ", anchor {0}").format(site.anchor)
-    return text + (" ({:.0f}×{:.0f} px).".format(*site.anchor_size) if site.anchor_size else ".")
+    return sentence(text + (" ({:.0f}×{:.0f} px)".format(*site.anchor_size) if site.anchor_size else ""))
 
 
 def blame(trail: BoxTrail, lowest_score: float) -> list[str]:
@@ -101,7 +102,9 @@ def _fault(trail: BoxTrail, place: int, suspect: Suspect, lowest_score: float) -
     error = suspect.error
     own = decibels(error.isolated or error.inside)
     text = translate("Box", "{0} is wrong by itself ({1}).").format(_link(trail, error), own)
-    channels = html.escape(sentence(error.verdict.reason.partition(":")[0])) if error.verdict.channels else ""
+    channels = (
+        html.escape(sentence(re.split("[:：]", localized(error.verdict.reason))[0])) if error.verdict.channels else ""
+    )
     return " ".join(filter(None, (text, channels, _trial(trail, place, lowest_score))))
 
 
@@ -115,7 +118,7 @@ def _trial(trail: BoxTrail, place: int, lowest_score: float) -> str:
     ).format(score)
     if trail.match.fate == "lost" and score >= lowest_score and trail.absence(lowest_score) == "score":
         return translate("Box", "{0}: <b>the box is back</b>.").format(text)
-    return f"{text}."
+    return sentence(text)
 
 
 def _link(trail: BoxTrail, error: RegionError) -> str:

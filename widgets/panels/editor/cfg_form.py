@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QS
 from ruyi.engine.debugger.editing.cfg_fields import field_at, fields_of, group_count, with_field, without_field
 from ruyi.engine.formats.nnie.cfg_keys import KEYS, Key
 from ruyi.widgets.panels.editor.document import Document
-from ruyi.widgets.text import plain_label, sentence, tooltip
+from ruyi.widgets.text import advice, localized, plain_label, tooltip
 from ruyi.widgets.theme import Theme
 
 _FILES = ("prototxt_file", "caffemodel_file", "instruction_name")
@@ -71,13 +71,13 @@ class CfgForm(QScrollArea):
             ):
                 row.field.setText(text)
             problem = problems.get(setting.line or 0)
-            row.remark.setText(f"{sentence(problem.message)} {problem.hint}" if problem else key.help)
+            row.remark.setText(advice(problem.message, problem.hint) if problem else localized(key.help))
             style = f"color: {self._theme.color(problem.severity if problem else 'muted').name()}"
             if row.remark.styleSheet() != style:
                 row.remark.setStyleSheet(style)
 
     def _list_choices(self, box: QComboBox, key: Key, value: str) -> None:
-        titles = {each: f"{each}: {meaning}" for each, meaning in key.values.items()}
+        titles = {each: f"{each}: {localized(meaning)}" for each, meaning in key.values.items()}
         titles = {**({} if key.default else {"": self.tr("not set")}), **titles}
         titles.setdefault(value, value)
         if [box.itemData(index) for index in range(box.count())] != list(titles):

@@ -27,7 +27,7 @@ from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panels.editor import typing_aids
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.highlight import Highlighter
-from ruyi.widgets.text import sentence, tooltip
+from ruyi.widgets.text import advice, sentence, tooltip
 from ruyi.widgets.theme import Theme
 
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
@@ -150,7 +150,7 @@ class CodeView(QPlainTextEdit):
         if not isinstance(event, QHelpEvent) or event.type() != QEvent.Type.ToolTip:
             return False
         problems = self.problems_on(self.cursorForPosition(event.pos()).block())
-        QToolTip.showText(event.globalPos(), tooltip(*(f"{sentence(p.message)} {p.hint}" for p in problems)), self)
+        QToolTip.showText(event.globalPos(), tooltip(*(advice(p.message, p.hint) for p in problems)), self)
         return True
 
     def paint_gutter(self, painter: QPainter, width: int) -> None:

@@ -13,7 +13,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.actions import Command
+from ruyi.widgets.actions import Command, without_mnemonic
 from ruyi.widgets.text import translate
 from ruyi.widgets.workbench import Workbench
 
@@ -57,7 +57,7 @@ def _export(bench: Workbench, name: str, title: str, ending: str, write: Writer)
             return
         source = model.path or Path("model")
         suggestion = source.with_name(source.stem + ending)
-        chosen, _ = QFileDialog.getSaveFileName(bench.window, title.replace("&", "").rstrip("…"), str(suggestion))
+        chosen, _ = QFileDialog.getSaveFileName(bench.window, without_mnemonic(title).rstrip("…"), str(suggestion))
         if chosen:
             saved = translate("Memory", "Saved {0}").format(chosen)
             bench.worker.submit(

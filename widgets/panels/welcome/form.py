@@ -16,6 +16,7 @@ from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.engine.mapper.job import METHODS, MapOptions
 from ruyi.engine.mapper.target import target_names
 from ruyi.engine.support.errors import RuyiError
+from ruyi.widgets.actions import without_mnemonic
 from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.welcome.fields import ChoiceField, Field, PathField, TextField, numbers_field, toml_field
 from ruyi.widgets.text import plain_label
@@ -75,7 +76,7 @@ class ProjectForm(QObject):
         label.setBuddy(field)
         for widget in (field, field.focusProxy()):
             if widget is not None:
-                widget.setAccessibleName(title.replace("&", ""))
+                widget.setAccessibleName(without_mnemonic(title))
         form.addRow(label, field)
         if note:
             form.addRow("", plain_label(note, muted=True, wrap=True))
