@@ -9,6 +9,7 @@ from ruyi.engine.report.svg import CHARACTER_WIDTH, Drawing, Inks, Scale
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = 56, 24, 12, 20
 _DECADES = 14
+_ALWAYS_LABELLED = 6
 _HIGHEST_DB = 80
 
 
@@ -65,7 +66,7 @@ def _bars(drawing: Drawing, picture: Bars) -> None:
     pitch = (drawing.width - _LEFT - _RIGHT) / max(len(picture.values), 1)
     # Where labels do not fit under every bar, only some are written.
     widest = min(max(map(len, picture.labels), default=1), 8) * CHARACTER_WIDTH + 4
-    every = max(math.ceil(widest / pitch), 1)
+    every = max(math.ceil(widest / pitch), 1) if len(picture.values) > _ALWAYS_LABELLED else 1
     for place, (label, value) in enumerate(zip(picture.labels, values, strict=False)):
         ink = drawing.inks.error if place in picture.marked else drawing.inks.accent
         left, top, size = _LEFT + pitch * place, min(y(value), y(base)), max(abs(y(value) - y(base)), 1)

@@ -50,6 +50,9 @@ def test_layers_are_ranked_by_effect_and_select_everywhere(overflowed):
     names = cell_texts(panel.effects, 0)
     click_row(panel.effects, names.index("left"))
     assert (names[0], overflowed.bench.state.layer.name) == ("head", "left")
+    panel.show_causes.click()
+    click_row(panel.table, 0)
+    assert overflowed.bench.state.layer.name == "head"
 
 
 def test_the_report_is_saved_from_the_window(overflowed, tmp_path):

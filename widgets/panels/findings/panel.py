@@ -58,6 +58,8 @@ class FindingsPanel(Panel):
         self.examiner.changed.connect(self._fill)
         self.show_causes.toggled.connect(self._choose_view)
         self.table.chosen.connect(self._choose)
+        # The first finding is selected already, so a click on it changes no selection.
+        self.table.clicked.connect(lambda index: self._choose(self.table.rows[index.row()]))
         self.effects.chosen.connect(lambda effect: bench.store.select_tensor(Focus(effect.tensor)))
         self.fix.clicked.connect(lambda: self.examiner.fix(self.table.current))
 
@@ -70,8 +72,9 @@ class FindingsPanel(Panel):
     def _fill(self) -> None:
         diagnosis, effects = self.examiner.diagnosis, self.examiner.effects
         findings = diagnosis.findings if diagnosis else ()
+        shown = self.table.current if self.table.current in findings else next(iter(findings), None)
         self.table.set_rows(findings)
-        self.table.select(lambda finding: finding is findings[0])
+        self.table.select(lambda finding: finding is shown)
         self.effects.set_rows(effects.ranked if effects else ())
         self._describe(self.table.current)
         self._choose_view()
