@@ -18,7 +18,8 @@ _MOST_SIBLINGS = 200
 _HOW = "Write it with `xxd -i model.tflite` or `ruyi export c-array`."
 
 _LITERAL = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
-_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*|/\*.*?(?:\*/|\Z)|{_LITERAL}", re.DOTALL)
+# A literal may lack its closing quote here, so that no part of the text is scanned twice.
+_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*|/\*.*?(?:\*/|\Z)|{_LITERAL}?", re.DOTALL)
 _ARRAY = r"\b([A-Za-z_]\w{0,200})\s*\[([^\[\]]{0,200})\]"
 # Alignment and section macros may stand between the brackets and the equals sign.
 _INITIALIZER = re.compile(rf'{_ARRAY}[^;={{}}\[\]]{{0,300}}(?:=\s*)?(?:\{{|(?<==)\s*(?="))')

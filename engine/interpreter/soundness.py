@@ -37,8 +37,8 @@ def _undeclared(graph: Graph, node: Node) -> str | None:
         return "has no output"
     if node.op not in _ON_MAPS:
         return None
-    source = node.inputs[2:3] if node.op == "TRANSPOSE_CONV" else node.inputs[:1]
-    for tensor in (graph.tensors[index] for index in (*source, *node.outputs) if index != OMITTED):
+    operands = node.inputs[1:3] if node.op == "TRANSPOSE_CONV" else node.inputs[:2]
+    for tensor in (graph.tensors[index] for index in (*operands, *node.outputs) if index != OMITTED):
         if len(tensor.shape) != 4:
             return f"needs four dimensions, but the file gives '{tensor.name}' as {tensor.describe()}"
     return None

@@ -51,6 +51,10 @@ CAUSES = {
     "gigabytes_of_sparse_weights.onnx": "sparse",
     "nested.prototxt": "deep",
     "nested.onnx": "deep",
+    "functions_that_double.onnx": "expand to more than",
+    "gigabytes_of_folded_constants.onnx": "computed constants",
+    "unclosed_quotes.cc": "no array",
+    "blank_lines.cfg": "not a mapper configuration",
     "nested.cc": "no .*array|not a",
     "nested.caffemodel": "not a valid",
     "outside.onnx": "outside its folder",
@@ -109,6 +113,7 @@ def _write_flatbuffers(folder):
         (folder / f"{kind}.tflite").write_bytes(data)
         (folder / f"{kind}.cc").write_bytes(_c_array(data))
     (folder / "nested.cc").write_text("unsigned char model[] = " + "{" * _DEPTH + "}" * _DEPTH + ";", "utf-8")
+    (folder / "unclosed_quotes.cc").write_text('"\\' * _DEPTH + "x", "utf-8")
     arguments = ("--calibration", folder / "x.npy", "--target", "hi3559a", "-o", folder / "net.rwk")
     assert ruyi("map", folder / "net.prototxt", *arguments).status == 0
     package = read_package(folder / "net.rwk")
@@ -159,6 +164,18 @@ def _write_onnx(folder):
         model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [2**29]))
     onnx.save(model, folder / "gigabytes_of_sparse_weights.onnx")
 
+    model = onnx.load(write("functions_that_double", [node("f0", "x", "y", domain="ours")]))
+    model.opset_import.append(helper.make_opsetid("ours", 1))
+    for depth in range(40):
+        calls = [node(f"f{depth + 1}", *ends, domain="ours") for ends in ("ab", "bc")]
+        model.functions.append(helper.make_function("ours", f"f{depth}", ["a"], ["c"], calls, model.opset_import))
+    onnx.save(model, folder / "functions_that_double.onnx")
+
+    filled = [node("Expand", "one,size", f"c{number}") for number in range(200)]
+    total = node("Sum", ",".join(["x", *(made.output[0] for made in filled)]), "y")
+    constants = {"one": np.ones(1, bool), "size": np.array([2**26])}
+    write_model(folder / "gigabytes_of_folded_constants.onnx", [*filled, total], {"x": (1,)}, constants)
+
     elsewhere = folder.parent / "weights.bin"
     elsewhere.write_bytes(_WEIGHTS.tobytes())
     for name, location in {"outside": "../weights.bin", "outside_by_full_path": str(elsewhere)}.items():
@@ -172,6 +189,7 @@ def write_broken_files(folder):
     """Beside them, a sound `net` in each format, and its input `x.npy`."""
     folder.mkdir()
     np.save(folder / "x.npy", np.random.default_rng(0).random(_SHAPE, np.float32))
+    (folder / "blank_lines.cfg").write_text("\n" * 3 * _DEPTH + "x", "utf-8")
     _write_caffe(folder)
     _write_onnx(folder)
     _write_flatbuffers(folder)

@@ -24,7 +24,9 @@ def read_image(path: Path) -> Array:
         return opaque
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
-    except cv2.error:
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error) or error.code == cv2.Error.StsNoMem:
+            raise RuyiError("the image claims more pixels than fit in memory", "Scale it down.", path) from None
         image = None
     if image is None:
         raise RuyiError("this is not an image, or it is cut off", "Save it again as PNG or JPEG.", path)

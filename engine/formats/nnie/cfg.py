@@ -15,7 +15,7 @@ _LINE = re.compile(r"\s*[\[【［]\s*(\w+)\s*[\]】］]\s*[=:]?\s*(.*)")
 _COMMENT_MARKS = ("#", ";", "//")
 _TRAILING_COMMENT = re.compile(r"(^|\s)([#;]|//\s).*")
 _NAMES = {name.lower(): name for name in KEYS} | OTHER_SPELLINGS
-_DARKNET = re.compile(r"^\s*\[(net|network|convolutional)\]\s*$", re.MULTILINE)
+_DARKNET = re.compile(r"^[ \t]*\[(net|network|convolutional)\][ \t\r]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)

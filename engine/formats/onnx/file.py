@@ -1,6 +1,7 @@
 """An ONNX file's messages as plain values. Floats of every width become float32."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,10 @@ from ruyi.engine.support.files import read_bytes
 
 DAMAGED = "The file is damaged: export or download it again."
 OLDEST_OPSET = 7
+MAX_INLINED_NODES = 200_000
 STANDARD_DOMAINS = ("", "ai.onnx")
 
+_DEEPEST_CALL = 200
 _NARROW_INTEGERS = {"int4": np.int8, "uint4": np.uint8, "int2": np.int8, "uint2": np.uint8}
 
 
@@ -47,10 +50,30 @@ def load_model(path: Path) -> tuple[onnx.ModelProto, int]:
 def _inlined(model: onnx.ModelProto, path: Path) -> onnx.ModelProto:
     from onnx.inliner import inline_local_functions
 
+    if _expanded_size(model) > MAX_INLINED_NODES:
+        raise RuyiError(f"its functions expand to more than {MAX_INLINED_NODES:,} nodes", DAMAGED, path)
     try:
         return inline_local_functions(model)
     except (RuntimeError, ValueError, onnx.checker.ValidationError) as error:
         raise RuyiError(f"its functions cannot be expanded ({error})", DAMAGED, path) from None
+
+
+def _expanded_size(model: onnx.ModelProto) -> int:
+    """Forty functions that each call the next twice would fill any memory. Cycles are left to the inliner."""
+    bodies = {(function.domain, function.name, function.overload): function.node for function in model.functions}
+    sizes: dict[tuple[str, str, str], int] = {}
+
+    def size(nodes: Iterable[onnx.NodeProto], depth: int) -> int:
+        total = 0
+        for node in nodes if depth <= _DEEPEST_CALL else ():
+            if (key := (node.domain, node.op_type, node.overload)) in bodies and key not in sizes:
+                sizes[key] = 1
+                sizes[key] = size(bodies[key], depth + 1)
+            total += sizes.get(key, 1)
+            total += sum(size(attribute.g.node, depth + 1) for attribute in node.attribute if attribute.HasField("g"))
+        return total
+
+    return size(model.graph.node, 0)
 
 
 def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

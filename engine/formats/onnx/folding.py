@@ -16,6 +16,8 @@ from ruyi.engine.graph import Array, Shape
 
 MAX_FOLDED_ELEMENTS = 2**26
 """A few bytes of a file may not ask for more than this."""
+MAX_FOLDED_GROWTH = 2**28
+"""Nor may all of its nodes together give this many more values than they take."""
 
 _EVALUATED = frozenset({
     "Abs", "Add", "And", "ArgMax", "ArgMin", "Cast", "CastLike", "Ceil", "Clip", "Concat", "ConstantOfShape", "Cos",
@@ -45,6 +47,11 @@ def fold(step: Step, inputs: Sequence[Operand | None], opset: int) -> list[Array
     if step.op in {QUANTIZE, DEQUANTIZE}:
         return [_convert(step, *arrays)]
     return _evaluate(step, arrays, opset) if step.op in _EVALUATED else None
+
+
+def growth(inputs: Sequence[Operand | None], results: Sequence[Array]) -> int:
+    taken = sum(array.size for array in inputs if isinstance(array, np.ndarray))
+    return max(sum(array.size for array in results) - taken, 0) if taken else 0
 
 
 def code_type(step: Step, zero_point: Operand | None) -> np.dtype[Any]:

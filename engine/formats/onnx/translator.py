@@ -56,6 +56,7 @@ class Translator:
         """Names that mean real values although their tensor holds codes."""
         self._constant_codes: dict[str, tuple[Codes | None, str]] = {}
         """How each dequantized constant was stored, and under what name."""
+        self._folded_growth = 0
         self._absorbed: set[Step] = set()
         self._guessed: set[str] = set()
         """Names whose shape rests on a guess about an unsupported node."""
@@ -101,6 +102,10 @@ class Translator:
             results = folding.fold(step, inputs, self._opset)
             if results is None:
                 return False
+            self._folded_growth += folding.growth(inputs, results)
+            if self._folded_growth > folding.MAX_FOLDED_GROWTH:
+                cause = f"its computed constants claim more than {folding.MAX_FOLDED_GROWTH:,} values"
+                raise RuyiError(cause, DAMAGED, self._path)
             self._values.update(zip(step.outputs, results, strict=True))
             if step.op == DEQUANTIZE and inputs[0] is not None:
                 self._constant_codes[step.outputs[0]] = codes_of(step, self._values, inputs[0].dtype), step.input(0)
