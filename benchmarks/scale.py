@@ -1,12 +1,13 @@
 """Each command as a whole process, on a usual job and on one ten times as large.
 
-python -m benchmarks.scale [depth] [weights] [pixels] [nodes]
+python -m benchmarks.scale [depth] [weights] [pixels] [nodes] [images] [trace]
 """
 
 import argparse
 import multiprocessing
 import sys
 import tempfile
+import tracemalloc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,7 +40,13 @@ _PAIRS = {
         Job("1,000 nodes", scale_models.write_chain, (1000,)),
         Job("10,000 nodes", scale_models.write_chain, (10_000,)),
     ),
+    "images": (
+        Job("1,000 images", scale_models.write_photos, (1000,)),
+        Job("10,000 images", scale_models.write_photos, (10_000,)),
+    ),
 }
+_KINDS = (*_PAIRS, "trace")
+_BUDGETS_MIB = (128, 512, 4096)
 
 
 def _measure(job: Job) -> list[tuple[float, float]]:
@@ -50,6 +57,7 @@ def _measure(job: Job) -> list[tuple[float, float]]:
         writer = multiprocessing.get_context("spawn").Process(target=job.write, args=(model, *job.arguments))
         writer.start()
         writer.join()
+        samples = folder if (folder := model.with_suffix("")).is_dir() else samples
         options: dict[str, list[str | Path]] = {
             "info": [],
             "run": ["--input", samples],
@@ -65,13 +73,36 @@ def _rows(kinds: list[str]) -> Iterator[list[str]]:
         yield [job.name, *(f"{seconds:.1f} s, {memory:,.0f} MiB" for seconds, memory in _measure(job))]
 
 
+def _trace_rows() -> Iterator[list[str]]:
+    """One run at 1920x1080 under each budget, counting the memory that NumPy takes after the model is prepared."""
+    import numpy as np
+
+    import ruyi
+
+    with tempfile.TemporaryDirectory() as scratch:
+        scale_models.write_resnet(path := Path(scratch) / "net.onnx", (1, 1, 1, 1), 1080, 1920)
+        model, x = ruyi.load(path), np.load(path.with_suffix(".npy"))[:1]
+    for budget in _BUDGETS_MIB:
+        interpreter = ruyi.Interpreter(model, memory_budget=budget * 2**20)
+        tracemalloc.start()
+        trace = interpreter.run(x)
+        held, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        computed = sum(trace[index].raw.nbytes for index in model.graph.producers if index not in model.graph.constants)
+        yield [f"{size / 2**20:,.0f}" for size in (budget * 2**20, computed, held, peak)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", help=f"what to scale: {', '.join(_PAIRS)}; by default all")
-    kinds = parser.parse_args().kinds or list(_PAIRS)
-    if unknown := set(kinds) - _PAIRS.keys():
+    parser.add_argument("kinds", nargs="*", help=f"what to scale: {', '.join(_KINDS)}; by default all")
+    kinds = parser.parse_args().kinds or list(_KINDS)
+    if unknown := set(kinds) - set(_KINDS):
         parser.error(f"there is no job for {', '.join(sorted(unknown))}")
-    print_table(("Job", *(f"`{name}`" for name in _COMMANDS)), _rows(kinds))
+    if paired := [kind for kind in kinds if kind in _PAIRS]:
+        print_table(("Job", *(f"`{name}`" for name in _COMMANDS)), _rows(paired))
+    if "trace" in kinds:
+        print()
+        print_table(("Budget, MiB", "Tensors computed", "In memory after the run", "At the peak"), _trace_rows())
 
 
 if __name__ == "__main__":

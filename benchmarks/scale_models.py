@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from PIL import Image
 
 _SAMPLES = 2
 
@@ -65,6 +66,17 @@ def write_dense(path: Path, megabytes: int) -> None:
     inputs = megabytes * 10**6 // 4 // outputs
     x = net.node("Relu", net.node("Gemm", "x", net.weights(outputs, inputs), transB=1))
     net.save(path, net.node("Gemm", x, net.weights(10, outputs), transB=1), (inputs,))
+
+
+def write_photos(path: Path, count: int) -> None:
+    """A small classifier, and in place of its array of samples a folder of different JPEG files."""
+    net, random = _Network(), np.random.default_rng(0)
+    x = net.node("Relu", net.conv(net.node("Relu", net.conv("x", 3, 16, 3, 2)), 16, 32, 3, 2))
+    x = net.node("Flatten", net.node("GlobalAveragePool", x))
+    net.save(path, net.node("Gemm", x, net.weights(10, 32), transB=1), (3, 32, 32))
+    path.with_suffix("").mkdir()
+    for number in range(count):
+        Image.fromarray(random.integers(0, 256, (48, 64, 3), np.uint8)).save(path.with_suffix("") / f"{number}.jpg")
 
 
 def write_chain(path: Path, nodes: int) -> None:
