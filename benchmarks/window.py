@@ -58,7 +58,7 @@ def write_wide(path: Path, nodes: int) -> None:
             end = value
             for depth in range(_DEPTH):
                 name, last = f"block{block}/branch{branch}/conv{depth}", depth == _DEPTH - 1
-                weights = np.float32(np.linalg.qr(random.normal(size=(8, 8)))[0])[: 1 if last else 8, None, None]
+                weights = np.linalg.qr(random.normal(size=(8, 8)))[0].astype(np.float32)[: 1 if last else 8, None, None]
                 bias = np.zeros(len(weights), np.float32)
                 inputs = end, builder.constant(f"{name}/w", weights), builder.constant(f"{name}/b", bias)
                 end = builder.tensor(name, (*shape[:3], len(weights)))
@@ -88,8 +88,8 @@ def _start() -> Row:
     for _ in range(_STARTS + 1):
         began = time.time()
         answer = subprocess.run([sys.executable, "-c", _START], capture_output=True, check=True, timeout=120)
-        ended, processor = map(float, answer.stdout.split())
-        times.append((ended - began, processor))
+        ended, used = map(float, answer.stdout.split())
+        times.append((ended - began, used))
     elapsed, processor = (f"{1000 * statistics.median(column):,.0f} ms" for column in zip(*times[1:], strict=True))
     return "From the command to the window with its panels", "1,500 ms", elapsed, processor
 

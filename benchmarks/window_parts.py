@@ -36,7 +36,7 @@ def _row(figure: str, target: int, times: Times) -> Row:
 
 def _wait(until: Callable[[], object]) -> None:
     loop, timer = QEventLoop(), QTimer(interval=1)
-    timer.timeout.connect(lambda: until() and loop.quit())
+    timer.timeout.connect(lambda: loop.quit() if until() else None)
     timer.start()
     loop.exec()
     timer.stop()
