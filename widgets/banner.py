@@ -110,7 +110,7 @@ class Banner(QFrame):
         if message := self._about_files():
             return message
         if failure := state.failure:
-            headline = failure.cause.partition("\n")[0].rstrip(":")
+            headline = localized(failure.cause).partition("\n")[0].rstrip(":")
             place = f"{failure.path.name}{f':{failure.line}' if failure.line else ''}: " if failure.path else ""
             several = "\n" in failure.cause
             message = self._trouble(

@@ -17,6 +17,7 @@ from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import short_labels
+from ruyi.engine.support.phrases import phrase
 
 INPUT_OP = "INPUT"
 _MOST_ISOLATED_NODES = 64
@@ -45,7 +46,7 @@ class LayerComparison:
     @cached_property
     def verdict(self) -> Verdict:
         if self.reordered:
-            return Verdict("warning", f"a layout difference, with {self.reordered}")
+            return Verdict("warning", phrase("a layout difference, with {0}", self.reordered))
         return judge(self.op, self.tensor, self.cumulative, self.isolated)
 
     def __add__(self, other: "LayerComparison") -> "LayerComparison":
@@ -64,7 +65,7 @@ class Unpaired:
     tensor: int
     name: str
     op: str
-    reason: str = "no counterpart"
+    reason: str = phrase("no counterpart")
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +127,12 @@ class Comparator:
     def problems(self) -> tuple[Problem, ...]:
         if self.pairing.related:
             return ()
-        message = (
-            f"the two models are unrelated: their weights differ (likeness {self.pairing.weight_likeness:.2f}, "
-            "where twins have 0.98 or more), so only inputs and outputs are compared"
+        message = phrase(
+            "the two models are unrelated: their weights differ (likeness {0:.2f}, where twins have 0.98 or "
+            "more), so only inputs and outputs are compared",
+            self.pairing.weight_likeness,
         )
-        hint = "Check that the candidate was converted from this very reference."
+        hint = phrase("Check that the candidate was converted from this very reference.")
         return (Problem("warning", message, hint, cause="unrelated-models"),)
 
     def compare(
@@ -149,13 +151,14 @@ class Comparator:
         layers, unpaired = [], list(self._unpaired)
         for pair in self.pairing.pairs:
             if pair.reference not in reference.arrays or pair.candidate not in candidate.arrays:
-                side = "reference" if pair.candidate in candidate.arrays else "candidate"
-                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, f"no value in the {side}"))
+                side = phrase("reference") if pair.candidate in candidate.arrays else phrase("candidate")
+                reason = phrase("no value in the {0}", side)
+                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, reason))
                 continue
             tensor, stored = self.candidate.tensors[pair.candidate], candidate.arrays[pair.candidate]
             expected = self.expected(reference, pair.candidate)
             if expected is None or expected.shape != stored.shape:
-                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, "the shapes differ"))
+                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
                 continue
             cumulative = self._measure(expected, pair.candidate, candidate.arrays)
             op = op_of(self.candidate, pair.candidate)
@@ -242,7 +245,7 @@ def op_of(graph: Graph, tensor: int) -> str:
     return layer.op if layer else INPUT_OP if tensor in graph.inputs else ""
 
 
-def _unpaired(side: str, graph: Graph, tensor: int, reason: str = "no counterpart") -> Unpaired:
+def _unpaired(side: str, graph: Graph, tensor: int, reason: str = phrase("no counterpart")) -> Unpaired:
     return Unpaired(side, tensor, graph.tensors[tensor].name, op_of(graph, tensor), reason)
 
 

@@ -14,6 +14,7 @@ from ruyi.engine.analysis.pairing import pair_graphs
 from ruyi.engine.graph import Array, Graph, Model, Node, Quantization, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.names import short_labels
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 Status = Literal["same", "changed", "added", "removed"]
@@ -74,7 +75,7 @@ def diff_models(old: Model, new: Model, progress: Progress = no_progress) -> lis
 
 
 def _diff_graphs(index: int, old: Graph, new: Graph, progress: Progress) -> Iterator[LayerDiff]:
-    progress("Pairing the layers", 0, 0)
+    progress(phrase("Pairing the layers"), 0, 0)
     before, after = _items(old), _items(new)
     sources = {(item.graph, tensor): item for item in (*before, *after) for tensor in item.outputs}
 
@@ -94,7 +95,7 @@ def _diff_graphs(index: int, old: Graph, new: Graph, progress: Progress) -> Iter
             removed_after.setdefault(last, []).append(removed)
     yield from removed_after.get(None, ())
     for done, item in enumerate(after):
-        progress("Comparing the layers", done, len(after))
+        progress(phrase("Comparing the layers"), done, len(after))
         twin = twins.get(item)
         changes = (*_changes(twin, item), *_rewiring(twin, item, sources, twins)) if twin else ()
         status: Status = "added" if twin is None else "changed" if changes else "same"
@@ -171,11 +172,11 @@ def _align(
 
 def _changes(old: _Item, new: _Item) -> Iterator[Change]:
     if old.name != new.name:
-        yield Change("name", "name", old.name, new.name)
+        yield Change("name", phrase("name"), old.name, new.name)
     if old.node.op != new.node.op:
-        yield Change("op", "op", old.node.op, new.node.op)
+        yield Change("op", phrase("op"), old.node.op, new.node.op)
     if old.folded != new.folded:
-        yield Change("op", "folded in", ", ".join(old.folded) or _NOTHING, ", ".join(new.folded) or _NOTHING)
+        yield Change("op", phrase("folded in"), ", ".join(old.folded) or _NOTHING, ", ".join(new.folded) or _NOTHING)
     for name in dict.fromkeys([*old.node.attrs, *new.node.attrs]):
         was, now = (item.node.attrs.get(name, _DEFAULTS.get(name)) for item in (old, new))
         if not _same_value(was, now):
@@ -183,8 +184,17 @@ def _changes(old: _Item, new: _Item) -> Iterator[Change]:
             yield Change("attribute", name, texts[0], texts[1])
     if old.node.custom_options != new.node.custom_options and old.node.attrs.keys() == new.node.attrs.keys() == set():
         was, now = ((item.node.custom_options or b"") for item in (old, new))
-        yield Change("attribute", "custom options", f"{len(was):,} bytes", f"{len(now):,} bytes", "the bytes differ")
-    for role, theirs, ours in (("constant", old.weights, new.weights), ("output", old.outputs, new.outputs)):
+        yield Change(
+            "attribute",
+            phrase("custom options"),
+            phrase("{0:,} bytes", len(was)),
+            phrase("{0:,} bytes", len(now)),
+            phrase("the bytes differ"),
+        )
+    for role, theirs, ours in (
+        (phrase("constant"), old.weights, new.weights),
+        (phrase("output"), old.outputs, new.outputs),
+    ):
         for slot, (one, other) in enumerate(zip_longest(theirs, ours)):
             what = _role(role, slot, new, max(len(theirs), len(ours)))
             before, after = (None if t is None else _stored(item.graph, t) for item, t in ((old, one), (new, other)))
@@ -198,8 +208,8 @@ def _changes(old: _Item, new: _Item) -> Iterator[Change]:
 
 def _role(role: str, slot: int, item: _Item, count: int) -> str:
     if role == "constant" and slot < 2 and item.node.op in {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"}:
-        return ("weights", "bias")[slot]
-    return f"{role} {slot}" if count > 1 else role
+        return phrase("bias") if slot else phrase("weights")
+    return role + f" {slot}" if count > 1 else role
 
 
 def _same_value(one: Any, other: Any) -> bool:
@@ -224,7 +234,7 @@ def _rewiring(
             ", ".join(f"{s.label} [{slot}]" if s.outputs[1:] else s.label for s, slot in side) or _NOTHING
             for side in (was, now)
         )
-        yield Change("wiring", "reads", before, after)
+        yield Change("wiring", phrase("reads"), before, after)
 
 
 def _stored(graph: Graph, index: int) -> Tensor:
@@ -240,7 +250,7 @@ def _tensor_changes(what: str, old: Tensor, new: Tensor) -> Iterator[Change]:
     was, now = old.quantization, new.quantization
     if not (was.same_as(now) if was else now is None):
         before, after = (each.describe() if each else _NOTHING for each in (was, now))
-        yield Change("scale", f"{what} scale", before, after, _scale_detail(was, now) if was and now else "")
+        yield Change("scale", phrase("{0} scale", what), before, after, _scale_detail(was, now) if was and now else "")
     if old.data is not None and new.data is not None and old.shape == new.shape:
         yield from _value_changes(
             what, *(t.to_real(d) if t.quantization else d for t, d in ((old, old.data), (new, new.data)))
@@ -254,13 +264,15 @@ def _scale_detail(old: Quantization, new: Quantization) -> str:
     worst = int(np.argmax(np.abs(shifts)))
     if not old.per_channel:
         return f"{100 * shifts[0]:+.3g}%"
-    return f"{np.count_nonzero(shifts)} of {shifts.size} differ, channel {worst} by {100 * shifts[worst]:+.3g}%"
+    return phrase(
+        "{0} of {1} differ, channel {2} by {3:+.3g}%", np.count_nonzero(shifts), shifts.size, worst, 100 * shifts[worst]
+    )
 
 
 def _value_changes(what: str, old: Array, new: Array) -> Iterator[Change]:
     if old.dtype.kind not in "biuf" or new.dtype.kind not in "biuf":
         if not np.array_equal(old, new):
-            yield Change("weights", f"{what} values", "", "", "they differ")
+            yield Change("weights", phrase("{0} values", what), "", "", phrase("they differ"))
         return
     differs = np.asarray((old != new) & ((old == old) | (new == new)))
     if not (count := np.count_nonzero(differs)):
@@ -268,12 +280,12 @@ def _value_changes(what: str, old: Array, new: Array) -> Iterator[Change]:
     with np.errstate(all="ignore"):
         gaps = np.abs(new[differs].astype(np.float64) - old[differs])
         distance = np.linalg.norm(gaps) / np.linalg.norm(old.reshape(-1).astype(np.float64))
-    detail = f"{count:,} of {old.size:,} differ, by up to {gaps.max():.3g}"
-    detail += f" ({100 * distance:.3g}% overall)" if np.isfinite(distance) else ""
-    yield Change("weights", f"{what} values", _extent(old), _extent(new), detail)
+    detail = phrase("{0:,} of {1:,} differ, by up to {2:.3g}", count, old.size, gaps.max())
+    detail += phrase(" ({0:.3g}% overall)", 100 * distance) if np.isfinite(distance) else ""
+    yield Change("weights", phrase("{0} values", what), _extent(old), _extent(new), detail)
 
 
 def _extent(values: Array) -> str:
     if values.size <= 4:
         return ", ".join(f"{value:.6g}" for value in values.reshape(-1).tolist())
-    return f"{float(values.min()):.4g} to {float(values.max()):.4g}"
+    return phrase("{0:.4g} to {1:.4g}", float(values.min()), float(values.max()))

@@ -13,6 +13,7 @@ from ruyi.engine.analysis.metrics import Stats
 from ruyi.engine.analysis.three_way import BoardLayer
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import spreadsheet_safe
+from ruyi.engine.support.phrases import phrase
 
 _Row = TypeVar("_Row")
 
@@ -27,7 +28,7 @@ class Metric(Generic[_Row]):
 
     def text(self, layer: _Row) -> str:
         value = self.value(layer)
-        return "-" if value is None else "exact" if value == math.inf else format(value, self.style)
+        return "-" if value is None else phrase("exact") if value == math.inf else format(value, self.style)
 
 
 Column = Metric[LayerComparison]

@@ -13,6 +13,7 @@ from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 Kind = Literal["always", "cosine", "sqnr", "saturation", "nan", "range"]
@@ -101,7 +102,7 @@ def search_samples(
     samples, armed = session.runnable_samples(), conditions(breakpoints)
     skipped: list[Problem] = []
     for index in range(start, len(samples)):
-        progress("Running until a condition trips", index, len(samples))
+        progress(phrase("Running until a condition trips"), index, len(samples))
         stimulus = samples.read_or_error(index)
         if not isinstance(stimulus, Stimulus):
             skipped.append(stimulus.as_skipped())

@@ -12,6 +12,7 @@ from ruyi.engine.debugger.session import Run, Session
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 Edits = Mapping[int, Array]
 """Tensor of the shown model -> its stored values, in the engine's layout."""
@@ -29,7 +30,7 @@ def edited(blob: Blob, index: Index, operation: Operation, number: float) -> Arr
     if operation == "store" and tensor.dtype.kind in "iu":
         limits = np.iinfo(tensor.dtype)
         if not (limits.min <= number <= limits.max and float(number).is_integer()):
-            hint = f"Give a whole number from {limits.min} to {limits.max}."
+            hint = phrase("Give a whole number from {0} to {1}.", limits.min, limits.max)
             raise RuyiError(f"{tensor.type_name} cannot store {number:g}", hint)
         tensor.to_source(result)[index] = int(number)
         return result

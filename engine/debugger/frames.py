@@ -17,6 +17,7 @@ from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.ops.profiles import find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +108,12 @@ def enter(session: Session, outcome: Outcome | None, layer: Layer, twin: Layer |
         reference = _called(session.reference, twin, run.reference, outcome, edited=False).get(role)
     problems = []
     if len(shown.calls) == MOST_CALLS:
-        problems.append(Problem("note", f"only the first {MOST_CALLS:,} calls of '{role}' are kept"))
+        problems.append(Problem("note", phrase("only the first {0:,} calls of '{1}' are kept", MOST_CALLS, role)))
     if reference is not None and len(reference.calls) != len(shown.calls):
-        counts = f"{len(reference.calls)} times in the reference and {len(shown.calls)} in the candidate"
-        problems.append(Problem("warning", f"'{role}' ran {counts}", "Look at what decides the condition."))
+        counts = phrase("{0} times in the reference and {1} in the candidate", len(reference.calls), len(shown.calls))
+        problems.append(
+            Problem("warning", phrase("'{0}' ran {1}", role, counts), phrase("Look at what decides the condition."))
+        )
     first, second = (shown, None) if reference is None or not reference.calls else (reference, shown)
     roles = {name: len(side.calls) for name, side in sides.items()}
     return CallSession(session.project, first, second, build_problems=tuple(problems), role=role, roles=roles)

@@ -7,12 +7,13 @@ from functools import lru_cache
 from ruyi.engine.graph import Graph, Shape, format_shape
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 Index = tuple[int | slice, ...]
 
 _NUMBER = r"\s*(-?[0-9]{1,12})?\s*"
 _PART = re.compile(rf"{_NUMBER}(:{_NUMBER}(?::{_NUMBER})?)?")
-_HOW = "Write an index as NumPy does, such as [0, 2:5, :, 3] or [..., 3]."
+_HOW = phrase("Write an index as NumPy does, such as [0, 2:5, :, 3] or [..., 3].")
 
 
 @lru_cache(maxsize=8)

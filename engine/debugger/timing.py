@@ -6,6 +6,7 @@ import time
 from ruyi.engine.debugger.side import Side
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _MOST_RUNS = 5
@@ -20,7 +21,7 @@ def layer_seconds(side: Side, trace: Trace, progress: Progress = no_progress) ->
         interpreter.reset()
         interpreter.start(*(blob.raw for blob in trace.inputs))
         for node in range(len(best)):
-            progress("Timing the layers", run * len(best) + node, _MOST_RUNS * len(best))
+            progress(phrase("Timing the layers"), run * len(best) + node, _MOST_RUNS * len(best))
             before = time.perf_counter()
             interpreter.step()
             best[node] = min(best[node], time.perf_counter() - before)

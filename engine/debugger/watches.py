@@ -12,6 +12,7 @@ from ruyi.engine.debugger.state import State
 from ruyi.engine.graph import Array, Graph, Shape
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 _INDEXED = re.compile(r"(.*?)\s*(\[[^\[\]]*\])", re.DOTALL)
 _MOST_LISTED = 6
@@ -59,7 +60,7 @@ def read_watch(state: State, watch: str) -> Reading:
     if tensor is None and (match := _INDEXED.fullmatch(watch)):
         tensor, part = _find(graph, match[1]), match[2]
     if tensor is None:
-        return Reading(watch, fault="there is no tensor or layer of this name here")
+        return Reading(watch, fault=phrase("there is no tensor or layer of this name here"))
     pair, described = blob_pair(state, tensor), graph.tensors[tensor]
     shape = pair.lead.shape if pair else described.source_shape
     try:

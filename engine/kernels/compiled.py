@@ -15,6 +15,7 @@ from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 P = ParamSpec("P")
@@ -77,19 +78,19 @@ def warm_up(progress: Progress = no_progress) -> None:
     marker = folder / f"ready-{_digest(sources)}" if folder else None
     if marker and marker.exists():
         return
-    progress("Compiling kernels", 0, 0)
+    progress(phrase("Compiling kernels"), 0, 0)
     for module in pkgutil.iter_modules([str(_FOLDER)]):
         importlib.import_module(f"{__package__}.{module.name}")
     kernels = list(_KERNELS)
     for done, kernel in enumerate(kernels):
-        progress("Compiling kernels", done, len(kernels))
+        progress(phrase("Compiling kernels"), done, len(kernels))
         kernel.load()
     if marker:
         with suppress(OSError):
             for stale in marker.parent.glob("ready-*"):
                 stale.unlink()
             marker.touch()
-    progress("Compiling kernels", len(kernels), len(kernels))
+    progress(phrase("Compiling kernels"), len(kernels), len(kernels))
 
 
 @cache

@@ -2275,6 +2275,14 @@ To draw a result file with no model, drop it on the window.</source>
 <context>
     <name>Engine</name>
     <message>
+        <source> ({0:.3g}% overall)</source>
+        <translation>（整体 {0:.3g}%）</translation>
+    </message>
+    <message>
+        <source>&apos;{0}&apos; ran {1}</source>
+        <translation>“{0}”的运行次数：{1}</translation>
+    </message>
+    <message>
         <source>, and {0:.0%} of its values are clipped</source>
         <translation>，且 {0:.0%} 的值被截断</translation>
     </message>
@@ -2323,12 +2331,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>校准数据：每行一个图片路径，或一个完整张量。</translation>
     </message>
     <message>
+        <source>Check that the candidate was converted from this very reference.</source>
+        <translation>请确认待测模型正是由该参考模型转换而来。</translation>
+    </message>
+    <message>
         <source>Check that they were made with this model.</source>
         <translation>请确认它们是用此模型生成的。</translation>
     </message>
     <message>
         <source>Comparing</source>
         <translation>正在比对</translation>
+    </message>
+    <message>
+        <source>Comparing the layers</source>
+        <translation>正在比较各层</translation>
+    </message>
+    <message>
+        <source>Compiling kernels</source>
+        <translation>正在编译算子</translation>
     </message>
     <message>
         <source>Copy it there, or correct {0}.</source>
@@ -2367,6 +2387,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请提供模型及其量化模型，或它的 Dump。</translation>
     </message>
     <message>
+        <source>Give a whole number from {0} to {1}.</source>
+        <translation>请输入 {0} 到 {1} 之间的整数。</translation>
+    </message>
+    <message>
         <source>Give an image, a folder or a .npy file: drop it on the window, or pass --input.</source>
         <translation>请提供图片、文件夹或 .npy 文件：拖入窗口，或使用 --input。</translation>
     </message>
@@ -2387,6 +2411,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>如果确实如此，请使用 --label-offset={0}。</translation>
     </message>
     <message>
+        <source>Look at what decides the condition.</source>
+        <translation>请检查决定该条件的数据。</translation>
+    </message>
+    <message>
         <source>NaN or infinite</source>
         <translation>NaN 或无穷大</translation>
     </message>
@@ -2401,6 +2429,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Open it to use it instead.</source>
         <translation>打开它即可改用此配置。</translation>
+    </message>
+    <message>
+        <source>Pairing the layers</source>
+        <translation>正在配对各层</translation>
     </message>
     <message>
         <source>Quantization departs from float at {0}: {1}.</source>
@@ -2425,6 +2457,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Running the samples</source>
         <translation>正在运行样本</translation>
+    </message>
+    <message>
+        <source>Running until a condition trips</source>
+        <translation>正在运行，直到条件触发</translation>
     </message>
     <message>
         <source>The alignment of rows, in bytes.</source>
@@ -2483,6 +2519,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它们按错误计。</translation>
     </message>
     <message>
+        <source>Timing the layers</source>
+        <translation>正在测量各层耗时</translation>
+    </message>
+    <message>
         <source>Was it resized or rotated since?</source>
         <translation>标注之后是否缩放或旋转过？</translation>
     </message>
@@ -2523,6 +2563,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>没有它就无法转换网络。</translation>
     </message>
     <message>
+        <source>Write an index as NumPy does, such as [0, 2:5, :, 3] or [..., 3].</source>
+        <translation>请按 NumPy 的写法输入索引，如 [0, 2:5, :, 3] 或 [..., 3]。</translation>
+    </message>
+    <message>
         <source>a chip</source>
         <translation>芯片</translation>
     </message>
@@ -2555,6 +2599,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>已排除</translation>
     </message>
     <message>
+        <source>bias</source>
+        <translation>偏置</translation>
+    </message>
+    <message>
         <source>blue first</source>
         <translation>蓝色在前</translation>
     </message>
@@ -2583,6 +2631,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>校准图片</translation>
     </message>
     <message>
+        <source>candidate</source>
+        <translation>待测</translation>
+    </message>
+    <message>
         <source>channel {0} of {1} is wrong even when fed the reference input</source>
         <translation>即使以参考模型的数据为输入，通道 {0}（共 {1} 个）仍然出错</translation>
     </message>
@@ -2603,8 +2655,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>配置</translation>
     </message>
     <message>
+        <source>constant</source>
+        <translation>常量</translation>
+    </message>
+    <message>
         <source>count as having no objects</source>
         <translation>按没有目标计</translation>
+    </message>
+    <message>
+        <source>custom options</source>
+        <translation>自定义选项</translation>
+    </message>
+    <message>
+        <source>exact</source>
+        <translation>完全一致</translation>
     </message>
     <message>
         <source>fed the reference input, {0}</source>
@@ -2613,6 +2677,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>fed the same input, {0}</source>
         <translation>输入相同时，{0}</translation>
+    </message>
+    <message>
+        <source>folded in</source>
+        <translation>已融合</translation>
     </message>
     <message>
         <source>functional simulator dumps</source>
@@ -2683,8 +2751,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>减均值图像，再乘 data_scale</translation>
     </message>
     <message>
+        <source>name</source>
+        <translation>名称</translation>
+    </message>
+    <message>
         <source>network</source>
         <translation>网络</translation>
+    </message>
+    <message>
+        <source>no counterpart</source>
+        <translation>没有对应项</translation>
+    </message>
+    <message>
+        <source>no value in the {0}</source>
+        <translation>{0}模型中没有值</translation>
     </message>
     <message>
         <source>none</source>
@@ -2703,6 +2783,18 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最大偏差 {0:.3g}，{1:.1f} dB</translation>
     </message>
     <message>
+        <source>only the first {0:,} calls of &apos;{1}&apos; are kept</source>
+        <translation>只保留了“{1}”的前 {0:,} 次调用</translation>
+    </message>
+    <message>
+        <source>op</source>
+        <translation>算子</translation>
+    </message>
+    <message>
+        <source>output</source>
+        <translation>输出</translation>
+    </message>
+    <message>
         <source>packed</source>
         <translation>压缩</translation>
     </message>
@@ -2711,8 +2803,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>普通 CNN</translation>
     </message>
     <message>
+        <source>reads</source>
+        <translation>输入来源</translation>
+    </message>
+    <message>
         <source>red first</source>
         <translation>红色在前</translation>
+    </message>
+    <message>
+        <source>reference</source>
+        <translation>参考</translation>
     </message>
     <message>
         <source>simulator settings</source>
@@ -2725,6 +2825,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the board&apos;s boxes cannot be shown: {0}</source>
         <translation>无法显示板端的检测框：{0}</translation>
+    </message>
+    <message>
+        <source>the bytes differ</source>
+        <translation>字节内容不同</translation>
     </message>
     <message>
         <source>the candidate is all zero and the reference is not</source>
@@ -2741,6 +2845,18 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the decoder {0}</source>
         <translation>解码器 {0}</translation>
+    </message>
+    <message>
+        <source>the files&apos; names</source>
+        <translation>文件名</translation>
+    </message>
+    <message>
+        <source>the folders in alphabetical order</source>
+        <translation>文件夹的字母顺序</translation>
+    </message>
+    <message>
+        <source>the folders&apos; names</source>
+        <translation>文件夹名</translation>
     </message>
     <message>
         <source>the functional simulator</source>
@@ -2763,8 +2879,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>数值相同，但{0}</translation>
     </message>
     <message>
+        <source>the shapes differ</source>
+        <translation>形状不同</translation>
+    </message>
+    <message>
         <source>the steps</source>
         <translation>各步骤的日志</translation>
+    </message>
+    <message>
+        <source>the two models are unrelated: their weights differ (likeness {0:.2f}, where twins have 0.98 or more), so only inputs and outputs are compared</source>
+        <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
+    </message>
+    <message>
+        <source>there is no tensor or layer of this name here</source>
+        <translation>这里没有此名称的张量或层</translation>
+    </message>
+    <message>
+        <source>they differ</source>
+        <translation>两者不同</translation>
     </message>
     <message>
         <source>this RuyiStudio project has neither a network nor dumps</source>
@@ -2803,8 +2935,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最后两个维度互换</translation>
     </message>
     <message>
+        <source>{0:,} bytes</source>
+        <translation>{0:,} 字节</translation>
+    </message>
+    <message>
+        <source>{0:,} of {1:,} differ, by up to {2:.3g}</source>
+        <translation>{1:,} 个中有 {0:,} 个不同，最大相差 {2:.3g}</translation>
+    </message>
+    <message>
         <source>{0:,} of {1:,} values are NaN or infinite</source>
         <translation>{1:,} 个值中有 {0:,} 个是 NaN 或无穷大</translation>
+    </message>
+    <message>
+        <source>{0:.4g} to {1:.4g}</source>
+        <translation>{0:.4g} 至 {1:.4g}</translation>
     </message>
     <message>
         <source>{0} categories that {1} lacks are left out of its mAP: {2}</source>
@@ -2831,8 +2975,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 中未指定。</translation>
     </message>
     <message>
+        <source>{0} of {1} differ, channel {2} by {3:+.3g}%</source>
+        <translation>{1} 个中有 {0} 个不同，通道 {2} 相差 {3:+.3g}%</translation>
+    </message>
+    <message>
         <source>{0} samples have no labels and {1}: {2}</source>
         <translation>{0} 个样本没有标签，{1}：{2}</translation>
+    </message>
+    <message>
+        <source>{0} scale</source>
+        <translation>{0}缩放系数</translation>
+    </message>
+    <message>
+        <source>{0} times in the reference and {1} in the candidate</source>
+        <translation>参考模型 {0} 次，待测模型 {1} 次</translation>
+    </message>
+    <message>
+        <source>{0} values</source>
+        <translation>{0}数值</translation>
     </message>
     <message>
         <source>{0} would have a top-1 of {1:.1%} if every label were {2:+d}</source>
@@ -2986,7 +3146,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>{0} samples, labels from {1}.</source>
-        <translation>{0} 个样本，标签来自 {1}。</translation>
+        <translation>{0} 个样本，标签来源：{1}。</translation>
     </message>
     <message>
         <source>{0} samples, no labels.</source>
@@ -6604,7 +6764,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>{0}: NNIE {1}, for {2}</source>
-        <translation>{0}：NNIE {1}，适用于 {2}</translation>
+        <translation>{0}：NNIE {1}，用途：{2}</translation>
     </message>
     <message>
         <source>Checksum correct</source>

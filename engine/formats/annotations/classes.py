@@ -13,6 +13,7 @@ from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.formats.labels import cells_of, same_name
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
+from ruyi.engine.support.phrases import phrase
 
 FROM_NAMES, FROM_FOLDERS = "names", "folders"
 
@@ -160,9 +161,12 @@ def _from_folders(samples: Sequence[Sample], labels: Sequence[str], guess: bool 
     indices = {
         folder: found if (found := names.named(folder)) is not None else names.index(folder) for folder in folders
     }
-    source = "the folders' names"
+    source = phrase("the folders' names")
     if None in indices.values() and guess and not labels and len(folders) > 1:
-        indices, source = {folder: place for place, folder in enumerate(folders)}, "the folders in alphabetical order"
+        indices, source = (
+            {folder: place for place, folder in enumerate(folders)},
+            phrase("the folders in alphabetical order"),
+        )
     if None in indices.values() or (len(folders) == 1 and not guess):
         return None
     return TrueClasses(tuple(indices[sample.path.parent.name] for sample in samples), source)
@@ -181,4 +185,4 @@ def _from_names(samples: Sequence[Sample], labels: Sequence[str], *, guess: bool
 
     guesses = ([by_word(stem) for stem in stems], by_pattern(_LAST_NUMBER)) if guess else ()
     found = next((classes for classes in (by_pattern(_STATED), *guesses) if None not in classes), None)
-    return TrueClasses(tuple(found), "the files' names") if found else None
+    return TrueClasses(tuple(found), phrase("the files' names")) if found else None

@@ -20,7 +20,7 @@ from ruyi.widgets.panels.blob.values import ValuesTab
 from ruyi.widgets.panels.debugging.blobs import can_edit
 from ruyi.widgets.panels.debugging.words import read_number
 from ruyi.widgets.panels.node import constant_role
-from ruyi.widgets.text import ElidedLabel, tooltip
+from ruyi.widgets.text import ElidedLabel, localized, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _MOST_VALUES_AT_ONCE = 300_000
@@ -220,7 +220,7 @@ class BlobPanel(Panel):
 
     def _summary(self, pair: BlobPair) -> str:
         state, quantization = self.bench.state, pair.lead.tensor.quantization
-        parts = [quantization.describe()] if quantization else []
+        parts = [localized(quantization.describe())] if quantization else []
         if state.session and state.session.candidate and len(pair.blobs) < 2:
             lacking = self.tr("Not in the dump: this is the reference's")
             parts.insert(0, self.tr("No counterpart in the reference") if "candidate" in pair.blobs else lacking)

@@ -13,7 +13,7 @@ from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.panels.debugging.words import read_number
-from ruyi.widgets.text import ElidedLabel, plain_label, sentence
+from ruyi.widgets.text import ElidedLabel, advice, plain_label
 
 
 class EditDialog(QDialog):
@@ -61,7 +61,7 @@ class EditDialog(QDialog):
         try:
             count = np.broadcast_to(0, tensor.source_shape)[parse_index(self.index.text(), tensor.source_shape)].size
         except RuyiError as error:
-            self.verdict.setText(f"{sentence(error.cause)} {error.hint}")
+            self.verdict.setText(advice(error.cause, error.hint))
             return
         if read_number(self.number.text()) is None:
             self.verdict.setText(self.tr("Give a number, such as 0.5 or -1e3."))

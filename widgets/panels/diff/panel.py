@@ -18,7 +18,7 @@ from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.files import project_folder
 from ruyi.widgets.panels.diff.setup import has_two_models
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel
+from ruyi.widgets.text import ElidedLabel, localized
 from ruyi.widgets.workbench import Workbench
 
 _OVERLAY = "diff"
@@ -71,7 +71,7 @@ class DiffPanel(Panel):
             [
                 Column(self.tr("What"), lambda row: row.what, characters=14),
                 Column(self.tr("Old"), lambda row: row.old),
-                Column(self.tr("New"), lambda row: "\n".join(filter(None, (row.new, row.detail)))),
+                Column(self.tr("New"), lambda row: "\n".join(map(localized, filter(None, (row.new, row.detail))))),
             ],
         )
         self.changes.setWordWrap(True)

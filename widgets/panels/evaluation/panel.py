@@ -17,7 +17,7 @@ from ruyi.widgets.panels.evaluation.tables import class_table, model_table
 from ruyi.widgets.plots import new_plot
 from ruyi.widgets.project_commands import starting_folder
 from ruyi.widgets.table import RecordTable
-from ruyi.widgets.text import ElidedLabel, sentence
+from ruyi.widgets.text import ElidedLabel, localized, sentence
 from ruyi.widgets.workbench import Workbench
 
 
@@ -142,7 +142,9 @@ class EvaluationPanel(Panel):
         count = len(evaluation.predictions.samples)
         text = self.tr("{0} samples, labels from {1}.") if evaluation.truth else self.tr("{0} samples, no labels.")
         warnings = [sentence(problem.message) for problem in evaluation.problems if problem.severity != "note"]
-        return " ".join([text.format(count, evaluation.truth), *(f"▲ {warning}" for warning in warnings[:1])])
+        return " ".join(
+            [text.format(count, localized(evaluation.truth)), *(f"▲ {warning}" for warning in warnings[:1])]
+        )
 
     def _result(self) -> Result | None:
         chosen: Result | None = self.models.current if self.models else None
