@@ -4,7 +4,15 @@ import pytest
 
 from tools.fuzz.subjects import SUBJECTS
 
-_CASES = {"tflite": 30, "tflite-ops": 500, "onnx-nodes": 300, "onnx": 15, "caffemodel": 30, "prototxt": 40}
+_CASES = {
+    "tflite": 30,
+    "tflite-ops": 500,
+    "onnx-nodes": 300,
+    "onnx": 15,
+    "caffemodel": 30,
+    "prototxt": 40,
+    "nnie-project": 60,
+}
 
 
 @pytest.fixture(scope="module")

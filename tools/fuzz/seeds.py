@@ -129,5 +129,17 @@ def c_arrays(folder: Path) -> None:
     (folder / "quoted.cc").write_text(f"/* A model. */\nconst char model[{len(data) + 1}] =\n{literals};\n", "utf-8")
 
 
+def nnie_project(folder: Path) -> None:
+    small_files(folder)
+    (folder / "images.txt").write_text("a.png\nb.png\n", "utf-8")
+    (folder / "mean.txt").write_text("104\n117\n123\n", "utf-8")
+    keys = (
+        "[image_list] images.txt\n[image_type] 1\n[norm_type] 5\n[mean_file] mean.txt\n[data_scale] 0.0039\n"
+        "[RGB_order] BGR\n[net_type] 0\n[batch_num] 1\n[sparse_rate] 0.5\n[compile_mode] 0\n[log_level] 0\n"
+        "[internal_stride] 16\n[instruction_name] out\n[is_check_prototxt] 0\n"
+    )
+    _helper("helpers.nnie").write_project(folder, inputs=keys)
+
+
 def edgetpu_package(folder: Path) -> None:
     (folder / "small_edgetpu.tflite").write_bytes(serialize_tflite(_helper("helpers.edgetpu").compiled_model()))

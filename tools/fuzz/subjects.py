@@ -104,6 +104,9 @@ SUBJECTS = {
     ),
     "c-array": Subject(uses.use_model, "made/*.cc", damage_text, make=seeds.c_arrays),
     "cfg": _text(read_config, "projects/*/*.cfg corpus/nnie/cfg/*.cfg"),
+    "nnie-project": Subject(
+        uses.use_nnie_project, "made/net.cfg made/net.prototxt made/mean.txt", damage_text, "*.*", seeds.nnie_project
+    ),
     "project": _text(read_project, "tests/fixtures/project-v*/ruyi.toml projects/*/ruyi.toml"),
     "annotations": _text(read_annotations, "made/coco.json made/voc.xml made/yolo.txt made/*_detResult.txt"),
     "dump-index": _text(uses.use_dump, "tests/fixtures/dump*/index.json", "*.npy"),

@@ -23,6 +23,7 @@ from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.arena import tflm_plan
 from ruyi.engine.mapper.micro import check_micro
+from ruyi.engine.mapper.nnie.configured import map_config
 from ruyi.engine.mapper.pipeline import check_model, map_model
 from ruyi.engine.mapper.target import Target, load_target
 from ruyi.engine.support.errors import RuyiError
@@ -63,6 +64,10 @@ def _map(model: Model, samples: Path) -> None:
     for target in _targets()[:2]:
         with suppress(RuyiError):
             map_model(model, target, open_samples(samples, [model]))
+
+
+def use_nnie_project(path: Path) -> None:
+    map_config(path.with_name("net.cfg"))
 
 
 def use_edgetpu(path: Path) -> None:
