@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 
+import numpy as np
 import pytest
 from typer.main import get_command
 
@@ -10,26 +11,37 @@ import ruyi as package
 from ruyi import edgetpu, simulator
 from ruyi.app import build_app
 from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.graph import Quantization
 from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.corpus import corpus
 from tests.helpers.edgetpu import compiled_model
 from tests.helpers.window import small_input, small_model
 
-IMAGES = "--order --mean --scale --resize --json"
+IMAGES = "--order --mean --scale --resize"
 OPTIONS = {
-    "open": "--screenshot",
-    "info": "--target --json",
-    "run": f"--input --dump --dump-format {IMAGES}",
-    "map": f"--calibration --target -o {IMAGES}",
-    "compare": f"--input --fail-below --report {IMAGES}",
-    "diagnose": f"--input --candidate-input {IMAGES}",
-    "tune": f"--calibration --target --max-16bit-share -o {IMAGES}",
-    "detect": f"--input --decoder -o {IMAGES}",
-    "eval": f"--input --truth {IMAGES}",
-    "profile": "--target --json",
-    "export": "-o --name --json",
-    "convert": "--json",
-    "edgetpu": "--json",
+    "open": f"--screenshot --input -i {IMAGES} --json",
+    "info": "--target --weights --input-shape --json",
+    "run": f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
+    "--trust --json",
+    "map": f"--calibration --target --output -o --method --per-tensor --layer --mark {IMAGES} --weights "
+    "--input-shape --scheduler --trust --json",
+    "compare": f"--input -i --board --fail-below --report {IMAGES} --weights --input-shape --profile "
+    "--reference-profile --candidate-profile --scheduler --trust --json",
+    "diagnose": "--input -i --candidate-input --board --report --fail-on --repair --target --arena-size --effects "
+    f"--no-effects --rank-by --top {IMAGES} --weights --input-shape --profile --reference-profile "
+    "--candidate-profile --trust --json",
+    "tune": f"--calibration --target --output -o --max-16bit-share --target-sqnr --per-tensor {IMAGES} --weights "
+    "--input-shape --scheduler --trust --json",
+    "detect": "--input -i --decoder --output -o --format --score --iou --agnostic --per-class --anchors "
+    f"--box-order --trust {IMAGES} --weights --input-shape --labels --profile --list-decoders --json",
+    "eval": "--input -i --truth --fail-below --label-offset --decoder --score --iou --agnostic --per-class "
+    f"--anchors --box-order --trust {IMAGES} --weights --input-shape --labels --profile --scheduler "
+    "--json",
+    "profile": "--target --arena-size --weights --input-shape --profile --threads --trust --json",
+    "export": "--output -o --name --json",
+    "convert": "--size --format --stride --resize --json",
+    "edgetpu": "--twin --beside --export --op --parameters --cached-parameters --scratch --input-address "
+    f"--output-address --captured --dump --input -i --prepare {IMAGES} --json",
 }
 KEYS = {
     "info good.tflite": "format problems inputs.name inputs.shape inputs.dtype outputs.name outputs.shape "
@@ -68,9 +80,29 @@ def test_the_signatures():
         return " ".join(inspect.signature(function).parameters)
 
     assert parameters(package.load).startswith("path weights input_shapes")
-    assert parameters(package.Interpreter).startswith("model profile threads resolver reporter arena_size")
-    assert {"run", "start", "step", "step_back", "resume", "reset"} <= set(dir(package.Interpreter))
-    assert {"inputs", "outputs"} <= set(dir(package.Trace)) and {"raw", "real"} <= set(dir(package.Blob))
+    assert parameters(package.Interpreter).startswith(
+        "model profile threads resolver reporter arena_size memory_budget"
+    )
+
+
+def test_the_members(tmp_path):
+    model = package.load(small_model(tmp_path / "net.tflite"))
+    interpreter = package.Interpreter(model)
+    trace = interpreter.run(np.zeros(model.inputs[0].source_shape, np.float32))
+    error = package.RuyiError("a cause")
+    for owner, members in (
+        (model, "format path inputs outputs problems"),
+        (model.inputs[0], "name source_shape dtype quantization"),
+        (Quantization.of(0.5), "scales zero_points"),
+        (interpreter, "run start step step_back seek resume assign reset position finished trace"),
+        (interpreter.step_back(), "op name"),
+        (trace, "inputs outputs items"),
+        (trace.outputs[0], "raw real name shape"),
+        (error, "path line cause hint problems"),
+        (error.problems[0], "severity message hint cause"),
+        (package.MutableOpResolver(), "add add_custom"),
+    ):
+        assert set(members.split()) <= set(dir(owner)), owner
 
 
 def test_the_commands_and_their_options():

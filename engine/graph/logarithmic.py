@@ -66,7 +66,8 @@ class LogQuantization(Quantization):
     def quantize(self, real: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         """The nearest code on the logarithmic scale. What is under half the smallest value, or NaN, becomes zero."""
         steps, flat = _STEPS_PER_OCTAVE[self.bits], np.ravel(real)
-        exponent = np.abs(flat, dtype=np.float64)
+        with np.errstate(invalid="ignore"):  # Widening a signalling NaN, which damaged weights can hold.
+            exponent = np.abs(flat, dtype=np.float64)
         # Also keeps zeros and NaN from the logarithm, which is slow on them.
         np.fmax(exponent, self.scale / 4, out=exponent)
         np.log2(exponent, out=exponent)
