@@ -109,7 +109,8 @@ def test_the_commands_and_their_options():
     commands = get_command(build_app()).commands
     assert commands.keys() == OPTIONS.keys()
     for name, options in OPTIONS.items():
-        assert set(options.split()) <= {flag for parameter in commands[name].params for flag in parameter.opts}, name
+        flags = {flag for parameter in commands[name].params for flag in (*parameter.opts, *parameter.secondary_opts)}
+        assert set(options.split()) <= flags, name
 
 
 @pytest.fixture(scope="module")
