@@ -21,6 +21,7 @@ from ruyi.engine.graph import Array, Graph, Model, Tensor
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 Part = Literal["weights", "rounding", "clipping"]
@@ -35,7 +36,7 @@ FIGURES: dict[str, tuple[Part, ...]] = {
 }
 """The ways to count a layer's effect, and the parts of its error that each takes."""
 NEGLIGIBLE_DB = 100.0
-MEASURING = "Measuring each layer's effect"
+MEASURING = phrase("Measuring each layer's effect")
 
 # They hide error or magnify it, depending on the sample, so the result is taken from before them.
 _DECIDING = frozenset({"ARG_MAX", "LOGISTIC", "SOFTMAX", "TFLite_Detection_PostProcess"})

@@ -14,6 +14,7 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 
@@ -34,7 +35,7 @@ def add_profiles(session: Session, case: Case, samples: SampleSet, problems: lis
     assert session.candidate is not None
     case.profile, case.comparator = session.reference.profile, None
     count = 0
-    for stimulus in samples.readable(problems, "Examining samples", progress):
+    for stimulus in samples.readable(problems, phrase("Examining samples"), progress):
         case.board = check_layers(session.reference.interpreter, session.candidate.run(stimulus).arrays)
         count += 1
         if any(check.differing for check in case.board.checks):
@@ -65,11 +66,13 @@ def add_dump(
         stimulus = samples.read(sample)
         wanted = _add_inputs(case, values, stimulus)
         if len(samples) > 1:
-            message = f"a dump holds one sample, so it is held against {stimulus.name}, the nearest of {len(samples)}"
+            message = phrase(
+                "a dump holds one sample, so it is held against {0}, the nearest of {1}", stimulus.name, len(samples)
+            )
             problems.append(Problem("note", message))
     elif not all(index in values for index in inputs):
-        message = "the dump lacks the input, so the first layer is not checked"
-        problems.append(Problem("note", message, "Give it with --input."))
+        message = phrase("the dump lacks the input, so the first layer is not checked")
+        problems.append(Problem("note", message, phrase("Give it with --input.")))
     other = replace(side, profile="litert" if side.profile == "xnnpack" else "xnnpack")
     second = other.interpreter if other.can_run else None
     case.board = check_layers(side.interpreter, wanted | values, second)

@@ -23,11 +23,12 @@ from ruyi.engine.formats.package import write_package
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 MOST_SAMPLES = 32
-_NOT_FINITE = "the reference itself gives NaN or infinity"
-_ONLY_STATIC = "only the checks that need no data were made"
+_NOT_FINITE = phrase("the reference itself gives NaN or infinity")
+_ONLY_STATIC = phrase("only the checks that need no data were made")
 _MOST_TRIALS = 6
 _TRIAL_BYTES = 256 * 2**20
 
@@ -86,7 +87,7 @@ def diagnose(
         wants_more = session.samples is not None or dumped is not None
         if wants_more and all(finding.severity == "note" for finding in findings):
             blocked[0].require_runnable()
-        message = f"it cannot run, so {_ONLY_STATIC}"
+        message = phrase("it cannot run, so {0}", _ONLY_STATIC)
         return Diagnosis(case.model, findings, 0, (Problem("warning", message, path=blocked[0].model.path),))
     if side.dump is not None and session.candidate is not None:
         board_case.add_two_dumps(session, case, side.dump)
@@ -96,15 +97,15 @@ def diagnose(
         if candidate_input is not None:
             raise RuyiError("there is no sample to hold it against", "Give its picture with --input.", candidate_input)
         if session.project.board is None:
-            hint = "Give an image, a folder or a .npy file with --input."
-            problems.append(Problem("note", f"with no input, {_ONLY_STATIC}", hint))
+            hint = phrase("Give an image, a folder or a .npy file with --input.")
+            problems.append(Problem("note", phrase("with no input, {0}", _ONLY_STATIC), hint))
     elif board_case.differs_only_in_profile(session):
         count = board_case.add_profiles(session, case, _spread(session.samples, MOST_SAMPLES), problems, progress)
     elif case.comparator is not None:
         count = _survey(session, case, session.samples, problems, progress)
     elif candidate_input is None and session.project.board is None:
-        hint = "Name the float model and then the quantized one, or give a dump folder or two profiles."
-        problems.append(Problem("note", f"with nothing to hold it against, {_ONLY_STATIC}", hint))
+        hint = phrase("Name the float model and then the quantized one, or give a dump folder or two profiles.")
+        problems.append(Problem("note", phrase("with nothing to hold it against, {0}", _ONLY_STATIC), hint))
     if session.project.board is not None and dumped is None and not case.board.checks:
         board_case.add_dump(side, session.require_board(), case, session.samples, session.board_sample, problems)
     if candidate_input is not None and session.samples is not None:
@@ -136,7 +137,7 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path) -> Model:
     """Writes the model with every error and warning mended that Ruyi can mend, and returns it."""
     model = diagnosis.repaired()
     if model is None:
-        hint = "Follow each finding's fix. Most repairs need the float model as the reference, and --input."
+        hint = phrase("Follow each finding's fix. Most repairs need the float model as the reference, and --input.")
         raise RuyiError("nothing was found that Ruyi can repair in the file", hint, diagnosis.model.path)
     if path.resolve() in {side.model.path.resolve() for side in session.sides if side.model.path}:
         raise RuyiError(
@@ -147,7 +148,7 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path) -> Model:
     elif model.format == "rwk":
         write_package(model, path)
     else:
-        hint = "Follow the fix in the tool that made it, or quantize the float model with `ruyi map`."
+        hint = phrase("Follow the fix in the tool that made it, or quantize the float model with `ruyi map`.")
         raise RuyiError("Ruyi repairs only .tflite and .rwk files", hint, model.path)
     return replace(model, path=path, problems=())
 
@@ -173,16 +174,18 @@ def _survey(session: Session, case: Case, samples: SampleSet, problems: list[Pro
     assert case.comparator is not None
     case.meter = meter = EffectMeter(case.comparator, session.reference.interpreter, case.model)
     if not meter.spans:
-        hint = "Give a model and its quantized form, or dumps of it."
+        hint = phrase("Give a model and its quantized form, or dumps of it.")
         raise RuyiError(f"{session.reference.model.name} and {case.model.name} are unrelated", hint)
     chosen, graph = _spread(samples, MOST_SAMPLES), session.reference.model.graph
     size = sum(graph.tensors[tensor].nbytes for tensor in graph.producers)
     stride = -(-len(chosen) // min(_MOST_TRIALS, max(_TRIAL_BYTES // max(size, 1), 1)))
     count = 0
-    for stimulus in chosen.readable(problems, "Examining samples", progress):
+    for stimulus in chosen.readable(problems, phrase("Examining samples"), progress):
         trace = session.reference.run(stimulus)
         if not all(np.isfinite(blob.values).all() for blob in trace.outputs):
-            problems.append(Problem("warning", f"skipped {stimulus.name}: {_NOT_FINITE}", path=stimulus.path))
+            problems.append(
+                Problem("warning", phrase("skipped {0}: {1}", stimulus.name, _NOT_FINITE), path=stimulus.path)
+            )
             continue
         case.survey.add(meter, trace)
         if count % stride == 0:
@@ -218,6 +221,6 @@ def _with_input_undone(session: Session, side: Side, case: Case, findings: Seque
             return meter.end_to_end(reference, actual).sqnr_db
         return Noise.of([reference[tensor].values for tensor in results], actual.values()).sqnr_db
 
-    action = "With the input's faults undone" if len(faults) > 1 else "With that undone"
+    action = phrase("With the input's faults undone") if len(faults) > 1 else phrase("With that undone")
     confirmation = Confirmation(action, result_db(fit.as_read), result_db(fit.undone))
     return tuple(replace(finding, confirmation=confirmation) if finding in faults else finding for finding in findings)

@@ -13,6 +13,7 @@ from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.profiles import find_profile
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 
 def target_problems(session: Session, side: Side, arena_size: int | None, *, has_run: bool) -> list[Problem]:
@@ -41,7 +42,9 @@ def _if_on_micro(problem: Problem) -> Problem:
     if problem.cause != "unsupported-op":
         return problem
     return replace(
-        problem, severity="warning", hint=f"{problem.hint} If the model is not for TFLite Micro, pass --profile litert."
+        problem,
+        severity="warning",
+        hint=phrase("{0} If the model is not for TFLite Micro, pass --profile litert.", problem.hint),
     )
 
 
@@ -52,10 +55,14 @@ def _arena_problems(model: Model, size: int) -> list[Problem]:
         return list(error.problems)
     if size >= estimate.needed:
         return []
-    message = (
-        f"an arena of {size:,} bytes {'is' if size < estimate.head else 'may be'} too small: the tensors take "
-        f"{estimate.head:,}, and with its records and temporary allocations TFLite Micro needs an estimated "
-        f"{estimate.needed:,} on a 64-bit machine"
+    verdict = phrase("is too small") if size < estimate.head else phrase("may be too small")
+    message = phrase(
+        "an arena of {0:,} bytes {1}: the tensors take {2:,}, and with its records and temporary allocations "
+        "TFLite Micro needs an estimated {3:,} on a 64-bit machine",
+        size,
+        verdict,
+        estimate.head,
+        estimate.needed,
     )
-    hint = f"Give it {estimate.needed:,} bytes, or see `ruyi profile` for a smaller plan."
+    hint = phrase("Give it {0:,} bytes, or see `ruyi profile` for a smaller plan.", estimate.needed)
     return [Problem("error" if size < estimate.head else "warning", message, hint, model.path, cause="arena-size")]

@@ -12,6 +12,7 @@ from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, dr
 from ruyi.engine.report.page import Report, Shot, render
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import write_text
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _MOST_SHOTS = 6
@@ -74,7 +75,7 @@ def _shots(session: Session, comparison: Comparison, problems: list[Problem], pr
     shots = []
     try:
         for done, index in enumerate(chosen if session.decoder and session.samples else ()):
-            progress("Drawing boxes", done, len(chosen))
+            progress(phrase("Drawing boxes"), done, len(chosen))
             if shot := _shot(session, index):
                 shots.append(shot)
     except RuyiError as error:

@@ -2275,24 +2275,104 @@ To draw a result file with no model, drop it on the window.</source>
 <context>
     <name>Engine</name>
     <message>
+        <source> (and the other faults mended in both runs)</source>
+        <translation>（两次运行均已修复其他故障）</translation>
+    </message>
+    <message>
         <source> ({0:.3g}% overall)</source>
         <translation>（整体 {0:.3g}%）</translation>
+    </message>
+    <message>
+        <source> Each departure follows a multiplication by 8-bit weights. On x86 without VNNI, onnxruntime adds such products in pairs in 16 bits, which saturates.</source>
+        <translation>每处偏离都出现在与 8 位权重相乘之后。在没有 VNNI 的 x86 上，onnxruntime 用 16 位将这些乘积两两相加，会发生饱和。</translation>
+    </message>
+    <message>
+        <source> Frameworks round a pooled size differently, and pad on different sides.</source>
+        <translation>各框架对池化输出尺寸的取整方式不同，填充的位置也不同。</translation>
+    </message>
+    <message>
+        <source> Give Ruyi the quantized model to read codes with.</source>
+        <translation>请向 Ruyi 提供量化模型，以便解读量化值。</translation>
+    </message>
+    <message>
+        <source> It begins at the input, so the calibration data had another preprocessing or was of another kind.</source>
+        <translation>问题从输入就开始出现，说明校准数据的预处理不同，或数据种类不同。</translation>
+    </message>
+    <message>
+        <source> It has {0}.</source>
+        <translation>其{0}。</translation>
+    </message>
+    <message>
+        <source> Nearly all of them overflow the input&apos;s range.</source>
+        <translation>它们几乎全部超出输入的范围。</translation>
+    </message>
+    <message>
+        <source> One more layer has this too.</source>
+        <translation>另有 1 层也有此问题。</translation>
+    </message>
+    <message>
+        <source> That is mean {0} and scale {1}.</source>
+        <translation>这相当于均值 {0}、缩放系数 {1}。</translation>
+    </message>
+    <message>
+        <source> The model begins with its own {0}, so it may normalize its input already.</source>
+        <translation>模型开头自带 {0}，可能已经对输入做了归一化。</translation>
+    </message>
+    <message>
+        <source> `ruyi diagnose --repair FILE` writes it so.</source>
+        <translation> `ruyi diagnose --repair FILE` 会按此写出。</translation>
+    </message>
+    <message>
+        <source> and {0} more</source>
+        <translation> 及另外 {0} 个</translation>
+    </message>
+    <message>
+        <source> {0} more layers have this too.</source>
+        <translation>另有 {0} 层也有此问题。</translation>
     </message>
     <message>
         <source>&apos;{0}&apos; ran {1}</source>
         <translation>“{0}”的运行次数：{1}</translation>
     </message>
     <message>
+        <source>, and </source>
+        <translation>；</translation>
+    </message>
+    <message>
         <source>, and {0:.0%} of its values are clipped</source>
         <translation>，且 {0:.0%} 的值被截断</translation>
+    </message>
+    <message>
+        <source>, given the float model, which alone still has the true bias</source>
+        <translation>，但须提供浮点模型，因为只有它还保留着真实的偏置</translation>
     </message>
     <message>
         <source>, in one of the {0} layers since the last dump</source>
         <translation>，问题出在上一个 Dump 之后的 {0} 层之一</translation>
     </message>
     <message>
+        <source>, so it would be a sum inside the kernel that overflows.</source>
+        <translation>，因此溢出的应是算子内部的求和。</translation>
+    </message>
+    <message>
         <source>, unless the board&apos;s &apos;{0}&apos;, which it did not dump, is another</source>
         <translation>，除非板端未导出的“{0}”本身就不同</translation>
+    </message>
+    <message>
+        <source>, where the float model has {0:.4g}</source>
+        <translation>，而浮点模型中为 {0:.4g}</translation>
+    </message>
+    <message>
+        <source>, where {0} with bilinear interpolation is expected</source>
+        <translation>，而期望的是 {0} 加双线性插值</translation>
+    </message>
+    <message>
+        <source>, which overflows on a device that computes in float16, as GPUs do.</source>
+        <translation>，在 GPU 等以 float16 计算的设备上会溢出。</translation>
+    </message>
+    <message>
+        <source>.</source>
+        <translation>。</translation>
     </message>
     <message>
         <source>16-bit</source>
@@ -2315,12 +2395,60 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>8 位灰度或平面彩色</translation>
     </message>
     <message>
+        <source>A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit so small that the bias overflows, and the channel is then wrong by a constant for every input.</source>
+        <translation>偏置以“输入缩放系数 × 权重缩放系数”为单位存储。权重接近零时，这个单位极小，偏置便会溢出，该通道对任何输入都会差一个常数。</translation>
+    </message>
+    <message>
         <source>A binaryproto mean image, or one mean a line.</source>
         <translation>binaryproto 均值图像，或每行一个通道均值。</translation>
     </message>
     <message>
+        <source>A code means scale * (code - zero point), with that very tensor&apos;s scale, zero point and type. With any other, every value is off by a constant or a factor, or jumps by 256 codes in the middle of the range.</source>
+        <translation>量化值的含义是“缩放系数 * (量化值 - 零点)”，必须使用该张量自己的缩放系数、零点和类型。否则每个值都会差一个常数或倍数，或在范围中间跳变 256。</translation>
+    </message>
+    <message>
+        <source>A concatenation has one scale, which its widest input sets. A narrow one, such as scores beside boxes, is rounded to a few values or to zero, while cosine and SQNR over the whole tensor stay excellent.</source>
+        <translation>Concat 只有一个缩放系数，由范围最宽的输入决定。范围窄的输入（如与框坐标拼在一起的得分）会被舍入成少数几个值甚至零，而整个张量的余弦相似度和 SQNR 依然很好。</translation>
+    </message>
+    <message>
+        <source>A few large values set the range, and all the others are rounded to a handful of codes.</source>
+        <translation>少数很大的值决定了范围，其余的值都被舍入到寥寥几个量化值上。</translation>
+    </message>
+    <message>
+        <source>An activation has one scale, which its largest channel sets. The other channels get a few codes.</source>
+        <translation>一个激活张量只有一个缩放系数，由最大的通道决定，其他通道只能分到少数几个量化值。</translation>
+    </message>
+    <message>
+        <source>An input scale has been folded into this layer in one model and not in the other. </source>
+        <translation>一个模型把输入缩放融合进了该层，另一个没有。</translation>
+    </message>
+    <message>
+        <source>Apply the scale once: in the model or before it. `--repair FILE` takes the reference&apos;s way.</source>
+        <translation>缩放只做一次：在模型内，或在模型之前。`--repair FILE` 会采用参考模型的做法。</translation>
+    </message>
+    <message>
+        <source>Bias in accumulator units</source>
+        <translation>偏置（以累加器为单位）</translation>
+    </message>
+    <message>
+        <source>Bias scale over input scale times weight scale</source>
+        <translation>偏置缩放系数 ÷（输入 × 权重缩放系数）</translation>
+    </message>
+    <message>
         <source>Caffe dumps</source>
         <translation>Caffe Dump</translation>
+    </message>
+    <message>
+        <source>Calibrate again on 20 or more pictures like those in use, through the same preprocessing. As a stopgap, `ruyi diagnose --repair FILE` sets the ranges from these samples.</source>
+        <translation>用至少 20 张与实际场景相似的图片，经相同的预处理重新校准。作为权宜之计，`ruyi diagnose --repair FILE` 可按当前样本设置范围。</translation>
+    </message>
+    <message>
+        <source>Calibrate again on inputs that reach this layer, and check the float model for dead or infinite values here.</source>
+        <translation>用能激活该层的输入重新校准，并检查浮点模型在这里是否全零或出现无穷大。</translation>
+    </message>
+    <message>
+        <source>Calibrate with min-max, or with a higher percentile. </source>
+        <translation>改用 min-max 或更高的百分位数校准。</translation>
     </message>
     <message>
         <source>Calibration boxes, as rows of: image x0 y0 x1 y1.</source>
@@ -2331,12 +2459,36 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>校准数据：每行一个图片路径，或一个完整张量。</translation>
     </message>
     <message>
+        <source>Calibration saw far larger values than these samples give, so they are rounded to a few codes.</source>
+        <translation>校准时的数值远大于这些样本产生的数值，因此它们被舍入到少数几个量化值上。</translation>
+    </message>
+    <message>
+        <source>Calibration saw smaller values than these samples give, and what lies beyond the range is cut off.</source>
+        <translation>校准时的数值小于这些样本产生的数值，超出范围的部分被截断。</translation>
+    </message>
+    <message>
+        <source>Check that both models come from one checkpoint. `ruyi diagnose --repair FILE` takes the reference&apos;s values.</source>
+        <translation>确认两个模型来自同一个 checkpoint。`ruyi diagnose --repair FILE` 会采用参考模型的值。</translation>
+    </message>
+    <message>
+        <source>Check that the buffer is of this very sample, and compare the two resize functions. </source>
+        <translation>确认缓冲区确实来自这个样本，并比较两边的缩放函数。</translation>
+    </message>
+    <message>
         <source>Check that the candidate was converted from this very reference.</source>
         <translation>请确认待测模型正是由该参考模型转换而来。</translation>
     </message>
     <message>
         <source>Check that they were made with this model.</source>
         <translation>请确认它们是用此模型生成的。</translation>
+    </message>
+    <message>
+        <source>Choose this layer&apos;s range by its effect on the output (`ruyi tune`, or `method` under [mapper.layers]), and give it 16 bits if no range will do.</source>
+        <translation>按对输出的影响选择该层的范围（`ruyi tune`，或 [mapper.layers] 中的 `method`）；如果任何范围都不行，就改用 16 位。</translation>
+    </message>
+    <message>
+        <source>Compare this layer&apos;s attributes and constants in the two models, and convert it again.</source>
+        <translation>比较两个模型中该层的属性和常量，然后重新转换。</translation>
     </message>
     <message>
         <source>Comparing</source>
@@ -2351,8 +2503,36 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在编译算子</translation>
     </message>
     <message>
+        <source>Computed in float on the reference&apos;s input, it matches the reference at only {0:.1f} dB.</source>
+        <translation>以参考模型的数据为输入并用浮点计算，它与参考模型的吻合度也只有 {0:.1f} dB。</translation>
+    </message>
+    <message>
+        <source>Confirming the causes</source>
+        <translation>正在验证原因</translation>
+    </message>
+    <message>
+        <source>Convert the model again.</source>
+        <translation>请重新转换模型。</translation>
+    </message>
+    <message>
+        <source>Convert with the tensor&apos;s own scale, zero point and type, and round and clamp before casting.</source>
+        <translation>用张量自己的缩放系数、零点和类型做换算，并在类型转换之前先舍入和限幅。</translation>
+    </message>
+    <message>
         <source>Copy it there, or correct {0}.</source>
         <translation>请将它复制到该位置，或修改 {0}。</translation>
+    </message>
+    <message>
+        <source>Copy row by row, stepping by the stride that the buffer reports.</source>
+        <translation>按缓冲区给出的跨距（stride）逐行复制。</translation>
+    </message>
+    <message>
+        <source>Correct its padding, stride or rounding mode, or pad and crop explicitly.</source>
+        <translation>修正其填充、步长或取整方式，或显式地填充和裁剪。</translation>
+    </message>
+    <message>
+        <source>Correct this tensor&apos;s zero point. `ruyi diagnose --repair FILE` does it.</source>
+        <translation>修正该张量的零点。`ruyi diagnose --repair FILE` 可自动完成。</translation>
     </message>
     <message>
         <source>Correct {0} to {1}.</source>
@@ -2363,8 +2543,60 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在修正各层</translation>
     </message>
     <message>
+        <source>Correlation of the input&apos;s channels</source>
+        <translation>输入各通道的相关系数</translation>
+    </message>
+    <message>
+        <source>Correlation of the weights&apos; input channels</source>
+        <translation>权重各输入通道的相关系数</translation>
+    </message>
+    <message>
         <source>Detecting</source>
         <translation>正在检测</translation>
+    </message>
+    <message>
+        <source>Drawing boxes</source>
+        <translation>正在绘制检测框</translation>
+    </message>
+    <message>
+        <source>Each channel&apos;s largest value</source>
+        <translation>各通道的最大值</translation>
+    </message>
+    <message>
+        <source>Each channel&apos;s largest weight</source>
+        <translation>各通道的最大权重</translation>
+    </message>
+    <message>
+        <source>Each layer&apos;s output scale</source>
+        <translation>各层输出的缩放系数</translation>
+    </message>
+    <message>
+        <source>Equalize this layer with the next (`ruyi tune`), or give it 16 bits.</source>
+        <translation>将该层与下一层做跨层均衡（`ruyi tune`），或改用 16 位。</translation>
+    </message>
+    <message>
+        <source>Every code is off by {0:+}: the zero point was {1}.</source>
+        <translation>每个量化值都差 {0:+}：零点{1}。</translation>
+    </message>
+    <message>
+        <source>Examining samples</source>
+        <translation>正在检查样本</translation>
+    </message>
+    <message>
+        <source>Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.</source>
+        <translation>改用另一种通道顺序送入，或将这些权重反序（`ruyi diagnose --repair FILE` 可自动完成）。</translation>
+    </message>
+    <message>
+        <source>Float values and the stored range</source>
+        <translation>浮点数值与量化范围</translation>
+    </message>
+    <message>
+        <source>Follow each finding&apos;s fix. Most repairs need the float model as the reference, and --input.</source>
+        <translation>请按各条诊断结果的建议修复。多数自动修复需要以浮点模型为参考，并提供 --input。</translation>
+    </message>
+    <message>
+        <source>Follow the fix in the tool that made it, or quantize the float model with `ruyi map`.</source>
+        <translation>请在生成它的工具中按建议修复，或用 `ruyi map` 量化浮点模型。</translation>
     </message>
     <message>
         <source>Following the box</source>
@@ -2373,6 +2605,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>For {0}.</source>
         <translation>适用于 {0}。</translation>
+    </message>
+    <message>
+        <source>From the same input it gives {0}, where the reference gives {1}.</source>
+        <translation>输入相同，它输出 {0}，而参考模型输出 {1}。</translation>
     </message>
     <message>
         <source>Give --labels with the names that the truth uses.</source>
@@ -2391,8 +2627,32 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请输入 {0} 到 {1} 之间的整数。</translation>
     </message>
     <message>
+        <source>Give an image, a folder or a .npy file with --input.</source>
+        <translation>请用 --input 提供图片、文件夹或 .npy 文件。</translation>
+    </message>
+    <message>
         <source>Give an image, a folder or a .npy file: drop it on the window, or pass --input.</source>
         <translation>请提供图片、文件夹或 .npy 文件：拖入窗口，或使用 --input。</translation>
+    </message>
+    <message>
+        <source>Give each part an output of its own, bring boxes to 0..1 before joining them, or cut the model before decoding. `ruyi tune` splits such outputs.</source>
+        <translation>让各部分单独输出，或在拼接前把框坐标归一化到 0..1，或在解码之前截断模型。`ruyi tune` 会拆分这类输出。</translation>
+    </message>
+    <message>
+        <source>Give it the reference&apos;s attributes (`ruyi diagnose --repair FILE` does), or pad and crop explicitly.</source>
+        <translation>改用参考模型的属性（`ruyi diagnose --repair FILE` 可自动完成），或显式地填充和裁剪。</translation>
+    </message>
+    <message>
+        <source>Give it with --input.</source>
+        <translation>请用 --input 提供。</translation>
+    </message>
+    <message>
+        <source>Give it {0:,} bytes, or see `ruyi profile` for a smaller plan.</source>
+        <translation>请分配 {0:,} 字节，或用 `ruyi profile` 查看更小的内存规划。</translation>
+    </message>
+    <message>
+        <source>Give its input and its output the same scale and zero point.</source>
+        <translation>让其输入和输出使用相同的缩放系数和零点。</translation>
     </message>
     <message>
         <source>Give its labels with --truth, or a second model to measure their agreement.</source>
@@ -2403,6 +2663,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请提供它所描述的那些图片。</translation>
     </message>
     <message>
+        <source>Given the same input, the board&apos;s {0} does not compute what the model says. Quantization and earlier layers are not to blame, since the simulation shares both.</source>
+        <translation>输入相同时，板端 {0} 的计算结果与模型的定义不符。原因不在量化或之前的层，因为仿真在这两点上与板端相同。</translation>
+    </message>
+    <message>
+        <source>Hardware pads each row to an aligned length. Read as if it were tight, the first row is right and each later one starts a little further off, so the picture shears.</source>
+        <translation>硬件会把每行填充到对齐的长度。若按紧密排列读取，第一行是对的，之后每行的起点都多偏一点，图像因此发生错切。</translation>
+    </message>
+    <message>
         <source>If not, give --labels.</source>
         <translation>如果不是，请提供 --labels。</translation>
     </message>
@@ -2411,24 +2679,128 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>如果确实如此，请使用 --label-offset={0}。</translation>
     </message>
     <message>
+        <source>If the application reads these tensors, it must do the same. </source>
+        <translation>如果应用程序要读取这些张量，也必须这样做。</translation>
+    </message>
+    <message>
+        <source>In float32 this layer reaches {0:,.6g}</source>
+        <translation>在 float32 下该层达到 {0:,.6g}</translation>
+    </message>
+    <message>
+        <source>Integer kernels add the stored bias straight to the accumulator. Runtimes that check its scale, as Arm NN does, refuse the model; the others misread a bias that really is in that scale.</source>
+        <translation>整数算子把存储的偏置直接加到累加器上。会检查其缩放系数的运行时（如 Arm NN）将拒绝该模型；如果偏置确实按该系数存储，其他运行时则会读错。</translation>
+    </message>
+    <message>
+        <source>It stores {0:.4g} to {1:.4g} in steps of {2:.3g}, so its input &apos;{3}&apos;, whose values span {4:.3g}, is left with {5:.3g} steps.{6}</source>
+        <translation>其量化范围为 {0:.4g} 至 {1:.4g}，步长 {2:.3g}，因此数值跨度为 {4:.3g} 的输入“{3}”只剩 {5:.3g} 个量化步长。{6}</translation>
+    </message>
+    <message>
+        <source>It stores {0:.4g} to {1:.4g}, and the values run from {2:.4g} to {3:.4g}</source>
+        <translation>其量化范围为 {0:.4g} 至 {1:.4g}，实际数值为 {2:.4g} 至 {3:.4g}</translation>
+    </message>
+    <message>
+        <source>Its bias has the scale {0:.4g}, which is {1:.3g} times the {2:.4g} of input scale times weight scale.{3}</source>
+        <translation>其偏置的缩放系数为 {0:.4g}，是“输入缩放系数 × 权重缩放系数”（{2:.4g}）的 {1:.3g} 倍。{3}</translation>
+    </message>
+    <message>
+        <source>Its largest channel reaches {0:.4g} and the median one {1:.4g}, which is {2:.1f} steps.</source>
+        <translation>其最大的通道达到 {0:.4g}，而中位通道只有 {1:.4g}，即 {2:.1f} 个量化步长。</translation>
+    </message>
+    <message>
+        <source>Its output</source>
+        <translation>其输出</translation>
+    </message>
+    <message>
+        <source>Its output in float</source>
+        <translation>其浮点输出</translation>
+    </message>
+    <message>
+        <source>Its output&apos;s size</source>
+        <translation>其输出尺寸</translation>
+    </message>
+    <message>
+        <source>Its values reach {0:.4g}, but 99% of them stay under {1:.4g}, which is {2:.1f} steps.</source>
+        <translation>其数值最大达到 {0:.4g}，但 99% 都小于 {1:.4g}，即 {2:.1f} 个量化步长。</translation>
+    </message>
+    <message>
+        <source>Its weights are all off by {0:+.0f} codes, with the zero point {1}.</source>
+        <translation>其权重的量化值整体偏移了 {0:+.0f}，零点为 {1}。</translation>
+    </message>
+    <message>
+        <source>Its weights are the reference&apos;s, {0}.</source>
+        <translation>其权重与参考模型相同，但{0}。</translation>
+    </message>
+    <message>
+        <source>Its weights match the reference&apos;s at {0:.1f} dB with their input channels reversed, and at {1:.1f} dB as they are.</source>
+        <translation>将输入通道反序后，其权重与参考模型的吻合度为 {0:.1f} dB；保持原样则为 {1:.1f} dB。</translation>
+    </message>
+    <message>
+        <source>Its weights match the reference&apos;s with the top bit of each byte flipped.</source>
+        <translation>翻转每个字节的最高位后，其权重与参考模型一致。</translation>
+    </message>
+    <message>
+        <source>Its weights&apos; scale is {0:.4g} times what their codes were made with.</source>
+        <translation>其权重的缩放系数是生成量化值时所用系数的 {0:.4g} 倍。</translation>
+    </message>
+    <message>
+        <source>Its {0} copies codes from {1} to {2} without converting them.</source>
+        <translation>其 {0} 直接复制量化值而未做换算，输入为（{1}），输出却为（{2}）。</translation>
+    </message>
+    <message>
+        <source>Its {0} gives the reference&apos;s values in another order.</source>
+        <translation>其 {0} 输出的数值与参考模型相同，但顺序不同。</translation>
+    </message>
+    <message>
+        <source>Judge the model by `ruyi eval`, or compare it with the float weights that it was quantized from.</source>
+        <translation>请用 `ruyi eval` 评价模型，或与量化时所用的浮点权重比对。</translation>
+    </message>
+    <message>
+        <source>Keep this part of the network in float32, or scale its input down and its result up again.</source>
+        <translation>将网络的这一部分保持为 float32，或先缩小其输入，再放大其结果。</translation>
+    </message>
+    <message>
         <source>Look at what decides the condition.</source>
         <translation>请检查决定该条件的数据。</translation>
+    </message>
+    <message>
+        <source>Looking for causes</source>
+        <translation>正在查找原因</translation>
+    </message>
+    <message>
+        <source>Measuring each layer&apos;s effect</source>
+        <translation>正在测量各层的影响</translation>
     </message>
     <message>
         <source>NaN or infinite</source>
         <translation>NaN 或无穷大</translation>
     </message>
     <message>
+        <source>Name the float model and then the quantized one, or give a dump folder or two profiles.</source>
+        <translation>请依次指定浮点模型和量化模型，或提供 Dump 文件夹，或两个 profile。</translation>
+    </message>
+    <message>
         <source>Name the quantized model too.</source>
         <translation>请同时指定量化模型。</translation>
+    </message>
+    <message>
+        <source>No real data leads to such numbers: calibration saw nothing, infinity or NaN here, or a tool wrote the file wrongly. Runtimes refuse them, or each overflows in its own way.</source>
+        <translation>真实数据不会得出这样的参数：校准时这里没有数据，或出现了无穷大、NaN，也可能是工具写错了文件。运行时要么拒绝它们，要么以各自的方式溢出。</translation>
     </message>
     <message>
         <source>Numbered dumps will pair by order and size.</source>
         <translation>带编号的 Dump 将按顺序和大小配对。</translation>
     </message>
     <message>
+        <source>One of the {0} layers with weights between this tensor and the dumped ones before it does not compute what the model says. Quantization is not to blame, since the simulation shares it.</source>
+        <translation>从之前已导出的张量到该张量之间有 {0} 个带权重的层，其中之一的计算结果与模型的定义不符。原因不在量化，因为仿真使用相同的量化。</translation>
+    </message>
+    <message>
         <source>Open it to use it instead.</source>
         <translation>打开它即可改用此配置。</translation>
+    </message>
+    <message>
+        <source>Ops on the CPU</source>
+        <translation>在 CPU 上运行的算子</translation>
     </message>
     <message>
         <source>Pairing the layers</source>
@@ -2437,6 +2809,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Quantization departs from float at {0}: {1}.</source>
         <translation>量化结果从 {0} 开始偏离浮点：{1}。</translation>
+    </message>
+    <message>
+        <source>Raise those channels&apos; weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it</source>
+        <translation>增大这些通道的权重缩放系数，直到偏置不再溢出。`ruyi diagnose FLOAT QUANTIZED --repair FILE` 可自动完成</translation>
     </message>
     <message>
         <source>Ranges from training, in a format that is not public. It changes nothing.</source>
@@ -2455,6 +2831,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在读取模型</translation>
     </message>
     <message>
+        <source>Red and blue have changed places. Answers stay plausible but get worse, and grey pictures pass, so it is easily missed.</source>
+        <translation>红蓝通道互换了。结果看似合理，实则变差，而灰度图不受影响，因此很容易被忽略。</translation>
+    </message>
+    <message>
+        <source>Resize as in training and calibration. Keep the forward transform, and invert exactly that for boxes.</source>
+        <translation>使用与训练和校准相同的缩放方式。保存正向变换，并对检测框做完全对应的逆变换。</translation>
+    </message>
+    <message>
         <source>Running the samples</source>
         <translation>正在运行样本</translation>
     </message>
@@ -2463,8 +2847,60 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在运行，直到条件触发</translation>
     </message>
     <message>
+        <source>Runtimes scale the accumulator with different rounding rules. Each is as accurate as the others, but a difference of one step grows through the network, so outputs are not identical.</source>
+        <translation>各运行时在缩放累加器时采用不同的舍入规则。它们的精度相当，但一个量化步长的差异会沿网络放大，因此输出不会完全相同。</translation>
+    </message>
+    <message>
+        <source>SQNR of that input</source>
+        <translation>该输入的 SQNR</translation>
+    </message>
+    <message>
+        <source>SQNR of the final result</source>
+        <translation>最终结果的 SQNR</translation>
+    </message>
+    <message>
+        <source>Send (pixel - {0}) * {1}. {2}</source>
+        <translation>应送入 (像素 - {0}) * {1}。{2}</translation>
+    </message>
+    <message>
+        <source>Share of values that differ</source>
+        <translation>不同的值所占比例</translation>
+    </message>
+    <message>
+        <source>So many values differ that the board may truncate instead of rounding. Check its requantization.</source>
+        <translation>不同的值如此之多，板端可能是直接截尾而不是舍入。请检查其重量化过程。</translation>
+    </message>
+    <message>
+        <source>Steps that each input spans</source>
+        <translation>各输入所占的量化步长数</translation>
+    </message>
+    <message>
+        <source>Store the bias again in units of input scale times weight scale. `ruyi diagnose --repair FILE` does it.</source>
+        <translation>以“输入缩放系数 × 权重缩放系数”为单位重新存储偏置。`ruyi diagnose --repair FILE` 可自动完成。</translation>
+    </message>
+    <message>
+        <source>Swap the channels, and their means and scales, before the model. OpenCV reads pictures as BGR.</source>
+        <translation>在送入模型前交换通道及其均值和缩放系数。OpenCV 读入的图片是 BGR 顺序。</translation>
+    </message>
+    <message>
+        <source>TFLite Micro needs room for the tensors that are alive together, for its own records, and for temporary allocations while it prepares. The total that it reports afterwards leaves the last out.</source>
+        <translation>TFLite Micro 需要为同时存活的张量、它自己的记录以及准备阶段的临时分配留出空间。它事后报告的总量不含最后一项。</translation>
+    </message>
+    <message>
+        <source>Tensor &apos;{0}&apos; {1}.{2}</source>
+        <translation>张量“{0}”{1}。{2}</translation>
+    </message>
+    <message>
+        <source>That is as it should be after quantization-aware training or equalization. The layers&apos; values then differ by design, so Ruyi does not judge their ranges by this reference.</source>
+        <translation>经过量化感知训练或跨层均衡后，这是正常的。此时各层的数值本就不同，因此 Ruyi 不会依据此参考模型评判它们的范围。</translation>
+    </message>
+    <message>
         <source>The alignment of rows, in bytes.</source>
         <translation>行对齐的字节数。</translation>
+    </message>
+    <message>
+        <source>The bias of {0} does not fit int32. Channel {1} has the weight scale {2:.3g}, and its bias is stored as {3:,}, which means {4:.4g}</source>
+        <translation>{0} 的偏置超出 int32 范围。通道 {1} 的权重缩放系数为 {2:.3g}，偏置存储为 {3:,}，即 {4:.4g}</translation>
     </message>
     <message>
         <source>The board agrees with the simulation, but for rounding.</source>
@@ -2475,12 +2911,84 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端从 {0} 开始偏离仿真：{1}。</translation>
     </message>
     <message>
+        <source>The board departs here by far more than at its other layers. If it runs a quantized model, give that model as the reference: only it can tell a wrong kernel from a badly quantized layer.</source>
+        <translation>板端在这里的偏离远大于其他各层。如果板端运行的是量化模型，请以该模型为参考：只有它能区分是算子有误，还是该层量化得不好。</translation>
+    </message>
+    <message>
         <source>The board equals the simulation exactly.</source>
         <translation>板端与仿真完全一致。</translation>
     </message>
     <message>
+        <source>The board rounds as the {0} profile does: simulate it with --profile {0}.</source>
+        <translation>板端的舍入方式与 {0} 配置相同：请用 --profile {0} 仿真。</translation>
+    </message>
+    <message>
+        <source>The board&apos;s tensor {0}. </source>
+        <translation>板端的张量{0}。</translation>
+    </message>
+    <message>
+        <source>The buffer holds the expected input, {0}.</source>
+        <translation>缓冲区中是期望的输入，但{0}。</translation>
+    </message>
+    <message>
+        <source>The buffer holds the expected values, in an order that is no transpose of the expected one.</source>
+        <translation>缓冲区中是期望的数值，但其顺序不是期望顺序的任何一种转置。</translation>
+    </message>
+    <message>
+        <source>The buffer matches the expected input when it is taken as {0}. It holds {1:,} values, and the input has {2:,}.</source>
+        <translation>按“{0}”解读时，缓冲区与期望的输入一致。它含有 {1:,} 个值，而输入有 {2:,} 个。</translation>
+    </message>
+    <message>
+        <source>The bytes match with their top bit flipped: {0} was sent to an input of {1}.</source>
+        <translation>翻转最高位后各字节一致：{0} 数据被送进了 {1} 输入。</translation>
+    </message>
+    <message>
+        <source>The dump fits the model only when it is read {0}, so Ruyi reads it that way.</source>
+        <translation>只有{0}，Dump 才与模型吻合，因此 Ruyi 按此方式读取。</translation>
+    </message>
+    <message>
+        <source>The file breaks a rule of its format that some runtimes enforce.</source>
+        <translation>该文件违反了其格式的一条规则，部分运行时会强制检查。</translation>
+    </message>
+    <message>
+        <source>The first and last channels correlate at {0:.3f} with each other&apos;s expected values, and at {1:.3f} with their own.</source>
+        <translation>首尾两个通道与对方期望值的相关系数为 {0:.3f}，与自身期望值的为 {1:.3f}。</translation>
+    </message>
+    <message>
+        <source>The first layer&apos;s weights are {0:.4g} times the reference&apos;s.</source>
+        <translation>第一层的权重是参考模型的 {0:.4g} 倍。</translation>
+    </message>
+    <message>
+        <source>The first tensor, read so</source>
+        <translation>按此方式读取的第一个张量</translation>
+    </message>
+    <message>
+        <source>The input</source>
+        <translation>输入</translation>
+    </message>
+    <message>
         <source>The kind of network. It is checked against the layers, which decide.</source>
         <translation>网络类型。会与各层核对，以各层为准。</translation>
+    </message>
+    <message>
+        <source>The largest channel sets the weights&apos; scale, and the small ones get a few codes or none. It is typical of depthwise layers after batch norm is folded in.</source>
+        <translation>最大的通道决定了权重的缩放系数，小通道只能分到少数几个量化值，甚至全变为零。这在融合 BatchNorm 之后的深度卷积层中很常见。</translation>
+    </message>
+    <message>
+        <source>The layer&apos;s output</source>
+        <translation>该层的输出</translation>
+    </message>
+    <message>
+        <source>The layer&apos;s values in float32</source>
+        <translation>该层在 float32 下的数值</translation>
+    </message>
+    <message>
+        <source>The model sees the picture at another size, place or sharpness than it was measured with. A detector&apos;s boxes also land elsewhere, unless that very transform is inverted.</source>
+        <translation>模型看到的图片，其大小、位置或清晰度与评估时不同。如果不做完全对应的逆变换，检测框的位置也会偏。</translation>
+    </message>
+    <message>
+        <source>The model was given other numbers than it was trained on, so it is wrong from its first layer on. Cosine does not show a gain at all.</source>
+        <translation>模型得到的数值与训练时不同，因此从第一层起就是错的。余弦相似度完全反映不出整体倍数的差异。</translation>
     </message>
     <message>
         <source>The most boxes that an ROI layer is given.</source>
@@ -2503,24 +3011,108 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>网络输入的通道顺序。</translation>
     </message>
     <message>
+        <source>The other values</source>
+        <translation>其余的值</translation>
+    </message>
+    <message>
+        <source>The picture is grey, so Ruyi cannot tell whether red and blue are in order.</source>
+        <translation>图片是灰度的，Ruyi 无法判断红蓝通道的顺序是否正确。</translation>
+    </message>
+    <message>
         <source>The prototxt&apos;s trained weights.</source>
         <translation>与 prototxt 对应的训练权重。</translation>
+    </message>
+    <message>
+        <source>The range cuts off the tail of the values. Those peaks carry the signal, so confidences fall.</source>
+        <translation>量化范围截掉了分布的尾部。这些峰值携带着有效信号，所以置信度会下降。</translation>
+    </message>
+    <message>
+        <source>The real values were cast to {0} without using the {1}.</source>
+        <translation>实数值被直接转换为 {0}，没有使用量化参数（{1}）。</translation>
+    </message>
+    <message>
+        <source>The reference&apos;s {0} and its own match at only {1:.1f} dB, which rounding does not explain.</source>
+        <translation>其{0}与参考模型的吻合度只有 {1:.1f} dB，无法用舍入来解释。</translation>
+    </message>
+    <message>
+        <source>The sent picture matches {0} ({1:.1%} of its variance){2}.</source>
+        <translation>送入的图片符合“{0}”（可解释 {1:.1%} 的方差）{2}。</translation>
+    </message>
+    <message>
+        <source>The sent values are 2^{0:.0f} times the expected ones, as in a fixed-point format.</source>
+        <translation>送入的值是期望值的 2^{0:.0f} 倍，像是定点格式。</translation>
+    </message>
+    <message>
+        <source>The sent values are {0} times the expected ones, plus {1}.</source>
+        <translation>送入的值等于期望值乘以 {0}，再加 {1}。</translation>
+    </message>
+    <message>
+        <source>The sent values differ from the expected ones ({0:.1f} dB), and no layout, stride, channel order, scale or known resize explains it.</source>
+        <translation>送入的值与期望值不同（{0:.1f} dB），且无法用排布、跨距、通道顺序、缩放系数或已知的缩放方式解释。</translation>
     </message>
     <message>
         <source>The share of fully connected weights set to zero.</source>
         <translation>全连接层权重置零的比例。</translation>
     </message>
     <message>
+        <source>The target&apos;s runtime has no kernel for this, so it refuses the model. It names only the first op that it meets, and often blames a version or a hybrid model; every such op is listed here.</source>
+        <translation>目标平台的运行时没有对应的算子实现，因此会拒绝该模型。它只报告遇到的第一个算子，还常常归咎于版本或混合量化；这里列出了所有此类算子。</translation>
+    </message>
+    <message>
+        <source>The values are right, but in the wrong places. Their histogram is the same, and cosine stays high.</source>
+        <translation>数值是对的，但位置错了。直方图不变，余弦相似度也依然很高。</translation>
+    </message>
+    <message>
+        <source>The weights</source>
+        <translation>权重</translation>
+    </message>
+    <message>
         <source>The width of the logarithmic codes.</source>
         <translation>对数量化的位宽。</translation>
+    </message>
+    <message>
+        <source>The {0}</source>
+        <translation>{0}</translation>
+    </message>
+    <message>
+        <source>These layers give the right values, but on the CPU, which is slower and needs copies to and fro.</source>
+        <translation>这些层的结果正确，但在 CPU 上运行，速度较慢，还需来回拷贝数据。</translation>
     </message>
     <message>
         <source>They count as wrong.</source>
         <translation>它们按错误计。</translation>
     </message>
     <message>
+        <source>This is no loss from quantization: the converted layer differs from the original even in float.</source>
+        <translation>这不是量化损失：即使用浮点计算，转换后的层也与原层不同。</translation>
+    </message>
+    <message>
         <source>Timing the layers</source>
         <translation>正在测量各层耗时</translation>
+    </message>
+    <message>
+        <source>Transpose at the boundary; a reshape does not move values. Record each tensor&apos;s layout.</source>
+        <translation>在衔接处做转置；reshape 不会移动数据。请记录每个张量的排布。</translation>
+    </message>
+    <message>
+        <source>Transpose the weights when converting. `--repair FILE` takes them from the reference.</source>
+        <translation>转换时对权重做转置。`--repair FILE` 会从参考模型中取权重。</translation>
+    </message>
+    <message>
+        <source>Treat it as benign, and compare with a tolerance.</source>
+        <translation>可视为无害，比对时允许一定容差。</translation>
+    </message>
+    <message>
+        <source>Try again with a picture in colour.</source>
+        <translation>请换一张彩色图片再试。</translation>
+    </message>
+    <message>
+        <source>Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes layers and corrects biases.</source>
+        <translation>改用逐通道量化。如果目标平台不支持，`ruyi tune` 可做跨层均衡和偏置校正。</translation>
+    </message>
+    <message>
+        <source>Use one definition of the preprocessing for calibration, simulation and the board.</source>
+        <translation>校准、仿真和板端应使用同一份预处理定义。</translation>
     </message>
     <message>
         <source>Was it resized or rotated since?</source>
@@ -2543,6 +3135,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>芯片对像素所做的预处理。</translation>
     </message>
     <message>
+        <source>What the end codes mean</source>
+        <translation>两端量化值对应的实数</translation>
+    </message>
+    <message>
         <source>What the package is for. It is recorded, and changes no result.</source>
         <translation>模型包的用途。仅作记录，不影响结果。</translation>
     </message>
@@ -2559,6 +3155,78 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>是否在检查后停止。</translation>
     </message>
     <message>
+        <source>With a scale for each channel</source>
+        <translation>改为逐通道量化后</translation>
+    </message>
+    <message>
+        <source>With a scale of its own</source>
+        <translation>使用独立的缩放系数后</translation>
+    </message>
+    <message>
+        <source>With that undone</source>
+        <translation>消除该故障后</translation>
+    </message>
+    <message>
+        <source>With that zero point</source>
+        <translation>改用该零点后</translation>
+    </message>
+    <message>
+        <source>With the bias stored in the right scale</source>
+        <translation>按正确的缩放系数存储偏置后</translation>
+    </message>
+    <message>
+        <source>With the input&apos;s faults undone</source>
+        <translation>消除输入的各项故障后</translation>
+    </message>
+    <message>
+        <source>With the input&apos;s scale and zero point</source>
+        <translation>改用输入的缩放系数和零点后</translation>
+    </message>
+    <message>
+        <source>With the ranges set from these samples</source>
+        <translation>按这些样本重设范围后</translation>
+    </message>
+    <message>
+        <source>With the reference&apos;s attributes</source>
+        <translation>改用参考模型的属性后</translation>
+    </message>
+    <message>
+        <source>With the reference&apos;s weights</source>
+        <translation>改用参考模型的权重后</translation>
+    </message>
+    <message>
+        <source>With the reference&apos;s {0}</source>
+        <translation>改用参考模型的{0}后</translation>
+    </message>
+    <message>
+        <source>With the weights in the right order</source>
+        <translation>按正确顺序排列权重后</translation>
+    </message>
+    <message>
+        <source>With the weights quantized again</source>
+        <translation>重新量化权重后</translation>
+    </message>
+    <message>
+        <source>With the weights&apos; channels in the reference&apos;s order</source>
+        <translation>将权重通道改为参考模型的顺序后</translation>
+    </message>
+    <message>
+        <source>With the {0} profile</source>
+        <translation>改用 {0} 配置后</translation>
+    </message>
+    <message>
+        <source>With these tensors in float</source>
+        <translation>将这些张量保持为浮点后</translation>
+    </message>
+    <message>
+        <source>With these tensors quantized again</source>
+        <translation>重新量化这些张量后</translation>
+    </message>
+    <message>
+        <source>With those weight scales raised and the biases stored again</source>
+        <translation>增大这些权重缩放系数并重新存储偏置后</translation>
+    </message>
+    <message>
         <source>Without it the net cannot be mapped.</source>
         <translation>没有它就无法转换网络。</translation>
     </message>
@@ -2567,8 +3235,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请按 NumPy 的写法输入索引，如 [0, 2:5, :, 3] 或 [..., 3]。</translation>
     </message>
     <message>
+        <source>Written again</source>
+        <translation>重新写出后</translation>
+    </message>
+    <message>
         <source>a chip</source>
         <translation>芯片</translation>
+    </message>
+    <message>
+        <source>a dump holds one sample, so it is held against {0}, the nearest of {1}</source>
+        <translation>一份 Dump 只含一个样本，因此与 {1} 个样本中最接近的 {0} 比对</translation>
     </message>
     <message>
         <source>a dump holds one sample, so only {0}, is compared</source>
@@ -2577,6 +3253,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>a layout difference, with {0}</source>
         <translation>数据排布不同：{0}</translation>
+    </message>
+    <message>
+        <source>a shift of {0} pixels to the right and {1} down</source>
+        <translation>向右平移 {0} 像素、向下平移 {1} 像素</translation>
+    </message>
+    <message>
+        <source>actual {0}</source>
+        <translation>实际 {0}</translation>
     </message>
     <message>
         <source>all zero</source>
@@ -2595,16 +3279,60 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>另加权重和 Dump</translation>
     </message>
     <message>
+        <source>an arena of {0:,} bytes {1}: the tensors take {2:,}, and with its records and temporary allocations TFLite Micro needs an estimated {3:,} on a 64-bit machine</source>
+        <translation>{0:,} 字节的 Arena {1}：张量占 {2:,} 字节，加上记录和临时分配，TFLite Micro 在 64 位机器上估计需要 {3:,} 字节</translation>
+    </message>
+    <message>
         <source>are left out</source>
         <translation>已排除</translation>
+    </message>
+    <message>
+        <source>area</source>
+        <translation>区域</translation>
+    </message>
+    <message>
+        <source>arena-size</source>
+        <translation>Arena 不足</translation>
+    </message>
+    <message>
+        <source>as codes, with fitted scales</source>
+        <translation>视为量化值并拟合缩放系数</translation>
+    </message>
+    <message>
+        <source>as the model reads it</source>
+        <translation>模型实际读到的</translation>
+    </message>
+    <message>
+        <source>at an SQNR of {0:.1f} dB</source>
+        <translation>SQNR 为 {0:.1f} dB</translation>
     </message>
     <message>
         <source>bias</source>
         <translation>偏置</translation>
     </message>
     <message>
+        <source>bias-overflow</source>
+        <translation>偏置溢出</translation>
+    </message>
+    <message>
+        <source>bias-scale</source>
+        <translation>偏置缩放系数</translation>
+    </message>
+    <message>
+        <source>bicubic</source>
+        <translation>双三次</translation>
+    </message>
+    <message>
+        <source>bilinear</source>
+        <translation>双线性</translation>
+    </message>
+    <message>
         <source>blue first</source>
         <translation>蓝色在前</translation>
+    </message>
+    <message>
+        <source>board</source>
+        <translation>板端</translation>
     </message>
     <message>
         <source>board or instruction simulator dumps</source>
@@ -2623,6 +3351,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>按序号</translation>
     </message>
     <message>
+        <source>by up to 1 step</source>
+        <translation>最多相差 1 个量化步长</translation>
+    </message>
+    <message>
+        <source>by up to {0:.0f} steps</source>
+        <translation>最多相差 {0:.0f} 个量化步长</translation>
+    </message>
+    <message>
         <source>calibration boxes</source>
         <translation>校准框</translation>
     </message>
@@ -2631,12 +3367,36 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>校准图片</translation>
     </message>
     <message>
+        <source>calibration-range</source>
+        <translation>校准范围</translation>
+    </message>
+    <message>
         <source>candidate</source>
         <translation>待测</translation>
     </message>
     <message>
+        <source>centred nearest-neighbour</source>
+        <translation>中心对齐的最近邻</translation>
+    </message>
+    <message>
+        <source>channel {0}</source>
+        <translation>通道 {0}</translation>
+    </message>
+    <message>
         <source>channel {0} of {1} is wrong even when fed the reference input</source>
         <translation>即使以参考模型的数据为输入，通道 {0}（共 {1} 个）仍然出错</translation>
+    </message>
+    <message>
+        <source>channel-imbalance</source>
+        <translation>通道不均衡</translation>
+    </message>
+    <message>
+        <source>channel-order</source>
+        <translation>通道顺序</translation>
+    </message>
+    <message>
+        <source>channels {0}</source>
+        <translation>通道 {0}</translation>
     </message>
     <message>
         <source>channels {0} of {1} are wrong even when fed the reference input</source>
@@ -2645,6 +3405,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>check only</source>
         <translation>仅检查</translation>
+    </message>
+    <message>
+        <source>columns</source>
+        <translation>列数</translation>
     </message>
     <message>
         <source>compiled model</source>
@@ -2659,16 +3423,40 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>常量</translation>
     </message>
     <message>
+        <source>copied as if its runs of {0:,} values started {1:,} apart, which they do not</source>
+        <translation>按每段 {0:,} 个值、起点相隔 {1:,} 复制，而实际并非如此</translation>
+    </message>
+    <message>
         <source>count as having no objects</source>
         <translation>按没有目标计</translation>
+    </message>
+    <message>
+        <source>cpu-fallback</source>
+        <translation>回退到 CPU</translation>
+    </message>
+    <message>
+        <source>crop at the top left</source>
+        <translation>从左上角裁剪</translation>
     </message>
     <message>
         <source>custom options</source>
         <translation>自定义选项</translation>
     </message>
     <message>
+        <source>dump the tensors in between, to find the layer</source>
+        <translation>导出中间的张量，以确定是哪一层</translation>
+    </message>
+    <message>
         <source>exact</source>
         <translation>完全一致</translation>
+    </message>
+    <message>
+        <source>expected</source>
+        <translation>期望值</translation>
+    </message>
+    <message>
+        <source>expected {0}</source>
+        <translation>期望 {0}</translation>
     </message>
     <message>
         <source>fed the reference input, {0}</source>
@@ -2679,16 +3467,64 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入相同时，{0}</translation>
     </message>
     <message>
+        <source>float16 ends at 65,504. A larger value, or a sum of squares on the way to a smaller one, becomes infinite, and later layers turn that into NaN or zeros.</source>
+        <translation>float16 最大只能表示 65,504。更大的值，或中间过程的平方和，会变成无穷大，后续各层再把它变成 NaN 或零。</translation>
+    </message>
+    <message>
         <source>folded in</source>
         <translation>已融合</translation>
+    </message>
+    <message>
+        <source>fp16-overflow</source>
+        <translation>FP16 溢出</translation>
     </message>
     <message>
         <source>functional simulator dumps</source>
         <translation>功能仿真 Dump</translation>
     </message>
     <message>
+        <source>has the scale {0:.3g}</source>
+        <translation>的缩放系数为 {0:.3g}</translation>
+    </message>
+    <message>
+        <source>has the scale {0:.3g}, so all its codes span {1:.3g}</source>
+        <translation>的缩放系数为 {0:.3g}，全部量化值的跨度为 {1:.3g}</translation>
+    </message>
+    <message>
+        <source>has the scale {0:g}</source>
+        <translation>的缩放系数为 {0:g}</translation>
+    </message>
+    <message>
+        <source>has the top bit of each byte flipped</source>
+        <translation>每个字节的最高位都被翻转</translation>
+    </message>
+    <message>
+        <source>has the zero point {0}, which is not a value of {1}</source>
+        <translation>的零点为 {0}，超出 {1} 的范围</translation>
+    </message>
+    <message>
+        <source>holds codes that were never dequantized (scale {0:.4g}, zero point {1:.0f})</source>
+        <translation>存放的是未经反量化的量化值（缩放系数 {0:.4g}，零点 {1:.0f}）</translation>
+    </message>
+    <message>
+        <source>if this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. Otherwise: {0}</source>
+        <translation>如果是没有 VNNI 的 x86，请将权重量化为 7 位（reduce_range）或 uint8。否则：{0}</translation>
+    </message>
+    <message>
         <source>image list</source>
         <translation>图片列表</translation>
+    </message>
+    <message>
+        <source>in its input</source>
+        <translation>在输入中</translation>
+    </message>
+    <message>
+        <source>in its output</source>
+        <translation>在输出中</translation>
+    </message>
+    <message>
+        <source>in runs of {0:,} values that start {1:,} apart</source>
+        <translation>每段 {0:,} 个值、各段起点相隔 {1:,}</translation>
     </message>
     <message>
         <source>in the order of their ids</source>
@@ -2697,6 +3533,34 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>in {0} order instead of {1}</source>
         <translation>按 {0} 而非 {1} 排列</translation>
+    </message>
+    <message>
+        <source>input-scale</source>
+        <translation>输入归一化</translation>
+    </message>
+    <message>
+        <source>invalid-quantization</source>
+        <translation>量化参数无效</translation>
+    </message>
+    <message>
+        <source>is 2^{0} times too large</source>
+        <translation>是应有值的 2^{0} 倍</translation>
+    </message>
+    <message>
+        <source>is off by {0:+} codes</source>
+        <translation>的量化值整体偏移了 {0:+}</translation>
+    </message>
+    <message>
+        <source>is too small</source>
+        <translation>太小</translation>
+    </message>
+    <message>
+        <source>is {0}</source>
+        <translation>排布不同：{0}</translation>
+    </message>
+    <message>
+        <source>it cannot run, so {0}</source>
+        <translation>模型无法运行，因此{0}</translation>
     </message>
     <message>
         <source>it gives other values ({0})</source>
@@ -2715,8 +3579,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>误差为信号的 {0:.0%}</translation>
     </message>
     <message>
+        <source>its negative end</source>
+        <translation>负半轴被</translation>
+    </message>
+    <message>
+        <source>layer</source>
+        <translation>层</translation>
+    </message>
+    <message>
         <source>layer ids</source>
         <translation>层编号</translation>
+    </message>
+    <message>
+        <source>layout</source>
+        <translation>数据排布</translation>
+    </message>
+    <message>
+        <source>left out</source>
+        <translation>漏加了</translation>
+    </message>
+    <message>
+        <source>letterbox at the top left</source>
+        <translation>靠左上角的 letterbox</translation>
     </message>
     <message>
         <source>line {0} of {1}</source>
@@ -2729,6 +3613,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>mapper dumps</source>
         <translation>mapper Dump</translation>
+    </message>
+    <message>
+        <source>may be too small</source>
+        <translation>可能太小</translation>
     </message>
     <message>
         <source>mean</source>
@@ -2751,8 +3639,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>减均值图像，再乘 data_scale</translation>
     </message>
     <message>
+        <source>mirrored</source>
+        <translation>左右镜像</translation>
+    </message>
+    <message>
         <source>name</source>
         <translation>名称</translation>
+    </message>
+    <message>
+        <source>nearest-neighbour</source>
+        <translation>最近邻</translation>
     </message>
     <message>
         <source>network</source>
@@ -2783,12 +3679,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最大偏差 {0:.3g}，{1:.1f} dB</translation>
     </message>
     <message>
+        <source>only the checks that need no data were made</source>
+        <translation>只进行了不需要数据的检查</translation>
+    </message>
+    <message>
         <source>only the first {0:,} calls of &apos;{1}&apos; are kept</source>
         <translation>只保留了“{1}”的前 {0:,} 次调用</translation>
     </message>
     <message>
         <source>op</source>
         <translation>算子</translation>
+    </message>
+    <message>
+        <source>operator-mismatch</source>
+        <translation>算子不一致</translation>
+    </message>
+    <message>
+        <source>outliers</source>
+        <translation>离群值</translation>
     </message>
     <message>
         <source>output</source>
@@ -2815,12 +3723,76 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>参考</translation>
     </message>
     <message>
+        <source>reference columns</source>
+        <translation>参考列数</translation>
+    </message>
+    <message>
+        <source>reference rows</source>
+        <translation>参考行数</translation>
+    </message>
+    <message>
+        <source>reshaped to {0} and then transposed, though the order was right already</source>
+        <translation>先 reshape 为 {0} 再转置，而原来的顺序本已正确</translation>
+    </message>
+    <message>
+        <source>resize</source>
+        <translation>图像缩放</translation>
+    </message>
+    <message>
+        <source>rounding</source>
+        <translation>舍入方式</translation>
+    </message>
+    <message>
+        <source>rows</source>
+        <translation>行数</translation>
+    </message>
+    <message>
+        <source>run this layer on the CPU or rewrite it with other ops, and send the vendor its dumped input and output</source>
+        <translation>将该层放到 CPU 上运行或用其他算子改写，并把它的输入、输出 Dump 发给厂商</translation>
+    </message>
+    <message>
+        <source>sent</source>
+        <translation>送入值</translation>
+    </message>
+    <message>
+        <source>share of identical values in these layers</source>
+        <translation>这些层中相同值的比例</translation>
+    </message>
+    <message>
+        <source>shared-scale</source>
+        <translation>共用缩放系数</translation>
+    </message>
+    <message>
         <source>simulator settings</source>
         <translation>仿真设置</translation>
     </message>
     <message>
+        <source>skipped {0}: {1}</source>
+        <translation>已跳过 {0}：{1}</translation>
+    </message>
+    <message>
         <source>stopped after {0} of {1} samples</source>
         <translation>共 {1} 个样本，处理 {0} 个后已停止</translation>
+    </message>
+    <message>
+        <source>stored as {0} (axes {1}) where {2} is expected</source>
+        <translation>按 {0} 存储（维度顺序 {1}），而期望的是 {2}</translation>
+    </message>
+    <message>
+        <source>stored in blocks of {0} channels</source>
+        <translation>按每 {0} 个通道分块存储</translation>
+    </message>
+    <message>
+        <source>stride</source>
+        <translation>行跨距</translation>
+    </message>
+    <message>
+        <source>subtracted where it must be added</source>
+        <translation>本应加上，却被减去了</translation>
+    </message>
+    <message>
+        <source>target-kernel</source>
+        <translation>板端算子</translation>
     </message>
     <message>
         <source>the board&apos;s boxes cannot be shown: {0}</source>
@@ -2847,6 +3819,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>解码器 {0}</translation>
     </message>
     <message>
+        <source>the dump lacks the input, so the first layer is not checked</source>
+        <translation>Dump 中没有输入，因此未检查第一层</translation>
+    </message>
+    <message>
         <source>the files&apos; names</source>
         <translation>文件名</translation>
     </message>
@@ -2867,8 +3843,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>仅功能仿真</translation>
     </message>
     <message>
+        <source>the op {0} where the reference has {1}</source>
+        <translation>算子为 {0}，而参考模型为 {1}</translation>
+    </message>
+    <message>
         <source>the reference is all zero and the candidate is not</source>
         <translation>参考模型全为零，而待测模型不是</translation>
+    </message>
+    <message>
+        <source>the reference itself gives NaN or infinity</source>
+        <translation>参考模型本身就输出 NaN 或无穷大</translation>
+    </message>
+    <message>
+        <source>the reference&apos;s</source>
+        <translation>参考值</translation>
     </message>
     <message>
         <source>the same values in another order</source>
@@ -2903,6 +3891,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>此 RuyiStudio 工程既没有网络，也没有 Dump</translation>
     </message>
     <message>
+        <source>this layer simulated on the board&apos;s own input</source>
+        <translation>用板端自身输入仿真该层的结果</translation>
+    </message>
+    <message>
         <source>this project is not trusted, and {0} would run its code</source>
         <translation>尚未信任此工程，而{0} 会运行其中的代码</translation>
     </message>
@@ -2913,6 +3905,18 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>times data_scale</source>
         <translation>乘 data_scale</translation>
+    </message>
+    <message>
+        <source>turned by {0} degrees</source>
+        <translation>旋转了 {0} 度</translation>
+    </message>
+    <message>
+        <source>unsupported-op</source>
+        <translation>算子不支持</translation>
+    </message>
+    <message>
+        <source>upside down</source>
+        <translation>上下颠倒</translation>
     </message>
     <message>
         <source>weights</source>
@@ -2927,6 +3931,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>含 ROI 或 PSROI Pooling</translation>
     </message>
     <message>
+        <source>with no input, {0}</source>
+        <translation>没有输入，{0}</translation>
+    </message>
+    <message>
+        <source>with nothing to hold it against, {0}</source>
+        <translation>没有可比对的对象，{0}</translation>
+    </message>
+    <message>
         <source>with the channels reversed</source>
         <translation>通道顺序相反</translation>
     </message>
@@ -2935,8 +3947,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最后两个维度互换</translation>
     </message>
     <message>
+        <source>with the top bit of its bytes flipped</source>
+        <translation>翻转每个字节的最高位</translation>
+    </message>
+    <message>
+        <source>zero-point</source>
+        <translation>零点</translation>
+    </message>
+    <message>
         <source>{0:,} bytes</source>
         <translation>{0:,} 字节</translation>
+    </message>
+    <message>
+        <source>{0:,} of the board&apos;s {1:,} values are infinite or NaN, here first. </source>
+        <translation>板端的 {1:,} 个值中有 {0:,} 个为无穷大或 NaN，最早出现在这里。</translation>
     </message>
     <message>
         <source>{0:,} of {1:,} differ, by up to {2:.3g}</source>
@@ -2947,8 +3971,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{1:,} 个值中有 {0:,} 个是 NaN 或无穷大</translation>
     </message>
     <message>
+        <source>{0:,} values of its float16 constant &apos;{1}&apos; are infinite or NaN.</source>
+        <translation>其 float16 常量“{1}”中有 {0:,} 个值为无穷大或 NaN。</translation>
+    </message>
+    <message>
+        <source>{0:.1%} of them are clipped while the other end</source>
+        <translation>其中 {0:.1%} 被截断，而另一端却</translation>
+    </message>
+    <message>
+        <source>{0:.2%} of its values differ from {1}, {2}.{3}</source>
+        <translation>与{1}相比，有 {0:.2%} 的值不同，{2}。{3}</translation>
+    </message>
+    <message>
         <source>{0:.4g} to {1:.4g}</source>
         <translation>{0:.4g} 至 {1:.4g}</translation>
+    </message>
+    <message>
+        <source>{0} If the application is right, pass --resize {1}.</source>
+        <translation>{0}如果应用程序是对的，请使用 --resize {1}。</translation>
+    </message>
+    <message>
+        <source>{0} If the model is not for TFLite Micro, pass --profile litert.</source>
+        <translation>{0}如果该模型不是用于 TFLite Micro，请使用 --profile litert。</translation>
     </message>
     <message>
         <source>{0} categories that {1} lacks are left out of its mAP: {2}</source>
@@ -2975,8 +4019,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 中未指定。</translation>
     </message>
     <message>
+        <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size. These weights alone bring the final result down to {5:.1f} dB.{6}</source>
+        <translation>其 {1} 个通道中，有 {0} 个的权重 SQNR 低于 {2:.0f} dB，{3} 个全为零：最大的通道是它们的 {4:.3g} 倍。仅这些权重就使最终结果降至 {5:.1f} dB。{6}</translation>
+    </message>
+    <message>
         <source>{0} of {1} differ, channel {2} by {3:+.3g}%</source>
         <translation>{1} 个中有 {0} 个不同，通道 {2} 相差 {3:+.3g}%</translation>
+    </message>
+    <message>
+        <source>{0} of {1} layers have other weights than the reference, beyond rounding.</source>
+        <translation>{1} 层中有 {0} 层的权重与参考模型不同，且超出舍入误差。</translation>
     </message>
     <message>
         <source>{0} samples have no labels and {1}: {2}</source>
@@ -2991,6 +4043,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>参考模型 {0} 次，待测模型 {1} 次</translation>
     </message>
     <message>
+        <source>{0} to the central {1:.1%}</source>
+        <translation>{0}，取中心 {1:.1%}</translation>
+    </message>
+    <message>
         <source>{0} values</source>
         <translation>{0}数值</translation>
     </message>
@@ -2999,8 +4055,44 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>如果每个标签都 {2:+d}，{0} 的 top-1 将为 {1:.1%}</translation>
     </message>
     <message>
+        <source>{0} {1} where the reference has {2}</source>
+        <translation>属性 {0} 为 {1}，而参考模型为 {2}</translation>
+    </message>
+    <message>
+        <source>{0}, channel {1}</source>
+        <translation>{0}，通道 {1}</translation>
+    </message>
+    <message>
+        <source>{0}, so the largest {1:.1%} are clipped.</source>
+        <translation>{0}，因此最大的 {1:.1%} 被截断。</translation>
+    </message>
+    <message>
+        <source>{0}, so {1:.1%} of those that are not zero are clipped.</source>
+        <translation>{0}，因此非零值中有 {1:.1%} 被截断。</translation>
+    </message>
+    <message>
+        <source>{0}, so {1} lies idle. The same scale fits with the zero point {2}, not {3}.</source>
+        <translation>{0}，因此{1}闲置。缩放系数不变，把零点从 {3} 改为 {2} 即可容纳。</translation>
+    </message>
+    <message>
         <source>{0}, the nearest of the {1} inputs</source>
         <translation>{0}（{1} 个输入中最接近的一个）</translation>
+    </message>
+    <message>
+        <source>{0}, the {1} goes from {2} to {3}.</source>
+        <translation>{0}，{1}：{2} → {3}。</translation>
+    </message>
+    <message>
+        <source>{0}, which is {1:.2%} of that range.</source>
+        <translation>{0}，只占该范围的 {1:.2%}。</translation>
+    </message>
+    <message>
+        <source>{0}, with another colour in the margins</source>
+        <translation>{0}，但边缘填充色不同</translation>
+    </message>
+    <message>
+        <source>{0}, with {1} interpolation</source>
+        <translation>{0}，{1}插值</translation>
     </message>
     <message>
         <source>{0}.</source>

@@ -1,13 +1,23 @@
 import ast
+import copy
+import json
+import pickle
+import re
+import shutil
 
+import pytest
 from PySide6.QtCore import QLocale, QTimer, QTranslator
-from PySide6.QtWidgets import QDialogButtonBox, QMessageBox
+from PySide6.QtWidgets import QDialogButtonBox, QLabel, QMessageBox
 
+from ruyi.engine.analysis.diagnosis import finding_record
 from ruyi.engine.debugger.preferences import Preferences
+from ruyi.engine.support.phrases import as_sentence, joined, phrase, reworded
 from ruyi.widgets.application import run_window
-from ruyi.widgets.language import language_for
+from ruyi.widgets.language import install_language, language_for
 from ruyi.widgets.main_window import MainWindow
+from ruyi.widgets.text import localized, sentence
 from tests.helpers.shell import dialog, small_project
+from tests.helpers.window import cell_texts, press
 from tools import translate
 
 CHINESE = translate.FOLDER / "ruyi_zh_CN.ts"
@@ -26,20 +36,78 @@ def written_strings(node, owner=None):
         yield from written_strings(child, owner)
 
 
-def test_lupdate_files_every_string_where_the_window_looks_for_it(tmp_path):
-    translate.gather(translate.sources(), tmp_path / "all_zh_CN.ts")
-    gathered = {(context, source) for context, source, _ in translate.messages(tmp_path / "all_zh_CN.ts")}
+@pytest.fixture(scope="module")
+def gathered(tmp_path_factory):
+    """The messages of the catalogue, after it is brought up to date with the code."""
+    catalogue = shutil.copy(CHINESE, tmp_path_factory.mktemp("catalogue"))
+    translate.gather(translate.sources(), catalogue)
+    return list(translate.messages(catalogue))
+
+
+@pytest.fixture
+def chinese(qapp):
+    translators = install_language("zh_CN")
+    yield
+    for translator in translators:
+        qapp.removeTranslator(translator)
+
+
+def test_lupdate_files_every_string_where_the_window_looks_for_it(gathered):
     trees = (ast.parse(source.read_text(encoding="utf-8")) for source in translate.sources())
     written = {string for tree in trees for string in written_strings(tree)}
     assert len(written) > 100
-    assert sorted(written - gathered) == []
+    assert sorted(written - {(context, source) for context, source, _ in gathered}) == []
 
 
-def test_the_compiled_translation_is_that_of_the_catalogue(qapp):
+def test_every_string_of_today_is_translated_and_compiled(qapp, gathered):
+    """If this fails: run `python -m tools.translate`, translate what is unfinished, and run it again."""
+    assert [(context, source) for context, source, translation in gathered if not translation] == []
+    assert sorted(translate.messages(CHINESE)) == sorted(gathered) and not translate.faults(CHINESE)
     translator = QTranslator()
-    assert translator.load(str(CHINESE.with_suffix(".qm"))) and not translate.faults(CHINESE)
-    done = [message for message in translate.messages(CHINESE) if message[2]]
-    assert done and [(context, source, translator.translate(context, source)) for context, source, _ in done] == done
+    assert translator.load(str(CHINESE.with_suffix(".qm")))
+    assert [(context, source, translator.translate(context, source)) for context, source, _ in gathered] == gathered
+
+
+def test_titles_keep_their_mnemonics_and_ellipses(gathered):
+    for _, source, translation in gathered:
+        keys = [f"(&{key.upper()})" for key in re.findall(r"&(\w)", source)]
+        assert re.findall(r"\(?&\w\)?", translation) == keys, source
+        assert translation.endswith("…") == source.endswith("…"), source
+
+
+def test_a_template_that_cannot_be_gathered_is_refused():
+    assert list(translate.templates("x = phrase('a {0}' ' b', phrase('c'))")) == ["a {0} b", "c"]
+    with pytest.raises(ValueError, match="no literal"):
+        list(translate.templates("phrase(f'a {b}')"))
+
+
+def test_a_phrase_is_english_text_that_can_be_reworded():
+    clause = phrase("{0} of {1:.1f}", joined(phrase(" or "), ["weights", phrase("bias")]), 2)
+    text = "> " + as_sentence(clause) + phrase(" More.")
+    assert (text, json.dumps(text)) == ("> Weights or bias of 2.0. More.", '"> Weights or bias of 2.0. More."')
+    assert reworded(text, lambda template: template) == text
+    words = {"{0} of {1:.1f}": "{1:.1f} 的 {0}", " or ": " 或", "bias": "偏置", "{0}.": "{0}。", " More.": "还有。"}
+    for copied in (text, copy.deepcopy(text), pickle.loads(pickle.dumps(text))):
+        assert reworded(copied, words.__getitem__) == "> 2.0 的 weights 或偏置。还有。"
+
+
+def test_names_from_files_are_neither_translated_nor_read_as_templates(chinese):
+    assert localized(phrase("Tensor '{0}' {1}.{2}", "bias", "{0}", "")) == "张量“bias”{0}。"
+    assert sentence("the file is empty") == "The file is empty."
+
+
+def test_the_verdict_and_the_findings_are_shown_in_chinese(chinese, broken_pair):
+    window = broken_pair
+    press(window, "Ctrl+D")
+    banner = " ".join(label.text() for label in window.banner.findChildren(QLabel))
+    assert "通道 2（共 8 个）仍然出错" in banner
+    panel = window.panel("findings")
+    assert cell_texts(panel.table, 0) == ["算子不一致: second"]
+    details = panel.details.toPlainText()
+    assert "其偏置与参考模型的吻合度只有" in details and "最终结果的 SQNR 从" in details
+    assert not re.search(r"\b(the|of|is)\b", details + banner, re.IGNORECASE)
+    assert panel.picture.accessibleName() == "偏置"
+    assert finding_record(panel.table.current)["explanation"].startswith("This is no loss from quantization")
 
 
 def test_a_translation_with_other_fields_is_refused(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.graph import Array, Shape, format_shape
+from ruyi.engine.support.phrases import phrase
 
 ABSENT = -1
 _ALIGNMENTS = (4, 8, 16, 32, 64, 128, 256)
@@ -50,26 +51,30 @@ def layouts(shape: Shape) -> Iterator[Arrangement]:
     for order in orders:
         stored = tuple(axes[axis] for axis in order)
         places = count.reshape(stored).transpose(np.argsort(order)).reshape(shape)
-        words = f"stored as {format_shape(stored)} (axes {order}) where {format_shape(axes)} is expected"
+        words = phrase(
+            "stored as {0} (axes {1}) where {2} is expected", format_shape(stored), order, format_shape(axes)
+        )
         yield Arrangement("layout", words, places)
     for order in orders:
         stored = tuple(axes[axis] for axis in order)
         moved = count.reshape(stored).transpose(np.argsort(order)).reshape(-1)
-        words = f"reshaped to {format_shape(stored)} and then transposed, though the order was right already"
+        words = phrase("reshaped to {0} and then transposed, though the order was right already", format_shape(stored))
         yield Arrangement("layout", words, np.argsort(moved).reshape(shape))
     for block in _BLOCKS if len(axes) == 3 else ():
         if axes[2] > block and axes[2] % block == 0:
             places = count.reshape(-1, *axes[:2], block).transpose(1, 2, 0, 3).reshape(shape)
-            yield Arrangement("layout", f"stored in blocks of {block} channels", places)
+            yield Arrangement("layout", phrase("stored in blocks of {0} channels", block), places)
 
 
 def turned(shape: Shape, rows: int) -> Iterator[Arrangement]:
     """For a picture whose rows are this axis, and whose columns are the next."""
     places = plain(shape).places
-    yield Arrangement("layout", "upside down", np.flip(places, rows))
-    yield Arrangement("layout", "mirrored", np.flip(places, rows + 1))
+    yield Arrangement("layout", phrase("upside down"), np.flip(places, rows))
+    yield Arrangement("layout", phrase("mirrored"), np.flip(places, rows + 1))
     for turns in (1, 2, 3) if shape[rows] == shape[rows + 1] else (2,):
-        yield Arrangement("layout", f"turned by {90 * turns} degrees", np.rot90(places, turns, (rows, rows + 1)))
+        yield Arrangement(
+            "layout", phrase("turned by {0} degrees", 90 * turns), np.rot90(places, turns, (rows, rows + 1))
+        )
 
 
 def strides(expected: Array, buffer: Array) -> Iterator[Arrangement]:
@@ -83,12 +88,14 @@ def strides(expected: Array, buffer: Array) -> Iterator[Arrangement]:
         for pitch in _pitches(expected.reshape(-1), buffer, length, math.prod(axes[split + 1 :])):
             numbers = {"row_values": length, "stride_values": pitch}
             places = rows * pitch + columns
-            words = f"in runs of {length:,} values that start {pitch:,} apart"
+            words = phrase("in runs of {0:,} values that start {1:,} apart", length, pitch)
             yield Arrangement("stride", words, np.where(places < buffer.size, places, ABSENT).reshape(shape), numbers)
             if buffer.size == expected.size:
                 read_rows, read_columns = np.divmod(count, pitch)
                 places = np.where(read_columns < length, read_rows * length + read_columns, ABSENT)
-                words = f"copied as if its runs of {length:,} values started {pitch:,} apart, which they do not"
+                words = phrase(
+                    "copied as if its runs of {0:,} values started {1:,} apart, which they do not", length, pitch
+                )
                 yield Arrangement("stride", words, places.reshape(shape), numbers)
 
 

@@ -17,11 +17,12 @@ from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 FP16_LIMIT = 65504.0
 _SUMS_OF_SQUARES = frozenset({"L2_NORMALIZATION", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION"})
 HOPELESS_DB = 6.0
-AS_CODES = "as codes, with fitted scales"
+AS_CODES = phrase("as codes, with fitted scales")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ def check_layers(interpreter: Interpreter, values: Mapping[int, Array], other: I
         return board
     # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare codes.
     again = _checked(interpreter, values, other, recode=True)
-    words = "with the top bit of its bytes flipped" if interpreter.model.is_quantized else AS_CODES
+    words = phrase("with the top bit of its bytes flipped") if interpreter.model.is_quantized else AS_CODES
     return replace(again, recoded=words) if _hopeless(again) < 0.75 * wrong else board
 
 

@@ -14,6 +14,7 @@ from ruyi.engine.analysis.spans import Span
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.support.phrases import phrase
 
 _FLOAT_DB = 45.0
 """A layer computed in float16 stays above this."""
@@ -102,19 +103,21 @@ def _accounts(graph: Graph, check: LayerCheck) -> Iterator[tuple[str, str, Array
     """Each is a mistake in reading a tensor, and the board's real values with that mistake reversed."""
     tensor, actual, values = check.tensor, check.actual, check.values
     if actual.dtype.itemsize == 1 and actual.dtype.kind in "iu":
-        yield "zero-point", "has the top bit of each byte flipped", tensor.to_real(flip_sign(actual))
+        yield "zero-point", phrase("has the top bit of each byte flipped"), tensor.to_real(flip_sign(actual))
     if tensor.quantization is not None and check.step:
         inside = np.where(tensor.quantization.saturated(actual), np.nan, values)
         for codes in {128, abs(tensor.quantization.zero_point)} - {0}:
             for shift in (codes, -codes):
-                yield "zero-point", f"is off by {shift:+} codes", inside - shift * check.step
+                yield "zero-point", phrase("is off by {0:+} codes", shift), inside - shift * check.step
     if check.expected.std() > 0 and np.isfinite(values).all():
         gain, offset = (float(n) for n in np.polyfit(check.expected.reshape(-1), values.reshape(-1), 1))
         power = round(math.log2(gain)) if gain > 0 else 0
         if abs(power) >= (1 if check.index in graph.outputs else 4):
-            yield "zero-point", f"is 2^{power} times too large", values / 2.0**power
+            yield "zero-point", phrase("is 2^{0} times too large", power), values / 2.0**power
         if gain > 0 and not check.step and np.array_equal(values, np.rint(values)):
-            words = f"holds codes that were never dequantized (scale {1 / gain:.4g}, zero point {offset:.0f})"
+            words = phrase(
+                "holds codes that were never dequantized (scale {0:.4g}, zero point {1:.0f})", 1 / gain, offset
+            )
             yield "zero-point", words, (values - offset) / gain
     stored, wanted = np.ascontiguousarray(tensor.to_source(values)).reshape(-1), tensor.to_source(check.expected)
     # The first row is right under any stride, and no layout changes the spread: both spare the search.
@@ -126,7 +129,7 @@ def _accounts(graph: Graph, check: LayerCheck) -> Iterator[tuple[str, str, Array
     ):
         for arrangement in search if likely else ():
             moved = np.where(arrangement.places == arrangements.ABSENT, np.nan, stored[arrangement.places])
-            yield arrangement.cause, f"is {arrangement.description}", tensor.from_source(moved)
+            yield arrangement.cause, phrase("is {0}", arrangement.description), tensor.from_source(moved)
 
 
 def _computes(graph: Graph, span: Span) -> bool:

@@ -9,6 +9,7 @@ from ruyi.engine.analysis.diagnosis.finding import STAGES, Confirmation, Finding
 from ruyi.engine.analysis.diagnosis.rules import RULES
 from ruyi.engine.analysis.repair import Repair, Resave, apply_repairs
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _SLIGHT_DB = 30.0
@@ -17,14 +18,14 @@ _SLIGHT_DB = 30.0
 def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]:
     findings: list[Finding] = []
     for done, rule in enumerate(RULES.values()):
-        progress("Looking for causes", done, len(RULES))
+        progress(phrase("Looking for causes"), done, len(RULES))
         for finding in rule(case):
             findings.append(finding)
             if finding.stage == "model" and finding.severity != "note":
                 places = (finding.place, *finding.others)
                 case.claimed |= {place.tensor for place in places if place.tensor is not None} | finding.explains
     if case.trials:
-        progress("Confirming the causes", 0, 0)
+        progress(phrase("Confirming the causes"), 0, 0)
         findings = [_confirmed(case, finding, findings) for finding in findings]
     return tuple(sorted(findings, key=_rank))
 
@@ -55,6 +56,6 @@ def _confirmed(case: Case, finding: Finding, findings: Sequence[Finding]) -> Fin
     with suppress(RuyiError):
         together = repairs_of(findings) if finding.severity != "note" else [*others, *remedy.repairs]
         before, after = (case.result_db(apply_repairs(case.model, repairs)) for repairs in (others, together))
-        action = remedy.action + (" (and the other faults mended in both runs)" if others else "")
+        action = remedy.action + (phrase(" (and the other faults mended in both runs)") if others else "")
         finding = replace(finding, confirmation=Confirmation(action, before, after))
     return finding

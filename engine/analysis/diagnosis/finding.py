@@ -7,6 +7,7 @@ from typing import Any, Literal
 from ruyi.engine.analysis.diagnosis.pictures import Picture, picture_record
 from ruyi.engine.analysis.repair import Repair
 from ruyi.engine.support.errors import Severity
+from ruyi.engine.support.phrases import phrase
 
 Stage = Literal["input", "board", "model", "target"]
 STAGES: tuple[Stage, ...] = ("input", "board", "model", "target")
@@ -26,7 +27,7 @@ class Confirmation:
     action: str
     before: float
     after: float
-    measure: str = "SQNR of the final result"
+    measure: str = phrase("SQNR of the final result")
     unit: str = "dB"
 
     @property
@@ -36,8 +37,8 @@ class Confirmation:
 
     def __str__(self) -> str:
         form = "{:.2f}%" if self.unit == "%" else "{:.1f} " + self.unit
-        before, after = (form.format(value) if value < 200 else "exact" for value in (self.before, self.after))
-        return f"{self.action}, the {self.measure} goes from {before} to {after}."
+        before, after = (form.format(value) if value < 200 else phrase("exact") for value in (self.before, self.after))
+        return phrase("{0}, the {1} goes from {2} to {3}.", self.action, self.measure, before, after)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
 
 _MOST_BARS = 64
 _MOST_POINTS = 600
@@ -120,7 +121,7 @@ def difference(title: str, expected: Array, actual: Array, names: tuple[str, str
     with np.errstate(all="ignore"):
         worst = int(np.nan_to_num(np.abs(actual - expected), nan=1e30)[0].mean(axis=(0, 1)).argmax())
     planes = (side[0, :, :, worst : worst + 1] for side in (expected, actual))
-    return images(f"{title}, channel {worst}", dict(zip(names, planes, strict=True)))
+    return images(phrase("{0}, channel {1}", title, worst), dict(zip(names, planes, strict=True)))
 
 
 def _finite(values: Array) -> tuple[float, ...]:

@@ -15,6 +15,7 @@ from ruyi.engine.analysis.spans import sharing_scale
 from ruyi.engine.analysis.unrounded import quantized, rectified
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 # Sound converters' models reach 9 dB at one layer on an unusual picture, and 29 dB at their median layer.
 _RUINOUS_CLIPPING_DB = 8.0
@@ -123,7 +124,7 @@ def range_finding(
         Evidence(summary + and_more(len(layers)), numbers),
         explanation,
         fix,
-        pictures.histogram("Float values and the stored range", first.values, first.limits),
+        pictures.histogram(phrase("Float values and the stored range"), first.values, first.limits),
         others=tuple(case.place(layer) for layer in layers[1:]),
         explains=frozenset(tied) | case.readers_of(tied),
     )
@@ -131,7 +132,9 @@ def range_finding(
 
 def describe_range(usage: Usage) -> str:
     low, high = usage.limits
-    return f"It stores {low:.4g} to {high:.4g}, and the values run from {usage.low:.4g} to {usage.high:.4g}"
+    return phrase(
+        "It stores {0:.4g} to {1:.4g}, and the values run from {2:.4g} to {3:.4g}", low, high, usage.low, usage.high
+    )
 
 
 def reranging(case: Case, usages: Sequence[Usage]) -> Remedy:
@@ -145,7 +148,7 @@ def reranging(case: Case, usages: Sequence[Usage]) -> Remedy:
         low, high = min(one.low for one in seen) * room, max(one.high for one in seen) * room
         repairs.append(Requantize(usage.index, covering(usage.tensor, low, high)))
         done |= tied
-    return Remedy("With the ranges set from these samples", (*repairs, *rebiasing(case, done)))
+    return Remedy(phrase("With the ranges set from these samples"), (*repairs, *rebiasing(case, done)))
 
 
 def rebiasing(case: Case, tensors: set[int]) -> list[Repair]:

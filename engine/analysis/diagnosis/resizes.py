@@ -8,6 +8,7 @@ import numpy as np
 from ruyi.engine.formats.inputs import Placement, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import RESIZES, ImageSlot
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
 
 _CENTRE_SHARES = (0.875, 0.9, 0.8, 0.75)
 _LARGEST_SHIFT = 1 / 4
@@ -33,20 +34,20 @@ def resizings(stimulus: Stimulus | None, expected: Array, sent: Array) -> Iterat
     image, preprocessing, slot = stimulus.image, stimulus.preprocessing, ImageSlot(*expected.shape)
     sizes = (image.shape[1], image.shape[0]), (slot.width, slot.height)
     filters = {
-        "bilinear": cv2.INTER_LINEAR,
-        "nearest-neighbour": cv2.INTER_NEAREST,
-        "centred nearest-neighbour": cv2.INTER_NEAREST_EXACT,
-        "area": cv2.INTER_AREA,
-        "bicubic": cv2.INTER_CUBIC,
+        phrase("bilinear"): cv2.INTER_LINEAR,
+        phrase("nearest-neighbour"): cv2.INTER_NEAREST,
+        phrase("centred nearest-neighbour"): cv2.INTER_NEAREST_EXACT,
+        phrase("area"): cv2.INTER_AREA,
+        phrase("bicubic"): cv2.INTER_CUBIC,
     }
     placements = {str(mode): Placement.fit(*sizes, mode) for mode in RESIZES}
-    placements["letterbox at the top left"] = replace(placements["letterbox"], offset=(0, 0))
-    placements["crop at the top left"] = replace(placements["crop"], offset=(0, 0))
+    placements[phrase("letterbox at the top left")] = replace(placements["letterbox"], offset=(0, 0))
+    placements[phrase("crop at the top left")] = replace(placements["crop"], offset=(0, 0))
     for mode in ("crop", "stretch"):
         for share in _CENTRE_SHARES:
             width, height = (round(length / share) for length in placements[mode].scaled_size)
             offset = int((slot.width - width) / 2), int((slot.height - height) / 2)
-            placements[f"{mode} to the central {share:.1%}"] = Placement(*sizes, (width, height), offset)
+            placements[phrase("{0} to the central {1:.1%}", mode, share)] = Placement(*sizes, (width, height), offset)
     own = placements[preprocessing.resize]
     for mode, placement in placements.items():
         if placement == own and mode != preprocessing.resize:
@@ -57,13 +58,13 @@ def resizings(stimulus: Stimulus | None, expected: Array, sent: Array) -> Iterat
             scaled = cv2.resize(image, placement.scaled_size, interpolation=interpolation)
             fitted, covered = _placed(scaled, placement)
             values = np.where(covered, preprocessing.normalize(preprocessing.pixels(fitted, slot)), np.nan)
-            words = f"{mode}, with {name} interpolation"
+            words = phrase("{0}, with {1} interpolation", mode, name)
             if placement != own:
                 yield Resizing(words, values, setting=mode if mode in RESIZES else None)
             elif name != "bilinear":
                 yield Resizing(words, np.where(covered, values, expected), interpolation_only=True)
             elif not covered.all():
-                yield Resizing(f"{mode}, with another colour in the margins", values)
+                yield Resizing(phrase("{0}, with another colour in the margins", mode), values)
 
 
 def _placed(scaled: Array, placement: Placement) -> tuple[Array, Array]:
@@ -87,4 +88,6 @@ def _shifts(expected: Array, sent: Array) -> Iterator[Resizing]:
     )
     if (down or right) and abs(down) <= _LARGEST_SHIFT * height and abs(right) <= _LARGEST_SHIFT * width:
         moved, covered = _placed(expected, Placement((width, height), (width, height), (width, height), (right, down)))
-        yield Resizing(f"a shift of {right} pixels to the right and {down} down", np.where(covered, moved, np.nan))
+        yield Resizing(
+            phrase("a shift of {0} pixels to the right and {1} down", right, down), np.where(covered, moved, np.nan)
+        )

@@ -11,6 +11,7 @@ from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.parameters import WeightedLayer
 from ruyi.engine.analysis.repair import Reweight, can_reweight
 from ruyi.engine.support.errors import Severity
+from ruyi.engine.support.phrases import as_sentence, phrase
 
 _RUINED_DB = 12.0
 _MOST_LISTED = 6
@@ -23,7 +24,9 @@ def severity_of(sqnr_db: float) -> Severity:
 
 def listed(numbers: Iterable[float]) -> str:
     words = [f"{number:.4g}" for number in numbers]
-    return ", ".join(words[:_MOST_LISTED]) + (f" and {len(words) - _MOST_LISTED} more" if words[_MOST_LISTED:] else "")
+    return ", ".join(words[:_MOST_LISTED]) + (
+        phrase(" and {0} more", len(words) - _MOST_LISTED) if words[_MOST_LISTED:] else ""
+    )
 
 
 def and_more(count: int) -> str:
@@ -31,9 +34,9 @@ def and_more(count: int) -> str:
     return (
         ""
         if count < 2
-        else " One more layer has this too."
+        else phrase(" One more layer has this too.")
         if count == 2
-        else f" {count - 1} more layers have this too."
+        else phrase(" {0} more layers have this too.", count - 1)
     )
 
 
@@ -59,9 +62,13 @@ def input_finding(
     fix: str,
     **numbers: float | tuple[float, ...],
 ) -> Finding:
-    picture: pictures.Picture = pictures.scatter("The input", "expected", "sent", fit.expected, fit.sent, (1.0, 0.0))
+    picture: pictures.Picture = pictures.scatter(
+        phrase("The input"), phrase("expected"), phrase("sent"), fit.expected, fit.sent, (1.0, 0.0)
+    )
     if fit.slot:
-        picture = pictures.images("The input", {"expected": fit.expected, "as the model reads it": fit.sent})
+        picture = pictures.images(
+            phrase("The input"), {phrase("expected"): fit.expected, phrase("as the model reads it"): fit.sent}
+        )
     evidence = Evidence(summary, {"input_sqnr_db": fit.sqnr_db, **numbers})
     place = case.place(fit.index)
     return Finding(cause, severity_of(fit.sqnr_db), place, evidence, explanation, fix, picture, stage="input")
@@ -71,14 +78,16 @@ def board_finding(
     case: Case, found: Sequence[Departure], explanation: str, fix: str, numbers: Mapping[str, float] | None = None
 ) -> Finding:
     check = found[0].check
-    summary = f"The board's tensor {found[0].description}. " if found[0].description else ""
-    against = "this layer simulated on the board's own input" if case.graph.nodes else "the reference's"
+    summary = phrase("The board's tensor {0}. ", found[0].description) if found[0].description else ""
+    against = phrase("this layer simulated on the board's own input") if case.graph.nodes else phrase("the reference's")
     size = (
-        f"by up to {check.steps:.0f} step{'s' * (check.steps != 1)}"
+        (phrase("by up to 1 step") if check.steps == 1 else phrase("by up to {0:.0f} steps", check.steps))
         if check.step
-        else f"at an SQNR of {check.sqnr_db:.1f} dB"
+        else phrase("at an SQNR of {0:.1f} dB", check.sqnr_db)
     )
-    summary += f"{check.differing:.2%} of its values differ from {against}, {size}.{and_more(len(found))}"
+    summary += phrase(
+        "{0:.2%} of its values differ from {1}, {2}.{3}", check.differing, against, size, and_more(len(found))
+    )
     figures = {"differing_share": check.differing, "sqnr_db": check.sqnr_db, "layers": len(found), **(numbers or {})}
     return Finding(
         found[0].cause,
@@ -87,7 +96,9 @@ def board_finding(
         Evidence(summary, figures | ({"most_steps": check.steps} if check.step else {})),
         explanation,
         fix,
-        pictures.difference("The layer's output", check.expected, check.values, ("expected", "board")),
+        pictures.difference(
+            phrase("The layer's output"), check.expected, check.values, (phrase("expected"), phrase("board"))
+        ),
         others=tuple(case.place(departure.check.index) for departure in found[1:]),
         stage="board",
     )
@@ -98,6 +109,6 @@ def problem_findings(case: Case, cause: str, explanation: str, stage: Stage = "t
     for problem in case.problems:
         place = case.place_of_node(problem.node)
         if problem.cause == cause and not (stage == "model" and place.tensor in case.claimed):
-            summary = problem.message[:1].upper() + problem.message[1:].rstrip(".") + "."
+            summary = as_sentence(problem.message)
             finding = Finding(cause, problem.severity, place, Evidence(summary), explanation, problem.hint, stage=stage)
-            yield replace(finding, fix=finding.fix or "Convert the model again.")
+            yield replace(finding, fix=finding.fix or phrase("Convert the model again."))

@@ -15,7 +15,7 @@ from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.findings.examiner import examiner_of
 from ruyi.widgets.panels.findings.picture import PictureView
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, tooltip
+from ruyi.widgets.text import ENGINE_CONTEXT, ElidedLabel, localized, tooltip, translate
 from ruyi.widgets.workbench import Workbench
 
 
@@ -131,12 +131,15 @@ class FindingsPanel(Panel):
         ]
         self.details.setHtml(
             "".join(
-                f"<p style='margin:0 0 4px'><b>{lead}</b> {marked_up(text)}</p>" for lead, text in paragraphs if text
+                f"<p style='margin:0 0 4px'><b>{lead}</b> {marked_up(localized(text))}</p>"
+                for lead, text in paragraphs
+                if text
             )
         )
 
     def _headline(self, finding: Finding) -> str:
-        return f"{finding.cause}: {finding.place.label}" if finding.place.label else finding.cause
+        cause = translate(ENGINE_CONTEXT, finding.cause)
+        return f"{cause}: {finding.place.label}" if finding.place.label else cause
 
     def _icon(self, finding: Finding) -> QIcon:
         return self.bench.theme.icon(ICONS[finding.severity], finding.severity)

@@ -1,5 +1,8 @@
 """A finding's picture: the report's chart, in the theme's colours and at the widget's size."""
 
+from dataclasses import fields, replace
+from typing import Any
+
 from PySide6.QtCore import QByteArray, QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtSvg import QSvgRenderer
@@ -8,8 +11,17 @@ from PySide6.QtWidgets import QWidget
 from ruyi.engine.analysis.diagnosis.pictures import Picture
 from ruyi.engine.report.charts import picture_svg
 from ruyi.engine.report.svg import Inks
-from ruyi.widgets.text import tooltip
+from ruyi.widgets.text import localized, tooltip
 from ruyi.widgets.theme import Theme
+
+
+def _localized(picture: Picture) -> Picture:
+    def each(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(each, value))
+        return localized(value) if isinstance(value, str) else value
+
+    return replace(picture, **{field.name: each(getattr(picture, field.name)) for field in fields(picture)})
 
 
 class PictureView(QWidget):
@@ -21,6 +33,7 @@ class PictureView(QWidget):
         self._renderer: QSvgRenderer | None = None
 
     def show_picture(self, picture: Picture | None, theme: Theme) -> None:
+        picture = picture and _localized(picture)
         self._picture, self._theme, self._renderer = picture, theme, None
         self.setAccessibleName(picture.title if picture else "")
         self.setToolTip(tooltip(picture.title) if picture else "")

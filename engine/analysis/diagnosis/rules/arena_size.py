@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.shared import problem_findings
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "arena-size"
+CAUSE = phrase("arena-size")
 
 
 def find(case: Case) -> Iterator[Finding]:
-    explanation = (
+    explanation = phrase(
         "TFLite Micro needs room for the tensors that are alive together, for its own records, and for temporary "
         "allocations while it prepares. The total that it reports afterwards leaves the last out."
     )

@@ -12,8 +12,9 @@ from ruyi.engine.analysis.parameters import WeightedLayer
 from ruyi.engine.analysis.repair import Reweight, can_reweight
 from ruyi.engine.analysis.unrounded import limits_of
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import as_sentence, phrase
 
-CAUSE = "bias-overflow"
+CAUSE = phrase("bias-overflow")
 _LIMIT = 2.0**31
 _AT_LIMIT = _LIMIT - 256  # Converters that clamp in float32 stop a little short.
 _HARMLESS_STEPS = 2
@@ -28,14 +29,19 @@ def find(case: Case) -> Iterator[Finding]:
     stored, twin = first.parameters.bias[channels[0]], case.twins.get(first.index)
     assert first.bias is not None and first.bias.data is not None and first.weights.quantization is not None
     scale = float(np.broadcast_to(first.weights.quantization.scales, first.channels)[channels[0]])
-    summary = (
-        f"The bias of channel{'s' * (len(channels) > 1)} {listed(channels)} does not fit int32. Channel {channels[0]} "
-        f"has the weight scale {scale:.3g}, and its bias is stored as {int(first.bias.data.flat[channels[0]]):,}, "
-        f"which means {stored:.4g}"
+    which = phrase("channels {0}", listed(channels)) if channels[1:] else phrase("channel {0}", listed(channels))
+    summary = phrase(
+        "The bias of {0} does not fit int32. Channel {1} has the weight scale {2:.3g}, and its bias is stored as "
+        "{3:,}, which means {4:.4g}",
+        which,
+        channels[0],
+        scale,
+        int(first.bias.data.flat[channels[0]]),
+        stored,
     )
     numbers: dict[str, float | tuple[float, ...]] = {"channels": channels, "weight_scale": scale, "stored_bias": stored}
     if twin is not None:
-        summary += f", where the float model has {twin.bias[channels[0]]:.4g}"
+        summary += phrase(", where the float model has {0:.4g}", twin.bias[channels[0]])
         numbers["float_bias"] = float(twin.bias[channels[0]])
     # The harmless ones too, or the repaired file would raise the alarm again when it is opened alone.
     repairs = tuple(
@@ -44,19 +50,25 @@ def find(case: Case) -> Iterator[Finding]:
         if layer.index in case.twins and can_reweight(layer)
         if (spoilt := (*found.get(layer, ()), *np.flatnonzero(_at_limit(layer)).tolist()))
     )
-    fix = (
+    fix = phrase(
         "Raise those channels' weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it"
     )
     yield Finding(
         CAUSE,
         "error" if _is_certain(case, first, channels) else "warning",
         case.place_of_node(first.index),
-        Evidence(f"{summary}.{and_more(len(layers))}", numbers),
-        "A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit so "
-        "small that the bias overflows, and the channel is then wrong by a constant for every input.",
-        fix + ("." if repairs else ", given the float model, which alone still has the true bias."),
-        pictures.bars("Bias in accumulator units", _needed(case, first), channels, limit=_LIMIT, logarithmic=True),
-        remedy=Remedy("With those weight scales raised and the biases stored again", repairs) if repairs else None,
+        Evidence(as_sentence(summary) + and_more(len(layers)), numbers),
+        phrase(
+            "A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit "
+            "so small that the bias overflows, and the channel is then wrong by a constant for every input."
+        ),
+        as_sentence(fix if repairs else fix + phrase(", given the float model, which alone still has the true bias")),
+        pictures.bars(
+            phrase("Bias in accumulator units"), _needed(case, first), channels, limit=_LIMIT, logarithmic=True
+        ),
+        remedy=Remedy(phrase("With those weight scales raised and the biases stored again"), repairs)
+        if repairs
+        else None,
         others=layer_places(case, layers[1:]),
     )
 

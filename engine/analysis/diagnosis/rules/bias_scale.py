@@ -13,8 +13,9 @@ from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.analysis.parameters import WeightedLayer
 from ruyi.engine.analysis.repair import Reweight, can_reweight
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "bias-scale"
+CAUSE = phrase("bias-scale")
 _TOLERANCE = 0.01
 
 
@@ -27,9 +28,12 @@ def find(case: Case) -> Iterator[Finding]:
     wrong = np.flatnonzero(~(np.abs(ratios - 1) <= _TOLERANCE)).tolist()
     expected = float(np.asarray(first.accumulator_scales)[wrong[0]])
     ratio = float(ratios[wrong[0]])
-    summary = (
-        f"Its bias has the scale {expected * ratio:.4g}, which is {ratio:.3g} times the {expected:.4g} of input scale "
-        f"times weight scale.{and_more(len(layers))}"
+    summary = phrase(
+        "Its bias has the scale {0:.4g}, which is {1:.3g} times the {2:.4g} of input scale times weight scale.{3}",
+        expected * ratio,
+        ratio,
+        expected,
+        and_more(len(layers)),
     )
     repairs = tuple(_repair(case, layer) for layer in layers if can_reweight(layer))
     yield Finding(
@@ -37,11 +41,15 @@ def find(case: Case) -> Iterator[Finding]:
         "warning" if all(_only_mislabelled(case, layer) for layer in layers) else "error",
         case.place_of_node(first.index),
         Evidence(summary, {"bias_scale": expected * ratio, "expected_scale": expected, "ratio": ratio}),
-        "Integer kernels add the stored bias straight to the accumulator. Runtimes that check its scale, as Arm NN "
-        "does, refuse the model; the others misread a bias that really is in that scale.",
-        "Store the bias again in units of input scale times weight scale. `ruyi diagnose --repair FILE` does it.",
-        pictures.bars("Bias scale over input scale times weight scale", ratios, wrong, limit=1.0),
-        remedy=Remedy("With the bias stored in the right scale", repairs) if repairs else None,
+        phrase(
+            "Integer kernels add the stored bias straight to the accumulator. Runtimes that check its scale, as Arm "
+            "NN does, refuse the model; the others misread a bias that really is in that scale."
+        ),
+        phrase(
+            "Store the bias again in units of input scale times weight scale. `ruyi diagnose --repair FILE` does it."
+        ),
+        pictures.bars(phrase("Bias scale over input scale times weight scale"), ratios, wrong, limit=1.0),
+        remedy=Remedy(phrase("With the bias stored in the right scale"), repairs) if repairs else None,
         others=layer_places(case, layers[1:]),
     )
 

@@ -8,9 +8,10 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.effect import Part
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "calibration-range"
-_FIX = (
+CAUSE = phrase("calibration-range")
+_FIX = phrase(
     "Calibrate again on 20 or more pictures like those in use, through the same preprocessing. As a stopgap, "
     "`ruyi diagnose --repair FILE` sets the ranges from these samples."
 )
@@ -38,17 +39,19 @@ def find(case: Case) -> Iterator[Finding]:
     first = next((u for u in found if ranges.is_input(case, u) or u in ruined or u in coarse), found[0])
     found = [first, *(usage for usage in found if usage is not first)]
     if first in narrow:
-        summary = (
-            f"{ranges.describe_range(first)}, so {first.clipped_share:.1%} of those that are not zero are clipped."
+        summary = phrase(
+            "{0}, so {1:.1%} of those that are not zero are clipped.", ranges.describe_range(first), first.clipped_share
         )
-        explanation = (
+        explanation = phrase(
             "Calibration saw smaller values than these samples give, and what lies beyond the range is cut off."
         )
     else:
-        summary = f"{ranges.describe_range(first)}, which is {first.fill:.2%} of that range."
-        explanation = "Calibration saw far larger values than these samples give, so they are rounded to a few codes."
+        summary = phrase("{0}, which is {1:.2%} of that range.", ranges.describe_range(first), first.fill)
+        explanation = phrase(
+            "Calibration saw far larger values than these samples give, so they are rounded to a few codes."
+        )
     if ranges.is_input(case, first):
-        explanation += (
+        explanation += phrase(
             " It begins at the input, so the calibration data had another preprocessing or was of another kind."
         )
     part: Part = "clipping" if first in narrow else "rounding"

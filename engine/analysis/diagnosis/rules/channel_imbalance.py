@@ -11,8 +11,9 @@ from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, reweighting, severity_of
 from ruyi.engine.analysis.parameters import WeightedLayer
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "channel-imbalance"
+CAUSE = phrase("channel-imbalance")
 _STARVED_DB = 26.0
 """A channel's weights, when they reach about ten codes."""
 _SOUND_LAYER_DB = 31.0
@@ -29,7 +30,7 @@ def find(case: Case) -> Iterator[Finding]:
     if len(found) == 2 and found[0].place == found[1].place:
         # One layer's small channels starve in both ways, which is one fault.
         worse, other = sorted(found, key=lambda finding: finding.evidence.numbers["output_sqnr_db"])
-        evidence = replace(worse.evidence, summary=f"{worse.evidence.summary} {other.evidence.summary}")
+        evidence = replace(worse.evidence, summary=worse.evidence.summary + " " + other.evidence.summary)
         severity = min(worse.severity, other.severity, key=("error", "warning", "note").index)
         others = tuple(dict.fromkeys((*worse.others, *other.others)))
         found = [replace(worse, severity=severity, evidence=evidence, others=others)]
@@ -65,15 +66,21 @@ def _in_weights(case: Case) -> Iterator[Finding]:
     peaks = np.abs(case.twins[first.index].rows).max(axis=1)
     erased = int(np.count_nonzero(~first.parameters.rows.any(axis=1) & (peaks > 0)))
     ratio = float(peaks.max() / max(np.median(peaks[starved[first]]), 1e-30))
-    summary = (
-        f"{len(starved[first])} of its {first.channels} channels have weights with an SQNR under {_STARVED_DB:.0f} dB, "
-        f"and {erased} are all zero: the largest channel is {ratio:.3g} times their size. These weights "
-        f"alone bring the final result down to {costs[first]:.1f} dB.{and_more(len(layers))}"
+    summary = phrase(
+        "{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest "
+        "channel is {4:.3g} times their size. These weights alone bring the final result down to {5:.1f} dB.{6}",
+        len(starved[first]),
+        first.channels,
+        _STARVED_DB,
+        erased,
+        ratio,
+        costs[first],
+        and_more(len(layers)),
     )
     remedy = reweighting(
         case,
         [layer for layer in layers if layer.weights.dtype == np.int8],
-        "With a scale for each channel",
+        phrase("With a scale for each channel"),
         per_channel=True,
     )
     serious = cost < _HARMFUL_DB or (local[first] < _RUINED_LAYER_DB and cost < _FELT_DB)
@@ -90,10 +97,14 @@ def _in_weights(case: Case) -> Iterator[Finding]:
                 "output_sqnr_db": cost,
             },
         ),
-        "The largest channel sets the weights' scale, and the small ones get a few codes or none. It is typical of "
-        "depthwise layers after batch norm is folded in.",
-        "Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes layers and corrects biases.",
-        pictures.bars("Each channel's largest weight", peaks, starved[first], logarithmic=True),
+        phrase(
+            "The largest channel sets the weights' scale, and the small ones get a few codes or none. It is typical "
+            "of depthwise layers after batch norm is folded in."
+        ),
+        phrase(
+            "Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes layers and corrects biases."
+        ),
+        pictures.bars(phrase("Each channel's largest weight"), peaks, starved[first], logarithmic=True),
         remedy=remedy,
         others=layer_places(case, layers[1:]),
     )
@@ -116,12 +127,16 @@ def _in_activations(case: Case) -> Iterator[Finding]:
     if not found or (cost := case.cost_db([usage.layer for usage in measured], "rounding")) > _NOTABLE_DB:
         return
     first = min(measured, key=lambda usage: case.cost_db([usage.layer], "rounding"))
-    summary = (
-        f"Its largest channel reaches {first.peak:.4g} and the median one {first.typical_channel:.4g}, which is "
-        f"{first.typical_channel / first.step:.1f} steps."
+    summary = phrase(
+        "Its largest channel reaches {0:.4g} and the median one {1:.4g}, which is {2:.1f} steps.",
+        first.peak,
+        first.typical_channel,
+        first.typical_channel / first.step,
     )
-    explanation = "An activation has one scale, which its largest channel sets. The other channels get a few codes."
-    fix = "Equalize this layer with the next (`ruyi tune`), or give it 16 bits."
+    explanation = phrase(
+        "An activation has one scale, which its largest channel sets. The other channels get a few codes."
+    )
+    fix = phrase("Equalize this layer with the next (`ruyi tune`), or give it 16 bits.")
     found = [first, *(usage for usage in found if usage is not first)]
     finding = ranges.range_finding(
         case, CAUSE, found, "rounding", summary, explanation, fix, serious=cost < _HARMFUL_DB
@@ -130,7 +145,7 @@ def _in_activations(case: Case) -> Iterator[Finding]:
     yield replace(
         finding,
         picture=pictures.bars(
-            "Each channel's largest value", first.channel_peaks, small, limit=first.step, logarithmic=True
+            phrase("Each channel's largest value"), first.channel_peaks, small, limit=first.step, logarithmic=True
         ),
-        confirmation=ranges.sparing(case, {usage.index for usage in found}, "With these tensors in float"),
+        confirmation=ranges.sparing(case, {usage.index for usage in found}, phrase("With these tensors in float")),
     )

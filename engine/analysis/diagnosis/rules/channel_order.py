@@ -12,11 +12,12 @@ from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import input_finding, reweighting
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "channel-order"
-_EXPLANATION = (
-    "Red and blue have changed places. Answers stay plausible but get worse, and grey pictures pass, so it is easily "
-    "missed."
+CAUSE = phrase("channel-order")
+_EXPLANATION = phrase(
+    "Red and blue have changed places. Answers stay plausible but get worse, and grey pictures pass, so it is "
+    "easily missed."
 )
 _RESTORED_DB = 20.0
 
@@ -30,9 +31,11 @@ def find(case: Case) -> Iterator[Finding]:
         wanted, stored = (np.moveaxis(side.weights, axis, -1) for side in (case.twins[layer.index], layer.parameters))
         if wanted.shape[-1] == 3 and (swapped := Noise.of([wanted], [stored[..., ::-1]]).sqnr_db) > _RESTORED_DB:
             straight = Noise.of([wanted], [stored]).sqnr_db
-            summary = (
-                f"Its weights match the reference's at {swapped:.1f} dB with their input channels reversed, and at "
-                f"{straight:.1f} dB as they are."
+            summary = phrase(
+                "Its weights match the reference's at {0:.1f} dB with their input channels reversed, and at "
+                "{1:.1f} dB as they are.",
+                swapped,
+                straight,
             )
             yield Finding(
                 CAUSE,
@@ -40,30 +43,34 @@ def find(case: Case) -> Iterator[Finding]:
                 case.place_of_node(layer.index),
                 Evidence(summary, {"weights_sqnr_db": straight, "swapped_sqnr_db": swapped}),
                 _EXPLANATION,
-                "Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.",
-                _correlations("Correlation of the weights' input channels", wanted, stored),
-                remedy=reweighting(case, [layer], "With the weights' channels in the reference's order"),
+                phrase(
+                    "Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does."
+                ),
+                _correlations(phrase("Correlation of the weights' input channels"), wanted, stored),
+                remedy=reweighting(case, [layer], phrase("With the weights' channels in the reference's order")),
             )
 
 
 def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
     picture = _correlations(
-        "Correlation of the input's channels", fit.expected, fit.arranged(replace(fit.reading, swapped=False))
+        phrase("Correlation of the input's channels"), fit.expected, fit.arranged(replace(fit.reading, swapped=False))
     )
     across, along = (picture.values[0][2] + picture.values[2][0]) / 2, (picture.values[0][0] + picture.values[2][2]) / 2
-    fix = "Swap the channels, and their means and scales, before the model. OpenCV reads pictures as BGR."
+    fix = phrase("Swap the channels, and their means and scales, before the model. OpenCV reads pictures as BGR.")
     if fit.reading.swapped:
-        summary = (
-            f"The first and last channels correlate at {across:.3f} with each other's expected values, and at "
-            f"{along:.3f} with their own."
+        summary = phrase(
+            "The first and last channels correlate at {0:.3f} with each other's expected values, and at {1:.3f} "
+            "with their own.",
+            across,
+            along,
         )
         finding = input_finding(
             case, fit, CAUSE, summary, _EXPLANATION, fix, swapped_correlation=across, correlation=along
         )
         yield replace(finding, picture=picture)
     elif fit.agrees and _correlations("", fit.expected, fit.expected).values[0][2] > 0.9999:
-        summary = "The picture is grey, so Ruyi cannot tell whether red and blue are in order."
-        finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, "Try again with a picture in colour.")
+        summary = phrase("The picture is grey, so Ruyi cannot tell whether red and blue are in order.")
+        finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, phrase("Try again with a picture in colour."))
         yield replace(finding, severity="note", picture=picture, inconclusive=True)
 
 
@@ -71,5 +78,6 @@ def _correlations(title: str, expected: Array, actual: Array) -> pictures.Matrix
     both = np.concatenate([expected.reshape(-1, 3), actual.reshape(-1, 3)], axis=1).astype(np.float64)
     with np.errstate(all="ignore"):
         matrix = np.nan_to_num(np.atleast_2d(np.corrcoef(both[np.isfinite(both).all(axis=1)].T))[:3, 3:])
-    rows, columns = (tuple(f"{side} {channel}" for channel in range(3)) for side in ("expected", "actual"))
+    rows = tuple(phrase("expected {0}", channel) for channel in range(3))
+    columns = tuple(phrase("actual {0}", channel) for channel in range(3))
     return pictures.Matrix(title, rows, columns, tuple(map(tuple, matrix.tolist())))

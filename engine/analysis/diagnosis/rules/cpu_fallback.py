@@ -10,9 +10,12 @@ from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.shared import problem_findings
 from ruyi.engine.formats.edgetpu import compiled_of, device_nodes
 from ruyi.engine.graph.cost import node_macs
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "cpu-fallback"
-_EXPLANATION = "These layers give the right values, but on the CPU, which is slower and needs copies to and fro."
+CAUSE = phrase("cpu-fallback")
+_EXPLANATION = phrase(
+    "These layers give the right values, but on the CPU, which is slower and needs copies to and fro."
+)
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -30,6 +33,6 @@ def _with_census(case: Case, finding: Finding) -> Finding:
     return replace(
         finding,
         evidence=replace(finding.evidence, numbers=numbers),
-        picture=pictures.bars("Ops on the CPU", list(census.values()), labels=list(census)),
+        picture=pictures.bars(phrase("Ops on the CPU"), list(census.values()), labels=list(census)),
         others=tuple(place for place in dict.fromkeys(map(case.place_of_node, left)) if place != finding.place),
     )

@@ -13,15 +13,16 @@ from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.analysis.parameters import stored_constant
 from ruyi.engine.analysis.spans import MOVING
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "fp16-overflow"
-_EXPLANATION = (
-    "float16 ends at 65,504. A larger value, or a sum of squares on the way to a smaller one, becomes infinite, and "
-    "later layers turn that into NaN or zeros."
+CAUSE = phrase("fp16-overflow")
+_EXPLANATION = phrase(
+    "float16 ends at 65,504. A larger value, or a sum of squares on the way to a smaller one, becomes infinite, "
+    "and later layers turn that into NaN or zeros."
 )
 _COMPARING = MOVING | {"MAXIMUM", "MINIMUM"}
 """An infinite constant may be meant here, as padding or as no limit."""
-_FIX = "Keep this part of the network in float32, or scale its input down and its result up again."
+_FIX = phrase("Keep this part of the network in float32, or scale its input down and its result up again.")
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -30,14 +31,18 @@ def find(case: Case) -> Iterator[Finding]:
         lost = int(np.count_nonzero(~np.isfinite(check.values)))
         finding = board_finding(case, found, _EXPLANATION, _FIX, {"largest_value": check.reach, "not_finite": lost})
         summary = (
-            f"{lost:,} of the board's {check.values.size:,} values are infinite or NaN, here first. "
+            phrase("{0:,} of the board's {1:,} values are infinite or NaN, here first. ", lost, check.values.size)
             if lost
             else finding.evidence.summary + " "
         )
-        summary += f"In float32 this layer reaches {check.reach:,.6g}"
-        summary += "." if check.reach > FP16_LIMIT else ", so it would be a sum inside the kernel that overflows."
+        summary += phrase("In float32 this layer reaches {0:,.6g}", check.reach)
+        summary += (
+            phrase(".")
+            if check.reach > FP16_LIMIT
+            else phrase(", so it would be a sum inside the kernel that overflows.")
+        )
         picture = pictures.histogram(
-            "The layer's values in float32", check.expected, (FP16_LIMIT,) if check.reach > FP16_LIMIT else ()
+            phrase("The layer's values in float32"), check.expected, (FP16_LIMIT,) if check.reach > FP16_LIMIT else ()
         )
         yield replace(finding, severity="error", evidence=replace(finding.evidence, summary=summary), picture=picture)
     yield from _in_weights(case)
@@ -50,8 +55,8 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         for constant in filter(None, (stored_constant(graph, index) for index in layer.weights)):
             halves = constant.data if constant.dtype == np.float16 and layer.op not in _COMPARING else None
             if halves is not None and (lost := int(np.count_nonzero(~np.isfinite(halves)))):
-                summary = f"{lost:,} values of its float16 constant '{constant.name}' are infinite or NaN."
-                picture = pictures.histogram("The other values", halves.astype(np.float32), (FP16_LIMIT,))
+                summary = phrase("{0:,} values of its float16 constant '{1}' are infinite or NaN.", lost, constant.name)
+                picture = pictures.histogram(phrase("The other values"), halves.astype(np.float32), (FP16_LIMIT,))
                 evidence = Evidence(summary, {"not_finite": lost})
                 yield Finding(CAUSE, "error", case.place_of_node(layer.node), evidence, _EXPLANATION, _FIX, picture)
                 return
@@ -68,8 +73,12 @@ def _in_values(case: Case) -> Iterator[Finding]:
         if tensor is not None and tensor not in case.claimed and (reach := max(reaches, default=0)) > FP16_LIMIT:
             values = case.trials[reaches.index(reach)].reference[node.outputs[0]].values
             certain = case.graph.tensors[tensor].dtype == np.float16
-            summary = f"In float32 this layer reaches {reach:,.6g}"
-            summary += "." if certain else ", which overflows on a device that computes in float16, as GPUs do."
+            summary = phrase("In float32 this layer reaches {0:,.6g}", reach)
+            summary += (
+                phrase(".")
+                if certain
+                else phrase(", which overflows on a device that computes in float16, as GPUs do.")
+            )
             yield Finding(
                 CAUSE,
                 "error" if certain else "warning",
@@ -77,6 +86,6 @@ def _in_values(case: Case) -> Iterator[Finding]:
                 Evidence(summary, {"largest_value": reach}),
                 _EXPLANATION,
                 _FIX,
-                pictures.histogram("The layer's values in float32", values, (FP16_LIMIT,)),
+                pictures.histogram(phrase("The layer's values in float32"), values, (FP16_LIMIT,)),
             )
             return

@@ -12,11 +12,12 @@ from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.rules import zero_point
 from ruyi.engine.analysis.diagnosis.shared import input_finding, listed, reweighting
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "input-scale"
-_EXPLANATION = (
-    "The model was given other numbers than it was trained on, so it is wrong from its first layer on. Cosine does not "
-    "show a gain at all."
+CAUSE = phrase("input-scale")
+_EXPLANATION = phrase(
+    "The model was given other numbers than it was trained on, so it is wrong from its first layer on. Cosine "
+    "does not show a gain at all."
 )
 
 
@@ -31,11 +32,14 @@ def find(case: Case) -> Iterator[Finding]:
                 CAUSE,
                 "error",
                 case.place_of_node(layer.index),
-                Evidence(f"The first layer's weights are {gain:.4g} times the reference's.", {"gain": gain}),
-                "An input scale has been folded into this layer in one model and not in the other. " + _EXPLANATION,
-                "Apply the scale once: in the model or before it. `--repair FILE` takes the reference's way.",
-                pictures.scatter("The weights", "reference", "candidate", wanted, stored, (gain, 0.0)),
-                remedy=reweighting(case, [layer], "With the reference's weights"),
+                Evidence(phrase("The first layer's weights are {0:.4g} times the reference's.", gain), {"gain": gain}),
+                phrase("An input scale has been folded into this layer in one model and not in the other. ")
+                + _EXPLANATION,
+                phrase("Apply the scale once: in the model or before it. `--repair FILE` takes the reference's way."),
+                pictures.scatter(
+                    phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (gain, 0.0)
+                ),
+                remedy=reweighting(case, [layer], phrase("With the reference's weights")),
             )
 
 
@@ -45,23 +49,27 @@ def _at_input(case: Case, fit: InputFit) -> Finding:
     alike = np.ptp(gains) < 0.01 * np.abs(gains).max() and np.ptp(offsets) < 0.02 * spread * np.abs(gains).max()
     shown = [side.mean(keepdims=True) if alike else side for side in (gains, offsets)]
     shown[1] = np.where(np.abs(shown[1]) < 0.01 * spread * np.abs(shown[0]), 0, shown[1])
-    summary = f"The sent values are {listed(shown[0])} times the expected ones, plus {listed(shown[1])}."
+    summary = phrase("The sent values are {0} times the expected ones, plus {1}.", listed(shown[0]), listed(shown[1]))
     if fit.overflowed:
-        summary += " Nearly all of them overflow the input's range."
-    fix = "Use one definition of the preprocessing for calibration, simulation and the board."
+        summary += phrase(" Nearly all of them overflow the input's range.")
+    fix = phrase("Use one definition of the preprocessing for calibration, simulation and the board.")
     if fit.stimulus is not None and fit.stimulus.image is not None and gains.all():
         wanted = fit.stimulus.preprocessing
         scales = np.array(wanted.scale) * shown[0]
-        summary += f" That is mean {listed(np.array(wanted.mean) - shown[1] / scales)} and scale {listed(scales)}."
-        fix = f"Send (pixel - {listed(wanted.mean)}) * {listed(wanted.scale)}. {fix}"
+        summary += phrase(
+            " That is mean {0} and scale {1}.", listed(np.array(wanted.mean) - shown[1] / scales), listed(scales)
+        )
+        fix = phrase("Send (pixel - {0}) * {1}. {2}", listed(wanted.mean), listed(wanted.scale), fix)
     first = next((layer for layer in layers_of(case.graph).layers if fit.index in layer.inputs), None)
     if first is not None and first.op in {"ADD", "DIV", "MUL", "SUB"}:
-        fix += f" The model begins with its own {first.op}, so it may normalize its input already."
+        fix += phrase(" The model begins with its own {0}, so it may normalize its input already.", first.op)
     finding = input_finding(
         case, fit, CAUSE, summary, _EXPLANATION, fix, gain=tuple(gains.tolist()), offset=tuple(offsets.tolist())
     )
     line = float(gains.mean()), float(offsets.mean())
     return replace(
         finding,
-        picture=pictures.scatter("The input", "expected", "sent", fit.expected, fit.arranged(fit.reading), line),
+        picture=pictures.scatter(
+            phrase("The input"), phrase("expected"), phrase("sent"), fit.expected, fit.arranged(fit.reading), line
+        ),
     )

@@ -11,16 +11,17 @@ from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, problem_findings, reweighting
 from ruyi.engine.analysis.repair import Resave
 from ruyi.engine.graph import Quantization, Tensor
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "invalid-quantization"
+CAUSE = phrase("invalid-quantization")
 # Converters give a dead tensor a range of about 1e-6.
 _NARROWEST, _WIDEST = 1e-8, 1e8
 _SMALLEST_WEIGHT_SCALE = 1e-20
-_EXPLANATION = (
+_EXPLANATION = phrase(
     "No real data leads to such numbers: calibration saw nothing, infinity or NaN here, or a tool wrote the file "
     "wrongly. Runtimes refuse them, or each overflows in its own way."
 )
-_BROKEN_RULE = "The file breaks a rule of its format that some runtimes enforce."
+_BROKEN_RULE = phrase("The file breaks a rule of its format that some runtimes enforce.")
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -38,8 +39,8 @@ def find(case: Case) -> Iterator[Finding]:
     from_reading = any(problem.cause == CAUSE for problem in case.model.problems)
     for finding in problem_findings(case, CAUSE, _BROKEN_RULE, "model"):
         if from_reading and finding.place.node is None:
-            fix = f"{finding.fix} `ruyi diagnose --repair FILE` writes it so."
-            finding = replace(finding, fix=fix, remedy=Remedy("Written again", (Resave(),)))
+            fix = finding.fix + phrase(" `ruyi diagnose --repair FILE` writes it so.")
+            finding = replace(finding, fix=fix, remedy=Remedy(phrase("Written again"), (Resave(),)))
         yield finding
 
 
@@ -63,13 +64,16 @@ def _finding(case: Case, found: dict[int, tuple[int, str]]) -> Finding:
         "error",
         case.place(owners[0]),
         Evidence(
-            f"Tensor '{graph.tensors[index].name}' {fault}.{and_more(len(owners))}",
+            phrase("Tensor '{0}' {1}.{2}", graph.tensors[index].name, fault, and_more(len(owners))),
             {"scale": float(quantization.scales.min()), "zero_point": quantization.zero_point, "layers": len(owners)},
         ),
         _EXPLANATION,
-        "Calibrate again on inputs that reach this layer, and check the float model for dead or infinite values here.",
-        pictures.bars("Each layer's output scale", scales, marked, labels, logarithmic=True),
-        remedy=Remedy("With these tensors quantized again", repairs) if repairs else None,
+        phrase(
+            "Calibrate again on inputs that reach this layer, and check the float model for dead or infinite values "
+            "here."
+        ),
+        pictures.bars(phrase("Each layer's output scale"), scales, marked, labels, logarithmic=True),
+        remedy=Remedy(phrase("With these tensors quantized again"), repairs) if repairs else None,
         others=tuple(case.place(owner) for owner in owners[1:]),
         explains=case.readers_of(spoilt),
     )
@@ -83,20 +87,22 @@ def _fault(tensor: Tensor, *, is_bias: bool) -> str:
     # A constant that is all zero may have any scale, and converters give it 0.
     blank = tensor.data is not None and (quantization.per_channel or not tensor.data.any())
     if (bad := scales[~np.isfinite(scales) | (scales < 0) | ((scales == 0) & (not blank))]).size:
-        return f"has the scale {bad[0]:g}"
+        return phrase("has the scale {0:g}", bad[0])
     if (
         bad := quantization.zero_points[(quantization.zero_points < codes.min) | (quantization.zero_points > codes.max)]
     ).size:
-        return f"has the zero point {bad[0]}, which is not a value of {tensor.type_name}"
+        return phrase("has the zero point {0}, which is not a value of {1}", bad[0], tensor.type_name)
     if is_bias or tensor.dtype.itemsize > 2:
         return ""
     span = scales.max() * (codes.max - codes.min)
     if tensor.data is not None:
         return (
-            f"has the scale {scales.max():.3g}"
+            phrase("has the scale {0:.3g}", scales.max())
             if span > _WIDEST or (tensor.data.any() and scales.max() < _SMALLEST_WEIGHT_SCALE)
             else ""
         )
     return (
-        "" if _NARROWEST <= span <= _WIDEST else f"has the scale {scales.max():.3g}, so all its codes span {span:.3g}"
+        ""
+        if _NARROWEST <= span <= _WIDEST
+        else phrase("has the scale {0:.3g}, so all its codes span {1:.3g}", scales.max(), span)
     )

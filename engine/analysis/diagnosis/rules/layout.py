@@ -9,10 +9,13 @@ from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.analysis.spans import REARRANGING
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "layout"
-_EXPLANATION = "The values are right, but in the wrong places. Their histogram is the same, and cosine stays high."
-_FIX = "Transpose at the boundary; a reshape does not move values. Record each tensor's layout."
+CAUSE = phrase("layout")
+_EXPLANATION = phrase(
+    "The values are right, but in the wrong places. Their histogram is the same, and cosine stays high."
+)
+_FIX = phrase("Transpose at the boundary; a reshape does not move values. Record each tensor's layout.")
 _RESTORED_DB = 25.0
 
 
@@ -27,10 +30,10 @@ def find(case: Case) -> Iterator[Finding]:
 
 def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
     if fit.reading.arrangement.cause == CAUSE:
-        summary = f"The buffer holds the expected input, {fit.reading.arrangement.description}."
+        summary = phrase("The buffer holds the expected input, {0}.", fit.reading.arrangement.description)
         yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
     elif fit.is_shuffled:
-        summary = "The buffer holds the expected values, in an order that is no transpose of the expected one."
+        summary = phrase("The buffer holds the expected values, in an order that is no transpose of the expected one.")
         yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
 
 
@@ -44,11 +47,16 @@ def _in_weights(case: Case) -> Iterator[Finding]:
                     CAUSE,
                     "error",
                     case.place_of_node(layer.index),
-                    Evidence(f"Its weights are the reference's, {arrangement.description}.", {"weights_sqnr_db": sqnr}),
+                    Evidence(
+                        phrase("Its weights are the reference's, {0}.", arrangement.description),
+                        {"weights_sqnr_db": sqnr},
+                    ),
                     _EXPLANATION,
-                    "Transpose the weights when converting. `--repair FILE` takes them from the reference.",
-                    pictures.scatter("The weights", "reference", "candidate", wanted, stored, (1.0, 0.0)),
-                    remedy=reweighting(case, [layer], "With the weights in the right order"),
+                    phrase("Transpose the weights when converting. `--repair FILE` takes them from the reference."),
+                    pictures.scatter(
+                        phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
+                    ),
+                    remedy=reweighting(case, [layer], phrase("With the weights in the right order")),
                 )
                 break
 
@@ -64,9 +72,12 @@ def _in_moves(case: Case) -> Iterator[Finding]:
                 and "weights" in errors.parts
                 and arrangements.is_shuffle(errors.expected, errors.parts["weights"])
             ):
-                summary = f"Its {case.op_of(tensor)} gives the reference's values in another order."
+                summary = phrase("Its {0} gives the reference's values in another order.", case.op_of(tensor))
                 picture = pictures.difference(
-                    "Its output", errors.expected, errors.parts["weights"], ("reference", "candidate")
+                    phrase("Its output"),
+                    errors.expected,
+                    errors.parts["weights"],
+                    (phrase("reference"), phrase("candidate")),
                 )
                 evidence = Evidence(summary, {"layer_sqnr_db": sqnr})
                 yield Finding(CAUSE, "error", case.place(tensor), evidence, _EXPLANATION, _FIX, picture)

@@ -19,9 +19,10 @@ from ruyi.engine.graph import Model, Node, Quantization, format_shape
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import joined, phrase
 
-CAUSE = "operator-mismatch"
-_EXPLANATION = "This is no loss from quantization: the converted layer differs from the original even in float."
+CAUSE = phrase("operator-mismatch")
+_EXPLANATION = phrase("This is no loss from quantization: the converted layer differs from the original even in float.")
 # Per-tensor weights bring a sound layer down to 20 dB; a layer without weights has no reason to differ at all.
 _WITH_WEIGHTS_DB = 15.0
 _WITHOUT_WEIGHTS_DB = 30.0
@@ -61,12 +62,14 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
     if errors is None or "weights" not in errors.parts or _within_reference_steps(case, tensor, errors):
         return None
     nodes = [case.graph.nodes[index] for index in case.meter.spans[tensor].nodes]
-    summary = f"Computed in float on the reference's input, it matches the reference at only {sqnr:.1f} dB."
-    fix, remedy = "Compare this layer's attributes and constants in the two models, and convert it again.", None
+    summary = phrase("Computed in float on the reference's input, it matches the reference at only {0:.1f} dB.", sqnr)
+    fix, remedy = phrase("Compare this layer's attributes and constants in the two models, and convert it again."), None
     if cure := _cure(case, tensor, errors.noise("weights").sqnr_db):
-        summary += f" It has {cure[1]}."
-        fix = "Give it the reference's attributes (`ruyi diagnose --repair FILE` does), or pad and crop explicitly."
-        remedy = Remedy("With the reference's attributes", (cure[0],))
+        summary += phrase(" It has {0}.", cure[1])
+        fix = phrase(
+            "Give it the reference's attributes (`ruyi diagnose --repair FILE` does), or pad and crop explicitly."
+        )
+        remedy = Remedy(phrase("With the reference's attributes"), (cure[0],))
     else:
         weighted = [layer for layer in case.weighted if layer.node in nodes]
         if layer := next((layer for layer in weighted if _other_bias(case, layer, errors)), None):
@@ -80,7 +83,10 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
         if (coded or weighted) and (sqnr > _WITH_WEIGHTS_DB or (errors.expected.size < 16 and sqnr > 0)):
             return None
     picture = pictures.difference(
-        "Its output in float", errors.expected, errors.parts["weights"], ("reference", "candidate")
+        phrase("Its output in float"),
+        errors.expected,
+        errors.parts["weights"],
+        (phrase("reference"), phrase("candidate")),
     )
     cost = case.cost_db([tensor], "weights")
     if cure is None and case.overall_db > cost + 10:  # Another layer makes up for it, so the graph was only rearranged.
@@ -138,15 +144,19 @@ def _alternatives(index: int, node: Node, originals: list[Node]) -> Iterator[tup
             if len(original.inputs) == len(node.inputs) and original.op not in WEIGHTED.keys() | CONVERSIONS:
                 yield (
                     Reconfigure(index, original.op, original.attrs),
-                    f"the op {node.op} where the reference has {original.op}",
+                    phrase("the op {0} where the reference has {1}", node.op, original.op),
                 )
             continue
         wanted = {**original.attrs, **({_ACTIVATION: following} if following and _ACTIVATION in node.attrs else {})}
         values = {key: [side.get(key, _DEFAULTS.get(key)) for side in (node.attrs, wanted)] for key in _MEANINGFUL}
         changes = {key: pair for key, pair in values.items() if pair[0] != pair[1] and any(pair)}
         if changes:
-            words = ", and ".join(
-                f"{key} {ours} where the reference has {theirs}" for key, (ours, theirs) in changes.items()
+            words = joined(
+                phrase(", and "),
+                (
+                    phrase("{0} {1} where the reference has {2}", key, ours, theirs)
+                    for key, (ours, theirs) in changes.items()
+                ),
             )
             attrs = {**node.attrs, **{key: theirs for key, (_, theirs) in changes.items()}}
             yield Reconfigure(index, node.op, {key: value for key, value in attrs.items() if value is not None}), words
@@ -172,35 +182,48 @@ def _other_bias(case: Case, layer: WeightedLayer, errors: Errors) -> bool:
 
 def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
     wanted, stored = (getattr(side, which) for side in (case.twins[layer.index], layer.parameters))
-    sqnr = Noise.of([wanted], [stored]).sqnr_db
+    sqnr, named = Noise.of([wanted], [stored]).sqnr_db, phrase("bias") if which == "bias" else phrase("weights")
     return Finding(
         CAUSE,
         severity_of(case.cost_db([case.paired_output(layer.index)], "weights")),
         case.place_of_node(layer.index),
         Evidence(
-            f"The reference's {which} and its own match at only {sqnr:.1f} dB, which rounding does not explain.",
+            phrase(
+                "The reference's {0} and its own match at only {1:.1f} dB, which rounding does not explain.",
+                named,
+                sqnr,
+            ),
             {"sqnr_db": sqnr},
         ),
         _EXPLANATION,
-        "Check that both models come from one checkpoint. `ruyi diagnose --repair FILE` takes the reference's values.",
-        pictures.scatter(f"The {which}", "reference", "candidate", wanted, stored, (1.0, 0.0)),
-        remedy=reweighting(case, [layer], f"With the reference's {which}"),
+        phrase(
+            "Check that both models come from one checkpoint. `ruyi diagnose --repair FILE` takes the reference's "
+            "values."
+        ),
+        pictures.scatter(
+            phrase("The {0}", named), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
+        ),
+        remedy=reweighting(case, [layer], phrase("With the reference's {0}", named)),
     )
 
 
 def _retrained(case: Case) -> Finding:
     first = case.altered[0]
-    summary = f"{len(case.altered)} of {len(case.twins)} layers have other weights than the reference, beyond rounding."
+    summary = phrase(
+        "{0} of {1} layers have other weights than the reference, beyond rounding.", len(case.altered), len(case.twins)
+    )
     wanted, stored = case.twins[first.index].weights, first.parameters.weights
     return Finding(
         CAUSE,
         "warning" if case.trials and case.overall_db < RUINED_DB else "note",
         case.place_of_node(first.index),
         Evidence(summary, {"layers": len(case.altered)}),
-        "That is as it should be after quantization-aware training or equalization. The layers' values then differ by "
-        "design, so Ruyi does not judge their ranges by this reference.",
-        "Judge the model by `ruyi eval`, or compare it with the float weights that it was quantized from.",
-        pictures.scatter("The weights", "reference", "candidate", wanted, stored, (1.0, 0.0)),
+        phrase(
+            "That is as it should be after quantization-aware training or equalization. The layers' values then "
+            "differ by design, so Ruyi does not judge their ranges by this reference."
+        ),
+        phrase("Judge the model by `ruyi eval`, or compare it with the float weights that it was quantized from."),
+        pictures.scatter(phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)),
     )
 
 
@@ -239,13 +262,16 @@ def _other_shape(case: Case) -> Iterator[Finding]:
                 "error",
                 case.place(layer.outputs[0]),
                 Evidence(
-                    f"From the same input it gives {shapes[0]}, where the reference gives {shapes[1]}.",
+                    phrase("From the same input it gives {0}, where the reference gives {1}.", shapes[0], shapes[1]),
                     {"shape": ours.source_shape, "reference_shape": twins[0].source_shape},
                 ),
-                _EXPLANATION + " Frameworks round a pooled size differently, and pad on different sides.",
-                "Correct its padding, stride or rounding mode, or pad and crop explicitly.",
+                _EXPLANATION + phrase(" Frameworks round a pooled size differently, and pad on different sides."),
+                phrase("Correct its padding, stride or rounding mode, or pad and crop explicitly."),
                 pictures.bars(
-                    "Its output's size", sizes, (2, 3), ("reference rows", "reference columns", "rows", "columns")
+                    phrase("Its output's size"),
+                    sizes,
+                    (2, 3),
+                    (phrase("reference rows"), phrase("reference columns"), phrase("rows"), phrase("columns")),
                 ),
             )
             return

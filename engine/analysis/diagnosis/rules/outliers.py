@@ -9,14 +9,15 @@ from ruyi.engine.analysis.diagnosis import ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.survey import Usage
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "outliers"
+CAUSE = phrase("outliers")
 _STRETCH = 8
 """The peak over the magnitude that 99% of the values stay under. Sound layers have 2 to 6."""
 _HARMFUL_DB = 20.0
-_FIX = (
-    "Choose this layer's range by its effect on the output (`ruyi tune`, or `method` under [mapper.layers]), and give "
-    "it 16 bits if no range will do."
+_FIX = phrase(
+    "Choose this layer's range by its effect on the output (`ruyi tune`, or `method` under [mapper.layers]), and "
+    "give it 16 bits if no range will do."
 )
 
 
@@ -35,15 +36,18 @@ def _stretched(case: Case) -> Iterator[Finding]:
     if not found or (cost := case.cost_db([usage.layer for usage in found[:8]], "rounding")) > _HARMFUL_DB + 10:
         return
     first = found[0]
-    summary = (
-        f"Its values reach {first.peak:.4g}, but 99% of them stay under {first.bulk:.4g}, which is "
-        f"{first.bulk / first.step:.1f} steps."
+    summary = phrase(
+        "Its values reach {0:.4g}, but 99% of them stay under {1:.4g}, which is {2:.1f} steps.",
+        first.peak,
+        first.bulk,
+        first.bulk / first.step,
     )
-    explanation = "A few large values set the range, and all the others are rounded to a handful of codes."
+    explanation = phrase("A few large values set the range, and all the others are rounded to a handful of codes.")
     serious = cost < _HARMFUL_DB and any(usage.bulk < 16 * usage.step for usage in found)
     finding = ranges.range_finding(case, CAUSE, found, "rounding", summary, explanation, _FIX, serious=serious)
     yield replace(
-        finding, confirmation=ranges.sparing(case, {usage.index for usage in found}, "With these tensors in float")
+        finding,
+        confirmation=ranges.sparing(case, {usage.index for usage in found}, phrase("With these tensors in float")),
     )
 
 
@@ -66,9 +70,11 @@ def _cut(case: Case) -> Iterator[Finding]:
     ):
         return
     first = min(narrow, key=lambda usage: case.survey.sqnr_db(usage.layer, "clipping") + 30 * (usage.tensor.size < 48))
-    summary = f"{ranges.describe_range(first)}, so the largest {first.clipped_share:.1%} are clipped."
-    explanation = "The range cuts off the tail of the values. Those peaks carry the signal, so confidences fall."
-    fix = "Calibrate with min-max, or with a higher percentile. " + _FIX
+    summary = phrase("{0}, so the largest {1:.1%} are clipped.", ranges.describe_range(first), first.clipped_share)
+    explanation = phrase(
+        "The range cuts off the tail of the values. Those peaks carry the signal, so confidences fall."
+    )
+    fix = phrase("Calibrate with min-max, or with a higher percentile. ") + _FIX
     found = [first, *(usage for usage in narrow if usage is not first)]
     finding = ranges.range_finding(case, CAUSE, found, "clipping", summary, explanation, fix, serious=serious)
     yield replace(finding, remedy=ranges.reranging(case, found))

@@ -13,8 +13,9 @@ from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "rounding"
+CAUSE = phrase("rounding")
 _BIASED_SHARE = 0.2
 """Rules that round to the nearest differ on a few percent at most. One that truncates differs on half."""
 
@@ -23,27 +24,29 @@ def find(case: Case) -> Iterator[Finding]:
     # A kernel that is wrong is often a little wrong in other layers, which is no news.
     if not (found := case.departures(CAUSE)) or case.departures("target-kernel"):
         return
-    explanation = (
+    explanation = phrase(
         "Runtimes scale the accumulator with different rounding rules. Each is as accurate as the others, but a "
         "difference of one step grows through the network, so outputs are not identical."
     )
-    fix = "Treat it as benign, and compare with a tolerance."
+    fix = phrase("Treat it as benign, and compare with a tolerance.")
     finding = replace(board_finding(case, found, explanation, fix), severity="note")
     alone = [d.check for d in found if sum(case.graph.nodes[node].op in WEIGHTED for node in d.check.span.nodes) == 1]
     shares = [departure.check.differing for departure in found]
     labels = [case.place(departure.check.index).label or "" for departure in found]
-    finding = replace(finding, picture=pictures.bars("Share of values that differ", shares, labels=labels))
+    finding = replace(finding, picture=pictures.bars(phrase("Share of values that differ"), shares, labels=labels))
     if any(check.differing > _BIASED_SHARE and check.values.size >= 100 for check in alone):
-        fix = "So many values differ that the board may truncate instead of rounding. Check its requantization."
+        fix = phrase("So many values differ that the board may truncate instead of rounding. Check its requantization.")
         finding = replace(finding, severity="warning", fix=fix)
     before = _agreement(case, case.profile) if case.graph.nodes else 100.0
     scores = {name: _agreement(case, name) for name in PROFILES if name != case.profile and before < 100}
     if scores and scores[best := max(scores, key=scores.__getitem__)] > 100 - (100 - before) / 4:
-        action = f"With the {best} profile"
+        action = phrase("With the {0} profile", best)
         finding = replace(
             finding,
-            fix=f"The board rounds as the {best} profile does: simulate it with --profile {best}.",
-            confirmation=Confirmation(action, before, scores[best], "share of identical values in these layers", "%"),
+            fix=phrase("The board rounds as the {0} profile does: simulate it with --profile {0}.", best),
+            confirmation=Confirmation(
+                action, before, scores[best], phrase("share of identical values in these layers"), "%"
+            ),
         )
     yield finding
 

@@ -18,8 +18,9 @@ from ruyi.engine.graph import Graph, Quantization
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Severity
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "shared-scale"
+CAUSE = phrase("shared-scale")
 _FEWEST_CODES = 16
 _NOTABLE_CODES = 64
 _LOPSIDED = 4
@@ -43,10 +44,16 @@ def find(case: Case) -> Iterator[Finding]:
     joined = graph.tensors[_quantized_form(graph, graph.nodes[nodes[0]].outputs[0])]
     assert joined.quantization is not None
     step, (low, high) = joined.quantization.scale, limits_of(joined)
-    summary = (
-        f"It stores {low:.4g} to {high:.4g} in steps of {step:.3g}, so its input "
-        f"'{_input_label(case, nodes[0], small)}', whose "
-        f"values span {codes[small] * step:.3g}, is left with {codes[small]:.3g} steps.{and_more(len(nodes))}"
+    summary = phrase(
+        "It stores {0:.4g} to {1:.4g} in steps of {2:.3g}, so its input '{3}', whose values span {4:.3g}, is left "
+        "with {5:.3g} steps.{6}",
+        low,
+        high,
+        step,
+        _input_label(case, nodes[0], small),
+        codes[small] * step,
+        codes[small],
+        and_more(len(nodes)),
     )
     severity: Severity = "error" if worst < _FEWEST_CODES / 4 else "warning" if worst < _FEWEST_CODES else "note"
     inputs = {tensor for index in nodes for tensor in found[index]}
@@ -56,12 +63,20 @@ def find(case: Case) -> Iterator[Finding]:
         severity,
         case.place_of_node(nodes[0]),
         Evidence(summary, {"scale": step, "codes": codes[small], "layers": len(nodes)}),
-        "A concatenation has one scale, which its widest input sets. A narrow one, such as scores beside boxes, is "
-        "rounded to a few values or to zero, while cosine and SQNR over the whole tensor stay excellent.",
-        "Give each part an output of its own, bring boxes to 0..1 before joining them, or cut the model before "
-        "decoding. `ruyi tune` splits such outputs.",
+        phrase(
+            "A concatenation has one scale, which its widest input sets. A narrow one, such as scores beside boxes, "
+            "is rounded to a few values or to zero, while cosine and SQNR over the whole tensor stay excellent."
+        ),
+        phrase(
+            "Give each part an output of its own, bring boxes to 0..1 before joining them, or cut the model before "
+            "decoding. `ruyi tune` splits such outputs."
+        ),
         pictures.bars(
-            "Steps that each input spans", list(codes.values()), [list(codes).index(small)], labels, _FEWEST_CODES
+            phrase("Steps that each input spans"),
+            list(codes.values()),
+            [list(codes).index(small)],
+            labels,
+            _FEWEST_CODES,
         ),
         _confirmation(case, nodes[0], small),
         others=tuple(case.place_of_node(index) for index in nodes[1:]),
@@ -174,4 +189,4 @@ def _confirmation(case: Case, index: int, small: int) -> Confirmation | None:
     joined = graph.tensors[_quantized_form(graph, graph.nodes[index].outputs[0])]
     alone = replace(joined, quantization=covering(joined, float(values.min()), float(values.max())))
     before, after = (Noise.of([values], [quantized(tensor, values)]).sqnr_db for tensor in (joined, alone))
-    return Confirmation("With a scale of its own", before, after, "SQNR of that input")
+    return Confirmation(phrase("With a scale of its own"), before, after, phrase("SQNR of that input"))

@@ -5,20 +5,24 @@ from collections.abc import Iterator
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "stride"
-_EXPLANATION = (
-    "Hardware pads each row to an aligned length. Read as if it were tight, the first row is right and each later one "
-    "starts a little further off, so the picture shears."
+CAUSE = phrase("stride")
+_EXPLANATION = phrase(
+    "Hardware pads each row to an aligned length. Read as if it were tight, the first row is right and each later "
+    "one starts a little further off, so the picture shears."
 )
-_FIX = "Copy row by row, stepping by the stride that the buffer reports."
+_FIX = phrase("Copy row by row, stepping by the stride that the buffer reports.")
 
 
 def find(case: Case) -> Iterator[Finding]:
     if (fit := case.sent) and (arrangement := fit.reading.arrangement).cause == CAUSE:
-        summary = (
-            f"The buffer matches the expected input when it is taken as {arrangement.description}. "
-            f"It holds {fit.buffer.size:,} values, and the input has {fit.tensor.size:,}."
+        summary = phrase(
+            "The buffer matches the expected input when it is taken as {0}. It holds {1:,} values, and the input "
+            "has {2:,}.",
+            arrangement.description,
+            fit.buffer.size,
+            fit.tensor.size,
         )
         yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX, **arrangement.numbers)
     if found := case.departures(CAUSE):

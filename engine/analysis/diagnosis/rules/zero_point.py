@@ -16,13 +16,14 @@ from ruyi.engine.analysis.repair import Requantize
 from ruyi.engine.analysis.spans import SCALE_KEEPING
 from ruyi.engine.analysis.unrounded import limits_of
 from ruyi.engine.graph import Array, Quantization
+from ruyi.engine.support.phrases import phrase
 
-CAUSE = "zero-point"
-_EXPLANATION = (
-    "A code means scale * (code - zero point), with that very tensor's scale, zero point and type. With any other, "
-    "every value is off by a constant or a factor, or jumps by 256 codes in the middle of the range."
+CAUSE = phrase("zero-point")
+_EXPLANATION = phrase(
+    "A code means scale * (code - zero point), with that very tensor's scale, zero point and type. With any "
+    "other, every value is off by a constant or a factor, or jumps by 256 codes in the middle of the range."
 )
-_FIX = "Convert with the tensor's own scale, zero point and type, and round and clamp before casting."
+_FIX = phrase("Convert with the tensor's own scale, zero point and type, and round and clamp before casting.")
 _FIXED_POINT_GAINS = (2.0**12, 2.0**-12, 2.0**15, 2.0**16)
 _RESTORED_DB = 25.0
 _IDLE_SHARE = 0.1
@@ -32,15 +33,24 @@ def find(case: Case) -> Iterator[Finding]:
     if (fit := case.sent) and (summary := input_mistake(fit) or _sign_mistake(fit)):
         finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
         yield replace(
-            finding, picture=pictures.scatter("The input", "expected", "sent", fit.expected, fit.sent, (1.0, 0.0))
+            finding,
+            picture=pictures.scatter(
+                phrase("The input"), phrase("expected"), phrase("sent"), fit.expected, fit.sent, (1.0, 0.0)
+            ),
         )
     if found := case.departures(CAUSE):
-        yield board_finding(case, found, _EXPLANATION, _FIX + " Give Ruyi the quantized model to read codes with.")
+        yield board_finding(
+            case, found, _EXPLANATION, _FIX + phrase(" Give Ruyi the quantized model to read codes with.")
+        )
     if case.board.recoded:
-        summary = f"The dump fits the model only when it is read {case.board.recoded}, so Ruyi reads it that way."
-        fix = "If the application reads these tensors, it must do the same. " + _FIX
+        summary = phrase(
+            "The dump fits the model only when it is read {0}, so Ruyi reads it that way.", case.board.recoded
+        )
+        fix = phrase("If the application reads these tensors, it must do the same. ") + _FIX
         first = case.board.checks[0]
-        picture = pictures.difference("The first tensor, read so", first.expected, first.values, ("expected", "board"))
+        picture = pictures.difference(
+            phrase("The first tensor, read so"), first.expected, first.values, (phrase("expected"), phrase("board"))
+        )
         yield Finding(
             CAUSE, "note", case.place(first.index), Evidence(summary), _EXPLANATION, fix, picture, stage="board"
         )
@@ -53,18 +63,22 @@ def input_mistake(fit: InputFit) -> str:
     """Why the input's gain or offset is a mistake in storing it, rather than in preprocessing; empty if it is not."""
     quantization = fit.tensor.quantization
     if fit.unquantized and quantization:
-        return f"The real values were cast to {fit.tensor.type_name} without using the {quantization.describe()}."
+        return phrase(
+            "The real values were cast to {0} without using the {1}.", fit.tensor.type_name, quantization.describe()
+        )
     if not fit.rescaled:
         return ""
     gains, offsets = fit.line
     if quantization and quantization.zero_point and np.allclose(gains, 1, atol=0.02):
         shifts = (offsets + (gains - 1) * fit.expected.mean(axis=(0, 1))) / quantization.scale
-        for times, mistake in ((1, "left out"), (2, "subtracted where it must be added")):
+        for times, mistake in ((1, phrase("left out")), (2, phrase("subtracted where it must be added"))):
             if np.allclose(shifts, -times * quantization.zero_point, atol=1):
-                return f"Every code is off by {-times * quantization.zero_point:+}: the zero point was {mistake}."
+                return phrase(
+                    "Every code is off by {0:+}: the zero point was {1}.", -times * quantization.zero_point, mistake
+                )
     gain = next((gain for gain in _FIXED_POINT_GAINS if np.allclose(gains / gain, 1, atol=0.01)), None)
     return (
-        f"The sent values are 2^{np.log2(gain):.0f} times the expected ones, as in a fixed-point format."
+        phrase("The sent values are 2^{0:.0f} times the expected ones, as in a fixed-point format.", np.log2(gain))
         if gain
         else ""
     )
@@ -72,7 +86,9 @@ def input_mistake(fit: InputFit) -> str:
 
 def _sign_mistake(fit: InputFit) -> str:
     other = "uint8" if fit.tensor.dtype == np.int8 else "int8"
-    summary = f"The bytes match with their top bit flipped: {other} was sent to an input of {fit.tensor.type_name}."
+    summary = phrase(
+        "The bytes match with their top bit flipped: {0} was sent to an input of {1}.", other, fit.tensor.type_name
+    )
     return summary if fit.reading.flipped else ""
 
 
@@ -92,13 +108,17 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         flipped = layer.weights.to_real(arrangements.flip_sign(layer.weights.data))
         if gain := weight_gain(wanted, stored):
             summary, numbers = (
-                f"Its weights' scale is {gain:.4g} times what their codes were made with.",
+                phrase("Its weights' scale is {0:.4g} times what their codes were made with.", gain),
                 {"gain": gain},
             )
         elif wanted.shape[1] > 1 and Noise.of([wanted], [stored - offsets]).sqnr_db > _RESTORED_DB:
             codes = float(np.median(offsets.reshape(-1) / np.maximum(quantization.scales, 1e-38)))
             summary, numbers = (
-                f"Its weights are all off by {codes:+.0f} codes, with the zero point {quantization.zero_point}.",
+                phrase(
+                    "Its weights are all off by {0:+.0f} codes, with the zero point {1}.",
+                    codes,
+                    quantization.zero_point,
+                ),
                 {"offset_codes": codes},
             )
         elif (
@@ -106,13 +126,15 @@ def _in_weights(case: Case) -> Iterator[Finding]:
             > _RESTORED_DB
         ):
             summary, numbers = (
-                "Its weights match the reference's with the top bit of each byte flipped.",
+                phrase("Its weights match the reference's with the top bit of each byte flipped."),
                 {"offset_codes": 128},
             )
         else:
             continue
-        picture = pictures.scatter("The weights", "reference", "candidate", wanted, stored, (1.0, 0.0))
-        remedy = reweighting(case, [layer], "With the weights quantized again")
+        picture = pictures.scatter(
+            phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
+        )
+        remedy = reweighting(case, [layer], phrase("With the weights quantized again"))
         yield Finding(
             CAUSE,
             "error",
@@ -139,16 +161,25 @@ def _shifted_ranges(case: Case) -> Iterator[Finding]:
         return
     first = next(iter(found))
     assert first.tensor.quantization is not None
-    loss = f"{first.clipped_share:.1%} of them are clipped while the other" if first.clipped else "its negative"
-    summary = (
-        f"{ranges.describe_range(first)}, so {loss} end lies idle. "
-        f"The same scale fits with the zero point {found[first]}, not {first.tensor.quantization.zero_point}."
+    loss = (
+        phrase("{0:.1%} of them are clipped while the other end", first.clipped_share)
+        if first.clipped
+        else phrase("its negative end")
+    )
+    summary = phrase(
+        "{0}, so {1} lies idle. The same scale fits with the zero point {2}, not {3}.",
+        ranges.describe_range(first),
+        loss,
+        found[first],
+        first.tensor.quantization.zero_point,
     )
     serious = any(case.survey.sqnr_db(usage.layer, "clipping") < 30 for usage in found)
-    fix = "Correct this tensor's zero point. `ruyi diagnose --repair FILE` does it."
+    fix = phrase("Correct this tensor's zero point. `ruyi diagnose --repair FILE` does it.")
     finding = ranges.range_finding(case, CAUSE, list(found), "clipping", summary, _EXPLANATION, fix, serious=serious)
     repairs = tuple(Requantize(usage.index, Quantization.of(usage.step, zero)) for usage, zero in found.items())
-    yield replace(finding, remedy=Remedy("With that zero point", repairs), explains=frozenset(u.index for u in found))
+    yield replace(
+        finding, remedy=Remedy(phrase("With that zero point"), repairs), explains=frozenset(u.index for u in found)
+    )
 
 
 def _is_rectified(case: Case, usage: Usage) -> bool:
@@ -186,8 +217,11 @@ def _unconverted(case: Case) -> Iterator[Finding]:
         if abs(given.zero_point - result.zero_point) > 1 or (
             not case.trials and not np.isclose(given.scale, result.scale, 0.01)
         ):
-            summary = (
-                f"Its {node.op} copies codes from {given.describe()} to {result.describe()} without converting them."
+            summary = phrase(
+                "Its {0} copies codes from {1} to {2} without converting them.",
+                node.op,
+                given.describe(),
+                result.describe(),
             )
             ends = np.array([limits_of(graph.tensors[tensor]) for tensor in (sources[0], node.outputs[0])])
             yield Finding(
@@ -196,11 +230,16 @@ def _unconverted(case: Case) -> Iterator[Finding]:
                 case.place_of_node(index),
                 Evidence(summary, {"input_zero_point": given.zero_point, "output_zero_point": result.zero_point}),
                 _EXPLANATION,
-                "Give its input and its output the same scale and zero point.",
+                phrase("Give its input and its output the same scale and zero point."),
                 pictures.scatter(
-                    "What the end codes mean", "in its input", "in its output", ends[0], ends[1], (1.0, 0.0)
+                    phrase("What the end codes mean"),
+                    phrase("in its input"),
+                    phrase("in its output"),
+                    ends[0],
+                    ends[1],
+                    (1.0, 0.0),
                 ),
-                remedy=Remedy("With the input's scale and zero point", (Requantize(node.outputs[0], given),)),
+                remedy=Remedy(phrase("With the input's scale and zero point"), (Requantize(node.outputs[0], given),)),
                 explains=case.readers_of(node.outputs),
             )
             return
