@@ -1,7 +1,4 @@
-"""The window's panels, in the order of their tabs. A new panel is one line here."""
-
-import importlib
-from pathlib import Path
+"""The window's panels, in the order of their tabs. A new panel is one entry here."""
 
 from ruyi.widgets.panel import PanelSpec
 from ruyi.widgets.text import QT_TRANSLATE_NOOP
@@ -18,14 +15,14 @@ PANELS: tuple[PanelSpec, ...] = (
         QT_TRANSLATE_NOOP("Panels", "Memory"),
         "centre",
         _IN + "memory.panel:MemoryPanel",
-        _IN + "memory.setup:set_up",
+        setup=_IN + "memory.setup:set_up",
     ),
     PanelSpec(
         "executable",
         QT_TRANSLATE_NOOP("Panels", "Executable"),
         "centre",
         _IN + "executable.panel:ExecutablePanel",
-        _IN + "executable.setup:set_up",
+        setup=_IN + "executable.setup:set_up",
         open=False,
     ),
     PanelSpec("project", QT_TRANSLATE_NOOP("Panels", "Project"), "left", _IN + "project:ProjectPanel"),
@@ -40,7 +37,7 @@ PANELS: tuple[PanelSpec, ...] = (
         QT_TRANSLATE_NOOP("Panels", "Findings"),
         "bottom",
         _IN + "findings.panel:FindingsPanel",
-        _IN + "findings.examiner:set_up",
+        setup=_IN + "findings.examiner:set_up",
     ),
     PanelSpec(
         "problems",
@@ -49,19 +46,132 @@ PANELS: tuple[PanelSpec, ...] = (
         _IN + "problems:ProblemsPanel",
         setup=_IN + "problems:come_forward",
     ),
+    PanelSpec(
+        "whatif",
+        QT_TRANSLATE_NOOP("Panels", "What-If"),
+        "bottom",
+        _IN + "whatif.panel:WhatIfPanel",
+        setup=_IN + "whatif.commands:WhatIfCommands",
+        open=False,
+    ),
+    PanelSpec(
+        "tuning",
+        QT_TRANSLATE_NOOP("Panels", "Tuning"),
+        "bottom",
+        _IN + "whatif.report:TuningPanel",
+        setup=_IN + "whatif.tuner:Tuner",
+        open=False,
+    ),
+    PanelSpec(
+        "arithmetic",
+        QT_TRANSLATE_NOOP("Panels", "Arithmetic"),
+        "bottom",
+        _IN + "arithmetic.panel:ArithmeticPanel",
+        open=False,
+    ),
+    PanelSpec(
+        "evaluation",
+        QT_TRANSLATE_NOOP("Panels", "Evaluation"),
+        "centre",
+        _IN + "evaluation.panel:EvaluationPanel",
+        setup=_IN + "evaluation.setup:set_up",
+        open=False,
+    ),
+    PanelSpec(
+        "box",
+        QT_TRANSLATE_NOOP("Panels", "Box"),
+        "bottom",
+        _IN + "detections.trail:BoxPanel",
+        setup=_IN + "detections.setup:set_up",
+        open=False,
+    ),
+    PanelSpec(
+        "performance",
+        QT_TRANSLATE_NOOP("Panels", "Performance"),
+        "centre",
+        _IN + "performance.panel:PerformancePanel",
+        setup=_IN + "performance.setup:set_up",
+        open=False,
+    ),
+    PanelSpec(
+        "board",
+        QT_TRANSLATE_NOOP("Panels", "Board"),
+        "bottom",
+        _IN + "board.three_way:BoardPanel",
+        setup=_IN + "board.setup:set_up",
+        open=False,
+    ),
+    PanelSpec(
+        "wk",
+        QT_TRANSLATE_NOOP("Panels", "Compiled Model"),
+        "centre",
+        _IN + "board.wk:WkPanel",
+        open=False,
+        comes_back=False,
+    ),
+    PanelSpec(
+        "buffer",
+        QT_TRANSLATE_NOOP("Panels", "Raw Picture"),
+        "centre",
+        _IN + "board.buffer:BufferPanel",
+        open=False,
+        comes_back=False,
+    ),
+    PanelSpec(
+        "studio",
+        QT_TRANSLATE_NOOP("Panels", "Import"),
+        "centre",
+        _IN + "board.studio:StudioPanel",
+        open=False,
+        comes_back=False,
+    ),
+    PanelSpec(
+        "editor",
+        QT_TRANSLATE_NOOP("Panels", "Editor"),
+        "centre",
+        _IN + "editor.panel:EditorPanel",
+        setup=_IN + "editor.setup:set_up",
+        open=False,
+    ),
+    PanelSpec(
+        "output",
+        QT_TRANSLATE_NOOP("Panels", "Output"),
+        "bottom",
+        _IN + "console.output:OutputPanel",
+        setup=_IN + "console.runner:set_up",
+        open=False,
+    ),
+    PanelSpec(
+        "console", QT_TRANSLATE_NOOP("Panels", "Console"), "bottom", _IN + "console.panel:ConsolePanel", open=False
+    ),
+    PanelSpec(
+        "breakpoints",
+        QT_TRANSLATE_NOOP("Panels", "Breakpoints"),
+        "bottom",
+        _IN + "debugging.breakpoints:BreakpointsPanel",
+        setup=_IN + "debugging.setup:DebugCommands",
+        open=False,
+    ),
+    PanelSpec(
+        "watches", QT_TRANSLATE_NOOP("Panels", "Watches"), "bottom", _IN + "debugging.watches:WatchesPanel", open=False
+    ),
+    PanelSpec(
+        "diff",
+        QT_TRANSLATE_NOOP("Panels", "Diff"),
+        "bottom",
+        _IN + "diff.panel:DiffPanel",
+        setup=_IN + "diff.setup:set_up",
+        open=False,
+    ),
+    PanelSpec(
+        "history",
+        QT_TRANSLATE_NOOP("Panels", "History"),
+        "centre",
+        _IN + "welcome.history:HistoryPanel",
+        setup=_IN + "welcome.recorder:Recorder",
+        open=False,
+    ),
+    PanelSpec(
+        "welcome", QT_TRANSLATE_NOOP("Panels", "Welcome"), "centre", _IN + "welcome.page:WelcomePanel", open=False
+    ),
 )
-
-for _name in (
-    "findings",
-    "whatif",
-    "evaluation",
-    "performance",
-    "board",
-    "editor",
-    "console",
-    "debugging",
-    "diff",
-    "welcome",
-):
-    if (Path(__file__).parent / _name / "spec.py").exists():
-        PANELS += importlib.import_module(f"{_IN}{_name}.spec").PANELS
