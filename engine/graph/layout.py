@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruyi.engine.graph.placement import place
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 ROW_GAP = 36.0
@@ -111,7 +112,7 @@ def _ordered_rows(
             rows[ranks[vertex]].append(vertex)
             pending.extend(sorted(below[vertex], reverse=True))
     for sweep in range(_SWEEPS):
-        progress("Laying out the graph", sweep, 0)
+        progress(phrase("Laying out the graph"), sweep, 0)
         neighbours = below if sweep % 2 else above
         for row in reversed(rows) if sweep % 2 else rows:
             if len(row) > 1:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruyi.engine.graph.quantization import Quantization
+from ruyi.engine.support.phrases import phrase
 
 DELTA_STEPS = 128
 """A delta counts this many steps to the octave, whatever the width of the codes."""
@@ -88,7 +89,9 @@ class LogQuantization(Quantization):
         return np.asarray((codes & (self.zero_point - 1)) >= _LARGEST_MAGNITUDE[self.bits])
 
     def describe(self) -> str:
-        return f"{self.bits}-bit logarithmic, {self.scale:.4g} to {self.peak:.4g} (delta {self.delta})"
+        return phrase(
+            "{0}-bit logarithmic, {1:.4g} to {2:.4g} (delta {3})", self.bits, self.scale, self.peak, self.delta
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +107,7 @@ class FixedPoint(Quantization):
         return np.asarray(np.clip(counts, np.iinfo(dtype).min, np.iinfo(dtype).max, out=counts).astype(dtype))
 
     def describe(self) -> str:
-        return "20.12 fixed point"
+        return phrase("20.12 fixed point")
 
 
 FIXED_20_12 = FixedPoint(np.array([1 / 4096], np.float32), np.zeros(1, np.int64))

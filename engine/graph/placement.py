@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 _Neighbours = list[list[int]]
@@ -28,7 +29,7 @@ def place(
     results: list[NDArray[np.float64]] = []
     for downwards in (True, False):
         for rightwards in (True, False):
-            progress("Laying out the graph", len(results), 0)
+            progress(phrase("Laying out the graph"), len(results), 0)
             turned = [row if rightwards else row[::-1] for row in (rows if downwards else rows[::-1])]
             roots = _align(turned, above if downwards else below, barred)
             centres = np.array(_compact(turned, roots, reaches))

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ruyi.engine.support.phrases import phrase
+
 
 @dataclass(frozen=True, eq=False)
 class Quantization:
@@ -79,8 +81,8 @@ class Quantization:
 
     def describe(self) -> str:
         if self.per_channel:
-            return f"{self.scales.size} scales from {self.scales.min():.4g} to {self.scales.max():.4g}"
-        return f"scale {self.scale:.6g}, zero point {self.zero_point}"
+            return phrase("{0} scales from {1:.4g} to {2:.4g}", self.scales.size, self.scales.min(), self.scales.max())
+        return phrase("scale {0:.6g}, zero point {1}", self.scale, self.zero_point)
 
     def same_as(self, other: "Quantization | None") -> bool:
         return (

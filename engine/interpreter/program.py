@@ -11,6 +11,7 @@ from ruyi.engine.graph import OMITTED, Array, Model, Shape, Tensor
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, Runtime, variable_key
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 # NumPy's own complaints about a damaged model's shapes and indices are as good as an op's.
 _OP_FAILURES = (OpError, ValueError, IndexError, TypeError, KeyError, ArithmeticError, MemoryError)
@@ -30,12 +31,12 @@ def unsupported_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
     for name, places in users.items():
         graph_index, index = places[0]
         first = model.graphs[graph_index].nodes[index]
-        others = f" and {len(places) - 1} more" if len(places) > 1 else ""
+        others = phrase(" and {0} more", len(places) - 1) if len(places) > 1 else ""
         problems.append(
             Problem(
                 "error",
-                f"op {name} is not supported (layer '{first.name}'{others})",
-                "Cut the model before it, or register it as a custom op.",
+                phrase("op {0} is not supported (layer '{1}'{2})", name, first.name, others),
+                phrase("Cut the model before it, or register it as a custom op."),
                 line=first.line,
                 node=index if graph_index == 0 else None,
                 cause="unsupported-op",

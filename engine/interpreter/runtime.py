@@ -14,6 +14,7 @@ from ruyi.engine.ops.context import OpError
 from ruyi.engine.ops.profiles import Profile
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 MAX_CALL_DEPTH = 32
 
@@ -76,6 +77,8 @@ def _explained(name: str, problem: Problem) -> Problem:
     if AllOpsResolver().find(name):
         return replace(problem, message=f"op {name} is not in the resolver", hint=f"Call its add({name!r}).")
     if name == "edgetpu-custom-op":
-        hint = "Only a device runs it. Open this model together with the one it was compiled from, which can stand in."
+        hint = phrase(
+            "Only a device runs it. Open this model together with the one it was compiled from, which can stand in."
+        )
         return replace(problem, hint=hint)
     return problem

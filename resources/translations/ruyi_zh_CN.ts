@@ -2383,6 +2383,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>名称以 _hp 结尾的层使用 16 位</translation>
     </message>
     <message>
+        <source>20.12 fixed point</source>
+        <translation>20.12 定点</translation>
+    </message>
+    <message>
         <source>20.12 tensor</source>
         <translation>20.12 定点张量</translation>
     </message>
@@ -2549,6 +2553,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Correlation of the weights&apos; input channels</source>
         <translation>权重各输入通道的相关系数</translation>
+    </message>
+    <message>
+        <source>Cut the model before it, or register it as a custom op.</source>
+        <translation>请在它之前截断模型，或将其注册为自定义算子。</translation>
     </message>
     <message>
         <source>Detecting</source>
@@ -2759,6 +2767,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>将网络的这一部分保持为 float32，或先缩小其输入，再放大其结果。</translation>
     </message>
     <message>
+        <source>Laying out the graph</source>
+        <translation>正在布局网络图</translation>
+    </message>
+    <message>
         <source>Look at what decides the condition.</source>
         <translation>请检查决定该条件的数据。</translation>
     </message>
@@ -2793,6 +2805,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>One of the {0} layers with weights between this tensor and the dumped ones before it does not compute what the model says. Quantization is not to blame, since the simulation shares it.</source>
         <translation>从之前已导出的张量到该张量之间有 {0} 个带权重的层，其中之一的计算结果与模型的定义不符。原因不在量化，因为仿真使用相同的量化。</translation>
+    </message>
+    <message>
+        <source>Only a device runs it. Open this model together with the one it was compiled from, which can stand in.</source>
+        <translation>它只能在设备上运行。请将此模型与编译前的模型一起打开，用后者代为运行。</translation>
     </message>
     <message>
         <source>Open it to use it instead.</source>
@@ -2859,6 +2875,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最终结果的 SQNR</translation>
     </message>
     <message>
+        <source>Searching for a smaller arena</source>
+        <translation>正在搜索更小的 Arena</translation>
+    </message>
+    <message>
         <source>Send (pixel - {0}) * {1}. {2}</source>
         <translation>应送入 (像素 - {0}) * {1}。{2}</translation>
     </message>
@@ -2885,6 +2905,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>TFLite Micro needs room for the tensors that are alive together, for its own records, and for temporary allocations while it prepares. The total that it reports afterwards leaves the last out.</source>
         <translation>TFLite Micro 需要为同时存活的张量、它自己的记录以及准备阶段的临时分配留出空间。它事后报告的总量不含最后一项。</translation>
+    </message>
+    <message>
+        <source>TFLite Micro runs this file, but LiteRT refuses it until quantized_dimension is 0.</source>
+        <translation>TFLite Micro 能运行此文件，但 LiteRT 要求 quantized_dimension 为 0，否则会拒绝。</translation>
     </message>
     <message>
         <source>Tensor &apos;{0}&apos; {1}.{2}</source>
@@ -3105,6 +3129,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Try again with a picture in colour.</source>
         <translation>请换一张彩色图片再试。</translation>
+    </message>
+    <message>
+        <source>Unless a kernel is meant to work in place, results will be wrong: write a new plan with `ruyi export plan`.</source>
+        <translation>除非算子本就是原地计算，否则结果会出错：请用 `ruyi export plan` 重新生成规划。</translation>
     </message>
     <message>
         <source>Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes layers and corrects biases.</source>
@@ -3691,8 +3719,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>算子</translation>
     </message>
     <message>
+        <source>op {0} is not supported (layer &apos;{1}&apos;{2})</source>
+        <translation>不支持算子 {0}（层“{1}”{2}）</translation>
+    </message>
+    <message>
         <source>operator-mismatch</source>
         <translation>算子不一致</translation>
+    </message>
+    <message>
+        <source>order {0}, mean {1}, scale {2}, resize {3} ({4})</source>
+        <translation>通道顺序 {0}，均值 {1}，缩放系数 {2}，缩放方式 {3}（{4}）</translation>
     </message>
     <message>
         <source>outliers</source>
@@ -3749,6 +3785,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>run this layer on the CPU or rewrite it with other ops, and send the vendor its dumped input and output</source>
         <translation>将该层放到 CPU 上运行或用其他算子改写，并把它的输入、输出 Dump 发给厂商</translation>
+    </message>
+    <message>
+        <source>scale {0:.6g}, zero point {1}</source>
+        <translation>缩放系数 {0:.6g}，零点 {1}</translation>
     </message>
     <message>
         <source>sent</source>
@@ -3841,6 +3881,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the functional simulator only</source>
         <translation>仅功能仿真</translation>
+    </message>
+    <message>
+        <source>the offline memory plan has {0:,} more overlaps</source>
+        <translation>离线内存规划中还有 {0:,} 处重叠</translation>
+    </message>
+    <message>
+        <source>the offline memory plan writes &apos;{0}&apos; (offset {1:,}) over &apos;{2}&apos; (offset {3:,}) while that is still needed</source>
+        <translation>离线内存规划让“{0}”（偏移 {1:,}）覆盖了仍在使用的“{2}”（偏移 {3:,}）</translation>
     </message>
     <message>
         <source>the op {0} where the reference has {1}</source>
@@ -4031,12 +4079,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{1} 层中有 {0} 层的权重与参考模型不同，且超出舍入误差。</translation>
     </message>
     <message>
+        <source>{0} one-dimensional tensors, &apos;{1}&apos; the first, name a quantization axis that they do not have; Ruyi reads it as 0</source>
+        <translation>{0} 个一维张量（第一个是“{1}”）指定了不存在的量化维度；Ruyi 按 0 处理</translation>
+    </message>
+    <message>
         <source>{0} samples have no labels and {1}: {2}</source>
         <translation>{0} 个样本没有标签，{1}：{2}</translation>
     </message>
     <message>
         <source>{0} scale</source>
         <translation>{0}缩放系数</translation>
+    </message>
+    <message>
+        <source>{0} scales from {1:.4g} to {2:.4g}</source>
+        <translation>{0} 个缩放系数，{1:.4g} 至 {2:.4g}</translation>
     </message>
     <message>
         <source>{0} times in the reference and {1} in the candidate</source>
@@ -4093,6 +4149,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}, with {1} interpolation</source>
         <translation>{0}，{1}插值</translation>
+    </message>
+    <message>
+        <source>{0}-bit logarithmic, {1:.4g} to {2:.4g} (delta {3})</source>
+        <translation>{0} 位对数量化，{1:.4g} 至 {2:.4g}（delta {3}）</translation>
     </message>
     <message>
         <source>{0}.</source>
@@ -5341,6 +5401,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>打开模型，查看 TFLite Micro 将如何安排其张量的内存。</translation>
     </message>
     <message>
+        <source>This is a build for NNIE, which has no TFLite Micro arena.
+
+Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSilicon&apos;s mapper laid out.</source>
+        <translation>这是面向 NNIE 的转换结果，没有 TFLite Micro 的 Arena。
+
+“性能”面板可估算其 DDR 流量。打开 .wk 可查看海思 mapper 安排的缓冲区。</translation>
+    </message>
+    <message>
         <source>Planning…</source>
         <translation>正在规划…</translation>
     </message>
@@ -5997,12 +6065,12 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>层</translation>
     </message>
     <message>
-        <source>ms</source>
-        <translation>ms</translation>
-    </message>
-    <message>
         <source>Estimated time on one core</source>
         <translation>单核估算耗时</translation>
+    </message>
+    <message>
+        <source>Time</source>
+        <translation>耗时</translation>
     </message>
     <message>
         <source>Cycles</source>
@@ -6227,6 +6295,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>C&amp;hoose Samples…</source>
         <translation>选择样本(&amp;H)…</translation>
+    </message>
+    <message>
+        <source>Choose a Folder of Samples…</source>
+        <translation>选择样本文件夹…</translation>
     </message>
     <message>
         <source>Ma&amp;ke a Project of These Files…</source>

@@ -7,6 +7,7 @@ import numpy as np
 
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 Order = Literal["rgb", "bgr"]
 Resize = Literal["stretch", "letterbox", "crop"]
@@ -140,4 +141,6 @@ class Preprocessing:
     def describe(self) -> str:
         mean, scale = (",".join(f"{number:.6g}" for number in numbers) for numbers in (self.mean, self.scale))
         mean = mean if self.mean_image is None else "image"
-        return f"order {self.order}, mean {mean}, scale {scale}, resize {self.resize} ({self.source})"
+        return phrase(
+            "order {0}, mean {1}, scale {2}, resize {3} ({4})", self.order, mean, scale, self.resize, self.source
+        )

@@ -19,6 +19,7 @@ from ruyi.engine.graph import Array, Graph, Model, Node, Quantization, Shape, Te
 from ruyi.engine.graph.validity import shape_fault, sparse_fault, validate
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes
+from ruyi.engine.support.phrases import phrase
 
 # What the flatbuffers runtime raises when an offset or a length leads outside the file.
 _DAMAGE = (struct.error, IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
@@ -205,11 +206,13 @@ class _Reader:
     def _problems(self) -> tuple[Problem, ...]:
         if not self._misplaced_axes:
             return ()
-        message = (
-            f"{len(self._misplaced_axes)} one-dimensional tensors, '{self._misplaced_axes[0]}' the first, "
-            "name a quantization axis that they do not have; Ruyi reads it as 0"
+        message = phrase(
+            "{0} one-dimensional tensors, '{1}' the first, name a quantization axis that they do not have; Ruyi "
+            "reads it as 0",
+            len(self._misplaced_axes),
+            self._misplaced_axes[0],
         )
-        hint = "TFLite Micro runs this file, but LiteRT refuses it until quantized_dimension is 0."
+        hint = phrase("TFLite Micro runs this file, but LiteRT refuses it until quantized_dimension is 0.")
         return (Problem("warning", message, hint, self._path, cause="invalid-quantization"),)
 
 

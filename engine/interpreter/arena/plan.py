@@ -11,6 +11,7 @@ from ruyi.engine.interpreter.arena.offline import TensorKey, read_offline_plan
 from ruyi.engine.interpreter.arena.planner import Buffer
 from ruyi.engine.interpreter.arena.search import search_offsets
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _OVERLAPS_SHOWN = 10
@@ -97,17 +98,22 @@ def plan_problems(model: Model, plan: ArenaPlan) -> list[Problem]:
     """Overlaps in the file's own plan, which TFLite Micro carries out without a check."""
     if _is_compiled(model):
         return []
-    hint = "Unless a kernel is meant to work in place, results will be wrong: write a new plan with `ruyi export plan`."
+    hint = phrase(
+        "Unless a kernel is meant to work in place, results will be wrong: write a new plan with `ruyi export plan`."
+    )
     problems = []
     for pair in plan.overlaps[:_OVERLAPS_SHOWN]:
         older, newer = sorted(pair, key=lambda index: plan.buffers[index].first)
-        message = (
-            f"the offline memory plan writes '{plan.tenants[newer].name}' (offset {plan.offsets[newer]:,}) "
-            f"over '{plan.tenants[older].name}' (offset {plan.offsets[older]:,}) while that is still needed"
+        message = phrase(
+            "the offline memory plan writes '{0}' (offset {1:,}) over '{2}' (offset {3:,}) while that is still needed",
+            plan.tenants[newer].name,
+            plan.offsets[newer],
+            plan.tenants[older].name,
+            plan.offsets[older],
         )
         node = plan.clock[max(plan.buffers[newer].first, 0)]
         problems.append(Problem("warning", message, hint, model.path, node=node, cause="arena-size"))
     if (more := len(plan.overlaps) - len(problems)) > 0:
-        message = f"the offline memory plan has {more:,} more overlaps"
+        message = phrase("the offline memory plan has {0:,} more overlaps", more)
         problems.append(Problem("warning", message, path=model.path, cause="arena-size"))
     return problems

@@ -9,6 +9,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 
 from ruyi.engine.interpreter.arena.planner import Buffer, first_fit, height, live_bytes, lowest_gap, rivals_of
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _WORK = 4_000_000
@@ -32,7 +33,7 @@ def search_offsets(buffers: Sequence[Buffer], progress: Progress = no_progress) 
         (top, excess), order, offsets = current
         if top <= bound:
             break
-        progress("Searching for a smaller arena", done, rounds)
+        progress(phrase("Searching for a smaller arena"), done, rounds)
         culprit = chance.choice([index for index, b in enumerate(buffers) if offsets[index] + b.size > bound])
         changed = list(order)
         for _ in range(chance.randint(1, 3)):
