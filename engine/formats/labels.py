@@ -30,7 +30,7 @@ _COCO = (
 
 
 def read_labels(path: Path) -> tuple[str, ...]:
-    return parse_labels(read_text(path))
+    return parse_labels(read_text(path, names=True))
 
 
 def parse_labels(text: str) -> tuple[str, ...]:

@@ -72,11 +72,25 @@ def _is_gb2312(data: bytes) -> bool:
     return data.decode("gb2312", "ignore").encode("gb2312") == data
 
 
-def read_text(path: Path, *, allow_empty: bool = False) -> str:
-    """The file's text with `\\n` line ends, whatever encoding and line ends it was saved with."""
+def _is_other_code_page(data: bytes, encoding: str) -> bool:
+    """Cyrillic, Greek or Japanese gives mostly rare characters when read as GBK, and runs of accents as Western."""
+    if encoding == "gb18030":
+        leads = [pair[0] for pair in re.findall(rb"[\x81-\xfe].", data, re.DOTALL)]
+        return len(leads) >= 4 and sum(0xA1 <= lead <= 0xD7 for lead in leads) < len(leads) / 2
+    return encoding == "cp1252" and re.search(rb"[\x80-\xff]{4}|(?:[\x81-\x83].){2}", data) is not None
+
+
+def read_text(path: Path, *, allow_empty: bool = False, names: bool = False) -> str:
+    """The file's text with `\\n` line ends, whatever encoding and line ends it was saved with.
+
+    In a file of `names`, an unknown code page is refused. Elsewhere it is likely a comment's, and does no harm.
+    """
     data = read_bytes(path, allow_empty=allow_empty)
+    encoding = detect_encoding(data)
+    if names and _is_other_code_page(data, encoding):
+        raise RuyiError("its encoding is not UTF-8, UTF-16, GBK or Western", "Save it as UTF-8.", path)
     try:
-        text = data.decode(detect_encoding(data))
+        text = data.decode(encoding)
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:

@@ -21,7 +21,7 @@ def read_voc(path: Path, files: dict[str, Path], labels: Sequence[str] = ()) -> 
     by_name = {same_name(name): index for index, name in classes.items()}
     sheets, problems = {}, []
     for name, file in files.items():
-        text = read_text(file)
+        text = read_text(file, names=True)
         root = _parse(text, file)
         visible = re.sub(r"<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
         lines = [visible.count("\n", 0, found.start()) + 1 for found in re.finditer(r"<object[\s>/]", visible)]
