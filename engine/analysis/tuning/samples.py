@@ -75,7 +75,7 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
     flags = _are_wild(_peaks(model, list(found.values()), progress))
     wild = {index: found.pop(index) for index, flag in zip(list(found), flags, strict=True) if flag}
     if len(found) < FEWEST_SAMPLES:
-        cause = f"tuning holds samples out, so it needs at least {FEWEST_SAMPLES}, and there are {len(found)} to use"
+        cause = f"tuning holds samples out, so it needs at least {FEWEST_SAMPLES}, and it can use only {len(found)}"
         raise RuyiError(cause, "Give 20 to 100 readable samples like those that the model will meet.", model.path)
     held = [index for index in held if index in found][: len(found) - 1] or [max(found)]
     judging = [found.pop(index) for index in held]
