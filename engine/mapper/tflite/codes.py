@@ -39,7 +39,9 @@ def roomy_quantization(limits: Range, precision: Precision, headroom: float = 1.
 def symmetric_constant(tensor: Tensor) -> Tensor:
     """int8 without a zero point, as weights are."""
     assert tensor.data is not None
-    return quantized_constant(tensor, "int8", Quantization.of(np.abs(tensor.data).max(initial=0) / LARGEST_WEIGHT or 1.0))
+    return quantized_constant(
+        tensor, "int8", Quantization.of(np.abs(tensor.data).max(initial=0) / LARGEST_WEIGHT or 1.0)
+    )
 
 
 def quantized_constant(tensor: Tensor, precision: Precision, quantization: Quantization | None = None) -> Tensor:
