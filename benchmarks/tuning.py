@@ -38,6 +38,7 @@ class Case:
     options: MapOptions = field(default_factory=MapOptions)
     goal: Goal = field(default_factory=Goal)
     note: str = ""
+    shapes: dict[str, tuple[int, ...]] | None = None
 
     @property
     def name(self) -> str:
@@ -55,14 +56,16 @@ CASES = (
     Case("swift_yolo_person_float.tflite", UNIT),
     Case("blazeface_short_fp16.tflite", SIGNED),
     Case("blazeface_full_sparse_fp16.tflite", SIGNED),
+    Case("selfie_segmentation_fp16.tflite", UNIT),
     Case("conv_fc_mnist_float.tflite", 1 / 255),
     Case("mnist_lstm_float.tflite", 1 / 255),
     Case("mnist_cntk.onnx", 1.0),
     Case("yunet_s_320.onnx", ImageOptions("bgr", scale=(1.0,))),
+    Case("yunet_n_dynamic.onnx", ImageOptions("bgr", scale=(1.0,)), shapes={"input": (1, 3, 256, 320)}),
     Case("ultraface_rfb320.onnx", ImageOptions("rgb", (127.0,), (1 / 128,))),
     Case("sinet_portrait.onnx", SINET),
     Case("yolox_nano.onnx", ImageOptions("bgr", scale=(1.0,))),
-    Case("lenet_mnist.prototxt", 1 / 256),
+    Case("lenet_mnist.prototxt", 1 / 256, shapes={"data": (1, 1, 28, 28)}),
     Case("cifar10_quick_v1.prototxt", ImageOptions("rgb", (125.3, 123.0, 113.9), (1.0,))),
     Case("mtcnn_det1.prototxt", ImageOptions("rgb", (127.5,), (1 / 128,))),
     Case("mtcnn_det3.prototxt", ImageOptions("rgb", (127.5,), (1 / 128,))),
@@ -112,8 +115,7 @@ def litert_difference(model: Model, stimuli: Sequence[Stimulus]) -> str:
 def rows(cases: Sequence[Case], target_name: str, folder: Path) -> Iterator[list[object]]:
     target = load_target(target_name)
     for case in cases:
-        shapes = {"data": (1, 1, 28, 28)} if case.file.startswith("lenet") else None
-        model = load_model(corpus_file(case.file), input_shapes=shapes)
+        model = load_model(corpus_file(case.file), input_shapes=case.shapes)
         samples, unseen = data(case, model, folder)
         start = time.process_time()
         tuned = tune(model, target, samples, case.options, case.goal)
