@@ -1,8 +1,12 @@
-"""Imports run one way: each room may import only itself and the rooms before it."""
+"""Imports run one way: each room may import only itself and the rooms before it, and no modules form a cycle.
+
+An import inside a function or under TYPE_CHECKING counts like any other.
+"""
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ENGINE_ROOMS = (
@@ -40,7 +44,29 @@ def fault(room: str, module: str) -> str | None:
     return None
 
 
+def module_name(parts: tuple[str, ...]) -> str:
+    """Of the file with these parts: every top folder installs inside `ruyi`."""
+    return ".".join(parts if parts[0] == "ruyi" else ("ruyi", *parts)).removesuffix(".__init__")
+
+
+def cycles(imported: Mapping[str, set[str]]) -> Iterator[list[str]]:
+    """`imported` has the dotted names that each module imports: of modules, or of things in them."""
+    needs = {
+        module: {name if name in imported else name.rpartition(".")[0] for name in names} & imported.keys() - {module}
+        for module, names in imported.items()
+    }
+    while True:
+        try:
+            TopologicalSorter({module: sorted(needed) for module, needed in needs.items()}).prepare()
+            return
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+        yield cycle
+        needs[cycle[0]].remove(cycle[1])
+
+
 def violations(root: Path) -> Iterator[str]:
+    imported: dict[str, set[str]] = {}
     for top in ("resources", "engine", "widgets", "ruyi", "projects"):
         for path in sorted((root / top).rglob("*.py")):
             parts = path.relative_to(root).with_suffix("").parts
@@ -48,9 +74,13 @@ def violations(root: Path) -> Iterator[str]:
                 yield f"{path}: engine/{parts[1]} has no place in the order of rooms"
                 continue
             room = "engine.support" if parts == ("engine", "__init__") else room_of(".".join(parts))
+            names = imported[module_name(parts)] = set()
             for line, module in imports(path.read_text(encoding="utf-8")):
+                names.add(module)
                 if reason := fault(room, module):
                     yield f"{path}:{line}: {reason}"
+    for cycle in cycles(imported):
+        yield f"a cycle of imports: {' -> '.join(cycle)}"
 
 
 if __name__ == "__main__":

@@ -18,3 +18,29 @@ def test_imports_run_one_way(tmp_path, file, source, refused):
     (tmp_path / file).parent.mkdir(parents=True)
     (tmp_path / file).write_text(source, encoding="utf-8")
     assert bool(list(violations(tmp_path))) == refused
+
+
+@pytest.mark.parametrize(
+    ("last", "refused"),
+    [
+        ("from ruyi.engine.ops.a import thing", True),
+        ("def late():\n    from ruyi.engine.ops import a", True),
+        ("if TYPE_CHECKING:\n    import ruyi.engine.ops.a", True),
+        ("from ruyi.engine.ops import exported", True),
+        ("from ruyi.engine.ops import leaf", False),
+    ],
+)
+def test_modules_form_no_cycle(tmp_path, last, refused):
+    sources = {
+        "__init__": "from ruyi.engine.ops.a import exported",
+        "a": "from ruyi.engine.ops import b, leaf",
+        "b": "import ruyi.engine.ops.c",
+        "c": last,
+        "leaf": "",
+    }
+    (folder := tmp_path / "engine" / "ops").mkdir(parents=True)
+    for name, source in sources.items():
+        (folder / f"{name}.py").write_text(source, encoding="utf-8")
+    found = list(violations(tmp_path))
+    assert len(found) == refused
+    assert all(f"ruyi.engine.ops.{name}" in line for line in found for name in "abc")
