@@ -4,47 +4,20 @@ import difflib
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
 from ruyi.engine.ops import builtin
-from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.custom import prepare_custom
+from ruyi.engine.ops.registry import REGISTERED, Registration
 from ruyi.engine.support.errors import RuyiError
-
-Prepare = Callable[[OpContext], Kernel]
-"""Validates a node and derives its constants, once. Raises `OpError`."""
-
-
-@dataclass(frozen=True)
-class Registration:
-    prepare: Prepare
-    stateful: bool = False
-    """The kernel changes `Runtime.state`, itself or through a subgraph."""
-
-
-_BUILTIN: dict[str, Registration] = {}
-
-
-def op(*names: str, stateful: bool = False) -> Callable[[Prepare], Prepare]:
-    """Register a function in `ops/builtin/` as the preparation of these ops."""
-
-    def register(prepare: Prepare) -> Prepare:
-        for name in names:
-            if name in _BUILTIN:
-                raise ValueError(f"{name} is registered twice")
-            _BUILTIN[name] = Registration(prepare, stateful)
-        return prepare
-
-    return register
 
 
 @cache
 def _builtin_ops() -> dict[str, Registration]:
     for module in pkgutil.iter_modules(builtin.__path__):
         importlib.import_module(f"{builtin.__name__}.{module.name}")
-    return _BUILTIN
+    return REGISTERED
 
 
 class MutableOpResolver:

@@ -13,7 +13,8 @@ from ruyi.engine.graph import Array, Graph, Node
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
 from ruyi.engine.ops.context import Kernel, OpContext, OpError
 from ruyi.engine.ops.custom import prepare_custom
-from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver, Registration
+from ruyi.engine.ops.registry import Registration
+from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.simulator.compiler import SOURCE_SUFFIXES, build_plugin, library_path
 from ruyi.engine.simulator.native import LIBRARY_SUFFIXES, PluginFailure
 from ruyi.engine.simulator.plugin_process import PluginProcess

@@ -12,7 +12,7 @@ from ruyi.engine.kernels.pair_table import tabulated
 from ruyi.engine.kernels.rounding import Requantization, Rounding, rescale, rounding_shift_right
 from ruyi.engine.ops.activation import float_range, quantized_range, zero_point_of
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, per_tensor, require_shape
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _Binary = Callable[[Array, Array], Array]
 

@@ -11,7 +11,7 @@ from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.activation import float_range, quantized_range
 from ruyi.engine.ops.context import Kernel, OpContext, require
 from ruyi.engine.ops.operands import affine, broadcast_shape, common_type, is_quantized, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _Binary = Callable[[Array, Array], Array]
 

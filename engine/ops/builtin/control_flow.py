@@ -8,7 +8,7 @@ import numpy as np
 
 from ruyi.engine.graph import Array
 from ruyi.engine.ops.context import Kernel, OpContext, require
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 MAX_SUBGRAPH_RUNS = 200_000
 """For one node and all that it calls, so that nested loops cannot multiply it. A loop's turn takes two."""

@@ -7,7 +7,7 @@ from ruyi.engine.kernels.rounding import rescale, round_half_away, truncate_to_i
 from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, require
 from ruyi.engine.ops.operands import affine, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import in_steps
 
 _ORDINARY = 2**30

@@ -11,7 +11,7 @@ from ruyi.engine.graph import Shape, Tensor, format_shape
 from ruyi.engine.graph.windows import Window
 from ruyi.engine.kernels.rounding import Rounding
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, require
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.weighted import Weighted, WeightedKernel, has_wide_accumulator, prepare_weighted
 
 _MEDIAPIPE_OPTIONS = struct.Struct("<3i")

@@ -13,7 +13,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.kernels.boxes import iou, non_max_suppression
 from ruyi.engine.ops.context import Kernel, OpContext, require_shape
 from ruyi.engine.ops.operands import require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 
 @op("PRIOR_BOX")

@@ -11,7 +11,7 @@ from ruyi.engine.kernels.rounding import Rounding, wrap_int32
 from ruyi.engine.kernels.threads import matmul
 from ruyi.engine.ops.activation import zero_point_of
 from ruyi.engine.ops.context import Kernel, OpContext, per_tensor, require, require_shape
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.weighted import Weighted, has_wide_accumulator, prepare_weighted, requantization
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ruyi.engine.graph import Array, Shape, format_shape
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import check_indices, checked_axis, common_type, planned, require_types, single
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 
 def _index_shape(context: OpContext, slot: int) -> Shape:

@@ -4,7 +4,7 @@ from ruyi.engine.graph.logarithmic import FixedPoint, LogQuantization
 from ruyi.engine.kernels import logarithmic
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.operands import require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 
 @op("NNIE_ENCODE")

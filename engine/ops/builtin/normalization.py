@@ -8,7 +8,7 @@ from ruyi.engine.kernels.rounding import scale_double
 from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, require
 from ruyi.engine.ops.operands import affine, float_or_quantized, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _SHORTEST_LENGTH = 1e-6
 

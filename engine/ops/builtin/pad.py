@@ -8,7 +8,7 @@ import numpy as np
 from ruyi.engine.graph import Array, Shape
 from ruyi.engine.ops.activation import zero_point_of
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 
 @op("PAD", "PADV2")

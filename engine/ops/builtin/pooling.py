@@ -8,7 +8,7 @@ from ruyi.engine.kernels.layer import clamp
 from ruyi.engine.kernels.pooling import pool, window_counts
 from ruyi.engine.ops.activation import float_range, quantized_range, zero_point_of
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _NO_PADS = (0, 0, 0, 0)
 

@@ -8,7 +8,7 @@ from ruyi.engine.graph import Array, format_shape
 from ruyi.engine.kernels.boxes import iou, non_max_suppression
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _Suppress = Callable[[Array, Array, int], Array]
 _SSD_SCALES = {"y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}

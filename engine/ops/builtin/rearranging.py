@@ -8,7 +8,7 @@ import numpy as np
 from ruyi.engine.graph import Array, Shape, format_shape
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import check_indices, checked_axis, planned, zero_code
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _Margins = list[tuple[int, int]]
 _FEW_CHANNELS = 4

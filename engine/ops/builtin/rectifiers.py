@@ -10,7 +10,7 @@ from ruyi.engine.kernels.rounding import quantize_multiplier, rescale, round_hal
 from ruyi.engine.kernels.tables import as_in_c, saturate, tabulated
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.operands import affine, broadcast_shape, float_or_quantized, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import in_steps, real_function
 
 _BOUNDS = {"RELU": (0.0, math.inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}

@@ -11,7 +11,7 @@ from ruyi.engine.kernels.rounding import quantize_multiplier, scale_double, scal
 from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, require
 from ruyi.engine.ops.operands import affine, checked_axis, common_type, is_quantized, planned, require_types, single
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import rescaling
 
 _Axes = tuple[int, ...]

@@ -8,7 +8,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.kernels import regions
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 
 def _each_region(ctx: OpContext, channels: int, pool: Callable[[Array, Array], Array]) -> Kernel:

@@ -11,7 +11,7 @@ from ruyi.engine.kernels.rounding import round_half_away, rounding_shift_right
 from ruyi.engine.kernels.tables import Unary
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import common_type, float_or_quantized, planned
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _ONE = 1 << 10
 

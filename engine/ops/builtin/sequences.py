@@ -15,7 +15,7 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _Function = Callable[[Array], Array]
 

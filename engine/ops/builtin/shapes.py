@@ -8,7 +8,7 @@ from ruyi.engine.graph import Array, Shape, format_shape
 from ruyi.engine.graph.validity import MAX_TENSOR_ELEMENTS
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import broadcast_shape, checked_axis, common_type, planned, require_types, single
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 
 @op("RESHAPE")

@@ -10,7 +10,7 @@ from ruyi.engine.kernels.rounding import quantize_multiplier, rounding_shift_rig
 from ruyi.engine.kernels.tables import as_in_c, saturate, tabulated
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.operands import affine, float_or_quantized
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import real_function
 
 

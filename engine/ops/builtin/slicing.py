@@ -9,7 +9,7 @@ import numpy as np
 from ruyi.engine.graph import Array, Tensor, format_shape
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import checked_axis, common_type, planned, single
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import rescaling
 
 _Index = tuple[slice | int | EllipsisType | None, ...]

@@ -20,7 +20,7 @@ from ruyi.engine.kernels.rounding import (
 from ruyi.engine.kernels.tables import as_in_c, interpolate, interpolation_table, saturate
 from ruyi.engine.ops.context import Kernel, OpContext, require
 from ruyi.engine.ops.operands import affine, float_or_quantized, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _DIFFERENCE_BITS, _SUM_BITS = 5, 12
 

@@ -5,7 +5,7 @@ import numpy as np
 from ruyi.engine.kernels.tables import Unary
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import planned, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _PARTS: dict[str, Unary] = {"COMPLEX_ABS": np.abs, "IMAG": np.imag, "REAL": np.real}
 

@@ -19,7 +19,7 @@ from ruyi.engine.ops.recurrent import (
     require_real_weights,
     require_state,
 )
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _RNN_STATE = _SVDF_STATE = 4
 

@@ -10,7 +10,7 @@ from ruyi.engine.kernels.rounding import rescale
 from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, require
 from ruyi.engine.ops.operands import affine, checked_axis, common_type, is_quantized, planned, require_types, single
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _HALF_LIFT = 2**19
 

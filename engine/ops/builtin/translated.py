@@ -4,7 +4,7 @@ import numpy as np
 
 from ruyi.engine.graph import Array
 from ruyi.engine.ops.context import Kernel, OpContext, OpError
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import real_function
 
 # Abramowitz and Stegun 7.1.26, which is within 1.5e-7.

@@ -8,7 +8,7 @@ from ruyi.engine.kernels.rounding import quantize_multiplier, rescale, scale_dou
 from ruyi.engine.kernels.tables import Unary
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.operands import affine, common_type, float_or_quantized, is_quantized, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import in_steps, real_function, through_float
 
 _FLOAT: dict[str, Unary] = {

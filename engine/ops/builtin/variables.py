@@ -5,7 +5,7 @@ import numpy as np
 from ruyi.engine.graph import Array, format_shape
 from ruyi.engine.ops.context import Kernel, OpContext, require, variable_key
 from ruyi.engine.ops.operands import common_type, zero_code
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _NAMES = "resource names"
 _WAITING = "waiting buffer"

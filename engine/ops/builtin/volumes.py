@@ -10,7 +10,7 @@ from ruyi.engine.graph.windows import sliding_window
 from ruyi.engine.ops.activation import float_range
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.operands import common_type, planned, require_types
-from ruyi.engine.ops.resolver import op
+from ruyi.engine.ops.registry import op
 
 _Index = tuple[slice, ...]
 
