@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -51,10 +51,6 @@ class ModelProfile:
     cost: Cost
     memory: MemoryProfile
     problems: tuple[Problem, ...]
-
-    def with_figures(self, *figures: Figure) -> "ModelProfile":
-        """How a target adds its own costs."""
-        return replace(self, figures=(*self.figures, *figures))
 
 
 def profile_memory(model: Model, progress: Progress = no_progress) -> MemoryProfile:

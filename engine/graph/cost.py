@@ -75,10 +75,6 @@ def node_macs(graph: Graph, node: Node) -> int:
         return 0
 
 
-def node_cost(graph: Graph, node: Node) -> Cost:
-    return _cost(graph, [node])
-
-
 def layer_cost(graph: Graph, layer: Layer) -> Cost:
     return _cost(graph, [graph.nodes[index] for index in layer.nodes])
 

@@ -26,7 +26,6 @@ _BLOB = re.compile(
     r"_(?P<kind>(caffe|anti_quant)(\.linear)?\.float|(quant|inst|func)\.(non)?linear\.hex)",
     re.IGNORECASE,
 )
-_PARAMETER = re.compile(r".+_(weight\.hex|weight-anti\.float|bias\.hex|blob\d+_\w+\.float)", re.IGNORECASE)
 _COMMENT_OR_COMMA = re.compile(r"^#.*|,[ \t]{0,20}$", re.MULTILINE)
 _NUMBERED = re.compile(r"seg(\d{1,4})_layer(\d{1,6})", re.IGNORECASE)
 
@@ -57,10 +56,6 @@ def parse_blob_name(file_name: str) -> BlobName | None:
     number = (int(numbered[1]), int(numbered[2])) if numbered else None
     maker = found["kind"].partition(".")[0].lower()
     return BlobName(found["layer"], side, int(found["slot"]), shape or None, maker, number)
-
-
-def is_parameter_file(file_name: str) -> bool:
-    return _PARAMETER.fullmatch(file_name) is not None
 
 
 def encoding_of(file_name: str) -> Encoding:
