@@ -17,6 +17,11 @@ NCHW = (0, 3, 1, 2)
 """The `source_axes` of a feature map that its source file keeps channels first."""
 
 
+def squeezed(shape: Sequence[int]) -> Shape:
+    """Without its axes of length 1."""
+    return tuple(length for length in shape if length != 1)
+
+
 def format_shape(shape: Sequence[int]) -> str:
     return "x".join(map(str, shape)) or "scalar"
 

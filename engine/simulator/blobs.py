@@ -11,6 +11,7 @@ from ruyi.engine.formats.nnie.buffers import BufferLayout, decode_picture, encod
 from ruyi.engine.formats.package.deployment import BLOB_TYPES, BlobType, Port
 from ruyi.engine.graph import Array, Shape, format_shape
 from ruyi.engine.graph.logarithmic import FIXED_20_12
+from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.interpreter.arena.planner import aligned
 from ruyi.engine.simulator.errors import require_parameter
 from ruyi.engine.simulator.memory import Memory
@@ -95,7 +96,7 @@ class Blob(Memory):
     def write(self, values: ArrayLike) -> None:
         """Real values, or for the picture types planes of B, G and R bytes. Axes of length 1 may be left out."""
         array, is_picture = np.asarray(values), self.type in PICTURE_TYPES
-        fits = array.shape == (int(np.prod(self.shape)),) or _squeezed(array.shape) == _squeezed(self.shape)
+        fits = array.shape == (int(np.prod(self.shape)),) or squeezed(array.shape) == squeezed(self.shape)
         hint = "Give planes; write_image takes rows x columns x RGB." if is_picture else ""
         require_parameter(fits, f"{format_shape(array.shape)} values do not fit {self!r}", hint)
         require_parameter(array.dtype.kind in "biuf", f"a blob cannot hold {array.dtype} values")
@@ -172,7 +173,3 @@ def values_in(blob: Blob, data: Array) -> Array:
 def _layout(blob: Blob) -> BufferLayout:
     name = blob.type.lower() if blob.type != "U8" else "bgr" if blob.channels == 3 else "y"
     return BufferLayout(name, blob.width, blob.height, blob.stride)
-
-
-def _squeezed(shape: Shape) -> Shape:
-    return tuple(length for length in shape if length != 1)

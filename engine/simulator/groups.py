@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from ruyi.engine.formats.package.deployment import Port
 from ruyi.engine.graph import Array, format_shape
+from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.simulator.device import Device
 from ruyi.engine.simulator.driver import run_model
 from ruyi.engine.simulator.errors import DeviceError, ErrorCode
@@ -150,7 +151,7 @@ def _fits(top: Top, array: Array) -> bool:
         return False
     if not top.shape or not array.size:
         return True
-    frame, found = ([length for length in shape if length != 1] for shape in (top.shape[1:], array.shape))
+    frame, found = squeezed(top.shape[1:]), squeezed(array.shape)
     return (not frame or found[-len(frame) :] == frame) and array.size <= math.prod(top.shape)
 
 

@@ -10,6 +10,7 @@ from ruyi.engine.formats.prototext import Message
 from ruyi.engine.formats.translation import layout
 from ruyi.engine.formats.translation.emitter import Emitter, LayerError, Value, checked_shape, require
 from ruyi.engine.graph import Array, Shape, format_shape
+from ruyi.engine.graph.tensor import squeezed
 
 
 class WeightsError(LayerError):
@@ -64,7 +65,7 @@ class LayerContext:
         if slot >= len(self.blobs):
             raise WeightsError(f"it needs more than the {len(self.blobs)} blobs that the weights file has for it")
         stored = self.blobs[slot]
-        if [length for length in stored.shape if length != 1] != [length for length in shape if length != 1]:
+        if squeezed(stored.shape) != squeezed(shape):
             found = format_shape(stored.shape)
             raise WeightsError(f"its blob {slot} must be {format_shape(shape)}, but the weights file has {found}")
         return stored.reshape(shape)

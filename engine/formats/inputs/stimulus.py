@@ -8,6 +8,7 @@ import numpy as np
 
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot, Placement, Preprocessing
 from ruyi.engine.graph import Array, Model, Shape, Tensor, format_shape
+from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.support.errors import RuyiError
 
 
@@ -92,15 +93,11 @@ def _companion(tensor: Tensor, slot: ImageSlot) -> Array:
     return np.zeros(tensor.shape, np.float32)
 
 
-def _squeezed(shape: Sequence[int]) -> Shape:
-    return tuple(length for length in shape if length != 1)
-
-
 def fit_shape(array: Array, shape: Shape) -> Array | None:
     """The array in this shape, where that takes only adding or dropping ones, unflattening, or moving channels."""
     if array.size != np.prod(shape, dtype=np.int64):
         return None
-    have, want = _squeezed(array.shape), _squeezed(shape)
+    have, want = squeezed(array.shape), squeezed(shape)
     if have == want or len(have) == 1 or len(want) == 1:
         return array.reshape(shape)
     if len(have) == 3:
