@@ -18,15 +18,21 @@ class Window:
     output: tuple[int, int]
 
 
+def window_steps(attrs: Mapping[str, Any], size: tuple[int, int]) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Strides and dilations. Raises ValueError unless they and the size are positive."""
+    strides = (int(attrs.get("stride_h", 1)), int(attrs.get("stride_w", 1)))
+    dilations = (int(attrs.get("dilation_h_factor", 1)), int(attrs.get("dilation_w_factor", 1)))
+    if min(*strides, *dilations, *size) < 1:
+        raise ValueError(f"its window {size}, strides {strides} and dilations {dilations} must all be positive")
+    return strides, dilations
+
+
 def sliding_window(attrs: Mapping[str, Any], plane: tuple[int, int], size: tuple[int, int]) -> Window:
     """Raises ValueError where the attributes make no sense.
 
     `padding` is TFLite's SAME or VALID, or our EXPLICIT, for which `pads` is (top, left, bottom, right).
     """
-    strides = (int(attrs.get("stride_h", 1)), int(attrs.get("stride_w", 1)))
-    dilations = (int(attrs.get("dilation_h_factor", 1)), int(attrs.get("dilation_w_factor", 1)))
-    if min(*strides, *dilations, *size) < 1:
-        raise ValueError(f"its window {size}, strides {strides} and dilations {dilations} must all be positive")
+    strides, dilations = window_steps(attrs, size)
     spans = [(size[axis] - 1) * dilations[axis] + 1 for axis in (0, 1)]
     padding = attrs.get("padding", "SAME")
     if padding == "SAME":

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.graph import Shape, Tensor, format_shape
-from ruyi.engine.graph.windows import Window
+from ruyi.engine.graph.windows import Window, window_steps
 from ruyi.engine.kernels.rounding import Rounding
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, require
 from ruyi.engine.ops.registry import op
@@ -132,8 +132,8 @@ def _cropped(ctx: OpContext, plane: tuple[int, int], size: tuple[int, int]) -> t
 def _spreading_window(
     attrs: Mapping[str, Any], size: tuple[int, int], crops: tuple[int, int], plane: tuple[int, int]
 ) -> Window:
-    strides = int(attrs.get("stride_h", 1)), int(attrs.get("stride_w", 1))
-    dilations = int(attrs.get("dilation_h_factor", 1)), int(attrs.get("dilation_w_factor", 1))
-    if min(*strides, *dilations, *size) < 1:
-        raise OpError(f"its window {size}, strides {strides} and dilations {dilations} must all be positive")
+    try:
+        strides, dilations = window_steps(attrs, size)
+    except ValueError as error:
+        raise OpError(str(error)) from None
     return Window(size, strides, dilations, crops, (0, 0), plane)
