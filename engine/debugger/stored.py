@@ -10,6 +10,7 @@ from typing import Any
 from ruyi.engine.debugger.project import BUILD_FOLDER, Project
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text, write_text
+from ruyi.engine.support.versions import refuse_newer
 
 VERSION = 1
 
@@ -29,9 +30,7 @@ def read_stored(path: Path) -> dict[str, Any]:
         return {}
     try:
         content = json.loads(read_text(path))
-        if (version := content["version"]) > VERSION:
-            cause = f"a newer Ruyi wrote this file (version {version}; this one reads up to {VERSION})"
-            raise RuyiError(cause, "Upgrade Ruyi.", path)
+        refuse_newer("file", content["version"], VERSION, path)
     except (ValueError, TypeError, KeyError, RecursionError):
         raise damaged(path) from None
     return {key: value for key, value in content.items() if key != "version"}

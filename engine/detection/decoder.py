@@ -20,6 +20,7 @@ from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text
+from ruyi.engine.support.versions import refuse_newer
 
 VERSION = 1
 
@@ -126,7 +127,6 @@ def _read_file(path: Path) -> dict[str, Any]:
         settings = tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise RuyiError(f"this is not valid TOML: {error}", "Correct that line.", path) from None
-    if isinstance(version := settings.get("version"), int) and version > VERSION:
-        cause = f"this decoder is for a newer Ruyi (version {version}; this one reads up to {VERSION})"
-        raise RuyiError(cause, "Upgrade Ruyi.", path)
+    if isinstance(version := settings.get("version"), int):
+        refuse_newer("decoder", version, VERSION, path)
     return settings

@@ -13,6 +13,7 @@ from ruyi.engine.graph.logarithmic import quantization_from_record, quantization
 from ruyi.engine.graph.validity import shape_fault
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text, write_text
+from ruyi.engine.support.versions import refuse_newer
 
 INDEX_NAME = "index.json"
 VERSION = 1
@@ -42,9 +43,7 @@ def read_index(folder: Path) -> list[Listed] | None:
         return None
     try:
         index = json.loads(text)
-        if index["version"] > VERSION:
-            cause = f"it is a dump of version {index['version']}, and this Ruyi reads up to version {VERSION}"
-            raise RuyiError(cause, "Update Ruyi.", path)
+        refuse_newer("dump", index["version"], VERSION, path)
         return [_listed(record) for record in index["tensors"]]
     except (ValueError, KeyError, TypeError, IndexError, OverflowError, RecursionError) as error:
         hint = "Delete it to read the files by their names, or dump into another folder."
