@@ -52,10 +52,7 @@ def extract_layer(model: Model, layer: Layer, trace: Trace) -> Extract:
     def values(indices: tuple[int, ...]) -> dict[str, Array]:
         return {tensors[places[index]].name: trace.arrays[index] for index in indices if index in trace}
 
-    nodes = [
-        replace(node, inputs=moved(node.inputs), outputs=moved(node.outputs), intermediates=moved(node.intermediates))
-        for node in nodes
-    ]
+    nodes = [node.renumbered(places) for node in nodes]
     alone = Graph(tensors, tuple(nodes), moved(layer.inputs), moved(layer.outputs))
     subgraphs = model.graphs[1:] if any(called_graphs(model, node) for node in nodes) else ()
     extract = Extract(Model((alone, *subgraphs), "tflite", model.path), values(layer.inputs), values(layer.outputs))

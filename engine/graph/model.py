@@ -39,6 +39,13 @@ class Node:
     """Set, if only to nothing, on a TFLite custom op."""
     version: int = 1
 
+    def renumbered(self, places: Mapping[int, int]) -> "Node":
+        """For a graph in which each tensor has moved to its place. `places` must keep `OMITTED` as it is."""
+        inputs, outputs, intermediates = (
+            tuple(places[tensor] for tensor in tensors) for tensors in (self.inputs, self.outputs, self.intermediates)
+        )
+        return replace(self, inputs=inputs, outputs=outputs, intermediates=intermediates)
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:

@@ -170,12 +170,7 @@ class Rewriter:
         def moved(tensors: Sequence[int]) -> tuple[int, ...]:
             return tuple(places[tensor] for tensor in tensors)
 
-        renumbered = tuple(
-            replace(
-                node, inputs=moved(node.inputs), outputs=moved(node.outputs), intermediates=moved(node.intermediates)
-            )
-            for node in reversed(nodes)
-        )
+        renumbered = tuple(node.renumbered(places) for node in reversed(nodes))
         tensors = tuple(self.tensors[tensor] for tensor in order)
         rewritten = Graph(tensors, renumbered, moved(graph.inputs), moved(self.outputs), graph.name)
         return validate(self._model.with_graph(rewritten))
