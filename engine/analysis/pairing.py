@@ -1,6 +1,5 @@
 """Which tensor of the candidate stands for which of the reference."""
 
-import re
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from functools import cached_property
 
 from ruyi.engine.analysis.alignment import correspond
 from ruyi.engine.analysis.structure import SAME_WEIGHTS, StructureMatcher
+from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import layers_of
 
@@ -118,15 +118,11 @@ def _by_provenance(reference: Graph, candidate: Graph, theirs: list[int], ours: 
 def _by_name(
     reference: Graph, candidate: Graph, theirs: Sequence[int], ours: Sequence[int]
 ) -> Iterable[tuple[int, int]]:
-    for spelling in (str, _as_file_name):
+    for spelling in (str, comparable):
         named = {spelling(reference.tensors[index].name): index for index in theirs}
         for index in ours:
             if (name := spelling(candidate.tensors[index].name)) in named:
                 yield index, named[name]
-
-
-def _as_file_name(name: str) -> str:
-    return re.sub(r"\W", "_", name)
 
 
 def _in_order(found: _Found, theirs: list[int], ours: list[int]) -> Iterable[tuple[int, int]]:
