@@ -7,7 +7,8 @@ from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.nnie.cfg import read_config
 from tests.helpers.cluster import loopback_cluster
 from tests.helpers.commands import copy_sample, ruyi
-from tests.helpers.float_nets import assert_runtimes_agree, tensor_named
+from tests.helpers.float_nets import assert_runtimes_agree
+from tests.helpers.graphs import tensor_named
 from tests.helpers.oracles import random_inputs
 from tests.helpers.trust import redirect_user_folders
 from tests.helpers.window import small_input, small_model

@@ -80,14 +80,6 @@ def map_noise(model, folder, target="tflite-int8", **options):
     return map_model(model, load_target(target), samples, MapOptions(**options)), samples
 
 
-def ops_of(model):
-    return [node.op for node in model.graph.nodes]
-
-
-def tensor_named(model, name):
-    return model.graph.tensors[model.graph.names[name]]
-
-
 def assert_same_floats(source, changed):
     """Every tensor that claims to stand for one of the source has its values, and so has every output."""
     random = np.random.default_rng(2)

@@ -76,7 +76,3 @@ def formats_by_layer(model):
         found.name: [graph.tensors[tensor].quantization for tensor in input_codes(graph, found)]
         for found in layers_of(graph).layers
     }
-
-
-def sqnr(reference, candidate):
-    return 10 * np.log10(np.square(reference).sum() / max(np.square(reference - candidate).sum(), 1e-30))

@@ -80,7 +80,3 @@ def assert_layers_within_one_step(path, feeds):
             elif index in layer.outputs and not any(graph.nodes[n].op == "DEQUANTIZE" for n in layer.nodes[1:]):
                 assert_matches(results[index], reference(index), tensor.name)
     return model, count
-
-
-def ops_of(model):
-    return [entry.op for entry in model.graph.nodes]

@@ -38,10 +38,6 @@ def with_attrs(model, **attrs):
     return with_node(model, attrs={**model.graph.nodes[0].attrs, **attrs})
 
 
-def tensor_named(model, name):
-    return model.graph.tensors[model.graph.names[name]]
-
-
 def quantization_for(random, dtype, reach):
     """Codes that span about -reach to reach."""
     if np.dtype(dtype).kind == "f" or np.dtype(dtype).itemsize > 2:

@@ -10,6 +10,7 @@ from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import serialize_tflite, write_tflite
 from tests.helpers import faults
 from tests.helpers.commands import ruyi
+from tests.helpers.graphs import sqnr
 from tests.helpers.oracles import run_litert
 from tests.helpers.tiny import noise_for, two_branch_net
 
@@ -38,15 +39,11 @@ def result(model, values):
     return run_litert(serialize_tflite(model), [values])[model.graph.outputs[0]]
 
 
-def sqnr_db(expected, actual):
-    return 10 * np.log10(np.square(expected).sum() / np.square(actual - expected).sum())
-
-
 def test_weights(pair):
     net, model, values, effects = pair
     node, stored = net.graph.nodes[-1], weighted_layers(model.graph)[-1].parameters
     changes = {node.inputs[1]: {"data": stored.weights}, node.inputs[2]: {"data": stored.bias.astype(np.float32)}}
-    wanted = sqnr_db(result(net, values), result(faults.with_tensors(net, changes), values))
+    wanted = sqnr(result(net, values), result(faults.with_tensors(net, changes), values))
     assert effects["head"]["weights_sqnr_db"] == pytest.approx(wanted, abs=0.05)
 
 
@@ -61,7 +58,7 @@ def test_rounding_and_clipping_of_an_activation(pair):
         "rounding": np.where(exact > 255 * step, exact, np.rint(exact / step) * step),
     }
     for part, given in spoilt.items():
-        wanted = sqnr_db(result(net, values), result(rest, given.astype(np.float32)))
+        wanted = sqnr(result(net, values), result(rest, given.astype(np.float32)))
         assert effects["stem"][f"{part}_sqnr_db"] == pytest.approx(wanted, abs=0.05)
 
 

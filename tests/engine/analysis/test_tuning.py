@@ -21,7 +21,8 @@ from ruyi.engine.mapper.target import load_target
 from ruyi.engine.mapper.tflite import prepare
 from ruyi.engine.support.progress import Cancelled, no_progress
 from tests.helpers.corpus import corpus
-from tests.helpers.float_nets import Net, assert_runtimes_agree, classifier, noise_samples, output_sqnr, tensor_named
+from tests.helpers.float_nets import Net, assert_runtimes_agree, classifier, noise_samples, output_sqnr
+from tests.helpers.graphs import tensor_named
 from tests.helpers.oracles import assert_matches, random_inputs
 
 INT8, PER_TENSOR = load_target("tflite-int8"), MapOptions(per_channel=False)

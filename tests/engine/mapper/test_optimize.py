@@ -5,7 +5,8 @@ import pytest
 
 from ruyi.engine.mapper import optimize as passes
 from ruyi.engine.mapper.optimize import Keep, optimize
-from tests.helpers.float_nets import Net, assert_same_floats, classifier, ops_of, tensor_named
+from tests.helpers.float_nets import Net, assert_same_floats, classifier
+from tests.helpers.graphs import ops_of, tensor_named
 
 TO_PLANES, FROM_PLANES = [0, 3, 1, 2], [0, 2, 3, 1]
 

@@ -25,10 +25,9 @@ from tests.helpers.float_nets import (
     classifier,
     map_noise,
     noise_samples,
-    ops_of,
     output_sqnr,
-    tensor_named,
 )
+from tests.helpers.graphs import ops_of, tensor_named
 
 INT8 = load_target("tflite-int8")
 

@@ -7,15 +7,8 @@ from ruyi.engine.graph import OMITTED
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.mapper.tflite import prepare
-from tests.helpers.float_nets import (
-    TARGETS,
-    Net,
-    assert_runtimes_agree,
-    assert_same_floats,
-    map_noise,
-    ops_of,
-    output_sqnr,
-)
+from tests.helpers.float_nets import TARGETS, Net, assert_runtimes_agree, assert_same_floats, map_noise, output_sqnr
+from tests.helpers.graphs import ops_of
 
 TABLE = load_target("tflite-int8").settings["ops"]
 PADS = [[0, 0], [1, 2], [2, 0], [0, 0]]

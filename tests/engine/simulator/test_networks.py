@@ -10,7 +10,8 @@ from ruyi.projects.digits import simulate
 from ruyi.simulator import Blob, Device, DeviceError, Memory, Runtime, run_model
 from tests.helpers.caffe import opencv_layers
 from tests.helpers.commands import copy_sample, ruyi
-from tests.helpers.nnie import IMAGE_KEYS, conv, layer, normal, sqnr
+from tests.helpers.graphs import sqnr
+from tests.helpers.nnie import IMAGE_KEYS, conv, layer, normal
 from tests.helpers.simulator import CHIP, mapped, pixels
 
 pytestmark = pytest.mark.filterwarnings("error::ruyi.simulator.CacheWarning")

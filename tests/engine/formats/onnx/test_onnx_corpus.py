@@ -5,7 +5,8 @@ from ruyi.engine.formats.onnx import read_onnx
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.corpus import corpus
-from tests.helpers.onnx_models import assert_every_tensor_matches, assert_layers_within_one_step, ops_of
+from tests.helpers.graphs import ops_of
+from tests.helpers.onnx_models import assert_every_tensor_matches, assert_layers_within_one_step
 
 
 def noise_for(model, largest):

@@ -7,7 +7,8 @@ import onnx
 import pytest
 
 from ruyi.engine.formats.onnx.context import TRANSLATIONS
-from tests.helpers.onnx_models import assert_every_tensor_matches, node, ops_of, write_model
+from tests.helpers.graphs import ops_of
+from tests.helpers.onnx_models import assert_every_tensor_matches, node, write_model
 
 RANDOM = np.random.default_rng(0)
 MAP = (2, 4, 5, 6)

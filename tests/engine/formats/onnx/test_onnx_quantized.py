@@ -4,7 +4,8 @@ import pytest
 from ruyi.engine.formats.onnx import read_onnx
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Interpreter
-from tests.helpers.onnx_models import assert_layers_within_one_step, node, ops_of, run_onnxruntime, write_model
+from tests.helpers.graphs import ops_of
+from tests.helpers.onnx_models import assert_layers_within_one_step, node, run_onnxruntime, write_model
 
 RANDOM = np.random.default_rng(0)
 FEEDS = {"x": RANDOM.standard_normal((1, 4, 8, 8)).astype(np.float32)}

@@ -10,7 +10,8 @@ from ruyi.engine.formats.tflite import serialize_tflite
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.support.errors import RuyiError
-from tests.helpers.onnx_models import assert_every_tensor_matches, node, ops_of, run_onnxruntime, write_model
+from tests.helpers.graphs import ops_of
+from tests.helpers.onnx_models import assert_every_tensor_matches, node, run_onnxruntime, write_model
 from tests.helpers.oracles import assert_matches, run_litert
 
 RANDOM = np.random.default_rng(0)

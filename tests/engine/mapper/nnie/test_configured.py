@@ -22,6 +22,7 @@ from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Cancelled
 from tests.helpers.corpus import ROOT
+from tests.helpers.graphs import sqnr
 from tests.helpers.nnie import (
     CHIP,
     IMAGE,
@@ -32,7 +33,6 @@ from tests.helpers.nnie import (
     layer,
     normal,
     run,
-    sqnr,
     write_images,
     write_project,
 )

@@ -21,7 +21,8 @@ from ruyi.engine.mapper.target import load_target
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.caffe import write_net
 from tests.helpers.corpus import corpus, corpus_files
-from tests.helpers.nnie import CHIP, CHIPS, conv, formats_by_layer, layer, run, sqnr
+from tests.helpers.graphs import sqnr
+from tests.helpers.nnie import CHIP, CHIPS, conv, formats_by_layer, layer, run
 
 # Kernel, stride, pad, and whether a ReLU follows.
 CONVOLUTIONS = {

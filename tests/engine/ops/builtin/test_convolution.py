@@ -8,6 +8,7 @@ from ruyi.engine.graph import Quantization
 from ruyi.engine.graph.windows import sliding_window
 from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.support.errors import RuyiError
+from tests.helpers.graphs import tensor_named
 from tests.helpers.oracles import assert_matches
 from tests.helpers.weighted_models import (
     assert_like_oracle,
@@ -15,7 +16,6 @@ from tests.helpers.weighted_models import (
     oracle,
     run,
     signed_inputs,
-    tensor_named,
     transposed_model,
     weighted_model,
     with_attrs,
