@@ -10,16 +10,10 @@ from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.float_nets import assert_runtimes_agree
 from tests.helpers.graphs import tensor_named
 from tests.helpers.oracles import random_inputs
-from tests.helpers.trust import redirect_user_folders
 from tests.helpers.window import small_input, small_model
 
 STEPS = ["split-outputs", "equalization", "range-search", "bias-correction", "weight-rounding", "16-bit"]
 PLUGIN = "def compute(x, weights, bias):\n    return x * 0 + 1000\n"
-
-
-@pytest.fixture(autouse=True)
-def own_folders(monkeypatch, tmp_path):
-    redirect_user_folders(monkeypatch, tmp_path)
 
 
 @pytest.fixture

@@ -6,12 +6,6 @@ from ruyi.engine.debugger.trust import Untrusted, is_trusted, require_trust, tru
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_text
 from tests.helpers.corpus import ROOT
-from tests.helpers.trust import redirect_user_folders
-
-
-@pytest.fixture(autouse=True)
-def _own_list(monkeypatch, tmp_path):
-    redirect_user_folders(monkeypatch, tmp_path)
 
 
 def test_only_the_trusted_folder_runs_code(tmp_path):
