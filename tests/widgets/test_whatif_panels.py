@@ -6,6 +6,7 @@ from ruyi.engine.debugger.project_file import read_project
 from ruyi.engine.debugger.state import Focus
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.mapper.job import LayerOverride
+from tests.helpers.debugging import command
 from tests.helpers.window import cell_texts, drop, settle, small_input, small_model
 
 PROJECT = """version = 1
@@ -35,12 +36,6 @@ def show(window, name):
     return panel
 
 
-def trigger(window, command):
-    assert window.bench.actions[command].isEnabled()
-    window.bench.actions[command].trigger()
-    settle(window)
-
-
 def output_sqnr(window):
     return window.bench.state.outcome.outputs[0].cumulative.sqnr_db
 
@@ -61,13 +56,13 @@ def test_a_range_is_tried_undone_and_kept(window, project):
     assert cell_texts(panel.table, 1)[1] == "range -0.5 to 0.5" and cell_texts(panel.table, 2)[1] == "2"
     assert [row.sqnr_db for row in panel.table.rows] == pytest.approx([healthy, output_sqnr(window)], abs=0.01)
 
-    trigger(window, "whatif.undo")
+    command(window, "whatif.undo")
     assert output_sqnr(window) == healthy and len(panel.table.rows) == 1
     assert bench.state.model.path.read_bytes() == built and read_project(project).text == PROJECT
 
-    trigger(window, "whatif.int16")
+    command(window, "whatif.int16")
     tried = bench.state.outcome.shown.outputs[0].array
-    trigger(window, "whatif.keep")
+    command(window, "whatif.keep")
     assert read_project(project).map_options.overrides == {"second": LayerOverride("int16")}
     assert "a comment that must stay" in read_project(project).text
     np.testing.assert_array_equal(bench.state.outcome.shown.outputs[0].array, tried)
@@ -84,9 +79,9 @@ def test_the_references_blob_takes_away_earlier_error(window, project):
     settle(window)
     broken = output_sqnr(window)
     bench.store.select(1)
-    trigger(window, "whatif.substitute")
+    command(window, "whatif.substitute")
     assert output_sqnr(window) > broken + 20 and panel.table.rows[-1].gain > 20
-    trigger(window, "whatif.undo")
+    command(window, "whatif.undo")
     assert output_sqnr(window) == broken and len(panel.table.rows) == 2
     panel.all_samples.click()
     settle(window)
@@ -115,7 +110,7 @@ def test_tune_reports_each_step_and_shows_its_model(window, project):
     panel.share.setValue(100)
     panel.target.setValue(99)
     before = output_sqnr(window)
-    trigger(window, "build.tune")
+    command(window, "build.tune")
     assert cell_texts(panel.table, 0)[-1] == "16-bit layers" and cell_texts(panel.table, 1)[-1] == "kept"
     assert output_sqnr(window) > before + 3 and bench.state.model.path.name in panel.summary.text()
     assert read_project(project).candidate is None
