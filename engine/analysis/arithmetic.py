@@ -15,15 +15,16 @@ from ruyi.engine.ops.activation import float_range, quantized_range
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, Profile, find_profile
 from ruyi.engine.ops.weighted import has_wide_accumulator
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 EXPLAINED_OPS = frozenset({"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"})
 _RULES = {
-    Rounding.DOUBLE: "rounded after the multiplication and again after the shift, ties away from zero",
-    Rounding.DOUBLE_UP: "rounded after the multiplication and again after the shift, ties upward",
-    Rounding.SINGLE: "rounded once, after the shift",
-    Rounding.F64: "multiplied in float64, ties away from zero",
-    Rounding.F32: "multiplied in float32, ties to even",
-    Rounding.Q15: "with the multiplier cut to 15 bits, rounded once",
+    Rounding.DOUBLE: phrase("rounded after the multiplication and again after the shift, ties away from zero"),
+    Rounding.DOUBLE_UP: phrase("rounded after the multiplication and again after the shift, ties upward"),
+    Rounding.SINGLE: phrase("rounded once, after the shift"),
+    Rounding.F64: phrase("multiplied in float64, ties away from zero"),
+    Rounding.F32: phrase("multiplied in float32, ties to even"),
+    Rounding.Q15: phrase("with the multiplier cut to 15 bits, rounded once"),
 }
 
 
@@ -65,7 +66,7 @@ def explain_value(trace: Trace, tensor: int, position: Sequence[int], profile: s
     graph, name = trace.graph, trace.graph.tensors[tensor].name
     chain = _node_behind(graph, tensor)
     if chain is None:
-        hint = "Choose a value of a convolution, a depthwise convolution or a fully connected layer."
+        hint = phrase("Choose a value of a convolution, a depthwise convolution or a fully connected layer.")
         raise RuyiError(f"'{name}' is not computed from weights", hint)
     index, *later = chain
     node, output = graph.nodes[index], graph.tensors[graph.nodes[index].outputs[0]]
@@ -90,7 +91,9 @@ def explain_value(trace: Trace, tensor: int, position: Sequence[int], profile: s
         # Integer conversions have a rounding of their own, so the run's value is shown where there is one.
         value = result.from_real(given.to_real(value)) if known is None else known.reshape(-1)[flat : flat + 1]
         words = result.quantization.describe() if result.quantization else result.type_name
-        steps.append(Step(following.op.replace("NNIE_", "").lower().replace("_", " "), value.item(), f"as {words}"))
+        steps.append(
+            Step(following.op.replace("NNIE_", "").lower().replace("_", " "), value.item(), phrase("as {0}", words))
+        )
     stored = trace.arrays[tensor].reshape(-1)[flat].item() if tensor in trace.arrays else None
     real = graph.tensors[tensor].to_real(value).item()
     return Arithmetic(
@@ -168,14 +171,24 @@ def _in_integers(
     shifted = int(wrap_int32(scaled + out_zero))
     low, high = quantized_range(node.attrs, output)
     return products, [
-        Step("sum", total, f"of {products.size} products (input - {in_zero}) * (weight - {zero})".replace("- -", "+ ")),
-        Step("bias", bias, f"of channel {channel}"),
-        Step("accumulator", accumulator, "sum + bias" + (", wrapped to int32" if accumulator != total + bias else "")),
-        Step("multiplier", real, f"{in_scale:.6g} * {scale:.6g} / {out_scale:.6g}{fixed}"),
-        Step("scaled", accumulator * real, "accumulator * multiplier, before rounding"),
-        Step("rounded", scaled, _RULES[rule]),
-        Step("with zero point", shifted, f"rounded {'-' if out_zero < 0 else '+'} {abs(out_zero)}"),
-        Step("clamped", min(max(shifted, low), high), f"to {low} .. {high}{_activation(node)}"),
+        Step(
+            phrase("sum"),
+            total,
+            phrase("of {0} products (input {1}) * (weight {2})", products.size, _minus(in_zero), _minus(zero)),
+        ),
+        Step(phrase("bias"), bias, phrase("of channel {0}", channel)),
+        Step(
+            phrase("accumulator"),
+            accumulator,
+            phrase("sum + bias") + (phrase(", wrapped to int32") if accumulator != total + bias else ""),
+        ),
+        Step(phrase("multiplier"), real, f"{in_scale:.6g} * {scale:.6g} / {out_scale:.6g}{fixed}"),
+        Step(phrase("scaled"), accumulator * real, phrase("accumulator * multiplier, before rounding")),
+        Step(phrase("rounded"), scaled, _RULES[rule]),
+        Step(
+            phrase("with zero point"), shifted, phrase("rounded {0} {1}", "-" if out_zero < 0 else "+", abs(out_zero))
+        ),
+        Step(phrase("clamped"), min(max(shifted, low), high), phrase("to {0} .. {1}{2}", low, high, _activation(node))),
     ]
 
 
@@ -189,22 +202,32 @@ def _in_float(
         total = float(products.sum())
     low, high = float_range(node.attrs)
     steps = [
-        Step("sum", total, f"of {products.size} products input * weight"),
-        Step("bias", bias, f"of channel {channel}"),
-        Step("accumulator", total + bias, "sum + bias"),
+        Step(phrase("sum"), total, phrase("of {0} products input * weight", products.size)),
+        Step(phrase("bias"), bias, phrase("of channel {0}", channel)),
+        Step(phrase("accumulator"), total + bias, phrase("sum + bias")),
         *_float_clamp(node, total + bias, low, high),
     ]
     if node.outputs[0] in trace.arrays:
-        words = "with the input quantized as it runs" if hybrid else "which adds in another order"
+        words = phrase("with the input quantized as it runs") if hybrid else phrase("which adds in another order")
         steps.append(
-            Step("in float32", trace.arrays[node.outputs[0]].reshape(-1)[flat].item(), f"by the kernel, {words}")
+            Step(
+                phrase("in float32"),
+                trace.arrays[node.outputs[0]].reshape(-1)[flat].item(),
+                phrase("by the kernel, {0}", words),
+            )
         )
     return products, steps
 
 
 def _float_clamp(node: Node, value: float, low: float, high: float) -> Iterator[Step]:
     if math.isfinite(low):
-        yield Step("clamped", min(max(value, low), high), f"to {low:g} .. {high:g}{_activation(node)}")
+        yield Step(
+            phrase("clamped"), min(max(value, low), high), phrase("to {0:g} .. {1:g}{2}", low, high, _activation(node))
+        )
+
+
+def _minus(number: int) -> str:
+    return f"{'+' if number < 0 else '-'} {abs(number)}"
 
 
 def _activation(node: Node) -> str:

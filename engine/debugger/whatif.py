@@ -25,6 +25,7 @@ from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Blob, Trace
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 Overrides = Mapping[str, LayerOverride]
@@ -193,7 +194,7 @@ def output_sqnrs(
         pairs = zip([*comparators, comparators[-1]], traces, strict=False)
         return [_output_noise(comparator, shown.run.reference, trace).sqnr_db for comparator, trace in pairs]
     totals: list[Noise] = []
-    for stimulus in session.samples.readable([], "Measuring the what-if", progress):
+    for stimulus in session.samples.readable([], phrase("Measuring the what-if"), progress):
         expected = reference.run(stimulus)
         noises = [
             _output_noise(one, expected, side.run(stimulus)) for one, side in zip(comparators, sides, strict=True)

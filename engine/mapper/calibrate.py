@@ -16,6 +16,7 @@ from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 ENOUGH_SAMPLES = 10
@@ -90,8 +91,8 @@ def calibrate(
     if not len(samples):
         raise RuyiError("there are no samples to calibrate on", "Give a folder of images, a list or a .npy file.")
     job = _Job(replace(model, extras={}), histograms, resolver_of(model))
-    reduced = reduce_samples(job, samples, "Calibrating", progress)
-    progress("Calibrating", len(samples), len(samples))
+    reduced = reduce_samples(job, samples, phrase("Calibrating"), progress)
+    progress(phrase("Calibrating"), len(samples), len(samples))
     return (reduced.total or Calibration()).merged(Calibration(skipped=reduced.skipped))
 
 

@@ -244,10 +244,6 @@
         <translation>模型转换失败。</translation>
     </message>
     <message>
-        <source>The board departs from the simulation.</source>
-        <translation>板端结果与仿真不一致。</translation>
-    </message>
-    <message>
         <source>Drop its quantized form on the window, or let Map build one from the samples.</source>
         <translation>请将量化模型拖入窗口，或用“转换”根据样本生成一个。</translation>
     </message>
@@ -304,6 +300,18 @@
         <translation>定位…</translation>
     </message>
     <message>
+        <source>Only a device can run it. To run it here, drop the model that it was compiled from.</source>
+        <translation>它只能在设备上运行。要在这里运行，请拖入编译前的模型。</translation>
+    </message>
+    <message>
+        <source>Compiled for the Edge TPU.</source>
+        <translation>已为 Edge TPU 编译。</translation>
+    </message>
+    <message>
+        <source>Inspect</source>
+        <translation>查看</translation>
+    </message>
+    <message>
         <source>Problems</source>
         <translation>问题</translation>
     </message>
@@ -334,6 +342,10 @@
     <message>
         <source>Show</source>
         <translation>显示</translation>
+    </message>
+    <message>
+        <source>The fault is on the board.</source>
+        <translation>故障出在板端。</translation>
     </message>
     <message>
         <source>The candidate goes wrong at {0}.</source>
@@ -646,8 +658,12 @@ Weights can be chosen above.</source>
         <translation>查看数值</translation>
     </message>
     <message>
-        <source>Make the simulation the reference and the board the candidate. Reload goes back.</source>
-        <translation>以仿真为参考、板端为待测。“重新加载”可恢复。</translation>
+        <source>Make the simulation the reference and the board the candidate.</source>
+        <translation>以仿真为参考、板端为待测。</translation>
+    </message>
+    <message>
+        <source>Back to All Three</source>
+        <translation>返回三方比对</translation>
     </message>
     <message>
         <source>Float, simulation and board</source>
@@ -704,6 +720,10 @@ Weights can be chosen above.</source>
     <message>
         <source>Cause</source>
         <translation>原因</translation>
+    </message>
+    <message>
+        <source>The simulation is now the reference, and the board is the candidate.</source>
+        <translation>现在以仿真为参考、板端为待测。</translation>
     </message>
     <message>
         <source>Drop a folder of your board&apos;s dumps here, or use Tools &gt; Compare with Board Dumps.</source>
@@ -2335,6 +2355,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{0}”的运行次数：{1}</translation>
     </message>
     <message>
+        <source>&apos;{0}&apos; takes layers over {1} times as far as the other samples, so tuning set it aside</source>
+        <translation>“{0}”使某些层的数值达到其他样本的 {1} 倍以上，调优时已将其排除</translation>
+    </message>
+    <message>
         <source>, and </source>
         <translation>；</translation>
     </message>
@@ -2367,8 +2391,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>，而期望的是 {0} 加双线性插值</translation>
     </message>
     <message>
+        <source>, which it reports as &apos;Hybrid models are not supported&apos;</source>
+        <translation>（报错为“Hybrid models are not supported”）</translation>
+    </message>
+    <message>
         <source>, which overflows on a device that computes in float16, as GPUs do.</source>
         <translation>，在 GPU 等以 float16 计算的设备上会溢出。</translation>
+    </message>
+    <message>
+        <source>, with {0:,} MACs</source>
+        <translation>，共 {0:,} 次 MAC</translation>
+    </message>
+    <message>
+        <source>, wrapped to int32</source>
+        <translation>，按 int32 回绕</translation>
     </message>
     <message>
         <source>.</source>
@@ -2397,6 +2433,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>8-bit grey or planar colour</source>
         <translation>8 位灰度或平面彩色</translation>
+    </message>
+    <message>
+        <source>; too little to give up calibrating on the held-out samples</source>
+        <translation>；提升太小，不值得为此放弃用留出样本校准</translation>
     </message>
     <message>
         <source>A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit so small that the bias overflows, and the channel is then wrong by a constant for every input.</source>
@@ -2455,6 +2495,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>改用 min-max 或更高的百分位数校准。</translation>
     </message>
     <message>
+        <source>Calibrating</source>
+        <translation>正在校准</translation>
+    </message>
+    <message>
         <source>Calibration boxes, as rows of: image x0 y0 x1 y1.</source>
         <translation>校准用的框，每行格式：image x0 y0 x1 y1。</translation>
     </message>
@@ -2487,6 +2531,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请确认它们是用此模型生成的。</translation>
     </message>
     <message>
+        <source>Checking</source>
+        <translation>正在检查</translation>
+    </message>
+    <message>
+        <source>Choose a value of a convolution, a depthwise convolution or a fully connected layer.</source>
+        <translation>请选择卷积层、深度卷积层或全连接层的某个值。</translation>
+    </message>
+    <message>
         <source>Choose this layer&apos;s range by its effect on the output (`ruyi tune`, or `method` under [mapper.layers]), and give it 16 bits if no range will do.</source>
         <translation>按对输出的影响选择该层的范围（`ruyi tune`，或 [mapper.layers] 中的 `method`）；如果任何范围都不行，就改用 16 位。</translation>
     </message>
@@ -2515,8 +2567,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在验证原因</translation>
     </message>
     <message>
+        <source>Convert it again.</source>
+        <translation>请重新转换。</translation>
+    </message>
+    <message>
         <source>Convert the model again.</source>
         <translation>请重新转换模型。</translation>
+    </message>
+    <message>
+        <source>Convert the model with another output type.</source>
+        <translation>用其他输出类型转换模型。</translation>
+    </message>
+    <message>
+        <source>Convert the model with every input size fixed, and a batch of 1.</source>
+        <translation>转换模型时固定所有输入尺寸，批大小设为 1。</translation>
+    </message>
+    <message>
+        <source>Convert the model with every input size fixed, the batch too.</source>
+        <translation>转换模型时固定所有输入尺寸，包括批大小。</translation>
+    </message>
+    <message>
+        <source>Convert the model with the input size that you need.</source>
+        <translation>按所需的输入尺寸转换模型。</translation>
     </message>
     <message>
         <source>Convert with the tensor&apos;s own scale, zero point and type, and round and clamp before casting.</source>
@@ -2541,6 +2613,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Correct {0} to {1}.</source>
         <translation>请将 {0}改为 {1}。</translation>
+    </message>
+    <message>
+        <source>Correcting biases</source>
+        <translation>正在校正偏置</translation>
     </message>
     <message>
         <source>Correcting layers</source>
@@ -2583,12 +2659,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>将该层与下一层做跨层均衡（`ruyi tune`），或改用 16 位。</translation>
     </message>
     <message>
+        <source>Equalizing channels</source>
+        <translation>正在均衡各通道</translation>
+    </message>
+    <message>
         <source>Every code is off by {0:+}: the zero point was {1}.</source>
         <translation>每个量化值都差 {0:+}：零点{1}。</translation>
     </message>
     <message>
         <source>Examining samples</source>
         <translation>正在检查样本</translation>
+    </message>
+    <message>
+        <source>Export it in float32.</source>
+        <translation>请以 float32 导出。</translation>
     </message>
     <message>
         <source>Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.</source>
@@ -2667,8 +2751,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请用 --truth 提供标签，或再提供一个模型以测量两者的一致率。</translation>
     </message>
     <message>
+        <source>Give the float model that it was made from; `ruyi compare` takes the two together.</source>
+        <translation>请提供生成它的浮点模型；`ruyi compare` 可同时接受两者。</translation>
+    </message>
+    <message>
         <source>Give the images that it describes.</source>
         <translation>请提供它所描述的那些图片。</translation>
+    </message>
+    <message>
+        <source>Give the model 8-bit inputs and outputs.</source>
+        <translation>将模型的输入和输出改为 8 位。</translation>
     </message>
     <message>
         <source>Given the same input, the board&apos;s {0} does not compute what the model says. Quantization and earlier layers are not to blame, since the simulation shares both.</source>
@@ -2697,6 +2789,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Integer kernels add the stored bias straight to the accumulator. Runtimes that check its scale, as Arm NN does, refuse the model; the others misread a bias that really is in that scale.</source>
         <translation>整数算子把存储的偏置直接加到累加器上。会检查其缩放系数的运行时（如 Arm NN）将拒绝该模型；如果偏置确实按该系数存储，其他运行时则会读错。</translation>
+    </message>
+    <message>
+        <source>It runs between a DEQUANTIZE and a QUANTIZE; for an integer-only device, replace the layer.</source>
+        <translation>它在 DEQUANTIZE 和 QUANTIZE 之间运行；对于仅支持整数的设备，请替换该层。</translation>
     </message>
     <message>
         <source>It stores {0:.4g} to {1:.4g} in steps of {2:.3g}, so its input &apos;{3}&apos;, whose values span {4:.3g}, is left with {5:.3g} steps.{6}</source>
@@ -2759,6 +2855,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其 {0} 输出的数值与参考模型相同，但顺序不同。</translation>
     </message>
     <message>
+        <source>Join them in two steps.</source>
+        <translation>分两步拼接。</translation>
+    </message>
+    <message>
         <source>Judge the model by `ruyi eval`, or compare it with the float weights that it was quantized from.</source>
         <translation>请用 `ruyi eval` 评价模型，或与量化时所用的浮点权重比对。</translation>
     </message>
@@ -2779,8 +2879,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在查找原因</translation>
     </message>
     <message>
+        <source>Looking for rare inputs</source>
+        <translation>正在查找罕见输入</translation>
+    </message>
+    <message>
         <source>Measuring each layer&apos;s effect</source>
         <translation>正在测量各层的影响</translation>
+    </message>
+    <message>
+        <source>Measuring on held-out samples</source>
+        <translation>正在留出样本上测量</translation>
+    </message>
+    <message>
+        <source>Measuring the what-if</source>
+        <translation>正在测量试验结果</translation>
+    </message>
+    <message>
+        <source>Merge some of its axes.</source>
+        <translation>请合并其中一些维度。</translation>
     </message>
     <message>
         <source>NaN or infinite</source>
@@ -2819,12 +2935,32 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在 CPU 上运行的算子</translation>
     </message>
     <message>
+        <source>Optimizing</source>
+        <translation>正在优化</translation>
+    </message>
+    <message>
         <source>Pairing the layers</source>
         <translation>正在配对各层</translation>
     </message>
     <message>
         <source>Quantization departs from float at {0}: {1}.</source>
         <translation>量化结果从 {0} 开始偏离浮点：{1}。</translation>
+    </message>
+    <message>
+        <source>Quantize the bias again with that product.</source>
+        <translation>用该乘积重新量化偏置。</translation>
+    </message>
+    <message>
+        <source>Quantize the model again.</source>
+        <translation>请重新量化模型。</translation>
+    </message>
+    <message>
+        <source>Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does.</source>
+        <translation>将权重和激活值量化为 int8，例如使用 `ruyi map --target tflite-int8`。</translation>
+    </message>
+    <message>
+        <source>Quantizing</source>
+        <translation>正在量化</translation>
     </message>
     <message>
         <source>Raise those channels&apos; weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it</source>
@@ -2839,8 +2975,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请先检查代码；然后使用 --trust，或在窗口询问时选择信任。</translation>
     </message>
     <message>
+        <source>Reading samples</source>
+        <translation>正在读取样本</translation>
+    </message>
+    <message>
         <source>Reading the dump</source>
         <translation>正在读取 Dump</translation>
+    </message>
+    <message>
+        <source>Reading the model</source>
+        <translation>正在读取模型</translation>
     </message>
     <message>
         <source>Reading the models</source>
@@ -2851,8 +2995,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>红蓝通道互换了。结果看似合理，实则变差，而灰度图不受影响，因此很容易被忽略。</translation>
     </message>
     <message>
+        <source>Replace it, or cut the model before it and do the rest in your own code.</source>
+        <translation>替换它，或在它之前截断模型，其余部分用自己的代码实现。</translation>
+    </message>
+    <message>
+        <source>Replace the layer, or cut the model before it.</source>
+        <translation>替换该层，或在它之前截断模型。</translation>
+    </message>
+    <message>
+        <source>Replace the layer, or end the model before it and compute the rest in the application.</source>
+        <translation>替换该层，或让模型在它之前结束，其余部分在应用程序中计算。</translation>
+    </message>
+    <message>
         <source>Resize as in training and calibration. Keep the forward transform, and invert exactly that for boxes.</source>
         <translation>使用与训练和校准相同的缩放方式。保存正向变换，并对检测框做完全对应的逆变换。</translation>
+    </message>
+    <message>
+        <source>Rounding weights</source>
+        <translation>正在舍入权重</translation>
+    </message>
+    <message>
+        <source>Running the float model</source>
+        <translation>正在运行浮点模型</translation>
     </message>
     <message>
         <source>Running the samples</source>
@@ -2877,6 +3041,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Searching for a smaller arena</source>
         <translation>正在搜索更小的 Arena</translation>
+    </message>
+    <message>
+        <source>Searching ranges</source>
+        <translation>正在搜索范围</translation>
     </message>
     <message>
         <source>Send (pixel - {0}) * {1}. {2}</source>
@@ -2909,6 +3077,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>TFLite Micro runs this file, but LiteRT refuses it until quantized_dimension is 0.</source>
         <translation>TFLite Micro 能运行此文件，但 LiteRT 要求 quantized_dimension 为 0，否则会拒绝。</translation>
+    </message>
+    <message>
+        <source>TFLite has no {0}, so the model is cut before &apos;{1}&apos;</source>
+        <translation>TFLite 没有 {0}，因此模型在“{1}”之前被截断</translation>
     </message>
     <message>
         <source>Tensor &apos;{0}&apos; {1}.{2}</source>
@@ -2965,6 +3137,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The bytes match with their top bit flipped: {0} was sent to an input of {1}.</source>
         <translation>翻转最高位后各字节一致：{0} 数据被送进了 {1} 输入。</translation>
+    </message>
+    <message>
+        <source>The compiler stops at the first op that it cannot map. Find it with `ruyi info --target edgetpu` on the uncompiled model and replace it, or compile with -a to allow several Edge TPU parts.</source>
+        <translation>编译器遇到第一个无法映射的算子就会停止。请对未编译的模型运行 `ruyi info --target edgetpu` 找到并替换它，或在编译时加 -a 以允许多个 Edge TPU 分段。</translation>
     </message>
     <message>
         <source>The dump fits the model only when it is read {0}, so Ruyi reads it that way.</source>
@@ -3039,6 +3215,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其余的值</translation>
     </message>
     <message>
+        <source>The outputs are now {0}; the application has to do the rest.</source>
+        <translation>现在的输出是 {0}；其余部分需由应用程序完成。</translation>
+    </message>
+    <message>
         <source>The picture is grey, so Ruyi cannot tell whether red and blue are in order.</source>
         <translation>图片是灰度的，Ruyi 无法判断红蓝通道的顺序是否正确。</translation>
     </message>
@@ -3083,6 +3263,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>目标平台的运行时没有对应的算子实现，因此会拒绝该模型。它只报告遇到的第一个算子，还常常归咎于版本或混合量化；这里列出了所有此类算子。</translation>
     </message>
     <message>
+        <source>The tuned model may clip on such inputs. If it need not handle them, remove this one.</source>
+        <translation>调优后的模型遇到这类输入可能发生截断。如果无需处理这类输入，请移除该样本。</translation>
+    </message>
+    <message>
         <source>The values are right, but in the wrong places. Their histogram is the same, and cosine stays high.</source>
         <translation>数值是对的，但位置错了。直方图不变，余弦相似度也依然很高。</translation>
     </message>
@@ -3107,12 +3291,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它们按错误计。</translation>
     </message>
     <message>
+        <source>They only convert inputs or outputs: a model with 8-bit inputs and outputs does without them.</source>
+        <translation>它们只用于转换输入或输出：输入输出为 8 位的模型不需要它们。</translation>
+    </message>
+    <message>
         <source>This is no loss from quantization: the converted layer differs from the original even in float.</source>
         <translation>这不是量化损失：即使用浮点计算，转换后的层也与原层不同。</translation>
     </message>
     <message>
         <source>Timing the layers</source>
         <translation>正在测量各层耗时</translation>
+    </message>
+    <message>
+        <source>Train it as a plain LSTM.</source>
+        <translation>按普通 LSTM 训练。</translation>
     </message>
     <message>
         <source>Transpose at the boundary; a reshape does not move values. Record each tensor&apos;s layout.</source>
@@ -3145,6 +3337,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Was it resized or rotated since?</source>
         <translation>标注之后是否缩放或旋转过？</translation>
+    </message>
+    <message>
+        <source>What follows a refused op stays on the CPU too, unless you compile with -a.</source>
+        <translation>除非编译时加 -a，否则被拒算子之后的部分也会留在 CPU 上。</translation>
     </message>
     <message>
         <source>What is written beside the package. Without this key, nothing is.</source>
@@ -3263,6 +3459,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请按 NumPy 的写法输入索引，如 [0, 2:5, :, 3] 或 [..., 3]。</translation>
     </message>
     <message>
+        <source>Write its kernel and register it with AddCustom, or cut the model before it.</source>
+        <translation>编写其实现并用 AddCustom 注册，或在它之前截断模型。</translation>
+    </message>
+    <message>
+        <source>Write their shapes in the file.</source>
+        <translation>在文件中写明它们的形状。</translation>
+    </message>
+    <message>
         <source>Written again</source>
         <translation>重新写出后</translation>
     </message>
@@ -3283,8 +3487,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>数据排布不同：{0}</translation>
     </message>
     <message>
+        <source>a projection</source>
+        <translation>投影层</translation>
+    </message>
+    <message>
         <source>a shift of {0} pixels to the right and {1} down</source>
         <translation>向右平移 {0} 像素、向下平移 {1} 像素</translation>
+    </message>
+    <message>
+        <source>accumulator</source>
+        <translation>累加器</translation>
+    </message>
+    <message>
+        <source>accumulator * multiplier, before rounding</source>
+        <translation>累加器 * 乘数，尚未舍入</translation>
     </message>
     <message>
         <source>actual {0}</source>
@@ -3311,6 +3527,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0:,} 字节的 Arena {1}：张量占 {2:,} 字节，加上记录和临时分配，TFLite Micro 在 64 位机器上估计需要 {3:,} 字节</translation>
     </message>
     <message>
+        <source>an estimated {0} of {1} ops, with {2:.0%} of the MACs, would run on the CPU</source>
+        <translation>估计 {1} 个算子中有 {0} 个（占 MAC 的 {2:.0%}）将在 CPU 上运行</translation>
+    </message>
+    <message>
         <source>are left out</source>
         <translation>已排除</translation>
     </message>
@@ -3331,8 +3551,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>模型实际读到的</translation>
     </message>
     <message>
+        <source>as {0}</source>
+        <translation>格式：{0}</translation>
+    </message>
+    <message>
         <source>at an SQNR of {0:.1f} dB</source>
         <translation>SQNR 为 {0:.1f} dB</translation>
+    </message>
+    <message>
+        <source>axis order</source>
+        <translation>维度顺序</translation>
     </message>
     <message>
         <source>bias</source>
@@ -3345,6 +3573,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>bias-scale</source>
         <translation>偏置缩放系数</translation>
+    </message>
+    <message>
+        <source>biases</source>
+        <translation>偏置</translation>
     </message>
     <message>
         <source>bicubic</source>
@@ -3377,6 +3609,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>by number</source>
         <translation>按序号</translation>
+    </message>
+    <message>
+        <source>by the kernel, {0}</source>
+        <translation>由算子计算，{0}</translation>
     </message>
     <message>
         <source>by up to 1 step</source>
@@ -3423,6 +3659,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>通道顺序</translation>
     </message>
     <message>
+        <source>channels rescaled in {0} layers</source>
+        <translation>重新缩放了 {0} 层的通道</translation>
+    </message>
+    <message>
         <source>channels {0}</source>
         <translation>通道 {0}</translation>
     </message>
@@ -3435,12 +3675,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>仅检查</translation>
     </message>
     <message>
+        <source>clamped</source>
+        <translation>限幅后</translation>
+    </message>
+    <message>
         <source>columns</source>
         <translation>列数</translation>
     </message>
     <message>
         <source>compiled model</source>
         <translation>已编译模型</translation>
+    </message>
+    <message>
+        <source>computes its {0} at run time, and TFLite Micro needs a constant</source>
+        <translation>的{0} 在运行时计算，而 TFLite Micro 要求为常量</translation>
     </message>
     <message>
         <source>configuration</source>
@@ -3471,8 +3719,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>自定义选项</translation>
     </message>
     <message>
+        <source>does not exist in TFLite Micro, in any version</source>
+        <translation>在任何版本的 TFLite Micro 中都不存在</translation>
+    </message>
+    <message>
         <source>dump the tensors in between, to find the layer</source>
         <translation>导出中间的张量，以确定是哪一层</translation>
+    </message>
+    <message>
+        <source>each part keeps its own scale, and the output is float</source>
+        <translation>各部分保留各自的缩放系数，输出为浮点</translation>
+    </message>
+    <message>
+        <source>each part keeps its own scale, and the output is int16</source>
+        <translation>各部分保留各自的缩放系数，输出为 int16</translation>
     </message>
     <message>
         <source>exact</source>
@@ -3507,8 +3767,60 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>FP16 溢出</translation>
     </message>
     <message>
+        <source>from {0} gives only {1} in TFLite Micro, not {2}</source>
+        <translation>在 TFLite Micro 中由 {0} 只能得到 {1}，不能得到 {2}</translation>
+    </message>
+    <message>
         <source>functional simulator dumps</source>
         <translation>功能仿真 Dump</translation>
+    </message>
+    <message>
+        <source>has a bias scale that is not its input&apos;s scale times its weights&apos;</source>
+        <translation>的偏置缩放系数不等于输入与权重缩放系数之积</translation>
+    </message>
+    <message>
+        <source>has a fused {0}</source>
+        <translation>融合了 {0}</translation>
+    </message>
+    <message>
+        <source>has a size above 1 outside its {0} innermost dimensions</source>
+        <translation>在最内 {0} 个维度之外还有大于 1 的维度</translation>
+    </message>
+    <message>
+        <source>has an ellipsis or a new axis</source>
+        <translation>含有省略号或新增维度</translation>
+    </message>
+    <message>
+        <source>has an output that is not one-dimensional</source>
+        <translation>的输出不是一维的</translation>
+    </message>
+    <message>
+        <source>has different dilations in x and y</source>
+        <translation>在 x 和 y 方向的空洞率不同</translation>
+    </message>
+    <message>
+        <source>has intermediate tensors with a size, which TFLite Micro cannot plan</source>
+        <translation>含有大小非零的中间张量，TFLite Micro 无法为其规划内存</translation>
+    </message>
+    <message>
+        <source>has more than {0} dimensions</source>
+        <translation>的维数超过 {0}</translation>
+    </message>
+    <message>
+        <source>has no {0} kernel in TFLite Micro{1}; it takes {2}</source>
+        <translation>在 TFLite Micro 中没有 {0} 实现{1}；它支持 {2}</translation>
+    </message>
+    <message>
+        <source>has outputs without a shape, so the arena has no room for them</source>
+        <translation>的输出没有形状，Arena 中无法为其留出空间</translation>
+    </message>
+    <message>
+        <source>has slopes that differ along more than one axis</source>
+        <translation>的斜率沿不止一个维度变化</translation>
+    </message>
+    <message>
+        <source>has strides other than 1</source>
+        <translation>的步长不为 1</translation>
     </message>
     <message>
         <source>has the scale {0:.3g}</source>
@@ -3531,6 +3843,22 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>的零点为 {0}，超出 {1} 的范围</translation>
     </message>
     <message>
+        <source>has weights that are computed at run time</source>
+        <translation>的权重在运行时计算</translation>
+    </message>
+    <message>
+        <source>has {0} dimensions, and TFLite&apos;s kernels take {1}</source>
+        <translation>有 {0} 个维度，而 TFLite 的算子最多支持 {1} 个</translation>
+    </message>
+    <message>
+        <source>has {0} weights</source>
+        <translation>的权重为 {0}</translation>
+    </message>
+    <message>
+        <source>has {0}, and TFLite Micro runs only the plain form</source>
+        <translation>含有{0}，而 TFLite Micro 只能运行基本形式</translation>
+    </message>
+    <message>
         <source>holds codes that were never dequantized (scale {0:.4g}, zero point {1:.0f})</source>
         <translation>存放的是未经反量化的量化值（缩放系数 {0:.4g}，零点 {1:.0f}）</translation>
     </message>
@@ -3541,6 +3869,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>image list</source>
         <translation>图片列表</translation>
+    </message>
+    <message>
+        <source>in float32</source>
+        <translation>float32 结果</translation>
     </message>
     <message>
         <source>in its input</source>
@@ -3563,6 +3895,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>按 {0} 而非 {1} 排列</translation>
     </message>
     <message>
+        <source>input &apos;{0}&apos; has a dynamic shape, which TFLite Micro fixes at {1}</source>
+        <translation>输入“{0}”的形状是动态的，TFLite Micro 会将其固定为 {1}</translation>
+    </message>
+    <message>
         <source>input-scale</source>
         <translation>输入归一化</translation>
     </message>
@@ -3573,6 +3909,22 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>is 2^{0} times too large</source>
         <translation>是应有值的 2^{0} 倍</translation>
+    </message>
+    <message>
+        <source>is a {0}, which Ruyi cannot run and so cannot calibrate</source>
+        <translation>是 {0}，Ruyi 无法运行，因而无法校准</translation>
+    </message>
+    <message>
+        <source>is a {0}, which TFLite has no op for</source>
+        <translation>是 {0}，TFLite 没有对应的算子</translation>
+    </message>
+    <message>
+        <source>is hybrid, with {0} input and {1} weights</source>
+        <translation>是混合量化的：输入为 {0}，权重为 {1}</translation>
+    </message>
+    <message>
+        <source>is not among Coral&apos;s supported ops</source>
+        <translation>不在 Coral 支持的算子之列</translation>
     </message>
     <message>
         <source>is off by {0:+} codes</source>
@@ -3599,8 +3951,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其中没有任何样本的框：它提到的是 {0}，而第一个样本是 {1}</translation>
     </message>
     <message>
+        <source>it has no float32 tensor to quantize</source>
+        <translation>没有可量化的 float32 张量</translation>
+    </message>
+    <message>
         <source>it was given another input ({0}): check its preprocessing</source>
         <translation>送入的输入不同（{0}），请检查板端的预处理</translation>
+    </message>
+    <message>
+        <source>it would change what the ranges in the project mean</source>
+        <translation>这会改变工程中已设范围的含义</translation>
     </message>
     <message>
         <source>its error is {0:.0%} of the signal</source>
@@ -3611,12 +3971,32 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>负半轴被</translation>
     </message>
     <message>
+        <source>joins a constant that is not plain zero padding</source>
+        <translation>拼接了并非纯零填充的常量</translation>
+    </message>
+    <message>
+        <source>joins more than {0} tensors</source>
+        <translation>拼接的张量超过 {0} 个</translation>
+    </message>
+    <message>
+        <source>lacks an input or an output</source>
+        <translation>缺少输入或输出</translation>
+    </message>
+    <message>
         <source>layer</source>
         <translation>层</translation>
     </message>
     <message>
+        <source>layer &apos;{0}&apos; {1}</source>
+        <translation>层“{0}”{1}</translation>
+    </message>
+    <message>
         <source>layer ids</source>
         <translation>层编号</translation>
+    </message>
+    <message>
+        <source>layer norm</source>
+        <translation>层归一化</translation>
     </message>
     <message>
         <source>layout</source>
@@ -3633,6 +4013,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>line {0} of {1}</source>
         <translation>{1} 第 {0} 行</translation>
+    </message>
+    <message>
+        <source>logarithmic codes follow the peak that the mapper measures</source>
+        <translation>对数量化的范围取决于 mapper 测得的峰值</translation>
     </message>
     <message>
         <source>map</source>
@@ -3671,6 +4055,18 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>左右镜像</translation>
     </message>
     <message>
+        <source>multiplied in float32, ties to even</source>
+        <translation>以 float32 相乘，恰为一半时取偶数</translation>
+    </message>
+    <message>
+        <source>multiplied in float64, ties away from zero</source>
+        <translation>以 float64 相乘，恰为一半时远离零</translation>
+    </message>
+    <message>
+        <source>multiplier</source>
+        <translation>乘数</translation>
+    </message>
+    <message>
         <source>name</source>
         <translation>名称</translation>
     </message>
@@ -3679,12 +4075,40 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最近邻</translation>
     </message>
     <message>
+        <source>needs an output with {0}</source>
+        <translation>要求输出为：{0}</translation>
+    </message>
+    <message>
+        <source>needs {0}, which TFLite&apos;s {1} does not have</source>
+        <translation>需要 {0}，而 TFLite 的 {1} 不支持</translation>
+    </message>
+    <message>
         <source>network</source>
         <translation>网络</translation>
     </message>
     <message>
+        <source>new ranges for {0} of {1} tensors</source>
+        <translation>{1} 个张量中有 {0} 个采用了新范围</translation>
+    </message>
+    <message>
+        <source>no activation between two layers lets a gain through</source>
+        <translation>相邻层之间没有允许传递缩放的激活函数</translation>
+    </message>
+    <message>
         <source>no counterpart</source>
         <translation>没有对应项</translation>
+    </message>
+    <message>
+        <source>no input gate</source>
+        <translation>无输入门结构</translation>
+    </message>
+    <message>
+        <source>no layer is left that the share allows</source>
+        <translation>占比上限内已没有可选的层</translation>
+    </message>
+    <message>
+        <source>no output is joined from parts</source>
+        <translation>没有由多个部分拼接而成的输出</translation>
     </message>
     <message>
         <source>no value in the {0}</source>
@@ -3699,12 +4123,40 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>不全为零</translation>
     </message>
     <message>
+        <source>not done for logarithmic codes</source>
+        <translation>不适用于对数量化</translation>
+    </message>
+    <message>
+        <source>not needed: {0:g} dB is reached</source>
+        <translation>无需进行：已达到 {0:g} dB</translation>
+    </message>
+    <message>
         <source>not packed</source>
         <translation>不压缩</translation>
     </message>
     <message>
+        <source>not possible: {0}</source>
+        <translation>无法进行：{0}</translation>
+    </message>
+    <message>
+        <source>of channel {0}</source>
+        <translation>通道 {0} 的偏置</translation>
+    </message>
+    <message>
+        <source>of {0} products (input {1}) * (weight {2})</source>
+        <translation>{0} 个乘积之和：(输入 {1}) * (权重 {2})</translation>
+    </message>
+    <message>
+        <source>of {0} products input * weight</source>
+        <translation>{0} 个乘积之和：输入 * 权重</translation>
+    </message>
+    <message>
         <source>off by up to {0:.3g}, {1:.1f} dB</source>
         <translation>最大偏差 {0:.3g}，{1:.1f} dB</translation>
+    </message>
+    <message>
+        <source>only LiteRT can run the result: {0}</source>
+        <translation>只有 LiteRT 能运行转换结果：{0}</translation>
     </message>
     <message>
         <source>only the checks that need no data were made</source>
@@ -3739,8 +4191,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输出</translation>
     </message>
     <message>
+        <source>outputs are 20.12 fixed point, which needs no scale</source>
+        <translation>输出为 20.12 定点数，不需要缩放系数</translation>
+    </message>
+    <message>
         <source>packed</source>
         <translation>压缩</translation>
+    </message>
+    <message>
+        <source>peephole connections</source>
+        <translation>窥孔连接</translation>
     </message>
     <message>
         <source>plain CNN</source>
@@ -3775,6 +4235,26 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>图像缩放</translation>
     </message>
     <message>
+        <source>rounded</source>
+        <translation>舍入后</translation>
+    </message>
+    <message>
+        <source>rounded after the multiplication and again after the shift, ties away from zero</source>
+        <translation>乘法后舍入一次，移位后再舍入一次，恰为一半时远离零</translation>
+    </message>
+    <message>
+        <source>rounded after the multiplication and again after the shift, ties upward</source>
+        <translation>乘法后舍入一次，移位后再舍入一次，恰为一半时向上</translation>
+    </message>
+    <message>
+        <source>rounded once, after the shift</source>
+        <translation>仅在移位后舍入一次</translation>
+    </message>
+    <message>
+        <source>rounded {0} {1}</source>
+        <translation>舍入结果 {0} {1}</translation>
+    </message>
+    <message>
         <source>rounding</source>
         <translation>舍入方式</translation>
     </message>
@@ -3789,6 +4269,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>scale {0:.6g}, zero point {1}</source>
         <translation>缩放系数 {0:.6g}，零点 {1}</translation>
+    </message>
+    <message>
+        <source>scale {0} and </source>
+        <translation>缩放系数 {0}、</translation>
+    </message>
+    <message>
+        <source>scaled</source>
+        <translation>缩放后</translation>
     </message>
     <message>
         <source>sent</source>
@@ -3831,8 +4319,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>本应加上，却被减去了</translation>
     </message>
     <message>
+        <source>sum</source>
+        <translation>求和</translation>
+    </message>
+    <message>
+        <source>sum + bias</source>
+        <translation>和 + 偏置</translation>
+    </message>
+    <message>
         <source>target-kernel</source>
         <translation>板端算子</translation>
+    </message>
+    <message>
+        <source>the batch size of &apos;{0}&apos; is dynamic, which the compiler may refuse</source>
+        <translation>“{0}”的批大小是动态的，编译器可能会拒绝</translation>
     </message>
     <message>
         <source>the board&apos;s boxes cannot be shown: {0}</source>
@@ -3841,6 +4341,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the bytes differ</source>
         <translation>字节内容不同</translation>
+    </message>
+    <message>
+        <source>the calibrated ranges are the best of those tried</source>
+        <translation>在尝试过的范围中，校准所得的最好</translation>
     </message>
     <message>
         <source>the candidate is all zero and the reference is not</source>
@@ -3881,6 +4385,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the functional simulator only</source>
         <translation>仅功能仿真</translation>
+    </message>
+    <message>
+        <source>the model is not fully quantized to 8-bit integers: {0} of its {1} ops work on {2}, &apos;{3}&apos; the first</source>
+        <translation>模型未完全量化为 8 位整数：{1} 个算子中有 {0} 个使用 {2}，第一个是“{3}”</translation>
     </message>
     <message>
         <source>the offline memory plan has {0:,} more overlaps</source>
@@ -3927,6 +4435,18 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
     </message>
     <message>
+        <source>the vendor&apos;s mapper is to read the caffemodel as it is</source>
+        <translation>厂商 mapper 需要读取未经修改的 caffemodel</translation>
+    </message>
+    <message>
+        <source>there is no 8-bit range to choose</source>
+        <translation>没有可供选择的 8 位范围</translation>
+    </message>
+    <message>
+        <source>there is no convolution or fully connected layer to fit</source>
+        <translation>没有可拟合的卷积层或全连接层</translation>
+    </message>
+    <message>
         <source>there is no tensor or layer of this name here</source>
         <translation>这里没有此名称的张量或层</translation>
     </message>
@@ -3955,6 +4475,18 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>乘 data_scale</translation>
     </message>
     <message>
+        <source>to {0:g} .. {1:g}{2}</source>
+        <translation>限制在 {0:g} .. {1:g}{2}</translation>
+    </message>
+    <message>
+        <source>to {0} .. {1}{2}</source>
+        <translation>限制在 {0} .. {1}{2}</translation>
+    </message>
+    <message>
+        <source>tuning holds samples out, so it needs at least {0}, and it can use only {1}</source>
+        <translation>调优需要留出部分样本，至少要有 {0} 个，而可用的只有 {1} 个</translation>
+    </message>
+    <message>
         <source>turned by {0} degrees</source>
         <translation>旋转了 {0} 度</translation>
     </message>
@@ -3969,6 +4501,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>weights</source>
         <translation>权重</translation>
+    </message>
+    <message>
+        <source>weights and biases</source>
+        <translation>权重和偏置</translation>
+    </message>
+    <message>
+        <source>which adds in another order</source>
+        <translation>其累加顺序不同</translation>
     </message>
     <message>
         <source>with LSTM or RNN</source>
@@ -3991,12 +4531,36 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>通道顺序相反</translation>
     </message>
     <message>
+        <source>with the input quantized as it runs</source>
+        <translation>输入在运行时量化</translation>
+    </message>
+    <message>
         <source>with the last two axes swapped</source>
         <translation>最后两个维度互换</translation>
     </message>
     <message>
+        <source>with the multiplier cut to 15 bits, rounded once</source>
+        <translation>乘数截为 15 位，舍入一次</translation>
+    </message>
+    <message>
         <source>with the top bit of its bytes flipped</source>
         <translation>翻转每个字节的最高位</translation>
+    </message>
+    <message>
+        <source>with zero point</source>
+        <translation>加零点</translation>
+    </message>
+    <message>
+        <source>works along the batch axis</source>
+        <translation>沿批维度运算</translation>
+    </message>
+    <message>
+        <source>works on more than one vector of up to {0:,} values</source>
+        <translation>处理的不是单个长度不超过 {0:,} 的向量</translation>
+    </message>
+    <message>
+        <source>zero point {0}</source>
+        <translation>零点 {0}</translation>
     </message>
     <message>
         <source>zero-point</source>
@@ -4051,6 +4615,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 个文件。</translation>
     </message>
     <message>
+        <source>{0} for float inputs or outputs would run on the CPU</source>
+        <translation>用于浮点输入或输出的 {0} 将在 CPU 上运行</translation>
+    </message>
+    <message>
+        <source>{0} has no {1} kernel and stays in float (layer &apos;{2}&apos;{3})</source>
+        <translation>{0} 没有 {1} 实现，将保持为浮点（层“{2}”{3}）</translation>
+    </message>
+    <message>
         <source>{0} images.</source>
         <translation>{0} 张图片。</translation>
     </message>
@@ -4061,6 +4633,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} labels, such as {1}, are not among the {2} classes of {3}</source>
         <translation>有 {0} 个标签（如 {1}）不在 {3} 的 {2} 个类别之中</translation>
+    </message>
+    <message>
+        <source>{0} layers, with {1:.1%} of the MACs</source>
+        <translation>{0} 层，占 MAC 的 {1:.1%}</translation>
     </message>
     <message>
         <source>{0} names none.</source>
@@ -4075,12 +4651,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{1} 个中有 {0} 个不同，通道 {2} 相差 {3:+.3g}%</translation>
     </message>
     <message>
+        <source>{0} of {1} layers</source>
+        <translation>{1} 层的{0}</translation>
+    </message>
+    <message>
         <source>{0} of {1} layers have other weights than the reference, beyond rounding.</source>
         <translation>{1} 层中有 {0} 层的权重与参考模型不同，且超出舍入误差。</translation>
     </message>
     <message>
         <source>{0} one-dimensional tensors, &apos;{1}&apos; the first, name a quantization axis that they do not have; Ruyi reads it as 0</source>
         <translation>{0} 个一维张量（第一个是“{1}”）指定了不存在的量化维度；Ruyi 按 0 处理</translation>
+    </message>
+    <message>
+        <source>{0} ops run on the CPU, not on the Edge TPU: {1}</source>
+        <translation>{0} 个算子在 CPU 而不是 Edge TPU 上运行：{1}</translation>
     </message>
     <message>
         <source>{0} samples have no labels and {1}: {2}</source>
@@ -4093,6 +4677,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} scales from {1:.4g} to {2:.4g}</source>
         <translation>{0} 个缩放系数，{1:.4g} 至 {2:.4g}</translation>
+    </message>
+    <message>
+        <source>{0} tensors have dynamic shapes, &apos;{1}&apos; the first, and the compiler needs constant ones</source>
+        <translation>{0} 个张量的形状是动态的（第一个是“{1}”），而编译器要求形状固定</translation>
     </message>
     <message>
         <source>{0} times in the reference and {1} in the candidate</source>
@@ -4109,6 +4697,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} would have a top-1 of {1:.1%} if every label were {2:+d}</source>
         <translation>如果每个标签都 {2:+d}，{0} 的 top-1 将为 {1:.1%}</translation>
+    </message>
+    <message>
+        <source>{0} {1} (layer &apos;{2}&apos;{3})</source>
+        <translation>{0} {1}（层“{2}”{3}）</translation>
     </message>
     <message>
         <source>{0} {1} where the reference has {2}</source>
@@ -4287,6 +4879,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Only the Project&apos;s</source>
         <translation>仅工程中的模型</translation>
+    </message>
+    <message>
+        <source>For mAP and precision curves, choose the ground truth under Labels.</source>
+        <translation>要得到 mAP 和精确率曲线，请在“标签”中选择真值。</translation>
     </message>
     <message>
         <source>Evaluate runs all {0} samples, and judges each model by {1}.</source>
@@ -6432,8 +7028,8 @@ Name:</source>
         <translation>校准集(&amp;C)</translation>
     </message>
     <message>
-        <source>Needed to quantize</source>
-        <translation>量化时必填</translation>
+        <source>None: the samples</source>
+        <translation>留空：使用样本</translation>
     </message>
     <message>
         <source>Automatic: tflite-int8, or hi3559a with a .cfg</source>
@@ -7675,6 +8271,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Show the Value&apos;s Arithmetic</source>
         <translation>显示该值的计算过程</translation>
+    </message>
+    <message>
+        <source>Saved {0}</source>
+        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Saving</source>

@@ -12,6 +12,7 @@ from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 _LEAST_GAIN_DB = 0.05
@@ -95,7 +96,7 @@ class Judge:
         self._stimuli, self._progress = stimuli, progress
         self._expected = []
         for done, stimulus in enumerate(stimuli):
-            progress("Running the float model", done, len(stimuli))
+            progress(phrase("Running the float model"), done, len(stimuli))
             arrays = yardstick.run(stimulus)
             self._expected.append({tensor: arrays[tensor] for tensor in yardstick.tensors})
 
@@ -104,7 +105,7 @@ class Judge:
         places = self._places(candidate.graph)
         parts: list[Quality] = []
         for stimulus, expected in zip(self._stimuli, self._expected, strict=True):
-            self._progress("Measuring on held-out samples", len(parts), len(self._stimuli))
+            self._progress(phrase("Measuring on held-out samples"), len(parts), len(self._stimuli))
             interpreter.reset()
             trace = interpreter.run(*stimulus.inputs(candidate))
             parts.append(self._yardstick.quality(expected, {t: trace[place].values for t, place in places.items()}))

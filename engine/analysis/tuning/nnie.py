@@ -28,13 +28,14 @@ from ruyi.engine.mapper.optimize import Keep, optimize
 from ruyi.engine.mapper.pipeline import map_model
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.target import Target
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
-_KEEPS_WEIGHTS = "the vendor's mapper is to read the caffemodel as it is"
+_KEEPS_WEIGHTS = phrase("the vendor's mapper is to read the caffemodel as it is")
 _NOT_HERE: Mapping[StepName, str] = {
-    "range-search": "logarithmic codes follow the peak that the mapper measures",
-    "bias-correction": "not done for logarithmic codes",
-    "weight-rounding": "not done for logarithmic codes",
+    "range-search": phrase("logarithmic codes follow the peak that the mapper measures"),
+    "bias-correction": phrase("not done for logarithmic codes"),
+    "weight-rounding": phrase("not done for logarithmic codes"),
 }
 
 
@@ -64,7 +65,7 @@ class NnieTuner:
     def run(self, goal: Goal) -> Tuned:
         """The package is calibrated on all samples in the end, as the vendor's mapper will be."""
         search = self._search
-        search.step("split-outputs", lambda: "outputs are 20.12 fixed point, which needs no scale")
+        search.step("split-outputs", lambda: phrase("outputs are 20.12 fixed point, which needs no scale"))
         search.step("equalization", self._equalized)
         for name, reason in _NOT_HERE.items():
             search.step(name, partial(str, reason))
@@ -96,26 +97,27 @@ class NnieTuner:
         if model.format == "caffe":
             return _KEEPS_WEIGHTS
         if any(override.range for override in options.overrides.values()):
-            return "it would change what the ranges in the project mean"
+            return phrase("it would change what the ranges in the project mean")
         placement = place(model, self._target, options)
         outputs = tuple(dict.fromkeys((*model.graph.outputs, *reported_tensors(model.graph, placement))))
         simple = optimize(model.with_graph(replace(model.graph, outputs=outputs)), Keep(nodes=placement.cpu))
         inputs = (stimulus.inputs(simple) for stimulus in self._split.views.stimuli)
         results = equalize(simple, inputs, False, self._progress)
         return [
-            (_Choice(one.model, options, one.gains), f"channels rescaled in {one.layers} layers") for one in results
+            (_Choice(one.model, options, one.gains), phrase("channels rescaled in {0} layers", one.layers))
+            for one in results
         ] or NO_GAINS
 
     def _widened(self, share: float, target_db: float) -> _Proposals:
         search, best = self._search, self._search.best
         if search.quality.sqnr_db >= target_db:
-            return f"not needed: {target_db:g} dB is reached"
+            return phrase("not needed: {0:g} dB is reached", target_db)
         mapped = self._fitted(best)
         graph = mapped.graph
         chosen = {name for name, override in best.options.overrides.items() if override.precision}
         narrow = [layer for layer in _layers_of_width(graph, 8) if chosen.isdisjoint(source_names(graph, layer))]
         trials = self._trials(best.model, mapped, narrow if share else [])
-        what, stimuli = "Measuring each layer's effect", self._split.views.stimuli
+        what, stimuli = phrase("Measuring each layer's effect"), self._split.views.stimuli
         costs = probe(best.model, list(trials.values()), stimuli, search.quality, what, self._progress, effort=0.5)
         sources = [Noisy(frozenset({node}), float(cost)) for node, cost in zip(trials, costs, strict=True)]
         wide = frozenset(layer.node for layer in _layers_of_width(graph, 16))
@@ -124,7 +126,7 @@ class NnieTuner:
         if pixels := frozenset(layer.node for layer in first if "pixel_levels" in mapped.notes):
             sources.append(Noisy(pixels, self._pixel_cost(best.model, mapped)))
         if not (order := widening_order(graph, sources, wide, share)):
-            return "no layer is left that the share allows"
+            return phrase("no layer is left that the share allows")
 
         def choose(nodes: frozenset[int]) -> _Choice:
             overrides = dict(best.options.overrides)
@@ -134,7 +136,7 @@ class NnieTuner:
             return replace(best, options=replace(best.options, overrides=overrides))
 
         nodes = search.fewest(order, choose, target_db)
-        return [(choose(nodes), f"{len(nodes)} layers, with {share_of(graph, nodes):.1%} of the MACs")]
+        return [(choose(nodes), phrase("{0} layers, with {1:.1%} of the MACs", len(nodes), share_of(graph, nodes)))]
 
     def _pixel_cost(self, model: Model, mapped: Model) -> float:
         coded = replace(model, notes={**model.notes, "pixel_levels": mapped.notes["pixel_levels"]})

@@ -14,6 +14,7 @@ from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 FEWEST_SAMPLES = 4
@@ -69,13 +70,15 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
     rest = sorted(set(range(len(samples))) - set(held))
     found: dict[int, Stimulus] = {}
     for index in sorted((*_spread(rest, count), *held)):
-        progress("Reading samples", len(found), min(len(rest), count) + len(held))
+        progress(phrase("Reading samples"), len(found), min(len(rest), count) + len(held))
         if isinstance(stimulus := samples.read_or_error(index), Stimulus):
             found[index] = _shrunk(stimulus, model)
     flags = _are_wild(_peaks(model, list(found.values()), progress))
     wild = {index: found.pop(index) for index, flag in zip(list(found), flags, strict=True) if flag}
     if len(found) < FEWEST_SAMPLES:
-        cause = f"tuning holds samples out, so it needs at least {FEWEST_SAMPLES}, and it can use only {len(found)}"
+        cause = phrase(
+            "tuning holds samples out, so it needs at least {0}, and it can use only {1}", FEWEST_SAMPLES, len(found)
+        )
         raise RuyiError(cause, "Give 20 to 100 readable samples like those that the model will meet.", model.path)
     held = [index for index in held if index in found][: len(found) - 1] or [max(found)]
     judging = [found.pop(index) for index in held]
@@ -86,8 +89,10 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
 
 
 def _warning(wild: Stimulus) -> Problem:
-    message = f"'{wild.name}' takes layers over {_WILD} times as far as the other samples, so tuning set it aside"
-    hint = "The tuned model may clip on such inputs. If it need not handle them, remove this one."
+    message = phrase(
+        "'{0}' takes layers over {1} times as far as the other samples, so tuning set it aside", wild.name, _WILD
+    )
+    hint = phrase("The tuned model may clip on such inputs. If it need not handle them, remove this one.")
     return Problem("warning", message, hint, wild.path, cause="outliers")
 
 
@@ -136,7 +141,7 @@ def _peaks(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> Arr
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
     peaks = np.zeros((len(stimuli), len(tensors)))
     for place, stimulus in enumerate(stimuli):
-        progress("Looking for rare inputs", place, len(stimuli))
+        progress(phrase("Looking for rare inputs"), place, len(stimuli))
         interpreter.reset()
         arrays = interpreter.run(*stimulus.inputs(model)).arrays
         peaks[place] = [max(arrays[tensor].max(initial=0), -arrays[tensor].min(initial=0)) for tensor in tensors]

@@ -8,11 +8,12 @@ from ruyi.engine.analysis.tuning.job import Step, StepName
 from ruyi.engine.analysis.tuning.judge import Judge, Quality
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 Choice = TypeVar("Choice")
 Option = TypeVar("Option")
 
-NO_GAINS = "no activation between two layers lets a gain through"
+NO_GAINS = phrase("no activation between two layers lets a gain through")
 
 
 class Search(Generic[Choice]):
@@ -32,8 +33,8 @@ class Search(Generic[Choice]):
         """Goes back to the start if all the steps together gained less than this."""
         if self.quality.gain_over(self._start[1]) < least_gain_db:
             self.best, self.quality = self._start
-            detail = "{}; too little to give up calibrating on the held-out samples"
-            self.steps = [replace(s, kept=False, detail=detail.format(s.detail)) if s.kept else s for s in self.steps]
+            why = phrase("; too little to give up calibrating on the held-out samples")
+            self.steps = [replace(s, kept=False, detail=s.detail + why) if s.kept else s for s in self.steps]
 
     def measure(self, choice: Choice) -> Quality:
         return self._judge.measure(self._build(choice))
@@ -48,7 +49,9 @@ class Search(Generic[Choice]):
                 return
             measured = [(self.measure(choice), choice, detail) for choice, detail in proposals]
         except RuyiError as error:  # A step may not suit a model that the others can still improve.
-            self.steps.append(Step(name, False, before.sqnr_db, None, f"not possible: {error.problems[0].message}"))
+            self.steps.append(
+                Step(name, False, before.sqnr_db, None, phrase("not possible: {0}", error.problems[0].message))
+            )
             return
         shown = max(measured, key=lambda entry: entry[0].gain_over(before))
         for entry in measured:

@@ -29,6 +29,7 @@ from ruyi.engine.mapper.tflite.integer_ops import fixed_scale, has_kernel, share
 from ruyi.engine.mapper.tflite.overrides import check_options, override_of, ranged_tensors
 from ruyi.engine.mapper.tflite.plan import float_notes
 from ruyi.engine.mapper.tflite.scales import Scales
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 _MOST_OF_THE_NOISE = 0.95
@@ -108,20 +109,22 @@ class TfliteTuner:
         graph = best.model.graph
         joins = frozenset(index for result in results_of(graph) for index in joins_of(graph, result))
         if not joins:
-            return "no output is joined from parts"
+            return phrase("no output is joined from parts")
         narrow = frozenset(index for index in joins if best.plan.wanted(graph.nodes[index]) == "int8")
         return [
-            (_with_precision(best, narrow, "int16"), "each part keeps its own scale, and the output is int16"),
-            (_with_precision(best, joins, "float"), "each part keeps its own scale, and the output is float"),
+            (_with_precision(best, narrow, "int16"), phrase("each part keeps its own scale, and the output is int16")),
+            (_with_precision(best, joins, "float"), phrase("each part keeps its own scale, and the output is float")),
         ][0 if narrow else 1 :]
 
     def _equalized(self) -> _Proposals:
         best = self._search.best
         if self._ranged:
-            return "it would change what the ranges in the project mean"
+            return phrase("it would change what the ranges in the project mean")
         inputs = (stimulus.inputs(best.model) for stimulus in self._stimuli)
         results = equalize(best.model, inputs, self._options.per_channel, self._progress)
-        return [(self._adopted(one), f"channels rescaled in {one.layers} layers") for one in results] or NO_GAINS
+        return [
+            (self._adopted(one), phrase("channels rescaled in {0} layers", one.layers)) for one in results
+        ] or NO_GAINS
 
     def _adopted(self, equalized: Equalized) -> _Choice:
         """Calibrated afresh, with the precisions chosen so far."""
@@ -145,7 +148,7 @@ class TfliteTuner:
     def _costs(self, choice: _Choice, tensors: list[int], effort: float) -> dict[int, float]:
         scales = Scales(choice.model.graph, choice.plan)
         trials = [rounding_trial(tensor, scales.of(tensor, "int8")) for tensor in tensors]
-        what = "Measuring each layer's effect"
+        what = phrase("Measuring each layer's effect")
         costs = probe(choice.model, trials, self._stimuli, self._search.quality, what, self._progress, effort)
         return dict(zip(tensors, costs.tolist(), strict=True))
 
@@ -160,14 +163,16 @@ class TfliteTuner:
 
         costs = self._costs(best, [tensor for tensor in self._quantizers(best) if is_free(tensor)], effort=0.15)
         if not costs:
-            return "there is no 8-bit range to choose"
+            return phrase("there is no 8-bit range to choose")
         ranked = sorted(costs, key=lambda tensor: -costs[tensor])
         count = np.searchsorted(np.cumsum([costs[t] for t in ranked]), _MOST_OF_THE_NOISE * sum(costs.values())) + 1
         distributions = calibrate(best.model, self._split.views, self._progress).distributions
         options = {t: _ranges_to_try(plan.tensors[t].range, distributions[t]) for t in ranked[:count]}
         tried = [(tensor, limits) for tensor, ranges in options.items() if len(ranges) > 1 for limits in ranges]
         trials = [rounding_trial(tensor, activation_quantization(limits, "int8")) for tensor, limits in tried]
-        noise = probe(best.model, trials, self._stimuli, self._search.quality, "Searching ranges", self._progress)
+        noise = probe(
+            best.model, trials, self._stimuli, self._search.quality, phrase("Searching ranges"), self._progress
+        )
         found = dict(zip(tried, noise.tolist(), strict=True))
         changed = 0
         for tensor in dict(tried):
@@ -175,34 +180,43 @@ class TfliteTuner:
             if found[tensor, limits] < _CLEARLY_LESS * found[tensor, options[tensor][0]]:
                 plan, changed = plan.with_tensor(tensor, replace(plan.tensors[tensor], range=limits)), changed + 1
         if not changed:
-            return "the calibrated ranges are the best of those tried"
-        return [(replace(best, plan=plan), f"new ranges for {changed} of {len(costs)} tensors")]
+            return phrase("the calibrated ranges are the best of those tried")
+        return [(replace(best, plan=plan), phrase("new ranges for {0} of {1} tensors", changed, len(costs)))]
 
     def _refit(self, choice: _Choice, rounding: bool) -> _Choice:
-        what = "Rounding weights" if rounding else "Correcting biases"
+        what = phrase("Rounding weights") if rounding else phrase("Correcting biases")
         return replace(choice, plan=refit(choice.model, choice.plan, self._stimuli, rounding, what, self._progress))
 
     def _refitted(self, rounding: bool) -> _Proposals:
         graph = self._search.best.model.graph
         if not any(can_fit(graph, node) for node in graph.nodes):
-            return "there is no convolution or fully connected layer to fit"
+            return phrase("there is no convolution or fully connected layer to fit")
         choice = self._refit(self._search.best, rounding)
-        return [(choice, f"{'weights and biases' if rounding else 'biases'} of {len(choice.plan.biases)} layers")]
+        return [
+            (
+                choice,
+                phrase(
+                    "{0} of {1} layers",
+                    phrase("weights and biases") if rounding else phrase("biases"),
+                    len(choice.plan.biases),
+                ),
+            )
+        ]
 
     def _widened(self, share: float, target_db: float) -> _Proposals:
         search = self._search
         best, graph = search.best, search.best.model.graph
         if search.quality.sqnr_db >= target_db:
-            return f"not needed: {target_db:g} dB is reached"
+            return phrase("not needed: {0:g} dB is reached", target_db)
         reach = {tensor: self._reach(best, tensor) for tensor in self._quantizers(best)} if share else {}
         costs = self._costs(best, [tensor for tensor, nodes in reach.items() if nodes], effort=0.5)
         sources = [Noisy(reach[tensor], cost) for tensor, cost in costs.items()]
         if not (order := widening_order(graph, sources, _wide_nodes(best), share)):
-            return "no layer is left that the share allows"
+            return phrase("no layer is left that the share allows")
         nodes = search.fewest(order, lambda nodes: _with_precision(best, nodes, "int16"), target_db)
         choice = _with_precision(best, nodes, "int16")
         count = len({graph.nodes[index].name for index in nodes if not shares_scale(graph.nodes[index], self._target)})
-        detail = f"{count} layers, with {share_of(graph, nodes):.1%} of the MACs"
+        detail = phrase("{0} layers, with {1:.1%} of the MACs", count, share_of(graph, nodes))
         # The weights were fitted to noise that has now gone.
         again = [(self._refit(choice, rounding=True), detail)] if best.plan.weights else []
         return [(choice, detail), *again]

@@ -10,6 +10,7 @@ from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.mapper.edgetpu.limits import Settings, foreign_type, op_limit
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 
 def check(model: Model, target: Target) -> list[Problem]:
@@ -31,12 +32,12 @@ def cpu_fallback(model: Model, compiled: Model | None = None) -> list[Problem]:
         return []
     work = [index for index in left if graph.nodes[index].op not in CONVERSIONS]
     macs = sum(node_macs(graph, graph.nodes[index]) for index in left)
-    message = f"{len(left)} ops run on the CPU, not on the Edge TPU: {_census(graph, left)}"
-    message += f", with {macs:,} MACs" if macs else ""
+    message = phrase("{0} ops run on the CPU, not on the Edge TPU: {1}", len(left), _census(graph, left))
+    message += phrase(", with {0:,} MACs", macs) if macs else ""
     if not work:
-        hint = "They only convert inputs or outputs: a model with 8-bit inputs and outputs does without them."
+        hint = phrase("They only convert inputs or outputs: a model with 8-bit inputs and outputs does without them.")
         return [Problem("note", message, hint, model.path, node=left[0], cause="cpu-fallback")]
-    hint = (
+    hint = phrase(
         "The compiler stops at the first op that it cannot map. Find it with `ruyi info --target edgetpu` on the "
         "uncompiled model and replace it, or compile with -a to allow several Edge TPU parts."
     )
@@ -57,14 +58,14 @@ def _census(graph: Graph, nodes: Iterable[int]) -> str:
 
 def _dynamic_shapes(model: Model) -> Iterator[Problem]:
     signatures = {tensor.name: tensor.extras.get("shape_signature", ()) for tensor in model.graph.tensors}
-    hint = "Convert the model with every input size fixed, and a batch of 1."
+    hint = phrase("Convert the model with every input size fixed, and a batch of 1.")
     if free := [name for name, sizes in signatures.items() if -1 in sizes[1:]]:
-        message = (
-            f"{len(free)} tensors have dynamic shapes, '{free[0]}' the first, and the compiler needs constant ones"
+        message = phrase(
+            "{0} tensors have dynamic shapes, '{1}' the first, and the compiler needs constant ones", len(free), free[0]
         )
         yield Problem("error", message, hint, model.path, cause="unsupported-op")
     elif free := [name for name, sizes in signatures.items() if -1 in sizes]:
-        message = f"the batch size of '{free[0]}' is dynamic, which the compiler may refuse"
+        message = phrase("the batch size of '{0}' is dynamic, which the compiler may refuse", free[0])
         yield Problem("note", message, hint, model.path, cause="unsupported-op")
 
 
@@ -81,11 +82,14 @@ def _before_compiling(model: Model, settings: Settings) -> Iterator[Problem]:
     types = {index: found for index in body if (found := foreign_type(graph, graph.nodes[index], settings))}
     limits = {index: found for index in body if (found := op_limit(graph, graph.nodes[index], settings))}
     if types:
-        message = (
-            f"the model is not fully quantized to 8-bit integers: {len(types)} of its {len(body)} ops work on "
-            f"{' or '.join(sorted(set(types.values())))}, '{_name(graph.nodes[min(types)])}' the first"
+        message = phrase(
+            "the model is not fully quantized to 8-bit integers: {0} of its {1} ops work on {2}, '{3}' the first",
+            len(types),
+            len(body),
+            " or ".join(sorted(set(types.values()))),
+            _name(graph.nodes[min(types)]),
         )
-        hint = "Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does."
+        hint = phrase("Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does.")
         nothing_fits = types.keys() | limits.keys() >= set(body)
         yield Problem(
             "error" if nothing_fits else "warning", message, hint, model.path, node=min(types), cause="unsupported-op"
@@ -94,16 +98,21 @@ def _before_compiling(model: Model, settings: Settings) -> Iterator[Problem]:
     for index, reason in limits.items():
         groups.setdefault((graph.nodes[index].op, reason), []).append(index)
     for (op, reason), nodes in groups.items():
-        first, more = graph.nodes[nodes[0]], f" and {len(nodes) - 1} more" if len(nodes) > 1 else ""
-        message = f"{op} {reason} (layer '{_name(first)}'{more})"
-        hint = "Replace it, or cut the model before it and do the rest in your own code."
+        first, more = graph.nodes[nodes[0]], phrase(" and {0} more", len(nodes) - 1) if len(nodes) > 1 else ""
+        message = phrase("{0} {1} (layer '{2}'{3})", op, reason, _name(first), more)
+        hint = phrase("Replace it, or cut the model before it and do the rest in your own code.")
         yield Problem("warning", message, hint, model.path, first.line, nodes[0], "unsupported-op")
     if (refused := types.keys() | limits.keys()) and len(types) < len(body):
         yield _predicted_fallback(model, body, refused)
     if edges:
-        message = f"{_census(graph, edges)} for float inputs or outputs would run on the CPU"
+        message = phrase("{0} for float inputs or outputs would run on the CPU", _census(graph, edges))
         yield Problem(
-            "note", message, "Give the model 8-bit inputs and outputs.", model.path, node=edges[0], cause="cpu-fallback"
+            "note",
+            message,
+            phrase("Give the model 8-bit inputs and outputs."),
+            model.path,
+            node=edges[0],
+            cause="cpu-fallback",
         )
 
 
@@ -121,6 +130,8 @@ def _predicted_fallback(model: Model, body: list[int], refused: set[int]) -> Pro
             after_device.add(index)
     macs = {index: node_macs(graph, graph.nodes[index]) for index in body}
     share = sum(macs[index] for index in on_cpu) / max(sum(macs.values()), 1)
-    message = f"an estimated {len(on_cpu)} of {len(body)} ops, with {share:.0%} of the MACs, would run on the CPU"
-    hint = "What follows a refused op stays on the CPU too, unless you compile with -a."
+    message = phrase(
+        "an estimated {0} of {1} ops, with {2:.0%} of the MACs, would run on the CPU", len(on_cpu), len(body), share
+    )
+    hint = phrase("What follows a refused op stays on the CPU too, unless you compile with -a.")
     return Problem("warning", message, hint, model.path, node=min(on_cpu), cause="cpu-fallback")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Graph, Node, Shape
+from ruyi.engine.support.phrases import phrase
 
 Settings = Mapping[str, Any]
 Rule = Callable[[Graph, Node, Settings], str | None]
@@ -17,39 +18,45 @@ def _large(shape: Shape) -> int:
 
 def _no_activation(graph: Graph, node: Node, settings: Settings) -> str | None:
     activation = node.attrs.get("fused_activation_function", "NONE")
-    return None if activation == "NONE" else f"has a fused {activation}"
+    return None if activation == "NONE" else phrase("has a fused {0}", activation)
 
 
 def _only_zero_padding(graph: Graph, node: Node, settings: Settings) -> str | None:
     for tensor in (graph.tensors[index] for index in node.inputs if index in graph.constants):
         if len(node.inputs) > 2 or tensor.data is None or tensor.to_real(tensor.data).any():
-            return "joins a constant that is not plain zero padding"
+            return phrase("joins a constant that is not plain zero padding")
     return None
 
 
 def _constant_weights(graph: Graph, node: Node, settings: Settings) -> str | None:
-    return "has weights that are computed at run time" if len(graph.activation_inputs(node)) > 1 else None
+    return phrase("has weights that are computed at run time") if len(graph.activation_inputs(node)) > 1 else None
 
 
 def _equal_dilation(graph: Graph, node: Node, settings: Settings) -> str | None:
     equal = node.attrs.get("dilation_h_factor", 1) == node.attrs.get("dilation_w_factor", 1)
-    return None if equal else "has different dilations in x and y"
+    return None if equal else phrase("has different dilations in x and y")
 
 
 def _vector_output(graph: Graph, node: Node, settings: Settings) -> str | None:
-    return "has an output that is not one-dimensional" if _large(graph.tensors[node.outputs[0]].shape) > 1 else None
+    return (
+        phrase("has an output that is not one-dimensional")
+        if _large(graph.tensors[node.outputs[0]].shape) > 1
+        else None
+    )
 
 
 def _vector_alpha(graph: Graph, node: Node, settings: Settings) -> str | None:
     return (
-        "has slopes that differ along more than one axis" if _large(graph.tensors[node.inputs[1]].shape) > 1 else None
+        phrase("has slopes that differ along more than one axis")
+        if _large(graph.tensors[node.inputs[1]].shape) > 1
+        else None
     )
 
 
 def _short_vector(graph: Graph, node: Node, settings: Settings) -> str | None:
     tensor, most = graph.tensors[node.inputs[0]], settings["softmax_elements"]
     fits = _large(tensor.shape) <= 1 and tensor.size <= most
-    return None if fits else f"works on more than one vector of up to {most:,} values"
+    return None if fits else phrase("works on more than one vector of up to {0:,} values", most)
 
 
 def _keeps_batch(graph: Graph, node: Node, settings: Settings) -> str | None:
@@ -62,15 +69,17 @@ def _keeps_batch(graph: Graph, node: Node, settings: Settings) -> str | None:
     else:
         axes = graph.tensors[node.inputs[1]].data
         changed = len(source) > 1 and axes is not None and bool(np.any(axes % len(source) == 0))
-    return "works along the batch axis" if changed else None
+    return phrase("works along the batch axis") if changed else None
 
 
 def _plain_slice(graph: Graph, node: Node, settings: Settings) -> str | None:
     strides = graph.tensors[node.inputs[3]].data
     if strides is None or np.any(strides != 1):
-        return "has strides other than 1"
+        return phrase("has strides other than 1")
     return (
-        "has an ellipsis or a new axis" if node.attrs.get("ellipsis_mask") or node.attrs.get("new_axis_mask") else None
+        phrase("has an ellipsis or a new axis")
+        if node.attrs.get("ellipsis_mask") or node.attrs.get("new_axis_mask")
+        else None
     )
 
 
@@ -90,14 +99,14 @@ _RULES: dict[str, Rule] = {
 def op_limit(graph: Graph, node: Node, settings: Settings) -> str | None:
     """What is wrong with the op, its shapes or its attributes, whatever its types."""
     if node.op not in settings["ops"]:
-        return "is not among Coral's supported ops"
+        return phrase("is not among Coral's supported ops")
     innermost = settings["large_dimensions"]
     if any(_large(graph.tensors[t].shape[:-innermost]) for t in (*graph.activation_inputs(node), *node.outputs)):
-        return f"has a size above 1 outside its {innermost} innermost dimensions"
+        return phrase("has a size above 1 outside its {0} innermost dimensions", innermost)
     try:
         return next(filter(None, (_RULES[name](graph, node, settings) for name in settings["ops"][node.op])), None)
     except (IndexError, ZeroDivisionError):
-        return "lacks an input or an output"
+        return phrase("lacks an input or an output")
 
 
 def foreign_type(graph: Graph, node: Node, settings: Settings) -> str | None:

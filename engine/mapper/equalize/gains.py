@@ -14,6 +14,7 @@ from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.mapper.equalize.channels import FIXED, Channels, Link
 from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 _POWER = 12
@@ -118,7 +119,7 @@ def choose_gains(
     lowest, highest = _bounds(graph, channels, activity, unseen)
     gains = np.ones(channels.count)
     for done in range(_ROUNDS):
-        progress("Equalizing channels", done, _ROUNDS)
+        progress(phrase("Equalizing channels"), done, _ROUNDS)
         slope, weight = np.zeros(channels.count), np.full(channels.count, _TINY)
         with np.errstate(all="ignore"):
             for term in terms:

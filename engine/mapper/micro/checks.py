@@ -7,6 +7,7 @@ from ruyi.engine.interpreter.arena import plan_problems, tflm_plan
 from ruyi.engine.interpreter.arena.offline import ENTRY
 from ruyi.engine.mapper.micro.limits import Refusal, refusals
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 
 def check_micro(model: Model) -> list[Problem]:
@@ -22,16 +23,18 @@ def _refused_nodes(model: Model) -> Iterator[Problem]:
                 places.setdefault((node.op, refusal), []).append((number, index))
     for (op, refusal), ((number, index), *others) in places.items():
         first = model.graphs[number].nodes[index]
-        name, more = first.name.partition(";")[0], f" and {len(others)} more" if others else ""
-        message = f"{op} {refusal.reason} (layer '{name}'{more})"
+        name, more = first.name.partition(";")[0], phrase(" and {0} more", len(others)) if others else ""
+        message = phrase("{0} {1} (layer '{2}'{3})", op, refusal.reason, name, more)
         yield Problem("error", message, refusal.hint, model.path, first.line, None if number else index, refusal.cause)
 
 
 def _dynamic_shapes(model: Model) -> Iterator[Problem]:
     for tensor in model.inputs:
         if -1 in tensor.extras.get("shape_signature", ())[1:]:
-            message = f"input '{tensor.name}' has a dynamic shape, which TFLite Micro fixes at {tensor.describe()}"
-            hint = "Convert the model with the input size that you need."
+            message = phrase(
+                "input '{0}' has a dynamic shape, which TFLite Micro fixes at {1}", tensor.name, tensor.describe()
+            )
+            hint = phrase("Convert the model with the input size that you need.")
             yield Problem("warning", message, hint, model.path, cause="unsupported-op")
 
 

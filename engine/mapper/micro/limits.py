@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from ruyi.engine.graph import OMITTED, Graph, Node, Tensor
 from ruyi.engine.mapper.target import read_settings
+from ruyi.engine.support.phrases import phrase
 
-_REQUANTIZE = "Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does."
-_REPLACE = "Replace the layer, or cut the model before it."
-_FIXED_SHAPES = "Convert the model with every input size fixed, the batch too."
+_REQUANTIZE = phrase("Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does.")
+_REPLACE = phrase("Replace the layer, or cut the model before it.")
+_FIXED_SHAPES = phrase("Convert the model with every input size fixed, the batch too.")
 
 _WEIGHTED = frozenset(
     {
@@ -24,7 +25,7 @@ _CONSTANT_INPUTS = {
     "SPLIT": {0: "axis"},
     "SPLIT_V": {2: "axis"},
     "STRIDED_SLICE": {1: "start", 2: "end", 3: "stride"},
-    "TRANSPOSE": {1: "axis order"},
+    "TRANSPOSE": {1: phrase("axis order")},
     **{op: {1: "padding"} for op in ("PAD", "PADV2")},
     **{op: {1: "size"} for op in ("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR")},
 }
@@ -42,7 +43,11 @@ _QUANTIZE_TARGETS = {
 }
 # Op -> the scale, if it is checked, and the zero point that its int8 output must have.
 _FIXED_OUTPUTS = {"LOGISTIC": (None, -128), "LOG_SOFTMAX": (1 / 16, 127), "SOFTMAX": (1 / 256, -128)}
-_LSTM_EXTRAS = {"peephole connections": range(9, 12), "a projection": range(16, 18), "layer norm": range(20, 24)}
+_LSTM_EXTRAS = {
+    phrase("peephole connections"): range(9, 12),
+    phrase("a projection"): range(16, 18),
+    phrase("layer norm"): range(20, 24),
+}
 _MOST_JOINED = 10
 _HIGHEST_RANK = {"BROADCAST_TO": 5, "TRANSPOSE": 5}
 _BIAS_SCALE_TOLERANCE = 0.02
@@ -66,8 +71,12 @@ def micro_ops() -> Mapping[str, Mapping[str, Any]]:
 def refusals(graph: Graph, node: Node) -> Iterator[Refusal]:
     if node.op not in micro_ops():
         custom = node.custom_options is not None
-        hint = "Write its kernel and register it with AddCustom, or cut the model before it." if custom else _REPLACE
-        yield Refusal("does not exist in TFLite Micro, in any version", hint)
+        hint = (
+            phrase("Write its kernel and register it with AddCustom, or cut the model before it.")
+            if custom
+            else _REPLACE
+        )
+        yield Refusal(phrase("does not exist in TFLite Micro, in any version"), hint)
         return
     inputs = {slot: graph.tensors[index] for slot, index in enumerate(node.inputs) if index != OMITTED}
     outputs = [graph.tensors[index] for index in node.outputs]
@@ -75,7 +84,9 @@ def refusals(graph: Graph, node: Node) -> Iterator[Refusal]:
     yield from _structure(node, inputs, outputs)
     yield from _quantization(node, inputs, outputs)
     if any(graph.tensors[index].nbytes for index in node.intermediates):
-        yield Refusal("has intermediate tensors with a size, which TFLite Micro cannot plan", "Convert it again.")
+        yield Refusal(
+            phrase("has intermediate tensors with a size, which TFLite Micro cannot plan"), phrase("Convert it again.")
+        )
 
 
 def _types(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
@@ -85,36 +96,43 @@ def _types(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[
     given = data.type_name
     if given not in entry.get("types", (given,)):
         misleading = given == "uint8" and "CONV" in node.op
-        aside = ", which it reports as 'Hybrid models are not supported'" if misleading else ""
-        reason = f"has no {given} kernel in TFLite Micro{aside}; it takes {', '.join(entry['types'])}"
+        aside = phrase(", which it reports as 'Hybrid models are not supported'") if misleading else ""
+        reason = phrase("has no {0} kernel in TFLite Micro{1}; it takes {2}", given, aside, ", ".join(entry["types"]))
         yield Refusal(reason, _REQUANTIZE if given in {"uint8", "float16"} else _REPLACE)
         return
     if node.op in _WEIGHTED and 1 in inputs and (given == "float32") != (inputs[1].dtype.kind == "f"):
-        yield Refusal(f"is hybrid, with {given} input and {inputs[1].type_name} weights", _REQUANTIZE)
+        yield Refusal(phrase("is hybrid, with {0} input and {1} weights", given, inputs[1].type_name), _REQUANTIZE)
     elif node.op in _WEIGHTED - {"BATCH_MATMUL"} and 1 in inputs and inputs[1].dtype.name not in {"int8", "float32"}:
-        yield Refusal(f"has {inputs[1].type_name} weights", _REQUANTIZE)
+        yield Refusal(phrase("has {0} weights", inputs[1].type_name), _REQUANTIZE)
     allowed = _QUANTIZE_TARGETS.get(given) if node.op == "QUANTIZE" else _OUTPUT_TYPES.get(node.op)
     if allowed and outputs and outputs[0].type_name not in allowed:
-        reason = f"from {given} gives only {', '.join(allowed)} in TFLite Micro, not {outputs[0].type_name}"
-        yield Refusal(reason, "Convert the model with another output type.")
+        reason = phrase(
+            "from {0} gives only {1} in TFLite Micro, not {2}", given, ", ".join(allowed), outputs[0].type_name
+        )
+        yield Refusal(reason, phrase("Convert the model with another output type."))
 
 
 def _structure(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
     for slot, what in _CONSTANT_INPUTS.get(node.op, {}).items():
         if slot in inputs and inputs[slot].data is None:
-            yield Refusal(f"computes its {what} at run time, and TFLite Micro needs a constant", _FIXED_SHAPES)
+            yield Refusal(
+                phrase("computes its {0} at run time, and TFLite Micro needs a constant", what), _FIXED_SHAPES
+            )
     if outputs and len(outputs[0].shape) > _HIGHEST_RANK.get(node.op, math.inf):
-        yield Refusal(f"has more than {_HIGHEST_RANK[node.op]} dimensions", _REPLACE)
+        yield Refusal(phrase("has more than {0} dimensions", _HIGHEST_RANK[node.op]), _REPLACE)
     if node.op == "CONCATENATION" and len(inputs) > _MOST_JOINED:
-        yield Refusal(f"joins more than {_MOST_JOINED} tensors", "Join them in two steps.")
+        yield Refusal(phrase("joins more than {0} tensors", _MOST_JOINED), phrase("Join them in two steps."))
     if node.op == "TFLite_Detection_PostProcess" and not all(tensor.shape for tensor in outputs):
         yield Refusal(
-            "has outputs without a shape, so the arena has no room for them", "Write their shapes in the file."
+            phrase("has outputs without a shape, so the arena has no room for them"),
+            phrase("Write their shapes in the file."),
         )
     if node.op == "UNIDIRECTIONAL_SEQUENCE_LSTM":
         found = [name for name, slots in _LSTM_EXTRAS.items() if any(slot in inputs for slot in slots)]
-        for name in found + ["no input gate"] * (1 not in inputs):
-            yield Refusal(f"has {name}, and TFLite Micro runs only the plain form", "Train it as a plain LSTM.")
+        for name in found + [phrase("no input gate")] * (1 not in inputs):
+            yield Refusal(
+                phrase("has {0}, and TFLite Micro runs only the plain form", name), phrase("Train it as a plain LSTM.")
+            )
 
 
 def _quantization(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
@@ -123,11 +141,13 @@ def _quantization(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> It
     if node.op in _FIXED_OUTPUTS and outputs[0].type_name == "int8":
         scale, zero_point = _FIXED_OUTPUTS[node.op]
         if result.zero_point != zero_point or scale not in {None, result.scale}:
-            wanted = f"scale {scale} and " * (scale is not None) + f"zero point {zero_point}"
-            yield Refusal(f"needs an output with {wanted}", "Quantize the model again.", "invalid-quantization")
+            wanted = ("" if scale is None else phrase("scale {0} and ", scale)) + phrase("zero point {0}", zero_point)
+            yield Refusal(
+                phrase("needs an output with {0}", wanted), phrase("Quantize the model again."), "invalid-quantization"
+            )
     data, weights, bias = (inputs[slot].quantization if slot in inputs else None for slot in range(3))
     if node.op == "FULLY_CONNECTED" and data and weights and bias and not weights.per_channel:
         drift = abs(data.scale * weights.scale - bias.scale)
         if drift > _BIAS_SCALE_TOLERANCE * result.scale:
-            reason = "has a bias scale that is not its input's scale times its weights'"
-            yield Refusal(reason, "Quantize the bias again with that product.", "bias-scale")
+            reason = phrase("has a bias scale that is not its input's scale times its weights'")
+            yield Refusal(reason, phrase("Quantize the bias again with that product."), "bias-scale")

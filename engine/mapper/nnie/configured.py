@@ -28,6 +28,7 @@ from ruyi.engine.mapper.pipeline import check_model, map_model, output_suffix
 from ruyi.engine.mapper.target import Target, load_target
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError, Severity
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 __all__ = ["DEFAULT_CHIP", "KEYS", "ConfiguredResult", "OpenedConfig", "map_config", "mark_prototxt", "open_config"]
@@ -64,7 +65,7 @@ def map_config(
     check_only = config.integer("is_check_prototxt") == 1
     data = ["image_list", "roi_coordinate_file"] if samples is None else []
     refuse_missing(config, ["prototxt_file", *([] if check_only else ["caffemodel_file", "mean_file", *data])])
-    progress("Reading the model", 0, 0)
+    progress(phrase("Reading the model"), 0, 0)
     opened = open_files(config, with_means=not check_only)
     model = with_settings(opened.model, replace(settings_of(opened.model), resolver=resolver))
     problems = [*config.problems, *_key_problems(config, model)]

@@ -24,6 +24,7 @@ from ruyi.engine.mapper.nnie.settings import ImageInput, Settings, settings_of, 
 from ruyi.engine.mapper.optimize import Keep, optimize
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 
@@ -33,11 +34,11 @@ def map_model(
     require_sound_nodes(model)
     settings = settings_of(model)
     images = _sampled_images(model, samples) if settings.images is None else settings.images
-    progress("Checking", 0, 0)
+    progress(phrase("Checking"), 0, 0)
     problems = check(with_settings(model, replace(settings, images=images)), target, options)
     refuse_errors([*model.problems, *problems], model, target)
 
-    progress("Optimizing", 0, 0)
+    progress(phrase("Optimizing"), 0, 0)
     placement = place(model, target, options)
     outputs = dict.fromkeys((*model.graph.outputs, *reported_tensors(model.graph, placement)))
     keep = Keep(nodes=placement.cpu | _layout_changers(model.graph))
@@ -48,7 +49,7 @@ def map_model(
         replace(warning, node=None, path=warning.path or (model.path if warning.line else None)) for warning in warnings
     ]
 
-    progress("Quantizing", 0, 0)
+    progress(phrase("Quantizing"), 0, 0)
 
     def bits(layer: Layer) -> int:
         return layer_bits(source_names(simple.graph, layer), options, settings)

@@ -25,6 +25,7 @@ from ruyi.engine.mapper.tflite.plan import Plan, TensorPlan, WeightCodes, float_
 from ruyi.engine.mapper.tflite.quantize import quantize
 from ruyi.engine.mapper.tflite.tails import cut_tails
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
 __all__ = [
@@ -49,7 +50,7 @@ _LASTING_METADATA = ("TFLITE_METADATA", "ruyi.")
 def map_model(
     model: Model, target: Target, samples: SampleSet, options: MapOptions, progress: Progress, calibrator: Calibrator
 ) -> Mapped:
-    progress("Optimizing", 0, 0)
+    progress(phrase("Optimizing"), 0, 0)
     check_options(model, options)
     prepared, warnings = prepare(model, target, Keep(ranged_tensors(model, options)))
     methods = {options.method, *(override.method or options.method for override in options.overrides.values())}

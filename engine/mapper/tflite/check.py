@@ -17,6 +17,7 @@ from ruyi.engine.mapper.tflite.plan import float_note
 from ruyi.engine.mapper.tflite.tails import tail_nodes, tail_warnings
 from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 _LOWERED_ATTRIBUTES = {
     "AVERAGE_POOL_2D": {"pads", "counted_pads"},
@@ -40,7 +41,9 @@ def check(model: Model, target: Target) -> list[Problem]:
 def micro_warnings(mapped: Model) -> list[Problem]:
     """LiteRT runs every mapped file, so what only TFLite Micro refuses is no error."""
     return [
-        Problem("warning", f"only LiteRT can run the result: {problem.message}", problem.hint, cause=problem.cause)
+        Problem(
+            "warning", phrase("only LiteRT can run the result: {0}", problem.message), problem.hint, cause=problem.cause
+        )
         for problem in check_micro(mapped)
         if problem.severity == "error"
     ]
@@ -48,7 +51,7 @@ def micro_warnings(mapped: Model) -> list[Problem]:
 
 def require_mappable(model: Model, target: Target) -> None:
     if model.is_quantized:
-        hint = "Give the float model that it was made from; `ruyi compare` takes the two together."
+        hint = phrase("Give the float model that it was made from; `ruyi compare` takes the two together.")
         raise RuyiError("the model is already quantized", hint, model.path)
     tail = tail_nodes(model, target)
     errors = [problem for problem in model.problems if problem.severity == "error" and problem.node not in tail]
@@ -70,32 +73,41 @@ def _errors(model: Model, target: Target) -> list[Problem]:
     # The file is channels-last, so code that was written for another format's layout would not fit it.
     resolver = (resolver_of(model) if model.format == "tflite" else None) or AllOpsResolver()
     problems = [
-        Problem("error", f"layer '{node.name}' {fault}", hint, model.path, node.line, index, "unsupported-op")
+        Problem(
+            "error", phrase("layer '{0}' {1}", node.name, fault), hint, model.path, node.line, index, "unsupported-op"
+        )
         for index, node in _judged(model, target)
         for fault, hint in _faults(model.graph, node, runs=resolver.find(node.op) is not None)
     ]
     problems += [problem for problem in unsupported_ops(model, resolver) if problem.node is None]
     if not floats(model.graph, range(len(model.graph.tensors))):
-        problems.append(Problem("error", "it has no float32 tensor to quantize", "Export it in float32.", model.path))
+        problems.append(
+            Problem(
+                "error", phrase("it has no float32 tensor to quantize"), phrase("Export it in float32."), model.path
+            )
+        )
     return problems
 
 
 def _faults(graph: Graph, node: Node, runs: bool) -> Iterator[tuple[str, str]]:
     kind, custom = node.source_op or node.op, node.custom_options is not None
-    way_out = "Replace the layer, or end the model before it and compute the rest in the application."
+    way_out = phrase("Replace the layer, or end the model before it and compute the rest in the application.")
     if node.op in SHAPE_ONLY or can_unroll(node, graph.tensors):
         return
     if not custom and node.op not in schema.OP_CODES:
-        yield f"is a {kind}, which TFLite has no op for", way_out
+        yield phrase("is a {0}, which TFLite has no op for", kind), way_out
     elif not runs:
-        yield f"is a {kind}, which Ruyi cannot run and so cannot calibrate", way_out
+        yield phrase("is a {0}, which Ruyi cannot run and so cannot calibrate", kind), way_out
     elif not custom:
         lowered = _LOWERED_ATTRIBUTES.get(node.op, set())
         if foreign := sorted(node.attrs.keys() - schema.option_fields(node.op).keys() - lowered):
-            yield f"needs {', '.join(foreign)}, which TFLite's {node.op} does not have", way_out
+            yield phrase("needs {0}, which TFLite's {1} does not have", ", ".join(foreign), node.op), way_out
         rank = max((len(graph.tensors[tensor].shape) for tensor in node.outputs), default=0)
         if rank > _MOST_DIMENSIONS and node.op != "RESHAPE":
-            yield f"has {rank} dimensions, and TFLite's kernels take {_MOST_DIMENSIONS}", "Merge some of its axes."
+            yield (
+                phrase("has {0} dimensions, and TFLite's kernels take {1}", rank, _MOST_DIMENSIONS),
+                phrase("Merge some of its axes."),
+            )
 
 
 def _notes(model: Model, target: Target) -> Iterator[Problem]:

@@ -17,6 +17,7 @@ from ruyi.engine.mapper.tflite.integer_ops import DETECTIONS, floats, has_kernel
 from ruyi.engine.mapper.tflite.overrides import override_of
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 
 _ENDLESS = 1e30
 """A pad value beyond this stands for infinity, as before a max pool."""
@@ -127,9 +128,9 @@ def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) ->
 
 
 def float_note(node: Node, precision: Precision, others: int = 0) -> Problem:
-    more = f" and {others} more" if others else ""
-    message = f"{node.op} has no {precision} kernel and stays in float (layer '{node.name}'{more})"
-    hint = "It runs between a DEQUANTIZE and a QUANTIZE; for an integer-only device, replace the layer."
+    more = phrase(" and {0} more", others) if others else ""
+    message = phrase("{0} has no {1} kernel and stays in float (layer '{2}'{3})", node.op, precision, node.name, more)
+    hint = phrase("It runs between a DEQUANTIZE and a QUANTIZE; for an integer-only device, replace the layer.")
     return Problem("note", message, hint, line=node.line, cause="cpu-fallback")
 
 

@@ -16,6 +16,7 @@ from ruyi.engine.mapper.tflite.scales import Scales
 from ruyi.engine.mapper.tflite.versions import op_version
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _Form = tuple[str, float, int]
@@ -43,10 +44,10 @@ class _Quantizer:
         for tensor in floats(source, source.inputs):
             self._write_as(tensor, plan.tensors[tensor].precision)
         for index, node in enumerate(source.nodes):
-            progress("Quantizing", index, len(source.nodes))
+            progress(phrase("Quantizing"), index, len(source.nodes))
             self._emit(self._quantized(index, node))
         graph.outputs[:] = [self._output(tensor) for tensor in source.outputs]
-        progress("Quantizing", len(source.nodes), len(source.nodes))
+        progress(phrase("Quantizing"), len(source.nodes), len(source.nodes))
         return replace(graph.finish(), format="tflite", problems=())
 
     def _emit(self, node: Node) -> None:

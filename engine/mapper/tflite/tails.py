@@ -6,6 +6,7 @@ from ruyi.engine.graph import OMITTED, Model
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 
 
 def tail_nodes(model: Model, target: Target) -> set[int]:
@@ -25,8 +26,8 @@ def tail_warnings(model: Model, target: Target) -> list[Problem]:
         return []
     first = graph.nodes[min(tail)]
     results = ", ".join(f"'{graph.tensors[tensor].name}'" for tensor in _outputs(model, tail))
-    message = f"TFLite has no {first.source_op or first.op}, so the model is cut before '{first.name}'"
-    hint = f"The outputs are now {results}; the application has to do the rest."
+    message = phrase("TFLite has no {0}, so the model is cut before '{1}'", first.source_op or first.op, first.name)
+    hint = phrase("The outputs are now {0}; the application has to do the rest.", results)
     return [Problem("warning", message, hint, model.path, first.line, min(tail), "unsupported-op")]
 
 

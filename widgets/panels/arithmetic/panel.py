@@ -14,7 +14,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, sentence
+from ruyi.widgets.text import ElidedLabel, advice
 from ruyi.widgets.workbench import Workbench
 
 
@@ -91,7 +91,7 @@ class ArithmeticPanel(Panel):
         return "" if state.focus and state.focus.cell else self.tr("Click a value in the Blob panel.")
 
     def _refuse(self, error: RuyiError) -> None:
-        self.set_hint(f"{sentence(error.cause)} {error.hint}")
+        self.set_hint(advice(error.cause, error.hint))
 
     def _show(self, state: State, index: int, found: Arithmetic) -> None:
         assert state.model is not None

@@ -11,7 +11,7 @@ from ruyi.widgets.controls import hint_label, tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.whatif.tuner import tuner_of
 from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.text import ElidedLabel, localized, plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 
@@ -105,7 +105,8 @@ class TuningPanel(Panel):
 
         def details(step: Step) -> str:
             wide = self.tuner.tuning.tuned.layers_16bit if self.tuner.tuning and step.name == "16-bit" else ()
-            return f"{step.detail}: {', '.join(wide)}" if wide and step.kept else step.detail
+            detail = localized(step.detail)
+            return f"{detail}: {', '.join(wide)}" if wide and step.kept else detail
 
         return [
             Column(self.tr("Step"), lambda step: titles[step.name], characters=16, color=color),
