@@ -73,6 +73,8 @@ class ActionTable(QObject):
             "help": self.tr("&Help"),
         }
         self._menus = {name: window.menuBar().addMenu(title) for name, title in titles.items()}
+        for place in ("edit/undo", "edit/text"):  # First, as in every program, though the editor adds them late.
+            self._group(place)
         for menu in self._menus.values():
             menu.menuAction().setVisible(False)
         self._submenus = {

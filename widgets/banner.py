@@ -14,7 +14,8 @@ from ruyi.engine.debugger.outcome import Outcome
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.debugger.stored import exists
 from ruyi.engine.debugger.trust import Untrusted
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.formats.edgetpu.package import is_compiled
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.widgets.commands import can_map
 from ruyi.widgets.overlays import decibels
 from ruyi.widgets.text import advice, localized, plain_label, sentence
@@ -109,6 +110,8 @@ class Banner(QFrame):
         state = self._bench.state
         if message := self._about_files():
             return message
+        if state.failure and (message := self._about_device(state.failure)):
+            return message
         if failure := state.failure:
             headline = localized(failure.cause).partition("\n")[0].rstrip(":")
             place = f"{failure.path.name}{f':{failure.line}' if failure.line else ''}: " if failure.path else ""
@@ -129,10 +132,7 @@ class Banner(QFrame):
         if state.outcome and state.comparison:
             verdict = self._verdict(state.outcome, state.comparison)
             if verdict.tone == "good" and (board := state.problems.get("board")):
-                headline, show = (
-                    self.tr("The board departs from the simulation."),
-                    partial(self._bench.show_panel, "board"),
-                )
+                headline, show = self.tr("The fault is on the board."), partial(self._bench.show_panel, "board")
                 return _Message(board[0].severity, headline, sentence(board[0].message), self.tr("Show"), show)
             return verdict
         if state.outcome:
@@ -173,6 +173,21 @@ class Banner(QFrame):
             trust = partial(projects.ask_trust, failure.folder)
             return _Message("warning", self.tr("This project is not trusted yet."), detail, self.tr("Trust…"), trust)
         return None
+
+    def _about_device(self, failure: RuyiError) -> _Message | None:
+        """A compiled model by itself is opened to be inspected, so that it cannot run is no fault."""
+        bench, session = self._bench, self._bench.state.session
+        if session is None or session.candidate or session.reference.can_run:
+            return None
+        if failure.path != session.reference.model.path or not is_compiled(session.reference.model):
+            return None
+
+        def inspect() -> None:
+            bench.actions["layout.deploy"].trigger()  # It has the room.
+            bench.show_panel("executable")
+
+        detail = self.tr("Only a device can run it. To run it here, drop the model that it was compiled from.")
+        return _Message("note", self.tr("Compiled for the Edge TPU."), detail, self.tr("Inspect"), inspect)
 
     def _names(self, paths: tuple[Path, ...]) -> str:
         names = ", ".join(path.name for path in paths[:3])

@@ -81,8 +81,13 @@ class Pickers(QWidget):
         self.target.setEnabled(can_map(state))
         if state.session and not self.target.count():
             self.target.addItems(target_names())
+        project = state.session.project if state.session else None
         try:
-            self.target.setCurrentText(project_target(state.session.project).name if state.session else "")
+            # The default target says nothing about a model that Ruyi neither mapped nor can map.
+            applies = project and (can_map(state) or project.target or project.config)
+            self.target.setCurrentIndex(
+                self.target.findText(project_target(project).name if project and applies else "")
+            )
         except RuyiError:  # Map says what is wrong with the name.
             self.target.setCurrentIndex(-1)
 

@@ -1,6 +1,7 @@
 """Arrangements of the panels: a few for the usual jobs, and the user's own."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -49,6 +50,7 @@ class Layouts(QObject):
         self._bench, self._docking = bench, docking
         self._left_as: dict[str, Any] = {}
         self._had_session = False
+        self._models: set[Path] = set()
         self.changed.connect(bench.actions.outdated)
         bench.actions.add(*self._commands())
         self._list_own()
@@ -115,6 +117,16 @@ class Layouts(QObject):
             self._leave_for(str(value["current"]))
         elif self.welcoming:
             self.current, self._left_as = DEFAULT, {}
+        elif self._models and self._models.isdisjoint(self._open_models()):
+            # The panels that are open were for the project before, and some still show its files.
+            self._left_as = {}
+            self._show(self.current if self.current.startswith(_OWN) else DEFAULT)
+
+    def _open_models(self) -> set[Path]:
+        """Loose files that gain a partner, or become a project, keep one of these."""
+        project = self._bench.projects.current
+        paths = (project.reference, project.candidate, project.config) if project else ()
+        return {path.absolute() for path in paths if path}
 
     def _leave_for(self, name: str) -> None:
         """Panels that were asked for from the welcome page stay."""
@@ -130,7 +142,7 @@ class Layouts(QObject):
             self._leave_for(self.current)
         elif self._had_session and not has_session:
             self.welcome()
-        self._had_session = has_session
+        self._had_session, self._models = has_session, self._open_models()
 
     def _command(self, name: str, title: str, menu: str, *keys: str) -> Command:
         def chosen(_: object) -> bool:

@@ -86,6 +86,7 @@ class MainWindow(QMainWindow):
         bench.actions.add(*self._palette_commands())
         self.docking = Docking(self, self._make_centre(), [PanelHost(spec, bench) for spec in self._specs])
         self.layouts, self.navigation = Layouts(bench, self.docking), Navigation(bench, self.docking)
+        self.layouts.changed.connect(self.navigation.keep_focus_in_a_panel)
         self._place = Place(bench)
         Appearance(bench, self.restart)
         self.pickers, self.status = Pickers(bench), StatusBar(bench, [f"layout.{name}" for name in LAYOUTS])
@@ -198,7 +199,7 @@ class MainWindow(QMainWindow):
 
     def _update_title(self) -> None:
         project = self.bench.projects.current
-        name = " · ".join(filter(None, (project.name, project.configuration))) if project else ""
+        name = " · ".join(filter(None, (project.title, project.configuration))) if project else ""
         if project and project.unsaved:
             name = self.tr("{0} (settings not saved)").format(name)
         if self.bench.freshness.stale:

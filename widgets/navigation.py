@@ -31,10 +31,19 @@ class Navigation(QObject):
     def go_to(self, name: str) -> None:
         panel = self._bench.show_panel(name)
         panel.activateWindow()
+        self._focus(name, panel)
+
+    def keep_focus_in_a_panel(self) -> None:
+        """When the panel with the keyboard leaves, Qt hands it to the next widget, which is the Panels button."""
+        docking = self._docking
+        if docking.centre.cornerWidget().hasFocus() and (name := self._current()) and docking.hosts[name].panel:
+            self._focus(name, self._bench.show_panel(name))
+
+    def _focus(self, name: str, panel: QWidget) -> None:
         proxy = panel.focusProxy()
         inside = (child for child in panel.findChildren(QWidget) if _takes_keys(child))
-        usable = proxy and proxy.isVisible() and proxy.isEnabled()
-        target = proxy if usable else next(inside, self._docking.hosts[name])
+        usable = proxy if proxy and proxy.isVisible() and proxy.isEnabled() else None
+        target = usable or next(inside, self._docking.hosts[name])
         target.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def _commands(self) -> list[Command]:

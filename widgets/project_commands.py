@@ -56,6 +56,8 @@ class ProjectCommands(QObject):
                     "cog-outline", enabled=lambda state: state.session),
             Command("file.samples", self.tr("C&hoose Samples…"), self._open_samples, "file/session",
                     icon="image-outline", enabled=lambda state: state.session),
+            Command("file.sample-folder", self.tr("Choose a Folder of Samples…"), self._open_sample_folder,
+                    "file/session", enabled=lambda state: state.session),
             Command("file.keep", self.tr("Ma&ke a Project of These Files…"), partial(self._new, True), "file/session",
                     enabled=lambda state: state.session and not _has_file(state)),
             Command("file.reload", self.tr("&Reload"), projects.reload, "file/session", ("Ctrl+R",), "reload",
@@ -115,8 +117,13 @@ class ProjectCommands(QObject):
             ask(self._bench.window, self.tr("Delete Configuration"), text, delete)
 
     def _open_folder(self) -> None:
-        start = starting_folder(self._bench.state)
-        if chosen := QFileDialog.getExistingDirectory(self._bench.window, self.tr("Open Project"), start):
+        self._choose_folder(self.tr("Open Project"))
+
+    def _open_sample_folder(self) -> None:
+        self._choose_folder(self.tr("Choose Samples"))
+
+    def _choose_folder(self, title: str) -> None:
+        if chosen := QFileDialog.getExistingDirectory(self._bench.window, title, starting_folder(self._bench.state)):
             self._projects.open([Path(chosen)])
 
     def _open_files(self) -> None:

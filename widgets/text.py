@@ -40,12 +40,13 @@ class ElidedLabel(QLabel):
     def __init__(self, text: str = "", *, muted: bool = False) -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("muted", muted)
+        self.elide = Qt.TextElideMode.ElideRight
 
     def minimumSizeHint(self) -> QSize:
         return QSize(20, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
+        shown = self.fontMetrics().elidedText(self.text(), self.elide, self.contentsRect().width())
         with QPainter(self) as painter:
             painter.drawText(self.contentsRect(), self.alignment() | Qt.TextFlag.TextSingleLine, shown)
 

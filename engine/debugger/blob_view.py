@@ -210,7 +210,7 @@ def mosaic_of(pair: BlobPair, settings: MosaicSettings) -> Mosaic:
         # Stretching mere rounding noise over the whole ramp would make a healthy layer look alarming.
         largest = np.abs(_span([planes["difference"]], settings.each_channel_scaled)).max(axis=0)
         reach = np.maximum(largest, (high - low) * _CALM_SHARE)
-        spans["difference"] = (-reach, reach)
+        spans["difference"] = (0 - reach, reach)  # Not -reach, which would label a scale "-0".
     pixels = {side: _tile(_shade(planes[side], *spans[side]), plan, across) for side in planes}
     levels = {} if settings.each_channel_scaled else {side: (a.item(), b.item()) for side, (a, b) in spans.items()}
     return Mosaic(pair, channels, across, pixels, levels)

@@ -8,14 +8,19 @@ from ruyi.engine.debugger.project import PROJECT_FILE, Project
 from ruyi.engine.debugger.project_file import read_project, reread_project, split_configuration
 from ruyi.engine.debugger.studio import import_studio, is_studio_project
 from ruyi.engine.formats.dumps import is_dump_folder
+from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES
+from ruyi.engine.formats.dumps.index import INDEX_NAME
+from ruyi.engine.formats.inputs.arrays import read_numpy, read_raw
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES
 from ruyi.engine.formats.inputs.samples import is_sample_file
 from ruyi.engine.formats.load import is_model_file, load_model
+from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
 
+_MOST_ARRAYS_TRIED = 32
 _WHAT_OPENS = "Open a project folder, or one or two models (.tflite, .onnx, .prototxt, .rwk) with images."
 
 
@@ -41,6 +46,10 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     for path in paths:
         kinds.setdefault(_kind(path), []).append(path)
     models, dumps = kinds.get("model", []), kinds.get("dump", [])
+    readers = models or ([path for path in (current.reference, current.candidate) if path] if current else [])
+    for folder in [folder for folder in dumps if any(_holds_inputs(folder, model) for model in readers)]:
+        dumps.remove(folder)
+        kinds.setdefault("samples", []).append(folder)
     weights = next(iter(kinds.get("weights", [])), None)
     if weights and not any(path.suffix.lower() == ".prototxt" for path in models):
         models, weights = [weights, *models], None
@@ -66,6 +75,22 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     labels = next(iter(kinds.get("labels", [])), project.labels)
     samples, truth = tuple(kinds.get("samples", project.samples)), next(iter(kinds.get("truth", [])), project.truth)
     return replace(project, samples=samples, labels=labels, truth=truth, board=board or project.board)
+
+
+def _holds_inputs(folder: Path, model_file: Path) -> bool:
+    """Arrays are samples, and not dumps, if each fits the model's input and none is named after a tensor."""
+    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in {".npy", *RAW_SUFFIXES})
+    if not files or (folder / INDEX_NAME).exists() or not model_file.is_file():
+        return False
+    try:
+        model = load_model(model_file)
+        if {comparable(path.stem) for path in files} & {comparable(name) for name in model.graph.names}:
+            return False
+        for path in files[:_MOST_ARRAYS_TRIED]:
+            (read_numpy if path.suffix.lower() == ".npy" else read_raw)(path, [model])
+    except RuyiError:
+        return False
+    return True
 
 
 def _with_sides(project: Project, sides: list[Path]) -> Project:

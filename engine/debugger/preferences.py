@@ -25,7 +25,7 @@ class Recent:
     def of(cls, project: Project) -> "Recent":
         loose = (project.config or project.reference, project.weights, project.candidate, project.labels, project.truth)
         paths = (project.file,) if project.file else (*loose, *project.samples)
-        return cls(project.name, tuple(path.resolve() for path in paths if path))
+        return cls(project.title, tuple(path.resolve() for path in paths if path))
 
 
 class Preferences:

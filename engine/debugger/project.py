@@ -59,5 +59,13 @@ class Project:
     """Changes that are in force, but could not be written to the file."""
 
     @property
+    def title(self) -> str:
+        """Loose files are named after their pair of models, and Fix or Tune may since have replaced the candidate."""
+        if self.file is None and self.reference and self.candidate:
+            start = f"{self.reference.name} vs "
+            return start + self.candidate.name if self.name.startswith(start) else self.name
+        return self.name
+
+    @property
     def folder(self) -> Path:
         return self.file.parent if self.file else Path()

@@ -121,6 +121,24 @@ def test_the_filmstrip_puts_the_worst_picture_first(window, project, qtbot):
     assert window.bench.state.sample == strip.frames[4].index
 
 
+def test_the_worst_first_order_follows_the_suppression(window, project, qtbot):
+    panel = shown(window, project)
+    strip = panel.filmstrip
+
+    def lost():
+        return sum(int(frame.badge.removeprefix("✖")) for frame in strip.frames)
+
+    panel.worst_first.click()
+    calm(window)
+    click(strip.viewport(), strip.visualRect(strip.model().index(4)).center())
+    calm(window)
+    before, sample = lost(), window.bench.state.sample
+    panel.sidebar.sliders["iou"].setValue(100)
+    qtbot.waitUntil(lambda: lost() > before, timeout=60_000)
+    calm(window)
+    assert strip.worst_first and window.bench.state.sample == sample
+
+
 def test_drawing_survives_a_crash_and_is_saved(make_window, project):
     window, path = make_window(), project.parent / "signs" / "test" / "boxes.json"
     panel, before = shown(window, project), path.read_bytes()

@@ -46,7 +46,7 @@ class NodePanel(Panel):
         super().__init__(bench)
         columns = [
             Column(
-                self.tr("Property"), lambda row: row.name, characters=21, color=lambda _: bench.theme.color("muted")
+                self.tr("Property"), lambda row: row.name, characters=15, color=lambda _: bench.theme.color("muted")
             ),
             Column(self.tr("Value"), lambda row: row.value, color=self._color),
         ]

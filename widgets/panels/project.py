@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtCore import QModelIndex, QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
@@ -128,6 +128,8 @@ class ProjectPanel(Panel):
     def _emptied(self, name: str, title: str) -> QTreeWidgetItem:
         group, was_blocked = self.groups[name], self.tree.blockSignals(True)
         group.setText(0, title)
+        if (current := self.tree.currentItem()) and current.parent() is group:
+            self.tree.setCurrentIndex(QModelIndex())  # Qt would select the heading in its place.
         group.takeChildren()
         self.tree.blockSignals(was_blocked)
         return group

@@ -29,6 +29,10 @@ from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.support.errors import Problem, RuyiError
 
 _MOST_PROBLEMS = 200
+_LAYER_FIELDS = frozenset({
+    "name", "type", "bottom", "top", "phase", "loss_weight", "param", "blobs", "propagate_down", "include", "exclude",
+    "blobs_lr", "weight_decay", "blob_share_mode",
+})  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,18 @@ def _check_prototxt(text: str, path: Path, session: Session | None) -> tuple[lis
     except RuyiError as error:
         problems = list(error.problems)
     by_line = {layer.line: layer for layer in layers}
-    return [_at_field(problem, by_line.get(problem.line or 0)) for problem in problems], outline(layers, text)
+    problems = [_at_field(problem, by_line.get(problem.line or 0)) for problem in problems]
+    return [*problems, *_stray_fields(layers, path)], outline(layers, text)
+
+
+def _stray_fields(layers: list[CaffeLayer], path: Path) -> Iterator[Problem]:
+    """The reader looks only inside the parameter blocks, so it misses a setting that slipped out of its braces."""
+    for layer in layers:
+        for field in layer.message.unread():
+            if field.name not in _LAYER_FIELDS and not field.name.endswith("_param"):
+                message = f"'{field.name}' is not a field of a layer, and has no effect in '{layer.name}'"
+                hint = "Check its spelling, and whether it belongs inside a _param block."
+                yield Problem("warning", message, hint, path, field.span.line, cause="unknown-field")
 
 
 def _at_field(problem: Problem, layer: CaffeLayer | None) -> Problem:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton
 
 from ruyi.engine.debugger.blob_view import BlobPair, Cell
@@ -56,6 +57,7 @@ class BlobPanel(Panel):
         self._stack.addWidget(self.notice)
         self.readout = ElidedLabel(muted=True)
         self.name = ElidedLabel()
+        self.name.elide = Qt.TextElideMode.ElideMiddle  # Layers' names often differ only at the end.
         self.more = QToolButton(autoRaise=True)
         self.more.setText("⋯")
         self.more.setToolTip(tooltip(self.tr("Watch, edit, load or export")))

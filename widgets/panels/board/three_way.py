@@ -20,10 +20,6 @@ from ruyi.widgets.text import ElidedLabel, localized, plain_label, sentence, too
 from ruyi.widgets.workbench import Workbench
 
 
-def _board_as_candidate(session: Session, progress: Progress) -> Session:
-    return session.against_board()
-
-
 class BoardPanel(Panel):
     follows = frozenset({"session", "outcome", "selected", "focus"})
 
@@ -31,6 +27,8 @@ class BoardPanel(Panel):
         super().__init__(bench)
         self.result: ThreeWay | None = None
         self._asked: Session | None = None
+        self._inspection: tuple[Session, Session] | None = None
+        """The session with all three sides, and the one made from it that has the board as its candidate."""
         self._causes = {
             "": "",
             "quantization": self.tr("quantization"),
@@ -42,16 +40,28 @@ class BoardPanel(Panel):
         self.conclusion.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.conclusion.setMinimumWidth(100)
         self.inspect = QPushButton(self.tr("Inspect Values"))
-        self.inspect.setToolTip(
-            tooltip(self.tr("Make the simulation the reference and the board the candidate. Reload goes back."))
-        )
+        self.inspect.setToolTip(tooltip(self.tr("Make the simulation the reference and the board the candidate.")))
+        self.back = QPushButton(self.tr("Back to All Three"))
         self.table = RecordTable(self.tr("Float, simulation and board"), self._columns())
-        self.body.addLayout(tool_row(self.conclusion, self.inspect, stretch=self.conclusion))
+        self.body.addLayout(tool_row(self.conclusion, self.inspect, self.back, stretch=self.conclusion))
         self.body.addWidget(self.table, 1)
         self.body.addLayout(tool_row(self.source, stretch=self.source))
         self.setFocusProxy(self.table)
         self.table.chosen.connect(lambda row: bench.store.select_tensor(Focus(row.tensor)))
-        self.inspect.clicked.connect(lambda: bench.controller.change_session(self.tr("Comparing"), _board_as_candidate))
+        self.inspect.clicked.connect(self._inspect)
+        self.back.clicked.connect(self._go_back)
+
+    def _inspect(self) -> None:
+        def change(session: Session, progress: Progress) -> Session:
+            self._inspection = session, session.against_board()
+            return self._inspection[1]
+
+        self.bench.controller.change_session(self.tr("Comparing"), change)
+        self.bench.show_panel("blob")
+
+    def _go_back(self) -> None:
+        if inspection := self._inspection:
+            self.bench.controller.change_session(self.tr("Comparing"), lambda *_: inspection[0])
 
     def _columns(self) -> list[Column]:
         words = {
@@ -85,7 +95,15 @@ class BoardPanel(Panel):
         if session is not self._asked:
             self.result = None
             self.table.set_rows([])
-        if session is None or session.project.board is None:
+        inspecting = self._inspection is not None and session is self._inspection[1]
+        self.inspect.setVisible(not inspecting)
+        self.back.setVisible(inspecting)
+        if inspecting:
+            self._asked = None
+            self.conclusion.setText(self.tr("The simulation is now the reference, and the board is the candidate."))
+            self.source.setText("")
+            self.set_hint("")
+        elif session is None or session.project.board is None:
             self._asked = None
             self.set_hint(self.tr("Drop a folder of your board's dumps here, or use Tools > Compare with Board Dumps."))
         elif self.result is not None:

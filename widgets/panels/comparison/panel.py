@@ -18,6 +18,7 @@ from ruyi.widgets.text import sentence
 from ruyi.widgets.workbench import Workbench
 
 Row = LayerComparison | Unpaired
+_EFFECT_COLUMN = 5
 
 
 def _tensor(row: Row) -> int | None:
@@ -41,13 +42,14 @@ class ComparisonPanel(Panel):
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self.table)
         splitter.addWidget(self.plot)
-        splitter.setSizes([1850, 1150])
+        splitter.setSizes([1950, 1050])
         self.body.addWidget(self.scope)
         self.body.addWidget(splitter, 1)
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._choose)
         self.plot.chosen.connect(self._choose)
         self._examiner.changed.connect(self._show_effects)
+        self._show_effects()
 
     def _columns(self) -> list[Column]:
         metrics = {
@@ -112,6 +114,7 @@ class ComparisonPanel(Panel):
         return effects.of_tensor.get(row.pair.candidate) if effects and isinstance(row, LayerComparison) else None
 
     def _show_effects(self) -> None:
+        self.table.setColumnHidden(_EFFECT_COLUMN, self._examiner.effects is None)
         self.table.viewport().update()
 
     def _label(self, row: Row) -> str:

@@ -1,7 +1,8 @@
 """The samples as small pictures, in their own order or by how much the models disagree."""
 
+import re
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPen, QWheelEvent
@@ -10,6 +11,8 @@ from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemD
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.debugger.entrants import detector_samples, entrants_of, runnable_decoder
 from ruyi.engine.debugger.predicting import Predictions, predict
+from ruyi.engine.debugger.session import Session
+from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.detection.matching import count_fates
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import RuyiError
@@ -79,8 +82,9 @@ class _Painter(QStyledItemDelegate):
         painter.save()
         painter.fillRect(room, option.palette.alternateBase())
         if thumbnail.isNull():
-            name = metrics.elidedText(frame.name, Qt.TextElideMode.ElideLeft, room.width())
-            painter.drawText(room, Qt.AlignmentFlag.AlignCenter, name)
+            name = re.sub(r"\.\w+$", "", frame.name)
+            name = metrics.elidedText(name, Qt.TextElideMode.ElideLeft, 2 * room.width())
+            painter.drawText(room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWrapAnywhere, name)
         else:
             target = QRect(room.topLeft(), thumbnail.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
             target.moveCenter(room.center())
@@ -110,10 +114,12 @@ class Filmstrip(QListView):
         self._source: tuple[object, object] = None, None
         self._predictions: Predictions | None = None
         self._ranked_at: float | None = None
+        self._run_with: Thresholds | None = None
+        self._goes_to_worst = False
         self._thumbnails: OrderedDict[int, QImage] = OrderedDict()
         self._loader = Errands(self)
         self._soon = QTimer(self, singleShot=True, interval=150)
-        self._soon.timeout.connect(self._rank)
+        self._soon.timeout.connect(self._catch_up)
         self.setAccessibleName(self.tr("Samples"))
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self))
@@ -134,12 +140,13 @@ class Filmstrip(QListView):
             self._source, self._predictions = source, None
             self._thumbnails.clear()
             self.sort_by_disagreement(False)
-        if self.worst_first and self._predictions and self._ranked_at != desk.settings.thresholds.score:
+        score_changed = self._predictions and self._ranked_at != desk.settings.thresholds.score
+        if self.worst_first and (score_changed or self._suppression_changed()):
             self._soon.start()
         self._mark_current()
 
     def sort_by_disagreement(self, wanted: bool) -> None:
-        """Runs all samples once, with the suppression as it is set now. The score can then change freely."""
+        """Runs all samples, and again when the suppression changes. The score can change freely."""
         session, desk = self._bench.state.session, self._desk
         self._set_worst_first(wanted and session is not None)
         self._predictions = None
@@ -147,7 +154,21 @@ class Filmstrip(QListView):
             self._bench.worker.drop("ranking")
             self._set_frames([Frame(index, name) for index, name in enumerate(desk.names)])
             return
-        thresholds = desk.settings.thresholds
+        self._goes_to_worst = True
+        self._run(session)
+
+    def _suppression_changed(self) -> bool:
+        now = self._desk.settings.thresholds
+        return self._run_with is not None and replace(self._run_with, score=now.score) != now
+
+    def _catch_up(self) -> None:
+        if self.worst_first and self._suppression_changed() and (session := self._bench.state.session):
+            self._run(session)
+        else:
+            self._rank()
+
+    def _run(self, session: Session) -> None:
+        self._run_with = thresholds = self._desk.settings.thresholds
 
         def job(progress: Progress) -> Reduced[Predictions]:
             samples = detector_samples(session)
@@ -201,14 +222,15 @@ class Filmstrip(QListView):
         self.order_changed.emit()
 
     def _rank(self) -> None:
-        predictions, score, first = self._predictions, self._desk.settings.thresholds.score, self._ranked_at is None
+        predictions, score = self._predictions, self._desk.settings.thresholds.score
         words: dict[str, str] = {fate: style.fate_word(fate) for fate in style.SIGNS}
 
         def done(frames: list[Frame]) -> None:
             if predictions is self._predictions:
                 run = {frame.index for frame in frames}
                 self._set_frames(frames + [Frame(*each) for each in enumerate(self._desk.names) if each[0] not in run])
-                if first:
+                if self._goes_to_worst:
+                    self._goes_to_worst = False
                     self._desk.go_to(frames[0].index)
 
         if predictions is not None:

@@ -32,7 +32,6 @@ class BoxPanel(Panel):
         for place, (widget, share) in enumerate(((self.story, 1), (self.values, 0), (self.chart, 1))):
             self._parts.addWidget(widget)
             self._parts.setStretchFactor(place, share)
-        self.values.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 34)
         self._parts.setSizes([350, 1, 280])
         self.body.addWidget(self._parts)
         self.desk.trail_changed.connect(self._show_trail)
@@ -63,12 +62,19 @@ class BoxPanel(Panel):
         self.story.document().setDefaultStyleSheet(f"a {{ color: {self.bench.theme.color('accent').name()}; }}")
         self.story.setHtml("".join(f"<p style='margin: 0 0 3px 0'>{line}</p>" for line in lines if line))
         self.values.set_rows(trail.values)
-        self.values.resizeColumnToContents(1)
         self.values.setVisible(bool(trail.values))
         self.values.setColumnHidden(2, trail.other is None or desk.view.other == BOARD)
         self.values.setColumnHidden(3, trail.other is None or desk.view.other != BOARD)
+        self._fit_values()
         self.chart.setVisible(bool(trail.errors))
         self.chart.show_errors(trail.errors, state.tensor, self.bench.theme)
+
+    def _fit_values(self) -> None:
+        table = self.values
+        for column in (1, 2, 3):
+            table.resizeColumnToContents(column)
+        margins = 2 * table.frameWidth() + table.verticalScrollBar().sizeHint().width()
+        table.setMinimumWidth(table.horizontalHeader().length() + margins)
 
     def _columns(self) -> list[Column]:
         def text(reading: Reading | None) -> str:

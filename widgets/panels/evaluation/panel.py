@@ -102,6 +102,9 @@ class EvaluationPanel(Panel):
         self.curves.hideButtons()
         self._lower.addWidget(detail)
         self._results.addWidget(self._lower, 1)
+        self.unlabelled = hint_label()
+        self.unlabelled.setText(self.tr("For mAP and precision curves, choose the ground truth under Labels."))
+        self._results.addWidget(self.unlabelled, 1)
         self._results.addStretch()
         self._stack.addWidget(self.message)
         self._stack.addWidget(results)
@@ -143,7 +146,7 @@ class EvaluationPanel(Panel):
         text = self.tr("{0} samples, labels from {1}.") if evaluation.truth else self.tr("{0} samples, no labels.")
         warnings = [sentence(problem.message) for problem in evaluation.problems if problem.severity != "note"]
         return " ".join(
-            [text.format(count, localized(evaluation.truth)), *(f"▲ {warning}" for warning in warnings[:1])]
+            [text.format(count, localized(evaluation.truth or "")), *(f"▲ {warning}" for warning in warnings[:1])]
         )
 
     def _result(self) -> Result | None:
@@ -156,6 +159,7 @@ class EvaluationPanel(Panel):
             return
         accuracy = result.accuracy or result.confusion or evaluation.results[-1].confusion
         self._lower.setVisible(bool(result.precision or accuracy))
+        self.unlabelled.setVisible(self._lower.isHidden() and evaluation.predictions.task == "boxes")
         self.overlap.setVisible(result.precision is not None)
         self._charts.setCurrentWidget(self.curves if result.precision else self.matrix)
         if result.precision:

@@ -45,6 +45,8 @@ class Examiner(QObject):
         """False while the findings are only those that need no data."""
         self._checked: Session | None = None
         self._fixed: Session | None = None
+        self._pointed_out: tuple[Path | None, ...] = ()
+        """The models whose faults brought the panel forward. A what-if on them must not do so again."""
         bench.store.subscribe(self._follow, "session", "outcome", "problems")
         command = partial(Command, menu="tools/diagnose", enabled=_is_open)
         bench.actions.add(
@@ -106,6 +108,7 @@ class Examiner(QObject):
         state = self._bench.state
         if "session" in changed:
             self._show(None, None, ran=False)
+            self._pointed_out = self._pointed_out if state.session else ()
         # After the first run where there is one, so that the checks do not hold it up.
         settled = state.outcome is not None or ("session" in state.problems and not state.samples)
         if (session := state.session) is None or session is self._checked or not settled:
@@ -127,7 +130,10 @@ class Examiner(QObject):
             self._show(diagnosis, None, ran=False)
             # What keeps the model from running comes first, and the Problems panel has that.
             blocked = any(problem.severity == "error" for problem in self._bench.state.all_problems)
-            if not blocked and any(finding.severity == "error" for finding in diagnosis.findings):
+            models = session.project.reference, session.project.candidate
+            faulty = any(finding.severity == "error" for finding in diagnosis.findings)
+            if faulty and not blocked and models != self._pointed_out:
+                self._pointed_out = models
                 self._bench.show_panel("findings")
 
         self._bench.worker.submit("diagnose", self.tr("Checking"), job, done, lambda error: None)

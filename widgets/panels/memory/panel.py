@@ -15,6 +15,7 @@ from ruyi.engine.interpreter.arena import ArenaPlan
 from ruyi.engine.interpreter.arena.lifetimes import Tenant
 from ruyi.engine.interpreter.arena.planner import Buffer
 from ruyi.engine.mapper.micro import check_micro
+from ruyi.engine.simulator.cost import chip_names
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.controls import tool_row
@@ -101,6 +102,13 @@ class MemoryPanel(Panel):
         self._memory, model = None, self.bench.state.model
         if model is None or not model.graph.nodes:
             self.set_hint(self.tr("Open a model to see how TFLite Micro would lay out its tensors."))
+            return
+        if model.notes.get("target") in chip_names():
+            text = self.tr(
+                "This is a build for NNIE, which has no TFLite Micro arena.\n\n"
+                "Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSilicon's mapper laid out."
+            )
+            self.set_hint(text)
             return
         self.set_hint(self.tr("Planning…"))
 

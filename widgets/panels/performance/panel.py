@@ -52,12 +52,15 @@ class PerformancePanel(Panel):
         def figure(title: str, value: Callable[[Estimate], float | None], style: str, width: int, help: str) -> Column:
             return Column(title, lambda row: format(value(row), style) if value(row) else "", value, width, help)
 
+        def time(row: Estimate) -> str:
+            return duration(row.milliseconds) if row.cycles else ""
+
         def bound(row: Estimate) -> str:
             return self._bounds[row.bound] if row.bound else self.tr("on the CPU")
 
         return [
             Column(self.tr("Layer"), lambda row: self._labels[row.index], tip=lambda row: row.name),
-            figure(self.tr("ms"), lambda row: row.milliseconds, ".3f", 6, self.tr("Estimated time on one core")),
+            Column(self.tr("Time"), time, lambda row: row.milliseconds, 8, self.tr("Estimated time on one core")),
             figure(self.tr("Cycles"), lambda row: row.cycles, ",", 9, self.tr("Estimated cycles on one core")),
             figure(self.tr("MACs"), lambda row: row.macs, ",", 12, self.tr("Multiplications, each with its addition")),
             figure(self.tr("DDR bytes"), lambda row: row.ddr_bytes, ",", 9, self.tr("Inputs, weights and outputs")),

@@ -54,7 +54,10 @@ def estimate(state: State, chip: str) -> "Estimate":
     from ruyi.engine.simulator.cost import estimate_cost
 
     assert state.session is not None and state.model is not None
-    return estimate_cost(state.model, load_target(chip), state.session.project.map_options)
+    # A board's dump has the graph of the simulation beside it, but not its segments.
+    reference = state.session.reference.model
+    model = reference if reference.graph is state.model.graph else state.model
+    return estimate_cost(model, load_target(chip), state.session.project.map_options)
 
 
 def duration(milliseconds: float) -> str:

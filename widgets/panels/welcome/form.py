@@ -111,7 +111,7 @@ class ProjectForm(QObject):
         note = self.tr("What you look at: images, .npy files, raw buffers, or a list of them.")
         self.add(form, self.tr("&Samples"), data(self.tr("None: the calibration samples")), ("inputs", "samples"), note)
         note = self.tr("20 to 50 typical inputs, from which quantizing takes each layer's range.")
-        self.add(form, self.tr("&Calibration"), data(self.tr("Needed to quantize")), ("mapper", "calibration"), note)
+        self.add(form, self.tr("&Calibration"), data(self.tr("None: the samples")), ("mapper", "calibration"), note)
         targets = {None: self.tr("Automatic: tflite-int8, or hi3559a with a .cfg")} | {n: n for n in target_names()}
         self.add(form, self.tr("&Target"), ChoiceField(targets), ("mapper", "target"))
         usual = MapOptions().method

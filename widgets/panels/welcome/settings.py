@@ -25,7 +25,7 @@ class SettingsDialog(QDialog):
         titles = self.tr("Models"), self.tr("Samples and Target"), self.tr("Preprocessing"), self.tr("Detection")
         for page, title in zip(self.pages, titles, strict=True):
             self.tabs.addTab(page, title)
-        buttons, row, layout = QDialogButtonBox(_Button.Ok | _Button.Cancel), QHBoxLayout(), QVBoxLayout(self)
+        buttons, row, layout = QDialogButtonBox(_Button.Ok | _Button.Cancel, self), QHBoxLayout(), QVBoxLayout(self)
         row.addWidget(ElidedLabel(self._destination(), muted=True), 1)
         row.addWidget(buttons)
         layout.addWidget(self.tabs, 1)

@@ -6,12 +6,15 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from ruyi.engine.debugger import whatif
+from ruyi.engine.debugger.project_settings import Settings
 from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.state import Changes, Focus, State
 from ruyi.engine.mapper.job import LayerOverride, Precision
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.actions import Command
 from ruyi.widgets.workbench import Workbench
+
+_STATUS_MILLISECONDS = 15_000
 
 
 def can_try_layer(state: State) -> bool:
@@ -95,8 +98,14 @@ class WhatIfCommands(QObject):
 
     def _keep(self) -> None:
         bench = self._bench
+
+        def done(settings: Settings) -> None:
+            if path := settings.get(("models", "candidate")):
+                bench.window.statusBar().showMessage(self.tr("Saved {0}").format(path), _STATUS_MILLISECONDS)
+            bench.projects.change(settings)
+
         if session := bench.state.session:
-            bench.worker.submit("keep", self.tr("Saving"), lambda _: whatif.kept(session), bench.projects.change)
+            bench.worker.submit("keep", self.tr("Saving"), lambda _: whatif.kept(session), done)
 
     def _change(self, change: Callable[[Session, Progress], Session]) -> None:
         def changed(session: Session, progress: Progress) -> Session:
