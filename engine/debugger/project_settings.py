@@ -14,12 +14,12 @@ from ruyi.engine.debugger.project_file import (
     change_project,
     changed_text,
     parse_project,
-    parse_toml,
     read_project,
 )
 from ruyi.engine.debugger.stored import exists
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text, write_text
+from ruyi.engine.support.toml_table import parse_toml
 
 Key = tuple[str, ...]
 """A key of `ruyi.toml` with the tables that hold it."""
