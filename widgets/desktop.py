@@ -2,10 +2,10 @@
 
 import re
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 from ruyi.engine.support.files import write_bytes, write_text
+from ruyi.engine.support.shipped import resource
 
 DESKTOP_NAME = "ruyi"
 
@@ -16,7 +16,7 @@ def install_desktop_entry() -> Path:
 
     data = platformdirs.user_data_path()
     icon = data / "icons" / "hicolor" / "scalable" / "apps" / f"{DESKTOP_NAME}.svg"
-    write_bytes(icon, (files("ruyi.resources") / "icons" / "ruyi.svg").read_bytes())
+    write_bytes(icon, resource("icons", "ruyi.svg").read_bytes())
     lines = [
         "[Desktop Entry]",
         "Type=Application",

@@ -1,10 +1,10 @@
 """The window's language."""
 
-from importlib.resources import files
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, QLocale, QTranslator
 
+from ruyi.engine.support.shipped import resource
 from ruyi.widgets.text import QT_TRANSLATE_NOOP
 
 LANGUAGES = {"en": "English", "zh_CN": "简体中文"}
@@ -16,7 +16,7 @@ QT_TRANSLATE_NOOP("QFileDialog", "Files of &type:")
 
 
 def translations_folder() -> Path:
-    return Path(str(files("ruyi.resources") / "translations"))
+    return resource("translations")
 
 
 def language_for(choice: str) -> str:

@@ -1,17 +1,14 @@
 """The decoders that come with Ruyi, in `resources/decoders/`."""
 
-import tomllib
 from functools import cache
-from importlib import resources
-from typing import Any
 
 from ruyi.engine.detection.settings import Settings
+from ruyi.engine.support.shipped import resource_table, resource_tables
 
 
 @cache
 def preset_names() -> tuple[str, ...]:
-    files = (resources.files("ruyi.resources") / "decoders").iterdir()
-    return tuple(sorted(file.name.removesuffix(".toml") for file in files if file.name.endswith(".toml")))
+    return tuple(resource_tables("decoders"))
 
 
 def find_preset(name: str) -> str | None:
@@ -25,7 +22,5 @@ def find_preset(name: str) -> str | None:
 
 @cache
 def read_preset(name: str) -> Settings:
-    own: dict[str, Any] = tomllib.loads(
-        (resources.files("ruyi.resources") / "decoders" / f"{name}.toml").read_text("utf-8")
-    )
+    own = resource_table("decoders", name)
     return {**read_preset(own.pop("extends")), **own} if "extends" in own else own

@@ -1,13 +1,12 @@
 """Targets are data: one TOML file each in `resources/targets/`."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib import resources
 from typing import Any
 
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.shipped import resource_table, resource_tables
 
 DEFAULT_TARGET = "tflite-int8"
 
@@ -25,7 +24,7 @@ class Target:
 @cache
 def read_settings(stem: str) -> dict[str, Any]:
     """A file in `resources/targets/`. Files without a `description` are parts that targets share."""
-    settings = tomllib.loads((resources.files("ruyi.resources") / "targets" / f"{stem}.toml").read_text("utf-8"))
+    settings = resource_table("targets", stem)
     return _merged(read_settings(settings["extends"]), settings) if "extends" in settings else settings
 
 
@@ -38,9 +37,7 @@ def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def target_names() -> list[str]:
-    files = (resources.files("ruyi.resources") / "targets").iterdir()
-    stems = [file.name.removesuffix(".toml") for file in files if file.name.endswith(".toml")]
-    return sorted(stem for stem in stems if "description" in read_settings(stem))
+    return [stem for stem in resource_tables("targets") if "description" in read_settings(stem)]
 
 
 def load_target(name: str) -> Target:

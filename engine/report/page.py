@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import metadata, resources
+from importlib import metadata
 
 from ruyi.engine.analysis.comparison import Comparison
 from ruyi.engine.analysis.diagnosis.finding import Finding
@@ -12,6 +12,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.report.charts import layers_svg, picture_svg
 from ruyi.engine.report.svg import data_uri, marked_up
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.shipped import resource
 
 _SHOWN = ("isolated_sqnr_db", "sqnr_db", "cosine", "max_abs_error", "relative_distance", "saturated_share")
 
@@ -49,9 +50,7 @@ def render(report: Report) -> str:
         "layer_chart": layers_svg,
         "jpeg": lambda image: data_uri(image, "jpeg"),
     }
-    template = environment.from_string(
-        (resources.files("ruyi.resources") / "report" / "report.html").read_text("utf-8")
-    )
+    template = environment.from_string(resource("report", "report.html").read_text("utf-8"))
     return template.render(
         report=report, figures=FIGURES, columns=[COLUMNS[key] for key in _SHOWN], version=metadata.version("ruyi-ide")
     )

@@ -8,14 +8,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from importlib import resources
 from pathlib import Path
 
 from ruyi.engine.support.errors import Problem, RuyiError, Severity
 from ruyi.engine.support.files import read_bytes, write_bytes
+from ruyi.engine.support.shipped import resource
 
 SOURCE_SUFFIXES = frozenset({".c", ".cc", ".cpp", ".cxx"})
-HEADER = Path(str(resources.files("ruyi.resources") / "include" / "ruyi_plugin.h"))
+HEADER = resource("include", "ruyi_plugin.h")
 
 _LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 _LONGEST_BUILD_SECONDS = 120

@@ -4,11 +4,12 @@ import re
 import struct
 from collections.abc import Mapping
 from functools import cache
-from importlib import resources
 from typing import Any
 
 import flatbuffers
 import numpy as np
+
+from ruyi.engine.support.shipped import resource
 
 Record = dict[str, Any]
 
@@ -19,7 +20,7 @@ _NUMBERS = {"int": "<i4", "float": "<f4", "ubyte": "u1"}
 @cache
 def schema() -> dict[str, list[tuple[str, str]]]:
     """Table -> the name and type of each field."""
-    text = (resources.files("ruyi.resources") / "schemas" / "rwk.fbs").read_text("utf-8")
+    text = resource("schemas", "rwk.fbs").read_text("utf-8")
     tables = re.findall(r"table (\w+) \{(.*?)\}", re.sub(r"//.*", "", text), re.DOTALL)
     return {name: re.findall(r"(\w+): (\S+);", body) for name, body in tables}
 

@@ -1,0 +1,19 @@
+"""The files in `resources/`."""
+
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+
+def resource(*parts: str) -> Path:
+    return Path(str(resources.files("ruyi.resources")), *parts)
+
+
+def resource_table(folder: str, name: str) -> dict[str, Any]:
+    return tomllib.loads(resource(folder, f"{name}.toml").read_text("utf-8"))
+
+
+def resource_tables(folder: str) -> list[str]:
+    """The names that `resource_table` takes, sorted."""
+    return sorted(file.stem for file in resource(folder).glob("*.toml"))
