@@ -38,8 +38,8 @@ def compare(
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
     profile: options.ProfileName = None,
-    reference_profile: Annotated[str | None, typer.Option(help="--profile for the reference alone.")] = None,
-    candidate_profile: Annotated[str | None, typer.Option(help="--profile for the candidate alone.")] = None,
+    reference_profile: options.ReferenceProfile = None,
+    candidate_profile: options.CandidateProfile = None,
     scheduler: options.Scheduler = None,
     trusted: options.Trust = False,
     as_json: options.Json = False,
@@ -135,9 +135,7 @@ def _print(comparison: Comparison) -> None:
     styles = [output.STYLES[layer.verdict.level] for layer in comparison.layers]
     output.print_table(["Layer", "Op", *(column.title for column in columns)], rows, text_columns=2, styles=styles)
     skipped = f"; {comparison.skipped} could not be read" if comparison.skipped else ""
-    output.say(
-        f"\n{len(rows)} tensors compared on {comparison.samples} sample{'s' * (comparison.samples != 1)}{skipped}."
-    )
+    output.say(f"\n{len(rows)} tensors compared on {output.counted(comparison.samples, 'sample')}{skipped}.")
     unpaired: dict[str, list[str]] = {}
     for entry in comparison.unpaired:
         title = f"Unpaired in the {entry.side}" if entry.reason == "no counterpart" else f"Unpaired ({entry.reason})"

@@ -52,8 +52,8 @@ def diagnose(
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
     profile: options.ProfileName = None,
-    reference_profile: Annotated[str | None, typer.Option(help="--profile for the reference alone.")] = None,
-    candidate_profile: Annotated[str | None, typer.Option(help="--profile for the candidate alone.")] = None,
+    reference_profile: options.ReferenceProfile = None,
+    candidate_profile: options.CandidateProfile = None,
     trusted: options.Trust = False,
     as_json: options.Json = False,
 ) -> None:
@@ -134,8 +134,8 @@ def _print(diagnosis: diagnosing.Diagnosis, effects: Effects | None, rank_by: Fi
             output.say(f"Only the {len(effects.layers)} layers with the largest error of their own were measured.")
         output.say()
     counts = {level: sum(f.severity == level for f in diagnosis.findings) for level in ("error", "warning", "note")}
-    found = ", ".join(f"{count} {level}{'s' * (count != 1)}" for level, count in counts.items() if count)
-    basis = f"on {diagnosis.samples} sample{'s' * (diagnosis.samples != 1)}" if diagnosis.samples else "without data"
+    found = ", ".join(output.counted(count, level) for level, count in counts.items() if count)
+    basis = f"on {output.counted(diagnosis.samples, 'sample')}" if diagnosis.samples else "without data"
     output.say(f"{found or 'No fault found'}, {basis}.")
 
 

@@ -147,7 +147,7 @@ def _print(evaluation: Evaluation) -> None:
     count = len(evaluation.predictions.samples)
     labelled = f"labels from {evaluation.truth}" if evaluation.truth else "no labels"
     against = f" Agreement is with {results[0].name}." if results[1:] else ""
-    output.say(f"\n{count} sample{'s' * (count != 1)}, {labelled}.{against}")
+    output.say(f"\n{output.counted(count, 'sample')}, {labelled}.{against}")
 
 
 def _print_classes(evaluation: Evaluation) -> None:

@@ -76,10 +76,7 @@ def info(
             for side in ("inputs", "outputs")
         )
         output.say(f"segment {number} on the {segment['device'].upper()}: {reads} -> {writes}")
-    for problem in problems:
-        output.say(f"{problem.severity}: {problem}", output.STYLES[problem.severity])
-    if target and not problems:
-        output.say(f"Nothing keeps it off {target}.")
+    output.say_problems(problems, target)
 
 
 def _missing_ops(model: Model, plugins: Collection[str]) -> list[Problem]:

@@ -71,6 +71,8 @@ ProfileName = Annotated[
     str | None,
     typer.Option("--profile", help="Arithmetic: tflm, litert, litert-optimized or xnnpack.", rich_help_panel=_MODELS),
 ]
+ReferenceProfile = Annotated[str | None, typer.Option(help="--profile for the reference alone.")]
+CandidateProfile = Annotated[str | None, typer.Option(help="--profile for the candidate alone.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Let this project's code run, now and later.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the samples over this Dask cluster.")]
 Threads = Annotated[int, typer.Option(min=1, help="Threads for each inference.", rich_help_panel=_MODELS)]

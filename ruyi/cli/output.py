@@ -51,6 +51,18 @@ def tell_problems(problems: Iterable[Problem]) -> None:
         tell(f"{problem.severity}: {problem}", STYLES[problem.severity])
 
 
+def say_problems(problems: Sequence[Problem], target: str | None) -> None:
+    """As the answer to whether a model fits `target`."""
+    for problem in problems:
+        say(f"{problem.severity}: {problem}", STYLES[problem.severity])
+    if target and not problems:
+        say(f"Nothing keeps it off {target}.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def tell_preprocessing(samples: SampleSet | None) -> None:
     if samples is not None and samples.has_images:
         tell(f"Images: {samples.preprocessing.describe()}")

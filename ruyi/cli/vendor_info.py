@@ -42,10 +42,7 @@ def describe_wk(wk: Wk, target: str | None, as_json: bool) -> None:
         )
         titles = ["segment/id", "type", "output", "bytes a value", "stride", "delta", "offset", "size"]
         output.print_table(titles, rows, text_columns=3)
-    for problem in problems:
-        output.say(f"{problem.severity}: {problem}", output.STYLES[problem.severity])
-    if target and not problems:
-        output.say(f"Nothing keeps it off {target}.")
+    output.say_problems(problems, target)
 
 
 def _refusals(wk: Wk, name: str) -> list[Problem]:
