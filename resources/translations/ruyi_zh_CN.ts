@@ -244,6 +244,14 @@
         <translation>模型转换失败。</translation>
     </message>
     <message>
+        <source>The model that it was compiled from stands in. To check a device, drop its dumps.</source>
+        <translation>当前由编译前的模型代为运行。要检查设备，请拖入它的 Dump。</translation>
+    </message>
+    <message>
+        <source>The Edge TPU&apos;s own code has not run.</source>
+        <translation>Edge TPU 自身的代码并未运行。</translation>
+    </message>
+    <message>
         <source>Drop its quantized form on the window, or let Map build one from the samples.</source>
         <translation>请将量化模型拖入窗口，或用“转换”根据样本生成一个。</translation>
     </message>
@@ -2471,6 +2479,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>缩放只做一次：在模型内，或在模型之前。`--repair FILE` 会采用参考模型的做法。</translation>
     </message>
     <message>
+        <source>B, G and R interleaved</source>
+        <translation>B、G、R 交织</translation>
+    </message>
+    <message>
         <source>Bias in accumulator units</source>
         <translation>偏置（以累加器为单位）</translation>
     </message>
@@ -2961,6 +2973,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Quantizing</source>
         <translation>正在量化</translation>
+    </message>
+    <message>
+        <source>R, G and B interleaved</source>
+        <translation>R、G、B 交织</translation>
     </message>
     <message>
         <source>Raise those channels&apos; weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it</source>
@@ -3471,6 +3487,18 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>重新写出后</translation>
     </message>
     <message>
+        <source>Y, then U and V interleaved at half height</source>
+        <translation>Y 平面，后接半高的 UV 交织平面</translation>
+    </message>
+    <message>
+        <source>Y, then V and U interleaved at full height</source>
+        <translation>Y 平面，后接全高的 VU 交织平面</translation>
+    </message>
+    <message>
+        <source>Y, then V and U interleaved at half height (NV21)</source>
+        <translation>Y 平面，后接半高的 VU 交织平面（NV21）</translation>
+    </message>
+    <message>
         <source>a chip</source>
         <translation>芯片</translation>
     </message>
@@ -3545,6 +3573,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>as codes, with fitted scales</source>
         <translation>视为量化值并拟合缩放系数</translation>
+    </message>
+    <message>
+        <source>as given</source>
+        <translation>手动指定</translation>
     </message>
     <message>
         <source>as the model reads it</source>
@@ -3765,6 +3797,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>fp16-overflow</source>
         <translation>FP16 溢出</translation>
+    </message>
+    <message>
+        <source>from the input range of {0}</source>
+        <translation>根据 {0} 的输入范围</translation>
+    </message>
+    <message>
+        <source>from the metadata of {0}</source>
+        <translation>根据 {0} 的元数据</translation>
     </message>
     <message>
         <source>from {0} gives only {1} in TFLite Micro, not {2}</source>
@@ -4155,6 +4195,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最大偏差 {0:.3g}，{1:.1f} dB</translation>
     </message>
     <message>
+        <source>one grey plane</source>
+        <translation>单个灰度平面</translation>
+    </message>
+    <message>
         <source>only LiteRT can run the result: {0}</source>
         <translation>只有 LiteRT 能运行转换结果：{0}</translation>
     </message>
@@ -4205,6 +4249,22 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>plain CNN</source>
         <translation>普通 CNN</translation>
+    </message>
+    <message>
+        <source>planes of B, G and R</source>
+        <translation>B、G、R 三个平面</translation>
+    </message>
+    <message>
+        <source>planes of R, G and B</source>
+        <translation>R、G、B 三个平面</translation>
+    </message>
+    <message>
+        <source>planes of Y, U and V</source>
+        <translation>Y、U、V 三个平面</translation>
+    </message>
+    <message>
+        <source>planes of Y, V and U</source>
+        <translation>Y、V、U 三个平面</translation>
     </message>
     <message>
         <source>reads</source>
@@ -4361,6 +4421,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the decoder {0}</source>
         <translation>解码器 {0}</translation>
+    </message>
+    <message>
+        <source>the default</source>
+        <translation>默认值</translation>
     </message>
     <message>
         <source>the dump lacks the input, so the first layer is not checked</source>
@@ -8114,6 +8178,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Highest values</source>
         <translation>最大的几个值</translation>
+    </message>
+    <message>
+        <source>Index in channel {0}</source>
+        <translation type="unfinished"></translation>
     </message>
 </context>
 <context>

@@ -11,6 +11,7 @@ from flatbuffers.table import Table
 
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES, ImageOptions, ImageSlot, Preprocessing
 from ruyi.engine.graph import Graph, Model, Tensor
+from ruyi.engine.support.phrases import phrase
 
 _NOTE = "preprocessing"
 _MEAN_IMAGE = "ruyi.mean_image"
@@ -26,7 +27,7 @@ def choose_preprocessing(models: Sequence[Model], options: ImageOptions) -> Prep
     if options.mean or options.scale:
         # Half of one convention and half of another is never what was meant.
         mean, scale = options.mean or (0.0,), options.scale or (1.0,)
-        chosen = replace(chosen, mean=mean, scale=scale, mean_image=None, source="as given")
+        chosen = replace(chosen, mean=mean, scale=scale, mean_image=None, source=phrase("as given"))
     return replace(chosen, order=options.order or chosen.order, resize=options.resize or chosen.resize)
 
 
@@ -73,7 +74,9 @@ def _from_metadata(model: Model) -> Preprocessing | None:
                     for slot in (4, 6)
                 )
                 scale = tuple(1 / value for value in deviation)
-                return Preprocessing(mean=tuple(mean), scale=scale, source=f"from the metadata of {model.name}")
+                return Preprocessing(
+                    mean=tuple(mean), scale=scale, source=phrase("from the metadata of {0}", model.name)
+                )
     except (struct.error, IndexError, ValueError, TypeError, ZeroDivisionError):
         pass
     return None
@@ -108,4 +111,4 @@ def _from_input_codes(model: Model) -> Preprocessing | None:
     if not mean and tensor.quantization:
         # Calibration may have seen more or less than white, but a range from zero means 0..1 or 0..255.
         scale = 1 if scale > 1 / 16 else 1 / 255
-    return Preprocessing(mean=(mean,), scale=(scale,), source=f"from the input range of {model.name}")
+    return Preprocessing(mean=(mean,), scale=(scale,), source=phrase("from the input range of {0}", model.name))

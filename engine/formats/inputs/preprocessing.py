@@ -107,7 +107,7 @@ class Preprocessing:
     resize: Resize = "stretch"
     mean_image: Array | None = None
     """Rows x columns x channels, subtracted besides `mean`. A larger one than the input is cropped at its centre."""
-    source: str = "the default"
+    source: str = phrase("the default")
     """Where `mean` and `scale` came from, in words."""
 
     def placement(self, image: Array, slot: ImageSlot) -> Placement:

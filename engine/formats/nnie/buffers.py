@@ -11,18 +11,19 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, write_bytes
+from ruyi.engine.support.phrases import phrase
 
 FORMATS = {
-    "bgr": "planes of B, G and R",
-    "rgb": "planes of R, G and B",
-    "bgr-packed": "B, G and R interleaved",
-    "rgb-packed": "R, G and B interleaved",
-    "y": "one grey plane",
-    "yvu420sp": "Y, then V and U interleaved at half height (NV21)",
-    "yvu422sp": "Y, then V and U interleaved at full height",
-    "nv12": "Y, then U and V interleaved at half height",
-    "i420": "planes of Y, U and V",
-    "yv12": "planes of Y, V and U",
+    "bgr": phrase("planes of B, G and R"),
+    "rgb": phrase("planes of R, G and B"),
+    "bgr-packed": phrase("B, G and R interleaved"),
+    "rgb-packed": phrase("R, G and B interleaved"),
+    "y": phrase("one grey plane"),
+    "yvu420sp": phrase("Y, then V and U interleaved at half height (NV21)"),
+    "yvu422sp": phrase("Y, then V and U interleaved at full height"),
+    "nv12": phrase("Y, then U and V interleaved at half height"),
+    "i420": phrase("planes of Y, U and V"),
+    "yv12": phrase("planes of Y, V and U"),
 }
 FORMATS_BY_SUFFIX = {
     ".bgr": ("bgr", "bgr-packed"),
