@@ -14,7 +14,7 @@ from ruyi.engine.debugger.outcome import Outcome
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.debugger.stored import exists
 from ruyi.engine.debugger.trust import Untrusted
-from ruyi.engine.formats.edgetpu.package import is_compiled
+from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.widgets.commands import can_map
 from ruyi.widgets.overlays import decibels
@@ -134,6 +134,9 @@ class Banner(QFrame):
             if verdict.tone == "good" and (board := state.problems.get("board")):
                 headline, show = self.tr("The fault is on the board."), partial(self._bench.show_panel, "board")
                 return _Message(board[0].severity, headline, sentence(board[0].message), self.tr("Show"), show)
+            if verdict.tone == "good" and state.model and compiled_of(state.model) and not state.session.project.board:
+                detail = self.tr("The model that it was compiled from stands in. To check a device, drop its dumps.")
+                return _Message("note", self.tr("The Edge TPU's own code has not run."), detail)
             return verdict
         if state.outcome:
             detail = self.tr("Drop its quantized form on the window, or let Map build one from the samples.")
@@ -179,7 +182,7 @@ class Banner(QFrame):
         bench, session = self._bench, self._bench.state.session
         if session is None or session.candidate or session.reference.can_run:
             return None
-        if failure.path != session.reference.model.path or not is_compiled(session.reference.model):
+        if failure.path != session.reference.model.path or not compiled_of(session.reference.model):
             return None
 
         def inspect() -> None:

@@ -1,5 +1,7 @@
 """The window's own commands. A panel adds its own with `bench.actions.add`."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -8,6 +10,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ruyi.engine.debugger.state import State
+from ruyi.engine.formats.edgetpu import compiled_of
+from ruyi.engine.support.files import write_bytes
 from ruyi.widgets.actions import Command
 from ruyi.widgets.project_commands import starting_folder
 from ruyi.widgets.workbench import Workbench
@@ -22,6 +26,11 @@ def _can_step(state: State) -> bool:
     return state.outcome is not None and bool(state.layers)
 
 
+def _has_tflite_candidate(state: State) -> bool:
+    candidate = state.session.candidate if state.session and not state.callers else None
+    return candidate is not None and candidate.model.format == "tflite" and not compiled_of(candidate.model)
+
+
 class Commands(QObject):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench.window)
@@ -33,6 +42,8 @@ class Commands(QObject):
         return [
             Command("file.export", self.tr("&Export Comparison as CSV…"), self._export, "file/export", ("Ctrl+E",),
                     "table-arrow-right", enabled=lambda state: state.comparison),
+            Command("file.candidate", self.tr("Export the &Candidate…"), self._export_candidate, "file/export",
+                    enabled=_has_tflite_candidate),
             Command("file.quit", self.tr("&Quit"), bench.window.close, "file/last", ("Ctrl+Q",)),
             Command("edit.copy-name", self.tr("Copy Layer &Name"), self._copy_name, "edit/layer", ("Ctrl+Shift+C",),
                     enabled=lambda state: state.layer),
@@ -85,15 +96,27 @@ class Commands(QObject):
     def _export(self) -> None:
         from ruyi.engine.analysis.table import write_csv
 
-        bench, comparison = self._bench, self._bench.state.tabulated
-        suggestion = str(Path(starting_folder(bench.state)) / "comparison.csv")
-        chosen, _ = QFileDialog.getSaveFileName(bench.window, self.tr("Export Comparison"), suggestion, "CSV (*.csv)")
-        if chosen and comparison:
+        if comparison := self._bench.state.tabulated:
+            self._save(self.tr("Export Comparison"), "comparison.csv", "CSV (*.csv)", partial(write_csv, comparison))
+
+    def _export_candidate(self) -> None:
+        """What Map, Fix or a what-if made of loose files is otherwise only among the user's data."""
+        from ruyi.engine.formats.c_array import tflite_bytes
+
+        if model := self._bench.state.model:
+            title, name = self.tr("Export the Candidate"), f"{Path(model.name).stem}.tflite"
+            self._save(title, name, "TFLite (*.tflite)", lambda path: write_bytes(path, tflite_bytes(model)))
+
+    def _save(self, title: str, name: str, kinds: str, write: Callable[[Path], object]) -> None:
+        bench = self._bench
+        suggestion = str(Path(starting_folder(bench.state)) / name)
+        chosen, _ = QFileDialog.getSaveFileName(bench.window, title, suggestion, kinds)
+        if chosen:
             saved = self.tr("Saved {0}").format(chosen)
             bench.worker.submit(
                 f"export {chosen}",
                 self.tr("Exporting"),
-                lambda _: write_csv(comparison, Path(chosen)),
+                lambda _: write(Path(chosen)),
                 lambda _: bench.window.statusBar().showMessage(saved, 8000),
             )
 

@@ -98,6 +98,12 @@ class BlobPair:
     def is_vector(self) -> bool:
         return self.arrangement.axis is None
 
+    @property
+    def is_series(self) -> bool:
+        """Each channel is one row of values, such as a sensor's signal."""
+        plan = self.arrangement
+        return not self.is_vector and sum(n > 1 for axis, n in enumerate(plan.shape) if axis != plan.axis) == 1
+
     @cached_property
     def worst_channels(self) -> list[int]:
         """By the energy of their error; a channel with NaN in it comes first."""
@@ -277,7 +283,7 @@ def scatter_of(pair: BlobPair, channel: int | None) -> tuple[Array, Array]:
     return reference[kept], candidate[kept]
 
 
-def top_entries(pair: BlobPair, count: int = 5) -> list[int]:
+def top_entries(pair: BlobPair, count: int = 5, channel: int | None = None) -> list[int]:
     """The places of a vector's highest values in either model, the reference's first."""
-    sides = [np.nan_to_num(pair.select(side, None), nan=-np.inf) for side in pair.blobs]
+    sides = [np.nan_to_num(pair.select(side, channel), nan=-np.inf) for side in pair.blobs]
     return list(dict.fromkeys(int(place) for side in sides for place in np.argsort(-side, kind="stable")[:count]))

@@ -51,7 +51,7 @@ def read_c_array(path: Path) -> Model:
 
 def tflite_bytes(model: Model) -> bytes:
     """The very bytes of a model that was loaded from a `.tflite` file or a C array; any other is serialized."""
-    if model.path is None or model.format != "tflite":
+    if model.path is None or model.format != "tflite" or not model.path.is_file():
         return serialize_tflite(model)
     is_text = model.path.suffix.lower() in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES)
     return _model_bytes(model.path)[0] if is_text else read_bytes(model.path)

@@ -2,15 +2,18 @@
 
 import shutil
 
+import numpy as np
 import pytest
+from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from ruyi.engine.debugger.editing.checking import check_text
 from ruyi.engine.debugger.opening import open_project
+from ruyi.engine.formats.load import load_model
 from tests.helpers.board import board_dump, weak_channel
 from tests.helpers.commands import copy_sample
 from tests.helpers.corpus import corpus
-from tests.helpers.window import cell_texts, click_row, drop, press, settle, small_input, small_model
+from tests.helpers.window import cell_texts, click, click_row, drop, press, settle, small_input, small_model
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +132,41 @@ def test_a_compiled_edge_tpu_model_leads_to_its_executable(window, tmp_path):
     assert (window.banner.tone, window.pickers.target.currentText()) == ("note", "")
     window.banner.button.click()
     assert "executable" in window.docking.panels_in_view()
+
+
+def test_a_stand_in_that_agrees_with_itself_is_not_called_healthy(window):
+    models = (corpus(f"edgetpu/mobilenet_v1_0.25_128_quant{ending}.tflite") for ending in ("", "_edgetpu"))
+    drop(window, *models, corpus("tflite/inputs/grace_hopper.bmp"))
+    assert window.bench.state.comparison and window.banner.tone == "note" and "stands in" in window.banner.text
+
+
+def test_a_sensor_signal_is_plotted_a_channel_at_a_time(window, tmp_path):
+    project = copy_sample("gesture", tmp_path)
+    drop(window, project)
+    panel = window.panel("blob")
+    assert panel.tabs.isTabVisible(panel.tabs.indexOf(panel.vector))
+    panel.tabs.setCurrentWidget(panel.vector)
+    panel.channel.setValue(1)
+    signal = np.load(project / "test" / "00_idle.npy").reshape(96, 3)[:, 1]
+    np.testing.assert_array_equal(panel.vector.plot.listDataItems()[0].yData, signal)
+    click(panel.vector.plot.viewport(), panel.vector.plot.getViewBox().mapViewToScene(QPointF(37, signal[37])))
+    assert panel.readout.text().startswith("[0, 0, 37, 1]")
+
+
+@pytest.mark.parametrize(("command", "name"), [("file.candidate", "out.tflite"), ("memory.array", "out.cc")])
+def test_a_what_if_exports_as_it_is_shown(window, tmp_path, monkeypatch, command, name):
+    drop(window, copy_sample("gesture", tmp_path))
+    window.bench.store.select(1)
+    window.bench.actions["whatif.float"].trigger()
+    settle(window)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), ""))
+    window.bench.actions[command].trigger()
+    settle(window)
+    assert window.bench.state.failure is None
+    shown, written = (
+        [t.dtype for t in m.graph.tensors] for m in (window.bench.state.model, load_model(tmp_path / name))
+    )
+    assert written == shown and np.float32 in written
 
 
 def test_the_edit_menu_starts_with_undo(window):

@@ -101,6 +101,7 @@ class VectorTab(_Chart):
     def __init__(self) -> None:
         super().__init__(translate("Blob", "Plot"))
         self._subject: Subject | None = None
+        self._channel = 0
         columns = [
             Column(self.tr("Index"), str, number=float, characters=5),
             Column(self.tr("Highest values"), self._label),
@@ -110,7 +111,7 @@ class VectorTab(_Chart):
         self.top = RecordTable(self.tr("Highest values"), columns)
         self.rows.insertLayout(0, tool_row(self.legend, None))
         self.rows.addWidget(self.top)
-        self.top.chosen.connect(lambda place: self.picked.emit((0, place, 0)))
+        self.top.chosen.connect(lambda place: self.picked.emit(self._cell(place)))
         self.plot.scene().sigMouseClicked.connect(lambda click: self.picked.emit(self._cell_at(click.scenePos())))
         self.plot.scene().sigMouseMoved.connect(self._hover)
 
@@ -121,19 +122,27 @@ class VectorTab(_Chart):
     def _value_column(self, side: Side) -> Column:
         def value(place: int) -> float | None:
             present = self._subject is not None and side in self._subject.pair.values
-            return float(self._subject.pair.select(side, None)[place]) if self._subject and present else None
+            return float(self._subject.pair.select(side, self._channel)[place]) if self._subject and present else None
 
         return Column(side_name(side), lambda place: "" if (v := value(place)) is None else f"{v:.4g}", value, 9)
 
-    def plan(self, subject: Subject) -> Callable[[], list[int]]:
-        return lambda: top_entries(subject.pair)
+    def plan(self, subject: Subject) -> Callable[[], tuple[int, list[int]]]:
+        """The channel to show, which is the chosen one or else the worst, and its highest places."""
 
-    def display(self, subject: Subject, top: list[int]) -> None:
-        self._subject = subject
-        reset_plot(self.plot, subject.theme, self.tr("Index"))
+        def work() -> tuple[int, list[int]]:
+            channel = subject.pair.worst_channels[0] if subject.channel is None else subject.channel
+            return channel, top_entries(subject.pair, channel=channel)
+
+        return work
+
+    def display(self, subject: Subject, found: tuple[int, list[int]]) -> None:
+        self._subject, (self._channel, top) = subject, found
+        axis = self.tr("Index") if subject.pair.is_vector else self.tr("Index in channel {0}").format(self._channel)
+        reset_plot(self.plot, subject.theme, axis)
+        self.top.setVisible(subject.pair.is_vector)
         self.name_sides(subject)
         for side in subject.pair.blobs:
-            values, color = subject.pair.select(side, None), subject.theme.color(side)
+            values, color = subject.pair.select(side, self._channel), subject.theme.color(side)
             style = Qt.PenStyle.SolidLine if side == "reference" else Qt.PenStyle.DashLine
             symbol = None if len(values) > _MOST_DOTS else "o" if side == "reference" else "x"
             dots = {"symbol": symbol, "symbolSize": 7, "symbolBrush": color, "symbolPen": None} if symbol else {}
@@ -149,4 +158,7 @@ class VectorTab(_Chart):
         self.pointed.emit(self._cell_at(point))
 
     def _cell_at(self, point: QPointF) -> Cell:
-        return 0, round(self.plot.getViewBox().mapSceneToView(point).x()), 0
+        return self._cell(round(self.plot.getViewBox().mapSceneToView(point).x()))
+
+    def _cell(self, place: int) -> Cell:
+        return (self._channel, *divmod(place, self._subject.pair.arrangement.columns if self._subject else 1))

@@ -151,6 +151,7 @@ class BlobPanel(Panel):
     def _offer_tabs(self, pair: BlobPair) -> None:
         current, picture = self.tabs.currentWidget(), self.vector if pair.is_vector else self.channels
         offered = [picture, self.values, self.histogram, *([self.scatter] if len(pair.blobs) == 2 else [])]
+        offered += [self.vector] if pair.is_series else []
         for index in range(self.tabs.count()):
             self.tabs.setTabVisible(index, self.tabs.widget(index) in offered)
         self.tabs.setCurrentWidget(current if current in offered else picture)
