@@ -1339,6 +1339,10 @@ Weights can be chosen above.</source>
         <translation>将比对结果导出为 CSV(&amp;E)…</translation>
     </message>
     <message>
+        <source>Export the &amp;Candidate…</source>
+        <translation>导出待测模型(&amp;C)…</translation>
+    </message>
+    <message>
         <source>&amp;Quit</source>
         <translation>退出(&amp;Q)</translation>
     </message>
@@ -1413,6 +1417,10 @@ Weights can be chosen above.</source>
     <message>
         <source>Export Comparison</source>
         <translation>导出比对结果</translation>
+    </message>
+    <message>
+        <source>Export the Candidate</source>
+        <translation>导出待测模型</translation>
     </message>
     <message>
         <source>Saved {0}</source>
@@ -8181,7 +8189,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>Index in channel {0}</source>
-        <translation type="unfinished"></translation>
+        <translation>通道 {0} 内的索引</translation>
     </message>
 </context>
 <context>

@@ -69,7 +69,7 @@ def test_every_string_of_today_is_translated_and_compiled(qapp, gathered):
 
 
 def test_titles_keep_their_mnemonics_and_ellipses(gathered):
-    for _, source, translation in gathered:
+    for _, source, translation in filter(all, gathered):
         keys = [f"(&{key.upper()})" for key in re.findall(r"&(\w)", source)]
         assert re.findall(r"\(?&\w\)?", translation) == keys, source
         assert translation.endswith("…") == source.endswith("…"), source
@@ -104,7 +104,7 @@ def test_the_verdict_and_the_findings_are_shown_in_chinese(chinese, broken_pair)
     panel = window.panel("findings")
     assert cell_texts(panel.table, 0) == ["算子不一致: second"]
     details = panel.details.toPlainText()
-    assert "其偏置与参考模型的吻合度只有" in details and "最终结果的 SQNR 从" in details
+    assert "其偏置与参考模型的吻合度只有" in details and "dB → 完全一致" in details
     assert not re.search(r"\b(the|of|is)\b", details + banner, re.IGNORECASE)
     assert panel.picture.accessibleName() == "偏置"
     assert finding_record(panel.table.current)["explanation"].startswith("This is no loss from quantization")
