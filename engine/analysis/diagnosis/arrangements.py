@@ -9,6 +9,7 @@ import numpy as np
 
 from ruyi.engine.analysis.effect import Noise
 from ruyi.engine.graph import Array, Shape, format_shape
+from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.support.phrases import phrase
 
 ABSENT = -1
@@ -43,7 +44,7 @@ def is_shuffle(expected: Array, actual: Array) -> bool:
 
 
 def layouts(shape: Shape) -> Iterator[Arrangement]:
-    axes = tuple(length for length in shape if length != 1)
+    axes = squeezed(shape)
     if not 1 < len(axes) <= _MOST_PERMUTED_AXES:
         return
     count = np.arange(math.prod(axes))
@@ -80,7 +81,7 @@ def turned(shape: Shape, rows: int) -> Iterator[Arrangement]:
 def strides(expected: Array, buffer: Array) -> Iterator[Arrangement]:
     """Padding after each pixel, row or plane; or a reader that skips padding which is not there."""
     shape = expected.shape
-    axes = tuple(length for length in shape if length != 1)
+    axes = squeezed(shape)
     count = np.arange(expected.size)
     for split in range(1, len(axes)):
         length = math.prod(axes[split:])
