@@ -7,6 +7,7 @@ from pathlib import Path
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text, write_text
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.versions import refuse_newer
 
 VERSION = 1
 
@@ -55,9 +56,7 @@ def _trusted() -> list[str]:
         return []
     try:
         content = json.loads(read_text(path))
-        if (version := content["version"]) > VERSION:
-            cause = f"a newer Ruyi wrote this list (version {version}; this one reads up to {VERSION})"
-            raise RuyiError(cause, "Upgrade Ruyi.", path)
+        refuse_newer("list", content["version"], VERSION, path)
         return [folder for folder in content["folders"] if isinstance(folder, str)]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise RuyiError("the list of trusted projects is damaged", "Delete it and trust them again.", path) from None
