@@ -10,6 +10,7 @@ from ruyi.engine.analysis.alignment import aligned
 from ruyi.engine.analysis.metrics import Stats
 from ruyi.engine.analysis.pairing import Pair, Pairing, pair_graphs
 from ruyi.engine.analysis.reordering import reordering
+from ruyi.engine.analysis.spans import span_to
 from ruyi.engine.analysis.verdict import Verdict, judge
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
@@ -101,14 +102,6 @@ class Comparison:
         )
 
 
-@dataclass(frozen=True)
-class _Recipe:
-    """How to compute one candidate tensor from paired ones alone."""
-
-    nodes: tuple[int, ...]
-    sources: tuple[int, ...]
-
-
 class Comparator:
     """Pairs two graphs once, then compares their traces sample by sample."""
 
@@ -117,7 +110,11 @@ class Comparator:
         self.pairing = pairing = pair_graphs(reference, candidate)
         self._labels = labels_of(candidate)
         self._codes = _input_codes(candidate)
-        self._recipes = {pair.candidate: self._recipe(pair.candidate) for pair in pairing.pairs if pairing.related}
+        self._recipes = {
+            pair.candidate: span_to(self.candidate, pair.candidate, self.pairing.reference_of, _MOST_ISOLATED_NODES)
+            for pair in pairing.pairs
+            if pairing.related
+        }
         self._unpaired = (
             *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
             *(_unpaired("candidate", candidate, tensor) for tensor in pairing.unpaired_candidate),
@@ -207,22 +204,6 @@ class Comparator:
             return interpreter.evaluate(recipe.nodes, given)
         except RuyiError:  # Another model's values may be out of an op's domain, as an index can be.
             return None
-
-    def _recipe(self, tensor: int) -> _Recipe | None:
-        graph = self.candidate
-        nodes: set[int] = set()
-        sources: set[int] = set()
-        waiting = [tensor]
-        while waiting:
-            node = graph.producers.get(waiting.pop())
-            if node is None or len(nodes) > _MOST_ISOLATED_NODES:
-                return None
-            if node not in nodes:
-                nodes.add(node)
-                read = graph.activation_inputs(graph.nodes[node])
-                sources.update(source for source in read if source in self.pairing.reference_of)
-                waiting.extend(source for source in read if source not in sources)
-        return _Recipe(tuple(sorted(nodes)), tuple(sorted(sources)))
 
 
 def _input_codes(graph: Graph) -> dict[int, list[int]]:

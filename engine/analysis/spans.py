@@ -1,5 +1,6 @@
 """Parts of a graph: what computes a tensor, what depends on it, and which tensors share one scale."""
 
+import math
 from collections.abc import Collection, Container
 from dataclasses import dataclass
 
@@ -28,14 +29,14 @@ class Span:
     sources: tuple[int, ...]
 
 
-def span_to(graph: Graph, tensor: int, known: Container[int]) -> Span | None:
-    """What computes a tensor from known ones. None where that needs a graph input that is not known."""
+def span_to(graph: Graph, tensor: int, known: Container[int], most_nodes: float = math.inf) -> Span | None:
+    """What computes a tensor from known ones. None where that needs an unknown graph input, or too many nodes."""
     nodes: set[int] = set()
     sources: set[int] = set()
     waiting = [tensor]
     while waiting:
         node = graph.producers.get(waiting.pop())
-        if node is None:
+        if node is None or len(nodes) > most_nodes:
             return None
         if node not in nodes:
             nodes.add(node)
