@@ -140,10 +140,13 @@ class Program:
                 raise self._failure(index, OpError(f"it gives {array.dtype}, but the model says {declared}"))
         return results
 
-    def run(self, inputs: Sequence[Array]) -> list[Array]:
-        """The whole graph, keeping only its outputs: how a control-flow op calls a subgraph."""
+    def check_call(self, inputs: Sequence[Array]) -> None:
         if len(inputs) != len(self.graph.inputs):
             raise OpError(f"subgraph {self.graph_index} takes {len(self.graph.inputs)} inputs, not {len(inputs)}")
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        """The whole graph, keeping only its outputs: how a control-flow op calls a subgraph."""
+        self.check_call(inputs)
         arrays = dict(zip(self.graph.inputs, inputs, strict=True))
         for index, node in enumerate(self.graph.nodes):
             if not self.folded[index]:

@@ -58,8 +58,7 @@ class ModelRuntime:
 
 def _run_in_arena(program: Program, inputs: Sequence[Array], tensors: ArenaTensors) -> list[Array]:
     graph = program.graph
-    if len(inputs) != len(graph.inputs):
-        raise OpError(f"subgraph {program.graph_index} takes {len(graph.inputs)} inputs, not {len(inputs)}")
+    program.check_call(inputs)
     tensors.write(graph.inputs, inputs)
     for index, node in enumerate(graph.nodes):
         if not program.folded[index]:
