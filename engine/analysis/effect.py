@@ -4,7 +4,6 @@ A layer's error is worked out on the reference's values, put into the reference 
 result. So it needs nothing but a pairing, whoever converted the model and whatever its number format.
 """
 
-import math
 from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ import numpy as np
 
 from ruyi.engine.analysis.alignment import aligned
 from ruyi.engine.analysis.comparison import Comparator
+from ruyi.engine.analysis.noise import Noise, decibels
 from ruyi.engine.analysis.spans import REARRANGING, Span, inherits_codes, span_from, span_to
 from ruyi.engine.analysis.unrounded import Unrounded, clipped, rectified, rounded
 from ruyi.engine.graph import Array, Graph, Model, Tensor
@@ -40,52 +40,9 @@ MEASURING = phrase("Measuring each layer's effect")
 
 # They hide error or magnify it, depending on the sample, so the result is taken from before them.
 _DECIDING = frozenset({"ARG_MAX", "LOGISTIC", "SOFTMAX", "TFLite_Detection_PostProcess"})
-_LARGEST_ERROR = 1e30
 # Carrying one layer's error runs the rest of the network, so in a very long one only the noisiest layers are carried.
 _MOST_NODE_RUNS = 250_000
 _FEWEST_CARRIED = 32
-
-
-@dataclass(frozen=True, eq=False)
-class Noise:
-    """Sums of squares, one for each tensor that was measured. Adding merges samples."""
-
-    signal: Array
-    error: Array
-
-    @classmethod
-    def of(cls, expected: Iterable[Array], actual: Iterable[Array]) -> "Noise":
-        with np.errstate(all="ignore"):
-            sums = [
-                (_energy(one), _energy(other - one) if one.shape == other.shape else _energy(one))
-                for one, other in zip(expected, actual, strict=True)
-            ]
-        signal, error = np.array(sums, np.float64).reshape(-1, 2).T
-        return cls(signal, error)
-
-    def __add__(self, other: "Noise") -> "Noise":
-        return Noise(self.signal + other.signal, self.error + other.error)
-
-    @property
-    def ratio(self) -> float:
-        """Error power over signal power. Each tensor counts alike, so that boxes cannot drown scores."""
-        alive = self.signal > 0
-        return float(np.mean(self.error[alive] / self.signal[alive])) if alive.any() else 0.0
-
-    @property
-    def sqnr_db(self) -> float:
-        return decibels(self.ratio)
-
-
-def decibels(ratio: float) -> float:
-    """The SQNR for a ratio of error power to signal power."""
-    return -10 * math.log10(ratio) + 0.0 if ratio > 0 else math.inf
-
-
-def _energy(values: Array) -> float:
-    flat = values.reshape(-1).astype(np.float32, copy=False)
-    total = float(np.dot(flat, flat))
-    return total if math.isfinite(total) else _LARGEST_ERROR
 
 
 @dataclass(frozen=True, eq=False)

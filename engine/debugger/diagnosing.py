@@ -11,7 +11,8 @@ from ruyi.engine.analysis.diagnosis.case import Case, Trial
 from ruyi.engine.analysis.diagnosis.examination import examine, repairs_of
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.sent import read_sent
-from ruyi.engine.analysis.effect import MEASURING, EffectMeter, Effects, Noise, final_results
+from ruyi.engine.analysis.effect import MEASURING, EffectMeter, Effects, final_results
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.repair import apply_repairs
 from ruyi.engine.debugger import board_case
 from ruyi.engine.debugger.fitness import target_problems

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ruyi.engine.analysis.comparison import Comparator
-from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.tuning.outputs import results_of
 from ruyi.engine.debugger.building import is_build
 from ruyi.engine.debugger.outcome import Outcome

@@ -10,7 +10,7 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison import Comparator
 from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
-from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.spans import Span, span_to
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.layers import CONVERSIONS

@@ -12,7 +12,8 @@ from ruyi.engine.analysis.diagnosis.departures import Departure, departures
 from ruyi.engine.analysis.diagnosis.finding import Place
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
-from ruyi.engine.analysis.effect import EffectMeter, Noise, Part, decibels
+from ruyi.engine.analysis.effect import EffectMeter, Part
+from ruyi.engine.analysis.noise import Noise, decibels
 from ruyi.engine.analysis.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
 from ruyi.engine.analysis.spans import SQUASHING
 from ruyi.engine.analysis.unrounded import rounded

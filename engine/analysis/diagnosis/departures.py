@@ -9,7 +9,7 @@ import numpy as np
 from ruyi.engine.analysis.diagnosis import arrangements
 from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
 from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, HOPELESS_DB, LayerCheck, count_layers
-from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.spans import Span
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.layers import CONVERSIONS

@@ -9,7 +9,8 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, severity_of
 from ruyi.engine.analysis.diagnosis.survey import Usage
-from ruyi.engine.analysis.effect import Noise, Part
+from ruyi.engine.analysis.effect import Part
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.repair import Repair, Requantize, Reweight, can_reweight, covering
 from ruyi.engine.analysis.spans import sharing_scale
 from ruyi.engine.analysis.unrounded import quantized, rectified

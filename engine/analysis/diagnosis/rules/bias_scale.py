@@ -9,7 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places
-from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.parameters import WeightedLayer
 from ruyi.engine.analysis.repair import Reweight, can_reweight
 from ruyi.engine.graph import Array

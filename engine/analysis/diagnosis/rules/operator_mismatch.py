@@ -10,7 +10,8 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import RUINED_DB, Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import reweighting, severity_of
-from ruyi.engine.analysis.effect import Errors, Noise
+from ruyi.engine.analysis.effect import Errors
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.parameters import Parameters, WeightedLayer
 from ruyi.engine.analysis.repair import Reconfigure, apply_repairs
 from ruyi.engine.analysis.spans import MOVING, span_to

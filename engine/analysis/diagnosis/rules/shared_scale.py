@@ -9,7 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import and_more
-from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.parameters import stored_constant
 from ruyi.engine.analysis.repair import covering
 from ruyi.engine.analysis.spans import REARRANGING, sharing_scale, span_from

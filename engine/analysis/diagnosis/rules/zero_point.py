@@ -11,7 +11,7 @@ from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
 from ruyi.engine.analysis.diagnosis.survey import Usage
-from ruyi.engine.analysis.effect import Noise
+from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.analysis.repair import Requantize
 from ruyi.engine.analysis.spans import SCALE_KEEPING
 from ruyi.engine.analysis.unrounded import limits_of
