@@ -132,7 +132,7 @@ class Banner(QFrame):
         if state.outcome and state.comparison:
             verdict = self._verdict(state.outcome, state.comparison)
             if verdict.tone == "good" and (board := state.problems.get("board")):
-                headline, show = self.tr("The fault is on the board."), partial(self._bench.show_panel, "board")
+                headline, show = self.tr("The board's results differ."), partial(self._bench.show_panel, "board")
                 return _Message(board[0].severity, headline, sentence(board[0].message), self.tr("Show"), show)
             if verdict.tone == "good" and state.model and compiled_of(state.model) and not state.session.project.board:
                 detail = self.tr("The model that it was compiled from stands in. To check a device, drop its dumps.")

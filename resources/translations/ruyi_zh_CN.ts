@@ -352,8 +352,8 @@
         <translation>显示</translation>
     </message>
     <message>
-        <source>The fault is on the board.</source>
-        <translation>故障出在板端。</translation>
+        <source>The board&apos;s results differ.</source>
+        <translation>板端的结果不一致。</translation>
     </message>
     <message>
         <source>The candidate goes wrong at {0}.</source>

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from ruyi.engine.debugger.diagram import Mark, Overlay
 from ruyi.engine.debugger.editing.checking import check_text
 from ruyi.engine.debugger.opening import open_project
 from ruyi.engine.formats.load import load_model
@@ -122,6 +123,7 @@ def test_inspecting_the_board_shows_its_blobs_and_has_a_way_back(window, digits,
     assert "blob" in window.docking.panels_in_view()
     assert speed.net.cycles == cycles > 0
     assert board.back.isVisible() and not board.hint
+    assert "NNIE" in window.panel("memory").hint
     board.back.click()
     settle(window)
     assert cell_texts(board.table, 1) == causes and "board's kernel" in causes
@@ -167,6 +169,14 @@ def test_a_what_if_exports_as_it_is_shown(window, tmp_path, monkeypatch, command
         [t.dtype for t in m.graph.tensors] for m in (window.bench.state.model, load_model(tmp_path / name))
     )
     assert written == shown and np.float32 in written
+
+
+def test_the_layers_list_makes_room_for_the_widest_value_and_not_the_longest(broken_pair):
+    table, marks = broken_pair.panel("layers").table, {0: Mark(0, "iiiiii"), 1: Mark(0, "WWWWW")}
+    broken_pair.bench.store.set_overlay("words", Overlay("Words", marks, ()))
+    broken_pair.bench.store.update(overlay="words")
+    settle(broken_pair)
+    assert table.columnWidth(1) > table.fontMetrics().horizontalAdvance("WWWWW")
 
 
 def test_the_edit_menu_starts_with_undo(window):

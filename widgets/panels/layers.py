@@ -81,9 +81,10 @@ class LayersPanel(Panel):
     def _fit_values(self) -> None:
         """The names get all the room that the overlay's values leave."""
         overlay = self.bench.state.shown_overlay
-        longest = max((mark.text for mark in overlay.marks.values()), key=len, default="") if overlay else ""
+        texts = {mark.text for mark in overlay.marks.values()} if overlay else set()
+        widest = max(map(self.fontMetrics().horizontalAdvance, texts), default=0)  # In Chinese, not the longest.
         room = self.table.viewport().width()
-        width = min(self.fontMetrics().horizontalAdvance(longest) + 12, max(room // 2, 100))
+        width = min(widest + 12, max(room // 2, 100))
         self.table.setColumnWidth(1, width)
         self.table.setColumnWidth(0, room - self.table.columnWidth(1))
 

@@ -103,7 +103,9 @@ class MemoryPanel(Panel):
         if model is None or not model.graph.nodes:
             self.set_hint(self.tr("Open a model to see how TFLite Micro would lay out its tensors."))
             return
-        if model.notes.get("target") in chip_names():
+        # A board's dump has the graph of the simulation beside it.
+        sides = self.bench.state.session.sides if self.bench.state.session else ()
+        if any(side.model.graph is model.graph and side.model.notes.get("target") in chip_names() for side in sides):
             text = self.tr(
                 "This is a build for NNIE, which has no TFLite Micro arena.\n\n"
                 "Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSilicon's mapper laid out."
