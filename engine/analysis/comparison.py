@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ruyi.engine.analysis.alignment import aligned
-from ruyi.engine.analysis.metrics import Stats
+from ruyi.engine.analysis.metrics import Stats, as_stored
 from ruyi.engine.analysis.pairing import Pair, Pairing, pair_graphs
 from ruyi.engine.analysis.reordering import reordering
 from ruyi.engine.analysis.spans import span_to
@@ -185,7 +185,9 @@ class Comparator:
     def _measure(self, expected: Array, index: int, arrays: Mapping[int, Array]) -> Stats:
         tensor, stored = self.candidate.tensors[index], arrays[index]
         # An NNIE layer's 20.12 output hardly ever saturates. What it clips is its input, on the way into codes.
-        clipped = [codes for codes in self._codes.get(index, ()) if codes in arrays] or [index]
+        clipped = [codes for codes in self._codes.get(index, ()) if codes in arrays]
+        if not clipped:
+            return Stats.of_stored(expected, tensor, stored)
         ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
         share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
         return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
@@ -199,7 +201,7 @@ class Comparator:
             real = self.expected(reference, source)
             if real is None:
                 return None
-            given[source] = self.candidate.tensors[source].from_real(real)
+            given[source] = as_stored(self.candidate.tensors[source], real)
         try:
             return interpreter.evaluate(recipe.nodes, given)
         except RuyiError:  # Another model's values may be out of an op's domain, as an index can be.

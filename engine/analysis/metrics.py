@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ruyi.engine.graph import Array
+from ruyi.engine.graph import Array, Quantization, Tensor
 
 Condition = Literal["", "empty", "NaN", "all zero", "reference all zero", "candidate all zero"]
 
@@ -38,14 +38,19 @@ class Stats:
     @classmethod
     def of(cls, reference: Array, candidate: Array, saturated: int | None = None) -> "Stats":
         """Real values of one shape, with channels on the last axis."""
-        from ruyi.engine.kernels import statistics
+        return cls(_sums(reference, np.asarray(candidate, np.float32))[0], reference.size, saturated)
 
-        if reference.shape != candidate.shape:
-            raise ValueError(f"cannot compare {reference.shape} with {candidate.shape}")
-        channels = reference.shape[-1] if reference.ndim and 0 < reference.shape[-1] <= _MOST_CHANNELS else 1
-        left, right = (np.ascontiguousarray(side, np.float32).reshape(-1, channels) for side in (reference, candidate))
-        sums = np.zeros((statistics.ROWS, channels))
-        statistics.add_channel_sums(left, right, sums)
+    @classmethod
+    def of_stored(cls, reference: Array, tensor: Tensor, stored: Array) -> "Stats":
+        """Against a tensor's stored values, with those that are saturated counted."""
+        steps = tensor.quantization
+        if steps is None:
+            return cls.of(reference, tensor.to_real(stored))
+        if not _is_plain_int8(steps, stored.dtype):
+            return cls.of(reference, tensor.to_real(stored), int(np.count_nonzero(steps.saturated(stored))))
+        zero = steps.zero_point
+        low, high = (math.nan if end == zero else end for end in (-128, 127))
+        sums, saturated = _sums(reference, stored, (steps.scale, zero, low, high))
         return cls(sums, reference.size, saturated)
 
     def __add__(self, other: "Stats") -> "Stats":
@@ -155,3 +160,33 @@ class Stats:
     def _deviation(self, row: int) -> float | None:
         mean = self._mean(row)
         return None if mean is None else math.sqrt(max(self._totals[row + 2] / self._totals[0] - mean * mean, 0))
+
+
+def as_stored(tensor: Tensor, real: Array) -> Array:
+    """`Tensor.from_real`, in one pass for the usual case."""
+    from ruyi.engine.kernels import statistics
+
+    steps = tensor.quantization
+    if steps is None or real.dtype != np.float32 or not _is_plain_int8(steps, tensor.dtype):
+        return tensor.from_real(real)
+    codes = np.empty(real.shape, np.int8)
+    statistics.quantize_int8(real.ravel(), steps.scale, steps.zero_point, codes.reshape(-1))
+    return codes
+
+
+def _is_plain_int8(steps: Quantization, dtype: np.dtype[Any]) -> bool:
+    return dtype == np.int8 and type(steps) is Quantization and not steps.per_channel
+
+
+def _sums(
+    reference: Array, candidate: Array, coding: tuple[float, float, float, float] = (1, 0, math.nan, math.nan)
+) -> tuple[Array, int]:
+    from ruyi.engine.kernels import statistics
+
+    if reference.shape != candidate.shape:
+        raise ValueError(f"cannot compare {reference.shape} with {candidate.shape}")
+    channels = reference.shape[-1] if reference.ndim and 0 < reference.shape[-1] <= _MOST_CHANNELS else 1
+    left = np.ascontiguousarray(reference, np.float32).reshape(-1, channels)
+    right = np.ascontiguousarray(candidate).reshape(-1, channels)
+    sums = np.zeros((statistics.ROWS, channels))
+    return sums, statistics.add_channel_sums(left, right, *coding, sums)

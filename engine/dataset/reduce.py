@@ -15,6 +15,7 @@ from ruyi.engine.support.progress import Cancelled, Progress, no_progress
 
 _CHUNK = 4
 _MOST_THREADS = 16
+_VALUES_A_LAYER_FOR_A_THREAD = 20_000
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 Pending = Callable[[float], Reduced[R] | None]
@@ -62,15 +63,27 @@ def core_count() -> int:
     return len(allowed(0)) if allowed else os.cpu_count() or 1
 
 
+def _computing_at_once(samples: SampleSet) -> int:
+    """Between kernels a thread needs the GIL, and passing it round costs more than a small layer takes.
+
+    So small models run on fewer threads, while the others read and decode the next samples.
+    """
+    graphs = [model.graph for model in samples.models]
+    sizes = [g.tensors[tensor].size for g in graphs for tensor in g.producers if tensor not in g.constants]
+    return 1 + sum(sizes) // max(len(sizes), 1) // _VALUES_A_LAYER_FOR_A_THREAD
+
+
 @contextmanager
 def _threads(job: Job[R], samples: SampleSet) -> Iterator[tuple[Callable[[range], Pending[R]], int]]:
     width = max(1, min(core_count(), _MOST_THREADS, -(-len(samples) // _CHUNK)))
-    own, stopping = threading.local(), threading.Event()
+    own, stopping, turns = threading.local(), threading.Event(), threading.Semaphore(_computing_at_once(samples))
 
     def run(chunk: range) -> Reduced[R]:
         if not hasattr(own, "work"):
             own.work = job.start()
-        return reduce_chunk(own.work, (samples.read_or_error(index) for index in chunk if not stopping.is_set()))
+        stimuli = [samples.read_or_error(index) for index in chunk if not stopping.is_set()]
+        with turns:
+            return reduce_chunk(own.work, (stimulus for stimulus in stimuli if not stopping.is_set()))
 
     def submit(chunk: range) -> Pending[R]:
         future = executor.submit(run, chunk)

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from ruyi.engine.analysis.metrics import Stats
-from ruyi.engine.graph import Quantization
+from ruyi.engine.analysis.metrics import Stats, as_stored
+from ruyi.engine.graph import Quantization, Tensor
 
 
 def noisy_pair(seed, shape=(2, 5, 7)):
@@ -56,3 +56,18 @@ def test_zeros_after_a_relu_are_not_saturation():
     codes = np.array([-128, -128, 0, 127], np.int8)
     assert Quantization.of(0.1, -128).saturated(codes).tolist() == [False, False, False, True]
     assert Quantization.of(0.1, 0).saturated(codes).tolist() == [True, True, False, True]
+
+
+@pytest.mark.parametrize("zero_point", [-128, 3, 127])
+@pytest.mark.parametrize("scale", [0.25, 0.0137, 0.0, 1e37])
+def test_the_one_pass_kernels_equal_the_plain_conversions(scale, zero_point):
+    tensor = Tensor("t", (7, 41, 5), np.dtype(np.int8), Quantization.of(scale, zero_point))
+    real = np.random.default_rng(0).normal(0, 20, tensor.shape).astype(np.float32)
+    real.flat[:600] = np.arange(-300, 300) / 8  # Ties, at a scale of a quarter.
+    real.flat[600:604] = np.nan, np.inf, -np.inf, np.nextafter(np.float32(0.125), 0)
+    codes = tensor.from_real(real)
+    np.testing.assert_array_equal(as_stored(tensor, real), codes)
+    np.testing.assert_array_equal(as_stored(tensor, real.T), codes.T)
+    fused = Stats.of_stored(real, tensor, codes)
+    np.testing.assert_array_equal(fused.sums, Stats.of(real, tensor.to_real(codes)).sums)
+    assert fused.saturated == tensor.quantization.saturated(codes).sum()
