@@ -126,7 +126,7 @@ class Layouts(QObject):
         """Loose files that gain a partner, or become a project, keep one of these."""
         project = self._bench.projects.current
         paths = (project.reference, project.candidate, project.config) if project else ()
-        return {path.absolute() for path in paths if path}
+        return {path.resolve() for path in paths if path}
 
     def _leave_for(self, name: str) -> None:
         """Panels that were asked for from the welcome page stay."""

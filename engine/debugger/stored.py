@@ -71,7 +71,7 @@ def own_folder(project: Project) -> Path:
     import platformdirs
 
     named = project.file or project.config or project.reference or Path()
-    digest = hashlib.sha256(os.fsencode(named.absolute())).hexdigest()[:16]
+    digest = hashlib.sha256(os.fsencode(named.resolve())).hexdigest()[:16]
     return platformdirs.user_data_path("ruyi", appauthor=False) / "projects" / digest
 
 
