@@ -111,7 +111,7 @@ def change_project(path: Path, changes: Mapping[tuple[str, ...], Any], expected:
 
     If the file no longer has the `expected` text, it is left alone and `ChangedOnDisk` is raised.
     """
-    from ruyi.engine.debugger.editing.text_file import open_text_file
+    from ruyi.engine.support.text_file import open_text_file
 
     file = open_text_file(path)
     if expected is not None and file.text != expected:

@@ -1,7 +1,9 @@
 """Changes to a text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from ruyi.engine.support.text_file import common_length
 
 
 class Edit(NamedTuple):
@@ -18,12 +20,6 @@ def applied(text: str, edits: Iterable[Edit]) -> str:
         parts += [text[done : edit.start], edit.new]
         done = edit.end
     return "".join([*parts, text[done:]])
-
-
-def common_length(old: Sequence[str], new: Sequence[str]) -> int:
-    """How many characters, or lines, they begin with alike."""
-    differing = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
-    return next(differing, min(len(old), len(new)))
 
 
 def difference(old: str, new: str) -> list[Edit]:

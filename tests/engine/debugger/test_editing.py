@@ -12,8 +12,8 @@ from ruyi.engine.debugger.editing.cfg_fields import fields_of, with_field, witho
 from ruyi.engine.debugger.editing.checking import check_text
 from ruyi.engine.debugger.editing.edits import applied, difference
 from ruyi.engine.debugger.editing.marks import toggle_mark
-from ruyi.engine.debugger.editing.text_file import open_text_file
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.text_file import open_text_file
 from tests.helpers.corpus import ROOT
 
 DIGITS = ROOT / "projects" / "digits"

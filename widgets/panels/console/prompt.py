@@ -5,8 +5,8 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
 from PySide6.QtWidgets import QCompleter, QPlainTextEdit
 
 from ruyi.engine.debugger.console import Console, is_complete
-from ruyi.engine.debugger.editing.edits import common_length
 from ruyi.engine.debugger.editing.languages import PYTHON
+from ruyi.engine.support.text_file import common_length
 from ruyi.widgets.panels.editor import typing_aids
 from ruyi.widgets.panels.editor.code_view import code_font
 

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from ruyi.engine.debugger.editing.edits import Edit, difference
 from ruyi.engine.debugger.editing.languages import Language, language_of
-from ruyi.engine.debugger.editing.text_file import TextFile
 from ruyi.engine.support.errors import Problem, Severity
+from ruyi.engine.support.text_file import TextFile
 
 if TYPE_CHECKING:
     from ruyi.engine.debugger.editing.marks import Section

@@ -10,8 +10,8 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from ruyi.engine.debugger.editing.drafts import Draft, draft_file, drafts_root, read_draft, write_draft
-from ruyi.engine.debugger.editing.text_file import TextFile
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.text_file import TextFile
 from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.editor.desk import Desk
 from ruyi.widgets.panels.editor.document import Document, Notice

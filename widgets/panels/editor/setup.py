@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.debugger.editing.languages import PLAIN, language_of
-from ruyi.engine.debugger.editing.text_file import TextFile
 from ruyi.engine.debugger.state import State
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.text_file import TextFile
 from ruyi.widgets.actions import Command
 from ruyi.widgets.dialogs import ask
 from ruyi.widgets.panels.editor.checker import Checker

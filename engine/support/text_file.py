@@ -6,11 +6,11 @@ import hashlib
 import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ruyi.engine.debugger.editing.edits import common_length
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import detect_encoding, read_bytes, write_bytes
 
@@ -148,3 +148,9 @@ def _paired_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         pairs += zip(range(head + old_start, head + old_end), range(head + new_start, head + new_end), strict=False)
     return pairs
+
+
+def common_length(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many characters, or lines, they begin with alike."""
+    differing = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))
