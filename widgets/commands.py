@@ -13,7 +13,7 @@ from ruyi.engine.debugger.state import State
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.support.files import write_bytes
 from ruyi.widgets.actions import Command
-from ruyi.widgets.project_commands import starting_folder
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.workbench import Workbench
 
 

@@ -10,6 +10,7 @@ from ruyi.engine.debugger.state import Changes, State
 from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.widgets.actions import Command, menu_text
 from ruyi.widgets.dialogs import ask, ask_name
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.text import QT_TRANSLATE_NOOP, translate
 from ruyi.widgets.workbench import Workbench
 
@@ -19,12 +20,6 @@ SAMPLES = {
     "digits": QT_TRANSLATE_NOOP("Samples", "Digits"),
     "gesture": QT_TRANSLATE_NOOP("Samples", "Gestures"),
 }
-
-
-def starting_folder(state: State) -> str:
-    """Where a file dialog opens."""
-    known = state.session and (state.session.project.file or state.session.reference.model.path)
-    return str(known.parent) if known else ""
 
 
 def _has_file(state: State) -> bool:

@@ -16,8 +16,8 @@ from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.actions import Command
+from ruyi.widgets.file_dialogs import ask_where_to_save, starting_folder
 from ruyi.widgets.panels.debugging.edit_dialog import EditDialog
-from ruyi.widgets.panels.debugging.files import ask_where_to_save, project_folder
 from ruyi.widgets.workbench import Workbench
 
 
@@ -98,7 +98,7 @@ class BlobCommands(QObject):
         state = self._bench.state
         kinds = self.tr("Blobs (*.npy *.csv *.bin *.raw);;All files (*)")
         chosen, _ = QFileDialog.getOpenFileName(
-            self._bench.window, self.tr("Load Blob"), str(project_folder(self._bench)), kinds
+            self._bench.window, self.tr("Load Blob"), starting_folder(self._bench.state), kinds
         )
         if chosen and state.tensor is not None:
             self._apply(state, state.tensor, partial(blob_files.read_values, Path(chosen)))

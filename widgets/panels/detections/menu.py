@@ -21,9 +21,9 @@ from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.dialogs import ask, ask_name
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panels.detections.desk import BoxDesk
 from ruyi.widgets.panels.detections.setup import OPEN_BOX_FOLDER, OPEN_BOXES
-from ruyi.widgets.project_commands import starting_folder
 from ruyi.widgets.workbench import Workbench
 
 _FORMATS = {"coco": "COCO JSON", "voc": "Pascal VOC", "yolo": "YOLO", "detresult": "_detResult.txt"}

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.debugger.box_results import holds_boxes, holds_pictures, holds_samples
 from ruyi.widgets.actions import Command
-from ruyi.widgets.project_commands import starting_folder
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.text import translate
 from ruyi.widgets.workbench import Workbench
 

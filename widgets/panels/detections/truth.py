@@ -11,7 +11,7 @@ from ruyi.engine.debugger.scene import Scene, detections_in
 from ruyi.engine.debugger.truth_editor import TruthEditor
 from ruyi.engine.detection.boxes import Box, Detection
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.project_commands import starting_folder
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.workbench import Workbench
 
 

@@ -14,8 +14,8 @@ from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.controls import tool_row
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.debugging.files import project_folder
 from ruyi.widgets.panels.diff.setup import has_two_models
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import ElidedLabel, localized
@@ -91,7 +91,9 @@ class DiffPanel(Panel):
 
     def choose_file(self) -> None:
         kinds = self.tr("Models ({0});;All files (*)").format(" ".join(f"*{suffix}" for suffix in MODEL_SUFFIXES))
-        chosen, _ = QFileDialog.getOpenFileName(self, self.tr("The Old Model"), str(project_folder(self.bench)), kinds)
+        chosen, _ = QFileDialog.getOpenFileName(
+            self, self.tr("The Old Model"), starting_folder(self.bench.state), kinds
+        )
         if chosen:
             self.compare_with(Path(chosen))
 

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import ChangedOnDisk, TextFile, Unencodable, open_text_file
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panels.editor.document import Choices, Document, Notice
 from ruyi.widgets.text import sentence
 from ruyi.widgets.workbench import Workbench
@@ -59,11 +60,7 @@ class Desk(QObject):
     @property
     def folder(self) -> Path:
         """Where a file dialog starts."""
-        session = self._bench.state.session
-        known = (
-            self.current.path if self.current else session and (session.project.file or session.reference.model.path)
-        )
-        return known.parent if known else Path()
+        return self.current.path.parent if self.current else Path(starting_folder(self._bench.state))
 
     def is_input(self, document: Document) -> bool:
         """Whether the results depend on this file, or it has kept a project from opening."""

@@ -11,11 +11,11 @@ from ruyi.engine.debugger.state import Changes
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.controls import hint_label, narrow_combo, tool_row
+from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.evaluation.charts import ConfusionMatrix, draw_curves, model_colour
 from ruyi.widgets.panels.evaluation.tables import class_table, model_table
 from ruyi.widgets.plots import new_plot
-from ruyi.widgets.project_commands import starting_folder
 from ruyi.widgets.table import RecordTable
 from ruyi.widgets.text import ElidedLabel, localized, sentence
 from ruyi.widgets.workbench import Workbench

@@ -11,7 +11,7 @@ from ruyi.engine.debugger.groups import Group, enclosing, scopes_of, segments_of
 from ruyi.engine.debugger.state import State
 from ruyi.engine.interpreter.calls import called_graphs
 from ruyi.widgets.actions import Command
-from ruyi.widgets.panels.debugging.files import ask_where_to_save
+from ruyi.widgets.file_dialogs import ask_where_to_save
 from ruyi.widgets.panels.graph.export import export_graph
 from ruyi.widgets.panels.graph.view import GraphView
 from ruyi.widgets.workbench import Workbench

@@ -1,18 +1,19 @@
-"""Asking where a file should go."""
+"""Where a file dialog starts, and asking where a file should go."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
+from ruyi.engine.debugger.state import State
 from ruyi.engine.support.names import file_safe
 from ruyi.widgets.workbench import Workbench
 
 
-def project_folder(bench: Workbench) -> Path:
-    session = bench.state.session
-    known = session and (session.project.file or session.reference.model.path)
-    return known.parent if known else Path()
+def starting_folder(state: State) -> str:
+    """Where a file dialog opens."""
+    known = state.session and (state.session.project.file or state.session.reference.model.path)
+    return str(known.parent) if known else ""
 
 
 def ask_where_to_save(bench: Workbench, title: str, name: str, kinds: Mapping[str, str]) -> tuple[Path, str] | None:
@@ -20,7 +21,7 @@ def ask_where_to_save(bench: Workbench, title: str, name: str, kinds: Mapping[st
 
     A suffix that was typed beats the filter's. The suggestion has none, so that changing the filter is enough.
     """
-    suggestion = project_folder(bench) / file_safe(name).replace(".", "_")
+    suggestion = Path(starting_folder(bench.state)) / file_safe(name).replace(".", "_")
     dialog = QFileDialog(bench.window, title, str(suggestion), ";;".join(kinds))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(kinds.values())))
