@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 from ruyi.engine.analysis.comparison import Comparison
@@ -63,6 +64,11 @@ class State:
     watches: tuple[str, ...] = ()
     callers: tuple["State", ...] = ()
     """Inside a subgraph: how things stood in each calling graph, the main one first, with the caller selected."""
+
+    @property
+    def folder(self) -> Path:
+        """The open project's, or else the working directory."""
+        return self.session.project.folder if self.session else Path()
 
     @property
     def model(self) -> Model | None:

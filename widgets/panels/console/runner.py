@@ -193,8 +193,7 @@ class Runner(QObject):
         return [path.absolute() for path in session.project.plugins.values()] if session else []
 
     def _home(self) -> Path:
-        session = self._bench.state.session
-        return (session.project.folder if session else Path()).absolute()
+        return self._bench.state.folder.absolute()
 
     def _owner(self, file: Path) -> Path:
         """The folder whose trust it needs."""

@@ -197,8 +197,7 @@ class Desk(QObject):
             self.choose(self.find(self._home() / stored["current"]) or self.current)
 
     def _home(self) -> Path:
-        session = self._bench.state.session
-        return (session.project.folder if session else Path()).absolute()
+        return self._bench.state.folder.absolute()
 
     def _portable(self, path: Path) -> str:
         session = self._bench.state.session

@@ -145,18 +145,14 @@ class Examiner(QObject):
     def _announce(self, path: Path | None) -> None:
         self._bench.window.statusBar().showMessage(self.tr("Saved {0}").format(path), _STATUS_MILLISECONDS)
 
-    def _folder(self) -> Path:
-        session = self._bench.state.session
-        return session.project.folder if session else Path()
-
     def _choose_sent(self) -> None:
         title = self.tr("The first sample, as your application sent it to the model")
-        chosen, _ = QFileDialog.getOpenFileName(self._bench.window, title, str(self._folder()))
+        chosen, _ = QFileDialog.getOpenFileName(self._bench.window, title, str(self._bench.state.folder))
         if chosen:
             self.diagnose(Path(chosen))
 
     def _choose_report(self) -> None:
-        suggestion = str(self._folder() / "report.html")
+        suggestion = str(self._bench.state.folder / "report.html")
         kinds = "HTML (*.html);;CSV (*.csv)"
         chosen, _ = QFileDialog.getSaveFileName(self._bench.window, self.tr("Save Report"), suggestion, kinds)
         if chosen:
