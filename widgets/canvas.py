@@ -1,8 +1,11 @@
 """A picture that zooms and pans. Canvases that share a viewport move together."""
 
+import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
+
+from ruyi.engine.graph import Array
 
 _LARGEST_PIXEL = 96.0
 _KEY_STEP = 40
@@ -154,3 +157,10 @@ class Canvas(QWidget):
             self.viewport.reset()
         else:
             super().keyPressEvent(event)
+
+
+def picture_of(image: Array) -> QImage:
+    """A copy of rows x columns x three bytes, in the form that Qt paints fastest."""
+    pixels, (height, width) = np.ascontiguousarray(image), image.shape[:2]
+    borrowed = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return borrowed.convertToFormat(QImage.Format.Format_RGB32)

@@ -18,7 +18,7 @@ from ruyi.engine.formats.nnie.buffers import FORMATS, LONGEST_SIDE, BufferLayout
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
-from ruyi.widgets.canvas import Canvas
+from ruyi.widgets.canvas import Canvas, picture_of
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.text import ElidedLabel, plain_label, sentence, tooltip
@@ -130,12 +130,8 @@ class BufferPanel(Panel):
         self.bench.worker.submit("buffer", self.tr("Reading"), decode, lambda picture: self._show(picture, status))
 
     def _show(self, picture: Array | None, status: str) -> None:
-        self.picture, self._unfinished, image = picture, None, QImage()
-        if picture is not None:
-            height, width = picture.shape[:2]
-            pixels = picture.tobytes()
-            image = QImage(pixels, width, height, 3 * width, QImage.Format.Format_RGB888)
-        self.canvas.set_image(image.convertToFormat(QImage.Format.Format_RGB32))
+        self.picture, self._unfinished = picture, None
+        self.canvas.set_image(QImage() if picture is None else picture_of(picture))
         self.status.setText(status)
         self.save.setEnabled(picture is not None)
 

@@ -17,6 +17,7 @@ from ruyi.engine.detection.matching import count_fates
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.widgets.canvas import picture_of
 from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.desk import BoxDesk
@@ -196,7 +197,7 @@ class Filmstrip(QListView):
             if isinstance(found, RuyiError) or found.image is None:
                 return QImage()
             keep, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-            return style.picture_of(found.image).scaled(_FRAME * 2, keep, smooth)
+            return picture_of(found.image).scaled(_FRAME * 2, keep, smooth)
 
         def done(picture: QImage) -> None:
             if samples is self._desk.samples:

@@ -22,7 +22,7 @@ from ruyi.engine.debugger.box_view import OVERLAID, BoxView, class_rows
 from ruyi.engine.debugger.scene import LAYERS, TRUTH, Scene
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.debugger.trust import Untrusted
-from ruyi.widgets.canvas import Viewport
+from ruyi.widgets.canvas import Viewport, picture_of
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.detections import style
@@ -136,7 +136,7 @@ class DetectionsPanel(Panel):
     def _new_scene(self) -> None:
         scene, before = self.desk.scene, self.canvas.image.size()
         arrays = {"": scene.image, **self.desk.masks[0]} if scene and scene.image is not None else {}
-        self._pictures = {name: style.picture_of(array) for name, array in arrays.items()}
+        self._pictures = {name: picture_of(array) for name, array in arrays.items()}
         if self._pictures and self._pictures[""].size() != before:
             self.canvas.viewport.reset()
         self._show()

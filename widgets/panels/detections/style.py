@@ -1,15 +1,13 @@
 """How layers and fates look and read, the same in every part of the view."""
 
-import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QToolButton
 
 from ruyi.engine.debugger.box_files import LAYER_COLOURS
 from ruyi.engine.debugger.box_view import DIFFERENCE
 from ruyi.engine.debugger.scene import BOARD, CANDIDATE, REFERENCE, TRUTH
 from ruyi.engine.detection.matching import Fate
-from ruyi.engine.graph import Array
 from ruyi.widgets.text import tooltip, translate
 
 # On a photograph the colours do not depend on the theme.
@@ -70,9 +68,3 @@ def tool_button(title: str) -> QToolButton:
     button.setToolTip(tooltip(title))
     button.setAccessibleName(title)
     return button
-
-
-def picture_of(image: Array) -> QImage:
-    pixels, (height, width) = np.ascontiguousarray(image), image.shape[:2]
-    borrowed = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return borrowed.convertToFormat(QImage.Format.Format_RGB32)

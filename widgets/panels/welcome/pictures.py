@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.graph import Array
-from ruyi.widgets.canvas import Canvas
+from ruyi.widgets.canvas import Canvas, picture_of
 from ruyi.widgets.theme import Theme
 
 _MOST_BOXES = 100
@@ -26,10 +26,7 @@ class Picture(Canvas):
         """Rows x columns x one or three bytes."""
         self.detections, picture = detections, QImage()
         if pixels is not None:
-            height, width = pixels.shape[:2]
-            colours = np.ascontiguousarray(np.broadcast_to(pixels, (height, width, 3)))
-            picture = QImage(colours.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-            picture = picture.convertToFormat(QImage.Format.Format_RGB32)
+            picture = picture_of(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
         self.set_image(picture)
 
     def paint_over(self, painter: QPainter) -> None:
