@@ -21,7 +21,6 @@ from ruyi.widgets.overlays import decibels
 from ruyi.widgets.text import advice, localized, plain_label, sentence
 from ruyi.widgets.workbench import Workbench
 
-ICONS = {"good": "check-circle-outline", "note": "information-outline", "warning": "alert", "error": "close-circle"}
 _LONGEST_TEXT = 420
 
 
@@ -95,7 +94,7 @@ class Banner(QFrame):
             return
         tint = theme.color(message.tone, 0.12 if message.tone in {"warning", "error"} else 0.06)
         self.setStyleSheet(f"#banner {{ background: {tint.name(tint.NameFormat.HexArgb)}; border-radius: 4px; }}")
-        self._icon.setPixmap(theme.icon(ICONS[message.tone], message.tone).pixmap(20, 20))
+        self._icon.setPixmap(theme.tone_icon(message.tone).pixmap(20, 20))
         self.headline.setText(_shortened(message.headline))
         self.detail.setText(_shortened(message.detail))
         self.detail.setVisible(bool(message.detail))

@@ -78,6 +78,8 @@ QLabel[muted="true"] {{ color: {muted}; }}
 QToolTip {{ background: {base}; color: {text}; border: 1px solid {border}; padding: 3px; }}
 """
 
+ICONS = {"good": "check-circle-outline", "note": "information-outline", "warning": "alert", "error": "close-circle"}
+
 
 class Theme:
     def __init__(self, name: str) -> None:
@@ -91,6 +93,10 @@ class Theme:
         color = QColor(self._colors[name])
         color.setAlphaF(opacity)
         return color
+
+    def tone_icon(self, tone: str) -> QIcon:
+        """For a severity, or for `good`."""
+        return self.icon(ICONS[tone], tone)
 
     def ramp(self, name: str) -> NDArray[np.uint8]:
         """256 rows of red, green and blue."""

@@ -8,7 +8,6 @@ from ruyi.engine.debugger.counterparts import layer_of_problem
 from ruyi.engine.debugger.project_files import TEXT_SUFFIXES
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.support.errors import Problem
-from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import localized, sentence
@@ -76,7 +75,7 @@ class ProblemsPanel(Panel):
             self._describe(problems[0])
 
     def _icon(self, problem: Problem) -> QIcon:
-        return self.bench.theme.icon(ICONS[problem.severity], problem.severity)
+        return self.bench.theme.tone_icon(problem.severity)
 
     def _describe(self, problem: Problem) -> None:
         place = ":".join(str(part) for part in (problem.path, problem.line) if part)

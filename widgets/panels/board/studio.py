@@ -5,10 +5,10 @@ from PySide6.QtGui import QIcon
 
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.debugger.studio import Item, StudioImport
-from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.table import Column, RecordTable
 from ruyi.widgets.text import localized, plain_label
+from ruyi.widgets.theme import ICONS
 from ruyi.widgets.workbench import Workbench
 
 _TONES = {"found": "good", "missing": "warning", "damaged": "error"}

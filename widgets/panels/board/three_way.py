@@ -11,7 +11,6 @@ from ruyi.engine.debugger.session import Session
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.banner import ICONS
 from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.board.setup import OVERLAY
@@ -84,7 +83,7 @@ class BoardPanel(Panel):
         ]
 
     def _icon(self, row: BoardLayer) -> QIcon | None:
-        return None if row.level == "ok" else self.bench.theme.icon(ICONS[row.level], row.level)
+        return None if row.level == "ok" else self.bench.theme.tone_icon(row.level)
 
     def _color(self, row: BoardLayer) -> QColor | None:
         return None if row.level == "ok" else self.bench.theme.color(row.level)

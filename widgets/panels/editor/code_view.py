@@ -23,7 +23,6 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
 from ruyi.engine.support.errors import Problem
-from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panels.editor import typing_aids
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.highlight import Highlighter
@@ -168,7 +167,7 @@ class CodeView(QPlainTextEdit):
                 painter.fillRect(QRectF(width - 3, row.top(), 3, row.height()), theme.color("accent"))
             if problem := worst.get(number):
                 place = QRect(2, round(row.center().y() - _ICON / 2), _ICON, _ICON)
-                theme.icon(ICONS[problem.severity], problem.severity).paint(painter, place)
+                theme.tone_icon(problem.severity).paint(painter, place)
 
     def toggle_comment(self) -> None:
         typing_aids.toggle_comment(self.textCursor(), self.file.language.comment)

@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QToolButton
 
-from ruyi.widgets.banner import ICONS
 from ruyi.widgets.panels.editor.document import Document, Notice
 from ruyi.widgets.text import plain_label
 from ruyi.widgets.theme import Theme
@@ -41,7 +40,7 @@ class NoticeBar(QFrame):
             return
         tint = theme.color(notice.severity)
         self.setStyleSheet(f"#notice {{ background: rgba({tint.red()}, {tint.green()}, {tint.blue()}, 35); }}")
-        self._icon.setPixmap(theme.icon(ICONS[notice.severity], notice.severity).pixmap(16))
+        self._icon.setPixmap(theme.tone_icon(notice.severity).pixmap(16))
         self._dismiss.setIcon(theme.icon("close"))
         self.label.setText(notice.text)
         for title, run in notice.choices:

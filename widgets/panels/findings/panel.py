@@ -9,7 +9,6 @@ from ruyi.engine.analysis.effect import LayerEffect, Part
 from ruyi.engine.debugger.fixing import can_fix
 from ruyi.engine.debugger.state import Changes, Focus
 from ruyi.engine.report.svg import marked_up
-from ruyi.widgets.banner import ICONS
 from ruyi.widgets.controls import hint_label, tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.findings.examiner import examiner_of
@@ -142,7 +141,7 @@ class FindingsPanel(Panel):
         return f"{cause}: {finding.place.label}" if finding.place.label else cause
 
     def _icon(self, finding: Finding) -> QIcon:
-        return self.bench.theme.icon(ICONS[finding.severity], finding.severity)
+        return self.bench.theme.tone_icon(finding.severity)
 
     def _effect_columns(self) -> list[Column]:
         def share(layer: LayerEffect) -> float:
