@@ -11,15 +11,9 @@ from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.widgets.actions import Command, menu_text
 from ruyi.widgets.dialogs import ask, ask_name
 from ruyi.widgets.file_dialogs import starting_folder
-from ruyi.widgets.text import QT_TRANSLATE_NOOP, translate
+from ruyi.widgets.projects import SAMPLES
+from ruyi.widgets.text import translate
 from ruyi.widgets.workbench import Workbench
-
-SAMPLES = {
-    "signs": QT_TRANSLATE_NOOP("Samples", "Road Signs"),
-    "signs-broken": QT_TRANSLATE_NOOP("Samples", "Road Signs, Broken"),
-    "digits": QT_TRANSLATE_NOOP("Samples", "Digits"),
-    "gesture": QT_TRANSLATE_NOOP("Samples", "Gestures"),
-}
 
 
 def _has_file(state: State) -> bool:

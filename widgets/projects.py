@@ -22,8 +22,15 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.controller import Controller
 from ruyi.widgets.dialogs import ask
 from ruyi.widgets.memory import Memory
-from ruyi.widgets.text import sentence
+from ruyi.widgets.text import QT_TRANSLATE_NOOP, sentence
 from ruyi.widgets.worker import Worker
+
+SAMPLES = {
+    "signs": QT_TRANSLATE_NOOP("Samples", "Road Signs"),
+    "signs-broken": QT_TRANSLATE_NOOP("Samples", "Road Signs, Broken"),
+    "digits": QT_TRANSLATE_NOOP("Samples", "Digits"),
+    "gesture": QT_TRANSLATE_NOOP("Samples", "Gestures"),
+}
 
 
 class Projects(QObject):

@@ -21,7 +21,7 @@ from ruyi.engine.debugger.preferences import Recent
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.debugger.stored import exists
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.project_commands import SAMPLES
+from ruyi.widgets.projects import SAMPLES
 from ruyi.widgets.text import plain_label, tooltip, translate
 from ruyi.widgets.theme import application_icon
 from ruyi.widgets.workbench import Workbench
