@@ -16,7 +16,7 @@ from ruyi.engine.debugger.stored import exists
 from ruyi.engine.debugger.trust import Untrusted
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.widgets.commands import can_map
+from ruyi.widgets.controller import can_map
 from ruyi.widgets.overlays import decibels
 from ruyi.widgets.text import advice, localized, plain_label, sentence
 from ruyi.widgets.workbench import Workbench

@@ -9,7 +9,7 @@ from ruyi.engine.debugger.building import project_target
 from ruyi.engine.debugger.state import Changes
 from ruyi.engine.mapper.target import target_names
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.commands import can_map
+from ruyi.widgets.controller import can_map
 from ruyi.widgets.controls import narrow_combo, tool_row
 from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.theme import ICONS

@@ -13,13 +13,9 @@ from ruyi.engine.debugger.state import State
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.support.files import write_bytes
 from ruyi.widgets.actions import Command
+from ruyi.widgets.controller import can_map
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.workbench import Workbench
-
-
-def can_map(state: State) -> bool:
-    reference = state.session.reference if state.session else None
-    return reference is not None and reference.dump is None and not reference.model.is_quantized
 
 
 def _can_step(state: State) -> bool:

@@ -54,6 +54,11 @@ def _contents(session: Session, progress: Progress) -> _Contents:
     return _Contents(samples, labels, problems, obstacle, dumped_sample)
 
 
+def can_map(state: State) -> bool:
+    reference = state.session.reference if state.session else None
+    return reference is not None and reference.dump is None and not reference.model.is_quantized
+
+
 class Controller(QObject):
     """A bad request leaves what was open as it was, and sets the state's `failure`."""
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QStackedWid
 
 from ruyi.engine.analysis.tuning.job import Goal, Step
 from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.commands import can_map
+from ruyi.widgets.controller import can_map
 from ruyi.widgets.controls import hint_label, tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.whatif.tuner import tuner_of

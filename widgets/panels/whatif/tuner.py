@@ -12,7 +12,7 @@ from ruyi.engine.debugger.state import Changes
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.actions import Command
-from ruyi.widgets.commands import can_map
+from ruyi.widgets.controller import can_map
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:  # Imported on the worker, to keep start-up quick.
