@@ -1,13 +1,12 @@
 """Every colour and icon in the window comes from here, and the colours from resources/themes."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QIcon, QPalette
+
+from ruyi.engine.support.shipped import resource, resource_table
 
 THEMES = ("light", "dark")
 
@@ -83,7 +82,7 @@ ICONS = {"good": "check-circle-outline", "note": "information-outline", "warning
 
 class Theme:
     def __init__(self, name: str) -> None:
-        table = tomllib.loads((files("ruyi.resources") / "themes" / f"{name}.toml").read_text(encoding="utf-8"))
+        table = resource_table("themes", name)
         self.name = name
         self._colors: dict[str, str] = table["colors"]
         self._ramps = {ramp: _interpolate(stops) for ramp, stops in table["ramps"].items()}
@@ -130,7 +129,7 @@ class Theme:
         return palette
 
     def style_sheet(self) -> str:
-        close = Path(str(files("ruyi.resources") / "icons" / "close.svg")).as_posix()
+        close = resource("icons", "close.svg").as_posix()
         return _STYLE.format(close=close, **self._colors)
 
 
@@ -140,7 +139,7 @@ def load_theme(name: str) -> Theme:
 
 
 def application_icon() -> QIcon:
-    return QIcon(str(files("ruyi.resources") / "icons" / "ruyi.svg"))
+    return QIcon(str(resource("icons", "ruyi.svg")))
 
 
 def _luma(color: QColor) -> float:
