@@ -16,9 +16,9 @@ from PySide6.QtCore import QEventLoop, QSize, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from ruyi.widgets.main_window import MainWindow
 from ruyi.widgets.panels.editor.checker import Checker
 from ruyi.widgets.panels.editor.panel import EditorPanel
+from ruyi.widgets.shell.main_window import MainWindow
 
 
 def chain(layers: int) -> str:

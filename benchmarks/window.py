@@ -32,7 +32,7 @@ _BRANCHES, _DEPTH = 8, 3
 _START = """
 import os, time
 from ruyi.app import start
-from ruyi.widgets.main_window import MainWindow
+from ruyi.widgets.shell.main_window import MainWindow
 build = MainWindow.start
 def report(window):
     build(window)

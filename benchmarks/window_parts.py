@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.window import Row
 from ruyi.app import _OBJECTS_BETWEEN_COLLECTIONS
-from ruyi.widgets.main_window import MainWindow
+from ruyi.widgets.shell.main_window import MainWindow
 
 Times = NDArray[np.float64]
 """Elapsed and processor seconds, on the last axis."""

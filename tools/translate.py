@@ -15,8 +15,8 @@ from string import Formatter
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
-from ruyi.widgets.language import LANGUAGES
-from ruyi.widgets.text import ENGINE_CONTEXT
+from ruyi.widgets.parts.language import LANGUAGES
+from ruyi.widgets.parts.text import ENGINE_CONTEXT
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "resources" / "translations"

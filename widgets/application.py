@@ -9,15 +9,15 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from ruyi.engine.debugger.preferences import Preferences
 from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.project.preferences import Preferences
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import printable
-from ruyi.widgets.desktop import DESKTOP_NAME
-from ruyi.widgets.language import install_language
-from ruyi.widgets.main_window import MainWindow
-from ruyi.widgets.theme import application_icon
+from ruyi.widgets.parts.language import install_language
+from ruyi.widgets.parts.theme import application_icon
+from ruyi.widgets.shell.desktop import DESKTOP_NAME
+from ruyi.widgets.shell.main_window import MainWindow
 
 
 def run_window(paths: Sequence[Path], screenshot: Path | None = None, project: Project | None = None) -> int:

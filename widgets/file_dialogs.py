@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.state import State
+from ruyi.engine.debugger.views.state import State
 from ruyi.engine.support.names import file_safe
 from ruyi.widgets.workbench import Workbench
 

@@ -6,17 +6,17 @@ from typing import Any
 
 from PySide6.QtWidgets import QMainWindow
 
-from ruyi.engine.debugger.preferences import Preferences
-from ruyi.engine.debugger.state import State, Store
-from ruyi.widgets.actions import ActionTable
-from ruyi.widgets.controller import Controller
-from ruyi.widgets.errands import Errands
-from ruyi.widgets.file_opener import FileOpener
-from ruyi.widgets.freshness import Freshness
-from ruyi.widgets.memory import Memory
-from ruyi.widgets.projects import Projects
-from ruyi.widgets.theme import Theme, load_theme
-from ruyi.widgets.worker import Worker
+from ruyi.engine.debugger.project.preferences import Preferences
+from ruyi.engine.debugger.views.state import State, Store
+from ruyi.widgets.parts.theme import Theme, load_theme
+from ruyi.widgets.services.actions import ActionTable
+from ruyi.widgets.services.controller import Controller
+from ruyi.widgets.services.errands import Errands
+from ruyi.widgets.services.file_opener import FileOpener
+from ruyi.widgets.services.freshness import Freshness
+from ruyi.widgets.services.memory import Memory
+from ruyi.widgets.services.projects import Projects
+from ruyi.widgets.services.worker import Worker
 
 
 @dataclass(frozen=True)

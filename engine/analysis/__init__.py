@@ -1,1 +1,1 @@
-"""What two traces say about each other."""
+"""What models and their traces say about each other. Nothing here knows of a project."""

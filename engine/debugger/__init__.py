@@ -1,1 +1,1 @@
-"""The project file and the state that panels follow."""
+"""The debugger as a library: the window and the commands are its clients."""

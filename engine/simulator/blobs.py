@@ -6,8 +6,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ruyi.engine.formats.inputs.buffers import BufferLayout, decode_picture, encode_picture
 from ruyi.engine.formats.inputs.preprocessing import Placement
-from ruyi.engine.formats.nnie.buffers import BufferLayout, decode_picture, encode_picture
 from ruyi.engine.formats.package.deployment import BLOB_TYPES, BlobType, Port
 from ruyi.engine.graph import Array, Shape, format_shape
 from ruyi.engine.graph.logarithmic import FIXED_20_12

@@ -4,11 +4,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from ruyi.engine.analysis.parameters import weighted_layers
-from ruyi.engine.analysis.repair import Requantize, Reweight, apply_repairs, covering
-from ruyi.engine.analysis.unrounded import limits_of
-from ruyi.engine.debugger.project_file import read_project
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.analysis.effects.repair import Requantize, Reweight, apply_repairs, covering
+from ruyi.engine.analysis.effects.unrounded import limits_of
+from ruyi.engine.analysis.matching.parameters import weighted_layers
+from ruyi.engine.debugger.project.toml_file import read_project
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.pipeline import map_model

@@ -8,12 +8,11 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.formats.dumps.writer import unique_name
-from ruyi.engine.formats.inputs import Placement
+from ruyi.engine.formats.inputs import Placement, buffers
+from ruyi.engine.formats.inputs.buffers import BUFFER_SUFFIXES, FORMATS, BufferLayout
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, read_image, write_image
 from ruyi.engine.formats.inputs.listing import files_in
 from ruyi.engine.formats.inputs.preprocessing import Resize
-from ruyi.engine.formats.nnie import buffers
-from ruyi.engine.formats.nnie.buffers import BUFFER_SUFFIXES, FORMATS, BufferLayout
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes
 

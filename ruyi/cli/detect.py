@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import detector_options, options, output
-from ruyi.engine.debugger.box_files import (
+from ruyi.engine.debugger.predictions.box_files import (
     PictureSaver,
     annotated,
     annotations_of,
@@ -18,11 +18,11 @@ from ruyi.engine.debugger.box_files import (
     refuse_truth,
     sheet_of_last,
 )
-from ruyi.engine.debugger.box_results import holds_boxes
-from ruyi.engine.debugger.entrants import detector_samples, runnable_decoder
-from ruyi.engine.debugger.project_decoder import no_decoder
-from ruyi.engine.debugger.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.predictions.box_results import holds_boxes
+from ruyi.engine.debugger.predictions.entrants import detector_samples, runnable_decoder
+from ruyi.engine.debugger.predictions.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
+from ruyi.engine.debugger.project.decoder import no_decoder
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.fonts import can_draw
 from ruyi.engine.detection.matching import count_fates, match_boxes

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.dumps import write_dump
 from ruyi.engine.formats.edgetpu import (
     Addresses,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.c_array import (
     HEADER_SUFFIXES,
     SOURCE_SUFFIXES,

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ruyi.cli import options, output, vendor_info
-from ruyi.engine.debugger.diagnosing import static_problems
-from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.studio import import_studio, is_studio_project
+from ruyi.engine.debugger.findings.diagnosing import static_problems
+from ruyi.engine.debugger.project.studio import import_studio, is_studio_project
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.nnie.wk import read_wk
 from ruyi.engine.formats.package.deployment import DEPLOYMENT, Port, deployment_of
 from ruyi.engine.graph import Model, format_shape

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ruyi.engine.debugger.opening import project_at
 from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project_settings import parse_numbers
-from ruyi.engine.debugger.trust import trust
+from ruyi.engine.debugger.project.opening import project_at
+from ruyi.engine.debugger.project.settings import parse_numbers
+from ruyi.engine.debugger.project.trust import trust
 from ruyi.engine.formats.inputs import ImageOptions
 from ruyi.engine.support.errors import RuyiError
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.analysis.profiling import MemoryProfile, ModelProfile, profile_model
-from ruyi.engine.debugger.building import project_target
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.analysis.inspection.profiling import MemoryProfile, ModelProfile, profile_model
+from ruyi.engine.debugger.project.building import project_target
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.package.deployment import DEPLOYMENT
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import Layer, layers_of

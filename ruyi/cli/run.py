@@ -8,7 +8,7 @@ import numpy as np
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.labels import label_of
 from ruyi.engine.graph import format_shape
 from ruyi.engine.interpreter import Blob

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ruyi.engine.debugger.project_file import read_project
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.project.toml_file import read_project
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.dumps import write_dump
 from ruyi.engine.formats.dumps.index import INDEX_NAME
 from ruyi.engine.interpreter import Trace

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.parameters import weighted_layers
-from ruyi.engine.analysis.spans import sharing_scale
+from ruyi.engine.analysis.matching.parameters import weighted_layers
 from ruyi.engine.graph import Node, Quantization, Tensor
+from ruyi.engine.graph.spans import sharing_scale
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.support.opencv import cv2
 from tests.helpers.commands import ruyi

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ruyi import Interpreter, load
-from ruyi.engine.analysis.extraction import extract_layer, write_extract
+from ruyi.engine.analysis.inspection.extraction import extract_layer, write_extract
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph.layers import layers_of
 from tests.helpers import edgetpu

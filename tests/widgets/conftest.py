@@ -6,7 +6,7 @@ import threading
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSize
 
-from ruyi.widgets.main_window import MainWindow
+from ruyi.widgets.shell.main_window import MainWindow
 from tests.helpers.corpus import ROOT
 from tests.helpers.window import drop, small_input, small_model
 

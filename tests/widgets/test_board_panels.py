@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from ruyi.engine.formats.inputs.buffers import BufferLayout, write_buffer_picture
 from ruyi.engine.formats.inputs.images import read_image
-from ruyi.engine.formats.nnie.buffers import BufferLayout, write_buffer_picture
 from tests.helpers.board import SAMPLE, board_dump, interleaved, weak_channel
 from tests.helpers.commands import copy_sample
 from tests.helpers.corpus import corpus

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox
 
-from ruyi.engine.debugger.side import Side
+from ruyi.engine.debugger.running.side import Side
 from ruyi.engine.formats.annotations import read_annotations
 from tests.helpers.boxes import write_video
 from tests.helpers.corpus import ROOT, corpus

@@ -20,7 +20,7 @@ _TYPIST = """
 import pathlib, sys, platformdirs
 from PySide6.QtWidgets import QApplication
 platformdirs.user_state_path = lambda *_, **__: pathlib.Path(sys.argv[2])
-from ruyi.widgets.main_window import MainWindow
+from ruyi.widgets.shell.main_window import MainWindow
 from tests.helpers.editor import edit, write
 application, window = QApplication([]), MainWindow()
 window.show()

@@ -12,8 +12,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
-from ruyi.widgets.layouts import LAYOUTS
-from ruyi.widgets.theme import THEMES, load_theme
+from ruyi.widgets.parts.theme import THEMES, load_theme
+from ruyi.widgets.shell.layouts import LAYOUTS
 from tests.helpers.corpus import ROOT
 from tests.helpers.shell import answer, give_name, rest, small_project, trigger
 from tests.helpers.window import drop, press

@@ -7,9 +7,9 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from ruyi.engine.debugger.diagram import Mark, Overlay
 from ruyi.engine.debugger.editing.checking import check_text
-from ruyi.engine.debugger.opening import open_project
+from ruyi.engine.debugger.project.opening import open_project
+from ruyi.engine.debugger.views.diagram import Mark, Overlay
 from ruyi.engine.formats.load import load_model
 from tests.helpers.board import board_dump, weak_channel
 from tests.helpers.commands import copy_sample

@@ -10,12 +10,12 @@ from PySide6.QtCore import QLocale, QTimer, QTranslator
 from PySide6.QtWidgets import QDialogButtonBox, QLabel, QMessageBox
 
 from ruyi.engine.analysis.diagnosis import finding_record
-from ruyi.engine.debugger.preferences import Preferences
+from ruyi.engine.debugger.project.preferences import Preferences
 from ruyi.engine.support.phrases import as_sentence, joined, phrase, reworded
 from ruyi.widgets.application import run_window
-from ruyi.widgets.language import install_language, language_for
-from ruyi.widgets.main_window import MainWindow
-from ruyi.widgets.text import localized, sentence
+from ruyi.widgets.parts.language import install_language, language_for
+from ruyi.widgets.parts.text import localized, sentence
+from ruyi.widgets.shell.main_window import MainWindow
 from tests.helpers.shell import dialog, small_project
 from tests.helpers.window import cell_texts, press
 from tools import translate

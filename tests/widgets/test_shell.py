@@ -6,13 +6,13 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
-from ruyi.engine.debugger.diagram import Mark, Overlay
-from ruyi.widgets.actions import Command
+from ruyi.engine.debugger.views.diagram import Mark, Overlay
 from ruyi.widgets.application import run_window
-from ruyi.widgets.main_window import MainWindow
 from ruyi.widgets.panel import Panel, PanelSpec
 from ruyi.widgets.panels.table import PANELS
-from ruyi.widgets.theme import THEMES, load_theme
+from ruyi.widgets.parts.theme import THEMES, load_theme
+from ruyi.widgets.services.actions import Command
+from ruyi.widgets.shell.main_window import MainWindow
 from tests.helpers.window import drop, press, settle, small_input, small_model
 
 

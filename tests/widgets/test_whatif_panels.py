@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from ruyi.engine.debugger.project_file import read_project
-from ruyi.engine.debugger.state import Focus
+from ruyi.engine.debugger.project.toml_file import read_project
+from ruyi.engine.debugger.views.state import Focus
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.mapper.job import LayerOverride
 from tests.helpers.debugging import command

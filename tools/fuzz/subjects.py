@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from ruyi.engine.debugger.project_file import read_project
+from ruyi.engine.debugger.project.toml_file import read_project
 from ruyi.engine.detection.decoder import load_decoder
 from ruyi.engine.formats.annotations import read_annotations
 from ruyi.engine.formats.caffe.binary import read_binaryproto

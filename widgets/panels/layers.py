@@ -4,15 +4,15 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit
 
-from ruyi.engine.debugger.diagram import Mark, find_layers
-from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.debugger.views.diagram import Mark, find_layers
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.graph.layers import Layer
-from ruyi.widgets.controls import tool_row
-from ruyi.widgets.overlays import LEVELS, SIGNS, decibels
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.graph.commands import LAYER_MENU
 from ruyi.widgets.panels.graph.scene import Dot, breakpoint_dots
-from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.services.overlays import LEVELS, SIGNS, decibels
 from ruyi.widgets.workbench import Workbench
 
 _DOTS: dict[Dot | None, str] = {"always": "● ", "conditional": "◆ ", "off": "○ "}

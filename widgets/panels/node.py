@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from ruyi.engine.debugger.counterparts import reference_layer
-from ruyi.engine.debugger.diagram import op_family, op_title, shape_text, stored_form
-from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.debugger.views.counterparts import reference_layer
+from ruyi.engine.debugger.views.diagram import op_family, op_title, shape_text, stored_form
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.graph import Graph, Tensor
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import Layer, layers_of
-from ruyi.widgets.overlays import SIGNS, decibels
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import sentence, translate
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import sentence, translate
+from ruyi.widgets.services.overlays import SIGNS, decibels
 from ruyi.widgets.workbench import Workbench
 
 _MOST_NEIGHBOURS = 20

@@ -1,7 +1,7 @@
 """The window's panels, in the order of their tabs. A new panel is one entry here."""
 
 from ruyi.widgets.panel import PanelSpec
-from ruyi.widgets.text import QT_TRANSLATE_NOOP
+from ruyi.widgets.parts.text import QT_TRANSLATE_NOOP
 
 _IN = "ruyi.widgets.panels."
 

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison import Comparator
+from ruyi.engine.analysis.comparing.comparison import Comparator
+from ruyi.engine.analysis.comparing.noise import Noise
 from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
-from ruyi.engine.analysis.noise import Noise
-from ruyi.engine.analysis.spans import Span, span_to
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.layers import CONVERSIONS
+from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError

@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ruyi.engine.analysis.comparing.noise import decibels
 from ruyi.engine.analysis.diagnosis import arrangements
 from ruyi.engine.analysis.diagnosis.arrangements import ABSENT, Arrangement
 from ruyi.engine.analysis.diagnosis.resizes import Resizing, resizings
-from ruyi.engine.analysis.noise import decibels
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Tensor

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ruyi.engine.analysis.spans import span_to
 from ruyi.engine.analysis.tuning.job import Goal, StepName, Tuned
 from ruyi.engine.analysis.tuning.judge import Judge
 from ruyi.engine.analysis.tuning.probe import Trial, probe
@@ -16,6 +15,7 @@ from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.gains import with_gains
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
+from ruyi.engine.graph.spans import span_to
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.calibrate import Remembering
 from ruyi.engine.mapper.equalize import equalize

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ruyi.engine.analysis.spans import REARRANGING
 from ruyi.engine.graph import Array, Graph, Model
+from ruyi.engine.graph.spans import REARRANGING
 from ruyi.engine.interpreter import Interpreter
 
 JOINING = REARRANGING | {"CONCATENATION", "PACK"}

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.analysis.spans import span_from
 from ruyi.engine.analysis.tuning.judge import Quality, Yardstick
 from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model, Quantization
+from ruyi.engine.graph.spans import span_from
 from ruyi.engine.support.progress import Progress
 
 _WORK = 25e9

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ruyi.engine.debugger.building import project_target
 from ruyi.engine.debugger.editing import languages
 from ruyi.engine.debugger.editing.cfg_fields import fields_of
 from ruyi.engine.debugger.editing.marks import Section, outline
 from ruyi.engine.debugger.project import PROJECT_FILE, Project
-from ruyi.engine.debugger.project_file import parse_project
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.project.building import project_target
+from ruyi.engine.debugger.project.toml_file import parse_project
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.caffe.binary import read_caffemodel
 from ruyi.engine.formats.caffe.network import CaffeLayer, deployed_layers
 from ruyi.engine.formats.caffe.reader import StoredBlobs, translate_caffe

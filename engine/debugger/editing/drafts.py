@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ruyi.engine.debugger.stored import change_stored, read_stored
+from ruyi.engine.debugger.project.stored import change_stored, read_stored
 from ruyi.engine.support.errors import RuyiError
 
 

@@ -40,7 +40,7 @@ class PictureKind:
 
 
 def _picture_kinds() -> tuple[PictureKind, ...]:
-    from ruyi.engine.formats.nnie.buffers import BUFFER_SUFFIXES, read_buffer_picture  # It imports this package.
+    from ruyi.engine.formats.inputs.buffers import BUFFER_SUFFIXES, read_buffer_picture  # It imports this package.
 
     return (
         PictureKind(IMAGE_SUFFIXES, lambda sample, models: read_image(sample.path)),

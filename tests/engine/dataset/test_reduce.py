@@ -5,8 +5,8 @@ import pytest
 
 from ruyi.engine.dataset import reduce
 from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.side import Side
+from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.debugger.running.side import Side
 from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.mapper.pipeline import map_model
 from ruyi.engine.mapper.target import load_target

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ruyi.engine.debugger.diagram import diagram_of
+from ruyi.engine.debugger.views.diagram import diagram_of
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph.layout import Net, lay_out
 from tests.helpers.corpus import corpus

@@ -7,12 +7,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.blob_view import SHADES, Cell, Mosaic, MosaicSettings, Side, mosaic_of
-from ruyi.widgets.canvas import Canvas, Viewport
-from ruyi.widgets.controls import check_box, tool_row
+from ruyi.engine.debugger.views.blob_view import SHADES, Cell, Mosaic, MosaicSettings, Side, mosaic_of
 from ruyi.widgets.panels.blob.tab import Subject, side_name
-from ruyi.widgets.text import ElidedLabel, tooltip
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.canvas import Canvas, Viewport
+from ruyi.widgets.parts.controls import check_box, tool_row
+from ruyi.widgets.parts.text import ElidedLabel, tooltip
+from ruyi.widgets.parts.theme import Theme
 
 SIDES: tuple[Side, ...] = ("reference", "candidate", "difference")
 

@@ -6,14 +6,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.blob_view import Cell, Histogram, Side, histogram_of, scatter_of, top_entries
+from ruyi.engine.debugger.views.blob_view import Cell, Histogram, Side, histogram_of, scatter_of, top_entries
 from ruyi.engine.graph import Array
-from ruyi.widgets.controls import check_box, tool_row
-from ruyi.widgets.legend import Legend
 from ruyi.widgets.panels.blob.tab import Subject, side_name
-from ruyi.widgets.plots import new_plot, pg, reset_plot
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, translate
+from ruyi.widgets.parts.controls import check_box, tool_row
+from ruyi.widgets.parts.legend import Legend
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, translate
 
 _MOST_DOTS = 64
 

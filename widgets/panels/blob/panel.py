@@ -5,14 +5,13 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton
 
-from ruyi.engine.debugger.blob_view import BlobPair, Cell
-from ruyi.engine.debugger.counterparts import blob_pair
-from ruyi.engine.debugger.diagram import shape_text
-from ruyi.engine.debugger.edits import Operation, edited
-from ruyi.engine.debugger.state import Changes, Focus, State
+from ruyi.engine.debugger.running.edits import Operation, edited
+from ruyi.engine.debugger.views.blob_view import BlobPair, Cell
+from ruyi.engine.debugger.views.counterparts import blob_pair
+from ruyi.engine.debugger.views.diagram import shape_text
+from ruyi.engine.debugger.views.state import Changes, Focus, State
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer
-from ruyi.widgets.controls import hint_label, narrow_combo, tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.blob.channels import ChannelsTab
 from ruyi.widgets.panels.blob.charts import HistogramTab, ScatterTab, VectorTab
@@ -21,7 +20,8 @@ from ruyi.widgets.panels.blob.values import ValuesTab
 from ruyi.widgets.panels.debugging.blobs import can_edit
 from ruyi.widgets.panels.debugging.words import read_number
 from ruyi.widgets.panels.node import constant_role
-from ruyi.widgets.text import ElidedLabel, localized, tooltip
+from ruyi.widgets.parts.controls import hint_label, narrow_combo, tool_row
+from ruyi.widgets.parts.text import ElidedLabel, localized, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _MOST_VALUES_AT_ONCE = 300_000

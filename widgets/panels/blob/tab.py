@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ruyi.engine.debugger.blob_view import BlobPair, Side
-from ruyi.widgets.text import translate
-from ruyi.widgets.theme import Theme
+from ruyi.engine.debugger.views.blob_view import BlobPair, Side
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.parts.theme import Theme
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.blob_view import Cell, Notation, Side
-from ruyi.widgets.controls import narrow_combo, tool_row
+from ruyi.engine.debugger.views.blob_view import Cell, Notation, Side
 from ruyi.widgets.panels.blob.tab import Subject, side_name
-from ruyi.widgets.table import ROOT, Index
-from ruyi.widgets.text import ElidedLabel
+from ruyi.widgets.parts.controls import narrow_combo, tool_row
+from ruyi.widgets.parts.table import ROOT, Index
+from ruyi.widgets.parts.text import ElidedLabel
 
 _ALIGNMENT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 

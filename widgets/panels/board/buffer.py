@@ -11,17 +11,17 @@ from PySide6.QtCore import QPointF, QSignalBlocker
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QSpinBox, QToolButton
 
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.formats.inputs import buffers
+from ruyi.engine.formats.inputs.buffers import FORMATS, LONGEST_SIDE, BufferLayout
 from ruyi.engine.formats.inputs.images import write_image
-from ruyi.engine.formats.nnie import buffers
-from ruyi.engine.formats.nnie.buffers import FORMATS, LONGEST_SIDE, BufferLayout
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
-from ruyi.widgets.canvas import Canvas, picture_of
-from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.text import ElidedLabel, plain_label, sentence, tooltip
+from ruyi.widgets.parts.canvas import Canvas, picture_of
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import ElidedLabel, plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _USUAL_SIZES = ((1920, 1080), (1280, 720), (640, 480), (640, 360), (800, 600), (320, 240), (3840, 2160), (720, 576))

@@ -7,14 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.state import Changes, State
-from ruyi.engine.debugger.studio import StudioImport, import_studio, is_studio_project
-from ruyi.engine.debugger.trust import Untrusted
-from ruyi.engine.formats.nnie.buffers import BUFFER_SUFFIXES
+from ruyi.engine.debugger.project.studio import StudioImport, import_studio, is_studio_project
+from ruyi.engine.debugger.project.trust import Untrusted
+from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.debugger.views.state import Changes, State
+from ruyi.engine.formats.inputs.buffers import BUFFER_SUFFIXES
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.actions import Command
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 OPEN_DUMPS, TRUST = "board.dumps", "plugins.trust"

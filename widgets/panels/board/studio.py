@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 
-from ruyi.engine.debugger.state import Changes
-from ruyi.engine.debugger.studio import Item, StudioImport
+from ruyi.engine.debugger.project.studio import Item, StudioImport
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import localized, plain_label
-from ruyi.widgets.theme import ICONS
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import localized, plain_label
+from ruyi.widgets.parts.theme import ICONS
 from ruyi.widgets.workbench import Workbench
 
 _TONES = {"found": "good", "missing": "warning", "damaged": "error"}

@@ -4,18 +4,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QPushButton
 
-from ruyi.engine.analysis.table import BOARD_COLUMNS
-from ruyi.engine.analysis.three_way import BoardLayer, ThreeWay
-from ruyi.engine.debugger.diagram import Mark, Overlay
-from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.analysis.comparing.table import BOARD_COLUMNS
+from ruyi.engine.analysis.comparing.three_way import BoardLayer, ThreeWay
+from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.debugger.views.diagram import Mark, Overlay
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.board.setup import OVERLAY
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, localized, plain_label, sentence, tooltip
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
 
 

@@ -7,15 +7,15 @@ from typing import Any
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from ruyi.engine.debugger.diagram import shape_text
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.debugger.views.diagram import shape_text
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.formats.nnie.wk import Wk, WkLayer, read_wk
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.plots import new_plot, pg, reset_plot
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, advice, plain_label, tooltip
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, advice, plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _KIB = 1024

@@ -3,18 +3,18 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter
 
-from ruyi.engine.analysis.comparison import LayerComparison, Unpaired
-from ruyi.engine.analysis.effect import LayerEffect
-from ruyi.engine.analysis.table import COLUMNS
-from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.analysis.comparing.comparison import LayerComparison, Unpaired
+from ruyi.engine.analysis.comparing.table import COLUMNS
+from ruyi.engine.analysis.effects.effect import LayerEffect
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.support.names import short_labels
-from ruyi.widgets.overlays import SIGNS, condition_text
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.comparison.plot import LayerPlot
 from ruyi.widgets.panels.comparison.scope import ScopeBar
 from ruyi.widgets.panels.findings.examiner import examiner_of
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import sentence
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import sentence
+from ruyi.widgets.services.overlays import SIGNS, condition_text
 from ruyi.widgets.workbench import Workbench
 
 Row = LayerComparison | Unpaired

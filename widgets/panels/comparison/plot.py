@@ -8,11 +8,11 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
-from ruyi.engine.analysis.comparison import LayerComparison
-from ruyi.widgets.controls import tool_row
-from ruyi.widgets.legend import Legend
-from ruyi.widgets.plots import new_plot, pg, reset_plot
-from ruyi.widgets.theme import Theme
+from ruyi.engine.analysis.comparing.comparison import LayerComparison
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.legend import Legend
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.theme import Theme
 
 _MOST_DOTS = 200
 

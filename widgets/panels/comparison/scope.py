@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QRadioButton, QToolButton, QWidget
 
-from ruyi.engine.analysis.comparison import LayerComparison
-from ruyi.widgets.controls import tool_row
-from ruyi.widgets.text import plain_label, tooltip
+from ruyi.engine.analysis.comparing.comparison import LayerComparison
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _NAME_WIDTH = 110

@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QToolButton
 
-from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.controls import tool_row
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.console.log_view import LogView
 from ruyi.widgets.panels.console.runner import runner_of
-from ruyi.widgets.text import ElidedLabel
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import ElidedLabel
 from ruyi.widgets.workbench import Workbench
 
 

@@ -6,16 +6,16 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QToolButton
 
-from ruyi.engine.debugger.backlog import Backlog
-from ruyi.engine.debugger.console import Console
-from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.controls import tool_row
+from ruyi.engine.debugger.scripting.backlog import Backlog
+from ruyi.engine.debugger.scripting.console import Console
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.console.log_view import LogView
 from ruyi.widgets.panels.console.prompt import Prompt
 from ruyi.widgets.panels.editor.code_view import code_font
 from ruyi.widgets.panels.editor.desk import desk_of
-from ruyi.widgets.text import plain_label
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.workbench import Workbench
 
 _LONGEST_HISTORY = 500

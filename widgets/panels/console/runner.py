@@ -14,15 +14,15 @@ from typing import Any
 from PySide6.QtCore import QElapsedTimer, QObject, QProcess, QProcessEnvironment, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from ruyi.engine.debugger.backlog import Backlog
 from ruyi.engine.debugger.editing.languages import PYTHON
-from ruyi.engine.debugger.state import Changes
-from ruyi.engine.debugger.trust import Untrusted, is_trusted, trust
+from ruyi.engine.debugger.project.trust import Untrusted, is_trusted, trust
+from ruyi.engine.debugger.scripting.backlog import Backlog
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.actions import Command
-from ruyi.widgets.dialogs import ask
 from ruyi.widgets.panels.editor.desk import desk_of, same_file
+from ruyi.widgets.parts.dialogs import ask
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 _C_SOURCES = frozenset({".c", ".cc", ".cpp", ".cxx"})

@@ -7,17 +7,17 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger import blob_files
-from ruyi.engine.debugger.blob_view import Arrangement
-from ruyi.engine.debugger.counterparts import blob_pair, channel_axis, reference_tensor
-from ruyi.engine.debugger.state import State
-from ruyi.engine.debugger.watches import watch_name
+from ruyi.engine.debugger.views import blob_files
+from ruyi.engine.debugger.views.blob_view import Arrangement
+from ruyi.engine.debugger.views.counterparts import blob_pair, channel_axis, reference_tensor
+from ruyi.engine.debugger.views.state import State
+from ruyi.engine.debugger.views.watches import watch_name
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.actions import Command
 from ruyi.widgets.file_dialogs import ask_where_to_save, starting_folder
 from ruyi.widgets.panels.debugging.edit_dialog import EditDialog
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 
@@ -140,7 +140,7 @@ class BlobCommands(QObject):
             return
 
         def write() -> list[Path]:
-            from ruyi.engine.analysis.extraction import extract_layer, write_extract
+            from ruyi.engine.analysis.inspection.extraction import extract_layer, write_extract
 
             return write_extract(extract_layer(model, layer, outcome.shown), chosen[0])
 

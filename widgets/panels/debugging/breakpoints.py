@@ -7,14 +7,14 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton
 
-from ruyi.engine.debugger.breakpoints import NEED_TWO_SIDES, Breakpoint
-from ruyi.engine.debugger.places import layer_key
-from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.controls import narrow_combo, tool_row
+from ruyi.engine.debugger.running.breakpoints import NEED_TWO_SIDES, Breakpoint
+from ruyi.engine.debugger.running.places import layer_key
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.words import condition_text, measured_text, read_number
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.parts.controls import narrow_combo, tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 # What each kind starts with. None is a limit that it does not have.

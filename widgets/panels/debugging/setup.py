@@ -5,13 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.debugger.breakpoints import Breakpoint, conditions, toggled
-from ruyi.engine.debugger.places import layer_key
-from ruyi.engine.debugger.state import State
-from ruyi.engine.debugger.watches import watch_name
-from ruyi.widgets.actions import Command
+from ruyi.engine.debugger.running.breakpoints import Breakpoint, conditions, toggled
+from ruyi.engine.debugger.running.places import layer_key
+from ruyi.engine.debugger.views.state import State
+from ruyi.engine.debugger.views.watches import watch_name
 from ruyi.widgets.panels.debugging.blobs import BlobCommands
 from ruyi.widgets.panels.debugging.words import hit_text
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 _NOTE_MILLISECONDS = 8000

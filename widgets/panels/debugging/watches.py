@@ -6,14 +6,14 @@ from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QCompleter, QLineEdit, QPushButton
 
-from ruyi.engine.debugger.diagram import shape_text
-from ruyi.engine.debugger.state import Changes, Focus
-from ruyi.engine.debugger.watches import Reading, Summary, read_watch
-from ruyi.widgets.controls import tool_row
-from ruyi.widgets.overlays import decibels
+from ruyi.engine.debugger.views.diagram import shape_text
+from ruyi.engine.debugger.views.state import Changes, Focus
+from ruyi.engine.debugger.views.watches import Reading, Summary, read_watch
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.setup import add_watch
-from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.services.overlays import decibels
 from ruyi.widgets.workbench import Workbench
 
 

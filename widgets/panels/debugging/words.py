@@ -1,8 +1,8 @@
 """Breakpoints and stops in words, and the numbers that people type."""
 
-from ruyi.engine.debugger.breakpoints import Breakpoint, Hit
-from ruyi.engine.debugger.state import State
-from ruyi.widgets.text import translate
+from ruyi.engine.debugger.running.breakpoints import Breakpoint, Hit
+from ruyi.engine.debugger.views.state import State
+from ruyi.widgets.parts.text import translate
 
 
 def condition_text(breakpoint: Breakpoint) -> str:

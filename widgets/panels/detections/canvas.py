@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from ruyi.engine.debugger.box_view import BoxView
-from ruyi.engine.debugger.scene import REFERENCE, TRUTH
+from ruyi.engine.debugger.predictions.box_view import BoxView
+from ruyi.engine.debugger.predictions.scene import REFERENCE, TRUTH
 from ruyi.engine.detection.boxes import Box, Detection
 from ruyi.engine.detection.drawing import caption, place_label
 from ruyi.engine.detection.matching import Fate, Match
-from ruyi.widgets.canvas import Canvas, Viewport
 from ruyi.widgets.panels.detections import style
+from ruyi.widgets.parts.canvas import Canvas, Viewport
 
 _MOST_TAGS = 40
 _MOST_CALM_TAGS = 8

@@ -7,15 +7,15 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QToolButton, QWidget
 
-from ruyi.engine.debugger.scene import TRUTH
+from ruyi.engine.debugger.predictions.scene import TRUTH
 from ruyi.engine.detection.boxes import Box
-from ruyi.widgets.canvas import Viewport
-from ruyi.widgets.controls import narrow_combo, tool_row
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas, rectangle
 from ruyi.widgets.panels.detections.desk import BoxDesk
 from ruyi.widgets.panels.detections.truth import Truth
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.canvas import Viewport
+from ruyi.widgets.parts.controls import narrow_combo, tool_row
+from ruyi.widgets.parts.theme import Theme
 
 _GRIP = 6
 _SMALLEST_DRAG = 4

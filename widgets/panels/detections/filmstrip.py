@@ -9,20 +9,20 @@ from PySide6.QtGui import QImage, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from ruyi.engine.dataset import Reduced
-from ruyi.engine.debugger.entrants import detector_samples, entrants_of, runnable_decoder
-from ruyi.engine.debugger.predicting import Predictions, predict
-from ruyi.engine.debugger.session import Session
+from ruyi.engine.debugger.predictions.entrants import detector_samples, entrants_of, runnable_decoder
+from ruyi.engine.debugger.predictions.predicting import Predictions, predict
+from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.detection.matching import count_fates
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.canvas import picture_of
-from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.desk import BoxDesk
-from ruyi.widgets.table import ROOT, Index
-from ruyi.widgets.text import tooltip
+from ruyi.widgets.parts.canvas import picture_of
+from ruyi.widgets.parts.table import ROOT, Index
+from ruyi.widgets.parts.text import tooltip
+from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 LOWEST_SCORE = 0.01

@@ -18,12 +18,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ruyi.engine.debugger.box_view import OVERLAID, BoxView, class_rows
-from ruyi.engine.debugger.scene import LAYERS, TRUTH, Scene
-from ruyi.engine.debugger.state import Changes
-from ruyi.engine.debugger.trust import Untrusted
-from ruyi.widgets.canvas import Viewport, picture_of
-from ruyi.widgets.controls import tool_row
+from ruyi.engine.debugger.predictions.box_view import OVERLAID, BoxView, class_rows
+from ruyi.engine.debugger.predictions.scene import LAYERS, TRUTH, Scene
+from ruyi.engine.debugger.project.trust import Untrusted
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas
@@ -33,7 +31,9 @@ from ruyi.widgets.panels.detections.filmstrip import Filmstrip
 from ruyi.widgets.panels.detections.menu import BoxMenu
 from ruyi.widgets.panels.detections.sidebar import Sidebar
 from ruyi.widgets.panels.detections.top_classes import ClassBars
-from ruyi.widgets.text import plain_label, sentence
+from ruyi.widgets.parts.canvas import Viewport, picture_of
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import plain_label, sentence
 from ruyi.widgets.workbench import Workbench
 
 _SIDE_CHARACTERS = 27

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.box_results import holds_boxes, holds_pictures, holds_samples
-from ruyi.widgets.actions import Command
+from ruyi.engine.debugger.predictions.box_results import holds_boxes, holds_pictures, holds_samples
 from ruyi.widgets.file_dialogs import starting_folder
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 OPEN_BOXES, OPEN_BOX_FOLDER = "boxes.open", "boxes.open-folder"

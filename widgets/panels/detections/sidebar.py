@@ -6,14 +6,14 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.scene import BOARD, LAYERS, TRUTH
+from ruyi.engine.debugger.predictions.scene import BOARD, LAYERS, TRUTH
 from ruyi.engine.detection.drawing import caption
 from ruyi.engine.detection.matching import Match, count_fates
-from ruyi.widgets.controls import check_box, narrow_combo
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.desk import BoxDesk
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, plain_label
+from ruyi.widgets.parts.controls import check_box, narrow_combo
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, plain_label
 from ruyi.widgets.workbench import Workbench
 
 

@@ -4,14 +4,14 @@ import html
 import re
 from collections.abc import Sequence
 
-from ruyi.engine.analysis.box_origin import Origin
-from ruyi.engine.analysis.region_error import RegionError
-from ruyi.engine.debugger.box_trail import BoxTrail, Suspect
-from ruyi.engine.debugger.scene import BOARD
+from ruyi.engine.analysis.evaluation.box_origin import Origin
+from ruyi.engine.analysis.evaluation.region_error import RegionError
+from ruyi.engine.debugger.predictions.box_trail import BoxTrail, Suspect
+from ruyi.engine.debugger.predictions.scene import BOARD
 from ruyi.engine.formats.labels import label_of
-from ruyi.widgets.overlays import decibels
 from ruyi.widgets.panels.detections import style
-from ruyi.widgets.text import localized, sentence, translate
+from ruyi.widgets.parts.text import localized, sentence, translate
+from ruyi.widgets.services.overlays import decibels
 
 HEAD_LINK = "head"
 

@@ -4,16 +4,16 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter, QTextBrowser
 
-from ruyi.engine.analysis.box_origin import Reading
-from ruyi.engine.analysis.region_error import RegionError
-from ruyi.engine.debugger.box_trail import HeadValue
-from ruyi.engine.debugger.scene import BOARD
-from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.analysis.evaluation.box_origin import Reading
+from ruyi.engine.analysis.evaluation.region_error import RegionError
+from ruyi.engine.debugger.predictions.box_trail import HeadValue
+from ruyi.engine.debugger.predictions.scene import BOARD
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.detections import story
 from ruyi.widgets.panels.detections.desk import desk_of
 from ruyi.widgets.panels.detections.trail_chart import TrailChart
-from ruyi.widgets.table import Column, RecordTable
+from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.workbench import Workbench
 
 

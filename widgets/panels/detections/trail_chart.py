@@ -6,11 +6,11 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from ruyi.engine.analysis.metrics import Stats
-from ruyi.engine.analysis.region_error import RegionError
-from ruyi.widgets.overlays import decibels
-from ruyi.widgets.text import tooltip
-from ruyi.widgets.theme import Theme
+from ruyi.engine.analysis.comparing.metrics import Stats
+from ruyi.engine.analysis.evaluation.region_error import RegionError
+from ruyi.widgets.parts.text import tooltip
+from ruyi.widgets.parts.theme import Theme
+from ruyi.widgets.services.overlays import decibels
 
 _LOWEST_DB, _HIGHEST_DB = -10, 50
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}

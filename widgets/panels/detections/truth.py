@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.scene import Scene, detections_in
-from ruyi.engine.debugger.truth_editor import TruthEditor
+from ruyi.engine.debugger.predictions.scene import Scene, detections_in
+from ruyi.engine.debugger.predictions.truth_editor import TruthEditor
 from ruyi.engine.detection.boxes import Box, Detection
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.file_dialogs import starting_folder

@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QFileDialog, QPushButton, QSplitter
 
-from ruyi.engine.analysis.diff import Change, LayerDiff, diff_models
-from ruyi.engine.debugger.diagram import Mark, Overlay
-from ruyi.engine.debugger.state import Changes, State
+from ruyi.engine.analysis.comparing.diff import Change, LayerDiff, diff_models
+from ruyi.engine.debugger.views.diagram import Mark, Overlay
+from ruyi.engine.debugger.views.state import Changes, State
 from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.controls import tool_row
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diff.setup import has_two_models
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, localized
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, localized
 from ruyi.widgets.workbench import Workbench
 
 _OVERLAY = "diff"

@@ -1,8 +1,8 @@
 """The commands that open the Diff panel."""
 
-from ruyi.engine.debugger.state import State
-from ruyi.widgets.actions import Command
-from ruyi.widgets.text import translate
+from ruyi.engine.debugger.views.state import State
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QS
 from ruyi.engine.debugger.editing.cfg_fields import field_at, fields_of, group_count, with_field, without_field
 from ruyi.engine.formats.nnie.cfg_keys import KEYS, Key
 from ruyi.widgets.panels.editor.document import Document
-from ruyi.widgets.text import advice, localized, plain_label, tooltip
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.text import advice, localized, plain_label, tooltip
+from ruyi.widgets.parts.theme import Theme
 
 _FILES = ("prototxt_file", "caffemodel_file", "instruction_name")
 _WIDEST = 760

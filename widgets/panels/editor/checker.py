@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 
 from ruyi.engine.debugger.editing.languages import C
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.editor.desk import Desk, same_file
 from ruyi.widgets.panels.editor.document import Document
+from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:

@@ -26,8 +26,8 @@ from ruyi.engine.support.errors import Problem
 from ruyi.widgets.panels.editor import typing_aids
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.highlight import Highlighter
-from ruyi.widgets.text import advice, sentence, tooltip
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.text import advice, sentence, tooltip
+from ruyi.widgets.parts.theme import Theme
 
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 _BRACKETS = "()[]{}"

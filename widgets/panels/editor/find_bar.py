@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QToolButton,
 
 from ruyi.engine.debugger.editing.edits import Edit
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panels.editor.code_view import CodeView
 from ruyi.widgets.panels.editor.search import Search
-from ruyi.widgets.text import ElidedLabel, sentence
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import ElidedLabel, sentence
+from ruyi.widgets.parts.theme import Theme
 
 _MOST_MARKED = 300
 _SHIFT = Qt.KeyboardModifier.ShiftModifier

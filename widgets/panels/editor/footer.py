@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QButtonGroup, QMenu, QToolButton, QWidget
 
 from ruyi.engine.debugger.editing.languages import CFG
 from ruyi.engine.support.text_file import ENCODINGS, END_NAMES
-from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panels.editor.desk import Desk
 from ruyi.widgets.panels.editor.page import MODES, Page
-from ruyi.widgets.text import ElidedLabel
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import ElidedLabel
 
 
 def text_button(title: str, checkable: bool = False) -> QToolButton:

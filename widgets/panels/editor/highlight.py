@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QSignalBlocker
 from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextLayout
 
 from ruyi.widgets.panels.editor.document import Document, Positions
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.theme import Theme
 
 _COLORS = {"comment": "muted", "string": "good", "number": "warning", "keyword": "candidate", "name": "accent"}
 

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QToolButton
 
 from ruyi.widgets.panels.editor.document import Document, Notice
-from ruyi.widgets.text import plain_label
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.text import plain_label
+from ruyi.widgets.parts.theme import Theme
 
 
 class NoticeBar(QFrame):

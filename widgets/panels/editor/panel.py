@@ -5,14 +5,14 @@ from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QToolButton
 
 from ruyi.engine.debugger.editing.languages import PYTHON, C
-from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.controls import tool_row
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.editor.desk import desk_of
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.footer import Footer
 from ruyi.widgets.panels.editor.page import Page
-from ruyi.widgets.text import tooltip
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.workbench import Workbench
 
 

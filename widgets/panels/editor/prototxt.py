@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from ruyi.engine.debugger.editing.edits import Edit
-from ruyi.engine.debugger.state import Changes, State
+from ruyi.engine.debugger.views.state import Changes, State
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.actions import Command
-from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.editor.desk import Desk, desk_of, same_file
 from ruyi.widgets.panels.editor.document import Document, Notice
-from ruyi.widgets.text import sentence
+from ruyi.widgets.parts.text import sentence
+from ruyi.widgets.services.actions import Command
+from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from ruyi.engine.debugger.editing.drafts import Draft, draft_file, drafts_root, read_draft, write_draft
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import TextFile
-from ruyi.widgets.errands import Errands
 from ruyi.widgets.panels.editor.desk import Desk
 from ruyi.widgets.panels.editor.document import Document, Notice
+from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 _MILLISECONDS_BETWEEN_COPIES = 1000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRegularExpression, QRegularExpressionMatch
 
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.text import translate
 
 _Option = QRegularExpression.PatternOption
 

@@ -8,16 +8,16 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.debugger.editing.languages import PLAIN, language_of
-from ruyi.engine.debugger.state import State
+from ruyi.engine.debugger.views.state import State
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import TextFile
-from ruyi.widgets.actions import Command
-from ruyi.widgets.dialogs import ask
 from ruyi.widgets.panels.editor.checker import Checker
 from ruyi.widgets.panels.editor.desk import Desk, desk_of
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.prototxt import link_of
 from ruyi.widgets.panels.editor.recovery import Recovery
+from ruyi.widgets.parts.dialogs import ask
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 _PLAIN_SUFFIXES = frozenset({".txt", ".md", ".names", ".ini", ".json", ".csv", ".log", ".yaml", ".yml", ".dot"})

@@ -7,13 +7,13 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
-from ruyi.engine.analysis.accuracy import Accuracy
-from ruyi.engine.analysis.precision import RECALLS
+from ruyi.engine.analysis.evaluation.accuracy import Accuracy
+from ruyi.engine.analysis.evaluation.precision import RECALLS
 from ruyi.engine.graph import Array
-from ruyi.widgets.plots import pg, reset_plot
-from ruyi.widgets.table import ROOT, Index
-from ruyi.widgets.text import tooltip, translate
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.plots import pg, reset_plot
+from ruyi.widgets.parts.table import ROOT, Index
+from ruyi.widgets.parts.text import tooltip, translate
+from ruyi.widgets.parts.theme import Theme
 
 _Role = Qt.ItemDataRole
 _COLOURS = ("reference", "candidate", "good", "warning", "muted")

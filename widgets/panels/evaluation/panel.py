@@ -4,20 +4,20 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
-from ruyi.engine.analysis.precision import IOU_THRESHOLDS
-from ruyi.engine.debugger.entrants import line_up, rival_of
-from ruyi.engine.debugger.evaluating import Evaluation, Result, TruthSource, evaluate
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.analysis.evaluation.precision import IOU_THRESHOLDS
+from ruyi.engine.debugger.predictions.entrants import line_up, rival_of
+from ruyi.engine.debugger.predictions.evaluating import Evaluation, Result, TruthSource, evaluate
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.controls import hint_label, narrow_combo, tool_row
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.evaluation.charts import ConfusionMatrix, draw_curves, model_colour
 from ruyi.widgets.panels.evaluation.tables import class_table, model_table
-from ruyi.widgets.plots import new_plot
-from ruyi.widgets.table import RecordTable
-from ruyi.widgets.text import ElidedLabel, localized, sentence
+from ruyi.widgets.parts.controls import hint_label, narrow_combo, tool_row
+from ruyi.widgets.parts.plots import new_plot
+from ruyi.widgets.parts.table import RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, localized, sentence
 from ruyi.widgets.workbench import Workbench
 
 

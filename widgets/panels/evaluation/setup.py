@@ -1,7 +1,7 @@
 """What exists before the Evaluation panel does: the command that starts it."""
 
-from ruyi.widgets.actions import Command
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 

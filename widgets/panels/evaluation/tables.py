@@ -9,11 +9,11 @@ from typing import Any
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QHeaderView
 
-from ruyi.engine.debugger.evaluating import Evaluation, Result
+from ruyi.engine.debugger.predictions.evaluating import Evaluation, Result
 from ruyi.engine.detection.matching import FATES, Fate
 from ruyi.widgets.panels.detections.style import fate_word
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import translate
 
 _MOST_ROWS = 6
 _LONGEST_TITLE = 14

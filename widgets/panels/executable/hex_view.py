@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
 from ruyi.engine.formats.edgetpu.linking import bytes_of
 from ruyi.engine.formats.edgetpu.package import FIELD_BITS, Field
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.theme import Theme
 
 ROW_BYTES = 16
 _ADDRESS_CHARACTERS = 10

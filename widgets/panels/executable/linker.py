@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QSplitter, QV
 from ruyi.engine.formats.edgetpu.linking import parse_address, read_field, write_field
 from ruyi.engine.formats.edgetpu.package import BufferRef, Executable, Field
 from ruyi.engine.support.errors import RuyiError
-from ruyi.widgets.controls import check_box, tool_row
 from ruyi.widgets.panels.executable.hex_view import BitView, HexView
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.controls import check_box, tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel
+from ruyi.widgets.parts.theme import Theme
 
 
 class Site(NamedTuple):

@@ -14,18 +14,18 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.formats.edgetpu import Addresses, Executable, Package, link, read_packages
 from ruyi.engine.formats.edgetpu.export import export_packages
 from ruyi.engine.formats.edgetpu.linking import parse_address
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import format_shape
-from ruyi.widgets.controls import tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.executable.linker import Linker
 from ruyi.widgets.panels.executable.setup import compiled_models
 from ruyi.widgets.panels.executable.timeline import Timeline
-from ruyi.widgets.text import ElidedLabel, tooltip
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.text import ElidedLabel, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _Part = tuple[Package, Executable, int | None]

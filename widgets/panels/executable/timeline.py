@@ -7,9 +7,9 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from ruyi.engine.formats.edgetpu.package import Executable, Hint
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel
+from ruyi.widgets.parts.theme import Theme
 
 _LANES = {
     "INSTRUCTION": "op_dense",

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.state import Changes, State
+from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.debugger.views.state import Changes, State
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.actions import Command
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:  # The rules are imported on the worker, to keep start-up quick.
     from ruyi.engine.analysis.diagnosis import Finding
-    from ruyi.engine.analysis.effect import Effects
-    from ruyi.engine.debugger.diagnosing import Diagnosis
+    from ruyi.engine.analysis.effects.effect import Effects
+    from ruyi.engine.debugger.findings.diagnosing import Diagnosis
 
 _STATUS_MILLISECONDS = 15_000
 
@@ -68,7 +68,7 @@ class Examiner(QObject):
             return
 
         def job(progress: Progress) -> tuple["Diagnosis", "Effects | None"]:
-            from ruyi.engine.debugger.diagnosing import diagnose, measure_effects
+            from ruyi.engine.debugger.findings.diagnosing import diagnose, measure_effects
 
             return diagnose(session, progress, sent), measure_effects(session, progress)
 
@@ -81,7 +81,7 @@ class Examiner(QObject):
 
     def fix(self, finding: "Finding") -> None:
         """Go on with a repaired copy of the candidate, and diagnose that."""
-        from ruyi.engine.debugger.fixing import fixed
+        from ruyi.engine.debugger.findings.fixing import fixed
 
         def change(session: Session, progress: Progress) -> Session:
             self._fixed = fixed(session, diagnosis, finding) if diagnosis else session
@@ -95,7 +95,7 @@ class Examiner(QObject):
         diagnosis, effects = self.diagnosis if self.ran else None, self.effects
 
         def job(progress: Progress) -> None:
-            from ruyi.engine.debugger.reporting import can_compare, check_report_name, write_report
+            from ruyi.engine.debugger.findings.reporting import can_compare, check_report_name, write_report
 
             check_report_name(path)
             if session is not None:
@@ -122,7 +122,7 @@ class Examiner(QObject):
 
     def _check(self, session: Session) -> None:
         def job(progress: Progress) -> "Diagnosis":
-            from ruyi.engine.debugger.diagnosing import Diagnosis, static_findings
+            from ruyi.engine.debugger.findings.diagnosing import Diagnosis, static_findings
 
             return Diagnosis(session.sides[-1].model, static_findings(session))
 

@@ -5,16 +5,16 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton, QRadioButton, QSplitter, QStackedWidget, QTextBrowser
 
 from ruyi.engine.analysis.diagnosis import Finding
-from ruyi.engine.analysis.effect import LayerEffect, Part
-from ruyi.engine.debugger.fixing import can_fix
-from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.analysis.effects.effect import LayerEffect, Part
+from ruyi.engine.debugger.findings.fixing import can_fix
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.report.svg import marked_up
-from ruyi.widgets.controls import hint_label, tool_row
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.findings.examiner import examiner_of
 from ruyi.widgets.panels.findings.picture import PictureView
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ENGINE_CONTEXT, ElidedLabel, localized, tooltip, translate
+from ruyi.widgets.parts.controls import hint_label, tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ENGINE_CONTEXT, ElidedLabel, localized, tooltip, translate
 from ruyi.widgets.workbench import Workbench
 
 

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from ruyi.engine.analysis.diagnosis.pictures import Picture
 from ruyi.engine.report.charts import picture_svg
 from ruyi.engine.report.svg import Inks
-from ruyi.widgets.text import localized, tooltip
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.text import localized, tooltip
+from ruyi.widgets.parts.theme import Theme
 
 
 def _localized(picture: Picture) -> Picture:

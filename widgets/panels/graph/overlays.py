@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.analysis.comparison import Comparison
-from ruyi.engine.analysis.table import COLUMNS
-from ruyi.engine.debugger.diagram import Mark, Overlay
-from ruyi.engine.debugger.groups import segments_of
-from ruyi.engine.debugger.side import Side
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.analysis.comparing.comparison import Comparison
+from ruyi.engine.analysis.comparing.table import COLUMNS
+from ruyi.engine.debugger.running.side import Side
+from ruyi.engine.debugger.views.diagram import Mark, Overlay
+from ruyi.engine.debugger.views.groups import segments_of
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import layers_of
@@ -92,7 +92,7 @@ def metric_overlay(title: str, graph: Graph, comparison: Comparison, key: str) -
 
 
 def _measured(name: str, title: str, side: Side, trace: Trace | None, progress: Progress) -> Overlay:
-    from ruyi.engine.debugger.timing import layer_seconds
+    from ruyi.engine.debugger.running.timing import layer_seconds
     from ruyi.engine.interpreter.arena import tflm_plan
     from ruyi.widgets.panels.memory.overlays import cost_overlays
 

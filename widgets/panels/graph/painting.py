@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
 
-from ruyi.engine.debugger.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Mark
+from ruyi.engine.debugger.views.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Mark
 from ruyi.widgets.panels.graph.scene import Dot, Scene
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.text import translate
 
 TEXT_ZOOM = 0.4
 """Below this, text cannot be read and cards become blocks."""

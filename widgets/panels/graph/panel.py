@@ -5,11 +5,8 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QToolButton
 
-from ruyi.engine.debugger.diagram import find_layers
-from ruyi.engine.debugger.state import Changes, Focus
-from ruyi.widgets.actions import Command
-from ruyi.widgets.controls import tool_row
-from ruyi.widgets.legend import Legend
+from ruyi.engine.debugger.views.diagram import find_layers
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.setup import toggle_breakpoint
 from ruyi.widgets.panels.graph.commands import LAYER_MENU, GraphCommands
@@ -18,7 +15,10 @@ from ruyi.widgets.panels.graph.notices import Notices
 from ruyi.widgets.panels.graph.overlays import OverlayMaker
 from ruyi.widgets.panels.graph.scene import Scene, breakpoint_dots
 from ruyi.widgets.panels.graph.view import GraphView
-from ruyi.widgets.text import plain_label
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.legend import Legend
+from ruyi.widgets.parts.text import plain_label
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 _ZOOM_STEP = 1.3

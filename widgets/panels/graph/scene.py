@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF
 
-from ruyi.engine.debugger.diagram import Diagram, Direction, Mark, Overlay
-from ruyi.engine.debugger.state import State
-from ruyi.widgets.theme import Theme
+from ruyi.engine.debugger.views.diagram import Diagram, Direction, Mark, Overlay
+from ruyi.engine.debugger.views.state import State
+from ruyi.widgets.parts.theme import Theme
 
 Dot = Literal["always", "conditional", "off"]
 

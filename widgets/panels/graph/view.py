@@ -15,11 +15,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
-from ruyi.engine.debugger.diagram import HEADER_HEIGHT, Card, Direction
+from ruyi.engine.debugger.views.diagram import HEADER_HEIGHT, Card, Direction
 from ruyi.engine.graph.layers import layers_of
 from ruyi.widgets.panels.graph.painting import TEXT_ZOOM, layer_count, paint_dot, paint_scene
 from ruyi.widgets.panels.graph.scene import Scene
-from ruyi.widgets.text import tooltip
+from ruyi.widgets.parts.text import tooltip
 
 _MARGIN = 24.0
 _CLOSEST = 3.0

@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from ruyi.engine.interpreter.arena import ArenaPlan
-from ruyi.widgets.plots import new_plot, pg, reset_plot
-from ruyi.widgets.text import tooltip
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.text import tooltip
+from ruyi.widgets.parts.theme import Theme
 
 _KIB = 1024
 _HALF_TICK = 0.5

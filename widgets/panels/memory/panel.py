@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
-from ruyi.engine.analysis.profiling import MemoryProfile, profile_memory
-from ruyi.engine.debugger.diagram import Overlay
-from ruyi.engine.debugger.state import Changes, Focus
+from ruyi.engine.analysis.inspection.profiling import MemoryProfile, profile_memory
+from ruyi.engine.debugger.views.diagram import Overlay
+from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter.arena import ArenaPlan
@@ -18,13 +18,13 @@ from ruyi.engine.mapper.micro import check_micro
 from ruyi.engine.simulator.cost import chip_names
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.controls import tool_row
-from ruyi.widgets.legend import Legend
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.memory.chart import ArenaChart
 from ruyi.widgets.panels.memory.overlays import cost_overlays
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, tooltip
+from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.legend import Legend
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, tooltip
 from ruyi.widgets.workbench import Workbench
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.state import State
+from ruyi.engine.debugger.views.state import State
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.actions import Command, without_mnemonic
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.services.actions import Command, without_mnemonic
 from ruyi.widgets.workbench import Workbench
 
 Writer = Callable[[Model, Path, Progress], object]

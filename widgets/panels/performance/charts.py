@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from ruyi.engine.simulator.cost import Chip, Estimate
 from ruyi.widgets.panels.performance.setup import duration
-from ruyi.widgets.plots import new_plot, pg, reset_plot
-from ruyi.widgets.text import tooltip
-from ruyi.widgets.theme import Theme
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.text import tooltip
+from ruyi.widgets.parts.theme import Theme
 
 BOUND_COLORS = {"compute": "reference", "memory": "candidate"}
 _SYMBOLS = {"compute": "o", "memory": "s"}

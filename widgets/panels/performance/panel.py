@@ -5,15 +5,15 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.simulator.cost import Estimate, chip_names
-from ruyi.widgets.controls import narrow_combo, tool_row
-from ruyi.widgets.legend import Legend
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.performance.charts import BOUND_COLORS, CostCharts
 from ruyi.widgets.panels.performance.setup import OVERLAY, chip_of, duration, estimate, has_layers, time_overlay
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, tooltip
+from ruyi.widgets.parts.controls import narrow_combo, tool_row
+from ruyi.widgets.parts.legend import Legend
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, tooltip
 from ruyi.widgets.workbench import Workbench
 
 

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from ruyi.engine.debugger.building import project_target
-from ruyi.engine.debugger.diagram import Mark, Overlay
-from ruyi.engine.debugger.state import State
+from ruyi.engine.debugger.project.building import project_target
+from ruyi.engine.debugger.views.diagram import Mark, Overlay
+from ruyi.engine.debugger.views.state import State
 from ruyi.engine.mapper.target import load_target, target_names
-from ruyi.widgets.actions import Command
-from ruyi.widgets.text import translate
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:

@@ -7,17 +7,17 @@ from PySide6.QtCore import QDate, QDateTime, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger import history
-from ruyi.engine.debugger.history import History, LayerChange, PastRun
-from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.controls import check_box, narrow_combo, tool_row
-from ruyi.widgets.dialogs import ask_name
-from ruyi.widgets.legend import Legend
+from ruyi.engine.debugger.running import history
+from ruyi.engine.debugger.running.history import History, LayerChange, PastRun
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.welcome.recorder import Recorder
-from ruyi.widgets.plots import new_plot, pg, reset_plot
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, plain_label, tooltip
+from ruyi.widgets.parts.controls import check_box, narrow_combo, tool_row
+from ruyi.widgets.parts.dialogs import ask_name
+from ruyi.widgets.parts.legend import Legend
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _NOTICEABLE_DB = 1.0

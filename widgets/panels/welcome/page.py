@@ -17,13 +17,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ruyi.engine.debugger.preferences import Recent
-from ruyi.engine.debugger.state import Changes
-from ruyi.engine.debugger.stored import exists
+from ruyi.engine.debugger.project.preferences import Recent
+from ruyi.engine.debugger.project.stored import exists
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.projects import SAMPLES
-from ruyi.widgets.text import plain_label, tooltip, translate
-from ruyi.widgets.theme import application_icon
+from ruyi.widgets.parts.text import plain_label, tooltip, translate
+from ruyi.widgets.parts.theme import application_icon
+from ruyi.widgets.services.projects import SAMPLES
 from ruyi.widgets.workbench import Workbench
 
 _MOST_SHOWN = 7

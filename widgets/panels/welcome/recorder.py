@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.analysis.comparison import Comparison
-from ruyi.engine.debugger.history import record_run
-from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.state import Changes
+from ruyi.engine.analysis.comparing.comparison import Comparison
+from ruyi.engine.debugger.running.history import record_run
+from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.widgets.actions import Command
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 

@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.debugger import whatif
-from ruyi.engine.debugger.project_settings import Settings
-from ruyi.engine.debugger.session import Session
-from ruyi.engine.debugger.state import Changes, Focus, State
+from ruyi.engine.debugger.project.settings import Settings
+from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.debugger.trials import whatif
+from ruyi.engine.debugger.views.state import Changes, Focus, State
 from ruyi.engine.mapper.job import LayerOverride, Precision
 from ruyi.engine.support.progress import Progress
-from ruyi.widgets.actions import Command
+from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 _STATUS_MILLISECONDS = 15_000

@@ -5,13 +5,13 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QStackedWidget
 
 from ruyi.engine.analysis.tuning.job import Goal, Step
-from ruyi.engine.debugger.state import Changes
-from ruyi.widgets.controller import can_map
-from ruyi.widgets.controls import hint_label, tool_row
+from ruyi.engine.debugger.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.whatif.tuner import tuner_of
-from ruyi.widgets.table import Column, RecordTable
-from ruyi.widgets.text import ElidedLabel, localized, plain_label, tooltip
+from ruyi.widgets.parts.controls import hint_label, tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, tooltip
+from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.workbench import Workbench
 
 

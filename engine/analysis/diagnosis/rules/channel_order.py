@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.comparing.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import input_finding, reweighting
-from ruyi.engine.analysis.noise import Noise
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from ruyi.engine.analysis.comparing.noise import Noise
 from ruyi.engine.analysis.diagnosis import arrangements, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
-from ruyi.engine.analysis.noise import Noise
-from ruyi.engine.analysis.spans import REARRANGING
+from ruyi.engine.graph.spans import REARRANGING
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("layout")

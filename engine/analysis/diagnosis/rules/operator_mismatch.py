@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.comparing.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import RUINED_DB, Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import reweighting, severity_of
-from ruyi.engine.analysis.effect import Errors
-from ruyi.engine.analysis.noise import Noise
-from ruyi.engine.analysis.parameters import Parameters, WeightedLayer
-from ruyi.engine.analysis.repair import Reconfigure, apply_repairs
-from ruyi.engine.analysis.spans import MOVING, span_to
-from ruyi.engine.analysis.unrounded import Unrounded, clipped, rectified
+from ruyi.engine.analysis.effects.effect import Errors
+from ruyi.engine.analysis.effects.repair import Reconfigure, apply_repairs
+from ruyi.engine.analysis.effects.unrounded import Unrounded, clipped, rectified
+from ruyi.engine.analysis.matching.parameters import Parameters, WeightedLayer
 from ruyi.engine.graph import Model, Node, Quantization, format_shape
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
+from ruyi.engine.graph.spans import MOVING, span_to
 from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import joined, phrase

@@ -1,0 +1,1 @@
+"""How far two runs or two models are apart, layer by layer."""

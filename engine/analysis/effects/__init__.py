@@ -1,0 +1,1 @@
+"""What each quantizer costs the result, and mending a finished model."""

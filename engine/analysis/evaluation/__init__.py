@@ -1,0 +1,1 @@
+"""Judging answers: accuracy, precision, and where a box and its error come from."""

@@ -1,0 +1,1 @@
+"""Which tensors, layers and weights of two models stand for each other."""

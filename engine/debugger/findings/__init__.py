@@ -1,0 +1,1 @@
+"""Diagnosing a session, applying a remedy, and writing the report."""

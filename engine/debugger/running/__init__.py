@@ -1,0 +1,1 @@
+"""The session: running samples, stepping, stopping, editing blobs, and earlier runs."""

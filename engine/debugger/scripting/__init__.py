@@ -1,0 +1,1 @@
+"""The Python console, and the output of scripts."""

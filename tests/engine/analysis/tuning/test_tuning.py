@@ -1,0 +1,172 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ruyi.engine.analysis.comparing.comparison import Comparator
+from ruyi.engine.analysis.matching.parameters import twin_parameters, weighted_layers
+from ruyi.engine.analysis.tuning import Goal, tune
+from ruyi.engine.analysis.tuning.rounding import Moments, round_compensating
+from ruyi.engine.analysis.tuning.samples import split_samples
+from ruyi.engine.formats.inputs import ImageOptions, open_samples
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.graph import Node
+from ruyi.engine.graph.gains import gains_of, restore_gains
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.mapper.equalize import equalize
+from ruyi.engine.mapper.job import LayerOverride, MapOptions
+from ruyi.engine.mapper.pipeline import map_model, output_suffix, write_mapped
+from ruyi.engine.mapper.target import load_target
+from ruyi.engine.mapper.tflite import prepare
+from ruyi.engine.support.progress import Cancelled, no_progress
+from tests.helpers.corpus import corpus
+from tests.helpers.float_nets import Net, assert_runtimes_agree, classifier, noise_samples, output_sqnr
+from tests.helpers.graphs import tensor_named
+from tests.helpers.oracles import assert_matches, random_inputs
+
+INT8, PER_TENSOR = load_target("tflite-int8"), MapOptions(per_channel=False)
+
+
+def imbalanced():
+    """As after folding a batch norm: the depthwise channels span a factor of 300, which the next layer takes back."""
+    net, sizes = Net(1, 8, 8, 3), np.geomspace(0.05, 15, 8)
+    relu = {"fused_activation_function": "RELU"}
+    x = net.conv(net.x, 8, name="first", **relu)
+    x = net.op("DEPTHWISE_CONV_2D", x, net.noise(1, 3, 3, 8) * sizes, net.noise(8) * sizes, name="depthwise", **relu)
+    x = net.op("CONV_2D", x, net.noise(6, 1, 1, 8) / sizes, net.noise(6), name="pointwise", **relu)
+    net.dense(net.op("RESHAPE", x, [1, int(np.prod(net.shape(x)))], name="flat"), 16, name="last")
+    return net.model()
+
+
+def kept(tuned):
+    return [step.name for step in tuned.steps if step.kept]
+
+
+def unseen(model, folder):
+    """Samples that come after those which `noise_samples` gives for tuning."""
+    return list(noise_samples(model, folder, 80).subset(range(40, 80)).readable([], ""))
+
+
+def test_equalization_changes_no_result():
+    fastestdet = prepare(load_model(corpus("onnx/fastestdet.onnx")), INT8)[0]
+    for model in (imbalanced(), fastestdet):
+        inputs = random_inputs(model)
+        before = Interpreter(model).run(*inputs)
+        for result in (results := equalize(model, [inputs])):
+            after = Interpreter(result.model).run(*inputs)
+            assert_matches(after.outputs[0].array, before.outputs[0].array)
+            for name, gains in result.gains.items():
+                if not after[name].tensor.internal:
+                    assert_matches(after[name].array / gains, before[name].array, name)
+        assert results and results[0].layers >= 4
+
+
+def test_equalization_rescues_per_tensor_weights(tmp_path):
+    model, stimuli = imbalanced(), unseen(imbalanced(), tmp_path)
+    samples = noise_samples(model, tmp_path, 40)
+    tuned = tune(model, INT8, samples, PER_TENSOR, Goal(0))
+    plain, by_channel = (map_model(model, INT8, samples, options).model for options in (PER_TENSOR, None))
+    plain_db, by_channel_db, tuned_db = (
+        output_sqnr(model, one, stimuli) for one in (plain, by_channel, tuned.mapped.model)
+    )
+    assert "equalization" in kept(tuned) and tuned_db > max(plain_db + 10, by_channel_db)
+    assert all(layer.weights.quantization.scales.size == 1 for layer in weighted_layers(tuned.mapped.model.graph))
+    assert_runtimes_agree(tuned.mapped.model, random_inputs(tuned.mapped.model))
+
+
+@pytest.mark.parametrize("target", [INT8, load_target("hi3559a")], ids=lambda target: target.name)
+def test_an_equalized_file_still_compares_layer_by_layer(tmp_path, target):
+    model, path = imbalanced(), tmp_path / f"tuned{output_suffix(target)}"
+    samples = noise_samples(model, tmp_path, 40)
+    write_mapped(tune(model, target, samples, goal=Goal(0)).mapped.model, target, path)
+    tuned, stimulus = load_model(path), samples.read(0)
+    assert np.ptp(np.log2(gains_of(tensor_named(tuned, "depthwise")))) > 3 and len(layers_of(tuned.graph).layers) == 5
+    comparator = Comparator(model.graph, tuned.graph)
+    comparison = comparator.compare(*(Interpreter(one).run(*stimulus.inputs(one)) for one in (model, tuned)))
+    assert len(comparison.layers) == 6 and (target is not INT8 or comparison.pairing.weight_likeness > 0.98)
+    assert min(row.cumulative.sqnr_db for row in comparison.layers) > 25
+    twins = twin_parameters(model.graph, tuned.graph, comparator.pairing)
+    for layer in weighted_layers(tuned.graph):
+        wanted = twins[layer.index].weights
+        assert np.linalg.norm(layer.parameters.weights - wanted) < 0.1 * np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("record", [5, [[3], "AAAA"], [[8], "!"], [[], ""], None])
+def test_damaged_gains_are_passed_over(record):
+    model = restore_gains(replace(imbalanced(), notes={"gains": {"first": record}}))
+    assert gains_of(tensor_named(model, "first")) is None
+
+
+def test_scores_beside_boxes_get_their_own_scale(tmp_path):
+    net = Net(1, 16)
+    boxes = net.op("MUL", net.dense(net.x, 4), [300.0], name="boxes")
+    net.op("CONCATENATION", boxes, net.op("LOGISTIC", net.dense(net.x, 4), name="scores"), axis=1)
+    model, samples = net.model(), noise_samples(net.model(), tmp_path, 40)
+    stimulus = samples.read(3)
+
+    def score_error(mapped):
+        ours, theirs = (Interpreter(one).run(*stimulus.inputs(one)).outputs[0].real for one in (mapped, model))
+        return np.abs(ours - theirs)[0, 4:].max()
+
+    tuned = tune(model, INT8, samples)
+    assert kept(tuned)[0] == "split-outputs"
+    assert score_error(tuned.mapped.model) < 0.05 < 0.2 < score_error(map_model(model, INT8, samples).model)
+    assert_runtimes_agree(tuned.mapped.model, random_inputs(tuned.mapped.model))
+
+
+def test_only_as_many_layers_widen_as_the_goal_needs(tmp_path):
+    model, samples = imbalanced(), noise_samples(imbalanced(), tmp_path, 40)
+    narrow, wide = (tune(model, INT8, samples, goal=Goal(share)) for share in (0, 1))
+    assert narrow.share_16bit == 0 and wide.after > narrow.after + 1
+    modest = tune(model, INT8, samples, goal=Goal(target_db=narrow.after + 0.2))
+    assert modest.after >= narrow.after + 0.2 and 0 < len(modest.layers_16bit) < len(wide.layers_16bit)
+    assert 0 < tune(model, INT8, samples, goal=Goal(0.5)).share_16bit <= 0.5
+    assert_runtimes_agree(wide.mapped.model, random_inputs(wide.mapped.model))
+
+
+def test_one_wild_sample_does_not_spoil_the_ranges(tmp_path):
+    model, values = imbalanced(), np.random.default_rng(3).uniform(-1, 1, (24, 8, 8, 3)).astype(np.float32)
+    values[3] *= 200
+    np.save(tmp_path / "wild.npy", values)
+    samples, stimuli = open_samples(tmp_path / "wild.npy", [model]), unseen(model, tmp_path)
+    tuned, plain = tune(model, INT8, samples, goal=Goal(0)).mapped, map_model(model, INT8, samples)
+    assert [problem.cause for problem in tuned.problems if "wild.npy[3]" in problem.message] == ["outliers"]
+    assert output_sqnr(model, tuned.model, stimuli) > output_sqnr(model, plain.model, stimuli) + 20
+
+
+def test_the_users_overrides_stand(tmp_path):
+    options = MapOptions(overrides={"relu1": LayerOverride(range=(0, 5.1)), "fc": LayerOverride("float")})
+    model = tune(classifier(), INT8, noise_samples(classifier(), tmp_path, 24), options, Goal(0)).mapped.model
+    assert tensor_named(model, "relu1").quantization.scale == pytest.approx(0.02)
+    assert tensor_named(model, "fc").dtype == np.float32
+
+
+def test_compensating_beats_nearest_rounding_on_correlated_inputs():
+    random = np.random.default_rng(0)
+    inputs = (random.normal(size=(4000, 4)) @ random.normal(size=(4, 32)) + random.normal(0, 0.2, (4000, 32))).astype(
+        "f"
+    )
+    weights = random.normal(0, 5, (1, 8, 32))
+    moments = Moments.of(Node("FULLY_CONNECTED", (), ()), (8, 32), [inputs[:2000]], [inputs[:2000]])
+    rounded = round_compensating(weights, moments, np.rint)
+    ours, nearest = (np.square(inputs[2000:] @ (codes - weights)[0].T).mean() for codes in (rounded, np.rint(weights)))
+    assert np.array_equal(rounded, np.rint(rounded)) and ours < nearest / 4
+
+
+def test_no_picture_is_both_fitted_and_held_out():
+    model = classifier()
+    samples = open_samples(corpus("images/coco"), [model], ImageOptions()).subset(range(8))
+    split = split_samples(model, samples, no_progress)
+    fitted, held = ({view.path for view in views.stimuli} for views in (split.views, split.held_out))
+    assert len(held) == 2 and fitted == {sample.path for sample in split.fitting.samples} and fitted.isdisjoint(held)
+    assert len(split.views) > len(fitted)
+
+
+def test_it_can_be_cancelled_inside_a_step(tmp_path):
+    def cancel(what, done, total):
+        if what == "Rounding weights":
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        tune(classifier(), INT8, noise_samples(classifier(), tmp_path), progress=cancel)

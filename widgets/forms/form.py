@@ -1,0 +1,202 @@
+"""A project's settings as four pages that check themselves as they are filled in, for the wizard and the dialog."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
+
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.project.settings import Key, settings_of, with_settings
+from ruyi.engine.debugger.views.preview import Preview, Previewer
+from ruyi.engine.detection.presets import preset_names
+from ruyi.engine.formats.load import MODEL_SUFFIXES
+from ruyi.engine.mapper.job import METHODS, MapOptions
+from ruyi.engine.mapper.target import target_names
+from ruyi.engine.support.errors import RuyiError
+from ruyi.widgets.forms.fields import ChoiceField, Field, PathField, TextField, numbers_field, toml_field
+from ruyi.widgets.parts.text import plain_label
+from ruyi.widgets.services.actions import without_mnemonic
+from ruyi.widgets.services.errands import Errands
+
+REFERENCE, CANDIDATE, NAME = ("models", "reference"), ("models", "candidate"), ("name",)
+MEAN, SCALE, ORDER = ("inputs", "mean"), ("inputs", "scale"), ("inputs", "order")
+_TYPING_MILLISECONDS = 150
+_IMAGENET = (123.675, 116.28, 103.53), (1 / 58.395, 1 / 57.12, 1 / 57.375)
+
+
+class ProjectForm(QObject):
+    """`preview` and `failure` are what the settings come to; `checked` says that they are new."""
+
+    checked = Signal()
+
+    def __init__(self, project: Project, errands: Errands, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.fields: dict[Key, Field] = {}
+        self.preview: Preview | None = None
+        self.failure: RuyiError | None = None
+        self.is_current = False
+        self._project, self._errands, self._previewer = project, errands, Previewer()
+        self._base = project.folder.absolute() if project.file else None
+        self._sample, self._detect, self._checking, self._closed = 0, False, False, False
+        self._timer = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._timer.timeout.connect(self._check)
+        self.models, self.samples = self._models(), self._samples()
+        self.preprocessing, self.detection = self._preprocessing(), self._detection()
+        for key, value in settings_of(project).items():
+            if key in self.fields:
+                self.fields[key].set_value(value)
+        self._first = self.values()
+        self._recheck()
+
+    def values(self) -> dict[Key, Any]:
+        return {key: field.value() for key, field in self.fields.items()}
+
+    def changes(self) -> dict[Key, Any]:
+        return {key: value for key, value in self.values().items() if value != self._first[key]}
+
+    def close(self) -> None:
+        self._closed = True
+
+    def turn(self, step: int) -> None:
+        """Preview another sample."""
+        self._sample += step
+        self._recheck()
+
+    def set_detecting(self, detect: bool) -> None:
+        """Only the page that shows boxes is worth running the model for."""
+        if detect != self._detect:
+            self._detect = detect
+            self._recheck()
+
+    def add(self, form: QFormLayout, title: str, field: Field, key: Key | None = None, note: str = "") -> None:
+        label = QLabel(title)
+        label.setBuddy(field)
+        for widget in (field, field.focusProxy()):
+            if widget is not None:
+                widget.setAccessibleName(without_mnemonic(title))
+        form.addRow(label, field)
+        if note:
+            form.addRow("", plain_label(note, muted=True, wrap=True))
+        if isinstance(field, PathField):
+            field.start = self._beside_model
+        if key is not None:
+            self.fields[key] = field
+            field.changed.connect(self._recheck)
+
+    def _beside_model(self) -> Path | None:
+        reference: Path | None = self.fields[REFERENCE].value()
+        return self._base or (reference.parent if reference else None)
+
+    def _models(self) -> QFormLayout:
+        form, path = _form(), partial(PathField, self._base)
+        models = self.tr("Models ({0});;All files (*)").format(" ".join(f"*{suffix}" for suffix in MODEL_SUFFIXES))
+        anything = self.tr("All files (*)")
+        self.add(form, self.tr("F&loat model"), path(".tflite, .onnx, .prototxt", models), REFERENCE)
+        candidate = path(self.tr("None: Ruyi quantizes the float model"), models, folders=True)
+        note = self.tr("Your converter's result, or a folder of dumps from it.")
+        self.add(form, self.tr("&Quantized model"), candidate, CANDIDATE, note)
+        weights = path(self.tr("For Caffe, if not named like the prototxt"), anything)
+        self.add(form, self.tr("&Weights"), weights, ("models", "weights"))
+        labels = path(self.tr("Optional: class names, one a line"), anything)
+        self.add(form, self.tr("L&abels"), labels, ("models", "labels"))
+        self.add(form, self.tr("&Project name"), TextField(), NAME)
+        return form
+
+    def _samples(self) -> QFormLayout:
+        form, anything = _form(), self.tr("All files (*)")
+        data = partial(PathField, self._base, files=anything, folders=True, several=True)
+        note = self.tr("What you look at: images, .npy files, raw buffers, or a list of them.")
+        self.add(form, self.tr("&Samples"), data(self.tr("None: the calibration samples")), ("inputs", "samples"), note)
+        note = self.tr("20 to 50 typical inputs, from which quantizing takes each layer's range.")
+        self.add(form, self.tr("&Calibration"), data(self.tr("None: the samples")), ("mapper", "calibration"), note)
+        targets = {None: self.tr("Automatic: tflite-int8, or hi3559a with a .cfg")} | {n: n for n in target_names()}
+        self.add(form, self.tr("&Target"), ChoiceField(targets), ("mapper", "target"))
+        usual = MapOptions().method
+        methods = {None: self.tr("Default: {0}").format(usual)} | {name: name for name in METHODS if name != usual}
+        self.add(form, self.tr("&Range method"), ChoiceField(methods), ("mapper", "method"))
+        config = PathField(self._base, self.tr("Optional, for NNIE targets"), "*.cfg")
+        self.add(form, self.tr("&Mapper .cfg"), config, ("mapper", "config"))
+        return form
+
+    def _preprocessing(self) -> QFormLayout:
+        form, automatic = _form(), self.tr("Automatic")
+        self.preset = ChoiceField(
+            {
+                (None, None): automatic,
+                ((0.0,), (1 / 255,)): self.tr("0 to 1"),
+                ((127.5,), (1 / 127.5,)): self.tr("-1 to 1"),
+                ((0.0,), (1.0,)): self.tr("0 to 255"),
+                _IMAGENET: self.tr("ImageNet, as in PyTorch"),
+                ((104.0, 117.0, 123.0), (1.0,)): self.tr("ImageNet, as in Caffe"),
+                None: self.tr("Other"),
+            }
+        )
+        self.preset.combo.activated.connect(self._use_preset)
+        self.add(form, self.tr("&Values"), self.preset)
+        self.add(form, self.tr("&Mean"), numbers_field(automatic), MEAN)
+        self.add(form, self.tr("&Scale"), numbers_field(automatic), SCALE, self.tr("value = (pixel - mean) × scale"))
+        self.add(form, self.tr("C&hannels"), ChoiceField({None: automatic, "rgb": "RGB", "bgr": "BGR"}), ORDER)
+        fits = {"stretch": self.tr("Stretch"), "letterbox": self.tr("Letterbox"), "crop": self.tr("Crop the centre")}
+        self.add(form, self.tr("&Resize"), ChoiceField({None: automatic, **fits}), ("inputs", "resize"))
+        return form
+
+    def _detection(self) -> QFormLayout:
+        form, own = _form(), self.tr("The decoder's own")
+        decoders = {None: self.tr("Automatic")} | {name: name for name in preset_names()}
+        self.add(form, self.tr("&Decoder"), ChoiceField(decoders), ("detection", "decoder"))
+        note = self.tr("For each output: [[[w, h], …], …]")
+        self.add(form, self.tr("&Anchors"), toml_field(own), ("detection", "anchors"), note)
+        self.add(form, self.tr("Lowest &score"), toml_field(own), ("detection", "score"))
+        truth = PathField(self._base, self.tr("Optional"), self.tr("All files (*)"))
+        self.add(form, self.tr("&Truth"), truth, ("detection", "truth"))
+        return form
+
+    def _use_preset(self) -> None:
+        if (preset := self.preset.value()) is not None:
+            for key, value in zip((MEAN, SCALE), preset, strict=True):
+                self.fields[key].set_value(value)
+            if preset[0] is not None and len(preset[0]) == 3:
+                self.fields[ORDER].set_value("rgb" if preset == _IMAGENET else "bgr")
+
+    def _recheck(self) -> None:
+        self.is_current = False
+        self._timer.start()
+        self.checked.emit()
+
+    def _check(self) -> None:
+        """One check at a time, so that typing does not queue them up."""
+        if self._checking:
+            self._timer.start()
+            return
+        try:
+            values = self.values()
+            numbers = values[MEAN], values[SCALE]
+            self.preset.set_value(numbers if self.preset.offers(numbers) else None)
+            if values[REFERENCE] is None and values["mapper", "config"] is None:
+                self._finish(None, None)
+                return
+            job = self._job(self.changes())
+        except RuyiError as error:
+            self._finish(self.preview, error)
+            return
+        self._checking = True
+        self._errands.run(job, lambda made: self._finish(made, made.failure), lambda error: self._finish(None, error))
+
+    def _job(self, changes: dict[Key, Any]) -> Callable[[], Preview]:
+        project, previewer, sample, detect = self._project, self._previewer, self._sample, self._detect
+        return lambda: previewer.preview(with_settings(project, changes), sample, detect)
+
+    def _finish(self, preview: Preview | None, failure: RuyiError | None) -> None:
+        if not self._closed:
+            self._checking, self.preview, self.failure = False, preview, failure
+            self.is_current = not self._timer.isActive()
+            self.checked.emit()
+
+
+def _form() -> QFormLayout:
+    form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    form.setHorizontalSpacing(12)
+    return form

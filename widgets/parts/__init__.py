@@ -1,0 +1,1 @@
+"""What panels are drawn with. Nothing here knows of the workbench."""

@@ -1,0 +1,198 @@
+"""Opening, mapping and closing: what replaces the session. Running and stepping are passed on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.debugger.views.diagram import Diagram, diagram_of
+from ruyi.engine.debugger.views.state import State, Store
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.kernels.compiled import warm_up
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.progress import Progress
+from ruyi.widgets.services.sample_runner import SampleRunner
+from ruyi.widgets.services.stepper import Stepper
+from ruyi.widgets.services.worker import Worker
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """What a session loads on demand, fetched on the worker."""
+
+    samples: SampleSet | None
+    labels: tuple[str, ...]
+    problems: tuple[Problem, ...]
+    obstacle: RuyiError | None
+    """Why it cannot run."""
+    dumped_sample: int | None
+
+
+def _drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
+    return session, diagram_of(session.sides[-1].model.graph, progress)
+
+
+def _contents(session: Session, progress: Progress) -> _Contents:
+    warm_up(progress)
+    samples, labels, problems, obstacle = None, tuple[str, ...](), session.problems, None
+    dumped_sample = None
+    try:
+        labels = session.labels
+    except RuyiError as error:
+        problems += error.problems
+    try:
+        samples = session.samples
+        for side in session.sides:
+            side.require_runnable()
+        dumped_sample = session.dumped_sample
+    except RuyiError as error:
+        obstacle = error
+    return _Contents(samples, labels, problems, obstacle, dumped_sample)
+
+
+def can_map(state: State) -> bool:
+    reference = state.session.reference if state.session else None
+    return reference is not None and reference.dump is None and not reference.model.is_quantized
+
+
+class Controller(QObject):
+    """A bad request leaves what was open as it was, and sets the state's `failure`."""
+
+    noted = Signal(str)
+    """Something worth a line in the status bar."""
+
+    def __init__(self, store: Store, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store = store
+        self._worker = worker
+        self._ready = False
+        self._openers: list[tuple[Callable[[Path], bool], Callable[[Path], None]]] = []
+        self.open_together: Callable[[Sequence[Path]], bool] = lambda paths: False
+        """A panel may take several files that hold no model; it returns True if it did."""
+        runner = SampleRunner(store, worker, self)
+        self.stepper = stepper = Stepper(store, worker, runner, self)
+        # What any panel may ask for. The debugging panels go to `stepper` for the rest.
+        self.show_sample, self.compare_all = runner.show_sample, runner.compare_all
+        self.edit_blob, self.discard_edits = runner.edit_blob, runner.discard_edits
+        self.step, self.step_back = stepper.step, stepper.step_back
+        self.seek, self.run_to_selected = stepper.seek, stepper.run_to_selected
+        stepper.noted.connect(self.noted)
+        worker.failed.connect(self._fail)
+
+    def add_opener(self, accepts: Callable[[Path], bool], open_path: Callable[[Path], None]) -> None:
+        """Let a panel take a kind of file that is opened by itself. `accepts` runs on the UI thread."""
+        self._openers.append((accepts, open_path))
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """A project, or loose files, which may join what is open."""
+        if len(paths) > 1 and self.open_together(paths):
+            return
+        for accepts, open_path in self._openers if len(paths) == 1 else ():
+            if accepts(paths[0]):
+                open_path(paths[0])
+                return
+        session = self._store.state.session
+
+        def find() -> Project:
+            from ruyi.engine.debugger.project.opening import open_project
+
+            return open_project(paths, session.project if session else None)
+
+        self._open(find)
+
+    def open_project(self, project: Project) -> None:
+        self._open(lambda: project)
+
+    def reload(self) -> None:
+        if session := self._store.state.session:
+            if session.project.file:
+                self.open_paths([session.project.file])
+            else:
+                self.open_project(session.project)
+
+    def close(self) -> None:
+        self._worker.drop()
+        self._store.update(**self._blank_state() | {"breakpoints": (), "watches": ()})
+
+    def change_session(self, title: str, change: Callable[[Session, Progress], Session]) -> None:
+        """Make another session of this one on the worker, such as with a new candidate, and run the same sample."""
+        if self._store.state.callers:
+            self._fail(RuyiError(self.tr("this cannot be done inside a subgraph"), self.tr("Step out of it first.")))
+        elif session := self._store.state.session:
+            adopt = partial(self._adopt, same_project=True)
+            self._worker.submit("session", title, lambda progress: _drawn(change(session, progress), progress), adopt)
+
+    def map(self, target: str | None = None) -> None:
+        """Build the candidate afresh, for another target if one is named."""
+
+        def mapped(session: Session, progress: Progress) -> Session:
+            warm_up(progress)
+            project = replace(session.project, target=target or session.project.target)
+            return replace(session, project=project).mapped(progress, force=True)
+
+        self.stepper.step_out(0)
+        self.change_session(self.tr("Mapping"), mapped)
+
+    def run(self) -> None:
+        """To the next breakpoint or the end, once the session has been prepared and mapped."""
+        state = self._store.state
+        session = state.session if state.position is None and not state.callers else None
+        if session and (not self._ready or (session.needs_mapping and "map" not in state.problems)):
+            self._prepare(session, may_map=True)
+        else:
+            self.stepper.run()
+
+    def _open(self, find: Callable[[], Project]) -> None:
+        def job(progress: Progress) -> tuple[Session, Diagram]:
+            return _drawn(Session.open(find(), progress), progress)
+
+        self._worker.drop("session")
+        self._worker.submit("open", self.tr("Opening"), job, self._adopt)
+
+    def _blank_state(self) -> dict[str, object]:
+        return vars(State()) | self._store.state.lasting
+
+    def _adopt(self, drawn: tuple[Session, Diagram], same_project: bool = False) -> None:
+        session, diagram = drawn
+        # Whatever is still on its way, from any panel, belongs to the session before.
+        self._worker.drop_all_but("open")
+        self._ready = False
+        has_layers = any(card.tensor is None for card in diagram.cards)
+        values = {"session": session, "diagram": diagram, "selected": 0 if has_layers else None}
+        self._prepare(session, may_map=not same_project)
+        self._store.update(**self._blank_state() | values | {"sample": self._store.state.sample * same_project})
+
+    def _prepare(self, session: Session, may_map: bool) -> None:
+        def ready(contents: _Contents) -> None:
+            self._ready = contents.obstacle is None
+            sample = self._store.state.sample if contents.dumped_sample is None else contents.dumped_sample
+            sample = sample if sample < len(contents.samples or ()) else 0
+            problems = {**self._store.state.problems, "session": contents.problems}
+            self._store.update(
+                samples=contents.samples,
+                labels=contents.labels,
+                sample=sample,
+                problems=problems,
+                failure=contents.obstacle,
+            )
+            if self._ready and may_map and session.needs_mapping:
+                self._map_first(session)
+            elif self._ready and (contents.samples or any(side.dump is not None for side in session.sides)):
+                self.show_sample(sample)
+
+        self._worker.submit("prepare", self.tr("Preparing"), partial(_contents, session), ready)
+
+    def _map_first(self, session: Session) -> None:
+        def refused(error: RuyiError) -> None:
+            self._store.report("map", error.problems)
+            self.show_sample(self._store.state.sample)
+
+        adopt = partial(self._adopt, same_project=True)
+        self._worker.submit("session", self.tr("Mapping"), lambda p: _drawn(session.mapped(p), p), adopt, refused)
+
+    def _fail(self, error: RuyiError) -> None:
+        self._store.update(failure=error)

@@ -1,0 +1,77 @@
+"""Notices when the files behind the results change on disk."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ruyi.engine.debugger.project import Project
+from ruyi.engine.debugger.project.dependencies import Stamps, changed_files, stamps_of
+from ruyi.engine.debugger.views.state import Changes, State, Store
+from ruyi.engine.graph import Model
+from ruyi.widgets.services.errands import Errands
+from ruyi.widgets.services.worker import Worker
+
+# Looking works on network drives, and through an editor's save by renaming, where the system's notices do not.
+_MILLISECONDS_BETWEEN_LOOKS = 1500
+_REST_PER_LOOK = 50
+"""With thousands of samples a look takes a while, and then the pause is this many times as long."""
+
+
+def loaded_model(state: State) -> Model | None:
+    """Another one each time that the files are read. Mapping and stepping into a subgraph leave it."""
+    session = (state.callers[0] if state.callers else state).session
+    return session.reference.model if session else None
+
+
+def _timed_stamps(project: Project) -> tuple[Stamps, float]:
+    start = time.thread_time()
+    return stamps_of(project), time.thread_time() - start
+
+
+class Freshness(QObject):
+    changed = Signal()
+
+    def __init__(self, store: Store, worker: Worker, errands: Errands, parent: QObject) -> None:
+        super().__init__(parent)
+        self.stale: tuple[Path, ...] = ()
+        """The files that are no longer as they were when the project opened."""
+        self._store, self._worker, self._errands = store, worker, errands
+        self._loaded: Model | None = None
+        self._baseline: Stamps | None = None
+        self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
+        self._timer.timeout.connect(lambda: None if errands.pending else self.look())
+        self._timer.start()
+        store.subscribe(self._follow, "session")
+
+    def look(self, then: Callable[[], object] | None = None) -> None:
+        """With `then`, which is called once `stale` is up to date, it is a job that the user waits for."""
+        state, loaded = self._store.state, self._loaded
+        if (session := (state.callers[0] if state.callers else state).session) is None:
+            return
+
+        def compare(found: tuple[Stamps, float]) -> None:
+            now, seconds = found
+            if loaded is self._loaded:
+                self._timer.setInterval(max(_MILLISECONDS_BETWEEN_LOOKS, round(1000 * seconds * _REST_PER_LOOK)))
+                self._baseline = {**now, **(self._baseline or {})}
+                self._set_stale(changed_files(self._baseline, now))
+                if then is not None:
+                    then()
+
+        if then is None:
+            self._errands.run(lambda: _timed_stamps(session.project), compare)
+        else:
+            self._worker.submit("look", self.tr("Checking files"), lambda _: _timed_stamps(session.project), compare)
+
+    def _follow(self, _: Changes) -> None:
+        if (loaded := loaded_model(self._store.state)) is not self._loaded:
+            self._loaded, self._baseline = loaded, None
+            self._set_stale(())
+            self.look()
+
+    def _set_stale(self, stale: tuple[Path, ...]) -> None:
+        if stale != self.stale:
+            self.stale = stale
+            self.changed.emit()
