@@ -1,4 +1,4 @@
-"""Imports run one way: each room may import only itself and the rooms before it, and no modules form a cycle.
+"""Imports run one way: each room may import only itself and the rooms before it, and nothing forms a cycle.
 
 An import inside a function or under TYPE_CHECKING counts like any other.
 """
@@ -49,12 +49,21 @@ def module_name(parts: tuple[str, ...]) -> str:
     return ".".join(parts if parts[0] == "ruyi" else ("ruyi", *parts)).removesuffix(".__init__")
 
 
+def neighbours(importer: str, module: str) -> tuple[str, str]:
+    """The two as their nearest common package sees them: an import of a folder's module is one of the folder."""
+    one, other = importer.split("."), module.split(".")
+    shared = sum(one[:length] == other[:length] for length in range(1, len(one) + 1))
+    return ".".join(one[: shared + 1]), ".".join(other[: shared + 1])
+
+
 def cycles(imported: Mapping[str, set[str]]) -> Iterator[list[str]]:
     """`imported` has the dotted names that each module imports: of modules, or of things in them."""
-    needs = {
-        module: {name if name in imported else name.rpartition(".")[0] for name in names} & imported.keys() - {module}
-        for module, names in imported.items()
-    }
+    needs: dict[str, set[str]] = {}
+    for importer, names in imported.items():
+        modules = {name if name in imported else name.rpartition(".")[0] for name in names}
+        for module in (modules & imported.keys()) - {importer}:
+            one, other = neighbours(importer, module)
+            needs.setdefault(one, set()).add(other)
     while True:
         try:
             TopologicalSorter({module: sorted(needed) for module, needed in needs.items()}).prepare()

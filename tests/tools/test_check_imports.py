@@ -44,3 +44,14 @@ def test_modules_form_no_cycle(tmp_path, last, refused):
     found = list(violations(tmp_path))
     assert len(found) == refused
     assert all(f"ruyi.engine.ops.{name}" in line for line in found for name in "abc")
+
+
+def test_folders_form_no_cycle(tmp_path):
+    sources = {"one/a": "import ruyi.widgets.two.a", "one/b": "", "two/a": "", "two/b": "import ruyi.widgets.one.b"}
+    for name, source in sources.items():
+        (file := tmp_path / "widgets" / f"{name}.py").parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(source, encoding="utf-8")
+    (found,) = violations(tmp_path)
+    assert "ruyi.widgets.one -> ruyi.widgets.two" in found
+    file.unlink()
+    assert not list(violations(tmp_path))
