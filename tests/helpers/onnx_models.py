@@ -32,16 +32,32 @@ def write_model(path, nodes, inputs, constants=None, opset=17, outputs=None):
     return path
 
 
+def _make_weights_unsigned(graph):
+    """Without VNNI, onnxruntime adds pairs of uint8 x int8 products in 16 bits, which saturate; uint8 x uint8 is exact.
+
+    Its own `x64quantprecision` does this too, but only among the optimizations that fuse nodes.
+    """
+    stored = {entry.name: numpy_helper.to_array(entry) for entry in graph.initializer}
+    for entry in graph.node:
+        if entry.op_type in {"QLinearConv", "QLinearMatMul", "QGemm"}:
+            input_zero, weights = (stored.get(entry.input[place]) for place in (2, 3))
+            if input_zero is not None and weights is not None and (input_zero.dtype, weights.dtype) == ("u1", "i1"):
+                for place in (3, 5):
+                    shifted = (stored[entry.input[place]].astype(int) + 128).astype(np.uint8)
+                    entry.input[place] = f"{entry.output[0]}:unsigned{place}"
+                    graph.initializer.append(numpy_helper.from_array(shifted, entry.input[place]))
+
+
 def run_onnxruntime(path, feeds):
     """Every node's outputs, by name, with nothing fused and no saturating int8 kernels."""
     runtime = pytest.importorskip("onnxruntime")
     model = onnx.load(path)
+    _make_weights_unsigned(model.graph)
     names = [name for entry in model.graph.node for name in entry.output if name]
     del model.graph.output[:]
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     options = runtime.SessionOptions()
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.add_session_config_entry("session.x64quantprecision", "1")
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     session = runtime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
     return dict(zip(names, session.run(names, feeds), strict=True))
