@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress, count
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
@@ -44,15 +45,9 @@ class _Records(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if orientation == Qt.Orientation.Vertical:
+        if role not in _HEADINGS or orientation == Qt.Orientation.Vertical:
             return None
-        column = self.columns[section]
-        answers: dict[int, Any] = {
-            _Role.DisplayRole: column.title,
-            _Role.ToolTipRole: tooltip(column.help),
-            _Role.TextAlignmentRole: _alignment(column),
-        }
-        return answers.get(role)
+        return _HEADINGS[role](self.columns[section])
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role not in _ANSWERS:
@@ -68,6 +63,11 @@ def _alignment(column: Column) -> int:
     return _RIGHT if column.number else _LEFT
 
 
+_HEADINGS: dict[int, Callable[[Column], Any]] = {
+    _Role.DisplayRole: lambda column: column.title,
+    _Role.ToolTipRole: lambda column: tooltip(column.help),
+    _Role.TextAlignmentRole: _alignment,
+}
 _ANSWERS: dict[int, Callable[[Column, Any], Any]] = {
     _Role.DisplayRole: lambda column, row: localized(column.text(row)),
     _Role.ToolTipRole: lambda column, row: tooltip((column.tip or column.text)(row)),
@@ -122,7 +122,7 @@ class RecordTable(QTableView):
         self.verticalScrollBar().setValue(scrolled)
 
     def select(self, wanted: Callable[[Any], bool]) -> None:
-        row = next((place for place, record in enumerate(self.rows) if wanted(record)), None)
+        row = next(compress(count(), map(wanted, self.rows)), None)
         self._quiet = True
         if row is None:
             self.clearSelection()

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import shiboken6
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from ruyi.engine.debugger.views.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Mark
 from ruyi.widgets.panels.graph.scene import Dot, Scene
+from ruyi.widgets.panels.graph.typeface import Typeface, typeface
 from ruyi.widgets.parts.text import translate
 
 TEXT_ZOOM = 0.4
@@ -78,19 +80,18 @@ def paint_blocks(
 
 def _paint_titles(painter: QPainter, scene: Scene, cards: NDArray[np.intp], zoom: float) -> None:
     """Only the op, at one size on screen, so that a wide view still says what is what."""
-    theme, transform, font = scene.theme, painter.transform(), _font(painter, 10 if zoom > 0.26 else 9)
-    metrics = QFontMetricsF(font)
+    theme, transform, face = scene.theme, painter.transform(), typeface(painter, 10 if zoom > 0.26 else 9)
     painter.save()
     painter.resetTransform()
-    painter.setFont(font)
+    painter.setFont(face.font)
     for index in cards.tolist():
         card, level = scene.diagram.cards[index], math.ceil(scene.levels[index] * _LEVELS) / _LEVELS
         if card.tensor is None:
-            box = transform.mapRect(QRectF(*scene.diagram.layout.boxes[index]))
+            box = transform.mapRect(QRectF(*scene.diagram.layout.boxes[index].tolist()))
             heat = theme.ramp_color(scene.overlay.ramp, level) if scene.overlay and level else None
             title = card.title if card.group else card.title.partition(" + ")[0].removesuffix("_2D").lower()
             painter.setPen(theme.ink_on(heat) if heat else theme.color("text"))
-            shown = metrics.elidedText(title, Qt.TextElideMode.ElideRight, box.width() - 2)
+            shown = face.elided(title, Qt.TextElideMode.ElideRight, int(box.width()) - 2)
             painter.drawText(box.adjusted(0, -4, 0, 4), Qt.AlignmentFlag.AlignCenter, shown)
     painter.restore()
 
@@ -117,14 +118,6 @@ def _mix(base: QColor, other: QColor, share: float) -> QColor:
     return QColor.fromRgbF(red, green, blue)
 
 
-def _font(painter: QPainter, pixels: int, bold: bool = False) -> QFont:
-    font = QFont(painter.font().family())
-    font.setPixelSize(pixels)
-    font.setBold(bold)
-    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    return font
-
-
 def _paint_edges(painter: QPainter, scene: Scene, segments: NDArray[np.intp]) -> None:
     diagram, layout = scene.diagram, scene.diagram.layout
     plain = scene.theme.color("edge", 1 if scene.traced is None else 1 - _UNTRACED_VEIL)
@@ -144,30 +137,33 @@ def _paint_edges(painter: QPainter, scene: Scene, segments: NDArray[np.intp]) ->
     # One label a net, beside the straightest of the edges that end on a card.
     arriving = segments[layout.arrivals[segments] >= 0]
     leanings = np.abs(layout.segments[arriving, 2] - layout.segments[arriving, 0])
-    painter.setFont(_font(painter, 10))
+    face = typeface(painter, 10)
+    painter.setFont(face.font)
     painter.setPen(scene.theme.color("muted"))
-    metrics, labelled, taken = QFontMetricsF(painter.font()), set(), dict[float, list[QRectF]]()
+    ground, labelled, taken = scene.theme.color("canvas", 0.85), set(), dict[float, list[QRectF]]()
     for index in arriving[np.argsort(leanings, kind="stable")].tolist():
         net = int(layout.nets[index])
         x0, y0, x1, y1 = layout.segments[index].tolist()
-        place = QRectF((x0 + x1) / 2 + 4, (y0 + y1) / 2 - 9, metrics.horizontalAdvance(diagram.net_labels[net]) + 4, 13)
+        place = QRectF((x0 + x1) / 2 + 4, (y0 + y1) / 2 - 9, face.width(diagram.net_labels[net]) + 4, 13)
         if abs(x1 - x0) > 20:
             place.moveLeft((x0 + x1 - place.width()) / 2)
         if net not in labelled and not any(place.intersects(other) for other in taken.setdefault(y1, [])):
             labelled.add(net)
             taken[y1].append(place)
-            painter.fillRect(place, scene.theme.color("canvas", 0.85))
+            painter.fillRect(place, ground)
             painter.drawText(place, Qt.AlignmentFlag.AlignCenter, diagram.net_labels[net])
 
 
 class _CardPainter:
     def __init__(self, painter: QPainter, scene: Scene) -> None:
         self._painter, self._scene, self._theme = painter, scene, scene.theme
-        self._title, self._name, self._detail = _font(painter, 11, True), _font(painter, 12), _font(painter, 11)
+        self._title, self._name = typeface(painter, 11, bold=True), typeface(painter, 12)
+        self._detail = typeface(painter, 11)
+        self._color = cache(scene.theme.color)
 
     def paint(self, index: int) -> None:
         scene = self._scene
-        card, box = scene.diagram.cards[index], QRectF(*scene.diagram.layout.boxes[index])
+        card, box = scene.diagram.cards[index], QRectF(*scene.diagram.layout.boxes[index].tolist())
         pending = scene.is_pending(index)
         if card.tensor is not None:
             self._terminal(card, box)
@@ -176,16 +172,16 @@ class _CardPainter:
         untraced = scene.traced is not None and not scene.traced[index]
         if pending or untraced:
             self._painter.setPen(Qt.PenStyle.NoPen)
-            self._painter.setBrush(self._theme.color("canvas", _UNTRACED_VEIL if untraced else _VEIL))
+            self._painter.setBrush(self._color("canvas", _UNTRACED_VEIL if untraced else _VEIL))
             box.adjust(0, 0, *((6, 6) if card.group else (0, 0)))
             self._painter.drawRoundedRect(box.adjusted(-1, -1, 1, 1), _RADIUS, _RADIUS)
 
     def _terminal(self, card: Card, box: QRectF) -> None:
-        self._painter.setPen(QPen(self._theme.color("edge"), 1))
-        self._painter.setBrush(self._theme.color("op_terminal"))
+        self._painter.setPen(QPen(self._color("edge"), 1))
+        self._painter.setBrush(self._color("op_terminal"))
         self._painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
         inner = box.adjusted(13, 0, -12, 0)
-        kind = QFontMetricsF(self._detail).horizontalAdvance(card.lines[0]) + 1
+        kind = self._detail.width(card.lines[0]) + 1
         self._text(inner.adjusted(0, 0, -kind - 4, 0), card.title, self._title, "text")
         self._text(inner.adjusted(inner.width() - kind, 0, 0, 0), card.lines[0], self._detail, "muted")
 
@@ -194,24 +190,24 @@ class _CardPainter:
         heat = theme.ramp_color(overlay.ramp, mark.level) if overlay and mark and mark.level > 0 else None
         header = QRectF(box.left(), box.top(), box.width(), HEADER_HEIGHT)
         if card.group:  # A stack of cards.
-            painter.setPen(QPen(theme.color("edge", 0.7), 1))
-            painter.setBrush(theme.color("alternate"))
+            painter.setPen(QPen(self._color("edge", 0.7), 1))
+            painter.setBrush(self._color("alternate"))
             for shift in (6, 3):
                 painter.drawRoundedRect(box.translated(shift, shift), _RADIUS, _RADIUS)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.color(f"op_{card.family}"))
+        painter.setBrush(self._color(f"op_{card.family}"))
         painter.drawRoundedRect(header.adjusted(0, 0, 0, _RADIUS), _RADIUS, _RADIUS)
-        body = _mix(theme.color("base"), heat, 0.16) if heat else theme.color("base")
+        body = _mix(self._color("base"), heat, 0.16) if heat else self._color("base")
         painter.setBrush(body)
         painter.drawRoundedRect(box.adjusted(0, HEADER_HEIGHT, 0, 0), _RADIUS, _RADIUS)
         painter.drawRect(QRectF(box.left(), header.bottom(), box.width(), _RADIUS))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QPen(heat, 2) if heat else QPen(theme.color("edge", 0.7), 1))
+        painter.setPen(QPen(heat, 2) if heat else QPen(self._color("edge", 0.7), 1))
         painter.drawRoundedRect(box, _RADIUS, _RADIUS)
         title = f"▸ {card.title}" if card.group else card.title
         header.adjust(_PADDING + 2, 0, -_PADDING, 0)
         if card.window:
-            width = QFontMetricsF(self._detail).horizontalAdvance(card.window) + 1
+            width = self._detail.width(card.window) + 1
             self._text(header.adjusted(header.width() - width, 0, 0, 0), card.window, self._detail, "text")
             header.adjust(0, 0, -width - 4, 0)
         self._text(header, title, self._title, "text")
@@ -224,23 +220,22 @@ class _CardPainter:
 
     def _badge(self, line: QRectF, text: str, heat: QColor | None) -> float:
         """Returns its left edge."""
-        painter, font = self._painter, self._title if heat else self._detail
-        width = QFontMetricsF(font).horizontalAdvance(text) + 10
+        painter, face = self._painter, self._title if heat else self._detail
+        width = face.width(text) + 10
         badge = QRectF(line.right() - width + 4, line.top(), width, line.height())
         if heat:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(heat)
             painter.drawRoundedRect(badge, 4, 4)
-        painter.setFont(font)
-        painter.setPen(self._theme.ink_on(heat) if heat else self._theme.color("muted"))
+        painter.setFont(face.font)
+        painter.setPen(self._theme.ink_on(heat) if heat else self._color("muted"))
         painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
         return badge.left()
 
-    def _text(self, place: QRectF, text: str, font: QFont, color: str) -> None:
-        self._painter.setFont(font)
-        self._painter.setPen(self._theme.color(color))
-        shown = QFontMetricsF(font).elidedText(text, Qt.TextElideMode.ElideMiddle, place.width())
-        self._painter.drawText(place, _LEFT, shown)
+    def _text(self, place: QRectF, text: str, face: Typeface, color: str) -> None:
+        self._painter.setFont(face.font)
+        self._painter.setPen(self._color(color))
+        self._painter.drawText(place, _LEFT, face.elided(text, Qt.TextElideMode.ElideMiddle, place.width()))
 
 
 def layer_count(card: Card) -> str:
@@ -267,10 +262,11 @@ def _paint_dots(painter: QPainter, scene: Scene, cards: NDArray[np.intp], pixel:
         left, top = diagram.layout.boxes[card, :2].tolist()
         centre = QPointF(left, top + HEADER_HEIGHT / 2)
         paint_dot(painter, centre, _DOT * pixel, dots[card], theme.color("error"), theme.color("canvas"))
-    painter.setFont(_font(painter, 10, True))
+    face = typeface(painter, 10, bold=True)
+    painter.setFont(face.font)
     for layer in scene.edited if pixel <= 1 / TEXT_ZOOM else ():
         text = translate("Graph", "edited")
-        tag = QRectF(0, 0, QFontMetricsF(painter.font()).horizontalAdvance(text) + 12, 15)
+        tag = QRectF(0, 0, face.width(text) + 12, 15)
         tag.moveTopRight(scene.box(layer).topRight() + QPointF(-4, 3.5))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.color("accent"))
