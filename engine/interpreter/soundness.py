@@ -9,6 +9,7 @@ from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import RuyiError
 
 _WITHOUT_RESULT = frozenset({"ASSIGN_VARIABLE", "CALL_ONCE", "IF", "WHILE"})
+_BINARY = frozenset({"ADD", "DIV", "MAXIMUM", "MINIMUM", "MUL", "POW", "SQUARED_DIFFERENCE", "SUB"})
 _ON_MAPS = frozenset({"AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "L2_POOL_2D", "MAX_POOL_2D", "TRANSPOSE_CONV"})
 
 
@@ -35,10 +36,15 @@ def _undeclared(graph: Graph, node: Node) -> str | None:
     """What a run can do without, and a pass cannot."""
     if not node.outputs and node.op not in _WITHOUT_RESULT:
         return "has no output"
+    if node.op in _BINARY and len(node.inputs) != 2:
+        return f"has {len(node.inputs)} inputs, not 2"
+    for tensor in (graph.tensors[index] for index in (*node.inputs[:1], *node.outputs) if index != OMITTED):
+        if tensor.is_variable:
+            return f"has the state variable '{tensor.name}' where an activation belongs"
     if node.op not in _ON_MAPS:
         return None
     operands = node.inputs[1:3] if node.op == "TRANSPOSE_CONV" else node.inputs[:2]
     for tensor in (graph.tensors[index] for index in (*operands, *node.outputs) if index != OMITTED):
-        if len(tensor.shape) != 4:
-            return f"needs four dimensions, but the file gives '{tensor.name}' as {tensor.describe()}"
+        if len(tensor.shape) != 4 or not tensor.size:
+            return f"needs four dimensions, none of them 0, but the file gives '{tensor.name}' as {tensor.describe()}"
     return None
