@@ -43,24 +43,76 @@ OPTIONS = {
     "edgetpu": "--twin --beside --export --op --parameters --cached-parameters --scratch --input-address "
     f"--output-address --captured --dump --input -i --prepare {IMAGES} --json",
 }
+# Each line names keys of the whole answer, or of the record before its colon.
 KEYS = {
-    "info good.tflite": "format problems inputs.name inputs.shape inputs.dtype outputs.name outputs.shape "
-    "outputs.dtype nodes.name nodes.op",
-    "run good.tflite --input x.npy": "outputs.name outputs.values",
-    "map good.tflite --calibration x.npy -o mapped.tflite": "output segments",
-    "compare good.tflite bad.tflite --input x.npy": "samples unpaired layers.name layers.cosine layers.sqnr_db "
-    "layers.isolated_sqnr_db layers.max_abs_error",
-    "diagnose good.tflite bad.tflite --input x.npy": "findings.cause findings.severity findings.layer "
-    "findings.evidence findings.fix",
-    "tune good.tflite --calibration x.npy -o tuned.tflite": "output before after steps share_16bit",
-    "detect signs --input signs/test/street_00.jpg": "detections.image detections.label "
-    "detections.score detections.box",
-    "eval signs --input signs/test/street_00.jpg --truth signs/test/boxes.json": "models.map50 models.map",
-    "eval gesture": "models.top1",
-    "profile good.tflite": "layers arena.tflm_head arena.best_head",
-    "export resolver good.tflite": "output files",
-    "edgetpu compiled.tflite": "cpu_ops executables.type executables.parameter_bytes executables.scratch_bytes "
-    "executables.chunks.bytes executables.chunks.fields",
+    "info good.tflite": [
+        "format problems",
+        "inputs: name shape dtype",
+        "outputs: name shape dtype",
+        "nodes: name op",
+    ],
+    "run good.tflite --input x.npy": [
+        "dump",
+        "outputs: name shape dtype sample values",
+    ],
+    "map good.tflite --calibration x.npy -o mapped.tflite": [
+        "output target",
+        "segments: device layers inputs outputs",
+        "problems: severity cause message hint file line layer",
+    ],
+    "compare good.tflite bad.tflite --input x.npy": [
+        "samples skipped unpaired related first_departure problems",
+        "layers: name candidate_name op cosine sqnr_db max_abs_error relative_distance saturated_share",
+        "layers: reference_mean candidate_mean reference_std candidate_std",
+        "layers: isolated_sqnr_db isolated_cosine isolated_max_abs_error isolated_relative_distance",
+        "layers: isolated_saturated_share isolated_candidate_mean isolated_candidate_std",
+        "layers: condition verdict reason layout_difference worst_samples",
+    ],
+    "diagnose good.tflite bad.tflite --input x.npy": [
+        "samples repaired problems",
+        "findings: cause severity layer other_layers explanation fix repairable",
+        "findings.evidence: summary",
+        "findings.confirmation: summary helped before after unit",
+        "findings.picture: kind title x_label y_label x y",
+        "effects: name op share result_sqnr_db weights_sqnr_db activations_sqnr_db rounding_sqnr_db clipping_sqnr_db",
+    ],
+    "tune good.tflite --calibration x.npy -o tuned.tflite": [
+        "output target before after share_16bit layers_16bit held_out files problems",
+        "steps: name kept gain_db sqnr_db detail",
+    ],
+    "detect signs --input signs/test/street_00.jpg": [
+        "problems output",
+        "detections: image label class score box",
+        "reference_detections: image label class score box",
+        "fates: lost new relabelled shifted kept",
+    ],
+    "eval signs --input signs/test/street_00.jpg --truth signs/test/boxes.json": [
+        "samples truth problems",
+        "models: name map50 map",
+        "models.classes: category label objects ap50 ap precision50",
+    ],
+    "eval gesture": [
+        "models: top1 top5",
+        "models.confusion: classes labels counts",
+    ],
+    "profile good.tflite": [
+        "model problems",
+        "layers: name op macs parameters parameter_bytes live_bytes time_ms",
+        "total: macs parameters parameter_bytes time_ms",
+        "arena: tflm_head best_head lower_bound offline_plan estimated_tail estimated_total estimated_needed",
+    ],
+    "export resolver good.tflite": [
+        "output files problems",
+    ],
+    "edgetpu compiled.tflite": [
+        "cpu_ops min_runtime_version cached_parameter_bytes streamed_parameter_bytes files problems",
+        "executables: type chip batch_size parameter_bytes scratch_bytes caching_token dma_complete node",
+        "executables.chunks: bytes fields sha256",
+        "executables.inputs: name bytes yxz type zero_point scale execution_count",
+        "executables.outputs: name bytes yxz type zero_point scale execution_count",
+        "executables.relocations: chunk offset_bit buffer name batch half",
+        "executables.dma: kind direction index",
+    ],
 }
 
 
@@ -125,13 +177,14 @@ def files(tmp_path_factory):
     return folder
 
 
-def assert_has(result, keys):
-    for path in keys.split():
-        value = result.json
-        for key in path.split("."):
-            record = value[0] if isinstance(value, list) else value
-            assert key in record, path
-            value = record[key]
+def assert_has(result, lines):
+    answer = result.json
+    for line in lines:
+        path, _, keys = line.rpartition(":")
+        record = answer
+        for key in path.split(".") if path else ():
+            record = record[key][0] if isinstance(record[key], list) else record[key]
+        assert set(keys.split()) <= record.keys(), path
 
 
 @pytest.mark.parametrize("command", KEYS)
@@ -142,4 +195,4 @@ def test_the_json_keys(files, command):
 
 def test_the_json_keys_for_a_wk():
     result = ruyi("info", corpus("nnie/wk/p_33_inst.wk"), "--json")
-    assert_has(result, "format inputs outputs nodes problems segments.inputs segments.outputs temp_buffer_bytes crc_ok")
+    assert_has(result, ["format inputs outputs nodes problems temp_buffer_bytes crc_ok", "segments: inputs outputs"])
