@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ruyi.engine.graph import OMITTED, Graph, Model, Node
+from ruyi.engine.graph.validity import shape_fault
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver
@@ -47,4 +48,9 @@ def _undeclared(graph: Graph, node: Node) -> str | None:
     for tensor in (graph.tensors[index] for index in (*operands, *node.outputs) if index != OMITTED):
         if len(tensor.shape) != 4 or not tensor.size:
             return f"needs four dimensions, none of them 0, but the file gives '{tensor.name}' as {tensor.describe()}"
+    if node.op == "TRANSPOSE_CONV" and len(operands) == 2 and operands[1] != OMITTED:
+        _, rows, columns, _ = graph.tensors[operands[1]].shape
+        spread = rows * node.attrs.get("stride_h", 1), columns * node.attrs.get("stride_w", 1)
+        if fault := shape_fault(spread):
+            return f"spreads its input over a map that {fault}"
     return None

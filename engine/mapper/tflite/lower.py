@@ -74,7 +74,7 @@ def _product(graph: Rewriter, node: Node) -> bool:
         factor = source
     elif node.op == "NEG":
         factor = graph.constant(f"{node.name}/factor", np.array([-1], np.float32))
-    elif node.op == "DIV" and last is not None and np.abs(last).min() > np.finfo(np.float32).tiny:
+    elif node.op == "DIV" and last is not None and (np.abs(last) > np.finfo(np.float32).tiny).all():
         factor = graph.constant(f"{node.name}/factor", 1 / last)
     else:
         return False

@@ -42,3 +42,12 @@ def test_state_in_place_of_an_activation_is_refused(name):
     tensors = tuple(replace(tensor, is_variable=tensor.name == name) for tensor in model.graph.tensors)
     with pytest.raises(RuyiError, match=f"state variable '{name}'"):
         require_sound_nodes(model.with_graph(replace(model.graph, tensors=tensors)))
+
+
+def test_a_stride_that_spreads_beyond_any_tensor_is_refused():
+    builder = GraphBuilder()
+    shape = builder.constant("shape", np.array(SHAPE, np.int32))
+    weights, output = builder.constant("w", np.ones((2, 3, 3, 2), np.float32)), builder.tensor("y", SHAPE)
+    builder.node("TRANSPOSE_CONV", [shape, weights, builder.input("x", SHAPE)], [output], stride_w=2**31 - 1)
+    with pytest.raises(RuyiError, match="spreads its input over a map that claims"):
+        require_sound_nodes(Model((builder.build([output]),), "tflite"))
