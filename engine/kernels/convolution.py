@@ -82,6 +82,9 @@ def convolve_transposed(image: Array, filters: Array, window: Window, threads: i
     for row, column in np.ndindex(*window.size):
         from_rows, to_rows = _landing(window, 0, row, height)
         from_columns, to_columns = _landing(window, 1, column, width)
+        if groups == channels == count:  # Depthwise, as in upsampling. One tiny matrix a channel is far slower.
+            result[:, to_rows, to_columns] += image[:, from_rows, from_columns] * filters[:, row, column, 0]
+            continue
         matrices = filters[:, row, column].reshape(groups, count // groups, depth).transpose(0, 2, 1)
         spread = matmul(pixels, np.ascontiguousarray(matrices), threads).transpose(1, 0, 2)
         result[:, to_rows, to_columns] += spread.reshape(batch, height, width, count)[:, from_rows, from_columns]

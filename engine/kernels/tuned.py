@@ -20,7 +20,7 @@ from ruyi.engine.kernels.tiled import STAGED_CODE, Plan, convolve_rows, finish_r
 from ruyi.engine.kernels.tiles import CODES_PER_TAP, COLUMNS, FIELDS, HAS_DENSE_TILES, ROWS, VECTOR_RULES, Field
 
 _BAND_BYTES = 128 * 2**10
-_STEPS_WORTH_A_THREAD = 1_000_000
+_STEPS_WORTH_A_THREAD = 125_000
 """Vector instructions, roughly: waking a thread takes as long as these."""
 
 
