@@ -9,6 +9,7 @@ from ruyi.cli import options, output, vendor_info
 from ruyi.engine.debugger.findings.diagnosing import static_problems
 from ruyi.engine.debugger.project.studio import import_studio, is_studio_project
 from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.formats.edgetpu.package import CUSTOM_OP as EDGE_TPU_OP
 from ruyi.engine.formats.nnie.wk import read_wk
 from ruyi.engine.formats.package.deployment import DEPLOYMENT, Port, deployment_of
 from ruyi.engine.graph import Model, format_shape
@@ -18,8 +19,6 @@ from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import Problem
-
-_EDGE_TPU_OP = "edgetpu-custom-op"
 
 
 def info(
@@ -85,10 +84,10 @@ def _missing_ops(model: Model, plugins: Collection[str]) -> list[Problem]:
     for node in model.graph.nodes:
         has_plugin = any(name in plugins for name in (node.name, node.source_op, node.op))
         by_op[node.op] = by_op.get(node.op, True) and has_plugin
-    if _EDGE_TPU_OP in by_op:
+    if EDGE_TPU_OP in by_op:
         message = "its compiled part runs only on an Edge TPU"
         notes.append(Problem("note", message, "To run it here, open it with the model that it was compiled from."))
-    for op in (_EDGE_TPU_OP, *(op for op, provided in by_op.items() if provided)):
+    for op in (EDGE_TPU_OP, *(op for op, provided in by_op.items() if provided)):
         resolver.add_custom(op, lambda: None)
     return [*unsupported_ops(model, resolver), *notes]
 
