@@ -1,10 +1,10 @@
 """Failures that users have reported in public, each held to the runtime that shows it."""
 
-import platform
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -171,10 +171,20 @@ def test_real_compiled_models():
     assert faults.alarms(*twins, "--input", corpus("tflite/inputs/grace_hopper.bmp")) == []
 
 
+def without_vnni():
+    """What to put before a command so that it meets AVX2 but no VNNI."""
+    if sys.platform != "linux" or "avx2" not in (features := Path("/proc/cpuinfo").read_text(encoding="utf-8")):
+        pytest.skip("needs Linux and AVX2")
+    if "vnni" not in features:
+        return []
+    if not shutil.which("valgrind"):
+        pytest.skip("needs valgrind, to stand for a processor without VNNI")
+    return ["valgrind", "-q", "--tool=none"]
+
+
 def test_onnxruntime_saturates_on_an_x86_without_vnni(tmp_path):
     pytest.importorskip("onnxruntime")
-    if not shutil.which("valgrind") or platform.machine() != "x86_64":
-        pytest.skip("needs valgrind on x86-64, to stand for a processor without VNNI")
+    launcher = without_vnni()
     reference, candidate = (corpus(f"onnx/fastestdet{end}.onnx") for end in ("", "_int8_qdq"))
     arguments = "--input", corpus("images/photos/astronaut.png"), "--order", "bgr", "--scale", "1/255"
     arguments += "--resize", "stretch"
@@ -182,7 +192,7 @@ def test_onnxruntime_saturates_on_an_x86_without_vnni(tmp_path):
     np.save(tmp_path / "x.npy", open_samples(arguments[1], [model], options).read(0).inputs(model)[0])
     script = ROOT / "tests" / "helpers" / "onnxruntime_dump.py"
     command = [sys.executable, script, candidate, tmp_path / "x.npy", tmp_path / "dump"]
-    subprocess.run(["valgrind", "-q", "--tool=none", *command], check=True, timeout=900)
+    subprocess.run([*launcher, *command], check=True, timeout=900)
     assert faults.alarms(reference, candidate, *arguments) == []
     first, *others = faults.findings(candidate, tmp_path / "dump", *arguments)
     assert first["cause"] == "target-kernel" and "VNNI" in first["fix"]
