@@ -74,7 +74,7 @@ def _from_list(text: str) -> tuple[str, ...]:
     found = re.search(r"""(?:\A\s*(?=\[\s*["'])|^names:\s*)\[([^\]]*)\]""", text, re.MULTILINE)
     if found is None:
         return ()
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         return tuple(map(str, json.loads(f"[{found[1]}]")))
     entries = re.findall(r""""([^"]*)"|'([^']*)'|([^,\s][^,\n]*)""", found[1])
     return tuple("".join(entry).strip() for entry in entries)

@@ -193,3 +193,9 @@ def test_a_classifiers_true_classes(tmp_path, text):
     samples = [Sample(name, Path("photos", name)) for name in ("a.png", "b c.png")]
     found = read_classes(saved(tmp_path, "truth.csv", text, "gbk", "\r\n"), samples, NAMES)
     assert (found.classes, found.problems) == ((2, 1), ())
+
+
+def test_brackets_nested_beyond_any_parser_are_one_odd_label(tmp_path):
+    path = tmp_path / "data.yaml"
+    path.write_text(f"names: {'[' * 100_000}cat]", encoding="utf-8")
+    assert [label.lstrip("[") for label in read_labels(path)] == ["cat"]
