@@ -11,7 +11,7 @@ from pathlib import Path
 
 ENGINE_ROOMS = (
     "support", "graph", "kernels", "ops", "interpreter", "formats", "dataset", "mapper", "detection", "simulator",
-    "analysis", "report", "debugger",
+    "runners", "tasks", "analysis", "report", "project", "session", "views", "editor", "console",
 )  # fmt: skip
 ROOMS = ("resources", *(f"engine.{room}" for room in ENGINE_ROOMS), "widgets", "ruyi", "projects")
 QT = frozenset({"PySide6", "pyqtgraph", "qtawesome", "qtpy", "shiboken6"})

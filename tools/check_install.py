@@ -23,7 +23,7 @@ _SOURCES = ("engine", "projects", "resources", "ruyi", "widgets")
 _SECONDS_FOR_A_STEP = 600
 _COPY_SAMPLE = """
 import sys
-from ruyi.engine.debugger.project.sample_projects import writable_sample
+from ruyi.engine.project.sample_projects import writable_sample
 print(writable_sample(sys.argv[1]))
 """
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project.preferences import Preferences
+from ruyi.engine.project import Project
+from ruyi.engine.project.preferences import Preferences
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import printable

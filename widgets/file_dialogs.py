@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.views.state import State
 from ruyi.engine.support.names import file_safe
+from ruyi.engine.views.state import State
 from ruyi.widgets.workbench import Workbench
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.views.state import FIELDS, Changes
+from ruyi.engine.views.state import FIELDS, Changes
 from ruyi.widgets.parts.controls import hint_label
 from ruyi.widgets.workbench import Workbench
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QMainWindow
 
-from ruyi.engine.debugger.project.preferences import Preferences
-from ruyi.engine.debugger.views.state import State, Store
+from ruyi.engine.project.preferences import Preferences
+from ruyi.engine.views.state import State, Store
 from ruyi.widgets.parts.theme import Theme, load_theme
 from ruyi.widgets.services.actions import ActionTable
 from ruyi.widgets.services.controller import Controller

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ruyi.engine.analysis.comparing.comparison import LayerComparison
+from ruyi.engine.analysis.comparison.comparison import LayerComparison
 from ruyi.engine.analysis.diagnosis.pictures import Bars, Histogram, Images, Matrix, Picture, Scatter
 from ruyi.engine.report.svg import CHARACTER_WIDTH, Drawing, Inks, Scale
 

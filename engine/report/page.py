@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 
-from ruyi.engine.analysis.comparing.comparison import Comparison
-from ruyi.engine.analysis.comparing.table import COLUMNS
+from ruyi.engine.analysis.comparison.comparison import Comparison
+from ruyi.engine.analysis.comparison.table import COLUMNS
 from ruyi.engine.analysis.diagnosis.finding import Finding
-from ruyi.engine.analysis.effects.effect import FIGURES, Effects
+from ruyi.engine.analysis.sensitivity.effect import FIGURES, Effects
 from ruyi.engine.graph import Array
 from ruyi.engine.report.charts import layers_svg, picture_svg
 from ruyi.engine.report.svg import data_uri, marked_up

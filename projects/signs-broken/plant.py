@@ -4,15 +4,15 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from ruyi.engine.analysis.effects.repair import Requantize, Reweight, apply_repairs, covering
-from ruyi.engine.analysis.effects.unrounded import limits_of
-from ruyi.engine.analysis.matching.parameters import weighted_layers
-from ruyi.engine.debugger.project.toml_file import read_project
-from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.analysis.pairing.parameters import weighted_layers
+from ruyi.engine.analysis.sensitivity.repair import Requantize, Reweight, apply_repairs, covering
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.pipeline import map_model
 from ruyi.engine.mapper.target import load_target
+from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.session.session import Session
 
 HERE = Path(__file__).resolve().parent
 NARROWED_LAYER = "block3/depthwise"

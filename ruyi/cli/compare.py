@@ -8,9 +8,9 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.cli.board import BoardReport
-from ruyi.engine.analysis.comparing.comparison import Comparison, LayerComparison
-from ruyi.engine.analysis.comparing.table import COLUMNS, layer_record
-from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.table import COLUMNS, layer_record
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 
 _SHOWN = ("cosine", "sqnr_db", "isolated_sqnr_db", "max_abs_error", "saturated_share")
@@ -60,7 +60,7 @@ def compare(
         candidate_profile=candidate_profile,
     )
     if report is not None:
-        from ruyi.engine.debugger.findings import reporting
+        from ruyi.engine.session.diagnosis import reporting
 
         reporting.check_report_name(report)
     session = Session.open(project)

@@ -10,19 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import detector_options, options, output
-from ruyi.engine.debugger.predictions.box_files import (
-    PictureSaver,
-    annotated,
-    annotations_of,
-    detect_all,
-    refuse_truth,
-    sheet_of_last,
-)
-from ruyi.engine.debugger.predictions.box_results import holds_boxes
-from ruyi.engine.debugger.predictions.entrants import detector_samples, runnable_decoder
-from ruyi.engine.debugger.predictions.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
-from ruyi.engine.debugger.project.decoder import no_decoder
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.fonts import can_draw
 from ruyi.engine.detection.matching import count_fates, match_boxes
@@ -31,7 +18,20 @@ from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
 from ruyi.engine.formats.annotations.files import converted
 from ruyi.engine.formats.inputs import Stimulus, open_samples
 from ruyi.engine.formats.labels import read_labels
+from ruyi.engine.project.decoder import no_decoder
+from ruyi.engine.session.evaluation.entrants import detector_samples, runnable_decoder
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.views.detections.box_files import (
+    PictureSaver,
+    annotated,
+    annotations_of,
+    detect_all,
+    refuse_truth,
+    sheet_of_last,
+)
+from ruyi.engine.views.detections.box_results import holds_boxes
+from ruyi.engine.views.detections.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
 
 
 class FormatChoice(StrEnum):

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import output
-from ruyi.engine.debugger.project import Project
 from ruyi.engine.detection.settings import parse_anchors
+from ruyi.engine.project import Project
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.files import read_text
 

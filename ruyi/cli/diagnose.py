@@ -9,9 +9,9 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.analysis.diagnosis import Finding, finding_record
-from ruyi.engine.analysis.effects.effect import FIGURES, Effects, LayerEffect
-from ruyi.engine.debugger.findings import diagnosing
-from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.analysis.sensitivity.effect import FIGURES, Effects, LayerEffect
+from ruyi.engine.session.diagnosis import diagnosing
+from ruyi.engine.session.session import Session
 
 
 class Figure(StrEnum):
@@ -73,7 +73,7 @@ def diagnose(
         candidate_profile=candidate_profile,
     )
     if report is not None:
-        from ruyi.engine.debugger.findings import reporting
+        from ruyi.engine.session.diagnosis import reporting
 
         reporting.check_report_name(report)
     session = Session.open(project)

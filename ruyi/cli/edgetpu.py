@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.dumps import write_dump
 from ruyi.engine.formats.edgetpu import (
     Addresses,
@@ -29,6 +28,7 @@ from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.edgetpu import cpu_fallback
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import file_safe, short_labels

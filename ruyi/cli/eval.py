@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import detector_options, options, output
-from ruyi.engine.debugger.predictions.entrants import line_up
-from ruyi.engine.debugger.predictions.evaluating import Evaluation, Result, TruthSource, evaluate
-from ruyi.engine.debugger.predictions.predicting import LOWEST_SCORE
-from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.session.evaluation.entrants import line_up
+from ruyi.engine.session.evaluation.evaluating import Evaluation, Result, TruthSource, evaluate
+from ruyi.engine.session.evaluation.predicting import LOWEST_SCORE
+from ruyi.engine.session.session import Session
 
 _LARGEST_PRINTED_MATRIX = 20
 _MOST_CONFUSIONS = 10

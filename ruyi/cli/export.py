@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.c_array import (
     HEADER_SUFFIXES,
     SOURCE_SUFFIXES,
@@ -20,6 +19,7 @@ from ruyi.engine.formats.tflite import serialize_tflite
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.mapper.micro import check_micro, resolver_code, with_offline_plan
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes, write_text
 

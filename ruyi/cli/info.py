@@ -6,9 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from ruyi.cli import options, output, vendor_info
-from ruyi.engine.debugger.findings.diagnosing import static_problems
-from ruyi.engine.debugger.project.studio import import_studio, is_studio_project
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.edgetpu.package import CUSTOM_OP as EDGE_TPU_OP
 from ruyi.engine.formats.nnie.wk import read_wk
 from ruyi.engine.formats.package.deployment import DEPLOYMENT, Port, deployment_of
@@ -18,6 +15,9 @@ from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.resolver import AllOpsResolver
+from ruyi.engine.project.studio import import_studio, is_studio_project
+from ruyi.engine.session.diagnosis.diagnosing import static_problems
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 
 

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.debugger.project.building import project_target
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.mapper.job import PRECISIONS, LayerOverride, MapOptions
+from ruyi.engine.project.building import project_target
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 
 

@@ -32,7 +32,7 @@ def open_window(
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     everything, project = [*(paths or ()), *(inputs or ())], None
     if everything and (order or mean or scale or resize):
-        from ruyi.engine.debugger.project.opening import open_project
+        from ruyi.engine.project.opening import open_project
 
         project = open_project(everything)
         project = replace(project, image=options.image_options(order, mean, scale, resize).over(project.image))

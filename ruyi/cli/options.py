@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project.opening import project_at
-from ruyi.engine.debugger.project.settings import parse_numbers
-from ruyi.engine.debugger.project.trust import trust
 from ruyi.engine.formats.inputs import ImageOptions
+from ruyi.engine.project import Project
+from ruyi.engine.project.opening import project_at
+from ruyi.engine.project.settings import parse_numbers
+from ruyi.engine.project.trust import trust
 from ruyi.engine.support.errors import RuyiError
 
 _IMAGES = "Images"

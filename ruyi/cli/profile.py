@@ -6,14 +6,14 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.analysis.inspection.profiling import MemoryProfile, ModelProfile, profile_model
-from ruyi.engine.debugger.project.building import project_target
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.package.deployment import DEPLOYMENT
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.profiles import find_profile
+from ruyi.engine.project.building import project_target
+from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.cost import Estimate, estimate_cost
 from ruyi.engine.support.errors import Problem
 

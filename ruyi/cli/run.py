@@ -8,10 +8,10 @@ import numpy as np
 import typer
 
 from ruyi.cli import options, output
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.labels import label_of
 from ruyi.engine.graph import format_shape
 from ruyi.engine.interpreter import Blob
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import file_safe
 

@@ -8,8 +8,8 @@ import typer
 
 from ruyi.cli import options, output
 from ruyi.engine.analysis.tuning import Goal, Step
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.trials.tuning import Tuning, tune_session, tuned_path
+from ruyi.engine.session.session import Session
+from ruyi.engine.session.tuning import Tuning, tune_session, tuned_path
 
 
 def tune(

@@ -4,10 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from ruyi.cli import output
-from ruyi.engine.debugger.project.studio import StudioImport
 from ruyi.engine.formats.nnie.wk import Wk, WkNode
 from ruyi.engine.graph import format_shape
 from ruyi.engine.mapper.target import load_target
+from ruyi.engine.project.studio import StudioImport
 from ruyi.engine.support.errors import Problem
 
 

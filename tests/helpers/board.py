@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ruyi.engine.debugger.project.toml_file import read_project
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.formats.dumps import write_dump
 from ruyi.engine.formats.dumps.index import INDEX_NAME
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import ArrayStore
+from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.session.session import Session
 
 SAMPLE = 7
 

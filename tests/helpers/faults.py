@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.matching.parameters import weighted_layers
+from ruyi.engine.analysis.pairing.parameters import weighted_layers
 from ruyi.engine.graph import Node, Quantization, Tensor
 from ruyi.engine.graph.spans import sharing_scale
 from ruyi.engine.interpreter import Interpreter

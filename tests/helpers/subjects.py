@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ruyi.engine.analysis.matching.parameters import weighted_layers
+from ruyi.engine.analysis.pairing.parameters import weighted_layers
 from ruyi.engine.formats.inputs import ImageOptions, open_samples
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import write_tflite

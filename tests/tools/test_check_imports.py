@@ -8,7 +8,7 @@ from tools.check_imports import violations
     [
         ("engine/ops/a.py", "from ruyi.engine.graph import Model", False),
         ("engine/graph/a.py", "from ruyi.engine import ops", True),
-        ("engine/debugger/a.py", "def late():\n    import PySide6.QtCore", True),
+        ("engine/session/a.py", "def late():\n    import PySide6.QtCore", True),
         ("widgets/a.py", "import ruyi.cli.output", True),
         ("ruyi/a.py", "import onnxruntime", True),
         ("engine/new_room/a.py", "", True),

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from ruyi.engine.debugger.project.trust import is_trusted, trust
+from ruyi.engine.project.trust import is_trusted, trust
 from ruyi.engine.simulator import plugin_process
 from ruyi.widgets.panels.console.runner import runner_of
 from tests.helpers.editor import answer, click_text, copy_digits, edit, keys, question, select, until, write

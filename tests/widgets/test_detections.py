@@ -11,8 +11,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox
 
-from ruyi.engine.debugger.running.side import Side
 from ruyi.engine.formats.annotations import read_annotations
+from ruyi.engine.session.side import Side
 from tests.helpers.boxes import write_video
 from tests.helpers.corpus import ROOT, corpus
 from tests.helpers.window import cell_texts, click, click_row, drop, small_model

@@ -9,7 +9,7 @@ import sys
 import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from ruyi.engine.debugger.editing.drafts import drafts_root
+from ruyi.engine.editor.drafts import drafts_root
 from ruyi.widgets.panels.editor.desk import desk_of
 from tests.helpers.corpus import ROOT
 from tests.helpers.editor import choose, copy_digits, edit, keys, until, will_answer, write

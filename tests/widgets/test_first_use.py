@@ -7,10 +7,10 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from ruyi.engine.debugger.editing.checking import check_text
-from ruyi.engine.debugger.project.opening import open_project
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
+from ruyi.engine.editor.checking import check_text
 from ruyi.engine.formats.load import load_model
+from ruyi.engine.project.opening import open_project
+from ruyi.engine.views.diagram import Mark, Overlay
 from tests.helpers.board import board_dump, weak_channel
 from tests.helpers.commands import copy_sample
 from tests.helpers.corpus import corpus

@@ -10,7 +10,7 @@ from PySide6.QtCore import QLocale, QTimer, QTranslator
 from PySide6.QtWidgets import QDialogButtonBox, QLabel, QMessageBox
 
 from ruyi.engine.analysis.diagnosis import finding_record
-from ruyi.engine.debugger.project.preferences import Preferences
+from ruyi.engine.project.preferences import Preferences
 from ruyi.engine.support.phrases import as_sentence, joined, phrase, reworded
 from ruyi.widgets.application import run_window
 from ruyi.widgets.parts.language import install_language, language_for

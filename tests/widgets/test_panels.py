@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
-from ruyi.engine.debugger.views.state import Focus
+from ruyi.engine.views.state import Focus
 from tests.helpers.window import cell_texts, click, drop, press, settle, small_input, small_model
 
 

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.project.sample_projects import installed_sample
-from ruyi.engine.debugger.project.toml_file import read_project
+from ruyi.engine.project.sample_projects import installed_sample
+from ruyi.engine.project.toml_file import read_project
 from tests.helpers.shell import PROJECT, answer, give_name, problem_texts, rest, small_project, trigger
 from tests.helpers.window import cell_texts, click, click_row, drop, press, small_model
 

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
+from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.widgets.application import run_window
 from ruyi.widgets.panel import Panel, PanelSpec
 from ruyi.widgets.panels.table import PANELS

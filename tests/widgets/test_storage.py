@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from ruyi.engine.debugger.project.preferences import Preferences
-from ruyi.engine.debugger.running import history
+from ruyi.engine.project.preferences import Preferences
+from ruyi.engine.session import history
 from tests.helpers.corpus import ROOT
 from tests.helpers.shell import give_name, problem_texts, rest, small_project, trigger
 from tests.helpers.window import cell_texts, drop

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from ruyi.engine.debugger.project.toml_file import read_project
-from ruyi.engine.debugger.views.state import Focus
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.mapper.job import LayerOverride
+from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.views.state import Focus
 from tests.helpers.debugging import command
 from tests.helpers.window import cell_texts, drop, settle, small_input, small_model
 

@@ -4,7 +4,7 @@ from PIL import Image
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QPushButton, QWizard
 
-from ruyi.engine.debugger.project.toml_file import read_project
+from ruyi.engine.project.toml_file import read_project
 from tests.helpers.shell import PROJECT, dialog, rest, small_project, trigger
 from tests.helpers.window import drop, press, small_input, small_model
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from ruyi.engine.debugger.project.toml_file import read_project
 from ruyi.engine.detection.decoder import load_decoder
 from ruyi.engine.formats.annotations import read_annotations
 from ruyi.engine.formats.caffe.binary import read_binaryproto
@@ -19,6 +18,7 @@ from ruyi.engine.formats.nnie.dot import read_dot
 from ruyi.engine.formats.nnie.netmem import read_netmem
 from ruyi.engine.formats.nnie.sim_ini import read_sim_ini
 from ruyi.engine.formats.nnie.wk import read_wk
+from ruyi.engine.project.toml_file import read_project
 from ruyi.engine.simulator.group_file import read_group
 from ruyi.engine.support.errors import RuyiError
 from tools.fuzz import seeds, uses

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ruyi.engine.analysis.matching.pairing import pair_graphs
+from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.formats.annotations.classes import read_classes
 from ruyi.engine.formats.dumps import read_dump
 from ruyi.engine.formats.edgetpu import Addresses, link, read_packages

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
-from ruyi.engine.debugger.project.settings import parse_numbers, parse_value, written_path
+from ruyi.engine.project.settings import parse_numbers, parse_value, written_path
 from ruyi.widgets.parts.controls import narrow_combo
 
 _BETWEEN_PATHS = " ; "

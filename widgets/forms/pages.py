@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLayout, QStackedWidget, QToolButton, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.views.preview import Preview
 from ruyi.engine.graph import Model, format_shape
+from ruyi.engine.views.preview import Preview
 from ruyi.widgets.forms.form import ProjectForm
 from ruyi.widgets.forms.pictures import Picture, Signals
 from ruyi.widgets.parts.controls import tool_row

@@ -4,9 +4,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit
 
-from ruyi.engine.debugger.views.diagram import Mark, find_layers
-from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.graph.layers import Layer
+from ruyi.engine.views.diagram import Mark, find_layers
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.graph.commands import LAYER_MENU
 from ruyi.widgets.panels.graph.scene import Dot, breakpoint_dots

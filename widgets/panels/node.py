@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from ruyi.engine.debugger.views.counterparts import reference_layer
-from ruyi.engine.debugger.views.diagram import op_family, op_title, shape_text, stored_form
-from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.graph import Graph, Tensor
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.views.counterparts import reference_layer
+from ruyi.engine.views.diagram import op_family, op_title, shape_text, stored_form
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import sentence, translate

@@ -36,8 +36,8 @@ PANELS: tuple[PanelSpec, ...] = (
         "findings",
         QT_TRANSLATE_NOOP("Panels", "Findings"),
         "bottom",
-        _IN + "findings.panel:FindingsPanel",
-        setup=_IN + "findings.examiner:set_up",
+        _IN + "diagnosis.panel:FindingsPanel",
+        setup=_IN + "diagnosis.examiner:set_up",
     ),
     PanelSpec(
         "problems",

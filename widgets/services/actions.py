@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
 
-from ruyi.engine.debugger.views.state import State
+from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.parts.theme import Theme
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.views.diagram import Diagram, diagram_of
-from ruyi.engine.debugger.views.state import State, Store
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.kernels.compiled import warm_up
+from ruyi.engine.project import Project
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.diagram import Diagram, diagram_of
+from ruyi.engine.views.state import State, Store
 from ruyi.widgets.services.sample_runner import SampleRunner
 from ruyi.widgets.services.stepper import Stepper
 from ruyi.widgets.services.worker import Worker
@@ -98,7 +98,7 @@ class Controller(QObject):
         session = self._store.state.session
 
         def find() -> Project:
-            from ruyi.engine.debugger.project.opening import open_project
+            from ruyi.engine.project.opening import open_project
 
             return open_project(paths, session.project if session else None)
 

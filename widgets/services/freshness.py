@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project.dependencies import Stamps, changed_files, stamps_of
-from ruyi.engine.debugger.views.state import Changes, State, Store
 from ruyi.engine.graph import Model
+from ruyi.engine.project import Project
+from ruyi.engine.project.dependencies import Stamps, changed_files, stamps_of
+from ruyi.engine.views.state import Changes, State, Store
 from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.services.worker import Worker
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from ruyi.engine.debugger.project.stored import SharedFile, is_orphan, own_folder
-from ruyi.engine.debugger.views.state import Changes, Store
+from ruyi.engine.project.stored import SharedFile, is_orphan, own_folder
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.state import Changes, Store
 from ruyi.widgets.services.worker import Worker
 
 MEMORY_FILE = "window.json"

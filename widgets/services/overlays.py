@@ -2,13 +2,13 @@
 
 import math
 
-from ruyi.engine.analysis.comparing.comparison import Comparison, LayerComparison
-from ruyi.engine.analysis.comparing.metrics import Stats
-from ruyi.engine.analysis.comparing.verdict import CUMULATIVE_DB
-from ruyi.engine.debugger.views.counterparts import layer_of_problem
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
-from ruyi.engine.debugger.views.state import State, Store
+from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.metrics import Stats
+from ruyi.engine.analysis.comparison.verdict import CUMULATIVE_DB
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.views.counterparts import layer_of_problem
+from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.state import State, Store
 from ruyi.widgets.parts.text import translate
 
 LEVELS = {"ok": 0.0, "warning": 0.5, "error": 1.0}

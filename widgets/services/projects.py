@@ -8,17 +8,17 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
-from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project.dependencies import missing_files, namesake, relocated
-from ruyi.engine.debugger.project.opening import is_project
-from ruyi.engine.debugger.project.preferences import Preferences, Recent
-from ruyi.engine.debugger.project.sample_projects import writable_sample
-from ruyi.engine.debugger.project.settings import Key, Settings, as_changes, save_changes, with_settings, written_path
-from ruyi.engine.debugger.project.stored import exists
-from ruyi.engine.debugger.project.toml_file import ChangedOnDisk, read_project
-from ruyi.engine.debugger.project.trust import trust
-from ruyi.engine.debugger.views.state import Changes, Store
+from ruyi.engine.project import Project
+from ruyi.engine.project.dependencies import missing_files, namesake, relocated
+from ruyi.engine.project.opening import is_project
+from ruyi.engine.project.preferences import Preferences, Recent
+from ruyi.engine.project.sample_projects import writable_sample
+from ruyi.engine.project.settings import Key, Settings, as_changes, save_changes, with_settings, written_path
+from ruyi.engine.project.stored import exists
+from ruyi.engine.project.toml_file import ChangedOnDisk, read_project
+from ruyi.engine.project.trust import trust
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.state import Changes, Store
 from ruyi.widgets.parts.dialogs import ask
 from ruyi.widgets.parts.text import QT_TRANSLATE_NOOP, sentence
 from ruyi.widgets.services.controller import Controller

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.analysis.comparing.comparison import Comparison
-from ruyi.engine.debugger.running.edits import Edits, with_edit
-from ruyi.engine.debugger.running.outcome import Outcome, run_sample
-from ruyi.engine.debugger.views.state import Focus, Store
+from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
+from ruyi.engine.session.edits import Edits, with_edit
+from ruyi.engine.session.outcome import Outcome, run_sample
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import Focus, Store
 from ruyi.widgets.services.worker import Worker
 
 

@@ -4,15 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.debugger.running.breakpoints import Hit, Search, first_hit, search_samples
-from ruyi.engine.debugger.running.frames import enter
-from ruyi.engine.debugger.running.outcome import run_sample
-from ruyi.engine.debugger.views.blob_view import Arrangement
-from ruyi.engine.debugger.views.counterparts import channel_axis, reference_layer
-from ruyi.engine.debugger.views.diagram import diagram_of
-from ruyi.engine.debugger.views.groups import Group
-from ruyi.engine.debugger.views.state import Focus, State, Store
+from ruyi.engine.session.breakpoints import Hit, Search, first_hit, search_samples
+from ruyi.engine.session.frames import enter
+from ruyi.engine.session.outcome import run_sample
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.blob_view import Arrangement
+from ruyi.engine.views.counterparts import channel_axis, reference_layer
+from ruyi.engine.views.diagram import diagram_of
+from ruyi.engine.views.groups import Group
+from ruyi.engine.views.state import Focus, State, Store
 from ruyi.widgets.services.sample_runner import SampleRunner
 from ruyi.widgets.services.worker import Worker
 

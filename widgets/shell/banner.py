@@ -8,14 +8,14 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QVBoxLayout
 
-from ruyi.engine.analysis.comparing.comparison import Comparison
-from ruyi.engine.analysis.comparing.verdict import CUMULATIVE_DB
-from ruyi.engine.debugger.project.stored import exists
-from ruyi.engine.debugger.project.trust import Untrusted
-from ruyi.engine.debugger.running.outcome import Outcome
-from ruyi.engine.debugger.views.state import Changes, Focus
+from ruyi.engine.analysis.comparison.comparison import Comparison
+from ruyi.engine.analysis.comparison.verdict import CUMULATIVE_DB
 from ruyi.engine.formats.edgetpu import compiled_of
+from ruyi.engine.project.stored import exists
+from ruyi.engine.project.trust import Untrusted
+from ruyi.engine.session.outcome import Outcome
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.parts.text import advice, localized, plain_label, sentence
 from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.services.overlays import decibels

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import QStringListModel, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton, QWidget
 
-from ruyi.engine.debugger.project.building import project_target
-from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.mapper.target import target_names
+from ruyi.engine.project.building import project_target
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.parts.theme import ICONS

@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from ruyi.engine.debugger.views.state import State
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.support.files import write_bytes
+from ruyi.engine.views.state import State
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.services.controller import can_map
@@ -90,7 +90,7 @@ class Commands(QObject):
         bench.freshness.look(go_on)
 
     def _export(self) -> None:
-        from ruyi.engine.analysis.comparing.table import write_csv
+        from ruyi.engine.analysis.comparison.table import write_csv
 
         if comparison := self._bench.state.tabulated:
             self._save(self.tr("Export Comparison"), "comparison.csv", "CSV (*.csv)", partial(write_csv, comparison))

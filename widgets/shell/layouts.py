@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.parts.dialogs import ask_name
 from ruyi.widgets.parts.text import QT_TRANSLATE_NOOP, translate
 from ruyi.widgets.services.actions import Command, menu_text

@@ -7,8 +7,8 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QToolBar, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.project.preferences import Preferences
-from ruyi.engine.debugger.views.state import Changes, State, Store
+from ruyi.engine.project.preferences import Preferences
+from ruyi.engine.views.state import Changes, State, Store
 from ruyi.widgets.panel import Panel, PanelHost, PanelSpec, resolve
 from ruyi.widgets.panels.table import PANELS
 from ruyi.widgets.parts.theme import application_icon

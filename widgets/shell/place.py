@@ -1,7 +1,7 @@
 """Takes the user back to the sample and layer that were in view, after a reload or on another day."""
 
-from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.graph import Model
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.services.freshness import loaded_model
 from ruyi.widgets.workbench import Workbench
 

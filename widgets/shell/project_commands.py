@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.views.state import Changes, State
 from ruyi.engine.formats.load import MODEL_SUFFIXES
+from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.parts.dialogs import ask, ask_name
 from ruyi.widgets.parts.text import translate

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.graph import Array, Shape, format_shape
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.support.phrases import phrase

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.comparison import Comparator
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.comparison import Comparator
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.layers import CONVERSIONS

@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.comparison import Comparator
-from ruyi.engine.analysis.comparing.noise import Noise, decibels
+from ruyi.engine.analysis.comparison.comparison import Comparator
+from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.diagnosis.board import Board
 from ruyi.engine.analysis.diagnosis.departures import Departure, departures
 from ruyi.engine.analysis.diagnosis.finding import Place
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
-from ruyi.engine.analysis.effects.effect import EffectMeter, Part
-from ruyi.engine.analysis.effects.unrounded import rounded
-from ruyi.engine.analysis.matching.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
+from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
+from ruyi.engine.analysis.sensitivity.effect import EffectMeter, Part
+from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Graph, Model, Quantization
 from ruyi.engine.graph.layers import layers_of

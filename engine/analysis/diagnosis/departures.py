@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import arrangements
 from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
 from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, HOPELESS_DB, LayerCheck, count_layers

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import STAGES, Confirmation, Finding
 from ruyi.engine.analysis.diagnosis.rules import RULES
-from ruyi.engine.analysis.effects.repair import Repair, Resave, apply_repairs
+from ruyi.engine.analysis.sensitivity.repair import Repair, Resave, apply_repairs
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress

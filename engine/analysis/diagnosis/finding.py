@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ruyi.engine.analysis.diagnosis.pictures import Picture, picture_record
-from ruyi.engine.analysis.effects.repair import Repair
+from ruyi.engine.analysis.sensitivity.repair import Repair
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import phrase
 

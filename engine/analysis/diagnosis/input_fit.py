@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import decibels
+from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.analysis.diagnosis import arrangements
 from ruyi.engine.analysis.diagnosis.arrangements import ABSENT, Arrangement
 from ruyi.engine.analysis.diagnosis.resizes import Resizing, resizings

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, severity_of
 from ruyi.engine.analysis.diagnosis.survey import Usage
-from ruyi.engine.analysis.effects.effect import Part
-from ruyi.engine.analysis.effects.repair import Repair, Requantize, Reweight, can_reweight, covering
-from ruyi.engine.analysis.effects.unrounded import quantized, rectified
+from ruyi.engine.analysis.sensitivity.effect import Part
+from ruyi.engine.analysis.sensitivity.repair import Repair, Requantize, Reweight, can_reweight, covering
+from ruyi.engine.analysis.sensitivity.unrounded import quantized, rectified
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.spans import sharing_scale
 from ruyi.engine.support.errors import RuyiError

@@ -8,8 +8,8 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.departures import Departure
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy, Stage
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
-from ruyi.engine.analysis.effects.repair import Reweight, can_reweight
-from ruyi.engine.analysis.matching.parameters import WeightedLayer
+from ruyi.engine.analysis.pairing.parameters import WeightedLayer
+from ruyi.engine.analysis.sensitivity.repair import Reweight, can_reweight
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import as_sentence, phrase
 

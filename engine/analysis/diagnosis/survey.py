@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise
-from ruyi.engine.analysis.effects.effect import PARTS, EffectMeter, Errors, Part
-from ruyi.engine.analysis.effects.unrounded import limits_of
+from ruyi.engine.analysis.comparison.noise import Noise
+from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Errors, Part
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.graph import Array, Quantization, Tensor
 from ruyi.engine.interpreter import Trace
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.comparison import Comparator, Comparison, LayerComparison
-from ruyi.engine.analysis.comparing.metrics import Stats
-from ruyi.engine.analysis.comparing.verdict import Verdict, judge
+from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.metrics import Stats
+from ruyi.engine.analysis.comparison.verdict import Verdict, judge
 from ruyi.engine.detection.boxes import Box
 from ruyi.engine.detection.outputs import Size
 from ruyi.engine.graph import Graph

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise, decibels
+from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.tuning.outputs import logits_of, part_numbers, results_of
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model

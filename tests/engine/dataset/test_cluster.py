@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ruyi.engine.debugger.project.toml_file import read_project
-from ruyi.engine.debugger.running.session import Session
+from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.session.session import Session
 from tests.helpers.cluster import loopback_cluster
 from tests.helpers.commands import copy_sample, ruyi
 

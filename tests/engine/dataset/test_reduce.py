@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from ruyi.engine.dataset import reduce
-from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.running.side import Side
 from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.mapper.pipeline import map_model
 from ruyi.engine.mapper.target import load_target
+from ruyi.engine.project import Project
+from ruyi.engine.session.session import Session
+from ruyi.engine.session.side import Side
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Cancelled
 from tests.helpers.tiny import noise_for, two_branch_net

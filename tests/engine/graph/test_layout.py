@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ruyi.engine.debugger.views.diagram import diagram_of
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph.layout import Net, lay_out
+from ruyi.engine.views.diagram import diagram_of
 from tests.helpers.corpus import corpus
 
 

@@ -4,10 +4,10 @@ import shutil
 import numpy as np
 import pytest
 
-from ruyi.engine.debugger.project.toml_file import read_project
-from ruyi.engine.debugger.project.trust import Untrusted
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.ops.resolver import AllOpsResolver
+from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.project.trust import Untrusted
+from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.compiler import build_plugin
 from ruyi.engine.simulator.plugins import plugin_resolver
 from ruyi.engine.support.errors import RuyiError

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from ruyi.engine.analysis.inspection.arithmetic import Arithmetic, can_explain, explain_value
-from ruyi.engine.debugger.views.blob_view import Arrangement
-from ruyi.engine.debugger.views.counterparts import channel_axis
-from ruyi.engine.debugger.views.state import Changes, State
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.blob_view import Arrangement
+from ruyi.engine.views.counterparts import channel_axis
+from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.table import Column, RecordTable

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.views.blob_view import SHADES, Cell, Mosaic, MosaicSettings, Side, mosaic_of
+from ruyi.engine.views.blob_view import SHADES, Cell, Mosaic, MosaicSettings, Side, mosaic_of
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.parts.canvas import Canvas, Viewport
 from ruyi.widgets.parts.controls import check_box, tool_row

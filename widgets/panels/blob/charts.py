@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.views.blob_view import Cell, Histogram, Side, histogram_of, scatter_of, top_entries
 from ruyi.engine.graph import Array
+from ruyi.engine.views.blob_view import Cell, Histogram, Side, histogram_of, scatter_of, top_entries
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.parts.controls import check_box, tool_row
 from ruyi.widgets.parts.legend import Legend

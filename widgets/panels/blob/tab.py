@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ruyi.engine.debugger.views.blob_view import BlobPair, Side
+from ruyi.engine.views.blob_view import BlobPair, Side
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.parts.theme import Theme
 

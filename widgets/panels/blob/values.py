@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.views.blob_view import Cell, Notation, Side
+from ruyi.engine.views.blob_view import Cell, Notation, Side
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.table import ROOT, Index

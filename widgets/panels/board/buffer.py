@@ -11,13 +11,13 @@ from PySide6.QtCore import QPointF, QSignalBlocker
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QSpinBox, QToolButton
 
-from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.formats.inputs import buffers
 from ruyi.engine.formats.inputs.buffers import FORMATS, LONGEST_SIDE, BufferLayout
 from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.canvas import Canvas, picture_of
 from ruyi.widgets.parts.controls import tool_row

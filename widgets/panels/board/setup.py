@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.project.studio import StudioImport, import_studio, is_studio_project
-from ruyi.engine.debugger.project.trust import Untrusted
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.views.state import Changes, State
 from ruyi.engine.formats.inputs.buffers import BUFFER_SUFFIXES
+from ruyi.engine.project.studio import StudioImport, import_studio, is_studio_project
+from ruyi.engine.project.trust import Untrusted
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench

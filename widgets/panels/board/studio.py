@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 
-from ruyi.engine.debugger.project.studio import Item, StudioImport
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.project.studio import Item, StudioImport
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import localized, plain_label

@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QPushButton
 
-from ruyi.engine.analysis.comparing.table import BOARD_COLUMNS
-from ruyi.engine.analysis.comparing.three_way import BoardLayer, ThreeWay
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
-from ruyi.engine.debugger.views.state import Changes, Focus
+from ruyi.engine.analysis.comparison.table import BOARD_COLUMNS
+from ruyi.engine.analysis.comparison.three_way import BoardLayer, ThreeWay
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.board.setup import OVERLAY
 from ruyi.widgets.parts.controls import tool_row

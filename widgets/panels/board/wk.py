@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from ruyi.engine.debugger.views.diagram import shape_text
-from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.formats.nnie.wk import Wk, WkLayer, read_wk
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.diagram import shape_text
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.plots import new_plot, pg, reset_plot

@@ -3,15 +3,15 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter
 
-from ruyi.engine.analysis.comparing.comparison import LayerComparison, Unpaired
-from ruyi.engine.analysis.comparing.table import COLUMNS
-from ruyi.engine.analysis.effects.effect import LayerEffect
-from ruyi.engine.debugger.views.state import Changes, Focus
+from ruyi.engine.analysis.comparison.comparison import LayerComparison, Unpaired
+from ruyi.engine.analysis.comparison.table import COLUMNS
+from ruyi.engine.analysis.sensitivity.effect import LayerEffect
 from ruyi.engine.support.names import short_labels
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.comparison.plot import LayerPlot
 from ruyi.widgets.panels.comparison.scope import ScopeBar
-from ruyi.widgets.panels.findings.examiner import examiner_of
+from ruyi.widgets.panels.diagnosis.examiner import examiner_of
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import sentence
 from ruyi.widgets.services.overlays import SIGNS, condition_text

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QRadioButton, QToolButton, QWidget
 
-from ruyi.engine.analysis.comparing.comparison import LayerComparison
+from ruyi.engine.analysis.comparison.comparison import LayerComparison
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import plain_label, tooltip
 from ruyi.widgets.workbench import Workbench

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QTextBlock, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
-from ruyi.engine.debugger.scripting.backlog import Backlog, place_in
+from ruyi.engine.console.backlog import Backlog, place_in
 from ruyi.widgets.panels.editor.code_view import code_font
 from ruyi.widgets.panels.editor.document import Positions
 from ruyi.widgets.workbench import Workbench

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QToolButton
 
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.console.log_view import LogView
 from ruyi.widgets.panels.console.runner import runner_of

@@ -6,9 +6,9 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QToolButton
 
-from ruyi.engine.debugger.scripting.backlog import Backlog
-from ruyi.engine.debugger.scripting.console import Console
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.console.backlog import Backlog
+from ruyi.engine.console.console import Console
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.console.log_view import LogView
 from ruyi.widgets.panels.console.prompt import Prompt

@@ -4,8 +4,8 @@ from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
 from PySide6.QtWidgets import QCompleter, QPlainTextEdit
 
-from ruyi.engine.debugger.editing.languages import PYTHON
-from ruyi.engine.debugger.scripting.console import Console, is_complete
+from ruyi.engine.console.console import Console, is_complete
+from ruyi.engine.editor.languages import PYTHON
 from ruyi.engine.support.text_file import common_length
 from ruyi.widgets.panels.editor import typing_aids
 from ruyi.widgets.panels.editor.code_view import code_font

@@ -14,12 +14,12 @@ from typing import Any
 from PySide6.QtCore import QElapsedTimer, QObject, QProcess, QProcessEnvironment, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from ruyi.engine.debugger.editing.languages import PYTHON
-from ruyi.engine.debugger.project.trust import Untrusted, is_trusted, trust
-from ruyi.engine.debugger.scripting.backlog import Backlog
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.console.backlog import Backlog
+from ruyi.engine.editor.languages import PYTHON
+from ruyi.engine.project.trust import Untrusted, is_trusted, trust
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panels.editor.desk import desk_of, same_file
 from ruyi.widgets.parts.dialogs import ask
 from ruyi.widgets.services.actions import Command

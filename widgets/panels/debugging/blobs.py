@@ -7,14 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.views import blob_files
-from ruyi.engine.debugger.views.blob_view import Arrangement
-from ruyi.engine.debugger.views.counterparts import blob_pair, channel_axis, reference_tensor
-from ruyi.engine.debugger.views.state import State
-from ruyi.engine.debugger.views.watches import watch_name
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views import blob_files
+from ruyi.engine.views.blob_view import Arrangement
+from ruyi.engine.views.counterparts import blob_pair, channel_axis, reference_tensor
+from ruyi.engine.views.state import State
+from ruyi.engine.views.watches import watch_name
 from ruyi.widgets.file_dialogs import ask_where_to_save, starting_folder
 from ruyi.widgets.panels.debugging.edit_dialog import EditDialog
 from ruyi.widgets.services.actions import Command

@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
-from ruyi.engine.debugger.running.edits import edited
-from ruyi.engine.debugger.running.places import parse_index
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.interpreter import Blob
+from ruyi.engine.session.edits import edited
+from ruyi.engine.session.places import parse_index
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.panels.debugging.words import read_number
 from ruyi.widgets.parts.text import ElidedLabel, advice, plain_label

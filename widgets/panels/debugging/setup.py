@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.debugger.running.breakpoints import Breakpoint, conditions, toggled
-from ruyi.engine.debugger.running.places import layer_key
-from ruyi.engine.debugger.views.state import State
-from ruyi.engine.debugger.views.watches import watch_name
+from ruyi.engine.session.breakpoints import Breakpoint, conditions, toggled
+from ruyi.engine.session.places import layer_key
+from ruyi.engine.views.state import State
+from ruyi.engine.views.watches import watch_name
 from ruyi.widgets.panels.debugging.blobs import BlobCommands
 from ruyi.widgets.panels.debugging.words import hit_text
 from ruyi.widgets.services.actions import Command

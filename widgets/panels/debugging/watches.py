@@ -6,9 +6,9 @@ from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QCompleter, QLineEdit, QPushButton
 
-from ruyi.engine.debugger.views.diagram import shape_text
-from ruyi.engine.debugger.views.state import Changes, Focus
-from ruyi.engine.debugger.views.watches import Reading, Summary, read_watch
+from ruyi.engine.views.diagram import shape_text
+from ruyi.engine.views.state import Changes, Focus
+from ruyi.engine.views.watches import Reading, Summary, read_watch
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.setup import add_watch
 from ruyi.widgets.parts.controls import tool_row

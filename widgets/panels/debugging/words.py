@@ -1,7 +1,7 @@
 """Breakpoints and stops in words, and the numbers that people type."""
 
-from ruyi.engine.debugger.running.breakpoints import Breakpoint, Hit
-from ruyi.engine.debugger.views.state import State
+from ruyi.engine.session.breakpoints import Breakpoint, Hit
+from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import translate
 
 

@@ -7,9 +7,20 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.debugger.predictions.box_results import Album, album_of, has_scores
-from ruyi.engine.debugger.predictions.box_trail import BoxTrail, follow_box
-from ruyi.engine.debugger.predictions.box_view import (
+from ruyi.engine.detection.boxes import Detection, Thresholds
+from ruyi.engine.detection.matching import Match
+from ruyi.engine.formats.annotations import Annotations, read_annotations
+from ruyi.engine.formats.annotations.det_result import AmbiguousOrder
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.graph import Array
+from ruyi.engine.project import Project
+from ruyi.engine.project.stored import own_folder
+from ruyi.engine.session.outcome import Outcome
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.detections.box_results import Album, album_of, has_scores
+from ruyi.engine.views.detections.box_trail import BoxTrail, follow_box
+from ruyi.engine.views.detections.box_view import (
     BoxView,
     ClassRow,
     ViewSettings,
@@ -17,18 +28,7 @@ from ruyi.engine.debugger.predictions.box_view import (
     mask_pictures,
     view_of,
 )
-from ruyi.engine.debugger.predictions.scene import REFERENCE, Scene, results_beside, scene_of
-from ruyi.engine.debugger.project import Project
-from ruyi.engine.debugger.project.stored import own_folder
-from ruyi.engine.debugger.running.outcome import Outcome
-from ruyi.engine.detection.boxes import Detection, Thresholds
-from ruyi.engine.detection.matching import Match
-from ruyi.engine.formats.annotations import Annotations, read_annotations
-from ruyi.engine.formats.annotations.det_result import AmbiguousOrder
-from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.graph import Array
-from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.detections.scene import REFERENCE, Scene, results_beside, scene_of
 from ruyi.widgets.panels.detections.truth import Truth
 from ruyi.widgets.parts.dialogs import ask
 from ruyi.widgets.workbench import Workbench

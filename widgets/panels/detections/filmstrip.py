@@ -9,12 +9,12 @@ from PySide6.QtGui import QImage, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from ruyi.engine.dataset import Reduced
-from ruyi.engine.debugger.predictions.entrants import detector_samples, entrants_of, runnable_decoder
-from ruyi.engine.debugger.predictions.predicting import Predictions, predict
-from ruyi.engine.debugger.running.session import Session
 from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.detection.matching import count_fates
 from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.session.evaluation.entrants import detector_samples, entrants_of, runnable_decoder
+from ruyi.engine.session.evaluation.predicting import Predictions, predict
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.panels.detections import style

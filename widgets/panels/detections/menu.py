@@ -7,19 +7,19 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from ruyi.engine.debugger.predictions import box_files
-from ruyi.engine.debugger.predictions.box_view import OVERLAID, view_of
-from ruyi.engine.debugger.predictions.entrants import detector_samples
-from ruyi.engine.debugger.predictions.scene import Scene, detections_in, results_beside
-from ruyi.engine.debugger.project.settings import written_path
 from ruyi.engine.detection.presets import preset_names, read_preset
 from ruyi.engine.detection.settings import parse_anchors
 from ruyi.engine.formats.annotations import write_annotations
 from ruyi.engine.formats.annotations.records import image_stem
 from ruyi.engine.formats.inputs.images import write_image
+from ruyi.engine.project.settings import written_path
+from ruyi.engine.session.evaluation.entrants import detector_samples
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.detections import box_files
+from ruyi.engine.views.detections.box_view import OVERLAID, view_of
+from ruyi.engine.views.detections.scene import Scene, detections_in, results_beside
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panels.detections.desk import BoxDesk
 from ruyi.widgets.panels.detections.setup import OPEN_BOX_FOLDER, OPEN_BOXES

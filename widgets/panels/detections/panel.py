@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ruyi.engine.debugger.predictions.box_view import OVERLAID, BoxView, class_rows
-from ruyi.engine.debugger.predictions.scene import LAYERS, TRUTH, Scene
-from ruyi.engine.debugger.project.trust import Untrusted
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.project.trust import Untrusted
+from ruyi.engine.views.detections.box_view import OVERLAID, BoxView, class_rows
+from ruyi.engine.views.detections.scene import LAYERS, TRUTH, Scene
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.predictions.box_results import holds_boxes, holds_pictures, holds_samples
+from ruyi.engine.views.detections.box_results import holds_boxes, holds_pictures, holds_samples
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command

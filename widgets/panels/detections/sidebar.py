@@ -6,9 +6,9 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.predictions.scene import BOARD, LAYERS, TRUTH
 from ruyi.engine.detection.drawing import caption
 from ruyi.engine.detection.matching import Match, count_fates
+from ruyi.engine.views.detections.scene import BOARD, LAYERS, TRUTH
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.desk import BoxDesk
 from ruyi.widgets.parts.controls import check_box, narrow_combo

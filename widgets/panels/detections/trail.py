@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QSplitter, QTextBrowser
 
 from ruyi.engine.analysis.evaluation.box_origin import Reading
 from ruyi.engine.analysis.evaluation.region_error import RegionError
-from ruyi.engine.debugger.predictions.box_trail import HeadValue
-from ruyi.engine.debugger.predictions.scene import BOARD
-from ruyi.engine.debugger.views.state import Changes, Focus
+from ruyi.engine.views.detections.box_trail import HeadValue
+from ruyi.engine.views.detections.scene import BOARD
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.detections import story
 from ruyi.widgets.panels.detections.desk import desk_of

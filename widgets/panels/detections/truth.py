@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.predictions.scene import Scene, detections_in
-from ruyi.engine.debugger.predictions.truth_editor import TruthEditor
 from ruyi.engine.detection.boxes import Box, Detection
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.detections.scene import Scene, detections_in
+from ruyi.engine.views.detections.truth_editor import TruthEditor
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.workbench import Workbench
 

@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QFileDialog, QPushButton, QSplitter
 
-from ruyi.engine.analysis.comparing.diff import Change, LayerDiff, diff_models
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
-from ruyi.engine.debugger.views.state import Changes, State
+from ruyi.engine.analysis.comparison.diff import Change, LayerDiff, diff_models
 from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diff.setup import has_two_models

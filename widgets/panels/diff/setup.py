@@ -1,6 +1,6 @@
 """The commands that open the Diff panel."""
 
-from ruyi.engine.debugger.views.state import State
+from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
 
-from ruyi.engine.debugger.editing.cfg_fields import field_at, fields_of, group_count, with_field, without_field
+from ruyi.engine.editor.cfg_fields import field_at, fields_of, group_count, with_field, without_field
 from ruyi.engine.formats.nnie.cfg_keys import KEYS, Key
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.parts.text import advice, localized, plain_label, tooltip

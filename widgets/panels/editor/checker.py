@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from ruyi.engine.debugger.editing.languages import C
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.editor.languages import C
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panels.editor.desk import Desk, same_file
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:
-    from ruyi.engine.debugger.editing.checking import Checked
+    from ruyi.engine.editor.checking import Checked
 
 _SOURCE = "editor"
 _MILLISECONDS_OF_PAUSE = 500
@@ -74,7 +74,7 @@ class Checker(QObject):
         text, path, session = document.text, document.path, self._bench.state.session
 
         def job() -> "Checked":
-            from ruyi.engine.debugger.editing.checking import check_text
+            from ruyi.engine.editor.checking import check_text
 
             return check_text(text, path, session)
 

@@ -10,9 +10,9 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import ChangedOnDisk, TextFile, Unencodable, open_text_file
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panels.editor.document import Choices, Document, Notice
 from ruyi.widgets.parts.text import sentence

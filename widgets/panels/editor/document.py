@@ -11,13 +11,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QTextBlock, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
-from ruyi.engine.debugger.editing.edits import Edit, difference
-from ruyi.engine.debugger.editing.languages import Language, language_of
+from ruyi.engine.editor.edits import Edit, difference
+from ruyi.engine.editor.languages import Language, language_of
 from ruyi.engine.support.errors import Problem, Severity
 from ruyi.engine.support.text_file import TextFile
 
 if TYPE_CHECKING:
-    from ruyi.engine.debugger.editing.marks import Section
+    from ruyi.engine.editor.marks import Section
 
 Choices = tuple[tuple[str, Callable[[], object]], ...]
 

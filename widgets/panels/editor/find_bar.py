@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QRegularExpression, QRegularExpressionMatch, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QToolButton, QWidget
 
-from ruyi.engine.debugger.editing.edits import Edit
+from ruyi.engine.editor.edits import Edit
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.panels.editor.code_view import CodeView
 from ruyi.widgets.panels.editor.search import Search

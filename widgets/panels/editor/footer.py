@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QButtonGroup, QMenu, QToolButton, QWidget
 
-from ruyi.engine.debugger.editing.languages import CFG
+from ruyi.engine.editor.languages import CFG
 from ruyi.engine.support.text_file import ENCODINGS, END_NAMES
 from ruyi.widgets.panels.editor.desk import Desk
 from ruyi.widgets.panels.editor.page import MODES, Page

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QInputDialog, QSplitter, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.editing.languages import CFG, PYTHON, C
+from ruyi.engine.editor.languages import CFG, PYTHON, C
 from ruyi.widgets.panels.editor.cfg_form import CfgForm
 from ruyi.widgets.panels.editor.code_view import CodeView
 from ruyi.widgets.panels.editor.document import Document

@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QToolButton
 
-from ruyi.engine.debugger.editing.languages import PYTHON, C
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.editor.languages import PYTHON, C
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.editor.desk import desk_of
 from ruyi.widgets.panels.editor.document import Document

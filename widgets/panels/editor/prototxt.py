@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.debugger.editing.edits import Edit
-from ruyi.engine.debugger.views.state import Changes, State
+from ruyi.engine.editor.edits import Edit
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.panels.editor.desk import Desk, desk_of, same_file
 from ruyi.widgets.panels.editor.document import Document, Notice
 from ruyi.widgets.parts.text import sentence
@@ -18,7 +18,7 @@ from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:
-    from ruyi.engine.debugger.editing.marks import Section
+    from ruyi.engine.editor.marks import Section
 
 
 def link_of(bench: Workbench) -> "PrototxtLink":
@@ -81,7 +81,7 @@ class PrototxtLink(QObject):
         """The blocks of the text that the selected layer stands for."""
         if document is None or not document.sections or document is not self.document:
             return []
-        from ruyi.engine.debugger.editing.marks import named
+        from ruyi.engine.editor.marks import named
 
         return named(document.sections, _source_names(self._bench.state, self._bench.state.layer))
 
@@ -90,7 +90,7 @@ class PrototxtLink(QObject):
         here = next((s for s in document.sections if s.first_line <= document.line <= s.last_line), None)
         if here is None or document is not self.document or here in self.selected_sections(document):
             return
-        from ruyi.engine.debugger.editing.marks import named
+        from ruyi.engine.editor.marks import named
 
         owners = {name: layer.index for layer in state.layers for name in _source_names(state, layer)}
         found = (layer for name, layer in owners.items() if named([here], [name]))
@@ -118,7 +118,7 @@ class PrototxtLink(QObject):
         if self._desk.in_view and self.document is self._desk.current is not None:
             self._bench.show_panel("graph").setFocus()
         elif state.session and (document := self._open()):
-            from ruyi.engine.debugger.editing.marks import named
+            from ruyi.engine.editor.marks import named
 
             as_read = named(state.session.reference.model.extras["layers"], _source_names(state, state.layer))
             lines = [each.first_line for each in self.selected_sections(document)] or [each.line for each in as_read]
@@ -127,14 +127,14 @@ class PrototxtLink(QObject):
     def _has_mark(self, mark: str, state: State) -> bool:
         if state.session is None or _prototxt(state) is None:
             return False
-        from ruyi.engine.debugger.editing.marks import is_marked, named
+        from ruyi.engine.editor.marks import is_marked, named
 
         document = self.document
         layers = (document and document.sections) or state.session.reference.model.extras["layers"]
         return any(is_marked(layer, mark) for layer in named(layers, _source_names(state, state.layer)))
 
     def _toggle(self, mark: str, names: list[str] | None = None) -> None:
-        from ruyi.engine.debugger.editing.marks import toggle_mark
+        from ruyi.engine.editor.marks import toggle_mark
 
         if (document := self._open()) is None:
             return
@@ -160,7 +160,7 @@ class PrototxtLink(QObject):
         self._errands.run(partial(toggle_mark, document.text, names, mark), done, refused)
 
     def _idle_mark(self) -> Notice | None:
-        from ruyi.engine.debugger.editing.cfg_fields import field_at, fields_of, with_field
+        from ruyi.engine.editor.cfg_fields import field_at, fields_of, with_field
         from ruyi.engine.support.files import read_text
 
         session = self._bench.state.session

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from ruyi.engine.debugger.editing.drafts import Draft, draft_file, drafts_root, read_draft, write_draft
+from ruyi.engine.editor.drafts import Draft, draft_file, drafts_root, read_draft, write_draft
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import TextFile
 from ruyi.widgets.panels.editor.desk import Desk

@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.editing.languages import PLAIN, language_of
-from ruyi.engine.debugger.views.state import State
+from ruyi.engine.editor.languages import PLAIN, language_of
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import TextFile
+from ruyi.engine.views.state import State
 from ruyi.widgets.panels.editor.checker import Checker
 from ruyi.widgets.panels.editor.desk import Desk, desk_of
 from ruyi.widgets.panels.editor.document import Document

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtGui import QTextBlock, QTextCursor
 
-from ruyi.engine.debugger.editing.languages import PYTHON, Language
+from ruyi.engine.editor.languages import PYTHON, Language
 
 _KEEP = QTextCursor.MoveMode.KeepAnchor
 _Move = QTextCursor.MoveOperation

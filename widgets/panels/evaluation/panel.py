@@ -5,11 +5,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from ruyi.engine.analysis.evaluation.precision import IOU_THRESHOLDS
-from ruyi.engine.debugger.predictions.entrants import line_up, rival_of
-from ruyi.engine.debugger.predictions.evaluating import Evaluation, Result, TruthSource, evaluate
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.session.evaluation.entrants import line_up, rival_of
+from ruyi.engine.session.evaluation.evaluating import Evaluation, Result, TruthSource, evaluate
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import starting_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.evaluation.charts import ConfusionMatrix, draw_curves, model_colour

@@ -14,12 +14,12 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.formats.edgetpu import Addresses, Executable, Package, link, read_packages
 from ruyi.engine.formats.edgetpu.export import export_packages
 from ruyi.engine.formats.edgetpu.linking import parse_address
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import format_shape
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.executable.linker import Linker
 from ruyi.widgets.panels.executable.setup import compiled_models

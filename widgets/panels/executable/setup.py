@@ -1,10 +1,10 @@
 """What exists before the Executable panel does: the command that opens it, and the graph's device colours."""
 
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
-from ruyi.engine.debugger.views.state import State
 from ruyi.engine.formats.edgetpu import compiled_of, device_nodes
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.debugger.views.diagram import Card, Direction
-from ruyi.engine.debugger.views.groups import Group, enclosing, scopes_of, segments_of
-from ruyi.engine.debugger.views.state import State
 from ruyi.engine.interpreter.calls import called_graphs
+from ruyi.engine.views.diagram import Card, Direction
+from ruyi.engine.views.groups import Group, enclosing, scopes_of, segments_of
+from ruyi.engine.views.state import State
 from ruyi.widgets.file_dialogs import ask_where_to_save
 from ruyi.widgets.panels.graph.export import export_graph
 from ruyi.widgets.panels.graph.view import GraphView

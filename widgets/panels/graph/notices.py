@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QComboBox, QPushButton, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.running.frames import CallSession
-from ruyi.engine.debugger.views.watches import watch_name
+from ruyi.engine.session.frames import CallSession
+from ruyi.engine.views.watches import watch_name
 from ruyi.widgets.panels.debugging.words import hit_text
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import ElidedLabel, plain_label

@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.analysis.comparing.comparison import Comparison
-from ruyi.engine.analysis.comparing.table import COLUMNS
-from ruyi.engine.debugger.running.side import Side
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
-from ruyi.engine.debugger.views.groups import segments_of
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.analysis.comparison.comparison import Comparison
+from ruyi.engine.analysis.comparison.table import COLUMNS
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.session.side import Side
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.groups import segments_of
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.workbench import Workbench
 
 _METRIC = "metric:"
@@ -92,8 +92,8 @@ def metric_overlay(title: str, graph: Graph, comparison: Comparison, key: str) -
 
 
 def _measured(name: str, title: str, side: Side, trace: Trace | None, progress: Progress) -> Overlay:
-    from ruyi.engine.debugger.running.timing import layer_seconds
     from ruyi.engine.interpreter.arena import tflm_plan
+    from ruyi.engine.session.timing import layer_seconds
     from ruyi.widgets.panels.memory.overlays import cost_overlays
 
     graph = side.model.graph

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from ruyi.engine.debugger.views.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Mark
+from ruyi.engine.views.diagram import FAMILIES, HEADER_HEIGHT, LINE_HEIGHT, Card, Mark
 from ruyi.widgets.panels.graph.scene import Dot, Scene
 from ruyi.widgets.panels.graph.typeface import Typeface, typeface
 from ruyi.widgets.parts.text import translate

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QToolButton
 
-from ruyi.engine.debugger.views.diagram import find_layers
-from ruyi.engine.debugger.views.state import Changes, Focus
+from ruyi.engine.views.diagram import find_layers
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.setup import toggle_breakpoint
 from ruyi.widgets.panels.graph.commands import LAYER_MENU, GraphCommands

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF
 
-from ruyi.engine.debugger.views.diagram import Diagram, Direction, Mark, Overlay
-from ruyi.engine.debugger.views.state import State
+from ruyi.engine.views.diagram import Diagram, Direction, Mark, Overlay
+from ruyi.engine.views.state import State
 from ruyi.widgets.parts.theme import Theme
 
 Dot = Literal["always", "conditional", "off"]

@@ -15,8 +15,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
-from ruyi.engine.debugger.views.diagram import HEADER_HEIGHT, Card, Direction
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.views.diagram import HEADER_HEIGHT, Card, Direction
 from ruyi.widgets.panels.graph.painting import TEXT_ZOOM, layer_count, paint_dot, paint_scene
 from ruyi.widgets.panels.graph.scene import Scene
 from ruyi.widgets.parts.text import tooltip

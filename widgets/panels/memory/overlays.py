@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ruyi.engine.analysis.inspection.profiling import layer_live_bytes
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter.arena import ArenaPlan
+from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.widgets.parts.text import translate
 
 _PREFIXES = ((10**9, "G"), (10**6, "M"), (10**3, "k"), (1, ""))

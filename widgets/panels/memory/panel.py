@@ -7,8 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
 from ruyi.engine.analysis.inspection.profiling import MemoryProfile, profile_memory
-from ruyi.engine.debugger.views.diagram import Overlay
-from ruyi.engine.debugger.views.state import Changes, Focus
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter.arena import ArenaPlan
@@ -18,6 +16,8 @@ from ruyi.engine.mapper.micro import check_micro
 from ruyi.engine.simulator.cost import chip_names
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.diagram import Overlay
+from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.memory.chart import ArenaChart
 from ruyi.widgets.panels.memory.overlays import cost_overlays

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from ruyi.engine.debugger.views.state import State
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command, without_mnemonic
 from ruyi.widgets.workbench import Workbench

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
-from ruyi.engine.debugger.views.state import Changes
 from ruyi.engine.simulator.cost import Estimate, chip_names
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.performance.charts import BOUND_COLORS, CostCharts
 from ruyi.widgets.panels.performance.setup import OVERLAY, chip_of, duration, estimate, has_layers, time_overlay

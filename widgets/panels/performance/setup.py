@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from ruyi.engine.debugger.project.building import project_target
-from ruyi.engine.debugger.views.diagram import Mark, Overlay
-from ruyi.engine.debugger.views.state import State
 from ruyi.engine.mapper.target import load_target, target_names
+from ruyi.engine.project.building import project_target
+from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench

@@ -7,9 +7,9 @@ from PySide6.QtCore import QDate, QDateTime, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout, QWidget
 
-from ruyi.engine.debugger.running import history
-from ruyi.engine.debugger.running.history import History, LayerChange, PastRun
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.session import history
+from ruyi.engine.session.history import History, LayerChange, PastRun
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.welcome.recorder import Recorder
 from ruyi.widgets.parts.controls import check_box, narrow_combo, tool_row

@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ruyi.engine.debugger.project.preferences import Recent
-from ruyi.engine.debugger.project.stored import exists
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.project.preferences import Recent
+from ruyi.engine.project.stored import exists
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.text import plain_label, tooltip, translate
 from ruyi.widgets.parts.theme import application_icon

@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.analysis.comparing.comparison import Comparison
-from ruyi.engine.debugger.running.history import record_run
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.analysis.comparison.comparison import Comparison
+from ruyi.engine.session.history import record_run
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 

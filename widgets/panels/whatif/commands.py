@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.debugger.project.settings import Settings
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.trials import whatif
-from ruyi.engine.debugger.views.state import Changes, Focus, State
 from ruyi.engine.mapper.job import LayerOverride, Precision
+from ruyi.engine.project.settings import Settings
+from ruyi.engine.session.session import Session
+from ruyi.engine.session.whatif import whatif
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import Changes, Focus, State
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QToolButton
 
-from ruyi.engine.debugger.trials import whatif
-from ruyi.engine.debugger.views.state import Changes, State
 from ruyi.engine.mapper.job import METHODS, LayerOverride
+from ruyi.engine.session.whatif import whatif
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.whatif.commands import can_try_layer, commands_of
 from ruyi.widgets.parts.controls import check_box, tool_row

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QStackedWidget
 
 from ruyi.engine.analysis.tuning.job import Goal, Step
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.whatif.tuner import tuner_of
 from ruyi.widgets.parts.controls import hint_label, tool_row

@@ -7,16 +7,16 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.analysis.tuning.job import USUAL_SHARE, USUAL_TARGET_DB, Goal
-from ruyi.engine.debugger.running.session import Session
-from ruyi.engine.debugger.views.state import Changes
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.state import Changes
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:  # Imported on the worker, to keep start-up quick.
-    from ruyi.engine.debugger.trials.tuning import Tuning
+    from ruyi.engine.session.tuning import Tuning
 
 _STATUS_MILLISECONDS = 15_000
 
@@ -38,7 +38,7 @@ class Tuner(QObject):
     @property
     def is_in_project(self) -> bool:
         """Whether the project's file names the tuned model as its candidate."""
-        from ruyi.engine.debugger.trials.tuning import is_candidate
+        from ruyi.engine.session.tuning import is_candidate
 
         project = self._bench.projects.current
         return project is not None and self.tuning is not None and is_candidate(project, self.tuning)
@@ -50,7 +50,7 @@ class Tuner(QObject):
             return
 
         def job(progress: Progress) -> "Tuning":
-            from ruyi.engine.debugger.trials.tuning import tune_session
+            from ruyi.engine.session.tuning import tune_session
 
             return tune_session(session, goal, None, progress)
 
@@ -79,7 +79,7 @@ class Tuner(QObject):
         session, tuning = self._bench.state.session, self.tuning
 
         def job(_: Progress) -> "Tuning":
-            from ruyi.engine.debugger.trials.tuning import write_tuned
+            from ruyi.engine.session.tuning import write_tuned
 
             if session is None or tuning is None:
                 raise RuyiError(self.tr("nothing has been tuned"), self.tr("Choose Build > Tune first."))
@@ -101,7 +101,7 @@ class Tuner(QObject):
 
 
 def _with(session: Session, tuning: "Tuning") -> Session:
-    from ruyi.engine.debugger.trials.tuning import with_tuned
+    from ruyi.engine.session.tuning import with_tuned
 
     return with_tuned(session, tuning)
 

@@ -8,9 +8,9 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, listed
-from ruyi.engine.analysis.effects.repair import Reweight, can_reweight
-from ruyi.engine.analysis.effects.unrounded import limits_of
-from ruyi.engine.analysis.matching.parameters import WeightedLayer
+from ruyi.engine.analysis.pairing.parameters import WeightedLayer
+from ruyi.engine.analysis.sensitivity.repair import Reweight, can_reweight
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import as_sentence, phrase
 

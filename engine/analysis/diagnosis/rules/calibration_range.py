@@ -7,7 +7,7 @@ from ruyi.engine.analysis.diagnosis import ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.survey import Usage
-from ruyi.engine.analysis.effects.effect import Part
+from ruyi.engine.analysis.sensitivity.effect import Part
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("calibration-range")

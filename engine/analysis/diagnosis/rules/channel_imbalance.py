@@ -9,7 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, reweighting, severity_of
-from ruyi.engine.analysis.matching.parameters import WeightedLayer
+from ruyi.engine.analysis.pairing.parameters import WeightedLayer
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 

@@ -10,7 +10,7 @@ from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, node_reach
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
-from ruyi.engine.analysis.matching.parameters import stored_constant
+from ruyi.engine.analysis.pairing.parameters import stored_constant
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.spans import MOVING
 from ruyi.engine.support.phrases import phrase

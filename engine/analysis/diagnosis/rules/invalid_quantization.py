@@ -9,7 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, problem_findings, reweighting
-from ruyi.engine.analysis.effects.repair import Resave
+from ruyi.engine.analysis.sensitivity.repair import Resave
 from ruyi.engine.graph import Quantization, Tensor
 from ruyi.engine.support.phrases import phrase
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import arrangements, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import RUINED_DB, Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import reweighting, severity_of
-from ruyi.engine.analysis.effects.effect import Errors
-from ruyi.engine.analysis.effects.repair import Reconfigure, apply_repairs
-from ruyi.engine.analysis.effects.unrounded import Unrounded, clipped, rectified
-from ruyi.engine.analysis.matching.parameters import Parameters, WeightedLayer
+from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer
+from ruyi.engine.analysis.sensitivity.effect import Errors
+from ruyi.engine.analysis.sensitivity.repair import Reconfigure, apply_repairs
+from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified
 from ruyi.engine.graph import Model, Node, Quantization, format_shape
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
 from ruyi.engine.graph.spans import MOVING, span_to

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import and_more
-from ruyi.engine.analysis.effects.repair import covering
-from ruyi.engine.analysis.effects.unrounded import limits_of, quantized
-from ruyi.engine.analysis.matching.parameters import stored_constant
+from ruyi.engine.analysis.pairing.parameters import stored_constant
+from ruyi.engine.analysis.sensitivity.repair import covering
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of, quantized
 from ruyi.engine.graph import Graph, Quantization
 from ruyi.engine.graph.layers import CONVERSIONS, layers_of
 from ruyi.engine.graph.spans import REARRANGING, sharing_scale, span_from

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.comparing.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import arrangements, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
 from ruyi.engine.analysis.diagnosis.survey import Usage
-from ruyi.engine.analysis.effects.repair import Requantize
-from ruyi.engine.analysis.effects.unrounded import limits_of
+from ruyi.engine.analysis.sensitivity.repair import Requantize
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.graph import Array, Quantization
 from ruyi.engine.graph.spans import SCALE_KEEPING
 from ruyi.engine.support.phrases import phrase

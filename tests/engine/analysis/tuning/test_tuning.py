@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ruyi.engine.analysis.comparing.comparison import Comparator
-from ruyi.engine.analysis.matching.parameters import twin_parameters, weighted_layers
+from ruyi.engine.analysis.comparison.comparison import Comparator
+from ruyi.engine.analysis.pairing.parameters import twin_parameters, weighted_layers
 from ruyi.engine.analysis.tuning import Goal, tune
 from ruyi.engine.analysis.tuning.rounding import Moments, round_compensating
 from ruyi.engine.analysis.tuning.samples import split_samples

@@ -1,0 +1,241 @@
+"""Two traces, a pairing, and what each layer's values say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ruyi.engine.analysis.comparison.metrics import Stats, as_stored
+from ruyi.engine.analysis.comparison.reordering import reordering
+from ruyi.engine.analysis.comparison.verdict import Verdict, judge
+from ruyi.engine.analysis.pairing.alignment import aligned
+from ruyi.engine.analysis.pairing.pairing import Pair, Pairing, pair_graphs
+from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.logarithmic import LogQuantization
+from ruyi.engine.graph.spans import span_to
+from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.names import short_labels
+from ruyi.engine.support.phrases import phrase
+
+INPUT_OP = "INPUT"
+_MOST_ISOLATED_NODES = 64
+_WORST_SAMPLES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class LayerComparison:
+    pair: Pair
+    name: str
+    """The reference's name for the tensor."""
+    label: str
+    """The candidate's short name for the layer, as in the graph."""
+    op: str
+    tensor: Tensor
+    """The candidate's."""
+    cumulative: Stats
+    """With all the error that earlier layers passed on."""
+    isolated: Stats | None
+    """The layer alone, fed the reference's input. None where the candidate is a dump or cannot be fed."""
+    worst_samples: tuple[tuple[float, int], ...] = ()
+    """The few with the lowest cumulative SQNR, worst first, as (dB, the sample's index)."""
+    reordered: str = ""
+    """How the candidate holds the reference's values in another order, if it does. Only dumps are tried."""
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if self.reordered:
+            return Verdict("warning", phrase("a layout difference, with {0}", self.reordered))
+        return judge(self.op, self.tensor, self.cumulative, self.isolated)
+
+    def __add__(self, other: "LayerComparison") -> "LayerComparison":
+        isolated = (
+            self.isolated + other.isolated if self.isolated and other.isolated else self.isolated or other.isolated
+        )
+        worst = tuple(sorted(self.worst_samples + other.worst_samples)[:_WORST_SAMPLES])
+        cumulative, reordered = self.cumulative + other.cumulative, other.reordered and self.reordered
+        return replace(self, cumulative=cumulative, isolated=isolated, worst_samples=worst, reordered=reordered)
+
+
+@dataclass(frozen=True)
+class Unpaired:
+    side: str
+    """`reference` or `candidate`."""
+    tensor: int
+    name: str
+    op: str
+    reason: str = phrase("no counterpart")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    pairing: Pairing
+    layers: tuple[LayerComparison, ...]
+    """In the candidate's running order."""
+    unpaired: tuple[Unpaired, ...]
+    samples: int = 1
+    problems: tuple[Problem, ...] = ()
+    skipped: int = 0
+    """Samples that could not be read."""
+
+    @cached_property
+    def of_candidate(self) -> Mapping[int, LayerComparison]:
+        return {layer.pair.candidate: layer for layer in self.layers}
+
+    @cached_property
+    def first_departure(self) -> LayerComparison | None:
+        """The earliest layer at the worst level of trouble; None for a healthy pair."""
+        troubled = (layer for level in ("error", "warning") for layer in self.layers if layer.verdict.level == level)
+        return next(troubled, None) if self.pairing.related else None
+
+    def __add__(self, other: "Comparison") -> "Comparison":
+        merged = dict(self.of_candidate)
+        for tensor, layer in other.of_candidate.items():
+            merged[tensor] = merged[tensor] + layer if tensor in merged else layer
+        layers = tuple(merged[pair.candidate] for pair in self.pairing.pairs if pair.candidate in merged)
+        unpaired = tuple(entry for entry in self.unpaired if entry.side != "candidate" or entry.tensor not in merged)
+        problems = tuple(dict.fromkeys((*self.problems, *other.problems)))
+        return Comparison(
+            self.pairing, layers, unpaired, self.samples + other.samples, problems, self.skipped + other.skipped
+        )
+
+
+class Comparator:
+    """Pairs two graphs once, then compares their traces sample by sample."""
+
+    def __init__(self, reference: Graph, candidate: Graph) -> None:
+        self.reference, self.candidate = reference, candidate
+        self.pairing = pairing = pair_graphs(reference, candidate)
+        self._labels = labels_of(candidate)
+        self._codes = _input_codes(candidate)
+        self._recipes = {
+            pair.candidate: span_to(self.candidate, pair.candidate, self.pairing.reference_of, _MOST_ISOLATED_NODES)
+            for pair in pairing.pairs
+            if pairing.related
+        }
+        self._unpaired = (
+            *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
+            *(_unpaired("candidate", candidate, tensor) for tensor in pairing.unpaired_candidate),
+        )
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        if self.pairing.related:
+            return ()
+        message = phrase(
+            "the two models are unrelated: their weights differ (likeness {0:.2f}, where twins have 0.98 or "
+            "more), so only inputs and outputs are compared",
+            self.pairing.weight_likeness,
+        )
+        hint = phrase("Check that the candidate was converted from this very reference.")
+        return (Problem("warning", message, hint, cause="unrelated-models"),)
+
+    def compare(
+        self,
+        reference: Trace,
+        candidate: Trace,
+        interpreter: Interpreter | None = None,
+        sample: int = 0,
+        *,
+        dumped: bool = False,
+    ) -> Comparison:
+        """With the candidate's interpreter, each layer is also run alone. Tensors that a trace lacks are listed.
+
+        Where a trace was `dumped`, a layer that departs is also tried in other layouts.
+        """
+        layers, unpaired = [], list(self._unpaired)
+        for pair in self.pairing.pairs:
+            if pair.reference not in reference.arrays or pair.candidate not in candidate.arrays:
+                side = phrase("reference") if pair.candidate in candidate.arrays else phrase("candidate")
+                reason = phrase("no value in the {0}", side)
+                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, reason))
+                continue
+            tensor, stored = self.candidate.tensors[pair.candidate], candidate.arrays[pair.candidate]
+            expected = self.expected(reference, pair.candidate)
+            if expected is None or expected.shape != stored.shape:
+                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
+                continue
+            cumulative = self._measure(expected, pair.candidate, candidate.arrays)
+            op = op_of(self.candidate, pair.candidate)
+            isolated = cumulative if op == INPUT_OP else None
+            alone = self._run_alone(reference, pair.candidate, interpreter) if interpreter else None
+            if alone is not None and alone[pair.candidate].shape == expected.shape:
+                isolated = self._measure(expected, pair.candidate, alone)
+            reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
+            name = self.reference.tensors[pair.reference].name
+            label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
+            layers.append(LayerComparison(pair, name, label, op, tensor, cumulative, isolated, worst, reordered))
+        return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems)
+
+    def expected(self, reference: Trace, tensor: int) -> Array | None:
+        """The reference's real values for a tensor of the candidate, in that tensor's layout."""
+        source = self.pairing.reference_of.get(tensor)
+        if source is None or source not in reference.arrays:
+            return None
+        blob = reference[source]
+        return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
+
+    def isolate(self, reference: Trace, tensor: int, interpreter: Interpreter) -> Array | None:
+        """What the candidate stores in a tensor when its layer is fed the reference's values."""
+        arrays = self._run_alone(reference, tensor, interpreter)
+        return None if arrays is None else arrays[tensor]
+
+    def _measure(self, expected: Array, index: int, arrays: Mapping[int, Array]) -> Stats:
+        tensor, stored = self.candidate.tensors[index], arrays[index]
+        # An NNIE layer's 20.12 output hardly ever saturates. What it clips is its input, on the way into codes.
+        clipped = [codes for codes in self._codes.get(index, ()) if codes in arrays]
+        if not clipped:
+            return Stats.of_stored(expected, tensor, stored)
+        ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
+        share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
+        return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
+
+    def _run_alone(self, reference: Trace, tensor: int, interpreter: Interpreter) -> dict[int, Array] | None:
+        recipe = self._recipes.get(tensor)
+        if recipe is None:
+            return None
+        given = {}
+        for source in recipe.sources:
+            real = self.expected(reference, source)
+            if real is None:
+                return None
+            given[source] = as_stored(self.candidate.tensors[source], real)
+        try:
+            return interpreter.evaluate(recipe.nodes, given)
+        except RuyiError:  # Another model's values may be out of an op's domain, as an index can be.
+            return None
+
+
+def _input_codes(graph: Graph) -> dict[int, list[int]]:
+    """An NNIE layer's output -> the tensors that hold its inputs as logarithmic codes."""
+    if not graph.nodes or not any(isinstance(tensor.quantization, LogQuantization) for tensor in graph.tensors):
+        return {}
+    from ruyi.engine.mapper.nnie.quantize import input_codes
+
+    return {tensor: input_codes(graph, layer) for layer in layers_of(graph).layers for tensor in layer.outputs}
+
+
+def _rank(stats: Stats) -> float:
+    """SQNR, with a place for the samples that have none."""
+    sqnr = stats.sqnr_db
+    return sqnr if sqnr is not None else np.inf if stats.condition in {"all zero", "empty"} else -np.inf
+
+
+def op_of(graph: Graph, tensor: int) -> str:
+    layer = layers_of(graph).of_tensor.get(tensor)
+    return layer.op if layer else INPUT_OP if tensor in graph.inputs else ""
+
+
+def _unpaired(side: str, graph: Graph, tensor: int, reason: str = phrase("no counterpart")) -> Unpaired:
+    return Unpaired(side, tensor, graph.tensors[tensor].name, op_of(graph, tensor), reason)
+
+
+def labels_of(graph: Graph) -> dict[int, str]:
+    ends = graph.inputs if graph.nodes else range(len(graph.tensors))
+    labels = dict(zip(ends, short_labels([graph.tensors[tensor].name for tensor in ends]), strict=True))
+    for layer in layers_of(graph).layers:
+        for slot, tensor in enumerate(layer.outputs):
+            labels[tensor] = layer.label if len(layer.outputs) == 1 else f"{layer.label} [{slot}]"
+    return labels

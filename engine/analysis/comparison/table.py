@@ -1,0 +1,126 @@
+"""A comparison as rows and columns, for the window, the terminal, JSON and CSV alike."""
+
+import csv
+import io
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.metrics import Stats
+from ruyi.engine.analysis.comparison.three_way import BoardLayer
+from ruyi.engine.support.files import write_bytes
+from ruyi.engine.support.names import spreadsheet_safe
+from ruyi.engine.support.phrases import phrase
+
+_Row = TypeVar("_Row")
+
+
+@dataclass(frozen=True)
+class Metric(Generic[_Row]):
+    key: str
+    """Its name in JSON and CSV."""
+    title: str
+    style: str
+    value: Callable[[_Row], float | None]
+
+    def text(self, layer: _Row) -> str:
+        value = self.value(layer)
+        return "-" if value is None else phrase("exact") if value == math.inf else format(value, self.style)
+
+
+Column = Metric[LayerComparison]
+
+
+def _cumulative(metric: str, title: str, style: str) -> Column:
+    return Column(metric, title, style, lambda layer: getattr(layer.cumulative, metric))
+
+
+def _isolated(metric: str, title: str, style: str) -> Column:
+    return Column(f"isolated_{metric}", title, style, lambda layer: getattr(layer.isolated, metric, None))
+
+
+COLUMNS = {
+    column.key: column
+    for column in (
+        _cumulative("cosine", "Cosine", ".4f"),
+        _cumulative("sqnr_db", "SQNR dB", ".1f"),
+        _isolated("sqnr_db", "Isolated dB", ".1f"),
+        _cumulative("max_abs_error", "Max error", ".3g"),
+        _cumulative("relative_distance", "Distance", ".3f"),
+        _cumulative("saturated_share", "Saturated", ".1%"),
+        _cumulative("reference_mean", "Reference mean", ".3g"),
+        _cumulative("candidate_mean", "Candidate mean", ".3g"),
+        _cumulative("reference_std", "Reference deviation", ".3g"),
+        _cumulative("candidate_std", "Candidate deviation", ".3g"),
+        _isolated("cosine", "Isolated cosine", ".4f"),
+        _isolated("max_abs_error", "Isolated max error", ".3g"),
+        _isolated("relative_distance", "Isolated distance", ".3f"),
+        _isolated("saturated_share", "Isolated saturated", ".1%"),
+        _isolated("candidate_mean", "Isolated mean", ".3g"),
+        _isolated("candidate_std", "Isolated deviation", ".3g"),
+    )
+}
+
+
+def _sqnr(stats: Stats | None) -> float | None:
+    return None if stats is None else math.inf if stats.condition == "all zero" else stats.sqnr_db
+
+
+BOARD_COLUMNS: dict[str, Metric[BoardLayer]] = {
+    key: Metric(key, title, ".1f", value)
+    for key, title, value in (
+        ("simulation_sqnr_db", "Sim to float", lambda row: _sqnr(row.quantization and row.quantization.cumulative)),
+        ("simulation_isolated_sqnr_db", "Sim alone", lambda row: _sqnr(row.quantization and row.quantization.isolated)),
+        ("float_sqnr_db", "Board to float", lambda row: _sqnr(row.to_float)),
+        ("sqnr_db", "Board to sim", lambda row: _sqnr(row.to_simulation)),
+        ("isolated_sqnr_db", "Board alone", lambda row: _sqnr(row.isolated)),
+    )
+}
+
+
+def board_record(layer: BoardLayer) -> dict[str, str | float | None]:
+    """Figures without a prefix are the board's against the simulation."""
+    return {
+        "name": layer.name,
+        "op": layer.op,
+        **{key: column.value(layer) for key, column in BOARD_COLUMNS.items()},
+        "cosine": layer.to_simulation.cosine,
+        "max_abs_error": layer.to_simulation.max_abs_error,
+        "isolated_max_abs_error": layer.isolated.max_abs_error if layer.isolated else None,
+        "cause": layer.cause or None,
+        "reason": layer.reason,
+    }
+
+
+def layer_record(layer: LayerComparison) -> dict[str, str | float | None]:
+    return {
+        "name": layer.name,
+        "candidate_name": layer.tensor.name,
+        "op": layer.op,
+        **{key: column.value(layer) for key, column in COLUMNS.items()},
+        "condition": layer.cumulative.condition,
+        "verdict": layer.verdict.level,
+        "reason": layer.verdict.reason,
+        "layout_difference": bool(layer.reordered),
+    }
+
+
+def write_csv(comparison: Comparison, path: Path) -> None:
+    """One row for each layer, then one for each unpaired tensor."""
+    fields = ["name", "candidate_name", "op", *COLUMNS, "condition", "verdict", "reason", "layout_difference"]
+    records = [layer_record(layer) for layer in comparison.layers]
+    for entry in comparison.unpaired:
+        name = "name" if entry.side == "reference" else "candidate_name"
+        records.append({name: entry.name, "op": entry.op, "condition": "unpaired", "reason": entry.reason})
+    stream = io.StringIO()
+    writer = csv.DictWriter(stream, fields)
+    writer.writeheader()
+    for record in records:
+        writer.writerow(
+            {key: spreadsheet_safe(cell) if isinstance(cell, str) else cell for key, cell in record.items()}
+        )
+    # Excel needs the byte order mark to read names that are not ASCII.
+    write_bytes(path, stream.getvalue().encode("utf-8-sig"))

@@ -1,0 +1,141 @@
+"""Which tensor of the candidate stands for which of the reference."""
+
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ruyi.engine.analysis.pairing.alignment import correspond
+from ruyi.engine.analysis.pairing.structure import SAME_WEIGHTS, StructureMatcher
+from ruyi.engine.formats.nnie.naming import comparable
+from ruyi.engine.graph import Graph
+from ruyi.engine.graph.layers import layers_of
+
+
+@dataclass(frozen=True)
+class Pair:
+    reference: int
+    candidate: int
+    by: str
+    """`provenance`, `structure`, `name` or `position`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    pairs: tuple[Pair, ...]
+    """In the candidate's running order."""
+    unpaired_reference: tuple[int, ...]
+    unpaired_candidate: tuple[int, ...]
+    weight_likeness: float | None = None
+    """The median over the candidate's layers: 1 for the same weights. None where there are none to hold together."""
+
+    @property
+    def related(self) -> bool:
+        """When they are not, only inputs and outputs are paired."""
+        return self.weight_likeness is None or self.weight_likeness >= SAME_WEIGHTS
+
+    @cached_property
+    def reference_of(self) -> Mapping[int, int]:
+        return {pair.candidate: pair.reference for pair in self.pairs}
+
+    @cached_property
+    def candidate_of(self) -> Mapping[int, int]:
+        return {pair.reference: pair.candidate for pair in self.pairs}
+
+
+def visible_tensors(graph: Graph) -> list[int]:
+    """What a user can compare: the inputs, and each layer's outputs. A dump's graph has only tensors."""
+    if not graph.nodes:
+        return list(range(len(graph.tensors)))
+    outputs = [tensor for layer in layers_of(graph).layers for tensor in layer.outputs]
+    return [tensor for tensor in (*graph.inputs, *outputs) if graph.tensors[tensor].storage != "RESOURCE"]
+
+
+def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
+    theirs, ours = visible_tensors(reference), visible_tensors(candidate)
+    found = _Found(reference, candidate)
+    likeness = None
+    if reference is candidate:
+        found.add("provenance", zip(ours, ours, strict=True))
+    elif not reference.nodes or not candidate.nodes:
+        found.add("name", _by_name(reference, candidate, theirs, ours))
+        found.add("position", _in_order(found, theirs, ours))
+    else:
+        found.add_ends(reference.inputs, candidate.inputs)
+        found.add("provenance", _by_provenance(reference, candidate, theirs, ours))
+        matcher = StructureMatcher(reference, candidate, {one: pair.reference for one, pair in found.pairs.items()})
+        found.add("structure", matcher.pairs.items())
+        likeness = statistics.median(matcher.likenesses) if matcher.likenesses else None
+        if likeness is not None and likeness < SAME_WEIGHTS:
+            found = _Found(reference, candidate)
+            found.add_ends(reference.inputs, candidate.inputs)
+        found.add_ends(reference.outputs, candidate.outputs)
+    pairs = tuple(found.pairs[tensor] for tensor in ours if tensor in found.pairs)
+    used = {pair.reference for pair in pairs}
+    return Pairing(
+        pairs,
+        tuple(tensor for tensor in theirs if tensor not in used),
+        tuple(tensor for tensor in ours if tensor not in found.pairs),
+        likeness,
+    )
+
+
+class _Found:
+    """The pairs so far. The first claim on a candidate tensor stands."""
+
+    def __init__(self, reference: Graph, candidate: Graph) -> None:
+        self.reference, self.candidate = reference, candidate
+        self.pairs: dict[int, Pair] = {}
+        self.used: set[int] = set()
+
+    def fits(self, ours: int, theirs: int) -> bool:
+        return correspond(self.reference.tensors[theirs], self.candidate.tensors[ours])
+
+    def add(self, by: str, claims: Iterable[tuple[int, int]]) -> None:
+        for ours, theirs in claims:
+            if ours not in self.pairs and self.fits(ours, theirs):
+                self.pairs[ours] = Pair(theirs, ours, by)
+                self.used.add(theirs)
+
+    def add_ends(self, theirs: Sequence[int], ours: Sequence[int]) -> None:
+        """Graph inputs or outputs, which converters reorder."""
+        self.add("name", _by_name(self.reference, self.candidate, theirs, ours))
+        for one in ours:
+            self.add("position", ((one, other) for other in theirs if other not in self.used))
+
+
+def _by_provenance(reference: Graph, candidate: Graph, theirs: list[int], ours: list[int]) -> Iterable[tuple[int, int]]:
+    """One was mapped from the other, or both from one source."""
+    by_origin = {origin: index for index in theirs if (origin := reference.tensors[index].origin)}
+    for index in ours:
+        tensor = candidate.tensors[index]
+        if (source := tensor.origin or tensor.name) in by_origin:
+            yield index, by_origin[source]
+        elif tensor.origin and tensor.origin in reference.names:
+            yield index, reference.names[tensor.origin]
+
+
+def _by_name(
+    reference: Graph, candidate: Graph, theirs: Sequence[int], ours: Sequence[int]
+) -> Iterable[tuple[int, int]]:
+    for spelling in (str, comparable):
+        named = {spelling(reference.tensors[index].name): index for index in theirs}
+        for index in ours:
+            if (name := spelling(candidate.tensors[index].name)) in named:
+                yield index, named[name]
+
+
+def _in_order(found: _Found, theirs: list[int], ours: list[int]) -> Iterable[tuple[int, int]]:
+    """Numbered dumps: each takes the next free tensor of its shape. Not tried once names have proved meaningful."""
+    if len(found.pairs) > min(len(theirs), len(ours)) / 2:
+        return
+    start = 0
+    for one in ours:
+        if one in found.pairs:
+            start = theirs.index(found.pairs[one].reference) + 1
+            continue
+        for position in range(start, len(theirs)):
+            if theirs[position] not in found.used and found.fits(one, theirs[position]):
+                yield one, theirs[position]
+                start = position + 1
+                break

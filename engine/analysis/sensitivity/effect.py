@@ -1,0 +1,283 @@
+"""What each layer costs the final result.
+
+A layer's error is worked out on the reference's values, put into the reference at that one place, and carried to the
+result. So it needs nothing but a pairing, whoever converted the model and whatever its number format.
+"""
+
+from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ruyi.engine.analysis.comparison.comparison import Comparator
+from ruyi.engine.analysis.comparison.noise import Noise, decibels
+from ruyi.engine.analysis.pairing.alignment import aligned
+from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified, rounded
+from ruyi.engine.graph import Array, Graph, Model, Tensor
+from ruyi.engine.graph.layers import CONVERSIONS, layers_of
+from ruyi.engine.graph.spans import REARRANGING, Span, inherits_codes, span_from, span_to
+from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress, no_progress
+
+Part = Literal["weights", "rounding", "clipping"]
+PARTS: tuple[Part, ...] = ("weights", "rounding", "clipping")
+
+FIGURES: dict[str, tuple[Part, ...]] = {
+    "result": PARTS,
+    "weights": ("weights",),
+    "activations": ("rounding", "clipping"),
+    "rounding": ("rounding",),
+    "clipping": ("clipping",),
+}
+"""The ways to count a layer's effect, and the parts of its error that each takes."""
+NEGLIGIBLE_DB = 100.0
+MEASURING = phrase("Measuring each layer's effect")
+
+# They hide error or magnify it, depending on the sample, so the result is taken from before them.
+_DECIDING = frozenset({"ARG_MAX", "LOGISTIC", "SOFTMAX", "TFLite_Detection_PostProcess"})
+# Carrying one layer's error runs the rest of the network, so in a very long one only the noisiest layers are carried.
+_MOST_NODE_RUNS = 250_000
+_FEWEST_CARRIED = 32
+
+
+@dataclass(frozen=True, eq=False)
+class LayerEffect:
+    tensor: int
+    """The candidate's."""
+    name: str
+    label: str
+    op: str
+    local: Mapping[Part, Noise]
+    """In the layer's own output. `weights` also holds whatever else makes the layer differ in float."""
+    output: Mapping[Part, Noise]
+    """In the final result, if nothing else were quantized."""
+
+    def cost(self, *parts: Part) -> float:
+        """Error power over signal power in the final result, of these parts or of all, taken as independent."""
+        return sum(self.output[part].ratio for part in parts or PARTS)
+
+    def sqnr_db(self, *parts: Part) -> float:
+        return decibels(self.cost(*parts))
+
+    def text(self, *parts: Part) -> str:
+        return f"{sqnr:.1f}" if (sqnr := self.sqnr_db(*parts)) < NEGLIGIBLE_DB else "-"
+
+    def __add__(self, other: "LayerEffect") -> "LayerEffect":
+        local = {part: self.local[part] + other.local[part] for part in PARTS}
+        return replace(self, local=local, output={part: self.output[part] + other.output[part] for part in PARTS})
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    layers: tuple[LayerEffect, ...]
+    """In running order."""
+    samples: int = 1
+    omitted: int = 0
+    """How many layers, those with the least error of their own, were left out to save time."""
+
+    @cached_property
+    def ranked(self) -> tuple[LayerEffect, ...]:
+        return self.ranked_by(*PARTS)
+
+    @cached_property
+    def of_tensor(self) -> dict[int, LayerEffect]:
+        return {layer.tensor: layer for layer in self.layers}
+
+    def ranked_by(self, *parts: Part) -> tuple[LayerEffect, ...]:
+        return tuple(sorted(self.layers, key=lambda layer: -layer.cost(*parts)))
+
+    def share(self, layer: LayerEffect) -> float:
+        return layer.cost() / self._total if self._total else 0.0
+
+    @cached_property
+    def _total(self) -> float:
+        return sum(layer.cost() for layer in self.layers)
+
+    def __add__(self, other: "Effects") -> "Effects":
+        merged = {layer.tensor: layer for layer in self.layers}
+        for layer in other.layers:
+            merged[layer.tensor] = merged[layer.tensor] + layer if layer.tensor in merged else layer
+        return Effects(tuple(merged.values()), self.samples + other.samples, self.omitted)
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """One layer on one sample: its real output as it should be, and with each part of its error alone."""
+
+    expected: Array
+    parts: Mapping[Part, Array]
+    """A part that changes nothing is left out."""
+    stored: Mapping[int, Array]
+    """For each of the layer's quantized tensors that can lose something, the real values that it has to hold."""
+
+    def noise(self, part: Part) -> Noise:
+        return Noise.of([self.expected], [self.parts.get(part, self.expected)])
+
+
+class EffectMeter:
+    """Prepares once for a pair of models, then measures sample by sample."""
+
+    def __init__(self, comparator: Comparator, reference: Interpreter, candidate: Model) -> None:
+        self.comparator, self._reference = comparator, reference
+        self.graph = graph = candidate.graph
+        self._paired = paired = comparator.pairing.reference_of
+        numeric = (t for t in paired if graph.tensors[t].quantization or graph.tensors[t].dtype.kind == "f")
+        spans = {
+            tensor: Span((), ()) if tensor in graph.inputs else span_to(graph, tensor, paired) for tensor in numeric
+        }
+        self.spans = {tensor: span for tensor, span in spans.items() if span and comparator.pairing.related}
+        """Candidate tensor -> what computes it from other paired tensors."""
+        self.results = final_results(graph, paired)
+        """The candidate's tensors that count as the final result."""
+        self._lossy = {
+            t for t, tensor in enumerate(graph.tensors) if tensor.quantization and not inherits_codes(graph, t)
+        }
+        self._downstream: dict[int, Span] = {}
+        self._carried: list[int] = []
+        self.unrounded: Unrounded | None = None
+        with suppress(RuyiError):
+            self.unrounded = Unrounded(candidate)
+
+    def measure(self, reference: Trace, progress: Progress = no_progress) -> Effects:
+        """`reference` is the reference's run of one sample."""
+        layers = []
+        self._carried = self._carried or self._noisiest(reference, progress)
+        for done, tensor in enumerate(self._carried):
+            progress(MEASURING, done, len(self._carried))
+            if (errors := self.errors(reference, tensor)) is not None:
+                local = {part: errors.noise(part) for part in PARTS}
+                output = {part: self.carried(reference, tensor, errors.parts.get(part)) for part in PARTS}
+                layers.append(LayerEffect(tensor, *self.describe(tensor), local, output))
+        return Effects(tuple(layers), omitted=len(self.spans) - len(self._carried))
+
+    def describe(self, tensor: int) -> tuple[str, str, str]:
+        """The reference's name for a paired tensor, its layer's label, and its op."""
+        name = self.comparator.reference.tensors[self._paired[tensor]].name
+        layer = layers_of(self.graph).of_tensor.get(tensor)
+        return (name, layer.label, layer.op) if layer else (name, self.graph.tensors[tensor].name, "INPUT")
+
+    def end_to_end(self, reference: Trace, actual: Mapping[int, Array]) -> Noise:
+        """The error of a whole run of the candidate, given the real values of its `results`."""
+        pairs = [(e, actual[t]) for t in self.results if (e := self.comparator.expected(reference, t)) is not None]
+        return Noise.of((expected for expected, _ in pairs), (values for _, values in pairs))
+
+    def given(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
+        """The reference's real values for what this tensor's layer reads."""
+        values = {source: self.comparator.expected(reference, source) for source in self.spans[tensor].sources}
+        known = {source: array for source, array in values.items() if array is not None}
+        return known if len(known) == len(values) else None
+
+    def errors(self, reference: Trace, tensor: int) -> Errors | None:
+        """None where the layer cannot be fed the reference's values."""
+        expected, given = self.comparator.expected(reference, tensor), self.given(reference, tensor)
+        if expected is None or given is None or not expected.size:
+            return None
+        tensors, nodes = self.graph.tensors, self.spans[tensor].nodes
+        last = self._last_steps(tensor)
+        inner: dict[int, Array] = {}
+
+        def through(loss: Callable[[Tensor, Array], Array] | None) -> Array | None:
+            def hook(index: int, values: Array) -> Array:
+                values = rectified(tensors[index], values)
+                if index in last or index not in self._lossy:
+                    return values
+                inner.setdefault(index, values)
+                return loss(tensors[index], values) if loss else values
+
+            try:
+                result = self.unrounded.evaluate(nodes, given, hook)[tensor] if self.unrounded and nodes else None
+            except RuyiError:
+                return None
+            return result if result is not None and result.shape == expected.shape else None
+
+        parts: dict[Part, Array] = {}
+        losses: dict[Part, Callable[[Tensor, Array], Array]] = {"rounding": rounded, "clipping": clipped}
+        final = [index for index in last if index in self._lossy]
+        with np.errstate(all="ignore"):
+            if (exact := through(None)) is not None:
+                # A dropped activation function leaves its work to the range, so both sides are held to that.
+                ends = [tensors[index] for index in last]
+                parts["weights"] = expected + (_apply(rectified, ends, exact) - _apply(rectified, ends, expected))
+            for part, loss in losses.items():
+                lossy = through(loss) if inner else None
+                start = expected if lossy is None or exact is None else expected + (lossy - exact)
+                parts[part] = _apply(loss, [tensors[index] for index in final], start)
+        changed = {part: values for part, values in parts.items() if not np.array_equal(values, expected)}
+        return Errors(expected, changed, inner | dict.fromkeys(final, expected))
+
+    def carried(self, reference: Trace, tensor: int, values: Array | None) -> Noise:
+        """The error in the final result when the reference goes on from these values of a candidate's tensor."""
+        graph, start = self.comparator.reference, self._paired[tensor]
+        if start not in self._downstream:
+            self._downstream[start] = span_from(graph, [start])
+        span, results = self._downstream[start], [self._paired[result] for result in self.results]
+        reached = {start, *(output for node in span.nodes for output in graph.nodes[node].outputs)}
+        if reached.isdisjoint(results):
+            results = [start]
+        changed: dict[int, Array] = {}
+        if (
+            values is not None
+            and (moved := aligned(values, self.graph.tensors[tensor], graph.tensors[start])) is not None
+        ):
+            changed = {source: reference.arrays[source] for source in span.sources if source in reference.arrays}
+            changed[start] = graph.tensors[start].from_real(moved)
+            end = max(graph.producers.get(result, -1) for result in results)
+            with suppress(RuyiError):  # Values that an op refuses leave only the layer's own error to count.
+                changed = self._reference.evaluate((node for node in span.nodes if node <= end), changed)
+        expected = [reference[result].values for result in results]
+        pairs = zip(results, expected, strict=True)
+        return Noise.of(expected, (graph.tensors[t].to_real(changed[t]) if t in changed else same for t, same in pairs))
+
+    def _noisiest(self, reference: Trace, progress: Progress) -> list[int]:
+        """In running order: all the layers, or as many as there is time for."""
+        most = max(_FEWEST_CARRIED, _MOST_NODE_RUNS // max(len(self.comparator.reference.nodes), 1))
+        if len(self.spans) <= most:
+            return list(self.spans)
+        noise = {}
+        for done, tensor in enumerate(self.spans):
+            progress(MEASURING, done, len(self.spans))
+            if (errors := self.errors(reference, tensor)) is not None:
+                noise[tensor] = sum(errors.noise(part).ratio for part in PARTS)
+        chosen = set(sorted(noise, key=noise.__getitem__)[-most:])
+        return [tensor for tensor in self.spans if tensor in chosen]
+
+    def _last_steps(self, tensor: int) -> list[int]:
+        """The quantized tensors that hold the very values of this one, in running order."""
+        graph, span, chain = self.graph, self.spans[tensor], [tensor]
+        while (producer := graph.producers.get(chain[0])) is not None and graph.nodes[producer].op in CONVERSIONS:
+            if (source := graph.nodes[producer].inputs[0]) in span.sources:
+                break
+            chain.insert(0, source)
+        return [index for index in chain if graph.tensors[index].quantization]
+
+
+def _apply(loss: Callable[[Tensor, Array], Array], tensors: Iterable[Tensor], values: Array) -> Array:
+    for tensor in tensors:
+        values = loss(tensor, values)
+    return values
+
+
+def final_results(graph: Graph, paired: Container[int]) -> tuple[int, ...]:
+    """The outputs, or the scores that a last softmax, sigmoid or choice is made from."""
+    found: dict[int, None] = {}
+    waiting, seen = list(graph.outputs), set()
+    while waiting:
+        tensor = origin = waiting.pop(0)
+        if tensor in seen:
+            continue
+        seen.add(tensor)
+        while (
+            origin in graph.producers and (node := graph.nodes[graph.producers[origin]]).op in REARRANGING | CONVERSIONS
+        ):
+            origin = next(iter(graph.activation_inputs(node)), -1)
+        if origin in graph.producers and (node.op in _DECIDING or tensor not in paired):
+            before = graph.activation_inputs(node if node.op in _DECIDING else graph.nodes[graph.producers[tensor]])
+            waiting += before
+        elif tensor in paired:
+            found[tensor] = None
+    return tuple(found) or tuple(tensor for tensor in graph.outputs if tensor in paired)

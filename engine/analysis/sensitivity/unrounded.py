@@ -1,0 +1,91 @@
+"""A quantized model's own graph and weights, computing in float, so that each quantizer can be tried alone."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.analysis.pairing.parameters import Parameters, weighted_layers
+from ruyi.engine.graph import Array, Graph, Model, Tensor
+from ruyi.engine.graph.layers import CONVERSIONS
+from ruyi.engine.interpreter import Interpreter
+
+Hook = Callable[[int, Array], Array]
+"""Given a quantized tensor's index and its real values, returns the values to go on with."""
+
+
+class Unrounded:
+    """Tensors and nodes keep their indices. Raises RuyiError where an op has no float form."""
+
+    def __init__(self, model: Model, parameters: Mapping[int, Parameters] | None = None) -> None:
+        """`parameters` replace the weights and bias of these nodes."""
+        self.graph = model.graph
+        graphs = (_in_float(graph, parameters or {} if graph is model.graph else {}) for graph in model.graphs)
+        self._interpreter = Interpreter(replace(model, graphs=tuple(graphs), problems=()))
+
+    def evaluate(self, nodes: Iterable[int], given: Mapping[int, Array], hook: Hook) -> dict[int, Array]:
+        """Run these nodes on real values."""
+        graph, tensors = self.graph, self._interpreter.model.graph.tensors
+        values = {tensor: array.astype(tensors[tensor].dtype, copy=False) for tensor, array in given.items()}
+        for index in nodes:
+            node = graph.nodes[index]
+            if graph.is_constant(node):
+                continue
+            read = {tensor: values[tensor] for tensor in graph.activation_inputs(node) if tensor in values}
+            results = self._interpreter.evaluate([index], read)
+            for tensor in node.outputs:
+                values[tensor] = (
+                    hook(tensor, results[tensor]) if graph.tensors[tensor].quantization else results[tensor]
+                )
+        return values
+
+
+def limits_of(tensor: Tensor) -> tuple[float, float]:
+    return tensor.quantization.limits(tensor.dtype) if tensor.quantization else (-np.inf, np.inf)
+
+
+def quantized(tensor: Tensor, real: Array) -> Array:
+    """The real values that storing these in the tensor leaves."""
+    return tensor.to_real(tensor.from_real(real)) if tensor.quantization else real
+
+
+def clipped(tensor: Tensor, real: Array) -> Array:
+    """Only what the range cuts off, without the rounding."""
+    low, high = np.clip(limits_of(tensor), -3e38, 3e38).astype(np.float32)
+    return np.asarray(np.clip(real, low, high))
+
+
+def rounded(tensor: Tensor, real: Array) -> Array:
+    """Only the rounding, as if the range had no ends."""
+    return np.asarray(real + (quantized(tensor, real) - clipped(tensor, real)))
+
+
+def rectified(tensor: Tensor, real: Array) -> Array:
+    """Converters drop a ReLU or ReLU6 whose work the range does anyway. This puts it back."""
+    low, high = limits_of(tensor)
+    return real if low else np.asarray(np.clip(real, 0, 6 if abs(high - 6) < 0.01 else None))
+
+
+def _in_float(graph: Graph, parameters: Mapping[int, Parameters]) -> Graph:
+    tensors = [_real_tensor(tensor) for tensor in graph.tensors]
+    nodes = [replace(node, op="CAST", attrs={}) if node.op in CONVERSIONS else node for node in graph.nodes]
+    for layer in weighted_layers(graph):
+        inputs, given = list(layer.node.inputs), parameters.get(layer.index)
+        if given is not None:
+            weights = np.moveaxis(given.weights, 0, layer.slots.channel_axis)
+            inputs[layer.slots.weights] = len(tensors)
+            tensors.append(layer.weights.with_data(np.ascontiguousarray(weights, np.float32)))
+        if layer.bias is not None and (given is not None or layer.accumulator_scales is not None):
+            inputs[layer.slots.bias] = len(tensors)
+            with np.errstate(over="ignore"):
+                tensors.append(layer.bias.with_data((given or layer.parameters).bias.astype(np.float32)))
+        nodes[layer.index] = replace(layer.node, inputs=tuple(inputs))
+    return replace(graph, tensors=tuple(tensors), nodes=tuple(nodes))
+
+
+def _real_tensor(tensor: Tensor) -> Tensor:
+    if tensor.quantization is None and tensor.dtype != np.float16:
+        return tensor
+    if tensor.data is not None:
+        return tensor.with_data(np.asarray(tensor.to_real(tensor.data)))
+    return replace(tensor, dtype=np.dtype(np.float32), quantization=None, storage=None)

@@ -1,1 +1,0 @@
-"""What the models answer: boxes and classes, on one picture or over a data set."""

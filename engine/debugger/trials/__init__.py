@@ -1,1 +1,0 @@
-"""Trying other quantization on a session: one layer at a time, or by tuning."""

@@ -1,0 +1,137 @@
+"""Mapping a project's reference into its candidate, and knowing when the last result still holds."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.graph import Model
+from ruyi.engine.mapper.job import Segment
+from ruyi.engine.mapper.pipeline import map_model, output_suffix, write_mapped
+from ruyi.engine.mapper.target import DEFAULT_TARGET, Target, load_target
+from ruyi.engine.ops.resolver import MutableOpResolver
+from ruyi.engine.project import BUILD_FOLDER, Project
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.progress import Progress
+
+_FINGERPRINT = "built_from"
+_DEFAULT_CHIP = "hi3559a"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    model: Model | None
+    """None where a `.cfg` asks only for a check, and it passed."""
+    segments: tuple[Segment, ...]
+    problems: tuple[Problem, ...]
+
+
+class Build:
+    """One project's mapping for one target. Without `calibration`, the project's `.cfg` names the images."""
+
+    def __init__(
+        self,
+        project: Project,
+        reference: Model,
+        calibration: SampleSet | None,
+        resolver: MutableOpResolver | None = None,
+    ) -> None:
+        self.project, self.reference, self.calibration = project, reference, calibration
+        self.target, self.resolver = project_target(project), resolver
+
+    @property
+    def output(self) -> Path:
+        """In the project's build folder; in the user's cache for loose files and read-only projects."""
+        source = self.reference.path or Path("model")
+        parts = source.stem.removesuffix("_float"), re.sub(r"[^\w-]", "_", self.project.configuration), self.target.name
+        name = "_".join(filter(None, parts)) + output_suffix(self.target)
+        folder = self.project.folder / BUILD_FOLDER
+        if self.project.file is None or not os.access(folder if folder.exists() else folder.parent, os.W_OK):
+            from platformdirs import user_cache_path
+
+            folder = user_cache_path("ruyi") / "builds" / hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:12]
+        return folder / name
+
+    def current(self) -> Model | None:
+        """The last result, if nothing that it was made from has changed."""
+        with suppress(RuyiError):
+            built = load_model(self.output)
+            if built.notes.get(_FINGERPRINT) == self._fingerprint():
+                return built
+        return None
+
+    def sources(self) -> tuple[Model, SampleSet]:
+        """The float model with all that its `.cfg` says, and what it is calibrated on."""
+        if self.project.config is None:
+            assert self.calibration is not None, "only a configuration names its own samples"
+            return self.reference, self.calibration
+        from ruyi.engine.mapper.nnie.configured import open_config
+        from ruyi.engine.mapper.nnie.settings import settings_of, with_settings
+
+        opened, given = open_config(self.project.config), self.calibration
+        model = with_settings(opened.model, replace(settings_of(opened.model), resolver=self.resolver))
+        samples = opened.samples if given is None else replace(given, preprocessing=opened.preprocessing)
+        return model, replace(samples, scheduler=self.project.scheduler)
+
+    def default_destination(self) -> Path | None:
+        """Where the `map` command writes unless told: a loose model goes to the working directory."""
+        return None if self.project.file or self.project.config else Path(self.output.name)
+
+    def run(self, progress: Progress, destination: Path | None = None) -> Outcome:
+        """Map and write, to `output` unless told otherwise."""
+        project, options = self.project, self.project.map_options
+        if project.config is not None:
+            from ruyi.engine.mapper.nnie.configured import map_config
+
+            result = map_config(
+                project.config,
+                self.target,
+                progress,
+                samples=self.calibration,
+                options=options,
+                resolver=self.resolver,
+                scheduler=project.scheduler,
+            )
+            mapped, problems = result.mapped, tuple(result.problems)
+        elif self.calibration is not None:
+            mapped = map_model(self.reference, self.target, self.calibration, options, progress)
+            problems = mapped.problems
+        if mapped is None:
+            return Outcome(None, (), problems)
+        # Only our own builds are marked: a file that the user names depends on nothing but its content.
+        notes = {**mapped.model.notes, **({} if destination else {_FINGERPRINT: self._fingerprint()})}
+        path = destination or self.output
+        if self.reference.path is not None and path.resolve() == self.reference.path.resolve():
+            raise RuyiError("this is the float model itself", "Choose another name for the output.", path)
+        model = replace(mapped.model, path=path, notes=notes)
+        write_mapped(model, self.target, path)
+        return Outcome(model, mapped.segments, problems)
+
+    def _fingerprint(self) -> str:
+        project, source, calibration = self.project, self.reference.path, self.calibration
+        files = [source, project.weights, project.config, source.with_suffix(".caffemodel") if source else None]
+        files += project.plugins.values()
+        files += [sample.path for sample in calibration.samples] if calibration else []
+        settings = (project.map_options, project.input_shapes, calibration and calibration.preprocessing.describe())
+        facts = (metadata.version("ruyi-ide"), self.target.name, settings, _stamps(files))
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def is_build(model: Model) -> bool:
+    """Whether it is the plain result of mapping a project."""
+    return _FINGERPRINT in model.notes
+
+
+def project_target(project: Project) -> Target:
+    return load_target(project.target or (_DEFAULT_CHIP if project.config else DEFAULT_TARGET))
+
+
+def _stamps(paths: Iterable[Path | None]) -> list[tuple[str, int, int]]:
+    present = [path for path in dict.fromkeys(paths) if path is not None and path.is_file()]
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in present]

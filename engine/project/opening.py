@@ -1,0 +1,141 @@
+"""Making a project of whatever the user opened or dropped."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ruyi.engine.formats.dumps import is_dump_folder
+from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES
+from ruyi.engine.formats.dumps.index import INDEX_NAME
+from ruyi.engine.formats.inputs.arrays import read_numpy, read_raw
+from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
+from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES
+from ruyi.engine.formats.inputs.samples import is_sample_file
+from ruyi.engine.formats.load import is_model_file, load_model
+from ruyi.engine.formats.nnie.naming import comparable
+from ruyi.engine.graph import Model
+from ruyi.engine.project import PROJECT_FILE, Project
+from ruyi.engine.project.studio import import_studio, is_studio_project
+from ruyi.engine.project.toml_file import read_project, reread_project, split_configuration
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_bytes, read_text
+
+_MOST_ARRAYS_TRIED = 32
+_WHAT_OPENS = "Open a project folder, or one or two models (.tflite, .onnx, .prototxt, .rwk) with images."
+
+
+def is_project(path: Path) -> bool:
+    path, _ = split_configuration(path)
+    return (path / PROJECT_FILE).is_file() if path.is_dir() else path.suffix.lower() == ".toml"
+
+
+def project_at(path: Path) -> Project | None:
+    """Ours or RuyiStudio's, if the path is either."""
+    if is_project(path):
+        return read_project(path)
+    return import_studio(path).require_project() if is_studio_project(path) else None
+
+
+def open_project(paths: Sequence[Path], current: Project | None = None) -> Project:
+    """A project, or loose models, dumps, samples and labels in any order.
+
+    Samples or labels alone join `current`. So does one model, if `current` is a loose model that lacks a partner.
+    Dumps beside a whole pair are the board's.
+    """
+    kinds: dict[str, list[Path]] = {}
+    for path in paths:
+        kinds.setdefault(_kind(path), []).append(path)
+    models, dumps = kinds.get("model", []), kinds.get("dump", [])
+    readers = models or ([path for path in (current.reference, current.candidate) if path] if current else [])
+    for folder in [folder for folder in dumps if any(_holds_inputs(folder, model) for model in readers)]:
+        dumps.remove(folder)
+        kinds.setdefault("samples", []).append(folder)
+    weights = next(iter(kinds.get("weights", [])), None)
+    if weights and not any(path.suffix.lower() == ".prototxt" for path in models):
+        models, weights = [weights, *models], None
+    has_pair = current is not None and (current.candidate or current.calibration or current.config)
+    joins = has_pair and current and not (current.reference and current.reference.is_dir()) and len(paths) == 1
+    board = dumps.pop() if len(dumps) == 1 and (len(models) == 2 or joins) else None
+    sides = [*models, *dumps]
+    if current is not None and list(paths) == [current.file]:
+        project = reread_project(current)
+    elif "project" in kinds and (found := project_at(kinds["project"][0])):
+        project = replace(found, candidate=sides[-1]) if sides else found
+    elif "config" in kinds:
+        config = kinds["config"][0]
+        project = Project(name=config.stem, config=config, candidate=sides[-1] if sides else None)
+    elif current and current.reference and not (current.file or current.candidate) and len(sides) == 1:
+        project = _with_sides(current, [current.reference, *sides] if sides[0] != current.reference else sides)
+    elif sides:
+        project = _with_sides(Project(weights=weights), sides)
+    elif current is not None:
+        project = current
+    else:
+        raise RuyiError("there is no model among these files", _WHAT_OPENS, paths[0] if paths else None)
+    labels = next(iter(kinds.get("labels", [])), project.labels)
+    samples, truth = tuple(kinds.get("samples", project.samples)), next(iter(kinds.get("truth", [])), project.truth)
+    return replace(project, samples=samples, labels=labels, truth=truth, board=board or project.board)
+
+
+def _holds_inputs(folder: Path, model_file: Path) -> bool:
+    """Arrays are samples, and not dumps, if each fits the model's input and none is named after a tensor."""
+    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in {".npy", *RAW_SUFFIXES})
+    if not files or (folder / INDEX_NAME).exists() or not model_file.is_file():
+        return False
+    try:
+        model = load_model(model_file)
+        if {comparable(path.stem) for path in files} & {comparable(name) for name in model.graph.names}:
+            return False
+        for path in files[:_MOST_ARRAYS_TRIED]:
+            (read_numpy if path.suffix.lower() == ".npy" else read_raw)(path, [model])
+    except RuyiError:
+        return False
+    return True
+
+
+def _with_sides(project: Project, sides: list[Path]) -> Project:
+    if len(sides) > 2:
+        raise RuyiError(f"{len(sides)} models were given", "Give a reference and one candidate.", sides[2])
+    if len(sides) == 2 and all(path.is_file() for path in sides):
+        # Files are dropped in no particular order, and the float one is the reference.
+        sides = sorted(
+            sides, key=lambda path: _distance_from_float(load_model(path, input_shapes=project.input_shapes))
+        )
+    name = " vs ".join(path.name for path in sides)
+    return replace(project, name=name, reference=sides[0], candidate=sides[1] if sides[1:] else None)
+
+
+def _distance_from_float(model: Model) -> tuple[bool, bool]:
+    from ruyi.engine.formats.edgetpu.package import is_compiled
+
+    return is_compiled(model), model.is_quantized
+
+
+def _kind(path: Path) -> str:
+    suffix = path.suffix.lower()
+    if is_project(path) or is_studio_project(path):
+        return "project"
+    if suffix == ".wk":
+        raise RuyiError("a .wk can be inspected, but not run", "Open it by itself.", path)
+    if path.is_dir():
+        return "dump" if is_dump_folder(path) else "samples"
+    if suffix == ".cfg":
+        return "config"
+    if suffix == ".caffemodel":
+        return "weights"
+    if is_model_file(path):
+        return "model"
+    if suffix == ".names" or (suffix in LIST_SUFFIXES and not _names_files(path)):
+        return "labels"
+    if suffix == ".json":
+        return "truth"
+    if is_sample_file(path):
+        return "samples"
+    if read_bytes(path)[4:8] == b"TFL3":
+        return "model"
+    raise RuyiError("Ruyi cannot open this kind of file", _WHAT_OPENS, path)
+
+
+def _names_files(path: Path) -> bool:
+    text = read_text(path).lower()
+    return any(suffix in text for suffix in (*IMAGE_SUFFIXES, ".npy", ".bin", ".dat"))

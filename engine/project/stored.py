@@ -1,0 +1,80 @@
+"""Small versioned JSON files that Ruyi keeps for itself, and where they are kept."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.project import BUILD_FOLDER, Project
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_text, write_text
+from ruyi.engine.support.versions import refuse_newer
+
+VERSION = 1
+
+
+def exists(path: Path) -> bool:
+    """`Path.exists` raises for a name that is too long, or a folder that may not be entered."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def damaged(path: Path) -> RuyiError:
+    return RuyiError("this file is damaged", "Delete it, and Ruyi starts a new one.", path)
+
+
+def read_stored(path: Path) -> dict[str, Any]:
+    """Nothing for a file that does not exist. A damaged or newer one is refused."""
+    if not exists(path):
+        return {}
+    try:
+        content = json.loads(read_text(path))
+        refuse_newer("file", content["version"], VERSION, path)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise damaged(path) from None
+    return {key: value for key, value in content.items() if key != "version"}
+
+
+def change_stored(path: Path, changes: Mapping[str, Any]) -> None:
+    """Other keys stay as the file has them now, which may be the work of another window."""
+    write_text(path, json.dumps({"version": VERSION, **read_stored(path), **changes}, indent=1) + "\n")
+
+
+class SharedFile:
+    """A stored file that several windows write. A key that another has changed since this one read it is theirs."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._known: dict[str, Any] = {}
+
+    def read(self) -> dict[str, Any]:
+        self._known = read_stored(self.path)
+        return dict(self._known)
+
+    def write(self, values: Mapping[str, Any], regardless: Collection[str] = ()) -> list[str]:
+        """Store those that have changed here, and return the keys that were left to another window."""
+        now = read_stored(self.path)
+        changes = {key: value for key, value in values.items() if value != self._known.get(key)}
+        differing = (key for key in changes if now.get(key) not in (self._known.get(key), changes[key]))
+        theirs = [key for key in differing if key not in regardless]
+        if ours := {key: value for key, value in changes.items() if key not in theirs}:
+            change_stored(self.path, ours)
+            self._known |= ours
+        return theirs
+
+
+def own_folder(project: Project) -> Path:
+    """`build/`, which moves with the project. Loose files and read-only projects get one among the user's data."""
+    if project.file and (os.access(project.folder, os.W_OK) or not exists(project.folder)):
+        return project.folder.absolute() / BUILD_FOLDER
+    import platformdirs
+
+    named = project.file or project.config or project.reference or Path()
+    digest = hashlib.sha256(os.fsencode(named.resolve())).hexdigest()[:16]
+    return platformdirs.user_data_path("ruyi", appauthor=False) / "projects" / digest
+
+
+def is_orphan(folder: Path) -> bool:
+    """Whether this `own_folder` belonged to a project that is no longer there."""
+    return folder.name == BUILD_FOLDER and not folder.parent.is_dir()

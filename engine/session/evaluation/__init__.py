@@ -1,0 +1,1 @@
+"""Evaluating a session's models over a data set."""

@@ -1,0 +1,79 @@
+"""Sessions' models made ready to be evaluated side by side."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ruyi.engine.detection.decoder import Decoder
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.inputs.conventions import choose_preprocessing
+from ruyi.engine.graph import Model
+from ruyi.engine.project import Project
+from ruyi.engine.project.decoder import decoder_of, require_allowed, with_detector_input
+from ruyi.engine.session.evaluation.predicting import Entrant
+from ruyi.engine.session.session import Session
+from ruyi.engine.session.side import Side
+from ruyi.engine.support.progress import Progress, no_progress
+
+
+def runnable_decoder(session: Session, *, asked_for: bool = False) -> Decoder | None:
+    """Raises `Untrusted` for a project's Python, unless the user `asked_for` that very file."""
+    decoder = decoder_of(session.project, session.reference.model)
+    decoder = decoder.allowed() if decoder and asked_for else decoder
+    require_allowed(decoder, session.project)
+    return decoder
+
+
+def detector_samples(session: Session) -> SampleSet:
+    return with_detector_input(session.runnable_samples(), session.project, session.reference.model)
+
+
+def entrants_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[Entrant]:
+    return [
+        Entrant(_name(session, side), side, decoder, session.labels, samples.preprocessing) for side in session.sides
+    ]
+
+
+def _name(session: Session, side: Side) -> str:
+    return "@".join(filter(None, (side.model.name, session.project.configuration)))
+
+
+def rival_of(first: Session, path: Path, progress: Progress = no_progress) -> Session:
+    """Another model on a session's samples. One with the same inputs and outputs takes its settings too."""
+    project = first.project
+    samples = project.samples or project.calibration
+    rival = Session.open(Project(name=path.name, reference=path, samples=samples), progress)
+    if not _alike(rival.reference.model, first.reference.model):
+        return rival
+    return Session(replace(project, name=path.name, reference=path, candidate=None, board=None), rival.reference)
+
+
+def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[list[Entrant], SampleSet]:
+    """Each model keeps its own decoder and preprocessing, but the first and its quantized twins share theirs."""
+    first = sessions[0]
+    samples, reference = first.runnable_samples(), first.reference.model
+    twins = [s for s in sessions[1:] if s.reference.model.is_quantized and _alike(s.reference.model, reference)]
+    twins = [session for session in twins if session.project.file is None and session.project.config is None]
+    if twins and first.project.config is None:
+        models = [side.model for session in (first, *twins) for side in session.sides]
+        samples = replace(samples, preprocessing=choose_preprocessing(models, first.project.image))
+    samples = with_detector_input(samples, first.project, reference)
+    entrants = entrants_of(first, samples, runnable_decoder(first, asked_for=asked_for))
+    for session in sessions[1:]:
+        if session in twins:
+            entrants += [replace(entrants[0], name=side.model.name, side=side) for side in session.sides]
+        else:
+            entrants += entrants_of(session, detector_samples(session), runnable_decoder(session, asked_for=asked_for))
+    counts = Counter(entrant.name for entrant in entrants)
+    named = [
+        e if counts[e.name] == 1 else replace(e, name=f"{e.name} ({place})") for place, e in enumerate(entrants, 1)
+    ]
+    return named, samples
+
+
+def _alike(one: Model, other: Model) -> bool:
+    def sizes(model: Model) -> tuple[list[int], list[int]]:
+        return [tensor.size for tensor in model.inputs], sorted(tensor.size for tensor in model.outputs)
+
+    return sizes(one) == sizes(other)

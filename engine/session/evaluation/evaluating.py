@@ -1,0 +1,268 @@
+"""Models side by side on a data set: against its labels, and against the first model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ruyi.engine.analysis.evaluation.accuracy import Accuracy, accuracy_of
+from ruyi.engine.analysis.evaluation.class_mapping import map_classes
+from ruyi.engine.analysis.evaluation.precision import Precision, average_precision
+from ruyi.engine.detection.matching import Fate, count_fates
+from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
+from ruyi.engine.formats.annotations.classes import TrueClasses, evident_classes, read_classes
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.labels import label_of
+from ruyi.engine.session.evaluation.predicting import (
+    LOWEST_SCORE,
+    Entrant,
+    Prediction,
+    Predictions,
+    common_task,
+    predict,
+)
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress, no_progress
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One model's. What does not apply is None."""
+
+    name: str
+    accuracy: Accuracy | None = None
+    precision: Precision | None = None
+    agreement: float | None = None
+    """With the first model: the share of samples with its best class, of boxes kept, or of pixels with its class."""
+    fates: Mapping[Fate, int] | None = None
+    confusion: Accuracy | None = None
+    """With the first model's best classes for labels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    predictions: Predictions
+    results: tuple[Result, ...]
+    class_names: Mapping[int, str]
+    """For the classes of `Accuracy` or the categories of `Precision`."""
+    truth: str | None
+    """Where the labels came from."""
+    problems: tuple[Problem, ...]
+    cancelled: bool = False
+    labels: Sequence[int] = ()
+    """A classifier's true class for each of the predictions' samples."""
+
+    def confused(self, model: int, true: int, taken: int) -> list[str]:
+        """The samples behind one cell of a model's confusion matrix."""
+        labels = self.labels or [best[0] for best in _ranked(self.predictions, 0)]
+        rows = zip(self.predictions.samples, labels, _ranked(self.predictions, model), strict=True)
+        return [one.name for one, label, best in rows if (label, best[0]) == (true, taken)]
+
+    def class_name(self, key: int) -> str:
+        return self.class_names.get(key, str(key))
+
+
+@dataclass(frozen=True)
+class TruthSource:
+    path: Path | None = None
+    inputs: tuple[Path, ...] = ()
+    """Without a path, these may state a classifier's labels themselves."""
+    label_offset: int = 0
+    """Added to a classifier's labels."""
+    box_order: str | None = None
+
+
+def evaluate(
+    entrants: Sequence[Entrant],
+    samples: SampleSet,
+    source: TruthSource,
+    progress: Progress = no_progress,
+    lowest_score: float = LOWEST_SCORE,
+) -> Evaluation:
+    """The labels are read first, so that a fault in them costs no run."""
+    truth = _read_truth(entrants, samples, source)
+    if truth is None and len(entrants) == 1:
+        hint = phrase("Give its labels with --truth, or a second model to measure their agreement.")
+        raise RuyiError("there is nothing to judge it by", hint, entrants[0].side.model.path)
+    problems = list(truth.problems if truth else ())
+    if truth is not None:
+        labelled = _labelled(truth, samples, problems)
+        truth = (
+            replace(truth, classes=tuple(truth.classes[i] for i in labelled))
+            if isinstance(truth, TrueClasses)
+            else truth
+        )
+        samples = samples.subset(labelled)
+    reduced = predict(entrants, samples, progress, lowest_score=lowest_score)
+    predictions = reduced.total
+    assert predictions is not None
+    problems += reduced.skipped
+    if reduced.cancelled:
+        problems.append(
+            Problem(
+                "warning", phrase("stopped after {0} of {1} samples", reduced.done, len(samples)), cause="cancelled"
+            )
+        )
+    results = [_agreement(entrants, predictions, model) for model in range(len(entrants))]
+    names, said = dict(enumerate(predictions.spaces[0].names)), None
+    labels = []
+    if isinstance(truth, TrueClasses):
+        said = truth.source
+        labels = [(truth.classes[one.index] or 0) + source.label_offset for one in predictions.samples]
+        for model, result in enumerate(results):
+            accuracy = _accuracy(predictions, model, labels, source.label_offset, result.name, problems)
+            results[model] = replace(result, accuracy=accuracy)
+    elif truth is not None:
+        sheets, said = _sheets(predictions, samples, truth, problems), truth.path.name
+        for model, result in enumerate(results):
+            results[model] = replace(
+                result, precision=_precision(predictions, model, truth, sheets, result.name, problems)
+            )
+        names = dict(truth.classes)
+    return Evaluation(
+        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels
+    )
+
+
+def _read_truth(
+    entrants: Sequence[Entrant], samples: SampleSet, source: TruthSource
+) -> TrueClasses | Annotations | None:
+    task, labels = common_task(entrants), entrants[0].labels
+    if source.path is None:
+        return evident_classes(source.inputs, samples.samples, labels) if task == "classes" else None
+    if task == "mask":
+        raise RuyiError("true masks cannot be read", "Leave out --truth, and give two models to compare.", source.path)
+    if task == "classes":
+        return read_classes(source.path, samples.samples, labels)
+    objects = labels[1:] if labels and "background" in labels[0].lower() else labels
+    return read_annotations(source.path, objects, source.box_order)
+
+
+def _sheet_of(truth: Annotations, samples: SampleSet, index: int) -> Sheet | None:
+    sample = samples.samples[index]
+    return truth.sheet_of(sample.name) or truth.sheet_of(f"{sample.path.parent.name}/{sample.name}")
+
+
+def _labelled(truth: TrueClasses | Annotations, samples: SampleSet, problems: list[Problem]) -> list[int]:
+    if isinstance(truth, TrueClasses):
+        known, path = [index is not None for index in truth.classes], None
+    else:
+        known, path = [_sheet_of(truth, samples, index) is not None for index in range(len(samples))], truth.path
+        if not any(known):
+            example = next(iter(truth.sheets), "nothing")
+            first = samples.samples[0].name
+            cause = phrase(
+                "it has boxes for none of the samples: it names {0}, and they begin with {1}", example, first
+            )
+            raise RuyiError(cause, phrase("Give the images that it describes."), path)
+    if missing := [sample.name for sample, found in zip(samples.samples, known, strict=True) if not found]:
+        # YOLO's custom is to leave out the file of an image without objects.
+        empty = isinstance(truth, Annotations) and truth.format == "yolo"
+        fate = phrase("count as having no objects") if empty else phrase("are left out")
+        some = ", ".join(missing[:_MOST_NAMED]) + (", …" if missing[_MOST_NAMED:] else "")
+        problems.append(
+            Problem("warning", phrase("{0} samples have no labels and {1}: {2}", len(missing), fate, some), path=path)
+        )
+        known = [found or empty for found in known]
+    return [index for index, found in enumerate(known) if found]
+
+
+def _agreement(entrants: Sequence[Entrant], predictions: Predictions, model: int) -> Result:
+    name, decoder, samples = entrants[model].name, entrants[0].decoder, predictions.samples
+    if model == 0:
+        return Result(name)
+    if decoder is not None:
+        fates = count_fates([match for one in samples for match in predictions.matches(one, model, decoder.score)])
+        total = sum(fates.values())
+        return Result(name, agreement=fates["kept"] / total if total else None, fates=fates)
+    if predictions.task == "mask":
+        return Result(name, agreement=float(np.mean([one.answers[model] for one in samples])))
+    accuracy = accuracy_of(_ranked(predictions, model), [best[0] for best in _ranked(predictions, 0)])
+    return Result(name, agreement=accuracy.top1, confusion=accuracy)
+
+
+def _ranked(predictions: Predictions, model: int) -> list[list[int]]:
+    return [one.answers[model][:, 0].astype(int).tolist() for one in predictions.samples]
+
+
+def _accuracy(
+    predictions: Predictions, model: int, true: Sequence[int], offset: int, name: str, problems: list[Problem]
+) -> Accuracy:
+    ranked, count = _ranked(predictions, model), predictions.spaces[model].count
+    accuracy = accuracy_of(ranked, true)
+    for shift in (1, -1):
+        if (shifted := accuracy_of(ranked, [index + shift for index in true]).top1) > 2 * accuracy.top1 + 0.2:
+            message = phrase("{0} would have a top-1 of {1:.1%} if every label were {2:+d}", name, shifted, shift)
+            problems.append(Problem("warning", message, phrase("If so, pass --label-offset={0}.", offset + shift)))
+    if beyond := [index for index in true if not 0 <= index < count]:
+        message = phrase(
+            "{0} labels, such as {1}, are not among the {2} classes of {3}", len(beyond), beyond[0], count, name
+        )
+        problems.append(Problem("warning", message, phrase("They count as wrong.")))
+    return accuracy
+
+
+def _sheets(
+    predictions: Predictions, samples: SampleSet, truth: Annotations, problems: list[Problem]
+) -> list[tuple[Prediction, Sheet]]:
+    pairs = []
+    for one in predictions.samples:
+        sheet = _sheet_of(truth, samples, one.index) or Sheet(one.name)
+        if one.size is None:
+            raise RuyiError("boxes can be judged only on images", "Give the images.", samples.samples[one.index].path)
+        if (sheet := sheet.sized(one.size)).size != one.size and sheet.size:
+            message = phrase(
+                "{0} is {1}x{2}, but its boxes are for {3}x{4}",
+                one.name,
+                one.size[0],
+                one.size[1],
+                sheet.size[0],
+                sheet.size[1],
+            )
+            problems.append(
+                Problem("warning", message, phrase("Was it resized or rotated since?"), sheet.path or truth.path)
+            )
+        pairs.append((one, sheet))
+    if truth.format == "coco" and all(isinstance(sheet.kept["id"], int) for _, sheet in pairs):
+        # Quantized scores tie often, and the benchmark breaks ties by image id.
+        pairs.sort(key=lambda pair: pair[1].kept["id"])
+    return pairs
+
+
+def _precision(
+    predictions: Predictions,
+    model: int,
+    truth: Annotations,
+    sheets: list[tuple[Prediction, Sheet]],
+    name: str,
+    problems: list[Problem],
+) -> Precision:
+    space = predictions.spaces[model]
+    mapping = map_classes(space.names, space.count, space.background, truth)
+    images = []
+    for one, sheet in sheets:
+        rows = one.answers[model].copy()
+        rows[:, 5] = [mapping.categories.get(index, -(2**31)) for index in rows[:, 5].astype(int).tolist()]
+        images.append((rows, sheet.marks))
+    precision = average_precision(images, set(mapping.categories.values()))
+    if not precision.classes:
+        hint = phrase("Give --labels with the names that the truth uses.")
+        raise RuyiError(f"these images have no object of any class that {name} knows", hint, truth.path)
+    if not mapping.sure:
+        index, category = next(iter(mapping.categories.items()))
+        ours, theirs = label_of(space.names, index), truth.label(category)
+        message = phrase("the classes of {0} are taken {1}: {2} is '{3}'", name, mapping.rule, ours, theirs)
+        problems.append(Problem("warning", message, phrase("If not, give --labels.")))
+    present = {mark.category for _, sheet in sheets for mark in sheet.marks}
+    if unknown := sorted(present - set(mapping.categories.values())):
+        some = ", ".join(map(truth.label, unknown[:_MOST_NAMED])) + (", …" if unknown[_MOST_NAMED:] else "")
+        problems.append(
+            Problem(
+                "note", phrase("{0} categories that {1} lacks are left out of its mAP: {2}", len(unknown), name, some)
+            )
+        )
+    return precision

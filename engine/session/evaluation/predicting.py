@@ -1,0 +1,167 @@
+"""What several models answer on each sample of a data set."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ruyi.engine.dataset import Reduced, reduce_samples
+from ruyi.engine.detection.boxes import Detection, Thresholds
+from ruyi.engine.detection.decoder import Decoder
+from ruyi.engine.detection.matching import Match, match_boxes
+from ruyi.engine.detection.readings import (
+    Task,
+    class_mask,
+    class_scores,
+    mask_on_image,
+    task_without_boxes,
+    top_classes,
+)
+from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
+from ruyi.engine.formats.labels import label_of, same_name
+from ruyi.engine.graph import Array
+from ruyi.engine.project.decoder import no_decoder
+from ruyi.engine.session.side import Side
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress, no_progress
+
+LOWEST_SCORE = 0.001
+"""Average precision needs the unlikely boxes too."""
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """A model with all that it takes to read its answers."""
+
+    name: str
+    side: Side
+    decoder: Decoder | None
+    labels: tuple[str, ...]
+    preprocessing: Preprocessing
+
+    @property
+    def task(self) -> Task | None:
+        return "boxes" if self.decoder else task_without_boxes(self.side.model.graph)
+
+
+@dataclass(frozen=True)
+class ClassSpace:
+    names: tuple[str, ...]
+    count: int = 0
+    background: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    index: int
+    name: str
+    size: tuple[int, int] | None
+    """The image's width and height."""
+    answers: tuple[Array, ...]
+    """For each model: rows of x0, y0, x1, y1, score and class; or the five best as rows of class and probability;
+    or the share of its mask that equals the first model's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    task: Task
+    spaces: tuple[ClassSpace, ...]
+    """For each model."""
+    samples: tuple[Prediction, ...]
+
+    def __add__(self, other: "Predictions") -> "Predictions":
+        return replace(self, samples=self.samples + other.samples)
+
+    def detections(self, sample: Prediction, model: int, score: float) -> list[Detection]:
+        rows, names = sample.answers[model], self.spaces[model].names
+        return [
+            Detection((x0, y0, x1, y1), found, int(index), label_of(names, int(index)))
+            for x0, y0, x1, y1, found, index in rows[rows[:, 4] >= score].tolist()
+        ]
+
+    def matches(self, sample: Prediction, model: int, score: float) -> list[Match]:
+        """Against the first model. One that numbers its classes differently is matched by their names."""
+        found, names = self.detections(sample, model, score), self.spaces[0].names
+        if found and names != self.spaces[model].names:
+            indices = {same_name(name): index for index, name in enumerate(names)}
+            found = [replace(one, class_index=indices.get(same_name(one.label), one.class_index)) for one in found]
+        return match_boxes(self.detections(sample, 0, score), found)
+
+    def disagreement(self, sample: Prediction, score: float) -> float:
+        """Between the first model and the last. 0 is none; a lost box or another best class is at least 1."""
+        first, last = sample.answers[0], sample.answers[-1]
+        if self.task == "boxes":
+            return sum(match.cost for match in self.matches(sample, -1, score))
+        if self.task == "classes":
+            chance = dict(last.tolist()).get(first[0, 0], 0.0)
+            return float((first[0, 0] != last[0, 0]) + abs(first[0, 1] - chance))
+        return float(1 - last[0])
+
+
+@dataclass(frozen=True)
+class _PredictJob:
+    entrants: tuple[Entrant, ...]
+    task: Task
+    thresholds: Thresholds | None
+    lowest_score: float
+
+    def start(self) -> Callable[[Stimulus], Predictions]:
+        entrants = [replace(entrant, side=entrant.side.fresh()) for entrant in self.entrants]
+
+        def predict(stimulus: Stimulus) -> Predictions:
+            answers, spaces = zip(*(self._answer(entrant, stimulus) for entrant in entrants), strict=True)
+            if self.task == "mask":
+                answers = tuple(np.array([np.mean(mask == answers[0])]) for mask in answers)
+            size = None if stimulus.image is None else (stimulus.image.shape[1], stimulus.image.shape[0])
+            return Predictions(self.task, spaces, (Prediction(stimulus.index, stimulus.name, size, answers),))
+
+        return predict
+
+    def _answer(self, entrant: Entrant, stimulus: Stimulus) -> tuple[Array, ClassSpace]:
+        stimulus = replace(stimulus, preprocessing=entrant.preprocessing)
+        trace = entrant.side.run(stimulus)
+        if self.task == "classes":
+            scores = class_scores(trace)
+            return np.array(top_classes(scores)), ClassSpace(entrant.labels, len(scores))
+        placement = stimulus.placement(entrant.side.model)
+        if entrant.decoder is None:
+            return mask_on_image(class_mask(trace, placement.input_size), placement), ClassSpace(entrant.labels)
+        proposals, thresholds = entrant.decoder.propose(trace, placement), self.thresholds or entrant.decoder.thresholds
+        if not proposals.merge_touching:  # With a low score all cells would touch.
+            thresholds = replace(thresholds, score=self.lowest_score)
+        rows = [(*one.box, one.score, one.class_index) for one in proposals.select(placement, (), thresholds)]
+        names = entrant.decoder.class_names(proposals, entrant.labels)
+        return np.array(rows).reshape(-1, 6), ClassSpace(names, proposals.class_count, proposals.background)
+
+
+def common_task(entrants: Sequence[Entrant]) -> Task:
+    task = entrants[0].task
+    for entrant in entrants:
+        if entrant.task is None:
+            raise no_decoder(entrant.side.model)
+        if entrant.task != task:
+            cause = f"{entrants[0].name} gives {task}, but {entrant.name} gives {entrant.task}"
+            raise RuyiError(cause, "Evaluate them separately.")
+    assert task is not None
+    return task
+
+
+def predict(
+    entrants: Sequence[Entrant],
+    samples: SampleSet,
+    progress: Progress = no_progress,
+    *,
+    thresholds: Thresholds | None = None,
+    lowest_score: float = LOWEST_SCORE,
+) -> Reduced[Predictions]:
+    """Cancelling keeps what was done. `thresholds` replace the decoders' own suppression."""
+    for entrant in entrants:
+        entrant.side.require_runnable()
+        if entrant.side.dump is not None and len(samples) > 1:
+            raise RuyiError(
+                "a dump holds one sample only", "Give a model, or just that input.", entrant.side.model.path
+            )
+    unstarted = tuple(replace(entrant, side=entrant.side.fresh()) for entrant in entrants)
+    job = _PredictJob(unstarted, common_task(entrants), thresholds, lowest_score)
+    return reduce_samples(job, samples, phrase("Running the samples"), progress, keep_on_cancel=True)

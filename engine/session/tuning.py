@@ -1,0 +1,85 @@
+"""Tuning a project's reference, and writing what comes of it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ruyi.engine.analysis.tuning import Goal, Tuned, tune
+from ruyi.engine.graph import Model
+from ruyi.engine.mapper.pipeline import output_suffix, write_mapped
+from ruyi.engine.mapper.target import Target, load_target
+from ruyi.engine.project import Project
+from ruyi.engine.project.toml_file import parse_project
+from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import write_text
+from ruyi.engine.support.progress import Progress, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    tuned: Tuned
+    target: str
+    model: Model
+    """As written: its path is the output."""
+    files: tuple[Path, ...]
+    """What was written besides, for the vendor's mapper."""
+
+
+def tuned_path(session: Session) -> Path:
+    """Beside the mapper's own result."""
+    output = session.build().output
+    return output.with_stem(f"{output.stem}_tuned")
+
+
+def tune_session(
+    session: Session, goal: Goal, destination: Path | None = None, progress: Progress = no_progress
+) -> Tuning:
+    """Nothing is written until it is done, so cancelling leaves every file as it was."""
+    build, path = session.build(), destination or tuned_path(session)
+    _check_destination(session, build.target, path)
+    source, samples = build.sources()
+    tuned = tune(source, build.target, samples, session.project.map_options, goal, progress)
+    return write_tuned(session, tuned, build.target.name, path)
+
+
+def write_tuned(session: Session, tuned: Tuned, target_name: str, path: Path) -> Tuning:
+    """For a Caffe model on NNIE, the vendor's mapper gets its files beside the package."""
+    project, target, texts = session.project, load_target(target_name), {}
+    _check_destination(session, target, path)
+    if _is_for_vendor(session, target):
+        from ruyi.engine.analysis.tuning.vendor import vendor_files
+
+        source, samples = session.build().sources()
+        texts = vendor_files(source, tuned.layers_16bit, samples, path, project.config, project.weights)
+    model = replace(tuned.mapped.model, path=path)
+    write_mapped(model, target, path)
+    for file, text in texts.items():
+        write_text(file, text)
+    return Tuning(tuned, target.name, model, tuple(texts))
+
+
+def is_candidate(project: Project, tuning: Tuning) -> bool:
+    """Whether the project's file says so, and not only the open session."""
+    saved = parse_project(project.text, project.file, project.configuration) if project.file else project
+    return bool(saved.candidate and tuning.model.path and saved.candidate.absolute() == tuning.model.path.absolute())
+
+
+def with_tuned(session: Session, tuning: Tuning) -> Session:
+    """The session with the tuned model as its candidate."""
+    project = replace(session.project, candidate=tuning.model.path)
+    candidate = replace(session.reference, model=tuning.model, profile=project.candidate_profile)
+    return replace(session, project=project, candidate=candidate, build_problems=tuning.tuned.mapped.problems)
+
+
+def _is_for_vendor(session: Session, target: Target) -> bool:
+    return target.family == "nnie" and session.reference.model.format == "caffe"
+
+
+def _check_destination(session: Session, target: Target, path: Path) -> None:
+    if target.family in {"tflite", "nnie"} and path.suffix.lower() != output_suffix(target):
+        raise RuyiError(f"{target.name} makes a {output_suffix(target)} file", "Give the output that suffix.", path)
+    sources = {source.resolve() for source in (session.reference.model.path, session.project.config) if source}
+    besides = (".prototxt", ".cfg") if _is_for_vendor(session, target) else ()
+    for output in (path, *map(path.with_suffix, besides)):
+        if output.resolve() in sources:
+            raise RuyiError("tuning would write over this file", "Choose another name for the output.", output)

@@ -1,0 +1,1 @@
+"""Trying other quantization on a session, one layer at a time."""

@@ -1,0 +1,205 @@
+"""The one state that every panel follows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.analysis.comparison.comparison import Comparison
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.graph import Model
+from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.session.breakpoints import Breakpoint, Hit
+from ruyi.engine.session.outcome import Outcome
+from ruyi.engine.session.session import Run, Session
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.views.blob_view import Cell
+from ruyi.engine.views.diagram import Diagram, Overlay
+
+Changes = frozenset[str]
+"""Names of the fields of `State`."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Where the blob inspector looks: a tensor of the shown model, and perhaps a channel or a cell of it."""
+
+    tensor: int
+    channel: int | None = None
+    cell: Cell | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Layers and tensors are those of `model`. Nothing in here is changed in place."""
+
+    session: Session | None = None
+    """On the UI thread, read only its project and models: the rest may load files or run, so it is the worker's."""
+    diagram: Diagram | None = None
+    samples: SampleSet | None = None
+    labels: tuple[str, ...] = ()
+    sample: int = 0
+    outcome: Outcome | None = None
+    """The whole run of the current sample, wherever execution stands."""
+    overall: Comparison | None = None
+    """Over all samples, once that has been asked for."""
+    tabulate_all: bool = False
+    position: int | None = None
+    """While paused: how many layers have run, which is the index of the next."""
+    paused: Run | None = None
+    """What the interpreters hold at `position`."""
+    selected: int | None = None
+    focus: Focus | None = None
+    """None is the selected layer's output."""
+    failure: RuyiError | None = None
+    """Why the last request came to nothing."""
+    problems: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
+    """By whoever reported them."""
+    overlays: Mapping[str, Overlay] = field(default_factory=dict)
+    overlay: str = "isolated"
+    theme: str = "light"
+    breakpoints: tuple[Breakpoint, ...] = ()
+    hit: Hit | None = None
+    """The breakpoint at which execution stands."""
+    watches: tuple[str, ...] = ()
+    callers: tuple["State", ...] = ()
+    """Inside a subgraph: how things stood in each calling graph, the main one first, with the caller selected."""
+
+    @property
+    def folder(self) -> Path:
+        """The open project's, or else the working directory."""
+        return self.session.project.folder if self.session else Path()
+
+    @property
+    def model(self) -> Model | None:
+        """The one that is shown: the candidate, if there is one."""
+        return self.session.sides[-1].model if self.session else None
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return layers_of(self.model.graph).layers if self.model else ()
+
+    @property
+    def layer(self) -> Layer | None:
+        return None if self.selected is None else self.layers[self.selected]
+
+    @property
+    def run(self) -> Run | None:
+        """The traces as far as execution has come."""
+        return self.paused or (self.outcome.run if self.outcome else None)
+
+    @property
+    def tensor(self) -> int | None:
+        """The one in focus, or else the selected layer's output."""
+        return self.focus.tensor if self.focus else next(iter(self.layer.outputs), None) if self.layer else None
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.outcome.run.comparison if self.outcome else None
+
+    @property
+    def tabulated(self) -> Comparison | None:
+        """What the table shows and exports: the current sample's comparison, or that of all."""
+        return self.overall if self.tabulate_all else self.comparison
+
+    @property
+    def shown_overlay(self) -> Overlay | None:
+        """The chosen one; while that is not on offer, the first that is. An empty name chooses none."""
+        return self.overlays.get(self.overlay) or (next(iter(self.overlays.values()), None) if self.overlay else None)
+
+    @property
+    def all_problems(self) -> list[Problem]:
+        """Errors first."""
+        found = [*(self.failure.problems if self.failure else ()), *(p for ps in self.problems.values() for p in ps)]
+        # An error that is raised may repeat a known problem without its file.
+        located = {(problem.message, problem.node) for problem in found if problem.path}
+        kept = [problem for problem in found if problem.path or (problem.message, problem.node) not in located]
+        return sorted(dict.fromkeys(kept), key=lambda problem: ("error", "warning", "note").index(problem.severity))
+
+    @property
+    def lasting(self) -> dict[str, object]:
+        """The fields that outlast a session, for `Store.update`."""
+        return {name: getattr(self, name) for name in ("theme", "overlay", "breakpoints", "watches")}
+
+    def paused_at(self, position: int | None) -> dict[str, object]:
+        """The fields that say where execution stands, for `Store.update`. None is the end."""
+        if self.outcome is None or position is None or position == len(self.layers):
+            return {"position": None, "paused": None}
+        return {"position": position, "paused": self.outcome.paused_at(position)}
+
+    def layer_of(self, tensor: int) -> int | None:
+        """The layer that computes the tensor; for a graph input, the first that reads it."""
+        if self.model is None:
+            return None
+        layer = layers_of(self.model.graph).of_tensor.get(tensor)
+        return layer.index if layer else next((each.index for each in self.layers if tensor in each.inputs), None)
+
+    def has_run(self, tensor: int) -> bool:
+        """False for a tensor beyond the marker."""
+        if self.position is None or self.model is None:
+            return True
+        layer = layers_of(self.model.graph).of_tensor.get(tensor)
+        return layer is None or layer.index < self.position
+
+
+FIELDS: Changes = frozenset(each.name for each in fields(State))
+
+
+class Store:
+    """Holds the state, and tells listeners once for each real change. For one thread."""
+
+    def __init__(self, state: State | None = None) -> None:
+        self.state = state or State()
+        self._listeners: list[tuple[Callable[[Changes], object], Changes]] = []
+        self._untold: Changes = frozenset()
+        self._telling = False
+
+    def subscribe(self, listener: Callable[[Changes], object], *names: str) -> None:
+        """Hear of changes to these fields, or to any."""
+        if unknown := set(names) - FIELDS:
+            raise ValueError(f"the state has no field {', '.join(sorted(unknown))}")
+        self._listeners.append((listener, frozenset(names) or FIELDS))
+
+    def close(self) -> None:
+        self._listeners.clear()
+
+    def update(self, **values: Any) -> None:
+        """What changes together is told together. A listener's own update is told when this round is over."""
+        changes = {name: value for name, value in values.items() if getattr(self.state, name) != value}
+        self.state = replace(self.state, **changes)
+        self._untold |= changes.keys()
+        if self._telling:
+            return
+        self._telling = True
+        faults = []
+        try:
+            while self._untold:
+                changed, self._untold = frozenset(self._untold), frozenset()
+                for listener, names in tuple(self._listeners):
+                    try:
+                        if changed & names:
+                            listener(changed)
+                    except Exception as fault:  # One broken panel must not leave the others behind.
+                        faults.append(fault)
+        finally:
+            self._telling = False
+        if faults:
+            raise faults[0]
+
+    def select(self, layer: int | None, focus: Focus | None = None) -> None:
+        self.update(selected=layer, focus=focus)
+
+    def select_tensor(self, focus: Focus) -> None:
+        self.select(self.state.layer_of(focus.tensor), focus)
+
+    def set_overlay(self, name: str, overlay: Overlay | None) -> None:
+        """Offer an overlay, or withdraw it. All are withdrawn when the model changes."""
+        self.update(overlays=_with_entry(self.state.overlays, name, overlay))
+
+    def report(self, source: str, problems: tuple[Problem, ...]) -> None:
+        """Replace what `source` reported before. All are cleared when the model changes."""
+        self.update(problems=_with_entry(self.state.problems, source, problems or None))
+
+
+def _with_entry(table: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
+    return {name: entry for name, entry in {**table, key: value}.items() if entry is not None}

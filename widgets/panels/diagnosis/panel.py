@@ -1,0 +1,164 @@
+"""The Findings panel: causes with their evidence and fix, and the layers ranked by their effect on the result."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QPushButton, QRadioButton, QSplitter, QStackedWidget, QTextBrowser
+
+from ruyi.engine.analysis.diagnosis import Finding
+from ruyi.engine.analysis.sensitivity.effect import LayerEffect, Part
+from ruyi.engine.report.svg import marked_up
+from ruyi.engine.session.diagnosis.fixing import can_fix
+from ruyi.engine.views.state import Changes, Focus
+from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.diagnosis.examiner import examiner_of
+from ruyi.widgets.panels.diagnosis.picture import PictureView
+from ruyi.widgets.parts.controls import hint_label, tool_row
+from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.text import ENGINE_CONTEXT, ElidedLabel, localized, tooltip, translate
+from ruyi.widgets.workbench import Workbench
+
+
+class FindingsPanel(Panel):
+    follows = frozenset({"session", "outcome"})
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.examiner = examiner_of(bench)
+        self.show_causes, self.show_effects = (
+            QRadioButton(self.tr("Causes")),
+            QRadioButton(self.tr("Effect on the result")),
+        )
+        self.show_causes.setChecked(True)
+        self.basis, self.fix = ElidedLabel(muted=True), QPushButton(self.tr("Fix"))
+        tools = (bench.actions.button("findings.diagnose"), bench.actions.button("findings.report"))
+        self.body.addLayout(
+            tool_row(self.show_causes, self.show_effects, self.basis, self.fix, *tools, stretch=self.basis)
+        )
+        self.table = RecordTable(
+            self.tr("Findings"),
+            [Column(self.tr("Cause"), self._headline, icon=self._icon, tip=lambda finding: finding.evidence.summary)],
+            header=False,
+        )
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.table.setWordWrap(True)
+        self.details = QTextBrowser(openLinks=False)
+        self.details.setAccessibleName(self.tr("Details"))
+        self.picture = PictureView(bench.theme)
+        self._causes = QSplitter(childrenCollapsible=False)
+        for part in (self.table, self.details, self.picture):
+            self._causes.addWidget(part)
+        self._causes.setSizes([2100, 4700, 3200])
+        self.effects, self.empty = RecordTable(self.tr("Effect on the result"), self._effect_columns()), hint_label()
+        self._views = QStackedWidget()
+        for view in (self._causes, self.effects, self.empty):
+            self._views.addWidget(view)
+        self.body.addWidget(self._views, 1)
+        self.setFocusProxy(self.table)
+        self.examiner.changed.connect(self._fill)
+        self.show_causes.toggled.connect(self._choose_view)
+        self.table.chosen.connect(self._choose)
+        # The first finding is selected already, so a click on it changes no selection.
+        self.table.clicked.connect(lambda index: self._choose(self.table.rows[index.row()]))
+        self.effects.chosen.connect(lambda effect: bench.store.select_tensor(Focus(effect.tensor)))
+        self.fix.clicked.connect(lambda: self.examiner.fix(self.table.current))
+
+    def refresh(self, changed: Changes) -> None:
+        self.set_hint("" if self.bench.state.session else self.tr("Open two models, and Ruyi says why they differ."))
+        if "theme" in changed:
+            self._fill()
+        self._choose_view()
+
+    def _fill(self) -> None:
+        diagnosis, effects = self.examiner.diagnosis, self.examiner.effects
+        findings = diagnosis.findings if diagnosis else ()
+        shown = self.table.current if self.table.current in findings else next(iter(findings), None)
+        self.table.set_rows(findings)
+        self.table.select(lambda finding: finding is shown)
+        self.effects.set_rows(effects.ranked if effects else ())
+        self._describe(self.table.current)
+        self._choose_view()
+
+    def _choose_view(self) -> None:
+        causes = self.show_causes.isChecked()
+        table, view = (self.table, self._causes) if causes else (self.effects, self.effects)
+        if self.bench.state.comparison is None and not self.examiner.ran:
+            self.empty.setText(self.tr("To look for causes, open a reference, a candidate and a sample."))
+        elif not self.examiner.ran:
+            self.empty.setText(self.tr("Choose Diagnose (Ctrl+D) to look for causes and rank the layers."))
+        else:
+            self.empty.setText(self.tr("No fault found.") if causes else self.tr("Ranking needs a float reference."))
+        self._views.setCurrentWidget(view if table.rows else self.empty)
+        self.fix.setVisible(causes and bool(table.rows))
+        if (diagnosis := self.examiner.diagnosis) and self.examiner.ran and diagnosis.samples:
+            effects = self.examiner.effects
+            count = effects.samples if effects and not causes else diagnosis.samples
+            basis = self.tr("Samples examined: {0}").format(count)
+            if effects and effects.omitted and not causes:
+                basis += self.tr(". Only the {0} noisiest layers were measured.").format(len(effects.layers))
+            self.basis.setText(basis)
+        else:
+            self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if diagnosis else "")
+
+    def _choose(self, finding: Finding) -> None:
+        self._describe(finding)
+        state, diagnosis = self.bench.state, self.examiner.diagnosis
+        if (
+            finding.place.tensor is not None
+            and diagnosis
+            and state.model
+            and diagnosis.model.graph is state.model.graph
+        ):
+            self.bench.store.select_tensor(Focus(finding.place.tensor))
+
+    def _describe(self, finding: Finding | None) -> None:
+        session = self.bench.state.session
+        self.picture.show_picture(finding.picture if finding else None, self.bench.theme)
+        self.fix.setEnabled(bool(finding and session and can_fix(session, finding)))
+        possible = self.tr("Go on with a repaired copy of the candidate. Its own file stays as it is.")
+        impossible = self.tr("Ruyi cannot repair this in the file, or needs the float model and Diagnose first.")
+        self.fix.setToolTip(tooltip(possible if self.fix.isEnabled() else impossible))
+        if finding is None:
+            return
+        confirmation, others = finding.confirmation, ", ".join(place.label or "" for place in finding.others)
+        helped = confirmation is not None and confirmation.helped
+        paragraphs = [
+            ("", finding.evidence.summary),
+            (self.tr("Confirmed.") if helped else self.tr("Tried."), str(confirmation or "")),
+            (self.tr("Fix."), finding.fix),
+            (self.tr("Why."), finding.explanation),
+            (self.tr("Also at:"), others),
+        ]
+        self.details.setHtml(
+            "".join(
+                f"<p style='margin:0 0 4px'><b>{lead}</b> {marked_up(localized(text))}</p>"
+                for lead, text in paragraphs
+                if text
+            )
+        )
+
+    def _headline(self, finding: Finding) -> str:
+        cause = translate(ENGINE_CONTEXT, finding.cause)
+        return f"{cause}: {finding.place.label}" if finding.place.label else cause
+
+    def _icon(self, finding: Finding) -> QIcon:
+        return self.bench.theme.tone_icon(finding.severity)
+
+    def _effect_columns(self) -> list[Column]:
+        def share(layer: LayerEffect) -> float:
+            return self.examiner.effects.share(layer) if self.examiner.effects else 0.0
+
+        def sqnr(title: str, meaning: str, *parts: Part) -> Column:
+            return Column(title, lambda layer: layer.text(*parts), lambda layer: layer.sqnr_db(*parts), 11, meaning)
+
+        return [
+            Column(self.tr("Layer"), lambda layer: layer.label, tip=lambda layer: layer.name),
+            Column(self.tr("Op"), lambda layer: layer.op, characters=20),
+            Column(
+                self.tr("Share"), lambda layer: f"{share(layer):.0%}", share, 7, self.tr("Of all the result's error.")
+            ),
+            sqnr(self.tr("Result dB"), self.tr("The result's SQNR if only this layer were quantized.")),
+            sqnr(self.tr("Weights"), self.tr("If only its weights were."), "weights"),
+            sqnr(self.tr("Activations"), self.tr("If only its activations were."), "rounding", "clipping"),
+            sqnr(self.tr("Rounding"), self.tr("If its activations were only rounded."), "rounding"),
+            sqnr(self.tr("Clipping"), self.tr("If its activations were only clipped."), "clipping"),
+        ]
