@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import logging
 import pickle
 import sys
 from collections.abc import Callable, Mapping
@@ -10,18 +11,28 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching
+
+_log = logging.getLogger(__name__)
 
 
 def make_dispatcher(
     function: Callable[..., Any], signatures: tuple[str, ...], options: Mapping[str, Any], folder: Path | None
 ) -> Any:
+    if signatures and folder is not None:
+        try:
+            return _compile(function, signatures, options, _cache(function, folder))
+        except Exception:  # The cache stands on numba's private names, which any release may change in any way.
+            _log.info("numba's cache does not work, so %s is compiled at each start", function.__name__, exc_info=True)
+    return _compile(function, signatures, options, None)
+
+
+def _compile(function: Callable[..., Any], signatures: tuple[str, ...], options: Mapping[str, Any], cache: Any) -> Any:
     if not signatures:
         options = {"no_cpython_wrapper": True, **options}
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if signatures:
-        if folder is not None:
-            dispatcher._cache = _cache(function, folder)
+        if cache is not None:
+            dispatcher._cache = cache
         names = {**vars(numba.types), "const": lambda array: array.copy(readonly=True)}
         for signature in signatures:
             dispatcher.compile(eval(signature, names))
@@ -40,6 +51,8 @@ def _source_stamp(function: Callable[..., Any]) -> str:
 
 
 def _cache(function: Callable[..., Any], folder: Path) -> Any:
+    from numba.core import caching
+
     stamp = _source_stamp(function)
 
     class Locator(caching._CacheLocator):  # type: ignore[misc]

@@ -67,6 +67,21 @@ def test_with_nowhere_to_write_kernels_still_run(monkeypatch):
     assert new_kernel()(np.array([7], np.float32)) == 7
 
 
+@pytest.mark.parametrize("name", ["_CacheLocator", "CompileResultCacheImpl", "FunctionCache"])
+def test_kernels_run_uncached_when_a_private_name_of_numba_s_is_gone(fresh, importable, monkeypatch, caplog, name):
+    monkeypatch.delattr(f"numba.core.caching.{name}")
+    with caplog.at_level("INFO", "ruyi"):
+        assert new_kernel()(np.array([7], np.float32)) == 7
+    assert "compiled at each start" in caplog.text
+    assert not list(cache_folder().glob("*.nbc"))
+
+
+@pytest.mark.parametrize("method", ["load_overload", "save_overload"])
+def test_kernels_run_uncached_when_numba_s_cache_takes_other_arguments(fresh, importable, monkeypatch, method):
+    monkeypatch.setattr(f"numba.core.caching.FunctionCache.{method}", lambda self: None)
+    assert new_kernel()(np.array([7], np.float32)) == 7
+
+
 def test_warming_up_reports_progress_only_when_there_is_work(fresh, monkeypatch, importable):
     monkeypatch.setattr(module, "_KERNELS", [new_kernel()])
     monkeypatch.setattr(module.pkgutil, "iter_modules", lambda _: [])
