@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.graph.model import Graph, Model, Node
 from ruyi.engine.graph.tensor import Array, Tensor
+from ruyi.engine.graph.traits import CONVERSIONS
 
 _KEY = "gains"
 _STEPS_IN_AN_OCTAVE = 15

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ruyi.engine.graph.model import OMITTED, Graph
+from ruyi.engine.graph.traits import CONVERSIONS, PADDING
 from ruyi.engine.support.names import short_labels
-
-CONVERSIONS = frozenset({"QUANTIZE", "DEQUANTIZE", "NNIE_ENCODE", "NNIE_DECODE"})
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def _main_node(graph: Graph, nodes: list[int]) -> int:
     def rank(index: int) -> tuple[bool, bool, int, int]:
         node = graph.nodes[index]
         weights = sum(graph.tensors[tensor].size for tensor in node.inputs if tensor in graph.constants)
-        moves_data = node.op in {"PAD", "PADV2", "RESHAPE", "TRANSPOSE"}
+        moves_data = node.op in PADDING | {"RESHAPE", "TRANSPOSE"}
         return node.op not in CONVERSIONS, not moves_data, weights, index
 
     return max(nodes, key=rank)

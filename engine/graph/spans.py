@@ -5,20 +5,7 @@ from collections.abc import Collection, Container
 from dataclasses import dataclass
 
 from ruyi.engine.graph import Graph
-from ruyi.engine.graph.layers import CONVERSIONS
-
-REARRANGING = frozenset(
-    {
-        "BATCH_TO_SPACE_ND", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "RESHAPE", "SLICE", "SPACE_TO_BATCH_ND",
-        "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "SQUEEZE", "STRIDED_SLICE", "TILE", "TRANSPOSE", "UNPACK",
-    }
-)  # fmt: skip
-MOVING = REARRANGING | {"CONCATENATION", "MAX_POOL_2D", "MIRROR_PAD", "PACK", "PAD", "PADV2", "RESIZE_NEAREST_NEIGHBOR"}
-"""Their output holds only values that their input had."""
-SCALE_KEEPING = MOVING | {"AVERAGE_POOL_2D", "MAXIMUM", "MINIMUM", "REDUCE_MAX", "RESIZE_BILINEAR"}
-"""Their integer kernels work on codes as they are."""
-SQUASHING = frozenset({"LOGISTIC", "LOG_SOFTMAX", "SOFTMAX", "TANH"})
-"""Their output's range is fixed, whatever the data."""
+from ruyi.engine.graph.traits import CONVERSIONS, MOVING, SCALE_KEEPING
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ruyi.engine.graph import OMITTED, Graph, Model, Node
+from ruyi.engine.graph.traits import ARITHMETIC, CONVOLUTIONS
 from ruyi.engine.graph.validity import shape_fault
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE, find_profile
@@ -10,8 +11,8 @@ from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import RuyiError
 
 _WITHOUT_RESULT = frozenset({"ASSIGN_VARIABLE", "CALL_ONCE", "IF", "WHILE"})
-_BINARY = frozenset({"ADD", "DIV", "MAXIMUM", "MINIMUM", "MUL", "POW", "SQUARED_DIFFERENCE", "SUB"})
-_ON_MAPS = frozenset({"AVERAGE_POOL_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "L2_POOL_2D", "MAX_POOL_2D", "TRANSPOSE_CONV"})
+_BINARY = ARITHMETIC | {"MAXIMUM", "MINIMUM", "POW", "SQUARED_DIFFERENCE"}
+_ON_MAPS = CONVOLUTIONS | {"AVERAGE_POOL_2D", "L2_POOL_2D", "MAX_POOL_2D"}
 
 
 def require_sound_nodes(model: Model) -> None:

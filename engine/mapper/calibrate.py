@@ -10,10 +10,10 @@ import numpy as np
 from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model, Shape
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.distribution import Distribution
 from ruyi.engine.mapper.plugins import resolver_of
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase

@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.graph import Tensor
+from ruyi.engine.graph.traits import CLAMPS
 from ruyi.engine.kernels.rounding import round_half_away
 from ruyi.engine.ops.context import OpError, per_tensor, require
 
-_RANGES = {
-    "NONE": (-math.inf, math.inf),
-    "RELU": (0.0, math.inf),
-    "RELU6": (0.0, 6.0),
-    "RELU_N1_TO_1": (-1.0, 1.0),
-}
+_RANGES = {"NONE": (-math.inf, math.inf), **CLAMPS}
 
 
 def float_range(attrs: Mapping[str, Any]) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from functools import cached_property
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.cost import layer_cost, node_macs
 from ruyi.engine.graph.layers import Layer
+from ruyi.engine.graph.traits import ROI_OPS
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.nnie.placement import nodes_of
 from ruyi.engine.mapper.nnie.segment import NNIE, Cut
@@ -129,7 +130,7 @@ def _layer(schedule: Schedule, segment: Cut, layer: Layer, chip: Chip) -> Estima
         slow = not {layer.op, main.source_op}.isdisjoint(figures["slow_ops"])
         values = max(sum(graph.tensors[tensor].size for tensor in side) for side in (layer.inputs, layer.outputs))
         computing, starts = math.ceil(values / figures["slow_values_per_cycle" if slow else "values_per_cycle"]), 1
-        if main.op in {"ROI_POOL", "PSROI_POOL"}:
+        if main.op in ROI_OPS:
             computing += math.prod(graph.tensors[main.outputs[0]].shape[:-1]) * figures["roi_bin_cycles"]
     traffic = cost.parameters * width + sum(map(schedule.blob_bytes, (*layer.inputs, *layer.outputs)))
     moving = math.ceil(traffic * chip.cycles_per_second / chip.bytes_per_second)

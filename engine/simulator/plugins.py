@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ruyi.engine.graph import Array, Graph, Node
-from ruyi.engine.graph.layers import CONVERSIONS, layers_of
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.ops.context import Kernel, OpContext, OpError
 from ruyi.engine.ops.custom import prepare_custom
 from ruyi.engine.ops.registry import Registration

@@ -8,8 +8,9 @@ from functools import cached_property
 from ruyi.engine.formats.nnie.naming import planar_axes
 from ruyi.engine.formats.package.deployment import DEPLOYMENT, deployment_of
 from ruyi.engine.graph import Graph, Model
-from ruyi.engine.graph.layers import CONVERSIONS, Layer, layers_of
+from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
+from ruyi.engine.graph.traits import CONVERSIONS, RESHAPING, SLICING
 from ruyi.engine.interpreter.arena.planner import Buffer, aligned, greedy_offsets, height
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.nnie.mapping import layer_bits
@@ -19,8 +20,8 @@ from ruyi.engine.mapper.nnie.segment import NNIE, Cut, cut
 from ruyi.engine.mapper.nnie.settings import settings_of
 from ruyi.engine.mapper.target import Target
 
-_RENAMES = CONVERSIONS | {"EXPAND_DIMS", "RESHAPE", "SQUEEZE"}
-_JOINS = _RENAMES | {"CONCATENATION", "SLICE", "SPLIT", "SPLIT_V", "STRIDED_SLICE"}
+_RENAMES = CONVERSIONS | RESHAPING
+_JOINS = _RENAMES | SLICING | {"CONCATENATION"}
 _FOLDED_TYPES = frozenset({"BatchNorm", "BatchNormalization", "Bias", "Dropout", "Scale"})
 
 

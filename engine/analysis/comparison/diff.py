@@ -13,6 +13,7 @@ from ruyi.engine.analysis.comparison.comparison import INPUT_OP
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.graph import Array, Graph, Model, Node, Quantization, Tensor
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.traits import DOT_PRODUCTS
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -207,7 +208,7 @@ def _changes(old: _Item, new: _Item) -> Iterator[Change]:
 
 
 def _role(role: str, slot: int, item: _Item, count: int) -> str:
-    if role == "constant" and slot < 2 and item.node.op in {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"}:
+    if role == "constant" and slot < 2 and item.node.op in DOT_PRODUCTS:
         return phrase("bias") if slot else phrase("weights")
     return role + f" {slot}" if count > 1 else role
 

@@ -11,14 +11,13 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.metrics import Channel, Stats
 from ruyi.engine.graph import Tensor
+from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.support.phrases import phrase
 
 Level = Literal["ok", "warning", "error"]
 
 ISOLATED_DB = {"error": 5.0, "warning": 9.0}
 CUMULATIVE_DB = {"error": 3.0, "warning": 6.0}
-# Their output scale is fixed and may be coarser than all that a sample holds.
-_FIXED_RANGE_OPS = frozenset({"LOGISTIC", "LOG_SOFTMAX", "SOFTMAX", "TANH"})
 _ROUNDING_STEPS = 2
 _BROKEN_CHANNEL_STEPS = 8
 _FEWEST_CHANNEL_VALUES = 8
@@ -39,7 +38,8 @@ def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) ->
     if stats.condition in {"empty", "all zero"}:
         return Verdict()
     step = float(tensor.quantization.scales.max()) if tensor.quantization else 0.0
-    if (op in _FIXED_RANGE_OPS or stats.sqnr_db is None) and (stats.rms_error or 0) <= _ROUNDING_STEPS * step:
+    # A fixed output scale may be coarser than all that a sample holds.
+    if (op in FIXED_RANGE or stats.sqnr_db is None) and (stats.rms_error or 0) <= _ROUNDING_STEPS * step:
         return Verdict()
     if stats.condition:
         if stats.sqnr_db is None:

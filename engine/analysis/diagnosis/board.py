@@ -12,10 +12,9 @@ from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
-from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.graph.spans import Span, span_to
+from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
 from ruyi.engine.interpreter import Interpreter, Trace
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 

@@ -19,7 +19,7 @@ from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Graph, Model, Quantization
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.spans import SQUASHING
+from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE
 from ruyi.engine.support.errors import Problem
@@ -120,7 +120,7 @@ class Case:
             and usage.tensor.dtype.itemsize <= 2
             and self.claimed.isdisjoint({usage.index, usage.layer})
             and not (foreign and (self.retrained or usage.layer in foreign))
-            and not (usage.index in self.graph.producers and self.op_of(usage.index) in SQUASHING and usage.is_even)
+            and not (usage.index in self.graph.producers and self.op_of(usage.index) in FIXED_RANGE and usage.is_even)
         ]
 
     def unexplained(self, layers: Iterable[WeightedLayer]) -> list[WeightedLayer]:

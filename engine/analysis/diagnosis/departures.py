@@ -11,9 +11,8 @@ from ruyi.engine.analysis.diagnosis import arrangements
 from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
 from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, HOPELESS_DB, LayerCheck, count_layers
 from ruyi.engine.graph import Array, Graph
-from ruyi.engine.graph.layers import CONVERSIONS
 from ruyi.engine.graph.spans import Span
-from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
 from ruyi.engine.support.phrases import phrase
 
 _FLOAT_DB = 45.0

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Graph, Node, Tensor, format_shape
-from ruyi.engine.graph.layers import CONVERSIONS, layers_of
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.traits import CONVERSIONS, DOT_PRODUCTS
 from ruyi.engine.graph.windows import sliding_window
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.rounding import Rounding, quantize_multiplier, rescale, wrap_int32
@@ -17,7 +18,7 @@ from ruyi.engine.ops.weighted import has_wide_accumulator
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 
-EXPLAINED_OPS = frozenset({"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"})
+EXPLAINED_OPS = DOT_PRODUCTS
 _RULES = {
     Rounding.DOUBLE: phrase("rounded after the multiplication and again after the shift, ties away from zero"),
     Rounding.DOUBLE_UP: phrase("rounded after the multiplication and again after the shift, ties upward"),

@@ -3,14 +3,10 @@
 import numpy as np
 
 from ruyi.engine.graph import Graph, Node, Shape
+from ruyi.engine.graph.traits import ARITHMETIC, CLAMPS, CONVERSIONS, FIXED_RANGE, RESHAPING
 
 _Index = tuple[int, ...]
-_KEEP_THE_ORDER = frozenset(
-    {
-        *("RESHAPE", "SQUEEZE", "EXPAND_DIMS", "QUANTIZE", "DEQUANTIZE", "CAST"),
-        *("LOGISTIC", "SOFTMAX", "EXP", "TANH", "RELU", "RELU6", "SQUARE", "POW", "ADD", "SUB", "MUL", "DIV"),
-    }
-)
+_KEEP_THE_ORDER = RESHAPING | ARITHMETIC | CONVERSIONS | {*FIXED_RANGE, *CLAMPS, "CAST", "EXP", "POW", "SQUARE"}
 
 
 def computed_at(graph: Graph, tensor: int, place: int) -> tuple[int, int]:

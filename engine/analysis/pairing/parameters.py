@@ -9,8 +9,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.pairing.units import Unit, units_of
 from ruyi.engine.graph import OMITTED, Array, Graph, Node, Tensor
 from ruyi.engine.graph.gains import row_gains
-from ruyi.engine.graph.layers import CONVERSIONS
-from ruyi.engine.mapper.weighted import WEIGHTED, Slots
+from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, WEIGHTED, Slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +130,7 @@ def _folded(unit: Unit, parameters: Parameters, last: int) -> Parameters | None:
     end = graph.producers[last]
     following = (index for layer in unit.chain for index in layer.nodes if unit.chain[0].node < index <= end)
     for node in (graph.nodes[index] for index in following):
-        if node.op not in {"ADD", "DIV", "MUL", "SUB"}:
+        if node.op not in ARITHMETIC:
             continue
         constant = stored_constant(graph, node.inputs[1])
         if constant is None and node.op in {"ADD", "MUL"}:

@@ -7,22 +7,20 @@ import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.gains import row_gains
-from ruyi.engine.graph.layers import CONVERSIONS, Layer, layers_of
+from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.graph.traits import ARITHMETIC, CLAMPS, CONVERSIONS, PADDING, RESHAPING, SLICING, WEIGHTED
 
-WEIGHTED = frozenset({"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"})
-_ACTIVATIONS = frozenset({"RELU", "RELU6", "RELU_0_TO_1", "RELU_N1_TO_1"})
-_SCALING = frozenset({"ADD", "DIV", "MUL", "SUB"})
 # Converters turn each of these into the other.
 _KIND_OF_OP = {
     **dict.fromkeys(WEIGHTED, "weighted"),
     **dict.fromkeys(CONVERSIONS | {"CAST"}, "conversion"),
-    **dict.fromkeys(("EXPAND_DIMS", "RESHAPE", "SQUEEZE"), "reshape"),
-    **dict.fromkeys(("PAD", "PADV2"), "pad"),
+    **dict.fromkeys(RESHAPING, "reshape"),
+    **dict.fromkeys(PADDING, "pad"),
     **dict.fromkeys(("ADD", "SUB"), "add"),
     **dict.fromkeys(("DIV", "MUL"), "multiply"),
     **dict.fromkeys(("AVERAGE_POOL_2D", "MEAN"), "average"),
-    **dict.fromkeys(("SLICE", "SPLIT", "SPLIT_V", "STRIDED_SLICE"), "slice"),
-    **dict.fromkeys(_ACTIVATIONS, "relu"),
+    **dict.fromkeys(SLICING, "slice"),
+    **dict.fromkeys(CLAMPS, "relu"),
 }
 _PASSING_KINDS = frozenset({"conversion", "pad", "reshape", "TRANSPOSE"})
 _SAMPLED_CHANNELS = 48
@@ -100,14 +98,14 @@ def weight_likeness(one: Unit, other: Unit) -> float | None:
 
 def _fuses(graph: Graph, chain: list[Layer], follower: Layer) -> bool:
     last = graph.nodes[chain[-1].node]
-    if len(follower.inputs) != 1 or last.op in _ACTIVATIONS:
+    if len(follower.inputs) != 1 or last.op in CLAMPS:
         return False
     if last.attrs.get("fused_activation_function", "NONE") != "NONE":
         return False
-    if follower.op in _ACTIVATIONS:
+    if follower.op in CLAMPS:
         return _KIND_OF_OP.get(chain[0].op) not in {"reshape", "pad", "slice"}
     per_channel = all(sum(length > 1 for length in graph.tensors[t].shape) <= 1 for t in follower.weights)
-    return chain[0].op in WEIGHTED and follower.op in _SCALING and bool(follower.weights) and per_channel
+    return chain[0].op in WEIGHTED and follower.op in ARITHMETIC and bool(follower.weights) and per_channel
 
 
 def _stored(graph: Graph, index: int) -> Tensor | None:

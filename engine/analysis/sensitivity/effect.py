@@ -17,8 +17,9 @@ from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified, rounded
 from ruyi.engine.graph import Array, Graph, Model, Tensor
-from ruyi.engine.graph.layers import CONVERSIONS, layers_of
-from ruyi.engine.graph.spans import REARRANGING, Span, inherits_codes, span_from, span_to
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.spans import Span, inherits_codes, span_from, span_to
+from ruyi.engine.graph.traits import CONVERSIONS, PROBABILITIES, REARRANGING
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
@@ -39,7 +40,7 @@ NEGLIGIBLE_DB = 100.0
 MEASURING = phrase("Measuring each layer's effect")
 
 # They hide error or magnify it, depending on the sample, so the result is taken from before them.
-_DECIDING = frozenset({"ARG_MAX", "LOGISTIC", "SOFTMAX", "TFLite_Detection_PostProcess"})
+_DECIDING = PROBABILITIES | {"ARG_MAX", "TFLite_Detection_PostProcess"}
 # Carrying one layer's error runs the rest of the network, so in a very long one only the noisiest layers are carried.
 _MOST_NODE_RUNS = 250_000
 _FEWEST_CARRIED = 32

@@ -7,7 +7,7 @@ import numpy as np
 
 from ruyi.engine.analysis.pairing.parameters import Parameters, weighted_layers
 from ruyi.engine.graph import Array, Graph, Model, Tensor
-from ruyi.engine.graph.layers import CONVERSIONS
+from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.interpreter import Interpreter
 
 Hook = Callable[[int, Array], Array]

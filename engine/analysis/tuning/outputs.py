@@ -5,14 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Model
-from ruyi.engine.graph.spans import REARRANGING
+from ruyi.engine.graph.traits import CHOOSING, JOINING, PROBABILITIES, REARRANGING
 from ruyi.engine.interpreter import Interpreter
-
-JOINING = REARRANGING | {"CONCATENATION", "PACK"}
-_SQUASHING = frozenset({"LOGISTIC", "SOFTMAX"})
-_CHOOSING = frozenset(
-    {"ARG_MAX", "ARG_MIN", "DETECTION_OUTPUT", "PROPOSAL", "TFLite_Detection_PostProcess", "YOLO_DETECTION_OUTPUT"}
-)
 
 
 def walk_back(graph: Graph, ends: Iterable[int], ops: frozenset[str]) -> tuple[list[int], list[int]]:
@@ -31,18 +25,18 @@ def walk_back(graph: Graph, ends: Iterable[int], ops: frozenset[str]) -> tuple[l
 
 def results_of(graph: Graph) -> list[int]:
     """The outputs. A list of boxes or an index has no SQNR, so what it is chosen from stands in for it."""
-    return walk_back(graph, graph.outputs, _CHOOSING)[0]
+    return walk_back(graph, graph.outputs, CHOOSING)[0]
 
 
 def logits_of(graph: Graph) -> list[int]:
     """What the last softmaxes and sigmoids read. A confident answer hides their error, and a close call blows it up."""
-    _, nodes = walk_back(graph, results_of(graph), JOINING | _SQUASHING)
-    return [graph.nodes[index].inputs[0] for index in nodes if graph.nodes[index].op in _SQUASHING]
+    _, nodes = walk_back(graph, results_of(graph), REARRANGING | JOINING | PROBABILITIES)
+    return [graph.nodes[index].inputs[0] for index in nodes if graph.nodes[index].op in PROBABILITIES]
 
 
 def joins_of(graph: Graph, result: int) -> list[int]:
     """The nodes that put a result together from several parts; none if it is all of one piece."""
-    parts, nodes = walk_back(graph, [result], JOINING)
+    parts, nodes = walk_back(graph, [result], REARRANGING | JOINING)
     if len(parts) < 2:
         return []
     joined: set[int] = set()

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ruyi.engine.graph import Array, Graph, Node
+from ruyi.engine.graph.traits import DOT_PRODUCTS, WEIGHTED
 from ruyi.engine.graph.windows import sliding_window
-from ruyi.engine.mapper.weighted import WEIGHTED
 
 Rounder = Callable[[Array], Array]
 """Takes one weight for each group and output, and gives the nearest real values that codes can hold."""
@@ -23,7 +23,7 @@ _DAMPING = 0.01
 
 
 def can_fit(graph: Graph, node: Node) -> bool:
-    if node.op not in WEIGHTED or node.op == "TRANSPOSE_CONV":
+    if node.op not in DOT_PRODUCTS:
         return False
     source, weights = (graph.tensors[tensor] for tensor in node.inputs[:2])
     bias = WEIGHTED[node.op].bias_of(node)

@@ -11,8 +11,8 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.cost import graph_cost
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.plugins import interpreter_for
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress

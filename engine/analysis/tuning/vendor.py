@@ -11,7 +11,8 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.nnie.cfg import read_config, with_setting
 from ruyi.engine.formats.nnie.cfg_keys import KEYS
 from ruyi.engine.graph import Model
-from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, ROI_OPS, caffe_layers, has_mark
+from ruyi.engine.graph.traits import ROI_OPS
+from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, caffe_layers, has_mark
 from ruyi.engine.support.files import read_text
 
 Files = dict[Path, str]

@@ -11,7 +11,7 @@ from ruyi.engine.detection.heads.ssd import class_scores, split_lists
 from ruyi.engine.detection.outputs import Size, Table, levels_behind
 from ruyi.engine.detection.settings import Settings
 from ruyi.engine.graph import Graph, Node
-from ruyi.engine.graph.layers import CONVERSIONS
+from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.interpreter import Trace
 
 POST_PROCESS = "TFLite_Detection_PostProcess"

@@ -4,10 +4,10 @@ import numpy as np
 
 from ruyi.engine.detection.outputs import Level, Size, box_count
 from ruyi.engine.graph import Array, Graph
-from ruyi.engine.graph.layers import CONVERSIONS
+from ruyi.engine.graph.traits import CONVERSIONS, RESHAPING
 
 XYWH = ("x", "y", "w", "h")
-_PASSING = CONVERSIONS | {"RESHAPE", "TRANSPOSE", "SQUEEZE", "CONCATENATION", "SLICE", "STRIDED_SLICE"}
+_PASSING = CONVERSIONS | RESHAPING | {"TRANSPOSE", "CONCATENATION", "SLICE", "STRIDED_SLICE"}
 
 
 def sigmoid(logits: Array) -> Array:

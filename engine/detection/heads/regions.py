@@ -7,14 +7,13 @@ from ruyi.engine.detection.heads.maths import are_logits, shifted, softmax
 from ruyi.engine.detection.outputs import Size, Table
 from ruyi.engine.detection.settings import Settings
 from ruyi.engine.graph import Graph
+from ruyi.engine.graph.traits import ROI_OPS
 from ruyi.engine.interpreter import Trace
-
-POOLING_OPS = ("ROI_POOL", "PSROI_POOL")
 
 
 def _regions_tensor(graph: Graph) -> int:
     for node in graph.nodes:
-        if node.op in POOLING_OPS:
+        if node.op in ROI_OPS:
             return node.inputs[1]
     if "rois" in graph.names:
         return graph.names["rois"]

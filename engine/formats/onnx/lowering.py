@@ -11,23 +11,11 @@ import numpy as np
 from ruyi.engine.formats.onnx.quantizers import Codes, Ending
 from ruyi.engine.formats.translation.emitter import Emitter, UnsupportedError, require_support
 from ruyi.engine.graph import OMITTED, Array, Node, Quantization, Tensor
+from ruyi.engine.graph.traits import FIXED_RANGE, MOVING, WEIGHTED
 
-_MOVERS = frozenset({
-    "CONCATENATION", "DEPTH_TO_SPACE", "GATHER", "MAX_POOL_2D", "MIRROR_PAD", "PAD", "REDUCE_MAX", "REDUCE_MIN",
-    "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "SLICE", "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "STRIDED_SLICE", "TILE",
-    "TRANSPOSE",
-})  # fmt: skip
-# Op -> the slots of its weights and bias, and the axis of the weights' output channels.
-_WEIGHTED = {
-    "CONV_2D": (1, 2, 0),
-    "DEPTHWISE_CONV_2D": (1, 2, 3),
-    "FULLY_CONNECTED": (1, 2, 0),
-    "TRANSPOSE_CONV": (1, 3, 0),
-}
-_FUSING = frozenset({*_WEIGHTED, "ADD", "SUB", "MUL"})
+_MOVERS = MOVING - {"PADV2"}  # Its fill value need not be one that the input can hold.
+_FUSING = frozenset({*WEIGHTED, "ADD", "SUB", "MUL"})
 _RESCALING = _FUSING | {"BATCH_MATMUL", "LEAKY_RELU", "MEAN", "PRELU", "RELU", "SUM", "TANH", "LOGISTIC", "SOFTMAX"}
-# These give codes that TFLite fixes: scale, and zero point above the type's lowest.
-_FIXED_OUTPUTS = {"LOGISTIC": (1 / 256, 0), "SOFTMAX": (1 / 256, 0), "TANH": (1 / 128, 128)}
 _LARGEST_PRODUCT = 255 * 255
 _LARGEST_BIAS_ERROR = 0.25
 """In steps of the output."""
@@ -47,7 +35,7 @@ def lower(out: Emitter, ending: Ending, constant_codes: Sequence[Codes]) -> None
         if node.op == "QUANTIZE":
             continue
         source = _source_codes(out, node)
-        if node.op in _WEIGHTED:
+        if node.op in WEIGHTED:
             _lower_weights(out, node, source, ending.codes, constant_codes)
         else:
             _lower_constants(out, node, [source] if node.op in _MOVERS else constant_codes, source)
@@ -69,9 +57,9 @@ def _source_codes(out: Emitter, node: Node) -> Codes:
 
 def _result_codes(node: Node, source: Codes, wanted: Codes) -> Codes:
     require_support(source.dtype == wanted.dtype, "a change of type")
-    if node.op in _FIXED_OUTPUTS:
-        scale, offset = _FIXED_OUTPUTS[node.op]
-        fixed = Quantization.of(scale, np.iinfo(wanted.dtype).min + offset)
+    if node.op in FIXED_RANGE and node.op in _RESCALING:
+        int8 = FIXED_RANGE[node.op]
+        fixed = Quantization.of(int8.scale, int8.zero_point + 128 + np.iinfo(wanted.dtype).min)
         require_support(fixed.same_as(wanted.quantization), "an output scale of its own")
     elif node.op not in _RESCALING:
         keeps_scale = node.op in {"AVERAGE_POOL_2D", "RELU6", "RELU_N1_TO_1"} and source.same_as(wanted)
@@ -99,10 +87,11 @@ def _lower_constants(out: Emitter, node: Node, candidates: Sequence[Codes], sour
 
 
 def _lower_weights(out: Emitter, node: Node, source: Codes, result: Codes, candidates: Sequence[Codes]) -> None:
-    weights_slot, bias_slot, axis = _WEIGHTED[node.op]
-    weights, bias = out.tensors[node.inputs[weights_slot]], out.tensors[node.inputs[bias_slot]]
+    slots = WEIGHTED[node.op]
+    weights, bias = out.tensors[node.inputs[slots.weights]], out.tensors[node.inputs[slots.bias]]
     assert weights.data is not None and bias.data is not None
-    stored, quantization = _recovered(weights.data, [codes for codes in candidates if codes.dtype.itemsize == 1], axis)
+    narrow = [codes for codes in candidates if codes.dtype.itemsize == 1]
+    stored, quantization = _recovered(weights.data, narrow, slots.channel_axis)
     require_support(stored.dtype in (np.int8, source.dtype), "uint8 weights on int8 values")
     scales = quantization.scales * np.float32(source.quantization.scale)
     require_support(scales.all(), "scales too small for float32")
@@ -111,5 +100,5 @@ def _lower_weights(out: Emitter, node: Node, source: Codes, result: Codes, candi
     steps = np.rint(bias.data / scales.astype(np.float64)).clip(-room, room)
     error = np.abs(steps * scales - bias.data).max() / result.quantization.scale
     require_support(room and error < _LARGEST_BIAS_ERROR, "a bias that int32 cannot hold")
-    out.tensors[node.inputs[weights_slot]] = weights.with_data(stored, quantization)
-    out.tensors[node.inputs[bias_slot]] = bias.with_data(steps.astype(np.int32), Quantization.of(scales))
+    out.tensors[node.inputs[slots.weights]] = weights.with_data(stored, quantization)
+    out.tensors[node.inputs[slots.bias]] = bias.with_data(steps.astype(np.int32), Quantization.of(scales))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ruyi.engine.graph import OMITTED, Graph, Model, Node, Tensor
+from ruyi.engine.graph.traits import CONVOLUTIONS
 from ruyi.engine.interpreter.arena.plan import ArenaPlan
 from ruyi.engine.interpreter.arena.planner import aligned
 from ruyi.engine.interpreter.arena.scratch import POINTER
@@ -40,7 +41,6 @@ _OP_BYTES = {
     **dict.fromkeys(("CAST", "PACK", "UNPACK"), (8, 0)),
 }  # fmt: skip
 _TYPICAL_OP = (8, 32)
-_CONVOLUTIONS = frozenset({"CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV"})
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _kept_by(graph: Graph, node: Node) -> Iterator[int]:
         return
     operands = [graph.tensors[tensor] for tensor in node.inputs if tensor != OMITTED]
     per_channel = any(tensor.quantization and tensor.quantization.per_channel for tensor in operands)
-    if node.op in _CONVOLUTIONS or (node.op == "FULLY_CONNECTED" and per_channel):
+    if node.op in CONVOLUTIONS or (node.op == "FULLY_CONNECTED" and per_channel):
         yield from [4 * output.shape[-1]] * 2  # A multiplier and a shift for each channel.
     elif node.op == "SOFTMAX" and operands and operands[0].dtype.name == "int16":
         yield from [_SOFTMAX_TABLE] * 2
@@ -116,4 +116,4 @@ def _opened(tensor: Tensor) -> int:
 
 def _borrowed_by(graph: Graph, node: Node) -> int:
     once = sum(_opened(graph.tensors[tensor]) for tensor in (*node.inputs, *node.outputs) if tensor != OMITTED)
-    return once * 2 if node.op in _CONVOLUTIONS else once
+    return once * 2 if node.op in CONVOLUTIONS else once

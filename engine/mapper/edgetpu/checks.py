@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ruyi.engine.formats.edgetpu import compiled_of, device_nodes, read_packages
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.cost import node_macs
-from ruyi.engine.graph.layers import CONVERSIONS
+from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.mapper.edgetpu.limits import Settings, foreign_type, op_limit
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem, RuyiError

@@ -10,10 +10,10 @@ import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Model, Node
 from ruyi.engine.graph.gains import storable
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.equalize.channels import Channels, Link, trace_channels
 from ruyi.engine.mapper.equalize.gains import choose_gains, measure_activity
 from ruyi.engine.mapper.rewriter import Rewriter
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.progress import Progress, no_progress
 
 __all__ = ["Equalized", "equalize"]

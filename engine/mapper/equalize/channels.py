@@ -9,17 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Node
+from ruyi.engine.graph.traits import PADDING, RESHAPING, SLICING, WEIGHTED
 from ruyi.engine.mapper.plugins import interpreter_for
-from ruyi.engine.mapper.weighted import WEIGHTED
 
 FIXED = 0
 
-_MOVING = frozenset(
-    {
-        "CONCATENATION", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "RESHAPE", "SLICE", "SPACE_TO_DEPTH", "SPLIT",
-        "SPLIT_V", "SQUEEZE", "STRIDED_SLICE", "TRANSPOSE",
-    }
-)  # fmt: skip
+_MOVING = RESHAPING | SLICING | {"CONCATENATION", "DEPTH_TO_SPACE", "GATHER", "SPACE_TO_DEPTH", "TRANSPOSE"}
 _BY_PLANE = frozenset({"AVERAGE_POOL_2D", "MAX_POOL_2D", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"})
 _BY_VALUE = frozenset({"LEAKY_RELU", "PRELU", "RELU"})
 _ENDLESS = 1e30
@@ -126,7 +121,7 @@ class _Tracer:
             return False
         if node.op == "MEAN":
             return len(source.shape) - 1 not in given[0] % len(source.shape)
-        if node.op in {"PAD", "PADV2"}:
+        if node.op in PADDING:
             neutral = len(given) < 2 or not 0 < abs(given[1].item()) < _ENDLESS
             return neutral and not given[0][-1].any()
         return node.op in _BY_PLANE

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Model
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.equalize.channels import FIXED, Channels, Link
 from ruyi.engine.mapper.plugins import interpreter_for
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ruyi.engine.graph import OMITTED, Graph, Node, Tensor
+from ruyi.engine.graph.traits import FIXED_RANGE, WEIGHTED
 from ruyi.engine.mapper.target import read_settings
 from ruyi.engine.support.phrases import phrase
 
@@ -12,12 +13,7 @@ _REQUANTIZE = phrase("Quantize weights and activations to int8, as `ruyi map --t
 _REPLACE = phrase("Replace the layer, or cut the model before it.")
 _FIXED_SHAPES = phrase("Convert the model with every input size fixed, the batch too.")
 
-_WEIGHTED = frozenset(
-    {
-        "BATCH_MATMUL", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "SVDF", "TRANSPOSE_CONV",
-        "UNIDIRECTIONAL_SEQUENCE_LSTM",
-    }
-)  # fmt: skip
+_WEIGHTED = frozenset({*WEIGHTED, "BATCH_MATMUL", "SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM"})
 _CONSTANT_INPUTS = {
     "BROADCAST_TO": {1: "shape"},
     "EXPAND_DIMS": {1: "axis"},
@@ -41,8 +37,6 @@ _QUANTIZE_TARGETS = {
     "int16": ("int8", "int16", "int32"),
     "int32": ("int8", "int16"),
 }
-# Op -> the scale, if it is checked, and the zero point that its int8 output must have.
-_FIXED_OUTPUTS = {"LOGISTIC": (None, -128), "LOG_SOFTMAX": (1 / 16, 127), "SOFTMAX": (1 / 256, -128)}
 _LSTM_EXTRAS = {
     phrase("peephole connections"): range(9, 12),
     phrase("a projection"): range(16, 18),
@@ -138,8 +132,10 @@ def _structure(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Itera
 def _quantization(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
     if not outputs or (result := outputs[0].quantization) is None:
         return
-    if node.op in _FIXED_OUTPUTS and outputs[0].type_name == "int8":
-        scale, zero_point = _FIXED_OUTPUTS[node.op]
+    if node.op in FIXED_RANGE and node.op != "TANH" and outputs[0].type_name == "int8":
+        # The runtime checks nothing of a TANH's output, and only the zero point of a LOGISTIC's.
+        scale = None if node.op == "LOGISTIC" else FIXED_RANGE[node.op].scale
+        zero_point = FIXED_RANGE[node.op].zero_point
         if result.zero_point != zero_point or scale not in {None, result.scale}:
             wanted = ("" if scale is None else phrase("scale {0} and ", scale)) + phrase("zero point {0}", zero_point)
             yield Refusal(

@@ -9,11 +9,11 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.nnie.naming import frame_shape
 from ruyi.engine.graph import OMITTED, Graph, Model, Node, Shape
 from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.graph.traits import CONVOLUTIONS, ROI_OPS, WEIGHTED
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.nnie.placement import (
     RECURRENT_OPS,
     REPORT,
-    ROI_OPS,
     Placement,
     caffe_layers,
     has_mark,
@@ -25,7 +25,6 @@ from ruyi.engine.mapper.nnie.placement import (
 from ruyi.engine.mapper.nnie.segment import NNIE, Cut, cut, limit_problems
 from ruyi.engine.mapper.nnie.settings import Settings, settings_of
 from ruyi.engine.mapper.target import Target
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem, Severity
 
 _TO_CPU = "or end the layer's name with _cpu."
@@ -137,7 +136,7 @@ def _steps(graph: Graph, node: Node) -> int:
 
 def _largest_window_number(graph: Graph, node: Node) -> int:
     numbers = [*(node.attrs.get(name, 1) for name in _WINDOW_ATTRS), *node.attrs.get("pads", ())]
-    if node.op in WEIGHTED and node.op != "FULLY_CONNECTED":
+    if node.op in CONVOLUTIONS:
         numbers += _input_shape(graph, node, WEIGHTED[node.op].weights)[1:3]
     return int(max(numbers))
 

@@ -14,11 +14,11 @@ from ruyi.engine.formats.package import deployment_of
 from ruyi.engine.graph import NCHW, Array, Graph, Model, Shape, Tensor, format_shape
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.mapper.nnie.placement import nodes_of
 from ruyi.engine.mapper.nnie.quantize import input_codes
 from ruyi.engine.mapper.nnie.segment import NNIE
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.files import write_text

@@ -20,7 +20,8 @@ from ruyi.engine.formats.nnie.tables import read_boxes, read_channel_means, read
 from ruyi.engine.formats.package.deployment import BlobType
 from ruyi.engine.graph import Array, Model, Tensor
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, ROI_OPS
+from ruyi.engine.graph.traits import ROI_OPS
+from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS
 from ruyi.engine.mapper.nnie.segment import inputs_reaching
 from ruyi.engine.mapper.nnie.settings import ImageInput, Settings, settings_of, with_settings
 from ruyi.engine.support.errors import Problem, RuyiError

@@ -8,11 +8,11 @@ from ruyi.engine.formats.caffe import CaffeLayer
 from ruyi.engine.formats.nnie.naming import filed_blobs
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.graph.traits import ROI_OPS
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.target import Target
 
 USER_CODE = frozenset({"Custom", "Proposal"})
-ROI_OPS = frozenset({"PSROI_POOL", "ROI_POOL"})
 RECURRENT_OPS = frozenset({"SEQUENCE_LSTM", "SEQUENCE_RNN", "UNIDIRECTIONAL_SEQUENCE_LSTM"})
 REPORT = "_report"
 

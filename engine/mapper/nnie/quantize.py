@@ -14,16 +14,16 @@ from ruyi.engine.formats.nnie.naming import same_blob
 from ruyi.engine.graph import Array, Graph, Model, Node, Quantization, Tensor
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import FIXED_20_12, LogQuantization
-from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, ROI_OPS, Placement, nodes_of
+from ruyi.engine.graph.traits import JOINING, RESHAPING, ROI_OPS, SLICING, WEIGHTED
+from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, Placement, nodes_of
 from ruyi.engine.mapper.nnie.segment import inputs_reaching
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.target import Target
-from ruyi.engine.mapper.weighted import WEIGHTED
 
 ENCODE, DECODE = "NNIE_ENCODE", "NNIE_DECODE"
 
-_MOVES = frozenset({"EXPAND_DIMS", "RESHAPE", "SQUEEZE", "TRANSPOSE"})
-_JOINS = _MOVES | {"CONCATENATION", "PACK", "SLICE", "SPLIT", "SPLIT_V", "STRIDED_SLICE", "UNPACK"}
+_MOVES = RESHAPING | {"TRANSPOSE"}
+_JOINS = _MOVES | JOINING | SLICING | {"UNPACK"}
 _EXACT_SLOTS = {**dict.fromkeys(ROI_OPS, 1), "MAX_UNPOOL": 1, "SEQUENCE_LSTM": 4, "SEQUENCE_RNN": 4}
 """Boxes, positions and flags, which no logarithm may blur."""
 

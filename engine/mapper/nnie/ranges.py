@@ -8,10 +8,11 @@ from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.nnie.inputs import box_rows
 from ruyi.engine.graph import Array, Graph, Model, Node
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.traits import ROI_OPS
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.calibrate import Calibrator
 from ruyi.engine.mapper.job import LayerOverride, MapOptions
-from ruyi.engine.mapper.nnie.placement import ROI_OPS, Placement, source_names
+from ruyi.engine.mapper.nnie.placement import Placement, source_names
 from ruyi.engine.mapper.nnie.settings import Settings, settings_of
 from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.support.errors import Problem, RuyiError

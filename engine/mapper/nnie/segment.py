@@ -9,7 +9,8 @@ from ruyi.engine.formats.nnie.naming import planar_axes
 from ruyi.engine.formats.package.deployment import BlobType, DeviceSegment, Port
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer, layers_of
-from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, ROI_OPS, Placement, does_any, nodes_of
+from ruyi.engine.graph.traits import ROI_OPS
+from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, Placement, does_any, nodes_of
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem
 

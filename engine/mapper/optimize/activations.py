@@ -1,8 +1,8 @@
 """Letting a layer clamp its own result."""
 
 from ruyi.engine.graph import Model, Node
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter, rewrite
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.activation import float_range
 
 FUSED = "fused_activation_function"

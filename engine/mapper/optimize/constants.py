@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Node
+from ruyi.engine.graph.traits import SHAPE_ONLY
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter
 from ruyi.engine.ops.resolver import AllOpsResolver
 
-SHAPE_ONLY = frozenset({"PRIOR_BOX", "RANK", "SHAPE", "ZEROS_LIKE"})
 """Ops that never look at their inputs' values. A mapped model has the sizes that its source declares."""
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.graph import Model, Node
+from ruyi.engine.graph.traits import PADDING
 from ruyi.engine.graph.windows import Window, sliding_window
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter, joined_sources, rewrite
 
@@ -34,7 +35,7 @@ def standard_padding(attrs: Mapping[str, Any], plane: tuple[int, int], window: W
 
 def _fold(graph: Rewriter, node: Node, explicit: bool) -> bool:
     pad = graph.sole_producer(node.inputs[0]) if node.op in {"CONV_2D", "DEPTHWISE_CONV_2D"} else None
-    if pad is None or pad.op not in {"PAD", "PADV2"}:
+    if pad is None or pad.op not in PADDING:
         return False
     amounts = graph.value(pad.inputs[1])
     if amounts is None or amounts.shape != (4, 2) or amounts[[0, 3]].any() or amounts.min() < 0:

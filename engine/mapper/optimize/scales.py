@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Model, Node
+from ruyi.engine.graph.traits import ARITHMETIC, WEIGHTED
 from ruyi.engine.mapper.optimize.activations import FUSED, has_activation
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter, rewrite
-from ruyi.engine.mapper.weighted import WEIGHTED
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def _fold(graph: Rewriter, node: Node) -> bool:
 
 
 def _affine(graph: Rewriter, node: Node) -> _Affine | None:
-    if node.op not in {"ADD", "SUB", "MUL", "DIV"} or len(node.inputs) != 2:
+    if node.op not in ARITHMETIC or len(node.inputs) != 2:
         return None
     constant_first = graph.value(node.inputs[0]) is not None
     source, other = node.inputs[::-1] if constant_first else node.inputs

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.graph import Model, Node
+from ruyi.engine.graph.traits import RESHAPING
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter, joined_sources, rewrite
 
-_RESHAPES = frozenset({"EXPAND_DIMS", "RESHAPE", "SQUEEZE"})
 _POINTWISE = frozenset(
     {"ABS", "ELU", "EXP", "HARD_SWISH", "LEAKY_RELU", "LOGISTIC", "NEG", "RELU", "RELU6", "RELU_N1_TO_1", "TANH"}
 )
@@ -52,8 +52,8 @@ def _transpose(graph: Rewriter, node: Node) -> bool:
 
 
 def _reshape(graph: Rewriter, node: Node) -> bool:
-    before = graph.producer(node.inputs[0]) if node.op in _RESHAPES else None
-    if before is None or before.op not in _RESHAPES or graph.is_kept(before):
+    before = graph.producer(node.inputs[0]) if node.op in RESHAPING else None
+    if before is None or before.op not in RESHAPING or graph.is_kept(before):
         return False
     if not graph.tensors[node.outputs[0]].shape or any(graph.value(tensor) is None for tensor in node.inputs[1:]):
         return False

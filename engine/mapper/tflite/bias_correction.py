@@ -3,8 +3,8 @@
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Node
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.graph.windows import sliding_window
-from ruyi.engine.mapper.weighted import WEIGHTED
 
 
 def mean_shift(graph: Graph, node: Node, errors: Array, means: Array) -> Array:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ruyi.engine.formats.tflite import schema
 from ruyi.engine.graph import Graph, Model, Node
+from ruyi.engine.graph.traits import SHAPE_ONLY
 from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.mapper.micro import check_micro
-from ruyi.engine.mapper.optimize.constants import SHAPE_ONLY
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Graph, Node, Quantization
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.job import Precision
 from ruyi.engine.mapper.target import Target
-from ruyi.engine.mapper.weighted import WEIGHTED
 
 DETECTIONS = "TFLite_Detection_PostProcess"
 LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"

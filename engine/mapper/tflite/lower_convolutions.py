@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Node
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.graph.windows import sliding_window
 from ruyi.engine.mapper.optimize.activations import FUSED
 from ruyi.engine.mapper.rewriter import Rewriter
-from ruyi.engine.mapper.weighted import WEIGHTED
 
 MEDIAPIPE_TRANSPOSED = "Convolution2DTransposeBias"
 _MOST_PARTS = 8

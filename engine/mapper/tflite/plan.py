@@ -9,13 +9,13 @@ import numpy as np
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Graph, Model, Node
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.calibrate import Calibration
 from ruyi.engine.mapper.distribution import Distribution, Range
 from ruyi.engine.mapper.job import PRECISIONS, MapOptions, Method, Precision
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.integer_ops import DETECTIONS, floats, has_kernel, shares_scale
 from ruyi.engine.mapper.tflite.overrides import override_of
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 

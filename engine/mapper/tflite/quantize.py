@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Model, Node, Quantization, Tensor, format_shape
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.job import Precision
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.tflite import codes
@@ -14,7 +15,6 @@ from ruyi.engine.mapper.tflite.lstm import quantized_lstm
 from ruyi.engine.mapper.tflite.plan import Plan
 from ruyi.engine.mapper.tflite.scales import Scales
 from ruyi.engine.mapper.tflite.versions import op_version
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress

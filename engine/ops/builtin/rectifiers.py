@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ruyi.engine.graph import Array
+from ruyi.engine.graph.traits import CLAMPS
 from ruyi.engine.kernels import fixed_point
 from ruyi.engine.kernels.rounding import quantize_multiplier, rescale, round_half_away, rounding_shift_right
 from ruyi.engine.kernels.tables import as_in_c, saturate, tabulated
@@ -13,12 +14,10 @@ from ruyi.engine.ops.operands import affine, broadcast_shape, float_or_quantized
 from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import in_steps, real_function
 
-_BOUNDS = {"RELU": (0.0, math.inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}
 
-
-@op(*_BOUNDS)
+@op(*CLAMPS)
 def relu(context: OpContext) -> Kernel:
-    low, high = _BOUNDS[context.node.op]
+    low, high = CLAMPS[context.node.op]
     if not float_or_quantized(context, 0):
         return (lambda values: np.maximum(values, low)) if high == math.inf else lambda values: values.clip(low, high)
     (scale, zero_point), (output_scale, _) = affine(context.input(0)), affine(context.output)

@@ -11,7 +11,8 @@ from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import OMITTED, Graph, Model, Node, Tensor
 from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.graph.layers import Layer, layers_of
-from ruyi.engine.graph.spans import SQUASHING, sharing_scale, span_to
+from ruyi.engine.graph.spans import sharing_scale, span_to
+from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.mapper.calibrate import Remembering
 from ruyi.engine.mapper.job import LayerOverride, Precision
 from ruyi.engine.mapper.rewriter import Keep, Rewriter
@@ -64,7 +65,7 @@ class Splicer:
         if graph.tensors[coded].quantization is None:
             raise RuyiError(f"'{layer.label}' gives no codes, so it has no range", "Choose a quantized layer.")
         writers = (graph.producers[tied] for tied in sharing_scale(graph, coded) if tied in graph.producers)
-        if any(graph.nodes[writer].op in SQUASHING for writer in writers):
+        if any(graph.nodes[writer].op in FIXED_RANGE for writer in writers):
             raise RuyiError(f"the range of '{layer.label}' is fixed by its op", "Try it in 16-bit or float.")
         if limits is None:
             prepared = self._prepared()

@@ -12,7 +12,7 @@ from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.analysis.pairing.parameters import stored_constant
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.spans import MOVING
+from ruyi.engine.graph.traits import MOVING
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("fp16-overflow")

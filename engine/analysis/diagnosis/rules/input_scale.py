@@ -12,6 +12,7 @@ from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.rules import zero_point
 from ruyi.engine.analysis.diagnosis.shared import input_finding, listed, reweighting
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.traits import ARITHMETIC
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("input-scale")
@@ -61,7 +62,7 @@ def _at_input(case: Case, fit: InputFit) -> Finding:
         )
         fix = phrase("Send (pixel - {0}) * {1}. {2}", listed(wanted.mean), listed(wanted.scale), fix)
     first = next((layer for layer in layers_of(case.graph).layers if fit.index in layer.inputs), None)
-    if first is not None and first.op in {"ADD", "DIV", "MUL", "SUB"}:
+    if first is not None and first.op in ARITHMETIC:
         fix += phrase(" The model begins with its own {0}, so it may normalize its input already.", first.op)
     finding = input_finding(
         case, fit, CAUSE, summary, _EXPLANATION, fix, gain=tuple(gains.tolist()), offset=tuple(offsets.tolist())

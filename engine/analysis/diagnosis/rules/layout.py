@@ -8,7 +8,7 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
-from ruyi.engine.graph.spans import REARRANGING
+from ruyi.engine.graph.traits import REARRANGING
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("layout")

@@ -16,9 +16,9 @@ from ruyi.engine.analysis.sensitivity.effect import Errors
 from ruyi.engine.analysis.sensitivity.repair import Reconfigure, apply_repairs
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified
 from ruyi.engine.graph import Model, Node, Quantization, format_shape
-from ruyi.engine.graph.layers import CONVERSIONS, layers_of
-from ruyi.engine.graph.spans import MOVING, span_to
-from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.spans import span_to
+from ruyi.engine.graph.traits import CONVERSIONS, MOVING, SELECTING, WEIGHTED
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import joined, phrase
 
@@ -239,11 +239,7 @@ def _other_shape(case: Case) -> Iterator[Finding]:
         if layer.outputs and layer.outputs[0] in pairing.unpaired_reference
     ]
     for layer in layers_of(case.graph).layers:
-        if (
-            layer.op in MOVING - {"MAX_POOL_2D", "RESIZE_NEAREST_NEIGHBOR"}
-            or not layer.outputs
-            or layer.outputs[0] in pairing.reference_of
-        ):
+        if layer.op in MOVING - SELECTING or not layer.outputs or layer.outputs[0] in pairing.reference_of:
             continue
         sources = tuple(pairing.reference_of.get(tensor) for tensor in layer.inputs)
         twins = [

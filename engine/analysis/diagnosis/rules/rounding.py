@@ -9,8 +9,8 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.weighted import WEIGHTED
 from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase

@@ -1,5 +1,6 @@
 """Very different ranges under one scale, as when boxes are concatenated with scores."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,9 +15,9 @@ from ruyi.engine.analysis.pairing.parameters import stored_constant
 from ruyi.engine.analysis.sensitivity.repair import covering
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of, quantized
 from ruyi.engine.graph import Graph, Quantization
-from ruyi.engine.graph.layers import CONVERSIONS, layers_of
-from ruyi.engine.graph.spans import REARRANGING, sharing_scale, span_from
-from ruyi.engine.mapper.weighted import WEIGHTED
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.spans import sharing_scale, span_from
+from ruyi.engine.graph.traits import CONVERSIONS, FIXED_RANGE, REARRANGING, WEIGHTED
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import phrase
 
@@ -24,7 +25,6 @@ CAUSE = phrase("shared-scale")
 _FEWEST_CODES = 16
 _NOTABLE_CODES = 64
 _LOPSIDED = 4
-_BOUNDS = {"LOGISTIC": (0.0, 1.0), "SOFTMAX": (0.0, 1.0), "TANH": (-1.0, 1.0)}
 _LONGEST_CHAIN = 64
 
 
@@ -151,8 +151,8 @@ def _bounds(graph: Graph, tensor: int, shared: Quantization, depth: int = 0) -> 
     if tensor not in graph.producers or depth > _LONGEST_CHAIN:
         return None
     node = graph.nodes[graph.producers[tensor]]
-    if node.op in _BOUNDS:
-        return _BOUNDS[node.op]
+    if (fixed := FIXED_RANGE.get(node.op)) and math.isfinite(fixed.low):
+        return fixed.low, fixed.high
     sources = graph.activation_inputs(node)
     inner = _bounds(graph, sources[0], shared, depth + 1) if len(sources) == 1 else None
     if inner is None or node.op in REARRANGING | CONVERSIONS:

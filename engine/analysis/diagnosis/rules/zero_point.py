@@ -15,7 +15,7 @@ from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.sensitivity.repair import Requantize
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.graph import Array, Quantization
-from ruyi.engine.graph.spans import SCALE_KEEPING
+from ruyi.engine.graph.traits import SCALE_KEEPING
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("zero-point")
