@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ruyi.engine.graph import Model
 from ruyi.engine.kernels.rounding import Rounding
 from ruyi.engine.support.errors import RuyiError
 
@@ -30,9 +31,15 @@ PROFILES = {
         Profile("litert", Rounding.DOUBLE, Rounding.F64, Rounding.F64),
         Profile("litert-optimized", _UP, _UP, Rounding.F64, fallback=_UP, caveat=_APPROXIMATE),
         Profile("xnnpack", Rounding.F32, Rounding.F32, Rounding.F64, fallback=_UP, caveat=_APPROXIMATE),
+        Profile("onnxruntime", Rounding.F32, Rounding.F32, Rounding.F64, fallback=Rounding.F32),
     )
 }
 DEFAULT_PROFILE = "tflm"
+
+
+def default_profile(model: Model) -> str:
+    """The arithmetic of the runtime that files of the model's format are made for."""
+    return "onnxruntime" if model.format == "onnx" else DEFAULT_PROFILE
 
 
 def find_profile(name: str) -> Profile:
