@@ -1,5 +1,6 @@
 """Boxes before and after thresholds and suppression."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -51,6 +52,24 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
+class InstanceMasks:
+    """Each proposal's mask is a mix of a few maps that all of them share."""
+
+    coefficients: Array
+    """N x maps."""
+    prototypes: Array
+    """Rows x columns x maps, as logits."""
+    stride: float
+    """Input pixels to a cell."""
+
+    def chances(self, row: int, box: Box) -> Array:
+        """For the cells in this box, which is in input pixels."""
+        x0, y0 = (max(int(edge / self.stride), 0) for edge in box[:2])
+        x1, y1 = (math.ceil(edge / self.stride) for edge in box[2:])
+        return np.asarray(0.5 + 0.5 * np.tanh(self.prototypes[y0:y1, x0:x1] @ self.coefficients[row] / 2))
+
+
+@dataclass(frozen=True, eq=False)
 class Proposals:
     """Every box that a model's outputs describe, so that a threshold can change without another run."""
 
@@ -70,6 +89,9 @@ class Proposals:
     """A row is the same cell and anchor on every run, and so in the model's twin."""
     merge_touching: bool = False
     """The boxes are cells, and neighbours of one class are one object."""
+    class_scores: Array | None = None
+    """N x classes, where the head gives more than the best one."""
+    masks: InstanceMasks | None = None
 
     @classmethod
     def best_class(
@@ -79,15 +101,18 @@ class Proposals:
             raise ValueError("each box needs a score for at least one class")
         objects = class_scores[:, int(background) :]
         scores, classes = objects.max(axis=1), objects.argmax(axis=1) + background
-        return cls(boxes, scores, classes, class_scores.shape[1], background, keypoints, (source,))
+        count = class_scores.shape[1]
+        return cls(boxes, scores, classes, count, background, keypoints, (source,), class_scores=class_scores)
 
     @classmethod
     def joined(cls, parts: Sequence["Proposals"]) -> "Proposals":
         if len({part.class_count for part in parts}) != 1:
             raise ValueError("its heads would have different numbers of classes")
         points = [part.keypoints for part in parts if part.keypoints is not None]
+        tables = [part.class_scores for part in parts if part.class_scores is not None]
         return replace(
             parts[0],
+            class_scores=np.concatenate(tables) if len(tables) == len(parts) else None,
             boxes=np.concatenate([part.boxes for part in parts]),
             scores=np.concatenate([part.scores for part in parts]),
             classes=np.concatenate([part.classes for part in parts]),

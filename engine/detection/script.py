@@ -1,9 +1,8 @@
-"""A decoder that the user wrote in Python."""
+"""A decoder, or a task, that the user wrote in Python."""
 
 import sys
 import traceback
 import types
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -31,35 +30,39 @@ class Script:
     allowed: bool = False
 
     def propose(self, trace: Trace, size: Size) -> Proposals:
-        if not self.allowed:
-            hint = "Read the code first; then pass --trust, or trust the project in the Detections panel."
-            raise RuyiError("this decoder is Python code, and its project is not trusted", hint, self.path)
         outputs = {blob.name: np.array(blob.real) for blob in trace.outputs}
-        try:
-            result = _function(self)(outputs, size)
-        except RuyiError:
-            raise
-        except (Exception, SystemExit) as error:  # The user's code may raise anything.
-            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(self.path)]
-            line = frames[-1].lineno if frames else getattr(error, "lineno", None)
-            cause = f"the decoder failed with {type(error).__name__}: {error}"
-            raise RuyiError(cause, "Correct that line.", self.path, line) from None
+        result = self.call("decoder", "decode", _CONTRACT, outputs, size)
         try:
             return _proposals(*result)
         except (ValueError, TypeError) as error:
             raise RuyiError(f"decode returned something else than boxes ({error})", _CONTRACT, self.path) from None
 
+    def call(self, role: str, name: str, contract: str, *arguments: object) -> Any:
+        """The result of the file's function of this name."""
+        if not self.allowed:
+            hint = "Read the code first; then pass --trust, or trust the project in the Detections panel."
+            raise RuyiError(f"this {role} is Python code, and its project is not trusted", hint, self.path)
+        try:
+            function = getattr(_module(self), name, None)
+            if not callable(function):
+                raise RuyiError(f"it has no function named {name}", contract, self.path)
+            return function(*arguments)
+        except RuyiError:
+            raise
+        except (Exception, SystemExit) as error:  # The user's code may raise anything.
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(self.path)]
+            line = frames[-1].lineno if frames else getattr(error, "lineno", None)
+            cause = f"the {role} failed with {type(error).__name__}: {error}"
+            raise RuyiError(cause, "Correct that line.", self.path, line) from None
+
 
 @lru_cache(maxsize=8)
-def _function(script: Script) -> Callable[..., Any]:
-    module = types.ModuleType(f"ruyi_decoder_{abs(hash(script)):x}")
+def _module(script: Script) -> types.ModuleType:
+    module = types.ModuleType(f"ruyi_script_{abs(hash(script)):x}")
     module.__file__ = str(script.path)
     sys.modules[module.__name__] = module  # Dataclasses look their module up.
     exec(compile(script.text, str(script.path), "exec"), module.__dict__)
-    function: Callable[..., Any] | None = getattr(module, "decode", None)
-    if not callable(function):
-        raise RuyiError("it has no function named decode", _CONTRACT, script.path)
-    return function
+    return module
 
 
 def _proposals(boxes: Any, scores: Any, classes: Any, keypoints: Any = None) -> Proposals:

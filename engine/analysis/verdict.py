@@ -1,0 +1,225 @@
+"""How bad it is: one status and one sentence, from a task's records of the samples."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks import Record, Task
+from ruyi.engine.tasks.measures import FIFTH, Measure
+
+Status = Literal["sound", "degraded", "broken", "inconclusive"]
+
+FEWEST_SAMPLES = 4
+"""Fewer show that a candidate is sound only if its results are equal, or as good as equal."""
+_FEWEST_ANSWERS = 8
+"""A classifier gives one answer for a sample, where other models give many values."""
+_AS_GOOD_AS_EQUAL = 0.1
+"""Of a signal's limit."""
+_Z = 1.96
+_WORST_FIRST: tuple[Status, ...] = ("broken", "degraded", "inconclusive", "sound")
+_LABELLED_NOISE = 0.03
+_FEWEST_LABELLED = 32
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """What both models score against labels, from 0 to 1."""
+
+    metric: str
+    reference: float
+    candidate: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    task: str
+    metric: str
+    value: float | None
+    """None where nothing could be measured."""
+    interval: tuple[float, float] | None
+    """Of 95%."""
+    samples: int
+    summary: str
+    loss: float = 0.0
+    """The mean of the task's smooth loss."""
+    labelled: Labelled | None = None
+
+    def fails(self, gate: str) -> bool:
+        """At `degraded` or `broken`. A gate is not passed for want of evidence."""
+        return self.status in {gate, "broken", "inconclusive"}
+
+    def to_dict(self) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "status": self.status,
+            "task": self.task,
+            "metric": self.metric,
+            "value": self.value,
+            "interval": list(self.interval) if self.interval else None,
+            "samples": self.samples,
+            "summary": str(self.summary),
+        }
+        return found | ({"labelled": vars(self.labelled).copy()} if self.labelled else {})
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    measure: Measure
+    part: str
+    lost: float
+    low: float
+    high: float
+    units: float
+
+
+def judge(
+    task: Task,
+    records: Sequence[Record],
+    *,
+    misread: Sequence[str] = (),
+    doubts: Sequence[str] = (),
+    labelled: Labelled | None = None,
+) -> Verdict:
+    """`misread` says why an application would read the outputs wrongly, and `doubts` why no sample can tell."""
+    verdict = _measured(task, records)
+    if labelled is not None:
+        verdict = _with_labels(verdict, labelled)
+    if doubts:
+        return replace(verdict, status="inconclusive", summary=_sentence("inconclusive", doubts[0]))
+    if misread:
+        return replace(verdict, status="broken", summary=_sentence("broken", misread[0]))
+    return verdict
+
+
+def _measured(task: Task, records: Sequence[Record]) -> Verdict:
+    count = len(records)
+    loss = sum(record.loss for record in records) / max(count, 1)
+
+    def unmeasured(status: Status, clause: str) -> Verdict:
+        return Verdict(status, task.name, task.measure.metric, None, None, count, _sentence(status, clause), loss)
+
+    if not records:
+        return unmeasured("inconclusive", phrase("there are no samples"))
+    where = _samples(task, count)
+    if bad := sum(record.bad_candidate for record in records):
+        return unmeasured(
+            "broken", phrase("the candidate gives NaN, infinity or another shape on {0} of {1}", bad, where)
+        )
+    usable = [record for record in records if not record.bad_reference]
+    estimates = _estimates(usable)
+    if usable and all(record.blank for record in usable):
+        return unmeasured("inconclusive", phrase("the reference gives only zeros on {0}", where))
+    statuses = [_status(estimate, usable) for estimate in estimates]
+    if len(usable) < count and "broken" not in statuses:
+        clause = phrase("the reference gives NaN or infinity on {0} of {1}", count - len(usable), where)
+        return unmeasured("inconclusive", clause)
+    if not any(estimate.measure == task.measure for estimate in estimates) and "broken" not in statuses:
+        return unmeasured("inconclusive", phrase("the reference finds nothing clearly in {0}", where))
+
+    def rank(at: int) -> tuple[int, bool, float]:
+        estimate = estimates[at]
+        return _WORST_FIRST.index(statuses[at]), estimate.measure != task.measure, -estimate.lost
+
+    worst = min(range(len(estimates)), key=rank)
+    estimate, status = estimates[worst], statuses[worst]
+    measure = estimate.measure
+    value = measure.shown(estimate.lost)
+    low, high = sorted((measure.shown(estimate.low), measure.shown(estimate.high)))
+    equal = all(record.equal for record in usable)
+    clause = phrase(
+        "{0} on {1}", phrase("the outputs are equal") if equal else measure.words(value, estimate.part), where
+    )
+    answers = {record.answer for record in usable}
+    if status == "sound" and not equal and len(answers) == 1 and None not in answers:
+        status, clause = "inconclusive", phrase("the reference gives the same answer for all {0}", where)
+    elif status == "inconclusive":
+        clause = phrase("{0}, which is too little to tell", clause)
+    return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
+
+
+def _estimates(records: Sequence[Record]) -> list[_Estimate]:
+    sums: dict[tuple[Measure, str, bool], Array] = {}
+    for at, record in enumerate(records):
+        for tally in record.tallies:
+            key = tally.measure, tally.part, tally.fallback
+            if key not in sums:
+                sums[key] = np.zeros((2, len(records)))
+            sums[key][:, at] += tally.lost, tally.total
+    estimates = []
+    for (measure, part, fallback), (lost, total) in sums.items():
+        counted = int(np.count_nonzero(total))
+        if fallback and counted < max(FEWEST_SAMPLES, len(records) / 2):
+            continue
+        if counted:
+            estimates.append(_estimate(measure, part, lost, total))
+        elif lost.any():
+            estimates.append(_Estimate(measure, part, 1, 1, 1, 0))
+    return estimates
+
+
+def _estimate(measure: Measure, part: str, lost: Array, total: Array) -> _Estimate:
+    """A ratio of sums. Its variance is taken between samples, since the boxes of one image fail together."""
+    units, count = float(total.sum()), int(np.count_nonzero(lost + total))
+    share = float(lost.sum()) / units
+    variance = float(np.square((lost - share * total) / units).sum()) * count / max(count - 1, 1)
+    spread = _Z + 2.5 / max(count - 1, 1)  # Near Student's t.
+    if measure.scale == "decibels":
+        factor = math.exp(spread * math.sqrt(variance) / share) if share else 1.0
+        return _Estimate(measure, part, share, share / factor, share * factor, units)
+    # Wilson's interval, for as many trials as would have this variance. A few samples can agree by chance.
+    share = min(share, 1)
+    trials = share * (1 - share) / variance if variance > 1e-18 else math.inf
+    trials = min(trials, units * count)
+    weight = _Z**2 / trials
+    centre, half = share + weight / 2, math.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    low, high = (centre - half) / (1 + weight), (centre + half) / (1 + weight)
+    return _Estimate(measure, part, share, min(max(low, 0), share), max(min(high, 1), share), units)
+
+
+def _status(estimate: _Estimate, records: Sequence[Record]) -> Status:
+    measure = estimate.measure
+    if all(record.equal for record in records):
+        return "sound"
+    if estimate.lost >= measure.broken and estimate.low >= measure.broken / 2:
+        return "broken"
+    fewest = FEWEST_SAMPLES if records[0].answer is None else _FEWEST_ANSWERS
+    enough = len(records) >= fewest and estimate.units >= measure.fewest
+    if estimate.lost > measure.sound:
+        clear = estimate.low > (measure.sound / 2 if enough else measure.sound)
+        return "degraded" if clear else "inconclusive"
+    if measure.scale == "decibels" and estimate.lost <= _AS_GOOD_AS_EQUAL * measure.sound:
+        return "sound"
+    return "sound" if enough and estimate.high < measure.broken else "inconclusive"
+
+
+def _with_labels(verdict: Verdict, labelled: Labelled) -> Verdict:
+    """Labels can only make it worse: on a few samples, a changed result may score as well by luck."""
+    lost, status = labelled.reference - labelled.candidate, verdict.status
+    scores = phrase(
+        "{0} goes from {1:.1f} to {2:.1f}", labelled.metric, 100 * labelled.reference, 100 * labelled.candidate
+    )
+    if lost > _LABELLED_NOISE and verdict.samples >= _FEWEST_LABELLED and status != "broken":
+        status = "broken" if lost >= FIFTH * labelled.reference else "degraded"
+    if status == verdict.status:
+        return replace(verdict, summary=phrase("{0}; {1}", verdict.summary, scores), labelled=labelled)
+    return replace(verdict, status=status, summary=_sentence(status, scores), labelled=labelled)
+
+
+def _samples(task: Task, count: int) -> str:
+    if task.takes_images:
+        return phrase("1 image") if count == 1 else phrase("{0:,} images", count)
+    return phrase("1 sample") if count == 1 else phrase("{0:,} samples", count)
+
+
+def _sentence(status: Status, clause: str) -> str:
+    return {
+        "sound": phrase("Sound: {0}", clause),
+        "degraded": phrase("Degraded: {0}", clause),
+        "broken": phrase("Broken: {0}", clause),
+        "inconclusive": phrase("Inconclusive: {0}", clause),
+    }[status]

@@ -1,0 +1,155 @@
+"""A detector's boxes, with their keypoints or masks if it gives those.
+
+A box counts for nothing at the score's threshold and fully a margin above it, so one that slips under is no failure.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ruyi.engine.detection.boxes import Detection, Proposals
+from ruyi.engine.detection.decoder import Decoder
+from ruyi.engine.detection.matching import SAME_OBJECT_IOU, match_boxes
+from ruyi.engine.detection.recognition import input_size
+from ruyi.engine.formats.inputs import Placement
+from ruyi.engine.graph import Array, Graph
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.kernels.boxes import areas, iou
+from ruyi.engine.tasks.classes import hellinger
+from ruyi.engine.tasks.keypoints import point_misses
+from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS
+from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
+
+_MARGIN = 0.25
+_TIE = 0.1
+"""Scores so close may change places."""
+_IN_PLACE_IOU = 0.9
+_MISSED_IOU = 0.4
+"""Between the two, a box is lost in proportion, as it is in COCO's average over IoU thresholds."""
+_FAINTEST = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class _Result:
+    proposals: Proposals
+    found: list[Detection]
+    """Down to a tie below the threshold."""
+
+
+class Boxes(Task):
+    measure = BOXES
+    any_length = True
+
+    def __init__(self, graph: Graph, decoder: Decoder, name: str = "boxes") -> None:
+        super().__init__(graph)
+        self.name, self.decoder = name, decoder
+        real = {at: replace(graph.tensors[at], dtype=np.dtype(np.float32), quantization=None) for at in graph.outputs}
+        self._graph = replace(graph, tensors=tuple(real.get(at, tensor) for at, tensor in enumerate(graph.tensors)))
+        size = input_size(graph) or (1, 1)
+        self._placement = Placement.fit(size, size, "stretch")
+        self._threshold = decoder.score
+        self._margin = max(min(_MARGIN, (1 - decoder.score) * 2 / 3), 1e-6)
+
+    def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
+        expected, actual = self._read(reference), self._read(candidate)
+        lost = new = wanted = given = drift = 0.0
+        extras: list[Tally] = []
+        for match in match_boxes(expected.found, actual.found):
+            one, other = match.reference, match.candidate
+            weight, own = self._weight(one), self._weight(other)
+            wanted, given = wanted + weight, given + own
+            if one is None or other is None:
+                lost += weight * (one is not None and not self._suppressed(one, actual))
+                new += own * (other is not None and not self._suppressed(other, expected))
+                drift += max(match.either.score - self._threshold + _TIE, 0)
+                continue
+            drift += one.score * (1 - match.iou) ** 2 + (one.score - other.score) ** 2
+            if one.class_index != other.class_index and not _class_tie(expected.proposals, one, other.class_index):
+                lost, drift = lost + weight, drift + one.score
+                continue
+            moved = (_IN_PLACE_IOU - _best_overlap(expected.proposals, one, other)) / (_IN_PLACE_IOU - _MISSED_IOU)
+            lost += weight * max(float(np.clip(moved, 0, 1)), self._faded(other))
+            new += own * self._faded(one)
+            if weight:
+                extras += _details(expected.proposals, actual.proposals, one, other, weight)
+        tallies = Tally(BOXES, lost, wanted), Tally(FALSE_BOXES, new, max(given, wanted)), *extras
+        if expected.proposals.fixed_rows and len(expected.proposals.scores) == len(actual.proposals.scores):
+            loss = _row_loss(expected.proposals, actual.proposals)
+        else:
+            loss = drift / (1 + sum(box.score for box in expected.found))
+        return Record(tallies, loss + sum(tally.lost for tally in extras) / (1 + wanted))
+
+    def _read(self, outputs: Outputs) -> _Result:
+        trace = Trace(self._graph, dict(zip(self._graph.outputs, outputs, strict=True)))
+        proposals = self.decoder.propose(trace, self._placement)
+        thresholds = replace(self.decoder.thresholds, score=max(self._threshold - _TIE, self._threshold / 2))
+        if proposals.merge_touching:  # A lower threshold would join objects.
+            thresholds = self.decoder.thresholds
+        return _Result(proposals, proposals.select(self._placement, (), thresholds))
+
+    def _weight(self, box: Detection | None) -> float:
+        return 0.0 if box is None else min(max((box.score - self._threshold) / self._margin, 0), 1)
+
+    def _faded(self, box: Detection) -> float:
+        return min(max((self._threshold - box.score) / _TIE, 0), 1)
+
+    def _suppressed(self, box: Detection, other: _Result) -> bool:
+        """The other model proposes it too, and a neighbour's overlap is all that removed it."""
+        proposals = other.proposals
+        rivals = (proposals.scores >= max(box.score - _TIE, self._threshold)) & (proposals.classes == box.class_index)
+        return bool((self._overlaps(box, proposals.boxes[rivals]) >= _IN_PLACE_IOU - _TIE).any())
+
+    def _overlaps(self, box: Detection, boxes: Array) -> Array:
+        return np.asarray(iou(np.array([box.box]), np.clip(boxes, 0, self._placement.input_size * 2))[0])
+
+
+def _class_tie(proposals: Proposals, box: Detection, other_class: int) -> bool:
+    scores = proposals.class_scores
+    return scores is not None and bool(scores[box.row, other_class] >= box.score - _TIE)
+
+
+def _best_overlap(proposals: Proposals, one: Detection, other: Detection) -> float:
+    """Suppression may as well have kept another of the reference's boxes for this object, if its score is as good."""
+    own = float(iou(np.array([one.box]), np.array([other.box]))[0, 0])
+    if proposals.merge_touching:  # It marks centres, on a coarse grid.
+        return 1.0 if own >= SAME_OBJECT_IOU else own
+    rivals = proposals.boxes[(proposals.scores >= one.score - _TIE) & (proposals.classes == one.class_index)]
+    return float(iou(np.array([other.box]), rivals).max(initial=own))
+
+
+def _details(expected: Proposals, actual: Proposals, one: Detection, other: Detection, weight: float) -> list[Tally]:
+    """The keypoints and the mask of a box that both find."""
+    tallies, row = [], other.row
+    if expected.fixed_rows and len(expected.scores) == len(actual.scores):
+        own = row if expected.scores[row] >= one.score - _TIE else one.row
+    else:
+        own = one.row
+    if expected.keypoints is not None and actual.keypoints is not None:
+        size = float(np.sqrt(areas(np.array(one.box))))
+        misses = point_misses(expected.keypoints[own], actual.keypoints[row], size)
+        if seen := int(np.isfinite(expected.keypoints[own]).all(axis=1).sum()):
+            # One or two points that are barely visible may come and go.
+            faded = max(seen - int(np.isfinite(misses).sum()) - seen // 8, 0)
+            tallies.append(Tally(KEYPOINTS, weight * (float(np.nansum(misses)) + faded) / seen, weight))
+    if expected.masks is not None and actual.masks is not None:
+        wanted, found = expected.masks.chances(own, one.box), actual.masks.chances(row, one.box)
+        if union := int(((wanted > 0.5) | (found > 0.5)).sum()):
+            costs = np.abs(2 * wanted - 1)[(wanted > 0.5) != (found > 0.5)]
+            tallies.append(Tally(MASKS, weight * float(costs.sum()) / union, weight))
+    return tallies
+
+
+def _row_loss(expected: Proposals, actual: Proposals) -> float:
+    """Over every proposal, with no threshold or suppression, which would make the loss jump."""
+    (rows,) = np.nonzero(np.maximum(expected.scores, actual.scores) >= min(_FAINTEST, expected.scores.max(initial=0)))
+    one, other = (
+        (side.scores[rows, None] if side.class_scores is None else side.class_scores[rows, side.background :]).clip(
+            0, 1
+        )
+        for side in (expected, actual)
+    )
+    first, second = expected.boxes[rows], actual.boxes[rows]
+    sides = np.tile(first[:, 2:] - first[:, :2], 2).clip(1)
+    shifts = np.nan_to_num(np.square((second - first) / sides).sum(axis=1), nan=0)
+    scores = expected.scores[rows].clip(0, 1)
+    return float(hellinger(one, other).sum() + scores @ (1 - np.exp(-4 * shifts))) / (1 + float(scores.sum()))

@@ -1,0 +1,115 @@
+"""Which task a model does."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
+from ruyi.engine.detection.heads.maths import last_ops
+from ruyi.engine.detection.readings import mask_output
+from ruyi.engine.detection.recognition import input_size, recognise
+from ruyi.engine.detection.script import Script
+from ruyi.engine.formats.labels import embedded_labels
+from ruyi.engine.graph import Graph, Model
+from ruyi.engine.graph.tensor import squeezed
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_text
+from ruyi.engine.tasks.boxes import Boxes
+from ruyi.engine.tasks.classes import Classes
+from ruyi.engine.tasks.custom import Custom
+from ruyi.engine.tasks.embedding import Embedding
+from ruyi.engine.tasks.keypoints import Keypoints
+from ruyi.engine.tasks.masks import Masks
+from ruyi.engine.tasks.sequence import SymbolSequence
+from ruyi.engine.tasks.signal import Signal
+from ruyi.engine.tasks.task import Task
+
+TASKS = ("auto", "classes", "boxes", "masks", "keypoints", "embedding", "sequence", "signal")
+
+_PLAIN: dict[str, Callable[[Graph], Task]] = {
+    "masks": Masks,
+    "keypoints": Keypoints,
+    "embedding": Embedding,
+    "sequence": SymbolSequence,
+    "signal": Signal,
+}
+_EMBEDDING_NAME = re.compile("embed|last_hidden_state|pooler_output", re.IGNORECASE)
+_USUAL_CLASS_COUNTS = frozenset({10, 100, 1000, 1001})
+"""MNIST, CIFAR and ImageNet, whose models often leave out the softmax."""
+_FEWEST_SYMBOLS = 10
+_COCO_POSE = (17, 3)
+
+
+def choose_task(
+    model: Model,
+    name: str = "auto",
+    decoder: Decoder | None = None,
+    *,
+    labels: Sequence[str] = (),
+    folder: Path = Path(),
+    trusted: bool = False,
+) -> Task:
+    """For this reference. `name` is one of `TASKS`, or a Python file relative to `folder`, which runs if `trusted`."""
+    graph = model.graph
+    if name.lower().endswith(".py"):
+        path = folder / name.replace("\\", "/")
+        return Custom(graph, Script(path, read_text(path), trusted))
+    if name not in TASKS:
+        raise RuyiError(f"there is no task '{name}'", f"Give a .py file, or one of {', '.join(TASKS)}.")
+    if not graph.outputs:
+        return Signal(graph)
+    if decoder is None and (preset := recognise_decoder(graph)):
+        decoder = load_decoder(preset)
+    # A two-stage detector's boxes cannot be read from its outputs alone.
+    if decoder is not None and decoder.settings.get("head") != "regions":
+        own = _detector_task(decoder)
+        if name in {"auto", "boxes", own}:
+            return Boxes(graph, decoder, own if name == "auto" else name)
+    if name == "auto":
+        name = _recognised(model, len(labels or embedded_labels(model)))
+    if name == "boxes":
+        presets = ", ".join(recognise(graph).candidates)
+        hint = f"Choose a decoder, such as {presets}." if presets else "Choose a decoder, or the task signal."
+        raise RuyiError("its boxes cannot be read from its outputs", hint, model.path)
+    if name == "classes":
+        vectors = (at for at, tensor in enumerate(model.outputs) if len(squeezed(tensor.shape)) <= 1)
+        return Classes(graph, next(vectors, 0))
+    return _PLAIN[name](graph)
+
+
+def _detector_task(decoder: Decoder) -> str:
+    if decoder.settings.get("masks"):
+        return "masks"
+    return "keypoints" if decoder.settings.get("keypoints") else "boxes"
+
+
+def _recognised(model: Model, label_count: int) -> str:
+    """`signal` wherever there is doubt."""
+    graph = model.graph
+    if graph.outputs and all(_is_embedding(graph, output) for output in graph.outputs):
+        return "embedding"
+    if len(graph.outputs) != 1:
+        return "signal"
+    ops, shape = last_ops(graph, graph.outputs[0]), squeezed(model.outputs[0].source_shape)
+    from_image = input_size(graph) is not None
+    if "character" in model.metadata and len(model.outputs[0].shape) == 3:
+        return "sequence"
+    if len(shape) <= 1:
+        count = shape[0] if shape else 1
+        named = count > 1 and label_count in {count, count - 1}
+        usual = from_image and count in _USUAL_CLASS_COUNTS and "LOGISTIC" not in ops
+        deciding = ops in ({"SOFTMAX"}, {"LOG_SOFTMAX"}, {"ARG_MAX"}) or (ops == {"LOGISTIC"} and count == 1)
+        return "classes" if deciding or named or usual else "signal"
+    if from_image and shape == _COCO_POSE:
+        return "keypoints"
+    if mask_output(graph) is not None:
+        is_mask = ops in ({"SOFTMAX"}, {"ARG_MAX"}) or (ops == {"LOGISTIC"} and len(shape) == 2)
+        return "masks" if is_mask else "signal"
+    is_text = from_image and len(shape) == 2 and shape[1] >= _FEWEST_SYMBOLS and ops in ({"SOFTMAX"}, {"LOG_SOFTMAX"})
+    return "sequence" if is_text else "signal"
+
+
+def _is_embedding(graph: Graph, output: int) -> bool:
+    tensor = graph.tensors[output]
+    named = _EMBEDDING_NAME.search(tensor.name) is not None and len(tensor.shape) in {2, 3}
+    return named or last_ops(graph, output) == {"L2_NORMALIZATION"}

@@ -1,0 +1,103 @@
+"""One score for each class.
+
+Where the reference's chances are right, choosing another class loses the difference between the two chances. That is
+what is counted, so a near tie costs next to nothing.
+"""
+
+import numpy as np
+
+from ruyi.engine.detection.heads.maths import last_ops, sigmoid, softmax
+from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph.traits import PROBABILITIES
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks.measures import ANSWERS, SCORES
+from ruyi.engine.tasks.signal import Signal, noise_tally, signal_loss
+from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
+
+_LEADERS = 5
+_FLOOR = 1 / 256
+"""One step of a quantized softmax. Chances below it are all alike."""
+_UNDECIDED = 3.0
+"""The ratio of the best chance to the worst under which scores do not look like a trained classifier's."""
+_CHANCE_SLACK = 0.02
+
+
+class Classes(Task):
+    name = "classes"
+    measure = ANSWERS
+
+    def __init__(self, graph: Graph, place: int = 0) -> None:
+        """Outputs at other places are signals."""
+        super().__init__(graph)
+        self._place, self._others = place, Signal(graph)
+        self._ops = last_ops(graph, graph.outputs[place])
+
+    def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
+        rest = [
+            tally
+            for place in range(len(reference))
+            if place != self._place
+            for tally in self._others.tallies(place, reference[place], candidate[place])
+        ]
+        one, other = reference[self._place], candidate[self._place]
+        if self._ops == {"ARG_MAX"}:
+            changed = float(np.mean(one != other))
+            return Record((Tally(ANSWERS, changed, 1), *rest), changed, answer=int(one.flat[0]))
+        width = next((length for length in reversed(one.shape) if length > 1), 1)
+        one, other = one.reshape(-1, width), other.reshape(-1, width)
+        logits = are_logits(one, self._ops)
+        expected, actual = chances(one, logits), chances(other, logits)
+        if self._ops == {"LOGISTIC"} and width > 1:
+            # Several classes may hold at once, so each that matters is a question of its own.
+            asked = np.maximum(one, other).ravel() >= min(0.25, one.max())
+            expected, actual = (chances(side.reshape(-1, 1)[asked], logits=False) for side in (one, other))
+        distance = float(np.mean([_leaders_distance(*rows) for rows in zip(expected, actual, strict=True)]))
+        best, lost = float(expected.max(axis=1).mean()), float(regret(expected, actual).mean())
+        moved = np.abs(expected - actual if logits else one - other).max()
+        tallies = [Tally(ANSWERS, min((lost + distance) / 2, best), best), Tally(SCORES, min(float(moved), 1), 1)]
+        if width > 2 and (expected.max(axis=1) < _UNDECIDED * expected.min(axis=1)).all():
+            name = phrase("the output '{0}'", self.tensors[self._place].name)
+            tallies.append(noise_tally(one - one.mean(), other - one.mean(), name, fallback=True))
+        # A confident answer hides the error in its scores, which other samples would show.
+        hidden = signal_loss([noise_tally(_evidence(one, logits), _evidence(other, logits), "")])
+        loss = distance + 0.1 * hidden + signal_loss(rest)
+        return Record((*tallies, *rest), loss, answer=int(expected[0].argmax()))
+
+
+def are_logits(scores: Array, last: set[str]) -> bool:
+    """The classes are on the last axis, and `last` has the ops that computed them."""
+    if last and last <= PROBABILITIES:
+        return False
+    within = scores.min() >= 0 and scores.max() <= 1 + _CHANCE_SLACK
+    adding_up = scores.shape[-1] == 1 or np.allclose(scores.sum(axis=-1), 1, atol=_CHANCE_SLACK)
+    return not (within and (adding_up or not last))
+
+
+def chances(scores: Array, logits: bool) -> Array:
+    """A lone score is the chance of class 1."""
+    scores = scores.astype(np.float64)
+    if scores.shape[-1] == 1:
+        chance = sigmoid(scores) if logits else scores.clip(0, 1)
+        return np.concatenate([1 - chance, chance], axis=-1)
+    return softmax(scores) if logits else scores.clip(0, 1)
+
+
+def regret(expected: Array, actual: Array) -> Array:
+    """For each row, how much less likely the reference finds the candidate's choice than its own."""
+    chosen = np.take_along_axis(expected, actual.argmax(axis=-1)[..., None], axis=-1)[..., 0]
+    return np.asarray(expected.max(axis=-1) - chosen)
+
+
+def hellinger(expected: Array, actual: Array) -> Array:
+    """Twice the squared Hellinger distance of each row. For small errors, that is the regret to be expected."""
+    return np.asarray(np.square(np.sqrt(expected + _FLOOR) - np.sqrt(actual + _FLOOR)).sum(axis=-1))
+
+
+def _leaders_distance(expected: Array, actual: Array) -> float:
+    """Leaves out the many unlikely classes, which a quantized softmax rounds to zero."""
+    leaders = np.union1d(np.argsort(-expected)[:_LEADERS], np.argsort(-actual)[:_LEADERS])
+    return float(hellinger(expected[leaders], actual[leaders]))
+
+
+def _evidence(scores: Array, logits: bool) -> Array:
+    return scores if logits else np.sqrt(scores.clip(0) + _FLOOR)

@@ -1,0 +1,76 @@
+"""What tasks count, the limits between the statuses, and the words for each.
+
+`benchmarks/verdict.py` holds the limits against the loss that labels show.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from ruyi.engine.support.phrases import phrase
+
+FIFTH = 0.2
+"""A model that loses this much of its result does not do its job."""
+BEST_DB = 150.0
+"""Stands for equal values, since JSON has no infinity. float32 resolves no more."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A share of something that is lost: 0 for equal results."""
+
+    metric: str
+    sound: float
+    """The most that a sound candidate loses."""
+    broken: float
+    words: Callable[[float, str], str]
+    """A clause from the shown value and the part's name."""
+    scale: Literal["share", "decibels", "cosine"] = "share"
+    fewest: float = 0
+    """Units, such as objects, without which the samples cannot show that a candidate is sound."""
+
+    def shown(self, lost: float) -> float:
+        if self.scale == "decibels":
+            return min(-10 * math.log10(lost), BEST_DB) + 0.0 if lost > 0 else BEST_DB
+        return 1 - lost if self.scale == "cosine" else lost
+
+    def __reduce__(self) -> tuple[Callable[[str], "Measure"], tuple[str]]:
+        return _named, (self.metric,)
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
+
+
+def _signal_words(decibels: float, part: str) -> str:
+    if decibels >= BEST_DB:
+        return phrase("the outputs are equal")
+    return phrase("{0} has an SQNR of {1:.1f} dB", part, decibels)
+
+
+ANSWERS = Measure(
+    "answers_lost", 0.025, FIFTH, lambda share, _: phrase("an estimated {0} of the answers are lost", percent(share))
+)
+SCORES = Measure("score_shift", 0.15, 0.4, lambda share, _: phrase("the scores move by {0}", percent(share)))
+BOXES = Measure("boxes_lost", 0.05, 0.3, lambda share, _: phrase("{0} of the boxes are lost", percent(share)), fewest=4)
+FALSE_BOXES = Measure("boxes_new", 0.08, 0.4, lambda share, _: phrase("{0} of the boxes are new", percent(share)))
+MASKS = Measure("mask_lost", 0.03, FIFTH, lambda share, _: phrase("{0} of the masks' area is lost", percent(share)))
+KEYPOINTS = Measure(
+    "keypoints_lost", 0.05, FIFTH, lambda share, _: phrase("{0} of the keypoints are lost", percent(share))
+)
+SYMBOLS = Measure(
+    "symbol_error_rate", 0.01, FIFTH, lambda share, _: phrase("{0} of the symbols change", percent(share)), fewest=20
+)
+COSINE = Measure(
+    "cosine", 0.02, FIFTH, lambda cosine, _: phrase("the embeddings have a cosine of {0:.3f}", cosine), "cosine"
+)
+SIGNAL = Measure("sqnr_db", 0.05**2, FIFTH**2, _signal_words, "decibels")
+"""Error power over signal power: the limits are errors of a twentieth and a fifth of the signal."""
+CUSTOM = Measure("result_lost", 0.01, FIFTH, lambda share, _: phrase("{0} of the result is lost", percent(share)))
+
+_ALL = (ANSWERS, SCORES, BOXES, FALSE_BOXES, MASKS, KEYPOINTS, SYMBOLS, COSINE, SIGNAL, CUSTOM)
+
+
+def _named(metric: str) -> Measure:
+    return next(measure for measure in _ALL if measure.metric == metric)

@@ -1,0 +1,91 @@
+"""Plain values. Each part of each output is judged by itself, so that large values cannot hide small ones."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ruyi.engine.detection.heads.maths import last_ops
+from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph.traits import PROBABILITIES
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks.measures import SIGNAL
+from ruyi.engine.tasks.parts import parts_of
+from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
+
+_FAINTEST_CHANCE = 0.25
+"""Chances near 0 are judged against one of this size: an error in 0.001 changes no decision."""
+_LEAST_VARIATION = 0.01
+"""Of a part's power. What is nearly constant is not judged by its ripple."""
+_FEWEST_VALUES = 16
+_FAINT = 0.01
+"""A channel with less than this share of the average channel's power is another quantity."""
+_MOST_COLUMNS = 8
+"""A row of so few values holds separate quantities."""
+
+
+class Signal(Task):
+    name = "signal"
+    measure = SIGNAL
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self._parts = [parts_of(graph, output) for output in graph.outputs]
+        sources = {*graph.outputs, *(source for parts in self._parts if parts for source in parts.sources)}
+        self._chances = {source for source in sources if (ops := last_ops(graph, source)) and ops <= PROBABILITIES}
+        self._outputs = graph.outputs
+        self._names = {source: graph.tensors[source].name for source in sources}
+
+    def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
+        tallies = [tally for at in range(len(reference)) for tally in self.tallies(at, reference[at], candidate[at])]
+        return Record(tuple(tallies), signal_loss(tallies))
+
+    def tallies(self, place: int, expected: Array, actual: Array) -> Iterator[Tally]:
+        """For the output at this place."""
+        output, parts, tensor = self._outputs[place], self._parts[place], self.tensors[place]
+        name = phrase("the output '{0}'", tensor.name)
+        if not expected.size:
+            return
+        if parts is not None and parts.numbers.size == expected.size:
+            for number, source in enumerate(parts.sources):
+                own, part = parts.numbers == number, phrase("part {0} of {1}", number + 1, name)
+                yield noise_tally(expected.ravel()[own], actual.ravel()[own], part, chances=source in self._chances)
+            return
+        yield noise_tally(expected, actual, name, chances=output in self._chances)
+        if output not in self._chances:
+            yield from _faint_channels(expected, actual, name)
+
+
+def noise_tally(expected: Array, actual: Array, part: str, *, chances: bool = False, fallback: bool = False) -> Tally:
+    """Against the variation about the mean, since an offset carries no information and would hide the error."""
+    values = expected.astype(np.float64).ravel()
+    power = float(values @ values)
+    if chances:
+        power = max(power, _FAINTEST_CHANCE**2)
+    elif values.size >= _FEWEST_VALUES:
+        power = max(float(values.var()) * values.size, _LEAST_VARIATION * power)
+    return Tally(SIGNAL, float(np.square(actual.ravel() - values).sum()), power, part, fallback)
+
+
+def _faint_channels(expected: Array, actual: Array, name: str) -> Iterator[Tally]:
+    """Quantities in other units that one layer computes side by side."""
+    if expected.ndim < 1 or expected.shape[-1] < 2:
+        return
+    one, other = (array.reshape(-1, array.shape[-1]).astype(np.float64) for array in (expected, actual))
+    if len(one) >= _FEWEST_VALUES:
+        powers = np.square(one).mean(axis=0)
+        # A channel that is mostly zero is only resting after a ReLU.
+        faint = (powers < _FAINT * powers.mean()) & ((one != 0).mean(axis=0) > 0.5)
+        if faint.any():
+            yield noise_tally(one[:, faint], other[:, faint], phrase("the group of small channels in {0}", name))
+    elif one.shape[1] <= _MOST_COLUMNS:
+        for column in range(one.shape[1]):
+            part = phrase("value {0} of {1}", column, name)
+            yield noise_tally(one[:, column], other[:, column], part, fallback=True)
+
+
+def signal_loss(tallies: Sequence[Tally]) -> float:
+    """The mean ratio of error to signal. Large ratios grow slowly, so that one sample cannot drown the others."""
+    counted = [tally for tally in tallies if not tally.fallback and (tally.total or tally.lost)]
+    ratios = [tally.lost / tally.total if tally.total else 1.0 for tally in counted]
+    return sum(math.log1p(math.log1p(ratio)) for ratio in ratios) / max(len(ratios), 1)

@@ -1,0 +1,101 @@
+"""What every task does: from two results for one sample to a small record."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from ruyi.engine.detection.recognition import input_size
+from ruyi.engine.graph import Array, Graph
+from ruyi.engine.tasks.measures import Measure
+
+Outputs = Sequence[Array]
+"""Real values, in the order and the engine's layout of the reference's outputs."""
+
+RUINED = 10.0
+"""The loss of a result that cannot be read. Any other result has less."""
+_FLOAT_NOISE = 1e-4
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    measure: Measure
+    lost: float
+    total: float
+    part: str = ""
+    """Which output, or which part of one."""
+    fallback: bool = False
+    """Counted because this sample does not look like the task. It matters only if most samples do not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """How two results for one sample agree."""
+
+    tallies: tuple[Tally, ...] = ()
+    loss: float = 0.0
+    """Smooth, and 0 for equal results. Average it over samples to rank candidates."""
+    equal: bool = False
+    """To within the noise of float arithmetic."""
+    blank: bool = False
+    """The reference gives zeros only."""
+    bad_reference: bool = False
+    """The reference gives NaN or infinity, so there is nothing to agree with."""
+    bad_candidate: bool = False
+    """The candidate gives NaN, infinity or another shape."""
+    answer: int | None = None
+    """The reference's class."""
+
+
+class Task(ABC):
+    """Made from the reference. It holds no state, and pickles."""
+
+    name: str
+    measure: Measure
+    """The one that a verdict quotes, unless another is worse."""
+    any_length: ClassVar[bool] = False
+    """The outputs list what was found, so their shapes may differ."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
+        self.takes_images = input_size(graph) is not None
+
+    def record(self, reference: Outputs, candidate: Outputs) -> Record:
+        expected, actual = ([np.asarray(array, np.float32) for array in side] for side in (reference, candidate))
+        if len(expected) != len(actual):
+            return Record(loss=RUINED, bad_candidate=True)
+        alike = all(one.shape == other.shape for one, other in zip(expected, actual, strict=True))
+        if alike:
+            expected, actual = _without_masked(expected, actual)
+        if not all(np.isfinite(array).all() for array in expected):
+            return Record(loss=RUINED, bad_reference=True)
+        if not (alike or self.any_length) or not all(np.isfinite(array).all() for array in actual):
+            return Record(loss=RUINED, bad_candidate=True)
+        with np.errstate(all="ignore"):
+            record = self._compare(expected, actual)
+            equal = alike and all(map(_equal, expected, actual))
+        blank = not any(array.any() for array in expected)
+        return replace(record, loss=min(record.loss, RUINED * 0.99), equal=equal, blank=blank)
+
+    def loss(self, reference: Outputs, candidate: Outputs) -> float:
+        return self.record(reference, candidate).loss
+
+    @abstractmethod
+    def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
+        """Both are finite."""
+
+
+def _without_masked(expected: list[Array], actual: list[Array]) -> tuple[list[Array], list[Array]]:
+    """Minus infinity in both, among finite values, is a masked logit. It becomes the least of the others."""
+    for index, (one, other) in enumerate(zip(expected, actual, strict=True)):
+        masked = np.isneginf(one) & np.isneginf(other)
+        if masked.any() and not masked.all():
+            expected[index], actual[index] = (np.where(masked, one[~masked].min(), side) for side in (one, other))
+    return expected, actual
+
+
+def _equal(one: Array, other: Array) -> bool:
+    typical = float(np.median(np.abs(one))) if one.size else 0.0
+    return bool(np.allclose(other, one, rtol=_FLOAT_NOISE, atol=_FLOAT_NOISE * typical + 1e-7))
