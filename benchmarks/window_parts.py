@@ -43,7 +43,7 @@ def _wait(until: Callable[[], object]) -> None:
 
 
 def _settle(window: MainWindow) -> None:
-    _wait(lambda: not window.bench.worker.busy and not window.bench.errands.pending)
+    _wait(lambda: not window.bench.worker.busy and not window.bench.io.pending)
     if window.bench.state.failure or window.crash_dialog.faults:
         raise RuntimeError(window.bench.state.failure or window.crash_dialog.faults)
 

@@ -76,7 +76,7 @@ def _photograph(window: MainWindow, path: Path) -> int:
     while quiet_rounds < 2:
         QTimer.singleShot(50, loop.quit)
         loop.exec()
-        quiet_rounds = 0 if window.bench.worker.busy or window.bench.errands.pending else quiet_rounds + 1
+        quiet_rounds = 0 if window.bench.worker.busy or window.bench.io.pending else quiet_rounds + 1
     state, picture = window.bench.state, QBuffer()
     errors = [str(state.failure)] if state.failure else list(map(str, state.problems.get("map", ())))
     window.grab().save(picture, "JPEG" if path.suffix.lower() in {".jpg", ".jpeg"} else "PNG")

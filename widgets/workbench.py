@@ -1,8 +1,8 @@
 """What a panel is given: the state to follow, the worker, the commands."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QMainWindow
 
@@ -11,12 +11,14 @@ from ruyi.engine.views.state import State, Store
 from ruyi.widgets.parts.theme import Theme, load_theme
 from ruyi.widgets.services.actions import ActionTable
 from ruyi.widgets.services.controller import Controller
-from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.services.file_opener import FileOpener
 from ruyi.widgets.services.freshness import Freshness
+from ruyi.widgets.services.io_thread import IoThread
 from ruyi.widgets.services.memory import Memory
 from ruyi.widgets.services.projects import Projects
 from ruyi.widgets.services.worker import Worker
+
+Service = TypeVar("Service")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,15 @@ class Workbench:
     preferences: Preferences
     projects: Projects
     freshness: Freshness
-    errands: Errands
+    io: IoThread
+    _services: dict[object, Any] = field(default_factory=dict)
+
+    def service(self, make: Callable[["Workbench"], Service]) -> Service:
+        """The window's one object of this class, made on first use: for what outlasts a panel, or several share."""
+        if make not in self._services:
+            self._services[make] = make(self)
+        found: Service = self._services[make]
+        return found
 
     @property
     def state(self) -> State:

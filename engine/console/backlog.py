@@ -15,7 +15,7 @@ _PLACE = re.compile(
 )
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     """`line_of_output[start:end]` names this line of this file."""
 
     start: int
@@ -24,11 +24,11 @@ class Place(NamedTuple):
     line: int
 
 
-def place_in(line: str) -> Place | None:
+def place_in(line: str) -> SourceLine | None:
     if not (found := _PLACE.search(line[:500])):
         return None
     start = found.start() if found["quoted"] else found.start("bare")
-    return Place(start, found.end(), found["quoted"] or found["bare"], int(found["line"] or found["row"]))
+    return SourceLine(start, found.end(), found["quoted"] or found["bare"], int(found["line"] or found["row"]))
 
 
 class Backlog:

@@ -64,7 +64,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Search:
+class SampleScan:
     """What a pass over the samples came to."""
 
     sample: int | None
@@ -97,7 +97,7 @@ def first_hit(run: Run, breakpoints: Iterable[Breakpoint], after: int = -1) -> H
 
 def search_samples(
     session: Session, breakpoints: Iterable[Breakpoint], start: int = 0, progress: Progress = no_progress
-) -> Search:
+) -> SampleScan:
     """The first sample from `start` on that trips a condition. Plain breakpoints would stop at every one."""
     samples, armed = session.runnable_samples(), conditions(breakpoints)
     skipped: list[Problem] = []
@@ -107,8 +107,8 @@ def search_samples(
         if not isinstance(stimulus, Stimulus):
             skipped.append(stimulus.as_skipped())
         elif hit := first_hit(session.run_stimulus(stimulus), armed):
-            return Search(index, hit, index + 1 - start - len(skipped), tuple(skipped))
-    return Search(None, None, max(len(samples) - start, 0) - len(skipped), tuple(skipped))
+            return SampleScan(index, hit, index + 1 - start - len(skipped), tuple(skipped))
+    return SampleScan(None, None, max(len(samples) - start, 0) - len(skipped), tuple(skipped))
 
 
 def _tripped(run: Run, breakpoints: Sequence[Breakpoint], layer: int, outputs: Sequence[int]) -> Iterator[Hit]:

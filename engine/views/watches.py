@@ -34,7 +34,7 @@ class Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class WatchValue:
     watch: str
     tensor: int | None = None
     shape: Shape = ()
@@ -53,22 +53,22 @@ def watch_name(graph: Graph, tensor: int) -> str:
     return min((name for name in names if name and _find(graph, name) == tensor), key=len, default=f"#{tensor}")
 
 
-def read_watch(state: State, watch: str) -> Reading:
+def read_watch(state: State, watch: str) -> WatchValue:
     """`watch` is a tensor's name, a layer's, or `#` and a tensor's number; an index in brackets may follow."""
     graph = state.model.graph if state.model else Graph((), (), (), ())
     tensor, part = _find(graph, watch), ""
     if tensor is None and (match := _INDEXED.fullmatch(watch)):
         tensor, part = _find(graph, match[1]), match[2]
     if tensor is None:
-        return Reading(watch, fault=phrase("there is no tensor or layer of this name here"))
+        return WatchValue(watch, fault=phrase("there is no tensor or layer of this name here"))
     pair, described = blob_pair(state, tensor), graph.tensors[tensor]
     shape = pair.lead.shape if pair else described.source_shape
     try:
         index = parse_index(part, shape)
     except RuyiError as error:
-        return Reading(watch, tensor, fault=error.cause)
+        return WatchValue(watch, tensor, fault=error.cause)
     if pair is None or not pair.lead.array.size:
-        return Reading(watch, tensor, np.broadcast_to(0, shape)[index].shape)
+        return WatchValue(watch, tensor, np.broadcast_to(0, shape)[index].shape)
 
     def chosen(values: Array) -> Array:
         return np.asarray(described.to_source(values)[index])
@@ -76,7 +76,7 @@ def read_watch(state: State, watch: str) -> Reading:
     shown = chosen(pair.values.get("candidate", pair.values.get("reference", pair.lead.array)))
     reference = chosen(pair.values["reference"]) if len(pair.blobs) == 2 else None
     quantization = described.quantization
-    return Reading(
+    return WatchValue(
         watch,
         tensor,
         shown.shape,

@@ -32,7 +32,7 @@ def small_project(folder, count=3):
 def rest(window):
     """Until the window's own chores are done too."""
     settle(window)
-    while window.bench.errands.pending:
+    while window.bench.io.pending:
         QTest.qWait(1)
         settle(window)
 

@@ -9,7 +9,7 @@ import pytest
 
 from ruyi.engine.project.trust import is_trusted, trust
 from ruyi.engine.simulator import plugin_process
-from ruyi.widgets.panels.console.runner import runner_of
+from ruyi.widgets.panels.console.scripts import Scripts
 from tests.helpers.editor import answer, click_text, copy_digits, edit, keys, question, select, until, write
 from tests.helpers.window import drop, settle
 
@@ -60,7 +60,7 @@ def test_the_sample_script_runs_once_it_is_trusted(window, tmp_path):
     keys("Ctrl+F5")
     assert str(digits) in question(window).text()
     answer(window, "Cancel")
-    assert not runner_of(window.bench).running
+    assert not window.bench.service(Scripts).running
     assert not is_trusted(digits)
     window.bench.actions["script.run"].trigger()
     answer(window, "Trust")
@@ -93,7 +93,7 @@ def test_stop_ends_a_flood_and_the_scripts_children(window, tmp_path):
     printed(window, "left out")
     keys("Ctrl+F2")
     printed(window, "Stopped.")
-    assert not runner_of(window.bench).running
+    assert not window.bench.service(Scripts).running
     if sys.platform == "linux":
         status = tmp_path.joinpath("/proc", (tmp_path / "lock").read_text().split()[0], "cmdline")
         until(lambda: not status.exists() or not status.read_bytes(), 10)

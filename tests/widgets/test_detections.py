@@ -30,10 +30,10 @@ def project(tmp_path):
 
 
 def calm(window):
-    """Until the worker and the errands that follow it are done."""
+    """Until the worker and the reading that follows it are done."""
     deadline, bench = time.monotonic() + 120, window.bench
     QApplication.processEvents()
-    while bench.worker.busy or bench.errands.pending:
+    while bench.worker.busy or bench.io.pending:
         assert time.monotonic() < deadline
         time.sleep(0.005)
         QApplication.processEvents()
@@ -142,7 +142,7 @@ def test_the_worst_first_order_follows_the_suppression(window, project, qtbot):
 def test_drawing_survives_a_crash_and_is_saved(make_window, project):
     window, path = make_window(), project.parent / "signs" / "test" / "boxes.json"
     panel, before = shown(window, project), path.read_bytes()
-    canvas, truth = panel.canvas, panel.desk.truth
+    canvas, truth = panel.canvas, panel.view_model.truth
     panel.draw.click()
     drag(canvas, (100, 250), (200, 320))
     drag(canvas, (150, 280), (170, 290))
@@ -181,7 +181,7 @@ def test_a_models_boxes_start_a_new_ground_truth(window, project, monkeypatch):
     calm(window)
     assert len(json.loads((project / "mine.json").read_text(encoding="utf-8"))["annotations"]) == 3
     assert 'truth = "mine.json"' in settings.read_text(encoding="utf-8")
-    assert (len(panel.canvas.truth), panel.desk.truth.unsaved) == (3, 0)
+    assert (len(panel.canvas.truth), panel.view_model.truth.unsaved) == (3, 0)
 
 
 def test_exported_boxes_come_back_as_the_boards(window, project, monkeypatch, tmp_path):
@@ -237,7 +237,7 @@ def test_a_decoder_is_offered_and_chosen_on_a_video(window, tmp_path):
     calm(window)
     panel.filmstrip.setCurrentIndex(panel.filmstrip.model().index(1))
     calm(window)
-    assert (panel.notice.text(), panel.desk.scene.name) == ("", "drive.avi[1]")
+    assert (panel.notice.text(), panel.view_model.scene.name) == ("", "drive.avi[1]")
     assert panel.canvas.boxes["reference"][0].box == pytest.approx((170, 41, 277, 175), abs=6)
 
 

@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ruyi.engine.editor.drafts import drafts_root
-from ruyi.widgets.panels.editor.desk import desk_of
+from ruyi.widgets.panels.editor.open_files import OpenFiles
 from tests.helpers.corpus import ROOT
 from tests.helpers.editor import choose, copy_digits, edit, keys, until, will_answer, write
 from tests.helpers.window import drop
@@ -61,11 +61,11 @@ def test_unsaved_text_survives_a_kill(make_window, notes):
         try:
             until(lambda: drafts() or typist.poll() is not None)
             beside = make_window()
-            assert not desk_of(beside.bench).documents  # The text is still the living window's.
+            assert not beside.bench.service(OpenFiles).documents  # The text is still the living window's.
         finally:
             typist.kill()
     window = make_window()
-    until(lambda: desk_of(window.bench).documents)
+    until(lambda: window.bench.service(OpenFiles).documents)
     page = window.panel("editor").page
     assert (page.document.text, notes.read_bytes()) == ("# 未保存\nold\n", b"old\r\n")
     choose(page, "Save")
@@ -79,7 +79,7 @@ def test_recovered_text_does_not_overwrite_a_newer_file(make_window, notes):
     first.shut_down()
     notes.write_bytes(b"theirs\n")
     second = make_window()
-    until(lambda: desk_of(second.bench).documents)
+    until(lambda: second.bench.service(OpenFiles).documents)
     page = edit(second, notes)
     keys("Ctrl+S")
     assert (page.document.text, notes.read_bytes()) == ("mine old\n", b"theirs\n")
@@ -92,7 +92,7 @@ def test_stored_drafts_are_read_and_a_newer_one_is_left_alone(make_window, notes
     shutil.copy(ROOT / "tests" / "fixtures" / "draft_v1.json", folder)
     (newer := folder / "newer.json").write_text('{"version": 99}', "utf-8")
     window = make_window()
-    until(lambda: desk_of(window.bench).documents)
+    until(lambda: window.bench.service(OpenFiles).documents)
     assert window.panel("editor").page.document.text == "[batch_num] 4\n"
     assert "newer Ruyi" in window.statusBar().currentMessage()
     assert newer.read_text("utf-8") == '{"version": 99}'
@@ -151,7 +151,7 @@ def test_closing_asks_and_discarded_text_stays_gone(window, notes):
     until(drafts)
     will_answer(window, _Button.Cancel)
     keys("Ctrl+W")
-    assert desk_of(window.bench).documents == [page.document]
+    assert window.bench.service(OpenFiles).documents == [page.document]
     will_answer(window, _Button.Discard)
     assert window.close()
     assert (notes.read_bytes(), drafts()) == (b"old\r\n", [])

@@ -190,7 +190,7 @@ def test_a_reload_does_not_select_a_heading_in_the_project_tree(window, digits, 
     qtbot.waitUntil(lambda: panel.groups["files"].childCount() > 0)
     panel.tree.setCurrentItem(panel.groups["files"].child(1))
     press(window, "Ctrl+R")
-    qtbot.waitUntil(lambda: not window.bench.errands.pending)
+    qtbot.waitUntil(lambda: not window.bench.io.pending)
     assert not any(group.isSelected() for group in panel.groups.values())
 
 

@@ -16,7 +16,7 @@ from ruyi.widgets.shell.main_window import MainWindow
 from tests.helpers.window import drop, press, settle, small_input, small_model
 
 
-class Recorder(Panel):
+class HistoryRecorder(Panel):
     follows = frozenset({"selected", "sample"})
 
     def __init__(self, bench):
@@ -29,7 +29,7 @@ class Recorder(Panel):
 
 @pytest.mark.parametrize("area", ["centre", "bottom"])
 def test_a_panel_is_built_when_first_seen_and_rests_while_hidden(make_window, area):
-    window = make_window(PanelSpec("recorder", "Recorder", area, Recorder))
+    window = make_window(PanelSpec("recorder", "HistoryRecorder", area, HistoryRecorder))
     assert window.docking.hosts["recorder"].panel is None
     panel = window.panel("recorder")
     window.bench.store.update(overlay="")
@@ -49,7 +49,7 @@ def test_a_panel_brings_commands_and_overlays_before_it_is_built(make_window, tm
         show = lambda: bench.store.set_overlay("time", time)  # noqa: E731
         bench.actions.add(Command("time", "Time It", show, "tools/time", ("Ctrl+Alt+F12",), enabled=lambda s: s.model))
 
-    window = make_window(PanelSpec("time", "Time", "bottom", Recorder, setup, open=False))
+    window = make_window(PanelSpec("time", "Time", "bottom", HistoryRecorder, setup, open=False))
     assert not window.bench.actions["time"].isEnabled()
     drop(window, small_model(tmp_path / "net.tflite"))
     press(window, "Ctrl+Alt+F12")

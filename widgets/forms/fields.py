@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from ruyi.engine.project.settings import parse_numbers, parse_value, written_path
+from ruyi.widgets.file_dialogs import ask_file, ask_files, ask_folder
 from ruyi.widgets.parts.controls import narrow_combo
 
 _BETWEEN_PATHS = " ; "
@@ -112,19 +113,16 @@ class PathField(TextField):
         paths = value if isinstance(value, tuple) else (value,)
         return _BETWEEN_PATHS.join(written_path(p, self._base) if self._base else str(p.absolute()) for p in paths)
 
-    def _folder(self) -> str:
+    def _folder(self) -> Path:
         value = self.value()
         known = value[0] if isinstance(value, tuple) else value
-        return str(known.parent if known else self.start() or "")
+        return Path(known.parent if known else self.start() or "")
 
     def _browse_files(self) -> None:
-        if self._several:
-            chosen, _ = QFileDialog.getOpenFileNames(self, self.accessibleName(), self._folder(), self._files)
-        else:
-            chosen = [QFileDialog.getOpenFileName(self, self.accessibleName(), self._folder(), self._files)[0]]
-        if any(chosen):
-            self.set_value(tuple(map(Path, chosen)))
+        ask = ask_files if self._several else ask_file
+        if chosen := ask(self, self.accessibleName(), self._folder(), self._files):
+            self.set_value(chosen if isinstance(chosen, Path) else tuple(chosen))
 
     def _browse_folder(self) -> None:
-        if chosen := QFileDialog.getExistingDirectory(self, self.accessibleName(), self._folder()):
-            self.set_value(Path(chosen))
+        if chosen := ask_folder(self, self.accessibleName(), self._folder()):
+            self.set_value(chosen)

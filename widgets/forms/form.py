@@ -19,7 +19,7 @@ from ruyi.engine.views.preview import Preview, Previewer
 from ruyi.widgets.forms.fields import ChoiceField, Field, PathField, TextField, numbers_field, toml_field
 from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.services.actions import without_mnemonic
-from ruyi.widgets.services.errands import Errands
+from ruyi.widgets.services.io_thread import IoThread
 
 REFERENCE, CANDIDATE, NAME = ("models", "reference"), ("models", "candidate"), ("name",)
 MEAN, SCALE, ORDER = ("inputs", "mean"), ("inputs", "scale"), ("inputs", "order")
@@ -32,13 +32,13 @@ class ProjectForm(QObject):
 
     checked = Signal()
 
-    def __init__(self, project: Project, errands: Errands, parent: QWidget) -> None:
+    def __init__(self, project: Project, io: IoThread, parent: QWidget) -> None:
         super().__init__(parent)
         self.fields: dict[Key, Field] = {}
         self.preview: Preview | None = None
         self.failure: RuyiError | None = None
         self.is_current = False
-        self._project, self._errands, self._previewer = project, errands, Previewer()
+        self._project, self._io, self._previewer = project, io, Previewer()
         self._base = project.folder.absolute() if project.file else None
         self._sample, self._detect, self._checking, self._closed = 0, False, False, False
         self._timer = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
@@ -183,7 +183,7 @@ class ProjectForm(QObject):
             self._finish(self.preview, error)
             return
         self._checking = True
-        self._errands.run(job, lambda made: self._finish(made, made.failure), lambda error: self._finish(None, error))
+        self._io.run(job, lambda made: self._finish(made, made.failure), lambda error: self._finish(None, error))
 
     def _job(self, changes: dict[Key, Any]) -> Callable[[], Preview]:
         project, previewer, sample, detect = self._project, self._previewer, self._sample, self._detect

@@ -19,7 +19,7 @@ class SettingsDialog(QDialog):
         self._bench, self._project = bench, project
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(self.tr("Project Settings"))
-        self.form = form = ProjectForm(project, bench.errands, self)
+        self.form = form = ProjectForm(project, bench.io, self)
         self.pages = [kind(form, bench.theme) for kind in (ModelsPage, SamplesPage, PreprocessingPage, DetectionPage)]
         self.tabs = QTabWidget()
         titles = self.tr("Models"), self.tr("Samples and Target"), self.tr("Preprocessing"), self.tr("Detection")

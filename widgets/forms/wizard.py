@@ -41,7 +41,7 @@ class ProjectWizard(QWizard):
         self.setWindowTitle(self.tr("New Project"))
         self.setWizardStyle(QWizard.WizardStyle.ClassicStyle)
         self.setOption(QWizard.WizardOption.NoBackButtonOnStartPage)
-        self.form = form = ProjectForm(self._start, bench.errands, self)
+        self.form = form = ProjectForm(self._start, bench.io, self)
         self.folder = PathField(None, self.tr("Where ruyi.toml goes"), folders=True)
         note = self.tr("The models and samples stay where they are.")
         form.add(form.models, self.tr("Project f&older"), self.folder, note=note)

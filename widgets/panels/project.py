@@ -97,7 +97,7 @@ class ProjectPanel(Panel):
     def _look_for_files(self) -> None:
         if (project := self.bench.projects.current) is not None:
             show = partial(self._list_files, project)
-            self.bench.errands.run(lambda: (text_files(project), own_files(project)), lambda found: show(*found))
+            self.bench.io.run(lambda: (text_files(project), own_files(project)), lambda found: show(*found))
 
     def _list_files(self, project: Project, texts: list[Path], own: list[Path]) -> None:
         if project is not self.bench.projects.current:

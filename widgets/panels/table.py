@@ -34,10 +34,10 @@ PANELS: tuple[PanelSpec, ...] = (
     ),
     PanelSpec(
         "findings",
-        QT_TRANSLATE_NOOP("Panels", "Findings"),
+        QT_TRANSLATE_NOOP("Panels", "Diagnosis"),
         "bottom",
-        _IN + "diagnosis.panel:FindingsPanel",
-        setup=_IN + "diagnosis.examiner:set_up",
+        _IN + "diagnosis.panel:DiagnosisPanel",
+        setup=_IN + "diagnosis.commands:DiagnosisCommands",
     ),
     PanelSpec(
         "problems",
@@ -58,8 +58,8 @@ PANELS: tuple[PanelSpec, ...] = (
         "tuning",
         QT_TRANSLATE_NOOP("Panels", "Tuning"),
         "bottom",
-        _IN + "whatif.report:TuningPanel",
-        setup=_IN + "whatif.tuner:Tuner",
+        _IN + "tuning.panel:TuningPanel",
+        setup=_IN + "tuning.commands:TuningCommands",
         open=False,
     ),
     PanelSpec(
@@ -138,7 +138,7 @@ PANELS: tuple[PanelSpec, ...] = (
         QT_TRANSLATE_NOOP("Panels", "Output"),
         "bottom",
         _IN + "console.output:OutputPanel",
-        setup=_IN + "console.runner:set_up",
+        setup=_IN + "console.scripts:set_up",
         open=False,
     ),
     PanelSpec(
@@ -168,7 +168,7 @@ PANELS: tuple[PanelSpec, ...] = (
         QT_TRANSLATE_NOOP("Panels", "History"),
         "centre",
         _IN + "welcome.history:HistoryPanel",
-        setup=_IN + "welcome.recorder:Recorder",
+        setup=_IN + "welcome.recorder:HistoryRecorder",
         open=False,
     ),
     PanelSpec(

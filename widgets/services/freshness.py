@@ -10,7 +10,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import Stamps, changed_files, stamps_of
 from ruyi.engine.views.state import Changes, State, Store
-from ruyi.widgets.services.errands import Errands
+from ruyi.widgets.services.io_thread import IoThread
 from ruyi.widgets.services.worker import Worker
 
 # Looking works on network drives, and through an editor's save by renaming, where the system's notices do not.
@@ -33,15 +33,15 @@ def _timed_stamps(project: Project) -> tuple[Stamps, float]:
 class Freshness(QObject):
     changed = Signal()
 
-    def __init__(self, store: Store, worker: Worker, errands: Errands, parent: QObject) -> None:
+    def __init__(self, store: Store, worker: Worker, io: IoThread, parent: QObject) -> None:
         super().__init__(parent)
         self.stale: tuple[Path, ...] = ()
         """The files that are no longer as they were when the project opened."""
-        self._store, self._worker, self._errands = store, worker, errands
+        self._store, self._worker, self._io = store, worker, io
         self._loaded: Model | None = None
         self._baseline: Stamps | None = None
         self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
-        self._timer.timeout.connect(lambda: None if errands.pending else self.look())
+        self._timer.timeout.connect(lambda: None if io.pending else self.look())
         self._timer.start()
         store.subscribe(self._follow, "session")
 
@@ -61,7 +61,7 @@ class Freshness(QObject):
                     then()
 
         if then is None:
-            self._errands.run(lambda: _timed_stamps(session.project), compare)
+            self._io.run(lambda: _timed_stamps(session.project), compare)
         else:
             self._worker.submit("look", self.tr("Checking files"), lambda _: _timed_stamps(session.project), compare)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QMainWindow
+from PySide6.QtWidgets import QMainWindow
 
 from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import missing_files, namesake, relocated
@@ -19,6 +19,7 @@ from ruyi.engine.project.toml_file import ChangedOnDisk, read_project
 from ruyi.engine.project.trust import trust
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.state import Changes, Store
+from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.parts.dialogs import ask
 from ruyi.widgets.parts.text import QT_TRANSLATE_NOOP, sentence
 from ruyi.widgets.services.controller import Controller
@@ -154,13 +155,9 @@ class Projects(QObject):
             self.change(relocated(project, missing, found), project)
 
         def browse() -> None:
-            title, start = self.tr("Locate {0}").format(missing.name), str(project.folder)
-            if missing.suffix:
-                chosen, _ = QFileDialog.getOpenFileName(self._window, title, start)
-            else:
-                chosen = QFileDialog.getExistingDirectory(self._window, title, start)
-            if chosen:
-                use(Path(chosen))
+            title, start = self.tr("Locate {0}").format(missing.name), project.folder
+            if chosen := (ask_file if missing.suffix else ask_folder)(self._window, title, start):
+                use(chosen)
 
         def offer(guess: Path | None) -> None:
             if guess is None:
@@ -207,10 +204,10 @@ class Projects(QObject):
         self._store.update(failure=error)
 
     def _find_moved(self, entry: Recent) -> None:
-        chosen, _ = QFileDialog.getOpenFileName(self._window, self.tr("Locate {0}").format(entry.paths[0].name))
+        chosen = ask_file(self._window, self.tr("Locate {0}").format(entry.paths[0].name), Path())
         if chosen:
             self.forget(entry)
-            self.open([Path(chosen), *(path for path in entry.paths[1:] if exists(path))])
+            self.open([chosen, *(path for path in entry.paths[1:] if exists(path))])
 
     def _follow(self, changed: Changes) -> None:
         project = self.current

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.session.breakpoints import Hit, Search, first_hit, search_samples
+from ruyi.engine.session.breakpoints import Hit, SampleScan, first_hit, search_samples
 from ruyi.engine.session.frames import enter
 from ruyi.engine.session.outcome import run_sample
 from ruyi.engine.support.progress import Progress
@@ -43,10 +43,10 @@ class Stepper(QObject):
         start = state.sample + 1 if state.hit and state.hit.breakpoint.kind != "always" else 0
         start = start if start < len(state.samples or ()) else 0
 
-        def done(search: Search) -> None:
-            self._store.report("breakpoints", search.skipped)
-            if search.sample is not None and (hit := search.hit):
-                self._runner.run(search.sample, {}, lambda: self._stop_at(hit))
+        def done(scan: SampleScan) -> None:
+            self._store.report("breakpoints", scan.skipped)
+            if scan.sample is not None and (hit := scan.hit):
+                self._runner.run(scan.sample, {}, lambda: self._stop_at(hit))
                 return
             self._store.update(hit=None)
             text = (
@@ -54,7 +54,7 @@ class Stepper(QObject):
                 if start
                 else self.tr("No condition tripped in {0} samples.")
             )
-            self.noted.emit(text.format(search.tried))
+            self.noted.emit(text.format(scan.tried))
 
         if session := state.session:
             job = partial(search_samples, session, state.breakpoints, start)

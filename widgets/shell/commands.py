@@ -7,12 +7,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.views.state import State
-from ruyi.widgets.file_dialogs import starting_folder
+from ruyi.widgets.file_dialogs import ask_destination, starting_folder
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.workbench import Workbench
@@ -105,14 +105,14 @@ class Commands(QObject):
 
     def _save(self, title: str, name: str, kinds: str, write: Callable[[Path], object]) -> None:
         bench = self._bench
-        suggestion = str(Path(starting_folder(bench.state)) / name)
-        chosen, _ = QFileDialog.getSaveFileName(bench.window, title, suggestion, kinds)
+        suggestion = starting_folder(bench.state) / name
+        chosen = ask_destination(bench.window, title, suggestion, kinds)
         if chosen:
             saved = self.tr("Saved {0}").format(chosen)
             bench.worker.submit(
                 f"export {chosen}",
                 self.tr("Exporting"),
-                lambda _: write(Path(chosen)),
+                lambda _: write(chosen),
                 lambda _: bench.window.statusBar().showMessage(saved, 8000),
             )
 

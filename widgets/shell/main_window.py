@@ -14,9 +14,9 @@ from ruyi.widgets.panels.table import PANELS
 from ruyi.widgets.parts.theme import application_icon
 from ruyi.widgets.services.actions import ActionTable, Command
 from ruyi.widgets.services.controller import Controller
-from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.services.file_opener import FileOpener
 from ruyi.widgets.services.freshness import Freshness
+from ruyi.widgets.services.io_thread import IoThread
 from ruyi.widgets.services.memory import Memory
 from ruyi.widgets.services.overlays import offer_error_overlays
 from ruyi.widgets.services.projects import Projects
@@ -27,10 +27,10 @@ from ruyi.widgets.shell.bars import Pickers, StatusBar
 from ruyi.widgets.shell.commands import Commands
 from ruyi.widgets.shell.crash import CrashDialog
 from ruyi.widgets.shell.docking import Docking
+from ruyi.widgets.shell.last_selection import LastSelection
 from ruyi.widgets.shell.layouts import LAYOUTS, Layouts
 from ruyi.widgets.shell.navigation import Navigation
 from ruyi.widgets.shell.palette import Palette
-from ruyi.widgets.shell.place import Place
 from ruyi.widgets.shell.project_commands import ProjectCommands
 from ruyi.widgets.shell.storage_notices import StorageNotices
 from ruyi.widgets.workbench import Workbench
@@ -87,7 +87,7 @@ class MainWindow(QMainWindow):
         self.docking = Docking(self, self._make_centre(), [PanelHost(spec, bench) for spec in self._specs])
         self.layouts, self.navigation = Layouts(bench, self.docking), Navigation(bench, self.docking)
         self.layouts.changed.connect(self.navigation.keep_focus_in_a_panel)
-        self._place = Place(bench)
+        self._last_selection = LastSelection(bench)
         Appearance(bench, self.restart)
         self.pickers, self.status = Pickers(bench), StatusBar(bench, [f"layout.{name}" for name in LAYOUTS])
         toolbar.addWidget(self.pickers)
@@ -109,7 +109,7 @@ class MainWindow(QMainWindow):
         self.bench.actions.set_theme(self.bench.theme)
         for spec in self._specs:
             if spec.setup is not None:
-                resolve(spec.setup)(self.bench)
+                self.bench.service(resolve(spec.setup))
         if not self.docking.is_arranged:
             self.layouts.reset()
         if self._welcomes and self.bench.state.session is None:
@@ -130,14 +130,13 @@ class MainWindow(QMainWindow):
         self.docking.stop()
         self.hide()  # The worker may need a moment to reach a place where it can stop.
         self.bench.worker.stop()
-        for errands in self.findChildren(Errands):
-            errands.stop()
+        self.bench.io.stop()
         self.bench.store.close()
         self.closed.emit()
 
     def _make_workbench(self, toolbar: QToolBar, remembers: bool) -> Workbench:
         preferences = Preferences(stored=remembers)
-        store, worker, errands = Store(State(theme=preferred_theme(preferences))), Worker(self), Errands(self)
+        store, worker, io = Store(State(theme=preferred_theme(preferences))), Worker(self), IoThread(self)
         controller, memory = Controller(store, worker, self), Memory(store, worker, self)
         memory.enabled = remembers
         return Workbench(
@@ -152,8 +151,8 @@ class MainWindow(QMainWindow):
             lambda name: self.docking.is_open(name),
             preferences,
             Projects(store, worker, controller, memory, preferences, self),
-            Freshness(store, worker, errands, self),
-            errands,
+            Freshness(store, worker, io, self),
+            io,
         )
 
     def _take_size(self, size: QSize | None, remembers: bool) -> None:

@@ -1,14 +1,12 @@
 """The commands that make, open, configure and close projects."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.engine.views.state import Changes, State
-from ruyi.widgets.file_dialogs import starting_folder
+from ruyi.widgets.file_dialogs import ask_files, ask_folder, starting_folder
 from ruyi.widgets.parts.dialogs import ask, ask_name
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command, menu_text
@@ -112,8 +110,8 @@ class ProjectCommands(QObject):
         self._choose_folder(self.tr("Choose Samples"))
 
     def _choose_folder(self, title: str) -> None:
-        if chosen := QFileDialog.getExistingDirectory(self._bench.window, title, starting_folder(self._bench.state)):
-            self._projects.open([Path(chosen)])
+        if chosen := ask_folder(self._bench.window, title, starting_folder(self._bench.state)):
+            self._projects.open([chosen])
 
     def _open_files(self) -> None:
         patterns = " ".join(f"*{suffix}" for suffix in (*MODEL_SUFFIXES, ".toml", ".cfg"))
@@ -124,6 +122,6 @@ class ProjectCommands(QObject):
         self._choose(self.tr("Choose Samples"), "")
 
     def _choose(self, title: str, filters: str) -> None:
-        chosen, _ = QFileDialog.getOpenFileNames(self._bench.window, title, starting_folder(self._bench.state), filters)
+        chosen = ask_files(self._bench.window, title, starting_folder(self._bench.state), filters)
         if chosen:
-            self._projects.open([Path(name) for name in chosen])
+            self._projects.open(chosen)

@@ -13,7 +13,7 @@ from ruyi.engine.kernels.boxes import iou
 
 
 @dataclass(frozen=True)
-class Reading:
+class RawValue:
     """One number behind a box."""
 
     name: str
@@ -44,7 +44,7 @@ class Origin:
     score: float
     class_index: int
     site: Site | None
-    readings: tuple[Reading, ...]
+    readings: tuple[RawValue, ...]
 
 
 def nearest_row(proposals: Proposals, found: Detection, placement: Placement) -> int | None:
@@ -78,7 +78,7 @@ def _site(source: Source, row: int, heads_before: int) -> Site | None:
     return None
 
 
-def _readings(source: Source, row: int, classes: set[int]) -> tuple[Reading, ...]:
+def _readings(source: Source, row: int, classes: set[int]) -> tuple[RawValue, ...]:
     readings = []
     for table in source.tables:
         blob, columns = table.blob, dict(enumerate(table.columns))
@@ -89,5 +89,5 @@ def _readings(source: Source, row: int, classes: set[int]) -> tuple[Reading, ...
         for column, name in columns.items():
             if column < len(places):
                 code = int(stored[places[column]]) if blob.tensor.quantization else None
-                readings.append(Reading(name, float(real[places[column]]), code, blob.tensor, places[column]))
+                readings.append(RawValue(name, float(real[places[column]]), code, blob.tensor, places[column]))
     return tuple(readings)

@@ -30,7 +30,7 @@ _RULES = {
 
 
 @dataclass(frozen=True)
-class Step:
+class Term:
     name: str
     value: float
     formula: str
@@ -49,7 +49,7 @@ class Arithmetic:
     weights: Array
     products: Array
     """With the zero points taken off."""
-    steps: tuple[Step, ...]
+    steps: tuple[Term, ...]
     """From the sum of the products to `result`."""
     result: float
     real: float
@@ -93,7 +93,7 @@ def explain_value(trace: Trace, tensor: int, position: Sequence[int], profile: s
         value = result.from_real(given.to_real(value)) if known is None else known.reshape(-1)[flat : flat + 1]
         words = result.quantization.describe() if result.quantization else result.type_name
         steps.append(
-            Step(following.op.replace("NNIE_", "").lower().replace("_", " "), value.item(), phrase("as {0}", words))
+            Term(following.op.replace("NNIE_", "").lower().replace("_", " "), value.item(), phrase("as {0}", words))
         )
     stored = trace.arrays[tensor].reshape(-1)[flat].item() if tensor in trace.arrays else None
     real = graph.tensors[tensor].to_real(value).item()
@@ -153,7 +153,7 @@ def _of_channel(tensor: Tensor, channel: int) -> tuple[np.float32, int]:
 
 def _in_integers(
     graph: Graph, node: Node, inputs: Array, taps: Array, bias: int, channel: int, profile: Profile
-) -> tuple[Array, list[Step]]:
+) -> tuple[Array, list[Term]]:
     source, weights, output = (graph.tensors[index] for index in (*node.inputs[:2], node.outputs[0]))
     stored_bias = graph.tensors[node.inputs[2]] if len(node.inputs) > 2 and node.inputs[2] != OMITTED else None
     (in_scale, in_zero), (scale, zero), (out_scale, out_zero) = (
@@ -172,30 +172,30 @@ def _in_integers(
     shifted = int(wrap_int32(scaled + out_zero))
     low, high = quantized_range(node.attrs, output)
     return products, [
-        Step(
+        Term(
             phrase("sum"),
             total,
             phrase("of {0} products (input {1}) * (weight {2})", products.size, _minus(in_zero), _minus(zero)),
         ),
-        Step(phrase("bias"), bias, phrase("of channel {0}", channel)),
-        Step(
+        Term(phrase("bias"), bias, phrase("of channel {0}", channel)),
+        Term(
             phrase("accumulator"),
             accumulator,
             phrase("sum + bias") + (phrase(", wrapped to int32") if accumulator != total + bias else ""),
         ),
-        Step(phrase("multiplier"), real, f"{in_scale:.6g} * {scale:.6g} / {out_scale:.6g}{fixed}"),
-        Step(phrase("scaled"), accumulator * real, phrase("accumulator * multiplier, before rounding")),
-        Step(phrase("rounded"), scaled, _RULES[rule]),
-        Step(
+        Term(phrase("multiplier"), real, f"{in_scale:.6g} * {scale:.6g} / {out_scale:.6g}{fixed}"),
+        Term(phrase("scaled"), accumulator * real, phrase("accumulator * multiplier, before rounding")),
+        Term(phrase("rounded"), scaled, _RULES[rule]),
+        Term(
             phrase("with zero point"), shifted, phrase("rounded {0} {1}", "-" if out_zero < 0 else "+", abs(out_zero))
         ),
-        Step(phrase("clamped"), min(max(shifted, low), high), phrase("to {0} .. {1}{2}", low, high, _activation(node))),
+        Term(phrase("clamped"), min(max(shifted, low), high), phrase("to {0} .. {1}{2}", low, high, _activation(node))),
     ]
 
 
 def _in_float(
     trace: Trace, node: Node, inputs: Array, taps: Array, bias: float, flat: int, channel: int
-) -> tuple[Array, list[Step]]:
+) -> tuple[Array, list[Term]]:
     weights, hybrid = trace.graph.tensors[node.inputs[1]], taps.dtype.kind != "f"
     scale, zero = _of_channel(weights, channel) if hybrid else (np.float32(1), 0)
     with np.errstate(all="ignore"):
@@ -203,15 +203,15 @@ def _in_float(
         total = float(products.sum())
     low, high = float_range(node.attrs)
     steps = [
-        Step(phrase("sum"), total, phrase("of {0} products input * weight", products.size)),
-        Step(phrase("bias"), bias, phrase("of channel {0}", channel)),
-        Step(phrase("accumulator"), total + bias, phrase("sum + bias")),
+        Term(phrase("sum"), total, phrase("of {0} products input * weight", products.size)),
+        Term(phrase("bias"), bias, phrase("of channel {0}", channel)),
+        Term(phrase("accumulator"), total + bias, phrase("sum + bias")),
         *_float_clamp(node, total + bias, low, high),
     ]
     if node.outputs[0] in trace.arrays:
         words = phrase("with the input quantized as it runs") if hybrid else phrase("which adds in another order")
         steps.append(
-            Step(
+            Term(
                 phrase("in float32"),
                 trace.arrays[node.outputs[0]].reshape(-1)[flat].item(),
                 phrase("by the kernel, {0}", words),
@@ -220,9 +220,9 @@ def _in_float(
     return products, steps
 
 
-def _float_clamp(node: Node, value: float, low: float, high: float) -> Iterator[Step]:
+def _float_clamp(node: Node, value: float, low: float, high: float) -> Iterator[Term]:
     if math.isfinite(low):
-        yield Step(
+        yield Term(
             phrase("clamped"), min(max(value, low), high), phrase("to {0:g} .. {1:g}{2}", low, high, _activation(node))
         )
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ruyi.engine.analysis.comparison.comparison import Comparator
-from ruyi.engine.analysis.evaluation.box_origin import Origin, Reading, nearest_row, origin_of
+from ruyi.engine.analysis.evaluation.box_origin import Origin, RawValue, nearest_row, origin_of
 from ruyi.engine.analysis.evaluation.region_error import RegionError, region_errors, suspects
 from ruyi.engine.analysis.inspection.value_path import computed_at
 from ruyi.engine.detection.boxes import Detection, Proposals
@@ -28,8 +28,8 @@ class HeadValue:
     """One number behind the box, in both models."""
 
     name: str
-    reference: Reading | None
-    other: Reading | None
+    reference: RawValue | None
+    other: RawValue | None
     focus: Focus
     """Where the shown model computed it."""
     at_head: tuple[float | None, float] | None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPointF, QSignalBlocker
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QSpinBox, QToolButton
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QToolButton
 
 from ruyi.engine.formats.inputs import buffers
 from ruyi.engine.formats.inputs.buffers import FORMATS, LONGEST_SIDE, BufferLayout
@@ -18,6 +18,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
 from ruyi.engine.views.state import Changes
+from ruyi.widgets.file_dialogs import ask_destination
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.canvas import Canvas, picture_of
 from ruyi.widgets.parts.controls import tool_row
@@ -142,12 +143,12 @@ class BufferPanel(Panel):
         self.readout.setText("" if pixel is None else self.tr("({0}, {1}): R {2}, G {3}, B {4}").format(x, y, *pixel))
 
     def _save(self) -> None:
-        suggestion, picture = str(self._path.with_suffix(".png")), self.picture
-        chosen, _ = QFileDialog.getSaveFileName(self, self.tr("Save Image"), suggestion, "*.png *.jpg *.bmp")
+        suggestion, picture = self._path.with_suffix(".png"), self.picture
+        chosen = ask_destination(self, self.tr("Save Image"), suggestion, "*.png *.jpg *.bmp")
         if chosen and picture is not None:
             self.bench.worker.submit(
                 f"save {chosen}",
                 self.tr("Saving"),
-                lambda _: write_image(Path(chosen), picture),
+                lambda _: write_image(chosen, picture),
                 lambda _: self.bench.window.statusBar().showMessage(self.tr("Saved {0}").format(chosen), 8000),
             )

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.formats.inputs.buffers import BUFFER_SUFFIXES
 from ruyi.engine.project.studio import StudioImport, import_studio, is_studio_project
@@ -13,6 +12,7 @@ from ruyi.engine.project.trust import Untrusted
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import Changes, State
+from ruyi.widgets.file_dialogs import ask_folder
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
@@ -76,9 +76,8 @@ def use_dumps(bench: Workbench, folder: Path) -> None:
 
 
 def _choose_dumps(bench: Workbench) -> None:
-    start = str(bench.state.session.project.folder) if bench.state.session else ""
-    if chosen := QFileDialog.getExistingDirectory(bench.window, translate("Board", "The Board's Dumps"), start):
-        use_dumps(bench, Path(chosen))
+    if chosen := ask_folder(bench.window, translate("Board", "The Board's Dumps"), bench.state.folder):
+        use_dumps(bench, chosen)
 
 
 def _come_forward(bench: Workbench) -> None:

@@ -11,7 +11,7 @@ from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.comparison.plot import LayerPlot
 from ruyi.widgets.panels.comparison.scope import ScopeBar
-from ruyi.widgets.panels.diagnosis.examiner import examiner_of
+from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import sentence
 from ruyi.widgets.services.overlays import SIGNS, condition_text
@@ -34,7 +34,7 @@ class ComparisonPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._places: dict[Row, int] = {}
-        self._examiner = examiner_of(bench)
+        self._examiner = bench.service(DiagnosisCommands)
         self.table = RecordTable(self.tr("Comparison"), self._columns())
         self.plot = LayerPlot()
         self.scope = ScopeBar(bench)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QToolButton
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.console.log_view import LogView
-from ruyi.widgets.panels.console.runner import runner_of
+from ruyi.widgets.panels.console.scripts import Scripts
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import ElidedLabel
 from ruyi.widgets.workbench import Workbench
@@ -15,8 +15,8 @@ from ruyi.widgets.workbench import Workbench
 class OutputPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._runner = runner = runner_of(bench)
-        self.log = LogView(bench, runner.output, lambda: runner.folder)
+        self._scripts = scripts = bench.service(Scripts)
+        self.log = LogView(bench, scripts.output, lambda: scripts.folder)
         self.log.setAccessibleName(self.tr("Output"))
         self.log.setPlaceholderText(self.tr("Build > Run Script and Build C Plugins print here."))
         self.script = ElidedLabel()
@@ -30,17 +30,17 @@ class OutputPanel(Panel):
         self.body.addWidget(self.log)
         self.setFocusProxy(self.log)
         self._clear.clicked.connect(self.log.clear)
-        self.arguments.textEdited.connect(lambda text: setattr(runner, "arguments", text))
+        self.arguments.textEdited.connect(lambda text: setattr(scripts, "arguments", text))
         self.arguments.returnPressed.connect(bench.actions["script.run"].trigger)
-        runner.changed.connect(self._follow_runner)
+        scripts.changed.connect(self._follow_scripts)
 
     def refresh(self, changed: Changes) -> None:
         if "theme" in changed:
             self.log.recolour()
-        self._follow_runner()
+        self._follow_scripts()
 
-    def _follow_runner(self) -> None:
-        name = self._runner.script.name if self._runner.script else ""
-        self.script.setText(self.tr("{0} (running)").format(name) if self._runner.running else name)
-        if self.arguments.text() != self._runner.arguments:
-            self.arguments.setText(self._runner.arguments)
+    def _follow_scripts(self) -> None:
+        name = self._scripts.script.name if self._scripts.script else ""
+        self.script.setText(self.tr("{0} (running)").format(name) if self._scripts.running else name)
+        if self.arguments.text() != self._scripts.arguments:
+            self.arguments.setText(self._scripts.arguments)

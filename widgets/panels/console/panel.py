@@ -13,7 +13,7 @@ from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.console.log_view import LogView
 from ruyi.widgets.panels.console.prompt import Prompt
 from ruyi.widgets.panels.editor.code_view import code_font
-from ruyi.widgets.panels.editor.desk import desk_of
+from ruyi.widgets.panels.editor.open_files import OpenFiles
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.workbench import Workbench
@@ -52,7 +52,7 @@ class ConsolePanel(Panel):
         self.prompt.completing.connect(self._update_names)
         self.stop.clicked.connect(self._interrupt)
         clear.clicked.connect(self.log.clear)
-        desk_of(bench).stopping.connect(self._shut_down)
+        bench.service(OpenFiles).stopping.connect(self._shut_down)
         bench.memory.keep("console", lambda: self._history, self._restore)
         names = "ruyi, np, session, model, reference, candidate, comparison, sample, layer, blob"
         self._output.write(self.tr("In scope: {0}.").format(names) + "\n", "note")

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
@@ -15,7 +14,7 @@ from ruyi.engine.views.blob_view import Arrangement
 from ruyi.engine.views.counterparts import blob_pair, channel_axis, reference_tensor
 from ruyi.engine.views.state import State
 from ruyi.engine.views.watches import watch_name
-from ruyi.widgets.file_dialogs import ask_where_to_save, starting_folder
+from ruyi.widgets.file_dialogs import ask_destination_and_kind, ask_file, starting_folder
 from ruyi.widgets.panels.debugging.edit_dialog import EditDialog
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
@@ -97,11 +96,9 @@ class BlobCommands(QObject):
     def _load(self) -> None:
         state = self._bench.state
         kinds = self.tr("Blobs (*.npy *.csv *.bin *.raw);;All files (*)")
-        chosen, _ = QFileDialog.getOpenFileName(
-            self._bench.window, self.tr("Load Blob"), starting_folder(self._bench.state), kinds
-        )
+        chosen = ask_file(self._bench.window, self.tr("Load Blob"), starting_folder(self._bench.state), kinds)
         if chosen and state.tensor is not None:
-            self._apply(state, state.tensor, partial(blob_files.read_values, Path(chosen)))
+            self._apply(state, state.tensor, partial(blob_files.read_values, chosen))
 
     def _export(self, *, of_reference: bool) -> None:
         state, ramp = self._bench.state, self._bench.theme.ramp("values")
@@ -113,7 +110,11 @@ class BlobCommands(QObject):
         kinds |= as_stored if graph.tensors[tensor].quantization and not of_reference else {}
         kinds[self.tr("Picture of the channels (*.png)")] = ".png"
         name = watch_name(graph, tensor) + "_reference" * of_reference
-        if not (chosen := ask_where_to_save(self._bench, self.tr("Export Blob"), name, kinds)):
+        if not (
+            chosen := ask_destination_and_kind(
+                self._bench.window, self.tr("Export Blob"), starting_folder(self._bench.state), name, kinds
+            )
+        ):
             return
         path, kind = chosen
 
@@ -136,7 +137,11 @@ class BlobCommands(QObject):
         if model is None or layer is None or outcome is None:
             return
         kinds = {"TFLite (*.tflite)": ".tflite"}
-        if not (chosen := ask_where_to_save(self._bench, self.tr("Export Layer"), layer.label, kinds)):
+        if not (
+            chosen := ask_destination_and_kind(
+                self._bench.window, self.tr("Export Layer"), starting_folder(self._bench.state), layer.label, kinds
+            )
+        ):
             return
 
         def write() -> list[Path]:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QPushButton
 
 from ruyi.engine.views.diagram import shape_text
 from ruyi.engine.views.state import Changes, Focus
-from ruyi.engine.views.watches import Reading, Summary, read_watch
+from ruyi.engine.views.watches import Summary, WatchValue, read_watch
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.setup import add_watch
 from ruyi.widgets.parts.controls import tool_row
@@ -78,14 +78,14 @@ class WatchesPanel(Panel):
             self.bench.worker.drop("watches")
             self._show([])
 
-    def _show(self, readings: list[Reading]) -> None:
+    def _show(self, values: list[WatchValue]) -> None:
         before, current = {row.watch: row.shown for row in self.table.rows}, self.table.current
-        self._changed = {row.watch for row in readings if before.get(row.watch, row.shown) != row.shown}
-        self.table.set_rows(readings)
+        self._changed = {row.watch for row in values if before.get(row.watch, row.shown) != row.shown}
+        self.table.set_rows(values)
         self.table.select(lambda row: current is not None and row.watch == current.watch)
         self.remove.setEnabled(self.table.current is not None)
 
-    def _figure(self, title: str, style: str, number: Callable[[Reading], float | None]) -> Column:
+    def _figure(self, title: str, style: str, number: Callable[[WatchValue], float | None]) -> Column:
         return Column(title, lambda row: "" if number(row) is None else style.format(number(row)), number, 8)
 
     def _summary(self, summary: Summary | None) -> str:
@@ -94,11 +94,11 @@ class WatchesPanel(Panel):
         listed = ", ".join(f"{value:.5g}" for value in summary.first)
         return listed or self.tr("{0:.4g} to {1:.4g}").format(summary.lowest, summary.highest)
 
-    def _value(self, row: Reading) -> str:
+    def _value(self, row: WatchValue) -> str:
         pending = row.tensor is not None and not self.bench.state.has_run(row.tensor)
         return row.fault or self._summary(row.shown) or (self.tr("not run yet") if pending else self.tr("no value"))
 
-    def _color(self, row: Reading) -> QColor:
+    def _color(self, row: WatchValue) -> QColor:
         usual = "muted" if row.shown is None else "accent" if row.watch in self._changed else "text"
         return self.bench.theme.color("warning" if row.fault else usual)
 
@@ -111,7 +111,7 @@ class WatchesPanel(Panel):
         if row := self.table.current:
             self.bench.store.update(watches=tuple(watch for watch in self.bench.state.watches if watch != row.watch))
 
-    def _go_to(self, row: Reading) -> None:
+    def _go_to(self, row: WatchValue) -> None:
         self.remove.setEnabled(True)
         if row.tensor is not None:
             self.bench.store.select_tensor(Focus(row.tensor))

@@ -11,8 +11,8 @@ from ruyi.engine.detection.boxes import Box
 from ruyi.engine.views.detections.scene import TRUTH
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas, rectangle
-from ruyi.widgets.panels.detections.desk import BoxDesk
 from ruyi.widgets.panels.detections.truth import Truth
+from ruyi.widgets.panels.detections.view_model import BoxViewModel
 from ruyi.widgets.parts.canvas import Viewport
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.theme import Theme
@@ -154,9 +154,9 @@ class DrawingCanvas(BoxCanvas):
 
 
 class DrawingBar(QWidget):
-    def __init__(self, desk: BoxDesk) -> None:
+    def __init__(self, view_model: BoxViewModel) -> None:
         super().__init__()
-        self._desk, truth = desk, desk.truth
+        self._view_model, truth = view_model, view_model.truth
         self.label = narrow_combo(self.tr("Class of the box"), 10)
         self.label.setEditable(True)
         self.label.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
@@ -184,7 +184,7 @@ class DrawingBar(QWidget):
         return self.label.currentText().strip() or "object"
 
     def follow(self, theme: Theme) -> None:
-        truth = self._desk.truth
+        truth = self._view_model.truth
         editor, current = truth.editor, truth.current
         names = list(editor.annotations.classes.values()) if editor else []
         text = current.label if current else self.label.currentText()
@@ -192,7 +192,7 @@ class DrawingBar(QWidget):
             self.label.clear()
             self.label.addItems(names)
         self.label.setCurrentText(text or next(iter(names), ""))
-        self.accept.setEnabled(any(self._desk.view.boxes.values()))
+        self.accept.setEnabled(any(self._view_model.view.boxes.values()))
         usable = (current, editor and editor.can_undo, editor and editor.can_redo, truth.unsaved)
         for (icon, button), enabled in zip(self.tools.items(), usable, strict=True):
             button.setIcon(theme.icon(icon))
@@ -201,6 +201,6 @@ class DrawingBar(QWidget):
     def _offer_models(self) -> None:
         menu = self.accept.menu()
         menu.clear()
-        for layer, found in self._desk.view.boxes.items():
+        for layer, found in self._view_model.view.boxes.items():
             title = f"{style.layer_title(layer)} ({len(found)})"
-            menu.addAction(title, partial(self._desk.truth.accept, found)).setEnabled(bool(found))
+            menu.addAction(title, partial(self._view_model.truth.accept, found)).setEnabled(bool(found))

@@ -18,11 +18,10 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.widgets.panels.detections import style
-from ruyi.widgets.panels.detections.desk import BoxDesk
+from ruyi.widgets.panels.detections.view_model import BoxViewModel
 from ruyi.widgets.parts.canvas import picture_of
 from ruyi.widgets.parts.table import ROOT, Index
 from ruyi.widgets.parts.text import tooltip
-from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 LOWEST_SCORE = 0.01
@@ -106,10 +105,10 @@ class _Painter(QStyledItemDelegate):
 class Filmstrip(QListView):
     order_changed = Signal()
 
-    def __init__(self, bench: Workbench, desk: BoxDesk) -> None:
+    def __init__(self, bench: Workbench, view_model: BoxViewModel) -> None:
         super().__init__(flow=QListView.Flow.LeftToRight, uniformItemSizes=True)
         self.worst_first = False
-        self._bench, self._desk = bench, desk
+        self._bench, self._view_model = bench, view_model
         self._model = _Frames(self)
         self._model.frames = []
         self._source: tuple[object, object] = None, None
@@ -118,7 +117,7 @@ class Filmstrip(QListView):
         self._run_with: Thresholds | None = None
         self._goes_to_worst = False
         self._thumbnails: OrderedDict[int, QImage] = OrderedDict()
-        self._loader = Errands(self)
+        self._loader = bench.io.another(self)
         self._soon = QTimer(self, singleShot=True, interval=150)
         self._soon.timeout.connect(self._catch_up)
         self.setAccessibleName(self.tr("Samples"))
@@ -136,30 +135,30 @@ class Filmstrip(QListView):
         return self._model.frames
 
     def follow(self) -> None:
-        desk = self._desk
-        if (source := (desk.album or self._bench.state.session, desk.samples)) != self._source:
+        view_model = self._view_model
+        if (source := (view_model.album or self._bench.state.session, view_model.samples)) != self._source:
             self._source, self._predictions = source, None
             self._thumbnails.clear()
             self.sort_by_disagreement(False)
-        score_changed = self._predictions and self._ranked_at != desk.settings.thresholds.score
+        score_changed = self._predictions and self._ranked_at != view_model.settings.thresholds.score
         if self.worst_first and (score_changed or self._suppression_changed()):
             self._soon.start()
         self._mark_current()
 
     def sort_by_disagreement(self, wanted: bool) -> None:
         """Runs all samples, and again when the suppression changes. The score can change freely."""
-        session, desk = self._bench.state.session, self._desk
+        session, view_model = self._bench.state.session, self._view_model
         self._set_worst_first(wanted and session is not None)
         self._predictions = None
         if not wanted or session is None:
             self._bench.worker.drop("ranking")
-            self._set_frames([Frame(index, name) for index, name in enumerate(desk.names)])
+            self._set_frames([Frame(index, name) for index, name in enumerate(view_model.names)])
             return
         self._goes_to_worst = True
         self._run(session)
 
     def _suppression_changed(self) -> bool:
-        now = self._desk.settings.thresholds
+        now = self._view_model.settings.thresholds
         return self._run_with is not None and replace(self._run_with, score=now.score) != now
 
     def _catch_up(self) -> None:
@@ -169,7 +168,7 @@ class Filmstrip(QListView):
             self._rank()
 
     def _run(self, session: Session) -> None:
-        self._run_with = thresholds = self._desk.settings.thresholds
+        self._run_with = thresholds = self._view_model.settings.thresholds
 
         def job(progress: Progress) -> Reduced[Predictions]:
             samples = detector_samples(session)
@@ -190,7 +189,7 @@ class Filmstrip(QListView):
 
     def thumbnail(self, index: int) -> QImage:
         """Null until it has been read. One is read at a time, so that scrolling past thousands queues none."""
-        samples = self._desk.samples
+        samples = self._view_model.samples
 
         def read(samples: SampleSet) -> QImage:
             found = samples.read_or_error(0)
@@ -200,7 +199,7 @@ class Filmstrip(QListView):
             return picture_of(found.image).scaled(_FRAME * 2, keep, smooth)
 
         def done(picture: QImage) -> None:
-            if samples is self._desk.samples:
+            if samples is self._view_model.samples:
                 self._thumbnails[index] = picture
                 if len(self._thumbnails) > _MOST_THUMBNAILS:
                     self._thumbnails.popitem(last=False)
@@ -223,20 +222,22 @@ class Filmstrip(QListView):
         self.order_changed.emit()
 
     def _rank(self) -> None:
-        predictions, score = self._predictions, self._desk.settings.thresholds.score
+        predictions, score = self._predictions, self._view_model.settings.thresholds.score
         words: dict[str, str] = {fate: style.fate_word(fate) for fate in style.SIGNS}
 
         def done(frames: list[Frame]) -> None:
             if predictions is self._predictions:
                 run = {frame.index for frame in frames}
-                self._set_frames(frames + [Frame(*each) for each in enumerate(self._desk.names) if each[0] not in run])
+                self._set_frames(
+                    frames + [Frame(*each) for each in enumerate(self._view_model.names) if each[0] not in run]
+                )
                 if self._goes_to_worst:
                     self._goes_to_worst = False
-                    self._desk.go_to(frames[0].index)
+                    self._view_model.go_to(frames[0].index)
 
         if predictions is not None:
             self._ranked_at = score
-            self._bench.errands.run(lambda: ranked(predictions, score, words), done)
+            self._bench.io.run(lambda: ranked(predictions, score, words), done)
 
     def _set_frames(self, frames: list[Frame]) -> None:
         self._model.beginResetModel()
@@ -245,11 +246,11 @@ class Filmstrip(QListView):
         self._mark_current()
 
     def _mark_current(self) -> None:
-        wanted, current = self._desk.index, self.currentIndex()
+        wanted, current = self._view_model.index, self.currentIndex()
         if not current.isValid() or self.frames[current.row()].index != wanted:
             row = next((row for row, frame in enumerate(self.frames) if frame.index == wanted), -1)
             self.setCurrentIndex(self._model.index(row))
 
     def _go(self, current: QModelIndex) -> None:
-        if current.isValid() and (index := self.frames[current.row()].index) != self._desk.index:
-            self._desk.go_to(index)
+        if current.isValid() and (index := self.frames[current.row()].index) != self._view_model.index:
+            self._view_model.go_to(index)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from ruyi.engine.detection.presets import preset_names, read_preset
 from ruyi.engine.detection.settings import parse_anchors
@@ -20,9 +20,9 @@ from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.detections import box_files
 from ruyi.engine.views.detections.box_view import OVERLAID, view_of
 from ruyi.engine.views.detections.scene import Scene, detections_in, results_beside
-from ruyi.widgets.file_dialogs import starting_folder
-from ruyi.widgets.panels.detections.desk import BoxDesk
+from ruyi.widgets.file_dialogs import ask_destination, ask_file, ask_folder, starting_folder
 from ruyi.widgets.panels.detections.setup import OPEN_BOX_FOLDER, OPEN_BOXES
+from ruyi.widgets.panels.detections.view_model import BoxViewModel
 from ruyi.widgets.parts.dialogs import ask, ask_name
 from ruyi.widgets.workbench import Workbench
 
@@ -30,17 +30,17 @@ _FORMATS = {"coco": "COCO JSON", "voc": "Pascal VOC", "yolo": "YOLO", "detresult
 
 
 class DecoderMenu(QMenu):
-    def __init__(self, bench: Workbench, desk: BoxDesk, parent: QWidget) -> None:
+    def __init__(self, bench: Workbench, view_model: BoxViewModel, parent: QWidget) -> None:
         super().__init__(parent, toolTipsVisible=True)
         self.setTitle(self.tr("Decoder"))
-        self._bench, self._desk = bench, desk
+        self._bench, self._view_model = bench, view_model
         self.aboutToShow.connect(self._fill)
 
     def choose(self, name: str) -> None:
         self._bench.projects.change({("detection", "decoder"): name})
 
     def _fill(self) -> None:
-        scene = self._desk.scene
+        scene = self._view_model.scene
         fitting, current = scene.candidates if scene else (), scene and scene.decoder and scene.decoder.name
         self.clear()
         others = QMenu(self.tr("Other Presets"), self, toolTipsVisible=True) if fitting else self
@@ -57,9 +57,9 @@ class DecoderMenu(QMenu):
 
     def _choose_file(self) -> None:
         title, kinds = self.tr("Decoder"), self.tr("Decoders (*.toml *.py)")
-        chosen, _ = QFileDialog.getOpenFileName(self, title, starting_folder(self._bench.state), kinds)
+        chosen = ask_file(self, title, starting_folder(self._bench.state), kinds)
         if chosen and (project := self._bench.projects.current):
-            self.choose(written_path(Path(chosen), project.folder) if project.file else chosen)
+            self.choose(written_path(chosen, project.folder) if project.file else str(chosen))
 
     def ask_anchors(self) -> None:
         def done(text: str) -> None:
@@ -73,20 +73,20 @@ class DecoderMenu(QMenu):
 
 
 class BoxMenu(QMenu):
-    def __init__(self, bench: Workbench, desk: BoxDesk, parent: QWidget) -> None:
+    def __init__(self, bench: Workbench, view_model: BoxViewModel, parent: QWidget) -> None:
         super().__init__(parent)
-        self._bench, self._desk = bench, desk
-        self.decoders = DecoderMenu(bench, desk, self)
+        self._bench, self._view_model = bench, view_model
+        self.decoders = DecoderMenu(bench, view_model, self)
         self.addMenu(self.decoders)
         self.agnostic = self.addAction(self.tr("Suppress Across Classes"))
         self.agnostic.setCheckable(True)
         self.agnostic.triggered.connect(
-            lambda on: desk.change(thresholds=replace(desk.settings.thresholds, agnostic=on))
+            lambda on: view_model.change(thresholds=replace(view_model.settings.thresholds, agnostic=on))
         )
         self._keep = self.addAction(self.tr("Keep These Thresholds in the Project"), self._keep_thresholds)
         self.addSeparator()
         self.addActions([bench.actions[OPEN_BOXES], bench.actions[OPEN_BOX_FOLDER]])
-        self._close = self.addAction(self.tr("Close the File of Boxes"), desk.close_file)
+        self._close = self.addAction(self.tr("Close the File of Boxes"), view_model.close_file)
         self._discard = self.addAction(self.tr("Discard Unsaved Boxes…"), self.ask_discard)
         self.addSeparator()
         self.save_one = self.addAction(self.tr("Save This Picture…"), self._save_picture)
@@ -99,43 +99,57 @@ class BoxMenu(QMenu):
     def ask_discard(self) -> None:
         text = self.tr("The boxes drawn since the last save will be lost.")
         ask(
-            self._bench.window, self.tr("Discard Unsaved Boxes?"), text, (self.tr("&Discard"), self._desk.truth.discard)
+            self._bench.window,
+            self.tr("Discard Unsaved Boxes?"),
+            text,
+            (self.tr("&Discard"), self._view_model.truth.discard),
         )
 
     def _update(self) -> None:
-        desk, scene = self._desk, self._desk.scene
+        view_model, scene = self._view_model, self._view_model.scene
         decodes, has_image = bool(scene and scene.decoded), bool(scene and scene.image is not None)
-        self.decoders.setEnabled(desk.album is None)
-        self.agnostic.setChecked(desk.settings.thresholds.agnostic)
+        self.decoders.setEnabled(view_model.album is None)
+        self.agnostic.setChecked(view_model.settings.thresholds.agnostic)
         for action in (self.agnostic, self._keep):
             action.setEnabled(decodes)
-        self.exports.setEnabled(decodes and desk.samples is not None)
-        self._close.setEnabled(bool(desk.results or desk.album))
-        self._discard.setEnabled(bool(desk.truth.unsaved))
+        self.exports.setEnabled(decodes and view_model.samples is not None)
+        self._close.setEnabled(bool(view_model.results or view_model.album))
+        self._discard.setEnabled(bool(view_model.truth.unsaved))
         self.save_one.setEnabled(has_image)
-        self.save_all.setEnabled(has_image and desk.samples is not None and (decodes or desk.album is not None))
+        self.save_all.setEnabled(
+            has_image and view_model.samples is not None and (decodes or view_model.album is not None)
+        )
 
     def _keep_thresholds(self) -> None:
         self._bench.projects.change(
-            {("detection", key): at for key, at in vars(self._desk.settings.thresholds).items()}
+            {("detection", key): at for key, at in vars(self._view_model.settings.thresholds).items()}
         )
 
     def _save_picture(self) -> None:
-        desk, scene = self._desk, self._desk.scene
+        view_model, scene = self._view_model, self._view_model.scene
         if scene is None or (image := scene.image) is None:
             return
-        start = Path(starting_folder(self._bench.state)) / f"{file_safe(image_stem(scene.name))}-boxes.png"
-        chosen, _ = QFileDialog.getSaveFileName(self, self.tr("Save Picture"), str(start), "PNG, JPEG (*.png *.jpg)")
-        shown = box_files.visible(desk.view, desk.settings)
-        base = desk.masks[0].get(OVERLAID, next(iter(desk.masks[0].values()), image))
+        start = starting_folder(self._bench.state) / f"{file_safe(image_stem(scene.name))}-boxes.png"
+        chosen = ask_destination(self, self.tr("Save Picture"), start, "PNG, JPEG (*.png *.jpg)")
+        shown = box_files.visible(view_model.view, view_model.settings)
+        base = view_model.masks[0].get(OVERLAID, next(iter(view_model.masks[0].values()), image))
         if chosen:
-            path = Path(chosen) if Path(chosen).suffix else Path(f"{chosen}.png")
+            path = chosen if chosen.suffix else Path(f"{chosen}.png")
             self._write(path, lambda *_: write_image(path, box_files.annotated(base, shown)))
 
     def _save_pictures(self) -> None:
-        desk, session, folder = self._desk, self._bench.state.session, self._ask_folder(self.tr("Save All Pictures"))
-        samples, settings, results, album = desk.samples, desk.settings, desk.results, desk.album
-        decoder, editor = desk.scene and desk.scene.decoder, desk.truth.editor
+        view_model, session, folder = (
+            self._view_model,
+            self._bench.state.session,
+            self._ask_folder(self.tr("Save All Pictures")),
+        )
+        samples, settings, results, album = (
+            view_model.samples,
+            view_model.settings,
+            view_model.results,
+            view_model.album,
+        )
+        decoder, editor = view_model.scene and view_model.scene.decoder, view_model.truth.editor
         if folder is None or samples is None:
             return
 
@@ -156,13 +170,16 @@ class BoxMenu(QMenu):
         self._write(folder, job)
 
     def _export(self, kind: str) -> None:
-        session, scene, thresholds = self._bench.state.session, self._desk.scene, self._desk.settings.thresholds
+        session, scene, thresholds = (
+            self._bench.state.session,
+            self._view_model.scene,
+            self._view_model.settings.thresholds,
+        )
         if session is None or scene is None or (decoder := scene.decoder) is None:
             return
         if kind == "coco":
-            start = str(Path(starting_folder(self._bench.state)) / "detections.json")
-            chosen, _ = QFileDialog.getSaveFileName(self, self.tr("Export Boxes"), start, "COCO JSON (*.json)")
-            path = Path(chosen) if chosen else None
+            start = starting_folder(self._bench.state) / "detections.json"
+            path = ask_destination(self, self.tr("Export Boxes"), start, "COCO JSON (*.json)")
         else:
             path = self._ask_folder(self.tr("Export Boxes"))
         if path is None:
@@ -177,8 +194,7 @@ class BoxMenu(QMenu):
         self._write(path, job)
 
     def _ask_folder(self, title: str) -> Path | None:
-        chosen = QFileDialog.getExistingDirectory(self, title, starting_folder(self._bench.state))
-        return Path(chosen) if chosen else None
+        return ask_folder(self, title, starting_folder(self._bench.state))
 
     def _write(self, path: Path, job: Callable[[Progress, list[Problem]], None]) -> None:
         bench, skipped = self._bench, list[Problem]()

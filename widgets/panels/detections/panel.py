@@ -1,12 +1,10 @@
 """The Detections panel: a sample with what each side made of it."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage, QResizeEvent
 from PySide6.QtWidgets import (
-    QFileDialog,
     QFrame,
     QGridLayout,
     QHBoxLayout,
@@ -22,15 +20,16 @@ from ruyi.engine.project.trust import Untrusted
 from ruyi.engine.views.detections.box_view import OVERLAID, BoxView, class_rows
 from ruyi.engine.views.detections.scene import LAYERS, TRUTH, Scene
 from ruyi.engine.views.state import Changes
+from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas
-from ruyi.widgets.panels.detections.desk import MOST_CLASSES, desk_of
 from ruyi.widgets.panels.detections.drawing import DrawingBar, DrawingCanvas
 from ruyi.widgets.panels.detections.filmstrip import Filmstrip
 from ruyi.widgets.panels.detections.menu import BoxMenu
 from ruyi.widgets.panels.detections.sidebar import Sidebar
 from ruyi.widgets.panels.detections.top_classes import ClassBars
+from ruyi.widgets.panels.detections.view_model import MOST_CLASSES, BoxViewModel
 from ruyi.widgets.parts.canvas import Viewport, picture_of
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import plain_label, sentence
@@ -46,12 +45,16 @@ class DetectionsPanel(Panel):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.desk = desk = desk_of(bench)
-        self.sidebar, self.filmstrip, self.drawing_bar = Sidebar(bench, desk), Filmstrip(bench, desk), DrawingBar(desk)
+        self.view_model = view_model = bench.service(BoxViewModel)
+        self.sidebar, self.filmstrip, self.drawing_bar = (
+            Sidebar(bench, view_model),
+            Filmstrip(bench, view_model),
+            DrawingBar(view_model),
+        )
         viewport = Viewport(self)
-        self.canvas = DrawingCanvas(viewport, desk.truth, lambda: self.drawing_bar.new_label)
+        self.canvas = DrawingCanvas(viewport, view_model.truth, lambda: self.drawing_bar.new_label)
         self.canvases: list[BoxCanvas] = [self.canvas, *(BoxCanvas(viewport) for _ in LAYERS[1:])]
-        self.classes, self.menu = ClassBars(), BoxMenu(bench, desk, self)
+        self.classes, self.menu = ClassBars(), BoxMenu(bench, view_model, self)
         self.top = QSpinBox(minimum=1, maximum=MOST_CLASSES, value=5, prefix=self.tr("Top "))
         self.notice, self.notice_button = plain_label(wrap=True), QPushButton()
         self.side_by_side = style.tool_button(self.tr("Side by side"))
@@ -65,7 +68,7 @@ class DetectionsPanel(Panel):
         self._new_scene()
 
     def refresh(self, changed: Changes) -> None:
-        self.desk.follow()
+        self.view_model.follow()
         self._show()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -115,11 +118,11 @@ class DetectionsPanel(Panel):
         self.setFocusProxy(self.canvas)
 
     def _connect(self) -> None:
-        desk = self.desk
-        desk.scene_changed.connect(self._new_scene)
-        desk.view_changed.connect(self._show)
+        view_model = self.view_model
+        view_model.scene_changed.connect(self._new_scene)
+        view_model.view_changed.connect(self._show)
         for canvas in self.canvases:
-            canvas.picked.connect(desk.choose)
+            canvas.picked.connect(view_model.choose)
         self.side_by_side.toggled.connect(self._show)
         self.top.valueChanged.connect(self._show)
         self.draw.toggled.connect(self._toggle_drawing)
@@ -128,34 +131,34 @@ class DetectionsPanel(Panel):
         self.notice_button.clicked.connect(lambda: self._on_notice and self._on_notice())
 
     def _toggle_drawing(self, on: bool) -> None:
-        self.desk.choose(None)
-        self.desk.change(hidden=self.desk.settings.hidden - {TRUTH})
+        self.view_model.choose(None)
+        self.view_model.change(hidden=self.view_model.settings.hidden - {TRUTH})
         if on:
             self.canvas.setFocus()
 
     def _new_scene(self) -> None:
-        scene, before = self.desk.scene, self.canvas.image.size()
-        arrays = {"": scene.image, **self.desk.masks[0]} if scene and scene.image is not None else {}
+        scene, before = self.view_model.scene, self.canvas.image.size()
+        arrays = {"": scene.image, **self.view_model.masks[0]} if scene and scene.image is not None else {}
         self._pictures = {name: picture_of(array) for name, array in arrays.items()}
         if self._pictures and self._pictures[""].size() != before:
             self.canvas.viewport.reset()
         self._show()
 
     def _show(self) -> None:
-        desk, scene, theme = self.desk, self.desk.scene, self.bench.theme
+        view_model, scene, theme = self.view_model, self.view_model.scene, self.bench.theme
         self.filmstrip.follow()
         self.set_hint(self._hint_text())
         if scene is None:
             return
-        paused = self.bench.state.position is not None and desk.album is None
-        has_boxes = scene.task == "boxes" or desk.album is not None
-        can_draw = has_boxes and desk.truth.editor is not None and scene.image is not None
+        paused = self.bench.state.position is not None and view_model.album is None
+        has_boxes = scene.task == "boxes" or view_model.album is not None
+        can_draw = has_boxes and view_model.truth.editor is not None and scene.image is not None
         drawing = can_draw and self.draw.isChecked()
         self.sidebar.follow()
         self.drawing_bar.follow(theme)
-        rows = [] if paused else desk.mask_rows or class_rows(scene, self.top.value())
+        rows = [] if paused else view_model.mask_rows or class_rows(scene, self.top.value())
         self.classes.show_rows(rows, self.bench.state.labels, swatches=bool(scene.masks))
-        several = len(desk.names) > 1
+        several = len(view_model.names) > 1
         if scene.image is None and self._main_column.indexOf(self._classes_area) < 0:
             self._main_column.insertWidget(1, self._classes_area, 1)  # It takes the picture's place.
         elif scene.image is not None and self._side_column.indexOf(self._classes_area) < 0:
@@ -170,7 +173,7 @@ class DetectionsPanel(Panel):
             (self.side_by_side, has_boxes or len(scene.masks) > 1),
             (self._stage, scene.image is not None),
             (self._strip, several),
-            (self.worst_first, not desk.album and len({*scene.decoded, *scene.scores, *scene.masks}) > 1),
+            (self.worst_first, not view_model.album and len({*scene.decoded, *scene.scores, *scene.masks}) > 1),
         ):
             widget.setVisible(shown)
         self.side_by_side.setEnabled(not drawing)
@@ -178,7 +181,7 @@ class DetectionsPanel(Panel):
         icons = ("view-column-outline", "vector-square-edit", "sort-descending", "dots-horizontal")
         for button, icon in zip((self.side_by_side, self.draw, self.worst_first, self._more), icons, strict=True):
             button.setIcon(theme.icon(icon))
-        self._show_canvases(scene, BoxView() if paused else desk.view, drawing, paused)
+        self._show_canvases(scene, BoxView() if paused else view_model.view, drawing, paused)
         text, title, self._on_notice = (
             (self.tr("Paused: Run (F5) for the result."), "", None) if paused else self._notice(scene)
         )
@@ -188,12 +191,12 @@ class DetectionsPanel(Panel):
         self._notice_bar.setVisible(bool(text))
 
     def _show_canvases(self, scene: Scene, view: BoxView, drawing: bool, paused: bool) -> None:
-        desk, apart = self.desk, self.side_by_side.isChecked() and not drawing
-        layers = [layer for layer in (*view.boxes, TRUTH) if layer not in desk.settings.hidden]
+        view_model, apart = self.view_model, self.side_by_side.isChecked() and not drawing
+        layers = [layer for layer in (*view.boxes, TRUTH) if layer not in view_model.settings.hidden]
         panes: list[tuple[str, str, list[str]]] = [("", "", layers)]
         if scene.masks and not paused:
-            names = [name for name in desk.masks[0] if name != OVERLAID]
-            whole = [("", OVERLAID if OVERLAID in desk.masks[0] else names[0], list[str]())] if names else panes
+            names = [name for name in view_model.masks[0] if name != OVERLAID]
+            whole = [("", OVERLAID if OVERLAID in view_model.masks[0] else names[0], list[str]())] if names else panes
             panes = [(style.layer_title(name), name, []) for name in names] if apart and names else whole
         elif apart and (own := [layer for layer in layers if layer != TRUTH or view.truth]):
             panes = [(self.sidebar.layers[layer].text(), "", [layer]) for layer in own]
@@ -203,7 +206,7 @@ class DetectionsPanel(Panel):
             if place < len(panes):
                 canvas.title, picture, shown = panes[place]
                 canvas.set_image(self._pictures.get(picture, QImage()))
-                canvas.show_boxes(view, shown, desk.chosen)
+                canvas.show_boxes(view, shown, view_model.chosen)
         self._arrange()
 
     def _arrange(self) -> None:
@@ -225,7 +228,7 @@ class DetectionsPanel(Panel):
             self._grid.addWidget(canvas, *divmod(place, columns))
 
     def _hint_text(self) -> str:
-        scene = self.desk.scene
+        scene = self.view_model.scene
         if scene is None and self.bench.state.outcome is not None and not self.bench.state.callers:
             return self.tr("Decoding…")
         if scene is None or (scene.image is None and not scene.scores and not scene.decoded):
@@ -236,7 +239,7 @@ class DetectionsPanel(Panel):
         return ""
 
     def _notice(self, scene: Scene) -> _Notice:
-        desk, failure = self.desk, scene.failure or self.desk.truth.failure
+        view_model, failure = self.view_model, scene.failure or self.view_model.truth.failure
         choose = self.tr("Decoder…"), lambda: self.menu.decoders.popup(self._under_button())
         if isinstance(failure, Untrusted):
             return sentence(failure.cause), self.tr("Trust…"), lambda: self.bench.projects.ask_trust(failure.folder)
@@ -244,14 +247,14 @@ class DetectionsPanel(Panel):
             return str(failure), self.tr("Anchors…"), self.menu.decoders.ask_anchors
         if failure is not None:
             return (str(failure), *choose) if failure is scene.failure else (str(failure), "", None)
-        if desk.album and desk.album.samples is None:
+        if view_model.album and view_model.album.samples is None:
             return self.tr("The picture {0} was not found.").format(scene.name), self.tr("Locate…"), self._locate
-        if desk.truth.editor and desk.truth.editor.recovered and desk.truth.unsaved:
-            text = self.tr("Unsaved boxes were recovered. Pictures with changes: {0}.").format(desk.truth.unsaved)
-            return text, self.tr("Save"), desk.truth.save
-        if desk.truth.unsaved and not self.draw.isChecked():
-            return self.tr("The ground truth has unsaved changes."), self.tr("Save"), desk.truth.save
-        if scene.task is None and not desk.album:
+        if view_model.truth.editor and view_model.truth.editor.recovered and view_model.truth.unsaved:
+            text = self.tr("Unsaved boxes were recovered. Pictures with changes: {0}.").format(view_model.truth.unsaved)
+            return text, self.tr("Save"), view_model.truth.save
+        if view_model.truth.unsaved and not self.draw.isChecked():
+            return self.tr("The ground truth has unsaved changes."), self.tr("Save"), view_model.truth.save
+        if scene.task is None and not view_model.album:
             if scene.candidates:
                 text = self.tr("These outputs fit {0}. Choose the one that the model was trained as.")
                 return text.format(", ".join(scene.candidates)), *choose
@@ -260,7 +263,7 @@ class DetectionsPanel(Panel):
         if guessed and scene.decoder and "anchors" in scene.decoder.settings:
             text = self.tr("These are the published anchors of {0}. If the boxes have the wrong size, set the model's.")
             return text.format(scene.decoder.name), self.tr("Anchors…"), self.menu.decoders.ask_anchors
-        if (share := desk.masks[1]) is not None:
+        if (share := view_model.masks[1]) is not None:
             return self.tr("The masks differ in {0:.2%} of the pixels, shown in magenta.").format(share), "", None
         return "", "", None
 
@@ -268,12 +271,9 @@ class DetectionsPanel(Panel):
         return self.notice_button.mapToGlobal(self.notice_button.rect().bottomLeft())
 
     def _locate(self) -> None:
-        if (album := self.desk.album) is None:
+        if (album := self.view_model.album) is None:
             return
-        title, start = self.tr("Locate the Pictures"), str(album.annotations.path)
-        if len(album.annotations.sheets) == 1:
-            chosen, _ = QFileDialog.getOpenFileName(self, title, start)
-        else:
-            chosen = QFileDialog.getExistingDirectory(self, title, start)
-        if chosen:
-            self.desk.use_pictures([Path(chosen)])
+        title, start = self.tr("Locate the Pictures"), album.annotations.path
+        ask = ask_file if len(album.annotations.sheets) == 1 else ask_folder
+        if chosen := ask(self, title, start):
+            self.view_model.use_pictures([chosen])

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog
-
 from ruyi.engine.views.detections.box_results import holds_boxes, holds_pictures, holds_samples
-from ruyi.widgets.file_dialogs import starting_folder
+from ruyi.widgets.file_dialogs import ask_file, ask_folder, starting_folder
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
@@ -16,9 +14,9 @@ OPEN_BOXES, OPEN_BOX_FOLDER = "boxes.open", "boxes.open-folder"
 
 def set_up(bench: Workbench) -> None:
     def open_boxes(path: Path, pictures: Sequence[Path] = ()) -> None:
-        from ruyi.widgets.panels.detections.desk import desk_of
+        from ruyi.widgets.panels.detections.view_model import BoxViewModel
 
-        desk_of(bench).open_file(path, pictures)
+        bench.service(BoxViewModel).open_file(path, pictures)
 
     def accepts(path: Path) -> bool:
         """Beside a model, a folder with samples in it is its new input."""
@@ -33,14 +31,14 @@ def set_up(bench: Workbench) -> None:
 
     def choose_file() -> None:
         title, kinds = translate("Detections", "Open Boxes"), translate("Detections", "Boxes (*.json *.xml *.txt)")
-        chosen, _ = QFileDialog.getOpenFileName(bench.window, title, starting_folder(bench.state), kinds)
+        chosen = ask_file(bench.window, title, starting_folder(bench.state), kinds)
         if chosen:
-            open_boxes(Path(chosen))
+            open_boxes(chosen)
 
     def choose_folder() -> None:
         title = translate("Detections", "Open a Folder of Boxes")
-        if chosen := QFileDialog.getExistingDirectory(bench.window, title, starting_folder(bench.state)):
-            open_boxes(Path(chosen))
+        if chosen := ask_folder(bench.window, title, starting_folder(bench.state)):
+            open_boxes(chosen)
 
     bench.controller.add_opener(accepts, open_boxes)
     bench.controller.open_together = open_together

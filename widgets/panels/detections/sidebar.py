@@ -10,7 +10,7 @@ from ruyi.engine.detection.drawing import caption
 from ruyi.engine.detection.matching import Match, count_fates
 from ruyi.engine.views.detections.scene import BOARD, LAYERS, TRUTH
 from ruyi.widgets.panels.detections import style
-from ruyi.widgets.panels.detections.desk import BoxDesk
+from ruyi.widgets.panels.detections.view_model import BoxViewModel
 from ruyi.widgets.parts.controls import check_box, narrow_combo
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, plain_label
@@ -18,9 +18,9 @@ from ruyi.widgets.workbench import Workbench
 
 
 class Sidebar(QWidget):
-    def __init__(self, bench: Workbench, desk: BoxDesk) -> None:
+    def __init__(self, bench: Workbench, view_model: BoxViewModel) -> None:
         super().__init__()
-        self._bench, self._desk = bench, desk
+        self._bench, self._view_model = bench, view_model
         self.layers: dict[str, QCheckBox] = {layer: check_box("", True) for layer in LAYERS}
         self.sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in ("score", "iou")}
         self._figures = {name: plain_label("0.00") for name in self.sliders}
@@ -38,17 +38,17 @@ class Sidebar(QWidget):
             slider.valueChanged.connect(lambda value, name=name: self._set_threshold(name, value / 100))
         self.sliders["score"].setToolTip(self.tr("The lowest score that is shown"))
         self.sliders["iou"].setToolTip(self.tr("A box that overlaps a better one by more than this is suppressed"))
-        self.only_class.activated.connect(lambda: desk.change(only_class=self.only_class.currentData()))
-        self.table.chosen.connect(desk.choose)
+        self.only_class.activated.connect(lambda: view_model.change(only_class=self.only_class.currentData()))
+        self.table.chosen.connect(view_model.choose)
 
     def follow(self) -> None:
-        desk = self._desk
-        view, settings = desk.view, desk.settings
+        view_model = self._view_model
+        view, settings = view_model.view, view_model.settings
         counts = {layer: len(found) for layer, found in view.boxes.items()}
-        if desk.truth.editor and (desk.truth.editor.path or desk.truth.unsaved):
+        if view_model.truth.editor and (view_model.truth.editor.path or view_model.truth.unsaved):
             counts[TRUTH] = len(view.truth)
         for layer, check in self.layers.items():
-            title = self.tr("File") if layer == BOARD and desk.results else style.layer_title(layer)
+            title = self.tr("File") if layer == BOARD and view_model.results else style.layer_title(layer)
             check.setVisible(layer in counts)
             check.setText(f"{title}: {counts.get(layer, 0)}")
             with QSignalBlocker(check):
@@ -59,14 +59,16 @@ class Sidebar(QWidget):
             with QSignalBlocker(slider):
                 slider.setValue(round(value * 100))
             for widget in (slider, self._titles[name], self._figures[name]):
-                widget.setVisible(bool(view.boxes if name == "score" else desk.scene and desk.scene.decoded))
+                widget.setVisible(
+                    bool(view.boxes if name == "score" else view_model.scene and view_model.scene.decoded)
+                )
         self._offer_classes()
         fates = [f"{count} {style.fate_word(fate)}" for fate, count in count_fates(view.matches).items() if count]
         self.summary.setText(", ".join(fates) if view.other else "")
         self.summary.setVisible(bool(self.summary.text()))
         if self.table.rows != view.matches:
             self.table.set_rows(view.matches)
-        self.table.select(lambda match: match == desk.chosen)
+        self.table.select(lambda match: match == view_model.chosen)
 
     def _lay_out(self) -> None:
         column, grid = QVBoxLayout(self), QGridLayout()
@@ -84,13 +86,13 @@ class Sidebar(QWidget):
 
     def _columns(self) -> list[Column]:
         def text(match: Match) -> str:
-            sign = f"{style.SIGNS[match.fate]} " if self._desk.view.other else ""
+            sign = f"{style.SIGNS[match.fate]} " if self._view_model.view.other else ""
             after = f" → {match.candidate.score:.2f}" if match.reference and match.candidate else ""
             return sign + caption(match.either) + after
 
         def tip(match: Match) -> str:
             sides = [caption(one) if one else self.tr("none") for one in (match.reference, match.candidate)]
-            return f"{style.fate_word(match.fate)}: {' → '.join(sides)}" if self._desk.view.other else text(match)
+            return f"{style.fate_word(match.fate)}: {' → '.join(sides)}" if self._view_model.view.other else text(match)
 
         def colour(match: Match) -> QColor | None:
             return None if match.fate == "kept" else self._bench.theme.color(style.FATE_COLOURS[match.fate])
@@ -98,8 +100,8 @@ class Sidebar(QWidget):
         return [Column(self.tr("Box"), text, tip=tip, color=colour)]
 
     def _offer_classes(self) -> None:
-        chosen = self._desk.settings.only_class
-        labels = sorted({*self._desk.view.labels, *filter(None, [chosen])})
+        chosen = self._view_model.settings.only_class
+        labels = sorted({*self._view_model.view.labels, *filter(None, [chosen])})
         if [None, *labels] != [self.only_class.itemData(place) for place in range(self.only_class.count())]:
             self.only_class.clear()
             self.only_class.addItem(self.tr("All classes"))
@@ -108,8 +110,10 @@ class Sidebar(QWidget):
         self.only_class.setCurrentIndex(labels.index(chosen) + 1 if chosen else 0)
 
     def _hide_layers(self) -> None:
-        self._desk.change(hidden=frozenset(layer for layer, check in self.layers.items() if not check.isChecked()))
+        self._view_model.change(
+            hidden=frozenset(layer for layer, check in self.layers.items() if not check.isChecked())
+        )
 
     def _set_threshold(self, name: str, value: float) -> None:
-        now = self._desk.settings.thresholds
-        self._desk.change(thresholds=replace(now, score=value) if name == "score" else replace(now, iou=value))
+        now = self._view_model.settings.thresholds
+        self._view_model.change(thresholds=replace(now, score=value) if name == "score" else replace(now, iou=value))

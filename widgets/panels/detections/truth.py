@@ -5,13 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.detection.boxes import Box, Detection
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.detections.scene import Scene, detections_in
 from ruyi.engine.views.detections.truth_editor import TruthEditor
-from ruyi.widgets.file_dialogs import starting_folder
+from ruyi.widgets.file_dialogs import ask_destination, starting_folder
 from ruyi.widgets.workbench import Workbench
 
 
@@ -60,7 +59,7 @@ class Truth(QObject):
             self._report()
         else:
             self._source, self.editor, self.failure = source, None, None
-            self._bench.errands.run(
+            self._bench.io.run(
                 lambda: TruthEditor(path, labels, drafts), lambda new: finish(new, None), lambda why: finish(None, why)
             )
 
@@ -123,14 +122,12 @@ class Truth(QObject):
             if is_new and editor is self.editor:
                 bench.projects.change({("detection", "truth"): path})
 
-        bench.errands.run(lambda: editor.write(sheets, path), saved, lambda error: bench.store.update(failure=error))
+        bench.io.run(lambda: editor.write(sheets, path), saved, lambda error: bench.store.update(failure=error))
 
     def _ask_path(self) -> Path | None:
-        start = str(Path(starting_folder(self._bench.state)) / "boxes.json")
-        chosen, _ = QFileDialog.getSaveFileName(
-            self._bench.window, self.tr("Save Ground Truth"), start, "COCO JSON (*.json)"
-        )
-        return Path(chosen if chosen.lower().endswith(".json") else f"{chosen}.json") if chosen else None
+        start = starting_folder(self._bench.state) / "boxes.json"
+        chosen = ask_destination(self._bench.window, self.tr("Save Ground Truth"), start, "COCO JSON (*.json)")
+        return Path(f"{chosen}.json") if chosen and chosen.suffix.lower() != ".json" else chosen
 
     def _put(self, row: int, to: Detection | None) -> None:
         self._edit(lambda editor, scene: editor.change(scene.name, scene.size, row, to))

@@ -1,4 +1,4 @@
-"""The Findings panel: causes with their evidence and fix, and the layers ranked by their effect on the result."""
+"""The Diagnosis panel: causes with their evidence and fix, and the layers ranked by their effect on the result."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
@@ -10,7 +10,7 @@ from ruyi.engine.report.svg import marked_up
 from ruyi.engine.session.diagnosis.fixing import can_fix
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.diagnosis.examiner import examiner_of
+from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from ruyi.widgets.panels.diagnosis.picture import PictureView
 from ruyi.widgets.parts.controls import hint_label, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
@@ -18,19 +18,19 @@ from ruyi.widgets.parts.text import ENGINE_CONTEXT, ElidedLabel, localized, tool
 from ruyi.widgets.workbench import Workbench
 
 
-class FindingsPanel(Panel):
+class DiagnosisPanel(Panel):
     follows = frozenset({"session", "outcome"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.examiner = examiner_of(bench)
+        self.examiner = bench.service(DiagnosisCommands)
         self.show_causes, self.show_effects = (
             QRadioButton(self.tr("Causes")),
             QRadioButton(self.tr("Effect on the result")),
         )
         self.show_causes.setChecked(True)
         self.basis, self.fix = ElidedLabel(muted=True), QPushButton(self.tr("Fix"))
-        tools = (bench.actions.button("findings.diagnose"), bench.actions.button("findings.report"))
+        tools = (bench.actions.button("diagnosis.run"), bench.actions.button("diagnosis.report"))
         self.body.addLayout(
             tool_row(self.show_causes, self.show_effects, self.basis, self.fix, *tools, stretch=self.basis)
         )

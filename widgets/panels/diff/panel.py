@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QComboBox, QFileDialog, QPushButton, QSplitter
+from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
 from ruyi.engine.analysis.comparison.diff import Change, LayerDiff, diff_models
 from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
@@ -13,7 +13,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.state import Changes, State
-from ruyi.widgets.file_dialogs import starting_folder
+from ruyi.widgets.file_dialogs import ask_file, starting_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diff.setup import has_two_models
 from ruyi.widgets.parts.controls import tool_row
@@ -91,11 +91,9 @@ class DiffPanel(Panel):
 
     def choose_file(self) -> None:
         kinds = self.tr("Models ({0});;All files (*)").format(" ".join(f"*{suffix}" for suffix in MODEL_SUFFIXES))
-        chosen, _ = QFileDialog.getOpenFileName(
-            self, self.tr("The Old Model"), starting_folder(self.bench.state), kinds
-        )
+        chosen = ask_file(self, self.tr("The Old Model"), starting_folder(self.bench.state), kinds)
         if chosen:
-            self.compare_with(Path(chosen))
+            self.compare_with(chosen)
 
     def compare_with(self, other: Path | None) -> None:
         """The shown model is the new one. Without a file, the reference is the old."""

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QScrollArea, QWidget
 
 from ruyi.engine.editor.cfg_fields import field_at, fields_of, group_count, with_field, without_field
 from ruyi.engine.formats.nnie.cfg_keys import KEYS, Key
+from ruyi.widgets.file_dialogs import ask_file
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.parts.text import advice, localized, plain_label, tooltip
 from ruyi.widgets.parts.theme import Theme
@@ -146,8 +147,8 @@ class CfgForm(QScrollArea):
 
     def _browse(self, name: str, position: int) -> None:
         folder = self._document.path.parent
-        chosen, _ = QFileDialog.getOpenFileName(self, name, str(folder))
+        chosen = ask_file(self, name, folder)
         if chosen:
             with suppress(ValueError):  # It is on another drive.
-                chosen = os.path.relpath(chosen, folder)
-            self._choose(name, position, Path(chosen).as_posix())
+                chosen = Path(os.path.relpath(chosen, folder))
+            self._choose(name, position, chosen.as_posix())

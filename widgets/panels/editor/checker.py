@@ -8,9 +8,8 @@ from PySide6.QtCore import QObject, QTimer
 from ruyi.engine.editor.languages import C
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.state import Changes
-from ruyi.widgets.panels.editor.desk import Desk, same_file
 from ruyi.widgets.panels.editor.document import Document
-from ruyi.widgets.services.errands import Errands
+from ruyi.widgets.panels.editor.open_files import OpenFiles, same_file
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -21,23 +20,23 @@ _MILLISECONDS_OF_PAUSE = 500
 
 
 class Checker(QObject):
-    def __init__(self, bench: Workbench, desk: Desk) -> None:
-        super().__init__(desk)
-        self._bench, self._desk = bench, desk
+    def __init__(self, bench: Workbench, open_files: OpenFiles) -> None:
+        super().__init__(open_files)
+        self._bench, self._open_files = bench, open_files
         self._due: set[Document] = set()
         self._loaded: dict[Document, int] = {}
         """Each file's revision when the project was last loaded."""
-        self._errands = Errands(self)
+        self._io = bench.io.another(self)
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_OF_PAUSE)
         self._pause.timeout.connect(self._check_next)
-        desk.opened.connect(self._watch)
-        desk.saved.connect(self._check_all)
-        desk.closed.connect(self._forget)
+        open_files.opened.connect(self._watch)
+        open_files.saved.connect(self._check_all)
+        open_files.closed.connect(self._forget)
         bench.store.subscribe(self._follow, "session", "problems", "failure")
 
     @property
     def busy(self) -> bool:
-        return bool(self._due or self._errands.pending)
+        return bool(self._due or self._io.pending)
 
     def _watch(self, document: Document) -> None:
         document.edited.connect(partial(self._postpone, document))
@@ -50,7 +49,7 @@ class Checker(QObject):
         self._pause.start()
 
     def _check_all(self) -> None:
-        self._due.update(self._desk.documents)
+        self._due.update(self._open_files.documents)
         self._pause.stop()
         self._check_next()
 
@@ -61,14 +60,14 @@ class Checker(QObject):
 
     def _follow(self, changed: Changes) -> None:
         if "session" in changed:
-            self._loaded = {each: each.revision for each in self._desk.documents if not each.modified}
+            self._loaded = {each: each.revision for each in self._open_files.documents if not each.modified}
             self._check_all()
         self._publish()
 
     def _check_next(self) -> None:
-        if not self._due or self._errands.pending or self._pause.isActive():
+        if not self._due or self._io.pending or self._pause.isActive():
             return
-        document = self._desk.current if self._desk.current in self._due else next(iter(self._due))
+        document = self._open_files.current if self._open_files.current in self._due else next(iter(self._due))
         assert document is not None
         self._due.remove(document)
         text, path, session = document.text, document.path, self._bench.state.session
@@ -78,10 +77,10 @@ class Checker(QObject):
 
             return check_text(text, path, session)
 
-        self._errands.run(job, partial(self._checked, document, document.revision), self._failed)
+        self._io.run(job, partial(self._checked, document, document.revision), self._failed)
 
     def _checked(self, document: Document, revision: int, checked: "Checked") -> None:
-        if document in self._desk.documents and document.revision == revision:
+        if document in self._open_files.documents and document.revision == revision:
             document.found = checked.problems
             document.sections = document.sections if checked.sections is None else checked.sections
             self._publish()
@@ -97,7 +96,7 @@ class Checker(QObject):
         others = [problem for source, found in state.problems.items() if source != _SOURCE for problem in found]
         others += state.failure.problems if state.failure else ()
         ours: list[Problem] = []
-        for document in self._desk.documents:
+        for document in self._open_files.documents:
             files = {path for path in {problem.path for problem in others} if same_file(path, document.path)}
             theirs = [problem for problem in others if problem.path in files]
             said = {problem.message for problem in theirs}

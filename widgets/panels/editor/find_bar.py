@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QLineEdit, QToolButton,
 from ruyi.engine.editor.edits import Edit
 from ruyi.engine.support.errors import RuyiError
 from ruyi.widgets.panels.editor.code_view import CodeView
-from ruyi.widgets.panels.editor.search import Search
+from ruyi.widgets.panels.editor.search import TextQuery
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import ElidedLabel, sentence
 from ruyi.widgets.parts.theme import Theme
@@ -100,9 +100,9 @@ class FindBar(QWidget):
             self._describe()
 
     @property
-    def _wanted(self) -> Search:
+    def _wanted(self) -> TextQuery:
         options = (button.isChecked() for button in (self.match_case, self.whole_words, self.regex))
-        return Search(self.query.text(), *options)
+        return TextQuery(self.query.text(), *options)
 
     def _button(self, title: str, run: Callable[[], object], icon: str = "", checkable: bool = False) -> QToolButton:
         button = QToolButton(autoRaise=bool(icon))

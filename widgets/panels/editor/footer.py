@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QButtonGroup, QMenu, QToolButton, QWidget
 
 from ruyi.engine.editor.languages import CFG
 from ruyi.engine.support.text_file import ENCODINGS, END_NAMES
-from ruyi.widgets.panels.editor.desk import Desk
+from ruyi.widgets.panels.editor.open_files import OpenFiles
 from ruyi.widgets.panels.editor.page import MODES, Page
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import ElidedLabel
@@ -20,9 +20,9 @@ def text_button(title: str, checkable: bool = False) -> QToolButton:
 
 
 class Footer(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, open_files: OpenFiles) -> None:
         super().__init__()
-        self._desk = desk
+        self._open_files = open_files
         self._page: Page | None = None
         self.position = ElidedLabel(muted=True)
         self.modes = QButtonGroup(self)
@@ -57,17 +57,17 @@ class Footer(QWidget):
     def _show_menu(self) -> None:
         if self._page is None:
             return
-        desk, document = self._desk, self._page.document
+        open_files, document = self._open_files, self._page.document
         menu = QMenu(self)
         menu.aboutToHide.connect(menu.deleteLater)
         reading = menu.addMenu(self.tr("Read Again As"))
         reading.setEnabled(not document.modified)
         writing = menu.addMenu(self.tr("Save With"))
         for encoding, name in ENCODINGS.items():
-            reading.addAction(name, partial(desk.revert, document, encoding))
-            writing.addAction(name, partial(desk.save, document, document.file.with_encoding(encoding)))
+            reading.addAction(name, partial(open_files.revert, document, encoding))
+            writing.addAction(name, partial(open_files.save, document, document.file.with_encoding(encoding)))
         writing.addSeparator()
         for end in ("\n", "\r\n"):
             title = self.tr("{0} Line Ends").format(END_NAMES[end])
-            writing.addAction(title, partial(desk.save, document, document.file.with_ends(end)))
+            writing.addAction(title, partial(open_files.save, document, document.file.with_ends(end)))
         menu.popup(self.encoding.mapToGlobal(self.encoding.rect().bottomLeft()))

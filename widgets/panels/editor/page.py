@@ -10,7 +10,7 @@ from ruyi.widgets.panels.editor.code_view import CodeView
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.find_bar import FindBar
 from ruyi.widgets.panels.editor.notice_bar import NoticeBar
-from ruyi.widgets.panels.editor.prototxt import link_of
+from ruyi.widgets.panels.editor.prototxt import PrototxtLink
 from ruyi.widgets.panels.editor.side_graph import SideGraph
 from ruyi.widgets.workbench import Workbench
 
@@ -28,7 +28,7 @@ class Page(QWidget):
         self.mode = "text"
         self._graph_chosen: bool | None = None
         self.graph: SideGraph | None = None
-        self._bench, self._link = bench, link_of(bench)
+        self._bench, self._link = bench, bench.service(PrototxtLink)
         self.notice = NoticeBar(document)
         self.view = CodeView(document, bench.theme, self._selected_lines)
         self.form = CfgForm(document, bench.theme)

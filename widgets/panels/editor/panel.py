@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QToolButton
 from ruyi.engine.editor.languages import PYTHON, C
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.editor.desk import desk_of
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.panels.editor.footer import Footer
+from ruyi.widgets.panels.editor.open_files import OpenFiles
 from ruyi.widgets.panels.editor.page import Page
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import tooltip
@@ -21,14 +21,14 @@ class EditorPanel(Panel):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._desk = desk_of(bench)
+        self._open_files = bench.service(OpenFiles)
         self._pages_by_file: dict[Document, Page] = {}
         self._listed: list[Document] = []
         self.tabs = QTabBar(movable=True, expanding=False, elideMode=Qt.TextElideMode.ElideNone)
         self.tabs.setAccessibleName(self.tr("Open files"))
         self.tabs.installEventFilter(self)
         self._stack = QStackedWidget()
-        self.footer = Footer(self._desk)
+        self.footer = Footer(self._open_files)
         names = ("editor.apply", "script.build", "script.run", "editor.save")
         self.tools = {name: bench.actions.button(name) for name in names}
         for name in names[:-1]:
@@ -39,10 +39,10 @@ class EditorPanel(Panel):
         self.body.addLayout(top)
         self.body.addWidget(self._stack, 1)
         self.body.addWidget(self.footer)
-        self.tabs.currentChanged.connect(lambda index: self._desk.choose(self._listed[index]))
+        self.tabs.currentChanged.connect(lambda index: self._open_files.choose(self._listed[index]))
         self.tabs.tabBarClicked.connect(lambda _: QTimer.singleShot(0, self, self.setFocus))
         self.tabs.tabMoved.connect(self._move)
-        self._desk.changed.connect(self._follow_desk)
+        self._open_files.changed.connect(self._follow_open_files)
 
     @property
     def page(self) -> Page:
@@ -55,34 +55,34 @@ class EditorPanel(Panel):
             self._listed = []
             for page in self._pages_by_file.values():
                 page.apply_theme()
-        self._follow_desk()
-        if self._desk.current:
+        self._follow_open_files()
+        if self._open_files.current:
             self.page.view.decorate()
         for page in self._pages_by_file.values():
             page.follow_graph(reveal=bool(changed & {"selected", "diagram"}))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._desk.in_view = True
-        self._desk.changed.emit()
+        self._open_files.in_view = True
+        self._open_files.changed.emit()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._desk.in_view = False
+        self._open_files.in_view = False
         self.bench.actions.outdated.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonRelease:
             index = self.tabs.tabAt(event.position().toPoint())
             if event.button() == Qt.MouseButton.MiddleButton and index >= 0:
-                return self._desk.close(self._listed[index])
+                return self._open_files.close(self._listed[index])
         return False
 
     def _move(self, source: int, destination: int) -> None:
-        for documents in (self._listed, self._desk.documents):
+        for documents in (self._listed, self._open_files.documents):
             documents.insert(destination, documents.pop(source))
 
-    def _follow_desk(self) -> None:
-        document, had_focus = self._desk.current, self.hasFocus()
-        for gone in self._pages_by_file.keys() - set(self._desk.documents):
+    def _follow_open_files(self) -> None:
+        document, had_focus = self._open_files.current, self.hasFocus()
+        for gone in self._pages_by_file.keys() - set(self._open_files.documents):
             self._stack.removeWidget(page := self._pages_by_file.pop(gone))
             page.deleteLater()
         self._list_tabs()
@@ -113,7 +113,7 @@ class EditorPanel(Panel):
         return page
 
     def _list_tabs(self) -> None:
-        documents, tabs = self._desk.documents, self.tabs
+        documents, tabs = self._open_files.documents, self.tabs
         tabs.blockSignals(True)
         if self._listed != documents or tabs.count() != len(documents):
             self._listed = list(documents)
@@ -126,7 +126,7 @@ class EditorPanel(Panel):
             name = names[index] if names.count(names[index]) == 1 else "/".join(document.path.parts[-2:])
             tabs.setTabText(index, name.replace("&", "&&") + " ●" * document.modified)
             tabs.setTabToolTip(index, tooltip(str(document.path)))
-            if document is self._desk.current:
+            if document is self._open_files.current:
                 tabs.setCurrentIndex(index)
         tabs.blockSignals(False)
 
@@ -136,11 +136,11 @@ class EditorPanel(Panel):
         button.setFixedSize(QSize(16, 16))
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         button.setToolTip(self.tr("Close File"))
-        button.clicked.connect(lambda: self._desk.close(document))
+        button.clicked.connect(lambda: self._open_files.close(document))
         return button
 
     def _show_tools(self, document: Document) -> None:
-        is_input = self._desk.is_input(document)
+        is_input = self._open_files.is_input(document)
         self.tools["script.run"].setVisible(document.language is PYTHON and not is_input)
         self.tools["script.build"].setVisible(document.language is C)
         self.tools["editor.apply"].setVisible(document.modified and is_input and document.language is not C)

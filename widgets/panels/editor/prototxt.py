@@ -10,19 +10,14 @@ from ruyi.engine.editor.edits import Edit
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.state import Changes, State
-from ruyi.widgets.panels.editor.desk import Desk, desk_of, same_file
 from ruyi.widgets.panels.editor.document import Document, Notice
+from ruyi.widgets.panels.editor.open_files import OpenFiles, same_file
 from ruyi.widgets.parts.text import sentence
 from ruyi.widgets.services.actions import Command
-from ruyi.widgets.services.errands import Errands
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:
     from ruyi.engine.editor.marks import Section
-
-
-def link_of(bench: Workbench) -> "PrototxtLink":
-    return desk_of(bench).findChild(PrototxtLink) or PrototxtLink(bench, desk_of(bench))
 
 
 def _prototxt(state: State) -> Path | None:
@@ -38,19 +33,20 @@ def _source_names(state: State, layer: Layer | None) -> list[str]:
 
 
 class PrototxtLink(QObject):
-    def __init__(self, bench: Workbench, desk: Desk) -> None:
-        super().__init__(desk)
-        self._bench, self._desk = bench, desk
-        self._errands = Errands(self)
+    def __init__(self, bench: Workbench) -> None:
+        open_files = bench.service(OpenFiles)
+        super().__init__(open_files)
+        self._bench, self._open_files = bench, open_files
+        self._io = bench.io.another(self)
         bench.store.subscribe(self._follow_graph, "selected", "session")
 
     @property
     def busy(self) -> bool:
-        return bool(self._errands.pending)
+        return bool(self._io.pending)
 
     @property
     def document(self) -> Document | None:
-        return self._desk.find(_prototxt(self._bench.state))
+        return self._open_files.find(_prototxt(self._bench.state))
 
     def commands(self) -> list[Command]:
         def possible(state: State) -> bool:
@@ -102,7 +98,7 @@ class PrototxtLink(QObject):
             return
         if changed & {"session", "outcome"}:
             # Loading and mapping change the selection too, and must not move the cursor of someone who is typing.
-            if self._desk.in_view and document is self._desk.current:
+            if self._open_files.in_view and document is self._open_files.current:
                 self.follow_cursor(document)
         elif (sections := self.selected_sections(document)) and not any(
             section.first_line <= document.line <= section.last_line for section in sections
@@ -111,18 +107,18 @@ class PrototxtLink(QObject):
 
     def _open(self) -> Document | None:
         path = _prototxt(self._bench.state)
-        return self._desk.open(path) if path else None
+        return self._open_files.open(path) if path else None
 
     def _switch(self) -> None:
         state = self._bench.state
-        if self._desk.in_view and self.document is self._desk.current is not None:
+        if self._open_files.in_view and self.document is self._open_files.current is not None:
             self._bench.show_panel("graph").setFocus()
         elif state.session and (document := self._open()):
             from ruyi.engine.editor.marks import named
 
             as_read = named(state.session.reference.model.extras["layers"], _source_names(state, state.layer))
             lines = [each.first_line for each in self.selected_sections(document)] or [each.line for each in as_read]
-            self._desk.show(document, next(iter(lines), None))
+            self._open_files.show(document, next(iter(lines), None))
 
     def _has_mark(self, mark: str, state: State) -> bool:
         if state.session is None or _prototxt(state) is None:
@@ -142,22 +138,22 @@ class PrototxtLink(QObject):
         revision = document.revision
 
         def done(result: tuple[list[Edit], int]) -> None:
-            if document in self._desk.documents and document.revision != revision:
+            if document in self._open_files.documents and document.revision != revision:
                 self._toggle(mark, names)
-            elif document in self._desk.documents:
+            elif document in self._open_files.documents:
                 edits, line = result
                 size = len(document.text)
                 document.apply(edits)
                 document.tell(self._idle_mark() if mark == "_hp" and len(document.text) > size else None)
-                self._desk.show(document, line)
+                self._open_files.show(document, line)
 
         def refused(error: RuyiError) -> None:
-            if document in self._desk.documents:
+            if document in self._open_files.documents:
                 text = self.tr("Not marked. {0} {1}").format(sentence(error.cause), error.hint)
                 document.tell(Notice("warning", text))
-                self._desk.show(document, error.line)
+                self._open_files.show(document, error.line)
 
-        self._errands.run(partial(toggle_mark, document.text, names, mark), done, refused)
+        self._io.run(partial(toggle_mark, document.text, names, mark), done, refused)
 
     def _idle_mark(self) -> Notice | None:
         from ruyi.engine.editor.cfg_fields import field_at, fields_of, with_field
@@ -166,12 +162,12 @@ class PrototxtLink(QObject):
         session = self._bench.state.session
         if session is None or (path := session.project.config) is None or not path.is_file():
             return None
-        opened = next((each for each in self._desk.documents if same_file(each.path, path)), None)
+        opened = next((each for each in self._open_files.documents if same_file(each.path, path)), None)
         if field_at(fields_of(opened.text if opened else read_text(path)), "compile_mode", 0).value != "0":
             return None
 
         def set_mode() -> None:
-            config = self._desk.open(path)
+            config = self._open_files.open(path)
             config.set_text(with_field(config.text, "compile_mode", 0, "2"))
 
         text = self.tr("The mark counts only if [compile_mode] is 2, and {0} has 0.").format(path.name)

@@ -12,9 +12,8 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from ruyi.engine.editor.drafts import Draft, draft_file, drafts_root, read_draft, write_draft
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import TextFile
-from ruyi.widgets.panels.editor.desk import Desk
 from ruyi.widgets.panels.editor.document import Document, Notice
-from ruyi.widgets.services.errands import Errands
+from ruyi.widgets.panels.editor.open_files import OpenFiles
 from ruyi.widgets.workbench import Workbench
 
 _MILLISECONDS_BETWEEN_COPIES = 1000
@@ -39,22 +38,22 @@ def _leave(folder: Path, lock: QLockFile) -> None:
 
 
 class Recovery(QObject):
-    def __init__(self, bench: Workbench, desk: Desk) -> None:
-        super().__init__(desk)
-        self._bench, self._desk = bench, desk
+    def __init__(self, bench: Workbench, open_files: OpenFiles) -> None:
+        super().__init__(open_files)
+        self._bench, self._open_files = bench, open_files
         self._folder = drafts_root() / secrets.token_hex(8)
         self._held: QLockFile | None = None
         self._copied: dict[Path, tuple[Document, int]] = {}
-        self._errands = Errands(self)
+        self._io = bench.io.another(self)
         self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_COPIES)
         self._timer.timeout.connect(self.copy_unsaved)
         self._timer.start()
-        desk.saved.connect(self.copy_unsaved)
-        desk.stopping.connect(self._stop)
+        open_files.saved.connect(self.copy_unsaved)
+        open_files.stopping.connect(self._stop)
 
     def copy_unsaved(self) -> None:
         for job in self._jobs():
-            self._errands.run(job, failed=self._warn)
+            self._io.run(job, failed=self._warn)
 
     def recover(self) -> None:
         for folder in sorted({file.parent for file in self._folder.parent.glob("*/*.json")}):
@@ -69,16 +68,20 @@ class Recovery(QObject):
     def _jobs(self) -> list[Callable[[], None]]:
         """What brings the copies up to date."""
         copied = self._copied
-        self._copied = unsaved = {each.path: (each, each.revision) for each in self._desk.documents if each.modified}
+        self._copied = unsaved = {
+            each.path: (each, each.revision) for each in self._open_files.documents if each.modified
+        }
         drafts = [Draft(path, each.text, each.file.digest) for path, (each, _) in unsaved.items() - copied.items()]
         removals = [partial(_remove, draft_file(self._folder, path)) for path in copied.keys() - unsaved.keys()]
         return [*(partial(self._write, draft) for draft in drafts), *removals]
 
     def _take_over(self, file: Path) -> None:
-        draft, desk = read_draft(file), self._desk
-        if (document := desk.find(draft.path)) and document.modified:
+        draft, open_files = read_draft(file), self._open_files
+        if (document := open_files.find(draft.path)) and document.modified:
             return  # Two windows left text for one file. The next start offers the other.
-        document = document or (desk.open(draft.path) if draft.path.is_file() else desk.add(TextFile(draft.path)))
+        document = document or (
+            open_files.open(draft.path) if draft.path.is_file() else open_files.add(TextFile(draft.path))
+        )
         if document.text != draft.text:
             self._write(draft)
             self._copied[draft.path] = document, -1
@@ -86,11 +89,11 @@ class Recovery(QObject):
             document.file = replace(document.file, digest=draft.digest)
             document.set_text(draft.text)
             choices = (
-                (self.tr("Save"), lambda: desk.save(document)),
-                (self.tr("Discard"), lambda: desk.revert(document)),
+                (self.tr("Save"), lambda: open_files.save(document)),
+                (self.tr("Discard"), lambda: open_files.revert(document)),
             )
             document.tell(Notice("note", self.tr("This unsaved text was recovered from the last time."), choices))
-            desk.show(document)
+            open_files.show(document)
         _remove(file)
 
     def _write(self, draft: Draft) -> None:
@@ -106,7 +109,7 @@ class Recovery(QObject):
 
     def _stop(self) -> None:
         self._timer.stop()
-        self._errands.stop()
+        self._io.stop()
         for job in self._jobs():
             with suppress(RuyiError):
                 job()

@@ -12,7 +12,7 @@ _Option = QRegularExpression.PatternOption
 
 
 @dataclass(frozen=True)
-class Search:
+class TextQuery:
     query: str
     match_case: bool = False
     whole_words: bool = False

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from ruyi.engine.analysis.evaluation.precision import IOU_THRESHOLDS
 from ruyi.engine.session.evaluation.entrants import line_up, rival_of
@@ -10,7 +10,7 @@ from ruyi.engine.session.evaluation.evaluating import Evaluation, Result, TruthS
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import Changes
-from ruyi.widgets.file_dialogs import starting_folder
+from ruyi.widgets.file_dialogs import ask_file, ask_files, ask_folder, starting_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.evaluation.charts import ConfusionMatrix, draw_curves, model_colour
 from ruyi.widgets.panels.evaluation.tables import class_table, model_table
@@ -194,12 +194,8 @@ class EvaluationPanel(Panel):
 
     def _choose_truth(self, *, folder: bool) -> None:
         title, start = self.tr("Labels"), starting_folder(self.bench.state)
-        if folder:
-            chosen = QFileDialog.getExistingDirectory(self, title, start)
-        else:
-            chosen, _ = QFileDialog.getOpenFileName(self, title, start)
-        if chosen:
-            self._use_truth(Path(chosen))
+        if chosen := (ask_folder if folder else ask_file)(self, title, start):
+            self._use_truth(chosen)
 
     def _use_truth(self, path: Path | None) -> None:
         self._wanted = True
@@ -207,9 +203,9 @@ class EvaluationPanel(Panel):
 
     def _add_models(self) -> None:
         kinds = self.tr("Models (*.tflite *.onnx *.prototxt *.rwk)")
-        chosen, _ = QFileDialog.getOpenFileNames(self, self.tr("Add Models"), starting_folder(self.bench.state), kinds)
+        chosen = ask_files(self, self.tr("Add Models"), starting_folder(self.bench.state), kinds)
         if chosen:
-            self._use_rivals([*self.rivals, *map(Path, chosen)])
+            self._use_rivals([*self.rivals, *chosen])
 
     def _use_rivals(self, paths: list[Path]) -> None:
         self.rivals = list(dict.fromkeys(paths))

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QFileDialog,
     QHeaderView,
     QProgressBar,
     QPushButton,
@@ -20,6 +19,7 @@ from ruyi.engine.formats.edgetpu.linking import parse_address
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import format_shape
 from ruyi.engine.views.state import Changes
+from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.executable.linker import Linker
 from ruyi.widgets.panels.executable.setup import compiled_models
@@ -157,17 +157,17 @@ class ExecutablePanel(Panel):
             text = shared if self._package.shares_token(other) else evicting
             self.token.setText(text.format(self._package.main.caching_token, other.path.name if other.path else ""))
 
-    def _folder(self) -> str:
-        return str(self._package.path.parent) if self._package and self._package.path else ""
+    def _folder(self) -> Path:
+        return self._package.path.parent if self._package and self._package.path else Path()
 
     def _choose_other(self) -> None:
-        chosen, _ = QFileDialog.getOpenFileName(self, self.tr("Another Compiled Model"), self._folder(), "*.tflite")
+        chosen = ask_file(self, self.tr("Another Compiled Model"), self._folder(), "*.tflite")
         if chosen:
             title = self.tr("Reading the executables")
             self.bench.worker.submit("token", title, lambda _: read_packages(load_model(chosen))[0], self._show_sharing)
 
     def _export(self) -> None:
-        if not (chosen := QFileDialog.getExistingDirectory(self, self.tr("Export for a Driver"), self._folder())):
+        if not (chosen := ask_folder(self, self.tr("Export for a Driver"), self._folder())):
             return
         packages, path = self._packages, self._packages[0].path
         typed = {executable: dict(texts) for executable, texts in self.linker.typed.items() if any(texts.values())}
@@ -179,7 +179,7 @@ class ExecutablePanel(Panel):
                 )
                 for executable, texts in typed.items()
             }
-            export_packages(packages, Path(chosen), path.stem if path else "model", linked)
+            export_packages(packages, chosen, path.stem if path else "model", linked)
 
         saved = self.tr("Saved in {0}").format(chosen)
         bar = self.bench.window.statusBar()

@@ -10,7 +10,7 @@ from ruyi.engine.interpreter.calls import called_graphs
 from ruyi.engine.views.diagram import Card, Direction
 from ruyi.engine.views.groups import Group, enclosing, scopes_of, segments_of
 from ruyi.engine.views.state import State
-from ruyi.widgets.file_dialogs import ask_where_to_save
+from ruyi.widgets.file_dialogs import ask_destination_and_kind, starting_folder
 from ruyi.widgets.panels.graph.export import export_graph
 from ruyi.widgets.panels.graph.view import GraphView
 from ruyi.widgets.services.actions import Command
@@ -146,7 +146,11 @@ class GraphCommands(QObject):
         scene, font, model = self._view.scene, self._view.font(), bench.state.model
         kinds = {"SVG (*.svg)": ".svg", "PNG (*.png)": ".png"}
         name = Path(model.name).stem if model else "graph"
-        if scene is None or not (chosen := ask_where_to_save(bench, self.tr("Export Graph"), name, kinds)):
+        if scene is None or not (
+            chosen := ask_destination_and_kind(
+                bench.window, self.tr("Export Graph"), starting_folder(bench.state), name, kinds
+            )
+        ):
             return
         path = chosen[0]
         crowded = self.tr("Saved {0}, too small for text: collapse the graph, or choose SVG.")

@@ -6,13 +6,12 @@ It runs at start-up, so each job imports what it needs.
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog
-
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import State
+from ruyi.widgets.file_dialogs import ask_destination
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command, without_mnemonic
 from ruyi.widgets.workbench import Workbench
@@ -57,13 +56,13 @@ def _export(bench: Workbench, name: str, title: str, ending: str, write: Writer)
             return
         source = model.path or Path("model")
         suggestion = source.with_name(source.stem + ending)
-        chosen, _ = QFileDialog.getSaveFileName(bench.window, without_mnemonic(title).rstrip("…"), str(suggestion))
+        chosen = ask_destination(bench.window, without_mnemonic(title).rstrip("…"), suggestion)
         if chosen:
             saved = translate("Memory", "Saved {0}").format(chosen)
             bench.worker.submit(
                 f"export {chosen}",
                 translate("Memory", "Exporting"),
-                lambda progress: write(model, Path(chosen), progress),
+                lambda progress: write(model, chosen, progress),
                 lambda _: bench.window.statusBar().showMessage(saved, 8000),
             )
 

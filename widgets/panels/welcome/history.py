@@ -11,7 +11,7 @@ from ruyi.engine.session import history
 from ruyi.engine.session.history import History, LayerChange, PastRun
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.welcome.recorder import Recorder
+from ruyi.widgets.panels.welcome.recorder import HistoryRecorder
 from ruyi.widgets.parts.controls import check_box, narrow_combo, tool_row
 from ruyi.widgets.parts.dialogs import ask_name
 from ruyi.widgets.parts.legend import Legend
@@ -59,8 +59,7 @@ class HistoryPanel(Panel):
         self.isolated.toggled.connect(self._compare)
         self.rename.clicked.connect(self._ask_name)
         self.delete.clicked.connect(self._delete)
-        for recorder in bench.window.findChildren(Recorder):
-            recorder.recorded.connect(self._load)
+        bench.service(HistoryRecorder).recorded.connect(self._load)
         self._show(History())
 
     def refresh(self, changed: Changes) -> None:
@@ -125,7 +124,7 @@ class HistoryPanel(Panel):
 
     def _load(self) -> None:
         if project := self.bench.projects.current:
-            self.bench.errands.run(partial(history.read_history, history.history_folder(project)), self._show)
+            self.bench.io.run(partial(history.read_history, history.history_folder(project)), self._show)
         else:
             self._show(History())
 
@@ -187,14 +186,14 @@ class HistoryPanel(Panel):
 
     def _ask_name(self) -> None:
         def named(name: str) -> None:
-            self.bench.errands.run(partial(history.name_run, run, name), lambda _: self._load(), self._fail)
+            self.bench.io.run(partial(history.name_run, run, name), lambda _: self._load(), self._fail)
 
         if (run := self.runs.current) is not None:
             ask_name(self, self.tr("Name This Run"), self.tr("A run with a name is kept for good."), named, run.name)
 
     def _delete(self) -> None:
         if (run := self.runs.current) is not None:
-            self.bench.errands.run(partial(history.delete_run, run), lambda _: self._load(), self._fail)
+            self.bench.io.run(partial(history.delete_run, run), lambda _: self._load(), self._fail)
 
     def _fail(self, error: Exception) -> None:
         self.bench.store.update(failure=error)

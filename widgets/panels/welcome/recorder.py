@@ -13,7 +13,7 @@ from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 
-class Recorder(QObject):
+class HistoryRecorder(QObject):
     """Browsing the samples adds nothing: only a new session's first result, Run, and a comparison of all do."""
 
     recorded = Signal()
@@ -49,7 +49,7 @@ class Recorder(QObject):
         bench = self._bench
         if (session := bench.state.session) and bench.memory.enabled and not bench.state.callers:
             job = partial(record_run, session, bench.state.samples, comparison, sample)
-            bench.errands.run(job, lambda _: self.recorded.emit(), self._warn)
+            bench.io.run(job, lambda _: self.recorded.emit(), self._warn)
 
     def _warn(self, error: RuyiError) -> None:
         message = self.tr("This run is not in the history: {0}").format(error.cause)

@@ -1,1 +1,1 @@
-"""What-if and tuning: the two ways of changing the candidate."""
+"""Trying another precision or range for a layer of the candidate."""

@@ -126,7 +126,3 @@ class WhatIfCommands(QObject):
             self._bench.store.select(state.layer_of(tensor), focus and Focus(tensor, focus.channel, focus.cell))
         if state.outcome is not None:
             self._awaited = None
-
-
-def commands_of(bench: Workbench) -> WhatIfCommands:
-    return bench.window.findChild(WhatIfCommands) or WhatIfCommands(bench)

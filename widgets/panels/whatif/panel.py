@@ -12,7 +12,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.whatif.commands import can_try_layer, commands_of
+from ruyi.widgets.panels.whatif.commands import WhatIfCommands, can_try_layer
 from ruyi.widgets.parts.controls import check_box, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
@@ -152,7 +152,7 @@ class WhatIfPanel(Panel):
 
     def _try(self) -> None:
         if chosen := self._chosen():
-            commands_of(self.bench).try_out(chosen)
+            self.bench.service(WhatIfCommands).try_out(chosen)
 
     def _describe(self, change: LayerOverride) -> str:
         parts = [self._precisions[change.precision]] if change.precision else []

@@ -6,7 +6,7 @@ from ruyi.widgets.services.freshness import loaded_model
 from ruyi.widgets.workbench import Workbench
 
 
-class Place:
+class LastSelection:
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
         self._sample = self._layer = ""

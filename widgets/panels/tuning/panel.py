@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QStackedWid
 from ruyi.engine.analysis.tuning.job import Goal, Step
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.whatif.tuner import tuner_of
+from ruyi.widgets.panels.tuning.commands import TuningCommands
 from ruyi.widgets.parts.controls import hint_label, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, tooltip
@@ -20,7 +20,7 @@ class TuningPanel(Panel):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.tuner = tuner = tuner_of(bench)
+        self.tuner = tuner = bench.service(TuningCommands)
         share, target_db = tuner.goal.limits()
         self.share = QSpinBox(minimum=0, maximum=100, singleStep=5, suffix=" %", value=round(100 * share))
         self.share.setAccessibleName(self.tr("Most MACs in 16-bit"))

@@ -1,4 +1,4 @@
-"""A thread for the window's own chores, which must neither wait behind a long job nor be dropped with a session."""
+"""A thread for short reads and writes, which must neither wait behind a long job nor be dropped with a session."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from ruyi.engine.support.errors import RuyiError
 Result = TypeVar("Result")
 
 
-class Errands(QObject):
+class IoThread(QObject):
     """They run in order. They must not run the state's session, which is the worker's."""
 
     _finished = Signal(object, object, object, object)
@@ -20,8 +20,14 @@ class Errands(QObject):
         super().__init__(parent)
         self.pending = 0
         self._stopped = False
-        self._thread = ThreadPoolExecutor(1, "ruyi-errands")
+        self._others: list[IoThread] = []
+        self._thread = ThreadPoolExecutor(1, "ruyi-io")
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def another(self, parent: QObject) -> "IoThread":
+        """For work that should not queue behind this thread's. It stops with this one."""
+        self._others.append(other := IoThread(parent))
+        return other
 
     def run(
         self,
@@ -43,6 +49,8 @@ class Errands(QObject):
         """What was asked for is finished, but no longer answered."""
         self._stopped = True
         self._thread.shutdown()
+        for other in self._others:
+            other.stop()
 
     def _deliver(
         self, done: Callable[[Any], object], failed: Callable[[RuyiError], object], result: Any, error: Exception | None

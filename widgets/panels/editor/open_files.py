@@ -8,22 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import ChangedOnDisk, TextFile, Unencodable, open_text_file
 from ruyi.engine.views.state import Changes
-from ruyi.widgets.file_dialogs import starting_folder
+from ruyi.widgets.file_dialogs import ask_destination, starting_folder
 from ruyi.widgets.panels.editor.document import Choices, Document, Notice
 from ruyi.widgets.parts.text import sentence
 from ruyi.widgets.workbench import Workbench
 
 _Button = QMessageBox.StandardButton
 _MILLISECONDS_BETWEEN_LOOKS = 1000
-
-
-def desk_of(bench: Workbench) -> "Desk":
-    return bench.window.findChild(Desk) or Desk(bench)
 
 
 def same_file(one: Path | None, other: Path | None) -> bool:
@@ -34,7 +30,7 @@ def _key(path: Path) -> str:
     return os.path.normcase(os.path.realpath(path))
 
 
-class Desk(QObject):
+class OpenFiles(QObject):
     opened = Signal(object)
     closed = Signal(object)
     saved = Signal(object)
@@ -60,7 +56,7 @@ class Desk(QObject):
     @property
     def folder(self) -> Path:
         """Where a file dialog starts."""
-        return self.current.path.parent if self.current else Path(starting_folder(self._bench.state))
+        return self.current.path.parent if self.current else starting_folder(self._bench.state)
 
     def is_input(self, document: Document) -> bool:
         """Whether the results depend on this file, or it has kept a project from opening."""
@@ -147,10 +143,10 @@ class Desk(QObject):
             self._bench.projects.reload()
 
     def save_as(self, document: Document) -> None:
-        chosen, _ = QFileDialog.getSaveFileName(self._bench.window, self.tr("Save As"), str(document.path))
-        other = self.find(Path(chosen)) if chosen else None
+        chosen = ask_destination(self._bench.window, self.tr("Save As"), document.path)
+        other = self.find(chosen) if chosen else None
         if chosen and (other is None or other is document or self.close(other)):
-            file = replace(document.file, path=Path(chosen), digest="")
+            file = replace(document.file, path=chosen, digest="")
             self.save(document, file, overwrite=True)  # The dialog has asked.
 
     def revert(self, document: Document, encoding: str = "") -> None:

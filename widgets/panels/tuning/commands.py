@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.analysis.tuning.job import USUAL_SHARE, USUAL_TARGET_DB, Goal
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import Changes
+from ruyi.widgets.file_dialogs import ask_destination
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.workbench import Workbench
@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # Imported on the worker, to keep start-up quick.
 _STATUS_MILLISECONDS = 15_000
 
 
-class Tuner(QObject):
+class TuningCommands(QObject):
     changed = Signal()
 
     def __init__(self, bench: Workbench) -> None:
@@ -70,10 +70,10 @@ class Tuner(QObject):
 
     def choose_destination(self) -> None:
         if (project := self._bench.projects.current) and self.tuning and (path := self.tuning.model.path):
-            title, suggestion = self.tr("Save the Tuned Model"), str(project.folder / path.name)
-            chosen, _ = QFileDialog.getSaveFileName(self._bench.window, title, suggestion, f"*{path.suffix}")
+            title, suggestion = self.tr("Save the Tuned Model"), project.folder / path.name
+            chosen = ask_destination(self._bench.window, title, suggestion, f"*{path.suffix}")
             if chosen:
-                self.save_as(Path(chosen))
+                self.save_as(chosen)
 
     def save_as(self, path: Path) -> None:
         session, tuning = self._bench.state.session, self.tuning
@@ -104,7 +104,3 @@ def _with(session: Session, tuning: "Tuning") -> Session:
     from ruyi.engine.session.tuning import with_tuned
 
     return with_tuned(session, tuning)
-
-
-def tuner_of(bench: Workbench) -> Tuner:
-    return bench.window.findChild(Tuner) or Tuner(bench)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QElapsedTimer, QObject, QProcess, QProcessEnvironment, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
 from ruyi.engine.console.backlog import Backlog
 from ruyi.engine.editor.languages import PYTHON
@@ -20,7 +20,8 @@ from ruyi.engine.project.trust import Untrusted, is_trusted, trust
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import Changes
-from ruyi.widgets.panels.editor.desk import desk_of, same_file
+from ruyi.widgets.file_dialogs import ask_file
+from ruyi.widgets.panels.editor.open_files import OpenFiles, same_file
 from ruyi.widgets.parts.dialogs import ask
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
@@ -28,17 +29,13 @@ from ruyi.widgets.workbench import Workbench
 _C_SOURCES = frozenset({".c", ".cc", ".cpp", ".cxx"})
 
 
-def runner_of(bench: Workbench) -> "Runner":
-    return bench.window.findChild(Runner) or Runner(bench)
-
-
 def set_up(bench: Workbench) -> None:
-    runner = runner_of(bench)
-    bench.actions.add(*runner.commands())
-    bench.memory.keep("script", runner.remembered, runner.restore)
+    scripts = bench.service(Scripts)
+    bench.actions.add(*scripts.commands())
+    bench.memory.keep("script", scripts.remembered, scripts.restore)
 
 
-class Runner(QObject):
+class Scripts(QObject):
     changed = Signal()
 
     def __init__(self, bench: Workbench) -> None:
@@ -48,7 +45,7 @@ class Runner(QObject):
         self.arguments = ""
         self.folder = Path()
         """Where the last script ran."""
-        self._bench, self._desk = bench, desk_of(bench)
+        self._bench, self._open_files = bench, bench.service(OpenFiles)
         self._process: QProcess | None = None
         self._stopped = False
         self._clock = QElapsedTimer()
@@ -56,9 +53,9 @@ class Runner(QObject):
         self._line_is_open = False
         self._warnings: tuple[Problem, ...] = ()
         """Of the last good build. They outlast the reload that follows it."""
-        self._desk.saved.connect(self._forget_warnings)
+        self._open_files.saved.connect(self._forget_warnings)
         self.changed.connect(bench.actions.outdated)
-        self._desk.stopping.connect(self._shut_down)
+        self._open_files.stopping.connect(self._shut_down)
         bench.store.subscribe(self._follow, "session")
 
     @property
@@ -93,9 +90,9 @@ class Runner(QObject):
 
     def run(self) -> None:
         """The script in the editor, else the last one, else one that the user chooses."""
-        document = self._desk.current
+        document = self._open_files.current
         edited = document.path if document and document.language is PYTHON else None
-        script = (edited if self._desk.in_view else None) or self.script or edited
+        script = (edited if self._open_files.in_view else None) or self.script or edited
         if script and (script.is_file() or script == edited):
             self.start(script)
         else:
@@ -103,7 +100,7 @@ class Runner(QObject):
 
     def start(self, script: Path) -> None:
         folder = self._owner(script)
-        if self.running or not self._may_use(script, lambda: self.start(script)) or not self._desk.save_all():
+        if self.running or not self._may_use(script, lambda: self.start(script)) or not self._open_files.save_all():
             return
         self.script, self.folder, self._stopped = script, folder, False
         self._decoder.reset()
@@ -141,7 +138,7 @@ class Runner(QObject):
 
     def build(self) -> None:
         sources = self._sources()
-        if not all(self._may_use(source, self.build) for source in sources) or not self._desk.save_all():
+        if not all(self._may_use(source, self.build) for source in sources) or not self._open_files.save_all():
             return
 
         def job(progress: Progress) -> list[tuple[Path | None, list[Problem]]]:
@@ -202,15 +199,15 @@ class Runner(QObject):
         return self._home() if in_project else file.parent
 
     def _sources(self) -> list[Path]:
-        files, document = self._plugins(), self._desk.current
-        files += [document.path] if document and self._desk.in_view else []
+        files, document = self._plugins(), self._open_files.current
+        files += [document.path] if document and self._open_files.in_view else []
         return [path for path in dict.fromkeys(files) if path.suffix.lower() in _C_SOURCES]
 
     def _choose(self) -> None:
         title, kinds = self.tr("Run Script"), self.tr("Python scripts (*.py)")
-        chosen, _ = QFileDialog.getOpenFileName(self._bench.window, title, str(self._desk.folder), kinds)
+        chosen = ask_file(self._bench.window, title, self._open_files.folder, kinds)
         if chosen:
-            self.start(Path(chosen))
+            self.start(chosen)
 
     def _may_use(self, file: Path, again: Callable[[], object]) -> bool:
         """If not yet, it asks, and a yes calls `again`."""

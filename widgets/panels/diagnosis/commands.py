@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog
 
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import Changes, State
+from ruyi.widgets.file_dialogs import ask_destination, ask_file
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
@@ -21,19 +21,11 @@ if TYPE_CHECKING:  # The rules are imported on the worker, to keep start-up quic
 _STATUS_MILLISECONDS = 15_000
 
 
-def set_up(bench: Workbench) -> None:
-    Examiner(bench)
-
-
-def examiner_of(bench: Workbench) -> "Examiner":
-    return bench.window.findChild(Examiner) or Examiner(bench)
-
-
 def _is_open(state: State) -> bool:
     return state.session is not None
 
 
-class Examiner(QObject):
+class DiagnosisCommands(QObject):
     changed = Signal()
 
     def __init__(self, bench: Workbench) -> None:
@@ -51,15 +43,15 @@ class Examiner(QObject):
         command = partial(Command, menu="tools/diagnose", enabled=_is_open)
         bench.actions.add(
             command(
-                "findings.diagnose",
+                "diagnosis.run",
                 self.tr("&Diagnose"),
                 self.diagnose,
                 shortcuts=("Ctrl+D",),
                 icon="stethoscope",
                 toolbar=self.tr("Diagnose"),
             ),
-            command("findings.sent", self.tr("Diagnose the &Sent Input…"), self._choose_sent),
-            command("findings.report", self.tr("Save &Report…"), self._choose_report, icon="file-chart-outline"),
+            command("diagnosis.sent", self.tr("Diagnose the &Sent Input…"), self._choose_sent),
+            command("diagnosis.report", self.tr("Save &Report…"), self._choose_report, icon="file-chart-outline"),
         )
 
     def diagnose(self, sent: Path | None = None) -> None:
@@ -147,13 +139,13 @@ class Examiner(QObject):
 
     def _choose_sent(self) -> None:
         title = self.tr("The first sample, as your application sent it to the model")
-        chosen, _ = QFileDialog.getOpenFileName(self._bench.window, title, str(self._bench.state.folder))
+        chosen = ask_file(self._bench.window, title, self._bench.state.folder)
         if chosen:
-            self.diagnose(Path(chosen))
+            self.diagnose(chosen)
 
     def _choose_report(self) -> None:
-        suggestion = str(self._bench.state.folder / "report.html")
+        suggestion = self._bench.state.folder / "report.html"
         kinds = "HTML (*.html);;CSV (*.csv)"
-        chosen, _ = QFileDialog.getSaveFileName(self._bench.window, self.tr("Save Report"), suggestion, kinds)
+        chosen = ask_destination(self._bench.window, self.tr("Save Report"), suggestion, kinds)
         if chosen:
-            self.save_report(Path(chosen))
+            self.save_report(chosen)

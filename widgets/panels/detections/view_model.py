@@ -37,11 +37,7 @@ MOST_CLASSES = 50
 _Masks = tuple[dict[str, Array], float | None]
 
 
-def desk_of(bench: Workbench) -> "BoxDesk":
-    return bench.window.findChild(BoxDesk) or BoxDesk(bench)
-
-
-class BoxDesk(QObject):
+class BoxViewModel(QObject):
     scene_changed = Signal()
     view_changed = Signal()
     trail_changed = Signal()
