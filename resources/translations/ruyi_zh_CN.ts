@@ -870,29 +870,6 @@ Weights can be chosen above.</source>
     </message>
 </context>
 <context>
-    <name>BoxDesk</name>
-    <message>
-        <source>Reading</source>
-        <translation>正在读取</translation>
-    </message>
-    <message>
-        <source>Decoding</source>
-        <translation>正在解码</translation>
-    </message>
-    <message>
-        <source>Following the box</source>
-        <translation>正在追踪检测框</translation>
-    </message>
-    <message>
-        <source>The boxes in {0} make sense in both orders of coordinates. Which does it use?</source>
-        <translation>{0} 中的框按两种坐标顺序都说得通。它使用的是哪一种？</translation>
-    </message>
-    <message>
-        <source>Order of Coordinates</source>
-        <translation>坐标顺序</translation>
-    </message>
-</context>
-<context>
     <name>BoxMenu</name>
     <message>
         <source>Suppress Across Classes</source>
@@ -996,6 +973,29 @@ Weights can be chosen above.</source>
     <message>
         <source>Board</source>
         <translation>板端</translation>
+    </message>
+</context>
+<context>
+    <name>BoxViewModel</name>
+    <message>
+        <source>Reading</source>
+        <translation>正在读取</translation>
+    </message>
+    <message>
+        <source>Decoding</source>
+        <translation>正在解码</translation>
+    </message>
+    <message>
+        <source>Following the box</source>
+        <translation>正在追踪检测框</translation>
+    </message>
+    <message>
+        <source>The boxes in {0} make sense in both orders of coordinates. Which does it use?</source>
+        <translation>{0} 中的框按两种坐标顺序都说得通。它使用的是哪一种？</translation>
+    </message>
+    <message>
+        <source>Order of Coordinates</source>
+        <translation>坐标顺序</translation>
     </message>
 </context>
 <context>
@@ -1733,65 +1733,6 @@ A debugger for quantized neural networks.</source>
     </message>
 </context>
 <context>
-    <name>Desk</name>
-    <message>
-        <source>Try Again</source>
-        <translation>重试</translation>
-    </message>
-    <message>
-        <source>Save As…</source>
-        <translation>另存为…</translation>
-    </message>
-    <message>
-        <source>Save as UTF-8</source>
-        <translation>以 UTF-8 保存</translation>
-    </message>
-    <message>
-        <source>Not saved. {0} {1}</source>
-        <translation>未保存。{0} {1}</translation>
-    </message>
-    <message>
-        <source>Save As</source>
-        <translation>另存为</translation>
-    </message>
-    <message>
-        <source>It cannot be reloaded. {0}</source>
-        <translation>无法重新加载。{0}</translation>
-    </message>
-    <message>
-        <source>Save</source>
-        <translation>保存</translation>
-    </message>
-    <message>
-        <source>The file is no longer on disk.</source>
-        <translation>该文件已不在磁盘上。</translation>
-    </message>
-    <message>
-        <source>Reload</source>
-        <translation>重新加载</translation>
-    </message>
-    <message>
-        <source>Overwrite</source>
-        <translation>覆盖</translation>
-    </message>
-    <message>
-        <source>The file has changed on disk, and your edits are not saved.</source>
-        <translation>磁盘上的文件已更改，而你的修改尚未保存。</translation>
-    </message>
-    <message>
-        <source>Save your changes to these files?</source>
-        <translation>是否保存对这些文件的修改？</translation>
-    </message>
-    <message>
-        <source>Save your changes?</source>
-        <translation>是否保存修改？</translation>
-    </message>
-    <message>
-        <source>Unsaved Changes</source>
-        <translation>未保存的修改</translation>
-    </message>
-</context>
-<context>
     <name>DetectionPage</name>
     <message>
         <source>No decoder was recognised. Choose one if this is a detector; other models need none.</source>
@@ -1964,6 +1905,196 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Locate the Pictures</source>
         <translation>定位图片</translation>
+    </message>
+</context>
+<context>
+    <name>DiagnosisCommands</name>
+    <message>
+        <source>&amp;Diagnose</source>
+        <translation>诊断(&amp;D)</translation>
+    </message>
+    <message>
+        <source>Diagnose</source>
+        <translation>诊断</translation>
+    </message>
+    <message>
+        <source>Diagnose the &amp;Sent Input…</source>
+        <translation>诊断实际送入的输入(&amp;S)…</translation>
+    </message>
+    <message>
+        <source>Save &amp;Report…</source>
+        <translation>保存报告(&amp;R)…</translation>
+    </message>
+    <message>
+        <source>Diagnosing</source>
+        <translation>正在诊断</translation>
+    </message>
+    <message>
+        <source>Repairing</source>
+        <translation>正在修复</translation>
+    </message>
+    <message>
+        <source>Writing the report</source>
+        <translation>正在生成报告</translation>
+    </message>
+    <message>
+        <source>Checking</source>
+        <translation>正在检查</translation>
+    </message>
+    <message>
+        <source>Saved {0}</source>
+        <translation>已保存 {0}</translation>
+    </message>
+    <message>
+        <source>The first sample, as your application sent it to the model</source>
+        <translation>应用程序实际送入模型的第一个样本</translation>
+    </message>
+    <message>
+        <source>Save Report</source>
+        <translation>保存报告</translation>
+    </message>
+</context>
+<context>
+    <name>DiagnosisPanel</name>
+    <message>
+        <source>Causes</source>
+        <translation>原因</translation>
+    </message>
+    <message>
+        <source>Effect on the result</source>
+        <translation>对结果的影响</translation>
+    </message>
+    <message>
+        <source>Fix</source>
+        <translation>修复</translation>
+    </message>
+    <message>
+        <source>Findings</source>
+        <translation>诊断结果</translation>
+    </message>
+    <message>
+        <source>Cause</source>
+        <translation>原因</translation>
+    </message>
+    <message>
+        <source>Details</source>
+        <translation>详细信息</translation>
+    </message>
+    <message>
+        <source>Open two models, and Ruyi says why they differ.</source>
+        <translation>打开两个模型，Ruyi 会指出它们不一致的原因。</translation>
+    </message>
+    <message>
+        <source>To look for causes, open a reference, a candidate and a sample.</source>
+        <translation>要查找原因，请打开参考模型、待测模型和样本。</translation>
+    </message>
+    <message>
+        <source>Choose Diagnose (Ctrl+D) to look for causes and rank the layers.</source>
+        <translation>选择“诊断”(Ctrl+D) 以查找原因并对各层排序。</translation>
+    </message>
+    <message>
+        <source>No fault found.</source>
+        <translation>未发现问题。</translation>
+    </message>
+    <message>
+        <source>Ranking needs a float reference.</source>
+        <translation>排序需要浮点参考模型。</translation>
+    </message>
+    <message>
+        <source>Samples examined: {0}</source>
+        <translation>已检查 {0} 个样本</translation>
+    </message>
+    <message>
+        <source>. Only the {0} noisiest layers were measured.</source>
+        <translation>。仅测量了噪声最大的 {0} 层。</translation>
+    </message>
+    <message>
+        <source>From the files alone. Diagnose runs the samples too.</source>
+        <translation>仅根据文件得出。“诊断”还会运行样本。</translation>
+    </message>
+    <message>
+        <source>Go on with a repaired copy of the candidate. Its own file stays as it is.</source>
+        <translation>改用待测模型修复后的副本继续，原文件保持不变。</translation>
+    </message>
+    <message>
+        <source>Ruyi cannot repair this in the file, or needs the float model and Diagnose first.</source>
+        <translation>Ruyi 无法在文件中修复此问题，或需要先提供浮点模型并运行“诊断”。</translation>
+    </message>
+    <message>
+        <source>Confirmed.</source>
+        <translation>已验证：</translation>
+    </message>
+    <message>
+        <source>Tried.</source>
+        <translation>已尝试：</translation>
+    </message>
+    <message>
+        <source>Fix.</source>
+        <translation>修复：</translation>
+    </message>
+    <message>
+        <source>Why.</source>
+        <translation>原理：</translation>
+    </message>
+    <message>
+        <source>Also at:</source>
+        <translation>还出现在：</translation>
+    </message>
+    <message>
+        <source>Layer</source>
+        <translation>层</translation>
+    </message>
+    <message>
+        <source>Op</source>
+        <translation>算子</translation>
+    </message>
+    <message>
+        <source>Share</source>
+        <translation>占比</translation>
+    </message>
+    <message>
+        <source>Of all the result&apos;s error.</source>
+        <translation>占最终结果总误差的比例。</translation>
+    </message>
+    <message>
+        <source>Result dB</source>
+        <translation>结果 dB</translation>
+    </message>
+    <message>
+        <source>The result&apos;s SQNR if only this layer were quantized.</source>
+        <translation>仅量化该层时最终结果的 SQNR。</translation>
+    </message>
+    <message>
+        <source>Weights</source>
+        <translation>权重</translation>
+    </message>
+    <message>
+        <source>If only its weights were.</source>
+        <translation>仅量化该层的权重时。</translation>
+    </message>
+    <message>
+        <source>Activations</source>
+        <translation>激活值</translation>
+    </message>
+    <message>
+        <source>If only its activations were.</source>
+        <translation>仅量化该层的激活值时。</translation>
+    </message>
+    <message>
+        <source>Rounding</source>
+        <translation>舍入</translation>
+    </message>
+    <message>
+        <source>If its activations were only rounded.</source>
+        <translation>仅对该层的激活值做舍入时。</translation>
+    </message>
+    <message>
+        <source>Clipping</source>
+        <translation>截断</translation>
+    </message>
+    <message>
+        <source>If its activations were only clipped.</source>
+        <translation>仅对该层的激活值做截断时。</translation>
     </message>
 </context>
 <context>
@@ -2427,6 +2558,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>。</translation>
     </message>
     <message>
+        <source>1 image</source>
+        <translation>1 张图像</translation>
+    </message>
+    <message>
+        <source>1 sample</source>
+        <translation>1 个样本</translation>
+    </message>
+    <message>
         <source>16-bit</source>
         <translation>16 位</translation>
     </message>
@@ -2497,6 +2636,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Bias scale over input scale times weight scale</source>
         <translation>偏置缩放系数 ÷（输入 × 权重缩放系数）</translation>
+    </message>
+    <message>
+        <source>Broken: {0}</source>
+        <translation>失效：{0}</translation>
     </message>
     <message>
         <source>Caffe dumps</source>
@@ -2655,6 +2798,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请在它之前截断模型，或将其注册为自定义算子。</translation>
     </message>
     <message>
+        <source>Degraded: {0}</source>
+        <translation>精度下降：{0}</translation>
+    </message>
+    <message>
         <source>Detecting</source>
         <translation>正在检测</translation>
     </message>
@@ -2807,6 +2954,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在 float32 下该层达到 {0:,.6g}</translation>
     </message>
     <message>
+        <source>Inconclusive: {0}</source>
+        <translation>无法判断：{0}</translation>
+    </message>
+    <message>
         <source>Integer kernels add the stored bias straight to the accumulator. Runtimes that check its scale, as Arm NN does, refuse the model; the others misread a bias that really is in that scale.</source>
         <translation>整数算子把存储的偏置直接加到累加器上。会检查其缩放系数的运行时（如 Arm NN）将拒绝该模型；如果偏置确实按该系数存储，其他运行时则会读错。</translation>
     </message>
@@ -2901,6 +3052,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Looking for rare inputs</source>
         <translation>正在查找罕见输入</translation>
+    </message>
+    <message>
+        <source>Map the model again to restore them.</source>
+        <translation>重新映射模型即可恢复。</translation>
     </message>
     <message>
         <source>Measuring each layer&apos;s effect</source>
@@ -3055,6 +3210,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>各运行时在缩放累加器时采用不同的舍入规则。它们的精度相当，但一个量化步长的差异会沿网络放大，因此输出不会完全相同。</translation>
     </message>
     <message>
+        <source>Ruyi&apos;s notes in it are damaged, and are ignored</source>
+        <translation>其中 Ruyi 的记录已损坏，已忽略</translation>
+    </message>
+    <message>
+        <source>Ruyi&apos;s notes in it were written by a newer version, and are ignored</source>
+        <translation>其中 Ruyi 的记录由更新的版本写入，已忽略</translation>
+    </message>
+    <message>
         <source>SQNR of that input</source>
         <translation>该输入的 SQNR</translation>
     </message>
@@ -3081,6 +3244,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>So many values differ that the board may truncate instead of rounding. Check its requantization.</source>
         <translation>不同的值如此之多，板端可能是直接截尾而不是舍入。请检查其重量化过程。</translation>
+    </message>
+    <message>
+        <source>Sound: {0}</source>
+        <translation>正常：{0}</translation>
     </message>
     <message>
         <source>Steps that each input spans</source>
@@ -3561,6 +3728,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>an arena of {0:,} bytes {1}: the tensors take {2:,}, and with its records and temporary allocations TFLite Micro needs an estimated {3:,} on a 64-bit machine</source>
         <translation>{0:,} 字节的 Arena {1}：张量占 {2:,} 字节，加上记录和临时分配，TFLite Micro 在 64 位机器上估计需要 {3:,} 字节</translation>
+    </message>
+    <message>
+        <source>an estimated {0} of the answers are lost</source>
+        <translation>估计损失 {0} 的正确答案</translation>
     </message>
     <message>
         <source>an estimated {0} of {1} ops, with {2:.0%} of the MACs, would run on the CPU</source>
@@ -4251,6 +4422,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>压缩</translation>
     </message>
     <message>
+        <source>part {0} of {1}</source>
+        <translation>{1}的第 {0} 部分</translation>
+    </message>
+    <message>
         <source>peephole connections</source>
         <translation>窥孔连接</translation>
     </message>
@@ -4415,6 +4590,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在尝试过的范围中，校准所得的最好</translation>
     </message>
     <message>
+        <source>the candidate gives NaN, infinity or another shape on {0} of {1}</source>
+        <translation>在 {1}中，候选模型有 {0} 次输出 NaN、无穷大或不同的形状</translation>
+    </message>
+    <message>
         <source>the candidate is all zero and the reference is not</source>
         <translation>待测模型全为零，而参考模型不是</translation>
     </message>
@@ -4439,6 +4618,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Dump 中没有输入，因此未检查第一层</translation>
     </message>
     <message>
+        <source>the embeddings have a cosine of {0:.3f}</source>
+        <translation>嵌入向量的余弦相似度为 {0:.3f}</translation>
+    </message>
+    <message>
         <source>the files&apos; names</source>
         <translation>文件名</translation>
     </message>
@@ -4459,6 +4642,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>仅功能仿真</translation>
     </message>
     <message>
+        <source>the group of small channels in {0}</source>
+        <translation>{0}中数值较小的通道</translation>
+    </message>
+    <message>
         <source>the model is not fully quantized to 8-bit integers: {0} of its {1} ops work on {2}, &apos;{3}&apos; the first</source>
         <translation>模型未完全量化为 8 位整数：{1} 个算子中有 {0} 个使用 {2}，第一个是“{3}”</translation>
     </message>
@@ -4473,6 +4660,30 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the op {0} where the reference has {1}</source>
         <translation>算子为 {0}，而参考模型为 {1}</translation>
+    </message>
+    <message>
+        <source>the output &apos;{0}&apos;</source>
+        <translation>输出“{0}”</translation>
+    </message>
+    <message>
+        <source>the outputs are equal</source>
+        <translation>输出相同</translation>
+    </message>
+    <message>
+        <source>the reference finds nothing clearly in {0}</source>
+        <translation>参考模型在 {0}中没有明确的检出</translation>
+    </message>
+    <message>
+        <source>the reference gives NaN or infinity on {0} of {1}</source>
+        <translation>在 {1}中，参考模型有 {0} 次输出 NaN 或无穷大</translation>
+    </message>
+    <message>
+        <source>the reference gives only zeros on {0}</source>
+        <translation>参考模型在 {0}上的输出全为零</translation>
+    </message>
+    <message>
+        <source>the reference gives the same answer for all {0}</source>
+        <translation>参考模型对全部 {0}给出相同的答案</translation>
     </message>
     <message>
         <source>the reference is all zero and the candidate is not</source>
@@ -4495,6 +4706,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>数值相同，但{0}</translation>
     </message>
     <message>
+        <source>the scores move by {0}</source>
+        <translation>分数偏移 {0}</translation>
+    </message>
+    <message>
         <source>the shapes differ</source>
         <translation>形状不同</translation>
     </message>
@@ -4509,6 +4724,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the vendor&apos;s mapper is to read the caffemodel as it is</source>
         <translation>厂商 mapper 需要读取未经修改的 caffemodel</translation>
+    </message>
+    <message>
+        <source>there are no samples</source>
+        <translation>没有样本</translation>
     </message>
     <message>
         <source>there is no 8-bit range to choose</source>
@@ -4569,6 +4788,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>upside down</source>
         <translation>上下颠倒</translation>
+    </message>
+    <message>
+        <source>value {0} of {1}</source>
+        <translation>{1}的值 {0}</translation>
     </message>
     <message>
         <source>weights</source>
@@ -4643,6 +4866,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0:,} 字节</translation>
     </message>
     <message>
+        <source>{0:,} images</source>
+        <translation>{0:,} 张图像</translation>
+    </message>
+    <message>
         <source>{0:,} of the board&apos;s {1:,} values are infinite or NaN, here first. </source>
         <translation>板端的 {1:,} 个值中有 {0:,} 个为无穷大或 NaN，最早出现在这里。</translation>
     </message>
@@ -4653,6 +4880,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0:,} of {1:,} values are NaN or infinite</source>
         <translation>{1:,} 个值中有 {0:,} 个是 NaN 或无穷大</translation>
+    </message>
+    <message>
+        <source>{0:,} samples</source>
+        <translation>{0:,} 个样本</translation>
     </message>
     <message>
         <source>{0:,} values of its float16 constant &apos;{1}&apos; are infinite or NaN.</source>
@@ -4691,6 +4922,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>用于浮点输入或输出的 {0} 将在 CPU 上运行</translation>
     </message>
     <message>
+        <source>{0} goes from {1:.1f} to {2:.1f}</source>
+        <translation>{0} 从 {1:.1f} 变为 {2:.1f}</translation>
+    </message>
+    <message>
+        <source>{0} has an SQNR of {1:.1f} dB</source>
+        <translation>{0}的 SQNR 为 {1:.1f} dB</translation>
+    </message>
+    <message>
         <source>{0} has no {1} kernel and stays in float (layer &apos;{2}&apos;{3})</source>
         <translation>{0} 没有 {1} 实现，将保持为浮点（层“{2}”{3}）</translation>
     </message>
@@ -4719,6 +4958,30 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其 {1} 个通道中，有 {0} 个的权重 SQNR 低于 {2:.0f} dB，{3} 个全为零：最大的通道是它们的 {4:.3g} 倍。仅这些权重就使最终结果降至 {5:.1f} dB。{6}</translation>
     </message>
     <message>
+        <source>{0} of the boxes are lost</source>
+        <translation>丢失 {0} 的检测框</translation>
+    </message>
+    <message>
+        <source>{0} of the boxes are new</source>
+        <translation>多出 {0} 的检测框</translation>
+    </message>
+    <message>
+        <source>{0} of the keypoints are lost</source>
+        <translation>丢失 {0} 的关键点</translation>
+    </message>
+    <message>
+        <source>{0} of the masks&apos; area is lost</source>
+        <translation>丢失 {0} 的掩码面积</translation>
+    </message>
+    <message>
+        <source>{0} of the result is lost</source>
+        <translation>结果损失 {0}</translation>
+    </message>
+    <message>
+        <source>{0} of the symbols change</source>
+        <translation>{0} 的字符发生变化</translation>
+    </message>
+    <message>
         <source>{0} of {1} differ, channel {2} by {3:+.3g}%</source>
         <translation>{1} 个中有 {0} 个不同，通道 {2} 相差 {3:+.3g}%</translation>
     </message>
@@ -4729,6 +4992,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} of {1} layers have other weights than the reference, beyond rounding.</source>
         <translation>{1} 层中有 {0} 层的权重与参考模型不同，且超出舍入误差。</translation>
+    </message>
+    <message>
+        <source>{0} on {1}</source>
+        <translation>在 {1}上，{0}</translation>
     </message>
     <message>
         <source>{0} one-dimensional tensors, &apos;{1}&apos; the first, name a quantization axis that they do not have; Ruyi reads it as 0</source>
@@ -4803,6 +5070,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}，{1}：{2} → {3}。</translation>
     </message>
     <message>
+        <source>{0}, which is too little to tell</source>
+        <translation>{0}，但样本不足以下结论</translation>
+    </message>
+    <message>
         <source>{0}, which is {1:.2%} of that range.</source>
         <translation>{0}，只占该范围的 {1:.2%}。</translation>
     </message>
@@ -4825,6 +5096,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}: channel {1} averages {2:.3g} in the reference and {3:.3g} in the candidate</source>
         <translation>{0}：通道 {1} 的均值在参考模型中为 {2:.3g}，在待测模型中为 {3:.3g}</translation>
+    </message>
+    <message>
+        <source>{0}; {1}</source>
+        <translation>{0}；{1}</translation>
     </message>
 </context>
 <context>
@@ -4991,53 +5266,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Add Models</source>
         <translation>添加模型</translation>
-    </message>
-</context>
-<context>
-    <name>Examiner</name>
-    <message>
-        <source>&amp;Diagnose</source>
-        <translation>诊断(&amp;D)</translation>
-    </message>
-    <message>
-        <source>Diagnose</source>
-        <translation>诊断</translation>
-    </message>
-    <message>
-        <source>Diagnose the &amp;Sent Input…</source>
-        <translation>诊断实际送入的输入(&amp;S)…</translation>
-    </message>
-    <message>
-        <source>Save &amp;Report…</source>
-        <translation>保存报告(&amp;R)…</translation>
-    </message>
-    <message>
-        <source>Diagnosing</source>
-        <translation>正在诊断</translation>
-    </message>
-    <message>
-        <source>Repairing</source>
-        <translation>正在修复</translation>
-    </message>
-    <message>
-        <source>Writing the report</source>
-        <translation>正在生成报告</translation>
-    </message>
-    <message>
-        <source>Checking</source>
-        <translation>正在检查</translation>
-    </message>
-    <message>
-        <source>Saved {0}</source>
-        <translation>已保存 {0}</translation>
-    </message>
-    <message>
-        <source>The first sample, as your application sent it to the model</source>
-        <translation>应用程序实际送入模型的第一个样本</translation>
-    </message>
-    <message>
-        <source>Save Report</source>
-        <translation>保存报告</translation>
     </message>
 </context>
 <context>
@@ -5262,149 +5490,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} replaced</source>
         <translation>已替换 {0} 处</translation>
-    </message>
-</context>
-<context>
-    <name>FindingsPanel</name>
-    <message>
-        <source>Causes</source>
-        <translation>原因</translation>
-    </message>
-    <message>
-        <source>Effect on the result</source>
-        <translation>对结果的影响</translation>
-    </message>
-    <message>
-        <source>Fix</source>
-        <translation>修复</translation>
-    </message>
-    <message>
-        <source>Go on with a repaired copy of the candidate. Its own file stays as it is.</source>
-        <translation>改用待测模型修复后的副本继续，原文件保持不变。</translation>
-    </message>
-    <message>
-        <source>Findings</source>
-        <translation>诊断结果</translation>
-    </message>
-    <message>
-        <source>Cause</source>
-        <translation>原因</translation>
-    </message>
-    <message>
-        <source>Details</source>
-        <translation>详细信息</translation>
-    </message>
-    <message>
-        <source>Open two models, and Ruyi says why they differ.</source>
-        <translation>打开两个模型，Ruyi 会指出它们不一致的原因。</translation>
-    </message>
-    <message>
-        <source>Ranking needs a float reference.</source>
-        <translation>排序需要浮点参考模型。</translation>
-    </message>
-    <message>
-        <source>Samples examined: {0}</source>
-        <translation>已检查 {0} 个样本</translation>
-    </message>
-    <message>
-        <source>. Only the {0} noisiest layers were measured.</source>
-        <translation>。仅测量了噪声最大的 {0} 层。</translation>
-    </message>
-    <message>
-        <source>From the files alone. Diagnose runs the samples too.</source>
-        <translation>仅根据文件得出。“诊断”还会运行样本。</translation>
-    </message>
-    <message>
-        <source>To look for causes, open a reference, a candidate and a sample.</source>
-        <translation>要查找原因，请打开参考模型、待测模型和样本。</translation>
-    </message>
-    <message>
-        <source>Choose Diagnose (Ctrl+D) to look for causes and rank the layers.</source>
-        <translation>选择“诊断”(Ctrl+D) 以查找原因并对各层排序。</translation>
-    </message>
-    <message>
-        <source>No fault found.</source>
-        <translation>未发现问题。</translation>
-    </message>
-    <message>
-        <source>Ruyi cannot repair this in the file, or needs the float model and Diagnose first.</source>
-        <translation>Ruyi 无法在文件中修复此问题，或需要先提供浮点模型并运行“诊断”。</translation>
-    </message>
-    <message>
-        <source>Confirmed.</source>
-        <translation>已验证：</translation>
-    </message>
-    <message>
-        <source>Tried.</source>
-        <translation>已尝试：</translation>
-    </message>
-    <message>
-        <source>Fix.</source>
-        <translation>修复：</translation>
-    </message>
-    <message>
-        <source>Why.</source>
-        <translation>原理：</translation>
-    </message>
-    <message>
-        <source>Also at:</source>
-        <translation>还出现在：</translation>
-    </message>
-    <message>
-        <source>Layer</source>
-        <translation>层</translation>
-    </message>
-    <message>
-        <source>Op</source>
-        <translation>算子</translation>
-    </message>
-    <message>
-        <source>Share</source>
-        <translation>占比</translation>
-    </message>
-    <message>
-        <source>Of all the result&apos;s error.</source>
-        <translation>占最终结果总误差的比例。</translation>
-    </message>
-    <message>
-        <source>Result dB</source>
-        <translation>结果 dB</translation>
-    </message>
-    <message>
-        <source>The result&apos;s SQNR if only this layer were quantized.</source>
-        <translation>仅量化该层时最终结果的 SQNR。</translation>
-    </message>
-    <message>
-        <source>Weights</source>
-        <translation>权重</translation>
-    </message>
-    <message>
-        <source>If only its weights were.</source>
-        <translation>仅量化该层的权重时。</translation>
-    </message>
-    <message>
-        <source>Activations</source>
-        <translation>激活值</translation>
-    </message>
-    <message>
-        <source>If only its activations were.</source>
-        <translation>仅量化该层的激活值时。</translation>
-    </message>
-    <message>
-        <source>Rounding</source>
-        <translation>舍入</translation>
-    </message>
-    <message>
-        <source>If its activations were only rounded.</source>
-        <translation>仅对该层的激活值做舍入时。</translation>
-    </message>
-    <message>
-        <source>Clipping</source>
-        <translation>截断</translation>
-    </message>
-    <message>
-        <source>If its activations were only clipped.</source>
-        <translation>仅对该层的激活值做截断时。</translation>
     </message>
 </context>
 <context>
@@ -5779,6 +5864,17 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Name This Run</source>
         <translation>为本次运行命名</translation>
+    </message>
+</context>
+<context>
+    <name>HistoryRecorder</name>
+    <message>
+        <source>&amp;History of Runs</source>
+        <translation>运行历史(&amp;H)</translation>
+    </message>
+    <message>
+        <source>This run is not in the history: {0}</source>
+        <translation>本次运行未记入历史：{0}</translation>
     </message>
 </context>
 <context>
@@ -6331,6 +6427,65 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
 </context>
 <context>
+    <name>OpenFiles</name>
+    <message>
+        <source>Try Again</source>
+        <translation>重试</translation>
+    </message>
+    <message>
+        <source>Save As…</source>
+        <translation>另存为…</translation>
+    </message>
+    <message>
+        <source>Save as UTF-8</source>
+        <translation>以 UTF-8 保存</translation>
+    </message>
+    <message>
+        <source>Not saved. {0} {1}</source>
+        <translation>未保存。{0} {1}</translation>
+    </message>
+    <message>
+        <source>Save As</source>
+        <translation>另存为</translation>
+    </message>
+    <message>
+        <source>It cannot be reloaded. {0}</source>
+        <translation>无法重新加载。{0}</translation>
+    </message>
+    <message>
+        <source>Save</source>
+        <translation>保存</translation>
+    </message>
+    <message>
+        <source>The file is no longer on disk.</source>
+        <translation>该文件已不在磁盘上。</translation>
+    </message>
+    <message>
+        <source>Reload</source>
+        <translation>重新加载</translation>
+    </message>
+    <message>
+        <source>Overwrite</source>
+        <translation>覆盖</translation>
+    </message>
+    <message>
+        <source>The file has changed on disk, and your edits are not saved.</source>
+        <translation>磁盘上的文件已更改，而你的修改尚未保存。</translation>
+    </message>
+    <message>
+        <source>Save your changes to these files?</source>
+        <translation>是否保存对这些文件的修改？</translation>
+    </message>
+    <message>
+        <source>Save your changes?</source>
+        <translation>是否保存修改？</translation>
+    </message>
+    <message>
+        <source>Unsaved Changes</source>
+        <translation>未保存的修改</translation>
+    </message>
+</context>
+<context>
     <name>OutputPanel</name>
     <message>
         <source>Output</source>
@@ -6628,10 +6783,6 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>比对</translation>
     </message>
     <message>
-        <source>Findings</source>
-        <translation>诊断结果</translation>
-    </message>
-    <message>
         <source>Problems</source>
         <translation>问题</translation>
     </message>
@@ -6654,6 +6805,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>What-If</source>
         <translation>试验</translation>
+    </message>
+    <message>
+        <source>Diagnosis</source>
+        <translation>诊断</translation>
     </message>
     <message>
         <source>Tuning</source>
@@ -7496,17 +7651,6 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     </message>
 </context>
 <context>
-    <name>Recorder</name>
-    <message>
-        <source>&amp;History of Runs</source>
-        <translation>运行历史(&amp;H)</translation>
-    </message>
-    <message>
-        <source>This run is not in the history: {0}</source>
-        <translation>本次运行未记入历史：{0}</translation>
-    </message>
-</context>
-<context>
     <name>Recovery</name>
     <message>
         <source>Save</source>
@@ -7526,7 +7670,74 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     </message>
 </context>
 <context>
-    <name>Runner</name>
+    <name>SampleRunner</name>
+    <message>
+        <source>Running</source>
+        <translation>正在运行</translation>
+    </message>
+    <message>
+        <source>Comparing</source>
+        <translation>正在比对</translation>
+    </message>
+</context>
+<context>
+    <name>Samples</name>
+    <message>
+        <source>Road Signs</source>
+        <translation>交通标志</translation>
+    </message>
+    <message>
+        <source>Road Signs, Broken</source>
+        <translation>交通标志（含故障）</translation>
+    </message>
+    <message>
+        <source>Digits</source>
+        <translation>数字识别</translation>
+    </message>
+    <message>
+        <source>Gestures</source>
+        <translation>手势识别</translation>
+    </message>
+</context>
+<context>
+    <name>SamplesPage</name>
+    <message>
+        <source>Without samples you can browse the model, but not run it.</source>
+        <translation>没有样本时可以浏览模型，但不能运行。</translation>
+    </message>
+    <message>
+        <source>Samples found: {0}.</source>
+        <translation>找到 {0} 个样本。</translation>
+    </message>
+</context>
+<context>
+    <name>ScatterTab</name>
+    <message>
+        <source>Equal values lie on the diagonal</source>
+        <translation>相等的值落在对角线上</translation>
+    </message>
+</context>
+<context>
+    <name>ScopeBar</name>
+    <message>
+        <source>This sample</source>
+        <translation>当前样本</translation>
+    </message>
+    <message>
+        <source>Worst for this layer:</source>
+        <translation>该层最差的样本：</translation>
+    </message>
+    <message>
+        <source>All {0} samples</source>
+        <translation>全部 {0} 个样本</translation>
+    </message>
+    <message>
+        <source>{0} of {1} samples</source>
+        <translation>{1} 个样本中的 {0} 个</translation>
+    </message>
+</context>
+<context>
+    <name>Scripts</name>
     <message>
         <source>&amp;Build C Plugins</source>
         <translation>构建 C 插件(&amp;B)</translation>
@@ -7618,73 +7829,6 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Python did not start: {0}</source>
         <translation>Python 未能启动：{0}</translation>
-    </message>
-</context>
-<context>
-    <name>SampleRunner</name>
-    <message>
-        <source>Running</source>
-        <translation>正在运行</translation>
-    </message>
-    <message>
-        <source>Comparing</source>
-        <translation>正在比对</translation>
-    </message>
-</context>
-<context>
-    <name>Samples</name>
-    <message>
-        <source>Road Signs</source>
-        <translation>交通标志</translation>
-    </message>
-    <message>
-        <source>Road Signs, Broken</source>
-        <translation>交通标志（含故障）</translation>
-    </message>
-    <message>
-        <source>Digits</source>
-        <translation>数字识别</translation>
-    </message>
-    <message>
-        <source>Gestures</source>
-        <translation>手势识别</translation>
-    </message>
-</context>
-<context>
-    <name>SamplesPage</name>
-    <message>
-        <source>Without samples you can browse the model, but not run it.</source>
-        <translation>没有样本时可以浏览模型，但不能运行。</translation>
-    </message>
-    <message>
-        <source>Samples found: {0}.</source>
-        <translation>找到 {0} 个样本。</translation>
-    </message>
-</context>
-<context>
-    <name>ScatterTab</name>
-    <message>
-        <source>Equal values lie on the diagonal</source>
-        <translation>相等的值落在对角线上</translation>
-    </message>
-</context>
-<context>
-    <name>ScopeBar</name>
-    <message>
-        <source>This sample</source>
-        <translation>当前样本</translation>
-    </message>
-    <message>
-        <source>Worst for this layer:</source>
-        <translation>该层最差的样本：</translation>
-    </message>
-    <message>
-        <source>All {0} samples</source>
-        <translation>全部 {0} 个样本</translation>
-    </message>
-    <message>
-        <source>{0} of {1} samples</source>
-        <translation>{1} 个样本中的 {0} 个</translation>
     </message>
 </context>
 <context>
@@ -7989,7 +8133,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
 </context>
 <context>
-    <name>Tuner</name>
+    <name>TuningCommands</name>
     <message>
         <source>Tune</source>
         <translation>调优</translation>
