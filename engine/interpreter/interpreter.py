@@ -13,7 +13,7 @@ from ruyi.engine.interpreter.reporter import ErrorReporter, report_all, reportin
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET, ArrayStore
 from ruyi.engine.interpreter.trace import Trace
-from ruyi.engine.ops.profiles import DEFAULT_PROFILE, find_profile
+from ruyi.engine.ops.profiles import default_profile, find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.support.errors import RuyiError
 
@@ -28,7 +28,7 @@ class Interpreter:
     def __init__(
         self,
         model: Model,
-        profile: str = DEFAULT_PROFILE,
+        profile: str | None = None,
         threads: int = 1,
         *,
         resolver: MutableOpResolver | None = None,
@@ -42,7 +42,8 @@ class Interpreter:
         self._reporter = reporter
         report_all(reporter, (problem for problem in model.problems if problem.severity != "error"))
         with reporting(reporter):
-            self._runtime = ModelRuntime(model, find_profile(profile), threads, resolver or AllOpsResolver())
+            arithmetic = find_profile(profile or default_profile(model))
+            self._runtime = ModelRuntime(model, arithmetic, threads, resolver or AllOpsResolver())
             self._runtime.arena = arena = None if arena_size is None else Arena(model, arena_size)
         self._arena = arena.graphs[0] if arena else None
         # Nothing else tells of these, so they are printed where no reporter is given.

@@ -17,6 +17,8 @@ class Profile:
     """For the layers that XNNPACK hands back to LiteRT: int4 convolutions, int16 with an int32 bias and a few more."""
     micro: bool = False
     """Follow TFLite Micro in the other ops where it parts from LiteRT."""
+    in_float: bool = False
+    """Round as ONNX specifies: the other ops compute on real values, and ties go to even."""
     caveat: str = ""
     """Shown wherever results are, when the imitation is not exact for every op."""
 
@@ -31,7 +33,7 @@ PROFILES = {
         Profile("litert", Rounding.DOUBLE, Rounding.F64, Rounding.F64),
         Profile("litert-optimized", _UP, _UP, Rounding.F64, fallback=_UP, caveat=_APPROXIMATE),
         Profile("xnnpack", Rounding.F32, Rounding.F32, Rounding.F64, fallback=_UP, caveat=_APPROXIMATE),
-        Profile("onnxruntime", Rounding.F32, Rounding.F32, Rounding.F64, fallback=Rounding.F32),
+        Profile("onnxruntime", Rounding.F32, Rounding.F32, Rounding.F64, fallback=Rounding.F32, in_float=True),
     )
 }
 DEFAULT_PROFILE = "tflm"

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+from ruyi.engine.ops import in_float
 from ruyi.engine.ops.context import Kernel, OpContext
 
 Prepare = Callable[[OpContext], Kernel]
@@ -26,7 +28,8 @@ def op(*names: str, stateful: bool = False) -> Callable[[Prepare], Prepare]:
         for name in names:
             if name in REGISTERED:
                 raise ValueError(f"{name} is registered twice")
-            REGISTERED[name] = Registration(prepare, stateful)
+            chosen = partial(in_float.prepare_by_profile, prepare) if name in in_float.OPS else prepare
+            REGISTERED[name] = Registration(chosen, stateful)
         return prepare
 
     return register

@@ -69,7 +69,9 @@ InputShapes = Annotated[
 Labels = Annotated[Path | None, typer.Option(help="Class names, one a line.", rich_help_panel=_MODELS)]
 ProfileName = Annotated[
     str | None,
-    typer.Option("--profile", help="Arithmetic: tflm, litert, litert-optimized or xnnpack.", rich_help_panel=_MODELS),
+    typer.Option(
+        "--profile", help="Arithmetic: tflm, litert, litert-optimized, xnnpack or onnxruntime.", rich_help_panel=_MODELS
+    ),
 ]
 ReferenceProfile = Annotated[str | None, typer.Option(help="--profile for the reference alone.")]
 CandidateProfile = Annotated[str | None, typer.Option(help="--profile for the candidate alone.")]

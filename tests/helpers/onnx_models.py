@@ -91,7 +91,10 @@ def assert_layers_within_one_step(path, feeds):
         for index in (index for node in layer.nodes for index in graph.nodes[node].outputs):
             tensor = graph.tensors[index]
             if tensor.quantization is not None and (tensor.aliases or index in layer.outputs):
-                assert np.abs(results[index].astype(int) - reference(index)).max() <= 1, tensor.name
+                errors = np.abs(results[index].astype(int) - reference(index))
+                assert errors.max() <= 1, tensor.name
+                # A 16-bit step is so fine that the last bit of an exponential decides some values.
+                assert tensor.dtype.itemsize > 1 or np.mean(errors == 0) >= 0.999, tensor.name
                 count += 1
             elif index in layer.outputs and not any(graph.nodes[n].op == "DEQUANTIZE" for n in layer.nodes[1:]):
                 assert_matches(results[index], reference(index), tensor.name)

@@ -12,6 +12,8 @@ from ruyi.engine.interpreter import Interpreter
 from tests.helpers.oracles import assert_matches, random_inputs, run_litert, run_tflm
 
 LITERT_KERNELS = {"litert": "reference", "litert-optimized": "optimized", "xnnpack": "xnnpack"}
+PROFILES = ("tflm", *LITERT_KERNELS)
+"""Those whose runtimes read TFLite files."""
 ACTIVATIONS = ("NONE", "NONE", "RELU", "RELU6", "RELU_N1_TO_1")
 
 

@@ -6,6 +6,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.kernels.rounding import rescale, round_half_away, truncate_to_int32, wrap_int32
 from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, require
+from ruyi.engine.ops.in_float import quantize_linear
 from ruyi.engine.ops.operands import affine, require_types
 from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.unary import in_steps
@@ -21,6 +22,9 @@ def quantize(context: OpContext) -> Kernel:
     require_types(context, source.dtype.kind in "fiu" and output.dtype.kind in "iu")
     if output.quantization is None:
         raise OpError(f"its output '{output.name}' has no scale")
+    if context.profile.in_float and not output.quantization.per_channel:
+        affine(output)
+        return lambda values: quantize_linear(source.to_real(values), output)
     if source.dtype.kind != "f":
         ratio = float(affine(source)[0]) / float(affine(output)[0])
         return in_steps(context, lambda steps: rescale(steps, ratio))

@@ -82,7 +82,8 @@ def _matrix_product(ctx: OpContext, left: Tensor, right: Tensor, depth: int) -> 
     if types[2] != types[0]:
         raise ctx.unsupported_types()
     scale = np.array([per_tensor(right).scale], np.float32)
-    to_codes = requantization(ctx, left, scale, Rounding.Q15 if wide else Rounding.DOUBLE)
+    rule = Rounding.Q15 if wide else Rounding.DOUBLE
+    to_codes = requantization(ctx, left, scale, Rounding.F32 if ctx.profile.in_float else rule)
     return lambda a, b: to_codes.apply(accumulate(a, b)).astype(ctx.output.dtype)
 
 

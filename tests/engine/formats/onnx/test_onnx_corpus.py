@@ -11,7 +11,7 @@ from tests.helpers.onnx_models import assert_every_tensor_matches, assert_layers
 
 def noise_for(model, largest):
     random = np.random.default_rng(0)
-    return {tensor.name: random.random(tensor.source_shape, np.float32) * largest for tensor in model.inputs}
+    return {x.name: np.asarray(random.random(x.source_shape, np.float32) * largest) for x in model.inputs}
 
 
 @pytest.mark.parametrize(
@@ -62,3 +62,10 @@ def test_quantized_layers_are_within_one_step(name, twin, largest):
         for layer in layers_of(graph).layers:
             for tensor in (graph.tensors[index] for index in layer.outputs):
                 assert floats.tensors[floats.names[tensor.name]].source_shape == tensor.source_shape
+
+
+@pytest.mark.parametrize("name", ["yolov8n_320_qdq", "yolov8n_320_qdq_float_head", "ocr_rec_320_qdq", "silero_qdq"])
+def test_modern_quantized_layers_equal_onnxruntimes(name):
+    path = corpus(f"modern/{name}.onnx")
+    feeds = {key: np.array(16000) if key == "sr" else x for key, x in noise_for(read_onnx(path), 0.5).items()}
+    assert assert_layers_within_one_step(path, feeds)[1] > 40

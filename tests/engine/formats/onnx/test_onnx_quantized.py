@@ -94,7 +94,7 @@ def test_a_relu_before_the_quantizer_joins_its_layer(tmp_path):
     nodes += [node("Conv", "xq,wq,b", "conv"), node("Relu", "conv", "relu"), *fake_quantized("relu", "rq")]
     constants = {
         "w": noise(3, 4, 1, 1),
-        "b": noise(3),
+        "b": np.float32([0.01, 0.02, 0.005]) * np.float32(0.03) * np.float32([700, -400, 90]),
         "steps": np.float32([0.01, 0.02, 0.005]),
         "steps_zero": np.int8([0] * 3),
     }

@@ -6,11 +6,11 @@ import pytest
 
 from ruyi.engine.graph import Quantization
 from ruyi.engine.graph.windows import sliding_window
-from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.graphs import tensor_named
 from tests.helpers.oracles import assert_matches
 from tests.helpers.weighted_models import (
+    PROFILES,
     assert_like_oracle,
     convolution_model,
     oracle,

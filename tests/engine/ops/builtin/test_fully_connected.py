@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from ruyi.engine.graph import GraphBuilder, Quantization
-from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.weighted_models import (
     KINDS,
+    PROFILES,
     assert_like_oracle,
     fully_connected_model,
     one_op,
