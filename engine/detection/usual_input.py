@@ -1,33 +1,27 @@
 """The preprocessing that a detector's family is usually trained with, for when nothing better is known."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.detection.settings import CORNER_LETTERBOX
-from ruyi.engine.formats.inputs import ImageOptions, Placement, Preprocessing, SampleSet
+from ruyi.engine.formats.inputs import ImageOptions, Preprocessing
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
-from ruyi.engine.graph import Array
+from ruyi.engine.graph import Model
 
 
-@dataclass(frozen=True, eq=False)
-class _CornerLetterbox(Preprocessing):
-    """All the padding is right of and below the picture."""
-
-    def placement(self, image: Array, slot: ImageSlot) -> Placement:
-        return replace(super().placement(image, slot), offset=(0, 0))
-
-
-def with_usual_input(samples: SampleSet, decoder: Decoder | None, given: ImageOptions) -> SampleSet:
+def with_usual_input(
+    chosen: Preprocessing, models: Sequence[Model], decoder: Decoder | None, given: ImageOptions
+) -> Preprocessing:
     """What the user gave comes first, then what a model records, and only then the decoder's custom."""
-    slots = (ImageSlot.of(tensor) for model in samples.models for tensor in model.inputs)
+    slots = (ImageSlot.of(tensor) for model in models for tensor in model.inputs)
     grey = next((slot.channels == 1 for slot in slots if slot), False)
     usual = dict(decoder.settings.get("input", {})) if decoder else {}
-    if decoder is None or not usual or any("preprocessing" in model.notes for model in samples.models):
-        return samples
+    if decoder is None or not usual or any("preprocessing" in model.notes for model in models):
+        return chosen
     usual.update(decoder.settings.get("grey_input", {}) if grey else {})
-    chosen = samples.preprocessing
     if chosen.source == Preprocessing.source and ("mean" in usual or "scale" in usual):
         mean, scale = (tuple(np.ravel(usual.get(key, plain)).tolist()) for key, plain in (("mean", 0), ("scale", 1)))
         if not grey or len(mean) == len(scale) == 1:
@@ -35,6 +29,5 @@ def with_usual_input(samples: SampleSet, decoder: Decoder | None, given: ImageOp
     resize = given.resize or usual.get("resize", chosen.resize)
     chosen = replace(chosen, order=given.order or usual.get("order", chosen.order))
     if usual.get("resize") == CORNER_LETTERBOX and resize in {CORNER_LETTERBOX, "letterbox"}:
-        chosen = _CornerLetterbox(**{field.name: getattr(chosen, field.name) for field in fields(chosen)})
-        resize = "letterbox"
-    return replace(samples, preprocessing=replace(chosen, resize=resize))
+        return replace(chosen, resize="letterbox", in_corner=True)
+    return replace(chosen, resize=resize)

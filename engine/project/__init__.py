@@ -7,7 +7,7 @@ from typing import Any
 
 from ruyi.engine.formats.inputs import ImageOptions
 from ruyi.engine.mapper.job import MapOptions
-from ruyi.engine.ops.profiles import DEFAULT_PROFILE
+from ruyi.engine.ops.profiles import DEFAULT_PROFILE as DEFAULT_PROFILE
 from ruyi.engine.support.errors import Problem
 
 PROJECT_FILE = "ruyi.toml"
@@ -33,8 +33,9 @@ class Project:
     """The reference's caffemodel, where it has another stem than the prototxt."""
     input_shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
     labels: Path | None = None
-    reference_profile: str = DEFAULT_PROFILE
-    candidate_profile: str = DEFAULT_PROFILE
+    reference_profile: str = ""
+    """Empty is the arithmetic of the model's format, as for `candidate_profile`."""
+    candidate_profile: str = ""
     samples: tuple[Path, ...] = ()
     image: ImageOptions = field(default_factory=ImageOptions)
     target: str | None = None

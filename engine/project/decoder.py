@@ -1,9 +1,7 @@
-"""A project's decoder, behind the user's trust, and the preprocessing that it suggests."""
+"""A project's decoder, behind the user's trust."""
 
 from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
 from ruyi.engine.detection.recognition import recognise
-from ruyi.engine.detection.usual_input import with_usual_input
-from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.trust import is_trusted, require_trust
@@ -24,14 +22,6 @@ def require_allowed(decoder: Decoder | None, project: Project) -> None:
     """Raises `Untrusted` for Python that may not run."""
     if decoder is not None and decoder.script is not None and not decoder.script.allowed:
         require_trust(project.folder, phrase("the decoder {0}", decoder.script.path.name))
-
-
-def with_detector_input(samples: SampleSet, project: Project, model: Model) -> SampleSet:
-    """A `.cfg` states its own preprocessing. A decoder that cannot be loaded is reported where boxes are asked for."""
-    try:
-        return samples if project.config else with_usual_input(samples, decoder_of(project, model), project.image)
-    except RuyiError:
-        return samples
 
 
 def no_decoder(model: Model) -> RuyiError:

@@ -11,7 +11,7 @@ from ruyi.engine.formats.inputs import ImageOptions
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
 from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.mapper.target import target_names
-from ruyi.engine.ops.profiles import DEFAULT_PROFILE, PROFILES
+from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.project import PROJECT_FILE, Project
 from ruyi.engine.project.stored import exists
 from ruyi.engine.support.errors import RuyiError
@@ -79,8 +79,8 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
         weights=models.path("weights"),
         input_shapes={name: shapes.shape(name) for name in shapes.keys},
         labels=models.path("labels"),
-        reference_profile=models.choice("reference_profile", PROFILES) or DEFAULT_PROFILE,
-        candidate_profile=models.choice("candidate_profile", PROFILES) or DEFAULT_PROFILE,
+        reference_profile=models.choice("reference_profile", PROFILES) or "",
+        candidate_profile=models.choice("candidate_profile", PROFILES) or "",
         samples=inputs.paths("samples"),
         image=ImageOptions(
             inputs.choice("order", ORDERS),

@@ -56,11 +56,13 @@ def with_edit(graph: Graph, edits: Edits, tensor: int, values: Array) -> Edits:
 def run_edited(session: Session, run: Run, edits: Edits) -> Run:
     """An unedited `run`, with what lies downstream of the edits computed again."""
     side = session.sides[-1]
-    if side.dump is not None or run.stimulus is None:
+    if side.recorded or run.stimulus is None:
         raise RuyiError("a dump cannot be edited: there is nothing to run on from it", "Open the model instead.")
+    if not side.runs_spans:
+        raise RuyiError(f"{side.name} cannot go on from edited values", "Choose Ruyi's own interpreter as the runner.")
     earlier = run.reference if run.candidate is None else run.candidate
-    trace = rerun(side, run.stimulus.inputs(side.model), earlier, edits).trace
-    if session.comparator is None:
+    trace = rerun(side.simulation, run.stimulus.inputs(side.model), earlier, edits).trace
+    if session.pair is None:
         return replace(run, reference=trace)
-    comparison = session.comparator.compare(run.reference, trace, side.interpreter, run.stimulus.index)
+    comparison = session.pair.compare(run.reference, trace, run.stimulus)
     return replace(run, candidate=trace, comparison=comparison)

@@ -1,7 +1,7 @@
 """Stepping into a subgraph. It becomes a session of its own, whose samples are the calls that were made of it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
@@ -13,15 +13,15 @@ from ruyi.engine.interpreter.calls import MOST_CALLS, Call, called_graphs, calls
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.ops.profiles import find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver
+from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.session.outcome import Outcome
 from ruyi.engine.session.session import Run, Session
-from ruyi.engine.session.side import Side
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)
-class _CalledSide(Side):
+class _CalledRunner(InterpreterRunner):
     """Its model has the subgraph in the first place. It runs within the whole one, with that call's variables."""
 
     whole: Model | None = None
@@ -58,7 +58,7 @@ class CallSession(Session):
     @cached_property
     def samples(self) -> SampleSet | None:
         side = self.sides[-1]
-        calls = side.calls if isinstance(side, _CalledSide) else ()
+        calls = side.calls if isinstance(side, _CalledRunner) else ()
         named = [Sample(f"{self.role} {turn + 1}", side.model.path or Path(), turn) for turn in range(len(calls))]
         return _Calls(tuple(named), Preprocessing(), (side.model,), calls=calls) if calls else None
 
@@ -84,13 +84,13 @@ class CallSession(Session):
 
     def run_stimulus(self, stimulus: Stimulus | None) -> Run:
         reference = self.reference.run(stimulus)
-        if self.candidate is None or self.comparator is None:
+        if self.candidate is None or self.pair is None:
             return Run(stimulus, reference)
         candidate, graph = self.candidate.run(stimulus), self.candidate.model.graph
         # Alone, a layer would not see the variables as this call found them.
         has_state = any(tensor.is_variable or tensor.storage == "RESOURCE" for tensor in graph.tensors)
-        interpreter = None if has_state else self.candidate.interpreter
-        comparison = self.comparator.compare(reference, candidate, interpreter, stimulus.index if stimulus else 0)
+        alone = None if has_state else partial(self.pair.run_alone, reference)
+        comparison = self.pair.comparator.compare(reference, candidate, alone, stimulus.index if stimulus else 0)
         return Run(stimulus, reference, candidate, comparison)
 
 
@@ -104,7 +104,7 @@ def enter(session: Session, outcome: Outcome | None, layer: Layer, twin: Layer |
     sides = _called(session.sides[-1], layer, trace, outcome, edited=True)
     role = role or next((name for name, side in sides.items() if side.calls), next(iter(sides)))
     shown, reference = sides[role], None
-    if twin is not None and twin.op == layer.op and run is not None and session.reference.dump is None:
+    if twin is not None and twin.op == layer.op and run is not None and not session.reference.recorded:
         reference = _called(session.reference, twin, run.reference, outcome, edited=False).get(role)
     problems = []
     if len(shown.calls) == MOST_CALLS:
@@ -120,15 +120,15 @@ def enter(session: Session, outcome: Outcome | None, layer: Layer, twin: Layer |
 
 
 def _called(
-    side: Side, layer: Layer, trace: Trace | None, outcome: Outcome | None, *, edited: bool
-) -> dict[str, _CalledSide]:
+    side: Runner, layer: Layer, trace: Trace | None, outcome: Outcome | None, *, edited: bool
+) -> dict[str, _CalledRunner]:
     outer = (
         side
-        if isinstance(side, _CalledSide)
-        else _CalledSide(side.model, side.profile, side.threads, resolver=side.resolver)
+        if isinstance(side, _CalledRunner)
+        else _CalledRunner(side.model, side.profile, side.threads, resolver=side.resolver)
     )
     whole, calls = outer.whole or outer.model, []
-    if outcome is not None and trace is not None and side.dump is None:
+    if outcome is not None and trace is not None and not side.recorded:
         inputs = tuple(trace.arrays[tensor] for tensor in trace.graph.inputs if tensor in trace)
         this = (
             outer.calls[outcome.sample :][:1]

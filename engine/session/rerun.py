@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Tensor
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import ArrayStore
-from ruyi.engine.session.side import Side
+from ruyi.engine.runners import InterpreterRunner
 
 _KEEPING_STATE = frozenset({"CIRCULAR_BUFFER", "VAR_HANDLE"})
 
@@ -24,23 +25,23 @@ class Rerun:
 
 
 @dataclass(frozen=True, eq=False)
-class RecallingSide(Side):
+class RecallingRunner(InterpreterRunner):
     """A side that does not compute again what an earlier run holds."""
 
     earlier: Trace | None = None
     earlier_profile: str = ""
 
-    def fresh(self) -> Side:
+    def fresh(self) -> Self:
         return replace(self, earlier=None)
 
     def run(self, stimulus: Stimulus | None) -> Trace:
-        if stimulus is None or self.dump is not None or self.earlier is None or self.profile != self.earlier_profile:
+        if stimulus is None or self.earlier is None or self.profile != self.earlier_profile:
             return super().run(stimulus)
         return rerun(self, stimulus.inputs(self.model), self.earlier).trace
 
 
 def rerun(
-    side: Side, inputs: Sequence[Array], earlier: Trace | None, edits: Mapping[int, Array] | None = None
+    side: InterpreterRunner, inputs: Sequence[Array], earlier: Trace | None, edits: Mapping[int, Array] | None = None
 ) -> Rerun:
     """`earlier` is a whole, unedited run with the same profile, of any model on any input.
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from ruyi.engine.analysis.board.three_way import FloatRun, ThreeWay, compare_board
 from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
-from ruyi.engine.analysis.comparison.three_way import ThreeWay, compare_board
+from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
@@ -15,11 +16,11 @@ from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.project import Project
 from ruyi.engine.project.building import Build
-from ruyi.engine.project.decoder import decoder_of, with_detector_input
+from ruyi.engine.project.decoder import decoder_of
 from ruyi.engine.project.plugins import load_plugins
-from ruyi.engine.session.board import dumped_sample
-from ruyi.engine.session.comparing import CompareJob, compare_samples
-from ruyi.engine.session.side import Side
+from ruyi.engine.project.preprocessing import preprocessing_of
+from ruyi.engine.runners import InterpreterRunner, Runner
+from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -34,7 +35,7 @@ class Run:
     candidate: Trace | None = None
     comparison: Comparison | None = None
     board: Trace | None = None
-    """The board's dump, over the graph of the last side, if this is the sample that it was made from."""
+    """The board's dump, over the graph of the last side, if this is a sample that it was given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,23 +43,32 @@ class Session:
     """One thread at a time may run it. A change, such as a new candidate, makes a new session."""
 
     project: Project
-    reference: Side
-    candidate: Side | None = None
+    reference: Runner
+    candidate: Runner | None = None
     build_problems: tuple[Problem, ...] = ()
 
     @classmethod
-    def open(cls, project: Project, progress: Progress = no_progress, threads: int = 1) -> "Session":
-        """Loads the models and nothing else. A model that cannot run still opens, for browsing."""
+    def open(
+        cls,
+        project: Project,
+        progress: Progress = no_progress,
+        threads: int = 1,
+        reference: Model | None = None,
+        candidate: Model | None = None,
+    ) -> "Session":
+        """Loads the models that are not given, and nothing else. A model that cannot run still opens, for browsing.
+
+        One model under two profiles is a pair too.
+        """
         progress(phrase("Reading the models"), 0, 0)
         first, second = project.reference, project.candidate
         # Dumps are shown over the graph that a configuration names.
-        if project.config is not None and (first is None or first.is_dir()):
+        if reference is None and project.config is not None and (first is None or first.is_dir()):
             from ruyi.engine.mapper.nnie.configured import open_config
 
-            reference: Model | None = open_config(project.config).model
-        else:
-            reference = _model_at(first, project, project.weights)
-        candidate = _model_at(second, project)
+            reference = open_config(project.config).model
+        reference = reference or _model_at(first, project, project.weights)
+        candidate = candidate or _model_at(second, project)
         if reference and candidate and reference.format == candidate.format == "tflite":
             from ruyi.engine.formats.edgetpu import runnable
 
@@ -71,20 +81,36 @@ class Session:
 
             reference = with_settings(reference, replace(settings_of(reference), resolver=plugins.resolver))
 
-        def side(path: Path | None, model: Model | None, profile: str, other: Model | None) -> Side | None:
+        def side(path: Path | None, model: Model | None, profile: str, other: Model | None) -> Runner | None:
             if path is not None and path.is_dir():
-                return Side.from_dump(path, model or other)
+                return DumpRunner.open(path, model or other)
             if model is None:
                 return None
-            return Side(model, profile, threads, resolver=plugins.resolver, refusal=plugins.refusal)
+            return InterpreterRunner(model, profile, threads, plugins.resolver, plugins.refusal)
 
         reference_side = side(first, reference, project.reference_profile, candidate)
         if reference_side is None:
             raise RuyiError("the project names no model", "Open a model.", project.file)
-        return cls(project, reference_side, side(second, candidate, project.candidate_profile, reference))
+        session = cls(project, reference_side, side(second, candidate, project.candidate_profile, reference))
+        if session.candidate is None and not session.needs_mapping and not reference_side.recorded:
+            again = session.with_candidate(reference_side.model)
+            session = again if again.sides[-1].profile != reference_side.profile else session
+        return session._with_dumps_matched()
+
+    def with_candidate(self, model: Model) -> "Session":
+        """With this model as the candidate, run as the project says that its candidate is."""
+        return replace(
+            self, candidate=replace(self.reference.simulation, model=model, profile=self.project.candidate_profile)
+        )
+
+    def _with_dumps_matched(self) -> "Session":
+        if not any(_has_many(side) for side in self.sides) or (samples := self._given_samples) is None:
+            return self
+        sides = [side.matched(samples) if isinstance(side, DumpRunner) else side for side in self.sides]
+        return replace(self, reference=sides[0], candidate=sides[1] if self.candidate else None)
 
     @property
-    def sides(self) -> tuple[Side, ...]:
+    def sides(self) -> tuple[Runner, ...]:
         return (self.reference, self.candidate) if self.candidate else (self.reference,)
 
     @property
@@ -94,12 +120,12 @@ class Session:
         return tuple(dict.fromkeys([*found, *(self.comparator.problems if self.comparator else ())]))
 
     @property
-    def board(self) -> Side | None:
+    def board(self) -> DumpRunner | None:
         """The dumps from the device, over the graph of the last side. If they cannot be read, `problems` says why."""
-        return self._board if isinstance(self._board, Side) else None
+        return self._board if isinstance(self._board, DumpRunner) else None
 
-    def require_board(self) -> Side:
-        if isinstance(self._board, Side):
+    def require_board(self) -> DumpRunner:
+        if isinstance(self._board, DumpRunner):
             return self._board
         raise self._board or RuyiError("there are no dumps from a board", "Name their folder.", self.project.file)
 
@@ -108,35 +134,64 @@ class Session:
         return Session(replace(self.project, board=None), self.sides[-1], self.require_board())
 
     @cached_property
-    def _board(self) -> Side | RuyiError | None:
+    def _board(self) -> DumpRunner | RuyiError | None:
+        if self.project.board is None:
+            return None
         try:
-            return Side.from_dump(self.project.board, self.sides[-1].model) if self.project.board else None
+            board = DumpRunner.open(self.project.board, self.sides[-1].model)
+            return board.matched(self._given_samples) if board.has_many and self._given_samples else board
         except RuyiError as error:
             return error
 
     @cached_property
-    def board_sample(self) -> int:
-        """The index of the sample that the board was given."""
-        dump = self.board.dump if self.board else None
-        return dumped_sample(dump, self.sides[-1], self.samples) if dump is not None and self.samples else 0
+    def board_samples(self) -> list[int]:
+        """The indices of the samples that the board was given."""
+        return self.held_by(self.board) if self.board else []
 
     @cached_property
     def dumped_sample(self) -> int | None:
-        """Where a side is a dump, the index of the sample that it was made from."""
-        dump = next((side.dump for side in self.sides if side.dump is not None), None)
-        running = next((side for side in self.sides if side.dump is None), self.reference)
-        return None if dump is None else dumped_sample(dump, running, self.samples) if self.samples else 0
+        """Where a side is the dump of one sample, that sample's index."""
+        dumps = (side for side in self.sides if isinstance(side, DumpRunner) and not side.has_many)
+        return next((self.held_by(dump)[0] for dump in dumps), None)
+
+    def held_by(self, dump: DumpRunner) -> list[int]:
+        """The indices of the samples that these dumps were made from."""
+        if self.samples is None:
+            return [0]
+        if dump.has_many:
+            return [index for index, sample in enumerate(self.samples.samples) if dump.holds(sample)]
+        return [dump.nearest_sample(self.samples, self.examined)]
+
+    @property
+    def examined(self) -> Runner:
+        """The last side that is a model; of two dumps, the candidate."""
+        return next((side for side in reversed(self.sides) if not side.recorded), self.sides[-1])
 
     @cached_property
     def samples(self) -> SampleSet | None:
-        """The project's samples; failing those, what it calibrates on."""
+        """The project's samples, as far as a side that is a dump of many holds them."""
+        samples = self._given_samples
+        dumps = [side for side in self.sides if isinstance(side, DumpRunner) and side.has_many]
+        if samples is None or not dumps:
+            return samples or (
+                self.board.own_samples() if self.board and self.board.has_many and self.board.has_inputs else None
+            )
+        held = (index for index, sample in enumerate(samples.samples) if all(dump.holds(sample) for dump in dumps))
+        return replace(samples.subset(held), scheduler=None)  # A cluster's workers cannot read the folders.
+
+    @cached_property
+    def _given_samples(self) -> SampleSet | None:
+        """The project's samples; failing those, what it calibrates on, or the inputs in a dump of many."""
         if self.project.samples:
             return self._open_samples(self.project.samples)
-        return self.calibration if self._is_mappable else None
+        if self._is_mappable:
+            return self.calibration
+        dumps = (side for side in self.sides if isinstance(side, DumpRunner) and side.has_many)
+        return next((dump.own_samples() for dump in dumps if dump.has_inputs or self.examined.recorded), None)
 
     @property
     def _is_mappable(self) -> bool:
-        return bool(self.project.calibration or (self.project.config and self.reference.dump is None))
+        return bool(self.project.calibration or (self.project.config and not self.reference.recorded))
 
     @cached_property
     def calibration(self) -> SampleSet | None:
@@ -151,8 +206,18 @@ class Session:
         return self._open_samples(project.samples, mapping=True) if project.samples else None
 
     @cached_property
+    def pair(self) -> Pair | None:
+        return Pair.of(self.reference, self.candidate) if self.candidate else None
+
+    def require_pair(self) -> Pair:
+        if self.pair is None:
+            hint = phrase("Name the quantized model too, or give --reference-profile and --candidate-profile.")
+            raise RuyiError("there is nothing to compare it with", hint, self.project.file or self.reference.model.path)
+        return self.pair
+
+    @property
     def comparator(self) -> Comparator | None:
-        return Comparator(self.reference.model.graph, self.candidate.model.graph) if self.candidate else None
+        return self.pair.comparator if self.pair else None
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -189,8 +254,7 @@ class Session:
             model, problems = outcome.model, outcome.problems
         if model is None:
             return replace(self, build_problems=problems)
-        candidate = replace(self.reference, model=model, profile=self.project.candidate_profile, dump=None)
-        return replace(self, candidate=candidate, build_problems=problems)
+        return replace(self.with_candidate(model), build_problems=problems)
 
     def runnable_samples(self) -> SampleSet:
         """For work that needs both: raises if a model cannot run, or there is nothing to run it on."""
@@ -205,24 +269,19 @@ class Session:
         return self.run_stimulus(self.samples.read(index) if self.samples else self._dumped_input())
 
     def run_stimulus(self, stimulus: Stimulus | None) -> Run:
-        board = self.board.dump if self.board and (stimulus is None or stimulus.index == self.board_sample) else None
+        on_board = self.board is not None and (stimulus is None or stimulus.index in self.board_samples)
+        board = self.board.run(stimulus) if self.board and on_board else None
         reference = self.reference.run(stimulus)
-        if self.candidate is None or self.comparator is None:
+        if self.pair is None:
             return Run(stimulus, reference, board=board)
-        candidate = self.candidate.run(stimulus)
-        interpreter = self.candidate.interpreter if self.candidate.dump is None else None
-        index, dumped = stimulus.index if stimulus else 0, any(side.dump is not None for side in self.sides)
-        comparison = self.comparator.compare(reference, candidate, interpreter, index, dumped=dumped)
-        return Run(stimulus, reference, candidate, comparison, board)
+        candidate = self.pair.candidate.run(stimulus)
+        return Run(stimulus, reference, candidate, self.pair.compare(reference, candidate, stimulus), board)
 
     def compare_all(self, progress: Progress = no_progress) -> Comparison:
         """Over every sample, with flat memory. Unreadable ones are skipped; cancelling keeps what was done."""
-        if self.candidate is None or self.comparator is None:
-            hint = phrase("Name the quantized model too.")
-            raise RuyiError("there is nothing to compare it with", hint, self.reference.model.path)
+        pair = self.require_pair()
         if (dumped := self.dumped_sample) is None:
-            job = CompareJob(self.reference, self.candidate, self.comparator)
-            total = compare_samples(job, self.runnable_samples(), progress)
+            total = pair.compare_samples(self.runnable_samples(), progress)
         elif (total := self.run(dumped).comparison) and self.samples is not None and len(self.samples) > 1:
             nearest = phrase("{0}, the nearest of the {1} inputs", self.samples.samples[dumped].name, len(self.samples))
             message = phrase("a dump holds one sample, so only {0}, is compared", nearest)
@@ -233,20 +292,31 @@ class Session:
             raise RuyiError(f"{names} are unrelated: they have no tensor in common", hint)
         return total
 
-    def compare_board(self) -> ThreeWay:
-        """Float, simulation and board, on the sample that the board was given."""
-        board, side = self.require_board().run(None), self.sides[-1]
-        run = self.run(self.board_sample)
-        floats = (self.comparator, run.reference, run.comparison) if self.comparator and run.comparison else None
-        simulation = run.reference if run.candidate is None else run.candidate
-        name = run.stimulus.name if run.stimulus and self.samples else ""
-        result = compare_board(simulation, board, side.interpreter if side.dump is None else None, floats, name)
-        if not result.layers:
+    def compare_board(self, progress: Progress = no_progress) -> ThreeWay:
+        """Float, simulation and board, on the samples that the board was given."""
+        on_board, total = self.against_board().require_pair(), None
+        for done, index in enumerate(self.board_samples):
+            progress(phrase("Comparing with the board"), done, len(self.board_samples))
+            run = self.run(index)
+            board, simulation = (
+                on_board.candidate.run(run.stimulus),
+                run.reference if run.candidate is None else run.candidate,
+            )
+            floats = (
+                FloatRun(self.comparator, run.reference, run.comparison) if self.comparator and run.comparison else None
+            )
+            judgement = on_board.judge_board(run.stimulus)
+            name = run.stimulus.name if run.stimulus and self.samples else ""
+            result = compare_board(simulation, board, judgement, floats, name)
+            total = total + result if total else result
+        if total is None or not total.layers:
             hint = phrase("Check that they were made with this model.")
-            raise RuyiError(f"none of these dumps is of a layer of {side.model.name}", hint, self.project.board)
-        return result
+            raise RuyiError(
+                f"none of these dumps is of a layer of {self.sides[-1].model.name}", hint, self.project.board
+            )
+        return total
 
-    def detections(self, side: Side, trace: Trace, stimulus: Stimulus) -> list[Detection]:
+    def detections(self, side: Runner, trace: Trace, stimulus: Stimulus) -> list[Detection]:
         return self.decoder.detect(trace, stimulus.placement(side.model), self.labels) if self.decoder else []
 
     def _open_samples(self, sources: tuple[Path, ...], *, mapping: bool = False) -> SampleSet:
@@ -254,20 +324,15 @@ class Session:
         built = mapping and self.project.candidate is None
         models = [side.model for side in ([self.reference] if built else self.sides)]
         samples = open_samples(sources, models, self.project.image)
-        if self.project.config is not None and not (self.project.image.mean or self.project.image.scale):
-            from ruyi.engine.mapper.nnie.configured import open_config
-
-            samples = replace(samples, preprocessing=open_config(self.project.config).preprocessing)
-        samples = with_detector_input(samples, self.project, self.reference.model)
-        return replace(samples, scheduler=self.project.scheduler)
+        return replace(samples, preprocessing=preprocessing_of(self.project, models), scheduler=self.project.scheduler)
 
     def _dumped_input(self) -> Stimulus | None:
-        """A dump that includes the graph's inputs is its own sample."""
-        for side in (*self.sides, *([self.board] if self.board else ())):
-            dump, graph = side.dump, side.model.graph
-            if dump is not None and graph.nodes and all(tensor in dump for tensor in graph.inputs):
-                return Stimulus.from_inputs(side.model, [blob.raw for blob in dump.inputs])
-        return None
+        dumps = (side for side in (*self.sides, self.board) if isinstance(side, DumpRunner))
+        return next((dump.own_samples().read(0) for dump in dumps if dump.has_inputs), None)
+
+
+def _has_many(side: Runner) -> bool:
+    return isinstance(side, DumpRunner) and side.has_many
 
 
 def _model_at(path: Path | None, project: Project, weights: Path | None = None) -> Model | None:

@@ -67,8 +67,7 @@ def is_candidate(project: Project, tuning: Tuning) -> bool:
 def with_tuned(session: Session, tuning: Tuning) -> Session:
     """The session with the tuned model as its candidate."""
     project = replace(session.project, candidate=tuning.model.path)
-    candidate = replace(session.reference, model=tuning.model, profile=project.candidate_profile)
-    return replace(session, project=project, candidate=candidate, build_problems=tuning.tuned.mapped.problems)
+    return replace(session.with_candidate(tuning.model), project=project, build_problems=tuning.tuned.mapped.problems)
 
 
 def _is_for_vendor(session: Session, target: Target) -> bool:

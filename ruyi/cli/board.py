@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ruyi.cli import output
-from ruyi.engine.analysis.comparison.table import BOARD_COLUMNS, board_record
-from ruyi.engine.analysis.comparison.three_way import ThreeWay
+from ruyi.engine.analysis.board.table import BOARD_COLUMNS, board_record
+from ruyi.engine.analysis.board.three_way import ThreeWay
 
 
 @dataclass(frozen=True)

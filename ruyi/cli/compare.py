@@ -1,6 +1,5 @@
 """`ruyi compare`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,6 @@ from ruyi.cli.board import BoardReport
 from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
 from ruyi.engine.analysis.comparison.table import COLUMNS, layer_record
 from ruyi.engine.session.session import Session
-from ruyi.engine.support.errors import RuyiError
 
 _SHOWN = ("cosine", "sqnr_db", "isolated_sqnr_db", "max_abs_error", "saturated_share")
 _MARKS = {"error": "!! ", "warning": "! ", "ok": ""}
@@ -64,13 +62,8 @@ def compare(
 
         reporting.check_report_name(report)
     session = Session.open(project)
-    if session.candidate is None and not session.needs_mapping:
-        if project.reference_profile != project.candidate_profile:
-            session = replace(session, candidate=replace(session.reference, profile=project.candidate_profile))
-        elif project.board is None:
-            output.tell_problems(project.problems)
-            hint = "Name the quantized model too, or give --reference-profile and --candidate-profile."
-            raise RuyiError("there is nothing to compare it with", hint, reference)
+    if not session.needs_mapping and project.board is None:
+        session.require_pair()
     with output.working() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
         on_board = BoardReport(session.compare_board()) if project.board else None

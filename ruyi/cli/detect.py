@@ -19,7 +19,7 @@ from ruyi.engine.formats.annotations.files import converted
 from ruyi.engine.formats.inputs import Stimulus, open_samples
 from ruyi.engine.formats.labels import read_labels
 from ruyi.engine.project.decoder import no_decoder
-from ruyi.engine.session.evaluation.entrants import detector_samples, runnable_decoder
+from ruyi.engine.session.evaluation.entrants import runnable_decoder
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.detections.box_files import (
@@ -147,7 +147,7 @@ def _from_models(session: Session, asked_for: bool, destination: Path | None, wr
     sheets, names = [], tuple[str, ...]()
     with output.working() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
-        samples, sides = detector_samples(session), dict(zip((REFERENCE, CANDIDATE), session.sides, strict=False))
+        samples, sides = session.runnable_samples(), dict(zip((REFERENCE, CANDIDATE), session.sides, strict=False))
         titles = {layer: side.model.name for layer, side in sides.items()}
         report = _Report(titles, [], [*session.problems, *decoder.problems], decoder.score)
         draw = _picture_writer(PictureSaver(destination, samples) if destination and written == "image" else None)

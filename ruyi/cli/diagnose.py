@@ -1,6 +1,5 @@
 """`ruyi diagnose`."""
 
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -77,9 +76,6 @@ def diagnose(
 
         reporting.check_report_name(report)
     session = Session.open(project)
-    two_profiles = project.reference_profile != project.candidate_profile
-    if session.candidate is None and not session.needs_mapping and two_profiles:
-        session = replace(session, candidate=replace(session.reference, profile=project.candidate_profile))
     with output.working() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
         diagnosis = diagnosing.diagnose(session, progress, candidate_input, arena_size)

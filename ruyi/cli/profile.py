@@ -11,7 +11,6 @@ from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
-from ruyi.engine.ops.profiles import find_profile
 from ruyi.engine.project.building import project_target
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.cost import Estimate, estimate_cost
@@ -40,13 +39,13 @@ def profile(
     )
     chosen = load_target(target) if target else project_target(project) if project.target or project.config else None
     # Where a project has a quantized model, that is the one that goes to a device.
-    side = Session.open(project).sides[-1]
+    side = Session.open(project, threads=threads).sides[-1]
     model = side.model
     is_package = DEPLOYMENT in model.extras
     if is_package and chosen is None:
         chosen = load_target(str(model.notes.get("target")))
     with output.progress_bar() as progress:
-        result = profile_model(model, find_profile(side.profile).name, threads, progress, side.resolver)
+        result = profile_model(side.simulation, progress)
     on_chip = estimate_cost(model, chosen, project.map_options) if chosen and chosen.family == "nnie" else None
     problems = [*(p for p in model.problems if p.severity != "error"), *result.problems]
     problems += check_model(model, chosen) if chosen and not (is_package and on_chip) else ()

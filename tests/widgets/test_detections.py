@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox
 
 from ruyi.engine.formats.annotations import read_annotations
-from ruyi.engine.session.side import Side
+from ruyi.engine.runners import InterpreterRunner
 from tests.helpers.boxes import write_video
 from tests.helpers.corpus import ROOT, corpus
 from tests.helpers.window import cell_texts, click, click_row, drop, small_model
@@ -87,7 +87,7 @@ def test_from_a_lost_box_to_its_layer(window, project):
 def test_sliders_layers_and_the_filter_run_no_model(window, project, monkeypatch):
     panel = shown(window, project)
     sidebar, canvas = panel.sidebar, panel.canvas
-    monkeypatch.setattr(Side, "run", lambda *_: pytest.fail("a model ran"))
+    monkeypatch.setattr(InterpreterRunner, "run", lambda *_: pytest.fail("a model ran"))
     sidebar.sliders["iou"].setValue(100)
     assert len(canvas.boxes["reference"]) > 3
     sidebar.sliders["iou"].setValue(45)

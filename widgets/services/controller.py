@@ -56,7 +56,7 @@ def _contents(session: Session, progress: Progress) -> _Contents:
 
 def can_map(state: State) -> bool:
     reference = state.session.reference if state.session else None
-    return reference is not None and reference.dump is None and not reference.model.is_quantized
+    return reference is not None and not reference.recorded and not reference.model.is_quantized
 
 
 class Controller(QObject):
@@ -181,7 +181,7 @@ class Controller(QObject):
             )
             if self._ready and may_map and session.needs_mapping:
                 self._map_first(session)
-            elif self._ready and (contents.samples or any(side.dump is not None for side in session.sides)):
+            elif self._ready and (contents.samples or any(side.recorded for side in session.sides)):
                 self.show_sample(sample)
 
         self._worker.submit("prepare", self.tr("Preparing"), partial(_contents, session), ready)

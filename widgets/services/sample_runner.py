@@ -93,7 +93,7 @@ class SampleRunner(QObject):
             selected = state.layer_of(comparison.first_departure.pair.candidate)
         elif state.outcome is None and not selected and state.layers:  # A dump may lack the first layers.
             held = (layer.index for layer in state.layers if any(t in outcome.shown for t in layer.outputs))
-            selected = next(held, selected) if state.session and state.session.sides[-1].dump is not None else selected
+            selected = next(held, selected) if state.session and state.session.sides[-1].recorded else selected
         if not state.layers and focus is None:  # Dumps without a model have only tensors.
             rows = [comparison.first_departure, *comparison.layers] if comparison else []
             tensor = next((row.pair.candidate for row in rows if row), next(iter(outcome.shown.arrays), None))

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QVBoxLayout
 
 from ruyi.engine.analysis.comparison.comparison import Comparison
-from ruyi.engine.analysis.comparison.verdict import CUMULATIVE_DB
+from ruyi.engine.analysis.comparison.layer_verdict import CUMULATIVE_DB
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.project.stored import exists
 from ruyi.engine.project.trust import Untrusted

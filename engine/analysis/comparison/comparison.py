@@ -1,33 +1,31 @@
 """Two traces, a pairing, and what each layer's values say."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.metrics import Stats, as_stored
+from ruyi.engine.analysis.comparison.layer_verdict import LEVELS, LayerVerdict, judge
+from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.reordering import reordering
-from ruyi.engine.analysis.comparison.verdict import Verdict, judge
 from ruyi.engine.analysis.pairing.alignment import aligned
-from ruyi.engine.analysis.pairing.pairing import Pair, Pairing, pair_graphs
+from ruyi.engine.analysis.pairing.pairing import Pairing, TensorPair, pair_graphs
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
-from ruyi.engine.graph.spans import span_to
-from ruyi.engine.interpreter import Interpreter, Trace
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.support.phrases import phrase
 
 INPUT_OP = "INPUT"
-_MOST_ISOLATED_NODES = 64
 _WORST_SAMPLES = 5
 
 
 @dataclass(frozen=True, eq=False)
 class LayerComparison:
-    pair: Pair
+    pair: TensorPair
     name: str
     """The reference's name for the tensor."""
     label: str
@@ -43,11 +41,15 @@ class LayerComparison:
     """The few with the lowest cumulative SQNR, worst first, as (dB, the sample's index)."""
     reordered: str = ""
     """How the candidate holds the reference's values in another order, if it does. Only dumps are tried."""
+    on_board: LayerVerdict | None = None
+    """Where a dump diverges from its model somewhere: how this layer fares on the dump's own input to it."""
 
     @cached_property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> LayerVerdict:
+        if self.on_board is not None:
+            return self.on_board
         if self.reordered:
-            return Verdict("warning", phrase("a layout difference, with {0}", self.reordered))
+            return LayerVerdict("warning", phrase("a layout difference, with {0}", self.reordered))
         return judge(self.op, self.tensor, self.cumulative, self.isolated)
 
     def __add__(self, other: "LayerComparison") -> "LayerComparison":
@@ -56,7 +58,11 @@ class LayerComparison:
         )
         worst = tuple(sorted(self.worst_samples + other.worst_samples)[:_WORST_SAMPLES])
         cumulative, reordered = self.cumulative + other.cumulative, other.reordered and self.reordered
-        return replace(self, cumulative=cumulative, isolated=isolated, worst_samples=worst, reordered=reordered)
+        judged = (verdict for verdict in (self.on_board, other.on_board) if verdict is not None)
+        on_board = max(judged, key=lambda verdict: LEVELS.index(verdict.level), default=None)
+        return replace(
+            self, cumulative=cumulative, isolated=isolated, worst_samples=worst, reordered=reordered, on_board=on_board
+        )
 
 
 @dataclass(frozen=True)
@@ -110,11 +116,6 @@ class Comparator:
         self.pairing = pairing = pair_graphs(reference, candidate)
         self._labels = labels_of(candidate)
         self._codes = _input_codes(candidate)
-        self._recipes = {
-            pair.candidate: span_to(self.candidate, pair.candidate, self.pairing.reference_of, _MOST_ISOLATED_NODES)
-            for pair in pairing.pairs
-            if pairing.related
-        }
         self._unpaired = (
             *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
             *(_unpaired("candidate", candidate, tensor) for tensor in pairing.unpaired_candidate),
@@ -136,12 +137,12 @@ class Comparator:
         self,
         reference: Trace,
         candidate: Trace,
-        interpreter: Interpreter | None = None,
+        run_alone: Callable[[int], Mapping[int, Array] | None] | None = None,
         sample: int = 0,
         *,
         dumped: bool = False,
     ) -> Comparison:
-        """With the candidate's interpreter, each layer is also run alone. Tensors that a trace lacks are listed.
+        """`run_alone` gives a tensor's layer on the reference's input. Tensors that a trace lacks are listed.
 
         Where a trace was `dumped`, a layer that departs is also tried in other layouts.
         """
@@ -160,7 +161,7 @@ class Comparator:
             cumulative = self._measure(expected, pair.candidate, candidate.arrays)
             op = op_of(self.candidate, pair.candidate)
             isolated = cumulative if op == INPUT_OP else None
-            alone = self._run_alone(reference, pair.candidate, interpreter) if interpreter else None
+            alone = run_alone(pair.candidate) if run_alone else None
             if alone is not None and alone[pair.candidate].shape == expected.shape:
                 isolated = self._measure(expected, pair.candidate, alone)
             reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
@@ -177,11 +178,6 @@ class Comparator:
         blob = reference[source]
         return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
 
-    def isolate(self, reference: Trace, tensor: int, interpreter: Interpreter) -> Array | None:
-        """What the candidate stores in a tensor when its layer is fed the reference's values."""
-        arrays = self._run_alone(reference, tensor, interpreter)
-        return None if arrays is None else arrays[tensor]
-
     def _measure(self, expected: Array, index: int, arrays: Mapping[int, Array]) -> Stats:
         tensor, stored = self.candidate.tensors[index], arrays[index]
         # An NNIE layer's 20.12 output hardly ever saturates. What it clips is its input, on the way into codes.
@@ -191,21 +187,6 @@ class Comparator:
         ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
         share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
         return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
-
-    def _run_alone(self, reference: Trace, tensor: int, interpreter: Interpreter) -> dict[int, Array] | None:
-        recipe = self._recipes.get(tensor)
-        if recipe is None:
-            return None
-        given = {}
-        for source in recipe.sources:
-            real = self.expected(reference, source)
-            if real is None:
-                return None
-            given[source] = as_stored(self.candidate.tensors[source], real)
-        try:
-            return interpreter.evaluate(recipe.nodes, given)
-        except RuyiError:  # Another model's values may be out of an op's domain, as an index can be.
-            return None
 
 
 def _input_codes(graph: Graph) -> dict[int, list[int]]:

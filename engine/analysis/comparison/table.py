@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
-from ruyi.engine.analysis.comparison.metrics import Stats
-from ruyi.engine.analysis.comparison.three_way import BoardLayer
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import spreadsheet_safe
 from ruyi.engine.support.phrases import phrase
@@ -63,36 +61,6 @@ COLUMNS = {
         _isolated("candidate_std", "Isolated deviation", ".3g"),
     )
 }
-
-
-def _sqnr(stats: Stats | None) -> float | None:
-    return None if stats is None else math.inf if stats.condition == "all zero" else stats.sqnr_db
-
-
-BOARD_COLUMNS: dict[str, Metric[BoardLayer]] = {
-    key: Metric(key, title, ".1f", value)
-    for key, title, value in (
-        ("simulation_sqnr_db", "Sim to float", lambda row: _sqnr(row.quantization and row.quantization.cumulative)),
-        ("simulation_isolated_sqnr_db", "Sim alone", lambda row: _sqnr(row.quantization and row.quantization.isolated)),
-        ("float_sqnr_db", "Board to float", lambda row: _sqnr(row.to_float)),
-        ("sqnr_db", "Board to sim", lambda row: _sqnr(row.to_simulation)),
-        ("isolated_sqnr_db", "Board alone", lambda row: _sqnr(row.isolated)),
-    )
-}
-
-
-def board_record(layer: BoardLayer) -> dict[str, str | float | None]:
-    """Figures without a prefix are the board's against the simulation."""
-    return {
-        "name": layer.name,
-        "op": layer.op,
-        **{key: column.value(layer) for key, column in BOARD_COLUMNS.items()},
-        "cosine": layer.to_simulation.cosine,
-        "max_abs_error": layer.to_simulation.max_abs_error,
-        "isolated_max_abs_error": layer.isolated.max_abs_error if layer.isolated else None,
-        "cause": layer.cause or None,
-        "reason": layer.reason,
-    }
 
 
 def layer_record(layer: LayerComparison) -> dict[str, str | float | None]:

@@ -1,27 +1,29 @@
 """Everything that a rule may look at. What a case lacks is empty, so a rule simply finds nothing there."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from ruyi.engine.analysis.board.divergences import Divergence
+from ruyi.engine.analysis.board.input_fit import InputFit
+from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise, decibels
-from ruyi.engine.analysis.diagnosis.board import Board
-from ruyi.engine.analysis.diagnosis.departures import Departure, departures
 from ruyi.engine.analysis.diagnosis.finding import Place
-from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
+from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
+from ruyi.engine.analysis.result import Quality
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter, Part
 from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Graph, Model, Quantization
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.traits import FIXED_RANGE
-from ruyi.engine.interpreter import Interpreter, Trace
-from ruyi.engine.ops.profiles import DEFAULT_PROFILE
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import Problem
 
 RUINED_DB = 2.0
@@ -32,7 +34,7 @@ _DULLEST_PICTURE = 96
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Example:
     """A sample that is kept for running again."""
 
     stimulus: Stimulus
@@ -41,21 +43,33 @@ class Trial:
 
 @dataclass(eq=False)
 class Case:
-    model: Model
-    """The one under examination: the candidate, or the model that a board's dump is of."""
-    profile: str = DEFAULT_PROFILE
-    comparator: Comparator | None = None
-    """Between the reference and `model`, where they are two models."""
+    runner: Runner
+    """Of the model under examination: the candidate, or the model that a board's dump is of."""
+    pair: Pair | None = None
+    """The reference and `model`, where they are two models."""
     problems: Sequence[Problem] = ()
     """What reading the model and checking it for its target found."""
     meter: EffectMeter | None = None
     survey: Survey = field(default_factory=Survey)
-    trials: list[Trial] = field(default_factory=list)
-    sent: InputFit | None = None
-    board: Board = field(default_factory=Board)
+    examples: list[Example] = field(default_factory=list)
+    board: Judgement | None = None
+    notes: list[Problem] = field(default_factory=list)
+    """What could not be examined."""
     claimed: set[int] = field(default_factory=set)
     """Tensors whose error a finding has explained."""
     _costs: dict[tuple[int, Part], float] = field(default_factory=dict)
+
+    @property
+    def model(self) -> Model:
+        return self.runner.model
+
+    @property
+    def comparator(self) -> Comparator | None:
+        return self.pair.comparator if self.pair else None
+
+    @property
+    def sent(self) -> InputFit | None:
+        return self.board.sent if self.board else None
 
     @property
     def graph(self) -> Graph:
@@ -86,28 +100,27 @@ class Case:
     @cached_property
     def faulty_weights(self) -> list[WeightedLayer]:
         """Of a retrained model, only those that are nothing like the reference's, or all of a model that is ruined."""
-        if not self.retrained or (self.trials and self.overall_db < RUINED_DB):
+        if not self.retrained or (self.examples and self.overall_db < RUINED_DB):
             return self.altered
         pairs = ((layer, self.twins[layer.index].weights) for layer in self.altered)
         return [layer for layer, wanted in pairs if Noise.of([wanted], [layer.parameters.weights]).sqnr_db < 3]
 
     @cached_property
     def overall_db(self) -> float:
-        return self.result_db(self.model) if self.trials else 0.0
+        """The lower of the result's SQNR and the logits'."""
+        if not self.examples:
+            return 0.0
+        quality = self.quality(self.model)
+        return min(quality.sqnr_db, (quality.logits or quality.outputs).sqnr_db)
 
     @cached_property
     def dull_samples(self) -> bool:
         """The pictures have so little contrast that no model would fill its ranges."""
-        images = [trial.stimulus.image for trial in self.trials if trial.stimulus.image is not None]
+        images = [example.stimulus.image for example in self.examples if example.stimulus.image is not None]
         return bool(images) and all(np.ptp(image) < _DULLEST_PICTURE for image in images)
 
-    def departures(self, cause: str) -> list[Departure]:
-        return [departure for departure in self._departures if departure.cause == cause]
-
-    @cached_property
-    def _departures(self) -> list[Departure]:
-        spoilt = frozenset({self.sent.index} if self.sent and not self.sent.agrees else ())
-        return departures(self.graph, self.board.checks, spoilt)
+    def divergences(self, cause: str) -> list[Divergence]:
+        return [one for one in self.board.divergences if one.cause == cause] if self.board else []
 
     def usages(self) -> list[Usage]:
         """The ranges that calibration chose and that no finding has explained yet, in running order."""
@@ -168,23 +181,23 @@ class Case:
         """The SQNR of the final result, if this part of these layers' error were all there is."""
         return decibels(sum(self._cost(tensor, part) for tensor in dict.fromkeys(tensors)))
 
-    def result_db(self, model: Model) -> float:
-        """The SQNR of the final result for the examined model, or a repaired one."""
-        assert self.meter is not None
-        interpreter, total = Interpreter(model, self.profile), None
-        for trial in self.trials:
-            interpreter.reset()
-            trace = interpreter.run(*trial.stimulus.inputs(model))
-            noise = self.meter.end_to_end(trial.reference, {t: trace[t].values for t in self.meter.results})
-            total = total + noise if total else noise
-        return total.sqnr_db if total else 0.0
+    def quality(self, model: Model) -> Quality:
+        """Of the examined model, or a repaired one."""
+        assert self.pair is not None
+        pair = replace(self.pair, candidate=self.runner.with_model(model))
+        parts = [pair.measure(example.reference, pair.candidate.run(example.stimulus)) for example in self.examples]
+        return sum(parts[1:], parts[0])
 
     def _cost(self, tensor: int, part: Part) -> float:
         if (tensor, part) not in self._costs:
             total: Noise | None = None
-            for trial in self.trials:
-                if self.meter and tensor in self.meter.spans and (errors := self.meter.errors(trial.reference, tensor)):
-                    noise = self.meter.carried(trial.reference, tensor, errors.parts.get(part))
+            for example in self.examples:
+                if (
+                    self.meter
+                    and tensor in self.meter.spans
+                    and (errors := self.meter.errors(example.reference, tensor))
+                ):
+                    noise = self.meter.carried(example.reference, tensor, errors.parts.get(part))
                     total = total + noise if total else noise
             self._costs[tensor, part] = total.ratio if total else 0.0
         return self._costs[tensor, part]

@@ -1,14 +1,13 @@
 """Running the rules, confirming what they find, and putting the root cause first."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import STAGES, Confirmation, Finding
 from ruyi.engine.analysis.diagnosis.rules import RULES
 from ruyi.engine.analysis.sensitivity.repair import Repair, Resave, apply_repairs
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -24,7 +23,7 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
             if finding.stage == "model" and finding.severity != "note":
                 places = (finding.place, *finding.others)
                 case.claimed |= {place.tensor for place in places if place.tensor is not None} | finding.explains
-    if case.trials:
+    if case.examples:
         progress(phrase("Confirming the causes"), 0, 0)
         findings = [_confirmed(case, finding, findings) for finding in findings]
     return tuple(sorted(findings, key=_rank))
@@ -53,9 +52,13 @@ def _confirmed(case: Case, finding: Finding, findings: Sequence[Finding]) -> Fin
     if remedy is None or all(isinstance(repair, Resave) for repair in remedy.repairs) or finding.confirmation:
         return finding
     others = repairs_of(other for other in findings if other is not finding)
-    with suppress(RuyiError):
+    try:
         together = repairs_of(findings) if finding.severity != "note" else [*others, *remedy.repairs]
-        before, after = (case.result_db(apply_repairs(case.model, repairs)) for repairs in (others, together))
+        before, after = (case.quality(apply_repairs(case.model, repairs)) for repairs in (others, together))
         action = remedy.action + (phrase(" (and the other faults mended in both runs)") if others else "")
-        finding = replace(finding, confirmation=Confirmation(action, before, after))
-    return finding
+    except RuyiError as error:
+        case.notes.append(
+            Problem("note", phrase("the repair of {0} could not be tried: {1}", finding.cause, error.cause))
+        )
+        return finding
+    return replace(finding, confirmation=Confirmation.between(action, before, after))

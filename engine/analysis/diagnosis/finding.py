@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ruyi.engine.analysis.diagnosis.pictures import Picture, picture_record
+from ruyi.engine.analysis.result import Quality
 from ruyi.engine.analysis.sensitivity.repair import Repair
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import phrase
@@ -29,6 +30,14 @@ class Confirmation:
     after: float
     measure: str = phrase("SQNR of the final result")
     unit: str = "dB"
+
+    @classmethod
+    def between(cls, action: str, before: Quality, after: Quality) -> "Confirmation":
+        """By the result; or by the logits, where a confident softmax hides the gain."""
+        found = cls(action, before.sqnr_db, after.sqnr_db)
+        if found.helped or before.logits is None or after.logits is None:
+            return found
+        return cls(action, before.logits.sqnr_db, after.logits.sqnr_db, phrase("SQNR of the logits"))
 
     @property
     def helped(self) -> bool:

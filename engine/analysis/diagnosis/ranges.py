@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, severity_of
 from ruyi.engine.analysis.diagnosis.survey import Usage
+from ruyi.engine.analysis.result import Quality
 from ruyi.engine.analysis.sensitivity.effect import Part
 from ruyi.engine.analysis.sensitivity.repair import Repair, Requantize, Reweight, can_reweight, covering
 from ruyi.engine.analysis.sensitivity.unrounded import quantized, rectified
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.spans import sharing_scale
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
 # Sound converters' models reach 9 dB at one layer on an unusual picture, and 29 dB at their median layer.
@@ -165,20 +166,22 @@ def sparing(case: Case, spared: set[int], action: str) -> Confirmation | None:
     if meter is None or (unrounded := meter.unrounded) is None:
         return None
 
-    def result_db(exact: set[int]) -> float:
+    def quality(exact: set[int]) -> Quality:
         def hook(index: int, values: Array) -> Array:
             return (rectified if index in exact else quantized)(graph.tensors[index], values)
 
-        noises: list[Noise] = []
-        for trial in case.trials:
-            inputs = {index: meter.comparator.expected(trial.reference, index) for index in graph.inputs}
+        parts: list[Quality] = []
+        for example in case.examples:
+            inputs = {index: meter.comparator.expected(example.reference, index) for index in graph.inputs}
             given = {index: hook(index, values) for index, values in inputs.items() if values is not None}
-            noises.append(meter.end_to_end(trial.reference, unrounded.evaluate(range(len(graph.nodes)), given, hook)))
-        return sum(noises[1:], noises[0]).sqnr_db
+            values = unrounded.evaluate(range(len(graph.nodes)), given, hook)
+            parts.append(meter.pair.measure(example.reference, Trace(unrounded.float_graph, values)))
+        return sum(parts[1:], parts[0])
 
     try:
-        return Confirmation(
-            action, result_db(set()), result_db({t for one in spared for t in sharing_scale(graph, one)})
+        return Confirmation.between(
+            action, quality(set()), quality({t for one in spared for t in sharing_scale(graph, one)})
         )
-    except RuyiError:
+    except RuyiError as error:
+        case.notes.append(Problem("note", phrase("keeping tensors in float could not be tried: {0}", error.cause)))
         return None

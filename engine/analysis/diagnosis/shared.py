@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from ruyi.engine.analysis.board.divergences import Divergence
+from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.departures import Departure
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy, Stage
-from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
 from ruyi.engine.analysis.sensitivity.repair import Reweight, can_reweight
 from ruyi.engine.support.errors import Severity
@@ -75,7 +75,7 @@ def input_finding(
 
 
 def board_finding(
-    case: Case, found: Sequence[Departure], explanation: str, fix: str, numbers: Mapping[str, float] | None = None
+    case: Case, found: Sequence[Divergence], explanation: str, fix: str, numbers: Mapping[str, float] | None = None
 ) -> Finding:
     check = found[0].check
     summary = phrase("The board's tensor {0}. ", found[0].description) if found[0].description else ""
@@ -91,7 +91,7 @@ def board_finding(
     figures = {"differing_share": check.differing, "sqnr_db": check.sqnr_db, "layers": len(found), **(numbers or {})}
     return Finding(
         found[0].cause,
-        severity_of(min(departure.check.sqnr_db for departure in found) - 8),
+        severity_of(min(divergence.check.sqnr_db for divergence in found) - 8),
         case.place(check.index),
         Evidence(summary, figures | ({"most_steps": check.steps} if check.step else {})),
         explanation,
@@ -99,7 +99,7 @@ def board_finding(
         pictures.difference(
             phrase("The layer's output"), check.expected, check.values, (phrase("expected"), phrase("board"))
         ),
-        others=tuple(case.place(departure.check.index) for departure in found[1:]),
+        others=tuple(case.place(divergence.check.index) for divergence in found[1:]),
         stage="board",
     )
 

@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict, judge
 from ruyi.engine.analysis.comparison.metrics import Stats
-from ruyi.engine.analysis.comparison.verdict import Verdict, judge
+from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.detection.boxes import Box
 from ruyi.engine.detection.outputs import Size
 from ruyi.engine.graph import Graph
-from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -31,7 +32,7 @@ class RegionError:
     """The channel, row and column in the region that the layer is most wrong about."""
 
     @cached_property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> LayerVerdict:
         """On the region; a fault of the whole tensor counts too, since a few cells may be too few to show it."""
         own = judge(self.layer.op, self.layer.tensor, self.inside, self.isolated)
         return self.layer.verdict if self.layer.verdict.channels or own.level == "ok" else own
@@ -43,10 +44,13 @@ def region_errors(
     traces: tuple[Trace, Trace],
     region: tuple[Box, Size],
     heads: Collection[int],
-    interpreter: Interpreter | None = None,
+    pair: Pair | None = None,
     progress: Progress = no_progress,
 ) -> list[RegionError]:
-    """For each feature map that leads to the candidate's tensors `heads`. `region` is a box and the input's size."""
+    """For each feature map that leads to the candidate's tensors `heads`. `region` is a box and the input's size.
+
+    With the `pair`, each layer is run alone as well.
+    """
     (reference, candidate), leading = traces, _ancestors(comparator.candidate, heads)
     errors = []
     for done, layer in enumerate(comparison.layers):
@@ -57,7 +61,7 @@ def region_errors(
         if window is None or expected is None:
             continue
         wanted, found = expected[0][window], layer.tensor.to_real(candidate.arrays[tensor])[0][window]
-        alone = comparator.isolate(reference, tensor, interpreter) if interpreter else None
+        alone = (pair.run_alone(reference, tensor) or {}).get(tensor) if pair else None
         own = None if alone is None or alone.shape != expected.shape else layer.tensor.to_real(alone)[0][window]
         with np.errstate(invalid="ignore"):
             wrong = np.nan_to_num(np.abs((found if own is None else own) - wanted))

@@ -9,11 +9,11 @@ import numpy as np
 from ruyi.engine.graph import Array, Model, Tensor
 from ruyi.engine.graph.cost import Cost, graph_cost, layer_cost
 from ruyi.engine.graph.layers import Layer, layers_of
-from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.arena import ArenaEstimate, ArenaPlan, best_plan, estimate_arena, plan_problems, tflm_plan
-from ruyi.engine.ops.profiles import DEFAULT_PROFILE
-from ruyi.engine.ops.resolver import MutableOpResolver
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 _MOST_RUNS = 10
@@ -59,20 +59,14 @@ def profile_memory(model: Model, progress: Progress = no_progress) -> MemoryProf
     return MemoryProfile(current, best, estimate_arena(model, current), estimate_arena(model, best), problems)
 
 
-def profile_model(
-    model: Model,
-    arithmetic: str = DEFAULT_PROFILE,
-    threads: int = 1,
-    progress: Progress = no_progress,
-    resolver: MutableOpResolver | None = None,
-) -> ModelProfile:
+def profile_model(runner: InterpreterRunner, progress: Progress = no_progress) -> ModelProfile:
     """A model that cannot run has every figure but the times."""
+    model = runner.model
     layers, memory = layers_of(model.graph).layers, profile_memory(model, progress)
     costs, total = [layer_cost(model.graph, layer) for layer in layers], graph_cost(model.graph)
     problems = list(memory.problems)
     try:
-        seconds = _node_seconds(Interpreter(model, arithmetic, threads, resolver=resolver), progress)
-        times = [1000 * sum(seconds[node] for node in layer.nodes) for layer in layers]
+        times = [1000 * seconds for seconds in layer_seconds(runner, None, progress)]
         timing = Figure("time_ms", "ms here", times, sum(times), decimals=3)
     except RuyiError as error:
         timing = Figure("time_ms", "ms here", [None] * len(layers))
@@ -96,22 +90,26 @@ def layer_live_bytes(plan: ArenaPlan, layers: Sequence[Layer]) -> list[int]:
     return [max(peaks[node] for node in layer.nodes) for layer in layers]
 
 
-def _node_seconds(interpreter: Interpreter, progress: Progress) -> list[float]:
-    """Each node's best of several runs on noise. The first run, which compiles kernels, is never the only one."""
-    model = interpreter.model
-    inputs = [_noise(tensor) for tensor in model.inputs]
+def layer_seconds(runner: InterpreterRunner, trace: Trace | None, progress: Progress = no_progress) -> list[float]:
+    """Each layer's best of several runs, on the inputs of `trace` or else on noise.
+
+    The first run, which compiles kernels, is never the only one.
+    """
+    interpreter, model = runner.interpreter, runner.model
+    inputs = [_noise(tensor) for tensor in model.inputs] if trace is None else [blob.raw for blob in trace.inputs]
     best, spent = [float("inf")] * len(model.graph.nodes), 0.0
     for run in range(_MOST_RUNS):
+        interpreter.reset()
         interpreter.start(*inputs)
         for node in range(len(best)):
-            progress("Timing the layers", run * len(best) + node, _MOST_RUNS * len(best))
+            progress(phrase("Timing the layers"), run * len(best) + node, _MOST_RUNS * len(best))
             started = time.perf_counter()
             interpreter.step()
             took = time.perf_counter() - started
             best[node], spent = min(best[node], took), spent + took * bool(run)
         if spent > _ENOUGH_SECONDS:
             break
-    return best
+    return [sum(best[node] for node in layer.nodes) for layer in layers_of(model.graph).layers]
 
 
 def _noise(tensor: Tensor) -> Array:

@@ -13,7 +13,7 @@ from ruyi.engine.graph.layers import layers_of
 
 
 @dataclass(frozen=True)
-class Pair:
+class TensorPair:
     reference: int
     candidate: int
     by: str
@@ -22,7 +22,7 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    pairs: tuple[Pair, ...]
+    pairs: tuple[TensorPair, ...]
     """In the candidate's running order."""
     unpaired_reference: tuple[int, ...]
     unpaired_candidate: tuple[int, ...]
@@ -85,7 +85,7 @@ class _Found:
 
     def __init__(self, reference: Graph, candidate: Graph) -> None:
         self.reference, self.candidate = reference, candidate
-        self.pairs: dict[int, Pair] = {}
+        self.pairs: dict[int, TensorPair] = {}
         self.used: set[int] = set()
 
     def fits(self, ours: int, theirs: int) -> bool:
@@ -94,7 +94,7 @@ class _Found:
     def add(self, by: str, claims: Iterable[tuple[int, int]]) -> None:
         for ours, theirs in claims:
             if ours not in self.pairs and self.fits(ours, theirs):
-                self.pairs[ours] = Pair(theirs, ours, by)
+                self.pairs[ours] = TensorPair(theirs, ours, by)
                 self.used.add(theirs)
 
     def add_ends(self, theirs: Sequence[int], ours: Sequence[int]) -> None:

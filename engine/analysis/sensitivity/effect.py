@@ -4,24 +4,24 @@ A layer's error is worked out on the reference's values, put into the reference 
 result. So it needs nothing but a pairing, whoever converted the model and whatever its number format.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping
-from contextlib import suppress
+import logging
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise, decibels
-from ruyi.engine.analysis.pairing.alignment import aligned
+from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.result import before_decisions
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified, rounded
-from ruyi.engine.graph import Array, Graph, Model, Tensor
+from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.spans import Span, inherits_codes, span_from, span_to
-from ruyi.engine.graph.traits import CONVERSIONS, PROBABILITIES, REARRANGING
-from ruyi.engine.interpreter import Interpreter, Trace
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.graph.spans import Span, inherits_codes, span_to
+from ruyi.engine.graph.traits import CONVERSIONS
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -39,8 +39,6 @@ FIGURES: dict[str, tuple[Part, ...]] = {
 NEGLIGIBLE_DB = 100.0
 MEASURING = phrase("Measuring each layer's effect")
 
-# They hide error or magnify it, depending on the sample, so the result is taken from before them.
-_DECIDING = PROBABILITIES | {"ARG_MAX", "TFLite_Detection_PostProcess"}
 # Carrying one layer's error runs the rest of the network, so in a very long one only the noisiest layers are carried.
 _MOST_NODE_RUNS = 250_000
 _FEWEST_CARRIED = 32
@@ -123,9 +121,10 @@ class Errors:
 class EffectMeter:
     """Prepares once for a pair of models, then measures sample by sample."""
 
-    def __init__(self, comparator: Comparator, reference: Interpreter, candidate: Model) -> None:
-        self.comparator, self._reference = comparator, reference
-        self.graph = graph = candidate.graph
+    def __init__(self, pair: Pair) -> None:
+        self.pair, self.comparator = pair, pair.comparator
+        comparator = pair.comparator
+        self.graph = graph = comparator.candidate
         self._paired = paired = comparator.pairing.reference_of
         numeric = (t for t in paired if graph.tensors[t].quantization or graph.tensors[t].dtype.kind == "f")
         spans = {
@@ -133,16 +132,20 @@ class EffectMeter:
         }
         self.spans = {tensor: span for tensor, span in spans.items() if span and comparator.pairing.related}
         """Candidate tensor -> what computes it from other paired tensors."""
-        self.results = final_results(graph, paired)
-        """The candidate's tensors that count as the final result."""
+        self.results = before_decisions(graph, paired)
+        """The candidate's tensors at which a layer's error is measured."""
         self._lossy = {
             t for t, tensor in enumerate(graph.tensors) if tensor.quantization and not inherits_codes(graph, t)
         }
-        self._downstream: dict[int, Span] = {}
         self._carried: list[int] = []
-        self.unrounded: Unrounded | None = None
-        with suppress(RuyiError):
-            self.unrounded = Unrounded(candidate)
+        unrounded = Unrounded(pair.candidate)
+        self.unrounded = None if unrounded.obstacle else unrounded
+        self.problems: list[Problem] = []
+        """What could not be measured."""
+        if obstacle := unrounded.obstacle:
+            cause = obstacle.problems[0].message
+            message = phrase("the candidate cannot be computed in float, so its weights are not examined: {0}", cause)
+            self.problems.append(Problem("note", message, path=pair.candidate.model.path))
 
     def measure(self, reference: Trace, progress: Progress = no_progress) -> Effects:
         """`reference` is the reference's run of one sample."""
@@ -161,11 +164,6 @@ class EffectMeter:
         name = self.comparator.reference.tensors[self._paired[tensor]].name
         layer = layers_of(self.graph).of_tensor.get(tensor)
         return (name, layer.label, layer.op) if layer else (name, self.graph.tensors[tensor].name, "INPUT")
-
-    def end_to_end(self, reference: Trace, actual: Mapping[int, Array]) -> Noise:
-        """The error of a whole run of the candidate, given the real values of its `results`."""
-        pairs = [(e, actual[t]) for t in self.results if (e := self.comparator.expected(reference, t)) is not None]
-        return Noise.of((expected for expected, _ in pairs), (values for _, values in pairs))
 
     def given(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
         """The reference's real values for what this tensor's layer reads."""
@@ -192,7 +190,8 @@ class EffectMeter:
 
             try:
                 result = self.unrounded.evaluate(nodes, given, hook)[tensor] if self.unrounded and nodes else None
-            except RuyiError:
+            except RuyiError as error:
+                logging.getLogger(__name__).info("'%s' cannot run in float: %s", tensors[tensor].name, error.cause)
                 return None
             return result if result is not None and result.shape == expected.shape else None
 
@@ -213,26 +212,15 @@ class EffectMeter:
 
     def carried(self, reference: Trace, tensor: int, values: Array | None) -> Noise:
         """The error in the final result when the reference goes on from these values of a candidate's tensor."""
-        graph, start = self.comparator.reference, self._paired[tensor]
-        if start not in self._downstream:
-            self._downstream[start] = span_from(graph, [start])
-        span, results = self._downstream[start], [self._paired[result] for result in self.results]
-        reached = {start, *(output for node in span.nodes for output in graph.nodes[node].outputs)}
-        if reached.isdisjoint(results):
-            results = [start]
-        changed: dict[int, Array] = {}
-        if (
-            values is not None
-            and (moved := aligned(values, self.graph.tensors[tensor], graph.tensors[start])) is not None
-        ):
-            changed = {source: reference.arrays[source] for source in span.sources if source in reference.arrays}
-            changed[start] = graph.tensors[start].from_real(moved)
-            end = max(graph.producers.get(result, -1) for result in results)
-            with suppress(RuyiError):  # Values that an op refuses leave only the layer's own error to count.
-                changed = self._reference.evaluate((node for node in span.nodes if node <= end), changed)
+        results = [self._paired[result] for result in self.results]
         expected = [reference[result].values for result in results]
-        pairs = zip(results, expected, strict=True)
-        return Noise.of(expected, (graph.tensors[t].to_real(changed[t]) if t in changed else same for t, same in pairs))
+        changed: dict[int, Array] = {}
+        try:
+            changed = {} if values is None else self.pair.run_reference_on(reference, {tensor: values}, results)
+        except RuyiError as error:
+            message = phrase("the error of '{0}' cannot be carried on: {1}", self.describe(tensor)[1], error.cause)
+            self.problems.append(Problem("note", message))
+        return Noise.of(expected, (changed.get(result, same) for result, same in zip(results, expected, strict=True)))
 
     def _noisiest(self, reference: Trace, progress: Progress) -> list[int]:
         """In running order: all the layers, or as many as there is time for."""
@@ -261,24 +249,3 @@ def _apply(loss: Callable[[Tensor, Array], Array], tensors: Iterable[Tensor], va
     for tensor in tensors:
         values = loss(tensor, values)
     return values
-
-
-def final_results(graph: Graph, paired: Container[int]) -> tuple[int, ...]:
-    """The outputs, or the scores that a last softmax, sigmoid or choice is made from."""
-    found: dict[int, None] = {}
-    waiting, seen = list(graph.outputs), set()
-    while waiting:
-        tensor = origin = waiting.pop(0)
-        if tensor in seen:
-            continue
-        seen.add(tensor)
-        while (
-            origin in graph.producers and (node := graph.nodes[graph.producers[origin]]).op in REARRANGING | CONVERSIONS
-        ):
-            origin = next(iter(graph.activation_inputs(node)), -1)
-        if origin in graph.producers and (node.op in _DECIDING or tensor not in paired):
-            before = graph.activation_inputs(node if node.op in _DECIDING else graph.nodes[graph.producers[tensor]])
-            waiting += before
-        elif tensor in paired:
-            found[tensor] = None
-    return tuple(found) or tuple(tensor for tensor in graph.outputs if tensor in paired)

@@ -6,33 +6,44 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.pairing.parameters import Parameters, weighted_layers
-from ruyi.engine.graph import Array, Graph, Model, Tensor
+from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.traits import CONVERSIONS
-from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.runners import Runner
+from ruyi.engine.support.errors import RuyiError
 
 Hook = Callable[[int, Array], Array]
 """Given a quantized tensor's index and its real values, returns the values to go on with."""
 
 
 class Unrounded:
-    """Tensors and nodes keep their indices. Raises RuyiError where an op has no float form."""
+    """Tensors and nodes keep their indices."""
 
-    def __init__(self, model: Model, parameters: Mapping[int, Parameters] | None = None) -> None:
+    def __init__(self, runner: Runner, parameters: Mapping[int, Parameters] | None = None) -> None:
         """`parameters` replace the weights and bias of these nodes."""
+        model = runner.model
         self.graph = model.graph
         graphs = (_in_float(graph, parameters or {} if graph is model.graph else {}) for graph in model.graphs)
-        self._interpreter = Interpreter(replace(model, graphs=tuple(graphs), problems=()))
+        self._runner = runner.simulation.with_model(replace(model, graphs=tuple(graphs), problems=()))
+
+    @property
+    def float_graph(self) -> Graph:
+        return self._runner.model.graph
+
+    @property
+    def obstacle(self) -> RuyiError | None:
+        """Set where an op has no float form."""
+        return self._runner.obstacle
 
     def evaluate(self, nodes: Iterable[int], given: Mapping[int, Array], hook: Hook) -> dict[int, Array]:
         """Run these nodes on real values."""
-        graph, tensors = self.graph, self._interpreter.model.graph.tensors
+        graph, tensors = self.graph, self._runner.model.graph.tensors
         values = {tensor: array.astype(tensors[tensor].dtype, copy=False) for tensor, array in given.items()}
         for index in nodes:
             node = graph.nodes[index]
             if graph.is_constant(node):
                 continue
             read = {tensor: values[tensor] for tensor in graph.activation_inputs(node) if tensor in values}
-            results = self._interpreter.evaluate([index], read)
+            results = self._runner.run_span([index], read)
             for tensor in node.outputs:
                 values[tensor] = (
                     hook(tensor, results[tensor]) if graph.tensors[tensor].quantization else results[tensor]

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.tuning.job import Goal, StepName, Tuned
-from ruyi.engine.analysis.tuning.judge import Judge
-from ruyi.engine.analysis.tuning.probe import Trial, probe
+from ruyi.engine.analysis.tuning.judge import Judge, runner_for
+from ruyi.engine.analysis.tuning.probe import Perturbation, probe
 from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.analysis.tuning.search import NO_GAINS, Search
 from ruyi.engine.analysis.tuning.widening import Noisy, share_of, widening_order
@@ -15,8 +16,7 @@ from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.gains import with_gains
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
-from ruyi.engine.graph.spans import span_to
-from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter import Trace
 from ruyi.engine.mapper.calibrate import Remembering
 from ruyi.engine.mapper.equalize import equalize
 from ruyi.engine.mapper.job import LayerOverride, MapOptions
@@ -26,7 +26,6 @@ from ruyi.engine.mapper.nnie.placement import place, reported_tensors, source_na
 from ruyi.engine.mapper.nnie.quantize import input_codes
 from ruyi.engine.mapper.optimize import Keep, optimize
 from ruyi.engine.mapper.pipeline import map_model
-from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
@@ -58,7 +57,6 @@ class NnieTuner:
         refuse_errors([*model.problems, *check(model, target, options)], model, target)
         self._split = split = split_samples(model, samples, progress)
         self._target, self._samples, self._progress = target, samples, progress
-        self._resolver = resolver_of(model)
         judge = Judge(model, split.held_out.stimuli, progress)
         self._search = Search(judge, self._fitted, _Choice(model, options))
 
@@ -116,12 +114,14 @@ class NnieTuner:
         graph = mapped.graph
         chosen = {name for name, override in best.options.overrides.items() if override.precision}
         narrow = [layer for layer in _layers_of_width(graph, 8) if chosen.isdisjoint(source_names(graph, layer))]
-        trials = self._trials(best.model, mapped, narrow if share else [])
+        perturbations = self._perturbations(best.model, mapped, narrow if share else [])
         what, stimuli = phrase("Measuring each layer's effect"), self._split.views.stimuli
-        costs = probe(best.model, list(trials.values()), stimuli, search.quality, what, self._progress, effort=0.5)
-        sources = [Noisy(frozenset({node}), float(cost)) for node, cost in zip(trials, costs, strict=True)]
+        costs = probe(
+            best.model, list(perturbations.values()), stimuli, search.quality, what, self._progress, effort=0.5
+        )
+        sources = [Noisy(frozenset({node}), float(cost)) for node, cost in zip(perturbations, costs, strict=True)]
         wide = frozenset(layer.node for layer in _layers_of_width(graph, 16))
-        # The chip codes the pixels before any layer sees them, which no trial shows. It is often the largest error.
+        # The chip codes the pixels before any layer sees them, which no probe shows. It is often the largest error.
         first = (layer for layer in narrow if share and not set(layer.inputs).isdisjoint(graph.inputs))
         if pixels := frozenset(layer.node for layer in first if "pixel_levels" in mapped.notes):
             sources.append(Noisy(pixels, self._pixel_cost(best.model, mapped)))
@@ -143,22 +143,18 @@ class NnieTuner:
         quality = Judge(model, self._split.views.stimuli[:16], self._progress).measure(coded)
         return float((quality.ratios / self._search.quality.ratios).mean())
 
-    def _trials(self, model: Model, mapped: Model, layers: list[Layer]) -> dict[int, Trial]:
+    def _perturbations(self, model: Model, mapped: Model, layers: list[Layer]) -> dict[int, Perturbation]:
         """By node: the mapped layer alone, fed the float model's values."""
-        graph, interpreter = mapped.graph, Interpreter(mapped, resolver=self._resolver)
-        names = model.graph.names
-        twins = {index: names[t.name] for index, t in enumerate(graph.tensors) if t.origin and t.name in names}
+        reference, graph = runner_for(model), mapped.graph
+        pair = Pair.of(reference, reference.with_model(mapped))
+        paired = pair.pairing.reference_of
 
-        def alone(tensor: int, nodes: tuple[int, ...], sources: tuple[int, ...], arrays: Mapping[int, Array]) -> Array:
-            given = {source: graph.tensors[source].from_real(arrays[twins[source]]) for source in sources}
-            return graph.tensors[tensor].to_real(interpreter.evaluate(nodes, given)[tensor])
+        def alone(tensor: int, arrays: Mapping[int, Array]) -> Array:
+            stored = pair.run_alone(Trace(model.graph, arrays), tensor)
+            return arrays[paired[tensor]] if stored is None else graph.tensors[tensor].to_real(stored[tensor])
 
-        spans = ((layer, span_to(graph, layer.outputs[0], twins)) for layer in layers if layer.outputs[0] in twins)
-        return {
-            layer.node: Trial(twins[layer.outputs[0]], partial(alone, layer.outputs[0], span.nodes, span.sources))
-            for layer, span in spans
-            if span is not None
-        }
+        outputs = {layer.node: layer.outputs[0] for layer in layers if layer.outputs[0] in paired}
+        return {node: Perturbation(paired[tensor], partial(alone, tensor)) for node, tensor in outputs.items()}
 
 
 def _layers_of_width(graph: Graph, bits: int) -> list[Layer]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.analysis.tuning.judge import Quality, Yardstick
+from ruyi.engine.analysis.result import Quality, ResultMeter
+from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model, Quantization
-from ruyi.engine.graph.spans import span_from
 from ruyi.engine.support.progress import Progress
 
 _WORK = 25e9
@@ -17,14 +17,14 @@ _FEWEST_SAMPLES = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Perturbation:
     tensor: int
     values: Callable[[Mapping[int, Array]], Array]
     """From the float run's tensors to what this one is to hold."""
 
 
-def rounding_trial(tensor: int, quantization: Quantization) -> Trial:
-    return Trial(tensor, lambda arrays: through_codes(arrays[tensor], quantization, np.dtype(np.int8)))
+def rounding_perturbation(tensor: int, quantization: Quantization) -> Perturbation:
+    return Perturbation(tensor, lambda arrays: through_codes(arrays[tensor], quantization, np.dtype(np.int8)))
 
 
 def through_codes(values: Array, quantization: Quantization, dtype: np.dtype[np.integer]) -> Array:
@@ -36,27 +36,24 @@ def through_codes(values: Array, quantization: Quantization, dtype: np.dtype[np.
 
 def probe(
     model: Model,
-    trials: Sequence[Trial],
+    perturbations: Sequence[Perturbation],
     stimuli: Sequence[Stimulus],
     now: Quality,
     what: str,
     progress: Progress,
     effort: float = 1.0,
 ) -> Array:
-    """Each trial's noise, as a share of the noise that the candidate has `now`. It uses as many samples as it can."""
-    yardstick, graph = Yardstick(model), model.graph
-    end = max(graph.producers.get(tensor, -1) for tensor in yardstick.tensors)
-    spans = {trial.tensor: span_from(graph, [trial.tensor]) for trial in trials}
-    affordable = int(effort * _WORK / (run_work(model) / 2 * max(len(trials), 1)))
+    """Each one's noise, as a share of the noise that the candidate has `now`. It uses as many samples as it can."""
+    runner = runner_for(model)
+    meter = ResultMeter(runner)
+    affordable = int(effort * _WORK / (run_work(model) / 2 * max(len(perturbations), 1)))
     stimuli = stimuli[: max(affordable, _FEWEST_SAMPLES)]
     totals: dict[int, Quality] = {}
     for done, stimulus in enumerate(stimuli):
-        arrays = yardstick.run(stimulus)
-        for place, trial in enumerate(trials):
-            progress(what, done * len(trials) + place, len(stimuli) * len(trials))
-            span = spans[trial.tensor]
-            given = {source: arrays[source] for source in span.sources} | {trial.tensor: trial.values(arrays)}
-            changed = yardstick.interpreter.evaluate((node for node in span.nodes if node <= end), given)
-            quality = yardstick.quality(arrays, changed)
+        arrays = runner.run(stimulus).arrays
+        for place, perturbation in enumerate(perturbations):
+            progress(what, done * len(perturbations) + place, len(stimuli) * len(perturbations))
+            changed = runner.run_on(arrays, {perturbation.tensor: perturbation.values(arrays)}, meter.tensors)
+            quality = meter.quality(arrays, changed)
             totals[place] = totals[place] + quality if done else quality
     return np.array([np.mean(total.ratios / now.ratios) for total in totals.values()])

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.probe import through_codes
 from ruyi.engine.analysis.tuning.rounding import Moments, as_rows, can_fit, from_rows, round_compensating
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Node
 from ruyi.engine.mapper.job import Precision
-from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.mapper.tflite import Plan, WeightCodes
 from ruyi.engine.mapper.tflite.codes import LARGEST_WEIGHT, safe_scales
 from ruyi.engine.mapper.tflite.scales import Scales
@@ -34,7 +34,7 @@ class _Sweep:
 
     def __init__(self, model: Model, plan: Plan, stimuli: Sequence[Stimulus], rounding: bool) -> None:
         self._model, self._graph, self._plan, self._rounding = model, model.graph, plan, rounding
-        self._scales, self._interpreter = Scales(model.graph, plan), interpreter_for(model)
+        self._scales, self._runner = Scales(model.graph, plan), runner_for(model)
         self._weights: dict[int, WeightCodes] = {}
         self._biases: dict[int, Array] = {}
         self._exact = [self._inputs(stimulus) for stimulus in stimuli]
@@ -72,13 +72,13 @@ class _Sweep:
             {t: self._held(t, values[t], precision) if t in narrowed else values[t] for t in sources}
             for values in self._actual
         ]
-        interpreter, nodes = self._interpreter, [index]
+        runner, nodes = self._runner, [index]
         if precision != "float" and can_fit(graph, node):
             weights, bias = self._fit(index, node, precision, [values[node.inputs[0]] for values in given])
-            interpreter, nodes = interpreter_for(self._model.with_graph(_alone(graph, node, weights, bias))), [0]
+            runner, nodes = runner.with_model(self._model.with_graph(_alone(graph, node, weights, bias))), [0]
         for exact, actual, read in zip(self._exact, self._actual, given, strict=True):
-            exact.update(self._interpreter.evaluate([index], {tensor: exact[tensor] for tensor in sources}))
-            results = interpreter.evaluate(nodes, read)
+            exact.update(self._runner.run_span([index], {tensor: exact[tensor] for tensor in sources}))
+            results = runner.run_span(nodes, read)
             actual.update({tensor: self._held(tensor, results[tensor], precision) for tensor in node.outputs})
 
     def _fit(self, index: int, node: Node, precision: Precision, actual: list[Array]) -> tuple[Array, Array]:

@@ -6,13 +6,13 @@ from itertools import compress
 
 import numpy as np
 
+from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.graph.traits import WEIGHTED
-from ruyi.engine.mapper.plugins import interpreter_for
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
@@ -137,13 +137,12 @@ def _cropped(stimulus: Stimulus, random: np.random.Generator) -> Stimulus:
 
 def _peaks(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> Array:
     """Samples by layers with weights: the largest magnitude."""
-    interpreter = interpreter_for(model)
+    runner = runner_for(model)
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
     peaks = np.zeros((len(stimuli), len(tensors)))
     for place, stimulus in enumerate(stimuli):
         progress(phrase("Looking for rare inputs"), place, len(stimuli))
-        interpreter.reset()
-        arrays = interpreter.run(*stimulus.inputs(model)).arrays
+        arrays = runner.run(stimulus).arrays
         peaks[place] = [max(arrays[tensor].max(initial=0), -arrays[tensor].min(initial=0)) for tensor in tensors]
     return peaks
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
+from ruyi.engine.analysis.result import Quality
 from ruyi.engine.analysis.tuning.job import Step, StepName
-from ruyi.engine.analysis.tuning.judge import Judge, Quality
+from ruyi.engine.analysis.tuning.judge import Judge
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ruyi.engine.analysis.result import joins_of, results_of
 from ruyi.engine.analysis.tuning.job import Goal, Tuned
 from ruyi.engine.analysis.tuning.judge import Judge
-from ruyi.engine.analysis.tuning.outputs import joins_of, results_of
-from ruyi.engine.analysis.tuning.probe import probe, rounding_trial
+from ruyi.engine.analysis.tuning.probe import probe, rounding_perturbation
 from ruyi.engine.analysis.tuning.refit import refit
 from ruyi.engine.analysis.tuning.rounding import can_fit
 from ruyi.engine.analysis.tuning.samples import split_samples
@@ -147,9 +147,9 @@ class TfliteTuner:
 
     def _costs(self, choice: _Choice, tensors: list[int], effort: float) -> dict[int, float]:
         scales = Scales(choice.model.graph, choice.plan)
-        trials = [rounding_trial(tensor, scales.of(tensor, "int8")) for tensor in tensors]
+        perturbations = [rounding_perturbation(tensor, scales.of(tensor, "int8")) for tensor in tensors]
         what = phrase("Measuring each layer's effect")
-        costs = probe(choice.model, trials, self._stimuli, self._search.quality, what, self._progress, effort)
+        costs = probe(choice.model, perturbations, self._stimuli, self._search.quality, what, self._progress, effort)
         return dict(zip(tensors, costs.tolist(), strict=True))
 
     def _searched_ranges(self) -> _Proposals:
@@ -169,9 +169,11 @@ class TfliteTuner:
         distributions = calibrate(best.model, self._split.views, self._progress).distributions
         options = {t: _ranges_to_try(plan.tensors[t].range, distributions[t]) for t in ranked[:count]}
         tried = [(tensor, limits) for tensor, ranges in options.items() if len(ranges) > 1 for limits in ranges]
-        trials = [rounding_trial(tensor, activation_quantization(limits, "int8")) for tensor, limits in tried]
+        perturbations = [
+            rounding_perturbation(tensor, activation_quantization(limits, "int8")) for tensor, limits in tried
+        ]
         noise = probe(
-            best.model, trials, self._stimuli, self._search.quality, phrase("Searching ranges"), self._progress
+            best.model, perturbations, self._stimuli, self._search.quality, phrase("Searching ranges"), self._progress
         )
         found = dict(zip(tried, noise.tolist(), strict=True))
         changed = 0

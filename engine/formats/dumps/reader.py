@@ -38,12 +38,25 @@ class Dump:
 
 
 def is_dump_folder(path: Path) -> bool:
+    """Folders of arrays in a folder are as likely a data set's classes, so there it takes an index to tell."""
     if not path.is_dir() or (path / "ruyi.toml").exists():
         return False
     try:
-        return read_index(path) is not None or bool(_dump_files(path))
+        return _holds_dump(path) or read_index(sample_folders(path)[0]) is not None
     except RuyiError:
         return (path / INDEX_NAME).is_file()
+
+
+def sample_folders(folder: Path) -> tuple[Path, ...]:
+    """The folder itself; or, where it has no dumps of its own, each of its folders that holds a sample's."""
+    if not folder.is_dir() or _holds_dump(folder):
+        return (folder,)
+    inner = (path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
+    return tuple(sorted(filter(_holds_dump, inner), key=lambda path: natural_key(path.name))) or (folder,)
+
+
+def _holds_dump(folder: Path) -> bool:
+    return bool(_dump_files(folder)) or read_index(folder) is not None
 
 
 def read_dump(folder: Path, model: Model | None = None, progress: Progress = no_progress) -> Dump:

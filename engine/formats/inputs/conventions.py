@@ -38,6 +38,7 @@ def with_preprocessing(model: Model, preprocessing: Preprocessing) -> Model:
         "mean": list(preprocessing.mean),
         "scale": list(preprocessing.scale),
         "resize": preprocessing.resize,
+        **({"in_corner": True} if preprocessing.in_corner else {}),
     }
     metadata = {name: data for name, data in model.metadata.items() if name != _MEAN_IMAGE}
     if preprocessing.mean_image is not None:
@@ -55,7 +56,7 @@ def _from_notes(model: Model) -> Preprocessing | None:
         image = np.load(io.BytesIO(model.metadata[_MEAN_IMAGE])) if _MEAN_IMAGE in model.metadata else None
     except (KeyError, ValueError, TypeError, EOFError):
         return None
-    return Preprocessing(order, mean, scale, resize, image, f"as {model.name} was mapped")
+    return Preprocessing(order, mean, scale, resize, image, f"as {model.name} was mapped", bool(note.get("in_corner")))
 
 
 def _from_metadata(model: Model) -> Preprocessing | None:

@@ -1,6 +1,6 @@
 """From an image to a network's input, and from input pixels back to the image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -109,9 +109,12 @@ class Preprocessing:
     """Rows x columns x channels, subtracted besides `mean`. A larger one than the input is cropped at its centre."""
     source: str = phrase("the default")
     """Where `mean` and `scale` came from, in words."""
+    in_corner: bool = False
+    """All of a letterbox's padding is right of and below the picture."""
 
     def placement(self, image: Array, slot: ImageSlot) -> Placement:
-        return Placement.fit((image.shape[1], image.shape[0]), (slot.width, slot.height), self.resize)
+        fitted = Placement.fit((image.shape[1], image.shape[0]), (slot.width, slot.height), self.resize)
+        return replace(fitted, offset=(0, 0)) if self.in_corner and self.resize == "letterbox" else fitted
 
     def pixels(self, image: Array, slot: ImageSlot) -> Array:
         """The bytes that the network is shown: rows x columns x its channels, in its order."""
@@ -141,6 +144,5 @@ class Preprocessing:
     def describe(self) -> str:
         mean, scale = (",".join(f"{number:.6g}" for number in numbers) for numbers in (self.mean, self.scale))
         mean = mean if self.mean_image is None else "image"
-        return phrase(
-            "order {0}, mean {1}, scale {2}, resize {3} ({4})", self.order, mean, scale, self.resize, self.source
-        )
+        resize = phrase("letterbox at the top left") if self.in_corner and self.resize == "letterbox" else self.resize
+        return phrase("order {0}, mean {1}, scale {2}, resize {3} ({4})", self.order, mean, scale, resize, self.source)

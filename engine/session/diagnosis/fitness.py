@@ -10,19 +10,19 @@ from ruyi.engine.mapper.micro import check_micro
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.profiles import find_profile
+from ruyi.engine.runners import Runner
 from ruyi.engine.session.session import Session
-from ruyi.engine.session.side import Side
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
 
-def target_problems(session: Session, side: Side, arena_size: int | None, *, has_run: bool) -> list[Problem]:
+def target_problems(session: Session, side: Runner, arena_size: int | None, *, has_run: bool) -> list[Problem]:
     """Unless a target is named, a `.tflite` file under the tflm profile is taken to be meant for TFLite Micro.
 
     `has_run` says that a board has run the model, which settles that it can.
     """
     model, named = side.model, session.project.target
-    if side.dump is not None:
+    if side.recorded:
         return []
     problems = [] if arena_size is None else _arena_problems(model, arena_size)
     target = load_target(named) if named else None

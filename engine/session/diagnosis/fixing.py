@@ -6,12 +6,11 @@ from ruyi.engine.analysis.diagnosis import Finding
 from ruyi.engine.project.stored import own_folder
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, write_repaired
 from ruyi.engine.session.session import Session
-from ruyi.engine.session.side import Side
 
 
 def can_fix(session: Session, finding: Finding) -> bool:
     candidate = session.candidate
-    writable = candidate is not None and candidate.dump is None and candidate.model.format in {"tflite", "rwk"}
+    writable = candidate is not None and not candidate.recorded and candidate.model.format in {"tflite", "rwk"}
     return writable and finding.remedy is not None and bool(finding.remedy.repairs)
 
 
@@ -22,5 +21,5 @@ def fixed(session: Session, diagnosis: Diagnosis, finding: Finding) -> Session:
     while (path := own_folder(session.project) / f"{stem}_fixed{number}{source.suffix}").exists():
         number += 1
     model = write_repaired(session, replace(diagnosis, findings=(replace(finding, severity="error"),)), path)
-    candidate: Side = replace(session.sides[-1], model=model)
+    candidate = session.sides[-1].with_model(model)
     return replace(session, project=replace(session.project, candidate=path), candidate=candidate)

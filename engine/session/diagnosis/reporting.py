@@ -27,7 +27,7 @@ def check_report_name(path: Path) -> None:
 
 def can_compare(session: Session) -> bool:
     """Whether a report of it has a table of layers."""
-    has_values = session.samples is not None or any(side.dump is not None for side in session.sides)
+    has_values = session.samples is not None or any(side.recorded for side in session.sides)
     return session.candidate is not None and has_values and all(side.can_run for side in session.sides)
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.graph import Model
 from ruyi.engine.project import Project
-from ruyi.engine.project.decoder import decoder_of, require_allowed, with_detector_input
+from ruyi.engine.project.decoder import decoder_of, require_allowed
+from ruyi.engine.project.preprocessing import preprocessing_of
+from ruyi.engine.runners import Runner
 from ruyi.engine.session.evaluation.predicting import Entrant
 from ruyi.engine.session.session import Session
-from ruyi.engine.session.side import Side
 from ruyi.engine.support.progress import Progress, no_progress
 
 
@@ -25,17 +25,13 @@ def runnable_decoder(session: Session, *, asked_for: bool = False) -> Decoder | 
     return decoder
 
 
-def detector_samples(session: Session) -> SampleSet:
-    return with_detector_input(session.runnable_samples(), session.project, session.reference.model)
-
-
 def entrants_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[Entrant]:
     return [
         Entrant(_name(session, side), side, decoder, session.labels, samples.preprocessing) for side in session.sides
     ]
 
 
-def _name(session: Session, side: Side) -> str:
+def _name(session: Session, side: Runner) -> str:
     return "@".join(filter(None, (side.model.name, session.project.configuration)))
 
 
@@ -55,16 +51,15 @@ def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[li
     samples, reference = first.runnable_samples(), first.reference.model
     twins = [s for s in sessions[1:] if s.reference.model.is_quantized and _alike(s.reference.model, reference)]
     twins = [session for session in twins if session.project.file is None and session.project.config is None]
-    if twins and first.project.config is None:
+    if twins:
         models = [side.model for session in (first, *twins) for side in session.sides]
-        samples = replace(samples, preprocessing=choose_preprocessing(models, first.project.image))
-    samples = with_detector_input(samples, first.project, reference)
+        samples = replace(samples, preprocessing=preprocessing_of(first.project, models))
     entrants = entrants_of(first, samples, runnable_decoder(first, asked_for=asked_for))
     for session in sessions[1:]:
         if session in twins:
             entrants += [replace(entrants[0], name=side.model.name, side=side) for side in session.sides]
         else:
-            entrants += entrants_of(session, detector_samples(session), runnable_decoder(session, asked_for=asked_for))
+            entrants += entrants_of(session, session.runnable_samples(), runnable_decoder(session, asked_for=asked_for))
     counts = Counter(entrant.name for entrant in entrants)
     named = [
         e if counts[e.name] == 1 else replace(e, name=f"{e.name} ({place})") for place, e in enumerate(entrants, 1)

@@ -21,7 +21,8 @@ from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.labels import label_of, same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.project.decoder import no_decoder
-from ruyi.engine.session.side import Side
+from ruyi.engine.runners import Runner
+from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -35,7 +36,7 @@ class Entrant:
     """A model with all that it takes to read its answers."""
 
     name: str
-    side: Side
+    side: Runner
     decoder: Decoder | None
     labels: tuple[str, ...]
     preprocessing: Preprocessing
@@ -158,9 +159,9 @@ def predict(
     """Cancelling keeps what was done. `thresholds` replace the decoders' own suppression."""
     for entrant in entrants:
         entrant.side.require_runnable()
-        if entrant.side.dump is not None and len(samples) > 1:
+        if isinstance(entrant.side, DumpRunner) and not entrant.side.has_many and len(samples) > 1:
             raise RuyiError(
-                "a dump holds one sample only", "Give a model, or just that input.", entrant.side.model.path
+                "this dump holds one sample only", "Dump them all, or give just that input.", entrant.side.model.path
             )
     unstarted = tuple(replace(entrant, side=entrant.side.fresh()) for entrant in entrants)
     job = _PredictJob(unstarted, common_task(entrants), thresholds, lowest_score)

@@ -6,31 +6,28 @@ Any other candidate has its layers replaced one by one.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from ruyi.engine.analysis.comparison.comparison import Comparator
-from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.tuning.outputs import results_of
+from ruyi.engine.analysis.result import Quality
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Blob, Trace
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.building import is_build
 from ruyi.engine.project.stored import own_folder
+from ruyi.engine.runners import Runner
 from ruyi.engine.session.outcome import Outcome
-from ruyi.engine.session.rerun import RecallingSide, rerun
+from ruyi.engine.session.rerun import RecallingRunner, rerun
 from ruyi.engine.session.session import Session
-from ruyi.engine.session.side import Side
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 Overrides = Mapping[str, LayerOverride]
 _Maker = Callable[[Overrides, Progress], Model]
-_Recalling = TypeVar("_Recalling", bound=RecallingSide)
+_Recalling = TypeVar("_Recalling", bound=RecallingRunner)
 _UNCHANGED = LayerOverride()
 
 
@@ -58,10 +55,10 @@ class WhatIf:
 
 
 @dataclass(frozen=True, eq=False)
-class _TrialSide(RecallingSide):
+class _TrialRunner(RecallingRunner):
     whatif: WhatIf | None = field(default=None, repr=False)
 
-    def fresh(self) -> Side:
+    def fresh(self) -> Self:
         return replace(self, earlier=None, whatif=None)
 
 
@@ -69,7 +66,7 @@ def whatif_of(session: Session | None) -> WhatIf | None:
     """None unless the candidate is still the last thing that was tried: mapping or repairing it ends the what-if."""
     side = session.candidate if session else None
     return (
-        side.whatif if isinstance(side, _TrialSide) and side.whatif and side.whatif.models[-1] is side.model else None
+        side.whatif if isinstance(side, _TrialRunner) and side.whatif and side.whatif.models[-1] is side.model else None
     )
 
 
@@ -78,7 +75,7 @@ def trials_of(session: Session | None) -> tuple[Trial, ...]:
 
 
 def can_try(session: Session | None) -> bool:
-    if session is None or session.candidate is None or any(side.dump is not None for side in session.sides):
+    if session is None or session.candidate is None or not all(side.runs_spans for side in session.sides):
         return False
     return not session.reference.model.is_quantized and session.candidate.model.is_quantized
 
@@ -131,7 +128,7 @@ def tried(
     overrides = {name: override for name, override in merged.items() if override != _UNCHANGED}
     model = whatif.make(overrides, progress)
     name = Path(f"{Path(whatif.original.name).stem} (what-if){Path(whatif.original.name).suffix}")
-    side = _recalling(_TrialSide, session.sides[-1], None, model=replace(model, path=name))
+    side = _recalling(_TrialRunner, session.sides[-1], None, model=replace(model, path=name))
     side.require_runnable()
     trace, layers_run = None, len(layers_of(model.graph).layers)
     if shown is not None and (stimulus := shown.run.stimulus) is not None:
@@ -187,42 +184,28 @@ def output_sqnrs(
     """In dB: of the original candidate, after each trial, and for one sample also with its edited blobs."""
     whatif, reference, candidate = whatif_of(session), session.reference, session.sides[-1]
     models = whatif.models if whatif else [candidate.model]
-    sides = [candidate if model is candidate.model else replace(candidate, model=model) for model in models]
-    comparators = [_comparator(reference.model.graph, model.graph) for model in models]
+    pair = session.require_pair()
+    pairs = [pair if model is candidate.model else pair.with_candidate(model) for model in models]
     if not all_samples or session.samples is None:
-        traces = [side.run(shown.run.stimulus) for side in (sides if shown.edits else sides[:-1])] + [shown.shown]
-        pairs = zip([*comparators, comparators[-1]], traces, strict=False)
-        return [_output_noise(comparator, shown.run.reference, trace).sqnr_db for comparator, trace in pairs]
-    totals: list[Noise] = []
+        traces = [one.candidate.run(shown.run.stimulus) for one in (pairs if shown.edits else pairs[:-1])]
+        runs = zip([*pairs, pairs[-1]], [*traces, shown.shown], strict=False)
+        return [one.measure(shown.run.reference, trace).sqnr_db for one, trace in runs]
+    totals: list[Quality] = []
     for stimulus in session.samples.readable([], phrase("Measuring the what-if"), progress):
         expected = reference.run(stimulus)
-        noises = [
-            _output_noise(one, expected, side.run(stimulus)) for one, side in zip(comparators, sides, strict=True)
-        ]
-        totals = [total + noise for total, noise in zip(totals, noises, strict=True)] if totals else noises
+        parts = [one.measure(expected, one.candidate.run(stimulus)) for one in pairs]
+        totals = [total + part for total, part in zip(totals, parts, strict=True)] if totals else parts
     return [total.sqnr_db for total in totals]
 
 
-_comparator = lru_cache(maxsize=16)(Comparator)
-
-
-def _output_noise(comparator: Comparator, reference: Trace, candidate: Trace) -> Noise:
-    ours, graph = comparator.pairing.candidate_of, comparator.reference
-    tensors = [ours[tensor] for tensor in results_of(graph) or graph.outputs if tensor in ours]
-    pairs = [(real, candidate[t].values) for t in tensors if (real := comparator.expected(reference, t)) is not None]
-    if not pairs:
-        raise RuyiError("the two models have no output in common", "Open a float model and its quantized form.")
-    return Noise.of(*zip(*pairs, strict=True))
-
-
 def _with(session: Session, whatif: WhatIf, shown: Outcome | None, trace: Trace | None) -> Session:
-    reference = _recalling(RecallingSide, session.reference, shown.run.reference if shown else None)
-    candidate = _recalling(_TrialSide, session.sides[-1], trace, model=whatif.models[-1], whatif=whatif)
+    reference = _recalling(RecallingRunner, session.reference, shown.run.reference if shown else None)
+    candidate = _recalling(_TrialRunner, session.sides[-1], trace, model=whatif.models[-1], whatif=whatif)
     return replace(session, reference=reference, candidate=candidate)
 
 
-def _recalling(kind: type[_Recalling], side: Side, earlier: Trace | None, **changes: Any) -> _Recalling:
-    values = {each.name: getattr(side, each.name) for each in fields(Side)}
+def _recalling(kind: type[_Recalling], side: Runner, earlier: Trace | None, **changes: Any) -> _Recalling:
+    values = {each.name: getattr(side, each.name) for each in fields(Runner)}
     return kind(**values | changes, earlier=earlier, earlier_profile=side.profile)
 
 

@@ -14,6 +14,7 @@ from ruyi.engine.detection.boxes import Detection, Proposals
 from ruyi.engine.detection.heads.finished import before_last_layer
 from ruyi.engine.detection.matching import Match
 from ruyi.engine.graph import Array
+from ruyi.engine.session.rerun import rerun
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -107,15 +108,15 @@ def follow_box(session: Session, scene: Scene, match: Match, layer: str, progres
     if layer == BOARD or comparator is None or comparison is None:
         comparator = comparator or Comparator(first.trace.graph, second.trace.graph)
         comparison = comparator.compare(first.trace, second.trace)
-    interpreter = side.interpreter if layer != BOARD and side.dump is None else None
+    pair = session.pair if layer != BOARD and side.runs_spans else None
     values = _ranked(_values(second, reference, other, (comparator, first)))
     heads = {value.focus.tensor for value in values if value.is_score or match.fate == "shifted"}
     x0, y0, x1, y1 = second.placement.to_input(np.array(found.box)).tolist()
     region, traces = ((x0, y0, x1, y1), second.placement.input_size), (first.trace, second.trace)
     heads = heads or set(second.trace.graph.outputs)
-    errors = region_errors(comparator, comparison, traces, region, heads, interpreter, progress)
+    errors = region_errors(comparator, comparison, traces, region, heads, pair, progress)
     blamed = [Suspect(error) for error in suspects(errors)]
-    if interpreter is not None and match.fate in {"lost", "new"}:
+    if pair is not None and match.fate in {"lost", "new"}:
         runs = _corrected_runs(session, scene, second, [each.error for each in blamed], progress)
         twins = (_twin(own, row, again, found) for again in runs)
         blamed = [replace(each, score=twin.score if twin else 0.0) for each, twin in zip(blamed, twins, strict=True)]
@@ -167,16 +168,11 @@ def _corrected_runs(
     """The candidate again for each of these layers, given the reference's values there and at those before."""
     side, run, comparator = session.sides[-1], scene.run, session.comparator
     assert run is not None and run.stimulus is not None and comparator is not None and scene.decoder is not None
-    graph, interpreter, corrected = side.model.graph, side.interpreter, dict[int, Array]()
+    graph, corrected = side.model.graph, dict[int, Array]()
     for done, error in enumerate(errors):
         progress(phrase("Correcting layers"), done, len(errors))
         tensor = error.layer.pair.candidate
         if (expected := comparator.expected(run.reference, tensor)) is not None:
-            corrected[tensor] = graph.tensors[tensor].to_source(graph.tensors[tensor].from_real(expected))
-        interpreter.reset()
-        interpreter.start(*run.stimulus.inputs(side.model))
-        for each in sorted(corrected, key=lambda index: graph.producers.get(index, -1)):
-            interpreter.seek(graph.producers.get(each, -1) + 1)
-            interpreter.assign(each, corrected[each])
-        trace = interpreter.resume()
+            corrected[tensor] = graph.tensors[tensor].from_real(expected)
+        trace = rerun(side.simulation, run.stimulus.inputs(side.model), candidate.trace, corrected).trace
         yield replace(candidate, trace=trace, proposals=scene.decoder.propose(trace, candidate.placement))

@@ -8,17 +8,17 @@ from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.mapper.pipeline import map_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.project import Project
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.session.session import Session
-from ruyi.engine.session.side import Side
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Cancelled
 from tests.helpers.tiny import noise_for, two_branch_net
 
 
 def session_on(source):
-    plain = Session(Project(samples=(source,)), Side(two_branch_net()))
+    plain = Session(Project(samples=(source,)), InterpreterRunner(two_branch_net()))
     mapped = map_model(plain.reference.model, load_target("tflite-int8"), plain.samples.subset(range(3)))
-    return Session(plain.project, plain.reference, Side(mapped.model))
+    return Session(plain.project, plain.reference, InterpreterRunner(mapped.model))
 
 
 def saved_noise(folder, count):

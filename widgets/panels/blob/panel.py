@@ -144,7 +144,7 @@ class BlobPanel(Panel):
             return self.tr("This subgraph did not run.\n\nWeights can be chosen above.")
         if state.outcome is None:
             return self.tr("No values until a sample has run.\n\nWeights can be chosen above.")
-        if state.session and state.session.sides[-1].dump is not None:
+        if state.session and state.session.sides[-1].recorded:
             return self.tr("The dump has no file for this tensor.")
         return self.tr("The run holds no value for this tensor.")
 

@@ -24,7 +24,7 @@ OVERLAY = "board"
 def set_up(bench: Workbench) -> None:
     def open_buffer(path: Path) -> None:
         """Beside a model it is also the new input, as a dropped image is."""
-        if (session := bench.state.session) and session.reference.dump is None:
+        if (session := bench.state.session) and not session.reference.recorded:
             bench.controller.open_project(replace(session.project, samples=(path,)))
         bench.show_panel("buffer").open(path)
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QPushButton
 
-from ruyi.engine.analysis.comparison.table import BOARD_COLUMNS
-from ruyi.engine.analysis.comparison.three_way import BoardLayer, ThreeWay
+from ruyi.engine.analysis.board.table import BOARD_COLUMNS
+from ruyi.engine.analysis.board.three_way import BoardLayer, ThreeWay
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
@@ -115,7 +115,7 @@ class BoardPanel(Panel):
             self.bench.worker.submit(
                 "board",
                 self.tr("Comparing with the board"),
-                lambda _: (session.compare_board(), session.board_sample),
+                lambda progress: (session.compare_board(progress), session.board_samples[0]),
                 lambda found: self._compared(*found),
                 lambda error: self.set_hint(str(error)),
             )

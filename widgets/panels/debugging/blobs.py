@@ -26,7 +26,7 @@ def can_edit(state: State) -> bool:
         return False
     shown = state.outcome.shown
     computed = tensor in shown and tensor not in shown.graph.constants and not shown.graph.tensors[tensor].storage
-    return computed and state.has_run(tensor) and state.session.sides[-1].dump is None
+    return computed and state.has_run(tensor) and state.session.sides[-1].runs_spans
 
 
 def _has_value(state: State) -> bool:

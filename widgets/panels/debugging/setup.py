@@ -27,7 +27,7 @@ def add_watch(bench: Workbench, watch: str) -> None:
 
 
 def _can_search(state: State) -> bool:
-    return bool(state.samples and state.layers and state.session and all(s.dump is None for s in state.session.sides))
+    return bool(state.samples and state.layers and state.session and all(s.runs_spans for s in state.session.sides))
 
 
 class DebugCommands(QObject):

@@ -12,7 +12,7 @@ from ruyi.engine.dataset import Reduced
 from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.detection.matching import count_fates
 from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.session.evaluation.entrants import detector_samples, entrants_of, runnable_decoder
+from ruyi.engine.session.evaluation.entrants import entrants_of, runnable_decoder
 from ruyi.engine.session.evaluation.predicting import Predictions, predict
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -171,7 +171,7 @@ class Filmstrip(QListView):
         self._run_with = thresholds = self._view_model.settings.thresholds
 
         def job(progress: Progress) -> Reduced[Predictions]:
-            samples = detector_samples(session)
+            samples = session.runnable_samples()
             entrants = entrants_of(session, samples, runnable_decoder(session))
             return predict(entrants, samples, progress, thresholds=thresholds, lowest_score=LOWEST_SCORE)
 

@@ -13,7 +13,6 @@ from ruyi.engine.formats.annotations import write_annotations
 from ruyi.engine.formats.annotations.records import image_stem
 from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.project.settings import written_path
-from ruyi.engine.session.evaluation.entrants import detector_samples
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.progress import Progress
@@ -187,7 +186,7 @@ class BoxMenu(QMenu):
 
         def job(progress: Progress, skipped: list[Problem]) -> None:
             box_files.refuse_truth(path, session.project.truth)
-            found = box_files.detect_all(session, detector_samples(session), decoder, thresholds, skipped, progress)
+            found = box_files.detect_all(session, session.runnable_samples(), decoder, thresholds, skipped, progress)
             sheets = [box_files.sheet_of_last(each, layers) for _, each, layers in found]
             write_annotations(box_files.annotations_of(sheets, scene.names, kind, path))
 

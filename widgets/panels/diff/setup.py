@@ -7,7 +7,7 @@ from ruyi.widgets.workbench import Workbench
 
 
 def has_two_models(state: State) -> bool:
-    return bool(state.session and state.session.candidate and all(side.dump is None for side in state.session.sides))
+    return bool(state.session and state.session.candidate and all(not side.recorded for side in state.session.sides))
 
 
 def set_up(bench: Workbench) -> None:

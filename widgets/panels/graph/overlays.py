@@ -11,7 +11,7 @@ from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.session.side import Side
+from ruyi.engine.runners import Runner
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.groups import segments_of
@@ -47,7 +47,7 @@ class OverlayMaker(QObject):
         if state.session is None or state.model is None or not state.layers:
             return {}
         offers = {_METRIC + key: title for key, title in self._metrics.items()} if state.comparison else {}
-        if state.outcome and state.session.sides[-1].dump is None and not state.callers:
+        if state.outcome and state.session.sides[-1].runs_spans and not state.callers:
             offers["host-time"] = self.tr("Time on this computer")
         offers |= {"macs": self.tr("MACs"), "memory": self.tr("Live arena bytes")}
         offers |= {"output-bytes": self.tr("Output bytes"), "weight-bytes": self.tr("Weight bytes")}
@@ -91,15 +91,15 @@ def metric_overlay(title: str, graph: Graph, comparison: Comparison, key: str) -
     return Overlay(title, {layer: mark(value) for layer, value in values.items()}, legend, "amount")
 
 
-def _measured(name: str, title: str, side: Side, trace: Trace | None, progress: Progress) -> Overlay:
+def _measured(name: str, title: str, side: Runner, trace: Trace | None, progress: Progress) -> Overlay:
+    from ruyi.engine.analysis.inspection.profiling import layer_seconds
     from ruyi.engine.interpreter.arena import tflm_plan
-    from ruyi.engine.session.timing import layer_seconds
     from ruyi.widgets.panels.memory.overlays import cost_overlays
 
     graph = side.model.graph
     layers = layers_of(graph).layers
     if name == "host-time" and trace is not None:
-        return _amounts(title, layer_seconds(side, trace, progress), _time_text)
+        return _amounts(title, layer_seconds(side.simulation, trace, progress), _time_text)
     if name == "output-bytes":
         return _amounts(title, [sum(graph.tensors[t].nbytes for t in layer.outputs) for layer in layers], _size_text)
     if name == "weight-bytes":

@@ -23,7 +23,7 @@ def can_try_layer(state: State) -> bool:
 
 def _substitutable(state: State) -> int | None:
     """The tensor in focus, or else the layer's output, if the reference has it too."""
-    if state.session is None or state.comparison is None or state.callers or state.session.sides[-1].dump is not None:
+    if state.session is None or state.comparison is None or state.callers or not state.session.sides[-1].runs_spans:
         return None
     tensors = (state.tensor, *(state.layer.outputs if state.layer else ()))
     return next((t for t in tensors if t is not None and t in state.comparison.of_candidate and state.has_run(t)), None)

@@ -66,7 +66,7 @@ class WhatIfPanel(Panel):
         state = self.bench.state
         if state.session is None or state.session.candidate is None:
             self.set_hint(self.tr("Map a model, or open a float model and its quantized form, to try changes on it."))
-        elif state.session.sides[-1].dump is not None:
+        elif not state.session.sides[-1].runs_spans:
             self.set_hint(self.tr("A dump cannot be changed. Open the model that it came from."))
         else:
             self.set_hint("" if state.samples or state.outcome else self.tr("Add a sample to try changes on."))

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
-from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import input_finding, reweighting
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
@@ -53,11 +53,13 @@ def find(case: Case) -> Iterator[Finding]:
 
 def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
     picture = _correlations(
-        phrase("Correlation of the input's channels"), fit.expected, fit.arranged(replace(fit.reading, swapped=False))
+        phrase("Correlation of the input's channels"),
+        fit.expected,
+        fit.arranged(replace(fit.hypothesis, swapped=False)),
     )
     across, along = (picture.values[0][2] + picture.values[2][0]) / 2, (picture.values[0][0] + picture.values[2][2]) / 2
     fix = phrase("Swap the channels, and their means and scales, before the model. OpenCV reads pictures as BGR.")
-    if fit.reading.swapped:
+    if fit.hypothesis.swapped:
         summary = phrase(
             "The first and last channels correlate at {0:.3f} with each other's expected values, and at {1:.3f} "
             "with their own.",

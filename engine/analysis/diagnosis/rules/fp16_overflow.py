@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.board.checks import FP16_LIMIT, node_reach
 from ruyi.engine.analysis.diagnosis import pictures
-from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, node_reach
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
@@ -26,7 +26,7 @@ _FIX = phrase("Keep this part of the network in float32, or scale its input down
 
 
 def find(case: Case) -> Iterator[Finding]:
-    if found := case.departures(CAUSE):
+    if found := case.divergences(CAUSE):
         check = found[0].check
         lost = int(np.count_nonzero(~np.isfinite(check.values)))
         finding = board_finding(case, found, _EXPLANATION, _FIX, {"largest_value": check.reach, "not_finite": lost})
@@ -68,10 +68,10 @@ def _in_values(case: Case) -> Iterator[Finding]:
         return
     graph, pairing = case.comparator.reference, case.comparator.pairing
     for index, node in enumerate(graph.nodes):
-        reaches = [node_reach(graph, index, trial.reference.arrays) for trial in case.trials]
+        reaches = [node_reach(graph, index, example.reference.arrays) for example in case.examples]
         tensor = next((pairing.candidate_of[t] for t in node.outputs if t in pairing.candidate_of), None)
         if tensor is not None and tensor not in case.claimed and (reach := max(reaches, default=0)) > FP16_LIMIT:
-            values = case.trials[reaches.index(reach)].reference[node.outputs[0]].values
+            values = case.examples[reaches.index(reach)].reference[node.outputs[0]].values
             certain = case.graph.tensors[tensor].dtype == np.float16
             summary = phrase("In float32 this layer reaches {0:,.6g}", reach)
             summary += (

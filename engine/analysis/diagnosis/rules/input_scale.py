@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
-from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.rules import zero_point
 from ruyi.engine.analysis.diagnosis.shared import input_finding, listed, reweighting
 from ruyi.engine.graph.layers import layers_of
@@ -71,6 +71,6 @@ def _at_input(case: Case, fit: InputFit) -> Finding:
     return replace(
         finding,
         picture=pictures.scatter(
-            phrase("The input"), phrase("expected"), phrase("sent"), fit.expected, fit.arranged(fit.reading), line
+            phrase("The input"), phrase("expected"), phrase("sent"), fit.expected, fit.arranged(fit.hypothesis), line
         ),
     )

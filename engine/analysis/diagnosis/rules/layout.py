@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from ruyi.engine.analysis.board import arrangements
+from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import arrangements, pictures
+from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
-from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
 from ruyi.engine.graph.traits import REARRANGING
 from ruyi.engine.support.phrases import phrase
@@ -22,15 +23,15 @@ _RESTORED_DB = 25.0
 def find(case: Case) -> Iterator[Finding]:
     if fit := case.sent:
         yield from _at_input(case, fit)
-    if found := case.departures(CAUSE):
+    if found := case.divergences(CAUSE):
         yield board_finding(case, found, _EXPLANATION, _FIX)
     yield from _in_weights(case)
     yield from _in_moves(case)
 
 
 def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
-    if fit.reading.arrangement.cause == CAUSE:
-        summary = phrase("The buffer holds the expected input, {0}.", fit.reading.arrangement.description)
+    if fit.hypothesis.arrangement.cause == CAUSE:
+        summary = phrase("The buffer holds the expected input, {0}.", fit.hypothesis.arrangement.description)
         yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
     elif fit.is_shuffled:
         summary = phrase("The buffer holds the expected values, in an order that is no transpose of the expected one.")
@@ -66,7 +67,7 @@ def _in_moves(case: Case) -> Iterator[Finding]:
     for tensor in case.survey.local:
         sqnr = case.survey.sqnr_db(tensor, "weights")
         if case.meter and sqnr < _RESTORED_DB and tensor not in case.claimed and case.op_of(tensor) in REARRANGING:
-            errors = case.meter.errors(case.trials[0].reference, tensor)
+            errors = case.meter.errors(case.examples[0].reference, tensor)
             if (
                 errors
                 and "weights" in errors.parts

@@ -51,7 +51,7 @@ def find(case: Case) -> Iterator[Finding]:
             and (finding := _judge(case, tensor, sqnr, altered.get(tensor)))
         ):
             yield finding
-    for layer in case.unexplained(case.faulty_weights) if not case.trials else ():
+    for layer in case.unexplained(case.faulty_weights) if not case.examples else ():
         yield _other_parameters(case, layer, "weights")
 
 
@@ -59,7 +59,7 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
     assert case.meter is not None
     if altered is not None:
         return _other_parameters(case, altered, "weights")
-    errors = case.meter.errors(case.trials[0].reference, tensor)
+    errors = case.meter.errors(case.examples[0].reference, tensor)
     if errors is None or "weights" not in errors.parts or _within_reference_steps(case, tensor, errors):
         return None
     nodes = [case.graph.nodes[index] for index in case.meter.spans[tensor].nodes]
@@ -116,12 +116,12 @@ def _cure(case: Case, tensor: int, sqnr: float) -> tuple[Reconfigure, str] | Non
 def _sqnr_with(case: Case, tensor: int, model: Model, parameters: Mapping[int, Parameters] | None = None) -> float:
     """Of one layer of a variant of the model, in float and on the reference's input."""
     assert case.meter is not None
-    trace, tensors = case.trials[0].reference, case.graph.tensors
+    trace, tensors = case.examples[0].reference, case.graph.tensors
     given, expected = case.meter.given(trace, tensor), case.meter.comparator.expected(trace, tensor)
     if given is None or expected is None:
         return -math.inf
     try:
-        unrounded = Unrounded(model, parameters)
+        unrounded = Unrounded(case.runner.with_model(model), parameters)
         values = unrounded.evaluate(case.meter.spans[tensor].nodes, given, lambda t, real: rectified(tensors[t], real))
     except RuyiError:
         return -math.inf
@@ -216,7 +216,7 @@ def _retrained(case: Case) -> Finding:
     wanted, stored = case.twins[first.index].weights, first.parameters.weights
     return Finding(
         CAUSE,
-        "warning" if case.trials and case.overall_db < RUINED_DB else "note",
+        "warning" if case.examples and case.overall_db < RUINED_DB else "note",
         case.place_of_node(first.index),
         Evidence(summary, {"layers": len(case.altered)}),
         phrase(

@@ -119,7 +119,7 @@ def _codes(case: Case, index: int) -> dict[int, float]:
     if not codes or min(codes.values()) * _LOPSIDED > np.ptp(limits_of(graph.tensors[output])) / quantization.scale:
         return {}
     if (
-        case.trials
+        case.examples
         and max(observed.values()) < _LOPSIDED * min(codes.values())
         and (inner or max(observed.values()) < _FEWEST_CODES)
     ):
@@ -139,7 +139,9 @@ def _observed(case: Case, tensor: int) -> float | None:
         if (node := graph.nodes[graph.producers[tensor]]).op not in CONVERSIONS:
             return None
         tensor = node.inputs[0]
-    seen = [values for trial in case.trials if (values := comparator.expected(trial.reference, tensor)) is not None]
+    seen = [
+        values for example in case.examples if (values := comparator.expected(example.reference, tensor)) is not None
+    ]
     return float(max(v.max(initial=0) for v in seen) - min(v.min(initial=0) for v in seen)) if seen else None
 
 
@@ -177,7 +179,7 @@ def _confirmation(case: Case, index: int, small: int) -> Confirmation | None:
         None,
     )
     seen = (
-        [comparator.expected(trial.reference, paired) for trial in case.trials]
+        [comparator.expected(example.reference, paired) for example in case.examples]
         if comparator and paired is not None
         else []
     )

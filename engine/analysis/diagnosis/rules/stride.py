@@ -16,7 +16,7 @@ _FIX = phrase("Copy row by row, stepping by the stride that the buffer reports."
 
 
 def find(case: Case) -> Iterator[Finding]:
-    if (fit := case.sent) and (arrangement := fit.reading.arrangement).cause == CAUSE:
+    if (fit := case.sent) and (arrangement := fit.hypothesis.arrangement).cause == CAUSE:
         summary = phrase(
             "The buffer matches the expected input when it is taken as {0}. It holds {1:,} values, and the input "
             "has {2:,}.",
@@ -25,5 +25,5 @@ def find(case: Case) -> Iterator[Finding]:
             fit.tensor.size,
         )
         yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX, **arrangement.numbers)
-    if found := case.departures(CAUSE):
+    if found := case.divergences(CAUSE):
         yield board_finding(case, found, _EXPLANATION, _FIX)

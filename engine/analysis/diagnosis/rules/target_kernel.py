@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ruyi.engine.analysis.diagnosis.board import count_layers
+from ruyi.engine.analysis.board.checks import count_layers
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
@@ -15,10 +15,10 @@ _SEVEN_BITS = 64
 
 
 def find(case: Case) -> Iterator[Finding]:
-    if not (found := case.departures(CAUSE)):
+    if not (found := case.divergences(CAUSE)):
         return
-    ops = [{case.graph.nodes[node].op for node in departure.check.span.nodes} for departure in found]
-    kinds = ", ".join(sorted({case.op_of(departure.check.index) for departure in found} - {""}))
+    ops = [{case.graph.nodes[node].op for node in divergence.check.span.nodes} for divergence in found]
+    kinds = ", ".join(sorted({case.op_of(divergence.check.index) for divergence in found} - {""}))
     explanation = phrase(
         "Given the same input, the board's {0} does not compute what the model says. Quantization and earlier "
         "layers are not to blame, since the simulation shares both.",
@@ -34,7 +34,7 @@ def find(case: Case) -> Iterator[Finding]:
             layers,
         )
         fix = phrase("dump the tensors in between, to find the layer")
-    nodes = {node for departure in found for node in departure.check.span.nodes}
+    nodes = {node for divergence in found for node in divergence.check.span.nodes}
     codes = [layer.weights.data for layer in case.weighted if layer.index in nodes and layer.weights.dtype == np.int8]
     full_range = any(data is not None and np.abs(data.astype(np.int16)).max() > _SEVEN_BITS for data in codes)
     if full_range and len(nodes) > 1 and all(not used.isdisjoint({"CONV_2D", "FULLY_CONNECTED"}) for used in ops):

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.board import arrangements
+from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import arrangements, pictures, ranges
+from ruyi.engine.analysis.diagnosis import pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.input_fit import InputFit
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
 from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.sensitivity.repair import Requantize
@@ -38,16 +39,16 @@ def find(case: Case) -> Iterator[Finding]:
                 phrase("The input"), phrase("expected"), phrase("sent"), fit.expected, fit.sent, (1.0, 0.0)
             ),
         )
-    if found := case.departures(CAUSE):
+    if found := case.divergences(CAUSE):
         yield board_finding(
             case, found, _EXPLANATION, _FIX + phrase(" Give Ruyi the quantized model to read codes with.")
         )
-    if case.board.recoded:
+    if case.board and case.board.layers.recoded:
         summary = phrase(
-            "The dump fits the model only when it is read {0}, so Ruyi reads it that way.", case.board.recoded
+            "The dump fits the model only when it is read {0}, so Ruyi reads it that way.", case.board.layers.recoded
         )
         fix = phrase("If the application reads these tensors, it must do the same. ") + _FIX
-        first = case.board.checks[0]
+        first = case.board.layers.checks[0]
         picture = pictures.difference(
             phrase("The first tensor, read so"), first.expected, first.values, (phrase("expected"), phrase("board"))
         )
@@ -89,7 +90,7 @@ def _sign_mistake(fit: InputFit) -> str:
     summary = phrase(
         "The bytes match with their top bit flipped: {0} was sent to an input of {1}.", other, fit.tensor.type_name
     )
-    return summary if fit.reading.flipped else ""
+    return summary if fit.hypothesis.flipped else ""
 
 
 def weight_gain(wanted: Array, stored: Array) -> float | None:
@@ -215,7 +216,7 @@ def _unconverted(case: Case) -> Iterator[Finding]:
             continue
         # Where only the scale differs, the rules for ranges have more to say.
         if abs(given.zero_point - result.zero_point) > 1 or (
-            not case.trials and not np.isclose(given.scale, result.scale, 0.01)
+            not case.examples and not np.isclose(given.scale, result.scale, 0.01)
         ):
             summary = phrase(
                 "Its {0} copies codes from {1} to {2} without converting them.",

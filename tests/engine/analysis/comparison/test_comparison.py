@@ -3,21 +3,22 @@ from dataclasses import replace
 
 import pytest
 
-from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.table import write_csv
+from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.project import Project
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.session.session import Session
 from tests.helpers.corpus import corpus
 from tests.helpers.tiny import noise_for, two_branch_net
 
 
 def compare(reference, candidate):
-    x, interpreter = noise_for(reference), Interpreter(candidate)
-    comparator = Comparator(reference.graph, candidate.graph)
-    return comparator.compare(Interpreter(reference).run(x), interpreter.run(x), interpreter)
+    x = noise_for(reference)
+    pair = Pair.of(InterpreterRunner(reference), InterpreterRunner(candidate))
+    return pair.compare(Interpreter(reference).run(x), Interpreter(candidate).run(x), None)
 
 
 def with_constant(model, name, change):

@@ -12,10 +12,10 @@ from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project import Project
 from ruyi.engine.project.settings import with_settings
 from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.session.outcome import run_sample
 from ruyi.engine.session.rerun import rerun
 from ruyi.engine.session.session import Session
-from ruyi.engine.session.side import Side
 from ruyi.engine.session.whatif import whatif
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.commands import copy_sample
@@ -127,6 +127,6 @@ def test_what_cannot_be_tried_is_refused(published, sessions):
     with pytest.raises(RuyiError, match="the lower first"):
         whatif.tried(published, layer_of(published, 1), LayerOverride(range=(1, float("nan"))))
     digits = sessions["digits"]
-    foreign = replace(digits, candidate=Side(replace(digits.candidate.model, notes={})))
+    foreign = replace(digits, candidate=InterpreterRunner(replace(digits.candidate.model, notes={})))
     with pytest.raises(RuyiError, match="finished package"):
         whatif.tried(foreign, layer_of(foreign, 0), LayerOverride("int16"))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ruyi.engine.analysis.board import arrangements
+from ruyi.engine.analysis.board.arrangements import flip_sign
+from ruyi.engine.analysis.board.checks import FP16_LIMIT, HOPELESS_DB, LayerCheck, count_layers
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import arrangements
-from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
-from ruyi.engine.analysis.diagnosis.board import FP16_LIMIT, HOPELESS_DB, LayerCheck, count_layers
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.spans import Span
 from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
@@ -21,42 +21,51 @@ _LOSSY_DB = 15.0
 _BELOW_THE_OTHERS_DB = 14.0
 _ROUNDING_STEPS = 3
 """Runtimes differ by one step in a convolution, and by up to this in a resize or a softmax."""
+_BIASED_SHARE = 0.2
+"""Rules that round to the nearest differ on a few percent at most. One that truncates differs on half."""
+_FEWEST_FOR_A_SHARE = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Departure:
+class Divergence:
     check: LayerCheck
     cause: str
     description: str = ""
     """What turns the simulated values into the board's, where that is known."""
+    truncates: bool = False
+    """Of rounding: so many values differ that no rule which rounds to the nearest explains it."""
+
+    @property
+    def matters(self) -> bool:
+        return self.cause != "rounding" or self.truncates
 
 
-def departures(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[int] = frozenset()) -> list[Departure]:
-    """In running order. What follows from a departure, or from a `spoilt` input, is left out unless it is the same."""
+def divergences(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[int] = frozenset()) -> list[Divergence]:
+    """In running order. What follows from a divergence, or from a `spoilt` input, is left out unless it is the same."""
     stepless = [check.sqnr_db for check in checks if not check.step and _computes(graph, check.span)]
     # Against a float model, a quantized board is only as good as its other layers show.
     limit = float(np.clip(np.median(np.minimum(stepless or [0], 200)) - _BELOW_THE_OTHERS_DB, _LOSSY_DB, _FLOAT_DB))
-    found: list[Departure] = []
+    found: list[Divergence] = []
     causes = dict.fromkeys(spoilt, "input")
     for check in checks:
         upstream = {causes[source] for source in check.span.sources if source in causes}
         if upstream and not graph.nodes:
             break
-        departure = _judge(graph, check, limit) if check.differing else None
-        if departure is None:
+        divergence = _judge(graph, check, limit) if check.differing else None
+        if divergence is None:
             continue
         upstream.discard("rounding")
-        if departure.cause != "rounding" and upstream - {departure.cause}:
+        if divergence.cause != "rounding" and upstream - {divergence.cause}:
             causes[check.index] = min(upstream)
         else:
-            causes[check.index] = departure.cause
-            found.append(departure)
+            causes[check.index] = divergence.cause
+            found.append(divergence)
     return found
 
 
-def _judge(graph: Graph, check: LayerCheck, limit: float) -> Departure | None:
+def _judge(graph: Graph, check: LayerCheck, limit: float) -> Divergence | None:
     if not np.isfinite(check.values).all() and np.isfinite(check.expected).all():
-        return Departure(check, "fp16-overflow")
+        return Divergence(check, "fp16-overflow")
     layers = count_layers(graph, check.span)
     if check.step:
         alone = layers and all(graph.nodes[node].op in {*WEIGHTED, *CONVERSIONS} for node in check.span.nodes)
@@ -64,18 +73,19 @@ def _judge(graph: Graph, check: LayerCheck, limit: float) -> Departure | None:
         if check.steps <= (1 if alone else _ROUNDING_STEPS) or (
             layers > 1 and check.sqnr_db >= min(_LOSSY_DB, check.drift_db - 5)
         ):
-            return Departure(check, "rounding")
+            biased = layers == 1 and check.differing > _BIASED_SHARE and check.values.size >= _FEWEST_FOR_A_SHARE
+            return Divergence(check, "rounding", truncates=biased)
     else:
         if check.tensor.dtype.kind == "f" and check.reach > FP16_LIMIT and _looks_overflowed(check):
-            return Departure(check, "fp16-overflow")
+            return Divergence(check, "fp16-overflow")
         if _within_noise(check, HOPELESS_DB if limit < _FLOAT_DB and (layers > 1 or not graph.nodes) else limit):
             return None
     for cause, description, values in _accounts(graph, check):
         known = np.isfinite(values)
         tried = Noise.of([check.expected[known]], [values[known]])
         if tried.signal.any() and tried.sqnr_db >= max(min(limit, 25.0), check.sqnr_db + 12):
-            return Departure(check, cause, description)
-    return Departure(check, "target-kernel")
+            return Divergence(check, cause, description)
+    return Divergence(check, "target-kernel")
 
 
 def _looks_overflowed(check: LayerCheck) -> bool:

@@ -15,6 +15,7 @@ from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.support.phrases import phrase
 
 Level = Literal["ok", "warning", "error"]
+LEVELS: tuple[Level, ...] = ("ok", "warning", "error")
 
 ISOLATED_DB = {"error": 5.0, "warning": 9.0}
 CUMULATIVE_DB = {"error": 3.0, "warning": 6.0}
@@ -24,39 +25,39 @@ _FEWEST_CHANNEL_VALUES = 8
 
 
 @dataclass(frozen=True)
-class Verdict:
+class LayerVerdict:
     level: Level = "ok"
     reason: str = ""
     channels: tuple[Channel, ...] = ()
     """The channels at fault, worst first, where the trouble lies in a few."""
 
 
-def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) -> Verdict:
+def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) -> LayerVerdict:
     stats = isolated or cumulative
     if stats.condition == "NaN":
-        return Verdict("error", phrase("{0:,} of {1:,} values are NaN or infinite", stats.not_finite, stats.size))
+        return LayerVerdict("error", phrase("{0:,} of {1:,} values are NaN or infinite", stats.not_finite, stats.size))
     if stats.condition in {"empty", "all zero"}:
-        return Verdict()
+        return LayerVerdict()
     step = float(tensor.quantization.scales.max()) if tensor.quantization else 0.0
     # A fixed output scale may be coarser than all that a sample holds.
     if (op in FIXED_RANGE or stats.sqnr_db is None) and (stats.rms_error or 0) <= _ROUNDING_STEPS * step:
-        return Verdict()
+        return LayerVerdict()
     if stats.condition:
         if stats.sqnr_db is None:
-            return Verdict("error", phrase("the reference is all zero and the candidate is not"))
-        return Verdict("error", phrase("the candidate is all zero and the reference is not"))
+            return LayerVerdict("error", phrase("the reference is all zero and the candidate is not"))
+        return LayerVerdict("error", phrase("the candidate is all zero and the reference is not"))
     if isolated and (channels := _broken_channels(isolated, step)):
-        return Verdict("error", _describe(channels, isolated.channels), channels)
+        return LayerVerdict("error", _describe(channels, isolated.channels), channels)
     sqnr = stats.sqnr_db or 0.0
     limits = ISOLATED_DB if isolated else CUMULATIVE_DB
     if sqnr >= limits["warning"]:
-        return Verdict()
+        return LayerVerdict()
     reason = phrase("its error is {0:.0%} of the signal", stats.relative_distance)
     if isolated:
         reason = phrase("fed the reference input, {0}", reason)
     if (stats.saturated_share or 0) >= 0.01:
         reason += phrase(", and {0:.0%} of its values are clipped", stats.saturated_share)
-    return Verdict("error" if sqnr < limits["error"] else "warning", reason)
+    return LayerVerdict("error" if sqnr < limits["error"] else "warning", reason)
 
 
 def _broken_channels(stats: Stats, step: float) -> tuple[Channel, ...]:

@@ -10,16 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
+from ruyi.engine.analysis.board import arrangements
+from ruyi.engine.analysis.board.arrangements import ABSENT, Arrangement
+from ruyi.engine.analysis.board.resizes import Resizing, resizings
 from ruyi.engine.analysis.comparison.noise import decibels
-from ruyi.engine.analysis.diagnosis import arrangements
-from ruyi.engine.analysis.diagnosis.arrangements import ABSENT, Arrangement
-from ruyi.engine.analysis.diagnosis.resizes import Resizing, resizings
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Tensor
 
 SAME_DB = 36.0
 """Two JPEG decoders, or two ways to round, agree at least this well."""
+HARMLESS_DB = 28.0
 _NOISE_FLOOR = 1e-4
 _PRICE_OF_A_FAULT = 2.0
 """A further fault is believed only if it divides the misfit by this."""
@@ -29,7 +30,7 @@ _SATURATING_GAINS = (255.0, 127.5)
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Hypothesis:
     """One account of the buffer."""
 
     arrangement: Arrangement
@@ -82,10 +83,19 @@ class InputFit:
         step = self.tensor.quantization.scale if self.tensor.quantization else 0
         return self.sqnr_db >= SAME_DB or bool(np.abs(self.sent - self.expected).max() <= 1.001 * step)
 
+    @property
+    def matters(self) -> bool:
+        """It differs by more than another decoder's or resizer's noise would make it."""
+        if self.agrees:
+            return False
+        found = self.hypothesis
+        other_filter = found.resizing is not None and found.resizing.interpolation_only
+        return self.sqnr_db < HARMLESS_DB or found.faults > other_filter or self.rescaled or self.unquantized
+
     @cached_property
-    def reading(self) -> Reading:
+    def hypothesis(self) -> Hypothesis:
         shape = self.tensor.source_shape
-        best = start = Reading(arrangements.plain(shape))
+        best = start = Hypothesis(arrangements.plain(shape))
         if self.agrees or self.overflowed or self.unquantized:
             return start
         best = self._best(self._variants([start]))
@@ -96,11 +106,13 @@ class InputFit:
             ]
             if self.slot:
                 found += arrangements.turned(shape, self._row_axis(self.slot))
-            best = self._best([best, *self._variants(map(Reading, found))])
+            best = self._best([best, *self._variants(map(Hypothesis, found))])
         if self.slot and self._misfit(best) > 2 * _NOISE_FLOOR:
             others = list(resizings(self.stimulus, self.expected, np.nan_to_num(self.arranged(best))))
             places = dict.fromkeys((start.arrangement, best.arrangement))
-            best = self._best([best, *self._variants(Reading(p, resizing=other) for p in places for other in others)])
+            best = self._best(
+                [best, *self._variants(Hypothesis(p, resizing=other) for p in places for other in others)]
+            )
         return best if self._misfit(best) <= _WORST_EXPLANATION else start
 
     @cached_property
@@ -130,7 +142,7 @@ class InputFit:
         if self.overflowed:
             return np.full(self.expected.shape[2], self.overflowed), np.zeros(self.expected.shape[2])
         gains, offsets = [], []
-        for x, y in self._channels(self.reading):
+        for x, y in self._channels(self.hypothesis):
             fits = x.size >= _FEWEST_VALUES and x.std() > 0
             gains.append(float(np.mean((x - x.mean()) * (y - y.mean())) / x.var()) if fits else 1.0)
             offsets.append(float(y.mean() - gains[-1] * x.mean()) if x.size else 0.0)
@@ -139,7 +151,7 @@ class InputFit:
     @cached_property
     def misfit(self) -> float:
         """The share of the sent values' variance that nothing explains."""
-        return 0.0 if self.agrees or self.overflowed or self.unquantized else self._misfit(self.reading)
+        return 0.0 if self.agrees or self.overflowed or self.unquantized else self._misfit(self.hypothesis)
 
     @property
     def explained(self) -> bool:
@@ -162,8 +174,8 @@ class InputFit:
     def undone(self) -> Array:
         """The buffer with every fault reversed, as stored values. What a fault destroyed is taken from the sample."""
         values = self.expected
-        if self.explained and not (self.reading.resizing or self.overflowed or self.unquantized):
-            values = self.arranged(self.reading)
+        if self.explained and not (self.hypothesis.resizing or self.overflowed or self.unquantized):
+            values = self.arranged(self.hypothesis)
             if self.rescaled:
                 with np.errstate(all="ignore"):
                     values = np.where(self._usable(values), (values - self.line[1]) / self.line[0], np.nan)
@@ -171,12 +183,12 @@ class InputFit:
         planes = values.transpose(2, 0, 1) if self.slot and self.slot.planar else values
         return self.tensor.to_source(self.tensor.from_real(planes.reshape(self.tensor.shape)))
 
-    def arranged(self, reading: Reading) -> Array:
+    def arranged(self, hypothesis: Hypothesis) -> Array:
         """The buffer's real values in the order of `expected`; NaN for those that it lacks."""
-        places = self._picture(reading.arrangement.places)
-        values = (self._flipped_values if reading.flipped else self._values)[places]
+        places = self._picture(hypothesis.arrangement.places)
+        values = (self._flipped_values if hypothesis.flipped else self._values)[places]
         values[places == ABSENT] = np.nan
-        return values[..., ::-1] if reading.swapped else values
+        return values[..., ::-1] if hypothesis.swapped else values
 
     @cached_property
     def _values(self) -> Array:
@@ -206,13 +218,13 @@ class InputFit:
         axis = 2 if slot.planar else 0 if self.tensor.shape == (slot.height, slot.width, 3) else 1
         return self.tensor.source_axes.index(axis) if self.tensor.source_axes else axis
 
-    def _variants(self, readings: Iterable[Reading]) -> Iterator[Reading]:
+    def _variants(self, hypotheses: Iterable[Hypothesis]) -> Iterator[Hypothesis]:
         flips = (False, True) if self.buffer.dtype.itemsize == 1 else (False,)
         swaps = (False, True) if self.slot and self.slot.channels == 3 else (False,)
-        return (replace(one, flipped=flip, swapped=swap) for one in readings for flip in flips for swap in swaps)
+        return (replace(one, flipped=flip, swapped=swap) for one in hypotheses for flip in flips for swap in swaps)
 
-    def _best(self, readings: Iterable[Reading]) -> Reading:
-        return min(readings, key=lambda one: (self._misfit(one) + _NOISE_FLOOR) * _PRICE_OF_A_FAULT**one.faults)
+    def _best(self, hypotheses: Iterable[Hypothesis]) -> Hypothesis:
+        return min(hypotheses, key=lambda one: (self._misfit(one) + _NOISE_FLOOR) * _PRICE_OF_A_FAULT**one.faults)
 
     def _usable(self, values: Array) -> Array:
         """End codes may have been clamped, so they say nothing about the line."""
@@ -223,19 +235,19 @@ class InputFit:
         inside = (values > low + margin) & (values < high - margin)
         return np.asarray(inside if inside.mean() > 0.02 else np.isfinite(values))
 
-    def _channels(self, reading: Reading) -> Iterator[tuple[Array, Array]]:
+    def _channels(self, hypothesis: Hypothesis) -> Iterator[tuple[Array, Array]]:
         """Expected and sent values where both are known, thinned to a few thousand."""
-        expected = reading.resizing.values if reading.resizing else self.expected
+        expected = hypothesis.resizing.values if hypothesis.resizing else self.expected
         thin = np.s_[:: max(expected.shape[0] // (48 if self.slot else 4096), 1), :: max(expected.shape[1] // 48, 1)]
-        expected, values = expected[thin], self.arranged(reading)[thin]
+        expected, values = expected[thin], self.arranged(hypothesis)[thin]
         usable = self._usable(values) & np.isfinite(expected)
         for channel in range(expected.shape[2]):
             known = usable[..., channel]
             yield expected[..., channel][known].astype(np.float64), values[..., channel][known].astype(np.float64)
 
-    def _misfit(self, reading: Reading) -> float:
+    def _misfit(self, hypothesis: Hypothesis) -> float:
         misfits = []
-        for x, y in self._channels(reading):
+        for x, y in self._channels(hypothesis):
             spread = float(x.var() * y.var()) if x.size >= _FEWEST_VALUES else 0.0
             misfits.append(1 - float(np.mean((x - x.mean()) * (y - y.mean()))) ** 2 / spread if spread else 1.0)
         return max(float(np.mean(misfits)), 0.0)

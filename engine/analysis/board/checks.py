@@ -8,13 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
+from ruyi.engine.analysis.board.arrangements import flip_sign
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis.arrangements import flip_sign
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
-from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -69,7 +70,7 @@ class LayerCheck:
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
+class LayerChecks:
     checks: Sequence[LayerCheck] = ()
     values: Mapping[int, Array] = field(default_factory=dict)
     """By tensor, as the model stores them."""
@@ -77,25 +78,26 @@ class Board:
     """How the whole dump had to be read differently to fit the model, if so."""
 
 
-def check_layers(interpreter: Interpreter, values: Mapping[int, Array], other: Interpreter | None = None) -> Board:
-    """`other` rounds by another rule, which shows how far mere rounding carries through layers that were not dumped."""
-    board = _checked(interpreter, values, other)
+def check_layers(simulation: InterpreterRunner, values: Mapping[int, Array]) -> LayerChecks:
+    # Another rule for rounding shows how far mere rounding carries through layers that were not dumped.
+    other = replace(simulation, profile="litert" if simulation.profile == "xnnpack" else "xnnpack")
+    board = _checked(simulation, values, other)
     if (wrong := _hopeless(board)) < max(len(board.checks) / 4, 3):
         return board
     # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare codes.
-    again = _checked(interpreter, values, other, recode=True)
-    words = phrase("with the top bit of its bytes flipped") if interpreter.model.is_quantized else AS_CODES
+    again = _checked(simulation, values, other, recode=True)
+    words = phrase("with the top bit of its bytes flipped") if simulation.model.is_quantized else AS_CODES
     return replace(again, recoded=words) if _hopeless(again) < 0.75 * wrong else board
 
 
-def _hopeless(board: Board) -> int:
+def _hopeless(board: LayerChecks) -> int:
     return sum(check.sqnr_db < HOPELESS_DB for check in board.checks)
 
 
 def _checked(
-    interpreter: Interpreter, given: Mapping[int, Array], other: Interpreter | None, *, recode: bool = False
-) -> Board:
-    graph, checks, values = interpreter.model.graph, [], dict(given)
+    simulation: InterpreterRunner, given: Mapping[int, Array], other: InterpreterRunner, *, recode: bool = False
+) -> LayerChecks:
+    graph, checks, values = simulation.model.graph, [], dict(given)
     for index in (t for node in graph.nodes for t in node.outputs if t in values and t not in graph.constants):
         span = span_to(graph, index, values)
         if span is None:
@@ -104,8 +106,9 @@ def _checked(
             continue
         sources, tensor = {source: values[source] for source in span.sources}, graph.tensors[index]
         try:
-            computed = interpreter.evaluate(span.nodes, sources)
-            otherwise = other.evaluate(span.nodes, sources)[index] if other and count_layers(graph, span) > 1 else None
+            computed = simulation.run_span(span.nodes, sources)
+            drifts = count_layers(graph, span) > 1 and other.can_run
+            otherwise = other.run_span(span.nodes, sources)[index] if drifts else None
         except RuyiError:  # The board's values may be out of an op's domain; an earlier layer then shows why.
             continue
         if values[index].size and computed[index].shape == values[index].shape:
@@ -115,7 +118,7 @@ def _checked(
             check = LayerCheck(index, tensor, computed[index], values[index], span, step, reach)
             drift = math.inf if otherwise is None else replace(check, actual=otherwise).sqnr_db
             checks.append(replace(check, drift_db=drift))
-    return Board(checks, values)
+    return LayerChecks(checks, values)
 
 
 def _recoded(actual: Array, simulated: Array) -> Array:
@@ -141,7 +144,7 @@ def count_layers(graph: Graph, span: Span) -> int:
     return sum(graph.nodes[node].op in WEIGHTED for node in span.nodes)
 
 
-def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> Board:
+def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> LayerChecks:
     """Without a model there is only the other dump, so each tensor is taken to depend on the one before."""
     checks: list[LayerCheck] = []
     for pair in comparator.pairing.pairs:
@@ -153,7 +156,7 @@ def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> Board
             span = Span((), tuple(check.index for check in checks[-1:]))
             reach = float(np.nan_to_num(np.abs(expected), posinf=0).max())
             checks.append(LayerCheck(pair.candidate, tensor, tensor.from_real(expected), blob.array, span, step, reach))
-    return Board(checks)
+    return LayerChecks(checks)
 
 
 def _step(graph: Graph, index: int) -> float:

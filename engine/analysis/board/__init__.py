@@ -1,0 +1,1 @@
+"""Holding a board's values against the simulation, layer by layer."""

@@ -1,0 +1,151 @@
+"""Float, simulation and board: what quantization loses, told apart from what the board computes wrongly.
+
+A board's layer is judged alone: the simulation's layer is fed the board's own input, and must give the board's output.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar, get_args
+
+from ruyi.engine.analysis.board.judge import Judgement
+from ruyi.engine.analysis.comparison.comparison import (
+    Comparator,
+    Comparison,
+    LayerComparison,
+    labels_of,
+    op_of,
+)
+from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict, Level
+from ruyi.engine.analysis.comparison.metrics import Stats
+from ruyi.engine.analysis.pairing.pairing import visible_tensors
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.phrases import phrase
+
+Cause = Literal["", "quantization", "layout", "board-input", "board-kernel"]
+_CAUSES: tuple[Cause, ...] = get_args(Cause)
+_Figures = TypeVar("_Figures", Stats, LayerComparison)
+
+
+@dataclass(frozen=True, eq=False)
+class BoardLayer:
+    tensor: int
+    """Of the simulation's graph."""
+    name: str
+    label: str
+    op: str
+    quantization: LayerComparison | None
+    """The simulation against the float model."""
+    to_float: Stats | None
+    """The board against the float model."""
+    to_simulation: Stats
+    isolated: Stats | None
+    """The board against the simulation's layer when that is fed the board's input."""
+    cause: Cause
+    verdict: LayerVerdict
+
+    @property
+    def level(self) -> Level:
+        return self.verdict.level
+
+    @property
+    def reason(self) -> str:
+        return self.verdict.reason
+
+    def __add__(self, other: "BoardLayer") -> "BoardLayer":
+        """The sums of both samples, and the graver cause."""
+        graver = max(self, other, key=lambda layer: _CAUSES.index(layer.cause))
+        return replace(
+            graver,
+            quantization=_sum(self.quantization, other.quantization),
+            to_float=_sum(self.to_float, other.to_float),
+            to_simulation=self.to_simulation + other.to_simulation,
+            isolated=_sum(self.isolated, other.isolated),
+        )
+
+
+def _sum(one: _Figures | None, other: _Figures | None) -> _Figures | None:
+    return one + other if one and other else one or other
+
+
+@dataclass(frozen=True, eq=False)
+class FloatRun:
+    """The float model's trace, and its comparison with the simulation."""
+
+    comparator: Comparator
+    trace: Trace
+    comparison: Comparison
+
+
+@dataclass(frozen=True, eq=False)
+class ThreeWay:
+    layers: tuple[BoardLayer, ...]
+    """Those that the board dumped, in running order."""
+    missing: int
+    """How many of the simulation's tensors it did not."""
+    quantization_departure: LayerComparison | None
+    """Among all layers, dumped or not."""
+    sample: str = ""
+    """Its name, where there is one sample."""
+    samples: int = 1
+
+    def __add__(self, other: "ThreeWay") -> "ThreeWay":
+        merged = {layer.tensor: layer for layer in self.layers}
+        for layer in other.layers:
+            merged[layer.tensor] = merged[layer.tensor] + layer if layer.tensor in merged else layer
+        missing, first = min(self.missing, other.missing), self.quantization_departure or other.quantization_departure
+        return ThreeWay(tuple(merged.values()), missing, first, "", self.samples + other.samples)
+
+    @property
+    def board_departure(self) -> BoardLayer | None:
+        """The first wrong input or kernel; failing those, the first layout difference."""
+        kinds = ({"board-input", "board-kernel"}, {"layout"})
+        return next((layer for causes in kinds for layer in self.layers if layer.cause in causes), None)
+
+    def conclusions(self) -> list[tuple[Level, str]]:
+        found: list[tuple[Level, str]] = []
+        if layer := self.board_departure:
+            text = phrase("The board departs from the simulation at {0}: {1}.", layer.label, layer.reason)
+            found.append((layer.level, text))
+        elif all(layer.to_simulation.max_abs_error == 0 for layer in self.layers):
+            found.append(("ok", phrase("The board equals the simulation exactly.")))
+        else:
+            found.append(("ok", phrase("The board agrees with the simulation, but for rounding.")))
+        if row := self.quantization_departure:
+            text = phrase("Quantization departs from float at {0}: {1}.", row.label, row.verdict.reason)
+            found.append((row.verdict.level, text))
+        return found
+
+
+def compare_board(
+    simulation: Trace,
+    board: Trace,
+    judgement: Judgement,
+    floats: FloatRun | None = None,
+    sample: str = "",
+) -> ThreeWay:
+    """`board` is over the simulation's graph."""
+    graph, labels = simulation.graph, labels_of(simulation.graph)
+    order = [tensor for tensor in visible_tensors(graph) if tensor in simulation.arrays]
+    dumped = [t for t in order if t in board.arrays and board.arrays[t].shape == simulation.arrays[t].shape]
+    alone = {check.index: Stats.of(check.expected, check.values) for check in judgement.layers.checks if graph.nodes}
+    layers = []
+    for tensor in dumped:
+        found, name = board[tensor].values, graph.tensors[tensor].name
+        row = floats.comparison.of_candidate.get(tensor) if floats else None
+        expected = floats.comparator.expected(floats.trace, tensor) if floats and row else None
+        to_float = None if expected is None else Stats.of(expected, found)
+        to_simulation = Stats.of(simulation[tensor].values, found)
+        isolated = to_simulation if tensor in graph.inputs else alone.get(tensor)
+        described = (row.name if row else name, labels.get(tensor, name), op_of(graph, tensor))
+        cause, verdict = _cause(judgement, tensor, row)
+        layers.append(BoardLayer(tensor, *described, row, to_float, to_simulation, isolated, cause, verdict))
+    return ThreeWay(
+        tuple(layers), len(order) - len(dumped), floats.comparison.first_departure if floats else None, sample
+    )
+
+
+def _cause(judgement: Judgement, tensor: int, row: LayerComparison | None) -> tuple[Cause, LayerVerdict]:
+    if (fault := judgement.faults.get(tensor)) is None:
+        return ("quantization", row.verdict) if row and row.verdict.level != "ok" else ("", LayerVerdict())
+    if judgement.is_reordered(tensor):
+        return "layout", fault
+    return "board-input" if tensor in judgement.graph.inputs else "board-kernel", fault

@@ -1,0 +1,146 @@
+"""A reference and a candidate, and the three experiments that every analysis is made of."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+from ruyi.engine.analysis.board.judge import Judgement, judge_board, judge_dumps
+from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
+from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict
+from ruyi.engine.analysis.comparison.metrics import as_stored
+from ruyi.engine.analysis.pairing.alignment import aligned
+from ruyi.engine.analysis.pairing.pairing import Pairing
+from ruyi.engine.analysis.result import Quality, ResultMeter
+from ruyi.engine.dataset import reduce_samples
+from ruyi.engine.formats.inputs import SampleSet, Stimulus
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph.spans import Span, span_to
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.runners import Runner
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress, no_progress
+
+_MOST_ISOLATED_NODES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """One thread at a time may run it. Tensors are the candidate's unless they are said to be the reference's."""
+
+    reference: Runner
+    candidate: Runner
+    comparator: Comparator
+    _meter: ResultMeter | None = None
+    _spans: dict[int, Span | None] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, reference: Runner, candidate: Runner, *, meter: ResultMeter | None = None) -> "Pair":
+        """`meter` is that of another pair with this reference."""
+        return cls(reference, candidate, Comparator(reference.model.graph, candidate.model.graph), meter)
+
+    @property
+    def pairing(self) -> Pairing:
+        return self.comparator.pairing
+
+    def fresh(self) -> "Pair":
+        """With runners of its own, for another thread."""
+        return replace(self, reference=self.reference.fresh(), candidate=self.candidate.fresh())
+
+    def with_candidate(self, model: Model) -> "Pair":
+        return Pair.of(self.reference, self.candidate.with_model(model), meter=self.meter)
+
+    def run_alone(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
+        """The stored values in a tensor's layer when that is fed the reference's. None where it cannot be."""
+        graph = self.comparator.candidate
+        if tensor not in self._spans:
+            span = span_to(graph, tensor, self.pairing.reference_of, _MOST_ISOLATED_NODES)
+            self._spans[tensor] = span if self.pairing.related else None
+        if (span := self._spans[tensor]) is None:
+            return None
+        given = {}
+        for source in span.sources:
+            if (real := self.comparator.expected(reference, source)) is None:
+                return None
+            given[source] = as_stored(graph.tensors[source], real)
+        try:
+            return self.candidate.simulation.run_span(span.nodes, given)
+        except RuyiError as error:  # Another model's values may be out of an op's domain, as an index can be.
+            logging.getLogger(__name__).info(
+                "'%s' cannot run on the reference's values: %s", graph.tensors[tensor].name, error.cause
+            )
+            return None
+
+    def run_reference_on(self, reference: Trace, values: Mapping[int, Array], wanted: list[int]) -> dict[int, Array]:
+        """Put real values of the candidate's tensors into the reference's run, and go on to its `wanted` tensors.
+
+        Returns the real values of those that this reaches.
+        """
+        ours, theirs, changed = self.comparator.candidate.tensors, self.comparator.reference.tensors, {}
+        for tensor, real in values.items():
+            place = self.pairing.reference_of[tensor]
+            if (moved := aligned(real, ours[tensor], theirs[place])) is not None:
+                changed[place] = theirs[place].from_real(moved)
+        arrays = self.reference.simulation.run_on(reference.arrays, changed, wanted) if changed else {}
+        return {tensor: theirs[tensor].to_real(arrays[tensor]) for tensor in wanted if tensor in arrays}
+
+    @cached_property
+    def meter(self) -> ResultMeter:
+        return self._meter or ResultMeter(self.reference.simulation)
+
+    def as_reference(self, candidate: Trace, wanted: list[int]) -> dict[int, Array]:
+        """For those of these tensors of the reference that it has: the candidate's real values, in their layout."""
+        found = {}
+        for tensor in wanted:
+            if (ours := self.pairing.candidate_of.get(tensor)) is not None and ours in candidate.arrays:
+                blob = candidate[ours]
+                if (values := aligned(blob.values, blob.tensor, self.comparator.reference.tensors[tensor])) is not None:
+                    found[tensor] = values
+        return found
+
+    def measure(self, reference: Trace, candidate: Trace) -> Quality:
+        """How far the candidate's result is from the reference's."""
+        wanted = self.meter.tensors
+        if not (actual := self.as_reference(candidate, wanted)):
+            raise RuyiError("the two models have no output in common", "Open a float model and its quantized form.")
+        return self.meter.quality({tensor: reference[tensor].values for tensor in wanted}, actual)
+
+    def judge_board(self, stimulus: Stimulus | None) -> Judgement:
+        """For two runners of one model, of which the dump, or else the candidate, is taken for a board."""
+        if self.reference.recorded and self.candidate.recorded:
+            return judge_dumps(self.comparator, self.reference.run(stimulus), self.candidate.run(stimulus))
+        if self.reference.recorded:
+            return judge_board(self.candidate.simulation, self.reference.run(stimulus), stimulus)
+        return judge_board(self.reference.simulation, self.candidate.run(stimulus), stimulus)
+
+    def compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Comparison:
+        """One sample, layer by layer."""
+        dumped = self.reference.recorded or self.candidate.recorded
+        isolates = not self.candidate.recorded and self.candidate.simulation.can_run
+        alone = partial(self.run_alone, reference) if isolates else None
+        found = self.comparator.compare(reference, candidate, alone, stimulus.index if stimulus else 0, dumped=dumped)
+        if not dumped or not (faults := self.judge_board(stimulus).faults):
+            return found
+        layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)
+        return replace(found, layers=tuple(layers))
+
+    def compare_samples(self, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
+        """With flat memory. Cancelling keeps what was done, and says so among the problems."""
+        reduced = reduce_samples(_CompareJob(self.fresh()), samples, phrase("Comparing"), progress, keep_on_cancel=True)
+        if reduced.total is None:
+            return None
+        problems = [*reduced.total.problems, *reduced.skipped]
+        if reduced.cancelled:
+            message = phrase("stopped after {0} of {1} samples", reduced.done, len(samples))
+            problems.append(Problem("warning", message, cause="cancelled"))
+        return replace(reduced.total, skipped=len(reduced.skipped), problems=tuple(problems))
+
+
+@dataclass(frozen=True)
+class _CompareJob:
+    pair: Pair
+
+    def start(self) -> Callable[[Stimulus], Comparison]:
+        pair = self.pair.fresh()
+        return lambda stimulus: pair.compare(pair.reference.run(stimulus), pair.candidate.run(stimulus), stimulus)

@@ -1,0 +1,167 @@
+"""A folder of dumps as a runner: one sample's tensors, or a folder of them for each sample."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ruyi.engine.formats.dumps import Dump, read_dump, sample_folders
+from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
+from ruyi.engine.formats.inputs.samples import Sample
+from ruyi.engine.graph import Model
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.runners.runner import Runner
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.names import file_safe
+from ruyi.engine.support.phrases import phrase
+
+_COUNTER = re.compile(r"^\d+_")
+_MOST_TRIED = 200
+_CLOSE_ENOUGH = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class DumpRunner(Runner):
+    """Its model is that of the other side, or else one that has only tensors."""
+
+    folders: tuple[Path, ...] = ()
+    """One for each sample."""
+    folder_of: Mapping[tuple[str, Path], Path] = field(default_factory=dict)
+    """Where there are many: a sample's name and file -> its folder."""
+    notes: tuple[Problem, ...] = ()
+    _opened: dict[Path, Dump] = field(default_factory=dict, repr=False)
+
+    recorded: ClassVar[bool] = True
+
+    @classmethod
+    def open(cls, folder: Path, model: Model | None) -> "DumpRunner":
+        folders = sample_folders(folder)
+        first = read_dump(folders[0], model)
+        own = {(_sample_name(each), each): each for each in folders}
+        shown = Model((first.trace.graph,), "dump", folder)
+        return cls(shown, folders=folders, folder_of=own, _opened={folders[0]: first})
+
+    @property
+    def name(self) -> str:
+        return "dump"
+
+    @property
+    def has_many(self) -> bool:
+        return len(self.folders) > 1
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """Of the folders that have been read so far."""
+        return (*self.notes, *(problem for dump in list(self._opened.values()) for problem in dump.problems))
+
+    def with_model(self, model: Model) -> Self:
+        raise RuyiError("a dump cannot run another model", "Open the model instead.", self.model.path)
+
+    def run(self, stimulus: Stimulus | None) -> Trace:
+        """A dump of one sample gives that, whatever it is asked for."""
+        if stimulus is None or not self.has_many:
+            return self._trace(self.folders[0])
+        if (folder := self.folder_of.get((stimulus.name, stimulus.path))) is None:
+            raise RuyiError(f"it holds no dump of {stimulus.name}", "Dump that sample too.", self.model.path)
+        return self._trace(folder)
+
+    def holds(self, sample: Sample | Stimulus) -> bool:
+        return (sample.name, sample.path) in self.folder_of
+
+    def matched(self, samples: SampleSet) -> Self:
+        """With each of many folders given to the sample that it is named after; failing that, in order."""
+        if not self.has_many:
+            return self
+        found, notes = _by_name(self.folders, samples.samples), []
+        if not found and len(samples) == len(self.folders):
+            found = dict(zip(samples.samples, self.folders, strict=True))
+            message = phrase("its folders are not named after the samples, so they are taken in order")
+            notes.append(Problem("note", message, path=self.model.path))
+        if not found:
+            cause = f"none of its {len(self.folders)} folders is named after one of the {len(samples)} samples"
+            raise RuyiError(cause, "Give the samples that were dumped, or none if it holds the input.", self.model.path)
+        if len(found) < max(len(samples), len(self.folders)):
+            message = phrase(
+                "it has {0} folders for {1} samples, so only the {2} that match by name are used",
+                len(self.folders),
+                len(samples),
+                len(found),
+            )
+            notes.append(Problem("warning", message, path=self.model.path))
+        folder_of = {(sample.name, sample.path): folder for sample, folder in found.items()}
+        return replace(self, folder_of=folder_of, notes=tuple(notes))
+
+    @property
+    def has_inputs(self) -> bool:
+        graph = self.model.graph
+        return bool(graph.nodes) and all(tensor in self.run(None) for tensor in graph.inputs)
+
+    def own_samples(self) -> SampleSet:
+        """A dump that includes the graph's inputs is its own sample. Without them, only dumps can be held to it."""
+        samples = tuple(Sample(_sample_name(folder), folder) for folder in self.folders)
+        return _DumpedInputs(samples, Preprocessing(), (self.model,), runner=self)
+
+    def nearest_sample(self, samples: SampleSet, simulation: Runner) -> int:
+        """The one nearest to the dump's earliest tensor. Vendor tools dump the last, so the search starts there."""
+        dump, last, graph = self.run(None), len(samples) - 1, self.model.graph
+        computed = (tensor for tensor in dump.arrays if tensor not in graph.constants)
+        tensor = min(computed, key=lambda index: graph.producers.get(index, -1), default=None)
+        if not last or tensor is None or simulation.recorded:
+            return last
+        wanted, distances = dump[tensor].values.astype(np.float64), {}
+        interpreter = simulation.simulation.interpreter
+        for index in list(dict.fromkeys([last, *range(last)]))[:_MOST_TRIED]:
+            if isinstance(stimulus := samples.read_or_error(index), Stimulus):
+                interpreter.reset()
+                interpreter.start(*stimulus.inputs(simulation.model))
+                interpreter.seek(graph.producers.get(tensor, -1) + 1)
+                found = interpreter.trace[tensor].values
+                with np.errstate(all="ignore"):
+                    distance = np.linalg.norm(found - wanted) if found.shape == wanted.shape else np.inf
+                    if distance <= _CLOSE_ENOUGH * np.linalg.norm(wanted):
+                        return index
+                distances[index] = float(np.nan_to_num(distance, nan=np.inf))
+        return min(distances, key=distances.__getitem__, default=last)
+
+    def _trace(self, folder: Path) -> Trace:
+        if folder not in self._opened:
+            self._opened[folder] = read_dump(folder, self.model)
+        return self._opened[folder].trace
+
+
+@dataclass(frozen=True, eq=False)
+class _DumpedInputs(SampleSet):
+    runner: DumpRunner = field(kw_only=True)
+
+    def read(self, index: int) -> Stimulus:
+        sample, model = self.samples[index], self.runner.model
+        stimulus = Stimulus(sample.name, sample.path, self.preprocessing, index=index)
+        if not self.runner.has_inputs:
+            return stimulus
+        trace = self.runner.run(stimulus)
+        if not all(tensor in trace for tensor in model.graph.inputs):
+            raise RuyiError("this dump lacks the input", "Give the samples with --input.", sample.path)
+        return replace(stimulus, arrays=tuple(blob.raw for blob in trace.inputs), stored_as=model.inputs)
+
+
+def _sample_name(folder: Path) -> str:
+    return _COUNTER.sub("", folder.name)
+
+
+def _by_name(folders: Sequence[Path], samples: Sequence[Sample]) -> dict[Sample, Path]:
+    """A folder bears a sample's name or its stem, after a counter or not. Namesakes are taken in order."""
+    named: dict[str, list[Path]] = defaultdict(list)
+    for folder in folders:
+        for name in {folder.name, _sample_name(folder)}:
+            named[name].append(folder)
+    found, taken = dict[Sample, Path](), set[Path]()
+    for sample in samples:
+        names = (file_safe(name) for name in (sample.name, Path(sample.name).stem))
+        if match := next((folder for name in names for folder in named[name] if folder not in taken), None):
+            found[sample] = match
+            taken.add(match)
+    return found

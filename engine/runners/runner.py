@@ -1,0 +1,153 @@
+"""The protocol of a runner, and the runner that is Ruyi's own interpreter."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph.spans import Span, span_from
+from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.ops.profiles import default_profile, find_profile
+from ruyi.engine.ops.resolver import MutableOpResolver
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
+
+OWN_RUNNER = "ruyi"
+
+
+@dataclass(frozen=True, eq=False)
+class Runner(ABC):
+    """One side of a pair. One thread at a time may run it; it can be pickled until it has run."""
+
+    model: Model
+    """Its traces are over this model's graph."""
+    profile: str = ""
+    """The arithmetic with which Ruyi's interpreter runs the model, or stands in for this runner. By default, that of
+    the model's format."""
+    threads: int = 1
+    resolver: MutableOpResolver | None = None
+    """Knows the project's plugins."""
+    refusal: RuyiError | None = None
+    """Why the plugins that it needs cannot run."""
+
+    recorded: ClassVar[bool] = False
+    """Its values were computed elsewhere and saved, so it answers only for the samples that it was given then."""
+    runs_spans: ClassVar[bool] = False
+    """It can run part of its model on any values, as stepping, editing and experiments need."""
+
+    def __post_init__(self) -> None:
+        if not self.profile:
+            object.__setattr__(self, "profile", default_profile(self.model))
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def run(self, stimulus: Stimulus | None) -> Trace:
+        """Each sample starts from fresh state, so that a result does not depend on what was looked at before."""
+
+    @property
+    def obstacle(self) -> RuyiError | None:
+        """Every reason for which the model can only be browsed."""
+        return None
+
+    @property
+    def can_run(self) -> bool:
+        return self.obstacle is None
+
+    def require_runnable(self) -> None:
+        if (obstacle := self.obstacle) is not None:
+            raise obstacle
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """What reading found, and whatever keeps the model from running."""
+        found = self.model.problems
+        blocking = self.obstacle.problems if self.obstacle else ()
+        return (*found, *(problem.at(self.model.path) for problem in blocking if problem not in found))
+
+    def fresh(self) -> Self:
+        """The same runner with a state of its own, for another thread."""
+        return replace(self)
+
+    def with_model(self, model: Model) -> Self:
+        """The same runner, profile and plugins for a changed model. A recorded one takes none."""
+        return replace(self, model=model)
+
+    @cached_property
+    def simulation(self) -> "InterpreterRunner":
+        """Ruyi's interpreter on the same model, for what this runner cannot do itself."""
+        return InterpreterRunner(self.model, self.profile, self.threads, self.resolver, self.refusal)
+
+    def no_input(self) -> RuyiError:
+        hint = phrase("Give an image, a folder or a .npy file: drop it on the window, or pass --input.")
+        return RuyiError("there is no input to run it on", hint, self.model.path)
+
+
+@dataclass(frozen=True, eq=False)
+class InterpreterRunner(Runner):
+    _downstream: dict[frozenset[int], Span] = field(default_factory=dict, init=False, repr=False)
+
+    runs_spans: ClassVar[bool] = True
+
+    @property
+    def name(self) -> str:
+        return OWN_RUNNER
+
+    @property
+    def simulation(self) -> "InterpreterRunner":
+        return self
+
+    @cached_property
+    def _prepared(self) -> Interpreter | RuyiError:
+        if self.refusal is not None:
+            return self.refusal
+        try:
+            return Interpreter(self.model, self.profile, self.threads, resolver=self.resolver)
+        except RuyiError as error:
+            return error
+
+    @property
+    def obstacle(self) -> RuyiError | None:
+        return self._prepared if isinstance(self._prepared, RuyiError) else None
+
+    @property
+    def interpreter(self) -> Interpreter:
+        if isinstance(self._prepared, RuyiError):
+            raise self._prepared
+        return self._prepared
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        caveat = find_profile(self.profile).caveat
+        return (*super().problems, *([Problem("note", f"the {self.profile} profile is {caveat}")] if caveat else []))
+
+    def run(self, stimulus: Stimulus | None) -> Trace:
+        interpreter = self.interpreter
+        if stimulus is None:
+            raise self.no_input()
+        interpreter.reset()
+        return interpreter.run(*stimulus.inputs(self.model))
+
+    def run_span(self, nodes: Iterable[int], given: Mapping[int, Array]) -> dict[int, Array]:
+        """Just these nodes, on stored values in the engine's layout. Returns `given` and what the nodes wrote."""
+        return self.interpreter.evaluate(nodes, given)
+
+    def run_on(
+        self, arrays: Mapping[int, Array], changed: Mapping[int, Array], wanted: Collection[int]
+    ) -> dict[int, Array]:
+        """Put other stored values into the run that gave `arrays`, and go on as far as the `wanted` tensors need.
+
+        Returns the changed tensors, what they reach, and what that reads.
+        """
+        graph, key = self.model.graph, frozenset(changed)
+        if key not in self._downstream:
+            self._downstream[key] = span_from(graph, key)
+        span, end = self._downstream[key], max((graph.producers.get(tensor, -1) for tensor in wanted), default=-1)
+        given = {source: arrays[source] for source in span.sources if source in arrays} | dict(changed)
+        nodes = (node for node in span.nodes if node <= end and not key.issuperset(graph.nodes[node].outputs))
+        return self.run_span(nodes, given)
