@@ -72,7 +72,7 @@ def _listed(names: Iterable[str]) -> str:
 
 def render() -> str:
     ops, micro = set(AllOpsResolver()), micro_ops()
-    integer, edgetpu = (load_target(name).settings["ops"] for name in ("tflite-int8", "edgetpu"))
+    integer, edgetpu = load_target("tflite-int8").settings["ops"], load_target("edgetpu").settings["op_rules"]
     builtins = ops & OP_CODES.keys()
     # Only files' own custom ops have names in mixed case.
     custom = {op for op in ops - builtins if op in micro or not op.isupper()}

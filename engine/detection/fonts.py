@@ -5,6 +5,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from ruyi.engine.support.errors import log_skipped
+
 _CJK_FILES = (
     "msyh.ttc", "pingfang.ttc", "hiragino sans gb.ttc", "notosanscjk-regular.ttc", "notosanscjksc-regular.otf",
     "notosanscjk-vf.ttc", "notosanssc-regular.otf", "notosanssc-regular.ttf", "sourcehansans-regular.ttc",
@@ -38,7 +40,9 @@ def can_draw(text: str) -> bool:
 
 
 def font_for(text: str, size: int) -> Any:
-    return _load(None if text.isascii() else _first(_CJK_FILES if _needs_cjk(text) else _WESTERN_FILES), size)
+    if text.isascii():
+        return _load(None, size)
+    return _load(_first(_CJK_FILES if _needs_cjk(text) else _WESTERN_FILES), size)
 
 
 @lru_cache(maxsize=16)
@@ -47,5 +51,6 @@ def _load(path: Path | None, size: int) -> Any:
 
     try:
         return ImageFont.load_default(size) if path is None else ImageFont.truetype(path, size)
-    except OSError:
+    except OSError as error:
+        log_skipped(f"the font {path}", error)
         return ImageFont.load_default(size)

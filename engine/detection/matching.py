@@ -49,7 +49,8 @@ def match_boxes(reference: Sequence[Detection], candidate: Sequence[Detection]) 
         for one, other in np.argwhere(allowed)[np.argsort(-overlaps[allowed], kind="stable")].tolist():
             if one in left and other in right:
                 overlap = float(overlaps[one, other])
-                fate: Fate = "relabelled" if not same[one, other] else "kept" if overlap >= KEPT_IOU else "shifted"
+                placed: Fate = "kept" if overlap >= KEPT_IOU else "shifted"
+                fate: Fate = placed if same[one, other] else "relabelled"
                 matches.append(Match(fate, left.pop(one), right.pop(other), overlap))
     matches += [Match("lost", found, None) for found in left.values()]
     matches += [Match("new", None, found) for found in right.values()]

@@ -43,7 +43,9 @@ def task_without_boxes(graph: Graph) -> Task | None:
     """None for what may be a detector whose decoder is still to be chosen: a coarse mask looks like a head."""
     if recognise(graph).candidates:
         return None
-    return "classes" if class_output(graph) is not None else "mask" if mask_output(graph) is not None else None
+    if class_output(graph) is not None:
+        return "classes"
+    return "mask" if mask_output(graph) is not None else None
 
 
 def class_scores(trace: Trace) -> Array:
@@ -56,7 +58,9 @@ def class_scores(trace: Trace) -> Array:
         # The model ends in an arg-max.
         return np.asarray(np.arange(min(max(int(scores[0]), 0), 2**16) + 1) == scores[0])
     is_chance = scores.size == 1 and 0 <= scores[0] <= 1
-    return np.append(1 - scores if is_chance else -scores, scores) if scores.size == 1 else scores
+    if scores.size != 1:
+        return scores
+    return np.append(1 - scores if is_chance else -scores, scores)
 
 
 def top_classes(scores: Array, count: int = 5) -> list[tuple[int, float]]:

@@ -103,7 +103,8 @@ def _stray_fields(layers: list[CaffeLayer], path: Path) -> Iterator[Problem]:
 
 def _at_field(problem: Problem, layer: CaffeLayer | None) -> Problem:
     """The reader names a layer's first line. The line of the bottom or type that it speaks of is more use."""
-    fields = layer.message.find("bottom" if problem.cause == "missing-blob" else "type") if layer else []
+    culprit = "bottom" if problem.cause == "missing-blob" else "type"
+    fields = layer.message.find(culprit) if layer else []
     named = (field for field in fields if field.name == "type" or f"reads '{field.value}'" in problem.message)
     return next((replace(problem, line=field.span.line) for field in named), problem)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ruyi.engine.formats.tflite import parse_tflite, serialize_tflite
 from ruyi.engine.graph import Model
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, log_skipped
 from ruyi.engine.support.files import read_bytes, read_text, write_together
 
 HEADER_SUFFIXES = (".h", ".hpp")
@@ -67,7 +67,8 @@ def _model_bytes(path: Path) -> tuple[bytes, Path]:
     for source in _sources_beside(path):
         try:
             text = _code(source)
-        except RuyiError:  # Some other file of the firmware.
+        except RuyiError as error:  # Some other file of the firmware.
+            log_skipped("a source beside the header", error)
             continue
         if (data := _only_model(text, source, declared)) is not None:
             return data, source
@@ -78,7 +79,8 @@ def _model_bytes(path: Path) -> tuple[bytes, Path]:
 def _sources_beside(header: Path) -> list[Path]:
     try:
         found = [path for path in header.parent.iterdir() if path.suffix.lower() in SOURCE_SUFFIXES]
-    except OSError:
+    except OSError as error:
+        log_skipped("the sources beside the header", error)
         return []
     return sorted(found, key=lambda path: (path.stem != header.stem, path.name))[:_MOST_SIBLINGS]
 

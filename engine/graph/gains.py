@@ -5,14 +5,16 @@ A tensor's values are its origin's times its gains. A gain is a whole number of 
 
 import base64
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ruyi.engine.graph.model import Graph, Model, Node
 from ruyi.engine.graph.tensor import Array, Tensor
 from ruyi.engine.graph.traits import CONVERSIONS
+from ruyi.engine.support.errors import Problem, log_skipped
+from ruyi.engine.support.phrases import phrase
 
 _KEY = "gains"
 _STEPS_IN_AN_OCTAVE = 15
@@ -38,20 +40,30 @@ def with_gains(model: Model, gains: Mapping[str, Array]) -> Model:
 
 
 def restore_gains(model: Model) -> Model:
-    """For readers: from the model's notes to its tensors. A record that does not fit its tensor is passed over."""
+    """For readers: from the model's notes to its tensors. A record that does not fit its tensor is a warning."""
     if not isinstance(records := model.notes.get(_KEY), dict):
         return model
 
-    def restored(tensor: Tensor) -> Tensor:
-        with suppress(KeyError, TypeError, ValueError, OverflowError):
-            shape, text = records[tensor.name]
-            steps = np.frombuffer(base64.b64decode(text), np.int8).reshape(shape)
-            if steps.size and np.broadcast_shapes(steps.shape, tensor.shape) == tensor.shape:
-                gains = (2.0 ** (steps / _STEPS_IN_AN_OCTAVE)).astype(np.float32)
-                return replace(tensor, extras={**tensor.extras, _KEY: gains})
-        return tensor
+    tensors, misfits = list(model.graph.tensors), []
+    for index, tensor in enumerate(tensors):
+        if tensor.name in records:
+            try:
+                tensors[index] = replace(tensor, extras={**tensor.extras, _KEY: _gains(records[tensor.name], tensor)})
+            except (TypeError, ValueError, OverflowError):
+                misfits.append(tensor.name)
+    if misfits:
+        message = phrase("the equalization gains that it records for '{0}' do not fit, and are ignored", misfits[0])
+        hint = phrase("That layer may look worse than it is. Map the model again to restore them.")
+        model = replace(model, problems=(*model.problems, Problem("warning", message, hint, model.path)))
+    return model.with_graph(replace(model.graph, tensors=tuple(tensors)))
 
-    return model.with_graph(replace(model.graph, tensors=tuple(map(restored, model.graph.tensors))))
+
+def _gains(record: Any, tensor: Tensor) -> Array:
+    shape, text = record
+    steps = np.frombuffer(base64.b64decode(text), np.int8).reshape(shape)
+    if not steps.size or np.broadcast_shapes(steps.shape, tensor.shape) != tensor.shape:
+        raise ValueError(shape)
+    return np.asarray(2.0 ** (steps / _STEPS_IN_AN_OCTAVE), np.float32)
 
 
 def row_gains(graph: Graph, node: Node, rows: tuple[int, ...]) -> tuple[Array, Array] | None:
@@ -69,7 +81,8 @@ def row_gains(graph: Graph, node: Node, rows: tuple[int, ...]) -> tuple[Array, A
         depthwise = node.op == "DEPTHWISE_CONV_2D"
         read = np.repeat(inner, rows[0] // width)[:, None] if depthwise else np.tile(inner, rows[1] // width)
         return np.broadcast_to(outer[:, None] / read, rows), outer
-    except (ValueError, IndexError, ZeroDivisionError):  # Another tool has changed the graph under the notes.
+    except (ValueError, IndexError, ZeroDivisionError) as error:  # Another tool has changed the graph under the notes.
+        log_skipped(f"the equalization gains of '{node.name}'", error)
         return None
 
 

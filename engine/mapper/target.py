@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
+from ruyi.engine.mapper.target_settings import TargetSettings
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.shipped import resource_table, resource_tables
 
@@ -17,7 +18,7 @@ class Target:
     family: str
     """Which folder of the mapper checks and maps for it."""
     description: str
-    settings: Mapping[str, Any]
+    settings: TargetSettings
     """The whole file, over the one that it `extends`."""
 
 
@@ -45,4 +46,4 @@ def load_target(name: str) -> Target:
     if stem not in target_names():
         raise RuyiError(f"there is no target '{name}'", f"Choose one of {', '.join(target_names())}.")
     settings = read_settings(stem)
-    return Target(stem, settings["family"], settings["description"], settings)
+    return Target(stem, settings["family"], settings["description"], cast(TargetSettings, settings))

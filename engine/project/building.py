@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
@@ -17,7 +16,7 @@ from ruyi.engine.mapper.pipeline import map_model, output_suffix, write_mapped
 from ruyi.engine.mapper.target import DEFAULT_TARGET, Target, load_target
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.project import BUILD_FOLDER, Project
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.progress import Progress
 
 _FINGERPRINT = "built_from"
@@ -60,7 +59,7 @@ class Build:
 
     def current(self) -> Model | None:
         """The last result, if nothing that it was made from has changed."""
-        with suppress(RuyiError):
+        with skipping("the last build", RuyiError):
             built = load_model(self.output)
             if built.notes.get(_FINGERPRINT) == self._fingerprint():
                 return built

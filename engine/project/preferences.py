@@ -1,14 +1,13 @@
 """What the user has chosen for every project: theme, language, layouts; and what was opened lately."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ruyi.engine.project import Project
 from ruyi.engine.project.stored import change_stored, read_stored
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, skipping
 
 Value = TypeVar("Value")
 
@@ -65,7 +64,7 @@ class Preferences:
     def recent(self) -> list[Recent]:
         found = []
         for entry in self.get("recent", list[Any]()):
-            with suppress(LookupError, TypeError):
+            with skipping("a recent project", LookupError, TypeError):
                 found.append(Recent(str(entry["name"]), tuple(map(Path, entry["paths"]))))
         return [entry for entry in found if entry.paths]
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from ruyi.engine.formats.nnie.sim_ini import read_sim_ini
 from ruyi.engine.formats.nnie.values import parse_blob_name
 from ruyi.engine.formats.nnie.wk import read_wk
 from ruyi.engine.project import PROJECT_FILE, Project
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.names import natural_key
 from ruyi.engine.support.phrases import phrase
@@ -178,7 +177,7 @@ class _Survey:
         """Returns the chip: the one in Eclipse's settings, or else the first that loads the `.wk`."""
         chips: list[str] = []
         for name in (".cproject", ".project"):
-            with suppress(RuyiError):
+            with skipping("looking for the chip", RuyiError):
                 text = read_text(self.folder / name).lower()
                 named = [chip for word, chip in _CHIPS.items() if word in text]
                 chips += named if len(named) == 1 else []

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.cost import layer_cost, node_macs
@@ -21,12 +22,17 @@ from ruyi.engine.simulator.schedule import Schedule
 from ruyi.engine.support.errors import RuyiError
 
 
+class Lanes(NamedTuple):
+    input_channels: int
+    output_channels: int
+    columns: int
+
+
 @dataclass(frozen=True)
 class Chip:
     name: str
     cores: int
-    lanes: tuple[int, int, int]
-    """Input channels, output channels and columns."""
+    lanes: Lanes
     cycles_per_second: float
     bytes_per_second: float
     """Sustained, for all cores together."""
@@ -37,7 +43,7 @@ class Chip:
             raise RuyiError(f"{target.name} is not an NNIE chip", f"Choose one of {', '.join(chip_names())}.")
         figures = target.settings["cost"]
         rate = figures["ddr_gb_per_second"] * 1e9 * figures["ddr_share"]
-        return cls(target.name, target.settings["cores"], tuple(figures["lanes"]), figures["clock_mhz"] * 1e6, rate)
+        return cls(target.name, target.settings["cores"], Lanes(*figures["lanes"]), figures["clock_mhz"] * 1e6, rate)
 
     @property
     def macs_per_cycle(self) -> int:
@@ -74,7 +80,9 @@ class Estimate:
     @property
     def bound(self) -> str | None:
         """compute or memory: what most of its time is spent waiting for."""
-        return None if not self.cycles else "memory" if 2 * self.memory_cycles > self.cycles else "compute"
+        if not self.cycles:
+            return None
+        return "memory" if 2 * self.memory_cycles > self.cycles else "compute"
 
     @property
     def frames_per_second(self) -> float | None:

@@ -219,7 +219,8 @@ class Device:
         if not isinstance(segment, Segment):
             raise DeviceError(ErrorCode.NULL_PTR, f"{segment!r} is not a segment", "Give one of model.segments.")
         self._require_loaded(segment.model)
-        right = "run_on_cpu" if segment.on_cpu else "forward_with_boxes" if segment.boxes else "forward"
+        on_device = "forward_with_boxes" if segment.boxes else "forward"
+        right = "run_on_cpu" if segment.on_cpu else on_device
         require_parameter(call == right, f"the segment that starts at '{segment.layers[0]}' takes {right}, not {call}")
 
     def _require_idle(self, what: str, users: Sequence[Handle]) -> None:

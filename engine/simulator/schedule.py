@@ -129,7 +129,9 @@ class Schedule:
     def _value_bytes(self, tensor: int) -> int:
         home = self._homes.get(tensor, tensor)
         is_picture = tensor in self.graph.inputs and self.graph.tensors[tensor].shape[3:] in {(1,), (3,)}
-        return 1 if is_picture else 4 if home in self._edges else self._widths.get(home, 1)
+        if is_picture:
+            return 1
+        return 4 if home in self._edges else self._widths.get(home, 1)
 
 
 def _coded_bits(graph: Graph, layer: Layer) -> int:

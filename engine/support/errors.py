@@ -1,11 +1,27 @@
 """The one exception that users see, and the record of a problem that does not stop the work."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
+
+
+def log_skipped(step: str, error: BaseException) -> None:
+    """For a step that the work can do without. `--verbose` shows it. One that changes a result needs a `Problem`."""
+    logging.getLogger("ruyi").info("skipped %s: %r", step, str(error) or type(error).__name__)
+
+
+@contextmanager
+def skipping(step: str, *errors: type[Exception]) -> Iterator[None]:
+    """`contextlib.suppress`, with `log_skipped`."""
+    try:
+        yield
+    except errors as error:
+        log_skipped(step, error)
 
 
 def _place(path: Path | None, line: int | None) -> str:

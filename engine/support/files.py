@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, skipping
 
 # UTF-32 first: its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -124,8 +124,8 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         raise write_failure(error, path) from None
     finally:
-        with suppress(OSError):
-            draft.unlink()
+        with skipping(f"removing {draft}", OSError):
+            draft.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, data: bytes) -> None:

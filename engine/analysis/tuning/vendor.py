@@ -12,7 +12,7 @@ from ruyi.engine.formats.nnie.cfg import read_config, with_setting
 from ruyi.engine.formats.nnie.cfg_keys import KEYS
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.traits import ROI_OPS
-from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, caffe_layers, has_mark
+from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, caffe_layers, has_mark, net_type_of
 from ruyi.engine.support.files import read_text
 
 Files = dict[Path, str]
@@ -30,7 +30,8 @@ def vendor_files(
     else:
         text = f"[caffemodel_file] {_relative(weights or model.path.with_suffix('.caffemodel'), folder)}\n"
         ops = {node.op for node in model.graph.nodes}
-        text += f"[net_type] {1 if ops & ROI_OPS else 2 if ops & RECURRENT_OPS else 0}\n[batch_num] 1\n"
+        net_type = net_type_of(takes_boxes=bool(ops & ROI_OPS), recurrent=bool(ops & RECURRENT_OPS))
+        text += f"[net_type] {net_type}\n[batch_num] 1\n"
         text += _input_settings(model, samples, package, files)
     settings = {"prototxt_file": network.name, "instruction_name": package.stem, "compile_mode": "2" if wide else "0"}
     for key, value in settings.items():

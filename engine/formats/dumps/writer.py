@@ -93,7 +93,9 @@ def _move_in(draft: Path, folder: Path, files: list[str], replaced: set[str]) ->
 
 
 def _role(graph: Graph, index: int) -> str:
-    return "input" if index in graph.inputs else "output" if index in graph.outputs else ""
+    if index in graph.inputs:
+        return "input"
+    return "output" if index in graph.outputs else ""
 
 
 def _running_order(trace: Trace) -> list[int]:

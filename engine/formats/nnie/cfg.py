@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ruyi.engine.formats.nnie.cfg_keys import KEYS, OTHER_SPELLINGS, Key
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, log_skipped
 from ruyi.engine.support.files import read_text
 
 _LINE = re.compile(r"\s*[\[【［]\s*(\w+)\s*[\]】］]\s*[=:]?\s*(.*)")
@@ -53,7 +53,8 @@ def is_mapper_config(path: Path) -> bool:
     """Other tools' files end in `.cfg` too."""
     try:
         return path.suffix.lower() == ".cfg" and _other_kind(read_text(path)) is None
-    except RuyiError:
+    except RuyiError as error:
+        log_skipped("a possible mapper configuration", error)
         return False
 
 

@@ -13,6 +13,7 @@ from ruyi.engine.formats.onnx.file import declared_shape, element_type, stored_t
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, QUANTIZE, Step
 from ruyi.engine.formats.translation.emitter import LayerError, Operand, checked_shape, require
 from ruyi.engine.graph import Array, Shape
+from ruyi.engine.support.errors import log_skipped
 
 MAX_FOLDED_ELEMENTS = 2**26
 """A few bytes of a file may not ask for more than this."""
@@ -142,7 +143,8 @@ def inferred_outputs(
     try:
         schema, opsets = onnx.defs.get_schema(step.op, opset), [onnx.helper.make_opsetid("", opset)]
         found = onnx.shape_inference.infer_node_outputs(schema, _slot_node(step), types, data, opset_imports=opsets)
-    except (*_INFERENCE_FAILURES, RuntimeError, ValueError):
+    except (*_INFERENCE_FAILURES, RuntimeError, ValueError) as error:
+        log_skipped(f"inferring the shapes of '{step.outputs[0]}'", error)
         found = {}
     return [fixed_type(found.get(f"out{slot}")) for slot in range(len(step.outputs))]
 

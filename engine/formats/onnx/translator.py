@@ -267,7 +267,10 @@ class Translator:
         if name in self._outputs or not self._outputs.keys().isdisjoint(real_names):
             value, internal = layout.conventional(out, value), name not in self._outputs
         elif value.dtype.kind in "iu" and (stem := without_tool_suffix(name)) != name:
-            shown = stem if stem in real_names else name if stem in self._names else out.unique(stem)
+            if stem in real_names:
+                shown = stem
+            elif stem not in self._names:
+                shown = out.unique(stem)
         return out.publish(
             value, shown, [alias for alias in dict.fromkeys((name, *aliases)) if alias != shown], internal=internal
         )

@@ -7,8 +7,9 @@ from ruyi.engine.formats.edgetpu import compiled_of, device_nodes, read_packages
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.cost import node_macs
 from ruyi.engine.graph.traits import CONVERSIONS
-from ruyi.engine.mapper.edgetpu.limits import Settings, foreign_type, op_limit
+from ruyi.engine.mapper.edgetpu.limits import foreign_type, op_limit
 from ruyi.engine.mapper.target import Target
+from ruyi.engine.mapper.target_settings import EdgeTpuSettings
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -75,7 +76,7 @@ def _is_edge_conversion(graph: Graph, node: Node) -> bool:
     return node.op in CONVERSIONS and at_edge and floats
 
 
-def _before_compiling(model: Model, settings: Settings) -> Iterator[Problem]:
+def _before_compiling(model: Model, settings: EdgeTpuSettings) -> Iterator[Problem]:
     graph = model.graph
     edges = [index for index in _running(graph) if _is_edge_conversion(graph, graph.nodes[index])]
     body = [index for index in _running(graph) if index not in edges]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ruyi.engine.graph import OMITTED, Graph, Node, Tensor
 from ruyi.engine.graph.traits import FIXED_RANGE, WEIGHTED
 from ruyi.engine.mapper.target import read_settings
+from ruyi.engine.mapper.target_settings import MicroOp
 from ruyi.engine.support.phrases import phrase
 
 _REQUANTIZE = phrase("Quantize weights and activations to int8, as `ruyi map --target tflite-int8` does.")
@@ -58,7 +59,7 @@ Operands = Mapping[int, Tensor]
 """A node's inputs by slot, without those that are omitted."""
 
 
-def micro_ops() -> Mapping[str, Mapping[str, Any]]:
+def micro_ops() -> Mapping[str, MicroOp]:
     return read_settings("tflite-micro-ops")
 
 

@@ -116,8 +116,8 @@ def _layer_problems(
             message = f"{about} runs {steps} steps, but the package allows {settings.max_steps}"
             yield _limit(message, "Raise [recurrent_tmax], which goes up to 1024, or shorten the sequence.")
     main = graph.nodes[layer.node]
-    if name := target.settings["layers"]["renamed"].get(main.source_op):
-        message = f"{about} is a {main.source_op}, which NNIE calls {name}"
+    if renamed := target.settings["layers"]["renamed"].get(main.source_op):
+        message = f"{about} is a {main.source_op}, which NNIE calls {renamed}"
         yield _limit(message, "For the vendor's mapper, change its type; Mark does so.", "warning")
     elif (groups := _groups(graph, main)) > limits["group"]:
         message = f"{about} has {groups} groups, and the limit is {limits['group']}"

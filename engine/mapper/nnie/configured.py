@@ -22,7 +22,7 @@ from ruyi.engine.mapper.nnie.opened import (
     open_files,
     refuse_missing,
 )
-from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, has_mark
+from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, has_mark, net_type_of
 from ruyi.engine.mapper.nnie.settings import settings_of, with_settings
 from ruyi.engine.mapper.pipeline import check_model, map_model, output_suffix
 from ruyi.engine.mapper.target import Target, load_target
@@ -103,7 +103,7 @@ def _key_problems(config: Config, model: Model) -> Iterator[Problem]:
         return any(setting.value != KEYS[key].default for setting in config.given(key))
 
     ops, regions = {node.op for node in model.graph.nodes}, box_inputs(model)
-    net_type = 1 if regions else 2 if ops & RECURRENT_OPS else 0
+    net_type = net_type_of(takes_boxes=bool(regions), recurrent=bool(ops & RECURRENT_OPS))
     if config.integer("net_type") != net_type:
         meaning = KEYS["net_type"].values[str(net_type)]
         hint = f"The layers decide here; the vendor's mapper needs {net_type} ({meaning})."

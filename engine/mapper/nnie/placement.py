@@ -20,6 +20,13 @@ _MARKS = re.compile(r"(?:_cpu|_hp)+$")
 _NO_WORK = frozenset({"Silence"})
 
 
+def net_type_of(*, takes_boxes: bool, recurrent: bool) -> int:
+    """As the vendor numbers them."""
+    if takes_boxes:
+        return 1
+    return 2 if recurrent else 0
+
+
 @dataclass(frozen=True)
 class Placement:
     """Layers go by their names in the source."""

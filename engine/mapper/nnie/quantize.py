@@ -180,7 +180,8 @@ class _Quantizer:
         return self._convert(node, DECODE, self._out.add(codes), tensor)
 
     def _helper(self, like: int, name: str, quantization: Quantization | None = None) -> int:
-        dtype = quantization.dtype if isinstance(quantization, LogQuantization) else "i4" if quantization else "f4"
+        linear = "i4" if quantization else "f4"
+        dtype = quantization.dtype if isinstance(quantization, LogQuantization) else linear
         old = self._graph.tensors[like]
         return self._out.add(
             Tensor(name, old.shape, np.dtype(dtype), quantization, None, old.source_axes, internal=True)

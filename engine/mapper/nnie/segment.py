@@ -10,7 +10,7 @@ from ruyi.engine.formats.package.deployment import BlobType, DeviceSegment, Port
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.traits import ROI_OPS
-from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, Placement, does_any, nodes_of
+from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS, Placement, does_any, net_type_of, nodes_of
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem
 
@@ -135,7 +135,7 @@ def device_segment(graph: Graph, segment: Cut, images: Mapping[int, BlobType]) -
     counts = {tensor: graph.tensors[tensor].size // 5 for tensor in segment.boxes}
     return DeviceSegment(
         device=segment.device,
-        net_type=1 if segment.boxes else 2 if recurrent else 0,
+        net_type=net_type_of(takes_boxes=bool(segment.boxes), recurrent=recurrent),
         nodes=tuple(sorted(node for layer in segment.layers for node in layer.nodes)),
         layers=tuple(layer.name for layer in segment.layers),
         inputs=ports(segment.inputs),

@@ -51,7 +51,8 @@ def cropped_transposed(graph: Rewriter, node: Node) -> bool:
     plane, padding = (result[1], result[2]), node.attrs.get("padding", "SAME")
     spread = _dilated(weights, node.attrs.get("dilation_h_factor", 1), node.attrs.get("dilation_w_factor", 1))
     same = sliding_window(attrs, plane, (spread.shape[1], spread.shape[2]))
-    crop = tuple(node.attrs["pads"][:2]) if padding == "EXPLICIT" else same.before if padding == "SAME" else (0, 0)
+    implied = same.before if padding == "SAME" else (0, 0)
+    crop = tuple(node.attrs["pads"][:2]) if padding == "EXPLICIT" else implied
     shape, attrs["padding"] = result, "SAME"
     if (same.before, same.output) != (crop, source[1:3]):
         starts = (np.array(source[1:3]) - 1) * same.strides

@@ -1,6 +1,7 @@
 """Building the integer model that a plan describes."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,11 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
-_Form = tuple[str, float, int]
-"""A type, a scale and a zero point."""
+
+class _Form(NamedTuple):
+    dtype: str
+    scale: float
+    zero_point: int
 
 
 def quantize(model: Model, plan: Plan, progress: Progress = no_progress) -> Model:
@@ -128,7 +132,7 @@ class _Quantizer:
         kernel, offsets, axis = node.inputs[slots.weights], slots.bias_of(node), slots.channel_axis
         inputs = list(node.inputs)
         inputs[slots.source] = self._read_as(node.inputs[slots.source], precision)
-        source, result = (_form(self._graph.tensors[tensor])[1] for tensor in (inputs[slots.source], node.outputs[0]))
+        source, result = (_form(self._graph.tensors[end]).scale for end in (inputs[slots.source], node.outputs[0]))
         weights, scales = self._weights(index, node)
         bias = np.reshape(plan.biases[index] if index in plan.biases else self._data(offsets), -1)
         scales = codes.safe_scales(scales, weights, axis, bias, source, result, precision)
@@ -174,7 +178,7 @@ def _in_form(tensor: Tensor, precision: Precision, quantization: Quantization | 
 
 def _form(tensor: Tensor) -> _Form:
     quantization = tensor.quantization or Quantization.of(0.0)
-    return tensor.dtype.name, quantization.scale, quantization.zero_point
+    return _Form(tensor.dtype.name, quantization.scale, quantization.zero_point)
 
 
 def _equal(one: Tensor, other: Tensor) -> bool:

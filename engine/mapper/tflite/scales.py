@@ -91,7 +91,8 @@ class Scales:
         pinned = next((tensor for tensor in outputs if plan.tensors[tensor].pinned), None)
         alike = bool(inputs) and all(_same(group, inputs[0]) for group in inputs)
         inherits = alike and pinned is None and len(inputs) == len(floats(self._graph, node.inputs))
-        group = inputs[0] if inherits else self._group(outputs[0] if pinned is None else pinned, precision)
+        leader = outputs[0] if pinned is None else pinned
+        group = inputs[0] if inherits else self._group(leader, precision)
         self._groups.update({(tensor, precision): group for tensor in outputs})
         return not inherits
 

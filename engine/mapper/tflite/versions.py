@@ -36,7 +36,9 @@ def _demands(node: Node, inputs: list[Tensor], outputs: list[Tensor], target: Ta
     op, attrs = node.op, node.attrs
     types = [tensor.dtype.name for tensor in (*outputs, *inputs) if tensor.quantization]
     rank = max((len(tensor.shape) for tensor in inputs), default=0)
-    yield target.settings["ops"].get(op, {}).get(types[0], 1) if types else _IN_FLOAT.get(op, 1)
+    entry = target.settings["ops"].get(op, {})
+    by_type = {"int8": entry.get("int8", 1), "int16": entry.get("int16", 1)}
+    yield by_type.get(types[0], 1) if types else _IN_FLOAT.get(op, 1)
     yield from (version for name, version in _WITH_ATTRIBUTE.get(op, {}).items() if attrs.get(name))
     if rank > 4:
         yield 6 if op == "TRANSPOSE" and rank > 5 else _BEYOND_FOUR_DIMENSIONS.get(op, 1)

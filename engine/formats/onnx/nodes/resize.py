@@ -95,12 +95,10 @@ def resize(node: NodeContext) -> Value:
         return x
     places = [axis.places(transformation if axis.scale != 1 else "asymmetric") for axis in axes]
     if mode == "nearest":
-        roundings = [
-            ("floor" if axis.scale >= 1 else "ceil")
-            if old_style
-            else node.attrs.get("nearest_mode", "round_prefer_floor")
-            for axis in axes
-        ]
+        if old_style:
+            roundings = ["floor" if axis.scale >= 1 else "ceil" for axis in axes]
+        else:
+            roundings = [node.attrs.get("nearest_mode", "round_prefer_floor")] * len(axes)
         indices = [axis.inside(_ROUNDINGS[rule](at)) for axis, rule, at in zip(axes, roundings, places, strict=True)]
         return _nearest(node, x, axes, indices)
     require_support(mode in {"linear", "bilinear", "cubic"}, f"mode {mode}")
