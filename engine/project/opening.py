@@ -1,16 +1,21 @@
 """Making a project of whatever the user opened or dropped."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ruyi.engine.formats.annotations.files import has_truth
 from ruyi.engine.formats.dumps import is_dump_folder
 from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME
-from ruyi.engine.formats.inputs.arrays import read_numpy, read_raw
+from ruyi.engine.formats.inputs.arrays import Request
+from ruyi.engine.formats.inputs.data_sets import YAML_SUFFIXES, find_data_set
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES
-from ruyi.engine.formats.inputs.samples import is_sample_file
+from ruyi.engine.formats.inputs.samples import is_sample_file, read_batch
+from ruyi.engine.formats.inputs.splits import split_in, split_part
+from ruyi.engine.formats.inputs.tables import TABLE_SUFFIXES, holds_text_numbers
 from ruyi.engine.formats.load import is_model_file, load_model
 from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.graph import Model
@@ -74,7 +79,20 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
         raise RuyiError("there is no model among these files", _WHAT_OPENS, paths[0] if paths else None)
     labels = next(iter(kinds.get("labels", [])), project.labels)
     samples, truth = tuple(kinds.get("samples", project.samples)), next(iter(kinds.get("truth", [])), project.truth)
-    return replace(project, samples=samples, labels=labels, truth=truth, board=board or project.board)
+    project = replace(project, samples=samples, labels=labels, truth=truth, board=board or project.board)
+    return _with_data_set(project, samples[0], "truth" in kinds) if len(kinds.get("samples", ())) == 1 else project
+
+
+def _with_data_set(project: Project, source: Path, keep_truth: bool) -> Project:
+    """Its labels are the truth, and its training split calibrates where the mapper makes the candidate."""
+    if not keep_truth and has_truth(source):
+        project = replace(project, truth=source)
+    data_set = find_data_set(path := split_part(source)[0])
+    trains = data_set is not None and len(data_set.splits) > 1 and "train" in map(split_in, data_set.splits)
+    if not trains or project.candidate or project.config or not (project.reference and project.reference.is_file()):
+        return project
+    is_float = not load_model(project.reference, project.weights, input_shapes=project.input_shapes).is_quantized
+    return replace(project, calibration=(path,)) if is_float else project
 
 
 def _holds_inputs(folder: Path, model_file: Path) -> bool:
@@ -87,7 +105,8 @@ def _holds_inputs(folder: Path, model_file: Path) -> bool:
         if {comparable(path.stem) for path in files} & {comparable(name) for name in model.graph.names}:
             return False
         for path in files[:_MOST_ARRAYS_TRIED]:
-            (read_numpy if path.suffix.lower() == ".npy" else read_raw)(path, [model])
+            if read_batch(path, [model], Request()).problems:
+                return False
     except RuyiError:
         return False
     return True
@@ -112,6 +131,7 @@ def _distance_from_float(model: Model) -> tuple[bool, bool]:
 
 
 def _kind(path: Path) -> str:
+    path, _ = split_part(path) if not is_project(path) else (path, "")
     suffix = path.suffix.lower()
     if is_project(path) or is_studio_project(path):
         return "project"
@@ -125,9 +145,11 @@ def _kind(path: Path) -> str:
         return "weights"
     if is_model_file(path):
         return "model"
-    if suffix == ".names" or (suffix in LIST_SUFFIXES and not _names_files(path)):
+    if suffix in YAML_SUFFIXES:
+        return "samples" if re.search(r"^(train|val|test)\w*\s*:", read_text(path), re.MULTILINE) else "labels"
+    if suffix in {".names", ".labels"} or (suffix in LIST_SUFFIXES and not (_names_files(path) or _has_decimals(path))):
         return "labels"
-    if suffix == ".json":
+    if suffix in {".json", ".xml"} or (suffix in TABLE_SUFFIXES and _holds_classes(path)):
         return "truth"
     if is_sample_file(path):
         return "samples"
@@ -138,4 +160,15 @@ def _kind(path: Path) -> str:
 
 def _names_files(path: Path) -> bool:
     text = read_text(path).lower()
-    return any(suffix in text for suffix in (*IMAGE_SUFFIXES, ".npy", ".bin", ".dat"))
+    return any(suffix in text for suffix in (*IMAGE_SUFFIXES, ".npy", ".npz", ".bin", ".dat", ".wav", ".csv"))
+
+
+def _has_decimals(path: Path) -> bool:
+    return holds_text_numbers(path) and re.search(r"\d\.\d", read_text(path)) is not None
+
+
+def _holds_classes(table: Path) -> bool:
+    """Files' names, one column, or one-hot rows: a recording has none of these."""
+    rows = [row for row in read_text(table).split("\n")[1:] if row.strip()]
+    one_hot = all(re.fullmatch(r"(?:[01](?:\.0*)?(?:e\+00)?(?:[\s,;]+|$))+", row) for row in rows)
+    return _names_files(table) or one_hot or all(re.fullmatch(r"\w[\w ]*", row) for row in rows)

@@ -74,7 +74,7 @@ def _judge(boxes: Array, marks: Sequence[Mark]) -> Array:
         best = len(marks) - 1 - ranks[:, ::-1].argmax(axis=1)
         hit = ranks[levels, best] > 0
         verdicts[hit, index] = np.where(ignored[best[hit]], -1, 1)
-        free[levels[hit], best[hit]] = crowd[best[hit]]
+        free[levels[hit], best[hit]] = ignored[best[hit]]
     return verdicts
 
 

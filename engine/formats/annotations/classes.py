@@ -1,23 +1,28 @@
 """The true class of each sample, for classifiers."""
 
 import re
-import zipfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ruyi.engine.formats.annotations.records import Annotations, Mark, Sheet
+from ruyi.engine.formats.inputs.array_files import AnyArray, open_numpy
+from ruyi.engine.formats.inputs.arrays import LABEL_NAME
 from ruyi.engine.formats.inputs.samples import Sample
+from ruyi.engine.formats.inputs.splits import split_in, split_part
+from ruyi.engine.formats.inputs.tables import read_table
 from ruyi.engine.formats.labels import cells_of, same_name
+from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
 from ruyi.engine.support.phrases import phrase
 
 FROM_NAMES, FROM_FOLDERS = "names", "folders"
 
-_LABEL_KEYS = ("labels", "label", "y", "y_test", "targets", "target", "classes", "arr_1")
+_LABEL_KEYS = ("labels", "label", "y", "targets", "target", "classes")
+_ROBOFLOW_TABLE = "_classes.csv"
 _MOST_HEADINGS = 10
 _IMAGE_TITLE = re.compile(r"(?:image|img|file|sample)[ _]?(?:name|id|path)?|path|图片|文件名?", re.IGNORECASE)
 _CLASS_TITLE = re.compile(r"(?:label|class|category|target)[ _]?(?:name|id|index)?|类别|标签", re.IGNORECASE)
@@ -50,7 +55,10 @@ class _Names:
 
 
 def read_classes(source: Path, samples: Sequence[Sample], labels: Sequence[str] = ()) -> TrueClasses:
-    """A list, a `.npy` or `.npz`, the images' folder, or one of the words `names` and `folders`."""
+    """A list or table, a `.npy` or `.npz`, the images' folder, or one of the words `names` and `folders`."""
+    source, part = split_part(source)
+    if source.is_dir() and samples and (table := samples[0].path.with_name(_ROBOFLOW_TABLE)).is_file():
+        source = table
     if source.is_dir() or (str(source) in {FROM_NAMES, FROM_FOLDERS} and not source.exists()):
         found = _from_folders(samples, labels) if str(source) != FROM_NAMES else None
         found = found or (_from_names(samples, labels, guess=True) if str(source) != FROM_FOLDERS else None)
@@ -59,15 +67,16 @@ def read_classes(source: Path, samples: Sequence[Sample], labels: Sequence[str] 
             raise RuyiError("neither the images' folders nor their names tell their classes", hint, source)
         return found
     if source.suffix.lower() in {".npy", ".npz"}:
-        return _in_order(_from_array(source), samples, source)
-    return _from_list(source, samples, labels)
+        return _from_array(source, part, samples)
+    return _from_one_hot(source, samples, labels) or _from_list(source, samples, labels)
 
 
 def evident_classes(inputs: Sequence[Path], samples: Sequence[Sample], labels: Sequence[str]) -> TrueClasses | None:
     """The classes that the inputs themselves state beyond doubt."""
-    if len(inputs) == 1 and inputs[0].is_file() and inputs[0].suffix.lower() in {".npz", ".txt", ".lst", ".list"}:
+    only = split_part(inputs[0])[0] if len(inputs) == 1 else Path()
+    if only.is_file() and only.suffix.lower() in {".npz", ".txt", ".lst", ".list"}:
         try:
-            return read_classes(inputs[0], samples, labels)
+            return read_classes(only, samples, labels)
         except RuyiError:
             pass
     return _from_names(samples, labels, guess=False) or _from_folders(samples, labels, guess=False)
@@ -80,25 +89,82 @@ def _in_order(classes: Sequence[int | None], samples: Sequence[Sample], path: Pa
     return TrueClasses(tuple(classes), path.name)
 
 
-def _from_array(path: Path) -> list[int]:
-    if not path.is_file():
-        read_bytes(path)
+def _from_array(path: Path, part: str, samples: Sequence[Sample]) -> TrueClasses:
+    hint = "Save class numbers or one-hot rows; in a .npz, under the name `labels`."
     try:
-        loaded = np.load(path, allow_pickle=False, mmap_mode="r")
-        if not isinstance(loaded, np.ndarray):
-            with loaded:
-                keys = [key for key in _LABEL_KEYS if key in loaded.files] or loaded.files
-                (key,) = keys[:1] if keys is not loaded.files else keys
-                loaded = loaded[key]
-        array = loaded.reshape(len(loaded), -1)
-        classes = array[:, 0] if array.shape[1] == 1 else array.argmax(axis=1)
-        one_hot = loaded.ndim == 2 and np.allclose(array.sum(axis=1), 1, atol=0.01)
-        if not (array.shape[1] == 1 or one_hot) or not np.array_equal(classes, np.abs(np.round(classes))):
-            raise ValueError(path)
-        return [int(value) for value in classes]
-    except (ValueError, TypeError, OSError, EOFError, OverflowError, zipfile.BadZipFile):
-        hint = "Save class numbers or one-hot rows; in a .npz, under the name `labels`."
+        arrays = open_numpy(path)
+    except RuyiError:
+        read_bytes(path)
         raise RuyiError("it holds no labels", hint, path) from None
+    if part and part not in arrays:
+        raise RuyiError(f"it has no array '{part}'", f"Choose one of {', '.join(arrays)}.", path)
+    name = part or _label_array(arrays, samples, path)
+    classes = _classes_in(np.asarray(arrays[name])) if name in arrays else None
+    if classes is None:
+        raise RuyiError("it holds no labels", hint, path)
+    found = _in_order(classes, samples, path)
+    return replace(found, source=f"{path.name}@{name}") if split_in(name) else found
+
+
+def _label_array(arrays: Mapping[str, AnyArray], samples: Sequence[Sample], path: Path) -> str:
+    """Of the samples' own split: `y_test` never goes with `x_train`."""
+    first = samples[0] if samples else Sample("", Path())
+    others = [name for name in arrays if (path, name) != (first.path, first.part)]
+    names = [name for name in others if LABEL_NAME.search(name)]
+    if not names and (counted := re.fullmatch(r"arr_(\d+)", first.part)) and path == first.path:
+        names = [name for name in [f"arr_{int(counted[1]) + 1}"] if name in arrays]
+    names = names or [name for name in others if name == "arr_1" or len(arrays) == 1]
+    if split := split_in(first.part) or (path != first.path and split_in(first.path.stem)):
+        own = [name for name in names if split_in(name) == split] or [name for name in names if not split_in(name)]
+        if names and not own:
+            cause = f"the samples are of the {split} split, but its labels are {', '.join(names)}"
+            raise RuyiError(cause, f"If they belong together, write {path.name}@{names[0]}.", path)
+        names = own
+    names = [name for name in names if arrays[name].shape[:1] == (len(samples),)] or names
+    if usual := next((key for key in _LABEL_KEYS if key in names), None):
+        return usual
+    if len(names) > 1:
+        raise RuyiError(f"any of {', '.join(names)} may be the labels", f"Choose, as in {path.name}@{names[0]}.", path)
+    return names[0] if names else "?"
+
+
+def _classes_in(array: Array) -> list[int] | None:
+    """Class numbers, or one-hot rows."""
+    if not array.size or not array.ndim or array.dtype.kind == "c" or not np.isfinite(array).all():
+        return None
+    rows = array.reshape(len(array), -1).astype(np.float64)
+    classes = rows[:, 0] if rows.shape[1] == 1 else rows.argmax(axis=1)
+    one_hot = array.ndim == 2 and np.allclose(rows.sum(axis=1), 1, atol=0.01)
+    if not (rows.shape[1] == 1 or one_hot) or not np.array_equal(classes, np.abs(np.round(classes))):
+        return None
+    return [int(value) for value in classes]
+
+
+def _from_one_hot(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> TrueClasses | None:
+    """A column for each class, under its name or in order, perhaps beside one of images."""
+    try:
+        table = read_table(path)
+        numeric = [column for column in range(table.width) if table.is_numeric(column)]
+        values = table.values(numeric)
+    except RuyiError:
+        return None
+    flags = ((values >= 0) & (values <= 1)).all(axis=0)
+    columns, rows = [column for column, flag in zip(numeric, flags, strict=True) if flag], values[:, flags]
+    single = np.isclose(rows.sum(axis=1), 1, atol=0.01)
+    if len(columns) < 2 or 2 * single.sum() <= len(single):
+        return None
+    names, problems = _Names(labels), []
+    titles = [table.titles[column] for column in columns] if table.titles else []
+    named = [found if (found := names.named(title)) is not None else names.index(title) for title in titles]
+    if titles and None in named and labels and not titles[0].startswith("column "):
+        message = phrase("its columns are taken in order, since '{0}' names no class", titles[named.index(None)])
+        problems.append(Problem("warning", message, path=path))
+    order = named if titles and None not in named else list(range(len(columns)))
+    classes = [order[best] if sure else None for best, sure in zip(rows.argmax(axis=1).tolist(), single, strict=True)]
+    if (images := next((column for column in range(table.width) if column not in numeric), None)) is None:
+        return replace(_in_order(classes, samples, path), problems=tuple(problems))
+    listed = {row.cells[images]: label for row, label in zip(table.rows, classes, strict=True) if label is not None}
+    return _by_image(listed, samples, path, problems)
 
 
 def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> TrueClasses:
@@ -110,18 +176,21 @@ def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> 
         bare = bare[1:]  # A heading.
     if bare and None not in bare:
         return _in_order(bare, samples, path)
-    # Image names are looked up as for boxes: with or without their folders and suffixes.
-    sheets, problems, columns = {}, [], _titled_columns([line for _, line in lines], names)
+    listed, problems, columns = {}, [], _titled_columns([line for _, line in lines], names)
     for place, line in lines:
         image, label = _split(line.split(" #")[0].strip(), names) if columns is None else columns(line)
         if label is not None:
-            sheets[image] = Sheet(image, (Mark((0, 0, 0, 0), label),))
-        elif sheets or len(lines) == 1 or re.search(r"\.\w{3,4}\b", line):
+            listed[image] = label
+        elif listed or len(lines) == 1 or re.search(r"\.\w{3,4}\b", line):
             problems.append(Problem("warning", f"'{line[:80]}' names no known class", "", path, place))
-    listed = Annotations("list", path, sheets=sheets)
-    found = [
-        listed.sheet_of(sample.name if "[" in sample.name else "/".join(sample.path.parts[-2:])) for sample in samples
-    ]
+    return _by_image(listed, samples, path, problems)
+
+
+def _by_image(listed: Mapping[str, int], samples: Sequence[Sample], path: Path, problems: list[Problem]) -> TrueClasses:
+    """Image names are looked up as for boxes: with or without their folders and suffixes."""
+    sheets = {image: Sheet(image, (Mark((0, 0, 0, 0), label),)) for image, label in listed.items()}
+    table = Annotations("list", path, sheets=sheets)
+    found = [table.sheet_of(each.name if "[" in each.name else "/".join(each.path.parts[-2:])) for each in samples]
     if not any(found):
         hint = "Each line is an image's name and its class: a number, or a name from --labels."
         raise RuyiError("it gives a class to none of the samples", hint, path, problems[0].line if problems else None)
@@ -157,19 +226,27 @@ def _split(line: str, names: _Names) -> tuple[str, int | None]:
 
 
 def _from_folders(samples: Sequence[Sample], labels: Sequence[str], guess: bool = True) -> TrueClasses | None:
-    folders, names = sorted({sample.path.parent.name for sample in samples}), _Names(labels)
-    indices = {
-        folder: found if (found := names.named(folder)) is not None else names.index(folder) for folder in folders
-    }
-    source = phrase("the folders' names")
-    if None in indices.values() and guess and not labels and len(folders) > 1:
-        indices, source = (
-            {folder: place for place, folder in enumerate(folders)},
-            phrase("the folders in alphabetical order"),
-        )
-    if None in indices.values() or (len(folders) == 1 and not guess):
+    """The folder that a sample lies in; or the one above it, where a class has subfolders of its own."""
+    names = _Names(labels)
+    nested = sum("/" in sample.name for sample in samples) > len(samples) / 2
+    # A stray picture beside the classes' folders has no class.
+    inside = [sample if "/" in sample.name or not nested else None for sample in samples]
+    parents = [sample and sample.path.parent.name for sample in inside]
+    tops = [sample and sample.name.partition("/")[0] for sample in inside] if nested else parents
+    for own in (tops, parents) if len(set(tops) - {None}) > 1 else (parents,):
+        folders = {folder for folder in own if folder is not None}
+        indices = {name: found if (found := names.named(name)) is not None else names.index(name) for name in folders}
+        if None not in indices.values() and (guess or len(folders) > 1):
+            return TrueClasses(
+                tuple(None if name is None else indices[name] for name in own), phrase("the folders' names")
+            )
+    own = tops if len(set(tops) - {None}) > 1 else parents
+    order = sorted({folder for folder in own if folder is not None})
+    if not guess or labels or len(order) < 2:
         return None
-    return TrueClasses(tuple(indices[sample.path.parent.name] for sample in samples), source)
+    places = {folder: place for place, folder in enumerate(order)}
+    classes = tuple(None if name is None else places[name] for name in own)
+    return TrueClasses(classes, phrase("the folders in alphabetical order"))
 
 
 def _from_names(samples: Sequence[Sample], labels: Sequence[str], *, guess: bool) -> TrueClasses | None:

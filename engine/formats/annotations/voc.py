@@ -3,11 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ruyi.engine.formats.annotations.records import Annotations, Mark, Sheet, file_for, number, plain, sheet_problems
+from ruyi.engine.formats.annotations.records import (
+    Annotations,
+    Mark,
+    Sheet,
+    file_for,
+    image_stem,
+    number,
+    plain,
+    sheet_problems,
+)
 from ruyi.engine.formats.labels import same_name
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text, write_text
@@ -22,7 +31,7 @@ def read_voc(path: Path, files: dict[str, Path], labels: Sequence[str] = ()) -> 
     sheets, problems = {}, []
     for name, file in files.items():
         text = read_text(file, names=True)
-        root = _parse(text, file)
+        root = parse_xml(text, file)
         visible = re.sub(r"<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
         lines = [visible.count("\n", 0, found.start()) + 1 for found in re.finditer(r"<object[\s>/]", visible)]
         marks = []
@@ -37,10 +46,17 @@ def read_voc(path: Path, files: dict[str, Path], labels: Sequence[str] = ()) -> 
         sheets[name] = sheet = Sheet(name, tuple(marks), _size(root), False, file, _text(root))
         problems += sheet_problems(sheet, None, file)
     found = Annotations("voc", path, classes, sheets, tuple(problems))
-    return found if labels else _alphabetical(found)
+    return found if labels else alphabetical(found)
 
 
-def _alphabetical(found: Annotations) -> Annotations:
+def image_name(sheet: Sheet) -> str:
+    """A sheet is named after its XML file, and `<filename>` has the image's extension."""
+    written = (parse_xml(sheet.kept).findtext("filename") or "").strip() if sheet.kept else ""
+    named = image_stem(sheet.name) != sheet.name
+    return sheet.name if named or image_stem(written) == written else sheet.name + PurePosixPath(written).suffix
+
+
+def alphabetical(found: Annotations) -> Annotations:
     """The files give classes no numbers. VOC's own list, like most, is in this order."""
     order = {old: new for new, old in enumerate(sorted(found.classes, key=found.classes.__getitem__))}
     sheets = {
@@ -50,7 +66,7 @@ def _alphabetical(found: Annotations) -> Annotations:
     return replace(found, classes={new: found.classes[old] for old, new in order.items()}, sheets=sheets)
 
 
-def _parse(text: str, path: Path | None = None, tag: str = "annotation") -> Element:
+def parse_xml(text: str, path: Path | None = None, tag: str = "annotation") -> Element:
     if "<!ENTITY" in text:
         raise RuyiError("it defines XML entities, which an annotation has no use for", "Remove its DOCTYPE.", path)
     parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True))
@@ -59,8 +75,9 @@ def _parse(text: str, path: Path | None = None, tag: str = "annotation") -> Elem
         root = ElementTree.fromstring(re.sub(r"<\?xml[^>]*\?>", "", text, count=1), parser)
     except ElementTree.ParseError as error:
         raise RuyiError(f"this is not valid XML: {error}", "Correct that line.", path, error.position[0]) from None
-    if root.tag != tag or sum(1 for _ in root.iter()) > 200_000 or _depth(root) > 50:
-        raise RuyiError("this is not a Pascal VOC annotation", "Its outer element must be <annotation>.", path)
+    if root.tag != tag or (tag != "annotations" and sum(1 for _ in root.iter()) > 200_000) or _depth(root) > 50:
+        tool = "CVAT" if tag == "annotations" else "Pascal VOC"
+        raise RuyiError(f"this is not a {tool} annotation", f"Its outer element must be <{tag}>.", path)
     return root
 
 
@@ -96,13 +113,13 @@ def _mark(element: Element, category: int, path: Path, line: int) -> Mark:
 
 
 def write_voc(annotations: Annotations, sheet: Sheet) -> None:
-    root = _parse(sheet.kept) if sheet.kept else Element("annotation")
+    root = parse_xml(sheet.kept) if sheet.kept else Element("annotation")
     if not sheet.kept:
         _set(root, "filename", printable(sheet.name))
         for side, length in zip(("width", "height", "depth"), (*sheet.size, 3) if sheet.size else (), strict=False):
             _set(_child(root, "size"), side, length)
     for mark in sheet.marks:
-        element = _parse(mark.kept, tag="object") if mark.kept else Element("object")
+        element = parse_xml(mark.kept, tag="object") if mark.kept else Element("object")
         if same_name(element.findtext("name") or "") != same_name(label := annotations.label(mark.category)):
             _set(element, "name", printable(label))
         if not mark.kept:

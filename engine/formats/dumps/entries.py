@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ruyi.engine.formats.dumps.index import Listed
+from ruyi.engine.formats.inputs.array_files import AnyArray, open_numpy
 from ruyi.engine.formats.nnie.dot import DotLayer
 from ruyi.engine.formats.nnie.values import BlobName, count_values, encoding_of, read_values
 from ruyi.engine.graph import NCHW, Array, Shape, Tensor, format_shape
@@ -60,19 +61,16 @@ def listed_entry(folder: Path, item: Listed) -> Entry:
 
 
 def npy_entry(path: Path) -> Entry:
-    def mapped() -> Array:
+    def opened() -> AnyArray:
         try:
-            array = np.load(path, mmap_mode="r", allow_pickle=False)
-        except Exception:  # NumPy passes on whatever its header parser raises.
-            array = None
-        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biufc":
+            return open_numpy(path)[""]
+        except (RuyiError, KeyError):
             place = f"it ends at byte {len(read_bytes(path)):,}"
-            raise RuyiError(f"it is cut off ({place}), or not a NumPy file of numbers", _HINT, path)
-        return array
+            raise RuyiError(f"it is cut off ({place}), or not a NumPy file of numbers", _HINT, path) from None
 
-    header = mapped()
+    header = opened()
     dtype = header.dtype.newbyteorder("=")
-    return Entry(path, Tensor(path.stem, header.shape, dtype), lambda: np.array(mapped(), dtype))
+    return Entry(path, Tensor(path.stem, header.shape, dtype), lambda: np.asarray(opened()).astype(dtype, copy=False))
 
 
 def raw_entry(path: Path) -> Entry:

@@ -38,6 +38,7 @@ LONGEST_SIDE = 16384
 _NICKNAMES = {"nv21": "yvu420sp", "420sp": "yvu420sp", "422sp": "yvu422sp", "nv61": "yvu422sp", "420p": "i420"}
 _ALIGNMENTS = (1, 16, 32, 64, 128, 256)
 _SIZE = re.compile(r"(?<!\d)(?:[13]x)?(\d{1,5})[x×](\d{1,5})(?!\d)")
+_LOOSE_SIZE = re.compile(r"(?<![^_-])(?=([1-9]\d{1,4})[_-]([1-9]\d{1,4})(?![^_.-]))")
 _STRIDE = re.compile(r"stride(\d{1,6})")
 # BT.601 with studio swing, which is what OpenCV and FFmpeg write.
 _TO_YUV = np.array([[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]], np.float32) / 255
@@ -157,6 +158,14 @@ def find_layout(
     """The layout that takes exactly these bytes. The keywords beat the name, which beats `sizes`."""
     if given := size or size_in_name(path.stem):
         sizes = [given]
+    else:
+        # Numbers such as `_224_224` may as well be a date or a counter, so they count only where they fit.
+        loose = [(int(width), int(height)) for width, height in _LOOSE_SIZE.findall(path.stem)[::-1]]
+        kinds = [format] if format else FORMATS_BY_SUFFIX.get(path.suffix.lower(), tuple(FORMATS))
+        fits = [
+            each for each in _layouts(kinds, loose, stride or stride_in_name(path.stem)) if each.nbytes == len(data)
+        ]
+        sizes = [*((each.width, each.height) for each in fits), *(sizes or loose)]
     if not sizes:
         hint = f"Put its width and height in its name, as in {path.stem}_416x416{path.suffix}."
         raise RuyiError("a raw buffer does not hold its size", hint, path)

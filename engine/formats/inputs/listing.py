@@ -3,37 +3,83 @@
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.names import natural_key
+from ruyi.engine.support.phrases import phrase
 
 LIST_SUFFIXES = frozenset({".txt", ".lst", ".list"})
+_HIDDEN = (".", "__MACOSX", "__pycache__")
+# What lies beside samples without being one: labels, notes and the system's own files.
+_COMPANIONS = frozenset(
+    {"", ".cache", ".csv", ".data", ".db", ".html", ".ini", ".json", ".labels", ".log", ".md", ".names", ".py"}
+    | {".toml", ".tsv", ".xml", ".yaml", ".yml", *LIST_SUFFIXES}
+)
 _CLASS_NUMBER = re.compile(r"[\s,;]{1,20}-?\d{1,9}(\.0*)?$")
 _FIRST_COLUMN = re.compile(r'"([^"]+)"|([^,;\t]+)')
 
 
-def files_in(folder: Path, kinds: Iterable[Collection[str]]) -> list[Path]:
-    """The files of the first kind that the folder has, in natural order; failing that, those in its subfolders.
+@dataclass(frozen=True)
+class Listing:
+    files: list[Path]
+    problems: tuple[Problem, ...] = ()
 
-    A kind is a set of suffixes. Hidden and stray files are passed over.
+
+def files_in(folder: Path, kinds: Sequence[Collection[str]]) -> list[Path]:
+    return list_folder(folder, kinds).files
+
+
+def list_folder(folder: Path, kinds: Sequence[Collection[str]]) -> Listing:
+    """The files of one kind, in natural order, with a warning that counts the others. A kind is a set of suffixes.
+
+    The first kind wins, unless its files are a few strays among another's.
     """
-    try:
-        for pattern in ("*", "*/*"):
-            paths = [path for path in folder.glob(pattern) if not _hidden(path.relative_to(folder))]
-            for suffixes in kinds:
-                if found := [path for path in paths if path.suffix.lower() in suffixes and path.is_file()]:
-                    return sorted(found, key=lambda path: natural_key(str(path)))
-    except OSError as error:
-        raise RuyiError(f"cannot be listed ({error.strerror})", "Check its permissions.", folder) from None
-    raise RuyiError("this folder holds no images, .npy files or raw buffers", "Name the folder that does.", folder)
+    paths = walk(folder)
+    known = {suffix for suffixes in kinds for suffix in suffixes}
+    # Tables also hold labels and results, so they are the samples only where nothing else is.
+    usable = [path for path in paths if path.suffix.lower() in known - _COMPANIONS]
+    usable = main_level(usable or [path for path in paths if path.suffix.lower() in known], folder)
+    by_kind = [[path for path in usable if path.suffix.lower() in suffixes] for suffixes in kinds]
+    if not usable:
+        raise RuyiError("this folder holds no images, .npy files or raw buffers", "Name the folder that does.", folder)
+    files = next(found for found in by_kind if 4 * len(found) >= max(map(len, by_kind)))
+    taken = set(files)
+    left = [path for path in paths if path not in taken and path.suffix.lower() not in _COMPANIONS]
+    if not left:
+        return Listing(files)
+    some = ", ".join(path.relative_to(folder).as_posix() for path in left[:3]) + ", …" * (len(left) > 3)
+    message = phrase("{0} of its files are taken, and {1} left out: {2}", len(files), len(left), some)
+    hint = phrase("A folder gives files of one kind. Name other files or subfolders as further inputs.")
+    return Listing(files, (Problem("warning", message, hint, folder, cause="files-left-out"),))
 
 
-def _hidden(relative: Path) -> bool:
-    return any(part.startswith((".", "__MACOSX")) for part in relative.parts)
+def main_level(paths: Sequence[Path], folder: Path) -> list[Path]:
+    """The folder's own files, if its subfolders hold no more, as one of results does; otherwise all."""
+    own = [path for path in paths if path.parent == folder]
+    return own if 2 * len(own) >= len(paths) else list(paths)
+
+
+def walk(folder: Path) -> list[Path]:
+    """Every file at any depth that is not hidden, in natural order."""
+
+    def refuse(error: OSError) -> None:
+        if Path(error.filename) == folder:
+            raise RuyiError(f"cannot be listed ({error.strerror})", "Check its permissions.", folder)
+        found.append(Path(error.filename))
+
+    found, seen = list[Path](), set[str]()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        repeated = (real := os.path.realpath(parent)) in seen
+        seen.add(real)
+        folders[:] = [] if repeated else sorted(name for name in folders if not name.startswith(_HIDDEN))
+        found += [Path(parent, name) for name in names if not (repeated or name.startswith(_HIDDEN))]
+    return sorted(found, key=lambda path: natural_key(str(path)))
 
 
 def locate(written: str, beside: Path) -> Path | None:
@@ -98,6 +144,8 @@ def files_listed(path: Path) -> list[Path]:
         if not line.strip(",;\t ") or line.startswith(("#", ";", "//")):
             continue
         places = (find(text, path) for find in (_exact, folders.find) for text in _readings(line))
+        # Darknet's and CVAT's lists begin each path with a `data/` that stands for their own folder.
+        places = chain(places, (_exact(text.removeprefix("data/"), path) for text in _readings(line)))
         if located := next(filter(None, places), None):
             found.append(located)
         else:

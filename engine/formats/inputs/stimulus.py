@@ -74,7 +74,7 @@ class Stimulus:
             array = tensor.from_real(self.stored_as[slot].to_real(array))
         elif not self.stored_as:
             array = tensor.from_real(array)
-        fitted = fit_shape(array, tensor.source_shape)
+        fitted = fit_input(array, tensor)
         if fitted is None:
             cause = f"a sample is {format_shape(array.shape)}, but {model.name} takes {tensor.describe()}"
             raise RuyiError(cause, "Check that the models and the samples belong together.", self.path)
@@ -91,6 +91,17 @@ def _companion(tensor: Tensor, slot: ImageSlot) -> Array:
     if tensor.name == "im_info" and tensor.size == 3:
         return np.array([slot.height, slot.width, 1], np.float32).reshape(tensor.shape)
     return np.zeros(tensor.shape, np.float32)
+
+
+def fit_input(array: Array, tensor: Tensor) -> Array | None:
+    """As `fit_shape`. An input with a fixed batch also takes one sample, which fills every place in it."""
+    shape = tensor.source_shape
+    if (whole := fit_shape(array, shape)) is not None or len(shape) < 2:
+        return whole
+    # With fewer than four axes, the first may as well be time.
+    batched = len(shape) > 3 or (squeezed(array.shape) == shape[1:] and shape[0] < max(shape[1:]))
+    one = fit_shape(array, shape[1:]) if batched else None
+    return None if one is None else np.broadcast_to(one, shape)
 
 
 def fit_shape(array: Array, shape: Shape) -> Array | None:

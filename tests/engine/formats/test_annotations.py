@@ -94,7 +94,7 @@ def test_a_doubtful_box_is_reported_with_its_line(tmp_path, name, text, line, me
         ("a.xml", VOC.format("狗", "wide"), 4, "not four numbers"),
         ("a.xml", VOC.format("<", 48), 5, "not valid XML"),
         ("a.json", '{\n"images": [,]}', 2, "not valid JSON"),
-        ("a.json", '{"shapes": []}', None, "not a COCO file"),
+        ("a.json", '{"boxes": []}', None, "not a COCO file"),
         ("a_detResult.txt", "64 48\na 1 0.9 16 12\n", 2, "does not belong"),
     ],
 )
