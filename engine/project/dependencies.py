@@ -7,8 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ruyi.engine.formats.inputs.data_sets import find_data_set
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_listed, locate
 from ruyi.engine.formats.inputs.samples import is_sample_file
+from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.project import BUILD_FOLDER, Project
 from ruyi.engine.project.settings import Key, settings_of
 from ruyi.engine.project.stored import exists
@@ -21,12 +23,14 @@ Stamps = Mapping[Path, int | None]
 TEXT_SUFFIXES = frozenset({".toml", ".cfg", ".prototxt", ".py", ".c", ".h", ".cc", ".txt", ".md", ".json", ".names"})
 _NAMED_BY_CONFIG = ("prototxt_file", "caffemodel_file", "image_list", "mean_file")
 _MOST_SEARCHED = 20_000
+_DEEPEST = 6
 _MOST_LISTED = 200
 
 
 def named_paths(project: Project) -> list[Path]:
     """Those that the project file itself names."""
-    return list(dict.fromkeys(path for value in settings_of(project).values() for path in _paths_in(value)))
+    written = (path for value in settings_of(project).values() for path in _paths_in(value))
+    return list(dict.fromkeys(split_part(path)[0] for path in written))
 
 
 def own_files(project: Project) -> list[Path]:
@@ -35,7 +39,8 @@ def own_files(project: Project) -> list[Path]:
 
 
 def stamps_of(project: Project) -> Stamps:
-    return {path: _stamp(path, path in (*project.samples, *project.calibration)) for path in own_files(project)}
+    data = {split_part(path)[0] for path in (*project.samples, *project.calibration)}
+    return {path: _stamp(path, path in data) for path in own_files(project)}
 
 
 def changed_files(before: Stamps, now: Stamps) -> tuple[Path, ...]:
@@ -109,9 +114,13 @@ def _implied(project: Project) -> list[Path]:
 def _stamp(path: Path, holds_samples: bool) -> int | None:
     if (own := _status(path)) is None:
         return None
+    with suppress(RuyiError):
+        if holds_samples and (data_set := find_data_set(path)):
+            places = [place for split in data_set.splits.values() for place in split if place != path]
+            return hash((own, *(_stamp(place, holds_samples) for place in places)))
     if path.is_dir():
         # Reports and notes that are saved among the samples change no result.
-        inside = (file for file in _walk(path, 2) if is_sample_file(file) or not holds_samples)
+        inside = (file for file in _walk(path, _DEEPEST) if is_sample_file(file) or not holds_samples)
         return hash(frozenset((file, _status(file)) for file in inside))
     with suppress(RuyiError):
         if holds_samples and path.suffix.lower() in LIST_SUFFIXES:

@@ -67,8 +67,12 @@ def _files(folder: Path, kind: str, paths: Sequence[Path]) -> list[Path]:
     return found if kind != "yolo" or any(map(_looks_like_yolo, found[:20])) else []
 
 
+def is_labelled_data_set(source: Path) -> bool:
+    return find_data_set(split_part(source)[0]) is not None and has_truth(source)
+
+
 def has_truth(source: Path) -> bool:
-    """Whether this source of samples is a data set that brings its own boxes."""
+    """Whether this data set or folder of samples brings its own boxes."""
     path, part = split_part(source)
     try:
         if data_set := find_data_set(path):

@@ -12,6 +12,7 @@ from ruyi.engine.analysis.evaluation.precision import Precision, average_precisi
 from ruyi.engine.detection.matching import Fate, count_fates
 from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
 from ruyi.engine.formats.annotations.classes import TrueClasses, evident_classes, read_classes
+from ruyi.engine.formats.annotations.files import is_labelled_data_set
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.labels import label_of
 from ruyi.engine.session.evaluation.predicting import (
@@ -132,6 +133,8 @@ def _read_truth(
     entrants: Sequence[Entrant], samples: SampleSet, source: TruthSource
 ) -> TrueClasses | Annotations | None:
     task, labels = common_task(entrants), entrants[0].labels
+    if source.path is None and task == "boxes" and len(source.inputs) == 1 and is_labelled_data_set(source.inputs[0]):
+        source = replace(source, path=source.inputs[0])
     if source.path is None:
         return evident_classes(source.inputs, samples.samples, labels) if task == "classes" else None
     if task == "mask":
@@ -139,7 +142,7 @@ def _read_truth(
     if task == "classes":
         return read_classes(source.path, samples.samples, labels)
     objects = labels[1:] if labels and "background" in labels[0].lower() else labels
-    return read_annotations(source.path, objects, source.box_order)
+    return read_annotations(source.path, objects, source.box_order, image=samples.samples[0].path)
 
 
 def _sheet_of(truth: Annotations, samples: SampleSet, index: int) -> Sheet | None:

@@ -154,8 +154,8 @@ def test_a_prototxt_in_capitals_finds_its_weights(tmp_path):
 def test_a_table_of_the_inputs_very_size_is_not_taken_for_raw_bytes(tmp_path):
     model = residual()
     (tmp_path / "x.csv").write_bytes((b"1," * model.inputs[0].nbytes)[: model.inputs[0].nbytes])
-    with pytest.raises(RuyiError, match=r"x\.csv: a \.csv file cannot be an input"):
-        open_samples(tmp_path / "x.csv", [model])
+    for stimulus in open_samples(tmp_path / "x.csv", [model]).readable([], ""):
+        assert (stimulus.inputs(model)[0] == 1).all()
 
 
 def gradient():
