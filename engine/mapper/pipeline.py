@@ -56,7 +56,7 @@ def map_model(
     result = replace(mapped.model, notes={**mapped.model.notes, "target": target.name})
     if samples.has_images:
         result = with_preprocessing(result, samples.preprocessing)
-    return replace(mapped, model=result)
+    return replace(mapped, model=result, problems=(*samples.problems, *mapped.problems))
 
 
 def output_suffix(target: Target) -> str:

@@ -149,7 +149,7 @@ def _from_one_hot(path: Path, samples: Sequence[Sample], labels: Sequence[str]) 
     except RuyiError:
         return None
     flags = ((values >= 0) & (values <= 1)).all(axis=0)
-    columns, rows = [column for column, flag in zip(numeric, flags, strict=True) if flag], values[:, flags]
+    columns, rows = [column for column, flag in zip(numeric, np.ravel(flags), strict=True) if flag], values[:, flags]
     single = np.isclose(rows.sum(axis=1), 1, atol=0.01)
     if len(columns) < 2 or 2 * single.sum() <= len(single):
         return None
@@ -231,16 +231,17 @@ def _from_folders(samples: Sequence[Sample], labels: Sequence[str], guess: bool 
     nested = sum("/" in sample.name for sample in samples) > len(samples) / 2
     # A stray picture beside the classes' folders has no class.
     inside = [sample if "/" in sample.name or not nested else None for sample in samples]
-    parents = [sample and sample.path.parent.name for sample in inside]
-    tops = [sample and sample.name.partition("/")[0] for sample in inside] if nested else parents
-    for own in (tops, parents) if len(set(tops) - {None}) > 1 else (parents,):
+    parents = [sample.path.parent.name if sample else None for sample in inside]
+    tops = [sample.name.partition("/")[0] if sample else None for sample in inside]
+    readings = (tops, parents) if nested and len(set(tops) - {None}) > 1 else (parents,)
+    for own in readings:
         folders = {folder for folder in own if folder is not None}
         indices = {name: found if (found := names.named(name)) is not None else names.index(name) for name in folders}
         if None not in indices.values() and (guess or len(folders) > 1):
             return TrueClasses(
                 tuple(None if name is None else indices[name] for name in own), phrase("the folders' names")
             )
-    own = tops if len(set(tops) - {None}) > 1 else parents
+    own = readings[0]
     order = sorted({folder for folder in own if folder is not None})
     if not guess or labels or len(order) < 2:
         return None

@@ -207,7 +207,7 @@ def _recorded(array: AnyArray, tensor: Tensor, request: Request, path: Path, tab
         # A flat input takes its window step by step.
         steps, spare = divmod(tensor.size, array.shape[1])
         cut = Cut(steps, array.shape[1], True, True) if not spare and 1 < steps <= len(array) else None
-    return cut and _windowed(array, cut, request, path)
+    return None if cut is None else _windowed(array, cut, request, path)
 
 
 def _windowed(array: AnyArray, cut: Cut, request: Request, path: Path) -> Batch:

@@ -145,8 +145,8 @@ def files_listed(path: Path) -> list[Path]:
             continue
         places = (find(text, path) for find in (_exact, folders.find) for text in _readings(line))
         # Darknet's and CVAT's lists begin each path with a `data/` that stands for their own folder.
-        places = chain(places, (_exact(text.removeprefix("data/"), path) for text in _readings(line)))
-        if located := next(filter(None, places), None):
+        darknet = (_exact(text.removeprefix("data/"), path) for text in _readings(line))
+        if located := next(filter(None, chain(places, darknet)), None):
             found.append(located)
         else:
             missing.append(Problem("error", f"no such file: {line[:200]}", path=path, line=number))
