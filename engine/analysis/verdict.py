@@ -190,7 +190,7 @@ def _status(estimate: _Estimate, records: Sequence[Record]) -> Status:
     fewest = FEWEST_SAMPLES if records[0].answer is None else _FEWEST_ANSWERS
     enough = len(records) >= fewest and estimate.units >= measure.fewest
     if estimate.lost > measure.sound:
-        clear = estimate.low > (measure.sound / 2 if enough else measure.sound)
+        clear = estimate.low > measure.sound or (enough and estimate.low > estimate.lost / 2)
         return "degraded" if clear else "inconclusive"
     if measure.scale == "decibels" and estimate.lost <= _AS_GOOD_AS_EQUAL * measure.sound:
         return "sound"

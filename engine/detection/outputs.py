@@ -129,6 +129,15 @@ def levels_behind(graph: Graph, tensor: int, count: int) -> tuple[Level, ...]:
     return levels if box_count(levels) == count else ()
 
 
+def column_groups(graph: Graph, tensor: int, count: int) -> tuple[int, ...]:
+    """The tensors that were joined side by side into `count` rows, boxes first; nothing if the graph does not tell."""
+    join = _step_back(graph, tensor, frozenset({"CONCATENATION"}))
+    parts = () if join is None else graph.nodes[join].inputs
+    sizes = [graph.tensors[part].size for part in parts]
+    whole = sum(sizes) == graph.tensors[tensor].size and not any(size % count for size in sizes)
+    return parts if whole and sizes[:1] == [4 * count] else ()
+
+
 def _step_back(graph: Graph, tensor: int, ops: frozenset[str]) -> int | None:
     for _ in range(_MOST_STEPS_BACK):
         node = graph.producers.get(tensor)

@@ -9,13 +9,18 @@ from ruyi.engine.detection.heads.faces import blazeface_levels
 from ruyi.engine.detection.heads.finished import POST_PROCESS, SSD_OUTPUT, YOLO_OUTPUT
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.detection.heads.ssd import generate_priors
-from ruyi.engine.detection.outputs import Level, Size, map_shape, row_shape
+from ruyi.engine.detection.heads.yolo import END_TO_END_COLUMNS
+from ruyi.engine.detection.outputs import Level, Size, column_groups, map_shape, row_shape
 from ruyi.engine.detection.presets import read_preset
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
-from ruyi.engine.graph import Graph
+from ruyi.engine.graph import Graph, Tensor
 
 _PRIOR_PRESETS = ("ssd-raw", "ultraface", "retinaface-pytorch")
-_POSE_WIDTH = 4 + 1 + 17 * 3
+_COCO_KEYPOINT_COLUMNS = 17 * 3
+_POSE_WIDTH = 4 + 1 + _COCO_KEYPOINT_COLUMNS
+_PICKING = frozenset({"TOPK_V2", "NON_MAX_SUPPRESSION", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5"})
+_USUAL_LIMIT = 300
+_LONGEST_CHOICE = 1000
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,15 @@ def recognise(graph: Graph) -> Recognition:
     if size is None or not outputs or not all(tensor.size for tensor in outputs):
         return Recognition()
     ranks = {len(tensor.shape) for tensor in outputs}
+    if ranks == {3, 4} and len(outputs) == 2:
+        return _with_prototypes(graph, size, ops)
+    if ranks == {3} and len(outputs) == 1 and _is_chosen(outputs[0], size, ops):
+        width = outputs[0].source_shape[2]
+        # Wider rows may as well hold a score for each class, as RT-DETR's do.
+        if width == END_TO_END_COLUMNS + _COCO_KEYPOINT_COLUMNS:
+            return _sure("yolo-end-to-end-pose")
+        if width == END_TO_END_COLUMNS and last_ops(graph, graph.outputs[0]) != {"LOGISTIC"}:
+            return _sure("yolo-end-to-end")
     if ranks == {3} and all(tensor.shape[0] == 1 for tensor in outputs):
         lists = [row_shape(tensor.source_shape) for tensor in outputs]
         return _one_list(graph, size, *lists[0]) if len(lists) == 1 else _several_lists(graph, size, lists, ops)
@@ -65,6 +79,24 @@ def _cells(size: Size, strides: Sequence[int]) -> int:
     return sum(Level.at_stride(size, stride).count for stride in strides)
 
 
+def _is_chosen(output: Tensor, size: Size, ops: set[str]) -> bool:
+    """A short list of the best boxes, which the model picks itself."""
+    images, count, width = output.source_shape
+    picks = not ops.isdisjoint(_PICKING) or count == _USUAL_LIMIT != 3 * _cells(size, (16, 32))
+    return picks and images == 1 and END_TO_END_COLUMNS <= width < count <= _LONGEST_CHOICE
+
+
+def _with_prototypes(graph: Graph, size: Size, ops: set[str]) -> Recognition:
+    rows, prototypes = sorted((graph.tensors[tensor] for tensor in graph.outputs), key=lambda one: len(one.shape))
+    (count, width), maps = row_shape(rows.source_shape), map_shape(prototypes, size)[2]
+    if width == END_TO_END_COLUMNS + maps and _is_chosen(rows, size, ops):
+        return _sure("yolo-end-to-end-seg")
+    cells = _cells(size, (8, 16, 32))
+    if count == 3 * cells and width > 5 + maps:
+        return _sure("yolo-v5-seg")
+    return _sure("yolo-v8-seg") if count == cells and width > 4 + maps else Recognition()
+
+
 def _one_list(graph: Graph, size: Size, count: int, width: int) -> Recognition:
     three, four = _cells(size, (8, 16, 32)), _cells(size, (8, 16, 32, 64))
     output = graph.outputs[0]
@@ -73,6 +105,12 @@ def _one_list(graph: Graph, size: Size, count: int, width: int) -> Recognition:
         return _sure("swift-yolo" if _scales_by_a_hundred(graph) else "yolo-v5-decoded")
     if count not in {three, four} or width < 5:
         return Recognition()
+    if across and len(groups := column_groups(graph, output, count)) == 3:
+        # A lone third column is a rotated box's angle.
+        is_pose = graph.tensors[groups[2]].size > count
+        return _sure("yolo-v8-pose") if is_pose else Recognition()
+    if across and len(groups) == 2:
+        return _sure("yolo-v8")
     if across:
         return Recognition(("yolo-v8-pose", "yolo-v8")) if width == _POSE_WIDTH else _sure("yolo-v8")
     if "CONV_2D" not in ops:
@@ -96,6 +134,8 @@ def _several_lists(graph: Graph, size: Size, lists: list[tuple[int, int]], ops: 
     count = counts.pop()
     if widths == [1, 16] and blazeface_levels(size, count):
         return _sure("blazeface")
+    if widths == [1, 18] and blazeface_levels(size, count):
+        return _sure("palm")
     if 4 not in widths or len(lists) > 3:
         return Recognition()
     if "EXP" in ops:

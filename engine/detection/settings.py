@@ -55,7 +55,7 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(("anchors", "min_sizes", "variances", "aspect_ratios"), _LIST),
     **dict.fromkeys(("input", "grey_input"), _INPUT),
     **dict.fromkeys(("agnostic", "objectness", "squared_sizes", "softmax", "anchors_in_cells"), _FLAG),
-    **dict.fromkeys(("background", "y_first", "clip_priors", "boxes_first"), _FLAG),
+    **dict.fromkeys(("background", "y_first", "clip_priors", "boxes_first", "masks"), _FLAG),
     "strides": (lambda value: isinstance(value, list) and _is_positive(value, 1) and min(value) >= 1, "whole numbers"),
     "scale_xy": (lambda value: _is_positive(value, 1), "a number, or one for each head"),
     "labels": (lambda value: isinstance(value, list) and all(isinstance(x, str) for x in value), "a list of names"),

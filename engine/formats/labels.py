@@ -1,5 +1,6 @@
 """Class names, from a text file or from the model itself."""
 
+import ast
 import csv
 import json
 import re
@@ -111,10 +112,25 @@ def coco_labels(count: int) -> tuple[str, ...]:
 
 
 def embedded_labels(model: Model) -> tuple[str, ...]:
-    """The names in the archive that TFLite metadata appends to a model, if any."""
+    """The names in an ONNX file's metadata, or in the archive that is appended to a TFLite file, if any."""
+    if names := _from_dictionary(model.metadata.get("names", b"").decode(errors="replace")):
+        return names
     for name, content in model.extras.get("attachments", {}).items():
-        if name.lower().endswith(".txt"):
-            return parse_labels(content.decode(detect_encoding(content), "replace"))
+        if name.lower().endswith((".txt", ".json")):
+            text = content.decode(detect_encoding(content), "replace")
+            if names := _ultralytics_names(text):
+                return names
+            if name.lower().endswith(".txt"):
+                return parse_labels(text)
+    return ()
+
+
+def _ultralytics_names(text: str) -> tuple[str, ...]:
+    """Its exports describe themselves in JSON, or in a Python dictionary."""
+    for read in (json.loads, ast.literal_eval) if text.lstrip().startswith("{") else ():
+        with suppress(ValueError, SyntaxError, TypeError, KeyError, AttributeError, RecursionError, MemoryError):
+            names = {int(index): str(name) for index, name in read(text)["names"].items()}
+            return _by_index(names) if max(names) < 10**6 else ()
     return ()
 
 

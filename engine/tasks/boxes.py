@@ -9,24 +9,25 @@ import numpy as np
 
 from ruyi.engine.detection.boxes import Detection, Proposals
 from ruyi.engine.detection.decoder import Decoder
-from ruyi.engine.detection.matching import SAME_OBJECT_IOU, match_boxes
+from ruyi.engine.detection.matching import match_boxes
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.formats.inputs import Placement
-from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.boxes import areas, iou
-from ruyi.engine.tasks.classes import hellinger
 from ruyi.engine.tasks.keypoints import point_misses
-from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS
+from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS, MOVED_BOXES
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
-_MARGIN = 0.25
-_TIE = 0.1
+_MARGIN = 0.1
+_TIE = 0.05
 """Scores so close may change places."""
-_IN_PLACE_IOU = 0.9
-_MISSED_IOU = 0.4
+_IN_PLACE_IOU = 0.95
+_MISSED_IOU = 0.45
 """Between the two, a box is lost in proportion, as it is in COCO's average over IoU thresholds."""
+_SAME_BOX_IOU = 0.8
 _FAINTEST = 0.02
+_FLOOR = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +46,14 @@ class Boxes(Task):
         self.name, self.decoder = name, decoder
         real = {at: replace(graph.tensors[at], dtype=np.dtype(np.float32), quantization=None) for at in graph.outputs}
         self._graph = replace(graph, tensors=tuple(real.get(at, tensor) for at, tensor in enumerate(graph.tensors)))
-        size = input_size(graph) or (1, 1)
-        self._placement = Placement.fit(size, size, "stretch")
+        self.size = input_size(graph) or (1, 1)
+        self._placement = Placement.fit(self.size, self.size, "stretch")
         self._threshold = decoder.score
         self._margin = max(min(_MARGIN, (1 - decoder.score) * 2 / 3), 1e-6)
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         expected, actual = self._read(reference), self._read(candidate)
-        lost = new = wanted = given = drift = 0.0
+        lost = moved = new = wanted = given = drift = 0.0
         extras: list[Tally] = []
         for match in match_boxes(expected.found, actual.found):
             one, other = match.reference, match.candidate
@@ -67,21 +68,30 @@ class Boxes(Task):
             if one.class_index != other.class_index and not _class_tie(expected.proposals, one, other.class_index):
                 lost, drift = lost + weight, drift + one.score
                 continue
-            moved = (_IN_PLACE_IOU - _best_overlap(expected.proposals, one, other)) / (_IN_PLACE_IOU - _MISSED_IOU)
-            lost += weight * max(float(np.clip(moved, 0, 1)), self._faded(other))
+            shift = (_IN_PLACE_IOU - _best_overlap(expected.proposals, one, other)) / (_IN_PLACE_IOU - _MISSED_IOU)
+            gone = 1.0 if shift >= 1 else self._faded(other)
+            lost, moved = lost + weight * gone, moved + weight * max(shift - gone, 0) * (gone < 1)
             new += own * self._faded(one)
             if weight:
                 extras += _details(expected.proposals, actual.proposals, one, other, weight)
-        tallies = Tally(BOXES, lost, wanted), Tally(FALSE_BOXES, new, max(given, wanted)), *extras
+        tallies = (
+            Tally(BOXES, lost, wanted),
+            Tally(MOVED_BOXES, lost + moved, wanted),
+            Tally(FALSE_BOXES, new, max(given, wanted)),
+            *extras,
+        )
         if expected.proposals.fixed_rows and len(expected.proposals.scores) == len(actual.proposals.scores):
             loss = _row_loss(expected.proposals, actual.proposals)
         else:
             loss = drift / (1 + sum(box.score for box in expected.found))
         return Record(tallies, loss + sum(tally.lost for tally in extras) / (1 + wanted))
 
-    def _read(self, outputs: Outputs) -> _Result:
+    def proposals(self, outputs: Outputs) -> Proposals:
         trace = Trace(self._graph, dict(zip(self._graph.outputs, outputs, strict=True)))
-        proposals = self.decoder.propose(trace, self._placement)
+        return self.decoder.propose(trace, self._placement)
+
+    def _read(self, outputs: Outputs) -> _Result:
+        proposals = self.proposals(outputs)
         thresholds = replace(self.decoder.thresholds, score=max(self._threshold - _TIE, self._threshold / 2))
         if proposals.merge_touching:  # A lower threshold would join objects.
             thresholds = self.decoder.thresholds
@@ -97,10 +107,11 @@ class Boxes(Task):
         """The other model proposes it too, and a neighbour's overlap is all that removed it."""
         proposals = other.proposals
         rivals = (proposals.scores >= max(box.score - _TIE, self._threshold)) & (proposals.classes == box.class_index)
-        return bool((self._overlaps(box, proposals.boxes[rivals]) >= _IN_PLACE_IOU - _TIE).any())
-
-    def _overlaps(self, box: Detection, boxes: Array) -> Array:
-        return np.asarray(iou(np.array([box.box]), np.clip(boxes, 0, self._placement.input_size * 2))[0])
+        if proposals.merge_touching:  # One cell joins two groups, or parts them.
+            alike = proposals.classes[box.row] == box.class_index
+            return bool(alike and proposals.scores[box.row] >= self._threshold - _TIE)
+        overlaps = iou(np.array([box.box]), np.clip(proposals.boxes[rivals], 0, self.size * 2))
+        return bool((overlaps >= _SAME_BOX_IOU).any())
 
 
 def _class_tie(proposals: Proposals, box: Detection, other_class: int) -> bool:
@@ -110,9 +121,9 @@ def _class_tie(proposals: Proposals, box: Detection, other_class: int) -> bool:
 
 def _best_overlap(proposals: Proposals, one: Detection, other: Detection) -> float:
     """Suppression may as well have kept another of the reference's boxes for this object, if its score is as good."""
-    own = float(iou(np.array([one.box]), np.array([other.box]))[0, 0])
     if proposals.merge_touching:  # It marks centres, on a coarse grid.
-        return 1.0 if own >= SAME_OBJECT_IOU else own
+        return 1.0
+    own = float(iou(np.array([one.box]), np.array([other.box]))[0, 0])
     rivals = proposals.boxes[(proposals.scores >= one.score - _TIE) & (proposals.classes == one.class_index)]
     return float(iou(np.array([other.box]), rivals).max(initial=own))
 
@@ -142,14 +153,16 @@ def _details(expected: Proposals, actual: Proposals, one: Detection, other: Dete
 def _row_loss(expected: Proposals, actual: Proposals) -> float:
     """Over every proposal, with no threshold or suppression, which would make the loss jump."""
     (rows,) = np.nonzero(np.maximum(expected.scores, actual.scores) >= min(_FAINTEST, expected.scores.max(initial=0)))
-    one, other = (
-        (side.scores[rows, None] if side.class_scores is None else side.class_scores[rows, side.background :]).clip(
-            0, 1
-        )
-        for side in (expected, actual)
+    one, other = expected.scores[rows, None], actual.scores[rows, None]
+    if expected.class_scores is not None and actual.class_scores is not None:
+        chosen = np.column_stack([expected.classes[rows], actual.classes[rows]])
+        one, other = (table[rows[:, None], chosen] for table in (expected.class_scores, actual.class_scores))
+    # Scores far below the threshold are all alike.
+    distance = float(
+        np.square(np.sqrt(one.clip(0, 1) + _FLOOR) - np.sqrt(other.clip(0, 1) + _FLOOR)).mean(axis=1).sum()
     )
     first, second = expected.boxes[rows], actual.boxes[rows]
     sides = np.tile(first[:, 2:] - first[:, :2], 2).clip(1)
     shifts = np.nan_to_num(np.square((second - first) / sides).sum(axis=1), nan=0)
     scores = expected.scores[rows].clip(0, 1)
-    return float(hellinger(one, other).sum() + scores @ (1 - np.exp(-4 * shifts))) / (1 + float(scores.sum()))
+    return (distance + float(scores @ (1 - np.exp(-4 * shifts)))) / (1 + float(scores.sum()))

@@ -40,7 +40,7 @@ class Measure:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.095 else f"{share:.0%}"
+    return f"{share:.1%}" if 0.0005 <= share < 0.095 else f"{share:.0%}"
 
 
 def _signal_words(decibels: float, part: str) -> str:
@@ -53,7 +53,12 @@ ANSWERS = Measure(
     "answers_lost", 0.025, FIFTH, lambda share, _: phrase("an estimated {0} of the answers are lost", percent(share))
 )
 SCORES = Measure("score_shift", 0.15, 0.4, lambda share, _: phrase("the scores move by {0}", percent(share)))
-BOXES = Measure("boxes_lost", 0.05, 0.3, lambda share, _: phrase("{0} of the boxes are lost", percent(share)), fewest=4)
+BOXES = Measure(
+    "boxes_lost", 0.04, FIFTH, lambda share, _: phrase("{0} of the boxes are lost", percent(share)), fewest=4
+)
+MOVED_BOXES = Measure(
+    "boxes_lost_or_moved", 0.04, 0.3, lambda share, _: phrase("{0} of the boxes are lost or moved", percent(share))
+)
 FALSE_BOXES = Measure("boxes_new", 0.08, 0.4, lambda share, _: phrase("{0} of the boxes are new", percent(share)))
 MASKS = Measure("mask_lost", 0.03, FIFTH, lambda share, _: phrase("{0} of the masks' area is lost", percent(share)))
 KEYPOINTS = Measure(
@@ -69,7 +74,7 @@ SIGNAL = Measure("sqnr_db", 0.05**2, FIFTH**2, _signal_words, "decibels")
 """Error power over signal power: the limits are errors of a twentieth and a fifth of the signal."""
 CUSTOM = Measure("result_lost", 0.01, FIFTH, lambda share, _: phrase("{0} of the result is lost", percent(share)))
 
-_ALL = (ANSWERS, SCORES, BOXES, FALSE_BOXES, MASKS, KEYPOINTS, SYMBOLS, COSINE, SIGNAL, CUSTOM)
+_ALL = (ANSWERS, SCORES, BOXES, MOVED_BOXES, FALSE_BOXES, MASKS, KEYPOINTS, SYMBOLS, COSINE, SIGNAL, CUSTOM)
 
 
 def _named(metric: str) -> Measure:

@@ -21,6 +21,7 @@ HEADS: dict[str, Head] = {
     "regions": regions.regions,
     "retinaface": faces.retinaface,
     "ssd-priors": ssd.with_priors,
+    "yolo-end-to-end": yolo.end_to_end,
     "yolo-grid": yolo.grid,
     "yolo-rows": yolo.rows,
     "yolox": yolo.yolox,

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.detection.boxes import Proposals, Source
-from ruyi.engine.detection.heads.maths import XYWH, cells_and_strides, corners, growth, sigmoid, softmax
-from ruyi.engine.detection.outputs import Level, Size, Table, box_count, map_shape, row_shape
+from ruyi.engine.detection.boxes import InstanceMasks, Proposals, Source
+from ruyi.engine.detection.heads.maths import XYWH, cells_and_strides, corners, growth, last_ops, sigmoid, softmax
+from ruyi.engine.detection.outputs import Level, Size, Table, as_map, box_count, column_groups, map_shape, row_shape
 from ruyi.engine.detection.settings import Settings, anchors_by_head
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter.trace import Blob, Trace
@@ -15,6 +16,7 @@ from ruyi.engine.interpreter.trace import Blob, Trace
 _COLUMNS = (*XYWH, "objectness")
 _STRIDES = [8, 16, 32]
 _SEEN = 0.5
+END_TO_END_COLUMNS = 6
 
 
 def grid(trace: Trace, size: Size, settings: Settings) -> Proposals:
@@ -56,26 +58,72 @@ def _cell_table(blob: Blob, size: Size, anchors: int) -> tuple[Table, Level]:
 
 
 def rows(trace: Trace, size: Size, settings: Settings) -> Proposals:
-    """Decoded in the model: centre x, y, w, h, perhaps objectness, the classes, perhaps keypoints as x, y, seen."""
+    """Decoded in the model: centre x, y, w, h, perhaps objectness, the classes, perhaps keypoints or a mask's mix."""
     blob = _only(trace)
     count, width = row_shape(blob.shape)
     names = _COLUMNS if settings.get("objectness") else XYWH
     table = Table.of_rows(blob, count, names, len(names))
-    values, end = table.values, width - 3 * settings.get("keypoints", 0)
+    extra, depth = _keypoint_columns(trace, blob, count, settings)
+    prototypes = _prototypes(trace, size) if settings.get("masks") else None
+    values, end = table.values, width - (extra if prototypes is None else prototypes.shape[2])
     if end <= len(names):
         raise ValueError(f"a row of {width} values leaves no room for a class")
     geometry, scores = values[:, :4], values[:, 4:end] / settings.get("score_range", 1)
-    unit = np.array(size if np.median(np.abs(geometry[:, :2])) <= 2 else (1, 1))  # Some exporters divide by the size.
+    unit = _unit(geometry[:, :2], size)
     if settings.get("objectness"):
         scores = scores[:, :1] * scores[:, 1:]
-    points = None
-    if end < width:
-        triples = values[:, end:].reshape(count, -1, 3)
-        scale = size if np.median(np.abs(triples[..., :2])) <= 2 else 1
-        points = np.where(triples[..., 2:] >= _SEEN, triples[..., :2] * scale, np.nan)
     source = Source(count, (table,), _levels(size, count, settings))
-    boxes = corners(geometry[:, :2] * unit, geometry[:, 2:] * unit)
-    return Proposals.best_class(boxes, np.clip(scores, 0, 1), source, points)
+    found = Proposals.best_class(corners(geometry[:, :2] * unit, geometry[:, 2:] * unit), np.clip(scores, 0, 1), source)
+    return _with_extras(found, values[:, end:], size, prototypes, depth)
+
+
+def end_to_end(trace: Trace, size: Size, settings: Settings) -> Proposals:
+    """The best boxes, chosen in the model: corners, score, class, perhaps keypoints or a mask's mix."""
+    blob = _only(trace)
+    values = blob.real.reshape(-1, blob.shape[-1])
+    if values.shape[1] < END_TO_END_COLUMNS:
+        raise ValueError("it needs rows of four corners, a score and a class")
+    boxes = values[:, :4] * np.tile(_unit(values[values.any(axis=1), :4], size), 2)
+    found = Proposals(boxes, values[:, 4], np.rint(values[:, 5]).astype(int), fixed_rows=False)
+    prototypes = _prototypes(trace, size) if settings.get("masks") else None
+    extras = values[:, END_TO_END_COLUMNS:]
+    if prototypes is None and not settings.get("keypoints"):
+        return found
+    return _with_extras(found, extras, size, prototypes, 2 if extras.shape[1] % 3 else 3)
+
+
+def _unit(places: Array, size: Size) -> Array:
+    """Some exporters divide by the input's size."""
+    return np.array(size if places.size and np.median(np.abs(places)) <= 2 else (1, 1))
+
+
+def _keypoint_columns(trace: Trace, blob: Blob, count: int, settings: Settings) -> tuple[int, int]:
+    """How many there are, and how many make a point. The graph knows better than the preset."""
+    graph, points = trace.graph, settings.get("keypoints", 0)
+    groups = column_groups(graph, graph.tensors.index(blob.tensor), count) if points else ()
+    if len(groups) != 3:
+        return 3 * points, 3
+    columns = graph.tensors[groups[2]].size // count
+    return columns, 3 if "LOGISTIC" in last_ops(graph, groups[2]) and columns % 3 == 0 else 2
+
+
+def _prototypes(trace: Trace, size: Size) -> Array:
+    maps = [blob for blob in trace.outputs if blob.array.ndim == 4]
+    if len(maps) != 1:
+        raise ValueError("it needs one output of mask prototypes")
+    return as_map(maps[0].values, maps[0].tensor, size)
+
+
+def _with_extras(found: Proposals, extras: Array, size: Size, prototypes: Array | None, depth: int) -> Proposals:
+    if prototypes is not None:
+        if extras.shape[1] != prototypes.shape[2]:
+            raise ValueError("each row needs a weight for each mask prototype")
+        return replace(found, masks=InstanceMasks(extras, prototypes, size[0] / prototypes.shape[1]))
+    if not extras.size:
+        return found
+    points = extras.reshape(len(extras), -1, depth)
+    places = points[..., :2] * _unit(points[extras.any(axis=1), :, :2], size)
+    return replace(found, keypoints=np.where(points[..., 2:] >= _SEEN, places, np.nan) if depth == 3 else places)
 
 
 def _levels(size: Size, count: int, settings: Settings) -> tuple[Level, ...]:

@@ -82,7 +82,7 @@ class _Reader:
         extras = {
             "description": _text(root.Description()),
             "signatures": tuple(self._signature(table, graphs) for table in self._tables(root, "SignatureDefs")),
-            "attachments": self._attachments() if "TFLITE_METADATA" in metadata else {},
+            "attachments": self._attachments(),
         }
         return Model(graphs, "tflite", self._path, self._problems(), metadata=metadata, extras=extras)
 

@@ -6,12 +6,17 @@ import cv2
 import numpy as np
 import pytest
 
-from ruyi.engine.detection.decoder import load_decoder
+from ruyi.engine.detection.decoder import load_decoder, recognise_decoder
 from ruyi.engine.detection.presets import preset_names
 from ruyi.engine.detection.recognition import recognise
 from ruyi.engine.formats.inputs import Placement
+from ruyi.engine.formats.labels import embedded_labels
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.graph import GraphBuilder, Model
+from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.boxes import decode, trace_of
+from tests.helpers.corpus import corpus
 
 
 @pytest.mark.parametrize(
@@ -143,3 +148,61 @@ def test_a_bad_decoder_file_is_refused(tmp_path, text, message):
     (tmp_path / "own.toml").write_text(text, encoding="utf-8")
     with pytest.raises(RuyiError, match=message):
         load_decoder("own.toml", folder=tmp_path)
+
+
+def test_end_to_end_rows_are_read_as_they_are():
+    rows = np.zeros((1, 300, 6))
+    rows[0, :2] = [[0.25, 0.25, 0.5, 0.75, 0.9, 6.97], [0.25, 0.25, 0.5, 0.7, 0.8, 7]]
+    trace = trace_of(rows=rows)
+    assert recognise(trace.graph).candidates == ("yolo-end-to-end",)
+    first, second = decode("yolo-end-to-end", trace)
+    assert (first.box, first.class_index, second.class_index) == ((16, 16, 32, 48), 7, 7)
+
+
+@pytest.mark.parametrize("preset", ["yolo-v8-seg", "yolo-end-to-end-seg"])
+def test_a_mask_is_a_mix_of_the_prototypes(preset):
+    rows, prototypes = np.zeros((1, 300, 6 + 8)), np.zeros((1, 16, 16, 8))
+    rows[0, 5, [0, 1, 2, 3, 4, 6 + 3]] = 16, 16, 48, 48, 0.9, 1
+    if preset == "yolo-v8-seg":
+        rows[0, 5, :4] = 32
+        rows = rows[:, :84].swapaxes(1, 2)
+    prototypes[0, :, :6, 3], prototypes[0, :, 6:, 3] = 9, -9
+    trace, size = trace_of(rows=rows, prototypes=prototypes), (64, 64)
+    assert recognise(trace.graph).candidates == (preset,)
+    (found,) = decode(preset, trace)
+    masks = load_decoder(preset).propose(trace, Placement.fit(size, size, "stretch")).masks
+    assert (found.box, found.class_index) == ((16, 16, 48, 48), 0)
+    assert (masks.chances(found.row, found.box) > 0.5).sum(axis=0).tolist() == [8, 8, 0, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("extra", "presets"), [(8, ("yolo-v8-pose",)), (1, ())])
+def test_the_graph_tells_keypoints_and_angles_from_classes(extra, presets):
+    builder = GraphBuilder()
+    builder.input("image", (1, 64, 64, 3))
+    parts = [builder.tensor(str(width), (1, width, 84)) for width in (4, 2, extra)]
+    builder.node("CONCATENATION", parts, [output := builder.tensor("rows", (1, 6 + extra, 84))], axis=1)
+    graph, rows = builder.build([output]), np.zeros((1, 6 + extra, 84), np.float32)
+    rows[0, :, 0] = [32, 32, 8, 8, 0, 0.9, *range(20, 20 + extra)]
+    assert recognise(graph).candidates == presets
+    for preset in presets:
+        (found,) = decode(preset, Trace(graph, {output: rows}))
+        assert (found.class_index, found.keypoints) == (1, ((20, 21), (22, 23), (24, 25), (26, 27)))
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "label"),
+    [
+        ("yolo26n_int8", "yolo-end-to-end", "bicycle"),
+        ("yolov8n_224_int8", "yolo-v8", "bicycle"),
+        ("palm_detection_lite", "palm", None),
+    ],
+)
+def test_published_heads_need_no_flags(name, preset, label):
+    model = load_model(corpus(f"modern/tflite/{name}.tflite"))
+    assert recognise_decoder(model.graph) == preset
+    assert embedded_labels(model)[1:2] == ((label,) if label else ())
+
+
+def test_class_names_in_an_onnx_file():
+    model = Model((), "onnx", metadata={"names": b"{0: 'cat', 1: \"o'possum\"}"})
+    assert embedded_labels(model) == ("cat", "o'possum")
