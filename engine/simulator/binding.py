@@ -89,6 +89,14 @@ class Binding:
             room = stored_rows(blob, view).reshape(-1, *frames.shape[1:])[self._part(port, blob, run)]
             room[:] = frames[: len(room)]
 
+    def stored(self, run: int) -> dict[int, Array]:
+        """The tensors that `store` was given, as the output blobs hold them."""
+        arrays = {}
+        for port, blob in zip(self.segment.outputs, self.outputs, strict=True):
+            frames = _frames(blob, blob.bytes)[self._part(port, blob, run)]
+            arrays[port.tensor] = _to_tensor(self.model, port, _padded(frames, port.count))
+        return arrays
+
     @property
     def _ports(self) -> list[tuple[Port, Blob]]:
         return list(zip(self.segment.inputs + self.segment.outputs, self.inputs + self.outputs, strict=True))
@@ -129,7 +137,7 @@ def _check_side(side: str, ports: Sequence[Port], blobs: Sequence[Blob]) -> None
         height = blob.height if side == "box" and blob.count == 1 else port.height
         wanted = f"{port.type} {format_shape((port.channels, port.height, port.width))}"
         fits = (blob.type, blob.channels, blob.height, blob.width) == (port.type, port.channels, height, port.width)
-        hint = f"Give the blobs in the order {names}." if ports[1:] else "Make it with Blob.for_port."
+        hint = f"Give the blobs in the order {names}." if ports[1:] else "Take its type and shape from the segment."
         require_parameter(fits, f"the {side} '{port.name}' has frames of {wanted}, but is given {blob!r}", hint)
 
 

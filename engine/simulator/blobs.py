@@ -120,7 +120,7 @@ class Blob(Memory):
         require_parameter(0 <= frame < self.count, f"{self!r} has no frame {frame}")
         pixels = np.ascontiguousarray(np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)))
         fitted = Placement.fit((pixels.shape[1], pixels.shape[0]), (self.width, self.height), "stretch").apply(pixels)
-        self.bytes.reshape(self.count, -1)[frame] = np.frombuffer(encode_picture(fitted, _layout(self)), np.uint8)
+        self.bytes.reshape(self.count, -1)[frame] = np.frombuffer(encode_picture(fitted, picture_layout(self)), np.uint8)
 
     def read(self) -> Array:
         """A copy, in the form that `write` takes."""
@@ -132,7 +132,7 @@ class Blob(Memory):
     @property
     def _row_count(self) -> int:
         if self.type in PICTURE_TYPES:
-            return self.count * _layout(self).rows
+            return self.count * picture_layout(self).rows
         return sum(self.steps) if self.type == "SEQ_S32" else self.count * self.channels * self.height
 
     def _fault(self) -> str:
@@ -153,7 +153,7 @@ class Blob(Memory):
             return f"has sides of 8 to 4096, not {self.width}x{self.height}"
         if self.channels not in ({1, 3} if self.type == "U8" else {3}):
             return f"cannot have {self.channels} channels"
-        return f"is not possible: {fault}" if (fault := _layout(self).fault) else ""
+        return f"is not possible: {fault}" if (fault := picture_layout(self).fault) else ""
 
 
 def stored_rows(blob: Blob, data: Array) -> Array:
@@ -164,12 +164,12 @@ def stored_rows(blob: Blob, data: Array) -> Array:
 
 def values_in(blob: Blob, data: Array) -> Array:
     if blob.type.startswith("YVU"):
-        frames = [decode_picture(frame.tobytes(), _layout(blob)) for frame in data.reshape(blob.count, -1)]
+        frames = [decode_picture(frame.tobytes(), picture_layout(blob)) for frame in data.reshape(blob.count, -1)]
         return np.stack(frames)[..., ::-1].transpose(0, 3, 1, 2)
     stored = np.array(stored_rows(blob, data)).reshape(blob.shape)
     return stored if blob.type == "U8" else FIXED_20_12.dequantize(stored)
 
 
-def _layout(blob: Blob) -> BufferLayout:
+def picture_layout(blob: Blob) -> BufferLayout:
     name = blob.type.lower() if blob.type != "U8" else "bgr" if blob.channels == 3 else "y"
     return BufferLayout(name, blob.width, blob.height, blob.stride)

@@ -42,7 +42,7 @@ class ErrorCode(IntEnum):
 class DeviceError(RuyiError):
     def __init__(self, code: ErrorCode, cause: str, hint: str = "", path: Path | None = None) -> None:
         super().__init__(f"{cause} ({code.name}, 0x{code:08X})", hint, path)
-        self.code, self._arguments = code, (code, cause, hint, path)
+        self.code, self.misuse, self._arguments = code, cause, (code, cause, hint, path)
 
     def __reduce__(self) -> tuple[type["DeviceError"], tuple[object, ...]]:
         return DeviceError, self._arguments
@@ -50,6 +50,10 @@ class DeviceError(RuyiError):
 
 class CacheWarning(UserWarning):
     """On the board this would give wrong results and no error."""
+
+
+class PluginFailure(Exception):
+    """What a library says or did wrong."""
 
 
 def require_parameter(condition: object, cause: str, hint: str = "") -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ruyi.engine.graph import Array, Node, Shape
+from ruyi.engine.simulator.errors import PluginFailure
+from ruyi.engine.simulator.node_plugin import NodePlugin
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
 
@@ -16,10 +18,6 @@ VERSION = 1
 
 _MAX_RANK = 8
 _MARK = np.float32(-1.2345678e-33)
-
-
-class PluginFailure(Exception):
-    """What a library says or did wrong."""
 
 
 class _Tensor(ctypes.Structure):
@@ -44,18 +42,22 @@ class _Layer(ctypes.Structure):
     )
 
 
+def load_library(library: Path, source: Path) -> "NativePlugin | NodePlugin":
+    """`source` is the file that messages name."""
+    read_bytes(library)
+    try:
+        loaded = ctypes.CDLL(str(library.resolve()))
+        return NodePlugin(loaded) if hasattr(loaded, "HI_NodePlugin_Compute") else NativePlugin(loaded, source)
+    except OSError as error:
+        raise RuyiError(f"it cannot be loaded ({error})", "Build it for this machine.", source) from None
+    except AttributeError:
+        hint = "Include ruyi_plugin.h and define RUYI_PLUGIN(layer) { ... }."
+        raise RuyiError("it defines no plugin", hint, source) from None
+
+
 class NativePlugin:
-    def __init__(self, library: Path, source: Path) -> None:
-        """`source` is the file that messages name."""
-        read_bytes(library)
-        try:
-            loaded = ctypes.CDLL(str(library.resolve()))
-            version, self._compute = loaded.ruyi_plugin_version(), loaded.ruyi_plugin_compute
-        except OSError as error:
-            raise RuyiError(f"it cannot be loaded ({error})", "Build it for this machine.", source) from None
-        except AttributeError:
-            hint = "Include ruyi_plugin.h and define RUYI_PLUGIN(layer) { ... }."
-            raise RuyiError("it defines no plugin", hint, source) from None
+    def __init__(self, loaded: ctypes.CDLL, source: Path) -> None:
+        version, self._compute = loaded.ruyi_plugin_version(), loaded.ruyi_plugin_compute
         if version > VERSION:
             cause = f"it is a plugin of version {version}, and this Ruyi runs up to version {VERSION}"
             raise RuyiError(cause, "Upgrade Ruyi.", source)

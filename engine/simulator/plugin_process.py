@@ -20,7 +20,8 @@ from pathlib import Path
 from typing import Any
 
 from ruyi.engine.graph import Array, Node, Shape
-from ruyi.engine.simulator.native import NativePlugin, PluginFailure
+from ruyi.engine.simulator.errors import PluginFailure
+from ruyi.engine.simulator.native import load_library
 from ruyi.engine.support.errors import RuyiError
 
 LONGEST_CALL_SECONDS = 60.0
@@ -83,7 +84,7 @@ class Host:
 
 
 class PluginProcess:
-    """A `NativePlugin` in a child."""
+    """A shared library in a child."""
 
     def __init__(self, library: Path, source: Path) -> None:
         self._host = Host(partial(_load_library, library.absolute(), source), source)
@@ -95,7 +96,7 @@ class PluginProcess:
 
 
 def _load_library(library: Path, source: Path) -> Callable[..., list[Array]]:
-    plugin = NativePlugin(library, source)
+    plugin = load_library(library, source)
     return lambda node, shapes, inputs: plugin.bound(node, shapes)(*inputs)
 
 

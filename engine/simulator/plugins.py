@@ -17,7 +17,8 @@ from ruyi.engine.ops.custom import prepare_custom
 from ruyi.engine.ops.registry import Registration
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.simulator.compiler import SOURCE_SUFFIXES, build_plugin, library_path
-from ruyi.engine.simulator.native import LIBRARY_SUFFIXES, PluginFailure
+from ruyi.engine.simulator.errors import PluginFailure
+from ruyi.engine.simulator.native import LIBRARY_SUFFIXES
 from ruyi.engine.simulator.plugin_process import PluginProcess
 from ruyi.engine.simulator.python_plugin import hosted_function, line_in, python_function
 from ruyi.engine.support.errors import Problem, RuyiError

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ruyi.engine.graph import Array
-from ruyi.engine.simulator.native import PluginFailure
+from ruyi.engine.simulator.errors import PluginFailure
 from ruyi.engine.simulator.plugin_process import Host
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text

@@ -44,7 +44,10 @@ def write_package(model: Model, path: Path) -> None:
 
 
 def read_package(path: Path) -> Model:
-    data = read_bytes(path)
+    return parse_package(read_bytes(path), path)
+
+
+def parse_package(data: bytes, path: Path | None = None) -> Model:
     if data[4:8] != IDENTIFIER:
         hint = "Map a model to make one. The vendor's own files end in .wk."
         raise RuyiError("this is not a Ruyi package", hint, path)

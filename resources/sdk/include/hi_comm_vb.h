@@ -1,0 +1,39 @@
+/* Pools of video buffers: their types and error codes. */
+#ifndef RUYI_HI_COMM_VB_H
+#define RUYI_HI_COMM_VB_H
+
+#include "hi_common.h"
+
+#define HI_ERR_VB_ILLEGAL_PARAM ((HI_S32)0xA0018003)
+#define HI_ERR_VB_UNEXIST ((HI_S32)0xA0018005)
+#define HI_ERR_VB_NULL_PTR ((HI_S32)0xA0018006)
+#define HI_ERR_VB_NOT_PERM ((HI_S32)0xA0018009)
+#define HI_ERR_VB_NOMEM ((HI_S32)0xA001800C)
+#define HI_ERR_VB_NOBUF ((HI_S32)0xA001800D)
+#define HI_ERR_VB_NOTREADY ((HI_S32)0xA0018010)
+#define HI_ERR_VB_BUSY ((HI_S32)0xA0018012)
+
+#define VB_INVALID_POOLID 0xFFFFFFFFU
+#define VB_INVALID_HANDLE 0xFFFFFFFFU
+#define VB_MAX_COMM_POOLS 16
+#define VB_MAX_POOLS 512
+
+typedef HI_U32 VB_POOL, VB_BLK;
+
+typedef enum hiVB_REMAP_MODE_E {
+    VB_REMAP_MODE_NONE, VB_REMAP_MODE_NOCACHE, VB_REMAP_MODE_CACHED, VB_REMAP_MODE_BUTT
+} VB_REMAP_MODE_E;
+
+typedef struct hiVB_POOL_CONFIG_S {
+    HI_U64 u64BlkSize;
+    HI_U32 u32BlkCnt;
+    VB_REMAP_MODE_E enRemapMode;
+    HI_CHAR acMmzName[MAX_MMZ_NAME_LEN];
+} VB_POOL_CONFIG_S;
+
+typedef struct hiVB_CONFIG_S {
+    HI_U32 u32MaxPoolCnt;
+    VB_POOL_CONFIG_S astCommPool[VB_MAX_COMM_POOLS];
+} VB_CONFIG_S;
+
+#endif

@@ -1,0 +1,23 @@
+/* An error code holds its module in bits 16 to 23, its level in 13 to 15, and its reason below. */
+#ifndef RUYI_HI_ERRNO_H
+#define RUYI_HI_ERRNO_H
+
+#include "hi_type.h"
+
+#define HI_ERR_APPID 0xA0000000U
+#define HI_DEF_ERR(module, level, reason) ((HI_S32)(HI_ERR_APPID + 0x10000U * (module) + 0x2000U * (level) + (reason)))
+
+typedef enum {
+    EN_ERR_LEVEL_DEBUG, EN_ERR_LEVEL_INFO, EN_ERR_LEVEL_NOTICE, EN_ERR_LEVEL_WARNING, EN_ERR_LEVEL_ERROR,
+    EN_ERR_LEVEL_CRIT, EN_ERR_LEVEL_ALERT, EN_ERR_LEVEL_FATAL, EN_ERR_LEVEL_BUTT
+} ERR_LEVEL_E;
+
+typedef enum {
+    EN_ERR_INVALID_DEVID = 0x01, EN_ERR_INVALID_CHNID, EN_ERR_ILLEGAL_PARAM, EN_ERR_EXIST, EN_ERR_UNEXIST,
+    EN_ERR_NULL_PTR, EN_ERR_NOT_CONFIG, EN_ERR_NOT_SUPPORT, EN_ERR_NOT_PERM,
+    EN_ERR_NOMEM = 0x0C, EN_ERR_NOBUF, EN_ERR_BUF_EMPTY, EN_ERR_BUF_FULL, EN_ERR_SYS_NOTREADY, EN_ERR_BADADDR,
+    EN_ERR_BUSY,
+    EN_ERR_BUTT = 0x3F
+} EN_ERR_CODE_E;
+
+#endif
