@@ -32,6 +32,7 @@ COMMANDS = {
     "eval": "eval_command",
     "profile": "profile",
     "export": "export",
+    "simulate": "simulate",
     "convert": "convert",
     "edgetpu": "edgetpu",
 }
@@ -64,6 +65,9 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
 
 def _with_command(arguments: list[str]) -> list[str]:
     """Paths alone mean `open`."""
+    if arguments[:1] == ["simulate"] and "--" in arguments:  # The parser would not say which words followed it.
+        end = arguments.index("--")
+        return [*arguments[:end], *(word for own in arguments[end + 1 :] for word in ("--argument", own))]
     if "_RUYI_COMPLETE" in os.environ or (arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-"))):
         return arguments
     if (

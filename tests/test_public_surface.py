@@ -39,6 +39,7 @@ OPTIONS = {
     "--json",
     "profile": "--target --arena-size --weights --input-shape --profile --threads --trust --json",
     "export": "--output -o --name --json",
+    "simulate": "--include -I --library -l --define -D --target --record --trust",
     "convert": "--size --format --stride --resize --json",
     "edgetpu": "--twin --beside --export --op --parameters --cached-parameters --scratch --input-address "
     f"--output-address --captured --dump --input -i --prepare {IMAGES} --json",

@@ -8,6 +8,7 @@ from typing import Any
 from ruyi.engine.formats.inputs import ImageOptions
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE as DEFAULT_PROFILE
+from ruyi.engine.simulator.sdk.library import Program
 from ruyi.engine.support.errors import Problem
 
 PROJECT_FILE = "ruyi.toml"
@@ -29,6 +30,8 @@ class Project:
     """A third side: dumps from the real device."""
     plugins: Mapping[str, Path] = field(default_factory=dict)
     """Layer type or name -> the Python or C file that computes it. It runs only once the project is trusted."""
+    program: Program = field(default_factory=Program)
+    """The board's own code. Like a plugin, it runs only once the project is trusted."""
     weights: Path | None = None
     """The reference's caffemodel, where it has another stem than the prototxt."""
     input_shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)

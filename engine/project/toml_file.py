@@ -14,11 +14,13 @@ from ruyi.engine.mapper.target import target_names
 from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.project import PROJECT_FILE, Project
 from ruyi.engine.project.stored import exists
+from ruyi.engine.simulator.sdk.library import Program
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.toml_table import Table, parse_toml, spelling
 
 VERSION = 1
+_LIBRARY_FILES = frozenset({".a", ".dylib", ".lib", ".o", ".so"})
 
 
 class ChangedOnDisk(RuyiError):
@@ -76,6 +78,7 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
         candidate=models.path("candidate"),
         board=models.path("board"),
         plugins={layer: file for layer in plugins.keys if (file := plugins.path(layer))},
+        program=_program(root.table("program")),
         weights=models.path("weights"),
         input_shapes={name: shapes.shape(name) for name in shapes.keys},
         labels=models.path("labels"),
@@ -156,6 +159,18 @@ def _overlaid(base: Mapping[str, Any], over: Mapping[str, Any], depth: int = 4) 
         else:
             merged[key] = value
     return merged
+
+
+def _program(table: Table) -> Program:
+    names = zip(table.texts("libraries"), table.paths("libraries"), strict=True)
+    return Program(
+        sources=table.paths("sources"),
+        include=table.paths("include"),
+        libraries=tuple(str(file) if file.suffix.lower() in _LIBRARY_FILES else name for name, file in names),
+        defines=table.texts("defines"),
+        arguments=table.texts("arguments"),
+        chip=table.choice("chip", [name for name in target_names() if name.startswith("hi")]),
+    )
 
 
 def _map_options(mapper: Table) -> MapOptions:

@@ -120,7 +120,9 @@ class Blob(Memory):
         require_parameter(0 <= frame < self.count, f"{self!r} has no frame {frame}")
         pixels = np.ascontiguousarray(np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)))
         fitted = Placement.fit((pixels.shape[1], pixels.shape[0]), (self.width, self.height), "stretch").apply(pixels)
-        self.bytes.reshape(self.count, -1)[frame] = np.frombuffer(encode_picture(fitted, picture_layout(self)), np.uint8)
+        self.bytes.reshape(self.count, -1)[frame] = np.frombuffer(
+            encode_picture(fitted, picture_layout(self)), np.uint8
+        )
 
     def read(self) -> Array:
         """A copy, in the form that `write` takes."""

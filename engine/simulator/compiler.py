@@ -33,7 +33,9 @@ _DIAGNOSTIC = re.compile(
     re.MULTILINE,
 )
 # The GNU linker's `file:3: undefined reference to `name'`.
-_UNDEFINED = re.compile(r"^(?:\S*ld(?:\.\w+)?: )?(?P<file>.+?):(?P<line>\d+):(?:\(.*?\):)? (?P<text>undefined .+?)\r?$", re.M)
+_UNDEFINED = re.compile(
+    r"^(?:\S*ld(?:\.\w+)?: )?(?P<file>.+?):(?P<line>\d+):(?:\(.*?\):)? (?P<text>undefined .+?)\r?$", re.M
+)
 _LOCAL_INCLUDE = re.compile(rb'#\s*include\s*"([^"\n\0]{1,200})"')
 
 
@@ -50,7 +52,9 @@ class Compiler:
         command = [chosen] if shutil.which(chosen) else split_command(chosen, variable)
         command = command or [found for name in names.split() if (found := shutil.which(name))][:1]
         if not command:
-            raise RuyiError("there is no compiler to build it with", _INSTALL + f" Or name yours in {variable}.", source)
+            raise RuyiError(
+                "there is no compiler to build it with", _INSTALL + f" Or name yours in {variable}.", source
+            )
         return cls(tuple(command))
 
     @property

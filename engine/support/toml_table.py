@@ -128,6 +128,13 @@ class Table:
             self.refuse(key, "a path in quotes, or a list of them")
         return tuple(self._joined(key, written) for written in values if written)
 
+    def texts(self, key: str) -> tuple[str, ...]:
+        value = self._get(key, [])
+        values = value if isinstance(value, list) else [value]
+        if not all(isinstance(written, str) for written in values):
+            self.refuse(key, "text in quotes, or a list of such")
+        return tuple(written for written in values if written)
+
     def rest(self) -> dict[str, Any]:
         return {key: self._get(key) for key in map(str.lower, self.keys) if key not in self._asked}
 

@@ -20,6 +20,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.mapper.micro import check_micro, resolver_code, with_offline_plan
 from ruyi.engine.session.session import Session
+from ruyi.engine.simulator.sdk.library import write_sdk
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes, write_text
 
@@ -28,6 +29,7 @@ class Product(StrEnum):
     c_array = "c-array"
     resolver = "resolver"
     plan = "plan"
+    sdk = "sdk"
 
 
 _ENDINGS = {Product.c_array: "_model_data.cc", Product.resolver: "_op_resolver.h", Product.plan: "_planned.tflite"}
@@ -37,19 +39,43 @@ def export(
     product: Annotated[
         Product,
         typer.Argument(
-            metavar="c-array|resolver|plan",
+            metavar="|".join(Product),
             case_sensitive=False,
-            help="The model as a C array, the C++ that registers its ops, or the model with a smaller arena.",
+            help="For TFLite Micro: the model as a C array, the C++ that registers its ops, or the model with a "
+            "smaller arena. For NNIE: the simulator's C library.",
         ),
     ],
-    path: options.ModelPath,
+    path: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="A model file or a project. The sdk needs none.")
+    ] = None,
     destination: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The file to write; by default one in the current folder.")
+        Path | None,
+        typer.Option("--output", "-o", help="The file or folder to write; by default one in the current folder."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The C array's name; by default g_<model>_model_data.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write what TFLite Micro firmware needs."""
+    """Write what a board's program or firmware needs."""
+    if product is Product.sdk:
+        if path is not None:
+            raise RuyiError("the sdk is the same for every model", "Leave the model out, and name a folder with -o.")
+        _export_sdk(destination or Path("ruyi_sdk"), as_json)
+    elif path is None:
+        raise RuyiError(f"`ruyi export {product}` needs a model", "Name its file, or a project.")
+    else:
+        _export_for_micro(product, path, destination, name, as_json)
+
+
+def _export_sdk(folder: Path, as_json: bool) -> None:
+    files = write_sdk(folder)
+    if as_json:
+        output.print_json({"output": folder, "files": files, "problems": []})
+    else:
+        output.say(f"Wrote {len(files)} files to {folder}. Build your program with them, as in:")
+        output.say(f"  cc -g -I {folder / 'include'} main.c {folder / 'src' / '*.c'} -pthread")
+
+
+def _export_for_micro(product: Product, path: Path, destination: Path | None, name: str | None, as_json: bool) -> None:
     model = Session.open(options.project_from(path)).sides[-1].model
     if model.format != "tflite" or model.path is None:
         raise RuyiError("this is not a TFLite model", "Make one with `ruyi map`, and export that.", model.path)

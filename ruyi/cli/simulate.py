@@ -2,17 +2,17 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from ruyi.cli import options, output
+from ruyi.engine.mapper.target import load_target
 from ruyi.engine.project.opening import project_at
+from ruyi.engine.project.trust import require_trust, trust
 from ruyi.engine.simulator.plugin_process import describe_ending
 from ruyi.engine.simulator.sdk.journal import start_record
 from ruyi.engine.simulator.sdk.library import Program, build_program, environment_for
@@ -22,8 +22,8 @@ _SIGNALLED = 128
 
 
 def simulate(
-    words: Annotated[
-        list[str],
+    sources: Annotated[
+        list[Path],
         typer.Argument(
             metavar="SOURCE... [-- ARGS]", help="C or C++ files, or a project; after --, the program's own arguments."
         ),
@@ -39,7 +39,8 @@ def simulate(
     record: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Keep each forward call's blobs there, as a dump.")
     ] = None,
-    trust: options.Trust = False,
+    trusted: options.Trust = False,
+    arguments: Annotated[list[str] | None, typer.Option("--argument", hidden=True)] = None,
 ) -> None:
     """Build a board program against the simulator's C library, and run it."""
     project = project_at(sources[0]) if len(sources) == 1 else None

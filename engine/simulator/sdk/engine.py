@@ -260,7 +260,9 @@ class Engine:
                 if task.handle.core != core:
                     self._warn("race", f"task {task.handle.id} may still be writing {placed.what}. Query it first.")
         if self._mmz.unflushed_bytes(span):
-            self._warn("missed-flush", f"{placed.what} was written but not flushed, so the engine reads old bytes. {_FLUSH}")
+            self._warn(
+                "missed-flush", f"{placed.what} was written but not flushed, so the engine reads old bytes. {_FLUSH}"
+            )
         elif settled and (mistake := content_mistake(blob)):
             self._warn("blob-content", f"{placed.what} {mistake}")
         return settled
@@ -269,7 +271,9 @@ class Engine:
         require_pointers(finished=finished)
         self._link.write_number(finished, 0)
         require_parameter((wait := ctypes.c_int32(milliseconds).value) >= -1, f"a timeout cannot be {wait} ms")
-        require_parameter(handle < self._started, f"no forward call has returned the handle {ctypes.c_int32(handle).value}")
+        require_parameter(
+            handle < self._started, f"no forward call has returned the handle {ctypes.c_int32(handle).value}"
+        )
         if core >= self._device_for().cores:
             raise DeviceError(ErrorCode.INVALID_DEVID, f"the chip has no core {core}")
         if asked := next((task.handle for task in self._tasks if task.handle.id == handle), None):

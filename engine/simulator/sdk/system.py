@@ -169,7 +169,9 @@ class System:
             raise DeviceError(ErrorCode.NOBUF, f"no pool has a free block of {size:,} bytes", "Configure more.")
         pool = min(fitting, key=lambda pool: pool.config.block_size)
         self._handles += 1
-        pool.taken[self._handles] = self._mmz.allocate(pool.config.block_size, cached=pool.config.remap == _REMAP_CACHED)
+        pool.taken[self._handles] = self._mmz.allocate(
+            pool.config.block_size, cached=pool.config.remap == _REMAP_CACHED
+        )
         return self._handles
 
     def _pool_of(self, handle: int) -> int:

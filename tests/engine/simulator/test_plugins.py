@@ -130,3 +130,20 @@ def test_a_projects_code_runs_only_once_it_is_trusted(tmp_path):
     assert ruyi("run", tmp_path, "--trust").status == 0 and witness.exists()
     layers = ruyi("compare", tmp_path, "--json").json["layers"]
     assert layers[-1]["name"] == "after" and layers[-1]["sqnr_db"] > 25
+
+
+@needs_compiler
+def test_a_plugin_for_the_vendors_runtime_gets_rows_of_20_12(net, tmp_path):
+    (source := tmp_path / "node.c").write_text(
+        """#include "hi_plugin.h"
+        HI_S32 HI_NodePlugin_Compute(const HI_NodePlugin_Operand_S *in, HI_U32 n, HI_NodePlugin_Operand_S *out,
+                                     HI_U32 m, HI_NodePlugin_NodeParam_S *a, HI_NodePlugin_NodeParam_S *b) {
+            for (int row = 0; row < in->stShape.s32C * in->stShape.s32H; ++row)
+                for (int x = 0; x < in->stShape.s32W; ++x)
+                    ((HI_S32 *)(HI_UL)(out->u64Offset + row * out->u32Stride))[x] =
+                        ((HI_S32 *)(HI_UL)(in->u64Offset + row * in->u32Stride))[x] + row / in->stShape.s32H * 4096;
+            return HI_SUCCESS;
+        }""",
+        "utf-8",
+    )
+    np.testing.assert_array_equal(run_with(net, source)["after"], run_with(net, lambda x: x + CHANNELS)["after"])
