@@ -1,4 +1,4 @@
-"""Calling a library that has the vendor's `HI_NodePlugin_Compute`, as `resources/sdk/include/hi_plugin.h` declares it."""
+"""Calling a library that has the vendor's `HI_NodePlugin_Compute`, which `hi_plugin.h` declares."""
 
 import ctypes
 import math

@@ -4,8 +4,8 @@ import numpy as np
 
 from ruyi.engine.simulator.blobs import PICTURE_TYPES, Blob
 
-_FLOAT_SIZES = (1e-9, 1e6)
-"""As 20.12, the bits of such floats would all be beyond 200,000."""
+_FLOAT_BITS = np.array([1e-9, 1e6], np.float32).view(np.int32)
+"""As 20.12, floats of these sizes would all be beyond 200,000."""
 
 
 def content_mistake(blob: Blob) -> str:
@@ -20,7 +20,9 @@ def content_mistake(blob: Blob) -> str:
                 f"seems to have its rows {row_bytes} bytes apart, but its stride is {blob.stride}. "
                 "Copy it row by row, each to a multiple of the stride."
             )
-    if blob.type not in PICTURE_TYPES and len(values := np.abs(blob.rows[blob.rows != 0].view(np.float32))):
-        if np.mean((values > _FLOAT_SIZES[0]) & (values < _FLOAT_SIZES[1])) > 0.9:
-            return "seems to hold floats, but the engine reads 20.12. Store each value times 4096, as an HI_S32."
+    sizes = blob.rows[blob.rows != 0].astype(np.int64) & 0x7FFFFFFF
+    if blob.type not in PICTURE_TYPES and np.sum((sizes > _FLOAT_BITS[0]) & (sizes < _FLOAT_BITS[1])) > 0.9 * len(
+        sizes
+    ):
+        return "seems to hold floats, but the engine reads 20.12. Store each value times 4096, as an HI_S32."
     return ""
