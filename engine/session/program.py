@@ -1,5 +1,6 @@
 """Getting a project's board program ready to run on the simulator."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def results_folder(session: Session) -> Path:
 
 def with_files(program: Program, session: Session, sample: int, scratch: Path, progress: Progress) -> Program:
     """With files in place of the three names in braces. Only those that its arguments ask for are made."""
-    makers = {
+    makers: dict[str, Callable[[], Path]] = {
         PACKAGE: lambda: _package(session, program.chip, progress),
         PICTURE: lambda: _picture(session, sample, scratch),
         RESULTS: lambda: _made(results_folder(session)),

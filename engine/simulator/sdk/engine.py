@@ -301,7 +301,7 @@ def _segment(model: LoadedModel, control: Control | BoxControl) -> Segment:
     segments = [segment for segment in model.segments if not segment.on_cpu]
     cause = f"u32NetSegId is {control.segment}, and the model's segments are 0 to {len(segments) - 1}"
     require_parameter(control.segment < len(segments), cause)
-    segment = segments[control.segment]
+    segment: Segment = segments[control.segment]
     call = "HI_MPI_SVP_NNIE_ForwardWithBbox" if segment.boxes else "HI_MPI_SVP_NNIE_Forward"
     require_parameter(bool(segment.boxes) == isinstance(control, BoxControl), f"segment {segment.id} takes {call}")
     for field, count, ports in (
