@@ -185,7 +185,8 @@ def _status(estimate: _Estimate, records: Sequence[Record]) -> Status:
     measure = estimate.measure
     if all(record.equal for record in records):
         return "sound"
-    if estimate.lost >= measure.broken and estimate.low >= measure.broken / 2:
+    plain = len(records) >= FEWEST_SAMPLES or max(record.loss for record in records) >= measure.least_ruin
+    if plain and estimate.lost >= measure.broken and estimate.low >= measure.broken / 2:
         return "broken"
     fewest = FEWEST_SAMPLES if records[0].answer is None else _FEWEST_ANSWERS
     enough = len(records) >= fewest and estimate.units >= measure.fewest

@@ -69,9 +69,9 @@ class Boxes(Task):
                 lost, drift = lost + weight, drift + one.score
                 continue
             shift = (_IN_PLACE_IOU - _best_overlap(expected.proposals, one, other)) / (_IN_PLACE_IOU - _MISSED_IOU)
-            gone = 1.0 if shift >= 1 else self._faded(other)
+            gone = 1.0 if shift >= 1 else self._faded(other, one)
             lost, moved = lost + weight * gone, moved + weight * max(shift - gone, 0) * (gone < 1)
-            new += own * self._faded(one)
+            new += own * self._faded(one, other)
             if weight:
                 extras += _details(expected.proposals, actual.proposals, one, other, weight)
         tallies = (
@@ -100,8 +100,9 @@ class Boxes(Task):
     def _weight(self, box: Detection | None) -> float:
         return 0.0 if box is None else min(max((box.score - self._threshold) / self._margin, 0), 1)
 
-    def _faded(self, box: Detection) -> float:
-        return min(max((self._threshold - box.score) / _TIE, 0), 1)
+    def _faded(self, box: Detection, counterpart: Detection) -> float:
+        tied = counterpart.score - box.score <= _TIE
+        return 0.0 if tied else min(max((self._threshold - box.score) / _TIE, 0), 1)
 
     def _suppressed(self, box: Detection, other: _Result) -> bool:
         """The other model proposes it too, and a neighbour's overlap is all that removed it."""

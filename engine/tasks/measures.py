@@ -6,6 +6,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from ruyi.engine.support.phrases import phrase
@@ -29,6 +30,8 @@ class Measure:
     scale: Literal["share", "decibels", "cosine"] = "share"
     fewest: float = 0
     """Units, such as objects, without which the samples cannot show that a candidate is sound."""
+    least_ruin: float = 0
+    """The smooth loss without which a few samples do not show ruin: any detector loses a weak box now and then."""
 
     def shown(self, lost: float) -> float:
         if self.scale == "decibels":
@@ -53,13 +56,14 @@ ANSWERS = Measure(
     "answers_lost", 0.025, FIFTH, lambda share, _: phrase("an estimated {0} of the answers are lost", percent(share))
 )
 SCORES = Measure("score_shift", 0.15, 0.4, lambda share, _: phrase("the scores move by {0}", percent(share)))
-BOXES = Measure(
-    "boxes_lost", 0.04, FIFTH, lambda share, _: phrase("{0} of the boxes are lost", percent(share)), fewest=4
-)
-MOVED_BOXES = Measure(
+_counting_boxes = partial(Measure, fewest=4, least_ruin=0.06)
+BOXES = _counting_boxes("boxes_lost", 0.04, FIFTH, lambda share, _: phrase("{0} of the boxes are lost", percent(share)))
+MOVED_BOXES = _counting_boxes(
     "boxes_lost_or_moved", 0.04, 0.3, lambda share, _: phrase("{0} of the boxes are lost or moved", percent(share))
 )
-FALSE_BOXES = Measure("boxes_new", 0.08, 0.4, lambda share, _: phrase("{0} of the boxes are new", percent(share)))
+FALSE_BOXES = _counting_boxes(
+    "boxes_new", 0.08, 0.4, lambda share, _: phrase("{0} of the boxes are new", percent(share))
+)
 MASKS = Measure("mask_lost", 0.03, FIFTH, lambda share, _: phrase("{0} of the masks' area is lost", percent(share)))
 KEYPOINTS = Measure(
     "keypoints_lost", 0.05, FIFTH, lambda share, _: phrase("{0} of the keypoints are lost", percent(share))

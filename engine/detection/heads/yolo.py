@@ -69,7 +69,7 @@ def rows(trace: Trace, size: Size, settings: Settings) -> Proposals:
     if end <= len(names):
         raise ValueError(f"a row of {width} values leaves no room for a class")
     geometry, scores = values[:, :4], values[:, 4:end] / settings.get("score_range", 1)
-    unit = _unit(geometry[:, :2], size)
+    unit = _unit(geometry[geometry.any(axis=1), :2], size)
     if settings.get("objectness"):
         scores = scores[:, :1] * scores[:, 1:]
     source = Source(count, (table,), _levels(size, count, settings))
