@@ -1,4 +1,4 @@
-"""Ruyi finds where a quantized network departs from its float original.
+"""Ruyi finds where a quantized network diverges from its float original.
 
 The names in `__all__` are the public API, described in docs/python-api.md. Everything else may change.
 """
@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ruyi.api import compare, diagnose, evaluate, quantize, tune
     from ruyi.engine.formats.load import load_model as load
     from ruyi.engine.graph import Model
     from ruyi.engine.interpreter import Blob, ErrorReporter, Interpreter, Trace
@@ -22,20 +23,30 @@ __all__ = [
     "MutableOpResolver",
     "RuyiError",
     "Trace",
+    "compare",
+    "diagnose",
+    "evaluate",
     "load",
+    "quantize",
+    "tune",
 ]
 
 # Imported on first use, so that `ruyi --help` does not wait for NumPy.
 _HOMES = {
-    "AllOpsResolver": "ops.resolver.AllOpsResolver",
-    "Blob": "interpreter.Blob",
-    "ErrorReporter": "interpreter.ErrorReporter",
-    "Interpreter": "interpreter.Interpreter",
-    "Model": "graph.Model",
-    "MutableOpResolver": "ops.resolver.MutableOpResolver",
-    "RuyiError": "support.errors.RuyiError",
-    "Trace": "interpreter.Trace",
-    "load": "formats.load.load_model",
+    "AllOpsResolver": "engine.ops.resolver.AllOpsResolver",
+    "Blob": "engine.interpreter.Blob",
+    "ErrorReporter": "engine.interpreter.ErrorReporter",
+    "Interpreter": "engine.interpreter.Interpreter",
+    "Model": "engine.graph.Model",
+    "MutableOpResolver": "engine.ops.resolver.MutableOpResolver",
+    "RuyiError": "engine.support.errors.RuyiError",
+    "Trace": "engine.interpreter.Trace",
+    "compare": "api.compare",
+    "diagnose": "api.diagnose",
+    "evaluate": "api.evaluate",
+    "quantize": "api.quantize",
+    "tune": "api.tune",
+    "load": "engine.formats.load.load_model",
 }
 
 if not TYPE_CHECKING:
@@ -44,7 +55,7 @@ if not TYPE_CHECKING:
         if name not in _HOMES:
             raise AttributeError(f"module 'ruyi' has no attribute '{name}'")
         module, _, attribute = _HOMES[name].rpartition(".")
-        return getattr(importlib.import_module(f"ruyi.engine.{module}"), attribute)
+        return getattr(importlib.import_module(f"ruyi.{module}"), attribute)
 
 
 def __dir__() -> list[str]:

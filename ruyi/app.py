@@ -4,6 +4,7 @@ import difflib
 import gc
 import importlib
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import printable
 
 BAD_INPUT = 2
+_VERBOSE = "--verbose"
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 # Command -> its function, in the module of the same name under `ruyi/cli/`.
@@ -48,6 +50,7 @@ def _root(
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
+    verbose: Annotated[bool, typer.Option(_VERBOSE, help="Log each step, and each that was set aside.")] = False,
 ) -> None:
     """Find where a quantized network departs from its float original.
 
@@ -79,6 +82,16 @@ def _with_command(arguments: list[str]) -> list[str]:
     return ["open", *arguments]
 
 
+def _without_verbose(arguments: list[str]) -> list[str]:
+    """`--verbose` may stand anywhere, with any command."""
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if _VERBOSE not in own:
+        return arguments
+    logging.basicConfig(format="%(relativeCreated)6d ms %(name)s: %(message)s")
+    logging.getLogger("ruyi").setLevel(logging.DEBUG)
+    return [word for word in own if word != _VERBOSE] + arguments[len(own) :]
+
+
 def start() -> None:
     """`main` as a whole process. Searching the libraries' long-lived objects for garbage would cost it a fifth."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -93,7 +106,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A Windows code page cannot show every layer name.
     try:
-        words = _with_command(list(sys.argv[1:] if arguments is None else arguments))
+        words = _with_command(_without_verbose(list(sys.argv[1:] if arguments is None else arguments)))
         # Only the command that runs is imported.
         build_app(words[:1] if words and words[0] in COMMANDS else tuple(COMMANDS))(words, prog_name="ruyi")
     except RuyiError as error:

@@ -119,7 +119,8 @@ KEYS = {
 
 def test_the_names_in_the_package():
     assert " ".join(package.__all__) == (
-        "AllOpsResolver Blob ErrorReporter Interpreter Model MutableOpResolver RuyiError Trace load"
+        "AllOpsResolver Blob ErrorReporter Interpreter Model MutableOpResolver RuyiError Trace "
+        "compare diagnose evaluate load quantize tune"
     )
     assert " ".join(edgetpu.__all__) == "Addresses link read_packages"
     assert " ".join(simulator.__all__) == (

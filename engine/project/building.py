@@ -82,8 +82,8 @@ class Build:
         """Where the `map` command writes unless told: a loose model goes to the working directory."""
         return None if self.project.file or self.project.config else Path(self.output.name)
 
-    def run(self, progress: Progress, destination: Path | None = None) -> Outcome:
-        """Map and write, to `output` unless told otherwise."""
+    def make(self, progress: Progress) -> Outcome:
+        """Map, in memory."""
         project, options = self.project, self.project.map_options
         if project.config is not None:
             from ruyi.engine.mapper.nnie.configured import map_config
@@ -103,6 +103,13 @@ class Build:
             problems = mapped.problems
         if mapped is None:
             return Outcome(None, (), problems)
+        return Outcome(replace(mapped.model, path=None), mapped.segments, problems)
+
+    def run(self, progress: Progress, destination: Path | None = None) -> Outcome:
+        """Map and write, to `output` unless told otherwise."""
+        mapped = self.make(progress)
+        if mapped.model is None:
+            return mapped
         # Only our own builds are marked: a file that the user names depends on nothing but its content.
         notes = {**mapped.model.notes, **({} if destination else {_FINGERPRINT: self._fingerprint()})}
         path = destination or self.output
@@ -110,7 +117,7 @@ class Build:
             raise RuyiError("this is the float model itself", "Choose another name for the output.", path)
         model = replace(mapped.model, path=path, notes=notes)
         write_mapped(model, self.target, path)
-        return Outcome(model, mapped.segments, problems)
+        return replace(mapped, model=model)
 
     def _fingerprint(self) -> str:
         project, source, calibration = self.project, self.reference.path, self.calibration

@@ -32,13 +32,20 @@ def tuned_path(session: Session) -> Path:
 
 
 def tune_session(
-    session: Session, goal: Goal, destination: Path | None = None, progress: Progress = no_progress
+    session: Session,
+    goal: Goal,
+    destination: Path | None = None,
+    progress: Progress = no_progress,
+    *,
+    write: bool = True,
 ) -> Tuning:
     """Nothing is written until it is done, so cancelling leaves every file as it was."""
     build, path = session.build(), destination or tuned_path(session)
     _check_destination(session, build.target, path)
     source, samples = build.sources()
     tuned = tune(source, build.target, samples, session.project.map_options, goal, progress)
+    if not write:
+        return Tuning(tuned, build.target.name, replace(tuned.mapped.model, path=None), ())
     return write_tuned(session, tuned, build.target.name, path)
 
 

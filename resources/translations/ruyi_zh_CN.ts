@@ -2446,6 +2446,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>（两次运行均已修复其他故障）</translation>
     </message>
     <message>
+        <source> (likewise for {0} more files)</source>
+        <translation>（另有 {0} 个文件也是如此）</translation>
+    </message>
+    <message>
         <source> ({0:.3g}% overall)</source>
         <translation>（整体 {0:.3g}%）</translation>
     </message>
@@ -2590,6 +2594,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>8 位灰度或平面彩色</translation>
     </message>
     <message>
+        <source>; the last {0} are left out</source>
+        <translation>；最后 {0} 个被略去</translation>
+    </message>
+    <message>
         <source>; too little to give up calibrating on the held-out samples</source>
         <translation>；提升太小，不值得为此放弃用留出样本校准</translation>
     </message>
@@ -2612,6 +2620,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>A few large values set the range, and all the others are rounded to a handful of codes.</source>
         <translation>少数很大的值决定了范围，其余的值都被舍入到寥寥几个量化值上。</translation>
+    </message>
+    <message>
+        <source>A folder gives files of one kind. Name other files or subfolders as further inputs.</source>
+        <translation>一个文件夹只提供一种文件。请把其他文件或子文件夹作为另外的输入。</translation>
     </message>
     <message>
         <source>An activation has one scale, which its largest channel sets. The other channels get a few codes.</source>
@@ -2716,6 +2728,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Comparing the layers</source>
         <translation>正在比较各层</translation>
+    </message>
+    <message>
+        <source>Comparing with the board</source>
+        <translation>正在与板端比对</translation>
     </message>
     <message>
         <source>Compiling kernels</source>
@@ -2918,6 +2934,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请用 --truth 提供标签，或再提供一个模型以测量两者的一致率。</translation>
     </message>
     <message>
+        <source>Give the data set&apos;s own YAML file.</source>
+        <translation>请给出数据集自己的 YAML 文件。</translation>
+    </message>
+    <message>
         <source>Give the float model that it was made from; `ruyi compare` takes the two together.</source>
         <translation>请提供生成它的浮点模型；`ruyi compare` 可同时接受两者。</translation>
     </message>
@@ -2944,6 +2964,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>If so, pass --label-offset={0}.</source>
         <translation>如果确实如此，请使用 --label-offset={0}。</translation>
+    </message>
+    <message>
+        <source>If so, save them as a .npy of Nx{0}.</source>
+        <translation>若是如此，请保存为 Nx{0} 的 .npy。</translation>
+    </message>
+    <message>
+        <source>If that is wrong, save them with 8 bits, or as a .npy of the model&apos;s input.</source>
+        <translation>若不对，请保存为 8 位图像，或保存为模型输入的 .npy。</translation>
     </message>
     <message>
         <source>If the application reads these tensors, it must do the same. </source>
@@ -3082,8 +3110,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请依次指定浮点模型和量化模型，或提供 Dump 文件夹，或两个 profile。</translation>
     </message>
     <message>
-        <source>Name the quantized model too.</source>
-        <translation>请同时指定量化模型。</translation>
+        <source>Name the quantized model too, or give --reference-profile and --candidate-profile.</source>
+        <translation>请同时指定量化模型，或给出 --reference-profile 和 --candidate-profile。</translation>
     </message>
     <message>
         <source>No real data leads to such numbers: calibration saw nothing, infinity or NaN here, or a tool wrote the file wrongly. Runtimes refuse them, or each overflows in its own way.</source>
@@ -3116,6 +3144,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Pairing the layers</source>
         <translation>正在配对各层</translation>
+    </message>
+    <message>
+        <source>Put the data set&apos;s YAML file beside them.</source>
+        <translation>请把数据集的 YAML 文件放在它们旁边。</translation>
     </message>
     <message>
         <source>Quantization departs from float at {0}: {1}.</source>
@@ -3226,6 +3258,18 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最终结果的 SQNR</translation>
     </message>
     <message>
+        <source>SQNR of the logits</source>
+        <translation>logits 的 SQNR</translation>
+    </message>
+    <message>
+        <source>Save a .npy to leave no doubt.</source>
+        <translation>保存为 .npy 可消除歧义。</translation>
+    </message>
+    <message>
+        <source>Save it as Nx{0} to leave no doubt.</source>
+        <translation>保存为 Nx{0} 可消除歧义。</translation>
+    </message>
+    <message>
         <source>Searching for a smaller arena</source>
         <translation>正在搜索更小的 Arena</translation>
     </message>
@@ -3236,6 +3280,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Send (pixel - {0}) * {1}. {2}</source>
         <translation>应送入 (像素 - {0}) * {1}。{2}</translation>
+    </message>
+    <message>
+        <source>Set the mean and the scale that it was trained with, such as a scale of 1/255.</source>
+        <translation>请设置训练时所用的均值和缩放，例如缩放 1/255。</translation>
     </message>
     <message>
         <source>Share of values that differ</source>
@@ -3280,6 +3328,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>That is as it should be after quantization-aware training or equalization. The layers&apos; values then differ by design, so Ruyi does not judge their ranges by this reference.</source>
         <translation>经过量化感知训练或跨层均衡后，这是正常的。此时各层的数值本就不同，因此 Ruyi 不会依据此参考模型评判它们的范围。</translation>
+    </message>
+    <message>
+        <source>That layer may look worse than it is. Map the model again to restore them.</source>
+        <translation>该层的结果可能显得比实际更差。重新映射模型即可恢复。</translation>
     </message>
     <message>
         <source>The alignment of rows, in bytes.</source>
@@ -3478,6 +3530,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这些层的结果正确，但在 CPU 上运行，速度较慢，还需来回拷贝数据。</translation>
     </message>
     <message>
+        <source>They apply to pictures, and to arrays of integer pixels such as uint8.</source>
+        <translation>它们适用于图片以及 uint8 等整数像素数组。</translation>
+    </message>
+    <message>
         <source>They count as wrong.</source>
         <translation>它们按错误计。</translation>
     </message>
@@ -3492,6 +3548,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Timing the layers</source>
         <translation>正在测量各层耗时</translation>
+    </message>
+    <message>
+        <source>To choose the columns, write their names after the file&apos;s, as in {0}@x,y,z.</source>
+        <translation>要选择列，请在文件名后写上列名，如 {0}@x,y,z。</translation>
+    </message>
+    <message>
+        <source>To take another, write {0}@{1}.</source>
+        <translation>要改用另一个，请写 {0}@{1}。</translation>
     </message>
     <message>
         <source>Train it as a plain LSTM.</source>
@@ -3688,6 +3752,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>a layout difference, with {0}</source>
         <translation>数据排布不同：{0}</translation>
+    </message>
+    <message>
+        <source>a layout difference: it is {0}</source>
+        <translation>布局不同：{0}</translation>
+    </message>
+    <message>
+        <source>a layout difference: it {0}</source>
+        <translation>布局不同：它{0}</translation>
     </message>
     <message>
         <source>a projection</source>
@@ -4158,6 +4230,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>排布不同：{0}</translation>
     </message>
     <message>
+        <source>it asks only for a check, so there is no package to run</source>
+        <translation>它只要求检查，因此没有可运行的模型包</translation>
+    </message>
+    <message>
         <source>it cannot run, so {0}</source>
         <translation>模型无法运行，因此{0}</translation>
     </message>
@@ -4174,20 +4250,64 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>没有可量化的 float32 张量</translation>
     </message>
     <message>
-        <source>it was given another input ({0}): check its preprocessing</source>
-        <translation>送入的输入不同（{0}），请检查板端的预处理</translation>
+        <source>it has {0} folders for {1} samples, so only the {2} that match by name are used</source>
+        <translation>它有 {0} 个文件夹而样本有 {1} 个，因此只使用名称匹配的 {2} 个</translation>
+    </message>
+    <message>
+        <source>it holds 8-bit pixels, and nothing says how to scale them, so the model gets 0 to 255</source>
+        <translation>其中是 8 位像素，且未说明如何缩放，因此模型得到的是 0 到 255</translation>
+    </message>
+    <message>
+        <source>it was given another input ({0:.1f} dB): check its preprocessing</source>
+        <translation>它得到的是另一个输入（{0:.1f} dB）：请检查其预处理</translation>
     </message>
     <message>
         <source>it would change what the ranges in the project mean</source>
         <translation>这会改变工程中已设范围的含义</translation>
     </message>
     <message>
+        <source>it {0}</source>
+        <translation>它{0}</translation>
+    </message>
+    <message>
+        <source>its &apos;{0}&apos; split is taken, and not {1}</source>
+        <translation>采用其“{0}”划分，而非 {1}</translation>
+    </message>
+    <message>
+        <source>its bytes are read as {0}, which they look like, not as {1}</source>
+        <translation>其字节看起来像 {0}，因此按此读取，而非 {1}</translation>
+    </message>
+    <message>
+        <source>its columns are taken in order, since &apos;{0}&apos; names no class</source>
+        <translation>“{0}”不是类别名，因此各列按顺序采用</translation>
+    </message>
+    <message>
         <source>its error is {0:.0%} of the signal</source>
         <translation>误差为信号的 {0:.0%}</translation>
     </message>
     <message>
+        <source>its folders are not named after the samples, so they are taken in order</source>
+        <translation>其文件夹未按样本命名，因此按顺序对应</translation>
+    </message>
+    <message>
+        <source>its lines are read as a box and keypoints, and not as polygons</source>
+        <translation>其各行按框和关键点读取，而非多边形</translation>
+    </message>
+    <message>
         <source>its negative end</source>
         <translation>负半轴被</translation>
+    </message>
+    <message>
+        <source>its samples are {0}, and are transposed to {1}</source>
+        <translation>其样本为 {0}，已转置为 {1}</translation>
+    </message>
+    <message>
+        <source>its values are read as {0}, but they look like {1}, with the channels on the other axis</source>
+        <translation>其值按 {0} 读取，但看起来像通道在另一轴上的 {1}</translation>
+    </message>
+    <message>
+        <source>its {0} steps are cut into {1} windows of {2}, {3} apart</source>
+        <translation>其 {0} 步被切成 {1} 个窗口，每个 {2} 步，间隔 {3}</translation>
     </message>
     <message>
         <source>joins a constant that is not plain zero padding</source>
@@ -4196,6 +4316,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>joins more than {0} tensors</source>
         <translation>拼接的张量超过 {0} 个</translation>
+    </message>
+    <message>
+        <source>keeping tensors in float could not be tried: {0}</source>
+        <translation>无法尝试把张量保持为浮点：{0}</translation>
     </message>
     <message>
         <source>lacks an input or an output</source>
@@ -4336,10 +4460,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>none</source>
         <translation>无</translation>
-    </message>
-    <message>
-        <source>not all zero</source>
-        <translation>不全为零</translation>
     </message>
     <message>
         <source>not done for logarithmic codes</source>
@@ -4582,12 +4702,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无法显示板端的检测框：{0}</translation>
     </message>
     <message>
+        <source>the brightest value in the 16-bit images is {0}, and they are read as {1}-bit</source>
+        <translation>16 位图像中的最大值为 {0}，按 {1} 位读取</translation>
+    </message>
+    <message>
         <source>the bytes differ</source>
         <translation>字节内容不同</translation>
     </message>
     <message>
         <source>the calibrated ranges are the best of those tried</source>
         <translation>在尝试过的范围中，校准所得的最好</translation>
+    </message>
+    <message>
+        <source>the candidate cannot be computed in float, so its weights are not examined: {0}</source>
+        <translation>候选模型无法以浮点计算，因此未检查其权重：{0}</translation>
     </message>
     <message>
         <source>the candidate gives NaN, infinity or another shape on {0} of {1}</source>
@@ -4600,6 +4728,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the chip and both simulators</source>
         <translation>芯片和两种仿真</translation>
+    </message>
+    <message>
+        <source>the class names are taken from it, and those of {0} differ</source>
+        <translation>类别名取自该文件，而 {0} 中的与之不同</translation>
     </message>
     <message>
         <source>the classes of {0} are taken {1}: {2} is &apos;{3}&apos;</source>
@@ -4620,6 +4752,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the embeddings have a cosine of {0:.3f}</source>
         <translation>嵌入向量的余弦相似度为 {0:.3f}</translation>
+    </message>
+    <message>
+        <source>the equalization gains that it records for &apos;{0}&apos; do not fit, and are ignored</source>
+        <translation>其中为“{0}”记录的均衡增益不匹配，已忽略</translation>
+    </message>
+    <message>
+        <source>the error of &apos;{0}&apos; cannot be carried on: {1}</source>
+        <translation>“{0}”的误差无法向后传递：{1}</translation>
     </message>
     <message>
         <source>the files&apos; names</source>
@@ -4646,6 +4786,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}中数值较小的通道</translation>
     </message>
     <message>
+        <source>the input&apos;s quantized values</source>
+        <translation>输入的量化值</translation>
+    </message>
+    <message>
+        <source>the mean and the scale are not applied to it, since it is taken to hold {0}</source>
+        <translation>未对其应用均值和缩放，因为其内容被视为{0}</translation>
+    </message>
+    <message>
         <source>the model is not fully quantized to 8-bit integers: {0} of its {1} ops work on {2}, &apos;{3}&apos; the first</source>
         <translation>模型未完全量化为 8 位整数：{1} 个算子中有 {0} 个使用 {2}，第一个是“{3}”</translation>
     </message>
@@ -4668,6 +4816,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the outputs are equal</source>
         <translation>输出相同</translation>
+    </message>
+    <message>
+        <source>the program&apos;s arguments ask for a picture, and the project&apos;s samples are none</source>
+        <translation>程序的参数需要一张图片，而项目的样本不是图片</translation>
     </message>
     <message>
         <source>the reference finds nothing clearly in {0}</source>
@@ -4698,12 +4850,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>参考值</translation>
     </message>
     <message>
+        <source>the repair of {0} could not be tried: {1}</source>
+        <translation>无法尝试对 {0} 的修复：{1}</translation>
+    </message>
+    <message>
         <source>the same values in another order</source>
         <translation>数值相同，顺序不同</translation>
     </message>
     <message>
         <source>the same values {0}</source>
         <translation>数值相同，但{0}</translation>
+    </message>
+    <message>
+        <source>the samples are its array &apos;{0}&apos;, and not {1}</source>
+        <translation>样本是其中的数组“{0}”，而非 {1}</translation>
     </message>
     <message>
         <source>the scores move by {0}</source>
@@ -4740,6 +4900,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>there is no tensor or layer of this name here</source>
         <translation>这里没有此名称的张量或层</translation>
+    </message>
+    <message>
+        <source>these columns are left out: {0}</source>
+        <translation>以下各列被略去：{0}</translation>
     </message>
     <message>
         <source>they differ</source>
@@ -4792,6 +4956,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>value {0} of {1}</source>
         <translation>{1}的值 {0}</translation>
+    </message>
+    <message>
+        <source>values that are ready</source>
+        <translation>已就绪的值</translation>
     </message>
     <message>
         <source>weights</source>
@@ -4938,6 +5106,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 张图片。</translation>
     </message>
     <message>
+        <source>{0} is read as a sample a row, not as one recording with its channels first</source>
+        <translation>{0} 按每行一个样本读取，而非通道在前的一段记录</translation>
+    </message>
+    <message>
+        <source>{0} is read as one recording with its channels first, not as a sample a row</source>
+        <translation>{0} 按通道在前的一段记录读取，而非每行一个样本</translation>
+    </message>
+    <message>
         <source>{0} is {1}x{2}, but its boxes are for {3}x{4}</source>
         <translation>{0} 的尺寸为 {1}x{2}，但其标注框对应 {3}x{4}</translation>
     </message>
@@ -4954,12 +5130,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 中未指定。</translation>
     </message>
     <message>
+        <source>{0} of its files are taken, and {1} left out: {2}</source>
+        <translation>采用了其中 {0} 个文件，略去 {1} 个：{2}</translation>
+    </message>
+    <message>
         <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size. These weights alone bring the final result down to {5:.1f} dB.{6}</source>
         <translation>其 {1} 个通道中，有 {0} 个的权重 SQNR 低于 {2:.0f} dB，{3} 个全为零：最大的通道是它们的 {4:.3g} 倍。仅这些权重就使最终结果降至 {5:.1f} dB。{6}</translation>
     </message>
     <message>
         <source>{0} of the boxes are lost</source>
         <translation>丢失 {0} 的检测框</translation>
+    </message>
+    <message>
+        <source>{0} of the boxes are lost or moved</source>
+        <translation>{0} 的检测框丢失或偏移</translation>
     </message>
     <message>
         <source>{0} of the boxes are new</source>
@@ -5016,6 +5200,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} scales from {1:.4g} to {2:.4g}</source>
         <translation>{0} 个缩放系数，{1:.4g} 至 {2:.4g}</translation>
+    </message>
+    <message>
+        <source>{0} shapes of the kind &apos;{1}&apos; are no boxes, and are left out</source>
+        <translation>{0} 个“{1}”类形状不是框，已略去</translation>
     </message>
     <message>
         <source>{0} tensors have dynamic shapes, &apos;{1}&apos; the first, and the compiler needs constant ones</source>

@@ -15,6 +15,7 @@ from ruyi.engine.formats.inputs.listing import files_in
 from ruyi.engine.formats.inputs.preprocessing import Resize
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes
+from ruyi.results.records import problem_record
 
 _Size = tuple[int, int] | None
 
@@ -50,7 +51,7 @@ def convert(
                 skipped.append(error.as_skipped())
     output.tell_problems(skipped)
     if as_json:
-        output.print_json({"files": records, "problems": [output.problem_record(problem) for problem in skipped]})
+        output.print_json({"files": records, "problems": [problem_record(problem) for problem in skipped]})
         return
     for record in records:
         layout = BufferLayout(*(record[key] for key in ("format", "width", "height", "stride")))

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ruyi.arguments import Options, project_from
 from ruyi.cli import detector_options, options, output
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.fonts import can_draw
@@ -32,6 +33,7 @@ from ruyi.engine.views.detections.box_files import (
 )
 from ruyi.engine.views.detections.box_results import holds_boxes
 from ruyi.engine.views.detections.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
+from ruyi.results.records import problem_record
 
 
 class FormatChoice(StrEnum):
@@ -101,24 +103,29 @@ def detect(
         results = read_annotations(path, read_labels(labels) if labels else (), box_order)
         report = _from_file(results, inputs, score, destination, written)
     else:
-        image = options.image_options(order, mean, scale, resize)
-        project = options.project_from(
-            path,
-            inputs=inputs,
-            image=image,
-            input_shapes=input_shapes,
-            profile=profile,
+        given = Options(
+            order=order,
+            mean=mean,
+            scale=scale,
+            resize=resize,
             weights=weights,
+            input_shape=input_shapes,
+            trust=trusted,
             labels=labels,
-            trusted=trusted,
+            profile=profile,
+            decoder=decoder,
+            anchors=anchors,
+            score=score,
+            iou=iou,
+            agnostic=agnostic,
         )
-        project = detector_options.with_decoder(project, decoder, anchors, score=score, iou=iou, agnostic=agnostic)
+        project = project_from(path, None, inputs, given)
         report = _from_models(Session.open(project), decoder is not None, destination, written)
     shown = (one.label for layer in report.titles for _, one in report.boxes(layer))
     if destination is not None and written == "image" and not all(map(can_draw, shown)):
         message = "no Chinese font was found, so the pictures show class numbers"
         report.problems.append(Problem("warning", message, "Install Noto Sans CJK or WenQuanYi Micro Hei."))
-    detector_options.tell_some_problems(report.problems)
+    output.tell_problems(report.problems)
     if as_json:
         output.print_json({**_json(report), "output": destination})
         return
@@ -208,7 +215,7 @@ def _json(report: _Report) -> dict[str, Any]:
     content: dict[str, Any] = {"detections": records.get(CANDIDATE, records[REFERENCE])}
     if CANDIDATE in records:
         content |= {"reference_detections": records[REFERENCE], "fates": _fates(report)}
-    return {**content, "problems": [output.problem_record(problem) for problem in dict.fromkeys(report.problems)]}
+    return {**content, "problems": [problem_record(problem) for problem in dict.fromkeys(report.problems)]}
 
 
 def _record(image: str, found: Detection) -> dict[str, Any]:

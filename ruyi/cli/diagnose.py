@@ -2,15 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+import ruyi
 from ruyi.cli import options, output
-from ruyi.engine.analysis.diagnosis import Finding, finding_record
-from ruyi.engine.analysis.sensitivity.effect import FIGURES, Effects, LayerEffect
-from ruyi.engine.session.diagnosis import diagnosing
-from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
 
 
 class Figure(StrEnum):
@@ -57,89 +55,38 @@ def diagnose(
     as_json: options.Json = False,
 ) -> None:
     """Say why a quantized model or a board departs from its reference, and what fixes it."""
-    project = options.project_from(
-        reference,
-        candidate,
-        inputs=inputs,
-        image=options.image_options(order, mean, scale, resize),
-        input_shapes=input_shapes,
-        profile=profile,
-        weights=weights,
-        target=target,
-        board=board,
-        trusted=trusted,
-        reference_profile=reference_profile,
-        candidate_profile=candidate_profile,
-    )
-    if report is not None:
-        from ruyi.engine.session.diagnosis import reporting
-
-        reporting.check_report_name(report)
-    session = Session.open(project)
     with output.working() as progress:
-        session = session.mapped(progress) if session.needs_mapping else session
-        diagnosis = diagnosing.diagnose(session, progress, candidate_input, arena_size)
-        ranking = diagnosing.measure_effects(session, progress) if effects else None
-        if report is not None:
-            comparison = session.compare_all(progress) if reporting.can_compare(session) else None
-            reporting.write_report(report, session, comparison, progress, diagnosis, ranking)
-    output.tell_preprocessing(session.samples)
-    causes = {finding.cause for finding in diagnosis.findings} - {"unsupported-op"}  # Ruyi's lack is not the target's.
-    problems = [p for p in dict.fromkeys([*session.problems, *diagnosis.problems]) if p.cause not in causes]
-    output.tell_problems(problems)
-    if not as_json:
-        _print(diagnosis, ranking, rank_by, top)
-    if report is not None:
-        output.tell(f"Wrote {report}")
-    if repair is not None:
-        diagnosing.write_repaired(session, diagnosis, repair)
-        output.tell(f"Wrote {repair}. Check it with `ruyi diagnose` and `ruyi eval`.")
-    if as_json:
-        output.print_json(
-            {
-                "findings": [finding_record(finding) for finding in diagnosis.findings],
-                "samples": diagnosis.samples,
-                "effects": _effect_records(ranking, rank_by) if ranking else [],
-                "repaired": repair,
-                "problems": [output.problem_record(problem) for problem in problems],
-            }
+        result = ruyi.diagnose(
+            reference,
+            candidate,
+            inputs,
+            candidate_input=candidate_input,
+            board=board,
+            report=report,
+            target=target,
+            arena_size=arena_size,
+            effects=effects,
+            rank_by=rank_by,
+            top=top,
+            order=order,
+            mean=mean,
+            scale=scale,
+            resize=resize,
+            weights=weights,
+            input_shape=input_shapes,
+            trust=trusted,
+            profile=profile,
+            reference_profile=reference_profile,
+            candidate_profile=candidate_profile,
+            progress=progress,
         )
-    if fail_on is not None and any(finding.severity in {"error", fail_on} for finding in diagnosis.findings):
+    try:
+        if repair is not None:
+            result.repair(repair)
+    except RuyiError:
+        if not as_json:  # The findings say what to do instead.
+            output.show(result, as_json)
+        raise
+    output.show(result, as_json)
+    if fail_on is not None and any(finding.severity in {"error", fail_on} for finding in result.findings):
         raise typer.Exit(output.THRESHOLD_MISSED)
-
-
-def _effect_records(effects: Effects, rank_by: Figure) -> list[dict[str, Any]]:
-    def figures(layer: LayerEffect) -> dict[str, float]:
-        return {f"{name}_sqnr_db": layer.sqnr_db(*parts) for name, parts in FIGURES.items()}
-
-    ranked = effects.ranked_by(*FIGURES[rank_by])
-    return [{"name": layer.name, "op": layer.op, "share": effects.share(layer), **figures(layer)} for layer in ranked]
-
-
-def _print(diagnosis: diagnosing.Diagnosis, effects: Effects | None, rank_by: Figure, top: int) -> None:
-    for finding in diagnosis.findings:
-        _print_finding(finding)
-    if effects is not None:
-        output.say("The layers that cost the result most, as its SQNR in dB with only that error:")
-        rows = [
-            [layer.label, layer.op, f"{effects.share(layer):.0%}"] + [layer.text(*parts) for parts in FIGURES.values()]
-            for layer in effects.ranked_by(*FIGURES[rank_by])[:top]
-        ]
-        output.print_table(["Layer", "Op", "Share", *map(str.capitalize, FIGURES)], rows, text_columns=2)
-        if effects.omitted:
-            output.say(f"Only the {len(effects.layers)} layers with the largest error of their own were measured.")
-        output.say()
-    counts = {level: sum(f.severity == level for f in diagnosis.findings) for level in ("error", "warning", "note")}
-    found = ", ".join(output.counted(count, level) for level, count in counts.items() if count)
-    basis = f"on {output.counted(diagnosis.samples, 'sample')}" if diagnosis.samples else "without data"
-    output.say(f"{found or 'No fault found'}, {basis}.")
-
-
-def _print_finding(finding: Finding) -> None:
-    place = f" at {finding.place.label}" if finding.place.label else ""
-    output.say(f"{finding.severity}: {finding.cause}{place}", output.STYLES[finding.severity])
-    output.say(f"  {finding.evidence.summary}")
-    output.say(f"  Why: {finding.explanation}")
-    if confirmation := finding.confirmation:
-        output.say(f"  {'Confirmed' if confirmation.helped else 'Tried'}: {confirmation}")
-    output.say(f"  Fix: {finding.fix}\n")

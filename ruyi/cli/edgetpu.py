@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ruyi.arguments import Options, project_from
 from ruyi.cli import options, output
 from ruyi.engine.formats.dumps import write_dump
 from ruyi.engine.formats.edgetpu import (
@@ -32,6 +33,7 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import file_safe, short_labels
+from ruyi.results.records import problem_record
 
 
 def _option(metavar: str, panel: str, text: str, *names: str) -> Any:
@@ -71,8 +73,8 @@ def edgetpu(
     for pair, first, second in (("--captured and --dump", captured, dump), ("--input and --prepare", sample, prepare)):
         if (first is None) != (second is None):
             raise RuyiError(f"{pair} go together", "Give both.")
-    image = options.image_options(order, mean, scale, resize)
-    session = Session.open(options.project_from(path, inputs=[sample] if sample else None, image=image))
+    image = Options(order=order, mean=mean, scale=scale, resize=resize)
+    session = Session.open(project_from(path, None, sample, image))
     model = next(filter(None, (compiled_of(side.model) for side in session.sides[::-1])), session.reference.model)
     packages = read_packages(model)
     if op >= len(packages):
@@ -102,7 +104,7 @@ def edgetpu(
         written += export_packages(packages, export, Path(model.name).stem, linked)
     problems = cpu_fallback(model)
     if as_json:
-        records = [output.problem_record(problem, model.graph) for problem in problems]
+        records = [problem_record(problem, model.graph) for problem in problems]
         output.print_json({**_record(model, packages, linked), **facts, "files": written, "problems": records})
         return
     _print(model, packages, facts)

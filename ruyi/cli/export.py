@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ruyi.arguments import Options, project_from
 from ruyi.cli import options, output
 from ruyi.engine.formats.c_array import (
     HEADER_SUFFIXES,
@@ -23,6 +24,7 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.sdk.library import write_sdk
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes, write_text
+from ruyi.results.records import problem_record
 
 
 class Product(StrEnum):
@@ -76,7 +78,7 @@ def _export_sdk(folder: Path, as_json: bool) -> None:
 
 
 def _export_for_micro(product: Product, path: Path, destination: Path | None, name: str | None, as_json: bool) -> None:
-    model = Session.open(options.project_from(path)).sides[-1].model
+    model = Session.open(project_from(path, None, None, Options())).sides[-1].model
     if model.format != "tflite" or model.path is None:
         raise RuyiError("this is not a TFLite model", "Make one with `ruyi map`, and export that.", model.path)
     stem = c_identifier(model.path.stem)
@@ -101,7 +103,7 @@ def _export_for_micro(product: Product, path: Path, destination: Path | None, na
     problems = check_micro(model)
     output.tell_problems(problems)
     if as_json:
-        records = [output.problem_record(problem, model.graph) for problem in problems]
+        records = [problem_record(problem, model.graph) for problem in problems]
         output.print_json({"output": destination, "files": files, **facts, "problems": records})
         return
     output.say(f"Wrote {' and '.join(map(str, files))}")

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from ruyi.arguments import Options, project_from
 from ruyi.cli import options, output, vendor_info
 from ruyi.engine.formats.edgetpu.package import CUSTOM_OP as EDGE_TPU_OP
 from ruyi.engine.formats.nnie.wk import read_wk
@@ -19,6 +20,7 @@ from ruyi.engine.project.studio import import_studio, is_studio_project
 from ruyi.engine.session.diagnosis.diagnosing import static_problems
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
+from ruyi.results.records import problem_record, tensor_record
 
 
 def info(
@@ -33,7 +35,7 @@ def info(
         vendor_info.describe_wk(read_wk(path), target, as_json)
         return
     studio = import_studio(path) if is_studio_project(path) else None
-    project = options.project_from(path, weights=weights, input_shapes=input_shapes)
+    project = project_from(path, None, None, Options(weights=weights, input_shape=input_shapes))
     if studio is not None:
         project = studio.require_project()
         project = replace(project, reference=None, candidate=None) if project.config else project
@@ -48,10 +50,10 @@ def info(
         output.print_json(
             {
                 "format": model.format,
-                "inputs": [output.tensor_record(tensor) for tensor in model.inputs],
-                "outputs": [output.tensor_record(tensor) for tensor in model.outputs],
+                "inputs": [tensor_record(tensor) for tensor in model.inputs],
+                "outputs": [tensor_record(tensor) for tensor in model.outputs],
                 "nodes": nodes,
-                "problems": [output.problem_record(problem, model.graph) for problem in problems],
+                "problems": [problem_record(problem, model.graph) for problem in problems],
                 **({"segments": _segment_records(model)} if DEPLOYMENT in model.extras else {}),
                 **({"files": vendor_info.studio_records(studio)} if studio else {}),
             }

@@ -1,14 +1,14 @@
 """`ruyi map`."""
 
-from dataclasses import asdict, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ruyi.api import map_project, mapping_session
+from ruyi.arguments import Options
 from ruyi.cli import options, output
-from ruyi.engine.mapper.job import PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.project.building import project_target
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -47,59 +47,28 @@ def map_command(
     as_json: options.Json = False,
 ) -> None:
     """Quantize a float model for a target."""
-    image = options.image_options(order, mean, scale, resize)
-    project = options.project_from(
-        path,
-        calibration=calibration,
-        image=image,
-        input_shapes=input_shapes,
+    given = Options(
+        order=order,
+        mean=mean,
+        scale=scale,
+        resize=resize,
         weights=weights,
+        input_shape=input_shapes,
+        trust=trusted,
+        calibration=calibration,
         target=target,
+        method=method,
+        per_tensor=per_tensor,
+        layer=layers,
         scheduler=scheduler,
-        trusted=trusted,
     )
-    chosen = _map_options(project.map_options, method, per_tensor, layers or [])
-    session = Session.open(replace(project, candidate=None, map_options=chosen))
+    session = mapping_session(path, None, given)
     if mark:
         _mark(session, destination, as_json)
         return
-    build = session.build()
-    destination = destination or build.default_destination()
-    if project.config is None:
-        output.tell_preprocessing(build.calibration)
     with output.working() as progress:
-        outcome = build.run(progress, destination)
-    output.tell_problems([*project.problems, *outcome.problems])
-    written = outcome.model.path if outcome.model else None
-    if as_json:
-        output.print_json(
-            {
-                "output": written,
-                "target": build.target.name,
-                "segments": [asdict(segment) for segment in outcome.segments],
-                "problems": [output.problem_record(problem) for problem in outcome.problems],
-            }
-        )
-    elif written is None:
-        output.say(f"The network fits {build.target.name}. The .cfg asks only for this check, so nothing was written.")
-    else:
-        for number, segment in enumerate(outcome.segments if len(outcome.segments) > 1 else ()):
-            output.say(
-                f"segment {number} on {segment.device}: {len(segment.layers)} layers, to {', '.join(segment.outputs)}"
-            )
-        output.say(f"Wrote {written} for {build.target.name} ({written.stat().st_size:,} bytes)")
-
-
-def _map_options(base: MapOptions, method: MethodChoice | None, per_tensor: bool, layers: list[str]) -> MapOptions:
-    overrides = dict(base.overrides)
-    for text in layers:
-        name, _, word = text.rpartition("=")
-        precision = next((precision for precision in PRECISIONS if precision == word.strip().lower()), None)
-        if not name or precision is None:
-            raise RuyiError(f"--layer is '{text}'", f"Give a layer's name, = and one of {', '.join(PRECISIONS)}.")
-        overrides[name] = replace(overrides.get(name, LayerOverride()), precision=precision)
-    per_channel = base.per_channel and not per_tensor
-    return replace(base, method=method.value if method else base.method, per_channel=per_channel, overrides=overrides)
+        result = map_project(session, destination or session.build().default_destination(), progress)
+    output.show(result, as_json)
 
 
 def _mark(session: Session, destination: Path | None, as_json: bool) -> None:

@@ -32,10 +32,12 @@ def open_window(
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     everything, project = [*(paths or ()), *(inputs or ())], None
     if everything and (order or mean or scale or resize):
+        from ruyi.arguments import Options, image_options
         from ruyi.engine.project.opening import open_project
 
         project = open_project(everything)
-        project = replace(project, image=options.image_options(order, mean, scale, resize).over(project.image))
+        image = image_options(Options(order=order, mean=mean, scale=scale, resize=resize))
+        project = replace(project, image=image.over(project.image))
     try:
         from ruyi.widgets.application import run_window
     except ImportError as error:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ruyi.arguments import Options, project_from
 from ruyi.cli import options, output
 from ruyi.engine.analysis.inspection.profiling import MemoryProfile, ModelProfile, profile_model
 from ruyi.engine.formats.package.deployment import DEPLOYMENT
@@ -15,6 +16,7 @@ from ruyi.engine.project.building import project_target
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.cost import Estimate, estimate_cost
 from ruyi.engine.support.errors import Problem
+from ruyi.results.records import problem_record
 
 
 def profile(
@@ -34,9 +36,8 @@ def profile(
 
     With an NNIE chip as --target, estimate its cycles, memory traffic and frame rate.
     """
-    project = options.project_from(
-        path, weights=weights, input_shapes=input_shapes, profile=arithmetic, trusted=trusted
-    )
+    given = Options(weights=weights, input_shape=input_shapes, profile=arithmetic, trust=trusted)
+    project = project_from(path, None, None, given)
     chosen = load_target(target) if target else project_target(project) if project.target or project.config else None
     # Where a project has a quantized model, that is the one that goes to a device.
     side = Session.open(project, threads=threads).sides[-1]
@@ -56,7 +57,7 @@ def profile(
         problems.append(Problem("error", message, path=model.path, cause="arena-size"))
     output.tell_problems(problems)
     if as_json:
-        records = [output.problem_record(problem, model.graph) for problem in dict.fromkeys(problems)]
+        records = [problem_record(problem, model.graph) for problem in dict.fromkeys(problems)]
         record = _record(model, result)
         output.print_json({**(_with_estimates(record, on_chip) if on_chip else record), "problems": records})
     elif on_chip:
@@ -118,15 +119,15 @@ def _estimate_cells(estimate: Estimate) -> list[str]:
 
 
 def _print_estimates(model: Model, net: Estimate) -> None:
-    layers, rows, styles = layers_of(model.graph).layers, [], []
+    layers, rows, levels = layers_of(model.graph).layers, [], []
     for segment in net.parts:
         rows += [
             [layers[one.index].label, _op(model, layers[one.index]), *_estimate_cells(one)] for one in segment.parts
         ]
         rows.append([segment.name, segment.device.upper(), *_estimate_cells(segment)])
-        styles += [*[""] * len(segment.parts), "bold"]
+        levels += [*["ok"] * len(segment.parts), "title"]
     titles = ["layer", "op", "MACs", "cycles", "DDR bytes", "utilisation", "ms", "bound"]
-    output.print_table(titles, rows, text_columns=2, styles=styles)
+    output.print_table(titles, rows, text_columns=2, levels=levels)
     cores = "its one core" if net.chip.cores == 1 else f"its {net.chip.cores} cores"
     rate = f"{net.milliseconds:.3g} ms a frame, {net.frames_per_second or 0:,.0f} frames a second on {cores}"
     output.say(f"\nEstimate for {net.chip.name}: {rate if net.cycles else 'no layer runs on the engine'}.", "bold")
@@ -147,7 +148,7 @@ def _print_layers(model: Model, result: ModelProfile) -> None:
     ]
     total = [model.name, "", "", *(figure.text(figure.total) for figure in figures)]
     titles = ["layer", "op", "output", *(figure.title for figure in figures)]
-    output.print_table(titles, [*rows, total], text_columns=3, styles=[*[""] * len(rows), "bold"])
+    output.print_table(titles, [*rows, total], text_columns=3, levels=[*["ok"] * len(rows), "title"])
 
 
 def _print_arena(model: Model, memory: MemoryProfile) -> None:

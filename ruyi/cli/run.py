@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from ruyi.arguments import Options, project_from
 from ruyi.cli import options, output
 from ruyi.engine.formats.labels import label_of
 from ruyi.engine.graph import format_shape
@@ -14,6 +15,7 @@ from ruyi.engine.interpreter import Blob
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import file_safe
+from ruyi.results.records import tensor_record
 
 _TOP = 5
 
@@ -43,17 +45,18 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Run a model and print its outputs."""
-    image = options.image_options(order, mean, scale, resize)
-    project = options.project_from(
-        path,
-        inputs=inputs,
-        image=image,
-        input_shapes=input_shapes,
-        profile=profile,
+    given = Options(
+        order=order,
+        mean=mean,
+        scale=scale,
+        resize=resize,
         weights=weights,
+        input_shape=input_shapes,
+        trust=trusted,
         labels=labels,
-        trusted=trusted,
+        profile=profile,
     )
+    project = project_from(path, None, inputs, given)
     session = Session.open(project, threads=threads)
     samples = session.runnable_samples()
     output.tell_preprocessing(samples)
@@ -70,7 +73,7 @@ def run(
                 write_dump(trace, folder, dump_format.value, progress)
             for blob in trace.outputs:
                 if as_json:
-                    record = {**output.tensor_record(blob.tensor), "shape": blob.shape}
+                    record = {**tensor_record(blob.tensor), "shape": blob.shape}
                     records.append({**record, "sample": stimulus.name, "values": blob.real})
                 else:
                     lines.append(f"{stimulus.name}: {_summary(blob, session.labels)}")

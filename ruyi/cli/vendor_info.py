@@ -9,12 +9,13 @@ from ruyi.engine.graph import format_shape
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.project.studio import StudioImport
 from ruyi.engine.support.errors import Problem
+from ruyi.results.records import problem_record
 
 
 def describe_wk(wk: Wk, target: str | None, as_json: bool) -> None:
     problems = [*wk.problems, *(_refusals(wk, target) if target else ())]
     if as_json:
-        output.print_json({**_wk_record(wk), "problems": [output.problem_record(problem) for problem in problems]})
+        output.print_json({**_wk_record(wk), "problems": [problem_record(problem) for problem in problems]})
         return
     output.say(f"{wk.path.name}: wk, NNIE {wk.nnie_version or 'of unknown version'}, {len(wk.layers)} layers", "bold")
     runs_on = "the vendor's functional simulator only" if wk.functional else ", ".join(wk.chips) or "not stated"
@@ -108,6 +109,6 @@ def studio_records(found: StudioImport) -> list[dict[str, Any]]:
 def print_studio(found: StudioImport) -> None:
     output.say(f"{found.folder}: a RuyiStudio project", "bold")
     rows = [[item.status, item.what, item.name, item.remark] for item in found.items]
-    styles = ["" if item.status == "found" else output.STYLES["warning"] for item in found.items]
-    output.print_table(["", "what", "file", ""], rows, text_columns=4, styles=styles)
+    levels = ["ok" if item.status == "found" else "warning" for item in found.items]
+    output.print_table(["", "what", "file", ""], rows, text_columns=4, levels=levels)
     output.say()

@@ -1,0 +1,193 @@
+"""The whole job as functions. The commands only parse their arguments, call these, and print the result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from ruyi.arguments import ModelSource, Options, PathLike, Samples, open_session, project_from, scratch_folder
+from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Progress, no_progress
+
+if TYPE_CHECKING:  # Each job loads only its own code.
+    from ruyi.engine.analysis.tuning import Goal
+    from ruyi.results.compare import CompareResult
+    from ruyi.results.diagnose import DiagnoseResult
+    from ruyi.results.evaluate import EvaluateResult
+    from ruyi.results.quantize import QuantizeResult
+    from ruyi.results.tune import TuneResult
+
+
+def compare(
+    reference: ModelSource,
+    candidate: ModelSource | None = None,
+    samples: Samples | None = None,
+    *,
+    report: PathLike | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> "CompareResult":
+    """Compare two models layer by layer, one model under two profiles, or either with a board's dumps."""
+    from ruyi.results.compare import CompareResult
+
+    page = _report_path(report)
+    with scratch_folder() as scratch:
+        project = project_from(reference, candidate, samples, options, scratch)
+        session = _with_candidate(open_session(project, reference, candidate), progress)
+        on_board = session.compare_board(progress) if project.board else None
+        is_pair = session.candidate is not None or on_board is None
+        session = session if is_pair else session.against_board()
+        comparison = session.compare_all(progress)
+        if page is not None:
+            from ruyi.engine.session.diagnosis.reporting import write_report
+
+            write_report(page, session, comparison, progress)
+        return CompareResult(session, comparison, on_board, is_pair=is_pair, report=page)
+
+
+def diagnose(
+    reference: ModelSource,
+    candidate: ModelSource | None = None,
+    samples: Samples | None = None,
+    *,
+    candidate_input: PathLike | None = None,
+    report: PathLike | None = None,
+    repair: PathLike | None = None,
+    arena_size: int | None = None,
+    effects: bool = True,
+    rank_by: str = "result",
+    top: int = 5,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> "DiagnoseResult":
+    """Say why a quantized model or a board diverges from its reference, and what fixes it."""
+    from ruyi.engine.analysis.sensitivity.effect import FIGURES
+    from ruyi.engine.session.diagnosis import diagnosing
+    from ruyi.results.diagnose import DiagnoseResult
+
+    if rank_by not in FIGURES:
+        raise RuyiError(f"--rank-by is '{rank_by}'", f"Choose one of {', '.join(FIGURES)}.")
+    page = _report_path(report)
+    with scratch_folder() as scratch:
+        project = project_from(reference, candidate, samples, options, scratch)
+        session = _with_candidate(open_session(project, reference, candidate), progress)
+        diagnosis = diagnosing.diagnose(session, progress, _optional_path(candidate_input), arena_size)
+        ranking = diagnosing.measure_effects(session, progress) if effects else None
+        if page is not None:
+            from ruyi.engine.session.diagnosis import reporting
+
+            comparison = session.compare_all(progress) if reporting.can_compare(session) else None
+            reporting.write_report(page, session, comparison, progress, diagnosis, ranking)
+        result = DiagnoseResult(session, diagnosis, ranking, rank_by=rank_by, top=top, report=page)
+    if repair is not None:
+        result.repair(repair)
+    return result
+
+
+def evaluate(
+    models: ModelSource | Sequence[ModelSource],
+    samples: Samples | None = None,
+    *,
+    label_offset: int = 0,
+    box_order: str | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> "EvaluateResult":
+    """Measure accuracy or mAP for several models side by side, and their agreement with the first."""
+    from ruyi.engine.session.evaluation import evaluating
+    from ruyi.engine.session.evaluation.entrants import line_up
+    from ruyi.engine.session.evaluation.predicting import LOWEST_SCORE
+    from ruyi.results.evaluate import EvaluateResult
+
+    sources = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
+    if not sources:
+        raise RuyiError("there is no model to evaluate", "Give one or more.")
+    sessions: list[Session] = []
+    with scratch_folder() as scratch:
+        for source in sources:
+            own: Options = {**options, "weights": None} if sessions else options
+            project = project_from(source, None, sessions[0].project.samples if sessions else samples, own, scratch)
+            sessions.append(_with_candidate(open_session(project, source, progress=progress), progress))
+        entrants, chosen = line_up(sessions, asked_for=options.get("decoder") is not None)
+        first, score = sessions[0].project, options.get("score")
+        truth = evaluating.TruthSource(first.truth, first.samples, label_offset, box_order)
+        evaluation = evaluating.evaluate(entrants, chosen, truth, progress, LOWEST_SCORE if score is None else score)
+        return EvaluateResult(sessions, entrants, chosen, evaluation)
+
+
+def quantize(
+    model: ModelSource,
+    samples: Samples | None = None,
+    *,
+    output: PathLike | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> "QuantizeResult":
+    """Quantize a float model for a target, calibrated on the samples. The result is a `Model`."""
+    with scratch_folder() as scratch:
+        session = mapping_session(model, samples, options, scratch)
+        return map_project(session, _optional_path(output), progress, write=output is not None)
+
+
+def tune(
+    model: ModelSource,
+    samples: Samples | None = None,
+    *,
+    output: PathLike | None = None,
+    max_16bit_share: float | None = None,
+    target_sqnr: float | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[Options],
+) -> "TuneResult":
+    """Quantize a float model, keeping each change that brings it closer to float on held-out samples."""
+    from ruyi.engine.analysis.tuning import Goal
+
+    with scratch_folder() as scratch:
+        session = mapping_session(model, samples, options, scratch)
+        goal = Goal(max_16bit_share, target_sqnr)
+        return tune_project(session, goal, _optional_path(output), progress, write=output is not None)
+
+
+def map_project(session: Session, output: Path | None, progress: Progress, *, write: bool = True) -> "QuantizeResult":
+    """Without an `output`, it writes the project's own build."""
+    from ruyi.results.quantize import QuantizeResult
+
+    build = session.build()
+    return QuantizeResult(session, build, build.run(progress, output) if write else build.make(progress))
+
+
+def tune_project(
+    session: Session, goal: "Goal", output: Path | None, progress: Progress, *, write: bool = True
+) -> "TuneResult":
+    """Without an `output`, it writes beside the project's own build."""
+    from ruyi.engine.session.tuning import tune_session
+    from ruyi.results.tune import TuneResult
+
+    return TuneResult(session, tune_session(session, goal, output, progress, write=write))
+
+
+def mapping_session(
+    model: ModelSource, samples: Samples | None, options: Options, scratch: Path | None = None
+) -> Session:
+    """The float model alone, with the samples to calibrate on."""
+    chosen: Options = options if samples is None else {**options, "calibration": samples}
+    return open_session(replace(project_from(model, None, None, chosen, scratch), candidate=None), model)
+
+
+def _with_candidate(session: Session, progress: Progress) -> Session:
+    return session.mapped(progress) if session.needs_mapping else session
+
+
+def _optional_path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _report_path(report: PathLike | None) -> Path | None:
+    """Checked before the work, so that a wrong name does not cost its result."""
+    if report is None:
+        return None
+    from ruyi.engine.session.diagnosis.reporting import check_report_name
+
+    check_report_name(Path(report))
+    return Path(report)

@@ -1,0 +1,255 @@
+"""The arguments that the API's functions and the commands share, and the session that they add up to."""
+
+import difflib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypedDict, TypeVar
+
+import numpy as np
+
+from ruyi.engine.detection.settings import parse_anchors
+from ruyi.engine.formats.inputs import ImageOptions
+from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
+from ruyi.engine.project import Project
+from ruyi.engine.project.opening import project_at
+from ruyi.engine.project.settings import parse_numbers
+from ruyi.engine.project.trust import trust
+from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.files import read_text
+from ruyi.engine.support.progress import Progress, no_progress
+
+PathLike = str | os.PathLike[str]
+ModelSource = PathLike | Model
+"""A model, or the path of one, of a project, of an NNIE `.cfg` or of a folder of dumps."""
+Sample = PathLike | Array | Mapping[str, Array]
+Samples = Sample | Sequence[Sample]
+"""What `--input` takes; or an array of one sample or many, an RGB picture, or arrays by the names of the inputs."""
+Numbers = float | Sequence[float] | str
+_Choice = TypeVar("_Choice", bound=str)
+
+
+class Options(TypedDict, total=False):
+    """Named as the commands' options. What is given beats the project's value, and None leaves that as it is."""
+
+    order: str | None
+    mean: Numbers | None
+    scale: Numbers | None
+    resize: str | None
+    weights: PathLike | None
+    input_shape: Mapping[str, Sequence[int]] | Sequence[str] | None
+    labels: PathLike | None
+    profile: str | None
+    reference_profile: str | None
+    candidate_profile: str | None
+    board: PathLike | None
+    truth: PathLike | None
+    target: str | None
+    calibration: Samples | None
+    method: str | None
+    per_tensor: bool
+    layer: Mapping[str, str | tuple[float, float]] | Sequence[str] | None
+    decoder: PathLike | None
+    anchors: str | None
+    score: float | None
+    iou: float | None
+    agnostic: bool | None
+    scheduler: str | None
+    trust: bool
+
+
+def project_from(
+    first: ModelSource,
+    second: ModelSource | None,
+    samples: Samples | None,
+    options: Options,
+    scratch: Path | None = None,
+) -> Project:
+    """Arrays are saved in the `scratch` folder, and so are read exactly as files are."""
+    _refuse_unknown(options)
+    project = _project_of(first)
+    if options.get("trust") and project.file is not None:
+        trust(project.folder)
+    profile = options.get("profile")
+    given: dict[str, Any] = {
+        "candidate": _path_of(second),
+        "samples": _sample_files(samples, scratch, "samples"),
+        "calibration": _sample_files(options.get("calibration"), scratch, "calibration"),
+        "image": image_options(options).over(project.image),
+        "input_shapes": _input_shapes(options.get("input_shape")),
+        "reference_profile": options.get("reference_profile") or profile,
+        "candidate_profile": options.get("candidate_profile") or profile,
+        "weights": _path_of(options.get("weights")),
+        "labels": _path_of(options.get("labels")),
+        "board": _path_of(options.get("board")),
+        "truth": _path_of(options.get("truth")),
+        "target": options.get("target"),
+        "scheduler": options.get("scheduler"),
+        "map_options": _map_options(project.map_options, options),
+    }
+    project = replace(project, **{name: value for name, value in given.items() if value is not None})
+    return _with_decoder(project, options)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For samples that were given as arrays. An error names the array, and not its file."""
+    with TemporaryDirectory(prefix="ruyi-samples-", ignore_cleanup_errors=True) as name:
+        try:
+            yield Path(name)
+        except RuyiError as error:
+            if error.path is None or not error.path.is_relative_to(name):
+                raise
+            raise RuyiError(f"the array '{error.path.stem}': {error.cause}", error.hint) from None
+
+
+def open_session(
+    project: Project, first: ModelSource, second: ModelSource | None = None, progress: Progress = no_progress
+) -> Session:
+    """Of a project from `project_from`, with those of the two that are models already."""
+    reference, candidate = (_plain(one) if isinstance(one, Model) else None for one in (first, second))
+    return Session.open(project, progress, reference=reference, candidate=candidate)
+
+
+def image_options(options: Options) -> ImageOptions:
+    return ImageOptions(
+        _choice("order", options.get("order"), ORDERS),
+        _numbers("mean", options.get("mean")),
+        _numbers("scale", options.get("scale")),
+        _choice("resize", options.get("resize"), RESIZES),
+    )
+
+
+def _refuse_unknown(options: Options) -> None:
+    for name in options.keys() - Options.__annotations__.keys():
+        close = difflib.get_close_matches(name, Options.__annotations__, 1)
+        raise TypeError(f"there is no keyword argument '{name}'" + (f"; did you mean '{close[0]}'?" if close else ""))
+
+
+def _plain(model: Model) -> Model:
+    """Without the figures of a result that is a model too, which would not hold for a changed one."""
+    plain: Model = getattr(model, "model", model)
+    return plain
+
+
+def _path_of(source: ModelSource | None) -> Path | None:
+    if source is None or isinstance(source, Model):
+        return source.path if source else None
+    return Path(source)
+
+
+def _project_of(source: ModelSource) -> Project:
+    if isinstance(source, Model):
+        return Project(name=source.name, reference=source.path)
+    path = Path(source)
+    if found := project_at(path):
+        return found
+    if path.suffix.lower() == ".cfg":
+        return Project(name=path.stem, config=path)
+    return Project(name=path.name, reference=path)
+
+
+def _sample_files(samples: Samples | None, scratch: Path | None, name: str) -> tuple[Path, ...] | None:
+    if samples is None:
+        return None
+    if isinstance(samples, str) or not isinstance(samples, Sequence):
+        return (_sample_file(samples, scratch, name),)
+    return tuple(_sample_file(one, scratch, f"{name}[{place}]") for place, one in enumerate(samples)) or None
+
+
+def _sample_file(sample: Sample, scratch: Path | None, name: str) -> Path:
+    if isinstance(sample, str | os.PathLike):
+        return Path(sample)
+    assert scratch is not None, "only the API takes arrays"
+    if isinstance(sample, Mapping):
+        arrays: dict[str, Any] = {key: _numeric(array, name) for key, array in sample.items()}
+        np.savez(path := scratch / f"{name}.npz", **arrays)
+    elif (array := _numeric(sample, name)).dtype == np.uint8 and array.ndim == 3 and array.shape[2] == 3:
+        from PIL import Image
+
+        Image.fromarray(array).save(path := scratch / f"{name}.png", compress_level=0)
+    else:
+        np.save(path := scratch / f"{name}.npy", array)
+    return path
+
+
+def _numeric(sample: object, name: str) -> Array:
+    array = np.asarray(sample)
+    if array.dtype.kind not in "biuf" or not array.ndim:
+        hint = "Give a path, a NumPy array, arrays by the names of the inputs, or a list of any of these."
+        raise RuyiError(f"{name} is a {type(sample).__name__}, and no array of numbers", hint)
+    return array
+
+
+def _choice(name: str, given: str | None, choices: Sequence[_Choice]) -> _Choice | None:
+    found = next((choice for choice in choices if given and choice == given.strip().lower()), None)
+    if given is not None and found is None:
+        raise RuyiError(f"--{name} is '{given}'", f"Choose one of {', '.join(choices)}.")
+    return found
+
+
+def _numbers(name: str, given: Numbers | None) -> tuple[float, ...] | None:
+    if given is None:
+        return None
+    text = given if isinstance(given, str) else ",".join(map(str, np.ravel(given).tolist()))
+    try:
+        return parse_numbers(text)
+    except RuyiError as error:
+        raise RuyiError(f"--{name} is '{text}'", error.hint) from None
+
+
+def _input_shapes(given: Mapping[str, Sequence[int]] | Sequence[str] | None) -> dict[str, tuple[int, ...]] | None:
+    if isinstance(given, Mapping):
+        given = [f"{name}={','.join(map(str, shape))}" for name, shape in given.items()]
+    return dict(map(_input_shape, [given] if isinstance(given, str) else given)) if given else None
+
+
+def _input_shape(text: str) -> tuple[str, tuple[int, ...]]:
+    name, _, sizes = text.rpartition("=")
+    lengths = [part.strip() for part in sizes.lower().replace("x", ",").split(",")]
+    if not name or not all(length.isdecimal() and int(length) > 0 for length in lengths):
+        raise RuyiError(f"--input-shape is '{text}'", "Give the input's name and its sizes, as in data=1,3,224,224.")
+    return name, tuple(map(int, lengths))
+
+
+def _map_options(base: MapOptions, options: Options) -> MapOptions:
+    overrides, layers = dict(base.overrides), options.get("layer") or {}
+    if not isinstance(layers, Mapping):
+        texts = [layers] if isinstance(layers, str) else layers
+        layers = {name: word for name, _, word in (text.rpartition("=") for text in texts)}
+    for name, setting in layers.items():
+        override = overrides.get(name, LayerOverride())
+        if not isinstance(setting, str):
+            overrides[name] = replace(override, range=(float(setting[0]), float(setting[1])))
+            continue
+        precision = next((precision for precision in PRECISIONS if precision == setting.strip().lower()), None)
+        if not name or precision is None:
+            text = f"{name}={setting}" if name else setting
+            raise RuyiError(f"--layer is '{text}'", f"Give a layer's name, = and one of {', '.join(PRECISIONS)}.")
+        overrides[name] = replace(override, precision=precision)
+    method = _choice("method", options.get("method"), METHODS) or base.method
+    per_channel = base.per_channel and not options.get("per_tensor")
+    return replace(base, method=method, per_channel=per_channel, overrides=overrides)
+
+
+def _with_decoder(project: Project, options: Options) -> Project:
+    """A file that is named here is relative to the working directory."""
+    decoder, anchors = os.fspath(options.get("decoder") or ""), options.get("anchors")
+    if decoder.lower().endswith((".py", ".toml")):
+        decoder = str(Path(decoder).absolute())
+    settings: dict[str, Any] = {
+        "score": options.get("score"),
+        "iou": options.get("iou"),
+        "agnostic": options.get("agnostic"),
+    }
+    if anchors is not None:
+        is_file = anchors.lower().endswith((".txt", ".cfg", ".anchors"))
+        settings["anchors"] = parse_anchors(read_text(Path(anchors)) if is_file else anchors)
+    given = {key: value for key, value in settings.items() if value is not None}
+    return replace(project, decoder=decoder or project.decoder, decoder_settings={**project.decoder_settings, **given})

@@ -1,0 +1,172 @@
+"""The result of `compare`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.analysis.board.table import BOARD_COLUMNS, board_record
+from ruyi.engine.analysis.board.three_way import ThreeWay
+from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.metrics import Stats
+from ruyi.engine.analysis.comparison.table import COLUMNS, layer_record
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.session.session import Session
+from ruyi.results.records import problem_record
+from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks
+
+_SHOWN = ("cosine", "sqnr_db", "isolated_sqnr_db", "max_abs_error", "saturated_share")
+_MARKS = {"error": "!! ", "warning": "! ", "ok": ""}
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class LayerFigures:
+    """One row of the table. A figure that the values do not define is None."""
+
+    name: str
+    candidate_name: str
+    op: str
+    cosine: float | None
+    sqnr_db: float | None
+    isolated_sqnr_db: float | None
+    max_abs_error: float | None
+    relative_distance: float | None
+    saturated_share: float | None
+    reference_mean: float | None
+    candidate_mean: float | None
+    reference_std: float | None
+    candidate_std: float | None
+    isolated_cosine: float | None
+    isolated_max_abs_error: float | None
+    isolated_relative_distance: float | None
+    isolated_saturated_share: float | None
+    isolated_candidate_mean: float | None
+    isolated_candidate_std: float | None
+    condition: str
+    verdict: str
+    reason: str
+    layout_difference: bool
+    worst_samples: list[str]
+
+
+class CompareResult(Result):
+    def __init__(
+        self, session: Session, comparison: Comparison, board: ThreeWay | None, *, is_pair: bool, report: Path | None
+    ) -> None:
+        """Unless it `is_pair`, the comparison is of one model with its board."""
+        self._comparison, self._board, self._is_pair = comparison, board, is_pair
+        self.layers = [_figures(layer, session.samples) for layer in comparison.layers]
+        self.samples = comparison.samples
+        first = comparison.first_departure
+        self.first_departure = first.name if first else None
+        self.problems = tuple(dict.fromkeys([*session.problems, *comparison.problems]))
+        self.remarks = (*preprocessing_remarks(session.samples), *([f"Wrote {report}"] if report else []))
+
+    def _record(self) -> dict[str, Any]:
+        comparison = self._comparison
+        return {
+            "samples": self.samples,
+            "skipped": comparison.skipped,
+            "layers": [asdict(layer) for layer in self.layers],
+            "unpaired": [
+                {"name": entry.name, "side": entry.side, "op": entry.op, "reason": entry.reason}
+                for entry in comparison.unpaired
+            ],
+            "related": comparison.pairing.related,
+            "first_departure": self.first_departure,
+            **({"board": _board_record(self._board)} if self._board else {}),
+            "problems": [problem_record(problem) for problem in self.problems],
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        if self._is_pair:
+            yield from _layer_blocks(self._comparison)
+        if self._board:
+            yield from _board_blocks(self._board)
+
+    def missed(self, lowest: float) -> str:
+        """Why `--fail-below` is not met, if it is not."""
+        if not self._comparison.pairing.related:
+            return "The models are unrelated, so --fail-below cannot be met."
+        if any(problem.cause == "cancelled" for problem in self.problems):
+            return "The comparison was stopped, so --fail-below cannot be met."
+        if below := [row.label for row in self._comparison.layers if _is_below(row.cumulative, lowest)]:
+            return f"{len(below)} layers are below a cosine of {lowest:g}; the first is {below[0]}."
+        on_board = self._board.layers if self._board else ()
+        below = [row.label for row in on_board if _is_below(row.to_simulation, lowest)]
+        text = f"{len(below)} of the board's layers are below a cosine of {lowest:g} to the simulation"
+        return f"{text}; the first is {below[0]}." if below else ""
+
+
+def _is_below(stats: Stats, lowest: float) -> bool:
+    """A layer without a cosine is too, unless both sides are equally blank."""
+    return (
+        stats.condition not in {"all zero", "empty"} and (-math.inf if stats.cosine is None else stats.cosine) < lowest
+    )
+
+
+def _figures(layer: LayerComparison, samples: SampleSet | None) -> LayerFigures:
+    record: dict[str, Any] = {
+        key: str(value) if isinstance(value, str) else value for key, value in layer_record(layer).items()
+    }
+    worst = [samples.samples[index].name for _, index in layer.worst_samples] if samples else []
+    return LayerFigures(**record, worst_samples=worst)
+
+
+def _layer_blocks(comparison: Comparison) -> Iterator[Block]:
+    columns = [COLUMNS[key] for key in _SHOWN]
+    rows = [
+        [
+            _MARKS[layer.verdict.level]
+            + layer.label
+            + (f" ({state})" if (state := layer.cumulative.condition) else ""),
+            layer.op,
+            *(column.text(layer) for column in columns),
+        ]
+        for layer in comparison.layers
+    ]
+    levels = [layer.verdict.level for layer in comparison.layers]
+    yield Table(["Layer", "Op", *(column.title for column in columns)], rows, 2, levels)
+    skipped = f"; {comparison.skipped} could not be read" if comparison.skipped else ""
+    yield Line(f"\n{len(rows)} tensors compared on {counted(comparison.samples, 'sample')}{skipped}.")
+    unpaired: dict[str, list[str]] = {}
+    for entry in comparison.unpaired:
+        title = f"Unpaired in the {entry.side}" if entry.reason == "no counterpart" else f"Unpaired ({entry.reason})"
+        unpaired.setdefault(title, []).append(entry.name)
+    for title, names in unpaired.items():
+        more = f" and {len(names) - _MOST_NAMED} more (see --json)" if names[_MOST_NAMED:] else ""
+        yield Line(f"{title}: {', '.join(names[:_MOST_NAMED])}{more}")
+    if not comparison.pairing.related:
+        yield Line("These models are unrelated: their weights differ.", "warning")
+    elif first := comparison.first_departure:
+        place = f"{first.label} ({first.op})" if first.op else first.label
+        yield Line(f"First departure at {place}: {first.verdict.reason}.", first.verdict.level)
+    else:
+        yield Line("No layer departs from the reference.")
+
+
+def _board_record(board: ThreeWay) -> dict[str, Any]:
+    first = board.board_departure
+    return {
+        "sample": board.sample or None,
+        "samples": board.samples,
+        "layers": [board_record(layer) for layer in board.layers],
+        "not_dumped": board.missing,
+        "first_departure": first.name if first else None,
+        "cause": first.cause if first else None,
+        "conclusions": [text for _, text in board.conclusions()],
+    }
+
+
+def _board_blocks(board: ThreeWay) -> Iterator[Block]:
+    columns = [c for c in BOARD_COLUMNS.values() if any(c.value(row) is not None for row in board.layers)]
+    sides = "Float, simulation" if any(row.quantization for row in board.layers) else "Simulation"
+    samples = counted(board.samples, "sample") if board.samples > 1 else board.sample
+    yield Line(f"\n{sides} and board{f' on {samples}' if samples else ''}, as SQNR in dB", "title")
+    rows = [[row.label, row.op, row.cause, *(column.text(row) for column in columns)] for row in board.layers]
+    yield Table(["Layer", "Op", "Cause", *(c.title for c in columns)], rows, 3, [row.level for row in board.layers])
+    if board.missing:
+        yield Line(f"The board did not dump {board.missing} of the {board.missing + len(rows)} tensors.")
+    yield from (Line(text, level) for level, text in board.conclusions())

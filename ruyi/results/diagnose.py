@@ -1,0 +1,90 @@
+"""The result of `diagnose`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ruyi.engine.analysis.diagnosis import Finding, finding_record
+from ruyi.engine.analysis.sensitivity.effect import FIGURES, Effects, LayerEffect
+from ruyi.engine.graph import Model
+from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, write_repaired
+from ruyi.engine.session.session import Session
+from ruyi.results.records import problem_record
+from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks
+
+
+class DiagnoseResult(Result):
+    def __init__(
+        self,
+        session: Session,
+        diagnosis: Diagnosis,
+        effects: Effects | None,
+        *,
+        rank_by: str,
+        top: int,
+        report: Path | None,
+    ) -> None:
+        self._session, self._diagnosis, self._effects, self._top = session, diagnosis, effects, top
+        self._ranked = effects.ranked_by(*FIGURES[rank_by]) if effects else ()
+        self._repaired: Path | None = None
+        self.findings, self.samples = diagnosis.findings, diagnosis.samples
+        causes = {finding.cause for finding in self.findings} - {"unsupported-op"}  # Ruyi's lack is not the target's.
+        self.problems = tuple(
+            p for p in dict.fromkeys([*session.problems, *diagnosis.problems]) if p.cause not in causes
+        )
+        self.remarks = (*preprocessing_remarks(session.samples), *([f"Wrote {report}"] if report else []))
+
+    def repair(self, path: str | os.PathLike[str]) -> Model:
+        """Write the candidate with every error and warning fixed that Ruyi can fix, and return it."""
+        model = write_repaired(self._session, self._diagnosis, Path(path))
+        self._repaired = Path(path)
+        self.remarks += (f"Wrote {path}. Check it with `ruyi diagnose` and `ruyi eval`.",)
+        return model
+
+    def _record(self) -> dict[str, Any]:
+        return {
+            "findings": [finding_record(finding) for finding in self.findings],
+            "samples": self.samples,
+            "effects": [_effect_record(self._effects, layer) for layer in self._ranked] if self._effects else [],
+            "repaired": self._repaired,
+            "problems": [problem_record(problem) for problem in self.problems],
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        for finding in self.findings:
+            yield from _finding_lines(finding)
+        if (effects := self._effects) is not None:
+            yield Line("The most sensitive layers, as the SQNR in dB before any final softmax with only that error:")
+            rows = [
+                [
+                    layer.label,
+                    layer.op,
+                    f"{effects.share(layer):.0%}",
+                    *(layer.text(*parts) for parts in FIGURES.values()),
+                ]
+                for layer in self._ranked[: self._top]
+            ]
+            yield Table(["Layer", "Op", "Share", *map(str.capitalize, FIGURES)], rows, 2)
+            if effects.omitted:
+                yield Line(f"Only the {len(effects.layers)} layers with the largest error of their own were measured.")
+            yield Line()
+        counts = {level: sum(f.severity == level for f in self.findings) for level in ("error", "warning", "note")}
+        found = ", ".join(counted(count, level) for level, count in counts.items() if count)
+        basis = f"on {counted(self.samples, 'sample')}" if self.samples else "without data"
+        yield Line(f"{found or 'No fault found'}, {basis}.")
+
+
+def _effect_record(effects: Effects, layer: LayerEffect) -> dict[str, Any]:
+    figures = {f"{name}_sqnr_db": layer.sqnr_db(*parts) for name, parts in FIGURES.items()}
+    return {"name": layer.name, "op": layer.op, "share": effects.share(layer), **figures}
+
+
+def _finding_lines(finding: Finding) -> Iterator[Line]:
+    place = f" at {finding.place.label}" if finding.place.label else ""
+    yield Line(f"{finding.severity}: {finding.cause}{place}", finding.severity)
+    yield Line(f"  {finding.evidence.summary}")
+    yield Line(f"  Why: {finding.explanation}")
+    if confirmation := finding.confirmation:
+        yield Line(f"  {'Confirmed' if confirmation.helped else 'Tried'}: {confirmation}")
+    yield Line(f"  Fix: {finding.fix}\n")
