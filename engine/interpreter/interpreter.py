@@ -66,6 +66,15 @@ class Interpreter:
         return self._arrays is not None and self._position == len(self.model.graph.nodes)
 
     @property
+    def variables(self) -> Mapping[Hashable, Any]:
+        """A snapshot of what the model keeps between runs. Assign it to go on from there."""
+        return dict(self._runtime.state)
+
+    @variables.setter
+    def variables(self, snapshot: Mapping[Hashable, Any]) -> None:
+        self._restore(snapshot)
+
+    @property
     def trace(self) -> Trace:
         """What has been computed so far. Later steps do not change it."""
         arrays = self._started().copy()

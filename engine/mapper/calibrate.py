@@ -124,8 +124,7 @@ class _Job:
 
 
 def _measure(interpreter: Interpreter, stimulus: Stimulus, histograms: bool) -> Calibration:
-    graph, inputs = interpreter.model.graph, stimulus.inputs(interpreter.model)
-    interpreter.reset()
+    graph, inputs = interpreter.model.graph, stimulus.prepare(interpreter)
     arrays = interpreter.run(*inputs).arrays
     distributions = {
         tensor: Distribution.of(arrays[tensor], histogram=histograms)

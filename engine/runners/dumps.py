@@ -116,8 +116,7 @@ class DumpRunner(Runner):
         interpreter = simulation.simulation.interpreter
         for index in list(dict.fromkeys([last, *range(last)]))[:_MOST_TRIED]:
             if isinstance(stimulus := samples.read_or_error(index), Stimulus):
-                interpreter.reset()
-                interpreter.start(*stimulus.inputs(simulation.model))
+                interpreter.start(*stimulus.prepare(interpreter))
                 interpreter.seek(graph.producers.get(tensor, -1) + 1)
                 found = interpreter.trace[tensor].values
                 with np.errstate(all="ignore"):

@@ -48,7 +48,7 @@ class Runner(ABC):
 
     @abstractmethod
     def run(self, stimulus: Stimulus | None) -> Trace:
-        """Each sample starts from fresh state, so that a result does not depend on what was looked at before."""
+        """From fresh state, or from that of the sample's sequence: never from what was looked at before."""
 
     @property
     def obstacle(self) -> RuyiError | None:
@@ -130,8 +130,7 @@ class InterpreterRunner(Runner):
         interpreter = self.interpreter
         if stimulus is None:
             raise self.no_input()
-        interpreter.reset()
-        return interpreter.run(*stimulus.inputs(self.model))
+        return interpreter.run(*stimulus.prepare(interpreter))
 
     def run_span(self, nodes: Iterable[int], given: Mapping[int, Array]) -> dict[int, Array]:
         """Just these nodes, on stored values in the engine's layout. Returns `given` and what the nodes wrote."""

@@ -3,16 +3,17 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from ruyi.engine.formats.inputs.array_files import AnyArray, open_numpy
+from ruyi.engine.formats.inputs.feed import FeedOptions
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.recordings import Cut, find_cut, roughness
 from ruyi.engine.formats.inputs.splits import by_purpose
-from ruyi.engine.formats.inputs.stimulus import fit_input, fit_shape
+from ruyi.engine.formats.inputs.stimulus import Sound, fit_input, fit_shape
 from ruyi.engine.formats.inputs.tables import Table, read_table
 from ruyi.engine.graph import Array, Model, Shape, Tensor, format_shape
 from ruyi.engine.graph.tensor import squeezed
@@ -32,7 +33,8 @@ class Request:
     part: str = ""
     """The name of an array, or of a table's columns."""
     calibrating: bool = False
-    hop: int | None = None
+    feed: FeedOptions = field(default_factory=FeedOptions)
+    sequence: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,7 @@ class Batch:
     """The inputs whose stored values these are; empty for real values."""
     part: str = ""
     problems: tuple[Problem, ...] = ()
+    sound: Sound | None = None
 
     def __len__(self) -> int:
         return min(len(array) for array in self.arrays)
@@ -64,6 +67,7 @@ def read_numpy(path: Path, models: Sequence[Model], request: Request = Request()
     if (batch := next((found for found in batches if found is not None), None)) is None:
         held = ", ".join(f"{name} {format_shape(array.shape)}".strip() for name, array in loaded.items())
         hint = "Put the samples on the first axis; for several inputs, use a .npz with an array under each name."
+        hint += " An input can also be given a fixed value." * (len(models[0].inputs) > 1)
         raise RuyiError(f"it holds {held}, but {_takes(models[0])}", hint, path)
     if not len(batch):
         raise RuyiError("it holds no samples", "Put the samples on the array's first axis.", path)
@@ -202,7 +206,7 @@ def doubting_order(batch: Batch, tensor: Tensor, path: Path) -> Batch:
 
 
 def _recorded(array: AnyArray, tensor: Tensor, request: Request, path: Path, table: bool = False) -> Batch | None:
-    cut = find_cut(array.shape, tensor.source_shape, asked=table or request.hop is not None)
+    cut = find_cut(array.shape, tensor.source_shape, asked=table or request.feed.hop is not None)
     if cut is None and table and len(squeezed(tensor.source_shape)) == 1:
         # A flat input takes its window step by step.
         steps, spare = divmod(tensor.size, array.shape[1])
@@ -211,7 +215,7 @@ def _recorded(array: AnyArray, tensor: Tensor, request: Request, path: Path, tab
 
 
 def _windowed(array: AnyArray, cut: Cut, request: Request, path: Path) -> Batch:
-    batch, hop = Batch((cut.windows(np.asarray(array), request.hop),)), request.hop or cut.steps
+    batch, hop = Batch((cut.windows(np.asarray(array), request.feed.hop),)), request.feed.hop or cut.steps
     steps = math.prod(array.shape) // cut.channels
     if steps == cut.steps:
         return batch

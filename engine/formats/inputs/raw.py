@@ -21,7 +21,7 @@ _BYTES_JUDGED = 2**16
 _FEWEST_JUDGED = 16
 
 
-def read_raw(path: Path, models: Sequence[Model], request: Request = Request()) -> Batch:  # noqa: B008
+def read_raw(path: Path, models: Sequence[Model], request: Request) -> Batch:
     """The bytes of one or more inputs as a model stores them. The file's size tells which model."""
     stamp = checked_stamp(path)
     if path.suffix.lower() in _NEVER_RAW:

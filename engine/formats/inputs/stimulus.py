@@ -1,15 +1,56 @@
 """One sample in memory, ready to be shown to any model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
+from ruyi.engine.formats.inputs.feed import Wiring
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot, Placement, Preprocessing
 from ruyi.engine.graph import Array, Model, Shape, Tensor, format_shape
 from ruyi.engine.graph.tensor import squeezed
+from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.support.errors import RuyiError
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """A whole recording, and where its frames lie. Lengths are in audio samples."""
+
+    waveform: Array
+    rate: int
+    length: int = 0
+    hop: int = 0
+    lead: int = 0
+    """The silence before it with which the first frame begins."""
+
+    def seconds(self, frame: int) -> tuple[float, float]:
+        start = frame * self.hop - self.lead
+        return max(start, 0) / self.rate, min(start + self.length, len(self.waveform)) / self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """What a model brings to a sample from those before it."""
+
+    carried: Mapping[int, Array] = field(default_factory=dict)
+    """Real values by input slot; zero where there are none."""
+    variables: Mapping[Hashable, Any] = field(default_factory=dict)
+    """The interpreter's."""
+
+
+Step = Callable[["Stimulus", State], State]
+"""Runs one sample from a state, and gives the next."""
+
+
+class Past(Protocol):
+    """The samples before one, in a sequence."""
+
+    def state_before(self, stimulus: "Stimulus", runner: object, step: Step) -> State: ...
+
+    def reference_state(self, stimulus: "Stimulus") -> State: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,24 +61,75 @@ class Stimulus:
     image: Array | None = None
     """The original picture, where the sample is one."""
     arrays: tuple[Array, ...] = ()
-    """Otherwise one array for each input: real values, or the stored values of `stored_as`."""
+    """Otherwise one array for each input that the samples feed: real values, or the stored values of `stored_as`."""
     stored_as: tuple[Tensor, ...] = ()
     index: int = 0
     """Its place in its sample set."""
+    wiring: Wiring = field(default_factory=Wiring)
+    sound: Sound | None = None
+    frame: int = 0
+    """Its place in its file."""
+    past: Past | None = None
+    position: int = 0
+    """Its place among all the samples of `past`."""
 
     @classmethod
     def from_inputs(cls, model: Model, arrays: Sequence[Array]) -> "Stimulus":
         """The very values that this model was given."""
         return cls(model.name, model.path or Path(), Preprocessing(), arrays=tuple(arrays), stored_as=model.inputs)
 
-    def inputs(self, model: Model) -> list[Array]:
-        """What `Interpreter.run` takes: each input in its source's layout and type."""
-        if self.image is not None:
-            return self._from_image(self.image, model)
-        if len(self.arrays) != len(model.inputs):
-            cause = f"it holds {len(self.arrays)} arrays, but {model.name} has {len(model.inputs)} inputs"
+    def inputs(self, model: Model, state: State | None = None) -> list[Array]:
+        """What `Interpreter.run` takes: each input in its source's layout and type.
+
+        Without a `state`, state inputs get the reference's. To run a model as it would be deployed, use `prepare`.
+        """
+        wiring = self.wiring
+        if state is None:
+            state = self.past.reference_state(self) if self.past and wiring.links else State()
+        rate = {wiring.rate_slot: np.array(self.sound.rate)} if self.sound and wiring.rate_slot is not None else {}
+        given = {**dict.fromkeys(wiring.links, np.zeros(())), **state.carried, **wiring.fixed, **rate}
+        slots = wiring.slots(model)
+        fed = sorted(slot for slot in slots if slot not in given)
+        if self.image is None and len(self.arrays) != len(fed):
+            cause = f"it holds {len(self.arrays)} arrays, but {model.name} has {len(fed)} inputs"
             raise RuyiError(cause, "Give a .npz file with one array for each input, under the input's name.", self.path)
-        return [self._from_array(slot, tensor, model) for slot, tensor in enumerate(model.inputs)]
+        pictured = None if self.image is None else self._from_image(self.image, model)
+        arrays = []
+        for place, (slot, tensor) in enumerate(zip(slots, model.inputs, strict=True)):
+            if slot in given:
+                arrays.append(self._from_given(given[slot], tensor, model))
+            else:
+                arrays.append(pictured[place] if pictured else self._from_array(fed.index(slot), tensor, model))
+        return arrays
+
+    def prepare(self, interpreter: Interpreter) -> list[Array]:
+        """Give the interpreter the state that its own model has at this sample, and return the inputs to run it on."""
+        state = self.state_in(interpreter)
+        interpreter.reset()
+        interpreter.variables = state.variables
+        return self.inputs(interpreter.model, state)
+
+    def state_in(self, interpreter: Interpreter) -> State:
+        def step(earlier: Stimulus, state: State) -> State:
+            interpreter.reset()
+            interpreter.variables = state.variables
+            trace = interpreter.run(*earlier.inputs(interpreter.model, state))
+            return State(earlier.carried_by(trace, interpreter.model), interpreter.variables)
+
+        return self.past.state_before(self, interpreter, step) if self.past else State()
+
+    def carried_by(self, trace: Trace, model: Model) -> dict[int, Array]:
+        """What this run's outputs hand to the next one's inputs."""
+        blobs = {slot: trace[self.wiring.output_for(slot, model)] for slot in self.wiring.links}
+        return {slot: blob.tensor.to_source(blob.values) for slot, blob in blobs.items()}
+
+    def _from_given(self, values: Array, tensor: Tensor, model: Model) -> Array:
+        shape = tensor.source_shape
+        fitted = np.broadcast_to(values.reshape(()), shape) if values.size == 1 else fit_shape(values, shape)
+        if fitted is None:
+            cause = f"'{tensor.name}' is {tensor.describe()}, but gets {format_shape(values.shape)}"
+            raise RuyiError(cause, "Check that the two models take the same inputs.", model.path)
+        return np.array(tensor.from_real(fitted)).reshape(shape)
 
     def placement(self, model: Model) -> Placement:
         """Where the picture lies in the model's input; without a picture, the input stands for it."""

@@ -1,0 +1,169 @@
+"""Opening what the user named as samples."""
+
+import re
+import zipfile
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ruyi.engine.formats.inputs.arrays import Batch, Request, as_picture
+from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES
+from ruyi.engine.formats.inputs.conventions import choose_preprocessing
+from ruyi.engine.formats.inputs.data_sets import find_data_set
+from ruyi.engine.formats.inputs.feed import FeedOptions, keeps_state, wire
+from ruyi.engine.formats.inputs.images import find_deep_white
+from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_listed, list_folder
+from ruyi.engine.formats.inputs.preprocessing import ImageOptions, Preprocessing
+from ruyi.engine.formats.inputs.samples import (
+    KINDS,
+    NUMPY_SUFFIXES,
+    Content,
+    Sample,
+    SampleSet,
+    picture_kind,
+    read_batch,
+)
+from ruyi.engine.formats.inputs.sequence import Timeline
+from ruyi.engine.formats.inputs.splits import split_part
+from ruyi.engine.formats.inputs.tables import TABLE_SUFFIXES, holds_text_numbers
+from ruyi.engine.graph import Model
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.files import read_bytes
+from ruyi.engine.support.phrases import phrase
+
+
+def open_samples(
+    sources: Path | Sequence[Path],
+    models: Sequence[Model],
+    options: ImageOptions | None = None,
+    *,
+    feed: FeedOptions | None = None,
+    calibrating: bool = False,
+) -> SampleSet:
+    """Each source is anything that docs/inputs.md lists. Of a split data set, `calibrating` takes the training part."""
+    options, problems = options or ImageOptions(), list[Problem]()
+    sources = [sources] if isinstance(sources, Path) else sources
+    files = [file for source in sources for file in _files(source, calibrating, problems)]
+    empty = SampleSet((), choose_preprocessing(models, options) if models else Preprocessing(), tuple(models))
+    if models and files:
+        empty = _wired(empty, files[0].path, feed or FeedOptions(), problems)
+    samples = []
+    for file in files:
+        count, first = _counted(file, empty, options, calibrating, problems)
+        samples += [first] if count == 1 else (replace(first, name=f"{file.name}[{i}]", index=i) for i in range(count))
+    white, doubts = find_deep_white([file.path for file in files])
+    findings = _once_each([*problems, *doubts])
+    found = replace(empty, samples=tuple(samples), given=options, deep_white=white, findings=findings)
+    return _in_sequence(found) if found.request.sequence else found
+
+
+def _wired(samples: SampleSet, first: Path, feed: FeedOptions, problems: list[Problem]) -> SampleSet:
+    """Sound is a sequence for a model with state, and so is whatever leaves a model's state inputs unfed."""
+    model, audio = samples.models[0], first.suffix.lower() in AUDIO_SUFFIXES
+    wiring, said = wire(model, feed, _supplied(first), audio=audio)
+    problems += said
+    sequence = bool(wiring.links or (audio and keeps_state(model))) if feed.sequence is None else feed.sequence
+    if feed.sequence is None and not sequence and keeps_state(model):
+        message = phrase("it keeps state between runs, but each sample starts from fresh state")
+        hint = phrase("If the samples follow one another in time, run them as a sequence.")
+        problems.append(Problem("note", message, hint, model.path, cause="state"))
+    return replace(samples, wiring=wiring, request=Request(feed=feed, sequence=sequence))
+
+
+def _supplied(path: Path) -> Collection[str] | None:
+    """As `wire` takes it."""
+    if path.suffix.lower() == ".npz":
+        with suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
+            return {name.removesuffix(".npy") for name in archive.namelist()}
+    return () if path.suffix.lower() in {".npy", *AUDIO_SUFFIXES, *TABLE_SUFFIXES} else None
+
+
+def _counted(
+    file: Sample, among: SampleSet, options: ImageOptions, calibrating: bool, problems: list[Problem]
+) -> tuple[int, Sample]:
+    """How many samples the file holds, and the first."""
+    if kind := picture_kind(file.path):
+        return kind.count(file.path), file
+    if not among.models:
+        raise RuyiError("this is not a picture", "Give an image, a video or a folder of images.", file.path)
+    batch = read_batch(file.path, among.fed_models, replace(among.request, part=file.part, calibrating=calibrating))
+    problems += batch.problems
+    content = _content(file.path, batch, among.fed_models[0], options, problems)
+    return len(batch), replace(file, part=batch.part, content=content)
+
+
+def _in_sequence(plain: SampleSet) -> SampleSet:
+    """Each file is a sequence. Files of one sample each, such as a video's frames, make one together."""
+    together = not any(sample.index for sample in plain.samples) and plain.read(0).sound is None
+    starts = [0 if together else position - sample.index for position, sample in enumerate(plain.samples)]
+    samples = tuple(replace(sample, position=position) for position, sample in enumerate(plain.samples))
+    return replace(plain, samples=samples, timeline=Timeline(plain.read, starts, plain.models[0]))
+
+
+def _content(path: Path, batch: Batch, model: Model, options: ImageOptions, problems: list[Problem]) -> Content:
+    first, scaled = batch.arrays[0], bool(options.mean or options.scale)
+    if scaled and batch.sound is not None:
+        return "scalable"
+    if len(batch.arrays) == 1 and first.dtype.kind in "iu":
+        overruled = scaled and path.suffix.lower() in NUMPY_SUFFIXES
+        if (overruled or not batch.stored_as) and as_picture(np.asarray(first[0]), model.inputs[0]) is not None:
+            return "pixels"
+        if scaled and not batch.stored_as:
+            return "scalable"
+    if scaled:
+        held = phrase("the input's quantized values") if batch.stored_as else phrase("values that are ready")
+        message = phrase("the mean and the scale are not applied to it, since it is taken to hold {0}", held)
+        hint = phrase("They apply to pictures, and to arrays of integer pixels such as uint8.")
+        problems.append(Problem("warning", message, hint, path, cause="input-reading"))
+    return "values"
+
+
+def _once_each(problems: Sequence[Problem]) -> tuple[Problem, ...]:
+    """What is said of how each of many files is read, is said of the first."""
+    alike: dict[object, list[Problem]] = {}
+    for problem in dict.fromkeys(problems):
+        wording = re.sub(r"\d+", "", problem.message)
+        alike.setdefault(wording if problem.cause == "input-reading" else problem, []).append(problem)
+    return tuple(
+        replace(first, message=first.message + phrase(" (likewise for {0} more files)", len(rest))) if rest else first
+        for first, *rest in alike.values()
+    )
+
+
+def _files(source: Path, calibrating: bool, problems: list[Problem]) -> list[Sample]:
+    """One sample for each file."""
+    path, part = split_part(source)
+    if (data_set := find_data_set(path)) is None:
+        return _plain_files(path, part, problems)
+    split = data_set.choose(part, calibrating)
+    if (others := [name for name in data_set.splits if name != split]) and not part:
+        message = phrase("its '{0}' split is taken, and not {1}", split, ", ".join(others))
+        hint = phrase("To take another, write {0}@{1}.", path.resolve().name, others[0])
+        problems.append(Problem("note", message, hint, path, cause="split"))
+    return [file for place in data_set.splits[split] for file in _plain_files(place, "", problems)]
+
+
+def _plain_files(source: Path, part: str, problems: list[Problem]) -> list[Sample]:
+    if source.is_dir():
+        listing = list_folder(source, KINDS)
+        problems += listing.problems
+        found = [Sample(path.relative_to(source).as_posix(), path, part=part) for path in listing.files]
+    else:
+        if not source.is_file():
+            read_bytes(source)
+        found = [Sample(path.name, path, part=part) for path in _listed(source)]
+    if part and picture_kind(found[0].path):
+        raise RuyiError(f"it has no part '{part}'", "Only a data set, a .npz and a table have parts.", source)
+    return found
+
+
+def _listed(source: Path) -> list[Path]:
+    try:
+        return files_listed(source) if source.suffix.lower() in LIST_SUFFIXES else [source]
+    except RuyiError:
+        if holds_text_numbers(source):
+            return [source]
+        raise
