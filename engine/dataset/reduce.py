@@ -25,11 +25,12 @@ Pending = Callable[[float], Reduced[R] | None]
 def reduce_samples(
     job: Job[R], samples: SampleSet, what: str, progress: Progress = no_progress, *, keep_on_cancel: bool = False
 ) -> Reduced[R]:
-    """Runs on `samples.scheduler` if it is set. Unreadable samples are skipped; if all are, that is an error.
+    """Runs on `samples.scheduler` if it is set, but for a sequence.
 
-    With `keep_on_cancel`, Cancel and Ctrl+C return what was done, provided that something was.
+    Unreadable samples are skipped; if all are, that is an error. With `keep_on_cancel`, Cancel and Ctrl+C return what
+    was done, provided that something was.
     """
-    if samples.scheduler is None:
+    if samples.scheduler is None or samples.timeline is not None:
         pool = _threads(job, samples)
     else:
         from ruyi.engine.dataset.cluster import cluster
@@ -76,6 +77,8 @@ def _computing_at_once(samples: SampleSet) -> int:
 @contextmanager
 def _threads(job: Job[R], samples: SampleSet) -> Iterator[tuple[Callable[[range], Pending[R]], int]]:
     width = max(1, min(core_count(), _MOST_THREADS, -(-len(samples) // _CHUNK)))
+    # Each further thread would have to run a whole sequence to reach its own samples.
+    width = 1 if samples.timeline is not None else width
     own, stopping, turns = threading.local(), threading.Event(), threading.Semaphore(_computing_at_once(samples))
 
     def run(chunk: range) -> Reduced[R]:

@@ -2447,7 +2447,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source> (likewise for {0} more files)</source>
-        <translation>（另有 {0} 个文件也是如此）</translation>
+        <translation>（另有 {0} 个文件同样如此）</translation>
     </message>
     <message>
         <source> ({0:.3g}% overall)</source>
@@ -2595,7 +2595,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>; the last {0} are left out</source>
-        <translation>；最后 {0} 个被略去</translation>
+        <translation>；最后 {0} 步未使用</translation>
     </message>
     <message>
         <source>; too little to give up calibrating on the held-out samples</source>
@@ -2623,7 +2623,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>A folder gives files of one kind. Name other files or subfolders as further inputs.</source>
-        <translation>一个文件夹只提供一种文件。请把其他文件或子文件夹作为另外的输入。</translation>
+        <translation>一个文件夹只提供一种文件。请把其他文件或子文件夹另行指定为输入。</translation>
     </message>
     <message>
         <source>An activation has one scale, which its largest channel sets. The other channels get a few codes.</source>
@@ -2935,7 +2935,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Give the data set&apos;s own YAML file.</source>
-        <translation>请给出数据集自己的 YAML 文件。</translation>
+        <translation>请提供该数据集自己的 YAML 文件。</translation>
     </message>
     <message>
         <source>Give the float model that it was made from; `ruyi compare` takes the two together.</source>
@@ -2967,15 +2967,19 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>If so, save them as a .npy of Nx{0}.</source>
-        <translation>若是如此，请保存为 Nx{0} 的 .npy。</translation>
+        <translation>如果是这样，请保存为形状为 Nx{0} 的 .npy。</translation>
     </message>
     <message>
         <source>If that is wrong, save them with 8 bits, or as a .npy of the model&apos;s input.</source>
-        <translation>若不对，请保存为 8 位图像，或保存为模型输入的 .npy。</translation>
+        <translation>如果不对，请保存为 8 位图像，或把模型输入保存为 .npy。</translation>
     </message>
     <message>
         <source>If the application reads these tensors, it must do the same. </source>
         <translation>如果应用程序要读取这些张量，也必须这样做。</translation>
+    </message>
+    <message>
+        <source>If the samples follow one another in time, run them as a sequence.</source>
+        <translation>如果样本在时间上前后相连，请按序列运行。</translation>
     </message>
     <message>
         <source>In float32 this layer reaches {0:,.6g}</source>
@@ -3263,11 +3267,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Save a .npy to leave no doubt.</source>
-        <translation>保存为 .npy 可消除歧义。</translation>
+        <translation>保存为 .npy 可避免歧义。</translation>
     </message>
     <message>
         <source>Save it as Nx{0} to leave no doubt.</source>
-        <translation>保存为 Nx{0} 可消除歧义。</translation>
+        <translation>保存为 Nx{0} 可避免歧义。</translation>
     </message>
     <message>
         <source>Searching for a smaller arena</source>
@@ -3283,7 +3287,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Set the mean and the scale that it was trained with, such as a scale of 1/255.</source>
-        <translation>请设置训练时所用的均值和缩放，例如缩放 1/255。</translation>
+        <translation>请设置训练时使用的均值和缩放系数，例如缩放系数 1/255。</translation>
+    </message>
+    <message>
+        <source>Set the sample rate that it was trained with.</source>
+        <translation>请设置训练时使用的采样率。</translation>
     </message>
     <message>
         <source>Share of values that differ</source>
@@ -3526,12 +3534,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}</translation>
     </message>
     <message>
+        <source>Their names do not tell which feeds which: if this is wrong, name them.</source>
+        <translation>仅凭名称无法确定对应关系：如果不对，请明确指定。</translation>
+    </message>
+    <message>
         <source>These layers give the right values, but on the CPU, which is slower and needs copies to and fro.</source>
         <translation>这些层的结果正确，但在 CPU 上运行，速度较慢，还需来回拷贝数据。</translation>
     </message>
     <message>
         <source>They apply to pictures, and to arrays of integer pixels such as uint8.</source>
-        <translation>它们适用于图片以及 uint8 等整数像素数组。</translation>
+        <translation>它们只用于图像，以及 uint8 等整数像素数组。</translation>
     </message>
     <message>
         <source>They count as wrong.</source>
@@ -3551,11 +3563,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>To choose the columns, write their names after the file&apos;s, as in {0}@x,y,z.</source>
-        <translation>要选择列，请在文件名后写上列名，如 {0}@x,y,z。</translation>
+        <translation>要选择列，请在文件名后写上列名，例如 {0}@x,y,z。</translation>
     </message>
     <message>
         <source>To take another, write {0}@{1}.</source>
-        <translation>要改用另一个，请写 {0}@{1}。</translation>
+        <translation>要改用其他部分，请写 {0}@{1}。</translation>
     </message>
     <message>
         <source>Train it as a plain LSTM.</source>
@@ -3632,6 +3644,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Whether to stop after the check.</source>
         <translation>是否在检查后停止。</translation>
+    </message>
+    <message>
+        <source>Whisper&apos;s log-mel spectrogram</source>
+        <translation>Whisper 的对数梅尔频谱</translation>
     </message>
     <message>
         <source>With a scale for each channel</source>
@@ -4254,8 +4270,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它有 {0} 个文件夹而样本有 {1} 个，因此只使用名称匹配的 {2} 个</translation>
     </message>
     <message>
+        <source>it has {0} samples a second, and the model does not say how many it expects</source>
+        <translation>其采样率为 {0} Hz，而模型未说明所需的采样率</translation>
+    </message>
+    <message>
         <source>it holds 8-bit pixels, and nothing says how to scale them, so the model gets 0 to 255</source>
-        <translation>其中是 8 位像素，且未说明如何缩放，因此模型得到的是 0 到 255</translation>
+        <translation>其中是 8 位像素，但未指定如何缩放，因此模型得到 0 到 255</translation>
+    </message>
+    <message>
+        <source>it is resampled from {0} to {1} Hz</source>
+        <translation>已从 {0} Hz 重采样到 {1} Hz</translation>
+    </message>
+    <message>
+        <source>it keeps state between runs, but each sample starts from fresh state</source>
+        <translation>该模型在多次运行之间保留状态，但每个样本都从初始状态开始</translation>
     </message>
     <message>
         <source>it was given another input ({0:.1f} dB): check its preprocessing</source>
@@ -4271,15 +4299,15 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its &apos;{0}&apos; split is taken, and not {1}</source>
-        <translation>采用其“{0}”划分，而非 {1}</translation>
+        <translation>使用的是其“{0}”划分，而不是 {1}</translation>
     </message>
     <message>
         <source>its bytes are read as {0}, which they look like, not as {1}</source>
-        <translation>其字节看起来像 {0}，因此按此读取，而非 {1}</translation>
+        <translation>其字节看起来是 {0}，因此按此读取，而不是按 {1}</translation>
     </message>
     <message>
         <source>its columns are taken in order, since &apos;{0}&apos; names no class</source>
-        <translation>“{0}”不是类别名，因此各列按顺序采用</translation>
+        <translation>“{0}”不是类别名，因此各列按顺序对应</translation>
     </message>
     <message>
         <source>its error is {0:.0%} of the signal</source>
@@ -4291,7 +4319,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its lines are read as a box and keypoints, and not as polygons</source>
-        <translation>其各行按框和关键点读取，而非多边形</translation>
+        <translation>各行按框加关键点读取，而不是按多边形</translation>
     </message>
     <message>
         <source>its negative end</source>
@@ -4299,15 +4327,15 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its samples are {0}, and are transposed to {1}</source>
-        <translation>其样本为 {0}，已转置为 {1}</translation>
+        <translation>其样本形状为 {0}，已转置为 {1}</translation>
     </message>
     <message>
         <source>its values are read as {0}, but they look like {1}, with the channels on the other axis</source>
-        <translation>其值按 {0} 读取，但看起来像通道在另一轴上的 {1}</translation>
+        <translation>其数值按 {0} 读取，但看起来像 {1}，即通道在另一个轴上</translation>
     </message>
     <message>
         <source>its {0} steps are cut into {1} windows of {2}, {3} apart</source>
-        <translation>其 {0} 步被切成 {1} 个窗口，每个 {2} 步，间隔 {3}</translation>
+        <translation>其 {0} 步被切成 {1} 个窗口，窗长 {2}，间隔 {3}</translation>
     </message>
     <message>
         <source>joins a constant that is not plain zero padding</source>
@@ -4662,6 +4690,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>已跳过 {0}：{1}</translation>
     </message>
     <message>
+        <source>state is carried from one sample to the next: {0}</source>
+        <translation>状态在样本之间传递：{0}</translation>
+    </message>
+    <message>
         <source>stopped after {0} of {1} samples</source>
         <translation>共 {1} 个样本，处理 {0} 个后已停止</translation>
     </message>
@@ -4703,7 +4735,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>the brightest value in the 16-bit images is {0}, and they are read as {1}-bit</source>
-        <translation>16 位图像中的最大值为 {0}，按 {1} 位读取</translation>
+        <translation>16 位图像中的最大值为 {0}，因此按 {1} 位读取</translation>
     </message>
     <message>
         <source>the bytes differ</source>
@@ -4762,6 +4794,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{0}”的误差无法向后传递：{1}</translation>
     </message>
     <message>
+        <source>the features of TFLite Micro&apos;s audio frontend</source>
+        <translation>TFLite Micro 音频前端的特征</translation>
+    </message>
+    <message>
         <source>the files&apos; names</source>
         <translation>文件名</translation>
     </message>
@@ -4791,7 +4827,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>the mean and the scale are not applied to it, since it is taken to hold {0}</source>
-        <translation>未对其应用均值和缩放，因为其内容被视为{0}</translation>
+        <translation>均值和缩放系数未应用于它，因为其内容被视为{0}</translation>
+    </message>
+    <message>
+        <source>the model gets {0} at {1} Hz, in frames of {2}, {3} apart</source>
+        <translation>模型的输入是{0}，采样率 {1} Hz，帧长 {2}，帧移 {3}</translation>
     </message>
     <message>
         <source>the model is not fully quantized to 8-bit integers: {0} of its {1} ops work on {2}, &apos;{3}&apos; the first</source>
@@ -4863,7 +4903,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>the samples are its array &apos;{0}&apos;, and not {1}</source>
-        <translation>样本是其中的数组“{0}”，而非 {1}</translation>
+        <translation>样本取自其数组“{0}”，而不是 {1}</translation>
     </message>
     <message>
         <source>the scores move by {0}</source>
@@ -4886,6 +4926,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>厂商 mapper 需要读取未经修改的 caffemodel</translation>
     </message>
     <message>
+        <source>the waveform</source>
+        <translation>波形</translation>
+    </message>
+    <message>
         <source>there are no samples</source>
         <translation>没有样本</translation>
     </message>
@@ -4903,7 +4947,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>these columns are left out: {0}</source>
-        <translation>以下各列被略去：{0}</translation>
+        <translation>以下列未使用：{0}</translation>
     </message>
     <message>
         <source>they differ</source>
@@ -4959,7 +5003,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>values that are ready</source>
-        <translation>已就绪的值</translation>
+        <translation>已预处理的数值</translation>
     </message>
     <message>
         <source>weights</source>
@@ -5107,11 +5151,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>{0} is read as a sample a row, not as one recording with its channels first</source>
-        <translation>{0} 按每行一个样本读取，而非通道在前的一段记录</translation>
+        <translation>{0} 按每行一个样本读取，而不是按通道在前的一段记录</translation>
     </message>
     <message>
         <source>{0} is read as one recording with its channels first, not as a sample a row</source>
-        <translation>{0} 按通道在前的一段记录读取，而非每行一个样本</translation>
+        <translation>{0} 按通道在前的一段记录读取，而不是按每行一个样本</translation>
     </message>
     <message>
         <source>{0} is {1}x{2}, but its boxes are for {3}x{4}</source>
@@ -5131,7 +5175,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>{0} of its files are taken, and {1} left out: {2}</source>
-        <translation>采用了其中 {0} 个文件，略去 {1} 个：{2}</translation>
+        <translation>使用了其中 {0} 个文件，未使用 {1} 个：{2}</translation>
     </message>
     <message>
         <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size. These weights alone bring the final result down to {5:.1f} dB.{6}</source>
@@ -5203,7 +5247,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>{0} shapes of the kind &apos;{1}&apos; are no boxes, and are left out</source>
-        <translation>{0} 个“{1}”类形状不是框，已略去</translation>
+        <translation>{0} 个“{1}”类型的形状不是框，未使用</translation>
     </message>
     <message>
         <source>{0} tensors have dynamic shapes, &apos;{1}&apos; the first, and the compiler needs constant ones</source>

@@ -50,7 +50,7 @@ def open_samples(
     empty = SampleSet((), choose_preprocessing(models, options) if models else Preprocessing(), tuple(models))
     if models and files:
         empty = _wired(empty, files[0].path, feed or FeedOptions(), problems)
-    samples = []
+    samples: list[Sample] = []
     for file in files:
         count, first = _counted(file, empty, options, calibrating, problems)
         samples += [first] if count == 1 else (replace(first, name=f"{file.name}[{i}]", index=i) for i in range(count))

@@ -22,7 +22,7 @@ def micro_features(waveform: Array, step: int) -> Array:
     """
     windows = sliding_window_view(waveform, MICRO_WINDOW)[::step]
     taper = 32768 * (0.5 - 0.5 * np.cos(2 * np.pi * (np.arange(MICRO_WINDOW) + 0.5) / MICRO_WINDOW))
-    edges = np.linspace(*np.log1p(np.array([125, 7500]) / 700), MICRO_CHANNELS + 2)
+    edges = np.linspace(np.log1p(125 / 700), np.log1p(7500 / 700), MICRO_CHANNELS + 2)
     weights = _triangles(np.log1p(np.fft.rfftfreq(_MICRO_FFT, 1 / SPEECH_RATE) / 700), edges)
     blocks = (windows[start : start + _ROWS_AT_ONCE] for start in range(0, len(windows), _ROWS_AT_ONCE))
     energies = [

@@ -1,7 +1,7 @@
 """One sample in memory, ready to be shown to any model."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -117,6 +117,11 @@ class Stimulus:
             return State(earlier.carried_by(trace, interpreter.model), interpreter.variables)
 
         return self.past.state_before(self, interpreter, step) if self.past else State()
+
+    def carrying(self, carried: Mapping[int, Array]) -> "Stimulus":
+        """This sample alone, with these values for its state inputs."""
+        fixed = {**self.wiring.fixed, **carried}
+        return replace(self, wiring=replace(self.wiring, fixed=fixed), past=None)
 
     def carried_by(self, trace: Trace, model: Model) -> dict[int, Array]:
         """What this run's outputs hand to the next one's inputs."""
