@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ruyi.engine.formats.caffe.context import TRANSLATIONS as CAFFE_LAYERS
-from ruyi.engine.formats.onnx.context import TRANSLATIONS as ONNX_OPS
+from ruyi.engine.formats.onnx.context import TRANSLATIONS as ONNX_TRANSLATIONS
+from ruyi.engine.formats.onnx.control_flow import CONTROL_FLOW
 from ruyi.engine.formats.tflite.schema import OP_CODES
 from ruyi.engine.formats.translation.emitter import INVALID_LAYER
 from ruyi.engine.mapper.micro.limits import micro_ops
 from ruyi.engine.mapper.target import load_target
+from ruyi.engine.ops.builtin.onnx.table import ONNX_OPS
 from ruyi.engine.ops.resolver import AllOpsResolver
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "ops.md"
@@ -59,9 +61,14 @@ The Caffe and ONNX readers and the NNIE mapper use these where TFLite has nothin
 
 ## ONNX ops
 
-[ONNX models](formats/onnx.md) has the forms of each, the QOperator ops and what is folded on reading.
+[ONNX models](formats/onnx.md) has the forms of each, the QOperator ops and what is folded on reading. These are
+translated into the ops above:
 
 {onnx}
+
+These run as they are, and no mapper takes them:
+
+{onnx_only}
 """
 _NO_OPS = frozenset({"CUSTOM", "DELEGATE", "PLACEHOLDER_FOR_GREATER_OP_CODES"})
 
@@ -71,7 +78,7 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def render() -> str:
-    ops, micro = set(AllOpsResolver()), micro_ops()
+    ops, micro = set(AllOpsResolver()) - ONNX_OPS.keys(), micro_ops()
     integer, edgetpu = load_target("tflite-int8").settings["ops"], load_target("edgetpu").settings["op_rules"]
     builtins = ops & OP_CODES.keys()
     # Only files' own custom ops have names in mixed case.
@@ -90,7 +97,8 @@ def render() -> str:
         missing=_listed(op for op in OP_CODES.keys() - ops - _NO_OPS if not op.startswith("STABLEHLO_")),
         own=_listed(ops - builtins - custom - {INVALID_LAYER}),
         caffe=_listed(CAFFE_LAYERS),
-        onnx=_listed(ONNX_OPS),
+        onnx=_listed(ONNX_TRANSLATIONS),
+        onnx_only=_listed((ONNX_OPS.keys() | CONTROL_FLOW.keys()) - ONNX_TRANSLATIONS.keys()),
     )
 
 

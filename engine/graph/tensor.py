@@ -49,6 +49,8 @@ class Tensor:
     """The file's type where NumPy has none: INT4 (held unpacked in int8), RESOURCE, STRING and so on."""
     extras: Mapping[str, Any] = field(default_factory=dict)
     """What only its file format cares about, kept so that it round-trips."""
+    is_open: bool = False
+    """Only a run can tell its shape, as for the boxes that pass a threshold. `shape` has 1 for each such size."""
 
     @property
     def size(self) -> int:

@@ -11,6 +11,14 @@ from ruyi.engine.formats.translation.emitter import Emitter, LayerError, Operand
 from ruyi.engine.graph import Array
 
 
+class RunTimeValueError(UnsupportedError):
+    """The node can be translated only once the values of one input are known."""
+
+    def __init__(self, what: str, slot: int) -> None:
+        super().__init__(what)
+        self.slot = slot
+
+
 @dataclass(frozen=True)
 class NodeContext:
     out: Emitter
@@ -47,7 +55,7 @@ class NodeContext:
     def constant(self, slot: int) -> Array:
         found = self.operand(slot)
         if isinstance(found, Value):
-            raise UnsupportedError(f"'{self.step.inputs[slot]}' computed at run time")
+            raise RunTimeValueError(f"'{self.step.inputs[slot]}' computed at run time", slot)
         return found
 
     def optional_constant(self, slot: int) -> Array | None:

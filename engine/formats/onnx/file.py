@@ -92,6 +92,11 @@ def stored_type(code: int) -> np.dtype[Any]:
         raise TypeError(f"element type {code} is not known") from None
 
 
+def is_narrow(dtype: np.dtype[Any]) -> bool:
+    """Whether the type that holds its values can hold others too."""
+    return dtype.name in _NARROW_INTEGERS or ("float" in dtype.name and dtype.itemsize < 4)
+
+
 def element_type(code: int) -> np.dtype[Any]:
     return working_type(stored_type(code))
 
@@ -151,6 +156,5 @@ def declared_shape(info: onnx.TypeProto) -> list[int | str] | None:
     """A size that is not fixed is its name, or `?`. None where even the rank is unknown."""
     if not info.tensor_type.HasField("shape"):
         return None
-    return [
-        size.dim_value if size.dim_value > 0 else text(size.dim_param) or "?" for size in info.tensor_type.shape.dim
-    ]
+    sizes = info.tensor_type.shape.dim
+    return [size.dim_value if size.dim_value > 0 else text(size.dim_param) or "?" for size in sizes]

@@ -9,11 +9,14 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
-from ruyi.engine.formats.onnx.file import declared_shape, element_type, stored_type, working_array
+from ruyi.engine.formats.onnx.file import is_narrow, stored_type, working_array, working_type
+from ruyi.engine.formats.onnx.inference import SMALL, inferred_outputs, slot_node
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, QUANTIZE, Step
-from ruyi.engine.formats.translation.emitter import LayerError, Operand, checked_shape, require
-from ruyi.engine.graph import Array, Shape
-from ruyi.engine.support.errors import log_skipped
+from ruyi.engine.formats.translation.emitter import LayerError, Operand, checked_shape, require, require_support
+from ruyi.engine.graph import Array
+from ruyi.engine.kernels.narrow import integer_range, is_float, narrowed
+from ruyi.engine.ops.builtin.onnx.table import ONNX_OPS
+from ruyi.engine.ops.context import OpError
 
 MAX_FOLDED_ELEMENTS = 2**26
 """A few bytes of a file may not ask for more than this."""
@@ -21,15 +24,13 @@ MAX_FOLDED_GROWTH = 2**28
 """Nor may all of its nodes together give this many more values than they take."""
 
 _EVALUATED = frozenset({
-    "Abs", "Add", "And", "ArgMax", "ArgMin", "Cast", "CastLike", "Ceil", "Clip", "Concat", "ConstantOfShape", "Cos",
-    "CumSum", "Div", "Equal", "Exp", "Expand", "EyeLike", "Flatten", "Floor", "Gather", "GatherElements", "GatherND",
+    "Abs", "Add", "And", "ArgMax", "ArgMin", "CastLike", "Ceil", "Clip", "Concat", "ConstantOfShape", "Cos",
+    "CumSum", "Div", "Equal", "Exp", "Expand", "Flatten", "Floor", "Gather", "GatherElements", "GatherND",
     "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Log", "Max", "Min", "Mod", "Mul", "Neg", "NonZero", "Not",
     "OneHot", "Or", "Pad", "Pow", "Range", "Reciprocal", "ReduceL2", "ReduceMax", "ReduceMean", "ReduceMin",
     "ReduceProd", "ReduceSum", "Reshape", "Round", "ScatterND", "Sigmoid", "Sign", "Sin", "Slice", "Split", "Sqrt",
     "Squeeze", "Sub", "Sum", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where", "Xor",
 })  # fmt: skip
-_SMALL = 64
-_INFERENCE_FAILURES = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, onnx.defs.SchemaError)
 
 
 def fold(step: Step, inputs: Sequence[Operand | None], opset: int) -> list[Array] | None:
@@ -47,7 +48,24 @@ def fold(step: Step, inputs: Sequence[Operand | None], opset: int) -> list[Array
         return arrays
     if step.op in {QUANTIZE, DEQUANTIZE}:
         return [_convert(step, *arrays)]
+    if step.op == "Cast":
+        return [_converted(step, arrays[0], stored_type(step.attrs["to"]))]
     return _evaluate(step, arrays, opset) if step.op in _EVALUATED else None
+
+
+def require_heeded(step: Step, inputs: Sequence[object]) -> None:
+    """For a step that one of the ONNX ops is to run."""
+    lacking = ONNX_OPS[step.op].lacks(inputs, step.attrs)
+    require_support(not lacking, " and ".join(lacking))
+
+
+def computed(step: Step, arrays: Sequence[Array | None], opset: int) -> list[Array]:
+    require_heeded(step, arrays)
+    entry = ONNX_OPS[step.op]
+    try:
+        return list(map(working_array, entry(arrays, entry.settings(step.attrs, opset))))
+    except OpError as error:
+        raise LayerError(str(error)) from None
 
 
 def growth(inputs: Sequence[Operand | None], results: Sequence[Array]) -> int:
@@ -56,10 +74,16 @@ def growth(inputs: Sequence[Operand | None], results: Sequence[Array]) -> int:
 
 
 def code_type(step: Step, zero_point: Operand | None) -> np.dtype[Any]:
-    """The type that a QuantizeLinear step gives."""
-    if zero_point is not None:
-        return zero_point.dtype
-    return element_type(step.attrs.get("output_dtype") or onnx.TensorProto.UINT8)
+    """The type that a QuantizeLinear step gives, as the file has it."""
+    if step.attrs.get("output_dtype"):
+        return stored_type(step.attrs["output_dtype"])
+    return np.dtype(np.uint8) if zero_point is None else zero_point.dtype
+
+
+def _converted(step: Step, values: Array, dtype: np.dtype[Any]) -> Array:
+    if not is_narrow(dtype):
+        return np.asarray(values).astype(working_type(dtype))
+    return narrowed(values, dtype.name, bool(step.attrs.get("saturate", 1)), step.attrs.get("round_mode", "up"))
 
 
 def _convert(step: Step, values: Array, scale: Array, zero_point: Array | None = None) -> Array:
@@ -79,31 +103,22 @@ def _convert(step: Step, values: Array, scale: Array, zero_point: Array | None =
     if step.op == DEQUANTIZE:
         return np.asarray(np.subtract(values, offset, dtype=np.float32) * spread(scale), np.float32)
     dtype = code_type(step, zero_point)
-    require(dtype.kind in "iu", "quantizing to a float type is not supported")
-    return (
-        np.asarray(np.rint(values / spread(scale)) + offset)
-        .clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
-        .astype(dtype)
+    steps = values / spread(scale)
+    return _converted(
+        step, steps + offset if is_float(dtype) else np.clip(np.rint(steps) + offset, *integer_range(dtype)), dtype
     )
-
-
-def _slot_node(step: Step) -> onnx.NodeProto:
-    """The step's node, with its inputs and outputs named by position."""
-    node = onnx.NodeProto(op_type=step.op, attribute=step.node.attribute if step.node else ())
-    node.input.extend(name and f"in{slot}" for slot, name in enumerate(step.inputs))
-    node.output.extend(f"out{slot}" for slot in range(len(step.outputs)))
-    return node
 
 
 def _evaluate(step: Step, arrays: Sequence[Array | None], opset: int) -> list[Array]:
     given = sum(array.size for array in arrays if array is not None)
     for described in inferred_outputs(step, arrays, opset):
-        size = math.prod(checked_shape(described[0])) if described else _size_bound(step, arrays)
+        shape = None if described is None else described.shape
+        size = _size_bound(step, arrays) if shape is None else math.prod(checked_shape(shape))
         require(size <= max(given, MAX_FOLDED_ELEMENTS), f"it makes a constant of {size:,} values, which is too many")
-    if step.op == "Cast":
-        return [working_array(np.asarray(arrays[0]).astype(stored_type(step.attrs["to"])))]
+    if step.op in ONNX_OPS:
+        return computed(step, arrays, opset)
     feeds = {f"in{slot}": array for slot, array in enumerate(arrays) if array is not None}
-    node = _slot_node(step)
+    node = slot_node(step)
     # Only as a graph does the evaluator heed the opset.
     inputs, outputs = (list(map(onnx.helper.make_empty_tensor_value_info, names)) for names in (feeds, node.output))
     graph = onnx.helper.make_graph([node], "", inputs, outputs)
@@ -122,38 +137,5 @@ def _size_bound(step: Step, arrays: Sequence[Array | None]) -> int:
     if step.op == "Range":
         start, limit, delta = (float(array.item()) for array in arrays if array is not None)
         return math.ceil((limit - start) / delta)
-    sizes = [array for array in arrays if array is not None and array.dtype.kind == "i" and array.size <= _SMALL]
+    sizes = [array for array in arrays if array is not None and array.dtype.kind == "i" and array.size <= SMALL]
     return math.prod(max(abs(length), 1) for array in sizes for length in array.ravel().tolist()) if can_grow else 0
-
-
-def inferred_outputs(
-    step: Step, inputs: Sequence[Operand | None], opset: int
-) -> list[tuple[Shape, np.dtype[Any]] | None]:
-    """Each output's shape and type, where ONNX's own rules can tell them."""
-    named = {f"in{slot}": x for slot, x in enumerate(inputs) if x is not None}
-    types = {
-        name: onnx.helper.make_tensor_type_proto(onnx.helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-        for name, x in named.items()
-    }
-    data = {
-        name: onnx.numpy_helper.from_array(x)
-        for name, x in named.items()
-        if isinstance(x, np.ndarray) and x.size <= _SMALL
-    }
-    try:
-        schema, opsets = onnx.defs.get_schema(step.op, opset), [onnx.helper.make_opsetid("", opset)]
-        found = onnx.shape_inference.infer_node_outputs(schema, _slot_node(step), types, data, opset_imports=opsets)
-    except (*_INFERENCE_FAILURES, RuntimeError, ValueError) as error:
-        log_skipped(f"inferring the shapes of '{step.outputs[0]}'", error)
-        found = {}
-    return [fixed_type(found.get(f"out{slot}")) for slot in range(len(step.outputs))]
-
-
-def fixed_type(info: onnx.TypeProto | None) -> tuple[Shape, np.dtype[Any]] | None:
-    shape = None if info is None else declared_shape(info)
-    if info is None or shape is None or not all(isinstance(length, int) for length in shape):
-        return None
-    try:
-        return tuple(map(int, shape)), element_type(info.tensor_type.elem_type)
-    except TypeError:
-        return None

@@ -23,7 +23,7 @@ def input_shapes_of(
 ) -> dict[str, Shape]:
     """A dynamic batch becomes 1. A size that the user gives settles the others of the same name."""
     declared = {text(entry.name): declared_shape(entry.type) for entry in inputs}
-    check_input_shapes(given, list(declared), path)
+    check_input_shapes(given, list(declared), path, empty=True)
     known: dict[int | str, int] = {}
     for name, shape in given.items():
         sizes = declared[name]

@@ -29,6 +29,7 @@ _QOPERATORS: dict[str, tuple[str, Sequence[int], int, int | None]] = {
     f"{_MICROSOFT}.QLinearAdd": ("Add", (0, 3), 6, None),
     f"{_MICROSOFT}.QLinearMul": ("Mul", (0, 3), 6, None),
     f"{_MICROSOFT}.QGemm": ("Gemm", (0, 3), 7, 6),
+    f"{_MICROSOFT}.QLinearWhere": ("Where", (1, 4), 7, None),
     f"{_MICROSOFT}.QLinearConcat": ("Concat", (), 0, None),
     **{f"{_MICROSOFT}.QLinear{op}": (op, (0,), 3, None) for op in _QLINEAR_UNARY},
 }
@@ -66,9 +67,29 @@ def read_initializers(graph: onnx.GraphProto, path: Path) -> dict[str, Array]:
     return dense | {text(tensor.values.name): read_tensor(tensor, path) for tensor in graph.sparse_initializer}
 
 
-def read_steps(graph: onnx.GraphProto, path: Path) -> list[Step]:
-    steps = _in_running_order([_step(node, path) for node in graph.node], path)
+def read_steps(graph: onnx.GraphProto, path: Path, types: dict[str, int]) -> list[Step]:
+    """`types` has the element types of the names in scope, as the file states them, and gains this graph's."""
+    types |= {text(entry.name): entry.type.tensor_type.elem_type for entry in (*graph.input, *graph.value_info)}
+    types |= {text(tensor.name): tensor.data_type for tensor in graph.initializer}
+    steps = [_typed(step, types) for step in _in_running_order([_step(node, path) for node in graph.node], path)]
     return [part for step in steps for part in (_spelt_out(step) if step.op in _QOPERATORS else [step])]
+
+
+def _typed(step: Step, types: dict[str, int]) -> Step:
+    """Arrays forget a narrow type, so a step that takes its type from another value is told it."""
+    if step.op == "CastLike" and types.get(step.input(1)):
+        step = replace(step, op="Cast", inputs=step.inputs[:1], attrs={**step.attrs, "to": types[step.input(1)]})
+    if step.op == QUANTIZE and types.get(step.input(2)):
+        step = replace(step, attrs={**step.attrs, "output_dtype": types[step.input(2)]})
+    if step.op == "Constant" and step.node and step.node.attribute:
+        types[step.outputs[0]] = step.node.attribute[0].t.data_type
+    elif step.op in {"Cast", QUANTIZE} and isinstance(
+        code := step.attrs.get("to", step.attrs.get("output_dtype")), int
+    ):
+        types[step.outputs[0]] = code
+    elif step.op in {"Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"} and step.input(0) in types:
+        types[step.outputs[0]] = types[step.input(0)]
+    return step
 
 
 def _step(node: onnx.NodeProto, path: Path) -> Step:
@@ -79,7 +100,7 @@ def _step(node: onnx.NodeProto, path: Path) -> Step:
         raise RuyiError(f"{op} node '{text(node.name)}' has no output", DAMAGED, path)
     attrs = {text(attribute.name): _attribute(attribute, path) for attribute in node.attribute}
     inputs, outputs = tuple(map(text, node.input)), tuple(map(text, node.output))
-    return Step(op, inputs, outputs, attrs, text(node.name), node, tuple(_captured(node)))
+    return Step(op, inputs, outputs, attrs, text(node.name), node, tuple(dict.fromkeys(filter(None, _captured(node)))))
 
 
 def _attribute(attribute: onnx.AttributeProto, path: Path) -> Any:
@@ -141,7 +162,7 @@ def _spelt_out(step: Step) -> list[Step]:
         Step(DEQUANTIZE, step.inputs[slot : slot + 3], (f"{stem}{slot}",), {"axis": weight_axis})
         for slot in slots or range(2, len(step.inputs), 3)
     ]
-    operands = [part.outputs[0] for part in parts]
+    operands = [*step.inputs[: slots[0] if slots else 0], *(part.outputs[0] for part in parts)]
     attrs = dict(step.attrs)
     if bias_slot is not None and step.input(bias_slot):
         scale = onnx.helper.make_node("Mul", ["a", "b"], ["scale"])

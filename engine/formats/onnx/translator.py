@@ -9,10 +9,14 @@ import onnx
 
 from ruyi.engine.formats.onnx import folding
 from ruyi.engine.formats.onnx import nodes as _translations  # noqa: F401
-from ruyi.engine.formats.onnx.context import TRANSLATIONS, NodeContext
+from ruyi.engine.formats.onnx.context import TRANSLATIONS, NodeContext, RunTimeValueError, Translate
+from ruyi.engine.formats.onnx.control_flow import CONTROL_FLOW
+from ruyi.engine.formats.onnx.deferred import Deferred, can_defer
 from ruyi.engine.formats.onnx.file import DAMAGED, element_type, text
+from ruyi.engine.formats.onnx.inference import Described, described, inferred_outputs
 from ruyi.engine.formats.onnx.inputs import input_order, input_shapes_of
 from ruyi.engine.formats.onnx.lowering import lower, stored_codes
+from ruyi.engine.formats.onnx.nodes.direct import direct
 from ruyi.engine.formats.onnx.quantizers import Codes, Ending, Quantizers, codes_of, without_tool_suffix
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, Step, read_initializers, read_steps
 from ruyi.engine.formats.translation import arithmetic, layout
@@ -26,11 +30,13 @@ from ruyi.engine.formats.translation.emitter import (
     Origin,
     UnsupportedError,
     Value,
+    plain_order,
     require_support,
     usual_order,
 )
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.validity import shape_fault
+from ruyi.engine.ops.builtin.onnx.table import DEFERRED, ONNX_OPS
 from ruyi.engine.support.errors import Problem, RuyiError
 
 # QOperator files apply these to codes as they are.
@@ -46,7 +52,8 @@ class Translator:
         self.problems: list[Problem] = []
         self._graph, self._opset, self._path = graph, opset, path
         self._values: dict[str, Operand] = dict(read_initializers(graph, path))
-        self._steps = read_steps(graph, path)
+        self._types: dict[str, int] = {}
+        self._steps = read_steps(graph, path, self._types)
         self._outputs = dict.fromkeys(text(entry.name) for entry in graph.output)
         self._declared = {text(entry.name): entry.type for entry in (*graph.value_info, *graph.output)}
         self._quantizers = Quantizers(self._steps, self._outputs, self._values)
@@ -60,6 +67,8 @@ class Translator:
         self._absorbed: set[Step] = set()
         self._guessed: set[str] = set()
         """Names whose shape rests on a guess about an unsupported node."""
+        self._open: dict[str, Described] = {}
+        """Names whose shape only a run can tell."""
 
     def run(self, input_shapes: Mapping[str, Sequence[int]]) -> Graph:
         self._add_inputs(input_shapes)
@@ -98,6 +107,8 @@ class Translator:
 
     def _fold(self, step: Step) -> bool:
         inputs = self._inputs(step)
+        if not self._open.keys().isdisjoint(step.reads):
+            return False
         try:
             results = folding.fold(step, inputs, self._opset)
             if results is None:
@@ -123,25 +134,38 @@ class Translator:
             raise RuyiError(f"{self._about(step)} has no usable branch", DAMAGED, self._path)
         self._values.update(read_initializers(graph, self._path))
         results = zip(graph.output, step.outputs, strict=True)
-        steps = read_steps(graph, self._path)
+        steps = read_steps(graph, self._path, self._types)
         steps += [Step("Identity", (text(inner.name),), (outer,), {}, step.name, step.node) for inner, outer in results]
         self._quantizers.add(steps)
         return steps
 
     def _translate(self, step: Step) -> None:
         try:
-            if step.op in {QUANTIZE, DEQUANTIZE} and self._convert(step):
-                pass
-            elif step.op in TRANSLATIONS:
-                self._layer(step)
-            else:
-                self._begin(step)
-                self._opaque(step, step.op)
+            if step.op in CONTROL_FLOW or not self._open.keys().isdisjoint(step.reads):
+                self._defer(step)
+            elif step.op not in {QUANTIZE, DEQUANTIZE} or not self._convert(step):
+                self._first_that_fits(step)
         except LAYER_FAILURES as error:
             self._out.undo_layer()
             self._failed(step, error)
         if step.reads & self._guessed:
             self._guessed.update(step.outputs)
+
+    def _first_that_fits(self, step: Step) -> None:
+        """TFLite's ops, which the mapper knows; or ONNX's own op; or a translation at run time."""
+        ways = [way for way in (TRANSLATIONS.get(step.op), direct if step.op in ONNX_OPS else None) if way]
+        if not ways:
+            self._begin(step)
+            self._opaque(step, step.op)
+        for way in ways:
+            try:
+                return self._layer(step, way)
+            except UnsupportedError as error:
+                self._out.undo_layer()
+                if way is ways[-1] and not isinstance(error, RunTimeValueError):
+                    raise
+                if way is ways[-1]:
+                    self._defer(step)
 
     def _layer_name(self, step: Step) -> str:
         return step.name or without_tool_suffix(next(filter(None, step.outputs)))
@@ -195,22 +219,22 @@ class Translator:
     def _dequantized(self, x: Value) -> Value:
         return self._out.emit("DEQUANTIZE", [x], x, dtype=FLOAT)
 
-    def _layer(self, step: Step) -> None:
+    def _layer(self, step: Step, way: Translate) -> None:
         endings = [self._quantizers.ending(step, name) if name else None for name in step.outputs]
         self._begin(step, endings)
-        results = self._in_integers(step, endings) or self._call(step, self._plain_inputs(step))
+        results = self._in_integers(step, way, endings) or self._call(step, way, self._plain_inputs(step))
         for name, value, ending in zip(step.outputs, results, endings, strict=False):
             if ending is not None:
                 self._publish_codes(value, ending)
             elif name:
                 self._values[name] = self._publish(value, name)
 
-    def _call(self, step: Step, inputs: Sequence[Operand | None]) -> list[Value]:
+    def _call(self, step: Step, way: Translate, inputs: Sequence[Operand | None]) -> list[Value]:
         read = [
             slot for slot, name in enumerate(step.outputs) if name in self._quantizers.readers or name in self._outputs
         ]
         wanted = max(read, default=0) + 1
-        made = TRANSLATIONS[step.op](NodeContext(self._out, step, inputs, self._opset, wanted))
+        made = way(NodeContext(self._out, step, inputs, self._opset, wanted))
         results = [made] if isinstance(made, Value) else list(made)
         require_support(len(results) >= wanted, f"its output {wanted - 1}")
         return results
@@ -230,17 +254,17 @@ class Translator:
                 self._out.amend(values[name], quantization=None)
         return [values.get(name, x) for name, x in zip(step.inputs, self._inputs(step), strict=True)]
 
-    def _in_integers(self, step: Step, endings: Sequence[Ending | None]) -> list[Value]:
+    def _in_integers(self, step: Step, way: Translate, endings: Sequence[Ending | None]) -> list[Value]:
         """The layer's results as codes, or nothing if it has to run in float."""
         ending, inputs = endings[0], self._inputs(step)
         running = [name for name, x in zip(step.inputs, inputs, strict=True) if isinstance(x, Value)]
-        if ending is None or not all(endings) or not running or not self._real.issuperset(running):
+        if way is direct or ending is None or not all(endings) or not running or not self._real.issuperset(running):
             return []
         if step.op == "Concat":  # TFLite joins only codes of one scale.
             inputs = [self._quantized(x, ending.codes) if isinstance(x, Value) else x for x in inputs]
         candidates = [codes for name in step.inputs if (codes := self._constant_codes.get(name, (None, ""))[0])]
         try:
-            results = self._call(step, [replace(x, dtype=FLOAT) if isinstance(x, Value) else x for x in inputs])
+            results = self._call(step, way, [replace(x, dtype=FLOAT) if isinstance(x, Value) else x for x in inputs])
             lower(self._out, ending, candidates)
         except UnsupportedError:
             self._out.undo_layer()
@@ -303,19 +327,70 @@ class Translator:
 
     def _opaque(self, step: Step, op: str) -> None:
         """An output of unknown shape is taken to have the first input's."""
-        out, captured = self._out, tuple(dict.fromkeys(filter(None, step.captured)))
-        inputs = self._plain_inputs(replace(step, op=op, inputs=(*step.inputs, *captured)))
+        out, inputs = self._out, self._loose_inputs(step)
         like = next((x for x in inputs if x is not None), np.zeros(1, FLOAT))
-        inferred = folding.inferred_outputs(step, inputs[: len(step.inputs)], self._opset)
-        results = {}
-        for name, described in zip(step.outputs, inferred, strict=True):
-            described = described or folding.fixed_type(self._declared.get(name))
-            if described is None or shape_fault(described[0]):
-                described = like.shape, like.dtype
+        is_open, results = not self._open.keys().isdisjoint(step.reads), {}
+        for name, inferred in zip(step.outputs, self._inferred(step, inputs), strict=True):
+            known = (
+                entry for entry in (inferred, described(self._declared.get(name))) if entry and entry.shape is not None
+            )
+            entry = next((entry for entry in known if not shape_fault(entry.placeholder)), None)
+            if entry is None:
+                entry = Described(like.dtype, None if is_open else like.shape)
                 self._guessed.add(name)
             if name:
-                results[name] = out.result(described[0], usual_order(len(described[0])), described[1])
-        attrs = {key: value for key, value in step.attrs.items() if isinstance(value, int | float | str | tuple)}
-        given = [layout.arrange(out, x, usual_order(x.ndim)) if isinstance(x, Value) else x for x in inputs]
-        out.opaque(op, given, list(results.values()), attrs)
+                results[name] = self._result(name, entry)
+        given = [
+            layout.arrange(out, x, usual_order(x.ndim)) if isinstance(x, Value) and not is_open else x for x in inputs
+        ]
+        out.opaque(op, given, list(results.values()), _plain_attributes(step))
         self._values.update({name: out.publish(value, name.replace(MADE_UP, "/")) for name, value in results.items()})
+
+    def _defer(self, step: Step) -> None:
+        """Its results are open, unless ONNX's rules can tell their shapes."""
+        out = self._out
+        self._begin(step)
+        if not can_defer(step.op):
+            return self._opaque(step, step.op)
+        inputs, results = self._loose_inputs(step), []
+        if step.op in ONNX_OPS and step.op not in TRANSLATIONS:
+            folding.require_heeded(step, inputs)
+            op, attrs = step.op, ONNX_OPS[step.op].settings(step.attrs, self._opset)
+        else:
+            computation = Deferred.of(step, self._opset, self._path, self._types)
+            op, attrs = DEFERRED, {**_plain_attributes(step), "computation": computation}
+        count = max(slot for slot, name in enumerate(step.outputs) if name) + 1
+        for name, entry in zip(step.outputs[:count], self._inferred(step, inputs), strict=False):
+            # The file's own sizes may be those of the sample that it was exported with.
+            declared = described(self._declared.get(name)) or Described(FLOAT)
+            results.append(self._result(name, entry or Described(declared.dtype)))
+        out.connect(op, inputs, results, **attrs)
+        codes = codes_of(step, self._values) if step.op == QUANTIZE else None
+        if codes is not None and not codes.quantization.per_channel:
+            out.amend(results[0], quantization=codes.quantization)
+        named = zip(step.outputs, results, strict=False)
+        self._values.update({name: out.publish(x, name.replace(MADE_UP, "/")) for name, x in named if name})
+
+    def _loose_inputs(self, step: Step) -> list[Operand | None]:
+        """With what its subgraphs read, for a node whose op takes integers as they are stored."""
+        inputs = self._inputs(replace(step, inputs=step.inputs + step.captured))
+        named = zip(step.inputs + step.captured, inputs, strict=True)
+        return [self._dequantized(x) if isinstance(x, Value) and name in self._real else x for name, x in named]
+
+    def _inferred(self, step: Step, inputs: Sequence[Operand | None]) -> list[Described | None]:
+        known = [self._open.get(name, x) for name, x in zip(step.inputs + step.captured, inputs, strict=True)]
+        captured = {name: x for name, x in zip(step.captured, known[len(step.inputs) :], strict=True) if x is not None}
+        return inferred_outputs(step, known[: len(step.inputs)], self._opset, captured)
+
+    def _result(self, name: str, entry: Described) -> Value:
+        if entry.shape is not None:
+            return self._out.result(entry.shape, usual_order(len(entry.shape)), entry.dtype)
+        value = self._out.result(entry.placeholder, plain_order(len(entry.placeholder)), entry.dtype)
+        self._out.amend(value, is_open=True)
+        if name:
+            self._open[name] = entry
+        return value
+
+
+def _plain_attributes(step: Step) -> dict[str, object]:
+    return {key: value for key, value in step.attrs.items() if isinstance(value, int | float | str | tuple)}

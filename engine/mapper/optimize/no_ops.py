@@ -37,6 +37,8 @@ def _passed_on(graph: Rewriter, node: Node) -> int | None:
             if (value := graph.value(other)) is not None and (value == _NEUTRAL[node.op]).all():
                 return source
         return None
+    if node.op == "NARROW":  # A half-precision model is mapped as the float32 model that it was made from.
+        return first if node.attrs["to"] in {"float16", "bfloat16"} else None
     if node.op == "TRANSPOSE":
         order = graph.value(node.inputs[1])
         return first if order is not None and np.array_equal(order, np.arange(order.size)) else None

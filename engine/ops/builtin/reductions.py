@@ -78,6 +78,8 @@ def extreme(context: OpContext) -> Kernel:
     require_types(context, dtype.kind in "fiu")
     limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
     pick, start = (np.maximum, limits.min) if context.node.op == "REDUCE_MAX" else (np.minimum, limits.max)
+    if dtype.kind == "f" and context.profile.in_float:  # TFLite starts from the furthest finite value.
+        start = math.copysign(math.inf, start)
     rescale = rescaling(context.input(0), context.output) or np.asarray
     return _reduction(context, lambda axes, _: lambda values: rescale(pick.reduce(values, axes, initial=start)))
 

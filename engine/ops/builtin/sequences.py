@@ -62,7 +62,8 @@ class _Cell:
         return (1 - update) * self.squash(1, drive[:, last:] + memory) + update * hidden, cell
 
     def lstm(self, drive: Array, hidden: Array, cell: Array) -> tuple[Array, Array]:
-        entry, outlet, forget, candidate = np.split(drive + hidden @ self.weights.T + self.bias, 4, 1)
+        memory = _as_multiplied(hidden, self.attrs) @ self.weights.T
+        entry, outlet, forget, candidate = np.split(drive + memory + self.bias, 4, 1)
         entry = self.squash(0, entry + self.peepholes[0] * cell)
         forget = 1 - entry if self.attrs.get("input_forget") else self.squash(0, forget + self.peepholes[2] * cell)
         cell = forget * cell + entry * self.squash(1, candidate)
@@ -92,7 +93,7 @@ def sequence(ctx: OpContext) -> Kernel:
         every = np.zeros((steps, directions, batch, units), np.float32)
         for way in range(directions):
             unit = _Cell(recurrent[way], biases[way, rows:], peepholes[way], names[way * len(defaults) :], ctx.attrs)
-            drives = x @ weights[way].T + biases[way, :rows]
+            drives = _as_multiplied(x, ctx.attrs) @ weights[way].T + biases[way, :rows]
             for step in range(steps)[:: -1 if way or ctx.attrs.get("reverse") else 1]:
                 kept = 1 if flags is None else flags[step, :, None]
                 states = advance(unit, drives[step], hiddens[way] * kept, cells[way] * kept)
@@ -104,6 +105,16 @@ def sequence(ctx: OpContext) -> Kernel:
         return [every, hiddens, cells][: len(ctx.outputs)]
 
     return kernel
+
+
+def _as_multiplied(x: Array, attrs: Mapping[str, Any]) -> Array:
+    """With `quantizes_inputs`, as ONNX's DynamicQuantizeLinear leaves it."""
+    if not attrs.get("quantizes_inputs") or not x.any():
+        return x
+    low = x.min(initial=0)
+    scale = (x.max(initial=0) - low) / 255
+    zero_point = np.rint(-low / scale)
+    return np.asarray(np.rint(x / scale).clip(-zero_point, 255 - zero_point) * scale)
 
 
 def _or_zeros(given: Array | None, *shape: int) -> Array:

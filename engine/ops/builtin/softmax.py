@@ -117,7 +117,10 @@ def log_softmax(context: OpContext) -> Kernel:
 
         def in_float(values: Array) -> Array:
             shifted = values - values.max(-1, keepdims=True)
-            return np.asarray(shifted - np.log(np.exp(shifted).sum(-1, keepdims=True)))
+            # Summed apart from the largest value's 1, small terms still count.
+            others = np.exp(shifted, where=shifted != 0, out=np.zeros_like(shifted)).sum(-1, keepdims=True)
+            ties = (shifted == 0).sum(-1, keepdims=True, dtype=values.dtype) - 1
+            return np.asarray(shifted - np.log1p(others + ties))
 
         return in_float
     dtype = context.output.dtype

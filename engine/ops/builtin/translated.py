@@ -22,6 +22,14 @@ def erf(ctx: OpContext) -> Kernel:
     return real_function(ctx, function)
 
 
+@op("NARROW")
+def narrow(ctx: OpContext) -> Kernel:
+    """Rounds to a type such as float16, float8 or int4, whose values stay in a wider one."""
+    from ruyi.engine.kernels.narrow import narrowed  # Its library is slow to load.
+
+    return lambda values: narrowed(values, ctx.attrs["to"], ctx.attrs["saturate"], ctx.attrs["round_mode"])
+
+
 @op("INVALID_LAYER")
 def invalid_layer(ctx: OpContext) -> Kernel:
     """Known to the resolver, so that a faulty Concat is not reported as if Concat were unsupported."""

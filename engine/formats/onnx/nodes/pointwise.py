@@ -1,11 +1,12 @@
 """Activations and element-wise arithmetic."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ruyi.engine.formats.onnx.context import NodeContext, translates
-from ruyi.engine.formats.onnx.file import element_type
+from ruyi.engine.formats.onnx.file import is_narrow, stored_type, working_type
 from ruyi.engine.formats.translation import arithmetic
 from ruyi.engine.formats.translation.arithmetic import affine, elementwise, unary
 from ruyi.engine.formats.translation.emitter import Value, require_support
@@ -67,6 +68,7 @@ def is_nan(node: NodeContext) -> Value:
 @translates("Mod")
 def modulo(node: NodeContext) -> Value:
     out, x, divisor = node.out, node.x, node.out.value(node.operand(1))
+    require_support(x.dtype.kind != "u", "unsigned integers")
     if not node.attrs.get("fmod"):
         return elementwise(out, "FLOOR_MOD", x, divisor)
     size = elementwise(out, "FLOOR_MOD", unary(out, "ABS", x), unary(out, "ABS", divisor))
@@ -99,16 +101,25 @@ def arctangent(node: NodeContext) -> Value:
 
 
 @translates("Identity", "Dropout")
-def identity(node: NodeContext) -> Value:
+def identity(node: NodeContext) -> list[Value]:
     training = node.optional_constant(2)
     require_support(training is None or not training.any(), "training mode")
-    return node.x
+    return [node.x] if node.wanted == 1 else [node.x, node.out.weights(np.ones(node.x.shape, bool))]
 
 
 @translates("Cast", "CastLike")
 def cast(node: NodeContext) -> Value:
-    dtype = element_type(node.attrs["to"]) if node.op == "Cast" else node.operand(1).dtype
-    return arithmetic.cast(node.out, node.x, dtype)
+    return converted(node, node.x, stored_type(node.attrs["to"]) if node.op == "Cast" else node.operand(1).dtype)
+
+
+def converted(node: NodeContext, x: Value, dtype: np.dtype[Any]) -> Value:
+    """`dtype` is the file's type, whose values a wider one may hold."""
+    if not is_narrow(dtype):
+        return arithmetic.cast(node.out, x, working_type(dtype))
+    settings = {"saturate": bool(node.attrs.get("saturate", 1)), "round_mode": node.attrs.get("round_mode", "up")}
+    if x.dtype.kind != working_type(dtype).kind == "f":
+        x = arithmetic.cast(node.out, x, working_type(dtype))
+    return node.out.emit("NARROW", [x], x, dtype=working_type(dtype), to=dtype.name, **settings)
 
 
 @translates("Clip")

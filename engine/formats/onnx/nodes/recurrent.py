@@ -1,12 +1,19 @@
 """RNN, GRU and LSTM."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
 from ruyi.engine.formats.onnx.context import NodeContext, translates
 from ruyi.engine.formats.translation import layout
 from ruyi.engine.formats.translation.emitter import Value, plain_order, require, require_support
+from ruyi.engine.graph import Array
 
 _GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 _X, _BIAS, _LENGTHS, _HIDDEN, _CELL, _PEEPHOLES = 0, 3, 4, 5, 6, 7
 _BATCH_FIRST = (1, 0, 2)
+_KEPT_ATTRIBUTES = ("clip", "input_forget", "linear_before_reset", "quantizes_inputs")
 
 
 @translates(*_GATES)
@@ -36,8 +43,21 @@ def recurrent(node: NodeContext) -> list[Value]:
         results,
         reverse=attrs.get("direction") == "reverse",
         activations=tuple(name.upper() for name in attrs.get("activations", ())),
-        **{name: attrs[name] for name in ("clip", "input_forget", "linear_before_reset") if name in attrs},
+        **{name: attrs[name] for name in _KEPT_ATTRIBUTES if name in attrs},
     )
     if batch_first:
         return [layout.transpose(y, (2, 0, 1, 3) if y.ndim == 4 else _BATCH_FIRST) for y in results]
     return results
+
+
+@translates("com.microsoft.DynamicQuantizeLSTM")
+def dynamic_lstm(node: NodeContext) -> Value | Sequence[Value]:
+    """An LSTM whose weights are stored transposed, as integers, and which quantizes what they multiply."""
+
+    def real(slot: int, scale_slot: int) -> Array:
+        weights = node.constant(slot)
+        scale, zero_point = (node.constant(scale_slot + more).reshape(len(weights), 1, -1) for more in (0, 1))
+        return np.asarray(np.subtract(weights, zero_point, dtype=np.float32) * scale).mT
+
+    step = replace(node.step, op="LSTM", attrs={**node.attrs, "quantizes_inputs": True})
+    return recurrent(replace(node, step=step, inputs=[node.x, real(1, 8), real(2, 10), *node.inputs[3:8]]))

@@ -160,8 +160,11 @@ def pad(node: NodeContext) -> Value:
 
 @translates("SpaceToDepth")
 def space_to_depth(node: NodeContext) -> Value:
-    require_support(node.attrs.get("mode", "DCR") == "DCR", "the CRD order")
-    return layout.space_to_depth(node.out, node.x, node.attrs["blocksize"])
+    block = node.attrs["blocksize"]
+    x = layout.space_to_depth(node.out, node.x, block)
+    if node.attrs.get("mode") != "CRD":
+        return x
+    return layout.shuffle(node.out, x, (x.shape[0], block**2, -1, *x.shape[2:]), (0, 2, 1, 3, 4), x.shape)
 
 
 @translates("DepthToSpace")

@@ -1,13 +1,15 @@
 """Reductions, normalizations and softmax."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ruyi.engine.formats.onnx.context import NodeContext, translates
 from ruyi.engine.formats.translation import arithmetic, layout, spatial
 from ruyi.engine.formats.translation.arithmetic import affine, elementwise, reduce, unary
-from ruyi.engine.formats.translation.emitter import Value, require, require_support
+from ruyi.engine.formats.translation.emitter import Emitter, Operand, Value, require, require_support
 
 _REDUCTIONS = {"ReduceMean": "MEAN", "ReduceMax": "REDUCE_MAX", "ReduceMin": "REDUCE_MIN", "ReduceProd": "REDUCE_PROD"}
 # Op -> what is applied before and after a sum.
@@ -35,7 +37,8 @@ def reduction(node: NodeContext) -> Value:
 @translates("ReduceLogSumExp")
 def log_sum_exp(node: NodeContext) -> Value:
     out, axes, keep = node.out, _reduced_axes(node), bool(node.attrs.get("keepdims", 1))
-    largest = reduce(out, "REDUCE_MAX", node.x, axes)
+    limit = float(np.finfo(np.float32).max)  # Infinity less itself is not a number.
+    largest = arithmetic.clip(out, reduce(out, "REDUCE_MAX", node.x, axes), -limit, limit)
     total = reduce(out, "SUM", unary(out, "EXP", elementwise(out, "SUB", node.x, largest)), axes, keep)
     return elementwise(out, "ADD", unary(out, "LOG", total), layout.reshape(out, largest, total.shape))
 
@@ -113,22 +116,40 @@ def group_norm(node: NodeContext) -> Value:
     return arithmetic.scale_channels(out, x, gain, offset)
 
 
-@translates("LayerNormalization", "RMSNormalization")
-def layer_norm(node: NodeContext) -> Value:
-    out, x, epsilon = node.out, node.x, node.attrs.get("epsilon", 1e-5)
-    axes = range(node.axis(-1), x.ndim)
-    if node.op == "LayerNormalization":
-        x = arithmetic.standardize(out, x, axes, epsilon)
-    else:
-        mean_square = reduce(out, "MEAN", arithmetic.power(out, x, 2), axes)
-        x = elementwise(out, "MUL", x, arithmetic.power(out, affine(out, mean_square, 1, epsilon), -0.5))
-    x, bias = elementwise(out, "MUL", x, node.operand(1), role="scale"), node.optional(2)
-    return x if bias is None else elementwise(out, "ADD", x, bias, role="bias")
+class Normalized(NamedTuple):
+    result: Value
+    mean: Value | None
+    inverse_deviation: Value
+
+
+def normalized(
+    out: Emitter,
+    x: Value,
+    axes: Sequence[int],
+    epsilon: float,
+    gain: Operand,
+    offset: Operand | None,
+    centres: bool = True,
+) -> Normalized:
+    mean = reduce(out, "MEAN", x, axes) if centres else None
+    x = x if mean is None else elementwise(out, "SUB", x, mean)
+    variance = reduce(out, "MEAN", arithmetic.power(out, x, 2), axes)
+    inverse = arithmetic.power(out, affine(out, variance, 1, epsilon), -0.5)
+    x = elementwise(out, "MUL", elementwise(out, "MUL", x, inverse), gain, role="scale")
+    return Normalized(x if offset is None else elementwise(out, "ADD", x, offset, role="bias"), mean, inverse)
+
+
+@translates("LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization")
+def layer_norm(node: NodeContext) -> list[Value]:
+    axes, epsilon = range(node.axis(-1), node.x.ndim), node.attrs.get("epsilon", 1e-5)
+    made = normalized(node.out, node.x, axes, epsilon, node.operand(1), node.optional(2), node.op.startswith("Layer"))
+    return [value for value in made if value is not None]
 
 
 @translates("MeanVarianceNormalization")
 def mean_variance(node: NodeContext) -> Value:
-    return arithmetic.standardize(node.out, node.x, node.attrs.get("axes", (0, 2, 3)), 1e-9, outside_root=True)
+    axes, epsilon = node.attrs.get("axes", (0, 2, 3)) or range(node.x.ndim), node.attrs.get("epsilon", 1e-9)
+    return arithmetic.standardize(node.out, node.x, axes, epsilon, outside_root=True)
 
 
 @translates("LpNormalization")

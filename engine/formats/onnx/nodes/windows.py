@@ -144,13 +144,15 @@ def matmul(node: NodeContext) -> Value:
 def gemm(node: NodeContext) -> Value:
     out, a, b, c = node.out, node.x, node.operand(1), node.optional(2)
     alpha, beta = node.attrs.get("alpha", 1.0), node.attrs.get("beta", 1.0)
-    require(a.ndim == b.ndim == 2, "its inputs must be matrices")
-    a = layout.transpose(a, (1, 0)) if node.attrs.get("transA") else a
+    require(a.ndim and b.ndim == 2, "its inputs must be matrices")
+    if node.attrs.get("transA") and a.ndim > 1:
+        a = layout.transpose(a, (*range(a.ndim - 2), a.ndim - 1, a.ndim - 2))
+    c = c if beta else None
     if node.attrs.get("transB"):
         b = layout.transpose(b, (1, 0)) if isinstance(b, Value) else b.T
     if not isinstance(b, Value) and not isinstance(c, Value) and (c is None or math.prod(c.shape[:-1]) == 1):
         bias = None if c is None else np.broadcast_to(c.reshape(-1) * np.float32(beta), b.shape[1:])
-        return arithmetic.dense(out, a, 1, b.T if alpha == 1 else b.T * np.float32(alpha), bias)
+        return arithmetic.dense(out, a, a.ndim - 1, b.T if alpha == 1 else b.T * np.float32(alpha), bias)
     product = affine(out, arithmetic.matmul(out, a, b), alpha, 0)
     return product if c is None else elementwise(out, "ADD", product, affine(out, out.value(c), beta, 0))
 

@@ -103,12 +103,12 @@ def test_dynamic_sizes(tmp_path):
 
 
 def test_unsupported_nodes_are_all_listed_and_the_graph_opens(tmp_path):
-    nodes = [node("Hardmax", "x", "a"), node("Warp", "a", "b", domain="acme"), node("MatMul", "b,w", "y")]
-    nodes += [node("MaxPool", "x", "z", kernel_shape=[2, 2], dilations=[2, 2])]
+    nodes = [node("Bernoulli", "x", "a"), node("Warp", "a", "b", domain="acme"), node("MatMul", "b,w", "y")]
+    nodes += [node("LRN", "x", "z", size=2)]
     model = read_onnx(write_model(tmp_path / "net.onnx", nodes, FEEDS, {"w": noise(9, 2)}, outputs=["y", "z"]))
     assert len(layers_of(model.graph).layers) == 4
-    assert model.outputs[1].source_shape == (1, 4, 3, 4)
-    with pytest.raises(RuyiError, match=r"(?s)not supported with dilation.*op Hardmax.*op acme\.Warp"):
+    assert model.outputs[1].source_shape == (1, 4, 5, 6)
+    with pytest.raises(RuyiError, match=r"(?s)not supported with an even size.*op Bernoulli.*op acme\.Warp"):
         Interpreter(model)
 
 
