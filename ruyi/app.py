@@ -1,19 +1,22 @@
 """The `ruyi` command."""
 
 import difflib
+import functools
 import gc
 import importlib
+import inspect
 import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from ruyi.engine.support.encoding import CHOSEN, checked_encoding
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import printable
 
@@ -58,11 +61,38 @@ def _root(
     """
 
 
+def _shared_options(
+    *,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of lists, labels and other text files. Detected by default.")
+    ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Log each skipped step, and why.")] = False,
+) -> None:
+    CHOSEN.flag = checked_encoding(encoding) if encoding else None
+    logging.getLogger("ruyi").setLevel(logging.DEBUG if verbose else logging.NOTSET)
+    if verbose:
+        logging.basicConfig(format="%(name)s: %(message)s")
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    own, shared = inspect.signature(command, eval_str=True), inspect.signature(_shared_options).parameters
+
+    @functools.wraps(command)
+    def extended(**given: Any) -> None:
+        _shared_options(**{name: given.pop(name) for name in shared})
+        command(**given)
+
+    vars(extended)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *shared.values()])
+    extended.__annotations__ = command.__annotations__ | _shared_options.__annotations__
+    return extended
+
+
 def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
     app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
     app.callback()(_root)
     for name in names:
-        app.command(name)(getattr(importlib.import_module(f"ruyi.cli.{name}"), COMMANDS[name]))
+        command = getattr(importlib.import_module(f"ruyi.cli.{name}"), COMMANDS[name])
+        app.command(name)(_with_shared_options(command))
     return app
 
 

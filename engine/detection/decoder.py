@@ -92,7 +92,7 @@ def load_decoder(name: str, overrides: Settings | None = None, folder: Path = Pa
     """A preset's name, or a TOML or Python file relative to `folder`. Python runs only once it is `allowed`."""
     given, path = dict(overrides or {}), folder / name.replace("\\", "/")
     if name.lower().endswith(".py"):
-        return Decoder(name, given, Script(path, read_text(path)), tuple(check_settings(given, name)))
+        return Decoder(name, given, Script(path, read_text(path, own=True)), tuple(check_settings(given, name)))
     if name.lower().endswith(".toml"):
         given = {**_read_file(path), **given}
         preset = _preset(str(given["extends"])) if "extends" in given else None
@@ -124,7 +124,7 @@ def _preset(name: str) -> str:
 
 def _read_file(path: Path) -> dict[str, Any]:
     try:
-        settings = tomllib.loads(read_text(path))
+        settings = tomllib.loads(read_text(path, own=True))
     except (ValueError, RecursionError) as error:
         raise RuyiError(f"this is not valid TOML: {error}", "Correct that line.", path) from None
     if isinstance(version := settings.get("version"), int):

@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ruyi.engine.graph import Model
-from ruyi.engine.support.files import detect_encoding, read_text
+from ruyi.engine.support.encoding import encoding_of
+from ruyi.engine.support.files import read_text
 
 _INDEX_TITLE = re.compile(r"(?:(?:class|label|category)[ _]?)?(?:id|index|idx|no\.?|number)|#|序号|编号", re.IGNORECASE)
 _NAME_TITLE = re.compile("name|label|class|category|名|类别|标签", re.IGNORECASE)
@@ -31,7 +32,7 @@ _COCO = (
 
 
 def read_labels(path: Path) -> tuple[str, ...]:
-    return parse_labels(read_text(path, names=True))
+    return parse_labels(read_text(path))
 
 
 def parse_labels(text: str) -> tuple[str, ...]:
@@ -117,7 +118,7 @@ def embedded_labels(model: Model) -> tuple[str, ...]:
         return names
     for name, content in model.extras.get("attachments", {}).items():
         if name.lower().endswith((".txt", ".json")):
-            text = content.decode(detect_encoding(content), "replace")
+            text = content.decode(encoding_of(content, overridable=False) or "utf-8", "replace")
             if names := _ultralytics_names(text):
                 return names
             if name.lower().endswith(".txt"):

@@ -51,6 +51,8 @@ class Project:
     """A preset or a file; None recognises it from the graph."""
     decoder_settings: Mapping[str, Any] = field(default_factory=dict)
     truth: Path | None = None
+    encoding: str | None = None
+    """Of its lists, labels and other text files. None has each file's detected."""
     scheduler: str | None = None
     """A Dask cluster's address. It comes only from the command line, never from a file."""
     problems: tuple[Problem, ...] = ()

@@ -31,6 +31,7 @@ def settings_of(project: Project) -> dict[Key, Any]:
     image, options = project.image, project.map_options
     return {
         ("name",): project.name or None,
+        ("encoding",): project.encoding,
         ("models", "reference"): project.reference,
         ("models", "weights"): project.weights,
         ("models", "candidate"): project.candidate,
@@ -82,7 +83,7 @@ def save_changes(project: Project, changes: Mapping[Key, Any], *, merge: bool = 
     file = project.file
     assert file is not None
     changed = _with_changes(project, file, changes)
-    if not merge and exists(file) and read_text(file) != project.text:
+    if not merge and exists(file) and read_text(file, own=True) != project.text:
         raise ChangedOnDisk(file)
     if merge:
         read_project(file, "")  # One that is broken or newer by now is refused.

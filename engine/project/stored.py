@@ -29,7 +29,7 @@ def read_stored(path: Path) -> dict[str, Any]:
     if not exists(path):
         return {}
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(read_text(path, own=True))
         refuse_newer("file", content["version"], VERSION, path)
     except (ValueError, TypeError, KeyError, RecursionError):
         raise damaged(path) from None

@@ -15,6 +15,7 @@ from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.project import PROJECT_FILE, Project
 from ruyi.engine.project.stored import exists
 from ruyi.engine.simulator.sdk.library import Program
+from ruyi.engine.support.encoding import checked_encoding
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.toml_table import Table, parse_toml, spelling
@@ -42,7 +43,7 @@ def read_project(path: Path, configuration: str | None = None) -> Project:
     """`path` is the file or its folder. With no `configuration`, the path or the file says which; "" is none."""
     path, named = split_configuration(path)
     path = path / PROJECT_FILE if path.is_dir() else path
-    return parse_project(read_text(path), path, named if configuration is None else configuration)
+    return parse_project(read_text(path, own=True), path, named if configuration is None else configuration)
 
 
 def reread_project(project: Project) -> Project:
@@ -97,6 +98,7 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
         map_options=_map_options(mapper),
         decoder=detection.text("decoder"),
         truth=detection.path("truth"),
+        encoding=checked_encoding(encoding, path) if (encoding := root.text("encoding")) else None,
         decoder_settings=detection.rest(),
         problems=tuple(root.unknown_keys()),
         configuration=chosen,

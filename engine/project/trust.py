@@ -55,7 +55,7 @@ def _trusted() -> list[str]:
     if not path.exists():
         return []
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(read_text(path, own=True))
         refuse_newer("list", content["version"], VERSION, path)
         return [folder for folder in content["folders"] if isinstance(folder, str)]
     except (ValueError, TypeError, KeyError, RecursionError):

@@ -34,7 +34,7 @@ def line_in(path: Path | None, error: BaseException | None) -> int | None:
 
 def python_function(key: str, path: Path) -> Callable[..., Any]:
     """The file is read afresh each time, so that an edit takes effect when the project is opened again."""
-    text, module = read_text(path), types.ModuleType(f"ruyi_plugin_{path.stem}")
+    text, module = read_text(path, own=True), types.ModuleType(f"ruyi_plugin_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # Dataclasses look for their module.
     sys.path.insert(0, folder := str(path.resolve().parent))

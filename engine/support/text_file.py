@@ -1,6 +1,5 @@
 """A text file that is written back as it was found: the same encoding, byte order mark and line ends."""
 
-import codecs
 import difflib
 import hashlib
 import os
@@ -11,22 +10,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ruyi.engine.support.encoding import encoding_name, encoding_of
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.files import detect_encoding, read_bytes, write_bytes
+from ruyi.engine.support.files import read_bytes, write_bytes
 
 LARGEST_FILE = 8 << 20
 END_NAMES = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
-ENCODINGS = {"utf-8": "UTF-8", "gbk": "GBK", "big5": "Big5", "shift_jis": "Shift-JIS", "cp1252": "Windows-1252"}
-"""Those that a user can choose. A byte order mark needs no choosing."""
 
 # The last three break a line in Qt's editor too, so they have to be put back as well.
 _LINE_END = re.compile("(\r\n|[\r\n\u2029\ufdd0\ufdd1])")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
+_WRITTEN_AS = {
+    "utf-8-sig": ("utf-8",),
+    "utf-16": ("utf-16-le", "utf-16-be"),
+    "utf-32": ("utf-32-le", "utf-32-be"),
+    "gb18030": ("gbk", "gb18030"),  # A GBK file must not gain characters that only its superset has.
 }
 
 
@@ -60,7 +57,7 @@ class TextFile:
 
     @property
     def description(self) -> str:
-        encoding = _name(self.encoding) + " BOM" * bool(self.byte_order_mark)
+        encoding = encoding_name(self.encoding) + " BOM" * bool(self.byte_order_mark)
         used = set(self.ends) or {"\n"}
         return f"{encoding} · {'+'.join(name for end, name in END_NAMES.items() if end in used)}"
 
@@ -95,7 +92,7 @@ class TextFile:
             return whole.encode(self.encoding)
         except UnicodeEncodeError as error:
             character, line = whole[error.start], len(_LINE_END.findall(whole[: error.start])) + 1
-            cause = f"{_name(self.encoding)} cannot hold the character {character!r}"
+            cause = f"{encoding_name(self.encoding)} cannot hold the character {character!r}"
             raise Unencodable(cause, "Remove it, or save the file as UTF-8.", self.path, line) from None
 
     def _ends_for(self, lines: list[str]) -> tuple[str, ...]:
@@ -115,23 +112,19 @@ def open_text_file(path: Path, chosen: str = "") -> TextFile:
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
         raise RuyiError(f"the file is over {LARGEST_FILE >> 20} MB", "Open it in another editor.", path)
     data = read_bytes(path, allow_empty=True)
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    body = data[len(mark) :]
-    guess = _MARKS.get(mark) or detect_encoding(data)
-    # A GBK file must not gain characters that only its superset has. Latin-1 gives every byte back, whatever it meant.
-    guesses = ["gbk"] * (guess == "gb18030") + [guess, "latin-1"]
-    for encoding in [chosen] if chosen and not mark else guesses:
+    # Latin-1 gives every byte back, whatever it meant.
+    guess = encoding_of(data, overridable=path.suffix.lower() != ".toml") or "latin-1"
+    marked = guess in {"utf-8-sig", "utf-16", "utf-32"}
+    for encoding in [chosen] if chosen and not marked else [*_WRITTEN_AS.get(guess, (guess,)), "latin-1"]:
         with suppress(UnicodeError):
-            if "\0" not in (text := body.decode(encoding)) and text.encode(encoding) == body:
+            mark = "\ufeff".encode(encoding) if marked else b""
+            text = data.removeprefix(mark).decode(encoding)
+            if "\0" not in text and mark + text.encode(encoding) == data:
                 lines, ends = (parts := _LINE_END.split(text))[::2], tuple(parts[1::2])
                 return TextFile(path, "\n".join(lines), encoding, mark, ends, _digest(data), encoding == chosen)
     if chosen:
-        raise RuyiError(f"this is not {_name(chosen)} text", "Choose another encoding.", path)
+        raise RuyiError(f"this is not {encoding_name(chosen)} text", "Choose another encoding.", path)
     raise RuyiError("this is not a text file", "Check that it is the right file.", path)
-
-
-def _name(encoding: str) -> str:
-    return ENCODINGS.get(encoding) or encoding.upper()
 
 
 def _digest(data: bytes) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import re
 import tomllib
 import unicodedata
@@ -9,6 +10,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from ruyi.engine.support.encoding import existing_spelling
 from ruyi.engine.support.errors import Problem, RuyiError
 
 _DEEPEST = 32
@@ -161,4 +163,7 @@ class Table:
     def _joined(self, key: str, written: str) -> Path:
         if any(character < " " for character in written):
             self.refuse(key, "written with / or in 'single quotes': a backslash in \"double quotes\" starts an escape")
-        return self._path.parent / written.replace("\\", "/")
+        path = self._path.parent / written.replace("\\", "/")
+        if written.isascii() or os.path.exists(path):  # noqa: PTH110  (Path.exists raises for an impossible name.)
+            return path
+        return existing_spelling(written, (self._path.parent,)) or path

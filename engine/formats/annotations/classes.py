@@ -15,6 +15,7 @@ from ruyi.engine.formats.inputs.splits import split_in, split_part
 from ruyi.engine.formats.inputs.tables import read_table
 from ruyi.engine.formats.labels import cells_of, same_name
 from ruyi.engine.graph import Array
+from ruyi.engine.support.encoding import encoding_hint
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
 from ruyi.engine.support.phrases import phrase
@@ -182,7 +183,8 @@ def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> 
         if label is not None:
             listed[image] = label
         elif listed or len(lines) == 1 or re.search(r"\.\w{3,4}\b", line):
-            problems.append(Problem("warning", f"'{line[:80]}' names no known class", "", path, place))
+            hint = "" if problems else encoding_hint(line, path)
+            problems.append(Problem("warning", f"'{line[:80]}' names no known class", hint, path, place))
     return _by_image(listed, samples, path, problems)
 
 
@@ -193,6 +195,7 @@ def _by_image(listed: Mapping[str, int], samples: Sequence[Sample], path: Path, 
     found = [table.sheet_of(each.name if "[" in each.name else "/".join(each.path.parts[-2:])) for each in samples]
     if not any(found):
         hint = "Each line is an image's name and its class: a number, or a name from --labels."
+        hint = f"{hint} {encoding_hint(''.join([*listed, *(each.message for each in problems)]), path)}".strip()
         raise RuyiError("it gives a class to none of the samples", hint, path, problems[0].line if problems else None)
     classes = tuple(sheet.marks[0].category if sheet else None for sheet in found)
     return TrueClasses(classes, path.name, tuple(problems))

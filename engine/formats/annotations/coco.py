@@ -16,7 +16,7 @@ _HINT = "A COCO file has images, annotations and categories."
 
 
 def read_coco(path: Path, labels: Sequence[str] = ()) -> Annotations:
-    text = read_text(path, names=True)
+    text = read_text(path)
     try:
         root = json.loads(text)
     except json.JSONDecodeError as error:

@@ -54,7 +54,7 @@ def _around(points: Sequence[Sequence[Any]]) -> Box:
 
 
 def read_cvat(path: Path, labels: Sequence[str] = ()) -> Annotations:
-    root, gathered = parse_xml(read_text(path, names=True), path, "annotations"), _Gathered(labels)
+    root, gathered = parse_xml(read_text(path), path, "annotations"), _Gathered(labels)
     if root.find("track") is not None:
         raise RuyiError("it holds tracks through a video", 'Export it as "CVAT for images".', path)
     declared = [gathered.category((name.text or "").strip()) for name in root.iterfind("meta//labels/label/name")]
@@ -102,7 +102,7 @@ def read_labelme(path: Path, files: Mapping[str, Path], labels: Sequence[str] = 
     gathered = _Gathered(labels)
     for name, file in files.items():
         try:
-            root = json.loads(read_text(file, names=True))
+            root = json.loads(read_text(file))
             marks = []
             for shape in root["shapes"]:
                 if (box := _labelme_box(shape)) is None:

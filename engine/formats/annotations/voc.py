@@ -18,6 +18,7 @@ from ruyi.engine.formats.annotations.records import (
     sheet_problems,
 )
 from ruyi.engine.formats.labels import same_name
+from ruyi.engine.support.encoding import encoding_hint
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text, write_text
 from ruyi.engine.support.names import printable
@@ -30,7 +31,7 @@ def read_voc(path: Path, files: dict[str, Path], labels: Sequence[str] = ()) -> 
     by_name = {same_name(name): index for index, name in classes.items()}
     sheets, problems = {}, []
     for name, file in files.items():
-        text = read_text(file, names=True)
+        text = read_text(file)
         root = parse_xml(text, file)
         visible = re.sub(r"<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
         lines = [visible.count("\n", 0, found.start()) + 1 for found in re.finditer(r"<object[\s>/]", visible)]
@@ -40,7 +41,8 @@ def read_voc(path: Path, files: dict[str, Path], labels: Sequence[str] = ()) -> 
             if same_name(label) not in by_name:
                 by_name[same_name(label)], classes[len(classes)] = len(classes), label
             if labels and by_name[same_name(label)] >= len(labels):
-                problems.append(Problem("warning", f"class '{label}' is unknown", "", file, line, cause="bad-box"))
+                hint = encoding_hint(label, file)
+                problems.append(Problem("warning", f"class '{label}' is unknown", hint, file, line, cause="bad-box"))
             marks.append(_mark(element, by_name[same_name(label)], file, line))
             root.remove(element)
         sheets[name] = sheet = Sheet(name, tuple(marks), _size(root), False, file, _text(root))

@@ -39,7 +39,7 @@ def write_index(folder: Path, listed: Sequence[Listed]) -> None:
 def read_index(folder: Path) -> list[Listed] | None:
     """None where the folder has no index, or another program's."""
     path = folder / INDEX_NAME
-    if not path.is_file() or f'"{_FORMAT}"' not in (text := read_text(path, allow_empty=True)):
+    if not path.is_file() or f'"{_FORMAT}"' not in (text := read_text(path, allow_empty=True, own=True)):
         return None
     try:
         index = json.loads(text)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from ruyi.engine.support.encoding import encoding_hint, existing_spelling
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.names import natural_key
@@ -84,7 +85,11 @@ def walk(folder: Path) -> list[Path]:
 
 def locate(written: str, beside: Path) -> Path | None:
     """Find a path as written in the file `beside`, on any system: relative to that file or the working directory."""
-    return _exact(written, beside) or _Folders().find(written, beside)
+    return _exact(written, beside) or _Folders().find(written, beside) or _in_other_encoding(written, beside)
+
+
+def _in_other_encoding(written: str, beside: Path) -> Path | None:
+    return existing_spelling(written.strip().strip("\"'"), (beside.parent, Path()))
 
 
 def _exact(written: str, beside: Path) -> Path | None:
@@ -143,13 +148,14 @@ def files_listed(path: Path) -> list[Path]:
         line = line.strip()
         if not line.strip(",;\t ") or line.startswith(("#", ";", "//")):
             continue
-        places = (find(text, path) for find in (_exact, folders.find) for text in _readings(line))
+        places = (find(text, path) for find in (_exact, folders.find, _in_other_encoding) for text in _readings(line))
         # Darknet's and CVAT's lists begin each path with a `data/` that stands for their own folder.
         darknet = (_exact(text.removeprefix("data/"), path) for text in _readings(line))
         if located := next(filter(None, chain(places, darknet)), None):
             found.append(located)
         else:
-            missing.append(Problem("error", f"no such file: {line[:200]}", path=path, line=number))
+            hint = "" if missing else encoding_hint(line, path)
+            missing.append(Problem("error", f"no such file: {line[:200]}", hint, path, number))
     if missing:
         summary = f"{len(missing)} of the listed files are neither beside the list nor in the working directory"
         raise RuyiError.from_problems(summary, missing[:20], path)

@@ -24,6 +24,7 @@ from ruyi.engine.graph.traits import ROI_OPS
 from ruyi.engine.mapper.nnie.placement import RECURRENT_OPS
 from ruyi.engine.mapper.nnie.segment import inputs_reaching
 from ruyi.engine.mapper.nnie.settings import ImageInput, Settings, settings_of, with_settings
+from ruyi.engine.support.encoding import encoding_hint
 from ruyi.engine.support.errors import Problem, RuyiError
 
 _IMAGE_TYPES: dict[int, BlobType] = {1: "U8", 3: "YVU420SP", 5: "YVU422SP"}
@@ -89,6 +90,7 @@ def missing_files(config: Config, keys: Sequence[str]) -> list[Problem]:
             elif locate(setting.value, config.path) is None:
                 message = f"[{key}] {setting.value}: no such file"
                 hint = "Paths count from this file's folder, or from the working directory."
+                hint = f"{hint} {encoding_hint(setting.value, config.path)}".strip()
             else:
                 continue
             problems.append(Problem("error", message, hint, config.path, setting.line, cause="missing-file"))

@@ -5,7 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QButtonGroup, QMenu, QToolButton, QWidget
 
 from ruyi.engine.editor.languages import CFG
-from ruyi.engine.support.text_file import ENCODINGS, END_NAMES
+from ruyi.engine.support.encoding import ENCODINGS
+from ruyi.engine.support.text_file import END_NAMES
 from ruyi.widgets.panels.editor.open_files import OpenFiles
 from ruyi.widgets.panels.editor.page import MODES, Page
 from ruyi.widgets.parts.controls import tool_row
