@@ -137,6 +137,7 @@ def main() -> int:
         sys.exit(f"Ruyi needs Python 3.11 or later; this is {sys.version.split()[0]}.")
     install_system_packages()
     install_python_packages()
+    call(PYTHON, "-m", "tools.editor_stubs")
     return commands[sys.argv[1]](sys.argv[2:])
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from mypy import build, main
 from mypy.errors import CompileError
 
-MAPPED = ("engine", "widgets", "resources", "projects")
+from tools.editor_stubs import MAPPED
+
 UNMAPPED = ("ruyi", "tools", "benchmarks", "dev.py")
 
 
