@@ -66,12 +66,8 @@ def _shared_options(
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="Of lists, labels and other text files. Detected by default.")
     ] = None,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Log each skipped step, and why.")] = False,
 ) -> None:
     CHOSEN.flag = checked_encoding(encoding) if encoding else None
-    logging.getLogger("ruyi").setLevel(logging.DEBUG if verbose else logging.NOTSET)
-    if verbose:
-        logging.basicConfig(format="%(name)s: %(message)s")
 
 
 def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:

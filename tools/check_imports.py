@@ -15,7 +15,10 @@ ENGINE_ROOMS = (
 )  # fmt: skip
 ROOMS = ("resources", *(f"engine.{room}" for room in ENGINE_ROOMS), "widgets", "ruyi", "projects")
 QT = frozenset({"PySide6", "pyqtgraph", "qtawesome", "qtpy", "shiboken6"})
-ORACLES = frozenset({"ai_edge_litert", "onnxruntime", "pycocotools", "tflite_micro"})
+RUNTIMES = frozenset({"ai_edge_litert", "onnxruntime", "tflite_micro"})
+ORACLES = RUNTIMES | {"pycocotools"}
+CHILD = ("engine", "runners", "child")
+"""Its functions run in a process of their own, so they alone may import the runtimes."""
 
 
 def room_of(module: str) -> str:
@@ -31,11 +34,18 @@ def imports(source: str) -> Iterator[tuple[int, str]]:
             yield from ((node.lineno, f"{'.' * node.level}{node.module}.{alias.name}") for alias in node.names)
 
 
+def function_lines(source: str) -> set[int]:
+    functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+    return {line for node in functions for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+
+
 def fault(room: str, module: str) -> str | None:
     package = module.partition(".")[0]
     if not package:
         return "write imports in full, so that they can be checked"
     if package in ORACLES and room != "projects":
+        if package in RUNTIMES:
+            return f"only a function in {'/'.join(CHILD)} may import {package}"
         return f"{package} is a test oracle"
     if package in QT and room.startswith(("engine", "resources")):
         return f"{room} may not import Qt"
@@ -84,8 +94,11 @@ def violations(root: Path) -> Iterator[str]:
                 continue
             room = "engine.support" if parts == ("engine", "__init__") else room_of(".".join(parts))
             names = imported[module_name(parts)] = set()
-            for line, module in imports(path.read_text(encoding="utf-8")):
+            source = path.read_text(encoding="utf-8")
+            for line, module in imports(source):
                 names.add(module)
+                if parts[:3] == CHILD and module.partition(".")[0] in RUNTIMES and line in function_lines(source):
+                    continue
                 if reason := fault(room, module):
                     yield f"{path}:{line}: {reason}"
     for cycle in cycles(imported):

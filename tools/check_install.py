@@ -3,7 +3,8 @@
     python -m tools.check_install          from a wheel built here
     python -m tools.check_install --git    from this repository's last commit, by its URL
 
-The environment is new and outside the checkout. It gets the newest dependencies, and no test oracle.
+The environment is new and outside the checkout. It gets the newest dependencies, and none of the runtimes
+until the last step, which installs that extra and compares a sample in one.
 """
 
 import argparse
@@ -25,6 +26,14 @@ _COPY_SAMPLE = """
 import sys
 from ruyi.engine.project.sample_projects import writable_sample
 print(writable_sample(sys.argv[1]))
+"""
+_RUN_IN_LITERT = """
+import dataclasses, pathlib, sys
+from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.session.session import Session
+session = Session.open(dataclasses.replace(read_project(pathlib.Path(sys.argv[1])), reference_runner="litert"))
+print(session.reference.obstacle or (session.run().reference.outputs and session.reference.name))
+assert "ai_edge_litert" not in sys.modules
 """
 
 
@@ -68,6 +77,17 @@ class Installation:
         if oracles := ORACLES.intersection(found.split()):
             sys.exit(f"Ruyi's dependencies bring in test oracles: {', '.join(sorted(oracles))}")
 
+    def check_runtimes(self, package: str | Path) -> None:
+        """Asking for a runtime says how to install it, and doing so is enough."""
+        project = Path(self.run("python", "-c", _COPY_SAMPLE, "gesture"))
+        if "[runtimes]" not in self.run("python", "-c", _RUN_IN_LITERT, project):
+            sys.exit("Without the runtimes, choosing one does not say how to install them.")
+        url = package.as_uri() if isinstance(package, Path) else package
+        self.run("python", "-m", "pip", "install", f"ruyi-ide[runtimes] @ {url}")
+        if (said := self.run("python", "-c", _RUN_IN_LITERT, project)) != "litert":
+            sys.exit(f"With the runtimes, LiteRT does not run: {said}")
+        print("The runtimes install, and LiteRT runs in its own process.", flush=True)
+
     def check_sample(self, name: str) -> None:
         project = Path(self.run("python", "-c", _COPY_SAMPLE, name))
         layers = json.loads(self.run("ruyi", "compare", project, "--json"))["layers"]
@@ -92,6 +112,7 @@ def main() -> None:
         print(f"Installed {installation.run('ruyi', '--version')}.", flush=True)
         for project_file in sorted(ROOT.glob("projects/*/ruyi.toml")):
             installation.check_sample(project_file.parent.name)
+        installation.check_runtimes(package)
 
 
 if __name__ == "__main__":

@@ -120,6 +120,7 @@ class Pair:
         isolates = not self.candidate.recorded and self.candidate.simulation.can_run
         alone = partial(self.run_alone, reference) if isolates else None
         found = self.comparator.compare(reference, candidate, alone, stimulus.index if stimulus else 0, dumped=dumped)
+        found = replace(found, problems=(*found.problems, *self.reference.run_problems, *self.candidate.run_problems))
         if not dumped or not (faults := self.judge_board(stimulus).faults):
             return found
         layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)

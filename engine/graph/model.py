@@ -137,6 +137,12 @@ class Model:
     def is_quantized(self) -> bool:
         return any(tensor.quantization is not None for tensor in self.graph.tensors)
 
+    @cached_property
+    def has_state(self) -> bool:
+        """Nodes then affect each other, and later runs, in ways that the wiring does not show."""
+        variables = any(tensor.is_variable for tensor in self.graph.tensors)
+        return len(self.graphs) > 1 or variables or any(node.op in _EFFECTFUL_OPS for node in self.graph.nodes)
+
     def with_graph(self, graph: Graph) -> "Model":
         return replace(self, graphs=(graph, *self.graphs[1:]))
 

@@ -39,6 +39,9 @@ class Project:
     reference_profile: str = ""
     """Empty is the arithmetic of the model's format, as for `candidate_profile`."""
     candidate_profile: str = ""
+    reference_runner: str = ""
+    """A real runtime's name, as is `candidate_runner`. Empty is Ruyi's interpreter."""
+    candidate_runner: str = ""
     samples: tuple[Path, ...] = ()
     image: ImageOptions = field(default_factory=ImageOptions)
     target: str | None = None

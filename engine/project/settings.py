@@ -37,6 +37,8 @@ def settings_of(project: Project) -> dict[Key, Any]:
         ("models", "candidate"): project.candidate,
         ("models", "board"): project.board,
         ("models", "labels"): project.labels,
+        ("models", "reference_runner"): project.reference_runner or None,
+        ("models", "candidate_runner"): project.candidate_runner or None,
         **{("models", "input_shapes", name): tuple(shape) for name, shape in project.input_shapes.items()},
         ("inputs", "samples"): project.samples or None,
         ("inputs", "order"): image.order,

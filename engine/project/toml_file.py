@@ -85,6 +85,8 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
         labels=models.path("labels"),
         reference_profile=models.choice("reference_profile", PROFILES) or "",
         candidate_profile=models.choice("candidate_profile", PROFILES) or "",
+        reference_runner=models.text("reference_runner") or "",
+        candidate_runner=models.text("candidate_runner") or "",
         samples=inputs.paths("samples"),
         image=ImageOptions(
             inputs.choice("order", ORDERS),

@@ -12,10 +12,13 @@ from ruyi.engine.graph.spans import Span, span_from
 from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.ops.profiles import default_profile, find_profile
 from ruyi.engine.ops.resolver import MutableOpResolver
+from ruyi.engine.runners.catalogue import OWN_RUNNER, runtime_for
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
-OWN_RUNNER = "ruyi"
+OTHER_RUNNER = "other-runner"
+"""The cause of the note that points to a real runtime."""
+_DEVICE_OP = "edgetpu-custom-op"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,11 @@ class Runner(ABC):
         blocking = self.obstacle.problems if self.obstacle else ()
         return (*found, *(problem.at(self.model.path) for problem in blocking if problem not in found))
 
+    @property
+    def run_problems(self) -> tuple[Problem, ...]:
+        """What the runs so far have shown about the runner itself."""
+        return ()
+
     def fresh(self) -> Self:
         """The same runner with a state of its own, for another thread."""
         return replace(self)
@@ -109,7 +117,7 @@ class InterpreterRunner(Runner):
         try:
             return Interpreter(self.model, self.profile, self.threads, resolver=self.resolver)
         except RuyiError as error:
-            return error
+            return _pointing_to_runtime(error, self.model)
 
     @property
     def obstacle(self) -> RuyiError | None:
@@ -150,3 +158,15 @@ class InterpreterRunner(Runner):
         given = {source: arrays[source] for source in span.sources if source in arrays} | dict(changed)
         nodes = (node for node in span.nodes if node <= end and not key.issuperset(graph.nodes[node].outputs))
         return self.run_span(nodes, given)
+
+
+def _pointing_to_runtime(error: RuyiError, model: Model) -> RuyiError:
+    """Where the model is sound, and only holds ops or forms of them that the interpreter lacks."""
+    runtime = runtime_for(model.format)
+    lacking = [problem for problem in error.problems if problem.cause in {"unsupported-op", "unsupported-form"}]
+    if runtime is None or not lacking or any(node.op == _DEVICE_OP for node in model.graph.nodes):
+        return error
+    hint = phrase("Choose it as the runner, in the project's settings or with --runner {0}.", runtime.name)
+    hint += "" if runtime.is_installed else " " + runtime.install_hint
+    pointer = Problem("note", phrase("{0} has more ops, and may run it", runtime.name), hint, cause=OTHER_RUNNER)
+    return RuyiError.from_problems("the model cannot run", (*error.problems, pointer), error.path)

@@ -80,7 +80,7 @@ def run_sample(session: Session, index: int, edits: Edits | None = None, unedite
     """`unedited` is this session's run of the sample, where that is at hand."""
     unedited = unedited or session.run(index)
     run = run_edited(session, unedited, edits) if edits else unedited
-    detections, problems = None, run.comparison.problems if run.comparison else ()
+    detections, problems = None, run.comparison.problems if run.comparison else session.reference.run_problems
     try:
         if run.stimulus is not None and session.decoder is not None:
             traces = zip(session.sides, (run.reference, run.candidate or run.reference), strict=False)

@@ -9,12 +9,10 @@ from typing import Self
 import numpy as np
 
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import OMITTED, Array, Graph, Model, Tensor
+from ruyi.engine.graph import OMITTED, Array, Graph, Tensor
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.runners import InterpreterRunner
-
-_KEEPING_STATE = frozenset({"CIRCULAR_BUFFER", "VAR_HANDLE"})
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def rerun(
     interpreter.reset()
     interpreter.start(*inputs)
     running = [index for index, node in enumerate(graph.nodes) if not graph.is_constant(node)]
-    if earlier is None or _has_state(side.model) or not _same_inputs(interpreter.trace, earlier):
+    if earlier is None or side.model.has_state or not _same_inputs(interpreter.trace, earlier):
         for tensor in sorted(edits, key=lambda index: graph.producers.get(index, -1)):
             interpreter.seek(graph.producers.get(tensor, -1) + 1)
             interpreter.assign(tensor, graph.tensors[tensor].to_source(edits[tensor]))
@@ -71,13 +69,6 @@ def rerun(
             ran.append(index)
         arrays.update({tensor: results[tensor] for tensor in node.outputs if tensor not in edits})
     return Rerun(Trace(graph, arrays), tuple(ran))
-
-
-def _has_state(model: Model) -> bool:
-    """Nodes then affect each other in ways that the wiring does not show."""
-    graph = model.graph
-    variables = any(tensor.is_variable for tensor in graph.tensors)
-    return len(model.graphs) > 1 or variables or any(node.op in _KEEPING_STATE for node in graph.nodes)
 
 
 def _same_inputs(one: Trace, other: Trace) -> bool:

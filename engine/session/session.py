@@ -19,8 +19,10 @@ from ruyi.engine.project.building import Build
 from ruyi.engine.project.decoder import decoder_of
 from ruyi.engine.project.plugins import load_plugins
 from ruyi.engine.project.preprocessing import preprocessing_of
-from ruyi.engine.runners import InterpreterRunner, Runner
+from ruyi.engine.runners import Runner
+from ruyi.engine.runners.choice import named_runner
 from ruyi.engine.runners.dumps import DumpRunner
+from ruyi.engine.support.encoding import CHOSEN, checked_encoding
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -58,9 +60,10 @@ class Session:
     ) -> "Session":
         """Loads the models that are not given, and nothing else. A model that cannot run still opens, for browsing.
 
-        One model under two profiles is a pair too.
+        One model under two profiles or two runners is a pair too.
         """
         progress(phrase("Reading the models"), 0, 0)
+        CHOSEN.project = project.encoding and checked_encoding(project.encoding)
         first, second = project.reference, project.candidate
         # Dumps are shown over the graph that a configuration names.
         if reference is None and project.config is not None and (first is None or first.is_dir()):
@@ -81,27 +84,30 @@ class Session:
 
             reference = with_settings(reference, replace(settings_of(reference), resolver=plugins.resolver))
 
-        def side(path: Path | None, model: Model | None, profile: str, other: Model | None) -> Runner | None:
+        def side(
+            path: Path | None, model: Model | None, runner: str, profile: str, other: Model | None
+        ) -> Runner | None:
             if path is not None and path.is_dir():
                 return DumpRunner.open(path, model or other)
             if model is None:
                 return None
-            return InterpreterRunner(model, profile, threads, plugins.resolver, plugins.refusal)
+            return named_runner(runner, model, profile, threads, plugins.resolver, plugins.refusal)
 
-        reference_side = side(first, reference, project.reference_profile, candidate)
+        reference_side = side(first, reference, project.reference_runner, project.reference_profile, candidate)
         if reference_side is None:
             raise RuyiError("the project names no model", "Open a model.", project.file)
-        session = cls(project, reference_side, side(second, candidate, project.candidate_profile, reference))
+        candidate_side = side(second, candidate, project.candidate_runner, project.candidate_profile, reference)
+        session = cls(project, reference_side, candidate_side)
         if session.candidate is None and not session.needs_mapping and not reference_side.recorded:
             again = session.with_candidate(reference_side.model)
-            session = again if again.sides[-1].profile != reference_side.profile else session
+            other = again.sides[-1]
+            session = session if (other.name, other.profile) == (reference_side.name, reference_side.profile) else again
         return session._with_dumps_matched()
 
     def with_candidate(self, model: Model) -> "Session":
         """With this model as the candidate, run as the project says that its candidate is."""
-        return replace(
-            self, candidate=replace(self.reference.simulation, model=model, profile=self.project.candidate_profile)
-        )
+        name, profile, like = self.project.candidate_runner, self.project.candidate_profile, self.reference
+        return replace(self, candidate=named_runner(name, model, profile, like.threads, like.resolver, like.refusal))
 
     def _with_dumps_matched(self) -> "Session":
         if not any(_has_many(side) for side in self.sides) or (samples := self._given_samples) is None:

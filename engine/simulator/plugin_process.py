@@ -38,9 +38,9 @@ def describe_ending(code: int) -> str:
 class Host:
     """Calls a function in a child. Each thread that is calling gets one, and they end with this object."""
 
-    def __init__(self, load: Callable[[], Callable[..., Any]], source: Path) -> None:
+    def __init__(self, load: Callable[[], Callable[..., Any]], source: Path, seconds: float | None = None) -> None:
         """Each child calls `load` once for the function. `source` is the file that messages name."""
-        self._load = load
+        self._load, self._seconds = load, seconds
         self._idle: list[_Child] = []
         weakref.finalize(self, _end_all, self._idle)
         try:
@@ -57,15 +57,15 @@ class Host:
         except IndexError:
             child = _start()
         assert child.stdin and child.stdout
-        started = time.monotonic()
+        started, seconds = time.monotonic(), self._seconds or LONGEST_CALL_SECONDS
         try:
-            pickle.dump((self._load, LONGEST_CALL_SECONDS, call), child.stdin)
+            pickle.dump((self._load, seconds, call), child.stdin)
             child.stdin.flush()
             packed = pickle.load(child.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             code = _end(child)
-            if time.monotonic() - started >= LONGEST_CALL_SECONDS:
-                raise PluginFailure(f"it did not return within {LONGEST_CALL_SECONDS:g} s") from None
+            if time.monotonic() - started >= seconds:
+                raise PluginFailure(f"it did not return within {seconds:g} s") from None
             if 0 <= code < 256:
                 raise PluginFailure(f"it ended its process with exit code {code}") from None
             raise PluginFailure(f"it crashed ({describe_ending(abs(code))})") from None

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import torch
-from ai_edge_litert.interpreter import Interpreter  # type: ignore[import-untyped]  # LiteRT ships no types
+from ai_edge_litert.interpreter import Interpreter  # LiteRT ships no types
 from torch import nn
 
 from ruyi.engine.formats.tflite import serialize_tflite

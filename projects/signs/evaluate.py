@@ -13,7 +13,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter  # type: ignore[import-untyped]  # LiteRT ships no types
+from ai_edge_litert.interpreter import Interpreter  # LiteRT ships no types
 from numpy.typing import NDArray
 
 PROJECT = Path(__file__).parent

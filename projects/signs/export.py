@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from ai_edge_litert.interpreter import Interpreter  # type: ignore[import-untyped]  # LiteRT ships no types
+from ai_edge_litert.interpreter import Interpreter  # LiteRT ships no types
 from torch import nn
 from torch.nn.utils import fuse_conv_bn_eval
 

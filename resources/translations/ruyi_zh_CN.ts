@@ -2626,6 +2626,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个文件夹只提供一种文件。请把其他文件或子文件夹另行指定为输入。</translation>
     </message>
     <message>
+        <source>A runner must return every output, under its name.</source>
+        <translation>运行器必须按名称返回每个输出。</translation>
+    </message>
+    <message>
         <source>An activation has one scale, which its largest channel sets. The other channels get a few codes.</source>
         <translation>一个激活张量只有一个缩放系数，由最大的通道决定，其他通道只能分到少数几个量化值。</translation>
     </message>
@@ -2712,6 +2716,18 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Choose a value of a convolution, a depthwise convolution or a fully connected layer.</source>
         <translation>请选择卷积层、深度卷积层或全连接层的某个值。</translation>
+    </message>
+    <message>
+        <source>Choose it as the runner, in the project&apos;s settings or with --runner {0}.</source>
+        <translation>请在项目设置中或用 --runner {0} 将它选为运行器。</translation>
+    </message>
+    <message>
+        <source>Choose one of {0}, or install the package that adds it.</source>
+        <translation>请从 {0} 中选择，或安装提供它的软件包。</translation>
+    </message>
+    <message>
+        <source>Choose the runner {0} for this one.</source>
+        <translation>请为该模型选择运行器 {0}。</translation>
     </message>
     <message>
         <source>Choose this layer&apos;s range by its effect on the output (`ruyi tune`, or `method` under [mapper.layers]), and give it 16 bits if no range will do.</source>
@@ -2988,6 +3004,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Inconclusive: {0}</source>
         <translation>无法判断：{0}</translation>
+    </message>
+    <message>
+        <source>Install Ruyi with its extra, on x86-64 Linux: pip install &quot;.[runtimes]&quot;.</source>
+        <translation>请在 x86-64 Linux 上安装 Ruyi 的可选组件：pip install &quot;.[runtimes]&quot;。</translation>
+    </message>
+    <message>
+        <source>Install Ruyi with its extra: pip install &quot;.[runtimes]&quot;.</source>
+        <translation>请安装 Ruyi 的可选组件：pip install &quot;.[runtimes]&quot;。</translation>
     </message>
     <message>
         <source>Integer kernels add the stored bias straight to the accumulator. Runtimes that check its scale, as Arm NN does, refuse the model; the others misread a bias that really is in that scale.</source>
@@ -3466,6 +3490,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其余的值</translation>
     </message>
     <message>
+        <source>The outputs are from an untouched run. Inner layers may differ from those of that run.</source>
+        <translation>输出来自未经改动的运行。中间各层可能与那次运行不同。</translation>
+    </message>
+    <message>
         <source>The outputs are now {0}; the application has to do the rest.</source>
         <translation>现在的输出是 {0}；其余部分需由应用程序完成。</translation>
     </message>
@@ -3588,6 +3616,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Try again with a picture in colour.</source>
         <translation>请换一张彩色图片再试。</translation>
+    </message>
+    <message>
+        <source>Try another runner, or a newer release of this one.</source>
+        <translation>请换一个运行器，或升级这个运行器。</translation>
     </message>
     <message>
         <source>Unless a kernel is meant to work in place, results will be wrong: write a new plan with `ruyi export plan`.</source>
@@ -4330,6 +4362,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其样本形状为 {0}，已转置为 {1}</translation>
     </message>
     <message>
+        <source>its shape, {0}</source>
+        <translation>其形状，{0}</translation>
+    </message>
+    <message>
         <source>its values are read as {0}, but they look like {1}, with the channels on the other axis</source>
         <translation>其数值按 {0} 读取，但看起来像 {1}，即通道在另一个轴上</translation>
     </message>
@@ -4530,12 +4566,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>只有 LiteRT 能运行转换结果：{0}</translation>
     </message>
     <message>
+        <source>only its outputs are shown. Asked for inner tensors, {0}</source>
+        <translation>只显示其输出。请求中间张量时，{0}</translation>
+    </message>
+    <message>
         <source>only the checks that need no data were made</source>
         <translation>只进行了不需要数据的检查</translation>
     </message>
     <message>
         <source>only the first {0:,} calls of &apos;{1}&apos; are kept</source>
         <translation>只保留了“{1}”的前 {0:,} 次调用</translation>
+    </message>
+    <message>
+        <source>only {0} runs it, so layers cannot run alone, be edited or be tested for causes. In Ruyi, {1}</source>
+        <translation>只有 {0} 能运行该模型，因此无法单独运行某层、修改数值或验证原因。在 Ruyi 中，{1}</translation>
     </message>
     <message>
         <source>op</source>
@@ -4894,6 +4938,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无法尝试对 {0} 的修复：{1}</translation>
     </message>
     <message>
+        <source>the runner {0} is not installed</source>
+        <translation>运行器 {0} 未安装</translation>
+    </message>
+    <message>
         <source>the same values in another order</source>
         <translation>数值相同，顺序不同</translation>
     </message>
@@ -5110,6 +5158,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>与{1}相比，有 {0:.2%} 的值不同，{2}。{3}</translation>
     </message>
     <message>
+        <source>{0:.3g}, where its largest value is {1:.3g}</source>
+        <translation>{0:.3g}，而其最大值为 {1:.3g}</translation>
+    </message>
+    <message>
         <source>{0:.4g} to {1:.4g}</source>
         <translation>{0:.4g} 至 {1:.4g}</translation>
     </message>
@@ -5122,8 +5174,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}如果该模型不是用于 TFLite Micro，请使用 --profile litert。</translation>
     </message>
     <message>
+        <source>{0} cannot run it: {1}</source>
+        <translation>{0} 无法运行该模型：{1}</translation>
+    </message>
+    <message>
         <source>{0} categories that {1} lacks are left out of its mAP: {2}</source>
         <translation>{1} 缺少的 {0} 个类别未计入其 mAP：{2}</translation>
+    </message>
+    <message>
+        <source>{0} computes differently when it is asked for inner tensors: &apos;{1}&apos; changes by up to {2}</source>
+        <translation>请求中间张量时 {0} 的计算结果不同：“{1}”的变化最大为 {2}</translation>
+    </message>
+    <message>
+        <source>{0} computes its values. Layers that run alone, edits and other experiments use Ruyi&apos;s interpreter, with the {1} profile</source>
+        <translation>其数值由 {0} 计算。单独运行某层、修改数值和其他实验使用 Ruyi 的解释器（{1} 算术配置）</translation>
     </message>
     <message>
         <source>{0} files.</source>
@@ -5134,12 +5198,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>用于浮点输入或输出的 {0} 将在 CPU 上运行</translation>
     </message>
     <message>
+        <source>{0} gave no output &apos;{1}&apos; of {2}</source>
+        <translation>{0} 没有给出输出“{1}”（{2}）</translation>
+    </message>
+    <message>
         <source>{0} goes from {1:.1f} to {2:.1f}</source>
         <translation>{0} 从 {1:.1f} 变为 {2:.1f}</translation>
     </message>
     <message>
         <source>{0} has an SQNR of {1:.1f} dB</source>
         <translation>{0}的 SQNR 为 {1:.1f} dB</translation>
+    </message>
+    <message>
+        <source>{0} has more ops, and may run it</source>
+        <translation>{0} 支持更多算子，也许能运行该模型</translation>
     </message>
     <message>
         <source>{0} has no {1} kernel and stays in float (layer &apos;{2}&apos;{3})</source>
@@ -5232,6 +5304,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} ops run on the CPU, not on the Edge TPU: {1}</source>
         <translation>{0} 个算子在 CPU 而不是 Edge TPU 上运行：{1}</translation>
+    </message>
+    <message>
+        <source>{0} runs only .{1} models</source>
+        <translation>{0} 只能运行 .{1} 模型</translation>
     </message>
     <message>
         <source>{0} samples have no labels and {1}: {2}</source>

@@ -11,6 +11,9 @@ from tools.check_imports import violations
         ("engine/session/a.py", "def late():\n    import PySide6.QtCore", True),
         ("widgets/a.py", "import ruyi.cli.output", True),
         ("ruyi/a.py", "import onnxruntime", True),
+        ("engine/runners/a.py", "def late():\n    import onnxruntime", True),
+        ("engine/runners/child/a.py", "import onnxruntime", True),
+        ("engine/runners/child/a.py", "def late():\n    import onnxruntime", False),
         ("engine/new_room/a.py", "", True),
     ],
 )

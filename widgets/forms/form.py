@@ -14,7 +14,6 @@ from ruyi.engine.mapper.job import METHODS, MapOptions
 from ruyi.engine.mapper.target import target_names
 from ruyi.engine.project import Project
 from ruyi.engine.project.settings import Key, settings_of, with_settings
-from ruyi.engine.support.encoding import ENCODINGS
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.preview import Preview, Previewer
 from ruyi.widgets.forms.fields import ChoiceField, Field, PathField, TextField, numbers_field, toml_field
@@ -120,9 +119,6 @@ class ProjectForm(QObject):
         self.add(form, self.tr("&Range method"), ChoiceField(methods), ("mapper", "method"))
         config = PathField(self._base, self.tr("Optional, for NNIE targets"), "*.cfg")
         self.add(form, self.tr("&Mapper .cfg"), config, ("mapper", "config"))
-        encodings = {None: self.tr("Automatic"), **ENCODINGS}
-        note = self.tr("Of lists, labels and other text files. Choose one if names come out garbled.")
-        self.add(form, self.tr("Text &encoding"), ChoiceField(encodings), ("encoding",), note)
         return form
 
     def _preprocessing(self) -> QFormLayout:

@@ -16,7 +16,7 @@ from ruyi.engine.formats.inputs.tables import read_table
 from ruyi.engine.formats.labels import cells_of, same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.support.encoding import encoding_hint
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.files import read_bytes, read_text
 from ruyi.engine.support.phrases import phrase
 
@@ -76,10 +76,8 @@ def evident_classes(inputs: Sequence[Path], samples: Sequence[Sample], labels: S
     """The classes that the inputs themselves state beyond doubt."""
     only = split_part(inputs[0])[0] if len(inputs) == 1 else Path()
     if only.is_file() and only.suffix.lower() in {".npz", ".txt", ".lst", ".list"}:
-        try:
+        with skipping("taking the classes from the input", RuyiError):
             return read_classes(only, samples, labels)
-        except RuyiError:
-            pass
     return _from_names(samples, labels, guess=False) or _from_folders(samples, labels, guess=False)
 
 
@@ -177,7 +175,7 @@ def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> 
         bare = bare[1:]  # A heading.
     if bare and None not in bare:
         return _in_order(bare, samples, path)
-    listed, problems, columns = {}, [], _titled_columns([line for _, line in lines], names)
+    listed, problems, columns = {}, list[Problem](), _titled_columns([line for _, line in lines], names)
     for place, line in lines:
         image, label = _split(line.split(" #")[0].strip(), names) if columns is None else columns(line)
         if label is not None:

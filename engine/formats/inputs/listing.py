@@ -143,7 +143,7 @@ def _readings(line: str) -> list[str]:
 
 def files_listed(path: Path) -> list[Path]:
     """One path a line; a class, other columns or a comment may follow. Missing files are reported together."""
-    found, missing, folders = [], [], _Folders()
+    found, missing, folders = [], list[Problem](), _Folders()
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         line = line.strip()
         if not line.strip(",;\t ") or line.startswith(("#", ";", "//")):

@@ -1,0 +1,1 @@
+"""What runs in a real runtime's own process. Only this package may import the runtimes, and only inside functions."""
