@@ -36,12 +36,10 @@ def test_every_command_prints_what_the_tutorial_shows(tmp_path, monkeypatch):
     assert "calibration-range at block3/depthwise" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_script_plants_the_faults_that_the_shipped_model_has():
+def test_the_script_plants_the_faults_that_the_shipped_model_has(tmp_path):
     folder = ROOT / "projects" / "signs-broken"
-    made, shipped = (
-        runpy.run_path(str(folder / "plant.py"))["broken_model"](),
-        load_model(folder / "signs_broken.tflite"),
-    )
+    runpy.run_path(str(folder / "plant.py"))["plant"](tmp_path / "made.tflite")
+    made, shipped = load_model(tmp_path / "made.tflite"), load_model(folder / "signs_broken.tflite")
     for ours, theirs in zip(made.graph.nodes, shipped.graph.nodes, strict=True):
         scales = [
             model.graph.tensors[node.outputs[0]].quantization.scale for model, node in ((made, ours), (shipped, theirs))
