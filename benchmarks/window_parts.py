@@ -43,7 +43,7 @@ def _wait(until: Callable[[], object]) -> None:
 
 
 def _settle(window: MainWindow) -> None:
-    _wait(lambda: not window.bench.worker.busy and not window.bench.io.pending)
+    _wait(lambda: window.bench.worker.idle and not window.bench.io.pending)
     if window.bench.state.failure or window.crash_dialog.faults:
         raise RuntimeError(window.bench.state.failure or window.crash_dialog.faults)
 
@@ -133,7 +133,7 @@ def _stalls(window: MainWindow, folder: Path) -> Iterator[Row]:
     _open(window, folder / "signs")
     for name, start, field in (
         ("Map", bench.actions["build.map"].trigger, "session"),
-        ("a comparison of all samples", bench.controller.compare_all, "overall"),
+        ("a comparison of all samples", bench.analyses.compare_all, "overall"),
         ("Tune", bench.actions["build.tune"].trigger, "session"),
     ):
         before, stall = getattr(bench.state, field), _longest_stall(window, start)

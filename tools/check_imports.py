@@ -19,6 +19,8 @@ RUNTIMES = frozenset({"ai_edge_litert", "onnxruntime", "tflite_micro"})
 ORACLES = RUNTIMES | {"pycocotools"}
 CHILD = ("engine", "runners", "child")
 """Its functions run in a process of their own, so they alone may import the runtimes."""
+FRONT = tuple(f"engine.{room}" for room in ("views", "editor", "console", "graph", "support"))
+"""All that widgets may import of the engine: what panels show and do, and the words that it is said in."""
 
 
 def room_of(module: str) -> str:
@@ -51,6 +53,8 @@ def fault(room: str, module: str) -> str | None:
         return f"{room} may not import Qt"
     if package == "ruyi" and ROOMS.index(room_of(module)) > ROOMS.index(room):
         return f"{room} may not import {room_of(module)}"
+    if room == "widgets" and room_of(module).startswith("engine.") and room_of(module) not in FRONT:
+        return f"widgets may not import {room_of(module)}: go through the feature's module in engine/views"
     return None
 
 

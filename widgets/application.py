@@ -9,11 +9,10 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from ruyi.engine.project import Project
-from ruyi.engine.project.preferences import Preferences
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import printable
+from ruyi.engine.views.projects import Preferences, Project
 from ruyi.widgets.parts.language import install_language
 from ruyi.widgets.parts.theme import application_icon
 from ruyi.widgets.shell.desktop import DESKTOP_NAME
@@ -76,7 +75,7 @@ def _photograph(window: MainWindow, path: Path) -> int:
     while quiet_rounds < 2:
         QTimer.singleShot(50, loop.quit)
         loop.exec()
-        quiet_rounds = 0 if window.bench.worker.busy or window.bench.io.pending else quiet_rounds + 1
+        quiet_rounds = 0 if not window.bench.worker.idle or window.bench.io.pending else quiet_rounds + 1
     state, picture = window.bench.state, QBuffer()
     errors = [str(state.failure)] if state.failure else list(map(str, state.problems.get("map", ())))
     window.grab().save(picture, "JPEG" if path.suffix.lower() in {".jpg", ".jpeg"} else "PNG")

@@ -8,11 +8,18 @@ from typing import Any, ClassVar, Literal
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
-from ruyi.engine.views.state import FIELDS, Changes
+from ruyi.engine.views.state import FIELDS, Changes, State
 from ruyi.widgets.parts.controls import hint_label
+from ruyi.widgets.parts.text import translate
+from ruyi.widgets.parts.veil import Veil
 from ruyi.widgets.workbench import Workbench
 
 Area = Literal["centre", "left", "left-lower", "right", "right-lower", "bottom"]
+
+
+def awaited_sample(state: State) -> str:
+    """Why a sample's numbers are dimmed, if they are."""
+    return translate("Panel", "Still the previous sample") if state.awaits_sample else ""
 
 
 class Panel(QWidget):
@@ -31,10 +38,15 @@ class Panel(QWidget):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(content)
         self._pages.addWidget(self._hint)
+        self.veil = Veil(content)
 
     def refresh(self, changed: Changes) -> None:
         """Called while the panel is on screen; changes that it missed come in one call, and the first has all."""
         raise NotImplementedError
+
+    def why_outdated(self) -> str:
+        """Asked after every change of the state. With a reason, the body is dimmed."""
+        return awaited_sample(self.bench.state) if "outcome" in self.follows else ""
 
     @property
     def hint(self) -> str:
@@ -99,3 +111,4 @@ class PanelHost(QWidget):
             missed, self._missed = self._missed, frozenset()
             if missed == FIELDS or missed & (self.panel.follows | {"theme"}):
                 self.panel.refresh(missed)
+            self.panel.veil.set_reason(self.panel.why_outdated())

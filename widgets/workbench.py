@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QMainWindow
 
-from ruyi.engine.project.preferences import Preferences
+from ruyi.engine.views.projects import Preferences
 from ruyi.engine.views.state import State, Store
 from ruyi.widgets.parts.theme import Theme, load_theme
 from ruyi.widgets.services.actions import ActionTable
+from ruyi.widgets.services.analyses import Analyses
 from ruyi.widgets.services.controller import Controller
 from ruyi.widgets.services.file_opener import FileOpener
 from ruyi.widgets.services.freshness import Freshness
@@ -41,6 +42,7 @@ class Workbench:
     projects: Projects
     freshness: Freshness
     io: IoThread
+    analyses: Analyses
     _services: dict[object, Any] = field(default_factory=dict)
 
     def service(self, make: Callable[["Workbench"], Service]) -> Service:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ruyi.engine.dataset.job import Job, R, Reduced, reduce_chunk
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.progress import Cancelled, Progress, no_progress
+from ruyi.engine.support.progress import Cancelled, Progress, no_progress, so_far
 
 _CHUNK = 4
 _MOST_THREADS = 16
@@ -48,6 +48,7 @@ def reduce_samples(
                 if (part := pending[0](_SECONDS_BETWEEN_REPORTS)) is not None:
                     result += part
                     pending.popleft()
+                    so_far(result)
         except (Cancelled, KeyboardInterrupt):
             if keep_on_cancel and result.done:
                 return replace(result, cancelled=True)

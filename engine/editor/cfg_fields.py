@@ -4,8 +4,10 @@ import re
 from pathlib import Path
 
 from ruyi.engine.formats.nnie.cfg import Setting, parse_config, with_setting
-from ruyi.engine.formats.nnie.cfg_keys import KEYS, OTHER_SPELLINGS
+from ruyi.engine.formats.nnie.cfg_keys import KEYS, OTHER_SPELLINGS, Key
 from ruyi.engine.support.errors import RuyiError
+
+__all__ = ["KEYS", "Key"]
 
 Fields = dict[str, list[Setting]]
 

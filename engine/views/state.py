@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.formats.inputs import SampleSet
@@ -15,9 +15,17 @@ from ruyi.engine.session.session import Run, Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.blob_view import Cell
 from ruyi.engine.views.diagram import Diagram, Overlay
+from ruyi.engine.views.results import RESULTS, Basis, Kept, ResultName, is_current, shown_result
+
+if TYPE_CHECKING:  # Their modules are imported by the jobs that make them, to keep the start quick.
+    from ruyi.engine.analysis.sensitivity.effect import Effects
+    from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
+    from ruyi.engine.session.evaluation.evaluating import Evaluation
+    from ruyi.engine.session.tuning import Tuning
 
 Changes = frozenset[str]
 """Names of the fields of `State`."""
+_LASTING = ("theme", "overlay", "breakpoints", "watches", "kept", "running")
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,6 @@ class State:
     sample: int = 0
     outcome: Outcome | None = None
     """The whole run of the current sample, wherever execution stands."""
-    overall: Comparison | None = None
-    """Over all samples, once that has been asked for."""
     tabulate_all: bool = False
     position: int | None = None
     """While paused: how many layers have run, which is the index of the next."""
@@ -64,6 +70,37 @@ class State:
     watches: tuple[str, ...] = ()
     callers: tuple["State", ...] = ()
     """Inside a subgraph: how things stood in each calling graph, the main one first, with the caller selected."""
+    checks: "Diagnosis | None" = None
+    """What the files alone show."""
+    whatif_sqnrs: tuple[float, ...] = ()
+    """The output's SQNR before the what-if and after each of its changes, once that has been measured."""
+
+    basis: Basis | None = None
+    """What this session's results would be made from. None until it is prepared, and inside a subgraph."""
+    kept: Mapping[ResultName, Kept] = field(default_factory=dict)
+    """The latest result of each kind. The store derives the next five fields from these and `basis`."""
+    overall: Comparison | None = None
+    """Over all samples."""
+    diagnosis: "Diagnosis | None" = None
+    effects: "Effects | None" = None
+    evaluation: "Evaluation | None" = None
+    tuning: "Tuning | None" = None
+    running: Mapping[ResultName, Any] = field(default_factory=dict)
+    """The results that are being made, each with what there is of it so far, or None."""
+
+    @property
+    def outermost(self) -> "State":
+        """The main graph's, also from inside a subgraph."""
+        return self.callers[0] if self.callers else self
+
+    @property
+    def awaits_sample(self) -> bool:
+        """`outcome` is still that of the sample before."""
+        return self.outcome is not None and self.outcome.sample != self.sample
+
+    def is_outdated(self, name: ResultName) -> bool:
+        """The result is shown, but something that it was made from has changed."""
+        return getattr(self, name) is not None and not is_current(self.kept[name], name, self.basis)
 
     @property
     def folder(self) -> Path:
@@ -119,7 +156,7 @@ class State:
     @property
     def lasting(self) -> dict[str, object]:
         """The fields that outlast a session, for `Store.update`."""
-        return {name: getattr(self, name) for name in ("theme", "overlay", "breakpoints", "watches")}
+        return {name: getattr(self, name) for name in _LASTING}
 
     def paused_at(self, position: int | None) -> dict[str, object]:
         """The fields that say where execution stands, for `Store.update`. None is the end."""
@@ -165,6 +202,8 @@ class Store:
 
     def update(self, **values: Any) -> None:
         """What changes together is told together. A listener's own update is told when this round is over."""
+        if values.keys() & {"kept", "basis"}:
+            values |= _results_of(replace(self.state, **values))
         changes = {name: value for name, value in values.items() if getattr(self.state, name) != value}
         self.state = replace(self.state, **changes)
         self._untold |= changes.keys()
@@ -192,6 +231,10 @@ class Store:
     def select_tensor(self, focus: Focus) -> None:
         self.select(self.state.layer_of(focus.tensor), focus)
 
+    def keep(self, name: ResultName, result: object, basis: Basis) -> None:
+        """It is shown whenever the session is one that it holds for."""
+        self.update(kept={**self.state.kept, name: Kept(result, basis)})
+
     def set_overlay(self, name: str, overlay: Overlay | None) -> None:
         """Offer an overlay, or withdraw it. All are withdrawn when the model changes."""
         self.update(overlays=_with_entry(self.state.overlays, name, overlay))
@@ -199,6 +242,16 @@ class Store:
     def report(self, source: str, problems: tuple[Problem, ...]) -> None:
         """Replace what `source` reported before. All are cleared when the model changes."""
         self.update(problems=_with_entry(self.state.problems, source, problems or None))
+
+
+def _results_of(state: State) -> dict[str, Any]:
+    """The fields that follow from `kept` and `basis`."""
+    shown: dict[str, Any] = {name: shown_result(state.kept.get(name), name, state.basis) for name in RESULTS}
+    problems = {source: found for source, found in state.problems.items() if source not in RESULTS}
+    for name, kept in state.kept.items():
+        if is_current(kept, name, state.basis) and (found := getattr(kept.value, "problems", ())):
+            problems[name] = found
+    return shown | {"problems": problems, "tabulate_all": state.tabulate_all and shown["overall"] is not None}
 
 
 def _with_entry(table: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:

@@ -65,6 +65,17 @@
     </message>
 </context>
 <context>
+    <name>Analyses</name>
+    <message>
+        <source>Comparing</source>
+        <translation>正在比对</translation>
+    </message>
+    <message>
+        <source>{0} was stopped, because its models or settings have changed.</source>
+        <translation>“{0}”已停止，因为其模型或设置已更改。</translation>
+    </message>
+</context>
+<context>
     <name>Appearance</name>
     <message>
         <source>As the &amp;System</source>
@@ -166,7 +177,7 @@
     </message>
     <message>
         <source>Step</source>
-        <translation>步骤</translation>
+        <translation>步</translation>
     </message>
     <message>
         <source>Value</source>
@@ -1376,7 +1387,7 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>Step</source>
-        <translation>单步</translation>
+        <translation>步</translation>
     </message>
     <message>
         <source>Step &amp;Back</source>
@@ -1926,6 +1937,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>保存报告(&amp;R)…</translation>
     </message>
     <message>
+        <source>Ranking the layers</source>
+        <translation>正在对各层排序</translation>
+    </message>
+    <message>
         <source>Diagnosing</source>
         <translation>正在诊断</translation>
     </message>
@@ -1985,6 +2000,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>打开两个模型，Ruyi 会指出它们不一致的原因。</translation>
     </message>
     <message>
+        <source>Diagnosing again…</source>
+        <translation>正在重新诊断…</translation>
+    </message>
+    <message>
         <source>To look for causes, open a reference, a candidate and a sample.</source>
         <translation>要查找原因，请打开参考模型、待测模型和样本。</translation>
     </message>
@@ -1997,10 +2016,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>未发现问题。</translation>
     </message>
     <message>
-        <source>Ranking needs a float reference.</source>
-        <translation>排序需要浮点参考模型。</translation>
-    </message>
-    <message>
         <source>Samples examined: {0}</source>
         <translation>已检查 {0} 个样本</translation>
     </message>
@@ -2011,6 +2026,18 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>From the files alone. Diagnose runs the samples too.</source>
         <translation>仅根据文件得出。“诊断”还会运行样本。</translation>
+    </message>
+    <message>
+        <source>Diagnosing…</source>
+        <translation>正在诊断…</translation>
+    </message>
+    <message>
+        <source>Ranking the layers…</source>
+        <translation>正在对各层排序…</translation>
+    </message>
+    <message>
+        <source>Diagnose ranks the layers if the reference is a float model.</source>
+        <translation>参考模型为浮点模型时，诊断会对各层排序。</translation>
     </message>
     <message>
         <source>Go on with a repaired copy of the candidate. Its own file stays as it is.</source>
@@ -3967,7 +3994,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>candidate</source>
-        <translation>待测</translation>
+        <translation>候选</translation>
     </message>
     <message>
         <source>centred nearest-neighbour</source>
@@ -5512,6 +5539,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>打开模型及其样本，即可测量准确率或 mAP。</translation>
     </message>
     <message>
+        <source>Evaluating again…</source>
+        <translation>正在重新评估…</translation>
+    </message>
+    <message>
+        <source>Out of date: choose Evaluate</source>
+        <translation>已过期：请选择“评估”</translation>
+    </message>
+    <message>
         <source>Evaluating</source>
         <translation>正在评估</translation>
     </message>
@@ -5554,6 +5589,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} samples, no labels.</source>
         <translation>{0} 个样本，无标签。</translation>
+    </message>
+    <message>
+        <source>So far: {0}</source>
+        <translation>目前：{0}</translation>
     </message>
     <message>
         <source>All classes</source>
@@ -6186,6 +6225,36 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
 </context>
 <context>
+    <name>JobBar</name>
+    <message>
+        <source>Jobs</source>
+        <translation>任务</translation>
+    </message>
+</context>
+<context>
+    <name>JobRow</name>
+    <message>
+        <source>Cancel</source>
+        <translation>取消</translation>
+    </message>
+    <message>
+        <source>Running for {0}</source>
+        <translation>已运行 {0}</translation>
+    </message>
+    <message>
+        <source>about {0} left in this step</source>
+        <translation>本步骤约剩 {0}</translation>
+    </message>
+    <message>
+        <source>{0} s</source>
+        <translation>{0} 秒</translation>
+    </message>
+    <message>
+        <source>{0} min</source>
+        <translation>{0} 分钟</translation>
+    </message>
+</context>
+<context>
     <name>LayerPlot</name>
     <message>
         <source>Metric</source>
@@ -6401,14 +6470,6 @@ To draw a result file with no model, drop it on the window.</source>
 </context>
 <context>
     <name>Memory</name>
-    <message>
-        <source>Live arena bytes</source>
-        <translation>Arena 占用字节数</translation>
-    </message>
-    <message>
-        <source>MACs</source>
-        <translation>MAC 数</translation>
-    </message>
     <message>
         <source>Export with Best Memory &amp;Plan…</source>
         <translation>按最优内存规划导出(&amp;P)…</translation>
@@ -7006,6 +7067,13 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>That is not possible just now.</source>
         <translation>当前无法执行此操作。</translation>
+    </message>
+</context>
+<context>
+    <name>Panel</name>
+    <message>
+        <source>Still the previous sample</source>
+        <translation>仍是上一个样本</translation>
     </message>
 </context>
 <context>
@@ -7983,10 +8051,6 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
         <source>Running</source>
         <translation>正在运行</translation>
     </message>
-    <message>
-        <source>Comparing</source>
-        <translation>正在比对</translation>
-    </message>
 </context>
 <context>
     <name>Samples</name>
@@ -8242,6 +8306,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
 <context>
     <name>StatusBar</name>
     <message>
+        <source>Cancel</source>
+        <translation>取消</translation>
+    </message>
+    <message>
         <source>Cancelled. Run starts again.</source>
         <translation>已取消。按“运行”可重新开始。</translation>
     </message>
@@ -8371,7 +8439,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>Step</source>
-        <translation>步骤</translation>
+        <translation>步</translation>
     </message>
     <message>
         <source>Direction</source>
@@ -8463,14 +8531,6 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>保存调优后的模型</translation>
     </message>
     <message>
-        <source>nothing has been tuned</source>
-        <translation>尚未进行调优</translation>
-    </message>
-    <message>
-        <source>Choose Build &gt; Tune first.</source>
-        <translation>请先选择“构建 &gt; 调优”。</translation>
-    </message>
-    <message>
         <source>Saved {0}</source>
         <translation>已保存 {0}</translation>
     </message>
@@ -8526,6 +8586,14 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>打开浮点模型和一些图片后即可调优。</translation>
     </message>
     <message>
+        <source>Out of date: choose Tune</source>
+        <translation>已过期：请选择“调优”</translation>
+    </message>
+    <message>
+        <source>Tuning. Each step is listed when it ends.</source>
+        <translation>正在调优。每个步骤结束后会列在这里。</translation>
+    </message>
+    <message>
         <source>Output SQNR {0:.1f} to {1:.1f} dB on {2} held-out samples; {3:.1%} of MACs in 16-bit. Wrote {4}</source>
         <translation>在 {2} 个留出样本上，输出 SQNR 从 {0:.1f} 变为 {1:.1f} dB；16 位 MAC 占 {3:.1%}。已写入 {4}</translation>
     </message>
@@ -8567,7 +8635,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>Step</source>
-        <translation>步骤</translation>
+        <translation>步</translation>
     </message>
     <message>
         <source>Result</source>

@@ -14,14 +14,17 @@ def settle(window, seconds=120):
     """Until the worker has nothing left to do. The limit allows for compiling the kernels once."""
     worker, loop, limit = window.bench.worker, QEventLoop(), QTimer(singleShot=True)
     limit.timeout.connect(loop.quit)
-    worker.busy_changed.connect(loop.quit)
+    for signal in (worker.busy_changed, worker.jobs_changed):
+        signal.connect(loop.quit)
     limit.start(seconds * 1000)
     QApplication.processEvents()
-    while worker.busy and limit.isActive():
+    while not worker.idle and limit.isActive():
         loop.exec()
-    worker.busy_changed.disconnect(loop.quit)
+        QApplication.processEvents()
+    for signal in (worker.busy_changed, worker.jobs_changed):
+        signal.disconnect(loop.quit)
     QApplication.processEvents()
-    assert not worker.busy, "the worker did not finish"
+    assert worker.idle, "the worker did not finish"
 
 
 def drop(window, *paths):

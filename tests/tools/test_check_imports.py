@@ -10,6 +10,8 @@ from tools.check_imports import violations
         ("engine/graph/a.py", "from ruyi.engine import ops", True),
         ("engine/session/a.py", "def late():\n    import PySide6.QtCore", True),
         ("widgets/a.py", "import ruyi.cli.output", True),
+        ("widgets/a.py", "from ruyi.engine.views.sessions import Session", False),
+        ("widgets/a.py", "def late():\n    from ruyi.engine.session.session import Session", True),
         ("ruyi/a.py", "import onnxruntime", True),
         ("engine/runners/a.py", "def late():\n    import onnxruntime", True),
         ("engine/runners/child/a.py", "import onnxruntime", True),

@@ -33,7 +33,7 @@ def calm(window):
     """Until the worker and the reading that follows it are done."""
     deadline, bench = time.monotonic() + 120, window.bench
     QApplication.processEvents()
-    while bench.worker.busy or bench.io.pending:
+    while not bench.worker.idle or bench.io.pending:
         assert time.monotonic() < deadline
         time.sleep(0.005)
         QApplication.processEvents()

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import write_tflite
+from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.tiny import noise_for, two_branch_net
 from tests.helpers.window import cell_texts, click_row, drop, press, settle
@@ -31,7 +32,7 @@ def overflowed(window, tmp_path):
 def test_a_fault_in_the_file_is_found_on_opening_then_confirmed_and_fixed(overflowed, tmp_path):
     window, before = overflowed, (tmp_path / "int8.tflite").read_bytes()
     panel = window.panel("findings")
-    assert cell_texts(panel.table, 0) == ["bias-overflow: head"] and not panel.examiner.ran
+    assert cell_texts(panel.table, 0) == ["bias-overflow: head"] and not panel.bench.state.diagnosis
     press(window, "Ctrl+D")
     assert "Confirmed." in panel.details.toPlainText()
     assert panel.picture.grab().toImage().width() > 100
@@ -39,7 +40,7 @@ def test_a_fault_in_the_file_is_found_on_opening_then_confirmed_and_fixed(overfl
     settle(window)
     state = window.bench.state
     assert (state.model.name, state.comparison.first_departure) == ("int8_fixed1.tflite", None)
-    assert panel.examiner.ran and all(finding.severity == "note" for finding in panel.table.rows)
+    assert panel.bench.state.diagnosis and all(finding.severity == "note" for finding in panel.table.rows)
     assert (tmp_path / "int8.tflite").read_bytes() == before
 
 
@@ -56,7 +57,7 @@ def test_layers_are_ranked_by_effect_and_select_everywhere(overflowed):
 
 
 def test_the_report_is_saved_from_the_window(overflowed, tmp_path):
-    overflowed.panel("findings").examiner.save_report(tmp_path / "report.html")
+    overflowed.bench.service(DiagnosisCommands).save_report(tmp_path / "report.html")
     settle(overflowed)
     assert "bias-overflow at head" in (tmp_path / "report.html").read_text(encoding="utf-8")
 

@@ -41,6 +41,8 @@ def test_the_chart_and_the_list_follow_the_selection_and_the_best_plan_is_export
     assert window.bench.state.layer.name == panel.table.current.label == "t1"
     window.bench.store.select(0)
     assert panel.table.current.label == "t0"
+    window.bench.store.update(overlay="memory")
+    settle(window)
     assert [mark.text for mark in window.bench.state.overlays["memory"].marks.values()] == ["320 B", "256 B", "320 B"]
     panel.plans.setCurrentIndex(1)
     panel.plans.activated.emit(1)

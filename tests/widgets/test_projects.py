@@ -113,7 +113,7 @@ def test_any_two_runs_compare(opened):
     press(window, "Alt+Right", "Alt+Left")  # Browsing is no run.
     trigger(window, "configuration.wide")
     scores.append(window.bench.state.outcome.outputs[0].cumulative.sqnr_db)
-    window.bench.controller.compare_all()
+    window.bench.analyses.compare_all()
     trigger(window, "debug.history")
     panel = window.panel("history")
     assert cell_texts(panel.runs, 2)[0] == "all 3" and len(panel.runs.rows) == 3

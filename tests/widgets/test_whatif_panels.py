@@ -114,7 +114,7 @@ def test_tune_reports_each_step_and_shows_its_model(window, project):
     assert cell_texts(panel.table, 0)[-1] == "16-bit layers" and cell_texts(panel.table, 1)[-1] == "kept"
     assert output_sqnr(window) > before + 3 and bench.state.model.path.name in panel.summary.text()
     assert read_project(project).candidate is None
-    panel.tuner.save_as(project / "调好.tflite")
+    panel.commands.save_as(project / "调好.tflite")
     settle(window)
     panel.use.click()
     settle(window)

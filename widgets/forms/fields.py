@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QWidget
 
-from ruyi.engine.project.settings import parse_numbers, parse_value, written_path
+from ruyi.engine.views.projects import parse_numbers, parse_value, written_path
 from ruyi.widgets.file_dialogs import ask_file, ask_files, ask_folder
 from ruyi.widgets.parts.controls import narrow_combo
 

@@ -8,14 +8,19 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
-from ruyi.engine.detection.presets import preset_names
-from ruyi.engine.formats.load import MODEL_SUFFIXES
-from ruyi.engine.mapper.job import METHODS, MapOptions
-from ruyi.engine.mapper.target import target_names
-from ruyi.engine.project import Project
-from ruyi.engine.project.settings import Key, settings_of, with_settings
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.preview import Preview, Previewer
+from ruyi.engine.views.projects import (
+    METHODS,
+    MODEL_SUFFIXES,
+    Key,
+    MapOptions,
+    Project,
+    preset_names,
+    settings_of,
+    target_names,
+    with_settings,
+)
 from ruyi.widgets.forms.fields import ChoiceField, Field, PathField, TextField, numbers_field, toml_field
 from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.services.actions import without_mnemonic

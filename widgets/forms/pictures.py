@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.graph import Array
+from ruyi.engine.views.detections.box_view import Detection
 from ruyi.widgets.parts.canvas import Canvas, picture_of
 from ruyi.widgets.parts.theme import Theme
 

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QTabWidget, QVBoxLayout
 
-from ruyi.engine.project import Project
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.projects import Project
 from ruyi.widgets.forms.form import ProjectForm
 from ruyi.widgets.forms.pages import DetectionPage, ModelsPage, PreprocessingPage, SamplesPage
 from ruyi.widgets.parts.text import ElidedLabel

@@ -5,10 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWizard, QWizardPage
 
-from ruyi.engine.project import PROJECT_FILE, Project
-from ruyi.engine.project.settings import create_project, settings_of
-from ruyi.engine.project.stored import exists
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.projects import PROJECT_FILE, Project, create_project, exists, settings_of
 from ruyi.widgets.forms.fields import PathField
 from ruyi.widgets.forms.form import CANDIDATE, NAME, REFERENCE, ProjectForm
 from ruyi.widgets.forms.pages import DetectionPage, FormPage, ModelsPage, PreprocessingPage, SamplesPage

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter
 
-from ruyi.engine.project.dependencies import TEXT_SUFFIXES
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.views.counterparts import layer_of_problem
+from ruyi.engine.views.projects import TEXT_SUFFIXES
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.table import Column, RecordTable

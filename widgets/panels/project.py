@@ -9,9 +9,7 @@ from PySide6.QtCore import QModelIndex, QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
-from ruyi.engine.project import Project
-from ruyi.engine.project.dependencies import TEXT_SUFFIXES, own_files, text_files
-from ruyi.engine.project.settings import written_path
+from ruyi.engine.views.projects import TEXT_SUFFIXES, Project, own_files, text_files, written_path
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.text import tooltip

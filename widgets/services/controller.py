@@ -1,62 +1,20 @@
 """Opening, mapping and closing: what replaces the session. Running and stepping are passed on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.kernels.compiled import warm_up
-from ruyi.engine.project import Project
-from ruyi.engine.session.session import Session
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.diagram import Diagram, diagram_of
+from ruyi.engine.views.diagram import Diagram
+from ruyi.engine.views.projects import Project
+from ruyi.engine.views.sessions import Contents, Session, contents_of, drawn, project_of, remapped
 from ruyi.engine.views.state import State, Store
 from ruyi.widgets.services.sample_runner import SampleRunner
 from ruyi.widgets.services.stepper import Stepper
 from ruyi.widgets.services.worker import Worker
-
-
-@dataclass(frozen=True)
-class _Contents:
-    """What a session loads on demand, fetched on the worker."""
-
-    samples: SampleSet | None
-    labels: tuple[str, ...]
-    problems: tuple[Problem, ...]
-    obstacle: RuyiError | None
-    """Why it cannot run."""
-    dumped_sample: int | None
-
-
-def _drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
-    return session, diagram_of(session.sides[-1].model.graph, progress)
-
-
-def _contents(session: Session, progress: Progress) -> _Contents:
-    warm_up(progress)
-    samples, labels, problems, obstacle = None, tuple[str, ...](), session.problems, None
-    dumped_sample = None
-    try:
-        labels = session.labels
-    except RuyiError as error:
-        problems += error.problems
-    try:
-        samples = session.samples
-        for side in session.sides:
-            side.require_runnable()
-        dumped_sample = session.dumped_sample
-    except RuyiError as error:
-        obstacle = error
-    return _Contents(samples, labels, problems, obstacle, dumped_sample)
-
-
-def can_map(state: State) -> bool:
-    reference = state.session.reference if state.session else None
-    return reference is not None and not reference.recorded and not reference.model.is_quantized
 
 
 class Controller(QObject):
@@ -76,7 +34,7 @@ class Controller(QObject):
         runner = SampleRunner(store, worker, self)
         self.stepper = stepper = Stepper(store, worker, runner, self)
         # What any panel may ask for. The debugging panels go to `stepper` for the rest.
-        self.show_sample, self.compare_all = runner.show_sample, runner.compare_all
+        self.show_sample = runner.show_sample
         self.edit_blob, self.discard_edits = runner.edit_blob, runner.discard_edits
         self.step, self.step_back = stepper.step, stepper.step_back
         self.seek, self.run_to_selected = stepper.seek, stepper.run_to_selected
@@ -96,13 +54,7 @@ class Controller(QObject):
                 open_path(paths[0])
                 return
         session = self._store.state.session
-
-        def find() -> Project:
-            from ruyi.engine.project.opening import open_project
-
-            return open_project(paths, session.project if session else None)
-
-        self._open(find)
+        self._open(partial(project_of, paths, session))
 
     def open_project(self, project: Project) -> None:
         self._open(lambda: project)
@@ -116,7 +68,7 @@ class Controller(QObject):
 
     def close(self) -> None:
         self._worker.drop()
-        self._store.update(**self._blank_state() | {"breakpoints": (), "watches": ()})
+        self._store.update(**self._blank_state() | {"breakpoints": (), "watches": (), "kept": {}})
 
     def change_session(self, title: str, change: Callable[[Session, Progress], Session]) -> None:
         """Make another session of this one on the worker, such as with a new candidate, and run the same sample."""
@@ -124,18 +76,12 @@ class Controller(QObject):
             self._fail(RuyiError(self.tr("this cannot be done inside a subgraph"), self.tr("Step out of it first.")))
         elif session := self._store.state.session:
             adopt = partial(self._adopt, same_project=True)
-            self._worker.submit("session", title, lambda progress: _drawn(change(session, progress), progress), adopt)
+            self._worker.submit("session", title, lambda progress: drawn(change(session, progress), progress), adopt)
 
     def map(self, target: str | None = None) -> None:
         """Build the candidate afresh, for another target if one is named."""
-
-        def mapped(session: Session, progress: Progress) -> Session:
-            warm_up(progress)
-            project = replace(session.project, target=target or session.project.target)
-            return replace(session, project=project).mapped(progress, force=True)
-
         self.stepper.step_out(0)
-        self.change_session(self.tr("Mapping"), mapped)
+        self.change_session(self.tr("Mapping"), partial(remapped, target))
 
     def run(self) -> None:
         """To the next breakpoint or the end, once the session has been prepared and mapped."""
@@ -148,7 +94,7 @@ class Controller(QObject):
 
     def _open(self, find: Callable[[], Project]) -> None:
         def job(progress: Progress) -> tuple[Session, Diagram]:
-            return _drawn(Session.open(find(), progress), progress)
+            return drawn(Session.open(find(), progress), progress)
 
         self._worker.drop("session")
         self._worker.submit("open", self.tr("Opening"), job, self._adopt)
@@ -156,8 +102,8 @@ class Controller(QObject):
     def _blank_state(self) -> dict[str, object]:
         return vars(State()) | self._store.state.lasting
 
-    def _adopt(self, drawn: tuple[Session, Diagram], same_project: bool = False) -> None:
-        session, diagram = drawn
+    def _adopt(self, opened: tuple[Session, Diagram], same_project: bool = False) -> None:
+        session, diagram = opened
         # Whatever is still on its way, from any panel, belongs to the session before.
         self._worker.drop_all_but("open")
         self._ready = False
@@ -167,7 +113,7 @@ class Controller(QObject):
         self._store.update(**self._blank_state() | values | {"sample": self._store.state.sample * same_project})
 
     def _prepare(self, session: Session, may_map: bool) -> None:
-        def ready(contents: _Contents) -> None:
+        def ready(contents: Contents) -> None:
             self._ready = contents.obstacle is None
             sample = self._store.state.sample if contents.dumped_sample is None else contents.dumped_sample
             sample = sample if sample < len(contents.samples or ()) else 0
@@ -178,13 +124,14 @@ class Controller(QObject):
                 sample=sample,
                 problems=problems,
                 failure=contents.obstacle,
+                basis=contents.basis,
             )
             if self._ready and may_map and session.needs_mapping:
                 self._map_first(session)
             elif self._ready and (contents.samples or any(side.recorded for side in session.sides)):
                 self.show_sample(sample)
 
-        self._worker.submit("prepare", self.tr("Preparing"), partial(_contents, session), ready)
+        self._worker.submit("prepare", self.tr("Preparing"), partial(contents_of, session), ready)
 
     def _map_first(self, session: Session) -> None:
         def refused(error: RuyiError) -> None:
@@ -192,7 +139,7 @@ class Controller(QObject):
             self.show_sample(self._store.state.sample)
 
         adopt = partial(self._adopt, same_project=True)
-        self._worker.submit("session", self.tr("Mapping"), lambda p: _drawn(session.mapped(p), p), adopt, refused)
+        self._worker.submit("session", self.tr("Mapping"), lambda p: drawn(session.mapped(p), p), adopt, refused)
 
     def _fail(self, error: RuyiError) -> None:
         self._store.update(failure=error)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
+from ruyi.engine.views.projects import IMAGE_SUFFIXES
 
 # The system would run some kinds of file, and a project's code never runs unasked.
 _ONLY_SHOWN = {*IMAGE_SUFFIXES, ".txt", ".md", ".toml", ".cfg", ".prototxt", ".json", ".csv", ".pdf", ".c", ".h"}

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ruyi.engine.graph import Model
-from ruyi.engine.project import Project
-from ruyi.engine.project.dependencies import Stamps, changed_files, stamps_of
+from ruyi.engine.views.projects import Project, Stamps, changed_files, stamps_of
+from ruyi.engine.views.results import labels_stamp
 from ruyi.engine.views.state import Changes, State, Store
 from ruyi.widgets.services.io_thread import IoThread
 from ruyi.widgets.services.worker import Worker
@@ -21,7 +22,7 @@ _REST_PER_LOOK = 50
 
 def loaded_model(state: State) -> Model | None:
     """Another one each time that the files are read. Mapping and stepping into a subgraph leave it."""
-    session = (state.callers[0] if state.callers else state).session
+    session = state.outermost.session
     return session.reference.model if session else None
 
 
@@ -48,7 +49,7 @@ class Freshness(QObject):
     def look(self, then: Callable[[], object] | None = None) -> None:
         """With `then`, which is called once `stale` is up to date, it is a job that the user waits for."""
         state, loaded = self._store.state, self._loaded
-        if (session := (state.callers[0] if state.callers else state).session) is None:
+        if (session := state.outermost.session) is None:
             return
 
         def compare(found: tuple[Stamps, float]) -> None:
@@ -64,6 +65,18 @@ class Freshness(QObject):
             self._io.run(lambda: _timed_stamps(session.project), compare)
         else:
             self._worker.submit("look", self.tr("Checking files"), lambda _: _timed_stamps(session.project), compare)
+
+    def labels_saved(self, path: Path) -> None:
+        """The window wrote the ground truth itself and has it already, so only an evaluation is out of date."""
+
+        def restamp(stamp: object) -> None:
+            state = self._store.state
+            if state.basis and state.session and state.session.project.truth == path:
+                self._store.update(basis=replace(state.basis, labels=stamp))
+
+        if self._baseline is not None:
+            self._baseline = {file: stamp for file, stamp in self._baseline.items() if file != path}
+        self._io.run(lambda: labels_stamp(path), restamp)
 
     def _follow(self, _: Changes) -> None:
         if (loaded := loaded_model(self._store.state)) is not self._loaded:

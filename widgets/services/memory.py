@@ -8,8 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from ruyi.engine.project.stored import SharedFile, is_orphan, own_folder
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.projects import SharedFile, is_orphan, own_folder
 from ruyi.engine.views.state import Changes, Store
 from ruyi.widgets.services.worker import Worker
 

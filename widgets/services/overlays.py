@@ -2,10 +2,8 @@
 
 import math
 
-from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
-from ruyi.engine.analysis.comparison.layer_verdict import CUMULATIVE_DB
-from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.views.comparison import CUMULATIVE_DB, Comparison, LayerComparison, Stats
 from ruyi.engine.views.counterparts import layer_of_problem
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.state import State, Store

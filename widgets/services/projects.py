@@ -8,16 +8,27 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMainWindow
 
-from ruyi.engine.project import Project
-from ruyi.engine.project.dependencies import missing_files, namesake, relocated
-from ruyi.engine.project.opening import is_project
-from ruyi.engine.project.preferences import Preferences, Recent
-from ruyi.engine.project.sample_projects import writable_sample
-from ruyi.engine.project.settings import Key, Settings, as_changes, save_changes, with_settings, written_path
-from ruyi.engine.project.stored import exists
-from ruyi.engine.project.toml_file import ChangedOnDisk, read_project
-from ruyi.engine.project.trust import trust
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.projects import (
+    ChangedOnDisk,
+    Key,
+    Preferences,
+    Project,
+    Recent,
+    Settings,
+    as_changes,
+    exists,
+    is_project,
+    missing_files,
+    namesake,
+    read_project,
+    relocated,
+    save_changes,
+    trust,
+    with_settings,
+    writable_sample,
+    written_path,
+)
 from ruyi.engine.views.state import Changes, Store
 from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.parts.dialogs import ask

@@ -5,14 +5,11 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.graph import Array
-from ruyi.engine.interpreter import Blob
-from ruyi.engine.session.edits import Edits, with_edit
-from ruyi.engine.session.outcome import Outcome, run_sample
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.state import Focus, Store
+from ruyi.engine.views.sessions import Blob, BlobChange, Edits, Outcome, run_sample, run_with_changes, selection_after
+from ruyi.engine.views.state import Store
 from ruyi.widgets.services.worker import Worker
 
 
@@ -23,7 +20,7 @@ class SampleRunner(QObject):
         super().__init__(parent)
         self._store = store
         self._worker = worker
-        self._unmade_edits: list[tuple[int, Callable[[Blob], Array]]] = []
+        self._unmade_edits: list[BlobChange] = []
         """Asked for and not yet run, so that quick edits add up."""
         worker.cancelled.connect(self._forget_requests)
         store.subscribe(lambda _: self._unmade_edits.clear(), "session")
@@ -56,25 +53,13 @@ class SampleRunner(QObject):
         self._unmade_edits = []
         self._run_edits({}, ())
 
-    def compare_all(self) -> None:
-        def done(comparison: Comparison) -> None:
-            self._store.report("overall", comparison.problems)
-            self._store.update(overall=comparison, tabulate_all=True)
-
-        if session := self._store.state.session:
-            self._worker.submit("overall", self.tr("Comparing"), session.compare_all, done, keeps_part=True)
-
-    def _run_edits(self, made: Edits, changes: Sequence[tuple[int, Callable[[Blob], Array]]]) -> None:
+    def _run_edits(self, made: Edits, changes: Sequence[BlobChange]) -> None:
         session, before = self._store.state.session, self._store.state.outcome
         if session is None or before is None:
             return
 
         def job(_: Progress) -> Outcome:
-            outcome, edits, unedited = before, made, before.unedited or before.run
-            for tensor, change in changes:
-                edits = with_edit(outcome.shown.graph, edits, tensor, change(outcome.shown[tensor]))
-                outcome = run_sample(session, before.sample, edits, unedited)
-            return outcome if changes else run_sample(session, before.sample, edits, unedited)
+            return run_with_changes(session, before, made, changes)
 
         def done(outcome: Outcome) -> None:
             self._unmade_edits = []
@@ -87,17 +72,8 @@ class SampleRunner(QObject):
         self._worker.submit("run", self.tr("Running"), job, done, failed)
 
     def _ran(self, outcome: Outcome, position: int | None = None) -> None:
-        state, comparison = self._store.state, outcome.run.comparison
-        selected, focus = state.selected, state.focus
-        if state.outcome is None and not selected and comparison and comparison.first_departure:
-            selected = state.layer_of(comparison.first_departure.pair.candidate)
-        elif state.outcome is None and not selected and state.layers:  # A dump may lack the first layers.
-            held = (layer.index for layer in state.layers if any(t in outcome.shown for t in layer.outputs))
-            selected = next(held, selected) if state.session and state.session.sides[-1].recorded else selected
-        if not state.layers and focus is None:  # Dumps without a model have only tensors.
-            rows = [comparison.first_departure, *comparison.layers] if comparison else []
-            tensor = next((row.pair.candidate for row in rows if row), next(iter(outcome.shown.arrays), None))
-            focus = None if tensor is None else Focus(tensor)
+        state = self._store.state
+        selected, focus = selection_after(state, outcome)
         self._store.update(
             **replace(state, outcome=outcome).paused_at(position),
             outcome=outcome,

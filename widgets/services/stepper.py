@@ -4,15 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.session.breakpoints import Hit, SampleScan, first_hit, search_samples
-from ruyi.engine.session.frames import enter
-from ruyi.engine.session.outcome import run_sample
-from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.blob_view import Arrangement
-from ruyi.engine.views.counterparts import channel_axis, reference_layer
 from ruyi.engine.views.diagram import diagram_of
 from ruyi.engine.views.groups import Group
-from ruyi.engine.views.state import Focus, State, Store
+from ruyi.engine.views.state import State, Store
+from ruyi.engine.views.stepping import Hit, SampleScan, first_hit, focus_on, search_samples, state_inside
 from ruyi.widgets.services.sample_runner import SampleRunner
 from ruyi.widgets.services.worker import Worker
 
@@ -132,38 +127,16 @@ class Stepper(QObject):
 
     def _stop_at(self, hit: Hit) -> None:
         state = self._store.state
-        self._store.update(**state.paused_at(hit.position), selected=hit.layer, focus=_focus_on(state, hit), hit=hit)
+        self._store.update(**state.paused_at(hit.position), selected=hit.layer, focus=focus_on(state, hit), hit=hit)
         if state.diagram and (around := {group for group in state.diagram.collapsed if hit.layer in group.layers}):
             self.collapse(state.diagram.collapsed - around)
 
     def _enter(self, caller: State, role: str) -> None:
-        session, layer = caller.session, caller.layer
-        if session is None or layer is None:
+        if caller.layer is None:
             return
 
-        def job(progress: Progress) -> dict[str, object]:
-            inner = enter(session, caller.outcome, layer, reference_layer(caller, layer), role)
-            diagram = diagram_of(inner.sides[-1].model.graph, progress)
-            outcome = run_sample(inner, 0) if inner.samples else None
-            inside = State(inner, diagram, inner.samples, outcome=outcome, callers=(*caller.callers, caller))
-            return vars(inside) | {
-                "selected": 0 if inside.layers else None,
-                "problems": {"session": inner.problems} if outcome else {},
-                **(inside.paused_at(0) if caller.position is not None else {}),
-            }
-
-        def done(values: dict[str, object]) -> None:
+        def done(inside: State) -> None:
             self._worker.drop_all_but("open")
-            self._store.update(**values | self._store.state.lasting)
+            self._store.update(**vars(inside) | self._store.state.lasting)
 
-        self._worker.submit("session", self.tr("Stepping into"), job, done)
-
-
-def _focus_on(state: State, hit: Hit) -> Focus | None:
-    """The value that tripped a condition. Before a layer, what it is about to read."""
-    tensor = next(iter(state.layers[hit.layer].inputs), None) if hit.tensor is None else hit.tensor
-    if tensor is None or hit.index is None or state.outcome is None:
-        return None if tensor is None else Focus(tensor)
-    shown = state.outcome.shown
-    cell = Arrangement.of(shown.arrays[tensor].shape, channel_axis(shown.graph, tensor)).cell(hit.index)
-    return Focus(tensor, cell[0], cell)
+        self._worker.submit("session", self.tr("Stepping into"), partial(state_inside, caller, role), done)

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 
-from ruyi.engine.project.preferences import Preferences
+from ruyi.engine.views.projects import Preferences
 from ruyi.widgets.parts.dialogs import ask
 from ruyi.widgets.parts.language import LANGUAGES
 from ruyi.widgets.parts.theme import THEMES

@@ -8,16 +8,15 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QVBoxLayout
 
-from ruyi.engine.analysis.comparison.comparison import Comparison
-from ruyi.engine.analysis.comparison.layer_verdict import CUMULATIVE_DB
-from ruyi.engine.formats.edgetpu import compiled_of
-from ruyi.engine.project.stored import exists
-from ruyi.engine.project.trust import Untrusted
-from ruyi.engine.session.outcome import Outcome
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.views.comparison import CUMULATIVE_DB, Comparison
+from ruyi.engine.views.edgetpu import compiled_of
+from ruyi.engine.views.projects import Untrusted, exists
+from ruyi.engine.views.sessions import Outcome, can_map
 from ruyi.engine.views.state import Changes, Focus
+from ruyi.widgets.panel import awaited_sample
 from ruyi.widgets.parts.text import advice, localized, plain_label, sentence
-from ruyi.widgets.services.controller import can_map
+from ruyi.widgets.parts.veil import Veil
 from ruyi.widgets.services.overlays import decibels
 from ruyi.widgets.workbench import Workbench
 
@@ -73,6 +72,8 @@ class Banner(QFrame):
         row.addWidget(self.button)
         row.addWidget(self.dismiss)
         self.hide()
+        self.veil = Veil(self)
+        bench.store.subscribe(lambda _: self.veil.set_reason(awaited_sample(bench.state)), "sample", "outcome")
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
         self._stale_is_newer = False
         bench.freshness.changed.connect(self._follow_files)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from PySide6.QtCore import QStringListModel, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton, QWidget
 
-from ruyi.engine.mapper.target import target_names
-from ruyi.engine.project.building import project_target
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.projects import project_target, target_names
+from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.parts.theme import ICONS
-from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.workbench import Workbench
 
 _QUIET_MILLISECONDS = 200
@@ -104,8 +103,9 @@ class StatusBar(QStatusBar):
         self.doing = plain_label()
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(160)
-        self.cancel = bench.actions.button("build.cancel")
-        self.cancel.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.cancel = QToolButton(autoRaise=True)
+        self.cancel.setText(self.tr("Cancel"))
+        self.cancel.clicked.connect(bench.worker.cancel_submitted)
         self._work = QWidget()
         row = tool_row(self.doing, self.progress, self.cancel)
         row.setContentsMargins(0, 0, 0, 0)

@@ -9,12 +9,13 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
-from ruyi.engine.formats.edgetpu import compiled_of
-from ruyi.engine.support.files import write_bytes
+from ruyi.engine.views.comparison import write_csv
+from ruyi.engine.views.edgetpu import compiled_of
+from ruyi.engine.views.exports import write_candidate
+from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import State
 from ruyi.widgets.file_dialogs import ask_destination, starting_folder
 from ruyi.widgets.services.actions import Command
-from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.workbench import Workbench
 
 
@@ -46,7 +47,7 @@ class Commands(QObject):
             Command("build.map", self.tr("&Map"), self._map, "build/map", ("Ctrl+B",), "hammer", self.tr("Map"),
                     can_map),
             Command("build.cancel", self.tr("&Cancel"), bench.worker.cancel, "build/last", ("Shift+F5",),
-                    "stop-circle-outline", enabled=lambda state: bench.worker.busy),
+                    "stop-circle-outline", enabled=lambda state: not bench.worker.idle),
             Command("debug.run", self.tr("&Run"), controller.run, "debug/run", ("F5",), "play", self.tr("Run"),
                     lambda state: state.session),
             Command("debug.step", self.tr("&Step"), controller.step, "debug/run", ("F10",), "debug-step-into",
@@ -90,18 +91,14 @@ class Commands(QObject):
         bench.freshness.look(go_on)
 
     def _export(self) -> None:
-        from ruyi.engine.analysis.comparison.table import write_csv
-
         if comparison := self._bench.state.tabulated:
             self._save(self.tr("Export Comparison"), "comparison.csv", "CSV (*.csv)", partial(write_csv, comparison))
 
     def _export_candidate(self) -> None:
         """What Map, Fix or a what-if made of loose files is otherwise only among the user's data."""
-        from ruyi.engine.formats.c_array import tflite_bytes
-
         if model := self._bench.state.model:
             title, name = self.tr("Export the Candidate"), f"{Path(model.name).stem}.tflite"
-            self._save(title, name, "TFLite (*.tflite)", lambda path: write_bytes(path, tflite_bytes(model)))
+            self._save(title, name, "TFLite (*.tflite)", partial(write_candidate, model))
 
     def _save(self, title: str, name: str, kinds: str, write: Callable[[Path], object]) -> None:
         bench = self._bench

@@ -7,12 +7,13 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QToolBar, QVBoxLayout, QWidget
 
-from ruyi.engine.project.preferences import Preferences
+from ruyi.engine.views.projects import Preferences
 from ruyi.engine.views.state import Changes, State, Store
 from ruyi.widgets.panel import Panel, PanelHost, PanelSpec, resolve
 from ruyi.widgets.panels.table import PANELS
 from ruyi.widgets.parts.theme import application_icon
 from ruyi.widgets.services.actions import ActionTable, Command
+from ruyi.widgets.services.analyses import Analyses
 from ruyi.widgets.services.controller import Controller
 from ruyi.widgets.services.file_opener import FileOpener
 from ruyi.widgets.services.freshness import Freshness
@@ -27,6 +28,7 @@ from ruyi.widgets.shell.bars import Pickers, StatusBar
 from ruyi.widgets.shell.commands import Commands
 from ruyi.widgets.shell.crash import CrashDialog
 from ruyi.widgets.shell.docking import Docking
+from ruyi.widgets.shell.jobs import JobBar
 from ruyi.widgets.shell.last_selection import LastSelection
 from ruyi.widgets.shell.layouts import LAYOUTS, Layouts
 from ruyi.widgets.shell.navigation import Navigation
@@ -75,6 +77,8 @@ class MainWindow(QMainWindow):
         self.crash_dialog = CrashDialog(self)
         bench.worker.crashed.connect(self.crash_dialog.report)
         bench.worker.busy_changed.connect(self._update_actions)
+        bench.worker.jobs_changed.connect(self._update_actions)
+        bench.analyses.noted.connect(bench.controller.noted)
         bench.actions.outdated.connect(self._update_actions)
         bench.store.subscribe(self._follow)
         bench.freshness.changed.connect(self._update_title)
@@ -92,6 +96,9 @@ class MainWindow(QMainWindow):
         self.pickers, self.status = Pickers(bench), StatusBar(bench, [f"layout.{name}" for name in LAYOUTS])
         toolbar.addWidget(self.pickers)
         self.setStatusBar(self.status)
+        self.job_bar = JobBar(bench)
+        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.job_bar)
+        self.layouts.changed.connect(self.job_bar.show_if_needed)
         StorageNotices(bench)
         self._apply_theme()
         self._update_title()
@@ -153,6 +160,7 @@ class MainWindow(QMainWindow):
             Projects(store, worker, controller, memory, preferences, self),
             Freshness(store, worker, io, self),
             io,
+            Analyses(store, worker, self),
         )
 
     def _take_size(self, size: QSize | None, remembers: bool) -> None:

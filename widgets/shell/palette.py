@@ -8,8 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QVBoxLayout
 
-from ruyi.engine.project.dependencies import text_files
-from ruyi.engine.project.settings import written_path
+from ruyi.engine.views.projects import text_files, written_path
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.workbench import Workbench

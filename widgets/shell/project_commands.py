@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.formats.load import MODEL_SUFFIXES
+from ruyi.engine.views.projects import MODEL_SUFFIXES
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import ask_files, ask_folder, starting_folder
 from ruyi.widgets.parts.dialogs import ask, ask_name

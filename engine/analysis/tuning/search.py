@@ -10,6 +10,7 @@ from ruyi.engine.analysis.tuning.judge import Judge
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import so_far
 
 Choice = TypeVar("Choice")
 Option = TypeVar("Option")
@@ -42,6 +43,7 @@ class Search(Generic[Choice]):
 
     def step(self, name: StepName, propose: Callable[[], Sequence[tuple[Choice, str]] | str]) -> None:
         """`propose` gives choices with their descriptions, the plainest first, or else why it has none."""
+        so_far(tuple(self.steps))
         before = self.quality
         try:
             proposals = propose()
@@ -63,6 +65,7 @@ class Search(Generic[Choice]):
 
     def fewest(self, options: Sequence[Option], choose: Callable[[Option], Choice], target_db: float) -> Option:
         """The first of ever better options that reaches the target, or else the last."""
+        so_far(tuple(self.steps))
         low, high = 0, len(options) - 1
         if target_db == float("inf") or self.measure(choose(options[high])).sqnr_db < target_db:
             return options[high]

@@ -9,6 +9,7 @@ import numpy as np
 from ruyi.engine.analysis.evaluation.accuracy import Accuracy, accuracy_of
 from ruyi.engine.analysis.evaluation.class_mapping import map_classes
 from ruyi.engine.analysis.evaluation.precision import Precision, average_precision
+from ruyi.engine.dataset import Reduced
 from ruyi.engine.detection.matching import Fate, count_fates
 from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
 from ruyi.engine.formats.annotations.classes import TrueClasses, evident_classes, read_classes
@@ -25,7 +26,7 @@ from ruyi.engine.session.evaluation.predicting import (
 )
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.progress import Progress, no_progress, so_far_as
 
 _MOST_NAMED = 3
 
@@ -98,7 +99,26 @@ def evaluate(
             else truth
         )
         samples = samples.subset(labelled)
-    reduced = predict(entrants, samples, progress, lowest_score=lowest_score)
+
+    def judge_part(part: Reduced[Predictions]) -> Evaluation | None:
+        try:
+            return _judged(entrants, samples, source, truth, part, list(problems)) if part.done else None
+        except RuyiError:  # The first samples may hold no object. What holds for all of them is raised below.
+            return None
+
+    with so_far_as(Reduced, judge_part):
+        reduced = predict(entrants, samples, progress, lowest_score=lowest_score)
+    return _judged(entrants, samples, source, truth, reduced, problems)
+
+
+def _judged(
+    entrants: Sequence[Entrant],
+    samples: SampleSet,
+    source: TruthSource,
+    truth: TrueClasses | Annotations | None,
+    reduced: Reduced[Predictions],
+    problems: list[Problem],
+) -> Evaluation:
     predictions = reduced.total
     assert predictions is not None
     problems += reduced.skipped

@@ -6,7 +6,7 @@ from pathlib import Path
 from ruyi.engine.detection import drawing
 from ruyi.engine.detection.boxes import Detection, Thresholds
 from ruyi.engine.detection.decoder import Decoder
-from ruyi.engine.formats.annotations import Annotations, Mark, Sheet
+from ruyi.engine.formats.annotations import Annotations, Mark, Sheet, write_annotations
 from ruyi.engine.formats.annotations.records import file_for, image_stem
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES, write_image
@@ -97,3 +97,19 @@ def annotations_of(sheets: Sequence[Sheet], names: Sequence[str], kind: str, pat
     classes = {index: name for index, name in enumerate(names) if same_name(name) != "???" or index in used}
     classes |= {index: str(index) for index in sorted(used - classes.keys())}
     return Annotations(kind, path, classes, {sheet.name: sheet for sheet in sheets})
+
+
+def write_boxes(
+    session: Session,
+    decoder: Decoder,
+    thresholds: Thresholds,
+    names: Sequence[str],
+    kind: str,
+    path: Path,
+    progress: Progress,
+    skipped: list[Problem],
+) -> None:
+    """The last side's boxes on all samples, in the format `kind`."""
+    refuse_truth(path, session.project.truth)
+    found = detect_all(session, session.runnable_samples(), decoder, thresholds, skipped, progress)
+    write_annotations(annotations_of([sheet_of_last(each, layers) for _, each, layers in found], names, kind, path))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ruyi.engine.formats.annotations import Annotations, find_format
+from ruyi.engine.formats.annotations import Annotations, find_format, read_annotations
+from ruyi.engine.formats.annotations.det_result import AmbiguousOrder
 from ruyi.engine.formats.annotations.records import image_stem
 from ruyi.engine.formats.dumps import is_dump_folder
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, open_samples
@@ -18,6 +19,8 @@ from ruyi.engine.project.studio import is_studio_project
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import natural_key
 from ruyi.engine.views.detections.scene import Scene
+
+__all__ = ["AmbiguousOrder", "Annotations", "image_stem", "read_annotations"]
 
 _IMAGE_FOLDERS = ("images", "JPEGImages")
 _BLANK_GREY, _BLANK_SIZE, _LARGEST_BLANK = 128, (640, 640), 8192

@@ -21,6 +21,8 @@ from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.views.detections.scene import BOARD, REFERENCE, Decoded, Scene
 from ruyi.engine.views.state import Focus
 
+__all__ = ["Origin", "RawValue", "RegionError"]
+
 Absence = Literal["score", "class", "suppressed", "no proposal"]
 
 

@@ -5,13 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ruyi.engine.detection.boxes import Detection, Thresholds
-from ruyi.engine.detection.drawing import draw_mask, draw_mask_difference
-from ruyi.engine.detection.matching import Match, match_boxes
+from ruyi.engine.detection.boxes import Box, Detection, Thresholds
+from ruyi.engine.detection.drawing import caption, draw_mask, draw_mask_difference, mask_colour, place_label
+from ruyi.engine.detection.matching import FATES, Fate, Match, count_fates, match_boxes
 from ruyi.engine.detection.readings import OUTSIDE, top_classes
-from ruyi.engine.formats.labels import same_name
+from ruyi.engine.formats.labels import label_of, same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.views.detections.scene import BOARD, CANDIDATE, REFERENCE, Scene
+
+__all__ = [
+    "FATES", "Box", "Detection", "Fate", "Match", "Thresholds", "caption", "count_fates", "label_of", "mask_colour",
+    "place_label",
+]  # fmt: skip
 
 DIFFERENCE, OVERLAID = "difference", "overlaid"
 

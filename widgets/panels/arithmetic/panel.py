@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
-from ruyi.engine.analysis.inspection.arithmetic import Arithmetic, can_explain, explain_value
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.arithmetic import Arithmetic, can_explain, explain_value
 from ruyi.engine.views.blob_view import Arrangement
 from ruyi.engine.views.counterparts import channel_axis
 from ruyi.engine.views.state import Changes, State

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton
 
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer
-from ruyi.engine.session.edits import Operation, edited
 from ruyi.engine.views.blob_view import BlobPair, Cell
 from ruyi.engine.views.counterparts import blob_pair
 from ruyi.engine.views.diagram import shape_text
 from ruyi.engine.views.state import Changes, Focus, State
+from ruyi.engine.views.stepping import Operation, edited
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.blob.channels import ChannelsTab
 from ruyi.widgets.panels.blob.charts import HistogramTab, ScatterTab, VectorTab

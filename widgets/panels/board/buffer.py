@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,12 +10,10 @@ from PySide6.QtCore import QPointF, QSignalBlocker
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QToolButton
 
-from ruyi.engine.formats.inputs import buffers
-from ruyi.engine.formats.inputs.buffers import FORMATS, LONGEST_SIDE, BufferLayout
-from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.files import read_bytes
+from ruyi.engine.views.board import FORMATS, LONGEST_SIDE, BufferLayout, buffer_picture, read_buffer
+from ruyi.engine.views.exports import write_image
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import ask_destination
 from ruyi.widgets.panel import Panel
@@ -25,18 +22,7 @@ from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import ElidedLabel, plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
 
-_USUAL_SIZES = ((1920, 1080), (1280, 720), (640, 480), (640, 360), (800, 600), (320, 240), (3840, 2160), (720, 576))
 _MOST_PIXELS = 2**26
-
-
-def _first_layout(path: Path, data: bytes, sizes: list[tuple[int, int]]) -> BufferLayout:
-    """The one that fits; failing that a guess, for the user to correct."""
-    squares = [(side, side) for share in (3, 1.5, 2, 1) if (side := math.isqrt(int(len(data) / share)))]
-    with suppress(RuyiError):
-        return buffers.find_layout(path, data, [*sizes, *_USUAL_SIZES, *squares])
-    name = buffers.format_in_name(path) or buffers.FORMATS_BY_SUFFIX[path.suffix.lower()][0]
-    side = max(math.isqrt(4 * len(data) // BufferLayout(name, 2, 2).nbytes) // 2 * 2, 2)
-    return BufferLayout(name, *(buffers.size_in_name(path.stem) or (side, side)), buffers.stride_in_name(path.stem))
 
 
 class BufferPanel(Panel):
@@ -85,18 +71,19 @@ class BufferPanel(Panel):
 
     def open(self, path: Path) -> None:
         session, self._unfinished = self.bench.state.session, partial(self.open, path)
-        sizes = buffers.input_sizes([side.model for side in session.sides] if session else [])
-
-        def read(_: object) -> tuple[bytes, BufferLayout]:
-            data = read_bytes(path)
-            return data, _first_layout(path, data, sizes)
 
         def failed(error: RuyiError) -> None:
             self._unfinished = None
             self.set_hint(str(error))
             self.bench.store.update(failure=error)
 
-        self.bench.worker.submit("buffer", self.tr("Reading"), read, lambda found: self._opened(path, *found), failed)
+        self.bench.worker.submit(
+            "buffer",
+            self.tr("Reading"),
+            lambda _: read_buffer(path, session),
+            lambda found: self._opened(path, *found),
+            failed,
+        )
 
     def _opened(self, path: Path, data: bytes, layout: BufferLayout) -> None:
         self._path, self._data = path, data
@@ -126,7 +113,7 @@ class BufferPanel(Panel):
         status = text.format(name, len(data), layout.nbytes)
 
         def decode(_: object) -> Array:
-            return buffers.decode_picture(data.ljust(layout.nbytes, b"\x80"), layout)
+            return buffer_picture(data, layout)
 
         self.bench.worker.submit("buffer", self.tr("Reading"), decode, lambda picture: self._show(picture, status))
 

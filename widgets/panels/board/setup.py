@@ -6,11 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
-from ruyi.engine.formats.inputs.buffers import BUFFER_SUFFIXES
-from ruyi.engine.project.studio import StudioImport, import_studio, is_studio_project
-from ruyi.engine.project.trust import Untrusted
-from ruyi.engine.session.session import Session
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.board import (
+    BUFFER_SUFFIXES,
+    StudioImport,
+    import_studio,
+    is_studio_project,
+    untrusted_plugins,
+    with_board,
+)
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import ask_folder
 from ruyi.widgets.parts.text import translate
@@ -35,7 +38,7 @@ def set_up(bench: Workbench) -> None:
     compare, trust_title = translate("Board", "Compare with &Board Dumps…"), translate("Board", "&Trust Plugins…")
     bench.actions.add(
         Command(OPEN_DUMPS, compare, lambda: _choose_dumps(bench), "tools/board", enabled=lambda state: state.session),
-        Command(TRUST, trust_title, lambda: _ask_for_trust(bench), "tools/board", enabled=_refusal),
+        Command(TRUST, trust_title, lambda: _ask_for_trust(bench), "tools/board", enabled=untrusted_plugins),
     )
     _come_forward(bench)
 
@@ -67,12 +70,9 @@ def _importer(bench: Workbench) -> Callable[[Path], None]:
 
 
 def use_dumps(bench: Workbench, folder: Path) -> None:
-    def change(session: Session, progress: Progress) -> Session:
-        changed = replace(session, project=replace(session.project, board=folder))
-        changed.require_board()
-        return changed
-
-    bench.controller.change_session(translate("Board", "Reading the dumps"), change)
+    bench.controller.change_session(
+        translate("Board", "Reading the dumps"), lambda session, _: with_board(session, folder)
+    )
 
 
 def _choose_dumps(bench: Workbench) -> None:
@@ -101,11 +101,6 @@ def _come_forward(bench: Workbench) -> None:
     bench.store.subscribe(follow, "session", "outcome")
 
 
-def _refusal(state: State) -> Untrusted | None:
-    refusals = (side.refusal for side in state.session.sides) if state.session else ()
-    return next((refusal for refusal in refusals if isinstance(refusal, Untrusted)), None)
-
-
 def _ask_for_trust(bench: Workbench) -> None:
-    if refusal := _refusal(bench.state):
+    if refusal := untrusted_plugins(bench.state):
         bench.projects.ask_trust(refusal.folder)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 
-from ruyi.engine.project.studio import Item, StudioImport
+from ruyi.engine.views.board import Item, StudioImport
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.table import Column, RecordTable

@@ -4,12 +4,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QPushButton
 
-from ruyi.engine.analysis.board.table import BOARD_COLUMNS
-from ruyi.engine.analysis.board.three_way import BoardLayer, ThreeWay
-from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.board import BOARD_COLUMNS, BoardLayer, ThreeWay
 from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.board.setup import OVERLAY
@@ -87,6 +86,9 @@ class BoardPanel(Panel):
 
     def _color(self, row: BoardLayer) -> QColor | None:
         return None if row.level == "ok" else self.bench.theme.color(row.level)
+
+    def why_outdated(self) -> str:
+        return ""  # It is of the board's sample, whichever is shown.
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state

@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from ruyi.engine.formats.nnie.wk import Wk, WkLayer, read_wk
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.board import Wk, WkLayer, read_wk
 from ruyi.engine.views.diagram import shape_text
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel

@@ -3,15 +3,13 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter
 
-from ruyi.engine.analysis.comparison.comparison import LayerComparison, Unpaired
-from ruyi.engine.analysis.comparison.table import COLUMNS
-from ruyi.engine.analysis.sensitivity.effect import LayerEffect
 from ruyi.engine.support.names import short_labels
+from ruyi.engine.views.comparison import COLUMNS, LayerComparison, Unpaired
+from ruyi.engine.views.diagnosis import LayerEffect
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.comparison.plot import LayerPlot
 from ruyi.widgets.panels.comparison.scope import ScopeBar
-from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import sentence
 from ruyi.widgets.services.overlays import SIGNS, condition_text
@@ -29,12 +27,11 @@ def _tensor(row: Row) -> int | None:
 
 
 class ComparisonPanel(Panel):
-    follows = frozenset({"session", "outcome", "overall", "tabulate_all", "selected", "focus", "position"})
+    follows = frozenset({"session", "outcome", "overall", "tabulate_all", "selected", "focus", "position", "effects"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._places: dict[Row, int] = {}
-        self._examiner = bench.service(DiagnosisCommands)
         self.table = RecordTable(self.tr("Comparison"), self._columns())
         self.plot = LayerPlot()
         self.scope = ScopeBar(bench)
@@ -48,8 +45,6 @@ class ComparisonPanel(Panel):
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._choose)
         self.plot.chosen.connect(self._choose)
-        self._examiner.changed.connect(self._show_effects)
-        self._show_effects()
 
     def _columns(self) -> list[Column]:
         metrics = {
@@ -110,12 +105,8 @@ class ComparisonPanel(Panel):
         )
 
     def _effect(self, row: Row) -> LayerEffect | None:
-        effects = self._examiner.effects
+        effects = self.bench.state.effects
         return effects.of_tensor.get(row.pair.candidate) if effects and isinstance(row, LayerComparison) else None
-
-    def _show_effects(self) -> None:
-        self.table.setColumnHidden(_EFFECT_COLUMN, self._examiner.effects is None)
-        self.table.viewport().update()
 
     def _label(self, row: Row) -> str:
         return row.label if isinstance(row, LayerComparison) else short_labels([row.name])[0]
@@ -135,11 +126,15 @@ class ComparisonPanel(Panel):
         level = row.verdict.level if self.bench.state.has_run(row.pair.candidate) else "disabled"
         return self.bench.theme.color("text" if level == "ok" else level)
 
+    def why_outdated(self) -> str:
+        return "" if self.bench.state.tabulate_all else super().why_outdated()
+
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
         if changed & {"overall", "tabulate_all"}:
             changed |= {"outcome"}
         comparison = state.tabulated
+        self.table.setColumnHidden(_EFFECT_COLUMN, state.effects is None)
         self.set_hint(
             "" if comparison else self.tr("Each layer's error is listed here once two models have run a sample.")
         )

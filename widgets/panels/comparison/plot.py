@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
-from ruyi.engine.analysis.comparison.comparison import LayerComparison
+from ruyi.engine.views.comparison import LayerComparison
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.legend import Legend
 from ruyi.widgets.parts.plots import new_plot, pg, reset_plot

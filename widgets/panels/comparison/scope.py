@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QRadioButton, QToolButton, QWidget
 
-from ruyi.engine.analysis.comparison.comparison import LayerComparison
+from ruyi.engine.views.comparison import LayerComparison
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import plain_label, tooltip
 from ruyi.widgets.workbench import Workbench
@@ -32,7 +32,7 @@ class ScopeBar(QWidget):
         state = self._bench.state
         samples = state.samples.samples if state.samples else ()
         (self.all_samples if state.tabulate_all else self.this_sample).setChecked(True)
-        self.setVisible(len(samples) > 1)
+        self.setVisible(len(samples) > 1 and not state.callers)
         done = state.overall.samples if state.overall else len(samples)
         whole = self.tr("All {0} samples") if done == len(samples) else self.tr("{0} of {1} samples")
         self.all_samples.setText(whole.format(done, len(samples)))
@@ -51,7 +51,7 @@ class ScopeBar(QWidget):
     def _choose_all(self) -> None:
         overall, samples = self._bench.state.overall, self._bench.state.samples
         if overall is None or (samples and overall.samples + overall.skipped < len(samples)):
-            self._bench.controller.compare_all()
+            self._bench.analyses.compare_all()
         self._bench.store.update(tabulate_all=overall is not None)
         # Until the answer is here, the table still shows this sample.
         self.this_sample.setChecked(overall is None)

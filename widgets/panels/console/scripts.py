@@ -16,9 +16,8 @@ from PySide6.QtWidgets import QMessageBox
 
 from ruyi.engine.console.backlog import Backlog
 from ruyi.engine.editor.languages import PYTHON
-from ruyi.engine.project.trust import Untrusted, is_trusted, trust
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.projects import Untrusted, is_trusted, trust
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import ask_file
 from ruyi.widgets.panels.editor.open_files import OpenFiles, same_file
@@ -141,21 +140,14 @@ class Scripts(QObject):
         if not all(self._may_use(source, self.build) for source in sources) or not self._open_files.save_all():
             return
 
-        def job(progress: Progress) -> list[tuple[Path | None, list[Problem]]]:
-            from platformdirs import user_cache_path
-
-            from ruyi.engine.simulator.compiler import build_plugin
-
-            results = []
-            for done, source in enumerate(sources):
-                progress(source.name, done, len(sources))
-                results.append(build_plugin(source, user_cache_path("ruyi") / "plugins"))
-            return results
+        from ruyi.engine.views.plugins import build_plugins
 
         self._forget_warnings()
         self._bench.show_panel("output")
         self._say(self.tr("Building {0}").format(", ".join(source.name for source in sources)), "typed")
-        self._bench.worker.submit("plugins", self.tr("Building"), job, partial(self._built, sources))
+        self._bench.worker.submit(
+            "plugins", self.tr("Building"), partial(build_plugins, sources), partial(self._built, sources)
+        )
 
     def _built(self, sources: list[Path], results: list[tuple[Path | None, list[Problem]]]) -> None:
         found = tuple(problem for _, problems in results for problem in problems)
@@ -247,7 +239,7 @@ class Scripts(QObject):
         if self._stopped:
             self._end(self.tr("Stopped."), "note")
         elif status == QProcess.ExitStatus.CrashExit:
-            from ruyi.engine.simulator.plugin_process import describe_ending
+            from ruyi.engine.views.plugins import describe_ending
 
             self._end(self.tr("The script crashed: {0}.").format(describe_ending(code)), "error")
         elif code:

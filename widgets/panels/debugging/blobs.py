@@ -7,12 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from ruyi.engine.graph import Array
-from ruyi.engine.interpreter import Blob
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views import blob_files
 from ruyi.engine.views.blob_view import Arrangement
 from ruyi.engine.views.counterparts import blob_pair, channel_axis, reference_tensor
+from ruyi.engine.views.sessions import Blob
 from ruyi.engine.views.state import State
+from ruyi.engine.views.stepping import write_layer
 from ruyi.engine.views.watches import watch_name
 from ruyi.widgets.file_dialogs import ask_destination_and_kind, ask_file, starting_folder
 from ruyi.widgets.panels.debugging.edit_dialog import EditDialog
@@ -144,12 +145,7 @@ class BlobCommands(QObject):
         ):
             return
 
-        def write() -> list[Path]:
-            from ruyi.engine.analysis.inspection.extraction import extract_layer, write_extract
-
-            return write_extract(extract_layer(model, layer, outcome.shown), chosen[0])
-
-        self._save(chosen[0], write)
+        self._save(chosen[0], partial(write_layer, model, layer, outcome, chosen[0]))
 
     def _save(self, path: Path, write: Callable[[], list[Path]]) -> None:
         def done(written: list[Path]) -> None:

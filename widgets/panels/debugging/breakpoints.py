@@ -7,9 +7,8 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton
 
-from ruyi.engine.session.breakpoints import NEED_TWO_SIDES, Breakpoint
-from ruyi.engine.session.places import layer_key
 from ruyi.engine.views.state import Changes
+from ruyi.engine.views.stepping import NEED_TWO_SIDES, Breakpoint, layer_key
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.words import condition_text, measured_text, read_number
 from ruyi.widgets.parts.controls import narrow_combo, tool_row

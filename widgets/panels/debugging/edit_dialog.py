@@ -8,10 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from ruyi.engine.graph import Array, Tensor
-from ruyi.engine.interpreter import Blob
-from ruyi.engine.session.edits import edited
-from ruyi.engine.session.places import parse_index
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.sessions import Blob
+from ruyi.engine.views.stepping import edited, parse_index
 from ruyi.widgets.panels.debugging.words import read_number
 from ruyi.widgets.parts.text import ElidedLabel, advice, plain_label
 

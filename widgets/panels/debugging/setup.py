@@ -5,9 +5,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.session.breakpoints import Breakpoint, conditions, toggled
-from ruyi.engine.session.places import layer_key
 from ruyi.engine.views.state import State
+from ruyi.engine.views.stepping import Breakpoint, conditions, layer_key, toggled
 from ruyi.engine.views.watches import watch_name
 from ruyi.widgets.panels.debugging.blobs import BlobCommands
 from ruyi.widgets.panels.debugging.words import hit_text

@@ -1,7 +1,7 @@
 """Breakpoints and stops in words, and the numbers that people type."""
 
-from ruyi.engine.session.breakpoints import Breakpoint, Hit
 from ruyi.engine.views.state import State
+from ruyi.engine.views.stepping import Breakpoint, Hit
 from ruyi.widgets.parts.text import translate
 
 

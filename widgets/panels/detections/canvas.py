@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from ruyi.engine.detection.boxes import Box, Detection
-from ruyi.engine.detection.drawing import caption, place_label
-from ruyi.engine.detection.matching import Fate, Match
-from ruyi.engine.views.detections.box_view import BoxView
+from ruyi.engine.views.detections.box_view import Box, BoxView, Detection, Fate, Match, caption, place_label
 from ruyi.engine.views.detections.scene import REFERENCE, TRUTH
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.parts.canvas import Canvas, Viewport

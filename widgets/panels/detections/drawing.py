@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QToolButton, QWidget
 
-from ruyi.engine.detection.boxes import Box
+from ruyi.engine.views.detections.box_view import Box
 from ruyi.engine.views.detections.scene import TRUTH
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas, rectangle

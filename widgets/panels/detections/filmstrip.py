@@ -8,15 +8,11 @@ from PySide6.QtCore import QAbstractListModel, QEvent, QModelIndex, QRect, QSize
 from PySide6.QtGui import QImage, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from ruyi.engine.dataset import Reduced
-from ruyi.engine.detection.boxes import Thresholds
-from ruyi.engine.detection.matching import count_fates
-from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.session.evaluation.entrants import entrants_of, runnable_decoder
-from ruyi.engine.session.evaluation.predicting import Predictions, predict
-from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.detections.box_view import Thresholds, count_fates
+from ruyi.engine.views.evaluation import Predictions, Reduced, run_all
+from ruyi.engine.views.sessions import SampleSet, Session, detached
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.view_model import BoxViewModel
 from ruyi.widgets.parts.canvas import picture_of
@@ -24,7 +20,6 @@ from ruyi.widgets.parts.table import ROOT, Index
 from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.workbench import Workbench
 
-LOWEST_SCORE = 0.01
 _FRAME = QSize(68, 52)
 _MOST_THUMBNAILS = 500
 
@@ -128,7 +123,7 @@ class Filmstrip(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedHeight(_FRAME.height() + 11)
         self.selectionModel().currentChanged.connect(self._go)
-        bench.worker.cancelled.connect(lambda: self._set_worst_first(self.worst_first and bool(self._predictions)))
+        bench.worker.jobs_changed.connect(self._follow_jobs, Qt.ConnectionType.QueuedConnection)
 
     @property
     def frames(self) -> list[Frame]:
@@ -157,6 +152,10 @@ class Filmstrip(QListView):
         self._goes_to_worst = True
         self._run(session)
 
+    def _follow_jobs(self) -> None:
+        if self.worst_first and not self._predictions and "ranking" not in self._bench.worker.jobs:
+            self._set_worst_first(False)  # It was cancelled before any sample was done.
+
     def _suppression_changed(self) -> bool:
         now = self._view_model.settings.thresholds
         return self._run_with is not None and replace(self._run_with, score=now.score) != now
@@ -171,9 +170,7 @@ class Filmstrip(QListView):
         self._run_with = thresholds = self._view_model.settings.thresholds
 
         def job(progress: Progress) -> Reduced[Predictions]:
-            samples = session.runnable_samples()
-            entrants = entrants_of(session, samples, runnable_decoder(session))
-            return predict(entrants, samples, progress, thresholds=thresholds, lowest_score=LOWEST_SCORE)
+            return run_all(detached(session), thresholds, progress)
 
         def done(reduced: Reduced[Predictions]) -> None:
             self._predictions, self._ranked_at = reduced.total, None
@@ -185,7 +182,7 @@ class Filmstrip(QListView):
             self._set_worst_first(False)
             self._bench.store.update(failure=error)
 
-        self._bench.worker.submit("ranking", self.tr("Running the samples"), job, done, failed, keeps_part=True)
+        self._bench.worker.start("ranking", self.tr("Running the samples"), job, done, failed, keeps_part=True)
 
     def thumbnail(self, index: int) -> QImage:
         """Null until it has been read. One is read at a time, so that scrolling past thousands queues none."""

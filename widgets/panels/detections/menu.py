@@ -7,18 +7,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from ruyi.engine.detection.presets import preset_names, read_preset
-from ruyi.engine.detection.settings import parse_anchors
-from ruyi.engine.formats.annotations import write_annotations
-from ruyi.engine.formats.annotations.records import image_stem
-from ruyi.engine.formats.inputs.images import write_image
-from ruyi.engine.project.settings import written_path
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.detections import box_files
+from ruyi.engine.views.detections.box_results import image_stem
 from ruyi.engine.views.detections.box_view import OVERLAID, view_of
 from ruyi.engine.views.detections.scene import Scene, detections_in, results_beside
+from ruyi.engine.views.exports import write_image
+from ruyi.engine.views.projects import parse_anchors, preset_names, read_preset, written_path
+from ruyi.engine.views.sessions import detached
 from ruyi.widgets.file_dialogs import ask_destination, ask_file, ask_folder, starting_folder
 from ruyi.widgets.panels.detections.setup import OPEN_BOX_FOLDER, OPEN_BOXES
 from ruyi.widgets.panels.detections.view_model import BoxViewModel
@@ -151,11 +149,13 @@ class BoxMenu(QMenu):
         decoder, editor = view_model.scene and view_model.scene.decoder, view_model.truth.editor
         if folder is None or samples is None:
             return
+        samples = samples.subset(range(len(samples)))  # Its own, since the worker reads the state's.
 
         def job(progress: Progress, skipped: list[Problem]) -> None:
+            own = session and detached(session)
             saver = box_files.PictureSaver(folder, samples)
-            if session and decoder and not album:
-                found = box_files.detect_all(session, samples, decoder, settings.thresholds, skipped, progress)
+            if own and decoder and not album:
+                found = box_files.detect_all(own, samples, decoder, settings.thresholds, skipped, progress)
                 scenes = (scene for _, scene, _ in found)
             else:
                 scenes = (Scene(each.name, each.image) for each in samples.readable(skipped, "Drawing", progress))
@@ -184,13 +184,9 @@ class BoxMenu(QMenu):
         if path is None:
             return
 
-        def job(progress: Progress, skipped: list[Problem]) -> None:
-            box_files.refuse_truth(path, session.project.truth)
-            found = box_files.detect_all(session, session.runnable_samples(), decoder, thresholds, skipped, progress)
-            sheets = [box_files.sheet_of_last(each, layers) for _, each, layers in found]
-            write_annotations(box_files.annotations_of(sheets, scene.names, kind, path))
-
-        self._write(path, job)
+        self._write(
+            path, partial(box_files.write_boxes, detached(session), decoder, thresholds, scene.names, kind, path)
+        )
 
     def _ask_folder(self, title: str) -> Path | None:
         return ask_folder(self, title, starting_folder(self._bench.state))
@@ -202,4 +198,6 @@ class BoxMenu(QMenu):
             bench.store.report("saving boxes", tuple(skipped))
             bench.window.statusBar().showMessage(self.tr("Saved {0}").format(path), 8000)
 
-        bench.worker.submit(f"save {path}", self.tr("Saving"), lambda progress: job(progress, skipped), done)
+        bench.worker.start(
+            f"save {path}", self.tr("Saving"), lambda progress: job(progress, skipped), done, lasting=True
+        )

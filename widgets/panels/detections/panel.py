@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ruyi.engine.project.trust import Untrusted
 from ruyi.engine.views.detections.box_view import OVERLAID, BoxView, class_rows
 from ruyi.engine.views.detections.scene import LAYERS, TRUTH, Scene
+from ruyi.engine.views.projects import Untrusted
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.panel import Panel

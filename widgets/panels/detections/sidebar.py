@@ -6,8 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QVBoxLayout, QWidget
 
-from ruyi.engine.detection.drawing import caption
-from ruyi.engine.detection.matching import Match, count_fates
+from ruyi.engine.views.detections.box_view import Match, caption, count_fates
 from ruyi.engine.views.detections.scene import BOARD, LAYERS, TRUTH
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.view_model import BoxViewModel

@@ -4,10 +4,8 @@ import html
 import re
 from collections.abc import Sequence
 
-from ruyi.engine.analysis.evaluation.box_origin import Origin
-from ruyi.engine.analysis.evaluation.region_error import RegionError
-from ruyi.engine.formats.labels import label_of
-from ruyi.engine.views.detections.box_trail import BoxTrail, Suspect
+from ruyi.engine.views.detections.box_trail import BoxTrail, Origin, RegionError, Suspect
+from ruyi.engine.views.detections.box_view import label_of
 from ruyi.engine.views.detections.scene import BOARD
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.parts.text import localized, sentence, translate

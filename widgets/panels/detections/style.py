@@ -4,9 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QToolButton
 
-from ruyi.engine.detection.matching import Fate
 from ruyi.engine.views.detections.box_files import LAYER_COLOURS
-from ruyi.engine.views.detections.box_view import DIFFERENCE
+from ruyi.engine.views.detections.box_view import DIFFERENCE, Fate
 from ruyi.engine.views.detections.scene import BOARD, CANDIDATE, REFERENCE, TRUTH
 from ruyi.widgets.parts.text import tooltip, translate
 

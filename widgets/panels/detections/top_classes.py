@@ -6,9 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from ruyi.engine.detection.drawing import mask_colour
-from ruyi.engine.formats.labels import label_of
-from ruyi.engine.views.detections.box_view import ClassRow
+from ruyi.engine.views.detections.box_view import ClassRow, label_of, mask_colour
 from ruyi.widgets.panels.detections import style
 
 

@@ -4,9 +4,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter, QTextBrowser
 
-from ruyi.engine.analysis.evaluation.box_origin import RawValue
-from ruyi.engine.analysis.evaluation.region_error import RegionError
-from ruyi.engine.views.detections.box_trail import HeadValue
+from ruyi.engine.views.detections.box_trail import HeadValue, RawValue, RegionError
 from ruyi.engine.views.detections.scene import BOARD
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel

@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from ruyi.engine.analysis.comparison.metrics import Stats
-from ruyi.engine.analysis.evaluation.region_error import RegionError
+from ruyi.engine.views.comparison import Stats
+from ruyi.engine.views.detections.box_trail import RegionError
 from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.parts.theme import Theme
 from ruyi.widgets.services.overlays import decibels

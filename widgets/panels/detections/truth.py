@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.detection.boxes import Box, Detection
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.detections.box_view import Box, Detection
 from ruyi.engine.views.detections.scene import Scene, detections_in
 from ruyi.engine.views.detections.truth_editor import TruthEditor
 from ruyi.widgets.file_dialogs import ask_destination, starting_folder
@@ -117,6 +117,7 @@ class Truth(QObject):
 
         def saved(_: None) -> None:
             editor.mark_saved(sheets, path)
+            bench.freshness.labels_saved(path)
             bench.window.statusBar().showMessage(self.tr("Saved {0}").format(path), 8000)
             self.changed.emit()
             if is_new and editor is self.editor:

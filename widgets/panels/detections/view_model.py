@@ -7,28 +7,32 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.detection.boxes import Detection, Thresholds
-from ruyi.engine.detection.matching import Match
-from ruyi.engine.formats.annotations import Annotations, read_annotations
-from ruyi.engine.formats.annotations.det_result import AmbiguousOrder
-from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Array
-from ruyi.engine.project import Project
-from ruyi.engine.project.stored import own_folder
-from ruyi.engine.session.outcome import Outcome
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.detections.box_results import Album, album_of, has_scores
+from ruyi.engine.views.detections.box_results import (
+    Album,
+    AmbiguousOrder,
+    Annotations,
+    album_of,
+    has_scores,
+    read_annotations,
+)
 from ruyi.engine.views.detections.box_trail import BoxTrail, follow_box
 from ruyi.engine.views.detections.box_view import (
     BoxView,
     ClassRow,
+    Detection,
+    Match,
+    Thresholds,
     ViewSettings,
     class_rows,
     mask_pictures,
     view_of,
 )
 from ruyi.engine.views.detections.scene import REFERENCE, Scene, results_beside, scene_of
+from ruyi.engine.views.projects import Project, own_folder
+from ruyi.engine.views.sessions import Outcome, SampleSet
 from ruyi.widgets.panels.detections.truth import Truth
 from ruyi.widgets.parts.dialogs import ask
 from ruyi.widgets.workbench import Workbench

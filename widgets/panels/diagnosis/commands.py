@@ -1,40 +1,33 @@
-"""The open session's findings, and the commands that make and use them. It exists before the panel does."""
+"""The commands that make and use a diagnosis. They exist before the panel does."""
 
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
-from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import ask_destination, ask_file
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
-if TYPE_CHECKING:  # The rules are imported on the worker, to keep start-up quick.
-    from ruyi.engine.analysis.diagnosis import Finding
-    from ruyi.engine.analysis.sensitivity.effect import Effects
-    from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
+if TYPE_CHECKING:  # The rules are imported by the jobs, to keep the start quick.
+    from ruyi.engine.views.diagnosis import Diagnosis, Effects, Finding
 
 _STATUS_MILLISECONDS = 15_000
 
 
 def _is_open(state: State) -> bool:
-    return state.session is not None
+    return state.session is not None and not state.callers
 
 
 class DiagnosisCommands(QObject):
-    changed = Signal()
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench.window)
         self._bench = bench
-        self.diagnosis: Diagnosis | None = None
-        self.effects: Effects | None = None
-        self.ran = False
-        """False while the findings are only those that need no data."""
         self._checked: Session | None = None
         self._fixed: Session | None = None
         self._pointed_out: tuple[Path | None, ...] = ()
@@ -56,50 +49,47 @@ class DiagnosisCommands(QObject):
 
     def diagnose(self, sent: Path | None = None) -> None:
         """`sent` is the first sample as the application gave it to the model."""
-        if (session := self._bench.state.session) is None:
-            return
 
-        def job(progress: Progress) -> tuple["Diagnosis", "Effects | None"]:
-            from ruyi.engine.session.diagnosis.diagnosing import diagnose, measure_effects
+        def work(session: Session, progress: Progress) -> "Diagnosis":
+            from ruyi.engine.views.diagnosis import diagnose
 
-            return diagnose(session, progress, sent), measure_effects(session, progress)
+            return diagnose(session, progress, sent)
 
-        def done(answer: tuple["Diagnosis", "Effects | None"]) -> None:
-            self._show(*answer, ran=True)
-            self._bench.store.report("diagnosis", answer[0].problems)
-            self._bench.show_panel("findings")
+        def rank(session: Session, progress: Progress) -> "Effects | None":
+            from ruyi.engine.views.diagnosis import measure_effects
 
-        self._bench.worker.submit("diagnose", self.tr("Diagnosing"), job, done)
+            return measure_effects(session, progress)
+
+        def go_on(_: object) -> None:
+            bench.show_panel("findings")
+            bench.analyses.start("effects", self.tr("Ranking the layers"), rank)
+
+        bench = self._bench
+        bench.analyses.start("diagnosis", self.tr("Diagnosing"), work, go_on)
 
     def fix(self, finding: "Finding") -> None:
         """Go on with a repaired copy of the candidate, and diagnose that."""
-        from ruyi.engine.session.diagnosis.fixing import fixed
+        from ruyi.engine.views.diagnosis import fixed
 
         def change(session: Session, progress: Progress) -> Session:
             self._fixed = fixed(session, diagnosis, finding) if diagnosis else session
             return self._fixed
 
-        diagnosis = self.diagnosis
+        diagnosis = self._bench.state.diagnosis or self._bench.state.checks
         self._bench.controller.change_session(self.tr("Repairing"), change)
 
     def save_report(self, path: Path) -> None:
-        session, overall = self._bench.state.session, self._bench.state.overall
-        diagnosis, effects = self.diagnosis if self.ran else None, self.effects
-
         def job(progress: Progress) -> None:
-            from ruyi.engine.session.diagnosis.reporting import can_compare, check_report_name, write_report
+            from ruyi.engine.views.diagnosis import save_report
 
-            check_report_name(path)
-            if session is not None:
-                comparison = overall or (session.compare_all(progress) if can_compare(session) else None)
-                write_report(path, session, comparison, progress, diagnosis, effects)
+            save_report(state, path, progress)
 
-        self._bench.worker.submit("report", self.tr("Writing the report"), job, lambda _: self._announce(path))
+        state, title = self._bench.state.outermost, self.tr("Writing the report")
+        self._bench.worker.start(f"save {path}", title, job, lambda _: self._announce(path), lasting=True)
 
     def _follow(self, changed: Changes) -> None:
         state = self._bench.state
         if "session" in changed:
-            self._show(None, None, ran=False)
             self._pointed_out = self._pointed_out if state.session else ()
         # After the first run where there is one, so that the checks do not hold it up.
         settled = state.outcome is not None or ("session" in state.problems and not state.samples)
@@ -109,17 +99,16 @@ class DiagnosisCommands(QObject):
         if session is self._fixed:
             self._announce(session.project.candidate)
             self.diagnose()
-        else:
-            self._check(session)
+        self._check(session)
 
     def _check(self, session: Session) -> None:
         def job(progress: Progress) -> "Diagnosis":
-            from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, static_findings
+            from ruyi.engine.views.diagnosis import checks_of
 
-            return Diagnosis(session.sides[-1].model, static_findings(session))
+            return checks_of(session)
 
         def done(diagnosis: "Diagnosis") -> None:
-            self._show(diagnosis, None, ran=False)
+            self._bench.store.update(checks=diagnosis)
             # What keeps the model from running comes first, and the Problems panel has that.
             blocked = any(problem.severity == "error" for problem in self._bench.state.all_problems)
             models = session.project.reference, session.project.candidate
@@ -128,11 +117,10 @@ class DiagnosisCommands(QObject):
                 self._pointed_out = models
                 self._bench.show_panel("findings")
 
-        self._bench.worker.submit("diagnose", self.tr("Checking"), job, done, lambda error: None)
+        def failed(error: RuyiError) -> None:
+            self._bench.store.report("checks", (error.as_skipped(),))
 
-    def _show(self, diagnosis: "Diagnosis | None", effects: "Effects | None", *, ran: bool) -> None:
-        self.diagnosis, self.effects, self.ran = diagnosis, effects, ran
-        self.changed.emit()
+        self._bench.worker.submit("checks", self.tr("Checking"), job, done, failed)
 
     def _announce(self, path: Path | None) -> None:
         self._bench.window.statusBar().showMessage(self.tr("Saved {0}").format(path), _STATUS_MILLISECONDS)

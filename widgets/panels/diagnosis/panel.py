@@ -4,10 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton, QRadioButton, QSplitter, QStackedWidget, QTextBrowser
 
-from ruyi.engine.analysis.diagnosis import Finding
-from ruyi.engine.analysis.sensitivity.effect import LayerEffect, Part
-from ruyi.engine.report.svg import marked_up
-from ruyi.engine.session.diagnosis.fixing import can_fix
+from ruyi.engine.views.diagnosis import Finding, LayerEffect, Part, can_fix, marked_up, tensor_of
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
@@ -19,11 +16,10 @@ from ruyi.widgets.workbench import Workbench
 
 
 class DiagnosisPanel(Panel):
-    follows = frozenset({"session", "outcome"})
+    follows = frozenset({"session", "outcome", "checks", "diagnosis", "effects", "running"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.examiner = bench.service(DiagnosisCommands)
         self.show_causes, self.show_effects = (
             QRadioButton(self.tr("Causes")),
             QRadioButton(self.tr("Effect on the result")),
@@ -54,22 +50,25 @@ class DiagnosisPanel(Panel):
             self._views.addWidget(view)
         self.body.addWidget(self._views, 1)
         self.setFocusProxy(self.table)
-        self.examiner.changed.connect(self._fill)
         self.show_causes.toggled.connect(self._choose_view)
         self.table.chosen.connect(self._choose)
         # The first finding is selected already, so a click on it changes no selection.
         self.table.clicked.connect(lambda index: self._choose(self.table.rows[index.row()]))
         self.effects.chosen.connect(lambda effect: bench.store.select_tensor(Focus(effect.tensor)))
-        self.fix.clicked.connect(lambda: self.examiner.fix(self.table.current))
+        self.fix.clicked.connect(lambda: bench.service(DiagnosisCommands).fix(self.table.current))
 
     def refresh(self, changed: Changes) -> None:
         self.set_hint("" if self.bench.state.session else self.tr("Open two models, and Ruyi says why they differ."))
-        if "theme" in changed:
+        if changed & {"theme", "checks", "diagnosis", "effects"}:
             self._fill()
         self._choose_view()
 
+    def why_outdated(self) -> str:
+        state = self.bench.state
+        return self.tr("Diagnosing again…") if state.diagnosis and "diagnosis" in state.running else ""
+
     def _fill(self) -> None:
-        diagnosis, effects = self.examiner.diagnosis, self.examiner.effects
+        diagnosis, effects = self.bench.state.diagnosis or self.bench.state.checks, self.bench.state.effects
         findings = diagnosis.findings if diagnosis else ()
         shown = self.table.current if self.table.current in findings else next(iter(findings), None)
         self.table.set_rows(findings)
@@ -79,36 +78,39 @@ class DiagnosisPanel(Panel):
         self._choose_view()
 
     def _choose_view(self) -> None:
-        causes = self.show_causes.isChecked()
+        state, causes = self.bench.state, self.show_causes.isChecked()
         table, view = (self.table, self._causes) if causes else (self.effects, self.effects)
-        if self.bench.state.comparison is None and not self.examiner.ran:
-            self.empty.setText(self.tr("To look for causes, open a reference, a candidate and a sample."))
-        elif not self.examiner.ran:
-            self.empty.setText(self.tr("Choose Diagnose (Ctrl+D) to look for causes and rank the layers."))
-        else:
-            self.empty.setText(self.tr("No fault found.") if causes else self.tr("Ranking needs a float reference."))
+        self.empty.setText(self._why_empty(causes))
         self._views.setCurrentWidget(view if table.rows else self.empty)
         self.fix.setVisible(causes and bool(table.rows))
-        if (diagnosis := self.examiner.diagnosis) and self.examiner.ran and diagnosis.samples:
-            effects = self.examiner.effects
-            count = effects.samples if effects and not causes else diagnosis.samples
-            basis = self.tr("Samples examined: {0}").format(count)
-            if effects and effects.omitted and not causes:
+        if state.diagnosis and state.diagnosis.samples:
+            effects = None if causes else state.effects
+            basis = self.tr("Samples examined: {0}").format((effects or state.diagnosis).samples)
+            if effects and effects.omitted:
                 basis += self.tr(". Only the {0} noisiest layers were measured.").format(len(effects.layers))
             self.basis.setText(basis)
         else:
-            self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if diagnosis else "")
+            known = state.diagnosis or state.checks
+            self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if known else "")
+
+    def _why_empty(self, causes: bool) -> str:
+        state = self.bench.state
+        if "diagnosis" in state.running:
+            return self.tr("Diagnosing…")
+        if state.diagnosis is None and state.comparison is None:
+            return self.tr("To look for causes, open a reference, a candidate and a sample.")
+        if state.diagnosis is None:
+            return self.tr("Choose Diagnose (Ctrl+D) to look for causes and rank the layers.")
+        if causes:
+            return self.tr("No fault found.")
+        if "effects" in state.running:
+            return self.tr("Ranking the layers…")
+        return self.tr("Diagnose ranks the layers if the reference is a float model.")
 
     def _choose(self, finding: Finding) -> None:
         self._describe(finding)
-        state, diagnosis = self.bench.state, self.examiner.diagnosis
-        if (
-            finding.place.tensor is not None
-            and diagnosis
-            and state.model
-            and diagnosis.model.graph is state.model.graph
-        ):
-            self.bench.store.select_tensor(Focus(finding.place.tensor))
+        if (tensor := tensor_of(self.bench.state, finding)) is not None:
+            self.bench.store.select_tensor(Focus(tensor))
 
     def _describe(self, finding: Finding | None) -> None:
         session = self.bench.state.session
@@ -145,7 +147,7 @@ class DiagnosisPanel(Panel):
 
     def _effect_columns(self) -> list[Column]:
         def share(layer: LayerEffect) -> float:
-            return self.examiner.effects.share(layer) if self.examiner.effects else 0.0
+            return self.bench.state.effects.share(layer) if self.bench.state.effects else 0.0
 
         def sqnr(title: str, meaning: str, *parts: Part) -> Column:
             return Column(title, lambda layer: layer.text(*parts), lambda layer: layer.sqnr_db(*parts), 11, meaning)

@@ -8,9 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
-from ruyi.engine.analysis.diagnosis.pictures import Picture
-from ruyi.engine.report.charts import picture_svg
-from ruyi.engine.report.svg import Inks
+from ruyi.engine.views.diagnosis import Inks, Picture, picture_svg
 from ruyi.widgets.parts.text import localized, tooltip
 from ruyi.widgets.parts.theme import Theme
 

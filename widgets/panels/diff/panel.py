@@ -1,17 +1,17 @@
 """The Diff panel: the layers that differ, beside the selected one's changes."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
-from ruyi.engine.analysis.comparison.diff import Change, LayerDiff, diff_models
-from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.diff import Change, LayerDiff, differences
+from ruyi.engine.views.projects import MODEL_SUFFIXES
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import ask_file, starting_folder
 from ruyi.widgets.panel import Panel
@@ -125,10 +125,6 @@ class DiffPanel(Panel):
         if session is None or new is None or not (other or has_two_models(state)):
             return
 
-        def job(progress: Progress) -> tuple[str, list[LayerDiff]]:
-            old = load_model(other, input_shapes=session.project.input_shapes) if other else session.reference.model
-            return old.name, diff_models(old, new, progress)
-
         def failed(error: RuyiError) -> None:
             self._other = None
             self._compare()
@@ -136,7 +132,11 @@ class DiffPanel(Panel):
 
         self.summary.setText(self.tr("Comparing…"))
         self.bench.worker.submit(
-            "diff", self.tr("Comparing the models"), job, lambda found: self._take(new.name, *found), failed
+            "diff",
+            self.tr("Comparing the models"),
+            partial(differences, session, other),
+            lambda found: self._take(new.name, *found),
+            failed,
         )
 
     def _take(self, new_name: str, old_name: str, rows: list[LayerDiff]) -> None:

@@ -9,8 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QScrollArea, QWidget
 
-from ruyi.engine.editor.cfg_fields import field_at, fields_of, group_count, with_field, without_field
-from ruyi.engine.formats.nnie.cfg_keys import KEYS, Key
+from ruyi.engine.editor.cfg_fields import KEYS, Key, field_at, fields_of, group_count, with_field, without_field
 from ruyi.widgets.file_dialogs import ask_file
 from ruyi.widgets.panels.editor.document import Document
 from ruyi.widgets.parts.text import advice, localized, plain_label, tooltip

@@ -7,9 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
-from ruyi.engine.analysis.evaluation.accuracy import Accuracy
-from ruyi.engine.analysis.evaluation.precision import RECALLS
 from ruyi.engine.graph import Array
+from ruyi.engine.views.evaluation import RECALLS, Accuracy
 from ruyi.widgets.parts.plots import pg, reset_plot
 from ruyi.widgets.parts.table import ROOT, Index
 from ruyi.widgets.parts.text import tooltip, translate

@@ -1,14 +1,12 @@
 """The Evaluation panel: the models side by side on all samples."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
-from ruyi.engine.analysis.evaluation.precision import IOU_THRESHOLDS
-from ruyi.engine.session.evaluation.entrants import line_up, rival_of
-from ruyi.engine.session.evaluation.evaluating import Evaluation, Result, TruthSource, evaluate
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.evaluation import IOU_THRESHOLDS, Evaluation, Result, evaluate_with
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import ask_file, ask_files, ask_folder, starting_folder
 from ruyi.widgets.panel import Panel
@@ -18,22 +16,22 @@ from ruyi.widgets.parts.controls import hint_label, narrow_combo, tool_row
 from ruyi.widgets.parts.plots import new_plot
 from ruyi.widgets.parts.table import RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, localized, sentence
+from ruyi.widgets.parts.veil import Veil
 from ruyi.widgets.workbench import Workbench
 
 
 class EvaluationPanel(Panel):
-    follows = frozenset({"session", "samples"})
+    follows = frozenset({"session", "samples", "evaluation", "running"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.evaluation: Evaluation | None = None
+        """The one that is shown: the state's, or what there is so far of the next."""
         self.rivals: list[Path] = []
         """Further models, beside the project's own."""
         self.models: RecordTable | None = None
         self.classes: RecordTable | None = None
         self._owner: object = None
-        self._wanted = False
-        """The session is being opened again with another ground truth, and is then to be evaluated."""
         self.run_button, self.truth_button = QPushButton(self.tr("Evaluate")), QPushButton(self.tr("Labels"))
         self.add_button = QPushButton(self.tr("Models"))
         self.note, self.message, self.caption = ElidedLabel(muted=True), hint_label(), ElidedLabel(muted=True)
@@ -41,6 +39,7 @@ class EvaluationPanel(Panel):
         self.overlap = narrow_combo(self.tr("Overlap"), 7)
         self.overlap.addItems([f"IoU {threshold:.2f}" for threshold in IOU_THRESHOLDS])
         self._lay_out()
+        self.veil = Veil(self._stack)
         self.run_button.clicked.connect(self.evaluate)
         self.overlap.currentIndexChanged.connect(self._show_detail)
         self.matrix.chosen.connect(self._show_confused)
@@ -53,32 +52,26 @@ class EvaluationPanel(Panel):
             project = state.session.project if state.session else None
             if (owner := project and (project.file, project.reference)) != self._owner:
                 self._owner, self.rivals = owner, []
-            self.evaluation = None
-        self._show()
-        if self._wanted and ready and state.session and not state.session.needs_mapping:
-            self.evaluate()
+        before, self.evaluation = self.evaluation, state.running.get("evaluation") or state.evaluation
+        self.run_button.setEnabled("evaluation" not in state.running)
+        if changed != {"running"} or self.evaluation is not before:
+            self._show()
+
+    def why_outdated(self) -> str:
+        state = self.bench.state
+        if state.evaluation is None or self.evaluation is not state.evaluation:
+            return ""
+        if "evaluation" in state.running:
+            return self.tr("Evaluating again…")
+        return self.tr("Out of date: choose Evaluate") if state.is_outdated("evaluation") else ""
 
     def evaluate(self) -> None:
-        state, rivals, self._wanted = self.bench.state, list(self.rivals), False
-        if (session := state.session) is None or state.callers:
-            return
-
-        def job(progress: Progress) -> Evaluation:
-            first = session.mapped(progress) if session.needs_mapping else session
-            entrants, samples = line_up([first, *(rival_of(first, path, progress) for path in rivals)])
-            return evaluate(entrants, samples, TruthSource(first.project.truth, first.project.samples), progress)
-
-        def done(evaluation: Evaluation) -> None:
-            self.evaluation = evaluation
-            self.bench.store.report("evaluation", evaluation.problems)
-            self._show()
-
         def failed(error: RuyiError) -> None:
-            self.evaluation = None
-            self._show()
+            self._stack.setCurrentWidget(self.message)
             self.message.setText(str(error))
 
-        self.bench.worker.submit("evaluation", self.tr("Evaluating"), job, done, failed, keeps_part=True)
+        work = partial(evaluate_with, tuple(self.rivals))
+        self.bench.analyses.start("evaluation", self.tr("Evaluating"), work, failed=failed, keeps_part=True)
 
     def _lay_out(self) -> None:
         self.truth_button.setMenu(truth := QMenu(self))
@@ -144,6 +137,8 @@ class EvaluationPanel(Panel):
     def _account(self, evaluation: Evaluation) -> str:
         count = len(evaluation.predictions.samples)
         text = self.tr("{0} samples, labels from {1}.") if evaluation.truth else self.tr("{0} samples, no labels.")
+        if evaluation is not self.bench.state.evaluation:
+            text = self.tr("So far: {0}").format(text)
         warnings = [sentence(problem.message) for problem in evaluation.problems if problem.severity != "note"]
         return " ".join(
             [text.format(count, localized(evaluation.truth or "")), *(f"▲ {warning}" for warning in warnings[:1])]
@@ -198,8 +193,8 @@ class EvaluationPanel(Panel):
             self._use_truth(chosen)
 
     def _use_truth(self, path: Path | None) -> None:
-        self._wanted = True
         self.bench.projects.change({("detection", "truth"): path})
+        self.evaluate()
 
     def _add_models(self) -> None:
         kinds = self.tr("Models (*.tflite *.onnx *.prototxt *.rwk)")

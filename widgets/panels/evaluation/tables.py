@@ -9,8 +9,8 @@ from typing import Any
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QHeaderView
 
-from ruyi.engine.detection.matching import FATES, Fate
-from ruyi.engine.session.evaluation.evaluating import Evaluation, Result
+from ruyi.engine.views.detections.box_view import FATES, Fate
+from ruyi.engine.views.evaluation import Evaluation, Result
 from ruyi.widgets.panels.detections.style import fate_word
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import translate

@@ -6,8 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontDatabase, QFontMetricsF, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
-from ruyi.engine.formats.edgetpu.linking import bytes_of
-from ruyi.engine.formats.edgetpu.package import FIELD_BITS, Field
+from ruyi.engine.views.edgetpu import FIELD_BITS, Field, bytes_of
 from ruyi.widgets.parts.theme import Theme
 
 ROW_BYTES = 16

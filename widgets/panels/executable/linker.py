@@ -1,15 +1,12 @@
 """One executable's bytes, its relocation table, and a form for the addresses that go into them."""
 
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QSplitter, QVBoxLayout, QWidget
 
-from ruyi.engine.formats.edgetpu.linking import parse_address, read_field, write_field
-from ruyi.engine.formats.edgetpu.package import BufferRef, Executable, Field
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.edgetpu import BufferRef, Executable, Field, patched_chunks, read_field, valid_addresses
 from ruyi.widgets.panels.executable.hex_view import BitView, HexView
 from ruyi.widgets.parts.controls import check_box, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
@@ -123,16 +120,8 @@ class Linker(QWidget):
         """Patches what has an address so far."""
         if self._executable is None:
             return
-        self._addresses, self._linked = {}, []
-        for buffer, text in self.typed[self._executable].items():
-            with suppress(RuyiError):
-                self._addresses[buffer] = parse_address(text)
-        for chunk in self._executable.chunks:
-            data = bytearray(chunk.data)
-            for field in chunk.fields:
-                if field.buffer in self._addresses:
-                    write_field(data, field, self._addresses[field.buffer])
-            self._linked.append(bytes(data))
+        self._addresses = valid_addresses(self.typed[self._executable])
+        self._linked = patched_chunks(self._executable, self._addresses)
 
     def _show_bytes(self) -> None:
         if (executable := self._executable) is None:

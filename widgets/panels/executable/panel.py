@@ -13,16 +13,12 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from ruyi.engine.formats.edgetpu import Addresses, Executable, Package, link, read_packages
-from ruyi.engine.formats.edgetpu.export import export_packages
-from ruyi.engine.formats.edgetpu.linking import parse_address
-from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import format_shape
+from ruyi.engine.views.edgetpu import Executable, Package, compiled_models, package_in, read_packages, write_linked
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.executable.linker import Linker
-from ruyi.widgets.panels.executable.setup import compiled_models
 from ruyi.widgets.panels.executable.timeline import Timeline
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import ElidedLabel, tooltip
@@ -164,22 +160,16 @@ class ExecutablePanel(Panel):
         chosen = ask_file(self, self.tr("Another Compiled Model"), self._folder(), "*.tflite")
         if chosen:
             title = self.tr("Reading the executables")
-            self.bench.worker.submit("token", title, lambda _: read_packages(load_model(chosen))[0], self._show_sharing)
+            self.bench.worker.submit("token", title, lambda _: package_in(chosen), self._show_sharing)
 
     def _export(self) -> None:
         if not (chosen := ask_folder(self, self.tr("Export for a Driver"), self._folder())):
             return
-        packages, path = self._packages, self._packages[0].path
+        packages = self._packages
         typed = {executable: dict(texts) for executable, texts in self.linker.typed.items() if any(texts.values())}
 
         def write(_: object) -> None:
-            linked = {
-                executable: link(
-                    executable, Addresses.by_buffer({b: parse_address(t) for b, t in texts.items() if t}), path
-                )
-                for executable, texts in typed.items()
-            }
-            export_packages(packages, chosen, path.stem if path else "model", linked)
+            write_linked(packages, typed, chosen)
 
         saved = self.tr("Saved in {0}").format(chosen)
         bar = self.bench.window.statusBar()

@@ -1,9 +1,8 @@
 """What exists before the Executable panel does: the command that opens it, and the graph's device colours."""
 
-from ruyi.engine.formats.edgetpu import compiled_of, device_nodes
-from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.edgetpu import compiled_models, device_nodes, left_on_cpu
 from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
@@ -15,21 +14,13 @@ _OVERLAY = "device"
 _ON_DEVICE = 0.6
 
 
-def compiled_models(state: State) -> list[Model]:
-    """Those among the session's, the shown one first."""
-    sides = state.session.sides[::-1] if state.session else ()
-    return [compiled for side in sides if (compiled := compiled_of(side.model))]
-
-
 def set_up(bench: Workbench) -> None:
     def follow(_: object) -> None:
         overlay = _device_overlay(bench.state)
         bench.store.set_overlay(_OVERLAY, overlay)
         if overlay and (model := bench.state.model):
-            from ruyi.engine.mapper.edgetpu import cpu_fallback
-
             bench.store.update(overlay=_OVERLAY)
-            bench.store.report("edgetpu", tuple(cpu_fallback(model, compiled_models(bench.state)[0])))
+            bench.store.report("edgetpu", left_on_cpu(model, compiled_models(bench.state)[0]))
         elif bench.state.overlay == _OVERLAY:
             bench.store.update(overlay=State().overlay)
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from ruyi.engine.formats.edgetpu.package import Executable, Hint
+from ruyi.engine.views.edgetpu import Executable, Hint
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel
 from ruyi.widgets.parts.theme import Theme

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.interpreter.calls import called_graphs
 from ruyi.engine.views.diagram import Card, Direction
 from ruyi.engine.views.groups import Group, enclosing, scopes_of, segments_of
 from ruyi.engine.views.state import State
+from ruyi.engine.views.stepping import calls_a_graph
 from ruyi.widgets.file_dialogs import ask_destination_and_kind, starting_folder
 from ruyi.widgets.panels.graph.export import export_graph
 from ruyi.widgets.panels.graph.view import GraphView
@@ -39,10 +39,6 @@ def _group_card(state: State) -> Card | None:
     return card if card and card.group else None
 
 
-def _calls_a_graph(state: State) -> bool:
-    return bool(state.model and state.layer and called_graphs(state.model, state.model.graph.nodes[state.layer.node]))
-
-
 def _is_drawn(state: State) -> bool:
     return bool(state.diagram and state.layers)
 
@@ -55,7 +51,7 @@ class GraphCommands(QObject):
         # fmt: off
         bench.actions.add(
             Command("debug.into", self.tr("Step &Into"), self._step_into, "debug/layer", ("Alt+Down",),
-                    enabled=lambda state: _group_card(state) or _calls_a_graph(state)),
+                    enabled=lambda state: _group_card(state) or calls_a_graph(state)),
             Command("debug.out", self.tr("Step &Out"), self._step_out, "debug/layer", ("Alt+Up",),
                     enabled=lambda state: state.callers or state.layer),
             Command("graph.collapse", self.tr("&Collapse"), self._collapse, "view/group", ("Ctrl+[",),

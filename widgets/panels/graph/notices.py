@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QPushButton, QVBoxLayout, QWidget
 
-from ruyi.engine.session.frames import CallSession
+from ruyi.engine.views.stepping import CallSession
 from ruyi.engine.views.watches import watch_name
 from ruyi.widgets.panels.debugging.words import hit_text
 from ruyi.widgets.parts.controls import tool_row

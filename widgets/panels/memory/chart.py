@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from ruyi.engine.interpreter.arena import ArenaPlan
+from ruyi.engine.views.memory import ArenaPlan
 from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
 from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.parts.theme import Theme

@@ -1,53 +1,22 @@
 """The Memory panel: the plan as a chart and as a list, both following the selected layer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
-from ruyi.engine.analysis.inspection.profiling import MemoryProfile, profile_memory
-from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.interpreter.arena import ArenaPlan
-from ruyi.engine.interpreter.arena.lifetimes import Tenant
-from ruyi.engine.interpreter.arena.planner import Buffer
-from ruyi.engine.mapper.micro import check_micro
-from ruyi.engine.simulator.cost import chip_names
 from ruyi.engine.support.errors import Problem
-from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.diagram import Overlay
+from ruyi.engine.views.memory import BufferRow, MemoryProfile, buffer_rows, is_nnie_build, planned
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.memory.chart import ArenaChart
-from ruyi.widgets.panels.memory.overlays import cost_overlays
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.legend import Legend
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, tooltip
 from ruyi.widgets.workbench import Workbench
-
-
-@dataclass(frozen=True)
-class _Row:
-    index: int
-    label: str
-    kind: str
-    tenant: Tenant
-    buffer: Buffer
-    offset: int
-
-
-def _rows(model: Model, plan: ArenaPlan) -> list[_Row]:
-    graph, layers = model.graph, layers_of(model.graph)
-    spoilt = {index for pair in plan.overlaps for index in pair}
-    rows = []
-    for index, (tenant, buffer, offset) in enumerate(zip(plan.tenants, plan.buffers, plan.offsets, strict=True)):
-        layer = layers.of_node.get(tenant.node) if tenant.graph == 0 and tenant.node is not None else None
-        is_end = tenant.graph == 0 and tenant.tensor in (*graph.inputs, *graph.outputs)
-        kind = "overlap" if index in spoilt else "scratch" if tenant.tensor is None else "end" if is_end else "tensor"
-        rows.append(_Row(index, layer.label if layer else tenant.name, kind, tenant, buffer, offset))
-    return rows
 
 
 class MemoryPanel(Panel):
@@ -56,7 +25,7 @@ class MemoryPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._memory: MemoryProfile | None = None
-        self._rows: list[_Row] = []
+        self._rows: list[BufferRow] = []
         self.plans = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.plans.setAccessibleName(self.tr("Plan"))
         self.summary, self.obstacles = ElidedLabel(), ElidedLabel(muted=True)
@@ -77,7 +46,7 @@ class MemoryPanel(Panel):
         self.table.chosen.connect(self._choose)
 
     def _columns(self) -> list[Column]:
-        def figure(title: str, value: Callable[[_Row], int], characters: int) -> Column:
+        def figure(title: str, value: Callable[[BufferRow], int], characters: int) -> Column:
             return Column(title, lambda row: f"{value(row):,}", value, characters)
 
         kinds = {kind: text for kind, (_, text) in self.chart.kinds(self.bench.theme).items()}
@@ -103,9 +72,7 @@ class MemoryPanel(Panel):
         if model is None or not model.graph.nodes:
             self.set_hint(self.tr("Open a model to see how TFLite Micro would lay out its tensors."))
             return
-        # A board's dump has the graph of the simulation beside it.
-        sides = self.bench.state.session.sides if self.bench.state.session else ()
-        if any(side.model.graph is model.graph and side.model.notes.get("target") in chip_names() for side in sides):
+        if is_nnie_build(self.bench.state):
             text = self.tr(
                 "This is a build for NNIE, which has no TFLite Micro arena.\n\n"
                 "Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSilicon's mapper laid out."
@@ -113,19 +80,16 @@ class MemoryPanel(Panel):
             self.set_hint(text)
             return
         self.set_hint(self.tr("Planning…"))
-
-        def job(progress: Progress) -> tuple[MemoryProfile, list[Problem], dict[str, Overlay]]:
-            memory = profile_memory(model, progress)
-            problems = check_micro(model) if model.format == "tflite" else []
-            return memory, problems, cost_overlays(model.graph, memory.current)
-
         title = self.tr("Planning memory")
         self.bench.worker.submit(
-            "memory", title, job, lambda found: self._planned(*found), lambda error: self.set_hint(str(error))
+            "memory",
+            title,
+            partial(planned, model),
+            lambda found: self._planned(*found),
+            lambda error: self.set_hint(str(error)),
         )
 
-    def _planned(self, memory: MemoryProfile, problems: list[Problem], overlays: dict[str, Overlay]) -> None:
-        self.bench.store.update(overlays={**self.bench.state.overlays, **overlays})
+    def _planned(self, memory: MemoryProfile, problems: list[Problem]) -> None:
         if not memory.current.buffers:
             self.set_hint(self.tr("This model keeps nothing in an arena."))
             return
@@ -150,7 +114,7 @@ class MemoryPanel(Panel):
         plan, estimate = (memory.best, memory.best_estimate) if best else (memory.current, memory.estimate)
         text = self.tr("Estimates: tail {0:,} B, whole arena {1:,} B")
         self.summary.setText(text.format(estimate.tail, estimate.needed))
-        self._rows = _rows(model, plan)
+        self._rows = buffer_rows(model, plan)
         kinds = [row.kind for row in self._rows]
         self.chart.show_plan(plan, kinds, max(memory.current.head, memory.best.head), theme)
         self.legend.set_entries([entry for kind, entry in self.chart.kinds(theme).items() if kind in kinds])
@@ -171,7 +135,7 @@ class MemoryPanel(Panel):
         if not (current and current.tenant.tensor is None and current.buffer.first in times):
             self.table.select(lambda row: row.index in chosen)
 
-    def _choose(self, row: _Row) -> None:
+    def _choose(self, row: BufferRow) -> None:
         model, plan = self.bench.state.model, self.chart.plan
         if row.tenant.graph == 0 and row.tenant.tensor is not None:
             self.bench.store.select_tensor(Focus(row.tenant.tensor))

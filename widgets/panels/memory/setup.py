@@ -1,15 +1,11 @@
-"""What exists before the Memory panel does: the exports for firmware.
-
-It runs at start-up, so each job imports what it needs.
-"""
+"""What exists before the Memory panel does: the exports for firmware."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from ruyi.engine.graph import Model
-from ruyi.engine.interpreter.arena import best_plan
-from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.exports import write_array, write_plan, write_resolver
 from ruyi.engine.views.state import State
 from ruyi.widgets.file_dialogs import ask_destination
 from ruyi.widgets.parts.text import translate
@@ -21,29 +17,10 @@ Writer = Callable[[Model, Path, Progress], object]
 
 def set_up(bench: Workbench) -> None:
     bench.actions.add(
-        _export(bench, "plan", translate("Memory", "Export with Best Memory &Plan…"), "_planned.tflite", _write_plan),
-        _export(bench, "array", translate("Memory", "Export as C A&rray…"), "_model_data.cc", _write_array),
-        _export(bench, "resolver", translate("Memory", "Export Op Resol&ver…"), "_op_resolver.h", _write_resolver),
+        _export(bench, "plan", translate("Memory", "Export with Best Memory &Plan…"), "_planned.tflite", write_plan),
+        _export(bench, "array", translate("Memory", "Export as C A&rray…"), "_model_data.cc", write_array),
+        _export(bench, "resolver", translate("Memory", "Export Op Resol&ver…"), "_op_resolver.h", write_resolver),
     )
-
-
-def _write_plan(model: Model, path: Path, progress: Progress) -> None:
-    from ruyi.engine.formats.tflite import write_tflite
-    from ruyi.engine.mapper.micro import with_offline_plan
-
-    write_tflite(with_offline_plan(model, best_plan(model, progress)), path)
-
-
-def _write_array(model: Model, path: Path, progress: Progress) -> None:
-    from ruyi.engine.formats.c_array import array_name, tflite_bytes, write_c_array
-
-    write_c_array(tflite_bytes(model), path, array_name(model))
-
-
-def _write_resolver(model: Model, path: Path, progress: Progress) -> None:
-    from ruyi.engine.mapper.micro import resolver_code
-
-    write_text(path, resolver_code(model, Path(model.name).stem))
 
 
 def _is_tflite(state: State) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from ruyi.engine.simulator.cost import Chip, Estimate
-from ruyi.widgets.panels.performance.setup import duration
+from ruyi.engine.views.costs import duration
+from ruyi.engine.views.performance import Chip, Estimate
 from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
 from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.parts.theme import Theme

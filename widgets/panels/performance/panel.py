@@ -5,11 +5,12 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
-from ruyi.engine.simulator.cost import Estimate, chip_names
+from ruyi.engine.views.costs import chip_of, duration, has_layers
+from ruyi.engine.views.performance import Estimate, chip_names, estimate
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.performance.charts import BOUND_COLORS, CostCharts
-from ruyi.widgets.panels.performance.setup import OVERLAY, chip_of, duration, estimate, has_layers, time_overlay
+from ruyi.widgets.panels.performance.setup import OVERLAY, time_overlay
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.legend import Legend
 from ruyi.widgets.parts.table import Column, RecordTable

@@ -2,16 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from ruyi.engine.mapper.target import load_target, target_names
-from ruyi.engine.project.building import project_target
+from ruyi.engine.views.costs import chip_of, duration, has_layers
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.state import State
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
-if TYPE_CHECKING:
-    from ruyi.engine.simulator.cost import Estimate
+if TYPE_CHECKING:  # The estimate needs the whole NNIE mapper, so its job imports it.
+    from ruyi.engine.views.performance import Estimate
 
 OVERLAY = "nnie-time"
 
@@ -23,7 +22,7 @@ def set_up(bench: Workbench) -> None:
             bench.worker.submit(
                 "nnie-overlay",
                 translate("Performance", "Estimating"),
-                lambda _: estimate(state, chip),
+                lambda _: _estimate(state, chip),
                 lambda net: bench.store.set_overlay(OVERLAY, time_overlay(net)),
                 lambda error: None,  # The panel tells why.
             )
@@ -36,34 +35,10 @@ def set_up(bench: Workbench) -> None:
     bench.actions.add(show)
 
 
-def has_layers(state: State) -> bool:
-    return state.model is not None and bool(state.model.graph.nodes)
+def _estimate(state: State, chip: str) -> "Estimate":
+    from ruyi.engine.views.performance import estimate
 
-
-def chip_of(state: State) -> str | None:
-    """The NNIE chip that the shown model is mapped for, or that its project names."""
-    if state.session is None or state.model is None or not has_layers(state):
-        return None
-    name = state.model.notes.get("target")
-    target = load_target(name) if name in target_names() else project_target(state.session.project)
-    return target.name if target.family == "nnie" else None
-
-
-def estimate(state: State, chip: str) -> "Estimate":
-    """For the worker."""
-    from ruyi.engine.simulator.cost import estimate_cost
-
-    assert state.session is not None and state.model is not None
-    # A board's dump has the graph of the simulation beside it, but not its segments.
-    reference = state.session.reference.model
-    model = reference if reference.graph is state.model.graph else state.model
-    return estimate_cost(model, load_target(chip), state.session.project.map_options)
-
-
-def duration(milliseconds: float) -> str:
-    return (
-        f"{1000 * milliseconds:.3g} µs" if milliseconds < 0.9995 else f"{milliseconds:,.{int(milliseconds < 100)}f} ms"
-    )
+    return estimate(state, chip)
 
 
 def time_overlay(net: "Estimate") -> Overlay:

@@ -1,106 +1,69 @@
-"""The Tune command and its last result. They exist before the panel does."""
+"""The Tune command, and what can be done with its result. They exist before the panel does."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
-from ruyi.engine.analysis.tuning.job import USUAL_SHARE, USUAL_TARGET_DB, Goal
-from ruyi.engine.session.session import Session
-from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.state import Changes
+from ruyi.engine.views.sessions import Session, can_map
 from ruyi.widgets.file_dialogs import ask_destination
 from ruyi.widgets.services.actions import Command
-from ruyi.widgets.services.controller import can_map
 from ruyi.widgets.workbench import Workbench
 
-if TYPE_CHECKING:  # Imported on the worker, to keep start-up quick.
-    from ruyi.engine.session.tuning import Tuning
-
-_STATUS_MILLISECONDS = 15_000
+if TYPE_CHECKING:  # The search is imported by the job, to keep the start quick.
+    from ruyi.engine.views.tuning import Goal, Tuning
 
 
 class TuningCommands(QObject):
-    changed = Signal()
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench.window)
         self._bench = bench
-        self.goal = Goal(USUAL_SHARE, USUAL_TARGET_DB)
-        self.tuning: Tuning | None = None
-        self._source: Path | None = None
-        """The reference that `tuning` is of."""
-        title = self.tr("Tune")
-        bench.actions.add(Command("build.tune", self.tr("T&une"), self.tune, "build/map", (), "tune", title, can_map))
-        bench.store.subscribe(self._follow, "session")
-
-    @property
-    def is_in_project(self) -> bool:
-        """Whether the project's file names the tuned model as its candidate."""
-        from ruyi.engine.session.tuning import is_candidate
-
-        project = self._bench.projects.current
-        return project is not None and self.tuning is not None and is_candidate(project, self.tuning)
+        self.goal: Goal | None = None
+        """None is the usual one."""
+        # fmt: off
+        bench.actions.add(Command("build.tune", self.tr("T&une"), self.tune, "build/map", (), "tune", self.tr("Tune"),
+                                  lambda state: can_map(state) and "tuning" not in state.running))
+        # fmt: on
 
     def tune(self) -> None:
         bench, goal = self._bench, self.goal
-        bench.controller.stepper.step_out(0)
-        if (session := bench.state.session) is None:
-            return
 
-        def job(progress: Progress) -> "Tuning":
-            from ruyi.engine.session.tuning import tune_session
+        def work(session: Session, progress: Progress) -> "Tuning":
+            from ruyi.engine.views.tuning import tune_for
 
-            return tune_session(session, goal, None, progress)
+            return tune_for(goal, session, progress)
 
-        def done(tuning: "Tuning") -> None:
-            self.tuning, self._source = tuning, session.reference.model.path
-            self.changed.emit()
+        def load(tuning: "Tuning") -> None:
+            from ruyi.engine.views.tuning import with_tuned
+
             bench.show_panel("tuning")
             bench.controller.stepper.step_out(0)
-            bench.controller.change_session(self.tr("Loading the tuned model"), lambda now, _: _with(now, tuning))
+            bench.controller.change_session(self.tr("Loading the tuned model"), lambda now, _: with_tuned(now, tuning))
 
         bench.show_panel("tuning")
-        bench.worker.submit("tune", self.tr("Tuning"), job, done)
+        bench.analyses.start("tuning", self.tr("Tuning"), work, load)
 
     def use_in_project(self) -> None:
-        if self.tuning is not None:
-            self._bench.projects.change({("models", "candidate"): self.tuning.model.path})
+        if tuning := self._bench.state.tuning:
+            self._bench.projects.change({("models", "candidate"): tuning.model.path})
 
     def choose_destination(self) -> None:
-        if (project := self._bench.projects.current) and self.tuning and (path := self.tuning.model.path):
-            title, suggestion = self.tr("Save the Tuned Model"), project.folder / path.name
-            chosen = ask_destination(self._bench.window, title, suggestion, f"*{path.suffix}")
-            if chosen:
-                self.save_as(chosen)
+        state, title = self._bench.state, self.tr("Save the Tuned Model")
+        path = state.tuning and state.tuning.model.path
+        if path and (chosen := ask_destination(self._bench.window, title, state.folder / path.name, f"*{path.suffix}")):
+            self.save_as(chosen)
 
     def save_as(self, path: Path) -> None:
-        session, tuning = self._bench.state.session, self.tuning
-
-        def job(_: Progress) -> "Tuning":
-            from ruyi.engine.session.tuning import write_tuned
-
-            if session is None or tuning is None:
-                raise RuyiError(self.tr("nothing has been tuned"), self.tr("Choose Build > Tune first."))
-            return write_tuned(session, tuning.tuned, tuning.target, path)
+        from ruyi.engine.views.tuning import write_tuned
 
         def done(saved: "Tuning") -> None:
-            self.tuning = saved
-            self.changed.emit()
-            self._bench.window.statusBar().showMessage(self.tr("Saved {0}").format(path), _STATUS_MILLISECONDS)
+            bench.store.keep("tuning", saved, state.kept["tuning"].basis)
+            bench.controller.noted.emit(self.tr("Saved {0}").format(path))
 
-        self._bench.worker.submit("save tuned", self.tr("Saving"), job, done)
-
-    def _follow(self, _: Changes) -> None:
-        state = self._bench.state
-        session = state.callers[0].session if state.callers else state.session
-        if self.tuning is not None and (session is None or session.reference.model.path != self._source):
-            self.tuning = None
-            self.changed.emit()
-
-
-def _with(session: Session, tuning: "Tuning") -> Session:
-    from ruyi.engine.session.tuning import with_tuned
-
-    return with_tuned(session, tuning)
+        bench, state = self._bench, self._bench.state
+        if (session := state.session) and (tuning := state.tuning):
+            title = self.tr("Saving")
+            bench.worker.submit(
+                "save tuned", title, lambda _: write_tuned(session, tuning.tuned, tuning.target, path), done
+            )

@@ -4,24 +4,25 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QStackedWidget
 
-from ruyi.engine.analysis.tuning.job import Goal, Step
+from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import Changes
+from ruyi.engine.views.tuning import Goal, Step, is_candidate
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.tuning.commands import TuningCommands
 from ruyi.widgets.parts.controls import hint_label, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, tooltip
-from ruyi.widgets.services.controller import can_map
+from ruyi.widgets.parts.veil import Veil
 from ruyi.widgets.workbench import Workbench
 
 
 class TuningPanel(Panel):
-    follows = frozenset({"session"})
+    follows = frozenset({"session", "tuning", "running"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.tuner = tuner = bench.service(TuningCommands)
-        share, target_db = tuner.goal.limits()
+        self.commands = commands = bench.service(TuningCommands)
+        share, target_db = (commands.goal or Goal()).limits()
         self.share = QSpinBox(minimum=0, maximum=100, singleStep=5, suffix=" %", value=round(100 * share))
         self.share.setAccessibleName(self.tr("Most MACs in 16-bit"))
         self.target = QDoubleSpinBox(minimum=1, maximum=99, decimals=1, suffix=" dB", value=target_db)
@@ -47,30 +48,39 @@ class TuningPanel(Panel):
         self._views.addWidget(self._empty)
         self._views.addWidget(self.table)
         self.body.addWidget(self._views, 1)
+        self.veil = Veil(self._views)
         self.summary = ElidedLabel()
         self.body.addLayout(tool_row(self.summary, stretch=self.summary))
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 2)
         self.setFocusProxy(self.share)
         self.share.valueChanged.connect(self._set_goal)
         self.target.valueChanged.connect(self._set_goal)
-        self.use.clicked.connect(tuner.use_in_project)
-        self.save.clicked.connect(tuner.choose_destination)
-        tuner.changed.connect(self._fill)
+        self.use.clicked.connect(commands.use_in_project)
+        self.save.clicked.connect(commands.choose_destination)
 
     def refresh(self, changed: Changes) -> None:
         self.set_hint("" if can_map(self.bench.state) else self.tr("Open a float model and some images to tune it."))
         self._fill()
 
+    def why_outdated(self) -> str:
+        state = self.bench.state
+        is_old = state.is_outdated("tuning") and "tuning" not in state.running
+        return self.tr("Out of date: choose Tune") if is_old else ""
+
     def _set_goal(self) -> None:
-        self.tuner.goal = Goal(self.share.value() / 100, self.target.value())
+        self.commands.goal = Goal(self.share.value() / 100, self.target.value())
 
     def _fill(self) -> None:
-        tuning = self.tuner.tuning
-        self.use.setEnabled(tuning is not None and not self.tuner.is_in_project)
+        state, project = self.bench.state, self.bench.projects.current
+        running = "tuning" in state.running
+        tuning = None if running else state.tuning
+        steps = tuning.tuned.steps if tuning else state.running.get("tuning") or ()
+        self.use.setEnabled(bool(tuning and project and not is_candidate(project, tuning)))
         self.save.setEnabled(tuning is not None)
-        self._views.setCurrentWidget(self.table if tuning else self._empty)
-        self.table.set_rows(tuning.tuned.steps if tuning else ())
-        self.summary.setText("")
+        self._views.setCurrentWidget(self.table if tuning or running else self._empty)
+        self.table.set_rows(steps)
+        self.summary.setText(self.tr("Tuning. Each step is listed when it ends.") if running else "")
+        self.summary.setToolTip("")
         if tuning is not None:
             tuned, files = tuning.tuned, [str(path) for path in (tuning.model.path, *tuning.files)]
             text = self.tr(
@@ -92,7 +102,9 @@ class TuningPanel(Panel):
         }
 
         def verdict(step: Step) -> str:
-            return self.tr("kept") if step.kept else self.tr("skipped") if step.after is None else self.tr("dropped")
+            if step.kept:
+                return self.tr("kept")
+            return self.tr("skipped") if step.after is None else self.tr("dropped")
 
         def color(step: Step) -> QColor | None:
             return None if step.kept else self.bench.theme.color("muted")
@@ -104,7 +116,8 @@ class TuningPanel(Panel):
             return Column(title, text, lambda step: getattr(step, name), 9, color=color)
 
         def details(step: Step) -> str:
-            wide = self.tuner.tuning.tuned.layers_16bit if self.tuner.tuning and step.name == "16-bit" else ()
+            tuning = None if "tuning" in self.bench.state.running else self.bench.state.tuning
+            wide = tuning.tuned.layers_16bit if tuning and step.name == "16-bit" else ()
             detail = localized(step.detail)
             return f"{detail}: {', '.join(wide)}" if wide and step.kept else detail
 

@@ -7,8 +7,17 @@ from PySide6.QtCore import QDate, QDateTime, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QPushButton, QSplitter, QVBoxLayout, QWidget
 
-from ruyi.engine.session import history
-from ruyi.engine.session.history import History, LayerChange, PastRun
+from ruyi.engine.views.history import (
+    History,
+    LayerChange,
+    PastRun,
+    delete_run,
+    history_folder,
+    layer_changes,
+    name_run,
+    read_history,
+    setting_changes,
+)
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.welcome.recorder import HistoryRecorder
@@ -124,7 +133,7 @@ class HistoryPanel(Panel):
 
     def _load(self) -> None:
         if project := self.bench.projects.current:
-            self.bench.io.run(partial(history.read_history, history.history_folder(project)), self._show)
+            self.bench.io.run(partial(read_history, history_folder(project)), self._show)
         else:
             self._show(History())
 
@@ -158,7 +167,7 @@ class HistoryPanel(Panel):
         if (after := self.runs.current) is None:
             return
         before, theme = self._runs[self.baseline.currentIndex()], self.bench.theme
-        rows = history.layer_changes(before, after, self.isolated.isChecked())
+        rows = layer_changes(before, after, self.isolated.isChecked())
         self.layers.set_rows(rows)
         self.summary.setText(self._summary(before, after))
         reset_plot(self.plot, theme, left=self.tr("SQNR dB"))
@@ -177,7 +186,7 @@ class HistoryPanel(Panel):
         parts = [self.tr("Output: {0} → {1} dB.").format(self._figure(before.output_db), self._figure(after.output_db))]
         if self._scope(before) != self._scope(after):
             parts.append(self.tr("The samples differ."))
-        changes = [f"{name}: {old or '–'} → {new or '–'}" for name, old, new in history.setting_changes(before, after)]
+        changes = [f"{name}: {old or '–'} → {new or '–'}" for name, old, new in setting_changes(before, after)]
         return "  ".join([*parts, ";  ".join(changes) or self.tr("The settings are the same.")])
 
     def _select_layer(self, row: LayerChange) -> None:
@@ -186,14 +195,14 @@ class HistoryPanel(Panel):
 
     def _ask_name(self) -> None:
         def named(name: str) -> None:
-            self.bench.io.run(partial(history.name_run, run, name), lambda _: self._load(), self._fail)
+            self.bench.io.run(partial(name_run, run, name), lambda _: self._load(), self._fail)
 
         if (run := self.runs.current) is not None:
             ask_name(self, self.tr("Name This Run"), self.tr("A run with a name is kept for good."), named, run.name)
 
     def _delete(self) -> None:
         if (run := self.runs.current) is not None:
-            self.bench.io.run(partial(history.delete_run, run), lambda _: self._load(), self._fail)
+            self.bench.io.run(partial(delete_run, run), lambda _: self._load(), self._fail)
 
     def _fail(self, error: Exception) -> None:
         self.bench.store.update(failure=error)

@@ -17,8 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ruyi.engine.project.preferences import Recent
-from ruyi.engine.project.stored import exists
+from ruyi.engine.views.projects import Recent, exists
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.text import plain_label, tooltip, translate

@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from ruyi.engine.analysis.comparison.comparison import Comparison
-from ruyi.engine.session.history import record_run
-from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.views.comparison import Comparison
+from ruyi.engine.views.history import record_run
+from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
@@ -23,6 +23,8 @@ class HistoryRecorder(QObject):
         self._bench = bench
         self._due = False
         self._session: Session | None = None
+        self._overall: Comparison | None = None
+        """The last that was recorded. It comes back after a reload, and is no new run."""
         bench.store.subscribe(self._follow, "session", "overall")
         bench.worker.busy_changed.connect(self._record_when_idle)
         bench.actions["debug.run"].triggered.connect(self._expect_run)
@@ -36,7 +38,8 @@ class HistoryRecorder(QObject):
         state = self._bench.state
         if "session" in changed and not state.callers and state.session is not self._session:
             self._session, self._due = state.session, True
-        if "overall" in changed and (overall := state.overall):
+        if "overall" in changed and (overall := state.overall) and overall is not self._overall:
+            self._overall = overall
             self._record(overall, "")
 
     def _record_when_idle(self) -> None:

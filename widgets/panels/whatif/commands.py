@@ -5,32 +5,16 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from ruyi.engine.mapper.job import LayerOverride, Precision
-from ruyi.engine.project.settings import Settings
-from ruyi.engine.session.session import Session
-from ruyi.engine.session.whatif import whatif
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views import whatif
+from ruyi.engine.views.projects import Settings
+from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, Focus, State
+from ruyi.engine.views.whatif import LayerOverride, Precision, can_try_layer, can_undo, substitutable
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 _STATUS_MILLISECONDS = 15_000
-
-
-def can_try_layer(state: State) -> bool:
-    return whatif.can_try(state.session) and bool(state.layer and state.outcome) and not state.callers
-
-
-def _substitutable(state: State) -> int | None:
-    """The tensor in focus, or else the layer's output, if the reference has it too."""
-    if state.session is None or state.comparison is None or state.callers or not state.session.sides[-1].runs_spans:
-        return None
-    tensors = (state.tensor, *(state.layer.outputs if state.layer else ()))
-    return next((t for t in tensors if t is not None and t in state.comparison.of_candidate and state.has_run(t)), None)
-
-
-def _can_undo(state: State) -> bool:
-    return not state.callers and bool(whatif.trials_of(state.session) or (state.outcome and state.outcome.edits))
 
 
 def _clicked_value(state: State) -> bool:
@@ -52,9 +36,9 @@ class WhatIfCommands(QObject):
                 "whatif.substitute",
                 self.tr("Use the Reference's Blob"),
                 self._substitute,
-                enabled=lambda state: _substitutable(state) is not None,
+                enabled=lambda state: substitutable(state) is not None,
             ),
-            command("whatif.undo", self.tr("Undo What-If"), self._undo, icon="undo", enabled=_can_undo),
+            command("whatif.undo", self.tr("Undo What-If"), self._undo, icon="undo", enabled=can_undo),
             command(
                 "whatif.keep",
                 self.tr("Keep What-If in Project"),
@@ -84,7 +68,7 @@ class WhatIfCommands(QObject):
 
     def _substitute(self) -> None:
         state = self._bench.state
-        if state.session and state.outcome and (tensor := _substitutable(state)) is not None:
+        if state.session and state.outcome and (tensor := substitutable(state)) is not None:
             self._bench.show_panel("whatif")
             self._bench.controller.edit_blob(tensor, whatif.reference_blob(state.session, state.outcome, tensor))
 

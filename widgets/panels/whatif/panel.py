@@ -1,18 +1,18 @@
 """The What-If panel: another precision or range for the selected layer, and what each trial did to the result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QToolButton
 
-from ruyi.engine.mapper.job import METHODS, LayerOverride
-from ruyi.engine.session.whatif import whatif
-from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views import whatif
+from ruyi.engine.views.projects import METHODS
 from ruyi.engine.views.state import Changes, State
+from ruyi.engine.views.whatif import LayerOverride, can_try_layer
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.whatif.commands import WhatIfCommands, can_try_layer
+from ruyi.widgets.panels.whatif.commands import WhatIfCommands
 from ruyi.widgets.parts.controls import check_box, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
@@ -32,7 +32,7 @@ class Row:
 
 
 class WhatIfPanel(Panel):
-    follows = frozenset({"session", "outcome", "selected"})
+    follows = frozenset({"session", "outcome", "selected", "whatif_sqnrs"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -73,6 +73,7 @@ class WhatIfPanel(Panel):
         self._show_setting(state)
         if changed & {"session", "outcome"}:
             self._measure()
+        self._fill()
 
     def _button(self, command: str) -> QToolButton:
         button = self.bench.actions.button(command)
@@ -161,31 +162,31 @@ class WhatIfPanel(Panel):
         return ", ".join(parts) or self.tr("back to the usual setting")
 
     def _measure(self) -> None:
-        state, everything = self.bench.state, self.all_samples.isChecked()
-        session, shown = state.session, state.outcome
-        self.bench.worker.drop("whatif")
-        trials = whatif.trials_of(session)
-        rows = [Row("", self.tr("before any change"))]
-        rows += [Row(trial.label, self._describe(trial.change), trial.layers_run) for trial in trials]
-        if edited := [state.layer_of(tensor) for tensor in shown.edits] if shown else []:
-            names = ", ".join(state.layers[layer].label for layer in edited if layer is not None)
-            rows.append(Row(names, self.tr("other values, for this sample only")))
-        self._fill(rows, [])
-        if session is None or shown is None or self.hint or state.callers:
+        bench, everything = self.bench, self.all_samples.isChecked()
+        session, shown = bench.state.session, bench.state.outcome
+        bench.worker.drop("whatif")
+        bench.store.update(whatif_sqnrs=())
+        if session is None or shown is None or self.hint or bench.state.callers:
             return
 
         def job(progress: Progress) -> list[float]:
             return whatif.output_sqnrs(session, shown, everything, progress)
 
-        def failed(error: RuyiError) -> None:
-            self.note.setText(error.cause)
+        def done(found: list[float]) -> None:
+            bench.store.update(whatif_sqnrs=tuple(found))
 
-        self.bench.worker.submit("whatif", self.tr("Measuring"), job, lambda found: self._fill(rows, found), failed)
+        bench.worker.submit("whatif", self.tr("Measuring"), job, done, lambda error: self.note.setText(error.cause))
 
-    def _fill(self, rows: list[Row], figures: list[float]) -> None:
-        filled = list(rows)
-        for place, (row, figure) in enumerate(zip(rows, figures, strict=False)):
-            gain = None if not place else 0.0 if figure == figures[place - 1] else figure - figures[place - 1]
-            filled[place] = Row(row.layer, row.change, row.layers_run, figure, gain)
-        self.table.set_rows(filled)
-        self.table.scrollToBottom()
+    def _fill(self) -> None:
+        state = self.bench.state
+        rows, figures = [Row("", self.tr("before any change"))], state.whatif_sqnrs
+        rows += [Row(one.label, self._describe(one.change), one.layers_run) for one in whatif.trials_of(state.session)]
+        if edited := [state.layer_of(tensor) for tensor in state.outcome.edits] if state.outcome else []:
+            names = ", ".join(state.layers[layer].label for layer in edited if layer is not None)
+            rows.append(Row(names, self.tr("other values, for this sample only")))
+        for place, figure in enumerate(figures[: len(rows)]):
+            gain = 0.0 if figure == figures[place - 1] else figure - figures[place - 1]  # Both may be infinite.
+            rows[place] = replace(rows[place], sqnr_db=figure, gain=gain if place else None)
+        if rows != self.table.rows:
+            self.table.set_rows(rows)
+            self.table.scrollToBottom()

@@ -1,0 +1,36 @@
+"""The shown model as files for firmware. The window imports this as it starts, so each writer imports its own needs."""
+
+from pathlib import Path
+
+from ruyi.engine.formats.inputs.images import write_image
+from ruyi.engine.graph import Model
+from ruyi.engine.support.files import write_bytes, write_text
+from ruyi.engine.support.progress import Progress
+
+__all__ = ["write_image"]
+
+
+def write_candidate(model: Model, path: Path) -> None:
+    from ruyi.engine.formats.c_array import tflite_bytes
+
+    write_bytes(path, tflite_bytes(model))
+
+
+def write_plan(model: Model, path: Path, progress: Progress) -> None:
+    from ruyi.engine.formats.tflite import write_tflite
+    from ruyi.engine.interpreter.arena import best_plan
+    from ruyi.engine.mapper.micro import with_offline_plan
+
+    write_tflite(with_offline_plan(model, best_plan(model, progress)), path)
+
+
+def write_array(model: Model, path: Path, progress: Progress) -> None:
+    from ruyi.engine.formats.c_array import array_name, tflite_bytes, write_c_array
+
+    write_c_array(tflite_bytes(model), path, array_name(model))
+
+
+def write_resolver(model: Model, path: Path, progress: Progress) -> None:
+    from ruyi.engine.mapper.micro import resolver_code
+
+    write_text(path, resolver_code(model, Path(model.name).stem))

@@ -1,0 +1,117 @@
+"""What a slow result depends on, so that it outlasts every change but those."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ruyi.engine.graph import Graph, Model
+from ruyi.engine.project import Project
+from ruyi.engine.project.dependencies import stamps_of
+from ruyi.engine.session.session import Session
+
+ResultName = Literal["overall", "diagnosis", "effects", "evaluation", "tuning"]
+"""Each is a field of the state."""
+RESULTS: tuple[ResultName, ...] = ("overall", "diagnosis", "effects", "evaluation", "tuning")
+_SHOWN_WHEN_OLD = ("evaluation", "tuning")
+"""The others point at the layers of one candidate, and would point wrongly in another."""
+_digests: WeakKeyDictionary[Graph, bytes] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Basis:
+    """All that a session's results are made from. Its parts are only ever compared."""
+
+    source: Path | None
+    """The reference's file."""
+    reference: object
+    """The reference, the settings, and the files that they name."""
+    candidate: object
+    labels: object
+
+    def key(self, name: ResultName) -> object:
+        if name == "tuning":
+            return self.reference
+        return self.reference, self.candidate, self.labels if name == "evaluation" else None
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    value: Any
+    basis: Basis
+
+
+def basis_of(session: Session) -> Basis:
+    """It reads the models' weights and looks at every sample's file, so it is for the worker."""
+    project, candidate = session.project, session.candidate
+    # What is not named here counts, so that a new setting is never overlooked.
+    settings = replace(project, name="", candidate=None, board=None, truth=None, problems=(), configurations=())
+    # A model counts by its contents, and the project's file by its settings.
+    files = stamps_of(replace(settings, reference=_if_folder(project.reference)))
+    reference = settings, {path: stamp for path, stamp in files.items() if path != project.file}
+    dumps = stamps_of(Project(candidate=_if_folder(project.candidate), board=project.board))
+    # Labels that come with the samples have no file to look at, and may differ whenever the project is read again.
+    labels = labels_stamp(project.truth) if project.truth else session.reference.model
+    return Basis(
+        session.reference.model.path,
+        (_model_key(session.reference.model), reference),
+        (candidate and _model_key(candidate.model), dumps),
+        labels,
+    )
+
+
+def labels_stamp(truth: Path) -> object:
+    return stamps_of(Project(truth=truth))
+
+
+def is_current(kept: Kept, name: ResultName, basis: Basis | None) -> bool:
+    return basis is not None and kept.basis.key(name) == basis.key(name)
+
+
+def shown_result(kept: Kept | None, name: ResultName, basis: Basis | None) -> Any:
+    if kept is None or basis is None:
+        return None
+    still_telling = name in _SHOWN_WHEN_OLD and kept.basis.source == basis.source
+    return kept.value if still_telling or is_current(kept, name, basis) else None
+
+
+def same_graph(one: Graph, other: Graph) -> bool:
+    """Quick for graphs that a basis was made of."""
+    return one is other or _digest(one) == _digest(other)
+
+
+def _if_folder(path: Path | None) -> Path | None:
+    return path if path and path.is_dir() else None
+
+
+def _model_key(model: Model) -> object:
+    return model.format, model.notes, model.metadata, tuple(map(_digest, model.graphs))
+
+
+def _digest(graph: Graph) -> bytes:
+    if graph not in _digests:
+        digest = hashlib.sha256()
+        for part in _parts(graph):
+            digest.update(part)
+        _digests[graph] = digest.digest()
+    return _digests[graph]
+
+
+def _parts(value: object) -> Iterator[bytes | memoryview]:
+    if isinstance(value, np.ndarray):
+        yield f"{value.dtype}{value.shape}".encode()
+        yield repr(value.tolist()).encode() if value.dtype.hasobject else value.ravel().view(np.uint8).data
+    elif is_dataclass(value):
+        for each in fields(value):
+            yield from _parts(getattr(value, each.name))
+    elif isinstance(value, Mapping):
+        yield from _parts(tuple(value.items()))
+    elif isinstance(value, tuple | list) and not all(isinstance(each, int | str) for each in value):
+        for each in value:
+            yield from _parts(each)
+    else:
+        yield f"{value!r},".encode()

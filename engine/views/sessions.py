@@ -1,0 +1,110 @@
+"""Opening a session and running its samples: the jobs behind the window's controller."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.graph import Array
+from ruyi.engine.interpreter import Blob
+from ruyi.engine.kernels.compiled import warm_up
+from ruyi.engine.project import Project
+from ruyi.engine.session.edits import Edits, with_edit
+from ruyi.engine.session.outcome import Outcome, run_sample
+from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.diagram import Diagram, diagram_of
+from ruyi.engine.views.results import Basis, basis_of
+from ruyi.engine.views.state import Focus, State
+
+__all__ = ["Blob", "Edits", "Outcome", "SampleSet", "Session", "run_sample"]
+
+BlobChange = tuple[int, Callable[[Blob], Array]]
+"""A tensor, and what makes its new stored values."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a session loads on demand."""
+
+    samples: SampleSet | None
+    labels: tuple[str, ...]
+    problems: tuple[Problem, ...]
+    obstacle: RuyiError | None
+    """Why it cannot run."""
+    dumped_sample: int | None
+    basis: Basis
+
+
+def project_of(paths: Sequence[Path], beside: Session | None) -> Project:
+    """A project's own, or one of loose files, which may join those that are open."""
+    from ruyi.engine.project.opening import open_project
+
+    return open_project(paths, beside.project if beside else None)
+
+
+def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
+    return session, diagram_of(session.sides[-1].model.graph, progress)
+
+
+def contents_of(session: Session, progress: Progress) -> Contents:
+    warm_up(progress)
+    samples, labels, problems, obstacle = None, tuple[str, ...](), session.problems, None
+    dumped_sample = None
+    try:
+        labels = session.labels
+    except RuyiError as error:
+        problems += error.problems
+    try:
+        samples = session.samples
+        for side in session.sides:
+            side.require_runnable()
+        dumped_sample = session.dumped_sample
+    except RuyiError as error:
+        obstacle = error
+    return Contents(samples, labels, problems, obstacle, dumped_sample, basis_of(session))
+
+
+def detached(session: Session) -> Session:
+    """The same session with interpreters and sample readers of its own, for another thread."""
+    return replace(
+        session, reference=session.reference.fresh(), candidate=session.candidate and session.candidate.fresh()
+    )
+
+
+def can_map(state: State) -> bool:
+    reference = state.session.reference if state.session else None
+    return reference is not None and not reference.recorded and not reference.model.is_quantized
+
+
+def remapped(target: str | None, session: Session, progress: Progress) -> Session:
+    """With the candidate built afresh, for another target if one is named."""
+    warm_up(progress)
+    project = replace(session.project, target=target or session.project.target)
+    return replace(session, project=project).mapped(progress, force=True)
+
+
+def run_with_changes(session: Session, before: Outcome, edits: Edits, changes: Sequence[BlobChange]) -> Outcome:
+    """Each change sees the values that those before it led to."""
+    outcome, unedited = before, before.unedited or before.run
+    for tensor, change in changes:
+        edits = with_edit(outcome.shown.graph, edits, tensor, change(outcome.shown[tensor]))
+        outcome = run_sample(session, before.sample, edits, unedited)
+    return outcome if changes else run_sample(session, before.sample, edits, unedited)
+
+
+def selection_after(state: State, outcome: Outcome) -> tuple[int | None, Focus | None]:
+    """A session's first run selects where it goes wrong. Later ones leave the user's selection."""
+    comparison = outcome.run.comparison
+    selected, focus = state.selected, state.focus
+    if state.outcome is None and not selected and comparison and comparison.first_departure:
+        selected = state.layer_of(comparison.first_departure.pair.candidate)
+    elif state.outcome is None and not selected and state.layers:  # A dump may lack the first layers.
+        held = (layer.index for layer in state.layers if any(t in outcome.shown for t in layer.outputs))
+        selected = next(held, selected) if state.session and state.session.sides[-1].recorded else selected
+    if not state.layers and focus is None:  # Dumps without a model have only tensors.
+        rows = [comparison.first_departure, *comparison.layers] if comparison else []
+        tensor = next((row.pair.candidate for row in rows if row), next(iter(outcome.shown.arrays), None))
+        focus = None if tensor is None else Focus(tensor)
+    return selected, focus

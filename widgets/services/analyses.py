@@ -1,0 +1,88 @@
+"""The long jobs whose results the state keeps: comparing all samples, diagnosis, evaluation and tuning."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.results import Basis, ResultName
+from ruyi.engine.views.sessions import Session, detached
+from ruyi.engine.views.state import Changes, Store
+from ruyi.widgets.services.worker import Worker
+
+Result = TypeVar("Result")
+
+
+class Analyses(QObject):
+    """Each runs beside the user's other work, and goes on through any change that its result does not depend on."""
+
+    noted = Signal(str)
+
+    def __init__(self, store: Store, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store, self._worker = store, worker
+        self._started_on: dict[ResultName, Basis] = {}
+        worker.jobs_changed.connect(self._list_running)
+        store.subscribe(self._follow, "basis")
+
+    def start(
+        self,
+        name: ResultName,
+        title: str,
+        work: Callable[[Session, Progress], Result],
+        then: Callable[[Result], object] = lambda _: None,
+        failed: Callable[[RuyiError], None] | None = None,
+        *,
+        keeps_part: bool = False,
+    ) -> None:
+        """The result becomes the state's field `name`, and what `work` offers on the way goes to `running`.
+
+        `then` is called once it is there, if it still holds for the open session.
+        """
+
+        def begin() -> None:
+            session, basis = self._store.state.outermost.session, self._store.state.outermost.basis
+            if session is None or basis is None:
+                return
+
+            def done(result: Result) -> None:
+                self._store.keep(name, result, basis)
+                self._worker.when_free(lambda: then(result) if self._holds(name, basis) else None)
+
+            def job(progress: Progress) -> Result:
+                return work(detached(session), progress)
+
+            def show_part(part: Any) -> None:
+                self._store.update(running={**self._store.state.running, name: part})
+
+            self._worker.drop(name)
+            self._started_on[name] = basis
+            self._worker.start(name, title, job, done, failed, keeps_part=keeps_part, so_far=show_part, lasting=True)
+
+        self._worker.when_free(begin)
+
+    def compare_all(self) -> None:
+        def show(_: object) -> None:
+            self._store.update(tabulate_all=not self._store.state.callers)
+
+        self.start("overall", self.tr("Comparing"), Session.compare_all, show, keeps_part=True)
+
+    def _holds(self, name: ResultName, basis: Basis) -> bool:
+        now = self._store.state.outermost.basis
+        return now is not None and now.key(name) == basis.key(name)
+
+    def _list_running(self) -> None:
+        self._started_on = {name: basis for name, basis in self._started_on.items() if name in self._worker.jobs}
+        self._store.update(running={name: self._store.state.running.get(name) for name in self._started_on})
+
+    def _follow(self, _: Changes) -> None:
+        # A project that is read again has no candidate until it has been mapped.
+        self._worker.when_free(self._drop_outdated)
+
+    def _drop_outdated(self) -> None:
+        for name, basis in tuple(self._started_on.items()):
+            if not self._holds(name, basis) and (title := self._worker.jobs.get(name)):
+                self._worker.drop(name)
+                self.noted.emit(self.tr("{0} was stopped, because its models or settings have changed.").format(title))
