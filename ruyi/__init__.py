@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ruyi.api import compare, diagnose, evaluate, quantize, tune
     from ruyi.engine.formats.load import load_model as load
+    from ruyi.engine.formats.save import save_model as save
     from ruyi.engine.graph import Model
     from ruyi.engine.interpreter import Blob, ErrorReporter, Interpreter, Trace
     from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
@@ -28,6 +29,7 @@ __all__ = [
     "evaluate",
     "load",
     "quantize",
+    "save",
     "tune",
 ]
 
@@ -47,6 +49,7 @@ _HOMES = {
     "quantize": "api.quantize",
     "tune": "api.tune",
     "load": "engine.formats.load.load_model",
+    "save": "engine.formats.save.save_model",
 }
 
 if not TYPE_CHECKING:

@@ -120,7 +120,7 @@ KEYS = {
 def test_the_names_in_the_package():
     assert " ".join(package.__all__) == (
         "AllOpsResolver Blob ErrorReporter Interpreter Model MutableOpResolver RuyiError Trace "
-        "compare diagnose evaluate load quantize tune"
+        "compare diagnose evaluate load quantize save tune"
     )
     assert " ".join(edgetpu.__all__) == "Addresses link read_packages"
     assert " ".join(simulator.__all__) == (

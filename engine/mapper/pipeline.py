@@ -7,11 +7,12 @@ from typing import Protocol, cast
 
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.inputs.conventions import with_preprocessing
+from ruyi.engine.formats.save import require_suffix
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.calibrate import Calibrator, calibrate
 from ruyi.engine.mapper.job import MapOptions, Mapped
 from ruyi.engine.mapper.target import Target
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
 
@@ -52,7 +53,19 @@ def map_model(
     progress: Progress = no_progress,
     calibrator: Calibrator = calibrate,
 ) -> Mapped:
-    mapped = _family(target).map_model(model, target, samples, options or MapOptions(), progress, calibrator)
+    options = options or MapOptions()
+    check_for_target(options, target)
+    return with_notes(_family(target).map_model(model, target, samples, options, progress, calibrator), target, samples)
+
+
+def check_for_target(options: MapOptions, target: Target) -> None:
+    if target.family != "onnx" and (options.activations not in {None, "signed"} or options.power_of_two):
+        cause = f"{target.name} fixes how activations are stored and what their scales may be"
+        raise RuyiError(cause, "Unsigned and symmetric activations and power-of-two scales are for the ONNX targets.")
+
+
+def with_notes(mapped: Mapped, target: Target, samples: SampleSet) -> Mapped:
+    """The model remembers its target and the preprocessing that it was calibrated with."""
     result = replace(mapped.model, notes={**mapped.model.notes, "target": target.name})
     if samples.has_images:
         result = with_preprocessing(result, samples.preprocessing)
@@ -64,4 +77,5 @@ def output_suffix(target: Target) -> str:
 
 
 def write_mapped(model: Model, target: Target, path: Path) -> None:
+    require_suffix(path, output_suffix(target))
     _family(target).write(model, path)

@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from ruyi.engine.mapper.job import Precision
+from ruyi.engine.mapper.job import Activations, Precision
 
 
 class IntegerOp(TypedDict, total=False):
@@ -58,6 +58,8 @@ class NnieLayers(TypedDict):
 
 class LinearSettings(TypedDict, total=False):
     precision: Precision
+    activations: Activations
+    int32_biases: bool
     headroom: dict[str, float]
     cut_before: list[str]
     ops: dict[str, IntegerOp]

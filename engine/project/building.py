@@ -60,7 +60,7 @@ class Build:
     def current(self) -> Model | None:
         """The last result, if nothing that it was made from has changed."""
         with skipping("the last build", RuyiError):
-            built = load_model(self.output)
+            built = load_model(self.output, input_shapes=self.project.input_shapes)
             if built.notes.get(_FINGERPRINT) == self._fingerprint():
                 return built
         return None

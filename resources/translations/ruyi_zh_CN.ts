@@ -2877,6 +2877,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>各通道的最大权重</translation>
     </message>
     <message>
+        <source>Each is more exact so. For a compiler that wants every op quantized, forbid keeping parts wider.</source>
+        <translation>这样更精确。若编译器要求量化每个算子，请禁止自动保留更高精度。</translation>
+    </message>
+    <message>
         <source>Each layer&apos;s output scale</source>
         <translation>各层输出的缩放系数</translation>
     </message>
@@ -2899,6 +2903,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Export it in float32.</source>
         <translation>请以 float32 导出。</translation>
+    </message>
+    <message>
+        <source>Export the model to ONNX from its framework, and map that file.</source>
+        <translation>请从训练框架导出 ONNX，再映射该文件。</translation>
     </message>
     <message>
         <source>Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.</source>
@@ -4313,6 +4321,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>模型无法运行，因此{0}</translation>
     </message>
     <message>
+        <source>it computes in float16 or float64, and quantizers take float32</source>
+        <translation>它以 float16 或 float64 计算，而量化器只接受 float32</translation>
+    </message>
+    <message>
         <source>it gives other values ({0})</source>
         <translation>输出的值不同（{0}）</translation>
     </message>
@@ -4419,6 +4431,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>layer</source>
         <translation>层</translation>
+    </message>
+    <message>
+        <source>layer &apos;{0}&apos; is a {1}, which Ruyi cannot write in ONNX</source>
+        <translation>层“{0}”是 {1}，Ruyi 无法将其写为 ONNX</translation>
     </message>
     <message>
         <source>layer &apos;{0}&apos; {1}</source>
@@ -5005,6 +5021,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>波形</translation>
     </message>
     <message>
+        <source>the weights of &apos;{0}&apos; ({1}) stay in float</source>
+        <translation>“{0}”（{1}）的权重保持为浮点</translation>
+    </message>
+    <message>
         <source>there are no samples</source>
         <translation>没有样本</translation>
     </message>
@@ -5023,6 +5043,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>these columns are left out: {0}</source>
         <translation>以下列未使用：{0}</translation>
+    </message>
+    <message>
+        <source>these ops run in float between the quantized layers: {0}</source>
+        <translation>这些算子在量化层之间以浮点运行：{0}</translation>
     </message>
     <message>
         <source>they differ</source>

@@ -113,7 +113,7 @@ def read_tensor(tensor: onnx.TensorProto | onnx.SparseTensorProto, path: Path) -
         if isinstance(tensor, onnx.SparseTensorProto):
             return _densified(tensor, path)
         if tensor.data_location == onnx.TensorProto.EXTERNAL:
-            raw = _external_bytes(tensor, path)
+            raw = external_bytes(tensor, path)
             tensor = onnx.TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=raw)
         element_type(tensor.data_type)
         return working_array(onnx.numpy_helper.to_array(tensor))
@@ -129,7 +129,7 @@ def _densified(sparse: onnx.SparseTensorProto, path: Path) -> Array:
     return dense
 
 
-def _external_bytes(tensor: onnx.TensorProto, path: Path) -> bytes:
+def external_bytes(tensor: onnx.TensorProto, path: Path) -> bytes:
     entries = {text(entry.key): text(entry.value) for entry in tensor.external_data}
     location, folder = entries.get("location", ""), path.parent.resolve()
     try:

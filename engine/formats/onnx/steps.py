@@ -17,6 +17,8 @@ from ruyi.engine.support.errors import RuyiError
 QUANTIZE, DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
 MADE_UP = "\0"
 """Marks the names that the file does not have."""
+FLOAT_GUARD = "/stays_float"
+"""Ends the name of a node that Ruyi's writer puts before a float layer, and that only hands its input on."""
 
 _MICROSOFT = "com.microsoft"
 _ALSO_STANDARD = frozenset({QUANTIZE, DEQUANTIZE, "Gelu"})
@@ -71,7 +73,8 @@ def read_steps(graph: onnx.GraphProto, path: Path, types: dict[str, int]) -> lis
     """`types` has the element types of the names in scope, as the file states them, and gains this graph's."""
     types |= {text(entry.name): entry.type.tensor_type.elem_type for entry in (*graph.input, *graph.value_info)}
     types |= {text(tensor.name): tensor.data_type for tensor in graph.initializer}
-    steps = [_typed(step, types) for step in _in_running_order([_step(node, path) for node in graph.node], path)]
+    steps = _without_guards([_step(node, path) for node in graph.node])
+    steps = [_typed(step, types) for step in _in_running_order(steps, path)]
     return [part for step in steps for part in (_spelt_out(step) if step.op in _QOPERATORS else [step])]
 
 
@@ -92,6 +95,19 @@ def _typed(step: Step, types: dict[str, int]) -> Step:
     return step
 
 
+def qdq_steps(node: onnx.NodeProto, path: Path) -> list[Step]:
+    """Just one, unless it is a QOperator node."""
+    step = _step(node, path)
+    return _spelt_out(step) if step.op in _QOPERATORS else [step]
+
+
+def _without_guards(steps: list[Step]) -> list[Step]:
+    guards = (step for step in steps if step.op == "Sum" and len(step.inputs) == 1 and step.name.endswith(FLOAT_GUARD))
+    passed = {step.outputs[0]: step.inputs[0] for step in guards}
+    kept = (step for step in steps if step.outputs[0] not in passed)
+    return [replace(step, inputs=tuple(passed.get(name, name) for name in step.inputs)) for step in kept]
+
+
 def _step(node: onnx.NodeProto, path: Path) -> Step:
     op = text(node.op_type)
     if node.domain not in STANDARD_DOMAINS and not (node.domain == _MICROSOFT and op in _ALSO_STANDARD):
@@ -100,7 +116,9 @@ def _step(node: onnx.NodeProto, path: Path) -> Step:
         raise RuyiError(f"{op} node '{text(node.name)}' has no output", DAMAGED, path)
     attrs = {text(attribute.name): _attribute(attribute, path) for attribute in node.attribute}
     inputs, outputs = tuple(map(text, node.input)), tuple(map(text, node.output))
-    return Step(op, inputs, outputs, attrs, text(node.name), node, tuple(dict.fromkeys(filter(None, _captured(node)))))
+    return Step(
+        op, inputs, outputs, attrs, text(node.name), node, tuple(dict.fromkeys(filter(None, captured_names(node))))
+    )
 
 
 def _attribute(attribute: onnx.AttributeProto, path: Path) -> Any:
@@ -116,12 +134,12 @@ def _attribute(attribute: onnx.AttributeProto, path: Path) -> Any:
     return tuple(map(plain, value)) if isinstance(value, list) else plain(value)
 
 
-def _captured(node: onnx.NodeProto) -> Iterator[str]:
+def captured_names(node: onnx.NodeProto) -> Iterator[str]:
     # Protobuf's own limit on nesting bounds this recursion.
     for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
         local = {*(entry.name for entry in graph.input), *(entry.name for entry in graph.initializer)}
         local |= {name for inner in graph.node for name in inner.output}
-        read = [name for inner in graph.node for name in (*inner.input, *_captured(inner))]
+        read = [name for inner in graph.node for name in (*inner.input, *captured_names(inner))]
         yield from (text(name) for name in (*read, *(entry.name for entry in graph.output)) if name not in local)
 
 

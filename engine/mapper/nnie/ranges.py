@@ -33,6 +33,8 @@ def measure_peaks(
     calibrate: Calibrator,
 ) -> tuple[dict[int, float], list[Problem]]:
     graph, settings = model.graph, settings_of(model)
+    for name, override in options.overrides.items():
+        override.check_range(name)
     layers = [layer for layer in layers_of(graph).layers if not placement.on_cpu(graph, layer)]
     runnable, fed = _runnable(model, {node for layer in layers for node in layer.nodes}, samples, settings)
     methods = {options.method, *(override.method for override in options.overrides.values())}

@@ -1,6 +1,7 @@
 """Folding a gain or an offset for each channel, which is what BatchNorm, Scale and Bias are, into the layer before."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -24,14 +25,19 @@ def fold_scales(model: Model, keep: Keep = NOTHING) -> Model:
     return rewrite(model, keep, _fold)
 
 
-def _fold(graph: Rewriter, node: Node) -> bool:
+def fold_scales_into_weights(model: Model, keep: Keep = NOTHING) -> Model:
+    """Leaves the other steps as they are."""
+    return rewrite(model, keep, partial(_fold, steps_too=False))
+
+
+def _fold(graph: Rewriter, node: Node, steps_too: bool = True) -> bool:
     step = _affine(graph, node)
     before = graph.sole_producer(step.source) if step else None
     if step is None or before is None or has_activation(before):
         return False
     if before.op in WEIGHTED:
         return _into_weights(graph, before, node, step)
-    return _into_step(graph, before, node, step)
+    return steps_too and _into_step(graph, before, node, step)
 
 
 def _affine(graph: Rewriter, node: Node) -> _Affine | None:

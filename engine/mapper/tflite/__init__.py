@@ -14,13 +14,13 @@ from ruyi.engine.formats.tflite import write_tflite as write
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.soundness import require_sound_nodes
 from ruyi.engine.mapper.calibrate import Calibrator
-from ruyi.engine.mapper.job import MapOptions, Mapped, Segment
+from ruyi.engine.mapper.job import MapOptions, Mapped, whole_segment
 from ruyi.engine.mapper.optimize import optimize, record_origins
 from ruyi.engine.mapper.rewriter import NOTHING, Keep
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.check import check, micro_warnings, require_mappable
 from ruyi.engine.mapper.tflite.lower import lower
-from ruyi.engine.mapper.tflite.overrides import check_options, ranged_tensors
+from ruyi.engine.mapper.tflite.overrides import check_options, needs_histograms, ranged_tensors
 from ruyi.engine.mapper.tflite.plan import Plan, TensorPlan, WeightCodes, float_notes, make_plan
 from ruyi.engine.mapper.tflite.quantize import quantize
 from ruyi.engine.mapper.tflite.tails import cut_tails
@@ -35,6 +35,7 @@ __all__ = [
     "WeightCodes",
     "check",
     "finish",
+    "float_notes",
     "make_plan",
     "map_model",
     "prepare",
@@ -53,8 +54,7 @@ def map_model(
     progress(phrase("Optimizing"), 0, 0)
     check_options(model, options)
     prepared, warnings = prepare(model, target, Keep(ranged_tensors(model, options)))
-    methods = {options.method, *(override.method or options.method for override in options.overrides.values())}
-    calibration = calibrator(prepared, samples, progress, histograms=methods != {"minmax"})
+    calibration = calibrator(prepared, samples, progress, histograms=needs_histograms(options))
     plan = make_plan(prepared, calibration, target, options, samples)
     problems = (*warnings, *calibration.warnings(prepared), *float_notes(prepared, plan, options, model))
     mapped = finish(quantize(prepared, plan, progress))
@@ -76,6 +76,4 @@ def finish(quantized: Model) -> Mapped:
     metadata = {name: data for name, data in quantized.metadata.items() if name.startswith(_LASTING_METADATA)}
     extras = {name: value for name, value in quantized.extras.items() if name in {"signatures", "attachments"}}
     model = parse_tflite(serialize_tflite(replace(quantized, metadata=metadata, extras=extras)))
-    layers = tuple(dict.fromkeys(source for node in model.graph.nodes for source in node.sources))
-    inputs, outputs = (tuple(tensor.name for tensor in ends) for ends in (model.inputs, model.outputs))
-    return Mapped(model, (Segment("cpu", layers, inputs, outputs),), tuple(micro_warnings(model)))
+    return Mapped(model, (whole_segment(model),), tuple(micro_warnings(model)))

@@ -14,6 +14,8 @@ def mean_shift(graph: Graph, node: Node, errors: Array, means: Array) -> Array:
     summed = np.einsum("oyxc,yx->oc", errors, _tap_shares(graph, node, (errors.shape[1], errors.shape[2])))
     if node.op == "DEPTHWISE_CONV_2D":
         return np.asarray(summed[0] * np.repeat(means, summed.size // means.size))
+    if (groups := means.size // summed.shape[1]) > 1:
+        return np.asarray((summed * np.repeat(means.reshape(groups, -1), len(summed) // groups, axis=0)).sum(axis=1))
     return np.asarray(summed @ means)
 
 

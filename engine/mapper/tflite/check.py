@@ -49,10 +49,14 @@ def micro_warnings(mapped: Model) -> list[Problem]:
     ]
 
 
-def require_mappable(model: Model, target: Target) -> None:
+def require_float(model: Model) -> None:
     if model.is_quantized:
         hint = phrase("Give the float model that it was made from; `ruyi compare` takes the two together.")
         raise RuyiError("the model is already quantized", hint, model.path)
+
+
+def require_mappable(model: Model, target: Target) -> None:
+    require_float(model)
     tail = tail_nodes(model, target)
     errors = [problem for problem in model.problems if problem.severity == "error" and problem.node not in tail]
     explained = {problem.node for problem in errors} - {None}

@@ -1,6 +1,7 @@
 """From real ranges and weights to scales and codes."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +18,28 @@ _INPUT_STEPS = {"int8": 255, "int16": 32768}
 _SMALLEST_MULTIPLIER = 2.0**-30
 _NARROWEST = 1e-12
 """A tensor with less than this between its ends is dead, and any scale will do."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """What an NPU's compiler may ask of every scale and zero point. Quantizations stay in signed terms."""
+
+    unsigned: bool = False
+    symmetric: bool = False
+    power_of_two: bool = False
+
+    def fitted(self, quantization: Quantization, precision: Precision) -> Quantization:
+        """The finest that reaches as far as this one."""
+        scale, zero_point = quantization.scale, quantization.zero_point
+        if self.symmetric and zero_point:
+            scale, zero_point = scale * max(128 + zero_point, 127 - zero_point) / 127, 0
+        wider = float(self.raised(np.array(scale)))
+        if precision == "int8" and not self.symmetric:
+            zero_point = round((128 + zero_point) * scale / wider) - 128
+        return Quantization.of(wider, zero_point)
+
+    def raised(self, scales: Array) -> Array:
+        return np.asarray(2.0 ** np.ceil(np.log2(scales))) if self.power_of_two else scales
 
 
 def activation_quantization(limits: Range, precision: Precision) -> Quantization:

@@ -1,7 +1,6 @@
 """Finding the layers that a user's overrides name."""
 
 import difflib
-import math
 from collections.abc import Iterator
 
 from ruyi.engine.graph import Model, Node
@@ -23,6 +22,10 @@ def check_options(source: Model, options: MapOptions) -> None:
         raise RuyiError(problems[0].message, problems[0].hint, source.path)
     if problems:
         raise RuyiError.from_problems("the layer overrides do not fit the model", problems, source.path)
+
+
+def needs_histograms(options: MapOptions) -> bool:
+    return not {options.method, *(override.method for override in options.overrides.values())} <= {"minmax", None}
 
 
 def ranged_tensors(source: Model, options: MapOptions) -> frozenset[str]:
@@ -50,8 +53,10 @@ def _names(node: Node) -> tuple[str, ...]:
 def _faults(name: str, override: LayerOverride) -> Iterator[tuple[str, str]]:
     if override.precision not in (None, *PRECISIONS):
         yield f"layer '{name}' is given the precision '{override.precision}'", f"Choose {', '.join(PRECISIONS)}."
-    if override.range and not -math.inf < override.range[0] < override.range[1] < math.inf:
-        yield f"layer '{name}' is given the range {override.range}", "Give two finite numbers, the lower first."
+    try:
+        override.check_range(name)
+    except RuyiError as error:
+        yield error.cause, error.hint
 
 
 def _unknown(source: Model, name: str, names: set[str]) -> tuple[str, str]:

@@ -14,8 +14,10 @@ from ruyi.engine.mapper.calibrate import Calibration
 from ruyi.engine.mapper.distribution import Distribution, Range
 from ruyi.engine.mapper.job import PRECISIONS, MapOptions, Method, Precision
 from ruyi.engine.mapper.target import Target
+from ruyi.engine.mapper.tflite.codes import Grid
 from ruyi.engine.mapper.tflite.integer_ops import DETECTIONS, floats, has_kernel, shares_scale
 from ruyi.engine.mapper.tflite.overrides import override_of
+from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 
@@ -32,6 +34,8 @@ class TensorPlan:
     """Use just this range. Otherwise the tensor may take its scale from one that an op ties it to."""
     from_float: bool = False
     """Its node computes in float even though it has an integer kernel."""
+    unrounded: bool = False
+    """Its node multiplies integers and gives the sums as floats, as onnxruntime's matrix products can."""
     room: float = 1.0
     """Widens the range of its 16-bit form alone, so that a reader in 8 bits loses no resolution."""
 
@@ -57,6 +61,7 @@ class Plan:
     """By node: codes to use in place of the nearest ones."""
     biases: Mapping[int, Array] = field(default_factory=dict)
     """By node: real values to use in place of its bias, as they are."""
+    grid: Grid = field(default_factory=Grid)
 
     def with_tensor(self, tensor: int, choice: TensorPlan) -> "Plan":
         return replace(self, tensors={**self.tensors, tensor: choice})
@@ -71,6 +76,15 @@ class Plan:
         wanted = self.wanted(node)
         from_float = any(self.tensors[tensor].from_float for tensor in node.outputs if tensor in self.tensors)
         return wanted if has_kernel(graph, node, wanted, self.target) and not from_float else "float"
+
+    def written_in(self, graph: Graph, tensor: int) -> Precision:
+        """How the tensor is stored. A reader at another precision gets a conversion."""
+        choice = self.tensors.get(tensor)
+        if choice is None or choice.unrounded:
+            return "float"
+        if tensor in graph.producers:
+            return self.precision_of(graph, graph.nodes[graph.producers[tensor]])
+        return choice.precision
 
 
 def make_plan(
@@ -87,7 +101,8 @@ def make_plan(
     def planned(tensor: int, precision: Precision, method: Method) -> TensorPlan:
         values = distributions[tensor]
         if precision == "int8":
-            return TensorPlan(precision, values.range(method, options.percentile))
+            limits = values.range(method, options.percentile)
+            return TensorPlan(precision, useful_range(graph, tensor, limits) if options.useful_ranges else limits)
         limit = values.magnitude(method, options.percentile, bits=16)
         return TensorPlan(precision, (max(min(values.low, 0.0), -limit), min(max(values.high, 0.0), limit)))
 

@@ -1,22 +1,22 @@
 """Building the integer model that a plan describes."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ruyi.engine.graph import OMITTED, Array, Model, Node, Quantization, Tensor, format_shape
+from ruyi.engine.graph import OMITTED, Model, Node, Quantization, Tensor
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.job import Precision
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.tflite import codes
-from ruyi.engine.mapper.tflite.bias_correction import mean_shift
 from ruyi.engine.mapper.tflite.integer_ops import LSTM, floats, shares_scale
 from ruyi.engine.mapper.tflite.lstm import quantized_lstm
 from ruyi.engine.mapper.tflite.plan import Plan
 from ruyi.engine.mapper.tflite.scales import Scales
 from ruyi.engine.mapper.tflite.versions import op_version
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.mapper.tflite.weights import finite_data, rounded_parameters
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -102,13 +102,6 @@ class _Quantizer:
             self._stored[old], self._graph.tensors[old] = old, constant
         return self._stored[old]
 
-    def _data(self, tensor: int) -> Array:
-        constant = self._source.tensors[tensor]
-        if constant.data is None or not np.isfinite(constant.data).all():
-            cause = f"the weights '{constant.name}' are missing, or hold NaN or infinite values"
-            raise RuyiError(cause, "Check that training converged, and export the model again.", self._model.path)
-        return constant.data
-
     def _quantized(self, index: int, node: Node) -> Node:
         precision = self._plan.precision_of(self._source, node)
         for tensor in node.outputs:
@@ -118,7 +111,9 @@ class _Quantizer:
             return self._weighted(index, node, precision)
         if precision != "float" and node.op == LSTM:
             inputs = (self._read_as(node.inputs[0], precision), *node.inputs[1:])
-            return quantized_lstm(self._graph, replace(node, inputs=inputs), self._data, self._store)
+            return quantized_lstm(
+                self._graph, replace(node, inputs=inputs), partial(finite_data, self._model), self._store
+            )
         shared = precision != "float" and shares_scale(node, self._plan.target)
         scale = self._graph.tensors[node.outputs[0]].quantization if shared else None
         attrs = node.attrs
@@ -128,36 +123,17 @@ class _Quantizer:
         return replace(node, inputs=inputs, attrs=attrs)
 
     def _weighted(self, index: int, node: Node, precision: Precision) -> Node:
-        slots, tensors, plan = WEIGHTED[node.op], self._source.tensors, self._plan
-        kernel, offsets, axis = node.inputs[slots.weights], slots.bias_of(node), slots.channel_axis
-        inputs = list(node.inputs)
+        slots, inputs = WEIGHTED[node.op], list(node.inputs)
+        kernel, offsets = node.inputs[slots.weights], slots.bias_of(node)
         inputs[slots.source] = self._read_as(node.inputs[slots.source], precision)
         source, result = (_form(self._graph.tensors[end]).scale for end in (inputs[slots.source], node.outputs[0]))
-        weights, scales = self._weights(index, node)
-        bias = np.reshape(plan.biases[index] if index in plan.biases else self._data(offsets), -1)
-        scales = codes.safe_scales(scales, weights, axis, bias, source, result, precision)
-        quantization = Quantization.of(scales, 0, axis if scales.size > 1 else 0)
-        rounded = codes.weight_codes(weights, quantization)
-        if index in plan.input_means and index not in plan.biases:
-            errors = quantization.dequantize(rounded) - self._data(kernel)
-            bias = bias - mean_shift(self._source, node, errors, plan.input_means[index])
-        inputs[slots.weights] = self._store(kernel, tensors[kernel].with_data(rounded, quantization))
+        weights, bias = rounded_parameters(self._model, self._plan, index, source, result)
+        assert weights.quantization is not None
+        inputs[slots.weights] = self._store(kernel, weights)
         inputs[slots.bias] = self._store(
-            offsets, codes.quantized_bias(tensors[offsets], bias, source, quantization, precision)
+            offsets, codes.quantized_bias(self._source.tensors[offsets], bias, source, weights.quantization, precision)
         )
         return replace(node, inputs=tuple(inputs))
-
-    def _weights(self, index: int, node: Node) -> tuple[Array, Array]:
-        """Real values, and the scales that they would best have."""
-        slots, given = WEIGHTED[node.op], self._plan.weights.get(index)
-        weights = self._data(node.inputs[slots.weights])
-        if given is None:
-            return weights, codes.weight_scales(weights, slots.channel_axis, self._plan.per_channel)
-        scales = np.asarray(given.scales, np.float32).reshape(-1)
-        if given.codes.shape != weights.shape or scales.size not in {1, weights.shape[slots.channel_axis]}:
-            cause = f"the codes given for '{node.name}' do not fit its {format_shape(weights.shape)} weights"
-            raise RuyiError(cause, "Make them for the prepared model.", self._model.path)
-        return given.codes * scales.reshape(slots.channel_shape(weights.ndim)), scales
 
     def _output(self, tensor: int) -> int:
         """A result that a float layer wrote leaves as integers, under its own name."""

@@ -59,7 +59,9 @@ class Scales:
                 self._avoid_absurd_ratios(node, precision)
 
     def of(self, tensor: int, precision: Precision) -> Quantization:
-        group = self._group(tensor, precision)
+        return self._plan.grid.fitted(self._of_group(self._group(tensor, precision), precision), precision)
+
+    def _of_group(self, group: _Group, precision: Precision) -> Quantization:
         if group.settled:
             return group.settled
         found = roomy_quantization(group.range, precision, self._plan.target.settings["headroom"][precision])

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from ruyi.engine.analysis.result import Quality
+from ruyi.engine.formats.save import save_model, suffix_of
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Blob, Trace
@@ -161,13 +162,15 @@ def reference_blob(session: Session, shown: Outcome, tensor: int) -> Callable[[B
 def can_keep(session: Session | None) -> bool:
     if session is None or not trials_of(session):
         return False
-    return is_remapped(session) or session.sides[-1].model.format == "tflite"
+    return is_remapped(session) or session.sides[-1].model.format in {"tflite", "onnx"}
 
 
 def kept(session: Session) -> dict[tuple[str, ...], Any]:
     """The project's settings that make the trials last. Another tool's model is saved as a new file for that."""
     if not can_keep(session):
-        raise RuyiError("there is no what-if that can be kept", "Ruyi writes .tflite files and its own builds.")
+        raise RuyiError(
+            "there is no what-if that can be kept", "Ruyi writes .tflite and .onnx files and its own builds."
+        )
     if not is_remapped(session):
         return {("models", "candidate"): _saved(session)}
     before, after = session.project.map_options.overrides, _overrides(session)
@@ -211,10 +214,10 @@ def _recalling(kind: type[_Recalling], side: Runner, earlier: Trace | None, **ch
 
 def _maker(session: Session) -> _Maker:
     if not is_remapped(session):
-        from ruyi.engine.session.whatif.splicing import Splicer
+        from ruyi.engine.analysis.tuning.editing import Editor
 
         calibration = session.calibration or session.runnable_samples()
-        return Splicer(session.reference.model, session.sides[-1].model, calibration).changed
+        return Editor(session.reference.model, session.sides[-1].model, calibration).changed
     from ruyi.engine.mapper.calibrate import Remembering
     from ruyi.engine.mapper.pipeline import map_model
 
@@ -255,14 +258,12 @@ def _as_overrides(session: Session, layer: Layer, change: LayerOverride) -> dict
 
 
 def _saved(session: Session) -> Path:
-    from ruyi.engine.formats.tflite import write_tflite
-
     model = session.sides[-1].model
     path = next(path for path in _numbered(own_folder(session.project), model) if not path.exists())
-    write_tflite(model, path)
+    save_model(model, path)
     return path
 
 
 def _numbered(folder: Path, model: Model) -> Iterator[Path]:
     stem = Path(model.name).stem.removesuffix(" (what-if)").partition("_whatif")[0]
-    return (folder / f"{stem}_whatif{number}.tflite" for number in count(1))
+    return (folder / f"{stem}_whatif{number}{suffix_of(model)}" for number in count(1))

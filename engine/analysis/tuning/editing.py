@@ -1,12 +1,13 @@
-"""Changing layers of a model that another tool quantized, while all its other layers keep their codes."""
+"""Changing layers of a model that is already quantized, while all its other layers keep their integers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
-from ruyi.engine.analysis.sensitivity.repair import Requantize, apply_repairs, covering
+from ruyi.engine.analysis.sensitivity.repair import Repair, Requantize, apply_repairs, covering
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import OMITTED, Graph, Model, Node, Tensor
 from ruyi.engine.graph.gains import gains_of
@@ -15,46 +16,63 @@ from ruyi.engine.graph.spans import sharing_scale, span_to
 from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.mapper.calibrate import Remembering
 from ruyi.engine.mapper.job import LayerOverride, Precision
+from ruyi.engine.mapper.optimize import optimize
 from ruyi.engine.mapper.rewriter import Keep, Rewriter
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.mapper.tflite import make_plan, prepare, quantize
 from ruyi.engine.mapper.tflite.versions import op_version
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.support.progress import Progress, no_progress
 
 _WIDE_TARGET = "tflite-int16x8"
 _MAP_IT = "Choose Build > Map, and try it on Ruyi's own result."
 
 
-class Splicer:
-    """A wider layer is cut out of the reference, as it is or as mapped in 16-bit, and put in the old one's place."""
+class Editor:
+    """Gives layers of a finished TFLite or ONNX model another range, or the reference's precision.
+
+    In a TFLite model, a wider layer is cut out of the reference, as it is or as mapped in 16-bit, and put in the old
+    one's place. In an ONNX model, the layer's own nodes lose their 8-bit quantizers.
+    """
 
     def __init__(self, reference: Model, candidate: Model, samples: SampleSet) -> None:
         self._reference, self._samples, self._calibrate = reference, samples, Remembering()
-        twins = pair_graphs(reference.graph, candidate.graph).reference_of
-        names = {ours: reference.graph.tensors[theirs].name for ours, theirs in twins.items()}
+        self._pairing = pair_graphs(reference.graph, candidate.graph)
+        names = {ours: reference.graph.tensors[theirs].name for ours, theirs in self._pairing.reference_of.items()}
         # The pairing must outlast changes to the structure from which it was worked out.
         tensors = (replace(t, origin=names.get(index, t.origin)) for index, t in enumerate(candidate.graph.tensors))
         self._candidate = candidate.with_graph(replace(candidate.graph, tensors=tuple(tensors)))
         self._twins = names
 
-    def changed(self, overrides: Mapping[str, LayerOverride], progress: Progress) -> Model:
-        """`overrides` go by the name of each layer's first output."""
-        model, graph = self._candidate, self._candidate.graph
+    def changed(
+        self, overrides: Mapping[str, LayerOverride], progress: Progress = no_progress, repairs: Iterable[Repair] = ()
+    ) -> Model:
+        """`overrides` go by the name of any output of each layer. `repairs` are made first."""
+        model, graph = apply_repairs(self._candidate, repairs), self._candidate.graph
         if model.format == "rwk":
             raise RuyiError("the layers of a finished package cannot be changed", _MAP_IT, model.path)
-        wider: dict[Layer, Precision] = {}
+        wider: dict[Layer, LayerOverride] = {}
         for name, override in overrides.items():
+            override.check_range(name)
             layer = layers_of(graph).of_tensor[graph.names[name]]
             if override.precision in {"int16", "float"}:
-                wider[layer] = override.precision
+                wider[layer] = override
             elif override.range or override.method:
                 model = apply_repairs(model, [self._new_range(t, layer, override, progress) for t in layer.outputs])
-        donors = {precision: self._donor(precision, overrides, progress) for precision in set(wider.values())}
-        return _Graft(model, self._twins).run({layer: donors[precision] for layer, precision in wider.items()})
+        if model.format == "onnx":
+            from ruyi.engine.analysis.tuning.editing_onnx import widened_onnx
 
+            return widened_onnx(self._reference.graph, model, self._pairing, wider) if wider else model
+        precisions = {override.precision for override in wider.values()}
+        donors = {precision: self._donor(precision, overrides, progress) for precision in precisions if precision}
+        return _Graft(model, self._twins).run({layer: donors[one.precision or "float"] for layer, one in wider.items()})
+
+    @cached_property
     def _prepared(self) -> Model:
-        return prepare(self._reference, load_target(_WIDE_TARGET), Keep(frozenset(self._twins.values())))[0]
+        keep = Keep(frozenset(self._twins.values()))
+        if self._candidate.format == "onnx":
+            return optimize(self._reference, keep)
+        return prepare(self._reference, load_target(_WIDE_TARGET), keep)[0]
 
     def _new_range(self, tensor: int, layer: Layer, override: LayerOverride, progress: Progress) -> Requantize:
         graph, limits = self._candidate.graph, override.range
@@ -65,16 +83,16 @@ class Splicer:
         if graph.tensors[coded].quantization is None:
             raise RuyiError(f"'{layer.label}' gives no codes, so it has no range", "Choose a quantized layer.")
         writers = (graph.producers[tied] for tied in sharing_scale(graph, coded) if tied in graph.producers)
-        if any(graph.nodes[writer].op in FIXED_RANGE for writer in writers):
+        if self._candidate.format != "onnx" and any(graph.nodes[writer].op in FIXED_RANGE for writer in writers):
             raise RuyiError(f"the range of '{layer.label}' is fixed by its op", "Try it in 16-bit or float.")
         if limits is None:
-            prepared = self._prepared()
+            prepared = self._prepared
             values = self._calibrate(prepared, self._samples, progress).distributions
             limits = values[_twin_in(prepared.graph, self._twins.get(tensor), layer)].range(override.method or "minmax")
         return Requantize(coded, covering(graph.tensors[coded], *limits))
 
     def _donor(self, precision: Precision, overrides: Mapping[str, LayerOverride], progress: Progress) -> Graph:
-        prepared = self._prepared()
+        prepared = self._prepared
         if precision == "float":
             return prepared.graph
         methods = {name: override.method for name, override in overrides.items() if override.method}

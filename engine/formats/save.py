@@ -1,0 +1,43 @@
+"""Writing a model in its own format. Each writer is imported when it is first needed."""
+
+import os
+from pathlib import Path
+
+from ruyi.engine.graph import Model
+from ruyi.engine.support.errors import RuyiError
+
+_SUFFIXES = {"tflite": (".tflite", ".lite"), "onnx": (".onnx",), "rwk": (".rwk",)}
+
+
+def can_save(model: Model) -> bool:
+    return model.format in _SUFFIXES
+
+
+def suffix_of(model: Model) -> str:
+    if not can_save(model):
+        hint = "Quantize it first; Ruyi writes .tflite, .onnx and .rwk files."
+        raise RuyiError(f"a {model.format} model cannot be saved as it is", hint, model.path)
+    return _SUFFIXES[model.format][0]
+
+
+def require_suffix(path: Path, suffix: str) -> None:
+    """Refuses a name that would pass the content off as another format's."""
+    allowed = next(names for names in _SUFFIXES.values() if suffix in names)
+    if path.suffix.lower() not in allowed:
+        hint = f"Name it {path.stem}{suffix}."
+        if path.suffix.lower() in {".onnx", ".tflite"}:
+            hint = f"Name it {path.stem}{suffix}, or map for the target {path.suffix.lower()[1:]}-int8."
+        raise RuyiError(f"the model is a {suffix} file, and this name says otherwise", hint, path)
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write a TFLite or ONNX model, or an NNIE package. The name must have that format's suffix."""
+    path = Path(path)
+    require_suffix(path, suffix_of(model))
+    if model.format == "onnx":
+        from ruyi.engine.formats.onnx.writer import write_onnx as write
+    elif model.format == "tflite":
+        from ruyi.engine.formats.tflite import write_tflite as write
+    else:
+        from ruyi.engine.formats.package import write_package as write
+    write(model, path)
