@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ruyi.engine.graph import Array, Model, Node, Tensor, format_shape
 from ruyi.engine.interpreter.arena.memory import Arena
+from ruyi.engine.interpreter.chain import Chains
 from ruyi.engine.interpreter.reporter import ErrorReporter, report_all, reporting
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET, ArrayStore
@@ -49,6 +50,7 @@ class Interpreter:
         # Nothing else tells of these, so they are printed where no reporter is given.
         report_all(reporter or ErrorReporter(), arena.problems if arena else ())
         self._program = self._runtime.programs[0]
+        self._chains = Chains(self._program)
         self._blank = ArrayStore(memory_budget)
         for index, constant in self._program.constants.items():
             self._blank.defer(index, constant.view)
@@ -155,13 +157,16 @@ class Interpreter:
         Returns `given` and what the nodes wrote. A node with state starts from what it had in the current run.
         """
         arrays = {tensor: np.asarray(array, order="C") for tensor, array in given.items()}
-        program, current = self._program, dict(self._runtime.state)
+        program, current, order = self._program, dict(self._runtime.state), tuple(nodes)
         try:
             with np.errstate(all="ignore"):
-                for index in nodes:
-                    if index in self._state_before:
-                        self._restore(self._state_before[index])
-                    if not program.folded[index]:
+                for done, chained in self._chains.run(order, arrays):
+                    index = order[done - 1]
+                    if chained is not None:
+                        arrays |= chained.packed.unpacked() | chained.arrays
+                    elif not program.folded[index]:
+                        if index in self._state_before:
+                            self._restore(self._state_before[index])
                         results = program.invoke(index, program.gather(index, arrays))
                         arrays.update(zip(program.graph.nodes[index].outputs, results, strict=True))
         finally:
@@ -169,20 +174,32 @@ class Interpreter:
         return arrays
 
     def _advance(self, stop: int) -> None:
-        program, arrays = self._program, self._started()
-        arena = self._arena
+        arrays, nodes = self._started(), range(self._position, stop)
         with reporting(self._reporter), np.errstate(all="ignore"):  # NaN and infinity are results to show, not faults.
-            for index in range(self._position, stop):
-                if not program.folded[index]:
-                    if program.stateful[index]:
-                        self._state_before[index] = dict(self._runtime.state)
-                    outputs = program.graph.nodes[index].outputs
-                    results = program.invoke(index, program.gather(index, arrays if arena is None else arena))
-                    if arena is not None:
-                        arena.write(outputs, results)
-                    for tensor, array in zip(outputs, results, strict=True):
-                        arrays[tensor] = array
-                self._position = index + 1
+            if self._arena is not None:
+                for index in nodes:
+                    self._run_node(index)
+                return
+            for done, chained in self._chains.run(nodes, arrays):
+                if chained is None:
+                    self._run_node(nodes[done - 1])
+                else:
+                    arrays.add_packed(chained.packed)
+                    arrays.update(chained.arrays)
+                    self._position = nodes.start + done
+
+    def _run_node(self, index: int) -> None:
+        program, arrays, arena = self._program, self._started(), self._arena
+        if not program.folded[index]:
+            if program.stateful[index]:
+                self._state_before[index] = dict(self._runtime.state)
+            outputs = program.graph.nodes[index].outputs
+            results = program.invoke(index, program.gather(index, arrays if arena is None else arena))
+            if arena is not None:
+                arena.write(outputs, results)
+            for tensor, array in zip(outputs, results, strict=True):
+                arrays[tensor] = array
+        self._position = index + 1
 
     def _rewind(self, stop: int) -> None:
         undone = [index for index in self._state_before if index >= stop]

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Model, Shape, Tensor
+from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, Runtime, variable_key
+from ruyi.engine.ops.registry import REGISTERED
 from ruyi.engine.ops.resolver import MutableOpResolver
+from ruyi.engine.ops.tuned import tuned_plan
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -57,10 +60,17 @@ class _Sources(NamedTuple):
 @dataclass(frozen=True)
 class _Prepared:
     kernel: Kernel
+    context: OpContext
     expected: list[tuple[int, Shape, np.dtype[Any]]]
     """The slot, shape and type of each input that may change between runs."""
     only_output: np.dtype[Any] | None
     """The type of the node's output, when it has just one."""
+    tunable: bool
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        """Made when the node first runs, so that a model which is only checked compiles nothing."""
+        return tuned_plan(self.context, self.kernel) if self.tunable else None
 
 
 class Program:
@@ -118,7 +128,7 @@ class Program:
         if prepared is None:
             prepared = self._prepare(index, [None if array is None else (array.shape, array.dtype) for array in inputs])
         try:
-            result = prepared.kernel(*inputs)
+            result = (prepared.plan or prepared.kernel)(*inputs)
         except _OP_FAILURES as error:
             raise self._failure(index, error) from error
         except AttributeError as error:
@@ -139,6 +149,27 @@ class Program:
                 declared = self.graph.tensors[tensor].type_name
                 raise self._failure(index, OpError(f"it gives {array.dtype}, but the model says {declared}"))
         return results
+
+    def varying_inputs(self, index: int) -> list[int]:
+        """The node's inputs that are neither constant nor omitted."""
+        return [tensor for _, tensor in (self._sources[index] or self._find_sources(index)).others]
+
+    def plan(self, index: int, forms: Sequence[Form]) -> Plan | None:
+        """The node's tuned kernel, if it has one for `varying_inputs` of these shapes and types."""
+        constants, others = self._sources[index] or self._find_sources(index)
+        prepared, expected = (
+            self._prepared[index],
+            [(slot, *form) for (slot, _), form in zip(others, forms, strict=True)],
+        )
+        if prepared is None or prepared.expected != expected:
+            signature: _Signature = [None if array is None else (array.shape, array.dtype) for array in constants]
+            for slot, shape, dtype in expected:
+                signature[slot] = shape, dtype
+            prepared = self._prepare(index, signature)
+        try:
+            return prepared.plan
+        except _OP_FAILURES as error:
+            raise self._failure(index, error) from error
 
     def check_call(self, inputs: Sequence[Array]) -> None:
         if len(inputs) != len(self.graph.inputs):
@@ -197,7 +228,9 @@ class Program:
         expected = [
             (slot, *given) for slot, given in enumerate(signature) if given and node.inputs[slot] not in self.constants
         ]
-        prepared = self._prepared[index] = _Prepared(kernel, expected, outputs[0].dtype if len(outputs) == 1 else None)
+        tunable = not self.folded[index] and self._registrations[index] is REGISTERED.get(node.op)
+        only_output = outputs[0].dtype if len(outputs) == 1 else None
+        prepared = self._prepared[index] = _Prepared(kernel, context, expected, only_output, tunable)
         return prepared
 
     def _as_given(self, index: int, shape: Shape, dtype: np.dtype[Any]) -> Tensor:

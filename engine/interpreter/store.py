@@ -1,18 +1,46 @@
 """Arrays by tensor index, within a memory budget."""
 
+import math
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ruyi.engine.graph import Array
+from ruyi.engine.graph import Array, Shape
 from ruyi.engine.support.errors import RuyiError
 
 DEFAULT_BUDGET = 512 * 2**20
 
 Loader = Callable[[], Array]
+
+
+class Spot(NamedTuple):
+    shape: Shape
+    dtype: np.dtype[Any]
+    offset: int
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
+class Packed(NamedTuple):
+    """Small tensors in one block of memory."""
+
+    block: Array
+    spots: Mapping[int, Spot]
+    nbytes: int
+
+    def read(self, index: int) -> Array:
+        """A copy, so that whoever keeps it does not keep the block."""
+        shape, dtype, offset = self.spots[index]
+        return np.ndarray(shape, dtype, self.block, offset).copy()
+
+    def unpacked(self) -> dict[int, Array]:
+        return {index: self.read(index) for index in self.spots}
 
 
 class _SpillFile:
@@ -47,6 +75,7 @@ class ArrayStore(MutableMapping[int, Array]):
         self.budget = budget
         self.resident_bytes = 0
         self._resident: dict[int, Array] = {}
+        self._packed: dict[int, Packed] = {}
         self._elsewhere: dict[int, Loader] = {}
         self._spill: _SpillFile | None = None
 
@@ -54,19 +83,30 @@ class ArrayStore(MutableMapping[int, Array]):
         """Hold an array that costs no budget: a constant, or a file that is read on each use."""
         self._elsewhere[index] = load
 
+    def add_packed(self, packed: Packed) -> None:
+        """None of its tensors may be here already."""
+        if self.resident_bytes + packed.nbytes > self.budget // 2:  # A block cannot move to the file.
+            self.update(packed.unpacked())
+        else:
+            self._packed.update(dict.fromkeys(packed.spots, packed))
+            self.resident_bytes += packed.nbytes
+
     def copy(self) -> "ArrayStore":
         twin = ArrayStore(self.budget)
         twin.resident_bytes = self.resident_bytes
         twin._resident = self._resident.copy()
+        twin._packed = self._packed.copy()
         twin._elsewhere = self._elsewhere.copy()
         return twin
 
     def __getitem__(self, index: int) -> Array:
         array = self._resident.get(index)
-        return self._elsewhere[index]() if array is None else array
+        if array is not None:
+            return array
+        return self._packed[index].read(index) if index in self._packed else self._elsewhere[index]()
 
     def __setitem__(self, index: int, array: Array) -> None:
-        if index in self._resident or index in self._elsewhere:
+        if index in self:
             del self[index]
         self._resident[index] = array
         self.resident_bytes += array.nbytes
@@ -76,17 +116,19 @@ class ArrayStore(MutableMapping[int, Array]):
     def __delitem__(self, index: int) -> None:
         if index in self._resident:
             self.resident_bytes -= self._resident.pop(index).nbytes
+        elif index in self._packed:
+            self.resident_bytes -= self._packed.pop(index).spots[index].nbytes
         else:
             del self._elsewhere[index]
 
     def __contains__(self, index: object) -> bool:
-        return index in self._resident or index in self._elsewhere
+        return index in self._resident or index in self._packed or index in self._elsewhere
 
     def __iter__(self) -> Iterator[int]:
-        return iter(sorted(self._resident.keys() | self._elsewhere.keys()))
+        return iter(sorted(self._resident.keys() | self._packed.keys() | self._elsewhere.keys()))
 
     def __len__(self) -> int:
-        return len(self._resident) + len(self._elsewhere)
+        return len(self._resident) + len(self._packed) + len(self._elsewhere)
 
     def _spill_oldest(self) -> None:
         index = next(iter(self._resident))

@@ -91,10 +91,9 @@ def dynamic_range_layer(
     filter_scales: Array,
     bounds: tuple[float, float],
     asymmetric: bool,
-    make_sums: Callable[[Convolution], Layer] = exact_sums,
 ) -> Layer:
     """Float in and out around integer filters. Each image of the batch is quantized by its own range."""
-    sums = make_sums(convolution)
+    sums = exact_sums(convolution)
 
     def run(image: Array) -> Array:
         steps, scales = quantize_rows(image, asymmetric=asymmetric)

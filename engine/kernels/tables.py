@@ -1,7 +1,6 @@
 """Functions of one integer code, by table."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ Affine = tuple[np.float32, int]
 
 _INT16 = np.dtype(np.int16)
 _SEGMENTS = 512
-_SIXTEEN_BIT_CODES = 2**16
 
 
 def saturate(values: ArrayLike, dtype: np.dtype[Any]) -> Array:
@@ -26,31 +24,10 @@ def saturate(values: ArrayLike, dtype: np.dtype[Any]) -> Array:
 
 def tabulated(dtype: np.dtype[Any], function: Unary) -> Unary:
     """`function` takes codes as int64. For an 8-bit type it is called once, now, on all 256."""
-    if dtype.itemsize > 2:
+    if dtype.itemsize > 1:
         return lambda codes: function(codes.astype(np.int64))
-    if dtype.itemsize == 2:
-        return _tabulated_when_worthwhile(dtype, function)
     table = function(np.arange(256, dtype=np.uint8).view(dtype).astype(np.int64))
-    if table.itemsize > 1:
-        return lambda codes: table.take(codes.view(np.uint8))
-    # Several times faster than NumPy's indexing, which first widens every code.
-    translation = table.tobytes()
-    return lambda codes: np.ndarray(codes.shape, table.dtype, bytearray(codes.data).translate(translation))
-
-
-def _tabulated_when_worthwhile(dtype: np.dtype[Any], function: Unary) -> Unary:
-    """A 16-bit table is filled by the first tensor that is larger than it."""
-
-    @cache
-    def table() -> Array:
-        return function(np.arange(_SIXTEEN_BIT_CODES, dtype=np.uint16).view(dtype).astype(np.int64))
-
-    def look_up(codes: Array) -> Array:
-        if codes.size < _SIXTEEN_BIT_CODES:
-            return function(codes.astype(np.int64))
-        return table().take(codes.view(np.uint16))
-
-    return look_up
+    return lambda codes: table.take(codes.view(np.uint8))
 
 
 def as_in_c(function: Unary) -> Unary:

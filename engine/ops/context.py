@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from ruyi.engine.graph import Array, Node, Quantization, Tensor
 from ruyi.engine.graph.validity import shape_fault
 from ruyi.engine.graph.windows import Window, sliding_window
+from ruyi.engine.kernels.native.plan import Plan
 from ruyi.engine.ops.profiles import Profile
 
 Kernel = Callable[..., Array | Sequence[Array]]
@@ -14,6 +15,17 @@ Kernel = Callable[..., Array | Sequence[Array]]
 
 It never writes to an input or to an array that it returned before. It may return an input, or a view of one.
 """
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A kernel that knows how to make its tuned counterpart. Those of other ops are made in `ops/tuned/`."""
+
+    plain: Kernel
+    plan: Callable[[], Plan | None]
+
+    def __call__(self, *inputs: Array | None) -> Array | Sequence[Array]:
+        return self.plain(*inputs)
 
 
 class OpError(Exception):

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
 
 import numpy as np
 
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.traits import CLAMPS
-from ruyi.engine.kernels import pair_table, tables
 from ruyi.engine.ops.context import Kernel, OpContext
-from ruyi.engine.ops.operands import affine, broadcast_shape, is_quantized
+from ruyi.engine.ops.operands import affine, is_quantized
 
-_UNARY = frozenset({*CLAMPS, "HARD_SWISH", "LEAKY_RELU", "LOGISTIC", "TANH"})
-_BINARY = frozenset({"ADD", "MUL", "SUB"})
-_OTHERS = frozenset({"AVERAGE_POOL_2D", "MEAN", "PRELU", "SOFTMAX", "SUM"})
-OPS = _UNARY | _BINARY | _OTHERS
+OPS = frozenset(
+    {
+        *CLAMPS, "ADD", "AVERAGE_POOL_2D", "HARD_SWISH", "LEAKY_RELU", "LOGISTIC", "MEAN", "MUL", "PRELU", "SOFTMAX",
+        "SUB", "SUM", "TANH",
+    }
+)  # fmt: skip
 """Products of matrices keep their exact integer sums, and ops that only move values do not round."""
 
 
@@ -43,17 +43,7 @@ def prepare_by_profile(prepare: Callable[[OpContext], Kernel], ctx: OpContext) -
         )
         return quantize_linear(np.asarray(compute(*real)), output)
 
-    if output.dtype.itemsize > 1 or ctx.node.op in _OTHERS or any(x and x.dtype != output.dtype for x in ctx.inputs):
-        return kernel
-    # A float kernel may count on its shapes, so the table comes from one that is prepared for the table's.
-    shapes = [(256,)] if ctx.node.op in _UNARY else [(256, 1), (256,)]
-    whole = broadcast_shape(*(ctx.input(slot).shape for slot in range(len(shapes))))
-    inputs = tuple(replace(_as_float(ctx.input(slot)), shape=shape, data=None) for slot, shape in enumerate(shapes))
-    compute = prepare(replace(ctx, inputs=inputs, outputs=(_as_float(output),)))
-    if ctx.node.op in _UNARY:
-        return tables.tabulated(output.dtype, lambda values: kernel(values.astype(output.dtype)))
-    look_up = cache(partial(pair_table.tabulated, kernel, output.dtype, whole))
-    return lambda a, b: look_up()(a, b)
+    return kernel
 
 
 def _as_float(tensor: Tensor) -> Tensor:

@@ -8,17 +8,24 @@ import numpy as np
 
 from ruyi.engine.graph import Array, Shape, Tensor
 from ruyi.engine.graph.windows import Window
-from ruyi.engine.kernels.layer import Codes, Convolution, Layer, dynamic_range_layer
+from ruyi.engine.kernels.layer import Codes, Convolution, Layer, dynamic_range_layer, float_layer, quantized_layer
+from ruyi.engine.kernels.native.plan import Plan
 from ruyi.engine.kernels.rounding import Requantization, Rounding
+from ruyi.engine.kernels.routines.layers import tuned_dynamic_range_layer, tuned_float_layer, tuned_quantized_layer
 from ruyi.engine.ops.activation import float_range, quantized_range, zero_point_of
-from ruyi.engine.ops.context import OpContext, OpError, per_tensor, require, require_shape
+from ruyi.engine.ops.context import OpContext, OpError, Planned, per_tensor, require, require_shape
 
 _FLOATS = ("float32", "float16")
 _BYTES = ("int8", "uint8")
 _CODES = (*_BYTES, "int16")
 
-WeightedKernel = Callable[..., Array]
-"""Takes the NHWC image, the weights as stored, and the bias if there is one."""
+
+@dataclass(frozen=True)
+class _Layers:
+    """How to make the op's layer of a convolution."""
+
+    plain: Callable[[Convolution], Layer]
+    tuned: Callable[[Convolution], Plan | None]
 
 
 @dataclass(frozen=True)
@@ -52,26 +59,39 @@ def has_wide_accumulator(source: Tensor, bias: Tensor | None) -> bool:
     return source.dtype == np.int16 and (bias is None or bias.dtype == np.int64)
 
 
-def prepare_weighted(ctx: OpContext, op: Weighted) -> WeightedKernel:
+def prepare_weighted(ctx: OpContext, op: Weighted) -> Planned:
+    """The kernel takes the NHWC image, the weights as stored, and the bias if there is one."""
     _check_shapes(op)
-    make_layer = _choose_layer(ctx, op)
+    layers = _choose_layers(ctx, op)
     if 0 in op.output_shape:
-        return lambda *_: np.zeros(op.output_shape, ctx.output.dtype)
+        return Planned(lambda *_: np.zeros(op.output_shape, ctx.output.dtype), lambda: None)
     floats = op.weights.dtype.kind == "f"
     zero_points = 0 if floats else weight_quantization(op.weights, op.channel_axis)[1].reshape(-1, 1, 1, 1)
     bias_type = np.float32 if op.source.dtype.kind == "f" else np.int64
 
-    def build(weights: Array, bias: Array | None) -> Layer:
+    def build(weights: Array, bias: Array | None) -> Convolution:
         filters = weights.swapaxes(0, op.channel_axis).reshape(op.channels, *op.window.size, -1)
         filters = np.ascontiguousarray(filters, np.float32) if floats else filters.astype(np.int16) - zero_points
         bias = np.zeros(op.channels, bias_type) if bias is None else bias.reshape(-1).astype(bias_type)
-        return make_layer(Convolution(op.input_shape, op.window, filters, bias, op.transposed, ctx.runtime.threads))
+        return Convolution(op.input_shape, op.window, filters, bias, op.transposed, ctx.runtime.threads)
+
+    def with_any_weights(image: Array, weights: Array, bias: Array | None = None) -> Array:
+        convolution = build(weights, bias)
+        return (layers.tuned(convolution) or layers.plain(convolution))(image)
 
     if op.weights.data is None or (op.bias is not None and op.bias.data is None):
-        return lambda image, weights, bias=None: build(weights, bias)(image)
+        return Planned(with_any_weights, lambda: None)
     # Packing waits for the first run, so that a model which is only checked costs nothing.
-    layer = cache(partial(build, op.weights.data, None if op.bias is None else op.bias.data))
-    return lambda image, weights, bias=None: layer()(image)
+    convolution = partial(build, op.weights.data, None if op.bias is None else op.bias.data)
+    layer = cache(lambda: layers.plain(convolution()))
+    return Planned(lambda image, weights, bias=None: layer()(image), lambda: layers.tuned(convolution()))
+
+
+def rebound(kernel: Planned, slot: int, source: Shape, result: Shape) -> Plan | None:
+    """The plan of an op that takes its image at this slot, and has these shapes for it and for the result."""
+    if (plan := kernel.plan()) is not None:
+        plan.rebind(slot, source, result)
+    return plan
 
 
 def weight_quantization(weights: Tensor, axis: int) -> tuple[Array, Array]:
@@ -110,16 +130,19 @@ def _check_shapes(op: Weighted) -> None:
         require_shape((batch, top + height + bottom, left + width + right, depth))
 
 
-def _choose_layer(ctx: OpContext, op: Weighted) -> Callable[[Convolution], Layer]:
+def _choose_layers(ctx: OpContext, op: Weighted) -> _Layers:
     source, weights, result = op.source.dtype.name, op.weights.dtype.name, ctx.output.dtype.name
     bias = None if op.bias is None else op.bias.dtype.name
     if source == result == "float32" and bias in (None, *_FLOATS):
         bounds = float_range(ctx.attrs)
         if weights in _FLOATS:
-            return partial(_float_layer, bounds=bounds)
+            return _Layers(partial(float_layer, bounds=bounds), partial(tuned_float_layer, bounds=bounds))
         if weights in _BYTES:
             scales, _ = weight_quantization(op.weights, op.channel_axis)
-            return partial(_dynamic_range_layer, scales=scales, bounds=bounds, asymmetric=op.asymmetric)
+            return _Layers(
+                lambda convolution: dynamic_range_layer(convolution, scales, bounds, op.asymmetric),
+                lambda convolution: tuned_dynamic_range_layer(convolution, scales, bounds, op.asymmetric),
+            )
     if source in _CODES and weights in _BYTES and result in _CODES and bias in (None, "int32", "int64"):
         scales, _ = weight_quantization(op.weights, op.channel_axis)
         codes = Codes(
@@ -129,26 +152,5 @@ def _choose_layer(ctx: OpContext, op: Weighted) -> Callable[[Convolution], Layer
             replace(requantization(ctx, op.source, scales, op.rule), leftover=op.leftover),
             has_wide_accumulator(op.source, op.bias),
         )
-        return partial(_quantized_layer, codes=codes)
+        return _Layers(partial(quantized_layer, codes=codes), partial(tuned_quantized_layer, codes=codes))
     raise ctx.unsupported_types()
-
-
-# The tuned kernels bring numba with them, so they are imported when a layer first runs.
-def _float_layer(convolution: Convolution, bounds: tuple[float, float]) -> Layer:
-    from ruyi.engine.kernels.tuned import tuned_float_layer
-
-    return tuned_float_layer(convolution, bounds)
-
-
-def _dynamic_range_layer(
-    convolution: Convolution, scales: Array, bounds: tuple[float, float], asymmetric: bool
-) -> Layer:
-    from ruyi.engine.kernels.tuned import tuned_sums
-
-    return dynamic_range_layer(convolution, scales, bounds, asymmetric, tuned_sums)
-
-
-def _quantized_layer(convolution: Convolution, codes: Codes) -> Layer:
-    from ruyi.engine.kernels.tuned import tuned_quantized_layer
-
-    return tuned_quantized_layer(convolution, codes)

@@ -149,6 +149,6 @@ def test_closing_the_window_ends_the_program_after_a_fault_in_a_slot(qapp, capsy
 
 
 def test_the_first_frame_needs_no_heavy_module():
-    heavy = {"cv2", "numba", "onnx", "pyqtgraph", "qtawesome"}
+    heavy = {"cv2", "llvmlite.binding", "onnx", "pyqtgraph", "qtawesome"}
     code = f"import sys, ruyi.widgets.application; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "set()"

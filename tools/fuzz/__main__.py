@@ -7,7 +7,6 @@ Linux and macOS only.
 
 import argparse
 import faulthandler
-import os
 import resource
 import shutil
 import signal
@@ -18,8 +17,9 @@ import time
 import traceback
 import warnings
 from pathlib import Path
+from unittest import mock
 
-from ruyi.engine.kernels.compiled import warm_up
+from tools.fuzz.fences import fence_kernels
 from tools.fuzz.subjects import SUBJECTS
 
 _MEMORY_CAP = 4 * 2**30
@@ -27,7 +27,7 @@ _HANG_SECONDS = 20
 
 
 def _set_traps() -> None:
-    warm_up()
+    fence_kernels(lambda name, value: mock.patch(name, value).start())
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_CAP, _MEMORY_CAP))
     warnings.simplefilter("error", RuntimeWarning)
@@ -106,8 +106,6 @@ def main() -> None:
         print("accepted" if SUBJECTS[given.subjects[0]].accepts(given.replay) else "refused with a message")
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            # The children compile their own kernels, which check bounds.
-            os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(Path(scratch) / "kernels"))
             for name in given.subjects or SUBJECTS:
                 if SUBJECTS[name].seeds(Path(scratch)):
                     _supervise(name, given.first, given.seconds, Path(scratch), given.keep)

@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Quantization, Tensor
+from ruyi.engine.graph import Array, Quantization, Shape, Tensor
+from ruyi.engine.kernels.native.plan import Form, Plan
+from ruyi.engine.kernels.routines.conversions import Convention, Dequantize, Quantize
+from ruyi.engine.kernels.routines.elementwise import plan_formula
+from ruyi.engine.kernels.routines.statistics import AT_ENDS, Coding, channel_sums
 
 Condition = Literal["", "empty", "NaN", "all zero", "reference all zero", "candidate all zero"]
 
@@ -30,7 +34,7 @@ class Stats:
     """Over all values of all samples. A metric that the values do not define is None, never a perfect score."""
 
     sums: Array
-    """Seven rows by channel, in the order of `kernels/statistics.py`."""
+    """Seven rows by channel, in the order of `kernels/routines/statistics.py`."""
     size: int
     saturated: int | None = None
     """How many candidate values sit on an end code; None where it is not quantized."""
@@ -38,7 +42,7 @@ class Stats:
     @classmethod
     def of(cls, reference: Array, candidate: Array, saturated: int | None = None) -> "Stats":
         """Real values of one shape, with channels on the last axis."""
-        return cls(_sums(reference, np.asarray(candidate, np.float32))[0], reference.size, saturated)
+        return cls(_sums(reference, np.asarray(candidate, np.float32))[:AT_ENDS], reference.size, saturated)
 
     @classmethod
     def of_stored(cls, reference: Array, tensor: Tensor, stored: Array) -> "Stats":
@@ -46,12 +50,10 @@ class Stats:
         steps = tensor.quantization
         if steps is None:
             return cls.of(reference, tensor.to_real(stored))
-        if not _is_plain_int8(steps, stored.dtype):
+        if not _is_plain(steps, stored.dtype):
             return cls.of(reference, tensor.to_real(stored), int(np.count_nonzero(steps.saturated(stored))))
-        zero = steps.zero_point
-        low, high = (math.nan if end == zero else end for end in (-128, 127))
-        sums, saturated = _sums(reference, stored, (steps.scale, zero, low, high))
-        return cls(sums, reference.size, saturated)
+        sums = _sums(reference, stored, _coding(steps.scale, steps.zero_point, stored.dtype))
+        return cls(sums[:AT_ENDS], reference.size, int(sums[AT_ENDS].sum()))
 
     def __add__(self, other: "Stats") -> "Stats":
         # A tensor's size may change with the sample; then its channels no longer line up.
@@ -164,29 +166,33 @@ class Stats:
 
 def as_stored(tensor: Tensor, real: Array) -> Array:
     """`Tensor.from_real`, in one pass for the usual case."""
-    from ruyi.engine.kernels import statistics
-
     steps = tensor.quantization
-    if steps is None or real.dtype != np.float32 or not _is_plain_int8(steps, tensor.dtype):
+    if steps is None or real.dtype != np.float32 or not real.size or not _is_plain(steps, tensor.dtype):
         return tensor.from_real(real)
-    codes = np.empty(real.shape, np.int8)
-    statistics.quantize_int8(real.ravel(), steps.scale, steps.zero_point, codes.reshape(-1))
+    codes: Array = _quantizing(real.shape, steps.scale, steps.zero_point, tensor.dtype)(real)
     return codes
 
 
-def _is_plain_int8(steps: Quantization, dtype: np.dtype[Any]) -> bool:
-    return dtype == np.int8 and type(steps) is Quantization and not steps.per_channel
+def _is_plain(steps: Quantization, dtype: np.dtype[Any]) -> bool:
+    simple = dtype.kind in "iu" and dtype.itemsize <= 2 and type(steps) is Quantization and not steps.per_channel
+    return simple and abs(steps.zero_point) <= 2**16
 
 
-def _sums(
-    reference: Array, candidate: Array, coding: tuple[float, float, float, float] = (1, 0, math.nan, math.nan)
-) -> tuple[Array, int]:
-    from ruyi.engine.kernels import statistics
+@lru_cache(maxsize=4096)
+def _quantizing(shape: Shape, scale: float, zero_point: int, dtype: np.dtype[Any]) -> Plan:
+    return plan_formula(Quantize(scale, zero_point, dtype, Convention.NEAREST), [Form(shape, np.dtype("f"))], dtype)
 
+
+@lru_cache(maxsize=4096)
+def _coding(scale: float, zero_point: int, dtype: np.dtype[Any]) -> Coding:
+    ends = np.iinfo(dtype).min, np.iinfo(dtype).max
+    return Coding(Dequantize(scale, zero_point), *(math.nan if end == zero_point else float(end) for end in ends))
+
+
+def _sums(reference: Array, candidate: Array, coding: Coding | None = None) -> Array:
     if reference.shape != candidate.shape:
         raise ValueError(f"cannot compare {reference.shape} with {candidate.shape}")
     channels = reference.shape[-1] if reference.ndim and 0 < reference.shape[-1] <= _MOST_CHANNELS else 1
-    left = np.ascontiguousarray(reference, np.float32).reshape(-1, channels)
-    right = np.ascontiguousarray(candidate).reshape(-1, channels)
-    sums = np.zeros((statistics.ROWS, channels))
-    return sums, statistics.add_channel_sums(left, right, *coding, sums)
+    plan = channel_sums(reference.shape, channels, candidate.dtype, coding)
+    sums: Array = plan(np.asarray(reference, np.float32), candidate)
+    return sums

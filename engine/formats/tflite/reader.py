@@ -62,7 +62,6 @@ def _numbers(table: Any, field: str) -> tuple[Any, ...]:
 
 class _Reader:
     def __init__(self, data: bytes, path: Path | None) -> None:
-        # Writable, because numba compiles a kernel once more for read-only arrays.
         self._data = bytearray(data)
         self._path = path
         self._root = tflite.Model.GetRootAs(self._data, 0)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from ruyi.engine.graph import Array, Tensor, format_shape
 from ruyi.engine.kernels.layer import clamp
-from ruyi.engine.kernels.pair_table import tabulated
 from ruyi.engine.kernels.rounding import Requantization, Rounding, rescale, rounding_shift_right
 from ruyi.engine.ops.activation import float_range, quantized_range, zero_point_of
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, per_tensor, require_shape
@@ -17,6 +16,39 @@ from ruyi.engine.ops.registry import op
 _Binary = Callable[[Array, Array], Array]
 
 _UFUNCS: dict[str, np.ufunc] = {"ADD": np.add, "SUB": np.subtract, "MUL": np.multiply}
+
+
+@dataclass(frozen=True)
+class QuantizedProduct:
+    zero_points: tuple[int, int]
+    result: Requantization
+    dtype: np.dtype[np.generic]
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        products = (left.astype(np.int64) - self.zero_points[0]) * (right.astype(np.int64) - self.zero_points[1])
+        return self.result.apply(products).astype(self.dtype)
+
+
+@dataclass(frozen=True)
+class Addend:
+    zero_point: int
+    lift: int
+    real: float
+
+    def __call__(self, codes: Array) -> Array:
+        return rescale((codes.astype(np.int64) - self.zero_point) << self.lift, self.real)
+
+
+@dataclass(frozen=True)
+class QuantizedSum:
+    left: Addend
+    right: Addend
+    subtracts: bool
+    result: Requantization
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        a, b = self.left(left), self.right(right)
+        return self.result.apply(a - b if self.subtracts else a + b).astype(left.dtype)
 
 
 @op(*_UFUNCS)
@@ -36,15 +68,7 @@ def arithmetic(ctx: OpContext) -> Kernel:
         raise ctx.unsupported_types()
     if not quantized:
         return _unquantized(ctx)
-    codes = _product(ctx, left, right) if ctx.node.op == "MUL" else _sum(ctx, left, right)
-
-    def plain(a: Array, b: Array) -> Array:
-        return codes(a.astype(np.int64), b.astype(np.int64)).astype(dtype)
-
-    if left.dtype.itemsize > 1:
-        return plain
-    tuned = cache(partial(tabulated, plain, dtype, shape))
-    return lambda a, b: tuned()(a, b)
+    return _product(ctx, left, right) if ctx.node.op == "MUL" else _sum(ctx, left, right)
 
 
 def _unquantized(ctx: OpContext) -> _Binary:
@@ -65,8 +89,7 @@ def _to_output(ctx: OpContext, real: float) -> Requantization:
 def _product(ctx: OpContext, left: Tensor, right: Tensor) -> _Binary:
     scales = [np.float64(per_tensor(tensor).scale) for tensor in (left, right, ctx.output)]
     to_output = _to_output(ctx, float(scales[0] * scales[1] / scales[2]))
-    left_zero, right_zero = zero_point_of(left), zero_point_of(right)
-    return lambda a, b: to_output.apply((a - left_zero) * (b - right_zero))
+    return QuantizedProduct((zero_point_of(left), zero_point_of(right)), to_output, ctx.output.dtype)
 
 
 def _sum(ctx: OpContext, left: Tensor, right: Tensor) -> _Binary:
@@ -76,19 +99,14 @@ def _sum(ctx: OpContext, left: Tensor, right: Tensor) -> _Binary:
         bounds = quantized_range(ctx.attrs, ctx.output)
         return lambda a, b: clamp(
             np.asarray(combine(rounding_shift_right(a, shifts[0]), rounding_shift_right(b, shifts[1]))), bounds
-        )
+        ).astype(left.dtype)
     lift = 15 if left.dtype.itemsize == 2 else 20
     left_scale, right_scale, scale = (np.float64(per_tensor(tensor).scale) for tensor in (left, right, ctx.output))
     common = 2 * max(left_scale, right_scale)
     to_output = _to_output(ctx, float(common / (scale * 2**lift)))
-    left_zero, right_zero = zero_point_of(left), zero_point_of(right)
-
-    def run(a: Array, b: Array) -> Array:
-        a = rescale((a - left_zero) << lift, left_scale / common)
-        b = rescale((b - right_zero) << lift, right_scale / common)
-        return to_output.apply(combine(a, b))
-
-    return run
+    one = Addend(zero_point_of(left), lift, float(left_scale / common))
+    other = Addend(zero_point_of(right), lift, float(right_scale / common))
+    return QuantizedSum(one, other, ctx.node.op == "SUB", to_output)
 
 
 def _power_of_two_shifts(ctx: OpContext, left: Tensor, right: Tensor) -> list[int] | None:

@@ -1,18 +1,18 @@
 """Convolutions: plain, grouped, depthwise and transposed."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ruyi.engine.graph import Shape, Tensor, format_shape
+from ruyi.engine.graph import Array, Shape, Tensor, format_shape
 from ruyi.engine.graph.windows import Window, window_steps
 from ruyi.engine.kernels.rounding import Rounding
-from ruyi.engine.ops.context import Kernel, OpContext, OpError, require
+from ruyi.engine.ops.context import Kernel, OpContext, OpError, Planned, require
 from ruyi.engine.ops.registry import op
-from ruyi.engine.ops.weighted import Weighted, WeightedKernel, has_wide_accumulator, prepare_weighted
+from ruyi.engine.ops.weighted import Weighted, has_wide_accumulator, prepare_weighted, rebound
 
 _MEDIAPIPE_OPTIONS = struct.Struct("<3i")
 _MEDIAPIPE_SAME = 1
@@ -56,7 +56,7 @@ def transpose_conv(ctx: OpContext) -> Kernel:
     _check_groups(source, weights)
 
     @lru_cache(maxsize=1)
-    def prepared(shape: Shape) -> WeightedKernel:
+    def prepared(shape: Shape) -> Planned:
         require(
             shape[3] == weights.shape[0] and min(shape[1:3]) > 0,
             f"its output shape {format_shape(shape)} does not fit its {format_shape(weights.shape)} weights",
@@ -71,9 +71,13 @@ def transpose_conv(ctx: OpContext) -> Kernel:
         layer = Weighted(source, weights, bias, source.shape, window, rule, transposed=True, leftover=leftover)
         return prepare_weighted(ctx, layer)
 
-    if wanted.data is not None:
-        prepared(tuple(wanted.data.tolist()))
-    return lambda shape, filters, image, bias=None: prepared(tuple(shape.tolist()))(image, filters, bias)
+    def kernel(shape: Array, filters: Array, image: Array, bias: Array | None = None) -> Array | Sequence[Array]:
+        return prepared(tuple(shape.tolist()))(image, filters, bias)
+
+    if wanted.data is None:
+        return kernel
+    known = prepared(shape := tuple(wanted.data.tolist()))
+    return Planned(kernel, lambda: rebound(known, 2, source.shape, (source.shape[0], *shape[1:])))
 
 
 @op("Convolution2DTransposeBias")

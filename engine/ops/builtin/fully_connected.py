@@ -7,12 +7,12 @@ import numpy as np
 from ruyi.engine.graph import Array, Tensor, format_shape
 from ruyi.engine.graph.windows import sliding_window
 from ruyi.engine.kernels.dynamic_range import quantize_rows
-from ruyi.engine.kernels.rounding import Rounding, wrap_int32
+from ruyi.engine.kernels.rounding import Requantization, Rounding, wrap_int32
 from ruyi.engine.kernels.threads import matmul
 from ruyi.engine.ops.activation import zero_point_of
-from ruyi.engine.ops.context import Kernel, OpContext, per_tensor, require, require_shape
+from ruyi.engine.ops.context import Kernel, OpContext, Planned, per_tensor, require, require_shape
 from ruyi.engine.ops.registry import op
-from ruyi.engine.ops.weighted import Weighted, has_wide_accumulator, prepare_weighted, requantization
+from ruyi.engine.ops.weighted import Weighted, has_wide_accumulator, prepare_weighted, rebound, requantization
 
 
 @op("FULLY_CONNECTED")
@@ -34,7 +34,10 @@ def fully_connected(ctx: OpContext) -> Kernel:
     asymmetric = bool(ctx.attrs.get("asymmetric_quantize_inputs", False))
     layer = Weighted(source, weights, bias, images, window, _rule(ctx, source, bias), asymmetric=asymmetric)
     kernel = prepare_weighted(ctx, layer)
-    return lambda values, weights, bias=None: kernel(values.reshape(images), weights, bias).reshape(shape)
+    return Planned(
+        lambda values, weights, bias=None: np.reshape(kernel(values.reshape(images), weights, bias), shape),
+        lambda: rebound(kernel, 0, source.shape, shape),
+    )
 
 
 def _rule(ctx: OpContext, source: Tensor, bias: Tensor | None) -> Rounding:
@@ -81,10 +84,14 @@ def _matrix_product(ctx: OpContext, left: Tensor, right: Tensor, depth: int) -> 
         return lambda a, b: accumulate(a, b).astype(np.int32)
     if types[2] != types[0]:
         raise ctx.unsupported_types()
-    scale = np.array([per_tensor(right).scale], np.float32)
-    rule = Rounding.Q15 if wide else Rounding.DOUBLE
-    to_codes = requantization(ctx, left, scale, Rounding.F32 if ctx.profile.in_float else rule)
+    to_codes = product_requantization(ctx)
     return lambda a, b: to_codes.apply(accumulate(a, b)).astype(ctx.output.dtype)
+
+
+def product_requantization(ctx: OpContext) -> Requantization:
+    left, scale = ctx.input(0), np.array([per_tensor(ctx.input(1)).scale], np.float32)
+    rule = Rounding.Q15 if left.dtype == np.int16 else Rounding.DOUBLE
+    return requantization(ctx, left, scale, Rounding.F32 if ctx.profile.in_float else rule)
 
 
 def _dynamic_range_product(ctx: OpContext, right: Tensor) -> Kernel:

@@ -10,12 +10,12 @@ from ruyi.engine.ops.activation import float_range, quantized_range, zero_point_
 from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.registry import op
 
-_NO_PADS = (0, 0, 0, 0)
+NO_PADS = (0, 0, 0, 0)
 
 
 @op("MAX_POOL_2D")
 def max_pool_2d(ctx: OpContext) -> Kernel:
-    source, window = _source_and_window(ctx)
+    source, window = source_and_window(ctx)
     if source.dtype.kind == "f":
         bounds, lowest = float_range(ctx.attrs), np.finfo(np.float32).min
         return lambda image: clamp(pool(image, window, np.maximum, lowest), bounds)
@@ -28,16 +28,16 @@ def max_pool_2d(ctx: OpContext) -> Kernel:
 @op("AVERAGE_POOL_2D")
 def average_pool_2d(ctx: OpContext) -> Kernel:
     """`counted_pads` (top, left, bottom, right) is how much of the padding counts in the divisor, as real zeros."""
-    source, window = _source_and_window(ctx)
-    pads = tuple(int(pad) for pad in ctx.attrs.get("counted_pads", _NO_PADS))
+    source, window = source_and_window(ctx)
+    pads = tuple(int(pad) for pad in ctx.attrs.get("counted_pads", NO_PADS))
     require(len(pads) == 4 and min(pads) >= 0, f"its counted pads {pads} are not valid")
-    counts = _divisors(source, window, pads)
+    counts = divisors(source, window, pads)
     if source.dtype.kind == "f":
-        bounds, divisors = float_range(ctx.attrs), counts.astype(np.float32)
-        return lambda image: clamp(pool(image, window, np.add, np.float32(0)) / divisors, bounds)
+        bounds, sizes = float_range(ctx.attrs), counts.astype(np.float32)
+        return lambda image: clamp(pool(image, window, np.add, np.float32(0)) / sizes, bounds)
     low, high = _code_range(ctx)
     zero_point = zero_point_of(source) if source.quantization else 0
-    padding = zero_point * (counts - window_counts(window, (source.shape[1], source.shape[2]), _NO_PADS))
+    padding = zero_point * (counts - window_counts(window, (source.shape[1], source.shape[2]), NO_PADS))
     start = np.int32(0) if counts.max() < 2**15 else np.int64(0)
 
     def run(image: Array) -> Array:
@@ -50,14 +50,14 @@ def average_pool_2d(ctx: OpContext) -> Kernel:
 
 @op("L2_POOL_2D")
 def l2_pool_2d(ctx: OpContext) -> Kernel:
-    source, window = _source_and_window(ctx)
+    source, window = source_and_window(ctx)
     if source.dtype.kind != "f":
         raise ctx.unsupported_types()
-    bounds, divisors = float_range(ctx.attrs), _divisors(source, window, _NO_PADS).astype(np.float32)
-    return lambda image: clamp(np.sqrt(pool(image * image, window, np.add, np.float32(0)) / divisors), bounds)
+    bounds, sizes = float_range(ctx.attrs), divisors(source, window, NO_PADS).astype(np.float32)
+    return lambda image: clamp(np.sqrt(pool(image * image, window, np.add, np.float32(0)) / sizes), bounds)
 
 
-def _source_and_window(ctx: OpContext) -> tuple[Tensor, Window]:
+def source_and_window(ctx: OpContext) -> tuple[Tensor, Window]:
     source = ctx.input(0, rank=4)
     if source.dtype.name not in ("float32", "int8", "uint8", "int16") or ctx.output.dtype != source.dtype:
         raise ctx.unsupported_types()
@@ -74,7 +74,7 @@ def _code_range(ctx: OpContext) -> tuple[int, int]:
     return low, high
 
 
-def _divisors(source: Tensor, window: Window, pads: tuple[int, ...]) -> Array:
+def divisors(source: Tensor, window: Window, pads: tuple[int, ...]) -> Array:
     """A window that covers nothing averages to zero."""
     counts: Array = np.maximum(window_counts(window, (source.shape[1], source.shape[2]), pads), 1)
     return counts

@@ -11,7 +11,6 @@ from ruyi.engine.ops.operands import check_indices, checked_axis, planned, zero_
 from ruyi.engine.ops.registry import op
 
 _Margins = list[tuple[int, int]]
-_FEW_CHANNELS = 4
 
 
 @op("TRANSPOSE")
@@ -24,17 +23,7 @@ def transpose(context: OpContext) -> Kernel:
         return axes
 
     plan = planned(context, [1], checked)
-    return lambda *inputs: _contiguous(inputs[0].transpose(plan(inputs)))
-
-
-def _contiguous(view: Array) -> Array:
-    if view.flags.c_contiguous or view.shape[-1] > _FEW_CHANNELS:
-        return view
-    # NumPy copies along the last axis, which is slow when that is an image's few channels.
-    result = np.empty(view.shape, view.dtype)
-    for channel in range(view.shape[-1]):
-        result[..., channel] = view[..., channel]
-    return result
+    return lambda *inputs: inputs[0].transpose(plan(inputs))
 
 
 @op("REVERSE_V2")

@@ -55,11 +55,8 @@ def mean_or_sum(context: OpContext) -> Kernel:
         return truncated
 
     def quantized(axes: _Axes, count: int) -> _Reducer:
-        (scale, zero_point), (output_scale, output_zero_point) = affine(context.input(0)), affine(context.output)
-        multiplier, shift = quantize_multiplier(float(scale) / float(output_scale))
-        if is_mean and count:
-            spare = min(count.bit_length() - 1, 32, 31 + shift)
-            multiplier, shift = (multiplier << spare) // count, shift - spare
+        zero_point, output_zero_point = affine(context.input(0))[1], affine(context.output)[1]
+        multiplier, shift = sum_multiplier(context, count)
 
         def reduce(codes: Array) -> Array:
             steps = codes.astype(np.int32).sum(axes, np.int32) - zero_point * count
@@ -68,6 +65,15 @@ def mean_or_sum(context: OpContext) -> Kernel:
         return reduce
 
     return _reduction(context, quantized if is_quantized(context.input(0)) else plain)
+
+
+def sum_multiplier(context: OpContext, count: int) -> tuple[int, int]:
+    """From a quantized sum of this many values to the output's steps."""
+    multiplier, shift = quantize_multiplier(float(affine(context.input(0))[0]) / float(affine(context.output)[0]))
+    if context.node.op != "MEAN" or not count:
+        return multiplier, shift
+    spare = min(count.bit_length() - 1, 32, 31 + shift)
+    return (multiplier << spare) // count, shift - spare
 
 
 @op("REDUCE_MAX", "REDUCE_MIN")

@@ -17,11 +17,16 @@ _ONE = 1 << 10
 
 
 @dataclass(frozen=True)
-class _Axis:
+class Axis:
     length: int
     new_length: int
     align_corners: bool
     half_pixel_centers: bool
+
+    @classmethod
+    def of(cls, context: OpContext, length: int, new_length: int) -> "Axis":
+        attrs = context.attrs
+        return cls(length, new_length, bool(attrs.get("align_corners")), bool(attrs.get("half_pixel_centers")))
 
     @property
     def ratio(self) -> tuple[int, int]:
@@ -51,16 +56,15 @@ class _Axis:
         return before, self.inside(-(-places // _ONE)), places - before * _ONE
 
 
-def _resize(context: OpContext, method: Callable[[_Axis, _Axis], Unary]) -> Kernel:
+def _resize(context: OpContext, method: Callable[[Axis, Axis], Unary]) -> Kernel:
     batch, rows, columns, depth = context.input(0, 4).shape
-    flags = [bool(context.attrs.get(name)) for name in ("align_corners", "half_pixel_centers")]
 
     def prepare(size: list[int]) -> Unary:
         sound = len(size) == 2 and min(rows, columns, *size) > 0
         require(sound, f"{rows}x{columns} cannot be resized to {format_shape(size)}")
         require_shape([batch, *size, depth])
         require_shape([batch, rows, size[1], depth])
-        return method(_Axis(rows, size[0], *flags), _Axis(columns, size[1], *flags))
+        return method(Axis.of(context, rows, size[0]), Axis.of(context, columns, size[1]))
 
     plan = planned(context, [1], prepare)
     return lambda *inputs: plan(inputs)(inputs[0])
@@ -70,7 +74,7 @@ def _resize(context: OpContext, method: Callable[[_Axis, _Axis], Unary]) -> Kern
 def resize_nearest(context: OpContext) -> Kernel:
     common_type(context, 0)
 
-    def method(down: _Axis, across: _Axis) -> Unary:
+    def method(down: Axis, across: Axis) -> Unary:
         rows, columns = down.nearest(), across.nearest()
         return lambda values: values.take(columns, 2).take(rows, 1)
 
@@ -95,12 +99,12 @@ def _blend(down: tuple[Array, Array, Array], across: tuple[Array, Array, Array],
     return blend
 
 
-def _bilinear_signed(down: _Axis, across: _Axis) -> Unary:
+def _bilinear_signed(down: Axis, across: Axis) -> Unary:
     blend = _blend(down.fixed_point_neighbours(), across.fixed_point_neighbours(), _ONE)
     return lambda codes: rounding_shift_right(blend(codes), 20).astype(codes.dtype)
 
 
-def _bilinear_uint8(down: _Axis, across: _Axis) -> Unary:
+def _bilinear_uint8(down: Axis, across: Axis) -> Unary:
     """In float32, with the four corners added in LiteRT's order, which decides the ties."""
     (top, bottom, lower_weight), (left, right, right_weight) = down.neighbours(), across.neighbours()
     rows = [(top, 1 - lower_weight), (bottom, lower_weight)]

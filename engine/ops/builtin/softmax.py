@@ -22,11 +22,11 @@ from ruyi.engine.ops.context import Kernel, OpContext, require
 from ruyi.engine.ops.operands import affine, float_or_quantized, require_types
 from ruyi.engine.ops.registry import op
 
-_DIFFERENCE_BITS, _SUM_BITS = 5, 12
+_DIFFERENCE_BITS, SUM_BITS = 5, 12
 
 
 @dataclass(frozen=True)
-class _Exponentials:
+class Exponentials:
     """Tables by how many steps an 8-bit code lies below its row's largest."""
 
     multiplier: int
@@ -39,14 +39,14 @@ class _Exponentials:
     """The values, rounded to the sum's format."""
 
     @classmethod
-    def of(cls, real_step: float) -> "_Exponentials":
+    def of(cls, real_step: float) -> "Exponentials":
         fraction_bits = 31 - _DIFFERENCE_BITS
         multiplier, shift = quantize_multiplier(min(real_step * 2**fraction_bits, INT32_MAX))
         radius = math.floor((2**_DIFFERENCE_BITS - 1) * 2.0 ** (fraction_bits - shift))
         below = np.arange(256)
         differences = scale_double(-below, multiplier, shift)
         values = np.where(below <= radius, fixed_point.exp_of_negative(differences, _DIFFERENCE_BITS), 0)
-        return cls(multiplier, shift, radius, differences, values, rounding_shift_right(values, _SUM_BITS))
+        return cls(multiplier, shift, radius, differences, values, rounding_shift_right(values, SUM_BITS))
 
 
 def _below_largest(codes: Array) -> Integers:
@@ -71,13 +71,13 @@ def softmax(context: OpContext) -> Kernel:
     require(0 <= beta < math.inf, f"its beta {beta} must not be negative")
     if source.dtype == np.int16:
         return _softmax_int16(context, beta)
-    tables = _Exponentials.of(beta * float(affine(source)[0]))
+    tables = Exponentials.of(beta * float(affine(source)[0]))
     limits = np.iinfo(dtype)
     lowest, span, exponent = limits.min, limits.max - limits.min, 31 - limits.bits
 
     def kernel(codes: Array) -> Array:
         below = _below_largest(codes)
-        gain, shift = fixed_point.reciprocal(tables.terms[below].sum(-1, keepdims=True), _SUM_BITS)
+        gain, shift = fixed_point.reciprocal(tables.terms[below].sum(-1, keepdims=True), SUM_BITS)
         # No share is negative, so rounding half up is rounding away from zero.
         halves = fixed_point.multiply(tables.values[below], gain) >> (shift + (exponent - 1))
         return np.asarray(np.minimum((halves + 1) >> 1, span) + lowest).astype(dtype)
@@ -125,14 +125,14 @@ def log_softmax(context: OpContext) -> Kernel:
         return in_float
     dtype = context.output.dtype
     require_types(context, dtype.itemsize == 1)
-    tables, limits = _Exponentials.of(float(affine(context.input(0))[0])), np.iinfo(dtype)
+    tables, limits = Exponentials.of(float(affine(context.input(0))[0])), np.iinfo(dtype)
     require(tables.multiplier, "its input's scale is too small")
     to_steps = 2.0 ** (31 - tables.shift) / tables.multiplier
 
     def kernel(codes: Array) -> Array:
         below = _below_largest(codes)
         total = tables.terms[below].sum(-1, keepdims=True)
-        logarithm = fixed_point.log_of_at_least_one(total, _SUM_BITS, _DIFFERENCE_BITS)
+        logarithm = fixed_point.log_of_at_least_one(total, SUM_BITS, _DIFFERENCE_BITS)
         counts = (below <= tables.radius) & (-below > rescale(logarithm + INT32_MIN, to_steps))
         sixteenths = rounding_shift_right(tables.differences[below] - logarithm, 31 - _DIFFERENCE_BITS - 4)
         return saturate(np.where(counts, sixteenths + limits.max, limits.min), dtype)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from ruyi.engine.graph.logarithmic import FIXED_20_12, LogQuantization
-from ruyi.engine.kernels import logarithmic
+from ruyi.engine.kernels.routines.elementwise import plan_formula
+from ruyi.engine.kernels.routines.logarithmic import ToFixedPoint, plan_encoding
 
 ODD = [0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1e-45, 3e38, -3e38]
 
@@ -15,7 +16,7 @@ def test_the_kernels_give_the_formats_own_results(bits, peak):
     edges = np.float32(codes.scale * 2 ** (np.arange(-3 * 256, 13 * 256) / 256))
     edges = np.concatenate([edges, np.nextafter(edges, np.float32(0)), np.nextafter(edges, np.float32(np.inf))])
     values = np.concatenate([edges, -edges, np.float32(ODD)])
-    stored = logarithmic.encode(values, codes)
+    stored = plan_encoding(values, codes)(values)
     assert np.array_equal(stored, codes.quantize(values, codes.dtype))
-    assert np.array_equal(logarithmic.decode(stored, codes), codes.dequantize(stored))
-    assert np.array_equal(logarithmic.to_20_12(values), FIXED_20_12.quantize(values, np.dtype(np.int32)))
+    fixed = plan_formula(ToFixedPoint(), [values], np.dtype(np.int32))(values)
+    assert np.array_equal(fixed, FIXED_20_12.quantize(values, np.dtype(np.int32)))

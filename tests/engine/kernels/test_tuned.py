@@ -10,12 +10,20 @@ import numpy as np
 import pytest
 
 from ruyi.engine.graph.windows import sliding_window
-from ruyi.engine.kernels.compiled import cpu_features
 from ruyi.engine.kernels.convolution import windows
-from ruyi.engine.kernels.layer import Codes, Convolution, float_layer, integer_sums, quantized_layer
+from ruyi.engine.kernels.layer import (
+    Codes,
+    Convolution,
+    dynamic_range_layer,
+    float_layer,
+    integer_sums,
+    quantized_layer,
+)
+from ruyi.engine.kernels.native.processor import processor
 from ruyi.engine.kernels.rounding import Requantization, Rounding
-from ruyi.engine.kernels.tuned import tuned_float_layer, tuned_quantized_layer
+from ruyi.engine.kernels.routines.layers import tuned_dynamic_range_layer, tuned_float_layer, tuned_quantized_layer
 from tests.helpers.corpus import ROOT
+from tests.helpers.kernels import fenced  # noqa: F401
 from tests.helpers.oracles import assert_matches
 from tests.helpers.weighted_models import pick
 
@@ -31,6 +39,8 @@ def random_convolution(random, plane=None, **fields):
     plane = plane or tuple(map(int, random.integers(13, 24, 2)))
     depthwise = random.random() < 0.4
     shape = (depth * pick(random, 1, 1, 2), *size, 1) if depthwise else (pick(random, 1, 8, 17, 48, 101), *size, depth)
+    if depth == 64 and not depthwise and random.random() < 0.5:
+        shape = (4 * shape[0], *size, 16)
     zero_points = pick(random, 0, random.integers(-127, 128, (shape[0], 1, 1, 1)))
     filters = (random.integers(-128, 128, shape) - zero_points).astype(np.int16)
     bias, window = random.integers(-5000, 5000, shape[0]), sliding_window(attrs, plane, size)
@@ -55,6 +65,7 @@ def assert_tuned_equals_plain(convolution, codes, image):
         assert_matches(tuned_quantized_layer(convolution, codes)(image), quantized_layer(convolution, codes)(image))
 
 
+@pytest.mark.usefixtures("fenced")
 @pytest.mark.parametrize("rule", RULES)
 def test_quantized(rule):
     for seed in range(25):
@@ -96,6 +107,7 @@ def test_sums_past_what_float32_counts(size, depth):
         assert layer(convolution, codes)(image).ravel().tolist() == [100, 101, 102, 103, 104]
 
 
+@pytest.mark.usefixtures("fenced")
 def test_int16():
     dtype = np.dtype(np.int16)
     for seed in range(20):
@@ -108,6 +120,7 @@ def test_int16():
         assert_tuned_equals_plain(convolution, codes, random.integers(-32768, 32768, convolution.input_shape, dtype))
 
 
+@pytest.mark.usefixtures("fenced")
 def test_float():
     for seed in range(30):
         random = np.random.default_rng(seed)
@@ -119,8 +132,23 @@ def test_float():
         assert_matches(tuned_float_layer(convolution, bounds)(image), float_layer(convolution, bounds)(image))
 
 
+@pytest.mark.usefixtures("fenced")
+@pytest.mark.parametrize("asymmetric", [False, True])
+def test_dynamic_range(asymmetric):
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        whole = random_convolution(random, plane=(1, 1) if seed == 5 else None)
+        convolution = replace(whole, bias=whole.bias.astype(np.float32))
+        image = random.standard_normal(convolution.input_shape, np.float32) * np.float32(seed)
+        given = convolution, random.random(len(whole.filters), np.float32), (-np.inf, 9000), asymmetric
+        if tuned := tuned_dynamic_range_layer(*given):
+            np.testing.assert_array_equal(tuned(image), dynamic_range_layer(*given)(image))
+        else:
+            assert convolution.window.size == (1, 1)
+
+
 def test_threads_inside_a_layer_and_around_it(monkeypatch):
-    monkeypatch.setattr("ruyi.engine.kernels.tuned._STEPS_WORTH_A_THREAD", 1)
+    monkeypatch.setattr("ruyi.engine.kernels.routines.convolution._STEPS_WORTH_A_THREAD", 1)
 
     def check(seed):
         random = np.random.default_rng(seed)
@@ -134,10 +162,13 @@ def test_threads_inside_a_layer_and_around_it(monkeypatch):
         list(pool.map(check, range(12)))
 
 
-@pytest.mark.skipif(not {"avx2", "fma"} < cpu_features(), reason="this processor can imitate no lesser one")
+@pytest.mark.skipif(
+    "RUYI_CPU_FEATURES" in os.environ or not processor().has("avx2", "fma"),
+    reason="this processor can imitate no lesser one",
+)
 @pytest.mark.parametrize("features", ["", "+avx2,+fma"])
 def test_on_a_lesser_processor(features):
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", __file__]
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    environment = os.environ | {"RUYI_CPU_FEATURES": features}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,1 @@
+"""Making machine code of kernels that are written in Python, and calling it."""

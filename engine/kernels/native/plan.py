@@ -1,0 +1,181 @@
+"""A kernel as a list of calls to routines, and running such a list without coming back to Python."""
+
+import ctypes
+import math
+import struct
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ruyi.engine.graph import Array, Shape
+from ruyi.engine.kernels.native.flow import Memory, loop
+from ruyi.engine.kernels.native.lanes import BUILDER
+from ruyi.engine.kernels.native.machine import ENTRY, machine_code
+from ruyi.engine.kernels.native.routine import ALIGNMENT, FIRST_OPERAND, SCRATCH, Call, Place, address_of
+from ruyi.engine.kernels.threads import share
+
+_BYTES_WORTH_THE_GIL = 2**17
+"""Work that writes less keeps the GIL: handing it to another thread and back would take longer."""
+
+_THREAD = threading.local()
+
+
+class Described(Protocol):
+    @property
+    def shape(self) -> Shape: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+
+class Form(NamedTuple):
+    shape: Shape
+    dtype: np.dtype[Any]
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
+class Plan:
+    """Say what it reads and writes, add the calls, and then call it like any kernel. Threads may share it."""
+
+    def __init__(self) -> None:
+        self.inputs: dict[int, Form] = {}
+        """By their place among the kernel's arguments."""
+        self.outputs: list[Form] = []
+        self.scratch_bytes = 0
+        self.calls: list[Call] = []
+        self.threads = 1
+        self._scratch_in_use = 0
+
+    def input(self, slot: int, tensor: Described) -> Place:
+        """Every input is declared before the first output."""
+        assert not self.outputs
+        self.inputs[slot] = Form(tensor.shape, tensor.dtype)
+        return Place(FIRST_OPERAND + list(self.inputs).index(slot), tensor.dtype)
+
+    def output(self, shape: Sequence[int], dtype: DTypeLike) -> Place:
+        self.outputs.append(Form(tuple(shape), np.dtype(dtype)))
+        return Place(FIRST_OPERAND + len(self.inputs) + len(self.outputs) - 1, np.dtype(dtype))
+
+    def scratch(self, size: int, dtype: DTypeLike) -> Place:
+        place = Place(SCRATCH, np.dtype(dtype), self._scratch_in_use)
+        self._scratch_in_use += whole_lines(size * place.dtype.itemsize)
+        self.scratch_bytes = max(self.scratch_bytes, self._scratch_in_use)
+        return place
+
+    @contextmanager
+    def reusing_scratch(self) -> Iterator[None]:
+        """For scratch memory that one call has no use for once it returns."""
+        before = self._scratch_in_use
+        yield
+        self._scratch_in_use = before
+
+    def add(self, *calls: Call, threads: int = 1) -> "Plan":
+        """With several threads, the calls must not depend on each other. Only a plan's sole calls are shared."""
+        self.threads = 1 if self.calls else threads
+        self.calls += calls
+        return self
+
+    def rebind(self, slot: int, source: Shape, result: Shape) -> None:
+        """Its one input is this argument instead, and it and the output have these shapes of the same sizes."""
+        (before,), (after,) = self.inputs.values(), self.outputs
+        assert (math.prod(source), math.prod(result)) == (math.prod(before.shape), math.prod(after.shape))
+        self.inputs, self.outputs = {slot: Form(source, before.dtype)}, [Form(result, after.dtype)]
+
+    @property
+    def only_reshapes(self) -> bool:
+        """With no calls, its one output is its one input in another shape."""
+        return not self.calls
+
+    def __call__(self, *arguments: Any) -> Any:
+        arrays = [np.asarray(arguments[slot], order="C") for slot in self.inputs]
+        for array, form in zip(arrays, self.inputs.values(), strict=True):
+            if (array.shape, array.dtype) != form:
+                raise ValueError(f"a kernel for {form.shape} {form.dtype} was given {array.shape} {array.dtype}")
+        if self.only_reshapes:
+            return arrays[0].reshape(self.outputs[0].shape)
+        addresses, results = [address_of(array) for array in arrays], []
+        for form in self.outputs:
+            result, address = allocate(form)
+            results.append(result)
+            addresses.append(address)
+
+        def run(start: int, stop: int) -> None:
+            table = struct.pack(f"{FIRST_OPERAND + len(addresses)}q", 0, scratch(self.scratch_bytes), *addresses)
+            (self._script if self.threads == 1 else Script(self.entries(0)[start:stop], _BYTES_WORTH_THE_GIL))(table)
+
+        share(run, len(self.calls), self.threads)
+        return results[0] if len(results) == 1 else results
+
+    def entries(self, first_row: int) -> list["Entry"]:
+        return [Entry(call.function, words, first_row) for call, words in zip(self.calls, self._words, strict=True)]
+
+    @cached_property
+    def _words(self) -> list[Array]:
+        return [np.array(call.words, np.int64) for call in self.calls]
+
+    @cached_property
+    def _script(self) -> "Script":
+        return Script(self.entries(0), sum(form.nbytes for form in (*self.inputs.values(), *self.outputs)))
+
+
+class Entry(NamedTuple):
+    function: int
+    words: Array
+    first_row: int
+    """Where its own table of addresses begins, in the script's."""
+
+
+class Script:
+    """Calls that are made one after another, in one call from Python."""
+
+    def __init__(self, entries: Iterable[Entry], touched_bytes: int) -> None:
+        self._entries = list(entries)
+        rows = [number for entry in self._entries for number in (entry.function, address_of(entry.words), entry[2])]
+        self._words = struct.pack(f"{1 + len(rows)}q", len(self._entries), *rows)
+        self._run = _runner(releases_gil=touched_bytes >= _BYTES_WORTH_THE_GIL)
+
+    def __call__(self, table: bytes | int) -> None:
+        self._run(self._words, table)
+
+
+def whole_lines(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+def allocate(form: Form) -> tuple[Array, int]:
+    """An array that begins on a cache line, and its address."""
+    spare = np.empty(form.nbytes + ALIGNMENT, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(spare))  # type: ignore[arg-type]
+    skipped = -address % ALIGNMENT
+    return np.ndarray(form.shape, form.dtype, spare, skipped), address + skipped
+
+
+def scratch(size: int) -> int:
+    """The address of this thread's scratch memory, which grows to the most that was asked of it."""
+    if getattr(_THREAD, "size", -1) < size:
+        _THREAD.memory, _THREAD.address = allocate(Form((size,), np.dtype(np.uint8)))
+        _THREAD.size = size
+    return int(_THREAD.address)
+
+
+@cache
+def _runner(*, releases_gil: bool) -> Callable[[bytes, bytes | int], None]:
+    prototype = (ctypes.CFUNCTYPE if releases_gil else ctypes.PYFUNCTYPE)(None, ctypes.c_void_p, ctypes.c_void_p)
+    run: Callable[[bytes, bytes | int], None] = prototype(machine_code("run_script()", _run_script))
+    return run
+
+
+def _run_script(words: Any, table: Any) -> None:
+    builder, script, addresses = BUILDER.get(), Memory(words, np.dtype(np.int64)), Memory(table, np.dtype(np.int64))
+    for index in loop(script[0]):
+        entry = script + (index * len(Entry._fields) + 1)
+        function = builder.inttoptr(entry[0].ir, ENTRY.as_pointer())
+        builder.call(function, [Memory.at(entry[1], np.int64).pointer, (addresses + entry[2]).pointer])

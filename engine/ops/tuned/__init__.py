@@ -1,0 +1,22 @@
+"""Tuned kernels for the commonest ops. Each stands beside the op's plain kernel, which has checked the node."""
+
+from ruyi.engine.kernels.native.plan import Plan
+from ruyi.engine.ops.context import Kernel, OpContext, Planned
+from ruyi.engine.ops.tuned import elementwise, moving, pooling
+
+PLANNERS = elementwise.PLANNERS | moving.PLANNERS | pooling.PLANNERS
+"""Each takes the node and its plain kernel, and gives None where it has nothing better."""
+
+
+def tuned_plan(ctx: OpContext, kernel: Kernel) -> Plan | None:
+    """For a node of a builtin op."""
+    if not ctx.outputs or any(tensor is not None and tensor.size == 0 for tensor in ctx.inputs):
+        return None
+    if isinstance(kernel, Planned):
+        plan = kernel.plan()
+    else:
+        plan = PLANNERS[ctx.node.op](ctx, kernel) if ctx.node.op in PLANNERS else None
+    if plan is None or any(0 in form.shape for form in plan.outputs):
+        return None
+    # The plain kernel's results are checked on every run, so it is the one to report a mismatch.
+    return plan if [form.dtype for form in plan.outputs] == [tensor.dtype for tensor in ctx.outputs] else None

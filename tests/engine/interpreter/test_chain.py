@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from ruyi.engine.graph import GraphBuilder, Model
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter.chain import Chain
+from ruyi.engine.support.errors import RuyiError
+from tests.helpers.tiny import noise_for, two_branch_net
+
+
+def stepped(model, *inputs):
+    interpreter = Interpreter(model)
+    interpreter.start(*inputs)
+    while interpreter.step():
+        pass
+    return interpreter.trace.arrays
+
+
+def assert_equal_arrays(actual, expected):
+    assert sorted(actual) == sorted(expected)
+    for tensor in expected:
+        np.testing.assert_array_equal(actual[tensor], expected[tensor], strict=True)
+
+
+@pytest.mark.parametrize("size", [12, 150])
+@pytest.mark.parametrize("budget", [2**29, 3000])
+def test_a_run_gives_every_tensor_that_stepping_does_and_later_runs_leave_it_alone(size, budget):
+    model = two_branch_net(size=size, fused=False, padded=True)
+    interpreter, images = Interpreter(model, memory_budget=budget), [noise_for(model, seed) for seed in range(3)]
+    traces = [interpreter.run(image) for image in images]
+    assert Chain(interpreter._program, range(len(model.graph.nodes)), traces[0].arrays).length > 5
+    for trace, image in zip(traces, images, strict=True):
+        assert trace.arrays.resident_bytes <= budget
+        assert_equal_arrays(trace.arrays, stepped(model, image))
+
+
+def test_a_small_tensor_does_not_keep_its_neighbours_memory():
+    model = two_branch_net()
+    assert Interpreter(model).run(noise_for(model)).outputs[0].array.base is None
+
+
+def line_of(*ops):
+    builder = GraphBuilder()
+    last = builder.input("x", (4,), np.int32)
+    for number, op in enumerate(ops):
+        inputs = [last] if op == "CAST" else [last, last]
+        last = builder.tensor(f"n{number}", (4,), np.int32)
+        builder.node(op, inputs, [last])
+    return Model((builder.build([last]),), "tflite")
+
+
+def test_the_same_nodes_on_other_shapes():
+    model = line_of("CAST", "CAST", "CAST")
+    interpreter, (source,), (result,) = Interpreter(model), model.graph.inputs, model.graph.outputs
+    for size in (4, 90_000, 4):
+        values = np.arange(size, dtype=np.int32)
+        np.testing.assert_array_equal(interpreter.evaluate(range(3), {source: values})[result], values)
+
+
+def test_a_failure_leaves_the_run_before_the_node_that_failed():
+    interpreter = Interpreter(line_of("CAST", "CAST", "DIV", "CAST"))
+    with pytest.raises(RuyiError, match="divides by zero"):
+        interpreter.run(np.arange(4, dtype=np.int32))
+    assert interpreter.position == 2
+    assert interpreter.trace["n1"].raw.tolist() == [0, 1, 2, 3]
