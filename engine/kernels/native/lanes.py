@@ -52,7 +52,7 @@ class Value:
     def of(cls, number: "Value | float", dtype: DTypeLike = np.int64, lanes: int = 0) -> "Value":
         if isinstance(number, Value):
             return number.astype(dtype).spread(lanes)
-        plain = np.dtype(dtype).type(number).item()
+        plain = np.array(number, dtype).item()
         return cls(llvm_type(dtype, lanes)([plain] * lanes if lanes else plain), np.dtype(dtype))
 
     @classmethod

@@ -104,7 +104,7 @@ def _encode(argument: Any, words: list[int], constants: list[Array]) -> Hashable
     if isinstance(argument, np.ndarray):
         constants.append(np.ascontiguousarray(argument))
         words += ABSOLUTE, address_of(constants[-1])
-        return argument.dtype.str
+        return str(argument.dtype.str)
     words += struct.unpack("i", np.float32(argument).tobytes())
     return "float"
 

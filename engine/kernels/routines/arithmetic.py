@@ -40,7 +40,7 @@ class Sum(NamedTuple):
     result: Scaling
 
     def __call__(self, left: Value, right: Value) -> Value:
-        pairs = zip(map(self.left, pieces(left, LANES)), map(self.right, pieces(right, LANES)), strict=True)
+        pairs = [(self.left(a), self.right(b)) for a, b in zip(pieces(left, LANES), pieces(right, LANES), strict=True)]
         return joined(Scaler(self.result).codes([a - b if self.subtracts else a + b for a, b in pairs], left.dtype))
 
 

@@ -33,7 +33,8 @@ class Dequantize(NamedTuple):
     zero_point: Number
 
     def __call__(self, codes: Value) -> Value:
-        return (codes.astype(np.float32) - self.zero_point) * self.scale
+        real: Value = (codes.astype(np.float32) - self.zero_point) * self.scale
+        return real
 
 
 class Quantize(NamedTuple):
@@ -45,16 +46,16 @@ class Quantize(NamedTuple):
     convention: Convention
 
     def __call__(self, real: Value) -> Value:
-        steps, limits = real / self.scale, np.iinfo(self.dtype)
+        steps, zero_point, limits = real / self.scale, Value.of(self.zero_point), np.iinfo(self.dtype)
         if self.convention is Convention.TFLITE:
             whole = (abs(steps) < 2.0**31).choose(nearest_away(steps), INT32_MIN)
-            return (whole + self.zero_point).clamp(limits.min, limits.max).astype(self.dtype)
-        low, high = (Value.of(limit) - self.zero_point for limit in (limits.min, limits.max))
+            return (whole + zero_point).clamp(limits.min, limits.max).astype(self.dtype)
+        low, high = (Value.of(limit) - zero_point for limit in (limits.min, limits.max))
         if self.convention is Convention.ONNX:
             whole = nearest_even((steps > low).choose(steps, low).minimum(high))
         else:
             whole = nearest_away(steps.equals(steps).choose(steps, 0).clamp(low, high))
-        return (whole + self.zero_point).astype(self.dtype)
+        return (whole + zero_point).astype(self.dtype)
 
 
 class ThroughFloat(NamedTuple):

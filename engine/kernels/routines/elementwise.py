@@ -3,7 +3,7 @@
 A formula is a record of its constants, which is called with a vector of each operand and gives one of the result.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from ruyi.engine.kernels.native.processor import processor
 from ruyi.engine.kernels.native.routine import Call, Place, aligned, routine
 from ruyi.engine.kernels.routines.copies import loops, merged_axes, strides_of
 
-Formula = Callable[..., Value]
+Formula = Any
 
 
 def plan_formula(formula: Formula, operands: Sequence[Described], dtype: np.dtype[Any]) -> Plan:

@@ -68,7 +68,7 @@ class RoundedMean(NamedTuple):
     high: Number
 
     def __call__(self, total: Value, pixel: Value) -> Value:
-        total, divisor = total + self.addends[pixel], self.divisors[pixel]
+        total, divisor = total + Value.of(self.addends[pixel], np.int32), Value.of(self.divisors[pixel], np.int32)
         mean = ((abs(total) + (divisor >> 1)).astype(np.float32) / divisor).astype(np.int32)
         return (total < 0).choose(-mean, mean).clamp(self.low, self.high)
 
@@ -87,7 +87,8 @@ class ScaledSum(NamedTuple):
         lifted, right = (total + self.addend) << (self.shift.maximum(0) & 31), (-self.shift).maximum(0)
         high = (lifted.astype(np.int64) * self.multiplier + 2**30) >> 31
         below = (high < 0).choose(high.like(right.minimum(1)), 0)
-        return ((high + (Value.of(1) << right >> 1) - below >> right) + self.zero_point).clamp(self.low, self.high)
+        codes: Value = ((high + (Value.of(1) << right >> 1) - below) >> right) + self.zero_point
+        return codes.clamp(self.low, self.high)
 
 
 class IntegerSum(NamedTuple):
