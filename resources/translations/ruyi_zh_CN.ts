@@ -430,11 +430,11 @@
     </message>
     <message>
         <source>Reference</source>
-        <translation>参考</translation>
+        <translation>参考模型</translation>
     </message>
     <message>
         <source>Candidate</source>
-        <translation>待测</translation>
+        <translation>候选模型</translation>
     </message>
     <message>
         <source>Difference</source>
@@ -975,11 +975,11 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>Reference</source>
-        <translation>参考</translation>
+        <translation>参考模型</translation>
     </message>
     <message>
         <source>Candidate</source>
-        <translation>待测</translation>
+        <translation>候选模型</translation>
     </message>
     <message>
         <source>Board</source>
@@ -1778,11 +1778,11 @@ A debugger for quantized neural networks.</source>
     </message>
     <message>
         <source>Reference</source>
-        <translation>参考</translation>
+        <translation>参考模型</translation>
     </message>
     <message>
         <source>Candidate</source>
-        <translation>待测</translation>
+        <translation>候选模型</translation>
     </message>
     <message>
         <source>Board</source>
@@ -2775,10 +2775,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Comparing with the board</source>
         <translation>正在与板端比对</translation>
-    </message>
-    <message>
-        <source>Compiling kernels</source>
-        <translation>正在编译算子</translation>
     </message>
     <message>
         <source>Computed in float on the reference&apos;s input, it matches the reference at only {0:.1f} dB.</source>
@@ -7795,7 +7791,7 @@ File &gt; Open Project, or drop files here.</source>
     </message>
     <message>
         <source>Reference</source>
-        <translation>参考</translation>
+        <translation>参考模型</translation>
     </message>
     <message>
         <source>Weights of the reference</source>
@@ -7803,7 +7799,7 @@ File &gt; Open Project, or drop files here.</source>
     </message>
     <message>
         <source>Candidate</source>
-        <translation>待测</translation>
+        <translation>候选模型</translation>
     </message>
     <message>
         <source>Candidate, built by Map</source>
@@ -8764,7 +8760,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
     <message>
         <source>Reference</source>
-        <translation>参考</translation>
+        <translation>参考模型</translation>
     </message>
     <message>
         <source>Mean</source>

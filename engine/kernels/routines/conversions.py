@@ -46,9 +46,10 @@ class Quantize(NamedTuple):
     convention: Convention
 
     def __call__(self, real: Value) -> Value:
-        steps, zero_point, limits = real / self.scale, Value.of(self.zero_point), np.iinfo(self.dtype)
+        steps: Value = real / self.scale
+        zero_point, limits = Value.of(self.zero_point), np.iinfo(self.dtype)
         if self.convention is Convention.TFLITE:
-            whole = (abs(steps) < 2.0**31).choose(nearest_away(steps), INT32_MIN)
+            whole: Value = (abs(steps) < 2.0**31).choose(nearest_away(steps), INT32_MIN)
             return (whole + zero_point).clamp(limits.min, limits.max).astype(self.dtype)
         low, high = (Value.of(limit) - zero_point for limit in (limits.min, limits.max))
         if self.convention is Convention.ONNX:
