@@ -10,7 +10,7 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.measures import FIFTH, Measure
+from ruyi.engine.tasks.measures import ANSWERS, FIFTH, SIGNAL, Measure
 
 Status = Literal["sound", "degraded", "broken", "inconclusive"]
 
@@ -18,12 +18,21 @@ FEWEST_SAMPLES = 4
 """Fewer show that a candidate is sound only if its results are equal, or as good as equal."""
 _FEWEST_ANSWERS = 8
 """A classifier gives one answer for a sample, where other models give many values."""
+_MANY_ANSWERS = 32
 _AS_GOOD_AS_EQUAL = 0.1
 """Of a signal's limit."""
 _Z = 1.96
 _WORST_FIRST: tuple[Status, ...] = ("broken", "degraded", "inconclusive", "sound")
+_LEVELS: dict[Status, Literal["ok", "note", "warning", "error"]] = {
+    "sound": "ok",
+    "inconclusive": "note",
+    "degraded": "warning",
+    "broken": "error",
+}
 _LABELLED_NOISE = 0.03
 _FEWEST_LABELLED = 32
+_MANY_LABELLED = 500
+_POINT = 0.01
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,11 @@ class Verdict:
     def fails(self, gate: str) -> bool:
         """At `degraded` or `broken`. A gate is not passed for want of evidence."""
         return self.status in {gate, "broken", "inconclusive"}
+
+    @property
+    def level(self) -> Literal["ok", "note", "warning", "error"]:
+        """As problems and layers are coloured."""
+        return _LEVELS[self.status]
 
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -110,6 +124,8 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
         return unmeasured(
             "broken", phrase("the candidate gives NaN, infinity or another shape on {0} of {1}", bad, where)
         )
+    if doubt := next((record.doubt for record in records if record.doubt), ""):
+        return unmeasured("inconclusive", doubt)
     usable = [record for record in records if not record.bad_reference]
     estimates = _estimates(usable)
     if usable and all(record.blank for record in usable):
@@ -134,12 +150,28 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     clause = phrase(
         "{0} on {1}", phrase("the outputs are equal") if equal else measure.words(value, estimate.part), where
     )
-    answers = {record.answer for record in usable}
-    if status == "sound" and not equal and len(answers) == 1 and None not in answers:
-        status, clause = "inconclusive", phrase("the reference gives the same answer for all {0}", where)
+    if status == "sound" and (doubt := _doubt_in_answers(usable, where)):
+        status, clause = "inconclusive", doubt
     elif status == "inconclusive":
-        clause = phrase("{0}, which is too little to tell", clause)
+        clause = phrase("{0}; more samples would tell", clause)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
+
+
+def _doubt_in_answers(records: Sequence[Record], where: str) -> str:
+    """Answers may agree because the samples are easy, or all alike. Then the logits have to agree too."""
+    answers, logits = {record.answer for record in records}, [record.logits for record in records if record.logits]
+    if None in answers or (len(answers) > 1 and len(records) >= _MANY_ANSWERS):
+        return ""
+    if not logits:
+        alike = len(answers) == 1 and not all(record.equal for record in records)
+        return phrase("the reference gives the same answer for all {0}", where) if alike else ""
+    noise = sum(tally.lost for tally in logits) / sum(tally.total for tally in logits)
+    if noise < SIGNAL.broken:
+        return ""
+    text = phrase(
+        "the answers agree, but the logits have an SQNR of {0:.1f} dB", SIGNAL.shown(noise if noise < math.inf else 1)
+    )
+    return phrase("{0}; more samples would tell", phrase("{0} on {1}", text, where))
 
 
 def _estimates(records: Sequence[Record]) -> list[_Estimate]:
@@ -199,13 +231,20 @@ def _status(estimate: _Estimate, records: Sequence[Record]) -> Status:
 
 
 def _with_labels(verdict: Verdict, labelled: Labelled) -> Verdict:
-    """Labels can only make it worse: on a few samples, a changed result may score as well by luck."""
+    """On a few samples a changed result may score as well by luck, so only many labels can clear a candidate."""
     lost, status = labelled.reference - labelled.candidate, verdict.status
     scores = phrase(
         "{0} goes from {1:.1f} to {2:.1f}", labelled.metric, 100 * labelled.reference, 100 * labelled.candidate
     )
     if lost > _LABELLED_NOISE and verdict.samples >= _FEWEST_LABELLED and status != "broken":
         status = "broken" if lost >= FIFTH * labelled.reference else "degraded"
+    elif (
+        status == "degraded"
+        and lost <= _POINT
+        and verdict.samples >= _MANY_LABELLED
+        and verdict.metric == ANSWERS.metric
+    ):
+        status, scores = "sound", phrase("{0} on {1}", scores, phrase("{0:,} samples", verdict.samples))
     if status == verdict.status:
         return replace(verdict, summary=phrase("{0}; {1}", verdict.summary, scores), labelled=labelled)
     return replace(verdict, status=status, summary=_sentence(status, scores), labelled=labelled)
@@ -224,3 +263,6 @@ def _sentence(status: Status, clause: str) -> str:
         "broken": phrase("Broken: {0}", clause),
         "inconclusive": phrase("Inconclusive: {0}", clause),
     }[status]
+
+
+UNJUDGED = Verdict("inconclusive", "", "", None, None, 0, _sentence("inconclusive", phrase("there are no samples")))

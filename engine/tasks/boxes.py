@@ -15,6 +15,7 @@ from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.boxes import areas, iou
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.tasks.keypoints import point_misses
 from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS, MOVED_BOXES
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
@@ -52,7 +53,10 @@ class Boxes(Task):
         self._margin = max(min(_MARGIN, (1 - decoder.score) * 2 / 3), 1e-6)
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
-        expected, actual = self._read(reference), self._read(candidate)
+        try:
+            expected, actual = self._read(reference), self._read(candidate)
+        except RuyiError as error:  # The layers are worth comparing even so.
+            return Record(doubt=error.cause)
         lost = moved = new = wanted = given = drift = 0.0
         extras: list[Tally] = []
         for match in match_boxes(expected.found, actual.found):

@@ -10,7 +10,7 @@ from ruyi.engine.detection.heads.maths import last_ops, sigmoid, softmax
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import PROBABILITIES
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.tasks.measures import ANSWERS, SCORES
+from ruyi.engine.tasks.measures import ANSWERS, SCORES, SIGNAL
 from ruyi.engine.tasks.signal import Signal, noise_tally, signal_loss
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
@@ -61,7 +61,15 @@ class Classes(Task):
         # A confident answer hides the error in its scores, which other samples would show.
         hidden = signal_loss([noise_tally(_evidence(one, logits), _evidence(other, logits), "")])
         loss = distance + 0.1 * hidden + signal_loss(rest)
-        return Record((*tallies, *rest), loss, answer=int(expected[0].argmax()))
+        noise = logit_tally(one, other) if logits else None
+        return Record((*tallies, *rest), loss, answer=int(expected[0].argmax()), logits=noise)
+
+
+def logit_tally(expected: Array, actual: Array) -> Tally:
+    """A softmax ignores what is added to all its inputs."""
+    one, other = (side - side.mean() if side.size > 1 else side for side in (expected, actual))
+    error = float(np.square(other - one, dtype=np.float64).sum())
+    return Tally(SIGNAL, error, max(float(np.square(one, dtype=np.float64).sum()), 1))
 
 
 def are_logits(scores: Array, last: set[str]) -> bool:

@@ -47,6 +47,10 @@ class Record:
     """The candidate gives NaN, infinity or another shape."""
     answer: int | None = None
     """The reference's class."""
+    logits: Tally | None = None
+    """The noise in a classifier's logits, which a confident answer hides."""
+    doubt: str = ""
+    """Why the two results could not be held against each other."""
 
 
 class Task(ABC):

@@ -9,8 +9,10 @@ import numpy as np
 from ruyi.engine.analysis.comparison.layer_verdict import LEVELS, LayerVerdict, judge
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.reordering import reordering
+from ruyi.engine.analysis.interface import Mismatch
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing, TensorPair, pair_graphs
+from ruyi.engine.analysis.verdict import UNJUDGED, Verdict
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
@@ -18,6 +20,7 @@ from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
 _WORST_SAMPLES = 5
@@ -43,9 +46,15 @@ class LayerComparison:
     """How the candidate holds the reference's values in another order, if it does. Only dumps are tried."""
     on_board: LayerVerdict | None = None
     """Where a dump diverges from its model somewhere: how this layer fares on the dump's own input to it."""
+    own_loss: float = 0.0
+    """Of an output: the task's loss when its layer is fed the reference's input, summed over the samples."""
+    overruled: LayerVerdict | None = None
+    """What the verdict on the result makes of this layer, where that is not what its own figures say."""
 
     @cached_property
     def verdict(self) -> LayerVerdict:
+        if self.overruled is not None:
+            return self.overruled
         if self.on_board is not None:
             return self.on_board
         if self.reordered:
@@ -61,7 +70,14 @@ class LayerComparison:
         judged = (verdict for verdict in (self.on_board, other.on_board) if verdict is not None)
         on_board = max(judged, key=lambda verdict: LEVELS.index(verdict.level), default=None)
         return replace(
-            self, cumulative=cumulative, isolated=isolated, worst_samples=worst, reordered=reordered, on_board=on_board
+            self,
+            cumulative=cumulative,
+            isolated=isolated,
+            worst_samples=worst,
+            reordered=reordered,
+            on_board=on_board,
+            own_loss=self.own_loss + other.own_loss,
+            overruled=None,
         )
 
 
@@ -85,6 +101,11 @@ class Comparison:
     problems: tuple[Problem, ...] = ()
     skipped: int = 0
     """Samples that could not be read."""
+    records: tuple[Record, ...] = ()
+    """How the results agree, for each sample."""
+    mismatches: tuple[Mismatch, ...] = ()
+    verdict: Verdict = UNJUDGED
+    """Adding drops it, since it is made from all the records."""
 
     @cached_property
     def of_candidate(self) -> Mapping[int, LayerComparison]:
@@ -103,9 +124,9 @@ class Comparison:
         layers = tuple(merged[pair.candidate] for pair in self.pairing.pairs if pair.candidate in merged)
         unpaired = tuple(entry for entry in self.unpaired if entry.side != "candidate" or entry.tensor not in merged)
         problems = tuple(dict.fromkeys((*self.problems, *other.problems)))
-        return Comparison(
-            self.pairing, layers, unpaired, self.samples + other.samples, problems, self.skipped + other.skipped
-        )
+        samples, skipped = self.samples + other.samples, self.skipped + other.skipped
+        records = self.records + other.records
+        return Comparison(self.pairing, layers, unpaired, samples, problems, skipped, records, self.mismatches)
 
 
 class Comparator:

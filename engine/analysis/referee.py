@@ -1,0 +1,82 @@
+"""From the traces of a reference and a candidate to their verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ruyi.engine.analysis.interface import mismatches
+from ruyi.engine.analysis.pairing.alignment import aligned
+from ruyi.engine.analysis.pairing.pairing import Pairing
+from ruyi.engine.analysis.result import logits_of
+from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.runners import Runner
+from ruyi.engine.support.errors import RuyiError, skipping
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks import Record, Task
+from ruyi.engine.tasks.classes import logit_tally
+
+
+class Referee:
+    """It holds no runner, so threads can share it."""
+
+    def __init__(self, task: Task, reference: Model, candidate: Model, pairing: Pairing) -> None:
+        self.task, self._pairing = task, pairing
+        self._theirs, self._ours = reference.graph, candidate.graph
+        self.mismatches = mismatches(reference, candidate, pairing)
+        self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
+
+    def record(self, reference: Trace, candidate: Trace, finisher: Runner | None = None) -> Record:
+        """Where the candidate stops short of the reference's last layers, the reference's runner can finish for it."""
+        outputs, actual = self._theirs.outputs, self.as_reference(candidate.arrays, self._theirs.outputs)
+        if not outputs:
+            return Record(doubt=phrase("nothing says which tensors are the outputs"))
+        if finisher is not None and len(actual) < len(set(outputs)):
+            actual = self._finished(reference, candidate, finisher) | actual
+        for output in outputs:
+            if output not in reference.arrays or output not in actual:
+                return Record(
+                    doubt=phrase("one side has no value for the output '{0}'", self._theirs.tensors[output].name)
+                )
+        record = self.task.record([reference[output].values for output in outputs], [actual[o] for o in outputs])
+        for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
+            if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
+                record = replace(record, logits=logit_tally(reference[tensor].values, values))
+        return record
+
+    def loss_with(self, reference: Trace, stored: Mapping[int, Array]) -> float:
+        """With these stored values of the candidate's in place of the reference's own outputs."""
+        outputs = self._theirs.outputs
+        actual = self.as_reference(stored, outputs)
+        if not actual or not all(output in reference.arrays for output in outputs):
+            return 0.0
+        expected = [reference[output].values for output in outputs]
+        return self.task.loss(expected, [actual.get(o, own) for o, own in zip(outputs, expected, strict=True)])
+
+    def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
+        doubts = [] if self._pairing.related else [phrase("the two models are unrelated, since their weights differ")]
+        misread = [mismatch.clause for mismatch in self.mismatches]
+        return judge(self.task, records, misread=misread, doubts=doubts, labelled=labelled)
+
+    def as_reference(self, stored: Mapping[int, Array], wanted: Sequence[int]) -> dict[int, Array]:
+        """For those of these tensors of the reference that it has: the candidate's real values, in their layout."""
+        found = {}
+        for tensor in wanted:
+            if (ours := self._pairing.candidate_of.get(tensor)) is not None and ours in stored:
+                given = self._ours.tensors[ours]
+                if (values := aligned(given.to_real(stored[ours]), given, self._theirs.tensors[tensor])) is not None:
+                    found[tensor] = values
+        return found
+
+    def _finished(self, reference: Trace, candidate: Trace, finisher: Runner) -> dict[int, Array]:
+        ends = [self._pairing.reference_of.get(output, -1) for output in self._ours.outputs]
+        given, tensors = self.as_reference(candidate.arrays, ends), self._theirs.tensors
+        if finisher.recorded or len(given) < len(ends) or not finisher.simulation.can_run:
+            return {}
+        with skipping("the reference's last layers", RuyiError):
+            changed = {tensor: tensors[tensor].from_real(values) for tensor, values in given.items()}
+            arrays = finisher.simulation.run_on(reference.arrays, changed, self._theirs.outputs)
+            return {
+                tensor: tensors[tensor].to_real(arrays[tensor]) for tensor in self._theirs.outputs if tensor in arrays
+            }
+        return {}
