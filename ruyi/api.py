@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from ruyi.arguments import ModelSource, Options, PathLike, Samples, open_session, project_from, scratch_folder
+from ruyi.engine.session.judging import quick_verdict, with_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
@@ -39,6 +40,8 @@ def compare(
         is_pair = session.candidate is not None or on_board is None
         session = session if is_pair else session.against_board()
         comparison = session.compare_all(progress)
+        if is_pair and on_board:
+            comparison = replace(comparison, verdict=with_board(comparison.verdict, session, on_board, progress))
         if page is not None:
             from ruyi.engine.session.diagnosis.reporting import write_report
 
@@ -154,7 +157,9 @@ def map_project(session: Session, output: Path | None, progress: Progress, *, wr
     from ruyi.results.quantize import QuantizeResult
 
     build = session.build()
-    return QuantizeResult(session, build, build.run(progress, output) if write else build.make(progress))
+    outcome = build.run(progress, output) if write else build.make(progress)
+    verdict = quick_verdict(session.with_candidate(outcome.model), progress) if outcome.model else None
+    return QuantizeResult(session, build, outcome, verdict)
 
 
 def tune_project(

@@ -24,6 +24,7 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.tasks import TASKS
 
 PathLike = str | os.PathLike[str]
 ModelSource = PathLike | Model
@@ -55,6 +56,7 @@ class Options(TypedDict, total=False):
     method: str | None
     per_tensor: bool
     layer: Mapping[str, str | tuple[float, float]] | Sequence[str] | None
+    task: PathLike | None
     decoder: PathLike | None
     anchors: str | None
     score: float | None
@@ -90,6 +92,7 @@ def project_from(
         "board": _path_of(options.get("board")),
         "truth": _path_of(options.get("truth")),
         "target": options.get("target"),
+        "task": _task(options.get("task")),
         "scheduler": options.get("scheduler"),
         "map_options": _map_options(project.map_options, options),
     }
@@ -236,6 +239,14 @@ def _map_options(base: MapOptions, options: Options) -> MapOptions:
     method = _choice("method", options.get("method"), METHODS) or base.method
     per_channel = base.per_channel and not options.get("per_tensor")
     return replace(base, method=method, per_channel=per_channel, overrides=overrides)
+
+
+def _task(given: PathLike | None) -> str | None:
+    """A file that is named here is relative to the working directory."""
+    name = None if given is None else os.fspath(given)
+    if name is not None and name.lower().endswith(".py"):
+        return str(Path(name).absolute())
+    return _choice("task", name, TASKS)
 
 
 def _with_decoder(project: Project, options: Options) -> Project:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from ruyi.engine.analysis.board.judge import Judgement, judge_board, judge_dumps
-from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
+from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.conclusion import concluded
 from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict
 from ruyi.engine.analysis.comparison.metrics import as_stored
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
+from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.analysis.result import Quality, ResultMeter
 from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
@@ -21,6 +23,7 @@ from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.tasks import Record, Task, choose_task
 
 _MOST_ISOLATED_NODES = 64
 
@@ -32,13 +35,22 @@ class Pair:
     reference: Runner
     candidate: Runner
     comparator: Comparator
+    referee: Referee
     _meter: ResultMeter | None = None
     _spans: dict[int, Span | None] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, reference: Runner, candidate: Runner, *, meter: ResultMeter | None = None) -> "Pair":
-        """`meter` is that of another pair with this reference."""
-        return cls(reference, candidate, Comparator(reference.model.graph, candidate.model.graph), meter)
+    def of(
+        cls, reference: Runner, candidate: Runner, *, task: Task | None = None, meter: ResultMeter | None = None
+    ) -> "Pair":
+        """Without a `task`, it is recognised. `meter` is that of another pair with this reference."""
+        comparator = Comparator(reference.model.graph, candidate.model.graph)
+        referee = Referee(task or choose_task(reference.model), reference.model, candidate.model, comparator.pairing)
+        return cls(reference, candidate, comparator, referee, meter)
+
+    @property
+    def task(self) -> Task:
+        return self.referee.task
 
     @property
     def pairing(self) -> Pairing:
@@ -49,7 +61,7 @@ class Pair:
         return replace(self, reference=self.reference.fresh(), candidate=self.candidate.fresh())
 
     def with_candidate(self, model: Model) -> "Pair":
-        return Pair.of(self.reference, self.candidate.with_model(model), meter=self.meter)
+        return Pair.of(self.reference, self.candidate.with_model(model), task=self.task, meter=self.meter)
 
     def run_alone(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
         """The stored values in a tensor's layer when that is fed the reference's. None where it cannot be."""
@@ -91,13 +103,11 @@ class Pair:
 
     def as_reference(self, candidate: Trace, wanted: list[int]) -> dict[int, Array]:
         """For those of these tensors of the reference that it has: the candidate's real values, in their layout."""
-        found = {}
-        for tensor in wanted:
-            if (ours := self.pairing.candidate_of.get(tensor)) is not None and ours in candidate.arrays:
-                blob = candidate[ours]
-                if (values := aligned(blob.values, blob.tensor, self.comparator.reference.tensors[tensor])) is not None:
-                    found[tensor] = values
-        return found
+        return self.referee.as_reference(candidate.arrays, wanted)
+
+    def record(self, reference: Trace, candidate: Trace) -> Record:
+        """How the two results agree, as the task sees them. `referee.verdict` takes a list of these."""
+        return self.referee.record(reference, candidate, self.reference)
 
     def measure(self, reference: Trace, candidate: Trace) -> Quality:
         """How far the candidate's result is from the reference's."""
@@ -116,15 +126,35 @@ class Pair:
 
     def compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Comparison:
         """One sample, layer by layer."""
+        return self.concluded(self._compare(reference, candidate, stimulus))
+
+    def concluded(self, comparison: Comparison) -> Comparison:
+        return concluded(comparison, self.referee.verdict(comparison.records))
+
+    def _compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Comparison:
         dumped = self.reference.recorded or self.candidate.recorded
         isolates = not self.candidate.recorded and self.candidate.simulation.can_run
         alone = partial(self.run_alone, reference) if isolates else None
         found = self.comparator.compare(reference, candidate, alone, stimulus.index if stimulus else 0, dumped=dumped)
         found = replace(found, problems=(*found.problems, *self.reference.run_problems, *self.candidate.run_problems))
+        found = replace(found, records=(self.record(reference, candidate),), mismatches=self.referee.mismatches)
+        if isolates and found.records[0].loss:
+            found = replace(found, layers=tuple(self._with_own_loss(row, reference) for row in found.layers))
         if not dumped or not (faults := self.judge_board(stimulus).faults):
             return found
         layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)
         return replace(found, layers=tuple(layers))
+
+    def _with_own_loss(self, row: LayerComparison, reference: Trace) -> LayerComparison:
+        """An output that joins boxes and scores under one scale has a fine SQNR, and only the task sees the harm."""
+        tensor = row.pair.candidate
+        if tensor not in self.comparator.candidate.outputs or (alone := self.run_alone(reference, tensor)) is None:
+            return row
+        return replace(row, own_loss=self.referee.loss_with(reference, {tensor: alone[tensor]}))
+
+    def record_samples(self, samples: SampleSet, progress: Progress = no_progress) -> tuple[Record, ...]:
+        """From the outputs alone."""
+        return reduce_samples(_RecordJob(self.fresh()), samples, phrase("Judging the result"), progress).total or ()
 
     def compare_samples(self, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
         """With flat memory. Cancelling keeps what was done, and says so among the problems."""
@@ -135,7 +165,7 @@ class Pair:
         if reduced.cancelled:
             message = phrase("stopped after {0} of {1} samples", reduced.done, len(samples))
             problems.append(Problem("warning", message, cause="cancelled"))
-        return replace(reduced.total, skipped=len(reduced.skipped), problems=tuple(problems))
+        return self.concluded(replace(reduced.total, skipped=len(reduced.skipped), problems=tuple(problems)))
 
 
 @dataclass(frozen=True)
@@ -144,4 +174,13 @@ class _CompareJob:
 
     def start(self) -> Callable[[Stimulus], Comparison]:
         pair = self.pair.fresh()
-        return lambda stimulus: pair.compare(pair.reference.run(stimulus), pair.candidate.run(stimulus), stimulus)
+        return lambda stimulus: pair._compare(pair.reference.run(stimulus), pair.candidate.run(stimulus), stimulus)
+
+
+@dataclass(frozen=True)
+class _RecordJob:
+    pair: Pair
+
+    def start(self) -> Callable[[Stimulus], tuple[Record, ...]]:
+        pair = self.pair.fresh()
+        return lambda stimulus: (pair.record(pair.reference.run(stimulus), pair.candidate.run(stimulus)),)

@@ -54,9 +54,14 @@ class Referee:
         return self.task.loss(expected, [actual.get(o, own) for o, own in zip(outputs, expected, strict=True)])
 
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
-        doubts = [] if self._pairing.related else [phrase("the two models are unrelated, since their weights differ")]
         misread = [mismatch.clause for mismatch in self.mismatches]
-        return judge(self.task, records, misread=misread, doubts=doubts, labelled=labelled)
+        verdict = judge(self.task, records, misread=misread, labelled=labelled)
+        # Any two good classifiers agree on easy samples, but other weights give the same values only if reordered.
+        same_values = self.task.name == "signal" or all(record.equal for record in records)
+        if self._pairing.related or (verdict.status == "sound" and same_values):
+            return verdict
+        doubt = phrase("the two models are unrelated, since their weights differ")
+        return judge(self.task, records, doubts=[doubt], labelled=labelled)
 
     def as_reference(self, stored: Mapping[int, Array], wanted: Sequence[int]) -> dict[int, Array]:
         """For those of these tensors of the reference that it has: the candidate's real values, in their layout."""

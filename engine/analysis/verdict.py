@@ -89,6 +89,7 @@ class _Estimate:
     low: float
     high: float
     units: float
+    fallback: bool = False
 
 
 def judge(
@@ -124,6 +125,8 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
         return unmeasured(
             "broken", phrase("the candidate gives NaN, infinity or another shape on {0} of {1}", bad, where)
         )
+    if fault := next((record.fault for record in records if record.fault), ""):
+        return unmeasured("broken", fault)
     if doubt := next((record.doubt for record in records if record.doubt), ""):
         return unmeasured("inconclusive", doubt)
     usable = [record for record in records if not record.bad_reference]
@@ -137,9 +140,9 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     if not any(estimate.measure == task.measure for estimate in estimates) and "broken" not in statuses:
         return unmeasured("inconclusive", phrase("the reference finds nothing clearly in {0}", where))
 
-    def rank(at: int) -> tuple[int, bool, float]:
+    def rank(at: int) -> tuple[int, bool, bool, float]:
         estimate = estimates[at]
-        return _WORST_FIRST.index(statuses[at]), estimate.measure != task.measure, -estimate.lost
+        return _WORST_FIRST.index(statuses[at]), estimate.measure != task.measure, estimate.fallback, -estimate.lost
 
     worst = min(range(len(estimates)), key=rank)
     estimate, status = estimates[worst], statuses[worst]
@@ -168,9 +171,7 @@ def _doubt_in_answers(records: Sequence[Record], where: str) -> str:
     noise = sum(tally.lost for tally in logits) / sum(tally.total for tally in logits)
     if noise < SIGNAL.broken:
         return ""
-    text = phrase(
-        "the answers agree, but the logits have an SQNR of {0:.1f} dB", SIGNAL.shown(noise if noise < math.inf else 1)
-    )
+    text = phrase("the answers agree, but the logits have an SQNR of {0:.1f} dB", SIGNAL.shown(noise))
     return phrase("{0}; more samples would tell", phrase("{0} on {1}", text, where))
 
 
@@ -188,7 +189,7 @@ def _estimates(records: Sequence[Record]) -> list[_Estimate]:
         if fallback and counted < max(FEWEST_SAMPLES, len(records) / 2):
             continue
         if counted:
-            estimates.append(_estimate(measure, part, lost, total))
+            estimates.append(replace(_estimate(measure, part, lost, total), fallback=fallback))
         elif lost.any():
             estimates.append(_Estimate(measure, part, 1, 1, 1, 0))
     return estimates
@@ -265,4 +266,10 @@ def _sentence(status: Status, clause: str) -> str:
     }[status]
 
 
-UNJUDGED = Verdict("inconclusive", "", "", None, None, 0, _sentence("inconclusive", phrase("there are no samples")))
+def inconclusive(clause: str, task: Task | None = None) -> Verdict:
+    """Where nothing could be measured."""
+    names = (task.name, task.measure.metric) if task else ("", "")
+    return Verdict("inconclusive", *names, None, None, 0, _sentence("inconclusive", clause))
+
+
+UNJUDGED = inconclusive(phrase("there are no samples"))

@@ -11,7 +11,8 @@ from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.interpreter import Trace
 
-Task = Literal["boxes", "classes", "mask"]
+Reading = Literal["boxes", "classes", "mask", "values"]
+"""How one model's answer is read, to be shown or held against labels."""
 
 OUTSIDE = -1
 """In a mask: a pixel that a crop kept from the model."""
@@ -39,7 +40,7 @@ def mask_output(graph: Graph) -> int | None:
     return graph.outputs[0] if fits else None
 
 
-def task_without_boxes(graph: Graph) -> Task | None:
+def task_without_boxes(graph: Graph) -> Reading | None:
     """None for what may be a detector whose decoder is still to be chosen: a coarse mask looks like a head."""
     if recognise(graph).candidates:
         return None

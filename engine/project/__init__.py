@@ -50,6 +50,8 @@ class Project:
     config: Path | None = None
     """An NNIE mapper `.cfg`."""
     map_options: MapOptions = field(default_factory=MapOptions)
+    task: str | None = None
+    """A task's name or a Python file; None recognises it from the graph."""
     decoder: str | None = None
     """A preset or a file; None recognises it from the graph."""
     decoder_settings: Mapping[str, Any] = field(default_factory=dict)

@@ -2,16 +2,30 @@
 
 from collections.abc import Sequence
 
-from ruyi.engine.graph import Model
+from ruyi.engine.detection.decoder import Decoder
+from ruyi.engine.graph import Graph, Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of, require_allowed
 from ruyi.engine.project.trust import require_trust
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.tasks import Task, choose_task
+from ruyi.engine.tasks import Outputs, Record, Task, choose_task
+from ruyi.engine.tasks.measures import SIGNAL
 
 
-def task_of(project: Project, model: Model, labels: Sequence[str] = ()) -> Task:
+class Unusable(Task):
+    name = ""
+    measure = SIGNAL
+
+    def __init__(self, graph: Graph, error: RuyiError) -> None:
+        super().__init__(graph)
+        self._error = error
+
+    def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
+        raise self._error
+
+
+def task_of(project: Project, model: Model, labels: Sequence[str] = (), decoder: Decoder | None = None) -> Task:
     """Unless boxes are asked for, a decoder that cannot be used leaves the outputs to be judged as signals."""
     name = project.task or "auto"
     if name.lower().endswith(".py"):
@@ -19,11 +33,11 @@ def task_of(project: Project, model: Model, labels: Sequence[str] = ()) -> Task:
             require_trust(project.folder, phrase("the task {0}", name))
         return choose_task(model, name, folder=project.folder, trusted=True)
     if name != "auto":
-        decoder = decoder_of(project, model) if name in {"boxes", "masks", "keypoints"} else None
+        decoder = (decoder or decoder_of(project, model)) if name in {"boxes", "masks", "keypoints"} else None
         require_allowed(decoder, project)
         return choose_task(model, name, decoder)
     with skipping("the decoder", RuyiError):
-        decoder = decoder_of(project, model)
+        decoder = decoder or decoder_of(project, model)
         require_allowed(decoder, project)
         return choose_task(model, name, decoder, labels=labels)
     return choose_task(model, "signal")

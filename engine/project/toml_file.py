@@ -82,6 +82,7 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
         program=_program(root.table("program")),
         weights=models.path("weights"),
         input_shapes={name: shapes.shape(name) for name in shapes.keys},
+        task=models.text("task"),
         labels=models.path("labels"),
         reference_profile=models.choice("reference_profile", PROFILES) or "",
         candidate_profile=models.choice("candidate_profile", PROFILES) or "",

@@ -19,13 +19,15 @@ from ruyi.engine.project.building import Build
 from ruyi.engine.project.decoder import decoder_of
 from ruyi.engine.project.plugins import load_plugins
 from ruyi.engine.project.preprocessing import preprocessing_of
+from ruyi.engine.project.task import Unusable, task_of
 from ruyi.engine.runners import Runner
 from ruyi.engine.runners.choice import named_runner
 from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.support.encoding import CHOSEN, checked_encoding
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.tasks import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +215,18 @@ class Session:
 
     @cached_property
     def pair(self) -> Pair | None:
-        return Pair.of(self.reference, self.candidate) if self.candidate else None
+        return Pair.of(self.reference, self.candidate, task=self.task) if self.candidate else None
+
+    @cached_property
+    def task(self) -> Task:
+        """One that cannot be used says why when a result is judged, so that the models can still be browsed."""
+        labels: tuple[str, ...] = ()
+        with skipping("the labels", RuyiError):
+            labels = self.labels
+        try:
+            return task_of(self.project, self.reference.model, labels)
+        except RuyiError as error:
+            return Unusable(self.reference.model.graph, error)
 
     def require_pair(self) -> Pair:
         if self.pair is None:

@@ -20,6 +20,7 @@ _FLOOR = 1 / 256
 _UNDECIDED = 3.0
 """The ratio of the best chance to the worst under which scores do not look like a trained classifier's."""
 _CHANCE_SLACK = 0.02
+_FAR_OUTSIDE = 0.25
 
 
 class Classes(Task):
@@ -62,12 +63,21 @@ class Classes(Task):
         hidden = signal_loss([noise_tally(_evidence(one, logits), _evidence(other, logits), "")])
         loss = distance + 0.1 * hidden + signal_loss(rest)
         noise = logit_tally(one, other) if logits else None
-        return Record((*tallies, *rest), loss, answer=int(expected[0].argmax()), logits=noise)
+        fault = "" if logits else impossible_chances(one, other)
+        loss += bool(fault)
+        return Record((*tallies, *rest), loss, answer=int(expected[0].argmax()), logits=noise, fault=fault)
+
+
+def impossible_chances(expected: Array, actual: Array) -> str:
+    low, high = float(actual.min()), float(actual.max())
+    if low >= min(float(expected.min()), 0) - _FAR_OUTSIDE and high <= max(float(expected.max()), 1) + _FAR_OUTSIDE:
+        return ""
+    return phrase("the candidate's probabilities reach from {0:.3g} to {1:.3g}", low, high)
 
 
 def logit_tally(expected: Array, actual: Array) -> Tally:
-    """A softmax ignores what is added to all its inputs."""
-    one, other = (side - side.mean() if side.size > 1 else side for side in (expected, actual))
+    """A softmax ignores what is added to all its inputs, and hardly minds that the largest are clipped."""
+    one, other = (np.arcsinh(side - side.mean() if side.size > 1 else side) for side in (expected, actual))
     error = float(np.square(other - one, dtype=np.float64).sum())
     return Tally(SIGNAL, error, max(float(np.square(one, dtype=np.float64).sum()), 1))
 

@@ -74,8 +74,8 @@ SYMBOLS = Measure(
 COSINE = Measure(
     "cosine", 0.02, FIFTH, lambda cosine, _: phrase("the embeddings have a cosine of {0:.3f}", cosine), "cosine"
 )
-SIGNAL = Measure("sqnr_db", 0.05**2, FIFTH**2, _signal_words, "decibels")
-"""Error power over signal power: the limits are errors of a twentieth and a fifth of the signal."""
+SIGNAL = Measure("sqnr_db", 10**-2.5, FIFTH**2, _signal_words, "decibels")
+"""Error power over signal power: the limits are 25 dB, and an error of a fifth of the signal."""
 CUSTOM = Measure("result_lost", 0.01, FIFTH, lambda share, _: phrase("{0} of the result is lost", percent(share)))
 
 _ALL = (ANSWERS, SCORES, BOXES, MOVED_BOXES, FALSE_BOXES, MASKS, KEYPOINTS, SYMBOLS, COSINE, SIGNAL, CUSTOM)

@@ -15,7 +15,7 @@ from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
 _FAINTEST_CHANCE = 0.25
 """Chances near 0 are judged against one of this size: an error in 0.001 changes no decision."""
-_LEAST_VARIATION = 0.01
+_LEAST_VARIATION = 0.1
 """Of a part's power. What is nearly constant is not judged by its ripple."""
 _FEWEST_VALUES = 16
 _FAINT = 0.01

@@ -49,6 +49,8 @@ class Record:
     """The reference's class."""
     logits: Tally | None = None
     """The noise in a classifier's logits, which a confident answer hides."""
+    fault: str = ""
+    """Why an application cannot use the candidate's result, however near it is."""
     doubt: str = ""
     """Why the two results could not be held against each other."""
 

@@ -3121,6 +3121,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请用 `ruyi eval` 评价模型，或与量化时所用的浮点权重比对。</translation>
     </message>
     <message>
+        <source>Judging the result</source>
+        <translation>正在评判结果</translation>
+    </message>
+    <message>
         <source>Keep this part of the network in float32, or scale its input down and its result up again.</source>
         <translation>将网络的这一部分保持为 float32，或先缩小其输入，再放大其结果。</translation>
     </message>
@@ -4109,6 +4113,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>期望 {0}</translation>
     </message>
     <message>
+        <source>fed the reference input, it causes {0:.0%} of the loss by itself</source>
+        <translation>即使输入参考值，它自身也造成 {0:.0%} 的损失</translation>
+    </message>
+    <message>
         <source>fed the reference input, {0}</source>
         <translation>以参考模型的数据为输入时，{0}</translation>
     </message>
@@ -4393,6 +4401,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>负半轴被</translation>
     </message>
     <message>
+        <source>its outputs are not those of {0}</source>
+        <translation>它的输出与 {0} 的不同</translation>
+    </message>
+    <message>
         <source>its samples are {0}, and are transposed to {1}</source>
         <translation>其样本形状为 {0}，已转置为 {1}</translation>
     </message>
@@ -4549,6 +4561,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无输入门结构</translation>
     </message>
     <message>
+        <source>no layer fails by itself, and this one is the noisiest, at {0:.1f} dB</source>
+        <translation>没有哪一层单独出错，这一层噪声最大，为 {0:.1f} dB</translation>
+    </message>
+    <message>
         <source>no layer is left that the share allows</source>
         <translation>占比上限内已没有可选的层</translation>
     </message>
@@ -4581,6 +4597,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无法进行：{0}</translation>
     </message>
     <message>
+        <source>nothing says which tensors are the outputs</source>
+        <translation>无法得知哪些张量是输出</translation>
+    </message>
+    <message>
         <source>of channel {0}</source>
         <translation>通道 {0} 的偏置</translation>
     </message>
@@ -4599,6 +4619,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>one grey plane</source>
         <translation>单个灰度平面</translation>
+    </message>
+    <message>
+        <source>one side has no value for the output &apos;{0}&apos;</source>
+        <translation>有一方缺少输出“{0}”的值</translation>
     </message>
     <message>
         <source>only LiteRT can run the result: {0}</source>
@@ -4809,6 +4833,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端算子</translation>
     </message>
     <message>
+        <source>the answers agree, but the logits have an SQNR of {0:.1f} dB</source>
+        <translation>答案一致，但 logits 的 SQNR 为 {0:.1f} dB</translation>
+    </message>
+    <message>
         <source>the batch size of &apos;{0}&apos; is dynamic, which the compiler may refuse</source>
         <translation>“{0}”的批大小是动态的，编译器可能会拒绝</translation>
     </message>
@@ -4839,6 +4867,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the candidate is all zero and the reference is not</source>
         <translation>待测模型全为零，而参考模型不是</translation>
+    </message>
+    <message>
+        <source>the candidate&apos;s probabilities reach from {0:.3g} to {1:.3g}</source>
+        <translation>候选模型的概率范围为 {0:.3g} 到 {1:.3g}</translation>
     </message>
     <message>
         <source>the chip and both simulators</source>
@@ -4909,6 +4941,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入的量化值</translation>
     </message>
     <message>
+        <source>the inputs are in another order: &apos;{0}&apos; is input {1} and not {2}</source>
+        <translation>输入顺序不同：“{0}”是输入 {1}，而不是 {2}</translation>
+    </message>
+    <message>
         <source>the mean and the scale are not applied to it, since it is taken to hold {0}</source>
         <translation>均值和缩放系数未应用于它，因为其内容被视为{0}</translation>
     </message>
@@ -4937,8 +4973,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输出“{0}”</translation>
     </message>
     <message>
+        <source>the output &apos;{0}&apos; is {1} and not {2}</source>
+        <translation>输出“{0}”是 {1}，而不是 {2}</translation>
+    </message>
+    <message>
+        <source>the output &apos;{0}&apos; is {1} without a scale</source>
+        <translation>输出“{0}”是没有缩放系数的 {1}</translation>
+    </message>
+    <message>
         <source>the outputs are equal</source>
         <translation>输出相同</translation>
+    </message>
+    <message>
+        <source>the outputs are in another order: &apos;{0}&apos; is output {1} and not {2}</source>
+        <translation>输出顺序不同：“{0}”是输出 {1}，而不是 {2}</translation>
     </message>
     <message>
         <source>the program&apos;s arguments ask for a picture, and the project&apos;s samples are none</source>
@@ -5003,6 +5051,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the steps</source>
         <translation>各步骤的日志</translation>
+    </message>
+    <message>
+        <source>the task {0}</source>
+        <translation>任务 {0}</translation>
+    </message>
+    <message>
+        <source>the two models are unrelated, since their weights differ</source>
+        <translation>两个模型的权重不同，彼此无关</translation>
     </message>
     <message>
         <source>the two models are unrelated: their weights differ (likeness {0:.2f}, where twins have 0.98 or more), so only inputs and outputs are compared</source>
@@ -5211,6 +5267,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0:.4g} to {1:.4g}</source>
         <translation>{0:.4g} 至 {1:.4g}</translation>
+    </message>
+    <message>
+        <source>{0} (the board against its simulation)</source>
+        <translation>{0}（板端对比其仿真）</translation>
     </message>
     <message>
         <source>{0} If the application is right, pass --resize {1}.</source>
@@ -5425,10 +5485,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}，{1}：{2} → {3}。</translation>
     </message>
     <message>
-        <source>{0}, which is too little to tell</source>
-        <translation>{0}，但样本不足以下结论</translation>
-    </message>
-    <message>
         <source>{0}, which is {1:.2%} of that range.</source>
         <translation>{0}，只占该范围的 {1:.2%}。</translation>
     </message>
@@ -5451,6 +5507,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}: channel {1} averages {2:.3g} in the reference and {3:.3g} in the candidate</source>
         <translation>{0}：通道 {1} 的均值在参考模型中为 {2:.3g}，在待测模型中为 {3:.3g}</translation>
+    </message>
+    <message>
+        <source>{0}; more samples would tell</source>
+        <translation>{0}；需要更多样本才能判断</translation>
     </message>
     <message>
         <source>{0}; {1}</source>

@@ -22,6 +22,8 @@ def compare(
     report: Annotated[
         Path | None, typer.Option(help="Write a page with findings (.html), or the table (.csv).")
     ] = None,
+    task: options.TaskName = None,
+    fail_on: options.FailOn = None,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -43,6 +45,7 @@ def compare(
             inputs,
             board=board,
             report=report,
+            task=task,
             order=order,
             mean=mean,
             scale=scale,
@@ -58,3 +61,4 @@ def compare(
         )
     output.show(result, as_json)
     output.fail_if("" if fail_below is None else result.missed(fail_below))
+    output.fail_on(fail_on, result.verdict)

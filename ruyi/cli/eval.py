@@ -35,6 +35,8 @@ def eval_command(
     anchors: detector_options.Anchors = None,
     box_order: detector_options.BoxOrder = None,
     trusted: options.Trust = False,
+    task: options.TaskName = None,
+    fail_on: options.FailOn = None,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -59,6 +61,7 @@ def eval_command(
             agnostic=agnostic,
             anchors=anchors,
             box_order=box_order,
+            task=task,
             order=order,
             mean=mean,
             scale=scale,
@@ -73,3 +76,4 @@ def eval_command(
         )
     output.show(result, as_json)
     output.fail_if("" if fail_below is None else result.missed(fail_below))
+    output.fail_on(fail_on, *(model.verdict for model in result.models))

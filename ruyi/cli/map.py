@@ -36,6 +36,8 @@ def map_command(
     mark: Annotated[
         bool, typer.Option("--mark", help="Only write a prototxt with unsupported layers made Custom.")
     ] = False,
+    task: options.TaskName = None,
+    fail_on: options.FailOn = None,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -48,6 +50,7 @@ def map_command(
 ) -> None:
     """Quantize a float model for a target."""
     given = Options(
+        task=task,
         order=order,
         mean=mean,
         scale=scale,
@@ -69,6 +72,7 @@ def map_command(
     with output.working() as progress:
         result = map_project(session, destination or session.build().default_destination(), progress)
     output.show(result, as_json)
+    output.fail_on(fail_on, result.verdict)
 
 
 def _mark(session: Session, destination: Path | None, as_json: bool) -> None:

@@ -21,6 +21,23 @@ class ResizeChoice(StrEnum):
     crop = "crop"
 
 
+class Gate(StrEnum):
+    degraded = "degraded"
+    broken = "broken"
+
+
+FailOn = Annotated[
+    Gate | None,
+    typer.Option(help="Exit with 1 at this verdict or worse, or an inconclusive one.", case_sensitive=False),
+]
+TaskName = Annotated[
+    str | None,
+    typer.Option(
+        "--task",
+        metavar="NAME|FILE.py",
+        help="What the outputs mean: auto, classes, boxes, masks, keypoints, embedding, sequence or signal.",
+    ),
+]
 ModelPath = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, a project folder, or FOLDER@CONFIGURATION.")
 ]

@@ -11,6 +11,7 @@ from typing import Any
 import typer
 from rich.console import Console
 
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import printable
@@ -74,6 +75,15 @@ def fail_if(missed: str) -> None:
     if missed:
         tell(missed, STYLES["error"])
         raise typer.Exit(THRESHOLD_MISSED)
+
+
+def fail_on(gate: str | None, *verdicts: Verdict | None) -> None:
+    """For `--fail-on`. Without a verdict there is nothing to pass it."""
+    if gate is None:
+        return
+    given = [verdict for verdict in verdicts if verdict is not None]
+    fail_if("" if given else f"There is no candidate to judge, so --fail-on {gate} cannot be met.")
+    fail_if(next((f"--fail-on {gate}: {verdict.summary}" for verdict in given if verdict.fails(gate)), ""))
 
 
 def print_table(

@@ -14,11 +14,13 @@ from ruyi.engine.analysis.comparison.table import COLUMNS, layer_record
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
-from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks
+from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks, verdict_line
 
 _SHOWN = ("cosine", "sqnr_db", "isolated_sqnr_db", "max_abs_error", "saturated_share")
 _MARKS = {"error": "!! ", "warning": "! ", "ok": ""}
 _MOST_NAMED = 8
+_SCREENFUL = 20
+"""After a longer table the verdict has scrolled away, and is said again."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class CompareResult(Result):
     ) -> None:
         """Unless it `is_pair`, the comparison is of one model with its board."""
         self._comparison, self._board, self._is_pair = comparison, board, is_pair
+        self.verdict = comparison.verdict
         self.layers = [_figures(layer, session.samples) for layer in comparison.layers]
         self.samples = comparison.samples
         first = comparison.first_departure
@@ -67,6 +70,7 @@ class CompareResult(Result):
     def _record(self) -> dict[str, Any]:
         comparison = self._comparison
         return {
+            "verdict": self.verdict.to_dict(),
             "samples": self.samples,
             "skipped": comparison.skipped,
             "layers": [asdict(layer) for layer in self.layers],
@@ -81,6 +85,7 @@ class CompareResult(Result):
         }
 
     def blocks(self) -> Iterator[Block]:
+        yield from (verdict_line(self.verdict), Line())
         if self._is_pair:
             yield from _layer_blocks(self._comparison)
         if self._board:
@@ -143,8 +148,10 @@ def _layer_blocks(comparison: Comparison) -> Iterator[Block]:
     elif first := comparison.first_departure:
         place = f"{first.label} ({first.op})" if first.op else first.label
         yield Line(f"First departure at {place}: {first.verdict.reason}.", first.verdict.level)
-    else:
+    elif comparison.verdict.status == "sound":
         yield Line("No layer departs from the reference.")
+    if len(rows) > _SCREENFUL:
+        yield verdict_line(comparison.verdict)
 
 
 def _board_record(board: ThreeWay) -> dict[str, Any]:

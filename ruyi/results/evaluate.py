@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.session.evaluation.evaluating import Evaluation
 from ruyi.engine.session.evaluation.evaluating import Result as ModelResult
 from ruyi.engine.session.evaluation.predicting import Entrant
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
-from ruyi.results.result import Block, Line, Result, Table, counted
+from ruyi.results.result import Block, Line, Result, Table, counted, verdict_line
 
 _LARGEST_PRINTED_MATRIX = 20
 _MOST_CONFUSIONS = 10
@@ -27,6 +28,8 @@ class ModelScores:
     map: float | None
     agreement: float | None
     """With the first model."""
+    verdict: Verdict | None
+    """Against the first model."""
 
 
 class EvaluateResult(Result):
@@ -65,7 +68,13 @@ def _scores(result: ModelResult) -> ModelScores:
     accuracy, mean = result.accuracy, result.precision.mean if result.precision else None
     top1, top5 = (accuracy.top1, accuracy.top5) if accuracy else (None, None)
     return ModelScores(
-        result.name, top1, top5, mean.ap50 if mean else None, mean.ap if mean else None, result.agreement
+        result.name,
+        top1,
+        top5,
+        mean.ap50 if mean else None,
+        mean.ap if mean else None,
+        result.agreement,
+        result.verdict,
     )
 
 
@@ -91,6 +100,8 @@ def _record(result: ModelResult, evaluation: Evaluation) -> dict[str, Any]:
         ]
     if result is not evaluation.results[0]:
         record["agreement"] = result.agreement
+    if result.verdict is not None:
+        record["verdict"] = result.verdict.to_dict()
     return record if result.fates is None else {**record, "fates": result.fates}
 
 
@@ -107,6 +118,11 @@ def _figures(result: ModelResult) -> dict[str, str]:
 
 def _blocks(evaluation: Evaluation) -> Iterator[Block]:
     results = evaluation.results
+    if judged := [(result.verdict, result.name) for result in results if result.verdict]:
+        yield from (verdict_line(verdict, name if judged[1:] else "") for verdict, name in judged)
+        yield Line()
+    if evaluation.predictions.task == "values":
+        return
     yield from _class_blocks(evaluation)
     figures = [_figures(result) for result in results]
     titles = list(dict.fromkeys(title for own in figures[::-1] for title in own))
@@ -148,6 +164,8 @@ def _class_blocks(evaluation: Evaluation) -> Iterator[Block]:
 def _missed(evaluation: Evaluation, lowest: float) -> str:
     if evaluation.cancelled:
         return "The evaluation was stopped, so --fail-below cannot be met."
+    if evaluation.predictions.task == "values":
+        return "These models give no classes, boxes or masks, so --fail-below cannot be met. Use --fail-on."
     for result in evaluation.results if evaluation.truth else evaluation.results[1:]:
         figure = result.precision.mean.ap50 if result.precision else result.agreement
         figure = result.accuracy.top1 if result.accuracy else figure

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.graph import Model
 from ruyi.engine.project.building import Build, Outcome
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
-from ruyi.results.result import Block, Line, Result, preprocessing_remarks
+from ruyi.results.result import Block, Line, Result, preprocessing_remarks, verdict_line
 
 
 class QuantizeResult(Result, Model):
@@ -18,7 +19,8 @@ class QuantizeResult(Result, Model):
         """`dataclasses.replace` gives a plain model, since the figures would not hold for a changed one."""
         return Model(**changed) if changed else super().__new__(cls)
 
-    def __init__(self, session: Session, build: Build, outcome: Outcome) -> None:
+    def __init__(self, session: Session, build: Build, outcome: Outcome, verdict: Verdict | None) -> None:
+        self.verdict = verdict
         self.model = outcome.model or build.reference
         self.target = build.target.name
         self._outcome, self._written = outcome, outcome.model.path if outcome.model else None
@@ -28,6 +30,7 @@ class QuantizeResult(Result, Model):
 
     def _record(self) -> dict[str, Any]:
         return {
+            "verdict": self.verdict.to_dict() if self.verdict else None,
             "output": self._written,
             "target": self.target,
             "segments": [asdict(segment) for segment in self._outcome.segments],
@@ -38,6 +41,8 @@ class QuantizeResult(Result, Model):
         if self._outcome.model is None:
             yield Line(f"The network fits {self.target}. The .cfg asks only for this check, so nothing was written.")
             return
+        if self.verdict is not None:
+            yield verdict_line(self.verdict)
         segments = self._outcome.segments
         for number, segment in enumerate(segments if len(segments) > 1 else ()):
             layers, outputs = len(segment.layers), ", ".join(segment.outputs)

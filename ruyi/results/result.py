@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import printable
@@ -131,6 +132,12 @@ def problem_lines(problems: Iterable[Problem]) -> Iterator[Line]:
         yield Line(f"{problem.severity}: {problem}", problem.severity)
     if boxes[_MOST_BAD_BOXES:]:
         yield Line(f"{len(boxes) - _MOST_BAD_BOXES} more boxes have such faults; --json lists them all.")
+
+
+def verdict_line(verdict: Verdict, name: str = "") -> Line:
+    """What every result leads with. `name` says which of several models it is about."""
+    level = verdict.level if verdict.level in {"error", "warning"} else "title"
+    return Line(f"{verdict.summary}{f' ({name})' if name else ''}", level)
 
 
 def counted(count: int, noun: str) -> str:

@@ -36,9 +36,8 @@ def _marks(comparison: Comparison, verdict: Verdict) -> Mapping[int, LayerVerdic
     last = max(comparison.layers, key=lambda row: row.own_loss, default=None)
     whole = sum(record.loss for record in comparison.records)
     if last is not None and last.own_loss > _MOST_OF_THE_LOSS * whole > 0 and last.verdict.level != "error":
-        reason = phrase(
-            "fed the reference input, it causes {0:.0%} of the loss by itself", min(last.own_loss / whole, 1)
-        )
+        share = min(last.own_loss / whole, 1)
+        reason = phrase("fed the reference input, it causes {0:.0%} of the loss by itself", share)
         return {last.pair.candidate: LayerVerdict(level, reason)}
     if troubled:
         return {}

@@ -11,6 +11,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of, require_allowed
 from ruyi.engine.project.preprocessing import preprocessing_of
+from ruyi.engine.project.task import task_of
 from ruyi.engine.runners import Runner
 from ruyi.engine.session.evaluation.predicting import Entrant
 from ruyi.engine.session.session import Session
@@ -26,9 +27,8 @@ def runnable_decoder(session: Session, *, asked_for: bool = False) -> Decoder | 
 
 
 def entrants_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[Entrant]:
-    return [
-        Entrant(_name(session, side), side, decoder, session.labels, samples.preprocessing) for side in session.sides
-    ]
+    labels, task = session.labels, task_of(session.project, session.reference.model, session.labels, decoder)
+    return [Entrant(_name(session, side), side, decoder, labels, samples.preprocessing, task) for side in session.sides]
 
 
 def _name(session: Session, side: Runner) -> str:

@@ -9,6 +9,9 @@ import numpy as np
 from ruyi.engine.analysis.evaluation.accuracy import Accuracy, accuracy_of
 from ruyi.engine.analysis.evaluation.class_mapping import map_classes
 from ruyi.engine.analysis.evaluation.precision import Precision, average_precision
+from ruyi.engine.analysis.pairing.pairing import pair_graphs
+from ruyi.engine.analysis.referee import Referee
+from ruyi.engine.analysis.verdict import Labelled, Verdict, inconclusive
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.detection.matching import Fate, count_fates
 from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
@@ -43,6 +46,7 @@ class Result:
     fates: Mapping[Fate, int] | None = None
     confusion: Accuracy | None = None
     """With the first model's best classes for labels."""
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,20 +103,22 @@ def evaluate(
             else truth
         )
         samples = samples.subset(labelled)
+    referees = [None, *(_referee(entrants[0], entrant) for entrant in entrants[1:])]
 
     def judge_part(part: Reduced[Predictions]) -> Evaluation | None:
         try:
-            return _judged(entrants, samples, source, truth, part, list(problems)) if part.done else None
+            return _judged(entrants, referees, samples, source, truth, part, list(problems)) if part.done else None
         except RuyiError:  # The first samples may hold no object. What holds for all of them is raised below.
             return None
 
     with so_far_as(Reduced, judge_part):
-        reduced = predict(entrants, samples, progress, lowest_score=lowest_score)
-    return _judged(entrants, samples, source, truth, reduced, problems)
+        reduced = predict(entrants, samples, progress, lowest_score=lowest_score, referees=referees)
+    return _judged(entrants, referees, samples, source, truth, reduced, problems)
 
 
 def _judged(
     entrants: Sequence[Entrant],
+    referees: Sequence[Referee | None],
     samples: SampleSet,
     source: TruthSource,
     truth: TrueClasses | Annotations | None,
@@ -144,15 +150,40 @@ def _judged(
                 result, precision=_precision(predictions, model, truth, sheets, result.name, problems)
             )
         names = dict(truth.classes)
+    for model, referee in enumerate(referees[1:], 1):
+        labelled_scores = _labelled_scores(results[0], results[model])
+        records = [record for one in predictions.samples if (record := one.records[model])]
+        if referee is None:
+            doubt = phrase("its outputs are not those of {0}", results[0].name)
+            verdict = replace(inconclusive(doubt, entrants[0].task), labelled=labelled_scores)
+        else:
+            verdict = referee.verdict(records, labelled_scores)
+        results[model] = replace(results[model], verdict=replace(verdict, samples=len(predictions.samples)))
     return Evaluation(
         predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels
     )
 
 
+def _referee(first: Entrant, other: Entrant) -> Referee | None:
+    """None for a model of another design."""
+    reference, candidate = first.side.model, other.side.model
+    if sorted(tensor.size for tensor in reference.outputs) != sorted(tensor.size for tensor in candidate.outputs):
+        return None
+    return Referee(first.task, reference, candidate, pair_graphs(reference.graph, candidate.graph))
+
+
+def _labelled_scores(first: Result, other: Result) -> Labelled | None:
+    if first.accuracy and other.accuracy:
+        return Labelled("top-1", first.accuracy.top1, other.accuracy.top1)
+    if first.precision and other.precision:
+        return Labelled("mAP", first.precision.mean.ap, other.precision.mean.ap)
+    return None
+
+
 def _read_truth(
     entrants: Sequence[Entrant], samples: SampleSet, source: TruthSource
 ) -> TrueClasses | Annotations | None:
-    task, labels = common_task(entrants), entrants[0].labels
+    task, labels = common_task(entrants, judged=source.path is None), entrants[0].labels
     if source.path is None and task == "boxes" and len(source.inputs) == 1 and is_labelled_data_set(source.inputs[0]):
         source = replace(source, path=source.inputs[0])
     if source.path is None:
@@ -196,16 +227,19 @@ def _labelled(truth: TrueClasses | Annotations, samples: SampleSet, problems: li
 
 def _agreement(entrants: Sequence[Entrant], predictions: Predictions, model: int) -> Result:
     name, decoder, samples = entrants[model].name, entrants[0].decoder, predictions.samples
-    if model == 0:
+    if model == 0 or predictions.task == "values":
         return Result(name)
+    records = (one.records[model] for one in samples)
+    finite = np.array([not (record and (record.bad_reference or record.bad_candidate)) for record in records])
     if decoder is not None:
         fates = count_fates([match for one in samples for match in predictions.matches(one, model, decoder.score)])
         total = sum(fates.values())
         return Result(name, agreement=fates["kept"] / total if total else None, fates=fates)
     if predictions.task == "mask":
-        return Result(name, agreement=float(np.mean([one.answers[model] for one in samples])))
+        return Result(name, agreement=float(np.mean([one.answers[model][0] for one in samples] * finite)))
     accuracy = accuracy_of(_ranked(predictions, model), [best[0] for best in _ranked(predictions, 0)])
-    return Result(name, agreement=accuracy.top1, confusion=accuracy)
+    same = np.array([one.answers[model][0, 0] == one.answers[0][0, 0] for one in samples])
+    return Result(name, agreement=float(np.mean(same & finite)), confusion=accuracy)
 
 
 def _ranked(predictions: Predictions, model: int) -> list[list[int]]:

@@ -5,27 +5,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.dataset import Reduced, reduce_samples
 from ruyi.engine.detection.boxes import Detection, Thresholds
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.detection.matching import Match, match_boxes
 from ruyi.engine.detection.readings import (
-    Task,
+    Reading,
     class_mask,
     class_scores,
     mask_on_image,
     task_without_boxes,
     top_classes,
 )
+from ruyi.engine.detection.recognition import recognise
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.labels import label_of, same_name
 from ruyi.engine.graph import Array
+from ruyi.engine.interpreter import Trace
 from ruyi.engine.project.decoder import no_decoder
 from ruyi.engine.runners import Runner
 from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.tasks import Record, Task
 
 LOWEST_SCORE = 0.001
 """Average precision needs the unlikely boxes too."""
@@ -40,9 +44,10 @@ class Entrant:
     decoder: Decoder | None
     labels: tuple[str, ...]
     preprocessing: Preprocessing
+    task: Task
 
     @property
-    def task(self) -> Task | None:
+    def reading(self) -> Reading | None:
         return "boxes" if self.decoder else task_without_boxes(self.side.model.graph)
 
 
@@ -61,12 +66,14 @@ class Prediction:
     """The image's width and height."""
     answers: tuple[Array, ...]
     """For each model: rows of x0, y0, x1, y1, score and class; or the five best as rows of class and probability;
-    or the share of its mask that equals the first model's."""
+    or the share of its mask that equals the first model's. Plain values leave it empty."""
+    records: tuple[Record | None, ...] = ()
+    """For each model that has a referee: how its result agrees with the first model's."""
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    task: Task
+    task: Reading
     spaces: tuple[ClassSpace, ...]
     """For each model."""
     samples: tuple[Prediction, ...]
@@ -103,25 +110,33 @@ class Predictions:
 @dataclass(frozen=True)
 class _PredictJob:
     entrants: tuple[Entrant, ...]
-    task: Task
+    task: Reading
     thresholds: Thresholds | None
     lowest_score: float
+    referees: tuple[Referee | None, ...]
 
     def start(self) -> Callable[[Stimulus], Predictions]:
         entrants = [replace(entrant, side=entrant.side.fresh()) for entrant in self.entrants]
 
         def predict(stimulus: Stimulus) -> Predictions:
-            answers, spaces = zip(*(self._answer(entrant, stimulus) for entrant in entrants), strict=True)
+            stimuli = [replace(stimulus, preprocessing=entrant.preprocessing) for entrant in entrants]
+            traces = [entrant.side.run(own) for entrant, own in zip(entrants, stimuli, strict=True)]
+            answers, spaces = zip(*map(self._answer, entrants, stimuli, traces), strict=True)
+            records = tuple(
+                referee.record(traces[0], trace, entrants[0].side) if referee else None
+                for referee, trace in zip(self.referees, traces, strict=False)
+            )
             if self.task == "mask":
                 answers = tuple(np.array([np.mean(mask == answers[0])]) for mask in answers)
             size = None if stimulus.image is None else (stimulus.image.shape[1], stimulus.image.shape[0])
-            return Predictions(self.task, spaces, (Prediction(stimulus.index, stimulus.name, size, answers),))
+            prediction = Prediction(stimulus.index, stimulus.name, size, answers, records)
+            return Predictions(self.task, spaces, (prediction,))
 
         return predict
 
-    def _answer(self, entrant: Entrant, stimulus: Stimulus) -> tuple[Array, ClassSpace]:
-        stimulus = replace(stimulus, preprocessing=entrant.preprocessing)
-        trace = entrant.side.run(stimulus)
+    def _answer(self, entrant: Entrant, stimulus: Stimulus, trace: Trace) -> tuple[Array, ClassSpace]:
+        if self.task == "values":
+            return np.empty(0), ClassSpace(())
         if self.task == "classes":
             scores = class_scores(trace)
             return np.array(top_classes(scores)), ClassSpace(entrant.labels, len(scores))
@@ -136,13 +151,16 @@ class _PredictJob:
         return np.array(rows).reshape(-1, 6), ClassSpace(names, proposals.class_count, proposals.background)
 
 
-def common_task(entrants: Sequence[Entrant]) -> Task:
-    task = entrants[0].task
+def common_task(entrants: Sequence[Entrant], *, judged: bool = False) -> Reading:
+    """Models that are `judged` against the first need no answers that labels could check."""
+    task, first = entrants[0].reading, entrants[0]
+    if judged and entrants[1:] and task is None and not recognise(first.side.model.graph).candidates:
+        return "values"
     for entrant in entrants:
-        if entrant.task is None:
+        if entrant.reading is None:
             raise no_decoder(entrant.side.model)
-        if entrant.task != task:
-            cause = f"{entrants[0].name} gives {task}, but {entrant.name} gives {entrant.task}"
+        if entrant.reading != task:
+            cause = f"{first.name} gives {task}, but {entrant.name} gives {entrant.reading}"
             raise RuyiError(cause, "Evaluate them separately.")
     assert task is not None
     return task
@@ -155,6 +173,7 @@ def predict(
     *,
     thresholds: Thresholds | None = None,
     lowest_score: float = LOWEST_SCORE,
+    referees: Sequence[Referee | None] = (),
 ) -> Reduced[Predictions]:
     """Cancelling keeps what was done. `thresholds` replace the decoders' own suppression."""
     for entrant in entrants:
@@ -164,5 +183,6 @@ def predict(
                 "this dump holds one sample only", "Dump them all, or give just that input.", entrant.side.model.path
             )
     unstarted = tuple(replace(entrant, side=entrant.side.fresh()) for entrant in entrants)
-    job = _PredictJob(unstarted, common_task(entrants), thresholds, lowest_score)
+    task = common_task(entrants, judged=bool(referees))
+    job = _PredictJob(unstarted, task, thresholds, lowest_score, tuple(referees))
     return reduce_samples(job, samples, phrase("Running the samples"), progress, keep_on_cancel=True)

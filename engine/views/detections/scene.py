@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ruyi.engine.detection.boxes import Detection, Proposals, Thresholds
 from ruyi.engine.detection.decoder import Decoder
-from ruyi.engine.detection.readings import Task, class_mask, class_scores, mask_on_image, task_without_boxes
+from ruyi.engine.detection.readings import Reading, class_mask, class_scores, mask_on_image, task_without_boxes
 from ruyi.engine.detection.recognition import recognise
 from ruyi.engine.formats.annotations import Annotations, Sheet
 from ruyi.engine.formats.inputs import Placement
@@ -44,7 +44,7 @@ class Scene:
     name: str
     image: Array | None
     run: Run | None = None
-    task: Task | None = None
+    task: Reading | None = None
     decoder: Decoder | None = None
     decoded: Mapping[str, Decoded] = field(default_factory=dict)
     scores: Mapping[str, Array] = field(default_factory=dict)

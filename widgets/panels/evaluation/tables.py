@@ -44,7 +44,7 @@ def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
         "boxes": translate("Evaluation", "The share of all boxes that are kept, against the first model"),
         "classes": translate("Evaluation", "The share of samples with the first model's best class"),
         "mask": translate("Evaluation", "The share of pixels with the first model's class"),
-    }[evaluation.predictions.task]
+    }.get(evaluation.predictions.task, "")
     columns = [
         _figures(translate("Evaluation", "Top-1"), lambda row: row.accuracy and row.accuracy.top1, ".2%"),
         _figures(translate("Evaluation", "Top-5"), lambda row: row.accuracy and row.accuracy.top5, ".2%"),

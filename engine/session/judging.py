@@ -1,0 +1,53 @@
+"""A session's verdict from its outputs alone, which is quicker than comparing every layer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.analysis.board.three_way import ThreeWay
+from ruyi.engine.analysis.verdict import Verdict, inconclusive
+from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.tasks import Record
+
+QUICK_SAMPLES = 64
+
+
+def chosen_samples(session: Session, most: int = QUICK_SAMPLES) -> list[int]:
+    """Spread over the set, since a folder is often sorted by class."""
+    if session.dumped_sample is not None or session.samples is None:
+        return [session.dumped_sample or 0]
+    count = len(session.samples)
+    return [int(index) for index in np.linspace(0, count - 1, min(count, most)).round()]
+
+
+def records_of(session: Session, indices: Sequence[int], progress: Progress = no_progress) -> Sequence[Record]:
+    pair = session.require_pair()
+    if session.samples is None:
+        return session.compare_all(progress).records
+    return pair.record_samples(session.runnable_samples().subset(indices), progress)
+
+
+def quick_verdict(session: Session, progress: Progress = no_progress) -> Verdict:
+    """A model that cannot run here is no error: it may be for a device."""
+    pair = session.require_pair()
+    referee = pair.referee
+    if obstacle := pair.reference.obstacle or pair.candidate.obstacle:
+        return inconclusive(obstacle.cause, referee.task)
+    return referee.verdict(records_of(session, chosen_samples(session), progress))
+
+
+def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: Progress = no_progress) -> Verdict:
+    """A sound simulation says nothing for a board that computes something else."""
+    if verdict.status == "broken" or layers.board_departure is None:
+        return verdict
+    try:
+        own = quick_verdict(session.against_board(), progress)
+    except RuyiError as error:
+        own = inconclusive(error.cause, session.require_pair().task)
+    if own.status == "sound" or (verdict.status == "degraded" and own.status != "broken"):
+        return verdict
+    return replace(own, summary=phrase("{0} (the board against its simulation)", own.summary))

@@ -1,0 +1,88 @@
+"""One verdict, in every command."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ruyi as api
+from ruyi.engine.formats.tflite.writer import write_tflite
+from ruyi.engine.graph import GraphBuilder, Model
+from tests.helpers.commands import ruyi
+from tests.helpers.corpus import corpus
+
+
+def joined_model(factor=1.0):
+    """Gives large values beside small ones, and a second output."""
+    builder = GraphBuilder()
+    x = builder.input("x", (1, 64))
+    large, small, other = (builder.tensor(name, (1, 64)) for name in ("large", "small", "other"))
+    builder.node("MUL", [x, builder.constant("gain", np.float32([300 * factor]))], [large])
+    builder.node("TANH", [x], [small])
+    builder.node("RELU", [x], [other])
+    builder.node("CONCATENATION", [large, small], [joined := builder.tensor("joined", (1, 128))], axis=1)
+    return Model((builder.build([joined, other]),), "tflite")
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_tflite(joined_model(), tmp_path / "float.tflite")
+    write_tflite(joined_model(1.1), tmp_path / "off.tflite")
+    np.save("x.npy", np.random.default_rng(0).normal(size=(8, 64)).astype(np.float32))
+    return tmp_path
+
+
+def test_commands_lead_with_the_same_sentence(files):
+    mapped = ruyi("map", "float.tflite", "--calibration", "x.npy", "-o", "int8.tflite", "--fail-on", "broken")
+    pair = "float.tflite", "int8.tflite", "-i", "x.npy"
+    compared, evaluated = ruyi("compare", *pair, "--report", "r.html"), ruyi("eval", *pair, "--fail-on", "broken")
+    (sentence,) = {result.out.splitlines()[0] for result in (mapped, compared, evaluated)}
+    assert sentence.startswith("Broken: part 2 of the output 'joined'")
+    assert (mapped.status, compared.status, evaluated.status) == (1, 0, 1)
+    assert "Broken: part 2" in (files / "r.html").read_text(encoding="utf-8")
+    answer = ruyi("compare", *pair, "--json").json
+    assert answer["verdict"] == ruyi("eval", *pair, "--json").json["models"][1]["verdict"]
+    assert answer["first_departure"] in {"joined", "small"}
+
+
+@pytest.mark.parametrize(
+    ("candidate", "gate", "status"), [("off", "degraded", 1), ("off", "broken", 0), ("float", "degraded", 0)]
+)
+def test_the_gate(files, candidate, gate, status):
+    result = ruyi("compare", "float.tflite", f"{candidate}.tflite", "-i", "x.npy", "--fail-on", gate)
+    assert (result.status, "No layer" in result.out) == (status, candidate == "float")
+
+
+def test_outputs_in_another_order_are_broken(files):
+    model = joined_model()
+    swapped = model.with_graph(replace(model.graph, outputs=model.graph.outputs[::-1]))
+    result = api.compare(model, swapped, "x.npy")
+    assert result.verdict.summary == "Broken: the outputs are in another order: 'other' is output 0 and not 1"
+    assert result.first_departure in {"joined", "other"}
+
+
+def test_a_task_is_chosen_by_flag_or_project(files):
+    (files / "mine.py").write_text("def agreement(reference, candidate):\n    return 0.5\n")
+    pair = "compare", "float.tflite", "off.tflite", "-i", "x.npy", "--json", "--task"
+    assert ruyi(*pair, "embedding").json["verdict"]["status"] == "sound"
+    assert ruyi(*pair, "mine.py").json["verdict"]["value"] == 0.5
+    assert [ruyi(*pair, name).status for name in ("boxes", "nonsense", "absent.py")] == [2, 2, 2]
+    text = '[models]\nreference = "float.tflite"\ncandidate = "off.tflite"\ntask = "mine.py"\n'
+    (files / "ruyi.toml").write_text(f'{text}[inputs]\nsamples = "x.npy"\n')
+    refused = ruyi("compare", ".")
+    assert (refused.status, "trust" in refused.err) == (2, True)
+    assert ruyi("compare", ".", "--trust", "--json").json["verdict"]["task"] == "mine.py"
+
+
+@pytest.mark.parametrize(
+    ("reference", "candidate", "samples", "status"),
+    [
+        ("modern/yolov8n_320.onnx", "modern/yolov8n_320_qdq.onnx", 2, "broken"),
+        ("tflite/vww_96_float.tflite", "tflite/vww_96_int8.tflite", 8, "sound"),
+    ],
+)
+def test_the_layers_agree_with_the_verdict_on_published_pairs(reference, candidate, samples, status):
+    photos = sorted(corpus("images/coco128/images/val2017").iterdir())[:samples]
+    result = api.compare(corpus(reference), corpus(candidate), photos, scale=1 / 255)
+    assert (result.verdict.status, result.first_departure is None) == (status, status == "sound")
