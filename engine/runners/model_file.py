@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ruyi.engine.formats.save import save_model, suffix_of
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError, skipping
 
@@ -11,13 +12,8 @@ def file_of(model: Model, scratch: Path) -> Path:
     with skipping("running the model from its own file", RuyiError):
         if model.path is not None and _holds(model.path, model):
             return model.path.absolute()
-    written = scratch / f"model.{model.format}"
-    if model.format == "tflite":
-        from ruyi.engine.formats.tflite import write_tflite
-
-        write_tflite(model, written)
-    else:
-        raise RuyiError("a runtime needs this model as a file", "Save it, and open that.", model.path)
+    written = scratch / f"model{suffix_of(model)}"
+    save_model(model, written)
     return written
 
 

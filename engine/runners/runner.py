@@ -168,5 +168,7 @@ def _pointing_to_runtime(error: RuyiError, model: Model) -> RuyiError:
         return error
     hint = phrase("Choose it as the runner, in the project's settings or with --runner {0}.", runtime.name)
     hint += "" if runtime.is_installed else " " + runtime.install_hint
-    pointer = Problem("note", phrase("{0} has more ops, and may run it", runtime.name), hint, cause=OTHER_RUNNER)
+    pointer = Problem(
+        "note", phrase("the runner {0} has more ops, and may run it", runtime.name), hint, cause=OTHER_RUNNER
+    )
     return RuyiError.from_problems("the model cannot run", (*error.problems, pointer), error.path)

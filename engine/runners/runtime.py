@@ -93,8 +93,8 @@ class RuntimeRunner(Runner):
             return (*found, *self.obstacle.problems)
         if (obstacle := self.simulation.obstacle) is None:
             message = phrase(
-                "{0} computes its values. Layers that run alone, edits and other experiments use Ruyi's interpreter, "
-                "with the {1} profile",
+                "its values come from {0}. Layers that run alone, edits and other experiments use Ruyi's "
+                "interpreter, with the {1} profile",
                 self.name,
                 self.profile,
             )
@@ -169,7 +169,7 @@ class RuntimeRunner(Runner):
             tensor = self.model.graph.tensors[index]
             if index in found and (change := _change(tensor, untouched[index], found[index])):
                 message = phrase(
-                    "{0} computes differently when it is asked for inner tensors: '{1}' changes by up to {2}",
+                    "when asked for inner tensors, {0} computes differently: '{1}' changes by up to {2}",
                     self.name,
                     tensor.name,
                     change,

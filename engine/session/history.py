@@ -153,6 +153,8 @@ def _settings(session: Session, samples: SampleSet | None) -> dict[str, str]:
     project, options = session.project, session.project.map_options
     found: dict[str, object] = {"configuration": project.configuration, "reference": session.reference.model.name}
     found["candidate_profile"] = session.sides[-1].profile
+    runners = {"reference_runner": project.reference_runner, "candidate_runner": project.candidate_runner}
+    found |= {key: name for key, name in runners.items() if name}
     if project.candidate is not None:
         found["candidate"] = session.sides[-1].model.name
     else:

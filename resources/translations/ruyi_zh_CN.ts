@@ -247,6 +247,10 @@
         <translation>关闭提示</translation>
     </message>
     <message>
+        <source>Run in {0}</source>
+        <translation>在 {0} 中运行</translation>
+    </message>
+    <message>
         <source>Open File</source>
         <translation>打开文件</translation>
     </message>
@@ -4417,6 +4421,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其数值按 {0} 读取，但看起来像 {1}，即通道在另一个轴上</translation>
     </message>
     <message>
+        <source>its values come from {0}. Layers that run alone, edits and other experiments use Ruyi&apos;s interpreter, with the {1} profile</source>
+        <translation>其数值由 {0} 计算。单独运行某层、修改数值和其他实验使用 Ruyi 的解释器（{1} 算术配置）</translation>
+    </message>
+    <message>
         <source>its {0} steps are cut into {1} windows of {2}, {3} apart</source>
         <translation>其 {0} 步被切成 {1} 个窗口，窗长 {2}，间隔 {3}</translation>
     </message>
@@ -5025,6 +5033,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无法尝试对 {0} 的修复：{1}</translation>
     </message>
     <message>
+        <source>the runner {0} has more ops, and may run it</source>
+        <translation>运行器 {0} 支持更多算子，也许能运行该模型</translation>
+    </message>
+    <message>
         <source>the runner {0} is not installed</source>
         <translation>运行器 {0} 未安装</translation>
     </message>
@@ -5165,6 +5177,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>权重和偏置</translation>
     </message>
     <message>
+        <source>when asked for inner tensors, {0} computes differently: &apos;{1}&apos; changes by up to {2}</source>
+        <translation>请求中间张量时 {0} 的计算结果不同：“{1}”的变化最大为 {2}</translation>
+    </message>
+    <message>
         <source>which adds in another order</source>
         <translation>其累加顺序不同</translation>
     </message>
@@ -5289,14 +5305,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{1} 缺少的 {0} 个类别未计入其 mAP：{2}</translation>
     </message>
     <message>
-        <source>{0} computes differently when it is asked for inner tensors: &apos;{1}&apos; changes by up to {2}</source>
-        <translation>请求中间张量时 {0} 的计算结果不同：“{1}”的变化最大为 {2}</translation>
-    </message>
-    <message>
-        <source>{0} computes its values. Layers that run alone, edits and other experiments use Ruyi&apos;s interpreter, with the {1} profile</source>
-        <translation>其数值由 {0} 计算。单独运行某层、修改数值和其他实验使用 Ruyi 的解释器（{1} 算术配置）</translation>
-    </message>
-    <message>
         <source>{0} files.</source>
         <translation>{0} 个文件。</translation>
     </message>
@@ -5315,10 +5323,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} has an SQNR of {1:.1f} dB</source>
         <translation>{0}的 SQNR 为 {1:.1f} dB</translation>
-    </message>
-    <message>
-        <source>{0} has more ops, and may run it</source>
-        <translation>{0} 支持更多算子，也许能运行该模型</translation>
     </message>
     <message>
         <source>{0} has no {1} kernel and stays in float (layer &apos;{2}&apos;{3})</source>
@@ -7687,6 +7691,18 @@ Name:</source>
         <translation>标签(&amp;A)</translation>
     </message>
     <message>
+        <source>Ruyi&apos;s interpreter</source>
+        <translation>Ruyi 的解释器</translation>
+    </message>
+    <message>
+        <source>Float model&apos;s &amp;runner</source>
+        <translation>浮点模型的运行器(&amp;R)</translation>
+    </message>
+    <message>
+        <source>Quantized model&apos;s r&amp;unner</source>
+        <translation>量化模型的运行器(&amp;U)</translation>
+    </message>
+    <message>
         <source>&amp;Project name</source>
         <translation>工程名称(&amp;P)</translation>
     </message>
@@ -7741,6 +7757,14 @@ Name:</source>
     <message>
         <source>Automatic</source>
         <translation>自动</translation>
+    </message>
+    <message>
+        <source>Of lists, labels and other text files. Choose one if names come out garbled.</source>
+        <translation>用于列表、标签等文本文件。名称出现乱码时请指定。</translation>
+    </message>
+    <message>
+        <source>Text &amp;encoding</source>
+        <translation>文本编码(&amp;E)</translation>
     </message>
     <message>
         <source>0 to 1</source>
@@ -8123,6 +8147,25 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     <message>
         <source>No copy of unsaved text can be kept: {0}</source>
         <translation>无法备份未保存的文本：{0}</translation>
+    </message>
+</context>
+<context>
+    <name>RunnerButton</name>
+    <message>
+        <source>What computes the reference and the candidate. Click to choose a real runtime.</source>
+        <translation>参考模型和候选模型由什么来计算。点击可选择真实的运行时。</translation>
+    </message>
+    <message>
+        <source>Runner: {0}</source>
+        <translation>运行器：{0}</translation>
+    </message>
+    <message>
+        <source>Reference</source>
+        <translation>参考模型</translation>
+    </message>
+    <message>
+        <source>Candidate</source>
+        <translation>候选模型</translation>
     </message>
 </context>
 <context>
@@ -9022,6 +9065,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>A dump cannot be changed. Open the model that it came from.</source>
         <translation>Dump 无法修改。请打开生成它的模型。</translation>
+    </message>
+    <message>
+        <source>Changes are tried in Ruyi&apos;s interpreter. Choose the runner ruyi in the status bar.</source>
+        <translation>修改要在 Ruyi 的解释器中尝试。请在状态栏选择运行器 ruyi。</translation>
     </message>
     <message>
         <source>Add a sample to try changes on.</source>

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
+from ruyi.engine.support.encoding import ENCODINGS
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.preview import Preview, Previewer
 from ruyi.engine.views.projects import (
@@ -21,6 +22,7 @@ from ruyi.engine.views.projects import (
     target_names,
     with_settings,
 )
+from ruyi.engine.views.runners import CANDIDATE_RUNNER, OWN_RUNNER, REFERENCE_RUNNER, runner_names
 from ruyi.widgets.forms.fields import ChoiceField, Field, PathField, TextField, numbers_field, toml_field
 from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.services.actions import without_mnemonic
@@ -107,6 +109,9 @@ class ProjectForm(QObject):
         self.add(form, self.tr("&Weights"), weights, ("models", "weights"))
         labels = path(self.tr("Optional: class names, one a line"), anything)
         self.add(form, self.tr("L&abels"), labels, ("models", "labels"))
+        runners = {None: self.tr("Ruyi's interpreter")} | {name: name for name in runner_names() if name != OWN_RUNNER}
+        self.add(form, self.tr("Float model's &runner"), ChoiceField(runners), REFERENCE_RUNNER)
+        self.add(form, self.tr("Quantized model's r&unner"), ChoiceField(runners), CANDIDATE_RUNNER)
         self.add(form, self.tr("&Project name"), TextField(), NAME)
         return form
 
@@ -124,6 +129,9 @@ class ProjectForm(QObject):
         self.add(form, self.tr("&Range method"), ChoiceField(methods), ("mapper", "method"))
         config = PathField(self._base, self.tr("Optional, for NNIE targets"), "*.cfg")
         self.add(form, self.tr("&Mapper .cfg"), config, ("mapper", "config"))
+        encodings = {None: self.tr("Automatic")} | ENCODINGS
+        note = self.tr("Of lists, labels and other text files. Choose one if names come out garbled.")
+        self.add(form, self.tr("Text &encoding"), ChoiceField(encodings), ("encoding",), note)
         return form
 
     def _preprocessing(self) -> QFormLayout:

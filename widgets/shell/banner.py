@@ -12,6 +12,7 @@ from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.comparison import CUMULATIVE_DB, Comparison
 from ruyi.engine.views.edgetpu import compiled_of
 from ruyi.engine.views.projects import Untrusted, exists
+from ruyi.engine.views.runners import runtime_settings
 from ruyi.engine.views.sessions import Outcome, can_map
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import awaited_sample
@@ -121,6 +122,9 @@ class Banner(QFrame):
                 failure.problems if several else (),
                 failure.hint,
             )
+            if settings := runtime_settings(state.session, failure):
+                button = self.tr("Run in {0}").format(" + ".join(dict.fromkeys(settings.values())))
+                return replace(message, button=button, action=partial(self._bench.projects.change, settings))
             if failure.path and (failure.line or failure.path.suffix.lower() == ".toml") and exists(failure.path):
                 edit = partial(self._bench.open_file, failure.path, failure.line)
                 return replace(message, button=self.tr("Open File"), action=edit)

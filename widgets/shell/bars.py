@@ -12,6 +12,7 @@ from ruyi.engine.views.state import Changes
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.parts.theme import ICONS
+from ruyi.widgets.shell.runner_button import RunnerButton
 from ruyi.widgets.workbench import Workbench
 
 _QUIET_MILLISECONDS = 200
@@ -116,6 +117,9 @@ class StatusBar(QStatusBar):
         self.problems.clicked.connect(lambda: bench.show_panel("problems"))
         self.addPermanentWidget(self.problems)
         self.problems.hide()
+        self.runner = RunnerButton(bench)
+        self.addPermanentWidget(self.runner)
+        self.runner.hide()
         for command in (*layouts, "view.palette"):
             button = bench.actions.button(command)
             button.setObjectName("statusButton")

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import pytest
 
+import ruyi
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import serialize_tflite, write_tflite
@@ -78,6 +79,15 @@ def test_a_changed_model_runs_and_not_its_file(tmp_path):
     side = runner("litert", with_tensor(model, weights.name, data=-weights.data))
     inputs = [noise_for(model)]
     assert_matches(run(side, inputs).outputs[0].array, run(side.simulation, inputs).outputs[0].array)
+
+
+def test_a_model_that_was_quantized_in_memory_runs_and_not_its_source(tmp_path):
+    samples = RANDOM.random((4, 3, 6, 7), np.float32)
+    model = ruyi.quantize(small_onnx(tmp_path / "a.onnx"), samples, target="onnx-int8").model
+    side = runner("onnxruntime", model)
+    theirs, ours = (run(each, [samples[:1]]) for each in (side, side.simulation))
+    np.testing.assert_allclose(theirs["y"].real, ours["y"].real, atol=1e-5)
+    assert theirs["relu"].raw.dtype.kind in "iu"
 
 
 def test_the_outputs_are_those_of_an_untouched_onnxruntime():

@@ -66,8 +66,10 @@ class WhatIfPanel(Panel):
         state = self.bench.state
         if state.session is None or state.session.candidate is None:
             self.set_hint(self.tr("Map a model, or open a float model and its quantized form, to try changes on it."))
-        elif not state.session.sides[-1].runs_spans:
+        elif state.session.sides[-1].recorded:
             self.set_hint(self.tr("A dump cannot be changed. Open the model that it came from."))
+        elif not all(side.runs_spans or side.recorded for side in state.session.sides):
+            self.set_hint(self.tr("Changes are tried in Ruyi's interpreter. Choose the runner ruyi in the status bar."))
         else:
             self.set_hint("" if state.samples or state.outcome else self.tr("Add a sample to try changes on."))
         self._show_setting(state)
