@@ -11,6 +11,15 @@ PANELS: tuple[PanelSpec, ...] = (
         "detections", QT_TRANSLATE_NOOP("Panels", "Detections"), "centre", _IN + "detections.panel:DetectionsPanel"
     ),
     PanelSpec(
+        "timeline",
+        QT_TRANSLATE_NOOP("Panels", "Timeline"),
+        "centre",
+        _IN + "timeline.panel:TimelinePanel",
+        setup=_IN + "timeline.setup:set_up",
+        open=False,
+        comes_back=False,
+    ),
+    PanelSpec(
         "memory",
         QT_TRANSLATE_NOOP("Panels", "Memory"),
         "centre",

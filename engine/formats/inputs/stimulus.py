@@ -48,6 +48,9 @@ Step = Callable[["Stimulus", State], State]
 class Past(Protocol):
     """The samples before one, in a sequence."""
 
+    starts: Sequence[int]
+    """For each position, that at which its sequence begins."""
+
     def state_before(self, stimulus: "Stimulus", runner: object, step: Step) -> State: ...
 
     def reference_state(self, stimulus: "Stimulus") -> State: ...
