@@ -87,10 +87,14 @@ class Drift:
         elif alone is None:
             parts = [phrase("Over {0} steps the result has an SQNR of {1:.1f} dB.", len(self.frames), whole)]
         else:
-            fields = len(self.frames), whole, alone
-            parts = [
-                phrase("Over {0} steps the result has {1:.1f} dB, and {2:.1f} dB from the reference's state.", *fields)
-            ]
+            sentence = phrase(
+                "Over {0} steps the result has an SQNR of {1:.1f} dB, or {2:.1f} dB if each step starts from the "
+                "reference's state.",
+                len(self.frames),
+                whole,
+                alone,
+            )
+            parts = [sentence]
         if first is not None and last is not None and math.isfinite(min(first, last)):
             what = phrase("The state") if self.has_state else phrase("The result")
             parts.append(phrase("{0} has {1:.1f} dB in the first quarter, and {2:.1f} in the last.", what, first, last))

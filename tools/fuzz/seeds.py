@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soundfile
 
 from ruyi.engine.formats.c_array import write_c_array
 from ruyi.engine.formats.inputs.images import write_image
@@ -56,7 +57,26 @@ connector {
   top: { name: "crops" type: "U8" shape { dim: 1 dim: 3 dim: 8 dim: 8 } }
 }
 """
+_CVAT = """<annotations><meta><task><labels><label><name>stop</name></label></labels></task></meta>
+<image name="a.png" width="64" height="48">
+<box label="stop" xtl="4" ytl="5" xbr="24" ybr="15" rotation="10"/>
+<polygon label="yield" points="1,2;9,2;5,8"/>
+<ellipse label="stop" cx="9" cy="9" rx="3" ry="2"/>
+</image></annotations>
+"""
+_LABELME = {
+    "shapes": [{"label": "stop", "points": [[4, 5], [9, 9]], "shape_type": kind} for kind in ("rectangle", "circle")],
+    "imagePath": "a.png",
+    "imageWidth": 64,
+    "imageHeight": 48,
+}
 _TEXTS = {
+    "tool-cvat.xml": _CVAT,
+    "tool-labelme.json": json.dumps(_LABELME, indent=1),
+    "data.yaml": "path: .\ntrain: [a.png]\nval: b.png\nkpt_shape: [2, 2]\nnames:\n  0: stop\n",
+    "recording.csv": "Logger\ntime,x,y,label\n" + "".join(f"{n}0,0.{n},-{n}.5,walk\n" for n in range(10)),
+    "recording.dat": "".join(f"0.{n} -{n}e-3\n" for n in range(10)),
+    "classes-one-hot.csv": "filename, stop, yield\na.png, 0, 1\nb.png, 1, 0\n",
     "coco.json": json.dumps(_COCO, indent=1),
     "voc.xml": _VOC,
     "yolo.txt": "0 0.5 0.5 0.25 0.25\n# a note\n1 0.2 0.3 0.1 0.1 0.9\n",
@@ -79,6 +99,8 @@ def _helper(name: str) -> Any:
 
 
 def small_files(folder: Path) -> None:
+    for subtype in ("PCM_16", "FLOAT"):
+        soundfile.write(folder / f"{subtype}.wav", np.sin(np.arange(300) / 5), 8000, subtype)
     for name, text in _TEXTS.items():
         (folder / name).write_text(text, "utf-8")
     values = np.random.default_rng(0).random(INPUT_SHAPE, np.float32)

@@ -104,18 +104,23 @@ SUBJECTS = {
         uses.use_nnie_project, "made/net.cfg made/net.prototxt made/mean.txt", damage_text, "*.*", seeds.nnie_project
     ),
     "project": _text(read_project, "tests/fixtures/project-v*/ruyi.toml projects/*/ruyi.toml"),
-    "annotations": _text(read_annotations, "made/coco.json made/voc.xml made/yolo.txt made/*_detResult.txt"),
+    "annotations": _text(
+        read_annotations, "made/coco.json made/voc.xml made/yolo.txt made/*_detResult.txt made/tool-*"
+    ),
     "dump-index": _text(uses.use_dump, "tests/fixtures/dump*/index.json", "*.npy"),
     "dump-values": _text(uses.use_values, "made/conv_* corpus/nnie/sfd_project/mapper_quant/*_10_10_*linear.hex"),
     "decoder": _text(lambda path: load_decoder(path.name, folder=path.parent), "resources/decoders/*.toml"),
     "modelgroup": _text(read_group, "made/*.modelgroup corpus/nnie/modelgroup/*.modelgroup"),
     "dot": _text(read_dot, "corpus/nnie/sfd_project/*.dot"),
     "labels": _text(read_labels, "made/labels-*"),
-    "classes": _text(uses.use_classes, "made/classes.csv"),
+    "classes": _text(uses.use_classes, "made/classes*.csv"),
     "list": _text(uses.use_samples, "made/list.txt", "?.png"),
     "tables": _text(uses.use_table, "made/table.txt"),
     "sim-ini": _text(read_sim_ini, "made/*.ini corpus/nnie/sim_ini/*.ini"),
     "arrays": Subject(uses.use_samples, "made/x.np?"),
+    "recordings": _text(uses.use_recording, "made/recording.*"),
+    "sound": Subject(uses.use_sound, "made/*.wav"),
+    "data-sets": _text(uses.use_data_set, "made/data.yaml", "?.png"),
     "binaryproto": Subject(read_binaryproto, "made/*.binaryproto"),
     "netmem": Subject(read_netmem, "made/netmem_info.data"),
 }

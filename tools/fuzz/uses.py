@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
+from ruyi.engine.formats.annotations import read_annotations
 from ruyi.engine.formats.annotations.classes import read_classes
 from ruyi.engine.formats.dumps import read_dump
 from ruyi.engine.formats.edgetpu import Addresses, link, read_packages
@@ -91,11 +92,25 @@ def use_values(path: Path) -> None:
         raise AssertionError(f"the quick count is {count}, and the parser's is another")
 
 
-def use_samples(path: Path) -> None:
+def use_samples(path: Path, shape: tuple[int, ...] = INPUT_SHAPE) -> None:
     builder = GraphBuilder()
-    model = Model((builder.build([builder.input("x", INPUT_SHAPE)]),), "tflite")
+    model = Model((builder.build([builder.input("x", shape)]),), "tflite")
     for stimulus in open_samples(path, [model]).readable([], ""):
         stimulus.inputs(model)
+
+
+def use_recording(path: Path) -> None:
+    use_samples(path, (1, 4, 2))
+
+
+def use_sound(path: Path) -> None:
+    for shape in ((1, 100), (1, 49, 40)):
+        use_samples(path, shape)
+
+
+def use_data_set(path: Path) -> None:
+    use_samples(path)
+    read_annotations(path)
 
 
 def use_classes(path: Path) -> None:

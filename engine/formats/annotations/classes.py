@@ -143,9 +143,14 @@ def _from_one_hot(path: Path, samples: Sequence[Sample], labels: Sequence[str]) 
     """A column for each class, under its name or in order, perhaps beside one of images."""
     try:
         table = read_table(path)
-        numeric = [column for column in range(table.width) if table.is_numeric(column)]
+    except RuyiError:
+        return None
+    numeric = [column for column in range(table.width) if table.is_numeric(column)]
+    try:
         values = table.values(numeric)
     except RuyiError:
+        if sum({row.cells[column] for row in table.rows} >= {"0", "1"} for column in numeric) > 1:
+            raise
         return None
     flags = ((values >= 0) & (values <= 1)).all(axis=0)
     columns, rows = [column for column, flag in zip(numeric, np.ravel(flags), strict=True) if flag], values[:, flags]

@@ -22,6 +22,7 @@ from ruyi.engine.support.phrases import phrase
 
 LABEL_NAME = re.compile(r"(?<![a-z])y(?![a-z])|label|target|class|^y(?=train|val|test)", re.IGNORECASE)
 
+_MOST_NAMED = 12
 _WINDOWS_JUDGED = 16
 _CLEARLY_SMOOTHER = 0.5
 
@@ -87,14 +88,20 @@ def read_text_numbers(path: Path, models: Sequence[Model], request: Request) -> 
         batch = _direct(values, tensor, request, path) or _recorded(values, tensor, request, path, table=True)
         if batch is None:
             continue
-        if len(columns) < table.width and not request.part:
-            names = ", ".join(table.title(column) for column in range(table.width) if column not in columns)
+        if not request.part and (table.titles or len(columns) < table.width):
+            message = phrase("the columns are taken in this order: {0}", _titles(table, columns))
+            if others := [column for column in range(table.width) if column not in columns]:
+                message += phrase("; {0} left out", _titles(table, others))
             hint = phrase("To choose the columns, write their names after the file's, as in {0}@x,y,z.", path.name)
-            batch = batch.saying("note", phrase("these columns are left out: {0}", names), hint, path)
+            batch = batch.saying("note", message, hint, path)
         return replace(batch, part=request.part)
-    names = ", ".join(map(table.title, choices[0][:12])) + ", …" * (len(choices[0]) > 12)
+    names = _titles(table, choices[0])
     cause = f"it has {len(table.rows)} rows of {len(choices[0])} numbers (columns {names}), but {_takes(models[0])}"
     raise RuyiError(cause, f"Give enough rows, and choose the columns, as in {path.name}@x,y,z or @2,3,4.", path)
+
+
+def _titles(table: Table, columns: Sequence[int]) -> str:
+    return ", ".join(map(table.title, columns[:_MOST_NAMED])) + ", …" * (len(columns) > _MOST_NAMED)
 
 
 def _column_choices(table: Table, names: str) -> list[list[int]]:

@@ -98,17 +98,19 @@ def holds_text_numbers(path: Path) -> bool:
 
 
 def read_table(path: Path) -> Table:
-    """Titles, comments and empty rows are passed over. The last line above the numbers may name their columns."""
+    """Titles, comments and empty rows are passed over. The widest line above the numbers may name their columns."""
     lines = [(place, line) for place, line in enumerate(read_text(path).split("\n"), 1) if line.strip(' \t,;"\x1a')]
     separator = _separator([line for _, line in lines if not _is_comment(line)][:_LINES_TRIED])
     titles: tuple[str, ...] = ()
     rows: list[Row] = []
+    is_heading = False
     for place, line in lines:
         cells = _cells(line.lstrip(" #%/") if _is_comment(line) else line.partition(" #")[0], separator)
         if not _is_comment(line) and (_is_data(cells) or (rows and _trimmed(cells) != _trimmed(titles))):
             rows.append(Row(place, cells))
-        elif not rows and (len(_trimmed(cells)) >= len(_trimmed(titles)) and not _is_units(cells)):
-            titles = cells
+        elif not rows and len(_trimmed(cells)) >= len(_trimmed(titles)) + is_heading:
+            # A row of units under the heading is no wider than it.
+            titles, is_heading = cells, not _is_comment(line)
     if not rows:
         raise RuyiError("it holds no rows of numbers", _HINT, path)
     width = Counter(len(_trimmed(row.cells)) for row in rows).most_common(1)[0][0]
@@ -133,10 +135,6 @@ def read_table(path: Path) -> Table:
 
 def _is_comment(line: str) -> bool:
     return line.lstrip().startswith(("#", "%", "//"))
-
-
-def _is_units(cells: Sequence[str]) -> bool:
-    return all(not cell or cell.startswith(("(", "[")) for cell in cells)
 
 
 def _is_data(cells: Sequence[str]) -> bool:

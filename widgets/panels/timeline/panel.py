@@ -16,7 +16,7 @@ from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.legend import Legend
 from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
-from ruyi.widgets.parts.text import ElidedLabel, plain_label, translated
+from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label
 from ruyi.widgets.parts.theme import Theme
 from ruyi.widgets.workbench import Workbench
 
@@ -54,7 +54,9 @@ class _Track(QWidget):
     def add(self, name: str, times: Array, values: Array, color: Any, style: Qt.PenStyle) -> None:
         dots = {"symbol": "o", "symbolSize": 4, "symbolBrush": color, "symbolPen": None}
         pen = pg.mkPen(color, width=1.5, style=style)
-        self.plot.plot(times, values, pen=pen, antialias=True, connect="finite", **dots if len(times) < _MOST_DOTS else {})
+        self.plot.plot(
+            times, values, pen=pen, antialias=True, connect="finite", **dots if len(times) < _MOST_DOTS else {}
+        )
         self.curves[name] = values
         self._entries.append((color, name))
         self.legend.set_entries(self._entries)
@@ -100,7 +102,7 @@ class TimelinePanel(Panel):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
         if step and self.recording and self.bench.state.sample + step in self.recording.samples:
-            self.bench.store.update(sample=self.bench.state.sample + step)
+            self.bench.controller.show_sample(self.bench.state.sample + step)
         else:
             super().keyPressEvent(event)
 
@@ -137,7 +139,7 @@ class TimelinePanel(Panel):
         unit = self.tr("Seconds") if recording.sound else self.tr("Step")
         lowest.plot.getAxis("bottom").setLabel(unit, **{"color": theme.color("muted").name(), "font-size": "8pt"})
         self.waveform.plot.plot(*recording.outline.T, pen=pg.mkPen(theme.color("edge")))
-        self.summary.setText(translated(drift.describe()) if drift and paired else "")
+        self.summary.setText(localized(drift.describe()) if drift and paired else "")
         self.summary.setVisible(paired)
         if drift is not None:
             self._draw_drift(recording.times[[frame.step for frame in drift.frames]], drift, paired)
@@ -150,12 +152,12 @@ class TimelinePanel(Panel):
         index, reference, candidate = drift.traced()
         lone = drift.frames[0].reference.size == 1
         self.result.title.setText(self.tr("Result") if lone else self.tr("Result, value {0}").format(index))
-        self.result.add(self.tr("reference"), times, reference, color("text"), solid)
+        self.result.add(self.tr("reference"), times, reference, color("reference"), solid)
         if not paired:
             return
-        self.result.add(self.tr("candidate"), times, candidate, color("accent"), solid)
+        self.result.add(self.tr("candidate"), times, candidate, color("candidate"), solid)
         for name, errors, shade, style in (
-            (self.tr("result"), drift.errors(lambda frame: frame.result), "accent", solid),
+            (self.tr("result"), drift.errors(lambda frame: frame.result), "candidate", solid),
             (self.tr("result from the reference's state"), drift.errors(lambda frame: frame.alone), "edge", dashed),
             (self.tr("state"), drift.errors(lambda frame: frame.state), "text", solid),
         ):
@@ -175,4 +177,6 @@ class TimelinePanel(Panel):
     def _click(self, plot: Any, event: Any) -> None:
         if self.recording is not None:
             self.setFocus()
-            self.bench.store.update(sample=self.recording.sample_at(plot.getViewBox().mapSceneToView(event.scenePos()).x()))
+            self.bench.controller.show_sample(
+                self.recording.sample_at(plot.getViewBox().mapSceneToView(event.scenePos()).x())
+            )

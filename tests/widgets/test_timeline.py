@@ -1,0 +1,38 @@
+import numpy as np
+import soundfile
+from PySide6.QtCore import QPointF, Qt
+
+from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.graph import GraphBuilder, Model
+from tests.helpers.window import click, drop, settle
+
+
+def leaky(path, keep):
+    """state_out = keep * state + x, and y is a copy of it."""
+    builder = GraphBuilder()
+    x, state = builder.input("x", (1, 160)), builder.input("state", (1, 160))
+    kept, total, y = (builder.tensor(name, (1, 160)) for name in ("kept", "state_out", "y"))
+    builder.node("MUL", [state, builder.constant("keep", np.float32([keep]))], [kept])
+    builder.node("ADD", [kept, x], [total])
+    builder.node("ABS", [total], [y])
+    write_tflite(Model((builder.build([y, total]),), "tflite"), path)
+    return path
+
+
+def test_sound_opens_the_timeline_with_the_drift_and_a_click_chooses_the_frame(window, qtbot, tmp_path):
+    soundfile.write(tmp_path / "hum.wav", np.full(3200, 0.25), 16000)
+    drop(window, leaky(tmp_path / "a.tflite", 1), leaky(tmp_path / "b.tflite", 0.99), tmp_path / "hum.wav")
+    settle(window)
+    panel = window.docking.hosts["timeline"].panel
+    steps = np.arange(1, 21)
+    np.testing.assert_allclose(panel.result.curves["reference"], steps / 4, rtol=1e-5)
+    np.testing.assert_allclose(panel.result.curves["candidate"], 25 * (1 - 0.99**steps), rtol=1e-4)
+    own, lent = (panel.error.curves[name] for name in ("result", "result from the reference's state"))
+    assert own[-1] > 5 * lent[-1] > 0
+    plot = panel.waveform.plot
+    click(plot.viewport(), plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(0.125, 0.25))))
+    settle(window)
+    assert (window.bench.state.sample, panel.waveform.frame.getRegion()) == (12, (0.12, 0.13))
+    qtbot.keyClick(panel, Qt.Key.Key_Right)
+    settle(window)
+    assert window.bench.state.run.reference["y"].values[0, 0] == 14 / 4
