@@ -13,6 +13,8 @@ from typing import Any, Self
 import numpy as np
 
 from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.formats.inputs.feed import keeps_state
+from ruyi.engine.formats.inputs.stimulus import State
 from ruyi.engine.graph import Array, Model, Tensor, format_shape
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import ArrayStore
@@ -117,12 +119,24 @@ class RuntimeRunner(Runner):
 
     def run(self, stimulus: Stimulus | None) -> Trace:
         """The outputs are those of a run that was asked for nothing else."""
-        children, graph = self._children(), self.model.graph
+        children = self._children()
         if isinstance(children, RuyiError):
             raise children
         if stimulus is None:
             raise self.no_input()
-        inputs = stimulus.inputs(self.model)
+        if stimulus.past is None:
+            return self._run(children, stimulus.inputs(self.model))
+        if keeps_state(self.model):
+            cause = phrase("{0} starts each sample afresh, and this model keeps its state inside", self.name)
+            raise RuyiError(cause, phrase("Run the sequence with Ruyi's own runner."), self.model.path)
+
+        def step(earlier: Stimulus, state: State) -> State:
+            return State(earlier.carried_by(self._run(children, earlier.inputs(self.model, state)), self.model))
+
+        return self._run(children, stimulus.inputs(self.model, stimulus.past.state_before(stimulus, self, step)))
+
+    def _run(self, children: _Children, inputs: list[Array]) -> Trace:
+        graph = self.model.graph
         given = self._stored(dict(zip(graph.inputs, inputs, strict=True)))
         found = given | self._stored(children.ask(inputs))
         if missing := [index for index in graph.outputs if index not in found]:

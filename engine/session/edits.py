@@ -61,7 +61,7 @@ def run_edited(session: Session, run: Run, edits: Edits) -> Run:
     if not side.runs_spans:
         raise RuyiError(f"{side.name} cannot go on from edited values", "Choose Ruyi's own interpreter as the runner.")
     earlier = run.reference if run.candidate is None else run.candidate
-    trace = rerun(side.simulation, run.stimulus.inputs(side.model), earlier, edits).trace
+    trace = rerun(side.simulation, run.stimulus, earlier, edits).trace
     if session.pair is None:
         return replace(run, reference=trace)
     comparison = session.pair.compare(run.reference, trace, run.stimulus)

@@ -1,7 +1,7 @@
 """Running a changed model by taking over, from an earlier run, every tensor that the change cannot have reached."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -35,19 +35,18 @@ class RecallingRunner(InterpreterRunner):
     def run(self, stimulus: Stimulus | None) -> Trace:
         if stimulus is None or self.earlier is None or self.profile != self.earlier_profile:
             return super().run(stimulus)
-        return rerun(self, stimulus.inputs(self.model), self.earlier).trace
+        return rerun(self, stimulus, self.earlier).trace
 
 
 def rerun(
-    side: InterpreterRunner, inputs: Sequence[Array], earlier: Trace | None, edits: Mapping[int, Array] | None = None
+    side: InterpreterRunner, stimulus: Stimulus, earlier: Trace | None, edits: Mapping[int, Array] | None = None
 ) -> Rerun:
     """`earlier` is a whole, unedited run with the same profile, of any model on any input.
 
     `edits` are stored values, in the engine's layout, that tensors take in place of what is computed for them.
     """
     graph, interpreter, edits = side.model.graph, side.interpreter, edits or {}
-    interpreter.reset()
-    interpreter.start(*inputs)
+    interpreter.start(*stimulus.prepare(interpreter))
     running = [index for index, node in enumerate(graph.nodes) if not graph.is_constant(node)]
     if earlier is None or side.model.has_state or not _same_inputs(interpreter.trace, earlier):
         for tensor in sorted(edits, key=lambda index: graph.producers.get(index, -1)):

@@ -12,6 +12,8 @@ from ruyi.engine.graph import Array
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import Progress
 
+__all__ = ["Drift", "Recording", "drift_of", "has_timeline", "recording_of"]
+
 _MOST_COLUMNS = 4000
 
 

@@ -133,7 +133,7 @@ def tried(
     side.require_runnable()
     trace, layers_run = None, len(layers_of(model.graph).layers)
     if shown is not None and (stimulus := shown.run.stimulus) is not None:
-        again = rerun(side, stimulus.inputs(model), (shown.unedited or shown.run).candidate)
+        again = rerun(side, stimulus, (shown.unedited or shown.run).candidate)
         trace, layers_run = again.trace, len({layers_of(model.graph).of_node[node].index for node in again.nodes})
     trial = Trial(layer.label, change, overrides, side.model, layers_run)
     return _with(session, replace(whatif, trials=(*whatif.trials, trial)), shown, trace)

@@ -176,5 +176,5 @@ def _corrected_runs(
         tensor = error.layer.pair.candidate
         if (expected := comparator.expected(run.reference, tensor)) is not None:
             corrected[tensor] = graph.tensors[tensor].from_real(expected)
-        trace = rerun(side.simulation, run.stimulus.inputs(side.model), candidate.trace, corrected).trace
+        trace = rerun(side.simulation, run.stimulus, candidate.trace, corrected).trace
         yield replace(candidate, trace=trace, proposals=scene.decoder.propose(trace, candidate.placement))

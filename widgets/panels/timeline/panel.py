@@ -7,11 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from ruyi.engine.analysis.drift import Drift
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.state import Changes
-from ruyi.engine.views.timeline import Recording, drift_of, has_timeline, recording_of
+from ruyi.engine.views.timeline import Drift, Recording, drift_of, has_timeline, recording_of
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.legend import Legend

@@ -86,8 +86,8 @@ def test_only_what_lies_downstream_runs_again(sessions, monkeypatch):
 def test_an_edit_runs_on_as_stepping_does(sessions):
     session = sessions["signs"]
     run, side, tensor = session.run(0), session.candidate, layer_of(session, 20).outputs[0]
-    edits, inputs = {tensor: np.zeros_like(run.candidate.arrays[tensor])}, run.stimulus.inputs(side.model)
-    quick, whole = (rerun(side, inputs, earlier, edits) for earlier in (run.candidate, None))
+    edits, stimulus = {tensor: np.zeros_like(run.candidate.arrays[tensor])}, run.stimulus
+    quick, whole = (rerun(side, stimulus, earlier, edits) for earlier in (run.candidate, None))
     assert_same(quick.trace, whole.trace)
     assert min(quick.nodes) > 20 and min(whole.nodes) == 0
 
