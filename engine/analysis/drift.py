@@ -54,7 +54,7 @@ class Drift:
         if len(noises) < len(self.frames):
             return None
         power = sum(float(noise.signal.sum()) for noise in noises) / len(noises)
-        return np.sqrt(np.array([noise.error.sum() for noise in noises]) / (power or 1))
+        return np.asarray(np.sqrt(np.array([noise.error.sum() for noise in noises]) / (power or 1)))
 
     def traced(self) -> tuple[int, Array, Array]:
         """The value of the result that varies most in the reference: its index, and its course in both models."""

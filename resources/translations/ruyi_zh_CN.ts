@@ -2633,6 +2633,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>；提升太小，不值得为此放弃用留出样本校准</translation>
     </message>
     <message>
+        <source>; {0} left out</source>
+        <translation>；未使用 {0}</translation>
+    </message>
+    <message>
         <source>A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit so small that the bias overflows, and the channel is then wrong by a constant for every input.</source>
         <translation>偏置以“输入缩放系数 × 权重缩放系数”为单位存储。权重接近零时，这个单位极小，偏置便会溢出，该通道对任何输入都会差一个常数。</translation>
     </message>
@@ -2929,6 +2933,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在追踪检测框</translation>
     </message>
     <message>
+        <source>Following the sequence</source>
+        <translation>正在运行序列</translation>
+    </message>
+    <message>
         <source>For {0}.</source>
         <translation>适用于 {0}。</translation>
     </message>
@@ -3209,6 +3217,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在优化</translation>
     </message>
     <message>
+        <source>Over {0} steps the result has an SQNR of {1:.1f} dB, or {2:.1f} dB if each step starts from the reference&apos;s state.</source>
+        <translation>在 {0} 步中，结果的 SQNR 为 {1:.1f} dB；若每步都从参考模型的状态开始，则为 {2:.1f} dB。</translation>
+    </message>
+    <message>
+        <source>Over {0} steps the result has an SQNR of {1:.1f} dB.</source>
+        <translation>在 {0} 步中，结果的 SQNR 为 {1:.1f} dB。</translation>
+    </message>
+    <message>
         <source>Pairing the layers</source>
         <translation>正在配对各层</translation>
     </message>
@@ -3291,6 +3307,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Rounding weights</source>
         <translation>正在舍入权重</translation>
+    </message>
+    <message>
+        <source>Run the sequence with Ruyi&apos;s own runner.</source>
+        <translation>请使用 Ruyi 自带的运行器运行该序列。</translation>
     </message>
     <message>
         <source>Running the float model</source>
@@ -3553,8 +3573,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>实数值被直接转换为 {0}，没有使用量化参数（{1}）。</translation>
     </message>
     <message>
+        <source>The reference&apos;s result is zero in all {0} steps.</source>
+        <translation>参考模型的结果在全部 {0} 步中均为零。</translation>
+    </message>
+    <message>
         <source>The reference&apos;s {0} and its own match at only {1:.1f} dB, which rounding does not explain.</source>
         <translation>其{0}与参考模型的吻合度只有 {1:.1f} dB，无法用舍入来解释。</translation>
+    </message>
+    <message>
+        <source>The result</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>The results are equal in all {0} steps.</source>
+        <translation>两者的结果在全部 {0} 步中均相同。</translation>
     </message>
     <message>
         <source>The sent picture matches {0} ({1:.1%} of its variance){2}.</source>
@@ -3575,6 +3607,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The share of fully connected weights set to zero.</source>
         <translation>全连接层权重置零的比例。</translation>
+    </message>
+    <message>
+        <source>The state</source>
+        <translation>状态</translation>
     </message>
     <message>
         <source>The target&apos;s runtime has no kernel for this, so it refuses the model. It names only the first op that it meets, and often blames a version or a hybrid model; every such op is listed here.</source>
@@ -4893,6 +4929,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 的类别{1}对应：{2} 即“{3}”</translation>
     </message>
     <message>
+        <source>the columns are taken in this order: {0}</source>
+        <translation>各列按此顺序使用：{0}</translation>
+    </message>
+    <message>
         <source>the decoder {0}</source>
         <translation>解码器 {0}</translation>
     </message>
@@ -5103,10 +5143,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>there is no tensor or layer of this name here</source>
         <translation>这里没有此名称的张量或层</translation>
-    </message>
-    <message>
-        <source>these columns are left out: {0}</source>
-        <translation>以下列未使用：{0}</translation>
     </message>
     <message>
         <source>these ops run in float between the quantized layers: {0}</source>
@@ -5329,6 +5365,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 没有 {1} 实现，将保持为浮点（层“{2}”{3}）</translation>
     </message>
     <message>
+        <source>{0} has {1:.1f} dB in the first quarter, and {2:.1f} in the last.</source>
+        <translation>{0}在前四分之一为 {1:.1f} dB，在最后四分之一为 {2:.1f} dB。</translation>
+    </message>
+    <message>
         <source>{0} images.</source>
         <translation>{0} 张图片。</translation>
     </message>
@@ -5435,6 +5475,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} shapes of the kind &apos;{1}&apos; are no boxes, and are left out</source>
         <translation>{0} 个“{1}”类型的形状不是框，未使用</translation>
+    </message>
+    <message>
+        <source>{0} starts each sample afresh, and this model keeps its state inside</source>
+        <translation>{0} 对每个样本都从头开始，而该模型在内部保留状态</translation>
     </message>
     <message>
         <source>{0} tensors have dynamic shapes, &apos;{1}&apos; the first, and the compiler needs constant ones</source>
@@ -7215,6 +7259,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>检测结果</translation>
     </message>
     <message>
+        <source>Timeline</source>
+        <translation>时间线</translation>
+    </message>
+    <message>
         <source>Memory</source>
         <translation>内存</translation>
     </message>
@@ -8583,6 +8631,77 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>▲ The file&apos;s list is incomplete. </source>
         <translation>▲ 文件中的列表不完整。</translation>
+    </message>
+</context>
+<context>
+    <name>TimelinePanel</name>
+    <message>
+        <source>Waveform</source>
+        <translation>波形</translation>
+    </message>
+    <message>
+        <source>Result</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>Error, in % of the signal&apos;s RMS</source>
+        <translation>误差（占信号 RMS 的百分比）</translation>
+    </message>
+    <message>
+        <source>Drop a sound file on the window, or run the samples as a sequence in the settings.</source>
+        <translation>请把音频文件拖到窗口中，或在设置中把样本按序列运行。</translation>
+    </message>
+    <message>
+        <source>Reading the recording…</source>
+        <translation>正在读取记录…</translation>
+    </message>
+    <message>
+        <source>Reading the recording</source>
+        <translation>正在读取记录</translation>
+    </message>
+    <message>
+        <source>Following the sequence</source>
+        <translation>正在运行序列</translation>
+    </message>
+    <message>
+        <source>Seconds</source>
+        <translation>秒</translation>
+    </message>
+    <message>
+        <source>Step</source>
+        <translation>步</translation>
+    </message>
+    <message>
+        <source>Result, value {0}</source>
+        <translation>结果，第 {0} 个值</translation>
+    </message>
+    <message>
+        <source>reference</source>
+        <translation>参考</translation>
+    </message>
+    <message>
+        <source>candidate</source>
+        <translation>候选</translation>
+    </message>
+    <message>
+        <source>result</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>result from the reference&apos;s state</source>
+        <translation>从参考模型的状态得到的结果</translation>
+    </message>
+    <message>
+        <source>state</source>
+        <translation>状态</translation>
+    </message>
+    <message>
+        <source>{0}[{1}], of {2} frames: {3:.3f} to {4:.3f} s</source>
+        <translation>{0}[{1}]，共 {2} 帧：{3:.3f} 至 {4:.3f} 秒</translation>
+    </message>
+    <message>
+        <source>{0}[{1}], of {2} steps</source>
+        <translation>{0}[{1}]，共 {2} 步</translation>
     </message>
 </context>
 <context>
