@@ -110,6 +110,8 @@ def evaluate(
     with scratch_folder() as scratch:
         for source in sources:
             own: Options = {**options, "weights": None} if sessions else options
+            if sessions:  # Each model after the first is a candidate.
+                own["reference_runner"] = options.get("candidate_runner")
             project = project_from(source, None, sessions[0].project.samples if sessions else samples, own, scratch)
             sessions.append(_with_candidate(open_session(project, source, progress=progress), progress))
         entrants, chosen = line_up(sessions, asked_for=options.get("decoder") is not None)

@@ -49,6 +49,10 @@ class Options(TypedDict, total=False):
     profile: str | None
     reference_profile: str | None
     candidate_profile: str | None
+    runner: str | None
+    reference_runner: str | None
+    candidate_runner: str | None
+    encoding: str | None
     board: PathLike | None
     truth: PathLike | None
     target: str | None
@@ -87,6 +91,9 @@ def project_from(
         "input_shapes": _input_shapes(options.get("input_shape")),
         "reference_profile": options.get("reference_profile") or profile,
         "candidate_profile": options.get("candidate_profile") or profile,
+        "reference_runner": options.get("reference_runner") or options.get("runner"),
+        "candidate_runner": options.get("candidate_runner") or options.get("runner"),
+        "encoding": options.get("encoding"),
         "weights": _path_of(options.get("weights")),
         "labels": _path_of(options.get("labels")),
         "board": _path_of(options.get("board")),

@@ -86,6 +86,9 @@ def detect(
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
     labels: options.Labels = None,
+    runner: options.RunnerName = None,
+    reference_runner: options.ReferenceRunner = None,
+    candidate_runner: options.CandidateRunner = None,
     profile: options.ProfileName = None,
     list_decoders: Annotated[
         bool, typer.Option("--list-decoders", help="Show the presets.", callback=_list_decoders, is_eager=True)
@@ -112,6 +115,9 @@ def detect(
             input_shape=input_shapes,
             trust=trusted,
             labels=labels,
+            runner=runner,
+            reference_runner=reference_runner,
+            candidate_runner=candidate_runner,
             profile=profile,
             decoder=decoder,
             anchors=anchors,

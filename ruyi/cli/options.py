@@ -83,6 +83,16 @@ ProfileName = Annotated[
 ]
 ReferenceProfile = Annotated[str | None, typer.Option(help="--profile for the reference alone.")]
 CandidateProfile = Annotated[str | None, typer.Option(help="--profile for the candidate alone.")]
+RunnerName = Annotated[
+    str | None,
+    typer.Option(
+        "--runner",
+        help="What runs the models: ruyi (the default), onnxruntime, litert, litert-reference or tflite-micro.",
+        rich_help_panel=_MODELS,
+    ),
+]
+ReferenceRunner = Annotated[str | None, typer.Option(help="--runner for the reference alone.", rich_help_panel=_MODELS)]
+CandidateRunner = Annotated[str | None, typer.Option(help="--runner for the candidate alone.", rich_help_panel=_MODELS)]
 Trust = Annotated[bool, typer.Option("--trust", help="Let this project's code run, now and later.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the samples over this Dask cluster.")]
 Threads = Annotated[int, typer.Option(min=1, help="Threads for each inference.", rich_help_panel=_MODELS)]

@@ -39,6 +39,7 @@ def run(
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
     labels: options.Labels = None,
+    runner: options.RunnerName = None,
     profile: options.ProfileName = None,
     threads: options.Threads = 1,
     trusted: options.Trust = False,
@@ -54,6 +55,7 @@ def run(
         input_shape=input_shapes,
         trust=trusted,
         labels=labels,
+        runner=runner,
         profile=profile,
     )
     project = project_from(path, None, inputs, given)
