@@ -5,7 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from ruyi.arguments import ModelSource, Options, PathLike, Samples, open_session, project_from, scratch_folder
+from ruyi.arguments import (
+    ModelSource,
+    Options,
+    PathLike,
+    Samples,
+    open_session,
+    options_among_many,
+    project_from,
+    scratch_folder,
+)
 from ruyi.engine.session.judging import quick_verdict, with_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -109,9 +118,7 @@ def evaluate(
     sessions: list[Session] = []
     with scratch_folder() as scratch:
         for source in sources:
-            own: Options = {**options, "weights": None} if sessions else options
-            if sessions:  # Each model after the first is a candidate.
-                own["reference_runner"] = options.get("candidate_runner")
+            own = options_among_many(options, source, len(sessions)) if len(sources) > 1 else options
             project = project_from(source, None, sessions[0].project.samples if sessions else samples, own, scratch)
             sessions.append(_with_candidate(open_session(project, source, progress=progress), progress))
         entrants, chosen = line_up(sessions, asked_for=options.get("decoder") is not None)

@@ -17,7 +17,7 @@ from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.project import Project
-from ruyi.engine.project.opening import project_at
+from ruyi.engine.project.opening import is_project, project_at
 from ruyi.engine.project.settings import parse_numbers
 from ruyi.engine.project.trust import trust
 from ruyi.engine.session.session import Session
@@ -105,6 +105,15 @@ def project_from(
     }
     project = replace(project, **{name: value for name, value in given.items() if value is not None})
     return _with_decoder(project, options)
+
+
+def options_among_many(options: Options, source: ModelSource, place: int) -> Options:
+    """For one of several models: the first is the reference, and each other a candidate. A project may hold both."""
+    own: Options = {**options, "weights": None} if place else {**options}
+    if isinstance(source, Model) or not is_project(Path(source)):
+        runner = options.get("candidate_runner") if place else options.get("reference_runner")
+        own["reference_runner"] = own["candidate_runner"] = runner
+    return own
 
 
 @contextmanager

@@ -26,6 +26,8 @@ from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Record, Task, choose_task
 
 _MOST_ISOLATED_NODES = 64
+_RUNTIME_AT_FAULT = 4
+"""How many times its simulation's loss a runtime must have before its kernels are examined."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +126,19 @@ class Pair:
             return judge_board(self.candidate.simulation, self.reference.run(stimulus), stimulus)
         return judge_board(self.reference.simulation, self.candidate.run(stimulus), stimulus)
 
+    def judge_runtime(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Judgement:
+        """Where a real runtime's kernels lose what its simulation keeps. A layer that runs alone cannot show that."""
+        runner, graph = self.candidate, candidate.graph
+        if runner.recorded or runner.runs_spans or not runner.simulation.can_run:
+            return Judgement(graph)
+        simulated = self.record(reference, runner.simulation.run(stimulus))
+        if self.record(reference, candidate).loss <= _RUNTIME_AT_FAULT * simulated.loss:
+            return Judgement(graph)
+        if any(problem.cause == "tapped-run" for problem in runner.run_problems):
+            # Its outputs are of another run than the tensors before them.
+            candidate = Trace(graph, {at: candidate.arrays[at] for at in candidate.arrays if at not in graph.outputs})
+        return judge_board(runner.simulation, candidate, stimulus)
+
     def compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Comparison:
         """One sample, layer by layer."""
         return self.concluded(self._compare(reference, candidate, stimulus))
@@ -140,6 +155,9 @@ class Pair:
         found = replace(found, records=(self.record(reference, candidate),), mismatches=self.referee.mismatches)
         if isolates and found.records[0].loss:
             found = replace(found, layers=tuple(self._with_own_loss(row, reference) for row in found.layers))
+        if isolates and (faults := self.judge_runtime(reference, candidate, stimulus).faults):
+            layers = (replace(row, on_board=faults.get(row.pair.candidate)) for row in found.layers)
+            return replace(found, layers=tuple(layers))
         if not dumped or not (faults := self.judge_board(stimulus).faults):
             return found
         layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)

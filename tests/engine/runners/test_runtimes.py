@@ -151,6 +151,23 @@ def test_the_manual_s_runner(install, tmp_path):
     assert comparison.layers[-1].cumulative.max_abs_error < 1e-4
 
 
+def test_a_kernel_that_only_the_runtime_gets_wrong_is_located(install, tmp_path):
+    install(
+        "import ruyi\n"
+        "def open_model(path):\n"
+        "    interpreter = ruyi.Interpreter(ruyi.load(path))\n"
+        "    def run(inputs):\n"
+        "        interpreter.assign('left', interpreter.run(*inputs)['left'].raw // 4)\n"
+        "        return {name: blob.raw for name, blob in interpreter.resume().items()}\n"
+        "    return run\n"
+    )
+    model = two_branch_net()
+    samples = noise_for(model, count=4)
+    result = ruyi.compare(model, ruyi.quantize(model, samples).model, samples, candidate_runner="opencv")
+    assert (result.first_departure, result.verdict.status == "sound") == ("left", False)
+    assert [layer.name for layer in result.layers if layer.verdict != "ok"] == ["left"]
+
+
 def test_an_abort_is_an_error_with_its_last_words_and_the_next_sample_runs(install, tmp_path):
     install(
         "import os\n"
