@@ -39,6 +39,7 @@ def compare(
     **options: Unpack[Options],
 ) -> "CompareResult":
     """Compare two models layer by layer, one model under two profiles, or either with a board's dumps."""
+    from ruyi.engine.session.judging import drift_of
     from ruyi.results.compare import CompareResult
 
     page = _report_path(report)
@@ -55,7 +56,8 @@ def compare(
             from ruyi.engine.session.diagnosis.reporting import write_report
 
             write_report(page, session, comparison, progress)
-        return CompareResult(session, comparison, on_board, is_pair=is_pair, report=page)
+        drift = drift_of(session, comparison, progress)
+        return CompareResult(session, comparison, on_board, is_pair=is_pair, report=page, drift=drift)
 
 
 def diagnose(

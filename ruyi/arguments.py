@@ -12,13 +12,15 @@ from typing import Any, TypedDict, TypeVar
 import numpy as np
 
 from ruyi.engine.detection.settings import parse_anchors
-from ruyi.engine.formats.inputs import ImageOptions
+from ruyi.engine.formats.inputs import FeedOptions, ImageOptions
+from ruyi.engine.formats.inputs.feed import FEATURES
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.project import Project
 from ruyi.engine.project.opening import is_project, project_at
-from ruyi.engine.project.settings import parse_numbers
+from ruyi.engine.project.settings import parse_input_values, parse_numbers, parse_state
+from ruyi.engine.project.toml_file import LARGEST_COUNT
 from ruyi.engine.project.trust import trust
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -36,7 +38,17 @@ Numbers = float | Sequence[float] | str
 _Choice = TypeVar("_Choice", bound=str)
 
 
-class Options(TypedDict, total=False):
+class FeedArguments(TypedDict, total=False):
+    hop: int | None
+    sample_rate: int | None
+    features: str | None
+    sequence: bool | None
+    state: Mapping[str, str] | Sequence[str] | None
+    """Output -> input."""
+    input_value: Mapping[str, Numbers] | Sequence[str] | None
+
+
+class Options(FeedArguments, total=False):
     """Named as the commands' options. What is given beats the project's value, and None leaves that as it is."""
 
     order: str | None
@@ -88,6 +100,7 @@ def project_from(
         "samples": _sample_files(samples, scratch, "samples"),
         "calibration": _sample_files(options.get("calibration"), scratch, "calibration"),
         "image": image_options(options).over(project.image),
+        "feed": feed_options(options).over(project.feed),
         "input_shapes": _input_shapes(options.get("input_shape")),
         "reference_profile": options.get("reference_profile") or profile,
         "candidate_profile": options.get("candidate_profile") or profile,
@@ -143,6 +156,22 @@ def image_options(options: Options) -> ImageOptions:
         _numbers("scale", options.get("scale")),
         _choice("resize", options.get("resize"), RESIZES),
     )
+
+
+def feed_options(options: FeedArguments) -> FeedOptions:
+    hop, rate = options.get("hop"), options.get("sample_rate")
+    for name, count in (("hop", hop), ("sample-rate", rate)):
+        if count is not None and not 1 <= count <= LARGEST_COUNT:
+            raise RuyiError(f"--{name} is {count}", f"Give a whole number from 1 to {LARGEST_COUNT}.")
+    fixed, state = parse_input_values(_assignments(options.get("input_value"))), options.get("state")
+    features = _choice("features", options.get("features"), FEATURES)
+    return FeedOptions(fixed, parse_state(_assignments(state)), options.get("sequence"), hop, rate, features)
+
+
+def _assignments(given: Mapping[str, Any] | Sequence[str] | None) -> Sequence[str]:
+    if isinstance(given, Mapping):
+        return [f"{name}={','.join(map(str, np.ravel(value).tolist()))}" for name, value in given.items()]
+    return [given] if isinstance(given, str) else given or ()
 
 
 def _refuse_unknown(options: Options) -> None:

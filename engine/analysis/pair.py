@@ -153,6 +153,11 @@ class Pair:
         found = self.comparator.compare(reference, candidate, alone, stimulus.index if stimulus else 0, dumped=dumped)
         found = replace(found, problems=(*found.problems, *self.reference.run_problems, *self.candidate.run_problems))
         found = replace(found, records=(self.record(reference, candidate),), mismatches=self.referee.mismatches)
+        if stimulus is not None and stimulus.past is not None:
+            # A state input's error was made in earlier steps, and is none of its own.
+            state = {self.comparator.reference.inputs[slot] for slot in stimulus.wiring.links}
+            layers = (replace(row, isolated=None) if row.pair.reference in state else row for row in found.layers)
+            found = replace(found, layers=tuple(layers))
         if isolates and found.records[0].loss:
             found = replace(found, layers=tuple(self._with_own_loss(row, reference) for row in found.layers))
         if isolates and (faults := self.judge_runtime(reference, candidate, stimulus).faults):

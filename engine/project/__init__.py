@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ruyi.engine.formats.inputs import ImageOptions
+from ruyi.engine.formats.inputs import FeedOptions, ImageOptions
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.ops.profiles import DEFAULT_PROFILE as DEFAULT_PROFILE
 from ruyi.engine.simulator.sdk.library import Program
@@ -44,6 +44,7 @@ class Project:
     candidate_runner: str = ""
     samples: tuple[Path, ...] = ()
     image: ImageOptions = field(default_factory=ImageOptions)
+    feed: FeedOptions = field(default_factory=FeedOptions)
     target: str | None = None
     """None is the default target of the model or the `.cfg`."""
     calibration: tuple[Path, ...] = ()

@@ -125,7 +125,9 @@ class Build:
         files += project.plugins.values()
         files += [sample.path for sample in calibration.samples] if calibration else []
         settings = (project.map_options, project.input_shapes, calibration and calibration.preprocessing.describe())
-        facts = (metadata.version("ruyi-ide"), self.target.name, settings, _stamps(files))
+        # The same files give other samples under another hop, or as another array of a .npz.
+        cut = calibration and (calibration.request, sorted({sample.part for sample in calibration.samples}))
+        facts = (cut, metadata.version("ruyi-ide"), self.target.name, settings, _stamps(files))
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,12 @@ def settings_of(project: Project) -> dict[Key, Any]:
         ("inputs", "mean"): image.mean,
         ("inputs", "scale"): image.scale,
         ("inputs", "resize"): image.resize,
+        ("inputs", "hop"): project.feed.hop,
+        ("inputs", "sample_rate"): project.feed.sample_rate,
+        ("inputs", "features"): project.feed.features,
+        ("inputs", "sequence"): project.feed.sequence,
+        ("inputs", "state"): dict(project.feed.state) or None,
+        ("inputs", "values"): dict(project.feed.fixed) or None,
         ("mapper", "target"): project.target,
         ("mapper", "calibration"): project.calibration or None,
         ("mapper", "config"): project.config,
@@ -140,6 +146,24 @@ def parse_numbers(text: str) -> tuple[float, ...]:
     return numbers
 
 
+def parse_state(texts: Iterable[str]) -> dict[str, str]:
+    """Each is OUTPUT=INPUT. Gives the outputs by input."""
+    pairs = (_assignment(text, "Give an output's name, = and an input's, as in stateN=state.") for text in texts)
+    return {to: by for by, to in pairs}
+
+
+def parse_input_values(texts: Iterable[str]) -> dict[str, tuple[float, ...]]:
+    pairs = (_assignment(text, "Give an input's name, = and its value, as in sr=16000.") for text in texts)
+    return {name: parse_numbers(numbers) for name, numbers in pairs}
+
+
+def _assignment(text: str, hint: str) -> tuple[str, str]:
+    name, _, value = map(str.strip, text.rpartition("="))
+    if not (name and value):
+        raise RuyiError(f"'{text}' is not two parts with = between them", hint)
+    return name, value
+
+
 def parse_value(text: str) -> Any:
     """A value as it is written in TOML."""
     try:
@@ -154,6 +178,8 @@ def _new_text(settings: Settings, folder: Path) -> str:
 
 
 def _written(value: Any, folder: Path) -> Any:
+    if isinstance(value, dict):
+        return {name: _written(each, folder) for name, each in value.items()}
     if isinstance(value, tuple):
         values = [_written(each, folder) for each in value]
         return values[0] if len(values) == 1 else values

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ruyi.engine.formats.inputs import ImageOptions
+from ruyi.engine.formats.inputs import FeedOptions, ImageOptions
+from ruyi.engine.formats.inputs.feed import FEATURES
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
 from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.mapper.target import target_names
@@ -21,6 +22,8 @@ from ruyi.engine.support.files import read_text
 from ruyi.engine.support.toml_table import Table, parse_toml, spelling
 
 VERSION = 1
+LARGEST_COUNT = 1_000_000
+"""Of a hop or a sample rate."""
 _LIBRARY_FILES = frozenset({".a", ".dylib", ".lib", ".o", ".so"})
 
 
@@ -95,6 +98,7 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
             inputs.numbers("scale"),
             inputs.choice("resize", RESIZES),
         ),
+        feed=_feed_options(inputs),
         target=mapper.choice("target", target_names()),
         calibration=mapper.paths("calibration"),
         config=mapper.path("config"),
@@ -175,6 +179,24 @@ def _program(table: Table) -> Program:
         defines=table.texts("defines"),
         arguments=table.texts("arguments"),
         chip=table.choice("chip", [name for name in target_names() if name.startswith("hi")]),
+    )
+
+
+def _feed_options(inputs: Table) -> FeedOptions:
+    def count(key: str) -> int | None:
+        numbers = inputs.numbers(key)
+        if numbers and not (len(numbers) == 1 and 1 <= numbers[0] <= LARGEST_COUNT and numbers[0].is_integer()):
+            inputs.refuse(key, f"a whole number from 1 to {LARGEST_COUNT}")
+        return int(numbers[0]) if numbers else None
+
+    values, state, sequence = inputs.table("values"), inputs.table("state"), inputs.flag("sequence", False)
+    return FeedOptions(
+        {name: values.numbers(name) or () for name in values.keys},
+        {name: state.text(name) or "" for name in state.keys},
+        sequence if sequence == inputs.flag("sequence", True) else None,
+        count("hop"),
+        count("sample_rate"),
+        inputs.choice("features", FEATURES),
     )
 
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.board.three_way import ThreeWay
+from ruyi.engine.analysis.comparison.comparison import Comparison
+from ruyi.engine.analysis.drift import Drift, measure_drift
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -51,3 +53,11 @@ def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: P
     if own.status == "sound" or (verdict.status == "degraded" and own.status != "broken"):
         return verdict
     return replace(own, summary=phrase("{0} (the board against its simulation)", own.summary))
+
+
+def drift_of(session: Session, comparison: Comparison, progress: Progress) -> Drift | None:
+    """For a sequence that was compared to its end."""
+    pair, samples = session.pair, session.samples
+    if pair is None or samples is None or samples.timeline is None or comparison.samples < len(samples):
+        return None
+    return measure_drift(pair, samples, progress) if comparison.pairing.related else None

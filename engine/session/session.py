@@ -28,6 +28,7 @@ from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Task
+from ruyi.engine.tasks.signal import Signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +126,8 @@ class Session:
     def problems(self) -> tuple[Problem, ...]:
         found = [*self.project.problems, *self.build_problems, *(p for side in self.sides for p in side.problems)]
         found += self._board.problems if self._board and not self.needs_mapping else ()
+        # Asking does not open the samples, which may be many.
+        found += samples.problems if (samples := vars(self).get("samples")) else ()
         return tuple(dict.fromkeys([*found, *(self.comparator.problems if self.comparator else ())]))
 
     @property
@@ -224,9 +227,15 @@ class Session:
         with skipping("the labels", RuyiError):
             labels = self.labels
         try:
-            return task_of(self.project, self.reference.model, labels)
+            task = task_of(self.project, self.reference.model, labels)
         except RuyiError as error:
             return Unusable(self.reference.model.graph, error)
+        graph = self.reference.model.graph
+        if type(task) is Signal and min(len(graph.inputs), len(graph.outputs)) > 1:
+            with skipping("the samples' state", RuyiError):
+                if self.samples is not None and self.samples.timeline is not None:
+                    return Signal(graph, frozenset(self.samples.wiring.links.values()))
+        return task
 
     def require_pair(self) -> Pair:
         if self.pair is None:
@@ -342,7 +351,7 @@ class Session:
         """For `mapping`, an earlier candidate has no say in the preprocessing."""
         built = mapping and self.project.candidate is None
         models = [side.model for side in ([self.reference] if built else self.sides)]
-        samples = open_samples(sources, models, self.project.image)
+        samples = open_samples(sources, models, self.project.image, feed=self.project.feed, calibrating=mapping)
         return replace(samples, preprocessing=preprocessing_of(self.project, models), scheduler=self.project.scheduler)
 
     def _dumped_input(self) -> Stimulus | None:

@@ -10,7 +10,7 @@ from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.project import Project
 from ruyi.engine.session.session import Session
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,8 @@ class Preview:
     failure: RuyiError | None = None
     """Why it stops short of what was asked for, though the models open."""
     count: int = 0
+    problems: tuple[Problem, ...] = ()
+    """How the samples were read."""
     stimulus: Stimulus | None = None
     pixels: Array | None = None
     """The fitted picture, with its channels in the order that the network gets them."""
@@ -42,7 +44,9 @@ class Previewer:
         try:
             if (samples := session.samples) is None:
                 return preview
-            preview = _shown(replace(preview, count=len(samples)), samples.read(index % len(samples)))
+            preview = _shown(
+                replace(preview, count=len(samples), problems=samples.problems), samples.read(index % len(samples))
+            )
             if detect and (stimulus := preview.stimulus) and (decoder := session.decoder):
                 preview = replace(preview, decoder=decoder.name)
                 found = session.detections(session.reference, session.reference.run(stimulus), stimulus)

@@ -58,6 +58,7 @@ def contents_of(session: Session, progress: Progress) -> Contents:
         problems += error.problems
     try:
         samples = session.samples
+        problems = tuple(dict.fromkeys((*problems, *(samples.problems if samples else ()))))
         for side in session.sides:
             side.require_runnable()
         dumped_sample = session.dumped_sample

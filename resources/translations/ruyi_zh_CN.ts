@@ -7755,10 +7755,6 @@ Name:</source>
         <translation>工程名称(&amp;P)</translation>
     </message>
     <message>
-        <source>What you look at: images, .npy files, raw buffers, or a list of them.</source>
-        <translation>要查看的数据：图片、.npy 文件、原始数据，或它们的列表文件。</translation>
-    </message>
-    <message>
         <source>&amp;Samples</source>
         <translation>样本(&amp;S)</translation>
     </message>
@@ -7875,6 +7871,62 @@ Name:</source>
         <translation>缩放方式(&amp;R)</translation>
     </message>
     <message>
+        <source>Audio samples, or rows of a recording, from one frame to the next.</source>
+        <translation>相邻两帧之间的音频采样点数，或记录的行数。</translation>
+    </message>
+    <message>
+        <source>&amp;Hop</source>
+        <translation>帧移(&amp;H)</translation>
+    </message>
+    <message>
+        <source>Sample &amp;rate</source>
+        <translation>采样率(&amp;R)</translation>
+    </message>
+    <message>
+        <source>The waveform</source>
+        <translation>波形</translation>
+    </message>
+    <message>
+        <source>TFLite Micro&apos;s audio frontend</source>
+        <translation>TFLite Micro 的音频前端</translation>
+    </message>
+    <message>
+        <source>Whisper&apos;s spectrogram</source>
+        <translation>Whisper 的频谱</translation>
+    </message>
+    <message>
+        <source>&amp;Features</source>
+        <translation>特征(&amp;F)</translation>
+    </message>
+    <message>
+        <source>As a sequence, carrying state</source>
+        <translation>按序列运行并传递状态</translation>
+    </message>
+    <message>
+        <source>Each from fresh state</source>
+        <translation>每个样本从初始状态开始</translation>
+    </message>
+    <message>
+        <source>Run the &amp;samples</source>
+        <translation>样本运行方式(&amp;S)</translation>
+    </message>
+    <message>
+        <source>Output = input, as in hn = h; cn = c</source>
+        <translation>输出 = 输入，例如 hn = h; cn = c</translation>
+    </message>
+    <message>
+        <source>S&amp;tate</source>
+        <translation>状态(&amp;T)</translation>
+    </message>
+    <message>
+        <source>Input = value, as in sr = 16000</source>
+        <translation>输入 = 值，例如 sr = 16000</translation>
+    </message>
+    <message>
+        <source>Fixed &amp;inputs</source>
+        <translation>固定输入(&amp;I)</translation>
+    </message>
+    <message>
         <source>The decoder&apos;s own</source>
         <translation>解码器的默认值</translation>
     </message>
@@ -7897,6 +7949,10 @@ Name:</source>
     <message>
         <source>Optional</source>
         <translation>可选</translation>
+    </message>
+    <message>
+        <source>What you look at: images, a data set, sound, arrays, tables, or a list of them.</source>
+        <translation>要查看的内容：图像、数据集、音频、数组、表格，或它们的列表。</translation>
     </message>
     <message>
         <source>&amp;Truth</source>
@@ -8417,6 +8473,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Detection</source>
         <translation>目标检测</translation>
+    </message>
+    <message>
+        <source>Sound and State</source>
+        <translation>音频与状态</translation>
     </message>
     <message>
         <source>These files have no project, so changes last until they are closed.</source>

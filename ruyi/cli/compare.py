@@ -1,7 +1,7 @@
 """`ruyi compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ import ruyi
 from ruyi.cli import options, output
 
 
+@options.with_feed
 def compare(
     reference: Annotated[Path, typer.Argument(help="The float model, a dump folder, or a project folder.")],
     candidate: Annotated[Path | None, typer.Argument(help="The quantized model, or a dump folder.")] = None,
@@ -39,6 +40,7 @@ def compare(
     scheduler: options.Scheduler = None,
     trusted: options.Trust = False,
     as_json: options.Json = False,
+    **feed: Any,
 ) -> None:
     """Compare two models layer by layer, one model under two profiles, or either with a board's dumps."""
     with output.working() as progress:
@@ -64,6 +66,7 @@ def compare(
             candidate_profile=candidate_profile,
             scheduler=scheduler,
             progress=progress,
+            **feed,
         )
     output.show(result, as_json)
     output.fail_if("" if fail_below is None else result.missed(fail_below))

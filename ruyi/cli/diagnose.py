@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,6 +24,7 @@ class Level(StrEnum):
     warning = "warning"
 
 
+@options.with_feed
 def diagnose(
     reference: Annotated[Path, typer.Argument(help="The float model, a project, or the model that a dump is of.")],
     candidate: Annotated[Path | None, typer.Argument(help="The quantized model, or a dump folder.")] = None,
@@ -56,6 +57,7 @@ def diagnose(
     candidate_profile: options.CandidateProfile = None,
     trusted: options.Trust = False,
     as_json: options.Json = False,
+    **feed: Any,
 ) -> None:
     """Say why a quantized model or a board departs from its reference, and what fixes it."""
     with output.working() as progress:
@@ -85,6 +87,7 @@ def diagnose(
             reference_profile=reference_profile,
             candidate_profile=candidate_profile,
             progress=progress,
+            **feed,
         )
     try:
         if repair is not None:

@@ -1,7 +1,7 @@
 """`ruyi eval`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ import ruyi
 from ruyi.cli import detector_options, options, output
 
 
+@options.with_feed
 def eval_command(
     paths: Annotated[
         list[Path], typer.Argument(metavar="MODEL...", help="Models or project folders. The first is the reference.")
@@ -50,6 +51,7 @@ def eval_command(
     profile: options.ProfileName = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
+    **feed: Any,
 ) -> None:
     """Measure accuracy or mAP for several models side by side, and their agreement with the first."""
     with output.working() as progress:
@@ -79,6 +81,7 @@ def eval_command(
             profile=profile,
             scheduler=scheduler,
             progress=progress,
+            **feed,
         )
     output.show(result, as_json)
     output.fail_if("" if fail_below is None else result.missed(fail_below))

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -21,6 +21,7 @@ class MethodChoice(StrEnum):
     kl = "kl"
 
 
+@options.with_feed
 def map_command(
     path: Annotated[
         Path, typer.Argument(metavar="MODEL|CFG", help="A float model, an NNIE .cfg, or a project folder.")
@@ -47,6 +48,7 @@ def map_command(
     scheduler: options.Scheduler = None,
     trusted: options.Trust = False,
     as_json: options.Json = False,
+    **feed: Any,
 ) -> None:
     """Quantize a float model for a target."""
     given = Options(
@@ -64,7 +66,7 @@ def map_command(
         per_tensor=per_tensor,
         layer=layers,
         scheduler=scheduler,
-    )
+    ) | cast(Options, feed)
     session = mapping_session(path, None, given)
     if mark:
         _mark(session, destination, as_json)

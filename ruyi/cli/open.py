@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -12,6 +12,7 @@ from ruyi.cli import options
 from ruyi.engine.support.errors import RuyiError
 
 
+@options.with_feed
 def open_window(
     paths: Annotated[
         list[Path] | None,
@@ -24,6 +25,7 @@ def open_window(
     scale: options.Scale = None,
     resize: options.Resize = None,
     as_json: options.Json = False,
+    **feed: Any,
 ) -> None:
     """Open the window."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
@@ -31,13 +33,15 @@ def open_window(
             raise RuyiError("there is no display for the window", "Use `ruyi compare` here, or add --screenshot FILE.")
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     everything, project = [*(paths or ()), *(inputs or ())], None
-    if everything and (order or mean or scale or resize):
-        from ruyi.arguments import Options, image_options
+    if everything and (order or mean or scale or resize or any(value is not None for value in feed.values())):
+        from ruyi.arguments import FeedArguments, Options, feed_options, image_options
         from ruyi.engine.project.opening import open_project
 
         project = open_project(everything)
         image = image_options(Options(order=order, mean=mean, scale=scale, resize=resize))
-        project = replace(project, image=image.over(project.image))
+        project = replace(
+            project, image=image.over(project.image), feed=feed_options(cast(FeedArguments, feed)).over(project.feed)
+        )
     try:
         from ruyi.widgets.application import run_window
     except ImportError as error:

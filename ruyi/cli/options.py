@@ -1,13 +1,17 @@
 """The arguments that commands share."""
 
+import inspect
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 _IMAGES = "Images"
 _MODELS = "Models"
+_SOUND = "Sound and state"
+_Command = TypeVar("_Command", bound=Callable[..., None])
 
 
 class OrderChoice(StrEnum):
@@ -45,7 +49,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no
 Inputs = Annotated[
     list[Path] | None,
     typer.Option(
-        "--input", "-i", metavar="X", help="An image, folder, list file, raw buffer or .npy. May be repeated."
+        "--input",
+        "-i",
+        metavar="X",
+        help="An image, folder, data set, list, array, table, sound or raw buffer. May be repeated.",
     ),
 ]
 Calibration = Annotated[
@@ -96,3 +103,25 @@ CandidateRunner = Annotated[str | None, typer.Option(help="--runner for the cand
 Trust = Annotated[bool, typer.Option("--trust", help="Let this project's code run, now and later.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the samples over this Dask cluster.")]
 Threads = Annotated[int, typer.Option(min=1, help="Threads for each inference.", rich_help_panel=_MODELS)]
+
+
+def _feed(kind: Any, *names: str, metavar: str | None = None, help: str) -> Any:
+    return Annotated[kind | None, typer.Option(*names, metavar=metavar, help=help, rich_help_panel=_SOUND)]
+
+
+_FEED = {
+    "hop": _feed(int, metavar="N", help="Audio samples, or rows of a recording, from one frame to the next."),
+    "sample_rate": _feed(int, metavar="HZ", help="Resample sound to this."),
+    "features": _feed(str, metavar="KIND", help="What the model gets of sound: waveform, micro or whisper."),
+    "sequence": _feed(bool, "--sequence/--no-sequence", help="Carry state from each sample to the next."),
+    "state": _feed(list[str], metavar="OUTPUT=INPUT", help="This output feeds that input in the next step."),
+    "input_value": _feed(list[str], metavar="NAME=VALUE", help="Give an input a fixed value, as in sr=16000."),
+}
+
+
+def with_feed(command: _Command) -> _Command:
+    """Gives a command the options for sound and state, which it receives as `**feed`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    more = (inspect.Parameter(name, own[-1].kind, default=None, annotation=kind) for name, kind in _FEED.items())
+    vars(command)["__signature__"] = inspect.Signature([*own, *more])
+    return command

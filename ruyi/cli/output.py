@@ -1,6 +1,5 @@
 """Printing. Results go to standard output; progress, notes and warnings go to standard error."""
 
-import json
 import logging
 import sys
 import time
@@ -16,8 +15,8 @@ from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import printable
 from ruyi.engine.support.progress import Progress
-from ruyi.results.records import plain
-from ruyi.results.result import PIPE_WIDTH, Result, Table, preprocessing_remarks, problem_lines
+from ruyi.results.records import json_pieces
+from ruyi.results.result import PIPE_WIDTH, Result, Table, preprocessing_remarks, problem_lines, record_of
 from ruyi.results.result import STYLES as STYLES
 
 THRESHOLD_MISSED = 1
@@ -63,7 +62,7 @@ def show(result: Result, as_json: bool) -> None:
     for line in result.asides():
         line.show(_console(stderr=True))
     if as_json:
-        print_json(result.to_dict())
+        print_json(record_of(result))
     else:
         console = _console()
         for block in result.blocks():
@@ -93,7 +92,8 @@ def print_table(
 
 
 def print_json(content: Mapping[str, Any]) -> None:
-    print(json.dumps(plain(content), allow_nan=False))
+    sys.stdout.writelines(json_pieces(content))
+    print()
 
 
 def _logged() -> Progress:

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 import typer
@@ -15,7 +15,7 @@ from ruyi.engine.interpreter import Blob
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import file_safe
-from ruyi.results.records import tensor_record
+from ruyi.results.records import problem_record, tensor_record
 
 _TOP = 5
 
@@ -25,6 +25,7 @@ class DumpFormat(StrEnum):
     nnie = "nnie"
 
 
+@options.with_feed
 def run(
     path: options.ModelPath,
     inputs: options.Inputs = None,
@@ -44,6 +45,7 @@ def run(
     threads: options.Threads = 1,
     trusted: options.Trust = False,
     as_json: options.Json = False,
+    **feed: Any,
 ) -> None:
     """Run a model and print its outputs."""
     given = Options(
@@ -57,7 +59,7 @@ def run(
         labels=labels,
         runner=runner,
         profile=profile,
-    )
+    ) | cast(Options, feed)
     project = project_from(path, None, inputs, given)
     session = Session.open(project, threads=threads)
     samples = session.runnable_samples()
@@ -79,9 +81,10 @@ def run(
                     records.append({**record, "sample": stimulus.name, "values": blob.real})
                 else:
                     lines.append(f"{stimulus.name}: {_summary(blob, session.labels)}")
-    output.tell_problems([*session.problems, *skipped])
+    problems = list(dict.fromkeys([*session.problems, *skipped]))
+    output.tell_problems(problems)
     if as_json:
-        output.print_json({"outputs": records, "dump": dump})
+        output.print_json({"outputs": records, "dump": dump, "problems": [*map(problem_record, problems)]})
     else:
         output.say("\n".join([*lines, *([f"Wrote every tensor to {dump}"] if dump else [])]))
 

@@ -1,7 +1,7 @@
 """`ruyi tune`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -12,6 +12,7 @@ from ruyi.engine.analysis.tuning import Goal
 from ruyi.engine.session.tuning import tuned_path
 
 
+@options.with_feed
 def tune(
     path: Annotated[
         Path, typer.Argument(metavar="MODEL|CFG", help="A float model, an NNIE .cfg, or a project folder.")
@@ -35,6 +36,7 @@ def tune(
     scheduler: options.Scheduler = None,
     trusted: options.Trust = False,
     as_json: options.Json = False,
+    **feed: Any,
 ) -> None:
     """Quantize a float model, keeping each change that brings it closer to float on held-out samples."""
     given = Options(
@@ -48,7 +50,7 @@ def tune(
         target=target,
         per_tensor=per_tensor,
         scheduler=scheduler,
-    )
+    ) | cast(Options, feed)
     session = mapping_session(path, calibration, given)
     if destination is None and session.project.file is None:
         destination = Path(tuned_path(session).name)

@@ -11,6 +11,7 @@ from ruyi.engine.analysis.board.three_way import ThreeWay
 from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.table import COLUMNS, layer_record
+from ruyi.engine.analysis.drift import Drift
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
@@ -55,10 +56,18 @@ class LayerFigures:
 
 class CompareResult(Result):
     def __init__(
-        self, session: Session, comparison: Comparison, board: ThreeWay | None, *, is_pair: bool, report: Path | None
+        self,
+        session: Session,
+        comparison: Comparison,
+        board: ThreeWay | None,
+        *,
+        is_pair: bool,
+        report: Path | None,
+        drift: Drift | None = None,
     ) -> None:
         """Unless it `is_pair`, the comparison is of one model with its board."""
         self._comparison, self._board, self._is_pair = comparison, board, is_pair
+        self._drift, self._samples = drift, session.samples
         self.verdict = comparison.verdict
         self.layers = [_figures(layer, session.samples) for layer in comparison.layers]
         self.samples = comparison.samples
@@ -81,6 +90,7 @@ class CompareResult(Result):
             "related": comparison.pairing.related,
             "first_departure": self.first_departure,
             **({"board": _board_record(self._board)} if self._board else {}),
+            **({"drift": _drift_record(self._drift, self._samples)} if self._drift and self._samples else {}),
             "problems": [problem_record(problem) for problem in self.problems],
         }
 
@@ -88,6 +98,8 @@ class CompareResult(Result):
         yield from (verdict_line(self.verdict), Line())
         if self._is_pair:
             yield from _layer_blocks(self._comparison)
+        if self._drift:
+            yield Line(self._drift.describe())
         if self._board:
             yield from _board_blocks(self._board)
 
@@ -152,6 +164,26 @@ def _layer_blocks(comparison: Comparison) -> Iterator[Block]:
         yield Line("No layer departs from the reference.")
     if len(rows) > _SCREENFUL:
         yield verdict_line(comparison.verdict)
+
+
+def _drift_record(drift: Drift, samples: SampleSet) -> dict[str, Any]:
+    first, last = drift.quarters_db()
+    results, states = drift.errors(lambda frame: frame.result), drift.errors(lambda frame: frame.state)
+    return {
+        "sqnr_db": drift.sqnr_db,
+        "sqnr_from_reference_state_db": drift.alone_sqnr_db,
+        "first_quarter_db": first,
+        "last_quarter_db": last,
+        "steps": [
+            {
+                "sample": samples.samples[frame.index].name,
+                "seconds": frame.seconds,
+                "result_error": None if results is None else results[place],
+                "state_error": None if states is None else states[place],
+            }
+            for place, frame in enumerate(drift.frames)
+        ],
+    }
 
 
 def _board_record(board: ThreeWay) -> dict[str, Any]:

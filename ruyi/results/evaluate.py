@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ruyi.engine.analysis.verdict import Verdict
@@ -10,7 +11,7 @@ from ruyi.engine.session.evaluation.evaluating import Evaluation
 from ruyi.engine.session.evaluation.evaluating import Result as ModelResult
 from ruyi.engine.session.evaluation.predicting import Entrant
 from ruyi.engine.session.session import Session
-from ruyi.results.records import problem_record
+from ruyi.results.records import Rows, problem_record
 from ruyi.results.result import Block, Line, Result, Table, counted, verdict_line
 
 _LARGEST_PRINTED_MATRIX = 20
@@ -84,7 +85,7 @@ def _record(result: ModelResult, evaluation: Evaluation) -> dict[str, Any]:
         classes = accuracy.classes
         confusion = {"classes": classes, "labels": [*map(evaluation.class_name, classes)]}
         record |= {"top1": accuracy.top1, "top5": accuracy.top5}
-        record["confusion"] = {**confusion, "counts": accuracy.matrix(classes)}
+        record["confusion"] = {**confusion, "counts": Rows(partial(accuracy.rows, classes))}
     if precision := result.precision:
         record |= {"map50": precision.mean.ap50, "map": precision.mean.ap}
         record["classes"] = [

@@ -1,7 +1,9 @@
 """Values as JSON has them."""
 
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,37 @@ EXACT_DB = 300.0
 """JSON has no infinity, so this is the SQNR of equal tensors."""
 
 
+@dataclass(frozen=True)
+class Rows:
+    """A table that is made a row at a time, since thousands of classes make a confusion matrix of gigabytes."""
+
+    make: Callable[[], Iterator[list[int]]]
+
+
+def json_pieces(value: Any, key: str = "") -> Iterator[str]:
+    """`json.dumps(plain(value))`, without ever holding all of it."""
+    if isinstance(value, Rows):
+        yield "["
+        yield from (", " * bool(place) + json.dumps(row) for place, row in enumerate(value.make()))
+        yield "]"
+    elif isinstance(value, Mapping):
+        yield "{"
+        for place, (name, entry) in enumerate(value.items()):
+            yield f"{', ' * bool(place)}{json.dumps(str(name))}: "
+            yield from json_pieces(entry, str(name))
+        yield "}"
+    elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+        for place, entry in enumerate(value):
+            yield ", " if place else "["
+            yield from json_pieces(entry, key)
+        yield "]"
+    else:
+        yield json.dumps(plain(value, key), allow_nan=False)
+
+
 def plain(value: Any, key: str = "") -> Any:
+    if isinstance(value, Rows):
+        return list(value.make())
     if isinstance(value, Mapping):
         return {name: plain(entry, str(name)) for name, entry in value.items()}
     if isinstance(value, np.ndarray | np.generic):

@@ -124,6 +124,11 @@ class Result(ABC):
         return "".join(block.html() for block in (*self.blocks(), *self.asides()))
 
 
+def record_of(result: Result) -> dict[str, Any]:
+    """`to_dict` before it is made plain, for printing piece by piece."""
+    return result._record()
+
+
 def problem_lines(problems: Iterable[Problem]) -> Iterator[Line]:
     """A large label file may have thousands of bad boxes, of which only the first are told."""
     distinct = list(dict.fromkeys(problems))

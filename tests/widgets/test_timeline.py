@@ -1,9 +1,11 @@
 import numpy as np
 import soundfile
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QDialogButtonBox
 
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import GraphBuilder, Model
+from ruyi.widgets.forms.settings import SettingsDialog
 from tests.helpers.window import click, drop, settle
 
 
@@ -36,3 +38,19 @@ def test_sound_opens_the_timeline_with_the_drift_and_a_click_chooses_the_frame(w
     qtbot.keyClick(panel, Qt.Key.Key_Right)
     settle(window)
     assert window.bench.state.run.reference["y"].values[0, 0] == 14 / 4
+
+
+def test_the_settings_change_the_hop_and_fix_an_input(window, qtbot, tmp_path):
+    soundfile.write(tmp_path / "hum.wav", np.full(3200, 0.25), 8000)
+    drop(window, leaky(tmp_path / "a.tflite", 1), tmp_path / "hum.wav")
+    assert any("8000 samples a second" in problem.message for problem in window.bench.state.problems["session"])
+    dialog = SettingsDialog(window.bench, window.bench.state.session.project)
+    dialog.show()
+    dialog.tabs.setCurrentIndex(4)
+    dialog.form.fields["inputs", "hop"].edit.setText("320")
+    dialog.form.fields["inputs", "values"].edit.setText("state = 2")
+    qtbot.waitUntil(lambda: dialog.form.is_current)
+    dialog.findChild(QDialogButtonBox).accepted.emit()
+    qtbot.waitUntil(lambda: len(window.bench.state.samples or ()) == 10)
+    settle(window)
+    assert window.bench.state.run.reference["y"].values[0, 0] == 2.25

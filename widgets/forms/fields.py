@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QWidget
 
-from ruyi.engine.views.projects import parse_numbers, parse_value, written_path
+from ruyi.engine.views.projects import parse_input_values, parse_numbers, parse_state, parse_value, written_path
 from ruyi.widgets.file_dialogs import ask_file, ask_files, ask_folder
 from ruyi.widgets.parts.controls import narrow_combo
 
@@ -56,6 +56,20 @@ def numbers_field(placeholder: str) -> TextField:
         return f"1/{inverse}" if 0 < len(inverse) < 7 else f"{number:.10g}"
 
     return TextField(placeholder, parse_numbers, lambda numbers: ", ".join(map(shown, numbers)))
+
+
+def state_field(placeholder: str) -> TextField:
+    def shown(state: Mapping[str, str]) -> str:
+        return "; ".join(f"{output} = {name}" for name, output in state.items())
+
+    return TextField(placeholder, lambda text: parse_state(filter(str.strip, text.split(";"))), shown)
+
+
+def input_values_field(placeholder: str) -> TextField:
+    def shown(values: Mapping[str, tuple[float, ...]]) -> str:
+        return "; ".join(f"{name} = {', '.join(f'{n:.10g}' for n in numbers)}" for name, numbers in values.items())
+
+    return TextField(placeholder, lambda text: parse_input_values(filter(str.strip, text.split(";"))), shown)
 
 
 def toml_field(placeholder: str) -> TextField:

@@ -1,4 +1,4 @@
-"""A project's settings as four pages that check themselves as they are filled in, for the wizard and the dialog."""
+"""A project's settings as pages that check themselves as they are filled in, for the wizard and the dialog."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +23,16 @@ from ruyi.engine.views.projects import (
     with_settings,
 )
 from ruyi.engine.views.runners import CANDIDATE_RUNNER, OWN_RUNNER, REFERENCE_RUNNER, runner_names
-from ruyi.widgets.forms.fields import ChoiceField, Field, PathField, TextField, numbers_field, toml_field
+from ruyi.widgets.forms.fields import (
+    ChoiceField,
+    Field,
+    PathField,
+    TextField,
+    input_values_field,
+    numbers_field,
+    state_field,
+    toml_field,
+)
 from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.services.actions import without_mnemonic
 from ruyi.widgets.services.io_thread import IoThread
@@ -39,7 +48,7 @@ class ProjectForm(QObject):
 
     checked = Signal()
 
-    def __init__(self, project: Project, io: IoThread, parent: QWidget) -> None:
+    def __init__(self, project: Project, io: IoThread, parent: QWidget, *, with_sound: bool = False) -> None:
         super().__init__(parent)
         self.fields: dict[Key, Field] = {}
         self.preview: Preview | None = None
@@ -52,6 +61,7 @@ class ProjectForm(QObject):
         self._timer.timeout.connect(self._check)
         self.models, self.samples = self._models(), self._samples()
         self.preprocessing, self.detection = self._preprocessing(), self._detection()
+        self.sound = self._sound() if with_sound else _form()
         for key, value in settings_of(project).items():
             if key in self.fields:
                 self.fields[key].set_value(value)
@@ -118,7 +128,7 @@ class ProjectForm(QObject):
     def _samples(self) -> QFormLayout:
         form, anything = _form(), self.tr("All files (*)")
         data = partial(PathField, self._base, files=anything, folders=True, several=True)
-        note = self.tr("What you look at: images, .npy files, raw buffers, or a list of them.")
+        note = self.tr("What you look at: images, a data set, sound, arrays, tables, or a list of them.")
         self.add(form, self.tr("&Samples"), data(self.tr("None: the calibration samples")), ("inputs", "samples"), note)
         note = self.tr("20 to 50 typical inputs, from which quantizing takes each layer's range.")
         self.add(form, self.tr("&Calibration"), data(self.tr("None: the samples")), ("mapper", "calibration"), note)
@@ -154,6 +164,30 @@ class ProjectForm(QObject):
         self.add(form, self.tr("C&hannels"), ChoiceField({None: automatic, "rgb": "RGB", "bgr": "BGR"}), ORDER)
         fits = {"stretch": self.tr("Stretch"), "letterbox": self.tr("Letterbox"), "crop": self.tr("Crop the centre")}
         self.add(form, self.tr("&Resize"), ChoiceField({None: automatic, **fits}), ("inputs", "resize"))
+        return form
+
+    def _sound(self) -> QFormLayout:
+        form, automatic = _form(), self.tr("Automatic")
+        note = self.tr("Audio samples, or rows of a recording, from one frame to the next.")
+        self.add(form, self.tr("&Hop"), toml_field(automatic), ("inputs", "hop"), note)
+        self.add(form, self.tr("Sample &rate"), toml_field(automatic), ("inputs", "sample_rate"))
+        features = {
+            None: automatic,
+            "waveform": self.tr("The waveform"),
+            "micro": self.tr("TFLite Micro's audio frontend"),
+            "whisper": self.tr("Whisper's spectrogram"),
+        }
+        self.add(form, self.tr("&Features"), ChoiceField(features), ("inputs", "features"))
+        runs = {
+            None: automatic,
+            True: self.tr("As a sequence, carrying state"),
+            False: self.tr("Each from fresh state"),
+        }
+        self.add(form, self.tr("Run the &samples"), ChoiceField(runs), ("inputs", "sequence"))
+        note = self.tr("Output = input, as in hn = h; cn = c")
+        self.add(form, self.tr("S&tate"), state_field(automatic), ("inputs", "state"), note)
+        note = self.tr("Input = value, as in sr = 16000")
+        self.add(form, self.tr("Fixed &inputs"), input_values_field(self.tr("Optional")), ("inputs", "values"), note)
         return form
 
     def _detection(self) -> QFormLayout:

@@ -82,6 +82,14 @@ class SamplesPage(FormPage):
         return self.tr("Samples found: {0}.").format(preview.count)
 
 
+class SoundPage(SamplesPage):
+    def __init__(self, form: ProjectForm, theme: Theme) -> None:
+        FormPage.__init__(self, form, theme, form.sound)
+
+    def describe(self, preview: Preview) -> str:
+        return "\n".join([super().describe(preview), *(sentence(problem.message) for problem in preview.problems[:4])])
+
+
 class _PicturePage(FormPage):
     def __init__(self, form: ProjectForm, theme: Theme, fields: QLayout, pictures: QLayout) -> None:
         beside = QVBoxLayout()

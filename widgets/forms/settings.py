@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QTabWidget
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.projects import Project
 from ruyi.widgets.forms.form import ProjectForm
-from ruyi.widgets.forms.pages import DetectionPage, ModelsPage, PreprocessingPage, SamplesPage
+from ruyi.widgets.forms.pages import DetectionPage, ModelsPage, PreprocessingPage, SamplesPage, SoundPage
 from ruyi.widgets.parts.text import ElidedLabel
 from ruyi.widgets.workbench import Workbench
 
@@ -19,11 +19,12 @@ class SettingsDialog(QDialog):
         self._bench, self._project = bench, project
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(self.tr("Project Settings"))
-        self.form = form = ProjectForm(project, bench.io, self)
-        self.pages = [kind(form, bench.theme) for kind in (ModelsPage, SamplesPage, PreprocessingPage, DetectionPage)]
+        self.form = form = ProjectForm(project, bench.io, self, with_sound=True)
+        kinds = ModelsPage, SamplesPage, PreprocessingPage, DetectionPage, SoundPage
+        self.pages = [kind(form, bench.theme) for kind in kinds]
         self.tabs = QTabWidget()
         titles = self.tr("Models"), self.tr("Samples and Target"), self.tr("Preprocessing"), self.tr("Detection")
-        for page, title in zip(self.pages, titles, strict=True):
+        for page, title in zip(self.pages, (*titles, self.tr("Sound and State")), strict=True):
             self.tabs.addTab(page, title)
         buttons, row, layout = QDialogButtonBox(_Button.Ok | _Button.Cancel, self), QHBoxLayout(), QVBoxLayout(self)
         row.addWidget(ElidedLabel(self._destination(), muted=True), 1)
@@ -35,7 +36,7 @@ class SettingsDialog(QDialog):
         buttons.accepted.connect(self._save)
         form.checked.connect(self._follow)
         buttons.rejected.connect(self.reject)
-        self.tabs.currentChanged.connect(lambda place: form.set_detecting(place == len(self.pages) - 1))
+        self.tabs.currentChanged.connect(lambda place: form.set_detecting(kinds[place] is DetectionPage))
         self.finished.connect(form.close)
         self.resize(900, 500)
 

@@ -1,7 +1,7 @@
 """How often a classifier is right, and what it takes each class for."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,11 +22,18 @@ class Accuracy:
 
     def matrix(self, classes: Sequence[int]) -> Array:
         """True classes down, predicted ones across."""
-        places, counts = {index: place for place, index in enumerate(classes)}, np.zeros((len(classes),) * 2, int)
+        return np.array(list(self.rows(classes)), int).reshape(len(classes), len(classes))
+
+    def rows(self, classes: Sequence[int]) -> Iterator[list[int]]:
+        places, cells = {index: place for place, index in enumerate(classes)}, defaultdict[int, dict[int, int]](dict)
         for (true, predicted), count in self.confusion.items():
-            if true in places and predicted in places:
-                counts[places[true], places[predicted]] = count
-        return counts
+            if predicted in places:
+                cells[true][places[predicted]] = count
+        for true in classes:
+            row = [0] * len(classes)
+            for place, count in cells[true].items():
+                row[place] = count
+            yield row
 
     def by_class(self) -> dict[int, tuple[int, int]]:
         """True class -> how many were right, of how many."""

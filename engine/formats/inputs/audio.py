@@ -23,6 +23,7 @@ AUDIO_SUFFIXES = frozenset({".flac", ".mp3", ".ogg", ".wav"})
 _SILERO = {576: (16000, 512), 288: (8000, 256)}
 """By frame length: its sample rate and its hop. The rest of a frame is the end of the one before."""
 _MICRO_SCALE = 26 / 255
+_LOUDEST = 2**16
 _LOWEST_RATE = 1000
 _VALUES_A_BLOCK = 2**20
 
@@ -32,15 +33,15 @@ def read_waveform(path: Path) -> tuple[Array, int]:
     import soundfile
 
     try:
-        with soundfile.SoundFile(io.BytesIO(read_bytes(path))) as file:
+        with soundfile.SoundFile(io.BytesIO(read_bytes(path))) as file, np.errstate(all="ignore"):
             # In blocks, since a header may claim any length.
             blocks, rate = [], file.samplerate
             while len(block := file.read(_VALUES_A_BLOCK // file.channels, "float32", always_2d=True)):
-                blocks.append(block.mean(axis=1))
+                blocks.append(block.mean(axis=1, dtype=np.float64).astype(np.float32))
     except soundfile.SoundFileError:
         raise RuyiError("this is not a sound file that can be decoded", "Save it as a PCM WAV file.", path) from None
-    if not blocks or not np.isfinite(waveform := np.concatenate(blocks)).all():
-        raise RuyiError("it holds no sound, or values that are not numbers", "Save it again as a PCM WAV file.", path)
+    if not blocks or not (np.abs(waveform := np.concatenate(blocks)) <= _LOUDEST).all():
+        raise RuyiError("it holds no sound, or values that cannot be sound", "Save it again as a PCM WAV file.", path)
     return waveform, rate
 
 
