@@ -1,10 +1,10 @@
 """A decoder is a kind of head plus its settings, or the user's own function."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -88,11 +88,12 @@ class Decoder:
         return proposals.select(placement, self.class_names(proposals, labels), self.thresholds)
 
 
-def load_decoder(name: str, overrides: Settings | None = None, folder: Path = Path()) -> Decoder:
+def load_decoder(name: str, overrides: Mapping[str, object] | None = None, folder: Path = Path()) -> Decoder:
     """A preset's name, or a TOML or Python file relative to `folder`. Python runs only once it is `allowed`."""
     given, path = dict(overrides or {}), folder / name.replace("\\", "/")
     if name.lower().endswith(".py"):
-        return Decoder(name, given, Script(path, read_text(path, own=True)), tuple(check_settings(given, name)))
+        script = Script(path, read_text(path, own=True))
+        return Decoder(name, cast(Settings, given), script, tuple(check_settings(given, name)))
     if name.lower().endswith(".toml"):
         given = {**_read_file(path), **given}
         preset = _preset(str(given["extends"])) if "extends" in given else None
@@ -106,7 +107,7 @@ def load_decoder(name: str, overrides: Settings | None = None, folder: Path = Pa
     if any(key in settings for key in _TRAINED_IN) and not any(key in given for key in _TRAINED_IN):
         message = f"the anchors are not in the model, so those of the published {preset} are used"
         problems.append(Problem("note", message, "If it was trained with others, set them.", cause="usual-anchors"))
-    return Decoder(name, settings, None, tuple(problems))
+    return Decoder(name, cast(Settings, settings), None, tuple(problems))
 
 
 def recognise_decoder(graph: Graph) -> str | None:

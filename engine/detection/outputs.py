@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -95,12 +96,17 @@ def _is_planar(tensor: Tensor, shape: Shape, size: Size) -> bool:
     return tensor.source_axes is None and misfit(*shape[2:]) + 0.02 < misfit(*shape[1:3])
 
 
-def map_shape(tensor: Tensor, size: Size, shape: Shape | None = None) -> tuple[int, int, int]:
-    """Rows, columns and channels."""
+class MapShape(NamedTuple):
+    rows: int
+    columns: int
+    channels: int
+
+
+def map_shape(tensor: Tensor, size: Size, shape: Shape | None = None) -> MapShape:
     shape = tensor.shape if shape is None else shape
     if len(shape) != 4:
         raise ValueError(f"'{tensor.name}' is not a feature map")
-    return (shape[2], shape[3], shape[1]) if _is_planar(tensor, shape, size) else (shape[1], shape[2], shape[3])
+    return MapShape(shape[2], shape[3], shape[1]) if _is_planar(tensor, shape, size) else MapShape(*shape[1:])
 
 
 def as_map(array: Array, tensor: Tensor, size: Size) -> Array:

@@ -1,6 +1,7 @@
 """The decoders that come with Ruyi, in `resources/decoders/`."""
 
 from functools import cache
+from typing import cast
 
 from ruyi.engine.detection.settings import Settings
 from ruyi.engine.support.shipped import resource_table, resource_tables
@@ -23,4 +24,4 @@ def find_preset(name: str) -> str | None:
 @cache
 def read_preset(name: str) -> Settings:
     own = resource_table("decoders", name)
-    return {**read_preset(own.pop("extends")), **own} if "extends" in own else own
+    return cast(Settings, {**read_preset(own.pop("extends")), **own} if "extends" in own else own)

@@ -10,7 +10,7 @@ from ruyi.engine.detection.heads.finished import POST_PROCESS, SSD_OUTPUT, YOLO_
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.detection.heads.ssd import generate_priors
 from ruyi.engine.detection.heads.yolo import END_TO_END_COLUMNS
-from ruyi.engine.detection.outputs import Level, Size, column_groups, map_shape, row_shape
+from ruyi.engine.detection.outputs import Level, MapShape, Size, column_groups, map_shape, row_shape
 from ruyi.engine.detection.presets import read_preset
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Graph, Tensor
@@ -88,7 +88,7 @@ def _is_chosen(output: Tensor, size: Size, ops: set[str]) -> bool:
 
 def _with_prototypes(graph: Graph, size: Size, ops: set[str]) -> Recognition:
     rows, prototypes = sorted((graph.tensors[tensor] for tensor in graph.outputs), key=lambda one: len(one.shape))
-    (count, width), maps = row_shape(rows.source_shape), map_shape(prototypes, size)[2]
+    (count, width), maps = row_shape(rows.source_shape), map_shape(prototypes, size).channels
     if width == END_TO_END_COLUMNS + maps and _is_chosen(rows, size, ops):
         return _sure("yolo-end-to-end-seg")
     cells = _cells(size, (8, 16, 32))
@@ -149,9 +149,9 @@ def _prior_count(preset: str, size: Size) -> int:
     return len(generate_priors(size, read_preset(preset))[1])
 
 
-def _maps(graph: Graph, size: Size, maps: list[tuple[int, int, int]]) -> Recognition:
-    channels, strides = sorted(count for *_, count in maps), {round(size[0] / columns) for _, columns, _ in maps}
-    if min(strides) < 4 or min(rows * columns for rows, columns, _ in maps) == 1:
+def _maps(graph: Graph, size: Size, maps: list[MapShape]) -> Recognition:
+    channels, strides = sorted(each.channels for each in maps), {round(size[0] / each.columns) for each in maps}
+    if min(strides) < 4 or min(each.rows * each.columns for each in maps) == 1:
         return Recognition()
     if channels in ([4] * 3 + [8] * 3 + [20] * 3, [4] * 3 + [8] * 3):
         return _sure("retinaface")

@@ -4,15 +4,58 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Final, Literal, TypedDict
 
 import numpy as np
 
-from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
+from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES, Order, Resize
 from ruyi.engine.support.errors import Problem, RuyiError
 
-Settings = Mapping[str, Any]
-CORNER_LETTERBOX = "letterbox-corner"
+CORNER_LETTERBOX: Final = "letterbox-corner"
+
+
+class UsualInput(TypedDict, total=False):
+    order: Order
+    resize: Resize | Literal["letterbox-corner"]
+    mean: float | list[float]
+    scale: float | list[float]
+
+
+class Settings(TypedDict, total=False):
+    """docs/detection.md says what each means."""
+
+    version: int
+    head: str
+    description: str
+    extends: str
+    labels: list[str]
+    input: UsualInput
+    grey_input: UsualInput
+    score: float
+    iou: float
+    agnostic: bool
+    strides: list[float]
+    anchors: list[Any]
+    """Numbers, in up to three levels of lists, as are `min_sizes`."""
+    min_sizes: list[Any]
+    min_scale: float
+    max_scale: float
+    aspect_ratios: list[float]
+    variances: list[float]
+    scale_xy: float | list[float]
+    cell_offset: float
+    score_range: float
+    keypoints: int
+    bins: int
+    objectness: bool
+    squared_sizes: bool
+    softmax: bool
+    anchors_in_cells: bool
+    background: bool
+    y_first: bool
+    clip_priors: bool
+    boxes_first: bool
+    masks: bool
 
 
 def _is_number(value: object) -> bool:
@@ -62,7 +105,7 @@ _RULES: dict[str, _Rule] = {
 }
 
 
-def check_settings(settings: Settings, name: str) -> list[Problem]:
+def check_settings(settings: Mapping[str, object], name: str) -> list[Problem]:
     """Raises for a value of the wrong kind; a key that means nothing is only a warning."""
     problems = []
     for key, value in settings.items():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.detection.decoder import Decoder
-from ruyi.engine.detection.settings import CORNER_LETTERBOX
+from ruyi.engine.detection.settings import CORNER_LETTERBOX, UsualInput
 from ruyi.engine.formats.inputs import ImageOptions, Preprocessing
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Model
@@ -18,16 +18,17 @@ def with_usual_input(
     """What the user gave comes first, then what a model records, and only then the decoder's custom."""
     slots = (ImageSlot.of(tensor) for model in models for tensor in model.inputs)
     grey = next((slot.channels == 1 for slot in slots if slot), False)
-    usual = dict(decoder.settings.get("input", {})) if decoder else {}
+    usual: UsualInput = decoder.settings.get("input", {}) if decoder else {}
     if decoder is None or not usual or any("preprocessing" in model.notes for model in models):
         return chosen
-    usual.update(decoder.settings.get("grey_input", {}) if grey else {})
+    if grey:
+        usual = usual | decoder.settings.get("grey_input", {})
     if chosen.source == Preprocessing.source and ("mean" in usual or "scale" in usual):
-        mean, scale = (tuple(np.ravel(usual.get(key, plain)).tolist()) for key, plain in (("mean", 0), ("scale", 1)))
+        mean, scale = (tuple(np.ravel(each).tolist()) for each in (usual.get("mean", 0), usual.get("scale", 1)))
         if not grey or len(mean) == len(scale) == 1:
             chosen = replace(chosen, mean=mean, scale=scale, source=f"as usual for {decoder.name}")
     resize = given.resize or usual.get("resize", chosen.resize)
     chosen = replace(chosen, order=given.order or usual.get("order", chosen.order))
-    if usual.get("resize") == CORNER_LETTERBOX and resize in {CORNER_LETTERBOX, "letterbox"}:
+    if resize == CORNER_LETTERBOX or (resize == "letterbox" and usual.get("resize") == CORNER_LETTERBOX):
         return replace(chosen, resize="letterbox", in_corner=True)
     return replace(chosen, resize=resize)

@@ -14,7 +14,7 @@ from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.project import BUILD_FOLDER, Project
 from ruyi.engine.project.settings import Key, settings_of
 from ruyi.engine.project.stored import exists
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.names import natural_key
 
 Stamps = Mapping[Path, int | None]
@@ -104,7 +104,7 @@ def _implied(project: Project) -> list[Path]:
     if project.config is not None:
         from ruyi.engine.formats.nnie.cfg import read_config
 
-        with suppress(RuyiError):
+        with skipping("watching the files that the .cfg names", RuyiError):
             config = read_config(project.config)
             written = [setting.value for key in _NAMED_BY_CONFIG for setting in config.given(key)]
             found += [path for text in written if (path := locate(text, project.config))]
@@ -114,7 +114,7 @@ def _implied(project: Project) -> list[Path]:
 def _stamp(path: Path, holds_samples: bool) -> int | None:
     if (own := _status(path)) is None:
         return None
-    with suppress(RuyiError):
+    with skipping("watching the files of a list", RuyiError):
         if holds_samples and (data_set := find_data_set(path)):
             places = [place for split in data_set.splits.values() for place in split if place != path]
             return hash((own, *(_stamp(place, holds_samples) for place in places)))
@@ -141,7 +141,7 @@ def _walk(top: Path, levels: int, skipped: set[Path | None] | None = None) -> It
     for _ in range(levels):
         parents, folders = folders, []
         for parent in parents:
-            with suppress(OSError), os.scandir(parent) as entries:
+            with skipping(f"searching {parent}", OSError), os.scandir(parent) as entries:
                 for entry in entries:
                     if not entry.name.startswith((".", "__")) and entry.name != BUILD_FOLDER:
                         yield (path := parent / entry.name)

@@ -52,7 +52,8 @@ class Blob(Memory):
         require_parameter(all(isinstance(size, Integral) for size in sizes), "a blob's sizes are whole numbers")
         self.type, self.steps = type, tuple(steps)
         self.count = len(self.steps) if type == "SEQ_S32" else count
-        self.channels = (3 if type.startswith("YVU") else 1) if channels is None else channels
+        usual_channels = 3 if type.startswith("YVU") else 1
+        self.channels = usual_channels if channels is None else channels
         self.height, self.width = height, width
         self._row_bytes = width * (1 if type in PICTURE_TYPES else 4)
         self.stride = row_stride(self._row_bytes, align) if stride is None else stride
@@ -173,5 +174,6 @@ def values_in(blob: Blob, data: Array) -> Array:
 
 
 def picture_layout(blob: Blob) -> BufferLayout:
-    name = blob.type.lower() if blob.type != "U8" else "bgr" if blob.channels == 3 else "y"
+    planes = "bgr" if blob.channels == 3 else "y"
+    name = planes if blob.type == "U8" else blob.type.lower()
     return BufferLayout(name, blob.width, blob.height, blob.stride)

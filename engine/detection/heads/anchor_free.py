@@ -11,6 +11,8 @@ from ruyi.engine.detection.settings import Settings
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter.trace import Blob, Trace
 
+_STRIDES: list[float] = [8, 16, 32]
+
 
 def _only_map(trace: Trace, size: Size, columns: tuple[str, ...]) -> tuple[Table, Level]:
     if len(trace.outputs) != 1:
@@ -45,7 +47,7 @@ def distributions(trace: Trace, size: Size, settings: Settings) -> Proposals:
     groups: dict[int, list[int]] = {}
     for tensor in trace.graph.outputs:
         groups.setdefault(_cell_count(trace[tensor], size), []).append(tensor)
-    strides = settings.get("strides", [8, 16, 32])
+    strides = settings.get("strides", _STRIDES)
     if len(groups) == 1:
         total = next(iter(groups))
         fitting = (strides[:end] for end in range(len(strides), 0, -1))

@@ -1,6 +1,7 @@
 """SSD's raw outputs: offsets from priors that are not in the file, and so are generated."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,8 +45,16 @@ def _scaled_shapes(size: Size, settings: Settings) -> list[Array]:
     return shapes
 
 
-def split_lists(trace: Trace) -> tuple[int, int, int, int | None]:
-    """The number of boxes, and the tensors of boxes, scores and perhaps landmarks."""
+class Lists(NamedTuple):
+    """The tensors that hold a row for each box."""
+
+    rows: int
+    boxes: int
+    scores: int
+    landmarks: int | None
+
+
+def split_lists(trace: Trace) -> Lists:
     shapes = {tensor: row_shape(trace[tensor].shape) for tensor in trace.graph.outputs}
     counts = {count for count, _ in shapes.values()}
     fours = [tensor for tensor, (_, width) in shapes.items() if width == 4]
@@ -57,7 +66,7 @@ def split_lists(trace: Trace) -> tuple[int, int, int, int | None]:
         key=lambda t: (are_logits(trace.graph, t, trace[t].values), any(w in trace[t].name for w in ("box", "loc"))),
     )
     rest = sorted(set(shapes) - {boxes}, key=lambda tensor: shapes[tensor][1] == _LANDMARK_VALUES)
-    return counts.pop(), boxes, rest[0], rest[1] if rest[1:] else None
+    return Lists(counts.pop(), boxes, rest[0], rest[1] if rest[1:] else None)
 
 
 def class_scores(trace: Trace, tensor: int, table: Table, settings: Settings) -> Array:

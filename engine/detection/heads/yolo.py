@@ -14,7 +14,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.interpreter.trace import Blob, Trace
 
 _COLUMNS = (*XYWH, "objectness")
-_STRIDES = [8, 16, 32]
+_STRIDES: list[float] = [8, 16, 32]
 _SEEN = 0.5
 END_TO_END_COLUMNS = 6
 

@@ -11,7 +11,7 @@ from ruyi.engine.formats.annotations.records import Annotations
 from ruyi.engine.formats.inputs.data_sets import DataSet, find_data_set
 from ruyi.engine.formats.inputs.listing import files_listed, main_level, walk
 from ruyi.engine.formats.inputs.splits import split_in, split_part
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, log_skipped
 from ruyi.engine.support.files import read_bytes, read_text
 
 FORMATS = ("coco", "voc", "yolo", "detresult")
@@ -82,7 +82,8 @@ def has_truth(source: Path) -> bool:
         # A folder of samples may also hold a model's results, which have scores.
         marks = (mark for sheet in read_annotations(path).sheets.values() for mark in sheet.marks) if kind else ()
         return kind != "detresult" and {mark.score for mark in marks} == {None}
-    except RuyiError:
+    except RuyiError as error:
+        log_skipped("a possible file of true boxes", error)
         return False
 
 

@@ -83,7 +83,8 @@ def raw_entry(path: Path) -> Entry:
     # Two numbers are as likely a kernel's size, as in `expand_3x3`.
     if shape and len(shape) == 2 and size not in {math.prod(shape) * width for width in (1, 2, 4)}:
         shape = None
-    by_width = {1: np.int8, 2: np.int16}.get(size // max(math.prod(shape), 1) if shape else 1 if size % 4 else 4)
+    likely_width = 1 if size % 4 else 4
+    by_width = {1: np.int8, 2: np.int16}.get(size // max(math.prod(shape), 1) if shape else likely_width)
     dtype = np.dtype(typed[1] if typed else by_width or np.float32)
     tensor = Tensor(_SHAPE_IN_NAME.sub("", name) if shape else name, shape or (size // dtype.itemsize,), dtype)
     if tensor.nbytes != size:
@@ -95,19 +96,25 @@ def vendor_entry(path: Path, blob: BlobName, layer: DotLayer | None) -> Entry:
     shape = blob.shape
     if shape and (fault := shape_fault(shape)):
         raise RuyiError(f"by its name, the dump {fault}", _HINT, path)
-    described = () if layer is None else layer.input_shape if blob.side == "input" else layer.output_shape
+    described: tuple[int, ...] = ()
+    if layer is not None:
+        described = layer.input_shape if blob.side == "input" else layer.output_shape
     # The graph gives one shape a side, which for a Concat or a Slice need not be this blob's.
     binding = layer is not None and blob.side == "output" and blob.slot == 0 and layer.type_name != "Slice"
     count = count_values(path, math.prod(shape) if shape else None)
     if not shape and described and count % max(math.prod(described), 1) == 0:
         frames = count // max(math.prod(described), 1)
-        shape = described if frames == 1 else (frames, *described) if binding and all(described) else None
+        stacked = (frames, *described) if binding and all(described) else None
+        shape = described if frames == 1 else stacked
     elif not shape and described and binding:
         wanted = f"{format_shape(described)} takes {math.prod(described):,}"
         raise RuyiError(f"the dump holds {count:,} values, but its layer's {wanted}", _HINT, path, count)
     name = layer.name if layer and blob.number else blob.layer
     blob = replace(blob, layer=name)
-    name += f":input{blob.slot}" if blob.side == "input" else f":{blob.slot}" if blob.slot else ""
+    if blob.side == "input":
+        name += f":input{blob.slot}"
+    elif blob.slot:
+        name += f":{blob.slot}"
     tensor = _planar_tensor(name, shape or (count,))
     if encoding_of(path.name) == "fixed":
         tensor = replace(tensor, dtype=np.dtype(np.int32), quantization=FIXED_20_12)

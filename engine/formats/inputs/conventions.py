@@ -11,6 +11,7 @@ from flatbuffers.table import Table
 
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES, ImageOptions, ImageSlot, Preprocessing
 from ruyi.engine.graph import Graph, Model, Tensor
+from ruyi.engine.support.errors import log_skipped
 from ruyi.engine.support.phrases import phrase
 
 _NOTE = "preprocessing"
@@ -49,12 +50,15 @@ def with_preprocessing(model: Model, preprocessing: Preprocessing) -> Model:
 
 
 def _from_notes(model: Model) -> Preprocessing | None:
+    if _NOTE not in model.notes:
+        return None
     try:
         note = model.notes[_NOTE]
         order, resize = ORDERS[ORDERS.index(note["order"])], RESIZES[RESIZES.index(note["resize"])]
         mean, scale = tuple(map(float, note["mean"])), tuple(map(float, note["scale"]))
         image = np.load(io.BytesIO(model.metadata[_MEAN_IMAGE])) if _MEAN_IMAGE in model.metadata else None
-    except (KeyError, ValueError, TypeError, EOFError):
+    except (KeyError, ValueError, TypeError, EOFError) as error:
+        log_skipped(f"the preprocessing recorded in {model.name}", error)
         return None
     return Preprocessing(order, mean, scale, resize, image, f"as {model.name} was mapped", bool(note.get("in_corner")))
 
@@ -78,8 +82,8 @@ def _from_metadata(model: Model) -> Preprocessing | None:
                 return Preprocessing(
                     mean=tuple(mean), scale=scale, source=phrase("from the metadata of {0}", model.name)
                 )
-    except (struct.error, IndexError, ValueError, TypeError, ZeroDivisionError):
-        pass
+    except (struct.error, IndexError, ValueError, TypeError, ZeroDivisionError) as error:
+        log_skipped(f"the normalization in the metadata of {model.name}", error)
     return None
 
 

@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ruyi.engine.formats.inputs.splits import by_purpose, split_in
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, log_skipped, skipping
 from ruyi.engine.support.files import read_text
 
 YAML_SUFFIXES = frozenset({".yaml", ".yml"})
@@ -52,7 +51,7 @@ def find_data_set(path: Path) -> DataSet | None:
         return None
     described = []
     for file in yaml_files(path):
-        with suppress(RuyiError):
+        with skipping("a possible description of the data set", RuyiError):
             described += [found] if (found := _described(file)) else []
     if any(other.splits != described[0].splits for other in described):
         names = ", ".join(found.description.name for found in described if found.description)
@@ -132,5 +131,6 @@ def _folders(parent: Path) -> list[Path]:
 def _entries(folder: Path) -> list[Path]:
     try:
         return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
-    except OSError:
+    except OSError as error:
+        log_skipped(f"listing {folder}", error)
         return []

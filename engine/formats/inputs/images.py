@@ -3,13 +3,12 @@
 import io
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from ruyi.engine.graph import Array
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, log_skipped, skipping
 from ruyi.engine.support.files import read_bytes, write_bytes
 from ruyi.engine.support.phrases import phrase
 
@@ -49,7 +48,7 @@ def find_deep_white(paths: Sequence[Path]) -> tuple[int, tuple[Problem, ...]]:
     deep = [path for path in _spread(tried, _MOST_HEADERS) if _is_deep(path)]
     peaks = []
     for path in _spread(deep, _MOST_DECODED):
-        with suppress(RuyiError):
+        with skipping("the bit depth of a picture", RuyiError):
             image = _decode(read_bytes(path), path)
             peaks += [int(image.max())] if image.dtype == np.uint16 else []
     peak = max(peaks, default=0)
@@ -66,7 +65,7 @@ def _spread(paths: Sequence[Path], most: int) -> Sequence[Path]:
 
 
 def _is_deep(path: Path) -> bool:
-    with suppress(OSError):
+    with skipping(f"the header of {path}", OSError):
         if path.is_file():
             with path.open("rb") as stream:
                 head = stream.read(25)
@@ -114,7 +113,8 @@ def _tiff_without_alpha(data: bytes) -> Array | None:
     try:
         with Image.open(io.BytesIO(data), formats=["TIFF"]) as image:
             return np.array(image.convert("RGB")) if image.mode == "RGBA" else None
-    except Exception:  # Pillow raises a dozen kinds, and OpenCV may yet read the file.
+    except Exception as error:  # Pillow raises a dozen kinds, and OpenCV may yet read the file.
+        log_skipped("reading a TIFF with Pillow", error)
         return None
 
 

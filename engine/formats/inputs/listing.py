@@ -4,13 +4,12 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from ruyi.engine.support.encoding import encoding_hint, existing_spelling
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.names import natural_key
 from ruyi.engine.support.phrases import phrase
@@ -126,7 +125,7 @@ class _Folders:
             return folder / name
         if folder not in self._listed:
             self._listed[folder] = {}
-            with suppress(OSError):
+            with skipping(f"listing {folder}", OSError):
                 for path in folder.iterdir():
                     self._listed[folder].setdefault(_folded(path.name), []).append(path)
         alike = self._listed[folder].get(_folded(name), [])

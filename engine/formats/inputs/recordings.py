@@ -32,7 +32,8 @@ def find_cut(recording: Shape, wanted: Shape, *, asked: bool = False) -> Cut | N
     """Unless a cut is `asked` for, a picture is not taken for a window, nor a few spare values for a recording."""
     have, want = squeezed(recording), squeezed(wanted)
     if len(have) == len(want) == 1:
-        return Cut(want[0], 1, True, True) if have[0] >= want[0] * (1 if asked else 2) else None
+        shortest = want[0] if asked else 2 * want[0]
+        return Cut(want[0], 1, True, True) if have[0] >= shortest else None
     if len(have) != 2 or len(want) != 2 or not (asked or min(want) <= _MOST_CHANNELS):
         return None
     for time in (0, 1) if want[0] >= want[1] else (1, 0):

@@ -50,7 +50,9 @@ def described(info: onnx.TypeProto | None) -> Described | None:
         dtype = element_type(info.tensor_type.elem_type)
     except TypeError:
         return None
-    return Described(dtype, None if sizes is None else [size if isinstance(size, int) else None for size in sizes])
+    if sizes is None:
+        return Described(dtype, None)
+    return Described(dtype, [size if isinstance(size, int) else None for size in sizes])
 
 
 def slot_node(step: Step) -> onnx.NodeProto:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import onnx
 
@@ -23,17 +23,26 @@ FLOAT_GUARD = "/stays_float"
 _MICROSOFT = "com.microsoft"
 _ALSO_STANDARD = frozenset({QUANTIZE, DEQUANTIZE, "Gelu"})
 _QLINEAR_UNARY = ("AveragePool", "GlobalAveragePool", "LeakyRelu", "Sigmoid", "Softmax")
-# Op -> the float op, the slot of each (codes, scale, zero point) operand, the output's scale and the bias.
-_QOPERATORS: dict[str, tuple[str, Sequence[int], int, int | None]] = {
-    "QLinearConv": ("Conv", (0, 3), 6, 8),
-    "QLinearMatMul": ("MatMul", (0, 3), 6, None),
-    f"{_MICROSOFT}.QLinearConv": ("Conv", (0, 3), 6, 8),
-    f"{_MICROSOFT}.QLinearAdd": ("Add", (0, 3), 6, None),
-    f"{_MICROSOFT}.QLinearMul": ("Mul", (0, 3), 6, None),
-    f"{_MICROSOFT}.QGemm": ("Gemm", (0, 3), 7, 6),
-    f"{_MICROSOFT}.QLinearWhere": ("Where", (1, 4), 7, None),
-    f"{_MICROSOFT}.QLinearConcat": ("Concat", (), 0, None),
-    **{f"{_MICROSOFT}.QLinear{op}": (op, (0,), 3, None) for op in _QLINEAR_UNARY},
+
+
+class _QOperator(NamedTuple):
+    float_op: str
+    operand_slots: Sequence[int]
+    """Each operand is followed by its scale and zero point."""
+    output_scale_slot: int
+    bias_slot: int | None
+
+
+_QOPERATORS = {
+    "QLinearConv": _QOperator("Conv", (0, 3), 6, 8),
+    "QLinearMatMul": _QOperator("MatMul", (0, 3), 6, None),
+    f"{_MICROSOFT}.QLinearConv": _QOperator("Conv", (0, 3), 6, 8),
+    f"{_MICROSOFT}.QLinearAdd": _QOperator("Add", (0, 3), 6, None),
+    f"{_MICROSOFT}.QLinearMul": _QOperator("Mul", (0, 3), 6, None),
+    f"{_MICROSOFT}.QGemm": _QOperator("Gemm", (0, 3), 7, 6),
+    f"{_MICROSOFT}.QLinearWhere": _QOperator("Where", (1, 4), 7, None),
+    f"{_MICROSOFT}.QLinearConcat": _QOperator("Concat", (), 0, None),
+    **{f"{_MICROSOFT}.QLinear{op}": _QOperator(op, (0,), 3, None) for op in _QLINEAR_UNARY},
 }
 
 

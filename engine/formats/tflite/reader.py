@@ -17,7 +17,7 @@ from ruyi.engine.formats.tflite import provenance, schema
 from ruyi.engine.formats.tflite.sparsity import read_sparsity
 from ruyi.engine.graph import Array, Graph, Model, Node, Quantization, Shape, Tensor, format_shape
 from ruyi.engine.graph.validity import shape_fault, sparse_fault, validate
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, log_skipped
 from ruyi.engine.support.files import read_bytes
 from ruyi.engine.support.phrases import phrase
 
@@ -199,7 +199,8 @@ class _Reader:
             with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
                 stored = [entry for entry in archive.infolist() if entry.file_size <= 16 * len(self._data)]
                 return {entry.filename: archive.read(entry) for entry in stored[:64]}
-        except Exception:  # zipfile raises a dozen kinds; the model is whole without its attachments.
+        except Exception as error:  # zipfile raises a dozen kinds; the model is whole without its attachments.
+            log_skipped(f"files attached to {self._path}", error)
             return {}
 
     def _problems(self) -> tuple[Problem, ...]:
@@ -225,5 +226,6 @@ def _option_map(options: bytes) -> dict[str, Any]:
             (entries.Keys[index].AsKey, flexbuffers.Vector.__getitem__(entries, index)) for index in range(len(entries))
         ]
         return {key: value.Value for key, value in pairs if value.IsNumeric or value.IsBool or value.IsString}
-    except _DAMAGE:
+    except _DAMAGE as error:
+        log_skipped("reading a custom op's options as a map", error)
         return {}
