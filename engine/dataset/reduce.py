@@ -1,6 +1,5 @@
 """Summing a job over samples. Chunks have a fixed size and merge in order, so the sum never depends on who did what."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,15 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
+from ruyi.engine.dataset.cores import MOST_THREADS, SECONDS_BETWEEN_REPORTS, core_count
 from ruyi.engine.dataset.job import Job, R, Reduced, reduce_chunk
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Cancelled, Progress, no_progress, so_far
 
 _CHUNK = 4
-_MOST_THREADS = 16
 _VALUES_A_LAYER_FOR_A_THREAD = 20_000
-_SECONDS_BETWEEN_REPORTS = 0.1
 
 Pending = Callable[[float], Reduced[R] | None]
 """Waits up to this many seconds for a chunk's result."""
@@ -45,7 +43,7 @@ def reduce_samples(
                 progress(what, result.done + len(result.skipped), len(samples))
                 while chunks and len(pending) < 2 * width:
                     pending.append(submit(chunks.popleft()))
-                if (part := pending[0](_SECONDS_BETWEEN_REPORTS)) is not None:
+                if (part := pending[0](SECONDS_BETWEEN_REPORTS)) is not None:
                     result += part
                     pending.popleft()
                     so_far(result)
@@ -57,12 +55,6 @@ def reduce_samples(
         first = result.skipped[0]
         raise RuyiError(first.message.removeprefix("skipped: "), first.hint, first.path)
     return result
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    allowed = getattr(os, "sched_getaffinity", None)
-    return len(allowed(0)) if allowed else os.cpu_count() or 1
 
 
 def _computing_at_once(samples: SampleSet) -> int:
@@ -77,7 +69,7 @@ def _computing_at_once(samples: SampleSet) -> int:
 
 @contextmanager
 def _threads(job: Job[R], samples: SampleSet) -> Iterator[tuple[Callable[[range], Pending[R]], int]]:
-    width = max(1, min(core_count(), _MOST_THREADS, -(-len(samples) // _CHUNK)))
+    width = max(1, min(core_count(), MOST_THREADS, -(-len(samples) // _CHUNK)))
     # Each further thread would have to run a whole sequence to reach its own samples.
     width = 1 if samples.timeline is not None else width
     own, stopping, turns = threading.local(), threading.Event(), threading.Semaphore(_computing_at_once(samples))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ruyi.engine.graph import Array, Model, Node, Tensor, format_shape
 from ruyi.engine.interpreter.arena.memory import Arena
 from ruyi.engine.interpreter.chain import Chains
+from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.reporter import ErrorReporter, report_all, reporting
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET, ArrayStore
@@ -57,6 +58,11 @@ class Interpreter:
         self._arrays: ArrayStore | None = None
         self._position = 0
         self._state_before: dict[int, dict[Hashable, Any]] = {}
+
+    @property
+    def program(self) -> Program:
+        """For the engine's own use."""
+        return self._program
 
     @property
     def position(self) -> int:

@@ -155,21 +155,21 @@ class Program:
         return [tensor for _, tensor in (self._sources[index] or self._find_sources(index)).others]
 
     def plan(self, index: int, forms: Sequence[Form]) -> Plan | None:
-        """The node's tuned kernel, if it has one for `varying_inputs` of these shapes and types."""
+        """The node's tuned kernel, if it has one for `varying_inputs` of these shapes and types.
+
+        A node that cannot run has none, and says why when it is invoked.
+        """
         constants, others = self._sources[index] or self._find_sources(index)
-        prepared, expected = (
-            self._prepared[index],
-            [(slot, *form) for (slot, _), form in zip(others, forms, strict=True)],
-        )
-        if prepared is None or prepared.expected != expected:
-            signature: _Signature = [None if array is None else (array.shape, array.dtype) for array in constants]
-            for slot, shape, dtype in expected:
-                signature[slot] = shape, dtype
-            prepared = self._prepare(index, signature)
+        expected = [(slot, *form) for (slot, _), form in zip(others, forms, strict=True)]
         try:
+            if (prepared := self._prepared[index]) is None or prepared.expected != expected:
+                signature: _Signature = [None if array is None else (array.shape, array.dtype) for array in constants]
+                for slot, shape, dtype in expected:
+                    signature[slot] = shape, dtype
+                prepared = self._prepare(index, signature)
             return prepared.plan
-        except _OP_FAILURES as error:
-            raise self._failure(index, error) from error
+        except (RuyiError, *_OP_FAILURES):
+            return None
 
     def check_call(self, inputs: Sequence[Array]) -> None:
         if len(inputs) != len(self.graph.inputs):

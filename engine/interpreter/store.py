@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ruyi.engine.graph import Array, Shape
+from ruyi.engine.kernels.native.routine import address_of
 from ruyi.engine.support.errors import RuyiError
 
 DEFAULT_BUDGET = 512 * 2**20
@@ -90,6 +91,15 @@ class ArrayStore(MutableMapping[int, Array]):
         else:
             self._packed.update(dict.fromkeys(packed.spots, packed))
             self.resident_bytes += packed.nbytes
+
+    def locate(self, index: int) -> tuple[int, Shape, np.dtype[Any]] | None:
+        """The address, shape and type of a tensor that is in memory, for as long as the store is left as it is."""
+        if (array := self._resident.get(index)) is not None:
+            return (address_of(array), array.shape, array.dtype) if array.flags.c_contiguous else None
+        if (packed := self._packed.get(index)) is None:
+            return None
+        shape, dtype, offset = packed.spots[index]
+        return address_of(packed.block) + offset, shape, dtype
 
     def copy(self) -> "ArrayStore":
         twin = ArrayStore(self.budget)

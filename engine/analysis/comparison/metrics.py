@@ -12,10 +12,13 @@ from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.kernels.routines.conversions import Convention, Dequantize, Quantize
 from ruyi.engine.kernels.routines.elementwise import plan_formula
 from ruyi.engine.kernels.routines.statistics import AT_ENDS, Coding, channel_sums
+from ruyi.engine.ops.tuned.formats import dequantizer, is_affine, is_float, quantizer
 
 Condition = Literal["", "empty", "NaN", "all zero", "reference all zero", "candidate all zero"]
 
 _MOST_CHANNELS = 4096
+_PLANS_KEPT = 4096
+_FLOAT = np.dtype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class Stats:
     @classmethod
     def of(cls, reference: Array, candidate: Array, saturated: int | None = None) -> "Stats":
         """Real values of one shape, with channels on the last axis."""
-        return cls(_sums(reference, np.asarray(candidate, np.float32))[:AT_ENDS], reference.size, saturated)
+        sums = _summing_plan(_common_shape(reference, candidate), _FLOAT, None)(_floats(reference), _floats(candidate))
+        return cls(sums[:AT_ENDS], reference.size, saturated)
 
     @classmethod
     def of_stored(cls, reference: Array, tensor: Tensor, stored: Array) -> "Stats":
@@ -50,10 +54,14 @@ class Stats:
         steps = tensor.quantization
         if steps is None:
             return cls.of(reference, tensor.to_real(stored))
-        if not _is_plain(steps, stored.dtype):
+        if stored.dtype != tensor.dtype or (plan := summing_plan(_common_shape(reference, stored), tensor)) is None:
             return cls.of(reference, tensor.to_real(stored), int(np.count_nonzero(steps.saturated(stored))))
-        sums = _sums(reference, stored, _coding(steps.scale, steps.zero_point, stored.dtype))
-        return cls(sums[:AT_ENDS], reference.size, int(sums[AT_ENDS].sum()))
+        return cls.of_sums(plan(_floats(reference), stored), reference.size, quantized=True)
+
+    @classmethod
+    def of_sums(cls, sums: Array, size: int, *, quantized: bool) -> "Stats":
+        """From the result of a `summing_plan`."""
+        return cls(sums[:AT_ENDS], size, int(sums[AT_ENDS, 0]) if quantized else None)
 
     def __add__(self, other: "Stats") -> "Stats":
         # A tensor's size may change with the sample; then its channels no longer line up.
@@ -166,33 +174,42 @@ class Stats:
 
 def as_stored(tensor: Tensor, real: Array) -> Array:
     """`Tensor.from_real`, in one pass for the usual case."""
-    steps = tensor.quantization
-    if steps is None or real.dtype != np.float32 or not real.size or not _is_plain(steps, tensor.dtype):
-        return tensor.from_real(real)
-    codes: Array = _quantizing(real.shape, steps.scale, steps.zero_point, tensor.dtype)(real)
-    return codes
+    plan = quantizing_plan(real.shape, tensor) if real.dtype == np.float32 and real.size else None
+    stored: Array = tensor.from_real(real) if plan is None else plan(real)
+    return stored
 
 
-def _is_plain(steps: Quantization, dtype: np.dtype[Any]) -> bool:
-    simple = dtype.kind in "iu" and dtype.itemsize <= 2 and type(steps) is Quantization and not steps.per_channel
-    return simple and abs(steps.zero_point) <= 2**16
+def quantizing_plan(shape: Shape, tensor: Tensor) -> Plan | None:
+    return _formula_plan(shape, quantizer(tensor, Convention.NEAREST)) if is_affine(tensor) else None
 
 
-@lru_cache(maxsize=4096)
-def _quantizing(shape: Shape, scale: float, zero_point: int, dtype: np.dtype[Any]) -> Plan:
-    return plan_formula(Quantize(scale, zero_point, dtype, Convention.NEAREST), [Form(shape, np.dtype("f"))], dtype)
+def summing_plan(shape: Shape, tensor: Tensor) -> Plan | None:
+    """From a float32 reference and the tensor's stored values."""
+    if is_float(tensor):
+        return _summing_plan(shape, _FLOAT, None)
+    return _summing_plan(shape, tensor.dtype, dequantizer(tensor)) if is_affine(tensor) else None
 
 
-@lru_cache(maxsize=4096)
-def _coding(scale: float, zero_point: int, dtype: np.dtype[Any]) -> Coding:
-    ends = np.iinfo(dtype).min, np.iinfo(dtype).max
-    return Coding(Dequantize(scale, zero_point), *(math.nan if end == zero_point else float(end) for end in ends))
+@lru_cache(maxsize=_PLANS_KEPT)
+def _formula_plan(shape: Shape, formula: Quantize) -> Plan:
+    return plan_formula(formula, [Form(shape, _FLOAT)], formula.dtype)
 
 
-def _sums(reference: Array, candidate: Array, coding: Coding | None = None) -> Array:
+@lru_cache(maxsize=_PLANS_KEPT)
+def _summing_plan(shape: Shape, dtype: np.dtype[Any], real: Dequantize | None) -> Plan:
+    channels = shape[-1] if shape and 0 < shape[-1] <= _MOST_CHANNELS else 1
+    if real is None:
+        return channel_sums(shape, channels, dtype, None)
+    # An end that means zero, as after a ReLU, does not count as saturated.
+    ends = (math.nan if end == real.zero_point else float(end) for end in (np.iinfo(dtype).min, np.iinfo(dtype).max))
+    return channel_sums(shape, channels, dtype, Coding(real, *ends))
+
+
+def _common_shape(reference: Array, candidate: Array) -> Shape:
     if reference.shape != candidate.shape:
         raise ValueError(f"cannot compare {reference.shape} with {candidate.shape}")
-    channels = reference.shape[-1] if reference.ndim and 0 < reference.shape[-1] <= _MOST_CHANNELS else 1
-    plan = channel_sums(reference.shape, channels, candidate.dtype, coding)
-    sums: Array = plan(np.asarray(reference, np.float32), candidate)
-    return sums
+    return reference.shape
+
+
+def _floats(values: Array) -> Array:
+    return np.asarray(values, np.float32)

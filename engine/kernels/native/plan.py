@@ -6,7 +6,7 @@ import struct
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -20,8 +20,9 @@ from ruyi.engine.kernels.native.routine import ALIGNMENT, FIRST_OPERAND, SCRATCH
 from ruyi.engine.kernels.threads import share
 
 _BYTES_WORTH_THE_GIL = 2**17
-"""Work that writes less keeps the GIL: handing it to another thread and back would take longer."""
+"""Work on less keeps the GIL: handing it to another thread and back would take longer."""
 
+_BYTE = np.dtype(np.uint8)
 _THREAD = threading.local()
 
 
@@ -52,6 +53,8 @@ class Plan:
         self.scratch_bytes = 0
         self.calls: list[Call] = []
         self.threads = 1
+        self.made_from: object = None
+        """Kept alive for a cache that finds the plan by their identity."""
         self._scratch_in_use = 0
 
     def input(self, slot: int, tensor: Described) -> Place:
@@ -94,25 +97,38 @@ class Plan:
         """With no calls, its one output is its one input in another shape."""
         return not self.calls
 
+    @cached_property
+    def touched_bytes(self) -> int:
+        return sum(form.nbytes for form in (*self.inputs.values(), *self.outputs))
+
     def __call__(self, *arguments: Any) -> Any:
-        arrays = [np.asarray(arguments[slot], order="C") for slot in self.inputs]
-        for array, form in zip(arrays, self.inputs.values(), strict=True):
-            if (array.shape, array.dtype) != form:
-                raise ValueError(f"a kernel for {form.shape} {form.dtype} was given {array.shape} {array.dtype}")
+        arrays, addresses = [], []
+        for slot, (shape, dtype) in self.inputs.items():
+            array = np.asarray(arguments[slot], order="C")
+            if array.shape != shape or array.dtype != dtype:
+                raise ValueError(f"a kernel for {shape} {dtype} was given {array.shape} {array.dtype}")
+            arrays.append(array)
+            addresses.append(address_of(array))
         if self.only_reshapes:
             return arrays[0].reshape(self.outputs[0].shape)
-        addresses, results = [address_of(array) for array in arrays], []
+        results = []
         for form in self.outputs:
             result, address = allocate(form)
             results.append(result)
             addresses.append(address)
-
-        def run(start: int, stop: int) -> None:
-            table = struct.pack(f"{FIRST_OPERAND + len(addresses)}q", 0, scratch(self.scratch_bytes), *addresses)
-            (self._script if self.threads == 1 else Script(self.entries(0)[start:stop], _BYTES_WORTH_THE_GIL))(table)
-
-        share(run, len(self.calls), self.threads)
+        if self.threads == 1:
+            self._script(self._table(0, scratch(self.scratch_bytes), *addresses))
+        else:
+            share(partial(self._run_part, addresses), len(self.calls), self.threads)
         return results[0] if len(results) == 1 else results
+
+    def _run_part(self, addresses: list[int], start: int, stop: int) -> None:
+        script = Script(self.entries(0)[start:stop], _BYTES_WORTH_THE_GIL)
+        script(self._table(0, scratch(self.scratch_bytes), *addresses))
+
+    @cached_property
+    def _table(self) -> Callable[..., bytes]:
+        return struct.Struct(f"{FIRST_OPERAND + len(self.inputs) + len(self.outputs)}q").pack
 
     def entries(self, first_row: int) -> list["Entry"]:
         return [Entry(call.function, words, first_row) for call, words in zip(self.calls, self._words, strict=True)]
@@ -123,7 +139,7 @@ class Plan:
 
     @cached_property
     def _script(self) -> "Script":
-        return Script(self.entries(0), sum(form.nbytes for form in (*self.inputs.values(), *self.outputs)))
+        return Script(self.entries(0), self.touched_bytes)
 
 
 class Entry(NamedTuple):
@@ -152,16 +168,17 @@ def whole_lines(size: int) -> int:
 
 def allocate(form: Form) -> tuple[Array, int]:
     """An array that begins on a cache line, and its address."""
-    spare = np.empty(form.nbytes + ALIGNMENT, np.uint8)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(spare))  # type: ignore[arg-type]
+    shape, dtype = form
+    spare = np.empty(math.prod(shape) * dtype.itemsize + ALIGNMENT, _BYTE)
+    address = address_of(spare)
     skipped = -address % ALIGNMENT
-    return np.ndarray(form.shape, form.dtype, spare, skipped), address + skipped
+    return np.ndarray(shape, dtype, spare, skipped), address + skipped
 
 
 def scratch(size: int) -> int:
     """The address of this thread's scratch memory, which grows to the most that was asked of it."""
     if getattr(_THREAD, "size", -1) < size:
-        _THREAD.memory, _THREAD.address = allocate(Form((size,), np.dtype(np.uint8)))
+        _THREAD.memory, _THREAD.address = allocate(Form((size,), _BYTE))
         _THREAD.size = size
     return int(_THREAD.address)
 

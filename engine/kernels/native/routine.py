@@ -1,5 +1,6 @@
 """Routines: functions that emit their own machine code, and the calls that a plan makes to them."""
 
+import ctypes
 import struct
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ ABSOLUTE, SCRATCH, FIRST_OPERAND = range(3)
 ALIGNMENT = 64
 """A vector that straddles two cache lines takes twice as long to load."""
 
+_POINTER_AT = ctypes.c_size_t.from_address
 _COMPILED_IN = type(None), bool, str, Enum, np.dtype
 
 
@@ -78,7 +80,8 @@ routine = Routine
 
 
 def address_of(array: Array) -> int:
-    return int(array.ctypes.data)
+    """As C's `PyArray_DATA` reads it, right after the object's header. `array.ctypes.data` takes ten times as long."""
+    return _POINTER_AT(id(array) + object.__basicsize__).value
 
 
 def aligned(values: Array) -> Array:

@@ -1,6 +1,5 @@
 """The sums from which every comparison metric follows, in one pass over two tensors."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,9 +26,11 @@ class Coding(NamedTuple):
     high: Number
 
 
-@lru_cache(maxsize=4096)
 def channel_sums(shape: Shape, channels: int, stored: np.dtype[Any], coding: Coding | None) -> Plan:
-    """From a float32 reference and a candidate to ROWS x channels. NaN or infinity on a side skips the value."""
+    """From a float32 reference and a candidate to ROWS x channels. NaN or infinity on a side skips the value.
+
+    AT_ENDS has the whole tensor's count in its first column.
+    """
     plan = Plan()
     reference, candidate = plan.input(0, Form(shape, np.dtype(np.float32))), plan.input(1, Form(shape, stored))
     # Few channels are summed several positions abreast, to fill the vectors.
@@ -64,6 +65,10 @@ def _channel_sums(
             for first in loop(width, step=channels):
                 merged.value = _merged(row, merged.value, part.load(wide + width * row + first))
             part.store(sums + channels * row, merged.value)
+    at_ends = Variable(Value.of(0, np.float64, lanes))
+    for part in vectors(channels, lanes):
+        at_ends.value += part.load(sums + channels * AT_ENDS)
+    sums[channels * AT_ENDS] = at_ends.value.fold(Value.__add__)
 
 
 def _column_sums(reference: Memory, candidate: Memory, coding: Coding | None, part: Part, starts: Any) -> list[Value]:

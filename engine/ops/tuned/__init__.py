@@ -1,5 +1,8 @@
 """Tuned kernels for the commonest ops. Each stands beside the op's plain kernel, which has checked the node."""
 
+from collections.abc import Hashable
+from weakref import WeakValueDictionary
+
 from ruyi.engine.kernels.native.plan import Plan
 from ruyi.engine.ops.context import Kernel, OpContext, Planned
 from ruyi.engine.ops.tuned import elementwise, moving, pooling
@@ -7,9 +10,19 @@ from ruyi.engine.ops.tuned import elementwise, moving, pooling
 PLANNERS = elementwise.PLANNERS | moving.PLANNERS | pooling.PLANNERS
 """Each takes the node and its plain kernel, and gives None where it has nothing better."""
 
+_IN_USE: WeakValueDictionary[Hashable, Plan] = WeakValueDictionary()
+
 
 def tuned_plan(ctx: OpContext, kernel: Kernel) -> Plan | None:
-    """For a node of a builtin op."""
+    """For a node of a builtin op. The interpreters of models that have the node in common share it."""
+    parts = ctx.node, *ctx.inputs, *ctx.outputs
+    key = ctx.profile.name, ctx.runtime.threads, *map(id, parts)
+    if (plan := _IN_USE.get(key)) is None and (plan := _new_plan(ctx, kernel)) is not None:
+        plan.made_from, _IN_USE[key] = parts, plan
+    return plan
+
+
+def _new_plan(ctx: OpContext, kernel: Kernel) -> Plan | None:
     if not ctx.outputs or any(tensor is not None and tensor.size == 0 for tensor in ctx.inputs):
         return None
     if isinstance(kernel, Planned):

@@ -1,6 +1,8 @@
 """Which number formats the routines know."""
 
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +25,14 @@ def is_affine(*tensors: Tensor, most_bytes: int = 2) -> bool:
         and tensor.dtype.itemsize <= most_bytes
         and type(steps := tensor.quantization) is Quantization
         and not steps.per_channel
-        and np.iinfo(tensor.dtype).min <= steps.zero_point <= np.iinfo(tensor.dtype).max
+        and steps.zero_point in _values_of(tensor.dtype)
         for tensor in tensors
     )
+
+
+@cache
+def _values_of(dtype: np.dtype[Any]) -> range:
+    return range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1)
 
 
 def dequantizer(tensor: Tensor) -> Dequantize:

@@ -1,0 +1,148 @@
+"""Measuring all the ordinary layers of a sample in one compiled call, which needs no GIL and keeps its work in cache.
+
+The results are those of `Comparator` and `Pair.run_alone`, which take the layers that are left out here.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ruyi.engine.analysis.comparison.comparison import Comparator, Measured
+from ruyi.engine.analysis.comparison.metrics import Stats, quantizing_plan, summing_plan
+from ruyi.engine.graph import Array
+from ruyi.engine.graph.gains import gains_of
+from ruyi.engine.graph.spans import Span
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter.store import ArrayStore
+from ruyi.engine.kernels.native.linking import Block, Linker, Location
+from ruyi.engine.kernels.native.plan import Form, Plan, allocate
+from ruyi.engine.kernels.routines.elementwise import plan_formula
+from ruyi.engine.ops.tuned.formats import dequantizer, is_affine, is_float
+
+_REFERENCE, _CANDIDATE = range(2)
+
+
+class _Sums(NamedTuple):
+    tensor: int
+    size: int
+    cumulative: Location
+    isolated: Location | None
+
+
+class _UnsuitedError(Exception):
+    """The layer needs something that has no plan."""
+
+
+class BatchMeter:
+    """For one thread. It is made for the shapes of one sample, and again when another has others."""
+
+    def __init__(self, comparator: Comparator, candidate: Interpreter, span_of: Callable[[int], Span | None]) -> None:
+        self._comparator, self._interpreter, self._span_of = comparator, candidate, span_of
+        self._read: dict[tuple[int, int], Location] = {}
+        self._layers: list[_Sums] | None = None
+
+    def measure(self, reference: Mapping[int, Array], candidate: Mapping[int, Array]) -> dict[int, Measured]:
+        if not (isinstance(reference, ArrayStore) and isinstance(candidate, ArrayStore)):
+            return {}
+        stores = reference, candidate
+        if self._layers is None or not self._locate(stores):
+            self._layers = self._plan(stores)
+            self._locate(stores)
+        addresses = self._linker.addresses
+        sums, addresses[self._sums.row] = allocate(self._sums.form)
+        _held, addresses[self._passing.row] = allocate(self._passing.form)
+        self._linker.run()
+        tensors = self._comparator.candidate.tensors
+
+        def stats(layer: _Sums, place: Location) -> Stats:
+            found = np.ndarray(*place.form, sums, place.offset).copy()
+            return Stats.of_sums(found, layer.size, quantized=tensors[layer.tensor].quantization is not None)
+
+        return {
+            layer.tensor: Measured(stats(layer, layer.cumulative), layer.isolated and stats(layer, layer.isolated))
+            for layer in self._layers
+        }
+
+    def _locate(self, stores: tuple[ArrayStore, ArrayStore]) -> bool:
+        for (side, tensor), (row, _, form) in self._read.items():
+            found = stores[side].locate(tensor)
+            if found is None or found[1:] != form:
+                return False
+            self._linker.addresses[row] = found[0]
+        return True
+
+    def _plan(self, stores: tuple[ArrayStore, ArrayStore]) -> list[_Sums]:
+        self._linker, self._read, layers = Linker(), {}, []
+        self._sums, self._passing = Block(self._linker.new_row()), Block(self._linker.new_row())
+        for pair in self._comparator.pairing.pairs:
+            self._steps: list[tuple[Plan, list[Location], list[Location]]] = []
+            self._passing.used = 0
+            try:
+                layers.append(self._plan_layer(pair.candidate, stores))
+            except _UnsuitedError:
+                continue
+            for step in self._steps:
+                self._linker.add(*step)
+        self._linker.link()
+        return layers
+
+    def _plan_layer(self, tensor: int, stores: tuple[ArrayStore, ArrayStore]) -> _Sums:
+        expected, span = self._expected(tensor, stores), self._span_of(tensor)
+        alone = None if span is None else self._run_alone(span, stores).get(tensor)
+        if span is not None and alone is None:
+            raise _UnsuitedError
+        isolated = alone and self._summed(tensor, expected, alone)
+        cumulative = self._summed(tensor, expected, self._stored(_CANDIDATE, tensor, stores))
+        return _Sums(tensor, int(np.prod(expected.form.shape)), cumulative, isolated)
+
+    def _stored(self, side: int, tensor: int, stores: tuple[ArrayStore, ArrayStore]) -> Location:
+        if (found := stores[side].locate(tensor)) is None or 0 in found[1]:
+            raise _UnsuitedError
+        if (side, tensor) not in self._read:
+            self._read[side, tensor] = Location(self._linker.new_row(), 0, Form(*found[1:]))
+        return self._read[side, tensor]
+
+    def _expected(self, tensor: int, stores: tuple[ArrayStore, ArrayStore]) -> Location:
+        comparator = self._comparator
+        if (index := comparator.pairing.reference_of.get(tensor)) is None:
+            raise _UnsuitedError
+        given, wanted = comparator.reference.tensors[index], comparator.candidate.tensors[tensor]
+        if given.shape != wanted.shape or gains_of(given) is not None or gains_of(wanted) is not None:
+            raise _UnsuitedError
+        stored = self._stored(_REFERENCE, index, stores)
+        if stored.form.dtype != given.dtype or not (is_float(given) or is_affine(given)):
+            raise _UnsuitedError
+        if is_float(given):
+            return stored
+        return self._step(plan_formula(dequantizer(given), [stored.form], np.dtype(np.float32)), [stored])[0]
+
+    def _run_alone(self, span: Span, stores: tuple[ArrayStore, ArrayStore]) -> dict[int, Location]:
+        graph, program, known = self._comparator.candidate, self._interpreter.program, {}
+        for source in span.sources:
+            real, described = self._expected(source, stores), graph.tensors[source]
+            known[source] = real if is_float(described) else self._step(quantizing_plan(real.form.shape, described), [real])[0]
+        for index in (index for index in span.nodes if not program.folded[index]):
+            node, varying = graph.nodes[index], program.varying_inputs(index)
+            plan = program.plan(index, [known[tensor].form for tensor in varying]) if known.keys() >= {*varying} else None
+            if plan is None:
+                raise _UnsuitedError
+            read = (node.inputs[slot] for slot in plan.inputs)
+            inputs = [known.get(tensor) or Location.of_constant(program.constants[tensor]) for tensor in read]
+            known.update(zip(node.outputs, self._step(plan, inputs), strict=True))
+        return known
+
+    def _summed(self, tensor: int, expected: Location, actual: Location) -> Location:
+        described = self._comparator.candidate.tensors[tensor]
+        if actual.form != (expected.form.shape, described.dtype) or self._comparator.clips_inputs(tensor):
+            raise _UnsuitedError
+        return self._step(summing_plan(expected.form.shape, described), [expected, actual], self._sums)[0]
+
+    def _step(self, plan: Plan | None, inputs: list[Location], block: Block | None = None) -> list[Location]:
+        if plan is None:
+            raise _UnsuitedError
+        if plan.only_reshapes:
+            return [inputs[0]._replace(form=plan.outputs[0])]
+        outputs = [(block or self._passing).place(form) for form in plan.outputs]
+        self._steps.append((plan, inputs, outputs))
+        return outputs
