@@ -4,14 +4,15 @@ import difflib
 import functools
 import gc
 import importlib
+import importlib.util
 import inspect
 import io
 import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib import metadata
 from pathlib import Path
+from types import CodeType
 from typing import Annotated, Any
 
 import typer
@@ -45,6 +46,8 @@ COMMANDS = {
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib import metadata
+
         print(f"ruyi {metadata.version('ruyi-ide')}")
         raise typer.Exit
 
@@ -92,6 +95,25 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
     return app
 
 
+def _listing_app() -> typer.Typer:
+    """The commands with their descriptions and nothing else, which is all that `ruyi --help` shows."""
+    app = build_app(())
+    for name, function in COMMANDS.items():
+        # Importing the module would import the engine. Its compiled code holds the docstring.
+        loader: Any = getattr(importlib.util.find_spec(f"ruyi.cli.{name}"), "loader", None)
+        defined = (code for code in loader.get_code(loader.name).co_consts if isinstance(code, CodeType))
+        description = next(code.co_consts[0] for code in defined if code.co_name == function)
+        app.command(name, help=inspect.cleandoc(description))(lambda: None)
+    return app
+
+
+def _app_for(words: list[str]) -> typer.Typer:
+    """Only the command that runs is imported."""
+    if words in (["--help"], ["-h"], ["--version"]):
+        return _listing_app()
+    return build_app(words[:1] if words and words[0] in COMMANDS else tuple(COMMANDS))
+
+
 def _with_command(arguments: list[str]) -> list[str]:
     """Paths alone mean `open`."""
     if arguments[:1] == ["simulate"] and "--" in arguments:  # The parser would not say which words followed it.
@@ -133,8 +155,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="replace")  # A Windows code page cannot show every layer name.
     try:
         words = _with_command(_without_verbose(list(sys.argv[1:] if arguments is None else arguments)))
-        # Only the command that runs is imported.
-        build_app(words[:1] if words and words[0] in COMMANDS else tuple(COMMANDS))(words, prog_name="ruyi")
+        _app_for(words)(words, prog_name="ruyi")
     except RuyiError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -60,11 +60,6 @@ class Interpreter:
         self._state_before: dict[int, dict[Hashable, Any]] = {}
 
     @property
-    def program(self) -> Program:
-        """For the engine's own use."""
-        return self._program
-
-    @property
     def position(self) -> int:
         """How many nodes have run, which is the index of the next."""
         return self._position
@@ -260,3 +255,8 @@ class Interpreter:
             raise RuyiError(cause, hint, self.model.path)
         # A copy, so that the caller may reuse its buffer.
         return np.array(tensor.from_source(array), tensor.dtype, order="C")
+
+
+def program_of(interpreter: Interpreter) -> Program:
+    """For the engine alone: the interpreter's own attributes are public."""
+    return interpreter._program

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruyi.engine.graph import Array
+from ruyi.engine.kernels.routines.histogram import count_bins
 from ruyi.engine.mapper.job import METHODS, Method
 from ruyi.engine.support.errors import RuyiError
 
@@ -15,7 +16,6 @@ Range = tuple[float, float]
 _SIDE = 2048
 """Histogram bins on each side of zero."""
 _LOWEST_EXPONENT = -100
-_CHUNK = 1 << 16
 _CANDIDATES = 128
 
 
@@ -134,15 +134,7 @@ def _exponent(low: float, high: float) -> int:
 
 
 def _count(values: Array, exponent: int) -> NDArray[np.int64]:
-    per_unit = np.float32(math.ldexp(_SIDE, -exponent))
-    counts = np.zeros(2 * _SIDE, np.int64)
-    for start in range(0, values.size, _CHUNK):
-        chunk = values[start : start + _CHUNK]
-        bins = np.floor(chunk * per_unit).astype(np.intp)
-        bins += _SIDE
-        counts += np.bincount(bins, minlength=2 * _SIDE)
-        counts[_SIDE] -= np.count_nonzero(chunk == 0)
-    return counts
+    return count_bins(values, math.ldexp(_SIDE, -exponent), _SIDE)
 
 
 def _divergence(counts: Array, end: int, levels: int) -> float:

@@ -13,7 +13,7 @@ from ruyi.engine.analysis.comparison.metrics import Stats, quantizing_plan, summ
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.graph.spans import Span
-from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter.interpreter import Interpreter, program_of
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.kernels.native.linking import Block, Linker, Location
 from ruyi.engine.kernels.native.plan import Form, Plan, allocate
@@ -56,7 +56,7 @@ class BatchMeter:
         tensors = self._comparator.candidate.tensors
 
         def stats(layer: _Sums, place: Location) -> Stats:
-            found = np.ndarray(*place.form, sums, place.offset).copy()
+            found = np.ndarray(*place.form, sums, place.offset)
             return Stats.of_sums(found, layer.size, quantized=tensors[layer.tensor].quantization is not None)
 
         return {
@@ -118,13 +118,17 @@ class BatchMeter:
         return self._step(plan_formula(dequantizer(given), [stored.form], np.dtype(np.float32)), [stored])[0]
 
     def _run_alone(self, span: Span, stores: tuple[ArrayStore, ArrayStore]) -> dict[int, Location]:
-        graph, program, known = self._comparator.candidate, self._interpreter.program, {}
+        graph, program, known = self._comparator.candidate, program_of(self._interpreter), {}
         for source in span.sources:
             real, described = self._expected(source, stores), graph.tensors[source]
-            known[source] = real if is_float(described) else self._step(quantizing_plan(real.form.shape, described), [real])[0]
+            known[source] = (
+                real if is_float(described) else self._step(quantizing_plan(real.form.shape, described), [real])[0]
+            )
         for index in (index for index in span.nodes if not program.folded[index]):
             node, varying = graph.nodes[index], program.varying_inputs(index)
-            plan = program.plan(index, [known[tensor].form for tensor in varying]) if known.keys() >= {*varying} else None
+            plan = (
+                program.plan(index, [known[tensor].form for tensor in varying]) if known.keys() >= {*varying} else None
+            )
             if plan is None:
                 raise _UnsuitedError
             read = (node.inputs[slot] for slot in plan.inputs)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Quantization, Shape, Tensor
+from ruyi.engine.graph import Array, Shape, Tensor
 from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.kernels.routines.conversions import Convention, Dequantize, Quantize
 from ruyi.engine.kernels.routines.elementwise import plan_formula

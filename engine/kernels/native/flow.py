@@ -10,6 +10,10 @@ from llvmlite import ir
 from numpy.typing import DTypeLike
 
 from ruyi.engine.kernels.native.lanes import BUILDER, I32, I64, LANES, Value, call_llvm, llvm_type, type_name
+from ruyi.engine.kernels.native.processor import processor
+
+_FLUSH_TO_ZERO = 0x8040
+"""x86's two flags: for results, and for operands."""
 
 Number = Any
 """A field of a record that a routine is given: a Python number in the plan, and a `Value` in the routine."""
@@ -80,22 +84,38 @@ class Variable:
         builder, self._dtype = BUILDER.get(), first.dtype
         entry = ir.IRBuilder(builder.function.entry_basic_block)
         entry.position_at_start(entry.block)
-        self._slot = entry.alloca(first.ir.type)
+        self.slot = entry.alloca(first.ir.type)
         self.value = first
 
     @property
     def value(self) -> Value:
-        return Value(BUILDER.get().load(self._slot), self._dtype)
+        return Value(BUILDER.get().load(self.slot), self._dtype)
 
     @value.setter
     def value(self, value: Value) -> None:
-        BUILDER.get().store(value.ir, self._slot)
+        BUILDER.get().store(value.ir, self.slot)
 
 
 @contextmanager
 def when(condition: Value) -> Iterator[None]:
     with BUILDER.get().if_then(condition.ir):
         yield
+
+
+@contextmanager
+def subnormals_as_zero() -> Iterator[None]:
+    """x86 takes a hundred times as long over floats below 1e-38, which the weights of dead channels often are."""
+    if not processor().triple.startswith("x86"):
+        yield
+        return
+    mode = Variable(Value.of(0, np.int32))
+    call_llvm("llvm.x86.sse.stmxcsr", ir.VoidType(), mode.slot)
+    before = mode.value
+    mode.value = before | _FLUSH_TO_ZERO
+    call_llvm("llvm.x86.sse.ldmxcsr", ir.VoidType(), mode.slot)
+    yield
+    mode.value = before
+    call_llvm("llvm.x86.sse.ldmxcsr", ir.VoidType(), mode.slot)
 
 
 def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:

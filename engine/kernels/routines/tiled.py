@@ -6,11 +6,21 @@ out of windows and no loop tests for an edge.
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ruyi.engine.kernels.native.flow import Memory, Number, Variable, first_lanes, loop, repeat_while, when
+from ruyi.engine.kernels.native.flow import (
+    Memory,
+    Number,
+    Variable,
+    first_lanes,
+    loop,
+    repeat_while,
+    subnormals_as_zero,
+    when,
+)
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.routine import routine
 from ruyi.engine.kernels.routines.rescaling import Scaler, Scaling
@@ -101,7 +111,8 @@ def convolve(
             stage_rows(source, top, rows, staging, staged)
         target = result + batch * walk.image_length + top * walk.row_length
         band = _Band(staged or source, target, batch, top, walk, weights, offsets, finish, depthwise, narrow)
-        band.fill(rows * walk.width, tile)
+        with subnormals_as_zero() if image.dtype.kind == "f" else nullcontext():
+            band.fill(rows * walk.width, tile)
         row.value += rows
 
 
