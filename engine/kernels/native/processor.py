@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Processor:
@@ -45,9 +47,13 @@ def processor() -> Processor:
     triple = binding.get_process_triple()
     if (listed := os.environ.get("RUYI_CPU_FEATURES")) is not None:
         return Processor(triple, "generic", listed)
-    if triple.startswith(("arm64-apple", "aarch64-apple")):  # LLVM lists no features there. Every such chip has these.
-        return Processor(triple, binding.get_host_cpu_name(), "+neon,+dotprod")
     try:
-        return Processor(triple, binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten())
+        features = binding.get_host_cpu_features().flatten()
     except RuntimeError:
-        return Processor(triple, "generic", "")
+        features = ""
+    if triple.startswith(("arm64", "aarch64")):
+        # LLVM does not list ARM's dot products. NumPy asks the system.
+        extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+        present = "ASIMDDP" in (*extensions["baseline"], *extensions.get("found", ()))
+        features = f"{features},{'+' if present else '-'}dotprod".lstrip(",")
+    return Processor(triple, binding.get_host_cpu_name(), features)
