@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.comparison import Comparator, Measured
-from ruyi.engine.analysis.comparison.metrics import Stats, quantizing_plan, summing_plan
+from ruyi.engine.analysis.comparison.comparison import Comparator
+from ruyi.engine.analysis.comparison.metrics import Measured, Stats, quantizing_plan, summing_plan
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.gains import gains_of
+from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import Span
 from ruyi.engine.interpreter.interpreter import Interpreter, program_of
 from ruyi.engine.interpreter.store import ArrayStore
@@ -40,10 +41,12 @@ class BatchMeter:
     def __init__(self, comparator: Comparator, candidate: Interpreter, span_of: Callable[[int], Span | None]) -> None:
         self._comparator, self._interpreter, self._span_of = comparator, candidate, span_of
         self._read: dict[tuple[int, int], Location] = {}
+        # There a layer's saturation is that of its inputs.
+        self._logarithmic = any(isinstance(t.quantization, LogQuantization) for t in comparator.candidate.tensors)
         self._layers: list[_Sums] | None = None
 
     def measure(self, reference: Mapping[int, Array], candidate: Mapping[int, Array]) -> dict[int, Measured]:
-        if not (isinstance(reference, ArrayStore) and isinstance(candidate, ArrayStore)):
+        if self._logarithmic or not (isinstance(reference, ArrayStore) and isinstance(candidate, ArrayStore)):
             return {}
         stores = reference, candidate
         if self._layers is None or not self._locate(stores):
@@ -138,7 +141,7 @@ class BatchMeter:
 
     def _summed(self, tensor: int, expected: Location, actual: Location) -> Location:
         described = self._comparator.candidate.tensors[tensor]
-        if actual.form != (expected.form.shape, described.dtype) or self._comparator.clips_inputs(tensor):
+        if actual.form != (expected.form.shape, described.dtype):
             raise _UnsuitedError
         return self._step(summing_plan(expected.form.shape, described), [expected, actual], self._sums)[0]
 

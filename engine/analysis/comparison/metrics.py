@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -170,6 +170,11 @@ class Stats:
     def _deviation(self, row: int) -> float | None:
         mean = self._mean(row)
         return None if mean is None else math.sqrt(max(self._totals[row + 2] / self._totals[0] - mean * mean, 0))
+
+
+class Measured(NamedTuple):
+    cumulative: Stats
+    isolated: Stats | None
 
 
 def as_stored(tensor: Tensor, real: Array) -> Array:

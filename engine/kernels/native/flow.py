@@ -12,6 +12,8 @@ from numpy.typing import DTypeLike
 from ruyi.engine.kernels.native.lanes import BUILDER, I32, I64, LANES, Value, call_llvm, llvm_type, type_name
 from ruyi.engine.kernels.native.processor import processor
 
+_LINE_BYTES, _BYTES_AHEAD = 64, 2048
+"""A run that is written a cache line at a time asks for its memory this far ahead."""
 _FLUSH_TO_ZERO = 0x8040
 """x86's two flags: for results, and for operands."""
 
@@ -161,6 +163,8 @@ class Part:
         return (memory + self.at).load(self.lanes, self.mask)
 
     def store(self, memory: Memory, value: Value) -> None:
+        if value.lanes * value.dtype.itemsize >= _LINE_BYTES:
+            (memory + self.at + _BYTES_AHEAD // memory.dtype.itemsize).prefetch()
         (memory + self.at).store(value, self.mask)
 
     def only(self, value: Value, elsewhere: Value | float) -> Value:

@@ -169,13 +169,22 @@ class _Band(NamedTuple):
         # The first tiles of a panel fetch the next one between them.
         upcoming = None if self.depthwise else packed + (turn.minimum(tile.width - 1) + tile.width) * length
         pixels = [source + walk.starts[row] for row in rows]
+        targets = [self.result + walk.targets[row] for row in rows]
+        self._fetch_ahead(targets, vectors)
         totals = sum_tile(first, pixels, walk.taps, walk.tap_count, packed, depthwise=self.depthwise, upcoming=upcoming)
         mask = first_lanes(weights.used_lanes) if self.narrow else None
-        targets = [self.result + walk.targets[row] for row in rows]
         for vector, column_sums in zip(vectors, zip(*totals, strict=True), strict=True):
             column = weights.columns[vector]
             for target, values in zip(targets, self._finished(list(column_sums), rows, vector), strict=True):
                 (target + column).store(values, mask)
+
+    def _fetch_ahead(self, targets: list[Memory], vectors: list[Value]) -> None:
+        """Every tensor is kept, so a result goes to memory that is in no cache. It arrives while the sums are made."""
+        size = self.result.dtype.itemsize
+        ahead = 512 if self.depthwise or size == 1 else 0
+        for target in targets:
+            for vector in vectors if size > 1 else vectors[:1]:
+                (target + self.weights.columns[vector] + ahead).prefetch()
 
     def _finished(self, sums: list[Value], rows: list[Value], vector: Value) -> list[Value]:
         finish = self.finish

@@ -60,7 +60,7 @@ def test_an_unreadable_image_is_skipped_and_counted(tmp_path):
         Session(Project(samples=(tmp_path / "4.png",)), *session.sides).compare_all()
 
 
-def test_memory_does_not_grow_with_the_samples(tmp_path, monkeypatch):
+def test_memory_grows_only_by_the_verdict_s_record_of_each_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(reduce, "core_count", lambda: 1)
     few, many, peaks = session_on(saved_noise(tmp_path, 40)), session_on(saved_noise(tmp_path, 400)), []
     few.compare_all()
@@ -69,4 +69,4 @@ def test_memory_does_not_grow_with_the_samples(tmp_path, monkeypatch):
         session.compare_all()
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 2 * peaks[0]
+    assert (peaks[1] - peaks[0]) / (400 - 40) < 2500
