@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from ruyi.engine.detection.batches import first_in_batch, for_one_sample
 from ruyi.engine.detection.heads.maths import softmax
 from ruyi.engine.detection.outputs import Size, as_map, map_shape
 from ruyi.engine.detection.recognition import input_size, recognise
@@ -42,7 +43,7 @@ def mask_output(graph: Graph) -> int | None:
 
 def task_without_boxes(graph: Graph) -> Reading | None:
     """None for what may be a detector whose decoder is still to be chosen: a coarse mask looks like a head."""
-    if recognise(graph).candidates:
+    if recognise(graph := for_one_sample(graph)).candidates:
         return None
     if class_output(graph) is not None:
         return "classes"
@@ -51,6 +52,7 @@ def task_without_boxes(graph: Graph) -> Reading | None:
 
 def class_scores(trace: Trace) -> Array:
     """As the model gives them. A lone score is the chance of class 1."""
+    trace = first_in_batch(trace)
     tensor = class_output(trace.graph)
     assert tensor is not None
     blob = trace[tensor]

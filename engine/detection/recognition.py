@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ruyi.engine.detection.batches import for_one_sample
 from ruyi.engine.detection.heads.faces import blazeface_levels
 from ruyi.engine.detection.heads.finished import POST_PROCESS, SSD_OUTPUT, YOLO_OUTPUT
 from ruyi.engine.detection.heads.maths import last_ops
@@ -40,7 +41,7 @@ def input_size(graph: Graph) -> Size | None:
 
 
 def recognise(graph: Graph) -> Recognition:
-    ops = {node.op for node in graph.nodes}
+    graph, ops = for_one_sample(graph), {node.op for node in graph.nodes}
     for op, name in (
         (POST_PROCESS, "ssd-postprocess"),
         (SSD_OUTPUT, "mobilenet-ssd" if _is_mobilenet(graph, ops) else "ssd-detection-output"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ruyi.engine.detection.batches import for_one_sample
 from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.detection.readings import mask_output
@@ -85,6 +86,7 @@ def _detector_task(decoder: Decoder) -> str:
 
 def _recognised(model: Model, label_count: int) -> str:
     """`signal` wherever there is doubt."""
+    model = model.with_graph(for_one_sample(model.graph))
     graph = model.graph
     if graph.outputs and all(_is_embedding(graph, output) for output in graph.outputs):
         return "embedding"

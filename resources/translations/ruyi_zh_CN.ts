@@ -3669,6 +3669,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>要选择列，请在文件名后写上列名，例如 {0}@x,y,z。</translation>
     </message>
     <message>
+        <source>To have each counted, save single samples, of any number but {0}.</source>
+        <translation>要逐个计入，请按单个样本保存，且数量不要恰好为 {0}。</translation>
+    </message>
+    <message>
         <source>To take another, write {0}@{1}.</source>
         <translation>要改用其他部分，请写 {0}@{1}。</translation>
     </message>
@@ -4131,6 +4135,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>dump the tensors in between, to find the layer</source>
         <translation>导出中间的张量，以确定是哪一层</translation>
+    </message>
+    <message>
+        <source>each batch of {0} in it is one sample, whose class or boxes are its first&apos;s</source>
+        <translation>其中每 {0} 个一批算作一个样本，其类别或框取自该批的第一个</translation>
     </message>
     <message>
         <source>each part keeps its own scale, and the output is float</source>

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import GraphBuilder, Model
 
 
@@ -40,3 +41,15 @@ def two_branch_net(seed=0, *, prefix="", fused=True, padded=False, swapped=False
 def noise_for(model, seed=0, count=None):
     shape = model.inputs[0].source_shape
     return np.random.default_rng(seed).random(shape if count is None else (count, *shape[1:]), np.float32)
+
+
+def leaky(path, keep):
+    """state_out = keep * state + x, and y is a copy of it."""
+    builder = GraphBuilder()
+    x, state = builder.input("x", (1, 160)), builder.input("state", (1, 160))
+    kept, total, y = (builder.tensor(name, (1, 160)) for name in ("kept", "state_out", "y"))
+    builder.node("MUL", [state, builder.constant("keep", np.float32([keep]))], [kept])
+    builder.node("ADD", [kept, x], [total])
+    builder.node("ABS", [total], [y])
+    write_tflite(Model((builder.build([y, total]),), "tflite"), path)
+    return path

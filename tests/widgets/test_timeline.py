@@ -3,22 +3,9 @@ import soundfile
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QDialogButtonBox
 
-from ruyi.engine.formats.tflite import write_tflite
-from ruyi.engine.graph import GraphBuilder, Model
 from ruyi.widgets.forms.settings import SettingsDialog
+from tests.helpers.tiny import leaky
 from tests.helpers.window import click, drop, settle
-
-
-def leaky(path, keep):
-    """state_out = keep * state + x, and y is a copy of it."""
-    builder = GraphBuilder()
-    x, state = builder.input("x", (1, 160)), builder.input("state", (1, 160))
-    kept, total, y = (builder.tensor(name, (1, 160)) for name in ("kept", "state_out", "y"))
-    builder.node("MUL", [state, builder.constant("keep", np.float32([keep]))], [kept])
-    builder.node("ADD", [kept, x], [total])
-    builder.node("ABS", [total], [y])
-    write_tflite(Model((builder.build([y, total]),), "tflite"), path)
-    return path
 
 
 def test_sound_opens_the_timeline_with_the_drift_and_a_click_chooses_the_frame(window, qtbot, tmp_path):

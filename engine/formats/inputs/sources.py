@@ -1,5 +1,6 @@
 """Opening what the user named as samples."""
 
+import math
 import re
 import zipfile
 from collections.abc import Collection, Sequence
@@ -91,6 +92,12 @@ def _counted(
         raise RuyiError("this is not a picture", "Give an image, a video or a folder of images.", file.path)
     batch = read_batch(file.path, among.fed_models, replace(among.request, part=file.part, calibrating=calibrating))
     problems += batch.problems
+    tensor = among.fed_models[0].inputs[0]
+    is_batched = len(tensor.shape) > 3 and tensor.shape[0] > 1
+    if is_batched and math.prod(batch.arrays[0].shape[1:]) == tensor.size:
+        message = phrase("each batch of {0} in it is one sample, whose class or boxes are its first's", tensor.shape[0])
+        hint = phrase("To have each counted, save single samples, of any number but {0}.", tensor.shape[0])
+        problems.append(Problem("note", message, hint, file.path, cause="input-reading"))
     content = _content(file.path, batch, among.fed_models[0], options, problems)
     return len(batch), replace(file, part=batch.part, content=content)
 
