@@ -20,7 +20,7 @@ from pathlib import Path
 from tools.check_imports import ORACLES
 
 ROOT = Path(__file__).resolve().parent.parent
-_SOURCES = ("engine", "projects", "resources", "ruyi", "widgets")
+_SOURCES = ("docs", "engine", "projects", "resources", "ruyi", "widgets")
 _SECONDS_FOR_A_STEP = 600
 _COPY_SAMPLE = """
 import sys

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.views.state import State
@@ -25,6 +25,24 @@ def ask_files(parent: QWidget, title: str, start: Path, kinds: str = "") -> list
 
 def ask_folder(parent: QWidget, title: str, start: Path) -> Path | None:
     return _path(QFileDialog.getExistingDirectory(parent, title, str(start)))
+
+
+class _FilesOrFolders(QFileDialog):
+    """No system's own dialog chooses both."""
+
+    def accept(self) -> None:
+        chosen = self.selectedFiles()
+        if chosen and all(Path(name).exists() for name in chosen):
+            QDialog.accept(self)
+
+
+def ask_files_or_folders(parent: QWidget, title: str, start: Path) -> list[Path]:
+    dialog = _FilesOrFolders(parent, title, str(start))
+    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    chosen = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
+    dialog.deleteLater()
+    return chosen
 
 
 def ask_destination(parent: QWidget, title: str, suggestion: Path, kinds: str = "") -> Path | None:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtWidgets import QScrollArea, QStackedLayout, QVBoxLayout, QWidget
 
 from ruyi.engine.views.state import FIELDS, Changes, State
 from ruyi.widgets.parts.controls import hint_label
@@ -84,8 +84,11 @@ def resolve(target: str | Callable[[Workbench], Any]) -> Callable[[Workbench], A
     return found
 
 
-class PanelHost(QWidget):
-    """Stands in for its panel until that is seen, and spares it all work while it is out of sight."""
+class PanelHost(QScrollArea):
+    """Stands in for its panel until that is seen, and spares it all work while it is out of sight.
+
+    A panel that lacks room scrolls, so that it neither widens the window nor paints over its neighbours.
+    """
 
     def __init__(self, spec: PanelSpec, bench: Workbench) -> None:
         super().__init__()
@@ -94,14 +97,16 @@ class PanelHost(QWidget):
         self._bench = bench
         self._seen = False
         self._missed = FIELDS
-        self._layout = QStackedLayout(self)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         bench.store.subscribe(self._follow)
 
     def set_seen(self, seen: bool) -> None:
         self._seen = seen
         if seen and self.panel is None:
             self.panel = resolve(self.spec.factory)(self._bench)
-            self._layout.addWidget(self.panel)
+            self.setWidget(self.panel)
             self.panel.show()
         self._follow(frozenset())
 

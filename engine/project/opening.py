@@ -34,6 +34,14 @@ def is_project(path: Path) -> bool:
     return (path / PROJECT_FILE).is_file() if path.is_dir() else path.suffix.lower() == ".toml"
 
 
+def holds_samples(path: Path) -> bool:
+    """Whether it would be opened as samples, or as a folder of arrays that may be."""
+    try:
+        return _kind(path) in {"samples", "dump"}
+    except RuyiError:
+        return False
+
+
 def project_at(path: Path) -> Project | None:
     """Ours or RuyiStudio's, if the path is either."""
     if is_project(path):

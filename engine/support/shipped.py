@@ -10,6 +10,11 @@ def resource(*parts: str) -> Path:
     return Path(str(resources.files("ruyi.resources")), *parts)
 
 
+def manual_folder() -> Path:
+    """`docs/` lies beside `resources/`, in a checkout as in an installation."""
+    return resource().parent / "docs"
+
+
 def resource_table(folder: str, name: str) -> dict[str, Any]:
     return tomllib.loads(resource(folder, f"{name}.toml").read_text("utf-8"))
 

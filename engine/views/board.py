@@ -11,6 +11,7 @@ from ruyi.engine.formats.inputs import buffers
 from ruyi.engine.formats.inputs.buffers import BUFFER_SUFFIXES, FORMATS, LONGEST_SIDE, BufferLayout
 from ruyi.engine.formats.nnie.wk import Wk, WkLayer, read_wk
 from ruyi.engine.graph import Array
+from ruyi.engine.project import Project
 from ruyi.engine.project.studio import Item, StudioImport, import_studio, is_studio_project
 from ruyi.engine.project.trust import Untrusted
 from ruyi.engine.session.session import Session
@@ -31,6 +32,10 @@ def with_board(session: Session, folder: Path) -> Session:
     changed = replace(session, project=replace(session.project, board=folder))
     changed.require_board()
     return changed
+
+
+def without_missing_files(project: Project) -> Project:
+    return replace(project, problems=tuple(one for one in project.problems if one.cause != "missing-file"))
 
 
 def untrusted_plugins(state: State) -> Untrusted | None:

@@ -1,17 +1,42 @@
 """What each layer costs, as overlays on the graph: time, bytes, multiplications, and its segment."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.cost import layer_cost
+from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.target import load_target, target_names
 from ruyi.engine.project.building import project_target
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.groups import segments_of
+from ruyi.engine.views.source_words import op_name
 from ruyi.engine.views.state import State
 
 _PREFIXES = ((10**9, "G"), (10**6, "M"), (10**3, "k"), (1, ""))
+
+
+@dataclass(frozen=True)
+class LayerWork:
+    """What a layer takes on any processor."""
+
+    index: int
+    label: str
+    op: str
+    macs: int
+    weight_bytes: int
+    output_bytes: int
+
+
+def work_by_layer(graph: Graph) -> list[LayerWork]:
+    rows = []
+    for layer in layers_of(graph).layers:
+        cost, written = layer_cost(graph, layer), sum(graph.tensors[tensor].nbytes for tensor in layer.outputs)
+        rows.append(
+            LayerWork(layer.index, layer.label, op_name(graph, layer), cost.macs, cost.parameter_bytes, written)
+        )
+    return rows
 
 
 def has_layers(state: State) -> bool:
@@ -41,11 +66,11 @@ def cost_overlay(state: State, name: str, title: str, progress: Progress) -> Ove
             lambda seconds: duration(1000 * seconds),
         )
     if name == "output-bytes":
-        return _amounts(title, [sum(graph.tensors[t].nbytes for t in layer.outputs) for layer in layers], _size_text)
+        return _amounts(title, [row.output_bytes for row in work_by_layer(graph)], _size_text)
     if name == "weight-bytes":
-        return _amounts(title, [layer_cost(graph, layer).parameter_bytes for layer in layers], _size_text)
+        return _amounts(title, [row.weight_bytes for row in work_by_layer(graph)], _size_text)
     if name == "macs":
-        return _amounts(title, [layer_cost(graph, layer).macs for layer in layers], _count_text)
+        return _amounts(title, [row.macs for row in work_by_layer(graph)], _count_text)
     if name == "segments":
         return _segment_overlay(title, side.model)
     from ruyi.engine.analysis.inspection.profiling import layer_live_bytes

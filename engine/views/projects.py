@@ -19,7 +19,7 @@ from ruyi.engine.project.dependencies import (
     stamps_of,
     text_files,
 )
-from ruyi.engine.project.opening import is_project
+from ruyi.engine.project.opening import holds_samples, is_project
 from ruyi.engine.project.preferences import Preferences, Recent
 from ruyi.engine.project.sample_projects import writable_sample
 from ruyi.engine.project.settings import (
@@ -43,9 +43,9 @@ from ruyi.engine.project.trust import Untrusted, is_trusted, trust
 __all__ = [
     "IMAGE_SUFFIXES", "METHODS", "MODEL_SUFFIXES", "PROJECT_FILE", "TEXT_SUFFIXES", "ChangedOnDisk", "Key",
     "MapOptions", "Preferences", "Project", "Recent", "Settings", "SharedFile", "Stamps", "Untrusted", "as_changes",
-    "changed_files", "create_project", "exists", "is_orphan", "is_project", "is_trusted", "missing_files", "namesake",
-    "own_files", "own_folder", "parse_anchors", "parse_input_values", "parse_numbers",
-    "parse_state", "parse_value", "preset_names", "project_target",
-    "read_preset", "read_project", "relocated", "save_changes", "settings_of", "stamps_of", "target_names",
-    "text_files", "trust", "with_settings", "writable_sample", "written_path",
+    "changed_files", "create_project", "exists", "holds_samples", "is_orphan", "is_project", "is_trusted",
+    "missing_files", "namesake", "own_files", "own_folder", "parse_anchors", "parse_input_values", "parse_numbers",
+    "parse_state", "parse_value", "preset_names", "project_target", "read_preset", "read_project", "relocated",
+    "save_changes", "settings_of", "stamps_of", "target_names", "text_files", "trust", "with_settings",
+    "writable_sample", "written_path",
 ]  # fmt: skip

@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ruyi.engine.analysis.comparison.comparison import Comparator
+from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.kernels.compiled import warm_up
@@ -109,3 +112,17 @@ def selection_after(state: State, outcome: Outcome) -> tuple[int | None, Focus |
         tensor = next((row.pair.candidate for row in rows if row), next(iter(outcome.shown.arrays), None))
         focus = None if tensor is None else Focus(tensor)
     return selected, focus
+
+
+def would_join(session: Session | None, paths: Sequence[Path]) -> bool:
+    """Whether opening these files makes one model the partner of the loose one that is open."""
+    if session is None or session.project.file or session.project.candidate or session.project.config:
+        return False
+    return len(paths) == 1 and paths[0].suffix.lower() in MODEL_SUFFIXES and paths[0] != session.project.reference
+
+
+def is_unrelated(session: Session, path: Path) -> bool:
+    other = load_model(path, input_shapes=session.project.input_shapes)
+    if compiled_of(other) or compiled_of(session.reference.model):  # Its layers are inside one op.
+        return False
+    return not Comparator(session.reference.model.graph, other.graph).pairing.related

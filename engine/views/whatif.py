@@ -36,3 +36,10 @@ def substitutable(state: State) -> int | None:
 
 def can_undo(state: State) -> bool:
     return not state.callers and bool(trials_of(state.session) or (state.outcome and state.outcome.edits))
+
+
+def changed_layers(state: State) -> list[str]:
+    """The labels of those that were given another setting, or other values."""
+    edited = (state.layer_of(tensor) for tensor in (state.outcome.edits if state.outcome else ()))
+    labels = [trial.label for trial in trials_of(state.session)]
+    return list(dict.fromkeys([*labels, *(state.layers[layer].label for layer in edited if layer is not None)]))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ruyi.widgets.panel import PanelHost
 from ruyi.widgets.parts.table import RecordTable
 from ruyi.widgets.parts.text import ElidedLabel
 from ruyi.widgets.parts.veil import Veil
@@ -23,7 +24,9 @@ _FIGURE = Qt.AlignmentFlag.AlignRight
 
 
 def misfits(widget):
-    """Each as a sentence. What can be scrolled to is not cut off."""
+    """Each as a sentence. What can be scrolled to is not cut off, but no panel should have to scroll sideways."""
+    if isinstance(widget, PanelHost) and widget.horizontalScrollBar().maximum():
+        yield f"{widget.spec.id} lacks {widget.horizontalScrollBar().maximum()} pixels of width"
     if isinstance(widget, QScrollArea):
         yield from misfits(widget.widget())
         return

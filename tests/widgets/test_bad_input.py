@@ -64,7 +64,7 @@ def test_names_from_files_stay_text(window, tmp_path):
     view = window.panel("graph").view
     tips = [
         view.tooltip_at(view.from_diagram(view.scene.box(1).center())),
-        window.panel("layers").table.model().index(1, 0).data(Qt.ItemDataRole.ToolTipRole),
+        window.panel("layers").table.model().index(1, 1).data(Qt.ItemDataRole.ToolTipRole),
         window.panel("blob").tensors.toolTip(),
     ]
     for tip in tips:

@@ -135,7 +135,9 @@ def test_a_real_ruyistudio_project_opens_on_what_it_has(window):
     assert cell_texts(panel.table, 0)[:3] == ["missing", "missing", "found"]
     assert "correct line 2 of sfd_simulator.cfg" in panel.detail.text()
     assert state.outcome.shown["conv7_2_mbox_loc"].real.shape == (1, 4, 5, 5)
-    assert [p.cause for p in state.problems["session"] if p.severity != "note"] == ["missing-file"] * 2
+    assert [item.status for item in window.panel("studio").table.rows].count("missing") == 2
+    assert all(problem.severity == "note" for problem in state.all_problems)
+    assert window.status.position.text() == "Values from dumps, for 19 of 105 layers"
     row = cell_texts(panel.table, 2).index("sfd_simulator_inst.wk")
     panel.table.activated.emit(panel.table.model().index(row, 0))
     assert len(shown(window, "wk").layers.rows) == 81

@@ -24,7 +24,7 @@ def test_a_run_stops_before_a_marked_layer_and_after_one_that_trips(broken_pair)
     click(graph.view, graph.view.from_diagram(graph.view.scene.box(0).topLeft() + QPointF(-10, 10)))
     panel = add_condition(window, "cosine", low="0,99")
     assert cell_texts(panel.table, 2) == ["always, before it runs", "cosine below 0.99"]
-    assert cell_texts(window.panel("layers").table, 0)[0] == "● first"
+    assert cell_texts(window.panel("layers").table, 1)[0] == "● first"
 
     press(window, "F5")
     assert (bench.state.position, graph.notices.stop.text()) == (0, "Stopped at the breakpoint before first.")

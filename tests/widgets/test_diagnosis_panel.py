@@ -65,10 +65,10 @@ def test_the_report_is_saved_from_the_window(overflowed, tmp_path):
 def test_the_comparison_ranks_by_effect_after_a_diagnosis(overflowed):
     table = overflowed.panel("comparison").table
     titles = [table.model().headerData(place, Qt.Orientation.Horizontal) for place in range(6)]
-    assert set(cell_texts(table, titles.index("Effect dB"))) == {""}
+    assert set(cell_texts(table, titles.index("Effect"))) == {""}
     press(overflowed, "Ctrl+D")
-    table.sortByColumn(titles.index("Effect dB"), Qt.SortOrder.AscendingOrder)
-    assert table.rows[0].label == "head" and float(cell_texts(table, titles.index("Effect dB"))[0]) < 20
+    table.sortByColumn(titles.index("Effect"), Qt.SortOrder.AscendingOrder)
+    assert table.rows[0].label == "head" and float(cell_texts(table, titles.index("Effect"))[0]) < 20
 
 
 def test_a_model_opened_alone_shows_its_fault_at_once(overflowed, make_window, tmp_path):

@@ -79,9 +79,10 @@ def test_the_target_is_blank_once_nothing_is_open(broken_pair):
 
 def test_the_effect_column_comes_with_its_figures(broken_pair):
     table = broken_pair.panel("comparison").table
-    column = [table.model().headerData(n, table.horizontalHeader().orientation()) for n in range(9)].index("Effect dB")
+    column = [table.model().headerData(n, table.horizontalHeader().orientation()) for n in range(9)].index("Effect")
     assert table.isColumnHidden(column)
     press(broken_pair, "Ctrl+D")
+    broken_pair.panel("comparison")
     assert not table.isColumnHidden(column)
 
 
@@ -176,7 +177,7 @@ def test_the_layers_list_makes_room_for_the_widest_value_and_not_the_longest(bro
     broken_pair.bench.store.set_overlay("words", Overlay("Words", marks, ()))
     broken_pair.bench.store.update(overlay="words")
     settle(broken_pair)
-    assert table.columnWidth(1) > table.fontMetrics().horizontalAdvance("WWWWW")
+    assert table.columnWidth(3) > table.fontMetrics().horizontalAdvance("WWWWW")
 
 
 def test_the_edit_menu_starts_with_undo(window):

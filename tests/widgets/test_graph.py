@@ -64,8 +64,8 @@ def test_every_overlay_on_offer_marks_the_layers(broken_pair):
         panel.overlays.activated.emit(row)
         settle(window)
         assert panel.view.scene.overlay is bench.state.overlays[name] and panel.overlays.currentData() == name
-        texts[name] = cell_texts(window.panel("layers").table, 1)
-    assert texts["output-bytes"] == ["2.0 kB"] * 3 and texts["weight-bytes"] == ["128 B", "288 B", "288 B"]
+        texts[name] = cell_texts(window.panel("layers").table, 3)
+    assert texts["output-bytes"] == ["2.05 kB"] * 3 and texts["weight-bytes"] == ["128 B", "288 B", "288 B"]
     assert [float(text) for text in texts["metric:isolated_max_abs_error"]] == pytest.approx([0, 50, 0], abs=1e-3)
     assert all(text.endswith("s") for text in texts["host-time"]) and all(texts["memory"]) and all(texts["macs"])
 

@@ -6,15 +6,19 @@ from PySide6.QtWidgets import QLineEdit
 
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.views.diagram import Mark, find_layers
+from ruyi.engine.views.source_words import op_name
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.graph.commands import LAYER_MENU
+from ruyi.widgets.panels.graph.commands import layer_menu
 from ruyi.widgets.panels.graph.scene import Dot, breakpoint_dots
 from ruyi.widgets.parts.controls import tool_row
-from ruyi.widgets.parts.table import Column, RecordTable
+from ruyi.widgets.parts.table import Column, CutAtEnd, RecordTable
 from ruyi.widgets.services.overlays import LEVELS, SIGNS, decibels
 from ruyi.widgets.workbench import Workbench
 
+_NUMBER, _NAME, _OP, _VALUE = range(4)
+_OP_SHARE = 0.34
+_CHARACTERS_FOR_OPS = 18
 _DOTS: dict[Dot | None, str] = {"always": "● ", "conditional": "◆ ", "off": "○ "}
 
 
@@ -25,10 +29,13 @@ class LayersPanel(Panel):
         super().__init__(bench)
         self.filter = QLineEdit(placeholderText=self.tr("Filter by name or op"), clearButtonEnabled=True)
         columns = [
-            Column(self.tr("Layer"), self._label, tip=lambda layer: f"{layer.name}\n{layer.op}", color=self._color),
+            Column("#", lambda layer: str(layer.index), lambda layer: layer.index, 2, color=self._muted),
+            Column(self.tr("Layer"), self._label, tip=self._tip, color=self._color),
+            Column(self.tr("Op"), self._op, characters=6, tip=self._tip, color=self._muted),
             Column(self.tr("Value"), lambda layer: self._mark(layer).text, lambda _: 0, 10, color=self._mark_color),
         ]
         self.table = RecordTable(self.tr("Layers"), columns, header=False)
+        self.table.setItemDelegateForColumn(_OP, CutAtEnd(self.table))
         tensor_columns = [
             Column(self.tr("Tensor"), self._tensor_name),
             Column(
@@ -48,6 +55,7 @@ class LayersPanel(Panel):
         self.tensors.hide()
         self.tensors.chosen.connect(lambda tensor: bench.store.select_tensor(Focus(tensor)))
         self.setFocusProxy(self.table)
+        self.table.resized.connect(self._fit_values)
         self.filter.textChanged.connect(lambda: self.refresh(frozenset({"session"})))
         self.table.chosen.connect(lambda layer: bench.store.select(layer.index))
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -72,24 +80,34 @@ class LayersPanel(Panel):
             self.table.set_rows(
                 [layers[i] for i in find_layers(state.model.graph, query)] if state.model and query else layers
             )
-        if changed & {"overlays", "overlay"}:
+        if changed & {"overlays", "overlay", "session"}:
             self._fit_values()
         if changed & {"session", "selected"}:
             self.table.select(lambda layer: layer.index == state.selected)
         self.table.viewport().update()
 
     def _fit_values(self) -> None:
-        """The names get all the room that the overlay's values leave."""
-        overlay = self.bench.state.shown_overlay
-        texts = {mark.text for mark in overlay.marks.values()} if overlay else set()
-        widest = max(map(self.fontMetrics().horizontalAdvance, texts), default=0)  # In Chinese, not the longest.
-        room = self.table.viewport().width()
-        width = min(widest + 12, max(room // 2, 100))
-        self.table.setColumnWidth(1, width)
-        self.table.setColumnWidth(0, room - self.table.columnWidth(1))
+        """Names and ops share the room that the numbers and the overlay's values leave."""
+        state, table, advance = self.bench.state, self.table, self.fontMetrics().horizontalAdvance
+        texts = {mark.text for mark in state.shown_overlay.marks.values()} if state.shown_overlay else set()
+        table.setColumnWidth(_NUMBER, advance(str(len(state.layers))) + 10)
+        table.setColumnWidth(_VALUE, max(map(advance, texts), default=0) + 10)  # In Chinese, not the longest.
+        room = table.viewport().width() - table.columnWidth(_NUMBER) - table.columnWidth(_VALUE)
+        table.setColumnHidden(_OP, room < _CHARACTERS_FOR_OPS * advance("0"))
+        table.setColumnWidth(_OP, round(_OP_SHARE * room))
+        table.setColumnWidth(_NAME, room - table.columnWidth(_OP))
+
+    def _op(self, layer: Layer) -> str:
+        return op_name(self.bench.state.model.graph, layer) if self.bench.state.model else ""
+
+    def _tip(self, layer: Layer) -> str:
+        return f"{layer.name}\n{self._op(layer)}"
+
+    def _muted(self, layer: Layer) -> QColor:
+        return self.bench.theme.color("disabled" if self._is_pending(layer) else "muted")
 
     def _show_menu(self, place: QPoint) -> None:
-        self.bench.actions.context_menu(*LAYER_MENU).popup(self.table.viewport().mapToGlobal(place))
+        layer_menu(self.bench).popup(self.table.viewport().mapToGlobal(place))
 
     def _is_pending(self, layer: Layer) -> bool:
         return self.bench.state.position is not None and layer.index >= self.bench.state.position

@@ -11,6 +11,7 @@ from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.views.counterparts import reference_layer
 from ruyi.engine.views.diagram import op_family, op_title, shape_text, stored_form
+from ruyi.engine.views.source_words import attributes_of
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.table import Column, RecordTable
@@ -137,10 +138,12 @@ class NodePanel(Panel):
 
     def _details(self, graph: Graph, layer: Layer) -> Iterator[Property]:
         node, cost = graph.nodes[layer.node], layer_cost(graph, layer)
-        yield from (Property(name, str(value)[:200]) for name, value in node.attrs.items())
+        yield from (Property(name, value) for name, value in attributes_of(self.bench.state, layer))
         if layer.name != layer.label:
             yield Property(self.tr("Full name"), layer.name)
-        if folded := [graph.nodes[index].op for index in layer.nodes if index != layer.node]:
+        others = (graph.nodes[index] for index in layer.nodes if index != layer.node)
+        # A helper that a reader made for the layer is not in the user's file.
+        if folded := [one.source_op or one.op for one in others if not one.source_op or one.name != node.name]:
             yield Property(self.tr("Folded in"), ", ".join(folded))
         if node.sources and node.sources != (layer.name,):
             yield Property(self.tr("Stands for"), ", ".join(node.sources))

@@ -24,13 +24,16 @@ def _is_in_text(problem: Problem) -> bool:
 
 
 def come_forward(bench: Workbench) -> None:
-    """The panel shows itself for a new error or a warning of the mapper's, and makes way again once all is well."""
+    """The panel shows itself for a new error or a warning about mapping or the project's file.
+
+    It makes way again once all is well.
+    """
     seen: set[Problem] = set()
 
     def follow(_: Changes) -> None:
         state = bench.state
-        mapped = state.session.build_problems if state.session else ()
-        urgent = {p for p in state.all_problems if p.severity == "error" or (p.severity == "warning" and p in mapped)}
+        own = (*state.session.build_problems, *state.session.project.problems) if state.session else ()
+        urgent = {p for p in state.all_problems if p.severity == "error" or (p.severity == "warning" and p in own)}
         # With nothing open, the banner says all there is to say of one problem.
         if urgent - seen and (state.session or len(urgent) > 1):
             bench.show_panel("problems")

@@ -5,6 +5,25 @@ from ruyi.widgets.parts.text import QT_TRANSLATE_NOOP
 
 _IN = "ruyi.widgets.panels."
 
+_PANELS_BY_PAGE = {
+    "board-files": ("board", "wk", "buffer"),
+    "comparison": ("comparison",),
+    "cost": ("performance",),
+    "debugging": ("breakpoints", "watches", "diff"),
+    "detection": ("detections", "box"),
+    "diagnosis": ("findings",),
+    "edgetpu": ("executable",),
+    "editor": ("editor", "output", "console"),
+    "evaluation": ("evaluation",),
+    "micro": ("memory",),
+    "projects": ("project", "history"),
+    "ruyistudio": ("studio",),
+    "tuning": ("tuning", "whatif", "arithmetic"),
+    "tutorial": ("welcome",),
+}
+MANUAL_PAGES = {panel: page for page, panels in _PANELS_BY_PAGE.items() for panel in panels}
+"""The page in `docs/` that a panel's help opens. The others are described on the window's own."""
+
 PANELS: tuple[PanelSpec, ...] = (
     PanelSpec("graph", QT_TRANSLATE_NOOP("Panels", "Graph"), "centre", _IN + "graph.panel:GraphPanel"),
     PanelSpec(

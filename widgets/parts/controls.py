@@ -35,9 +35,10 @@ def tool_row(*widgets: QWidget | None, stretch: QWidget | None = None) -> QHBoxL
 
 
 def narrow_combo(name: str, characters: int) -> QComboBox:
-    """One whose width does not depend on the names in it."""
+    """One whose width does not depend on the names in it, and which gives way on a small screen."""
     combo = QComboBox(minimumContentsLength=characters, maxVisibleItems=20)
     combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    combo.setMinimumWidth(min(characters + 3, 9) * combo.fontMetrics().horizontalAdvance("0"))
     combo.setView(QListView(uniformItemSizes=True))
     combo.setStyleSheet("combobox-popup: 0")
     combo.setAccessibleName(name)

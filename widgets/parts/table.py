@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ruyi.engine.support.names import natural_key
 from ruyi.widgets.parts.text import localized, tooltip
@@ -77,9 +77,18 @@ _ANSWERS: dict[int, Callable[[Column, Any], Any]] = {
 }
 
 
+class CutAtEnd(QStyledItemDelegate):
+    """For a column of words that are known by how they start."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideRight
+
+
 class RecordTable(QTableView):
     chosen = Signal(object)
     """The user went to this record. `select` does not send it."""
+    resized = Signal()
 
     def __init__(self, name: str, columns: Sequence[Column], *, header: bool = True) -> None:
         super().__init__(showGrid=False, wordWrap=False)
@@ -146,6 +155,7 @@ class RecordTable(QTableView):
             self._fit_rows()
         elif chosen := self.selectionModel().selectedRows():
             self._bring_into_view(chosen[0].row())
+        self.resized.emit()
 
     def _fit_rows(self) -> None:
         for row in range(len(self.rows)):

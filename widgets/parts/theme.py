@@ -40,9 +40,9 @@ QTabBar::close-button {{ image: url("{close}"); border-radius: 3px; }}
 QTabBar::close-button:hover {{ background: {border}; }}
 QToolButton#morePanels {{ color: {muted}; border: none; padding: 3px 14px 3px 8px; }}
 QToolButton#morePanels::menu-indicator {{ subcontrol-position: right center; }}
-QToolButton#statusButton {{ color: {muted}; border: none; border-radius: 3px; padding: 2px 5px; }}
-QToolButton#statusButton:hover, QToolButton#morePanels:hover {{ color: {text}; background: {border}; }}
-QToolButton#statusButton:checked, QToolButton#morePanels:focus {{ color: {text}; background: {selection}; }}
+QToolButton#layoutButton {{ color: {muted}; border: none; border-radius: 3px; padding: 1px 5px; }}
+QToolButton#layoutButton:hover, QToolButton#morePanels:hover {{ color: {text}; background: {border}; }}
+QToolButton#layoutButton:checked, QToolButton#morePanels:focus {{ color: {text}; background: {selection}; }}
 QFrame#palette {{ border: 1px solid {edge}; }}
 QFrame#palette QLineEdit {{ padding: 6px; }}
 QLabel#formStatus {{ background: {alternate}; border: 1px solid {border}; border-radius: 4px; padding: 8px; }}

@@ -159,6 +159,19 @@ class ActionTable(QObject):
             menu.addSeparator()
         return menu
 
+    def possible_menu(self, groups: Sequence[str], more: Sequence[str]) -> QMenu:
+        """As `context_menu`, with only what can be done now, and the groups in `more` in a submenu."""
+        menu, rest = self.context_menu(*groups), self.context_menu(*more)
+        rest.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+        rest.setParent(menu, rest.windowFlags())
+        rest.setTitle(self.tr("&More"))
+        for each in (menu, rest):
+            for action in each.actions():
+                if not action.isEnabled():
+                    each.removeAction(action)
+        menu.addMenu(rest)
+        return menu
+
     def follow(self, state: State) -> None:
         for command, action in self._entries.values():
             action.setEnabled(bool(command.enabled(state)))

@@ -7,6 +7,7 @@ from ruyi.engine.views.comparison import CUMULATIVE_DB, Comparison, LayerCompari
 from ruyi.engine.views.counterparts import layer_of_problem
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.state import State, Store
+from ruyi.widgets.parts.quantities import metrics
 from ruyi.widgets.parts.text import translate
 
 LEVELS = {"ok": 0.0, "warning": 0.5, "error": 1.0}
@@ -62,8 +63,8 @@ def _overlays(state: State, comparison: Comparison) -> dict[str, Overlay]:
         Mark(LEVELS[level], SIGNS[level] + below.format(CUMULATIVE_DB[level])) for level in ("warning", "error")
     )
     return {
-        "isolated": Overlay(translate("Overlays", "Isolated error (SQNR)"), own, own_legend),
-        "cumulative": Overlay(translate("Overlays", "Cumulative error (SQNR)"), so_far, legend),
+        "isolated": Overlay(metrics()["isolated_sqnr_db"].name, own, own_legend),
+        "cumulative": Overlay(metrics()["sqnr_db"].name, so_far, legend),
     }
 
 

@@ -18,6 +18,7 @@ from ruyi.engine.views.projects import (
     Settings,
     as_changes,
     exists,
+    holds_samples,
     is_project,
     missing_files,
     namesake,
@@ -29,6 +30,7 @@ from ruyi.engine.views.projects import (
     writable_sample,
     written_path,
 )
+from ruyi.engine.views.sessions import Session, is_unrelated, would_join
 from ruyi.engine.views.state import Changes, Store
 from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.parts.dialogs import ask
@@ -78,8 +80,48 @@ class Projects(QObject):
         """A project or loose files. Unsaved work may stop another project from taking this one's place."""
         self._attempt = next((path for path in paths if is_project(path)), None)
         if self._attempt is None or self._memory.may_close():
-            self._asked_for = paths
-            self._controller.open_paths(paths)
+            self._asked_for, session = paths, self._store.state.outermost.session
+            if session is not None and would_join(session, paths):
+                self._open_or_compare(session, paths[0])
+            else:
+                self._controller.open_paths(paths)
+
+    def use_samples(self, paths: Sequence[Path]) -> None:
+        """Other files among them, such as a stray `.json`, are left out and counted."""
+
+        def use(samples: list[Path]) -> None:
+            self._controller.open_paths(samples or paths)
+            if samples and (others := [path.name for path in paths if path not in samples]):
+                self._controller.noted.emit(self.tr("Not samples, so left out: {0}").format(", ".join(others)))
+
+        self._worker.submit("open", self.tr("Opening"), lambda _: list(filter(holds_samples, paths)), use)
+
+    def _open_or_compare(self, session: Session, path: Path) -> None:
+        def compare() -> None:
+            self._controller.open_paths([path])
+
+        def open_alone() -> None:
+            if self._memory.may_close():
+                self._controller.close()
+                self.open([path])
+
+        def decide(unrelated: bool) -> None:
+            if not unrelated:
+                compare()
+                return
+            text = self.tr("{0} has no layers in common with {1}. Open it by itself, or compare the two?")
+            answers = (self.tr("&Open"), open_alone), (self.tr("Co&mpare"), compare)
+            ask(
+                self._window,
+                self.tr("Open or Compare?"),
+                text.format(path.name, session.reference.model.name),
+                *answers,
+            )
+
+        # Opening says what is wrong with a file that cannot be read.
+        self._worker.submit(
+            "open", self.tr("Opening"), lambda _: is_unrelated(session, path), decide, lambda _: compare()
+        )
 
     def open_project(self, project: Project) -> None:
         self._attempt, self._asked_for = project.file, [project.file] if project.file else ()

@@ -14,6 +14,7 @@ from ruyi.engine.views.edgetpu import compiled_of
 from ruyi.engine.views.projects import Untrusted, exists
 from ruyi.engine.views.runners import runtime_settings
 from ruyi.engine.views.sessions import Outcome, can_map
+from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import awaited_sample
 from ruyi.widgets.parts.text import advice, localized, plain_label, sentence
@@ -219,10 +220,10 @@ class Banner(QFrame):
             elif row.verdict.level != "error":
                 headline = self.tr("{0} is noisy.")
             detail = " ".join([sentence(row.verdict.reason), *effects])
-            focus = Focus(row.pair.candidate)
+            focus, op = Focus(row.pair.candidate), op_writing(self._bench.state, row.pair.candidate, row.op)
             return _Message(
                 row.verdict.level,
-                headline.format(f"{row.label} ({row.op})" if row.op else row.label),
+                headline.format(f"{row.label} ({op})" if op else row.label),
                 detail,
                 self.tr("Show"),
                 lambda: self._show(focus),

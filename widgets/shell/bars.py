@@ -30,9 +30,6 @@ class Pickers(QWidget):
         self.target.setToolTip(tooltip(self.tr("Choosing a target maps the reference for it, and saves the choice.")))
         self.configuration = narrow_combo(self.tr("Configuration"), 9)
         self.configuration.setToolTip(tooltip(self.tr("The project's configurations. Build has more.")))
-        for combo in (self.sample, self.configuration, self.target):
-            # They give way, because a toolbar hides the whole of a widget that does not fit.
-            combo.setMinimumWidth(7 * self.fontMetrics().horizontalAdvance("0"))
         self._configuration_label = plain_label(self.tr("Configuration"), muted=True)
         previous, following = bench.actions.button("sample.previous"), bench.actions.button("sample.next")
         sample, target = plain_label(self.tr("Sample"), muted=True), plain_label(self.tr("Target"), muted=True)
@@ -92,11 +89,25 @@ class Pickers(QWidget):
             self.target.setCurrentIndex(-1)
 
 
+class LayoutSwitcher(QWidget):
+    """A button for each of these layouts, for maximising a panel, and for the command palette."""
+
+    def __init__(self, bench: Workbench, layouts: Sequence[str]) -> None:
+        super().__init__()
+        buttons = [bench.actions.button(command) for command in (*layouts, "view.maximise", "view.palette")]
+        for button in buttons:
+            button.setObjectName("layoutButton")
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        row = tool_row(None, plain_label(self.tr("Layout:"), muted=True), *buttons)
+        row.setContentsMargins(4, 0, 4, 0)
+        row.setSpacing(2)
+        self.setLayout(row)
+
+
 class StatusBar(QStatusBar):
     """Where execution stands, and the worker's progress once it has taken long enough to notice."""
 
-    def __init__(self, bench: Workbench, layouts: Sequence[str]) -> None:
-        """`layouts` are the commands that get a button."""
+    def __init__(self, bench: Workbench) -> None:
         super().__init__(sizeGripEnabled=False)
         self._bench = bench
         self.position = ElidedLabel(muted=True)
@@ -120,11 +131,6 @@ class StatusBar(QStatusBar):
         self.runner = RunnerButton(bench)
         self.addPermanentWidget(self.runner)
         self.runner.hide()
-        for command in (*layouts, "view.palette"):
-            button = bench.actions.button(command)
-            button.setObjectName("statusButton")
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            self.addPermanentWidget(button)
         bench.store.subscribe(self._count_problems, "problems", "failure", "theme")
         self.setFixedHeight(self.fontMetrics().height() + 14)
         self._work.hide()
@@ -160,5 +166,13 @@ class StatusBar(QStatusBar):
             text = self.tr("Paused before {0}: {1} of {2} layers have run")
             self.position.setText(text.format(state.layers[state.position].label, state.position, len(state.layers)))
         else:
-            text = self.tr("All {0} layers have run").format(len(state.layers))
-            self.position.setText(text if state.outcome and state.layers else "")
+            self.position.setText(self._finished() if state.layers else "")
+
+    def _finished(self) -> str:
+        state = self._bench.state
+        if state.outcome is None or state.session is None:
+            return ""
+        if not state.session.sides[-1].recorded:
+            return self.tr("All {0} layers have run").format(len(state.layers))
+        held = sum(any(tensor in state.outcome.shown for tensor in layer.outputs) for layer in state.layers)
+        return self.tr("Values from dumps, for {0} of {1} layers").format(held, len(state.layers))

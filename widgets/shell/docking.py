@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QObject, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QLabel, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from ruyi.widgets.panel import Area, Panel, PanelHost
@@ -19,8 +20,10 @@ _SIDES: dict[Area, _Side] = {
     "right-lower": _Side.RightDockWidgetArea,
     "bottom": _Side.BottomDockWidgetArea,
 }
-_WIDTHS: dict[Area, float] = {"left": 0.17, "left-lower": 0.17, "right": 0.33, "right-lower": 0.33}
+_WIDTHS: dict[Area, float] = {"left": 0.2, "left-lower": 0.2, "right": 0.32, "right-lower": 0.32}
 _HEIGHTS: dict[Area, float] = {"left": 0.3, "left-lower": 0.33, "right": 0.6, "right-lower": 0.3}
+_LEAST_CENTRE_WIDTH, _LEAST_CENTRE_HEIGHT = 0.38, 0.35
+"""Its share of the window, below which sizes from a larger window are given up."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Layout:
 
 
 class Docking(QObject):
+    maximised_changed = Signal()
+
     def __init__(self, window: QMainWindow, centre: QTabWidget, hosts: Sequence[PanelHost]) -> None:
         super().__init__(window)
         self.hosts = {host.spec.id: host for host in hosts}
@@ -40,6 +45,9 @@ class Docking(QObject):
         self.centre = centre
         self.rearranging = False
         self.is_arranged = False
+        self.maximised: str | None = None
+        self._before_maximising: dict[str, Any] = {}
+        self._bottom = Layout.bottom
         self._window = window
         self._started = False
         self._in_front: set[str] = set()
@@ -62,6 +70,9 @@ class Docking(QObject):
         centre.setTabsClosable(True)
         centre.setMovable(True)
         centre.currentChanged.connect(self._expose)
+        centre.tabBar().installEventFilter(self)
+        self._settling = QTimer(self, singleShot=True)
+        self._settling.timeout.connect(self._keep_room_for_centre)
         centre.tabCloseRequested.connect(lambda place: self.close(self._tabs()[place]))
 
     def start(self) -> None:
@@ -73,7 +84,9 @@ class Docking(QObject):
         self._started = False
 
     def is_open(self, name: str) -> bool:
-        return not self.docks[name].isHidden() if name in self.docks else name in self._tabs()
+        if name not in self.docks:
+            return name in self._tabs()
+        return name in self._before_maximising["open"] if self.maximised else not self.docks[name].isHidden()
 
     def open_panels(self) -> list[str]:
         """Those in front come last."""
@@ -81,7 +94,7 @@ class Docking(QObject):
         return sorted(names, key=self.panels_in_view().__contains__)
 
     def panels_in_view(self) -> list[str]:
-        front = self.centre.currentWidget()
+        front = None if self._window.centralWidget().isHidden() else self.centre.currentWidget()
         return [name for name, host in self.hosts.items() if name in self._in_front or host is front]
 
     def focused(self) -> str | None:
@@ -89,7 +102,9 @@ class Docking(QObject):
         return next((name for name, host in self.hosts.items() if widget and host.isAncestorOf(widget)), None)
 
     def show(self, name: str) -> Panel:
-        host = self.hosts[name]
+        host, stays = self.hosts[name], name == self.maximised or self.docks.keys().isdisjoint({name, self.maximised})
+        if not stays:
+            self.unmaximise()
         if dock := self.docks.get(name):
             opens_area = dock.isHidden() and not self._has_open_tab(dock)
             dock.show()
@@ -109,6 +124,7 @@ class Docking(QObject):
 
     def close(self, name: str) -> None:
         """The panel keeps what it holds, and comes back as it was."""
+        self.unmaximise()
         if name in self.docks:
             self.docks[name].hide()
             self._update_titles()
@@ -116,8 +132,53 @@ class Docking(QObject):
             self.centre.removeTab(self._tabs().index(name))
             self._fill_centre()
 
+    def toggle_maximised(self, name: str) -> None:
+        """Give the panel the whole window, or bring the others back. The centre's tabs go together."""
+        if self.maximised is not None:
+            self.unmaximise()
+            return
+        self.show(name)
+        dock, self._before_maximising, self.maximised = self.docks.get(name), self.arrangement(), name
+        with self._at_once():
+            for other in self.docks.values():
+                if other is not dock and not other.isFloating():
+                    other.hide()
+            self._window.centralWidget().setVisible(dock is None or dock.isFloating())
+        self.maximised_changed.emit()
+
+    def unmaximise(self) -> None:
+        if self.maximised is None:
+            return
+        self.maximised = None
+        with self._at_once():
+            self._window.centralWidget().show()
+            self._window.restoreState(QByteArray.fromBase64(self._before_maximising["docks"].encode()))
+        self.maximised_changed.emit()
+
+    def window_resized(self) -> None:
+        self._settling.start()
+
+    def panel_named_by(self, widget: QWidget, point: QPoint) -> str | None:
+        """The one whose tab or title is at this point of the widget."""
+        if isinstance(widget, QTabBar) and (widget.parent() is self._window or widget is self.centre.tabBar()):
+            title = widget.tabText(widget.tabAt(point))
+            return next((name for name, host in self.hosts.items() if host.spec.shown_title == title), None)
+        dock = widget.parent() if widget.objectName() == "dockTitle" else widget
+        return dock.objectName() if isinstance(dock, QDockWidget) else None
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.MouseButtonDblClick or not isinstance(event, QMouseEvent):
+            return False
+        if isinstance(watched, QWidget) and (name := self.panel_named_by(watched, event.position().toPoint())):
+            # Later, because the tab bar or title that was clicked goes away.
+            QTimer.singleShot(0, self, partial(self.toggle_maximised, name))
+            return True
+        return False
+
     def arrange(self, layout: Layout, arrangement: Any = None) -> None:
         """As `arrangement` was when it was taken, if it is one; otherwise as `layout` says."""
+        self.unmaximise()
+        self._bottom = layout.bottom
         with self._at_once():
             panels = [name for name in layout.panels if name in self.hosts]
             self._place_docks(panels, layout.bottom)
@@ -126,8 +187,11 @@ class Docking(QObject):
                 self._restore(arrangement)
         self._fill_centre()
         self.is_arranged = True
+        self._settling.start()
 
     def arrangement(self) -> dict[str, Any]:
+        if self.maximised is not None:
+            return self._before_maximising
         tabs, docks = self._tabs(), bytes(self._window.saveState().toBase64().data()).decode()
         return {"open": self.open_panels(), "tabs": tabs, "docks": docks}
 
@@ -199,6 +263,13 @@ class Docking(QObject):
             sizes = {name: round(share * length) for name in names if (share := shares.get(self.hosts[name].spec.area))}
             window.resizeDocks([self.docks[name] for name in sizes], list(sizes.values()), way)
 
+    def _keep_room_for_centre(self) -> None:
+        """Docks keep their pixels when the window shrinks, or when they were arranged on a larger screen."""
+        centre, window = self._window.centralWidget(), self._window
+        narrow = centre.width() < _LEAST_CENTRE_WIDTH * window.width()
+        if not self.maximised and (narrow or centre.height() < _LEAST_CENTRE_HEIGHT * window.height()):
+            self._share_room([name for name in self.panels_in_view() if name in self.docks], self._bottom)
+
     def _has_open_tab(self, dock: QDockWidget) -> bool:
         return any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))
 
@@ -215,12 +286,14 @@ class Docking(QObject):
             if title is None or isinstance(title, QLabel) == tabbed:
                 fresh = QWidget() if tabbed else QLabel(dock.windowTitle())
                 fresh.setObjectName("dockTitle")
+                fresh.installEventFilter(self)
                 dock.setTitleBarWidget(fresh)
                 if title:
                     title.deleteLater()
         for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
             bar.setElideMode(Qt.TextElideMode.ElideNone)
             bar.setUsesScrollButtons(True)
+            bar.installEventFilter(self)
 
     def _dock_shown(self, name: str, shown: bool) -> None:
         (self._in_front.add if shown else self._in_front.discard)(name)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget, QToolBar, QVBoxLayout, QWidget
 
 from ruyi.engine.views.projects import Preferences
@@ -24,7 +24,7 @@ from ruyi.widgets.services.projects import Projects
 from ruyi.widgets.services.worker import Worker
 from ruyi.widgets.shell.appearance import Appearance, preferred_theme
 from ruyi.widgets.shell.banner import Banner
-from ruyi.widgets.shell.bars import Pickers, StatusBar
+from ruyi.widgets.shell.bars import LayoutSwitcher, Pickers, StatusBar
 from ruyi.widgets.shell.commands import Commands
 from ruyi.widgets.shell.crash import CrashDialog
 from ruyi.widgets.shell.docking import Docking
@@ -35,10 +35,13 @@ from ruyi.widgets.shell.navigation import Navigation
 from ruyi.widgets.shell.palette import Palette
 from ruyi.widgets.shell.project_commands import ProjectCommands
 from ruyi.widgets.shell.storage_notices import StorageNotices
+from ruyi.widgets.shell.whatif_notice import WhatIfNotice
 from ruyi.widgets.workbench import Workbench
 
 _LARGEST_START = QSize(1600, 1000)
 _FRAME = QSize(16, 48)
+_WIDTH_FOR_WORDS = 1180
+"""In a narrower window, the toolbar's words would push the sample picker out."""
 
 
 class MainWindow(QMainWindow):
@@ -87,18 +90,25 @@ class MainWindow(QMainWindow):
         bench.actions.add(*Commands(bench).table())
 
         self.command_palette, self.banner = Palette(bench), Banner(bench)
+        self.whatif_notice = WhatIfNotice(bench)
         bench.actions.add(*self._palette_commands())
         self.docking = Docking(self, self._make_centre(), [PanelHost(spec, bench) for spec in self._specs])
         self.layouts, self.navigation = Layouts(bench, self.docking), Navigation(bench, self.docking)
         self.layouts.changed.connect(self.navigation.keep_focus_in_a_panel)
         self._last_selection = LastSelection(bench)
         Appearance(bench, self.restart)
-        self.pickers, self.status = Pickers(bench), StatusBar(bench, [f"layout.{name}" for name in LAYOUTS])
+        self.pickers, self.status = Pickers(bench), StatusBar(bench)
         toolbar.addWidget(self.pickers)
+        self._toolbar, self.switcher = toolbar, LayoutSwitcher(bench, [f"layout.{name}" for name in LAYOUTS])
+        if self.menuBar().isNativeMenuBar():  # It is outside the window, and takes no widgets.
+            toolbar.addWidget(self.switcher)
+        else:
+            self.menuBar().setCornerWidget(self.switcher)
         self.setStatusBar(self.status)
         self.job_bar = JobBar(bench)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.job_bar)
         self.layouts.changed.connect(self.job_bar.show_if_needed)
+        self.docking.maximised_changed.connect(self.job_bar.show_if_needed)
         StorageNotices(bench)
         self._apply_theme()
         self._update_title()
@@ -178,6 +188,7 @@ class MainWindow(QMainWindow):
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 3, 0, 0)
         layout.setSpacing(2)
+        layout.addWidget(self.whatif_notice)
         layout.addWidget(self.banner)
         layout.addWidget(tabs, 1)
         self.setCentralWidget(centre)
@@ -227,6 +238,12 @@ class MainWindow(QMainWindow):
         super().paintEvent(event)
         if not self.is_started:
             self._first_frame.start()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        styles, roomy = Qt.ToolButtonStyle, self.width() >= _WIDTH_FOR_WORDS
+        self._toolbar.setToolButtonStyle(styles.ToolButtonTextBesideIcon if roomy else styles.ToolButtonIconOnly)
+        self.docking.window_resized()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

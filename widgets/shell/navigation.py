@@ -3,8 +3,9 @@
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtWidgets import QDockWidget, QMenu, QTabBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from ruyi.widgets.panels.table import MANUAL_PAGES
 from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.shell.docking import Docking
@@ -27,11 +28,17 @@ class Navigation(QObject):
         more.setToolTip(tooltip(self.tr("Open another panel")))
         more.setMenu(bench.actions.submenu("view/panels"))
         docking.centre.setCornerWidget(more)
+        docking.maximised_changed.connect(self._follow_maximised)
 
     def go_to(self, name: str) -> None:
         panel = self._bench.show_panel(name)
         panel.activateWindow()
         self._focus(name, panel)
+
+    def open_manual(self, page: str) -> None:
+        from ruyi.widgets.shell.manual import Manual
+
+        self._bench.service(Manual).open_page(page)
 
     def keep_focus_in_a_panel(self) -> None:
         """When the panel with the keyboard leaves, Qt hands it to the next widget, which is the Panels button."""
@@ -63,6 +70,13 @@ class Navigation(QObject):
             Command("view.next-tab", self.tr("Next &Tab"), partial(self._turn, 1), "view/move", ("Ctrl+PgDown",)),
             Command("view.previous-tab", self.tr("Previous Tab"), partial(self._turn, -1), "view/move",
                     ("Ctrl+PgUp",)),
+            Command("view.maximise", self.tr("&Maximise Panel"), self._maximise, "view/move", ("F11", "Ctrl+Shift+M"),
+                    "arrow-expand-all", checked=lambda _: docking.maximised is not None),
+            Command("help.manual", self.tr("&Manual"), partial(self.open_manual, "window"), "help/manual",
+                    icon="book-open-outline"),
+            Command("help.tutorial", self.tr("&Tutorial"), partial(self.open_manual, "tutorial"), "help/manual"),
+            Command("help.panel", self.tr("Help on This &Panel"), lambda: self._help_on(self._current()), "help/manual",
+                    ("Shift+F1",)),
             Command("view.close-panel", self.tr("&Close Panel"), self._close, "view/move", ("Ctrl+F4",)),
             Command("view.rearrange", self.tr("Re&arrange Panels"), docking.toggle_rearranging, "view/move",
                     checked=lambda _: docking.rearranging),
@@ -93,6 +107,18 @@ class Navigation(QObject):
         if now in names:
             self.go_to(names[(names.index(now) + step) % len(names)])
 
+    def _maximise(self) -> None:
+        if name := self._docking.maximised or self._current():
+            self._docking.toggle_maximised(name)
+
+    def _follow_maximised(self) -> None:
+        self._bench.actions.outdated.emit()
+        if name := self._docking.maximised:
+            self._focus(name, self._bench.show_panel(name))
+
+    def _help_on(self, name: str | None) -> None:
+        self.open_manual(MANUAL_PAGES.get(name or "", "window"))
+
     def _close(self) -> None:
         if name := self._current():
             self._docking.close(name)
@@ -102,6 +128,9 @@ class Navigation(QObject):
             return
         menu = QMenu(self._bench.window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        title = self.tr("&Restore") if self._docking.maximised else self.tr("&Maximise")
+        menu.addAction(title, lambda: self._docking.toggle_maximised(name))
+        menu.addAction(self.tr("&Help"), lambda: self._help_on(name))
         menu.addAction(self.tr("&Close"), lambda: self._docking.close(name))
         if dock := self._docking.docks.get(name):
             menu.addAction(self.tr("&Float"), lambda: dock.setFloating(True))
@@ -113,13 +142,7 @@ class Navigation(QObject):
     def _panel_named_at(self, point: QPoint) -> str | None:
         window = self._bench.window
         child = window.childAt(point)
-        if child is None:
-            return None
-        if isinstance(child, QTabBar) and (child.parent() is window or child is self._docking.centre.tabBar()):
-            title = child.tabText(child.tabAt(child.mapFrom(window, point)))
-            return next((name for name, host in self._docking.hosts.items() if host.spec.shown_title == title), None)
-        dock = child.parent() if child.objectName() == "dockTitle" else child
-        return dock.objectName() if isinstance(dock, QDockWidget) else None
+        return self._docking.panel_named_by(child, child.mapFrom(window, point)) if child else None
 
 
 def _takes_keys(widget: QWidget) -> bool:

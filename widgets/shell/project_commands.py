@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 
 from ruyi.engine.views.projects import MODEL_SUFFIXES
 from ruyi.engine.views.state import Changes, State
-from ruyi.widgets.file_dialogs import ask_files, ask_folder, starting_folder
+from ruyi.widgets.file_dialogs import ask_files, ask_files_or_folders, ask_folder, starting_folder
 from ruyi.widgets.parts.dialogs import ask, ask_name
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command, menu_text
@@ -119,7 +119,9 @@ class ProjectCommands(QObject):
         self._choose(self.tr("Open Models and Samples"), filters)
 
     def _open_samples(self) -> None:
-        self._choose(self.tr("Choose Samples"), "")
+        bench = self._bench
+        if chosen := ask_files_or_folders(bench.window, self.tr("Choose Samples"), starting_folder(bench.state)):
+            self._projects.use_samples(chosen)
 
     def _choose(self, title: str, filters: str) -> None:
         chosen = ask_files(self._bench.window, title, starting_folder(self._bench.state), filters)

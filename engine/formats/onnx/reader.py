@@ -9,6 +9,7 @@ import onnx
 
 from ruyi.engine.formats.onnx.file import load_model, text
 from ruyi.engine.formats.onnx.notes import with_notes_read
+from ruyi.engine.formats.onnx.quantizers import without_tool_suffix
 from ruyi.engine.formats.onnx.translator import Translator
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.validity import validate
@@ -45,3 +46,9 @@ def parse_onnx(
     extras = {"opset": opset, "producer": f"{text(file.producer_name)} {text(file.producer_version)}".strip()}
     model = with_notes_read(validate(Model((graph,), "onnx", path, tuple(translator.problems), metadata=metadata)))
     return replace(model, extras={**extras, FILE: OnnxFile(file, path, input_shapes or {}, model.graph)})
+
+
+def nodes_by_name(model: Model) -> dict[str, onnx.NodeProto]:
+    """The main graph's nodes in the model's file, under the names of their layers."""
+    nodes = model.extras[FILE].proto.graph.node if FILE in model.extras else ()
+    return {text(node.name) or without_tool_suffix(text(next(filter(None, node.output), ""))): node for node in nodes}

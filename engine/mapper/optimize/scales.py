@@ -1,6 +1,6 @@
 """Folding a gain or an offset for each channel, which is what BatchNorm, Scale and Bias are, into the layer before."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -70,7 +70,8 @@ def _into_weights(graph: Rewriter, layer: Node, node: Node, step: _Affine) -> bo
     # New tensors, because another layer may share the old ones.
     if (step.gain != 1).any():
         scaled = weights * step.gain.astype(np.float32).reshape(slots.channel_shape(weights.ndim))
-        kernel = graph.constant(f"{node.name}/weights", scaled)
+        axes, kernel = graph.tensors[kernel].source_axes, graph.constant(f"{node.name}/weights", scaled)
+        graph.tensors[kernel] = replace(graph.tensors[kernel], source_axes=axes)
     bias = graph.constant(f"{node.name}/bias", (offsets.reshape(-1) * step.gain + step.offset).astype(np.float32))
     graph.merge(layer, node, inputs=slots.inputs(layer, kernel, bias), attrs={**layer.attrs, **_activation(node)})
     return True

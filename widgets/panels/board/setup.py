@@ -13,6 +13,7 @@ from ruyi.engine.views.board import (
     is_studio_project,
     untrusted_plugins,
     with_board,
+    without_missing_files,
 )
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import ask_folder
@@ -56,7 +57,8 @@ def _importer(bench: Workbench) -> Callable[[Path], None]:
             show(found)
         else:
             waiting = found
-            bench.controller.open_project(found.project)
+            # The panel lists what is missing, so Problems need not.
+            bench.controller.open_project(without_missing_files(found.project))
 
     def follow(changed: Changes) -> None:
         nonlocal waiting

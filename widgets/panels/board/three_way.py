@@ -64,10 +64,10 @@ class BoardPanel(Panel):
     def _columns(self) -> list[Column]:
         words = {
             "simulation_sqnr_db": (self.tr("Sim to float"), self.tr("All that quantization has lost so far")),
-            "simulation_isolated_sqnr_db": (self.tr("Sim alone"), self.tr("What quantizing this layer loses")),
+            "simulation_isolated_sqnr_db": (self.tr("Sim isolated"), self.tr("What quantizing this layer loses")),
             "float_sqnr_db": (self.tr("Board to float"), self.tr("All that the board has lost so far")),
             "sqnr_db": (self.tr("Board to sim"), self.tr("How far the board is from the simulation")),
-            "isolated_sqnr_db": (self.tr("Board alone"), self.tr("The same, when both are fed the board's input")),
+            "isolated_sqnr_db": (self.tr("Board isolated"), self.tr("The same, when both are fed the board's input")),
         }
         return [
             Column(self.tr("Layer"), lambda row: row.label, tip=lambda row: row.name, icon=self._icon),

@@ -3,13 +3,16 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter
 
+from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.views.comparison import COLUMNS, LayerComparison, Unpaired
 from ruyi.engine.views.diagnosis import LayerEffect
+from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.comparison.plot import LayerPlot
 from ruyi.widgets.panels.comparison.scope import ScopeBar
+from ruyi.widgets.parts.quantities import effect, metrics
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import sentence
 from ruyi.widgets.services.overlays import SIGNS, condition_text
@@ -39,7 +42,7 @@ class ComparisonPanel(Panel):
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self.table)
         splitter.addWidget(self.plot)
-        splitter.setSizes([1950, 1050])
+        splitter.setSizes([2000, 1000])
         self.body.addWidget(self.scope)
         self.body.addWidget(splitter, 1)
         self.setFocusProxy(self.table)
@@ -47,49 +50,34 @@ class ComparisonPanel(Panel):
         self.plot.chosen.connect(self._choose)
 
     def _columns(self) -> list[Column]:
-        metrics = {
-            "isolated_sqnr_db": (
-                self.tr("Isolated dB"),
-                self.tr("SQNR of the layer alone, fed the reference's input."),
-            ),
-            "sqnr_db": (self.tr("SQNR dB"), self.tr("Signal to noise, with the error of all earlier layers.")),
-            "cosine": (self.tr("Cosine"), self.tr("Of the whole tensor: it can hide one wrong channel.")),
-            "max_abs_error": (self.tr("Max error"), self.tr("The largest difference, in real values.")),
-            "relative_distance": (self.tr("Distance"), self.tr("Euclidean distance over the reference's length.")),
-            "saturated_share": (self.tr("Saturated"), self.tr("The share of the candidate's values on an end code.")),
-            "reference_mean": (self.tr("Ref. mean"), ""),
-            "candidate_mean": (self.tr("Cand. mean"), ""),
-            "reference_std": (self.tr("Ref. deviation"), ""),
-            "candidate_std": (self.tr("Cand. deviation"), ""),
-            "isolated_cosine": (self.tr("Isolated cosine"), ""),
-            "isolated_max_abs_error": (self.tr("Isolated max error"), ""),
-            "isolated_relative_distance": (self.tr("Isolated distance"), ""),
-            "isolated_saturated_share": (self.tr("Isolated saturated"), ""),
-        }
-        figures = [self._metric(key, *words) for key, words in metrics.items()]
+        figures = [self._metric(key, *words) for key, words in metrics().items()]
         return [
             Column(
                 "#",
-                lambda row: str(self._places.get(row, "")),
+                self._layer_number,
                 self._places.get,
                 3,
                 color=lambda _: self.bench.theme.color("muted"),
             ),
             Column(
-                self.tr("Layer"), self._label, characters=18, tip=lambda row: f"{row.name}\n{row.op}", color=self._color
+                self.tr("Layer"),
+                self._label,
+                characters=16,
+                tip=lambda row: f"{row.name}\n{self._op(row)}",
+                color=self._color,
             ),
-            Column(self.tr("Status"), self._status, characters=10, tip=self._reason, color=self._color),
+            Column(self.tr("Status"), self._status, characters=9, tip=self._reason, color=self._color),
             *figures[:2],
             Column(
-                self.tr("Effect dB"),
-                lambda row: effect.text() if (effect := self._effect(row)) else "",
-                lambda row: effect.sqnr_db() if (effect := self._effect(row)) else None,
+                effect().name,
+                lambda row: found.text() if (found := self._effect(row)) else "",
+                lambda row: found.sqnr_db() if (found := self._effect(row)) else None,
                 characters=7,
-                help=self.tr("The final result's SQNR if only this layer were quantized. Diagnose measures it."),
+                help=effect().meaning,
                 color=self._color,
             ),
             *figures[2:6],
-            Column(self.tr("Op"), lambda row: row.op, characters=20, color=self._color),
+            Column(self.tr("Op"), self._op, characters=20, color=self._color),
             *figures[6:],
         ]
 
@@ -107,6 +95,17 @@ class ComparisonPanel(Panel):
     def _effect(self, row: Row) -> LayerEffect | None:
         effects = self.bench.state.effects
         return effects.of_tensor.get(row.pair.candidate) if effects and isinstance(row, LayerComparison) else None
+
+    def _layer_number(self, row: Row) -> str:
+        """As the Layers list has it. An input of the graph has none."""
+        model, tensor = self.bench.state.model, _tensor(row)
+        layer = layers_of(model.graph).of_tensor.get(tensor) if model and tensor is not None else None
+        return str(layer.index) if layer else ""
+
+    def _op(self, row: Row) -> str:
+        of_reference = isinstance(row, Unpaired) and row.side == "reference"
+        tensor = row.tensor if isinstance(row, Unpaired) else row.pair.candidate
+        return op_writing(self.bench.state, tensor, row.op, of_reference=of_reference)
 
     def _label(self, row: Row) -> str:
         return row.label if isinstance(row, LayerComparison) else short_labels([row.name])[0]

@@ -12,6 +12,7 @@ from ruyi.engine.views.comparison import LayerComparison
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.legend import Legend
 from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.quantities import metrics
 from ruyi.widgets.parts.theme import Theme
 
 _MOST_DOTS = 200
@@ -27,13 +28,12 @@ class LayerPlot(QWidget):
         self._cursor = pg.InfiniteLine()
         self.quantity = QComboBox()
         self.quantity.setAccessibleName(self.tr("Metric"))
-        self.quantity.addItem(self.tr("SQNR dB"), "sqnr_db")
-        self.quantity.addItem(self.tr("Cosine"), "cosine")
-        self.quantity.addItem(self.tr("Max error"), "max_abs_error")
-        self.quantity.addItem(self.tr("Distance"), "relative_distance")
-        self.quantity.addItem(self.tr("Saturated"), "saturated_share")
+        self.quantity.addItem(self.tr("SQNR"), "sqnr_db")
+        for key in ("cosine", "max_abs_error", "relative_distance", "saturated_share"):
+            self.quantity.addItem(metrics()[key].name, key)
         self.legend = Legend()
         self.plot = new_plot(self.tr("Error by layer"))
+        self.plot.getAxis("bottom").setStyle(showValues=False)  # A place in the plot is not a layer's number.
         self.tools = tool_row(self.quantity, self.legend, stretch=self.legend)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -81,6 +81,10 @@ class LayerPlot(QWidget):
             self.plot.addItem(
                 pg.ScatterPlotItem(places, heights[places], symbol=symbol, size=13, pen=None, brush=theme.color(level))
             )
+        # With nothing to draw, the plot would keep the range that it had.
+        self.plot.setXRange(0, max(len(self._rows) - 1, 1))
+        if np.isnan(cumulative).all() and np.isnan(isolated).all():
+            self.plot.setYRange(0, 1)
         self.legend.set_entries(
             [(theme.color("accent"), self.tr("isolated")), (theme.color("edge"), self.tr("cumulative"))]
         )

@@ -3,7 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QRadioButton, QToolButton, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QRadioButton, QSizePolicy, QToolButton, QWidget
 
 from ruyi.engine.views.comparison import LayerComparison
 from ruyi.widgets.parts.controls import tool_row
@@ -12,6 +13,7 @@ from ruyi.widgets.workbench import Workbench
 
 _NAME_WIDTH = 110
 _MOST_SHOWN = 5
+_GAP = 8
 
 
 class ScopeBar(QWidget):
@@ -22,6 +24,7 @@ class ScopeBar(QWidget):
         self.this_sample, self.all_samples = QRadioButton(self.tr("This sample")), QRadioButton()
         self._caption = plain_label(self.tr("Worst for this layer:"), muted=True)
         self.worst = [QToolButton(autoRaise=True) for _ in range(_MOST_SHOWN)]
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(tool_row(self.this_sample, self.all_samples, None, self._caption, *self.worst))
         self.this_sample.clicked.connect(lambda: bench.store.update(tabulate_all=False))
         self.all_samples.clicked.connect(self._choose_all)
@@ -39,14 +42,25 @@ class ScopeBar(QWidget):
         overall = state.overall.of_candidate.get(row.pair.candidate) if state.overall and row else None
         worst = overall.worst_samples if overall and samples else ()
         self._worst = tuple(index for _, index in worst)
-        self._caption.setVisible(bool(worst))
-        for place, button in enumerate(self.worst):
-            button.setVisible(place < len(worst))
         for button, (sqnr, index) in zip(self.worst, worst, strict=False):
             name = samples[index].name
             shown = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, _NAME_WIDTH)
             button.setText(shown.replace("&", "&&"))
             button.setToolTip(tooltip(name, f"{sqnr:.1f} dB"))
+        self._show_those_that_fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_those_that_fit()
+
+    def _show_those_that_fit(self) -> None:
+        def width(widget: QWidget) -> int:
+            return widget.sizeHint().width() + _GAP
+
+        room = self.width() - sum(map(width, (self.this_sample, self.all_samples, self._caption))) - _GAP
+        for place, button in enumerate(self.worst):
+            room -= width(button)
+            button.setVisible(place < len(self._worst) and room >= 0)
+        self._caption.setVisible(not self.worst[0].isHidden())
 
     def _choose_all(self) -> None:
         overall, samples = self._bench.state.overall, self._bench.state.samples

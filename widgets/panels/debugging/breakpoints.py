@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton
+from PySide6.QtWidgets import QLineEdit, QPushButton
 
 from ruyi.engine.views.state import Changes
 from ruyi.engine.views.stepping import NEED_TWO_SIDES, Breakpoint, layer_key
@@ -32,8 +32,7 @@ class BreakpointsPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.where = narrow_combo(self.tr("Layer"), 13)
-        self.kind = QComboBox()
-        self.kind.setAccessibleName(self.tr("Condition"))
+        self.kind = narrow_combo(self.tr("Condition"), 16)
         self.kind.addItem(self.tr("cosine is below"), "cosine")
         self.kind.addItem(self.tr("SQNR is below"), "sqnr")
         self.kind.addItem(self.tr("saturation is above"), "saturation")

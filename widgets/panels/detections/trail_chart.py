@@ -92,8 +92,8 @@ class TrailChart(QWidget):
             painter.setPen(theme.color("muted"))
             room = QRectF(0, y - metrics.height() / 2, area.left() - 4, metrics.height())
             painter.drawText(room, Qt.AlignmentFlag.AlignRight, f"{level} dB")
-        keys = [(self.tr("SQNR in the box:"), "text"), (self.tr("━ so far"), "accent")]
-        keys += [(self.tr("● alone"), "muted")] * any(error.isolated for error in self.errors)
+        keys = [(self.tr("SQNR in the box:"), "text"), (self.tr("━ cumulative"), "accent")]
+        keys += [(self.tr("● isolated"), "muted")] * any(error.isolated for error in self.errors)
         left = 5
         for text, colour in keys:
             painter.setPen(theme.color(colour))
@@ -101,13 +101,13 @@ class TrailChart(QWidget):
             left += metrics.horizontalAdvance(text) + 7
 
     def _account(self, error: RegionError, between: str) -> str:
-        parts = [error.layer.label, self.tr("{0} so far").format(decibels(error.inside))]
-        return between.join(parts + [self.tr("{0} alone").format(decibels(own)) for own in [error.isolated] if own])
+        parts = [error.layer.label, self.tr("{0} cumulative").format(decibels(error.inside))]
+        return between.join(parts + [self.tr("{0} isolated").format(decibels(own)) for own in [error.isolated] if own])
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip and self.errors:
             error = self.errors[self._place_at(event.x())]
-            whole = self.tr("{0} so far in the whole picture").format(decibels(error.layer.cumulative))
+            whole = self.tr("{0} cumulative in the whole picture").format(decibels(error.layer.cumulative))
             QToolTip.showText(event.globalPos(), tooltip(self._account(error, "\n"), whole), self)
             return True
         return super().event(event)

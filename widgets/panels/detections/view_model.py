@@ -84,6 +84,8 @@ class BoxViewModel(QObject):
         return self._page if self.album else self._bench.state.sample
 
     def go_to(self, index: int) -> None:
+        if not 0 <= index < len(self.names):
+            return
         if album := self.album:
             self._page = index
             self._bench.worker.submit("scene", self.tr("Reading"), lambda _: album.scene(index), self._show)
@@ -194,6 +196,8 @@ class BoxViewModel(QObject):
             self.truth.close()
             if not scored:
                 self.truth.open(annotations.path, (), own_folder(Project(reference=annotations.path)))
+            self._page = 0
+            self._show(None)  # The strip still has the frames of the set before.
             self.go_to(0)
         elif self.album:
             self.album, self._outcome = None, None

@@ -5,11 +5,13 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton, QRadioButton, QSplitter, QStackedWidget, QTextBrowser
 
 from ruyi.engine.views.diagnosis import Finding, LayerEffect, Part, can_fix, marked_up, tensor_of
+from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from ruyi.widgets.panels.diagnosis.picture import PictureView
 from ruyi.widgets.parts.controls import hint_label, tool_row
+from ruyi.widgets.parts.quantities import effect
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ENGINE_CONTEXT, ElidedLabel, localized, tooltip, translate
 from ruyi.widgets.workbench import Workbench
@@ -54,7 +56,7 @@ class DiagnosisPanel(Panel):
         self.table.chosen.connect(self._choose)
         # The first finding is selected already, so a click on it changes no selection.
         self.table.clicked.connect(lambda index: self._choose(self.table.rows[index.row()]))
-        self.effects.chosen.connect(lambda effect: bench.store.select_tensor(Focus(effect.tensor)))
+        self.effects.chosen.connect(lambda layer: bench.store.select_tensor(Focus(layer.tensor)))
         self.fix.clicked.connect(lambda: bench.service(DiagnosisCommands).fix(self.table.current))
 
     def refresh(self, changed: Changes) -> None:
@@ -154,11 +156,11 @@ class DiagnosisPanel(Panel):
 
         return [
             Column(self.tr("Layer"), lambda layer: layer.label, tip=lambda layer: layer.name),
-            Column(self.tr("Op"), lambda layer: layer.op, characters=20),
+            Column(self.tr("Op"), lambda layer: op_writing(self.bench.state, layer.tensor, layer.op), characters=20),
             Column(
                 self.tr("Share"), lambda layer: f"{share(layer):.0%}", share, 7, self.tr("Of all the result's error.")
             ),
-            sqnr(self.tr("Result dB"), self.tr("The result's SQNR if only this layer were quantized.")),
+            sqnr(*effect()),
             sqnr(self.tr("Weights"), self.tr("If only its weights were."), "weights"),
             sqnr(self.tr("Activations"), self.tr("If only its activations were."), "rounding", "clipping"),
             sqnr(self.tr("Rounding"), self.tr("If its activations were only rounded."), "rounding"),

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QMenu
 
 from ruyi.engine.views.diagram import Card, Direction
 from ruyi.engine.views.groups import Group, enclosing, scopes_of, segments_of
@@ -16,17 +17,11 @@ from ruyi.widgets.panels.graph.view import GraphView
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
-LAYER_MENU = (
-    "debug/layer",
-    "debug/whatif",
-    "debug/breakpoint",
-    "debug/blob",
-    "view/group",
-    "view/trace",
-    "file/blob",
-    "edit/layer",
-)
-"""The menu groups that a right click on a layer offers."""
+
+def layer_menu(bench: Workbench) -> QMenu:
+    """What a right click on a layer offers."""
+    rarer = ("debug/blob", "view/group", "view/trace", "file/blob")
+    return bench.actions.possible_menu(("debug/layer", "debug/whatif", "debug/breakpoint", "edit/layer"), rarer)
 
 
 def _group_card(state: State) -> Card | None:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QObject
 from ruyi.engine.views.comparison import metric_overlay
 from ruyi.engine.views.costs import cost_overlay
 from ruyi.engine.views.state import Changes
+from ruyi.widgets.parts.quantities import metrics
 from ruyi.widgets.workbench import Workbench
 
 _METRIC = "metric:"
@@ -14,20 +15,8 @@ class OverlayMaker(QObject):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench.window)
         self._bench = bench
-        self._metrics = {
-            "cosine": self.tr("Cosine"),
-            "isolated_cosine": self.tr("Isolated cosine"),
-            "max_abs_error": self.tr("Max error"),
-            "isolated_max_abs_error": self.tr("Isolated max error"),
-            "relative_distance": self.tr("Distance"),
-            "isolated_relative_distance": self.tr("Isolated distance"),
-            "saturated_share": self.tr("Saturated"),
-            "isolated_saturated_share": self.tr("Isolated saturated"),
-            "reference_mean": self.tr("Reference mean"),
-            "candidate_mean": self.tr("Candidate mean"),
-            "reference_std": self.tr("Reference deviation"),
-            "candidate_std": self.tr("Candidate deviation"),
-        }
+        # The two SQNRs are always on offer.
+        self._metrics = {key: each.name for key, each in metrics().items() if not key.endswith("sqnr_db")}
         bench.store.subscribe(self._follow, "session", "outcome", "overall", "tabulate_all", "overlay")
 
     def offers(self) -> dict[str, str]:

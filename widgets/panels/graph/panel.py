@@ -9,7 +9,7 @@ from ruyi.engine.views.diagram import find_layers
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.debugging.setup import toggle_breakpoint
-from ruyi.widgets.panels.graph.commands import LAYER_MENU, GraphCommands
+from ruyi.widgets.panels.graph.commands import GraphCommands, layer_menu
 from ruyi.widgets.panels.graph.minimap import Minimap
 from ruyi.widgets.panels.graph.notices import Notices
 from ruyi.widgets.panels.graph.overlays import OverlayMaker
@@ -142,7 +142,7 @@ class GraphPanel(Panel):
         self.bench.store.select(layer, None if tensor is None else Focus(tensor))
 
     def _show_menu(self, place: QPoint) -> None:
-        self.bench.actions.context_menu(*LAYER_MENU).popup(place)
+        layer_menu(self.bench).popup(place)
 
     def _focus_search(self) -> None:
         self.bench.show_panel("graph")

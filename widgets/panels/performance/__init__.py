@@ -1,1 +1,1 @@
-"""Estimates of a model's speed on an NNIE chip."""
+"""What a model's layers cost, and estimates of its speed on an NNIE chip."""

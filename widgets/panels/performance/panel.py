@@ -1,16 +1,17 @@
-"""The Performance panel: what each layer and segment is estimated to cost on an NNIE chip."""
+"""The Performance panel: each layer's work, or what it and its segment are estimated to cost on an NNIE chip."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter
 
-from ruyi.engine.views.costs import chip_of, duration, has_layers
+from ruyi.engine.views.costs import LayerWork, chip_of, duration, has_layers, work_by_layer
 from ruyi.engine.views.performance import Estimate, chip_names, estimate
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.performance.charts import BOUND_COLORS, CostCharts
 from ruyi.widgets.panels.performance.setup import OVERLAY, time_overlay
+from ruyi.widgets.panels.performance.work import WorkTable
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.legend import Legend
 from ruyi.widgets.parts.table import Column, RecordTable
@@ -28,19 +29,20 @@ class PerformancePanel(Panel):
         self._bounds = {"compute": self.tr("compute"), "memory": self.tr("memory")}
         self.chips = QComboBox()
         self.chips.setAccessibleName(self.tr("Chip"))
-        self.chips.addItems(chip_names())
-        self.chips.setCurrentIndex(self.chips.count() - 1)
+        self.chips.addItems([self.tr("Any processor"), *chip_names()])
         self.segments = narrow_combo(self.tr("Segment"), 14)
         self.summary, self.caveat = ElidedLabel(), ElidedLabel(muted=True)
         self.colour = QPushButton(self.tr("Show on Graph"))
         self.charts, self.legend = CostCharts(), Legend()
         self.table = RecordTable(self.tr("Estimated cost by layer"), self._columns())
-        parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self.work = WorkTable()
+        self._parts = parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         parts.addWidget(self.charts)
         parts.addWidget(self.table)
         parts.setSizes([1000, 1100])
         self.body.addLayout(tool_row(self.chips, self.segments, self.summary, stretch=self.summary))
         self.body.addWidget(parts, 1)
+        self.body.addWidget(self.work, 1)
         self.body.addLayout(tool_row(self.legend, self.caveat, self.colour, stretch=self.caveat))
         self.setFocusProxy(self.table)
         self.chips.activated.connect(self._estimate)
@@ -48,6 +50,7 @@ class PerformancePanel(Panel):
         self.colour.clicked.connect(self._colour_graph)
         self.charts.chosen.connect(self._choose)
         self.table.chosen.connect(self._choose)
+        self.work.chosen.connect(self._choose)
 
     def _columns(self) -> list[Column]:
         def figure(title: str, value: Callable[[Estimate], float | None], style: str, width: int, help: str) -> Column:
@@ -71,7 +74,7 @@ class PerformancePanel(Panel):
 
     def refresh(self, changed: Changes) -> None:
         if "session" in changed:
-            self.chips.setCurrentText(chip_of(self.bench.state) or self.chips.currentText())
+            self.chips.setCurrentText(chip_of(self.bench.state) or self.chips.itemText(0))
             self.net = None
             self._estimate()
         elif "theme" in changed:
@@ -81,8 +84,19 @@ class PerformancePanel(Panel):
 
     def _estimate(self) -> None:
         state, chip = self.bench.state, self.chips.currentText()
-        if not has_layers(state):
-            self.set_hint(self.tr("Open a model to estimate its speed on an NNIE chip."))
+        if state.model is None or not has_layers(state):
+            self.set_hint(self.tr("Open a model to see what its layers cost."))
+            return
+        for_nnie, graph = self.chips.currentIndex() > 0, state.model.graph
+        self._parts.setVisible(for_nnie)
+        self.legend.setVisible(for_nnie)
+        self.work.setVisible(not for_nnie)
+        self.setFocusProxy(self.table if for_nnie else self.work)
+        if not for_nnie:
+            self.net = None
+            self.bench.worker.submit(
+                "performance", self.tr("Estimating"), lambda _: work_by_layer(graph), self._show_work
+            )
             return
         if self.net is None:
             self.set_hint(self.tr("Estimating…"))
@@ -93,6 +107,14 @@ class PerformancePanel(Panel):
             self._estimated,
             lambda error: self.set_hint(str(error)),
         )
+
+    def _show_work(self, rows: list[LayerWork]) -> None:
+        self.summary.setText(self.work.show_work(rows))
+        self.summary.setToolTip("")
+        self.caveat.setText(self.tr("Time is estimated only for NNIE chips."))
+        self.segments.hide()
+        self.set_hint("")
+        self._show_selection()
 
     def _estimated(self, net: Estimate) -> None:
         shown = self.segments.currentIndex() if self.net else 0
@@ -132,10 +154,11 @@ class PerformancePanel(Panel):
         selected = self.bench.state.selected
         self.charts.mark(selected)
         self.table.select(lambda row: row.index == selected)
+        self.work.select(lambda row: row.index == selected)
 
-    def _choose(self, layer: Estimate) -> None:
+    def _choose(self, layer: Estimate | LayerWork) -> None:
         self.bench.store.select(layer.index)
 
     def _colour_graph(self) -> None:
-        self.bench.store.update(overlay=OVERLAY)
+        self.bench.store.update(overlay=OVERLAY if self.net else "macs")
         self.bench.show_panel("graph")

@@ -125,6 +125,6 @@ class TuningPanel(Panel):
             Column(self.tr("Step"), lambda step: titles[step.name], characters=16, color=color),
             Column(self.tr("Result"), verdict, characters=9, color=color),
             figure(self.tr("Gain"), "gain", "+.2f"),
-            figure(self.tr("Output dB"), "after", ".1f"),
+            figure(self.tr("Output SQNR"), "after", ".1f"),
             Column("  " + self.tr("What"), lambda step: f"  {details(step)}", color=color),
         ]

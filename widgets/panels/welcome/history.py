@@ -104,7 +104,7 @@ class HistoryPanel(Panel):
             Column(self.tr("When"), _when, characters=10),
             Column(self.tr("Run"), _title, tip=settings),
             Column(self.tr("Samples"), self._scope, characters=16),
-            Column(self.tr("Output dB"), lambda run: self._figure(run.output_db), lambda run: run.output_db, 9),
+            Column(self.tr("Output SQNR"), lambda run: self._figure(run.output_db), lambda run: run.output_db, 9),
             Column(self.tr("In trouble"), lambda run: str(run.troubled), lambda run: run.troubled, 9),
         ]
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QToolButton
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views import whatif
 from ruyi.engine.views.projects import METHODS
+from ruyi.engine.views.source_words import op_name
 from ruyi.engine.views.state import Changes, State
 from ruyi.engine.views.whatif import LayerOverride, can_try_layer
 from ruyi.widgets.panel import Panel
@@ -103,7 +104,7 @@ class WhatIfPanel(Panel):
             Column(self.tr("Layer"), lambda row: row.layer),
             Column(self.tr("Change"), lambda row: row.change),
             Column(self.tr("Layers run again"), lambda row: figure(row.layers_run, "d"), lambda row: row.layers_run, 8),
-            Column(self.tr("Output dB"), lambda row: figure(row.sqnr_db, ".2f"), lambda row: row.sqnr_db, 8),
+            Column(self.tr("Output SQNR"), lambda row: figure(row.sqnr_db, ".2f"), lambda row: row.sqnr_db, 8),
             Column(self.tr("Gain"), lambda row: figure(row.gain, "+.2f"), lambda row: row.gain, 8, color=self._color),
         ]
 
@@ -112,7 +113,8 @@ class WhatIfPanel(Panel):
 
     def _show_setting(self, state: State) -> None:
         session, layer = state.session, state.layer
-        self.layer.setText(f"{layer.label}   {layer.op}" if layer else self.tr("Select a layer."))
+        op = op_name(state.model.graph, layer) if state.model and layer else ""
+        self.layer.setText(f"{layer.label}   {op}" if layer else self.tr("Select a layer."))
         setting, remapped = LayerOverride(), True
         if session and layer and can_try_layer(state):
             setting, remapped = whatif.setting_of(session, layer), whatif.is_remapped(session)

@@ -1,0 +1,131 @@
+"""Long jobs beside the user's other work, and which results outlast which changes."""
+
+import threading
+
+import pytest
+
+from ruyi.engine.support import progress as progress_module
+from ruyi.engine.support.progress import so_far
+from ruyi.widgets.shell import jobs
+from tests.helpers.shell import rest, small_project, trigger
+from tests.helpers.window import drop, small_input, small_model
+
+
+@pytest.fixture
+def project(window, tmp_path):
+    folder = small_project(tmp_path / "small")
+    drop(window, folder)
+    return folder
+
+
+def hold(window, name, result="done"):
+    """Starts a job that goes on until it is released, and returns the release."""
+    release = threading.Event()
+
+    def work(session, progress):
+        so_far(None)
+        while not release.wait(0.002):
+            session.run(1)
+            progress("Holding", 1, 4)
+        return result(session) if callable(result) else result
+
+    window.bench.analyses.start(name, "Working", work)
+    return release
+
+
+def test_stepping_and_changing_sample_go_on_during_a_job(window, project, qtbot):
+    bench = window.bench
+    expected = bench.state.session.run(2).candidate["third"].raw.copy()
+    hold(window, "tuning")
+    qtbot.waitUntil(lambda: window.job_bar.isVisible() and "Holding" in window.job_bar.rows["tuning"].step.text())
+    bench.controller.show_sample(2)
+    qtbot.waitUntil(lambda: bench.state.outcome.sample == 2)
+    bench.controller.step()
+    assert bench.state.position == 1 and "tuning" in bench.state.running
+    assert (bench.state.outcome.shown["third"].raw == expected).all()
+    window.job_bar.rows["tuning"].cancel.click()
+    assert bench.worker.idle and not bench.state.running and not window.job_bar.isVisible()
+    assert bench.state.position == 1 and bench.state.tuning is None
+
+
+def test_the_time_left_follows_the_pace_of_the_step(qtbot, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(jobs, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
+    row = jobs.JobRow("Tuning")
+    row.show_progress("Rounding", 0, 10)
+    now[0] = 8
+    row.show_progress("Rounding", 2, 10)
+    assert row.time.text() == "Running for 8 s · about 33 s left in this step"
+    row.show_progress("Measuring", 0, 0)
+    assert row.time.text() == "Running for 8 s"
+
+
+def test_the_last_samples_numbers_are_dimmed_until_the_next_has_run(window, project, qtbot):
+    release, panels = threading.Event(), [window.panel(name) for name in ("comparison", "blob", "node", "layers")]
+    rest(window)
+    window.bench.worker.submit("slow", "", lambda _: release.wait(30), lambda _: None)
+    window.bench.controller.show_sample(1)
+    veils = [each.veil for each in (*panels, window.banner)]
+    try:
+        qtbot.waitUntil(lambda: all(veil.isVisible() for veil in veils))
+    finally:
+        release.set()
+    rest(window)
+    assert not any(veil.isVisible() for veil in veils)
+
+
+def test_results_outlast_a_reload_but_no_change_of_what_they_were_made_from(window, project):
+    bench = window.bench
+    trigger(window, "diagnosis.run")
+    diagnosis, effects = bench.state.diagnosis, bench.state.effects
+    assert diagnosis and effects
+    trigger(window, "file.reload")
+    assert (bench.state.diagnosis, bench.state.effects) == (diagnosis, effects)
+    bench.store.select(1)
+    trigger(window, "whatif.float")
+    assert bench.state.diagnosis is None and "second" in window.whatif_notice.words.text()
+    window.whatif_notice.undo.click()
+    rest(window)
+    assert bench.state.diagnosis is diagnosis and window.whatif_notice.isHidden()
+    small_input(project / "input.npy", count=4)
+    trigger(window, "file.reload")
+    assert bench.state.diagnosis is None and bench.state.effects is None
+
+
+def test_a_model_counts_by_its_contents(broken_pair, tmp_path):
+    bench = broken_pair.bench
+    trigger(broken_pair, "diagnosis.run")
+    diagnosis = bench.state.diagnosis
+    small_model(tmp_path / "bad.tflite", bias_fault=50)
+    trigger(broken_pair, "file.reload")
+    assert bench.state.diagnosis is diagnosis is not None
+    small_model(tmp_path / "bad.tflite", bias_fault=49)
+    trigger(broken_pair, "file.reload")
+    assert bench.state.diagnosis is None
+
+
+def test_a_job_stops_only_for_a_change_that_it_depends_on(window, project, qtbot):
+    bench = window.bench
+    hold(window, "tuning"), hold(window, "diagnosis")
+    bench.projects.reload()
+    qtbot.waitUntil(lambda: not bench.worker.busy)
+    assert set(bench.state.running) == {"tuning", "diagnosis"}
+    bench.actions["whatif.float"].trigger()
+    qtbot.waitUntil(lambda: not bench.worker.busy)
+    assert set(bench.state.running) == {"tuning"} and "was stopped" in window.statusBar().currentMessage()
+    bench.projects.close()
+    assert bench.worker.idle and not bench.state.running
+
+
+def test_an_evaluation_shows_its_part_and_is_dimmed_once_out_of_date(window, tmp_path, qtbot, monkeypatch):
+    bench, parts = window.bench, []
+    monkeypatch.setattr(progress_module, "_SECONDS_BETWEEN_CONVERSIONS", 0)
+    drop(window, small_project(tmp_path / "small", count=9))
+    bench.store.subscribe(lambda _: parts.append(panel.note.text()), "running")
+    panel = window.panel("evaluation")
+    trigger(window, "evaluation.run")
+    assert "So far: 4 samples, no labels." in parts and panel.note.text() == "9 samples, no labels."
+    assert not panel.veil.reason
+    trigger(window, "whatif.float")
+    window.panel("evaluation")
+    assert panel.evaluation is not None and "Out of date" in panel.veil.reason
