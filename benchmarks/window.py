@@ -23,6 +23,7 @@ import numpy as np
 from benchmarks.timing import print_table
 
 PARTS = ("start", "open", "frames", "steps", "stalls", "memory")
+SAMPLES = ("signs", "digits", "gesture")
 Row = tuple[str, str, str, str]
 
 _ROOT = Path(__file__).resolve().parents[1]
@@ -78,7 +79,8 @@ def _prepare(folder: Path) -> None:
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     for package in ("ruyi", "widgets", "engine"):  # As pip does, and as a first run would unless told not to.
         compileall.compile_dir(_ROOT / package, quiet=1)
-    shutil.copytree(_ROOT / "projects" / "signs", folder / "signs", ignore=shutil.ignore_patterns("build"))
+    for sample in SAMPLES:
+        shutil.copytree(_ROOT / "projects" / sample, folder / sample, ignore=shutil.ignore_patterns("build"))
     write_chain(folder / "chain.onnx", 1000)
     write_wide(folder / "wide.tflite", 10_000)
 

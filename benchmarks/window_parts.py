@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QEventLoop, QPointF, QSize, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.window import Row
+from benchmarks.window import SAMPLES, Row
 from ruyi.app import _OBJECTS_BETWEEN_COLLECTIONS
 from ruyi.widgets.shell.main_window import MainWindow
 
@@ -92,28 +92,27 @@ def _frames(window: MainWindow, folder: Path) -> Iterator[Row]:
 
 def _steps(window: MainWindow, folder: Path) -> Iterator[Row]:
     bench, wide = window.bench, folder / "wide.tflite"
+
+    def after(action: Callable[[int], object], place: int) -> None:
+        action(place)
+        if bench.worker.busy:
+            _wait(lambda: not bench.worker.busy)
+
     for name, paths in (
-        ("the road-sign detector", [folder / "signs"]),
+        *((f"`{sample}`", [folder / sample]) for sample in SAMPLES),
         ("10,000 nodes", [wide, wide, wide.with_suffix(".npy")]),
     ):
         bench.controller.close()
         _open(window, *paths)
         count = len(bench.state.layers)
-        first = max(count - 30, 0)
-
-        def step(position: int) -> None:
-            bench.controller.seek(position)
-            if bench.worker.busy:
-                _settle(window)
-
-        def select(layer: int) -> None:
-            bench.store.select(layer)
-            if bench.worker.busy:
-                _settle(window)
-
-        yield _row(f"Slowest step, {name}", 50, _slowest([partial(step, p) for p in range(first, count + 1)]))
-        layers = range(0, count, max(count // 30, 1))
-        yield _row(f"Slowest change of layer, {name}", 50, _slowest([partial(select, layer) for layer in layers]))
+        changes: list[tuple[str, Callable[[int], object], range]] = [
+            ("step", bench.controller.seek, range(max(count - 30, 0), count + 1)),
+            ("change of layer", bench.store.select, range(0, count, max(count // 30, 1))),
+            ("change of sample", bench.controller.show_sample, range(8 if paths[0].is_dir() else 0)),
+        ]
+        for what, action, places in changes:
+            if places:
+                yield _row(f"Slowest {what}, {name}", 50, _slowest([partial(after, action, at) for at in places]))
 
 
 def _longest_stall(window: MainWindow, start: Callable[[], object]) -> Times:
@@ -134,6 +133,8 @@ def _stalls(window: MainWindow, folder: Path) -> Iterator[Row]:
     for name, start, field in (
         ("Map", bench.actions["build.map"].trigger, "session"),
         ("a comparison of all samples", bench.analyses.compare_all, "overall"),
+        ("Diagnose", bench.actions["diagnosis.run"].trigger, "effects"),
+        ("Evaluate", bench.actions["evaluation.run"].trigger, "evaluation"),
         ("Tune", bench.actions["build.tune"].trigger, "session"),
     ):
         before, stall = getattr(bench.state, field), _longest_stall(window, start)

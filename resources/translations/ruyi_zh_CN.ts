@@ -63,6 +63,10 @@
         <source>Con&amp;figuration</source>
         <translation>配置(&amp;F)</translation>
     </message>
+    <message>
+        <source>&amp;More</source>
+        <translation>更多(&amp;M)</translation>
+    </message>
 </context>
 <context>
     <name>Analyses</name>
@@ -705,12 +709,12 @@ Weights can be chosen above.</source>
         <translation>量化到该层为止的累积损失</translation>
     </message>
     <message>
-        <source>Sim alone</source>
-        <translation>仿真单层</translation>
-    </message>
-    <message>
         <source>What quantizing this layer loses</source>
         <translation>仅量化该层造成的损失</translation>
+    </message>
+    <message>
+        <source>Sim isolated</source>
+        <translation>仿真单层</translation>
     </message>
     <message>
         <source>Board to float</source>
@@ -729,12 +733,12 @@ Weights can be chosen above.</source>
         <translation>板端与仿真的差距</translation>
     </message>
     <message>
-        <source>Board alone</source>
-        <translation>板端单层</translation>
-    </message>
-    <message>
         <source>The same, when both are fed the board&apos;s input</source>
         <translation>两者都以板端数据为输入时，板端与仿真的差距</translation>
+    </message>
+    <message>
+        <source>Board isolated</source>
+        <translation>板端单层</translation>
     </message>
     <message>
         <source>Layer</source>
@@ -1465,100 +1469,12 @@ A debugger for quantized neural networks.</source>
         <translation>比对</translation>
     </message>
     <message>
-        <source>Isolated dB</source>
-        <translation>单层 dB</translation>
-    </message>
-    <message>
-        <source>SQNR of the layer alone, fed the reference&apos;s input.</source>
-        <translation>以参考模型的数据为输入时，该层自身的 SQNR。</translation>
-    </message>
-    <message>
-        <source>SQNR dB</source>
-        <translation>SQNR dB</translation>
-    </message>
-    <message>
-        <source>Signal to noise, with the error of all earlier layers.</source>
-        <translation>信噪比，包含之前所有层的误差。</translation>
-    </message>
-    <message>
-        <source>Cosine</source>
-        <translation>余弦相似度</translation>
-    </message>
-    <message>
-        <source>Of the whole tensor: it can hide one wrong channel.</source>
-        <translation>针对整个张量计算，可能掩盖个别通道的错误。</translation>
-    </message>
-    <message>
-        <source>Max error</source>
-        <translation>最大误差</translation>
-    </message>
-    <message>
-        <source>The largest difference, in real values.</source>
-        <translation>按实数值计算的最大差值。</translation>
-    </message>
-    <message>
-        <source>Distance</source>
-        <translation>相对距离</translation>
-    </message>
-    <message>
-        <source>Euclidean distance over the reference&apos;s length.</source>
-        <translation>欧氏距离除以参考张量的模长。</translation>
-    </message>
-    <message>
-        <source>Saturated</source>
-        <translation>饱和率</translation>
-    </message>
-    <message>
-        <source>The share of the candidate&apos;s values on an end code.</source>
-        <translation>待测模型中取到量化端点值的比例。</translation>
-    </message>
-    <message>
-        <source>Ref. mean</source>
-        <translation>参考均值</translation>
-    </message>
-    <message>
-        <source>Cand. mean</source>
-        <translation>待测均值</translation>
-    </message>
-    <message>
-        <source>Ref. deviation</source>
-        <translation>参考标准差</translation>
-    </message>
-    <message>
-        <source>Cand. deviation</source>
-        <translation>待测标准差</translation>
-    </message>
-    <message>
-        <source>Isolated cosine</source>
-        <translation>单层余弦相似度</translation>
-    </message>
-    <message>
-        <source>Isolated max error</source>
-        <translation>单层最大误差</translation>
-    </message>
-    <message>
-        <source>Isolated distance</source>
-        <translation>单层相对距离</translation>
-    </message>
-    <message>
-        <source>Isolated saturated</source>
-        <translation>单层饱和率</translation>
-    </message>
-    <message>
         <source>Layer</source>
         <translation>层</translation>
     </message>
     <message>
         <source>Status</source>
         <translation>状态</translation>
-    </message>
-    <message>
-        <source>Effect dB</source>
-        <translation>影响 dB</translation>
-    </message>
-    <message>
-        <source>The final result&apos;s SQNR if only this layer were quantized. Diagnose measures it.</source>
-        <translation>仅量化该层时最终结果的 SQNR，由“诊断”测得。</translation>
     </message>
     <message>
         <source>Op</source>
@@ -2086,14 +2002,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Of all the result&apos;s error.</source>
         <translation>占最终结果总误差的比例。</translation>
-    </message>
-    <message>
-        <source>Result dB</source>
-        <translation>结果 dB</translation>
-    </message>
-    <message>
-        <source>The result&apos;s SQNR if only this layer were quantized.</source>
-        <translation>仅量化该层时最终结果的 SQNR。</translation>
     </message>
     <message>
         <source>Weights</source>
@@ -6277,8 +6185,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>样本</translation>
     </message>
     <message>
-        <source>Output dB</source>
-        <translation>输出 dB</translation>
+        <source>Output SQNR</source>
+        <translation>输出 SQNR</translation>
     </message>
     <message>
         <source>In trouble</source>
@@ -6397,24 +6305,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>指标</translation>
     </message>
     <message>
-        <source>SQNR dB</source>
-        <translation>SQNR dB</translation>
-    </message>
-    <message>
-        <source>Cosine</source>
-        <translation>余弦相似度</translation>
-    </message>
-    <message>
-        <source>Max error</source>
-        <translation>最大误差</translation>
-    </message>
-    <message>
-        <source>Distance</source>
-        <translation>相对距离</translation>
-    </message>
-    <message>
-        <source>Saturated</source>
-        <translation>饱和率</translation>
+        <source>SQNR</source>
+        <translation>SQNR</translation>
     </message>
     <message>
         <source>Error by layer</source>
@@ -6440,6 +6332,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>层</translation>
     </message>
     <message>
+        <source>Op</source>
+        <translation>算子</translation>
+    </message>
+    <message>
         <source>Value</source>
         <translation>值</translation>
     </message>
@@ -6458,6 +6354,13 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Open a model to list its layers.</source>
         <translation>打开模型后，这里会列出各层。</translation>
+    </message>
+</context>
+<context>
+    <name>LayoutSwitcher</name>
+    <message>
+        <source>Layout:</source>
+        <translation>布局：</translation>
     </message>
 </context>
 <context>
@@ -6602,6 +6505,25 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} (out of date)</source>
         <translation>{0}（已过期）</translation>
+    </message>
+</context>
+<context>
+    <name>Manual</name>
+    <message>
+        <source>Ruyi Manual</source>
+        <translation>Ruyi 手册</translation>
+    </message>
+    <message>
+        <source>Search the manual</source>
+        <translation>搜索手册</translation>
+    </message>
+    <message>
+        <source>Contents</source>
+        <translation>目录</translation>
+    </message>
+    <message>
+        <source>Back</source>
+        <translation>后退</translation>
     </message>
 </context>
 <context>
@@ -6755,12 +6677,40 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>上一个标签页</translation>
     </message>
     <message>
+        <source>&amp;Maximise Panel</source>
+        <translation>最大化面板(&amp;M)</translation>
+    </message>
+    <message>
+        <source>&amp;Manual</source>
+        <translation>手册(&amp;M)</translation>
+    </message>
+    <message>
+        <source>&amp;Tutorial</source>
+        <translation>教程(&amp;T)</translation>
+    </message>
+    <message>
+        <source>Help on This &amp;Panel</source>
+        <translation>此面板的帮助(&amp;P)</translation>
+    </message>
+    <message>
         <source>&amp;Close Panel</source>
         <translation>关闭面板(&amp;C)</translation>
     </message>
     <message>
         <source>Re&amp;arrange Panels</source>
         <translation>调整面板位置(&amp;A)</translation>
+    </message>
+    <message>
+        <source>&amp;Restore</source>
+        <translation>还原(&amp;R)</translation>
+    </message>
+    <message>
+        <source>&amp;Maximise</source>
+        <translation>最大化(&amp;M)</translation>
+    </message>
+    <message>
+        <source>&amp;Help</source>
+        <translation>帮助(&amp;H)</translation>
     </message>
     <message>
         <source>&amp;Close</source>
@@ -7016,54 +6966,6 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
 <context>
     <name>OverlayMaker</name>
     <message>
-        <source>Cosine</source>
-        <translation>余弦相似度</translation>
-    </message>
-    <message>
-        <source>Isolated cosine</source>
-        <translation>单层余弦相似度</translation>
-    </message>
-    <message>
-        <source>Max error</source>
-        <translation>最大误差</translation>
-    </message>
-    <message>
-        <source>Isolated max error</source>
-        <translation>单层最大误差</translation>
-    </message>
-    <message>
-        <source>Distance</source>
-        <translation>相对距离</translation>
-    </message>
-    <message>
-        <source>Isolated distance</source>
-        <translation>单层相对距离</translation>
-    </message>
-    <message>
-        <source>Saturated</source>
-        <translation>饱和率</translation>
-    </message>
-    <message>
-        <source>Isolated saturated</source>
-        <translation>单层饱和率</translation>
-    </message>
-    <message>
-        <source>Reference mean</source>
-        <translation>参考均值</translation>
-    </message>
-    <message>
-        <source>Candidate mean</source>
-        <translation>待测均值</translation>
-    </message>
-    <message>
-        <source>Reference deviation</source>
-        <translation>参考标准差</translation>
-    </message>
-    <message>
-        <source>Candidate deviation</source>
-        <translation>待测标准差</translation>
-    </message>
-    <message>
         <source>Time on this computer</source>
         <translation>本机耗时</translation>
     </message>
@@ -7133,14 +7035,6 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>below {0:g} dB</source>
         <translation>低于 {0:g} dB</translation>
-    </message>
-    <message>
-        <source>Isolated error (SQNR)</source>
-        <translation>单层误差 (SQNR)</translation>
-    </message>
-    <message>
-        <source>Cumulative error (SQNR)</source>
-        <translation>累积误差 (SQNR)</translation>
     </message>
     <message>
         <source>error</source>
@@ -7368,6 +7262,38 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <source>Estimated time, {0}</source>
         <translation>估算耗时，{0}</translation>
     </message>
+    <message>
+        <source>Layer</source>
+        <translation>层</translation>
+    </message>
+    <message>
+        <source>Op</source>
+        <translation>算子</translation>
+    </message>
+    <message>
+        <source>MACs</source>
+        <translation>MAC 数</translation>
+    </message>
+    <message>
+        <source>Share</source>
+        <translation>占比</translation>
+    </message>
+    <message>
+        <source>Weight bytes</source>
+        <translation>权重字节数</translation>
+    </message>
+    <message>
+        <source>Output bytes</source>
+        <translation>输出字节数</translation>
+    </message>
+    <message>
+        <source>Work by layer</source>
+        <translation>各层的工作量</translation>
+    </message>
+    <message>
+        <source>{0:,} MACs, {1:,} bytes of weights</source>
+        <translation>{0:,} 次 MAC，权重 {1:,} 字节</translation>
+    </message>
 </context>
 <context>
     <name>PerformancePanel</name>
@@ -7382,6 +7308,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Chip</source>
         <translation>芯片</translation>
+    </message>
+    <message>
+        <source>Any processor</source>
+        <translation>任意处理器</translation>
     </message>
     <message>
         <source>Segment</source>
@@ -7452,16 +7382,20 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>该层的时间主要耗在何处</translation>
     </message>
     <message>
-        <source>Open a model to estimate its speed on an NNIE chip.</source>
-        <translation>打开模型，估算它在 NNIE 芯片上的速度。</translation>
-    </message>
-    <message>
         <source>Estimating…</source>
         <translation>正在估算…</translation>
     </message>
     <message>
         <source>Estimating</source>
         <translation>正在估算</translation>
+    </message>
+    <message>
+        <source>Open a model to see what its layers cost.</source>
+        <translation>打开一个模型以查看各层的开销。</translation>
+    </message>
+    <message>
+        <source>Time is estimated only for NNIE chips.</source>
+        <translation>仅对 NNIE 芯片估算耗时。</translation>
     </message>
     <message>
         <source>Whole net</source>
@@ -8116,6 +8050,30 @@ File &gt; Open Project, or drop files here.</source>
 <context>
     <name>Projects</name>
     <message>
+        <source>Not samples, so left out: {0}</source>
+        <translation>以下文件不是样本，已略过：{0}</translation>
+    </message>
+    <message>
+        <source>Opening</source>
+        <translation>正在打开</translation>
+    </message>
+    <message>
+        <source>{0} has no layers in common with {1}. Open it by itself, or compare the two?</source>
+        <translation>{0} 与 {1} 没有相同的层。要单独打开它，还是比对两者？</translation>
+    </message>
+    <message>
+        <source>&amp;Open</source>
+        <translation>打开(&amp;O)</translation>
+    </message>
+    <message>
+        <source>Co&amp;mpare</source>
+        <translation>比对(&amp;M)</translation>
+    </message>
+    <message>
+        <source>Open or Compare?</source>
+        <translation>打开还是比对？</translation>
+    </message>
+    <message>
         <source>Copying the sample</source>
         <translation>正在复制示例</translation>
     </message>
@@ -8240,6 +8198,97 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     <message>
         <source>Files of &amp;type:</source>
         <translation>文件类型(&amp;T)：</translation>
+    </message>
+</context>
+<context>
+    <name>Quantities</name>
+    <message>
+        <source>Isolated SQNR</source>
+        <translation>单层 SQNR</translation>
+    </message>
+    <message>
+        <source>In dB, of the layer alone, fed the reference&apos;s input.</source>
+        <translation>以 dB 计，仅该层，输入取自参考模型。</translation>
+    </message>
+    <message>
+        <source>Cumulative SQNR</source>
+        <translation>累积 SQNR</translation>
+    </message>
+    <message>
+        <source>In dB, with the error of all earlier layers.</source>
+        <translation>以 dB 计，包含之前所有层的误差。</translation>
+    </message>
+    <message>
+        <source>Cosine</source>
+        <translation>余弦相似度</translation>
+    </message>
+    <message>
+        <source>Of the whole tensor: it can hide one wrong channel.</source>
+        <translation>针对整个张量计算，可能掩盖个别通道的错误。</translation>
+    </message>
+    <message>
+        <source>Max error</source>
+        <translation>最大误差</translation>
+    </message>
+    <message>
+        <source>The largest difference, in real values.</source>
+        <translation>按实数值计算的最大差值。</translation>
+    </message>
+    <message>
+        <source>Distance</source>
+        <translation>相对距离</translation>
+    </message>
+    <message>
+        <source>Euclidean distance over the reference&apos;s length.</source>
+        <translation>欧氏距离除以参考张量的模长。</translation>
+    </message>
+    <message>
+        <source>Saturated</source>
+        <translation>饱和率</translation>
+    </message>
+    <message>
+        <source>The share of the candidate&apos;s values at an end of their range.</source>
+        <translation>候选模型中处于范围端点的数值所占比例。</translation>
+    </message>
+    <message>
+        <source>Reference mean</source>
+        <translation>参考均值</translation>
+    </message>
+    <message>
+        <source>Candidate mean</source>
+        <translation>待测均值</translation>
+    </message>
+    <message>
+        <source>Reference deviation</source>
+        <translation>参考标准差</translation>
+    </message>
+    <message>
+        <source>Candidate deviation</source>
+        <translation>待测标准差</translation>
+    </message>
+    <message>
+        <source>Isolated cosine</source>
+        <translation>单层余弦相似度</translation>
+    </message>
+    <message>
+        <source>Isolated max error</source>
+        <translation>单层最大误差</translation>
+    </message>
+    <message>
+        <source>Isolated distance</source>
+        <translation>单层相对距离</translation>
+    </message>
+    <message>
+        <source>Isolated saturated</source>
+        <translation>单层饱和率</translation>
+    </message>
+    <message>
+        <source>Effect</source>
+        <translation>影响</translation>
+    </message>
+    <message>
+        <source>The output SQNR in dB if only this layer were quantized. Diagnose measures it.</source>
+        <translation>仅量化该层时的输出 SQNR（dB），由“诊断”测得。</translation>
     </message>
 </context>
 <context>
@@ -8564,6 +8613,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <source>All {0} layers have run</source>
         <translation>全部 {0} 层已运行</translation>
     </message>
+    <message>
+        <source>Values from dumps, for {0} of {1} layers</source>
+        <translation>数值来自 Dump，涵盖 {1} 层中的 {0} 层</translation>
+    </message>
 </context>
 <context>
     <name>Stepper</name>
@@ -8787,24 +8840,24 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>框内 SQNR：</translation>
     </message>
     <message>
-        <source>━ so far</source>
+        <source>━ cumulative</source>
         <translation>━ 累积</translation>
     </message>
     <message>
-        <source>● alone</source>
+        <source>● isolated</source>
         <translation>● 单层</translation>
     </message>
     <message>
-        <source>{0} so far</source>
+        <source>{0} cumulative</source>
         <translation>累积 {0}</translation>
     </message>
     <message>
-        <source>{0} alone</source>
+        <source>{0} isolated</source>
         <translation>单层 {0}</translation>
     </message>
     <message>
-        <source>{0} so far in the whole picture</source>
-        <translation>全图累积 {0}</translation>
+        <source>{0} cumulative in the whole picture</source>
+        <translation>整幅图像上累积 {0}</translation>
     </message>
 </context>
 <context>
@@ -8956,8 +9009,8 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>提升</translation>
     </message>
     <message>
-        <source>Output dB</source>
-        <translation>输出 dB</translation>
+        <source>Output SQNR</source>
+        <translation>输出 SQNR</translation>
     </message>
     <message>
         <source>What</source>
@@ -9192,6 +9245,21 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     </message>
 </context>
 <context>
+    <name>WhatIfNotice</name>
+    <message>
+        <source>Undo</source>
+        <translation>撤销</translation>
+    </message>
+    <message>
+        <source>Keep</source>
+        <translation>保留</translation>
+    </message>
+    <message>
+        <source>A what-if is active at {0}.</source>
+        <translation>{0} 处有正在生效的试验。</translation>
+    </message>
+</context>
+<context>
     <name>WhatIfPanel</name>
     <message>
         <source>Precision</source>
@@ -9274,8 +9342,8 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>重跑层数</translation>
     </message>
     <message>
-        <source>Output dB</source>
-        <translation>输出 dB</translation>
+        <source>Output SQNR</source>
+        <translation>输出 SQNR</translation>
     </message>
     <message>
         <source>Gain</source>

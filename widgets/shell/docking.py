@@ -49,6 +49,8 @@ class Docking(QObject):
         self._before_maximising: dict[str, Any] = {}
         self._bottom = Layout.bottom
         self._window = window
+        self._middle = window.centralWidget() or centre
+        """The centre's tabs with the banner above them."""
         self._started = False
         self._in_front: set[str] = set()
         if len(self.hosts) != len(hosts):
@@ -94,7 +96,7 @@ class Docking(QObject):
         return sorted(names, key=self.panels_in_view().__contains__)
 
     def panels_in_view(self) -> list[str]:
-        front = None if self._window.centralWidget().isHidden() else self.centre.currentWidget()
+        front = None if self._middle.isHidden() else self.centre.currentWidget()
         return [name for name, host in self.hosts.items() if name in self._in_front or host is front]
 
     def focused(self) -> str | None:
@@ -143,7 +145,7 @@ class Docking(QObject):
             for other in self.docks.values():
                 if other is not dock and not other.isFloating():
                     other.hide()
-            self._window.centralWidget().setVisible(dock is None or dock.isFloating())
+            self._middle.setVisible(dock is None or dock.isFloating())
         self.maximised_changed.emit()
 
     def unmaximise(self) -> None:
@@ -151,7 +153,7 @@ class Docking(QObject):
             return
         self.maximised = None
         with self._at_once():
-            self._window.centralWidget().show()
+            self._middle.show()
             self._window.restoreState(QByteArray.fromBase64(self._before_maximising["docks"].encode()))
         self.maximised_changed.emit()
 
@@ -265,7 +267,7 @@ class Docking(QObject):
 
     def _keep_room_for_centre(self) -> None:
         """Docks keep their pixels when the window shrinks, or when they were arranged on a larger screen."""
-        centre, window = self._window.centralWidget(), self._window
+        centre, window = self._middle, self._window
         narrow = centre.width() < _LEAST_CENTRE_WIDTH * window.width()
         if not self.maximised and (narrow or centre.height() < _LEAST_CENTRE_HEIGHT * window.height()):
             self._share_room([name for name in self.panels_in_view() if name in self.docks], self._bottom)
