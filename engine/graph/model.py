@@ -6,11 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ruyi.engine.graph.tensor import Tensor
+from ruyi.engine.graph.sizes import OpenSizes
+from ruyi.engine.graph.tensor import Shape, Tensor
 from ruyi.engine.support.errors import Problem
 
 OMITTED = -1
 """Stands in a node's inputs for an optional one that is left out."""
+
+OPEN_SIZES = "open_sizes"
+"""The entry of a model's extras that holds them."""
 
 # Their result depends on more than their inputs, so constant inputs do not make it constant.
 _EFFECTFUL_OPS = frozenset(
@@ -118,6 +122,11 @@ class Model:
     """What only its file format cares about, kept so that it round-trips."""
 
     @property
+    def open_sizes(self) -> "OpenSizes[Model] | None":
+        """None where the file fixes every size, and once the model is mapped to another format."""
+        return self.extras.get(OPEN_SIZES) if self.format == "onnx" else None
+
+    @property
     def graph(self) -> Graph:
         return self.graphs[0]
 
@@ -145,6 +154,17 @@ class Model:
 
     def with_graph(self, graph: Graph) -> "Model":
         return replace(self, graphs=(graph, *self.graphs[1:]))
+
+    def with_fixed_sizes(self) -> "Model":
+        """It then takes only the sizes that its graph shows."""
+        if self.open_sizes is None:
+            return self
+        return replace(self, extras={**self.extras, OPEN_SIZES: replace(self.open_sizes, declared={})})
+
+    def sized_for(self, tensor: Tensor, shape: Shape) -> Tensor:
+        """The input as it is for one sample of this shape, if it takes that."""
+        found = self.open_sizes and self.open_sizes.sample_shape(tensor.name, shape)
+        return tensor.with_source_shape(found) if found else tensor
 
     def __repr__(self) -> str:
         return f"<Model {self.name}: {self.format}, {len(self.graph.nodes)} nodes>"

@@ -74,6 +74,9 @@ class Tensor:
     def from_source(self, array: Array) -> Array:
         return array if self.source_axes is None else array.transpose(np.argsort(self.source_axes))
 
+    def with_source_shape(self, shape: Shape) -> "Tensor":
+        return replace(self, shape=self.from_source(np.broadcast_to(False, shape)).shape)
+
     def to_real(self, array: Array) -> NDArray[np.float32]:
         if self.quantization is not None:
             return self.quantization.dequantize(array)

@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ruyi.engine.graph import Array, Model, Node, Tensor, format_shape
+from ruyi.engine.graph.sizes import Variant
 from ruyi.engine.interpreter.arena.memory import Arena
 from ruyi.engine.interpreter.chain import Chains
 from ruyi.engine.interpreter.program import Program
@@ -45,16 +47,18 @@ class Interpreter:
         report_all(reporter, (problem for problem in model.problems if problem.severity != "error"))
         with reporting(reporter):
             arithmetic = find_profile(profile or default_profile(model))
-            self._runtime = ModelRuntime(model, arithmetic, threads, resolver or AllOpsResolver())
+            self._runtime_for = partial(
+                ModelRuntime, profile=arithmetic, threads=threads, resolver=resolver or AllOpsResolver()
+            )
+            self._runtime = self._runtime_for(model)
             self._runtime.arena = arena = None if arena_size is None else Arena(model, arena_size)
         self._arena = arena.graphs[0] if arena else None
         # Nothing else tells of these, so they are printed where no reporter is given.
         report_all(reporter or ErrorReporter(), arena.problems if arena else ())
-        self._program = self._runtime.programs[0]
-        self._chains = Chains(self._program)
-        self._blank = ArrayStore(memory_budget)
-        for index, constant in self._program.constants.items():
-            self._blank.defer(index, constant.view)
+        self._open_sizes = None if arena else model.open_sizes
+        self._prepared_for: Variant[Model] | None = None
+        self._started_with: Variant[Model] | None = None
+        self._take_program(memory_budget)
         self._arrays: ArrayStore | None = None
         self._position = 0
         self._state_before: dict[int, dict[Hashable, Any]] = {}
@@ -95,6 +99,10 @@ class Interpreter:
         """Stand before the first node. A run that was left unfinished is undone."""
         with reporting(self._reporter):
             arrays = self._checked_inputs(inputs)
+            if self._open_sizes:
+                given = {x.name: x.to_source(array) for x, array in zip(self.model.inputs, arrays, strict=True)}
+                self._prepare_for(variant := self._open_sizes.for_inputs(given))
+                self._started_with = variant
         if not self.finished:
             self._rewind(0)
         self._arrays = self._blank.copy()
@@ -158,6 +166,9 @@ class Interpreter:
         Returns `given` and what the nodes wrote. A node with state starts from what it had in the current run.
         """
         arrays = {tensor: np.asarray(array, order="C") for tensor, array in given.items()}
+        if self._open_sizes:
+            shapes = {self.model.graph.tensors[tensor].name: array.shape for tensor, array in arrays.items()}
+            self._prepare_for(self._open_sizes.for_tensors(shapes, self._started_with))
         program, current, order = self._program, dict(self._runtime.state), tuple(nodes)
         try:
             with np.errstate(all="ignore"):
@@ -174,7 +185,22 @@ class Interpreter:
             self._restore(current)
         return arrays
 
+    def _take_program(self, memory_budget: int) -> None:
+        self._program = self._runtime.programs[0]
+        self._chains = Chains(self._program)
+        self._blank = ArrayStore(memory_budget)
+        for index, constant in self._program.constants.items():
+            self._blank.defer(index, constant.view)
+
+    def _prepare_for(self, variant: Variant[Model] | None) -> None:
+        """One size at a time, since each has its own packed weights."""
+        if variant is not self._prepared_for:
+            self._runtime = self._runtime_for(variant(self.model) if variant else self.model)
+            self._prepared_for = variant
+            self._take_program(self._blank.budget)
+
     def _advance(self, stop: int) -> None:
+        self._prepare_for(self._started_with)
         arrays, nodes = self._started(), range(self._position, stop)
         with reporting(self._reporter), np.errstate(all="ignore"):  # NaN and infinity are results to show, not faults.
             if self._arena is not None:
@@ -246,6 +272,8 @@ class Interpreter:
 
     def _checked_input(self, tensor: Tensor, given: ArrayLike, role: str = "input") -> Array:
         array = np.asarray(given)
+        if role == "input" and self._open_sizes and self._open_sizes.admits(tensor.name, array.shape):
+            tensor = tensor.with_source_shape(array.shape)
         both_float = array.dtype.kind == tensor.dtype.kind == "f"
         if array.shape != tensor.source_shape or not (array.dtype == tensor.dtype or both_float):
             cause = f"{role} '{tensor.name}' is {tensor.describe()}, but got {format_shape(array.shape)} {array.dtype}"

@@ -14,6 +14,7 @@ from ruyi.engine.kernels.native.routine import address_of
 from ruyi.engine.support.errors import RuyiError
 
 DEFAULT_BUDGET = 512 * 2**20
+_WORKING_ARRAYS = 4
 
 Loader = Callable[[], Array]
 
@@ -74,7 +75,7 @@ class ArrayStore(MutableMapping[int, Array]):
 
     def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
         self.budget = budget
-        self.resident_bytes = 0
+        self.resident_bytes = self._reserve = 0
         self._resident: dict[int, Array] = {}
         self._packed: dict[int, Packed] = {}
         self._elsewhere: dict[int, Loader] = {}
@@ -120,7 +121,9 @@ class ArrayStore(MutableMapping[int, Array]):
             del self[index]
         self._resident[index] = array
         self.resident_bytes += array.nbytes
-        while self.resident_bytes > self.budget:
+        # The next layer needs room too, for its result and its temporaries.
+        self._reserve = max(self._reserve, min(_WORKING_ARRAYS * array.nbytes, self.budget // 2))
+        while self._resident and self.resident_bytes > self.budget - self._reserve:
             self._spill_oldest()
 
     def __delitem__(self, index: int) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model, Shape
+from ruyi.engine.graph.model import OPEN_SIZES
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.distribution import Distribution
@@ -90,7 +91,7 @@ def calibrate(
     """
     if not len(samples):
         raise RuyiError("there are no samples to calibrate on", "Give a folder of images, a list or a .npy file.")
-    job = _Job(replace(model, extras={}), histograms, resolver_of(model))
+    job = _Job(replace(model, extras={OPEN_SIZES: model.open_sizes}), histograms, resolver_of(model))
     reduced = reduce_samples(job, samples, phrase("Calibrating"), progress)
     progress(phrase("Calibrating"), len(samples), len(samples))
     return (reduced.total or Calibration()).merged(Calibration(skipped=reduced.skipped))

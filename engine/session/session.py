@@ -17,6 +17,7 @@ from ruyi.engine.interpreter import Trace
 from ruyi.engine.project import Project
 from ruyi.engine.project.building import Build
 from ruyi.engine.project.decoder import decoder_of
+from ruyi.engine.project.input_sizes import sized_like, with_sizes
 from ruyi.engine.project.plugins import load_plugins
 from ruyi.engine.project.preprocessing import preprocessing_of
 from ruyi.engine.project.task import Unusable, task_of
@@ -75,6 +76,8 @@ class Session:
             reference = open_config(project.config).model
         reference = reference or _model_at(first, project, project.weights)
         candidate = candidate or _model_at(second, project)
+        reference = reference and with_sizes(reference, candidate, project)
+        candidate = candidate and with_sizes(candidate, reference, project)
         if reference and candidate and reference.format == candidate.format == "tflite":
             from ruyi.engine.formats.edgetpu import runnable
 
@@ -110,7 +113,12 @@ class Session:
     def with_candidate(self, model: Model) -> "Session":
         """With this model as the candidate, run as the project says that its candidate is."""
         name, profile, like = self.project.candidate_runner, self.project.candidate_profile, self.reference
-        return replace(self, candidate=named_runner(name, model, profile, like.threads, like.resolver, like.refusal))
+        model = sized_like(model, like.model)
+        candidate = named_runner(name, model, profile, like.threads, like.resolver, like.refusal)
+        # Both must be given the same sample, so a candidate of one size fixes the reference's too.
+        if not like.recorded and (sized := sized_like(like.model, model)) is not like.model:
+            like = like.with_model(sized)
+        return replace(self, reference=like, candidate=candidate)
 
     def _with_dumps_matched(self) -> "Session":
         if not any(_has_many(side) for side in self.sides) or (samples := self._given_samples) is None:

@@ -327,6 +327,18 @@
         <translation>定位…</translation>
     </message>
     <message>
+        <source>Drop pictures or arrays on the window, or set the sizes.</source>
+        <translation>请把图片或数组拖到窗口上，或设置尺寸。</translation>
+    </message>
+    <message>
+        <source>The model needs its input sizes.</source>
+        <translation>模型需要输入尺寸。</translation>
+    </message>
+    <message>
+        <source>Set Sizes…</source>
+        <translation>设置尺寸…</translation>
+    </message>
+    <message>
         <source>Only a device can run it. To run it here, drop the model that it was compiled from.</source>
         <translation>它只能在设备上运行。要在这里运行，请拖入编译前的模型。</translation>
     </message>
@@ -2901,6 +2913,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请用 --truth 提供标签，或再提供一个模型以测量两者的一致率。</translation>
     </message>
     <message>
+        <source>Give pictures or arrays as samples, or set the sizes with {0}.</source>
+        <translation>请提供图片或数组作为样本，或用 {0} 设置尺寸。</translation>
+    </message>
+    <message>
         <source>Give the data set&apos;s own YAML file.</source>
         <translation>请提供该数据集自己的 YAML 文件。</translation>
     </message>
@@ -2943,6 +2959,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>If the application reads these tensors, it must do the same. </source>
         <translation>如果应用程序要读取这些张量，也必须这样做。</translation>
+    </message>
+    <message>
+        <source>If the model was trained at another size, set that.</source>
+        <translation>如果模型是按其他尺寸训练的，请设置该尺寸。</translation>
     </message>
     <message>
         <source>If the samples follow one another in time, run them as a sequence.</source>
@@ -4233,6 +4253,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入“{0}”的形状是动态的，TFLite Micro 会将其固定为 {1}</translation>
     </message>
     <message>
+        <source>input &apos;{0}&apos; is set to {1}, after the first picture</source>
+        <translation>输入“{0}”已按第一张图片设为 {1}</translation>
+    </message>
+    <message>
+        <source>input &apos;{0}&apos; is {1}, and nothing tells its open sizes</source>
+        <translation>输入“{0}”为 {1}，其动态尺寸无从确定</translation>
+    </message>
+    <message>
         <source>input-scale</source>
         <translation>输入归一化</translation>
     </message>
@@ -4895,6 +4923,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the functional simulator only</source>
         <translation>仅功能仿真</translation>
+    </message>
+    <message>
+        <source>the graph has the branch for {0} = {1}</source>
+        <translation>图中显示的是 {0} = {1} 时的分支</translation>
     </message>
     <message>
         <source>the group of small channels in {0}</source>
@@ -6269,6 +6301,25 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
 </context>
 <context>
+    <name>InputSizesDialog</name>
+    <message>
+        <source>Input Sizes</source>
+        <translation>输入尺寸</translation>
+    </message>
+    <message>
+        <source>&amp;Follow the Samples</source>
+        <translation>跟随样本(&amp;F)</translation>
+    </message>
+    <message>
+        <source>Set the sizes that {0} leaves open. Every sample is then given at these sizes.</source>
+        <translation>设置 {0} 未固定的尺寸。之后每个样本都按这些尺寸输入。</translation>
+    </message>
+    <message>
+        <source>Axis {0} of {1}</source>
+        <translation>{1} 的第 {0} 轴</translation>
+    </message>
+</context>
+<context>
     <name>JobBar</name>
     <message>
         <source>Jobs</source>
@@ -7572,6 +7623,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Choose a Folder of Samples…</source>
         <translation>选择样本文件夹…</translation>
+    </message>
+    <message>
+        <source>Input Si&amp;zes…</source>
+        <translation>输入尺寸(&amp;Z)…</translation>
     </message>
     <message>
         <source>Ma&amp;ke a Project of These Files…</source>

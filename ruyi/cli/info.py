@@ -10,8 +10,9 @@ from ruyi.cli import options, output, vendor_info
 from ruyi.engine.formats.edgetpu.package import CUSTOM_OP as EDGE_TPU_OP
 from ruyi.engine.formats.nnie.wk import read_wk
 from ruyi.engine.formats.package.deployment import DEPLOYMENT, Port, deployment_of
-from ruyi.engine.graph import Model, format_shape
+from ruyi.engine.graph import Model, Tensor, format_shape
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.sizes import UNTOLD, format_sizes
 from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
@@ -41,6 +42,9 @@ def info(
         project = replace(project, reference=None, candidate=None) if project.config else project
     # Describing a project is no reason to run its code.
     model = Session.open(replace(project, plugins={})).reference.model
+    # Without samples, a guess at the open sizes serves for a description. A target's limits need the real ones.
+    if not (target or project.target):
+        model = replace(model, problems=tuple(problem for problem in model.problems if problem.cause != UNTOLD))
     problems = [*project.problems, *model.problems, *_missing_ops(model, project.plugins), *static_problems(model)]
     if target := target or project.target:
         problems += check_model(model, load_target(target))
@@ -50,7 +54,7 @@ def info(
         output.print_json(
             {
                 "format": model.format,
-                "inputs": [tensor_record(tensor) for tensor in model.inputs],
+                "inputs": [_input_record(tensor, model) for tensor in model.inputs],
                 "outputs": [tensor_record(tensor) for tensor in model.outputs],
                 "nodes": nodes,
                 "problems": [problem_record(problem, model.graph) for problem in problems],
@@ -68,7 +72,7 @@ def info(
     for role, tensors in (("input", model.inputs), ("output", model.outputs)):
         for tensor in tensors:
             steps = f", {tensor.quantization.describe()}" if tensor.quantization else ""
-            output.say(f"{role:7}{tensor.name}: {tensor.describe()}{steps}")
+            output.say(f"{role:7}{tensor.name}: {_described(tensor, model)}{steps}")
     counts = Counter(node["op"] for node in nodes).most_common()
     output.say("ops    " + ", ".join(f"{op} {count}" for op, count in counts))
     for number, segment in enumerate(_segment_records(model) if DEPLOYMENT in model.extras else ()):
@@ -78,6 +82,19 @@ def info(
         )
         output.say(f"segment {number} on the {segment['device'].upper()}: {reads} -> {writes}")
     output.say_problems(problems, target)
+
+
+def _input_record(tensor: Tensor, model: Model) -> dict[str, Any]:
+    sizes = model.open_sizes.in_file.get(tensor.name) if model.open_sizes else None
+    return tensor_record(tensor) | ({"dimensions": sizes} if sizes else {})
+
+
+def _described(tensor: Tensor, model: Model) -> str:
+    if tensor.is_open:
+        return f"{tensor.type_name}, with sizes that depend on the values"
+    if model.open_sizes and (sizes := model.open_sizes.in_file.get(tensor.name)):
+        return f"{format_sizes(sizes)} {tensor.type_name}, shown at {format_shape(tensor.source_shape)}"
+    return tensor.describe()
 
 
 def _missing_ops(model: Model, plugins: Collection[str]) -> list[Problem]:

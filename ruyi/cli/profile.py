@@ -10,12 +10,13 @@ from ruyi.engine.analysis.inspection.profiling import MemoryProfile, ModelProfil
 from ruyi.engine.formats.package.deployment import DEPLOYMENT
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.graph.sizes import UNTOLD
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.project.building import project_target
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.cost import Estimate, estimate_cost
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.results.records import problem_record
 
 
@@ -42,6 +43,8 @@ def profile(
     # Where a project has a quantized model, that is the one that goes to a device.
     side = Session.open(project, threads=threads).sides[-1]
     model = side.model
+    if untold := [problem for problem in model.problems if problem.cause == UNTOLD]:
+        raise RuyiError.from_problems("its input sizes are not fixed", untold, model.path)
     is_package = DEPLOYMENT in model.extras
     if is_package and chosen is None:
         chosen = load_target(str(model.notes.get("target")))

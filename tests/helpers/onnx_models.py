@@ -32,6 +32,14 @@ def write_model(path, nodes, inputs, constants=None, opset=17, outputs=None):
     return path
 
 
+def open_picture_model(path, height="height"):
+    """It takes pictures of any width."""
+    nodes = [node("Conv", "x,w", "conv", strides=[2, 2], pads=[1] * 4), node("Relu", "conv", "relu")]
+    nodes += [node("GlobalAveragePool", "relu", "y")]
+    weights = np.random.default_rng(0).standard_normal((4, 3, 3, 3)).astype(np.float32)
+    return write_model(path, nodes, {"x": ["batch", 3, height, "width"]}, {"w": weights})
+
+
 def _make_weights_unsigned(graph):
     """Without VNNI, onnxruntime adds pairs of uint8 x int8 products in 16 bits, which saturate; uint8 x uint8 is exact.
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QToolButton, QVBoxLayout
 
+from ruyi.engine.graph.sizes import UNTOLD
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.comparison import CUMULATIVE_DB, Comparison
 from ruyi.engine.views.edgetpu import compiled_of
@@ -112,6 +113,8 @@ class Banner(QFrame):
         state = self._bench.state
         if message := self._about_files():
             return message
+        if message := self._about_sizes():
+            return message
         if state.failure and (message := self._about_device(state.failure)):
             return message
         if failure := state.failure:
@@ -181,6 +184,15 @@ class Banner(QFrame):
             trust = partial(projects.ask_trust, failure.folder)
             return _Message("warning", self.tr("This project is not trusted yet."), detail, self.tr("Trust…"), trust)
         return None
+
+    def _about_sizes(self) -> _Message | None:
+        state = self._bench.state
+        untold = [problem for problem in state.problems.get("session", ()) if problem.cause == UNTOLD]
+        if not untold:
+            return None
+        detail = advice(untold[0].message, self.tr("Drop pictures or arrays on the window, or set the sizes."))
+        ask = self._bench.actions["file.input-sizes"].trigger
+        return _Message("note", self.tr("The model needs its input sizes."), detail, self.tr("Set Sizes…"), ask)
 
     def _about_device(self, failure: RuyiError) -> _Message | None:
         """A compiled model by itself is opened to be inspected, so that it cannot run is no fault."""

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 from ruyi.engine.views.projects import MODEL_SUFFIXES
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import ask_files, ask_files_or_folders, ask_folder, starting_folder
+from ruyi.widgets.forms.input_sizes import InputSizesDialog, sizeable_model
 from ruyi.widgets.parts.dialogs import ask, ask_name
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command, menu_text
@@ -45,6 +46,8 @@ class ProjectCommands(QObject):
                     icon="image-outline", enabled=lambda state: state.session),
             Command("file.sample-folder", self.tr("Choose a Folder of Samples…"), self._open_sample_folder,
                     "file/session", enabled=lambda state: state.session),
+            Command("file.input-sizes", self.tr("Input Si&zes…"), self._input_sizes, "file/session",
+                    enabled=sizeable_model),
             Command("file.keep", self.tr("Ma&ke a Project of These Files…"), partial(self._new, True), "file/session",
                     enabled=lambda state: state.session and not _has_file(state)),
             Command("file.reload", self.tr("&Reload"), projects.reload, "file/session", ("Ctrl+R",), "reload",
@@ -92,6 +95,10 @@ class ProjectCommands(QObject):
 
         if project := self._projects.current:
             SettingsDialog(self._bench, project).open()
+
+    def _input_sizes(self) -> None:
+        if model := sizeable_model(self._bench.state):
+            InputSizesDialog(self._bench, model).open()
 
     def _add_configuration(self) -> None:
         label = self.tr("It starts as the default. Choose a target, or change its settings.\n\nName:")

@@ -22,6 +22,8 @@ def aligned(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
 
 
 def _in_layout(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
+    if array.shape != given.shape and array.ndim == len(given.shape) and given.source_shape == wanted.source_shape:
+        return wanted.from_source(given.to_source(array))  # A sample of another size.
     if array.shape != given.shape or array.shape == wanted.shape or not wanted.shape:
         # Where the file leaves a shape to the run, the caller holds the two actual shapes against each other.
         return array

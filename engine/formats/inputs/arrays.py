@@ -64,7 +64,9 @@ def read_numpy(path: Path, models: Sequence[Model], request: Request = Request()
     if request.part and request.part not in loaded:
         hint = f"Choose one of {', '.join(loaded)}." if any(loaded) else "Only a .npz has named arrays."
         raise RuyiError(f"it has no array '{request.part}'", hint, path)
-    batches = (_fitted(loaded, model.inputs, request, path) for model in models if model.inputs)
+    batches = (
+        _fitted(loaded, _sized_inputs(loaded, model, request), request, path) for model in models if model.inputs
+    )
     if (batch := next((found for found in batches if found is not None), None)) is None:
         held = ", ".join(f"{name} {format_shape(array.shape)}".strip() for name, array in loaded.items())
         hint = "Put the samples on the first axis; for several inputs, use a .npz with an array under each name."
@@ -118,6 +120,20 @@ def _column_choices(table: Table, names: str) -> list[list[int]]:
 def _takes(model: Model) -> str:
     wanted = ", ".join(f"'{tensor.name}' {format_shape(tensor.source_shape)}" for tensor in model.inputs)
     return f"{model.name} takes {wanted}"
+
+
+def _sized_inputs(loaded: Mapping[str, AnyArray], model: Model, request: Request) -> list[Tensor]:
+    """Sizes that the model leaves open are the file's."""
+
+    def sized(tensor: Tensor) -> Tensor:
+        unlabelled = [name for name in loaded if not LABEL_NAME.search(name)]
+        for name in (request.part, tensor.name, *by_purpose(unlabelled, request.calibrating)):
+            for shape in (loaded[name].shape[1:], loaded[name].shape) if name in loaded else ():
+                if (found := model.sized_for(tensor, shape)) is not tensor:
+                    return found
+        return tensor
+
+    return list(map(sized, model.inputs)) if model.open_sizes else list(model.inputs)
 
 
 def _fitted(loaded: Mapping[str, AnyArray], inputs: Sequence[Tensor], request: Request, path: Path) -> Batch | None:

@@ -90,6 +90,10 @@ def _bare(name: str) -> str:
     return _CONVERTERS_MARKS.sub("", name)
 
 
+def is_sample_rate(name: str) -> bool:
+    return bool(_RATE_NAME.fullmatch(_bare(name)))
+
+
 def keeps_state(model: Model) -> bool:
     """Whether it is made to be run step after step. A recurrent layer over a whole window is not."""
     ops = {node.op for node in model.graph.nodes}
@@ -118,7 +122,7 @@ def wire(
     free = [slot for slot in range(len(inputs)) if slot not in {*fixed, *links}]
     if not free and (fixed or links):
         raise RuyiError("no input is left for the samples", "Fix fewer inputs.", model.path)
-    rates = [slot for slot in free if _RATE_NAME.fullmatch(_bare(inputs[slot].name)) and inputs[slot].size == 1]
+    rates = [slot for slot in free if is_sample_rate(inputs[slot].name) and inputs[slot].size == 1]
     rate_slot = rates[0] if audio and rates else None
     problems = []
     if options.sequence or supplied is not None:

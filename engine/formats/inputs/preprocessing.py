@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph import Array, Model, Tensor
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -53,6 +53,20 @@ class ImageSlot:
         if len(shape) == 3 and shape[2] == 3:
             return cls(shape[0], shape[1], 3)
         return None
+
+    def for_picture(self, image: Array, tensor: Tensor, model: Model) -> "ImageSlot":
+        """Where only the width is open, as for a line of text, the picture keeps its proportions."""
+        sizes, width = model.open_sizes, max(round(image.shape[1] * self.height / image.shape[0]), 1)
+        if sizes is None or sizes.admits(tensor.name, self.resized(tensor, self.height + 1, width).source_shape):
+            return self
+        fits = sizes.admits(tensor.name, self.resized(tensor, self.height, width).source_shape)
+        return replace(self, width=width) if fits else self
+
+    def resized(self, tensor: Tensor, height: int, width: int) -> Tensor:
+        """The tensor that this describes, for a picture of another size."""
+        shape = tensor.shape
+        first = 0 if len(shape) == 3 and shape[0] != 1 else 1 + self.planar
+        return replace(tensor, shape=(*shape[:first], height, width, *shape[first + 2 :]))
 
 
 @dataclass(frozen=True)

@@ -146,10 +146,13 @@ class Stimulus:
             return Placement.fit((slot.width, slot.height), (slot.width, slot.height), "stretch")
         return self.preprocessing.placement(self.image, slot)
 
+    def image_tensor(self, model: Model) -> Tensor:
+        return self._image_input(model)[0]
+
     def _image_input(self, model: Model) -> tuple[Tensor, ImageSlot]:
         for tensor in model.inputs:
             if slot := ImageSlot.of(tensor):
-                return tensor, slot
+                return tensor, slot if self.image is None else slot.for_picture(self.image, tensor, model)
         wanted = ", ".join(tensor.describe() for tensor in model.inputs)
         cause = f"{model.name} takes {wanted}, which is not an image"
         raise RuyiError(cause, "Give a .npy file of its input values, or a raw buffer.", self.path)
@@ -162,7 +165,8 @@ class Stimulus:
             pixels = np.array(levels, np.float32)[pixels]
         real = self.preprocessing.normalize(pixels)
         real = real.transpose(2, 0, 1) if slot.planar else real
-        real = np.broadcast_to(real, target.shape) if len(target.shape) == 4 else real.reshape(target.shape)
+        shape = slot.resized(target, slot.height, slot.width).shape
+        real = np.broadcast_to(real, shape) if len(shape) == 4 else real.reshape(shape)
         return [
             tensor.to_source(tensor.from_real(real if tensor is target else _companion(tensor, slot)))
             for tensor in model.inputs
@@ -174,7 +178,7 @@ class Stimulus:
             array = tensor.from_real(self.stored_as[slot].to_real(array))
         elif not self.stored_as:
             array = tensor.from_real(array)
-        fitted = fit_input(array, tensor)
+        fitted = fit_input(array, model.sized_for(tensor, array.shape))
         if fitted is None:
             cause = f"a sample is {format_shape(array.shape)}, but {model.name} takes {tensor.describe()}"
             raise RuyiError(cause, "Check that the models and the samples belong together.", self.path)

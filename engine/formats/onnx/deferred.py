@@ -67,8 +67,8 @@ class Deferred:
             waiting += [part for body in bodies[inner].values() for part in body.steps]
         return cls(step.source_op, opset, step, bodies)
 
-    def prepare(self) -> Computation:
-        return _Evaluator(self).run
+    def prepare(self, profile: str) -> Computation:
+        return _Evaluator(self, profile).run
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class _Translation:
 
 
 class _Evaluator:
-    def __init__(self, deferred: Deferred) -> None:
-        self._deferred = deferred
+    def __init__(self, deferred: Deferred, profile: str) -> None:
+        self._deferred, self._profile = deferred, profile
         self._fixed: dict[Step, set[int]] = {}
         """The slots whose values a node's translation depends on."""
         self._translations: dict[Step, dict[Hashable, _Translation]] = {}
@@ -151,7 +151,7 @@ class _Evaluator:
                 raise
             return None
         ends = [out.publish(layout.as_in_source(out, x), f"output {slot}").tensor for slot, x in enumerate(results)]
-        return Interpreter(Model((out.build(ends),), "onnx"))
+        return Interpreter(Model((out.build(ends),), "onnx"), self._profile)
 
 
 def _key(x: Array | None, by_value: bool) -> Hashable:

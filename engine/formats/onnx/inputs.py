@@ -1,6 +1,8 @@
 """Settling the shapes and layouts of a model's inputs."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
@@ -10,49 +12,108 @@ from ruyi.engine.formats.onnx.steps import Step
 from ruyi.engine.formats.translation.emitter import Order, plain_order, usual_order
 from ruyi.engine.formats.translation.inputs import check_input_shapes, shape_option
 from ruyi.engine.graph import NCHW, Shape
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.graph.sizes import Sizes, Sizing, fits, format_sizes, with_batch_of_one
+from ruyi.engine.support.errors import RuyiError
 
 _PREPROCESSING = frozenset(
     {"Add", "Cast", "DequantizeLinear", "Div", "Identity", "Mul", "Pad", "QuantizeLinear", "Sub"}
 )
 _LONGEST_PREPROCESSING = 16
+_STATE = re.compile(r"state|hidden|^[hc]0?$", re.IGNORECASE)
+_ANY_PICTURE = ("?", 3, "?", "?")
+_PICTURE_GUESSES = (224, 256, 48, 640)
+_OTHER_GUESSES = (16, 512, 3000, 1)
 
 
-def input_shapes_of(
-    inputs: Sequence[onnx.ValueInfoProto], given: Mapping[str, Sequence[int]], path: Path
-) -> dict[str, Shape]:
-    """A dynamic batch becomes 1. A size that the user gives settles the others of the same name."""
-    declared = {text(entry.name): declared_shape(entry.type) for entry in inputs}
-    check_input_shapes(given, list(declared), path, empty=True)
-    known: dict[int | str, int] = {}
-    for name, shape in given.items():
-        sizes = declared[name]
-        if sizes is not None and len(sizes) != len(shape):
-            cause = f"input '{name}' has {len(sizes)} dimensions, but {len(shape)} were given"
-            raise RuyiError(cause, f"Pass {shape_option(name, sizes)}, with numbers.", path)
-        known |= {size: n for size, n in zip(sizes or (), shape, strict=False) if isinstance(size, str) and size != "?"}
-    shapes, problems = {}, []
-    for name, sizes in declared.items():
-        sizes = list(given[name]) if name in given else sizes and _with_batch([known.get(n, n) for n in sizes])
+@dataclass(frozen=True)
+class InputSizes:
+    in_file: Mapping[str, Sizes]
+    """Only the inputs that have an open size."""
+    declared: Mapping[str, Sizes]
+    """With what was fixed."""
+    known: Mapping[str, Sizes]
+    """With the usual sizes too, and a batch of one."""
+
+    @property
+    def open(self) -> dict[str, Sizes]:
+        return {name: sizes for name, sizes in self.declared.items() if _is_open(sizes)}
+
+    @property
+    def untold(self) -> tuple[str, ...]:
+        return tuple(name for name, sizes in self.known.items() if _is_open(sizes))
+
+    def guesses(self) -> list[dict[str, Shape]]:
+        """Shapes to try in turn; just one where every size is told."""
+        count = len(_OTHER_GUESSES) if self.untold else 1
+        return [{name: _guessed(sizes, attempt) for name, sizes in self.known.items()} for attempt in range(count)]
+
+
+def _is_open(sizes: Sizes) -> bool:
+    return any(isinstance(size, str) for size in sizes)
+
+
+def _guessed(sizes: Sizes, attempt: int) -> Shape:
+    guess = (_PICTURE_GUESSES if len(sizes) == 4 else _OTHER_GUESSES)[attempt]
+    return tuple(guess if isinstance(size, str) else size for size in sizes)
+
+
+def input_sizes(graph: onnx.GraphProto, sizing: Sizing, path: Path) -> InputSizes:
+    held = {tensor.name for tensor in graph.initializer} | {tensor.values.name for tensor in graph.sparse_initializer}
+    declared: dict[str, Sizes] = {}
+    for entry in (entry for entry in graph.input if entry.name not in held):
+        name, kind = text(entry.name), entry.type.WhichOneof("value") or "tensor_type"
+        if kind != "tensor_type":
+            cause = f"input '{name}' is of the kind '{kind.removesuffix('_type')}', which is not supported"
+            raise RuyiError(cause, "Export it as a numeric tensor.", path)
+        given, sizes = sizing.fixed.get(name, sizing.usual.get(name)), declared_shape(entry.type)
         if sizes is None:
-            problems.append(Problem("error", f"input '{name}' has no shape", f"Pass {shape_option(name)}."))
-        elif open_sizes := [f"{size} (axis {axis})" for axis, size in enumerate(sizes) if isinstance(size, str)]:
-            letters = "NCHW" if len(sizes) == 4 else "N" * len(sizes)
-            example = [size if isinstance(size, int) else letter for size, letter in zip(sizes, letters, strict=True)]
-            message = f"input '{name}' has the dynamic sizes {', '.join(open_sizes)}"
-            problems.append(
-                Problem("error", message, f"Set them with {shape_option(name, example)}.", cause="dynamic-shape")
-            )
-        else:
-            shapes[name] = tuple(map(int, sizes))
-    if problems:
-        raise RuyiError.from_problems("the model's input sizes are not fixed", problems, path)
-    return shapes
+            sizes = list(_ANY_PICTURE if given is None else ("?",) * len(given))
+        if given is not None and len(given) != len(sizes):
+            cause = f"input '{name}' has {len(sizes)} dimensions, but {len(given)} were given"
+            raise RuyiError(cause, f"Pass {shape_option(name, sizes)}, with numbers.", path)
+        declared[name] = tuple(sizes)
+    numbers = {name: [1 if size is None else size for size in shape] for name, shape in sizing.fixed.items()}
+    check_input_shapes({**sizing.usual, **numbers}, list(declared), path, empty=True)
+    in_file = {name: sizes for name, sizes in declared.items() if _is_open(sizes)}
+    declared = _with_sizes(declared, sizing.fixed)
+    for name, shape in sizing.usual.items():
+        if not fits(declared[name], shape):
+            cause = f"input '{name}' is {format_sizes(declared[name])}, and cannot be {format_sizes(shape)}"
+            raise RuyiError(cause, "Check that the models and the samples belong together.", path)
+    known = {name: with_batch_of_one(sizes) for name, sizes in _with_sizes(declared, sizing.usual).items()}
+    for name, state in known.items():
+        # Recurrent state has its batch second.
+        if _STATE.search(name) and len(state) == 3 and state[1] == "?" and isinstance(declared[name][0], int):
+            known[name] = (state[0], 1, state[2])
+    return InputSizes(in_file, declared, known)
 
 
-def _with_batch(sizes: list[int | str]) -> list[int | str]:
-    named = [axis for axis, size in enumerate(sizes) if isinstance(size, str) and "batch" in size.lower()]
-    return [1 if isinstance(size, str) and axis in (named or [0]) else size for axis, size in enumerate(sizes)]
+def _with_sizes(declared: Mapping[str, Sizes], given: Mapping[str, Sequence[int | None]]) -> dict[str, Sizes]:
+    """A size that is given for one input settles those of the same name in the others."""
+    by_name = {
+        size: number
+        for name, shape in given.items()
+        for size, number in zip(declared[name], shape, strict=True)
+        if isinstance(size, str) and size != "?" and number is not None
+    }
+
+    def settled(name: str, sizes: Sizes) -> Sizes:
+        pairs = zip(sizes, given.get(name, (None,) * len(sizes)), strict=True)
+        return tuple(by_name.get(str(size), size) if number is None else number for size, number in pairs)
+
+    return {name: settled(name, sizes) for name, sizes in declared.items()}
+
+
+def deciding_inputs(steps: Sequence[Step], integers: Collection[str], inputs: Collection[str]) -> tuple[str, ...]:
+    """Those of the inputs of one integer on which the condition of some If depends, with no other input."""
+    sources = {name: frozenset({name}) for name in inputs}
+    found: set[str] = set()
+    for step in steps if integers else ():
+        if step.op == "If" and (own := sources.get(step.input(0), frozenset())).issubset(integers):
+            found |= own
+        reached = frozenset[str]().union(*(sources.get(name, ()) for name in step.reads))
+        sources.update(dict.fromkeys(step.outputs, reached))
+    return tuple(sorted(found))
 
 
 def input_order(name: str, rank: int, readers: Mapping[str, Sequence[Step]]) -> Order:

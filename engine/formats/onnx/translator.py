@@ -1,6 +1,7 @@
 """Walking an ONNX graph: fold what is constant, translate the rest, and keep the file's names."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +12,14 @@ from ruyi.engine.formats.onnx import folding
 from ruyi.engine.formats.onnx import nodes as _translations  # noqa: F401
 from ruyi.engine.formats.onnx.context import TRANSLATIONS, NodeContext, RunTimeValueError, Translate
 from ruyi.engine.formats.onnx.control_flow import CONTROL_FLOW
-from ruyi.engine.formats.onnx.deferred import Deferred, can_defer
+from ruyi.engine.formats.onnx.deferred import can_defer
 from ruyi.engine.formats.onnx.file import DAMAGED, element_type, text
-from ruyi.engine.formats.onnx.inference import Described, described, inferred_outputs
-from ruyi.engine.formats.onnx.inputs import input_order, input_shapes_of
+from ruyi.engine.formats.onnx.inputs import deciding_inputs, input_order
 from ruyi.engine.formats.onnx.lowering import lower, stored_codes
 from ruyi.engine.formats.onnx.nodes.direct import direct
 from ruyi.engine.formats.onnx.quantizers import Codes, Ending, Quantizers, codes_of, without_tool_suffix
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, Step, read_initializers, read_steps
+from ruyi.engine.formats.onnx.untranslated import Untranslated
 from ruyi.engine.formats.translation import arithmetic, layout
 from ruyi.engine.formats.translation.emitter import (
     FLOAT,
@@ -30,20 +31,18 @@ from ruyi.engine.formats.translation.emitter import (
     Origin,
     UnsupportedError,
     Value,
-    plain_order,
     require_support,
-    usual_order,
 )
-from ruyi.engine.graph import Graph
-from ruyi.engine.graph.validity import shape_fault
-from ruyi.engine.ops.builtin.onnx.table import DEFERRED, ONNX_OPS
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.graph import Array, Graph, Shape
+from ruyi.engine.ops.builtin.onnx.table import ONNX_OPS
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 
 # QOperator files apply these to codes as they are.
 _KEEPS_CODES = frozenset({
     "Concat", "DepthToSpace", "Expand", "Flatten", "Gather", "Identity", "MaxPool", "Reshape", "Resize", "Slice",
     "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze",
 })  # fmt: skip
+_LARGE = 2**14
 _WEIGHT_ROLES = {"weights": 1, "slope": 1, "bias": 2}
 
 
@@ -55,7 +54,6 @@ class Translator:
         self._types: dict[str, int] = {}
         self._steps = read_steps(graph, path, self._types)
         self._outputs = dict.fromkeys(text(entry.name) for entry in graph.output)
-        self._declared = {text(entry.name): entry.type for entry in (*graph.value_info, *graph.output)}
         self._quantizers = Quantizers(self._steps, self._outputs, self._values)
         self._names = {name for step in self._steps for name in step.outputs} | {text(e.name) for e in graph.input}
         self._out = Emitter()
@@ -65,29 +63,48 @@ class Translator:
         """How each dequantized constant was stored, and under what name."""
         self._folded_growth = 0
         self._absorbed: set[Step] = set()
-        self._guessed: set[str] = set()
-        """Names whose shape rests on a guess about an unsupported node."""
-        self._open: dict[str, Described] = {}
-        """Names whose shape only a run can tell."""
+        self._untranslated = Untranslated(self._out, graph, opset, path, self._types)
+        self._guessed = self._untranslated.guessed
+        self._unread = Counter(name for step in self._steps for name in step.reads)
+        """How many steps have yet to read each name. Weights are let go after the last."""
+        self._postponed: dict[str, Step] = {}
+        """Dequantizers of weights, which wait for their layer so that few weights are floats at a time."""
+        self.deciding: tuple[str, ...] = ()
+        """The inputs whose value chooses a branch."""
+        self._assumed: dict[str, Array] = {}
+        """The values that those are taken to have, and what follows from them."""
 
-    def run(self, input_shapes: Mapping[str, Sequence[int]]) -> Graph:
-        self._add_inputs(input_shapes)
+    def run(self, shapes: Mapping[str, Shape], guessed: Collection[str], values: Mapping[str, int]) -> Graph:
+        """`guessed` names the inputs whose shapes may not suit the model."""
+        self._add_inputs(shapes)
+        self._guessed.update(guessed)
+        inputs = {name: self._values[name] for name in shapes}
+        integers = [name for name, x in inputs.items() if x.size == 1 and x.dtype.kind in "iub"]
+        self.deciding = deciding_inputs(self._steps, integers, inputs)
+        self._assumed = {name: np.full(inputs[name].shape, value, inputs[name].dtype) for name, value in values.items()}
         # Constants first: a layer needs the scale of the quantizer that follows it.
-        waiting = [step for step in self._steps if not (self._is_constant(step) and self._fold(step))][::-1]
-        self._out.reserve(name for name in self._names if not isinstance(self._values.get(name), np.ndarray))
+        waiting = [step for step in self._steps if not self._settled_early(step)][::-1]
+        self._out.reserve([*shapes, *(name for step in waiting for name in step.outputs)])
         while waiting:
             step = waiting.pop()
-            if step.op == "If" and isinstance(condition := self._values.get(step.input(0)), np.ndarray):
+            self._follow_assumptions(step)
+            condition = self._assumed.get(step.input(0), self._values.get(step.input(0)))
+            if step.op == "If" and isinstance(condition, np.ndarray):
                 waiting += self._branch(step, bool(condition.any()))[::-1]
             elif step not in self._absorbed and not self._fold(step):
                 self._translate(step)
+            self._release(step)
         outputs = [self._output(name).tensor for name in self._outputs]
         return self._out.build(outputs, text(self._graph.name) or "main")
 
-    def _add_inputs(self, given: Mapping[str, Sequence[int]]) -> None:
-        inputs = [entry for entry in self._graph.input if text(entry.name) not in self._values]
-        shapes = input_shapes_of(inputs, given, self._path)
-        for entry in inputs:
+    def _follow_assumptions(self, step: Step) -> None:
+        if not self._assumed.keys().isdisjoint(step.inputs):
+            inputs = [self._assumed.get(name, x) for name, x in zip(step.inputs, self._inputs(step), strict=True)]
+            with skipping(f"following an input's value through {self._about(step)}", *LAYER_FAILURES):
+                self._assumed.update(zip(step.outputs, folding.fold(step, inputs, self._opset) or (), strict=False))
+
+    def _add_inputs(self, shapes: Mapping[str, Shape]) -> None:
+        for entry in (entry for entry in self._graph.input if text(entry.name) in shapes):
             name = text(entry.name)
             try:
                 order = input_order(name, len(shapes[name]), self._quantizers.readers)
@@ -96,18 +113,37 @@ class Translator:
             except LAYER_FAILURES as error:
                 raise RuyiError(f"input '{name}': {error}", "Export it as a numeric tensor.", self._path) from None
 
-    def _is_constant(self, step: Step) -> bool:
-        return all(isinstance(self._values.get(name), np.ndarray) for name in step.reads)
+    def _settled_early(self, step: Step) -> bool:
+        if not all(name in self._postponed or isinstance(self._values.get(name), np.ndarray) for name in step.reads):
+            return False
+        if step.op == DEQUANTIZE and self._is_large(step.input(0)) and step.outputs[0] not in self._outputs:
+            self._postponed[step.outputs[0]] = step
+            return True
+        if folded := self._fold(step):
+            self._release(step)
+        return folded
+
+    def _is_large(self, name: str) -> bool:
+        return isinstance(value := self._values.get(name), np.ndarray) and value.size > _LARGE
+
+    def _release(self, step: Step) -> None:
+        for name in step.reads:
+            self._unread[name] -= 1
+            if not self._unread[name] and name not in self._outputs and self._is_large(name):
+                del self._values[name]
 
     def _inputs(self, step: Step) -> list[Operand | None]:
         for name in sorted(step.reads):
+            if dequantizer := self._postponed.pop(name, None):
+                self._fold(dequantizer)
+                self._release(dequantizer)
             if name not in self._values:
                 raise RuyiError(f"{self._about(step)} reads '{name}', which nothing computes", DAMAGED, self._path)
         return [self._values[name] if name else None for name in step.inputs]
 
     def _fold(self, step: Step) -> bool:
         inputs = self._inputs(step)
-        if not self._open.keys().isdisjoint(step.reads):
+        if self._untranslated.reads_open(step):
             return False
         try:
             results = folding.fold(step, inputs, self._opset)
@@ -137,11 +173,12 @@ class Translator:
         steps = read_steps(graph, self._path, self._types)
         steps += [Step("Identity", (text(inner.name),), (outer,), {}, step.name, step.node) for inner, outer in results]
         self._quantizers.add(steps)
+        self._unread.update(name for inner in steps for name in inner.reads)
         return steps
 
     def _translate(self, step: Step) -> None:
         try:
-            if step.op in CONTROL_FLOW or not self._open.keys().isdisjoint(step.reads):
+            if step.op in CONTROL_FLOW or self._untranslated.reads_open(step):
                 self._defer(step)
             elif step.op not in {QUANTIZE, DEQUANTIZE} or not self._convert(step):
                 self._first_that_fits(step)
@@ -317,7 +354,7 @@ class Translator:
         elif step.reads & self._guessed:
             message, hint = (
                 f"{self._about(step)} does not fit a guessed shape: {reason}",
-                "Deal with the earlier node first.",
+                "Set the input's size, or deal with an earlier node that is not supported.",
             )
             self.problems.append(Problem("warning", message, hint, self._path, cause="unknown-shape"))
         else:
@@ -326,71 +363,20 @@ class Translator:
         self._opaque(step, step.op if isinstance(error, UnsupportedError) else INVALID_LAYER)
 
     def _opaque(self, step: Step, op: str) -> None:
-        """An output of unknown shape is taken to have the first input's."""
-        out, inputs = self._out, self._loose_inputs(step)
-        like = next((x for x in inputs if x is not None), np.zeros(1, FLOAT))
-        is_open, results = not self._open.keys().isdisjoint(step.reads), {}
-        for name, inferred in zip(step.outputs, self._inferred(step, inputs), strict=True):
-            known = (
-                entry for entry in (inferred, described(self._declared.get(name))) if entry and entry.shape is not None
-            )
-            entry = next((entry for entry in known if not shape_fault(entry.placeholder)), None)
-            if entry is None:
-                entry = Described(like.dtype, None if is_open else like.shape)
-                self._guessed.add(name)
-            if name:
-                results[name] = self._result(name, entry)
-        given = [
-            layout.arrange(out, x, usual_order(x.ndim)) if isinstance(x, Value) and not is_open else x for x in inputs
-        ]
-        out.opaque(op, given, list(results.values()), _plain_attributes(step))
-        self._values.update({name: out.publish(value, name.replace(MADE_UP, "/")) for name, value in results.items()})
+        self._values.update(self._untranslated.opaque(step, op, self._loose_inputs(step)))
 
     def _defer(self, step: Step) -> None:
-        """Its results are open, unless ONNX's rules can tell their shapes."""
-        out = self._out
         self._begin(step)
         if not can_defer(step.op):
             return self._opaque(step, step.op)
-        inputs, results = self._loose_inputs(step), []
-        if step.op in ONNX_OPS and step.op not in TRANSLATIONS:
-            folding.require_heeded(step, inputs)
-            op, attrs = step.op, ONNX_OPS[step.op].settings(step.attrs, self._opset)
-        else:
-            computation = Deferred.of(step, self._opset, self._path, self._types)
-            op, attrs = DEFERRED, {**_plain_attributes(step), "computation": computation}
-        count = max(slot for slot, name in enumerate(step.outputs) if name) + 1
-        for name, entry in zip(step.outputs[:count], self._inferred(step, inputs), strict=False):
-            # The file's own sizes may be those of the sample that it was exported with.
-            declared = described(self._declared.get(name)) or Described(FLOAT)
-            results.append(self._result(name, entry or Described(declared.dtype)))
-        out.connect(op, inputs, results, **attrs)
+        results = self._untranslated.deferred(step, self._loose_inputs(step))
         codes = codes_of(step, self._values) if step.op == QUANTIZE else None
         if codes is not None and not codes.quantization.per_channel:
-            out.amend(results[0], quantization=codes.quantization)
-        named = zip(step.outputs, results, strict=False)
-        self._values.update({name: out.publish(x, name.replace(MADE_UP, "/")) for name, x in named if name})
+            self._out.amend(results[step.outputs[0]], quantization=codes.quantization)
+        self._values.update(results)
 
     def _loose_inputs(self, step: Step) -> list[Operand | None]:
         """With what its subgraphs read, for a node whose op takes integers as they are stored."""
         inputs = self._inputs(replace(step, inputs=step.inputs + step.captured))
         named = zip(step.inputs + step.captured, inputs, strict=True)
         return [self._dequantized(x) if isinstance(x, Value) and name in self._real else x for name, x in named]
-
-    def _inferred(self, step: Step, inputs: Sequence[Operand | None]) -> list[Described | None]:
-        known = [self._open.get(name, x) for name, x in zip(step.inputs + step.captured, inputs, strict=True)]
-        captured = {name: x for name, x in zip(step.captured, known[len(step.inputs) :], strict=True) if x is not None}
-        return inferred_outputs(step, known[: len(step.inputs)], self._opset, captured)
-
-    def _result(self, name: str, entry: Described) -> Value:
-        if entry.shape is not None:
-            return self._out.result(entry.shape, usual_order(len(entry.shape)), entry.dtype)
-        value = self._out.result(entry.placeholder, plain_order(len(entry.placeholder)), entry.dtype)
-        self._out.amend(value, is_open=True)
-        if name:
-            self._open[name] = entry
-        return value
-
-
-def _plain_attributes(step: Step) -> dict[str, object]:
-    return {key: value for key, value in step.attrs.items() if isinstance(value, int | float | str | tuple)}

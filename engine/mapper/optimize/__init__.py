@@ -25,7 +25,7 @@ __all__ = [
 
 def optimize(model: Model, keep: Keep = NOTHING, *, explicit_padding: bool = True) -> Model:
     """Every pass. Without `explicit_padding`, a PAD folds only where SAME or VALID can stand for it."""
-    model = record_origins(model)
+    model = record_origins(model.with_fixed_sizes())
     for simplify in (fold_constants, drop_no_ops, merge_transposes, drop_no_ops, fold_scales, fuse_activations):
         model = simplify(model, keep)
     return fold_padding(model, keep, explicit=explicit_padding)

@@ -65,7 +65,7 @@ def onnx_op(*names: str) -> Callable[[Function], Function]:
 @op(DEFERRED)
 def deferred(ctx: OpContext) -> Kernel:
     """A node that can be translated only once its inputs are known. Its reader says how."""
-    return _in_source_axes(ctx, ctx.attrs["computation"].prepare())
+    return _in_source_axes(ctx, ctx.attrs["computation"].prepare(ctx.profile.name))
 
 
 def _in_source_axes(ctx: OpContext, compute: Computation) -> Kernel:

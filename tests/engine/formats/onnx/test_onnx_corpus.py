@@ -3,7 +3,6 @@ import pytest
 
 from ruyi.engine.formats.onnx import read_onnx
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.support.errors import RuyiError
 from tests.helpers.corpus import corpus
 from tests.helpers.graphs import ops_of
 from tests.helpers.onnx_models import assert_every_tensor_matches, assert_layers_within_one_step
@@ -34,8 +33,7 @@ def test_float_models_match_onnxruntime(name, largest, transposes):
 
 def test_dynamic_sizes_are_the_users():
     path = corpus("onnx/yunet_n_dynamic.onnx")
-    with pytest.raises(RuyiError, match="--input-shape input=1,3,H,W"):
-        read_onnx(path)
+    assert read_onnx(path).open_sizes.declared == {"input": ("batch", 3, "height", "width")}
     shapes = {"input": (2, 3, 64, 96)}
     assert_every_tensor_matches(path, noise_for(read_onnx(path, shapes), 255), shapes)
 

@@ -95,8 +95,7 @@ def test_dynamic_sizes(tmp_path):
     relu = [node("Relu", "x", "y")]
     assert read_onnx(write_model(tmp_path / "a.onnx", relu, {"x": ["N", 3]})).inputs[0].shape == (1, 3)
     path = write_model(tmp_path / "b.onnx", relu, {"x": [None, 3, "height", "width"], "mask": ["N", "height"]})
-    with pytest.raises(RuyiError, match=r"(?s)height \(axis 2\), width \(axis 3\).*--input-shape x=1,3,H,W.*'mask'"):
-        read_onnx(path)
+    assert read_onnx(path).open_sizes.guessed == ("x", "mask")
     assert [tensor.source_shape for tensor in read_onnx(path, {"x": (1, 3, 8, 9)}).inputs] == [(1, 3, 8, 9), (1, 8)]
     with pytest.raises(RuyiError, match="has 4 dimensions, but 2 were given"):
         read_onnx(path, {"x": (8, 9)})
