@@ -55,7 +55,8 @@ class Project:
     """A task's name or a Python file; None recognises it from the graph."""
     decoder: str | None = None
     """A preset or a file; None recognises it from the graph."""
-    decoder_settings: Mapping[str, Any] = field(default_factory=dict)
+    decoder_settings: Mapping[str, object] = field(default_factory=dict)
+    """As the user wrote them. Loading the decoder checks them."""
     truth: Path | None = None
     encoding: str | None = None
     """Of its lists, labels and other text files. None has each file's detected."""

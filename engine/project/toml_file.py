@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from ruyi.engine.project import PROJECT_FILE, Project
 from ruyi.engine.project.stored import exists
 from ruyi.engine.simulator.sdk.library import Program
 from ruyi.engine.support.encoding import checked_encoding
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.toml_table import Table, parse_toml, spelling
 
@@ -53,7 +52,7 @@ def reread_project(project: Project) -> Project:
     """As its file is now. It stays in its configuration, unless that is gone or the file has chosen another."""
     assert project.file is not None
     now = read_project(project.file)
-    with suppress(RuyiError):
+    with skipping("staying in the configuration", RuyiError):
         if now.configuration == parse_project(project.text, project.file).configuration != project.configuration:
             return parse_project(now.text, project.file, project.configuration)
     return now

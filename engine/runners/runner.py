@@ -18,7 +18,6 @@ from ruyi.engine.support.phrases import phrase
 
 OTHER_RUNNER = "other-runner"
 """The cause of the note that points to a real runtime."""
-_DEVICE_OP = "edgetpu-custom-op"
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +163,10 @@ def _pointing_to_runtime(error: RuyiError, model: Model) -> RuyiError:
     """Where the model is sound, and only holds ops or forms of them that the interpreter lacks."""
     runtime = runtime_for(model.format)
     lacking = [problem for problem in error.problems if problem.cause in {"unsupported-op", "unsupported-form"}]
-    if runtime is None or not lacking or any(node.op == _DEVICE_OP for node in model.graph.nodes):
+    # A TFLite custom op is a device's or the user's own, and no stock runtime has it.
+    nodes = (model.graph.nodes[problem.node] for problem in lacking if problem.node is not None)
+    is_custom = model.format == "tflite" and any(node.custom_options is not None for node in nodes)
+    if runtime is None or not lacking or is_custom:
         return error
     hint = phrase("Choose it as the runner, in the project's settings or with --runner {0}.", runtime.name)
     hint += "" if runtime.is_installed else " " + runtime.install_hint

@@ -113,7 +113,7 @@ def open_text_file(path: Path, chosen: str = "") -> TextFile:
         raise RuyiError(f"the file is over {LARGEST_FILE >> 20} MB", "Open it in another editor.", path)
     data = read_bytes(path, allow_empty=True)
     # Latin-1 gives every byte back, whatever it meant.
-    guess = encoding_of(data, overridable=path.suffix.lower() != ".toml") or "latin-1"
+    guess = encoding_of(data, overridable=path.suffix.lower() not in {".toml", ".py"}) or "latin-1"
     marked = guess in {"utf-8-sig", "utf-16", "utf-32"}
     for encoding in [chosen] if chosen and not marked else [*_WRITTEN_AS.get(guess, (guess,)), "latin-1"]:
         with suppress(UnicodeError):

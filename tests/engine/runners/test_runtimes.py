@@ -118,6 +118,10 @@ def test_a_model_with_an_op_that_we_lack_points_to_a_runtime_and_runs_there(tmp_
     assert {problem.severity for problem in session.problems} == {"note"}
 
 
+def test_a_device_s_op_points_to_no_runtime():
+    assert "runner" not in runner("ruyi", load_model(corpus("tflite/person_detect_vela.tflite"))).obstacle.cause
+
+
 def test_a_runner_that_does_not_fit_says_what_to_do(tmp_path, monkeypatch):
     model = load_model(small_onnx(tmp_path / "a.onnx"))
     with pytest.raises(RuyiError, match=r"no runner 'ort'.*onnxruntime"):
