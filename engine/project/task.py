@@ -1,6 +1,7 @@
 """A project's task, behind the user's trust."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.graph import Graph, Model
@@ -25,19 +26,25 @@ class Unusable(Task):
         raise self._error
 
 
-def task_of(project: Project, model: Model, labels: Sequence[str] = (), decoder: Decoder | None = None) -> Task:
+def task_of(
+    project: Project,
+    model: Model,
+    labels: Sequence[str] = (),
+    decoder: Decoder | None = None,
+    state: Collection[int] = (),
+) -> Task:
     """Unless boxes are asked for, a decoder that cannot be used leaves the outputs to be judged as signals."""
-    name = project.task or "auto"
+    name, choose = project.task or "auto", partial(choose_task, model, state=state)
     if name.lower().endswith(".py"):
         if project.file is not None:
             require_trust(project.folder, phrase("the task {0}", name))
-        return choose_task(model, name, folder=project.folder, trusted=True)
+        return choose(name, folder=project.folder, trusted=True)
     if name != "auto":
         decoder = (decoder or decoder_of(project, model)) if name in {"boxes", "masks", "keypoints"} else None
         require_allowed(decoder, project)
-        return choose_task(model, name, decoder)
+        return choose(name, decoder)
     with skipping("the decoder", RuyiError):
         decoder = decoder or decoder_of(project, model)
         require_allowed(decoder, project)
-        return choose_task(model, name, decoder, labels=labels)
-    return choose_task(model, "signal")
+        return choose(name, decoder, labels=labels)
+    return choose("signal")

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ruyi.engine.analysis.comparison.comparison import LayerComparison
+from ruyi.engine.analysis.comparison.conclusion import concluded
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.layers import layers_of
@@ -51,6 +53,19 @@ class Outcome:
         if run.comparison is None or run.candidate is None:
             return []
         return [row for row in run.comparison.layers if row.pair.candidate in run.candidate.graph.outputs]
+
+    def under(self, verdict: Verdict) -> "Outcome":
+        """With its layers marked as a verdict on more samples has it. Itself, if that changes no mark."""
+        before = self.run.comparison
+        if before is None or verdict is before.verdict:
+            return self
+        after = concluded(before, before.verdict if verdict.status == "inconclusive" else verdict)
+        if all(one.verdict == other.verdict for one, other in zip(before.layers, after.layers, strict=True)):
+            return self
+        troubled = tuple(row for row in after.layers if row.verdict.level != "ok")
+        return replace(
+            self, run=replace(self.run, comparison=replace(after, verdict=before.verdict)), troubled=troubled
+        )
 
     def paused_at(self, position: int) -> Run:
         """The run as it stood when `position` of the shown model's layers had run, and the reference as far.

@@ -29,7 +29,6 @@ from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Task
-from ruyi.engine.tasks.signal import Signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,6 +227,15 @@ class Session:
     def pair(self) -> Pair | None:
         return Pair.of(self.reference, self.candidate, task=self.task) if self.candidate else None
 
+    @property
+    def state_outputs(self) -> tuple[int, ...]:
+        """The places of the reference's outputs that feed its next run."""
+        with skipping("the samples' wiring", RuyiError):
+            model = self.reference.model
+            if model.outputs[1:] and model.inputs[1:] and self.samples and self.samples.timeline is not None:
+                return tuple(self.samples.wiring.links.values())
+        return ()
+
     @cached_property
     def task(self) -> Task:
         """One that cannot be used says why when a result is judged, so that the models can still be browsed."""
@@ -235,15 +243,9 @@ class Session:
         with skipping("the labels", RuyiError):
             labels = self.labels
         try:
-            task = task_of(self.project, self.reference.model, labels)
+            return task_of(self.project, self.reference.model, labels, state=self.state_outputs)
         except RuyiError as error:
             return Unusable(self.reference.model.graph, error)
-        graph = self.reference.model.graph
-        if type(task) is Signal and min(len(graph.inputs), len(graph.outputs)) > 1:
-            with skipping("the samples' state", RuyiError):
-                if self.samples is not None and self.samples.timeline is not None:
-                    return Signal(graph, frozenset(self.samples.wiring.links.values()))
-        return task
 
     def require_pair(self) -> Pair:
         if self.pair is None:

@@ -1,7 +1,8 @@
 """Which task a model does."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.detection.batches import for_one_sample
@@ -49,9 +50,16 @@ def choose_task(
     labels: Sequence[str] = (),
     folder: Path = Path(),
     trusted: bool = False,
+    state: Collection[int] = (),
 ) -> Task:
     """For this reference. `name` is one of `TASKS`, or a Python file relative to `folder`, which runs if `trusted`."""
     graph = model.graph
+    results = tuple(output for place, output in enumerate(graph.outputs) if place not in state)
+    if state and results:
+        shorn = model.with_graph(replace(graph, outputs=results))
+        task = choose_task(shorn, name, decoder, labels=labels, folder=folder, trusted=trusted)
+        task.state = frozenset(state)
+        return task
     if name.lower().endswith(".py"):
         path = folder / name.replace("\\", "/")
         return Custom(graph, Script(path, read_text(path), trusted))

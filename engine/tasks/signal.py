@@ -1,7 +1,7 @@
 """Plain values. Each part of each output is judged by itself, so that large values cannot hide small ones."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -28,10 +28,8 @@ class Signal(Task):
     name = "signal"
     measure = SIGNAL
 
-    def __init__(self, graph: Graph, carried: Collection[int] = ()) -> None:
-        """The outputs at the places `carried` are state, whose error counts only as it reaches the others."""
+    def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
-        self._carried = carried if len(carried) < len(graph.outputs) else ()
         self._parts = [parts_of(graph, output) for output in graph.outputs]
         sources = {*graph.outputs, *(source for parts in self._parts if parts for source in parts.sources)}
         self._chances = {source for source in sources if (ops := last_ops(graph, source)) and ops <= PROBABILITIES}
@@ -39,8 +37,7 @@ class Signal(Task):
         self._names = {source: graph.tensors[source].name for source in sources}
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
-        places = (at for at in range(len(reference)) if at not in self._carried)
-        tallies = [tally for at in places for tally in self.tallies(at, reference[at], candidate[at])]
+        tallies = [tally for at in range(len(reference)) for tally in self.tallies(at, reference[at], candidate[at])]
         return Record(tuple(tallies), signal_loss(tallies))
 
     def tallies(self, place: int, expected: Array, actual: Array) -> Iterator[Tally]:

@@ -63,6 +63,8 @@ class Task(ABC):
     """The one that a verdict quotes, unless another is worse."""
     any_length: ClassVar[bool] = False
     """The outputs list what was found, so their shapes may differ."""
+    state: frozenset[int] = frozenset()
+    """The places of outputs that feed the next run. They are no result, and the task was made without them."""
 
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
@@ -72,6 +74,7 @@ class Task(ABC):
         expected, actual = ([np.asarray(array, np.float32) for array in side] for side in (reference, candidate))
         if len(expected) != len(actual):
             return Record(loss=RUINED, bad_candidate=True)
+        expected, actual = ([one for at, one in enumerate(side) if at not in self.state] for side in (expected, actual))
         alike = all(one.shape == other.shape for one, other in zip(expected, actual, strict=True))
         if alike:
             expected, actual = _without_masked(expected, actual)

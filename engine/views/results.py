@@ -14,9 +14,9 @@ from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import stamps_of
 from ruyi.engine.session.session import Session
 
-ResultName = Literal["overall", "diagnosis", "effects", "evaluation", "tuning"]
+ResultName = Literal["verdict", "overall", "diagnosis", "effects", "evaluation", "tuning"]
 """Each is a field of the state."""
-RESULTS: tuple[ResultName, ...] = ("overall", "diagnosis", "effects", "evaluation", "tuning")
+RESULTS: tuple[ResultName, ...] = ("verdict", "overall", "diagnosis", "effects", "evaluation", "tuning")
 _SHOWN_WHEN_OLD = ("evaluation", "tuning")
 """The others point at the layers of one candidate, and would point wrongly in another."""
 _digests: WeakKeyDictionary[Graph, bytes] = WeakKeyDictionary()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ruyi.engine.analysis.comparison.comparison import Comparison
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import Layer, layers_of
@@ -78,7 +79,9 @@ class State:
     basis: Basis | None = None
     """What this session's results would be made from. None until it is prepared, and inside a subgraph."""
     kept: Mapping[ResultName, Kept] = field(default_factory=dict)
-    """The latest result of each kind. The store derives the next five fields from these and `basis`."""
+    """The latest result of each kind. The store derives the next six fields from these and `basis`."""
+    verdict: Verdict | None = None
+    """From the outputs on some of the samples. It is made unasked."""
     overall: Comparison | None = None
     """Over all samples."""
     diagnosis: "Diagnosis | None" = None
@@ -133,6 +136,15 @@ class State:
     @property
     def comparison(self) -> Comparison | None:
         return self.outcome.run.comparison if self.outcome else None
+
+    @property
+    def leading_verdict(self) -> Verdict | None:
+        """The one on most samples. An edited run, and a subgraph's, have only their own."""
+        own = self.comparison.verdict if self.comparison else None
+        if self.outcome and (self.outcome.edits or self.callers):
+            return own
+        known = (self.overall.verdict if self.overall else None, self.verdict, own)
+        return max((each for each in known if each), key=lambda each: each.samples, default=None)
 
     @property
     def tabulated(self) -> Comparison | None:
@@ -204,6 +216,8 @@ class Store:
         """What changes together is told together. A listener's own update is told when this round is over."""
         if values.keys() & {"kept", "basis"}:
             values |= _results_of(replace(self.state, **values))
+        if values.keys() & {"outcome", "verdict"}:
+            values |= _outcome_under_verdict(replace(self.state, **values))
         changes = {name: value for name, value in values.items() if getattr(self.state, name) != value}
         self.state = replace(self.state, **changes)
         self._untold |= changes.keys()
@@ -242,6 +256,12 @@ class Store:
     def report(self, source: str, problems: tuple[Problem, ...]) -> None:
         """Replace what `source` reported before. All are cleared when the model changes."""
         self.update(problems=_with_entry(self.state.problems, source, problems or None))
+
+
+def _outcome_under_verdict(state: State) -> dict[str, Any]:
+    """So that the graph's colours agree with the banner."""
+    verdict = state.leading_verdict
+    return {"outcome": state.outcome.under(verdict)} if state.outcome and verdict else {}
 
 
 def _results_of(state: State) -> dict[str, Any]:

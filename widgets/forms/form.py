@@ -119,6 +119,17 @@ class ProjectForm(QObject):
         self.add(form, self.tr("&Weights"), weights, ("models", "weights"))
         labels = path(self.tr("Optional: class names, one a line"), anything)
         self.add(form, self.tr("L&abels"), labels, ("models", "labels"))
+        tasks = {
+            None: self.tr("Automatic"),
+            "classes": self.tr("Classes"),
+            "boxes": self.tr("Boxes"),
+            "masks": self.tr("Masks"),
+            "keypoints": self.tr("Keypoints"),
+            "embedding": self.tr("Embedding"),
+            "sequence": self.tr("Text or speech (CTC)"),
+            "signal": self.tr("Signal"),
+        }
+        self.add(form, self.tr("Tas&k"), ChoiceField(tasks), ("models", "task"))
         runners = {None: self.tr("Ruyi's interpreter")} | {name: name for name in runner_names() if name != OWN_RUNNER}
         self.add(form, self.tr("Float model's &runner"), ChoiceField(runners), REFERENCE_RUNNER)
         self.add(form, self.tr("Quantized model's r&unner"), ChoiceField(runners), CANDIDATE_RUNNER)

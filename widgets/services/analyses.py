@@ -10,6 +10,7 @@ from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.results import Basis, ResultName
 from ruyi.engine.views.sessions import Session, detached
 from ruyi.engine.views.state import Changes, Store
+from ruyi.engine.views.verdict import awaits_verdict, quick_verdict
 from ruyi.widgets.services.worker import Worker
 
 Result = TypeVar("Result")
@@ -26,6 +27,8 @@ class Analyses(QObject):
         self._started_on: dict[ResultName, Basis] = {}
         worker.jobs_changed.connect(self._list_running)
         store.subscribe(self._follow, "basis")
+        store.subscribe(self._judge, "basis", "outcome")
+        self._judged: Basis | None = None
 
     def start(
         self,
@@ -69,6 +72,14 @@ class Analyses(QObject):
 
         self.start("overall", self.tr("Comparing"), Session.compare_all, show, keeps_part=True)
 
+    def _judge(self, _: Changes) -> None:
+        """Once for each basis, after the first sample is shown."""
+        state = self._store.state
+        if state.basis is not self._judged and awaits_verdict(state):
+            self._judged = state.basis
+            # What keeps a sample from running is told when that sample is shown.
+            self.start("verdict", self.tr("Judging the result"), quick_verdict, failed=lambda _: None)
+
     def _holds(self, name: ResultName, basis: Basis) -> bool:
         now = self._store.state.outermost.basis
         return now is not None and now.key(name) == basis.key(name)
@@ -85,4 +96,6 @@ class Analyses(QObject):
         for name, basis in tuple(self._started_on.items()):
             if not self._holds(name, basis) and (title := self._worker.jobs.get(name)):
                 self._worker.drop(name)
-                self.noted.emit(self.tr("{0} was stopped, because its models or settings have changed.").format(title))
+                if name != "verdict":  # Nobody asked for it.
+                    text = self.tr("{0} was stopped, because its models or settings have changed.")
+                    self.noted.emit(text.format(title))

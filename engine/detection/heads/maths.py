@@ -48,7 +48,8 @@ def last_ops(graph: Graph, tensor: int) -> set[str]:
         if (index := graph.producers.get(waiting.pop())) is None:
             continue
         node = graph.nodes[index]
-        if node.op in _PASSING:
+        idle = node.op == "MEAN" and graph.tensors[node.inputs[0]].size == graph.tensors[node.outputs[0]].size
+        if node.op in _PASSING or idle:
             waiting += [source for source in graph.activation_inputs(node) if source not in seen]
             seen.update(waiting)
         else:

@@ -27,7 +27,8 @@ def runnable_decoder(session: Session, *, asked_for: bool = False) -> Decoder | 
 
 
 def entrants_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[Entrant]:
-    labels, task = session.labels, task_of(session.project, session.reference.model, session.labels, decoder)
+    labels = session.labels
+    task = task_of(session.project, session.reference.model, labels, decoder, session.state_outputs)
     return [Entrant(_name(session, side), side, decoder, labels, samples.preprocessing, task) for side in session.sides]
 
 

@@ -1,0 +1,15 @@
+"""The verdict that the window leads with."""
+
+from ruyi.engine.analysis.verdict import Verdict
+from ruyi.engine.session.judging import quick_verdict
+from ruyi.engine.views.state import State
+
+__all__ = ["Verdict", "quick_verdict"]
+
+
+def awaits_verdict(state: State) -> bool:
+    """There are samples beside the one that is shown, and nothing has been made of them."""
+    if state.basis is None or state.session is None or state.comparison is None or state.callers:
+        return False
+    several = state.samples is not None and len(state.samples) > 1 and state.session.dumped_sample is None
+    return several and state.verdict is None and state.overall is None
