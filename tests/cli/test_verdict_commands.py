@@ -86,3 +86,28 @@ def test_the_layers_agree_with_the_verdict_on_published_pairs(reference, candida
     photos = sorted(corpus("images/coco128/images/val2017").iterdir())[:samples]
     result = api.compare(corpus(reference), corpus(candidate), photos, scale=1 / 255)
     assert (result.verdict.status, result.first_departure is None) == (status, status == "sound")
+
+
+@pytest.mark.parametrize(
+    ("case", "reference", "candidate", "status"),
+    [
+        ("fp16-layernorm-pow", "float.onnx", "fp16.onnx", "broken"),
+        ("conversion-softmax-axis", "source.onnx", "converted.tflite", "broken"),
+        ("conversion-softmax-axis", "source.onnx", "control.tflite", "sound"),
+        ("conversion-output-order", "source.onnx", "converted.tflite", "broken"),
+        ("conversion-pixel-shuffle", "source.onnx", "control.tflite", "sound"),
+    ],
+)
+def test_faults_that_no_layer_shows(case, reference, candidate, status):
+    folder = corpus(f"../cases/diagnosis/{case}")
+    assert api.compare(folder / reference, folder / candidate, folder / "samples.npy").verdict.status == status
+
+
+def test_nan_does_not_agree_with_itself(files):
+    builder = GraphBuilder()
+    x, scaled, scores = builder.input("x", (1, 64)), builder.tensor("scaled", (1, 64)), builder.tensor("p", (1, 64))
+    builder.node("MUL", [x, builder.constant("nan", np.float32([np.nan]))], [scaled])
+    builder.node("SOFTMAX", [scaled], [scores], beta=1.0)
+    write_tflite(Model((builder.build([scores]),), "tflite"), files / "nan.tflite")
+    _, judged = api.evaluate(["nan.tflite", "nan.tflite"], "x.npy").models
+    assert (judged.agreement, judged.verdict.status) == (0, "inconclusive")
