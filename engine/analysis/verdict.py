@@ -19,9 +19,12 @@ FEWEST_SAMPLES = 4
 _FEWEST_ANSWERS = 8
 """A classifier gives one answer for a sample, where other models give many values."""
 _MANY_ANSWERS = 32
+_MANY_UNITS = 50
+"""Answers or objects, with which the value itself decides between sound and degraded."""
 _AS_GOOD_AS_EQUAL = 0.1
 """Of a signal's limit."""
 _Z = 1.96
+_WIDEST = 20.0
 _WORST_FIRST: tuple[Status, ...] = ("broken", "degraded", "inconclusive", "sound")
 _LEVELS: dict[Status, Literal["ok", "note", "warning", "error"]] = {
     "sound": "ok",
@@ -155,6 +158,8 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     )
     if status == "sound" and (doubt := _doubt_in_answers(usable, where)):
         status, clause = "inconclusive", doubt
+    elif status == "inconclusive" and estimate.units < measure.fewest:
+        clause = phrase("the reference finds too little to judge by in {0}", where)
     elif status == "inconclusive":
         clause = phrase("{0}; more samples would tell", clause)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
@@ -201,9 +206,10 @@ def _estimate(measure: Measure, part: str, lost: Array, total: Array) -> _Estima
     share = float(lost.sum()) / units
     variance = float(np.square((lost - share * total) / units).sum()) * count / max(count - 1, 1)
     spread = _Z + 2.5 / max(count - 1, 1)  # Near Student's t.
-    if measure.scale == "decibels":
-        factor = math.exp(spread * math.sqrt(variance) / share) if share else 1.0
-        return _Estimate(measure, part, share, share / factor, share * factor, units)
+    if measure.scale != "share":  # Every sample has some noise, where a share comes from rare events.
+        factor = math.exp(min(spread * math.sqrt(variance) / share, _WIDEST)) if share else 1.0
+        high = min(share * factor, 1) if measure.scale == "cosine" else share * factor
+        return _Estimate(measure, part, share, share / factor, high, units)
     # Wilson's interval, for as many trials as would have this variance. A few samples can agree by chance.
     share = min(share, 1)
     trials = share * (1 - share) / variance if variance > 1e-18 else math.inf
@@ -224,7 +230,8 @@ def _status(estimate: _Estimate, records: Sequence[Record]) -> Status:
     fewest = FEWEST_SAMPLES if records[0].answer is None else _FEWEST_ANSWERS
     enough = len(records) >= fewest and estimate.units >= measure.fewest
     if estimate.lost > measure.sound:
-        clear = estimate.low > measure.sound or (enough and estimate.low > estimate.lost / 2)
+        narrow = estimate.low > estimate.lost / 2 or (estimate.units >= _MANY_UNITS and estimate.high < measure.broken)
+        clear = estimate.low > measure.sound or (enough and narrow)
         return "degraded" if clear else "inconclusive"
     if measure.scale == "decibels" and estimate.lost <= _AS_GOOD_AS_EQUAL * measure.sound:
         return "sound"

@@ -11,7 +11,7 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.metrics import Channel, Stats
 from ruyi.engine.graph import Tensor
-from ruyi.engine.graph.traits import FIXED_RANGE
+from ruyi.engine.graph.traits import CHOOSING, FIXED_RANGE
 from ruyi.engine.support.phrases import phrase
 
 Level = Literal["ok", "warning", "error"]
@@ -19,6 +19,7 @@ LEVELS: tuple[Level, ...] = ("ok", "warning", "error")
 
 ISOLATED_DB = {"error": 5.0, "warning": 9.0}
 CUMULATIVE_DB = {"error": 3.0, "warning": 6.0}
+_RANKING = CHOOSING | {"TOPK_V2"}
 _ROUNDING_STEPS = 2
 _BROKEN_CHANNEL_STEPS = 8
 _FEWEST_CHANNEL_VALUES = 8
@@ -36,7 +37,8 @@ def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) ->
     stats = isolated or cumulative
     if stats.condition == "NaN":
         return LayerVerdict("error", phrase("{0:,} of {1:,} values are NaN or infinite", stats.not_finite, stats.size))
-    if stats.condition in {"empty", "all zero"}:
+    # A near tie gives quite another index, so indices have no SQNR.
+    if stats.condition in {"empty", "all zero"} or (op in _RANKING and tensor.dtype in (np.int32, np.int64)):
         return LayerVerdict()
     step = float(tensor.quantization.scales.max()) if tensor.quantization else 0.0
     # A fixed output scale may be coarser than all that a sample holds.
