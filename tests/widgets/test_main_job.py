@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -122,3 +123,14 @@ def test_every_layer_of_a_lone_model_can_be_inspected(window, name):
             blob.tensors.activated.emit(entry)
             settle(window)
             assert blob.subject.pair.lead.tensor is window.bench.state.model.graph.tensors[blob.tensors.currentData()]
+
+
+def test_the_banner_leads_with_the_verdict_on_all_samples(broken_pair):
+    window, state = broken_pair, broken_pair.bench.state
+    project = state.session.project
+    expected = ruyi.compare(project.reference, project.candidate, project.samples).verdict
+    assert (expected.status, expected.samples) == ("broken", 3)
+    assert (window.banner.headline.text(), window.banner.tone) == (f"{expected.summary}.", "error")
+    assert any(mark.level for mark in state.shown_overlay.marks.values())
+    window.bench.store.keep("verdict", replace(expected, status="sound"), state.basis)
+    assert not any(mark.level for mark in window.bench.state.shown_overlay.marks.values())

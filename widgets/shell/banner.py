@@ -1,4 +1,4 @@
-"""The answer in words, above the graph: where the candidate goes wrong, or what keeps it from running."""
+"""The answer in words, above the graph: how bad it is and where, or what keeps it from running."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QSizePol
 
 from ruyi.engine.graph.sizes import UNTOLD
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.views.comparison import CUMULATIVE_DB, Comparison
+from ruyi.engine.views.comparison import Comparison
 from ruyi.engine.views.edgetpu import compiled_of
 from ruyi.engine.views.projects import Untrusted, exists
 from ruyi.engine.views.runners import runtime_settings
@@ -78,6 +78,7 @@ class Banner(QFrame):
         self.veil = Veil(self)
         bench.store.subscribe(lambda _: self.veil.set_reason(awaited_sample(bench.state)), "sample", "outcome")
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
+        bench.store.subscribe(self._follow, "verdict", "overall", "running")
         self._stale_is_newer = False
         bench.freshness.changed.connect(self._follow_files)
 
@@ -138,11 +139,12 @@ class Banner(QFrame):
         if state.session is None or "session" not in state.problems:
             return None
         if state.outcome and state.comparison:
-            verdict = self._verdict(state.outcome, state.comparison)
-            if verdict.tone == "good" and (board := state.problems.get("board")):
+            verdict = self._led_by_verdict(self._place(state.outcome, state.comparison))
+            calm = verdict.tone in {"good", "note"}
+            if calm and (board := state.problems.get("board")):
                 headline, show = self.tr("The board's results differ."), partial(self._bench.show_panel, "board")
                 return _Message(board[0].severity, headline, sentence(board[0].message), self.tr("Show"), show)
-            if verdict.tone == "good" and state.model and compiled_of(state.model) and not state.session.project.board:
+            if calm and state.model and compiled_of(state.model) and not state.session.project.board:
                 detail = self.tr("The model that it was compiled from stands in. To check a device, drop its dumps.")
                 return _Message("note", self.tr("The Edge TPU's own code has not run."), detail)
             return verdict
@@ -220,8 +222,26 @@ class Banner(QFrame):
         show = lambda: self._bench.show_panel("problems")  # noqa: E731
         return _Message("error", headline, " ".join(filter(None, (detail, hint, more))), self.tr("Problems"), show)
 
-    def _verdict(self, outcome: Outcome, comparison: Comparison) -> _Message:
-        if not comparison.pairing.related or not comparison.layers:
+    def _led_by_verdict(self, place: _Message) -> _Message:
+        """The verdict is on many samples, and the place is of the one that is shown."""
+        state = self._bench.state
+        verdict = state.leading_verdict
+        assert verdict is not None
+        detail = " ".join(filter(None, (place.headline, place.detail)))
+        if "verdict" in state.running and state.verdict is None and verdict.status != "broken":
+            return replace(place, tone="note", headline=self.tr("Judging the result…"), detail=detail)
+        tone = "good" if verdict.status == "sound" else verdict.level
+        if verdict.level in {"ok", "note"} and place.tone in {"warning", "error"}:
+            tone = "warning"
+        led = replace(place, tone=tone, headline=sentence(verdict.summary), detail=detail)
+        if verdict.status == "inconclusive" and not place.button:
+            return replace(led, button=self.tr("Add Samples…"), action=self._bench.actions["file.samples"].trigger)
+        return led
+
+    def _place(self, outcome: Outcome, comparison: Comparison) -> _Message:
+        """Where this sample goes wrong, if anywhere."""
+        same_job = (verdict := self._bench.state.leading_verdict) is not None and verdict.status == "sound"
+        if not (comparison.pairing.related or same_job) or not comparison.layers:
             detail = " ".join(advice(problem.message, problem.hint) for problem in comparison.problems)
             return _Message("warning", self.tr("These two do not belong together."), detail)
         effects = [*self._wrong_output(outcome), *self._boxes(outcome)]
@@ -244,16 +264,7 @@ class Banner(QFrame):
         worst = min(scored, key=lambda stats: stats.sqnr_db or 0, default=None)
         facts = [self.tr("{0} tensors compared.").format(len(comparison.layers))]
         facts += [self.tr("Output SQNR: {0}.").format(decibels(worst))] if worst else []
-        counts = {len(boxes) for boxes in outcome.detections or ()}
-        if len(counts) > 1 or (worst and (worst.sqnr_db or 0) < CUMULATIVE_DB["warning"]):
-            return _Message(
-                "warning", self.tr("No single layer is at fault, but the results differ."), " ".join(facts + effects)
-            )
-        return _Message(
-            "good",
-            self.tr("No layer departs from the reference on this sample."),
-            " ".join(facts + self._boxes(outcome)),
-        )
+        return _Message("note", "", " ".join([self.tr("On this sample:"), *facts, *effects]))
 
     def _wrong_output(self, outcome: Outcome) -> list[str]:
         text = self.tr("A value in output channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate.")
