@@ -38,6 +38,9 @@ _PLAIN: dict[str, Callable[[Graph], Task]] = {
 _EMBEDDING_NAME = re.compile("embed|last_hidden_state|pooler_output", re.IGNORECASE)
 _USUAL_CLASS_COUNTS = frozenset({10, 100, 1000, 1001})
 """MNIST, CIFAR and ImageNet, whose models often leave out the softmax."""
+_RAW_YOLO = frozenset({"yolo-v3", "yolo-v3-tiny", "yolo-v5"})
+_NOMINAL_ANCHORS = [2, 2, 3, 3, 4, 4]
+"""In cells."""
 _FEWEST_SYMBOLS = 10
 _COCO_POSE = (17, 3)
 
@@ -69,6 +72,7 @@ def choose_task(
         return Signal(graph)
     if decoder is None and (preset := recognise_decoder(graph)):
         decoder = load_decoder(preset)
+    decoder = decoder or _with_nominal_anchors(graph)
     # A two-stage detector's boxes cannot be read from its outputs alone.
     if decoder is not None and decoder.settings.get("head") != "regions":
         own = _detector_task(decoder)
@@ -84,6 +88,14 @@ def choose_task(
         vectors = (at for at, tensor in enumerate(model.outputs) if len(squeezed(tensor.shape)) <= 1)
         return Classes(graph, next(vectors, 0))
     return _PLAIN[name](graph)
+
+
+def _with_nominal_anchors(graph: Graph) -> Decoder | None:
+    """For the raw heads of a YOLO. Both sides are read alike, so how they differ hardly depends on the true anchors."""
+    presets = set(recognise(graph).candidates)
+    if len(graph.outputs) < 2 or not presets or not presets <= _RAW_YOLO:
+        return None
+    return load_decoder("yolo-v3", {"anchors": [_NOMINAL_ANCHORS] * len(graph.outputs), "anchors_in_cells": True})
 
 
 def _detector_task(decoder: Decoder) -> str:

@@ -76,9 +76,24 @@ COSINE = Measure(
 )
 SIGNAL = Measure("sqnr_db", 10**-2.5, FIFTH**2, _signal_words, "decibels")
 """Error power over signal power: the limits are 25 dB, and an error of a fifth of the signal."""
+SMALL_SIGNAL = Measure("small_channel_sqnr_db", FIFTH**2, 10**-0.8, _signal_words, "decibels")
+"""Channels that one scale serves beside larger ones are always noisier, and may matter little: 14 dB and 8 dB."""
 CUSTOM = Measure("result_lost", 0.01, FIFTH, lambda share, _: phrase("{0} of the result is lost", percent(share)))
 
-_ALL = (ANSWERS, SCORES, BOXES, MOVED_BOXES, FALSE_BOXES, MASKS, KEYPOINTS, SYMBOLS, COSINE, SIGNAL, CUSTOM)
+_ALL = (
+    ANSWERS,
+    SCORES,
+    BOXES,
+    MOVED_BOXES,
+    FALSE_BOXES,
+    MASKS,
+    KEYPOINTS,
+    SYMBOLS,
+    COSINE,
+    SIGNAL,
+    SMALL_SIGNAL,
+    CUSTOM,
+)
 
 
 def _named(metric: str) -> Measure:

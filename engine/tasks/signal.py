@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import PROBABILITIES
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.tasks.measures import SIGNAL
+from ruyi.engine.tasks.measures import SIGNAL, SMALL_SIGNAL
 from ruyi.engine.tasks.parts import parts_of
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
@@ -53,7 +54,7 @@ class Signal(Task):
             return
         yield noise_tally(expected, actual, name, chances=output in self._chances)
         if output not in self._chances:
-            yield from _faint_channels(expected, actual, name)
+            yield from (replace(tally, measure=SMALL_SIGNAL) for tally in _faint_channels(expected, actual, name))
 
 
 def noise_tally(expected: Array, actual: Array, part: str, *, chances: bool = False, fallback: bool = False) -> Tally:

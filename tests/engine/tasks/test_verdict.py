@@ -166,6 +166,7 @@ def test_a_python_task_runs_only_when_trusted(tmp_path):
         ("onnx/mnist_cntk.onnx", "classes"),
         ("tflite/ad01_float.tflite", "signal"),
         ("tflite/fomo_person_float.tflite", "boxes"),
+        ("tflite/yolo_fastest_face_320.tflite", "boxes"),
         ("tflite/selfie_segmentation_fp16.tflite", "masks"),
         ("tflite/deeplabv3_mnv2_dm05_uint8.tflite", "masks"),
         ("tflite/movenet_lightning_int8.tflite", "keypoints"),
