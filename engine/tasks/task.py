@@ -17,6 +17,8 @@ Outputs = Sequence[Array]
 RUINED = 10.0
 """The loss of a result that cannot be read. Any other result has less."""
 _FLOAT_NOISE = 1e-4
+_SMALLEST_PICTURE = 28
+"""A narrower input is more likely a spectrogram or a sensor's window."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +70,7 @@ class Task(ABC):
 
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
-        self.takes_images = input_size(graph) is not None
+        self.takes_images = min(input_size(graph) or (0,)) >= _SMALLEST_PICTURE
 
     def record(self, reference: Outputs, candidate: Outputs) -> Record:
         expected, actual = ([np.asarray(array, np.float32) for array in side] for side in (reference, candidate))

@@ -75,6 +75,10 @@
         <translation>正在比对</translation>
     </message>
     <message>
+        <source>Judging the result</source>
+        <translation>正在评判结果</translation>
+    </message>
+    <message>
         <source>{0} was stopped, because its models or settings have changed.</source>
         <translation>“{0}”已停止，因为其模型或设置已更改。</translation>
     </message>
@@ -355,6 +359,10 @@
         <translation>问题</translation>
     </message>
     <message>
+        <source>On this sample:</source>
+        <translation>在此样本上：</translation>
+    </message>
+    <message>
         <source>Read its code first: {0} would run it.</source>
         <translation>请先检查其中的代码：{0} 会运行它。</translation>
     </message>
@@ -387,6 +395,10 @@
         <translation>板端的结果不一致。</translation>
     </message>
     <message>
+        <source>Judging the result…</source>
+        <translation>正在评判结果…</translation>
+    </message>
+    <message>
         <source>The candidate goes wrong at {0}.</source>
         <translation>待测模型从 {0} 开始出错。</translation>
     </message>
@@ -405,14 +417,6 @@
     <message>
         <source>Output SQNR: {0}.</source>
         <translation>输出 SQNR：{0}。</translation>
-    </message>
-    <message>
-        <source>No single layer is at fault, but the results differ.</source>
-        <translation>没有哪一层单独出错，但最终结果不一致。</translation>
-    </message>
-    <message>
-        <source>No layer departs from the reference on this sample.</source>
-        <translation>在此样本上，各层均与参考模型一致。</translation>
     </message>
     <message>
         <source>A value in output channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate.</source>
@@ -2398,7 +2402,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source> (likewise for {0} more files)</source>
-        <translation>（另有 {0} 个文件同样如此）</translation>
+        <translation>（另有 {0} 个文件也是如此）</translation>
     </message>
     <message>
         <source> ({0:.3g}% overall)</source>
@@ -2451,6 +2455,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source> {0} more layers have this too.</source>
         <translation>另有 {0} 层也有此问题。</translation>
+    </message>
+    <message>
+        <source>&apos;{0}&apos; overflows float16, at {1:.3g}</source>
+        <translation>“{0}”达到 {1:.3g}，超出 float16 的范围</translation>
     </message>
     <message>
         <source>&apos;{0}&apos; ran {1}</source>
@@ -2546,7 +2554,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>; the last {0} are left out</source>
-        <translation>；最后 {0} 步未使用</translation>
+        <translation>；最后 {0} 个被略去</translation>
     </message>
     <message>
         <source>; too little to give up calibrating on the held-out samples</source>
@@ -2578,7 +2586,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>A folder gives files of one kind. Name other files or subfolders as further inputs.</source>
-        <translation>一个文件夹只提供一种文件。请把其他文件或子文件夹另行指定为输入。</translation>
+        <translation>一个文件夹只提供一种文件。请把其他文件或子文件夹作为另外的输入。</translation>
     </message>
     <message>
         <source>A runner must return every output, under its name.</source>
@@ -2918,7 +2926,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Give the data set&apos;s own YAML file.</source>
-        <translation>请提供该数据集自己的 YAML 文件。</translation>
+        <translation>请给出数据集自己的 YAML 文件。</translation>
     </message>
     <message>
         <source>Give the float model that it was made from; `ruyi compare` takes the two together.</source>
@@ -2950,11 +2958,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>If so, save them as a .npy of Nx{0}.</source>
-        <translation>如果是这样，请保存为形状为 Nx{0} 的 .npy。</translation>
+        <translation>若是如此，请保存为 Nx{0} 的 .npy。</translation>
     </message>
     <message>
         <source>If that is wrong, save them with 8 bits, or as a .npy of the model&apos;s input.</source>
-        <translation>如果不对，请保存为 8 位图像，或把模型输入保存为 .npy。</translation>
+        <translation>若不对，请保存为 8 位图像，或保存为模型输入的 .npy。</translation>
     </message>
     <message>
         <source>If the application reads these tensors, it must do the same. </source>
@@ -3278,11 +3286,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Save a .npy to leave no doubt.</source>
-        <translation>保存为 .npy 可避免歧义。</translation>
+        <translation>保存为 .npy 可消除歧义。</translation>
     </message>
     <message>
         <source>Save it as Nx{0} to leave no doubt.</source>
-        <translation>保存为 Nx{0} 可避免歧义。</translation>
+        <translation>保存为 Nx{0} 可消除歧义。</translation>
     </message>
     <message>
         <source>Searching for a smaller arena</source>
@@ -3298,7 +3306,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Set the mean and the scale that it was trained with, such as a scale of 1/255.</source>
-        <translation>请设置训练时使用的均值和缩放系数，例如缩放系数 1/255。</translation>
+        <translation>请设置训练时所用的均值和缩放，例如缩放 1/255。</translation>
     </message>
     <message>
         <source>Set the sample rate that it was trained with.</source>
@@ -3574,7 +3582,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>They apply to pictures, and to arrays of integer pixels such as uint8.</source>
-        <translation>它们只用于图像，以及 uint8 等整数像素数组。</translation>
+        <translation>它们适用于图片以及 uint8 等整数像素数组。</translation>
     </message>
     <message>
         <source>They count as wrong.</source>
@@ -3594,7 +3602,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>To choose the columns, write their names after the file&apos;s, as in {0}@x,y,z.</source>
-        <translation>要选择列，请在文件名后写上列名，例如 {0}@x,y,z。</translation>
+        <translation>要选择列，请在文件名后写上列名，如 {0}@x,y,z。</translation>
     </message>
     <message>
         <source>To have each counted, save single samples, of any number but {0}.</source>
@@ -3602,7 +3610,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>To take another, write {0}@{1}.</source>
-        <translation>要改用其他部分，请写 {0}@{1}。</translation>
+        <translation>要改用另一个，请写 {0}@{1}。</translation>
     </message>
     <message>
         <source>Train it as a plain LSTM.</source>
@@ -4334,7 +4342,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>it holds 8-bit pixels, and nothing says how to scale them, so the model gets 0 to 255</source>
-        <translation>其中是 8 位像素，但未指定如何缩放，因此模型得到 0 到 255</translation>
+        <translation>其中是 8 位像素，且未说明如何缩放，因此模型得到的是 0 到 255</translation>
     </message>
     <message>
         <source>it is resampled from {0} to {1} Hz</source>
@@ -4358,15 +4366,15 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its &apos;{0}&apos; split is taken, and not {1}</source>
-        <translation>使用的是其“{0}”划分，而不是 {1}</translation>
+        <translation>采用其“{0}”划分，而非 {1}</translation>
     </message>
     <message>
         <source>its bytes are read as {0}, which they look like, not as {1}</source>
-        <translation>其字节看起来是 {0}，因此按此读取，而不是按 {1}</translation>
+        <translation>其字节看起来像 {0}，因此按此读取，而非 {1}</translation>
     </message>
     <message>
         <source>its columns are taken in order, since &apos;{0}&apos; names no class</source>
-        <translation>“{0}”不是类别名，因此各列按顺序对应</translation>
+        <translation>“{0}”不是类别名，因此各列按顺序采用</translation>
     </message>
     <message>
         <source>its error is {0:.0%} of the signal</source>
@@ -4378,7 +4386,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its lines are read as a box and keypoints, and not as polygons</source>
-        <translation>各行按框加关键点读取，而不是按多边形</translation>
+        <translation>其各行按框和关键点读取，而非多边形</translation>
     </message>
     <message>
         <source>its negative end</source>
@@ -4390,7 +4398,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its samples are {0}, and are transposed to {1}</source>
-        <translation>其样本形状为 {0}，已转置为 {1}</translation>
+        <translation>其样本为 {0}，已转置为 {1}</translation>
     </message>
     <message>
         <source>its shape, {0}</source>
@@ -4398,7 +4406,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its values are read as {0}, but they look like {1}, with the channels on the other axis</source>
-        <translation>其数值按 {0} 读取，但看起来像 {1}，即通道在另一个轴上</translation>
+        <translation>其值按 {0} 读取，但看起来像通道在另一轴上的 {1}</translation>
     </message>
     <message>
         <source>its values come from {0}. Layers that run alone, edits and other experiments use Ruyi&apos;s interpreter, with the {1} profile</source>
@@ -4406,7 +4414,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>its {0} steps are cut into {1} windows of {2}, {3} apart</source>
-        <translation>其 {0} 步被切成 {1} 个窗口，窗长 {2}，间隔 {3}</translation>
+        <translation>其 {0} 步被切成 {1} 个窗口，每个 {2} 步，间隔 {3}</translation>
     </message>
     <message>
         <source>joins a constant that is not plain zero padding</source>
@@ -4834,7 +4842,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>the brightest value in the 16-bit images is {0}, and they are read as {1}-bit</source>
-        <translation>16 位图像中的最大值为 {0}，因此按 {1} 位读取</translation>
+        <translation>16 位图像中的最大值为 {0}，按 {1} 位读取</translation>
     </message>
     <message>
         <source>the bytes differ</source>
@@ -4942,7 +4950,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>the mean and the scale are not applied to it, since it is taken to hold {0}</source>
-        <translation>均值和缩放系数未应用于它，因为其内容被视为{0}</translation>
+        <translation>未对其应用均值和缩放，因为其内容被视为{0}</translation>
     </message>
     <message>
         <source>the model gets {0} at {1} Hz, in frames of {2}, {3} apart</source>
@@ -4993,6 +5001,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>参考模型在 {0}中没有明确的检出</translation>
     </message>
     <message>
+        <source>the reference finds too little to judge by in {0}</source>
+        <translation>参考模型在 {0}中的检出太少，不足以评判</translation>
+    </message>
+    <message>
         <source>the reference gives NaN or infinity on {0} of {1}</source>
         <translation>在 {1}中，参考模型有 {0} 次输出 NaN 或无穷大</translation>
     </message>
@@ -5038,7 +5050,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>the samples are its array &apos;{0}&apos;, and not {1}</source>
-        <translation>样本取自其数组“{0}”，而不是 {1}</translation>
+        <translation>样本是其中的数组“{0}”，而非 {1}</translation>
     </message>
     <message>
         <source>the scores move by {0}</source>
@@ -5150,7 +5162,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>values that are ready</source>
-        <translation>已预处理的数值</translation>
+        <translation>已就绪的值</translation>
     </message>
     <message>
         <source>weights</source>
@@ -5322,11 +5334,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>{0} is read as a sample a row, not as one recording with its channels first</source>
-        <translation>{0} 按每行一个样本读取，而不是按通道在前的一段记录</translation>
+        <translation>{0} 按每行一个样本读取，而非通道在前的一段记录</translation>
     </message>
     <message>
         <source>{0} is read as one recording with its channels first, not as a sample a row</source>
-        <translation>{0} 按通道在前的一段记录读取，而不是按每行一个样本</translation>
+        <translation>{0} 按通道在前的一段记录读取，而非每行一个样本</translation>
     </message>
     <message>
         <source>{0} is {1}x{2}, but its boxes are for {3}x{4}</source>
@@ -5346,7 +5358,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>{0} of its files are taken, and {1} left out: {2}</source>
-        <translation>使用了其中 {0} 个文件，未使用 {1} 个：{2}</translation>
+        <translation>采用了其中 {0} 个文件，略去 {1} 个：{2}</translation>
     </message>
     <message>
         <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size. These weights alone bring the final result down to {5:.1f} dB.{6}</source>
@@ -5422,7 +5434,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>{0} shapes of the kind &apos;{1}&apos; are no boxes, and are left out</source>
-        <translation>{0} 个“{1}”类型的形状不是框，未使用</translation>
+        <translation>{0} 个“{1}”类形状不是框，已略去</translation>
     </message>
     <message>
         <source>{0} starts each sample afresh, and this model keeps its state inside</source>
@@ -7798,6 +7810,38 @@ Name:</source>
     <message>
         <source>Automatic</source>
         <translation>自动</translation>
+    </message>
+    <message>
+        <source>Classes</source>
+        <translation>类别</translation>
+    </message>
+    <message>
+        <source>Boxes</source>
+        <translation>检测框</translation>
+    </message>
+    <message>
+        <source>Masks</source>
+        <translation>掩码</translation>
+    </message>
+    <message>
+        <source>Keypoints</source>
+        <translation>关键点</translation>
+    </message>
+    <message>
+        <source>Embedding</source>
+        <translation>嵌入向量</translation>
+    </message>
+    <message>
+        <source>Text or speech (CTC)</source>
+        <translation>文本或语音（CTC）</translation>
+    </message>
+    <message>
+        <source>Signal</source>
+        <translation>信号</translation>
+    </message>
+    <message>
+        <source>Tas&amp;k</source>
+        <translation>任务(&amp;K)</translation>
     </message>
     <message>
         <source>Of lists, labels and other text files. Choose one if names come out garbled.</source>
