@@ -72,22 +72,27 @@ def diagnose(
     effects: bool = True,
     rank_by: str = "result",
     top: int = 5,
+    budget: float = 30.0,
     progress: Progress = no_progress,
     **options: Unpack[Options],
 ) -> "DiagnoseResult":
     """Say why a quantized model or a board diverges from its reference, and what fixes it."""
+    from ruyi.engine.analysis.diagnosis.budget import Budget
     from ruyi.engine.analysis.sensitivity.effect import FIGURES
-    from ruyi.engine.session.diagnosis import diagnosing
+    from ruyi.engine.session.diagnosis import conversion_case, diagnosing
     from ruyi.results.diagnose import DiagnoseResult
 
+    if not budget > 0:
+        raise RuyiError(f"--budget is {budget:g}", "Give a number of seconds, such as 30.")
     if rank_by not in FIGURES:
         raise RuyiError(f"--rank-by is '{rank_by}'", f"Choose one of {', '.join(FIGURES)}.")
     page = _report_path(report)
     with scratch_folder() as scratch:
         project = project_from(reference, candidate, samples, options, scratch)
         session = _with_candidate(open_session(project, reference, candidate), progress)
-        diagnosis = diagnosing.diagnose(session, progress, _optional_path(candidate_input), arena_size)
-        ranking = diagnosing.measure_effects(session, progress) if effects else None
+        session, time = session.the_right_way_round(), Budget(budget)
+        diagnosis = diagnosing.diagnose(session, progress, _optional_path(candidate_input), arena_size, time)
+        ranking = conversion_case.measure_effects(session, progress, time) if effects else None
         if page is not None:
             from ruyi.engine.session.diagnosis import reporting
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.noise import Noise
+from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import CHOOSING, CONVERSIONS, JOINING, PROBABILITIES, REARRANGING
 from ruyi.engine.runners import InterpreterRunner
@@ -41,6 +41,11 @@ class Quality:
         """The result's SQNR, wherever Ruyi gives one: at the outputs, after any softmax."""
         return self.outputs.sqnr_db
 
+    @property
+    def lowest_db(self) -> float:
+        """Of the result, its parts and its logits."""
+        return decibels(float(self.ratios.max()))
+
     def gain_over(self, other: "Quality") -> float:
         """In dB, averaged over the three ways of looking."""
         return float(np.mean(10 * np.log10(other.ratios / self.ratios)))
@@ -71,13 +76,24 @@ class ResultMeter:
 
         parts = None
         if any(numbers is not None for numbers in self._parts.values()):
-            sums = [self._part_sums(t, expected[t].ravel(), actual.get(t, expected[t]).ravel()) for t in self._results]
-            parts = Noise(*np.concatenate(sums, axis=1))
+            parts = self.noise_by_part({tensor: expected[tensor] for tensor in self._results}, actual)
         return Quality(noise(self._results), parts, noise(self._logits) if self._logits else None)
+
+    def noise_by_part(self, expected: Mapping[int, Array], actual: Mapping[int, Array]) -> Noise:
+        """Of any tensors of the reference. Each part of a joined result counts as a tensor of its own."""
+        sums = []
+        for tensor, wanted in expected.items():
+            found = actual.get(tensor, wanted)
+            if self._parts.get(tensor) is None or found.shape != wanted.shape:
+                whole = Noise.of([wanted], [found])
+                sums.append(np.array([whole.signal, whole.error]))
+            else:
+                sums.append(self._part_sums(tensor, wanted.ravel(), found.ravel()))
+        return Noise(*np.concatenate([np.zeros((2, 0)), *sums], axis=1))
 
     def _part_sums(self, result: int, expected: Array, actual: Array) -> Array:
         numbers = self._parts[result]
-        numbers = np.zeros(expected.size, np.intp) if numbers is None else numbers
+        numbers = np.zeros(expected.size, np.intp) if numbers is None or numbers.size != expected.size else numbers
         with np.errstate(all="ignore"):
             sums = [
                 np.bincount(numbers, np.square(values, dtype=np.float64)) for values in (expected, actual - expected)

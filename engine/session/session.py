@@ -119,6 +119,20 @@ class Session:
             like = like.with_model(sized)
         return replace(self, reference=like, candidate=candidate)
 
+    @property
+    def is_reversed(self) -> bool:
+        """The reference is quantized and the candidate is not."""
+        models = [side.model for side in self.sides if not side.recorded]
+        return len(models) == 2 and models[0].is_quantized and not models[1].is_quantized
+
+    def the_right_way_round(self) -> "Session":
+        if self.candidate is None or not self.is_reversed:
+            return self
+        message = phrase("{0} is the float model, so it is taken for the reference", self.candidate.model.name)
+        problem = Problem("warning", message, phrase("Name the float model first."), cause="reversed-models")
+        project = replace(self.project, reference=self.project.candidate, candidate=self.project.reference)
+        return Session(project, self.candidate, self.reference, (*self.build_problems, problem))
+
     def _with_dumps_matched(self) -> "Session":
         if not any(_has_many(side) for side in self.sides) or (samples := self._given_samples) is None:
             return self
@@ -132,6 +146,9 @@ class Session:
     @property
     def problems(self) -> tuple[Problem, ...]:
         found = [*self.project.problems, *self.build_problems, *(p for side in self.sides for p in side.problems)]
+        if self.is_reversed:
+            message = phrase("the reference is quantized and the candidate is not, so they may be the wrong way round")
+            found.append(Problem("warning", message, phrase("Name the float model first."), cause="reversed-models"))
         found += self._board.problems if self._board and not self.needs_mapping else ()
         # Asking does not open the samples, which may be many.
         found += samples.problems if (samples := vars(self).get("samples")) else ()

@@ -1968,6 +1968,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在诊断…</translation>
     </message>
     <message>
+        <source>No finding, which is no all-clear.</source>
+        <translation>没有发现，但这并不表示一切正常。</translation>
+    </message>
+    <message>
         <source>Ranking the layers…</source>
         <translation>正在对各层排序…</translation>
     </message>
@@ -2002,6 +2006,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Also at:</source>
         <translation>还出现在：</translation>
+    </message>
+    <message>
+        <source>For the target: {0}</source>
+        <translation>目标平台：{0}</translation>
     </message>
     <message>
         <source>Layer</source>
@@ -2397,10 +2405,6 @@ To draw a result file with no model, drop it on the window.</source>
 <context>
     <name>Engine</name>
     <message>
-        <source> (and the other faults mended in both runs)</source>
-        <translation>（两次运行均已修复其他故障）</translation>
-    </message>
-    <message>
         <source> (likewise for {0} more files)</source>
         <translation>（另有 {0} 个文件也是如此）</translation>
     </message>
@@ -2445,10 +2449,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>模型开头自带 {0}，可能已经对输入做了归一化。</translation>
     </message>
     <message>
-        <source> `ruyi diagnose --repair FILE` writes it so.</source>
-        <translation> `ruyi diagnose --repair FILE` 会按此写出。</translation>
-    </message>
-    <message>
         <source> and {0} more</source>
         <translation> 及另外 {0} 个</translation>
     </message>
@@ -2475,10 +2475,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>, and {0:.0%} of its values are clipped</source>
         <translation>，且 {0:.0%} 的值被截断</translation>
-    </message>
-    <message>
-        <source>, given the float model, which alone still has the true bias</source>
-        <translation>，但须提供浮点模型，因为只有它还保留着真实的偏置</translation>
     </message>
     <message>
         <source>, in one of the {0} layers since the last dump</source>
@@ -2581,10 +2577,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Concat 只有一个缩放系数，由范围最宽的输入决定。范围窄的输入（如与框坐标拼在一起的得分）会被舍入成少数几个值甚至零，而整个张量的余弦相似度和 SQNR 依然很好。</translation>
     </message>
     <message>
-        <source>A few large values set the range, and all the others are rounded to a handful of codes.</source>
-        <translation>少数很大的值决定了范围，其余的值都被舍入到寥寥几个量化值上。</translation>
-    </message>
-    <message>
         <source>A folder gives files of one kind. Name other files or subfolders as further inputs.</source>
         <translation>一个文件夹只提供一种文件。请把其他文件或子文件夹作为另外的输入。</translation>
     </message>
@@ -2593,16 +2585,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>运行器必须按名称返回每个输出。</translation>
     </message>
     <message>
-        <source>An activation has one scale, which its largest channel sets. The other channels get a few codes.</source>
-        <translation>一个激活张量只有一个缩放系数，由最大的通道决定，其他通道只能分到少数几个量化值。</translation>
-    </message>
-    <message>
         <source>An input scale has been folded into this layer in one model and not in the other. </source>
         <translation>一个模型把输入缩放融合进了该层，另一个没有。</translation>
-    </message>
-    <message>
-        <source>Apply the scale once: in the model or before it. `--repair FILE` takes the reference&apos;s way.</source>
-        <translation>缩放只做一次：在模型内，或在模型之前。`--repair FILE` 会采用参考模型的做法。</translation>
     </message>
     <message>
         <source>B, G and R interleaved</source>
@@ -2625,10 +2609,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Caffe Dump</translation>
     </message>
     <message>
-        <source>Calibrate again on 20 or more pictures like those in use, through the same preprocessing. As a stopgap, `ruyi diagnose --repair FILE` sets the ranges from these samples.</source>
-        <translation>用至少 20 张与实际场景相似的图片，经相同的预处理重新校准。作为权宜之计，`ruyi diagnose --repair FILE` 可按当前样本设置范围。</translation>
-    </message>
-    <message>
         <source>Calibrate again on inputs that reach this layer, and check the float model for dead or infinite values here.</source>
         <translation>用能激活该层的输入重新校准，并检查浮点模型在这里是否全零或出现无穷大。</translation>
     </message>
@@ -2649,16 +2629,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>校准数据：每行一个图片路径，或一个完整张量。</translation>
     </message>
     <message>
-        <source>Calibration saw far larger values than these samples give, so they are rounded to a few codes.</source>
-        <translation>校准时的数值远大于这些样本产生的数值，因此它们被舍入到少数几个量化值上。</translation>
-    </message>
-    <message>
         <source>Calibration saw smaller values than these samples give, and what lies beyond the range is cut off.</source>
         <translation>校准时的数值小于这些样本产生的数值，超出范围的部分被截断。</translation>
-    </message>
-    <message>
-        <source>Check that both models come from one checkpoint. `ruyi diagnose --repair FILE` takes the reference&apos;s values.</source>
-        <translation>确认两个模型来自同一个 checkpoint。`ruyi diagnose --repair FILE` 会采用参考模型的值。</translation>
     </message>
     <message>
         <source>Check that the buffer is of this very sample, and compare the two resize functions. </source>
@@ -2693,10 +2665,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为该模型选择运行器 {0}。</translation>
     </message>
     <message>
-        <source>Choose this layer&apos;s range by its effect on the output (`ruyi tune`, or `method` under [mapper.layers]), and give it 16 bits if no range will do.</source>
-        <translation>按对输出的影响选择该层的范围（`ruyi tune`，或 [mapper.layers] 中的 `method`）；如果任何范围都不行，就改用 16 位。</translation>
-    </message>
-    <message>
         <source>Compare this layer&apos;s attributes and constants in the two models, and convert it again.</source>
         <translation>比较两个模型中该层的属性和常量，然后重新转换。</translation>
     </message>
@@ -2715,10 +2683,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Computed in float on the reference&apos;s input, it matches the reference at only {0:.1f} dB.</source>
         <translation>以参考模型的数据为输入并用浮点计算，它与参考模型的吻合度也只有 {0:.1f} dB。</translation>
-    </message>
-    <message>
-        <source>Confirming the causes</source>
-        <translation>正在验证原因</translation>
     </message>
     <message>
         <source>Convert it again.</source>
@@ -2759,10 +2723,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Correct its padding, stride or rounding mode, or pad and crop explicitly.</source>
         <translation>修正其填充、步长或取整方式，或显式地填充和裁剪。</translation>
-    </message>
-    <message>
-        <source>Correct this tensor&apos;s zero point. `ruyi diagnose --repair FILE` does it.</source>
-        <translation>修正该张量的零点。`ruyi diagnose --repair FILE` 可自动完成。</translation>
     </message>
     <message>
         <source>Correct {0} to {1}.</source>
@@ -2817,10 +2777,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>各层输出的缩放系数</translation>
     </message>
     <message>
-        <source>Equalize this layer with the next (`ruyi tune`), or give it 16 bits.</source>
-        <translation>将该层与下一层做跨层均衡（`ruyi tune`），或改用 16 位。</translation>
-    </message>
-    <message>
         <source>Equalizing channels</source>
         <translation>正在均衡各通道</translation>
     </message>
@@ -2841,20 +2797,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请从训练框架导出 ONNX，再映射该文件。</translation>
     </message>
     <message>
-        <source>Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does.</source>
-        <translation>改用另一种通道顺序送入，或将这些权重反序（`ruyi diagnose --repair FILE` 可自动完成）。</translation>
-    </message>
-    <message>
         <source>Float values and the stored range</source>
         <translation>浮点数值与量化范围</translation>
-    </message>
-    <message>
-        <source>Follow each finding&apos;s fix. Most repairs need the float model as the reference, and --input.</source>
-        <translation>请按各条诊断结果的建议修复。多数自动修复需要以浮点模型为参考，并提供 --input。</translation>
-    </message>
-    <message>
-        <source>Follow the fix in the tool that made it, or quantize the float model with `ruyi map`.</source>
-        <translation>请在生成它的工具中按建议修复，或用 `ruyi map` 量化浮点模型。</translation>
     </message>
     <message>
         <source>Following the box</source>
@@ -2889,20 +2833,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请输入 {0} 到 {1} 之间的整数。</translation>
     </message>
     <message>
-        <source>Give an image, a folder or a .npy file with --input.</source>
-        <translation>请用 --input 提供图片、文件夹或 .npy 文件。</translation>
-    </message>
-    <message>
         <source>Give an image, a folder or a .npy file: drop it on the window, or pass --input.</source>
         <translation>请提供图片、文件夹或 .npy 文件：拖入窗口，或使用 --input。</translation>
-    </message>
-    <message>
-        <source>Give each part an output of its own, bring boxes to 0..1 before joining them, or cut the model before decoding. `ruyi tune` splits such outputs.</source>
-        <translation>让各部分单独输出，或在拼接前把框坐标归一化到 0..1，或在解码之前截断模型。`ruyi tune` 会拆分这类输出。</translation>
-    </message>
-    <message>
-        <source>Give it the reference&apos;s attributes (`ruyi diagnose --repair FILE` does), or pad and crop explicitly.</source>
-        <translation>改用参考模型的属性（`ruyi diagnose --repair FILE` 可自动完成），或显式地填充和裁剪。</translation>
     </message>
     <message>
         <source>Give it with --input.</source>
@@ -3065,10 +2997,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>分两步拼接。</translation>
     </message>
     <message>
-        <source>Judge the model by `ruyi eval`, or compare it with the float weights that it was quantized from.</source>
-        <translation>请用 `ruyi eval` 评价模型，或与量化时所用的浮点权重比对。</translation>
-    </message>
-    <message>
         <source>Judging the result</source>
         <translation>正在评判结果</translation>
     </message>
@@ -3193,10 +3121,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>R、G、B 交织</translation>
     </message>
     <message>
-        <source>Raise those channels&apos; weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it</source>
-        <translation>增大这些通道的权重缩放系数，直到偏置不再溢出。`ruyi diagnose FLOAT QUANTIZED --repair FILE` 可自动完成</translation>
-    </message>
-    <message>
         <source>Ranges from training, in a format that is not public. It changes nothing.</source>
         <translation>训练得到的范围，格式未公开。不影响任何结果。</translation>
     </message>
@@ -3273,10 +3197,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其中 Ruyi 的记录由更新的版本写入，已忽略</translation>
     </message>
     <message>
-        <source>SQNR of that input</source>
-        <translation>该输入的 SQNR</translation>
-    </message>
-    <message>
         <source>SQNR of the final result</source>
         <translation>最终结果的 SQNR</translation>
     </message>
@@ -3327,10 +3247,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Steps that each input spans</source>
         <translation>各输入所占的量化步长数</translation>
-    </message>
-    <message>
-        <source>Store the bias again in units of input scale times weight scale. `ruyi diagnose --repair FILE` does it.</source>
-        <translation>以“输入缩放系数 × 权重缩放系数”为单位重新存储偏置。`ruyi diagnose --repair FILE` 可自动完成。</translation>
     </message>
     <message>
         <source>Swap the channels, and their means and scales, before the model. OpenCV reads pictures as BGR.</source>
@@ -3439,10 +3355,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The kind of network. It is checked against the layers, which decide.</source>
         <translation>网络类型。会与各层核对，以各层为准。</translation>
-    </message>
-    <message>
-        <source>The largest channel sets the weights&apos; scale, and the small ones get a few codes or none. It is typical of depthwise layers after batch norm is folded in.</source>
-        <translation>最大的通道决定了权重的缩放系数，小通道只能分到少数几个量化值，甚至全变为零。这在融合 BatchNorm 之后的深度卷积层中很常见。</translation>
     </message>
     <message>
         <source>The layer&apos;s output</source>
@@ -3621,10 +3533,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在衔接处做转置；reshape 不会移动数据。请记录每个张量的排布。</translation>
     </message>
     <message>
-        <source>Transpose the weights when converting. `--repair FILE` takes them from the reference.</source>
-        <translation>转换时对权重做转置。`--repair FILE` 会从参考模型中取权重。</translation>
-    </message>
-    <message>
         <source>Treat it as benign, and compare with a tolerance.</source>
         <translation>可视为无害，比对时允许一定容差。</translation>
     </message>
@@ -3639,10 +3547,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Unless a kernel is meant to work in place, results will be wrong: write a new plan with `ruyi export plan`.</source>
         <translation>除非算子本就是原地计算，否则结果会出错：请用 `ruyi export plan` 重新生成规划。</translation>
-    </message>
-    <message>
-        <source>Use a scale for each channel. Where the target cannot, `ruyi tune` equalizes layers and corrects biases.</source>
-        <translation>改用逐通道量化。如果目标平台不支持，`ruyi tune` 可做跨层均衡和偏置校正。</translation>
     </message>
     <message>
         <source>Use one definition of the preprocessing for calibration, simulation and the board.</source>
@@ -3701,8 +3605,244 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>改为逐通道量化后</translation>
     </message>
     <message>
-        <source>With a scale of its own</source>
-        <translation>使用独立的缩放系数后</translation>
+        <source> (and all other layers as the reference has them, in both runs)</source>
+        <translation>（两次运行中其余各层均采用参考模型的）</translation>
+    </message>
+    <message>
+        <source> (and the other faults fixed in both runs)</source>
+        <translation>（两次运行中其他故障均已修复）</translation>
+    </message>
+    <message>
+        <source> Clipping its values leaves it {0:.1f} dB.</source>
+        <translation>截断其值后剩下 {0:.1f} dB。</translation>
+    </message>
+    <message>
+        <source> Even in float, its weights and op leave it {0:.1f} dB.</source>
+        <translation>即使以浮点计算，其权重和算子也只剩下 {0:.1f} dB。</translation>
+    </message>
+    <message>
+        <source> Only the float model still has the true bias.</source>
+        <translation>只有浮点模型还保留着真实的偏置。</translation>
+    </message>
+    <message>
+        <source> Rounding its values leaves it {0:.1f} dB.</source>
+        <translation>舍入其值后剩下 {0:.1f} dB。</translation>
+    </message>
+    <message>
+        <source> The real values span {0:.3g} steps.</source>
+        <translation>真实值只跨 {0:.3g} 个步长。</translation>
+    </message>
+    <message>
+        <source>A few large values set the range, and all the others are rounded to a handful of levels.</source>
+        <translation>少数大值决定了范围，其余的值都被舍入到寥寥几级。</translation>
+    </message>
+    <message>
+        <source>A larger time budget lets it do more.</source>
+        <translation>加大时间预算可以检查得更多。</translation>
+    </message>
+    <message>
+        <source>A very low constant stands for minus infinity in float. Calibration takes it for data, and the real values are left with a level or two. Calibrating again does not help.</source>
+        <translation>一个很小的常数在浮点中代表负无穷。校准把它当成了数据，真实值只剩一两级。重新校准无济于事。</translation>
+    </message>
+    <message>
+        <source>An activation has one scale, which its largest channel sets. The other channels get a few levels.</source>
+        <translation>一个激活只有一个缩放系数，由最大的通道决定。其他通道只分到几级。</translation>
+    </message>
+    <message>
+        <source>An application that was written for the reference reads this output in the wrong places.</source>
+        <translation>为参考模型编写的应用会从错误的位置读取此输出。</translation>
+    </message>
+    <message>
+        <source>Apply the scale once: in the model or before it.</source>
+        <translation>缩放只应做一次：在模型内或在模型之前。</translation>
+    </message>
+    <message>
+        <source>Calibrate again on 20 or more samples like those in use, through the same preprocessing.</source>
+        <translation>请用 20 个以上与实际使用相似的样本，经过相同的预处理重新校准。</translation>
+    </message>
+    <message>
+        <source>Calibration saw far larger values than these samples give, so they are rounded to a few levels.</source>
+        <translation>校准时见到的值远大于这些样本给出的值，因此它们被舍入到寥寥几级。</translation>
+    </message>
+    <message>
+        <source>Check that both models come from one checkpoint.</source>
+        <translation>请确认两个模型来自同一个检查点。</translation>
+    </message>
+    <message>
+        <source>Choose this layer&apos;s range by its effect on the result, as tuning does. </source>
+        <translation>像调优那样，按对结果的影响来选择此层的范围。</translation>
+    </message>
+    <message>
+        <source>Compare the two models layer by layer, and begin where they first diverge.</source>
+        <translation>请逐层比较两个模型，从最先出现偏离的地方查起。</translation>
+    </message>
+    <message>
+        <source>Convert the model again with a float output, or with the output&apos;s quantization in the file.</source>
+        <translation>请重新转换模型，使用浮点输出，或把输出的量化参数写入文件。</translation>
+    </message>
+    <message>
+        <source>Correct this tensor&apos;s zero point.</source>
+        <translation>请更正此张量的零点。</translation>
+    </message>
+    <message>
+        <source>Cross-layer equalization or SmoothQuant evens the channels out, and tuning tries both. </source>
+        <translation>跨层均衡或 SmoothQuant 可以拉平各通道，调优会尝试这两种方法。</translation>
+    </message>
+    <message>
+        <source>Cut this range to what the activation tells apart, or give the tensor 16 bits.</source>
+        <translation>把此范围裁剪到激活函数能区分的部分，或给该张量 16 位。</translation>
+    </message>
+    <message>
+        <source>Every layer may be right, and an application that goes by index still gets the wrong tensor. Converters sort inputs and outputs as they please.</source>
+        <translation>即使每一层都正确，按索引读取的应用仍会取到错误的张量。转换器会随意排列输入和输出。</translation>
+    </message>
+    <message>
+        <source>Feed it the other channel order, or reverse these weights.</source>
+        <translation>请输入另一种通道顺序，或反转这些权重。</translation>
+    </message>
+    <message>
+        <source>Find each tensor by its name or through the signature, or restore the order when converting.</source>
+        <translation>请按名称或通过签名查找各张量，或在转换时恢复顺序。</translation>
+    </message>
+    <message>
+        <source>Follow each finding&apos;s fix. Most repairs need the float model as the reference, and samples.</source>
+        <translation>请按各项发现的建议修复。多数修复需要以浮点模型为参考，并需要样本。</translation>
+    </message>
+    <message>
+        <source>Give it samples to run on.</source>
+        <translation>请提供可供运行的样本。</translation>
+    </message>
+    <message>
+        <source>Give it the reference&apos;s attributes, or pad and crop explicitly.</source>
+        <translation>请使用参考模型的属性，或显式地填充和裁剪。</translation>
+    </message>
+    <message>
+        <source>Give this layer 16 bits, by ending its name with _hp. Tuning chooses such layers for you.</source>
+        <translation>在层名末尾加上 _hp，给此层 16 位。调优可以替你选出这类层。</translation>
+    </message>
+    <message>
+        <source>Give this layer 16 bits, or keep it in float. Tuning chooses such layers for you.</source>
+        <translation>给此层 16 位，或保持为浮点。调优可以替你选出这类层。</translation>
+    </message>
+    <message>
+        <source>Give this layer&apos;s weights 8 bits, or a scale for each block of them.</source>
+        <translation>给此层的权重 8 位，或为每个分块各设一个缩放系数。</translation>
+    </message>
+    <message>
+        <source>Its weights have a scale for each channel already. Tuning rounds them so that the errors cancel.</source>
+        <translation>其权重已经是逐通道量化。调优会以使误差相互抵消的方式舍入它们。</translation>
+    </message>
+    <message>
+        <source>Judge the model by its result, or compare it with the float weights that it was quantized from.</source>
+        <translation>请按结果评判该模型，或与它量化所依据的浮点权重比较。</translation>
+    </message>
+    <message>
+        <source>Keep the decoding in float, give each part an output of its own, or bring the parts to one range before joining them.</source>
+        <translation>把解码部分保持为浮点，给每个部分单独的输出，或在拼接前把各部分调到同一范围。</translation>
+    </message>
+    <message>
+        <source>Most of it arises in the runtime&apos;s own kernels: Ruyi&apos;s simulation does not show it.</source>
+        <translation>大部分损失来自运行时自己的内核：Ruyi 的仿真中没有出现。</translation>
+    </message>
+    <message>
+        <source>Name the float model first.</source>
+        <translation>请先给出浮点模型。</translation>
+    </message>
+    <message>
+        <source>No one layer stands out. The {0} layers {1} cause {2:.0%} of the loss, and this is the noisiest.</source>
+        <translation>没有哪一层特别突出。{1} 这 {0} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
+    </message>
+    <message>
+        <source>Pad with 0 after a ReLU, or with the lowest real value.</source>
+        <translation>在 ReLU 之后用 0 填充，或用最小的真实值填充。</translation>
+    </message>
+    <message>
+        <source>Raise those channels&apos; weight scales until the bias fits.</source>
+        <translation>请增大这些通道的权重缩放系数，直到偏置放得下。</translation>
+    </message>
+    <message>
+        <source>Ruyi&apos;s own interpreter cannot run it, so its layers are not examined</source>
+        <translation>Ruyi 自己的解释器无法运行它，因此未检查其各层</translation>
+    </message>
+    <message>
+        <source>SQNR of the result&apos;s parts</source>
+        <translation>结果各部分的 SQNR</translation>
+    </message>
+    <message>
+        <source>Share of the loss that each causes alone</source>
+        <translation>各自单独造成的损失占比</translation>
+    </message>
+    <message>
+        <source>SiLU, hard swish, GELU and sigmoid give nearly one value for all of a long tail. Calibration makes room for that tail, and the values that count are rounded coarsely.</source>
+        <translation>SiLU、hard swish、GELU 和 sigmoid 对整条长尾给出几乎相同的值。校准为长尾留出了空间，真正重要的值却被粗糙地舍入。</translation>
+    </message>
+    <message>
+        <source>Store the bias again in units of input scale times weight scale.</source>
+        <translation>请以输入缩放系数乘权重缩放系数为单位重新存储偏置。</translation>
+    </message>
+    <message>
+        <source>The Edge TPU has only 8 bits, so cut the model before this layer, or tune it with 8 bits only.</source>
+        <translation>Edge TPU 只有 8 位，因此请在此层之前截断模型，或只用 8 位调优。</translation>
+    </message>
+    <message>
+        <source>The integers have no scale and zero point, so nothing says which real values they stand for.</source>
+        <translation>这些整数没有缩放系数和零点，无从得知它们代表的真实值。</translation>
+    </message>
+    <message>
+        <source>The largest channel sets the weights&apos; scale, and the small ones get a few levels or none. It is typical of depthwise layers after batch norm is folded in.</source>
+        <translation>最大的通道决定了权重的缩放系数，小通道只分到几级，甚至一级也没有。这在折叠批归一化之后的深度卷积层中很常见。</translation>
+    </message>
+    <message>
+        <source>The other ranges fit these very samples, so calibrating on them again changes nothing. Look for a range that was set by hand, or tied to another tensor&apos;s.</source>
+        <translation>其他范围恰好与这些样本吻合，因此再用它们校准不会有任何变化。请查找手工设定的范围，或与其他张量绑定的范围。</translation>
+    </message>
+    <message>
+        <source>The real values and the step</source>
+        <translation>真实值与步长</translation>
+    </message>
+    <message>
+        <source>The samples that were tried do not show it.</source>
+        <translation>所尝试的样本中没有出现这一损失。</translation>
+    </message>
+    <message>
+        <source>The two models&apos; layers cannot be exchanged, so Ruyi cannot tell where it arises.</source>
+        <translation>两个模型的层无法互换，因此 Ruyi 无法判断损失来自何处。</translation>
+    </message>
+    <message>
+        <source>The value {0:.4g}, which the {1} after it is meant to ignore, has set the range, so a step is {2:.3g}.</source>
+        <translation>值 {0:.4g} 本应被其后的 {1} 忽略，却决定了范围，使步长达到 {2:.3g}。</translation>
+    </message>
+    <message>
+        <source>The {0} {1} layers cause {2:.0%} of the loss, and this is the noisiest.</source>
+        <translation>{0} 个 {1} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
+    </message>
+    <message>
+        <source>This layer alone causes {0:.0%} of the loss.</source>
+        <translation>仅此一层就造成 {0:.0%} 的损失。</translation>
+    </message>
+    <message>
+        <source>This loss was measured, and no cause that Ruyi knows recovers it.</source>
+        <translation>这一损失是实测得到的，Ruyi 已知的原因都不能挽回它。</translation>
+    </message>
+    <message>
+        <source>Transpose or reshape it at the end of the model, or change how the application reads it.</source>
+        <translation>请在模型末尾转置或重塑它，或修改应用的读取方式。</translation>
+    </message>
+    <message>
+        <source>Transpose the weights when converting.</source>
+        <translation>请在转换时转置权重。</translation>
+    </message>
+    <message>
+        <source>Trying what brings the result back</source>
+        <translation>正在尝试能挽回结果的办法</translation>
+    </message>
+    <message>
+        <source>Use a mask of about 20 below the lowest score, or keep the masking and the softmax in float.</source>
+        <translation>请使用比最低分数低约 20 的掩码，或把掩码和 softmax 保持为浮点。</translation>
+    </message>
+    <message>
+        <source>Use a scale for each channel. Where the target cannot, tuning applies cross-layer equalization and bias correction.</source>
+        <translation>请使用逐通道缩放。若目标平台不支持，调优会进行跨层均衡和偏置校正。</translation>
     </message>
     <message>
         <source>With that undone</source>
@@ -3717,12 +3857,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>按正确的缩放系数存储偏置后</translation>
     </message>
     <message>
+        <source>With the constant kept out of the range</source>
+        <translation>把该常数排除在范围之外后</translation>
+    </message>
+    <message>
         <source>With the input&apos;s faults undone</source>
         <translation>消除输入的各项故障后</translation>
     </message>
     <message>
         <source>With the input&apos;s scale and zero point</source>
         <translation>改用输入的缩放系数和零点后</translation>
+    </message>
+    <message>
+        <source>With the other faults fixed, {0:.0%} of the loss is left. </source>
+        <translation>修复其他故障后，还剩 {0:.0%} 的损失。</translation>
+    </message>
+    <message>
+        <source>With the parts joined in float</source>
+        <translation>以浮点拼接各部分后</translation>
     </message>
     <message>
         <source>With the ranges set from these samples</source>
@@ -3733,12 +3885,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>改用参考模型的属性后</translation>
     </message>
     <message>
+        <source>With the reference&apos;s layer in its place</source>
+        <translation>换成参考模型的层后</translation>
+    </message>
+    <message>
         <source>With the reference&apos;s weights</source>
         <translation>改用参考模型的权重后</translation>
     </message>
     <message>
         <source>With the reference&apos;s {0}</source>
         <translation>改用参考模型的{0}后</translation>
+    </message>
+    <message>
+        <source>With the small channels given room</source>
+        <translation>给小通道留出空间后</translation>
     </message>
     <message>
         <source>With the weights in the right order</source>
@@ -3757,12 +3917,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>改用 {0} 配置后</translation>
     </message>
     <message>
+        <source>With these layers in float</source>
+        <translation>把这些层改为浮点后</translation>
+    </message>
+    <message>
         <source>With these tensors in float</source>
         <translation>将这些张量保持为浮点后</translation>
     </message>
     <message>
         <source>With these tensors quantized again</source>
         <translation>重新量化这些张量后</translation>
+    </message>
+    <message>
+        <source>With those ranges cut</source>
+        <translation>裁剪这些范围后</translation>
     </message>
     <message>
         <source>With those weight scales raised and the biases stored again</source>
@@ -4269,6 +4437,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入“{0}”为 {1}，其动态尺寸无从确定</translation>
     </message>
     <message>
+        <source>input-order</source>
+        <translation>输入顺序</translation>
+    </message>
+    <message>
         <source>input-scale</source>
         <translation>输入归一化</translation>
     </message>
@@ -4425,8 +4597,12 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>拼接的张量超过 {0} 个</translation>
     </message>
     <message>
-        <source>keeping tensors in float could not be tried: {0}</source>
-        <translation>无法尝试把张量保持为浮点：{0}</translation>
+        <source>the rest of the loss could not be located: {0}</source>
+        <translation>无法定位其余的损失：{0}</translation>
+    </message>
+    <message>
+        <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size.{5}</source>
+        <translation>其 {1} 个通道中有 {0} 个的权重 SQNR 低于 {2:.0f} dB，{3} 个全为零：最大的通道是它们的 {4:.3g} 倍。{5}</translation>
     </message>
     <message>
         <source>lacks an input or an output</source>
@@ -4553,6 +4729,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>没有对应项</translation>
     </message>
     <message>
+        <source>no experiment can be made on this pair: {0}</source>
+        <translation>无法对这对模型做实验：{0}</translation>
+    </message>
+    <message>
         <source>no input gate</source>
         <translation>无输入门结构</translation>
     </message>
@@ -4591,6 +4771,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>not possible: {0}</source>
         <translation>无法进行：{0}</translation>
+    </message>
+    <message>
+        <source>not-dequantized</source>
+        <translation>未反量化</translation>
     </message>
     <message>
         <source>nothing says which tensors are the outputs</source>
@@ -4663,6 +4847,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>output</source>
         <translation>输出</translation>
+    </message>
+    <message>
+        <source>output-order</source>
+        <translation>输出顺序</translation>
     </message>
     <message>
         <source>outputs are 20.12 fixed point, which needs no scale</source>
@@ -4777,6 +4965,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>送入值</translation>
     </message>
     <message>
+        <source>sentinel-constant</source>
+        <translation>哨兵常数</translation>
+    </message>
+    <message>
         <source>share of identical values in these layers</source>
         <translation>这些层中相同值的比例</translation>
     </message>
@@ -4791,6 +4983,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>skipped {0}: {1}</source>
         <translation>已跳过 {0}：{1}</translation>
+    </message>
+    <message>
+        <source>some findings were not tried, and keep the severity that their signs suggest</source>
+        <translation>部分发现未经验证，保留其迹象所示的严重程度</translation>
     </message>
     <message>
         <source>state is carried from one sample to the next: {0}</source>
@@ -4831,6 +5027,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the answers agree, but the logits have an SQNR of {0:.1f} dB</source>
         <translation>答案一致，但 logits 的 SQNR 为 {0:.1f} dB</translation>
+    </message>
+    <message>
+        <source>the application sends another input, and one sample cannot tell what that costs</source>
+        <translation>应用发送的是另一个输入，而单个样本无法说明其代价</translation>
+    </message>
+    <message>
+        <source>the application sends the model a wrong input</source>
+        <translation>应用发送给模型的输入是错误的</translation>
     </message>
     <message>
         <source>the batch size of &apos;{0}&apos; is dynamic, which the compiler may refuse</source>
@@ -4949,6 +5153,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入顺序不同：“{0}”是输入 {1}，而不是 {2}</translation>
     </message>
     <message>
+        <source>the layers were examined on {0} of {1} samples</source>
+        <translation>只在 {1} 个样本中的 {0} 个上检查了各层</translation>
+    </message>
+    <message>
+        <source>the loss was not traced down to single layers</source>
+        <translation>损失未追查到单个层</translation>
+    </message>
+    <message>
         <source>the mean and the scale are not applied to it, since it is taken to hold {0}</source>
         <translation>未对其应用均值和缩放，因为其内容被视为{0}</translation>
     </message>
@@ -5021,16 +5233,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>参考模型全为零，而待测模型不是</translation>
     </message>
     <message>
+        <source>the reference is quantized and the candidate is not, so they may be the wrong way round</source>
+        <translation>参考模型是量化的而候选模型不是，两者可能给反了</translation>
+    </message>
+    <message>
         <source>the reference itself gives NaN or infinity</source>
         <translation>参考模型本身就输出 NaN 或无穷大</translation>
     </message>
     <message>
         <source>the reference&apos;s</source>
         <translation>参考值</translation>
-    </message>
-    <message>
-        <source>the repair of {0} could not be tried: {1}</source>
-        <translation>无法尝试对 {0} 的修复：{1}</translation>
     </message>
     <message>
         <source>the runner {0} has more ops, and may run it</source>
@@ -5081,12 +5293,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>厂商 mapper 需要读取未经修改的 caffemodel</translation>
     </message>
     <message>
+        <source>the verdict is of {0} of the {1} samples</source>
+        <translation>结论基于 {1} 个样本中的 {0} 个</translation>
+    </message>
+    <message>
         <source>the waveform</source>
         <translation>波形</translation>
     </message>
     <message>
         <source>the weights of &apos;{0}&apos; ({1}) stay in float</source>
         <translation>“{0}”（{1}）的权重保持为浮点</translation>
+    </message>
+    <message>
+        <source>the {0} goes from {1} to {2}</source>
+        <translation>{0}从 {1} 变为 {2}</translation>
     </message>
     <message>
         <source>there are no samples</source>
@@ -5099,6 +5319,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>there is no convolution or fully connected layer to fit</source>
         <translation>没有可拟合的卷积层或全连接层</translation>
+    </message>
+    <message>
+        <source>there is no reference to hold it against</source>
+        <translation>没有可供对照的参考模型</translation>
     </message>
     <message>
         <source>there is no tensor or layer of this name here</source>
@@ -5133,6 +5357,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>乘 data_scale</translation>
     </message>
     <message>
+        <source>to stay within {0:g} s, {1}</source>
+        <translation>为了不超过 {0:g} 秒，{1}</translation>
+    </message>
+    <message>
         <source>to {0:g} .. {1:g}{2}</source>
         <translation>限制在 {0:g} .. {1:g}{2}</translation>
     </message>
@@ -5149,8 +5377,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>旋转了 {0} 度</translation>
     </message>
     <message>
+        <source>undoing {0} could not be tried: {1}</source>
+        <translation>无法尝试撤销 {0}：{1}</translation>
+    </message>
+    <message>
+        <source>unexplained</source>
+        <translation>原因不明</translation>
+    </message>
+    <message>
         <source>unsupported-op</source>
         <translation>算子不支持</translation>
+    </message>
+    <message>
+        <source>unused-range</source>
+        <translation>未用范围</translation>
     </message>
     <message>
         <source>upside down</source>
@@ -5293,6 +5533,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}如果该模型不是用于 TFLite Micro，请使用 --profile litert。</translation>
     </message>
     <message>
+        <source>{0} cannot run</source>
+        <translation>{0} 无法运行</translation>
+    </message>
+    <message>
         <source>{0} cannot run it: {1}</source>
         <translation>{0} 无法运行该模型：{1}</translation>
     </message>
@@ -5341,6 +5585,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 按通道在前的一段记录读取，而非每行一个样本</translation>
     </message>
     <message>
+        <source>{0} is the float model, so it is taken for the reference</source>
+        <translation>{0} 是浮点模型，因此以它为参考</translation>
+    </message>
+    <message>
         <source>{0} is {1}x{2}, but its boxes are for {3}x{4}</source>
         <translation>{0} 的尺寸为 {1}x{2}，但其标注框对应 {3}x{4}</translation>
     </message>
@@ -5359,10 +5607,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} of its files are taken, and {1} left out: {2}</source>
         <translation>采用了其中 {0} 个文件，略去 {1} 个：{2}</translation>
-    </message>
-    <message>
-        <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size. These weights alone bring the final result down to {5:.1f} dB.{6}</source>
-        <translation>其 {1} 个通道中，有 {0} 个的权重 SQNR 低于 {2:.0f} dB，{3} 个全为零：最大的通道是它们的 {4:.3g} 倍。仅这些权重就使最终结果降至 {5:.1f} dB。{6}</translation>
     </message>
     <message>
         <source>{0} of the boxes are lost</source>
@@ -5469,6 +5713,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>属性 {0} 为 {1}，而参考模型为 {2}</translation>
     </message>
     <message>
+        <source>{0}, but the activation after it tells only {1:.3g} to {2:.3g} apart, so {3:.0%} of the levels are wasted.</source>
+        <translation>{0}，但其后的激活函数只能区分 {1:.3g} 到 {2:.3g}，因此 {3:.0%} 的量化级被浪费。</translation>
+    </message>
+    <message>
         <source>{0}, channel {1}</source>
         <translation>{0}，通道 {1}</translation>
     </message>
@@ -5489,10 +5737,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}（{1} 个输入中最接近的一个）</translation>
     </message>
     <message>
-        <source>{0}, the {1} goes from {2} to {3}.</source>
-        <translation>{0}，{1}：{2} → {3}。</translation>
-    </message>
-    <message>
         <source>{0}, which is {1:.2%} of that range.</source>
         <translation>{0}，只占该范围的 {1:.2%}。</translation>
     </message>
@@ -5503,6 +5747,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}, with {1} interpolation</source>
         <translation>{0}，{1}插值</translation>
+    </message>
+    <message>
+        <source>{0}, {1:.0%} of the loss is recovered, and {2}.</source>
+        <translation>{0}，挽回了 {1:.0%} 的损失，{2}。</translation>
+    </message>
+    <message>
+        <source>{0}, {1}.</source>
+        <translation>{0}，{1}。</translation>
     </message>
     <message>
         <source>{0}-bit logarithmic, {1:.4g} to {2:.4g} (delta {3})</source>

@@ -22,6 +22,8 @@ class Figure(StrEnum):
 class Level(StrEnum):
     error = "error"
     warning = "warning"
+    degraded = "degraded"
+    broken = "broken"
 
 
 @options.with_feed
@@ -36,13 +38,17 @@ def diagnose(
     report: Annotated[
         Path | None, typer.Option(help="Write a page with findings (.html), or the table of layers (.csv).")
     ] = None,
-    fail_on: Annotated[Level | None, typer.Option(help="Exit with 1 on a finding this severe or worse.")] = None,
-    repair: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the model with its faults mended.")] = None,
+    fail_on: Annotated[
+        Level | None, typer.Option(help="Exit with 1 on a finding this severe, or at this verdict, or worse.")
+    ] = None,
+    repair: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the model with its faults fixed.")] = None,
     target: options.TargetName = None,
     arena_size: Annotated[int | None, typer.Option(min=1, help="The firmware's tensor arena, in bytes.")] = None,
     effects: Annotated[bool, typer.Option(help="Rank the layers by their effect on the result.")] = True,
     rank_by: Annotated[Figure, typer.Option(help="The part of the error to rank them by.")] = Figure.result,
     top: Annotated[int, typer.Option(min=1, help="How many of them to print.")] = 5,
+    budget: Annotated[float, typer.Option(metavar="SECONDS", help="How long it may take.")] = 30.0,
+    task: options.TaskName = None,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -73,6 +79,8 @@ def diagnose(
             effects=effects,
             rank_by=rank_by,
             top=top,
+            budget=budget,
+            task=task,
             order=order,
             mean=mean,
             scale=scale,
@@ -97,5 +105,7 @@ def diagnose(
             output.show(result, as_json)
         raise
     output.show(result, as_json)
-    if fail_on is not None and any(finding.severity in {"error", fail_on} for finding in result.findings):
+    if fail_on in {Level.degraded, Level.broken}:
+        output.fail_on(fail_on, result.verdict)
+    elif fail_on is not None and any(finding.severity in {"error", fail_on} for finding in result.findings):
         raise typer.Exit(output.THRESHOLD_MISSED)

@@ -8,10 +8,11 @@ from typing import Any
 from ruyi.engine.analysis.diagnosis import Finding, finding_record
 from ruyi.engine.analysis.sensitivity.effect import FIGURES, Effects, LayerEffect
 from ruyi.engine.graph import Model
-from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, write_repaired
+from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
+from ruyi.engine.session.diagnosis.fixing import write_repaired
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
-from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks
+from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks, verdict_line
 
 
 class DiagnoseResult(Result):
@@ -28,7 +29,7 @@ class DiagnoseResult(Result):
         self._session, self._diagnosis, self._effects, self._top = session, diagnosis, effects, top
         self._ranked = effects.ranked_by(*FIGURES[rank_by]) if effects else ()
         self._repaired: Path | None = None
-        self.findings, self.samples = diagnosis.findings, diagnosis.samples
+        self.verdict, self.findings, self.samples = diagnosis.verdict, diagnosis.findings, diagnosis.samples
         causes = {finding.cause for finding in self.findings} - {"unsupported-op"}  # Ruyi's lack is not the target's.
         self.problems = tuple(
             p for p in dict.fromkeys([*session.problems, *diagnosis.problems]) if p.cause not in causes
@@ -44,6 +45,7 @@ class DiagnoseResult(Result):
 
     def _record(self) -> dict[str, Any]:
         return {
+            "verdict": self.verdict.to_dict(),
             "findings": [finding_record(finding) for finding in self.findings],
             "samples": self.samples,
             "effects": [_effect_record(self._effects, layer) for layer in self._ranked] if self._effects else [],
@@ -52,8 +54,10 @@ class DiagnoseResult(Result):
         }
 
     def blocks(self) -> Iterator[Block]:
+        yield verdict_line(self.verdict)
+        yield Line()
         for finding in self.findings:
-            yield from _finding_lines(finding)
+            yield from _finding_lines(finding) if finding.stage != "target" else ()
         if (effects := self._effects) is not None:
             yield Line("The most sensitive layers, as the SQNR in dB before any final softmax with only that error:")
             rows = [
@@ -69,10 +73,14 @@ class DiagnoseResult(Result):
             if effects.omitted:
                 yield Line(f"Only the {len(effects.layers)} layers with the largest error of their own were measured.")
             yield Line()
+        if lacking := [finding for finding in self.findings if finding.stage == "target"]:
+            yield Line("For the target, apart from accuracy:", "title")
+            yield from (line for finding in lacking for line in _finding_lines(finding))
         counts = {level: sum(f.severity == level for f in self.findings) for level in ("error", "warning", "note")}
         found = ", ".join(counted(count, level) for level, count in counts.items() if count)
         basis = f"on {counted(self.samples, 'sample')}" if self.samples else "without data"
-        yield Line(f"{found or 'No fault found'}, {basis}.")
+        nothing = "No fault found" if self.verdict.status == "sound" else "No finding, which is no all-clear"
+        yield Line(f"{found or nothing}, {basis}.")
 
 
 def _effect_record(effects: Effects, layer: LayerEffect) -> dict[str, Any]:
@@ -87,4 +95,4 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
     yield Line(f"  Why: {finding.explanation}")
     if confirmation := finding.confirmation:
         yield Line(f"  {'Confirmed' if confirmation.helped else 'Tried'}: {confirmation}")
-    yield Line(f"  Fix: {finding.fix}\n")
+    yield Line(f"  Fix: {finding.fix}{' `--repair FILE` does it.' * finding.repairable}\n")

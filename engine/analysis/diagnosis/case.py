@@ -1,8 +1,9 @@
 """Everything that a rule may look at. What a case lacks is empty, so a rule simply finds nothing there."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -10,35 +11,25 @@ from ruyi.engine.analysis.board.divergences import Divergence
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.comparison.comparison import Comparator
-from ruyi.engine.analysis.comparison.noise import Noise, decibels
-from ruyi.engine.analysis.diagnosis.finding import Place
+from ruyi.engine.analysis.comparison.noise import Noise
+from ruyi.engine.analysis.diagnosis import limits
+from ruyi.engine.analysis.diagnosis.budget import Budget
+from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
+from ruyi.engine.analysis.diagnosis.finding import Finding, Place
 from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
-from ruyi.engine.analysis.result import Quality
-from ruyi.engine.analysis.sensitivity.effect import EffectMeter, Part
+from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.unrounded import rounded
-from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.analysis.verdict import Status
 from ruyi.engine.graph import Graph, Model, Quantization
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.traits import FIXED_RANGE
-from ruyi.engine.interpreter import Trace
+from ruyi.engine.graph.traits import CLAMPS, FIXED_RANGE
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 
-RUINED_DB = 2.0
-_PLAIN_ROUNDING = 3
-_ROUNDING_ALLOWANCE = 25
-"""Error-compensating rounding leaves a few times the error power of plain rounding."""
-_DULLEST_PICTURE = 96
-
-
-@dataclass(frozen=True, eq=False)
-class Example:
-    """A sample that is kept for running again."""
-
-    stimulus: Stimulus
-    reference: Trace
+_CLAMPED_AT = {high for _, high in CLAMPS.values()}
 
 
 @dataclass(eq=False)
@@ -57,7 +48,12 @@ class Case:
     """What could not be examined."""
     claimed: set[int] = field(default_factory=set)
     """Tensors whose error a finding has explained."""
-    _costs: dict[tuple[int, Part], float] = field(default_factory=dict)
+    family: str = ""
+    """Of the target that was named."""
+    status: Status | None = None
+    """What the samples show of the result, whatever the interface. None without samples."""
+    experiments: Experiments | None = None
+    budget: Budget = field(default_factory=Budget)
 
     @property
     def model(self) -> Model:
@@ -88,36 +84,52 @@ class Case:
     @cached_property
     def altered(self) -> list[WeightedLayer]:
         """Layers whose weights differ from the reference's by more than rounding."""
-        return [layer for layer in self.weighted if self._excess.get(layer, 0) > _ROUNDING_ALLOWANCE]
+        return [layer for layer in self.weighted if self._excess.get(layer, 0) > limits.ROUNDING_ALLOWANCE]
 
     @cached_property
     def retrained(self) -> bool:
         """Many layers have other weights, as after quantization-aware training or equalization."""
-        drifted = sum(excess > _PLAIN_ROUNDING for excess in self._excess.values())
+        drifted = sum(excess > limits.PLAIN_ROUNDING for excess in self._excess.values())
         many = len(self.altered) > 1 and drifted >= max(3, len(self.twins) / 4)
-        return many or (len(self.altered) > 1 and self.overall_db > 15)
+        return many or (len(self.altered) > 1 and self.overall_db > limits.WORKING_DB)
 
     @cached_property
     def faulty_weights(self) -> list[WeightedLayer]:
         """Of a retrained model, only those that are nothing like the reference's, or all of a model that is ruined."""
-        if not self.retrained or (self.examples and self.overall_db < RUINED_DB):
+        if not self.retrained or (self.examples and self.overall_db < limits.RUINED_DB):
             return self.altered
         pairs = ((layer, self.twins[layer.index].weights) for layer in self.altered)
-        return [layer for layer, wanted in pairs if Noise.of([wanted], [layer.parameters.weights]).sqnr_db < 3]
+        return [
+            layer
+            for layer, wanted in pairs
+            if Noise.of([wanted], [layer.parameters.weights]).sqnr_db < limits.UNRELATED_DB
+        ]
 
     @cached_property
     def overall_db(self) -> float:
-        """The lower of the result's SQNR and the logits'."""
-        if not self.examples:
-            return 0.0
-        quality = self.quality(self.model)
-        return min(quality.sqnr_db, (quality.logits or quality.outputs).sqnr_db)
+        """The lowest SQNR of the result, its parts and its logits."""
+        return self.experiments.whole.quality.lowest_db if self.experiments else 0.0
+
+    @property
+    def is_nnie(self) -> bool:
+        return self.family == "nnie" or self.model.format == "rwk"
+
+    @cached_property
+    def is_calibration_set(self) -> bool:
+        """Most ranges end exactly where these samples' values do. Those of a ReLU6 or of a picture do so on any."""
+        free = (usage for usage in self.usages() if usage.is_even and usage.index in self.graph.producers)
+        misses = [
+            abs(usage.fill - 1)
+            for usage in free
+            if usage.high not in _CLAMPED_AT and usage.tensor.size >= limits.FEW_VALUES
+        ]
+        return bool(misses) and bool(np.median(misses) < limits.EXACT_FILL)
 
     @cached_property
     def dull_samples(self) -> bool:
         """The pictures have so little contrast that no model would fill its ranges."""
         images = [example.stimulus.image for example in self.examples if example.stimulus.image is not None]
-        return bool(images) and all(np.ptp(image) < _DULLEST_PICTURE for image in images)
+        return bool(images) and all(np.ptp(image) < limits.DULLEST_PICTURE for image in images)
 
     def divergences(self, cause: str) -> list[Divergence]:
         return [one for one in self.board.divergences if one.cause == cause] if self.board else []
@@ -177,30 +189,24 @@ class Case:
         known = node is not None and node < len(self.graph.nodes) and self.graph.nodes[node].outputs
         return self.place(self.output_of(node)) if known and node is not None else Place()
 
-    def cost_db(self, tensors: Iterable[int], part: Part) -> float:
-        """The SQNR of the final result, if this part of these layers' error were all there is."""
-        return decibels(sum(self._cost(tensor, part) for tensor in dict.fromkeys(tensors)))
+    def layers_of(self, finding: Finding) -> frozenset[int]:
+        """The paired tensors whose layers the finding is about."""
+        paired, producers = self.comparator.pairing.reference_of if self.comparator else {}, self.graph.producers
+        tensors = [place.tensor for place in (finding.place, *finding.others) if place.tensor is not None]
+        tensors += finding.remedy.unrounded if finding.remedy else ()
+        layers = (self.paired_output(producers[t]) if t in producers and t not in paired else t for t in tensors)
+        return frozenset(layer for layer in layers if layer in paired)
 
-    def quality(self, model: Model) -> Quality:
-        """Of the examined model, or a repaired one."""
-        assert self.pair is not None
-        pair = replace(self.pair, candidate=self.runner.with_model(model))
-        parts = [pair.measure(example.reference, pair.candidate.run(example.stimulus)) for example in self.examples]
-        return sum(parts[1:], parts[0])
-
-    def _cost(self, tensor: int, part: Part) -> float:
-        if (tensor, part) not in self._costs:
-            total: Noise | None = None
-            for example in self.examples:
-                if (
-                    self.meter
-                    and tensor in self.meter.spans
-                    and (errors := self.meter.errors(example.reference, tensor))
-                ):
-                    noise = self.meter.carried(example.reference, tensor, errors.parts.get(part))
-                    total = total + noise if total else noise
-            self._costs[tensor, part] = total.ratio if total else 0.0
-        return self._costs[tensor, part]
+    def is_out_of_time(self, share: float, step: Literal["confirming", "locating"]) -> bool:
+        """Once this share of the budget is spent. It notes what is left out."""
+        if not self.budget.has_spent(share):
+            return False
+        left_out = {
+            "confirming": phrase("some findings were not tried, and keep the severity that their signs suggest"),
+            "locating": phrase("the loss was not traced down to single layers"),
+        }
+        self.notes.append(self.budget.note(left_out[step]))
+        return True
 
     @cached_property
     def _excess(self) -> dict[WeightedLayer, float]:

@@ -1,64 +1,100 @@
-"""Running the rules, confirming what they find, and putting the root cause first."""
+"""Running the rules, weighing what they find, and accounting for the rest of the loss."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ruyi.engine.analysis.diagnosis import limits, unexplained
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import STAGES, Confirmation, Finding
+from ruyi.engine.analysis.diagnosis.experiments import Experiments
+from ruyi.engine.analysis.diagnosis.finding import STAGES, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.rules import RULES
-from ruyi.engine.analysis.sensitivity.repair import Repair, Resave, apply_repairs
+from ruyi.engine.analysis.diagnosis.weighing import among, undoing, weighed
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
-_SLIGHT_DB = 30.0
+_SHARE_OF_THE_BUDGET = 0.75
 
 
 def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]:
     findings: list[Finding] = []
     for done, rule in enumerate(RULES.values()):
         progress(phrase("Looking for causes"), done, len(RULES))
-        for finding in rule(case):
-            findings.append(finding)
-            if finding.stage == "model" and finding.severity != "note":
+        for suggested in rule(case):
+            finding = _weighed(case, suggested)
+            # Mild signs that cost nothing are in every model.
+            if suggested.severity != "note" or finding.recovered is None or finding.recovered >= limits.WORTH_SPLITTING:
+                findings.append(finding)
+            elif finding.remedy is not None and not finding.remedy.is_fitted:
+                findings.append(replace(finding, is_minor=True))
+            if finding.stage == "model" and finding.severity != "note" and not finding.is_partial:
                 places = (finding.place, *finding.others)
                 case.claimed |= {place.tensor for place in places if place.tensor is not None} | finding.explains
-    if case.examples:
-        progress(phrase("Confirming the causes"), 0, 0)
-        findings = [_confirmed(case, finding, findings) for finding in findings]
-    return tuple(sorted(findings, key=_rank))
+    if case.status in {"broken", "degraded", "inconclusive"}:
+        findings = _with_the_rest(case, findings)
+    return tuple(sorted((finding for finding in findings if not finding.is_minor), key=_rank))
 
 
-def _rank(finding: Finding) -> tuple[bool, bool, int, float]:
-    """Within a stage: on a board the earliest layer, of notes the costliest, and otherwise the order of the rules."""
-    is_note, place = finding.severity == "note", 0.0
-    if is_note:
-        cost = finding.evidence.numbers.get("output_sqnr_db")
-        place = min(cost, _SLIGHT_DB) if isinstance(cost, float) else _SLIGHT_DB
-    elif finding.stage == "board":
-        place = finding.place.node or 0
-    return is_note, finding.inconclusive, STAGES.index(finding.stage), place
+def remedy_of(findings: Iterable[Finding]) -> Remedy:
+    """What fixes the errors and warnings, and the notes that count once those are fixed."""
+    chosen = (finding for finding in findings if finding.severity != "note" or finding.counts_later)
+    return Remedy.joined(finding.remedy for finding in chosen if finding.remedy is not None)
 
 
-def repairs_of(findings: Iterable[Finding]) -> list[Repair]:
-    """What mends the errors and warnings. A note is no reason to change a model."""
-    remedies = (finding.remedy for finding in findings if finding.severity != "note")
-    return [repair for remedy in remedies if remedy for repair in remedy.repairs]
-
-
-def _confirmed(case: Case, finding: Finding, findings: Sequence[Finding]) -> Finding:
-    """With the other faults mended on both runs, or they would hide what this repair gains."""
-    remedy = finding.remedy
-    if remedy is None or all(isinstance(repair, Resave) for repair in remedy.repairs) or finding.confirmation:
-        return finding
-    others = repairs_of(other for other in findings if other is not finding)
+def _weighed(case: Case, finding: Finding) -> Finding:
+    if case.experiments is None or not _is_of_values(finding) or not case.layers_of(finding):
+        harmless = case.status == "sound" and _is_of_values(finding) and not finding.is_refused
+        return replace(finding, severity="note") if harmless else finding
+    if case.is_out_of_time(_SHARE_OF_THE_BUDGET, "confirming"):
+        return replace(finding, severity="note") if case.status == "sound" else finding
     try:
-        together = repairs_of(findings) if finding.severity != "note" else [*others, *remedy.repairs]
-        before, after = (case.quality(apply_repairs(case.model, repairs)) for repairs in (others, together))
-        action = remedy.action + (phrase(" (and the other faults mended in both runs)") if others else "")
+        return weighed(case, case.experiments, finding)
     except RuyiError as error:
-        case.notes.append(
-            Problem("note", phrase("the repair of {0} could not be tried: {1}", finding.cause, error.cause))
-        )
+        case.notes.append(Problem("note", phrase("undoing {0} could not be tried: {1}", finding.cause, error.cause)))
         return finding
-    return replace(finding, confirmation=Confirmation.between(action, before, after))
+
+
+def _is_of_values(finding: Finding) -> bool:
+    return finding.stage == "model" and finding.place.tensor is not None and not finding.inconclusive
+
+
+def _with_the_rest(case: Case, findings: list[Finding]) -> list[Finding]:
+    faults = [finding for finding in findings if _is_of_values(finding) and finding.severity != "note"]
+    reason = phrase("The two models' layers cannot be exchanged, so Ruyi cannot tell where it arises.")
+    if case.experiments is not None:
+        undone = Remedy.joined(undoing(case, finding) for finding in faults)
+        try:
+            findings = [_among(case, case.experiments, finding, faults) for finding in findings]
+            rest = unexplained.remaining(case, case.experiments, undone)
+            findings += [rest] if rest else []
+            in_the_runtime = case.experiments.share(case.experiments.unsimulated) >= limits.MOST_OF_THE_LOSS
+            if in_the_runtime and case.board is None and case.status != "inconclusive":
+                reason = phrase("Most of it arises in the runtime's own kernels: Ruyi's simulation does not show it.")
+                return [*findings, unexplained.unlocated(case, reason)]
+            reason = phrase("The samples that were tried do not show it.")
+        except RuyiError as error:
+            case.notes.append(Problem("note", phrase("the rest of the loss could not be located: {0}", error.cause)))
+    explained = any(finding.severity != "note" and finding.stage != "target" for finding in findings)
+    return findings if explained or case.status == "inconclusive" else [*findings, unexplained.unlocated(case, reason)]
+
+
+def _among(case: Case, experiments: Experiments, finding: Finding, faults: Sequence[Finding]) -> Finding:
+    remedy = finding.remedy
+    is_lesser = _is_of_values(finding) and remedy is not None and bool(remedy.repairs) and not remedy.is_fitted
+    has_others = any(other is not finding for other in faults)
+    if (
+        not has_others
+        or not (finding in faults or is_lesser)
+        or case.is_out_of_time(_SHARE_OF_THE_BUDGET, "confirming")
+    ):
+        return finding
+    return among(case, experiments, finding, faults)
+
+
+def _rank(finding: Finding) -> tuple[float, ...]:
+    """Within a stage: on a board the earliest layer; otherwise what recovers most, and of equals the earlier rule."""
+    is_note, is_rest = finding.severity == "note", finding.cause == unexplained.CAUSE and finding.stage == "model"
+    place = -round(1.0 if finding.recovered is None else finding.recovered, 1)
+    if finding.stage == "board" and not is_note:
+        place = finding.place.node or 0
+    return is_note, finding.inconclusive, STAGES.index(finding.stage), is_rest, place

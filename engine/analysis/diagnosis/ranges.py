@@ -4,59 +4,44 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import and_more, severity_of
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.shared import and_more
 from ruyi.engine.analysis.diagnosis.survey import Usage
-from ruyi.engine.analysis.result import Quality
 from ruyi.engine.analysis.sensitivity.effect import Part
 from ruyi.engine.analysis.sensitivity.repair import Repair, Requantize, Reweight, can_reweight, covering
-from ruyi.engine.analysis.sensitivity.unrounded import quantized, rectified
-from ruyi.engine.graph import Array
 from ruyi.engine.graph.spans import sharing_scale
-from ruyi.engine.interpreter import Trace
-from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
-
-# Sound converters' models reach 9 dB at one layer on an unusual picture, and 29 dB at their median layer.
-_RUINOUS_CLIPPING_DB = 8.0
-_RUINOUS_FOR_FEW_VALUES_DB = 4.0
-_RUINOUS_OVERSHOOT = 2.9
-_NOTABLE_CLIPPING_DB = 22.0
-_CLIPPED_INPUT_SHARE = 0.05
-_WIDESPREAD_SHARE = 0.01
-_FEW_VALUES = 48
-_WASTEFUL_FILL = 1 / 7
-_RUINOUS_ROUNDING_DB = 21.0
-_HEADROOM = 1.1
 
 
 def clipping(case: Case) -> list[Usage]:
-    return [u for u in case.usages() if u.clipped and case.survey.sqnr_db(u.layer, "clipping") < _NOTABLE_CLIPPING_DB]
+    return [
+        u for u in case.usages() if u.clipped and case.survey.sqnr_db(u.layer, "clipping") < limits.NOTABLE_CLIPPING_DB
+    ]
 
 
 def is_ruinously_clipped(case: Case, usage: Usage) -> bool:
     sqnr = case.survey.sqnr_db(usage.layer, "clipping")
     if is_input(case, usage):
-        return usage.clipped_share > _CLIPPED_INPUT_SHARE and sqnr < _NOTABLE_CLIPPING_DB
-    if usage.tensor.size < _FEW_VALUES:
-        return sqnr < _RUINOUS_FOR_FEW_VALUES_DB
-    return sqnr < _RUINOUS_CLIPPING_DB or (usage.fill > _RUINOUS_OVERSHOOT and sqnr < 15)
+        return usage.clipped_share > limits.CLIPPED_INPUT_SHARE and sqnr < limits.NOTABLE_CLIPPING_DB
+    if usage.tensor.size < limits.FEW_VALUES:
+        return sqnr < limits.RUINOUS_FOR_FEW_VALUES_DB
+    return sqnr < limits.RUINOUS_CLIPPING_DB or (usage.fill > limits.RUINOUS_OVERSHOOT and sqnr < limits.OVERSHOT_DB)
 
 
 def median_clipped_share(case: Case) -> float:
     """High where a percentile has cut the tails of every tensor."""
-    shares = [u.clipped_share for u in case.usages() if u.tensor.size >= _FEW_VALUES and not is_input(case, u)]
+    shares = [u.clipped_share for u in case.usages() if u.tensor.size >= limits.FEW_VALUES and not is_input(case, u)]
     return float(np.median(shares)) if len(shares) > 2 else 0.0
 
 
 def is_trimmed(case: Case) -> bool:
-    return median_clipped_share(case) > _WIDESPREAD_SHARE / 5
+    return median_clipped_share(case) > limits.TRIMMED_SHARE
 
 
 def is_widespread(case: Case) -> bool:
-    return median_clipped_share(case) > _WIDESPREAD_SHARE
+    return median_clipped_share(case) > limits.WIDESPREAD_SHARE
 
 
 def wasteful(case: Case) -> list[Usage]:
@@ -64,10 +49,15 @@ def wasteful(case: Case) -> list[Usage]:
     return [
         usage
         for usage in case.usages()
-        if usage.fill < (_WASTEFUL_FILL if usage.tensor.size >= _FEW_VALUES and usage.is_even else _WASTEFUL_FILL / 16)
-        and (usage.tensor.dtype.itemsize == 1 or usage.codes < 64)
+        if usage.fill
+        < (
+            limits.WASTEFUL_FILL
+            if usage.tensor.size >= limits.FEW_VALUES and usage.is_even
+            else limits.WASTEFUL_FOR_FEW_VALUES
+        )
+        and (usage.tensor.dtype.itemsize == 1 or usage.codes < limits.FEWEST_WIDE_LEVELS)
         # A range that it must share with a tensor that does fill it was calibrated well.
-        and all(other.fill < 2 * _WASTEFUL_FILL for other in tied_usages(case, usage))
+        and all(other.fill < 2 * limits.WASTEFUL_FILL for other in tied_usages(case, usage))
     ]
 
 
@@ -79,10 +69,10 @@ def tied_usages(case: Case, usage: Usage) -> list[Usage]:
 def is_ruinously_coarse(case: Case, usage: Usage) -> bool:
     if case.dull_samples:
         return False
-    if usage.tensor.size < _FEW_VALUES:
-        return usage.fill < 1 / 255
-    return case.survey.sqnr_db(usage.layer, "rounding") < _RUINOUS_ROUNDING_DB or (
-        is_input(case, usage) and usage.fill < 1 / 12
+    if usage.tensor.size < limits.FEW_VALUES:
+        return usage.codes < 1
+    return case.survey.sqnr_db(usage.layer, "rounding") < limits.RUINOUS_ROUNDING_DB or (
+        is_input(case, usage) and usage.fill < limits.RUINOUS_INPUT_FILL
     )
 
 
@@ -107,13 +97,11 @@ def range_finding(
 ) -> Finding:
     """About the first of these tensors. Readers of a tensor count their bias in its scale, so it explains them too."""
     first, layers = usages[0], list(dict.fromkeys(usage.layer for usage in usages))
-    cost = case.cost_db(layers[:8], part)
     numbers: dict[str, float | tuple[float, ...]] = {
         "stored_range": first.limits,
         "observed_range": (first.low, first.high),
         "clipped_share": first.clipped_share,
         "layer_sqnr_db": case.survey.sqnr_db(first.layer, part),
-        "output_sqnr_db": cost,
         "layers": len(layers),
     }
     if first.is_even:
@@ -121,7 +109,7 @@ def range_finding(
     tied = {index for usage in usages for index in sharing_scale(case.graph, usage.index)}
     return Finding(
         cause,
-        severity_of(cost) if serious else "note",
+        "warning" if serious else "note",
         case.place(first.layer),
         Evidence(summary + and_more(len(layers)), numbers),
         explanation,
@@ -146,11 +134,11 @@ def reranging(case: Case, usages: Sequence[Usage]) -> Remedy:
     for usage in (usage for usage in usages if usage.index not in done):
         tied = sharing_scale(case.graph, usage.index)
         seen = tied_usages(case, usage)
-        room = 1.0 if is_input(case, usage) else _HEADROOM
+        room = 1.0 if is_input(case, usage) else limits.HEADROOM
         low, high = min(one.low for one in seen) * room, max(one.high for one in seen) * room
         repairs.append(Requantize(usage.index, covering(usage.tensor, low, high)))
         done |= tied
-    return Remedy(phrase("With the ranges set from these samples"), (*repairs, *rebiasing(case, done)))
+    return Remedy(phrase("With the ranges set from these samples"), (*repairs, *rebiasing(case, done)), is_fitted=True)
 
 
 def rebiasing(case: Case, tensors: set[int]) -> list[Repair]:
@@ -160,28 +148,6 @@ def rebiasing(case: Case, tensors: set[int]) -> list[Repair]:
     return [Reweight(layer.index, case.twins[layer.index], ()) for layer in sound if can_reweight(layer)]
 
 
-def sparing(case: Case, spared: set[int], action: str) -> Confirmation | None:
-    """Simulates the candidate with all its tensors quantized, and then with all but these."""
-    meter, graph = case.meter, case.graph
-    if meter is None or (unrounded := meter.unrounded) is None:
-        return None
-
-    def quality(exact: set[int]) -> Quality:
-        def hook(index: int, values: Array) -> Array:
-            return (rectified if index in exact else quantized)(graph.tensors[index], values)
-
-        parts: list[Quality] = []
-        for example in case.examples:
-            inputs = {index: meter.comparator.expected(example.reference, index) for index in graph.inputs}
-            given = {index: hook(index, values) for index, values in inputs.items() if values is not None}
-            values = unrounded.evaluate(range(len(graph.nodes)), given, hook)
-            parts.append(meter.pair.measure(example.reference, Trace(unrounded.float_graph, values)))
-        return sum(parts[1:], parts[0])
-
-    try:
-        return Confirmation.between(
-            action, quality(set()), quality({t for one in spared for t in sharing_scale(graph, one)})
-        )
-    except RuyiError as error:
-        case.notes.append(Problem("note", phrase("keeping tensors in float could not be tried: {0}", error.cause)))
-        return None
+def sparing(case: Case, usages: Sequence[Usage]) -> Remedy:
+    tied = frozenset(tensor for usage in usages for tensor in sharing_scale(case.graph, usage.index))
+    return Remedy(phrase("With these tensors in float"), unrounded=tied - case.graph.constants)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ruyi.engine.analysis.board.divergences import Divergence
 from ruyi.engine.analysis.board.input_fit import InputFit
-from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy, Stage
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
@@ -13,13 +13,12 @@ from ruyi.engine.analysis.sensitivity.repair import Reweight, can_reweight
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import as_sentence, phrase
 
-_RUINED_DB = 12.0
 _MOST_LISTED = 6
 
 
 def severity_of(sqnr_db: float) -> Severity:
     """Of a fault that is beyond doubt, by the SQNR that it leaves."""
-    return "error" if sqnr_db < _RUINED_DB else "warning"
+    return "error" if sqnr_db < limits.RUINOUS_DB else "warning"
 
 
 def listed(numbers: Iterable[float]) -> str:
@@ -31,12 +30,10 @@ def listed(numbers: Iterable[float]) -> str:
 
 def and_more(count: int) -> str:
     """A sentence on the layers beside the first."""
+    if count < 2:
+        return ""
     return (
-        ""
-        if count < 2
-        else phrase(" One more layer has this too.")
-        if count == 2
-        else phrase(" {0} more layers have this too.", count - 1)
+        phrase(" One more layer has this too.") if count == 2 else phrase(" {0} more layers have this too.", count - 1)
     )
 
 
@@ -110,5 +107,14 @@ def problem_findings(case: Case, cause: str, explanation: str, stage: Stage = "t
         place = case.place_of_node(problem.node)
         if problem.cause == cause and not (stage == "model" and place.tensor in case.claimed):
             summary = as_sentence(problem.message)
-            finding = Finding(cause, problem.severity, place, Evidence(summary), explanation, problem.hint, stage=stage)
+            finding = Finding(
+                cause,
+                problem.severity,
+                place,
+                Evidence(summary),
+                explanation,
+                problem.hint,
+                stage=stage,
+                is_refused=True,
+            )
             yield replace(finding, fix=finding.fix or phrase("Convert the model again."))

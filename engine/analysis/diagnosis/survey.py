@@ -30,6 +30,7 @@ class Usage:
     nonzero: int = 0
     clipped: int = 0
     channel_peaks: Array = field(default_factory=lambda: np.zeros(1))
+    sample_peaks: list[float] = field(default_factory=list)
     _kept: list[Array] = field(default_factory=list)
 
     def add(self, values: Array) -> None:
@@ -37,6 +38,7 @@ class Usage:
             return
         channels = values.shape[-1] if values.ndim and values.shape[-1] <= _MOST_CHANNELS else 1
         peaks = np.abs(values).reshape(-1, channels).max(axis=0)
+        self.sample_peaks.append(float(peaks.max()))
         fits = self.channel_peaks.size in {1, channels}
         self.channel_peaks = np.maximum(self.channel_peaks if fits else self.channel_peaks.max(), peaks)
         self.low, self.high = min(self.low, float(values.min())), max(self.high, float(values.max()))
@@ -105,8 +107,10 @@ class Survey:
     local: dict[int, Mapping[Part, Noise]] = field(default_factory=dict)
     """By paired tensor of the candidate, in running order."""
     usages: dict[int, Usage] = field(default_factory=dict)
+    samples: int = 0
 
     def add(self, meter: EffectMeter, reference: Trace) -> None:
+        self.samples += 1
         for tensor in meter.spans:
             if (errors := meter.errors(reference, tensor)) is not None:
                 self._add_layer(meter, tensor, errors)

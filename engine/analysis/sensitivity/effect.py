@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -23,7 +24,6 @@ from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.support.progress import Progress, no_progress
 
 Part = Literal["weights", "rounding", "clipping"]
 PARTS: tuple[Part, ...] = ("weights", "rounding", "clipping")
@@ -38,10 +38,6 @@ FIGURES: dict[str, tuple[Part, ...]] = {
 """The ways to count a layer's effect, and the parts of its error that each takes."""
 NEGLIGIBLE_DB = 100.0
 MEASURING = phrase("Measuring each layer's effect")
-
-# Carrying one layer's error runs the rest of the network, so in a very long one only the noisiest layers are carried.
-_MOST_NODE_RUNS = 250_000
-_FEWEST_CARRIED = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +133,6 @@ class EffectMeter:
         self._lossy = {
             t for t, tensor in enumerate(graph.tensors) if tensor.quantization and not inherits_codes(graph, t)
         }
-        self._carried: list[int] = []
         unrounded = Unrounded(pair.candidate)
         self.unrounded = None if unrounded.obstacle else unrounded
         self.problems: list[Problem] = []
@@ -147,17 +142,15 @@ class EffectMeter:
             message = phrase("the candidate cannot be computed in float, so its weights are not examined: {0}", cause)
             self.problems.append(Problem("note", message, path=pair.candidate.model.path))
 
-    def measure(self, reference: Trace, progress: Progress = no_progress) -> Effects:
-        """`reference` is the reference's run of one sample."""
-        layers = []
-        self._carried = self._carried or self._noisiest(reference, progress)
-        for done, tensor in enumerate(self._carried):
-            progress(MEASURING, done, len(self._carried))
+    def measure(self, reference: Trace, layers: Iterable[int], stop: Callable[[], bool] = bool) -> Effects:
+        """`reference` is the reference's run of one sample. The `layers` are measured in turn, until `stop` says so."""
+        found = {}
+        for tensor in takewhile(lambda _: not stop(), layers):
             if (errors := self.errors(reference, tensor)) is not None:
                 local = {part: errors.noise(part) for part in PARTS}
                 output = {part: self.carried(reference, tensor, errors.parts.get(part)) for part in PARTS}
-                layers.append(LayerEffect(tensor, *self.describe(tensor), local, output))
-        return Effects(tuple(layers), omitted=len(self.spans) - len(self._carried))
+                found[tensor] = LayerEffect(tensor, *self.describe(tensor), local, output)
+        return Effects(tuple(found[tensor] for tensor in self.spans if tensor in found))
 
     def describe(self, tensor: int) -> tuple[str, str, str]:
         """The reference's name for a paired tensor, its layer's label, and its op."""
@@ -177,7 +170,7 @@ class EffectMeter:
         if expected is None or given is None or not expected.size:
             return None
         tensors, nodes = self.graph.tensors, self.spans[tensor].nodes
-        last = self._last_steps(tensor)
+        last = self.holders(tensor)
         inner: dict[int, Array] = {}
 
         def through(loss: Callable[[Tensor, Array], Array] | None) -> Array | None:
@@ -213,29 +206,15 @@ class EffectMeter:
     def carried(self, reference: Trace, tensor: int, values: Array | None) -> Noise:
         """The error in the final result when the reference goes on from these values of a candidate's tensor."""
         results = [self._paired[result] for result in self.results]
-        expected = [reference[result].values for result in results]
         changed: dict[int, Array] = {}
         try:
             changed = {} if values is None else self.pair.run_reference_on(reference, {tensor: values}, results)
         except RuyiError as error:
             message = phrase("the error of '{0}' cannot be carried on: {1}", self.describe(tensor)[1], error.cause)
             self.problems.append(Problem("note", message))
-        return Noise.of(expected, (changed.get(result, same) for result, same in zip(results, expected, strict=True)))
+        return self.pair.meter.noise_by_part({result: reference[result].values for result in results}, changed)
 
-    def _noisiest(self, reference: Trace, progress: Progress) -> list[int]:
-        """In running order: all the layers, or as many as there is time for."""
-        most = max(_FEWEST_CARRIED, _MOST_NODE_RUNS // max(len(self.comparator.reference.nodes), 1))
-        if len(self.spans) <= most:
-            return list(self.spans)
-        noise = {}
-        for done, tensor in enumerate(self.spans):
-            progress(MEASURING, done, len(self.spans))
-            if (errors := self.errors(reference, tensor)) is not None:
-                noise[tensor] = sum(errors.noise(part).ratio for part in PARTS)
-        chosen = set(sorted(noise, key=noise.__getitem__)[-most:])
-        return [tensor for tensor in self.spans if tensor in chosen]
-
-    def _last_steps(self, tensor: int) -> list[int]:
+    def holders(self, tensor: int) -> list[int]:
         """The quantized tensors that hold the very values of this one, in running order."""
         graph, span, chain = self.graph, self.spans[tensor], [tensor]
         while (producer := graph.producers.get(chain[0])) is not None and graph.nodes[producer].op in CONVERSIONS:

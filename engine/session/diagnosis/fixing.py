@@ -1,25 +1,63 @@
-"""Applying one finding's remedy to an open project."""
+"""Making the findings' remedies in the candidate."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from ruyi.engine.analysis.diagnosis import Finding
+from ruyi.engine.analysis.diagnosis import Finding, Remedy
+from ruyi.engine.analysis.diagnosis.examination import remedy_of
+from ruyi.engine.analysis.sensitivity.repair import apply_repairs
+from ruyi.engine.formats.save import can_save, require_suffix, save_model, suffix_of
+from ruyi.engine.graph import Model
+from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.stored import own_folder
-from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, write_repaired
+from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
 from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.phrases import phrase
 
 
 def can_fix(session: Session, finding: Finding) -> bool:
     candidate = session.candidate
-    writable = candidate is not None and not candidate.recorded and candidate.model.format in {"tflite", "rwk"}
-    return writable and finding.remedy is not None and bool(finding.remedy.repairs)
+    return candidate is not None and not candidate.recorded and can_save(candidate.model) and finding.repairable
 
 
 def fixed(session: Session, diagnosis: Diagnosis, finding: Finding) -> Session:
     """The session with a repaired copy of its candidate, saved among the project's own files. No file is replaced."""
-    source = diagnosis.model.path or own_folder(session.project) / "candidate.tflite"
-    stem, number = source.stem.partition("_fixed")[0], 1
-    while (path := own_folder(session.project) / f"{stem}_fixed{number}{source.suffix}").exists():
+    stem, number = (diagnosis.model.path or Path("candidate")).stem.partition("_fixed")[0], 1
+    while (path := own_folder(session.project) / f"{stem}_fixed{number}{suffix_of(diagnosis.model)}").exists():
         number += 1
-    model = write_repaired(session, replace(diagnosis, findings=(replace(finding, severity="error"),)), path)
-    candidate = session.sides[-1].with_model(model)
-    return replace(session, project=replace(session.project, candidate=path), candidate=candidate)
+    model = write_repaired(session, diagnosis, path, [replace(finding, severity="error")])
+    return replace(
+        session, project=replace(session.project, candidate=path), candidate=session.sides[-1].with_model(model)
+    )
+
+
+def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings: Sequence[Finding] = ()) -> Model:
+    """Writes the model with these findings fixed, or else all that count and that Ruyi can fix, and returns it."""
+    remedy = remedy_of(findings or diagnosis.findings)
+    if not remedy.can_be_made:
+        hint = phrase("Follow each finding's fix. Most repairs need the float model as the reference, and samples.")
+        raise RuyiError("nothing was found that Ruyi can repair in the file", hint, diagnosis.model.path)
+    if path.resolve() in {side.model.path.resolve() for side in session.sides if side.model.path}:
+        cause = "this is one of the models under examination"
+        raise RuyiError(cause, "Choose another name for the repaired one.", path)
+    require_suffix(path, suffix_of(diagnosis.model))
+    model = _repaired(session, diagnosis.model, remedy)
+    save_model(model, path)
+    return replace(model, path=path, problems=())
+
+
+def _repaired(session: Session, model: Model, remedy: Remedy) -> Model:
+    """A tensor stays in float only if the layer that writes it and those that read it all do."""
+    if not (wide := remedy.unrounded | remedy.replaced):
+        return apply_repairs(model, remedy.repairs)
+    from ruyi.engine.analysis.tuning.editing import Editor
+
+    graph, layers = model.graph, layers_of(model.graph).of_node
+    nodes = {graph.producers[tensor] for tensor in wide if tensor in graph.producers}
+    nodes |= {node for tensor in remedy.unrounded for node in graph.consumers[tensor]}
+    outputs = (layers[node].outputs[0] for node in sorted(nodes) if node in layers and layers[node].outputs)
+    overrides = {graph.tensors[tensor].name: LayerOverride("float") for tensor in outputs}
+    return Editor(session.reference.model, model, session.runnable_samples()).changed(overrides, repairs=remedy.repairs)

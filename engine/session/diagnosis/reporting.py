@@ -8,7 +8,8 @@ from ruyi.engine.analysis.comparison.table import write_csv
 from ruyi.engine.analysis.sensitivity.effect import Effects
 from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
 from ruyi.engine.report.page import Report, Shot, render
-from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, diagnose, measure_effects
+from ruyi.engine.session.diagnosis.conversion_case import measure_effects
+from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, diagnose
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import write_text

@@ -90,7 +90,7 @@ class DiagnosisPanel(Panel):
             basis = self.tr("Samples examined: {0}").format((effects or state.diagnosis).samples)
             if effects and effects.omitted:
                 basis += self.tr(". Only the {0} noisiest layers were measured.").format(len(effects.layers))
-            self.basis.setText(basis)
+            self.basis.setText(f"{localized(state.diagnosis.verdict.summary)}. {basis}" if causes else basis)
         else:
             known = state.diagnosis or state.checks
             self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if known else "")
@@ -103,8 +103,10 @@ class DiagnosisPanel(Panel):
             return self.tr("To look for causes, open a reference, a candidate and a sample.")
         if state.diagnosis is None:
             return self.tr("Choose Diagnose (Ctrl+D) to look for causes and rank the layers.")
-        if causes:
+        if causes and state.diagnosis.verdict.status == "sound":
             return self.tr("No fault found.")
+        if causes:
+            return localized(state.diagnosis.verdict.summary) + "\n" + self.tr("No finding, which is no all-clear.")
         if "effects" in state.running:
             return self.tr("Ranking the layers…")
         return self.tr("Diagnose ranks the layers if the reference is a float model.")
@@ -142,7 +144,10 @@ class DiagnosisPanel(Panel):
 
     def _headline(self, finding: Finding) -> str:
         cause = translate(ENGINE_CONTEXT, finding.cause)
-        return f"{cause}: {finding.place.label}" if finding.place.label else cause
+        if finding.stage == "target":
+            cause = self.tr("For the target: {0}").format(cause)
+        share = f" ({finding.recovered:.0%})" if finding.recovered and finding.severity != "note" else ""
+        return f"{cause}: {finding.place.label}{share}" if finding.place.label else cause
 
     def _icon(self, finding: Finding) -> QIcon:
         return self.bench.theme.tone_icon(finding.severity)

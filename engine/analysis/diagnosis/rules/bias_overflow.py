@@ -50,9 +50,7 @@ def find(case: Case) -> Iterator[Finding]:
         if layer.index in case.twins and can_reweight(layer)
         if (spoilt := (*found.get(layer, ()), *np.flatnonzero(_at_limit(layer)).tolist()))
     )
-    fix = phrase(
-        "Raise those channels' weight scales until the bias fits. `ruyi diagnose FLOAT QUANTIZED --repair FILE` does it"
-    )
+    fix = phrase("Raise those channels' weight scales until the bias fits.")
     yield Finding(
         CAUSE,
         "error" if _is_certain(case, first, channels) else "warning",
@@ -62,7 +60,7 @@ def find(case: Case) -> Iterator[Finding]:
             "A bias is stored in units of input scale times weight scale. Weights that are almost zero make that unit "
             "so small that the bias overflows, and the channel is then wrong by a constant for every input."
         ),
-        as_sentence(fix if repairs else fix + phrase(", given the float model, which alone still has the true bias")),
+        fix if repairs else fix + phrase(" Only the float model still has the true bias."),
         pictures.bars(
             phrase("Bias in accumulator units"), _needed(case, first), channels, limit=_LIMIT, logarithmic=True
         ),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ruyi.engine.analysis.diagnosis import ranges
+from ruyi.engine.analysis.diagnosis import advice, limits, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.survey import Usage
@@ -11,13 +11,6 @@ from ruyi.engine.analysis.sensitivity.effect import Part
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("calibration-range")
-_FIX = phrase(
-    "Calibrate again on 20 or more pictures like those in use, through the same preprocessing. As a stopgap, "
-    "`ruyi diagnose --repair FILE` sets the ranges from these samples."
-)
-_TAIL_SHARE = 0.15
-_TAIL_FILL = 3.5
-_TRIMMED_FILL = 1.4
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -25,14 +18,11 @@ def find(case: Case) -> Iterator[Finding]:
     ruined = [usage for usage in narrow if ranges.is_ruinously_clipped(case, usage)]
     coarse = [usage for usage in wide if ranges.is_ruinously_coarse(case, usage)]
     # A percentile trims the input too, but a picture has no long tail to lose.
-    trimmed = _TRIMMED_FILL if ranges.is_widespread(case) else 1
+    trimmed = limits.TRIMMED_FILL if ranges.is_widespread(case) else 1
     at_input = any(ranges.is_input(case, usage) and usage.fill > trimmed for usage in ruined)
     if not coarse and not at_input and _only_tails(case, ruined or narrow):
         narrow = ruined = []
     serious = bool(ruined or coarse)
-    # A slight excess is common in sound models, and worth a word only if the result feels it.
-    if not serious and case.cost_db([usage.layer for usage in narrow[:8]], "clipping") > 20:
-        narrow = []
     found = [usage for usage in case.usages() if usage in narrow or usage in wide]
     if not found:
         return
@@ -48,16 +38,18 @@ def find(case: Case) -> Iterator[Finding]:
     else:
         summary = phrase("{0}, which is {1:.2%} of that range.", ranges.describe_range(first), first.fill)
         explanation = phrase(
-            "Calibration saw far larger values than these samples give, so they are rounded to a few codes."
+            "Calibration saw far larger values than these samples give, so they are rounded to a few levels."
         )
     if ranges.is_input(case, first):
         explanation += phrase(
             " It begins at the input, so the calibration data had another preprocessing or was of another kind."
         )
     part: Part = "clipping" if first in narrow else "rounding"
-    finding = ranges.range_finding(case, CAUSE, found, part, summary, explanation, _FIX, serious=serious)
+    finding = ranges.range_finding(
+        case, CAUSE, found, part, summary, explanation, advice.recalibration(case), serious=serious
+    )
     # A wrong calibration spoils other tensors a little as well.
-    mended = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < 1 / 4))]
+    mended = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < limits.SLACK_FILL))]
     yield replace(finding, remedy=ranges.reranging(case, mended))
 
 
@@ -65,4 +57,4 @@ def _only_tails(case: Case, usages: list[Usage]) -> bool:
     """Clipping that was chosen, and is for the rule on outliers: a little of every tensor, or the far tail of one."""
     if ranges.is_trimmed(case):
         return True
-    return len(usages) == 1 and usages[0].clipped_share < _TAIL_SHARE and usages[0].fill < _TAIL_FILL
+    return len(usages) == 1 and usages[0].clipped_share < limits.TAIL_SHARE and usages[0].fill < limits.TAIL_FILL

@@ -43,9 +43,7 @@ def find(case: Case) -> Iterator[Finding]:
                 case.place_of_node(layer.index),
                 Evidence(summary, {"weights_sqnr_db": straight, "swapped_sqnr_db": swapped}),
                 _EXPLANATION,
-                phrase(
-                    "Feed it the other channel order, or reverse these weights, as `ruyi diagnose --repair FILE` does."
-                ),
+                phrase("Feed it the other channel order, or reverse these weights."),
                 _correlations(phrase("Correlation of the weights' input channels"), wanted, stored),
                 remedy=reweighting(case, [layer], phrase("With the weights' channels in the reference's order")),
             )

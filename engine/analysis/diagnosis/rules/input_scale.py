@@ -36,7 +36,7 @@ def find(case: Case) -> Iterator[Finding]:
                 Evidence(phrase("The first layer's weights are {0:.4g} times the reference's.", gain), {"gain": gain}),
                 phrase("An input scale has been folded into this layer in one model and not in the other. ")
                 + _EXPLANATION,
-                phrase("Apply the scale once: in the model or before it. `--repair FILE` takes the reference's way."),
+                phrase("Apply the scale once: in the model or before it."),
                 pictures.scatter(
                     phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (gain, 0.0)
                 ),

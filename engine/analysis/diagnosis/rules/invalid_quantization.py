@@ -39,8 +39,7 @@ def find(case: Case) -> Iterator[Finding]:
     from_reading = any(problem.cause == CAUSE for problem in case.model.problems)
     for finding in problem_findings(case, CAUSE, _BROKEN_RULE, "model"):
         if from_reading and finding.place.node is None:
-            fix = finding.fix + phrase(" `ruyi diagnose --repair FILE` writes it so.")
-            finding = replace(finding, fix=fix, remedy=Remedy(phrase("Written again"), (Resave(),)))
+            finding = replace(finding, remedy=Remedy(phrase("Written again"), (Resave(),)))
         yield finding
 
 
@@ -76,6 +75,7 @@ def _finding(case: Case, found: dict[int, tuple[int, str]]) -> Finding:
         remedy=Remedy(phrase("With these tensors quantized again"), repairs) if repairs else None,
         others=tuple(case.place(owner) for owner in owners[1:]),
         explains=case.readers_of(spoilt),
+        is_refused=True,
     )
 
 

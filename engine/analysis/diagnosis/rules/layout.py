@@ -53,7 +53,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
                         {"weights_sqnr_db": sqnr},
                     ),
                     _EXPLANATION,
-                    phrase("Transpose the weights when converting. `--repair FILE` takes them from the reference."),
+                    phrase("Transpose the weights when converting."),
                     pictures.scatter(
                         phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
                     ),

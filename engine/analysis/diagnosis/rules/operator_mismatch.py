@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import pictures
-from ruyi.engine.analysis.diagnosis.case import RUINED_DB, Case
+from ruyi.engine.analysis.diagnosis import limits, pictures
+from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import reweighting, severity_of
+from ruyi.engine.analysis.diagnosis.shared import reweighting
 from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer
 from ruyi.engine.analysis.sensitivity.effect import Errors
 from ruyi.engine.analysis.sensitivity.repair import Reconfigure, apply_repairs
@@ -67,9 +67,7 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
     fix, remedy = phrase("Compare this layer's attributes and constants in the two models, and convert it again."), None
     if cure := _cure(case, tensor, errors.noise("weights").sqnr_db):
         summary += phrase(" It has {0}.", cure[1])
-        fix = phrase(
-            "Give it the reference's attributes (`ruyi diagnose --repair FILE` does), or pad and crop explicitly."
-        )
+        fix = phrase("Give it the reference's attributes, or pad and crop explicitly.")
         remedy = Remedy(phrase("With the reference's attributes"), (cure[0],))
     else:
         weighted = [layer for layer in case.weighted if layer.node in nodes]
@@ -89,11 +87,8 @@ def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) 
         errors.parts["weights"],
         (phrase("reference"), phrase("candidate")),
     )
-    cost = case.cost_db([tensor], "weights")
-    if cure is None and case.overall_db > cost + 10:  # Another layer makes up for it, so the graph was only rearranged.
-        return None
-    evidence = Evidence(summary, {"layer_sqnr_db": sqnr, "output_sqnr_db": cost})
-    return Finding(CAUSE, severity_of(cost), case.place(tensor), evidence, _EXPLANATION, fix, picture, remedy=remedy)
+    evidence = Evidence(summary, {"layer_sqnr_db": sqnr})
+    return Finding(CAUSE, "warning", case.place(tensor), evidence, _EXPLANATION, fix, picture, remedy=remedy)
 
 
 def _cure(case: Case, tensor: int, sqnr: float) -> tuple[Reconfigure, str] | None:
@@ -186,7 +181,7 @@ def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
     sqnr, named = Noise.of([wanted], [stored]).sqnr_db, phrase("bias") if which == "bias" else phrase("weights")
     return Finding(
         CAUSE,
-        severity_of(case.cost_db([case.paired_output(layer.index)], "weights")),
+        "warning",
         case.place_of_node(layer.index),
         Evidence(
             phrase(
@@ -197,10 +192,7 @@ def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
             {"sqnr_db": sqnr},
         ),
         _EXPLANATION,
-        phrase(
-            "Check that both models come from one checkpoint. `ruyi diagnose --repair FILE` takes the reference's "
-            "values."
-        ),
+        phrase("Check that both models come from one checkpoint."),
         pictures.scatter(
             phrase("The {0}", named), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
         ),
@@ -216,15 +208,16 @@ def _retrained(case: Case) -> Finding:
     wanted, stored = case.twins[first.index].weights, first.parameters.weights
     return Finding(
         CAUSE,
-        "warning" if case.examples and case.overall_db < RUINED_DB else "note",
+        "warning" if case.examples and case.overall_db < limits.RUINED_DB else "note",
         case.place_of_node(first.index),
         Evidence(summary, {"layers": len(case.altered)}),
         phrase(
             "That is as it should be after quantization-aware training or equalization. The layers' values then "
             "differ by design, so Ruyi does not judge their ranges by this reference."
         ),
-        phrase("Judge the model by `ruyi eval`, or compare it with the float weights that it was quantized from."),
+        phrase("Judge the model by its result, or compare it with the float weights that it was quantized from."),
         pictures.scatter(phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)),
+        inconclusive=True,
     )
 
 

@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import Confirmation, Evidence, Finding
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more
 from ruyi.engine.analysis.pairing.parameters import stored_constant
-from ruyi.engine.analysis.sensitivity.repair import covering
-from ruyi.engine.analysis.sensitivity.unrounded import limits_of, quantized
-from ruyi.engine.graph import Graph, Quantization
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of
+from ruyi.engine.graph import Graph, Node, Quantization
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.spans import sharing_scale, span_from
 from ruyi.engine.graph.traits import CONVERSIONS, FIXED_RANGE, REARRANGING, WEIGHTED
@@ -22,9 +19,6 @@ from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("shared-scale")
-_FEWEST_CODES = 16
-_NOTABLE_CODES = 64
-_LOPSIDED = 4
 _LONGEST_CHAIN = 64
 
 
@@ -34,10 +28,10 @@ def find(case: Case) -> Iterator[Finding]:
     found = {
         index: codes for index in joins if case.output_of(index) not in case.claimed and (codes := _codes(case, index))
     }
-    worst = min((min(codes.values()) for codes in found.values()), default=_NOTABLE_CODES)
-    if worst >= _NOTABLE_CODES:
+    worst = min((min(codes.values()) for codes in found.values()), default=limits.NOTABLE_SHARED_LEVELS)
+    if worst >= limits.NOTABLE_SHARED_LEVELS:
         return
-    limit = _FEWEST_CODES if worst < _FEWEST_CODES else _NOTABLE_CODES
+    limit = limits.FEWEST_SHARED_LEVELS if worst < limits.FEWEST_SHARED_LEVELS else limits.NOTABLE_SHARED_LEVELS
     nodes = [index for index, codes in found.items() if min(codes.values()) < limit]
     codes, outputs = found[nodes[0]], {_quantized_form(graph, graph.nodes[index].outputs[0]) for index in nodes}
     small = min(codes, key=codes.__getitem__)
@@ -55,7 +49,13 @@ def find(case: Case) -> Iterator[Finding]:
         codes[small],
         and_more(len(nodes)),
     )
-    severity: Severity = "error" if worst < _FEWEST_CODES / 4 else "warning" if worst < _FEWEST_CODES else "note"
+    severity: Severity = (
+        "error"
+        if worst < limits.FEWEST_SHARED_LEVELS / 4
+        else "warning"
+        if worst < limits.FEWEST_SHARED_LEVELS
+        else "note"
+    )
     inputs = {tensor for index in nodes for tensor in found[index]}
     labels = [_input_label(case, nodes[0], tensor) for tensor in codes]
     yield Finding(
@@ -68,20 +68,52 @@ def find(case: Case) -> Iterator[Finding]:
             "is rounded to a few values or to zero, while cosine and SQNR over the whole tensor stay excellent."
         ),
         phrase(
-            "Give each part an output of its own, bring boxes to 0..1 before joining them, or cut the model before "
-            "decoding. `ruyi tune` splits such outputs."
+            "Keep the decoding in float, give each part an output of its own, or bring the parts to one range before "
+            "joining them."
         ),
         pictures.bars(
             phrase("Steps that each input spans"),
             list(codes.values()),
             [list(codes).index(small)],
             labels,
-            _FEWEST_CODES,
+            limits.FEWEST_SHARED_LEVELS,
         ),
-        _confirmation(case, nodes[0], small),
+        remedy=_remedy(case, outputs) if case.examples and case.model.format != "rwk" else None,
         others=tuple(case.place_of_node(index) for index in nodes[1:]),
         explains=frozenset(inputs).union(*(sharing_scale(graph, tensor) for tensor in outputs)),
     )
+
+
+def _remedy(case: Case, joined: set[int]) -> Remedy:
+    """A join at the end takes the arithmetic that decodes the head with it: pixel coordinates need more than 8 bits."""
+    graph = case.graph
+    tensors = {tied for tensor in joined for tied in sharing_scale(graph, tensor)}
+    tensors |= {
+        tensor
+        for node in span_from(graph, joined).nodes
+        for tensor in graph.nodes[node].outputs
+        if not _is_inner(graph, joined)
+    }
+    waiting, seen = list(joined) if not _is_inner(graph, joined) else [], set[int]()
+    while waiting:
+        tensor = waiting.pop()
+        node = graph.nodes[graph.producers[tensor]] if tensor in graph.producers else None
+        if tensor not in seen and node is not None and not _ends_decoding(graph, node):
+            seen.add(tensor)
+            waiting += graph.activation_inputs(node)
+    quantized = frozenset(t for t in tensors | seen if graph.tensors[t].quantization and t not in graph.constants)
+    return Remedy(phrase("With the parts joined in float"), unrounded=quantized)
+
+
+def _ends_decoding(graph: Graph, node: Node) -> bool:
+    """A layer with weights does, unless it has one filter: that is the expectation over a box's distribution."""
+    slots = WEIGHTED.get(node.op)
+    return slots is not None and graph.tensors[node.inputs[slots.weights]].shape[slots.channel_axis] > 1
+
+
+def _is_inner(graph: Graph, tensors: set[int]) -> bool:
+    """Inside a network, the next layer's weights decide whether a small input matters."""
+    return any(graph.nodes[node].op in WEIGHTED for node in span_from(graph, tensors).nodes)
 
 
 def _input_label(case: Case, join: int, tensor: int) -> str:
@@ -108,25 +140,21 @@ def _codes(case: Case, index: int) -> dict[int, float]:
     quantization = graph.tensors[output].quantization
     if type(quantization) is not Quantization or not quantization.scale > 0:
         return {}
-    # Inside a network, the next layer's weights decide whether a small input matters.
-    inner = any(graph.nodes[node].op in WEIGHTED for node in span_from(graph, [output]).nodes)
-    codes, observed = {}, {}
+    inner = _is_inner(graph, {output})
+    codes, widest = {}, _observed(case, case.output_of(index))
     for tensor in graph.activation_inputs(graph.nodes[index]):
         seen, bounds = _observed(case, tensor), None if inner else _bounds(graph, tensor, quantization)
-        observed[tensor] = (seen or 0) / quantization.scale
         if span := bounds[1] - bounds[0] if bounds else seen:
             codes[tensor] = span / quantization.scale
-    if not codes or min(codes.values()) * _LOPSIDED > np.ptp(limits_of(graph.tensors[output])) / quantization.scale:
-        return {}
     if (
-        case.examples
-        and max(observed.values()) < _LOPSIDED * min(codes.values())
-        and (inner or max(observed.values()) < _FEWEST_CODES)
+        not codes
+        or min(codes.values()) * limits.LOPSIDED > np.ptp(limits_of(graph.tensors[output])) / quantization.scale
     ):
+        return {}
+    filled = math.inf if widest is None else widest / quantization.scale
+    if filled < limits.LOPSIDED * min(codes.values()) and (inner or filled < limits.FEWEST_SHARED_LEVELS):
         return {}  # The whole range is too wide, which is another cause.
-    if inner and (
-        min(codes.values()) >= _FEWEST_CODES or case.cost_db([*codes, case.output_of(index)], "rounding") > 15
-    ):
+    if inner and min(codes.values()) >= limits.FEWEST_SHARED_LEVELS:
         return {}
     return codes
 
@@ -164,31 +192,3 @@ def _bounds(graph: Graph, tensor: int, shared: Quantization, depth: int = 0) -> 
         return None
     products = np.outer(inner, factor.to_real(factor.data))
     return float(products.min()), float(products.max())
-
-
-def _confirmation(case: Case, index: int, small: int) -> Confirmation | None:
-    """The final result hides this fault, so the narrow input is judged alone."""
-    graph, comparator = case.graph, case.comparator
-    layer = layers_of(graph).of_node[index]
-    paired = next(
-        (
-            t
-            for t in (small, *layer.inputs)
-            if comparator and t in comparator.pairing.reference_of and _observed(case, t) == _observed(case, small)
-        ),
-        None,
-    )
-    seen = (
-        [comparator.expected(example.reference, paired) for example in case.examples]
-        if comparator and paired is not None
-        else []
-    )
-    if (
-        not (known := [values.reshape(-1) for values in seen if values is not None])
-        or not (values := np.concatenate(known)).any()
-    ):
-        return None
-    joined = graph.tensors[_quantized_form(graph, graph.nodes[index].outputs[0])]
-    alone = replace(joined, quantization=covering(joined, float(values.min()), float(values.max())))
-    before, after = (Noise.of([values], [quantized(tensor, values)]).sqnr_db for tensor in (joined, alone))
-    return Confirmation(phrase("With a scale of its own"), before, after, phrase("SQNR of that input"))

@@ -8,7 +8,7 @@ import numpy as np
 from ruyi.engine.analysis.board import arrangements
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import pictures, ranges
+from ruyi.engine.analysis.diagnosis import limits, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
@@ -26,8 +26,6 @@ _EXPLANATION = phrase(
 )
 _FIX = phrase("Convert with the tensor's own scale, zero point and type, and round and clamp before casting.")
 _FIXED_POINT_GAINS = (2.0**12, 2.0**-12, 2.0**15, 2.0**16)
-_RESTORED_DB = 25.0
-_IDLE_SHARE = 0.1
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -97,7 +95,7 @@ def weight_gain(wanted: Array, stored: Array) -> float | None:
     """The one factor that makes these weights the wanted ones, if there is one."""
     power = float(np.square(wanted, dtype=np.float64).sum())
     gain = float(np.multiply(wanted, stored, dtype=np.float64).sum()) / power if power else 0.0
-    return gain if gain and Noise.of([wanted], [stored / gain]).sqnr_db > _RESTORED_DB else None
+    return gain if gain and Noise.of([wanted], [stored / gain]).sqnr_db > limits.RESTORED_DB else None
 
 
 def _in_weights(case: Case) -> Iterator[Finding]:
@@ -112,7 +110,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
                 phrase("Its weights' scale is {0:.4g} times what their codes were made with.", gain),
                 {"gain": gain},
             )
-        elif wanted.shape[1] > 1 and Noise.of([wanted], [stored - offsets]).sqnr_db > _RESTORED_DB:
+        elif wanted.shape[1] > 1 and Noise.of([wanted], [stored - offsets]).sqnr_db > limits.RESTORED_DB:
             codes = float(np.median(offsets.reshape(-1) / np.maximum(quantization.scales, 1e-38)))
             summary, numbers = (
                 phrase(
@@ -124,7 +122,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
             )
         elif (
             Noise.of([wanted], [np.moveaxis(flipped, layer.slots.channel_axis, 0).reshape(wanted.shape)]).sqnr_db
-            > _RESTORED_DB
+            > limits.RESTORED_DB
         ):
             summary, numbers = (
                 phrase("Its weights match the reference's with the top bit of each byte flipped."),
@@ -150,7 +148,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
 
 def _shifted_ranges(case: Case) -> Iterator[Finding]:
     """Ranges that are wide enough, but clip at one end while the other lies idle."""
-    usages = [usage for usage in case.usages() if usage.is_even and usage.tensor.size >= 48]
+    usages = [usage for usage in case.usages() if usage.is_even and usage.tensor.size >= limits.FEW_VALUES]
     middles = [usage for usage in usages if abs(sum(usage.limits)) <= 2 * usage.step]
     if len(middles) > len(usages) / 2:  # Symmetric by design.
         return
@@ -174,8 +172,8 @@ def _shifted_ranges(case: Case) -> Iterator[Finding]:
         found[first],
         first.tensor.quantization.zero_point,
     )
-    serious = any(case.survey.sqnr_db(usage.layer, "clipping") < 30 for usage in found)
-    fix = phrase("Correct this tensor's zero point. `ruyi diagnose --repair FILE` does it.")
+    serious = any(usage.clipped for usage in found)
+    fix = phrase("Correct this tensor's zero point.")
     finding = ranges.range_finding(case, CAUSE, list(found), "clipping", summary, _EXPLANATION, fix, serious=serious)
     repairs = tuple(Requantize(usage.index, Quantization.of(usage.step, zero)) for usage, zero in found.items())
     yield replace(
@@ -193,10 +191,14 @@ def _better_zero_point(case: Case, usage: Usage) -> int | None:
     tied = ranges.tied_usages(case, usage)
     lowest, highest = min(one.low for one in tied), max(one.high for one in tied)
     if not lowest:  # No calibration gives negative codes to what follows a ReLU.
-        return int(codes.min) if -low > _IDLE_SHARE * (high - low) and highest < 2 * (high - low) else None
+        return int(codes.min) if -low > limits.IDLE_SHARE * (high - low) and highest < 2 * (high - low) else None
     idle = max(lowest - low, high - highest) / (high - low)
     # An unusual picture shifts a signed tensor too, so only ruinous clipping is evidence.
-    if idle < 3 * _IDLE_SHARE or highest - lowest > 1.15 * (high - low) or not ranges.is_ruinously_clipped(case, usage):
+    if (
+        idle < 3 * limits.IDLE_SHARE
+        or highest - lowest > 1.15 * (high - low)
+        or not ranges.is_ruinously_clipped(case, usage)
+    ):
         return None
     return int(np.clip(round((codes.min + codes.max - (lowest + highest) / usage.step) / 2), codes.min, codes.max))
 

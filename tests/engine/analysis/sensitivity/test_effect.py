@@ -62,9 +62,8 @@ def test_rounding_and_clipping_of_an_activation(pair):
         assert effects["stem"][f"{part}_sqnr_db"] == pytest.approx(wanted, abs=0.05)
 
 
-def test_a_long_network_has_only_its_noisiest_layers_measured(files, pair, monkeypatch):
-    monkeypatch.setattr("ruyi.engine.analysis.sensitivity.effect._MOST_NODE_RUNS", 10)
-    monkeypatch.setattr("ruyi.engine.analysis.sensitivity.effect._FEWEST_CARRIED", 1)
+def test_a_small_budget_goes_to_the_noisiest_layers(files, pair, monkeypatch):
+    monkeypatch.setattr("ruyi.engine.analysis.diagnosis.budget.Budget.affords", lambda *_: 2)
     assert "Only the 2 layers" in ruyi("diagnose", *files[:2], "--input", files[2]).out
     first, _ = ruyi("diagnose", *files[:2], "--input", files[2], "--json").json["effects"]
     assert (first["name"], first["result_sqnr_db"]) == ("stem", pair[3]["stem"]["result_sqnr_db"])

@@ -1,0 +1,52 @@
+"""Advice that fits the file and its target."""
+
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.support.phrases import phrase
+
+
+def wider(case: Case) -> str:
+    if case.is_nnie:
+        return phrase("Give this layer 16 bits, by ending its name with _hp. Tuning chooses such layers for you.")
+    if case.family == "edgetpu":
+        return phrase("The Edge TPU has only 8 bits, so cut the model before this layer, or tune it with 8 bits only.")
+    return phrase("Give this layer 16 bits, or keep it in float. Tuning chooses such layers for you.")
+
+
+def equalized(case: Case) -> str:
+    if case.is_nnie:
+        return wider(case)
+    return phrase("Cross-layer equalization or SmoothQuant evens the channels out, and tuning tries both. ") + wider(
+        case
+    )
+
+
+def better_range(case: Case) -> str:
+    if case.is_nnie:
+        return wider(case)
+    return phrase("Choose this layer's range by its effect on the result, as tuning does. ") + wider(case)
+
+
+def better_weights(case: Case, layer: int) -> str:
+    """For the weights of the layer that gives this tensor."""
+    weights = next((one.weights for one in case.weighted if case.paired_output(one.index) == layer), None)
+    if weights is None or weights.quantization is None or case.is_nnie:
+        return wider(case)
+    if weights.type_name.removeprefix("u") in {"int4", "int2"}:
+        return phrase("Give this layer's weights 8 bits, or a scale for each block of them.")
+    if weights.quantization.per_channel:
+        return phrase(
+            "Its weights have a scale for each channel already. Tuning rounds them so that the errors cancel."
+        )
+    return phrase(
+        "Use a scale for each channel. Where the target cannot, tuning applies cross-layer equalization and bias "
+        "correction."
+    )
+
+
+def recalibration(case: Case) -> str:
+    if case.is_calibration_set:
+        return phrase(
+            "The other ranges fit these very samples, so calibrating on them again changes nothing. Look for a range "
+            "that was set by hand, or tied to another tensor's."
+        )
+    return phrase("Calibrate again on 20 or more samples like those in use, through the same preprocessing.")

@@ -1,0 +1,89 @@
+"""Changing one thing in the candidate, and measuring what that does to the task's result."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ruyi.engine.analysis.diagnosis.finding import Remedy
+from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.result import Quality
+from ruyi.engine.analysis.sensitivity.mixing import Mixer
+from ruyi.engine.analysis.sensitivity.repair import Repair, apply_repairs
+from ruyi.engine.analysis.verdict import Status, judge
+from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress, no_progress
+
+NOTHING = Remedy("")
+_LOGITS_WEIGHT = 0.1
+"""A confident answer hides the error in its logits, which other samples would show."""
+
+
+class Example(NamedTuple):
+    """A sample that is kept for running again, with the reference's run of it."""
+
+    stimulus: Stimulus
+    reference: Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    loss: float
+    """The task's smooth loss."""
+    status: Status
+    quality: Quality
+
+
+class Experiments:
+    def __init__(self, pair: Pair, examples: Sequence[Example], progress: Progress = no_progress) -> None:
+        """Raises where the candidate's result cannot be held against the reference's."""
+        self._pair, self._examples, self._progress = pair, examples, progress
+        self._plain = self._repaired = Mixer(pair, pair.candidate.simulation)
+        self._repairs: tuple[Repair, ...] = ()
+        self._known: dict[tuple[tuple[Repair, ...], frozenset[int], frozenset[int]], Measured] = {}
+        self.layers = list(self._plain.counterparts)
+        """The tensors that can be given the reference's values, in running order."""
+        self.whole = self.measure()
+        """The candidate as it is, in Ruyi's interpreter."""
+        self.unsimulated = 0.0
+        """The further loss in the real runtime, where the candidate runs in one."""
+        if not pair.candidate.runs_spans:
+            losses = [pair.record(one.reference, pair.candidate.run(one.stimulus)).loss for one in examples]
+            self.unsimulated = max(sum(losses) / len(losses) - self.whole.loss, 0.0)
+
+    def measure(self, remedy: Remedy = NOTHING, only: Collection[int] | None = None) -> Measured:
+        """With this remedy; and, if `only` names some, with all other layers as the reference has them."""
+        replaced = remedy.replaced if only is None else remedy.replaced | (set(self.layers) - set(only))
+        key = remedy.repairs, replaced, remedy.unrounded
+        if key not in self._known:
+            self._known[key] = self._run(self._mixer(remedy.repairs), replaced, remedy.unrounded)
+        return self._known[key]
+
+    def share(self, loss: float) -> float:
+        whole = self.whole.loss + self.unsimulated
+        return loss / whole if whole else 0.0
+
+    def _mixer(self, repairs: tuple[Repair, ...]) -> Mixer:
+        """The last repaired model is kept, since several experiments in a row use it."""
+        if not repairs:
+            return self._plain
+        if repairs != self._repairs:
+            candidate = self._pair.candidate.simulation
+            self._repaired = Mixer(self._pair, candidate.with_model(apply_repairs(candidate.model, repairs)))
+            self._repairs = repairs
+        return self._repaired
+
+    def _run(self, mixer: Mixer, replaced: Collection[int], unrounded: Collection[int]) -> Measured:
+        pair, records, parts = self._pair, [], []
+        outputs = pair.reference.model.graph.outputs
+        for example, actual in zip(self._examples, mixer.runs(self._examples, replaced, unrounded), strict=True):
+            self._progress(phrase("Trying what brings the result back"), 0, 0)
+            expected = {tensor: example.reference[tensor].values for tensor in {*outputs, *pair.meter.tensors}}
+            found = [actual.get(tensor, expected[tensor]) for tensor in outputs]
+            records.append(pair.task.record([expected[tensor] for tensor in outputs], found))
+            parts.append(pair.meter.quality(expected, actual))
+        quality, verdict = sum(parts[1:], parts[0]), judge(pair.task, records)
+        hidden = quality.logits.ratio if quality.logits and pair.task.name == "classes" else 0.0
+        return Measured(verdict.loss + _LOGITS_WEIGHT * math.log1p(math.log1p(hidden)), verdict.status, quality)

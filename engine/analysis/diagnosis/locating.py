@@ -1,0 +1,67 @@
+"""Finding where a loss comes from with no rule: each half of the network is tried alone, then the costlier halves'."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+
+from ruyi.engine.analysis.diagnosis import limits
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.experiments import Experiments
+from ruyi.engine.analysis.diagnosis.finding import Remedy
+from ruyi.engine.analysis.sensitivity.effect import PARTS
+
+_MOST_EXPERIMENTS = 48
+_MOST_OP_TYPES = 4
+_SHARE_OF_THE_BUDGET = 0.85
+
+
+@dataclass(frozen=True)
+class Source:
+    layers: tuple[int, ...]
+    """In running order."""
+    share: float
+    """Of the loss, that they cause with all other layers as the reference has them."""
+    op: str = ""
+    """Set where they are all the layers of one op type, and not a block."""
+
+
+def locate(case: Case, experiments: Experiments, undone: Remedy) -> list[Source]:
+    """Of the loss that is left with `undone`, costliest first: single layers, and blocks where it is spread."""
+    left = experiments.measure(undone).loss
+
+    def source(layers: tuple[int, ...], op: str = "") -> Source:
+        return Source(layers, experiments.measure(undone, only=layers).loss / left, op)
+
+    found: list[Source] = []
+    waiting = [(-1.0, tuple(layer for layer in experiments.layers if layer not in undone.replaced))]
+    for _ in range(_MOST_EXPERIMENTS // 2):
+        if not waiting or case.is_out_of_time(_SHARE_OF_THE_BUDGET, "locating"):
+            break
+        cost, layers = heapq.heappop(waiting)
+        middle = len(layers) // 2
+        halves = [source(layers[:middle]), source(layers[middle:])] if middle else []
+        costly = [half for half in halves if half.share >= limits.WORTH_SPLITTING]
+        if not costly:
+            found.append(Source(layers, -cost))
+        for half in costly:
+            if len(half.layers) == 1:
+                found.append(half)
+            else:
+                heapq.heappush(waiting, (-half.share, half.layers))
+    found += [Source(layers, -cost) for cost, layers in waiting]
+    found.sort(key=lambda one: -one.share)
+    if len(found[0].layers) == 1 and found[0].share >= limits.PROMOTING_GAIN:
+        return found
+    types = (source(layers, op) for op, layers in _noisiest_ops(case) if not case.is_out_of_time(1, "locating"))
+    best = max(types, key=lambda one: one.share, default=None)
+    return [best, *found] if best and best.share >= limits.MOST_OF_THE_LOSS else found
+
+
+def _noisiest_ops(case: Case) -> list[tuple[str, tuple[int, ...]]]:
+    layers: dict[str, list[int]] = defaultdict(list)
+    noise: dict[str, float] = defaultdict(float)
+    for tensor, parts in case.survey.local.items():
+        layers[case.op_of(tensor)].append(tensor)
+        noise[case.op_of(tensor)] += sum(parts[part].ratio for part in PARTS)
+    ops = sorted((op for op in layers if op and layers[op][1:]), key=lambda op: -noise[op])
+    return [(op, tuple(layers[op])) for op in ops[:_MOST_OP_TYPES]]

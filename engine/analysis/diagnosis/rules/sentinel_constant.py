@@ -1,0 +1,144 @@
+"""A mask or a pad value that stands for minus infinity, and has set a range."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis import limits, pictures, ranges
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.shared import and_more
+from ruyi.engine.analysis.pairing.parameters import stored_constant
+from ruyi.engine.analysis.sensitivity.repair import Requantize, covering
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of
+from ruyi.engine.graph import Array, Graph, Quantization
+from ruyi.engine.graph.spans import sharing_scale
+from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, MOVING, PADDING
+from ruyi.engine.support.phrases import phrase
+
+CAUSE = phrase("sentinel-constant")
+_SOFTMAXES = frozenset({"LOG_SOFTMAX", "SOFTMAX"})
+_IGNORING = _SOFTMAXES | {"ARG_MAX", "MAXIMUM", "MAX_POOL_2D", "REDUCE_MAX", "TOPK_V2"}
+"""They take no notice of a value that lies far below the others."""
+_BRINGING = ARITHMETIC | PADDING | {"MINIMUM", "SELECT", "SELECT_V2"}
+
+
+@dataclass(frozen=True)
+class _Sentinel:
+    node: int
+    """Where it joins the real values."""
+    reader: int
+    value: float
+    tensors: frozenset[int]
+    """The quantized ones whose range it has set."""
+
+
+def find(case: Case) -> Iterator[Finding]:
+    graph = case.graph
+    readers = (index for index, node in enumerate(graph.nodes) if node.op in _IGNORING)
+    found = [sentinel for reader in readers if (sentinel := _before(case, reader))]
+    if not found:
+        return
+    first, tensors = found[0], frozenset().union(*(sentinel.tensors for sentinel in found))
+    step = max(q.scale for tensor in first.tensors if (q := graph.tensors[tensor].quantization))
+    is_pad = graph.nodes[first.node].op in PADDING
+    summary = phrase(
+        "The value {0:.4g}, which the {1} after it is meant to ignore, has set the range, so a step is {2:.3g}.",
+        first.value,
+        graph.nodes[first.reader].op,
+        step,
+    )
+    real = _real_values(case, first)
+    if real.size:
+        summary += phrase(" The real values span {0:.3g} steps.", float(np.ptp(real)) / step)
+    fix = phrase("Use a mask of about 20 below the lowest score, or keep the masking and the softmax in float.")
+    if is_pad:
+        fix = phrase("Pad with 0 after a ReLU, or with the lowest real value.")
+    places = list(dict.fromkeys(case.place_of_node(sentinel.node) for sentinel in found))
+    coarse = real.size or step >= limits.SENTINEL_STEP
+    yield Finding(
+        CAUSE,
+        "error" if coarse else "note",
+        places[0],
+        Evidence(summary + and_more(len(places)), {"constant": first.value, "scale": step, "layers": len(places)}),
+        phrase(
+            "A very low constant stands for minus infinity in float. Calibration takes it for data, and the real "
+            "values are left with a level or two. Calibrating again does not help."
+        ),
+        fix,
+        pictures.histogram(phrase("The real values and the step"), real, (-step,)) if real.size else None,
+        remedy=_remedy(case, found) if case.examples else None,
+        others=tuple(places[1:]),
+        explains=tensors
+        | case.readers_of(tensors)
+        | {case.output_of(graph.producers[t]) for t in tensors if t in graph.producers},
+    )
+
+
+def _before(case: Case, reader: int) -> _Sentinel | None:
+    """Goes back from the reader, for as long as the range reaches that low."""
+    graph = case.graph
+    tensors, joins = set[int](), list[int]()
+    waiting, seen, lowest = list(graph.activation_inputs(graph.nodes[reader])), set[int](), 0.0
+    while waiting:
+        if (tensor := waiting.pop()) in seen:
+            continue
+        seen.add(tensor)
+        stored = graph.tensors[tensor]
+        if stored.quantization is not None:
+            if type(stored.quantization) is not Quantization or limits_of(stored)[0] > -limits.SENTINEL:
+                continue
+            tensors |= sharing_scale(graph, tensor)
+            lowest = min(lowest, limits_of(stored)[0])
+        node = graph.nodes[graph.producers[tensor]] if tensor in graph.producers else None
+        if node is not None and node.op in MOVING | CONVERSIONS | _BRINGING and (tensors or node.op in CONVERSIONS):
+            joins += [graph.producers[tensor]] if node.op in _BRINGING else []
+            waiting += graph.activation_inputs(node)
+    if not tensors or not joins:
+        return None
+    for index in joins:
+        if (value := _constant_near(graph, index, lowest)) is not None:
+            return _Sentinel(joins[0], reader, -value, frozenset(tensors))
+    # A mask that is an input of the model shows only in the values: none lie between it and the real ones.
+    given = _Sentinel(joins[0], reader, lowest, frozenset(tensors))
+    values = _values(case, given)
+    between = (values < lowest / limits.SENTINEL_RATIO) & (values > lowest * (1 - 1 / limits.SENTINEL_RATIO))
+    return given if values.size and values.min() < lowest / 2 and not between.any() else None
+
+
+def _constant_near(graph: Graph, index: int, lowest: float) -> float | None:
+    """The magnitude of a constant of the node's whose values are about as large as the range, or else tiny."""
+    for constant in filter(None, (stored_constant(graph, tensor) for tensor in graph.nodes[index].inputs)):
+        if constant.data is not None and constant.size and (constant.quantization or constant.dtype.kind == "f"):
+            sizes = np.abs(np.nan_to_num(constant.to_real(constant.data).astype(np.float64)))
+            large = sizes[sizes > -lowest / limits.SENTINEL_RATIO]
+            if large.size and large.min() > -lowest / 2:
+                return float(large.max())
+    return None
+
+
+def _values(case: Case, sentinel: _Sentinel) -> Array:
+    """Of the reference, where the constant has joined them."""
+    layer, comparator = case.paired_output(sentinel.node), case.comparator
+    seen = (comparator.expected(example.reference, layer) for example in case.examples) if comparator else ()
+    return np.concatenate([np.zeros(0), *(values.ravel() for values in seen if values is not None)])
+
+
+def _real_values(case: Case, sentinel: _Sentinel) -> Array:
+    values = _values(case, sentinel)
+    return np.asarray(values[values > sentinel.value / limits.SENTINEL_RATIO])
+
+
+def _remedy(case: Case, found: list[_Sentinel]) -> Remedy:
+    """A pad value may saturate, since it then still loses to every real one. A mask must stay far below them."""
+    graph, remedies = case.graph, []
+    for sentinel in found:
+        real = _real_values(case, sentinel)
+        if graph.nodes[sentinel.reader].op in _SOFTMAXES or not real.size:
+            remedies.append(Remedy("", unrounded=sentinel.tensors - graph.constants))
+            continue
+        low, high = min(float(real.min()), 0) * limits.HEADROOM, max(float(real.max()), 0) * limits.HEADROOM
+        repairs = [Requantize(t, covering(graph.tensors[t], low, high)) for t in sentinel.tensors - graph.constants]
+        remedies.append(Remedy("", (*repairs, *ranges.rebiasing(case, set(sentinel.tensors)))))
+    return Remedy.joined(remedies, phrase("With the constant kept out of the range"))

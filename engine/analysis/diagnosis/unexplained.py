@@ -1,0 +1,111 @@
+"""Loss that no finding recovers, and where it arises."""
+
+from collections.abc import Sequence
+
+from ruyi.engine.analysis.diagnosis import advice, limits, pictures
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.experiments import Experiments
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.locating import Source, locate
+from ruyi.engine.analysis.sensitivity.effect import PARTS, Part
+from ruyi.engine.support.errors import Severity
+from ruyi.engine.support.phrases import phrase
+
+CAUSE = phrase("unexplained")
+EXPLANATION = phrase("This loss was measured, and no cause that Ruyi knows recovers it.")
+_MOST_NAMED = 8
+
+
+def remaining(case: Case, experiments: Experiments, undone: Remedy) -> Finding | None:
+    """`undone` holds the remedies of every error and warning."""
+    rest = experiments.measure(undone)
+    share, is_first = min(experiments.share(rest.loss), 1.0), not undone.changes_values
+    failing = case.status in {"broken", "degraded"}
+    if not rest.loss or share < limits.UNACCOUNTED or not (failing or rest.quality.lowest_db < limits.RUINOUS_DB):
+        return None
+    if not is_first and rest.status == "sound":
+        return None
+    severity: Severity = "note"
+    if failing and (is_first or rest.status in {"broken", "degraded"}):
+        severity = "error" if case.status == "broken" and (is_first or rest.status == "broken") else "warning"
+    sources = locate(case, experiments, undone)
+    layers = list(dict.fromkeys(_noisiest(case, source) for source in sources))[:_MOST_NAMED]
+    first, part = layers[0], _largest_part(case, layers[0])
+    summary = "" if is_first else phrase("With the other faults fixed, {0:.0%} of the loss is left. ", share)
+    summary += _where(case, sources[0]) + _what(case, first, part)
+    numbers = {"share": share, "layer_share": min(sources[0].share, 1.0), "output_sqnr_db": rest.quality.lowest_db}
+    shown = sources[:_MOST_NAMED]
+    return Finding(
+        CAUSE,
+        severity,
+        case.place(first),
+        Evidence(summary, numbers),
+        EXPLANATION,
+        _fix(case, first, part),
+        pictures.bars(
+            phrase("Share of the loss that each causes alone"),
+            [min(source.share, 1.0) for source in shown],
+            (0,),
+            [_label(case, source) for source in shown],
+        ),
+        others=tuple(case.place(layer) for layer in layers[1:]),
+        recovered=share,
+    )
+
+
+def unlocated(case: Case, summary: str) -> Finding:
+    """Where no experiment can be made, the verdict is still no all-clear."""
+    severity: Severity = "error" if case.status == "broken" else "warning"
+    layers = Source(tuple(case.survey.local) or case.graph.outputs, 1.0)
+    fix = phrase("Compare the two models layer by layer, and begin where they first diverge.")
+    return Finding(CAUSE, severity, case.place(_noisiest(case, layers)), Evidence(summary), EXPLANATION, fix)
+
+
+def _noise(case: Case, layer: int, parts: Sequence[Part] = PARTS) -> float:
+    return sum(case.survey.local[layer][part].ratio for part in parts) if layer in case.survey.local else 0.0
+
+
+def _noisiest(case: Case, source: Source) -> int:
+    return max(source.layers, key=lambda layer: _noise(case, layer))
+
+
+def _largest_part(case: Case, layer: int) -> Part:
+    return max(PARTS, key=lambda part: _noise(case, layer, [part]))
+
+
+def _label(case: Case, source: Source) -> str:
+    ends = dict.fromkeys(case.place(layer).label or "" for layer in (source.layers[0], source.layers[-1]))
+    return source.op or " … ".join(ends)
+
+
+def _where(case: Case, source: Source) -> str:
+    share, count = min(source.share, 1.0), len(source.layers)
+    if source.op:
+        return phrase(
+            "The {0} {1} layers cause {2:.0%} of the loss, and this is the noisiest.", count, source.op, share
+        )
+    if count == 1:
+        return phrase("This layer alone causes {0:.0%} of the loss.", share)
+    return phrase(
+        "No one layer stands out. The {0} layers {1} cause {2:.0%} of the loss, and this is the noisiest.",
+        count,
+        _label(case, source),
+        share,
+    )
+
+
+def _what(case: Case, layer: int, part: Part) -> str:
+    if not _noise(case, layer):
+        return ""
+    sqnr = case.survey.sqnr_db(layer, part)
+    return {
+        "weights": phrase(" Even in float, its weights and op leave it {0:.1f} dB.", sqnr),
+        "rounding": phrase(" Rounding its values leaves it {0:.1f} dB.", sqnr),
+        "clipping": phrase(" Clipping its values leaves it {0:.1f} dB.", sqnr),
+    }[part]
+
+
+def _fix(case: Case, layer: int, part: Part) -> str:
+    if not case.model.is_quantized:
+        return phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
+    return advice.better_weights(case, layer) if part == "weights" else advice.wider(case)

@@ -1,0 +1,206 @@
+"""Running a candidate with parts of it given the reference's values or precision.
+
+Whatever is not named runs on the candidate's own kernels. So the run needs nothing but a pairing, and shows faults that
+no rule knows.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ruyi.engine.analysis.comparison.metrics import as_stored
+from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.pairing.alignment import aligned
+from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, rectified
+from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph.spans import inherits_codes, span_to
+from ruyi.engine.graph.traits import CONVERSIONS, MOVING
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.runners import InterpreterRunner
+from ruyi.engine.support.errors import RuyiError
+
+
+@dataclass(frozen=True)
+class _Counterpart:
+    """How the reference computes one of the candidate's tensors."""
+
+    tensor: int
+    nodes: tuple[int, ...]
+    sources: Mapping[int, int]
+    """What those nodes read -> the candidate's tensor for it."""
+
+
+@dataclass
+class _Step:
+    """Nodes of the candidate; or, where there are none, a tensor that the reference computes."""
+
+    nodes: list[int] = field(default_factory=list)
+    in_float: bool = False
+    replaced: int = -1
+
+
+@dataclass
+class _Values:
+    """Of one run, by the candidate's tensors."""
+
+    stored: dict[int, Array] = field(default_factory=dict)
+    real: dict[int, Array] = field(default_factory=dict)
+    """Of quantized tensors that are not rounded."""
+    theirs: dict[int, Array] = field(default_factory=dict)
+    """Of replaced tensors, as the reference stores them."""
+    untouched: set[int] = field(default_factory=set)
+    """Those that no error has reached, so that the reference's own run has them."""
+
+
+class Mixer:
+    """Prepares once for a candidate, or for a repaired one whose tensors keep their indices."""
+
+    def __init__(self, pair: Pair, candidate: InterpreterRunner) -> None:
+        self._pair, self._candidate = pair, candidate
+        self._graph, self._reference = candidate.model.graph, pair.reference.simulation
+
+    @cached_property
+    def counterparts(self) -> dict[int, _Counterpart]:
+        """In running order: the tensors that can be replaced."""
+        pairing, theirs, producers = self._pair.pairing, self._reference.model.graph, self._graph.producers
+        known: dict[int, int] = {}
+        found = {}
+        for tensor in sorted(pairing.reference_of, key=lambda index: producers.get(index, -1)):
+            place = pairing.reference_of[tensor]
+            if place in known or place in theirs.inputs:
+                found[tensor] = _Counterpart(place, (), {place: known[place]} if place in known else {})
+            elif span := span_to(theirs, place, known):
+                found[tensor] = _Counterpart(place, span.nodes, {source: known[source] for source in span.sources})
+            known[place] = tensor
+        return found
+
+    @cached_property
+    def _unrounded(self) -> Unrounded:
+        return Unrounded(self._candidate)
+
+    def runs(
+        self, examples: Collection[tuple[Stimulus, Trace]], replaced: Collection[int], unrounded: Collection[int]
+    ) -> Iterator[dict[int, Array]]:
+        """For each sample and the reference's run of it: the real values of the result, by the reference's tensors.
+
+        The reference computes the `replaced` tensors, and the `unrounded` ones stay in float.
+        """
+        pairing, graph = self._pair.pairing, self._graph
+        theirs = [*self._reference.model.graph.outputs, *self._pair.meter.tensors]
+        wanted = {pairing.candidate_of[tensor] for tensor in theirs if tensor in pairing.candidate_of}
+        wanted |= set(graph.outputs) & pairing.reference_of.keys()
+        steps, loose = self._plan(wanted, set(replaced) & self.counterparts.keys(), set(unrounded))
+        for stimulus, reference in examples:
+            values = _Values()
+            for index, array in zip(graph.inputs, stimulus.inputs(self._candidate.model), strict=True):
+                values.stored[index] = graph.tensors[index].from_source(array)
+            for step in steps:
+                if step.nodes:
+                    self._compute(step, values, loose)
+                else:
+                    self._replace(step.replaced, values, reference)
+            yield self._result(wanted, theirs, values, reference)
+
+    def _plan(self, wanted: set[int], replaced: set[int], unrounded: set[int]) -> tuple[list[_Step], set[int]]:
+        """Also the quantized tensors that hold real values."""
+        graph = self._graph
+        replaced |= unrounded & set(graph.inputs) & self.counterparts.keys()
+        nodes, reached, waiting = set[int](), set[int](), list(wanted)
+        while waiting:
+            if (tensor := waiting.pop()) in reached:
+                continue
+            reached.add(tensor)
+            if tensor in replaced:
+                waiting += self.counterparts[tensor].sources.values()
+            elif tensor in graph.producers:
+                nodes.add(graph.producers[tensor])
+                waiting += graph.activation_inputs(graph.nodes[graph.producers[tensor]])
+        free = reached & replaced
+        steps = [_Step(replaced=tensor) for tensor in graph.inputs if tensor in free]
+        for index, node in enumerate(graph.nodes):
+            if index in nodes:
+                read = free.intersection(node.inputs)
+                hands_on = read and node.op in MOVING | CONVERSIONS
+                for tensor in node.outputs:
+                    keeps = graph.tensors[tensor].quantization is None or inherits_codes(graph, tensor)
+                    if tensor in unrounded or (hands_on and keeps):
+                        free.add(tensor)
+                in_float = any(
+                    graph.tensors[tensor].quantization for tensor in (*read, *free.intersection(node.outputs))
+                )
+                if not (steps and steps[-1].nodes and steps[-1].in_float == in_float):
+                    steps.append(_Step(in_float=in_float))
+                steps[-1].nodes.append(index)
+            steps += [_Step(replaced=tensor) for tensor in node.outputs if tensor in replaced and tensor in reached]
+        return steps, {tensor for tensor in free if graph.tensors[tensor].quantization}
+
+    def _compute(self, step: _Step, values: _Values, loose: set[int]) -> None:
+        graph = self._graph
+        written = {tensor for index in step.nodes for tensor in graph.nodes[index].outputs}
+        read = {tensor for index in step.nodes for tensor in graph.activation_inputs(graph.nodes[index])} - written
+        if not step.in_float or self._unrounded.obstacle:
+            values.stored |= self._candidate.run_span(step.nodes, {t: self._stored(t, values) for t in read})
+            return
+
+        def hook(index: int, real: Array) -> Array:
+            tensor = graph.tensors[index]
+            if index in loose:
+                values.real[index] = rectified(tensor, real)
+                return values.real[index]
+            values.stored[index] = as_stored(tensor, real)
+            return tensor.to_real(values.stored[index])
+
+        results = self._unrounded.evaluate(step.nodes, {tensor: self._real(tensor, values) for tensor in read}, hook)
+        plain = (tensor for tensor in written if graph.tensors[tensor].quantization is None and tensor in results)
+        values.stored |= {tensor: results[tensor].astype(graph.tensors[tensor].dtype, copy=False) for tensor in plain}
+
+    def _replace(self, tensor: int, values: _Values, reference: Trace) -> None:
+        counterpart = self.counterparts[tensor]
+        values.stored.pop(tensor, None)
+        if values.untouched.issuperset(counterpart.sources.values()):
+            values.theirs[tensor] = reference.arrays[counterpart.tensor]
+            values.untouched.add(tensor)
+        else:
+            given = {place: self._theirs(source, values) for place, source in counterpart.sources.items()}
+            values.theirs[tensor] = self._reference.run_span(counterpart.nodes, given)[counterpart.tensor]
+
+    def _result(self, wanted: set[int], theirs: list[int], values: _Values, reference: Trace) -> dict[int, Array]:
+        """Where the candidate stops short of the reference's last layers, the reference finishes for it."""
+        graph, places = self._reference.model.graph, self._pair.pairing.reference_of
+        arrays = {places[tensor]: self._theirs(tensor, values) for tensor in wanted}
+        if missing := [tensor for tensor in graph.outputs if tensor not in arrays]:
+            arrays = self._reference.run_on(reference.arrays, arrays, missing)
+        return {tensor: graph.tensors[tensor].to_real(arrays[tensor]) for tensor in theirs if tensor in arrays}
+
+    def _counterpart_of(self, tensor: int) -> Tensor:
+        return self._reference.model.graph.tensors[self._pair.pairing.reference_of[tensor]]
+
+    def _theirs(self, tensor: int, values: _Values) -> Array:
+        if tensor in values.theirs:
+            return values.theirs[tensor]
+        theirs = self._counterpart_of(tensor)
+        return theirs.from_real(_moved(self._real(tensor, values), self._graph.tensors[tensor], theirs))
+
+    def _real(self, tensor: int, values: _Values) -> Array:
+        """Plain integers stay as they are."""
+        ours = self._graph.tensors[tensor]
+        if tensor in values.theirs:
+            theirs = self._counterpart_of(tensor)
+            return _moved(_as_real(theirs, values.theirs[tensor]), theirs, ours)
+        return values.real[tensor] if tensor in values.real else _as_real(ours, values.stored[tensor])
+
+    def _stored(self, tensor: int, values: _Values) -> Array:
+        if tensor in values.stored:
+            return values.stored[tensor]
+        return as_stored(self._graph.tensors[tensor], self._real(tensor, values))
+
+
+def _as_real(tensor: Tensor, stored: Array) -> Array:
+    return tensor.to_real(stored) if tensor.quantization else stored
+
+
+def _moved(array: Array, given: Tensor, wanted: Tensor) -> Array:
+    if (moved := aligned(array, given, wanted)) is None:
+        raise RuyiError(f"'{given.name}' does not have the shape of '{wanted.name}' on this sample")
+    return moved

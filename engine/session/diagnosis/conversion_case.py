@@ -1,0 +1,133 @@
+"""The part of a diagnosis that holds a candidate against the model that it was converted from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ruyi.engine.analysis.diagnosis.budget import Budget
+from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
+from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.sensitivity.effect import MEASURING, PARTS, EffectMeter, Effects
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.session.diagnosis.board_case import runs_one_model
+from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.tasks import Record
+
+MOST_SAMPLES = 32
+_MOST_EXAMPLES = 8
+_MOST_FOR_EFFECTS = 4
+_EXAMPLE_BYTES = 256 * 2**20
+_NOT_FINITE = phrase("the reference itself gives NaN or infinity")
+
+# Each step's share of the budget, and its work for one sample, in runs of the models.
+_SURVEY_SHARE, _SURVEY_RUNS = 0.2, 4
+_EXPERIMENT_SHARE, _EXPERIMENT_RUNS = 0.4, 30
+_EFFECT_SHARE, _LAYER_EFFECT_RUNS = 0.15, 1.5
+_SURVEYED_BY = 0.55
+
+
+def spread(indices: Sequence[int], most: int) -> list[int]:
+    """Since a folder is often sorted by class."""
+    return [indices[place] for place in np.unique(np.linspace(0, len(indices) - 1, most).round().astype(int))]
+
+
+def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record], progress: Progress) -> int:
+    """Gives the case its survey, examples and experiments. `losses` are by sample. Returns how many were surveyed."""
+    case.meter = meter = EffectMeter(pair)
+    reference, models = pair.reference.simulation, (pair.reference.model, pair.candidate.model)
+    if not meter.spans:
+        return 0
+    size = sum(models[0].graph.tensors[tensor].nbytes for tensor in models[0].graph.producers)
+    room = min(_MOST_EXAMPLES, max(_EXAMPLE_BYTES // max(size, 1), 1))
+    usable = [index for index in range(len(samples)) if index not in losses or not losses[index].bad_reference]
+    if not usable:
+        raise RuyiError(
+            f"on every sample, {_NOT_FINITE}", "Check the samples' type and scale.", samples.samples[0].path
+        )
+    for index in sorted(losses.keys() - set(usable)):
+        sample = samples.samples[index]
+        case.notes.append(Problem("warning", phrase("skipped {0}: {1}", sample.name, _NOT_FINITE), path=sample.path))
+    kept = _examples(usable, losses, min(room, case.budget.affords(_EXPERIMENT_SHARE, _EXPERIMENT_RUNS, *models)))
+    wanted = min(len(usable), MOST_SAMPLES)
+    others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))
+    chosen = list(dict.fromkeys([*kept, *others]))[: max(len(kept), len(others))]
+    for stimulus in samples.subset(chosen).readable(case.notes, phrase("Examining samples"), progress):
+        if case.examples and case.budget.has_spent(_SURVEYED_BY):
+            break
+        trace = reference.run(stimulus)
+        case.survey.add(meter, trace)
+        if len(case.examples) < len(kept):
+            case.examples.append(Example(stimulus, trace))
+        if not pair.candidate.runs_spans and case.board is None:
+            judgement = pair.judge_runtime(trace, pair.candidate.run(stimulus), stimulus)
+            case.board = judgement if judgement.faults else None
+    if (count := case.survey.samples) < wanted:
+        case.notes.append(
+            case.budget.note(phrase("the layers were examined on {0} of {1} samples", count, len(samples)))
+        )
+    try:
+        case.experiments = Experiments(pair, case.examples, progress)
+    except RuyiError as error:
+        case.notes.append(Problem("note", phrase("no experiment can be made on this pair: {0}", error.cause)))
+    return count
+
+
+def _examples(usable: Sequence[int], losses: dict[int, Record], count: int) -> list[int]:
+    """The worst samples would gain from any change, by chance. They are taken only where the others miss the loss."""
+    chosen, judged = spread(usable, count), [index for index in usable if index in losses]
+
+    def mean(indices: Sequence[int]) -> float:
+        return sum(losses[index].loss for index in indices if index in losses) / max(len(indices), 1)
+
+    if mean(chosen) >= mean(judged) / 2:
+        return chosen
+    worst = sorted(judged, key=lambda index: -losses[index].loss)[: -(-count // 2)]
+    return list(dict.fromkeys([*worst, *chosen]))[:count]
+
+
+def measure_effects(session: Session, progress: Progress = no_progress, budget: Budget | None = None) -> Effects | None:
+    """Each layer's sensitivity. None without a float reference, a related model, and samples."""
+    runnable = all(not side.recorded and side.simulation.can_run for side in session.sides)
+    if not runnable or session.samples is None or session.pair is None:
+        return None
+    # A quantized reference's own rounding would be counted against every layer.
+    if session.reference.model.is_quantized or runs_one_model(session):
+        return None
+    meter, total, budget = EffectMeter(session.pair), None, budget or Budget()
+    affordable = budget.affords(_EFFECT_SHARE, _LAYER_EFFECT_RUNS, session.reference.model)
+    count = int(np.clip(affordable // max(len(meter.spans), 1), 1, _MOST_FOR_EFFECTS))
+    layers: list[int] = []
+
+    def stop() -> bool:
+        progress(MEASURING, 0, 0)
+        return budget.has_spent()
+
+    for stimulus in session.samples.subset(spread(range(len(session.samples)), count)).readable(
+        [], MEASURING, progress
+    ):
+        if stop():
+            break
+        trace = session.reference.simulation.run(stimulus)
+        layers = layers or _noisiest(meter, trace)[:affordable]
+        effects = meter.measure(trace, layers, stop)
+        if total is None or len(effects.layers) == len(total.layers):
+            total = total + effects if total else effects
+    if total is None or not total.layers:
+        return None
+    return Effects(
+        total.layers,
+        total.samples,
+        len(meter.spans) - len(total.layers) if affordable < len(meter.spans) or budget.has_spent() else 0,
+    )
+
+
+def _noisiest(meter: EffectMeter, trace: Trace) -> list[int]:
+    """Those with the most error of their own come first, after the outputs, where large values can hide it."""
+    errors = ((tensor, meter.errors(trace, tensor)) for tensor in meter.spans)
+    noise = {tensor: sum(found.noise(part).ratio for part in PARTS) for tensor, found in errors if found is not None}
+    return sorted(noise, key=lambda tensor: (tensor not in meter.graph.outputs, -noise[tensor]))
