@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from ruyi.projects.digits.caffemodel import Layer, encode_caffemodel
+from ruyi.engine.formats.caffemodel import Layer, encode_caffemodel
 from ruyi.projects.digits.dataset import PIXEL_SCALE, TEST_SEED, draw_digits
 
 PROJECT = Path(__file__).parent

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ruyi.engine.formats.caffe import read_caffe
+from ruyi.engine.formats.caffemodel import Layer, encode_caffemodel
 from ruyi.engine.interpreter import Interpreter
-from ruyi.projects.digits.caffemodel import Layer, encode_caffemodel
 
 
 def layer_text(kind, params="", bottoms=("data",), tops=None, name="it"):
