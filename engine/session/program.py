@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.formats.inputs.images import write_image
-from ruyi.engine.mapper.nnie.configured import DEFAULT_CHIP
 from ruyi.engine.project import BUILD_FOLDER
-from ruyi.engine.project.building import project_target
+from ruyi.engine.session.exporting import chip_of
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.sdk.library import Program
 from ruyi.engine.support.errors import RuyiError
@@ -44,9 +43,7 @@ def _package(session: Session, chip: str | None, progress: Progress) -> Path:
     for path in (project.candidate, project.reference):
         if path is not None and path.suffix.lower() == ".rwk":
             return path
-    own = project_target(project)
-    target = chip or (own.name if own.family == "nnie" else DEFAULT_CHIP)
-    build = replace(session, project=replace(project, target=target)).build()
+    build = replace(session, project=replace(project, target=chip or chip_of(project))).build()
     if build.current() is None and build.run(progress).model is None:
         raise RuyiError(phrase("it asks only for a check, so there is no package to run"), path=project.config)
     return build.output

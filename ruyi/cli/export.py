@@ -1,5 +1,6 @@
 """`ruyi export`."""
 
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +18,7 @@ from ruyi.engine.formats.c_array import (
     write_c_array,
 )
 from ruyi.engine.formats.tflite import serialize_tflite
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.mapper.micro import check_micro, resolver_code, with_offline_plan
 from ruyi.engine.session.session import Session
@@ -31,6 +32,7 @@ class Product(StrEnum):
     c_array = "c-array"
     resolver = "resolver"
     plan = "plan"
+    caffe = "caffe"
     sdk = "sdk"
 
 
@@ -44,7 +46,7 @@ def export(
             metavar="|".join(Product),
             case_sensitive=False,
             help="For TFLite Micro: the model as a C array, the C++ that registers its ops, or the model with a "
-            "smaller arena. For NNIE: the simulator's C library.",
+            "smaller arena. For NNIE: a Caffe net for the vendor's mapper, or the simulator's C library.",
         ),
     ],
     path: Annotated[
@@ -55,6 +57,18 @@ def export(
         typer.Option("--output", "-o", help="The file or folder to write; by default one in the current folder."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The C array's name; by default g_<model>_model_data.")] = None,
+    target: Annotated[str | None, typer.Option(metavar="CHIP", help="For caffe: the NNIE chip.")] = None,
+    calibration: options.Calibration = None,
+    standard: Annotated[
+        bool,
+        typer.Option("--standard-layers", help="For caffe: no DepthwiseConv or Upsample, so that OpenCV reads it."),
+    ] = False,
+    order: options.Order = None,
+    mean: options.Mean = None,
+    scale: options.Scale = None,
+    resize: options.Resize = None,
+    weights: options.Weights = None,
+    input_shapes: options.InputShapes = None,
     as_json: options.Json = False,
 ) -> None:
     """Write what a board's program or firmware needs."""
@@ -65,7 +79,31 @@ def export(
     elif path is None:
         raise RuyiError(f"`ruyi export {product}` needs a model", "Name its file, or a project.")
     else:
-        _export_for_micro(product, path, destination, name, as_json)
+        given = Options(order=order, mean=mean, scale=scale, resize=resize, weights=weights, input_shape=input_shapes)
+        session = Session.open(project_from(path, None, None, given | Options(calibration=calibration)))
+        if product is Product.caffe:
+            _export_caffe(session, target, destination, standard, as_json)
+        else:
+            _export_for_micro(product, session.sides[-1].model, destination, name, as_json)
+
+
+def _export_caffe(session: Session, chip: str | None, folder: Path | None, standard: bool, as_json: bool) -> None:
+    from ruyi.engine.session.exporting import export_as_caffe
+
+    folder = folder or Path(f"{Path(session.reference.model.name).stem}_caffe")
+    with output.working() as progress:
+        done = export_as_caffe(session, folder, progress, chip, standard=standard)
+    output.tell_problems(done.problems)
+    if as_json:
+        problems = [problem_record(problem) for problem in done.problems]
+        output.print_json({"output": folder, **asdict(done), "problems": problems})
+        return
+    output.say(f"Wrote {', '.join(file.name for file in done.files)} to {folder}")
+    for blob in done.outputs:
+        output.say(f"output {blob.name}: {format_shape(blob.shape)}")
+    if done.left_out:
+        output.say(f"Left out: {len(done.left_out)} layers, from {done.left_out[0]} on.")
+    output.say(f"Checked against the model: the largest difference is {done.difference:.1g} of an output's range.")
 
 
 def _export_sdk(folder: Path, as_json: bool) -> None:
@@ -77,8 +115,9 @@ def _export_sdk(folder: Path, as_json: bool) -> None:
         output.say(f"  cc -g -I {folder / 'include'} main.c {folder / 'src' / '*.c'} -pthread")
 
 
-def _export_for_micro(product: Product, path: Path, destination: Path | None, name: str | None, as_json: bool) -> None:
-    model = Session.open(project_from(path, None, None, Options())).sides[-1].model
+def _export_for_micro(
+    product: Product, model: Model, destination: Path | None, name: str | None, as_json: bool
+) -> None:
     if model.format != "tflite" or model.path is None:
         raise RuyiError("this is not a TFLite model", "Make one with `ruyi map`, and export that.", model.path)
     stem = c_identifier(model.path.stem)

@@ -166,7 +166,7 @@ class Net:
                 top.name = _unique(_plain(top.name), taken)
             layer.name = _unique(_plain(layer.name), taken) if layer.tops[1:] else layer.tops[0].name
             layer.name += "_hp" * layer.wide
-        self._activate_in_place()
+        self._activate_in_place(ends, taken)
         return ends
 
     def _prune(self, outputs: Sequence[Blob]) -> None:
@@ -177,14 +177,17 @@ class Net:
                 needed.update(layer.bottoms)
         self.layers, self.inputs = kept[::-1], [blob for blob in self.inputs if blob in needed]
 
-    def _activate_in_place(self) -> None:
+    def _activate_in_place(self, outputs: Sequence[Blob], taken: set[str]) -> None:
         """The vendor's mapper then merges the activation into the layer before."""
         readers = Counter(bottom for layer in self.layers for bottom in layer.bottoms)
         writers = {top: layer.type for layer in self.layers for top in layer.tops}
         for layer in self.layers:
             given = layer.bottoms[0]
-            if layer.type in _IN_PLACE and readers[given] == 1 and writers.get(given) in _TAKES_ACTIVATION:
+            follows = readers[given] == 1 and writers.get(given) in _TAKES_ACTIVATION
+            if layer.type in _IN_PLACE and follows and layer.tops[0] not in outputs:
                 given.name = layer.tops[0].name
+                # OpenCV refuses a layer that has the name of an earlier layer's top.
+                layer.name = _unique(f"{given.name}_{layer.type.lower()}", taken) + "_hp" * layer.wide
 
     def prototxt(self, name: str) -> str:
         blocks = [f'name: "{_plain(name)}"']

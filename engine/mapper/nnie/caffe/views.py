@@ -177,8 +177,14 @@ def _step(lines: Array, unit: int) -> int:
 
 
 def _from_any_layout(net: Net, view: View) -> Gathering:
-    planar = view.index.reshape(as_frames(view.index.shape)).transpose(0, 3, 1, 2)
-    blob = laid_out(net, View(view.blobs, planar))
+    index = view.index.reshape(as_frames(view.index.shape))
+    owners = view.owners(index.max(axis=(0, 1, 2)))
+    ends = [0, *(np.flatnonzero(np.diff(owners)) + 1), len(owners)]
+    if len(ends) > 2:
+        parts = [view.with_index(index[..., start:end]) for start, end in pairwise(ends)]
+        blob = net.concat([feature_map(net, part) for part in parts], 1)
+    else:
+        blob = laid_out(net, View(view.blobs, index.transpose(0, 3, 1, 2)))
     _, depth, height, width = blob.shape
     return Gathering(blob, np.arange(depth), np.zeros((depth, 2), int), (1, 1), (height, width))
 
