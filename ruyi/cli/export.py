@@ -21,6 +21,7 @@ from ruyi.engine.formats.tflite import serialize_tflite
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.mapper.micro import check_micro, resolver_code, with_offline_plan
+from ruyi.engine.mapper.micro.probe import write_probe
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.sdk.library import write_sdk
 from ruyi.engine.support.errors import RuyiError
@@ -32,6 +33,7 @@ class Product(StrEnum):
     c_array = "c-array"
     resolver = "resolver"
     plan = "plan"
+    probe = "probe"
     caffe = "caffe"
     sdk = "sdk"
 
@@ -45,8 +47,9 @@ def export(
         typer.Argument(
             metavar="|".join(Product),
             case_sensitive=False,
-            help="For TFLite Micro: the model as a C array, the C++ that registers its ops, or the model with a "
-            "smaller arena. For NNIE: a Caffe net for the vendor's mapper, or the simulator's C library.",
+            help="For TFLite Micro: the model as a C array, the C++ that registers its ops, the model with a smaller "
+            "arena, or a probe of each layer. For NNIE: a Caffe net for the vendor's mapper, or the simulator's C "
+            "library.",
         ),
     ],
     path: Annotated[
@@ -57,6 +60,7 @@ def export(
         typer.Option("--output", "-o", help="The file or folder to write; by default one in the current folder."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The C array's name; by default g_<model>_model_data.")] = None,
+    inputs: options.Inputs = None,
     target: Annotated[str | None, typer.Option(metavar="CHIP", help="For caffe: the NNIE chip.")] = None,
     calibration: options.Calibration = None,
     standard: Annotated[
@@ -80,9 +84,11 @@ def export(
         raise RuyiError(f"`ruyi export {product}` needs a model", "Name its file, or a project.")
     else:
         given = Options(order=order, mean=mean, scale=scale, resize=resize, weights=weights, input_shape=input_shapes)
-        session = Session.open(project_from(path, None, None, given | Options(calibration=calibration)))
+        session = Session.open(project_from(path, None, inputs, given | Options(calibration=calibration)))
         if product is Product.caffe:
             _export_caffe(session, target, destination, standard, as_json)
+        elif product is Product.probe:
+            _export_probe(session, destination, as_json)
         else:
             _export_for_micro(product, session.sides[-1].model, destination, name, as_json)
 
@@ -104,6 +110,21 @@ def _export_caffe(session: Session, chip: str | None, folder: Path | None, stand
     if done.left_out:
         output.say(f"Left out: {len(done.left_out)} layers, from {done.left_out[0]} on.")
     output.say(f"Checked against the model: the largest difference is {done.difference:.1g} of an output's range.")
+
+
+def _export_probe(session: Session, folder: Path | None, as_json: bool) -> None:
+    with output.working() as progress:
+        session = session.mapped(progress) if session.needs_mapping else session
+        model = session.sides[-1].model
+        folder = folder or Path(f"{c_identifier(Path(model.name).stem)}_probe")
+        files = write_probe(model, folder, session.samples.read(0) if session.samples else None)
+    output.tell_problems(problems := check_micro(model))
+    if as_json:
+        records = [problem_record(problem, model.graph) for problem in problems]
+        output.print_json({"output": folder, "files": files, "problems": records})
+        return
+    output.say(f"Wrote {', '.join(file.name for file in files)} to {folder}")
+    output.say("Build them into your firmware, and give `ruyi compare` the model and what the board prints.")
 
 
 def _export_sdk(folder: Path, as_json: bool) -> None:

@@ -14,6 +14,10 @@ def with_offline_plan(model: Model, plan: ArenaPlan) -> Model:
     return replace(model, metadata={**model.metadata, ENTRY: offline_entry(model, plan.tensor_offsets)})
 
 
+def resolver_stem(name: str) -> str:
+    return "".join(part[:1].upper() + part[1:] for part in c_identifier(name).split("_"))
+
+
 def resolver_code(model: Model, name: str) -> str:
     """A C++ header that registers just the model's ops. For a custom op it declares the function that you supply."""
     nodes = {node.op: node for graph in model.graphs for node in graph.nodes}
@@ -24,7 +28,7 @@ def resolver_code(model: Model, name: str) -> str:
     custom = {op: f"Register_{c_identifier(op).upper()}" for op in foreign}
     calls = [f"{micro_ops()[op]['method']}()" for op in sorted(nodes.keys() - custom.keys())]
     calls += [f"AddCustom({c_string(op)}, {function}())" for op, function in custom.items()]
-    stem = "".join(part[:1].upper() + part[1:] for part in c_identifier(name).split("_"))
+    stem = resolver_stem(name)
     guard = f"{c_identifier(name).upper()}_OP_RESOLVER_H_"
     yours = [f"TFLMRegistration* {function}();  // Yours to define." for function in custom.values()]
     lines = [

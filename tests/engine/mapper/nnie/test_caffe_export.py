@@ -47,7 +47,8 @@ def in_opencv(result, x, folder):
 def assert_agrees(source, result, name, x, folder):
     expected = run_onnxruntime(source, {name: x})
     for tensor, found in in_opencv(result, x, folder).items():
-        np.testing.assert_allclose(found, expected[tensor], atol=1e-4 * np.abs(expected[tensor]).max(), rtol=0)
+        # Both runtimes compute a sigmoid to a few steps of 1.0, however near to 0 its result is.
+        np.testing.assert_allclose(found, expected[tensor], atol=1e-4 * np.abs(expected[tensor]).max() + 2**-22, rtol=0)
 
 
 def focus():
