@@ -33,12 +33,6 @@ class Port:
         return cls(found["name"], int(found["baud"] or DEFAULT_BAUD))
 
 
-def port_names() -> list[str]:
-    from serial.tools.list_ports import comports
-
-    return sorted(port.device for port in comports())
-
-
 def capture(port: Port, progress: Progress) -> Path:
     """Saves what it hears in the user's cache, and gives that file. Nothing is sent to the board."""
     import serial

@@ -170,6 +170,15 @@ PANELS: tuple[PanelSpec, ...] = (
         open=False,
     ),
     PanelSpec(
+        "calls",
+        QT_TRANSLATE_NOOP("Panels", "Calls"),
+        "bottom",
+        _IN + "program.calls:CallsPanel",
+        setup=_IN + "program.setup:set_up",
+        open=False,
+        comes_back=False,
+    ),
+    PanelSpec(
         "console", QT_TRANSLATE_NOOP("Panels", "Console"), "bottom", _IN + "console.panel:ConsolePanel", open=False
     ),
     PanelSpec(

@@ -77,7 +77,9 @@ def write_probe(model: Model, folder: Path, stimulus: Stimulus | None = None) ->
 
 
 def _embedded(inputs: Sequence[Array]) -> str:
-    arrays = [f"const uint8_t kInput{slot}[] = {{\n{c_bytes(array.tobytes())}\n}};" for slot, array in enumerate(inputs)]
+    arrays = [
+        f"const uint8_t kInput{slot}[] = {{\n{c_bytes(array.tobytes())}\n}};" for slot, array in enumerate(inputs)
+    ]
     names = ", ".join(f"kInput{slot}" for slot in range(len(inputs)))
     return "\n".join([*arrays, f"const uint8_t* const kInputs[] = {{{names}}};", "", _COPY])
 

@@ -41,6 +41,6 @@ class OutputPanel(Panel):
 
     def _follow_scripts(self) -> None:
         name = self._scripts.script.name if self._scripts.script else ""
-        self.script.setText(self.tr("{0} (running)").format(name) if self._scripts.running else name)
+        self.script.setText(self.tr("{0} (running)").format(self._scripts.title) if self._scripts.running else name)
         if self.arguments.text() != self._scripts.arguments:
             self.arguments.setText(self._scripts.arguments)

@@ -4,7 +4,7 @@ import codecs
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -41,7 +41,8 @@ class Scripts(QObject):
         super().__init__(bench.window)
         self.output = Backlog()
         self.script: Path | None = None
-        self.arguments = ""
+        self.arguments = self.title = ""
+        self._then: Callable[[], object] | None = None
         self.folder = Path()
         """Where the last script ran."""
         self._bench, self._open_files = bench, bench.service(OpenFiles)
@@ -98,16 +99,32 @@ class Scripts(QObject):
             self._choose()
 
     def start(self, script: Path) -> None:
-        folder = self._owner(script)
-        if self.running or not self._may_use(script, lambda: self.start(script)) or not self._open_files.save_all():
+        folder = self.owner(script)
+        if self.running or not self.may_use(script, lambda: self.start(script)) or not self._open_files.save_all():
             return
-        self.script, self.folder, self._stopped = script, folder, False
+        self.script = script
+        command = [sys.executable, "-u", "-X", "faulthandler", str(script), *QProcess.splitCommand(self.arguments)]
+        self.launch(f"{script.name} {self.arguments}".strip(), command, folder, {})
+
+    def launch(
+        self,
+        title: str,
+        command: Sequence[str],
+        folder: Path,
+        variables: Mapping[str, str],
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        """`then` is called once it has ended, in whatever way."""
+        if self.running:
+            return
+        self.title, self.folder, self._stopped, self._then = title, folder, False, then
         self._decoder.reset()
         self._bench.show_panel("output")
-        self._say(self.tr("Running {0}").format(f"{script.name} {self.arguments}".strip()), "typed")
+        self.say(self.tr("Running {0}").format(title), "typed")
         process = self._process = QProcess(self)
         environment = QProcessEnvironment.systemEnvironment()
-        environment.insert("PYTHONIOENCODING", "utf-8:backslashreplace")
+        for name, value in {"PYTHONIOENCODING": "utf-8:backslashreplace", **variables}.items():
+            environment.insert(name, value)
         process.setProcessEnvironment(environment)
         process.setWorkingDirectory(str(folder))
         process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)  # Two pipes would lose the order.
@@ -119,7 +136,7 @@ class Scripts(QObject):
         process.errorOccurred.connect(self._failed)
         self._clock.start()
         self.changed.emit()
-        process.start(sys.executable, ["-u", "-X", "faulthandler", str(script), *QProcess.splitCommand(self.arguments)])
+        process.start(command[0], list(command[1:]))
 
     def stop(self) -> None:
         """With the processes that the script has started."""
@@ -137,32 +154,30 @@ class Scripts(QObject):
 
     def build(self) -> None:
         sources = self._sources()
-        if not all(self._may_use(source, self.build) for source in sources) or not self._open_files.save_all():
+        if not all(self.may_use(source, self.build) for source in sources) or not self._open_files.save_all():
             return
 
         from ruyi.engine.views.plugins import build_plugins
 
         self._forget_warnings()
         self._bench.show_panel("output")
-        self._say(self.tr("Building {0}").format(", ".join(source.name for source in sources)), "typed")
+        self.say(self.tr("Building {0}").format(", ".join(source.name for source in sources)), "typed")
         self._bench.worker.submit(
             "plugins", self.tr("Building"), partial(build_plugins, sources), partial(self._built, sources)
         )
 
     def _built(self, sources: list[Path], results: list[tuple[Path | None, list[Problem]]]) -> None:
         found = tuple(problem for _, problems in results for problem in problems)
-        for problem in found:
-            said = replace(problem, message=f"{problem.severity}: {problem.message}")
-            self._say(str(said), "error" if problem.severity == "error" else "")
+        self.say_problems(found)
         plugins = self._plugins()
         if not all(library for library, _ in results):
-            self._say(self.tr("The build failed."), "error")
+            self.say(self.tr("The build failed."), "error")
         elif any(same_file(source, plugin) for source in sources for plugin in plugins):
-            self._say(self.tr("Built. The project is loaded again with it."), "good")
+            self.say(self.tr("Built. The project is loaded again with it."), "good")
             self._warnings = found
             self._bench.projects.reload()
         else:
-            self._say(self.tr("Built. To use it, name it under [plugins] in ruyi.toml."), "good")
+            self.say(self.tr("Built. To use it, name it under [plugins] in ruyi.toml."), "good")
         self._bench.store.report("plugins", found)
 
     def _follow(self, _: Changes) -> None:
@@ -184,7 +199,7 @@ class Scripts(QObject):
     def _home(self) -> Path:
         return self._bench.state.folder.absolute()
 
-    def _owner(self, file: Path) -> Path:
+    def owner(self, file: Path) -> Path:
         """The folder whose trust it needs."""
         session = self._bench.state.session
         in_project = session and session.project.file and file.is_relative_to(self._home())
@@ -201,9 +216,9 @@ class Scripts(QObject):
         if chosen:
             self.start(chosen)
 
-    def _may_use(self, file: Path, again: Callable[[], object]) -> bool:
+    def may_use(self, file: Path, again: Callable[[], object], owner: Path | None = None) -> bool:
         """If not yet, it asks, and a yes calls `again`."""
-        folder, window = self._owner(file), self._bench.window
+        folder, window = owner or self.owner(file), self._bench.window
 
         def agreed() -> None:
             try:
@@ -225,9 +240,14 @@ class Scripts(QObject):
         box.setDefaultButton(QMessageBox.StandardButton.Cancel)
         return False
 
-    def _say(self, text: str, kind: str) -> None:
+    def say(self, text: str, kind: str) -> None:
         self.output.write("\n" * self._line_is_open + text + "\n", kind)
         self._line_is_open = False
+
+    def say_problems(self, problems: Sequence[Problem]) -> None:
+        for problem in problems:
+            said = replace(problem, message=f"{problem.severity}: {problem.message}")
+            self.say(str(said), "error" if problem.severity == "error" else "")
 
     def _read(self) -> None:
         if self._process and (text := self._decoder.decode(bytes(self._process.readAll().data()))):
@@ -241,24 +261,31 @@ class Scripts(QObject):
         elif status == QProcess.ExitStatus.CrashExit:
             from ruyi.engine.views.plugins import describe_ending
 
-            self._end(self.tr("The script crashed: {0}.").format(describe_ending(code)), "error")
+            crashed = self.tr("The program crashed: {0}.") if self._then else self.tr("The script crashed: {0}.")
+            self._end(crashed.format(describe_ending(code)), "error")
         elif code:
-            self._end(self.tr("The script failed with exit code {0}.").format(code), "error")
+            failed = self.tr("The script failed with exit code {0}.")
+            self._end(
+                (self.tr("The program failed with exit code {0}.") if self._then else failed).format(code), "error"
+            )
         else:
             self._end(self.tr("Finished in {0} s.").format(f"{self._clock.elapsed() / 1000:.1f}"), "good")
 
     def _failed(self, error: QProcess.ProcessError) -> None:
         if self._process and error == QProcess.ProcessError.FailedToStart:
-            self._end(self.tr("Python did not start: {0}").format(self._process.errorString()), "error")
+            self._end(self.tr("It did not start: {0}").format(self._process.errorString()), "error")
 
     def _end(self, text: str, kind: str) -> None:
-        self._say(text, kind)
+        self.say(text, kind)
         if self._process:
             self._process.deleteLater()
         self._process = None
         self.changed.emit()
+        if self._then:
+            self._then()
 
     def _shut_down(self) -> None:
+        self._then = None
         self.stop()
         if self._process:
             self._process.waitForFinished(3000)
