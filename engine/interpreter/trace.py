@@ -94,3 +94,12 @@ class Trace(Mapping[str | int, Blob]):
         if isinstance(key, Integral):
             return int(key) if 0 <= int(key) < len(self.graph.tensors) else None
         return self.graph.names.get(key) if isinstance(key, str) else None
+
+
+class ProbedTrace(Trace):
+    """From a board that printed checksums."""
+
+    def __init__(self, graph: Graph, arrays: Mapping[int, Array], unequal: Mapping[int, str]) -> None:
+        super().__init__(graph, arrays)
+        self.unequal = unequal
+        """By tensor, where the board's layer is known to give other values but not which: a clause that says so."""

@@ -26,9 +26,9 @@
 #define RUYI_PROBE_SMALL $small
 #endif
 
-// How many calls of Invoke print. Later ones run at full speed.
-#ifndef RUYI_PROBE_RUNS
-#define RUYI_PROBE_RUNS 1
+// Which call of Invoke prints, from 0. The others run at full speed.
+#ifndef RUYI_PROBE_RUN
+#define RUYI_PROBE_RUN 0
 #endif
 
 // Prints one line of up to 100 characters, and a line end. A build without error strings has no MicroPrintf.
@@ -157,8 +157,9 @@ class Probe : public tflite::MicroOpResolver {
   }
 
   TfLiteStatus Run(Invoke invoke, TfLiteContext* context, TfLiteNode* node) {
-    if (inside_ || run_ >= RUYI_PROBE_RUNS) return invoke(context, node);
-    if (!node_) {
+    if (inside_ || run_ > RUYI_PROBE_RUN) return invoke(context, node);
+    const bool prints = run_ == RUYI_PROBE_RUN;
+    if (prints && !node_) {
       Line('B').Number(run_).Number(model_checksum_).Print();
       const int inputs[] = {$inputs};
       for (int tensor : inputs) Report(context, tensor, true);
@@ -166,15 +167,16 @@ class Probe : public tflite::MicroOpResolver {
     inside_ = true;  // An If or a While runs other graphs, whose tensors have numbers of their own.
     const TfLiteStatus status = invoke(context, node);
     inside_ = false;
-    if (status != kTfLiteOk) Line('F').Number(run_).Number(node_).Print();
-    for (int slot = 0; status == kTfLiteOk && slot < node->outputs->size; ++slot) {
+    if (prints && status != kTfLiteOk) Line('F').Number(run_).Number(node_).Print();
+    for (int slot = 0; prints && status == kTfLiteOk && slot < node->outputs->size; ++slot) {
       const int outputs[] = {$outputs};
       bool is_output = false;
       for (int tensor : outputs) is_output |= tensor == node->outputs->data[slot];
       Report(context, node->outputs->data[slot], is_output);
     }
     if (status != kTfLiteOk || ++node_ == kNodes) {
-      Line('E').Number(run_++).Print();
+      if (prints) Line('E').Number(run_).Print();
+      ++run_;
       node_ = 0;
     }
     return status;

@@ -1,7 +1,7 @@
 """The one judge of a board. Comparison, the three-way table and diagnosis all go by it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,7 +24,7 @@ from ruyi.engine.analysis.comparison.reordering import reordering
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Graph
-from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.trace import ProbedTrace, Trace
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.phrases import phrase
 
@@ -39,6 +39,8 @@ class Judgement:
     layers: LayerChecks = field(default_factory=LayerChecks)
     inputs: tuple[InputFit, ...] = ()
     """Those that the board dumped, held against the sample."""
+    unequal: Mapping[int, str] = field(default_factory=dict)
+    """Tensors of which a probe gave only a checksum, which differs."""
 
     @property
     def sent(self) -> InputFit | None:
@@ -54,6 +56,7 @@ class Judgement:
     def faults(self) -> Mapping[int, LayerVerdict]:
         """By tensor: where the board differs by more than rounding, and how."""
         found = {fit.index: _input_verdict(fit) for fit in self.inputs if fit.matters}
+        found |= {tensor: LayerVerdict("error", reason) for tensor, reason in self.unequal.items()}
         return found | {one.check.index: self._layer_verdict(one) for one in self.divergences if one.matters}
 
     def is_reordered(self, tensor: int) -> bool:
@@ -96,7 +99,11 @@ def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus |
     if layers.recoded == AS_CODES and inputs and are_codes(inputs[0].buffer):
         # Among quantized values, the input is quantized too, and no sign of a wrong scale.
         return Judgement(model.graph, check_layers(simulation, values | wanted))
-    return Judgement(model.graph, layers, tuple(inputs))
+    unequal = dump.unequal if isinstance(dump, ProbedTrace) else {}
+    # What follows such a layer had an input that nobody knows, and cannot be judged.
+    blind = {model.graph.producers[tensor] for tensor in unequal}
+    layers = replace(layers, checks=[check for check in layers.checks if blind.isdisjoint(check.span.nodes)])
+    return Judgement(model.graph, layers, tuple(inputs), unequal)
 
 
 def judge_dumps(comparator: Comparator, reference: Trace, dump: Trace) -> Judgement:

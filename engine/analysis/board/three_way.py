@@ -125,21 +125,25 @@ def compare_board(
     """`board` is over the simulation's graph."""
     graph, labels = simulation.graph, labels_of(simulation.graph)
     order = [tensor for tensor in visible_tensors(graph) if tensor in simulation.arrays]
-    dumped = [t for t in order if t in board.arrays and board.arrays[t].shape == simulation.arrays[t].shape]
+    dumped = {t for t in order if t in board.arrays and board.arrays[t].shape == simulation.arrays[t].shape}
     alone = {check.index: Stats.of(check.expected, check.values) for check in judgement.layers.checks if graph.nodes}
     layers = []
-    for tensor in dumped:
-        found, name = board[tensor].values, graph.tensors[tensor].name
-        row = floats.comparison.of_candidate.get(tensor) if floats else None
+    for tensor in order:
+        name, row = graph.tensors[tensor].name, floats.comparison.of_candidate.get(tensor) if floats else None
+        described = (row.name if row else name, labels.get(tensor, name), op_of(graph, tensor))
+        cause, verdict = _cause(judgement, tensor, row)
+        if tensor in judgement.unequal:
+            layers.append(BoardLayer(tensor, *described, row, None, Stats.of_checksum(), None, cause, verdict))
+        if tensor not in dumped:
+            continue
+        found = board[tensor].values
         expected = floats.comparator.expected(floats.trace, tensor) if floats and row else None
         to_float = None if expected is None else Stats.of(expected, found)
         to_simulation = Stats.of(simulation[tensor].values, found)
         isolated = to_simulation if tensor in graph.inputs else alone.get(tensor)
-        described = (row.name if row else name, labels.get(tensor, name), op_of(graph, tensor))
-        cause, verdict = _cause(judgement, tensor, row)
         layers.append(BoardLayer(tensor, *described, row, to_float, to_simulation, isolated, cause, verdict))
     return ThreeWay(
-        tuple(layers), len(order) - len(dumped), floats.comparison.first_departure if floats else None, sample
+        tuple(layers), len(order) - len(layers), floats.comparison.first_departure if floats else None, sample
     )
 
 

@@ -16,7 +16,7 @@ from ruyi.engine.analysis.verdict import UNJUDGED, Verdict
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
-from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.trace import ProbedTrace, Trace
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.support.phrases import phrase
@@ -169,6 +169,11 @@ class Comparator:
         """
         layers, unpaired = [], list(self._unpaired)
         for pair in self.pairing.pairs:
+            if isinstance(candidate, ProbedTrace) and pair.candidate in candidate.unequal:
+                name, tensor = self.reference.tensors[pair.reference].name, self.candidate.tensors[pair.candidate]
+                described = name, self._labels[pair.candidate], op_of(self.candidate, pair.candidate), tensor
+                layers.append(LayerComparison(pair, *described, Stats.of_checksum(), None))
+                continue
             if pair.reference not in reference.arrays or pair.candidate not in candidate.arrays:
                 side = phrase("reference") if pair.candidate in candidate.arrays else phrase("candidate")
                 reason = phrase("no value in the {0}", side)

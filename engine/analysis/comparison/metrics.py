@@ -14,7 +14,7 @@ from ruyi.engine.kernels.routines.elementwise import plan_formula
 from ruyi.engine.kernels.routines.statistics import AT_ENDS, Coding, channel_sums
 from ruyi.engine.ops.tuned.formats import dequantizer, is_affine, is_float, quantizer
 
-Condition = Literal["", "empty", "NaN", "all zero", "reference all zero", "candidate all zero"]
+Condition = Literal["", "empty", "NaN", "all zero", "reference all zero", "candidate all zero", "checksum differs"]
 
 _MOST_CHANNELS = 4096
 _PLANS_KEPT = 4096
@@ -41,6 +41,12 @@ class Stats:
     size: int
     saturated: int | None = None
     """How many candidate values sit on an end code; None where it is not quantized."""
+    unknown: bool = False
+    """Only a checksum is known, and it differs."""
+
+    @classmethod
+    def of_checksum(cls) -> "Stats":
+        return cls(np.zeros((7, 1)), 0, unknown=True)
 
     @classmethod
     def of(cls, reference: Array, candidate: Array, saturated: int | None = None) -> "Stats":
@@ -93,7 +99,7 @@ class Stats:
         """Why the numbers do not tell the whole story, if so."""
         reference, candidate, _ = self._energies
         if not self.size:
-            return "empty"
+            return "checksum differs" if self.unknown else "empty"
         if self.not_finite:
             return "NaN"
         if not reference:
@@ -120,11 +126,11 @@ class Stats:
 
     @property
     def max_abs_error(self) -> float | None:
-        return None if self.condition in {"empty", "NaN"} else float(self._totals[-1])
+        return None if self.not_finite or not self.size else float(self._totals[-1])
 
     @property
     def rms_error(self) -> float | None:
-        return None if self.condition in {"empty", "NaN"} else math.sqrt(self._energies[2] / self.size)
+        return None if self.not_finite or not self.size else math.sqrt(self._energies[2] / self.size)
 
     @property
     def reference_mean(self) -> float | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ruyi.engine.analysis.board.checks import count_layers
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import Finding
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.support.phrases import as_sentence, phrase
 
@@ -15,6 +15,13 @@ _SEVEN_BITS = 64
 
 
 def find(case: Case) -> Iterator[Finding]:
+    for tensor, reason in case.board.unequal.items() if case.board else ():
+        explanation = phrase(
+            "This is the first layer on its path whose checksum on the board is not the simulation's. A checksum "
+            "cannot tell one step of rounding from a wrong kernel, nor anything about the layers that follow."
+        )
+        fix = phrase("Have the probe print this tensor's values, and give Ruyi the new log.")
+        yield Finding(CAUSE, "error", case.place(tensor), Evidence(as_sentence(reason)), explanation, fix, stage="board")
     if not (found := case.divergences(CAUSE)):
         return
     ops = [{case.graph.nodes[node].op for node in divergence.check.span.nodes} for divergence in found]
