@@ -38,7 +38,8 @@ OPTIONS = {
     f"--anchors --box-order --trust {IMAGES} --weights --input-shape --labels --profile --scheduler "
     "--json",
     "profile": "--target --arena-size --weights --input-shape --profile --threads --trust --json",
-    "export": "--output -o --name --json",
+    "export": f"--output -o --name --input -i --target --calibration --standard-layers {IMAGES} --weights "
+    "--input-shape --json",
     "simulate": "--include -I --library -l --define -D --target --record --trust",
     "convert": "--size --format --stride --resize --json",
     "edgetpu": "--twin --beside --export --op --parameters --cached-parameters --scratch --input-address "

@@ -121,4 +121,4 @@ class ProgramRunner(QObject):
                 self._set((), (), has_run=False)
         if self._diagnose_next and state.outcome and self._shows_a_call:
             self._diagnose_next = False
-            QTimer.singleShot(0, self, self._bench.actions["DIAGNOSE"].trigger)
+            QTimer.singleShot(0, self, self._bench.actions["diagnosis.run"].trigger)
