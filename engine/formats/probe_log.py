@@ -98,10 +98,10 @@ def tolerance_of(array: Array) -> float:
 
 
 def is_probe_log(path: Path) -> bool:
-    if path.suffix.lower() == ".log":
-        return True
     if is_model_file(path) or not path.is_file():
         return False
+    if path.suffix.lower() == ".log":
+        return True
     try:
         with path.open("rb") as stream:
             return _LINE.search(_text(stream.read(_HEAD_BYTES))) is not None

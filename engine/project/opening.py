@@ -19,6 +19,7 @@ from ruyi.engine.formats.inputs.tables import TABLE_SUFFIXES, holds_text_numbers
 from ruyi.engine.formats.load import is_model_file, load_model
 from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.graph import Model
+from ruyi.engine.formats.probe_log import is_probe_log
 from ruyi.engine.project import PROJECT_FILE, Project
 from ruyi.engine.project.studio import import_studio, is_studio_project
 from ruyi.engine.project.toml_file import read_project, reread_project, split_configuration
@@ -105,7 +106,7 @@ def _with_data_set(project: Project, source: Path, keep_truth: bool) -> Project:
 
 def _holds_inputs(folder: Path, model_file: Path) -> bool:
     """Arrays are samples, and not dumps, if each fits the model's input and none is named after a tensor."""
-    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in {".npy", *RAW_SUFFIXES})
+    files = sorted(path for path in folder.glob("*") if path.suffix.lower() in {".npy", *RAW_SUFFIXES})
     if not files or (folder / INDEX_NAME).exists() or not model_file.is_file():
         return False
     try:
@@ -123,7 +124,7 @@ def _holds_inputs(folder: Path, model_file: Path) -> bool:
 def _with_sides(project: Project, sides: list[Path]) -> Project:
     if len(sides) > 2:
         raise RuyiError(f"{len(sides)} models were given", "Give a reference and one candidate.", sides[2])
-    if len(sides) == 2 and all(path.is_file() for path in sides):
+    if len(sides) == 2 and all(path.is_file() and not is_probe_log(path) for path in sides):
         # Files are dropped in no particular order, and the float one is the reference.
         sides = sorted(
             sides, key=lambda path: _distance_from_float(load_model(path, input_shapes=project.input_shapes))
@@ -147,6 +148,8 @@ def _kind(path: Path) -> str:
         raise RuyiError("a .wk can be inspected, but not run", "Open it by itself.", path)
     if path.is_dir():
         return "dump" if is_dump_folder(path) else "samples"
+    if suffix in {".log", *LIST_SUFFIXES} and is_probe_log(path):
+        return "dump"
     if suffix == ".cfg":
         return "config"
     if suffix == ".caffemodel":

@@ -12,6 +12,7 @@ from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
 from ruyi.engine.formats.labels import embedded_labels, read_labels
 from ruyi.engine.formats.load import load_model
+from ruyi.engine.formats.probe_log import is_probe_log
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.project import Project
@@ -24,6 +25,7 @@ from ruyi.engine.project.task import Unusable, task_of
 from ruyi.engine.runners import Runner
 from ruyi.engine.runners.choice import named_runner
 from ruyi.engine.runners.dumps import DumpRunner
+from ruyi.engine.runners.probe import ProbeRunner
 from ruyi.engine.support.encoding import CHOSEN, checked_encoding
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
@@ -74,7 +76,8 @@ class Session:
 
             reference = open_config(project.config).model
         reference = reference or _model_at(first, project, project.weights)
-        candidate = candidate or _model_at(second, project)
+        log = second if second is not None and candidate is None and is_probe_log(second) else None
+        candidate = None if log else candidate or _model_at(second, project)
         reference = reference and with_sizes(reference, candidate, project)
         candidate = candidate and with_sizes(candidate, reference, project)
         if reference and candidate and reference.format == candidate.format == "tflite":
@@ -103,6 +106,8 @@ class Session:
             raise RuyiError("the project names no model", "Open a model.", project.file)
         candidate_side = side(second, candidate, project.candidate_runner, project.candidate_profile, reference)
         session = cls(project, reference_side, candidate_side)
+        if log is not None:
+            return replace(session, candidate=ProbeRunner.of_log(log, reference_side, session._given_samples))
         if session.candidate is None and not session.needs_mapping and not reference_side.recorded:
             again = session.with_candidate(reference_side.model)
             other = again.sides[-1]
@@ -173,6 +178,8 @@ class Session:
         if self.project.board is None:
             return None
         try:
+            if is_probe_log(self.project.board):
+                return ProbeRunner.of_log(self.project.board, self.sides[-1], self._given_samples)
             board = DumpRunner.open(self.project.board, self.sides[-1].model)
             return board.matched(self._given_samples) if board.has_many and self._given_samples else board
         except RuyiError as error:
@@ -181,7 +188,12 @@ class Session:
     @cached_property
     def board_samples(self) -> list[int]:
         """The indices of the samples that the board was given."""
-        return self.held_by(self.board) if self.board else []
+        return self.held_by(self.board) if self.board and not self._board_ran_noise else []
+
+    @property
+    def _board_ran_noise(self) -> bool:
+        """A probe's own input tests the board, but says nothing about quantization."""
+        return self.candidate is not None and isinstance(self.board, ProbeRunner) and self.board.on_noise
 
     @cached_property
     def dumped_sample(self) -> int | None:
@@ -205,6 +217,8 @@ class Session:
     @cached_property
     def samples(self) -> SampleSet | None:
         """The project's samples, as far as a side that is a dump of many holds them."""
+        if isinstance(last := self.candidate or self.board, ProbeRunner) and last.on_noise:
+            return last.own_samples()
         samples = self._given_samples
         dumps = [side for side in self.sides if isinstance(side, DumpRunner) and side.has_many]
         if samples is None or not dumps:
@@ -349,6 +363,8 @@ class Session:
 
     def compare_board(self, progress: Progress = no_progress) -> ThreeWay:
         """Float, simulation and board, on the samples that the board was given."""
+        if self._board_ran_noise:
+            return Session(self.project, self.sides[-1]).compare_board(progress)
         on_board, total = self.against_board().require_pair(), None
         for done, index in enumerate(self.board_samples):
             progress(phrase("Comparing with the board"), done, len(self.board_samples))
