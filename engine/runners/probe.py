@@ -87,8 +87,12 @@ def _find_input(simulation: InterpreterRunner, run: ProbeRun, samples: SampleSet
         if checksums.keys() >= given.keys():
             return all(checksums[index].is_of(array) for index, array in given.items())
         # The input's own line is damaged, so the first layer's has to tell.
-        first = next((t for node in graph.nodes for t in node.outputs if t in checksums and t not in graph.constants), None)
-        return first is not None and checksums[first].is_of(simulation.run(Stimulus.from_inputs(model, arrays))[first].array)
+        first = next(
+            (t for node in graph.nodes for t in node.outputs if t in checksums and t not in graph.constants), None
+        )
+        return first is not None and checksums[first].is_of(
+            simulation.run(Stimulus.from_inputs(model, arrays))[first].array
+        )
 
     if fits(noise := [noise_input(tensor) for tensor in model.inputs]):
         return _Input(noise, is_noise=True)
@@ -107,7 +111,9 @@ def _other_runs(runs: Sequence[ProbeRun], chosen: ProbeRun) -> Iterator[Problem]
     if runs[1:]:
         yield Problem("note", phrase("it holds {0} runs, and this one is used", len(runs)), line=chosen.line)
     for run in runs:
-        same = [checksum.crc == chosen.checksums[t].crc for t, checksum in run.checksums.items() if t in chosen.checksums]
+        same = [
+            checksum.crc == chosen.checksums[t].crc for t, checksum in run.checksums.items() if t in chosen.checksums
+        ]
         if same and same[0] and not all(same):
             message = phrase("another run starts alike and then gives other values")
             hint = phrase("Unless the firmware changed in between, something overwrites the arena.")
@@ -127,6 +133,8 @@ class _Reading:
     """Of those, the ones whose line is missing."""
     changed: set[int] = field(default_factory=set)
     """Of those, the ones that are not as in `plain`."""
+    near: set[int] = field(default_factory=set)
+    """Of those, the floats that agree only in their signed sum."""
     unequal: dict[int, str] = field(default_factory=dict)
 
     @property
@@ -162,9 +170,13 @@ class _Reading:
             found = expected if has_inputs else None
             self.assumed.add(tensor)
         elif found is None and checksum is not None:
-            found = expected if checksum.is_of(expected) or checksum.is_near(expected) else None
+            if not checksum.is_of(expected) and checksum.is_near(expected):
+                self.near.add(tensor)
+            found = expected if tensor in self.near or checksum.is_of(expected) else None
             if found is None and has_inputs:
-                found = next((other for other in self._rounded_otherwise(node, tensor, given) if checksum.is_of(other)), None)
+                found = next(
+                    (other for other in self._rounded_otherwise(node, tensor, given) if checksum.is_of(other)), None
+                )
             if found is None and has_inputs:
                 self.unequal[tensor] = self._reason(tensor, reads)
         if found is not None:
@@ -183,7 +195,9 @@ class _Reading:
             return phrase("its checksum differs, but the board has another model file, so flash this one first")
         if lost := [index for index in reads if index in self.assumed]:
             name = self.graph.tensors[lost[0]].name
-            return phrase("its checksum differs, unless the fault is in '{0}', whose line is lost; capture it again", name)
+            return phrase(
+                "its checksum differs, unless the fault is in '{0}', whose line is lost; capture it again", name
+            )
         if tensor in self.run.pieces:
             return phrase("its checksum differs, and some lines of its values are lost; capture it again")
         return phrase("its checksum differs on the same input; to see how, build with -DRUYI_PROBE_DUMP={0}", tensor)
@@ -193,6 +207,10 @@ class _Reading:
         if self.is_other_file:
             message = phrase("the board's model file is not {0}, byte for byte", self.simulation.model.name)
             yield Problem("warning", message, phrase("Export it and flash it again."), cause="other-model")
+        if self.near:
+            yield Problem(
+                "note", phrase("{0} float tensors agree but for rounding, and are shown as exact", len(self.near))
+            )
         if run.damaged:
             numbers = ", ".join(map(str, run.damaged[:_MOST_LINES_NAMED])) + "…" * bool(run.damaged[_MOST_LINES_NAMED:])
             message = phrase("damaged lines are left out: {0}", numbers)

@@ -123,7 +123,7 @@ class Probe : public tflite::MicroOpResolver {
   const Registration* FindOp(const char* op) const override { return Wrapped(resolver_.FindOp(op)); }
   Parser GetOpDataParser(tflite::BuiltinOperator op) const override { return resolver_.GetOpDataParser(op); }
 
-  // Without this, a virtual destructor would link the heap's.
+  // As in TFLite Micro's own classes: a virtual destructor would otherwise call the heap's.
   static void operator delete(void*) {}
 
  private:

@@ -21,7 +21,9 @@ def find(case: Case) -> Iterator[Finding]:
             "cannot tell one step of rounding from a wrong kernel, nor anything about the layers that follow."
         )
         fix = phrase("Have the probe print this tensor's values, and give Ruyi the new log.")
-        yield Finding(CAUSE, "error", case.place(tensor), Evidence(as_sentence(reason)), explanation, fix, stage="board")
+        yield Finding(
+            CAUSE, "error", case.place(tensor), Evidence(as_sentence(reason)), explanation, fix, stage="board"
+        )
     if not (found := case.divergences(CAUSE)):
         return
     ops = [{case.graph.nodes[node].op for node in divergence.check.span.nodes} for divergence in found]
