@@ -99,7 +99,9 @@ class Trace(Mapping[str | int, Blob]):
 class ProbedTrace(Trace):
     """From a board that printed checksums."""
 
-    def __init__(self, graph: Graph, arrays: Mapping[int, Array], unequal: Mapping[int, str]) -> None:
+    def __init__(self, graph: Graph, arrays: Mapping[int, Array], unequal: Mapping[int, str], on_noise: bool) -> None:
         super().__init__(graph, arrays)
+        self.on_noise = on_noise
+        """Its input is the known-answer test's own, and none of the user's samples."""
         self.unequal = unequal
         """By tensor, where the board's layer is known to give other values but not which: a clause that says so."""

@@ -18,8 +18,8 @@ from ruyi.engine.formats.inputs.splits import split_in, split_part
 from ruyi.engine.formats.inputs.tables import TABLE_SUFFIXES, holds_text_numbers
 from ruyi.engine.formats.load import is_model_file, load_model
 from ruyi.engine.formats.nnie.naming import comparable
-from ruyi.engine.graph import Model
 from ruyi.engine.formats.probe_log import is_probe_log
+from ruyi.engine.graph import Model
 from ruyi.engine.project import PROJECT_FILE, Project
 from ruyi.engine.project.studio import import_studio, is_studio_project
 from ruyi.engine.project.toml_file import read_project, reread_project, split_configuration

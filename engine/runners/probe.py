@@ -41,7 +41,7 @@ class ProbeRunner(DumpRunner):
         simulation = side.simulation.fresh()
         found = _find_input(simulation, run, samples, path)
         reading = _Reading(simulation, run, simulation.run(Stimulus.from_inputs(model, found.arrays)))
-        trace = reading.trace()
+        trace = reading.trace(found.is_noise)
         problems = tuple(replace(problem, path=path) for problem in (*_other_runs(runs, run), *reading.problems()))
         return cls(
             Model((model.graph,), "dump", path),
@@ -145,7 +145,7 @@ class _Reading:
     def is_other_file(self) -> bool:
         return self.run.model_checksum not in {None, zlib.crc32(tflite_bytes(self.simulation.model))}
 
-    def trace(self) -> ProbedTrace:
+    def trace(self, on_noise: bool) -> ProbedTrace:
         graph = self.graph
         self.known = {index: self.plain.arrays[index] for index in graph.inputs}
         for index, node in enumerate(graph.nodes):
@@ -156,7 +156,7 @@ class _Reading:
             for tensor in outputs:
                 self._follow(index, tensor)
         arrays = {index: array for index, array in self.known.items() if index not in self.assumed}
-        return ProbedTrace(graph, arrays, self.unequal)
+        return ProbedTrace(graph, arrays, self.unequal, on_noise)
 
     def _follow(self, node: int, tensor: int) -> None:
         graph, checksum, plain = self.graph, self.run.checksums.get(tensor), self.plain.arrays[tensor]

@@ -1,4 +1,4 @@
-"""Folders for a board's build, and its serial port. The window imports this as it starts, so each job imports its own."""
+"""Folders for a board's build, and its serial port. Each job imports its own needs, to keep the start short."""
 
 from pathlib import Path
 

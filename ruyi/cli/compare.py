@@ -7,6 +7,7 @@ import typer
 
 import ruyi
 from ruyi.cli import options, output
+from ruyi.cli.ports import log_of
 
 
 @options.with_feed
@@ -43,6 +44,7 @@ def compare(
     **feed: Any,
 ) -> None:
     """Compare two models layer by layer, one model under two profiles, or either with a board's dumps."""
+    candidate, board = log_of(candidate), log_of(board)
     with output.working() as progress:
         result = ruyi.compare(
             reference,

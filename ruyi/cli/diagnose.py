@@ -8,6 +8,7 @@ import typer
 
 import ruyi
 from ruyi.cli import options, output
+from ruyi.cli.ports import log_of
 from ruyi.engine.support.errors import RuyiError
 
 
@@ -66,6 +67,7 @@ def diagnose(
     **feed: Any,
 ) -> None:
     """Say why a quantized model or a board departs from its reference, and what fixes it."""
+    candidate, board = log_of(candidate), log_of(board)
     with output.working() as progress:
         result = ruyi.diagnose(
             reference,

@@ -116,6 +116,7 @@ SUBJECTS = {
     "classes": _text(uses.use_classes, "made/classes*.csv"),
     "list": _text(uses.use_samples, "made/list.txt", "?.png"),
     "tables": _text(uses.use_table, "made/table.txt"),
+    "probe-log": _text(uses.use_probe_log, "tests/fixtures/probe/[rw]*.log", "gesture.tflite"),
     "sim-ini": _text(read_sim_ini, "made/*.ini corpus/nnie/sim_ini/*.ini"),
     "arrays": Subject(uses.use_samples, "made/x.np?"),
     "recordings": _text(uses.use_recording, "made/recording.*"),

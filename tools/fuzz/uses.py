@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import ruyi
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.formats.annotations import read_annotations
 from ruyi.engine.formats.annotations.classes import read_classes
@@ -125,3 +126,7 @@ def use_table(path: Path) -> None:
     with suppress(RuyiError):
         tables.read_tensor_list(path, (5,))
     tables.read_boxes(path, 2)
+
+
+def use_probe_log(path: Path) -> None:
+    ruyi.compare(path.with_name("gesture.tflite"), path)

@@ -88,6 +88,7 @@ class Judgement:
 def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus | None) -> Judgement:
     """`dump` is over the simulation's graph, and was made from `stimulus` where that is known."""
     model, values = simulation.model, dict(dump.arrays)
+    stimulus = None if isinstance(dump, ProbedTrace) and dump.on_noise else stimulus
     wanted: dict[int, Array] = {}
     inputs = []
     for index, array in zip(model.graph.inputs, stimulus.inputs(model) if stimulus else (), strict=False):

@@ -79,7 +79,7 @@ def test_a_log_as_terminals_save_it(tmp_path, encoding):
     dressed = [
         f"[12:00:{n:02}.123] \x1b[0;32mI ({n}) tflm: {line}\x1b[0m" for n, line in enumerate(lines_of("wrong_conv"))
     ]
-    assert compared(saved(tmp_path, boot + dressed, encoding)) == compared(LOGS / "wrong_conv.log")
+    assert compared(saved(tmp_path, boot + dressed, encoding)) == compared(saved(tmp_path, lines_of("wrong_conv")))
 
 
 def test_no_damage_to_a_line_makes_a_wrong_layer(tmp_path):

@@ -1,5 +1,6 @@
 """Walking the graph, and deciding where the chip's part of it ends."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -20,6 +21,7 @@ from ruyi.engine.support.errors import RuyiError
 _DECODING_WEIGHTS = 32
 """No more than these are a table, such as the bins that YOLOv8's decoding sums with a convolution."""
 _ONE_BITS = 0x3F800000
+_CHANNELS_FIRST = {3: (2, 0, 1), 4: NCHW}
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,16 @@ class Converted:
 
 
 def convert(
-    model: Model, target: Target, *, standard: bool, gains: Mapping[int, Array], wide: Collection[str]
+    model: Model,
+    target: Target,
+    *,
+    standard: bool,
+    pictures: Mapping[int, ImageSlot],
+    gains: Mapping[int, Array],
+    wide: Collection[str],
 ) -> Converted:
-    """`gains` multiply the channels of inputs, by tensor. Layers that stand for one named in `wide` are marked `_hp`."""
-    return _Converter(model, target, Net(standard), Interpreter(model), wide).run(gains)
+    """`pictures` and `gains` for their channels go by input tensor. Layers that are named in `wide` get `_hp`."""
+    return _Converter(model, target, Net(standard), Interpreter(model), wide).run(pictures, gains)
 
 
 @dataclass
@@ -67,9 +75,9 @@ class _Converter:
     wide: Collection[str]
     views: dict[int, View] = field(default_factory=dict)
 
-    def run(self, gains: Mapping[int, Array]) -> Converted:
+    def run(self, pictures: Mapping[int, ImageSlot], gains: Mapping[int, Array]) -> Converted:
         graph, body = self.model.graph, self._body()
-        inputs = [self._input(tensor, gains.get(tensor)) for tensor in graph.inputs]
+        inputs = [self._input(tensor, pictures.get(tensor), gains.get(tensor)) for tensor in graph.inputs]
         cpu_layers, lacks = [], []
         for index, node in enumerate(graph.nodes):
             if graph.is_constant(node) or not self.views.keys() >= set(graph.activation_inputs(node)):
@@ -147,15 +155,17 @@ class _Converter:
         self.views[tensor] = View((blob,), index.transpose(np.argsort(axes)))
         return End(blob, tensor, axes)
 
-    def _input(self, index: int, gains: Array | None) -> End:
-        """A picture has its channels first, as the engine delivers it, whatever its source has."""
+    def _input(self, index: int, picture: ImageSlot | None, gains: Array | None) -> End:
+        """With its channels first, as the engine's layers take them, whatever its source has."""
         tensor, axes = self.model.graph.tensors[index], self._axes(index)
+        if len(axes) == 3 and self.model.format == "tflite":
+            axes = (0, 2, 1)
         shape = tuple(tensor.shape[axis] for axis in axes)
-        if slot := ImageSlot.of(tensor):
-            first = len(shape) < 4 or slot.planar
-            axes = (2, 0, 1) if tensor.shape == (slot.height, slot.width, 3) else NCHW
-            axes = tuple(range(len(shape))) if first and axes == NCHW else axes
-            shape = (tensor.size // (slot.channels * slot.height * slot.width), slot.channels, slot.height, slot.width)
+        if picture is not None:
+            frame = (picture.channels, picture.height, picture.width)
+            in_planes = picture.planar or picture.channels == 1
+            axes = tuple(range(len(axes))) if in_planes else _CHANNELS_FIRST[len(axes)]
+            shape = (tensor.size // math.prod(frame), *frame)
         if tensor.dtype != np.float32 or not 2 <= len(shape) <= 4 or shape[0] != 1:
             cause = f"the input '{tensor.name}' is {tensor.describe()}, and the chip takes one frame of real values"
             raise RuyiError(cause, "Give it a batch of 1 and up to four axes, with --input-shape.", self.model.path)

@@ -1,4 +1,4 @@
-"""The folder for the vendor's mapper: the net, its weights and a `.cfg`, checked against the model before it is written."""
+"""The folder for the vendor's mapper: a net, its weights and a `.cfg`. The net is checked before it is written."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +11,7 @@ from ruyi.engine.formats.caffe import read_caffe
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
-from ruyi.engine.graph import Array, Model, Shape
+from ruyi.engine.graph import Array, Model, Shape, format_shape
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.nnie.caffe.convert import Converted, CpuLayer, End, convert
@@ -80,7 +80,7 @@ def export_caffe(
         tensor: ratios * np.ones(slot.channels, np.float32) for tensor, slot in pictures.items() if any(ratios != 1)
     }
     wide = {name for name, layer in (options or MapOptions()).overrides.items() if layer.precision == "int16"}
-    converted = convert(simple, target, standard=standard, gains=gains, wide=wide)
+    converted = convert(simple, target, standard=standard, pictures=pictures, gains=gains, wide=wide)
     files = {
         f"{stem}.prototxt": converted.net.prototxt(stem).encode(),
         f"{stem}.caffemodel": converted.net.caffemodel(stem),
@@ -108,7 +108,7 @@ def export_caffe(
         tuple(Output(end.blob.name, end.blob.shape, graph.tensors[end.tensor].name) for end in converted.outputs),
         tuple(dict.fromkeys(graph.nodes[index].name for index in converted.tail)),
         difference,
-        (*_cpu_problems(simple, converted), *refused, *notes),
+        (*_cpu_problems(simple, converted), *refused, *notes, *_input_notes(simple, converted, pictures)),
     )
 
 
@@ -222,6 +222,13 @@ def _cpu_problems(model: Model, converted: Converted) -> Iterator[Problem]:
         name = model.graph.nodes[layer.node].name
         message = phrase("NNIE has no {0}, so '{1}' is a Custom layer", layer.lack, name)
         yield Problem("warning", message, phrase("The board's program has to compute it."), cause="unsupported-op")
+
+
+def _input_notes(model: Model, converted: Converted, pictures: Mapping[int, ImageSlot]) -> Iterator[Problem]:
+    for end in converted.inputs:
+        if end.tensor not in pictures and end.blob.shape != model.graph.tensors[end.tensor].source_shape:
+            shape = format_shape(end.blob.shape)
+            yield Problem("note", phrase("the net takes '{0}' with its channels first, as {1}", end.blob.name, shape))
 
 
 def _notes(
