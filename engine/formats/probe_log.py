@@ -84,7 +84,7 @@ def noise_bytes(count: int) -> Array:
 
 
 def noise_input(tensor: Tensor) -> Array:
-    """What the known-answer test feeds a model for which there is no sample. Wide integers may be indices, and are 0."""
+    """The known-answer test's input where there is no sample. Wide integers may be indices, and are 0."""
     if tensor.dtype == np.float32:
         return (noise_bytes(tensor.size) / np.float32(128) - 1).reshape(tensor.shape)
     if tensor.dtype.name in {"int8", "uint8", "int16"}:

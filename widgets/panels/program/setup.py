@@ -37,13 +37,13 @@ def set_up(bench: Workbench) -> None:
 
     # fmt: off
     bench.actions.add(
-        Command("program.run", translate("Program", "B&uild and Run"), runner.run, "build/program", ("Ctrl+F6",), "chip",
-                enabled=lambda _: runner.program and not scripts.running),
+        Command("program.run", translate("Program", "B&uild and Run"), runner.run, "build/program", ("Ctrl+F6",),
+                "chip", enabled=lambda _: runner.program and not scripts.running),
         _export(bench, "probe", translate("Program", "Export Firmware Pr&obe…"), probe, _is_tflite),
         _export(bench, "caffe", translate("Program", "Export as Ca&ffe for NNIE…"), caffe, can_map),
         _export(bench, "sdk", translate("Program", "Export Simulator C &Library…"), lambda _: board_exports.write_sdk),
-        Command("probe.log", translate("Program", "Compare with Probe &Log…"), partial(_choose_log, bench), "tools/board",
-                enabled=_is_tflite),
+        Command("probe.log", translate("Program", "Compare with Probe &Log…"), partial(_choose_log, bench),
+                "tools/board", enabled=_is_tflite),
         Command("probe.listen", translate("Program", "Read Probe from &Serial Port…"), partial(_choose_port, bench),
                 "tools/board", enabled=_is_tflite),
     )
