@@ -1291,6 +1291,65 @@ Weights can be chosen above.</source>
     </message>
 </context>
 <context>
+    <name>CallsPanel</name>
+    <message>
+        <source>Call</source>
+        <translation>调用</translation>
+    </message>
+    <message>
+        <source>Segment</source>
+        <translation>分段</translation>
+    </message>
+    <message>
+        <source>Frame</source>
+        <translation>帧</translation>
+    </message>
+    <message>
+        <source>Inputs</source>
+        <translation>输入</translation>
+    </message>
+    <message>
+        <source>Where</source>
+        <translation>位置</translation>
+    </message>
+    <message>
+        <source>Calls</source>
+        <translation>调用</translation>
+    </message>
+    <message>
+        <source>Debug</source>
+        <translation>调试</translation>
+    </message>
+    <message>
+        <source>Diagnose</source>
+        <translation>诊断</translation>
+    </message>
+    <message>
+        <source>Go to Source</source>
+        <translation>转到源码</translation>
+    </message>
+    <message>
+        <source>Run the models on the bytes that the program sent</source>
+        <translation>用程序发送的字节运行模型</translation>
+    </message>
+    <message>
+        <source>Hold what the program sent against the project&apos;s own samples</source>
+        <translation>将程序发送的内容与项目自身的样本对照</translation>
+    </message>
+    <message>
+        <source>Build &gt; Build and Run lists a board program&apos;s forward calls here.</source>
+        <translation>“构建 &gt; 构建并运行”会在此列出板端程序的前向调用。</translation>
+    </message>
+    <message>
+        <source>The program made no forward call.</source>
+        <translation>程序没有进行前向调用。</translation>
+    </message>
+    <message>
+        <source>Call {0}, frame {1} is open.</source>
+        <translation>已打开调用 {0} 的第 {1} 帧。</translation>
+    </message>
+</context>
+<context>
     <name>CfgForm</name>
     <message>
         <source>not set</source>
@@ -2633,6 +2692,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>校准时的数值小于这些样本产生的数值，超出范围的部分被截断。</translation>
     </message>
     <message>
+        <source>Capture it again, perhaps at a lower baud rate.</source>
+        <translation>请重新采集，必要时降低波特率。</translation>
+    </message>
+    <message>
         <source>Check that the buffer is of this very sample, and compare the two resize functions. </source>
         <translation>确认缓冲区确实来自这个样本，并比较两边的缩放函数。</translation>
     </message>
@@ -2777,6 +2840,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>各层输出的缩放系数</translation>
     </message>
     <message>
+        <source>Either the capture ended early, or the board crashed or hung in that layer.</source>
+        <translation>可能是采集提前结束，也可能是开发板在该层崩溃或卡死。</translation>
+    </message>
+    <message>
         <source>Equalizing channels</source>
         <translation>正在均衡各通道</translation>
     </message>
@@ -2787,6 +2854,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Examining samples</source>
         <translation>正在检查样本</translation>
+    </message>
+    <message>
+        <source>Export it and flash it again.</source>
+        <translation>请重新导出并烧录。</translation>
     </message>
     <message>
         <source>Export it in float32.</source>
@@ -2807,6 +2878,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Following the sequence</source>
         <translation>正在运行序列</translation>
+    </message>
+    <message>
+        <source>For ranges that are exactly the board&apos;s, list images that have been fitted already.</source>
+        <translation>若要使范围与板端完全一致，请列出已调整好尺寸的图片。</translation>
     </message>
     <message>
         <source>For {0}.</source>
@@ -2879,6 +2954,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Hardware pads each row to an aligned length. Read as if it were tight, the first row is right and each later one starts a little further off, so the picture shears.</source>
         <translation>硬件会把每行填充到对齐的长度。若按紧密排列读取，第一行是对的，之后每行的起点都多偏一点，图像因此发生错切。</translation>
+    </message>
+    <message>
+        <source>Have the probe print this tensor&apos;s values, and give Ruyi the new log.</source>
+        <translation>请让探针打印该张量的数值，再把新日志交给 Ruyi。</translation>
     </message>
     <message>
         <source>If not, give --labels.</source>
@@ -3009,6 +3088,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在布局网络图</translation>
     </message>
     <message>
+        <source>Listening to {0}; reset the board</source>
+        <translation>正在监听 {0}；请复位开发板</translation>
+    </message>
+    <message>
         <source>Look at what decides the condition.</source>
         <translation>请检查决定该条件的数据。</translation>
     </message>
@@ -3039,6 +3122,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Merge some of its axes.</source>
         <translation>请合并其中一些维度。</translation>
+    </message>
+    <message>
+        <source>NNIE has no {0}, so &apos;{1}&apos; is a Custom layer</source>
+        <translation>NNIE 不支持 {0}，因此“{1}”是 Custom 层</translation>
     </message>
     <message>
         <source>NaN or infinite</source>
@@ -3163,6 +3250,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Resize as in training and calibration. Keep the forward transform, and invert exactly that for boxes.</source>
         <translation>使用与训练和校准相同的缩放方式。保存正向变换，并对检测框做完全对应的逆变换。</translation>
+    </message>
+    <message>
+        <source>Rewriting the layers</source>
+        <translation>正在改写各层</translation>
     </message>
     <message>
         <source>Rounding weights</source>
@@ -3303,6 +3394,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The board rounds as the {0} profile does: simulate it with --profile {0}.</source>
         <translation>板端的舍入方式与 {0} 配置相同：请用 --profile {0} 仿真。</translation>
+    </message>
+    <message>
+        <source>The board&apos;s program has to compute it.</source>
+        <translation>需要由板端程序计算。</translation>
+    </message>
+    <message>
+        <source>The board&apos;s program has to decode its outputs.</source>
+        <translation>需要由板端程序解码其输出。</translation>
     </message>
     <message>
         <source>The board&apos;s tensor {0}. </source>
@@ -3509,6 +3608,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这不是量化损失：即使用浮点计算，转换后的层也与原层不同。</translation>
     </message>
     <message>
+        <source>This is the first layer on its path whose checksum on the board is not the simulation&apos;s. A checksum cannot tell one step of rounding from a wrong kernel, nor anything about the layers that follow.</source>
+        <translation>这是该路径上第一个板端校验和与仿真不同的层。校验和无法区分一个量化步的舍入差异与错误的算子，也无法判断其后的层。</translation>
+    </message>
+    <message>
         <source>Timing the layers</source>
         <translation>正在测量各层耗时</translation>
     </message>
@@ -3547,6 +3650,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Unless a kernel is meant to work in place, results will be wrong: write a new plan with `ruyi export plan`.</source>
         <translation>除非算子本就是原地计算，否则结果会出错：请用 `ruyi export plan` 重新生成规划。</translation>
+    </message>
+    <message>
+        <source>Unless the firmware changed in between, something overwrites the arena.</source>
+        <translation>除非其间固件有改动，否则是有代码覆盖了 arena。</translation>
     </message>
     <message>
         <source>Use one definition of the preprocessing for calibration, simulation and the board.</source>
@@ -4609,6 +4716,46 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>缺少输入或输出</translation>
     </message>
     <message>
+        <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
+        <translation>请在其中写入 20 到 50 张典型图片的路径，或带上校准图片重新导出。</translation>
+    </message>
+    <message>
+        <source>a .cfg has one scale for all channels, so a first Scale layer does the rest</source>
+        <translation>.cfg 对所有通道只有一个缩放系数，其余部分由开头的 Scale 层完成</translation>
+    </message>
+    <message>
+        <source>another run starts alike and then gives other values</source>
+        <translation>另一次运行开头相同，随后给出不同的值</translation>
+    </message>
+    <message>
+        <source>damaged lines are left out: {0}</source>
+        <translation>已略过损坏的行：{0}</translation>
+    </message>
+    <message>
+        <source>it holds {0} runs, and this one is used</source>
+        <translation>其中有 {0} 次运行，使用的是这一次</translation>
+    </message>
+    <message>
+        <source>its checksum differs on the same input; to see how, build with -DRUYI_PROBE_DUMP={0}</source>
+        <translation>输入相同而校验和不同；要查看差异，请用 -DRUYI_PROBE_DUMP={0} 编译</translation>
+    </message>
+    <message>
+        <source>its checksum differs, and some lines of its values are lost; capture it again</source>
+        <translation>其校验和不同，且其数值有部分行丢失；请重新采集</translation>
+    </message>
+    <message>
+        <source>its checksum differs, but the board has another model file, so flash this one first</source>
+        <translation>其校验和不同，但板端的模型文件不是这一个，请先烧录这一个</translation>
+    </message>
+    <message>
+        <source>its checksum differs, unless the fault is in &apos;{0}&apos;, whose line is lost; capture it again</source>
+        <translation>其校验和不同，但故障也可能在日志行已丢失的“{0}”；请重新采集</translation>
+    </message>
+    <message>
+        <source>its kernel returned an error on the board</source>
+        <translation>其算子在板端返回了错误</translation>
+    </message>
+    <message>
         <source>layer</source>
         <translation>层</translation>
     </message>
@@ -5045,6 +5192,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无法显示板端的检测框：{0}</translation>
     </message>
     <message>
+        <source>the board&apos;s model file is not {0}, byte for byte</source>
+        <translation>板端的模型文件与 {0} 不完全相同</translation>
+    </message>
+    <message>
         <source>the brightest value in the 16-bit images is {0}, and they are read as {1}-bit</source>
         <translation>16 位图像中的最大值为 {0}，按 {1} 位读取</translation>
     </message>
@@ -5145,6 +5296,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}中数值较小的通道</translation>
     </message>
     <message>
+        <source>the image list that the .cfg names has not been written</source>
+        <translation>.cfg 所指的图片列表尚未写出</translation>
+    </message>
+    <message>
         <source>the input&apos;s quantized values</source>
         <translation>输入的量化值</translation>
     </message>
@@ -5155,6 +5310,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the layers were examined on {0} of {1} samples</source>
         <translation>只在 {1} 个样本中的 {0} 个上检查了各层</translation>
+    </message>
+    <message>
+        <source>the log stops before &apos;{0}&apos;, so the layers from there on are not checked</source>
+        <translation>日志在“{0}”之前中断，其后的层未检查</translation>
     </message>
     <message>
         <source>the loss was not traced down to single layers</source>
@@ -5171,6 +5330,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the model is not fully quantized to 8-bit integers: {0} of its {1} ops work on {2}, &apos;{3}&apos; the first</source>
         <translation>模型未完全量化为 8 位整数：{1} 个算子中有 {0} 个使用 {2}，第一个是“{3}”</translation>
+    </message>
+    <message>
+        <source>the net ends before the model does, since NNIE has no {0}</source>
+        <translation>网络在模型结束之前截断，因为 NNIE 不支持 {0}</translation>
+    </message>
+    <message>
+        <source>the net takes &apos;{0}&apos; with its channels first, as {1}</source>
+        <translation>网络以通道在前的 {1} 形式接收“{0}”</translation>
     </message>
     <message>
         <source>the offline memory plan has {0:,} more overlaps</source>
@@ -5291,6 +5458,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the vendor&apos;s mapper is to read the caffemodel as it is</source>
         <translation>厂商 mapper 需要读取未经修改的 caffemodel</translation>
+    </message>
+    <message>
+        <source>the vendor&apos;s mapper stretches calibration images to the input&apos;s size</source>
+        <translation>厂商的 mapper 会把校准图片拉伸到输入尺寸</translation>
     </message>
     <message>
         <source>the verdict is of {0} of the {1} samples</source>
@@ -5549,6 +5720,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 个文件。</translation>
     </message>
     <message>
+        <source>{0} float tensors agree but for rounding, and are shown as exact</source>
+        <translation>{0} 个浮点张量仅有舍入差异，显示为完全一致</translation>
+    </message>
+    <message>
         <source>{0} for float inputs or outputs would run on the CPU</source>
         <translation>用于浮点输入或输出的 {0} 将在 CPU 上运行</translation>
     </message>
@@ -5595,6 +5770,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} labels, such as {1}, are not among the {2} classes of {3}</source>
         <translation>有 {0} 个标签（如 {1}）不在 {3} 的 {2} 个类别之中</translation>
+    </message>
+    <message>
+        <source>{0} layers have no checksum and are not checked, &apos;{1}&apos; first</source>
+        <translation>{0} 层没有校验和，未检查，第一个是“{1}”</translation>
     </message>
     <message>
         <source>{0} layers, with {1:.1%} of the MACs</source>
@@ -7512,6 +7691,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>问题</translation>
     </message>
     <message>
+        <source>Calls</source>
+        <translation>调用</translation>
+    </message>
+    <message>
         <source>History</source>
         <translation>历史</translation>
     </message>
@@ -7785,6 +7968,33 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
 </context>
 <context>
+    <name>PortDialog</name>
+    <message>
+        <source>Read Probe from Serial Port</source>
+        <translation>从串口读取探针</translation>
+    </message>
+    <message>
+        <source>&amp;Listen</source>
+        <translation>监听(&amp;L)</translation>
+    </message>
+    <message>
+        <source>&amp;Port:</source>
+        <translation>端口(&amp;P)：</translation>
+    </message>
+    <message>
+        <source>&amp;Baud rate:</source>
+        <translation>波特率(&amp;B)：</translation>
+    </message>
+    <message>
+        <source>Reset the board once Ruyi is listening.</source>
+        <translation>Ruyi 开始监听后，请复位开发板。</translation>
+    </message>
+    <message>
+        <source>Listening</source>
+        <translation>正在监听</translation>
+    </message>
+</context>
+<context>
     <name>PreprocessingPage</name>
     <message>
         <source>The sample</source>
@@ -7860,6 +8070,72 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Double-click or press Enter to locate it.</source>
         <translation>双击或按 Enter 定位文件。</translation>
+    </message>
+</context>
+<context>
+    <name>Program</name>
+    <message>
+        <source>B&amp;uild and Run</source>
+        <translation>构建并运行(&amp;U)</translation>
+    </message>
+    <message>
+        <source>Export Firmware Pr&amp;obe…</source>
+        <translation>导出固件探针(&amp;O)…</translation>
+    </message>
+    <message>
+        <source>Export as Ca&amp;ffe for NNIE…</source>
+        <translation>导出为 NNIE 用的 Caffe(&amp;F)…</translation>
+    </message>
+    <message>
+        <source>Export Simulator C &amp;Library…</source>
+        <translation>导出仿真 C 库(&amp;L)…</translation>
+    </message>
+    <message>
+        <source>Compare with Probe &amp;Log…</source>
+        <translation>与探针日志比较(&amp;L)…</translation>
+    </message>
+    <message>
+        <source>Read Probe from &amp;Serial Port…</source>
+        <translation>从串口读取探针(&amp;S)…</translation>
+    </message>
+    <message>
+        <source>Saved {0}</source>
+        <translation>已保存 {0}</translation>
+    </message>
+    <message>
+        <source>Exporting</source>
+        <translation>正在导出</translation>
+    </message>
+    <message>
+        <source>Reading the log</source>
+        <translation>正在读取日志</translation>
+    </message>
+    <message>
+        <source>Logs (*.log *.txt);;All files (*)</source>
+        <translation>日志 (*.log *.txt);;所有文件 (*)</translation>
+    </message>
+    <message>
+        <source>The Probe&apos;s Log</source>
+        <translation>探针日志</translation>
+    </message>
+</context>
+<context>
+    <name>ProgramRunner</name>
+    <message>
+        <source>Building {0}</source>
+        <translation>正在构建 {0}</translation>
+    </message>
+    <message>
+        <source>Building</source>
+        <translation>正在构建</translation>
+    </message>
+    <message>
+        <source>Opening</source>
+        <translation>正在打开</translation>
+    </message>
+    <message>
+        <source>The build failed.</source>
+        <translation>构建失败。</translation>
     </message>
 </context>
 <context>
@@ -8826,16 +9102,24 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>脚本崩溃：{0}。</translation>
     </message>
     <message>
+        <source>The program crashed: {0}.</source>
+        <translation>程序崩溃：{0}。</translation>
+    </message>
+    <message>
         <source>The script failed with exit code {0}.</source>
         <translation>脚本运行失败，退出码 {0}。</translation>
+    </message>
+    <message>
+        <source>The program failed with exit code {0}.</source>
+        <translation>程序失败，退出码为 {0}。</translation>
     </message>
     <message>
         <source>Finished in {0} s.</source>
         <translation>已完成，用时 {0} 秒。</translation>
     </message>
     <message>
-        <source>Python did not start: {0}</source>
-        <translation>Python 未能启动：{0}</translation>
+        <source>It did not start: {0}</source>
+        <translation>未能启动：{0}</translation>
     </message>
 </context>
 <context>

@@ -34,8 +34,7 @@ class ProgramRunner(QObject):
     @property
     def program(self) -> Program | None:
         """The project's, or else the C file in the editor."""
-        session, document = self._bench.state.session, self._open_files.current
-        project = self._project if self._shows_a_call else session and session.project
+        project, document = self._own_project, self._open_files.current
         if project and project.program.sources:
             return project.program
         return Program((document.path,)) if document and document.path.suffix.lower() in SOURCE_SUFFIXES else None
@@ -44,9 +43,8 @@ class ProgramRunner(QObject):
         scripts, state, program = self._scripts, self._bench.state, self.program
         if program is None or scripts.running:
             return
+        project, source = self._own_project, program.sources[0].absolute()
         # A project's file may name sources anywhere, so it is the project that needs the trust.
-        project = self._project if self._shows_a_call else state.session and state.session.project
-        source = program.sources[0].absolute()
         folder = project.folder.absolute() if project and project.program.sources else scripts.owner(source)
         if not scripts.may_use(source, self.run, folder) or not self._open_files.save_all():
             return
@@ -70,6 +68,12 @@ class ProgramRunner(QObject):
             return programs.project_for(call, self._project, as_sample=not diagnose)
 
         self._bench.worker.submit("call", self.tr("Opening"), job, show)
+
+    @property
+    def _own_project(self) -> Project | None:
+        if self._shows_a_call:
+            return self._project
+        return session.project if (session := self._bench.state.session) else None
 
     @property
     def _shows_a_call(self) -> bool:

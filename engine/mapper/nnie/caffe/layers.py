@@ -276,7 +276,7 @@ def _fully_connected(step: Step) -> View:
         return View.of_map(net.convolve(x, weights[..., None, None], bias, Axis(1), Axis(1)), step.shape)
     view = view if len(view.blobs) == 1 and view.index.min() != ZERO else step.placed(view)
     spread = np.zeros((len(weights), view.starts[-1]), np.float32)
-    np.add.at(spread, (slice(None), view.index.reshape(-1)), weights)
+    np.add.at(spread.T, view.index.reshape(-1), weights.T)
     text = f"inner_product_param {{ num_output: {len(weights)}{' bias_term: false' * (bias is None)} }}"
     blob = net.add("InnerProduct", view.blobs, (1, len(weights)), text, [spread] if bias is None else [spread, bias])
     return View((blob,), View.of(blob).index.reshape(step.shape))

@@ -118,7 +118,7 @@ class Gathering:
         """Weights over the channels of `source`, from weights over these, on axis 1."""
         spread = np.zeros((len(weights), self.source.shape[1], *weights.shape[2:]), np.float32)
         real = self.channels != ZERO
-        np.add.at(spread, (slice(None), self.channels[real]), weights[:, real])
+        np.add.at(spread.swapaxes(0, 1), self.channels[real], weights.swapaxes(0, 1)[real])
         return spread
 
     def gather(self, net: Net) -> Blob:
