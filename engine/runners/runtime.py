@@ -166,6 +166,9 @@ class RuntimeRunner(Runner):
             cause = phrase("{0} runs only .{1} models", self.name, self.runtime.format)
             hint = phrase("Choose the runner {0} for this one.", other.name if other else "ruyi")
             raise RuyiError(cause, hint, self.model.path)
+        # It would run at sizes that were only guessed, so that the model could be browsed.
+        if guessed := [one for one in self.model.problems if (one.severity, one.cause) == ("error", "dynamic-shape")]:
+            raise RuyiError.from_problems("the model cannot run", guessed, self.model.path)
         if not self.runtime.is_installed:
             raise RuyiError(phrase("the runner {0} is not installed", self.name), self.runtime.install_hint)
 

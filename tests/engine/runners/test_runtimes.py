@@ -122,6 +122,11 @@ def test_a_device_s_op_points_to_no_runtime():
     assert "runner" not in runner("ruyi", load_model(corpus("tflite/person_detect_vela.tflite"))).obstacle.cause
 
 
+def test_a_runtime_does_not_run_at_guessed_sizes():
+    project = Project(reference=corpus("modern/silero_vad.onnx"), reference_runner="onnxruntime")
+    assert "open sizes" in str(Session.open(project).reference.obstacle)
+
+
 def test_a_runner_that_does_not_fit_says_what_to_do(tmp_path, monkeypatch):
     model = load_model(small_onnx(tmp_path / "a.onnx"))
     with pytest.raises(RuyiError, match=r"no runner 'ort'.*onnxruntime"):
