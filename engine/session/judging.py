@@ -60,4 +60,5 @@ def drift_of(session: Session, comparison: Comparison, progress: Progress) -> Dr
     pair, samples = session.pair, session.samples
     if pair is None or samples is None or samples.timeline is None or comparison.samples < len(samples):
         return None
-    return measure_drift(pair, samples, progress) if comparison.pairing.related else None
+    paired = any(output in comparison.pairing.candidate_of for output in pair.reference.model.graph.outputs)
+    return measure_drift(pair, samples, progress) if paired and comparison.pairing.related else None

@@ -4644,10 +4644,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它{0}</translation>
     </message>
     <message>
-        <source>its &apos;{0}&apos; split is taken, and not {1}</source>
-        <translation>采用其“{0}”划分，而非 {1}</translation>
-    </message>
-    <message>
         <source>its bytes are read as {0}, which they look like, not as {1}</source>
         <translation>其字节看起来像 {0}，因此按此读取，而非 {1}</translation>
     </message>
@@ -5208,6 +5204,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在尝试过的范围中，校准所得的最好</translation>
     </message>
     <message>
+        <source>the calibration samples are its &apos;{0}&apos; split</source>
+        <translation>校准样本取自其“{0}”划分</translation>
+    </message>
+    <message>
         <source>the candidate cannot be computed in float, so its weights are not examined: {0}</source>
         <translation>候选模型无法以浮点计算，因此未检查其权重：{0}</translation>
     </message>
@@ -5426,6 +5426,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the same values {0}</source>
         <translation>数值相同，但{0}</translation>
+    </message>
+    <message>
+        <source>the samples are its &apos;{0}&apos; split</source>
+        <translation>样本取自其“{0}”划分</translation>
     </message>
     <message>
         <source>the samples are its array &apos;{0}&apos;, and not {1}</source>

@@ -193,6 +193,7 @@ def _from_file(
     sheets: dict[str, Sheet] = {}
     if inputs:
         samples = open_samples(inputs, [])
+        report.problems += samples.problems
         draw = _picture_writer(PictureSaver(destination, samples) if destination and written == "image" else None)
         with output.progress_bar() as progress:
             for stimulus in samples.readable(report.problems, "Drawing", progress):

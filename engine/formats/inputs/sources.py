@@ -147,7 +147,8 @@ def _files(source: Path, calibrating: bool, problems: list[Problem]) -> list[Sam
         return _plain_files(path, part, problems)
     split = data_set.choose(part, calibrating)
     if (others := [name for name in data_set.splits if name != split]) and not part:
-        message = phrase("its '{0}' split is taken, and not {1}", split, ", ".join(others))
+        message = phrase("the samples are its '{0}' split", split)
+        message = phrase("the calibration samples are its '{0}' split", split) if calibrating else message
         hint = phrase("To take another, write {0}@{1}.", path.resolve().name, others[0])
         problems.append(Problem("note", message, hint, path, cause="split"))
     return [file for place in data_set.splits[split] for file in _plain_files(place, "", problems)]

@@ -12,6 +12,7 @@ import numpy as np
 
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.formats.annotations import Annotations, Mark, Sheet, find_format, read_annotations, write_annotations
+from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.formats.labels import same_name
 from ruyi.engine.kernels.boxes import iou
 from ruyi.engine.project.stored import change_stored, read_stored
@@ -140,7 +141,7 @@ class TruthEditor:
         self._write_draft()
 
     def _read(self, path: Path | None) -> Annotations:
-        if path is None or not path.exists() or (path.is_dir() and find_format(path) is None):
+        if path is None or not split_part(path)[0].exists() or (path.is_dir() and find_format(path) is None):
             is_file = path is None or path.suffix.lower() == ".json"
             return Annotations("coco" if is_file else "yolo", path or Path(), dict(enumerate(self._labels, is_file)))
         return read_annotations(path, self._labels)
