@@ -12,6 +12,7 @@ from ruyi import edgetpu, simulator
 from ruyi.app import build_app
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import Quantization
+from ruyi.engine.runners.catalogue import ENTRY_POINT_GROUP, runner_names
 from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.corpus import corpus
 from tests.helpers.edgetpu import compiled_model
@@ -21,20 +22,25 @@ IMAGES = "--order --mean --scale --resize"
 OPTIONS = {
     "open": f"--screenshot --input -i {IMAGES} --json",
     "info": "--target --weights --input-shape --json",
-    "run": f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
+    "run": "--runner --encoding "
+    f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
     "--trust --json",
     "map": f"--calibration --target --output -o --method --per-tensor --layer --mark {IMAGES} --weights "
     "--input-shape --scheduler --trust --json",
-    "compare": f"--input -i --board --fail-below --report {IMAGES} --weights --input-shape --profile "
+    "compare": "--runner --reference-runner --candidate-runner "
+    f"--input -i --board --fail-below --report {IMAGES} --weights --input-shape --profile "
     "--reference-profile --candidate-profile --scheduler --trust --json",
-    "diagnose": "--input -i --candidate-input --board --report --fail-on --repair --target --arena-size --effects "
+    "diagnose": "--runner --reference-runner --candidate-runner "
+    "--input -i --candidate-input --board --report --fail-on --repair --target --arena-size --effects "
     f"--no-effects --rank-by --top {IMAGES} --weights --input-shape --profile --reference-profile "
     "--candidate-profile --trust --json",
     "tune": f"--calibration --target --output -o --max-16bit-share --target-sqnr --per-tensor {IMAGES} --weights "
     "--input-shape --scheduler --trust --json",
-    "detect": "--input -i --decoder --output -o --format --score --iou --agnostic --per-class --anchors "
+    "detect": "--runner --reference-runner --candidate-runner "
+    "--input -i --decoder --output -o --format --score --iou --agnostic --per-class --anchors "
     f"--box-order --trust {IMAGES} --weights --input-shape --labels --profile --list-decoders --json",
-    "eval": "--input -i --truth --fail-below --label-offset --decoder --score --iou --agnostic --per-class "
+    "eval": "--runner --reference-runner --candidate-runner "
+    "--input -i --truth --fail-below --label-offset --decoder --score --iou --agnostic --per-class "
     f"--anchors --box-order --trust {IMAGES} --weights --input-shape --labels --profile --scheduler "
     "--json",
     "profile": "--target --arena-size --weights --input-shape --profile --threads --trust --json",
@@ -158,6 +164,11 @@ def test_the_members(tmp_path):
         (package.MutableOpResolver(), "add add_custom"),
     ):
         assert set(members.split()) <= set(dir(owner)), owner
+
+
+def test_the_runners():
+    assert runner_names()[:5] == ["ruyi", "onnxruntime", "litert", "litert-reference", "tflite-micro"]
+    assert ENTRY_POINT_GROUP == "ruyi.runners"
 
 
 def test_the_commands_and_their_options():

@@ -16,6 +16,7 @@ from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.feed import keeps_state
 from ruyi.engine.formats.inputs.stimulus import State
 from ruyi.engine.graph import Array, Model, Tensor, format_shape
+from ruyi.engine.graph.sizes import UNTOLD
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.runners.catalogue import Runtime, runtime_for
@@ -167,7 +168,7 @@ class RuntimeRunner(Runner):
             hint = phrase("Choose the runner {0} for this one.", other.name if other else "ruyi")
             raise RuyiError(cause, hint, self.model.path)
         # It would run at sizes that were only guessed, so that the model could be browsed.
-        if guessed := [one for one in self.model.problems if (one.severity, one.cause) == ("error", "dynamic-shape")]:
+        if guessed := [one for one in self.model.problems if (one.severity, one.cause) == ("error", UNTOLD)]:
             raise RuyiError.from_problems("the model cannot run", guessed, self.model.path)
         if not self.runtime.is_installed:
             raise RuyiError(phrase("the runner {0} is not installed", self.name), self.runtime.install_hint)

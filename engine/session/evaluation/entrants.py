@@ -40,7 +40,7 @@ def rival_of(first: Session, path: Path, progress: Progress = no_progress) -> Se
     """Another model on a session's samples. One with the same inputs and outputs takes its settings too."""
     project = first.project
     samples = project.samples or project.calibration
-    rival = Session.open(Project(name=path.name, reference=path, samples=samples), progress)
+    rival = Session.open(Project(name=path.name, reference=path, samples=samples, encoding=project.encoding), progress)
     if not _alike(rival.reference.model, first.reference.model):
         return rival
     return Session(replace(project, name=path.name, reference=path, candidate=None, board=None), rival.reference)

@@ -172,9 +172,12 @@ def test_a_kernel_that_only_the_runtime_gets_wrong_is_located(install, tmp_path)
     )
     model = two_branch_net()
     samples = noise_for(model, count=4)
-    result = ruyi.compare(model, ruyi.quantize(model, samples).model, samples, candidate_runner="opencv")
+    quantized = ruyi.quantize(model, samples).model
+    result = ruyi.compare(model, quantized, samples, candidate_runner="opencv")
     assert (result.first_departure, result.verdict.status == "sound") == ("left", False)
     assert [layer.name for layer in result.layers if layer.verdict != "ok"] == ["left"]
+    finding = ruyi.diagnose(model, quantized, samples, candidate_runner="opencv", effects=False).findings[0]
+    assert (finding.cause, finding.layer) == ("target-kernel", "left")
 
 
 def test_an_abort_is_an_error_with_its_last_words_and_the_next_sample_runs(install, tmp_path):
