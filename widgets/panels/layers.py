@@ -12,7 +12,7 @@ from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.graph.commands import layer_menu
 from ruyi.widgets.panels.graph.scene import Dot, breakpoint_dots
 from ruyi.widgets.parts.controls import tool_row
-from ruyi.widgets.parts.table import Column, CutAtEnd, RecordTable
+from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.services.overlays import LEVELS, SIGNS, decibels
 from ruyi.widgets.workbench import Workbench
 
@@ -31,11 +31,10 @@ class LayersPanel(Panel):
         columns = [
             Column("#", lambda layer: str(layer.index), lambda layer: layer.index, 2, color=self._muted),
             Column(self.tr("Layer"), self._label, tip=self._tip, color=self._color),
-            Column(self.tr("Op"), self._op, characters=6, tip=self._tip, color=self._muted),
+            Column(self.tr("Op"), self._op, characters=6, tip=self._tip, color=self._muted, cut_at_end=True),
             Column(self.tr("Value"), lambda layer: self._mark(layer).text, lambda _: 0, 10, color=self._mark_color),
         ]
         self.table = RecordTable(self.tr("Layers"), columns, header=False)
-        self.table.setItemDelegateForColumn(_OP, CutAtEnd(self.table))
         tensor_columns = [
             Column(self.tr("Tensor"), self._tensor_name),
             Column(
@@ -84,7 +83,8 @@ class LayersPanel(Panel):
             self._fit_values()
         if changed & {"session", "selected"}:
             self.table.select(lambda layer: layer.index == state.selected)
-        self.table.viewport().update()
+        if not changed <= {"selected", "focus"}:
+            self.table.viewport().update()
 
     def _fit_values(self) -> None:
         """Names and ops share the room that the numbers and the overlay's values leave."""

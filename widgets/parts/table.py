@@ -7,7 +7,7 @@ from itertools import compress, count
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QResizeEvent
+from PySide6.QtGui import QColor, QIcon, QPalette, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ruyi.engine.support.names import natural_key
@@ -30,6 +30,8 @@ class Column:
     tip: Callable[[Any], str] | None = None
     color: Callable[[Any], QColor | None] | None = None
     icon: Callable[[Any], QIcon | None] | None = None
+    cut_at_end: bool = False
+    """For words that are known by how they start."""
 
 
 class _Records(QAbstractTableModel):
@@ -55,12 +57,12 @@ class _Records(QAbstractTableModel):
         return _ANSWERS[role](self.columns[index.column()], self.rows[index.row()])
 
 
-_LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-_RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def _alignment(column: Column) -> int:
-    return _RIGHT if column.number else _LEFT
+    return int(_RIGHT if column.number else _LEFT)
 
 
 _HEADINGS: dict[int, Callable[[Column], Any]] = {
@@ -77,12 +79,26 @@ _ANSWERS: dict[int, Callable[[Column, Any], Any]] = {
 }
 
 
-class CutAtEnd(QStyledItemDelegate):
-    """For a column of words that are known by how they start."""
+class _Cells(QStyledItemDelegate):
+    """Asks the column itself. Qt would ask the model seven things of each cell, and every question is a Python call."""
+
+    def __init__(self, records: _Records, parent: QTableView) -> None:
+        super().__init__(parent)
+        self._records = records
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        option.textElideMode = Qt.TextElideMode.ElideRight
+        column, row = self._records.columns[index.column()], self._records.rows[index.row()]
+        if column.icon is not None:
+            super().initStyleOption(option, index)
+            return
+        option.index = index
+        option.text = localized(column.text(row)).replace("\n", "\N{LINE SEPARATOR}")
+        option.features |= QStyleOptionViewItem.ViewItemFeature.HasDisplay
+        option.displayAlignment = _RIGHT if column.number else _LEFT
+        if column.cut_at_end:
+            option.textElideMode = Qt.TextElideMode.ElideRight
+        if column.color and (color := column.color(row)) is not None:
+            option.palette.setColor(QPalette.ColorRole.Text, color)
 
 
 class RecordTable(QTableView):
@@ -99,6 +115,7 @@ class RecordTable(QTableView):
         self._quiet = False
         self.setAccessibleName(name)
         self.setModel(self._records)
+        self.setItemDelegate(_Cells(self._records, self))
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)

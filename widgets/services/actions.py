@@ -174,7 +174,8 @@ class ActionTable(QObject):
 
     def follow(self, state: State) -> None:
         for command, action in self._entries.values():
-            action.setEnabled(bool(command.enabled(state)))
+            if (enabled := bool(command.enabled(state))) != action.isEnabled():
+                action.setEnabled(enabled)
             if command.checked:
                 action.setChecked(command.checked(state))
 

@@ -82,8 +82,8 @@ def offer_error_overlays(store: Store) -> None:
     def follow(_: object) -> None:
         state = store.state
         overlays = _overlays(state, state.comparison) if state.comparison else {}
-        for name in ("isolated", "cumulative"):
-            store.set_overlay(name, overlays.get(name))
+        others = {name: each for name, each in state.overlays.items() if name not in {"isolated", "cumulative"}}
+        store.update(overlays={**state.overlays, **overlays} if overlays else others)
 
     store.subscribe(follow, "outcome")
     store.subscribe(lambda _: store.set_overlay("problems", _problem_overlay(store.state)), "problems", "failure")

@@ -98,7 +98,9 @@ class Banner(QFrame):
         if message is None:
             return
         tint = theme.color(message.tone, 0.12 if message.tone in {"warning", "error"} else 0.06)
-        self.setStyleSheet(f"#banner {{ background: {tint.name(tint.NameFormat.HexArgb)}; border-radius: 4px; }}")
+        sheet = f"#banner {{ background: {tint.name(tint.NameFormat.HexArgb)}; border-radius: 4px; }}"
+        if sheet != self.styleSheet():  # Setting it lays the whole window out again.
+            self.setStyleSheet(sheet)
         self._icon.setPixmap(theme.tone_icon(message.tone).pixmap(20, 20))
         self.headline.setText(_shortened(message.headline))
         self.detail.setText(_shortened(message.detail))

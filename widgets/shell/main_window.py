@@ -79,8 +79,8 @@ class MainWindow(QMainWindow):
         self._take_size(size, remembers)
         self.crash_dialog = CrashDialog(self)
         bench.worker.crashed.connect(self.crash_dialog.report)
-        bench.worker.busy_changed.connect(self._update_actions)
-        bench.worker.jobs_changed.connect(self._update_actions)
+        bench.worker.busy_changed.connect(self._update_cancel)
+        bench.worker.jobs_changed.connect(self._update_cancel)
         bench.analyses.noted.connect(bench.controller.noted)
         bench.actions.outdated.connect(self._update_actions)
         bench.store.subscribe(self._follow)
@@ -204,6 +204,9 @@ class MainWindow(QMainWindow):
                     ("F1",), "keyboard-outline"),
         ]
         # fmt: on
+
+    def _update_cancel(self) -> None:
+        self.bench.actions["build.cancel"].setEnabled(not self.bench.worker.idle)
 
     def _update_actions(self) -> None:
         self.bench.actions.follow(self.bench.state)

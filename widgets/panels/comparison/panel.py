@@ -149,7 +149,8 @@ class ComparisonPanel(Panel):
             self.table.select(lambda row: _tensor(row) in wanted)
             self.plot.mark(self.table.current if self.table.current in self._places else None)
             self.scope.show_row(self.table.current if self.table.current in self._places else None)
-        self.table.viewport().update()
+        if changed & {"position", "effects"}:
+            self.table.viewport().update()
 
     def _choose(self, row: Row) -> None:
         if (tensor := _tensor(row)) is not None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 
 from ruyi.engine.views.comparison import LayerComparison
@@ -16,6 +16,7 @@ from ruyi.widgets.parts.quantities import metrics
 from ruyi.widgets.parts.theme import Theme
 
 _MOST_DOTS = 200
+_SYMBOLS = {"warning": "t1", "error": "x"}
 
 
 class LayerPlot(QWidget):
@@ -34,6 +35,11 @@ class LayerPlot(QWidget):
         self.legend = Legend()
         self.plot = new_plot(self.tr("Error by layer"))
         self.plot.getAxis("bottom").setStyle(showValues=False)  # A place in the plot is not a layer's number.
+        # Making items takes longer than all else on a change of sample, so these stay and get other data.
+        self._cumulative, self._isolated = pg.PlotCurveItem(antialias=True), pg.ScatterPlotItem()
+        self._lone = pg.ScatterPlotItem()
+        """Cumulative values that are too few for a line."""
+        self._troubled = {level: pg.ScatterPlotItem(symbol=symbol, size=13) for level, symbol in _SYMBOLS.items()}
         self.tools = tool_row(self.quantity, self.legend, stretch=self.legend)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -44,6 +50,8 @@ class LayerPlot(QWidget):
         self.plot.scene().sigMouseClicked.connect(self._click)
 
     def show_rows(self, rows: Sequence[LayerComparison], theme: Theme) -> None:
+        if theme is not self._theme:
+            self._dress(theme)
         self._rows, self._theme = rows, theme
         self._draw()
 
@@ -56,38 +64,35 @@ class LayerPlot(QWidget):
         values = (getattr(getattr(row, kind), self.quantity.currentData(), None) for row in self._rows)
         return np.array([value if value is not None and math.isfinite(value) else np.nan for value in values], float)
 
-    def _draw(self) -> None:
-        theme = self._theme
-        if theme is None:
-            return
+    def _dress(self, theme: Theme) -> None:
         reset_plot(self.plot, theme)
         self._cursor.setPen(pg.mkPen(theme.color("accent", 0.35), width=5))
         self.plot.addItem(self._cursor, ignoreBounds=True)
-        cumulative, isolated = self._series("cumulative"), self._series("isolated")
-        size = 4 if len(self._rows) <= _MOST_DOTS else 2
-        for values, color, style in (
-            (cumulative, "edge", Qt.PenStyle.SolidLine),
-            (isolated, "accent", Qt.PenStyle.NoPen),
-        ):
-            (known,) = np.nonzero(~np.isnan(values))
-            dots = {"symbol": "o", "symbolSize": size + 1, "symbolBrush": theme.color(color), "symbolPen": None}
-            pen = pg.mkPen(theme.color(color), width=1.5, style=style)
-            self.plot.plot(
-                known, values[known], pen=pen, antialias=True, **(dots if values is isolated or len(known) < 3 else {})
-            )
-        heights = np.nan_to_num(np.where(np.isnan(isolated), cumulative, isolated))
-        for level, symbol in (("warning", "t1"), ("error", "x")):
-            places = [place for place, row in enumerate(self._rows) if row.verdict.level == level]
-            self.plot.addItem(
-                pg.ScatterPlotItem(places, heights[places], symbol=symbol, size=13, pen=None, brush=theme.color(level))
-            )
-        # With nothing to draw, the plot would keep the range that it had.
-        self.plot.setXRange(0, max(len(self._rows) - 1, 1))
-        if np.isnan(cumulative).all() and np.isnan(isolated).all():
-            self.plot.setYRange(0, 1)
+        self._cumulative.setPen(pg.mkPen(theme.color("edge"), width=1.5))
+        self.plot.addItem(self._cumulative)
+        for color, dots in {"edge": self._lone, "accent": self._isolated, **self._troubled}.items():
+            dots.setPen(None)
+            dots.setBrush(theme.color(color))
+            self.plot.addItem(dots)
         self.legend.set_entries(
             [(theme.color("accent"), self.tr("isolated")), (theme.color("edge"), self.tr("cumulative"))]
         )
+
+    def _draw(self) -> None:
+        cumulative, isolated = self._series("cumulative"), self._series("isolated")
+        (known,), (dotted,) = np.nonzero(~np.isnan(cumulative)), np.nonzero(~np.isnan(isolated))
+        lone, size = known if len(known) < 3 else known[:0], 5 if len(self._rows) <= _MOST_DOTS else 3
+        self._cumulative.setData(known, cumulative[known])
+        for dots, places, values in ((self._lone, lone, cumulative), (self._isolated, dotted, isolated)):
+            dots.setSize(size, update=False)
+            dots.setData(places, values[places])
+        heights = np.nan_to_num(np.where(np.isnan(isolated), cumulative, isolated))
+        for level, dots in self._troubled.items():
+            marked = [place for place, row in enumerate(self._rows) if row.verdict.level == level]
+            dots.setData(marked, heights[marked])
+        shown = np.concatenate([cumulative[known], isolated[dotted]])
+        low, high = (shown.min(), shown.max()) if len(shown) else (0, 1)
+        self.plot.setRange(xRange=(0, max(len(self._rows) - 1, 1)), yRange=(low, high if high > low else low + 1))
 
     def _click(self, event: Any) -> None:
         if self._rows:
