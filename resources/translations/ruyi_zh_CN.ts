@@ -71,6 +71,10 @@
 <context>
     <name>Analyses</name>
     <message>
+        <source>The project is not ready. Choose Run first.</source>
+        <translation>工程尚未就绪。请先选择“运行”。</translation>
+    </message>
+    <message>
         <source>Comparing</source>
         <translation>正在比对</translation>
     </message>

@@ -162,8 +162,14 @@ def test_drawing_survives_a_crash_and_is_saved(make_window, project):
     second = make_window()  # The first has had no chance to save anything.
     panel = shown(second, project)
     assert ([one.label for one in panel.canvas.truth], "recovered" in panel.notice.text()) == (labels, True)
+    basis = second.bench.state.basis
     panel.notice_button.click()
     calm(second)
+    second.bench.freshness.look()
+    calm(second)
+    now = second.bench.state.basis
+    assert not second.bench.freshness.stale
+    assert now.key("diagnosis") == basis.key("diagnosis") and now.key("evaluation") != basis.key("evaluation")
     saved = read_annotations(path)
     assert [saved.label(mark.category) for mark in saved.sheets["street_00.jpg"].marks] == labels
     assert (len(saved.sheets), panel.notice.text()) == (40, "")

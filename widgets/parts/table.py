@@ -91,7 +91,6 @@ class _Cells(QStyledItemDelegate):
         if column.icon is not None:
             super().initStyleOption(option, index)
             return
-        option.index = index
         option.text = localized(column.text(row)).replace("\n", "\N{LINE SEPARATOR}")
         option.features |= QStyleOptionViewItem.ViewItemFeature.HasDisplay
         option.displayAlignment = _RIGHT if column.number else _LEFT

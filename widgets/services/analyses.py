@@ -48,6 +48,7 @@ class Analyses(QObject):
         def begin() -> None:
             session, basis = self._store.state.outermost.session, self._store.state.outermost.basis
             if session is None or basis is None:
+                self.noted.emit(self.tr("The project is not ready. Choose Run first."))
                 return
 
             def done(result: Result) -> None:

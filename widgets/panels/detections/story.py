@@ -92,7 +92,9 @@ def blame(trail: BoxTrail, lowest_score: float) -> list[str]:
         return [text.format(_link(trail, first), decibels(first.inside))]
     if first.verdict.level == "ok":
         text = translate("Box", "No layer is at fault by itself. Under the box, {0} adds most error ({1}).")
-        return [f"{text.format(_link(trail, first), decibels(first.isolated))} {_trial(trail, 0, lowest_score)}"]
+        return [
+            f"{text.format(_link(trail, first), decibels(first.isolated))} {_when_corrected(trail, 0, lowest_score)}"
+        ]
     return [_fault(trail, place, suspect, lowest_score) for place, suspect in enumerate(trail.suspects)]
 
 
@@ -103,10 +105,10 @@ def _fault(trail: BoxTrail, place: int, suspect: Suspect, lowest_score: float) -
     channels = (
         html.escape(sentence(re.split("[:：]", localized(error.verdict.reason))[0])) if error.verdict.channels else ""
     )
-    return " ".join(filter(None, (text, channels, _trial(trail, place, lowest_score))))
+    return " ".join(filter(None, (text, channels, _when_corrected(trail, place, lowest_score))))
 
 
-def _trial(trail: BoxTrail, place: int, lowest_score: float) -> str:
+def _when_corrected(trail: BoxTrail, place: int, lowest_score: float) -> str:
     if (score := trail.suspects[place].score) is None:
         return ""
     text = (
