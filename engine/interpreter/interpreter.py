@@ -106,7 +106,8 @@ class Interpreter:
         if not self.finished:
             self._rewind(0)
         self._arrays = self._blank.copy()
-        self._arrays.update(zip(self.model.graph.inputs, arrays, strict=True))
+        for tensor, array in zip(self.model.graph.inputs, arrays, strict=True):
+            self._arrays[tensor] = array
         self._position = 0
         self._state_before = {}
         self._refill_arena()
@@ -212,7 +213,8 @@ class Interpreter:
                     self._run_node(nodes[done - 1])
                 else:
                     arrays.add_packed(chained.packed)
-                    arrays.update(chained.arrays)
+                    for tensor, array in chained.arrays.items():
+                        arrays[tensor] = array
                     self._position = nodes.start + done
 
     def _run_node(self, index: int) -> None:
@@ -229,6 +231,8 @@ class Interpreter:
         self._position = index + 1
 
     def _rewind(self, stop: int) -> None:
+        if stop >= self._position and not self._state_before:
+            return
         undone = [index for index in self._state_before if index >= stop]
         if undone:
             self._restore(self._state_before[min(undone)])

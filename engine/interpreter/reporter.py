@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.names import printable
+
+_UNREPORTED = nullcontext()
 
 
 def _to_standard_error(problem: Problem) -> None:
@@ -28,9 +30,13 @@ def report_all(reporter: ErrorReporter | None, problems: Iterable[Problem]) -> N
             reporter.report(problem)
 
 
-@contextmanager
-def reporting(reporter: ErrorReporter | None) -> Iterator[None]:
+def reporting(reporter: ErrorReporter | None) -> AbstractContextManager[None]:
     """Reports an error on its way out."""
+    return _UNREPORTED if reporter is None else _reporting_to(reporter)
+
+
+@contextmanager
+def _reporting_to(reporter: ErrorReporter) -> Iterator[None]:
     try:
         yield
     except RuyiError as error:
