@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from ruyi.engine.analysis.board.judge import Judgement, judge_board, judge_dumps
+from ruyi.engine.analysis.comparison.batch import BatchMeter
 from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison, LayerComparison
 from ruyi.engine.analysis.comparison.conclusion import concluded
 from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict
@@ -68,10 +69,7 @@ class Pair:
     def run_alone(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
         """The stored values in a tensor's layer when that is fed the reference's. None where it cannot be."""
         graph = self.comparator.candidate
-        if tensor not in self._spans:
-            span = span_to(graph, tensor, self.pairing.reference_of, _MOST_ISOLATED_NODES)
-            self._spans[tensor] = span if self.pairing.related else None
-        if (span := self._spans[tensor]) is None:
+        if (span := self._span_to(tensor)) is None:
             return None
         given = {}
         for source in span.sources:
@@ -86,6 +84,12 @@ class Pair:
             )
             return None
 
+    def _span_to(self, tensor: int) -> Span | None:
+        if tensor not in self._spans:
+            span = span_to(self.comparator.candidate, tensor, self.pairing.reference_of, _MOST_ISOLATED_NODES)
+            self._spans[tensor] = span if self.pairing.related else None
+        return self._spans[tensor]
+
     def run_reference_on(self, reference: Trace, values: Mapping[int, Array], wanted: list[int]) -> dict[int, Array]:
         """Put real values of the candidate's tensors into the reference's run, and go on to its `wanted` tensors.
 
@@ -96,7 +100,7 @@ class Pair:
             place = self.pairing.reference_of[tensor]
             if (moved := aligned(real, ours[tensor], theirs[place])) is not None:
                 changed[place] = theirs[place].from_real(moved)
-        arrays = self.reference.simulation.run_on(reference.arrays, changed, wanted) if changed else {}
+        arrays = self.reference.simulation.run_on(reference.arrays, changed, wanted, only=True) if changed else {}
         return {tensor: theirs[tensor].to_real(arrays[tensor]) for tensor in wanted if tensor in arrays}
 
     @cached_property
@@ -150,7 +154,11 @@ class Pair:
         dumped = self.reference.recorded or self.candidate.recorded
         isolates = not self.candidate.recorded and self.candidate.simulation.can_run
         alone = partial(self.run_alone, reference) if isolates else None
-        found = self.comparator.compare(reference, candidate, alone, stimulus.index if stimulus else 0, dumped=dumped)
+        known = (
+            self._batch.measure(reference.arrays, candidate.arrays) if self.candidate.runs_spans and not dumped else {}
+        )
+        index = stimulus.index if stimulus else 0
+        found = self.comparator.compare(reference, candidate, alone, index, dumped=dumped, known=known)
         found = replace(found, problems=(*found.problems, *self.reference.run_problems, *self.candidate.run_problems))
         found = replace(found, records=(self.record(reference, candidate),), mismatches=self.referee.mismatches)
         if stimulus is not None and stimulus.past is not None:
@@ -167,6 +175,10 @@ class Pair:
             return found
         layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)
         return replace(found, layers=tuple(layers))
+
+    @cached_property
+    def _batch(self) -> BatchMeter:
+        return BatchMeter(self.comparator, self.candidate.simulation.interpreter, self._span_to)
 
     def _with_own_loss(self, row: LayerComparison, reference: Trace) -> LayerComparison:
         """An output that joins boxes and scores under one scale has a fine SQNR, and only the task sees the harm."""

@@ -1,6 +1,7 @@
 """Nodes that follow each other and all have tuned kernels, run in one compiled call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from ruyi.engine.graph import Array, Shape
 from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.store import Packed, Spot
 from ruyi.engine.kernels.native.linking import Block, Linker, Location
-from ruyi.engine.kernels.native.plan import Form, allocate
+from ruyi.engine.kernels.native.plan import Form, Plan, allocate
 from ruyi.engine.kernels.native.routine import address_of
 
 _SMALL_BYTES = 2**17
@@ -30,15 +31,27 @@ class Results(NamedTuple):
     arrays: dict[int, Array]
 
 
-class Chain:
-    """As many of these nodes as can run together, from the first. One thread may use it at a time."""
+class _Step(NamedTuple):
+    position: int
+    plan: Plan
+    sources: list[int]
+    outputs: tuple[int, ...]
 
-    def __init__(self, program: Program, nodes: Sequence[int], arrays: Mapping[int, Array]) -> None:
-        self.length = self.nbytes = 0
+
+class Chain:
+    """As many of these nodes as can run together, from the first. One thread may use it at a time.
+
+    With `keep`, other tensors are left out of the results unless a later node reads them, and their memory is reused.
+    """
+
+    def __init__(
+        self, program: Program, nodes: Sequence[int], arrays: Mapping[int, Array], keep: Set[int] | None = None
+    ) -> None:
+        self.length = self._nbytes = 0
         self._program = program
         self._linker = Linker()
-        self._block = Block(self._linker.new_row())
-        self._locations: dict[int, Location] = {}
+        self._steps: list[_Step] = []
+        self._forms: dict[int, Form] = {}
         self._read: dict[int, Location] = {}
         self._large: dict[int, Location] = {}
         self._spots: dict[int, Spot] = {}
@@ -47,10 +60,10 @@ class Chain:
             if not (program.folded[index] or self._add(index, arrays)):
                 break
             self.length += 1
-        self.worthwhile = len(self._linker.plans) > 1
+        self.worthwhile = len(self._steps) > 1
         if self.worthwhile:
-            self._linker.link()
-            self._block_form, self._packed_bytes = self._block.form, sum(spot.nbytes for spot in self._spots.values())
+            later = (tensor for index in nodes[self.length :] for tensor in program.graph.nodes[index].inputs)
+            self._link(self._forms.keys() if keep is None else {*keep, *later})
 
     def run(self, arrays: Mapping[int, Array]) -> Results | None:
         """None if what it reads does not have the shapes and types that it was made for."""
@@ -62,48 +75,75 @@ class Chain:
             addresses[row] = address_of(array)
         for tensor, (row, _, form) in self._large.items():
             made[tensor], addresses[row] = allocate(form)
-        block, addresses[self._block.row] = allocate(self._block_form)
+        block, addresses[self._block_row] = allocate(self._block)
+        if self._passing.shape[0]:
+            _held, addresses[self._passing_row] = allocate(self._passing)
         self._linker.run()
         for tensor, source, shape in self._reshaped:
             made[tensor] = (made[source] if source in made else read[source]).reshape(shape)
         return Results(Packed(block, self._spots, self._packed_bytes), made)
 
     def _add(self, index: int, arrays: Mapping[int, Array]) -> bool:
-        program, node, known = self._program, self._program.graph.nodes[index], self._locations
+        program, node, known = self._program, self._program.graph.nodes[index], self._forms
         varying = program.varying_inputs(index)
         if any(tensor in known for tensor in node.outputs) or not all(t in known or t in arrays for t in varying):
             return False
-        forms = [known[t].form if t in known else Form((array := arrays[t]).shape, array.dtype) for t in varying]
+        forms = [known.get(tensor) or Form((array := arrays[tensor]).shape, array.dtype) for tensor in varying]
         plan = program.plan(index, forms)
         if plan is None or plan.threads > 1:
             return False
         sources = [node.inputs[slot] for slot in plan.inputs]
         size = 0 if plan.only_reshapes else sum(form.nbytes for form in plan.outputs)
-        if self.nbytes + size > _MOST_BYTES or (plan.only_reshapes and sources[0] in program.constants):
+        if self._nbytes + size > _MOST_BYTES or (plan.only_reshapes and sources[0] in program.constants):
             return False
         # Even an input that only lends its shape is watched for changes.
         for tensor, form in zip(varying, forms, strict=True):
             if tensor not in known:
-                self._read[tensor] = known[tensor] = Location(self._linker.new_row(), 0, form)
-        inputs = [known.get(tensor) or Location.of_constant(program.constants[tensor]) for tensor in sources]
-        for tensor, form in zip(node.outputs, plan.outputs, strict=True):
-            known[tensor] = self._alias(tensor, sources[0], form) if plan.only_reshapes else self._place(tensor, form)
-            if known[tensor].row == self._block.row:
-                self._spots[tensor] = Spot(*form, known[tensor].offset)
-        self._linker.add(plan, inputs, [known[tensor] for tensor in node.outputs])
-        self.nbytes += size
+                known[tensor], self._read[tensor] = form, Location(self._linker.new_row(), 0, form)
+        known.update(zip(node.outputs, plan.outputs, strict=True))
+        self._steps.append(_Step(len(self._steps), plan, sources, node.outputs))
+        self._nbytes += size
         return True
 
-    def _alias(self, tensor: int, source: int, form: Form) -> Location:
-        if source not in self._spots:
-            self._reshaped.append(_Reshaped(tensor, source, form.shape))
-        return self._locations[source]._replace(form=form)
+    def _link(self, kept: Set[int]) -> None:
+        block, passing, places = Block(self._linker.new_row()), Block(self._linker.new_row()), dict(self._read)
+        ends, live = self._last_uses(kept), list[tuple[Location, float]]()
+        for position, plan, sources, outputs in self._steps:
+            live = [(place, end) for place, end in live if end >= position]
+            for tensor, form in zip(outputs, plan.outputs, strict=True):
+                if plan.only_reshapes:
+                    places[tensor] = places[sources[0]]._replace(form=form)
+                    if ends[tensor] == math.inf and places[tensor].row != block.row:
+                        self._reshaped.append(_Reshaped(tensor, sources[0], form.shape))
+                elif ends[tensor] < math.inf:
+                    places[tensor] = passing.place_beside(form, (place for place, _ in live))
+                    live.append((places[tensor], ends[tensor]))
+                elif form.nbytes < _SMALL_BYTES:
+                    places[tensor] = block.place(form)
+                else:
+                    places[tensor] = self._large[tensor] = Location(self._linker.new_row(), 0, form)
+                if places[tensor].row == block.row:
+                    self._spots[tensor] = Spot(*form, places[tensor].offset)
+            inputs = [places.get(tensor) or Location.of_constant(self._program.constants[tensor]) for tensor in sources]
+            self._linker.add(plan, inputs, [places[tensor] for tensor in outputs])
+        self._linker.link()
+        self._block, self._block_row, self._passing, self._passing_row = (
+            block.form,
+            block.row,
+            passing.form,
+            passing.row,
+        )
+        self._packed_bytes = sum(spot.nbytes for spot in self._spots.values())
 
-    def _place(self, tensor: int, form: Form) -> Location:
-        if form.nbytes < _SMALL_BYTES:
-            return self._block.place(form)
-        self._large[tensor] = Location(self._linker.new_row(), 0, form)
-        return self._large[tensor]
+    def _last_uses(self, kept: Set[int]) -> dict[int, float]:
+        """For each tensor, the last step that needs its memory; infinity for one that outlives the chain."""
+        ends: dict[int, float] = dict.fromkeys(kept, math.inf)
+        for position, plan, sources, outputs in reversed(self._steps):
+            for tensor in outputs:
+                ends.setdefault(tensor, position)
+            for tensor in sources:
+                ends[tensor] = max(ends.get(tensor, 0), ends[outputs[0]] if plan.only_reshapes else position)
+        return ends
 
 
 class Chains:
@@ -111,10 +151,12 @@ class Chains:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._known: dict[Sequence[int], dict[int, Chain]] = {}
+        self._known: dict[tuple[Sequence[int], frozenset[int] | None], dict[int, Chain]] = {}
         self._nodes = 0
 
-    def run(self, nodes: Sequence[int], arrays: Mapping[int, Array]) -> Iterator[tuple[int, Results | None]]:
+    def run(
+        self, nodes: Sequence[int], arrays: Mapping[int, Array], keep: frozenset[int] | None = None
+    ) -> Iterator[tuple[int, Results | None]]:
         """Gives how many of the nodes are then done, and their results, which the caller adds to `arrays`.
 
         With None for results, the caller runs the last of those nodes itself. `nodes` must be hashable.
@@ -122,17 +164,17 @@ class Chains:
         if len(nodes) == 1:
             yield 1, None
             return
-        if nodes not in self._known:
+        if (nodes, keep) not in self._known:
             self._nodes += len(nodes)
             if self._nodes > _MOST_REMEMBERED_NODES:
                 self._known, self._nodes = {}, len(nodes)
-        chains, done = self._known.setdefault(nodes, {}), 0
+        chains, done = self._known.setdefault((nodes, keep), {}), 0
         while done < len(nodes):
             chain, results = chains.get(done), None
             if chain is not None and chain.worthwhile:
                 results = chain.run(arrays)
             if chain is None or (chain.worthwhile and results is None):
-                chain = chains[done] = Chain(self._program, nodes[done:], arrays)
+                chain = chains[done] = Chain(self._program, nodes[done:], arrays, keep)
                 results = chain.run(arrays) if chain.worthwhile else None
             done += 1 if results is None else chain.length
             yield done, results

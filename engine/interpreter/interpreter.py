@@ -161,10 +161,13 @@ class Interpreter:
         self._runtime.state.clear()
         self._arrays, self._position, self._state_before = None, 0, {}
 
-    def evaluate(self, nodes: Iterable[int], given: Mapping[int, Array]) -> dict[int, Array]:
+    def evaluate(
+        self, nodes: Iterable[int], given: Mapping[int, Array], keep: Iterable[int] | None = None
+    ) -> dict[int, Array]:
         """Run just these nodes on `given` tensors, in the engine's layout, leaving the current run as it is.
 
         Returns `given` and what the nodes wrote. A node with state starts from what it had in the current run.
+        Naming the tensors to `keep` is faster, and the others may then be missing.
         """
         arrays = {tensor: np.asarray(array, order="C") for tensor, array in given.items()}
         if self._open_sizes:
@@ -173,7 +176,7 @@ class Interpreter:
         program, current, order = self._program, dict(self._runtime.state), tuple(nodes)
         try:
             with np.errstate(all="ignore"):
-                for done, chained in self._chains.run(order, arrays):
+                for done, chained in self._chains.run(order, arrays, None if keep is None else frozenset(keep)):
                     index = order[done - 1]
                     if chained is not None:
                         arrays |= chained.packed.unpacked() | chained.arrays

@@ -139,16 +139,21 @@ class InterpreterRunner(Runner):
             raise self.no_input()
         return interpreter.run(*stimulus.prepare(interpreter))
 
-    def run_span(self, nodes: Iterable[int], given: Mapping[int, Array]) -> dict[int, Array]:
-        """Just these nodes, on stored values in the engine's layout. Returns `given` and what the nodes wrote."""
-        return self.interpreter.evaluate(nodes, given)
+    def run_span(
+        self, nodes: Iterable[int], given: Mapping[int, Array], keep: Iterable[int] | None = None
+    ) -> dict[int, Array]:
+        """Just these nodes, on stored values in the engine's layout. Returns `given` and what the nodes wrote.
+
+        Naming the tensors to `keep` is faster, and the others may then be missing.
+        """
+        return self.interpreter.evaluate(nodes, given, keep)
 
     def run_on(
-        self, arrays: Mapping[int, Array], changed: Mapping[int, Array], wanted: Collection[int]
+        self, arrays: Mapping[int, Array], changed: Mapping[int, Array], wanted: Collection[int], *, only: bool = False
     ) -> dict[int, Array]:
         """Put other stored values into the run that gave `arrays`, and go on as far as the `wanted` tensors need.
 
-        Returns the changed tensors, what they reach, and what that reads.
+        Returns the changed tensors, what they reach, and what that reads; or, which is faster, `only` what is wanted.
         """
         graph, key = self.model.graph, frozenset(changed)
         if key not in self._downstream:
@@ -156,7 +161,7 @@ class InterpreterRunner(Runner):
         span, end = self._downstream[key], max((graph.producers.get(tensor, -1) for tensor in wanted), default=-1)
         given = {source: arrays[source] for source in span.sources if source in arrays} | dict(changed)
         nodes = (node for node in span.nodes if node <= end and not key.issuperset(graph.nodes[node].outputs))
-        return self.run_span(nodes, given)
+        return self.run_span(nodes, given, wanted if only else None)
 
 
 def _pointing_to_runtime(error: RuyiError, model: Model) -> RuyiError:

@@ -10,7 +10,6 @@ from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
-from ruyi.engine.kernels.compiled import warm_up
 from ruyi.engine.project import Project
 from ruyi.engine.session.edits import Edits, with_edit
 from ruyi.engine.session.outcome import Outcome, run_sample
@@ -52,7 +51,6 @@ def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
 
 
 def contents_of(session: Session, progress: Progress) -> Contents:
-    warm_up(progress)
     samples, labels, problems, obstacle = None, tuple[str, ...](), session.problems, None
     dumped_sample = None
     try:
@@ -84,7 +82,6 @@ def can_map(state: State) -> bool:
 
 def remapped(target: str | None, session: Session, progress: Progress) -> Session:
     """With the candidate built afresh, for another target if one is named."""
-    warm_up(progress)
     project = replace(session.project, target=target or session.project.target)
     return replace(session, project=project).mapped(progress, force=True)
 

@@ -45,7 +45,7 @@ def compare(
 ) -> None:
     """Compare two models layer by layer, one model under two profiles, or either with a board's dumps."""
     candidate, board = log_of(candidate), log_of(board)
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         result = ruyi.compare(
             reference,
             candidate,

@@ -158,7 +158,7 @@ def _from_models(session: Session, asked_for: bool, destination: Path | None, wr
     if destination is not None and written != "image":
         refuse_truth(destination, session.project.truth)
     sheets, names = [], tuple[str, ...]()
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
         samples, sides = session.runnable_samples(), dict(zip((REFERENCE, CANDIDATE), session.sides, strict=False))
         titles = {layer: side.model.name for layer, side in sides.items()}

@@ -68,7 +68,7 @@ def diagnose(
 ) -> None:
     """Say why a quantized model or a board departs from its reference, and what fixes it."""
     candidate, board = log_of(candidate), log_of(board)
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         result = ruyi.diagnose(
             reference,
             candidate,

@@ -54,7 +54,7 @@ def eval_command(
     **feed: Any,
 ) -> None:
     """Measure accuracy or mAP for several models side by side, and their agreement with the first."""
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         result = ruyi.evaluate(
             paths,
             inputs,

@@ -97,7 +97,7 @@ def _export_caffe(session: Session, chip: str | None, folder: Path | None, stand
     from ruyi.engine.session.exporting import export_as_caffe
 
     folder = folder or Path(f"{Path(session.reference.model.name).stem}_caffe")
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         done = export_as_caffe(session, folder, progress, chip, standard=standard)
     output.tell_problems(done.problems)
     if as_json:
@@ -113,7 +113,7 @@ def _export_caffe(session: Session, chip: str | None, folder: Path | None, stand
 
 
 def _export_probe(session: Session, folder: Path | None, as_json: bool) -> None:
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         session = session.mapped(progress) if session.needs_mapping else session
         model = session.sides[-1].model
         folder = folder or Path(f"{c_identifier(Path(model.name).stem)}_probe")

@@ -71,7 +71,7 @@ def map_command(
     if mark:
         _mark(session, destination, as_json)
         return
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         result = map_project(session, destination or session.build().default_destination(), progress)
     output.show(result, as_json)
     output.fail_on(fail_on, result.verdict)

@@ -135,13 +135,3 @@ def progress_bar() -> Iterator[Progress]:
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
         yield lambda what, done, total: bar.update(task, description=what, completed=done, total=total or None)
-
-
-@contextmanager
-def working() -> Iterator[Progress]:
-    """A progress bar for work that runs a model. The first start compiles the kernels under it."""
-    from ruyi.engine.kernels.compiled import warm_up
-
-    with progress_bar() as progress:
-        warm_up(progress)
-        yield progress

@@ -67,7 +67,7 @@ def run(
     skipped: list[Problem] = []
     records: list[dict[str, Any]] = []
     lines = []
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         for number, stimulus in enumerate(samples.readable(skipped, "Running", progress)):
             trace = session.reference.run(stimulus)
             if dump is not None:

@@ -54,7 +54,7 @@ def tune(
     session = mapping_session(path, calibration, given)
     if destination is None and session.project.file is None:
         destination = Path(tuned_path(session).name)
-    with output.working() as progress:
+    with output.progress_bar() as progress:
         result = tune_project(session, Goal(max_16bit_share, target_sqnr), destination, progress)
     output.show(result, as_json)
     if target_sqnr is not None and result.after < target_sqnr:

@@ -15,6 +15,7 @@ from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import Span
 from ruyi.engine.interpreter.interpreter import Interpreter, program_of
+from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.kernels.native.linking import Block, Linker, Location
 from ruyi.engine.kernels.native.plan import Form, Plan, allocate
@@ -43,13 +44,15 @@ class BatchMeter:
         self._read: dict[tuple[int, int], Location] = {}
         # There a layer's saturation is that of its inputs.
         self._logarithmic = any(isinstance(t.quantization, LogQuantization) for t in comparator.candidate.tensors)
-        self._layers: list[_Sums] | None = None
+        self._program: Program | None = None
 
     def measure(self, reference: Mapping[int, Array], candidate: Mapping[int, Array]) -> dict[int, Measured]:
         if self._logarithmic or not (isinstance(reference, ArrayStore) and isinstance(candidate, ArrayStore)):
             return {}
         stores = reference, candidate
-        if self._layers is None or not self._locate(stores):
+        # A model with open sizes has a program for each.
+        if self._program is not program_of(self._interpreter) or not self._locate(stores):
+            self._program = program_of(self._interpreter)
             self._layers = self._plan(stores)
             self._locate(stores)
         addresses = self._linker.addresses

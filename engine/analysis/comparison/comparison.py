@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ruyi.engine.analysis.comparison.layer_verdict import LEVELS, LayerVerdict, judge
-from ruyi.engine.analysis.comparison.metrics import Stats
+from ruyi.engine.analysis.comparison.metrics import Measured, Stats
 from ruyi.engine.analysis.comparison.reordering import reordering
 from ruyi.engine.analysis.interface import Mismatch
 from ruyi.engine.analysis.pairing.alignment import aligned
@@ -162,10 +162,12 @@ class Comparator:
         sample: int = 0,
         *,
         dumped: bool = False,
+        known: Mapping[int, Measured] | None = None,
     ) -> Comparison:
         """`run_alone` gives a tensor's layer on the reference's input. Tensors that a trace lacks are listed.
 
-        Where a trace was `dumped`, a layer that departs is also tried in other layouts.
+        Where a trace was `dumped`, a layer that departs is also tried in other layouts. `known` has the layers that
+        were measured already.
         """
         layers, unpaired = [], list(self._unpaired)
         for pair in self.pairing.pairs:
@@ -179,18 +181,21 @@ class Comparator:
                 reason = phrase("no value in the {0}", side)
                 unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, reason))
                 continue
-            tensor, stored = self.candidate.tensors[pair.candidate], candidate.arrays[pair.candidate]
-            expected = self.expected(reference, pair.candidate)
-            if expected is None or expected.shape != stored.shape:
-                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
-                continue
-            cumulative = self._measure(expected, pair.candidate, candidate.arrays)
-            op = op_of(self.candidate, pair.candidate)
-            isolated = cumulative if op == INPUT_OP else None
-            alone = run_alone(pair.candidate) if run_alone else None
-            if alone is not None and alone[pair.candidate].shape == expected.shape:
-                isolated = self._measure(expected, pair.candidate, alone)
-            reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
+            tensor, op, reordered = self.candidate.tensors[pair.candidate], op_of(self.candidate, pair.candidate), ""
+            if known and pair.candidate in known:
+                cumulative, isolated = known[pair.candidate]
+            else:
+                expected, stored = self.expected(reference, pair.candidate), candidate.arrays[pair.candidate]
+                if expected is None or expected.shape != stored.shape:
+                    unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
+                    continue
+                cumulative, isolated = self._measure(expected, pair.candidate, candidate.arrays), None
+                alone = run_alone(pair.candidate) if run_alone else None
+                if alone is not None and alone[pair.candidate].shape == expected.shape:
+                    isolated = self._measure(expected, pair.candidate, alone)
+                reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
+            if isolated is None and op == INPUT_OP:
+                isolated = cumulative
             name = self.reference.tensors[pair.reference].name
             label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
             layers.append(LayerComparison(pair, name, label, op, tensor, cumulative, isolated, worst, reordered))

@@ -1,6 +1,6 @@
 """Joining many plans into one call from Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,15 @@ class Block:
         offset, self.used = self.used, self.used + whole_lines(form.nbytes)
         self._most = max(self._most, self.used)
         return Location(self.row, offset, form)
+
+    def place_beside(self, form: Form, others: Iterable[Location]) -> Location:
+        """In the first gap that they leave."""
+        self.used = 0
+        for other in sorted(others, key=lambda other: other.offset):
+            if other.offset - self.used >= form.nbytes:
+                break
+            self.used = other.offset + whole_lines(other.form.nbytes)
+        return self.place(form)
 
     @property
     def form(self) -> Form:

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+import ruyi
 from ruyi.engine.graph import GraphBuilder, Model
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.chain import Chain
 from ruyi.engine.support.errors import RuyiError
+from tests.helpers.corpus import corpus
 from tests.helpers.tiny import noise_for, two_branch_net
 
 
@@ -63,3 +65,15 @@ def test_a_failure_leaves_the_run_before_the_node_that_failed():
         interpreter.run(np.arange(4, dtype=np.int32))
     assert interpreter.position == 2
     assert interpreter.trace["n1"].raw.tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["fastestdet_int8_qdq", "yunet_s_320"])
+def test_keeping_a_few_tensors_gives_them_the_same_values(name):
+    model = ruyi.load(corpus(f"onnx/{name}.onnx"))
+    interpreter, graph = Interpreter(model), model.graph
+    whole = interpreter.run(noise_for(model)).arrays
+    for keep in (graph.outputs, [tensor for tensor in graph.producers if tensor not in graph.constants][::7]):
+        kept = interpreter.evaluate(range(len(graph.nodes)), {tensor: whole[tensor] for tensor in graph.inputs}, keep)
+        assert set(keep) <= kept.keys()
+        assert len(kept) < len(graph.nodes) / 2
+        assert_equal_arrays(kept, {tensor: whole[tensor] for tensor in kept})
