@@ -1,4 +1,4 @@
-"""One inference with every tensor kept, against XNNPACK or onnxruntime: `python -m benchmarks.interpreter [MODEL...]`."""
+"""One inference with every tensor kept, beside XNNPACK or onnxruntime: `python -m benchmarks.interpreter [MODEL]`."""
 
 import statistics
 import sys
