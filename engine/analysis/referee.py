@@ -1,5 +1,6 @@
 """From the traces of a reference and a candidate to their verdict."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.classes import logit_tally
 
+_TOKEN_MASK = re.compile("attention_mask|input_mask")
+
 
 class Referee:
     """It holds no runner, so threads can share it."""
@@ -28,6 +31,7 @@ class Referee:
         self._theirs, self._ours = reference.graph, candidate.graph
         self.mismatches = mismatches(reference, candidate, pairing)
         self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
+        self._masks = [t for t in self._theirs.inputs if _TOKEN_MASK.search(self._theirs.tensors[t].name)]
         self._halves: tuple[int, ...] = ()
         if candidate.format == "onnx":
             from ruyi.engine.formats.onnx.halves import half_tensors
@@ -46,7 +50,7 @@ class Referee:
                 return Record(
                     doubt=phrase("one side has no value for the output '{0}'", self._theirs.tensors[output].name)
                 )
-        record = self.task.record([reference[output].values for output in outputs], [actual[o] for o in outputs])
+        record = self.task.record(*self._results(reference, actual))
         for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
             if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
@@ -67,8 +71,17 @@ class Referee:
         actual = self.as_reference(stored, outputs)
         if not actual or not all(output in reference.arrays for output in outputs):
             return 0.0
-        expected = [reference[output].values for output in outputs]
-        return self.task.loss(expected, [actual.get(o, own) for o, own in zip(outputs, expected, strict=True)])
+        return self.task.loss(*self._results(reference, actual))
+
+    def _results(self, reference: Trace, actual: Mapping[int, Array]) -> tuple[list[Array], list[Array]]:
+        """Both sides' outputs. Tokens that an attention mask hides are read by nobody, and become zeros."""
+        expected = [reference[output].values for output in self._theirs.outputs]
+        found = [actual.get(output, own) for output, own in zip(self._theirs.outputs, expected, strict=True)]
+        for mask in (reference[tensor].raw for tensor in self._masks if tensor in reference.arrays):
+            for place, (one, other) in enumerate(zip(expected, found, strict=True)):
+                if one.ndim == 3 and one.shape == other.shape and one.shape[:2] == mask.shape:
+                    expected[place], found[place] = (np.where(mask[..., None], side, 0) for side in (one, other))
+        return expected, found
 
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
         misread = [mismatch.clause for mismatch in self.mismatches]

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from ruyi.engine.analysis.comparison.comparison import LayerComparison
 from ruyi.engine.analysis.comparison.conclusion import concluded
 from ruyi.engine.analysis.verdict import Verdict
@@ -18,22 +16,12 @@ from ruyi.engine.session.session import Run, Session
 from ruyi.engine.support.errors import Problem, RuyiError
 
 
-@dataclass(frozen=True)
-class WrongOutput:
-    """The output value that is most wrong for its channel, such as a class score that died."""
-
-    channel: int
-    reference: float
-    candidate: float
-
-
 @dataclass(frozen=True, eq=False)
 class Outcome:
     sample: int
     run: Run
     detections: tuple[tuple[Detection, ...], ...] | None = None
     """For each of the session's sides; None unless the model is a detector."""
-    wrong_output: WrongOutput | None = None
     problems: tuple[Problem, ...] = ()
     troubled: tuple[LayerComparison, ...] = ()
     """Judged here, on the worker: with thousands of layers it takes a while."""
@@ -103,29 +91,7 @@ def run_sample(session: Session, index: int, edits: Edits | None = None, unedite
     except RuyiError as error:  # The layers are worth seeing even if the boxes cannot be decoded.
         problems += error.problems
     troubled = tuple(row for row in run.comparison.layers if row.verdict.level != "ok") if run.comparison else ()
-    wrong = _wrong_output(session, run)
-    return Outcome(index, run, detections, wrong, problems, troubled, edits or {}, unedited if edits else None)
-
-
-def _wrong_output(session: Session, run: Run) -> WrongOutput | None:
-    """None unless a value is off by half of the most that its channel holds, and by a fair share of its tensor's."""
-    if run.candidate is None or run.comparison is None or session.comparator is None:
-        return None
-    worst, worst_share = None, 0.5
-    for tensor in run.candidate.graph.outputs:
-        row, expected = run.comparison.of_candidate.get(tensor), session.comparator.expected(run.reference, tensor)
-        if row is None or expected is None or row.cumulative.condition in {"empty", "NaN", "all zero"}:
-            continue
-        wanted, found = (
-            side.reshape(-1, row.cumulative.channels).astype(np.float64)
-            for side in (expected, run.candidate[tensor].values)
-        )
-        sizes = np.maximum(np.abs(wanted), np.abs(found)).max(axis=0)
-        shares = np.abs(found - wanted) / np.maximum(sizes, sizes.max() / 2)
-        place = np.unravel_index(np.argmax(shares), shares.shape)
-        if shares[place] > worst_share:
-            worst, worst_share = WrongOutput(int(place[1]), float(wanted[place]), float(found[place])), shares[place]
-    return worst
+    return Outcome(index, run, detections, problems, troubled, edits or {}, unedited if edits else None)
 
 
 class _Computed(Mapping[int, Array]):

@@ -20,6 +20,8 @@ class Keypoints(Task):
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         place = max(range(len(reference)), key=lambda at: reference[at].size)
         expected, actual = _points(reference[place]), _points(candidate[place])
+        if not len(expected):
+            return Record()
         scored = bool(((expected[:, 2] >= 0) & (expected[:, 2] <= 1.01)).all())
         scores, found = (side[:, 2] if scored else np.ones(len(side)) for side in (expected, actual))
         weights = np.clip((scores - _SEEN) / _MARGIN, 0, 1)

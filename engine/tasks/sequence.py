@@ -5,11 +5,14 @@ import numpy as np
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.tensor import squeezed
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks.classes import are_logits, chances, hellinger, regret
 from ruyi.engine.tasks.measures import SCORES, SYMBOLS
+from ruyi.engine.tasks.signal import noise_tally
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
 _TIE = 0.1
+_DECIDED = 0.5
 
 
 class SymbolSequence(Task):
@@ -31,8 +34,10 @@ class SymbolSequence(Task):
         wanted, read = collapse(best, blank), collapse(np.where(tied, best, actual.argmax(axis=1)), blank)
         length = max(len(wanted), len(read))
         moved = float(np.abs(expected - actual).max(axis=1).mean())
-        tallies = Tally(SYMBOLS, edit_distance(wanted, read), length), Tally(SCORES, moved, 1)
-        return Record(tallies, float(hellinger(expected, actual).sum()) / max(len(wanted), len(best) / 4))
+        tallies = [Tally(SYMBOLS, edit_distance(wanted, read), length), Tally(SCORES, min(moved, 1), 1)]
+        if np.median(expected.max(axis=1)) < _DECIDED:  # No reader is so unsure of most steps.
+            tallies.append(noise_tally(one, other, phrase("the output '{0}'", self.tensors[0].name), fallback=True))
+        return Record(tuple(tallies), float(hellinger(expected, actual).sum()) / max(len(wanted), len(best) / 4))
 
     def _steps(self, array: Array) -> Array:
         source = self.tensors[0].to_source(array)

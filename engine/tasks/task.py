@@ -84,6 +84,8 @@ class Task(ABC):
             return Record(loss=RUINED, bad_reference=True)
         if not (alike or self.any_length) or not all(np.isfinite(array).all() for array in actual):
             return Record(loss=RUINED, bad_candidate=True)
+        if not (self.any_length or any(array.size for array in expected)):
+            return Record(blank=True)
         with np.errstate(all="ignore"):
             record = self._compare(expected, actual)
             equal = alike and all(map(_equal, expected, actual))

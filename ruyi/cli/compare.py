@@ -72,4 +72,5 @@ def compare(
         )
     output.show(result, as_json)
     output.fail_if("" if fail_below is None else result.missed(fail_below))
+    output.fail_if_stopped(fail_on, result)
     output.fail_on(fail_on, result.verdict)

@@ -85,4 +85,5 @@ def eval_command(
         )
     output.show(result, as_json)
     output.fail_if("" if fail_below is None else result.missed(fail_below))
+    output.fail_if_stopped(fail_on, result)
     output.fail_on(fail_on, *(model.verdict for model in result.models))

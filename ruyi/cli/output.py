@@ -76,6 +76,11 @@ def fail_if(missed: str) -> None:
         raise typer.Exit(THRESHOLD_MISSED)
 
 
+def fail_if_stopped(gate: str | None, result: Result) -> None:
+    stopped = gate is not None and any(problem.cause == "cancelled" for problem in result.problems)
+    fail_if(f"The run was stopped, so --fail-on {gate} cannot be met." if stopped else "")
+
+
 def fail_on(gate: str | None, *verdicts: Verdict | None) -> None:
     """For `--fail-on`. Without a verdict there is nothing to pass it."""
     if gate is None:

@@ -111,3 +111,18 @@ def test_nan_does_not_agree_with_itself(files):
     write_tflite(Model((builder.build([scores]),), "tflite"), files / "nan.tflite")
     _, judged = api.evaluate(["nan.tflite", "nan.tflite"], "x.npy").models
     assert (judged.agreement, judged.verdict.status) == (0, "inconclusive")
+
+
+def test_padded_tokens_are_left_out(files):
+    def encoder(padding):
+        builder = GraphBuilder()
+        x = builder.input("x", (1, 4, 16))
+        builder.input("attention_mask", (1, 4))
+        offsets = builder.constant("offsets", np.float32([0, 0, 0, padding]).reshape(1, 4, 1))
+        builder.node("ADD", [x, offsets], [output := builder.tensor("last_hidden_state", (1, 4, 16))])
+        return Model((builder.build([output]),), "tflite")
+
+    x = np.random.default_rng(0).normal(size=(4, 4, 16)).astype(np.float32)
+    masks = [np.tile(np.float32([1, 1, 1, last]), (4, 1)) for last in (0, 1)]
+    verdicts = [api.compare(encoder(0), encoder(9), {"x": x, "attention_mask": mask}).verdict for mask in masks]
+    assert [(verdict.task, verdict.status) for verdict in verdicts] == [("embedding", "sound"), ("embedding", "broken")]

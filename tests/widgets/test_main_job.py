@@ -95,7 +95,7 @@ def test_it_is_plain_where_the_class_score_dies(window):
     # The head whose bias overflowed int32.
     assert np.abs(graph.tensors[layer.weights[1]].data.astype(np.int64)).max() >= 2**31 - 1
     assert window.banner.tone == "error"
-    for words in (layer.label, "5, 11, 17", "100 in the reference and 0 in the candidate", "1 in the reference, 0 in"):
+    for words in (layer.label, "5, 11, 17", "Broken: 100% of the boxes are lost", "1 in the reference, 0 in"):
         assert words in window.banner.text
     view = window.panel("graph").view
     assert view.zoom == 1 and view.visible_rect().contains(view.scene.box(layer.index))

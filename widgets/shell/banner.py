@@ -246,7 +246,7 @@ class Banner(QFrame):
         if not (comparison.pairing.related or same_job) or not comparison.layers:
             detail = " ".join(advice(problem.message, problem.hint) for problem in comparison.problems)
             return _Message("warning", self.tr("These two do not belong together."), detail)
-        effects = [*self._wrong_output(outcome), *self._boxes(outcome)]
+        effects = self._boxes(outcome)
         if row := comparison.first_departure:
             headline = self.tr("The candidate goes wrong at {0}.")
             if row.reordered:
@@ -267,11 +267,6 @@ class Banner(QFrame):
         facts = [self.tr("{0} tensors compared.").format(len(comparison.layers))]
         facts += [self.tr("Output SQNR: {0}.").format(decibels(worst))] if worst else []
         return _Message("note", "", " ".join([self.tr("On this sample:"), *facts, *effects]))
-
-    def _wrong_output(self, outcome: Outcome) -> list[str]:
-        text = self.tr("A value in output channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate.")
-        wrong = outcome.wrong_output
-        return [text.format(wrong.channel, wrong.reference, wrong.candidate)] if wrong else []
 
     def _boxes(self, outcome: Outcome) -> list[str]:
         text = self.tr("Boxes: {0} in the reference, {1} in the candidate.")

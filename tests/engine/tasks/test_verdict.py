@@ -1,10 +1,12 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import ruyi
+from benchmarks import verdict as benchmark
 from ruyi.engine.analysis.verdict import Labelled, judge
 from ruyi.engine.detection.heads.maths import softmax
 from ruyi.engine.graph import GraphBuilder, Model
@@ -175,3 +177,27 @@ def test_a_python_task_runs_only_when_trusted(tmp_path):
 )
 def test_real_models_are_recognised(name, task):
     assert choose_task(ruyi.load(corpus(name))).name == task
+
+
+@pytest.mark.parametrize("name", ["classes", "masks", "keypoints", "embedding", "sequence", "signal"])
+@pytest.mark.parametrize("shape", [(), (1,), (1, 0), (1, 7), (3, 5), (1, 6, 3), (1, 8, 8, 1), (1, 8, 8, 5), (2,) * 5])
+def test_any_task_can_be_asked_of_any_output(name, shape):
+    model, values = ending_in("ADD", shape), [3 * normal(*shape, seed=seed) for seed in range(16)]
+    assert verdict(model, zip(values, values, strict=True), name).status in {"sound", "inconclusive"}
+    assert verdict(model, zip(values, np.negative(values), strict=True), name).status != "sound"
+
+
+def test_the_estimate_follows_the_loss_that_labels_show(tmp_path, monkeypatch):
+    corpus("images/mnist")
+    monkeypatch.setattr(benchmark, "CACHE", tmp_path)
+    subject = replace(benchmark.SUBJECTS[0], count=300)
+    model = ruyi.load(corpus("onnx/mnist_cntk.onnx"))
+    task, stimuli = choose_task(model), benchmark.stimuli_of(subject, model)
+    expected, statuses = benchmark.outputs_of("float", model, model, stimuli), []
+    for noise in (0.05, 0.4, 1.5):
+        actual = benchmark.outputs_of(str(noise), benchmark.spoiled(model, noise), model, stimuli)
+        found = judge(task, list(map(task.record, expected, actual)))
+        before, after = (benchmark.labelled_score(subject, task, stimuli, side) for side in (expected, actual))
+        assert found.value == pytest.approx(1 - after / before, abs=0.03)
+        statuses.append(found.status)
+    assert statuses == ["sound", "degraded", "broken"]

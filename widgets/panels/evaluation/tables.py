@@ -13,7 +13,7 @@ from ruyi.engine.views.detections.box_view import FATES, Fate
 from ruyi.engine.views.evaluation import Evaluation, Result
 from ruyi.widgets.panels.detections.style import fate_word
 from ruyi.widgets.parts.table import Column, RecordTable
-from ruyi.widgets.parts.text import translate
+from ruyi.widgets.parts.text import sentence, translate
 
 _MOST_ROWS = 6
 _LONGEST_TITLE = 14
@@ -45,7 +45,19 @@ def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
         "classes": translate("Evaluation", "The share of samples with the first model's best class"),
         "mask": translate("Evaluation", "The share of pixels with the first model's class"),
     }.get(evaluation.predictions.task, "")
+    statuses = {
+        "sound": translate("Evaluation", "Sound"),
+        "degraded": translate("Evaluation", "Degraded"),
+        "broken": translate("Evaluation", "Broken"),
+        "inconclusive": translate("Evaluation", "Inconclusive"),
+    }
     columns = [
+        Column(
+            translate("Evaluation", "Verdict"),
+            lambda row: statuses[row.verdict.status] if row.verdict else "",
+            characters=12,
+            tip=lambda row: sentence(row.verdict.summary) if row.verdict else "",
+        ),
         _figures(translate("Evaluation", "Top-1"), lambda row: row.accuracy and row.accuracy.top1, ".2%"),
         _figures(translate("Evaluation", "Top-5"), lambda row: row.accuracy and row.accuracy.top5, ".2%"),
         _figures("mAP@0.5", lambda row: row.precision and row.precision.mean.ap50, ".4f"),
