@@ -423,10 +423,6 @@
         <translation>输出 SQNR：{0}。</translation>
     </message>
     <message>
-        <source>A value in output channel {0} is {1:.3g} in the reference and {2:.3g} in the candidate.</source>
-        <translation>输出通道 {0} 的某个值在参考模型中为 {1:.3g}，在待测模型中为 {2:.3g}。</translation>
-    </message>
-    <message>
         <source>Boxes: {0} in the reference, {1} in the candidate.</source>
         <translation>检测框：参考模型 {0} 个，待测模型 {1} 个。</translation>
     </message>
@@ -5999,6 +5995,26 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>类别与第一个模型相同的像素比例</translation>
     </message>
     <message>
+        <source>Sound</source>
+        <translation>正常</translation>
+    </message>
+    <message>
+        <source>Degraded</source>
+        <translation>有损</translation>
+    </message>
+    <message>
+        <source>Broken</source>
+        <translation>损坏</translation>
+    </message>
+    <message>
+        <source>Inconclusive</source>
+        <translation>无法判断</translation>
+    </message>
+    <message>
+        <source>Verdict</source>
+        <translation>结论</translation>
+    </message>
+    <message>
         <source>Top-1</source>
         <translation>Top-1</translation>
     </message>
@@ -8037,7 +8053,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <name>ProblemsPanel</name>
     <message>
         <source>Error</source>
-        <translation>错误</translation>
+        <translation>误差</translation>
     </message>
     <message>
         <source>Warning</source>

@@ -112,7 +112,8 @@ def test_a_job_stops_only_for_a_change_that_it_depends_on(window, project, qtbot
     assert set(bench.state.running) == {"tuning", "diagnosis"}
     bench.actions["whatif.float"].trigger()
     qtbot.waitUntil(lambda: not bench.worker.busy)
-    assert set(bench.state.running) == {"tuning"} and "was stopped" in window.statusBar().currentMessage()
+    assert set(bench.state.running) - {"verdict"} == {"tuning"}
+    assert "was stopped" in window.statusBar().currentMessage()
     bench.projects.close()
     assert bench.worker.idle and not bench.state.running
 
