@@ -30,6 +30,17 @@ def require_suffix(path: Path, suffix: str) -> None:
         raise RuyiError(f"the model is a {suffix} file, and this name says otherwise", hint, path)
 
 
+def file_size(model: Model) -> int:
+    """In bytes, of a TFLite or ONNX model."""
+    if model.format == "onnx":
+        from ruyi.engine.formats.onnx.writer import file_of
+
+        return file_of(model).proto.ByteSize()
+    from ruyi.engine.formats.tflite import serialize_tflite
+
+    return len(serialize_tflite(model))
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a TFLite or ONNX model, or an NNIE package. The name must have that format's suffix."""
     path = Path(path)

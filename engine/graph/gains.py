@@ -16,6 +16,9 @@ from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.support.errors import Problem, log_skipped
 from ruyi.engine.support.phrases import phrase
 
+SMOOTHED = "/smoothed"
+"""Ends the names of a node that only multiplies by gains, and of its result."""
+
 _KEY = "gains"
 _STEPS_IN_AN_OCTAVE = 15
 

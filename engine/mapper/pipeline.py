@@ -3,17 +3,21 @@
 import importlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.inputs.conventions import with_preprocessing
 from ruyi.engine.formats.save import require_suffix
 from ruyi.engine.graph import Model
-from ruyi.engine.mapper.calibrate import Calibrator, calibrate
+from ruyi.engine.mapper.calibrate import Calibration, Calibrator, calibrate
 from ruyi.engine.mapper.job import MapOptions, Mapped
+from ruyi.engine.mapper.rewriter import Keep
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from ruyi.engine.mapper.tflite import Plan
 
 
 class Family(Protocol):
@@ -34,6 +38,26 @@ class Family(Protocol):
     ) -> Mapped: ...
 
     def write(self, model: Model, path: Path) -> None: ...
+
+
+class LinearFamily(Family, Protocol):
+    """One whose integers are linear. Its stages can be called alone, and a changed plan needs no new calibration."""
+
+    def prepare(self, model: Model, target: Target, keep: Keep) -> tuple[Model, list[Problem]]: ...
+
+    def make_plan(
+        self, model: Model, calibration: Calibration, target: Target, options: MapOptions, samples: SampleSet
+    ) -> "Plan": ...
+
+    def quantize(self, model: Model, plan: "Plan", progress: Progress) -> Model: ...
+
+    def finish(self, quantized: Model) -> Mapped: ...
+
+    def float_notes(self, model: Model, plan: "Plan", options: MapOptions, source: Model) -> list[Problem]: ...
+
+
+def linear_family(target: Target) -> LinearFamily | None:
+    return cast(LinearFamily, _family(target)) if target.family in {"tflite", "onnx"} else None
 
 
 def _family(target: Target) -> Family:

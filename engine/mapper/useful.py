@@ -56,6 +56,23 @@ def useful_range(graph: Graph, tensor: int, limits: Range) -> Range:
     return min(float(points[first]), 0) if first else low, max(float(points[last]), 0) if last < _POINTS - 1 else high
 
 
+def activation_slopes(graph: Graph, node: Node, values: Array) -> Array:
+    """How steep all that follows a layer is at these values of it, before its fused activation. Columns are channels."""
+    low, high = CLAMPS.get(node.attrs.get("fused_activation_function", ""), (-math.inf, math.inf))
+    slopes = ((values > low) & (values < high)).astype(np.float32)
+    least, most = float(np.min(values, initial=0)), float(np.max(values, initial=0))
+    if not 0 < most - least < math.inf:
+        return slopes
+    points = np.linspace(least, most, _POINTS)
+    with np.errstate(all="ignore"):
+        curves = _curves(graph, node.outputs[0], points[:, None])
+    if len(curves) != 1 or curves[0].shape[1] not in {1, values.shape[1]} or not np.isfinite(curves[0]).all():
+        return slopes
+    table = np.broadcast_to(np.gradient(curves[0], points, axis=0), (_POINTS, values.shape[1]))
+    places = ((values - least) * ((_POINTS - 1) / (most - least))).astype(np.intp)
+    return np.asarray(slopes * np.take_along_axis(table.astype(np.float32), places, axis=0))
+
+
 def _flat_length(curve: Array, slack: float) -> int:
     """How many points from the start lie within `slack` of each other, in every channel."""
     spread = np.maximum.accumulate(curve) - np.minimum.accumulate(curve)

@@ -38,8 +38,18 @@ class Measure:
             return min(-10 * math.log10(lost), BEST_DB) + 0.0 if lost > 0 else BEST_DB
         return 1 - lost if self.scale == "cosine" else lost
 
+    def lost(self, shown: float) -> float:
+        """The inverse of `shown`."""
+        if self.scale == "decibels":
+            return float(10 ** (-shown / 10))
+        return 1 - shown if self.scale == "cosine" else shown
+
+    def share_lost(self, shown: float) -> float:
+        """For a signal, the error's size against the signal's, and not their powers."""
+        return math.sqrt(self.lost(shown)) if self.scale == "decibels" else self.lost(shown)
+
     def __reduce__(self) -> tuple[Callable[[str], "Measure"], tuple[str]]:
-        return _named, (self.metric,)
+        return measure_named, (self.metric,)
 
 
 def percent(share: float) -> str:
@@ -96,5 +106,5 @@ _ALL = (
 )
 
 
-def _named(metric: str) -> Measure:
+def measure_named(metric: str) -> Measure:
     return next(measure for measure in _ALL if measure.metric == metric)

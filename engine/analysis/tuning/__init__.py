@@ -1,18 +1,19 @@
-"""Automatic tuning: mapping a model, then keeping each change that brings it closer to float on held-out samples."""
+"""Automatic tuning: mapping a model, then keeping each change that lowers its task's loss."""
 
 from dataclasses import replace
 
-from ruyi.engine.analysis.tuning.job import Goal, Step, Tuned
+from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Step, Tuned
 from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.formats.inputs.conventions import with_preprocessing
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.job import MapOptions
-from ruyi.engine.mapper.pipeline import check_model
+from ruyi.engine.mapper.pipeline import check_for_target, check_model, linear_family
 from ruyi.engine.mapper.target import Target
-from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Cancelled, Progress, no_progress
+from ruyi.engine.tasks import Task, choose_task
 
-__all__ = ["Goal", "Step", "Tuned", "check_model", "tune"]
+__all__ = ["Figures", "Goal", "Point", "Step", "Tuned", "check_model", "tune"]
 
 
 def tune(
@@ -22,24 +23,38 @@ def tune(
     options: MapOptions | None = None,
     goal: Goal | None = None,
     progress: Progress = no_progress,
+    task: Task | None = None,
 ) -> Tuned:
-    """The same samples always give the same result. If no step helps, it is what the mapper gives."""
+    """The same samples always give the same result. If no step helps, it is what the mapper gives.
+
+    Once the plain mapping has been measured, cancelling gives the best model so far.
+    """
     from threadpoolctl import threadpool_limits
 
+    from ruyi.engine.analysis.tuning.linear import LinearTuner
     from ruyi.engine.analysis.tuning.nnie import NnieTuner
-    from ruyi.engine.analysis.tuning.tflite import TfliteTuner
 
-    goal = goal or Goal()
-    goal.limits()
-    if target.family not in {"tflite", "nnie"}:
+    goal, options, family = goal or Goal(), options or MapOptions(), linear_family(target)
+    goal.check()
+    check_for_target(options, target)
+    if family is None and target.family != "nnie":
         raise RuyiError(f"{target.name} has only checks, so nothing can be tuned for it", "Tune for tflite-int8.")
     if model.is_quantized:
         raise RuyiError("this model is already quantized", "Tune the float model that it was made from.", model.path)
-    tuner = TfliteTuner if target.family == "tflite" else NnieTuner
+    task = task or choose_task(model)
     with threadpool_limits(1, "blas"):  # Its threads wait for each other with the GIL held, which freezes the window.
-        tuned = tuner(model, target, samples, options or MapOptions(), progress).run(goal)
-    result = replace(tuned.mapped.model, notes={**tuned.mapped.model.notes, "target": target.name})
-    if samples.has_images:
-        result = with_preprocessing(result, samples.preprocessing)
-    problems = tuple(dict.fromkeys(tuned.mapped.problems))
-    return replace(tuned, mapped=replace(tuned.mapped, model=result, problems=problems))
+        tuner = (
+            LinearTuner(model, target, family, samples, options, task, goal, progress)
+            if family
+            else NnieTuner(model, target, samples, options, task, goal, progress)
+        )
+        try:
+            tuner.run()
+            return tuner.result(with_points=True)
+        except (Cancelled, KeyboardInterrupt):
+            tuner.pace.stop()
+            tuned = tuner.result(with_points=False)
+    stopped = Problem(
+        "warning", phrase("tuning was stopped, and this is the best that it had found"), cause="cancelled"
+    )
+    return replace(tuned, mapped=replace(tuned.mapped, problems=(stopped, *tuned.mapped.problems)), cancelled=True)

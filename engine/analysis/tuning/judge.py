@@ -1,41 +1,93 @@
-"""How close a candidate's results are to the float model's."""
+"""How close a candidate's results are to the float model's, as its task sees them."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ruyi.engine.analysis.pair import Pair
-from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
+from ruyi.engine.analysis.result import ResultMeter, results_of
+from ruyi.engine.analysis.tuning.job import Figures
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.tasks import Task
+from ruyi.engine.tasks.measures import measure_named
+
+_EXACT = 1e-20
+_LEAST_GAIN_DB = 0.05
+_WORST_ONE_IN = 8
+_WORST_MAY_RISE = 1.15
+"""The loss of a few samples moves this much with any change of rounding."""
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    figures: Figures
+    losses: Array
+    """The task's, for each sample."""
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean()) + _EXACT
+
+    @property
+    def worst(self) -> float:
+        return float(np.sort(self.losses)[-math.ceil(len(self.losses) / _WORST_ONE_IN) :].mean()) + _EXACT
+
+    def gain_over(self, other: "Score") -> float:
+        """In dB."""
+        return 10 * math.log10(other.loss / self.loss)
+
+    def beats(self, other: "Score") -> bool:
+        """On average, and not at the cost of the worst samples."""
+        return self.gain_over(other) >= _LEAST_GAIN_DB and self.worst <= _WORST_MAY_RISE * other.worst
+
+    @property
+    def is_clearly_sound(self) -> bool:
+        """With half of what a sound model may lose to spare, for other samples."""
+        verdict = self.figures.verdict
+        if verdict.status != "sound" or verdict.value is None:
+            return verdict.status == "sound"
+        measure = measure_named(verdict.metric)
+        return measure.lost(verdict.value) <= measure.sound / 2
 
 
 class Judge:
     """Holds the float model's results on some samples, and measures mapped models against them."""
 
-    def __init__(self, model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> None:
-        self._reference, self._stimuli, self._progress = runner_for(model), stimuli, progress
-        if not results_of(model.graph):
+    def __init__(self, model: Model, task: Task, stimuli: Sequence[Stimulus], progress: Progress) -> None:
+        self._reference, self._task, self._stimuli = runner_for(model), task, stimuli
+        graph = model.graph
+        if not results_of(graph):
             raise RuyiError("it has no real-valued output to measure", "Cut it before its last layer.", model.path)
         self._meter = ResultMeter(self._reference)
         self._expected = []
         for done, stimulus in enumerate(stimuli):
             progress(phrase("Running the float model"), done, len(stimuli))
             arrays = self._reference.run(stimulus).arrays
-            self._expected.append(Trace(model.graph, {tensor: arrays[tensor] for tensor in self._meter.tensors}))
+            self._expected.append(Trace(graph, {t: arrays[t] for t in (*self._meter.tensors, *graph.outputs)}))
 
-    def measure(self, candidate: Model) -> Quality:
-        pair = Pair.of(self._reference, replace(self._reference, model=candidate, profile="litert"), meter=self._meter)
-        parts: list[Quality] = []
+    def measure(self, candidate: Model, progress: Progress) -> Score:
+        runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
+        pair = Pair.of(self._reference, runner, task=self._task, meter=self._meter)
+        records, qualities = [], []
         for stimulus, expected in zip(self._stimuli, self._expected, strict=True):
-            self._progress(phrase("Measuring on held-out samples"), len(parts), len(self._stimuli))
-            parts.append(pair.measure(expected, pair.candidate.run(stimulus)))
-        return sum(parts[1:], parts[0])
+            progress(phrase("Measuring"), len(records), len(self._stimuli))
+            trace = runner.run(stimulus)
+            records.append(pair.record(expected, trace))
+            qualities.append(pair.measure(expected, trace))
+        verdict = pair.referee.verdict(records)
+        lost = None if verdict.value is None else measure_named(verdict.metric).share_lost(verdict.value)
+        sqnr_db, worst_db = sum(qualities[1:], qualities[0]).sqnr_db, min(quality.sqnr_db for quality in qualities)
+        usable = [record.loss for record in records if not record.bad_reference]
+        return Score(Figures(verdict, lost, sqnr_db, worst_db), np.array(usable or [0.0]))
 
 
 def runner_for(model: Model) -> InterpreterRunner:

@@ -1,59 +1,79 @@
-"""What one tensor's error costs the result: it is put into the float model at that place alone."""
+"""What some tensors' errors cost the result: they are put into the float model at those places alone."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.analysis.result import Quality, ResultMeter
 from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model, Quantization
+from ruyi.engine.graph.spans import span_from
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.tasks import Task
 
-_WORK = 25e9
+_WORK = 80e9
 _FEWEST_SAMPLES = 2
 
-
-@dataclass(frozen=True, eq=False)
-class Perturbation:
-    tensor: int
-    values: Callable[[Mapping[int, Array]], Array]
-    """From the float run's tensors to what this one is to hold."""
+Change = Callable[[Mapping[int, Array], Array], Array]
+"""From the float run's tensors and a tensor's values in this run, to what it is to hold."""
+Perturbation = Mapping[int, Change]
+"""By tensor."""
 
 
-def rounding_perturbation(tensor: int, quantization: Quantization) -> Perturbation:
-    return Perturbation(tensor, lambda arrays: through_codes(arrays[tensor], quantization, np.dtype(np.int8)))
+def rounding(quantization: Quantization) -> Change:
+    return lambda _, values: through_codes(values, quantization, np.dtype(np.int8))
 
 
 def through_codes(values: Array, quantization: Quantization, dtype: np.dtype[np.integer]) -> Array:
     limits, scale = np.iinfo(dtype), np.float32(quantization.scale)
     with np.errstate(all="ignore"):
-        steps = np.rint(values / scale).clip(limits.min - quantization.zero_point, limits.max - quantization.zero_point)
-        return np.asarray(steps * scale, np.float32)
+        steps = np.asarray(values / scale, np.float32)
+        np.rint(steps, out=steps).clip(
+            limits.min - quantization.zero_point, limits.max - quantization.zero_point, steps
+        )
+        steps *= scale
+        return steps
 
 
 def probe(
     model: Model,
+    task: Task,
     perturbations: Sequence[Perturbation],
     stimuli: Sequence[Stimulus],
-    now: Quality,
     what: str,
     progress: Progress,
     effort: float = 1.0,
 ) -> Array:
-    """Each one's noise, as a share of the noise that the candidate has `now`. It uses as many samples as it can."""
-    runner = runner_for(model)
-    meter = ResultMeter(runner)
+    """The task's mean loss with each one. It uses as many samples as it can afford."""
+    runner, outputs = runner_for(model), model.graph.outputs
     affordable = int(effort * _WORK / (run_work(model) / 2 * max(len(perturbations), 1)))
     stimuli = stimuli[: max(affordable, _FEWEST_SAMPLES)]
-    totals: dict[int, Quality] = {}
+    totals = np.zeros(len(perturbations))
     for done, stimulus in enumerate(stimuli):
         arrays = runner.run(stimulus).arrays
+        expected = [arrays[output] for output in outputs]
         for place, perturbation in enumerate(perturbations):
             progress(what, done * len(perturbations) + place, len(stimuli) * len(perturbations))
-            changed = runner.run_on(arrays, {perturbation.tensor: perturbation.values(arrays)}, meter.tensors)
-            quality = meter.quality(arrays, changed)
-            totals[place] = totals[place] + quality if done else quality
-    return np.array([np.mean(total.ratios / now.ratios) for total in totals.values()])
+            changed = _run_with(runner, arrays, perturbation)
+            record = task.record(expected, [changed.get(output, arrays[output]) for output in outputs])
+            totals[place] += 0 if record.bad_reference else record.loss
+    return totals / len(stimuli)
+
+
+def _run_with(runner: InterpreterRunner, arrays: Mapping[int, Array], changes: Perturbation) -> dict[int, Array]:
+    graph = runner.model.graph
+    span = span_from(graph, changes)
+    values, waiting = {source: arrays[source] for source in span.sources if source in arrays}, list[int]()
+    computed = {tensor for index in span.nodes for tensor in graph.nodes[index].outputs}
+    values |= {tensor: change(arrays, arrays[tensor]) for tensor, change in changes.items() if tensor not in computed}
+    for index in span.nodes:
+        waiting.append(index)
+        changed = changes.keys() & set(graph.nodes[index].outputs)
+        if changed or index == span.nodes[-1]:
+            read = {tensor for node in waiting for tensor in graph.nodes[node].inputs}
+            values |= runner.run_span(waiting, {tensor: values[tensor] for tensor in read & values.keys()})
+            values |= {tensor: changes[tensor](arrays, values[tensor]) for tensor in changed}
+            waiting = []
+    return values

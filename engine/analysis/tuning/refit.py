@@ -7,26 +7,45 @@ import numpy as np
 
 from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.probe import through_codes
-from ruyi.engine.analysis.tuning.rounding import Moments, as_rows, can_fit, from_rows, round_compensating
+from ruyi.engine.analysis.tuning.rounding import Moments, as_rows, best_rounding, can_fit, from_rows
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Node
+from ruyi.engine.graph.traits import CLAMPS, WEIGHTED
 from ruyi.engine.mapper.job import Precision
+from ruyi.engine.mapper.optimize.activations import FUSED
 from ruyi.engine.mapper.tflite import Plan, WeightCodes
-from ruyi.engine.mapper.tflite.codes import LARGEST_WEIGHT, safe_scales
 from ruyi.engine.mapper.tflite.scales import Scales
+from ruyi.engine.mapper.tflite.weights import rounded_parameters, usable_scales
+from ruyi.engine.mapper.useful import activation_slopes
 from ruyi.engine.support.progress import Progress
 
-_NARROWER = (1.0, 0.96, 0.9)
-"""Shares of a channel's scale to try."""
-_MUCH_NARROWER = 2 ** (-np.arange(29) / 4)
-"""For a layer with one scale, which a few weights that hardly matter may have stretched."""
+_PLACES = 40_000
+"""Of a layer's output, over all samples, from which its bias is corrected."""
+_FEWEST_PASSING = 16
+"""A channel whose activation lets fewer values through is corrected by half or less."""
 
 _Values = dict[int, Array]
 
 
+def can_correct(graph: Graph, plan: Plan, node: Node) -> bool:
+    return node.op in WEIGHTED and plan.precision_of(graph, node) != "float"
+
+
 def refit(model: Model, plan: Plan, stimuli: Sequence[Stimulus], rounding: bool, what: str, progress: Progress) -> Plan:
-    """With corrected biases, and with `rounding` also new weight codes."""
-    return _Sweep(model, plan, stimuli, rounding).run(lambda done: progress(what, done, len(model.graph.nodes)))
+    """With corrected biases, and with `rounding` also with newly rounded weights."""
+    start = replace(plan, weights={}, biases={})
+    return _Sweep(model, start, stimuli, rounding).run(lambda done: progress(what, done, len(model.graph.nodes)))
+
+
+def bias_shift(exact: Array, actual: Array, slopes: Array) -> Array:
+    """For each column, the mean error of the values that the next activation lets through.
+
+    The plain mean would be ruled by the values far below zero, which a ReLU or a SiLU discards. Quantizing shrinks
+    those, so correcting for them pushes the values that matter down, which shrinks the next layer's further.
+    """
+    weights = np.square(slopes, dtype=np.float32)
+    passing = weights.sum(axis=0, dtype=np.float64) + _FEWEST_PASSING * weights.max(initial=0) + 1e-30
+    return np.asarray(np.einsum("ij,ij->j", weights, np.nan_to_num(exact - actual, posinf=0, neginf=0)) / passing)
 
 
 class _Sweep:
@@ -38,10 +57,7 @@ class _Sweep:
         self._weights: dict[int, WeightCodes] = {}
         self._biases: dict[int, Array] = {}
         self._exact = [self._inputs(stimulus) for stimulus in stimuli]
-        self._actual = [dict(values) for values in self._exact]
-        for tensor in plan.tensors.keys() & set(model.graph.inputs):
-            for values in self._actual:
-                values[tensor] = self._held(tensor, values[tensor], plan.tensors[tensor].precision)
+        self._actual = [{t: self._stored(t, array) for t, array in values.items()} for values in self._exact]
 
     def run(self, progress: Callable[[int], None]) -> Plan:
         graph = self._graph
@@ -64,77 +80,72 @@ class _Sweep:
             return values
         return through_codes(values, self._scales.of(tensor, precision), np.dtype(precision))
 
+    def _stored(self, tensor: int, values: Array) -> Array:
+        return self._held(tensor, values, self._plan.written_in(self._graph, tensor))
+
     def _advance(self, index: int, node: Node) -> None:
         graph, plan = self._graph, self._plan
         precision, sources = plan.precision_of(graph, node), graph.activation_inputs(node)
-        narrowed = {t for t in sources if t in plan.tensors and plan.tensors[t].precision != precision}
-        given = [
-            {t: self._held(t, values[t], precision) if t in narrowed else values[t] for t in sources}
-            for values in self._actual
-        ]
-        runner, nodes = self._runner, [index]
-        if precision != "float" and can_fit(graph, node):
-            weights, bias = self._fit(index, node, precision, [values[node.inputs[0]] for values in given])
-            runner, nodes = runner.with_model(self._model.with_graph(_alone(graph, node, weights, bias))), [0]
-        for exact, actual, read in zip(self._exact, self._actual, given, strict=True):
-            exact.update(self._runner.run_span([index], {tensor: exact[tensor] for tensor in sources}))
-            results = runner.run_span(nodes, read)
-            actual.update({tensor: self._held(tensor, results[tensor], precision) for tensor in node.outputs})
+        converted = {tensor for tensor in sources if plan.written_in(graph, tensor) != precision}
 
-    def _fit(self, index: int, node: Node, precision: Precision, actual: list[Array]) -> tuple[Array, Array]:
-        source, result = node.inputs[0], node.outputs[0]
+        def read(values: _Values) -> _Values:
+            return {t: self._held(t, values[t], precision) if t in converted else values[t] for t in sources}
+
+        if can_correct(graph, plan, node):
+            self._fit(index, node, [read(values)[sources[0]] for values in self._actual])
+            return
+        for exact, actual in zip(self._exact, self._actual, strict=True):
+            exact.update(self._runner.run_span([index], {tensor: exact[tensor] for tensor in sources}))
+            results = self._runner.run_span([index], read(actual))
+            actual.update({tensor: self._stored(tensor, results[tensor]) for tensor in node.outputs})
+
+    def _fit(self, index: int, node: Node, given: list[Array]) -> None:
+        graph, slots, result = self._graph, WEIGHTED[node.op], node.outputs[0]
+        source, precision = node.inputs[slots.source], self._plan.precision_of(graph, node)
+        ends = self._scales.of(source, precision).scale, self._scales.of(result, precision).scale
+        weights, bias = (np.asarray(graph.tensors[node.inputs[slot]].data) for slot in (slots.weights, slots.bias))
+        wanted = [values[source] for values in self._exact]
+        if self._rounding and can_fit(graph, node):
+            rounded, start = self._round(index, node, wanted, given, ends)
+        else:
+            stored, start = rounded_parameters(self._model, self._plan, index, *ends)
+            rounded = stored.to_real(np.asarray(stored.data))
+        exact, actual = self._unclamped(node, weights, bias, wanted), self._unclamped(node, rounded, start, given)
+        stride = max(len(exact) * exact[0].size // exact[0].shape[-1] // _PLACES, 1) | 1
+        rows = [np.concatenate([one.reshape(-1, one.shape[-1])[::stride] for one in side]) for side in (exact, actual)]
+        shift = bias_shift(rows[0], rows[1], activation_slopes(graph, node, rows[0])).astype(np.float32)
+        self._biases[index] = start.ravel() + shift
+        low, high = CLAMPS.get(node.attrs.get(FUSED, ""), (-np.inf, np.inf))
+        for exact_values, actual_values in zip(self._exact[::-1], self._actual[::-1], strict=True):
+            exact_values[result] = exact.pop().clip(low, high)
+            actual_values[result] = self._stored(result, (actual.pop() + shift).clip(low, high))
+
+    def _round(
+        self, index: int, node: Node, wanted: list[Array], given: list[Array], ends: tuple[float, float]
+    ) -> tuple[Array, Array]:
+        """The rounded weights as real values, and the bias that keeps the layer's mean."""
+        plan, precision = self._plan, self._plan.precision_of(self._graph, node)
         weights, bias = (np.asarray(self._graph.tensors[tensor].data) for tensor in node.inputs[1:3])
-        moments = Moments.of(node, weights.shape, [values[source] for values in self._exact], actual)
-        rows = as_rows(node, weights).astype(np.float64)
-        steps = [self._scales.of(tensor, precision).scale for tensor in (source, result)]
+        moments, rows = Moments.of(node, weights.shape, wanted, given), as_rows(node, weights).astype(np.float64)
 
         def safe(scales: Array) -> Array:
-            # With room for the bias to move, since the mapper would raise a scale under the finished codes.
+            # With room for the bias to move, since the mapper would raise a scale under the finished integers.
             flat = rows.reshape(-1, rows.shape[2])
-            raised = safe_scales(scales.ravel(), 2 * flat, 0, 2 * bias.ravel(), steps[0], steps[1], precision)
+            raised = usable_scales(plan, scales.ravel(), 2 * flat, 0, 2 * bias.ravel(), ends, precision)
             return raised.astype(np.float64).reshape(scales.shape)
 
-        if self._rounding:
-            rounded, scales = _best_rounding(moments.aimed(rows), moments, self._plan.per_channel, safe)
-        else:
-            scales = safe(_covering(rows, self._plan.per_channel))
-            rounded = _nearest(rows, scales[..., None])
+        rounded, scales = best_rounding(moments.aimed(rows), moments, plan.per_channel, safe)
         codes = np.rint(rounded / scales[..., None]).astype(np.int8)
         self._weights[index] = WeightCodes(from_rows(node, codes, weights.shape), scales.ravel())
-        self._biases[index] = (bias.ravel() + moments.bias_shift(rows, rounded)).astype(np.float32)
-        return from_rows(node, rounded, weights.shape).astype(np.float32), self._biases[index]
+        return from_rows(node, rounded, weights.shape), bias.ravel() + moments.bias_shift(rows, rounded)
 
-
-def _covering(rows: Array, per_channel: bool) -> Array:
-    largest = np.abs(rows).max(axis=2)
-    return np.asarray((largest if per_channel else largest.max(keepdims=True)) / LARGEST_WEIGHT)
-
-
-def _nearest(values: Array, scales: Array) -> Array:
-    return np.asarray(np.rint(values / scales).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT) * scales)
-
-
-def _best_rounding(
-    rows: Array, moments: Moments, per_channel: bool, safe: Callable[[Array], Array]
-) -> tuple[Array, Array]:
-    """The rounded weights and their scales."""
-    widest = _covering(rows, per_channel)
-    if not per_channel:
-        errors = [moments.error(_nearest(rows, safe(widest * share)) - rows).sum() for share in _MUCH_NARROWER]
-        widest = widest * min(_MUCH_NARROWER[np.argmin(errors)] * 1.1, 1)
-    # All choices of scale are rounded in one go, as if they were further outputs.
-    scales = np.stack([np.broadcast_to(safe(widest * share), rows.shape[:2]) for share in _NARROWER], axis=1)
-    stacked, flat = np.tile(rows, (1, len(_NARROWER), 1)), scales.reshape(len(rows), -1)
-    rounded = round_compensating(stacked, moments, lambda values: _nearest(values, flat))
-    error = moments.error(rounded - stacked).reshape(scales.shape)
-    best = error.argmin(axis=1) if per_channel else np.full(rows.shape[:2], error.sum(axis=(0, 2)).argmin())
-    groups, outputs = np.indices(best.shape)
-    chosen = scales[groups, best, outputs]
-    return rounded.reshape(*scales.shape, -1)[groups, best, outputs], chosen if per_channel else chosen[:1, :1]
-
-
-def _alone(graph: Graph, node: Node, weights: Array, bias: Array) -> Graph:
-    tensors = list(graph.tensors)
-    for tensor, data in zip(node.inputs[1:3], (weights, bias), strict=True):
-        tensors[tensor] = tensors[tensor].with_data(data)
-    return Graph(tuple(tensors), (node,), node.inputs[:1], node.outputs)
+    def _unclamped(self, node: Node, weights: Array, bias: Array, inputs: list[Array]) -> list[Array]:
+        """The layer's results with these parameters, before its fused activation."""
+        slots, tensors = WEIGHTED[node.op], list(self._graph.tensors)
+        for slot, data in ((slots.weights, weights), (slots.bias, bias)):
+            tensors[node.inputs[slot]] = tensors[node.inputs[slot]].with_data(np.asarray(data, np.float32))
+        source, bare = node.inputs[slots.source], replace(node, attrs={**node.attrs, FUSED: "NONE"})
+        runner = self._runner.with_model(
+            self._model.with_graph(Graph(tuple(tensors), (bare,), (source,), node.outputs))
+        )
+        return [runner.run_span([0], {source: values})[node.outputs[0]] for values in inputs]

@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ruyi.engine.graph import Array, Graph, Node
 from ruyi.engine.graph.traits import DOT_PRODUCTS, WEIGHTED
 from ruyi.engine.graph.windows import sliding_window
+from ruyi.engine.mapper.tflite.codes import LARGEST_WEIGHT
 
 Rounder = Callable[[Array], Array]
 """Takes one weight for each group and output, and gives the nearest real values that codes can hold."""
@@ -20,6 +21,12 @@ Rounder = Callable[[Array], Array]
 _MOST_INPUTS = 2400
 _ROWS = 12_000
 _DAMPING = 0.01
+_BLOCK = 48
+"""Inputs whose errors are passed on to the later ones in one matrix product."""
+_NARROWER = (1.0, 0.96, 0.9)
+"""Shares of a channel's scale to try."""
+_MUCH_NARROWER = 2 ** (-np.arange(29) / 4)
+"""For a layer with one scale, which a few weights that hardly matter may have stretched."""
 
 
 def can_fit(graph: Graph, node: Node) -> bool:
@@ -110,10 +117,37 @@ def round_compensating(rows: Array, moments: Moments, nearest: Rounder) -> Array
     """The inputs with the most power go first, while there are the most weights left to make up for them."""
     order = np.argsort(-np.einsum("gii->i", moments.covariance), kind="stable")
     upper = np.linalg.cholesky(np.linalg.inv(moments.covariance[:, order][:, :, order])).swapaxes(1, 2)
-    wanted = np.ascontiguousarray(rows[:, :, order].swapaxes(1, 2))
+    wanted = np.array(rows[:, :, order].swapaxes(1, 2), order="C")
     rounded, errors = np.empty_like(wanted), np.empty_like(wanted)
-    for place in range(len(order)):
-        values = wanted[:, place] - (upper[:, None, :place, place] @ errors[:, :place])[:, 0]
-        rounded[:, place] = nearest(values)
-        errors[:, place] = (values - rounded[:, place]) / upper[:, place, place, None]
+    for start in range(0, len(order), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        wanted[:, block] -= upper[:, :start, block].swapaxes(1, 2) @ errors[:, :start]
+        for place in range(len(order))[block]:
+            values = wanted[:, place] - (upper[:, None, start:place, place] @ errors[:, start:place])[:, 0]
+            rounded[:, place] = nearest(values)
+            errors[:, place] = (values - rounded[:, place]) / upper[:, place, place, None]
     return rounded.swapaxes(1, 2)[:, :, np.argsort(order)]
+
+
+def best_rounding(
+    rows: Array, moments: Moments, per_channel: bool, safe: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """The rounded weights and their scales. `safe` raises scales as far as the mapper would."""
+    largest = np.abs(rows).max(axis=2)
+    widest = (largest if per_channel else largest.max(keepdims=True)) / LARGEST_WEIGHT
+    if not per_channel:
+        errors = [moments.error(_nearest(rows, safe(widest * share)) - rows).sum() for share in _MUCH_NARROWER]
+        widest = widest * min(_MUCH_NARROWER[np.argmin(errors)] * 1.1, 1)
+    # All choices of scale are rounded in one go, as if they were further outputs.
+    scales = np.stack([np.broadcast_to(safe(widest * share), rows.shape[:2]) for share in _NARROWER], axis=1)
+    stacked, flat = np.tile(rows, (1, len(_NARROWER), 1)), scales.reshape(len(rows), -1)
+    rounded = round_compensating(stacked, moments, lambda values: _nearest(values, flat))
+    error = moments.error(rounded - stacked).reshape(scales.shape)
+    best = error.argmin(axis=1) if per_channel else np.full(rows.shape[:2], error.sum(axis=(0, 2)).argmin())
+    groups, outputs = np.indices(best.shape)
+    chosen = scales[groups, best, outputs]
+    return rounded.reshape(*scales.shape, -1)[groups, best, outputs], chosen if per_channel else chosen[:1, :1]
+
+
+def _nearest(values: Array, scales: Array) -> Array:
+    return np.asarray(np.rint(values / scales).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT) * scales)

@@ -1,4 +1,4 @@
-"""Parting the samples into those that tuning learns from and those that judge it."""
+"""Parting the samples into those that tuning learns from, those that judge each step, and those for the report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -20,11 +20,12 @@ from ruyi.engine.support.progress import Progress
 FEWEST_SAMPLES = 4
 _ONE_IN = 4
 _VIEWS = (12, 256)
-_WORK_ON_VIEWS = 0.8e9
-_VALUES_IN_MEMORY = 50e6
+_WORK_ON_VIEWS = 2.4e9
+_VALUES_IN_MEMORY = 14e6
 _MOST_CROPS = 12
 _SMALLEST_CROP = 0.35
-_CROPS_TRIED = 4
+_SMALLEST_PICTURE = 32
+_CROPS_TRIED = 3
 """For each view that is wanted."""
 _RARE_ONE_IN = 10
 _WILD = 20
@@ -44,15 +45,25 @@ class Views(SampleSet):
 @dataclass(frozen=True, eq=False)
 class Split:
     fitting: SampleSet
-    """Every sample that is not held out."""
+    """Every sample that neither judges nor is held out."""
     views: Views
     """As many of those as there is time for."""
+    judging: Views
+    """Crops count with the picture that they come from, so none is on two sides."""
     held_out: Views
-    """Crops count with the picture that they come from, so none is on both sides."""
-    held_count: int
+    """They choose nothing, and have no crops."""
     usable: SampleSet
     """All but the wild ones."""
     warnings: tuple[Problem, ...]
+
+    @property
+    def held_count(self) -> int:
+        return len(self.held_out)
+
+    @property
+    def calibrating(self) -> SampleSet:
+        """Whichever shows more."""
+        return max(self.fitting, self.views, key=len)
 
 
 def run_work(model: Model) -> float:
@@ -66,11 +77,12 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
     graph = model.graph
     largest = max(graph.tensors[tensor].size for tensor in (*graph.inputs, *graph.producers))
     count = int(np.clip(min(_WORK_ON_VIEWS / run_work(model), _VALUES_IN_MEMORY / max(largest, 1)), *_VIEWS))
-    held = _spread(range(_ONE_IN - 1, len(samples), _ONE_IN), count)
-    rest = sorted(set(range(len(samples))) - set(held))
+    held = _spread(range(_ONE_IN - 1, len(samples), _ONE_IN), 2 * count)
+    judged = _spread(range(1, len(samples), _ONE_IN), count)
+    rest = sorted(set(range(len(samples))) - {*held, *judged})
     found: dict[int, Stimulus] = {}
-    for index in sorted((*_spread(rest, count), *held)):
-        progress(phrase("Reading samples"), len(found), min(len(rest), count) + len(held))
+    for index in (wanted := sorted((*_spread(rest, count), *judged, *held))):
+        progress(phrase("Reading samples"), len(found), len(wanted))
         if isinstance(stimulus := samples.read_or_error(index), Stimulus):
             found[index] = _shrunk(stimulus, model)
     flags = _are_wild(_peaks(model, list(found.values()), progress))
@@ -80,12 +92,19 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
             "tuning holds samples out, so it needs at least {0}, and it can use only {1}", FEWEST_SAMPLES, len(found)
         )
         raise RuyiError(cause, "Give 20 to 100 readable samples like those that the model will meet.", model.path)
-    held = [index for index in held if index in found][: len(found) - 1] or [max(found)]
-    judging = [found.pop(index) for index in held]
-    views = (_with_crops(model, samples, stimuli, count, progress) for stimuli in (list(found.values()), judging))
+    held = [index for index in held if index in found][: len(found) - 2] or [max(found)]
+    reporting = [found.pop(index) for index in held]
+    judged = [index for index in judged if index in found][: len(found) - 1] or [max(found)]
+    judging = [found.pop(index) for index in judged]
     usable = [index for index in range(len(samples)) if index not in wild]
-    fitting, warnings = samples.subset(sorted(set(usable) - set(held))), tuple(map(_warning, wild.values()))
-    return Split(fitting, next(views), next(views), len(judging), samples.subset(usable), warnings)
+    return Split(
+        samples.subset(sorted(set(usable) - {*held, *judged})),
+        _with_crops(model, samples, list(found.values()), count, progress),
+        _with_crops(model, samples, judging, count, progress),
+        _with_crops(model, samples, reporting, 0, progress),
+        samples.subset(usable),
+        tuple(map(_warning, wild.values())),
+    )
 
 
 def _warning(wild: Stimulus) -> Problem:
@@ -114,8 +133,8 @@ def _with_crops(model: Model, samples: SampleSet, stimuli: list[Stimulus], count
     """A few pictures miss what makes a rare channel fire, so the crops that go furthest are spread among the views."""
     views, random = list(stimuli), np.random.default_rng(0)
     wanted = min(count - len(stimuli), _MOST_CROPS * len(stimuli))
-    if wanted > 0 and (pictures := [stimulus for stimulus in stimuli if stimulus.image is not None]):
-        crops = [_cropped(pictures[place % len(pictures)], random) for place in range(_CROPS_TRIED * wanted)]
+    if wanted > 0 and (pictures := [stimulus for stimulus in stimuli if _is_picture(stimulus, model)]):
+        crops = [_cropped(pictures[place % len(pictures)], model, random) for place in range(_CROPS_TRIED * wanted)]
         peaks = _peaks(model, crops, progress)
         tame = ~_are_wild(peaks)
         crops = list(compress(crops, tame))
@@ -127,12 +146,33 @@ def _with_crops(model: Model, samples: SampleSet, stimuli: list[Stimulus], count
     return Views(listed, samples.preprocessing, samples.models, stimuli=views)
 
 
-def _cropped(stimulus: Stimulus, random: np.random.Generator) -> Stimulus:
-    assert stimulus.image is not None
-    size = np.array(stimulus.image.shape[:2])
-    part = np.ceil(size * random.uniform(_SMALLEST_CROP, 1)).astype(int)
-    top, left = random.integers(0, size - part + 1)
-    return replace(stimulus, image=stimulus.image[top : top + part[0], left : left + part[1]])
+def _is_picture(stimulus: Stimulus, model: Model) -> bool:
+    """An array counts if it has three channels: one of a single channel may be a spectrogram."""
+    if stimulus.image is not None:
+        return True
+    slot = ImageSlot.of(model.inputs[0]) if len(model.inputs) == len(stimulus.arrays) == 1 else None
+    in_colour = slot is not None and slot.channels == 3 and min(slot.height, slot.width) >= _SMALLEST_PICTURE
+    return in_colour and stimulus.arrays[0].size == model.inputs[0].size
+
+
+def _cropped(stimulus: Stimulus, model: Model, random: np.random.Generator) -> Stimulus:
+    def window(size: Array) -> tuple[slice, slice]:
+        part = np.ceil(size * random.uniform(_SMALLEST_CROP, 1)).astype(int)
+        top, left = random.integers(0, size - part + 1)
+        return slice(top, top + part[0]), slice(left, left + part[1])
+
+    if stimulus.image is not None:
+        return replace(stimulus, image=stimulus.image[window(np.array(stimulus.image.shape[:2]))])
+    tensor = model.inputs[0]
+    values, slot = tensor.from_source(stimulus.inputs(model)[0]), ImageSlot.of(tensor)
+    assert slot is not None
+    first = values.ndim - (2 if slot.planar else 3)
+    for axis, kept in enumerate(window(np.array([slot.height, slot.width])), first):
+        places = np.linspace(kept.start, kept.stop - 1, values.shape[axis])
+        below, above = (values.take(ends(places).astype(int), axis) for ends in (np.floor, np.ceil))
+        shares = (places % 1).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
+        values = below * (1 - shares) + above * shares
+    return replace(stimulus, arrays=(tensor.to_source(values).astype(tensor.dtype),), stored_as=model.inputs)
 
 
 def _peaks(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> Array:

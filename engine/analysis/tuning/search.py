@@ -1,78 +1,143 @@
-"""The rule that every step obeys: a change stays only if it helps on the held-out samples."""
+"""The rule that every step obeys: a change stays only if it lowers the task's loss on samples it was not fitted to."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
+from weakref import WeakKeyDictionary
 
-from ruyi.engine.analysis.result import Quality
-from ruyi.engine.analysis.tuning.job import Step, StepName
-from ruyi.engine.analysis.tuning.judge import Judge
+from ruyi.engine.analysis.tuning.job import Figures, Goal, Step, StepName
+from ruyi.engine.analysis.tuning.judge import Judge, Score
+from ruyi.engine.analysis.tuning.pace import Pace
+from ruyi.engine.analysis.tuning.samples import Split
 from ruyi.engine.graph import Model
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import so_far
+from ruyi.engine.tasks import Task
 
 Choice = TypeVar("Choice")
-Option = TypeVar("Option")
 
 NO_GAINS = phrase("no activation between two layers lets a gain through")
+_SPARE = 0.8
+"""Of the most loss: other samples will give another figure."""
+_SPARE_DB = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal(Generic[Choice]):
+    choice: Choice
+    detail: str
+    least_gain_db: float = 0
+    """Over the plainer ones before it, for what it costs."""
 
 
 class Search(Generic[Choice]):
-    """A choice is whatever the target's mapper makes a model from."""
+    """A choice is whatever the target's mapper makes a model from.
 
-    def __init__(self, judge: Judge, build: Callable[[Choice], Model], start: Choice) -> None:
-        self._judge, self._build = judge, build
-        self.best, self.quality = start, judge.measure(build(start))
-        self.before, self._start = self.quality.sqnr_db, (start, self.quality)
+    The judging samples choose. The held-out ones only give the figures of the report.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        task: Task,
+        split: Split,
+        build: Callable[[Choice], Model],
+        start: Choice,
+        goal: Goal,
+        pace: Pace,
+    ) -> None:
+        self._build, self._pace, self.goal = build, pace, goal
+        self._judge = Judge(model, task, split.judging.stimuli, pace.aside)
+        self._reporter = Judge(model, task, split.held_out.stimuli, pace.aside)
+        first = build(start)
+        self.best, self.score = start, self._judge.measure(first, pace.aside)
+        self.before = self.figures = self.report(first)
+        self._start = start, self.score
         self.steps: list[Step] = []
+        self._scores: WeakKeyDictionary[Choice, Score] = WeakKeyDictionary()
+        self.problems: list[Problem] = []
 
     @property
     def improved(self) -> bool:
         return any(step.kept for step in self.steps)
 
+    def measure(self, choice: Choice) -> Score:
+        if choice not in self._scores:
+            self._scores[choice] = self._judge.measure(self._build(choice), self._pace.aside)
+        return self._scores[choice]
+
+    def report(self, model: Model) -> Figures:
+        return self._reporter.measure(model, self._pace.aside).figures
+
     def undo_unless(self, least_gain_db: float) -> None:
         """Goes back to the start if all the steps together gained less than this."""
-        if self.quality.gain_over(self._start[1]) < least_gain_db:
-            self.best, self.quality = self._start
+        if self.score.gain_over(self._start[1]) < least_gain_db:
+            (self.best, self.score), self.figures = self._start, self.before
             why = phrase("; too little to give up calibrating on the held-out samples")
             self.steps = [replace(s, kept=False, detail=s.detail + why) if s.kept else s for s in self.steps]
 
-    def measure(self, choice: Choice) -> Quality:
-        return self._judge.measure(self._build(choice))
-
-    def step(self, name: StepName, propose: Callable[[], Sequence[tuple[Choice, str]] | str]) -> None:
-        """`propose` gives choices with their descriptions, the plainest first, or else why it has none."""
+    def step(self, name: StepName, propose: Callable[[], Iterable[Proposal[Choice]] | str | None]) -> None:
+        """`propose` gives proposals, the plainest first, or why it has none. None leaves the step out of the report."""
         so_far(tuple(self.steps))
-        before = self.quality
+        self._pace.begin(name)
         try:
             proposals = propose()
             if isinstance(proposals, str):
-                self.steps.append(Step(name, False, before.sqnr_db, None, proposals))
-                return
-            measured = [(self.measure(choice), choice, detail) for choice, detail in proposals]
+                self.steps.append(Step(name, False, self.figures, None, proposals))
+            elif proposals is not None:
+                self._choose(name, proposals)
         except RuyiError as error:  # A step may not suit a model that the others can still improve.
-            self.steps.append(
-                Step(name, False, before.sqnr_db, None, phrase("not possible: {0}", error.problems[0].message))
-            )
-            return
-        shown = max(measured, key=lambda entry: entry[0].gain_over(before))
-        for entry in measured:
-            if entry[0].beats(self.quality):
-                shown = entry
-                self.quality, self.best, _ = entry
-        self.steps.append(Step(name, self.quality is not before, before.sqnr_db, shown[0].sqnr_db, shown[2]))
+            why = phrase("not possible: {0}", error.problems[0].message)
+            self.steps.append(Step(name, False, self.figures, None, why))
 
-    def fewest(self, options: Sequence[Option], choose: Callable[[Option], Choice], target_db: float) -> Option:
-        """The first of ever better options that reaches the target, or else the last."""
-        so_far(tuple(self.steps))
-        low, high = 0, len(options) - 1
-        if target_db == float("inf") or self.measure(choose(options[high])).sqnr_db < target_db:
-            return options[high]
+    def _choose(self, name: StepName, proposals: Iterable[Proposal[Choice]]) -> None:
+        measured = [(self.measure(proposal.choice), proposal) for proposal in proposals]
+        best, shown = self.score, min(measured, key=lambda entry: entry[0].loss)[1]
+        for score, proposal in measured:
+            quieter = self.goal.target_db is not None and score.figures.sqnr_db < best.figures.sqnr_db
+            if score.beats(best) and score.gain_over(best) >= proposal.least_gain_db and not quieter:
+                best, shown = score, proposal
+        step = Step(name, best is not self.score, self.figures, self.report(self._build(shown.choice)), shown.detail)
+        self.steps.append(step)
+        if step.kept and step.after:
+            self.best, self.score, self.figures = shown.choice, best, step.after
+
+    def reach_goal(self, wider: Sequence[Callable[[], Choice]], share_of: Callable[[Choice], float]) -> None:
+        """A target that the judging samples reach may still be missed on the held-out ones. Then it widens further."""
+        if not self.goal.has_target or self.goal.is_met(self.figures) or not self.is_enough(self.score):
+            return
+        choices = (make() for make in wider)
+        further = [choice for choice in choices if share_of(self.best) <= share_of(choice) <= self.goal.share]
+        for place in sorted({min(2**power, len(further)) - 1 for power in range(len(further).bit_length() + 1)} - {-1}):
+            if self.goal.is_met(figures := self.report(self._build(further[place]))):
+                detail = phrase("more layers, with {0:.1%} of the MACs", share_of(further[place]))
+                self.steps.append(Step("16-bit", True, self.figures, figures, detail))
+                self.best, self.figures = further[place], figures
+                message = phrase(
+                    "the held-out samples chose how many layers to widen, so their figures flatter a little"
+                )
+                self.problems.append(Problem("note", message))
+                return
+
+    def is_enough(self, score: Score) -> bool:
+        """Whether no more layers need be widened."""
+        goal = self.goal
+        if not goal.has_target:
+            return goal.max_16bit_share is None and score.is_clearly_sound
+        stricter = Goal(None, goal.target_db and goal.target_db + _SPARE_DB, goal.max_loss and goal.max_loss * _SPARE)
+        return stricter.is_met(score.figures)
+
+    def fewest(self, choices: Sequence[Callable[[], Choice]]) -> int:
+        """The place of the first of ever better choices that is enough, or else of the last."""
+        low, high = 0, len(choices) - 1
+        unlimited = not self.goal.has_target and self.goal.max_16bit_share is not None
+        if unlimited or not self.is_enough(self.measure(choices[high]())):
+            return high
         while low < high:
             middle = (low + high) // 2
-            if self.measure(choose(options[middle])).sqnr_db >= target_db:
+            if self.is_enough(self.measure(choices[middle]())):
                 high = middle
             else:
                 low = middle + 1
-        return options[high]
+        return high

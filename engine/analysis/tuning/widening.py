@@ -1,11 +1,13 @@
 """Choosing the layers to put in 16-bit: those that remove the most noise for their MACs."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.cost import node_macs
 
+_SHARES_SHOWN = (0.05, 0.1, 0.25, 1.0)
 _WORTH_A_LAYER = 0.002
 """The least share of the noise that a layer must remove."""
 
@@ -40,6 +42,13 @@ def widening_order(graph: Graph, sources: Sequence[Noisy], wide: frozenset[int],
             return order
         wide |= max(worthwhile, key=lambda nodes: gains[nodes] / _price(nodes, prices))
         order.append(wide)
+
+
+def spread_orders(graph: Graph, order: Sequence[frozenset[int]], chosen: float) -> list[frozenset[int]]:
+    """Of ever larger sets, the last within each of a few shares. None has about the `chosen` share."""
+    shares = [share_of(graph, nodes) for nodes in order]
+    places = {0, *(max(bisect_right(shares, limit) - 1, 0) for limit in _SHARES_SHOWN)}
+    return [order[place] for place in sorted(places) if abs(shares[place] - chosen) > _SHARES_SHOWN[0] / 4]
 
 
 def _price(nodes: frozenset[int], prices: Mapping[int, int]) -> int:

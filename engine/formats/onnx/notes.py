@@ -4,8 +4,8 @@ import base64
 import json
 from dataclasses import replace
 
-from ruyi.engine.graph import Model
-from ruyi.engine.graph.gains import restore_gains
+from ruyi.engine.graph import Model, Tensor
+from ruyi.engine.graph.gains import SMOOTHED, restore_gains
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 
@@ -40,13 +40,19 @@ def with_notes_read(model: Model) -> Model:
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return _ignored(model, phrase("Ruyi's notes in it are damaged, and are ignored"))
     graph = model.graph
-    tensors = tuple(tensor if tensor.internal else replace(tensor, origin=tensor.name) for tensor in graph.tensors)
+    tensors = tuple(map(_with_origin, graph.tensors))
     nodes = tuple(
         replace(node, sources=tuple(dict.fromkeys((*merged.get(node.name, ()), *node.sources)))) for node in graph.nodes
     )
     metadata = {name: data for name, data in model.metadata.items() if name != ENTRY} | own
     model = model.with_graph(replace(graph, tensors=tensors, nodes=nodes))
     return restore_gains(replace(model, notes=notes, metadata=metadata))
+
+
+def _with_origin(tensor: Tensor) -> Tensor:
+    if tensor.name.endswith(SMOOTHED):
+        return replace(tensor, internal=True)
+    return tensor if tensor.internal else replace(tensor, origin=tensor.name)
 
 
 def _ignored(model: Model, message: str) -> Model:

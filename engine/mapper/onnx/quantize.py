@@ -11,6 +11,7 @@ from ruyi.engine.formats.onnx.notes import MERGED
 from ruyi.engine.formats.onnx.quantizers import Codes
 from ruyi.engine.formats.onnx.writer import file_of, is_flat, read_back
 from ruyi.engine.graph import Array, Model, Node, Quantization
+from ruyi.engine.graph.gains import SMOOTHED
 from ruyi.engine.graph.traits import ARITHMETIC, JOINING, WEIGHTED
 from ruyi.engine.mapper.distribution import Distribution
 from ruyi.engine.mapper.job import Precision
@@ -50,6 +51,8 @@ class _Quantizer:
             progress(phrase("Quantizing"), done, len(layers))
             if name in self._nodes:
                 self._quantize_layer(self._nodes[name], nodes)
+            elif name.endswith(SMOOTHED):
+                self._add_gains(nodes[0])
         for node in [node for node in self._nodes.values() if node.op_type in qdq.WITH_WEIGHTS]:
             if graph.is_stored(node.input[1]):
                 qdq.guard_float_weights(graph, node)
@@ -74,6 +77,13 @@ class _Quantizer:
                 readers = graph.readers(name)
                 self._written[name] = self._rounded(name, self._scales.of(tensor, precision), precision)
                 graph.redirect(name, self._written[name], readers)
+
+    def _add_gains(self, node: Node) -> None:
+        given, gains, result = (self._source.tensors[tensor] for tensor in (*node.inputs, *node.outputs))
+        factors = given.to_source(np.reshape(np.asarray(gains.data), (*[1] * (len(given.shape) - 1), -1)))
+        self._graph.add("Mul", [given.name, self._graph.constant(gains.name, factors)], [result.name], node.name)
+        readers = (self._source.nodes[index].name for index in self._source.consumers[node.outputs[0]])
+        self._graph.redirect(given.name, result.name, [self._nodes[name] for name in readers])
 
     def _read(self, node: Node, tensor: int) -> str:
         name, precision = self._source.tensors[tensor].name, self._plan.precision_of(self._source, node)

@@ -9,6 +9,7 @@ import numpy as np
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Graph, Model, Node
+from ruyi.engine.graph.gains import SMOOTHED
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.calibrate import Calibration
 from ruyi.engine.mapper.distribution import Distribution, Range
@@ -151,7 +152,7 @@ def float_note(node: Node, precision: Precision, others: int = 0) -> Problem:
 
 def _usual_precision(graph: Graph, node: Node, tensors: Mapping[int, TensorPlan], target: Target) -> Precision:
     base: Precision = target.settings["precision"]
-    if node.op == DETECTIONS:
+    if node.op == DETECTIONS or node.name.endswith(SMOOTHED):
         return "float"
     given = [tensors[tensor].precision for tensor in node.inputs if tensor in tensors]
     if not given or not shares_scale(node, target) or node.op.endswith("POOL_2D"):

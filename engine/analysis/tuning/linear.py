@@ -1,0 +1,291 @@
+"""The steps for TFLite and ONNX targets. Each changes the prepared float model or the plan that quantizes it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from ruyi.engine.analysis.tuning import safeguard
+from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Tuned
+from ruyi.engine.analysis.tuning.pace import Pace
+from ruyi.engine.analysis.tuning.ranges import range_options, refined_ranges
+from ruyi.engine.analysis.tuning.refit import can_correct, refit
+from ruyi.engine.analysis.tuning.safeguard import Remedy
+from ruyi.engine.analysis.tuning.samples import split_samples
+from ruyi.engine.analysis.tuning.search import NO_GAINS, Proposal, Search
+from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, reach, sites_of, widened
+from ruyi.engine.analysis.tuning.widening import Noisy, share_of, spread_orders, widening_order
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.save import file_size
+from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph.gains import with_gains
+from ruyi.engine.mapper.calibrate import Calibration, calibrate
+from ruyi.engine.mapper.equalize import Equalized, equalize
+from ruyi.engine.mapper.equalize.smoothing import smoothed
+from ruyi.engine.mapper.job import MapOptions, Mapped
+from ruyi.engine.mapper.pipeline import LinearFamily, with_notes
+from ruyi.engine.mapper.rewriter import Keep
+from ruyi.engine.mapper.target import Target
+from ruyi.engine.mapper.tflite import Plan
+from ruyi.engine.mapper.tflite.integer_ops import shares_scale
+from ruyi.engine.mapper.tflite.overrides import check_options, needs_histograms, override_of, ranged_tensors
+from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress
+from ruyi.engine.tasks import Task, choose_task
+
+_WORTH_THE_HELD_OUT_DB = 0.25
+"""A plain mapping is calibrated on the held-out samples too, which is worth about as much."""
+_WORTH_A_WIDER_PART_DB = 0.3
+_WORTH_IT_IN_8_BITS_ONLY_DB = 3.0
+_WORTH_MORE_OPS_DB = 0.2
+_WEIGHTS = {
+    "start": 8,
+    "wider-parts": 1,
+    "split-outputs": 4,
+    "equalization": 10,
+    "range-search": 30,
+    "bias-correction": 6,
+    "weight-rounding": 14,
+    "16-bit": 20,
+    "end": 7,
+}
+"""About the share of the time that each stage takes."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Choice:
+    model: Model
+    options: MapOptions
+    calibration: Calibration
+    plan: Plan
+    gains: Mapping[str, Array] = field(default_factory=dict)
+
+
+_Proposals = Iterator[Proposal[_Choice]] | list[Proposal[_Choice]] | str | None
+
+
+class LinearTuner:
+    def __init__(
+        self,
+        model: Model,
+        target: Target,
+        family: LinearFamily,
+        samples: SampleSet,
+        options: MapOptions,
+        task: Task,
+        goal: Goal,
+        progress: Progress,
+    ) -> None:
+        check_options(model, options)
+        self._source, self._target, self._family, self._options, self._goal = model, target, family, options, goal
+        self._samples, self._ranged = samples, ranged_tensors(model, options)
+        self.pace = pace = Pace(progress, _WEIGHTS)
+        pace.begin("start")
+        prepared, self._warnings = family.prepare(model, target, Keep(self._ranged))
+        same_outputs = [tensor.shape for tensor in prepared.outputs] == [tensor.shape for tensor in model.outputs]
+        self._task = task if same_outputs else choose_task(prepared)
+        self._split = split = split_samples(prepared, samples, pace.main)
+        self._stimuli = split.views.stimuli
+        start = self._planned(prepared, options, self._calibrated(prepared, split.fitting, needs_histograms(options)))
+        self.search = Search(prepared, self._task, split, self._quantized, start, goal, pace)
+        self._costs: Costs | None = None
+        self._narrow = start
+        self._order: list[frozenset[int]] = []
+
+    def run(self) -> None:
+        search = self.search
+        search.step("wider-parts", self._wider_parts)
+        search.step("split-outputs", self._wider_tail)
+        search.step("equalization", self._equalized)
+        search.step("range-search", self._searched_ranges)
+        search.step("bias-correction", lambda: self._refitted(rounding=False))
+        search.step("weight-rounding", lambda: self._refitted(rounding=True))
+        search.undo_unless(_WORTH_THE_HELD_OUT_DB)
+        search.step("16-bit", self._widened)
+        search.reach_goal([partial(self._wider, self._narrow, nodes) for nodes in self._order], self._share)
+
+    def result(self, with_points: bool) -> Tuned:
+        search, pace, best = self.search, self.pace, self.search.best
+        pace.begin("end")
+        warned = best.calibration
+        if with_points:
+            warned = self._calibrated(
+                best.model, self._split.usable, not search.improved and needs_histograms(best.options)
+            )
+            best = best if search.improved else self._planned(best.model, best.options, warned)
+        problems = (*self._warnings, *self._split.warnings, *warned.warnings(best.model), *search.problems)
+        make = partial(self._finished, problems=problems)
+        mapped = make(best)
+        points = [chosen := self._point(best, search.figures, mapped, make)]
+        others = spread_orders(best.model.graph, [self._wide(self._narrow), *self._order], chosen.share_16bit)
+        for done, nodes in enumerate(others if with_points and self._order else ()):
+            pace.main(phrase("Measuring other shares"), done, len(others))
+            other = make(choice := self._wider(self._narrow, nodes))
+            points.append(self._point(choice, search.report(other.model), other, make))
+        points.sort(key=lambda point: point.share_16bit)
+        steps, fitted = tuple(search.steps), len(self._split.usable) - self._split.held_count
+        return Tuned(mapped, search.before, chosen, tuple(points), steps, fitted, self._split.held_count)
+
+    def _finished(self, choice: _Choice, problems: Sequence[Problem]) -> Mapped:
+        mapped = self._family.finish(self._quantized(choice))
+        notes = self._family.float_notes(choice.model, choice.plan, choice.options, self._source)
+        found = tuple(dict.fromkeys((*problems, *notes, *mapped.problems)))
+        mapped = replace(mapped, model=with_gains(mapped.model, choice.gains), problems=found)
+        return with_notes(mapped, self._target, self._samples)
+
+    def _point(self, choice: _Choice, figures: Figures, mapped: Mapped, make: Callable[[_Choice], Mapped]) -> Point:
+        graph = choice.model.graph
+        nodes = (graph.nodes[index] for index in sorted(self._wide(choice)))
+        wide = (node for node in nodes if choice.plan.precision_of(graph, node) == "int16")
+        names = tuple(dict.fromkeys(node.name for node in wide if not shares_scale(node, self._target)))
+        return Point(self._share(choice), names, file_size(mapped.model), figures, partial(make, choice))
+
+    def _wide(self, choice: _Choice) -> frozenset[int]:
+        """The nodes in 16-bit, and those that tuning itself left in float."""
+        graph = choice.model.graph
+        return frozenset(
+            index
+            for index, node in enumerate(graph.nodes)
+            if choice.plan.precision_of(graph, node) == "int16"
+            or override_of(node, choice.options).precision != override_of(node, self._options).precision
+        )
+
+    def _share(self, choice: _Choice) -> float:
+        return share_of(choice.model.graph, self._wide(choice))
+
+    def _quantized(self, choice: _Choice) -> Model:
+        return self._family.quantize(choice.model, choice.plan, self.pace.aside)
+
+    def _calibrated(self, model: Model, samples: SampleSet, histograms: bool) -> Calibration:
+        return calibrate(model, samples, self.pace.aside, histograms=histograms)
+
+    def _planned(
+        self, model: Model, options: MapOptions, calibration: Calibration, gains: Mapping[str, Array] | None = None
+    ) -> _Choice:
+        plan = self._family.make_plan(model, calibration, self._target, options, self._samples)
+        return _Choice(model, options, calibration, plan, gains or {})
+
+    def _with_options(self, options: MapOptions) -> _Choice:
+        best = self.search.best
+        return self._planned(best.model, options, best.calibration, best.gains)
+
+    def _with_remedies(self, remedies: Sequence[Remedy]) -> _Choice:
+        return self._with_options(safeguard.with_remedies(self.search.best.options, remedies))
+
+    def _ladders(self) -> safeguard.Ladders:
+        best = self.search.best
+        return safeguard.remedy_ladders(
+            self._source, best.model, best.plan, best.calibration, best.options, self._goal.share
+        )
+
+    @property
+    def _worth_widening_db(self) -> float:
+        return _WORTH_A_WIDER_PART_DB if self._goal.share else _WORTH_IT_IN_8_BITS_ONLY_DB
+
+    def _wider_parts(self) -> _Proposals:
+        """The tail is tried with them, since a ruined output would hide what they gain."""
+        search, ladders = self.search, self._ladders()
+        if not ladders.inner or not self._options.keep_wider:
+            return None
+        every = [*ladders.inner, *([ladders.tail] if ladders.tail else [])]
+        chosen = safeguard.fewest_remedies(
+            every, lambda remedies: search.measure(self._with_remedies(remedies)), search.score, self._worth_widening_db
+        )
+        if all(remedy in ladders.tail for remedy in chosen):
+            return phrase("not needed for {0}", safeguard.remedy_words([ladder[-1] for ladder in ladders.inner]))
+        return [Proposal(self._with_remedies(chosen), safeguard.remedy_words(chosen))]
+
+    def _wider_tail(self) -> _Proposals:
+        if not self._options.keep_wider:
+            return phrase("keeping parts wider is forbidden")
+        proposals = [
+            Proposal(self._with_remedies([one]), one.words, self._worth_widening_db) for one in self._ladders().tail
+        ]
+        return proposals or phrase("nothing after the last layers is left in 8 bits")
+
+    def _equalized(self) -> _Proposals:
+        best, pace = self.search.best, self.pace
+        if self._ranged:
+            return phrase("it would change what the ranges in the project mean")
+
+        def inputs() -> Iterator[list[Array]]:
+            for done, stimulus in enumerate(self._stimuli):
+                pace.aside(phrase("Measuring the channels"), done, len(self._stimuli))
+                yield stimulus.inputs(best.model)
+
+        def adopted(one: Equalized) -> _Choice:
+            calibration = self._calibrated(one.model, self._split.calibrating, needs_histograms(best.options))
+            return self._planned(one.model, best.options, calibration, one.gains)
+
+        results = equalize(best.model, inputs(), self._options.per_channel, pace.main)
+        proposals = [Proposal(adopted(one), phrase("channels rescaled in {0} layers", one.layers)) for one in results]
+        base = proposals[0].choice if proposals else best
+        if smooth := smoothed(base.model, base.plan, base.gains, inputs()):
+            detail = phrase("outlier channels moved into the weights of {0} layers", smooth.layers)
+            detail = phrase("{0}, and {1}", proposals[0].detail, detail) if proposals else detail
+            proposals.append(Proposal(adopted(smooth), detail, _WORTH_MORE_OPS_DB))
+        return proposals or NO_GAINS
+
+    def _searched_ranges(self) -> _Proposals:
+        search, best = self.search, self.search.best
+        if not sites_of(best.model.graph, best.plan):
+            return phrase("there is no 8-bit range to choose")
+        calibration = self._calibrated(best.model, self._split.calibrating, histograms=True)
+        proposals = [
+            Proposal(self._planned(best.model, options, calibration, best.gains), words)
+            for options, words in range_options(best.options)
+        ]
+        first = min(proposals, key=lambda proposal: search.measure(proposal.choice).loss)
+        choice = first.choice
+        costs = self._measured_costs(choice, self.pace.main)
+        plan, count = refined_ranges(
+            choice.model, choice.plan, calibration, self._task, costs, self._stimuli, self.pace.aside
+        )
+        refined = Proposal(replace(choice, plan=plan), phrase("{0}, and others for {1} tensors", first.detail, count))
+        return [first, refined] if count else [first]
+
+    def _measured_costs(self, choice: _Choice, progress: Progress) -> Costs:
+        """Measured once: later steps change the costs little."""
+        if self._costs is None or self._costs.model is not choice.model:
+            sites = sites_of(choice.model.graph, choice.plan)
+            self._costs = measure_costs(
+                choice.model, choice.plan, self._task, sites, self._stimuli, self.pace.aside, progress
+            )
+        return self._costs
+
+    def _refit(self, choice: _Choice, rounding: bool) -> _Choice:
+        what = phrase("Rounding weights") if rounding else phrase("Correcting biases")
+        return replace(choice, plan=refit(choice.model, choice.plan, self._stimuli, rounding, what, self.pace.main))
+
+    def _refitted(self, rounding: bool) -> _Proposals:
+        best = self.search.best
+        if not any(can_correct(best.model.graph, best.plan, node) for node in best.model.graph.nodes):
+            return phrase("there is no convolution or fully connected layer to fit")
+        choice = self._refit(best, rounding)
+        what = phrase("weights and biases") if rounding else phrase("biases")
+        return [Proposal(choice, phrase("{0} of {1} layers", what, len(choice.plan.biases)))]
+
+    def _wider(self, choice: _Choice, nodes: frozenset[int]) -> _Choice:
+        return replace(choice, plan=widened(choice.model.graph, choice.plan, nodes))
+
+    def _widened(self) -> _Proposals:
+        search, share = self.search, self._goal.share
+        self._narrow = best = search.best
+        graph, enough = best.model.graph, search.is_enough(search.score)
+        costs = self._measured_costs(best, self.pace.aside)
+        reached = {site: reach(graph, best.plan, best.options, site) for site in costs.of_site}
+        sources = [Noisy(nodes, costs.of_site[site]) for site, nodes in reached.items() if nodes]
+        sources += [Noisy(frozenset().union(*(reached[site] for site in group)), 0) for group in costs.groups]
+        allowed = widening_order(graph, sources, self._wide(best), share) if share else []
+        self._order = allowed + widening_order(graph, sources, allowed[-1] if allowed else self._wide(best), 1)
+        if enough:
+            return phrase("not needed: the goal is reached")
+        if not allowed:
+            return phrase("no layer is left that the share allows")
+        nodes = allowed[search.fewest([partial(self._wider, best, nodes) for nodes in allowed])]
+        choice = self._wider(best, nodes)
+        count = len({graph.nodes[index].name for index in nodes if not shares_scale(graph.nodes[index], self._target)})
+        detail = phrase("{0} layers, with {1:.1%} of the MACs", count, share_of(graph, nodes))
+        # The weights were fitted to noise that has now gone.
+        again = [Proposal(self._refit(choice, bool(best.plan.weights)), detail)] if best.plan.biases else []
+        return [Proposal(choice, detail), *again]

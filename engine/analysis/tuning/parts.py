@@ -1,0 +1,74 @@
+"""The parts of a float graph that one 8-bit scale is known to ruin. Whether it does is measured elsewhere."""
+
+from collections.abc import Mapping
+
+from ruyi.engine.analysis.result import joins_of, results_of
+from ruyi.engine.graph import Graph, Node
+from ruyi.engine.graph.traits import MOVING, PADDING, WEIGHTED
+from ruyi.engine.mapper.distribution import Distribution
+
+_FEWEST_LEARNED_WEIGHTS = 65
+"""A layer with fewer only adds up, as the one that turns YOLO's distribution of distances into their mean."""
+_SENTINEL = 9e3
+
+
+def output_joins(graph: Graph) -> frozenset[int]:
+    """The nodes that put an output together from several parts."""
+    return frozenset(index for result in results_of(graph) for index in joins_of(graph, result))
+
+
+def decoding_tail(graph: Graph) -> frozenset[int]:
+    """The nodes after the last learned layers, without those that only hand such a layer's values on."""
+    feeding: set[int] = set()
+    tail = []
+    for index, node in reversed(list(enumerate(graph.nodes))):
+        if _has_learned(graph, node) or not feeding.isdisjoint(node.outputs):
+            feeding.update(node.inputs)
+        elif not graph.is_constant(node):
+            tail.append(index)
+    found: set[int] = set()
+    for index in reversed(tail):
+        sources = graph.activation_inputs(graph.nodes[index])
+        hands_on = graph.nodes[index].op in MOVING and len(sources) == 1
+        if not hands_on or graph.producers.get(sources[0]) in found:
+            found.add(index)
+    return frozenset(found if len(tail) < len(graph.nodes) else ())
+
+
+def masks(graph: Graph, distributions: Mapping[int, Distribution]) -> frozenset[int]:
+    """The nodes that write or read a value such as -10000, which stands for minus infinity."""
+
+    def holds_sentinel(tensor: int) -> bool:
+        data = graph.tensors[tensor].data
+        values = distributions.get(tensor)
+        if data is not None and data.dtype.kind == "f":
+            values = Distribution.of(data, histogram=False)
+        return values is not None and (values.not_finite > 0 or -values.low > max(_SENTINEL, 20 * values.high))
+
+    def is_masking(node: Node) -> bool:
+        before_pool = node.op in PADDING or node.op == "MAX_POOL_2D"  # The plan makes that harmless.
+        ends = (tensor for tensor in (*node.inputs, *node.outputs) if tensor >= 0)
+        return not before_pool and node.op not in WEIGHTED and any(map(holds_sentinel, ends))
+
+    return frozenset(index for index, node in enumerate(graph.nodes) if is_masking(node))
+
+
+def softmaxes(graph: Graph) -> frozenset[int]:
+    """In 8 bits a softmax has steps of 1/256, which a long row's values all lie below."""
+    return frozenset(index for index, node in enumerate(graph.nodes) if node.op == "SOFTMAX")
+
+
+def between_layers(graph: Graph) -> frozenset[int]:
+    """In a graph that normalizes, every node that multiplies no matrices: its residual sums hold huge outliers."""
+    if not any(node.op in {"RSQRT", "SQRT"} or "NORM" in node.op for node in graph.nodes):
+        return frozenset()
+    others = (index for index, node in enumerate(graph.nodes) if node.op not in WEIGHTED and node.op != "BATCH_MATMUL")
+    return frozenset(index for index in others if graph.nodes[index].op not in MOVING)
+
+
+def _has_learned(graph: Graph, node: Node) -> bool:
+    if node.op not in WEIGHTED:
+        return node.op == "BATCH_MATMUL" or "LSTM" in node.op
+    return graph.tensors[node.inputs[WEIGHTED[node.op].weights]].size >= _FEWEST_LEARNED_WEIGHTS or (
+        node.op == "DEPTHWISE_CONV_2D" or graph.tensors[node.outputs[0]].shape[-1] > 1
+    )

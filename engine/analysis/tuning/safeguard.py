@@ -1,0 +1,192 @@
+"""Mapping that ruins no model in silence: where the plain result is not sound, a fragile part is kept wider."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ruyi.engine.analysis.tuning import parts
+from ruyi.engine.analysis.tuning.judge import Judge, Score
+from ruyi.engine.analysis.tuning.widening import share_of
+from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.graph import Graph, Model
+from ruyi.engine.graph.cost import node_macs
+from ruyi.engine.mapper.calibrate import Calibration, Remembering
+from ruyi.engine.mapper.job import PRECISIONS, LayerOverride, MapOptions, Mapped, Precision
+from ruyi.engine.mapper.pipeline import linear_family, map_model
+from ruyi.engine.mapper.rewriter import Keep
+from ruyi.engine.mapper.target import Target
+from ruyi.engine.mapper.tflite import Plan
+from ruyi.engine.mapper.tflite.overrides import needs_histograms, override_of, ranged_tensors
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
+from ruyi.engine.support.phrases import joined, phrase
+from ruyi.engine.support.progress import Progress
+from ruyi.engine.tasks import Task
+
+_NOTE = "kept_wider"
+_MOST_SAMPLES = 16
+_WORTH_A_CHANGE_DB = {"broken": 1.0, "degraded": 3.0, "inconclusive": 6.0}
+"""By the plain result's status: how far the loss must fall for the file to be another than the plain one."""
+_WORTH_A_PART_DB = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Remedy:
+    words: str
+    layers: Mapping[str, Precision] = field(default_factory=dict)
+    useful_ranges: bool = False
+
+
+@dataclass(frozen=True)
+class Ladders:
+    """For each kind of trouble that a graph may have, its remedies from the cheapest to the strongest."""
+
+    inner: list[list[Remedy]]
+    tail: list[Remedy]
+
+
+def safely_mapped(
+    model: Model, target: Target, samples: SampleSet, options: MapOptions, task: Task, progress: Progress
+) -> Mapped:
+    calibrator = Remembering()
+    plain = map_model(model, target, samples, options, progress, calibrator)
+    family = linear_family(target)
+    if family is None or not options.keep_wider:
+        return plain
+    with skipping("keeping fragile parts wider", RuyiError):
+        spread = np.unique(np.linspace(0, len(samples) - 1, _MOST_SAMPLES).round().astype(int)).tolist()
+        judge = Judge(
+            model, task, list(samples.subset(spread).readable([], phrase("Reading samples"), progress)), progress
+        )
+        before = judge.measure(plain.model, progress)
+        if (status := before.figures.verdict.status) == "sound":
+            return plain
+        prepared = family.prepare(model, target, Keep(ranged_tensors(model, options)))[0]
+        calibration = calibrator(prepared, samples, progress, histograms=needs_histograms(options))
+
+        def plan_with(remedies: Sequence[Remedy]) -> Plan:
+            return family.make_plan(prepared, calibration, target, with_remedies(options, remedies), samples)
+
+        def measure(remedies: Sequence[Remedy]) -> Score:
+            return judge.measure(family.quantize(prepared, plan_with(remedies), progress), progress)
+
+        found = remedy_ladders(model, prepared, plan := plan_with([]), calibration, options)
+        useful = [Remedy(phrase("ranges without what the next activation discards"), useful_ranges=True)]
+        ladders = [*found.inner, found.tail, useful if plan_with(useful).tensors != plan.tensors else []]
+        if chosen := fewest_remedies(list(filter(None, ladders)), measure, before, _WORTH_A_CHANGE_DB[status]):
+            mapped = map_model(model, target, samples, with_remedies(options, chosen), progress, calibrator)
+            notice = _notice(plain.model, mapped.model, chosen, before)
+            return replace(mapped, model=noted(mapped.model, chosen), problems=(notice, *mapped.problems))
+    return plain
+
+
+def remedy_ladders(
+    source: Model, prepared: Model, plan: Plan, calibration: Calibration, options: MapOptions, most_share: float = 0.1
+) -> Ladders:
+    """Layers that multiply matrices are widened only if they have less than `most_share` of the MACs."""
+    graph, known = prepared.graph, {name for node in source.graph.nodes for name in (node.name, *node.sources)}
+
+    def wider(nodes: frozenset[int], precision: Precision, words: str) -> list[Remedy]:
+        affordable = share_of(graph, nodes) <= most_share
+        free = (graph.nodes[index] for index in sorted(nodes) if affordable or not node_macs(graph, graph.nodes[index]))
+        layers: dict[str, Precision] = {
+            node.name: precision
+            for node in free
+            if node.name in known and override_of(node, options).precision is None
+            if PRECISIONS.index(plan.precision_of(graph, node)) < PRECISIONS.index(precision)
+        }
+        return [Remedy(phrase("{0} in {1}", words, precision), layers)] if layers else []
+
+    tail, joins = parts.decoding_tail(graph), parts.output_joins(graph)
+    ending, softmaxes = _tail_words(graph, tail), parts.softmaxes(graph) - tail
+    # onnxruntime has no 16-bit kernels, so float costs it less.
+    widths: tuple[Precision, ...] = ("float",) if plan.target.family == "onnx" else ("int16", "float")
+    inner = [
+        wider(parts.between_layers(graph) - tail, "float", phrase("the normalizations and the sums between layers")),
+        [remedy for width in widths for remedy in wider(softmaxes, width, phrase("the softmaxes"))],
+        wider(parts.masks(graph, calibration.distributions), "float", phrase("the masks")),
+    ]
+    last = wider(joins, widths[0], phrase("the joining of the output's parts")) if joins < tail else []
+    last += [remedy for width in widths for remedy in wider(tail | joins, width, ending)]
+    return Ladders([ladder for ladder in inner if ladder], last)
+
+
+def fewest_remedies(
+    ladders: Sequence[Sequence[Remedy]],
+    measure: Callable[[Sequence[Remedy]], Score],
+    plain: Score,
+    least_gain_db: float,
+) -> list[Remedy]:
+    """It starts from all the strongest, since one fault hides another, and goes back down where that costs little."""
+    chosen = [[ladder[-1]] for ladder in ladders]
+
+    def flat(rungs: Sequence[Sequence[Remedy]]) -> list[Remedy]:
+        return [remedy for rung in rungs for remedy in rung]
+
+    if not ladders or (best := measure(flat(chosen))).gain_over(plain) < least_gain_db:
+        return []
+    for place, ladder in enumerate(ladders):
+        allowance = 0 if ladder[0].useful_ranges else _WORTH_A_PART_DB  # They cost the device nothing.
+        for rung in ([], *([remedy] for remedy in ladder[:-1])):
+            trial = flat([*chosen[:place], rung, *chosen[place + 1 :]])
+            score = measure(trial) if trial else plain
+            if trial and best.gain_over(score) <= allowance:
+                chosen[place], best = rung, score
+                break
+    return flat(chosen)
+
+
+def with_remedies(options: MapOptions, remedies: Sequence[Remedy]) -> MapOptions:
+    """The user's own precisions stand."""
+    overrides = dict(options.overrides)
+    layers = [entry for remedy in remedies for entry in remedy.layers.items()]
+    for name, precision in sorted(layers, key=lambda entry: PRECISIONS.index(entry[1])):
+        own = options.overrides.get(name, LayerOverride())
+        overrides[name] = replace(own, precision=own.precision or precision)
+    useful = options.useful_ranges or any(remedy.useful_ranges for remedy in remedies)
+    return replace(options, overrides=overrides, useful_ranges=useful)
+
+
+def noted(model: Model, remedies: Sequence[Remedy]) -> Model:
+    made = with_remedies(MapOptions(), remedies)
+    layers = {name: override.precision for name, override in made.overrides.items()}
+    return replace(model, notes={**model.notes, _NOTE: {"layers": layers, "useful_ranges": made.useful_ranges}})
+
+
+def noted_remedies(model: Model) -> list[Remedy]:
+    """What mapping chose by itself for this model, so that it can be mapped again in the same way."""
+    note = model.notes.get(_NOTE)
+    if not isinstance(note, dict) or not isinstance(layers := note.get("layers"), dict):
+        return []
+    usable = {name: precision for name, precision in layers.items() if precision in PRECISIONS}
+    return [Remedy("", usable, bool(note.get("useful_ranges")))]
+
+
+def remedy_words(remedies: Sequence[Remedy]) -> str:
+    return joined(phrase(", and "), (remedy.words for remedy in remedies))
+
+
+def _tail_words(graph: Graph, tail: frozenset[int]) -> str:
+    names = list(dict.fromkeys(graph.nodes[index].name for index in sorted(tail)))
+    if len(names) <= 1:
+        return phrase("the last layer")
+    return phrase("the last {0} layers, from '{1}' on,", len(names), names[0])
+
+
+def _notice(plain: Model, mapped: Model, remedies: Sequence[Remedy], before: Score) -> Problem:
+    ends = zip(plain.outputs, mapped.outputs, strict=True)
+    changes = [
+        phrase("the output '{0}' is {1}, not {2}. ", new.name, new.dtype.name, old.dtype.name)
+        for old, new in ends
+        if old.dtype != new.dtype
+    ]
+    message = phrase(
+        "{0}Plain quantization would give “{1}”, so the model has {2}",
+        joined("", changes),
+        before.figures.verdict.summary,
+        remedy_words(remedies),
+    )
+    hint = phrase(
+        "To forbid this, pass --no-keep-wider, or turn off Keep fragile parts wider in the project's settings."
+    )
+    return Problem("warning", message, hint, cause="kept-wider")
