@@ -145,7 +145,7 @@ def quantize(
 ) -> "QuantizeResult":
     """Quantize a float model for a target, calibrated on the samples. The result is a `Model`."""
     with scratch_folder() as scratch:
-        session = mapping_session(model, samples, options, scratch)
+        session = mapping_session(model, samples, options, scratch, output)
         return map_project(session, _optional_path(output), progress, write=output is not None)
 
 
@@ -156,15 +156,16 @@ def tune(
     output: PathLike | None = None,
     max_16bit_share: float | None = None,
     target_sqnr: float | None = None,
+    max_loss: float | None = None,
     progress: Progress = no_progress,
     **options: Unpack[Options],
 ) -> "TuneResult":
-    """Quantize a float model, keeping each change that brings it closer to float on held-out samples."""
+    """Quantize a float model, keeping each change that brings its task's result closer to float."""
     from ruyi.engine.analysis.tuning import Goal
 
     with scratch_folder() as scratch:
-        session = mapping_session(model, samples, options, scratch)
-        goal = Goal(max_16bit_share, target_sqnr)
+        session = mapping_session(model, samples, options, scratch, output)
+        goal = Goal(max_16bit_share, target_sqnr, max_loss)
         return tune_project(session, goal, _optional_path(output), progress, write=output is not None)
 
 
@@ -189,11 +190,19 @@ def tune_project(
 
 
 def mapping_session(
-    model: ModelSource, samples: Samples | None, options: Options, scratch: Path | None = None
+    model: ModelSource,
+    samples: Samples | None,
+    options: Options,
+    scratch: Path | None = None,
+    output: PathLike | None = None,
 ) -> Session:
-    """The float model alone, with the samples to calibrate on."""
+    """The float model alone, with the samples to calibrate on. Unless a target is given, a `.onnx` output names one."""
     chosen: Options = options if samples is None else {**options, "calibration": samples}
-    return open_session(replace(project_from(model, None, None, chosen, scratch), candidate=None), model)
+    project = replace(project_from(model, None, None, chosen, scratch), candidate=None)
+    to_onnx = output is not None and Path(output).suffix.lower() == ".onnx" and project.config is None
+    if to_onnx and not options.get("target") and not (project.target or "").startswith("onnx"):
+        project = replace(project, target="onnx-int8")
+    return open_session(project, model)
 
 
 def _with_candidate(session: Session, progress: Progress) -> Session:

@@ -16,7 +16,7 @@ from ruyi.engine.formats.inputs import FeedOptions, ImageOptions
 from ruyi.engine.formats.inputs.feed import FEATURES
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
 from ruyi.engine.graph import Array, Model
-from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
+from ruyi.engine.mapper.job import ACTIVATIONS, METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.project import Project
 from ruyi.engine.project.opening import is_project, project_at
 from ruyi.engine.project.settings import parse_input_values, parse_numbers, parse_state
@@ -71,6 +71,9 @@ class Options(FeedArguments, total=False):
     calibration: Samples | None
     method: str | None
     per_tensor: bool
+    activations: str | None
+    power_of_two: bool | None
+    keep_wider: bool | None
     layer: Mapping[str, str | tuple[float, float]] | Sequence[str] | None
     task: PathLike | None
     decoder: PathLike | None
@@ -283,7 +286,16 @@ def _map_options(base: MapOptions, options: Options) -> MapOptions:
         overrides[name] = replace(override, precision=precision)
     method = _choice("method", options.get("method"), METHODS) or base.method
     per_channel = base.per_channel and not options.get("per_tensor")
-    return replace(base, method=method, per_channel=per_channel, overrides=overrides)
+    keep_wider, power_of_two = options.get("keep_wider"), options.get("power_of_two")
+    return replace(
+        base,
+        method=method,
+        per_channel=per_channel,
+        overrides=overrides,
+        activations=_choice("activations", options.get("activations"), ACTIVATIONS) or base.activations,
+        power_of_two=base.power_of_two if power_of_two is None else power_of_two,
+        keep_wider=base.keep_wider if keep_wider is None else keep_wider,
+    )
 
 
 def _task(given: PathLike | None) -> str | None:

@@ -3,10 +3,12 @@
 import os
 from pathlib import Path
 
+from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
 
 _SUFFIXES = {"tflite": (".tflite", ".lite"), "onnx": (".onnx",), "rwk": (".rwk",)}
+_FOREIGN_SUFFIXES = (".wk", ".ort", ".pb", ".pt", ".pth", ".h5", ".keras", ".rknn", ".dlc", ".espdl", ".engine")
 
 
 def can_save(model: Model) -> bool:
@@ -22,11 +24,11 @@ def suffix_of(model: Model) -> str:
 
 def require_suffix(path: Path, suffix: str) -> None:
     """Refuses a name that would pass the content off as another format's."""
-    allowed = next(names for names in _SUFFIXES.values() if suffix in names)
-    if path.suffix.lower() not in allowed:
+    allowed, given = next(names for names in _SUFFIXES.values() if suffix in names), path.suffix.lower()
+    if given not in allowed and (given in {*MODEL_SUFFIXES, *_FOREIGN_SUFFIXES} or suffix == ".onnx"):
         hint = f"Name it {path.stem}{suffix}."
-        if path.suffix.lower() in {".onnx", ".tflite"}:
-            hint = f"Name it {path.stem}{suffix}, or map for the target {path.suffix.lower()[1:]}-int8."
+        if given in {".onnx", ".tflite"}:
+            hint = f"Name it {path.stem}{suffix}, or map for the target {given[1:]}-int8."
         raise RuyiError(f"the model is a {suffix} file, and this name says otherwise", hint, path)
 
 
@@ -42,7 +44,7 @@ def file_size(model: Model) -> int:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a TFLite or ONNX model, or an NNIE package. The name must have that format's suffix."""
+    """Write a TFLite or ONNX model, or an NNIE package. Another format's suffix is refused."""
     path = Path(path)
     require_suffix(path, suffix_of(model))
     if model.format == "onnx":

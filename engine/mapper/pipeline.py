@@ -79,9 +79,6 @@ def map_model(
 ) -> Mapped:
     options = options or MapOptions()
     check_for_target(options, target)
-    if model.open_sizes and (values := model.open_sizes.sizing.values) and target.family == "onnx":
-        cause = f"its layers are inside an If on '{next(iter(values))}', where quantizers cannot be written"
-        raise RuyiError(cause, "Export the model for one value of that input.", model.path)
     return with_notes(_family(target).map_model(model, target, samples, options, progress, calibrator), target, samples)
 
 

@@ -57,7 +57,7 @@ def useful_range(graph: Graph, tensor: int, limits: Range) -> Range:
 
 
 def activation_slopes(graph: Graph, node: Node, values: Array) -> Array:
-    """How steep all that follows a layer is at these values of it, before its fused activation. Columns are channels."""
+    """How steep all that follows a layer is at these values of it, taken before its fused activation."""
     low, high = CLAMPS.get(node.attrs.get("fused_activation_function", ""), (-math.inf, math.inf))
     slopes = ((values > low) & (values < high)).astype(np.float32)
     least, most = float(np.min(values, initial=0)), float(np.max(values, initial=0))

@@ -10,14 +10,16 @@ from pathlib import Path
 
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.load import load_model
+from ruyi.engine.formats.save import require_suffix
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.job import Segment
-from ruyi.engine.mapper.pipeline import map_model, output_suffix, write_mapped
+from ruyi.engine.mapper.pipeline import output_suffix, write_mapped
 from ruyi.engine.mapper.target import DEFAULT_TARGET, Target, load_target
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.project import BUILD_FOLDER, Project
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.tasks import Task, choose_task
 
 _FINGERPRINT = "built_from"
 _DEFAULT_CHIP = "hi3559a"
@@ -40,7 +42,9 @@ class Build:
         reference: Model,
         calibration: SampleSet | None,
         resolver: MutableOpResolver | None = None,
+        task: Task | None = None,
     ) -> None:
+        self.task = task
         self.project, self.reference, self.calibration = project, reference, calibration
         self.target, self.resolver = project_target(project), resolver
 
@@ -99,7 +103,10 @@ class Build:
             )
             mapped, problems = result.mapped, tuple(result.problems)
         elif self.calibration is not None:
-            mapped = map_model(self.reference, self.target, self.calibration, options, progress)
+            from ruyi.engine.analysis.tuning.safeguard import safely_mapped
+
+            task = self.task or choose_task(self.reference)
+            mapped = safely_mapped(self.reference, self.target, self.calibration, options, task, progress)
             problems = mapped.problems
         if mapped is None:
             return Outcome(None, (), problems)
@@ -107,6 +114,7 @@ class Build:
 
     def run(self, progress: Progress, destination: Path | None = None) -> Outcome:
         """Map and write, to `output` unless told otherwise."""
+        require_suffix(destination or self.output, output_suffix(self.target))
         mapped = self.make(progress)
         if mapped.model is None:
             return mapped

@@ -9,7 +9,7 @@ from typing import Any
 from ruyi.engine.formats.inputs import FeedOptions, ImageOptions
 from ruyi.engine.formats.inputs.feed import FEATURES
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
-from ruyi.engine.mapper.job import METHODS, PRECISIONS, LayerOverride, MapOptions
+from ruyi.engine.mapper.job import ACTIVATIONS, METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.mapper.target import target_names
 from ruyi.engine.ops.profiles import PROFILES
 from ruyi.engine.project import PROJECT_FILE, Project
@@ -213,4 +213,7 @@ def _map_options(mapper: Table) -> MapOptions:
         percentile=mapper.number("percentile", defaults.percentile),
         per_channel=mapper.flag("per_channel", defaults.per_channel),
         overrides=overrides,
+        activations=mapper.choice("activations", ACTIVATIONS),
+        power_of_two=mapper.flag("power_of_two", defaults.power_of_two),
+        keep_wider=mapper.flag("keep_wider", defaults.keep_wider),
     )

@@ -312,7 +312,7 @@ class Session:
         if self.calibration is None:
             hint = phrase("Give 20 to 50 typical images: drop them on the window, or pass --calibration.")
             raise RuyiError("there is nothing to calibrate on", hint, self.project.file or self.reference.model.path)
-        return Build(self.project, self.reference.model, self.calibration, self.reference.resolver)
+        return Build(self.project, self.reference.model, self.calibration, self.reference.resolver, self.task)
 
     def mapped(self, progress: Progress = no_progress, *, force: bool = False) -> "Session":
         """This session with the mapper's candidate: the last build if it still holds, unless `force`d."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ruyi.engine.analysis.tuning import Goal, Tuned, tune
+from ruyi.engine.analysis.tuning import Goal, Point, Tuned, tune
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.pipeline import output_suffix, write_mapped
 from ruyi.engine.mapper.target import Target, load_target
@@ -39,11 +39,11 @@ def tune_session(
     *,
     write: bool = True,
 ) -> Tuning:
-    """Nothing is written until it is done, so cancelling leaves every file as it was."""
+    """Nothing is written until it ends. Cancelling ends it early, with the best model so far."""
     build, path = session.build(), destination or tuned_path(session)
     _check_destination(session, build.target, path)
     source, samples = build.sources()
-    tuned = tune(source, build.target, samples, session.project.map_options, goal, progress)
+    tuned = tune(source, build.target, samples, session.project.map_options, goal, progress, session.task)
     if not write:
         return Tuning(tuned, build.target.name, replace(tuned.mapped.model, path=None), ())
     return write_tuned(session, tuned, build.target.name, path)
@@ -65,6 +65,12 @@ def write_tuned(session: Session, tuned: Tuned, target_name: str, path: Path) ->
     return Tuning(tuned, target.name, model, tuple(texts))
 
 
+def with_point(session: Session, tuning: Tuning, point: Point) -> Tuning:
+    """Another of the trade-off's points, written in the chosen one's place."""
+    tuned = replace(tuning.tuned, mapped=point.make(), chosen=point)
+    return write_tuned(session, tuned, tuning.target, tuning.model.path or tuned_path(session))
+
+
 def is_candidate(project: Project, tuning: Tuning) -> bool:
     """Whether the project's file says so, and not only the open session."""
     saved = parse_project(project.text, project.file, project.configuration) if project.file else project
@@ -82,7 +88,7 @@ def _is_for_vendor(session: Session, target: Target) -> bool:
 
 
 def _check_destination(session: Session, target: Target, path: Path) -> None:
-    if target.family in {"tflite", "nnie"} and path.suffix.lower() != output_suffix(target):
+    if target.family in {"tflite", "onnx", "nnie"} and path.suffix.lower() != output_suffix(target):
         raise RuyiError(f"{target.name} makes a {output_suffix(target)} file", "Give the output that suffix.", path)
     sources = {source.resolve() for source in (session.reference.model.path, session.project.config) if source}
     besides = (".prototxt", ".cfg") if _is_for_vendor(session, target) else ()

@@ -1,11 +1,11 @@
 """Tuning as the window does it. The search takes a while to import, so the window's start leaves this to a job."""
 
-from ruyi.engine.analysis.tuning.job import Goal, Step
+from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Step
 from ruyi.engine.session.session import Session
-from ruyi.engine.session.tuning import Tuning, is_candidate, tune_session, with_tuned, write_tuned
+from ruyi.engine.session.tuning import Tuning, is_candidate, tune_session, with_point, with_tuned, write_tuned
 from ruyi.engine.support.progress import Progress, passing_on
 
-__all__ = ["Goal", "Step", "Tuning", "is_candidate", "with_tuned", "write_tuned"]
+__all__ = ["Figures", "Goal", "Point", "Step", "Tuning", "is_candidate", "with_point", "with_tuned", "write_tuned"]
 
 
 def tune_for(goal: Goal | None, session: Session, progress: Progress) -> Tuning:

@@ -31,6 +31,9 @@ def map_command(
     destination: Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")] = None,
     method: Annotated[MethodChoice | None, typer.Option(help="How ranges are chosen.", case_sensitive=False)] = None,
     per_tensor: Annotated[bool, typer.Option("--per-tensor", help="One weight scale for each layer.")] = False,
+    activations: options.Activations = None,
+    power_of_two: options.PowerOfTwo = False,
+    keep_wider: options.KeepWider = None,
     layers: Annotated[
         list[str] | None, typer.Option("--layer", metavar="NAME=int16|float", help="Keep one layer more precise.")
     ] = None,
@@ -64,10 +67,13 @@ def map_command(
         target=target,
         method=method,
         per_tensor=per_tensor,
+        activations=activations,
+        power_of_two=power_of_two or None,
+        keep_wider=keep_wider,
         layer=layers,
         scheduler=scheduler,
     ) | cast(Options, feed)
-    session = mapping_session(path, None, given)
+    session = mapping_session(path, None, given, output=destination)
     if mark:
         _mark(session, destination, as_json)
         return

@@ -58,7 +58,18 @@ Inputs = Annotated[
 Calibration = Annotated[
     list[Path] | None, typer.Option(metavar="X", help="Typical inputs, in any form that --input takes.")
 ]
-TargetName = Annotated[str | None, typer.Option("--target", help="tflite-int8, tflite-int16x8, an NNIE chip, edgetpu.")]
+TargetName = Annotated[
+    str | None,
+    typer.Option("--target", help="tflite-int8, tflite-int16x8, onnx-int8, onnx-int16x8, an NNIE chip, edgetpu."),
+]
+Activations = Annotated[
+    str | None, typer.Option(metavar="unsigned|signed|symmetric", help="How an ONNX target stores activations.")
+]
+PowerOfTwo = Annotated[bool, typer.Option("--power-of-two", help="Make every scale of an ONNX target a power of two.")]
+KeepWider = Annotated[
+    bool | None,
+    typer.Option("--keep-wider/--no-keep-wider", help="Keep a part wider where one 8-bit scale would ruin the result."),
+]
 Order = Annotated[
     OrderChoice | None, typer.Option(help="Channel order.", case_sensitive=False, rich_help_panel=_IMAGES)
 ]

@@ -12,6 +12,10 @@ from ruyi.engine.analysis.tuning import Goal
 from ruyi.engine.session.tuning import tuned_path
 
 
+def _share(text: str) -> float:
+    return float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
+
+
 @options.with_feed
 def tune(
     path: Annotated[
@@ -20,6 +24,14 @@ def tune(
     calibration: options.Calibration = None,
     target: options.TargetName = None,
     destination: Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")] = None,
+    max_loss: Annotated[
+        float | None,
+        typer.Option(
+            metavar="F",
+            parser=_share,
+            help="Use the fewest 16-bit layers that lose no more of the result than this, such as 0.01 or 1%.",
+        ),
+    ] = None,
     max_16bit_share: Annotated[
         float | None, typer.Option("--max-16bit-share", metavar="F", help="The share of MACs that may be 16-bit.")
     ] = None,
@@ -27,6 +39,11 @@ def tune(
         float | None, typer.Option(metavar="DB", help="Use the fewest 16-bit layers that reach this output SQNR.")
     ] = None,
     per_tensor: Annotated[bool, typer.Option("--per-tensor", help="One weight scale for each layer.")] = False,
+    activations: options.Activations = None,
+    power_of_two: options.PowerOfTwo = False,
+    keep_wider: options.KeepWider = None,
+    task: options.TaskName = None,
+    fail_on: options.FailOn = None,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -38,7 +55,7 @@ def tune(
     as_json: options.Json = False,
     **feed: Any,
 ) -> None:
-    """Quantize a float model, keeping each change that brings it closer to float on held-out samples."""
+    """Quantize a float model, keeping each change that brings its task's result closer to float."""
     given = Options(
         order=order,
         mean=mean,
@@ -49,13 +66,22 @@ def tune(
         trust=trusted,
         target=target,
         per_tensor=per_tensor,
+        activations=activations,
+        power_of_two=power_of_two or None,
+        keep_wider=keep_wider,
+        task=task,
         scheduler=scheduler,
     ) | cast(Options, feed)
-    session = mapping_session(path, calibration, given)
+    session = mapping_session(path, calibration, given, output=destination)
     if destination is None and session.project.file is None:
         destination = Path(tuned_path(session).name)
     with output.progress_bar() as progress:
-        result = tune_project(session, Goal(max_16bit_share, target_sqnr), destination, progress)
+        result = tune_project(session, Goal(max_16bit_share, target_sqnr, max_loss), destination, progress)
     output.show(result, as_json)
+    if result.cancelled:
+        raise KeyboardInterrupt
+    if max_loss is not None and (result.lost is None or result.lost > max_loss):
+        output.fail_if(f"The goal of losing at most {max_loss:.2%} was missed. {result.verdict.summary}")
     if target_sqnr is not None and result.after < target_sqnr:
         output.fail_if(f"The target of {target_sqnr:g} dB was missed: tuning reached {result.after:.1f} dB.")
+    output.fail_on(fail_on, result.verdict)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.graph import Model
+from ruyi.engine.mapper.interface import interface_changes
 from ruyi.engine.project.building import Build, Outcome
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
@@ -22,6 +23,7 @@ class QuantizeResult(Result, Model):
     def __init__(self, session: Session, build: Build, outcome: Outcome, verdict: Verdict | None) -> None:
         self.verdict = verdict
         self.model = outcome.model or build.reference
+        self.changes = interface_changes(build.reference, self.model)
         self.target = build.target.name
         self._outcome, self._written = outcome, outcome.model.path if outcome.model else None
         self.remarks = preprocessing_remarks(build.calibration) if session.project.config is None else ()
@@ -31,6 +33,7 @@ class QuantizeResult(Result, Model):
     def _record(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict.to_dict() if self.verdict else None,
+            "changes": self.changes,
             "output": self._written,
             "target": self.target,
             "segments": [asdict(segment) for segment in self._outcome.segments],
@@ -41,8 +44,7 @@ class QuantizeResult(Result, Model):
         if self._outcome.model is None:
             yield Line(f"The network fits {self.target}. The .cfg asks only for this check, so nothing was written.")
             return
-        if self.verdict is not None:
-            yield verdict_line(self.verdict)
+        yield from map(Line, self.changes)
         segments = self._outcome.segments
         for number, segment in enumerate(segments if len(segments) > 1 else ()):
             layers, outputs = len(segment.layers), ", ".join(segment.outputs)
@@ -51,3 +53,5 @@ class QuantizeResult(Result, Model):
             yield Line(f"Quantized for {self.target}. Write it with ruyi.save.")
         else:
             yield Line(f"Wrote {self._written} for {self.target} ({self._written.stat().st_size:,} bytes)")
+        if self.verdict is not None:
+            yield verdict_line(self.verdict)

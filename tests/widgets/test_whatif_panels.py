@@ -113,7 +113,12 @@ def test_tune_reports_each_step_and_shows_its_model(window, project):
     command(window, "build.tune")
     assert cell_texts(panel.table, 0)[-1] == "16-bit layers" and cell_texts(panel.table, 1)[-1] == "kept"
     assert output_sqnr(window) > before + 3 and bench.state.model.path.name in panel.summary.text()
-    assert read_project(project).candidate is None
+    assert read_project(project).candidate is None and not panel.choose.isEnabled()
+    wide = output_sqnr(window)
+    panel.points.selectRow(0)
+    panel.choose.click()
+    settle(window)
+    assert bench.state.tuning.tuned.share_16bit == 0 and output_sqnr(window) < wide - 1
     panel.commands.save_as(project / "调好.tflite")
     settle(window)
     panel.use.click()

@@ -148,6 +148,12 @@ class ProjectForm(QObject):
         usual = MapOptions().method
         methods = {None: self.tr("Default: {0}").format(usual)} | {name: name for name in METHODS if name != usual}
         self.add(form, self.tr("&Range method"), ChoiceField(methods), ("mapper", "method"))
+        wider = {None: self.tr("Where one scale would ruin the result"), False: self.tr("Never")}
+        self.add(form, self.tr("&Keep fragile parts wider"), ChoiceField(wider), ("mapper", "keep_wider"))
+        kinds = {None: self.tr("Unsigned"), "signed": self.tr("Signed"), "symmetric": self.tr("Symmetric")}
+        self.add(form, self.tr("ONNX &activations"), ChoiceField(kinds), ("mapper", "activations"))
+        scales = {None: self.tr("Any"), True: self.tr("Powers of two")}
+        self.add(form, self.tr("ONNX sca&les"), ChoiceField(scales), ("mapper", "power_of_two"))
         config = PathField(self._base, self.tr("Optional, for NNIE targets"), "*.cfg")
         self.add(form, self.tr("&Mapper .cfg"), config, ("mapper", "config"))
         encodings = {None: self.tr("Automatic")} | ENCODINGS

@@ -23,6 +23,7 @@ class JobRow(QWidget):
         self.cancel.setText(self.tr("Cancel"))
         self._began = self._step_began = time.monotonic()
         self._what, self._done, self._done_at_first = "", 0, 0
+        self._total, self._is_whole = 0, False
         self._ends: float | None = None
         row = tool_row(self.title, self.step, self.time, self.progress, self.cancel, stretch=self.step)
         row.setContentsMargins(4, 0, 4, 0)
@@ -30,12 +31,17 @@ class JobRow(QWidget):
 
     def show_progress(self, what: str, done: int, total: int) -> None:
         now = time.monotonic()
+        # A job that counts on through its steps tells the time that is left of all of them.
+        counts_on = total == self._total and 0 < self._done <= done < total
+        if what != self._what and counts_on:
+            self._what, self._is_whole = what, True
         if what != self._what or done < self._done:
+            self._is_whole = False
             self._what, self._step_began, self._done_at_first, self._ends = what, now, done, None
         elif total and done > self._done and now - self._step_began >= _SECONDS_FOR_AN_ESTIMATE:
             self._ends = now + (now - self._step_began) * (total - done) / (done - self._done_at_first)
-        self._done, name = done, "" if what == self.title.text() else what
-        self.step.setText(f"{name}  {done:,} / {total:,}" if total else name)
+        self._done, self._total, name = done, total, "" if what == self.title.text() else what
+        self.step.setText(f"{name}  {done:,} / {total:,}" if total and not self._is_whole else name)
         self.progress.setRange(0, 1000 if total else 0)
         self.progress.setValue(1000 * done // total if total else 0)
         self.show_time()
@@ -44,7 +50,8 @@ class JobRow(QWidget):
         now = time.monotonic()
         words = [self.tr("Running for {0}").format(self._span(now - self._began))]
         if self._ends is not None and self._ends > now:
-            words.append(self.tr("about {0} left in this step").format(self._span(self._ends - now + 1)))
+            left = self.tr("about {0} left") if self._is_whole else self.tr("about {0} left in this step")
+            words.append(left.format(self._span(self._ends - now + 1)))
         self.time.setText(" · ".join(words))
 
     def _span(self, seconds: float) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 from ruyi.engine.analysis.tuning import safeguard
 from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Tuned
 from ruyi.engine.analysis.tuning.pace import Pace
-from ruyi.engine.analysis.tuning.ranges import range_options, refined_ranges
+from ruyi.engine.analysis.tuning.ranges import can_refine, range_options, refined_ranges
 from ruyi.engine.analysis.tuning.refit import can_correct, refit
 from ruyi.engine.analysis.tuning.safeguard import Remedy
 from ruyi.engine.analysis.tuning.samples import split_samples
@@ -43,10 +43,10 @@ _WEIGHTS = {
     "wider-parts": 1,
     "split-outputs": 4,
     "equalization": 10,
-    "range-search": 30,
+    "range-search": 12,
     "bias-correction": 6,
     "weight-rounding": 14,
-    "16-bit": 20,
+    "16-bit": 35,
     "end": 7,
 }
 """About the share of the time that each stage takes."""
@@ -236,6 +236,8 @@ class LinearTuner:
             for options, words in range_options(best.options)
         ]
         first = min(proposals, key=lambda proposal: search.measure(proposal.choice).loss)
+        if not can_refine(best.model):
+            return [first]
         choice = first.choice
         costs = self._measured_costs(choice, self.pace.main)
         plan, count = refined_ranges(
@@ -272,7 +274,7 @@ class LinearTuner:
         search, share = self.search, self._goal.share
         self._narrow = best = search.best
         graph, enough = best.model.graph, search.is_enough(search.score)
-        costs = self._measured_costs(best, self.pace.aside)
+        costs = self._measured_costs(best, self.pace.main)
         reached = {site: reach(graph, best.plan, best.options, site) for site in costs.of_site}
         sources = [Noisy(nodes, costs.of_site[site]) for site, nodes in reached.items() if nodes]
         sources += [Noisy(frozenset().union(*(reached[site] for site in group)), 0) for group in costs.groups]
@@ -286,6 +288,5 @@ class LinearTuner:
         choice = self._wider(best, nodes)
         count = len({graph.nodes[index].name for index in nodes if not shares_scale(graph.nodes[index], self._target)})
         detail = phrase("{0} layers, with {1:.1%} of the MACs", count, share_of(graph, nodes))
-        # The weights were fitted to noise that has now gone.
-        again = [Proposal(self._refit(choice, bool(best.plan.weights)), detail)] if best.plan.biases else []
-        return [Proposal(choice, detail), *again]
+        # The layers were fitted to noise that has now gone.
+        return [Proposal(choice, detail), Proposal(self._refit(choice, bool(best.plan.weights)), detail)]

@@ -20,7 +20,7 @@ class Pace:
         self._length, self._done = self._weights[stage] / whole, max(self._done, self._start)
 
     def aside(self, what: str, done: int, total: int) -> None:
-        self._progress(what, int(self._done * _TOTAL), _TOTAL)
+        self._progress(what, max(int(self._done * _TOTAL), 1), _TOTAL)
 
     def main(self, what: str, done: int, total: int) -> None:
         self._done = max(self._done, self._start + self._length * done / max(total, 1))

@@ -13,7 +13,7 @@ from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.tasks import Task
 
-_WORK = 80e9
+_WORK = 40e9
 _FEWEST_SAMPLES = 2
 
 Change = Callable[[Mapping[int, Array], Array], Array]
@@ -37,6 +37,10 @@ def through_codes(values: Array, quantization: Quantization, dtype: np.dtype[np.
         return steps
 
 
+def affordable_samples(model: Model, perturbations: int, effort: float) -> int:
+    return int(effort * _WORK / (run_work(model) / 2 * max(perturbations, 1)))
+
+
 def probe(
     model: Model,
     task: Task,
@@ -48,8 +52,7 @@ def probe(
 ) -> Array:
     """The task's mean loss with each one. It uses as many samples as it can afford."""
     runner, outputs = runner_for(model), model.graph.outputs
-    affordable = int(effort * _WORK / (run_work(model) / 2 * max(len(perturbations), 1)))
-    stimuli = stimuli[: max(affordable, _FEWEST_SAMPLES)]
+    stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
     totals = np.zeros(len(perturbations))
     for done, stimulus in enumerate(stimuli):
         arrays = runner.run(stimulus).arrays

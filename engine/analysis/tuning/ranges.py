@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ruyi.engine.analysis.tuning.probe import probe, rounding
+from ruyi.engine.analysis.tuning.probe import affordable_samples, probe, rounding
 from ruyi.engine.analysis.tuning.sites import Costs
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Model
@@ -23,6 +23,8 @@ _MOST_REFINED = 10
 _WORTH_REFINING = 0.03
 """Of the whole cost."""
 _CLEARLY_LESS = 0.8
+_EFFORT = 0.3
+_FEWEST_SAMPLES = 32
 
 
 def range_options(options: MapOptions) -> list[tuple[MapOptions, str]]:
@@ -36,6 +38,11 @@ def range_options(options: MapOptions) -> list[tuple[MapOptions, str]]:
             for p in _PERCENTILES[:2]
         ),
     ]
+
+
+def can_refine(model: Model) -> bool:
+    """On few samples, the range that seems best for one tensor is only the luckiest."""
+    return affordable_samples(model, _MOST_REFINED * len(_PERCENTILES), _EFFORT) >= _FEWEST_SAMPLES
 
 
 def refined_ranges(
@@ -68,7 +75,7 @@ def refined_ranges(
     tried = [(site, limits) for site, ranges in options.items() if len(ranges) > 1 for limits in ranges]
     forms = (plan.grid.fitted(activation_quantization(limits, "int8"), "int8") for _, limits in tried)
     changes = [{site: rounding(form)} for (site, _), form in zip(tried, forms, strict=True)]
-    losses = probe(model, task, changes, stimuli, phrase("Searching ranges"), progress, 0.3) if tried else ()
+    losses = probe(model, task, changes, stimuli, phrase("Searching ranges"), progress, _EFFORT) if tried else ()
     found, count = dict(zip(tried, losses, strict=True)), 0
     for site in dict(tried):
         limits = min(options[site], key=lambda limits: found[site, limits])

@@ -20,7 +20,7 @@ from ruyi.engine.support.progress import Progress
 FEWEST_SAMPLES = 4
 _ONE_IN = 4
 _VIEWS = (12, 256)
-_WORK_ON_VIEWS = 2.4e9
+_WORK_ON_VIEWS = 1.8e9
 _VALUES_IN_MEMORY = 14e6
 _MOST_CROPS = 12
 _SMALLEST_CROP = 0.35

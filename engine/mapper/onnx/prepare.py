@@ -41,6 +41,9 @@ def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, 
     """With batch norms and biases folded into weights and clamps fused, and warnings about what was left out."""
     require_sound_nodes(model)
     require_float(model)
+    if model.open_sizes and (values := model.open_sizes.sizing.values):
+        cause = f"its layers are inside an If on '{next(iter(values))}', where quantizers cannot be written"
+        raise RuyiError(cause, "Export the model for one value of that input.", model.path)
     tail = tail_nodes(model, target)
     errors = [problem for problem in model.problems if problem.severity == "error" and problem.node not in tail]
     if errors := errors or _errors(model, target):

@@ -218,14 +218,19 @@ def _maker(session: Session) -> _Maker:
 
         calibration = session.calibration or session.runnable_samples()
         return Editor(session.reference.model, session.sides[-1].model, calibration).changed
+    from ruyi.engine.analysis.tuning.safeguard import noted_remedies, with_remedies
     from ruyi.engine.mapper.calibrate import Remembering
     from ruyi.engine.mapper.pipeline import map_model
 
     build, options, calibrator = session.build(), session.project.map_options, Remembering()
     source, samples = build.sources()
-    return lambda overrides, progress: (
-        map_model(source, build.target, samples, replace(options, overrides=overrides), progress, calibrator).model
-    )
+    remedies = noted_remedies(session.sides[-1].model)
+
+    def mapped(overrides: Overrides, progress: Progress) -> Model:
+        chosen = with_remedies(replace(options, overrides=overrides), remedies)
+        return map_model(source, build.target, samples, chosen, progress, calibrator).model
+
+    return mapped
 
 
 def _overrides(session: Session) -> Overrides:

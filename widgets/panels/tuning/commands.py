@@ -12,7 +12,7 @@ from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 if TYPE_CHECKING:  # The search is imported by the job, to keep the start quick.
-    from ruyi.engine.views.tuning import Goal, Tuning
+    from ruyi.engine.views.tuning import Goal, Point, Tuning
 
 
 class TuningCommands(QObject):
@@ -34,15 +34,23 @@ class TuningCommands(QObject):
 
             return tune_for(goal, session, progress)
 
-        def load(tuning: "Tuning") -> None:
-            from ruyi.engine.views.tuning import with_tuned
-
-            bench.show_panel("tuning")
-            bench.controller.stepper.step_out(0)
-            bench.controller.change_session(self.tr("Loading the tuned model"), lambda now, _: with_tuned(now, tuning))
-
         bench.show_panel("tuning")
-        bench.analyses.start("tuning", self.tr("Tuning"), work, load)
+        bench.analyses.start("tuning", self.tr("Tuning"), work, self._load, keeps_part=True)
+
+    def take(self, point: "Point") -> None:
+        from ruyi.engine.views.tuning import with_point
+
+        if tuning := self._bench.state.tuning:
+            title = self.tr("Quantizing")
+            self._bench.analyses.start("tuning", title, lambda now, _: with_point(now, tuning, point), self._load)
+
+    def _load(self, tuning: "Tuning") -> None:
+        from ruyi.engine.views.tuning import with_tuned
+
+        bench = self._bench
+        bench.show_panel("tuning")
+        bench.controller.stepper.step_out(0)
+        bench.controller.change_session(self.tr("Loading the tuned model"), lambda now, _: with_tuned(now, tuning))
 
     def use_in_project(self) -> None:
         if tuning := self._bench.state.tuning:

@@ -6,10 +6,12 @@ import pytest
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.pairing.parameters import twin_parameters, weighted_layers
 from ruyi.engine.analysis.tuning import Goal, tune
+from ruyi.engine.analysis.tuning.refit import bias_shift
 from ruyi.engine.analysis.tuning.rounding import Moments, round_compensating
 from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.formats.inputs import ImageOptions, open_samples
 from ruyi.engine.formats.load import load_model
+from ruyi.engine.formats.tflite import serialize_tflite
 from ruyi.engine.graph import Node
 from ruyi.engine.graph.gains import gains_of, restore_gains
 from ruyi.engine.graph.layers import layers_of
@@ -23,6 +25,7 @@ from ruyi.engine.support.progress import Cancelled, no_progress
 from tests.helpers.corpus import corpus
 from tests.helpers.float_nets import Net, assert_runtimes_agree, classifier, noise_samples, output_sqnr
 from tests.helpers.graphs import tensor_named
+from tests.helpers.onnx_models import node, write_model
 from tests.helpers.oracles import assert_matches, random_inputs
 
 INT8, PER_TENSOR = load_target("tflite-int8"), MapOptions(per_channel=False)
@@ -118,9 +121,11 @@ def test_scores_beside_boxes_get_their_own_scale(tmp_path):
 def test_only_as_many_layers_widen_as_the_goal_needs(tmp_path):
     model, samples = imbalanced(), noise_samples(imbalanced(), tmp_path, 40)
     narrow, wide = (tune(model, INT8, samples, goal=Goal(share)) for share in (0, 1))
-    assert narrow.share_16bit == 0 and wide.after > narrow.after + 1
-    modest = tune(model, INT8, samples, goal=Goal(target_db=narrow.after + 0.2))
-    assert modest.after >= narrow.after + 0.2 and 0 < len(modest.layers_16bit) < len(wide.layers_16bit)
+    assert narrow.share_16bit == 0 and wide.after.sqnr_db > narrow.after.sqnr_db + 1
+    wanted = narrow.after.sqnr_db + 0.2
+    for goal in (Goal(target_db=wanted), Goal(max_loss=10 ** (-wanted / 20))):
+        modest = tune(model, INT8, samples, goal=goal)
+        assert goal.is_met(modest.after) and 0 < len(modest.layers_16bit) < len(wide.layers_16bit)
     assert 0 < tune(model, INT8, samples, goal=Goal(0.5)).share_16bit <= 0.5
     assert_runtimes_agree(wide.mapped.model, random_inputs(wide.mapped.model))
 
@@ -154,19 +159,87 @@ def test_compensating_beats_nearest_rounding_on_correlated_inputs():
     assert np.array_equal(rounded, np.rint(rounded)) and ours < nearest / 4
 
 
-def test_no_picture_is_both_fitted_and_held_out():
+def test_no_picture_is_on_two_sides():
     model = classifier()
     samples = open_samples(corpus("images/coco"), [model], ImageOptions()).subset(range(8))
     split = split_samples(model, samples, no_progress)
-    fitted, held = ({view.path for view in views.stimuli} for views in (split.views, split.held_out))
-    assert len(held) == 2 and fitted == {sample.path for sample in split.fitting.samples} and fitted.isdisjoint(held)
-    assert len(split.views) > len(fitted)
+    sides = [{view.path for view in views.stimuli} for views in (split.views, split.judging, split.held_out)]
+    assert list(map(len, sides)) == [4, 2, 2] and len(set.union(*sides)) == 8
+    assert len(split.views) > 4 and len(split.judging) > 2 and len(split.held_out) == 2
 
 
-def test_it_can_be_cancelled_inside_a_step(tmp_path):
-    def cancel(what, done, total):
-        if what == "Rounding weights":
-            raise Cancelled
+def test_pictures_in_an_array_are_cropped_too(tmp_path):
+    net = Net(1, 32, 32, 3)
+    net.conv(net.x)
+    np.save(tmp_path / "ramps.npy", np.broadcast_to(np.arange(32, dtype="f")[:, None, None], (4, 32, 32, 3)))
+    model = net.model()
+    crops = split_samples(model, open_samples(tmp_path / "ramps.npy", [model]), no_progress).views.stimuli[2:]
+    slopes = [np.diff(crop.inputs(model)[0][0, :, 0, 0]) for crop in crops]
+    assert all(np.ptp(slope) < 1e-4 for slope in slopes) and 0.3 < min(slope[0] for slope in slopes) < 0.7
 
+
+def test_the_held_out_samples_choose_nothing(tmp_path):
+    model, values = imbalanced(), np.random.default_rng(3).uniform(-1, 1, (24, 8, 8, 3)).astype(np.float32)
+    results = []
+    for factor in (1, 3):
+        values[3::4] *= factor
+        np.save(tmp_path / f"{factor}.npy", values)
+        results.append(tune(model, INT8, open_samples(tmp_path / f"{factor}.npy", [model]), goal=Goal(0.5)))
+    assert serialize_tflite(results[0].mapped.model) == serialize_tflite(results[1].mapped.model)
+    assert results[1].after.sqnr_db < results[0].after.sqnr_db - 10
+
+
+def test_each_point_of_the_trade_off_can_be_made(tmp_path):
+    model, stimuli = imbalanced(), unseen(imbalanced(), tmp_path)
+    tuned = tune(model, INT8, noise_samples(model, tmp_path, 40), goal=Goal(0))
+    narrowest, widest = tuned.points[0], tuned.points[-1]
+    assert narrowest is tuned.chosen and widest.share_16bit > 0.5 and widest.figures.lost < narrowest.figures.lost
+    made = widest.make().model
+    assert len(serialize_tflite(made)) == widest.size
+    assert output_sqnr(model, made, stimuli) == pytest.approx(widest.figures.sqnr_db, abs=2)
+
+
+def test_cancelling_keeps_the_best_so_far(tmp_path):
+    def cancel_at(stage):
+        def progress(what, done, total):
+            counts.append(done / total)
+            if what == stage:
+                raise Cancelled
+
+        return progress
+
+    model, samples, counts = imbalanced(), noise_samples(imbalanced(), tmp_path, 24), []
+    tuned = tune(model, INT8, samples, PER_TENSOR, progress=cancel_at("Rounding weights"))
+    assert tuned.cancelled and "equalization" in kept(tuned) and tuned.steps[-1].name == "bias-correction"
+    assert output_sqnr(model, tuned.mapped.model, unseen(model, tmp_path)) > tuned.before.sqnr_db + 10
+    assert counts == sorted(counts) and 0.2 < counts[-1] < 0.8
     with pytest.raises(Cancelled):
-        tune(classifier(), INT8, noise_samples(classifier(), tmp_path), progress=cancel)
+        tune(model, INT8, samples, progress=cancel_at("Reading samples"))
+
+
+def test_bias_correction_follows_the_values_that_the_activation_passes():
+    """Quantizing shrinks the signal. Most of it lies below zero, so its plain mean error has the wrong sign."""
+    exact = np.random.default_rng(0).normal(-3, 3, (20_000, 1)).astype(np.float32)
+    actual = 0.9 * exact
+
+    def error(shift):
+        return np.square(np.maximum(actual + shift, 0) - np.maximum(exact, 0)).mean()
+
+    assert error(bias_shift(exact, actual, exact > 0)) < error(0) / 1.5 < error(0) < error((exact - actual).mean()) / 2
+
+
+@pytest.mark.parametrize("target", ["onnx-int8", "tflite-int8"])
+def test_outlier_channels_after_a_normalization_move_into_the_weights(tmp_path, target):
+    random, sizes = np.random.default_rng(0), np.where(np.arange(32) % 16, 1, 60).astype(np.float32)
+    weights = (random.normal(0, 0.3, (32, 24)) / sizes[:, None]).astype(np.float32)
+    nodes = [node("LayerNormalization", "x,sizes", "normal"), node("MatMul", "normal,weights", "y")]
+    path = write_model(tmp_path / "net.onnx", nodes, {"x": [1, 20, 32]}, {"sizes": sizes, "weights": weights})
+    model, target = load_model(path), load_target(target)
+    tuned = tune(model, target, noise_samples(model, tmp_path, 16), goal=Goal(0))
+    assert "outlier channels" in next(step.detail for step in tuned.steps if step.name == "equalization" and step.kept)
+    write_mapped(tuned.mapped.model, target, path := tmp_path / f"tuned{output_suffix(target)}")
+    again, stimuli = load_model(path), unseen(model, tmp_path)
+    assert output_sqnr(model, again, stimuli) > tuned.before.sqnr_db + 15
+    (layer,), pairing = weighted_layers(again.graph), Comparator(model.graph, again.graph).pairing
+    wanted = twin_parameters(model.graph, again.graph, pairing)[layer.index].weights
+    assert pairing.related and np.linalg.norm(layer.parameters.weights - wanted) < 0.1 * np.linalg.norm(wanted)

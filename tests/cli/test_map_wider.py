@@ -1,0 +1,85 @@
+"""`ruyi map` and `ruyi tune` on a model that one scale would ruin, and to ONNX."""
+
+import numpy as np
+import pytest
+
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.formats.tflite import write_tflite
+from tests.helpers.commands import ruyi
+from tests.helpers.float_nets import Net, assert_runtimes_agree, noise_samples
+from tests.helpers.oracles import random_inputs
+from tests.helpers.qdq import constants, detector, kernels
+
+
+@pytest.fixture
+def given(tmp_path):
+    model, samples = detector(tmp_path)
+    return model.path, "--calibration", samples.samples[0].path
+
+
+def test_a_tail_that_one_scale_would_ruin_is_kept_wider_unless_forbidden(given, tmp_path):
+    plain = ruyi("map", *given, "-o", tmp_path / "plain.tflite", "--no-keep-wider", "--fail-on", "broken", "--json")
+    assert plain.status == 1 and plain.json["verdict"]["status"] == "broken"
+    assert load_model(tmp_path / "plain.tflite").outputs[0].dtype == np.int8
+    result = ruyi("map", *given, "-o", tmp_path / "wider.tflite", "--fail-on", "broken")
+    wider, lines = load_model(tmp_path / "wider.tflite"), result.out.splitlines()
+    assert result.status == 0 and "Plain quantization would give" in result.err and "--no-keep-wider" in result.err
+    assert lines[0].startswith(
+        f"Output 'y' was 1x7x8x8 float32, and is 1x8x8x7 {wider.outputs[0].dtype}, channels last"
+    )
+    assert wider.outputs[0].dtype != np.int8 and lines[-1].startswith(("Sound", "Degraded"))
+    assert_runtimes_agree(wider, random_inputs(wider))
+
+
+def saved(net, folder):
+    write_tflite(net.model(), folder / "net.tflite")
+    return folder / "net.tflite", "--calibration", noise_samples(net.model(), folder).samples[0].path
+
+
+def test_a_sound_model_is_the_plain_one(tmp_path):
+    net = Net(1, 16)
+    net.op("LOGISTIC", net.dense(net.op("HARD_SWISH", net.dense(net.x, 16)), 16))
+    given = saved(net, tmp_path)
+    assert ruyi("map", *given, "-o", tmp_path / "a.tflite", "--json").json["verdict"]["status"] == "sound"
+    ruyi("map", *given, "-o", tmp_path / "b.tflite", "--no-keep-wider")
+    assert (tmp_path / "a.tflite").read_bytes() == (tmp_path / "b.tflite").read_bytes()
+
+
+def test_a_mask_is_kept_in_float(tmp_path):
+    net = Net(1, 16)
+    masked = net.op("ADD", net.dense(net.dense(net.x, 32), 16), np.repeat([0.0, -10000.0], 8), name="masked")
+    net.dense(net.op("SOFTMAX", masked, beta=1.0), 24)
+    given = saved(net, tmp_path)
+    plain, wider = (
+        ruyi("map", *given, "-o", tmp_path / "a.tflite", "--json", *flag) for flag in (["--no-keep-wider"], [])
+    )
+    assert (plain.json["verdict"]["status"], wider.json["verdict"]["status"]) == ("broken", "sound")
+    assert "the masks in float" in wider.err and load_model(tmp_path / "a.tflite").outputs[0].dtype == np.int8
+
+
+@pytest.mark.parametrize("command", ["map", "tune"])
+def test_an_onnx_name_means_the_onnx_target(given, tmp_path, command):
+    path = tmp_path / "量化.onnx"
+    report = ruyi(command, *given, "-o", path, "--json").json
+    assert (report["target"], report["changes"]) == ("onnx-int8", []) and report["verdict"]["value"] > 20
+    assert kernels(path)["QLinearConv"] >= 2
+    ruyi(command, *given, "-o", path, "--activations", "symmetric", "--power-of-two")
+    stored = constants(path)
+    assert not any(array.any() for name, array in stored.items() if "zero_point" in name)
+    assert all((np.frexp(array)[0] == 0.5).all() for name, array in stored.items() if "_scale" in name)
+    for flags in (
+        ("-o", tmp_path / "a.onnx", "--target", "tflite-int8"),
+        ("-o", tmp_path / "a.tflite", "--target", "onnx-int8"),
+    ):
+        assert ruyi(command, *given, *flags).status == 2 and not flags[1].exists()
+
+
+def test_the_most_loss_is_a_goal(given, tmp_path):
+    def tuned(*flags):
+        return ruyi("tune", *given, "-o", tmp_path / "a.onnx", "--json", *flags)
+
+    assert (missed := tuned("--max-loss", "0.01%", "--max-16bit-share", "0")).status == 1 and "missed" in missed.err
+    met = tuned("--max-loss", str(0.7 * missed.json["lost"]))
+    assert met.status == 0 and met.json["share_16bit"] > 0 and met.json["lost"] <= 0.7 * missed.json["lost"]
+    assert sum(point["chosen"] for point in met.json["points"]) == 1 < len(met.json["points"])
+    assert tuned("--max-loss", "2").status == tuned("--max-loss", "much").status == 2
