@@ -25,6 +25,7 @@ from ruyi.engine.mapper.pipeline import map_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.mapper.tflite import prepare
 from ruyi.engine.support.progress import no_progress
+from ruyi.engine.tasks import choose_task
 
 SIGNED = ImageOptions(mean=(127.5,), scale=(1 / 127.5,))
 SINET = ImageOptions("bgr", (102.89, 111.25, 126.91), tuple(1 / 255 / s for s in (62.93, 62.82, 66.36)))
@@ -120,11 +121,12 @@ def rows(cases: Sequence[Case], target_name: str, folder: Path) -> Iterator[list
         start = time.process_time()
         tuned = tune(model, target, samples, case.options, case.goal)
         seconds = time.process_time() - start
-        judge = Judge(prepare(model, target)[0] if target.family == "tflite" else model, unseen, no_progress)
+        reference = prepare(model, target)[0] if target.family == "tflite" else model
+        judge = Judge(reference, choose_task(reference), unseen, no_progress)
         pair = (map_model(model, target, samples, case.options).model, tuned.mapped.model)
         yield [
             case.name,
-            *(f"{judge.measure(one).sqnr_db:.1f}" for one in pair),
+            *(f"{judge.measure(one, no_progress).figures.sqnr_db:.1f}" for one in pair),
             f"{tuned.share_16bit:.0%}",
             ", ".join(step.name for step in tuned.steps if step.kept) or "none",
             f"{seconds:.0f}",

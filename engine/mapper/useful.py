@@ -18,6 +18,9 @@ _POINTS = 1024
 _UNNOTICED = 1 / 255 / 8
 """Of the activation's own range: an eighth of an 8-bit step."""
 _MOST_NODES = 24
+_SENTINEL = 9e3
+_MASKED_LOGIT = 16
+"""So far below the others, a softmax gives it a ten-millionth."""
 _HANDING_ON = (REARRANGING | JOINING | SELECTING) - {"REDUCE_MIN"}
 
 _erf = np.vectorize(math.erf)
@@ -37,9 +40,17 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
 }
 
 
+def is_sentinel(limits: Range) -> bool:
+    """Whether its low end is a value such as -10000, which stands for minus infinity."""
+    return -limits[0] > max(_SENTINEL, 20 * limits[1])
+
+
 def useful_range(graph: Graph, tensor: int, limits: Range) -> Range:
     """Within `limits`, and holding zero."""
     low, high = limits
+    readers = {graph.nodes[index].op for index in graph.consumers[tensor]}
+    if readers == {"SOFTMAX"} and is_sentinel(limits) and tensor not in graph.outputs:
+        return -2 * high - _MASKED_LOGIT, high
     # Finer near zero, where activations bend, so that a range which a mask stretches to -10000 is still resolved.
     points = np.sinh(np.linspace(math.asinh(low), math.asinh(high), _POINTS))
     with np.errstate(all="ignore"):

@@ -45,16 +45,26 @@ def test_a_sound_model_is_the_plain_one(tmp_path):
     assert (tmp_path / "a.tflite").read_bytes() == (tmp_path / "b.tflite").read_bytes()
 
 
-def test_a_mask_is_kept_in_float(tmp_path):
+def masked_softmax(net, x):
+    return net.op("SOFTMAX", net.op("ADD", x, np.repeat([0.0, -10000.0], 8)), beta=1.0)
+
+
+def padded_pool(net, x):
+    padded = net.op("PADV2", net.op("RESHAPE", x, [1, 4, 4, 1]), [[0, 0], [1, 1], [1, 1], [0, 0]], [-10000.0])
+    window = {"filter_height": 3, "filter_width": 3, "stride_h": 1, "stride_w": 1, "padding": "VALID"}
+    return net.op("RESHAPE", net.op("MAX_POOL_2D", padded, **window), [1, 16])
+
+
+@pytest.mark.parametrize(
+    "middle", [masked_softmax, lambda net, x: masked_softmax(net, net.op("LEAKY_RELU", x, alpha=0.9)), padded_pool]
+)
+def test_a_mask_or_a_pad_value_does_no_harm(tmp_path, middle):
     net = Net(1, 16)
-    masked = net.op("ADD", net.dense(net.dense(net.x, 32), 16), np.repeat([0.0, -10000.0], 8), name="masked")
-    net.dense(net.op("SOFTMAX", masked, beta=1.0), 24)
-    given = saved(net, tmp_path)
-    plain, wider = (
-        ruyi("map", *given, "-o", tmp_path / "a.tflite", "--json", *flag) for flag in (["--no-keep-wider"], [])
-    )
-    assert (plain.json["verdict"]["status"], wider.json["verdict"]["status"]) == ("broken", "sound")
-    assert "the masks in float" in wider.err and load_model(tmp_path / "a.tflite").outputs[0].dtype == np.int8
+    net.dense(middle(net, net.dense(net.dense(net.x, 32), 16)), 24)
+    given = (*saved(net, tmp_path), "-o", tmp_path / "a.tflite", "--json")
+    plain, wider = (ruyi("map", *given, *flag).json for flag in (["--no-keep-wider"], []))
+    assert plain["verdict"]["status"] == "broken" and wider["verdict"]["value"] > 24
+    assert wider["problems"][0]["cause"] == "kept-wider" and load_model(given[-2]).outputs[0].dtype == np.int8
 
 
 @pytest.mark.parametrize("command", ["map", "tune"])

@@ -6,10 +6,10 @@ from ruyi.engine.analysis.result import joins_of, results_of
 from ruyi.engine.graph import Graph, Node
 from ruyi.engine.graph.traits import MOVING, PADDING, WEIGHTED
 from ruyi.engine.mapper.distribution import Distribution
+from ruyi.engine.mapper.useful import is_sentinel
 
 _FEWEST_LEARNED_WEIGHTS = 65
 """A layer with fewer only adds up, as the one that turns YOLO's distribution of distances into their mean."""
-_SENTINEL = 9e3
 
 
 def output_joins(graph: Graph) -> frozenset[int]:
@@ -43,12 +43,12 @@ def masks(graph: Graph, distributions: Mapping[int, Distribution]) -> frozenset[
         values = distributions.get(tensor)
         if data is not None and data.dtype.kind == "f":
             values = Distribution.of(data, histogram=False)
-        return values is not None and (values.not_finite > 0 or -values.low > max(_SENTINEL, 20 * values.high))
+        return values is not None and (values.not_finite > 0 or is_sentinel((values.low, values.high)))
 
     def is_masking(node: Node) -> bool:
         before_pool = node.op in PADDING or node.op == "MAX_POOL_2D"  # The plan makes that harmless.
         ends = (tensor for tensor in (*node.inputs, *node.outputs) if tensor >= 0)
-        return not before_pool and node.op not in WEIGHTED and any(map(holds_sentinel, ends))
+        return not before_pool and any(map(holds_sentinel, ends))
 
     return frozenset(index for index, node in enumerate(graph.nodes) if is_masking(node))
 

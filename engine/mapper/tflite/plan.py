@@ -18,7 +18,7 @@ from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.codes import Grid
 from ruyi.engine.mapper.tflite.integer_ops import DETECTIONS, floats, has_kernel, shares_scale
 from ruyi.engine.mapper.tflite.overrides import override_of
-from ruyi.engine.mapper.useful import useful_range
+from ruyi.engine.mapper.useful import is_sentinel, useful_range
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 
@@ -111,6 +111,11 @@ def make_plan(
         pictured = distributions[tensor] is not calibration.distributions[tensor]
         return replace(planned(tensor, base, "minmax" if pictured else options.method), pinned=True)
 
+    def is_ignored_padding(tensor: int) -> bool:
+        pooled = all(graph.nodes[index].op == "MAX_POOL_2D" for index in graph.consumers[tensor])
+        low, high = distributions[tensor].range()
+        return -low > _ENDLESS or (options.useful_ranges and pooled and is_sentinel((low, high)))
+
     tensors = {tensor: for_input(tensor) for tensor in floats(graph, graph.inputs)}
     for node in graph.nodes:
         override = override_of(node, options)
@@ -119,7 +124,7 @@ def make_plan(
             if tensor not in distributions:
                 continue
             tensors[tensor] = planned(tensor, precision, override.method or options.method)
-            if node.op == "PADV2" and node.inputs[0] in tensors and -distributions[tensor].low > _ENDLESS:
+            if node.op == "PADV2" and node.inputs[0] in tensors and is_ignored_padding(tensor):
                 tensors[tensor] = TensorPlan(precision, tensors[node.inputs[0]].range)
             if (override.range or override.method) and not graph.tensors[tensor].internal:
                 tensors[tensor] = TensorPlan(precision, override.range or tensors[tensor].range, pinned=True)
