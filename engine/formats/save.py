@@ -37,7 +37,7 @@ def file_size(model: Model) -> int:
     if model.format == "onnx":
         from ruyi.engine.formats.onnx.writer import file_of
 
-        return file_of(model).proto.ByteSize()
+        return int(file_of(model).proto.ByteSize())
     from ruyi.engine.formats.tflite import serialize_tflite
 
     return len(serialize_tflite(model))

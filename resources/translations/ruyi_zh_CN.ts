@@ -2996,6 +2996,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无法判断：{0}</translation>
     </message>
     <message>
+        <source>Input</source>
+        <translation>输入</translation>
+    </message>
+    <message>
         <source>Install Ruyi with its extra, on x86-64 Linux: pip install &quot;.[runtimes]&quot;.</source>
         <translation>请在 x86-64 Linux 上安装 Ruyi 的可选组件：pip install &quot;.[runtimes]&quot;。</translation>
     </message>
@@ -3108,12 +3112,12 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>重新映射模型即可恢复。</translation>
     </message>
     <message>
-        <source>Measuring each layer&apos;s effect</source>
-        <translation>正在测量各层的影响</translation>
+        <source>Measuring</source>
+        <translation>正在测量</translation>
     </message>
     <message>
-        <source>Measuring on held-out samples</source>
-        <translation>正在留出样本上测量</translation>
+        <source>Measuring each layer&apos;s effect</source>
+        <translation>正在测量各层的影响</translation>
     </message>
     <message>
         <source>Measuring the what-if</source>
@@ -3848,6 +3852,22 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>把解码部分保持为浮点，给每个部分单独的输出，或在拼接前把各部分调到同一范围。</translation>
     </message>
     <message>
+        <source>Measuring each layer&apos;s sensitivity</source>
+        <translation>正在测量各层的敏感度</translation>
+    </message>
+    <message>
+        <source>Measuring op types and blocks</source>
+        <translation>正在测量各算子类型和各段</translation>
+    </message>
+    <message>
+        <source>Measuring other shares</source>
+        <translation>正在测量其他占比</translation>
+    </message>
+    <message>
+        <source>Measuring the channels</source>
+        <translation>正在测量各通道</translation>
+    </message>
+    <message>
         <source>Most of it arises in the runtime&apos;s own kernels: Ruyi&apos;s simulation does not show it.</source>
         <translation>大部分损失来自运行时自己的内核：Ruyi 的仿真中没有出现。</translation>
     </message>
@@ -3858,6 +3878,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>No one layer stands out. The {0} layers {1} cause {2:.0%} of the loss, and this is the noisiest.</source>
         <translation>没有哪一层特别突出。{1} 这 {0} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
+    </message>
+    <message>
+        <source>Output</source>
+        <translation>输出</translation>
     </message>
     <message>
         <source>Pad with 0 after a ReLU, or with the lowest real value.</source>
@@ -3882,6 +3906,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>SiLU, hard swish, GELU and sigmoid give nearly one value for all of a long tail. Calibration makes room for that tail, and the values that count are rounded coarsely.</source>
         <translation>SiLU、hard swish、GELU 和 sigmoid 对整条长尾给出几乎相同的值。校准为长尾留出了空间，真正重要的值却被粗糙地舍入。</translation>
+    </message>
+    <message>
+        <source>So have {0} more changed.</source>
+        <translation>另有 {0} 个也已改变。</translation>
     </message>
     <message>
         <source>Store the bias again in units of input scale times weight scale.</source>
@@ -3930,6 +3958,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>This loss was measured, and no cause that Ruyi knows recovers it.</source>
         <translation>这一损失是实测得到的，Ruyi 已知的原因都不能挽回它。</translation>
+    </message>
+    <message>
+        <source>To forbid this, pass --no-keep-wider, or turn off Keep fragile parts wider in the project&apos;s settings.</source>
+        <translation>若要禁止，请使用 --no-keep-wider，或在项目设置中关闭“为脆弱部分保留更高精度”。</translation>
     </message>
     <message>
         <source>Transpose or reshape it at the end of the model, or change how the application reads it.</source>
@@ -4352,14 +4384,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其中每 {0} 个一批算作一个样本，其类别或框取自该批的第一个</translation>
     </message>
     <message>
-        <source>each part keeps its own scale, and the output is float</source>
-        <translation>各部分保留各自的缩放系数，输出为浮点</translation>
-    </message>
-    <message>
-        <source>each part keeps its own scale, and the output is int16</source>
-        <translation>各部分保留各自的缩放系数，输出为 int16</translation>
-    </message>
-    <message>
         <source>exact</source>
         <translation>完全一致</translation>
     </message>
@@ -4700,6 +4724,38 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>拼接的张量超过 {0} 个</translation>
     </message>
     <message>
+        <source>keeping parts wider is forbidden</source>
+        <translation>已禁止保留更高精度</translation>
+    </message>
+    <message>
+        <source>more layers, with {0:.1%} of the MACs</source>
+        <translation>更多的层，占 MAC 的 {0:.1%}</translation>
+    </message>
+    <message>
+        <source>not needed for {0}</source>
+        <translation>无需{0}</translation>
+    </message>
+    <message>
+        <source>not needed: the goal is reached</source>
+        <translation>无需：已达到目标</translation>
+    </message>
+    <message>
+        <source>nothing after the last layers is left in 8 bits</source>
+        <translation>最后几层之后没有 8 位的部分</translation>
+    </message>
+    <message>
+        <source>outlier channels moved into the weights of {0} layers</source>
+        <translation>离群通道已迁移到 {0} 层的权重中</translation>
+    </message>
+    <message>
+        <source>ranges that hold {0:g}%</source>
+        <translation>覆盖 {0:g}% 的范围</translation>
+    </message>
+    <message>
+        <source>ranges without what the next activation discards</source>
+        <translation>不含下一个激活函数所丢弃部分的范围</translation>
+    </message>
+    <message>
         <source>the rest of the loss could not be located: {0}</source>
         <translation>无法定位其余的损失：{0}</translation>
     </message>
@@ -4860,10 +4916,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>网络</translation>
     </message>
     <message>
-        <source>new ranges for {0} of {1} tensors</source>
-        <translation>{1} 个张量中有 {0} 个采用了新范围</translation>
-    </message>
-    <message>
         <source>no activation between two layers lets a gain through</source>
         <translation>相邻层之间没有允许传递缩放的激活函数</translation>
     </message>
@@ -4888,10 +4940,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>占比上限内已没有可选的层</translation>
     </message>
     <message>
-        <source>no output is joined from parts</source>
-        <translation>没有由多个部分拼接而成的输出</translation>
-    </message>
-    <message>
         <source>no value in the {0}</source>
         <translation>{0}模型中没有值</translation>
     </message>
@@ -4902,10 +4950,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>not done for logarithmic codes</source>
         <translation>不适用于对数量化</translation>
-    </message>
-    <message>
-        <source>not needed: {0:g} dB is reached</source>
-        <translation>无需进行：已达到 {0:g} dB</translation>
     </message>
     <message>
         <source>not packed</source>
@@ -5200,10 +5244,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>字节内容不同</translation>
     </message>
     <message>
-        <source>the calibrated ranges are the best of those tried</source>
-        <translation>在尝试过的范围中，校准所得的最好</translation>
-    </message>
-    <message>
         <source>the calibration samples are its &apos;{0}&apos; split</source>
         <translation>校准样本取自其“{0}”划分</translation>
     </message>
@@ -5296,6 +5336,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}中数值较小的通道</translation>
     </message>
     <message>
+        <source>the held-out samples chose how many layers to widen, so their figures flatter a little</source>
+        <translation>加宽的层数由留出样本决定，因此其结果略偏乐观</translation>
+    </message>
+    <message>
         <source>the image list that the .cfg names has not been written</source>
         <translation>.cfg 所指的图片列表尚未写出</translation>
     </message>
@@ -5308,6 +5352,18 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入顺序不同：“{0}”是输入 {1}，而不是 {2}</translation>
     </message>
     <message>
+        <source>the joining of the output&apos;s parts</source>
+        <translation>输出各部分的拼接</translation>
+    </message>
+    <message>
+        <source>the last layer</source>
+        <translation>最后一层</translation>
+    </message>
+    <message>
+        <source>the last {0} layers, from &apos;{1}&apos; on,</source>
+        <translation>从“{1}”起的最后 {0} 层</translation>
+    </message>
+    <message>
         <source>the layers were examined on {0} of {1} samples</source>
         <translation>只在 {1} 个样本中的 {0} 个上检查了各层</translation>
     </message>
@@ -5318,6 +5374,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the loss was not traced down to single layers</source>
         <translation>损失未追查到单个层</translation>
+    </message>
+    <message>
+        <source>the masks</source>
+        <translation>掩码</translation>
     </message>
     <message>
         <source>the mean and the scale are not applied to it, since it is taken to hold {0}</source>
@@ -5338,6 +5398,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the net takes &apos;{0}&apos; with its channels first, as {1}</source>
         <translation>网络以通道在前的 {1} 形式接收“{0}”</translation>
+    </message>
+    <message>
+        <source>the normalizations and the sums between layers</source>
+        <translation>层间的归一化与求和</translation>
     </message>
     <message>
         <source>the offline memory plan has {0:,} more overlaps</source>
@@ -5362,6 +5426,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the output &apos;{0}&apos; is {1} without a scale</source>
         <translation>输出“{0}”是没有缩放系数的 {1}</translation>
+    </message>
+    <message>
+        <source>the output &apos;{0}&apos; is {1}, not {2}. </source>
+        <translation>输出“{0}”是 {1}，而非 {2}。</translation>
     </message>
     <message>
         <source>the outputs are equal</source>
@@ -5442,6 +5510,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the shapes differ</source>
         <translation>形状不同</translation>
+    </message>
+    <message>
+        <source>the softmaxes</source>
+        <translation>各 softmax</translation>
     </message>
     <message>
         <source>the steps</source>
@@ -5546,6 +5618,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>tuning holds samples out, so it needs at least {0}, and it can use only {1}</source>
         <translation>调优需要留出部分样本，至少要有 {0} 个，而可用的只有 {1} 个</translation>
+    </message>
+    <message>
+        <source>tuning was stopped, and this is the best that it had found</source>
+        <translation>调优已停止，这是目前找到的最佳结果</translation>
     </message>
     <message>
         <source>turned by {0} degrees</source>
@@ -5696,8 +5772,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0:.4g} 至 {1:.4g}</translation>
     </message>
     <message>
+        <source>{0} &apos;{1}&apos; was {2}, and is {3}.</source>
+        <translation>{0}“{1}”原为 {2}，现为 {3}。</translation>
+    </message>
+    <message>
         <source>{0} (the board against its simulation)</source>
         <translation>{0}（板端对比其仿真）</translation>
+    </message>
+    <message>
+        <source>{0} ({1})</source>
+        <translation>{0}（{1}）</translation>
     </message>
     <message>
         <source>{0} If the application is right, pass --resize {1}.</source>
@@ -5754,6 +5838,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} images.</source>
         <translation>{0} 张图片。</translation>
+    </message>
+    <message>
+        <source>{0} in {1}</source>
+        <translation>{0}使用 {1}</translation>
     </message>
     <message>
         <source>{0} is read as a sample a row, not as one recording with its channels first</source>
@@ -5844,6 +5932,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 个算子在 CPU 而不是 Edge TPU 上运行：{1}</translation>
     </message>
     <message>
+        <source>{0} ranges</source>
+        <translation>{0} 范围</translation>
+    </message>
+    <message>
         <source>{0} runs only .{1} models</source>
         <translation>{0} 只能运行 .{1} 模型</translation>
     </message>
@@ -5896,12 +5988,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>属性 {0} 为 {1}，而参考模型为 {2}</translation>
     </message>
     <message>
+        <source>{0}, and others for {1} tensors</source>
+        <translation>{0}，另有 {1} 个张量使用其他范围</translation>
+    </message>
+    <message>
+        <source>{0}, and {1}</source>
+        <translation>{0}，并且{1}</translation>
+    </message>
+    <message>
         <source>{0}, but the activation after it tells only {1:.3g} to {2:.3g} apart, so {3:.0%} of the levels are wasted.</source>
         <translation>{0}，但其后的激活函数只能区分 {1:.3g} 到 {2:.3g}，因此 {3:.0%} 的量化级被浪费。</translation>
     </message>
     <message>
         <source>{0}, channel {1}</source>
         <translation>{0}，通道 {1}</translation>
+    </message>
+    <message>
+        <source>{0}, channels last</source>
+        <translation>{0}，通道在最后</translation>
     </message>
     <message>
         <source>{0}, so the largest {1:.1%} are clipped.</source>
@@ -5926,6 +6030,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}, with another colour in the margins</source>
         <translation>{0}，但边缘填充色不同</translation>
+    </message>
+    <message>
+        <source>{0}, with its axes moved</source>
+        <translation>{0}，轴顺序已改变</translation>
     </message>
     <message>
         <source>{0}, with {1} interpolation</source>
@@ -5958,6 +6066,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}; {1}</source>
         <translation>{0}；{1}</translation>
+    </message>
+    <message>
+        <source>{0}Plain quantization would give “{1}”, so the model has {2}</source>
+        <translation>{0}直接量化的结果是“{1}”，因此模型改为：{2}</translation>
     </message>
 </context>
 <context>
@@ -6806,6 +6918,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>about {0} left in this step</source>
         <translation>本步骤约剩 {0}</translation>
+    </message>
+    <message>
+        <source>about {0} left</source>
+        <translation>约剩 {0}</translation>
     </message>
     <message>
         <source>{0} s</source>
@@ -8396,6 +8512,46 @@ Name:</source>
         <translation>任务(&amp;K)</translation>
     </message>
     <message>
+        <source>Where one scale would ruin the result</source>
+        <translation>当单一 scale 会破坏结果时</translation>
+    </message>
+    <message>
+        <source>Never</source>
+        <translation>从不</translation>
+    </message>
+    <message>
+        <source>&amp;Keep fragile parts wider</source>
+        <translation>为脆弱部分保留更高精度(&amp;K)</translation>
+    </message>
+    <message>
+        <source>Unsigned</source>
+        <translation>无符号</translation>
+    </message>
+    <message>
+        <source>Signed</source>
+        <translation>有符号</translation>
+    </message>
+    <message>
+        <source>Symmetric</source>
+        <translation>对称</translation>
+    </message>
+    <message>
+        <source>ONNX &amp;activations</source>
+        <translation>ONNX 激活值(&amp;A)</translation>
+    </message>
+    <message>
+        <source>Any</source>
+        <translation>不限</translation>
+    </message>
+    <message>
+        <source>Powers of two</source>
+        <translation>2 的幂</translation>
+    </message>
+    <message>
+        <source>ONNX sca&amp;les</source>
+        <translation>ONNX scale(&amp;L)</translation>
+    </message>
+    <message>
         <source>Of lists, labels and other text files. Choose one if names come out garbled.</source>
         <translation>用于列表、标签等文本文件。名称出现乱码时请指定。</translation>
     </message>
@@ -9549,6 +9705,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>正在调优</translation>
     </message>
     <message>
+        <source>Quantizing</source>
+        <translation>正在量化</translation>
+    </message>
+    <message>
         <source>Save the Tuned Model</source>
         <translation>保存调优后的模型</translation>
     </message>
@@ -9588,20 +9748,120 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>将调优后的模型设为工程的待测模型。</translation>
     </message>
     <message>
+        <source>Take This Share</source>
+        <translation>采用此占比</translation>
+    </message>
+    <message>
+        <source>Make the model of the selected share the tuned one.</source>
+        <translation>以所选占比的模型作为调优结果。</translation>
+    </message>
+    <message>
+        <source>Shares to choose from</source>
+        <translation>可选的占比</translation>
+    </message>
+    <message>
+        <source>Tune tries several steps, and keeps those that help the result. It may take minutes.</source>
+        <translation>调优会尝试若干步骤，并保留对结果有帮助的。可能需要几分钟。</translation>
+    </message>
+    <message>
+        <source>Automatic</source>
+        <translation>自动</translation>
+    </message>
+    <message>
+        <source>Most of the result to lose</source>
+        <translation>结果的最大损失</translation>
+    </message>
+    <message>
+        <source>No more layers go to 16-bit once so little of the result is lost.</source>
+        <translation>结果损失降到此值后，不再把更多的层改为 16 位。</translation>
+    </message>
+    <message>
+        <source>Any</source>
+        <translation>不限</translation>
+    </message>
+    <message>
         <source>MACs in 16-bit, at most</source>
         <translation>16 位 MAC 占比上限</translation>
     </message>
     <message>
-        <source>Aim for</source>
-        <translation>目标</translation>
+        <source>Lose at most</source>
+        <translation>最多损失</translation>
+    </message>
+    <message>
+        <source>SQNR</source>
+        <translation>SQNR</translation>
+    </message>
+    <message>
+        <source>Each step is listed when it ends. Cancel keeps the best so far.</source>
+        <translation>每个步骤结束后即列出。取消会保留目前的最佳结果。</translation>
+    </message>
+    <message>
+        <source>Stopped early. {0} (held out). Wrote {1}</source>
+        <translation>已提前停止。{0}（留出样本）。已写入 {1}</translation>
+    </message>
+    <message>
+        <source>{0} (held out). Wrote {1}</source>
+        <translation>{0}（留出样本）。已写入 {1}</translation>
+    </message>
+    <message>
+        <source>Plain mapping: {0}</source>
+        <translation>直接映射：{0}</translation>
+    </message>
+    <message>
+        <source>Lost</source>
+        <translation>损失</translation>
+    </message>
+    <message>
+        <source>SQNR dB</source>
+        <translation>SQNR dB</translation>
+    </message>
+    <message>
+        <source>Wider parts</source>
+        <translation>加宽的部分</translation>
+    </message>
+    <message>
+        <source>Wider outputs</source>
+        <translation>加宽的输出</translation>
+    </message>
+    <message>
+        <source>Error</source>
+        <translation>误差</translation>
+    </message>
+    <message>
+        <source>Sound</source>
+        <translation>正常</translation>
+    </message>
+    <message>
+        <source>Degraded</source>
+        <translation>有损</translation>
+    </message>
+    <message>
+        <source>Broken</source>
+        <translation>损坏</translation>
+    </message>
+    <message>
+        <source>Inconclusive</source>
+        <translation>无法判断</translation>
+    </message>
+    <message>
+        <source>{0}, chosen</source>
+        <translation>{0}，已选</translation>
+    </message>
+    <message>
+        <source>16-bit MACs</source>
+        <translation>16 位 MAC</translation>
+    </message>
+    <message>
+        <source>KiB</source>
+        <translation>KiB</translation>
+    </message>
+    <message>
+        <source>Verdict</source>
+        <translation>结论</translation>
     </message>
     <message>
         <source>Steps</source>
         <translation>步骤</translation>
-    </message>
-    <message>
-        <source>Tune tries six steps, and keeps those that help on samples that it held out. It may take minutes.</source>
-        <translation>“调优”会尝试六个步骤，并采用在留出样本上确有改善的那些。可能需要几分钟。</translation>
     </message>
     <message>
         <source>Open a float model and some images to tune it.</source>
@@ -9610,18 +9870,6 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Out of date: choose Tune</source>
         <translation>已过期：请选择“调优”</translation>
-    </message>
-    <message>
-        <source>Tuning. Each step is listed when it ends.</source>
-        <translation>正在调优。每个步骤结束后会列在这里。</translation>
-    </message>
-    <message>
-        <source>Output SQNR {0:.1f} to {1:.1f} dB on {2} held-out samples; {3:.1%} of MACs in 16-bit. Wrote {4}</source>
-        <translation>在 {2} 个留出样本上，输出 SQNR 从 {0:.1f} 变为 {1:.1f} dB；16 位 MAC 占 {3:.1%}。已写入 {4}</translation>
-    </message>
-    <message>
-        <source>Split outputs</source>
-        <translation>拆分输出</translation>
     </message>
     <message>
         <source>Equalization</source>
@@ -9662,14 +9910,6 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Result</source>
         <translation>结果</translation>
-    </message>
-    <message>
-        <source>Gain</source>
-        <translation>提升</translation>
-    </message>
-    <message>
-        <source>Output SQNR</source>
-        <translation>输出 SQNR</translation>
     </message>
     <message>
         <source>What</source>

@@ -88,7 +88,8 @@ def test_the_most_loss_is_a_goal(given, tmp_path):
     def tuned(*flags):
         return ruyi("tune", *given, "-o", tmp_path / "a.onnx", "--json", *flags)
 
-    assert (missed := tuned("--max-loss", "0.01%", "--max-16bit-share", "0")).status == 1 and "missed" in missed.err
+    missed = tuned("--max-loss", "0.01%", "--max-16bit-share", "0")
+    assert missed.status == 1 and "missed" in missed.err
     met = tuned("--max-loss", str(0.7 * missed.json["lost"]))
     assert met.status == 0 and met.json["share_16bit"] > 0 and met.json["lost"] <= 0.7 * missed.json["lost"]
     assert sum(point["chosen"] for point in met.json["points"]) == 1 < len(met.json["points"])

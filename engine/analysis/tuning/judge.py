@@ -17,11 +17,11 @@ from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.tasks import Task
+from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.measures import measure_named
 
 _EXACT = 1e-20
-_LEAST_GAIN_DB = 0.05
+_LEAST_GAIN_DB = 0.15
 _WORST_ONE_IN = 8
 _WORST_MAY_RISE = 1.15
 """The loss of a few samples moves this much with any change of rounding."""
@@ -77,7 +77,8 @@ class Judge:
     def measure(self, candidate: Model, progress: Progress) -> Score:
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
         pair = Pair.of(self._reference, runner, task=self._task, meter=self._meter)
-        records, qualities = [], []
+        records: list[Record] = []
+        qualities = []
         for stimulus, expected in zip(self._stimuli, self._expected, strict=True):
             progress(phrase("Measuring"), len(records), len(self._stimuli))
             trace = runner.run(stimulus)

@@ -39,7 +39,7 @@ _NOT_HERE: Mapping[StepName, str] = {
     "bias-correction": phrase("not done for logarithmic codes"),
     "weight-rounding": phrase("not done for logarithmic codes"),
 }
-_WEIGHTS = {"start": 3, "split-outputs": 0, "equalization": 2, **dict.fromkeys(_NOT_HERE, 0), "16-bit": 8, "end": 3}
+_WEIGHTS = {"start": 3, "equalization": 2, "16-bit": 8, "end": 3}
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,8 @@ class Pace:
         self._start = self._length = self._done = 0.0
 
     def begin(self, stage: str) -> None:
+        if stage not in self._weights:
+            return
         stages, whole = list(self._weights), sum(self._weights.values())
         self._start = sum(self._weights[earlier] for earlier in stages[: stages.index(stage)]) / whole
         self._length, self._done = self._weights[stage] / whole, max(self._done, self._start)

@@ -51,6 +51,8 @@ def probe(
     effort: float = 1.0,
 ) -> Array:
     """The task's mean loss with each one. It uses as many samples as it can afford."""
+    if not perturbations:
+        return np.zeros(0)
     runner, outputs = runner_for(model), model.graph.outputs
     stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
     totals = np.zeros(len(perturbations))

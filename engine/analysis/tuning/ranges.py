@@ -75,7 +75,7 @@ def refined_ranges(
     tried = [(site, limits) for site, ranges in options.items() if len(ranges) > 1 for limits in ranges]
     forms = (plan.grid.fitted(activation_quantization(limits, "int8"), "int8") for _, limits in tried)
     changes = [{site: rounding(form)} for (site, _), form in zip(tried, forms, strict=True)]
-    losses = probe(model, task, changes, stimuli, phrase("Searching ranges"), progress, _EFFORT) if tried else ()
+    losses = probe(model, task, changes, stimuli, phrase("Searching ranges"), progress, _EFFORT)
     found, count = dict(zip(tried, losses, strict=True)), 0
     for site in dict(tried):
         limits = min(options[site], key=lambda limits: found[site, limits])

@@ -56,7 +56,7 @@ def measure_costs(
     changes = {site: rounding(scales.of(site, "int8")) for site in sites}
     groups = _groups(graph, sites) if len(sites) >= _FEWEST_FOR_GROUPS else []
     together = [{site: changes[site] for site in group} for group in groups]
-    sums = probe(model, task, together, stimuli, phrase("Measuring op types and blocks"), aside, 0.2) if groups else []
+    sums = probe(model, task, together, stimuli, phrase("Measuring op types and blocks"), aside, 0.2)
     idle = {
         site for group, cost in zip(groups, sums, strict=True) for site in group if cost < _NEGLIGIBLE * sum(sums) / 2
     }
