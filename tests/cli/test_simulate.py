@@ -21,6 +21,10 @@ def test_the_digits_program_runs_once_trusted_and_its_own_layer_can_be_compared(
     assert (result.status, capfd.readouterr().err) == (0, "")
     compared = ruyi("compare", digits, "--board", record / "call-0002", "--json").json["board"]
     assert compared["first_departure"] == "pool2_cpu"
+    flags = ["--board", record / "call-0002", "--target", "tflite-int8", "--no-effects", "--json"]
+    findings = ruyi("diagnose", digits, record / "package-1.rwk", "-i", digits / "test/07_label7.png", *flags).json
+    (error,) = [finding for finding in findings["findings"] if finding["severity"] == "error"]
+    assert error["layer"] == "pool2_cpu" and "check its code" in error["fix"]
 
 
 def test_the_detector_finds_the_boxes_that_ruyis_own_decoder_does(tmp_path):

@@ -49,7 +49,7 @@ def test_a_call_opens_on_the_bytes_that_were_sent_and_is_diagnosed(window, tmp_p
     keys("Ctrl+F6")
     until(lambda: window.bench.service(ProgramRunner).has_run, 300)
     calls = window.bench.show_panel("calls")
-    assert cell_texts(calls.table, 3) == ["U8 1x1x28x28, stride 32", "S32 1x32x7x7, stride 32"]
+    assert cell_texts(calls.table, 4) == ["U8 1x1x28x28, stride 32", "S32 1x32x7x7, stride 32"]
     calls.debug.click()
     until(lambda: window.bench.state.session.project.board and window.bench.state.outcome)
     settle(window)

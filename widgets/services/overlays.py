@@ -22,6 +22,7 @@ def condition_text(stats: Stats) -> str:
         "all zero": translate("Overlays", "all zero"),
         "reference all zero": translate("Overlays", "reference all zero"),
         "candidate all zero": translate("Overlays", "candidate all zero"),
+        "checksum differs": translate("Overlays", "differs"),
     }
     return texts.get(stats.condition, "")
 

@@ -83,7 +83,9 @@ def _composed_ops(graph: Graph, placement: Placement, target: Target) -> Iterato
         ]
         if users:
             message = f"NNIE has no {op}, which {len(users)} layers use, '{users[0].name}' first"
-            hint = f"It is simulated as one step; for the vendor's mapper, write it as {formula}."
+            hint = (
+                f"It is simulated as one step. The vendor's mapper needs {formula}, which the Caffe export writes."
+            )
             yield Problem("warning", message, hint, node=users[0].node, cause="unsupported-op")
 
 

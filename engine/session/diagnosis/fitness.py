@@ -26,8 +26,10 @@ def target_problems(session: Session, side: Runner, arena_size: int | None, *, h
         return []
     problems = [] if arena_size is None else _arena_problems(model, arena_size)
     target = load_target(named) if named else None
+    if model.format == "rwk":  # It has been mapped for its own chip, whatever the project's target is.
+        return problems
     if target is not None and target.family != "tflite":
-        return problems if model.format == "rwk" else [*problems, *check_model(model, target)]
+        return [*problems, *check_model(model, target)]
     if model.format != "tflite" or (session.needs_mapping and not model.is_quantized):
         return problems if target is None else [*problems, *check_model(model, target)]
     if compiled_of(model) is not None:

@@ -4,11 +4,13 @@ import shutil
 import numpy as np
 import pytest
 
+from ruyi.engine.graph import Node
 from ruyi.engine.ops.resolver import AllOpsResolver
 from ruyi.engine.project.toml_file import read_project
 from ruyi.engine.project.trust import Untrusted
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.compiler import build_plugin
+from ruyi.engine.simulator.native import load_library
 from ruyi.engine.simulator.plugins import plugin_resolver
 from ruyi.engine.support.errors import RuyiError
 from ruyi.simulator import Device, DeviceError, ErrorCode, run_model
@@ -147,3 +149,20 @@ def test_a_plugin_for_the_vendors_runtime_gets_rows_of_20_12(net, tmp_path):
         "utf-8",
     )
     np.testing.assert_array_equal(run_with(net, source)["after"], run_with(net, lambda x: x + CHANNELS)["after"])
+
+
+@needs_compiler
+def test_the_vendors_proposal_gives_as_many_rows_of_four_corners_as_it_says(tmp_path):
+    (source := tmp_path / "proposal.c").write_text(
+        """#include "hi_plugin.h"
+        HI_S32 HI_NodePlugin_Compute(const HI_NodePlugin_Operand_S *in, HI_U32 n, HI_NodePlugin_Operand_S *out,
+                                     HI_U32 m, HI_NodePlugin_NodeParam_S *a, HI_NodePlugin_NodeParam_S *b) {
+            for (int i = 0; i < 12; ++i) ((HI_S32 *)(HI_UL)out->u64Offset)[i] = (i + 1) * 4096;
+            out->stShape.s32H = 2;
+            return HI_SUCCESS;
+        }""",
+        "utf-8",
+    )
+    plugin = load_library(build_plugin(source, tmp_path)[0], source)
+    (rows,) = plugin.bound(Node("PROPOSAL", (0,), (1,), source_op="Proposal"), [(3, 5)])(np.ones((1, 2, 3, 3)))
+    assert rows.tolist() == [[0, 1, 2, 3, 4], [0, 5, 6, 7, 8], [0] * 5]

@@ -24,8 +24,9 @@ class OutputPanel(Panel):
         self.arguments.setAccessibleName(self.tr("Arguments"))
         self._clear = QToolButton(autoRaise=True)
         self._clear.setText(self.tr("Clear"))
-        buttons = [bench.actions.button(name) for name in ("script.run", "script.stop")]
-        buttons[0].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        buttons = [bench.actions.button(name) for name in ("script.run", "program.run", "script.stop")]
+        for button in buttons[:2]:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.body.addLayout(tool_row(*buttons, self.script, self.arguments, self._clear, stretch=self.arguments))
         self.body.addWidget(self.log)
         self.setFocusProxy(self.log)

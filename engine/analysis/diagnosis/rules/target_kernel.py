@@ -1,6 +1,6 @@
 """A kernel on the board that is wrong, or saturates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,10 +8,17 @@ from ruyi.engine.analysis.board.checks import count_layers
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
+from ruyi.engine.formats.package.deployment import DEPLOYMENT, deployment_of
+from ruyi.engine.graph import Model
 from ruyi.engine.support.phrases import as_sentence, phrase
 
 CAUSE = phrase("target-kernel")
 _SEVEN_BITS = 64
+
+
+def _is_programs_own(model: Model, nodes: Iterable[int]) -> bool:
+    segments = deployment_of(model).segments if DEPLOYMENT in model.extras else ()
+    return any(segment.device == "cpu" and set(segment.nodes).issuperset(nodes) for segment in segments)
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -36,6 +43,8 @@ def find(case: Case) -> Iterator[Finding]:
     fix = phrase(
         "run this layer on the CPU or rewrite it with other ops, and send the vendor its dumped input and output"
     )
+    if _is_programs_own(case.model, found[0].check.span.nodes):
+        fix = phrase("the board's program computes this layer: check its code, its strides and its 20.12 scaling")
     if (layers := count_layers(case.graph, found[0].check.span)) > 1:
         explanation = phrase(
             "One of the {0} layers with weights between this tensor and the dumped ones before it does not "
