@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.runners.dumps import DumpRunner
+from ruyi.engine.runners.probe import ProbeRunner
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
@@ -50,7 +51,7 @@ def dump_notes(session: Session, dump: DumpRunner, indices: Sequence[int]) -> li
     if samples is None and dump.model.graph.nodes and not dump.has_inputs:
         message = phrase("the dump lacks the input, so the first layer is not checked")
         return [Problem("note", message, phrase("Give it with --input."))]
-    if samples is None or len(samples) == 1 or dump.has_many:
+    if samples is None or len(samples) == 1 or dump.has_many or (isinstance(dump, ProbeRunner) and dump.on_noise):
         return []
     name = samples.samples[indices[0]].name
     message = phrase("a dump holds one sample, so it is held against {0}, the nearest of {1}", name, len(samples))
