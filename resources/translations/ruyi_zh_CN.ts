@@ -5236,6 +5236,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端的模型文件与 {0} 不完全相同</translation>
     </message>
     <message>
+        <source>the board&apos;s program computes this layer: check its code, its strides and its 20.12 scaling</source>
+        <translation>该层由板端程序计算：请检查其代码、跨距和 20.12 定点缩放</translation>
+    </message>
+    <message>
         <source>the brightest value in the 16-bit images is {0}, and they are read as {1}-bit</source>
         <translation>16 位图像中的最大值为 {0}，按 {1} 位读取</translation>
     </message>
@@ -7645,6 +7649,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>candidate all zero</source>
         <translation>待测全零</translation>
+    </message>
+    <message>
+        <source>differs</source>
+        <translation>不一致</translation>
     </message>
     <message>
         <source>exact</source>

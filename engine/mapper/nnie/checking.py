@@ -83,9 +83,7 @@ def _composed_ops(graph: Graph, placement: Placement, target: Target) -> Iterato
         ]
         if users:
             message = f"NNIE has no {op}, which {len(users)} layers use, '{users[0].name}' first"
-            hint = (
-                f"It is simulated as one step. For the vendor's mapper, the Caffe export writes {formula}."
-            )
+            hint = f"It is simulated as one step. For the vendor's mapper, the Caffe export writes {formula}."
             yield Problem("warning", message, hint, node=users[0].node, cause="unsupported-op")
 
 
