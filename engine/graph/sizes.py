@@ -58,6 +58,14 @@ class OpenSizes(ABC, Generic[ModelType]):
         sizes = self.declared.get(name)
         return sizes is not None and fits(sizes, shape)
 
+    def beside(self, name: str, shapes: Mapping[str, Shape]) -> Sizes:
+        """An input's sizes, with those settled that share their name with a size of these other inputs."""
+        pairs = (
+            pair for other, shape in shapes.items() for pair in zip(self.declared.get(other, ()), shape, strict=False)
+        )
+        known = {size: number for size, number in pairs if isinstance(size, str) and size != "?"}
+        return tuple(known.get(str(size), size) for size in self.declared[name])
+
     def varies(self, name: str) -> bool:
         """In more than its batch."""
         sizes = self.declared.get(name, ())

@@ -34,7 +34,8 @@ def with_sizes(model: Model, other: Model | None, project: Project) -> Model:
         failure = error
     if model.open_sizes is None or not model.open_sizes.guessed:
         return model
-    return replace(model, problems=(*model.problems, *_questions(model, failure)))
+    others = (problem for problem in model.problems if problem.cause != UNTOLD)
+    return replace(model, problems=(*others, *_questions(model, failure)))
 
 
 def sized_like(model: Model, other: Model) -> Model:
@@ -116,7 +117,7 @@ def _from_samples(model: Model, project: Project) -> Model:
         return model
     if not (sources := project.samples or project.calibration):
         return model
-    found = open_samples(sources, [model], project.image)
+    found = open_samples(sources, [model], project.image, feed=project.feed)
     stimulus = next(found.readable([], ""))
     if stimulus.image is not None:
         return _for_picture(model, stimulus)
@@ -125,7 +126,8 @@ def _from_samples(model: Model, project: Project) -> Model:
     if stimulus.path.suffix.lower() not in NUMPY_SUFFIXES and not fed.isdisjoint(sizes.guessed):
         return model
     arrays = dict(zip((tensor.name for tensor in model.inputs), stimulus.inputs(model), strict=True))
-    usual = {name: arrays[name].shape if name in fed else _ones(sizes.declared[name]) for name in sizes.guessed}
+    shapes = {name: arrays[name].shape for name in fed}
+    usual = {name: shapes.get(name) or _ones(sizes.beside(name, shapes)) for name in sizes.guessed}
     values = {name: int(arrays[name].item()) for name in sizes.deciding}
     return _read(model, Sizing(sizes.sizing.fixed, {**sizes.sizing.usual, **usual}, values))
 
@@ -182,6 +184,9 @@ def _questions(model: Model, failure: RuyiError | None) -> list[Problem]:
         message = phrase("input '{0}' is {1}, and nothing tells its open sizes", name, format_sizes(sizes))
         if failure is not None:
             message += f" ({failure.cause})"
-        hint = phrase("Give pictures or arrays as samples, or set the sizes with {0}.", shape_option(name, example))
+        option = shape_option(name, example)
+        hint = phrase(
+            "Give pictures or arrays as samples, or set the sizes: choose File > Input Sizes, or pass {0}.", option
+        )
         problems.append(Problem("error", message, hint, model.path, cause=UNTOLD))
     return problems

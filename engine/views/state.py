@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Model, Shape
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.session.breakpoints import Breakpoint, Hit
 from ruyi.engine.session.outcome import Outcome
@@ -132,6 +132,17 @@ class State:
     def tensor(self) -> int | None:
         """The one in focus, or else the selected layer's output."""
         return self.focus.tensor if self.focus else next(iter(self.layer.outputs), None) if self.layer else None
+
+    def source_shape(self, index: int) -> Shape:
+        """Of a tensor of `model`, on the current sample where that decides it."""
+        assert self.model is not None
+        tensor = self.model.graph.tensors[index]
+        varies = (tensor.is_open or self.model.open_sizes) and tensor.data is None
+        return (
+            self.outcome.shown[index].shape
+            if varies and self.outcome and index in self.outcome.shown
+            else tensor.source_shape
+        )
 
     @property
     def comparison(self) -> Comparison | None:

@@ -335,10 +335,6 @@
         <translation>定位…</translation>
     </message>
     <message>
-        <source>Drop pictures or arrays on the window, or set the sizes.</source>
-        <translation>请把图片或数组拖到窗口上，或设置尺寸。</translation>
-    </message>
-    <message>
         <source>The model needs its input sizes.</source>
         <translation>模型需要输入尺寸。</translation>
     </message>
@@ -397,6 +393,10 @@
     <message>
         <source>The board&apos;s results differ.</source>
         <translation>板端的结果不一致。</translation>
+    </message>
+    <message>
+        <source>The graph shows a guess. Drop pictures or arrays, or set the sizes.</source>
+        <translation>图中的尺寸是猜测值。请拖入图片或数组，或设置尺寸。</translation>
     </message>
     <message>
         <source>Judging the result…</source>
@@ -2928,10 +2928,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请用 --truth 提供标签，或再提供一个模型以测量两者的一致率。</translation>
     </message>
     <message>
-        <source>Give pictures or arrays as samples, or set the sizes with {0}.</source>
-        <translation>请提供图片或数组作为样本，或用 {0} 设置尺寸。</translation>
-    </message>
-    <message>
         <source>Give the data set&apos;s own YAML file.</source>
         <translation>请给出数据集自己的 YAML 文件。</translation>
     </message>
@@ -4768,6 +4764,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>缺少输入或输出</translation>
     </message>
     <message>
+        <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
+        <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
+    </message>
+    <message>
+        <source>Set that input&apos;s shape.</source>
+        <translation>请设置该输入的形状。</translation>
+    </message>
+    <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
         <translation>请在其中写入 20 到 50 张典型图片的路径，或带上校准图片重新导出。</translation>
     </message>
@@ -4782,6 +4786,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>damaged lines are left out: {0}</source>
         <translation>已略过损坏的行：{0}</translation>
+    </message>
+    <message>
+        <source>it fits none of the sizes that were guessed for input &apos;{0}&apos;</source>
+        <translation>为输入“{0}”猜测的尺寸都不适用</translation>
     </message>
     <message>
         <source>it holds {0} runs, and this one is used</source>

@@ -22,10 +22,15 @@ def test_the_window_asks_for_sizes_only_while_nothing_tells_them(window, tmp_pat
     assert "needs its input sizes" not in banner.text
 
     Image.fromarray(np.zeros((16, 40, 3), np.uint8)).save(tmp_path / "line.png")
-    drop(window, tmp_path / "line.png")
+    Image.fromarray(np.zeros((16, 70, 3), np.uint8)).save(tmp_path / "long.png")
+    drop(window, tmp_path / "line.png", tmp_path / "long.png")
     assert bench.state.model.inputs[0].source_shape == (1, 3, 12, 20)
     bench.actions["file.input-sizes"].trigger()
     window.findChildren(InputSizesDialog)[-1].automatic.click()
     settle(window)
     assert bench.state.model.inputs[0].source_shape == (1, 3, 16, 40)
     assert "needs its input sizes" not in banner.text
+    bench.store.update(sample=1)
+    bench.controller.run()
+    settle(window)
+    assert bench.state.source_shape(bench.state.model.graph.inputs[0]) == (1, 3, 16, 70)

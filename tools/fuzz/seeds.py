@@ -139,7 +139,7 @@ def one_op_tflite(folder: Path) -> None:
 
 def one_node_onnx(folder: Path) -> None:
     nodes = _helper("engine.formats.onnx.test_onnx_nodes")
-    for number, case in enumerate(nodes.CASES):
+    for number, case in enumerate([*nodes.CASES, *_helper("engine.formats.onnx.test_onnx_runtime_ops").CASES]):
         nodes.write_case(folder / f"{number:03}_{case.id}.onnx", *case.values)
 
 

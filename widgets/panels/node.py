@@ -68,7 +68,7 @@ class NodePanel(Panel):
         if alone is not None and state.model:
             tensor = state.model.graph.tensors[alone]
             rows = [Property(self.tr("Tensor"), tensor.name), *self._error((alone,))]
-            rows.append(Property(self.tr("Shape"), f"{shape_text(tensor.source_shape)} {tensor.type_name}"))
+            rows.append(Property(self.tr("Shape"), f"{shape_text(state.source_shape(alone))} {tensor.type_name}"))
             self.table.set_rows(rows + ([Property("", tensor.quantization.describe())] if tensor.quantization else []))
         elif state.layer and state.model and changed != {"focus"}:
             graph, layer = state.model.graph, state.layer
@@ -132,7 +132,8 @@ class NodePanel(Panel):
             tensor = stored_form(graph, index)
             few = tensor.data is not None and tensor.size <= 8 and tensor.quantization is None
             values = f"  {tensor.data.tolist()}" if few and tensor.data is not None else ""
-            yield Property(role, f"{shape_text(tensor.source_shape)} {tensor.type_name}{values}", index, "accent")
+            shape = self.bench.state.source_shape(index)
+            yield Property(role, f"{shape_text(shape)} {tensor.type_name}{values}", index, "accent")
             if tensor.quantization:
                 yield Property("", tensor.quantization.describe(), index)
 

@@ -194,7 +194,9 @@ class Banner(QFrame):
         untold = [problem for problem in state.problems.get("session", ()) if problem.cause == UNTOLD]
         if not untold:
             return None
-        detail = advice(untold[0].message, self.tr("Drop pictures or arrays on the window, or set the sizes."))
+        detail = advice(
+            untold[0].message, self.tr("The graph shows a guess. Drop pictures or arrays, or set the sizes.")
+        )
         ask = self._bench.actions["file.input-sizes"].trigger
         return _Message("note", self.tr("The model needs its input sizes."), detail, self.tr("Set Sizes…"), ask)
 

@@ -152,7 +152,7 @@ def _filled(tensor: Tensor, numbers: Sequence[float], model: Model) -> Array:
     if len(numbers) not in {1, tensor.size}:
         cause = f"'{tensor.name}' is {tensor.describe()}, and {len(numbers)} values are given for it"
         raise RuyiError(cause, f"Give one value, or {tensor.size}.", model.path)
-    return np.resize(np.array(numbers, np.float64), tensor.source_shape)
+    return np.array(numbers, np.float64).reshape(() if len(numbers) == 1 else tensor.source_shape)
 
 
 def _infer_links(model: Model, free: Sequence[int], taken: Collection[int]) -> tuple[dict[int, int], bool]:

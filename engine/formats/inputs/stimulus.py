@@ -97,13 +97,16 @@ class Stimulus:
             cause = f"it holds {len(self.arrays)} arrays, but {model.name} has {len(fed)} inputs"
             raise RuyiError(cause, "Give a .npz file with one array for each input, under the input's name.", self.path)
         pictured = None if self.image is None else self._from_image(self.image, model)
-        arrays = []
-        for place, (slot, tensor) in enumerate(zip(slots, model.inputs, strict=True)):
-            if slot in given:
-                arrays.append(self._from_given(given[slot], tensor, model))
-            else:
-                arrays.append(pictured[place] if pictured else self._from_array(fed.index(slot), tensor, model))
-        return arrays
+        held = {
+            place: pictured[place] if pictured else self._from_array(fed.index(slot), model.inputs[place], model)
+            for place, slot in enumerate(slots)
+            if slot not in given
+        }
+        shapes = {model.inputs[place].name: array.shape for place, array in held.items()}
+        return [
+            held[place] if place in held else self._from_given(given[slot], _beside(tensor, shapes, model), model)
+            for place, (slot, tensor) in enumerate(zip(slots, model.inputs, strict=True))
+        ]
 
     def prepare(self, interpreter: Interpreter) -> list[Array]:
         """Give the interpreter the state that its own model has at this sample, and return the inputs to run it on."""
@@ -183,6 +186,14 @@ class Stimulus:
             cause = f"a sample is {format_shape(array.shape)}, but {model.name} takes {tensor.describe()}"
             raise RuyiError(cause, "Check that the models and the samples belong together.", self.path)
         return fitted
+
+
+def _beside(tensor: Tensor, shapes: Mapping[str, Shape], model: Model) -> Tensor:
+    """A mask of one fixed value is as long as the sentence that it goes with."""
+    if model.open_sizes is None or tensor.name not in model.open_sizes.declared:
+        return tensor
+    sizes = zip(model.open_sizes.beside(tensor.name, shapes), tensor.source_shape, strict=True)
+    return tensor.with_source_shape(tuple(own if isinstance(size, str) else size for size, own in sizes))
 
 
 def _same_encoding(one: Tensor, other: Tensor) -> bool:

@@ -54,6 +54,7 @@ def _is_open(sizes: Sizes) -> bool:
 
 def _guessed(sizes: Sizes, attempt: int) -> Shape:
     guess = (_PICTURE_GUESSES if len(sizes) == 4 else _OTHER_GUESSES)[attempt]
+    sizes = tuple(3 if "channel" in str(size).lower() else size for size in sizes)
     return tuple(guess if isinstance(size, str) else size for size in sizes)
 
 
@@ -75,7 +76,7 @@ def input_sizes(graph: onnx.GraphProto, sizing: Sizing, path: Path) -> InputSize
     numbers = {name: [1 if size is None else size for size in shape] for name, shape in sizing.fixed.items()}
     check_input_shapes({**sizing.usual, **numbers}, list(declared), path, empty=True)
     in_file = {name: sizes for name, sizes in declared.items() if _is_open(sizes)}
-    declared = _with_sizes(declared, sizing.fixed)
+    declared = _with_sizes(_with_sizes(declared, sizing.fixed), _set_by_weights(graph, in_file, sizing))
     for name, shape in sizing.usual.items():
         if not fits(declared[name], shape):
             cause = f"input '{name}' is {format_sizes(declared[name])}, and cannot be {format_sizes(shape)}"
@@ -86,6 +87,23 @@ def input_sizes(graph: onnx.GraphProto, sizing: Sizing, path: Path) -> InputSize
         if _STATE.search(name) and len(state) == 3 and state[1] == "?" and isinstance(declared[name][0], int):
             known[name] = (state[0], 1, state[2])
     return InputSizes(in_file, declared, known)
+
+
+def _set_by_weights(
+    graph: onnx.GraphProto, declared: Mapping[str, Sizes], sizing: Sizing
+) -> dict[str, list[int | None]]:
+    """Exporters leave even the channels open, although the first convolution takes only one number of them."""
+    weights = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+    sources = {name: name for name, sizes in declared.items() if name not in sizing.fixed and _is_open(sizes[1:2])}
+    found: dict[str, list[int | None]] = {}
+    for node in (node for node in graph.node if sources and node.input and node.input[0] in sources):
+        name, dims = sources[node.input[0]], weights.get(node.input[1], []) if len(node.input) > 1 else []
+        if node.op_type in _PREPROCESSING and node.output:
+            sources[node.output[0]] = name
+        elif node.op_type == "Conv" and len(dims) == len(declared[name]):
+            groups = next((attribute.i for attribute in node.attribute if attribute.name == "group"), 1)
+            found[name] = [None, dims[1] * groups, *[None] * (len(dims) - 2)]
+    return found
 
 
 def _with_sizes(declared: Mapping[str, Sizes], given: Mapping[str, Sequence[int | None]]) -> dict[str, Sizes]:

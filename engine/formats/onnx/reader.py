@@ -16,7 +16,7 @@ from ruyi.engine.formats.onnx.resizing import OnnxSizes
 from ruyi.engine.formats.onnx.translator import Translator
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.model import OPEN_SIZES
-from ruyi.engine.graph.sizes import Sizing
+from ruyi.engine.graph.sizes import UNTOLD, Sizing
 from ruyi.engine.graph.validity import validate
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
@@ -53,6 +53,10 @@ def parse_onnx(file: onnx.ModelProto, opset: int, path: Path, sizing: Sizing = _
             graph = translator.run(shapes, sizes.untold, sizing.values)
         if not any(problem.cause == "unknown-shape" for problem in translator.problems):
             break
+    else:
+        for name in sizes.untold[:1]:
+            message = phrase("it fits none of the sizes that were guessed for input '{0}'", name)
+            translator.problems.append(Problem("error", message, phrase("Set that input's shape."), path, cause=UNTOLD))
     metadata = {text(entry.key): text(entry.value).encode() for entry in file.metadata_props}
     extras: dict[str, object] = {
         "opset": opset,

@@ -110,7 +110,9 @@ class BlobPanel(Panel):
         self.tensors.clear()
         for index, role in roles.items():
             tensor = graph.tensors[index]
-            self.tensors.addItem(f"{role}  {shape_text(tensor.source_shape)} {tensor.type_name}", index)
+            self.tensors.addItem(
+                f"{role}  {shape_text(self.bench.state.source_shape(index))} {tensor.type_name}", index
+            )
         self.tensors.setCurrentIndex(self.tensors.findData(shown))
         self.tensors.setToolTip(tooltip(graph.tensors[shown].name))
 

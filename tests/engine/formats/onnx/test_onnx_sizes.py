@@ -9,6 +9,7 @@ from onnx import TensorProto, helper
 from PIL import Image
 
 import ruyi
+from ruyi.engine.formats.inputs.feed import FeedOptions
 from ruyi.engine.formats.onnx import read_onnx
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Interpreter
@@ -120,6 +121,17 @@ def test_sentences_of_different_lengths_are_quantized_and_compared(tmp_path):
     assert min(layer.cosine for layer in result.layers) > 0.99
 
 
+def test_an_input_of_one_fixed_value_follows_each_sentences_length(tmp_path):
+    inputs = {"x": ["batch", "tokens", 6], "mask": ["batch", "tokens", 1]}
+    path = write_model(tmp_path / "net.onnx", [node("Mul", "x,mask", "y")], inputs)
+    samples, feed = sentences(tmp_path / "text", 3, 7), FeedOptions(fixed={"mask": (2.0,)})
+    session = Session.open(Project(reference=path, samples=(samples,), feed=feed))
+    for index, length in ((0, 3), (2, 7)):
+        trace = session.run(index).reference
+        assert trace["mask"].shape == (1, length, 1)
+        np.testing.assert_array_equal(trace["y"].raw, 2 * trace["x"].raw)
+
+
 def test_a_fixed_model_tells_the_other_its_sizes(tmp_path):
     paths = sentence_model(tmp_path / "open.onnx"), sentence_model(tmp_path / "fixed.onnx", 9)
     for reference, candidate in (paths, paths[::-1]):
@@ -134,6 +146,21 @@ def test_a_model_whose_sizes_nothing_tells_opens_and_asks(tmp_path):
     for samples in ((), (tmp_path / "x.bin",)):
         with pytest.raises(RuyiError, match=r"1 x tokens x 6.*--input-shape x=1,N,6"):
             Session.open(Project(reference=path, samples=samples)).runnable_samples()
+
+
+def test_a_model_that_fits_no_guess_opens_and_takes_the_samples_size(tmp_path):
+    nodes = [node("Conv", "x,w", "a"), node("MatMul", "a,table", "y")]
+    constants = {"w": noise(2, 5, 1), "table": noise(37, 37)}
+    path = write_model(tmp_path / "net.onnx", nodes, {"x": ["batch", "features", "steps"]}, constants)
+    assert read_onnx(path).open_sizes.declared["x"] == ("batch", 5, "steps")
+    with pytest.raises(RuyiError, match="fits none of the sizes that were guessed"):
+        Interpreter(read_onnx(path))
+    np.save(tmp_path / "x.npy", noise(3, 5, 37))
+    assert Session.open(Project(reference=path, samples=(tmp_path / "x.npy",))).run(2).reference["y"].shape == (
+        1,
+        2,
+        37,
+    )
 
 
 def pictures(folder, *sizes):
