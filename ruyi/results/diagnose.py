@@ -9,7 +9,7 @@ from ruyi.engine.analysis.diagnosis import Finding, finding_record
 from ruyi.engine.analysis.sensitivity.effect import FIGURES, Effects, LayerEffect
 from ruyi.engine.graph import Model
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
-from ruyi.engine.session.diagnosis.fixing import write_repaired
+from ruyi.engine.session.diagnosis.fixing import Repaired, write_repaired
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
 from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks, verdict_line
@@ -28,7 +28,7 @@ class DiagnoseResult(Result):
     ) -> None:
         self._session, self._diagnosis, self._effects, self._top = session, diagnosis, effects, top
         self._ranked = effects.ranked_by(*FIGURES[rank_by]) if effects else ()
-        self._repaired: Path | None = None
+        self._repaired: Repaired | None = None
         self.verdict, self.findings, self.samples = diagnosis.verdict, diagnosis.findings, diagnosis.samples
         causes = {finding.cause for finding in self.findings} - {"unsupported-op"}  # Ruyi's lack is not the target's.
         self.problems = tuple(
@@ -38,18 +38,20 @@ class DiagnoseResult(Result):
 
     def repair(self, path: str | os.PathLike[str]) -> Model:
         """Write the candidate with every error and warning fixed that Ruyi can fix, and return it."""
-        model = write_repaired(self._session, self._diagnosis, Path(path))
-        self._repaired = Path(path)
-        self.remarks += (f"Wrote {path}. Check it with `ruyi diagnose` and `ruyi eval`.",)
-        return model
+        self._repaired = repaired = write_repaired(self._session, self._diagnosis, Path(path))
+        now = f" {repaired.verdict.summary}." if repaired.verdict else ""
+        self.remarks += (f"Wrote {path}.{now} Check it on other samples with `ruyi eval`.",)
+        return repaired.model
 
     def _record(self) -> dict[str, Any]:
+        repaired = self._repaired
         return {
             "verdict": self.verdict.to_dict(),
             "findings": [finding_record(finding) for finding in self.findings],
             "samples": self.samples,
             "effects": [_effect_record(self._effects, layer) for layer in self._ranked] if self._effects else [],
-            "repaired": self._repaired,
+            "repaired": repaired.model.path if repaired else None,
+            "repaired_verdict": repaired.verdict.to_dict() if repaired and repaired.verdict else None,
             "problems": [problem_record(problem) for problem in self.problems],
         }
 

@@ -33,7 +33,7 @@ def reordering(expected: Array, found: Array, stats: Stats) -> str:
     if len(np.unique(np.rint(ranked / np.ptp(ranked) * 256))) < _FEWEST_DISTINCT:
         return ""
     near = min(_ALIKE * 2, distance / 3) * np.linalg.norm(expected)
-    for words, moved in _orders(expected):
+    for words, moved in other_orders(expected):
         if np.linalg.norm(moved.reshape(-1) - found.reshape(-1)) < near:
             return phrase("the same values {0}", words)
     peak = float(np.abs(ranked).max())
@@ -45,7 +45,7 @@ def reordering(expected: Array, found: Array, stats: Stats) -> str:
     )
 
 
-def _orders(values: Array) -> Iterator[tuple[str, Array]]:
+def other_orders(values: Array) -> Iterator[tuple[str, Array]]:
     """The array as it reads back after each mistake that a board's program or dump commonly makes."""
     if values.ndim == 4:
         sizes = dict(zip("HWC", values.shape[1:], strict=True))

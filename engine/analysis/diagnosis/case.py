@@ -145,8 +145,13 @@ class Case:
             and usage.tensor.dtype.itemsize <= 2
             and self.claimed.isdisjoint({usage.index, usage.layer})
             and not (foreign and (self.retrained or usage.layer in foreign))
-            and not (usage.index in self.graph.producers and self.op_of(usage.index) in FIXED_RANGE and usage.is_even)
+            and not self._has_its_ops_range(usage)
         ]
+
+    def _has_its_ops_range(self, usage: Usage) -> bool:
+        """TFLite fixes the range of a sigmoid or a softmax, where ONNX calibrates it as any other."""
+        fixed = FIXED_RANGE.get(self.op_of(usage.index)) if usage.index in self.graph.producers else None
+        return fixed is not None and usage.is_even and usage.limits[1] >= fixed.high - 2 * usage.step
 
     def unexplained(self, layers: Iterable[WeightedLayer]) -> list[WeightedLayer]:
         return [

@@ -104,6 +104,17 @@ ROUNDING_ALLOWANCE = 25
 """Error-compensating rounding leaves a few times the error power of plain rounding."""
 RESTORED_DB = 25.0
 """An explanation is believed if it brings weights or values this close: int8 rounding leaves about 30 dB."""
+WITH_WEIGHTS_DB = 15.0
+WITHOUT_WEIGHTS_DB = 30.0
+"""Per-tensor weights bring a sound layer down to 20 dB. Below these, a quantized layer computes otherwise."""
+IN_FLOAT_DB = 50.0
+"""The same in a float model, where float16 weights leave over 60 dB."""
+CURED_DB = 6.0
+"""A change that is the cure takes away three quarters of the error at least."""
+CORRECTED_BIAS_DB = 20.0
+"""Bias correction moves a bias, and its layer's output, by less."""
+SAME_GAIN = 0.02
+"""Channels whose gains are within this of 1 were folded alike."""
 UNRELATED_DB = 3.0
 """Weights that match less have nothing to do with each other."""
 RUINED_DB = 2.0

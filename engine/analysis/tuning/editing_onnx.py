@@ -40,7 +40,8 @@ def widened_onnx(reference: Graph, candidate: Model, pairing: Pairing, wider: Ma
 
 def _operand(reference: Graph, counterpart: Node, candidate: Graph, node: Node) -> Array | None:
     """The counterpart's constant, in the axes of the candidate's file."""
-    if node.op not in ARITHMETIC or node.op != counterpart.op:
+    # The last step of a spelled-out op, such as a normalization, has only one of that op's constants.
+    if node.op not in ARITHMETIC or node.op != counterpart.op or node.op not in node.source_op.upper():
         return None
     for theirs, ours in zip(counterpart.inputs, node.inputs, strict=True):
         real, stored, result = reference.tensors[theirs], candidate.tensors[ours], candidate.tensors[node.outputs[0]]

@@ -1,21 +1,30 @@
 """Making the findings' remedies in the candidate."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ruyi.engine.analysis.diagnosis import Finding, Remedy
+from ruyi.engine.analysis.diagnosis import Finding, Remedy, limits
 from ruyi.engine.analysis.diagnosis.examination import remedy_of
 from ruyi.engine.analysis.sensitivity.repair import apply_repairs
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.save import can_save, require_suffix, save_model, suffix_of
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.stored import own_folder
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
+from ruyi.engine.session.judging import quick_verdict
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
+
+
+@dataclass(frozen=True, eq=False)
+class Repaired:
+    model: Model
+    verdict: Verdict | None
+    """None without a reference and samples."""
 
 
 def can_fix(session: Session, finding: Finding) -> bool:
@@ -28,14 +37,17 @@ def fixed(session: Session, diagnosis: Diagnosis, finding: Finding) -> Session:
     stem, number = (diagnosis.model.path or Path("candidate")).stem.partition("_fixed")[0], 1
     while (path := own_folder(session.project) / f"{stem}_fixed{number}{suffix_of(diagnosis.model)}").exists():
         number += 1
-    model = write_repaired(session, diagnosis, path, [replace(finding, severity="error")])
+    model = write_repaired(session, diagnosis, path, [replace(finding, severity="error")]).model
     return replace(
         session, project=replace(session.project, candidate=path), candidate=session.sides[-1].with_model(model)
     )
 
 
-def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings: Sequence[Finding] = ()) -> Model:
-    """Writes the model with these findings fixed, or else all that count and that Ruyi can fix, and returns it."""
+def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings: Sequence[Finding] = ()) -> Repaired:
+    """Writes the model with these findings fixed, or else all that count and that Ruyi can fix.
+
+    It is run first, and a repair that makes the result worse is refused.
+    """
     remedy = remedy_of(findings or diagnosis.findings)
     if not remedy.can_be_made:
         hint = phrase("Follow each finding's fix. Most repairs need the float model as the reference, and samples.")
@@ -45,8 +57,15 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings:
         raise RuyiError(cause, "Choose another name for the repaired one.", path)
     require_suffix(path, suffix_of(diagnosis.model))
     model = _repaired(session, diagnosis.model, remedy)
+    verdict = None
+    if session.candidate is not None and not session.candidate.recorded and diagnosis.verdict.samples:
+        repaired = replace(session, candidate=session.candidate.with_model(replace(model, problems=())))
+        before, verdict = quick_verdict(session), quick_verdict(repaired)
+        if verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
+            cause = phrase("the repair makes the result worse, so nothing was written ({0})", verdict.summary)
+            raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
     save_model(model, path)
-    return replace(model, path=path, problems=())
+    return Repaired(replace(model, path=path, problems=()), verdict)
 
 
 def _repaired(session: Session, model: Model, remedy: Remedy) -> Model:

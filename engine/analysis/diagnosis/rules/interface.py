@@ -36,7 +36,7 @@ def find(case: Case) -> Iterator[Finding]:
         if kind == "shape" and case.claimed:
             continue
         if found:
-            evidence = Evidence(" ".join(as_sentence(mismatch.clause) for mismatch in found), {"tensors": len(found)})
+            evidence = Evidence(as_sentence(found[0].clause), {"tensors": len(found)})
             places = [case.place(mismatch.tensor) for mismatch in found]
             yield Finding(
                 cause, "error", places[0], evidence, explanation, fix, others=tuple(places[1:]), stage="interface"

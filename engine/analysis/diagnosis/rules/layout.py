@@ -9,6 +9,7 @@ from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
+from ruyi.engine.analysis.diagnosis.variants import BLOCK_OPS
 from ruyi.engine.graph.traits import REARRANGING
 from ruyi.engine.support.phrases import phrase
 
@@ -66,7 +67,12 @@ def _in_moves(case: Case) -> Iterator[Finding]:
     """A reshape in place of a transpose, or a transpose with the wrong axes."""
     for tensor in case.survey.local:
         sqnr = case.survey.sqnr_db(tensor, "weights")
-        if case.meter and sqnr < _RESTORED_DB and tensor not in case.claimed and case.op_of(tensor) in REARRANGING:
+        if (
+            case.meter
+            and sqnr < _RESTORED_DB
+            and tensor not in case.claimed
+            and case.op_of(tensor) in REARRANGING - BLOCK_OPS
+        ):
             errors = case.meter.errors(case.examples[0].reference, tensor)
             if (
                 errors

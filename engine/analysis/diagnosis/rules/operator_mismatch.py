@@ -1,39 +1,32 @@
 """A layer that computes something else than the reference's, even in float."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.board.arrangements import is_shuffle
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.float_layer import FloatLayer
+from ruyi.engine.analysis.diagnosis.rules import layout
+from ruyi.engine.analysis.diagnosis.rules.zero_point import weight_gain
 from ruyi.engine.analysis.diagnosis.shared import reweighting
-from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer
+from ruyi.engine.analysis.pairing.parameters import WeightedLayer
 from ruyi.engine.analysis.sensitivity.effect import Errors
-from ruyi.engine.analysis.sensitivity.repair import Reconfigure, apply_repairs
-from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified
-from ruyi.engine.graph import Model, Node, Quantization, format_shape
+from ruyi.engine.analysis.sensitivity.unrounded import clipped
+from ruyi.engine.graph import Array, Quantization, format_shape
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.spans import span_to
-from ruyi.engine.graph.traits import CONVERSIONS, MOVING, SELECTING, WEIGHTED
-from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.phrases import joined, phrase
+from ruyi.engine.graph.traits import MOVING, SELECTING
+from ruyi.engine.support.errors import Severity
+from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("operator-mismatch")
 _EXPLANATION = phrase("This is no loss from quantization: the converted layer differs from the original even in float.")
-# Per-tensor weights bring a sound layer down to 20 dB; a layer without weights has no reason to differ at all.
-_WITH_WEIGHTS_DB = 15.0
-_WITHOUT_WEIGHTS_DB = 30.0
-_CURED_DB = 6.0
-_ACTIVATION = "fused_activation_function"
-_DEFAULTS: dict[str, object] = {_ACTIVATION: "NONE", "dilation_h_factor": 1, "dilation_w_factor": 1, "beta": 1.0}
-_MEANINGFUL = (
-    *_DEFAULTS, "padding", "pads", "counted_pads", "stride_h", "stride_w", "filter_height", "filter_width",
-    "align_corners", "half_pixel_centers", "alpha", "axis", "mode", "approximate",
-)  # fmt: skip
+_COMPARE = phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
+_SHARE_OF_THE_BUDGET = 0.75
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -43,88 +36,74 @@ def find(case: Case) -> Iterator[Finding]:
             yield _retrained(case)
         return
     altered = {case.paired_output(layer.index): layer for layer in case.faulty_weights}
+    limit = limits.WITHOUT_WEIGHTS_DB if case.model.is_quantized else limits.IN_FLOAT_DB
     for tensor in case.survey.local:
-        sqnr = case.survey.sqnr_db(tensor, "weights")
-        if (
-            sqnr < _WITHOUT_WEIGHTS_DB
-            and tensor not in case.claimed
-            and (finding := _judge(case, tensor, sqnr, altered.get(tensor)))
-        ):
-            yield finding
+        if case.survey.sqnr_db(tensor, "weights") < limit and tensor not in case.claimed:
+            yield from filter(None, [_judge(case, tensor, altered.get(tensor))])
     for layer in case.unexplained(case.faulty_weights) if not case.examples else ():
         yield _other_parameters(case, layer, "weights")
 
 
-def _judge(case: Case, tensor: int, sqnr: float, altered: WeightedLayer | None) -> Finding | None:
+def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | None:
     assert case.meter is not None
     if altered is not None:
         return _other_parameters(case, altered, "weights")
     errors = case.meter.errors(case.examples[0].reference, tensor)
     if errors is None or "weights" not in errors.parts or _within_reference_steps(case, tensor, errors):
         return None
-    nodes = [case.graph.nodes[index] for index in case.meter.spans[tensor].nodes]
-    summary = phrase("Computed in float on the reference's input, it matches the reference at only {0:.1f} dB.", sqnr)
-    fix, remedy = phrase("Compare this layer's attributes and constants in the two models, and convert it again."), None
-    if cure := _cure(case, tensor, errors.noise("weights").sqnr_db):
-        summary += phrase(" It has {0}.", cure[1])
-        fix = phrase("Give it the reference's attributes, or pad and crop explicitly.")
-        remedy = Remedy(phrase("With the reference's attributes"), (cure[0],))
-    else:
-        weighted = [layer for layer in case.weighted if layer.node in nodes]
-        if layer := next((layer for layer in weighted if _other_bias(case, layer, errors)), None):
-            return _other_parameters(case, layer, "bias")
-        twins = {layer.index: case.twins[layer.index] for layer in weighted if layer.index in case.twins}
-        if twins and _sqnr_with(case, tensor, case.model, twins) > _WITHOUT_WEIGHTS_DB:
-            return None  # Only the rounding of its weights is to blame.
-        coded = any(
-            case.graph.tensors[t].quantization for node in nodes for t in node.inputs if t in case.graph.constants
-        )
-        if (coded or weighted) and (sqnr > _WITH_WEIGHTS_DB or (errors.expected.size < 16 and sqnr > 0)):
-            return None
-    picture = pictures.difference(
-        phrase("Its output in float"),
-        errors.expected,
-        errors.parts["weights"],
-        (phrase("reference"), phrase("candidate")),
-    )
-    evidence = Evidence(summary, {"layer_sqnr_db": sqnr})
-    return Finding(CAUSE, "warning", case.place(tensor), evidence, _EXPLANATION, fix, picture, remedy=remedy)
-
-
-def _cure(case: Case, tensor: int, sqnr: float) -> tuple[Reconfigure, str] | None:
-    """The reference's op and attributes for one of the layer's nodes, if they make it agree."""
-    assert case.meter is not None and case.comparator is not None
-    comparator, graph = case.comparator, case.graph
-    ours = case.meter.spans[tensor]
-    sources = {comparator.pairing.reference_of[source] for source in ours.sources}
-    theirs = span_to(comparator.reference, comparator.pairing.reference_of[tensor], sources)
-    if theirs is None or len(theirs.nodes) > 16:
+    layer = FloatLayer(case, case.meter, tensor, errors.expected, errors.parts["weights"])
+    if case.is_out_of_time(_SHARE_OF_THE_BUDGET, "confirming"):
         return None
-    originals = [comparator.reference.nodes[index] for index in theirs.nodes]
-    for index in ours.nodes:
-        for repair, words in _alternatives(index, graph.nodes[index], originals):
-            if _sqnr_with(case, tensor, apply_repairs(case.model, [repair])) > max(sqnr + _CURED_DB, _WITH_WEIGHTS_DB):
-                return repair, words
-    return None
+    variant, cure = layer.variant(), layer.reconfiguration()
+    remedy = layer.replacement()
+    if cure and case.model.format == "tflite" and "pads" not in cure[0].attrs:  # TFLite has no such attribute.
+        remedy = Remedy(phrase("With the reference's attributes"), (cure[0],))
+    if variant is not None and variant.is_layout:
+        fix = phrase("Transpose before this layer, or reorder its weights to match. A reshape does not move values.")
+        return replace(_finding(layer, variant.words, fix, remedy), cause=layout.CAUSE, severity="error")
+    if words := (variant and variant.words) or (cure and cure[1]):
+        return _finding(layer, words, phrase("Convert it again so that it does as the reference does."), remedy)
+    nodes = [case.graph.nodes[index] for index in case.meter.spans[tensor].nodes]
+    weighted = [one for one in case.weighted if one.node in nodes]
+    if biased := next((one for one in weighted if _other_bias(layer, one)), None):
+        return _other_parameters(case, biased, "bias")
+    originals = {one.index: case.twins[one.index] for one in weighted if one.index in case.twins}
+    if originals and layer.is_restored(layer.sqnr_with(case.model, originals)):
+        return None  # Only the rounding of its weights is to blame.
+    rounded = any(
+        case.graph.tensors[t].quantization for node in nodes for t in node.inputs if t in case.graph.constants
+    )
+    few = errors.expected.size < limits.FEW_VALUES and layer.sqnr_db > 0
+    if rounded and (layer.sqnr_db > limits.WITH_WEIGHTS_DB or few):
+        return None
+    return _finding(layer, _pattern(layer), _COMPARE, remedy)
 
 
-def _sqnr_with(case: Case, tensor: int, model: Model, parameters: Mapping[int, Parameters] | None = None) -> float:
-    """Of one layer of a variant of the model, in float and on the reference's input."""
-    assert case.meter is not None
-    trace, tensors = case.examples[0].reference, case.graph.tensors
-    given, expected = case.meter.given(trace, tensor), case.meter.comparator.expected(trace, tensor)
-    if given is None or expected is None:
-        return -math.inf
-    try:
-        unrounded = Unrounded(case.runner.with_model(model), parameters)
-        values = unrounded.evaluate(case.meter.spans[tensor].nodes, given, lambda t, real: rectified(tensors[t], real))
-    except RuyiError:
-        return -math.inf
-    return Noise.of([expected], [values[tensor]]).sqnr_db
+def _finding(layer: FloatLayer, words: str, fix: str, remedy: Remedy | None) -> Finding:
+    case, sqnr = layer.case, layer.case.survey.sqnr_db(layer.tensor, "weights")
+    summary = phrase("It {0}. ", words) if words else ""
+    summary += phrase("Computed in float on the reference's input, it matches the reference at only {0:.1f} dB.", sqnr)
+    names = phrase("reference"), phrase("candidate")
+    picture = pictures.difference(phrase("Its output in float"), layer.expected, layer.actual, names)
+    severity: Severity = "warning" if sqnr < limits.WITHOUT_WEIGHTS_DB else "note"
+    evidence = Evidence(summary, {"layer_sqnr_db": sqnr})
+    return Finding(CAUSE, severity, case.place(layer.tensor), evidence, _EXPLANATION, fix, picture, remedy=remedy)
+
+
+def _pattern(layer: FloatLayer) -> str:
+    """Where no known variant fits, what the difference looks like."""
+    expected, actual = layer.expected, layer.actual
+    if gain := weight_gain(expected, actual):
+        return phrase("gives {0:.4g} times the reference's values", gain)
+    if expected.ndim == 4 and min(expected.shape[1:3]) > 2:
+        inside = Noise.of([expected[:, 1:-1, 1:-1]], [actual[:, 1:-1, 1:-1]]).sqnr_db
+        if inside > layer.sqnr_db + limits.RESTORED_DB:
+            return phrase("differs only at the border, so it pads with other values")
+    return phrase("gives the reference's values in another order") if is_shuffle(expected, actual) else ""
 
 
 def _within_reference_steps(case: Case, tensor: int, errors: Errors) -> bool:
-    """A reference that is quantized itself is no more exact than its codes."""
+    """A reference that is quantized itself is no more exact than its steps."""
     assert case.comparator is not None
     theirs = case.comparator.reference.tensors[case.comparator.pairing.reference_of[tensor]]
     if type(theirs.quantization) is not Quantization:
@@ -133,71 +112,77 @@ def _within_reference_steps(case: Case, tensor: int, errors: Errors) -> bool:
     return bool(error <= 2 * theirs.quantization.scales.max())
 
 
-def _alternatives(index: int, node: Node, originals: list[Node]) -> Iterator[tuple[Reconfigure, str]]:
-    following = next((one.op for one in originals if one.op in {"RELU", "RELU6"}), None)
-    for original in originals if node.op not in CONVERSIONS else ():
-        if original.op != node.op:
-            if len(original.inputs) == len(node.inputs) and original.op not in WEIGHTED.keys() | CONVERSIONS:
-                yield (
-                    Reconfigure(index, original.op, original.attrs),
-                    phrase("the op {0} where the reference has {1}", node.op, original.op),
-                )
-            continue
-        wanted = {**original.attrs, **({_ACTIVATION: following} if following and _ACTIVATION in node.attrs else {})}
-        values = {key: [side.get(key, _DEFAULTS.get(key)) for side in (node.attrs, wanted)] for key in _MEANINGFUL}
-        changes = {key: pair for key, pair in values.items() if pair[0] != pair[1] and any(pair)}
-        if changes:
-            words = joined(
-                phrase(", and "),
-                (
-                    phrase("{0} {1} where the reference has {2}", key, ours, theirs)
-                    for key, (ours, theirs) in changes.items()
-                ),
-            )
-            attrs = {**node.attrs, **{key: theirs for key, (_, theirs) in changes.items()}}
-            yield Reconfigure(index, node.op, {key: value for key, value in attrs.items() if value is not None}), words
-
-
-def _other_bias(case: Case, layer: WeightedLayer, errors: Errors) -> bool:
+def _other_bias(layer: FloatLayer, weighted: WeightedLayer) -> bool:
     """The reference's bias would cure it, which is not so for one that bias correction has moved."""
-    twin, tensor = case.twins.get(layer.index), case.paired_output(layer.index)
-    if twin is None:
+    case, original = layer.case, layer.case.twins.get(weighted.index)
+    if original is None:
         return False
-    step = 0 if layer.accumulator_scales is None else layer.accumulator_scales
-    beyond_rounding = np.maximum(np.abs(layer.parameters.bias - twin.bias) - step, 0)
-    sqnr = errors.noise("weights").sqnr_db
-    if (
-        Noise.of([twin.bias], [twin.bias + beyond_rounding]).sqnr_db >= 20
-        or sqnr >= 20
-        or tensor not in case.survey.local
-    ):
+    step = 0 if weighted.accumulator_scales is None else weighted.accumulator_scales
+    beyond_rounding = np.maximum(np.abs(weighted.parameters.bias - original.bias) - step, 0)
+    moved_db = Noise.of([original.bias], [original.bias + beyond_rounding]).sqnr_db
+    if case.model.is_quantized and max(moved_db, layer.sqnr_db) >= limits.CORRECTED_BIAS_DB:
         return False
-    restored = {layer.index: replace(layer.parameters, bias=twin.bias)}
-    return _sqnr_with(case, tensor, case.model, restored) > sqnr + _CURED_DB
+    restored = {weighted.index: replace(weighted.parameters, bias=original.bias)}
+    return layer.sqnr_with(case.model, restored) > layer.sqnr_db + limits.CURED_DB
 
 
 def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
     wanted, stored = (getattr(side, which) for side in (case.twins[layer.index], layer.parameters))
     sqnr, named = Noise.of([wanted], [stored]).sqnr_db, phrase("bias") if which == "bias" else phrase("weights")
+    summary = phrase(
+        "The reference's {0} and its own match at only {1:.1f} dB, which rounding does not explain.", named, sqnr
+    )
+    cause, fix = CAUSE, phrase("Check that both models come from one checkpoint.")
+    if which == "bias" and not stored.any():
+        summary, fix = phrase("It has lost the reference's bias."), _COMPARE
+    elif which == "weights" and (known := _weights_variant(wanted, stored)):
+        summary, fix = known[1] + " " + summary, phrase("Convert it again so that it does as the reference does.")
+        cause = known[0]
     return Finding(
-        CAUSE,
+        cause,
         "warning",
         case.place_of_node(layer.index),
-        Evidence(
-            phrase(
-                "The reference's {0} and its own match at only {1:.1f} dB, which rounding does not explain.",
-                named,
-                sqnr,
-            ),
-            {"sqnr_db": sqnr},
-        ),
+        Evidence(summary, {"sqnr_db": sqnr}),
         _EXPLANATION,
-        phrase("Check that both models come from one checkpoint."),
+        fix,
         pictures.scatter(
             phrase("The {0}", named), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
         ),
         remedy=reweighting(case, [layer], phrase("With the reference's {0}", named)),
     )
+
+
+def _weights_variant(wanted: Array, stored: Array) -> tuple[str, str] | None:
+    """The cause, and a sentence on how the reference's weights became these. Output channels come first."""
+
+    def restores(weights: Array) -> bool:
+        return Noise.of([wanted], [weights.reshape(wanted.shape)]).sqnr_db > limits.RESTORED_DB
+
+    if wanted.ndim == 4 and restores(stored[:, ::-1, ::-1]):
+        return CAUSE, phrase("Its kernel is turned by 180 degrees, as between a convolution and a correlation.")
+    ours, theirs = (side.reshape(len(side), -1).astype(np.float64) for side in (stored, wanted))
+    with np.errstate(all="ignore"):
+        gains = np.nan_to_num((ours * theirs).sum(axis=1) / np.square(theirs).sum(axis=1), nan=1)
+    if gains.all() and restores(ours / gains[:, None]):
+        low, high = float(gains.min()), float(gains.max())
+        said = phrase(
+            "Each channel has the reference's weights times a gain of its own, from {0:.3g} to {1:.3g}.", low, high
+        )
+        if low > 1 - limits.SAME_GAIN or (low > 0 and high < 1 + limits.SAME_GAIN):
+            way = phrase("smaller") if low > 1 - limits.SAME_GAIN else phrase("larger")
+            said += phrase(
+                " So a batch norm was folded with a {0} epsilon than the reference's, which counts most "
+                "in channels of small variance.",
+                way,
+            )
+        return CAUSE, said
+    if Noise.of([np.sort(theirs)], [np.sort(ours)]).sqnr_db > limits.RESTORED_DB + 2 * limits.CURED_DB and is_shuffle(
+        theirs, ours
+    ):
+        return layout.CAUSE, phrase(
+            "Each channel has the reference's weights in another order, as when a map is flattened as H-W-C for C-H-W."
+        )
+    return None
 
 
 def _retrained(case: Case) -> Finding:
@@ -247,12 +232,16 @@ def _other_shape(case: Case) -> Iterator[Finding]:
         ):
             shapes = format_shape(ours.source_shape), format_shape(twins[0].source_shape)
             sizes = [*twins[0].shape[1:3], *ours.shape[1:3]]
+            rounding = ""
+            if layer.op.endswith("POOL_2D") and abs(sizes[0] - sizes[2]) <= 1 >= abs(sizes[1] - sizes[3]):
+                rounding = phrase(" One rounds the pooled size up, as ceil mode does, and the other rounds it down.")
             yield Finding(
                 CAUSE,
                 "error",
                 case.place(layer.outputs[0]),
                 Evidence(
-                    phrase("From the same input it gives {0}, where the reference gives {1}.", shapes[0], shapes[1]),
+                    phrase("From the same input it gives {0}, where the reference gives {1}.", shapes[0], shapes[1])
+                    + rounding,
                     {"shape": ours.source_shape, "reference_shape": twins[0].source_shape},
                 ),
                 _EXPLANATION + phrase(" Frameworks round a pooled size differently, and pad on different sides."),
@@ -263,5 +252,6 @@ def _other_shape(case: Case) -> Iterator[Finding]:
                     (2, 3),
                     (phrase("reference rows"), phrase("reference columns"), phrase("rows"), phrase("columns")),
                 ),
+                explains=frozenset({case.paired_output(layer.node)}),
             )
             return
