@@ -4,9 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from ruyi.engine.analysis.board.checks import FP16_LIMIT
 from ruyi.engine.analysis.interface import mismatches
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
@@ -32,11 +29,6 @@ class Referee:
         self.mismatches = mismatches(reference, candidate, pairing)
         self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
         self._masks = [t for t in self._theirs.inputs if _TOKEN_MASK.search(self._theirs.tensors[t].name)]
-        self._halves: tuple[int, ...] = ()
-        if candidate.format == "onnx":
-            from ruyi.engine.formats.onnx.halves import half_tensors
-
-            self._halves = half_tensors(candidate)
 
     def record(self, reference: Trace, candidate: Trace, finisher: Runner | None = None) -> Record:
         """Where the candidate stops short of the reference's last layers, the reference's runner can finish for it."""
@@ -54,16 +46,7 @@ class Referee:
         for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
             if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
-        return replace(record, fault=record.fault or self._overflow(candidate))
-
-    def _overflow(self, candidate: Trace) -> str:
-        """A processor computes a float16 model in float32, and hides what a GPU or an NPU would make infinite."""
-        for tensor in self._halves:
-            values = candidate.arrays.get(tensor, np.zeros(0))
-            # Only upwards: a mask's least value turns into minus infinity, which a softmax takes well.
-            if (peak := float(values.max(initial=0))) > FP16_LIMIT:
-                return phrase("'{0}' overflows float16, at {1:.3g}", self._ours.tensors[tensor].name, peak)
-        return ""
+        return record
 
     def loss_with(self, reference: Trace, stored: Mapping[int, Array]) -> float:
         """With these stored values of the candidate's in place of the reference's own outputs."""

@@ -13,6 +13,7 @@ from ruyi.engine.interpreter import Interpreter, Trace
 from ruyi.engine.ops.profiles import default_profile, find_profile
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.runners.catalogue import OWN_RUNNER, runtime_for
+from ruyi.engine.runners.half_precision import in_half_precision
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -114,7 +115,8 @@ class InterpreterRunner(Runner):
         if self.refusal is not None:
             return self.refusal
         try:
-            return Interpreter(self.model, self.profile, self.threads, resolver=self.resolver)
+            resolver = in_half_precision(self.model, self.resolver)
+            return Interpreter(self.model, self.profile, self.threads, resolver=resolver)
         except RuyiError as error:
             return _pointing_to_runtime(error, self.model)
 

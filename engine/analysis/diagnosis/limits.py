@@ -49,6 +49,8 @@ TAIL_FILL = 3.5
 WASTEFUL_FILL = 1 / 7
 """Nearly three bits go unused. Sound layers fill a quarter of their range even on a dull picture."""
 WASTEFUL_FOR_FEW_VALUES = WASTEFUL_FILL / 16
+MANY_LAYERS = 1 / 4
+"""Where more ranges are wrong, the calibration as a whole was, and the earliest layer tells most."""
 SLACK_FILL = 1 / 4
 """Beside wrong ranges, one that is filled less is set again too."""
 RUINOUS_ROUNDING_DB = 21.0

@@ -8,6 +8,7 @@ from ruyi.engine.analysis.diagnosis.experiments import Experiments
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.locating import Source, locate
 from ruyi.engine.analysis.sensitivity.effect import PARTS, Part
+from ruyi.engine.runners.half_precision import halves_of
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import phrase
 
@@ -106,6 +107,8 @@ def _what(case: Case, layer: int, part: Part) -> str:
 
 
 def _fix(case: Case, layer: int, part: Part) -> str:
+    if halves_of(case.model) and not case.model.is_quantized:
+        return phrase("Keep this layer in float32.")
     if not case.model.is_quantized:
         return phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
     return advice.better_weights(case, layer) if part == "weights" else advice.wider(case)

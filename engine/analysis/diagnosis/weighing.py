@@ -70,7 +70,8 @@ def _severity(case: Case, finding: Finding, remedy: Remedy, gain: float, alone: 
     if case.status == "sound" or gain < limits.REAL_GAIN:
         return harmless
     if case.status == "inconclusive":
-        if finding.severity == "note" or alone.quality.lowest_db >= limits.HARMFUL_DB:
+        stands_out = gain >= limits.MOST_OF_THE_LOSS and alone.quality.lowest_db < limits.HARMFUL_DB
+        if finding.severity == "note" or not stands_out:
             return harmless
         return "error" if alone.quality.lowest_db < limits.RUINOUS_DB else finding.severity
     overfitted = remedy.is_fitted and case.survey.samples < limits.FEWEST_TO_JUDGE_RANGES

@@ -23,7 +23,7 @@ class Unrounded:
         model = runner.model
         self.graph = model.graph
         graphs = (_in_float(graph, parameters or {} if graph is model.graph else {}) for graph in model.graphs)
-        self._runner = runner.simulation.with_model(replace(model, graphs=tuple(graphs), problems=()))
+        self._runner = runner.simulation.with_model(replace(model, graphs=tuple(graphs), problems=(), extras={}))
 
     @property
     def float_graph(self) -> Graph:

@@ -27,6 +27,8 @@ def find(case: Case) -> Iterator[Finding]:
     if not found:
         return
     first = next((u for u in found if ranges.is_input(case, u) or u in ruined or u in coarse), found[0])
+    if len(found) > limits.MANY_LAYERS * len(case.usages()):
+        first = found[0]
     found = [first, *(usage for usage in found if usage is not first)]
     if first in narrow:
         summary = phrase(

@@ -13,6 +13,7 @@ from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.analysis.pairing.parameters import stored_constant
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.traits import MOVING
+from ruyi.engine.runners.half_precision import halves_of
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("fp16-overflow")
@@ -46,7 +47,7 @@ def find(case: Case) -> Iterator[Finding]:
         )
         yield replace(finding, severity="error", evidence=replace(finding.evidence, summary=summary), picture=picture)
     yield from _in_weights(case)
-    yield from _in_values(case)
+    yield from list(_in_halves(case)) or _in_values(case)
 
 
 def _in_weights(case: Case) -> Iterator[Finding]:
@@ -60,6 +61,48 @@ def _in_weights(case: Case) -> Iterator[Finding]:
                 evidence = Evidence(summary, {"not_finite": lost})
                 yield Finding(CAUSE, "error", case.place_of_node(layer.node), evidence, _EXPLANATION, _FIX, picture)
                 return
+
+
+def _in_halves(case: Case) -> Iterator[Finding]:
+    """The first float16 tensor that turns infinite or NaN. Minus infinity is a mask, which a softmax takes well."""
+    halves, comparator = halves_of(case.model), case.comparator
+    for example in case.examples if halves and comparator else ():
+        arrays = case.runner.simulation.run(example.stimulus).arrays
+        spoilt = (t for t in halves if np.isnan(arrays[t]).any() or np.isposinf(arrays[t]).any())
+        if (tensor := next(spoilt, None)) is None or comparator is None:
+            continue
+        lost, expected = np.count_nonzero(~np.isfinite(arrays[tensor])), comparator.expected(example.reference, tensor)
+        summary = phrase(
+            "In float16, {0:,} of its {1:,} values are infinite or NaN, here first.", lost, arrays[tensor].size
+        )
+        reach = 0.0 if expected is None else float(np.abs(expected).max())
+        if reach > FP16_LIMIT:
+            summary += phrase(" In float32 it reaches {0:,.6g}.", reach)
+        elif expected is not None:
+            summary += phrase(" A value before it, such as a small epsilon or a variance, has become zero.")
+        values = arrays[tensor] if expected is None else expected
+        # What is computed from it stays too large for float16 until a root or a division brings it back.
+        after = (t for t in halves if not np.isfinite(arrays[t]).all() or t in _read_by(case, tensor))
+        places = list(dict.fromkeys(case.place(t) for t in (tensor, *after)))
+        yield Finding(
+            CAUSE,
+            "error",
+            places[0],
+            Evidence(summary, {"largest_value": reach, "not_finite": int(lost)}),
+            _EXPLANATION,
+            _FIX,
+            pictures.histogram(phrase("The layer's values in float32"), values, (FP16_LIMIT,) * (reach > FP16_LIMIT)),
+            others=tuple(places[1:]),
+        )
+        return
+
+
+def _read_by(case: Case, tensor: int) -> set[int]:
+    """The tensors up to two steps before it, in which an epsilon may have vanished."""
+    graph, found = case.graph, {tensor}
+    for _ in range(2):
+        found |= {t for one in found if one in graph.producers for t in graph.nodes[graph.producers[one]].inputs}
+    return found
 
 
 def _in_values(case: Case) -> Iterator[Finding]:
