@@ -2488,10 +2488,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>问题从输入就开始出现，说明校准数据的预处理不同，或数据种类不同。</translation>
     </message>
     <message>
-        <source> It has {0}.</source>
-        <translation>其{0}。</translation>
-    </message>
-    <message>
         <source> Nearly all of them overflow the input&apos;s range.</source>
         <translation>它们几乎全部超出输入的范围。</translation>
     </message>
@@ -2514,10 +2510,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source> {0} more layers have this too.</source>
         <translation>另有 {0} 层也有此问题。</translation>
-    </message>
-    <message>
-        <source>&apos;{0}&apos; overflows float16, at {1:.3g}</source>
-        <translation>“{0}”达到 {1:.3g}，超出 float16 的范围</translation>
     </message>
     <message>
         <source>&apos;{0}&apos; ran {1}</source>
@@ -2748,6 +2740,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>以参考模型的数据为输入并用浮点计算，它与参考模型的吻合度也只有 {0:.1f} dB。</translation>
     </message>
     <message>
+        <source>Convert it again so that it does as the reference does.</source>
+        <translation>重新转换，使其与参考模型的做法一致。</translation>
+    </message>
+    <message>
         <source>Convert it again.</source>
         <translation>请重新转换。</translation>
     </message>
@@ -2824,6 +2820,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在绘制检测框</translation>
     </message>
     <message>
+        <source>Each channel has the reference&apos;s weights in another order, as when a map is flattened as H-W-C for C-H-W.</source>
+        <translation>每个通道的权重与参考模型相同但顺序不同，例如特征图按 H-W-C 而不是 C-H-W 展平。</translation>
+    </message>
+    <message>
+        <source>Each channel has the reference&apos;s weights times a gain of its own, from {0:.3g} to {1:.3g}.</source>
+        <translation>每个通道的权重是参考模型的权重乘以各自的增益，从 {0:.3g} 到 {1:.3g}。</translation>
+    </message>
+    <message>
         <source>Each channel&apos;s largest value</source>
         <translation>各通道的最大值</translation>
     </message>
@@ -2870,6 +2874,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Float values and the stored range</source>
         <translation>浮点数值与量化范围</translation>
+    </message>
+    <message>
+        <source>Follow the fix in the tool that made the model.</source>
+        <translation>请在生成该模型的工具中按建议修改。</translation>
     </message>
     <message>
         <source>Following the box</source>
@@ -2984,6 +2992,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>如果样本在时间上前后相连，请按序列运行。</translation>
     </message>
     <message>
+        <source>In float16, {0:,} of its {1:,} values are infinite or NaN, here first.</source>
+        <translation>在 float16 中，它的 {1:,} 个值里有 {0:,} 个是无穷大或 NaN，且最先出现于此。</translation>
+    </message>
+    <message>
         <source>In float32 this layer reaches {0:,.6g}</source>
         <translation>在 float32 下该层达到 {0:,.6g}</translation>
     </message>
@@ -3008,6 +3020,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>整数算子把存储的偏置直接加到累加器上。会检查其缩放系数的运行时（如 Arm NN）将拒绝该模型；如果偏置确实按该系数存储，其他运行时则会读错。</translation>
     </message>
     <message>
+        <source>It has lost the reference&apos;s bias.</source>
+        <translation>它丢失了参考模型的偏置。</translation>
+    </message>
+    <message>
         <source>It runs between a DEQUANTIZE and a QUANTIZE; for an integer-only device, replace the layer.</source>
         <translation>它在 DEQUANTIZE 和 QUANTIZE 之间运行；对于仅支持整数的设备，请替换该层。</translation>
     </message>
@@ -3020,8 +3036,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其量化范围为 {0:.4g} 至 {1:.4g}，实际数值为 {2:.4g} 至 {3:.4g}</translation>
     </message>
     <message>
+        <source>It {0}. </source>
+        <translation>它{0}。</translation>
+    </message>
+    <message>
         <source>Its bias has the scale {0:.4g}, which is {1:.3g} times the {2:.4g} of input scale times weight scale.{3}</source>
         <translation>其偏置的缩放系数为 {0:.4g}，是“输入缩放系数 × 权重缩放系数”（{2:.4g}）的 {1:.3g} 倍。{3}</translation>
+    </message>
+    <message>
+        <source>Its kernel is turned by 180 degrees, as between a convolution and a correlation.</source>
+        <translation>它的卷积核旋转了 180 度，如同卷积与互相关的区别。</translation>
     </message>
     <message>
         <source>Its largest channel reaches {0:.4g} and the median one {1:.4g}, which is {2:.1f} steps.</source>
@@ -3078,6 +3102,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Judging the result</source>
         <translation>正在评判结果</translation>
+    </message>
+    <message>
+        <source>Keep this layer in float32.</source>
+        <translation>让这一层保持 float32。</translation>
     </message>
     <message>
         <source>Keep this part of the network in float32, or scale its input down and its result up again.</source>
@@ -3636,6 +3664,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在衔接处做转置；reshape 不会移动数据。请记录每个张量的排布。</translation>
     </message>
     <message>
+        <source>Transpose before this layer, or reorder its weights to match. A reshape does not move values.</source>
+        <translation>在这一层之前转置，或相应地重排它的权重。reshape 不会移动数值。</translation>
+    </message>
+    <message>
         <source>Treat it as benign, and compare with a tolerance.</source>
         <translation>可视为无害，比对时允许一定容差。</translation>
     </message>
@@ -3818,10 +3850,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give it samples to run on.</source>
         <translation>请提供可供运行的样本。</translation>
-    </message>
-    <message>
-        <source>Give it the reference&apos;s attributes, or pad and crop explicitly.</source>
-        <translation>请使用参考模型的属性，或显式地填充和裁剪。</translation>
     </message>
     <message>
         <source>Give this layer 16 bits, by ending its name with _hp. Tuning chooses such layers for you.</source>
@@ -4208,6 +4236,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>SQNR 为 {0:.1f} dB</translation>
     </message>
     <message>
+        <source>at half-pixel centres</source>
+        <translation>在半像素中心</translation>
+    </message>
+    <message>
         <source>axis order</source>
         <translation>维度顺序</translation>
     </message>
@@ -4340,6 +4372,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>的{0} 在运行时计算，而 TFLite Micro 要求为常量</translation>
     </message>
     <message>
+        <source>computes {0} where the reference has {1}</source>
+        <translation>计算的是 {0}，而参考模型是 {1}</translation>
+    </message>
+    <message>
         <source>configuration</source>
         <translation>配置</translation>
     </message>
@@ -4356,6 +4392,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>按没有目标计</translation>
     </message>
     <message>
+        <source>counts the padding in its divisor, where the reference leaves it out</source>
+        <translation>把填充计入除数，而参考模型不计入</translation>
+    </message>
+    <message>
         <source>cpu-fallback</source>
         <translation>回退到 CPU</translation>
     </message>
@@ -4366,6 +4406,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>custom options</source>
         <translation>自定义选项</translation>
+    </message>
+    <message>
+        <source>differs only at the border, so it pads with other values</source>
+        <translation>只在边界处不同，因此填充值不同</translation>
     </message>
     <message>
         <source>does not exist in TFLite Micro, in any version</source>
@@ -4404,6 +4448,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入相同时，{0}</translation>
     </message>
     <message>
+        <source>flattens its input {0}</source>
+        <translation>将输入{0}展平</translation>
+    </message>
+    <message>
         <source>float16 ends at 65,504. A larger value, or a sum of squares on the way to a smaller one, becomes infinite, and later layers turn that into NaN or zeros.</source>
         <translation>float16 最大只能表示 65,504。更大的值，或中间过程的平方和，会变成无穷大，后续各层再把它变成 NaN 或零。</translation>
     </message>
@@ -4414,6 +4462,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>fp16-overflow</source>
         <translation>FP16 溢出</translation>
+    </message>
+    <message>
+        <source>from the corners of the pixels</source>
+        <translation>从像素的角点</translation>
     </message>
     <message>
         <source>from the input range of {0}</source>
@@ -4430,6 +4482,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>functional simulator dumps</source>
         <translation>功能仿真 Dump</translation>
+    </message>
+    <message>
+        <source>gives the reference&apos;s values in another order</source>
+        <translation>给出的值与参考模型相同但顺序不同</translation>
+    </message>
+    <message>
+        <source>gives {0:.4g} times the reference&apos;s values</source>
+        <translation>给出的值是参考模型的 {0:.4g} 倍</translation>
     </message>
     <message>
         <source>has a bias scale that is not its input&apos;s scale times its weights&apos;</source>
@@ -4480,6 +4540,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>的步长不为 1</translation>
     </message>
     <message>
+        <source>has the epsilon {0:g} where the reference has {1:.3g}</source>
+        <translation>的 epsilon 是 {0:g}，而参考模型是 {1:.3g}</translation>
+    </message>
+    <message>
         <source>has the scale {0:.3g}</source>
         <translation>的缩放系数为 {0:.3g}</translation>
     </message>
@@ -4510,6 +4574,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>has {0} weights</source>
         <translation>的权重为 {0}</translation>
+    </message>
+    <message>
+        <source>has {0} {1} where the reference has {2}</source>
+        <translation>的 {0} 是 {1}，而参考模型是 {2}</translation>
     </message>
     <message>
         <source>has {0}, and TFLite Micro runs only the plain form</source>
@@ -4716,6 +4784,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>拼接了并非纯零填充的常量</translation>
     </message>
     <message>
+        <source>joins its inputs in the order {0}</source>
+        <translation>按 {0} 的顺序拼接输入</translation>
+    </message>
+    <message>
         <source>joins more than {0} tensors</source>
         <translation>拼接的张量超过 {0} 个</translation>
     </message>
@@ -4724,8 +4796,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>已禁止保留更高精度</translation>
     </message>
     <message>
+        <source>lacks the reference&apos;s {0}</source>
+        <translation>缺少参考模型的 {0}</translation>
+    </message>
+    <message>
+        <source>larger</source>
+        <translation>更大</translation>
+    </message>
+    <message>
+        <source>leaves the padding out of its divisor, where the reference counts it</source>
+        <translation>不把填充计入除数，而参考模型计入</translation>
+    </message>
+    <message>
         <source>more layers, with {0:.1%} of the MACs</source>
         <translation>更多的层，占 MAC 的 {0:.1%}</translation>
+    </message>
+    <message>
+        <source>normalizes along axis {0}, of length {1}, where the reference takes axis {2}, of length {3}</source>
+        <translation>沿轴 {0}（长度 {1}）归一化，而参考模型沿轴 {2}（长度 {3}）</translation>
+    </message>
+    <message>
+        <source>normalizes over all axes at once</source>
+        <translation>同时在所有轴上归一化</translation>
     </message>
     <message>
         <source>not needed for {0}</source>
@@ -4740,8 +4832,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最后几层之后没有 8 位的部分</translation>
     </message>
     <message>
+        <source>orders the channels as CRD, as PixelShuffle does, where the reference has DCR, by position first</source>
+        <translation>按 CRD（同 PixelShuffle）排列通道，而参考模型按 DCR（位置优先）</translation>
+    </message>
+    <message>
+        <source>orders the channels as DCR, by position first, where the reference has CRD, as PixelShuffle does</source>
+        <translation>按 DCR（位置优先）排列通道，而参考模型按 CRD（同 PixelShuffle）</translation>
+    </message>
+    <message>
         <source>outlier channels moved into the weights of {0} layers</source>
         <translation>离群通道已迁移到 {0} 层的权重中</translation>
+    </message>
+    <message>
+        <source>pads with zeros, which win over negative values, where the reference pads with minus infinity</source>
+        <translation>用零填充，零会压过负值，而参考模型用负无穷填充</translation>
+    </message>
+    <message>
+        <source>pads {0} at the top and left and {1} at the bottom and right, where the reference pads {2} and {3}</source>
+        <translation>在上方和左侧填充 {0}、下方和右侧填充 {1}，而参考模型分别填充 {2} 和 {3}</translation>
     </message>
     <message>
         <source>ranges that hold {0:g}%</source>
@@ -4752,8 +4860,32 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>不含下一个激活函数所丢弃部分的范围</translation>
     </message>
     <message>
+        <source>reads its input {0}</source>
+        <translation>{0}读取输入</translation>
+    </message>
+    <message>
+        <source>samples {0}, where the reference samples {1}</source>
+        <translation>{0}采样，而参考模型{1}采样</translation>
+    </message>
+    <message>
+        <source>smaller</source>
+        <translation>更小</translation>
+    </message>
+    <message>
+        <source>subtracts its operands the other way round</source>
+        <translation>两个操作数相减的顺序相反</translation>
+    </message>
+    <message>
+        <source>the repair makes the result worse, so nothing was written ({0})</source>
+        <translation>修复使结果更差，因此没有写入任何文件（{0}）</translation>
+    </message>
+    <message>
         <source>the rest of the loss could not be located: {0}</source>
         <translation>无法定位其余的损失：{0}</translation>
+    </message>
+    <message>
+        <source>with the corners aligned</source>
+        <translation>按对齐的角点</translation>
     </message>
     <message>
         <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size.{5}</source>
@@ -4762,6 +4894,22 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>lacks an input or an output</source>
         <translation>缺少输入或输出</translation>
+    </message>
+    <message>
+        <source> A value before it, such as a small epsilon or a variance, has become zero.</source>
+        <translation>它之前的某个值（如很小的 epsilon 或方差）变成了零。</translation>
+    </message>
+    <message>
+        <source> In float32 it reaches {0:,.6g}.</source>
+        <translation>在 float32 中它达到 {0:,.6g}。</translation>
+    </message>
+    <message>
+        <source> One rounds the pooled size up, as ceil mode does, and the other rounds it down.</source>
+        <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
+    </message>
+    <message>
+        <source> So a batch norm was folded with a {0} epsilon than the reference&apos;s, which counts most in channels of small variance.</source>
+        <translation>因此折叠批归一化时所用的 epsilon 比参考模型的{0}，这对方差小的通道影响最大。</translation>
     </message>
     <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
@@ -5424,10 +5572,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>离线内存规划让“{0}”（偏移 {1:,}）覆盖了仍在使用的“{2}”（偏移 {3:,}）</translation>
     </message>
     <message>
-        <source>the op {0} where the reference has {1}</source>
-        <translation>算子为 {0}，而参考模型为 {1}</translation>
-    </message>
-    <message>
         <source>the output &apos;{0}&apos;</source>
         <translation>输出“{0}”</translation>
     </message>
@@ -5994,10 +6138,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} {1} (layer &apos;{2}&apos;{3})</source>
         <translation>{0} {1}（层“{2}”{3}）</translation>
-    </message>
-    <message>
-        <source>{0} {1} where the reference has {2}</source>
-        <translation>属性 {0} 为 {1}，而参考模型为 {2}</translation>
     </message>
     <message>
         <source>{0}, and others for {1} tensors</source>
