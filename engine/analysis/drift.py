@@ -10,7 +10,8 @@ from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
-from ruyi.engine.graph import Array
+from ruyi.engine.formats.inputs.feed import Wiring
+from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import joined, phrase
@@ -122,12 +123,18 @@ class _DriftJob:
         return lambda stimulus: Drift((_frame(pair, stimulus),))
 
 
+def results_of(model: Model, wiring: Wiring) -> list[int]:
+    """The outputs that are not state, if it has any."""
+    carried = [wiring.output_for(slot, model) for slot in wiring.links]
+    return [tensor for tensor in model.graph.outputs if tensor not in carried] or carried
+
+
 def _frame(pair: Pair, stimulus: Stimulus) -> Frame:
     model, wiring = pair.reference.model, stimulus.wiring
     graph, reference, candidate = model.graph, pair.reference.run(stimulus), pair.candidate.run(stimulus)
     carried = [wiring.output_for(slot, model) for slot in wiring.links]
     kept = [node.inputs[1] for node in graph.nodes if node.op == "ASSIGN_VARIABLE"]
-    results = [tensor for tensor in graph.outputs if tensor not in carried] or carried
+    results = results_of(model, wiring)
     if not (actual := pair.as_reference(candidate, results)):
         raise RuyiError("the two models have no output in common", "Open a float model and its quantized form.")
     alone = None

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from ruyi.engine.formats.inputs import Stimulus, open_samples
+from ruyi.engine.formats.inputs.audio import frame_length
 from ruyi.engine.formats.inputs.feed import is_sample_rate
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import NUMPY_SUFFIXES
@@ -29,7 +30,7 @@ def with_sizes(model: Model, other: Model | None, project: Project) -> Model:
     failure = None
     try:
         model = _from_metadata(model if other is None else sized_like(model, other))
-        model = _from_samples(_with_usual_rate(model), project)
+        model = _from_samples(_for_sound(_with_usual_rate(model), project), project)
     except RuyiError as error:
         failure = error
     if model.open_sizes is None or not model.open_sizes.guessed:
@@ -102,6 +103,23 @@ def _from_metadata(model: Model) -> Model:
                 fixed = {**sizes.sizing.fixed, tensor.name: _picture_shape(tensor, height, width)}
                 return _read(model, replace(sizes.sizing, fixed=fixed))
     return model
+
+
+def _for_sound(model: Model, project: Project) -> Model:
+    """A waveform of any length is given one, so that sound can be cut into frames."""
+    sizes, sources = model.open_sizes, project.samples or project.calibration
+    if sizes is None or not sizes.guessed or not sources:
+        return model
+    found = open_samples(sources, [model], project.image, feed=project.feed)
+    if not found.has_sound or (sound := found.read(0).sound) is None:
+        return model
+    name = found.fed_models[0].inputs[0].name
+    declared = with_batch_of_one(sizes.declared.get(name, ()))
+    if name not in sizes.guessed or sum(size != 1 for size in declared) != 1:
+        return model
+    length = frame_length(sound, found.wiring, project.feed)
+    shape = [length if isinstance(size, str) else size for size in declared]
+    return _read(model, replace(sizes.sizing, fixed={**sizes.sizing.fixed, name: shape}))
 
 
 def _with_usual_rate(model: Model) -> Model:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ruyi.engine.analysis.board.three_way import ThreeWay
 from ruyi.engine.analysis.comparison.comparison import Comparison
-from ruyi.engine.analysis.drift import Drift, measure_drift
+from ruyi.engine.analysis.drift import Drift, measure_drift, results_of
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -60,5 +60,5 @@ def drift_of(session: Session, comparison: Comparison, progress: Progress) -> Dr
     pair, samples = session.pair, session.samples
     if pair is None or samples is None or samples.timeline is None or comparison.samples < len(samples):
         return None
-    paired = any(output in comparison.pairing.candidate_of for output in pair.reference.model.graph.outputs)
+    paired = not comparison.pairing.candidate_of.keys().isdisjoint(results_of(pair.reference.model, samples.wiring))
     return measure_drift(pair, samples, progress) if paired and comparison.pairing.related else None

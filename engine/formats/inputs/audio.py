@@ -9,7 +9,7 @@ import numpy as np
 
 from ruyi.engine.formats.inputs import speech_features as speech
 from ruyi.engine.formats.inputs.arrays import Batch, Request
-from ruyi.engine.formats.inputs.feed import Features, keeps_state
+from ruyi.engine.formats.inputs.feed import Features, FeedOptions, Wiring, keeps_state
 from ruyi.engine.formats.inputs.recordings import Cut
 from ruyi.engine.formats.inputs.stimulus import Sound
 from ruyi.engine.graph import Array, Model, Tensor
@@ -23,6 +23,7 @@ AUDIO_SUFFIXES = frozenset({".flac", ".mp3", ".ogg", ".wav"})
 _SILERO = {576: (16000, 512), 288: (8000, 256)}
 """By frame length: its sample rate and its hop. The rest of a frame is the end of the one before."""
 _MICRO_SCALE = 26 / 255
+_LONGEST_SECONDS = 30
 _LOUDEST = 2**16
 _LOWEST_RATE = 1000
 _VALUES_A_BLOCK = 2**20
@@ -79,6 +80,13 @@ def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:
         message = phrase("it has {0} samples a second, and the model does not say how many it expects", rate)
         return batch.saying("warning", message, phrase("Set the sample rate that it was trained with."), path)
     return batch
+
+
+def frame_length(sound: Sound, wiring: Wiring, feed: FeedOptions) -> int:
+    """For a model that leaves it open: Silero's, else the hop, else that of this recording."""
+    if wiring.links and wiring.rate_slot is not None:
+        return next((size for size, (rate, _) in _SILERO.items() if rate == feed.sample_rate), max(_SILERO))
+    return feed.hop or min(len(sound.waveform), _LONGEST_SECONDS * sound.rate)
 
 
 def _features_of(models: Sequence[Model]) -> Features:

@@ -11,7 +11,9 @@ from ruyi.engine.formats.inputs import FeedOptions, open_samples
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import GraphBuilder, Model
 from ruyi.engine.mapper.calibrate import calibrate
+from ruyi.engine.project import Project
 from ruyi.engine.runners import InterpreterRunner
+from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from tests.engine.formats.test_inputs import taking
 from tests.helpers.corpus import corpus
@@ -87,9 +89,10 @@ def test_wrong_wiring_is_refused_by_name(tmp_path, feed, message):
         open_samples(tmp_path / "a.npy", [accumulator()], feed=feed)
 
 
-def test_silero_streams_as_it_does_in_onnxruntime():
+@pytest.mark.parametrize("name", ["silero_fixed.onnx", "silero_vad.onnx"])
+def test_silero_streams_as_it_does_in_onnxruntime(name):
     onnxruntime = pytest.importorskip("onnxruntime")
-    path, voice = corpus("modern/silero_fixed.onnx"), corpus("modern/inputs/synthetic_voice.wav")
+    path, voice = corpus(f"modern/{name}"), corpus("modern/inputs/synthetic_voice.wav")
     with wave.open(str(voice)) as file:
         audio = np.pad(np.frombuffer(file.readframes(512 * 30), np.int16) / np.float32(32768), (64, 0))
     session, state, expected = onnxruntime.InferenceSession(path), np.zeros((2, 1, 128), np.float32), []
@@ -98,8 +101,8 @@ def test_silero_streams_as_it_does_in_onnxruntime():
             None, {"input": audio[None, start:][:, :576], "state": state, "sr": np.array(16000)}
         )
         expected.append(chance[0])
-    model = load_model(path)
-    np.testing.assert_allclose(first_outputs(model, open_samples(voice, [model]), range(30)), expected, atol=1e-4)
+    ours = Session.open(Project(reference=path, samples=(voice,)))
+    np.testing.assert_allclose(first_outputs(ours.reference.model, ours.samples, range(30)), expected, atol=1e-4)
 
 
 def test_a_wake_word_model_keeps_its_variables_as_in_litert():
