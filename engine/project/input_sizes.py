@@ -117,7 +117,7 @@ def _for_sound(model: Model, project: Project) -> Model:
     declared = with_batch_of_one(sizes.declared.get(name, ()))
     if name not in sizes.guessed or sum(size != 1 for size in declared) != 1:
         return model
-    length = frame_length(sound, found.wiring, project.feed)
+    length = frame_length(sound, found.wiring, found.request.feed)
     shape = [length if isinstance(size, str) else size for size in declared]
     return _read(model, replace(sizes.sizing, fixed={**sizes.sizing.fixed, name: shape}))
 

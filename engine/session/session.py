@@ -234,7 +234,9 @@ class Session:
         if self.project.samples:
             return self._open_samples(self.project.samples)
         if self._is_mappable:
-            return self.calibration
+            # A data set that calibrates on its training split is measured on another.
+            is_split = self.calibration and any(problem.cause == "split" for problem in self.calibration.problems)
+            return self._open_samples(self.project.calibration) if is_split else self.calibration
         dumps = (side for side in self.sides if isinstance(side, DumpRunner) and side.has_many)
         return next((dump.own_samples() for dump in dumps if dump.has_inputs or self.examined.recorded), None)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ruyi.engine.formats.inputs import speech_features as speech
 from ruyi.engine.formats.inputs.arrays import Batch, Request
-from ruyi.engine.formats.inputs.feed import Features, FeedOptions, Wiring, keeps_state
+from ruyi.engine.formats.inputs.feed import Features, FeedOptions, Wiring, is_sample_rate, keeps_state
 from ruyi.engine.formats.inputs.recordings import Cut
 from ruyi.engine.formats.inputs.stimulus import Sound
 from ruyi.engine.graph import Array, Model, Tensor
@@ -84,7 +84,7 @@ def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:
 
 def frame_length(sound: Sound, wiring: Wiring, feed: FeedOptions) -> int:
     """For a model that leaves it open: Silero's, else the hop, else that of this recording."""
-    if wiring.links and wiring.rate_slot is not None:
+    if wiring.links and any(map(is_sample_rate, wiring.inputs)):
         return next((size for size, (rate, _) in _SILERO.items() if rate == feed.sample_rate), max(_SILERO))
     return feed.hop or min(len(sound.waveform), _LONGEST_SECONDS * sound.rate)
 

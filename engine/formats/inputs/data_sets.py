@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
 from ruyi.engine.formats.inputs.splits import by_purpose, split_in
 from ruyi.engine.support.errors import RuyiError, log_skipped, skipping
 from ruyi.engine.support.files import read_text
@@ -14,6 +15,7 @@ from ruyi.engine.support.files import read_text
 YAML_SUFFIXES = frozenset({".yaml", ".yml"})
 
 _SPLIT_FOLDER = re.compile(r"(obj_)?[a-z]+(_?\d{1,4}|_data|_?set|_images)?", re.IGNORECASE)
+_SAMPLE_SUFFIXES = IMAGE_SUFFIXES | {".bin", ".dat", ".npy", ".npz", ".raw", ".wav"}
 _IMAGE_FOLDERS = ("images", "JPEGImages")
 _LABEL_FOLDERS = frozenset({"labels", "annotations", "imagesets", "masks"})
 
@@ -103,10 +105,13 @@ def _places(entry: str, base: str, folder: Path) -> Iterator[Path]:
 
 
 def _laid_out(root: Path, description: Path | None = None) -> DataSet | None:
-    folders = _folders(root)
-    images = _images_of(root)
+    """A folder with samples of its own is no data set's root, unless it has several splits."""
+    folders, images = _folders(root), _images_of(root)
+    has_own = any(path.suffix.lower() in _SAMPLE_SUFFIXES for path in _entries(root))
     labelled = any(path.stem.lower() in _LABEL_FOLDERS for path in _entries(root))
     splits = _split_folders(folders) or (_split_folders(_folders(images)) if images != root else {})
+    if has_own and len(splits) < 2:
+        return None
     if splits:
         return DataSet(root, {name: (_images_of(folder),) for name, folder in splits.items()}, description)
     return DataSet(root, {"": (images,)}, description) if images != root and labelled else None
@@ -116,7 +121,7 @@ def _split_folders(folders: Sequence[Path]) -> dict[str, Path]:
     """One folder named `train` among others is a class, and no split."""
     others = [folder for folder in folders if folder.name.lower() not in _LABEL_FOLDERS]
     found = {path.name: path for path in others if split_in(path.name) and _SPLIT_FOLDER.fullmatch(path.name)}
-    alone = len(found) == len(others) == 1 and len(list(_entries(others[0].parent))) < 10
+    alone = len(found) == len(others) == 1
     return found if len({split_in(name) for name in found}) > 1 or alone else {}
 
 

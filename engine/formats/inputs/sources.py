@@ -14,7 +14,7 @@ from ruyi.engine.formats.inputs.arrays import Batch, Request, as_picture
 from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.formats.inputs.data_sets import find_data_set
-from ruyi.engine.formats.inputs.feed import FeedOptions, keeps_state, wire
+from ruyi.engine.formats.inputs.feed import FeedOptions, is_sample_rate, keeps_state, wire
 from ruyi.engine.formats.inputs.images import find_deep_white
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_listed, list_folder
 from ruyi.engine.formats.inputs.preprocessing import ImageOptions, Preprocessing
@@ -66,6 +66,9 @@ def _wired(samples: SampleSet, first: Path, feed: FeedOptions, problems: list[Pr
     model, audio = samples.models[0], first.suffix.lower() in AUDIO_SUFFIXES
     wiring, said = wire(model, feed, _supplied(first), audio=audio)
     problems += said
+    # A model that is told a rate must get sound of that rate.
+    told = (numbers[0] for name, numbers in feed.fixed.items() if is_sample_rate(name) and 1e3 <= numbers[0] <= 1e6)
+    feed = replace(feed, sample_rate=feed.sample_rate or int(next(told, 0)) or None)
     sequence = bool(wiring.links or (audio and keeps_state(model))) if feed.sequence is None else feed.sequence
     if feed.sequence is None and not sequence and keeps_state(model):
         message = phrase("it keeps state between runs, but each sample starts from fresh state")

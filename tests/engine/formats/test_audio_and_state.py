@@ -105,6 +105,15 @@ def test_silero_streams_as_it_does_in_onnxruntime(name):
     np.testing.assert_allclose(first_outputs(ours.reference.model, ours.samples, range(30)), expected, atol=1e-4)
 
 
+def test_a_fixed_rate_chooses_the_sound_and_the_frames_of_silero():
+    voice, feed = corpus("modern/inputs/synthetic_voice.wav"), FeedOptions(fixed={"sr": (8000,)})
+    session = Session.open(Project(reference=corpus("modern/silero_vad.onnx"), samples=(voice,), feed=feed))
+    sound = session.samples.read(0).sound
+    assert (sound.rate, sound.length, sound.hop, len(sound.waveform)) == (8000, 288, 256, 16000)
+    silence, speech = first_outputs(session.reference.model, session.samples, [8, 20]).ravel()
+    assert silence < 0.5 < speech
+
+
 def test_a_wake_word_model_keeps_its_variables_as_in_litert():
     litert = pytest.importorskip("ai_edge_litert.interpreter")
     path = corpus("tflite/okay_nabu_streaming_int8.tflite")

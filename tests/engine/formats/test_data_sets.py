@@ -147,6 +147,11 @@ def test_a_stray_picture_hides_no_class_folder_and_deeper_pictures_count(tmp_pat
     assert read_classes(tmp_path, samples.samples, ["train", "car"]).classes == (1, None, 0, 0)
 
 
+def test_pictures_beside_a_folder_named_test_are_not_hidden(tmp_path):
+    samples = open_samples(lay_out(tmp_path, dict.fromkeys(["1.png", "test/2.png", "test/3.png"], "")), [])
+    assert names(samples) == ["1.png", "test/2.png", "test/3.png"]
+
+
 def test_a_subfolder_of_results_is_left_out_and_counted(tmp_path):
     samples = open_samples(lay_out(tmp_path, dict.fromkeys(["1.png", "2.png", "out/1.png", "out/2.png"], "")), [])
     assert (names(samples), "2 left out" in samples.problems[0].message) == (["1.png", "2.png"], True)
