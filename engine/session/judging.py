@@ -44,7 +44,7 @@ def quick_verdict(session: Session, progress: Progress = no_progress) -> Verdict
 
 def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: Progress = no_progress) -> Verdict:
     """A sound simulation says nothing for a board that computes something else."""
-    if verdict.status == "broken" or layers.board_departure is None:
+    if verdict.status == "broken" or not (layers.board_departure or layers.unfinished):
         return verdict
     try:
         own = quick_verdict(session.against_board(), progress)

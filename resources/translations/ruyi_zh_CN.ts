@@ -4920,6 +4920,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请设置该输入的形状。</translation>
     </message>
     <message>
+        <source>The board agrees as far as its log goes, which is not to the outputs.</source>
+        <translation>日志所及的部分板端一致，但日志没有到达输出。</translation>
+    </message>
+    <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
         <translation>请在其中写入 20 到 50 张典型图片的路径，或带上校准图片重新导出。</translation>
     </message>

@@ -17,7 +17,7 @@ from ruyi.engine.analysis.comparison.comparison import (
 from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict, Level
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.pairing.pairing import visible_tensors
-from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.trace import ProbedTrace, Trace
 from ruyi.engine.support.phrases import phrase
 
 Cause = Literal["", "quantization", "layout", "board-input", "board-kernel"]
@@ -86,6 +86,8 @@ class ThreeWay:
     sample: str = ""
     """Its name, where there is one sample."""
     samples: int = 1
+    unfinished: bool = False
+    """A probe's log ends before the model does, as when the board has crashed."""
 
     def __add__(self, other: "ThreeWay") -> "ThreeWay":
         merged = {layer.tensor: layer for layer in self.layers}
@@ -105,6 +107,8 @@ class ThreeWay:
         if layer := self.board_departure:
             text = phrase("The board departs from the simulation at {0}: {1}.", layer.label, layer.reason)
             found.append((layer.level, text))
+        elif self.unfinished:
+            found.append(("warning", phrase("The board agrees as far as its log goes, which is not to the outputs.")))
         elif all(layer.to_simulation.max_abs_error == 0 for layer in self.layers):
             found.append(("ok", phrase("The board equals the simulation exactly.")))
         else:
@@ -142,9 +146,9 @@ def compare_board(
         to_simulation = Stats.of(simulation[tensor].values, found)
         isolated = to_simulation if tensor in graph.inputs else alone.get(tensor)
         layers.append(BoardLayer(tensor, *described, row, to_float, to_simulation, isolated, cause, verdict))
-    return ThreeWay(
-        tuple(layers), len(order) - len(layers), floats.comparison.first_departure if floats else None, sample
-    )
+    unfinished = isinstance(board, ProbedTrace) and not all(tensor in board.arrays for tensor in graph.outputs)
+    first = floats.comparison.first_departure if floats else None
+    return ThreeWay(tuple(layers), len(order) - len(layers), first, sample, unfinished=unfinished)
 
 
 def _cause(judgement: Judgement, tensor: int, row: LayerComparison | None) -> tuple[Cause, LayerVerdict]:

@@ -100,6 +100,10 @@ def test_a_lost_line_before_the_wrong_layer_leaves_both_in_doubt(tmp_path):
 def test_a_log_that_stops_is_no_all_clear(tmp_path):
     result = compared(saved(tmp_path, lines_of("right")[:11]))
     assert result["verdict"]["status"] == "inconclusive" and "stops before 'conv2'" in result["problems"][0]["message"]
+    pair = [GESTURE / "gesture_float.tflite", MODEL, "-i", GESTURE / "test", "--json"]
+    for command in (["compare"], ["diagnose", "--no-effects"]):
+        result = ruyi(*command, *pair, "--board", saved(tmp_path, lines_of("right")[:11])).json
+        assert result["verdict"]["status"] == "inconclusive"
 
 
 def test_a_kernels_error_and_another_model_file_are_told(tmp_path):
