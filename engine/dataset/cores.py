@@ -4,12 +4,15 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from functools import partial
+from itertools import count
+from typing import Generic, TypeVar
 
 from ruyi.engine.support.progress import Progress, no_progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+W = TypeVar("W")
 
 MOST_THREADS = 16
 SECONDS_BETWEEN_REPORTS = 0.1
@@ -46,3 +49,28 @@ def map_on_cores(
         return results
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+class Crew(Generic[W]):
+    """Copies of something that only one thread may use, kept from one `map` to the next. One thread may call it."""
+
+    def __init__(self, copy: Callable[[W], W]) -> None:
+        self._copy = copy
+        self._copies: dict[int, W] = {}
+
+    def map(self, first: W, work: Callable[[W, T], R], items: Sequence[T], progress: Progress = no_progress) -> list[R]:
+        """One thread works with `first` itself."""
+        numbers = count()
+
+        def start() -> Callable[[T], R]:
+            if (number := next(numbers)) and number not in self._copies:
+                self._copies[number] = self._copy(first)
+            return partial(work, self._copies[number] if number else first)
+
+        return map_on_cores(start, items, progress=progress)
+
+
+def shares(items: Sequence[T]) -> list[Sequence[T]]:
+    """One run of the items for each core, in order."""
+    size = max(-(-len(items) // min(core_count(), MOST_THREADS)), 1)
+    return [items[start : start + size] for start in range(0, len(items), size)]

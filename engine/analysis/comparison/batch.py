@@ -23,6 +23,8 @@ from ruyi.engine.kernels.routines.elementwise import plan_formula
 from ruyi.engine.ops.tuned.formats import dequantizer, is_affine, is_float
 
 _REFERENCE, _CANDIDATE = range(2)
+_Stores = tuple[ArrayStore, ArrayStore]
+_SpanOf = Callable[[int], Span | None]
 
 
 class _Sums(NamedTuple):
@@ -39,21 +41,24 @@ class _UnsuitedError(Exception):
 class BatchMeter:
     """For one thread. It is made for the shapes of one sample, and again when another has others."""
 
-    def __init__(self, comparator: Comparator, candidate: Interpreter, span_of: Callable[[int], Span | None]) -> None:
-        self._comparator, self._interpreter, self._span_of = comparator, candidate, span_of
+    def __init__(self, comparator: Comparator, candidate: Interpreter) -> None:
+        self._comparator, self._interpreter = comparator, candidate
         self._read: dict[tuple[int, int], Location] = {}
         # There a layer's saturation is that of its inputs.
         self._logarithmic = any(isinstance(t.quantization, LogQuantization) for t in comparator.candidate.tensors)
         self._program: Program | None = None
 
-    def measure(self, reference: Mapping[int, Array], candidate: Mapping[int, Array]) -> dict[int, Measured]:
+    def measure(
+        self, reference: Mapping[int, Array], candidate: Mapping[int, Array], span_of: _SpanOf
+    ) -> dict[int, Measured]:
+        """`span_of` gives the nodes that make a tensor when its layer runs alone."""
         if self._logarithmic or not (isinstance(reference, ArrayStore) and isinstance(candidate, ArrayStore)):
             return {}
         stores = reference, candidate
         # A model with open sizes has a program for each.
         if self._program is not program_of(self._interpreter) or not self._locate(stores):
             self._program = program_of(self._interpreter)
-            self._layers = self._plan(stores)
+            self._layers = self._plan(stores, span_of)
             self._locate(stores)
         addresses = self._linker.addresses
         sums, addresses[self._sums.row] = allocate(self._sums.form)
@@ -70,7 +75,7 @@ class BatchMeter:
             for layer in self._layers
         }
 
-    def _locate(self, stores: tuple[ArrayStore, ArrayStore]) -> bool:
+    def _locate(self, stores: _Stores) -> bool:
         for (side, tensor), (row, _, form) in self._read.items():
             found = stores[side].locate(tensor)
             if found is None or found[1:] != form:
@@ -78,14 +83,14 @@ class BatchMeter:
             self._linker.addresses[row] = found[0]
         return True
 
-    def _plan(self, stores: tuple[ArrayStore, ArrayStore]) -> list[_Sums]:
+    def _plan(self, stores: _Stores, span_of: _SpanOf) -> list[_Sums]:
         self._linker, self._read, layers = Linker(), {}, []
         self._sums, self._passing = Block(self._linker.new_row()), Block(self._linker.new_row())
         for pair in self._comparator.pairing.pairs:
             self._steps: list[tuple[Plan, list[Location], list[Location]]] = []
             self._passing.used = 0
             try:
-                layers.append(self._plan_layer(pair.candidate, stores))
+                layers.append(self._plan_layer(pair.candidate, span_of(pair.candidate), stores))
             except _UnsuitedError:
                 continue
             for step in self._steps:
@@ -93,8 +98,8 @@ class BatchMeter:
         self._linker.link()
         return layers
 
-    def _plan_layer(self, tensor: int, stores: tuple[ArrayStore, ArrayStore]) -> _Sums:
-        expected, span = self._expected(tensor, stores), self._span_of(tensor)
+    def _plan_layer(self, tensor: int, span: Span | None, stores: _Stores) -> _Sums:
+        expected = self._expected(tensor, stores)
         alone = None if span is None else self._run_alone(span, stores).get(tensor)
         if span is not None and alone is None:
             raise _UnsuitedError
@@ -102,14 +107,14 @@ class BatchMeter:
         cumulative = self._summed(tensor, expected, self._stored(_CANDIDATE, tensor, stores))
         return _Sums(tensor, int(np.prod(expected.form.shape)), cumulative, isolated)
 
-    def _stored(self, side: int, tensor: int, stores: tuple[ArrayStore, ArrayStore]) -> Location:
+    def _stored(self, side: int, tensor: int, stores: _Stores) -> Location:
         if (found := stores[side].locate(tensor)) is None or 0 in found[1]:
             raise _UnsuitedError
         if (side, tensor) not in self._read:
             self._read[side, tensor] = Location(self._linker.new_row(), 0, Form(*found[1:]))
         return self._read[side, tensor]
 
-    def _expected(self, tensor: int, stores: tuple[ArrayStore, ArrayStore]) -> Location:
+    def _expected(self, tensor: int, stores: _Stores) -> Location:
         comparator = self._comparator
         if (index := comparator.pairing.reference_of.get(tensor)) is None:
             raise _UnsuitedError
@@ -123,7 +128,7 @@ class BatchMeter:
             return stored
         return self._step(plan_formula(dequantizer(given), [stored.form], np.dtype(np.float32)), [stored])[0]
 
-    def _run_alone(self, span: Span, stores: tuple[ArrayStore, ArrayStore]) -> dict[int, Location]:
+    def _run_alone(self, span: Span, stores: _Stores) -> dict[int, Location]:
         graph, program, known = self._comparator.candidate, program_of(self._interpreter), {}
         for source in span.sources:
             real, described = self._expected(source, stores), graph.tensors[source]

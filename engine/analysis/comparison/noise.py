@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.graph import Array
+from ruyi.engine.kernels.routines.summaries import energies
 
 _LARGEST_ERROR = 1e30
 
@@ -21,10 +22,7 @@ class Noise:
     @classmethod
     def of(cls, expected: Iterable[Array], actual: Iterable[Array]) -> "Noise":
         with np.errstate(all="ignore"):
-            sums = [
-                (_energy(one), _energy(other - one) if one.shape == other.shape else _energy(one))
-                for one, other in zip(expected, actual, strict=True)
-            ]
+            sums = [_energies(one, other) for one, other in zip(expected, actual, strict=True)]
         signal, error = np.array(sums, np.float64).reshape(-1, 2).T
         return cls(signal, error)
 
@@ -47,7 +45,8 @@ def decibels(ratio: float) -> float:
     return -10 * math.log10(ratio) + 0.0 if ratio > 0 else math.inf
 
 
-def _energy(values: Array) -> float:
-    flat = values.reshape(-1).astype(np.float32, copy=False)
-    total = float(np.dot(flat, flat))
-    return total if math.isfinite(total) else _LARGEST_ERROR
+def _energies(expected: Array, actual: Array) -> list[float]:
+    """Where the shapes differ, all of the signal is error."""
+    one = np.asarray(expected, np.float32)
+    sums = energies(one, np.asarray(actual, np.float32) if actual.shape == one.shape else np.zeros_like(one))
+    return [total if math.isfinite(total) else _LARGEST_ERROR for total in sums]

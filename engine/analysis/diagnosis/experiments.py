@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from ruyi.engine.analysis.diagnosis.finding import Remedy
@@ -11,7 +12,9 @@ from ruyi.engine.analysis.result import Quality
 from ruyi.engine.analysis.sensitivity.mixing import Mixer
 from ruyi.engine.analysis.sensitivity.repair import Repair, apply_repairs
 from ruyi.engine.analysis.verdict import Status, judge
+from ruyi.engine.dataset.cores import Crew, shares
 from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -36,11 +39,26 @@ class Measured:
     quality: Quality
 
 
+class _Member:
+    """One thread's runners."""
+
+    def __init__(self, pair: Pair) -> None:
+        self.pair = pair
+        self._copies: dict[Mixer, Mixer] = {}
+
+    def copy_of(self, mixer: Mixer, kept: Mixer) -> Mixer:
+        if mixer not in self._copies:
+            self._copies = {one: own for one, own in self._copies.items() if one is kept}
+            self._copies[mixer] = mixer.with_pair(self.pair)
+        return self._copies[mixer]
+
+
 class Experiments:
     def __init__(self, pair: Pair, examples: Sequence[Example], progress: Progress = no_progress) -> None:
         """Raises where the candidate's result cannot be held against the reference's."""
         self._pair, self._examples, self._progress = pair, examples, progress
         self._plain = self._repaired = Mixer(pair, pair.candidate.simulation)
+        self._crew = Crew[_Member](lambda first: _Member(first.pair.fresh()))
         self._repairs: tuple[Repair, ...] = ()
         self._known: dict[tuple[tuple[Repair, ...], frozenset[int], frozenset[int]], Measured] = {}
         self.layers = list(self._plain.counterparts)
@@ -78,8 +96,16 @@ class Experiments:
     def _run(self, mixer: Mixer, replaced: Collection[int], unrounded: Collection[int]) -> Measured:
         pair, records, parts = self._pair, [], []
         outputs = pair.reference.model.graph.outputs
-        for example, actual in zip(self._examples, mixer.runs(self._examples, replaced, unrounded), strict=True):
-            self._progress(phrase("Trying what brings the result back"), 0, 0)
+        what = phrase("Trying what brings the result back")
+
+        def run(member: _Member, examples: Sequence[Example]) -> list[dict[int, Array]]:
+            own = mixer if member.pair is pair else member.copy_of(mixer, self._plain)
+            return list(own.runs(examples, replaced, unrounded))
+
+        runs = self._crew.map(
+            _Member(pair), run, shares(self._examples), progress=lambda *_: self._progress(what, 0, 0)
+        )
+        for example, actual in zip(self._examples, chain.from_iterable(runs), strict=True):
             expected = {tensor: example.reference[tensor].values for tensor in {*outputs, *pair.meter.tensors}}
             found = [actual.get(tensor, expected[tensor]) for tensor in outputs]
             records.append(pair.task.record([expected[tensor] for tensor in outputs], found))

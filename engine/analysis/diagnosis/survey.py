@@ -4,14 +4,16 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Errors, Part
+from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Part
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.graph import Array, Quantization, Tensor
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.kernels.routines.summaries import extent
 
 _KEPT_VALUES = 2048
 _MOST_CHANNELS = 4096
@@ -34,18 +36,19 @@ class Usage:
     _kept: list[Array] = field(default_factory=list)
 
     def add(self, values: Array) -> None:
-        if not values.size or not np.isfinite(values).all():
+        if not values.size:
             return
         channels = values.shape[-1] if values.ndim and values.shape[-1] <= _MOST_CHANNELS else 1
-        peaks = np.abs(values).reshape(-1, channels).max(axis=0)
-        self.sample_peaks.append(float(peaks.max()))
-        fits = self.channel_peaks.size in {1, channels}
-        self.channel_peaks = np.maximum(self.channel_peaks if fits else self.channel_peaks.max(), peaks)
-        self.low, self.high = min(self.low, float(values.min())), max(self.high, float(values.max()))
-        self.nonzero += int(np.count_nonzero(values))
         low, high = self.limits
-        if self.low < low - self.step or self.high > high + self.step:
-            self.clipped += int(np.count_nonzero((values < low - self.step) | (values > high + self.step)))
+        seen = extent(np.asarray(values, np.float32), channels, (low - self.step, high + self.step))
+        if not seen.finite:
+            return
+        self.sample_peaks.append(max(-seen.low, seen.high) + 0.0)
+        fits = self.channel_peaks.size in {1, channels}
+        self.channel_peaks = np.maximum(self.channel_peaks if fits else self.channel_peaks.max(), seen.channel_peaks)
+        self.low, self.high = min(self.low, seen.low), max(self.high, seen.high)
+        self.nonzero += seen.nonzero
+        self.clipped += seen.outside
         flat = values.reshape(-1)
         chosen = np.random.default_rng(len(self._kept)).integers(0, flat.size, _KEPT_VALUES)
         self._kept.append(flat[chosen] if flat.size > _KEPT_VALUES else flat)
@@ -102,6 +105,11 @@ class Usage:
         return float(np.median(alive)) if alive.size else 0.0
 
 
+class _Layer(NamedTuple):
+    noises: Mapping[Part, Noise]
+    stored: Mapping[int, Array]
+
+
 @dataclass(eq=False)
 class Survey:
     local: dict[int, Mapping[Part, Noise]] = field(default_factory=dict)
@@ -111,17 +119,23 @@ class Survey:
 
     def add(self, meter: EffectMeter, reference: Trace) -> None:
         self.samples += 1
-        for tensor in meter.spans:
-            if (errors := meter.errors(reference, tensor)) is not None:
-                self._add_layer(meter, tensor, errors)
+
+        def examine(own: EffectMeter, tensor: int) -> _Layer | None:
+            errors = own.errors(reference, tensor)
+            return errors and _Layer({part: errors.noise(part) for part in PARTS}, errors.stored)
+
+        tensors = list(meter.spans)
+        for tensor, layer in zip(tensors, meter.crew.map(meter, examine, tensors), strict=True):
+            if layer is not None:
+                self._add_layer(meter, tensor, layer)
 
     def sqnr_db(self, tensor: int, part: Part) -> float:
         return self.local[tensor][part].sqnr_db if tensor in self.local else math.inf
 
-    def _add_layer(self, meter: EffectMeter, tensor: int, errors: Errors) -> None:
+    def _add_layer(self, meter: EffectMeter, tensor: int, layer: _Layer) -> None:
         before = self.local.get(tensor)
-        self.local[tensor] = {p: errors.noise(p) + before[p] if before else errors.noise(p) for p in PARTS}
-        for index, values in errors.stored.items():
+        self.local[tensor] = {part: noise + before[part] if before else noise for part, noise in layer.noises.items()}
+        for index, values in layer.stored.items():
             if index not in self.usages:
                 self.usages[index] = Usage(index, meter.graph.tensors[index], tensor)
             self.usages[index].add(values)

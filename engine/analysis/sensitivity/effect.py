@@ -4,11 +4,11 @@ A layer's error is worked out on the reference's values, put into the reference 
 result. So it needs nothing but a pairing, whoever converted the model and whatever its number format.
 """
 
+import copy
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,7 @@ from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import before_decisions
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified, rounded
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.spans import Span, inherits_codes, span_to
@@ -141,15 +142,26 @@ class EffectMeter:
             cause = obstacle.problems[0].message
             message = phrase("the candidate cannot be computed in float, so its weights are not examined: {0}", cause)
             self.problems.append(Problem("note", message, path=pair.candidate.model.path))
+        self.crew = Crew(EffectMeter._fresh)
+
+    def _fresh(self) -> "EffectMeter":
+        other = copy.copy(self)
+        other.pair, other.unrounded = self.pair.fresh(), self.unrounded and self.unrounded.fresh()
+        return other
 
     def measure(self, reference: Trace, layers: Iterable[int], stop: Callable[[], bool] = bool) -> Effects:
         """`reference` is the reference's run of one sample. The `layers` are measured in turn, until `stop` says so."""
-        found = {}
-        for tensor in takewhile(lambda _: not stop(), layers):
-            if (errors := self.errors(reference, tensor)) is not None:
-                local = {part: errors.noise(part) for part in PARTS}
-                output = {part: self.carried(reference, tensor, errors.parts.get(part)) for part in PARTS}
-                found[tensor] = LayerEffect(tensor, *self.describe(tensor), local, output)
+        tensors, stopped = list(layers), [stop()]
+
+        def effect(own: EffectMeter, tensor: int) -> LayerEffect | None:
+            if stopped[-1] or (errors := own.errors(reference, tensor)) is None:
+                return None
+            local = {part: errors.noise(part) for part in PARTS}
+            output = {part: own.carried(reference, tensor, errors.parts.get(part)) for part in PARTS}
+            return LayerEffect(tensor, *self.describe(tensor), local, output)
+
+        effects = self.crew.map(self, effect, tensors, progress=lambda *_: stopped.append(stopped[-1] or stop()))
+        found = {effect.tensor: effect for effect in effects if effect is not None}
         return Effects(tuple(found[tensor] for tensor in self.spans if tensor in found))
 
     def describe(self, tensor: int) -> tuple[str, str, str]:

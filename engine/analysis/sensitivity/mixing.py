@@ -38,6 +38,11 @@ class _Step:
     nodes: list[int] = field(default_factory=list)
     in_float: bool = False
     replaced: int = -1
+    read: set[int] = field(default_factory=set)
+    """What the nodes take from earlier steps."""
+    written: set[int] = field(default_factory=set)
+    needed: frozenset[int] = frozenset()
+    """Those of them that later steps or the result read."""
 
 
 @dataclass
@@ -56,13 +61,21 @@ class _Values:
 class Mixer:
     """Prepares once for a candidate, or for a repaired one whose tensors keep their indices."""
 
-    def __init__(self, pair: Pair, candidate: InterpreterRunner) -> None:
+    def __init__(self, pair: Pair, candidate: InterpreterRunner, like: "Mixer | None" = None) -> None:
+        """`like` is another thread's mixer for the same models, which shares what it has prepared."""
+        self._like = like
         self._pair, self._candidate = pair, candidate
         self._graph, self._reference = candidate.model.graph, pair.reference.simulation
+
+    def with_pair(self, pair: Pair) -> "Mixer":
+        """For the thread that has this fresh copy of the pair."""
+        return Mixer(pair, self._candidate.fresh(), self)
 
     @cached_property
     def counterparts(self) -> dict[int, _Counterpart]:
         """In running order: the tensors that can be replaced."""
+        if self._like is not None:
+            return self._like.counterparts
         pairing, theirs, producers = self._pair.pairing, self._reference.model.graph, self._graph.producers
         known: dict[int, int] = {}
         found = {}
@@ -77,7 +90,7 @@ class Mixer:
 
     @cached_property
     def _unrounded(self) -> Unrounded:
-        return Unrounded(self._candidate)
+        return Unrounded(self._candidate) if self._like is None else self._like._unrounded.fresh()
 
     def runs(
         self, examples: Collection[tuple[Stimulus, Trace]], replaced: Collection[int], unrounded: Collection[int]
@@ -133,14 +146,24 @@ class Mixer:
                     steps.append(_Step(in_float=in_float))
                 steps[-1].nodes.append(index)
             steps += [_Step(replaced=tensor) for tensor in node.outputs if tensor in replaced and tensor in reached]
+        self._connect(steps, wanted)
         return steps, {tensor for tensor in free if graph.tensors[tensor].quantization}
 
+    def _connect(self, steps: list[_Step], wanted: set[int]) -> None:
+        graph, later = self._graph, set(wanted)
+        for step in reversed(steps):
+            nodes = [graph.nodes[index] for index in step.nodes]
+            step.written = {tensor for node in nodes for tensor in node.outputs}
+            step.read = {tensor for node in nodes for tensor in graph.activation_inputs(node)} - step.written
+            step.needed = frozenset(step.written & later)
+            later.update(step.read if nodes else self.counterparts[step.replaced].sources.values())
+
     def _compute(self, step: _Step, values: _Values, loose: set[int]) -> None:
-        graph = self._graph
-        written = {tensor for index in step.nodes for tensor in graph.nodes[index].outputs}
-        read = {tensor for index in step.nodes for tensor in graph.activation_inputs(graph.nodes[index])} - written
+        graph, read, written = self._graph, step.read, step.written
         if not step.in_float or self._unrounded.obstacle:
-            values.stored |= self._candidate.run_span(step.nodes, {t: self._stored(t, values) for t in read})
+            values.stored |= self._candidate.run_span(
+                step.nodes, {t: self._stored(t, values) for t in read}, step.needed
+            )
             return
 
         def hook(index: int, real: Array) -> Array:

@@ -1,13 +1,20 @@
 """A quantized model's own graph and weights, computing in float, so that each quantizer can be tried alone."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from ruyi.engine.analysis.pairing.parameters import Parameters, weighted_layers
-from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph import Array, Graph, Quantization, Shape, Tensor
 from ruyi.engine.graph.traits import CONVERSIONS
+from ruyi.engine.kernels.native.plan import Form, Plan
+from ruyi.engine.kernels.routines.conversions import Convention, Rounded, Stored
+from ruyi.engine.kernels.routines.elementwise import plan_formula
+from ruyi.engine.ops.tuned.formats import is_affine, quantizer
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import RuyiError
 
@@ -24,6 +31,12 @@ class Unrounded:
         self.graph = model.graph
         graphs = (_in_float(graph, parameters or {} if graph is model.graph else {}) for graph in model.graphs)
         self._runner = runner.simulation.with_model(replace(model, graphs=tuple(graphs), problems=(), extras={}))
+
+    def fresh(self) -> "Unrounded":
+        """For another thread."""
+        other = copy.copy(self)
+        other._runner = self._runner.fresh()
+        return other
 
     @property
     def float_graph(self) -> Graph:
@@ -52,11 +65,18 @@ class Unrounded:
 
 
 def limits_of(tensor: Tensor) -> tuple[float, float]:
-    return tensor.quantization.limits(tensor.dtype) if tensor.quantization else (-np.inf, np.inf)
+    return _limits(tensor.quantization, tensor.dtype) if tensor.quantization else (-np.inf, np.inf)
+
+
+@lru_cache(maxsize=4096)
+def _limits(steps: Quantization, dtype: np.dtype[Any]) -> tuple[float, float]:
+    return steps.limits(dtype)
 
 
 def quantized(tensor: Tensor, real: Array) -> Array:
     """The real values that storing these in the tensor leaves."""
+    if _has_formula(tensor, real):
+        return np.asarray(_plan(real.shape, Stored(quantizer(tensor, Convention.NEAREST)))(real))
     return tensor.to_real(tensor.from_real(real)) if tensor.quantization else real
 
 
@@ -68,7 +88,19 @@ def clipped(tensor: Tensor, real: Array) -> Array:
 
 def rounded(tensor: Tensor, real: Array) -> Array:
     """Only the rounding, as if the range had no ends."""
+    if _has_formula(tensor, real):
+        formula = Rounded(Stored(quantizer(tensor, Convention.NEAREST)), *limits_of(tensor))
+        return np.asarray(_plan(real.shape, formula)(real))
     return np.asarray(real + (quantized(tensor, real) - clipped(tensor, real)))
+
+
+def _has_formula(tensor: Tensor, real: Array) -> bool:
+    return is_affine(tensor) and real.dtype == np.float32 and real.size > 0 and max(map(abs, limits_of(tensor))) < 3e38
+
+
+@lru_cache(maxsize=4096)
+def _plan(shape: Shape, formula: Stored | Rounded) -> Plan:
+    return plan_formula(formula, [Form(shape, np.dtype(np.float32))], np.dtype(np.float32))
 
 
 def rectified(tensor: Tensor, real: Array) -> Array:

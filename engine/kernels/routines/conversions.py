@@ -59,6 +59,26 @@ class Quantize(NamedTuple):
         return (whole + zero_point).astype(self.dtype)
 
 
+class Stored(NamedTuple):
+    """The real values that quantizing leaves."""
+
+    quantize: Quantize
+
+    def __call__(self, real: Value) -> Value:
+        return Dequantize(self.quantize.scale, self.quantize.zero_point)(self.quantize(real))
+
+
+class Rounded(NamedTuple):
+    """The same, as if the range from `low` to `high` had no ends."""
+
+    stored: Stored
+    low: Number
+    high: Number
+
+    def __call__(self, real: Value) -> Value:
+        return real + (self.stored(real) - real.clamp(self.low, self.high))
+
+
 class ThroughFloat(NamedTuple):
     """A float formula between quantized operands and a quantized result."""
 

@@ -128,6 +128,11 @@ def measure_effects(session: Session, progress: Progress = no_progress, budget: 
 
 def _noisiest(meter: EffectMeter, trace: Trace) -> list[int]:
     """Those with the most error of their own come first, after the outputs, where large values can hide it."""
-    errors = ((tensor, meter.errors(trace, tensor)) for tensor in meter.spans)
-    noise = {tensor: sum(found.noise(part).ratio for part in PARTS) for tensor, found in errors if found is not None}
+
+    def own_error(own: EffectMeter, tensor: int) -> float | None:
+        errors = own.errors(trace, tensor)
+        return None if errors is None else sum(errors.noise(part).ratio for part in PARTS)
+
+    ratios = zip(meter.spans, meter.crew.map(meter, own_error, list(meter.spans)), strict=True)
+    noise = {tensor: ratio for tensor, ratio in ratios if ratio is not None}
     return sorted(noise, key=lambda tensor: (tensor not in meter.graph.outputs, -noise[tensor]))

@@ -31,3 +31,13 @@ def test_cancel_drops_what_has_not_begun_and_an_error_is_raised():
     assert len(done) < 1000
     with pytest.raises(ZeroDivisionError):
         map_on_cores(lambda: lambda item: 1 / item, [1, 0, 2])
+
+
+def test_a_crew_gives_each_thread_its_own_member_and_keeps_them(monkeypatch):
+    monkeypatch.setattr(cores, "core_count", lambda: 3)
+    everyone, first = threading.Barrier(3, timeout=60), object()
+    crew = cores.Crew(lambda _: object())
+    rounds = [set(crew.map(first, lambda member, _: (everyone.wait(), member)[1], range(3))) for _ in range(2)]
+    assert rounds[0] == rounds[1]
+    assert len(rounds[0] - {first}) == 2
+    assert cores.shares(range(7)) == [range(3), range(3, 6), range(6, 7)]

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from ruyi.engine.analysis.sensitivity import unrounded
+from ruyi.engine.graph import Quantization, Tensor
+from ruyi.engine.kernels.routines.summaries import energies, extent
+from tests.helpers.kernels import fenced  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("fenced")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (333, 3), (40, 70)])
+def test_against_numpy(shape):
+    one, other = np.random.default_rng(0).standard_normal((2, *shape), np.float32)
+    one[1::3] = 0
+    assert energies(one, other) == pytest.approx([np.square(x, dtype=float).sum() for x in (one, other - one)], 1e-6)
+    found = extent(one, shape[1], (0.1, 1))
+    assert found[:5] == (
+        True,
+        one.min(initial=0),
+        one.max(initial=0),
+        (one != 0).sum(),
+        ((one < 0.1) | (one > 1)).sum(),
+    )
+    np.testing.assert_array_equal(found.channel_peaks, np.abs(one).max(axis=0))
+    for value in (np.nan, np.inf):
+        one[-1, -1] = value
+        assert not extent(one, shape[1], (0, 1)).finite
+
+
+@pytest.mark.parametrize("dtype", [np.dtype(np.int8), np.dtype(np.int16)])
+def test_the_parts_of_a_quantizer_s_error(dtype):
+    real = np.float32([*np.arange(-3000, 3000) * 0.15, np.nan, np.inf, -1e30])
+    tensor = Tensor("x", real.shape, dtype, Quantization.of(0.3, -7))
+    with np.errstate(all="ignore"):
+        stored = tensor.to_real(tensor.from_real(real))
+        np.testing.assert_array_equal(unrounded.quantized(tensor, real), stored)
+        np.testing.assert_array_equal(
+            unrounded.rounded(tensor, real), real + (stored - unrounded.clipped(tensor, real))
+        )
