@@ -122,7 +122,7 @@ class Survey:
 
         def examine(own: EffectMeter, tensor: int) -> _Layer | None:
             errors = own.errors(reference, tensor)
-            return errors and _Layer({part: errors.noise(part) for part in PARTS}, errors.stored)
+            return None if errors is None else _Layer({part: errors.noise(part) for part in PARTS}, errors.stored)
 
         tensors = list(meter.spans)
         for tensor, layer in zip(tensors, meter.crew.map(meter, examine, tensors), strict=True):
