@@ -25,8 +25,8 @@ _ZOOMS = (2.0, 1.0, 0.7, 0.5, 0.41, 0.3, 0.19, 0.1, 0.03, 0.01, 0.003)
 _SAMPLE_CHANGES = 200
 
 
-def _now() -> Times:
-    return np.array([time.perf_counter(), time.process_time()])
+def _now(processor: Callable[[], float] = time.process_time) -> Times:
+    return np.array([time.perf_counter(), processor()])
 
 
 def _row(figure: str, target: int, times: Times) -> Row:
@@ -117,14 +117,15 @@ def _steps(window: MainWindow, folder: Path) -> Iterator[Row]:
 
 def _longest_stall(window: MainWindow, start: Callable[[], object]) -> Times:
     """The longest gap between the ticks of a 5 ms timer, from the command until its results are on screen."""
-    ticks, timer = [_now()], QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(_now()))
+    now = partial(_now, time.thread_time)  # The job's own time is no stall.
+    ticks, timer = [now()], QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(now()))
     timer.start()
     start()
     _settle(window)
     QApplication.processEvents()
     timer.stop()
-    return np.asarray(np.diff([*ticks, _now()], axis=0).max(axis=0))
+    return np.asarray(np.diff([*ticks, now()], axis=0).max(axis=0))
 
 
 def _stalls(window: MainWindow, folder: Path) -> Iterator[Row]:
