@@ -89,7 +89,8 @@ class Referee:
         return found
 
     def _finished(self, reference: Trace, candidate: Trace, finisher: Runner) -> dict[int, Array]:
-        ends = [self._pairing.reference_of.get(output, -1) for output in self._ours.outputs]
+        computed = (output for output in self._ours.outputs if output not in self._ours.constants)
+        ends = [self._pairing.reference_of.get(output, -1) for output in computed]
         given, tensors = self.as_reference(candidate.arrays, ends), self._theirs.tensors
         if finisher.recorded or len(given) < len(ends) or not finisher.simulation.can_run:
             return {}

@@ -9,6 +9,8 @@ from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
 _TOLERANCE = 0.1
 """Of the object's size. COCO's keypoint similarity allows from 0.05 for an eye to 0.21 for a hip."""
+_SMALLEST = 0.25
+"""Of the frame. A model places points no better on an object that is smaller."""
 _SEEN = 0.3
 _MARGIN = 0.15
 
@@ -26,6 +28,7 @@ class Keypoints(Task):
         scores, found = (side[:, 2] if scored else np.ones(len(side)) for side in (expected, actual))
         weights = np.clip((scores - _SEEN) / _MARGIN, 0, 1)
         size = float(np.sqrt(np.square(np.ptp(expected[:, :2], axis=0)).mean()))
+        size = max(size, _SMALLEST * max(float(np.abs(expected[:, :2]).max()), 1))
         misses = point_misses(expected[:, :2], actual[:, :2], size)
         faded = np.clip((_SEEN - found) / _MARGIN * 2, 0, 1)
         tally = Tally(KEYPOINTS, float(weights @ np.maximum(misses, faded)), float(weights.sum()))

@@ -126,3 +126,10 @@ def test_padded_tokens_are_left_out(files):
     masks = [np.tile(np.float32([1, 1, 1, last]), (4, 1)) for last in (0, 1)]
     verdicts = [api.compare(encoder(0), encoder(9), {"x": x, "attention_mask": mask}).verdict for mask in masks]
     assert [(verdict.task, verdict.status) for verdict in verdicts] == [("embedding", "sound"), ("embedding", "broken")]
+
+
+def test_a_model_cut_before_its_last_layer_is_finished_by_the_reference():
+    model = next(corpus("caffe/yufacedetectnet_v1").glob("*.prototxt"))
+    photos = [corpus("tflite/inputs/face.jpg"), corpus("tflite/inputs/grace_hopper.bmp")]
+    verdict = api.compare(model, api.quantize(model, photos), photos).verdict
+    assert (verdict.task, verdict.value is None) == ("boxes", False)

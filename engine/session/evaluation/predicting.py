@@ -48,6 +48,8 @@ class Entrant:
 
     @property
     def reading(self) -> Reading | None:
+        if self.task.name == "embedding":  # One vector, as a classifier's scores are.
+            return None
         return "boxes" if self.decoder else task_without_boxes(self.side.model.graph)
 
 
