@@ -7,7 +7,7 @@ from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.tasks.measures import KEYPOINTS
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
-_TOLERANCE = 0.1
+_TOLERANCE = 0.15
 """Of the object's size. COCO's keypoint similarity allows from 0.05 for an eye to 0.21 for a hip."""
 _SMALLEST = 0.25
 """Of the frame. A model places points no better on an object that is smaller."""
@@ -26,7 +26,8 @@ class Keypoints(Task):
             return Record()
         scored = bool(((expected[:, 2] >= 0) & (expected[:, 2] <= 1.01)).all())
         scores, found = (side[:, 2] if scored else np.ones(len(side)) for side in (expected, actual))
-        weights = np.clip((scores - _SEEN) / _MARGIN, 0, 1)
+        # A single-pose model answers even where nobody is there, and then any point may jump.
+        weights = np.clip((scores - _SEEN) / _MARGIN, 0, 1) * np.clip((scores.mean() - _SEEN) / _MARGIN + 0.5, 0, 1)
         size = float(np.sqrt(np.square(np.ptp(expected[:, :2], axis=0)).mean()))
         size = max(size, _SMALLEST * max(float(np.abs(expected[:, :2]).max()), 1))
         misses = point_misses(expected[:, :2], actual[:, :2], size)

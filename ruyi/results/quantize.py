@@ -44,6 +44,8 @@ class QuantizeResult(Result, Model):
         if self._outcome.model is None:
             yield Line(f"The network fits {self.target}. The .cfg asks only for this check, so nothing was written.")
             return
+        if self.verdict is not None:
+            yield verdict_line(self.verdict)
         yield from map(Line, self.changes)
         segments = self._outcome.segments
         for number, segment in enumerate(segments if len(segments) > 1 else ()):
@@ -53,5 +55,3 @@ class QuantizeResult(Result, Model):
             yield Line(f"Quantized for {self.target}. Write it with ruyi.save.")
         else:
             yield Line(f"Wrote {self._written} for {self.target} ({self._written.stat().st_size:,} bytes)")
-        if self.verdict is not None:
-            yield verdict_line(self.verdict)

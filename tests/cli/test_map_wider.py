@@ -24,10 +24,10 @@ def test_a_tail_that_one_scale_would_ruin_is_kept_wider_unless_forbidden(given, 
     result = ruyi("map", *given, "-o", tmp_path / "wider.tflite", "--fail-on", "broken")
     wider, lines = load_model(tmp_path / "wider.tflite"), result.out.splitlines()
     assert result.status == 0 and "Plain quantization would give" in result.err and "--no-keep-wider" in result.err
-    assert lines[0].startswith(
+    assert lines[1].startswith(
         f"Output 'y' was 1x7x8x8 float32, and is 1x8x8x7 {wider.outputs[0].dtype}, channels last"
     )
-    assert wider.outputs[0].dtype != np.int8 and lines[-1].startswith(("Sound", "Degraded"))
+    assert wider.outputs[0].dtype != np.int8 and lines[0].startswith(("Sound", "Degraded"))
     assert_runtimes_agree(wider, random_inputs(wider))
 
 

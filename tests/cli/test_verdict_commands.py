@@ -34,16 +34,20 @@ def files(tmp_path, monkeypatch):
 
 
 def test_commands_lead_with_the_same_sentence(files):
-    mapped = ruyi("map", "float.tflite", "--calibration", "x.npy", "-o", "int8.tflite", "--fail-on", "broken")
+    mapped = ruyi("map", "float.tflite", "--calibration", "x.npy", "-o", "int8.tflite", "--fail-on", "degraded")
     pair = "float.tflite", "int8.tflite", "-i", "x.npy"
-    compared, evaluated = ruyi("compare", *pair, "--report", "r.html"), ruyi("eval", *pair, "--fail-on", "broken")
+    compared, evaluated = ruyi("compare", *pair), ruyi("eval", *pair, "--fail-on", "degraded")
     (sentence,) = {result.out.splitlines()[0] for result in (mapped, compared, evaluated)}
-    assert sentence.startswith("Broken: part 2 of the output 'joined'")
-    assert (mapped.status, compared.status, evaluated.status) == (1, 0, 1)
-    assert "Broken: part 2" in (files / "r.html").read_text(encoding="utf-8")
-    answer = ruyi("compare", *pair, "--json").json
-    assert answer["verdict"] == ruyi("eval", *pair, "--json").json["models"][1]["verdict"]
-    assert answer["first_departure"] in {"joined", "small"}
+    assert (sentence.partition(":")[0], mapped.status, evaluated.status) == ("Sound", 0, 0)
+
+
+def test_a_loss_is_told_alike_in_json_and_the_report(files):
+    pair = "float.tflite", "off.tflite", "-i", "x.npy", "--json"
+    answer, evaluated = ruyi("compare", *pair, "--report", "r.html").json, ruyi("eval", *pair, "--fail-on", "degraded")
+    assert answer["verdict"]["summary"] == "Degraded: part 1 of the output 'joined' has an SQNR of 20.0 dB on 8 samples"
+    assert (evaluated.json["models"][1]["verdict"], evaluated.status) == (answer["verdict"], 1)
+    assert "Degraded: part 1" in (files / "r.html").read_text(encoding="utf-8")
+    assert answer["first_departure"] == "large"
 
 
 @pytest.mark.parametrize(
