@@ -25,10 +25,10 @@ OPTIONS = {
     "run": "--runner --encoding "
     f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
     "--trust --json",
-    "map": f"--calibration --target --output -o --method --per-tensor --layer --mark {IMAGES} --weights "
+    "map": f"--calibration --target --output -o --method --per-tensor --layer --mark --task --fail-on {IMAGES} --weights "
     "--input-shape --scheduler --trust --json",
     "compare": "--runner --reference-runner --candidate-runner "
-    f"--input -i --board --fail-below --report {IMAGES} --weights --input-shape --profile "
+    f"--input -i --board --task --fail-on --fail-below --report {IMAGES} --weights --input-shape --profile "
     "--reference-profile --candidate-profile --scheduler --trust --json",
     "diagnose": "--runner --reference-runner --candidate-runner "
     "--input -i --candidate-input --board --report --fail-on --repair --target --arena-size --effects "
@@ -70,6 +70,7 @@ KEYS = {
     ],
     "compare good.tflite bad.tflite --input x.npy": [
         "samples skipped unpaired related first_departure problems",
+        "verdict: status task metric value interval samples summary",
         "layers: name candidate_name op cosine sqnr_db max_abs_error relative_distance saturated_share",
         "layers: reference_mean candidate_mean reference_std candidate_std",
         "layers: isolated_sqnr_db isolated_cosine isolated_max_abs_error isolated_relative_distance",

@@ -113,3 +113,15 @@ def test_the_settings_dialog_writes_only_what_was_changed_and_works(window, fill
     rest(window)
     wanted = PROJECT.replace("Small", "Smaller").replace('"input.npy"\n', '"input.npy"\nmethod = "mse"\n')
     assert read_project(folder).text == wanted and window.windowTitle() == "Smaller – Ruyi"
+
+
+def test_the_task_is_a_setting(window, tmp_path, qtbot):
+    folder = small_project(tmp_path / "small")
+    drop(window, folder)
+    press(window, "Ctrl+,")
+    settings = dialog(window, QDialog)
+    settings.form.fields["models", "task"].combo.setCurrentText("Embedding")
+    with qtbot.waitSignal(settings.accepted):
+        settings.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok).click()
+    rest(window)
+    assert read_project(folder).task == window.bench.state.leading_verdict.task == "embedding"
