@@ -25,8 +25,8 @@ OPTIONS = {
     "run": "--runner --encoding "
     f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
     "--trust --json",
-    "map": f"--calibration --target --output -o --method --per-tensor --layer --mark --task --fail-on {IMAGES} --weights "
-    "--input-shape --scheduler --trust --json",
+    "map": f"--calibration --target --output -o --method --per-tensor --layer --mark {IMAGES} --weights "
+    "--task --fail-on --input-shape --scheduler --trust --json",
     "compare": "--runner --reference-runner --candidate-runner "
     f"--input -i --board --task --fail-on --fail-below --report {IMAGES} --weights --input-shape --profile "
     "--reference-profile --candidate-profile --scheduler --trust --json",

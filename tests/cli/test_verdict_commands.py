@@ -137,3 +137,33 @@ def test_a_model_cut_before_its_last_layer_is_finished_by_the_reference():
     photos = [corpus("tflite/inputs/face.jpg"), corpus("tflite/inputs/grace_hopper.bmp")]
     verdict = api.compare(model, api.quantize(model, photos), photos).verdict
     assert (verdict.task, verdict.value is None) == ("boxes", False)
+
+
+def difference(names=("a", "b"), shape=(1, 4, 16), dtype=np.float32):
+    builder = GraphBuilder()
+    inputs = {name: builder.input(name, (1, 64)) for name in names}
+    builder.node("SUB", [inputs["a"], inputs["b"]], [apart := builder.tensor("apart", (1, 64))])
+    builder.node("CAST", [apart], [cast := builder.tensor("cast", (1, 64), dtype)])
+    builder.node("RESHAPE", [cast, builder.constant("to", np.int32(shape))], [y := builder.tensor("y", shape, dtype)])
+    return Model((builder.build([y]),), "tflite")
+
+
+@pytest.mark.parametrize(
+    ("change", "clause"),
+    [
+        ({"names": ("b", "a")}, "the inputs are in another order: 'b' is input 0 and not 1"),
+        ({"shape": (1, 16, 4)}, "the output 'y' is 1x16x4 and not 1x4x16"),
+        ({"dtype": np.int32}, "the output 'y' is int32 without a scale"),
+    ],
+)
+def test_another_interface_is_broken(change, clause):
+    samples = {name: np.float32(np.arange(64)[None] * step) for name, step in (("a", 3), ("b", 1))}
+    assert api.compare(difference(), difference(**change), samples).verdict.summary == f"Broken: {clause}"
+
+
+def test_a_sound_simulation_does_not_clear_a_broken_board(files):
+    np.save("one.npy", np.load("x.npy")[:1])
+    write_tflite(joined_model(-1), files / "wrong.tflite")
+    assert ruyi("run", "wrong.tflite", "-i", "one.npy", "--dump", "board").status == 0
+    verdict = api.compare("float.tflite", "float.tflite", "one.npy", board="board").verdict
+    assert (verdict.status, "board" in verdict.summary) == ("broken", True)
