@@ -22,6 +22,8 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
         progress(phrase("Looking for causes"), done, len(RULES))
         for suggested in rule(case):
             finding = _weighed(case, suggested)
+            if any(_is_same(finding, earlier) for earlier in findings):
+                continue
             # Mild signs that cost nothing are in every model.
             if suggested.severity != "note" or finding.recovered is None or finding.recovered >= limits.WORTH_SPLITTING:
                 findings.append(finding)
@@ -43,7 +45,7 @@ def remedy_of(findings: Iterable[Finding]) -> Remedy:
 
 def _weighed(case: Case, finding: Finding) -> Finding:
     if case.experiments is None or not _is_of_values(finding) or not case.layers_of(finding):
-        harmless = case.status == "sound" and _is_of_values(finding) and not finding.is_refused
+        harmless = case.status == "sound" and _is_of_values(finding) and not finding.is_defect
         return replace(finding, severity="note") if harmless else finding
     if case.is_out_of_time(_SHARE_OF_THE_BUDGET, "confirming"):
         return replace(finding, severity="note") if case.status == "sound" else finding
@@ -52,6 +54,12 @@ def _weighed(case: Case, finding: Finding) -> Finding:
     except RuyiError as error:
         case.notes.append(Problem("note", phrase("undoing {0} could not be tried: {1}", finding.cause, error.cause)))
         return finding
+
+
+def _is_same(finding: Finding, earlier: Finding) -> bool:
+    """Two rules may see one sign, and then the first has named it better."""
+    one, other = finding.confirmation, earlier.confirmation
+    return one is not None and one == other and finding.place == earlier.place and finding.severity == earlier.severity
 
 
 def _is_of_values(finding: Finding) -> bool:

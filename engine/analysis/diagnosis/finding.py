@@ -122,8 +122,8 @@ class Finding:
     """Tensors whose error is this finding's doing, beside those of its layers. Later rules leave them alone."""
     inconclusive: bool = False
     """It only says that this cause could not be checked."""
-    is_refused: bool = False
-    """Some runtimes refuse the file for it, whatever it costs the result."""
+    is_defect: bool = False
+    """The file is wrong whatever these samples show: some runtimes refuse it, or it computes something else."""
     recovered: float | None = None
     """The share of the loss that undoing it recovers. None where that was not measured."""
     is_partial: bool = False

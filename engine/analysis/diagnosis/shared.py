@@ -115,6 +115,6 @@ def problem_findings(case: Case, cause: str, explanation: str, stage: Stage = "t
                 explanation,
                 problem.hint,
                 stage=stage,
-                is_refused=True,
+                is_defect=True,
             )
             yield replace(finding, fix=finding.fix or phrase("Convert the model again."))

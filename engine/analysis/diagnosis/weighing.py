@@ -66,7 +66,7 @@ def among(case: Case, experiments: Experiments, finding: Finding, faults: Sequen
 
 def _severity(case: Case, finding: Finding, remedy: Remedy, gain: float, alone: Measured) -> Severity:
     """The finding comes with the severity that its signs suggest."""
-    harmless: Severity = "warning" if finding.is_refused else "note"
+    harmless: Severity = "warning" if finding.is_defect else "note"
     if case.status == "sound" or gain < limits.REAL_GAIN:
         return harmless
     if case.status == "inconclusive":

@@ -16,7 +16,7 @@ import numpy as np
 from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import before_decisions
-from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, rectified, rounded
+from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, may_hide_a_relu, rectified, rounded
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.layers import layers_of
@@ -187,7 +187,7 @@ class EffectMeter:
 
         def through(loss: Callable[[Tensor, Array], Array] | None) -> Array | None:
             def hook(index: int, values: Array) -> Array:
-                values = rectified(tensors[index], values)
+                values = rectified(tensors[index], values) if may_hide_a_relu(self.graph, index) else values
                 if index in last or index not in self._lossy:
                     return values
                 inner.setdefault(index, values)

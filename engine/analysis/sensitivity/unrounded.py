@@ -10,7 +10,7 @@ import numpy as np
 
 from ruyi.engine.analysis.pairing.parameters import Parameters, weighted_layers
 from ruyi.engine.graph import Array, Graph, Quantization, Shape, Tensor
-from ruyi.engine.graph.traits import CONVERSIONS
+from ruyi.engine.graph.traits import CONVERSIONS, MOVING
 from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.kernels.routines.conversions import Convention, Rounded, Stored
 from ruyi.engine.kernels.routines.elementwise import plan_formula
@@ -107,6 +107,16 @@ def rectified(tensor: Tensor, real: Array) -> Array:
     """Converters drop a ReLU or ReLU6 whose work the range does anyway. This puts it back."""
     low, high = limits_of(tensor)
     return real if low else np.asarray(np.clip(real, 0, 6 if abs(high - 6) < 0.01 else None))
+
+
+def may_hide_a_relu(graph: Graph, tensor: int) -> bool:
+    """Not so an input that is only quantized or moved: its range may start at 0 because calibration saw no less."""
+    while tensor in graph.producers:
+        node = graph.nodes[graph.producers[tensor]]
+        if node.op not in CONVERSIONS | MOVING or not (sources := graph.activation_inputs(node)):
+            return True
+        tensor = sources[0]
+    return False
 
 
 def _in_float(graph: Graph, parameters: Mapping[int, Parameters]) -> Graph:

@@ -49,7 +49,7 @@ def find(case: Case) -> Iterator[Finding]:
         pictures.bars(phrase("Bias scale over input scale times weight scale"), ratios, wrong, limit=1.0),
         remedy=Remedy(phrase("With the bias stored in the right scale"), repairs) if repairs else None,
         others=layer_places(case, layers[1:]),
-        is_refused=True,
+        is_defect=True,
     )
 
 

@@ -75,7 +75,7 @@ def _finding(case: Case, found: dict[int, tuple[int, str]]) -> Finding:
         remedy=Remedy(phrase("With these tensors quantized again"), repairs) if repairs else None,
         others=tuple(case.place(owner) for owner in owners[1:]),
         explains=case.readers_of(spoilt),
-        is_refused=True,
+        is_defect=True,
     )
 
 

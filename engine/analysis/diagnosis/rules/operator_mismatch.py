@@ -30,7 +30,9 @@ _SHARE_OF_THE_BUDGET = 0.75
 
 
 def find(case: Case) -> Iterator[Finding]:
-    yield from _other_shape(case)
+    reshaped = list(_other_shape(case))
+    yield from reshaped
+    explained = frozenset().union(*(finding.explains for finding in reshaped))
     if case.retrained:
         if len(case.unexplained(case.altered)) > len(case.altered) / 2:
             yield _retrained(case)
@@ -38,7 +40,7 @@ def find(case: Case) -> Iterator[Finding]:
     altered = {case.paired_output(layer.index): layer for layer in case.faulty_weights}
     limit = limits.WITHOUT_WEIGHTS_DB if case.model.is_quantized else limits.IN_FLOAT_DB
     for tensor in case.survey.local:
-        if case.survey.sqnr_db(tensor, "weights") < limit and tensor not in case.claimed:
+        if case.survey.sqnr_db(tensor, "weights") < limit and tensor not in case.claimed | explained:
             yield from filter(None, [_judge(case, tensor, altered.get(tensor))])
     for layer in case.unexplained(case.faulty_weights) if not case.examples else ():
         yield _other_parameters(case, layer, "weights")
@@ -62,7 +64,8 @@ def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | 
         fix = phrase("Transpose before this layer, or reorder its weights to match. A reshape does not move values.")
         return replace(_finding(layer, variant.words, fix, remedy), cause=layout.CAUSE, severity="error")
     if words := (variant and variant.words) or (cure and cure[1]):
-        return _finding(layer, words, phrase("Convert it again so that it does as the reference does."), remedy)
+        named = _finding(layer, words, phrase("Convert it again so that it does as the reference does."), remedy)
+        return replace(named, is_defect=named.severity != "note")
     nodes = [case.graph.nodes[index] for index in case.meter.spans[tensor].nodes]
     weighted = [one for one in case.weighted if one.node in nodes]
     if biased := next((one for one in weighted if _other_bias(layer, one)), None):
@@ -95,6 +98,17 @@ def _pattern(layer: FloatLayer) -> str:
     expected, actual = layer.expected, layer.actual
     if gain := weight_gain(expected, actual):
         return phrase("gives {0:.4g} times the reference's values", gain)
+    ours, theirs = (side.reshape(-1, side.shape[-1]).T for side in map(np.atleast_1d, (actual, expected)))
+    if ours.shape[1] >= limits.FEW_VALUES:
+        centred = [side - side.mean(axis=1, keepdims=True) for side in (ours, theirs)]
+        gains = _gains(*centred)
+        if gains.all() and layer.is_restored(Noise.of([centred[1]], [centred[0] / gains[:, None]]).sqnr_db):
+            return phrase(
+                "gives each channel a gain of its own, from {0:.3g} to {1:.3g}{2}",
+                gains.min(),
+                gains.max(),
+                _epsilon(gains),
+            )
     if expected.ndim == 4 and min(expected.shape[1:3]) > 2:
         inside = Noise.of([expected[:, 1:-1, 1:-1]], [actual[:, 1:-1, 1:-1]]).sqnr_db
         if inside > layer.sqnr_db + limits.RESTORED_DB:
@@ -161,21 +175,11 @@ def _weights_variant(wanted: Array, stored: Array) -> tuple[str, str] | None:
     if wanted.ndim == 4 and restores(stored[:, ::-1, ::-1]):
         return CAUSE, phrase("Its kernel is turned by 180 degrees, as between a convolution and a correlation.")
     ours, theirs = (side.reshape(len(side), -1).astype(np.float64) for side in (stored, wanted))
-    with np.errstate(all="ignore"):
-        gains = np.nan_to_num((ours * theirs).sum(axis=1) / np.square(theirs).sum(axis=1), nan=1)
-    if gains.all() and restores(ours / gains[:, None]):
-        low, high = float(gains.min()), float(gains.max())
-        said = phrase(
-            "Each channel has the reference's weights times a gain of its own, from {0:.3g} to {1:.3g}.", low, high
+    if (gains := _gains(ours, theirs)).all() and restores(ours / gains[:, None]):
+        return CAUSE, phrase(
+            "Each channel has the reference's weights times a gain of its own, from {0:.3g} to {1:.3g}{2}.",
+            *(gains.min(), gains.max(), _epsilon(gains)),
         )
-        if low > 1 - limits.SAME_GAIN or (low > 0 and high < 1 + limits.SAME_GAIN):
-            way = phrase("smaller") if low > 1 - limits.SAME_GAIN else phrase("larger")
-            said += phrase(
-                " So a batch norm was folded with a {0} epsilon than the reference's, which counts most "
-                "in channels of small variance.",
-                way,
-            )
-        return CAUSE, said
     if Noise.of([np.sort(theirs)], [np.sort(ours)]).sqnr_db > limits.RESTORED_DB + 2 * limits.CURED_DB and is_shuffle(
         theirs, ours
     ):
@@ -183,6 +187,21 @@ def _weights_variant(wanted: Array, stored: Array) -> tuple[str, str] | None:
             "Each channel has the reference's weights in another order, as when a map is flattened as H-W-C for C-H-W."
         )
     return None
+
+
+def _gains(ours: Array, theirs: Array) -> Array:
+    """Of each row."""
+    with np.errstate(all="ignore"):
+        return np.asarray(np.nan_to_num((ours * theirs).sum(axis=1) / np.square(theirs).sum(axis=1), nan=1))
+
+
+def _epsilon(gains: Array) -> str:
+    """Another epsilon moves every channel's gain the same way from 1."""
+    smaller, larger = gains.min() > 1 - limits.SAME_GAIN, 0 < gains.min() <= gains.max() < 1 + limits.SAME_GAIN
+    if smaller == larger:
+        return ""
+    way = phrase("smaller") if smaller else phrase("larger")
+    return phrase(", as a batch norm with a {0} epsilon does, most of all in channels of small variance", way)
 
 
 def _retrained(case: Case) -> Finding:
@@ -253,5 +272,6 @@ def _other_shape(case: Case) -> Iterator[Finding]:
                     (phrase("reference rows"), phrase("reference columns"), phrase("rows"), phrase("columns")),
                 ),
                 explains=frozenset({case.paired_output(layer.node)}),
+                is_defect=True,
             )
             return

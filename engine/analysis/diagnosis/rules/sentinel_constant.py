@@ -92,7 +92,7 @@ def _before(case: Case, reader: int) -> _Sentinel | None:
             tensors |= sharing_scale(graph, tensor)
             lowest = min(lowest, limits_of(stored)[0])
         node = graph.nodes[graph.producers[tensor]] if tensor in graph.producers else None
-        if node is not None and node.op in MOVING | CONVERSIONS | _BRINGING and (tensors or node.op in CONVERSIONS):
+        if node is not None and (node.op in MOVING | CONVERSIONS or (tensors and node.op in _BRINGING)):
             joins += [graph.producers[tensor]] if node.op in _BRINGING else []
             waiting += graph.activation_inputs(node)
     if not tensors or not joins:
