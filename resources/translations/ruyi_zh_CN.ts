@@ -2824,10 +2824,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>每个通道的权重与参考模型相同但顺序不同，例如特征图按 H-W-C 而不是 C-H-W 展平。</translation>
     </message>
     <message>
-        <source>Each channel has the reference&apos;s weights times a gain of its own, from {0:.3g} to {1:.3g}.</source>
-        <translation>每个通道的权重是参考模型的权重乘以各自的增益，从 {0:.3g} 到 {1:.3g}。</translation>
-    </message>
-    <message>
         <source>Each channel&apos;s largest value</source>
         <translation>各通道的最大值</translation>
     </message>
@@ -3772,6 +3768,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>真实值只跨 {0:.3g} 个步长。</translation>
     </message>
     <message>
+        <source>, as a batch norm with a {0} epsilon does, most of all in channels of small variance</source>
+        <translation>，如同批归一化使用了{0}的 epsilon，方差小的通道受影响最大</translation>
+    </message>
+    <message>
         <source>A few large values set the range, and all the others are rounded to a handful of levels.</source>
         <translation>少数大值决定了范围，其余的值都被舍入到寥寥几级。</translation>
     </message>
@@ -3830,6 +3830,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Cut this range to what the activation tells apart, or give the tensor 16 bits.</source>
         <translation>把此范围裁剪到激活函数能区分的部分，或给该张量 16 位。</translation>
+    </message>
+    <message>
+        <source>Each channel has the reference&apos;s weights times a gain of its own, from {0:.3g} to {1:.3g}{2}.</source>
+        <translation>每个通道的权重是参考模型的权重乘以各自的增益，从 {0:.3g} 到 {1:.3g}{2}。</translation>
     </message>
     <message>
         <source>Every layer may be right, and an application that goes by index still gets the wrong tensor. Converters sort inputs and outputs as they please.</source>
@@ -4908,10 +4912,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
-        <source> So a batch norm was folded with a {0} epsilon than the reference&apos;s, which counts most in channels of small variance.</source>
-        <translation>因此折叠批归一化时所用的 epsilon 比参考模型的{0}，这对方差小的通道影响最大。</translation>
-    </message>
-    <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
     </message>
@@ -4938,6 +4938,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>damaged lines are left out: {0}</source>
         <translation>已略过损坏的行：{0}</translation>
+    </message>
+    <message>
+        <source>gives each channel a gain of its own, from {0:.3g} to {1:.3g}{2}</source>
+        <translation>给每个通道各自的增益，从 {0:.3g} 到 {1:.3g}{2}</translation>
     </message>
     <message>
         <source>it fits none of the sizes that were guessed for input &apos;{0}&apos;</source>

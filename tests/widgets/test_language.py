@@ -102,7 +102,7 @@ def test_the_verdict_and_the_findings_are_shown_in_chinese(chinese, broken_pair)
     banner = " ".join(label.text() for label in window.banner.findChildren(QLabel))
     assert "通道 2（共 8 个）仍然出错" in banner
     panel = window.panel("findings")
-    assert cell_texts(panel.table, 0) == ["算子不一致: second"]
+    assert cell_texts(panel.table, 0) == ["算子不一致: second (100%)"]
     details = panel.details.toPlainText()
     assert "其偏置与参考模型的吻合度只有" in details and "dB → 完全一致" in details
     assert not re.search(r"\b(the|of|is)\b", details + banner, re.IGNORECASE)
