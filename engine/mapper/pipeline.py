@@ -11,6 +11,7 @@ from ruyi.engine.formats.save import require_suffix
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.calibrate import Calibration, Calibrator, calibrate
 from ruyi.engine.mapper.job import MapOptions, Mapped
+from ruyi.engine.mapper.optimize.no_ops import without_half_rounding
 from ruyi.engine.mapper.rewriter import Keep
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -66,7 +67,7 @@ def _family(target: Target) -> Family:
 
 def check_model(model: Model, target: Target) -> list[Problem]:
     """Everything that would keep the model off the target. Needs neither weights nor data."""
-    return _family(target).check(model, target)
+    return _family(target).check(without_half_rounding(model), target)
 
 
 def map_model(
@@ -77,6 +78,7 @@ def map_model(
     progress: Progress = no_progress,
     calibrator: Calibrator = calibrate,
 ) -> Mapped:
+    model = without_half_rounding(model)
     options = options or MapOptions()
     check_for_target(options, target)
     return with_notes(_family(target).map_model(model, target, samples, options, progress, calibrator), target, samples)

@@ -1,8 +1,10 @@
 """Dropping nodes whose result is their input."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ruyi.engine.graph import Model, Node
+from ruyi.engine.graph import Model, Node, Tensor
 from ruyi.engine.mapper.optimize.activations import has_activation
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter, rewrite
 
@@ -18,6 +20,21 @@ _COMMUTATIVE = frozenset({"ADD", "MUL"})
 
 def drop_no_ops(model: Model, keep: Keep = NOTHING) -> Model:
     return rewrite(model, keep, _drop)
+
+
+def without_half_rounding(model: Model) -> Model:
+    """A half-precision model is mapped as the float32 model that it was made from. Nodes keep their indices."""
+    graph = model.graph
+    tensors, nodes = list(graph.tensors), list(graph.nodes)
+    for index, node in enumerate(graph.nodes):
+        if node.op == "NARROW" and node.attrs["to"] in {"float16", "bfloat16"}:
+            result = graph.tensors[node.outputs[0]]
+            shape = np.array(result.shape, np.int32)
+            nodes[index] = replace(node, op="RESHAPE", inputs=(node.inputs[0], len(tensors)), attrs={})
+            tensors.append(Tensor(f"{result.name}/shape", shape.shape, shape.dtype, data=shape, internal=True))
+    if len(tensors) == len(graph.tensors):
+        return model
+    return model.with_graph(replace(graph, tensors=tuple(tensors), nodes=tuple(nodes)))
 
 
 def _drop(graph: Rewriter, node: Node) -> bool:
@@ -37,8 +54,6 @@ def _passed_on(graph: Rewriter, node: Node) -> int | None:
             if (value := graph.value(other)) is not None and (value == _NEUTRAL[node.op]).all():
                 return source
         return None
-    if node.op == "NARROW":  # A half-precision model is mapped as the float32 model that it was made from.
-        return first if node.attrs["to"] in {"float16", "bfloat16"} else None
     if node.op == "TRANSPOSE":
         order = graph.value(node.inputs[1])
         return first if order is not None and np.array_equal(order, np.arange(order.size)) else None

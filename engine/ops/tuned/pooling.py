@@ -72,7 +72,7 @@ def _axes(ctx: OpContext, _: Kernel) -> Plan | None:
             how = pools.FirstLargest()
     elif op == "REDUCE_MAX":
         if is_float(source, output):
-            how = pools.Largest(_lowest(source), -math.inf, math.inf)
+            how = pools.Largest(-math.inf if ctx.profile.in_float else _lowest(source), -math.inf, math.inf)
         elif is_affine(source, output) and not rescaling(source, output):
             how = pools.Largest(_lowest(source), _lowest(source), np.iinfo(source.dtype).max)
     else:

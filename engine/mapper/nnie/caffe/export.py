@@ -17,6 +17,7 @@ from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.nnie.caffe.convert import Converted, CpuLayer, End, convert
 from ruyi.engine.mapper.nnie.checking import check
 from ruyi.engine.mapper.optimize import optimize
+from ruyi.engine.mapper.optimize.no_ops import without_half_rounding
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.custom import prepare_custom
@@ -72,7 +73,7 @@ def export_caffe(
     if errors := [problem for problem in model.problems if problem.severity == "error"]:
         raise RuyiError.from_problems("the model cannot be exported", errors, model.path)
     progress(phrase("Rewriting the layers"), 0, 0)
-    simple, stem = optimize(model), file_safe(Path(model.name).stem).replace(" ", "_")
+    simple, stem = optimize(without_half_rounding(model)), file_safe(Path(model.name).stem).replace(" ", "_")
     pictures = _picture_inputs(simple, calibration)
     scale = _shared_scale(preprocessing)
     ratios = np.array(preprocessing.scale, np.float32) / np.float32(scale)

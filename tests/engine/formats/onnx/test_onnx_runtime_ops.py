@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
+import ruyi
 from ruyi.engine.formats.onnx import read_onnx
 from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.optimize.no_ops import drop_no_ops
 from ruyi.engine.support.errors import RuyiError
 from tests.engine.formats.onnx.test_onnx_nodes import Fed, case, check, fed, floats, ints, noise
 from tests.helpers.graphs import ops_of
@@ -243,12 +243,28 @@ def test_a_quantizer_takes_ties_to_even_and_saturates_at_its_type(tmp_path, dtyp
         np.testing.assert_array_equal(blob.raw, expected)
 
 
-def test_a_cast_to_float16_rounds_and_the_mapper_drops_it(tmp_path):
+def test_a_cast_to_float16_rounds(tmp_path):
     feeds = {"x": floats(1.0001, 70000, 1e-9)}
     nodes = [node("Cast", "x", "half", to=TensorProto.FLOAT16), node("Cast", "half", "a", to=TensorProto.FLOAT)]
     model = read_onnx(write_model(tmp_path / "net.onnx", [*nodes, node("Neg", "a", "y")], feeds))
     np.testing.assert_array_equal(Interpreter(model).run(feeds["x"])["y"].raw, [-1, -np.inf, 0])
-    assert ops_of(drop_no_ops(model)) == ["NEG"]
+
+
+@pytest.mark.parametrize("target", ["tflite-int8", "hi3559a"])
+def test_a_half_precision_model_maps_without_its_casts(tmp_path, target):
+    nodes = [node("Cast", "x", "a", to=TensorProto.FLOAT16), node("Conv", "a,w", "b")]
+    nodes += [node("Cast", "b", "y", to=TensorProto.FLOAT)]
+    path = write_model(tmp_path / "net.onnx", nodes, {"x": [1, 3, 8, 8]}, {"w": noise(4, 3, 3, 3).astype(np.float16)})
+    np.save(tmp_path / "x.npy", noise(4, 3, 8, 8))
+    ops = ops_of(ruyi.quantize(path, tmp_path / "x.npy", target=target))
+    assert "CONV_2D" in ops and "NARROW" not in ops
+
+
+@pytest.mark.parametrize(("op", "end"), [("ReduceMax", -np.inf), ("ReduceMin", np.inf)])
+def test_the_extreme_of_infinities_is_infinite(tmp_path, op, end):
+    feeds = {"x": floats([end, end], [end, 1])}
+    model = read_onnx(write_model(tmp_path / "net.onnx", [node(op, "x", "y", axes=[1], keepdims=0)], feeds))
+    assert Interpreter(model).run(feeds["x"])["y"].raw.tolist() == [end, 1]
 
 
 @pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn])
