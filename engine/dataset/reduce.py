@@ -15,6 +15,8 @@ from ruyi.engine.support.progress import Cancelled, Progress, no_progress, so_fa
 
 _CHUNK = 4
 _VALUES_A_LAYER_FOR_A_THREAD = 20_000
+_VALUES_FOR_TWO_THREADS = 200_000
+"""In all layers. Chains of small ones take long enough for another thread to use the GIL meanwhile."""
 
 Pending = Callable[[float], Reduced[R] | None]
 """Waits up to this many seconds for a chunk's result."""
@@ -64,7 +66,8 @@ def _computing_at_once(samples: SampleSet) -> int:
     """
     graphs = [model.graph for model in samples.models]
     sizes = [g.tensors[tensor].size for g in graphs for tensor in g.producers if tensor not in g.constants]
-    return 1 + sum(sizes) // max(len(sizes), 1) // _VALUES_A_LAYER_FOR_A_THREAD
+    by_layer = 1 + sum(sizes) // max(len(sizes), 1) // _VALUES_A_LAYER_FOR_A_THREAD
+    return max(by_layer, 2) if sum(sizes) >= _VALUES_FOR_TWO_THREADS else by_layer
 
 
 @contextmanager

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ruyi.engine.analysis.pair import Pair
-from ruyi.engine.analysis.result import ResultMeter, results_of
+from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
@@ -59,6 +61,11 @@ class Score:
         return measure.lost(verdict.value) <= measure.sound / 2
 
 
+class _Sample(NamedTuple):
+    record: Record
+    quality: Quality
+
+
 class Judge:
     """Holds the float model's results on some samples, and measures mapped models against them."""
 
@@ -77,13 +84,15 @@ class Judge:
     def measure(self, candidate: Model, progress: Progress) -> Score:
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
         pair = Pair.of(self._reference, runner, task=self._task, meter=self._meter)
-        records: list[Record] = []
-        qualities = []
-        for stimulus, expected in zip(self._stimuli, self._expected, strict=True):
-            progress(phrase("Measuring"), len(records), len(self._stimuli))
-            trace = runner.run(stimulus)
-            records.append(pair.record(expected, trace))
-            qualities.append(pair.measure(expected, trace))
+
+        def measured(own: Pair, index: int) -> _Sample:
+            expected, trace = self._expected[index], own.candidate.run(self._stimuli[index])
+            return _Sample(own.record(expected, trace), own.measure(expected, trace))
+
+        samples = Crew(Pair.fresh).map(
+            pair, measured, range(len(self._stimuli)), lambda _, done, total: progress(phrase("Measuring"), done, total)
+        )
+        records, qualities = [sample.record for sample in samples], [sample.quality for sample in samples]
         verdict = pair.referee.verdict(records)
         lost = None if verdict.value is None else measure_named(verdict.metric).share_lost(verdict.value)
         sqnr_db, worst_db = sum(qualities[1:], qualities[0]).sqnr_db, min(quality.sqnr_db for quality in qualities)

@@ -1,5 +1,6 @@
 """The steps for NNIE targets. A Caffe model gets only what the vendor's mapper can be told: `_hp` marks."""
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -179,10 +180,11 @@ class NnieTuner:
         """By node: the mapped layer alone, fed the float model's values."""
         reference, graph = runner_for(model), mapped.graph
         pair = Pair.of(reference, reference.with_model(mapped), task=self._task)
-        paired = pair.pairing.reference_of
+        paired, one_at_a_time = pair.pairing.reference_of, threading.Lock()
 
         def alone(tensor: int, arrays: Mapping[int, Array], _: Array) -> Array:
-            stored = pair.run_alone(Trace(model.graph, arrays), tensor)
+            with one_at_a_time:
+                stored = pair.run_alone(Trace(model.graph, arrays), tensor)
             return arrays[paired[tensor]] if stored is None else graph.tensors[tensor].to_real(stored[tensor])
 
         outputs = {layer.node: layer.outputs[0] for layer in layers if layer.outputs[0] in paired}

@@ -1,11 +1,13 @@
 """What some tensors' errors cost the result: they are put into the float model at those places alone."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.samples import run_work
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model, Quantization
 from ruyi.engine.graph.spans import span_from
@@ -17,7 +19,7 @@ _WORK = 40e9
 _FEWEST_SAMPLES = 2
 
 Change = Callable[[Mapping[int, Array], Array], Array]
-"""From the float run's tensors and a tensor's values in this run, to what it is to hold."""
+"""From the float run's tensors and a tensor's values in this run, to what it is to hold. Any thread may call it."""
 Perturbation = Mapping[int, Change]
 """By tensor."""
 
@@ -55,15 +57,20 @@ def probe(
         return np.zeros(0)
     runner, outputs = runner_for(model), model.graph.outputs
     stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
-    totals = np.zeros(len(perturbations))
+    totals, crew, count = np.zeros(len(perturbations)), Crew(InterpreterRunner.fresh), len(perturbations)
+
+    def loss(arrays: Mapping[int, Array], own: InterpreterRunner, perturbation: Perturbation) -> float:
+        changed = _run_with(own, arrays, perturbation)
+        record = task.record([arrays[t] for t in outputs], [changed.get(t, arrays[t]) for t in outputs])
+        return 0 if record.bad_reference else record.loss
+
+    def report(before: int, _: str, done: int, __: int) -> None:
+        progress(what, before + done, len(stimuli) * count)
+
     for done, stimulus in enumerate(stimuli):
-        arrays = runner.run(stimulus).arrays
-        expected = [arrays[output] for output in outputs]
-        for place, perturbation in enumerate(perturbations):
-            progress(what, done * len(perturbations) + place, len(stimuli) * len(perturbations))
-            changed = _run_with(runner, arrays, perturbation)
-            record = task.record(expected, [changed.get(output, arrays[output]) for output in outputs])
-            totals[place] += 0 if record.bad_reference else record.loss
+        totals += crew.map(
+            runner, partial(loss, runner.run(stimulus).arrays), perturbations, partial(report, done * count)
+        )
     return totals / len(stimuli)
 
 
@@ -78,7 +85,9 @@ def _run_with(runner: InterpreterRunner, arrays: Mapping[int, Array], changes: P
         changed = changes.keys() & set(graph.nodes[index].outputs)
         if changed or index == span.nodes[-1]:
             read = {tensor for node in waiting for tensor in graph.nodes[node].inputs}
-            values |= runner.run_span(waiting, {tensor: values[tensor] for tensor in read & values.keys()})
+            later = (tensor for node in span.nodes if node > index for tensor in graph.nodes[node].inputs)
+            given = {tensor: values[tensor] for tensor in read & values.keys()}
+            values |= runner.run_span(waiting, given, {*changed, *later, *graph.outputs})
             values |= {tensor: changes[tensor](arrays, values[tensor]) for tensor in changed}
             waiting = []
     return values
