@@ -169,6 +169,7 @@ def test_threads_inside_a_layer_and_around_it(monkeypatch):
 @pytest.mark.parametrize("features", ["", "+avx2,+fma"])
 def test_on_a_lesser_processor(features):
     command = [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", __file__]
+    command += ["tests/engine/ops/tuned", "tests/engine/kernels/test_summaries.py"] if features else []
     environment = os.environ | {"RUYI_CPU_FEATURES": features}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
