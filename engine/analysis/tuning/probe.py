@@ -57,7 +57,8 @@ def probe(
         return np.zeros(0)
     runner, outputs = runner_for(model), model.graph.outputs
     stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
-    totals, crew, count = np.zeros(len(perturbations)), Crew(InterpreterRunner.fresh), len(perturbations)
+    totals, count = np.zeros(len(perturbations)), len(perturbations)
+    crew = Crew[InterpreterRunner](InterpreterRunner.fresh)
 
     def loss(arrays: Mapping[int, Array], own: InterpreterRunner, perturbation: Perturbation) -> float:
         changed = _run_with(own, arrays, perturbation)
