@@ -1,11 +1,12 @@
 """The sums from which every comparison metric follows, in one pass over two tensors."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ruyi.engine.graph import Shape
-from ruyi.engine.kernels.native.flow import Memory, Number, Part, Variable, loop, vectors
+from ruyi.engine.kernels.native.flow import Memory, Number, Part, Variable, loop, vectors, when
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.kernels.native.processor import processor
@@ -15,7 +16,7 @@ from ruyi.engine.kernels.routines.conversions import Dequantize
 COUNT, REFERENCE, CANDIDATE, REFERENCE_SQUARED, CANDIDATE_SQUARED, ERROR_SQUARED, LARGEST_ERROR, AT_ENDS = range(8)
 ROWS = 8
 _LEAST_WIDTH = 64
-_BLOCK_VALUES = 2**14
+_BLOCK_VALUES = 2**13
 
 
 class Coding(NamedTuple):
@@ -36,7 +37,7 @@ def channel_sums(shape: Shape, channels: int, stored: np.dtype[Any], coding: Cod
     # Few channels are summed several positions abreast, to fill the vectors.
     width = channels * -(-_LEAST_WIDTH // channels)
     sums, wide = plan.output((ROWS, channels), np.float64), plan.scratch(ROWS * width, np.float64)
-    size, block = int(np.prod(shape)), max(_BLOCK_VALUES // width, 16) * width
+    size, block = int(np.prod(shape)), max(_BLOCK_VALUES // width, 32) * width
     return plan.add(_channel_sums(reference, candidate, coding, size, channels, width, block, wide, sums))
 
 
@@ -56,9 +57,15 @@ def _channel_sums(
             (turn < whole).choose(width, size - whole),
         )
         for part in vectors(used, lanes):
-            totals = _column_sums(reference, candidate, coding, part, loop(stop, start=start, step=width))
+            column = _Column(reference, candidate, coding, part, start, stop, width, block)
+            # Values that are not finite are rare, and show in the sums. Only then is each value tested.
+            totals = [Variable(total) for total in column.sums(skipping=False)]
+            errors = part.only(totals[ERROR_SQUARED].value, 0).fold(Value.__add__)
+            with when((errors < math.inf) ^ True):
+                for total, careful in zip(totals, column.sums(skipping=True), strict=True):
+                    total.value = careful
             for row, total in enumerate(totals):
-                part.store(wide + width * row, _merged(row, part.load(wide + width * row), total.astype(np.float64)))
+                part.store(wide + width * row, _merged(row, part.load(wide + width * row), total.value))
     for part in vectors(channels, lanes):
         for row in range(ROWS):
             merged = Variable(Value.of(0, np.float64, lanes))
@@ -71,24 +78,43 @@ def _channel_sums(
     sums[channels * AT_ENDS] = at_ends.value.fold(Value.__add__)
 
 
-def _column_sums(reference: Memory, candidate: Memory, coding: Coding | None, part: Part, starts: Any) -> list[Value]:
-    counted = COUNT, AT_ENDS
-    totals = [Variable(Value.of(0, np.int32 if row in counted else np.float64, part.lanes)) for row in range(ROWS)]
-    for start in starts:
-        expected, actual = part.load(reference + start), part.load(candidate + start).astype(np.float32)
-        if coding is not None:
-            totals[AT_ENDS].value += actual.equals(coding.low) | actual.equals(coding.high)
-            actual = coding.real(actual)
-        finite = (expected - expected).equals(actual - actual)
-        a, b = (finite.choose(side, 0).astype(np.float64) for side in (expected, actual))
-        error = a - b
-        totals[COUNT].value += finite
-        totals[REFERENCE].value += a
-        totals[CANDIDATE].value += b
-        for row, side in ((REFERENCE_SQUARED, a), (CANDIDATE_SQUARED, b), (ERROR_SQUARED, error)):
-            totals[row].value = side.times_plus(side, totals[row].value)
-        totals[LARGEST_ERROR].value = totals[LARGEST_ERROR].value.maximum(abs(error))
-    return [total.value for total in totals]
+class _Column(NamedTuple):
+    """One vector of channels, in one block of rows."""
+
+    reference: Memory
+    candidate: Memory
+    coding: Coding | None
+    part: Part
+    start: Value
+    stop: Value
+    width: Value
+    block: Value
+
+    def sums(self, *, skipping: bool) -> list[Value]:
+        part, coding, counted = self.part, self.coding, (COUNT, AT_ENDS)
+        totals = [Variable(Value.of(0, np.int32 if row in counted else np.float64, part.lanes)) for row in range(ROWS)]
+        for start in loop(self.stop, start=self.start, step=self.width):
+            expected, stored = part.load(self.reference + start), part.load(self.candidate + start)
+            for memory in (self.reference, self.candidate):
+                (memory + start + part.at + self.block).prefetch()
+            actual = stored.astype(np.float32)
+            if coding is not None:
+                totals[AT_ENDS].value += actual.equals(coding.low) | actual.equals(coding.high)
+                actual = coding.real(actual)
+            if skipping:
+                finite = (expected - expected).equals(actual - actual)
+                expected, actual = finite.choose(expected, 0), finite.choose(actual, 0)
+                totals[COUNT].value += finite
+            a, b = expected.astype(np.float64), actual.astype(np.float64)
+            error = a - b
+            totals[REFERENCE].value += a
+            totals[CANDIDATE].value += b
+            for row, side in ((REFERENCE_SQUARED, a), (CANDIDATE_SQUARED, b), (ERROR_SQUARED, error)):
+                totals[row].value = side.times_plus(side, totals[row].value)
+            totals[LARGEST_ERROR].value = totals[LARGEST_ERROR].value.maximum(abs(error))
+        if not skipping:
+            totals[COUNT].value += (self.stop - self.start + self.width - 1) / self.width
+        return [total.value.astype(np.float64) for total in totals]
 
 
 def _merged(row: int, one: Value, other: Value) -> Value:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.sensitivity import unrounded
 from ruyi.engine.graph import Quantization, Tensor
 from ruyi.engine.kernels.routines.summaries import energies, extent
@@ -38,3 +39,18 @@ def test_the_parts_of_a_quantizer_s_error(dtype):
         np.testing.assert_array_equal(
             unrounded.rounded(tensor, real), real + (stored - unrounded.clipped(tensor, real))
         )
+
+
+@pytest.mark.parametrize("shape", [(5,), (4001, 3), (300, 70)])
+@pytest.mark.parametrize("spoilt", [False, True])
+def test_channel_sums_against_numpy(shape, spoilt):
+    random, steps = np.random.default_rng(0), Quantization.of(0.03, 5)
+    real, stored = random.standard_normal(shape, np.float32), random.integers(-128, 128, shape, np.int8)
+    if spoilt:
+        real.flat[[2, -1]] = np.nan, -np.inf
+    finite = np.isfinite(real)
+    a, b = (np.where(finite, side, 0).astype(float).reshape(-1, shape[-1]) for side in (real, steps.dequantize(stored)))
+    sums = [x.reshape(a.shape).sum(axis=0) for x in (finite, a, b, a * a, b * b, (a - b) ** 2)]
+    stats = Stats.of_stored(real, Tensor("x", shape, stored.dtype, steps), stored)
+    np.testing.assert_allclose(stats.sums, [*sums, np.abs(a - b).max(axis=0)], rtol=1e-12, atol=1e-12)
+    assert stats.saturated == steps.saturated(stored).sum()
