@@ -170,7 +170,11 @@ class Pair:
         if isolates and (faults := self.judge_runtime(reference, candidate, stimulus).faults):
             layers = (replace(row, on_board=faults.get(row.pair.candidate)) for row in found.layers)
             return replace(found, layers=tuple(layers))
-        if not dumped or not (faults := self.judge_board(stimulus).faults):
+        if not dumped:
+            return found
+        judgement = self.judge_board(stimulus)
+        found = replace(found, records=(judgement.marked(found.records[0]),))
+        if not (faults := judgement.faults):
             return found
         layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)
         return replace(found, layers=tuple(layers))
@@ -217,4 +221,10 @@ class _RecordJob:
 
     def start(self) -> Callable[[Stimulus], tuple[Record, ...]]:
         pair = self.pair.fresh()
-        return lambda stimulus: (pair.record(pair.reference.run(stimulus), pair.candidate.run(stimulus)),)
+
+        def records(stimulus: Stimulus) -> tuple[Record, ...]:
+            record = pair.record(pair.reference.run(stimulus), pair.candidate.run(stimulus))
+            is_dumped = pair.reference.recorded or pair.candidate.recorded
+            return (pair.judge_board(stimulus).marked(record) if is_dumped else record,)
+
+        return records

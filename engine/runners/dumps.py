@@ -4,18 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 
 from ruyi.engine.formats.dumps import Dump, read_dump, sample_folders
+from ruyi.engine.formats.dumps.trace import DumpedTrace
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.runners.runner import Runner
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.runners.runner import InterpreterRunner, Runner
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.phrases import phrase
 
@@ -33,7 +35,10 @@ class DumpRunner(Runner):
     folder_of: Mapping[tuple[str, Path], Path] = field(default_factory=dict)
     """Where there are many: a sample's name and file -> its folder."""
     notes: tuple[Problem, ...] = ()
+    source: Model | None = None
+    """The model that the dumps are of, where one was given."""
     _opened: dict[Path, Dump] = field(default_factory=dict, repr=False)
+    _settled: dict[tuple[Path, int | None], Trace] = field(default_factory=dict, repr=False)
 
     recorded: ClassVar[bool] = True
 
@@ -43,7 +48,7 @@ class DumpRunner(Runner):
         first = read_dump(folders[0], model)
         own = {(_sample_name(each), each): each for each in folders}
         shown = Model((first.trace.graph,), "dump", folder)
-        return cls(shown, folders=folders, folder_of=own, _opened={folders[0]: first})
+        return cls(shown, folders=folders, folder_of=own, source=model, _opened={folders[0]: first})
 
     @property
     def name(self) -> str:
@@ -64,10 +69,10 @@ class DumpRunner(Runner):
     def run(self, stimulus: Stimulus | None) -> Trace:
         """A dump of one sample gives that, whatever it is asked for."""
         if stimulus is None or not self.has_many:
-            return self._trace(self.folders[0])
+            return self._trace(self.folders[0], stimulus)
         if (folder := self.folder_of.get((stimulus.name, stimulus.path))) is None:
             raise RuyiError(f"it holds no dump of {stimulus.name}", "Dump that sample too.", self.model.path)
-        return self._trace(folder)
+        return self._trace(folder, stimulus)
 
     def holds(self, sample: Sample | Stimulus) -> bool:
         return (sample.name, sample.path) in self.folder_of
@@ -126,10 +131,38 @@ class DumpRunner(Runner):
                 distances[index] = float(np.nan_to_num(distance, nan=np.inf))
         return min(distances, key=distances.__getitem__, default=last)
 
-    def _trace(self, folder: Path) -> Trace:
+    def _trace(self, folder: Path, stimulus: Stimulus | None) -> Trace:
         if folder not in self._opened:
             self._opened[folder] = read_dump(folder, self.model)
-        return self._opened[folder].trace
+        trace, key = self._opened[folder].trace, (folder, stimulus.index if stimulus else None)
+        if not (isinstance(trace, DumpedTrace) and trace.is_open):
+            return trace
+        if key not in self._settled:
+            self._settled[key] = self._settle(trace, stimulus)
+        return self._settled[key]
+
+    def _settle(self, trace: DumpedTrace, stimulus: Stimulus | None) -> Trace:
+        """Where a file can be read in several ways, a run of the model tells which is meant."""
+        if self._original is None or not self._original.can_run:
+            return trace
+        with skipping("choosing how the dump is packed", RuyiError):
+            if stimulus is not None and (stimulus.arrays or stimulus.image is not None):
+                return trace.settled(self._original.run(stimulus))
+            if all(tensor in trace for tensor in self.model.graph.inputs):
+                return trace.settled(self._run_on_own_input(self._original, trace))
+        return trace
+
+    @cached_property
+    def _original(self) -> InterpreterRunner | None:
+        return InterpreterRunner(self.source) if self.source and self.source.graph.nodes else None
+
+    def _run_on_own_input(self, original: InterpreterRunner, trace: DumpedTrace) -> Trace:
+        """The input may be in doubt too. Read rightly, it gives outputs like the dump's."""
+        graph, readings = self.model.graph, trace.contents.readings
+        others = [blob.raw for blob in trace.inputs[1:]]
+        first = graph.tensors[graph.inputs[0]]
+        given = ([first.to_source(way.stored(first)), *others] for way in readings[graph.inputs[0]])
+        return max((original.run(Stimulus.from_inputs(original.model, one)) for one in given), key=trace.likeness)
 
 
 @dataclass(frozen=True, eq=False)

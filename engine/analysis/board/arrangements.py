@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ruyi.engine.analysis.board import limits
 from ruyi.engine.analysis.comparison.noise import Noise
+from ruyi.engine.formats.dumps.packing import ALIGNMENTS, BLOCKS
 from ruyi.engine.graph import Array, Shape, format_shape
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.support.phrases import phrase
 
 ABSENT = -1
-_ALIGNMENTS = (4, 8, 16, 32, 64, 128, 256)
-_BLOCKS = (4, 8, 16, 32)
 _MOST_PERMUTED_AXES = 4
-_SAME_VALUES_DB = 40.0
+_MOST_PERMUTED_CHANNELS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Arrangement:
     cause: str
-    """`layout` or `stride`; empty for the tensor's own order."""
+    """`layout`, `stride` or `channel-order`; empty for the tensor's own order."""
     description: str
     places: Array
     """In the tensor's shape: where in the buffer each value is, or `ABSENT`."""
@@ -40,7 +40,8 @@ def flip_sign(codes: Array) -> Array:
 
 def is_shuffle(expected: Array, actual: Array) -> bool:
     in_place = Noise.of([expected], [actual]).sqnr_db
-    return Noise.of([np.sort(expected, None)], [np.sort(actual, None)]).sqnr_db > max(_SAME_VALUES_DB, in_place + 20)
+    ranked = Noise.of([np.sort(expected, None)], [np.sort(actual, None)]).sqnr_db
+    return ranked > max(limits.SHUFFLED_DB, in_place + limits.SHUFFLED_GAIN_DB)
 
 
 def layouts(shape: Shape) -> Iterator[Arrangement]:
@@ -61,7 +62,7 @@ def layouts(shape: Shape) -> Iterator[Arrangement]:
         moved = count.reshape(stored).transpose(np.argsort(order)).reshape(-1)
         words = phrase("reshaped to {0} and then transposed, though the order was right already", format_shape(stored))
         yield Arrangement("layout", words, np.argsort(moved).reshape(shape))
-    for block in _BLOCKS if len(axes) == 3 else ():
+    for block in BLOCKS if len(axes) == 3 else ():
         if axes[2] > block and axes[2] % block == 0:
             places = count.reshape(-1, *axes[:2], block).transpose(1, 2, 0, 3).reshape(shape)
             yield Arrangement("layout", phrase("stored in blocks of {0} channels", block), places)
@@ -76,6 +77,36 @@ def turned(shape: Shape, rows: int) -> Iterator[Arrangement]:
         yield Arrangement(
             "layout", phrase("turned by {0} degrees", 90 * turns), np.rot90(places, turns, (rows, rows + 1))
         )
+
+
+def channel_orders(shape: Shape, axis: int) -> Iterator[Arrangement]:
+    """Of a few channels, such as a sensor's axes."""
+    if 1 < shape[axis] <= _MOST_PERMUTED_CHANNELS:
+        for order in list(itertools.permutations(range(shape[axis])))[1:]:
+            words = phrase("with its channels in the order {0}", ", ".join(map(str, order)))
+            yield Arrangement("channel-order", words, plain(shape).places.take(np.argsort(order), axis))
+
+
+def offsets(expected: Array, buffer: Array, pixel: int) -> Iterator[Arrangement]:
+    """Values that start elsewhere: after a header, in a ring buffer, or behind a fourth channel."""
+    shape, count = expected.shape, np.arange(expected.size)
+    if (times := buffer.size // expected.size) > 1:
+        for first in range(min(times, _MOST_PERMUTED_CHANNELS)):
+            words = phrase("one value in every {0}, as of interleaved channels", times)
+            yield Arrangement("stride", words, (count * times + first).reshape(shape))
+    if pixel > 1:
+        words = phrase("in pixels of {0} values, of which the first is alpha", pixel + 1)
+        places = count // pixel * (pixel + 1) + count % pixel + 1
+        yield Arrangement("stride", words, np.where(places < buffer.size, places, ABSENT).reshape(shape))
+    one, other = (np.fft.rfft(side.reshape(-1) - side.mean(), buffer.size) for side in (expected, buffer))
+    cross = other * one.conj()
+    start = int(np.fft.irfft(cross / (np.abs(cross) + 1e-30), buffer.size).argmax())
+    if start and (pixel == 0 or start % pixel or buffer.size > expected.size):
+        late = start if 2 * start <= buffer.size else start - buffer.size
+        words = phrase("moved by {0:+,} values", late)
+        yield Arrangement("layout", words, ((count + start) % buffer.size).reshape(shape))
+        places = np.where((count + late >= 0) & (count + late < buffer.size), count + late, ABSENT)
+        yield Arrangement("layout", words, places.reshape(shape))
 
 
 def strides(expected: Array, buffer: Array) -> Iterator[Arrangement]:
@@ -101,9 +132,9 @@ def strides(expected: Array, buffer: Array) -> Iterator[Arrangement]:
 
 
 def _pitches(expected: Array, buffer: Array, length: int, pixel: int) -> list[int]:
-    aligned = {-(-length // (unit * size)) * unit * size for size in _ALIGNMENTS for unit in {1, pixel}}
-    found = {pitch for pitch in aligned if pitch <= 2 * length} | {buffer.size * length // expected.size}
-    if length >= 16:
+    aligned = {-(-length // (unit * size)) * unit * size for size in ALIGNMENTS for unit in {1, pixel}}
+    found = {pitch for pitch in aligned if pitch <= max(2 * length, max(BLOCKS))} | {buffer.size * length // expected.size}
+    if length >= limits.FEW_VALUES:
         # Any other padding shows in where the next few rows begin, whichever side has it.
         found |= {_likeliest_pitch(expected, buffer, length), _likeliest_pitch(buffer, expected, length)}
     return sorted(pitch for pitch in found if pitch > length)

@@ -8,9 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ruyi.engine.analysis.board import limits
 from ruyi.engine.analysis.board.arrangements import flip_sign
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise
+from ruyi.engine.formats.dumps.trace import DumpedTrace, ToolRange
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
@@ -19,10 +21,9 @@ from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 
-FP16_LIMIT = 65504.0
 _SUMS_OF_SQUARES = frozenset({"L2_NORMALIZATION", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION"})
-HOPELESS_DB = 6.0
-AS_CODES = phrase("as codes, with fitted scales")
+AS_CODES = phrase("as integers, with fitted scales")
+_AS_STORED = phrase("as the stored integers, though its files hold floats")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,9 @@ class LayerCheck:
     """The largest magnitude that computing it takes."""
     drift_db: float = math.inf
     """How well two sound runtimes agree on it, where several layers lie between it and the dumped tensors."""
+    written: Array | None = None
+    """Of a quantized tensor: the floats in its file, where storing them would change them."""
+    tool_range: ToolRange | None = None
 
     @cached_property
     def expected(self) -> Array:
@@ -47,7 +51,7 @@ class LayerCheck:
 
     @cached_property
     def values(self) -> Array:
-        return self.tensor.to_real(self.actual)
+        return self.tensor.to_real(self.actual) if self.written is None else self.written
 
     @cached_property
     def error(self) -> Array:
@@ -68,6 +72,15 @@ class LayerCheck:
         noise = Noise.of([self.expected], [self.values])
         return math.inf if not self.differing else noise.sqnr_db if noise.signal.any() else 0.0
 
+    def is_explained_by(self, real: Array) -> bool:
+        """Whether a simulation with some fault in it, which gave these values, is what the board computed."""
+        if real.shape != self.expected.shape:
+            return False
+        other = replace(self, simulated=self.tensor.from_real(real))
+        if self.step and other.steps <= 1 and self.steps > limits.ROUNDING_STEPS:
+            return True
+        return other.sqnr_db >= max(limits.RESTORED_DB, self.sqnr_db + limits.BETTER_DB)
+
 
 @dataclass(frozen=True, eq=False)
 class LayerChecks:
@@ -78,20 +91,48 @@ class LayerChecks:
     """How the whole dump had to be read differently to fit the model, if so."""
 
 
-def check_layers(simulation: InterpreterRunner, values: Mapping[int, Array]) -> LayerChecks:
+def check_layers(simulation: InterpreterRunner, values: Mapping[int, Array], dump: Trace | None = None) -> LayerChecks:
+    """`dump` is where the values came from."""
     # Another rule for rounding shows how far mere rounding carries through layers that were not dumped.
     other = replace(simulation, profile="litert" if simulation.profile == "xnnpack" else "xnnpack")
+    files = dump if isinstance(dump, DumpedTrace) else None
+    if files and (stored := _stored_as_floats(files, values)):
+        return replace(_checked(simulation, {**values, **stored}, other), recoded=_AS_STORED)
     board = _checked(simulation, values, other)
-    if (wrong := _hopeless(board)) < max(len(board.checks) / 4, 3):
-        return board
-    # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare codes.
-    again = _checked(simulation, values, other, recode=True)
-    words = phrase("with the top bit of its bytes flipped") if simulation.model.is_quantized else AS_CODES
-    return replace(again, recoded=words) if _hopeless(again) < 0.75 * wrong else board
+    if (wrong := _hopeless(board)) >= max(len(board.checks) * limits.RECODED_SHARE, limits.FEWEST_RECODED):
+        # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare integers.
+        again = _checked(simulation, values, other, recode=True)
+        words = phrase("with the top bit of its bytes flipped") if simulation.model.is_quantized else AS_CODES
+        if _hopeless(again) < limits.RECODED_LEFT * wrong:
+            return replace(again, recoded=words)
+    return replace(board, checks=[_as_filed(check, files) for check in board.checks]) if files else board
+
+
+def _as_filed(check: LayerCheck, dump: DumpedTrace) -> LayerCheck:
+    written = dump.written(check.index)
+    with np.errstate(all="ignore"):
+        is_lost = written is not None and check.step and not np.all(np.abs(written - check.values) <= check.step)
+    return replace(check, written=written if is_lost else None, tool_range=dump.range_of(check.index))
+
+
+def _stored_as_floats(dump: DumpedTrace, values: Mapping[int, Array]) -> dict[int, Array]:
+    """Inner tensors that hold their integers as floats show how the dump was saved. Outputs alone do not."""
+    graph, found = dump.graph, {}
+    for index in values.keys() & graph.producers.keys():
+        if (written := dump.written(index)) is not None:
+            if not are_codes(written):
+                return {}
+            found[index] = written
+    tensors = graph.tensors
+    if all(index in graph.outputs or np.allclose(found[index], dump[index].values) for index in found):
+        return {}
+    inputs = {index: written for index in graph.inputs if (written := dump.written(index)) is not None}
+    found |= {index: written for index, written in inputs.items() if are_codes(written)}
+    return {index: written.astype(np.int64).astype(tensors[index].dtype) for index, written in found.items()}
 
 
 def _hopeless(board: LayerChecks) -> int:
-    return sum(check.sqnr_db < HOPELESS_DB for check in board.checks)
+    return sum(check.sqnr_db < limits.HOPELESS_DB for check in board.checks)
 
 
 def _checked(
@@ -155,7 +196,8 @@ def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> Layer
             step = (_step(board.graph, pair.candidate) if tensor.quantization else 1.0) if codes else 0.0
             span = Span((), tuple(check.index for check in checks[-1:]))
             reach = float(np.nan_to_num(np.abs(expected), posinf=0).max())
-            checks.append(LayerCheck(pair.candidate, tensor, tensor.from_real(expected), blob.array, span, step, reach))
+            check = LayerCheck(pair.candidate, tensor, tensor.from_real(expected), blob.array, span, step, reach)
+            checks.append(_as_filed(check, board) if isinstance(board, DumpedTrace) else check)
     return LayerChecks(checks)
 
 

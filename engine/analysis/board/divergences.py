@@ -1,29 +1,22 @@
 """Which of a board's differences from the simulation matter, and what kind each is."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ruyi.engine.analysis.board import arrangements
-from ruyi.engine.analysis.board.arrangements import flip_sign
-from ruyi.engine.analysis.board.checks import FP16_LIMIT, HOPELESS_DB, LayerCheck, count_layers
+from ruyi.engine.analysis.board import limits
+from ruyi.engine.analysis.board.checks import LayerCheck, count_layers
+from ruyi.engine.analysis.board.misreadings import misreadings
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph import Graph
 from ruyi.engine.graph.spans import Span
-from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
+from ruyi.engine.graph.traits import CONVERSIONS, FIXED_RANGE, WEIGHTED
+from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.phrases import phrase
 
-_FLOAT_DB = 45.0
-"""A layer computed in float16 stays above this."""
-_LOSSY_DB = 15.0
-_BELOW_THE_OTHERS_DB = 14.0
-_ROUNDING_STEPS = 3
-"""Runtimes differ by one step in a convolution, and by up to this in a resize or a softmax."""
-_BIASED_SHARE = 0.2
-"""Rules that round to the nearest differ on a few percent at most. One that truncates differs on half."""
-_FEWEST_FOR_A_SHARE = 100
+_LEVELS = 256
+_EXACT_DB = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +24,7 @@ class Divergence:
     check: LayerCheck
     cause: str
     description: str = ""
-    """What turns the simulated values into the board's, where that is known."""
+    """What turns the simulated values into the board's, where that is known. It goes on from "the tensor"."""
     truncates: bool = False
     """Of rounding: so many values differ that no rule which rounds to the nearest explains it."""
 
@@ -44,17 +37,19 @@ def divergences(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[in
     """In running order. What follows from a divergence, or from a `spoilt` input, is left out unless it is the same."""
     stepless = [check.sqnr_db for check in checks if not check.step and _computes(graph, check.span)]
     # Against a float model, a quantized board is only as good as its other layers show.
-    limit = float(np.clip(np.median(np.minimum(stepless or [0], 200)) - _BELOW_THE_OTHERS_DB, _LOSSY_DB, _FLOAT_DB))
+    usual = float(np.median(np.minimum(stepless or [0], _EXACT_DB)))
+    limit = float(np.clip(usual - limits.BELOW_THE_OTHERS_DB, limits.LOSSY_DB, limits.FLOAT_DB))
     found: list[Divergence] = []
     causes = dict.fromkeys(spoilt, "input")
     for check in checks:
         upstream = {causes[source] for source in check.span.sources if source in causes}
         if upstream and not graph.nodes:
             break
-        divergence = _judge(graph, check, limit) if check.differing else None
+        divergence = _judge(graph, check, limit, checks) if check.differing else None
         if divergence is None:
             continue
-        upstream.discard("rounding")
+        # The next layer is simulated on these very values, so neither can be the cause of its difference.
+        upstream -= {"rounding", "calibration-range"}
         if divergence.cause != "rounding" and upstream - {divergence.cause}:
             causes[check.index] = min(upstream)
         else:
@@ -63,82 +58,95 @@ def divergences(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[in
     return found
 
 
-def _judge(graph: Graph, check: LayerCheck, limit: float) -> Divergence | None:
-    if not np.isfinite(check.values).all() and np.isfinite(check.expected).all():
-        return Divergence(check, "fp16-overflow")
-    layers = count_layers(graph, check.span)
-    if check.step:
-        alone = layers and all(graph.nodes[node].op in {*WEIGHTED, *CONVERSIONS} for node in check.span.nodes)
-        # Differences of one step grow on their way through layers that were not dumped.
-        if check.steps <= (1 if alone else _ROUNDING_STEPS) or (
-            layers > 1 and check.sqnr_db >= min(_LOSSY_DB, check.drift_db - 5)
-        ):
-            biased = layers == 1 and check.differing > _BIASED_SHARE and check.values.size >= _FEWEST_FOR_A_SHARE
-            return Divergence(check, "rounding", truncates=biased)
-    else:
-        if check.tensor.dtype.kind == "f" and check.reach > FP16_LIMIT and _looks_overflowed(check):
+def _judge(graph: Graph, check: LayerCheck, limit: float, others: Sequence[LayerCheck]) -> Divergence | None:
+    is_finite, layers = np.isfinite(check.values).all(), count_layers(graph, check.span)
+    if is_finite and check.step and _is_rounding(graph, check):
+        biased = check.differing > limits.BIASED_SHARE and check.values.size >= limits.FEWEST_FOR_A_SHARE
+        return Divergence(check, "rounding", truncates=biased and layers == 1)
+    if is_finite and not check.step:
+        if check.tensor.dtype.kind == "f" and check.reach > limits.FP16_LIMIT and _looks_overflowed(check):
             return Divergence(check, "fp16-overflow")
-        if _within_noise(check, HOPELESS_DB if limit < _FLOAT_DB and (layers > 1 or not graph.nodes) else limit):
+        is_loose = limit < limits.FLOAT_DB and (layers > 1 or not graph.nodes)
+        used = _as_used(graph, check) if check.sqnr_db < max(limit, limits.CLIPPED_DB) else check
+        if words := _range_fault(graph, used, limit):
+            return Divergence(used, "calibration-range", words)
+        if _within_noise(used, limits.HOPELESS_DB if is_loose else limit):
             return None
-    for cause, description, values in _accounts(graph, check):
-        known = np.isfinite(values)
-        tried = Noise.of([check.expected[known]], [values[known]])
-        if tried.signal.any() and tried.sqnr_db >= max(min(limit, 25.0), check.sqnr_db + 12):
-            return Divergence(check, cause, description)
-    return Divergence(check, "target-kernel")
+    wanted = max(min(limit, limits.RESTORED_DB), check.sqnr_db + limits.BETTER_DB)
+    for misreading in misreadings(graph, check, others):
+        known = np.isfinite(misreading.values)
+        tried = Noise.of([check.expected[known]], [misreading.values[known]])
+        if (is_finite or known.all()) and tried.signal.any() and tried.sqnr_db >= wanted:
+            return Divergence(check, misreading.cause, misreading.description)
+    return Divergence(check, "target-kernel" if is_finite or not np.isfinite(check.expected).all() else "fp16-overflow")
+
+
+def _is_rounding(graph: Graph, check: LayerCheck) -> bool:
+    layers = count_layers(graph, check.span)
+    alone = layers and all(graph.nodes[node].op in {*WEIGHTED, *CONVERSIONS} for node in check.span.nodes)
+    # Differences of one step grow on their way through layers that were not dumped.
+    drifted = layers > 1 and check.sqnr_db >= min(limits.LOSSY_DB, check.drift_db - limits.DRIFT_MARGIN_DB)
+    return check.steps <= (1 if alone else limits.ROUNDING_STEPS) or (drifted and check.written is None)
 
 
 def _looks_overflowed(check: LayerCheck) -> bool:
-    wrong = np.abs(check.values[check.error > 0.01 * np.abs(check.expected)])
-    return bool(wrong.size and np.mean((wrong == 0) | (np.abs(wrong - FP16_LIMIT) < 64)) > 0.5)
+    wrong = np.abs(check.values[check.error > limits.NOTICEABLE * np.abs(check.expected)])
+    lost = (wrong == 0) | (np.abs(wrong - limits.FP16_LIMIT) < limits.FP16_LAST_STEPS)
+    return bool(2 * np.count_nonzero(lost) > wrong.size)
+
+
+def _as_used(graph: Graph, check: LayerCheck) -> LayerCheck:
+    """Without the values that the next activation discards, since tools fuse the two."""
+    if not graph.nodes or check.tensor.dtype.kind != "f" or not np.isfinite(check.expected).all():
+        return check
+    ends = min(float(check.expected.min()), 0), max(float(check.expected.max()), 0)
+    low, high = useful_range(graph, check.index, ends)
+    low, high = -np.inf if low == ends[0] else low, np.inf if high == ends[1] else high
+    return replace(check, simulated=np.clip(check.simulated, low, high), actual=np.clip(check.actual, low, high))
+
+
+def board_step(check: LayerCheck) -> float:
+    """The step of a quantized board's values for a float tensor; 0 if they show none."""
+    if check.tool_range is not None:
+        return check.tool_range.step
+    levels = np.unique(check.values)
+    if not 1 < levels.size <= _LEVELS or check.values.size < 2 * levels.size:
+        return 0.0
+    return float(np.diff(levels).min())
+
+
+def _range_fault(graph: Graph, check: LayerCheck, limit: float) -> str:
+    """How a quantized board's range fails a float tensor, if that is all that is wrong with it."""
+    if check.sqnr_db >= limits.CLIPPED_DB or not (step := board_step(check)):
+        return ""
+    if graph.nodes and graph.nodes[check.span.nodes[-1]].op in FIXED_RANGE:
+        return ""
+    known = check.tool_range
+    low, high = (known.low, known.high) if known else (float(check.values.min()), float(check.values.max()))
+    inside = replace(check, simulated=check.tensor.from_real(np.clip(check.expected, low, high)))
+    is_noise = np.sqrt(np.mean(inside.error**2)) <= limits.NOISE_STEPS * step
+    reach = float(check.expected.min()), float(check.expected.max())
+    if inside.sqnr_db >= check.sqnr_db + limits.HOPELESS_DB and (is_noise or inside.sqnr_db >= limit):
+        return phrase("is clipped to {0:.4g} to {1:.4g}, where its values run from {2:.4g} to {3:.4g}", low, high, *reach)
+    on_grid = known is not None or np.unique(check.expected).size > _LEVELS
+    if on_grid and check.sqnr_db < limits.LOSSY_DB and check.error.max() <= step:
+        return phrase("has a step of {0:.4g}, where its values run from {1:.4g} to {2:.4g}", step, *reach)
+    return ""
 
 
 def _within_noise(check: LayerCheck, limit: float) -> bool:
     if check.sqnr_db >= limit:
         return True
-    if limit >= _FLOAT_DB:
+    if limit >= limits.FLOAT_DB and check.tool_range is None:
         return False
-    levels = np.unique(check.values)
-    step = float(np.diff(levels).min()) if 1 < levels.size <= 256 else 0.0
+    levels, step = np.unique(check.values), board_step(check)
     # A softmax has steps of 1/256, however few of them a sample shows.
-    step = 1 / 256 if levels.size <= 16 and np.abs(levels).max() <= 1 else step * (check.values.size >= 2 * levels.size)
-    if np.sqrt(np.mean(check.error**2)) <= 1.5 * step:
+    if check.tool_range is None and levels.size <= limits.FEW_VALUES and np.abs(levels).max() <= 1:
+        step = 1 / _LEVELS
+    if np.sqrt(np.mean(check.error**2)) <= limits.NOISE_STEPS * step:
         return True
     unclipped = replace(check, simulated=check.tensor.from_real(np.clip(check.expected, levels[0], levels[-1])))
-    return check.sqnr_db >= HOPELESS_DB and (unclipped.sqnr_db >= limit or check.values.size < 16)
-
-
-def _accounts(graph: Graph, check: LayerCheck) -> Iterator[tuple[str, str, Array]]:
-    """Each is a mistake in reading a tensor, and the board's real values with that mistake reversed."""
-    tensor, actual, values = check.tensor, check.actual, check.values
-    if actual.dtype.itemsize == 1 and actual.dtype.kind in "iu":
-        yield "zero-point", phrase("has the top bit of each byte flipped"), tensor.to_real(flip_sign(actual))
-    if tensor.quantization is not None and check.step:
-        inside = np.where(tensor.quantization.saturated(actual), np.nan, values)
-        for codes in {128, abs(tensor.quantization.zero_point)} - {0}:
-            for shift in (codes, -codes):
-                yield "zero-point", phrase("is off by {0:+} codes", shift), inside - shift * check.step
-    if check.expected.std() > 0 and np.isfinite(values).all():
-        gain, offset = (float(n) for n in np.polyfit(check.expected.reshape(-1), values.reshape(-1), 1))
-        power = round(math.log2(gain)) if gain > 0 else 0
-        if abs(power) >= (1 if check.index in graph.outputs else 4):
-            yield "zero-point", phrase("is 2^{0} times too large", power), values / 2.0**power
-        if gain > 0 and not check.step and np.array_equal(values, np.rint(values)):
-            words = phrase(
-                "holds codes that were never dequantized (scale {0:.4g}, zero point {1:.0f})", 1 / gain, offset
-            )
-            yield "zero-point", words, (values - offset) / gain
-    stored, wanted = np.ascontiguousarray(tensor.to_source(values)).reshape(-1), tensor.to_source(check.expected)
-    # The first row is right under any stride, and no layout changes the spread: both spare the search.
-    same_start = np.allclose(stored[:4], wanted.reshape(-1)[:4], 0.1, 2 * check.step)
-    same_spread = np.isclose(stored.std(), wanted.std(), 0.1)
-    for search, likely in (
-        (arrangements.layouts(wanted.shape), same_spread),
-        (arrangements.strides(wanted, stored), same_start),
-    ):
-        for arrangement in search if likely else ():
-            moved = np.where(arrangement.places == arrangements.ABSENT, np.nan, stored[arrangement.places])
-            yield arrangement.cause, phrase("is {0}", arrangement.description), tensor.from_source(moved)
+    return check.sqnr_db >= limits.HOPELESS_DB and (unclipped.sqnr_db >= limit or check.values.size < limits.FEW_VALUES)
 
 
 def _computes(graph: Graph, span: Span) -> bool:

@@ -10,23 +10,23 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.board import arrangements
+from ruyi.engine.analysis.board import arrangements, limits
 from ruyi.engine.analysis.board.arrangements import ABSENT, Arrangement
-from ruyi.engine.analysis.board.resizes import Resizing, resizings
+from ruyi.engine.analysis.board.pixel_formats import (
+    BYTES_SWAPPED,
+    Levels,
+    pixel_formats,
+    range_mistake,
+    with_bytes_swapped,
+)
+from ruyi.engine.analysis.board.resizes import Rendering, other_sharpness, resizings
+from ruyi.engine.analysis.board.storing import Stored, storing_mistake
 from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Tensor
 
-SAME_DB = 36.0
-"""Two JPEG decoders, or two ways to round, agree at least this well."""
-HARMLESS_DB = 28.0
-_NOISE_FLOOR = 1e-4
-_PRICE_OF_A_FAULT = 2.0
-"""A further fault is believed only if it divides the misfit by this."""
-_WORST_EXPLANATION = 0.35
-_FEWEST_VALUES = 8
-_SATURATING_GAINS = (255.0, 127.5)
+_THINNED_SIDE, _THINNED_LENGTH = 48, 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,17 @@ class Hypothesis:
     flipped: bool = False
     """The top bit of each byte: uint8 for int8, or the reverse."""
     swapped: bool = False
-    resizing: Resizing | None = None
+    rendering: Rendering | None = None
+    repacked: bool = False
+    """As RGB565, in the other byte order."""
 
     @property
     def faults(self) -> int:
-        return sum(map(bool, (self.arrangement.cause, self.flipped, self.swapped, self.resizing)))
+        return sum(map(bool, (self.arrangement.cause, self.flipped, self.swapped, self.rendering, self.repacked)))
+
+    @property
+    def resizing(self) -> Rendering | None:
+        return self.rendering if self.rendering and self.rendering.cause == "resize" else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,14 @@ class InputFit:
     wanted: Array
     """The stored values that the model should have been given, in its source's layout."""
     stimulus: Stimulus | None
+    is_inferred: bool = False
+    """The board did not dump it. With this one, the simulation gives what the board did dump."""
+    is_state: bool = False
+    """It is what the model hands from one run to the next."""
+
+    @cached_property
+    def levels(self) -> Levels:
+        return Levels.of(self.stimulus, self.expected)
 
     @cached_property
     def slot(self) -> ImageSlot | None:
@@ -81,7 +95,7 @@ class InputFit:
     @cached_property
     def agrees(self) -> bool:
         step = self.tensor.quantization.scale if self.tensor.quantization else 0
-        return self.sqnr_db >= SAME_DB or bool(np.abs(self.sent - self.expected).max() <= 1.001 * step)
+        return self.sqnr_db >= limits.SAME_DB or bool(np.abs(self.sent - self.expected).max() <= 1.001 * step)
 
     @property
     def matters(self) -> bool:
@@ -90,60 +104,51 @@ class InputFit:
             return False
         found = self.hypothesis
         other_filter = found.resizing is not None and found.resizing.interpolation_only
-        return self.sqnr_db < HARMLESS_DB or found.faults > other_filter or self.rescaled or self.unquantized
+        return self.sqnr_db < limits.HARMLESS_DB or found.faults > other_filter or self.rescaled or bool(self.misstored)
 
     @cached_property
     def hypothesis(self) -> Hypothesis:
-        shape = self.tensor.source_shape
-        best = start = Hypothesis(arrangements.plain(shape))
-        if self.agrees or self.overflowed or self.unquantized:
+        start = Hypothesis(arrangements.plain(self.tensor.source_shape))
+        if self.agrees or self.misstored or self.is_state:
             return start
         best = self._best(self._variants([start]))
-        if self._misfit(best) > 10 * _NOISE_FLOOR:
-            found = [
-                *arrangements.layouts(shape),
-                *arrangements.strides(self._real(self.wanted), self._real(self.buffer)),
+        if self._misfit(best) > 10 * limits.NOISE_FLOOR:
+            best = self._best([best, *self._variants(map(Hypothesis, self._arrangements()))])
+        if self.slot and self._misfit(best) > 2 * limits.NOISE_FLOOR:
+            others = [
+                *resizings(self.stimulus, self.expected, np.nan_to_num(self.arranged(best))),
+                *pixel_formats(self.stimulus, self.expected, self.levels),
             ]
-            if self.slot:
-                found += arrangements.turned(shape, self._row_axis(self.slot))
-            best = self._best([best, *self._variants(map(Hypothesis, found))])
-        if self.slot and self._misfit(best) > 2 * _NOISE_FLOOR:
-            others = list(resizings(self.stimulus, self.expected, np.nan_to_num(self.arranged(best))))
             places = dict.fromkeys((start.arrangement, best.arrangement))
-            best = self._best(
-                [best, *self._variants(Hypothesis(p, resizing=other) for p in places for other in others)]
-            )
-        return best if self._misfit(best) <= _WORST_EXPLANATION else start
+            tried = [Hypothesis(place, rendering=other) for place in places for other in others]
+            tried += [Hypothesis(place, repacked=True) for place in places if self.slot.channels == 3]
+            best = self._best([best, *self._variants(tried)])
+        return best if self._misfit(best) <= limits.WORST_EXPLANATION else start
+
+    def _arrangements(self) -> Iterator[Arrangement]:
+        shape, wanted, slot = self.tensor.source_shape, self._real(self.wanted), self.slot
+        yield from arrangements.layouts(shape)
+        yield from arrangements.strides(wanted, self._values)
+        yield from arrangements.offsets(wanted, self._values, slot.channels if slot else 0)
+        if slot:
+            yield from arrangements.turned(shape, self._row_axis(slot))
+        for axis in range(len(shape)):
+            yield from arrangements.channel_orders(shape, axis)
 
     @cached_property
-    def overflowed(self) -> float | None:
-        """A gain so large that every value hit the end code or wrapped round, and no line can be fitted."""
-        if self.tensor.quantization is None or self.agrees:
-            return None
-        quantization, real = self.tensor.quantization, self._real(self.wanted)
-        for gain in _SATURATING_GAINS:
-            wrapped = np.rint(real * gain / quantization.scale + quantization.zero_point).astype(np.int64)
-            for codes in (self.tensor.from_real(real * gain), wrapped.astype(self.tensor.dtype)):
-                if np.mean(codes == self.as_read) > 0.97 and np.mean(codes == self.wanted) < 0.97:
-                    return gain
-        return None
-
-    @cached_property
-    def unquantized(self) -> bool:
-        """Real values were cast to the input's type, without scale or zero point."""
-        quantization = self.tensor.quantization
-        if quantization is None or self.agrees or quantization.scale > 0.5:
-            return False
-        return bool(np.abs(self.as_read - self._real(self.wanted)).max() <= 1.001)
+    def misstored(self) -> Stored | None:
+        """A mistake that leaves too little of the values for a line to be fitted."""
+        return None if self.agrees else storing_mistake(self.tensor, self.wanted, self.as_read)
 
     @cached_property
     def line(self) -> tuple[Array, Array]:
         """By channel, gain and offset: arranged = gain * expected + offset."""
-        if self.overflowed:
-            return np.full(self.expected.shape[2], self.overflowed), np.zeros(self.expected.shape[2])
+        if self.misstored:
+            channels = self.expected.shape[2]
+            return np.full(channels, self.misstored.gain), np.full(channels, self.misstored.offset)
         gains, offsets = [], []
         for x, y in self._channels(self.hypothesis):
-            fits = x.size >= _FEWEST_VALUES and x.std() > 0
+            fits = x.size >= limits.FEWEST_TO_FIT and x.std() > 0
             gains.append(float(np.mean((x - x.mean()) * (y - y.mean())) / x.var()) if fits else 1.0)
             offsets.append(float(y.mean() - gains[-1] * x.mean()) if x.size else 0.0)
         return np.array(gains), np.array(offsets)
@@ -151,11 +156,11 @@ class InputFit:
     @cached_property
     def misfit(self) -> float:
         """The share of the sent values' variance that nothing explains."""
-        return 0.0 if self.agrees or self.overflowed or self.unquantized else self._misfit(self.hypothesis)
+        return 0.0 if self.agrees or self.misstored else self._misfit(self.hypothesis)
 
     @property
     def explained(self) -> bool:
-        return self.misfit <= _WORST_EXPLANATION
+        return self.misfit <= limits.WORST_EXPLANATION and not self.is_state
 
     @cached_property
     def is_shuffled(self) -> bool:
@@ -165,30 +170,67 @@ class InputFit:
     @cached_property
     def rescaled(self) -> bool:
         """The line is off by more than noise, and by more than what it leaves unexplained."""
-        if self.agrees or self.unquantized or not self.explained:
+        if self.misstored:
+            return self.misstored.cause == "input-scale"
+        if self.agrees or not self.explained:
             return False
         sqnr = self._sqnr(self.expected * self.line[0] + self.line[1])
-        return sqnr < min(SAME_DB - 6, decibels(self.misfit) - 3)
+        if self.hypothesis.repacked or (self.hypothesis.rendering and not self.hypothesis.resizing):
+            # Decoders differ in their ranges and in how they fill the low bits.
+            return sqnr < min(limits.HOPELESS_DB, decibels(self.misfit))
+        return sqnr < min(limits.RESCALED_DB, decibels(self.misfit) - limits.ABOVE_THE_MISFIT_DB)
+
+    @cached_property
+    def pixel_format(self) -> str:
+        """What the picture is, if it was decoded wrongly."""
+        found = self.hypothesis
+        if found.repacked:
+            return BYTES_SWAPPED
+        if found.rendering and not found.resizing:
+            return found.rendering.description
+        return self.wrong_range
+
+    @cached_property
+    def wrong_range(self) -> str:
+        """The pixel format that accounts for the line, if one does."""
+        return range_mistake(self.levels, *self.line) if self.slot and self.rescaled else ""
+
+    @cached_property
+    def other_sharpness(self) -> str:
+        """Where nothing else is wrong, and no filter could be tried on the original."""
+        is_plain = self.slot and not (self.agrees or self.misstored or self.hypothesis.faults or self.rescaled)
+        return other_sharpness(self.expected, self.sent) if is_plain else ""
+
+    @property
+    def is_unexplained(self) -> bool:
+        known = self.hypothesis.faults or self.rescaled or self.misstored or self.is_shuffled or self.other_sharpness
+        return not (self.agrees or known or self.is_state)
 
     @cached_property
     def undone(self) -> Array:
         """The buffer with every fault reversed, as stored values. What a fault destroyed is taken from the sample."""
         values = self.expected
-        if self.explained and not (self.hypothesis.resizing or self.overflowed or self.unquantized):
+        is_reversible = self.hypothesis.faults or self.rescaled
+        if self.explained and is_reversible and not (self.hypothesis.rendering or self.misstored):
             values = self.arranged(self.hypothesis)
             if self.rescaled:
                 with np.errstate(all="ignore"):
                     values = np.where(self._usable(values), (values - self.line[1]) / self.line[0], np.nan)
             values = np.where(np.isfinite(values), values, self.expected)
+        return self.stored(values)
+
+    def stored(self, values: Array) -> Array:
+        """From real values in the order of `expected`, to the input in its source's layout."""
         planes = values.transpose(2, 0, 1) if self.slot and self.slot.planar else values
         return self.tensor.to_source(self.tensor.from_real(planes.reshape(self.tensor.shape)))
 
-    def arranged(self, hypothesis: Hypothesis) -> Array:
+    def arranged(self, hypothesis: Hypothesis, part: tuple[slice, ...] = ()) -> Array:
         """The buffer's real values in the order of `expected`; NaN for those that it lacks."""
-        places = self._picture(hypothesis.arrangement.places)
+        places = self._picture(hypothesis.arrangement.places)[part]
         values = (self._flipped_values if hypothesis.flipped else self._values)[places]
         values[places == ABSENT] = np.nan
-        return values[..., ::-1] if hypothesis.swapped else values
+        values = values[..., ::-1] if hypothesis.swapped else values
+        return self.levels.through(with_bytes_swapped, values) if hypothesis.repacked else values
 
     @cached_property
     def _values(self) -> Array:
@@ -224,7 +266,7 @@ class InputFit:
         return (replace(one, flipped=flip, swapped=swap) for one in hypotheses for flip in flips for swap in swaps)
 
     def _best(self, hypotheses: Iterable[Hypothesis]) -> Hypothesis:
-        return min(hypotheses, key=lambda one: (self._misfit(one) + _NOISE_FLOOR) * _PRICE_OF_A_FAULT**one.faults)
+        return min(hypotheses, key=lambda one: (self._misfit(one) + limits.NOISE_FLOOR) * limits.PRICE_OF_A_FAULT**one.faults)
 
     def _usable(self, values: Array) -> Array:
         """End codes may have been clamped, so they say nothing about the line."""
@@ -233,13 +275,14 @@ class InputFit:
         low, high = self.tensor.quantization.limits(self.tensor.dtype)
         margin = self.tensor.quantization.scale / 2
         inside = (values > low + margin) & (values < high - margin)
-        return np.asarray(inside if inside.mean() > 0.02 else np.isfinite(values))
+        return np.asarray(inside if inside.mean() > limits.FEWEST_UNCLAMPED else np.isfinite(values))
 
     def _channels(self, hypothesis: Hypothesis) -> Iterator[tuple[Array, Array]]:
         """Expected and sent values where both are known, thinned to a few thousand."""
-        expected = hypothesis.resizing.values if hypothesis.resizing else self.expected
-        thin = np.s_[:: max(expected.shape[0] // (48 if self.slot else 4096), 1), :: max(expected.shape[1] // 48, 1)]
-        expected, values = expected[thin], self.arranged(hypothesis)[thin]
+        expected = hypothesis.rendering.values if hypothesis.rendering else self.expected
+        rows = _THINNED_SIDE if self.slot else _THINNED_LENGTH
+        thin = np.s_[:: max(expected.shape[0] // rows, 1), :: max(expected.shape[1] // _THINNED_SIDE, 1)]
+        expected, values = expected[thin], self.arranged(hypothesis, thin)
         usable = self._usable(values) & np.isfinite(expected)
         for channel in range(expected.shape[2]):
             known = usable[..., channel]
@@ -248,6 +291,6 @@ class InputFit:
     def _misfit(self, hypothesis: Hypothesis) -> float:
         misfits = []
         for x, y in self._channels(hypothesis):
-            spread = float(x.var() * y.var()) if x.size >= _FEWEST_VALUES else 0.0
+            spread = float(x.var() * y.var()) if x.size >= limits.FEWEST_TO_FIT else 0.0
             misfits.append(1 - float(np.mean((x - x.mean()) * (y - y.mean()))) ** 2 / spread if spread else 1.0)
         return max(float(np.mean(misfits)), 0.0)

@@ -1,11 +1,12 @@
 """The one judge of a board. Comparison, the three-way table and diagnosis all go by it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from ruyi.engine.analysis.board import conduct
 from ruyi.engine.analysis.board.checks import (
     AS_CODES,
     LayerCheck,
@@ -17,16 +18,21 @@ from ruyi.engine.analysis.board.checks import (
 )
 from ruyi.engine.analysis.board.divergences import Divergence, divergences
 from ruyi.engine.analysis.board.input_fit import InputFit
+from ruyi.engine.analysis.board.misreadings import MISREADINGS
+from ruyi.engine.analysis.board.patterns import pattern_of
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.reordering import reordering
+from ruyi.engine.formats.dumps.packing import Packing
+from ruyi.engine.formats.dumps.trace import DumpedTrace
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.interpreter.trace import ProbedTrace, Trace
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks import Record
 
 REORDERINGS = frozenset({"layout", "stride"})
 
@@ -41,6 +47,11 @@ class Judgement:
     """Those that the board dumped, held against the sample."""
     unequal: Mapping[int, str] = field(default_factory=dict)
     """Tensors of which a probe gave only a checksum, which differs."""
+    packings: Mapping[int, Packing] = field(default_factory=dict)
+    """Tensors whose files had to be unpacked."""
+    overwritten: conduct.Overwritten | None = None
+    stale: Mapping[int, str] = field(default_factory=dict)
+    """Tensors that began with an old state, and what shows it."""
 
     @property
     def sent(self) -> InputFit | None:
@@ -50,14 +61,47 @@ class Judgement:
     @cached_property
     def divergences(self) -> list[Divergence]:
         spoilt = frozenset(fit.index for fit in self.inputs if not fit.agrees)
-        return divergences(self.graph, self.layers.checks, spoilt)
+        found = divergences(self.graph, self.layers.checks, spoilt)
+        return [
+            Divergence(one.check, "stale-state", self.stale[one.check.index]) if one.check.index in self.stale else one
+            for one in found
+        ]
+
+    @property
+    def padded_outputs(self) -> list[int]:
+        return [index for index in self.graph.outputs if index in self.packings and self.packings[index].is_padded]
 
     @cached_property
     def faults(self) -> Mapping[int, LayerVerdict]:
         """By tensor: where the board differs by more than rounding, and how."""
         found = {fit.index: _input_verdict(fit) for fit in self.inputs if fit.matters}
         found |= {tensor: LayerVerdict("error", reason) for tensor, reason in self.unequal.items()}
+        reused = LayerVerdict("warning", phrase("it was dumped after its memory had been reused"))
+        found |= dict.fromkeys(self.overwritten.tensors if self.overwritten else (), reused)
         return found | {one.check.index: self._layer_verdict(one) for one in self.divergences if one.matters}
+
+    def marked(self, record: Record) -> Record:
+        """A result can be near enough on one sample although the board is fed, run or read wrongly."""
+        names = [tensor.name for tensor in self.graph.tensors]
+        for one in self.divergences:
+            if one.cause in MISREADINGS and one.check.index in self.graph.outputs:
+                clause = phrase("the output '{0}' {1}", names[one.check.index], one.description)
+                return replace(record, fault=record.fault or clause)
+        doubts = [
+            phrase("the output '{0}' is right only if its reader skips the padding", names[index])
+            for index in self.padded_outputs
+        ]
+        if self.overwritten and self.overwritten.witness is None:
+            doubts.append(phrase("the tensors were dumped after their memory had been reused"))
+        return replace(record, doubt=record.doubt or next(iter(doubts), ""))
+
+    @property
+    def doubt(self) -> str:
+        """Why a result that agrees is no all-clear."""
+        if any(fit.matters for fit in self.inputs):
+            return phrase("the board was given another input, and these samples cannot tell what that costs")
+        wrong = any(one.matters and one.cause in {"stale-state", "target-kernel"} for one in self.divergences)
+        return phrase("the board computes a layer wrongly, and these samples do not show what that costs") * wrong
 
     def is_reordered(self, tensor: int) -> bool:
         """The tensor holds the right values, in other places."""
@@ -74,6 +118,8 @@ class Judgement:
         reason = phrase("it gives other values ({0})", _size(check))
         if divergence.description:
             reason = phrase("it {0}", divergence.description)
+        elif pattern := pattern_of(check):
+            reason = phrase("{0}: {1}", reason, pattern)
         if graph.nodes:
             reason = phrase("fed the same input, {0}", reason)
         if (layers := count_layers(graph, check.span)) > 1:
@@ -82,29 +128,83 @@ class Judgement:
         if unknown := [index for index in check.span.sources if index in graph.inputs and index not in dumped]:
             name = graph.tensors[unknown[0]].name
             reason += phrase(", unless the board's '{0}', which it did not dump, is another", name)
-        return LayerVerdict("warning" if divergence.truncates else "error", reason)
+        return LayerVerdict("warning" if divergence.truncates or divergence.cause == "calibration-range" else "error", reason)
 
 
 def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus | None) -> Judgement:
     """`dump` is over the simulation's graph, and was made from `stimulus` where that is known."""
-    model, values = simulation.model, dict(dump.arrays)
+    graph, values = simulation.model.graph, dict(dump.arrays)
     stimulus = None if isinstance(dump, ProbedTrace) and dump.on_noise else stimulus
-    wanted: dict[int, Array] = {}
-    inputs = []
-    for index, array in zip(model.graph.inputs, stimulus.inputs(model) if stimulus else (), strict=False):
-        tensor = model.graph.tensors[index]
-        wanted[index] = np.ascontiguousarray(tensor.from_source(array))
-        if index in values:
-            inputs.append(InputFit(tensor, index, _buffer(tensor.to_source(values[index])), array, stimulus))
-    layers = check_layers(simulation, wanted | values)
-    if layers.recoded == AS_CODES and inputs and are_codes(inputs[0].buffer):
+    right = _right_inputs(simulation, stimulus)
+    wanted = {fit.index: np.ascontiguousarray(fit.tensor.from_source(fit.wanted)) for fit in right}
+    if stimulus is not None and conduct.keeps_state(graph, range(len(graph.nodes))):
+        simulation.run(stimulus)  # A layer that runs alone starts from the state that it had in the last run.
+    layers = check_layers(simulation, wanted | values, dump)
+    inputs = tuple(
+        replace(fit, buffer=_buffer(fit.tensor.to_source(layers.values.get(fit.index, values[fit.index]))))
+        for fit in right
+        if fit.index in values
+    )
+    packings = dump.packings if isinstance(dump, DumpedTrace) else {}
+    if layers.recoded == AS_CODES and inputs and are_codes(_buffer(values[inputs[0].index])):
         # Among quantized values, the input is quantized too, and no sign of a wrong scale.
-        return Judgement(model.graph, check_layers(simulation, values | wanted))
+        return Judgement(graph, check_layers(simulation, values | wanted), packings=packings)
     unequal = dump.unequal if isinstance(dump, ProbedTrace) else {}
     # What follows such a layer had an input that nobody knows, and cannot be judged.
-    blind = {model.graph.producers[tensor] for tensor in unequal}
+    blind = {graph.producers[tensor] for tensor in unequal}
     layers = replace(layers, checks=[check for check in layers.checks if blind.isdisjoint(check.span.nodes)])
-    return Judgement(model.graph, layers, tuple(inputs), unequal)
+    found = Judgement(graph, layers, inputs, unequal, packings)
+    return _with_conduct(found, simulation, dump, right)
+
+
+def _right_inputs(simulation: InterpreterRunner, stimulus: Stimulus | None) -> list[InputFit]:
+    model = simulation.model
+    if stimulus is None:
+        return []
+    arrays, slots = stimulus.inputs(model), stimulus.wiring.slots(model)
+    found = []
+    for index, tensor, array, slot in zip(model.graph.inputs, model.inputs, arrays, slots, strict=True):
+        is_state = slot in stimulus.wiring.links or (len(arrays) > 1 and not tensor.to_real(array).any())
+        found.append(InputFit(tensor, index, _buffer(array), array, stimulus, is_state=is_state))
+    return found
+
+
+def _with_conduct(found: Judgement, simulation: InterpreterRunner, dump: Trace, right: Sequence[InputFit]) -> Judgement:
+    """How the board was run and read is ruled out before a kernel is blamed."""
+    graph, layers = found.graph, found.layers
+    blamed = [one.check for one in found.divergences if one.cause in {"target-kernel", "fp16-overflow"}]
+    is_strange = any(fit.matters and fit.is_unexplained for fit in found.inputs)
+    if not blamed and not is_strange:
+        return found
+    if isinstance(dump, DumpedTrace) and (reused := _overwritten(found, simulation, dump, right)):
+        return reused
+    given = [fit.wanted for fit in right]
+    stale = {check.index: words for check in blamed if (words := conduct.stale_state(simulation, check, given))}
+    unseen = [fit for fit in right if blamed and fit.index in blamed[0].span.sources and fit.index not in dump.arrays]
+    for fit in unseen if not stale else ():
+        if fit.is_state and (words := conduct.other_state(simulation, blamed[0], fit)):
+            stale = {check.index: words for check in blamed if fit.index in check.span.sources}
+        elif sent := conduct.other_input(simulation, blamed[0], layers.values, fit):
+            values = {**layers.values, fit.index: np.ascontiguousarray(fit.tensor.from_source(sent.as_read))}
+            return replace(found, layers=check_layers(simulation, values, dump), inputs=(*found.inputs, sent))
+    return replace(found, stale=stale) if stale else found
+
+
+def _overwritten(
+    found: Judgement, simulation: InterpreterRunner, dump: Trace, right: Sequence[InputFit]
+) -> Judgement | None:
+    stimulus, layers = right[0].stimulus if right else None, found.layers
+    whole = simulation.run(stimulus).arrays if stimulus else {}
+    wrong = [one.check for check in layers.checks for one in divergences(found.graph, [check]) if one.matters]
+    dumped = {index: layers.values[index] for index in dump.arrays if index in layers.values}
+    if (reused := conduct.overwritten(found.graph, wrong, dumped, whole)) is None:
+        return None
+    kept = {index: array for index, array in layers.values.items() if index not in reused.tensors}
+    if reused.witness is None:
+        layers = replace(layers, checks=[check for check in layers.checks if check not in wrong])
+    else:
+        layers = check_layers(simulation, {index: whole[index] for index in found.graph.inputs} | kept, dump)
+    return replace(found, layers=layers, inputs=tuple(f for f in found.inputs if f.index in kept), overwritten=reused)
 
 
 def judge_dumps(comparator: Comparator, reference: Trace, dump: Trace) -> Judgement:
@@ -123,7 +223,9 @@ def _buffer(array: Array) -> Array:
 
 
 def _input_verdict(fit: InputFit) -> LayerVerdict:
-    if (arrangement := fit.hypothesis.arrangement).cause:
+    if fit.is_state:
+        return LayerVerdict("error", phrase("it holds another state than the sample's, so it may not have been reset"))
+    if (arrangement := fit.hypothesis.arrangement).cause in REORDERINGS:
         return LayerVerdict("warning", phrase("a layout difference: it is {0}", arrangement.description))
     return LayerVerdict(
         "error", phrase("it was given another input ({0:.1f} dB): check its preprocessing", fit.sqnr_db)

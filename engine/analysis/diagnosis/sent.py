@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ruyi.engine.formats.dumps.entries import npy_entry
+from ruyi.engine.formats.dumps.readings import are_floats
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.support.errors import RuyiError
@@ -40,8 +41,6 @@ def _from_bytes(data: bytes, tensor: Tensor) -> Array:
     if tensor.dtype.kind == "f" and len(data) < tensor.nbytes:
         return viewed(np.dtype(np.float16 if len(data) == 2 * tensor.size else np.uint8))
     if tensor.dtype.kind != "f" and len(data) == 4 * tensor.size:
-        with np.errstate(invalid="ignore"):
-            sizes = np.abs(floats := viewed(np.dtype(np.float32)))
-            if np.all((sizes == 0) | ((sizes > 1e-12) & (sizes < 1e6))):
-                return floats
+        floats = viewed(np.dtype(np.float32))
+        return floats if are_floats(floats) else viewed(tensor.dtype)
     return viewed(tensor.dtype)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ruyi.engine.formats.dumps.index import Listed
+from ruyi.engine.formats.dumps.trace import ToolRange
 from ruyi.engine.formats.inputs.array_files import AnyArray, open_numpy
 from ruyi.engine.formats.nnie.dot import DotLayer
 from ruyi.engine.formats.nnie.values import BlobName, count_values, encoding_of, read_values
@@ -40,6 +41,12 @@ class Entry:
     untyped: bool = False
     """Bytes whose type is only a guess."""
     role: str = ""
+    by_a_tool: bool = False
+    """It is named by a toolchain that adds tensors of its own, so one that the model lacks is no mistake."""
+    any_layout: bool = False
+    """Its toolchain writes channels first or last, and does not say which."""
+    channels_last: bool = False
+    ranges: tuple[ToolRange, ...] = ()
 
     def load(self) -> Array:
         """As `tensor` describes it, in the engine's layout."""

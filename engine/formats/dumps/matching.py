@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from ruyi.engine.formats.dumps.entries import Entry
-from ruyi.engine.formats.inputs.stimulus import fit_shape
-from ruyi.engine.formats.nnie.naming import comparable, filed_blobs, planar_axes
-from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.formats.dumps.readings import fits_tightly, readings_of
+from ruyi.engine.formats.dumps.trace import Contents, DumpedTrace
+from ruyi.engine.formats.nnie.naming import comparable, filed_blobs
+from ruyi.engine.graph import Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 
 _REPORT_NODE = re.compile(r"_report_\d+_\d+$")
 _COUNTER = re.compile(r"^\d+_+")
 _TENSOR_NUMBER = re.compile(r"(?:tensor|t)[_-]?(\d{1,9})")
+_OP_TYPE = re.compile(r"_[A-Z][A-Za-z0-9]*$")
+"""tpu-mlir puts it after each name."""
+_WHOLE = "Check that the dump is whole and of this model."
 
 
-def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem]) -> ArrayStore:
-    names = _Names(graph)
+def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem]) -> DumpedTrace:
+    names = _Names(graph, entries)
     matched: dict[int, Entry] = {}
     nameless: list[Entry] = []
     coded_inputs = 0
@@ -30,40 +33,56 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
             coded_inputs += 1
         elif index is None:
             nameless.append(entry)
-        elif fault := _misfit(entry, graph.tensors[index]):
-            problems.append(Problem("error", fault, "Check that the dump is whole and of this model.", entry.path))
+        elif not (fits_tightly(entry, graph.tensors[index]) or readings_of(entry, graph, graph.tensors[index])):
+            problems.append(Problem("error", _misfit(entry, graph.tensors[index]), _WHOLE, entry.path))
         elif matched.setdefault(index, entry) is not entry and not _REPORT_NODE.search(entry.tensor.name):
             message = f"not used: {matched[index].path.name} also holds '{graph.tensors[index].name}'"
             problems.append(Problem("warning", message, path=entry.path, cause="unmatched-file"))
     if coded_inputs:
         message = f"{coded_inputs} files hold a layer's input as the engine codes it, which this model does not keep"
         problems.append(Problem("note", message, "Open the folder by itself to see them.", entries[0].path.parent))
+    matched |= _of_the_nameless(nameless, graph, set(matched), problems)
+    readings = {index: readings_of(entry, graph, graph.tensors[index]) for index, entry in matched.items()}
+    if any(way.packing and way.packing.in_blocks for ways in readings.values() for way in ways):
+        readings = {at: readings_of(entry, graph, graph.tensors[at], native=True) for at, entry in matched.items()}
+    padded = [index for index, (first, *_) in readings.items() if first.packing and first.packing.is_padded]
+    if padded:
+        message = phrase("{0} of its tensors are larger than the model's, and are read as padded", len(padded))
+        problems.append(Problem("note", message, path=matched[padded[0]].path.parent, cause="padded-dump"))
+    return DumpedTrace(graph, Contents(readings, {index: entry.ranges for index, entry in matched.items()}))
+
+
+def _of_the_nameless(entries: list[Entry], graph: Graph, taken: set[int], problems: list[Problem]) -> dict[int, Entry]:
+    if made_up := [entry for entry in entries if entry.by_a_tool]:
+        message = phrase(
+            "{0} tensors, such as '{1}', are not in the model and are left out", len(made_up), made_up[0].tensor.name
+        )
+        problems.append(Problem("note" if taken else "error", message, "" if taken else _WHOLE, made_up[0].path))
+        entries = [entry for entry in entries if not entry.by_a_tool]
     # Where the files go by the model's names, one with another name is of a layer that the model lacks.
-    guessed = _by_order(nameless, graph, set(matched)) if len(nameless) > len(matched) else {}
+    guessed = _by_order(entries, graph, taken) if len(entries) > len(taken) else {}
     if guessed:
         message = f"{len(guessed)} files were paired with layers by their order and size alone"
         hint = "Name them after their tensors, or put the mapper's cnn_net_tree.dot beside them."
-        problems.append(Problem("note", message, hint, nameless[0].path.parent, cause="paired-by-order"))
-    used = {entry.path for entry in guessed.values()}
+        problems.append(Problem("note", message, hint, entries[0].path.parent, cause="paired-by-order"))
+    used = set(map(id, guessed.values()))
     problems += [
         Problem("warning", "it matches no tensor of the model", path=entry.path, cause="unmatched-file")
-        for entry in nameless
-        if entry.path not in used
+        for entry in entries
+        if id(entry) not in used
     ]
-    arrays = ArrayStore()
-    for index, entry in (matched | guessed).items():
-        arrays.defer(index, partial(_load_as, entry, graph, graph.tensors[index]))
-    return arrays
+    return guessed
 
 
 class _Names:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, entries: Sequence[Entry]) -> None:
         self._graph = graph
         computed = {name: index for name, index in graph.names.items() if index not in graph.constants}
         origins = {tensor.origin: index for index, tensor in enumerate(graph.tensors) if tensor.origin}
         self._exact = {name: index for name, index in origins.items() if index not in graph.constants} | computed
         self._loose = {comparable(name): index for name, index in self._exact.items()}
-        self._filed = {(comparable(blob.layer), blob.slot): blob.tensor for blob in filed_blobs(graph)}
+        apart = {comparable(entry.blob.layer) for entry in entries if entry.blob and entry.blob.side == "output"}
+        self._filed = {(comparable(blob.layer), blob.slot): blob.tensor for blob in filed_blobs(graph, apart)}
         self._layers = {comparable(layer.name) for layer in layers_of(graph).layers}
         self._read_inputs = {
             (comparable(layer.name), slot): index
@@ -93,21 +112,19 @@ class _Names:
         for spelling in (comparable(entry.path.stem), name, _COUNTER.sub("", name)):
             if spelling in self._loose:
                 return self._loose[spelling]
+        if entry.path.suffix == ".npz" and (bare := _OP_TYPE.sub("", name)) in self._loose:
+            return self._loose[bare]
         numbered = _TENSOR_NUMBER.fullmatch(name)
         if numbered and int(numbered[1]) < len(self._graph.tensors) and int(numbered[1]) not in self._graph.constants:
             return int(numbered[1])
         return None
 
 
-def _misfit(entry: Entry, tensor: Tensor) -> str | None:
+def _misfit(entry: Entry, tensor: Tensor) -> str:
     wanted = f"'{tensor.name}' ({tensor.describe()})"
     if entry.untyped:
-        if entry.tensor.nbytes in {tensor.nbytes, 4 * tensor.size}:
-            return None
         return f"it ends at byte {entry.tensor.nbytes:,}, but {wanted} takes {tensor.nbytes:,}"
-    if entry.tensor.size != tensor.size:
-        return f"it holds {entry.tensor.size:,} values, but {wanted} has {tensor.size:,}"
-    return None
+    return f"it holds {entry.tensor.size:,} values, but {wanted} has {tensor.size:,}"
 
 
 def _by_order(entries: Sequence[Entry], graph: Graph, taken: set[int]) -> dict[int, Entry]:
@@ -130,31 +147,9 @@ def _by_order(entries: Sequence[Entry], graph: Graph, taken: set[int]) -> dict[i
     while row and column:
         if best[row, column] == best[row - 1, column]:
             row -= 1
-        elif _misfit(entries[row - 1], graph.tensors[order[column - 1]]):
+        elif not fits_tightly(entries[row - 1], graph.tensors[order[column - 1]]):
             column -= 1
         else:
             row, column = row - 1, column - 1
             pairs[order[column]] = entries[row]
     return pairs
-
-
-def _load_as(entry: Entry, graph: Graph, tensor: Tensor) -> Array:
-    """The file's values as the model's tensor stores them."""
-    held, values = entry.tensor, entry.load()
-    if entry.untyped:
-        dtype = tensor.dtype if held.nbytes == tensor.nbytes else np.dtype(np.float32)
-        values = values.reshape(-1).view(dtype)
-    if held.quantization is not None:
-        if not (held.dtype == tensor.dtype and held.quantization.same_as(tensor.quantization)):
-            values = tensor.from_real(held.to_real(values))
-    elif values.dtype.kind in "iu" and tensor.dtype.kind in "iu":
-        values = values.astype(tensor.dtype, copy=False)
-    elif values.dtype != tensor.dtype:
-        values = tensor.from_real(values)
-    if entry.model_name and values.shape == tensor.shape:
-        return values
-    values = held.to_source(values)
-    axes = planar_axes(graph, tensor) if entry.blob else tensor.source_axes or tuple(range(len(tensor.shape)))
-    shape = tuple(tensor.shape[axis] for axis in axes)
-    fitted = fit_shape(values, shape)
-    return np.asarray((values.reshape(shape) if fitted is None else fitted).transpose(np.argsort(axes)), order="C")

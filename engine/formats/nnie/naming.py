@@ -1,6 +1,7 @@
 """How the vendor's tools name and lay out a graph's tensors in their dumps."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 from ruyi.engine.graph import NCHW, Graph, Shape, Tensor
@@ -21,20 +22,24 @@ def comparable(name: str) -> str:
     return re.sub(r"\W", "_", name)
 
 
-def filed_blobs(graph: Graph) -> list[FiledBlob]:
-    """In running order. An in-place layer has no entry: its result is filed under the layer that it overwrites."""
+def filed_blobs(graph: Graph, apart: Container[str] = ()) -> list[FiledBlob]:
+    """In running order. An in-place layer has no entry: its result is filed under the layer that it overwrites.
+
+    Layers whose `comparable` name is in `apart` have one all the same.
+    """
     filed = {index: FiledBlob(index, graph.tensors[index].name) for index in graph.inputs}
     for layer in layers_of(graph).layers:
-        sources = graph.nodes[layer.node].sources
+        name = next(iter(graph.nodes[layer.node].sources), layer.name)
         for slot, index in enumerate(layer.outputs):
             if graph.tensors[index].internal:
                 continue
             read = layer.inputs[0] if layer.inputs else -1
-            if read in filed and read not in graph.inputs and same_blob(graph.tensors[read], graph.tensors[index]):
+            merges = read in filed and read not in graph.inputs and comparable(name) not in apart
+            if merges and same_blob(graph.tensors[read], graph.tensors[index]):
                 overwritten = filed.pop(read)
                 filed[index] = FiledBlob(index, overwritten.layer, overwritten.slot)
             else:
-                filed[index] = FiledBlob(index, sources[0] if sources else layer.name, slot)
+                filed[index] = FiledBlob(index, name, slot)
     return list(filed.values())
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.board.checks import FP16_LIMIT, node_reach
+from ruyi.engine.analysis.board.checks import node_reach
+from ruyi.engine.analysis.board.limits import FP16_LIMIT
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
