@@ -107,6 +107,8 @@ def judge(
     verdict = _measured(task, records)
     if labelled is not None:
         verdict = _with_labels(verdict, labelled)
+    if verdict.status == "sound":
+        doubts = [*doubts, *(record.caveat for record in records if record.caveat)]
     if doubts:
         return replace(verdict, status="inconclusive", summary=_sentence("inconclusive", doubts[0]))
     if misread:

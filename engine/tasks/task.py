@@ -55,6 +55,8 @@ class Record:
     """Why an application cannot use the candidate's result, however near it is."""
     doubt: str = ""
     """Why the two results could not be held against each other."""
+    caveat: str = ""
+    """Why results that agree are no all-clear."""
 
 
 class Task(ABC):

@@ -79,10 +79,11 @@ def turned(shape: Shape, rows: int) -> Iterator[Arrangement]:
         )
 
 
-def channel_orders(shape: Shape, axis: int) -> Iterator[Arrangement]:
+def channel_orders(shape: Shape, axis: int, *, is_picture: bool) -> Iterator[Arrangement]:
     """Of a few channels, such as a sensor's axes."""
     if 1 < shape[axis] <= _MOST_PERMUTED_CHANNELS:
-        for order in list(itertools.permutations(range(shape[axis])))[1:]:
+        # Reversed colours are tried beside every other arrangement.
+        for order in list(itertools.permutations(range(shape[axis])))[1 : -1 if is_picture else None]:
             words = phrase("with its channels in the order {0}", ", ".join(map(str, order)))
             yield Arrangement("channel-order", words, plain(shape).places.take(np.argsort(order), axis))
 
@@ -133,7 +134,9 @@ def strides(expected: Array, buffer: Array) -> Iterator[Arrangement]:
 
 def _pitches(expected: Array, buffer: Array, length: int, pixel: int) -> list[int]:
     aligned = {-(-length // (unit * size)) * unit * size for size in ALIGNMENTS for unit in {1, pixel}}
-    found = {pitch for pitch in aligned if pitch <= max(2 * length, max(BLOCKS))} | {buffer.size * length // expected.size}
+    found = {pitch for pitch in aligned if pitch <= max(2 * length, max(BLOCKS))} | {
+        buffer.size * length // expected.size
+    }
     if length >= limits.FEW_VALUES:
         # Any other padding shows in where the next few rows begin, whichever side has it.
         found |= {_likeliest_pitch(expected, buffer, length), _likeliest_pitch(buffer, expected, length)}

@@ -42,7 +42,7 @@ class LayerCheck:
     drift_db: float = math.inf
     """How well two sound runtimes agree on it, where several layers lie between it and the dumped tensors."""
     written: Array | None = None
-    """Of a quantized tensor: the floats in its file, where storing them would change them."""
+    """Of a quantized tensor: the floats that its file holds."""
     tool_range: ToolRange | None = None
 
     @cached_property
@@ -51,7 +51,15 @@ class LayerCheck:
 
     @cached_property
     def values(self) -> Array:
-        return self.tensor.to_real(self.actual) if self.written is None else self.written
+        return self.written if self.written is not None and self.is_out_of_range else self.tensor.to_real(self.actual)
+
+    @cached_property
+    def is_out_of_range(self) -> bool:
+        """Its file holds values that the tensor cannot."""
+        if self.written is None or not self.step:
+            return False
+        with np.errstate(all="ignore"):
+            return not np.all(np.abs(self.written - self.tensor.to_real(self.actual)) <= self.step)
 
     @cached_property
     def error(self) -> Array:
@@ -103,16 +111,14 @@ def check_layers(simulation: InterpreterRunner, values: Mapping[int, Array], dum
         # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare integers.
         again = _checked(simulation, values, other, recode=True)
         words = phrase("with the top bit of its bytes flipped") if simulation.model.is_quantized else AS_CODES
-        if _hopeless(again) < limits.RECODED_LEFT * wrong:
+        unchecked = len(board.checks) - len(again.checks)
+        if _hopeless(again) + unchecked < limits.RECODED_LEFT * wrong:
             return replace(again, recoded=words)
     return replace(board, checks=[_as_filed(check, files) for check in board.checks]) if files else board
 
 
 def _as_filed(check: LayerCheck, dump: DumpedTrace) -> LayerCheck:
-    written = dump.written(check.index)
-    with np.errstate(all="ignore"):
-        is_lost = written is not None and check.step and not np.all(np.abs(written - check.values) <= check.step)
-    return replace(check, written=written if is_lost else None, tool_range=dump.range_of(check.index))
+    return replace(check, written=dump.written(check.index), tool_range=dump.range_of(check.index))
 
 
 def _stored_as_floats(dump: DumpedTrace, values: Mapping[int, Array]) -> dict[int, Array]:
@@ -179,6 +185,17 @@ def _fitted(codes: Array, real: Array) -> Array:
     if not x.size or not x.var():
         return np.full_like(codes, y.mean() if y.size else 0)
     return np.asarray((codes - x.mean()) * (np.mean((x - x.mean()) * y) / x.var()) + y.mean(), codes.dtype)
+
+
+def board_step(check: LayerCheck) -> float:
+    """The step of a quantized board's values for a float tensor; 0 if they show none."""
+    if check.tool_range is not None:
+        return check.tool_range.step
+    levels = np.unique(check.values)
+    if not 1 < levels.size <= limits.LEVELS or check.values.size < 2 * levels.size:
+        return 0.0
+    steps = np.diff(levels) / (step := float(np.diff(levels).min()))
+    return step if np.mean(np.abs(steps - np.rint(steps)) < limits.ALIKE) >= limits.CONFINED else 0.0
 
 
 def count_layers(graph: Graph, span: Span) -> int:

@@ -68,6 +68,11 @@ def overwritten(
     suspects = {tensor for check in wrong for tensor in (check.index, *check.span.sources)}
     searched = spoilt if witness is not None else [index for index in sqnrs if index in suspects]
     copies = list(_copies(graph, searched[:_MOST_SEARCHED], list(sqnrs), dumped))
+    spoilt += [
+        index
+        for index in graph.inputs
+        if witness is not None and limits.LOSSY_DB <= sqnrs.get(index, np.inf) < limits.SAME_DB
+    ]
     if witness is not None and (copies or len(spoilt) >= limits.FEWEST_OVERWRITTEN):
         return Overwritten(tuple(spoilt), witness, next(iter(copies), None))
     if len(copies) >= limits.FEWEST_OVERWRITTEN:
@@ -120,7 +125,9 @@ def stale_state(simulation: InterpreterRunner, check: LayerCheck, inputs: Sequen
     if not ends_there or steps.ndim < 2 or len(steps) < limits.FEWEST_STEPS:
         return phrase("comes from a layer that keeps state, and has too few steps to tell that from a wrong kernel")
     by_step = steps.reshape(len(steps), -1).mean(axis=1)
-    early, late = (float(part.mean()) for part in np.array_split(by_step, limits.FEWEST_STEPS)[:: limits.FEWEST_STEPS - 1])
+    early, late = (
+        float(part.mean()) for part in np.array_split(by_step, limits.FEWEST_STEPS)[:: limits.FEWEST_STEPS - 1]
+    )
     if min(early, by_step[0] * limits.FADING) < limits.FADING * late:
         return ""
     return phrase(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ruyi.engine.analysis.board import limits
-from ruyi.engine.analysis.board.checks import LayerCheck, count_layers
+from ruyi.engine.analysis.board.checks import LayerCheck, board_step, count_layers
 from ruyi.engine.analysis.board.misreadings import misreadings
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.graph import Graph
@@ -15,7 +15,6 @@ from ruyi.engine.graph.traits import CONVERSIONS, FIXED_RANGE, WEIGHTED
 from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.phrases import phrase
 
-_LEVELS = 256
 _EXACT_DB = 200
 
 
@@ -32,13 +31,16 @@ class Divergence:
     def matters(self) -> bool:
         return self.cause != "rounding" or self.truncates
 
+    @property
+    def is_doubtful(self) -> bool:
+        """It passes for rounding that has grown, but is far more than two sound runtimes differ by."""
+        is_large = self.check.sqnr_db < min(limits.RESTORED_DB, self.check.drift_db - limits.BETTER_DB)
+        return self.cause == "rounding" and self.check.steps > limits.ROUNDING_STEPS and is_large
+
 
 def divergences(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[int] = frozenset()) -> list[Divergence]:
     """In running order. What follows from a divergence, or from a `spoilt` input, is left out unless it is the same."""
-    stepless = [check.sqnr_db for check in checks if not check.step and _computes(graph, check.span)]
-    # Against a float model, a quantized board is only as good as its other layers show.
-    usual = float(np.median(np.minimum(stepless or [0], _EXACT_DB)))
-    limit = float(np.clip(usual - limits.BELOW_THE_OTHERS_DB, limits.LOSSY_DB, limits.FLOAT_DB))
+    limit = _limit(graph, checks)
     found: list[Divergence] = []
     causes = dict.fromkeys(spoilt, "input")
     for check in checks:
@@ -58,11 +60,25 @@ def divergences(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[in
     return found
 
 
+def _limit(graph: Graph, checks: Sequence[LayerCheck]) -> float:
+    """The SQNR of a sound layer. Against a float model, a quantized board is only as good as its other layers show."""
+    stepless = [check for check in checks if not check.step]
+    shown = [min(check.sqnr_db, _EXACT_DB) for check in stepless if _computes(graph, check.span)]
+    is_alone = bool(graph.nodes) and sum(count_layers(graph, check.span) for check in stepless) <= 1
+    if is_alone and not any(board_step(check) or check.values.size < limits.FEW_VALUES for check in stepless):
+        return limits.RESTORED_DB if shown else limits.SAME_DB
+    usual = float(np.median(shown or [0]))
+    return float(np.clip(usual - limits.BELOW_THE_OTHERS_DB, limits.LOSSY_DB, limits.FLOAT_DB))
+
+
 def _judge(graph: Graph, check: LayerCheck, limit: float, others: Sequence[LayerCheck]) -> Divergence | None:
     is_finite, layers = np.isfinite(check.values).all(), count_layers(graph, check.span)
-    if is_finite and check.step and _is_rounding(graph, check):
-        biased = check.differing > limits.BIASED_SHARE and check.values.size >= limits.FEWEST_FOR_A_SHARE
-        return Divergence(check, "rounding", truncates=biased and layers == 1)
+    biased = check.differing > limits.BIASED_SHARE and check.values.size >= limits.FEWEST_FOR_A_SHARE
+    rounding = Divergence(check, "rounding", truncates=biased and layers == 1)
+    is_rounding = is_finite and check.step and _is_rounding(graph, check)
+    # A small zero point that is left out moves every value by as little as rounding moves a few.
+    if is_rounding and not (biased and check.written is not None and check.differing > limits.CONFINED):
+        return rounding
     if is_finite and not check.step:
         if check.tensor.dtype.kind == "f" and check.reach > limits.FP16_LIMIT and _looks_overflowed(check):
             return Divergence(check, "fp16-overflow")
@@ -73,20 +89,25 @@ def _judge(graph: Graph, check: LayerCheck, limit: float, others: Sequence[Layer
         if _within_noise(used, limits.HOPELESS_DB if is_loose else limit):
             return None
     wanted = max(min(limit, limits.RESTORED_DB), check.sqnr_db + limits.BETTER_DB)
-    for misreading in misreadings(graph, check, others):
-        known = np.isfinite(misreading.values)
-        tried = Noise.of([check.expected[known]], [misreading.values[known]])
-        if (is_finite or known.all()) and tried.signal.any() and tried.sqnr_db >= wanted:
-            return Divergence(check, misreading.cause, misreading.description)
-    return Divergence(check, "target-kernel" if is_finite or not np.isfinite(check.expected).all() else "fp16-overflow")
+    with np.errstate(all="ignore"):
+        for misreading in misreadings(graph, check, others):
+            known = np.isfinite(misreading.values)
+            tried = Noise.of([check.expected[known]], [misreading.values[known]])
+            if (is_finite or known.all()) and tried.signal.any() and tried.sqnr_db >= wanted:
+                return Divergence(check, misreading.cause, misreading.description)
+    if is_rounding:
+        return rounding
+    if not is_finite:
+        return Divergence(check, "fp16-overflow" if np.isfinite(check.expected).all() else "target-kernel")
+    # Differences of one step grow on their way through layers that were not dumped.
+    drifted = layers > 1 and check.sqnr_db >= min(limits.LOSSY_DB, check.drift_db - limits.DRIFT_MARGIN_DB)
+    return Divergence(check, "rounding" if check.step and drifted and not check.is_out_of_range else "target-kernel")
 
 
 def _is_rounding(graph: Graph, check: LayerCheck) -> bool:
-    layers = count_layers(graph, check.span)
-    alone = layers and all(graph.nodes[node].op in {*WEIGHTED, *CONVERSIONS} for node in check.span.nodes)
-    # Differences of one step grow on their way through layers that were not dumped.
-    drifted = layers > 1 and check.sqnr_db >= min(limits.LOSSY_DB, check.drift_db - limits.DRIFT_MARGIN_DB)
-    return check.steps <= (1 if alone else limits.ROUNDING_STEPS) or (drifted and check.written is None)
+    ops = {graph.nodes[node].op for node in check.span.nodes}
+    is_alone = count_layers(graph, check.span) and ops <= {*WEIGHTED, *CONVERSIONS}
+    return check.steps <= (1 if is_alone else limits.ROUNDING_STEPS)
 
 
 def _looks_overflowed(check: LayerCheck) -> bool:
@@ -105,16 +126,6 @@ def _as_used(graph: Graph, check: LayerCheck) -> LayerCheck:
     return replace(check, simulated=np.clip(check.simulated, low, high), actual=np.clip(check.actual, low, high))
 
 
-def board_step(check: LayerCheck) -> float:
-    """The step of a quantized board's values for a float tensor; 0 if they show none."""
-    if check.tool_range is not None:
-        return check.tool_range.step
-    levels = np.unique(check.values)
-    if not 1 < levels.size <= _LEVELS or check.values.size < 2 * levels.size:
-        return 0.0
-    return float(np.diff(levels).min())
-
-
 def _range_fault(graph: Graph, check: LayerCheck, limit: float) -> str:
     """How a quantized board's range fails a float tensor, if that is all that is wrong with it."""
     if check.sqnr_db >= limits.CLIPPED_DB or not (step := board_step(check)):
@@ -127,8 +138,10 @@ def _range_fault(graph: Graph, check: LayerCheck, limit: float) -> str:
     is_noise = np.sqrt(np.mean(inside.error**2)) <= limits.NOISE_STEPS * step
     reach = float(check.expected.min()), float(check.expected.max())
     if inside.sqnr_db >= check.sqnr_db + limits.HOPELESS_DB and (is_noise or inside.sqnr_db >= limit):
-        return phrase("is clipped to {0:.4g} to {1:.4g}, where its values run from {2:.4g} to {3:.4g}", low, high, *reach)
-    on_grid = known is not None or np.unique(check.expected).size > _LEVELS
+        return phrase(
+            "is clipped to {0:.4g} to {1:.4g}, where its values run from {2:.4g} to {3:.4g}", low, high, *reach
+        )
+    on_grid = known is not None or np.unique(check.expected).size > limits.LEVELS
     if on_grid and check.sqnr_db < limits.LOSSY_DB and check.error.max() <= step:
         return phrase("has a step of {0:.4g}, where its values run from {1:.4g} to {2:.4g}", step, *reach)
     return ""
@@ -137,12 +150,12 @@ def _range_fault(graph: Graph, check: LayerCheck, limit: float) -> str:
 def _within_noise(check: LayerCheck, limit: float) -> bool:
     if check.sqnr_db >= limit:
         return True
-    if limit >= limits.FLOAT_DB and check.tool_range is None:
+    if limit >= limits.SAME_DB and check.tool_range is None and (limit >= limits.FLOAT_DB or not board_step(check)):
         return False
     levels, step = np.unique(check.values), board_step(check)
     # A softmax has steps of 1/256, however few of them a sample shows.
     if check.tool_range is None and levels.size <= limits.FEW_VALUES and np.abs(levels).max() <= 1:
-        step = 1 / _LEVELS
+        step = 1 / limits.LEVELS
     if np.sqrt(np.mean(check.error**2)) <= limits.NOISE_STEPS * step:
         return True
     unclipped = replace(check, simulated=check.tensor.from_real(np.clip(check.expected, levels[0], levels[-1])))

@@ -133,7 +133,7 @@ class InputFit:
         if slot:
             yield from arrangements.turned(shape, self._row_axis(slot))
         for axis in range(len(shape)):
-            yield from arrangements.channel_orders(shape, axis)
+            yield from arrangements.channel_orders(shape, axis, is_picture=bool(slot and slot.channels == 3))
 
     @cached_property
     def misstored(self) -> Stored | None:
@@ -146,12 +146,8 @@ class InputFit:
         if self.misstored:
             channels = self.expected.shape[2]
             return np.full(channels, self.misstored.gain), np.full(channels, self.misstored.offset)
-        gains, offsets = [], []
-        for x, y in self._channels(self.hypothesis):
-            fits = x.size >= limits.FEWEST_TO_FIT and x.std() > 0
-            gains.append(float(np.mean((x - x.mean()) * (y - y.mean())) / x.var()) if fits else 1.0)
-            offsets.append(float(y.mean() - gains[-1] * x.mean()) if x.size else 0.0)
-        return np.array(gains), np.array(offsets)
+        lines = list(self._channels(self.hypothesis))
+        return np.array([line.gain for line in lines]), np.array([line.offset for line in lines])
 
     @cached_property
     def misfit(self) -> float:
@@ -266,7 +262,9 @@ class InputFit:
         return (replace(one, flipped=flip, swapped=swap) for one in hypotheses for flip in flips for swap in swaps)
 
     def _best(self, hypotheses: Iterable[Hypothesis]) -> Hypothesis:
-        return min(hypotheses, key=lambda one: (self._misfit(one) + limits.NOISE_FLOOR) * limits.PRICE_OF_A_FAULT**one.faults)
+        return min(
+            hypotheses, key=lambda one: (self._misfit(one) + limits.NOISE_FLOOR) * limits.PRICE_OF_A_FAULT**one.faults
+        )
 
     def _usable(self, values: Array) -> Array:
         """End codes may have been clamped, so they say nothing about the line."""
@@ -277,20 +275,34 @@ class InputFit:
         inside = (values > low + margin) & (values < high - margin)
         return np.asarray(inside if inside.mean() > limits.FEWEST_UNCLAMPED else np.isfinite(values))
 
-    def _channels(self, hypothesis: Hypothesis) -> Iterator[tuple[Array, Array]]:
-        """Expected and sent values where both are known, thinned to a few thousand."""
+    def _channels(self, hypothesis: Hypothesis) -> Iterator["_Line"]:
+        """From expected and sent values where both are known, thinned to a few thousand."""
         expected = hypothesis.rendering.values if hypothesis.rendering else self.expected
         rows = _THINNED_SIDE if self.slot else _THINNED_LENGTH
         thin = np.s_[:: max(expected.shape[0] // rows, 1), :: max(expected.shape[1] // _THINNED_SIDE, 1)]
-        expected, values = expected[thin], self.arranged(hypothesis, thin)
-        usable = self._usable(values) & np.isfinite(expected)
+        expected, values = expected[thin].astype(np.float64), self.arranged(hypothesis, thin).astype(np.float64)
+        known, usable = np.isfinite(expected) & np.isfinite(values), self._usable(values)
         for channel in range(expected.shape[2]):
-            known = usable[..., channel]
-            yield expected[..., channel][known].astype(np.float64), values[..., channel][known].astype(np.float64)
+            at = known[..., channel]
+            yield _Line.through(expected[..., channel][at], values[..., channel][at], usable[..., channel][at])
 
     def _misfit(self, hypothesis: Hypothesis) -> float:
-        misfits = []
-        for x, y in self._channels(hypothesis):
-            spread = float(x.var() * y.var()) if x.size >= limits.FEWEST_TO_FIT else 0.0
-            misfits.append(1 - float(np.mean((x - x.mean()) * (y - y.mean()))) ** 2 / spread if spread else 1.0)
-        return max(float(np.mean(misfits)), 0.0)
+        return float(np.mean([line.misfit for line in self._channels(hypothesis)]))
+
+
+@dataclass(frozen=True)
+class _Line:
+    gain: float
+    offset: float
+    misfit: float
+
+    @classmethod
+    def through(cls, x: Array, y: Array, unclamped: Array) -> "_Line":
+        """Clamped values do not move it, but count against it where it does not reach them."""
+        inner_x, inner_y = x[unclamped], y[unclamped]
+        if inner_x.size < limits.FEWEST_TO_FIT or not inner_x.var():
+            return cls(1.0, float(np.mean(y - x)) if x.size else 0.0, 1.0)
+        gain = float(np.mean((inner_x - inner_x.mean()) * (inner_y - inner_y.mean())) / inner_x.var())
+        offset = float(inner_y.mean() - gain * inner_x.mean())
+        error = np.clip(gain * x + offset, y.min(), y.max()) - y
+        return cls(gain, offset, min(float(np.mean(error**2) / y.var()), 1.0) if y.var() else 1.0)

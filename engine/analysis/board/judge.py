@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ruyi.engine.analysis.board import conduct
+from ruyi.engine.analysis.board import conduct, limits
 from ruyi.engine.analysis.board.checks import (
     AS_CODES,
     LayerCheck,
@@ -76,6 +76,8 @@ class Judgement:
         """By tensor: where the board differs by more than rounding, and how."""
         found = {fit.index: _input_verdict(fit) for fit in self.inputs if fit.matters}
         found |= {tensor: LayerVerdict("error", reason) for tensor, reason in self.unequal.items()}
+        for index in self.padded_outputs:
+            found[index] = LayerVerdict("warning", phrase("it is stored {0}", self.packings[index].words))
         reused = LayerVerdict("warning", phrase("it was dumped after its memory had been reused"))
         found |= dict.fromkeys(self.overwritten.tensors if self.overwritten else (), reused)
         return found | {one.check.index: self._layer_verdict(one) for one in self.divergences if one.matters}
@@ -93,19 +95,20 @@ class Judgement:
         ]
         if self.overwritten and self.overwritten.witness is None:
             doubts.append(phrase("the tensors were dumped after their memory had been reused"))
-        return replace(record, doubt=record.doubt or next(iter(doubts), ""))
+        return replace(record, doubt=record.doubt or next(iter(doubts), ""), caveat=self._caveat)
 
     @property
-    def doubt(self) -> str:
-        """Why a result that agrees is no all-clear."""
+    def _caveat(self) -> str:
         if any(fit.matters for fit in self.inputs):
-            return phrase("the board was given another input, and these samples cannot tell what that costs")
-        wrong = any(one.matters and one.cause in {"stale-state", "target-kernel"} for one in self.divergences)
-        return phrase("the board computes a layer wrongly, and these samples do not show what that costs") * wrong
+            return phrase("the board was given another input, and these samples do not show what that costs")
+        if any(one.cause == "stale-state" for one in self.divergences):
+            return phrase("the board began with an old state, and these samples do not show what that costs")
+        return ""
 
     def is_reordered(self, tensor: int) -> bool:
         """The tensor holds the right values, in other places."""
-        causes = {one.check.index: one.cause for one in self.divergences}
+        causes = dict.fromkeys(self.padded_outputs, "stride")
+        causes |= {one.check.index: one.cause for one in self.divergences if one.matters}
         causes |= {fit.index: fit.hypothesis.arrangement.cause for fit in self.inputs if fit.matters}
         return causes.get(tensor) in REORDERINGS
 
@@ -128,7 +131,9 @@ class Judgement:
         if unknown := [index for index in check.span.sources if index in graph.inputs and index not in dumped]:
             name = graph.tensors[unknown[0]].name
             reason += phrase(", unless the board's '{0}', which it did not dump, is another", name)
-        return LayerVerdict("warning" if divergence.truncates or divergence.cause == "calibration-range" else "error", reason)
+        return LayerVerdict(
+            "warning" if divergence.truncates or divergence.cause == "calibration-range" else "error", reason
+        )
 
 
 def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus | None) -> Judgement:
@@ -171,8 +176,9 @@ def _right_inputs(simulation: InterpreterRunner, stimulus: Stimulus | None) -> l
 
 def _with_conduct(found: Judgement, simulation: InterpreterRunner, dump: Trace, right: Sequence[InputFit]) -> Judgement:
     """How the board was run and read is ruled out before a kernel is blamed."""
-    graph, layers = found.graph, found.layers
-    blamed = [one.check for one in found.divergences if one.cause in {"target-kernel", "fp16-overflow"}]
+    layers = found.layers
+    wrong = (one for one in found.divergences if one.cause in {"target-kernel", "fp16-overflow"} or one.is_doubtful)
+    blamed = [one.check for one in wrong]
     is_strange = any(fit.matters and fit.is_unexplained for fit in found.inputs)
     if not blamed and not is_strange:
         return found
@@ -199,12 +205,21 @@ def _overwritten(
     dumped = {index: layers.values[index] for index in dump.arrays if index in layers.values}
     if (reused := conduct.overwritten(found.graph, wrong, dumped, whole)) is None:
         return None
-    kept = {index: array for index, array in layers.values.items() if index not in reused.tensors}
+    graph, spoilt = found.graph, set(reused.tensors)
     if reused.witness is None:
         layers = replace(layers, checks=[check for check in layers.checks if check not in wrong])
-    else:
-        layers = check_layers(simulation, {index: whole[index] for index in found.graph.inputs} | kept, dump)
-    return replace(found, layers=layers, inputs=tuple(f for f in found.inputs if f.index in kept), overwritten=reused)
+    while reused.witness is not None:
+        kept = {index: array for index, array in found.layers.values.items() if index not in spoilt}
+        layers = check_layers(simulation, {index: whole[index] for index in graph.inputs} | kept, dump)
+        # A tensor of which only a corner was reused still looks like the simulation.
+        left = divergences(graph, layers.checks)
+        before = (one.check.index for one in left if one.matters or one.check.steps > limits.ROUNDING_STEPS)
+        if not (more := {at for at in before if graph.producers[at] < graph.producers[reused.witness]}):
+            break
+        spoilt |= more
+    reused = replace(reused, tensors=tuple(sorted(spoilt, key=lambda index: graph.producers.get(index, -1))))
+    inputs = tuple(fit for fit in found.inputs if fit.index not in spoilt)
+    return replace(found, layers=layers, inputs=inputs, overwritten=reused)
 
 
 def judge_dumps(comparator: Comparator, reference: Trace, dump: Trace) -> Judgement:

@@ -5,6 +5,8 @@
 FP16_LIMIT = 65504.0
 FP16_LAST_STEPS = 64
 """Two steps of float16 at its limit, where hardware that saturates ends up."""
+LEVELS = 256
+"""Of an 8-bit tensor."""
 FLOAT_DB = 45.0
 """A layer computed in float16 stays above this."""
 LOSSY_DB = 15.0

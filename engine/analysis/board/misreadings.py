@@ -31,13 +31,13 @@ def misreadings(graph: Graph, check: LayerCheck, others: Sequence[LayerCheck]) -
     yield from _of_integers(check)
     for other in others if check.index in graph.outputs else ():
         if other.index in graph.outputs and other is not check and other.actual.size == check.actual.size:
-            same_type = other.actual.dtype == check.actual.dtype and other.written is None
+            same_type = other.actual.dtype == check.actual.dtype and not other.is_out_of_range
             for real in (other.values, *([check.tensor.to_real(other.actual)] if same_type else [])):
                 moved = other.tensor.to_source(real).reshape(check.tensor.to_source(check.actual).shape)
                 words = phrase("was filed as the output '{0}', and holds another's values", other.tensor.name)
                 yield Misreading("output-order", words, check.tensor.from_source(moved))
     yield from _of_scales(graph, check)
-    yield from _of_places(check)
+    yield from _of_places(check) if np.isfinite(check.values).all() else ()
 
 
 def _of_floats(check: LayerCheck) -> Iterator[Misreading]:
@@ -65,15 +65,16 @@ def _of_floats(check: LayerCheck) -> Iterator[Misreading]:
 
 def _of_integers(check: LayerCheck) -> Iterator[Misreading]:
     tensor, actual = check.tensor, check.actual
-    if check.written is not None:
+    if check.is_out_of_range:
         return
     if actual.dtype.itemsize > 1:
-        with np.errstate(all="ignore"):
-            swapped = tensor.to_real(actual.byteswap())
+        swapped = tensor.to_real(actual.byteswap())
         if np.isfinite(swapped).all():
             yield Misreading("layout", phrase("has the bytes of each value in the other order"), swapped)
     elif actual.dtype.kind in "iu":
-        yield Misreading("zero-point", phrase("has the top bit of each byte flipped"), tensor.to_real(flip_sign(actual)))
+        yield Misreading(
+            "zero-point", phrase("has the top bit of each byte flipped"), tensor.to_real(flip_sign(actual))
+        )
     if tensor.quantization is not None and check.step:
         inside = np.where(tensor.quantization.saturated(actual), np.nan, check.values)
         for steps in {128, abs(tensor.quantization.zero_point)} - {0}:
@@ -82,7 +83,7 @@ def _of_integers(check: LayerCheck) -> Iterator[Misreading]:
 
 
 def _of_scales(graph: Graph, check: LayerCheck) -> Iterator[Misreading]:
-    values, is_output = check.values, check.index in graph.outputs
+    values, is_output = check.values if check.written is None else check.written, check.index in graph.outputs
     if not (check.expected.std() > 0 and np.isfinite(values).all() and np.isfinite(check.expected).all()):
         return
     gain, offset = (float(n) for n in np.polyfit(check.expected.reshape(-1), values.reshape(-1).astype(np.float64), 1))
@@ -97,8 +98,8 @@ def _of_scales(graph: Graph, check: LayerCheck) -> Iterator[Misreading]:
             "holds integers that were never dequantized (scale {0:.4g}, zero point {1:.0f})", 1 / gain, offset
         )
         yield Misreading("not-dequantized", words, restored)
-    # A line goes through any two values, so a short output must show the fault in its steps.
-    if is_output and check.written is not None and check.tensor.quantization and np.unique(values).size > 2:
+    # A line goes through any two values.
+    if is_output and _is_off_its_steps(check) and check.tensor.quantization and np.unique(values).size > 2:
         scale, zero = check.step * gain, check.tensor.quantization.zero_point - offset / (check.step * gain)
         words = phrase(
             "was dequantized with scale {0:.4g} and zero point {1:.0f}, and has {2}",
@@ -107,14 +108,18 @@ def _of_scales(graph: Graph, check: LayerCheck) -> Iterator[Misreading]:
         yield Misreading("zero-point", words, restored)
 
 
+def _is_off_its_steps(check: LayerCheck) -> bool:
+    stored = check.tensor.to_real(check.actual)
+    return check.written is not None and not np.allclose(check.written, stored, 0, limits.ALIKE * check.step)
+
+
 def _of_places(check: LayerCheck) -> Iterator[Misreading]:
     tensor = check.tensor
     stored, wanted = np.ascontiguousarray(tensor.to_source(check.values)).reshape(-1), tensor.to_source(check.expected)
     # The first row is right under any stride, and no layout changes the spread: both spare the search.
     first = min(_FIRST_VALUES, wanted.shape[-1] if wanted.ndim else 1)
-    with np.errstate(all="ignore"):
-        same_start = np.allclose(stored[:first], wanted.reshape(-1)[:first], limits.ALIKE, 2 * check.step)
-        same_spread = np.isclose(stored.std(), wanted.std(), limits.ALIKE)
+    same_start = np.allclose(stored[:first], wanted.reshape(-1)[:first], limits.ALIKE, 2 * check.step)
+    same_spread = np.isclose(stored.std(), wanted.std(), limits.ALIKE)
     for search, likely in (
         (arrangements.layouts(wanted.shape), same_spread),
         (arrangements.strides(wanted, stored), same_start),

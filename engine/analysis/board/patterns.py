@@ -78,8 +78,8 @@ def _channels(wrong: Array, count: int) -> str:
         return phrase("one channel in every {0} is wrong, from channel {1} on", period, first % period)
     if period == 1 and is_dense and last - first < limits.MOST_OF_A_TENSOR * count:
         return phrase("only channels {0} to {1} of {2} are wrong", first, last, count)
-    named = ", ".join(map(str, wrong[:_MOST_NAMED])) + "…" * (wrong.size > _MOST_NAMED)
-    return phrase("only {0} of {1} channels are wrong: {2}", wrong.size, count, named)
+    named = ", ".join(map(str, wrong[:_MOST_NAMED]))
+    return phrase("only {0} of {1} channels are wrong, beginning with {2}", wrong.size, count, named)
 
 
 def _forms(check: LayerCheck) -> Iterator[tuple[str, Array]]:

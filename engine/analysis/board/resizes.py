@@ -36,6 +36,7 @@ class Rendering:
 def resizings(stimulus: Stimulus | None, expected: Array, sent: Array) -> Iterator[Rendering]:
     """`expected` and `sent` are rows x columns x channels."""
     yield from _shifts(expected, sent)
+    yield from _aligned(expected, sent)
     yield from _from_the_input(expected, sent, zooms=stimulus is None or stimulus.image is None)
     if stimulus is None or stimulus.image is None:
         return
@@ -143,13 +144,44 @@ def _from_the_input(expected: Array, sent: Array, *, zooms: bool) -> Iterator[Re
     if theirs.scaled_size != size:
         yield Rendering(phrase("a letterbox"), drawn(theirs), margins_only=True)
     if ours != theirs:
-        words = phrase("the whole picture at {0}x{1} pixels, from column {2} and row {3}", *ours.scaled_size, *ours.offset)
+        words = phrase(
+            "the whole picture at {0}x{1} pixels, from column {2} and row {3}", *ours.scaled_size, *ours.offset
+        )
         yield Rendering(words, drawn(ours))
     for share in _ZOOMS if zooms else ():
         for across, down in ((share, 1), (1, share), (share, share)):
             scaled = round(size[0] / across), round(size[1] / down)
             words = phrase("a crop to the central {0:.0%} of the width and {1:.0%} of the height", across, down)
             yield Rendering(words, drawn(_centred(size, size, scaled)))
+
+
+def _aligned(expected: Array, sent: Array) -> Iterator[Rendering]:
+    """Any other scale and place, by maximizing the two pictures' correlation from coarse to fine."""
+    from ruyi.engine.support.opencv import cv2
+
+    height, width, _ = expected.shape
+    if min(height, width) < limits.FEW_VALUES or np.array_equal(expected, sent):
+        return
+    one, other = (side.mean(axis=2, dtype=np.float32) for side in (expected, sent))
+    warp = np.eye(2, 3, dtype=np.float32)
+    try:
+        for blur in (max(width, height) / limits.FEW_VALUES, _BLUR):
+            smooth = (cv2.GaussianBlur(side, (0, 0), blur) for side in (other, one))
+            warp = cv2.findTransformECC(next(smooth), next(smooth), warp, cv2.MOTION_AFFINE)[1].astype(np.float32)
+    except cv2.error:  # They have too little in common.
+        return
+    corners = np.array([[0, 0, 1], [width, height, 1]], np.float32)
+    if np.abs(corners @ warp.T - corners[:, :2]).max() < 1:
+        return
+    flags, outside = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (np.nan,) * 4
+    moved = cv2.warpAffine(expected.astype(np.float32), warp, (width, height), flags=flags, borderValue=outside)
+    if np.isfinite(moved).mean() > 1 - limits.MOST_OF_A_TENSOR:
+        (across, _, left), (_, down, top) = cv2.invertAffineTransform(warp)
+        words = phrase(
+            "the expected one at {0:.0%} of its width and {1:.0%} of its height, from column {2:.0f} and row {3:.0f}",
+            *(across, down, left, top),
+        )
+        yield Rendering(words, moved.reshape(expected.shape))
 
 
 def _inside_bars(picture: Array) -> Placement:
@@ -159,8 +191,8 @@ def _inside_bars(picture: Array) -> Placement:
         lines = np.flatnonzero(np.ptp(picture, axis=axis).any(axis=-1))
         varied.append((int(lines[0]), int(lines[-1] - lines[0]) + 1) if lines.size else (0, size[axis]))
     (x, width), (y, height) = varied
-    # Bars lie on two opposite sides at most. A plain background lies all round.
-    if width < size[0] and height < size[1]:
+    # Bars lie on opposite sides, or right and below. A plain background lies all round.
+    if width < size[0] and height < size[1] and (x or y):
         return Placement(size, size, size, (0, 0))
     return Placement(size, size, (width, height), (x, y))
 

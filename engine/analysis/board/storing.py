@@ -30,7 +30,9 @@ def storing_mistake(tensor: Tensor, wanted: Array, sent: Array) -> Stored | None
     if quantization is None:
         return None
     if quantization.scale <= limits.COARSE_SCALE and np.abs(sent - real).max() <= 1.001:
-        said = phrase("The real values were cast to {0} without using the {1}.", tensor.type_name, quantization.describe())
+        said = phrase(
+            "The real values were cast to {0} without using the {1}.", tensor.type_name, quantization.describe()
+        )
         return Stored("zero-point", said)
     if np.mean(sent == wanted) >= limits.SAME_INTEGERS:
         wrapped = np.abs(sent.astype(np.int64) - wanted) > np.iinfo(tensor.dtype).max
@@ -39,7 +41,9 @@ def storing_mistake(tensor: Tensor, wanted: Array, sent: Array) -> Stored | None
             return Stored("zero-point", said)
         return None
     if _are_floats(tensor, wanted, sent):
-        return Stored("zero-point", phrase("The bytes of float32 values were copied into the {0} input.", tensor.type_name))
+        return Stored(
+            "zero-point", phrase("The bytes of float32 values were copied into the {0} input.", tensor.type_name)
+        )
     shares = [(float(np.mean(values == sent)), mistake) for mistake, values in _scalings(tensor, real)]
     share, mistake = max(shares, key=lambda tried: tried[0])
     return mistake if share >= limits.SAME_INTEGERS else None
@@ -62,9 +66,13 @@ def _scalings(tensor: Tensor, real: Array) -> Iterator[tuple[Stored, Array]]:
         said = phrase("Nearly all of them overflow the input's range.")
         if gain < 1:
             said = phrase(
-                "They were normalized once too often, so only {0} of the input's levels are used.", np.unique(values).size
+                "They were normalized once too often, so only {0} of the input's levels are used.",
+                np.unique(values).size,
             )
-        elif np.mean(quantization.saturated(values)) < limits.MOST_OF_A_TENSOR and np.unique(values).size > limits.FEW_VALUES:
+        elif (
+            np.mean(quantization.saturated(values)) < limits.MOST_OF_A_TENSOR
+            and np.unique(values).size > limits.FEW_VALUES
+        ):
             continue
         mistake = Stored("input-scale", said, gain, offset)
         yield mistake, values

@@ -1,6 +1,7 @@
 """The numbers that diagnosis goes by, each with its reason.
 
-A rule's numbers only choose what is worth an experiment. The experiment then sets the severity.
+A rule's numbers only choose what is worth an experiment. The experiment then sets the severity. Those for
+a board and for a sent input are in `analysis/board/limits.py`.
 """
 
 # What an experiment must show. A share is of the task's loss.

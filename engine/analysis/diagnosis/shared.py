@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ruyi.engine.analysis.board.divergences import Divergence
 from ruyi.engine.analysis.board.input_fit import InputFit
+from ruyi.engine.analysis.board.limits import GRAVE_DB
 from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy, Stage
@@ -66,6 +67,8 @@ def input_finding(
         picture = pictures.images(
             phrase("The input"), {phrase("expected"): fit.expected, phrase("as the model reads it"): fit.sent}
         )
+    if fit.is_inferred:
+        summary = phrase("The dump lacks the input, so Ruyi looked for one that gives the board's values. ") + summary
     evidence = Evidence(summary, {"input_sqnr_db": fit.sqnr_db, **numbers})
     place = case.place(fit.index)
     return Finding(cause, severity_of(fit.sqnr_db), place, evidence, explanation, fix, picture, stage="input")
@@ -79,7 +82,7 @@ def board_finding(
     against = phrase("this layer simulated on the board's own input") if case.graph.nodes else phrase("the reference's")
     size = (
         (phrase("by up to 1 step") if check.steps == 1 else phrase("by up to {0:.0f} steps", check.steps))
-        if check.step
+        if check.step and not check.is_out_of_range
         else phrase("at an SQNR of {0:.1f} dB", check.sqnr_db)
     )
     summary += phrase(
@@ -88,7 +91,7 @@ def board_finding(
     figures = {"differing_share": check.differing, "sqnr_db": check.sqnr_db, "layers": len(found), **(numbers or {})}
     return Finding(
         found[0].cause,
-        severity_of(min(divergence.check.sqnr_db for divergence in found) - 8),
+        "error" if min(divergence.check.sqnr_db for divergence in found) < GRAVE_DB else "warning",
         case.place(check.index),
         Evidence(summary, figures | ({"most_steps": check.steps} if check.step else {})),
         explanation,

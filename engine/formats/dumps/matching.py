@@ -47,7 +47,7 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
         readings = {at: readings_of(entry, graph, graph.tensors[at], native=True) for at, entry in matched.items()}
     padded = [index for index, (first, *_) in readings.items() if first.packing and first.packing.is_padded]
     if padded:
-        message = phrase("{0} of its tensors are larger than the model's, and are read as padded", len(padded))
+        message = phrase("files that are larger than their tensors are read as padded ({0})", len(padded))
         problems.append(Problem("note", message, path=matched[padded[0]].path.parent, cause="padded-dump"))
     return DumpedTrace(graph, Contents(readings, {index: entry.ranges for index, entry in matched.items()}))
 

@@ -74,10 +74,7 @@ def read_dump(folder: Path, model: Model | None = None, progress: Progress = no_
             entries.append(opener())
         except RuyiError as error:
             problems += error.problems
-    if model is None:
-        trace = _bare_trace(entries, folder, problems)
-    else:
-        trace = match_entries(entries, model.graph, problems)
+    trace = match_entries(entries, model.graph, problems) if model else _bare_trace(entries, folder, problems)
     if not trace.arrays and problems:
         raise RuyiError.from_problems("none of the folder's files can be used", problems[:20], folder)
     if not trace.arrays:

@@ -50,7 +50,7 @@ def dump_notes(session: Session, dump: DumpRunner, indices: Sequence[int]) -> li
     samples = session.samples
     if samples is None and dump.model.graph.nodes and not dump.has_inputs:
         message = phrase("the dump lacks the input, so the first layer is not checked")
-        return [Problem("note", message, phrase("Give it with --input."))]
+        return [Problem("note", message, phrase("Give the sample, or dump the input too."))]
     if samples is None or len(samples) == 1 or dump.has_many or (isinstance(dump, ProbeRunner) and dump.on_noise):
         return []
     name = samples.samples[indices[0]].name

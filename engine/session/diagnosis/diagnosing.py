@@ -9,6 +9,7 @@ from ruyi.engine.analysis.diagnosis import Finding
 from ruyi.engine.analysis.diagnosis.budget import Budget
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.examination import examine
+from ruyi.engine.analysis.diagnosis.rules import on_a_board
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.verdict import FEWEST_SAMPLES, UNJUDGED, Verdict, inconclusive, judge
 from ruyi.engine.formats.inputs import SampleSet
@@ -91,17 +92,18 @@ def diagnose(
     if case.sent is not None and not case.runner.recorded:
         pair = case.pair or Pair.of(case.runner, case.runner)
         findings, verdict = input_case.with_input_undone(pair, case.sent, findings, verdict)
+    findings = on_a_board.with_the_rest(case, findings, verdict)
     problems = dict.fromkeys([*case.notes, *(case.meter.problems if case.meter else ())])
     return Diagnosis(case.model, findings, count, tuple(problems), verdict)
 
 
 def _open_case(session: Session, arena_size: int | None, budget: Budget) -> Case:
     side, target = session.examined, session.project.target
-    on_a_board = any(other.recorded for other in session.sides)
-    has_run = on_a_board or session.project.board is not None
+    is_dumped = any(other.recorded for other in session.sides)
+    has_run = is_dumped or session.project.board is not None
     problems = dict.fromkeys([*side.model.problems, *target_problems(session, side, arena_size, has_run=has_run)])
     family = load_target(target).family if target else ""
-    return Case(side, None if on_a_board else session.pair, list(problems), family=family, budget=budget)
+    return Case(side, None if is_dumped else session.pair, list(problems), family=family, budget=budget)
 
 
 def _without_running(session: Session, case: Case) -> Diagnosis:
@@ -119,6 +121,8 @@ def _examine_pair(session: Session, case: Case, has_sent: bool, progress: Progre
     dump = next((side for side in reversed(session.sides) if isinstance(side, DumpRunner)), None)
     if pair is not None and dump is not None:
         count = _judge_dumps(session, pair, dump, case, progress)
+        if samples is None and not (dump.has_inputs or all(side.recorded for side in session.sides)):
+            return inconclusive(phrase("the dump lacks the input, so the model cannot be run beside it")), count
         return judging.quick_verdict(session, progress), count
     if pair is not None and samples is not None:
         return _examine_samples(session, pair, samples, case, progress)

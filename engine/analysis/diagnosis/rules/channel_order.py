@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.board.input_fit import InputFit
+from ruyi.engine.analysis.board.limits import GREY, SWAPPED_WEIGHTS_DB
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
@@ -19,17 +20,20 @@ _EXPLANATION = phrase(
     "Red and blue have changed places. Answers stay plausible but get worse, and grey pictures pass, so it is "
     "easily missed."
 )
-_RESTORED_DB = 20.0
 
 
 def find(case: Case) -> Iterator[Finding]:
     fit = case.sent
-    if fit and fit.slot and fit.slot.channels == 3:
+    if fit and (arrangement := fit.hypothesis.arrangement).cause == CAUSE:
+        summary = phrase("The buffer holds the expected input, {0}.", arrangement.description)
+        explanation = phrase("Each channel is right, and the model takes it for another.")
+        yield input_finding(case, fit, CAUSE, summary, explanation, phrase("Send the channels in training's order."))
+    elif fit and fit.slot and fit.slot.channels == 3:
         yield from _at_input(case, fit)
     for layer in case.unexplained(case.faulty_weights):
         axis = 0 if layer.node.op == "DEPTHWISE_CONV_2D" else -1
         wanted, stored = (np.moveaxis(side.weights, axis, -1) for side in (case.twins[layer.index], layer.parameters))
-        if wanted.shape[-1] == 3 and (swapped := Noise.of([wanted], [stored[..., ::-1]]).sqnr_db) > _RESTORED_DB:
+        if wanted.shape[-1] == 3 and (swapped := Noise.of([wanted], [stored[..., ::-1]]).sqnr_db) > SWAPPED_WEIGHTS_DB:
             straight = Noise.of([wanted], [stored]).sqnr_db
             summary = phrase(
                 "Its weights match the reference's at {0:.1f} dB with their input channels reversed, and at "
@@ -68,7 +72,7 @@ def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
             case, fit, CAUSE, summary, _EXPLANATION, fix, swapped_correlation=across, correlation=along
         )
         yield replace(finding, picture=picture)
-    elif fit.agrees and _correlations("", fit.expected, fit.expected).values[0][2] > 0.9999:
+    elif fit.agrees and _correlations("", fit.expected, fit.expected).values[0][2] > GREY:
         summary = phrase("The picture is grey, so Ruyi cannot tell whether red and blue are in order.")
         finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, phrase("Try again with a picture in colour."))
         yield replace(finding, severity="note", picture=picture, inconclusive=True)

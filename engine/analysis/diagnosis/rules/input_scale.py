@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.board.input_fit import InputFit
+from ruyi.engine.analysis.board.limits import SAME_GAIN
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
@@ -24,7 +25,7 @@ _EXPLANATION = phrase(
 
 def find(case: Case) -> Iterator[Finding]:
     fit = case.sent
-    if fit and fit.rescaled and not zero_point.input_mistake(fit):
+    if fit and fit.rescaled and not (zero_point.input_mistake(fit) or fit.wrong_range):
         yield _at_input(case, fit)
     for layer in case.unexplained(case.faulty_weights):
         wanted, stored = case.twins[layer.index].weights, layer.parameters.weights
@@ -47,12 +48,12 @@ def find(case: Case) -> Iterator[Finding]:
 def _at_input(case: Case, fit: InputFit) -> Finding:
     gains, offsets = fit.line
     spread = float(fit.expected.std())
-    alike = np.ptp(gains) < 0.01 * np.abs(gains).max() and np.ptp(offsets) < 0.02 * spread * np.abs(gains).max()
+    alike = max(np.ptp(gains), np.ptp(offsets) / (spread or 1)) < SAME_GAIN * np.abs(gains).max()
     shown = [side.mean(keepdims=True) if alike else side for side in (gains, offsets)]
-    shown[1] = np.where(np.abs(shown[1]) < 0.01 * spread * np.abs(shown[0]), 0, shown[1])
+    shown[1] = np.where(np.abs(shown[1]) < SAME_GAIN * spread * np.abs(shown[0]), 0, shown[1])
     summary = phrase("The sent values are {0} times the expected ones, plus {1}.", listed(shown[0]), listed(shown[1]))
-    if fit.overflowed:
-        summary += phrase(" Nearly all of them overflow the input's range.")
+    if fit.misstored:
+        summary += " " + fit.misstored.sentence
     fix = phrase("Use one definition of the preprocessing for calibration, simulation and the board.")
     if fit.stimulus is not None and fit.stimulus.image is not None and gains.all():
         wanted = fit.stimulus.preprocessing

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ruyi.engine.analysis.board import arrangements
 from ruyi.engine.analysis.board.input_fit import InputFit
+from ruyi.engine.analysis.board.limits import RESTORED_DB
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
@@ -18,7 +19,6 @@ _EXPLANATION = phrase(
     "The values are right, but in the wrong places. Their histogram is the same, and cosine stays high."
 )
 _FIX = phrase("Transpose at the boundary; a reshape does not move values. Record each tensor's layout.")
-_RESTORED_DB = 25.0
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -34,6 +34,9 @@ def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
     if fit.hypothesis.arrangement.cause == CAUSE:
         summary = phrase("The buffer holds the expected input, {0}.", fit.hypothesis.arrangement.description)
         yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
+    elif fit.misstored and fit.misstored.cause == CAUSE:
+        fix = phrase("Swap the bytes of each value before the model runs.")
+        yield input_finding(case, fit, CAUSE, fit.misstored.sentence, _EXPLANATION, fix)
     elif fit.is_shuffled:
         summary = phrase("The buffer holds the expected values, in an order that is no transpose of the expected one.")
         yield input_finding(case, fit, CAUSE, summary, _EXPLANATION, _FIX)
@@ -43,7 +46,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
     for layer in case.unexplained(case.faulty_weights):
         wanted, stored = case.twins[layer.index].weights, layer.parameters.weights
         for arrangement in arrangements.layouts(wanted.shape):
-            if Noise.of([wanted], [stored.reshape(-1)[arrangement.places]]).sqnr_db > _RESTORED_DB:
+            if Noise.of([wanted], [stored.reshape(-1)[arrangement.places]]).sqnr_db > RESTORED_DB:
                 sqnr = Noise.of([wanted], [stored]).sqnr_db
                 yield Finding(
                     CAUSE,
@@ -69,7 +72,7 @@ def _in_moves(case: Case) -> Iterator[Finding]:
         sqnr = case.survey.sqnr_db(tensor, "weights")
         if (
             case.meter
-            and sqnr < _RESTORED_DB
+            and sqnr < RESTORED_DB
             and tensor not in case.claimed
             and case.op_of(tensor) in REARRANGING - BLOCK_OPS
         ):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ruyi.engine.analysis.board.limits import PROFILE_LEAVES
 from ruyi.engine.analysis.diagnosis import pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Finding
@@ -28,16 +29,19 @@ def find(case: Case) -> Iterator[Finding]:
     shares = [divergence.check.differing for divergence in found]
     labels = [case.place(divergence.check.index).label or "" for divergence in found]
     finding = replace(finding, picture=pictures.bars(phrase("Share of values that differ"), shares, labels=labels))
+    if any(divergence.is_doubtful for divergence in found):
+        fix = phrase("That is more than other runtimes differ by. Dump the tensors in between, to check each layer.")
+        finding = replace(finding, fix=fix)
     if any(divergence.truncates for divergence in found):
         fix = phrase("So many values differ that the board may truncate instead of rounding. Check its requantization.")
         finding = replace(finding, severity="warning", fix=fix)
     before = _agreement(case, case.runner.profile) if case.graph.nodes else 100.0
     scores = {name: _agreement(case, name) for name in PROFILES if name != case.runner.profile and before < 100}
-    if scores and scores[best := max(scores, key=scores.__getitem__)] > 100 - (100 - before) / 4:
+    if scores and 100 - scores[best := max(scores, key=scores.__getitem__)] < (100 - before) * PROFILE_LEAVES:
         action = phrase("With the {0} profile", best)
         finding = replace(
             finding,
-            fix=phrase("The board rounds as the {0} profile does: simulate it with --profile {0}.", best),
+            fix=phrase("The board rounds as the {0} profile does, so simulate it with that profile.", best),
             confirmation=Confirmation(
                 action, before, scores[best], phrase("share of identical values in these layers"), "%"
             ),

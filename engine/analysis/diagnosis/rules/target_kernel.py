@@ -1,28 +1,28 @@
-"""A kernel on the board that is wrong, or saturates."""
+"""A kernel on the board, or in a real runtime, that is wrong."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.board.checks import count_layers
+from ruyi.engine.analysis.board import limits
+from ruyi.engine.analysis.board.checks import board_step, count_layers
+from ruyi.engine.analysis.board.divergences import Divergence
+from ruyi.engine.analysis.board.patterns import pattern_of
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
+from ruyi.engine.analysis.diagnosis.kernel_faults import WrongKernel
 from ruyi.engine.analysis.diagnosis.shared import board_finding
-from ruyi.engine.formats.package.deployment import DEPLOYMENT, deployment_of
-from ruyi.engine.graph import Model
+from ruyi.engine.runners.catalogue import OWN_RUNNER
 from ruyi.engine.support.phrases import as_sentence, phrase
 
 CAUSE = phrase("target-kernel")
-_SEVEN_BITS = 64
-
-
-def _is_programs_own(model: Model, nodes: Iterable[int]) -> bool:
-    segments = deployment_of(model).segments if DEPLOYMENT in model.extras else ()
-    return any(segment.device == "cpu" and set(segment.nodes).issuperset(nodes) for segment in segments)
 
 
 def find(case: Case) -> Iterator[Finding]:
-    for tensor, reason in case.board.unequal.items() if case.board else ():
+    if case.board is None:
+        return
+    for tensor, reason in case.board.unequal.items():
         explanation = phrase(
             "This is the first layer on its path whose checksum on the board is not the simulation's. A checksum "
             "cannot tell one step of rounding from a wrong kernel, nor anything about the layers that follow."
@@ -31,41 +31,80 @@ def find(case: Case) -> Iterator[Finding]:
         yield Finding(
             CAUSE, "error", case.place(tensor), Evidence(as_sentence(reason)), explanation, fix, stage="board"
         )
-    if not (found := case.divergences(CAUSE)):
+    certain = case.divergences(CAUSE)
+    if not (found := certain or [replace(one, cause=CAUSE) for one in case.board.divergences if one.is_doubtful]):
         return
-    ops = [{case.graph.nodes[node].op for node in divergence.check.span.nodes} for divergence in found]
+    check = found[0].check
+    fault = WrongKernel(case, check, case.board.layers.values).fault() if case.graph.nodes else None
+    if not certain and fault is None:
+        return
     kinds = ", ".join(sorted({case.op_of(divergence.check.index) for divergence in found} - {""}))
     explanation = phrase(
         "Given the same input, the board's {0} does not compute what the model says. Quantization and earlier "
         "layers are not to blame, since the simulation shares both.",
         kinds or phrase("layer"),
     )
-    fix = phrase(
-        "run this layer on the CPU or rewrite it with other ops, and send the vendor its dumped input and output"
-    )
-    if _is_programs_own(case.model, found[0].check.span.nodes):
-        fix = phrase("the board's program computes this layer: check its code, its strides and its 20.12 scaling")
-    if (layers := count_layers(case.graph, found[0].check.span)) > 1:
+    fix = _way_round(case)
+    if (layers := count_layers(case.graph, check.span)) > 1:
         explanation = phrase(
             "One of the {0} layers with weights between this tensor and the dumped ones before it does not "
             "compute what the model says. Quantization is not to blame, since the simulation shares it.",
             layers,
         )
-        fix = phrase("dump the tensors in between, to find the layer")
-    nodes = {node for divergence in found for node in divergence.check.span.nodes}
-    codes = [layer.weights.data for layer in case.weighted if layer.index in nodes and layer.weights.dtype == np.int8]
-    full_range = any(data is not None and np.abs(data.astype(np.int16)).max() > _SEVEN_BITS for data in codes)
-    if full_range and len(nodes) > 1 and all(not used.isdisjoint({"CONV_2D", "FULLY_CONNECTED"}) for used in ops):
-        explanation += phrase(
-            " Each departure follows a multiplication by 8-bit weights. On x86 without VNNI, onnxruntime adds "
-            "such products in pairs in 16 bits, which saturates."
-        )
+        fix = fix if fault else phrase("Dump the tensors in between, to find the layer.")
+    if fault is None:
+        explanation, fix = _with_doubts(case, found, explanation, fix)
+    finding = board_finding(case, found, explanation, fault.fix if fault and fault.fix else fix)
+    pattern = pattern_of(check) if fault is None or check.values.ndim > 2 else ""
+    what = phrase("The board {0}. ", fault.words) if fault else ""
+    summary = what + (as_sentence(pattern) + " " if pattern else "") + finding.evidence.summary
+    yield replace(finding, evidence=replace(finding.evidence, summary=summary))
+
+
+def _way_round(case: Case) -> str:
+    report = phrase(" Its dumped input and output are all that a bug report needs.")
+    if case.runner.name != OWN_RUNNER:
+        fix = phrase("Try another release of {0}, or write the layer with other ops.", case.runner.name)
+    elif case.is_nnie:
+        fix = phrase("End this layer's name with _cpu and compute it in the program, or write it with other layers.")
+    elif case.family == "edgetpu":
+        fix = phrase("Have the compiler stop before this layer, or write it with other ops.")
+    elif case.model.format == "tflite":
         fix = phrase(
-            "if this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. Otherwise: {0}", fix
+            "Use the runtime's reference kernel for this op in place of an optimized one, or update the runtime."
         )
-    if not case.model.is_quantized or not case.graph.nodes:
+    else:
+        fix = phrase("Write the layer with other ops, or keep it off the accelerator.")
+    return fix + report
+
+
+def _with_doubts(case: Case, found: Sequence[Divergence], explanation: str, fix: str) -> tuple[str, str]:
+    """What else it may be, where no known fault gives these values."""
+    check, graph, dumped = found[0].check, case.graph, {fit.index for fit in case.board.inputs} if case.board else set()
+    if case.model.format == "onnx" and _may_saturate(case, found):
+        explanation += phrase(
+            " Each of these layers multiplies by 8-bit weights. On x86 without VNNI, onnxruntime adds such products "
+            "in pairs in 16 bits, which saturates."
+        )
+        fix = phrase("If this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. ") + fix
+    if not graph.nodes or (not case.model.is_quantized and board_step(check)):
         explanation = phrase(
-            "The board departs here by far more than at its other layers. If it runs a quantized model, give that "
+            "The board diverges here by far more than at its other layers. If it runs a quantized model, give that "
             "model as the reference: only it can tell a wrong kernel from a badly quantized layer."
         )
-    yield board_finding(case, found, explanation, as_sentence(fix))
+    if case.runner.name == OWN_RUNNER and set(check.span.sources) & set(graph.inputs) - dumped:
+        explanation += phrase(" The dump lacks the input, so the board may also have been given another one.")
+        fix = phrase("Dump the input too. ") + fix
+    return explanation, fix
+
+
+def _may_saturate(case: Case, found: Sequence[Divergence]) -> bool:
+    multiplying = {
+        layer.index
+        for layer in case.weighted
+        if layer.node.op in {"CONV_2D", "FULLY_CONNECTED"}
+        and layer.weights.dtype == np.int8
+        and layer.weights.data is not None
+        and np.abs(layer.weights.data.astype(np.int16)).max() > limits.PAIR_SAFE_WEIGHT
+    }
+    return all(not multiplying.isdisjoint(divergence.check.span.nodes) for divergence in found)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.board import arrangements
+from ruyi.engine.analysis.board import limits as board_limits
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import limits, pictures, ranges
@@ -38,9 +39,7 @@ def find(case: Case) -> Iterator[Finding]:
             ),
         )
     if found := case.divergences(CAUSE):
-        yield board_finding(
-            case, found, _EXPLANATION, _FIX + phrase(" Give Ruyi the quantized model to read codes with.")
-        )
+        yield board_finding(case, found, _EXPLANATION, _FIX)
     if case.board and case.board.layers.recoded:
         summary = phrase(
             "The dump fits the model only when it is read {0}, so Ruyi reads it that way.", case.board.layers.recoded
@@ -61,21 +60,21 @@ def find(case: Case) -> Iterator[Finding]:
 def input_mistake(fit: InputFit) -> str:
     """Why the input's gain or offset is a mistake in storing it, rather than in preprocessing; empty if it is not."""
     quantization = fit.tensor.quantization
-    if fit.unquantized and quantization:
-        return phrase(
-            "The real values were cast to {0} without using the {1}.", fit.tensor.type_name, quantization.describe()
-        )
+    if fit.misstored:
+        return fit.misstored.sentence if fit.misstored.cause == CAUSE else ""
     if not fit.rescaled:
         return ""
     gains, offsets = fit.line
-    if quantization and quantization.zero_point and np.allclose(gains, 1, atol=0.02):
+    if quantization and quantization.zero_point and np.allclose(gains, 1, atol=board_limits.SAME_GAIN):
         shifts = (offsets + (gains - 1) * fit.expected.mean(axis=(0, 1))) / quantization.scale
         for times, mistake in ((1, phrase("left out")), (2, phrase("subtracted where it must be added"))):
             if np.allclose(shifts, -times * quantization.zero_point, atol=1):
                 return phrase(
                     "Every code is off by {0:+}: the zero point was {1}.", -times * quantization.zero_point, mistake
                 )
-    gain = next((gain for gain in _FIXED_POINT_GAINS if np.allclose(gains / gain, 1, atol=0.01)), None)
+    gain = next(
+        (gain for gain in _FIXED_POINT_GAINS if np.allclose(gains / gain, 1, atol=board_limits.SAME_GAIN)), None
+    )
     return (
         phrase("The sent values are 2^{0:.0f} times the expected ones, as in a fixed-point format.", np.log2(gain))
         if gain
@@ -92,10 +91,11 @@ def _sign_mistake(fit: InputFit) -> str:
 
 
 def weight_gain(wanted: Array, stored: Array) -> float | None:
-    """The one factor that makes these weights the wanted ones, if there is one."""
+    """The one factor that makes these weights the wanted ones, and is most of what they differ by."""
     power = float(np.square(wanted, dtype=np.float64).sum())
     gain = float(np.multiply(wanted, stored, dtype=np.float64).sum()) / power if power else 0.0
-    return gain if gain and Noise.of([wanted], [stored / gain]).sqnr_db > limits.RESTORED_DB else None
+    needed = max(limits.RESTORED_DB, Noise.of([wanted], [stored]).sqnr_db + board_limits.HOPELESS_DB)
+    return gain if gain and Noise.of([wanted], [stored / gain]).sqnr_db > needed else None
 
 
 def _in_weights(case: Case) -> Iterator[Finding]:

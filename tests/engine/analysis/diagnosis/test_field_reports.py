@@ -95,7 +95,7 @@ def test_runtimes_that_differ_by_one_step(name, profile, run, answer, tmp_path):
     dump = dump_of(path, run(path.read_bytes(), inputs), inputs, tmp_path / "dump")
     (finding,) = faults.findings(path, dump, "--profile", profile)
     assert (finding["cause"], finding["severity"], finding["evidence"]["most_steps"]) == ("rounding", "note", 1)
-    assert f"--profile {answer}." in finding["fix"]
+    assert f"the {answer} profile" in finding["fix"]
 
 
 def test_an_axis_that_only_micro_accepts(tmp_path):
