@@ -2472,24 +2472,12 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>（整体 {0:.3g}%）</translation>
     </message>
     <message>
-        <source> Each departure follows a multiplication by 8-bit weights. On x86 without VNNI, onnxruntime adds such products in pairs in 16 bits, which saturates.</source>
-        <translation>每处偏离都出现在与 8 位权重相乘之后。在没有 VNNI 的 x86 上，onnxruntime 用 16 位将这些乘积两两相加，会发生饱和。</translation>
-    </message>
-    <message>
         <source> Frameworks round a pooled size differently, and pad on different sides.</source>
         <translation>各框架对池化输出尺寸的取整方式不同，填充的位置也不同。</translation>
     </message>
     <message>
-        <source> Give Ruyi the quantized model to read codes with.</source>
-        <translation>请向 Ruyi 提供量化模型，以便解读量化值。</translation>
-    </message>
-    <message>
         <source> It begins at the input, so the calibration data had another preprocessing or was of another kind.</source>
         <translation>问题从输入就开始出现，说明校准数据的预处理不同，或数据种类不同。</translation>
-    </message>
-    <message>
-        <source> Nearly all of them overflow the input&apos;s range.</source>
-        <translation>它们几乎全部超出输入的范围。</translation>
     </message>
     <message>
         <source> One more layer has this too.</source>
@@ -2686,10 +2674,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Capture it again, perhaps at a lower baud rate.</source>
         <translation>请重新采集，必要时降低波特率。</translation>
-    </message>
-    <message>
-        <source>Check that the buffer is of this very sample, and compare the two resize functions. </source>
-        <translation>确认缓冲区确实来自这个样本，并比较两边的缩放函数。</translation>
     </message>
     <message>
         <source>Check that the candidate was converted from this very reference.</source>
@@ -2916,10 +2900,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请提供图片、文件夹或 .npy 文件：拖入窗口，或使用 --input。</translation>
     </message>
     <message>
-        <source>Give it with --input.</source>
-        <translation>请用 --input 提供。</translation>
-    </message>
-    <message>
         <source>Give it {0:,} bytes, or see `ruyi profile` for a smaller plan.</source>
         <translation>请分配 {0:,} 字节，或用 `ruyi profile` 查看更小的内存规划。</translation>
     </message>
@@ -2950,10 +2930,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Given the same input, the board&apos;s {0} does not compute what the model says. Quantization and earlier layers are not to blame, since the simulation shares both.</source>
         <translation>输入相同时，板端 {0} 的计算结果与模型的定义不符。原因不在量化或之前的层，因为仿真在这两点上与板端相同。</translation>
-    </message>
-    <message>
-        <source>Hardware pads each row to an aligned length. Read as if it were tight, the first row is right and each later one starts a little further off, so the picture shears.</source>
-        <translation>硬件会把每行填充到对齐的长度。若按紧密排列读取，第一行是对的，之后每行的起点都多偏一点，图像因此发生错切。</translation>
     </message>
     <message>
         <source>Have the probe print this tensor&apos;s values, and give Ruyi the new log.</source>
@@ -3408,16 +3384,8 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端从 {0} 开始偏离仿真：{1}。</translation>
     </message>
     <message>
-        <source>The board departs here by far more than at its other layers. If it runs a quantized model, give that model as the reference: only it can tell a wrong kernel from a badly quantized layer.</source>
-        <translation>板端在这里的偏离远大于其他各层。如果板端运行的是量化模型，请以该模型为参考：只有它能区分是算子有误，还是该层量化得不好。</translation>
-    </message>
-    <message>
         <source>The board equals the simulation exactly.</source>
         <translation>板端与仿真完全一致。</translation>
-    </message>
-    <message>
-        <source>The board rounds as the {0} profile does: simulate it with --profile {0}.</source>
-        <translation>板端的舍入方式与 {0} 配置相同：请用 --profile {0} 仿真。</translation>
     </message>
     <message>
         <source>The board&apos;s program has to compute it.</source>
@@ -3560,20 +3528,12 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>两者的结果在全部 {0} 步中均相同。</translation>
     </message>
     <message>
-        <source>The sent picture matches {0} ({1:.1%} of its variance){2}.</source>
-        <translation>送入的图片符合“{0}”（可解释 {1:.1%} 的方差）{2}。</translation>
-    </message>
-    <message>
         <source>The sent values are 2^{0:.0f} times the expected ones, as in a fixed-point format.</source>
         <translation>送入的值是期望值的 2^{0:.0f} 倍，像是定点格式。</translation>
     </message>
     <message>
         <source>The sent values are {0} times the expected ones, plus {1}.</source>
         <translation>送入的值等于期望值乘以 {0}，再加 {1}。</translation>
-    </message>
-    <message>
-        <source>The sent values differ from the expected ones ({0:.1f} dB), and no layout, stride, channel order, scale or known resize explains it.</source>
-        <translation>送入的值与期望值不同（{0:.1f} dB），且无法用排布、跨距、通道顺序、缩放系数或已知的缩放方式解释。</translation>
     </message>
     <message>
         <source>The share of fully connected weights set to zero.</source>
@@ -3744,6 +3704,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>（两次运行中其余各层均采用参考模型的）</translation>
     </message>
     <message>
+        <source> &apos;{0}&apos; holds bytes of the later &apos;{1}&apos;.</source>
+        <translation>“{0}”中含有后面的“{1}”的字节。</translation>
+    </message>
+    <message>
+        <source> &apos;{0}&apos;, which comes after them, is right.</source>
+        <translation>位于它们之后的“{0}”是正确的。</translation>
+    </message>
+    <message>
         <source> (and the other faults fixed in both runs)</source>
         <translation>（两次运行中其他故障均已修复）</translation>
     </message>
@@ -3752,20 +3720,68 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>截断其值后剩下 {0:.1f} dB。</translation>
     </message>
     <message>
+        <source> Each of these layers multiplies by 8-bit weights. On x86 without VNNI, onnxruntime adds such products in pairs in 16 bits, which saturates.</source>
+        <translation>这些层都与 8 位权重相乘。在没有 VNNI 的 x86 上，onnxruntime 用 16 位成对累加这些乘积，因而饱和。</translation>
+    </message>
+    <message>
         <source> Even in float, its weights and op leave it {0:.1f} dB.</source>
         <translation>即使以浮点计算，其权重和算子也只剩下 {0:.1f} dB。</translation>
+    </message>
+    <message>
+        <source> Every value is {0:.4g}, as if the buffer had never been filled.</source>
+        <translation>每个值都是 {0:.4g}，好像缓冲区从未被填充。</translation>
+    </message>
+    <message>
+        <source> Its contrast is {0:.0f}/255, and black is {1:.0f}.</source>
+        <translation>其对比度为 {0:.0f}/255，黑色为 {1:.0f}。</translation>
+    </message>
+    <message>
+        <source> Its dumped input and output are all that a bug report needs.</source>
+        <translation>报告缺陷时，只需附上它转储的输入和输出。</translation>
     </message>
     <message>
         <source> Only the float model still has the true bias.</source>
         <translation>只有浮点模型还保留着真实的偏置。</translation>
     </message>
     <message>
+        <source> Read that way, the values are right.</source>
+        <translation>按这种方式读取，数值是正确的。</translation>
+    </message>
+    <message>
         <source> Rounding its values leaves it {0:.1f} dB.</source>
         <translation>舍入其值后剩下 {0:.1f} dB。</translation>
     </message>
     <message>
+        <source> That alone leaves the result {0:.1f} dB.</source>
+        <translation>仅此一项就使结果只剩 {0:.1f} dB。</translation>
+    </message>
+    <message>
+        <source> That is Reset() in TFLite Micro, and ResetVariableTensors() in LiteRT.</source>
+        <translation>在 TFLite Micro 中是 Reset()，在 LiteRT 中是 ResetVariableTensors()。</translation>
+    </message>
+    <message>
+        <source> That is preserve_all_tensors in TFLite Micro and in LiteRT; the firmware probe needs neither.</source>
+        <translation>在 TFLite Micro 和 LiteRT 中是 preserve_all_tensors；固件探针不需要它。</translation>
+    </message>
+    <message>
+        <source> The dump lacks the input, so the board may also have been given another one.</source>
+        <translation>转储中没有输入，所以板端也可能得到了另一个输入。</translation>
+    </message>
+    <message>
+        <source> The final output is exact.</source>
+        <translation>最终输出完全一致。</translation>
+    </message>
+    <message>
+        <source> The first {0:,} of the {1:,} values are right: check the copy&apos;s length.</source>
+        <translation>{1:,} 个值中的前 {0:,} 个是正确的：请检查复制的长度。</translation>
+    </message>
+    <message>
         <source> The real values span {0:.3g} steps.</source>
         <translation>真实值只跨 {0:.3g} 个步长。</translation>
+    </message>
+    <message>
+        <source>, and its rows of {0} pixels padded to {1}</source>
+        <translation>，每行 {0} 个像素填充到 {1}</translation>
     </message>
     <message>
         <source>, as a batch norm with a {0} epsilon does, most of all in channels of small variance</source>
@@ -3796,8 +3812,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>缩放只应做一次：在模型内或在模型之前。</translation>
     </message>
     <message>
+        <source>Bytes in each dumped tensor</source>
+        <translation>每个转储张量的字节数</translation>
+    </message>
+    <message>
         <source>Calibrate again on 20 or more samples like those in use, through the same preprocessing.</source>
         <translation>请用 20 个以上与实际使用相似的样本，经过相同的预处理重新校准。</translation>
+    </message>
+    <message>
+        <source>Calibrate in the toolchain on samples like this one, or set this tensor&apos;s range in its settings.</source>
+        <translation>在工具链中用与此类似的样本校准，或在其设置中指定此张量的范围。</translation>
     </message>
     <message>
         <source>Calibration saw far larger values than these samples give, so they are rounded to a few levels.</source>
@@ -3808,6 +3832,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请确认两个模型来自同一个检查点。</translation>
     </message>
     <message>
+        <source>Check that the buffer is of this very sample, and save it after each step of the preprocessing.</source>
+        <translation>请确认缓冲区确实来自这个样本，并在预处理的每一步之后保存它。</translation>
+    </message>
+    <message>
         <source>Choose this layer&apos;s range by its effect on the result, as tuning does. </source>
         <translation>像调优那样，按对结果的影响来选择此层的范围。</translation>
     </message>
@@ -3816,8 +3844,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请逐层比较两个模型，从最先出现偏离的地方查起。</translation>
     </message>
     <message>
+        <source>Compute scale * (value - zero point), with this tensor&apos;s own scale and zero point.</source>
+        <translation>用此张量自己的缩放系数和零点计算 缩放系数 * (值 - 零点)。</translation>
+    </message>
+    <message>
+        <source>Convert the frame with the format, byte order and range that the camera&apos;s driver reports.</source>
+        <translation>按相机驱动报告的格式、字节序和范围转换图像帧。</translation>
+    </message>
+    <message>
         <source>Convert the model again with a float output, or with the output&apos;s quantization in the file.</source>
         <translation>请重新转换模型，使用浮点输出，或把输出的量化参数写入文件。</translation>
+    </message>
+    <message>
+        <source>Convert the {0} layers with one scale for the whole tensor, or update the runtime.</source>
+        <translation>转换 {0} 层时让整个张量共用一个缩放系数，或更新运行时。</translation>
+    </message>
+    <message>
+        <source>Copy each tensor as soon as it is made, or have the runtime preserve all tensors.</source>
+        <translation>每个张量一算出就复制它，或让运行时保留所有张量。</translation>
     </message>
     <message>
         <source>Correct this tensor&apos;s zero point.</source>
@@ -3832,8 +3876,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>把此范围裁剪到激活函数能区分的部分，或给该张量 16 位。</translation>
     </message>
     <message>
+        <source>Dump the input too. </source>
+        <translation>请同时转储输入。</translation>
+    </message>
+    <message>
+        <source>Dump the tensors in between, to find the layer.</source>
+        <translation>请转储中间的张量，以找出是哪一层。</translation>
+    </message>
+    <message>
         <source>Each channel has the reference&apos;s weights times a gain of its own, from {0:.3g} to {1:.3g}{2}.</source>
         <translation>每个通道的权重是参考模型的权重乘以各自的增益，从 {0:.3g} 到 {1:.3g}{2}。</translation>
+    </message>
+    <message>
+        <source>Each channel is right, and the model takes it for another.</source>
+        <translation>每个通道都正确，但模型把它当成了另一个通道。</translation>
+    </message>
+    <message>
+        <source>End this layer&apos;s name with _cpu and compute it in the program, or write it with other layers.</source>
+        <translation>在此层名称末尾加上 _cpu 并在程序中计算它，或改用其他层实现。</translation>
+    </message>
+    <message>
+        <source>Every layer is right. The board lists its outputs in another order than the model does.</source>
+        <translation>每一层都正确。板端列出输出的顺序与模型不同。</translation>
     </message>
     <message>
         <source>Every layer may be right, and an application that goes by index still gets the wrong tensor. Converters sort inputs and outputs as they please.</source>
@@ -3842,6 +3906,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Feed it the other channel order, or reverse these weights.</source>
         <translation>请输入另一种通道顺序，或反转这些权重。</translation>
+    </message>
+    <message>
+        <source>Fill the bars with the value that training used, before the mean and scale are applied.</source>
+        <translation>在应用均值和缩放之前，用训练时的值填充边条。</translation>
+    </message>
+    <message>
+        <source>Find each output by its name, and not by its index.</source>
+        <translation>按名称而不是按索引查找每个输出。</translation>
     </message>
     <message>
         <source>Find each tensor by its name or through the signature, or restore the order when converting.</source>
@@ -3856,6 +3928,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请提供可供运行的样本。</translation>
     </message>
     <message>
+        <source>Give the noisiest layers 16 bits in the toolchain, or keep them in float.</source>
+        <translation>在工具链中给噪声最大的层使用 16 位，或保持浮点。</translation>
+    </message>
+    <message>
+        <source>Give the sample, or dump the input too.</source>
+        <translation>请提供样本，或同时转储输入。</translation>
+    </message>
+    <message>
         <source>Give this layer 16 bits, by ending its name with _hp. Tuning chooses such layers for you.</source>
         <translation>在层名末尾加上 _hp，给此层 16 位。调优可以替你选出这类层。</translation>
     </message>
@@ -3866,6 +3946,30 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give this layer&apos;s weights 8 bits, or a scale for each block of them.</source>
         <translation>给此层的权重 8 位，或为每个分块各设一个缩放系数。</translation>
+    </message>
+    <message>
+        <source>Hardware pads each row or pixel to an aligned length. Read as if it were tight, the first one is right and each later one starts a little further off.</source>
+        <translation>硬件会把每行或每个像素填充到对齐的长度。若按紧密排列读取，第一个是对的，之后每一个都偏得更远一些。</translation>
+    </message>
+    <message>
+        <source>Have the compiler stop before this layer, or write it with other ops.</source>
+        <translation>让编译器在此层之前停止，或改用其他算子实现。</translation>
+    </message>
+    <message>
+        <source>If this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. </source>
+        <translation>如果这是没有 VNNI 的 x86，请把权重量化为 7 位（reduce_range）或 uint8。</translation>
+    </message>
+    <message>
+        <source>It has {0:.0%} of the fine detail, as an antialiased or an area filter leaves.</source>
+        <translation>它只有 {0:.0%} 的细节，与抗锯齿滤波或区域滤波的结果一样。</translation>
+    </message>
+    <message>
+        <source>It has {0:.1f} times the fine detail, so it aliases: OpenCV&apos;s plain bilinear filter does that when it shrinks, and Pillow&apos;s antialiased one does not.</source>
+        <translation>它的细节是预期的 {0:.1f} 倍，即出现了混叠：OpenCV 的普通双线性滤波在缩小时会这样，Pillow 的抗锯齿滤波则不会。</translation>
+    </message>
+    <message>
+        <source>It is as sharp, so it was sampled at slightly other places.</source>
+        <translation>它同样清晰，所以是采样位置略有不同。</translation>
     </message>
     <message>
         <source>Its weights have a scale for each channel already. Tuning rounds them so that the errors cancel.</source>
@@ -3904,6 +4008,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请先给出浮点模型。</translation>
     </message>
     <message>
+        <source>Nearly all of them overflow the input&apos;s range.</source>
+        <translation>它们几乎全部超出了输入的范围。</translation>
+    </message>
+    <message>
+        <source>No layer is wrong by itself, and their small errors add up. This one is the noisiest, at {0:.1f} dB.</source>
+        <translation>没有哪一层本身有错，是各层的小误差累积所致。这一层噪声最大，为 {0:.1f} dB。</translation>
+    </message>
+    <message>
         <source>No one layer stands out. The {0} layers {1} cause {2:.0%} of the loss, and this is the noisiest.</source>
         <translation>没有哪一层特别突出。{1} 这 {0} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
     </message>
@@ -3916,16 +4028,56 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在 ReLU 之后用 0 填充，或用最小的真实值填充。</translation>
     </message>
     <message>
+        <source>Pillow&apos;s antialiased bicubic</source>
+        <translation>Pillow 的抗锯齿双三次</translation>
+    </message>
+    <message>
+        <source>Pillow&apos;s antialiased bilinear</source>
+        <translation>Pillow 的抗锯齿双线性</translation>
+    </message>
+    <message>
+        <source>Put a PAD before the layer, so that the kernel pads nothing.</source>
+        <translation>在该层之前加一个 PAD，使内核无需填充。</translation>
+    </message>
+    <message>
+        <source>RGB565 fields that were not widened to 8 bits</source>
+        <translation>未扩展到 8 位的 RGB565 分量</translation>
+    </message>
+    <message>
         <source>Raise those channels&apos; weight scales until the bias fits.</source>
         <translation>请增大这些通道的权重缩放系数，直到偏置放得下。</translation>
+    </message>
+    <message>
+        <source>Read it with the padded stride that the runtime reports, or ask for the output in its plain layout.</source>
+        <translation>按运行时报告的含填充步幅读取，或要求以普通布局输出。</translation>
+    </message>
+    <message>
+        <source>Reset the state before each independent sample, and dump again.</source>
+        <translation>在每个独立样本之前重置状态，然后重新转储。</translation>
+    </message>
+    <message>
+        <source>Resize with the filter that training used, or train and calibrate with the application&apos;s.</source>
+        <translation>用训练时的滤波器缩放，或用应用程序的滤波器训练和校准。</translation>
     </message>
     <message>
         <source>Ruyi&apos;s own interpreter cannot run it, so its layers are not examined</source>
         <translation>Ruyi 自己的解释器无法运行它，因此未检查其各层</translation>
     </message>
     <message>
+        <source>SQNR of each layer alone</source>
+        <translation>每一层单独的 SQNR</translation>
+    </message>
+    <message>
         <source>SQNR of the result&apos;s parts</source>
         <translation>结果各部分的 SQNR</translation>
+    </message>
+    <message>
+        <source>Send the channels in training&apos;s order.</source>
+        <translation>按训练时的顺序发送各通道。</translation>
+    </message>
+    <message>
+        <source>Set the state inputs to zero at the start of each sequence, and feed the outputs back within it.</source>
+        <translation>在每个序列开始时把状态输入清零，并在序列内把输出回送给它们。</translation>
     </message>
     <message>
         <source>Share of the loss that each causes alone</source>
@@ -3944,8 +4096,52 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请以输入缩放系数乘权重缩放系数为单位重新存储偏置。</translation>
     </message>
     <message>
+        <source>Swap the bytes of each value before the model runs.</source>
+        <translation>在模型运行之前交换每个值的字节。</translation>
+    </message>
+    <message>
+        <source>TensorFlow 1&apos;s bilinear</source>
+        <translation>TensorFlow 1 的双线性</translation>
+    </message>
+    <message>
+        <source>That is more than other runtimes differ by. Dump the tensors in between, to check each layer.</source>
+        <translation>这比其他运行时之间的差异更大。请转储中间的张量，逐层检查。</translation>
+    </message>
+    <message>
         <source>The Edge TPU has only 8 bits, so cut the model before this layer, or tune it with 8 bits only.</source>
         <translation>Edge TPU 只有 8 位，因此请在此层之前截断模型，或只用 8 位调优。</translation>
+    </message>
+    <message>
+        <source>The board diverges here by far more than at its other layers. If it runs a quantized model, give that model as the reference: only it can tell a wrong kernel from a badly quantized layer.</source>
+        <translation>板端在此处的偏差远大于其他层。如果它运行的是量化模型，请以该模型为参考：只有它能区分内核错误和量化不佳的层。</translation>
+    </message>
+    <message>
+        <source>The board rounds as the {0} profile does, so simulate it with that profile.</source>
+        <translation>板端的舍入方式与 {0} 配置相同，请用该配置仿真。</translation>
+    </message>
+    <message>
+        <source>The board stores it {0}: {1:,} values for {2:,}.</source>
+        <translation>板端的存储方式是{0}：用 {1:,} 个值存放 {2:,} 个。</translation>
+    </message>
+    <message>
+        <source>The board {0}. </source>
+        <translation>板端{0}。</translation>
+    </message>
+    <message>
+        <source>The bytes of each value are in the other order.</source>
+        <translation>每个值的字节顺序相反。</translation>
+    </message>
+    <message>
+        <source>The bytes of float32 values were copied into the {0} input.</source>
+        <translation>float32 值的字节被直接复制到了 {0} 输入中。</translation>
+    </message>
+    <message>
+        <source>The camera&apos;s frame was turned into RGB by the rules of another format, so the model sees other colours or another contrast. Exchanging red and blue, or changing the mean and scale, does not put that right.</source>
+        <translation>相机的图像帧按另一种格式的规则转成了 RGB，所以模型看到的颜色或对比度不对。交换红蓝通道或修改均值和缩放都无法纠正。</translation>
+    </message>
+    <message>
+        <source>The dump lacks the input, so Ruyi looked for one that gives the board&apos;s values. </source>
+        <translation>转储中没有输入，所以 Ruyi 寻找了能得出板端数值的输入。</translation>
     </message>
     <message>
         <source>The integers have no scale and zero point, so nothing says which real values they stand for.</source>
@@ -3956,8 +4152,32 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最大的通道决定了权重的缩放系数，小通道只分到几级，甚至一级也没有。这在折叠批归一化之后的深度卷积层中很常见。</translation>
     </message>
     <message>
+        <source>The model has learnt that bars of one colour are nothing, and takes others for content.</source>
+        <translation>模型已学会把某种颜色的边条当作空白，而会把其他颜色当作内容。</translation>
+    </message>
+    <message>
+        <source>The model is given something other than the sample, so its result cannot be trusted.</source>
+        <translation>模型得到的不是该样本，所以其结果不可信。</translation>
+    </message>
+    <message>
+        <source>The model is right, and the application reports the integers as scores. The highest is still the highest, so it goes unnoticed until a threshold, a softmax or a box is computed from them.</source>
+        <translation>模型是正确的，但应用程序把整数当作分数报告。最高的仍然最高，所以在用它们计算阈值、softmax 或检测框之前不易察觉。</translation>
+    </message>
+    <message>
+        <source>The model is sensitive to rounding. Measure its accuracy on the board, on many samples.</source>
+        <translation>该模型对舍入敏感。请在板端用大量样本测量其精度。</translation>
+    </message>
+    <message>
+        <source>The model keeps state from one inference to the next, and it was not reset after the previous one. A right kernel then starts from the wrong values, and each result depends on the samples before it.</source>
+        <translation>模型在两次推理之间保留状态，而上一次之后没有重置。正确的内核因此从错误的值开始，每个结果都取决于之前的样本。</translation>
+    </message>
+    <message>
         <source>The other ranges fit these very samples, so calibrating on them again changes nothing. Look for a range that was set by hand, or tied to another tensor&apos;s.</source>
         <translation>其他范围恰好与这些样本吻合，因此再用它们校准不会有任何变化。请查找手工设定的范围，或与其他张量绑定的范围。</translation>
+    </message>
+    <message>
+        <source>The picture itself is right. The letterbox&apos;s bars are {0}, where {1} is expected.</source>
+        <translation>图片本身是正确的。letterbox 的边条是{0}，而预期是{1}。</translation>
     </message>
     <message>
         <source>The real values and the step</source>
@@ -3966,6 +4186,26 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The samples that were tried do not show it.</source>
         <translation>所尝试的样本中没有出现这一损失。</translation>
+    </message>
+    <message>
+        <source>The sent picture is the expected one, resized with another filter. </source>
+        <translation>发送的图片就是预期的图片，只是用了另一种滤波器缩放。</translation>
+    </message>
+    <message>
+        <source>The sent picture matches {0} ({1:.1%} of its variance)</source>
+        <translation>发送的图片符合{0}（其方差的 {1:.1%}）</translation>
+    </message>
+    <message>
+        <source>The sent picture matches {0} ({1:.1%} of its variance).</source>
+        <translation>发送的图片符合{0}（其方差的 {1:.1%}）。</translation>
+    </message>
+    <message>
+        <source>The sent values differ from the expected ones ({0:.1f} dB), and no layout, stride, channel order, scale, pixel format or resize that Ruyi knows explains it.</source>
+        <translation>发送的值与预期不同（{0:.1f} dB），Ruyi 已知的布局、步幅、通道顺序、缩放、像素格式或尺寸调整都无法解释。</translation>
+    </message>
+    <message>
+        <source>The toolchain&apos;s range for this tensor does not fit its values. Within that range the layer is right, so its kernel is not to blame.</source>
+        <translation>工具链为此张量设定的范围不适合它的数值。在该范围内此层是正确的，所以不是内核的问题。</translation>
     </message>
     <message>
         <source>The two models&apos; layers cannot be exchanged, so Ruyi cannot tell where it arises.</source>
@@ -3980,12 +4220,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 个 {1} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
     </message>
     <message>
+        <source>These tensors were read after the run, when the runtime had reused their memory for later layers. The dump is at fault, and shows no wrong layer.</source>
+        <translation>这些张量是在运行结束后读取的，那时运行时已把它们的内存用于后面的层。问题出在转储，它并未显示任何层有错。</translation>
+    </message>
+    <message>
+        <source>They were normalized once too often, so only {0} of the input&apos;s levels are used.</source>
+        <translation>它们被多归一化了一次，所以只用到了输入的 {0} 个量化级。</translation>
+    </message>
+    <message>
         <source>This layer alone causes {0:.0%} of the loss.</source>
         <translation>仅此一层就造成 {0:.0%} 的损失。</translation>
     </message>
     <message>
         <source>This loss was measured, and no cause that Ruyi knows recovers it.</source>
         <translation>这一损失是实测得到的，Ruyi 已知的原因都不能挽回它。</translation>
+    </message>
+    <message>
+        <source>This state input reaches {0:.4g} on the board, and {1:.4g} at this sample.</source>
+        <translation>此状态输入在板端达到 {0:.4g}，在该样本处为 {1:.4g}。</translation>
     </message>
     <message>
         <source>To forbid this, pass --no-keep-wider, or turn off Keep fragile parts wider in the project&apos;s settings.</source>
@@ -4000,6 +4252,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请在转换时转置权重。</translation>
     </message>
     <message>
+        <source>Try another release of {0}, or write the layer with other ops.</source>
+        <translation>请试用 {0} 的其他版本，或改用其他算子实现该层。</translation>
+    </message>
+    <message>
         <source>Trying what brings the result back</source>
         <translation>正在尝试能挽回结果的办法</translation>
     </message>
@@ -4010,6 +4266,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Use a scale for each channel. Where the target cannot, tuning applies cross-layer equalization and bias correction.</source>
         <translation>请使用逐通道缩放。若目标平台不支持，调优会进行跨层均衡和偏置校正。</translation>
+    </message>
+    <message>
+        <source>Use the runtime&apos;s reference kernel for this op in place of an optimized one, or update the runtime.</source>
+        <translation>对此算子使用运行时的参考内核而不是优化内核，或更新运行时。</translation>
+    </message>
+    <message>
+        <source>Values</source>
+        <translation>数值</translation>
     </message>
     <message>
         <source>With that undone</source>
@@ -4116,12 +4380,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>编写其实现并用 AddCustom 注册，或在它之前截断模型。</translation>
     </message>
     <message>
+        <source>Write the layer with other ops, or keep it off the accelerator.</source>
+        <translation>改用其他算子实现该层，或不让它在加速器上运行。</translation>
+    </message>
+    <message>
         <source>Write their shapes in the file.</source>
         <translation>在文件中写明它们的形状。</translation>
     </message>
     <message>
         <source>Written again</source>
         <translation>重新写出后</translation>
+    </message>
+    <message>
+        <source>Y, U and V, never converted to RGB</source>
+        <translation>未转换为 RGB 的 Y、U、V</translation>
     </message>
     <message>
         <source>Y, then U and V interleaved at half height</source>
@@ -4136,8 +4408,36 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Y 平面，后接半高的 VU 交织平面（NV21）</translation>
     </message>
     <message>
+        <source>a BT.601 frame that was decoded as BT.709</source>
+        <translation>按 BT.709 解码的 BT.601 帧</translation>
+    </message>
+    <message>
+        <source>a BT.709 frame that was decoded as BT.601</source>
+        <translation>按 BT.601 解码的 BT.709 帧</translation>
+    </message>
+    <message>
+        <source>a YUV frame whose U and V were read as signed bytes</source>
+        <translation>U 和 V 被当作有符号字节读取的 YUV 帧</translation>
+    </message>
+    <message>
+        <source>a YUV frame with U and V swapped, as when NV12 is decoded as NV21, or I420 as YV12</source>
+        <translation>U 和 V 互换的 YUV 帧，如把 NV12 当作 NV21、或把 I420 当作 YV12 解码</translation>
+    </message>
+    <message>
+        <source>a YUYV frame that was decoded as UYVY, or the reverse</source>
+        <translation>按 UYVY 解码的 YUYV 帧，或相反</translation>
+    </message>
+    <message>
         <source>a chip</source>
         <translation>芯片</translation>
+    </message>
+    <message>
+        <source>a crop of the centre, without scaling</source>
+        <translation>未缩放的中心裁剪</translation>
+    </message>
+    <message>
+        <source>a crop to the central {0:.0%} of the width and {1:.0%} of the height</source>
+        <translation>裁剪到中央 {0:.0%} 的宽度和 {1:.0%} 的高度</translation>
     </message>
     <message>
         <source>a dump holds one sample, so it is held against {0}, the nearest of {1}</source>
@@ -4146,6 +4446,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>a dump holds one sample, so only {0}, is compared</source>
         <translation>一份 Dump 只含一个样本，因此只比对 {0}</translation>
+    </message>
+    <message>
+        <source>a grey picture that was made with red and blue exchanged</source>
+        <translation>红蓝互换后生成的灰度图</translation>
     </message>
     <message>
         <source>a layout difference, with {0}</source>
@@ -4158,6 +4462,18 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>a layout difference: it {0}</source>
         <translation>布局不同：它{0}</translation>
+    </message>
+    <message>
+        <source>a letterbox</source>
+        <translation>letterbox</translation>
+    </message>
+    <message>
+        <source>a picture with sRGB&apos;s gamma applied twice</source>
+        <translation>应用了两次 sRGB 伽马的图片</translation>
+    </message>
+    <message>
+        <source>a planar I420 frame that was decoded as NV12</source>
+        <translation>按 NV12 解码的平面 I420 帧</translation>
     </message>
     <message>
         <source>a projection</source>
@@ -4180,6 +4496,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>实际 {0}</translation>
     </message>
     <message>
+        <source>added where it must be subtracted</source>
+        <translation>本应减去却被加上</translation>
+    </message>
+    <message>
         <source>all zero</source>
         <translation>全零</translation>
     </message>
@@ -4194,6 +4514,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>also weights and dumps</source>
         <translation>另加权重和 Dump</translation>
+    </message>
+    <message>
+        <source>an NV12 frame that was decoded as planar I420</source>
+        <translation>按平面 I420 解码的 NV12 帧</translation>
+    </message>
+    <message>
+        <source>an RGB565 frame that was unpacked with its two bytes swapped</source>
+        <translation>解包时两个字节互换的 RGB565 帧</translation>
     </message>
     <message>
         <source>an arena of {0:,} bytes {1}: the tensors take {2:,}, and with its records and temporary allocations TFLite Micro needs an estimated {3:,} on a 64-bit machine</source>
@@ -4218,10 +4546,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>arena-size</source>
         <translation>Arena 不足</translation>
-    </message>
-    <message>
-        <source>as codes, with fitted scales</source>
-        <translation>视为量化值并拟合缩放系数</translation>
     </message>
     <message>
         <source>as given</source>
@@ -4420,10 +4744,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在任何版本的 TFLite Micro 中都不存在</translation>
     </message>
     <message>
-        <source>dump the tensors in between, to find the layer</source>
-        <translation>导出中间的张量，以确定是哪一层</translation>
-    </message>
-    <message>
         <source>each batch of {0} in it is one sample, whose class or boxes are its first&apos;s</source>
         <translation>其中每 {0} 个一批算作一个样本，其类别或框取自该批的第一个</translation>
     </message>
@@ -4588,14 +4908,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>含有{0}，而 TFLite Micro 只能运行基本形式</translation>
     </message>
     <message>
-        <source>holds codes that were never dequantized (scale {0:.4g}, zero point {1:.0f})</source>
-        <translation>存放的是未经反量化的量化值（缩放系数 {0:.4g}，零点 {1:.0f}）</translation>
-    </message>
-    <message>
-        <source>if this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. Otherwise: {0}</source>
-        <translation>如果是没有 VNNI 的 x86，请将权重量化为 7 位（reduce_range）或 uint8。否则：{0}</translation>
-    </message>
-    <message>
         <source>image list</source>
         <translation>图片列表</translation>
     </message>
@@ -4666,10 +4978,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>is not among Coral&apos;s supported ops</source>
         <translation>不在 Coral 支持的算子之列</translation>
-    </message>
-    <message>
-        <source>is off by {0:+} codes</source>
-        <translation>的量化值整体偏移了 {0:+}</translation>
     </message>
     <message>
         <source>is too small</source>
@@ -4876,8 +5184,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>更小</translation>
     </message>
     <message>
+        <source>stale-state</source>
+        <translation>状态未重置</translation>
+    </message>
+    <message>
         <source>subtracts its operands the other way round</source>
         <translation>两个操作数相减的顺序相反</translation>
+    </message>
+    <message>
+        <source>the board began with an old state, and these samples do not show what that costs</source>
+        <translation>板端从旧状态开始运行，这些样本看不出其代价</translation>
+    </message>
+    <message>
+        <source>the board was given another input, and these samples do not show what that costs</source>
+        <translation>板端得到了另一个输入，这些样本看不出其代价</translation>
     </message>
     <message>
         <source>the repair makes the result worse, so nothing was written ({0})</source>
@@ -4890,6 +5210,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>with the corners aligned</source>
         <translation>按对齐的角点</translation>
+    </message>
+    <message>
+        <source>{0} If the application is right, set Ruyi&apos;s resize to {1}.</source>
+        <translation>{0}如果应用程序是对的，请把 Ruyi 的缩放方式设为 {1}。</translation>
+    </message>
+    <message>
+        <source>{0} dumped tensors are not what the board computed with.</source>
+        <translation>{0} 个转储的张量并不是板端计算时所用的值。</translation>
     </message>
     <message>
         <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size.{5}</source>
@@ -4936,20 +5264,168 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>另一次运行开头相同，随后给出不同的值</translation>
     </message>
     <message>
+        <source>as integers, with fitted scales</source>
+        <translation>作为整数并拟合缩放系数</translation>
+    </message>
+    <message>
+        <source>as the stored integers, though its files hold floats</source>
+        <translation>作为存储的整数（尽管文件中是浮点数）</translation>
+    </message>
+    <message>
+        <source>black</source>
+        <translation>黑色</translation>
+    </message>
+    <message>
+        <source>blue</source>
+        <translation>蓝色</translation>
+    </message>
+    <message>
+        <source>bottom</source>
+        <translation>下</translation>
+    </message>
+    <message>
+        <source>comes from a layer that keeps state, and has too few steps to tell that from a wrong kernel</source>
+        <translation>来自保留状态的层，而时间步太少，无法与内核错误区分</translation>
+    </message>
+    <message>
+        <source>computes {0} where the model has {1}</source>
+        <translation>计算的是 {0}，而模型中是 {1}</translation>
+    </message>
+    <message>
+        <source>corner-aligned bilinear</source>
+        <translation>角点对齐的双线性</translation>
+    </message>
+    <message>
         <source>damaged lines are left out: {0}</source>
         <translation>已略过损坏的行：{0}</translation>
+    </message>
+    <message>
+        <source>does not clamp the RELU6 of {0} at 6</source>
+        <translation>没有把 {0} 的 RELU6 限制在 6</translation>
+    </message>
+    <message>
+        <source>each channel is off by a constant, as with a wrong bias</source>
+        <translation>每个通道都差一个常数，像是偏置有误</translation>
+    </message>
+    <message>
+        <source>each channel is off by a factor, as with wrong scales</source>
+        <translation>每个通道都差一个倍数，像是缩放系数有误</translation>
+    </message>
+    <message>
+        <source>every value is off by {0:+.4g}</source>
+        <translation>每个值都偏差 {0:+.4g}</translation>
+    </message>
+    <message>
+        <source>every value is {0:.4g} times what it should be</source>
+        <translation>每个值都是应有值的 {0:.4g} 倍</translation>
+    </message>
+    <message>
+        <source>every value is {0:.4g}, as if the layer had not run</source>
+        <translation>每个值都是 {0:.4g}，好像该层没有运行</translation>
+    </message>
+    <message>
+        <source>files that are larger than their tensors are read as padded ({0})</source>
+        <translation>比其张量大的文件按含填充读取（{0} 个）</translation>
+    </message>
+    <message>
+        <source>full-range YUV that was converted as if it ran from 16 to 235</source>
+        <translation>被当作 16 到 235 范围转换的全范围 YUV</translation>
     </message>
     <message>
         <source>gives each channel a gain of its own, from {0:.3g} to {1:.3g}{2}</source>
         <translation>给每个通道各自的增益，从 {0:.3g} 到 {1:.3g}{2}</translation>
     </message>
     <message>
+        <source>green</source>
+        <translation>绿色</translation>
+    </message>
+    <message>
+        <source>grey {0:.0f}</source>
+        <translation>灰色 {0:.0f}</translation>
+    </message>
+    <message>
+        <source>has a step of {0:.4g}, where its values run from {1:.4g} to {2:.4g}</source>
+        <translation>的步长为 {0:.4g}，而其数值在 {1:.4g} 到 {2:.4g} 之间</translation>
+    </message>
+    <message>
+        <source>has the bytes of each value in the other order</source>
+        <translation>每个值的字节顺序相反</translation>
+    </message>
+    <message>
+        <source>holds integers that were never dequantized (scale {0:.4g}, zero point {1:.0f})</source>
+        <translation>含有从未反量化的整数（缩放系数 {0:.4g}，零点 {1:.0f}）</translation>
+    </message>
+    <message>
+        <source>holds its stored values less the zero point, without the scale {0:.6g}</source>
+        <translation>含有减去零点的存储值，但没有乘以缩放系数 {0:.6g}</translation>
+    </message>
+    <message>
+        <source>holds its stored {0} values as if they were real ones, without the {1}</source>
+        <translation>把存储的 {0} 值当作了实数值，没有使用{1}</translation>
+    </message>
+    <message>
+        <source>ignores the dilation of {0}</source>
+        <translation>忽略了 {0} 的空洞率</translation>
+    </message>
+    <message>
+        <source>ignores the zero point {0} of the input of {1}</source>
+        <translation>忽略了 {1} 的输入的零点 {0}</translation>
+    </message>
+    <message>
+        <source>in blocks of {0} channels (NC1HWC2)</source>
+        <translation>每 {0} 个通道一块（NC1HWC2）</translation>
+    </message>
+    <message>
+        <source>in pixels of {0} values, of which the first is alpha</source>
+        <translation>每像素 {0} 个值，第一个是 alpha</translation>
+    </message>
+    <message>
+        <source>in the buffer</source>
+        <translation>缓冲区中</translation>
+    </message>
+    <message>
+        <source>in the tensor</source>
+        <translation>张量中</translation>
+    </message>
+    <message>
+        <source>is clipped to {0:.4g} to {1:.4g}, where its values run from {2:.4g} to {3:.4g}</source>
+        <translation>被截断到 {0:.4g} 至 {1:.4g}，而其数值在 {2:.4g} 到 {3:.4g} 之间</translation>
+    </message>
+    <message>
+        <source>is off by {0:+} steps</source>
+        <translation>偏差 {0:+} 个步长</translation>
+    </message>
+    <message>
+        <source>is what run {0} on this sample gives when the state is never reset</source>
+        <translation>正是从不重置状态时在此样本上第 {0} 次运行的结果</translation>
+    </message>
+    <message>
+        <source>is wrong from the first time step on, and the mean error fades from {0:.3g} to {1:.3g} over its {2} steps</source>
+        <translation>从第一个时间步起就有错，平均误差在 {2} 步中从 {0:.3g} 衰减到 {1:.3g}</translation>
+    </message>
+    <message>
         <source>it fits none of the sizes that were guessed for input &apos;{0}&apos;</source>
         <translation>为输入“{0}”猜测的尺寸都不适用</translation>
     </message>
     <message>
+        <source>it holds another state than the sample&apos;s, so it may not have been reset</source>
+        <translation>它的状态与样本的不同，可能没有重置</translation>
+    </message>
+    <message>
         <source>it holds {0} runs, and this one is used</source>
         <translation>其中有 {0} 次运行，使用的是这一次</translation>
+    </message>
+    <message>
+        <source>it is stored {0}</source>
+        <translation>它的存储方式是{0}</translation>
+    </message>
+    <message>
+        <source>it saturates at {0:.4g}, where it should reach {1:.4g}</source>
+        <translation>它在 {0:.4g} 处饱和，而本应达到 {1:.4g}</translation>
+    </message>
+    <message>
+        <source>it was dumped after its memory had been reused</source>
+        <translation>它是在内存被重用之后转储的</translation>
     </message>
     <message>
         <source>its checksum differs on the same input; to see how, build with -DRUYI_PROBE_DUMP={0}</source>
@@ -4970,6 +5446,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>its kernel returned an error on the board</source>
         <translation>其算子在板端返回了错误</translation>
+    </message>
+    <message>
+        <source>its {0} are shifted by {1:+}</source>
+        <translation>它的{0}偏移了 {1:+}</translation>
     </message>
     <message>
         <source>layer</source>
@@ -4996,16 +5476,40 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>数据排布</translation>
     </message>
     <message>
+        <source>leaves out the activation that is fused into {0}</source>
+        <translation>遗漏了融合在 {0} 中的激活函数</translation>
+    </message>
+    <message>
+        <source>leaves out the bias of {0}</source>
+        <translation>遗漏了 {0} 的偏置</translation>
+    </message>
+    <message>
+        <source>left</source>
+        <translation>左</translation>
+    </message>
+    <message>
         <source>left out</source>
         <translation>漏加了</translation>
+    </message>
+    <message>
+        <source>lets values wrap round to the other end, where it must clamp</source>
+        <translation>在本应截断时让数值回绕到了另一端</translation>
     </message>
     <message>
         <source>letterbox at the top left</source>
         <translation>靠左上角的 letterbox</translation>
     </message>
     <message>
+        <source>limited-range YUV (16 to 235) that was converted as if it were full range</source>
+        <translation>被当作全范围转换的有限范围 YUV（16 到 235）</translation>
+    </message>
+    <message>
         <source>line {0} of {1}</source>
         <translation>{1} 第 {0} 行</translation>
+    </message>
+    <message>
+        <source>linear light, without sRGB&apos;s gamma</source>
+        <translation>没有 sRGB 伽马的线性光</translation>
     </message>
     <message>
         <source>logarithmic codes follow the peak that the mapper measures</source>
@@ -5046,6 +5550,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>mirrored</source>
         <translation>左右镜像</translation>
+    </message>
+    <message>
+        <source>moved by {0:+,} values</source>
+        <translation>移动了 {0:+,} 个值</translation>
     </message>
     <message>
         <source>multiplied in float32, ties to even</source>
@@ -5148,6 +5656,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最大偏差 {0:.3g}，{1:.1f} dB</translation>
     </message>
     <message>
+        <source>one channel in every {0} is wrong, from channel {1} on</source>
+        <translation>从通道 {1} 起，每 {0} 个通道中有一个错误</translation>
+    </message>
+    <message>
         <source>one grey plane</source>
         <translation>单个灰度平面</translation>
     </message>
@@ -5156,12 +5668,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>有一方缺少输出“{0}”的值</translation>
     </message>
     <message>
+        <source>one value in every {0}, as of interleaved channels</source>
+        <translation>每 {0} 个值中的一个，如同交错的通道</translation>
+    </message>
+    <message>
         <source>only LiteRT can run the result: {0}</source>
         <translation>只有 LiteRT 能运行转换结果：{0}</translation>
     </message>
     <message>
+        <source>only channel {0} of {1} is wrong</source>
+        <translation>{1} 个通道中只有通道 {0} 错误</translation>
+    </message>
+    <message>
+        <source>only channels {0} to {1} of {2} are wrong</source>
+        <translation>{2} 个通道中只有通道 {0} 到 {1} 错误</translation>
+    </message>
+    <message>
         <source>only its outputs are shown. Asked for inner tensors, {0}</source>
         <translation>只显示其输出。请求中间张量时，{0}</translation>
+    </message>
+    <message>
+        <source>only the border is wrong, to a depth of {0}: {1}</source>
+        <translation>只有边缘错误，深度为 {0}：{1}</translation>
     </message>
     <message>
         <source>only the checks that need no data were made</source>
@@ -5170,6 +5698,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>only the first {0:,} calls of &apos;{1}&apos; are kept</source>
         <translation>只保留了“{1}”的前 {0:,} 次调用</translation>
+    </message>
+    <message>
+        <source>only {0} of {1} channels are wrong, beginning with {2}</source>
+        <translation>{1} 个通道中只有 {0} 个错误，最前面的是 {2}</translation>
     </message>
     <message>
         <source>only {0} runs it, so layers cannot run alone, be edited or be tested for causes. In Ruyi, {1}</source>
@@ -5208,8 +5740,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输出为 20.12 定点数，不需要缩放系数</translation>
     </message>
     <message>
+        <source>overwritten-dump</source>
+        <translation>转储被覆盖</translation>
+    </message>
+    <message>
         <source>packed</source>
         <translation>压缩</translation>
+    </message>
+    <message>
+        <source>pads the input of {0} with the integer 0, and not its zero point {1}</source>
+        <translation>用整数 0 而不是零点 {1} 填充 {0} 的输入</translation>
     </message>
     <message>
         <source>part {0} of {1}</source>
@@ -5218,6 +5758,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>peephole connections</source>
         <translation>窥孔连接</translation>
+    </message>
+    <message>
+        <source>pixel-format</source>
+        <translation>像素格式</translation>
     </message>
     <message>
         <source>plain CNN</source>
@@ -5244,6 +5788,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输入来源</translation>
     </message>
     <message>
+        <source>red</source>
+        <translation>红色</translation>
+    </message>
+    <message>
         <source>red first</source>
         <translation>红色在前</translation>
     </message>
@@ -5266,6 +5814,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>resize</source>
         <translation>图像缩放</translation>
+    </message>
+    <message>
+        <source>right</source>
+        <translation>右</translation>
     </message>
     <message>
         <source>rounded</source>
@@ -5294,10 +5846,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>rows</source>
         <translation>行数</translation>
-    </message>
-    <message>
-        <source>run this layer on the CPU or rewrite it with other ops, and send the vendor its dumped input and output</source>
-        <translation>将该层放到 CPU 上运行或用其他算子改写，并把它的输入、输出 Dump 发给厂商</translation>
     </message>
     <message>
         <source>scale {0:.6g}, zero point {1}</source>
@@ -5400,10 +5948,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端的模型文件与 {0} 不完全相同</translation>
     </message>
     <message>
-        <source>the board&apos;s program computes this layer: check its code, its strides and its 20.12 scaling</source>
-        <translation>该层由板端程序计算：请检查其代码、跨距和 20.12 定点缩放</translation>
-    </message>
-    <message>
         <source>the brightest value in the 16-bit images is {0}, and they are read as {1}-bit</source>
         <translation>16 位图像中的最大值为 {0}，按 {1} 位读取</translation>
     </message>
@@ -5460,6 +6004,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Dump 中没有输入，因此未检查第一层</translation>
     </message>
     <message>
+        <source>the dump lacks the input, so the model cannot be run beside it</source>
+        <translation>转储中没有输入，所以无法运行模型与之对比</translation>
+    </message>
+    <message>
         <source>the embeddings have a cosine of {0:.3f}</source>
         <translation>嵌入向量的余弦相似度为 {0:.3f}</translation>
     </message>
@@ -5472,12 +6020,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{0}”的误差无法向后传递：{1}</translation>
     </message>
     <message>
+        <source>the expected one at {0:.0%} of its width and {1:.0%} of its height, from column {2:.0f} and row {3:.0f}</source>
+        <translation>缩放到 {0:.0%} 宽、{1:.0%} 高，并从第 {2:.0f} 列、第 {3:.0f} 行开始的预期图片</translation>
+    </message>
+    <message>
         <source>the features of TFLite Micro&apos;s audio frontend</source>
         <translation>TFLite Micro 音频前端的特征</translation>
     </message>
     <message>
         <source>the files&apos; names</source>
         <translation>文件名</translation>
+    </message>
+    <message>
+        <source>the first {0:,} of its {1:,} values are right, and the error lies in the rest</source>
+        <translation>{1:,} 个值中的前 {0:,} 个正确，误差在其余部分</translation>
     </message>
     <message>
         <source>the folders in alphabetical order</source>
@@ -5584,6 +6140,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输出“{0}”</translation>
     </message>
     <message>
+        <source>the output &apos;{0}&apos; is right only if its reader skips the padding</source>
+        <translation>输出“{0}”只有在读取时跳过填充才正确</translation>
+    </message>
+    <message>
         <source>the output &apos;{0}&apos; is {1} and not {2}</source>
         <translation>输出“{0}”是 {1}，而不是 {2}</translation>
     </message>
@@ -5596,12 +6156,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输出“{0}”是 {1}，而非 {2}。</translation>
     </message>
     <message>
+        <source>the output &apos;{0}&apos; {1}</source>
+        <translation>输出“{0}”{1}</translation>
+    </message>
+    <message>
         <source>the outputs are equal</source>
         <translation>输出相同</translation>
     </message>
     <message>
         <source>the outputs are in another order: &apos;{0}&apos; is output {1} and not {2}</source>
         <translation>输出顺序不同：“{0}”是输出 {1}，而不是 {2}</translation>
+    </message>
+    <message>
+        <source>the picture without its colour, as when only Y is read</source>
+        <translation>失去颜色的图片，如只读取了 Y</translation>
     </message>
     <message>
         <source>the program&apos;s arguments ask for a picture, and the project&apos;s samples are none</source>
@@ -5688,6 +6256,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>任务 {0}</translation>
     </message>
     <message>
+        <source>the tensors were dumped after their memory had been reused</source>
+        <translation>张量是在内存被重用之后转储的</translation>
+    </message>
+    <message>
         <source>the two models are unrelated, since their weights differ</source>
         <translation>两个模型的权重不同，彼此无关</translation>
     </message>
@@ -5714,6 +6286,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the weights of &apos;{0}&apos; ({1}) stay in float</source>
         <translation>“{0}”（{1}）的权重保持为浮点</translation>
+    </message>
+    <message>
+        <source>the whole picture at {0}x{1} pixels, from column {2} and row {3}</source>
+        <translation>从第 {2} 列、第 {3} 行开始的 {0}x{1} 像素的整幅图片</translation>
+    </message>
+    <message>
+        <source>the {0} channel alone, in place of grey</source>
+        <translation>代替灰度的单独{0}通道</translation>
     </message>
     <message>
         <source>the {0} goes from {1} to {2}</source>
@@ -5780,6 +6360,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>限制在 {0} .. {1}{2}</translation>
     </message>
     <message>
+        <source>top</source>
+        <translation>上</translation>
+    </message>
+    <message>
         <source>tuning holds samples out, so it needs at least {0}, and it can use only {1}</source>
         <translation>调优需要留出部分样本，至少要有 {0} 个，而可用的只有 {1} 个</translation>
     </message>
@@ -5790,6 +6374,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>turned by {0} degrees</source>
         <translation>旋转了 {0} 度</translation>
+    </message>
+    <message>
+        <source>turns the filters of {0} by 180 degrees</source>
+        <translation>把 {0} 的卷积核旋转了 180 度</translation>
     </message>
     <message>
         <source>undoing {0} could not be tried: {1}</source>
@@ -5812,12 +6400,32 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>上下颠倒</translation>
     </message>
     <message>
+        <source>uses the first channel&apos;s weight scale for all, where its {0} has one scale for each channel</source>
+        <translation>对所有通道都使用第一个通道的权重缩放系数，而它的 {0} 每个通道各有一个</translation>
+    </message>
+    <message>
         <source>value {0} of {1}</source>
         <translation>{1}的值 {0}</translation>
     </message>
     <message>
         <source>values that are ready</source>
         <translation>已就绪的值</translation>
+    </message>
+    <message>
+        <source>was dequantized with its zero point {0} {1}</source>
+        <translation>反量化时其零点 {0} {1}</translation>
+    </message>
+    <message>
+        <source>was dequantized with scale {0:.4g} and zero point {1:.0f}, and has {2}</source>
+        <translation>用缩放系数 {0:.4g} 和零点 {1:.0f} 反量化，而它的是{2}</translation>
+    </message>
+    <message>
+        <source>was filed as the output &apos;{0}&apos;, and holds another&apos;s values</source>
+        <translation>被存成了输出“{0}”，而自己含有另一个输出的值</translation>
+    </message>
+    <message>
+        <source>was read as {0}, and is {1}</source>
+        <translation>被当作 {0} 读取，而实际是 {1}</translation>
     </message>
     <message>
         <source>weights</source>
@@ -5842,6 +6450,30 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>with ROI or PSROI pooling</source>
         <translation>含 ROI 或 PSROI Pooling</translation>
+    </message>
+    <message>
+        <source>with each run of {0:,} values padded to {1:,}</source>
+        <translation>每段 {0:,} 个值填充到 {1:,}</translation>
+    </message>
+    <message>
+        <source>with its channels first</source>
+        <translation>通道在前</translation>
+    </message>
+    <message>
+        <source>with its channels in the order {0}</source>
+        <translation>通道顺序为 {0}</translation>
+    </message>
+    <message>
+        <source>with its channels last</source>
+        <translation>通道在后</translation>
+    </message>
+    <message>
+        <source>with its {0:,} values padded to {1:,}</source>
+        <translation>{0:,} 个值填充到 {1:,}</translation>
+    </message>
+    <message>
+        <source>with its {0} channels padded to {1} for each pixel</source>
+        <translation>每个像素的 {0} 个通道填充到 {1}</translation>
     </message>
     <message>
         <source>with no input, {0}</source>
@@ -5920,6 +6552,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其 float16 常量“{1}”中有 {0:,} 个值为无穷大或 NaN。</translation>
     </message>
     <message>
+        <source>{0:,} values wrapped round to the other end, for want of a clamp.</source>
+        <translation>由于没有截断，{0:,} 个值回绕到了另一端。</translation>
+    </message>
+    <message>
         <source>{0:.1%} of them are clipped while the other end</source>
         <translation>其中 {0:.1%} 被截断，而另一端却</translation>
     </message>
@@ -5946,10 +6582,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} ({1})</source>
         <translation>{0}（{1}）</translation>
-    </message>
-    <message>
-        <source>{0} If the application is right, pass --resize {1}.</source>
-        <translation>{0}如果应用程序是对的，请使用 --resize {1}。</translation>
     </message>
     <message>
         <source>{0} If the model is not for TFLite Micro, pass --profile litert.</source>
@@ -6128,6 +6760,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 个张量的形状是动态的（第一个是“{1}”），而编译器要求形状固定</translation>
     </message>
     <message>
+        <source>{0} tensors, such as &apos;{1}&apos;, are not in the model and are left out</source>
+        <translation>{0} 个张量（如“{1}”）不在模型中，已略去</translation>
+    </message>
+    <message>
         <source>{0} times in the reference and {1} in the candidate</source>
         <translation>参考模型 {0} 次，待测模型 {1} 次</translation>
     </message>
@@ -6188,10 +6824,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}，只占该范围的 {1:.2%}。</translation>
     </message>
     <message>
-        <source>{0}, with another colour in the margins</source>
-        <translation>{0}，但边缘填充色不同</translation>
-    </message>
-    <message>
         <source>{0}, with its axes moved</source>
         <translation>{0}，轴顺序已改变</translation>
     </message>
@@ -6218,6 +6850,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}: channel {1} averages {2:.3g} in the reference and {3:.3g} in the candidate</source>
         <translation>{0}：通道 {1} 的均值在参考模型中为 {2:.3g}，在待测模型中为 {3:.3g}</translation>
+    </message>
+    <message>
+        <source>{0}: {1}</source>
+        <translation>{0}：{1}</translation>
     </message>
     <message>
         <source>{0}; more samples would tell</source>

@@ -47,20 +47,18 @@ def _places(check: LayerCheck) -> Iterator[str]:
 def _at_the_border(power: Array) -> Iterator[str]:
     total = power.sum()
     for width in range(1, limits.WIDEST_BORDER + 1):
-        sides = {
-            phrase("top"): np.s_[:width],
-            phrase("bottom"): np.s_[-width:],
-            phrase("left"): np.s_[:, :width],
-            phrase("right"): np.s_[:, -width:],
-        }
-        inner = power[width:-width, width:-width]
+        near, far, between, whole = slice(width), slice(-width, None), slice(width, -width), slice(None)
+        inner, covered, named = power[between, between], np.zeros(power.shape, bool), []
         # A side counts by its middle, since each corner is on two.
-        middles = (power[:width, width:-width], power[-width:, width:-width])
-        middles += (power[width:-width, :width], power[width:-width, -width:])  # type: ignore[assignment]
-        named = [name for name, middle in zip(sides, middles, strict=True) if middle.any()]
-        covered = np.zeros(power.shape, bool)
-        for name in named:
-            covered[sides[name]] = True
+        for name, side, middle in (
+            (phrase("top"), (near, whole), (near, between)),
+            (phrase("bottom"), (far, whole), (far, between)),
+            (phrase("left"), (whole, near), (between, near)),
+            (phrase("right"), (whole, far), (between, far)),
+        ):
+            if power[middle].any():
+                covered[side] = True
+                named.append(name)
         is_narrow = covered.mean() <= limits.MOST_OF_A_TENSOR or (inner.size and not inner.any())
         if named and is_narrow and power[covered].sum() >= limits.CONFINED * total:
             yield phrase("only the border is wrong, to a depth of {0}: {1}", width, ", ".join(named))
