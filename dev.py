@@ -7,9 +7,9 @@ python dev.py check         ruff, mypy and the import direction
 python dev.py setup         only make the environment
 """
 
-import ctypes.util
 import hashlib
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -20,30 +20,6 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 SAMPLE = Path("projects") / "signs"
-
-# Library -> its Debian and Ubuntu package. Qt and OpenCV load the first group even without a screen.
-BASE_LIBRARIES = {
-    "EGL": "libegl1",
-    "GL": "libgl1",
-    "glib-2.0": "libglib2.0-0",
-    "dbus-1": "libdbus-1-3",
-    "fontconfig": "libfontconfig1",
-    "xkbcommon": "libxkbcommon0",
-}
-SCREEN_LIBRARIES = {
-    "xkbcommon-x11": "libxkbcommon-x11-0",
-    "X11-xcb": "libx11-xcb1",
-    "xcb-cursor": "libxcb-cursor0",
-    "xcb-icccm": "libxcb-icccm4",
-    "xcb-image": "libxcb-image0",
-    "xcb-keysyms": "libxcb-keysyms1",
-    "xcb-randr": "libxcb-randr0",
-    "xcb-render-util": "libxcb-render-util0",
-    "xcb-shape": "libxcb-shape0",
-    "xcb-sync": "libxcb-sync1",
-    "xcb-xfixes": "libxcb-xfixes0",
-    "xcb-xkb": "libxcb-xkb1",
-}
 
 
 def has_display() -> bool:
@@ -61,8 +37,8 @@ def call(*command: str | Path) -> int:
 def missing_system_packages() -> list[str]:
     if platform() != "linux":
         return []
-    libraries = BASE_LIBRARIES | (SCREEN_LIBRARIES if has_display() else {})
-    missing = [package for library, package in libraries.items() if ctypes.util.find_library(library) is None]
+    shared = runpy.run_path(str(ROOT / "engine" / "support" / "system_libraries.py"))
+    missing: list[str] = shared["missing_packages"](on_screen=has_display())
     if not any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]")):
         missing.append("fonts-dejavu-core")
     return missing

@@ -19,6 +19,7 @@ from ruyi.engine.session.judging import quick_verdict, with_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.writes import sparing_inputs
 
 if TYPE_CHECKING:  # Each job loads only its own code.
     from ruyi.engine.analysis.tuning import Goal
@@ -29,6 +30,7 @@ if TYPE_CHECKING:  # Each job loads only its own code.
     from ruyi.results.tune import TuneResult
 
 
+@sparing_inputs()
 def compare(
     reference: ModelSource,
     candidate: ModelSource | None = None,
@@ -60,6 +62,7 @@ def compare(
         return CompareResult(session, comparison, on_board, is_pair=is_pair, report=page, drift=drift)
 
 
+@sparing_inputs()
 def diagnose(
     reference: ModelSource,
     candidate: ModelSource | None = None,
@@ -135,6 +138,7 @@ def evaluate(
         return EvaluateResult(sessions, entrants, chosen, evaluation)
 
 
+@sparing_inputs()
 def quantize(
     model: ModelSource,
     samples: Samples | None = None,
@@ -149,6 +153,7 @@ def quantize(
         return map_project(session, _optional_path(output), progress, write=output is not None)
 
 
+@sparing_inputs()
 def tune(
     model: ModelSource,
     samples: Samples | None = None,

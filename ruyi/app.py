@@ -11,15 +11,18 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from contextlib import nullcontext
 from types import CodeType
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from ruyi.engine.support.encoding import CHOSEN, checked_encoding
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import printable
+from ruyi.engine.support.streams import guard_streams
+from ruyi.engine.support.writes import sparing_inputs
 
 BAD_INPUT = 2
 _VERBOSE = "--verbose"
@@ -79,19 +82,41 @@ def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def extended(**given: Any) -> None:
         _shared_options(**{name: given.pop(name) for name in shared})
-        command(**given)
+        # The window's jobs each spare the inputs of what is open then.
+        with nullcontext() if command.__name__ == COMMANDS["open"] else sparing_inputs():
+            command(**given)
 
     vars(extended)["__signature__"] = own.replace(parameters=[*own.parameters.values(), *shared.values()])
     extended.__annotations__ = command.__annotations__ | _shared_options.__annotations__
     return extended
 
 
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """The help would show a type beside a flag, which takes no value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
 def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
-    app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+    app = typer.Typer(
+        cls=_Group, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
     app.callback()(_root)
     for name in names:
         command = getattr(importlib.import_module(f"ruyi.cli.{name}"), COMMANDS[name])
-        app.command(name)(_with_shared_options(command))
+        app.command(name, cls=_Command)(_with_shared_options(command))
     return app
 
 
@@ -121,12 +146,10 @@ def _with_command(arguments: list[str]) -> list[str]:
         return [*arguments[:end], *(word for own in arguments[end + 1 :] for word in ("--argument", own))]
     if "_RUYI_COMPLETE" in os.environ or (arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-"))):
         return arguments
-    if (
-        arguments
-        and not Path(arguments[0]).exists()
-        and (close := difflib.get_close_matches(arguments[0], COMMANDS, 1, 0.7))
-    ):
-        raise RuyiError(f"there is no command or file '{arguments[0]}'", f"Did you mean `ruyi {close[0]}`?")
+    if arguments and "@" not in arguments[0] and not os.path.exists(arguments[0]):  # noqa: PTH110  (That can raise.)
+        close = difflib.get_close_matches(arguments[0].lower(), COMMANDS, 1, 0.6)
+        hint = f"Did you mean `ruyi {close[0]}`?" if close else "`ruyi --help` lists the commands."
+        raise RuyiError(f"there is no command or file '{arguments[0]}'", hint)
     return ["open", *arguments]
 
 
@@ -143,6 +166,7 @@ def _without_verbose(arguments: list[str]) -> list[str]:
 def start() -> None:
     """`main` as a whole process. Searching the libraries' long-lived objects for garbage would cost it a fifth."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    guard_streams()
     try:
         main()
     finally:
@@ -155,7 +179,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="replace")  # A Windows code page cannot show every layer name.
     try:
         words = _with_command(_without_verbose(list(sys.argv[1:] if arguments is None else arguments)))
-        _app_for(words)(words, prog_name="ruyi")
+        try:
+            _app_for(words)(words, prog_name="ruyi")
+        finally:
+            print(end="", flush=True)  # A full disk shows only now.
     except RuyiError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT)

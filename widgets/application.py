@@ -1,17 +1,19 @@
 """Starting the window."""
 
+import ctypes
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QEventLoop, QTimer
+from PySide6.QtCore import QBuffer, QEventLoop, QLibraryInfo, QTimer
 from PySide6.QtWidgets import QApplication
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
 from ruyi.engine.support.names import printable
+from ruyi.engine.support.writes import sparing_inputs
 from ruyi.engine.views.projects import Preferences, Project
 from ruyi.widgets.parts.language import install_language
 from ruyi.widgets.parts.theme import application_icon
@@ -38,6 +40,11 @@ def run_window(paths: Sequence[Path], screenshot: Path | None = None, project: P
         if not window.wants_restart:
             return status
         paths, project = (), window.bench.projects.current
+
+
+def load_screen_plugin() -> None:
+    """Raises `OSError` where Qt would abort, and blame one library whichever is missing."""
+    ctypes.CDLL(str(Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")))
 
 
 def _run(window: MainWindow, paths: Sequence[Path], screenshot: Path | None, project: Project | None) -> int:
@@ -80,7 +87,8 @@ def _photograph(window: MainWindow, path: Path) -> int:
     errors = [str(state.failure)] if state.failure else list(map(str, state.problems.get("map", ())))
     window.grab().save(picture, "JPEG" if path.suffix.lower() in {".jpg", ".jpeg"} else "PNG")
     try:
-        write_bytes(path, bytes(picture.data().data()))
+        with sparing_inputs(state.session.inputs if state.session else tuple):
+            write_bytes(path, bytes(picture.data().data()))
     except RuyiError as error:
         errors.append(str(error))
     if window.crash_dialog.faults:

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
+from ruyi.engine.support.writes import recording_reads
 
 InputShapes = Mapping[str, Sequence[int]]
 
@@ -84,7 +85,8 @@ def load_model(
             raise RuyiError("this is not a model that Ruyi can load", hint, request.path)
         reader = _tflite
     try:
-        return reader(request)
+        with recording_reads() as files:
+            return replace(reader(request), files=files)
     except MemoryError:
         hint = "Close other programs. If the file is small, it is damaged: export it again."
         raise RuyiError("there is not enough memory for its tensors", hint, request.path) from None

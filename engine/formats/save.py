@@ -6,8 +6,10 @@ from pathlib import Path
 from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.writes import sparing_inputs
 
 _SUFFIXES = {"tflite": (".tflite", ".lite"), "onnx": (".onnx",), "rwk": (".rwk",)}
+_TEXT_SUFFIXES = ((".h", ".hpp", ".cc", ".cpp", ".c"), (".prototxt",))
 _FOREIGN_SUFFIXES = (".wk", ".ort", ".pb", ".pt", ".pth", ".h5", ".keras", ".rknn", ".dlc", ".espdl", ".engine")
 
 
@@ -24,12 +26,13 @@ def suffix_of(model: Model) -> str:
 
 def require_suffix(path: Path, suffix: str) -> None:
     """Refuses a name that would pass the content off as another format's."""
-    allowed, given = next(names for names in _SUFFIXES.values() if suffix in names), path.suffix.lower()
+    allowed = next(names for names in (*_SUFFIXES.values(), *_TEXT_SUFFIXES) if suffix in names)
+    given = path.suffix.lower()
     if given not in allowed and (given in {*MODEL_SUFFIXES, *_FOREIGN_SUFFIXES} or suffix == ".onnx"):
         hint = f"Name it {path.stem}{suffix}."
-        if given in {".onnx", ".tflite"}:
+        if {given, suffix} == {".onnx", ".tflite"}:
             hint = f"Name it {path.stem}{suffix}, or map for the target {given[1:]}-int8."
-        raise RuyiError(f"the model is a {suffix} file, and this name says otherwise", hint, path)
+        raise RuyiError(f"this would be a {suffix} file, and this name says otherwise", hint, path)
 
 
 def file_size(model: Model) -> int:
@@ -44,7 +47,7 @@ def file_size(model: Model) -> int:
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a TFLite or ONNX model, or an NNIE package. Another format's suffix is refused."""
+    """Write a TFLite or ONNX model, or an NNIE package. Another format's suffix is refused, as are its sources."""
     path = Path(path)
     require_suffix(path, suffix_of(model))
     if model.format == "onnx":
@@ -53,4 +56,5 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         from ruyi.engine.formats.tflite import write_tflite as write
     else:
         from ruyi.engine.formats.package import write_package as write
-    write(model, path)
+    with sparing_inputs(model.files.keys):
+        write(model, path)

@@ -9,6 +9,7 @@ from typing import Any
 from ruyi.engine.graph.sizes import OpenSizes
 from ruyi.engine.graph.tensor import Shape, Tensor
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.writes import Stamp
 
 OMITTED = -1
 """Stands in a node's inputs for an optional one that is left out."""
@@ -120,6 +121,8 @@ class Model:
     """The file's own named entries."""
     extras: Mapping[str, Any] = field(default_factory=dict)
     """What only its file format cares about, kept so that it round-trips."""
+    files: Mapping[Path, Stamp] = field(default_factory=dict)
+    """Those that it was read or made from, each as it was then."""
 
     @property
     def open_sizes(self) -> "OpenSizes[Model] | None":

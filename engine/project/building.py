@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
@@ -16,9 +17,12 @@ from ruyi.engine.mapper.job import Segment
 from ruyi.engine.mapper.pipeline import output_suffix, write_mapped
 from ruyi.engine.mapper.target import DEFAULT_TARGET, Target, load_target
 from ruyi.engine.ops.resolver import MutableOpResolver
-from ruyi.engine.project import BUILD_FOLDER, Project
+from ruyi.engine.project import Project
+from ruyi.engine.project.dependencies import config_files
+from ruyi.engine.project.stored import build_folder
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.support.writes import Stamp, place_for, rewriting, sparing_inputs, stamp_of
 from ruyi.engine.tasks import Task, choose_task
 
 _FINGERPRINT = "built_from"
@@ -50,12 +54,11 @@ class Build:
 
     @property
     def output(self) -> Path:
-        """In the project's build folder; in the user's cache for loose files and read-only projects."""
+        """In the project's build folder; in the user's cache where there is none."""
         source = self.reference.path or Path("model")
         parts = source.stem.removesuffix("_float"), re.sub(r"[^\w-]", "_", self.project.configuration), self.target.name
         name = "_".join(filter(None, parts)) + output_suffix(self.target)
-        folder = self.project.folder / BUILD_FOLDER
-        if self.project.file is None or not os.access(folder if folder.exists() else folder.parent, os.W_OK):
+        if (folder := build_folder(self.project)) is None:
             from platformdirs import user_cache_path
 
             folder = user_cache_path("ruyi") / "builds" / hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:12]
@@ -63,9 +66,9 @@ class Build:
 
     def current(self) -> Model | None:
         """The last result, if nothing that it was made from has changed."""
-        with skipping("the last build", RuyiError):
+        with skipping("the last build", RuyiError), rewriting():
             built = load_model(self.output, input_shapes=self.project.input_shapes)
-            if built.notes.get(_FINGERPRINT) == self._fingerprint():
+            if built.notes.get(_FINGERPRINT) == self._fingerprint(self._files()):
                 return built
         return None
 
@@ -83,12 +86,19 @@ class Build:
         return model, replace(samples, scheduler=self.project.scheduler)
 
     def default_destination(self) -> Path | None:
-        """Where the `map` command writes unless told: a loose model goes to the working directory."""
-        return None if self.project.file or self.project.config else Path(self.output.name)
+        """Where the `map` command writes unless told: where a loose `.cfg` says, or into the working directory."""
+        if self.project.file is not None:
+            return None
+        if self.project.config is None:
+            return Path(self.output.name)
+        from ruyi.engine.formats.nnie.cfg import read_config
+        from ruyi.engine.mapper.nnie.configured import output_path
+
+        return output_path(read_config(self.project.config), output_suffix(self.target))
 
     def make(self, progress: Progress) -> Outcome:
         """Map, in memory."""
-        project, options = self.project, self.project.map_options
+        project, options, files = self.project, self.project.map_options, self._files()
         if project.config is not None:
             from ruyi.engine.mapper.nnie.configured import map_config
 
@@ -110,32 +120,45 @@ class Build:
             problems = mapped.problems
         if mapped is None:
             return Outcome(None, (), problems)
-        return Outcome(replace(mapped.model, path=None), mapped.segments, problems)
+        return Outcome(replace(mapped.model, path=None, files=files), mapped.segments, problems)
 
     def run(self, progress: Progress, destination: Path | None = None) -> Outcome:
         """Map and write, to `output` unless told otherwise."""
-        require_suffix(destination or self.output, output_suffix(self.target))
-        mapped = self.make(progress)
-        if mapped.model is None:
-            return mapped
-        # Only our own builds are marked: a file that the user names depends on nothing but its content.
-        notes = {**mapped.model.notes, **({} if destination else {_FINGERPRINT: self._fingerprint()})}
         path = destination or self.output
-        if self.reference.path is not None and path.resolve() == self.reference.path.resolve():
-            raise RuyiError("this is the float model itself", "Choose another name for the output.", path)
-        model = replace(mapped.model, path=path, notes=notes)
-        write_mapped(model, self.target, path)
+        require_suffix(path, output_suffix(self.target))
+        # The last build may be the open candidate, and is replaced all the same.
+        with nullcontext() if destination else rewriting(), sparing_inputs(self._files):
+            place_for(path)
+            mapped = self.make(progress)
+            if mapped.model is None:
+                return mapped
+            # Only our own builds are marked: a file that the user names depends on nothing but its content.
+            mark = {} if destination else {_FINGERPRINT: self._fingerprint(mapped.model.files)}
+            model = replace(mapped.model, path=path, notes={**mapped.model.notes, **mark})
+            write_mapped(model, self.target, path)
         return replace(mapped, model=model)
 
-    def _fingerprint(self) -> str:
-        project, source, calibration = self.project, self.reference.path, self.calibration
-        files = [source, project.weights, project.config, source.with_suffix(".caffemodel") if source else None]
-        files += project.plugins.values()
-        files += [sample.path for sample in calibration.samples] if calibration else []
+    def _files(self) -> dict[Path, Stamp]:
+        """All that a mapping reads. The reference is in memory, so its files count as they were when it was read."""
+        project, reference = self.project, self.reference
+        files = [reference.path, project.weights, project.config, *project.plugins.values()]
+        files += config_files(project.config, with_pictures=self.calibration is None) if project.config else []
+        files += [sample.path for sample in self.calibration.samples] if self.calibration else []
+        present = {path.absolute(): stamp for path in dict.fromkeys(files) if path and (stamp := stamp_of(path))}
+        return {**present, **reference.files}
+
+    def _fingerprint(self, files: Mapping[Path, Stamp]) -> str:
+        project, calibration = self.project, self.calibration
         settings = (project.map_options, project.input_shapes, calibration and calibration.preprocessing.describe())
         # The same files give other samples under another hop, or as another array of a .npz.
         cut = calibration and (calibration.request, sorted({sample.part for sample in calibration.samples}))
-        facts = (cut, metadata.version("ruyi-ide"), self.target.name, settings, _stamps(files))
+        facts = (
+            cut,
+            metadata.version("ruyi-ide"),
+            self.target.name,
+            settings,
+            [(path.name, *files[path]) for path in files],
+        )
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
@@ -146,8 +169,3 @@ def is_build(model: Model) -> bool:
 
 def project_target(project: Project) -> Target:
     return load_target(project.target or (_DEFAULT_CHIP if project.config else DEFAULT_TARGET))
-
-
-def _stamps(paths: Iterable[Path | None]) -> list[tuple[str, int, int]]:
-    present = [path for path in dict.fromkeys(paths) if path is not None and path.is_file()]
-    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in present]

@@ -1,27 +1,29 @@
 """The files that a project depends on: which have changed, which are missing, and where those may have gone."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ruyi.engine.formats.inputs.data_sets import find_data_set
-from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_listed, locate
+from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
+from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_in, files_listed, locate
 from ruyi.engine.formats.inputs.samples import is_sample_file
 from ruyi.engine.formats.inputs.splits import split_part
+from ruyi.engine.graph import Model
 from ruyi.engine.project import BUILD_FOLDER, Project
 from ruyi.engine.project.settings import Key, settings_of
 from ruyi.engine.project.stored import exists
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.names import natural_key
+from ruyi.engine.support.writes import stamp_of
 
 Stamps = Mapping[Path, int | None]
 """A number that changes with the file, or with what the folder or list holds. None if it does not exist."""
 
 TEXT_SUFFIXES = frozenset({".toml", ".cfg", ".prototxt", ".py", ".c", ".h", ".cc", ".txt", ".md", ".json", ".names"})
-_NAMED_BY_CONFIG = ("prototxt_file", "caffemodel_file", "image_list", "mean_file")
 _MOST_SEARCHED = 20_000
 _DEEPEST = 6
 _MOST_LISTED = 200
@@ -38,9 +40,14 @@ def own_files(project: Project) -> list[Path]:
     return [*([project.file] if project.file else []), *named_paths(project), *_implied(project)]
 
 
-def stamps_of(project: Project) -> Stamps:
+def stamps_of(project: Project, models: Iterable[Model] = ()) -> Stamps:
+    """Its `models` know of files that the project does not, such as ONNX's external data."""
     data = {split_part(path)[0] for path in (*project.samples, *project.calibration)}
-    return {path: _stamp(path, path in data) for path in own_files(project)}
+    files = own_files(project)
+    named = {path.absolute() for path in files}
+    read = (model.files for model in models if model.path and model.path.absolute() in named & model.files.keys())
+    files += [path for paths in read for path in paths if path not in named]
+    return {path: _stamp(path, path in data) for path in files}
 
 
 def changed_files(before: Stamps, now: Stamps) -> tuple[Path, ...]:
@@ -101,18 +108,27 @@ def _implied(project: Project) -> list[Path]:
         found.append(project.reference.with_suffix(".caffemodel"))
     if project.decoder and Path(project.decoder).suffix:
         found.append(project.folder / project.decoder)
-    if project.config is not None:
-        from ruyi.engine.formats.nnie.cfg import read_config
+    return found + (config_files(project.config) if project.config else [])
 
-        with skipping("watching the files that the .cfg names", RuyiError):
-            config = read_config(project.config)
-            written = [setting.value for key in _NAMED_BY_CONFIG for setting in config.given(key)]
-            found += [path for text in written if (path := locate(text, project.config))]
+
+def config_files(path: Path, *, with_pictures: bool = False) -> list[Path]:
+    """Those that a `.cfg` names, and perhaps the pictures of its image lists."""
+    from ruyi.engine.formats.nnie.cfg import read_config
+    from ruyi.engine.formats.nnie.cfg_keys import KEYS
+
+    found = []
+    with skipping("the files that the .cfg names", RuyiError):
+        config = read_config(path)
+        written = (one.value for key in KEYS.values() if key.kind == "file" for one in config.given(key.name))
+        found += [file for text in written if (file := locate(text, path))]
+        for group, setting in enumerate(config.given("image_list") if with_pictures else ()):
+            if config.integer("image_type", group) and (source := locate(setting.value, path)):
+                found += files_in(source, [IMAGE_SUFFIXES]) if source.is_dir() else files_listed(source)
     return found
 
 
 def _stamp(path: Path, holds_samples: bool) -> int | None:
-    if (own := _status(path)) is None:
+    if (own := stamp_of(path)) is None:
         return None
     with skipping("watching the files of a list", RuyiError):
         if holds_samples and (data_set := find_data_set(path)):
@@ -121,19 +137,13 @@ def _stamp(path: Path, holds_samples: bool) -> int | None:
     if path.is_dir():
         # Reports and notes that are saved among the samples change no result.
         inside = (file for file in _walk(path, _DEEPEST) if is_sample_file(file) or not holds_samples)
-        return hash(frozenset((file, _status(file)) for file in inside))
+        return hash(frozenset((file, stamp_of(file)) for file in inside))
     with suppress(RuyiError):
         if holds_samples and path.suffix.lower() in LIST_SUFFIXES:
-            return hash((own, *map(_status, files_listed(path))))
+            return hash((own, *map(stamp_of, files_listed(path))))
+        if path.suffix.lower() == ".cfg":
+            return hash((own, *map(stamp_of, config_files(path, with_pictures=True))))
     return hash(own)
-
-
-def _status(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_size, status.st_mtime_ns
 
 
 def _walk(top: Path, levels: int, skipped: set[Path | None] | None = None) -> Iterator[Path]:

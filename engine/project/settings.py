@@ -120,7 +120,7 @@ def create_project(folder: Path, settings: Settings) -> Project:
         raise RuyiError("this folder holds a project already", "Choose another folder, or open that project.", folder)
     project = parse_project(_new_text(settings, folder), file)
     write_text(file, project.text)
-    if not (folder / ".gitignore").exists():
+    if not os.path.lexists(folder / ".gitignore"):
         write_text(folder / ".gitignore", f"{BUILD_FOLDER}/\n")
     return project
 

@@ -11,6 +11,7 @@ from ruyi.engine.project import BUILD_FOLDER, Project
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text, write_text
 from ruyi.engine.support.versions import refuse_newer
+from ruyi.engine.support.writes import claim_folder, rewriting
 
 VERSION = 1
 
@@ -38,7 +39,8 @@ def read_stored(path: Path) -> dict[str, Any]:
 
 def change_stored(path: Path, changes: Mapping[str, Any]) -> None:
     """Other keys stay as the file has them now, which may be the work of another window."""
-    write_text(path, json.dumps({"version": VERSION, **read_stored(path), **changes}, indent=1) + "\n")
+    with rewriting():
+        write_text(path, json.dumps({"version": VERSION, **read_stored(path), **changes}, indent=1) + "\n")
 
 
 class SharedFile:
@@ -64,10 +66,17 @@ class SharedFile:
         return theirs
 
 
+def build_folder(project: Project) -> Path | None:
+    """`build/`, which moves with the project. None for loose files, and where it is read-only or a link."""
+    folder = project.folder / BUILD_FOLDER
+    writable = os.access(folder if exists(folder) else project.folder, os.W_OK) or not exists(project.folder)
+    return folder if project.file and writable and claim_folder(folder) else None
+
+
 def own_folder(project: Project) -> Path:
-    """`build/`, which moves with the project. Loose files and read-only projects get one among the user's data."""
-    if project.file and (os.access(project.folder, os.W_OK) or not exists(project.folder)):
-        return project.folder.absolute() / BUILD_FOLDER
+    """The project's `build_folder`, or else one among the user's data."""
+    if folder := build_folder(project):
+        return folder.absolute()
     import platformdirs
 
     named = project.file or project.config or project.reference or Path()

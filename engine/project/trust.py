@@ -8,6 +8,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text, write_text
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.versions import refuse_newer
+from ruyi.engine.support.writes import rewriting
 
 VERSION = 1
 
@@ -37,7 +38,8 @@ def is_trusted(folder: Path) -> bool:
 
 def trust(folder: Path) -> None:
     folders = sorted({*_trusted(), _key(folder)})
-    write_text(trust_file(), json.dumps({"version": VERSION, "folders": folders}, indent=2) + "\n")
+    with rewriting():
+        write_text(trust_file(), json.dumps({"version": VERSION, "folders": folders}, indent=2) + "\n")
 
 
 def require_trust(folder: Path, what: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.formats.inputs.images import write_image
-from ruyi.engine.project import BUILD_FOLDER
+from ruyi.engine.project.stored import own_folder
 from ruyi.engine.session.exporting import chip_of
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.sdk.library import Program
@@ -14,12 +14,13 @@ from ruyi.engine.support.files import write_failure
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.support.writes import place_for
 
 PACKAGE, PICTURE, RESULTS = "{package}", "{picture}", "{results}"
 
 
 def results_folder(session: Session) -> Path:
-    return (session.project.folder / BUILD_FOLDER / "results").absolute()
+    return own_folder(session.project) / "results"
 
 
 def with_files(program: Program, session: Session, sample: int, scratch: Path, progress: Progress) -> Program:
@@ -61,7 +62,7 @@ def _picture(session: Session, sample: int, folder: Path) -> Path:
 
 def _made(folder: Path) -> Path:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        place_for(folder / "result").parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise write_failure(error, folder) from None
     return folder

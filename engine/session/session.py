@@ -10,6 +10,7 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
+from ruyi.engine.formats.inputs.sources import sample_files
 from ruyi.engine.formats.labels import embedded_labels, read_labels
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.probe_log import is_probe_log
@@ -18,6 +19,7 @@ from ruyi.engine.interpreter import Trace
 from ruyi.engine.project import Project
 from ruyi.engine.project.building import Build
 from ruyi.engine.project.decoder import decoder_of
+from ruyi.engine.project.dependencies import config_files, own_files
 from ruyi.engine.project.input_sizes import sized_like, with_sizes
 from ruyi.engine.project.plugins import load_plugins
 from ruyi.engine.project.preprocessing import preprocessing_of
@@ -30,6 +32,7 @@ from ruyi.engine.support.encoding import CHOSEN, checked_encoding
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.writes import spare
 from ruyi.engine.tasks import Task
 
 
@@ -106,6 +109,7 @@ class Session:
             raise RuyiError("the project names no model", "Open a model.", project.file)
         candidate_side = side(second, candidate, project.candidate_runner, project.candidate_profile, reference)
         session = cls(project, reference_side, candidate_side)
+        spare(session.inputs)
         if log is not None:
             return replace(session, candidate=ProbeRunner.of_log(log, reference_side, session._given_samples))
         if session.candidate is None and not session.needs_mapping and not reference_side.recorded:
@@ -123,6 +127,16 @@ class Session:
         if not like.recorded and (sized := sized_like(like.model, model)) is not like.model:
             like = like.with_model(sized)
         return replace(self, reference=like, candidate=candidate)
+
+    def inputs(self) -> list[Path]:
+        """Every file that it reads or may read, which no job may write over."""
+        project = self.project
+        files = [*own_files(project), *(path for side in self.sides for path in side.model.files)]
+        files += config_files(project.config, with_pictures=True) if project.config else []
+        for sources, calibrating in ((project.samples, False), (project.calibration, True)):
+            with skipping("listing the samples", RuyiError):
+                files += sample_files(sources, calibrating=calibrating)
+        return files
 
     @property
     def is_reversed(self) -> bool:

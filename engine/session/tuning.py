@@ -1,5 +1,6 @@
 """Tuning a project's reference, and writing what comes of it."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.writes import place_for, rewriting, sparing_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +43,15 @@ def tune_session(
 ) -> Tuning:
     """Nothing is written until it ends. Cancelling ends it early, with the best model so far."""
     build, path = session.build(), destination or tuned_path(session)
-    _check_destination(session, build.target, path)
+    if write:
+        with _renewing(destination is None):
+            _check_destination(session, build.target, path)
     source, samples = build.sources()
     tuned = tune(source, build.target, samples, session.project.map_options, goal, progress, session.task)
     if not write:
         return Tuning(tuned, build.target.name, replace(tuned.mapped.model, path=None), ())
-    return write_tuned(session, tuned, build.target.name, path)
+    with _renewing(destination is None):
+        return write_tuned(session, tuned, build.target.name, path)
 
 
 def write_tuned(session: Session, tuned: Tuned, target_name: str, path: Path) -> Tuning:
@@ -59,16 +64,20 @@ def write_tuned(session: Session, tuned: Tuned, target_name: str, path: Path) ->
         source, samples = session.build().sources()
         texts = vendor_files(source, tuned.layers_16bit, samples, path, project.config, project.weights)
     model = replace(tuned.mapped.model, path=path)
-    write_mapped(model, target, path)
-    for file, text in texts.items():
-        write_text(file, text)
+    with _sparing_sources(session):
+        for file in texts:
+            place_for(file)
+        write_mapped(model, target, path)
+        for file, text in texts.items():
+            write_text(file, text)
     return Tuning(tuned, target.name, model, tuple(texts))
 
 
 def with_point(session: Session, tuning: Tuning, point: Point) -> Tuning:
     """Another of the trade-off's points, written in the chosen one's place."""
     tuned = replace(tuning.tuned, mapped=point.make(), chosen=point)
-    return write_tuned(session, tuned, tuning.target, tuning.model.path or tuned_path(session))
+    with rewriting():
+        return write_tuned(session, tuned, tuning.target, tuning.model.path or tuned_path(session))
 
 
 def is_candidate(project: Project, tuning: Tuning) -> bool:
@@ -90,8 +99,16 @@ def _is_for_vendor(session: Session, target: Target) -> bool:
 def _check_destination(session: Session, target: Target, path: Path) -> None:
     if target.family in {"tflite", "onnx", "nnie"} and path.suffix.lower() != output_suffix(target):
         raise RuyiError(f"{target.name} makes a {output_suffix(target)} file", "Give the output that suffix.", path)
-    sources = {source.resolve() for source in (session.reference.model.path, session.project.config) if source}
     besides = (".prototxt", ".cfg") if _is_for_vendor(session, target) else ()
-    for output in (path, *map(path.with_suffix, besides)):
-        if output.resolve() in sources:
-            raise RuyiError("tuning would write over this file", "Choose another name for the output.", output)
+    with _sparing_sources(session):
+        for output in (path, *map(path.with_suffix, besides)):
+            place_for(output)
+
+
+def _sparing_sources(session: Session) -> AbstractContextManager[None]:
+    return sparing_inputs(Session(replace(session.project, candidate=None), session.reference).inputs)
+
+
+def _renewing(own: bool) -> AbstractContextManager[None]:
+    """The last tuning may be the open candidate, and is replaced all the same."""
+    return rewriting() if own else nullcontext()

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import BinaryIO
 
 from ruyi.engine.support.encoding import encoding_name, encoding_of
 from ruyi.engine.support.errors import RuyiError, skipping
+from ruyi.engine.support.writes import note_read, place_for, put_in_place
 
 
 def read_bytes(path: Path, *, allow_empty: bool = False) -> bytes:
@@ -20,6 +20,7 @@ def read_bytes(path: Path, *, allow_empty: bool = False) -> bytes:
         raise RuyiError("no such file", "Check the path and its spelling.", path)
     if not path.is_file():
         raise RuyiError("this is a device or a pipe, not a file", "Save its content to a file first.", path)
+    note_read(path)
     try:
         data = path.read_bytes()
     except OSError as error:
@@ -60,7 +61,7 @@ def write_failure(error: OSError, path: Path) -> RuyiError:
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` only once it is whole and on the disk."""
-    target = Path(os.path.realpath(path))  # A link stays a link.
+    target = place_for(path)
     draft = target.parent / f".{target.name[:60]}.{secrets.token_hex(4)}.tmp"
     try:
         if path.exists() and not path.is_file():
@@ -71,9 +72,7 @@ def atomic_writer(path: Path) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        if target.is_file():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        put_in_place(draft, target, path)
     except OSError as error:
         raise write_failure(error, path) from None
     finally:

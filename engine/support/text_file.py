@@ -13,6 +13,7 @@ from pathlib import Path
 from ruyi.engine.support.encoding import encoding_name, encoding_of
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, write_bytes
+from ruyi.engine.support.writes import rewriting
 
 LARGEST_FILE = 8 << 20
 END_NAMES = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
@@ -83,7 +84,8 @@ class TextFile:
         # Replacing a file asks only for its folder's permission, and would put a file in the place of a link.
         if self.path.exists() and not os.access(self.path, os.W_OK):
             raise RuyiError("the file is read-only", "Make it writable, or save it under another name.", self.path)
-        write_bytes(self.path.resolve(), data)
+        with rewriting():
+            write_bytes(self.path.resolve(), data)
         return replace(self, text=text, ends=ends, digest=_digest(data))
 
     def _encoded(self, lines: list[str], ends: tuple[str, ...]) -> bytes:

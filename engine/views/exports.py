@@ -3,25 +3,30 @@
 from pathlib import Path
 
 from ruyi.engine.formats.inputs.images import write_image
+from ruyi.engine.formats.save import can_save, require_suffix, save_model, suffix_of
 from ruyi.engine.graph import Model
 from ruyi.engine.support.files import write_bytes, write_text
 from ruyi.engine.support.progress import Progress
 
-__all__ = ["write_image"]
+__all__ = ["can_save", "suffix_of", "write_image"]
 
 
 def write_candidate(model: Model, path: Path) -> None:
+    """A `.tflite` keeps its very bytes."""
     from ruyi.engine.formats.c_array import tflite_bytes
 
-    write_bytes(path, tflite_bytes(model))
+    if model.format == "tflite":
+        require_suffix(path, ".tflite")
+        write_bytes(path, tflite_bytes(model))
+    else:
+        save_model(model, path)
 
 
 def write_plan(model: Model, path: Path, progress: Progress) -> None:
-    from ruyi.engine.formats.tflite import write_tflite
     from ruyi.engine.interpreter.arena import best_plan
     from ruyi.engine.mapper.micro import with_offline_plan
 
-    write_tflite(with_offline_plan(model, best_plan(model, progress)), path)
+    save_model(with_offline_plan(model, best_plan(model, progress)), path)
 
 
 def write_array(model: Model, path: Path, progress: Progress) -> None:
@@ -33,4 +38,5 @@ def write_array(model: Model, path: Path, progress: Progress) -> None:
 def write_resolver(model: Model, path: Path, progress: Progress) -> None:
     from ruyi.engine.mapper.micro import resolver_code
 
+    require_suffix(path, ".h")
     write_text(path, resolver_code(model, Path(model.name).stem))

@@ -81,8 +81,6 @@ def _convert(source: Path, destination: Path, wanted: BufferLayout, fit: Resize,
     """What is `wanted` is of the destination if that is a buffer, and otherwise of the source."""
     size: _Size = (wanted.width, wanted.height) if wanted.width else None
     to_image = destination.suffix.lower() in IMAGE_SUFFIXES
-    if destination.resolve() == source.resolve():
-        raise RuyiError("this is the source itself", "Choose another name.", destination)
     if source.suffix.lower() in IMAGE_SUFFIXES:
         if to_image:
             raise RuyiError("neither file is a raw buffer", "End this one with .bgr, .rgb, .y or .yuv.", destination)

@@ -15,7 +15,7 @@ from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.fonts import can_draw
 from ruyi.engine.detection.matching import count_fates, match_boxes
 from ruyi.engine.detection.presets import preset_names, read_preset
-from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations, write_annotations
+from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
 from ruyi.engine.formats.annotations.files import converted
 from ruyi.engine.formats.inputs import Stimulus, open_samples
 from ruyi.engine.formats.labels import read_labels
@@ -30,6 +30,7 @@ from ruyi.engine.views.detections.box_files import (
     detect_all,
     refuse_truth,
     sheet_of_last,
+    write_keeping_copies,
 )
 from ruyi.engine.views.detections.box_results import holds_boxes
 from ruyi.engine.views.detections.scene import CANDIDATE, REFERENCE, detections_in, result_sheet
@@ -173,7 +174,7 @@ def _from_models(session: Session, asked_for: bool, destination: Path | None, wr
     output.tell_preprocessing(samples)
     output.tell(f"Decoder: {decoder.name}")
     if destination is not None and written != "image":
-        write_annotations(annotations_of(sheets, names, written, destination))
+        report.problems += write_keeping_copies(annotations_of(sheets, names, written, destination))
     return report
 
 
@@ -210,10 +211,8 @@ def _from_file(
         for name, sheet in results.sheets.items():
             add(name, sheet)
     if destination is not None and written != "image":
-        if destination.resolve() == results.path.resolve() and written == results.format:
-            raise RuyiError("this would write over the boxes that were read", "Give -o another place.", destination)
         kept = Annotations(results.format, results.path, results.classes, sheets, kept=results.kept)
-        write_annotations(converted(kept, written, destination))
+        report.problems += write_keeping_copies(converted(kept, written, destination))
     return report
 
 

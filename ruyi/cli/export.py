@@ -17,6 +17,7 @@ from ruyi.engine.formats.c_array import (
     tflite_bytes,
     write_c_array,
 )
+from ruyi.engine.formats.save import require_suffix, save_model
 from ruyi.engine.formats.tflite import serialize_tflite
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.interpreter.arena import best_plan
@@ -25,7 +26,7 @@ from ruyi.engine.mapper.micro.probe import write_probe
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.sdk.library import write_sdk
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.files import write_bytes, write_text
+from ruyi.engine.support.files import write_text
 from ruyi.results.records import problem_record
 
 
@@ -144,22 +145,19 @@ def _export_for_micro(
     stem = c_identifier(model.path.stem)
     destination = destination or Path(stem + _ENDINGS[product])
     name = name or array_name(model)
-    headers = [destination.with_suffix(".h")] if destination.suffix.lower() in SOURCE_SUFFIXES else []
-    for file in (destination, *headers):
-        if file.exists() and file.samefile(model.path):
-            raise RuyiError("this is the model itself, which would be overwritten", "Name another file with -o.", file)
     facts: dict[str, Any] = {}
     files = [destination]
     if product is Product.c_array:
         files = write_c_array(tflite_bytes(model), destination, name)
     elif product is Product.resolver:
+        require_suffix(destination, ".h")
         write_text(destination, resolver_code(model, stem))
     else:
         model, facts = _planned(model)
         if destination.suffix.lower() in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES):
             files = write_c_array(serialize_tflite(model), destination, name)
         else:
-            write_bytes(destination, serialize_tflite(model))
+            save_model(model, destination)
     problems = check_micro(model)
     output.tell_problems(problems)
     if as_json:

@@ -84,6 +84,7 @@ def map_command(
 
 
 def _mark(session: Session, destination: Path | None, as_json: bool) -> None:
+    from ruyi.engine.formats.save import require_suffix
     from ruyi.engine.mapper.nnie.mark import mark_prototxt
     from ruyi.engine.support.files import write_text
 
@@ -91,6 +92,7 @@ def _mark(session: Session, destination: Path | None, as_json: bool) -> None:
     if model.format != "caffe" or model.path is None or target.family != "nnie":
         raise RuyiError("--mark is for a prototxt and an NNIE target", "Add --target hi3559a, for example.", model.path)
     destination = destination or Path(f"{model.path.stem}_marked.prototxt")
+    require_suffix(destination, ".prototxt")
     write_text(destination, mark_prototxt(model.path, target))
     if as_json:
         output.print_json({"output": destination, "target": target.name, "segments": [], "problems": []})

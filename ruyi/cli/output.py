@@ -140,4 +140,6 @@ def progress_bar() -> Iterator[Progress]:
     )
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
-        yield lambda what, done, total: bar.update(task, description=what, completed=done, total=total or None)
+        yield lambda what, done, total: bar.update(
+            task, description=printable(what), completed=done, total=total or None
+        )

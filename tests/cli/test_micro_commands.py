@@ -77,8 +77,8 @@ def test_export_tells_what_would_stop_the_model(net, tmp_path):
 def test_export_refuses_other_formats_and_to_overwrite_its_model(net):
     assert ruyi("export", "c-array", net, "-o", "alone.h").status == 0
     for arguments, fault in (
-        (("plan", net, "-o", net), "the model itself"),
-        (("c-array", "alone.h", "-o", "alone.cc"), "the model itself"),
+        (("plan", net, "-o", net), "one of the inputs"),
+        (("c-array", "alone.h", "-o", "alone.cc"), "one of the inputs"),
         (("c-array", DIGITS), "not a TFLite model"),
         (("c-array", net, "-o", "net.txt"), "not a name for C code"),
     ):

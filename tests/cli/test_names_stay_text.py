@@ -11,7 +11,7 @@ from ruyi.engine.formats.c_array import c_string
 from ruyi.engine.formats.dumps import read_dump
 from ruyi.engine.formats.tflite import write_tflite
 from tests.helpers import edgetpu
-from tests.helpers.commands import ruyi
+from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.micro import compile_and_run
 from tests.helpers.window import small_input, small_model
 
@@ -100,3 +100,16 @@ def test_in_generated_c(tmp_path):
 def _renamed_ops(graph, name):
     nodes = (node if node.custom_options is None else replace(node, op=name) for node in graph.nodes)
     return replace(graph, nodes=tuple(nodes))
+
+
+@pytest.mark.parametrize("words", ["run", "run --json", "eval", "eval --json"])
+def test_a_label_on_a_terminal(tmp_path, words):
+    project = copy_sample("gesture", tmp_path)
+    labels = [f"\x1b[2J\x9b2J{label}" for label in (project / "labels.txt").read_text().split()]
+    (tmp_path / "marked.txt").write_text("\n".join(labels), encoding="utf-8")
+    (tmp_path / "truth.txt").write_text("".join(f"{file.name} 0\n" for file in (project / "test").glob("*.npy")))
+    given = ["-i", project / "test", "--labels", tmp_path / "marked.txt"]
+    given += ["--truth", tmp_path / "truth.txt"] if "eval" in words else []
+    result = ruyi(*words.split(), project / "gesture_float.tflite", *given)
+    assert result.status == 0 and ("2J" in result.out or words == "eval")
+    assert not {"\x1b", "\x9b"} & set(result.out + result.err)

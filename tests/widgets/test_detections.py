@@ -309,3 +309,19 @@ def test_models_are_evaluated_side_by_side(window, project, monkeypatch):
     panel.truth_button.menu().actions()[-1].trigger()
     calm(window)
     assert ("no labels" in panel.note.text(), cell_texts(panel.models, 1)) == (True, ["", "0.00%", "100.00%"])
+
+
+def test_the_filmstrip_may_be_clicked_while_a_smaller_set_opens(window, project, qtbot):
+    panel = shown(window, project)
+    strip, bench = panel.filmstrip, window.bench
+    last = strip.frames[-1].index
+
+    def click_last(_=None):
+        strip.setCurrentIndex(strip.model().index(len(strip.frames) - 1))
+        panel.view_model.go_to(last)
+
+    bench.store.subscribe(click_last, "session", "samples")
+    bench.projects.open([bench.state.samples.samples[0].path])
+    click_last()
+    calm(window)
+    assert (len(strip.frames), bench.state.sample, bench.state.failure) == (1, 0, None)

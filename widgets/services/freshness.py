@@ -8,8 +8,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ruyi.engine.graph import Model
-from ruyi.engine.views.projects import Project, Stamps, changed_files, stamps_of
+from ruyi.engine.views.projects import Stamps, changed_files, stamps_of
 from ruyi.engine.views.results import labels_stamp
+from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, State, Store
 from ruyi.widgets.services.io_thread import IoThread
 from ruyi.widgets.services.worker import Worker
@@ -26,9 +27,9 @@ def loaded_model(state: State) -> Model | None:
     return session.reference.model if session else None
 
 
-def _timed_stamps(project: Project) -> tuple[Stamps, float]:
+def _timed_stamps(session: Session) -> tuple[Stamps, float]:
     start = time.thread_time()
-    return stamps_of(project), time.thread_time() - start
+    return stamps_of(session.project, [side.model for side in session.sides]), time.thread_time() - start
 
 
 class Freshness(QObject):
@@ -62,9 +63,9 @@ class Freshness(QObject):
                     then()
 
         if then is None:
-            self._io.run(lambda: _timed_stamps(session.project), compare)
+            self._io.run(lambda: _timed_stamps(session), compare)
         else:
-            self._worker.submit("look", self.tr("Checking files"), lambda _: _timed_stamps(session.project), compare)
+            self._worker.submit("look", self.tr("Checking files"), lambda _: _timed_stamps(session), compare)
 
     def labels_saved(self, path: Path) -> None:
         """The window wrote the ground truth itself and has it already, so only an evaluation is out of date."""

@@ -3,15 +3,17 @@
 import gc
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Cancelled, Progress, watching
+from ruyi.engine.support.writes import sparing_inputs
 from ruyi.widgets.parts.text import localized
 
 Result = TypeVar("Result")
@@ -53,8 +55,10 @@ class Worker(QObject):
     _finished = Signal(object, object, object)
     _offered = Signal(object, object)
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, inputs: Callable[[], Iterable[Path]] = tuple) -> None:
+        """No job writes over the `inputs`."""
         super().__init__(parent)
+        self._inputs = inputs
         self._wanted: dict[str, _Request] = {}
         self._jobs: dict[str, _Request] = {}
         self._job_threads: list[threading.Thread] = []
@@ -230,7 +234,10 @@ class Worker(QObject):
 
         try:
             progress(request.title, 0, 0)
-            with watching(partial(self._offered.emit, request) if request.so_far else None):
+            with (
+                watching(partial(self._offered.emit, request) if request.so_far else None),
+                sparing_inputs(self._inputs),
+            ):
                 self._finished.emit(request, request.job(progress), None)
         except Exception as error:
             self._finished.emit(request, None, error)

@@ -153,7 +153,8 @@ class MainWindow(QMainWindow):
 
     def _make_workbench(self, toolbar: QToolBar, remembers: bool) -> Workbench:
         preferences = Preferences(stored=remembers)
-        store, worker, io = Store(State(theme=preferred_theme(preferences))), Worker(self), IoThread(self)
+        store, io = Store(State(theme=preferred_theme(preferences))), IoThread(self)
+        worker = Worker(self, lambda: session.inputs() if (session := store.state.session) else ())
         controller, memory = Controller(store, worker, self), Memory(store, worker, self)
         memory.enabled = remembers
         return Workbench(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.formats.save import save_model
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Tensor
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.interpreter import Trace
@@ -61,7 +61,7 @@ def extract_layer(model: Model, layer: Layer, trace: Trace) -> Extract:
 
 def write_extract(extract: Extract, path: Path) -> list[Path]:
     """The `.tflite` file, and beside it `NAME_inputs.npz` and `NAME_outputs.npz`."""
-    write_tflite(extract.model, path)
+    save_model(extract.model, path)
     written = [path]
     for role, arrays in (("inputs", extract.inputs), ("outputs", extract.outputs)):
         written.append(path.with_name(f"{path.stem}_{role}.npz"))

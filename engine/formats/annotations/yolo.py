@@ -14,6 +14,7 @@ from ruyi.engine.formats.labels import read_labels
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text, write_text
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.writes import is_input
 
 NAME_FILES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "data.yaml", "dataset.yaml")
 _LINES_JUDGED = 500
@@ -146,9 +147,9 @@ def _line(mark: Mark) -> str:
 
 
 def write_names(annotations: Annotations) -> None:
-    """Only for a new folder, or when a class was added."""
+    """Only for a new folder, or when a class was added. A file that the names were taken from stays as it is."""
     folder = annotations.path if annotations.path.is_dir() else annotations.path.parent
     named = any(name != str(key) for key, name in annotations.classes.items())
-    if named and annotations.kept != len(annotations.classes):
+    if named and annotations.kept != len(annotations.classes) and not is_input(folder / NAME_FILES[0]):
         names = [annotations.label(key) for key in range(max(annotations.classes) + 1)]
         write_text(folder / NAME_FILES[0], "".join(f"{name}\n" for name in names))

@@ -19,6 +19,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_failure
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.writes import place_for
 
 DumpFormat = Literal["npy", "nnie"]
 DUMP_FORMATS: tuple[DumpFormat, ...] = ("npy", "nnie")
@@ -38,6 +39,8 @@ def write_dump(trace: Trace, folder: Path, format: DumpFormat = "npy", progress:
     if earlier is None and (folder / INDEX_NAME).exists():
         raise RuyiError(f"it holds another program's {INDEX_NAME}", "Name another folder for the dump.", folder)
     replaced = {item.file for item in earlier or ()}
+    for name in replaced:
+        place_for(folder / name)
     draft = (folder if folder.is_dir() else folder.parent) / f".ruyi-dump.{secrets.token_hex(4)}.tmp"
     try:
         taken = {path.name.casefold() for path in folder.glob("*") if path.name not in replaced}

@@ -34,6 +34,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.writes import spare
 
 
 def open_samples(
@@ -48,6 +49,7 @@ def open_samples(
     options, problems = options or ImageOptions(), list[Problem]()
     sources = [sources] if isinstance(sources, Path) else sources
     files = [file for source in sources for file in _files(source, calibrating, problems)]
+    spare(lambda: (file.path for file in files))
     empty = SampleSet((), choose_preprocessing(models, options) if models else Preprocessing(), tuple(models))
     if models and files:
         empty = _wired(empty, files[0].path, feed or FeedOptions(), problems)
@@ -59,6 +61,11 @@ def open_samples(
     findings = _once_each([*problems, *doubts])
     found = replace(empty, samples=tuple(samples), given=options, deep_white=white, findings=findings)
     return _in_sequence(found) if found.request.sequence else found
+
+
+def sample_files(sources: Sequence[Path], *, calibrating: bool = False) -> list[Path]:
+    """Those that `open_samples` would take."""
+    return [file.path for source in sources for file in _files(source, calibrating, [])]
 
 
 def _wired(samples: SampleSet, first: Path, feed: FeedOptions, problems: list[Problem]) -> SampleSet:

@@ -13,6 +13,7 @@ from ruyi.engine.graph import Array, format_shape
 from ruyi.engine.graph.validity import shape_fault
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
+from ruyi.engine.support.writes import note_read
 
 DAMAGED = "The file is damaged: export or download it again."
 OLDEST_OPSET = 7
@@ -144,6 +145,7 @@ def external_bytes(tensor: onnx.TensorProto, path: Path) -> bytes:
         if min(offset, length) < 0 or offset + length > target.stat().st_size:
             hint = "Copy it again; if it came from Git, run `git lfs pull`."
             raise RuyiError(f"its weights file '{location}' is too short", hint, path)
+        note_read(target)
         with target.open("rb") as stream:
             stream.seek(offset)
             return stream.read(length)

@@ -18,6 +18,7 @@ from ruyi.engine.mapper.micro.firmware import resolver_code, resolver_stem
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, write_together
 from ruyi.engine.support.shipped import resource
+from ruyi.engine.support.writes import place_for, rewriting
 
 _ARENA_MARGIN = 1.25
 _NOISE = """// Ruyi makes the same noise, so it takes no flash.
@@ -70,9 +71,9 @@ def write_probe(model: Model, folder: Path, stimulus: Stimulus | None = None) ->
     array = folder / f"{stem}_model_data.cc"
     if (main := folder / "main.cc").is_file() and b"RunKnownAnswerTest() {" not in read_bytes(main, allow_empty=True):
         raise RuyiError("this file is not Ruyi's, and would be replaced", "Name another folder with -o.", main)
-    if model.path is not None and array.resolve() == model.path.resolve():
-        raise RuyiError("this is the model itself, which would be overwritten", "Name another folder with -o.", array)
-    write_together(files)
+    place_for(array)
+    with rewriting():
+        write_together(files)
     return [*files, *write_c_array(data, array, array_name(model))]
 
 

@@ -70,7 +70,7 @@ def map_config(
     model = with_settings(opened.model, replace(settings_of(opened.model), resolver=resolver))
     problems = [*config.problems, *_key_problems(config, model)]
     problems += [problem for problem in model.problems if not (check_only and problem.cause == "no-weights")]
-    output = _output_path(config, output_suffix(target))
+    output = output_path(config, output_suffix(target))
     if check_only or any(problem.severity == "error" for problem in problems):
         problems += check_model(model, target)
         refuse_errors(problems, model, target)
@@ -80,7 +80,7 @@ def map_config(
     return ConfiguredResult(mapped, output, (*problems, *mapped.problems), target)
 
 
-def _output_path(config: Config, suffix: str) -> Path:
+def output_path(config: Config, suffix: str) -> Path:
     """Relative to whichever folder the prototxt's path is relative to."""
     setting, network = config.get("instruction_name"), config.get("prototxt_file").value.replace("\\", "/")
     written = setting.value.replace("\\", "/").removesuffix(".wk").removesuffix(suffix)

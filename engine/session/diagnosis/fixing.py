@@ -18,6 +18,7 @@ from ruyi.engine.session.judging import quick_verdict
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.writes import place_for, sparing_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +53,8 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings:
     if not remedy.can_be_made:
         hint = phrase("Follow each finding's fix. Most repairs need the float model as the reference, and samples.")
         raise RuyiError("nothing was found that Ruyi can repair in the file", hint, diagnosis.model.path)
-    if path.resolve() in {side.model.path.resolve() for side in session.sides if side.model.path}:
-        cause = "this is one of the models under examination"
-        raise RuyiError(cause, "Choose another name for the repaired one.", path)
+    with sparing_inputs(session.inputs):
+        place_for(path)
     require_suffix(path, suffix_of(diagnosis.model))
     model = _repaired(session, diagnosis.model, remedy)
     verdict = None

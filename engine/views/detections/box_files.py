@@ -16,6 +16,7 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.writes import keeping_copies
 from ruyi.engine.views.detections.box_view import BoxView, ViewSettings
 from ruyi.engine.views.detections.scene import BOARD, CANDIDATE, REFERENCE, TRUTH, Decoded, Scene
 
@@ -99,6 +100,17 @@ def annotations_of(sheets: Sequence[Sheet], names: Sequence[str], kind: str, pat
     return Annotations(kind, path, classes, {sheet.name: sheet for sheet in sheets})
 
 
+def write_keeping_copies(annotations: Annotations) -> list[Problem]:
+    """What it replaces may be someone's labels, so it says where their copies are."""
+    path = annotations.path
+    with keeping_copies(path.parent if annotations.format == "coco" else path) as copies:
+        write_annotations(annotations)
+    if copies.folder is None:
+        return []
+    message = phrase("files were replaced ({0}); their copies are in {1}", copies.count, str(copies.folder))
+    return [Problem("warning", message, path=path, cause="replaced-files")]
+
+
 def write_boxes(
     session: Session,
     decoder: Decoder,
@@ -112,4 +124,5 @@ def write_boxes(
     """The last side's boxes on all samples, in the format `kind`."""
     refuse_truth(path, session.project.truth)
     found = detect_all(session, session.runnable_samples(), decoder, thresholds, skipped, progress)
-    write_annotations(annotations_of([sheet_of_last(each, layers) for _, each, layers in found], names, kind, path))
+    sheets = [sheet_of_last(each, layers) for _, each, layers in found]
+    skipped += write_keeping_copies(annotations_of(sheets, names, kind, path))

@@ -17,6 +17,7 @@ from ruyi.engine.formats.labels import same_name
 from ruyi.engine.kernels.boxes import iou
 from ruyi.engine.project.stored import change_stored, read_stored
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.writes import rewriting
 
 _SAME_BOX_IOU = 0.7
 
@@ -127,7 +128,8 @@ class TruthEditor:
             shell = current.sheet_of(image) or Sheet(image)
             merged[shell.name] = replace(shell, marks=marks, size=sheet.size)
             names.append(shell.name)
-        write_annotations(replace(current, classes=classes, sheets=merged), names)
+        with rewriting():
+            write_annotations(replace(current, classes=classes, sheets=merged), names)
 
     def mark_saved(self, sheets: Mapping[str, Sheet], path: Path) -> None:
         self.path, self.recovered = path, 0

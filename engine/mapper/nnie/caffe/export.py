@@ -99,9 +99,6 @@ def export_caffe(
         cause = f"its Caffe form differs from it by {difference:.2g} of an output's range, so nothing was written"
         raise RuyiError(cause, "Check that its outputs are finite; otherwise this is a fault of Ruyi's.", model.path)
     files |= _configuration(stem, simple, converted, pictures, replace(preprocessing, scale=(scale,)), calibration)
-    for name in files:
-        if model.path is not None and (folder / name).resolve() == model.path.resolve():
-            raise RuyiError("this is the model itself, which would be overwritten", "Name another folder.", model.path)
     write_together({folder / name: content for name, content in files.items()})
     graph, notes = simple.graph, _notes(converted, preprocessing if pictures else None, bool(gains), calibration)
     return CaffeExport(
