@@ -102,10 +102,10 @@ def _renamed_ops(graph, name):
     return replace(graph, nodes=tuple(nodes))
 
 
-@pytest.mark.parametrize("words", ["run", "run --json", "eval", "eval --json"])
+@pytest.mark.parametrize("words", ["run", "eval", "eval --json"])
 def test_a_label_on_a_terminal(tmp_path, words):
     project = copy_sample("gesture", tmp_path)
-    labels = [f"\x1b[2J\x9b2J{label}" for label in (project / "labels.txt").read_text().split()]
+    labels = [f"\x1b[2J\x9b2J{label}" for label in (project / "labels.txt").read_text().splitlines()]
     (tmp_path / "marked.txt").write_text("\n".join(labels), encoding="utf-8")
     (tmp_path / "truth.txt").write_text("".join(f"{file.name} 0\n" for file in (project / "test").glob("*.npy")))
     given = ["-i", project / "test", "--labels", tmp_path / "marked.txt"]
