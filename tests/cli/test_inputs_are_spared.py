@@ -30,9 +30,9 @@ def here(tmp_path, monkeypatch):
     write_tflite(model := two_branch_net(0), Path("net.tflite"))
     for name in ("x.npy", "test.npy"):
         np.save(name, noise_for(model, 0))
-    Path("labels.csv").write_text("a\nb\n")
+    Path("labels.csv").write_text("a\nb\n", encoding="utf-8")
     settings = '[models]\nreference="net.tflite"\nlabels="labels.csv"\n[inputs]\nsamples="test.npy"\n'
-    Path("ruyi.toml").write_text(f'version=1\n{settings}[mapper]\ncalibration="x.npy"\n')
+    Path("ruyi.toml").write_text(f'version=1\n{settings}[mapper]\ncalibration="x.npy"\n', encoding="utf-8")
     return folder
 
 
@@ -41,15 +41,20 @@ def digits(tmp_path, monkeypatch):
     """With a mean file, and two pictures to calibrate on."""
     monkeypatch.chdir(folder := copy_sample("digits", tmp_path))
     listing = Path("calibration/images.txt")
-    listing.write_text("".join(listing.read_text().splitlines(keepends=True)[:2]))
-    text = Path("digits.cfg").read_text().replace("[norm_type] 3", "[norm_type] 5").replace("null", "mean.txt")
-    Path("digits.cfg").write_text(text)
-    Path("mean.txt").write_text("10\n")
+    listing.write_text("".join(listing.read_text(encoding="utf-8").splitlines(keepends=True)[:2]), encoding="utf-8")
+    text = (
+        Path("digits.cfg")
+        .read_text(encoding="utf-8")
+        .replace("[norm_type] 3", "[norm_type] 5")
+        .replace("null", "mean.txt")
+    )
+    Path("digits.cfg").write_text(text, encoding="utf-8")
+    Path("mean.txt").write_text("10\n", encoding="utf-8")
     return folder
 
 
 def first_picture():
-    return Path("calibration", Path("calibration/images.txt").read_text().split()[0])
+    return Path("calibration", Path("calibration/images.txt").read_text(encoding="utf-8").split()[0])
 
 
 def link(name, target):
@@ -116,7 +121,10 @@ def test_the_api_spares_its_inputs(here):
 
 def test_a_script_may_map_to_the_projects_candidate_again(here):
     assert ruyi("map", ".", "-o", "int8.tflite").status == 0
-    Path("ruyi.toml").write_text(Path("ruyi.toml").read_text().replace("labels=", 'candidate="int8.tflite"\nlabels='))
+    Path("ruyi.toml").write_text(
+        Path("ruyi.toml").read_text(encoding="utf-8").replace("labels=", 'candidate="int8.tflite"\nlabels='),
+        encoding="utf-8",
+    )
     assert ruyi("map", ".", "-o", "int8.tflite").status == 0
 
 
@@ -154,14 +162,15 @@ def test_converted_boxes_leave_a_copy_of_what_they_replace(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     Path("boxes.json").write_text(
         '{"images": [{"id": 1, "file_name": "a.png", "width": 10, "height": 10}], "categories": [{"id": 1, "name": "x"}'
-        '], "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [1, 1, 4, 4]}]}'
+        '], "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [1, 1, 4, 4]}]}',
+        encoding="utf-8",
     )
     Path("labels").mkdir()
-    Path("labels/a.txt").write_text("0 0.5 0.5 0.1 0.1\n")
+    Path("labels/a.txt").write_text("0 0.5 0.5 0.1 0.1\n", encoding="utf-8")
     words = "detect boxes.json -o labels --format yolo".split()
     assert str(Path("labels/.replaced-1")) in ruyi(*words).err
-    assert Path("labels/.replaced-1/a.txt").read_text() == "0 0.5 0.5 0.1 0.1\n"
-    assert Path("labels/a.txt").read_text().startswith("0 0.3")
+    assert Path("labels/.replaced-1/a.txt").read_text(encoding="utf-8") == "0 0.5 0.5 0.1 0.1\n"
+    assert Path("labels/a.txt").read_text(encoding="utf-8").startswith("0 0.3")
     after, again = contents(tmp_path), ruyi(*words)
     assert (again.status, again.err, contents(tmp_path)) == (0, "", after)
     assert_refused(tmp_path, "detect boxes.json -o boxes.json", SPARED)
