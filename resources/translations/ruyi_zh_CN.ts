@@ -5240,6 +5240,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
+        <source>Choose another name for the output.</source>
+        <translation>请为输出另选一个名称。</translation>
+    </message>
+    <message>
+        <source>Delete the link.</source>
+        <translation>请删除该链接。</translation>
+    </message>
+    <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
     </message>
@@ -5326,6 +5334,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>files that are larger than their tensors are read as padded ({0})</source>
         <translation>比其张量大的文件按含填充读取（{0} 个）</translation>
+    </message>
+    <message>
+        <source>files were replaced ({0}); their copies are in {1}</source>
+        <translation>已替换文件（{0} 个）；其副本位于 {1}</translation>
     </message>
     <message>
         <source>full-range YUV that was converted as if it ran from 16 to 235</source>
@@ -6330,6 +6342,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>this RuyiStudio project has neither a network nor dumps</source>
         <translation>此 RuyiStudio 工程既没有网络，也没有 Dump</translation>
+    </message>
+    <message>
+        <source>this file is one of the inputs, and Ruyi does not write over those</source>
+        <translation>此文件是输入文件之一，Ruyi 不会覆盖输入文件</translation>
+    </message>
+    <message>
+        <source>this is a link, and Ruyi writes its own files only inside the project</source>
+        <translation>这是一个链接，而 Ruyi 只在项目内部写入自己的文件</translation>
     </message>
     <message>
         <source>this layer simulated on the board&apos;s own input</source>

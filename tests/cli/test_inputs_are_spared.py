@@ -167,7 +167,7 @@ def test_converted_boxes_leave_a_copy_of_what_they_replace(tmp_path, monkeypatch
     )
     Path("labels").mkdir()
     Path("labels/a.txt").write_text("0 0.5 0.5 0.1 0.1\n", encoding="utf-8")
-    words = "detect boxes.json -o labels --format yolo".split()
+    words = ["detect", "boxes.json", "-o", "labels", "--format", "yolo"]
     assert str(Path("labels/.replaced-1")) in ruyi(*words).err
     assert Path("labels/.replaced-1/a.txt").read_text(encoding="utf-8") == "0 0.5 0.5 0.1 0.1\n"
     assert Path("labels/a.txt").read_text(encoding="utf-8").startswith("0 0.3")
