@@ -3,16 +3,25 @@
 python -m benchmarks.diagnosis planted [CAUSE...]
 python -m benchmarks.diagnosis converted --seed 2 [CAUSE...]
 python -m benchmarks.diagnosis sound
+python -m benchmarks.diagnosis published [NAME...]
 """
 
 import argparse
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+import ruyi
 from benchmarks.timing import CORPUS, corpus_file, print_table
+from benchmarks.verdict import SUBJECTS, stimuli_of
+from ruyi.arguments import Options
+from ruyi.engine.formats.load import load_model
 
 faults: Any = import_module("tests.helpers.faults")
 subjects: Any = import_module("tests.helpers.subjects")
@@ -51,13 +60,42 @@ def sound_rows(pairs: Mapping[str, Any], misses: list[str]) -> Iterator[tuple[ob
         yield name, len(sources), alarmed
 
 
+def published_rows(names: list[str], count: int = 32) -> Iterator[tuple[object, ...]]:
+    """Pairs that others quantized, as they are."""
+    for subject in SUBJECTS:
+        for name in (name for name in subject.published if not names or any(part in name for part in names)):
+            reference = load_model(corpus_file(subject.reference))
+            stimuli = stimuli_of(replace(subject, count=count), reference)
+            taken, options = reference.inputs[0], subject.options
+            samples: Any = [stimulus.path for stimulus in stimuli]
+            given: Options = {
+                "order": options.order,
+                "mean": options.mean,
+                "scale": options.scale,
+                "resize": options.resize,
+            }
+            if subject.samples == "mnist":
+                samples, given = np.concatenate([taken.to_source(one.inputs(reference)[0]) for one in stimuli]), {}
+            started = time.perf_counter()
+            answer = ruyi.diagnose(corpus_file(subject.reference), corpus_file(name), samples, **given).to_dict()
+            alarms = (
+                f"{one['severity']} `{one['cause']}` ({one['recovered'] or 0:.0%})"
+                for one in answer["findings"]
+                if one["severity"] != "note"
+            )
+            yield f"`{name}`", answer["verdict"]["summary"], ", ".join(alarms), round(time.perf_counter() - started)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=("planted", "converted", "sound"), nargs="?", default="planted")
+    parser.add_argument("table", choices=("planted", "converted", "sound", "published"), nargs="?", default="planted")
     parser.add_argument("causes", nargs="*")
     parser.add_argument("--seed", type=int, default=0, help="any but 0 picks other layers and sizes for the faults")
     given = parser.parse_intermixed_args()
     corpus_file("resnet8_int8.tflite")
+    if given.table == "published":
+        print_table(("Candidate", "Verdict", "Errors and warnings", "Seconds"), published_rows(given.causes))
+        return
     misses: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:
         folder, pairs = Path(scratch), dict[str, Any]()
