@@ -81,7 +81,7 @@ def published_rows(names: list[str], count: int = 32) -> Iterator[tuple[object, 
             alarms = (
                 f"{one['severity']} `{one['cause']}` ({one['recovered'] or 0:.0%})"
                 for one in answer["findings"]
-                if one["severity"] != "note"
+                if one["severity"] != "note" and one["stage"] != "target"
             )
             yield f"`{name}`", answer["verdict"]["summary"], ", ".join(alarms), round(time.perf_counter() - started)
 

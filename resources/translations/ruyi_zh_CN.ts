@@ -462,7 +462,7 @@
     </message>
     <message>
         <source>Difference</source>
-        <translation>差异</translation>
+        <translation>差值</translation>
     </message>
 </context>
 <context>
@@ -1789,7 +1789,7 @@ A debugger for quantized neural networks.</source>
     </message>
     <message>
         <source>Difference</source>
-        <translation>差异</translation>
+        <translation>差值</translation>
     </message>
     <message>
         <source>lost</source>
@@ -1820,7 +1820,7 @@ A debugger for quantized neural networks.</source>
     </message>
     <message>
         <source>Side by side</source>
-        <translation>并排显示</translation>
+        <translation>并排</translation>
     </message>
     <message>
         <source>Draw the ground truth</source>
@@ -2222,7 +2222,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Difference</source>
-        <translation>差异</translation>
+        <translation>差值</translation>
     </message>
     <message>
         <source>Changes</source>

@@ -97,4 +97,5 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
     yield Line(f"  Why: {finding.explanation}")
     if confirmation := finding.confirmation:
         yield Line(f"  {'Confirmed' if confirmation.helped else 'Tried'}: {confirmation}")
-    yield Line(f"  Fix: {finding.fix}{' `--repair FILE` does it.' * finding.repairable}\n")
+    repaired = " `--repair FILE` does it." if finding.repairable and finding.is_worth_fixing else ""
+    yield Line(f"  Fix: {finding.fix}{repaired}\n")

@@ -13,8 +13,6 @@ from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
-_SHARE_OF_THE_BUDGET = 0.75
-
 
 def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]:
     findings: list[Finding] = []
@@ -39,7 +37,7 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
 
 def remedy_of(findings: Iterable[Finding]) -> Remedy:
     """What fixes the errors and warnings, and the notes that count once those are fixed."""
-    chosen = (finding for finding in findings if finding.severity != "note" or finding.counts_later)
+    chosen = (finding for finding in findings if finding.is_worth_fixing)
     return Remedy.joined(finding.remedy for finding in chosen if finding.remedy is not None)
 
 
@@ -47,7 +45,7 @@ def _weighed(case: Case, finding: Finding) -> Finding:
     if case.experiments is None or not _is_of_values(finding) or not case.layers_of(finding):
         harmless = case.status == "sound" and _is_of_values(finding) and not finding.is_defect
         return replace(finding, severity="note") if harmless else finding
-    if case.is_out_of_time(_SHARE_OF_THE_BUDGET, "confirming"):
+    if case.is_out_of_time(limits.CONFIRMED_BY, "confirming"):
         return replace(finding, severity="note") if case.status == "sound" else finding
     try:
         return weighed(case, case.experiments, finding)
@@ -90,11 +88,7 @@ def _among(case: Case, experiments: Experiments, finding: Finding, faults: Seque
     remedy = finding.remedy
     is_lesser = _is_of_values(finding) and remedy is not None and bool(remedy.repairs) and not remedy.is_fitted
     has_others = any(other is not finding for other in faults)
-    if (
-        not has_others
-        or not (finding in faults or is_lesser)
-        or case.is_out_of_time(_SHARE_OF_THE_BUDGET, "confirming")
-    ):
+    if not has_others or not (finding in faults or is_lesser) or case.is_out_of_time(limits.CONFIRMED_BY, "confirming"):
         return finding
     return among(case, experiments, finding, faults)
 

@@ -141,6 +141,10 @@ class Finding:
     def repairable(self) -> bool:
         return self.remedy is not None and self.remedy.can_be_made
 
+    @property
+    def is_worth_fixing(self) -> bool:
+        return self.severity != "note" or self.counts_later
+
 
 def finding_record(finding: Finding) -> dict[str, Any]:
     """As JSON values, but for infinities and arrays."""

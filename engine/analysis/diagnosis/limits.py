@@ -8,6 +8,8 @@ a board and for a sent input are in `analysis/board/limits.py`.
 
 REAL_GAIN = 0.15
 """Any change of a quantizer draws the rounding noise anew, which moves the loss on a few samples by about a tenth."""
+CLEANER_DB = 2.0
+"""A few boxes that flicker can hide a gain in the task's loss. The whole result's noise is steadier."""
 PROMOTING_GAIN = 0.3
 """A fault whose signs are mild must recover this much to be more than a note."""
 MOST_OF_THE_LOSS = 0.5
@@ -24,9 +26,18 @@ RUINOUS_DB = 12.0
 """Likewise, an error of a quarter."""
 FEWEST_TO_JUDGE_RANGES = 8
 """A range that is fitted to fewer samples always helps on them, and says little about others."""
+CONFIRMED_BY = 0.75
+LOCATED_BY = 0.85
+"""The shares of the time budget by which findings must have been tried, and the rest of the loss located."""
 
 # Ranges.
 
+NARROWEST_RANGE = 1e-8
+WIDEST_RANGE = 1e8
+"""No data leads to a range outside these. Converters give a dead tensor one of about 1e-6."""
+SHIFTED_SHARE = 0.3
+SAME_WIDTH = 1.15
+"""A range is shifted, not narrow, if this share lies idle at one end and the values are hardly wider than it."""
 FEW_VALUES = 48
 """One sample of a smaller tensor, such as the logits, need not come near its range."""
 NOTABLE_CLIPPING_DB = 22.0
@@ -84,6 +95,10 @@ STRETCHED_LEVELS = 24
 FEWEST_FOR_A_PERCENTILE = 100
 IMBALANCE = 10
 """The largest channel over the median one."""
+FEWEST_PER_CHANNEL = 4
+"""With fewer values, as in logits, a channel's peak is chance."""
+LARGE_THROUGHOUT = 0.2
+"""A channel with this share of large values is large by nature, and has no outliers."""
 STARVED_LEVELS = 12
 STARVED_DB = 26.0
 """A channel's weights, when they reach about ten levels."""
@@ -93,6 +108,7 @@ RUINED_WEIGHTS_DB = 20.0
 """The least that per-tensor weights leave of a sound layer."""
 MANY_CHANNELS = 1 / 4
 """A layer's own SQNR is that of its large channels, so one with this share of starved ones is tried anyway."""
+RUINOUS_SHARED_LEVELS = 4
 FEWEST_SHARED_LEVELS = 16
 NOTABLE_SHARED_LEVELS = 64
 """An input of a concatenation with fewer levels is a note; with fewer than `FEWEST_SHARED_LEVELS`, a fault."""
@@ -107,6 +123,14 @@ ROUNDING_ALLOWANCE = 25
 """Error-compensating rounding leaves a few times the error power of plain rounding."""
 RESTORED_DB = 25.0
 """An explanation is believed if it brings weights or values this close: int8 rounding leaves about 30 dB."""
+SMALLEST_WEIGHT_SCALE = 1e-20
+SMALLEST_INPUT_SCALE = 1e-10
+"""Below these the scale itself is the fault, and the bias only follows from it."""
+SAME_BIAS_SCALE = 0.01
+"""A bias whose scale is off by less moves the output by under a hundredth of itself."""
+HARMLESS_BIAS_STEPS = 2
+HARMLESS_WEIGHT_STEPS = 64
+"""An overflowed channel is worth a trial if its bias, or at worst its weights, move the output by more steps."""
 WITH_WEIGHTS_DB = 15.0
 WITHOUT_WEIGHTS_DB = 30.0
 """Per-tensor weights bring a sound layer down to 20 dB. Below these, a quantized layer computes otherwise."""

@@ -12,7 +12,6 @@ from ruyi.engine.analysis.sensitivity.effect import PARTS
 
 _MOST_EXPERIMENTS = 48
 _MOST_OP_TYPES = 4
-_SHARE_OF_THE_BUDGET = 0.85
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def locate(case: Case, experiments: Experiments, undone: Remedy) -> list[Source]
     found: list[Source] = []
     waiting = [(-1.0, tuple(layer for layer in experiments.layers if layer not in undone.replaced))]
     for _ in range(_MOST_EXPERIMENTS // 2):
-        if not waiting or case.is_out_of_time(_SHARE_OF_THE_BUDGET, "locating"):
+        if not waiting or case.is_out_of_time(limits.LOCATED_BY, "locating"):
             break
         cost, layers = heapq.heappop(waiting)
         middle = len(layers) // 2

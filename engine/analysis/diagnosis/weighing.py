@@ -54,8 +54,12 @@ def among(case: Case, experiments: Experiments, finding: Finding, faults: Sequen
     before, after = (experiments.measure(Remedy.joined(remedies)) for remedies in (others, together))
     action = remedy.action + phrase(" (and the other faults fixed in both runs)")
     of_the_rest = 1 - after.loss / before.loss if before.loss else 0.0
-    confirmation = replace(Confirmation.between(action, before.quality, after.quality), recovered=of_the_rest)
-    if of_the_rest < limits.REAL_GAIN or before.status == "sound":
+    confirmation = Confirmation.between(action, before.quality, after.quality)
+    if of_the_rest >= limits.REAL_GAIN:
+        confirmation = replace(confirmation, recovered=of_the_rest)
+    elif finding in faults or after.quality.sqnr_db < before.quality.sqnr_db + limits.CLEANER_DB:
+        return finding
+    if before.status == "sound":
         return finding
     if finding not in faults:
         return replace(finding, confirmation=confirmation, counts_later=True, is_minor=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, listed
@@ -17,7 +17,6 @@ from ruyi.engine.support.phrases import as_sentence, phrase
 CAUSE = phrase("bias-overflow")
 _LIMIT = 2.0**31
 _AT_LIMIT = _LIMIT - 256  # Converters that clamp in float32 stop a little short.
-_HARMLESS_STEPS = 2
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -107,11 +106,13 @@ def _overflowing(case: Case, layer: WeightedLayer) -> tuple[int, ...]:
             (_needed(case, layer) >= _LIMIT)
             & (np.abs(twin.bias) >= _LIMIT * claimed.astype(np.float64))
             & (scales > 0)
-            & (layer.source.quantization is not None and layer.source.quantization.scale > 1e-10)
+            & (layer.source.quantization is not None and layer.source.quantization.scale > limits.SMALLEST_INPUT_SCALE)
         )
         low, high = limits_of(layer.output)
         step = layer.output.quantization.scale if layer.output.quantization else 0
         wanted, stored = (np.clip(side, low, high) for side in (twin.bias, layer.parameters.bias))
         lost = np.abs(twin.rows - layer.parameters.rows).sum(axis=1) * np.ptp(limits_of(layer.source))
-        over &= (np.abs(wanted - stored) > _HARMLESS_STEPS * step) | (lost > 64 * step)
+        over &= (np.abs(wanted - stored) > limits.HARMLESS_BIAS_STEPS * step) | (
+            lost > limits.HARMLESS_WEIGHT_STEPS * step
+        )
     return tuple(np.flatnonzero(over).tolist())

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import pictures
+from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places
@@ -16,7 +16,6 @@ from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("bias-scale")
-_TOLERANCE = 0.01
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -25,7 +24,7 @@ def find(case: Case) -> Iterator[Finding]:
         return
     layers = list(found)
     first, ratios = layers[0], found[layers[0]]
-    wrong = np.flatnonzero(~(np.abs(ratios - 1) <= _TOLERANCE)).tolist()
+    wrong = np.flatnonzero(~(np.abs(ratios - 1) <= limits.SAME_BIAS_SCALE)).tolist()
     expected = float(np.asarray(first.accumulator_scales)[wrong[0]])
     ratio = float(ratios[wrong[0]])
     summary = phrase(
@@ -59,13 +58,13 @@ def _ratios(layer: WeightedLayer) -> Array | None:
     if expected is None or not claimed or claimed.scales.size not in {1, layer.channels}:
         return None
     with np.errstate(all="ignore"):
-        ratios = np.where(expected > 1e-37, claimed.scales / expected, 1)
-    return None if np.all(np.abs(ratios - 1) <= _TOLERANCE) else ratios
+        ratios = np.where(expected > np.finfo(np.float32).tiny, claimed.scales / expected, 1)
+    return None if np.all(np.abs(ratios - 1) <= limits.SAME_BIAS_SCALE) else ratios
 
 
 def _only_mislabelled(case: Case, layer: WeightedLayer) -> bool:
     twin = case.twins.get(layer.index)
-    return twin is not None and Noise.of([twin.bias], [layer.parameters.bias]).sqnr_db > 30
+    return twin is not None and Noise.of([twin.bias], [layer.parameters.bias]).sqnr_db > limits.WITHOUT_WEIGHTS_DB
 
 
 def _repair(case: Case, layer: WeightedLayer) -> Reweight:

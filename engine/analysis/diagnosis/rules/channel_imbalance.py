@@ -15,6 +15,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("channel-imbalance")
+DECIBELS_PER_BIT = 6.02
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -35,13 +36,19 @@ def _channel_db(case: Case, layer: WeightedLayer) -> Array:
     return np.asarray(np.minimum(10 * np.log10((signal + 1e-60) / (error + 1e-66)), 60))
 
 
+def _starved_db(layer: WeightedLayer) -> float:
+    """Weights of fewer bits are that much coarser in every channel, which is no imbalance."""
+    bits = {"int4": 4, "int2": 2}.get(layer.weights.type_name.removeprefix("u"), 8)
+    return limits.STARVED_DB - DECIBELS_PER_BIT * (8 - bits)
+
+
 def _in_weights(case: Case) -> Iterator[Finding]:
     local = {
         layer: case.survey.sqnr_db(case.paired_output(layer.index), "weights")
         for layer in case.unexplained(case.weighted)
         if layer.index in case.twins and layer.weights.quantization and layer not in case.altered and not case.retrained
     }
-    starved = {layer: np.flatnonzero(_channel_db(case, layer) < limits.STARVED_DB).tolist() for layer in local}
+    starved = {layer: np.flatnonzero(_channel_db(case, layer) < _starved_db(layer)).tolist() for layer in local}
     # A layer's own SQNR is that of its large channels, so one with many starved channels is measured whatever it says.
     suspects = [
         layer
@@ -65,7 +72,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         "channel is {4:.3g} times their size.{5}",
         len(starved[first]),
         first.channels,
-        limits.STARVED_DB,
+        _starved_db(first),
         erased,
         ratio,
         and_more(len(layers)),
@@ -108,7 +115,7 @@ def _starves_inputs(case: Case, layer: WeightedLayer) -> bool:
         return False
     wanted, stored = (np.moveaxis(side.weights, -1, 0) for side in (case.twins[layer.index], layer.parameters))
     noise = Noise.of(wanted, stored)
-    return bool(np.mean(noise.error > noise.signal * 10 ** (-limits.STARVED_DB / 10)) > limits.MANY_CHANNELS)
+    return bool(np.mean(noise.error > noise.signal * 10 ** (-_starved_db(layer) / 10)) > limits.MANY_CHANNELS)
 
 
 def _shares_scale(layer: WeightedLayer) -> bool:
@@ -120,7 +127,7 @@ def _in_activations(case: Case) -> Iterator[Finding]:
         usage
         for usage in case.usages()
         if usage.is_even
-        and usage.tensor.size >= 4 * usage.channel_peaks.size
+        and usage.tensor.size >= limits.FEWEST_PER_CHANNEL * usage.channel_peaks.size
         and usage.peak > limits.IMBALANCE * usage.typical_channel
         and usage.typical_channel < limits.STARVED_LEVELS * usage.step
     ]

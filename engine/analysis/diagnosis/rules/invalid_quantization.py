@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.diagnosis import pictures, ranges
+from ruyi.engine.analysis.diagnosis import limits, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, problem_findings, reweighting
@@ -14,9 +14,6 @@ from ruyi.engine.graph import Quantization, Tensor
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("invalid-quantization")
-# Converters give a dead tensor a range of about 1e-6.
-_NARROWEST, _WIDEST = 1e-8, 1e8
-_SMALLEST_WEIGHT_SCALE = 1e-20
 _EXPLANATION = phrase(
     "No real data leads to such numbers: calibration saw nothing, infinity or NaN here, or a tool wrote the file "
     "wrongly. Runtimes refuse them, or each overflows in its own way."
@@ -98,11 +95,11 @@ def _fault(tensor: Tensor, *, is_bias: bool) -> str:
     if tensor.data is not None:
         return (
             phrase("has the scale {0:.3g}", scales.max())
-            if span > _WIDEST or (tensor.data.any() and scales.max() < _SMALLEST_WEIGHT_SCALE)
+            if span > limits.WIDEST_RANGE or (tensor.data.any() and scales.max() < limits.SMALLEST_WEIGHT_SCALE)
             else ""
         )
     return (
         ""
-        if _NARROWEST <= span <= _WIDEST
+        if limits.NARROWEST_RANGE <= span <= limits.WIDEST_RANGE
         else phrase("has the scale {0:.3g}, so all its codes span {1:.3g}", scales.max(), span)
     )

@@ -26,7 +26,6 @@ from ruyi.engine.support.phrases import phrase
 CAUSE = phrase("operator-mismatch")
 _EXPLANATION = phrase("This is no loss from quantization: the converted layer differs from the original even in float.")
 _COMPARE = phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
-_SHARE_OF_THE_BUDGET = 0.75
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -54,7 +53,7 @@ def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | 
     if errors is None or "weights" not in errors.parts or _within_reference_steps(case, tensor, errors):
         return None
     layer = FloatLayer(case, case.meter, tensor, errors.expected, errors.parts["weights"])
-    if case.is_out_of_time(_SHARE_OF_THE_BUDGET, "confirming"):
+    if case.is_out_of_time(limits.CONFIRMED_BY, "confirming"):
         return None
     variant, cure = layer.variant(), layer.reconfiguration()
     remedy = layer.replacement()

@@ -52,7 +52,10 @@ def _stretched(case: Case) -> Iterator[Finding]:
 def _in_one_channel(usage: Usage) -> bool:
     """A channel that is large throughout is an imbalance, even where it holds under 1% of the values."""
     large = np.mean(np.abs(usage.values) > usage.peak / limits.STRETCH)
-    return bool(usage.peak > limits.STRETCH * usage.typical_channel and large > 0.2 / usage.channel_peaks.size)
+    return bool(
+        usage.peak > limits.STRETCH * usage.typical_channel
+        and large > limits.LARGE_THROUGHOUT / usage.channel_peaks.size
+    )
 
 
 def _cut(case: Case) -> Iterator[Finding]:

@@ -49,13 +49,9 @@ def find(case: Case) -> Iterator[Finding]:
         codes[small],
         and_more(len(nodes)),
     )
-    severity: Severity = (
-        "error"
-        if worst < limits.FEWEST_SHARED_LEVELS / 4
-        else "warning"
-        if worst < limits.FEWEST_SHARED_LEVELS
-        else "note"
-    )
+    severity: Severity = "warning" if worst < limits.FEWEST_SHARED_LEVELS else "note"
+    if worst < limits.RUINOUS_SHARED_LEVELS:
+        severity = "error"
     inputs = {tensor for index in nodes for tensor in found[index]}
     labels = [_input_label(case, nodes[0], tensor) for tensor in codes]
     yield Finding(

@@ -195,8 +195,8 @@ def _better_zero_point(case: Case, usage: Usage) -> int | None:
     idle = max(lowest - low, high - highest) / (high - low)
     # An unusual picture shifts a signed tensor too, so only ruinous clipping is evidence.
     if (
-        idle < 3 * limits.IDLE_SHARE
-        or highest - lowest > 1.15 * (high - low)
+        idle < limits.SHIFTED_SHARE
+        or highest - lowest > limits.SAME_WIDTH * (high - low)
         or not ranges.is_ruinously_clipped(case, usage)
     ):
         return None
