@@ -47,7 +47,7 @@ def layers_of(graph: Graph) -> Layers:
     names = [graph.nodes[owners[nodes[0]]].name for nodes in groups]
     labels = short_labels(names)
     layers = tuple(
-        _layer(graph, index, names[index], labels[index], mains[index], nodes) for index, nodes in enumerate(groups)
+        layer_of_nodes(graph, index, names[index], labels[index], mains[index], nodes) for index, nodes in enumerate(groups)
     )
     of_node = {node: layer for layer in layers for node in layer.nodes}
     of_tensor = {tensor: of_node[node] for tensor, node in graph.producers.items() if node in of_node}
@@ -89,7 +89,7 @@ def _main_node(graph: Graph, nodes: list[int]) -> int:
     return max(nodes, key=rank)
 
 
-def _layer(graph: Graph, index: int, name: str, label: str, main: int, nodes: list[int]) -> Layer:
+def layer_of_nodes(graph: Graph, index: int, name: str, label: str, main: int, nodes: list[int]) -> Layer:
     inside = set(nodes)
     written = [tensor for node in nodes for tensor in graph.nodes[node].outputs]
     read = [tensor for node in nodes for tensor in graph.activation_inputs(graph.nodes[node])]

@@ -5,12 +5,11 @@ there are lost to the values that matter. The activation is found by evaluating 
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Node
+from ruyi.engine.graph.curves import FUNCTIONS, applied
 from ruyi.engine.graph.traits import CLAMPS, JOINING, PADDING, REARRANGING, SELECTING
 from ruyi.engine.mapper.distribution import Range
 
@@ -22,22 +21,6 @@ _SENTINEL = 9e3
 _MASKED_LOGIT = 16
 """So far below the others, a softmax gives it a ten-millionth."""
 _HANDING_ON = (REARRANGING | JOINING | SELECTING) - {"REDUCE_MIN"}
-
-_erf = np.vectorize(math.erf)
-_FUNCTIONS: dict[str, Callable[..., Array]] = {
-    "ADD": np.add,
-    "DIV": np.divide,
-    "ERF": _erf,
-    "GELU": lambda x: x * (1 + _erf(x / math.sqrt(2))) / 2,
-    "HARD_SWISH": lambda x: x * np.clip(x / 6 + 0.5, 0, 1),
-    "LOGISTIC": lambda x: (1 + np.tanh(x / 2)) / 2,
-    "MAXIMUM": np.maximum,
-    "MINIMUM": np.minimum,
-    "MUL": np.multiply,
-    "SUB": np.subtract,
-    "TANH": np.tanh,
-    **{op: partial(np.clip, a_min=low, a_max=high) for op, (low, high) in CLAMPS.items()},
-}
 
 
 def is_sentinel(limits: Range) -> bool:
@@ -114,7 +97,7 @@ def _applied(graph: Graph, node: Node, values: dict[int, Array]) -> Array | None
     if node.op in _HANDING_ON | PADDING:
         return known[0] if all(curve is known[0] for curve in known) else None
     operands = [values.get(source, graph.tensors[source].data) for source in node.inputs]
-    if node.op not in _FUNCTIONS or any(operand is None for operand in operands):
+    if node.op not in FUNCTIONS or any(operand is None for operand in operands):
         return None
     rows = [
         values[source] if source in values else np.ravel(np.asarray(operand, np.float64))
@@ -122,6 +105,4 @@ def _applied(graph: Graph, node: Node, values: dict[int, Array]) -> Array | None
     ]
     if len({row.shape[-1] for row in rows} - {1}) > 1 or max(row.shape[-1] for row in rows) > _POINTS:
         return None
-    fused = node.attrs.get("fused_activation_function", "NONE")
-    result = _FUNCTIONS[node.op](*rows)
-    return result if fused == "NONE" else _FUNCTIONS.get(fused, np.positive)(result)
+    return applied(node, rows)

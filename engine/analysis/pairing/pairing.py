@@ -1,7 +1,7 @@
 """Which tensor of the candidate stands for which of the reference."""
 
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from ruyi.engine.analysis.pairing.alignment import correspond
 from ruyi.engine.analysis.pairing.structure import SAME_WEIGHTS, StructureMatcher
 from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.graph import Graph
+from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.layers import layers_of
 
 
@@ -26,8 +27,11 @@ class Pairing:
     """In the candidate's running order."""
     unpaired_reference: tuple[int, ...]
     unpaired_candidate: tuple[int, ...]
+    """Neither has the steps of a layer that is paired as a whole."""
     weight_likeness: float | None = None
     """The median over the candidate's layers: 1 for the same weights. None where there are none to hold together."""
+    reordered: frozenset[int] = frozenset()
+    """The candidate's nodes whose filters each hold their counterpart's weights in another order."""
 
     @property
     def related(self) -> bool:
@@ -54,7 +58,7 @@ def visible_tensors(graph: Graph) -> list[int]:
 def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
     theirs, ours = visible_tensors(reference), visible_tensors(candidate)
     found = _Found(reference, candidate)
-    likeness = None
+    likeness, inside, reordered = None, set[int](), set[int]()
     if reference is candidate:
         found.add("provenance", zip(ours, ours, strict=True))
     elif not reference.nodes or not candidate.nodes:
@@ -69,15 +73,24 @@ def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
         if likeness is not None and likeness < SAME_WEIGHTS:
             found = _Found(reference, candidate)
             found.add_ends(reference.inputs, candidate.inputs)
+        else:
+            inside, reordered = matcher.inside, matcher.reordered
         found.add_ends(reference.outputs, candidate.outputs)
     pairs = tuple(found.pairs[tensor] for tensor in ours if tensor in found.pairs)
     used = {pair.reference for pair in pairs}
-    return Pairing(
-        pairs,
-        tuple(tensor for tensor in theirs if tensor not in used),
-        tuple(tensor for tensor in ours if tensor not in found.pairs),
-        likeness,
-    )
+    unpaired = _unpaired(reference, theirs, used), _unpaired(candidate, ours, found.pairs.keys() | inside)
+    return Pairing(pairs, *unpaired, likeness, frozenset(reordered))
+
+
+def _unpaired(graph: Graph, tensors: list[int], paired: Container[int]) -> tuple[int, ...]:
+    steps = {
+        tensor
+        for each in composites_of(graph).composites
+        if each.whole.op == "DYNAMIC_QUANTIZE" or each.whole.outputs[0] in paired
+        for part in each.parts
+        for tensor in part.outputs
+    }
+    return tuple(tensor for tensor in tensors if tensor not in paired and tensor not in steps)
 
 
 class _Found:

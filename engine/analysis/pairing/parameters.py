@@ -9,7 +9,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.pairing.units import Unit, units_of
 from ruyi.engine.graph import OMITTED, Array, Graph, Node, Tensor
 from ruyi.engine.graph.gains import row_gains
-from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, WEIGHTED, Slots
+from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, PADDING, WEIGHTED, Slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +109,15 @@ def twin_parameters(reference: Graph, candidate: Graph, pairing: Pairing) -> dic
     twins = {}
     for unit in units_of(candidate) if pairing.related else ():
         ours = WeightedLayer.at(candidate, unit.chain[0].node)
-        paired = (pairing.reference_of.get(tensor) for layer in unit.chain for tensor in layer.outputs)
-        tensor = next((tensor for tensor in paired if tensor in makers), None)
-        theirs = None if tensor is None else WeightedLayer.at(reference, makers[tensor].chain[0].node)
-        if ours is None or theirs is None or tensor is None:
+        results = (tensor for layer in unit.chain for tensor in layer.outputs)
+        own = next((tensor for tensor in results if pairing.reference_of.get(tensor) in makers), None)
+        if ours is None or own is None or _reads_another_order(ours, pairing):
             continue
-        scales_itself = any(layer.weights for layer in unit.chain[1:])
+        tensor = pairing.reference_of[own]
+        if (theirs := WeightedLayer.at(reference, makers[tensor].chain[0].node)) is None:
+            continue
+        following = (layer for layer in unit.chain[1:] if layer.node <= candidate.producers[own])
+        scales_itself = any(layer.weights and layer.op in ARITHMETIC for layer in following)
         parameters = theirs.parameters if scales_itself else _folded(makers[tensor], theirs.parameters, tensor)
         if parameters is not None and parameters.weights.shape == ours.parameters.weights.shape:
             if gains := row_gains(candidate, ours.node, parameters.rows.shape):
@@ -122,6 +125,16 @@ def twin_parameters(reference: Graph, candidate: Graph, pairing: Pairing) -> dic
                 parameters = Parameters(weights, parameters.bias * gains[1])
             twins[ours.index] = parameters
     return twins
+
+
+def _reads_another_order(layer: WeightedLayer, pairing: Pairing) -> bool:
+    """Its weights are reordered and so may its input be, as after flattening channels last in place of first."""
+    graph, source = layer.graph, layer.node.inputs[layer.slots.source]
+    while source not in pairing.reference_of and source in graph.producers:
+        if (node := graph.nodes[graph.producers[source]]).op not in CONVERSIONS | PADDING:
+            return layer.index in pairing.reordered
+        source = node.inputs[0]
+    return False
 
 
 def _folded(unit: Unit, parameters: Parameters, last: int) -> Parameters | None:

@@ -7,12 +7,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ruyi.engine.analysis.pairing.alignment import correspond
-from ruyi.engine.analysis.pairing.units import Unit, units_of, weight_likeness
+from ruyi.engine.analysis.pairing.units import Unit, is_same_step, reordering, unit_from, units_of, weight_likeness
 from ruyi.engine.graph import Graph
+from ruyi.engine.graph.composites import Composite, composites_of
+from ruyi.engine.graph.layers import Layer
+from ruyi.engine.graph.traits import RESHAPING
 
 SAME_WEIGHTS = 0.8
 """Twins score 0.98 or more, and separately trained layers rarely 0.5."""
 _MOST_TRIED = 256
+_MOST_TRIED_REORDERED = 4
 
 
 class StructureMatcher:
@@ -23,6 +27,10 @@ class StructureMatcher:
         """Candidate tensor -> reference tensor."""
         self.likenesses: list[float] = []
         """One for each layer of the candidate that has weights; 0 where it found no counterpart."""
+        self.inside: set[int] = set()
+        """The candidate's tensors on the way to the result of a paired layer and what fuses into it."""
+        self.reordered: set[int] = set()
+        """The candidate's nodes whose filters each hold their counterpart's weights in another order."""
         self._reference, self._candidate = reference, candidate
         self._taken: set[Unit] = set()
         theirs, ours = units_of(reference), units_of(candidate)
@@ -30,23 +38,51 @@ class StructureMatcher:
         self._maker = {tensor: unit for unit in theirs for layer in unit.chain for tensor in layer.outputs}
         self._readers: dict[int, list[Unit]] = defaultdict(list)
         self._by_weights: dict[tuple[int, ...], list[Unit]] = defaultdict(list)
-        for unit in theirs:
+        self._wholes = {unit_from(reference, each.whole): each for each in composites_of(reference).composites}
+        for unit in (*theirs, *self._wholes):
             for root in {self._reference_roots.get(tensor, tensor) for tensor in unit.inputs}:
                 self._readers[root].append(unit)
             if unit.filters is not None:
                 self._by_weights[unit.filters.shape].append(unit)
+        composites, waiting = composites_of(candidate).of_layer, defaultdict[Composite, list[Unit]](list)
         for unit in ours:
-            self._match(unit)
+            if (composite := composites.get(unit.chain[0].index)) is None:
+                self._match(unit)
+                continue
+            waiting[composite].append(unit)
+            if any(layer.index == composite.whole.index for layer in unit.chain):
+                self._match_composite(composite, waiting.pop(composite))
+
+    def _match_composite(self, composite: Composite, parts: list[Unit]) -> None:
+        """Its parts pair too, unless the other model spells it in another way: like steps then hold other values."""
+        whole = unit_from(self._candidate, composite.whole)
+        if whole.filters is not None:
+            self._match(whole)
+            return
+        twin = self._best(whole, self._reading_the_same(whole))
+        theirs = self._wholes.get(twin) if twin else None
+        alike = theirs is not None and _steps(theirs.parts) == _steps(composite.parts)
+        for part in parts:
+            if twin is None or alike or self._named_the_same(part):
+                self._match(part)
+        if twin is not None and not self._paired(whole):
+            self._taken.add(twin)
+            self._pair(whole, twin)
+
+    def _paired(self, unit: Unit) -> list[int]:
+        return [self.pairs[tensor] for layer in unit.chain for tensor in layer.outputs if tensor in self.pairs]
 
     def _match(self, unit: Unit) -> None:
-        paired = [self.pairs[tensor] for layer in unit.chain for tensor in layer.outputs if tensor in self.pairs]
+        paired = self._paired(unit)
         twin = self._maker.get(paired[0]) if paired else self._best(unit, self._reading_the_same(unit))
         likeness = None if twin is None else weight_likeness(unit, twin)
-        if unit.filters is not None and not paired and (twin is None or (likeness or 1) < SAME_WEIGHTS):
-            free = [other for other in self._by_weights[unit.filters.shape] if other not in self._taken]
+        if unit.filters is not None and (twin is None or (likeness or 1) < SAME_WEIGHTS):
+            free = [] if paired else [other for other in self._by_weights[unit.filters.shape] if other not in self._taken]
             elsewhere = self._best(unit, free[:_MOST_TRIED])
             if elsewhere is not None and (found := weight_likeness(unit, elsewhere) or 0) >= SAME_WEIGHTS:
                 twin, likeness = elsewhere, found
+            elif self._match_reordered(unit, [twin] if twin else free[:_MOST_TRIED_REORDERED]):
+                return
         if twin is None and not paired:
             twin = self._best(unit, self._named_the_same(unit))
         if unit.filters is not None and (twin is None or likeness is not None):
@@ -55,6 +91,28 @@ class StructureMatcher:
             self._taken.add(twin)
             if not paired:
                 self._pair(unit, twin)
+        elif not paired:
+            self._pair_restored(unit)
+
+    def _match_reordered(self, unit: Unit, choices: list[Unit]) -> bool:
+        """Reordered filters give the same values in other channels, so that layer's result has no counterpart."""
+        for twin in choices:
+            if order := reordering(unit, twin):
+                self.likenesses.append(1.0)
+                self._taken.add(twin)
+                if order == "weights":
+                    self.reordered.add(unit.chain[0].node)
+                    if not self._paired(unit):
+                        self._pair(unit, twin)
+                return True
+        return False
+
+    def _pair_restored(self, unit: Unit) -> None:
+        """A reshape that gives a paired tensor the name that it has in the reference."""
+        source = self.pairs.get(unit.inputs[0]) if unit.kind == "reshape" and unit.inputs else None
+        names = [self._candidate.tensors[tensor].name for tensor in unit.outputs]
+        if source is not None and names == [self._reference.tensors[source].name]:
+            self.pairs[unit.outputs[0]] = source
 
     def _reading_the_same(self, unit: Unit) -> list[Unit]:
         if unit.passes_values_on:
@@ -96,13 +154,25 @@ class StructureMatcher:
         )
 
     def _pair(self, unit: Unit, twin: Unit) -> None:
-        # Inside a chain, values agree only if neither side has folded a step away.
-        same_steps = [layer.op for layer in unit.chain] == [layer.op for layer in twin.chain]
-        for ours, theirs in (
-            zip(unit.chain, twin.chain, strict=True) if same_steps else [(unit.chain[-1], twin.chain[-1])]
-        ):
-            if self._fit(ours.outputs, theirs.outputs):
-                self.pairs.update(zip(ours.outputs, theirs.outputs, strict=True))
+        """From the end. Inside a chain, values agree only back to where one side has folded a step away."""
+        ours, theirs = list(unit.chain), list(twin.chain)
+        same_steps = _steps(ours) == _steps(theirs)
+        self.inside.update(tensor for layer in ours[:-1] for tensor in layer.outputs)
+        while ours and theirs:
+            if self._fit(ours[-1].outputs, theirs[-1].outputs):
+                self.pairs.update(zip(ours[-1].outputs, theirs[-1].outputs, strict=True))
+            if not same_steps and ours[-1].op in RESHAPING:
+                ours.pop()
+            elif not same_steps and theirs[-1].op in RESHAPING:
+                theirs.pop()
+            elif same_steps or (ours[1:] and theirs[1:] and is_same_step(unit, ours[-1], twin, theirs[-1])):
+                del ours[-1], theirs[-1]
+            else:
+                break
+
+
+def _steps(layers: Iterable[Layer]) -> list[str]:
+    return [layer.op for layer in layers]
 
 
 def _roots(units: Iterable[Unit]) -> dict[int, int]:

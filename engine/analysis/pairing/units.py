@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -21,10 +22,15 @@ _KIND_OF_OP = {
     **dict.fromkeys(("AVERAGE_POOL_2D", "MEAN"), "average"),
     **dict.fromkeys(SLICING, "slice"),
     **dict.fromkeys(CLAMPS, "relu"),
+    "APPROXIMATE_GELU": "GELU",
 }
 _PASSING_KINDS = frozenset({"conversion", "pad", "reshape", "TRANSPOSE"})
 _SAMPLED_CHANNELS = 48
 _SAMPLED_WEIGHTS = 256
+_QUANTILES = 64
+_FEWEST_TO_TELL = 8
+_CLEARLY_NEAREST = 0.4
+"""A filter's distance from its counterpart, over that from the next nearest filter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +58,21 @@ class Unit:
     @cached_property
     def filters(self) -> Array | None:
         """A sample of the real weights, one row for each output channel."""
+        if (rows := self._rows()) is None:
+            return None
+        steps = (-(-rows.shape[0] // _SAMPLED_CHANNELS), -(-rows.shape[1] // _SAMPLED_WEIGHTS))
+        return np.nan_to_num(rows[:: steps[0], :: steps[1]].astype(np.float64))
+
+    @cached_property
+    def fingerprints(self) -> Array | None:
+        """For every filter, what its weights' magnitudes are like, whatever their order and its gain."""
+        if (rows := self._rows()) is None or rows.shape[1] < _FEWEST_TO_TELL or len(rows) < 2:
+            return None
+        ranks = np.unique(np.linspace(0, rows.shape[1] - 1, _QUANTILES).astype(int))
+        marks = np.nan_to_num(np.sort(np.abs(rows))[:, ranks].astype(np.float64))
+        return np.asarray(marks / np.maximum(np.linalg.norm(marks, axis=1, keepdims=True), 1e-30))
+
+    def _rows(self) -> Array | None:
         node = self.graph.nodes[self.chain[0].node]
         stored = _stored(self.graph, node.inputs[1]) if node.op in WEIGHTED and len(node.inputs) > 1 else None
         if stored is None or stored.data is None or not stored.size or not stored.shape:
@@ -59,28 +80,72 @@ class Unit:
         real = stored.to_real(stored.data)
         depthwise = node.op == "DEPTHWISE_CONV_2D"
         rows: Array = real.reshape(-1, real.shape[-1]).T if depthwise else real.reshape(len(real), -1)
-        if gains := row_gains(self.graph, node, rows.shape):
-            rows = rows / gains[0]
-        steps = (-(-rows.shape[0] // _SAMPLED_CHANNELS), -(-rows.shape[1] // _SAMPLED_WEIGHTS))
-        return np.nan_to_num(rows[:: steps[0], :: steps[1]].astype(np.float64))
+        gains = row_gains(self.graph, node, rows.shape)
+        return rows / gains[0] if gains else rows
 
 
 def units_of(graph: Graph) -> list[Unit]:
-    layers = layers_of(graph)
     absorbed: set[int] = set()
     units = []
-    for layer in layers.layers:
-        if layer.index in absorbed:
-            continue
-        chain = [layer]
-        while len(outputs := chain[-1].outputs) == 1 and outputs[0] not in graph.outputs:
-            readers = {layers.of_node[node].index for node in graph.consumers[outputs[0]]}
-            if len(readers) != 1 or not _fuses(graph, chain, follower := layers.layers[readers.pop()]):
-                break
-            chain.append(follower)
-            absorbed.add(follower.index)
-        units.append(Unit(graph, tuple(chain)))
+    for layer in layers_of(graph).layers:
+        if layer.index not in absorbed:
+            units.append(unit := unit_from(graph, layer))
+            absorbed.update(follower.index for follower in unit.chain)
     return units
+
+
+def unit_from(graph: Graph, layer: Layer) -> Unit:
+    """The layer may be a composite's whole."""
+    chain = [layer]
+    while follower := _only_reader(graph, chain[-1]):
+        # A matrix product that was made two-dimensional gets its shape back before it is scaled.
+        between = [follower] if layer.op == "FULLY_CONNECTED" and follower.op in RESHAPING else []
+        follower = _only_reader(graph, follower) if between and _keeps_channels(graph, follower) else follower
+        if follower is None or not _fuses(graph, chain, follower):
+            break
+        chain += [*between, follower]
+    return Unit(graph, tuple(chain))
+
+
+def _only_reader(graph: Graph, layer: Layer) -> Layer | None:
+    if len(layer.outputs) != 1 or layer.outputs[0] in graph.outputs:
+        return None
+    layers = layers_of(graph)
+    readers = {layers.of_node[node].index for node in graph.consumers[layer.outputs[0]]}
+    return layers.layers[readers.pop()] if len(readers) == 1 else None
+
+
+def _keeps_channels(graph: Graph, layer: Layer) -> bool:
+    return len({graph.tensors[tensor].shape[-1:] for tensor in (*layer.inputs, *layer.outputs)}) == 1
+
+
+def is_same_step(one: Unit, ours: Layer, other: Unit, theirs: Layer) -> bool:
+    """Two layers of these units' chains do the same, so if their results agree then their inputs do."""
+
+    def constants(graph: Graph, layer: Layer) -> list[Array]:
+        stored = (_stored(graph, tensor) for tensor in layer.weights)
+        return [tensor.to_real(tensor.data).ravel() for tensor in stored if tensor and tensor.data is not None]
+
+    left, right = constants(one.graph, ours), constants(other.graph, theirs)
+    return (
+        ours.op == theirs.op
+        and [each.size for each in left] == [each.size for each in right]
+        and all(np.allclose(a, b, rtol=0, atol=np.abs(b).max(initial=0) / 64) for a, b in zip(left, right, strict=True))
+    )
+
+
+def reordering(one: Unit, other: Unit) -> Literal["filters", "weights"] | None:
+    """For weights that are unlike as they stand: whether the filters are reordered, or only the weights in each."""
+    ours, theirs = one.fingerprints, other.fingerprints
+    if ours is None or theirs is None or ours.shape != theirs.shape:
+        return None
+    tried = np.flatnonzero(ours.any(axis=1))[:: -(-len(ours) // _SAMPLED_CHANNELS)]
+    distances = np.sqrt(np.maximum(2 - 2 * ours[tried] @ theirs.T, 0))
+    nearest, second = np.sort(distances)[:, :2].T
+    clear = nearest < _CLEARLY_NEAREST * second
+    if np.count_nonzero(clear) <= len(tried) / 2:
+        return None
+    return "weights" if (distances.argmin(axis=1) == tried)[clear].all() else "filters"
 
 
 def weight_likeness(one: Unit, other: Unit) -> float | None:

@@ -1,0 +1,85 @@
+"""Layers as their author wrote them: a GELU, a normalization or an attention that the file spells out in several."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from os.path import commonprefix
+
+from ruyi.engine.graph.layers import Layer, layer_of_nodes, layers_of
+from ruyi.engine.graph.model import Graph
+from ruyi.engine.graph.spellings import Spelling, spellings_in
+from ruyi.engine.graph.traits import CONVERSIONS
+
+_TITLES = {
+    "APPROXIMATE_GELU": "GELU",
+    "ATTENTION": "Attention",
+    "DYNAMIC_PRODUCT": "DynamicQuantizeMatMul",
+    "DYNAMIC_QUANTIZE": "DynamicQuantizeLinear",
+    "GELU": "GELU",
+    "HARD_SWISH": "HardSwish",
+    "LAYER_NORM": "LayerNorm",
+    "QUICK_GELU": "QuickGELU",
+    "RMS_NORM": "RMSNorm",
+    "SILU": "SiLU",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Composite:
+    title: str
+    whole: Layer
+    """As one layer, with the index of its last part."""
+    parts: tuple[Layer, ...]
+    """The file's own layers, which can still be run, compared and blamed one by one. There may be just one."""
+
+
+@dataclass(frozen=True)
+class Composites:
+    composites: tuple[Composite, ...]
+    """In running order."""
+    of_layer: Mapping[int, Composite]
+    of_output: Mapping[int, Composite]
+    of_inner: Mapping[int, Composite]
+    """A tensor that one part gives to another -> their composite."""
+
+
+@lru_cache(maxsize=8)
+def composites_of(graph: Graph) -> Composites:
+    of_layer: dict[int, Composite] = {}
+    for spelling in spellings_in(graph):
+        found = _composite(graph, spelling)
+        if found and not any(part.index in of_layer for part in found.parts):
+            of_layer.update((part.index, found) for part in found.parts)
+    composites = tuple(sorted(set(of_layer.values()), key=lambda each: each.whole.index))
+    of_output = {tensor: each for each in composites for tensor in each.whole.outputs}
+    written = {tensor: each for each in composites for part in each.parts for tensor in part.outputs}
+    of_inner = {tensor: each for tensor, each in written.items() if tensor not in of_output}
+    return Composites(composites, of_layer, of_output, of_inner)
+
+
+def _composite(graph: Graph, spelling: Spelling) -> Composite | None:
+    """None where its layers do more than that, or give others more than its result."""
+    of_node = layers_of(graph).of_node
+    working = (index for index in spelling.nodes if graph.nodes[index].op not in CONVERSIONS)
+    parts = sorted({of_node[index] for index in working}, key=lambda layer: layer.index)
+    if not parts or any(part.node not in spelling.nodes for part in parts):
+        return None
+    nodes = sorted(node for part in parts for node in part.nodes)
+    title, whole = _TITLES[spelling.op], layer_of_nodes(graph, parts[-1].index, "", "", spelling.main, nodes)
+    if len(whole.outputs) != 1 and spelling.op != "DYNAMIC_QUANTIZE":
+        return None
+    if spelling.op != "DYNAMIC_PRODUCT" or spelling.source is None:
+        name, label = _shared_names(parts)
+        return Composite(title, replace(whole, name=name, label=label, op=spelling.op), tuple(parts))
+    # It stands for the float layer, whose input it reads, though by way of a quantizer that it may share.
+    product = of_node[spelling.main]
+    whole = replace(whole, name=product.name, label=product.label, inputs=(spelling.source,))
+    return Composite(title if whole.op == "FULLY_CONNECTED" else "DynamicQuantizeConv", whole, tuple(parts))
+
+
+def _shared_names(parts: list[Layer]) -> tuple[str, str]:
+    """The scope that all are in, which is the author's name for them. Otherwise the last one's."""
+    last, scope = parts[-1], commonprefix([part.label for part in parts]).rpartition("/")[0]
+    if len(parts) == 1 or not scope.strip("/") or not last.name.endswith(last.label[len(scope) :]):
+        return last.name, last.label
+    return last.name[: len(last.name) - len(last.label) + len(scope)], scope
