@@ -37,6 +37,8 @@ def compare(
     samples: Samples | None = None,
     *,
     report: PathLike | None = None,
+    reference_names: bool = False,
+    unfold: bool = False,
     progress: Progress = no_progress,
     **options: Unpack[Options],
 ) -> "CompareResult":
@@ -59,7 +61,16 @@ def compare(
 
             write_report(page, session, comparison, progress)
         drift = drift_of(session, comparison, progress)
-        return CompareResult(session, comparison, on_board, is_pair=is_pair, report=page, drift=drift)
+        return CompareResult(
+            session,
+            comparison,
+            on_board,
+            is_pair=is_pair,
+            report=page,
+            drift=drift,
+            reference_names=reference_names,
+            unfold=unfold,
+        )
 
 
 @sparing_inputs()

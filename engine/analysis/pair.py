@@ -15,9 +15,11 @@ from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.analysis.result import Quality, ResultMeter
+from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import Runner
@@ -86,7 +88,11 @@ class Pair:
 
     def _span_to(self, tensor: int) -> Span | None:
         if tensor not in self._spans:
-            span = span_to(self.comparator.candidate, tensor, self.pairing.reference_of, _MOST_ISOLATED_NODES)
+            graph, known = self.comparator.candidate, self.pairing.reference_of.keys()
+            # A spelled-out layer runs as a whole.
+            whole = composites_of(graph).of_output.get(tensor)
+            steps = {step for part in whole.parts for step in part.outputs} if whole else None
+            span = span_to(graph, tensor, known - steps if steps else known, _MOST_ISOLATED_NODES)
             self._spans[tensor] = span if self.pairing.related else None
         return self._spans[tensor]
 
@@ -154,7 +160,7 @@ class Pair:
         dumped = self.reference.recorded or self.candidate.recorded
         isolates = not self.candidate.recorded and self.candidate.simulation.can_run
         alone = partial(self.run_alone, reference) if isolates else None
-        together = self.candidate.runs_spans and not dumped
+        together = self.candidate.runs_spans and not dumped and not TokenMask.of(reference.graph, reference.arrays)
         known = self._batch.measure(reference.arrays, candidate.arrays, self._span_to) if together else {}
         index = stimulus.index if stimulus else 0
         found = self.comparator.compare(reference, candidate, alone, index, dumped=dumped, known=known)

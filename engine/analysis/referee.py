@@ -1,6 +1,5 @@
 """From the traces of a reference and a candidate to their verdict."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from ruyi.engine.analysis.interface import mismatches
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.result import logits_of
+from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
@@ -18,8 +18,6 @@ from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.classes import logit_tally
-
-_TOKEN_MASK = re.compile("attention_mask|input_mask")
 
 
 class Referee:
@@ -30,7 +28,6 @@ class Referee:
         self._theirs, self._ours = reference.graph, candidate.graph
         self.mismatches = mismatches(reference, candidate, pairing)
         self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
-        self._masks = [t for t in self._theirs.inputs if _TOKEN_MASK.search(self._theirs.tensors[t].name)]
 
     def record(self, reference: Trace, candidate: Trace, finisher: Runner | None = None) -> Record:
         """Where the candidate stops short of the reference's last layers, the reference's runner can finish for it."""
@@ -62,10 +59,12 @@ class Referee:
         """Both sides' outputs. Tokens that an attention mask hides are read by nobody, and become zeros."""
         expected = [reference[output].values for output in self._theirs.outputs]
         found = [actual.get(output, own) for output, own in zip(self._theirs.outputs, expected, strict=True)]
-        for mask in (reference[tensor].raw for tensor in self._masks if tensor in reference.arrays):
+        if mask := TokenMask.of(self._theirs, reference.arrays):
             for place, (one, other) in enumerate(zip(expected, found, strict=True)):
-                if one.ndim == 3 and one.shape == other.shape and one.shape[:2] == mask.shape:
-                    expected[place], found[place] = (np.where(mask[..., None], side, 0) for side in (one, other))
+                if one.ndim == 3 and one.shape == other.shape and one.shape[:2] == mask.visible.shape:
+                    expected[place], found[place] = (
+                        np.where(mask.visible[..., None], side, 0) for side in (one, other)
+                    )
         return expected, found
 
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:

@@ -1,5 +1,6 @@
 """Layers as their author wrote them: a GELU, a normalization or an attention that the file spells out in several."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,6 +10,7 @@ from ruyi.engine.graph.layers import Layer, layer_of_nodes, layers_of
 from ruyi.engine.graph.model import Graph
 from ruyi.engine.graph.spellings import Spelling, spellings_in
 from ruyi.engine.graph.traits import CONVERSIONS
+from ruyi.engine.support.names import short_labels
 
 _TITLES = {
     "APPROXIMATE_GELU": "GELU",
@@ -45,12 +47,13 @@ class Composites:
 
 @lru_cache(maxsize=8)
 def composites_of(graph: Graph) -> Composites:
-    of_layer: dict[int, Composite] = {}
+    found, taken = [], set[Layer]()
     for spelling in spellings_in(graph):
-        found = _composite(graph, spelling)
-        if found and not any(part.index in of_layer for part in found.parts):
-            of_layer.update((part.index, found) for part in found.parts)
-    composites = tuple(sorted(set(of_layer.values()), key=lambda each: each.whole.index))
+        if (composite := _composite(graph, spelling)) and taken.isdisjoint(composite.parts):
+            found.append(composite)
+            taken.update(composite.parts)
+    composites = tuple(_labelled(sorted(found, key=lambda each: each.whole.index)))
+    of_layer = {part.index: each for each in composites for part in each.parts}
     of_output = {tensor: each for each in composites for tensor in each.whole.outputs}
     written = {tensor: each for each in composites for part in each.parts for tensor in part.outputs}
     of_inner = {tensor: each for tensor, each in written.items() if tensor not in of_output}
@@ -69,17 +72,29 @@ def _composite(graph: Graph, spelling: Spelling) -> Composite | None:
     if len(whole.outputs) != 1 and spelling.op != "DYNAMIC_QUANTIZE":
         return None
     if spelling.op != "DYNAMIC_PRODUCT" or spelling.source is None:
-        name, label = _shared_names(parts)
-        return Composite(title, replace(whole, name=name, label=label, op=spelling.op), tuple(parts))
+        return Composite(title, replace(whole, name=_shared_name(parts), op=spelling.op), tuple(parts))
     # It stands for the float layer, whose input it reads, though by way of a quantizer that it may share.
     product = of_node[spelling.main]
-    whole = replace(whole, name=product.name, label=product.label, inputs=(spelling.source,))
+    whole = replace(whole, name=product.name, inputs=(spelling.source,))
     return Composite(title if whole.op == "FULLY_CONNECTED" else "DynamicQuantizeConv", whole, tuple(parts))
 
 
-def _shared_names(parts: list[Layer]) -> tuple[str, str]:
-    """The scope that all are in, which is the author's name for them. Otherwise the last one's."""
-    last, scope = parts[-1], commonprefix([part.label for part in parts]).rpartition("/")[0]
-    if len(parts) == 1 or not scope.strip("/") or not last.name.endswith(last.label[len(scope) :]):
-        return last.name, last.label
-    return last.name[: len(last.name) - len(last.label) + len(scope)], scope
+def _shared_name(parts: list[Layer]) -> str:
+    """The scope that all are in, which is the author's name for them. Otherwise the last one's name."""
+    names = sorted({part.name for part in parts})
+    scope = commonprefix(names).rpartition("/")[0]
+    return scope if len(names) > 1 and scope.count("/") > 1 else parts[-1].name
+
+
+def _labelled(composites: list[Composite]) -> list[Composite]:
+    """One that is named after a scope needs a label of its own, unless several are in that scope."""
+    names = Counter(each.whole.name for each in composites)
+    labels = short_labels([each.whole.name for each in composites])
+    labelled = []
+    for place, each in enumerate(composites):
+        label = labels[place].replace(f" #{place}", f" #{each.whole.index}")
+        named = next((part for part in reversed(each.parts) if part.name == each.whole.name), None)
+        named = each.parts[-1] if named is None and names[each.whole.name] > 1 else named
+        whole = replace(each.whole, name=named.name, label=named.label) if named else replace(each.whole, label=label)
+        labelled.append(replace(each, whole=whole))
+    return labelled

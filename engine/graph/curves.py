@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ruyi.engine.graph.model import Node
-from ruyi.engine.graph.tensor import Array
+from ruyi.engine.graph.tensor import Array, Tensor
 from ruyi.engine.graph.traits import CLAMPS
 
 _erf = np.vectorize(math.erf)
@@ -29,6 +29,15 @@ FUNCTIONS: dict[str, Callable[..., Array]] = {
     "TANH": np.tanh,
     **{op: partial(np.clip, a_min=low, a_max=high) for op, (low, high) in CLAMPS.items()},
 }
+
+
+def limits_of(tensor: Tensor) -> tuple[float, float]:
+    """The lowest and the highest real value that it can hold."""
+    if tensor.quantization is None or tensor.quantization.per_channel or tensor.dtype.kind not in "iu":
+        return -math.inf, math.inf
+    ends = np.iinfo(tensor.dtype)
+    low, high = tensor.to_real(np.array([ends.min, ends.max], tensor.dtype)).tolist()
+    return low, high
 
 
 def applied(node: Node, operands: list[Array]) -> Array:

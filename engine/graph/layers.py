@@ -47,7 +47,8 @@ def layers_of(graph: Graph) -> Layers:
     names = [graph.nodes[owners[nodes[0]]].name for nodes in groups]
     labels = short_labels(names)
     layers = tuple(
-        layer_of_nodes(graph, index, names[index], labels[index], mains[index], nodes) for index, nodes in enumerate(groups)
+        layer_of_nodes(graph, index, names[index], labels[index], mains[index], nodes)
+        for index, nodes in enumerate(groups)
     )
     of_node = {node: layer for layer in layers for node in layer.nodes}
     of_tensor = {tensor: of_node[node] for tensor, node in graph.producers.items() if node in of_node}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.graph.curves import FUNCTIONS, applied
+from ruyi.engine.graph.curves import FUNCTIONS, applied, limits_of
 from ruyi.engine.graph.model import Graph, Node
 from ruyi.engine.graph.tensor import Array
 from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, RESHAPING, WEIGHTED
@@ -48,11 +48,7 @@ def spellings_in(graph: Graph) -> Iterator[Spelling]:
         node = graph.nodes[index]
         if not node.inputs or len(node.outputs) != 1 or graph.is_constant(node):
             continue
-        if node.op in {"MUL", "DIV"} and (found := activation_ending_at(graph, index) or _rescaling(graph, index)):
-            yield found
-        elif node.op in {"SQRT", "RSQRT"} and (found := _normalization(graph, index)):
-            yield found
-        elif node.op == "SOFTMAX" and (found := _attention(graph, index)):
+        if (node.op in {"MUL", "DIV"} and (found := activation_ending_at(graph, index) or _rescaling(graph, index))) or (node.op in {"SQRT", "RSQRT"} and (found := _normalization(graph, index))) or (node.op == "SOFTMAX" and (found := _attention(graph, index))):
             yield found
     for source, nodes in _dynamic_quantizers(graph).items():
         yield Spelling("DYNAMIC_QUANTIZE", frozenset(nodes), max(nodes), source)
@@ -69,7 +65,9 @@ def activation_ending_at(graph: Graph, last: int) -> Spelling | None:
         sources = sources - set(node.outputs) | set(graph.activation_inputs(node))
         if len(sources) == 1 and len(nodes) > 1 and _ends_of(graph, nodes) == {last}:
             curve = _curve(graph, nodes, source := min(sources))
-            errors = {op: float(np.abs(curve - known).max()) for op, known in _ACTIVATIONS.items()}
+            low, high = limits_of(graph.tensors[source])
+            reached = (min(low, -1) <= _POINTS) & (max(high, 1) >= _POINTS)
+            errors = {op: float(np.abs(curve - known)[reached].max()) for op, known in _ACTIVATIONS.items()}
             if errors[op := min(errors, key=errors.__getitem__)] < _CURVE_TOLERANCE:
                 return Spelling(op, frozenset(nodes), last, source, errors[op])
     return None
@@ -100,7 +98,12 @@ def _curve(graph: Graph, nodes: Collection[int], source: int) -> Array:
     for node in (graph.nodes[index] for index in sorted(nodes)):
         operands = [np.asarray(values.get(tensor, _scalar(graph, tensor))) for tensor in node.inputs]
         with np.errstate(all="ignore"):
-            values[node.outputs[0]] = operands[0] if node.op in _STORING else applied(node, operands)
+            result = operands[0] if node.op in _STORING else applied(node, operands)
+        # A quantizer drops a ReLU6 where the tensor's range does its work.
+        low, high = limits_of(graph.tensors[node.outputs[0]])
+        if low == 0:
+            result = np.clip(result, 0, high if math.isclose(high, 6, rel_tol=1e-3) else None)
+        values[node.outputs[0]] = result
     return values[graph.nodes[max(nodes)].outputs[0]]
 
 
@@ -119,7 +122,7 @@ def _normalization(graph: Graph, root: int) -> Spelling | None:
         length * graph.tensors[mean].size for length in graph.tensors[average.inputs[0]].shape
     }:
         return None
-    centring = square if square.op == "SQUARED_DIFFERENCE" else _producer(graph, factors[0])
+    centring = square if square.op == "SQUARED_DIFFERENCE" else _producer(graph, _back(graph, factors[0], _HANDING_ON))
     source = _uncentred(graph, centring) if centring else None
     op, source = ("RMS_NORM", factors[0]) if source is None else ("LAYER_NORM", source)
     nodes = _between(graph, source, root)
@@ -135,9 +138,13 @@ def _uncentred(graph: Graph, node: Node) -> int | None:
     if node.op not in {"ADD", "SQUARED_DIFFERENCE", "SUB"} or len(graph.activation_inputs(node)) != 2:
         return None
     mean = _producer(graph, _back(graph, node.inputs[1], _HANDING_ON | {"MUL", "NEG"}))
-    source = _back(graph, node.inputs[0], _STORING)
-    is_mean = mean is not None and mean.op in {"MEAN", "SUM"} and _back(graph, mean.inputs[0], _STORING) == source
-    return source if is_mean else None
+    if mean is None or mean.op not in {"MEAN", "SUM"}:
+        return None
+    # The two may read x in different layouts.
+    for through in (_STORING, _STORING | {"TRANSPOSE"}, _HANDING_ON):
+        if (source := _back(graph, node.inputs[0], through)) == _back(graph, mean.inputs[0], through):
+            return source
+    return None
 
 
 def _until_closed(graph: Graph, nodes: set[int], source: int) -> set[int] | None:

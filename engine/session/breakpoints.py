@@ -128,7 +128,7 @@ def _in_statistics(run: Run, hit: Hit, tensor: int) -> Hit | None:
     row = run.comparison.of_candidate.get(tensor) if run.comparison else None
     if hit.breakpoint.kind == "saturation":
         value = row.cumulative.saturated_share if row else _saturated_share(run, tensor)
-    elif row is None or row.cumulative.condition in {"empty", "all zero"}:
+    elif row is None or row.cumulative.condition in {"empty", "all zero", "indices differ"}:
         return None
     elif (value := row.cumulative.cosine if hit.breakpoint.kind == "cosine" else row.cumulative.sqnr_db) is None:
         return hit

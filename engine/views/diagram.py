@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruyi.engine.graph import Graph, Node, Shape, Tensor
+from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.layout import Layout, Net, lay_out
 from ruyi.engine.support.names import printable, short_labels
 from ruyi.engine.support.progress import Progress, no_progress
-from ruyi.engine.views.groups import Group, outermost
+from ruyi.engine.views.groups import Group, outermost, spelled_out
 
 Direction = Literal["up", "down", "left", "right"]
 
@@ -29,9 +30,9 @@ _NARROWEST, _WIDEST = 216, 330
 _FAMILIES = {
     "depthwise": ("DEPTHWISE",),
     "convolution": ("CONV",),
-    "dense": ("FULLY_CONNECTED", "MATMUL", "LSTM", "RNN", "SVDF", "EMBEDDING"),
+    "dense": ("FULLY_CONNECTED", "MATMUL", "LSTM", "RNN", "SVDF", "EMBEDDING", "ATTENTION", "MLP"),
     "pooling": ("POOL", "MEAN", "REDUCE", "SUM", "RESIZE", "ARG_"),
-    "activation": ("ELU", "LOGISTIC", "TANH", "SOFTMAX", "SWISH", "NORM"),
+    "activation": ("ELU", "LOGISTIC", "TANH", "SOFTMAX", "SWISH", "NORM", "SILU"),
     "shape": ("SHAPE", "TRANSPOSE", "CONCAT", "PAD", "SLICE", "SPLIT", "PACK", "SQUEEZE", "EXPAND", "TILE", "GATHER",
               "_TO_", "QUANTIZE", "CAST"),
     "arithmetic": ("ADD", "SUB", "MUL", "DIV", "POW", "SQRT", "SQUARE", "EXP", "LOG", "ABS", "NEG", "IMUM"),
@@ -161,16 +162,20 @@ def stored_form(graph: Graph, index: int) -> Tensor:
 def find_layers(graph: Graph, query: str) -> list[int]:
     """The layers whose name, op or output names hold every word of the query."""
     words = query.casefold().split()
-    found = []
+    found, wholes = [], {each.whole.index: each.title for each in composites_of(graph).composites}
     for layer in layers_of(graph).layers:
         outputs = (graph.tensors[tensor].name for tensor in layer.outputs)
-        text = " ".join((layer.label, layer.name, layer.op, op_title(graph, layer), *outputs)).casefold()
-        if all(word in text for word in words):
+        text = " ".join(
+            (layer.label, layer.name, layer.op, op_title(graph, layer), wholes.get(layer.index, ""), *outputs)
+        )
+        if all(word in text.casefold() for word in words):
             found.append(layer.index)
     return found
 
 
-def diagram_of(graph: Graph, progress: Progress = no_progress, collapsed: frozenset[Group] = frozenset()) -> Diagram:
+def diagram_of(graph: Graph, progress: Progress = no_progress, collapsed: frozenset[Group] | None = None) -> Diagram:
+    """By default each spelled-out layer is one card."""
+    collapsed = spelled_out(graph) if collapsed is None else collapsed
     layers, groups = layers_of(graph), outermost(collapsed)
     first, pieces = len(graph.inputs), _pieces(graph, groups)
     layer_cards = np.zeros(len(layers.layers), np.intp)
@@ -219,7 +224,7 @@ def _pieces(graph: Graph, groups: Mapping[int, Group]) -> list[list[int]]:
     if not groups:
         return [[layer.index] for layer in layers.layers]
     feeders = [[layers.of_tensor[t].index for t in layer.inputs if t in layers.of_tensor] for layer in layers.layers]
-    names = {layer: (group.kind, group.name) for layer, group in groups.items()}
+    names = {layer: (group.kind, group.name, group.layers[0]) for layer, group in groups.items()}
     followers: list[list[int]] = [[] for _ in feeders]
     left: dict[object, list[int]] = {}
     keys: list[object] = [names.get(layer, layer) for layer in range(len(feeders))]
@@ -251,6 +256,9 @@ def _pieces(graph: Graph, groups: Mapping[int, Group]) -> list[list[int]]:
 
 
 def _group_card(graph: Graph, group: Group, members: list[int]) -> Card:
+    if group.title:
+        lines, family = (_one_line(group.label), ""), op_family(group.title)
+        return Card(group.title, lines, family, members[-1], None, group, tuple(members))
     layers = layers_of(graph).layers
     ops = Counter(graph.nodes[layers[layer].node].source_op or layers[layer].op for layer in members).most_common()
     summary = ", ".join(f"{count} {op}" for op, count in ops[:2]) + (", …" if ops[2:] else "")

@@ -1,4 +1,4 @@
-"""Sets of layers that the graph can show as one card: name scopes, and a deployment's segments."""
+"""Sets of layers that the graph can show as one card: spelled-out layers, blocks, name scopes and segments."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import Literal
 
 from ruyi.engine.graph import Graph, Model
+from ruyi.engine.graph.blocks import blocks_of
+from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import short_labels
@@ -21,11 +23,28 @@ _SEPARATORS = ("/", r"\.", "[_-]")
 
 @dataclass(frozen=True)
 class Group:
-    kind: Literal["scope", "segment"]
+    kind: Literal["block", "composite", "scope", "segment"]
     name: str
     label: str
     layers: tuple[int, ...]
     """In running order."""
+    title: str = ""
+    """What a spelled-out layer or a block is."""
+
+
+def spelled_out(graph: Graph) -> frozenset[Group]:
+    """These start collapsed."""
+    return frozenset(
+        Group("composite", each.whole.name, each.whole.label, tuple(part.index for part in each.parts), each.title)
+        for each in composites_of(graph).composites
+        if len(each.parts) > 1
+    )
+
+
+def transformer_blocks(graph: Graph) -> frozenset[Group]:
+    blocks = blocks_of(graph)
+    labelled = zip(blocks, short_labels([block.name for block in blocks]), strict=True)
+    return frozenset(Group("block", block.name, label, block.layers, block.title) for block, label in labelled)
 
 
 @lru_cache(maxsize=8)
@@ -95,8 +114,9 @@ def segments_of(model: Model) -> tuple[Group, ...]:
 
 
 def enclosing(model: Model, layer: int, collapsed: frozenset[Group]) -> Group | None:
-    """The smallest open scope or segment around the layer, or around the collapsed group that hides it."""
-    around = [group for group in (*scopes_of(model.graph), *segments_of(model)) if layer in group.layers]
+    """The smallest open group around the layer, or around the collapsed group that hides it."""
+    groups = (*spelled_out(model.graph), *transformer_blocks(model.graph), *scopes_of(model.graph), *segments_of(model))
+    around = [group for group in groups if layer in group.layers]
     hidden = max((len(group.layers) for group in around if group in collapsed), default=0)
     return min((g for g in around if len(g.layers) > hidden), key=lambda group: len(group.layers), default=None)
 

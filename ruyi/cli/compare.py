@@ -24,6 +24,12 @@ def compare(
     report: Annotated[
         Path | None, typer.Option(help="Write a page with findings (.html), or the table (.csv).")
     ] = None,
+    reference_names: Annotated[
+        bool, typer.Option("--reference-names", help="Name each layer as the reference does.")
+    ] = False,
+    unfold: Annotated[
+        bool, typer.Option("--unfold", help="List each step of a spelled-out GELU, LayerNorm or attention.")
+    ] = False,
     task: options.TaskName = None,
     fail_on: options.FailOn = None,
     order: options.Order = None,
@@ -52,6 +58,8 @@ def compare(
             inputs,
             board=board,
             report=report,
+            reference_names=reference_names,
+            unfold=unfold,
             task=task,
             order=order,
             mean=mean,

@@ -52,6 +52,7 @@ class LayerFigures:
     reason: str
     layout_difference: bool
     worst_samples: list[str]
+    part_of: str = ""
 
 
 class CompareResult(Result):
@@ -64,10 +65,13 @@ class CompareResult(Result):
         is_pair: bool,
         report: Path | None,
         drift: Drift | None = None,
+        reference_names: bool = False,
+        unfold: bool = False,
     ) -> None:
         """Unless it `is_pair`, the comparison is of one model with its board."""
         self._comparison, self._board, self._is_pair = comparison, board, is_pair
         self._drift, self._samples = drift, session.samples
+        self._reference_names, self._unfold = reference_names, unfold
         self.verdict = comparison.verdict
         self.layers = [_figures(layer, session.samples) for layer in comparison.layers]
         self.samples = comparison.samples
@@ -97,7 +101,7 @@ class CompareResult(Result):
     def blocks(self) -> Iterator[Block]:
         yield from (verdict_line(self.verdict), Line())
         if self._is_pair:
-            yield from _layer_blocks(self._comparison)
+            yield from _layer_blocks(self._comparison, by_reference=self._reference_names, unfold=self._unfold)
         if self._drift:
             yield Line(self._drift.describe())
         if self._board:
@@ -118,7 +122,9 @@ class CompareResult(Result):
 
 
 def _is_below(stats: Stats, lowest: float) -> bool:
-    """A layer without a cosine is too, unless both sides are equally blank."""
+    """A layer without a cosine is too, unless both sides are equally blank. Indices go by how many are equal."""
+    if stats.unequal:
+        return 1 - stats.unequal / stats.size < lowest
     return (
         stats.condition not in {"all zero", "empty"} and (-math.inf if stats.cosine is None else stats.cosine) < lowest
     )
@@ -132,22 +138,24 @@ def _figures(layer: LayerComparison, samples: SampleSet | None) -> LayerFigures:
     return LayerFigures(**record, worst_samples=worst)
 
 
-def _layer_blocks(comparison: Comparison) -> Iterator[Block]:
-    columns = [COLUMNS[key] for key in _SHOWN]
+def _layer_blocks(comparison: Comparison, *, by_reference: bool, unfold: bool) -> Iterator[Block]:
+    columns, layers = [COLUMNS[key] for key in _SHOWN], comparison.layers if unfold else comparison.folded
     rows = [
         [
             _MARKS[layer.verdict.level]
-            + layer.label
+            + layer.called(by_reference=by_reference)
             + (f" ({state})" if (state := layer.cumulative.condition) else ""),
-            layer.op,
+            layer.title,
             *(column.text(layer) for column in columns),
         ]
-        for layer in comparison.layers
+        for layer in layers
     ]
-    levels = [layer.verdict.level for layer in comparison.layers]
+    levels = [layer.verdict.level for layer in layers]
     yield Table(["Layer", "Op", *(column.title for column in columns)], rows, 2, levels)
     skipped = f"; {comparison.skipped} could not be read" if comparison.skipped else ""
-    yield Line(f"\n{len(rows)} tensors compared on {counted(comparison.samples, 'sample')}{skipped}.")
+    yield Line(f"\n{len(comparison.layers)} tensors compared on {counted(comparison.samples, 'sample')}{skipped}.")
+    if hidden := len(comparison.layers) - len(rows):
+        yield Line(f"{hidden} of them lie inside layers that the file spells out; --unfold lists them.", "note")
     unpaired: dict[str, list[str]] = {}
     for entry in comparison.unpaired:
         title = f"Unpaired in the {entry.side}" if entry.reason == "no counterpart" else f"Unpaired ({entry.reason})"
@@ -158,7 +166,8 @@ def _layer_blocks(comparison: Comparison) -> Iterator[Block]:
     if not comparison.pairing.related:
         yield Line("These models are unrelated: their weights differ.", "warning")
     elif first := comparison.first_departure:
-        place = f"{first.label} ({first.op})" if first.op else first.label
+        label = first.called(by_reference=by_reference)
+        place = f"{label} ({first.title})" if first.title else label
         yield Line(f"First departure at {place}: {first.verdict.reason}.", first.verdict.level)
     elif comparison.verdict.status == "sound":
         yield Line("No layer departs from the reference.")

@@ -23,6 +23,7 @@ def condition_text(stats: Stats) -> str:
         "reference all zero": translate("Overlays", "reference all zero"),
         "candidate all zero": translate("Overlays", "candidate all zero"),
         "checksum differs": translate("Overlays", "differs"),
+        "indices differ": translate("Overlays", "other indices"),
     }
     return texts.get(stats.condition, "")
 

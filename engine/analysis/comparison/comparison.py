@@ -12,8 +12,10 @@ from ruyi.engine.analysis.comparison.reordering import reordering
 from ruyi.engine.analysis.interface import Mismatch
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing, TensorPair, pair_graphs
+from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import UNJUDGED, Verdict
 from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.interpreter.trace import ProbedTrace, Trace
@@ -24,6 +26,18 @@ from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
 _WORST_SAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What tables call a row. The last step of a spelled-out layer stands for all of it."""
+
+    label: str = ""
+    reference_label: str = ""
+    composite: str = ""
+    """The kind of spelled-out layer that it is a step of."""
+    result: int | None = None
+    """That layer's output, in the candidate."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +64,15 @@ class LayerComparison:
     """Of an output: the task's loss when its layer is fed the reference's input, summed over the samples."""
     overruled: LayerVerdict | None = None
     """What the verdict on the result makes of this layer, where that is not what its own figures say."""
+    naming: Naming = Naming()
+
+    @property
+    def title(self) -> str:
+        """The op, or the spelled-out layer that ends here."""
+        return self.naming.composite if self.naming.result == self.pair.candidate else self.op
+
+    def called(self, *, by_reference: bool = False) -> str:
+        return (self.naming.reference_label if by_reference else self.naming.label) or self.label
 
     @cached_property
     def verdict(self) -> LayerVerdict:
@@ -112,6 +135,16 @@ class Comparison:
         return {layer.pair.candidate: layer for layer in self.layers}
 
     @cached_property
+    def folded(self) -> tuple[LayerComparison, ...]:
+        """One row for each spelled-out layer, and of its steps only those in trouble."""
+
+        def is_hidden(row: LayerComparison) -> bool:
+            whole = row.naming.result
+            return whole in self.of_candidate and whole != row.pair.candidate and row.verdict.level == "ok"
+
+        return tuple(row for row in self.layers if not is_hidden(row))
+
+    @cached_property
     def first_departure(self) -> LayerComparison | None:
         """The earliest layer at the worst level of trouble; None for a healthy pair."""
         troubled = (layer for level in ("error", "warning") for layer in self.layers if layer.verdict.level == level)
@@ -136,6 +169,7 @@ class Comparator:
         self.reference, self.candidate = reference, candidate
         self.pairing = pairing = pair_graphs(reference, candidate)
         self._labels = labels_of(candidate)
+        self._namings = _namings(reference, candidate, pairing)
         self._codes = _input_codes(candidate)
         self._unpaired = (
             *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
@@ -169,7 +203,7 @@ class Comparator:
         Where a trace was `dumped`, a layer that departs is also tried in other layouts. `known` has the layers that
         were measured already.
         """
-        layers, unpaired = [], list(self._unpaired)
+        layers, unpaired, mask = [], list(self._unpaired), TokenMask.of(self.reference, reference.arrays)
         for pair in self.pairing.pairs:
             if isinstance(candidate, ProbedTrace) and pair.candidate in candidate.unequal:
                 name, tensor = self.reference.tensors[pair.reference].name, self.candidate.tensors[pair.candidate]
@@ -189,16 +223,17 @@ class Comparator:
                 if expected is None or expected.shape != stored.shape:
                     unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
                     continue
-                cumulative, isolated = self._measure(expected, pair.candidate, candidate.arrays), None
+                cumulative, isolated = self._measure(expected, pair, candidate.arrays, mask), None
                 alone = run_alone(pair.candidate) if run_alone else None
                 if alone is not None and alone[pair.candidate].shape == expected.shape:
-                    isolated = self._measure(expected, pair.candidate, alone)
+                    isolated = self._measure(expected, pair, alone, mask)
                 reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
             if isolated is None and op == INPUT_OP:
                 isolated = cumulative
             name = self.reference.tensors[pair.reference].name
             label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
-            layers.append(LayerComparison(pair, name, label, op, tensor, cumulative, isolated, worst, reordered))
+            figures, naming = (cumulative, isolated, worst, reordered), self._namings[pair.candidate]
+            layers.append(LayerComparison(pair, name, label, op, tensor, *figures, naming=naming))
         return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems)
 
     def expected(self, reference: Trace, tensor: int) -> Array | None:
@@ -209,8 +244,14 @@ class Comparator:
         blob = reference[source]
         return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
 
-    def _measure(self, expected: Array, index: int, arrays: Mapping[int, Array]) -> Stats:
+    def _measure(self, expected: Array, pair: TensorPair, arrays: Mapping[int, Array], mask: TokenMask | None) -> Stats:
+        index = pair.candidate
         tensor, stored = self.candidate.tensors[index], arrays[index]
+        if mask and (tensor.quantization is None or not tensor.quantization.per_channel):
+            scores = _holds_scores(self.candidate, index)
+            expected, stored = mask.select(expected, scores=scores), mask.select(stored, scores=scores)
+        if self.reference.nodes and _holds_indices(tensor) and _holds_indices(self.reference.tensors[pair.reference]):
+            return Stats.of_indices(expected, stored)
         # An NNIE layer's 20.12 output hardly ever saturates. What it clips is its input, on the way into codes.
         clipped = [codes for codes in self._codes.get(index, ()) if codes in arrays]
         if not clipped:
@@ -218,6 +259,29 @@ class Comparator:
         ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
         share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
         return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
+
+
+def _holds_indices(tensor: Tensor) -> bool:
+    return tensor.quantization is None and tensor.dtype in (np.int32, np.int64)
+
+
+def _holds_scores(graph: Graph, tensor: int) -> bool:
+    composite = composites_of(graph).of_inner.get(tensor)
+    return composite is not None and composite.whole.op == "ATTENTION"
+
+
+def _namings(reference: Graph, candidate: Graph, pairing: Pairing) -> dict[int, Naming]:
+    def labels(graph: Graph) -> dict[int, str]:
+        return labels_of(graph) | {tensor: each.whole.label for tensor, each in composites_of(graph).of_output.items()}
+
+    ours, theirs, composites = labels(candidate), labels(reference), composites_of(candidate)
+    namings = {}
+    for pair in pairing.pairs:
+        naming = Naming(ours[pair.candidate], theirs.get(pair.reference, ""))
+        if each := composites.of_output.get(pair.candidate) or composites.of_inner.get(pair.candidate):
+            naming = replace(naming, composite=each.title, result=each.whole.outputs[0])
+        namings[pair.candidate] = naming
+    return namings
 
 
 def _input_codes(graph: Graph) -> dict[int, list[int]]:

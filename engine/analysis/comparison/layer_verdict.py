@@ -37,9 +37,11 @@ def judge(op: str, tensor: Tensor, cumulative: Stats, isolated: Stats | None) ->
     stats = isolated or cumulative
     if stats.condition == "NaN":
         return LayerVerdict("error", phrase("{0:,} of {1:,} values are NaN or infinite", stats.not_finite, stats.size))
-    # A near tie gives quite another index, so indices have no SQNR.
     if stats.condition in {"empty", "all zero"} or (op in _RANKING and tensor.dtype in (np.int32, np.int64)):
         return LayerVerdict()
+    if stats.unequal:
+        level: Level = "error" if isolated and stats.unequal > stats.size / 2 else "warning"
+        return LayerVerdict(level, phrase("{0:,} of {1:,} indices differ", stats.unequal, stats.size))
     step = float(tensor.quantization.scales.max()) if tensor.quantization else 0.0
     # A fixed output scale may be coarser than all that a sample holds.
     if (op in FIXED_RANGE or stats.sqnr_db is None) and (stats.rms_error or 0) <= _ROUNDING_STEPS * step:

@@ -1,7 +1,7 @@
 """How far a candidate tensor is from its reference. Statistics merge across samples, threads and machines."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +14,9 @@ from ruyi.engine.kernels.routines.elementwise import plan_formula
 from ruyi.engine.kernels.routines.statistics import AT_ENDS, Coding, channel_sums
 from ruyi.engine.ops.tuned.formats import dequantizer, is_affine, is_float, quantizer
 
-Condition = Literal["", "empty", "NaN", "all zero", "reference all zero", "candidate all zero", "checksum differs"]
+Condition = Literal[
+    "", "empty", "NaN", "all zero", "reference all zero", "candidate all zero", "checksum differs", "indices differ"
+]
 
 _MOST_CHANNELS = 4096
 _PLANS_KEPT = 4096
@@ -43,6 +45,8 @@ class Stats:
     """How many candidate values sit on an end code; None where it is not quantized."""
     unknown: bool = False
     """Only a checksum is known, and it differs."""
+    unequal: int = 0
+    """How many indices differ. A near tie gives quite another index, so how far they differ is not scored."""
 
     @classmethod
     def of_checksum(cls) -> "Stats":
@@ -53,6 +57,10 @@ class Stats:
         """Real values of one shape, with channels on the last axis."""
         sums = _summing_plan(_common_shape(reference, candidate), _FLOAT, None)(_floats(reference), _floats(candidate))
         return cls(sums[:AT_ENDS], reference.size, saturated)
+
+    @classmethod
+    def of_indices(cls, reference: Array, candidate: Array) -> "Stats":
+        return replace(cls.of(reference, candidate), unequal=int(np.count_nonzero(reference != _floats(candidate))))
 
     @classmethod
     def of_stored(cls, reference: Array, tensor: Tensor, stored: Array) -> "Stats":
@@ -76,7 +84,7 @@ class Stats:
         sums = one + two
         sums[-1] = np.maximum(one[-1], two[-1])
         saturated = None if self.saturated is None or other.saturated is None else self.saturated + other.saturated
-        return Stats(sums, self.size + other.size, saturated)
+        return Stats(sums, self.size + other.size, saturated, unequal=self.unequal + other.unequal)
 
     @cached_property
     def _totals(self) -> Array:
@@ -102,6 +110,8 @@ class Stats:
             return "checksum differs" if self.unknown else "empty"
         if self.not_finite:
             return "NaN"
+        if self.unequal:
+            return "indices differ"
         if not reference:
             return "reference all zero" if candidate else "all zero"
         return "" if candidate else "candidate all zero"
@@ -116,7 +126,7 @@ class Stats:
     @property
     def relative_distance(self) -> float | None:
         reference, _, error = self._energies
-        return math.sqrt(error / reference) if reference and not self.not_finite else None
+        return math.sqrt(error / reference) if reference and not self.not_finite and not self.unequal else None
 
     @property
     def sqnr_db(self) -> float | None:

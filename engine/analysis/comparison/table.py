@@ -73,12 +73,14 @@ def layer_record(layer: LayerComparison) -> dict[str, str | float | None]:
         "verdict": layer.verdict.level,
         "reason": layer.verdict.reason,
         "layout_difference": bool(layer.reordered),
+        "part_of": layer.naming.composite,
     }
 
 
 def write_csv(comparison: Comparison, path: Path) -> None:
     """One row for each layer, then one for each unpaired tensor."""
     fields = ["name", "candidate_name", "op", *COLUMNS, "condition", "verdict", "reason", "layout_difference"]
+    fields.append("part_of")
     records = [layer_record(layer) for layer in comparison.layers]
     for entry in comparison.unpaired:
         name = "name" if entry.side == "reference" else "candidate_name"

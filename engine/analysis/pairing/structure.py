@@ -7,7 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ruyi.engine.analysis.pairing.alignment import correspond
-from ruyi.engine.analysis.pairing.units import Unit, is_same_step, reordering, unit_from, units_of, weight_likeness
+from ruyi.engine.analysis.pairing.units import (
+    Unit,
+    clamp_in_range,
+    is_same_step,
+    reordering,
+    unit_from,
+    units_of,
+    weight_likeness,
+)
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.composites import Composite, composites_of
 from ruyi.engine.graph.layers import Layer
@@ -77,7 +85,9 @@ class StructureMatcher:
         twin = self._maker.get(paired[0]) if paired else self._best(unit, self._reading_the_same(unit))
         likeness = None if twin is None else weight_likeness(unit, twin)
         if unit.filters is not None and (twin is None or (likeness or 1) < SAME_WEIGHTS):
-            free = [] if paired else [other for other in self._by_weights[unit.filters.shape] if other not in self._taken]
+            free = (
+                [] if paired else [other for other in self._by_weights[unit.filters.shape] if other not in self._taken]
+            )
             elsewhere = self._best(unit, free[:_MOST_TRIED])
             if elsewhere is not None and (found := weight_likeness(unit, elsewhere) or 0) >= SAME_WEIGHTS:
                 twin, likeness = elsewhere, found
@@ -156,6 +166,9 @@ class StructureMatcher:
     def _pair(self, unit: Unit, twin: Unit) -> None:
         """From the end. Inside a chain, values agree only back to where one side has folded a step away."""
         ours, theirs = list(unit.chain), list(twin.chain)
+        if clamp := clamp_in_range(unit, twin):
+            self.pairs.update(zip(unit.outputs, clamp.outputs, strict=True))
+            return
         same_steps = _steps(ours) == _steps(theirs)
         self.inside.update(tensor for layer in ours[:-1] for tensor in layer.outputs)
         while ours and theirs:

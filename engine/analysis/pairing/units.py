@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.gains import row_gains
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.traits import ARITHMETIC, CLAMPS, CONVERSIONS, PADDING, RESHAPING, SLICING, WEIGHTED
@@ -25,6 +26,7 @@ _KIND_OF_OP = {
     "APPROXIMATE_GELU": "GELU",
 }
 _PASSING_KINDS = frozenset({"conversion", "pad", "reshape", "TRANSPOSE"})
+_UNFUSING_KINDS = frozenset({"pad", "reshape", "slice"})
 _SAMPLED_CHANNELS = 48
 _SAMPLED_WEIGHTS = 256
 _QUANTILES = 64
@@ -119,6 +121,15 @@ def _keeps_channels(graph: Graph, layer: Layer) -> bool:
     return len({graph.tensors[tensor].shape[-1:] for tensor in (*layer.inputs, *layer.outputs)}) == 1
 
 
+def clamp_in_range(unit: Unit, twin: Unit) -> Layer | None:
+    """The ReLU after the counterpart of a reshape or a slice, where a quantizer has left it to the tensor's range."""
+    clamp, own = _only_reader(twin.graph, twin.chain[-1]), _only_reader(unit.graph, unit.chain[-1])
+    if unit.kind not in _UNFUSING_KINDS or clamp is None or clamp.op not in CLAMPS or (own and own.op in CLAMPS):
+        return None
+    low, high = limits_of(unit.graph.tensors[unit.outputs[0]])
+    return clamp if low >= CLAMPS[clamp.op][0] and high <= CLAMPS[clamp.op][1] * 1.001 else None
+
+
 def is_same_step(one: Unit, ours: Layer, other: Unit, theirs: Layer) -> bool:
     """Two layers of these units' chains do the same, so if their results agree then their inputs do."""
 
@@ -168,7 +179,7 @@ def _fuses(graph: Graph, chain: list[Layer], follower: Layer) -> bool:
     if last.attrs.get("fused_activation_function", "NONE") != "NONE":
         return False
     if follower.op in CLAMPS:
-        return _KIND_OF_OP.get(chain[0].op) not in {"reshape", "pad", "slice"}
+        return _KIND_OF_OP.get(chain[0].op) not in _UNFUSING_KINDS
     per_channel = all(sum(length > 1 for length in graph.tensors[t].shape) <= 1 for t in follower.weights)
     return chain[0].op in WEIGHTED and follower.op in ARITHMETIC and bool(follower.weights) and per_channel
 

@@ -7,6 +7,7 @@ from ruyi.engine.mapper.optimize.no_ops import drop_no_ops
 from ruyi.engine.mapper.optimize.origins import record_origins
 from ruyi.engine.mapper.optimize.padding import fold_padding
 from ruyi.engine.mapper.optimize.scales import fold_scales
+from ruyi.engine.mapper.optimize.spelled import join_gelus
 from ruyi.engine.mapper.optimize.transposes import merge_transposes
 from ruyi.engine.mapper.rewriter import NOTHING, Keep
 
@@ -17,6 +18,7 @@ __all__ = [
     "fold_padding",
     "fold_scales",
     "fuse_activations",
+    "join_gelus",
     "merge_transposes",
     "optimize",
     "record_origins",

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
 from ruyi.engine.views.diagram import Card, Direction
-from ruyi.engine.views.groups import Group, enclosing, scopes_of, segments_of
+from ruyi.engine.views.groups import Group, enclosing, scopes_of, segments_of, spelled_out, transformer_blocks
 from ruyi.engine.views.state import State
 from ruyi.engine.views.stepping import calls_a_graph
 from ruyi.widgets.file_dialogs import ask_destination_and_kind, starting_folder
@@ -52,6 +52,10 @@ class GraphCommands(QObject):
             Command("graph.collapse", self.tr("&Collapse"), self._collapse, "view/group", ("Ctrl+[",),
                     enabled=lambda state: state.layer),
             Command("graph.expand", self.tr("&Expand"), self._expand, "view/group", ("Ctrl+]",), enabled=_group_card),
+            Command("graph.composites", self.tr("Collapse Spelled-&out Layers"), self._collapse_composites,
+                    "view/collapse", enabled=_is_drawn),
+            Command("graph.blocks", self.tr("Collapse Attention and MLP Bloc&ks"), self._collapse_blocks,
+                    "view/collapse", enabled=_is_drawn),
             Command("graph.scopes", self.tr("Collapse by &Name Scope"), self._collapse_scopes, "view/collapse",
                     enabled=_is_drawn),
             Command("graph.segments", self.tr("Collapse by Se&gment"), self._collapse_segments, "view/collapse",
@@ -111,10 +115,24 @@ class GraphCommands(QObject):
         if state.diagram and (card := _group_card(state)):
             self._bench.controller.stepper.collapse(state.diagram.collapsed - {card.group})
 
+    def _collapse_composites(self) -> None:
+        model = self._bench.state.model
+        if model and (groups := spelled_out(model.graph)):
+            self._show(groups)
+        else:
+            self._say(self.tr("The model spells out no activation, normalization or attention."))
+
+    def _collapse_blocks(self) -> None:
+        model = self._bench.state.model
+        if model and (blocks := transformer_blocks(model.graph)):
+            self._show(blocks | spelled_out(model.graph))
+        else:
+            self._say(self.tr("The model has no attention or MLP block."))
+
     def _collapse_scopes(self) -> None:
         model = self._bench.state.model
         if model and (scopes := scopes_of(model.graph)):
-            self._show(frozenset(scopes))
+            self._show(frozenset(scopes) | spelled_out(model.graph))
         else:
             self._say(self.tr("The layers' names have no scopes in common."))
 
