@@ -86,6 +86,7 @@ def diagnose(
     effects: bool = True,
     rank_by: str = "result",
     top: int = 5,
+    reference_names: bool = False,
     budget: float = 30.0,
     progress: Progress = no_progress,
     **options: Unpack[Options],
@@ -112,7 +113,9 @@ def diagnose(
 
             comparison = session.compare_all(progress) if reporting.can_compare(session) else None
             reporting.write_report(page, session, comparison, progress, diagnosis, ranking)
-        result = DiagnoseResult(session, diagnosis, ranking, rank_by=rank_by, top=top, report=page)
+        result = DiagnoseResult(
+            session, diagnosis, ranking, rank_by=rank_by, top=top, report=page, reference_names=reference_names
+        )
     if repair is not None:
         result.repair(repair)
     return result

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from os.path import commonprefix
 
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.graph.model import Graph
 from ruyi.engine.graph.traits import CLAMPS, WEIGHTED
+from ruyi.engine.support.names import shared_scope
 
 _ACTIVATIONS = frozenset({*CLAMPS, "APPROXIMATE_GELU", "GELU", "HARD_SWISH", "QUICK_GELU", "SILU"})
 _MOST_LAYERS = 96
@@ -36,7 +36,7 @@ def blocks_of(graph: Graph) -> tuple[Block, ...]:
         layers = wiring.parts([*members, *wiring.bias_of(last)])
         if taken.isdisjoint(layers):
             taken.update(layers)
-            scope = commonprefix([step.name for step in (last, *firsts)]).rpartition("/")[0]
+            scope = shared_scope([step.name for step in (last, *firsts)])
             blocks.append(Block("Attention" if "ATTENTION" in ops else "MLP", scope or last.name, layers))
     return tuple(blocks)
 

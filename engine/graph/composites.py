@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from os.path import commonprefix
 
 from ruyi.engine.graph.layers import Layer, layer_of_nodes, layers_of
 from ruyi.engine.graph.model import Graph
 from ruyi.engine.graph.spellings import Spelling, spellings_in
 from ruyi.engine.graph.traits import CONVERSIONS
-from ruyi.engine.support.names import short_labels
+from ruyi.engine.support.names import shared_scope, short_labels
 
 _TITLES = {
     "APPROXIMATE_GELU": "GELU",
@@ -82,7 +81,7 @@ def _composite(graph: Graph, spelling: Spelling) -> Composite | None:
 def _shared_name(parts: list[Layer]) -> str:
     """The scope that all are in, which is the author's name for them. Otherwise the last one's name."""
     names = sorted({part.name for part in parts})
-    scope = commonprefix(names).rpartition("/")[0]
+    scope = shared_scope(names)
     return scope if len(names) > 1 and scope.count("/") > 1 else parts[-1].name
 
 

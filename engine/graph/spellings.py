@@ -44,17 +44,22 @@ class Spelling:
 
 def spellings_in(graph: Graph) -> Iterator[Spelling]:
     """Last to first. They may overlap, and then the one that comes sooner is the larger."""
+    finders = {
+        "DIV": [_activation],
+        "MUL": [_activation, _rescaling],
+        "RSQRT": [_normalization],
+        "SOFTMAX": [_attention],
+        "SQRT": [_normalization],
+    }
     for index in reversed(range(len(graph.nodes))):
         node = graph.nodes[index]
-        if not node.inputs or len(node.outputs) != 1 or graph.is_constant(node):
-            continue
-        if (node.op in {"MUL", "DIV"} and (found := activation_ending_at(graph, index) or _rescaling(graph, index))) or (node.op in {"SQRT", "RSQRT"} and (found := _normalization(graph, index))) or (node.op == "SOFTMAX" and (found := _attention(graph, index))):
-            yield found
+        if node.inputs and len(node.outputs) == 1 and not graph.is_constant(node):
+            yield from filter(None, (find(graph, index) for find in finders.get(node.op, ())))
     for source, nodes in _dynamic_quantizers(graph).items():
         yield Spelling("DYNAMIC_QUANTIZE", frozenset(nodes), max(nodes), source)
 
 
-def activation_ending_at(graph: Graph, last: int) -> Spelling | None:
+def _activation(graph: Graph, last: int) -> Spelling | None:
     """Goes back through element-wise nodes to where they depend on one tensor, and looks at their curve."""
     nodes, sources = set[int](), {graph.nodes[last].outputs[0]}
     while sources and len(nodes) < _MOST_NODES:

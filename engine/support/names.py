@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _CONVERTER_NOISE = re.compile(
@@ -54,6 +55,12 @@ def short_labels(names: Sequence[str]) -> list[str]:
     labels = [_elide(label) for label in labels]
     counts = Counter(labels)
     return [label if counts[label] == 1 else f"{label} #{index}" for index, label in enumerate(labels)]
+
+
+def shared_scope(names: Sequence[str]) -> str:
+    """The longest path that they all lie in."""
+    levels = zip(*(name.split("/")[:-1] for name in names), strict=False)
+    return "/".join(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
 
 
 def _meaningful_parts(name: str) -> list[str]:

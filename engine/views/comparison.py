@@ -8,9 +8,19 @@ from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.table import COLUMNS, write_csv
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.views.diagram import Mark, Overlay
+from ruyi.engine.views.diagram import Diagram, Mark, Overlay
 
 __all__ = ["COLUMNS", "CUMULATIVE_DB", "Comparison", "LayerComparison", "Stats", "Unpaired", "write_csv"]
+
+
+def listed_rows(comparison: Comparison, diagram: Diagram | None) -> list[LayerComparison]:
+    """The steps of a spelled-out layer are listed while the graph shows them, or if they are in trouble."""
+    if diagram is None:
+        return list(comparison.layers)
+    folded, layers = set(comparison.folded), layers_of(diagram.graph).of_tensor
+    hidden = {layer for group in diagram.collapsed if group.kind == "composite" for layer in group.layers}
+    steps = {row: layers.get(row.pair.candidate) for row in comparison.layers if row not in folded}
+    return [row for row in comparison.layers if not (step := steps.get(row)) or step.index not in hidden]
 
 
 def metric_overlay(title: str, graph: Graph, comparison: Comparison, key: str) -> Overlay:

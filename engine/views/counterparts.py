@@ -1,5 +1,6 @@
 """Finding in the reference what the user points at in the shown model, and the other way round."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ruyi.engine.analysis.pairing.alignment import aligned
@@ -16,6 +17,12 @@ def reference_layer(state: State, layer: Layer) -> Layer | None:
         return None
     counterparts, theirs = state.comparison.pairing.reference_of, layers_of(state.session.reference.model.graph)
     return next((theirs.of_tensor.get(counterparts[t]) for t in layer.outputs if t in counterparts), None)
+
+
+def shown_label(state: State, tensors: Iterable[int], own: str) -> str:
+    """For a row about these tensors of the shown model: the reference's name for it, if the user asked for those."""
+    rows = state.comparison.of_candidate if state.reference_names and state.comparison else {}
+    return next((rows[tensor].called(by_reference=True) for tensor in tensors if tensor in rows), own)
 
 
 def reference_tensor(state: State, tensor: int) -> int | None:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # Their modules are imported by the jobs that make them, to k
 
 Changes = frozenset[str]
 """Names of the fields of `State`."""
-_LASTING = ("theme", "overlay", "breakpoints", "watches", "kept", "running")
+_LASTING = ("reference_names", "theme", "overlay", "breakpoints", "watches", "kept", "running")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class State:
     outcome: Outcome | None = None
     """The whole run of the current sample, wherever execution stands."""
     tabulate_all: bool = False
+    reference_names: bool = False
+    """Tables name each layer as the reference does."""
     position: int | None = None
     """While paused: how many layers have run, which is the index of the next."""
     paused: Run | None = None

@@ -24,9 +24,7 @@ def compare(
     report: Annotated[
         Path | None, typer.Option(help="Write a page with findings (.html), or the table (.csv).")
     ] = None,
-    reference_names: Annotated[
-        bool, typer.Option("--reference-names", help="Name each layer as the reference does.")
-    ] = False,
+    reference_names: options.ReferenceNames = False,
     unfold: Annotated[
         bool, typer.Option("--unfold", help="List each step of a spelled-out GELU, LayerNorm or attention.")
     ] = False,

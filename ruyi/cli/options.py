@@ -45,6 +45,9 @@ TaskName = Annotated[
 ModelPath = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, a project folder, or FOLDER@CONFIGURATION.")
 ]
+ReferenceNames = Annotated[
+    bool, typer.Option("--reference-names", help="In the table, name each layer as the reference does.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Inputs = Annotated[
     list[Path] | None,

@@ -25,7 +25,10 @@ class DiagnoseResult(Result):
         rank_by: str,
         top: int,
         report: Path | None,
+        reference_names: bool = False,
     ) -> None:
+        namings = session.pair.comparator.namings if reference_names and effects else {}
+        self._labels = {tensor: naming.reference_label for tensor, naming in namings.items()}
         self._session, self._diagnosis, self._effects, self._top = session, diagnosis, effects, top
         self._ranked = effects.ranked_by(*FIGURES[rank_by]) if effects else ()
         self._repaired: Repaired | None = None
@@ -64,7 +67,7 @@ class DiagnoseResult(Result):
             yield Line("The most sensitive layers, as the SQNR in dB before any final softmax with only that error:")
             rows = [
                 [
-                    layer.label,
+                    self._labels.get(layer.tensor) or layer.label,
                     layer.op,
                     f"{effects.share(layer):.0%}",
                     *(layer.text(*parts) for parts in FIGURES.values()),

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QLineEdit
 
 from ruyi.engine.graph.layers import Layer
+from ruyi.engine.views.counterparts import shown_label
 from ruyi.engine.views.diagram import Mark, find_layers
 from ruyi.engine.views.source_words import op_name
 from ruyi.engine.views.state import Changes, Focus
@@ -23,7 +24,9 @@ _DOTS: dict[Dot | None, str] = {"always": "● ", "conditional": "◆ ", "off": 
 
 
 class LayersPanel(Panel):
-    follows = frozenset({"session", "selected", "position", "overlays", "overlay", "breakpoints", "focus", "outcome"})
+    follows = frozenset(
+        {"session", "selected", "position", "overlays", "overlay", "breakpoints", "focus", "outcome", "reference_names"}
+    )
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -114,7 +117,11 @@ class LayersPanel(Panel):
 
     def _label(self, layer: Layer) -> str:
         arrow = "▶ " if layer.index == self.bench.state.position else ""
-        return _DOTS.get(self._dots.get(layer.index), "") + arrow + layer.label
+        return (
+            _DOTS.get(self._dots.get(layer.index), "")
+            + arrow
+            + shown_label(self.bench.state, layer.outputs, layer.label)
+        )
 
     def _tensor_name(self, tensor: int) -> str:
         model = self.bench.state.model

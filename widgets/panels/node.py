@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from ruyi.engine.graph import Graph, Tensor
+from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.views.counterparts import reference_layer
@@ -107,6 +108,8 @@ class NodePanel(Panel):
         if twin and twin.label != layer.label:
             yield Property(self.tr("In the reference"), twin.label)
         yield Property(self.tr("Op"), op_title(graph, layer))
+        if (composite := composites_of(graph).of_layer.get(layer.index)) and len(composite.parts) > 1:
+            yield Property(self.tr("Part of"), f"{composite.whole.label} ({composite.title})")
 
     def _error(self, tensors: tuple[int, ...]) -> Iterator[Property]:
         comparison = self.bench.state.comparison
@@ -116,6 +119,8 @@ class NodePanel(Panel):
                 outcome = self.bench.state.outcome
                 held = outcome is None or tensor in outcome.shown
                 why = self.tr("no counterpart in the reference") if held else self.tr("not in the dump")
+                if held and comparison and tensor not in comparison.pairing.unpaired_candidate:
+                    why = self.tr("compared at the end of its layer")
                 yield Property(self.tr("SQNR"), why, color="muted")
                 continue
             text = self.tr("{0} isolated, {1} cumulative") if row.isolated else self.tr("{1} cumulative")

@@ -58,7 +58,11 @@ PANELS: tuple[PanelSpec, ...] = (
     PanelSpec("blob", QT_TRANSLATE_NOOP("Panels", "Blob"), "right", _IN + "blob.panel:BlobPanel"),
     PanelSpec("node", QT_TRANSLATE_NOOP("Panels", "Node"), "right-lower", _IN + "node:NodePanel"),
     PanelSpec(
-        "comparison", QT_TRANSLATE_NOOP("Panels", "Comparison"), "bottom", _IN + "comparison.panel:ComparisonPanel"
+        "comparison",
+        QT_TRANSLATE_NOOP("Panels", "Comparison"),
+        "bottom",
+        _IN + "comparison.panel:ComparisonPanel",
+        setup=_IN + "comparison.setup:set_up",
     ),
     PanelSpec(
         "findings",

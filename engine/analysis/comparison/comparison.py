@@ -169,7 +169,7 @@ class Comparator:
         self.reference, self.candidate = reference, candidate
         self.pairing = pairing = pair_graphs(reference, candidate)
         self._labels = labels_of(candidate)
-        self._namings = _namings(reference, candidate, pairing)
+        self.namings = _namings(reference, candidate, pairing)
         self._codes = _input_codes(candidate)
         self._unpaired = (
             *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
@@ -232,7 +232,7 @@ class Comparator:
                 isolated = cumulative
             name = self.reference.tensors[pair.reference].name
             label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
-            figures, naming = (cumulative, isolated, worst, reordered), self._namings[pair.candidate]
+            figures, naming = (cumulative, isolated, worst, reordered), self.namings[pair.candidate]
             layers.append(LayerComparison(pair, name, label, op, tensor, *figures, naming=naming))
         return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems)
 

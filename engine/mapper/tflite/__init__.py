@@ -15,7 +15,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.soundness import require_sound_nodes
 from ruyi.engine.mapper.calibrate import Calibrator
 from ruyi.engine.mapper.job import MapOptions, Mapped, whole_segment
-from ruyi.engine.mapper.optimize import optimize, record_origins
+from ruyi.engine.mapper.optimize import join_gelus, optimize, record_origins
 from ruyi.engine.mapper.optimize.no_ops import without_half_rounding
 from ruyi.engine.mapper.rewriter import NOTHING, Keep
 from ruyi.engine.mapper.target import Target
@@ -67,7 +67,8 @@ def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, 
     require_sound_nodes(model)
     model = without_half_rounding(model)
     require_mappable(model, target)
-    model, warnings = cut_tails(record_origins(model), target)
+    model = join_gelus(record_origins(model), keep, approximate=bool(target.settings["ops"].get("GELU")))
+    model, warnings = cut_tails(model, target)
     # What the reader found is reported with the source, and may concern layers that have been cut off.
     model = replace(model, problems=())
     return lower(optimize(model, keep, explicit_padding=False), target), warnings

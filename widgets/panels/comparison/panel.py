@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSplitter
 
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.names import short_labels
-from ruyi.engine.views.comparison import COLUMNS, LayerComparison, Unpaired
+from ruyi.engine.views.comparison import COLUMNS, LayerComparison, Unpaired, listed_rows
 from ruyi.engine.views.diagnosis import LayerEffect
 from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
@@ -30,7 +30,20 @@ def _tensor(row: Row) -> int | None:
 
 
 class ComparisonPanel(Panel):
-    follows = frozenset({"session", "outcome", "overall", "tabulate_all", "selected", "focus", "position", "effects"})
+    follows = frozenset(
+        {
+            "session",
+            "outcome",
+            "overall",
+            "tabulate_all",
+            "selected",
+            "focus",
+            "position",
+            "effects",
+            "diagram",
+            "reference_names",
+        }
+    )
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -103,12 +116,16 @@ class ComparisonPanel(Panel):
         return str(layer.index) if layer else ""
 
     def _op(self, row: Row) -> str:
+        if isinstance(row, LayerComparison) and row.title != row.op:
+            return row.title
         of_reference = isinstance(row, Unpaired) and row.side == "reference"
         tensor = row.tensor if isinstance(row, Unpaired) else row.pair.candidate
         return op_writing(self.bench.state, tensor, row.op, of_reference=of_reference)
 
     def _label(self, row: Row) -> str:
-        return row.label if isinstance(row, LayerComparison) else short_labels([row.name])[0]
+        if isinstance(row, Unpaired):
+            return short_labels([row.name])[0]
+        return row.called(by_reference=self.bench.state.reference_names)
 
     def _status(self, row: Row) -> str:
         if isinstance(row, Unpaired):
@@ -130,7 +147,7 @@ class ComparisonPanel(Panel):
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
-        if changed & {"overall", "tabulate_all"}:
+        if changed & {"overall", "tabulate_all", "diagram", "reference_names"}:
             changed |= {"outcome"}
         comparison = state.tabulated
         self.table.setColumnHidden(_EFFECT_COLUMN, state.effects is None)
@@ -138,7 +155,7 @@ class ComparisonPanel(Panel):
             "" if comparison else self.tr("Each layer's error is listed here once two models have run a sample.")
         )
         if changed & {"outcome", "theme"}:
-            rows = comparison.layers if comparison else ()
+            rows = listed_rows(comparison, state.diagram) if comparison else []
             self._places.clear()
             self._places.update((row, place) for place, row in enumerate(rows))
             self.table.set_rows([*rows, *(comparison.unpaired if comparison else ())])

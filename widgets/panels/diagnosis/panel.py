@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton, QRadioButton, QSplitter, QStackedWidget, QTextBrowser
 
+from ruyi.engine.views.counterparts import shown_label
 from ruyi.engine.views.diagnosis import Finding, LayerEffect, Part, can_fix, marked_up, tensor_of
 from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
@@ -18,7 +19,7 @@ from ruyi.widgets.workbench import Workbench
 
 
 class DiagnosisPanel(Panel):
-    follows = frozenset({"session", "outcome", "checks", "diagnosis", "effects", "running"})
+    follows = frozenset({"session", "outcome", "checks", "diagnosis", "effects", "running", "reference_names"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -160,7 +161,11 @@ class DiagnosisPanel(Panel):
             return Column(title, lambda layer: layer.text(*parts), lambda layer: layer.sqnr_db(*parts), 11, meaning)
 
         return [
-            Column(self.tr("Layer"), lambda layer: layer.label, tip=lambda layer: layer.name),
+            Column(
+                self.tr("Layer"),
+                lambda layer: shown_label(self.bench.state, [layer.tensor], layer.label),
+                tip=lambda layer: layer.name,
+            ),
             Column(self.tr("Op"), lambda layer: op_writing(self.bench.state, layer.tensor, layer.op), characters=20),
             Column(
                 self.tr("Share"), lambda layer: f"{share(layer):.0%}", share, 7, self.tr("Of all the result's error.")
