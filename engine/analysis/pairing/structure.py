@@ -36,7 +36,7 @@ class StructureMatcher:
         self.likenesses: list[float] = []
         """One for each layer of the candidate that has weights; 0 where it found no counterpart."""
         self.inside: set[int] = set()
-        """The candidate's tensors on the way to the result of a paired layer and what fuses into it."""
+        """The candidate's tensors inside a paired layer that both models spell in several steps, each in its own way."""
         self.reordered: set[int] = set()
         """The candidate's nodes whose filters each hold their counterpart's weights in another order."""
         self._reference, self._candidate = reference, candidate
@@ -170,7 +170,8 @@ class StructureMatcher:
             self.pairs.update(zip(unit.outputs, clamp.outputs, strict=True))
             return
         same_steps = _steps(ours) == _steps(theirs)
-        self.inside.update(tensor for layer in ours[:-1] for tensor in layer.outputs)
+        if theirs[1:]:
+            self.inside.update(tensor for layer in ours[:-1] for tensor in layer.outputs)
         while ours and theirs:
             if self._fit(ours[-1].outputs, theirs[-1].outputs):
                 self.pairs.update(zip(ours[-1].outputs, theirs[-1].outputs, strict=True))
