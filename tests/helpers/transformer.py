@@ -60,7 +60,12 @@ def encoder(path):
     nodes += [node("Add", "mask,scaled", "masked"), node("Softmax", "masked", "weights")]
     nodes += [node("MatMul", "weights,v.heads", "context"), node("Transpose", "context", "back", perm=[0, 2, 1, 3])]
     nodes += [node("Reshape", "back,joined", "heads"), *linear("heads", "o"), node("Add", "o,x", "residual")]
-    nodes += [*linear("residual", "up"), *gelu("up", "gelu"), *linear("gelu", "down"), node("Add", "down,residual", "y")]
+    nodes += [
+        *linear("residual", "up"),
+        *gelu("up", "gelu"),
+        *linear("gelu", "down"),
+        node("Add", "down,residual", "y"),
+    ]
     return write_model(path, nodes, {"x": [1, TOKENS, WIDTH], "attention_mask": [1, TOKENS]}, constants())
 
 

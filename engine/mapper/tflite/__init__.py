@@ -67,10 +67,9 @@ def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, 
     require_sound_nodes(model)
     model = without_half_rounding(model)
     require_mappable(model, target)
-    model = join_gelus(record_origins(model), keep, approximate=bool(target.settings["ops"].get("GELU")))
-    model, warnings = cut_tails(model, target)
+    model, warnings = cut_tails(record_origins(model), target)
     # What the reader found is reported with the source, and may concern layers that have been cut off.
-    model = replace(model, problems=())
+    model = join_gelus(replace(model, problems=()), approximate=bool(target.settings["ops"].get("GELU")))
     return lower(optimize(model, keep, explicit_padding=False), target), warnings
 
 

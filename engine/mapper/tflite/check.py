@@ -8,6 +8,7 @@ from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.traits import SHAPE_ONLY
 from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.mapper.micro import check_micro
+from ruyi.engine.mapper.optimize.spelled import gelus_in
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.tflite.integer_ops import floats, has_kernel
@@ -67,9 +68,9 @@ def require_mappable(model: Model, target: Target) -> None:
 
 def _judged(model: Model, target: Target) -> Iterator[tuple[int, Node]]:
     """The nodes that will be in the mapped model."""
-    tail = tail_nodes(model, target)
+    gone = {*tail_nodes(model, target), *(node for each in gelus_in(model) for node in each.nodes)}
     for index, node in enumerate(model.graph.nodes):
-        if index not in tail and not model.graph.is_constant(node):
+        if index not in gone and not model.graph.is_constant(node):
             yield index, node
 
 

@@ -49,7 +49,10 @@ def loaded(path, nodes, outputs=None):
         ("HardSwish", chain("Add x,three", "Clip _,zero,six", "Mul x,_", "Div _,six")),
         ("HardSwish", [node("HardSigmoid", "x", "gate", alpha=1 / 6), node("Mul", "x,gate", "y")]),
         ("LayerNorm", transformer.layer_norm("x", "y")),
-        ("RMSNorm", chain("Pow x,two", "ReduceMean _", "Add _,epsilon", "Sqrt _", "Div one,_", "Mul x,_", "Mul gain,_")),
+        (
+            "RMSNorm",
+            chain("Pow x,two", "ReduceMean _", "Add _,epsilon", "Sqrt _", "Div one,_", "Mul x,_", "Mul gain,_"),
+        ),
     ],
 )
 def test_each_spelling_is_one_layer(tmp_path, title, nodes):

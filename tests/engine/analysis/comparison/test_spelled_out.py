@@ -94,7 +94,9 @@ def test_reordered_filters_are_related_and_other_ones_are_not(tmp_path):
     result = ruyi.compare(source, moved, random.normal(size=(4, 1, 24)).astype(np.float32))
     assert result.verdict.status == "sound" and list(rows_of(result)) == ["x", "y"] and result.to_dict()["related"]
     assert not [finding for finding in ruyi.diagnose(source, moved).findings if finding.severity != "note"]
-    assert not pair_graphs(ruyi.load(source).graph, ruyi.load(perceptron(tmp_path / "other.onnx", others)).graph).related
+    assert not pair_graphs(
+        ruyi.load(source).graph, ruyi.load(perceptron(tmp_path / "other.onnx", others)).graph
+    ).related
 
 
 def test_a_flatten_whose_order_the_mapper_folds_into_the_weights(tmp_path):
