@@ -36,7 +36,7 @@ class StructureMatcher:
         self.likenesses: list[float] = []
         """One for each layer of the candidate that has weights; 0 where it found no counterpart."""
         self.inside: set[int] = set()
-        """The candidate's tensors inside a paired layer that both models spell in several steps, each in its own way."""
+        """The candidate's tensors inside a paired layer that each model spells in steps of its own."""
         self.reordered: set[int] = set()
         """The candidate's nodes whose filters each hold their counterpart's weights in another order."""
         self._reference, self._candidate = reference, candidate
