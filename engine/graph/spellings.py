@@ -1,7 +1,7 @@
 """Finding the nodes in which an exporter spells out one activation, normalization, attention or quantized product."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +44,7 @@ class Spelling:
 
 def spellings_in(graph: Graph) -> Iterator[Spelling]:
     """Last to first. They may overlap, and then the one that comes sooner is the larger."""
-    finders = {
+    finders: dict[str, list[Callable[[Graph, int], Spelling | None]]] = {
         "DIV": [_activation],
         "MUL": [_activation, _rescaling],
         "RSQRT": [_normalization],
@@ -179,7 +179,7 @@ def _by_channel(graph: Graph, last: int, op: str) -> set[int]:
 
 def _attention(graph: Graph, softmax: int) -> Spelling | None:
     """Queries times keys, scaled and masked; their softmax; and that times the values."""
-    before, tensor = [], graph.nodes[softmax].inputs[0]
+    before, tensor = list[int](), graph.nodes[softmax].inputs[0]
     while (node := _producer(graph, tensor)) and node.op in _HANDING_ON | _MASKING and len(before) < _MOST_NODES:
         before.append(graph.producers[tensor])
         if not (sources := graph.activation_inputs(node)):

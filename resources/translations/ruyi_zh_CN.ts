@@ -1538,6 +1538,13 @@ A debugger for quantized neural networks.</source>
     </message>
 </context>
 <context>
+    <name>Comparison</name>
+    <message>
+        <source>Re&amp;ference&apos;s Names in Tables</source>
+        <translation>表格中显示参考模型的名称(&amp;F)</translation>
+    </message>
+</context>
+<context>
     <name>ComparisonPanel</name>
     <message>
         <source>Comparison</source>
@@ -6560,6 +6567,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{1:,} 个中有 {0:,} 个不同，最大相差 {2:.3g}</translation>
     </message>
     <message>
+        <source>{0:,} of {1:,} indices differ</source>
+        <translation>{1:,} 个索引中有 {0:,} 个不同</translation>
+    </message>
+    <message>
         <source>{0:,} of {1:,} values are NaN or infinite</source>
         <translation>{1:,} 个值中有 {0:,} 个是 NaN 或无穷大</translation>
     </message>
@@ -7401,6 +7412,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>展开(&amp;E)</translation>
     </message>
     <message>
+        <source>Collapse Spelled-&amp;out Layers</source>
+        <translation>折叠展开写出的层(&amp;O)</translation>
+    </message>
+    <message>
+        <source>Collapse Attention and MLP Bloc&amp;ks</source>
+        <translation>折叠注意力块和 MLP 块(&amp;K)</translation>
+    </message>
+    <message>
         <source>Collapse by &amp;Name Scope</source>
         <translation>按名称作用域折叠(&amp;N)</translation>
     </message>
@@ -7427,6 +7446,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>There is no scope or segment around this layer.</source>
         <translation>该层不属于任何作用域或分段。</translation>
+    </message>
+    <message>
+        <source>The model spells out no activation, normalization or attention.</source>
+        <translation>模型中没有展开写出的激活、归一化或注意力。</translation>
+    </message>
+    <message>
+        <source>The model has no attention or MLP block.</source>
+        <translation>模型中没有注意力块或 MLP 块。</translation>
     </message>
     <message>
         <source>The layers&apos; names have no scopes in common.</source>
@@ -8233,12 +8260,20 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>算子</translation>
     </message>
     <message>
+        <source>Part of</source>
+        <translation>所属层</translation>
+    </message>
+    <message>
         <source>no counterpart in the reference</source>
         <translation>参考模型中没有对应项</translation>
     </message>
     <message>
         <source>not in the dump</source>
         <translation>不在 Dump 中</translation>
+    </message>
+    <message>
+        <source>compared at the end of its layer</source>
+        <translation>在所属层的末端比较</translation>
     </message>
     <message>
         <source>SQNR</source>
@@ -8465,6 +8500,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>differs</source>
         <translation>不一致</translation>
+    </message>
+    <message>
+        <source>other indices</source>
+        <translation>索引不同</translation>
     </message>
     <message>
         <source>exact</source>

@@ -27,7 +27,7 @@ class DiagnoseResult(Result):
         report: Path | None,
         reference_names: bool = False,
     ) -> None:
-        namings = session.pair.comparator.namings if reference_names and effects else {}
+        namings = session.pair.comparator.namings if reference_names and session.pair else {}
         self._labels = {tensor: naming.reference_label for tensor, naming in namings.items()}
         self._session, self._diagnosis, self._effects, self._top = session, diagnosis, effects, top
         self._ranked = effects.ranked_by(*FIGURES[rank_by]) if effects else ()
