@@ -8,6 +8,7 @@ from ruyi.engine.graph import Quantization
 from ruyi.engine.graph.windows import sliding_window
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.graphs import tensor_named
+from tests.helpers.kernels import fenced  # noqa: F401
 from tests.helpers.oracles import assert_matches
 from tests.helpers.weighted_models import (
     PROFILES,
@@ -48,6 +49,7 @@ def test_depthwise(kind, profile):
 
 
 @pytest.mark.parametrize(("kind", "profile"), cases({"int16-bias32": LITERT, "dynamic": LITERT}))
+@pytest.mark.usefixtures("fenced")
 def test_transposed(kind, profile):
     for seed in range(10):
         assert_like_oracle(transposed_model(seed, kind, bias=seed % 2 == 0 or kind == "int16-bias32"), profile)
@@ -133,6 +135,7 @@ def test_uint8_activations_with_a_zero_point_for_each_channel(op, weight_type):
 
 
 @pytest.mark.parametrize("groups", [1, 2, 4])
+@pytest.mark.usefixtures("fenced")
 def test_transposed_with_crops_dilation_and_groups(groups):
     random = np.random.default_rng(groups)
     attrs = {"padding": "EXPLICIT", "pads": (2, 1, 0, 0), "stride_h": 2, "stride_w": 3, "dilation_h_factor": 2}
@@ -147,6 +150,7 @@ def test_transposed_with_crops_dilation_and_groups(groups):
 
 
 @pytest.mark.parametrize(("size", "padding", "length"), [(2, 1, 12), (3, 1, 12), (4, 1, 12), (3, 2, 13)])
+@pytest.mark.usefixtures("fenced")
 def test_mediapipe_transposed(size, padding, length):
     random = np.random.default_rng(size)
     model = weighted_model(random, "CONV_2D", "float32", (1, 6, 6, 5), (3, size, size, 5), (1, length, length, 3))
