@@ -57,20 +57,23 @@ def main() -> None:
             shutil.copyfile(photos[number % len(photos)], folder / f"{number}.jpg")
         listing.write_text("\n".join(f"images/{number % _IMAGES}.jpg" for number in range(many)), encoding="utf-8")
         compare: list[str | Path] = [sys.executable, "-m", "ruyi", "compare", *models, "--json", "--input"]
-        commands: list[list[str | Path]] = [[sys.executable, "-c", _PEER, *models, folder], [*compare, folder]]
+        running: list[str | Path] = [sys.executable, "-c", _PEER, *models]
+        (nothing := Path(scratch) / "nothing").mkdir()
+        commands = [[*running, nothing], [*running, folder], [*compare, folder]]
         rounds = [[measure_process(command) for command in commands] for _ in range(_ROUNDS)]
-        peer, ours = (min(results) for results in zip(*rounds, strict=True))
+        start, peer, ours = (min(results) for results in zip(*rounds, strict=True))
         large = measure_process([*compare, listing])
     rows = [
         (name, count, f"{wall:.2f}", f"{processor:.2f}", f"{memory:.0f}")
         for name, count, (wall, processor, memory) in (
+            ("LiteRT reference, starting only", 0, start),
             ("LiteRT reference, running only", _IMAGES, peer),
             ("`ruyi compare`", _IMAGES, ours),
             ("`ruyi compare`", many, large),
         )
     ]
     print_table(("Process", "Images", "Wall s", "Processor s", "Peak MiB"), rows)
-    print(f"\nRuyi takes {ours[0] / peer[0]:.2f} times LiteRT's wall time.")
+    print(f"\nRuyi takes {ours[0] / (peer[0] - start[0]):.2f} times LiteRT's wall time, its start not counted.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Whole commands beside a peer, and on two cores against one: `python -m benchmarks.jobs [peers|cores]`. Linux only."""
+"""Whole commands beside a peer, and on two cores against one. Linux only.
+
+python -m benchmarks.jobs [peers] [cores] [tune]
+"""
 
 import os
 import shutil
@@ -61,21 +64,30 @@ def _peers(scratch: Path) -> Iterator[list[str]]:
     yield row("`ruyi diagnose`, 32 photos", [*_RUYI, "diagnose", *_pair(), "-i", photos])
 
 
-def _cores(scratch: Path) -> Iterator[list[str]]:
-    many, few, small = _photos(scratch, 128), _photos(scratch, 16), corpus_file("swift_yolo_person_float.tflite")
-    jobs: dict[str, Command] = {
-        "`compare`, YOLOv8n, 128 photos": ["compare", *_pair(), "-i", many],
-        "`eval`, YOLOv8n, 128 photos": ["eval", *_pair(), "-i", many],
-        "`map`, YOLOv8n, 128 photos": ["map", _pair()[0], "--calibration", many, "-o", scratch / "mapped.onnx"],
-        "`diagnose`, YOLOv8n, 16 photos": ["diagnose", *_pair(), "-i", few],
-        "`tune`, Swift-YOLO, 16 photos": ["tune", small, "--calibration", few, "-o", scratch / "tuned.tflite"],
-    }
+def _jobs(scratch: Path, wanted: Sequence[str]) -> dict[str, Command]:
+    many, few, small = _photos(scratch, 128), _photos(scratch, 16), corpus_file("fomo_person_float.tflite")
+    jobs: dict[str, Command] = {}
+    if "cores" in wanted:
+        jobs = {
+            "`compare`, YOLOv8n, 128 photos": ["compare", *_pair(), "-i", many],
+            "`eval`, YOLOv8n, 128 photos": ["eval", *_pair(), "-i", many],
+            "`map`, YOLOv8n, 128 photos": ["map", _pair()[0], "--calibration", many, "-o", scratch / "mapped.onnx"],
+            "`diagnose`, YOLOv8n, 16 photos": ["diagnose", *_pair(), "-i", few],
+        }
+    if "tune" in wanted:
+        jobs["`tune`, FOMO, 16 photos"] = ["tune", small, "--calibration", few, "-o", scratch / "tuned.tflite"]
+    return jobs
+
+
+def _cores(jobs: dict[str, Command]) -> Iterator[list[str]]:
     cores = sorted(os.sched_getaffinity(0))
     for name, job in jobs.items():
         seconds = {}
         for count in (2, 1):  # What is still to be compiled counts against two cores.
             os.sched_setaffinity(0, cores[:count])
             seconds[count] = measure_process([*_RUYI, *job])[0]
+            for made in (word for word in job if isinstance(word, Path) and word.stem in ("mapped", "tuned")):
+                made.unlink()
         yield [name, f"{seconds[1]:.1f}", f"{seconds[2]:.1f}", f"{seconds[1] / seconds[2]:.2f}x"]
     os.sched_setaffinity(0, cores)
 
@@ -84,8 +96,8 @@ def main(wanted: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if "peers" in wanted:
             print_table(("Process", "Elapsed, s", "Processor, s", "Peak MiB"), _peers(Path(scratch)))
-        if "cores" in wanted:
-            print_table(("Command", "One core, s", "Two cores, s", "Speed"), _cores(Path(scratch)))
+        if jobs := _jobs(Path(scratch), wanted):
+            print_table(("Command", "One core, s", "Two cores, s", "Speed"), _cores(jobs))
 
 
 if __name__ == "__main__":

@@ -112,5 +112,7 @@ def _without_masked(expected: list[Array], actual: list[Array]) -> tuple[list[Ar
 
 
 def _equal(one: Array, other: Array) -> bool:
+    if one.size and np.abs(other - one).max() > 3 * _FLOAT_NOISE * np.abs(one).max() + 2e-7:
+        return False  # The usual case, without the median's sort.
     typical = float(np.median(np.abs(one))) if one.size else 0.0
     return bool(np.allclose(other, one, rtol=_FLOAT_NOISE, atol=_FLOAT_NOISE * typical + 1e-7))
