@@ -13,8 +13,9 @@ def quantize_rows(values: Array, *, asymmetric: bool) -> tuple[Array, Array]:
     if not asymmetric:
         reach = np.where(low == high, np.float32(127), np.maximum(-low, high))
         return np.clip(round_half_away(values * (127 / reach)), -127, 127), reach / 127
-    scales = np.where(low == high, 1, (high.astype(np.float64) - low) / 255)
+    scales = np.where(low == high, 1, (high - low).astype(np.float64) / 255)
     from_low = 128 - low / scales < 127 + high / scales
     zero_points = round_half_away(np.where(from_low, -128 - low / scales, 127 - high / scales))
     zero_points, scales = np.clip(zero_points, -128, 127).astype(np.float32), scales.astype(np.float32)
-    return np.clip(round_half_away(zero_points + values * (1 / scales)), -128, 127) - zero_points, scales
+    # The zero point is added after rounding: before it, the sum would lose the bits that decide a near tie.
+    return np.clip(round_half_away(values * (1 / scales)), -128 - zero_points, 127 - zero_points), scales

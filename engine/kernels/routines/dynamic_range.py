@@ -22,7 +22,7 @@ def quantize_images(
         low, high = lowest.value.fold(Value.minimum), highest.value.fold(Value.maximum)
         if asymmetric:
             wide_low, wide_high = low.astype(np.float64), high.astype(np.float64)
-            wide = low.equals(high).choose(wide_low.like(1), (wide_high - wide_low) / 255)
+            wide = low.equals(high).choose(wide_low.like(1), (high - low).astype(np.float64) / 255)
             below, above = wide_low / wide, wide_high / wide
             nudged = (-below + 128 < above + 127).choose(-below - 128, -above + 127)
             zero_point, scale = nudged.call("round").clamp(-128, 127).astype(np.float32), wide.astype(np.float32)
@@ -33,6 +33,7 @@ def quantize_images(
         # A value that is not finite spoils the whole image's result.
         scales[index] = scale + poison.value.fold(Value.__add__)
         for part in vectors(size):
-            real = part.load(image) * gain + zero_point
-            bounded = (real > -128).choose(real, -128).clamp(-128 if asymmetric else -127, 127)
-            part.store(steps + index * size, (nearest_away(bounded) - zero_point).astype(np.int16))
+            real = part.load(image) * gain
+            codes = nearest_away((real > -256).choose(real, -256).clamp(-256, 256)) + zero_point
+            bounded = codes.clamp(-128 if asymmetric else -127, 127)
+            part.store(steps + index * size, (bounded - zero_point).astype(np.int16))
