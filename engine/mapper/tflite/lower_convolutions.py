@@ -80,7 +80,8 @@ def ungrouped(graph: Rewriter, node: Node) -> bool:
     if node.op == "CONV_2D" and weights.shape[3] == 1:
         inputs = (node.inputs[0], graph.constant(f"{node.name}/weights", weights.transpose(3, 1, 2, 0)), node.inputs[2])
         multiplier = len(weights) // groups
-        graph.emit_part(node, "DEPTHWISE_CONV_2D", inputs, node.outputs[0], **node.attrs, depth_multiplier=multiplier)
+        attrs = {name: value for name, value in node.attrs.items() if name != "quantized_bias_type"}
+        graph.emit_part(node, "DEPTHWISE_CONV_2D", inputs, node.outputs[0], **attrs, depth_multiplier=multiplier)
         return True
     count = max(parts for parts in range(1, _MOST_PARTS + 1) if groups % parts == 0)
     shape = (*result[:3], result[3] // count)
