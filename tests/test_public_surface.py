@@ -45,7 +45,7 @@ OPTIONS = {
     "--json",
     "profile": "--target --arena-size --weights --input-shape --profile --threads --trust --json",
     "export": f"--output -o --name --input -i --target --calibration --standard-layers {IMAGES} --weights "
-    "--input-shape --json",
+    "--for --candidate --cfg --input-shape --json",
     "simulate": "--include -I --library -l --define -D --target --record --trust",
     "convert": "--size --format --stride --resize --json",
     "edgetpu": "--twin --beside --export --op --parameters --cached-parameters --scratch --input-address "

@@ -1,5 +1,6 @@
 """`ruyi export`."""
 
+from collections import Counter
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -23,6 +24,7 @@ from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.interpreter.arena import best_plan
 from ruyi.engine.mapper.micro import check_micro, resolver_code, with_offline_plan
 from ruyi.engine.mapper.micro.probe import write_probe
+from ruyi.engine.mapper.recipes.tools import TOOLS
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.sdk.library import write_sdk
 from ruyi.engine.support.errors import RuyiError
@@ -37,6 +39,7 @@ class Product(StrEnum):
     probe = "probe"
     caffe = "caffe"
     sdk = "sdk"
+    recipe = "recipe"
 
 
 _ENDINGS = {Product.c_array: "_model_data.cc", Product.resolver: "_op_resolver.h", Product.plan: "_planned.tflite"}
@@ -50,7 +53,7 @@ def export(
             case_sensitive=False,
             help="For TFLite Micro: the model as a C array, the C++ that registers its ops, the model with a smaller "
             "arena, or a probe of each layer. For NNIE: a Caffe net for the vendor's mapper, or the simulator's C "
-            "library.",
+            "library. For another tool's quantizer: a recipe of precisions and ranges.",
         ),
     ],
     path: Annotated[
@@ -62,7 +65,18 @@ def export(
     ] = None,
     name: Annotated[str | None, typer.Option(help="The C array's name; by default g_<model>_model_data.")] = None,
     inputs: options.Inputs = None,
-    target: Annotated[str | None, typer.Option(metavar="CHIP", help="For caffe: the NNIE chip.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="For caffe: the NNIE chip. For recipe: what the model is mapped to.")
+    ] = None,
+    tool: Annotated[
+        str | None, typer.Option("--for", metavar="TOOL", help=f"For recipe: one of {', '.join(TOOLS)}.")
+    ] = None,
+    candidate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For recipe: the mapped or tuned model that has the decisions.")
+    ] = None,
+    cfg: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For an RKNN recipe: the .quantization.cfg to start from.")
+    ] = None,
     calibration: options.Calibration = None,
     standard: Annotated[
         bool,
@@ -76,7 +90,7 @@ def export(
     input_shapes: options.InputShapes = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write what a board's program or firmware needs."""
+    """Write what a board's program or firmware needs, or a recipe for another quantizer."""
     if product is Product.sdk:
         if path is not None:
             raise RuyiError("the sdk is the same for every model", "Leave the model out, and name a folder with -o.")
@@ -85,8 +99,11 @@ def export(
         raise RuyiError(f"`ruyi export {product}` needs a model", "Name its file, or a project.")
     else:
         given = Options(order=order, mean=mean, scale=scale, resize=resize, weights=weights, input_shape=input_shapes)
-        session = Session.open(project_from(path, None, inputs, given | Options(calibration=calibration)))
-        if product is Product.caffe:
+        given |= Options(calibration=calibration, target=target if product is Product.recipe else None)
+        session = Session.open(project_from(path, candidate, inputs, given))
+        if product is Product.recipe:
+            _export_recipe(session, tool, destination, cfg, as_json)
+        elif product is Product.caffe:
             _export_caffe(session, target, destination, standard, as_json)
         elif product is Product.probe:
             _export_probe(session, destination, as_json)
@@ -111,6 +128,24 @@ def _export_caffe(session: Session, chip: str | None, folder: Path | None, stand
     if done.left_out:
         output.say(f"Left out: {len(done.left_out)} layers, from {done.left_out[0]} on.")
     output.say(f"Checked against the model: the largest difference is {done.difference:.1g} of an output's range.")
+
+
+def _export_recipe(session: Session, name: str | None, file: Path | None, cfg: Path | None, as_json: bool) -> None:
+    from ruyi.engine.session.recipes import export_recipe
+
+    if (tool := TOOLS.get((name or "").strip().lower())) is None:
+        cause = f"--for is '{name}'" if name else "a recipe is for one tool"
+        raise RuyiError(cause, f"Give --for one of {', '.join(TOOLS)}.")
+    with output.progress_bar() as progress:
+        done = export_recipe(session, tool, file or Path(tool.file_name(session.reference.model.name)), progress, cfg)
+    output.tell_problems(done.problems)
+    if as_json:
+        facts = {"tool": tool.name, "run_in_tool": tool.proven, "problems": list(map(problem_record, done.problems))}
+        output.print_json({"output": done.files[0], **asdict(done), **facts})
+        return
+    counts = ", ".join(f"{count} layers in {word}" for word, count in Counter(done.wider.values()).items())
+    output.say(f"Wrote {' and '.join(map(str, done.files))}: {counts or 'no layer wider'}, {done.ranges} ranges")
+    output.say(tool.usage)
 
 
 def _export_probe(session: Session, folder: Path | None, as_json: bool) -> None:

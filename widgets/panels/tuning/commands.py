@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.sessions import Session, can_map
 from ruyi.widgets.file_dialogs import ask_destination
+from ruyi.widgets.panels.tuning.recipes import recipe_command
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
@@ -25,6 +26,7 @@ class TuningCommands(QObject):
         bench.actions.add(Command("build.tune", self.tr("T&une"), self.tune, "build/map", (), "tune", self.tr("Tune"),
                                   lambda state: can_map(state) and "tuning" not in state.running))
         # fmt: on
+        bench.actions.add(recipe_command(bench))
 
     def tune(self) -> None:
         bench, goal = self._bench, self.goal

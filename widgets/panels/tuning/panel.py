@@ -7,11 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QSplitter, QStackedWidget
 
+from ruyi.engine.views.recipes import tools_for
 from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import Changes
 from ruyi.engine.views.tuning import Figures, Goal, Point, Step, Tuning, is_candidate
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.tuning.commands import TuningCommands
+from ruyi.widgets.panels.tuning.recipes import RecipeDialog
 from ruyi.widgets.parts.controls import hint_label, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, tooltip
@@ -49,7 +51,10 @@ class TuningPanel(Panel):
         self.body.addWidget(self._views, 1)
         self.veil = Veil(self._views)
         self.summary = ElidedLabel()
-        self.body.addLayout(tool_row(self.summary, self.choose, stretch=self.summary))
+        self.recipe = QPushButton(self.tr("Recipe…"))
+        self.recipe.setToolTip(tooltip(self.tr("Write the candidate's precisions and ranges for another quantizer.")))
+        self.recipe.clicked.connect(lambda: RecipeDialog(bench).open())
+        self.body.addLayout(tool_row(self.summary, self.choose, self.recipe, stretch=self.summary))
         self.setFocusProxy(self.share)
         self.use.clicked.connect(commands.use_in_project)
         self.save.clicked.connect(commands.choose_destination)
@@ -109,6 +114,7 @@ class TuningPanel(Panel):
         running, points = "tuning" in state.running, tuning.tuned.points if tuning else ()
         self.use.setEnabled(bool(tuning and project and not is_candidate(project, tuning)))
         self.save.setEnabled(tuning is not None)
+        self.recipe.setEnabled(bool(tools_for(state)) and not running)
         self._views.setCurrentWidget(self._tables if tuning or running else self._empty)
         self.table.set_rows(tuning.tuned.steps if tuning else state.running.get("tuning") or ())
         self.points.set_rows(points)

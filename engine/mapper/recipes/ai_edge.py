@@ -1,0 +1,61 @@
+"""A recipe for ai-edge-quantizer, and the ranges as its calibration result."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from ruyi.engine.graph import Tensor
+from ruyi.engine.mapper.job import Precision
+from ruyi.engine.mapper.recipes.decisions import Decisions, Draft
+
+RANGES = ".ranges.json"
+
+
+def for_ai_edge_quantizer(decisions: Decisions) -> Draft:
+    ranges = {
+        # It makes a 16-bit range symmetric, with the larger end on 32767.
+        name: {"min": [max(found.low, -found.high) if found.bits == 16 else found.low], "max": [found.high]}
+        for name, found in decisions.ranges.items()
+    }
+    wider = {layer.name: layer.precision for layer in decisions.layers if layer.precision != "int8"}
+    text = json.dumps(list(_rules(decisions)), indent=2) + "\n"
+    return Draft(text, wider, len(ranges), beside={RANGES: json.dumps(ranges, indent=2) + "\n"})
+
+
+def _rules(decisions: Decisions) -> Iterator[dict[str, object]]:
+    """The last rule that fits an op counts. A pattern is searched for in the op's outputs, each ended by `;`."""
+
+    def rule(pattern: str, precision: Precision, operation: str = "*") -> dict[str, object]:
+        if precision == "float":
+            return {"regex": pattern, "operation": operation, "algorithm_key": "no_quantize"}
+        config = {
+            "activation_tensor_config": _integers(16 if precision == "int16" else 8, precision == "int16", False),
+            "weight_tensor_config": _integers(8, True, decisions.per_channel),
+            "compute_precision": "INTEGER",
+            "explicit_dequantize": False,
+        }
+        return rule(pattern, "float", operation) | {"algorithm_key": "min_max_uniform_quantize", "op_config": config}
+
+    yield rule(".*", "int8")
+    graph = decisions.source.graph
+    for layer in (layer for layer in decisions.layers if layer.precision != "int8"):
+        node = graph.nodes[graph.producers[graph.names[layer.outputs[0]]]]
+        scope = re.escape("".join(f"{graph.tensors[tensor].name};" for tensor in node.outputs))
+        # An op without a 16-bit form then stays in float, and does not fall back to 8 bits. A rule replaces an
+        # earlier one with the same pattern, so the two differ.
+        yield rule(f"^{scope}$", "float")
+        if layer.precision == "int16":
+            yield rule(f"^({scope})$", "int16")
+    yield rule("^", _widest(decisions.candidate.inputs), "INPUT")
+    yield rule("^", _widest(decisions.candidate.outputs), "OUTPUT")
+
+
+def _integers(bits: int, symmetric: bool, per_channel: bool) -> dict[str, object]:
+    granularity = "CHANNELWISE" if per_channel else "TENSORWISE"
+    return {"num_bits": bits, "symmetric": symmetric, "granularity": granularity, "dtype": "INT"}
+
+
+def _widest(ends: Sequence[Tensor]) -> Precision:
+    if any(tensor.dtype.kind == "f" for tensor in ends):
+        return "float"
+    return "int16" if any(tensor.quantization and tensor.dtype.itemsize == 2 for tensor in ends) else "int8"
