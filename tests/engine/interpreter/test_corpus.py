@@ -18,7 +18,7 @@ STATEFUL = ("lstm", "dtln", "keyword", "streaming")
 
 MODELS = [
     path.relative_to(CORPUS).as_posix()
-    for path in sorted(CORPUS.glob("*/*.tflite"))
+    for path in sorted([*CORPUS.glob("*/*.tflite"), *CORPUS.glob("modern/tflite/*.tflite")])
     if not path.stem.endswith("_edgetpu") and path.stem not in {*UNRUNNABLE, ONLY_ON_XNNPACK}
 ]
 CASES = [("litert", name) for name in MODELS]
