@@ -9,12 +9,15 @@ import importlib
 import runpy
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import ruyi
 from benchmarks.timing import corpus_file, print_table
 from ruyi.arguments import Options, project_from
+from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.formats.tflite.reader import Signature
 from ruyi.engine.graph import Array
 from ruyi.engine.mapper.recipes.tools import TOOLS
 from ruyi.engine.session.recipes import export_recipe
@@ -53,14 +56,23 @@ def by_ai_edge_quantizer(source: Path, feeds: list[dict[str, Array]], folder: Pa
         importlib.import_module(f"ai_edge_quantizer.{name}")
         for name in ("quantizer", "recipe", "utils.calibration_utils")
     )
-    signatures = ruyi.load(source).extras["signatures"]
-    key, name = (signatures[0].key, *signatures[0].inputs) if signatures else (None, *feeds[0])
-    data = {key: [{name: array} for feed in feeds for array in feed.values()]}
+    data = {"main": feeds}
     ranges = utilities.load_calibration_results(folder / "recipe.ranges.json")[0]
-    for result, recipe, known in (("alone", recipes.static_wi8_ai8(), {}), ("with_recipe", folder / "recipe.json", ranges)):
+    for result, recipe, known in (
+        ("alone", recipes.static_wi8_ai8(), {}),
+        ("with_recipe", folder / "recipe.json", ranges),
+    ):
         quantizer = quantizers.Quantizer(source, recipe)
         made = quantizer.quantize(quantizer.calibrate(data, num_threads=1) | known, enable_progress_report=False)
         made.export_model(folder / f"{result}.tflite", overwrite=True)
+
+
+def signed(source: Path, path: Path) -> Path:
+    """ai-edge-quantizer calibrates only through a signature, which older files lack."""
+    model = ruyi.load(source)
+    inputs, outputs = ({tensor.name: tensor.name for tensor in ends} for ends in (model.inputs, model.outputs))
+    write_tflite(replace(model, extras={"signatures": (Signature("main", 0, inputs, outputs),)}), path)
+    return path
 
 
 def made_in(folder: Path, suffix: str) -> list[Path]:
@@ -76,7 +88,7 @@ def rows(folder: Path) -> Iterator[list[Any]]:
     scores = ruyi.evaluate(models, unseen, truth=truth, resize="letterbox", runner="onnxruntime").to_dict()["models"]
     yield ["YOLOv8n, onnxruntime", "mAP", *(f"{100 * model['map']:.1f}" for model in scores)]
     for name, mean, wide in (("mobilenet_v1_025_224_float", 127.5, 6), ("swift_yolo_person_float", 0, 0)):
-        source = corpus_file(f"{name}.tflite")
+        source = signed(corpus_file(f"{name}.tflite"), folder / "float.tflite")
         options = Options(mean=mean, scale=1 / (255 - mean))
         layers = dict.fromkeys((node.name for node in ruyi.load(source).graph.nodes[:wide]), "int16")
         feeds = prepare(source, photos, "ai-edge-quantizer", folder, options | Options(layer=layers))
@@ -88,7 +100,7 @@ def rows(folder: Path) -> Iterator[list[Any]]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        print_table(["Model and tool", "Metric", "Float", "Tool alone", "With the recipe", "Ruyi"], list(rows(Path(folder))))
+        print_table(["Model and tool", "Metric", "Float", "Tool alone", "With the recipe", "Ruyi"], rows(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -62,7 +62,9 @@ def _check(session: Session, tool: Tool, path: Path, cfg: Path | None) -> None:
         raise RuyiError("a recipe is for a float model, and this is not one", hint, source.path)
     if source.format not in tool.formats:
         kinds = " or ".join(f".{name}" for name in tool.formats)
-        raise RuyiError(f"a recipe for {tool.title} is for a {kinds} file", "Open the model that it takes.", source.path)
+        raise RuyiError(
+            f"a recipe for {tool.title} is for a {kinds} file", "Open the model that it takes.", source.path
+        )
     if tool.edits and cfg is None:
         hint = "Run hybrid_quantization_step1, and name its .quantization.cfg with --cfg."
         raise RuyiError(f"a recipe for {tool.title} is an edit of the file that it wrote", hint)

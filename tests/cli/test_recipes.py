@@ -109,7 +109,10 @@ def test_an_npu_gets_the_tail_wider_but_not_the_activations(detector, tmp_path):
     entries = json.loads((tmp_path / "e.json").read_text("utf-8"))["activation_encodings"]
     assert entries["y"] == [{"bitwidth": 16, "dtype": "float"}] and entries["c2"][0]["bitwidth"] == 16
     scale, zero_point = quantizers(ours)["silu"]
-    assert (entries["silu"][0]["scale"], entries["silu"][0]["offset"]) == (scale, np.iinfo(zero_point.dtype).min - int(zero_point))
+    assert (entries["silu"][0]["scale"], entries["silu"][0]["offset"]) == (
+        scale,
+        np.iinfo(zero_point.dtype).min - int(zero_point),
+    )
 
 
 @pytest.fixture(scope="module")

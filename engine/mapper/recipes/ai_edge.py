@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from ruyi.engine.graph import Tensor
 from ruyi.engine.mapper.job import Precision
 from ruyi.engine.mapper.recipes.decisions import Decisions, Draft
+from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 
 RANGES = ".ranges.json"
 
@@ -19,7 +21,11 @@ def for_ai_edge_quantizer(decisions: Decisions) -> Draft:
     }
     wider = {layer.name: layer.precision for layer in decisions.layers if layer.precision != "int8"}
     text = json.dumps(list(_rules(decisions)), indent=2) + "\n"
-    return Draft(text, wider, len(ranges), beside={RANGES: json.dumps(ranges, indent=2) + "\n"})
+    problems = []
+    if not decisions.source.extras.get("signatures"):
+        message = phrase("ai-edge-quantizer calibrates only a model that has a signature, and this one has none")
+        problems.append(Problem("warning", message, phrase("Convert it again with one."), decisions.source.path))
+    return Draft(text, wider, len(ranges), tuple(problems), {RANGES: json.dumps(ranges, indent=2) + "\n"})
 
 
 def _rules(decisions: Decisions) -> Iterator[dict[str, object]]:

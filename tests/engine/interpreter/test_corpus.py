@@ -14,6 +14,8 @@ UNRUNNABLE = {"audio_preprocessor_int8": "SignalWindow", "person_detect_vela": "
 ONLY_ON_XNNPACK = "selfie_segmentation_fp16"
 # Micro lacks uint8, hybrid and float16 kernels, and shapes that are computed in the run.
 NOT_ON_MICRO = ("uint8", "_quant.", "split_concat", "dynrange", "_mixed", "fp16", "kws_basic_lstm", "movenet")
+# It cannot allocate these either.
+NOT_ON_MICRO += ("ocr_cls", "palm_detection", "yolo26n")
 STATEFUL = ("lstm", "dtln", "keyword", "streaming")
 
 MODELS = [
