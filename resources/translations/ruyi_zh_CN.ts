@@ -5247,16 +5247,68 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
+        <source>Check that both were given the same mean, scale and kind of samples.</source>
+        <translation>请检查两者是否使用了相同的均值、缩放和同类样本。</translation>
+    </message>
+    <message>
         <source>Choose another name for the output.</source>
         <translation>请为输出另选一个名称。</translation>
+    </message>
+    <message>
+        <source>Compare its result with the float model before you rely on it.</source>
+        <translation>使用前请先将其结果与浮点模型比较。</translation>
+    </message>
+    <message>
+        <source>Convert it again with one.</source>
+        <translation>请重新转换并带上签名。</translation>
     </message>
     <message>
         <source>Delete the link.</source>
         <translation>请删除该链接。</translation>
     </message>
     <message>
+        <source>Give Quantizer the recipe, and update the result of calibrate with the .ranges.json beside it.</source>
+        <translation>把配方交给 Quantizer，并用旁边的 .ranges.json 更新 calibrate 的结果。</translation>
+    </message>
+    <message>
+        <source>Give it to hybrid_quantization_step2 as model_quantization_cfg.</source>
+        <translation>把它作为 model_quantization_cfg 传给 hybrid_quantization_step2。</translation>
+    </message>
+    <message>
+        <source>Give it to the converter with --quantization_overrides, and a list of inputs to calibrate the rest.</source>
+        <translation>用 --quantization_overrides 把它交给转换器，并提供输入列表以校准其余张量。</translation>
+    </message>
+    <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
+    </message>
+    <message>
+        <source>Give the model&apos;s nodes names, and export the recipe again.</source>
+        <translation>请为模型的节点命名，然后重新导出配方。</translation>
+    </message>
+    <message>
+        <source>Import it, and call quantize(float model, output, calibration reader).</source>
+        <translation>导入该文件，然后调用 quantize(浮点模型, 输出, 校准数据读取器)。</translation>
+    </message>
+    <message>
+        <source>Import it, and give espdl_quantize_onnx setting=setting(target).</source>
+        <translation>导入该文件，并向 espdl_quantize_onnx 传入 setting=setting(target)。</translation>
+    </message>
+    <message>
+        <source>Map or tune the float model for a TFLite or ONNX target first.</source>
+        <translation>请先针对 TFLite 或 ONNX 目标映射或调优浮点模型。</translation>
+    </message>
+    <message>
+        <source>RKNN has fused or renamed them. Check their neighbours in its accuracy analysis.</source>
+        <translation>RKNN 已将它们融合或改名。请在其精度分析中检查相邻的层。</translation>
+    </message>
+    <message>
+        <source>Ruyi&apos;s ranges are {0:.3g} times as wide as those in it, so they are left out</source>
+        <translation>Ruyi 的范围是其中范围的 {0:.3g} 倍，因此未写入</translation>
+    </message>
+    <message>
+        <source>Ruyi&apos;s recipes for {0} have never been run in that tool</source>
+        <translation>Ruyi 为 {0} 生成的配方从未在该工具中运行过</translation>
     </message>
     <message>
         <source>Set that input&apos;s shape.</source>
@@ -5267,12 +5319,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>日志所及的部分板端一致，但日志没有到达输出。</translation>
     </message>
     <message>
+        <source>The tool calibrates those. No recipe carries changed weights, so expect less than tuning gave.</source>
+        <translation>这些张量由该工具自行校准。配方不包含修改后的权重，效果会低于调优结果。</translation>
+    </message>
+    <message>
+        <source>Tune or fix it first.</source>
+        <translation>请先调优或修复该模型。</translation>
+    </message>
+    <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
         <translation>请在其中写入 20 到 50 张典型图片的路径，或带上校准图片重新导出。</translation>
     </message>
     <message>
         <source>a .cfg has one scale for all channels, so a first Scale layer does the rest</source>
         <translation>.cfg 对所有通道只有一个缩放系数，其余部分由开头的 Scale 层完成</translation>
+    </message>
+    <message>
+        <source>ai-edge-quantizer calibrates only a model that has a signature, and this one has none</source>
+        <translation>ai-edge-quantizer 只能校准带签名的模型，而此模型没有签名</translation>
     </message>
     <message>
         <source>another run starts alike and then gives other values</source>
@@ -5325,6 +5389,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>each channel is off by a factor, as with wrong scales</source>
         <translation>每个通道都差一个倍数，像是缩放系数有误</translation>
+    </message>
+    <message>
+        <source>esp-ppq takes no ranges, and the recipe gives 16 bits in place of float</source>
+        <translation>esp-ppq 不接受范围，配方以 16 位代替浮点</translation>
     </message>
     <message>
         <source>every value is off by {0:+.4g}</source>
@@ -5425,6 +5493,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>it fits none of the sizes that were guessed for input &apos;{0}&apos;</source>
         <translation>为输入“{0}”猜测的尺寸都不适用</translation>
+    </message>
+    <message>
+        <source>it has no tensor for {0} of the layers to widen, &apos;{1}&apos; the first</source>
+        <translation>有 {0} 个需加宽的层（第一个是“{1}”）在其中没有对应张量</translation>
     </message>
     <message>
         <source>it holds another state than the sample&apos;s, so it may not have been reset</source>
@@ -6195,6 +6267,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>程序的参数需要一张图片，而项目的样本不是图片</translation>
     </message>
     <message>
+        <source>the recipe has the decisions of a model that is not sound: {0}</source>
+        <translation>配方来自一个不合格的模型：{0}</translation>
+    </message>
+    <message>
         <source>the reference finds nothing clearly in {0}</source>
         <translation>参考模型在 {0}中没有明确的检出</translation>
     </message>
@@ -6695,6 +6771,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 层没有校验和，未检查，第一个是“{1}”</translation>
     </message>
     <message>
+        <source>{0} layers, &apos;{1}&apos; the first, have no name and stay in 8 bits</source>
+        <translation>{0} 个层（第一个是“{1}”）没有名称，将保持 8 位</translation>
+    </message>
+    <message>
         <source>{0} layers, with {1:.1%} of the MACs</source>
         <translation>{0} 层，占 MAC 的 {1:.1%}</translation>
     </message>
@@ -6789,6 +6869,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} tensors have dynamic shapes, &apos;{1}&apos; the first, and the compiler needs constant ones</source>
         <translation>{0} 个张量的形状是动态的（第一个是“{1}”），而编译器要求形状固定</translation>
+    </message>
+    <message>
+        <source>{0} tensors were equalized, so their ranges do not fit the float model</source>
+        <translation>{0} 个张量经过了均衡，其范围不适用于浮点模型</translation>
     </message>
     <message>
         <source>{0} tensors, such as &apos;{1}&apos;, are not in the model and are left out</source>
@@ -9958,6 +10042,56 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     </message>
 </context>
 <context>
+    <name>RecipeDialog</name>
+    <message>
+        <source>Export Recipe</source>
+        <translation>导出配方</translation>
+    </message>
+    <message>
+        <source>The reference is mapped first, and the recipe has that model&apos;s precisions and ranges.</source>
+        <translation>先映射参考模型，配方采用所得模型的精度和范围。</translation>
+    </message>
+    <message>
+        <source>The recipe has the precisions and ranges of {0}.</source>
+        <translation>配方采用 {0} 的精度和范围。</translation>
+    </message>
+    <message>
+        <source>&amp;Export…</source>
+        <translation>导出(&amp;E)…</translation>
+    </message>
+    <message>
+        <source>&amp;Tool:</source>
+        <translation>工具(&amp;T)：</translation>
+    </message>
+    <message>
+        <source>You will be asked for the .quantization.cfg of hybrid_quantization_step1.</source>
+        <translation>接下来请选择 hybrid_quantization_step1 生成的 .quantization.cfg。</translation>
+    </message>
+    <message>
+        <source>Ruyi&apos;s recipes have never been run in this tool.</source>
+        <translation>Ruyi 的配方从未在此工具中运行过。</translation>
+    </message>
+    <message>
+        <source>RKNN&apos;s .quantization.cfg</source>
+        <translation>RKNN 的 .quantization.cfg</translation>
+    </message>
+    <message>
+        <source>Saved {0}</source>
+        <translation>已保存 {0}</translation>
+    </message>
+    <message>
+        <source>Exporting</source>
+        <translation>正在导出</translation>
+    </message>
+</context>
+<context>
+    <name>Recipes</name>
+    <message>
+        <source>Export Recip&amp;e for Another Tool…</source>
+        <translation>导出供其他工具使用的配方(&amp;E)…</translation>
+    </message>
+</context>
+<context>
     <name>Recovery</name>
     <message>
         <source>Save</source>
@@ -10621,6 +10755,14 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Tune tries several steps, and keeps those that help the result. It may take minutes.</source>
         <translation>调优会尝试若干步骤，并保留对结果有帮助的。可能需要几分钟。</translation>
+    </message>
+    <message>
+        <source>Recipe…</source>
+        <translation>配方…</translation>
+    </message>
+    <message>
+        <source>Write the candidate&apos;s precisions and ranges for another quantizer.</source>
+        <translation>写出候选模型的精度和范围，供其他量化工具使用。</translation>
     </message>
     <message>
         <source>Automatic</source>

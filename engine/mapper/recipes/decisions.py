@@ -105,7 +105,7 @@ def decisions_of(source: Model, candidate: Model, asked: Collection[str] = ()) -
     layers = list(_choices(source, candidate))
     if candidate.format == "onnx":
         layers = _with_incidental(layers, asked, _names(source.graph, source.graph.outputs))
-    ranges, rescaled = {}, set()
+    ranges, rescaled = dict[str, Range](), set[str]()
     for tensor, name in _counterparts(source.graph, candidate.graph):
         if gains_of(tensor) is not None:
             rescaled.add(name)
