@@ -70,7 +70,7 @@ def _strange_input(case: Case, fit: InputFit) -> Finding:
     )
     sent, wanted = (fit.tensor.to_real(stored).reshape(-1) for stored in (fit.as_read, fit.wanted))
     is_wrong = np.abs(sent - wanted) > board_limits.ALIKE * wanted.std()
-    if sent.size > 1 and not np.ptp(fit.as_read):
+    if sent.size > 1 and fit.as_read.min() == fit.as_read.max():
         summary += phrase(" Every value is {0:.4g}, as if the buffer had never been filled.", float(sent[0]))
     elif (first := int(is_wrong.argmax())) >= board_limits.ALIKE * sent.size:
         summary += phrase(" The first {0:,} of the {1:,} values are right: check the copy's length.", first, sent.size)
