@@ -61,7 +61,7 @@ def _root(
     ] = False,
     verbose: Annotated[bool, typer.Option(_VERBOSE, help="Log each step, and each that was set aside.")] = False,
 ) -> None:
-    """Find where a quantized network departs from its float original.
+    """Find where a quantized network diverges from its float original.
 
     `ruyi` alone, or `ruyi PATH...`, opens the window.
     """

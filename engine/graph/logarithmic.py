@@ -33,7 +33,7 @@ class LogQuantization(Quantization):
     @classmethod
     def from_delta(cls, delta: int, bits: int = 8) -> "LogQuantization":
         if bits not in _STEPS_PER_OCTAVE or abs(delta) > (_OCTAVE_LIMIT + 12) * DELTA_STEPS:
-            raise ValueError(f"there are no {bits}-bit logarithmic codes with the delta {delta}")
+            raise ValueError(f"there are no {bits}-bit logarithmic values with the delta {delta}")
         smallest = np.array([2.0 ** (delta / DELTA_STEPS)], np.float32)
         return cls(smallest, np.array([1 << (bits - 1)], np.int64), bits=bits, delta=delta)
 

@@ -72,7 +72,7 @@ class Quantization:
         return float(((codes.min - zero_points) * scales).min()), float(((codes.max - zero_points) * scales).max())
 
     def saturated(self, codes: NDArray[Any]) -> NDArray[np.bool_]:
-        """Where values sit on an end code. An end code that means zero, as after a ReLU, does not count."""
+        """Where values sit at an end of the range. An end code that means zero, as after a ReLU, does not count."""
         lowest, highest = _code_range(codes.dtype)
         if not self.per_channel and self.zero_point in (lowest, highest):
             return np.asarray(codes == lowest + highest - self.zero_point)

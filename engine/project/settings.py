@@ -102,7 +102,7 @@ def save_changes(project: Project, changes: Mapping[Key, Any], *, merge: bool = 
         raise
     except RuyiError as error:
         cause = f"changed settings are not saved, and last until the project is reloaded or closed: {error.cause}"
-        warning = Problem("warning", cause, "Once that is mended, the next change saves them all.", file)
+        warning = Problem("warning", cause, "Once that is fixed, the next change saves them all.", file)
         return replace(changed, problems=(*changed.problems, warning))
     saved = read_project(file, "")
     return read_project(file, changed.configuration) if changed.configuration in saved.configurations else saved

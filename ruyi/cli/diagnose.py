@@ -67,7 +67,7 @@ def diagnose(
     as_json: options.Json = False,
     **feed: Any,
 ) -> None:
-    """Say why a quantized model or a board departs from its reference, and what fixes it."""
+    """Say why a quantized model or a board diverges from its reference, and what fixes it."""
     candidate, board = log_of(candidate), log_of(board)
     with output.progress_bar() as progress:
         result = ruyi.diagnose(

@@ -168,9 +168,9 @@ def _layer_blocks(comparison: Comparison, *, by_reference: bool, unfold: bool) -
     elif first := comparison.first_departure:
         label = first.called(by_reference=by_reference)
         place = f"{label} ({first.title})" if first.title else label
-        yield Line(f"First departure at {place}: {first.verdict.reason}.", first.verdict.level)
+        yield Line(f"First divergence at {place}: {first.verdict.reason}.", first.verdict.level)
     elif comparison.verdict.status == "sound":
-        yield Line("No layer departs from the reference.")
+        yield Line("No layer diverges from the reference.")
     if len(rows) > _SCREENFUL:
         yield verdict_line(comparison.verdict)
 

@@ -86,7 +86,7 @@ def test_equal_values_in_another_order_are_a_layout_difference(digits, good, tmp
     folder = board_dump(digits, tmp_path / "board", "relu1", interleaved, spreads=False)
     board = board_of(digits, "--board", folder)
     assert list(causes(board).values()) == ["layout"] and "H-W-C order instead of C-H-W" in board["conclusions"][0]
-    assert "First departure at conv1: a layout difference" in ruyi("compare", good, folder).out
+    assert "First divergence at conv1: a layout difference" in ruyi("compare", good, folder).out
 
 
 def test_caffes_dumps_against_the_boards_with_no_model(digits, good, tmp_path):

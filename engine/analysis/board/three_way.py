@@ -105,7 +105,7 @@ class ThreeWay:
     def conclusions(self) -> list[tuple[Level, str]]:
         found: list[tuple[Level, str]] = []
         if layer := self.board_departure:
-            text = phrase("The board departs from the simulation at {0}: {1}.", layer.label, layer.reason)
+            text = phrase("The board diverges from the simulation at {0}: {1}.", layer.label, layer.reason)
             found.append((layer.level, text))
         elif self.unfinished:
             found.append(("warning", phrase("The board agrees as far as its log goes, which is not to the outputs.")))
@@ -114,7 +114,7 @@ class ThreeWay:
         else:
             found.append(("ok", phrase("The board agrees with the simulation, but for rounding.")))
         if row := self.quantization_departure:
-            text = phrase("Quantization departs from float at {0}: {1}.", row.label, row.verdict.reason)
+            text = phrase("Quantization diverges from float at {0}: {1}.", row.label, row.verdict.reason)
             found.append((row.verdict.level, text))
         return found
 

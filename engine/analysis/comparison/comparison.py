@@ -181,7 +181,7 @@ class Comparator:
         if self.pairing.related:
             return ()
         message = phrase(
-            "the two models are unrelated: their weights differ (likeness {0:.2f}, where twins have 0.98 or "
+            "the two models are unrelated: their weights differ (likeness {0:.2f}, where two forms of one model have 0.98 or "
             "more), so only inputs and outputs are compared",
             self.pairing.weight_likeness,
         )
@@ -200,7 +200,7 @@ class Comparator:
     ) -> Comparison:
         """`run_alone` gives a tensor's layer on the reference's input. Tensors that a trace lacks are listed.
 
-        Where a trace was `dumped`, a layer that departs is also tried in other layouts. `known` has the layers that
+        Where a trace was `dumped`, a layer that diverges is also tried in other layouts. `known` has the layers that
         were measured already.
         """
         layers, unpaired, mask = [], list(self._unpaired), TokenMask.of(self.reference, reference.arrays)

@@ -42,7 +42,7 @@ class Stats:
     """Seven rows by channel, in the order of `kernels/routines/statistics.py`."""
     size: int
     saturated: int | None = None
-    """How many candidate values sit on an end code; None where it is not quantized."""
+    """How many candidate values sit at an end of the range; None where it is not quantized."""
     unknown: bool = False
     """Only a checksum is known, and it differs."""
     unequal: int = 0

@@ -81,7 +81,7 @@ class Editor:
             _refuse_gains([graph.tensors[tensor]], layer)
         coded = last.inputs[0] if last.op == "DEQUANTIZE" else tensor
         if graph.tensors[coded].quantization is None:
-            raise RuyiError(f"'{layer.label}' gives no codes, so it has no range", "Choose a quantized layer.")
+            raise RuyiError(f"'{layer.label}' is not quantized, so it has no range", "Choose a quantized layer.")
         writers = (graph.producers[tied] for tied in sharing_scale(graph, coded) if tied in graph.producers)
         if self._candidate.format != "onnx" and any(graph.nodes[writer].op in FIXED_RANGE for writer in writers):
             raise RuyiError(f"the range of '{layer.label}' is fixed by its op", "Try it in 16-bit or float.")

@@ -36,9 +36,9 @@ from ruyi.engine.tasks import Task
 
 _KEEPS_WEIGHTS = phrase("the vendor's mapper is to read the caffemodel as it is")
 _NOT_HERE: Mapping[StepName, str] = {
-    "range-search": phrase("logarithmic codes follow the peak that the mapper measures"),
-    "bias-correction": phrase("not done for logarithmic codes"),
-    "weight-rounding": phrase("not done for logarithmic codes"),
+    "range-search": phrase("logarithmic values follow the peak that the mapper measures"),
+    "bias-correction": phrase("not done for logarithmic quantization"),
+    "weight-rounding": phrase("not done for logarithmic quantization"),
 }
 _WEIGHTS = {"start": 3, "equalization": 2, "16-bit": 8, "end": 3}
 

@@ -132,7 +132,7 @@ def vendor_entry(path: Path, blob: BlobName, layer: DotLayer | None) -> Entry:
 
 
 def without_twins(blobs: Sequence[tuple[Path, BlobName]]) -> Iterator[tuple[Path, BlobName]]:
-    """An input is dumped both as codes and decoded; the decoded file needs no range."""
+    """An input is dumped both quantized and dequantized; the decoded file needs no range."""
     decoded = {(blob.layer, blob.slot) for _, blob in blobs if blob.maker == "anti_quant"}
     for path, blob in blobs:
         if not (encoding_of(path.name) == "codes" and (blob.layer, blob.slot) in decoded):
@@ -141,7 +141,7 @@ def without_twins(blobs: Sequence[tuple[Path, BlobName]]) -> Iterator[tuple[Path
 
 def _codes_of(path: Path, blob: BlobName, layer: DotLayer | None) -> LogQuantization:
     if layer is None or blob.slot >= len(layer.deltas):
-        raise RuyiError("its codes have no known range", "Put the mapper's cnn_net_tree.dot beside it.", path)
+        raise RuyiError("its integers have no known range", "Put the mapper's cnn_net_tree.dot beside it.", path)
     try:
         return LogQuantization.from_delta(layer.deltas[blob.slot], 16 if layer.bit_mode == 1 else 8)
     except ValueError as error:

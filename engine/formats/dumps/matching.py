@@ -39,7 +39,9 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
             message = f"not used: {matched[index].path.name} also holds '{graph.tensors[index].name}'"
             problems.append(Problem("warning", message, path=entry.path, cause="unmatched-file"))
     if coded_inputs:
-        message = f"{coded_inputs} files hold a layer's input as the engine codes it, which this model does not keep"
+        message = (
+            f"{coded_inputs} files hold a layer's input as the engine quantizes it, which this model does not keep"
+        )
         problems.append(Problem("note", message, "Open the folder by itself to see them.", entries[0].path.parent))
     matched |= _of_the_nameless(nameless, graph, set(matched), problems)
     readings = {index: readings_of(entry, graph, graph.tensors[index]) for index, entry in matched.items()}

@@ -52,7 +52,7 @@ KEYS: Mapping[str, Key] = {
         Key(
             "compile_mode",
             "choice",
-            phrase("The width of the logarithmic codes."),
+            phrase("The width of the logarithmic values."),
             "0",
             {"0": phrase("8-bit"), "1": phrase("16-bit"), "2": phrase("16-bit on layers whose names end in _hp")},
         ),

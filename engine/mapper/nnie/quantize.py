@@ -1,6 +1,6 @@
 """Putting the engine's number formats around each of its layers.
 
-A layer reads logarithmic codes, multiplies decoded values in float, and writes 20.12:
+A layer reads logarithmically quantized values, multiplies decoded values in float, and writes 20.12:
 
     20.12 -> encode -> codes -> decode -> the float op, with decoded weights -> encode -> 20.12
 """

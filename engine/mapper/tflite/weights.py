@@ -60,6 +60,6 @@ def _real_weights(model: Model, plan: Plan, index: int) -> tuple[Array, Array]:
         return weights, codes.weight_scales(weights, slots.channel_axis, plan.per_channel and not grouped)
     scales = np.asarray(given.scales, np.float32).reshape(-1)
     if given.codes.shape != weights.shape or scales.size not in {1, weights.shape[slots.channel_axis]}:
-        cause = f"the codes given for '{node.name}' do not fit its {format_shape(weights.shape)} weights"
+        cause = f"the quantized weights given for '{node.name}' do not fit its {format_shape(weights.shape)} weights"
         raise RuyiError(cause, "Make them for the prepared model.", model.path)
     return given.codes * scales.reshape(slots.channel_shape(weights.ndim)), scales

@@ -90,7 +90,7 @@ def _block_margins(shape: Shape, block: list[int], numbers: list[int]) -> _Margi
 @op("SPACE_TO_BATCH_ND")
 def space_to_batch(context: OpContext) -> Kernel:
     shape = context.input(0).shape
-    # TFLite Micro pads with the code 0, whatever the zero point.
+    # TFLite Micro pads with the integer 0, whatever the zero point.
     zero = 0 if context.profile.micro and context.output.dtype == np.int8 else zero_code(context.output)
 
     def checked(block: list[int], numbers: list[int]) -> tuple[list[int], _Margins]:

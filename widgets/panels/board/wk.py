@@ -59,7 +59,7 @@ class WkPanel(Panel):
             Column(self.tr("Output"), lambda row: shape_text(row.shape), characters=12),
             figure(self.tr("Bits"), lambda row: 8 * row.value_bytes, 3, self.tr("Of each output value")),
             figure(self.tr("Stride"), lambda row: row.stride, 5, self.tr("The row stride that the file records")),
-            figure(self.tr("Delta"), lambda row: row.delta, 6, self.tr("The smallest code, in 1/128 octaves")),
+            figure(self.tr("Delta"), lambda row: row.delta, 6, self.tr("The smallest magnitude, in 1/128 octaves")),
             figure(self.tr("Offset"), lambda row: row.offset if row.size else None, 10, self.tr("In the temp buffer")),
             figure(self.tr("Size"), lambda row: row.size or None, 10, self.tr("Bytes in the temp buffer")),
         ]

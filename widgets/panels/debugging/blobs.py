@@ -106,7 +106,7 @@ class BlobCommands(QObject):
         if state.model is None or (tensor := state.tensor) is None:
             return
         graph, channel = state.model.graph, state.focus.channel if state.focus else None
-        as_stored = {self.tr("NumPy, stored codes (*.npy)"): ".npy", self.tr("CSV, stored codes (*.csv)"): ".csv"}
+        as_stored = {self.tr("NumPy, stored values (*.npy)"): ".npy", self.tr("CSV, stored values (*.csv)"): ".csv"}
         kinds = {self.tr("NumPy, real values (*.npy)"): ".npy", self.tr("CSV, real values (*.csv)"): ".csv"}
         kinds |= as_stored if graph.tensors[tensor].quantization and not of_reference else {}
         kinds[self.tr("Picture of the channels (*.png)")] = ".png"

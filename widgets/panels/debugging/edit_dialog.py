@@ -28,7 +28,7 @@ class EditDialog(QDialog):
         self.operation.addItem(self.tr("Add"), "add")
         self.operation.addItem(self.tr("Multiply by"), "multiply")
         if tensor.quantization:
-            self.operation.addItem(self.tr("Set the stored code to"), "store")
+            self.operation.addItem(self.tr("Set the stored value to"), "store")
         self.number = QLineEdit("0")
         self.verdict = plain_label(muted=True, wrap=True)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)

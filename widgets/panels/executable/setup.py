@@ -45,6 +45,8 @@ def _device_overlay(state: State) -> Overlay | None:
     marks = {layer.index: device if layer.node in on_device else cpu for layer in state.layers}
     compiled_is_shown = compiled[0] is state.model
     title = (
-        translate("Executable", "Device") if compiled_is_shown else translate("Executable", "Device (twin's layers)")
+        translate("Executable", "Device")
+        if compiled_is_shown
+        else translate("Executable", "Device (uncompiled layers)")
     )
     return Overlay(title, marks, (device, cpu), "amount")

@@ -42,7 +42,9 @@ class Notices(QWidget):
         )
         self.edits.setText(self.tr("Running on edited values of {0}.").format(", ".join(names)) if names else "")
         stands_in = state.model and any(problem.cause == "stand-in" for problem in state.model.problems)
-        borrowed = self.tr("The twin's layers stand in for the compiled op: these are not the device's values.")
+        borrowed = self.tr(
+            "The uncompiled model's layers stand in for the compiled op: these are not the device's values."
+        )
         self.stand_in.setText(borrowed if stands_in else "")
         looks = (
             (self.path, "file-tree", "accent"),

@@ -131,7 +131,7 @@ class WelcomePanel(Panel):
         logo.setPixmap(application_icon().pixmap(QSize(56, 56), self.devicePixelRatio()))
         words.setSpacing(0)
         words.addWidget(_heading("Ruyi", 2))
-        motto = self.tr("Find where a quantized network departs from its float original, why, and what fixes it.")
+        motto = self.tr("Find where a quantized network diverges from its float original, why, and what fixes it.")
         words.addWidget(plain_label(motto, muted=True, wrap=True))
         row.setContentsMargins(0, 0, 0, 8)
         row.setSpacing(14)

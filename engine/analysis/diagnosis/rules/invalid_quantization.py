@@ -101,5 +101,5 @@ def _fault(tensor: Tensor, *, is_bias: bool) -> str:
     return (
         ""
         if limits.NARROWEST_RANGE <= span <= limits.WIDEST_RANGE
-        else phrase("has the scale {0:.3g}, so all its codes span {1:.3g}", scales.max(), span)
+        else phrase("has the scale {0:.3g}, so all its values span {1:.3g}", scales.max(), span)
     )

@@ -22,8 +22,8 @@ from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("zero-point")
 _EXPLANATION = phrase(
-    "A code means scale * (code - zero point), with that very tensor's scale, zero point and type. With any "
-    "other, every value is off by a constant or a factor, or jumps by 256 codes in the middle of the range."
+    "An integer q means scale * (q - zero point), with that very tensor's scale, zero point and type. With any "
+    "other, every value is off by a constant or a factor, or jumps by 256 steps in the middle of the range."
 )
 _FIX = phrase("Convert with the tensor's own scale, zero point and type, and round and clamp before casting.")
 _FIXED_POINT_GAINS = (2.0**12, 2.0**-12, 2.0**15, 2.0**16)
@@ -70,7 +70,7 @@ def input_mistake(fit: InputFit) -> str:
         for times, mistake in ((1, phrase("left out")), (2, phrase("subtracted where it must be added"))):
             if np.allclose(shifts, -times * quantization.zero_point, atol=1):
                 return phrase(
-                    "Every code is off by {0:+}: the zero point was {1}.", -times * quantization.zero_point, mistake
+                    "Every integer is off by {0:+}: the zero point was {1}.", -times * quantization.zero_point, mistake
                 )
     gain = next(
         (gain for gain in _FIXED_POINT_GAINS if np.allclose(gains / gain, 1, atol=board_limits.SAME_GAIN)), None
@@ -107,14 +107,14 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         flipped = layer.weights.to_real(arrangements.flip_sign(layer.weights.data))
         if gain := weight_gain(wanted, stored):
             summary, numbers = (
-                phrase("Its weights' scale is {0:.4g} times what their codes were made with.", gain),
+                phrase("Its weights' scale is {0:.4g} times what they were quantized with.", gain),
                 {"gain": gain},
             )
         elif wanted.shape[1] > 1 and Noise.of([wanted], [stored - offsets]).sqnr_db > limits.RESTORED_DB:
             codes = float(np.median(offsets.reshape(-1) / np.maximum(quantization.scales, 1e-38)))
             summary, numbers = (
                 phrase(
-                    "Its weights are all off by {0:+.0f} codes, with the zero point {1}.",
+                    "Its weights are all off by {0:+.0f} steps, with the zero point {1}.",
                     codes,
                     quantization.zero_point,
                 ),
@@ -221,7 +221,7 @@ def _unconverted(case: Case) -> Iterator[Finding]:
             not case.examples and not np.isclose(given.scale, result.scale, 0.01)
         ):
             summary = phrase(
-                "Its {0} copies codes from {1} to {2} without converting them.",
+                "Its {0} copies integers from {1} to {2} without converting them.",
                 node.op,
                 given.describe(),
                 result.describe(),
@@ -235,7 +235,7 @@ def _unconverted(case: Case) -> Iterator[Finding]:
                 _EXPLANATION,
                 phrase("Give its input and its output the same scale and zero point."),
                 pictures.scatter(
-                    phrase("What the end codes mean"),
+                    phrase("What the lowest and highest integers mean"),
                     phrase("in its input"),
                     phrase("in its output"),
                     ends[0],
