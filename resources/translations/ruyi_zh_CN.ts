@@ -500,11 +500,11 @@
         <translation>加载 Blob</translation>
     </message>
     <message>
-        <source>NumPy, stored codes (*.npy)</source>
+        <source>NumPy, stored values (*.npy)</source>
         <translation>NumPy，量化值 (*.npy)</translation>
     </message>
     <message>
-        <source>CSV, stored codes (*.csv)</source>
+        <source>CSV, stored values (*.csv)</source>
         <translation>CSV，量化值 (*.csv)</translation>
     </message>
     <message>
@@ -2346,7 +2346,7 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>乘以</translation>
     </message>
     <message>
-        <source>Set the stored code to</source>
+        <source>Set the stored value to</source>
         <translation>将量化值设为</translation>
     </message>
     <message>
@@ -2615,10 +2615,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>binaryproto 均值图像，或每行一个通道均值。</translation>
     </message>
     <message>
-        <source>A code means scale * (code - zero point), with that very tensor&apos;s scale, zero point and type. With any other, every value is off by a constant or a factor, or jumps by 256 codes in the middle of the range.</source>
-        <translation>量化值的含义是“缩放系数 * (量化值 - 零点)”，必须使用该张量自己的缩放系数、零点和类型。否则每个值都会差一个常数或倍数，或在范围中间跳变 256。</translation>
-    </message>
-    <message>
         <source>A concatenation has one scale, which its widest input sets. A narrow one, such as scores beside boxes, is rounded to a few values or to zero, while cosine and SQNR over the whole tensor stay excellent.</source>
         <translation>Concat 只有一个缩放系数，由范围最宽的输入决定。范围窄的输入（如与框坐标拼在一起的得分）会被舍入成少数几个值甚至零，而整个张量的余弦相似度和 SQNR 依然很好。</translation>
     </message>
@@ -2839,10 +2835,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>正在均衡各通道</translation>
     </message>
     <message>
-        <source>Every code is off by {0:+}: the zero point was {1}.</source>
-        <translation>每个量化值都差 {0:+}：零点{1}。</translation>
-    </message>
-    <message>
         <source>Examining samples</source>
         <translation>正在检查样本</translation>
     </message>
@@ -3047,10 +3039,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其数值最大达到 {0:.4g}，但 99% 都小于 {1:.4g}，即 {2:.1f} 个量化步长。</translation>
     </message>
     <message>
-        <source>Its weights are all off by {0:+.0f} codes, with the zero point {1}.</source>
-        <translation>其权重的量化值整体偏移了 {0:+.0f}，零点为 {1}。</translation>
-    </message>
-    <message>
         <source>Its weights are the reference&apos;s, {0}.</source>
         <translation>其权重与参考模型相同，但{0}。</translation>
     </message>
@@ -3061,14 +3049,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Its weights match the reference&apos;s with the top bit of each byte flipped.</source>
         <translation>翻转每个字节的最高位后，其权重与参考模型一致。</translation>
-    </message>
-    <message>
-        <source>Its weights&apos; scale is {0:.4g} times what their codes were made with.</source>
-        <translation>其权重的缩放系数是生成量化值时所用系数的 {0:.4g} 倍。</translation>
-    </message>
-    <message>
-        <source>Its {0} copies codes from {1} to {2} without converting them.</source>
-        <translation>其 {0} 直接复制量化值而未做换算，输入为（{1}），输出却为（{2}）。</translation>
     </message>
     <message>
         <source>Its {0} gives the reference&apos;s values in another order.</source>
@@ -3189,10 +3169,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Put the data set&apos;s YAML file beside them.</source>
         <translation>请把数据集的 YAML 文件放在它们旁边。</translation>
-    </message>
-    <message>
-        <source>Quantization departs from float at {0}: {1}.</source>
-        <translation>量化结果从 {0} 开始偏离浮点：{1}。</translation>
     </message>
     <message>
         <source>Quantize the bias again with that product.</source>
@@ -3387,10 +3363,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>除舍入误差外，板端与仿真一致。</translation>
     </message>
     <message>
-        <source>The board departs from the simulation at {0}: {1}.</source>
-        <translation>板端从 {0} 开始偏离仿真：{1}。</translation>
-    </message>
-    <message>
         <source>The board equals the simulation exactly.</source>
         <translation>板端与仿真完全一致。</translation>
     </message>
@@ -3567,10 +3539,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>权重</translation>
     </message>
     <message>
-        <source>The width of the logarithmic codes.</source>
-        <translation>对数量化的位宽。</translation>
-    </message>
-    <message>
         <source>The {0}</source>
         <translation>{0}</translation>
     </message>
@@ -3677,10 +3645,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>What the chip does to the pixels.</source>
         <translation>芯片对像素所做的预处理。</translation>
-    </message>
-    <message>
-        <source>What the end codes mean</source>
-        <translation>两端量化值对应的实数</translation>
     </message>
     <message>
         <source>What the package is for. It is recorded, and changes no result.</source>
@@ -3815,6 +3779,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>为参考模型编写的应用会从错误的位置读取此输出。</translation>
     </message>
     <message>
+        <source>An integer q means scale * (q - zero point), with that very tensor&apos;s scale, zero point and type. With any other, every value is off by a constant or a factor, or jumps by 256 steps in the middle of the range.</source>
+        <translation>量化值的含义是“缩放系数 * (量化值 - 零点)”，必须使用该张量自己的缩放系数、零点和类型。否则每个值都会差一个常数或倍数，或在范围中间跳变 256。</translation>
+    </message>
+    <message>
         <source>Apply the scale once: in the model or before it.</source>
         <translation>缩放只应做一次：在模型内或在模型之前。</translation>
     </message>
@@ -3903,6 +3871,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在此层名称末尾加上 _cpu 并在程序中计算它，或改用其他层实现。</translation>
     </message>
     <message>
+        <source>Every integer is off by {0:+}: the zero point was {1}.</source>
+        <translation>每个量化值都差 {0:+}：零点{1}。</translation>
+    </message>
+    <message>
         <source>Every layer is right. The board lists its outputs in another order than the model does.</source>
         <translation>每一层都正确。板端列出输出的顺序与模型不同。</translation>
     </message>
@@ -3979,8 +3951,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它同样清晰，所以是采样位置略有不同。</translation>
     </message>
     <message>
+        <source>Its weights are all off by {0:+.0f} steps, with the zero point {1}.</source>
+        <translation>其权重的量化值整体偏移了 {0:+.0f}，零点为 {1}。</translation>
+    </message>
+    <message>
         <source>Its weights have a scale for each channel already. Tuning rounds them so that the errors cancel.</source>
         <translation>其权重已经是逐通道量化。调优会以使误差相互抵消的方式舍入它们。</translation>
+    </message>
+    <message>
+        <source>Its weights&apos; scale is {0:.4g} times what they were quantized with.</source>
+        <translation>其权重的缩放系数是生成量化值时所用系数的 {0:.4g} 倍。</translation>
+    </message>
+    <message>
+        <source>Its {0} copies integers from {1} to {2} without converting them.</source>
+        <translation>其 {0} 直接复制量化值而未做换算，输入为（{1}），输出却为（{2}）。</translation>
     </message>
     <message>
         <source>Judge the model by its result, or compare it with the float weights that it was quantized from.</source>
@@ -4045,6 +4029,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Put a PAD before the layer, so that the kernel pads nothing.</source>
         <translation>在该层之前加一个 PAD，使内核无需填充。</translation>
+    </message>
+    <message>
+        <source>Quantization diverges from float at {0}: {1}.</source>
+        <translation>量化结果从 {0} 开始偏离浮点：{1}。</translation>
     </message>
     <message>
         <source>RGB565 fields that were not widened to 8 bits</source>
@@ -4117,6 +4105,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The Edge TPU has only 8 bits, so cut the model before this layer, or tune it with 8 bits only.</source>
         <translation>Edge TPU 只有 8 位，因此请在此层之前截断模型，或只用 8 位调优。</translation>
+    </message>
+    <message>
+        <source>The board diverges from the simulation at {0}: {1}.</source>
+        <translation>板端从 {0} 开始偏离仿真：{1}。</translation>
     </message>
     <message>
         <source>The board diverges here by far more than at its other layers. If it runs a quantized model, give that model as the reference: only it can tell a wrong kernel from a badly quantized layer.</source>
@@ -4223,6 +4215,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>值 {0:.4g} 本应被其后的 {1} 忽略，却决定了范围，使步长达到 {2:.3g}。</translation>
     </message>
     <message>
+        <source>The width of the logarithmic values.</source>
+        <translation>对数量化的位宽。</translation>
+    </message>
+    <message>
         <source>The {0} {1} layers cause {2:.0%} of the loss, and this is the noisiest.</source>
         <translation>{0} 个 {1} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
     </message>
@@ -4281,6 +4277,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Values</source>
         <translation>数值</translation>
+    </message>
+    <message>
+        <source>What the lowest and highest integers mean</source>
+        <translation>两端量化值对应的实数</translation>
     </message>
     <message>
         <source>With that undone</source>
@@ -4879,10 +4879,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>的缩放系数为 {0:.3g}</translation>
     </message>
     <message>
-        <source>has the scale {0:.3g}, so all its codes span {1:.3g}</source>
-        <translation>的缩放系数为 {0:.3g}，全部量化值的跨度为 {1:.3g}</translation>
-    </message>
-    <message>
         <source>has the scale {0:g}</source>
         <translation>的缩放系数为 {0:g}</translation>
     </message>
@@ -5127,6 +5123,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>不把填充计入除数，而参考模型计入</translation>
     </message>
     <message>
+        <source>logarithmic values follow the peak that the mapper measures</source>
+        <translation>对数量化的范围取决于 mapper 测得的峰值</translation>
+    </message>
+    <message>
         <source>more layers, with {0:.1%} of the MACs</source>
         <translation>更多的层，占 MAC 的 {0:.1%}</translation>
     </message>
@@ -5137,6 +5137,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>normalizes over all axes at once</source>
         <translation>同时在所有轴上归一化</translation>
+    </message>
+    <message>
+        <source>not done for logarithmic quantization</source>
+        <translation>不适用于对数量化</translation>
     </message>
     <message>
         <source>not needed for {0}</source>
@@ -5213,6 +5217,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the rest of the loss could not be located: {0}</source>
         <translation>无法定位其余的损失：{0}</translation>
+    </message>
+    <message>
+        <source>the two models are unrelated: their weights differ (likeness {0:.2f}, where two forms of one model have 0.98 or more), so only inputs and outputs are compared</source>
+        <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
     </message>
     <message>
         <source>with the corners aligned</source>
@@ -5439,6 +5447,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>每个值的字节顺序相反</translation>
     </message>
     <message>
+        <source>has the scale {0:.3g}, so all its values span {1:.3g}</source>
+        <translation>的缩放系数为 {0:.3g}，全部量化值的跨度为 {1:.3g}</translation>
+    </message>
+    <message>
         <source>holds integers that were never dequantized (scale {0:.4g}, zero point {1:.0f})</source>
         <translation>含有从未反量化的整数（缩放系数 {0:.4g}，零点 {1:.0f}）</translation>
     </message>
@@ -5603,10 +5615,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>没有 sRGB 伽马的线性光</translation>
     </message>
     <message>
-        <source>logarithmic codes follow the peak that the mapper measures</source>
-        <translation>对数量化的范围取决于 mapper 测得的峰值</translation>
-    </message>
-    <message>
         <source>map</source>
         <translation>转换</translation>
     </message>
@@ -5709,10 +5717,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>none</source>
         <translation>无</translation>
-    </message>
-    <message>
-        <source>not done for logarithmic codes</source>
-        <translation>不适用于对数量化</translation>
     </message>
     <message>
         <source>not packed</source>
@@ -6357,10 +6361,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the two models are unrelated, since their weights differ</source>
         <translation>两个模型的权重不同，彼此无关</translation>
-    </message>
-    <message>
-        <source>the two models are unrelated: their weights differ (likeness {0:.2f}, where twins have 0.98 or more), so only inputs and outputs are compared</source>
-        <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
     </message>
     <message>
         <source>the vendor&apos;s mapper is to read the caffemodel as it is</source>
@@ -7192,7 +7192,7 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>设备</translation>
     </message>
     <message>
-        <source>Device (twin&apos;s layers)</source>
+        <source>Device (uncompiled layers)</source>
         <translation>设备（孪生模型的层）</translation>
     </message>
 </context>
@@ -8430,7 +8430,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>正在使用 {0} 修改后的值运行。</translation>
     </message>
     <message>
-        <source>The twin&apos;s layers stand in for the compiled op: these are not the device&apos;s values.</source>
+        <source>The uncompiled model&apos;s layers stand in for the compiled op: these are not the device&apos;s values.</source>
         <translation>以孪生模型的各层代替已编译的算子：这些不是设备上的实际值。</translation>
     </message>
     <message>
@@ -11065,7 +11065,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>最近</translation>
     </message>
     <message>
-        <source>Find where a quantized network departs from its float original, why, and what fixes it.</source>
+        <source>Find where a quantized network diverges from its float original, why, and what fixes it.</source>
         <translation>找出量化网络在哪里偏离浮点原模型、原因何在，以及如何修复。</translation>
     </message>
     <message>
@@ -11357,7 +11357,7 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>Delta</translation>
     </message>
     <message>
-        <source>The smallest code, in 1/128 octaves</source>
+        <source>The smallest magnitude, in 1/128 octaves</source>
         <translation>最小的量化值，以 1/128 倍频程为单位</translation>
     </message>
     <message>

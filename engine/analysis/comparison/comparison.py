@@ -181,8 +181,8 @@ class Comparator:
         if self.pairing.related:
             return ()
         message = phrase(
-            "the two models are unrelated: their weights differ (likeness {0:.2f}, where two forms of one model have 0.98 or "
-            "more), so only inputs and outputs are compared",
+            "the two models are unrelated: their weights differ (likeness {0:.2f}, where two forms of one model "
+            "have 0.98 or more), so only inputs and outputs are compared",
             self.pairing.weight_likeness,
         )
         hint = phrase("Check that the candidate was converted from this very reference.")
