@@ -43,6 +43,8 @@ class Workbench:
     freshness: Freshness
     io: IoThread
     analyses: Analyses
+    offer_panel: Callable[[str], object]
+    """Brings a panel to the front only if that takes no room from the others."""
     _services: dict[object, Any] = field(default_factory=dict)
 
     def service(self, make: Callable[["Workbench"], Service]) -> Service:

@@ -39,12 +39,12 @@ def caption(detection: Detection) -> str:
 
 
 def place_label(box: Box, size: tuple[float, float], room: tuple[float, float], below: bool, taken: list[Box]) -> Box:
-    """Inside the `room`, and clear of the labels that are `taken` if a few steps allow it."""
+    """On an edge of the box and inside the `room`; clear of the labels that are `taken`, if any such place is."""
     (width, height), options = size, []
-    left = max(min(box[0], room[0] - width), 0)
-    for step, under in itertools.product(range(3), (below, not below)):
-        top = box[3] + step * height if under else box[1] - (step + 1) * height
-        top = max(min(top, room[1] - height), 0)
+    outside, inside = [box[1] - height, box[3]], [box[1], box[3] - height]
+    tops = [*outside[::-1], *inside[::-1]] if below else [*outside, *inside]
+    for x, y in itertools.product((box[0], box[2] - width), tops):
+        left, top = max(min(x, room[0] - width), 0), max(min(y, room[1] - height), 0)
         options.append((left, top, left + width, top + height))
         if not any(left < x1 and x0 < left + width and top < y1 and y0 < top + height for x0, y0, x1, y1 in taken):
             return options[-1]

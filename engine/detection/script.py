@@ -40,7 +40,7 @@ class Script:
     def call(self, role: str, name: str, contract: str, *arguments: object) -> Any:
         """The result of the file's function of this name."""
         if not self.allowed:
-            hint = "Read the code first; then pass --trust, or trust the project in the Detections panel."
+            hint = "Read the code first; then pass --trust, or trust the project in the Results panel."
             raise RuyiError(f"this {role} is Python code, and its project is not trusted", hint, self.path)
         try:
             function = getattr(_module(self), name, None)

@@ -1,13 +1,13 @@
 """A sample's run with all that the window shows of it, and stepping through that run by layer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from ruyi.engine.analysis.comparison.comparison import LayerComparison
 from ruyi.engine.analysis.comparison.conclusion import concluded
 from ruyi.engine.analysis.verdict import Verdict
-from ruyi.engine.detection.boxes import Detection
+from ruyi.engine.detection.boxes import Detection, Thresholds
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.interpreter import Trace
@@ -29,6 +29,8 @@ class Outcome:
     """The blobs that were given other values for this run."""
     unedited: Run | None = None
     """The run without them, if there are any."""
+    selectors: tuple[Callable[[Thresholds], list[Detection]], ...] = ()
+    """For each side: its `detections` at other thresholds."""
 
     @property
     def shown(self) -> Trace:
@@ -84,14 +86,20 @@ def run_sample(session: Session, index: int, edits: Edits | None = None, unedite
     unedited = unedited or session.run(index)
     run = run_edited(session, unedited, edits) if edits else unedited
     detections, problems = None, run.comparison.problems if run.comparison else session.reference.run_problems
+    selectors: list[Callable[[Thresholds], list[Detection]]] = []
     try:
-        if run.stimulus is not None and session.decoder is not None:
-            traces = zip(session.sides, (run.reference, run.candidate or run.reference), strict=False)
-            detections = tuple(tuple(session.detections(side, trace, run.stimulus)) for side, trace in traces)
+        if run.stimulus is not None and (decoder := session.decoder) is not None:
+            for side, trace in zip(session.sides, (run.reference, run.candidate or run.reference), strict=False):
+                placement = run.stimulus.placement(side.model)
+                proposals = decoder.propose(trace, placement)
+                selectors.append(partial(proposals.select, placement, decoder.class_names(proposals, session.labels)))
+            detections = tuple(tuple(select(decoder.thresholds)) for select in selectors)
     except RuyiError as error:  # The layers are worth seeing even if the boxes cannot be decoded.
         problems += error.problems
     troubled = tuple(row for row in run.comparison.layers if row.verdict.level != "ok") if run.comparison else ()
-    return Outcome(index, run, detections, problems, troubled, edits or {}, unedited if edits else None)
+    return Outcome(
+        index, run, detections, problems, troubled, edits or {}, unedited if edits else None, tuple(selectors)
+    )
 
 
 class _Computed(Mapping[int, Array]):

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import stamps_of
@@ -19,6 +20,7 @@ ResultName = Literal["verdict", "overall", "diagnosis", "effects", "evaluation",
 RESULTS: tuple[ResultName, ...] = ("verdict", "overall", "diagnosis", "effects", "evaluation", "tuning")
 _SHOWN_WHEN_OLD = ("evaluation", "tuning")
 """The others point at the layers of one candidate, and would point wrongly in another."""
+_BY_THRESHOLDS = ("verdict", "evaluation")
 _digests: WeakKeyDictionary[Graph, bytes] = WeakKeyDictionary()
 
 
@@ -32,11 +34,21 @@ class Basis:
     """The reference, the settings, and the files that they name."""
     candidate: object
     labels: object
+    thresholds: Thresholds | None = None
+    """Those of the window's sliders, where they are not the project's."""
 
     def key(self, name: ResultName) -> object:
         if name == "tuning":
             return self.reference
-        return self.reference, self.candidate, self.labels if name == "evaluation" else None
+        key = self.reference, self.candidate, self.labels if name == "evaluation" else None
+        return (key, self.thresholds) if self.thresholds and name in _BY_THRESHOLDS else key
+
+    def session_for(self, name: ResultName, session: Session) -> Session:
+        """The one that this result is made from."""
+        if self.thresholds is None or name not in _BY_THRESHOLDS:
+            return session
+        settings = {**session.project.decoder_settings, **vars(self.thresholds)}
+        return replace(session, project=replace(session.project, decoder_settings=settings))
 
 
 @dataclass(frozen=True, eq=False)

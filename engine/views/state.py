@@ -156,6 +156,8 @@ class State:
         own = self.comparison.verdict if self.comparison else None
         if self.outcome and (self.outcome.edits or self.callers):
             return own
+        if self.verdict and self.basis and self.basis.thresholds:
+            return self.verdict
         known = (self.overall.verdict if self.overall else None, self.verdict, own)
         return max((each for each in known if each), key=lambda each: each.samples, default=None)
 

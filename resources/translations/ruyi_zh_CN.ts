@@ -423,6 +423,10 @@
         <translation>输出 SQNR：{0}。</translation>
     </message>
     <message>
+        <source>Boxes at a score of {0:.2f}: {1} in the reference, {2} in the candidate.</source>
+        <translation>得分阈值 {0:.2f} 下的检测框：参考模型 {1} 个，待测模型 {2} 个。</translation>
+    </message>
+    <message>
         <source>Boxes: {0} in the reference, {1} in the candidate.</source>
         <translation>检测框：参考模型 {0} 个，待测模型 {1} 个。</translation>
     </message>
@@ -978,8 +982,8 @@ Weights can be chosen above.</source>
         <translation>原始值</translation>
     </message>
     <message>
-        <source>Click a box in Detections to see where it was read, and which layer lost it.</source>
-        <translation>在“检测结果”中单击一个框，可查看它取自何处、在哪一层丢失。</translation>
+        <source>Click a box in Results to see where it was read, and which layer lost it.</source>
+        <translation>在“结果”中点击一个检测框，查看它从何处读出、在哪一层丢失。</translation>
     </message>
     <message>
         <source>Following the box…</source>
@@ -1818,6 +1822,34 @@ A debugger for quantized neural networks.</source>
         <source>kept</source>
         <translation>保留</translation>
     </message>
+    <message>
+        <source>new false</source>
+        <translation>新增误检</translation>
+    </message>
+    <message>
+        <source>false</source>
+        <translation>误检</translation>
+    </message>
+    <message>
+        <source>false gone</source>
+        <translation>误检消失</translation>
+    </message>
+    <message>
+        <source>newly found</source>
+        <translation>新检出</translation>
+    </message>
+    <message>
+        <source>missed</source>
+        <translation>漏检</translation>
+    </message>
+    <message>
+        <source>{0} true, {1} false, {2} missed</source>
+        <translation>正确 {0}，误检 {1}，漏检 {2}</translation>
+    </message>
+    <message>
+        <source>{0} (true: {1})</source>
+        <translation>{0}（真值：{1}）</translation>
+    </message>
 </context>
 <context>
     <name>DetectionsPanel</name>
@@ -1838,18 +1870,24 @@ A debugger for quantized neural networks.</source>
         <translation>运行全部样本，并按模型间的差异大小排序</translation>
     </message>
     <message>
+        <source>All samples as a grid</source>
+        <translation>以网格显示全部样本</translation>
+    </message>
+    <message>
         <source>Decoder, files and pictures</source>
         <translation>解码器、文件和图片</translation>
     </message>
     <message>
-        <source>Detections</source>
-        <translation>检测结果</translation>
+        <source>Results</source>
+        <translation>结果</translation>
     </message>
     <message>
-        <source>Worst
-first</source>
-        <translation>最差
-优先</translation>
+        <source>Grid</source>
+        <translation>网格</translation>
+    </message>
+    <message>
+        <source>Worst first</source>
+        <translation>最差优先</translation>
     </message>
     <message>
         <source>Paused: Run (F5) for the result.</source>
@@ -7006,6 +7044,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在全部样本上评估(&amp;V)</translation>
     </message>
     <message>
+        <source>Against the first model, with its 95% interval. “?”: fewer than five samples.</source>
+        <translation>相对于第一个模型，附 95% 区间。“?”：样本少于五个。</translation>
+    </message>
+    <message>
         <source>The share of all boxes that are kept, against the first model</source>
         <translation>与第一个模型相比，保留下来的框的比例</translation>
     </message>
@@ -7042,8 +7084,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Top-1</translation>
     </message>
     <message>
+        <source>Difference</source>
+        <translation>差值</translation>
+    </message>
+    <message>
         <source>Top-5</source>
         <translation>Top-5</translation>
+    </message>
+    <message>
+        <source>True</source>
+        <translation>正确</translation>
+    </message>
+    <message>
+        <source>False</source>
+        <translation>误检</translation>
+    </message>
+    <message>
+        <source>Missed</source>
+        <translation>漏检</translation>
     </message>
     <message>
         <source>Agreement</source>
@@ -7099,6 +7157,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Overlap</source>
         <translation>IoU 阈值</translation>
+    </message>
+    <message>
+        <source>Show Samples</source>
+        <translation>显示样本</translation>
+    </message>
+    <message>
+        <source>The samples of the chosen class, worst first. Or double-click the class.</source>
+        <translation>所选类别的样本，最差的在前。也可双击该类别。</translation>
     </message>
     <message>
         <source>Open a model with its samples to measure its accuracy or mAP.</source>
@@ -7159,6 +7225,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>So far: {0}</source>
         <translation>目前：{0}</translation>
+    </message>
+    <message>
+        <source>Boxes are counted from a score of {0:.2f}.</source>
+        <translation>检测框自得分 {0:.2f} 起计入。</translation>
     </message>
     <message>
         <source>All classes</source>
@@ -7344,6 +7414,53 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Running the samples</source>
         <translation>正在运行样本</translation>
+    </message>
+</context>
+<context>
+    <name>FilterBar</name>
+    <message>
+        <source>Samples to show</source>
+        <translation>要显示的样本</translation>
+    </message>
+    <message>
+        <source>Model</source>
+        <translation>模型</translation>
+    </message>
+    <message>
+        <source>All samples</source>
+        <translation>全部样本</translation>
+    </message>
+    <message>
+        <source>Disagreements</source>
+        <translation>结果不一致</translation>
+    </message>
+    <message>
+        <source>Missed boxes</source>
+        <translation>有漏检</translation>
+    </message>
+    <message>
+        <source>False boxes</source>
+        <translation>有误检</translation>
+    </message>
+    <message>
+        <source>True boxes</source>
+        <translation>有正确框</translation>
+    </message>
+    <message>
+        <source>Wrong class</source>
+        <translation>分类错误</translation>
+    </message>
+    <message>
+        <source>Right class</source>
+        <translation>分类正确</translation>
+    </message>
+    <message>
+        <source>{0} of {1}</source>
+        <translation>{0} / {1}</translation>
+    </message>
+    <message>
+        <source>Running…</source>
+        <translation>正在运行…</translation>
     </message>
 </context>
 <context>
@@ -8734,10 +8851,6 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>网络图</translation>
     </message>
     <message>
-        <source>Detections</source>
-        <translation>检测结果</translation>
-    </message>
-    <message>
         <source>Timeline</source>
         <translation>时间线</translation>
     </message>
@@ -8796,6 +8909,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>What-If</source>
         <translation>试验</translation>
+    </message>
+    <message>
+        <source>Results</source>
+        <translation>结果</translation>
     </message>
     <message>
         <source>Diagnosis</source>
@@ -10375,8 +10492,16 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>检测框</translation>
     </message>
     <message>
-        <source>The lowest score that is shown</source>
-        <translation>低于此得分的框不显示</translation>
+        <source>Trace This Box</source>
+        <translation>追踪此检测框</translation>
+    </message>
+    <message>
+        <source>Open the Box and Blob panels, which show where it was read and lost</source>
+        <translation>打开“检测框”和 Blob 面板，查看它从何处读出、在何处丢失</translation>
+    </message>
+    <message>
+        <source>The lowest score that counts, here and in the verdict and Evaluate</source>
+        <translation>计入的最低得分，同时用于结论和评估</translation>
     </message>
     <message>
         <source>A box that overlaps a better one by more than this is suppressed</source>
@@ -10385,6 +10510,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>File</source>
         <translation>文件</translation>
+    </message>
+    <message>
+        <source>{0} true, {1} false, {2} missed</source>
+        <translation>正确 {0}，误检 {1}，漏检 {2}</translation>
     </message>
     <message>
         <source>none</source>

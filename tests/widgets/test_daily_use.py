@@ -144,7 +144,7 @@ def test_the_filmstrip_has_no_frame_of_the_larger_set_before(window, tmp_path):
         view_model.open_file(folder / "boxes.json", [folder])
         while view_model.album is before and window.bench.worker.busy:
             QApplication.processEvents()
-        assert len(panel.filmstrip.frames) == count
+        assert len(panel.filmstrip.tiles) == count
         view_model.go_to(5)
         rest(window)
     assert view_model.index == 0 and view_model.scene.name == "0.png"

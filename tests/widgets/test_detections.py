@@ -1,4 +1,4 @@
-"""The Detections, Box and Evaluation panels, driven as a user does."""
+"""The Results, Box and Evaluation panels, driven as a user does."""
 
 import json
 import shutil
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageB
 
 from ruyi.engine.formats.annotations import read_annotations
 from ruyi.engine.runners import InterpreterRunner
+from ruyi.widgets.panels.detections.tiles import badge
 from tests.helpers.boxes import write_video
 from tests.helpers.corpus import ROOT, corpus
 from tests.helpers.window import cell_texts, click, click_row, drop, small_model
@@ -113,12 +114,12 @@ def test_the_filmstrip_puts_the_worst_picture_first(window, project, qtbot):
     qtbot.waitUntil(lambda: not strip.thumbnail(0).isNull())
     panel.worst_first.click()
     calm(window)
-    lost = [int(frame.badge.removeprefix("✖")) for frame in strip.frames]
+    lost = [int(badge(frame, strip.choice).removeprefix("✖")) for frame in strip.tiles]
     assert (lost, len(lost), lost[0] > lost[-1]) == (sorted(lost, reverse=True), 5, True)
     click(strip.viewport(), strip.visualRect(strip.model().index(4)).center())
     calm(window)
     assert panel.sidebar.summary.text() == f"{lost[4]} lost"
-    assert window.bench.state.sample == strip.frames[4].index
+    assert window.bench.state.sample == strip.tiles[4].index
 
 
 def test_the_worst_first_order_follows_the_suppression(window, project, qtbot):
@@ -126,7 +127,7 @@ def test_the_worst_first_order_follows_the_suppression(window, project, qtbot):
     strip = panel.filmstrip
 
     def lost():
-        return sum(int(frame.badge.removeprefix("✖")) for frame in strip.frames)
+        return sum(len(tile.view.matches) for tile in strip.tiles)
 
     panel.worst_first.click()
     calm(window)
@@ -136,7 +137,7 @@ def test_the_worst_first_order_follows_the_suppression(window, project, qtbot):
     panel.sidebar.sliders["iou"].setValue(100)
     qtbot.waitUntil(lambda: lost() > before, timeout=60_000)
     calm(window)
-    assert strip.worst_first and window.bench.state.sample == sample
+    assert strip.choice.worst_first and window.bench.state.sample == sample
 
 
 def test_drawing_survives_a_crash_and_is_saved(make_window, project):
@@ -231,7 +232,7 @@ def test_a_decoder_is_offered_and_chosen_on_a_video(window, tmp_path):
     video = write_video(tmp_path / "drive.avi", [face * 0, face])
     panel = shown(window, corpus("caffe/yoloface_50k/yoloface_50k.prototxt"), video)
     assert "fit yolo-v3, yolo-v5" in panel.notice.text()
-    assert [frame.name for frame in panel.filmstrip.frames] == ["drive.avi[0]", "drive.avi[1]"]
+    assert [frame.name for frame in panel.filmstrip.tiles] == ["drive.avi[0]", "drive.avi[1]"]
     panel.menu.decoders.aboutToShow.emit()
     panel.menu.decoders.actions()[0].trigger()
     calm(window)
@@ -259,7 +260,7 @@ def test_a_python_decoder_waits_for_trust(window, project):
     calm(window)
     click_row(panel.sidebar.table, 0)
     calm(window)
-    assert "Kept: no entry" in window.docking.hosts["box"].panel.story.toPlainText()
+    assert "False: no entry" in window.docking.hosts["box"].panel.story.toPlainText()
 
 
 def test_masks_and_where_they_differ(window, tmp_path):
@@ -285,7 +286,7 @@ def test_a_classifier_shows_its_best_classes_and_confusions(window):
     calm(window)
     evaluation = window.panel("evaluation")
     click_row(evaluation.models, 0)
-    assert cell_texts(evaluation.models, 1)[0] == "100.00%"
+    assert cell_texts(evaluation.models, 2)[0] == "100.00%"
     ones = evaluation.matrix.model().index(1, 1)
     assert ones.data() == "2"
     for name in ("0002_label1.png", "0005_label1.png"):
@@ -300,28 +301,28 @@ def test_models_are_evaluated_side_by_side(window, project, monkeypatch):
     answer(monkeypatch, shutil.copy(project.parent / "signs" / "signs_float.tflite", project / "copy.tflite"))
     panel.add_button.menu().actions()[0].trigger()
     calm(window)
-    first, broken, copy = map(float, cell_texts(panel.models, 1))
+    first, broken, copy = map(float, cell_texts(panel.models, 2))
     assert first == copy > 0.9 > 0.3 > broken
     click_row(panel.classes, 1)
     assert panel.caption.text() == cell_texts(panel.classes, 0)[1]
     curves = [item.getData()[1].mean() for item in panel.curves.listDataItems()]
-    assert curves == pytest.approx([float(cell_texts(panel.classes, column)[1]) for column in (2, 3, 4)], abs=1e-3)
+    assert curves == pytest.approx([float(cell_texts(panel.classes, column)[1]) for column in (2, 3, 5)], abs=1e-3)
     panel.truth_button.menu().actions()[-1].trigger()
     calm(window)
-    assert ("no labels" in panel.note.text(), cell_texts(panel.models, 1)) == (True, ["", "0.00%", "100.00%"])
+    assert ("no labels" in panel.note.text(), cell_texts(panel.models, 2)) == (True, ["", "0.00%", "100.00%"])
 
 
 def test_the_filmstrip_may_be_clicked_while_a_smaller_set_opens(window, project, qtbot):
     panel = shown(window, project)
     strip, bench = panel.filmstrip, window.bench
-    last = strip.frames[-1].index
+    last = strip.tiles[-1].index
 
     def click_last(_=None):
-        strip.setCurrentIndex(strip.model().index(len(strip.frames) - 1))
+        strip.setCurrentIndex(strip.model().index(len(strip.tiles) - 1))
         panel.view_model.go_to(last)
 
     bench.store.subscribe(click_last, "session", "samples")
     bench.projects.open([bench.state.samples.samples[0].path])
     click_last()
     calm(window)
-    assert (len(strip.frames), bench.state.sample, bench.state.failure) == (1, 0, None)
+    assert (len(strip.tiles), bench.state.sample, bench.state.failure) == (1, 0, None)

@@ -26,9 +26,7 @@ MANUAL_PAGES = {panel: page for page, panels in _PANELS_BY_PAGE.items() for pane
 
 PANELS: tuple[PanelSpec, ...] = (
     PanelSpec("graph", QT_TRANSLATE_NOOP("Panels", "Graph"), "centre", _IN + "graph.panel:GraphPanel"),
-    PanelSpec(
-        "detections", QT_TRANSLATE_NOOP("Panels", "Detections"), "centre", _IN + "detections.panel:DetectionsPanel"
-    ),
+    PanelSpec("detections", QT_TRANSLATE_NOOP("Panels", "Results"), "centre", _IN + "detections.panel:DetectionsPanel"),
     PanelSpec(
         "timeline",
         QT_TRANSLATE_NOOP("Panels", "Timeline"),

@@ -56,7 +56,7 @@ class Analyses(QObject):
                 self._worker.when_free(lambda: then(result) if self._holds(name, basis) else None)
 
             def job(progress: Progress) -> Result:
-                return work(detached(session), progress)
+                return work(basis.session_for(name, detached(session)), progress)
 
             def show_part(part: Any) -> None:
                 self._store.update(running={**self._store.state.running, name: part})

@@ -271,6 +271,10 @@ class Banner(QFrame):
         return _Message("note", "", " ".join([self.tr("On this sample:"), *facts, *effects]))
 
     def _boxes(self, outcome: Outcome) -> list[str]:
+        basis = self._bench.state.basis
+        if outcome.detections and basis and (thresholds := basis.thresholds):
+            text = self.tr("Boxes at a score of {0:.2f}: {1} in the reference, {2} in the candidate.")
+            return [text.format(thresholds.score, *(len(select(thresholds)) for select in outcome.selectors))]
         text = self.tr("Boxes: {0} in the reference, {1} in the candidate.")
         return [text.format(*map(len, outcome.detections))] if outcome.detections else []
 

@@ -108,7 +108,7 @@ class Docking(QObject):
         if not stays:
             self.unmaximise()
         if dock := self.docks.get(name):
-            opens_area = dock.isHidden() and not self._has_open_tab(dock)
+            opens_area = not self._has_room(name)
             dock.show()
             dock.raise_()
             self._in_front -= {other.objectName() for other in self._window.tabifiedDockWidgets(dock)}
@@ -123,6 +123,11 @@ class Docking(QObject):
         host.set_seen(True)
         assert host.panel is not None
         return host.panel
+
+    def offer(self, name: str) -> None:
+        """Show a dock where one is already, so that nothing else changes its size."""
+        if self.maximised is None and self._has_room(name):
+            self.show(name)
 
     def close(self, name: str) -> None:
         """The panel keeps what it holds, and comes back as it was."""
@@ -271,6 +276,12 @@ class Docking(QObject):
         narrow = centre.width() < _LEAST_CENTRE_WIDTH * window.width()
         if not self.maximised and (narrow or centre.height() < _LEAST_CENTRE_HEIGHT * window.height()):
             self._share_room([name for name in self.panels_in_view() if name in self.docks], self._bottom)
+
+    def _has_room(self, name: str) -> bool:
+        """It is open, or would be a tab of one that is. Qt does not tell the tabs of a hidden dock."""
+        area = self.hosts[name].spec.area
+        docked = (other for other, dock in self.docks.items() if not (dock.isHidden() or dock.isFloating()))
+        return not self.docks[name].isHidden() or any(self.hosts[other].spec.area == area for other in docked)
 
     def _has_open_tab(self, dock: QDockWidget) -> bool:
         return any(not other.isHidden() for other in self._window.tabifiedDockWidgets(dock))

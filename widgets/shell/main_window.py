@@ -172,6 +172,7 @@ class MainWindow(QMainWindow):
             Freshness(store, worker, io, self),
             io,
             Analyses(store, worker, self),
+            lambda name: self.docking.offer(name),
         )
 
     def _take_size(self, size: QSize | None, remembers: bool) -> None:

@@ -1,7 +1,7 @@
 """Models side by side on a data set: against its labels, and against the first model."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ruyi.engine.analysis.evaluation.accuracy import Accuracy, accuracy_of
 from ruyi.engine.analysis.evaluation.class_mapping import map_classes
 from ruyi.engine.analysis.evaluation.precision import Precision, average_precision
+from ruyi.engine.analysis.evaluation.uncertainty import Difference, accuracy_difference, precision_differences
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.analysis.verdict import Labelled, Verdict, inconclusive
@@ -19,6 +20,7 @@ from ruyi.engine.formats.annotations.classes import TrueClasses, evident_classes
 from ruyi.engine.formats.annotations.files import is_labelled_data_set
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.labels import label_of
+from ruyi.engine.graph import Array
 from ruyi.engine.session.evaluation.predicting import (
     LOWEST_SCORE,
     Entrant,
@@ -34,6 +36,15 @@ from ruyi.engine.support.progress import Progress, no_progress, so_far_as
 _MOST_NAMED = 3
 
 
+@dataclass(frozen=True)
+class BoxCounts:
+    """At the decoder's score and an IoU of 0.5."""
+
+    true: int
+    false: int
+    missed: int
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """One model's. What does not apply is None."""
@@ -47,6 +58,9 @@ class Result:
     confusion: Accuracy | None = None
     """With the first model's best classes for labels."""
     verdict: Verdict | None = None
+    box_counts: BoxCounts | None = None
+    differences: Mapping[int | None, Difference] = field(default_factory=dict)
+    """From the first model, in top-1 or AP@0.5, by class and under None for all. `with_differences` adds them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +75,25 @@ class Evaluation:
     cancelled: bool = False
     labels: Sequence[int] = ()
     """A classifier's true class for each of the predictions' samples."""
+    score: float | None = None
+    """A detector's lowest for the agreement, the verdict and the counts of boxes."""
+
+    def with_differences(self) -> "Evaluation":
+        first, results = self.results[0], list(self.results)
+        for model, result in enumerate(results[1:], 1):
+            if first.precision and result.precision:
+                found = precision_differences(first.precision, result.precision, len(self.predictions.samples))
+                results[model] = replace(result, differences=found)
+            elif result.accuracy:
+                results[model] = replace(result, differences=self._accuracy_differences(model))
+        return replace(self, results=tuple(results))
+
+    def _accuracy_differences(self, model: int) -> dict[int | None, Difference]:
+        labels = np.array(self.labels)
+        first, other = (labels == [best[0] for best in _ranked(self.predictions, each)] for each in (0, model))
+        groups: dict[int | None, Array] = {key: labels == key for key in set(self.labels)}
+        groups[None] = np.ones(len(labels), bool)
+        return {key: accuracy_difference(first[own].tolist(), other[own].tolist()) for key, own in groups.items()}
 
     def confused(self, model: int, true: int, taken: int) -> list[str]:
         """The samples behind one cell of a model's confusion matrix."""
@@ -90,7 +123,7 @@ def evaluate(
     lowest_score: float = LOWEST_SCORE,
 ) -> Evaluation:
     """The labels are read first, so that a fault in them costs no run."""
-    truth = _read_truth(entrants, samples, source)
+    truth = read_truth(entrants, samples, source)
     if truth is None and len(entrants) == 1:
         hint = phrase("Give its labels with --truth, or a second model to measure their agreement.")
         raise RuyiError("there is nothing to judge it by", hint, entrants[0].side.model.path)
@@ -136,7 +169,7 @@ def _judged(
         )
     results = [_agreement(entrants, predictions, model) for model in range(len(entrants))]
     names, said = dict(enumerate(predictions.spaces[0].names)), None
-    labels = []
+    labels, score = [], entrants[0].decoder.score if entrants[0].decoder else None
     if isinstance(truth, TrueClasses):
         said = truth.source
         labels = [(truth.classes[one.index] or 0) + source.label_offset for one in predictions.samples]
@@ -146,9 +179,8 @@ def _judged(
     elif truth is not None:
         sheets, said = _sheets(predictions, samples, truth, problems), truth.path.name
         for model, result in enumerate(results):
-            results[model] = replace(
-                result, precision=_precision(predictions, model, truth, sheets, result.name, problems)
-            )
+            precision = _precision(predictions, model, truth, sheets, result.name, problems)
+            results[model] = replace(result, precision=precision, box_counts=_box_counts(precision, score or 0))
         names = dict(truth.classes)
     for model, referee in enumerate(referees[1:], 1):
         labelled_scores = _labelled_scores(results[0], results[model])
@@ -160,8 +192,14 @@ def _judged(
             verdict = referee.verdict(records, labelled_scores)
         results[model] = replace(results[model], verdict=replace(verdict, samples=len(predictions.samples)))
     return Evaluation(
-        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels
+        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels, score
     )
+
+
+def _box_counts(precision: Precision, score: float) -> BoxCounts:
+    true = sum(int(each.right[each.scores >= score].sum()) for each in precision.rankings.values())
+    found = sum(int((each.scores >= score).sum()) for each in precision.rankings.values())
+    return BoxCounts(true, found - true, precision.mean.objects - true)
 
 
 def _referee(first: Entrant, other: Entrant) -> Referee | None:
@@ -180,7 +218,7 @@ def _labelled_scores(first: Result, other: Result) -> Labelled | None:
     return None
 
 
-def _read_truth(
+def read_truth(
     entrants: Sequence[Entrant], samples: SampleSet, source: TruthSource
 ) -> TrueClasses | Annotations | None:
     task, labels = common_task(entrants, judged=source.path is None), entrants[0].labels

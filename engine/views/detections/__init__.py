@@ -1,1 +1,1 @@
-"""What the Detections panel shows: scenes, the trace of a box, and ground truth being drawn."""
+"""What the Results panel shows: scenes, the trace of a box, and ground truth being drawn."""

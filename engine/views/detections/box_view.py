@@ -1,5 +1,7 @@
-"""What the Detections panel shows of a scene. Nothing here runs a model."""
+"""What the Results panel shows of a scene. Nothing here runs a model."""
 
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +13,7 @@ from ruyi.engine.detection.matching import FATES, Fate, Match, count_fates, matc
 from ruyi.engine.detection.readings import OUTSIDE, top_classes
 from ruyi.engine.formats.labels import label_of, same_name
 from ruyi.engine.graph import Array
+from ruyi.engine.views.detections.labelled import STANDINGS, Judged, Labels, Standing, standing_of
 from ruyi.engine.views.detections.scene import BOARD, CANDIDATE, REFERENCE, Scene
 
 __all__ = [
@@ -39,30 +42,75 @@ class BoxView:
     """The layer that is matched with the reference. Without one, each box is a match with itself alone."""
     labels: tuple[str, ...] = ()
     """Of all the boxes, before the class filter."""
+    judged: Mapping[str, Judged] = field(default_factory=dict)
+    """By layer, if the picture has labels."""
+    standings: Mapping[Match, Standing] = field(default_factory=dict)
+    missed: Sequence[Detection] = ()
+    """The true boxes that neither matched model finds."""
+
+    def standing(self, match: Match) -> Standing:
+        return self.standings.get(match, match.fate)
+
+    @property
+    def counts(self) -> dict[Standing, int]:
+        """Of the standings that occur, worst first."""
+        found = Counter(map(self.standing, self.matches))
+        found["missed"] = len(self.missed)
+        return {standing: found[standing] for standing in STANDINGS if found[standing]}
 
 
 def view_of(
-    scene: Scene, settings: ViewSettings, truth: Sequence[Detection] = (), from_file: Sequence[Detection] | None = None
+    scene: Scene,
+    settings: ViewSettings,
+    truth: Sequence[Detection] = (),
+    from_file: Sequence[Detection] | None = None,
+    labels: Labels | None = None,
 ) -> BoxView:
-    """Boxes `from_file` stand for the board's. The board is matched in place of a candidate that is hidden."""
+    """Boxes `from_file` stand for the board's."""
     boxes = {layer: side.select(settings.thresholds) for layer, side in scene.decoded.items()}
     if from_file is not None:
         boxes[BOARD] = [one for one in from_file if not one.score < settings.thresholds.score]
-    labels = tuple(dict.fromkeys(one.label for found in (*boxes.values(), truth) for one in found))
+    return matched_view(boxes, settings, truth, labels)
+
+
+def matched_view(
+    boxes: Mapping[str, Sequence[Detection]], settings: ViewSettings, truth: Sequence[Detection], labels: Labels | None
+) -> BoxView:
+    """The board is matched in place of a candidate that is hidden."""
+    names = [one.label for found in (*boxes.values(), truth) for one in found]
+    names += [labels.name_of(one) for found in boxes.values() for one in found] if labels else []
     others = sorted((layer for layer in (CANDIDATE, BOARD) if layer in boxes), key=settings.hidden.__contains__)
     other = others[0] if others and REFERENCE in boxes else None
     if other:
         matches = match_boxes(boxes[REFERENCE], boxes[other])
     else:
         matches = [Match("kept", one, None) for found in boxes.values() for one in found]
+    judged = {layer: labels.judge(found) for layer, found in boxes.items()} if labels else {}
+    first, second = judged.get(REFERENCE), judged.get(other or "")
+    standings = {match: standing_of(match, first, second) for match in matches} if first else {}
+    matches.sort(key=lambda match: STANDINGS.index(standings.get(match, match.fate)))
+    missed = [one for one in first.missed if second is None or one in second.missed] if first else []
 
     def wanted(one: Detection | None) -> bool:
-        return one is not None and (not settings.only_class or same_name(one.label) == same_name(settings.only_class))
+        if one is None or not settings.only_class:
+            return one is not None
+        in_truth = labels.name_of(one) if labels and not math.isnan(one.score) else one.label
+        return same_name(settings.only_class) in (same_name(one.label), same_name(in_truth))
+
+    def kept(found: Sequence[Detection]) -> tuple[Detection, ...]:
+        return tuple(filter(wanted, found))
 
     # After the matching, so that a box which changed its class is not taken for lost.
-    matches = [match for match in matches if wanted(match.reference) or wanted(match.candidate)]
-    boxes = {layer: [*filter(wanted, found)] for layer, found in boxes.items()}
-    return BoxView(boxes, [*filter(wanted, truth)], matches, other, labels)
+    return BoxView(
+        {layer: [*kept(found)] for layer, found in boxes.items()},
+        [*kept(truth)],
+        [match for match in matches if wanted(match.reference) or wanted(match.candidate)],
+        other,
+        tuple(dict.fromkeys(names)),
+        {layer: Judged(kept(each.true), kept(each.false), kept(each.missed)) for layer, each in judged.items()},
+        standings,
+        kept(missed),
+    )
 
 
 @dataclass(frozen=True)

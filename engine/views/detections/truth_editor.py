@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ruyi.engine.analysis.evaluation.class_mapping import map_classes
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.formats.annotations import Annotations, Mark, Sheet, find_format, read_annotations, write_annotations
 from ruyi.engine.formats.inputs.splits import split_part
@@ -18,6 +19,8 @@ from ruyi.engine.kernels.boxes import iou
 from ruyi.engine.project.stored import change_stored, read_stored
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.writes import rewriting
+from ruyi.engine.views.detections.labelled import Labels
+from ruyi.engine.views.detections.scene import detections_in
 
 _SAME_BOX_IOU = 0.7
 
@@ -73,6 +76,22 @@ class TruthEditor:
 
     def sheet(self, image: str, size: tuple[int, int]) -> Sheet:
         return self._sheets.get(image) or (self.annotations.sheet_of(image) or Sheet(image)).sized(size)
+
+    def labeller(
+        self, names: Sequence[str], count: int, background: bool
+    ) -> Callable[[str, tuple[int, int]], Labels | None]:
+        """Gives an image's labels, for a model with these classes. An image that nobody labelled has none."""
+        annotations = self.annotations
+        categories = map_classes(names, count, background, annotations).categories
+
+        def labels_of(image: str, size: tuple[int, int]) -> Labels | None:
+            # YOLO's custom is to leave out the file of an image without objects.
+            if not (image in self._sheets or annotations.sheet_of(image) or annotations.format == "yolo"):
+                return None
+            sheet = self.sheet(image, size)
+            return Labels(sheet.marks, detections_in(sheet, annotations), categories, annotations.classes)
+
+        return labels_of
 
     def add(self, image: str, size: tuple[int, int], found: Iterable[Detection]) -> int:
         """Boxes that are there already are passed over. Gives the number added."""

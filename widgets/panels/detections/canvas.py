@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from ruyi.engine.views.detections.box_view import Box, BoxView, Detection, Fate, Match, caption, place_label
+from ruyi.engine.views.detections.box_view import Box, BoxView, Detection, Match, caption, place_label
+from ruyi.engine.views.detections.labelled import HARMFUL, Standing
 from ruyi.engine.views.detections.scene import REFERENCE, TRUTH
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.parts.canvas import Canvas, Viewport
@@ -15,7 +16,6 @@ from ruyi.widgets.parts.canvas import Canvas, Viewport
 _MOST_TAGS = 40
 _MOST_CALM_TAGS = 8
 _REACH = 4
-_TROUBLES = frozenset({"lost", "new", "relabelled"})
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,15 @@ class Tag:
     box: Box
     text: str
     layer: str
-    fate: Fate | None = None
+    fate: Standing | None = None
 
 
 def rectangle(box: Box) -> QRectF:
     return QRectF(QPointF(*box[:2]), QPointF(*box[2:])).normalized()
+
+
+def _signed(standing: Standing, text: str) -> str:
+    return f"{style.SIGNS[standing]} {style.fate_word(standing)}: {text}"
 
 
 class BoxCanvas(Canvas):
@@ -41,6 +45,8 @@ class BoxCanvas(Canvas):
         """The models' layers that it shows."""
         self.truth: Sequence[Detection] = ()
         self.names_truth = False
+        self.placed: dict[Tag, QRectF] = {}
+        """Where each tag was last painted."""
         self._view = BoxView()
         self._chosen: Match | None = None
         self.clicked.connect(lambda point: self.picked.emit(self._match_at(point)))
@@ -57,18 +63,23 @@ class BoxCanvas(Canvas):
         """A pair of boxes shares one, and the worst come first."""
         view = self._view
         named = [Tag(one.box, caption(one), TRUTH) for one in self.truth if self.names_truth or not self.boxes]
-        matched = (REFERENCE, view.other) if view.other else ()
+        missed = [Tag(one.box, _signed("missed", caption(one)), TRUTH, "missed") for one in view.missed]
+        matched = (REFERENCE, view.other) if view.other or view.judged else ()
         others = [
             Tag(one.box, caption(one), layer)
             for layer, found in self.boxes.items()
             for one in found
             if layer not in matched
         ]
-        return named if self.names_truth else [*named, *self._match_tags(), *others]
+        return (
+            named
+            if self.names_truth
+            else [*named, *self._match_tags(), *(missed if self.boxes and self.truth else ()), *others]
+        )
 
     def _match_tags(self) -> Iterator[Tag]:
         other = self._view.other
-        for match in self._view.matches if other else ():
+        for match in self._view.matches if other or self._view.judged else ():
             first = match.reference if REFERENCE in self.boxes else None
             second = match.candidate if other in self.boxes else None
             if (own := first or second) is None:
@@ -76,9 +87,9 @@ class BoxCanvas(Canvas):
             text = caption(own)
             if first and second:
                 text += f" → {caption(second)}" if match.fate == "relabelled" else f" → {second.score:.2f}"
-            if match.fate != "kept":
-                text = f"{style.SIGNS[match.fate]} {style.fate_word(match.fate)}: {text}"
-            yield Tag(own.box, text, REFERENCE if first else str(other), match.fate)
+            standing = self._view.standing(match)
+            text = text if standing == "kept" else _signed(standing, text)
+            yield Tag(own.box, text, REFERENCE if first else str(other), standing)
 
     def paint_over(self, painter: QPainter) -> None:
         transform = self.transform()
@@ -124,14 +135,15 @@ class BoxCanvas(Canvas):
             painter.setPen(ink)
             painter.drawText(rectangle(place), Qt.AlignmentFlag.AlignCenter, text)
 
+        self.placed = {}
         if self.title:
             corner = transform.map(self.visible_rect().topLeft())
             right = corner.x() + metrics.horizontalAdvance(self.title) + 10
             paint((corner.x(), corner.y(), right, corner.y() + height), self.title, style.INK, style.ON_TROUBLE)
         seen = [tag for tag in self.tags() if rectangle(tag.box).intersects(self.visible_rect())]
         chosen = self._chosen.either.box if self._chosen else None
-        if len(seen) > _MOST_CALM_TAGS and any(tag.fate in _TROUBLES for tag in seen):
-            seen = [tag for tag in seen if tag.fate != "kept" or tag.box == chosen]
+        if len(seen) > _MOST_CALM_TAGS and any(tag.fate in HARMFUL for tag in seen):
+            seen = [tag for tag in seen if tag.fate not in {"kept", "missed"} or tag.box == chosen]
         seen.sort(key=lambda tag: tag.box != chosen)
         for tag in seen[:_MOST_TAGS]:
             box, size = transform.mapRect(rectangle(tag.box)), (metrics.horizontalAdvance(tag.text) + 8, height)
@@ -139,12 +151,9 @@ class BoxCanvas(Canvas):
             place = place_label(edges, size, room, False, taken)
             # A label that would cover another is left out; zooming in makes room for it.
             if not any(rectangle(place).intersects(rectangle(other)) for other in taken):
-                colours = (
-                    (style.TROUBLE, style.ON_TROUBLE)
-                    if tag.fate in _TROUBLES
-                    else (style.layer_colour(tag.layer), style.INK)
-                )
-                paint(place, tag.text, *colours)
+                ink = style.ON_TROUBLE if tag.fate in HARMFUL else style.INK
+                paint(place, tag.text, style.standing_colour(tag.fate, tag.layer), ink)
+                self.placed[tag] = rectangle(place)
 
     def _match_at(self, point: QPointF) -> Match | None:
         """The smallest box around the point. Where a box was lost, its place can be clicked on either side."""

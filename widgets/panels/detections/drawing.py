@@ -40,7 +40,10 @@ _NUDGES: dict[int, tuple[int, int]] = {
 
 
 class DrawingCanvas(BoxCanvas):
-    """While it `names_truth`, the left button selects, draws, moves and resizes, and the middle one pans."""
+    """While it `names_truth`, the left button selects, draws, moves and resizes, and the middle one pans.
+
+    With Shift, it draws inside a box too.
+    """
 
     def __init__(self, viewport: Viewport, truth: Truth, label: Callable[[], str]) -> None:
         super().__init__(viewport)
@@ -66,8 +69,10 @@ class DrawingCanvas(BoxCanvas):
         if not self.names_truth or event.button() != Qt.MouseButton.LeftButton:
             super().mousePressEvent(event)
             return
-        point, current = self.to_picture(event.position()), self._truth.current
-        if current and (edges := self._edges_at(point)):
+        point, draws = self.to_picture(event.position()), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if not draws and self._edges_at(point) in (_WHOLE, frozenset()):
+            self._truth.select(self._row_at(point))
+        if not draws and (current := self._truth.current) and (edges := self._edges_at(point)):
             self._grab = point, current.box, edges, False
         else:
             self._grab = point, (point.x(), point.y(), point.x(), point.y()), _NEW_CORNER, True
@@ -77,7 +82,8 @@ class DrawingCanvas(BoxCanvas):
         if self._grab is None:
             super().mouseMoveEvent(event)
             if self.names_truth:
-                self.setCursor(_CURSORS[self._edges_at(point)])
+                inside = frozenset() if self._row_at(point) is None else _WHOLE
+                self.setCursor(_CURSORS[self._edges_at(point) or inside])
             return
         start, box, edges, _ = self._grab
         if self._dragged or (point - start).manhattanLength() * self.zoom >= _SMALLEST_DRAG:
@@ -89,9 +95,7 @@ class DrawingCanvas(BoxCanvas):
         if grab is None:
             super().mouseReleaseEvent(event)
         elif box is None:
-            under = [one for one in self.truth if rectangle(one.box).contains(grab[0])]
-            under.sort(key=lambda one: (one.box[2] - one.box[0]) * (one.box[3] - one.box[1]))
-            self._truth.select(under[0].row if under else None)
+            self._truth.select(self._row_at(grab[0]))
         elif min(box[2] - box[0], box[3] - box[1]) >= 1:
             if grab[3]:
                 self._truth.draw(box, self._label())
@@ -130,6 +134,12 @@ class DrawingCanvas(BoxCanvas):
     def _select_next(self) -> None:
         rows, selected = [one.row for one in self.truth], self._truth.selected
         self._truth.select(next((row for row in rows if selected is None or row > selected), None))
+
+    def _row_at(self, point: QPointF) -> int | None:
+        """The smallest true box around the point."""
+        under = [one for one in self.truth if rectangle(one.box).contains(point)]
+        under.sort(key=lambda one: (one.box[2] - one.box[0]) * (one.box[3] - one.box[1]))
+        return under[0].row if under else None
 
     def _edges_at(self, point: QPointF) -> _Edges:
         current, reach = self._truth.current, _GRIP / self.zoom

@@ -1,4 +1,4 @@
-"""The Detections panel: a sample with what each side made of it."""
+"""The Results panel: a sample with what each side made of it, or all samples as a grid."""
 
 from collections.abc import Callable
 
@@ -26,6 +26,7 @@ from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import BoxCanvas
 from ruyi.widgets.panels.detections.drawing import DrawingBar, DrawingCanvas
 from ruyi.widgets.panels.detections.filmstrip import Filmstrip
+from ruyi.widgets.panels.detections.filter_bar import FilterBar
 from ruyi.widgets.panels.detections.menu import BoxMenu
 from ruyi.widgets.panels.detections.sidebar import Sidebar
 from ruyi.widgets.panels.detections.top_classes import ClassBars
@@ -60,6 +61,8 @@ class DetectionsPanel(Panel):
         self.side_by_side = style.tool_button(self.tr("Side by side"))
         self.draw = style.tool_button(self.tr("Draw the ground truth"))
         self.worst_first = style.tool_button(self.tr("Run all samples, and sort them by how much the models disagree"))
+        self.grid = style.tool_button(self.tr("All samples as a grid"))
+        self.filter_bar = FilterBar(self.filmstrip)
         self._more = style.tool_button(self.tr("Decoder, files and pictures"))
         self._pictures: dict[str, QImage] = {}
         self._on_notice: Callable[[], object] | None = None
@@ -83,12 +86,20 @@ class DetectionsPanel(Panel):
         self._grid.setContentsMargins(0, 0, 0, 0)
         for canvas in self.canvases:
             canvas.setParent(self._stage)
-            canvas.setAccessibleName(self.tr("Detections"))
-        self.worst_first.setText(self.tr("Worst\nfirst"))
-        self.worst_first.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-        self._strip.setLayout(strip := tool_row(self.worst_first, self.filmstrip, stretch=self.filmstrip))
+            canvas.setAccessibleName(self.tr("Results"))
+        self.grid.setText(self.tr("Grid"))
+        self.worst_first.setText(self.tr("Worst first"))
+        buttons = QVBoxLayout()
+        buttons.setSpacing(0)
+        for button in (self.grid, self.worst_first):
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            buttons.addWidget(button)
+        buttons.addStretch()
+        self._strip.setLayout(strip := tool_row(self.filmstrip, stretch=self.filmstrip))
+        strip.insertLayout(0, buttons)
+        self._strip_buttons = buttons
         strip.setContentsMargins(2, 2, 0, 0)
-        for toggle in (self.side_by_side, self.draw, self.worst_first):
+        for toggle in (self.side_by_side, self.draw, self.worst_first, self.grid):
             toggle.setCheckable(True)
         self._more.setMenu(self.menu)
         self._more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -110,6 +121,7 @@ class DetectionsPanel(Panel):
         side.addStretch()
         main.addWidget(self.drawing_bar)
         main.addWidget(self._stage, 1)
+        main.addWidget(self.filter_bar)
         main.addWidget(self._strip)
         columns.addLayout(main, 1)
         columns.addWidget(self._side)
@@ -126,9 +138,31 @@ class DetectionsPanel(Panel):
         self.side_by_side.toggled.connect(self._show)
         self.top.valueChanged.connect(self._show)
         self.draw.toggled.connect(self._toggle_drawing)
-        self.worst_first.clicked.connect(self.filmstrip.sort_by_disagreement)
-        self.filmstrip.order_changed.connect(lambda: self.worst_first.setChecked(self.filmstrip.worst_first))
+        self.worst_first.clicked.connect(lambda on: self.filmstrip.choose(worst_first=on))
+        self.grid.toggled.connect(self._toggle_grid)
+        self.filmstrip.activated.connect(lambda: self.grid.setChecked(False))
+        self.filmstrip.listed.connect(self._show_choice)
         self.notice_button.clicked.connect(lambda: self._on_notice and self._on_notice())
+
+    def show_class(self, label: str | None) -> None:
+        """The pictures that hold this class, or in which a model finds it, worst first."""
+        self.view_model.change(only_class=label)
+        self.grid.setChecked(True)
+        self.filmstrip.choose(kind="all", worst_first=True)
+
+    def _toggle_grid(self, on: bool) -> None:
+        for place, button in enumerate((self.grid, self.worst_first)):
+            (self.filter_bar.row if on else self._strip_buttons).insertWidget(place, button)
+        self._main_column.setStretchFactor(self._strip, int(on))
+        self.filmstrip.set_grid(on)
+        self._show()
+
+    def _show_choice(self) -> None:
+        strip = self.filmstrip
+        self.worst_first.setChecked(strip.choice.worst_first)
+        self.filter_bar.follow()
+        self.filter_bar.setVisible(strip.is_grid or strip.is_filtered)
+        self.sidebar.offer_classes(strip.classes)
 
     def _toggle_drawing(self, on: bool) -> None:
         self.view_model.choose(None)
@@ -146,40 +180,46 @@ class DetectionsPanel(Panel):
 
     def _show(self) -> None:
         view_model, scene, theme = self.view_model, self.view_model.scene, self.bench.theme
+        if len(view_model.names) == 1:
+            self.grid.setChecked(False)
         self.filmstrip.follow()
+        self._show_choice()
         self.set_hint(self._hint_text())
         if scene is None:
             return
         paused = self.bench.state.position is not None and view_model.album is None
         has_boxes = scene.task == "boxes" or view_model.album is not None
         can_draw = has_boxes and view_model.truth.editor is not None and scene.image is not None
-        drawing = can_draw and self.draw.isChecked()
+        is_grid = self.grid.isChecked()
+        drawing = can_draw and not is_grid and self.draw.isChecked()
         self.sidebar.follow()
         self.drawing_bar.follow(theme)
         rows = [] if paused else view_model.mask_rows or class_rows(scene, self.top.value())
         self.classes.show_rows(rows, self.bench.state.labels, swatches=bool(scene.masks))
         several = len(view_model.names) > 1
-        if scene.image is None and self._main_column.indexOf(self._classes_area) < 0:
+        in_main = scene.image is None and not is_grid
+        if in_main and self._main_column.indexOf(self._classes_area) < 0:
             self._main_column.insertWidget(1, self._classes_area, 1)  # It takes the picture's place.
-        elif scene.image is not None and self._side_column.indexOf(self._classes_area) < 0:
+        elif not in_main and self._side_column.indexOf(self._classes_area) < 0:
             self._side_column.insertWidget(1, self._classes_area, 1)
         for widget, shown in (
             (self.sidebar, has_boxes and not paused),
-            (self.sidebar.only_class, has_boxes),
+            (self.sidebar.only_class, has_boxes or is_grid or self.filmstrip.is_filtered),
             (self._classes_area, not has_boxes or paused),
-            (self.top, scene.task == "classes"),
-            (self.draw, can_draw),
+            (self.top, scene.task == "classes" and not (is_grid or self.filmstrip.is_filtered)),
+            (self.draw, can_draw and not is_grid),
             (self.drawing_bar, drawing),
-            (self.side_by_side, has_boxes or len(scene.masks) > 1),
-            (self._stage, scene.image is not None),
+            (self.side_by_side, (has_boxes or len(scene.masks) > 1) and not is_grid),
+            (self._stage, scene.image is not None and not is_grid),
             (self._strip, several),
             (self.worst_first, not view_model.album and len({*scene.decoded, *scene.scores, *scene.masks}) > 1),
         ):
             widget.setVisible(shown)
         self.side_by_side.setEnabled(not drawing)
         self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * _SIDE_CHARACTERS)
-        icons = ("view-column-outline", "vector-square-edit", "sort-descending", "dots-horizontal")
-        for button, icon in zip((self.side_by_side, self.draw, self.worst_first, self._more), icons, strict=True):
+        icons = ("view-column-outline", "vector-square-edit", "sort-descending", "dots-horizontal", "view-grid")
+        buttons = self.side_by_side, self.draw, self.worst_first, self._more, self.grid
+        for button, icon in zip(buttons, icons, strict=True):
             button.setIcon(theme.icon(icon))
         self._show_canvases(scene, BoxView() if paused else view_model.view, drawing, paused)
         text, title, self._on_notice = (

@@ -1,4 +1,4 @@
-"""What exists before the Detections panel does: opening a file of boxes."""
+"""What exists before the Results panel does: opening a file of boxes."""
 
 from collections.abc import Sequence
 from pathlib import Path

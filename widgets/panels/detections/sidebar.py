@@ -1,12 +1,13 @@
 """Beside the picture: its layers, the thresholds, and what became of each box."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QSlider, QVBoxLayout, QWidget
 
-from ruyi.engine.views.detections.box_view import Match, caption, count_fates
+from ruyi.engine.views.detections.box_view import Match, caption
 from ruyi.engine.views.detections.scene import BOARD, LAYERS, TRUTH
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.view_model import BoxViewModel
@@ -27,6 +28,9 @@ class Sidebar(QWidget):
         self.only_class = narrow_combo(self.tr("Class"), 8)
         self.summary = ElidedLabel()
         self.table = RecordTable(self.tr("Boxes"), self._columns(), header=False)
+        self.trace = QPushButton(self.tr("Trace This Box"))
+        self.trace.setToolTip(self.tr("Open the Box and Blob panels, which show where it was read and lost"))
+        self.trace.clicked.connect(lambda: [bench.show_panel(name) for name in ("blob", "box")])
         self._lay_out()
         for layer, check in self.layers.items():
             check.setIcon(style.layer_icon(layer))
@@ -35,7 +39,7 @@ class Sidebar(QWidget):
             slider.setMaximum(100)
             slider.setAccessibleName(self._titles[name].text())
             slider.valueChanged.connect(lambda value, name=name: self._set_threshold(name, value / 100))
-        self.sliders["score"].setToolTip(self.tr("The lowest score that is shown"))
+        self.sliders["score"].setToolTip(self.tr("The lowest score that counts, here and in the verdict and Evaluate"))
         self.sliders["iou"].setToolTip(self.tr("A box that overlaps a better one by more than this is suppressed"))
         self.only_class.activated.connect(lambda: view_model.change(only_class=self.only_class.currentData()))
         self.table.chosen.connect(view_model.choose)
@@ -50,6 +54,8 @@ class Sidebar(QWidget):
             title = self.tr("File") if layer == BOARD and view_model.results else style.layer_title(layer)
             check.setVisible(layer in counts)
             check.setText(f"{title}: {counts.get(layer, 0)}")
+            judged, text = view.judged.get(layer), self.tr("{0} true, {1} false, {2} missed")
+            check.setToolTip(text.format(len(judged.true), len(judged.false), len(judged.missed)) if judged else "")
             with QSignalBlocker(check):
                 check.setChecked(layer not in settings.hidden)
         for name, slider in self.sliders.items():
@@ -61,12 +67,12 @@ class Sidebar(QWidget):
                 widget.setVisible(
                     bool(view.boxes if name == "score" else view_model.scene and view_model.scene.decoded)
                 )
-        self._offer_classes()
-        fates = [f"{count} {style.fate_word(fate)}" for fate, count in count_fates(view.matches).items() if count]
-        self.summary.setText(", ".join(fates) if view.other else "")
+        self.summary.setText(style.account(view.counts) if view.other or view.judged else "")
         self.summary.setVisible(bool(self.summary.text()))
         if self.table.rows != view.matches:
             self.table.set_rows(view.matches)
+        self.table.viewport().update()
+        self.trace.setVisible(view_model.chosen is not None and view_model.album is None)
         self.table.select(lambda match: match == view_model.chosen)
 
     def _lay_out(self) -> None:
@@ -77,30 +83,34 @@ class Sidebar(QWidget):
         for row, name in enumerate(self.sliders):
             for place, widget in enumerate((self._titles[name], self.sliders[name], self._figures[name])):
                 grid.addWidget(widget, row, place)
+        column.addLayout(grid)  # First, so that nothing which comes and goes moves the sliders.
         for check in self.layers.values():
             column.addWidget(check)
-        column.addLayout(grid)
         column.addWidget(self.summary)
         column.addWidget(self.table, 1)
+        column.addWidget(self.trace)
 
     def _columns(self) -> list[Column]:
         def text(match: Match) -> str:
-            sign = f"{style.SIGNS[match.fate]} " if self._view_model.view.other else ""
+            view = self._view_model.view
+            sign = f"{style.SIGNS[view.standing(match)]} " if view.other or view.judged else ""
             after = f" → {match.candidate.score:.2f}" if match.reference and match.candidate else ""
             return sign + caption(match.either) + after
 
         def tip(match: Match) -> str:
             sides = [caption(one) if one else self.tr("none") for one in (match.reference, match.candidate)]
-            return f"{style.fate_word(match.fate)}: {' → '.join(sides)}" if self._view_model.view.other else text(match)
+            view = self._view_model.view
+            return f"{style.fate_word(view.standing(match))}: {' → '.join(sides)}" if view.other else text(match)
 
-        def colour(match: Match) -> QColor | None:
-            return None if match.fate == "kept" else self._bench.theme.color(style.FATE_COLOURS[match.fate])
+        def colour(match: Match) -> QColor:
+            return self._bench.theme.color(style.TONES[self._view_model.view.standing(match)])
 
         return [Column(self.tr("Box"), text, tip=tip, color=colour)]
 
-    def _offer_classes(self) -> None:
+    def offer_classes(self, others: Iterable[str]) -> None:
+        """Those of this picture, and these."""
         chosen = self._view_model.settings.only_class
-        labels = sorted({*self._view_model.view.labels, *filter(None, [chosen])})
+        labels = sorted({*self._view_model.view.labels, *others, *filter(None, [chosen])})
         if [None, *labels] != [self.only_class.itemData(place) for place in range(self.only_class.count())]:
             self.only_class.clear()
             self.only_class.addItem(self.tr("All classes"))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ruyi.engine.views.detections.box_trail import BoxTrail, Origin, RegionError, Suspect
-from ruyi.engine.views.detections.box_view import label_of
+from ruyi.engine.views.detections.box_view import BoxView, label_of
 from ruyi.engine.views.detections.scene import BOARD
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.parts.text import localized, sentence, translate
@@ -14,12 +14,12 @@ from ruyi.widgets.services.overlays import decibels
 HEAD_LINK = "head"
 
 
-def headline(trail: BoxTrail, other: str | None, lowest_score: float) -> str:
-    match = trail.match
+def headline(trail: BoxTrail, view: BoxView, lowest_score: float) -> str:
+    match, other, standing = trail.match, view.other, view.standing(trail.match)
     label = f"<b>{html.escape(label_text(match.either.label))}</b>"
     if other is None:
         return translate("Box", "{0}, with a score of {1:.2f}.").format(label, match.either.score)
-    title = f"<b>{style.SIGNS[match.fate]} {style.fate_word(match.fate).capitalize()}:</b> {label}"
+    title = f"<b>{style.SIGNS[standing]} {style.fate_word(standing).capitalize()}:</b> {label}"
     scores = [
         f"{found.score:.2f}" if found else f"{origin.score:.2f}" if origin else translate("Box", "nothing")
         for origin, found in ((trail.reference, match.reference), (trail.other, match.candidate))

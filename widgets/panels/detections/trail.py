@@ -49,13 +49,13 @@ class BoxPanel(Panel):
         trail, score = view_model.trail, view_model.settings.thresholds.score
         if trail is None:
             waiting = view_model.chosen is not None and view_model.album is None
-            idle = self.tr("Click a box in Detections to see where it was read, and which layer lost it.")
+            idle = self.tr("Click a box in Results to see where it was read, and which layer lost it.")
             self.set_hint(self.tr("Following the box…") if waiting else idle)
             return
         self.set_hint("")
         layer = state.layer_of(trail.values[0].focus.tensor) if trail.values else None
         head = "" if layer is None else state.layers[layer].label
-        lines = [story.headline(trail, view_model.view.other, score), *story.blame(trail, score)]
+        lines = [story.headline(trail, view_model.view, score), *story.blame(trail, score)]
         lines.insert(1, story.place(trail, head))
         self.story.document().setDefaultStyleSheet(f"a {{ color: {self.bench.theme.color('accent').name()}; }}")
         self.story.setHtml("".join(f"<p style='margin: 0 0 3px 0'>{line}</p>" for line in lines if line))

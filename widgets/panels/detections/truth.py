@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.detections.box_view import Box, Detection
-from ruyi.engine.views.detections.scene import Scene, detections_in
+from ruyi.engine.views.detections.labelled import Labels
+from ruyi.engine.views.detections.scene import REFERENCE, Scene, detections_in
 from ruyi.engine.views.detections.truth_editor import TruthEditor
 from ruyi.widgets.file_dialogs import ask_destination, starting_folder
 from ruyi.widgets.workbench import Workbench
@@ -35,6 +36,15 @@ class Truth(QObject):
         if editor is None or scene is None or scene.image is None:
             return []
         return detections_in(editor.sheet(scene.name, scene.size), editor.annotations)
+
+    @property
+    def labels(self) -> Labels | None:
+        """For judging the scene's models."""
+        editor, scene = self.editor, self._scene
+        if editor is None or scene is None or scene.image is None or REFERENCE not in scene.decoded:
+            return None
+        proposals = scene.decoded[REFERENCE].proposals
+        return editor.labeller(scene.names, proposals.class_count, proposals.background)(scene.name, scene.size)
 
     @property
     def current(self) -> Detection | None:

@@ -1,11 +1,11 @@
-"""What the Detections and Box panels share: the scene, how it is viewed, and the box that is being followed."""
+"""What the Results and Box panels share: the scene, how it is viewed, and the box that is being followed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
@@ -63,11 +63,15 @@ class BoxViewModel(QObject):
         self._page = 0
         self._outcome: Outcome | None = None
         self._defaults: Thresholds | None = None
-        self._owner: tuple[Path | None, ...] = ()
+        self._owner = self._project_files()
         self.truth.changed.connect(self._update_view)
         self.truth.went_to.connect(self._go_to_name)
         bench.store.subscribe(lambda _: self._session_changed(), "session")
+        bench.store.subscribe(lambda _: self._share_thresholds(), "basis")
         bench.worker.cancelled.connect(self._cancelled)
+        # The verdict is made again when a slider has come to rest.
+        self._resting = QTimer(self, singleShot=True, interval=250)
+        self._resting.timeout.connect(self._share_thresholds)
 
     @property
     def samples(self) -> SampleSet | None:
@@ -116,6 +120,8 @@ class BoxViewModel(QObject):
 
     def change(self, **settings: Any) -> None:
         self.settings = replace(self.settings, **settings)
+        if "thresholds" in settings:
+            self._resting.start()
         self._update_view()
 
     def choose(self, match: Match | None) -> None:
@@ -126,7 +132,7 @@ class BoxViewModel(QObject):
             self.trail = trail
             if focus := trail.focus:
                 bench.store.select_tensor(focus)
-                bench.show_panel("blob")
+                bench.offer_panel("blob")
             self.trail_changed.emit()
 
         bench.worker.drop("trail")
@@ -134,7 +140,7 @@ class BoxViewModel(QObject):
         if match and scene and session and REFERENCE in scene.decoded:
             title = self.tr("Following the box")
             bench.worker.submit("trail", title, lambda p: follow_box(session, scene, match, other or "", p), done)
-            bench.show_panel("box")
+            bench.offer_panel("box")
         self.view_changed.emit()
         self.trail_changed.emit()
 
@@ -215,7 +221,8 @@ class BoxViewModel(QObject):
         self.scene, self.masks, self.mask_rows = scene, masks or ({}, None), list(mask_rows)
         if scene and scene.decoder and scene.decoder.thresholds != self._defaults:
             self._defaults = scene.decoder.thresholds
-            self.settings = ViewSettings(self._defaults)
+            self.settings = replace(self.settings, thresholds=self._defaults, hidden=frozenset())
+            self._share_thresholds()
         if scene and not self.album and (session := self._bench.state.session):
             self._bench.store.report("decoder", scene.problems)
             self._open_truth(session.project)
@@ -226,22 +233,33 @@ class BoxViewModel(QObject):
 
     def _update_view(self) -> None:
         scene = self.scene
-        self.view = view_of(scene, self.settings, self.truth.boxes, self.boxes_from_file(scene)) if scene else BoxView()
+        truth, filed = self.truth, self.boxes_from_file(scene) if scene else None
+        self.view = view_of(scene, self.settings, truth.boxes, filed, truth.labels) if scene else BoxView()
         if self.chosen is not None and self.chosen not in self.view.matches:
             self._bench.worker.drop("trail")
             self.chosen = self.trail = None
         self.view_changed.emit()
         self.trail_changed.emit()  # Its words depend on the lowest score.
 
+    def _share_thresholds(self) -> None:
+        basis, thresholds = self._bench.state.basis, self.settings.thresholds
+        own = None if self._defaults in (None, thresholds) else thresholds
+        if basis is not None and basis.thresholds != own:
+            self._bench.store.update(basis=replace(basis, thresholds=own))
+
     def _go_to_name(self, name: str) -> None:
         if name in self.names:
             self.go_to(self.names.index(name))
 
-    def _session_changed(self) -> None:
+    def _project_files(self) -> tuple[Path | None, ...]:
         project = self._bench.projects.current
-        owner = (project.file, project.reference, project.config) if project else ()
+        return (project.file, project.reference, project.config) if project else ()
+
+    def _session_changed(self) -> None:
+        owner = self._project_files()
         if owner != self._owner or self.album:
             self._owner, self._defaults, self.results, self.album = owner, None, None, None
+            self.settings = ViewSettings()
             self.truth.close()
         elif not self.truth.unsaved:
             self.truth.close()  # Its file may have changed too.

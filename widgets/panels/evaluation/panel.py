@@ -10,7 +10,7 @@ from ruyi.engine.views.evaluation import IOU_THRESHOLDS, Evaluation, Result, eva
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import ask_file, ask_files, ask_folder, starting_folder
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.panels.evaluation.charts import ConfusionMatrix, draw_curves, model_colour
+from ruyi.widgets.panels.evaluation.charts import ConfusionMatrix, draw_curves
 from ruyi.widgets.panels.evaluation.tables import class_table, model_table
 from ruyi.widgets.parts.controls import hint_label, narrow_combo, tool_row
 from ruyi.widgets.parts.plots import new_plot
@@ -38,6 +38,9 @@ class EvaluationPanel(Panel):
         self.curves, self.matrix = new_plot(self.tr("Precision and recall")), ConfusionMatrix()
         self.overlap = narrow_combo(self.tr("Overlap"), 7)
         self.overlap.addItems([f"IoU {threshold:.2f}" for threshold in IOU_THRESHOLDS])
+        self.pictures = QPushButton(self.tr("Show Samples"))
+        self.pictures.setToolTip(self.tr("The samples of the chosen class, worst first. Or double-click the class."))
+        self.pictures.clicked.connect(self._show_pictures)
         self._lay_out()
         self.veil = Veil(self._stack)
         self.run_button.clicked.connect(self.evaluate)
@@ -101,7 +104,8 @@ class EvaluationPanel(Panel):
         self._results.addStretch()
         self._stack.addWidget(self.message)
         self._stack.addWidget(results)
-        self.body.addLayout(tool_row(self.run_button, self.truth_button, self.add_button, self.note, stretch=self.note))
+        buttons = self.run_button, self.truth_button, self.add_button
+        self.body.addLayout(tool_row(*buttons, self.note, self.pictures, stretch=self.note))
         self.body.addWidget(self._stack, 1)
 
     def _show(self) -> None:
@@ -110,6 +114,7 @@ class EvaluationPanel(Panel):
             table.setParent(None)
             table.deleteLater()
         self.models = self.classes = None
+        self.pictures.hide()
         self._stack.setCurrentIndex(evaluation is not None)
         if evaluation is None:
             truth = state.session.project.truth if state.session else None
@@ -122,16 +127,18 @@ class EvaluationPanel(Panel):
             self.note.setText("")
             return
         self.note.setText(self._account(evaluation))
-        self.models = model_table(evaluation, lambda model: model_colour(theme, model))
+        self.models = model_table(evaluation, theme)
         self._results.insertWidget(0, self.models)
         self.models.select(lambda result: result is evaluation.results[-1])
         self.models.chosen.connect(self._show_detail)
-        self.classes = class_table(evaluation, lambda model: model_colour(theme, model))
+        self.classes = class_table(evaluation, theme)
         if self.classes is not None:
+            self.pictures.show()
             self._lower.insertWidget(0, self.classes)
-            self._lower.setSizes([1000, 1100])
+            self._lower.setSizes([1400, 1000])
             self.classes.select(lambda key: key is None)
             self.classes.selectionModel().selectionChanged.connect(self._show_detail)
+            self.classes.activated.connect(self._show_pictures)
         self._show_detail()
 
     def _account(self, evaluation: Evaluation) -> str:
@@ -140,9 +147,10 @@ class EvaluationPanel(Panel):
         if evaluation is not self.bench.state.evaluation:
             text = self.tr("So far: {0}").format(text)
         warnings = [sentence(problem.message) for problem in evaluation.problems if problem.severity != "note"]
-        return " ".join(
-            [text.format(count, localized(evaluation.truth or "")), *(f"▲ {warning}" for warning in warnings[:1])]
-        )
+        parts = [text.format(count, localized(evaluation.truth or "")), *(f"▲ {warning}" for warning in warnings[:1])]
+        if evaluation.score is not None:
+            parts.append(self.tr("Boxes are counted from a score of {0:.2f}.").format(evaluation.score))
+        return " ".join(parts)
 
     def _result(self) -> Result | None:
         chosen: Result | None = self.models.current if self.models else None
@@ -178,6 +186,11 @@ class EvaluationPanel(Panel):
         result = self._result()
         assert self.evaluation is not None and result is not None
         return result if result.accuracy or result.confusion else self.evaluation.results[-1]
+
+    def _show_pictures(self) -> None:
+        key = self.classes.current if self.classes else None
+        if self.evaluation is not None:
+            self.bench.show_panel("detections").show_class(None if key is None else self.evaluation.class_name(key))
 
     def _show_confused(self, true: int, taken: int) -> None:
         evaluation, state = self.evaluation, self.bench.state

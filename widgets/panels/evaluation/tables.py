@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QHeaderView
 
 from ruyi.engine.views.detections.box_view import FATES, Fate
-from ruyi.engine.views.evaluation import Evaluation, Result
+from ruyi.engine.views.evaluation import Difference, Evaluation, Result
 from ruyi.widgets.panels.detections.style import fate_word
+from ruyi.widgets.panels.evaluation.charts import model_colour
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import sentence, translate
+from ruyi.widgets.parts.theme import Theme
 
 _MOST_ROWS = 6
 _LONGEST_TITLE = 14
@@ -29,8 +30,31 @@ def _figures(title: str, number: Callable[[Any], float | None], form: str, about
     )
 
 
-def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> RecordTable:
-    results = evaluation.results
+def _differences(evaluation: Evaluation, theme: Theme, title: str, find: Callable[[Any], Difference | None]) -> Column:
+    """Only one that is beyond its margin has a colour and an arrow."""
+    scale, digits = (1, 3) if evaluation.predictions.task == "boxes" else (100, 1)
+
+    def text(row: Any) -> str:
+        if (found := find(row)) is None:
+            return ""
+        arrow = ("▲ " if found.value > 0 else "▼ ") * found.is_clear
+        margin = "?" if found.margin is None else f"{found.margin * scale:.{digits}f}"
+        return f"{arrow}{found.value * scale:+.{digits}f} ± {margin}"
+
+    def colour(row: Any) -> QColor:
+        if (found := find(row)) is None or not found.is_clear:
+            return theme.color("muted")
+        return theme.color("good" if found.value > 0 else "error")
+
+    about = translate("Evaluation", "Against the first model, with its 95% interval. “?”: fewer than five samples.")
+    return Column(title, text, lambda row: found.value if (found := find(row)) else None, 15, about, color=colour)
+
+
+def model_table(evaluation: Evaluation, theme: Theme) -> RecordTable:
+    results, colour = evaluation.results, partial(model_colour, theme)
+
+    def difference(title: str, applies: bool) -> list[Column]:
+        return [_differences(evaluation, theme, title, lambda row: row.differences.get(None))] * applies
 
     def swatch(result: Result) -> QIcon:
         square = QPixmap(10, 10)
@@ -59,9 +83,14 @@ def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
             tip=lambda row: sentence(row.verdict.summary) if row.verdict else "",
         ),
         _figures(translate("Evaluation", "Top-1"), lambda row: row.accuracy and row.accuracy.top1, ".2%"),
+        *difference(translate("Evaluation", "Difference"), results[0].accuracy is not None),
         _figures(translate("Evaluation", "Top-5"), lambda row: row.accuracy and row.accuracy.top5, ".2%"),
         _figures("mAP@0.5", lambda row: row.precision and row.precision.mean.ap50, ".4f"),
+        *difference(translate("Evaluation", "Difference"), results[0].precision is not None),
         _figures("mAP@0.5:0.95", lambda row: row.precision and row.precision.mean.ap, ".4f"),
+        _figures(translate("Evaluation", "True"), lambda row: row.box_counts and row.box_counts.true, "d"),
+        _figures(translate("Evaluation", "False"), lambda row: row.box_counts and row.box_counts.false, "d"),
+        _figures(translate("Evaluation", "Missed"), lambda row: row.box_counts and row.box_counts.missed, "d"),
         _figures(translate("Evaluation", "Agreement"), lambda row: row.agreement, ".2%", agreement),
         *(count(fate) for fate in FATES if any(result.fates and result.fates[fate] for result in results)),
     ]
@@ -73,7 +102,7 @@ def model_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
     return table
 
 
-def class_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> RecordTable | None:
+def class_table(evaluation: Evaluation, theme: Theme) -> RecordTable | None:
     """A row is a class's key; None stands for all. A figure is its AP@0.5, or the share of it that was right."""
     sizes: dict[int | None, int] = {}
     shares: list[dict[int | None, float]] = []
@@ -95,17 +124,17 @@ def class_table(evaluation: Evaluation, colour: Callable[[int], QColor]) -> Reco
             translate("Evaluation", "Class"),
             lambda key: everything if key is None else evaluation.class_name(key),
             None,
-            11,
+            11 * (len(names) > 2),
         ),
         _figures(translate("Evaluation", "Count"), sizes.get, "d"),
     ]
     for model, (own, title) in enumerate(zip(shares, _titles(names), strict=True)):
         column = _figures(title, own.get, ".3f" if boxes else ".1%", about.format(names[model]))
-        columns.append(replace(column, characters=6, color=partial(lambda model, _: colour(model), model)))
+        columns.append(replace(column, characters=6, color=partial(lambda model, _: model_colour(theme, model), model)))
+        if differences := evaluation.results[model].differences:
+            columns.append(_differences(evaluation, theme, translate("Evaluation", "Difference"), differences.get))
     table = RecordTable(translate("Evaluation", "Classes"), columns)
     table.set_rows(list(sizes))
-    if len(names) <= 2:
-        table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     return table
 
 

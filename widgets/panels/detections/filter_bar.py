@@ -1,0 +1,45 @@
+"""Above the samples: which of them are shown."""
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from ruyi.widgets.panels.detections import style
+from ruyi.widgets.panels.detections.filmstrip import Filmstrip
+from ruyi.widgets.parts.controls import narrow_combo, tool_row
+from ruyi.widgets.parts.text import ElidedLabel
+
+
+def _offer(combo: QComboBox, titles: dict[str, str], chosen: str) -> None:
+    if [*titles.values()] != [combo.itemText(place) for place in range(combo.count())]:
+        combo.clear()
+        for key, title in titles.items():
+            combo.addItem(title, key)
+    combo.setCurrentIndex(max(combo.findData(chosen), 0))
+
+
+class FilterBar(QWidget):
+    def __init__(self, strip: Filmstrip) -> None:
+        super().__init__()
+        self._strip = strip
+        self.kind, self.layer = narrow_combo(self.tr("Samples to show"), 12), narrow_combo(self.tr("Model"), 8)
+        self.count = ElidedLabel(muted=True)
+        self.row = tool_row(self.kind, self.layer, self.count, stretch=self.count)
+        self.setLayout(self.row)
+        self.kind.activated.connect(lambda: strip.choose(kind=self.kind.currentData()))
+        self.layer.activated.connect(lambda: strip.choose(layer=self.layer.currentData()))
+
+    def follow(self) -> None:
+        strip, survey = self._strip, self._strip.survey
+        layers = survey.layers if survey else ()
+        kinds = {"all": self.tr("All samples")}
+        if len(layers) > 1:
+            kinds["disagreeing"] = self.tr("Disagreements")
+        if survey and strip.has_labels and survey.predictions.task == "boxes":
+            kinds |= {"missed": self.tr("Missed boxes"), "false": self.tr("False boxes"), "true": self.tr("True boxes")}
+        elif strip.has_labels:
+            kinds |= {"false": self.tr("Wrong class"), "true": self.tr("Right class")}
+        _offer(self.kind, kinds, strip.choice.kind)
+        _offer(self.layer, {layer: style.layer_title(layer) for layer in layers}, strip.choice.layer)
+        self.kind.setEnabled(len(kinds) > 1)
+        self.layer.setVisible(len(layers) > 1 and strip.choice.kind not in {"all", "disagreeing"})
+        shown = self.tr("{0} of {1}").format(len(strip.tiles), strip.total)
+        self.count.setText(self.tr("Running…") if strip.is_running else shown)
