@@ -24,7 +24,7 @@ def mapped(model, samples, folder):
     paths = [folder / name for name in ("float.tflite", "int8.tflite", "x.npy")]
     write_tflite(model, paths[0])
     np.save(paths[2], samples)
-    assert ruyi("map", paths[0], "--calibration", paths[2], "-o", paths[1]).status == 0
+    assert ruyi("map", paths[0], "--calibration", paths[2], "-o", paths[1], "--no-keep-wider").status == 0
     return paths
 
 
