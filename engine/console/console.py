@@ -85,7 +85,9 @@ class Console:
     def follow(self, state: State) -> None:
         """Put the current run in scope. A name that the user has taken for something else stays theirs."""
         run, layer = state.run, state.layer
-        shown = None if run is None else run.reference if run.candidate is None else run.candidate
+        shown = None
+        if run is not None:
+            shown = run.reference if run.candidate is None else run.candidate
         tensor = state.tensor
         current = {
             "session": self._own_session(state.session),

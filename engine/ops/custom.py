@@ -22,7 +22,8 @@ def prepare_custom(function: Callable[..., Any], context: OpContext) -> Kernel:
             returned = function(*inputs, **keywords)
         except Exception as error:
             raise _failure(context, f"raised {type(error).__name__}: {error}") from error
-        results = list(returned) if isinstance(returned, tuple | list) else [] if returned is None else [returned]
+        alone = [] if returned is None else [returned]
+        results = list(returned) if isinstance(returned, tuple | list) else alone
         if len(results) != len(context.outputs):
             raise _failure(context, f"returned {len(results)} arrays for the layer's {len(context.outputs)} outputs")
         return [_from_user(context, tensor, result) for tensor, result in zip(context.outputs, results, strict=True)]

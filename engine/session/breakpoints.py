@@ -42,7 +42,9 @@ class Breakpoint:
 
     def layers(self, graph: Graph) -> Sequence[int]:
         keys = layer_keys(graph)
-        return range(len(keys)) if self.layer is None else [keys[self.layer]] if self.layer in keys else []
+        if self.layer is None:
+            return range(len(keys))
+        return [keys[self.layer]] if self.layer in keys else []
 
 
 @dataclass(frozen=True)

@@ -37,9 +37,10 @@ def edited(blob: Blob, index: Index, operation: Operation, number: float) -> Arr
     real = np.array(blob.values if tensor.quantization else blob.array, np.float64)
     view = tensor.to_source(real)
     with np.errstate(all="ignore"):
-        view[index] = (
-            view[index] + number if operation == "add" else view[index] * number if operation == "multiply" else number
-        )
+        if operation == "add":
+            view[index] = view[index] + number
+        else:
+            view[index] = view[index] * number if operation == "multiply" else number
     tensor.to_source(result)[index] = tensor.to_source(tensor.from_real(real))[index]
     return result
 

@@ -135,7 +135,9 @@ def layer_changes(before: PastRun, after: PastRun, isolated: bool = False) -> li
     old, new = ({row.name: row for row in run.layers} for run in (before, after))
 
     def figure(row: LayerResult | None) -> float | None:
-        return None if row is None else row.isolated_db if isolated else row.sqnr_db
+        if row is None:
+            return None
+        return row.isolated_db if isolated else row.sqnr_db
 
     rows = [*new.values(), *(row for name, row in old.items() if name not in new)]
     return [LayerChange(row.label, figure(old.get(row.name)), figure(new.get(row.name))) for row in rows]

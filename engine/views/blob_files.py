@@ -28,7 +28,8 @@ def write_values(blob: Blob, path: Path, *, stored: bool = False) -> None:
             np.save(stream, np.asarray(values, order="C"), allow_pickle=False)
         elif values.size:
             rows = values.reshape(-1, values.shape[-1] if values.ndim else 1)
-            style = "%d" if values.dtype.kind != "f" else "%.17g" if values.itemsize > 4 else "%.9g"
+            real = "%.17g" if values.itemsize > 4 else "%.9g"
+            style = real if values.dtype.kind == "f" else "%d"
             np.savetxt(stream, rows, style, ",")
 
 
@@ -51,7 +52,8 @@ def read_values(path: Path, like: Blob) -> Array:
     An array of the tensor's own type and a raw buffer hold stored values; other arrays and CSV hold real ones.
     """
     tensor, suffix = like.tensor, path.suffix.lower()
-    array = _read_npy(path) if suffix == ".npy" else _read_csv(path) if suffix == ".csv" else _read_raw(path, like)
+    reader = {".npy": _read_npy, ".csv": _read_csv}.get(suffix)
+    array = reader(path) if reader else _read_raw(path, like)
     has_no_shape = suffix != ".npy" or array.ndim == 1
     fitted = (
         array.reshape(like.shape) if has_no_shape and array.size == like.array.size else fit_shape(array, like.shape)

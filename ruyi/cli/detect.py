@@ -100,7 +100,8 @@ def detect(
     if kind is not None and destination is None:
         raise RuyiError("--format says what -o writes, but there is no -o", "Give -o a file or a folder.")
     is_json = destination is not None and destination.suffix.lower() == ".json"
-    written = kind.value if kind else "coco" if is_json else "image"
+    by_suffix = "coco" if is_json else "image"
+    written = kind.value if kind else by_suffix
     if written == "coco" and destination is not None and not is_json:
         destination /= "boxes.json"
     if holds_boxes(path):

@@ -150,4 +150,5 @@ class LayersPanel(Panel):
         return self._trouble_color(level if overlay and overlay.ramp == "trouble" else 0)
 
     def _trouble_color(self, level: float) -> QColor:
-        return self.bench.theme.color("muted" if not level else "error" if level > 0.5 else "warning")
+        raised = "error" if level and level > 0.5 else "warning"
+        return self.bench.theme.color(raised if level else "muted")

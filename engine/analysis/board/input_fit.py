@@ -253,7 +253,8 @@ class InputFit:
         return values.reshape(slot.height, slot.width, slot.channels)
 
     def _row_axis(self, slot: ImageSlot) -> int:
-        axis = 2 if slot.planar else 0 if self.tensor.shape == (slot.height, slot.width, 3) else 1
+        rows = 0 if self.tensor.shape == (slot.height, slot.width, 3) else 1
+        axis = 2 if slot.planar else rows
         return self.tensor.source_axes.index(axis) if self.tensor.source_axes else axis
 
     def _variants(self, hypotheses: Iterable[Hypothesis]) -> Iterator[Hypothesis]:

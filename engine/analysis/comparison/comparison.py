@@ -296,12 +296,16 @@ def _input_codes(graph: Graph) -> dict[int, list[int]]:
 def _rank(stats: Stats) -> float:
     """SQNR, with a place for the samples that have none."""
     sqnr = stats.sqnr_db
-    return sqnr if sqnr is not None else np.inf if stats.condition in {"all zero", "empty"} else -np.inf
+    if sqnr is not None:
+        return sqnr
+    return np.inf if stats.condition in {"all zero", "empty"} else -np.inf
 
 
 def op_of(graph: Graph, tensor: int) -> str:
     layer = layers_of(graph).of_tensor.get(tensor)
-    return layer.op if layer else INPUT_OP if tensor in graph.inputs else ""
+    if layer:
+        return layer.op
+    return INPUT_OP if tensor in graph.inputs else ""
 
 
 def _unpaired(side: str, graph: Graph, tensor: int, reason: str = phrase("no counterpart")) -> Unpaired:

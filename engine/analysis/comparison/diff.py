@@ -99,7 +99,9 @@ def _diff_graphs(index: int, old: Graph, new: Graph, progress: Progress) -> Iter
         progress(phrase("Comparing the layers"), done, len(after))
         twin = twins.get(item)
         changes = (*_changes(twin, item), *_rewiring(twin, item, sources, twins)) if twin else ()
-        status: Status = "added" if twin is None else "changed" if changes else "same"
+        status: Status = "changed" if changes else "same"
+        if twin is None:
+            status = "added"
         yield LayerDiff(status, index, item.name, item.label, item.node.op, item.layer, changes)
         yield from removed_after.get(twin, ()) if twin else ()
 

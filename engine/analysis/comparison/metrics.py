@@ -132,7 +132,9 @@ class Stats:
     def sqnr_db(self) -> float | None:
         """Infinite when the two are equal."""
         distance = self.relative_distance
-        return None if distance is None else -20 * math.log10(distance) + 0.0 if distance else math.inf
+        if distance is None:
+            return None
+        return -20 * math.log10(distance) + 0.0 if distance else math.inf
 
     @property
     def max_abs_error(self) -> float | None:
@@ -177,7 +179,9 @@ class Stats:
     def channel(self, index: int) -> Channel:
         count, reference, candidate, signal, _, noise, _ = self.sums[:, index].tolist()
         count = max(count, 1)
-        sqnr = math.inf if not noise else 10 * math.log10(signal / noise) if signal else -math.inf
+        sqnr = math.inf
+        if noise:
+            sqnr = 10 * math.log10(signal / noise) if signal else -math.inf
         return Channel(index, sqnr, math.sqrt(noise / count), reference / count, candidate / count)
 
     def _mean(self, row: int) -> float | None:

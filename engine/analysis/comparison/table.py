@@ -26,7 +26,9 @@ class Metric(Generic[_Row]):
 
     def text(self, layer: _Row) -> str:
         value = self.value(layer)
-        return "-" if value is None else phrase("exact") if value == math.inf else format(value, self.style)
+        if value is None:
+            return "-"
+        return phrase("exact") if value == math.inf else format(value, self.style)
 
 
 Column = Metric[LayerComparison]

@@ -88,7 +88,9 @@ def suspects(errors: list[RegionError]) -> list[RegionError]:
 
 def _decibels(stats: Stats) -> float:
     """A region that is blank in the reference says nothing."""
-    return stats.sqnr_db if stats.sqnr_db is not None else 0.0 if stats.condition == "candidate all zero" else math.inf
+    if stats.sqnr_db is not None:
+        return stats.sqnr_db
+    return 0.0 if stats.condition == "candidate all zero" else math.inf
 
 
 def _window(shape: tuple[int, ...], box: Box, size: Size) -> tuple[slice, slice] | None:

@@ -243,6 +243,7 @@ def _rule(node: Node, source: Tensor, weights: Tensor, bias: Tensor | None, chan
         if not narrow and profile.fallback is Rounding.DOUBLE_UP and (bias is None or bias.dtype == np.int32):
             return profile.fallback
         return profile.fully_connected_int16 if wide else profile.fully_connected
-    rule = Rounding.Q15 if wide else profile.convolution if narrow and weights.storage != "INT4" else profile.fallback
+    usual = profile.convolution if narrow and weights.storage != "INT4" else profile.fallback
+    rule = Rounding.Q15 if wide else usual
     leftover = weights.dtype == np.uint8 or channel >= weights.shape[3] // 8 * 8
     return Rounding.DOUBLE if node.op == "DEPTHWISE_CONV_2D" and rule is Rounding.DOUBLE_UP and leftover else rule

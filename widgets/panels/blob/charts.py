@@ -144,7 +144,8 @@ class VectorTab(_Chart):
         for side in subject.pair.blobs:
             values, color = subject.pair.select(side, self._channel), subject.theme.color(side)
             style = Qt.PenStyle.SolidLine if side == "reference" else Qt.PenStyle.DashLine
-            symbol = None if len(values) > _MOST_DOTS else "o" if side == "reference" else "x"
+            dot = "o" if side == "reference" else "x"
+            symbol = None if len(values) > _MOST_DOTS else dot
             dots = {"symbol": symbol, "symbolSize": 7, "symbolBrush": color, "symbolPen": None} if symbol else {}
             finite = np.where(np.isfinite(values), values, np.nan)
             if not np.isnan(finite).all():

@@ -154,5 +154,6 @@ class BoardPanel(Panel):
 
     def _show_selection(self) -> None:
         state = self.bench.state
-        tensors = (state.focus.tensor,) if state.focus else state.layer.outputs if state.layer else ()
+        outputs = state.layer.outputs if state.layer else ()
+        tensors = (state.focus.tensor,) if state.focus else outputs
         self.table.select(lambda row: row.tensor in tensors)

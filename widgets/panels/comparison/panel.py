@@ -162,7 +162,8 @@ class ComparisonPanel(Panel):
             self.plot.show_rows(rows, self.bench.theme)
         if changed & {"outcome", "selected", "focus", "theme"}:
             focused = comparison and state.focus and state.focus.tensor in comparison.of_candidate
-            wanted = (state.focus.tensor,) if focused and state.focus else state.layer.outputs if state.layer else ()
+            outputs = state.layer.outputs if state.layer else ()
+            wanted = (state.focus.tensor,) if focused and state.focus else outputs
             self.table.select(lambda row: _tensor(row) in wanted)
             self.plot.mark(self.table.current if self.table.current in self._places else None)
             self.scope.show_row(self.table.current if self.table.current in self._places else None)

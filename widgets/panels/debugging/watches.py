@@ -99,7 +99,8 @@ class WatchesPanel(Panel):
         return row.fault or self._summary(row.shown) or (self.tr("not run yet") if pending else self.tr("no value"))
 
     def _color(self, row: WatchValue) -> QColor:
-        usual = "muted" if row.shown is None else "accent" if row.watch in self._changed else "text"
+        known = "accent" if row.watch in self._changed else "text"
+        usual = "muted" if row.shown is None else known
         return self.bench.theme.color("warning" if row.fault else usual)
 
     def _add(self) -> None:

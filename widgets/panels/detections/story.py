@@ -20,10 +20,8 @@ def headline(trail: BoxTrail, view: BoxView, lowest_score: float) -> str:
     if other is None:
         return translate("Box", "{0}, with a score of {1:.2f}.").format(label, match.either.score)
     title = f"<b>{style.SIGNS[standing]} {style.fate_word(standing).capitalize()}:</b> {label}"
-    scores = [
-        f"{found.score:.2f}" if found else f"{origin.score:.2f}" if origin else translate("Box", "nothing")
-        for origin, found in ((trail.reference, match.reference), (trail.other, match.candidate))
-    ]
+    sources = (match.reference or trail.reference, match.candidate or trail.other)
+    scores = [f"{source.score:.2f}" if source else translate("Box", "nothing") for source in sources]
     text = (
         translate("Box", "{0} scores {1} in the reference and {2} on the board.")
         if other == BOARD

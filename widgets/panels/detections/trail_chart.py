@@ -38,7 +38,8 @@ class TrailChart(QWidget):
     def point_of(self, place: int, stats: Stats) -> QPointF:
         """A region that is blank on both sides has no error."""
         worst = stats.condition in {"NaN", "reference all zero"}
-        level = _LOWEST_DB if worst else _HIGHEST_DB if stats.sqnr_db is None else stats.sqnr_db
+        measured = _HIGHEST_DB if stats.sqnr_db is None else stats.sqnr_db
+        level = _LOWEST_DB if worst else measured
         area = self._area()
         return QPointF(area.left() + (place + 0.5) * area.width() / len(self.errors), self._height_of(level))
 

@@ -160,5 +160,6 @@ class Truth(QObject):
             self.changed.emit()
 
     def _report(self) -> None:
-        found = self.editor.annotations.problems if self.editor else self.failure.problems if self.failure else ()
+        failed = self.failure.problems if self.failure else ()
+        found = self.editor.annotations.problems if self.editor else failed
         self._bench.store.report("truth", found)

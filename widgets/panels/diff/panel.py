@@ -184,7 +184,8 @@ class DiffPanel(Panel):
     def _show_changes(self) -> None:
         row = self.layers.current
         whole = {"added": ("-", row.op), "removed": (row.op, "-")}.get(row.status) if row else None
-        self.changes.set_rows([Change("op", self.tr("layer"), *whole)] if whole else row.changes if row else ())
+        changes = row.changes if row else ()
+        self.changes.set_rows([Change("op", self.tr("layer"), *whole)] if whole else changes)
 
     def _label(self, row: LayerDiff) -> str:
         inside = self.tr(" (subgraph {0})").format(row.graph) if row.graph else ""

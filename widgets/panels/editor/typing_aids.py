@@ -17,7 +17,9 @@ def margin_of(line: str) -> str:
 def indent_unit(text: str, language: Language) -> str:
     """The file's own, where it has one."""
     margins = [margin for line in text[:20000].split("\n") if (margin := margin_of(line)) not in (line, "", " ")]
-    return ("\t" if margins[0][0] == "\t" else min(margins[0], " " * 4, key=len)) if margins else " " * language.indent
+    if not margins:
+        return " " * language.indent
+    return "\t" if margins[0][0] == "\t" else min(margins[0], " " * 4, key=len)
 
 
 def before(cursor: QTextCursor) -> str:

@@ -50,7 +50,9 @@ class _Counts(QAbstractTableModel):
         name, room = self._names[section], _LONGEST_HEADING * (2 if orientation == Qt.Orientation.Vertical else 1)
         if role == _Role.ToolTipRole:
             return tooltip(name)
-        return (name if len(name) <= room else f"{name[: room - 1]}…") if role == _Role.DisplayRole else None
+        if role != _Role.DisplayRole:
+            return None
+        return name if len(name) <= room else f"{name[: room - 1]}…"
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         true, taken = index.row(), index.column()

@@ -126,7 +126,8 @@ class MemoryPanel(Panel):
         if self._memory is None or (plan := self.chart.plan) is None:
             return
         layer = state.layer
-        tensors = (state.focus.tensor,) if state.focus else layer.outputs if layer else ()
+        outputs = layer.outputs if layer else ()
+        tensors = (state.focus.tensor,) if state.focus else outputs
         chosen = [row.index for row in self._rows if row.tenant.graph == 0 and row.tenant.tensor in tensors]
         times = [time for time, node in enumerate(plan.clock) if layer and node in layer.nodes]
         self.chart.show_selection(chosen, times, self.bench.theme)

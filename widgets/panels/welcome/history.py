@@ -110,7 +110,9 @@ class HistoryPanel(Panel):
 
     def _layer_columns(self) -> list[Column]:
         def gain(row: LayerChange) -> str:
-            return "" if row.gain is None else f"{row.gain:+.1f}".replace("inf", "∞") if row.gain else "0"
+            if row.gain is None:
+                return ""
+            return f"{row.gain:+.1f}".replace("inf", "∞") if row.gain else "0"
 
         def color(row: LayerChange) -> QColor | None:
             if row.gain is None or abs(row.gain) < _NOTICEABLE_DB:
@@ -129,7 +131,9 @@ class HistoryPanel(Panel):
         return run.sample or self.tr("all {0}").format(run.sample_count)
 
     def _figure(self, decibels: float | None) -> str:
-        return "–" if decibels is None else self.tr("exact") if decibels == math.inf else f"{decibels:.1f}"
+        if decibels is None:
+            return "–"
+        return self.tr("exact") if decibels == math.inf else f"{decibels:.1f}"
 
     def _load(self) -> None:
         if project := self.bench.projects.current:
