@@ -121,7 +121,9 @@ class BlobCommands(QObject):
 
         def write() -> list[Path]:
             pair = blob_pair(state, tensor)
-            blob = pair and (pair.blobs.get("reference") if of_reference else pair.lead)
+            blob = None
+            if pair is not None:
+                blob = pair.blobs.get("reference") if of_reference else pair.lead
             if blob is None:
                 raise RuyiError("the run holds no value for this tensor", "Choose another.", path)
             if path.suffix.lower() == ".png":
