@@ -50,7 +50,7 @@ def compare(
     with scratch_folder() as scratch:
         project = project_from(reference, candidate, samples, options, scratch)
         session = _with_candidate(open_session(project, reference, candidate), progress)
-        on_board = session.compare_board(progress) if project.board else None
+        on_board = session.compare_board(progress) if session.project.board else None
         is_pair = session.candidate is not None or on_board is None
         session = session if is_pair else session.against_board()
         comparison = session.compare_all(progress)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.formats.annotations.files import has_truth
-from ruyi.engine.formats.dumps import is_dump_folder
-from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES
+from ruyi.engine.formats.dumps import is_dump, is_dump_folder
+from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME
+from ruyi.engine.formats.dumps.places import is_tool_file
+from ruyi.engine.formats.inputs.array_files import open_numpy
 from ruyi.engine.formats.inputs.arrays import Request
 from ruyi.engine.formats.inputs.data_sets import YAML_SUFFIXES, find_data_set
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
@@ -64,11 +66,15 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     for folder in [folder for folder in dumps if any(_holds_inputs(folder, model) for model in readers)]:
         dumps.remove(folder)
         kinds.setdefault("samples", []).append(folder)
+    for file in [file for file in kinds.get("samples", ()) if any(_holds_layers(file, model) for model in readers)]:
+        dumps.append(file)
+        kinds["samples"].remove(file)
+    kinds = {kind: found for kind, found in kinds.items() if found}
     weights = next(iter(kinds.get("weights", [])), None)
     if weights and not any(path.suffix.lower() == ".prototxt" for path in models):
         models, weights = [weights, *models], None
     has_pair = current is not None and (current.candidate or current.calibration or current.config)
-    joins = has_pair and current and not (current.reference and current.reference.is_dir()) and len(paths) == 1
+    joins = has_pair and current and not (current.reference and is_dump(current.reference)) and len(paths) == 1
     board = dumps.pop() if len(dumps) == 1 and (len(models) == 2 or joins) else None
     sides = [*models, *dumps]
     if current is not None and list(paths) == [current.file]:
@@ -106,7 +112,7 @@ def _with_data_set(project: Project, source: Path, keep_truth: bool) -> Project:
 
 def _holds_inputs(folder: Path, model_file: Path) -> bool:
     """Arrays are samples, and not dumps, if each fits the model's input and none is named after a tensor."""
-    files = sorted(path for path in folder.glob("*") if path.suffix.lower() in {".npy", *RAW_SUFFIXES})
+    files = sorted(path for path in folder.glob("*") if path.suffix.lower() in {".npy", *RAW_SUFFIXES, *TEXT_SUFFIXES})
     if not files or (folder / INDEX_NAME).exists() or not model_file.is_file():
         return False
     try:
@@ -121,10 +127,21 @@ def _holds_inputs(folder: Path, model_file: Path) -> bool:
     return True
 
 
+def _holds_layers(file: Path, model_file: Path) -> bool:
+    """A `.npz` is a dump if it has several arrays that are named after the model's layers."""
+    if file.suffix.lower() != ".npz" or not model_file.is_file():
+        return False
+    try:
+        graph = load_model(model_file).graph
+        return sum(graph.names.get(name) in graph.producers for name in open_numpy(file)) > len(graph.outputs)
+    except RuyiError:
+        return False
+
+
 def _with_sides(project: Project, sides: list[Path]) -> Project:
     if len(sides) > 2:
         raise RuyiError(f"{len(sides)} models were given", "Give a reference and one candidate.", sides[2])
-    if len(sides) == 2 and all(path.is_file() and not is_probe_log(path) for path in sides):
+    if len(sides) == 2 and all(path.is_file() and not (is_probe_log(path) or is_dump(path)) for path in sides):
         # Files are dropped in no particular order, and the float one is the reference.
         sides = sorted(
             sides, key=lambda path: _distance_from_float(load_model(path, input_shapes=project.input_shapes))
@@ -148,7 +165,7 @@ def _kind(path: Path) -> str:
         raise RuyiError("a .wk can be inspected, but not run", "Open it by itself.", path)
     if path.is_dir():
         return "dump" if is_dump_folder(path) else "samples"
-    if suffix in {".log", *LIST_SUFFIXES} and is_probe_log(path):
+    if is_tool_file(path) or (suffix in {".log", *LIST_SUFFIXES} and is_probe_log(path)):
         return "dump"
     if suffix == ".cfg":
         return "config"

@@ -9,6 +9,7 @@ from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder
+from ruyi.engine.formats.dumps import is_dump, parts_of
 from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
 from ruyi.engine.formats.inputs.sources import sample_files
 from ruyi.engine.formats.labels import embedded_labels, read_labels
@@ -72,9 +73,10 @@ class Session:
         """
         progress(phrase("Reading the models"), 0, 0)
         CHOSEN.project = project.encoding and checked_encoding(project.encoding)
-        first, second = project.reference, project.candidate
+        first, second, board = _places_of(project)
+        project = project if board == project.board else replace(project, board=board)
         # Dumps are shown over the graph that a configuration names.
-        if reference is None and project.config is not None and (first is None or first.is_dir()):
+        if reference is None and project.config is not None and (first is None or is_dump(first)):
             from ruyi.engine.mapper.nnie.configured import open_config
 
             reference = open_config(project.config).model
@@ -98,7 +100,7 @@ class Session:
         def side(
             path: Path | None, model: Model | None, runner: str, profile: str, other: Model | None
         ) -> Runner | None:
-            if path is not None and path.is_dir():
+            if path is not None and path != log and is_dump(path):
                 return DumpRunner.open(path, model or other)
             if model is None:
                 return None
@@ -194,7 +196,8 @@ class Session:
         try:
             if is_probe_log(self.project.board):
                 return ProbeRunner.of_log(self.project.board, self.sides[-1], self._given_samples)
-            board = DumpRunner.open(self.project.board, self.sides[-1].model)
+            parts = parts_of(self.project.board)
+            board = DumpRunner.open(parts.board or parts.simulation, self.sides[-1].model)
             return board.matched(self._given_samples) if board.has_many and self._given_samples else board
         except RuyiError as error:
             return error
@@ -418,10 +421,19 @@ class Session:
         return next((dump.own_samples().read(0) for dump in dumps if dump.has_inputs), None)
 
 
+def _places_of(project: Project) -> list[Path | None]:
+    """Of the reference, the candidate and the board. A toolchain's analysis gives those that nothing else does."""
+    first, second = (parts_of(path) if path else None for path in (project.reference, project.candidate))
+    if first and first.float_run and second is None:
+        return [first.float_run, first.simulation, project.board or first.board]
+    board = project.board or (second.board if second else None)
+    return [(first.float_run or first.simulation) if first else None, second.simulation if second else None, board]
+
+
 def _has_many(side: Runner) -> bool:
     return isinstance(side, DumpRunner) and side.has_many
 
 
 def _model_at(path: Path | None, project: Project, weights: Path | None = None) -> Model | None:
-    """None for a folder, which holds dumps."""
-    return None if path is None or path.is_dir() else load_model(path, weights, input_shapes=project.input_shapes)
+    """None for a dump."""
+    return None if path is None or is_dump(path) else load_model(path, weights, input_shapes=project.input_shapes)

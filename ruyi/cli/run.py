@@ -1,5 +1,7 @@
 """`ruyi run`."""
 
+from collections import deque
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -9,12 +11,13 @@ import typer
 
 from ruyi.arguments import Options, project_from
 from ruyi.cli import options, output
+from ruyi.engine.formats.dumps.writer import sample_folder_name, write_dumps
 from ruyi.engine.formats.labels import label_of
 from ruyi.engine.graph import format_shape
-from ruyi.engine.interpreter import Blob
+from ruyi.engine.interpreter import Blob, Trace
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
-from ruyi.engine.support.names import file_safe
+from ruyi.engine.support.progress import Progress
 from ruyi.results.records import problem_record, tensor_record
 
 _TOP = 5
@@ -67,20 +70,23 @@ def run(
     skipped: list[Problem] = []
     records: list[dict[str, Any]] = []
     lines = []
-    with output.progress_bar() as progress:
+
+    def runs(progress: Progress) -> Iterator[tuple[str, Trace]]:
         for number, stimulus in enumerate(samples.readable(skipped, "Running", progress)):
             trace = session.reference.run(stimulus)
-            if dump is not None:
-                from ruyi.engine.formats.dumps import write_dump
-
-                folder = dump if len(samples) == 1 else dump / f"{number:04}_{file_safe(stimulus.name)}"
-                write_dump(trace, folder, dump_format.value, progress)
+            yield "" if len(samples) == 1 else sample_folder_name(number, stimulus.name), trace
             for blob in trace.outputs:
                 if as_json:
                     record = {**tensor_record(blob.tensor), "shape": blob.shape}
                     records.append({**record, "sample": stimulus.name, "values": blob.real})
                 else:
                     lines.append(f"{stimulus.name}: {_summary(blob, session.labels)}")
+
+    with output.progress_bar() as progress:
+        if dump is None:
+            deque(runs(progress), maxlen=0)
+        else:
+            write_dumps(runs(progress), dump, dump_format.value, progress)
     problems = list(dict.fromkeys([*session.problems, *skipped]))
     output.tell_problems(problems)
     if as_json:

@@ -130,7 +130,10 @@ def _stored_as_floats(dump: DumpedTrace, values: Mapping[int, Array]) -> dict[in
                 return {}
             found[index] = written
     tensors = graph.tensors
-    if all(index in graph.outputs or np.allclose(found[index], dump[index].values) for index in found):
+    if all(
+        index in graph.outputs or np.allclose(found[index], dump[index].values, 0, _step(graph, index))
+        for index in found
+    ):
         return {}
     inputs = {index: written for index in graph.inputs if (written := dump.written(index)) is not None}
     found |= {index: written for index, written in inputs.items() if are_codes(written)}

@@ -45,7 +45,7 @@ def divergences(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[in
     causes = dict.fromkeys(spoilt, "input")
     for check in checks:
         upstream = {causes[source] for source in check.span.sources if source in causes}
-        if upstream and not graph.nodes:
+        if upstream and not check.span.nodes:
             break
         divergence = _judge(graph, check, limit, checks) if check.differing else None
         if divergence is None:
@@ -64,7 +64,9 @@ def _limit(graph: Graph, checks: Sequence[LayerCheck]) -> float:
     """The SQNR of a sound layer. Against a float model, a quantized board is only as good as its other layers show."""
     stepless = [check for check in checks if not check.step]
     shown = [min(check.sqnr_db, _EXACT_DB) for check in stepless if _computes(graph, check.span)]
-    is_alone = bool(graph.nodes) and sum(count_layers(graph, check.span) for check in stepless) <= 1
+    is_alone = (
+        all(check.span.nodes for check in checks) and sum(count_layers(graph, check.span) for check in stepless) <= 1
+    )
     if is_alone and not any(board_step(check) or check.values.size < limits.FEW_VALUES for check in stepless):
         return limits.RESTORED_DB if shown else limits.SAME_DB
     usual = float(np.median(shown or [0]))
@@ -82,7 +84,7 @@ def _judge(graph: Graph, check: LayerCheck, limit: float, others: Sequence[Layer
     if is_finite and not check.step:
         if check.tensor.dtype.kind == "f" and check.reach > limits.FP16_LIMIT and _looks_overflowed(check):
             return Divergence(check, "fp16-overflow")
-        is_loose = limit < limits.FLOAT_DB and (layers > 1 or not graph.nodes)
+        is_loose = limit < limits.FLOAT_DB and (layers > 1 or not check.span.nodes)
         used = _as_used(graph, check) if check.sqnr_db < max(limit, limits.CLIPPED_DB) else check
         if words := _range_fault(graph, used, limit):
             return Divergence(used, "calibration-range", words)
@@ -130,7 +132,7 @@ def _range_fault(graph: Graph, check: LayerCheck, limit: float) -> str:
     """How a quantized board's range fails a float tensor, if that is all that is wrong with it."""
     if check.sqnr_db >= limits.CLIPPED_DB or not (step := board_step(check)):
         return ""
-    if graph.nodes and graph.nodes[check.span.nodes[-1]].op in FIXED_RANGE:
+    if check.span.nodes and graph.nodes[check.span.nodes[-1]].op in FIXED_RANGE:
         return ""
     known = check.tool_range
     low, high = (known.low, known.high) if known else (float(check.values.min()), float(check.values.max()))
@@ -163,4 +165,4 @@ def _within_noise(check: LayerCheck, limit: float) -> bool:
 
 
 def _computes(graph: Graph, span: Span) -> bool:
-    return not graph.nodes or count_layers(graph, span) > 0
+    return not span.nodes or count_layers(graph, span) > 0

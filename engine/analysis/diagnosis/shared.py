@@ -79,7 +79,7 @@ def board_finding(
 ) -> Finding:
     check = found[0].check
     summary = phrase("The board's tensor {0}. ", found[0].description) if found[0].description else ""
-    against = phrase("this layer simulated on the board's own input") if case.graph.nodes else phrase("the reference's")
+    against = phrase("this layer simulated on the board's own input") if check.span.nodes else phrase("the reference's")
     size = (
         (phrase("by up to 1 step") if check.steps == 1 else phrase("by up to {0:.0f} steps", check.steps))
         if check.step and not check.is_out_of_range

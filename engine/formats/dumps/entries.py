@@ -18,13 +18,17 @@ from ruyi.engine.graph import NCHW, Array, Shape, Tensor, format_shape
 from ruyi.engine.graph.logarithmic import FIXED_20_12, LogQuantization
 from ruyi.engine.graph.validity import shape_fault
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.files import read_bytes
+from ruyi.engine.support.files import read_bytes, read_text
 
 RAW_SUFFIXES = frozenset({".bin", ".raw"})
+TEXT_SUFFIXES = frozenset({".csv", ".txt"})
 
 _HINT = "Dump or copy it again."
 _TYPE_IN_NAME = re.compile(r"[._-](u?int(?:8|16|32|64)|float(?:16|32|64))(?![^._-])")
 _SHAPE_IN_NAME = re.compile(r"[._-](\d{1,9}(?:x\d{1,9})+)$")
+_RKNN_BOARD = re.compile(r"\d+_[A-Za-z]+_(.+)_shape(?:_\d+)+_[a-z]+\d*")
+_COMMENT = re.compile(r"#.*")
+_BETWEEN_NUMBERS = re.compile(r"[\[\]{}(),;]")
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,9 @@ class Entry:
         return np.asarray(self.tensor.from_source(values.reshape(self.tensor.source_shape)), order="C")
 
 
+Opener = Callable[[], Entry]
+
+
 def listed_entry(folder: Path, item: Listed) -> Entry:
     path, tensor = folder / item.file, item.tensor
     if path.suffix != ".npy":
@@ -77,7 +84,41 @@ def npy_entry(path: Path) -> Entry:
 
     header = opened()
     dtype = header.dtype.newbyteorder("=")
-    return Entry(path, Tensor(path.stem, header.shape, dtype), lambda: np.asarray(opened()).astype(dtype, copy=False))
+    named = _RKNN_BOARD.fullmatch(path.stem)
+    tensor = Tensor(named[1] if named else path.stem, header.shape, dtype)
+    return Entry(path, tensor, lambda: np.asarray(opened()).astype(dtype, copy=False), by_a_tool=bool(named))
+
+
+def array_entry(path: Path, name: str, values: Array, role: str = "") -> Entry:
+    """One of the arrays in a file."""
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    return Entry(path, Tensor(name, values.shape, values.dtype), values.view, role=role, by_a_tool=True)
+
+
+def text_entry(path: Path) -> Entry:
+    """Decimal numbers, as printf or numpy.savetxt writes them. Whole ones are a quantized tensor's stored values."""
+    lines = _BETWEEN_NUMBERS.sub(" ", _COMMENT.sub("", read_text(path))).split("\n")
+    words = [word for line in lines for word in line.split()]
+    try:
+        values = np.array(words, np.float64)
+    except ValueError:
+        number, word = next(
+            (n, word) for n, line in enumerate(lines, 1) for word in line.split() if not _is_number(word)
+        )
+        hint = "Print every value, with nothing between them but spaces or commas."
+        raise RuyiError(f"{word[:40]!r} is not a number", hint, path, number) from None
+    is_whole = all(word.lstrip("+-").isdigit() for word in words) and np.abs(values).max(initial=0) < 2**31
+    with np.errstate(over="ignore"):
+        values = values.astype(np.int32 if is_whole else np.float32)
+    return Entry(path, Tensor(path.stem, values.shape, values.dtype), values.view)
+
+
+def _is_number(word: str) -> bool:
+    try:
+        np.array(word, np.float64)
+    except ValueError:
+        return False
+    return True
 
 
 def raw_entry(path: Path) -> Entry:

@@ -35,7 +35,9 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
             nameless.append(entry)
         elif not (fits_tightly(entry, graph.tensors[index]) or readings_of(entry, graph, graph.tensors[index])):
             problems.append(Problem("error", _misfit(entry, graph.tensors[index]), _WHOLE, entry.path))
-        elif matched.setdefault(index, entry) is not entry and not _REPORT_NODE.search(entry.tensor.name):
+        elif matched.setdefault(index, entry) is not entry and not (
+            entry.by_a_tool or _REPORT_NODE.search(entry.tensor.name)
+        ):
             message = f"not used: {matched[index].path.name} also holds '{graph.tensors[index].name}'"
             problems.append(Problem("warning", message, path=entry.path, cause="unmatched-file"))
     if coded_inputs:
@@ -95,6 +97,7 @@ class _Names:
 
     def find(self, entry: Entry) -> int | None:
         name, blob = entry.tensor.name, entry.blob
+        known: tuple[int | None, ...]
         if entry.model_name:
             known = (self._exact.get(entry.model_name), self._exact.get(entry.tensor.origin or ""))
         elif blob and blob.side == "input":
@@ -103,7 +106,8 @@ class _Names:
             layer = comparable(_REPORT_NODE.sub("", blob.layer))
             known = (self._filed.get((layer, blob.slot)), None if blob.slot else self._loose.get(layer))
         else:
-            known = (self._exact.get(name), self._by_file_name(entry))
+            only_input = self._graph.inputs[0] if entry.role == "input" and len(self._graph.inputs) == 1 else None
+            known = (self._exact.get(name), self._by_file_name(entry), only_input)
         return next((index for index in known if index is not None), None)
 
     def is_layer_input(self, entry: Entry) -> bool:
@@ -111,7 +115,7 @@ class _Names:
 
     def _by_file_name(self, entry: Entry) -> int | None:
         name = comparable(entry.tensor.name)
-        for spelling in (comparable(entry.path.stem), name, _COUNTER.sub("", name)):
+        for spelling in (name if entry.by_a_tool else comparable(entry.path.stem), name, _COUNTER.sub("", name)):
             if spelling in self._loose:
                 return self._loose[spelling]
         if entry.path.suffix == ".npz" and (bare := _OP_TYPE.sub("", name)) in self._loose:

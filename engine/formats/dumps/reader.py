@@ -1,33 +1,40 @@
-"""Opening a folder of dumps. Files are checked at once, and parsed when their values are asked for."""
+"""Opening a dump. Files are checked at once, and most are parsed only when their values are asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from ruyi.engine.formats.dumps.entries import (
     RAW_SUFFIXES,
+    TEXT_SUFFIXES,
     Entry,
+    Opener,
+    array_entry,
     listed_entry,
     npy_entry,
     raw_entry,
+    text_entry,
     vendor_entry,
     without_twins,
 )
-from ruyi.engine.formats.dumps.index import INDEX_NAME, read_index
+from ruyi.engine.formats.dumps.index import read_index
 from ruyi.engine.formats.dumps.matching import match_entries
+from ruyi.engine.formats.dumps.places import dump_files, is_dump, polygraphy_run
+from ruyi.engine.formats.dumps.toolchains import espdl, polygraphy, qualcomm, rknn
+from ruyi.engine.formats.dumps.trace import Contents, DumpedTrace, Reading
+from ruyi.engine.formats.inputs.array_files import open_numpy
+from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.formats.nnie.dot import DOT_NAME, DotLayer, read_dot
 from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.formats.nnie.values import parse_blob_name
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.support.names import natural_key
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
-
-_Opener = Callable[[], Entry]
 
 
 @dataclass(frozen=True)
@@ -37,34 +44,12 @@ class Dump:
     """Files that are damaged or match nothing. The trace holds the others."""
 
 
-def is_dump_folder(path: Path) -> bool:
-    """Folders of arrays in a folder are as likely a data set's classes, so there it takes an index to tell."""
-    if not path.is_dir() or (path / "ruyi.toml").exists():
-        return False
-    try:
-        return _holds_dump(path) or read_index(sample_folders(path)[0]) is not None
-    except RuyiError:
-        return (path / INDEX_NAME).is_file()
-
-
-def sample_folders(folder: Path) -> tuple[Path, ...]:
-    """The folder itself; or, where it has no dumps of its own, each of its folders that holds a sample's."""
-    if not folder.is_dir() or _holds_dump(folder):
-        return (folder,)
-    inner = (path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
-    return tuple(sorted(filter(_holds_dump, inner), key=lambda path: natural_key(path.name))) or (folder,)
-
-
-def _holds_dump(folder: Path) -> bool:
-    return bool(_dump_files(folder)) or read_index(folder) is not None
-
-
 def read_dump(folder: Path, model: Model | None = None, progress: Progress = no_progress) -> Dump:
     """With a model, the trace is over its graph, and values are converted to its tensors' formats.
 
     Without one, the trace's graph has a tensor for each file, and no nodes.
     """
-    if not folder.is_dir():
+    if not is_dump(folder):
         raise RuyiError("no such folder", "Name the folder that holds the dumps.", folder)
     problems: list[Problem] = []
     openers, entries = _openers(folder, problems), []
@@ -78,24 +63,20 @@ def read_dump(folder: Path, model: Model | None = None, progress: Progress = no_
     if not trace.arrays and problems:
         raise RuyiError.from_problems("none of the folder's files can be used", problems[:20], folder)
     if not trace.arrays:
-        raise RuyiError("this folder holds no dumps", "Name a folder of .npy, .bin, .hex or .float files.", folder)
+        raise RuyiError("this folder holds no dumps", "Name a folder of .npy, .bin, .hex or text files.", folder)
     return Dump(trace, tuple(problems))
 
 
-def _dump_files(folder: Path) -> list[Path]:
-    try:
-        files = [path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file()]
-    except OSError as error:
-        raise RuyiError(f"cannot be listed ({error.strerror})", "Check its permissions.", folder) from None
-    dumps = [path for path in files if path.suffix.lower() in {".npy", *RAW_SUFFIXES} or parse_blob_name(path.name)]
-    return sorted(dumps, key=lambda path: natural_key(path.name))
-
-
-def _openers(folder: Path, problems: list[Problem]) -> list[_Opener]:
-    listed = read_index(folder)
-    if listed is not None:
+def _openers(folder: Path, problems: list[Problem]) -> list[Opener]:
+    if not folder.is_dir():
+        return _in_one_file(folder)
+    if (listed := read_index(folder)) is not None:
         return [partial(listed_entry, folder, item) for item in listed]
-    files = _dump_files(folder)
+    if analysis := rknn.analysis_of(folder):
+        return rknn.rknn_openers(folder, analysis, problems)
+    if qualcomm.is_qualcomm(folder):
+        return qualcomm.qualcomm_openers(folder, problems)
+    files = dump_files(folder)
     blobs = [(path, blob) for path in files if (blob := parse_blob_name(path.name))]
     layers = _nearest_dot(folder, problems) if blobs else []
     by_number = {(layer.segment, layer.id): layer for layer in layers}
@@ -106,9 +87,28 @@ def _openers(folder: Path, problems: list[Problem]) -> list[_Opener]:
     ]
     positions = {layer: position for position, layer in enumerate(layers)}
     placed.sort(key=lambda found: positions[found[2]] if found[2] else len(layers))
-    openers: list[_Opener] = [partial(vendor_entry, *found) for found in placed]
-    openers += [partial(npy_entry, path) for path in files if path.suffix.lower() == ".npy"]
-    return openers + [partial(raw_entry, path) for path in files if path.suffix.lower() in RAW_SUFFIXES]
+    openers: list[Opener] = [partial(vendor_entry, *found) for found in placed]
+    return openers + [partial(_plain_entry, path) for path in files if not parse_blob_name(path.name)]
+
+
+def _plain_entry(path: Path) -> Entry:
+    if path.suffix.lower() in TEXT_SUFFIXES:
+        return text_entry(path)
+    return raw_entry(path) if path.suffix.lower() in RAW_SUFFIXES else npy_entry(path)
+
+
+def _in_one_file(path: Path) -> list[Opener]:
+    file, part = split_part(path)
+    if polygraphy.is_polygraphy(file):
+        run, iteration = polygraphy_run(path), part.partition(".")[2] or "0"
+        if iteration not in map(str, range(len(run.iterations))):
+            raise RuyiError(f"it has no iteration {iteration}", f"Give a number below {len(run.iterations)}.", file)
+        return polygraphy.polygraphy_openers(file, run, int(iteration))
+    if path.suffix.lower() == ".info":
+        return espdl.espdl_openers(path)
+    if path.suffix.lower() == ".npz":
+        return [partial(array_entry, path, name, np.asarray(array)) for name, array in open_numpy(path).items()]
+    return [partial(_plain_entry, path)]
 
 
 def _nearest_dot(folder: Path, problems: list[Problem]) -> list[DotLayer]:
@@ -124,15 +124,16 @@ def _nearest_dot(folder: Path, problems: list[Problem]) -> list[DotLayer]:
 
 
 def _bare_trace(entries: Sequence[Entry], folder: Path, problems: list[Problem]) -> Trace:
-    arrays, tensors, names = ArrayStore(), [], set()
-    for index, entry in enumerate(entries):
-        arrays.defer(index, entry.load)
+    tensors, names = [], set()
+    for entry in entries:
         tensors.append(replace(entry.tensor, name=entry.path.name) if entry.tensor.name in names else entry.tensor)
         names.add(entry.tensor.name)
-    if guessed := sorted({entry.tensor.type_name for entry in entries if entry.untyped}):
+    if guessed := sorted({entry.tensor.type_name for entry in entries if entry.untyped and not entry.by_a_tool}):
         hint = "Give the model too, or put the type in each name, as in conv1_int8.bin."
         problems.append(Problem("warning", f"raw files were taken for {' and '.join(guessed)}", hint, folder))
     inputs, outputs = (
         tuple(index for index, entry in enumerate(entries) if entry.role == role) for role in ("input", "output")
     )
-    return Trace(Graph(tuple(tensors), (), inputs, outputs, folder.name), arrays)
+    readings = {index: [Reading(entry.load)] for index, entry in enumerate(entries)}
+    ranges = {index: entry.ranges for index, entry in enumerate(entries)}
+    return DumpedTrace(Graph(tuple(tensors), (), inputs, outputs, folder.name), Contents(readings, ranges))

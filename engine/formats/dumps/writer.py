@@ -1,8 +1,9 @@
 """Writing a trace as a folder of files."""
 
+import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from ruyi.engine.formats.dumps.index import INDEX_NAME, Listed, read_index, write_index
+from ruyi.engine.formats.dumps.places import ASIDE
 from ruyi.engine.formats.nnie.naming import filed_blobs, frame_shape, planar_axes
 from ruyi.engine.formats.nnie.values import write_values
 from ruyi.engine.graph import Array, Graph
@@ -23,43 +25,74 @@ from ruyi.engine.support.writes import place_for
 
 DumpFormat = Literal["npy", "nnie"]
 DUMP_FORMATS: tuple[DumpFormat, ...] = ("npy", "nnie")
+_SAMPLE_FOLDER = re.compile(r"\d{4,}_")
 
 
 def write_dump(trace: Trace, folder: Path, format: DumpFormat = "npy", progress: Progress = no_progress) -> None:
-    """One file for each computed tensor, and an index.
+    """One file for each computed tensor, and an index."""
+    write_dumps([("", trace)], folder, format, progress)
 
-    Nothing in the folder changes until all of them are written. They then replace an earlier dump of Ruyi's;
-    any other file stays as it is.
+
+def sample_folder_name(number: int, sample: str) -> str:
+    return f"{number:04}_{file_safe(sample)}"
+
+
+def write_dumps(
+    traces: Iterable[tuple[str, Trace]], folder: Path, format: DumpFormat = "npy", progress: Progress = no_progress
+) -> None:
+    """Each trace goes into the inner folder of that name; one without a name, into the folder itself.
+
+    Nothing in the folder changes until all of them are written. They then replace the whole of an earlier dump of
+    Ruyi's, of one sample or of many; any other file stays as it is.
     """
     if format not in DUMP_FORMATS:
         raise RuyiError(f"there is no dump format '{format}'", f"Choose one of {', '.join(DUMP_FORMATS)}.")
-    if folder.exists() and not folder.is_dir():
-        raise RuyiError("this is a file, not a folder", "Name a folder for the dump.", folder)
-    earlier = read_index(folder)
-    if earlier is None and (folder / INDEX_NAME).exists():
-        raise RuyiError(f"it holds another program's {INDEX_NAME}", "Name another folder for the dump.", folder)
-    replaced = {item.file for item in earlier or ()}
-    for name in replaced:
-        place_for(folder / name)
+    _require_free(folder)
     draft = (folder if folder.is_dir() else folder.parent) / f".ruyi-dump.{secrets.token_hex(4)}.tmp"
     try:
-        taken = {path.name.casefold() for path in folder.glob("*") if path.name not in replaced}
-        planned = dict((_plan_npy if format == "npy" else _plan_nnie)(trace, taken))
-        draft.mkdir(parents=True)
-        for done, (index, item) in enumerate(planned.items()):
-            progress("Writing the dump", done, len(planned))
-            _write(draft / item.file, _stored(trace, index, item))
-        progress("Writing the dump", len(planned), len(planned))
-        write_index(draft, list(planned.values()))
-        _move_in(draft, folder, [item.file for item in planned.values()], replaced)
+        earlier, written = _earlier_files(folder), list[Path]()
+        replaced = set(earlier)
+        for file in earlier:
+            place_for(folder / file)
+        for name, trace in traces:
+            _require_free(folder / name)
+            others = (path for path in (folder / name).glob("*") if path.relative_to(folder) not in replaced)
+            planned = dict((_plan_npy if format == "npy" else _plan_nnie)(trace, {p.name.casefold() for p in others}))
+            (draft / name).mkdir(parents=True)
+            for done, (index, item) in enumerate(planned.items()):
+                progress("Writing the dump", done, len(planned))
+                _write(draft / name / item.file, _stored(trace, index, item))
+            progress("Writing the dump", len(planned), len(planned))
+            write_index(draft / name, list(planned.values()))
+            written += [Path(name, file) for file in (INDEX_NAME, *(item.file for item in planned.values()))]
+        if written:
+            _move_in(draft, folder, written, earlier)
     except OSError as error:
         raise write_failure(error, folder) from None
     except RuyiError as error:
-        if error.path is None or error.path.parent != draft:
+        if error.path is None or not error.path.is_relative_to(draft):
             raise
         raise RuyiError(error.cause, error.hint, folder) from None  # The draft is about to go.
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _require_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise RuyiError("this is a file, not a folder", "Name a folder for the dump.", folder)
+    if read_index(folder) is None and (folder / INDEX_NAME).exists():
+        raise RuyiError(f"it holds another program's {INDEX_NAME}", "Name another folder for the dump.", folder)
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    """Relative to the folder, each index after the files that it lists."""
+    inner = sorted(path for path in folder.glob("*") if _SAMPLE_FOLDER.match(path.name) and not path.is_symlink())
+    found: list[Path] = []
+    for place in (folder, *inner):
+        if (listed := read_index(place)) is not None:
+            files = (place / name for name in (*(item.file for item in listed), INDEX_NAME))
+            found += [file.relative_to(folder) for file in files if file.is_file()]
+    return found
 
 
 def unique_name(stem: str, ending: str, taken: set[str]) -> str:
@@ -72,27 +105,33 @@ def unique_name(stem: str, ending: str, taken: set[str]) -> str:
     return name
 
 
-def _move_in(draft: Path, folder: Path, files: list[str], replaced: set[str]) -> None:
+def _move_in(draft: Path, folder: Path, files: list[Path], earlier: list[Path]) -> None:
     if not folder.exists():
         draft.rename(folder)
         return
     # The earlier dump moves aside whole before the new one moves in, so that a kill neither loses it nor mixes the two.
-    # Whichever index is in the folder lists every dump file beside it.
-    aside = folder / f"earlier-dump-{secrets.token_hex(4)}"
-    moves = [(folder / name, aside / name) for name in (*sorted(replaced), INDEX_NAME) if (folder / name).is_file()]
-    moves += [(draft / name, folder / name) for name in (INDEX_NAME, *files)]
-    aside.mkdir()
+    # Whichever index is in a folder lists every dump file beside it.
+    aside = folder / f"{ASIDE}{secrets.token_hex(4)}"
+    moves = [*((folder / name, aside / name) for name in earlier), *((draft / name, folder / name) for name in files)]
     done = []
     try:
         for source, destination in moves:
+            destination.parent.mkdir(parents=True, exist_ok=True)
             source.replace(destination)
             done.append((source, destination))
     except BaseException:
         for source, destination in reversed(done):
             destination.replace(source)
-        aside.rmdir()
+        _tidy(folder, aside, files)
         raise
+    _tidy(folder, aside, earlier)
+
+
+def _tidy(folder: Path, aside: Path, gone: list[Path]) -> None:
     shutil.rmtree(aside, ignore_errors=True)
+    for inner in {folder / name.parent for name in gone} - {folder}:
+        if inner.is_dir() and not any(inner.iterdir()):
+            inner.rmdir()
 
 
 def _role(graph: Graph, index: int) -> str:

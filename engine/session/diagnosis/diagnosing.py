@@ -76,9 +76,11 @@ def diagnose(
     if not all(side.can_run for side in session.sides):
         return _without_running(session, case)
     verdict, count = _examine_pair(session, case, candidate_input is not None, progress)
-    if session.project.board is not None and case.board is None:
-        against = session.against_board()
+    if session.project.board is not None:
+        against, earlier = session.against_board(), case.board
         count = max(count, _judge_dumps(session, against.require_pair(), session.require_board(), case, progress))
+        if earlier is not None and case.board is not None and not case.board.faults:
+            case.board = earlier
         if session.pair is None:
             verdict = judging.quick_verdict(against, progress)
         else:

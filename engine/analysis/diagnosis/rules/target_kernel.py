@@ -35,7 +35,7 @@ def find(case: Case) -> Iterator[Finding]:
     if not (found := certain or [replace(one, cause=CAUSE) for one in case.board.divergences if one.is_doubtful]):
         return
     check = found[0].check
-    fault = WrongKernel(case, check, case.board.layers.values).fault() if case.graph.nodes else None
+    fault = WrongKernel(case, check, case.board.layers.values).fault() if check.span.nodes else None
     if not certain and fault is None:
         return
     kinds = ", ".join(sorted({case.op_of(divergence.check.index) for divergence in found} - {""}))
@@ -87,7 +87,7 @@ def _with_doubts(case: Case, found: Sequence[Divergence], explanation: str, fix:
             "in pairs in 16 bits, which saturates."
         )
         fix = phrase("If this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. ") + fix
-    if not graph.nodes or (not case.model.is_quantized and board_step(check)):
+    if not check.span.nodes or (not case.model.is_quantized and board_step(check)):
         explanation = phrase(
             "The board diverges here by far more than at its other layers. If it runs a quantized model, give that "
             "model as the reference: only it can tell a wrong kernel from a badly quantized layer."
