@@ -18,7 +18,8 @@ from ruyi.engine.simulator.model import LoadedModel, Segment
 def run_model(device: Device, model: LoadedModel, *inputs: ArrayLike, core: int = 0) -> dict[str, Array]:
     """Takes for each of `model.inputs` what `Blob.write` takes. Gives every blob that leaves a segment, by name.
 
-    A batch may have any length: it is cut into calls that the model takes.
+    A picture may also be rows x columns x colours, in the order of the model's planes. A batch may have any length:
+    it is cut into calls that the model takes.
     """
     names = ", ".join(f"'{port.name}'" for port in model.inputs)
     require_parameter(len(inputs) == len(model.inputs), f"{len(inputs)} arrays are given for the inputs {names}")
@@ -48,6 +49,8 @@ def _as_frames(port: Port, array: Array, is_boxes: bool) -> Array:
     ending = tuple(length for length in frame if length > 1)
     lengths = tuple(length for length in array.shape if length > 1)
     fits = whole and (len(ending) < 2 or array.ndim == 1 or lengths[-len(ending) :] == ending)
+    if not fits and port.type == "U8" and array.ndim in {3, 4} and array.shape[-3:] == (*frame[1:], frame[0]):
+        return np.moveaxis(array, -1, -3).reshape(-1, *frame)
     require_parameter(fits, f"'{port.name}' takes frames of {format_shape(frame)}, not {format_shape(array.shape)}")
     return array.reshape(-1, *frame)
 

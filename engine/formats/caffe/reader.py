@@ -112,6 +112,7 @@ class _Translator:
         self._out.reserve(name for layer in layers for name in (layer.name, *layer.tops))
         self._blobs: dict[str, Value] = {}
         self._published: set[str] = set()
+        self._first_writers: dict[str, str] = {}
         self._guessed: set[int] = set()
         """Tensors whose shape rests on a guess about an unknown layer."""
         self._unweighted: list[CaffeLayer] = []
@@ -256,7 +257,11 @@ class _Translator:
         name = blob if by_blob else layer.name
         if name in self._published or (slot and not by_blob):
             name = self._out.unique(name)
-        aliases = [alias for alias in dict.fromkeys([blob] if slot else [blob, layer.name]) if alias != name]
+        # An in-place layer's result also goes by the layer that it overwrites, under which dumps file it.
+        writer = self._first_writers[blob] = (
+            self._first_writers.get(blob, layer.name) if blob in layer.bottoms else layer.name
+        )
+        aliases = [alias for alias in dict.fromkeys([blob] if slot else [blob, layer.name, writer]) if alias != name]
         self._published.add(name)
         value = layout.conventional(self._out, value) if is_output else value
         self._blobs[blob] = self._out.publish(value, name, aliases)

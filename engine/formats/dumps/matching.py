@@ -8,7 +8,7 @@ import numpy as np
 from ruyi.engine.formats.dumps.entries import Entry
 from ruyi.engine.formats.dumps.readings import fits_tightly, readings_of
 from ruyi.engine.formats.dumps.trace import Contents, DumpedTrace
-from ruyi.engine.formats.nnie.naming import comparable, filed_blobs
+from ruyi.engine.formats.nnie.naming import comparable, filed_blobs, source_layers
 from ruyi.engine.graph import Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.errors import Problem
@@ -86,7 +86,14 @@ class _Names:
         self._exact = {name: index for name, index in origins.items() if index not in graph.constants} | computed
         self._loose = {comparable(name): index for name, index in self._exact.items()}
         apart = {comparable(entry.blob.layer) for entry in entries if entry.blob and entry.blob.side == "output"}
-        self._filed = {(comparable(blob.layer), blob.slot): blob.tensor for blob in filed_blobs(graph, apart)}
+        blobs, layers = filed_blobs(graph, apart), layers_of(graph).layers
+        # The vendor's mapper names merged layers after the first.
+        self._filed = {
+            (comparable(source_layers(graph, layers[blob.first])[0]), blob.slot): blob.tensor
+            for blob in blobs
+            if blob.first is not None
+        }
+        self._filed |= {(comparable(blob.layer), blob.slot): blob.tensor for blob in blobs}
         self._layers = {comparable(layer.name) for layer in layers_of(graph).layers}
         self._read_inputs = {
             (comparable(layer.name), slot): index

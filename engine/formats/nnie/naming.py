@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ruyi.engine.graph import NCHW, Graph, Shape, Tensor
-from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.layers import Layer, layers_of
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class FiledBlob:
     tensor: int
     layer: str
     slot: int = 0
+    first: int | None = None
+    """The index of that layer; None for an input."""
 
 
 def comparable(name: str) -> str:
@@ -29,18 +31,25 @@ def filed_blobs(graph: Graph, apart: Container[str] = ()) -> list[FiledBlob]:
     """
     filed = {index: FiledBlob(index, graph.tensors[index].name) for index in graph.inputs}
     for layer in layers_of(graph).layers:
-        name = next(iter(graph.nodes[layer.node].sources), layer.name)
+        names = source_layers(graph, layer)
         for slot, index in enumerate(layer.outputs):
             if graph.tensors[index].internal:
                 continue
             read = layer.inputs[0] if layer.inputs else -1
-            merges = read in filed and read not in graph.inputs and comparable(name) not in apart
+            merges = read in filed and read not in graph.inputs and comparable(names[0]) not in apart
             if merges and same_blob(graph.tensors[read], graph.tensors[index]):
                 overwritten = filed.pop(read)
-                filed[index] = FiledBlob(index, overwritten.layer, overwritten.slot)
+                filed[index] = replace(overwritten, tensor=index)
             else:
-                filed[index] = FiledBlob(index, name, slot)
+                # Of layers that the mapper merged, the one that first wrote this very blob in the source.
+                known = {graph.tensors[index].name, *graph.tensors[index].aliases}
+                name = next((name for name in names if name in known), names[-1])
+                filed[index] = FiledBlob(index, name, slot, layer.index)
     return list(filed.values())
+
+
+def source_layers(graph: Graph, layer: Layer) -> tuple[str, ...]:
+    return graph.nodes[layer.node].sources or (layer.name,)
 
 
 def planar_axes(graph: Graph, tensor: Tensor) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """What `log_level` asks for. It has a folder of its own, so that the vendor's files of these names are safe."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from ruyi.engine.formats.dumps import write_dump
 from ruyi.engine.formats.dumps.writer import unique_name
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.nnie.dot import DOT_NAME, DotLayer, write_dot
-from ruyi.engine.formats.nnie.naming import frame_shape
+from ruyi.engine.formats.nnie.naming import filed_blobs, frame_shape
 from ruyi.engine.formats.nnie.values import write_values
 from ruyi.engine.formats.package import deployment_of
 from ruyi.engine.graph import NCHW, Array, Graph, Model, Shape, Tensor, format_shape
@@ -41,7 +41,7 @@ class MappingLog:
 def write_logs(model: Model, log: MappingLog, package: Path) -> None:
     folder = package.with_name(f"{package.stem}_log")
     write_text(folder / "mapper.log", "".join(f"{line}\n" for line in _lines(model, log)))
-    names = _file_names(model.graph)
+    names = _file_names(model.graph, {})
     if log.level >= 2:
         write_net_tree(model, folder)
     if log.level >= 3:
@@ -52,14 +52,20 @@ def write_logs(model: Model, log: MappingLog, package: Path) -> None:
             _write_parameters(model.graph, log.optimized.graph, layer, folder, names[layer.index])
 
 
-def write_net_tree(model: Model, folder: Path) -> None:
-    """A mapped model's `cnn_net_tree.dot`. A layer's id is its position in its segment."""
-    write_dot(folder / DOT_NAME, list(_dot_layers(model, _file_names(model.graph))))
+def write_net_tree(model: Model, folder: Path, *, as_filed: bool = False) -> None:
+    """A mapped model's `cnn_net_tree.dot`. A layer's id is its position in its segment.
+
+    With `as_filed`, merged layers bear the name under which a dump of the source has their result.
+    """
+    filed = {blob.first: blob.layer for blob in filed_blobs(model.graph)} if as_filed else {}
+    write_dot(folder / DOT_NAME, list(_dot_layers(model, _file_names(model.graph, filed))))
 
 
-def _file_names(graph: Graph) -> dict[int, str]:
+def _file_names(graph: Graph, filed: Mapping[int | None, str]) -> dict[int, str]:
     taken: set[str] = set()
-    return {layer.index: unique_name(layer.name, "", taken) for layer in layers_of(graph).layers}
+    return {
+        layer.index: unique_name(filed.get(layer.index, layer.name), "", taken) for layer in layers_of(graph).layers
+    }
 
 
 def _lines(model: Model, log: MappingLog) -> Iterator[str]:

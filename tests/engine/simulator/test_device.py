@@ -226,6 +226,6 @@ def test_the_ini_file_sets_the_mode_and_asks_for_each_layers_dump(net, tmp_path,
     folder = tmp_path / f"{mode[:4]}_layer_output_linear"
     assert (folder / f"seg0_layer0_output0_{mode[:4]}.linear.hex").is_file()
     dump, expected = read_dump(folder, net), interpreted(net, pixels())
-    assert not dump.problems and len(dump.trace.arrays) == 4
+    assert not dump.problems and len(dump.trace.arrays) == 5
     for tensor, array in dump.trace.arrays.items():
         np.testing.assert_array_equal(array, expected.arrays[tensor])

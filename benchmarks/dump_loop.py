@@ -1,0 +1,31 @@
+"""Holds the dumps of every Caffe model in the corpus against the model, and against comparing in memory.
+
+python -m benchmarks.dump_loop [PROTOTXT...]
+"""
+
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+
+from tests.engine.simulator.test_dump_loop import check_the_loop
+from tests.helpers.corpus import corpus
+
+
+def main() -> int:
+    # The LSTM takes no picture.
+    trained = (path.with_suffix(".prototxt") for path in corpus("caffe").glob("*/*.caffemodel"))
+    failures = 0
+    for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(p for p in trained if "lstm" not in p.name):
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                check_the_loop(path, corpus("images/photos/astronaut.png"), Path(folder))
+                print(f"{path.stem}: agrees", flush=True)
+            except Exception:
+                failures += 1
+                print(f"{path.stem}: fails\n{traceback.format_exc(limit=-2)}", flush=True)
+    return failures
+
+
+if __name__ == "__main__":
+    sys.exit(main())
