@@ -80,6 +80,9 @@ def load_model(
     request = _Request(Path(path), None if weights is None else Path(weights), input_shapes)
     reader = _READERS.get(request.path.suffix.lower())
     if reader is None:
+        if request.path.suffix.lower() == ".wk":
+            hint = "`ruyi info` describes it. To compare it with its model, give the dumps of its run on the board."
+            raise RuyiError("a .wk can be inspected, but not run", hint, request.path)
         if read_bytes(request.path)[4:8] != b"TFL3":
             hint = "Give a .tflite, .onnx, .prototxt or .rwk file, or a C array of a .tflite."
             raise RuyiError("this is not a model that Ruyi can load", hint, request.path)

@@ -14,6 +14,7 @@ from ruyi.engine.graph import Model, Tensor, format_shape
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.sizes import UNTOLD, format_sizes
 from ruyi.engine.interpreter.program import unsupported_ops
+from ruyi.engine.mapper.nnie.placement import USER_CODE
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.resolver import AllOpsResolver
@@ -45,9 +46,10 @@ def info(
     # Without samples, a guess at the open sizes serves for a description. A target's limits need the real ones.
     if not (target or project.target):
         model = replace(model, problems=tuple(problem for problem in model.problems if problem.cause != UNTOLD))
-    problems = [*project.problems, *model.problems, *_missing_ops(model, project.plugins), *static_problems(model)]
-    if target := target or project.target:
-        problems += check_model(model, load_target(target))
+    chosen = load_target(target) if (target := target or project.target) else None
+    missing = _missing_ops(model, project.plugins, for_nnie=chosen is not None and chosen.family == "nnie")
+    problems = [*project.problems, *model.problems, *missing, *static_problems(model)]
+    problems += check_model(model, chosen) if chosen else ()
     problems = list(dict.fromkeys(problem.at(model.path) for problem in problems))
     nodes = _node_records(model)
     if as_json:
@@ -97,7 +99,7 @@ def _described(tensor: Tensor, model: Model) -> str:
     return tensor.describe()
 
 
-def _missing_ops(model: Model, plugins: Collection[str]) -> list[Problem]:
+def _missing_ops(model: Model, plugins: Collection[str], *, for_nnie: bool) -> list[Problem]:
     resolver, notes = AllOpsResolver(), []
     by_op: dict[str, bool] = {}
     for node in model.graph.nodes:
@@ -106,6 +108,11 @@ def _missing_ops(model: Model, plugins: Collection[str]) -> list[Problem]:
     if EDGE_TPU_OP in by_op:
         message = "its compiled part runs only on an Edge TPU"
         notes.append(Problem("note", message, "To run it here, open it with the model that it was compiled from."))
+    for op in sorted(op for op in USER_CODE if for_nnie and by_op.get(op) is False and resolver.find(op) is None):
+        by_op[op] = True
+        notes.append(
+            Problem("note", f"the board's program computes its {op} layers", "To simulate them, add a plugin.")
+        )
     for op in (EDGE_TPU_OP, *(op for op, provided in by_op.items() if provided)):
         resolver.add_custom(op, lambda: None)
     return [*unsupported_ops(model, resolver), *notes]

@@ -7,6 +7,7 @@ import typer
 from ruyi.arguments import Options, project_from
 from ruyi.cli import options, output
 from ruyi.engine.analysis.inspection.profiling import MemoryProfile, ModelProfile, profile_model
+from ruyi.engine.formats.edgetpu.package import is_compiled
 from ruyi.engine.formats.package.deployment import DEPLOYMENT
 from ruyi.engine.graph import Model, format_shape
 from ruyi.engine.graph.layers import Layer, layers_of
@@ -67,7 +68,8 @@ def profile(
         _print_estimates(model, on_chip)
     else:
         _print_layers(model, result)
-        _print_arena(model, result.memory)
+        if arena_size is not None or not (is_compiled(model) or (chosen and chosen.family == "edgetpu")):
+            _print_arena(model, result.memory)
     if missed:
         raise typer.Exit(output.THRESHOLD_MISSED)
 

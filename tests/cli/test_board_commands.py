@@ -214,3 +214,36 @@ def test_a_compiled_edge_tpu_model_runs_on_its_twin_and_a_capture_compares_with_
     assert ruyi("edgetpu", "compiled.tflite", "--captured", "y.bin", "--dump", "device").status == 0
     assert ruyi("compare", "twin.tflite", "device", "--input", "x.npy", "--json").json["first_departure"] == "y"
     assert causes(board_of(*pair, "--board", "device")) == {"y": "board-kernel"}
+
+
+def test_comparing_a_wk_points_to_info(tmp_path):
+    (path := tmp_path / "net.wk").write_bytes(bytes(300))
+    result = ruyi("compare", path, path)
+    assert result.status == 2 and "`ruyi info` describes it" in result.err
+
+
+def test_info_accepts_a_custom_layer_for_nnie_and_warns_of_groups(tmp_path):
+    def messages(severity, kind, *target):
+        (path := tmp_path / "net.prototxt").write_text(
+            f"""input: "data" input_shape {{ dim: [1, 32, 8, 8] }}
+            layer {{ name: "a" type: "{kind}" bottom: "data" top: "a"
+                    convolution_param {{ num_output: 32 kernel_size: 1 {"group: 32" * (kind == "Convolution")} }} }}
+            layer {{ name: "b" type: "Custom" bottom: "a" top: "b"
+                    custom_param {{ shape {{ dim: [1, 2, 8, 8] }} }} }}""",
+            "utf-8",
+        )
+        problems = ruyi("info", path, *target, "--json").json["problems"]
+        return " ".join(problem["message"] for problem in problems if problem["severity"] == severity)
+
+    assert "Custom" in messages("error", "Convolution")
+    assert "Custom" not in messages("error", "Convolution", "--target", "hi3559a")
+    assert "32 in place of 1" in messages("warning", "Convolution", "--target", "hi3559a")
+    assert "hours" not in messages("warning", "DepthwiseConv", "--target", "hi3559a")
+
+
+def test_the_profile_of_a_compiled_model_claims_neither_macs_nor_an_arena():
+    path = corpus("edgetpu/mobilenet_v1_0.25_128_quant_edgetpu.tflite")
+    record = ruyi("profile", path, "--target", "edgetpu", "--json").json
+    assert record["layers"][0]["macs"] is None and "macs" not in record["total"]
+    assert 0.5 < record["total"]["parameter_bytes"] / path.stat().st_size < 1
+    assert "arena" not in ruyi("profile", path, "--target", "edgetpu").out

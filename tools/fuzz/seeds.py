@@ -77,6 +77,8 @@ _TEXTS = {
     "recording.csv": "Logger\ntime,x,y,label\n" + "".join(f"{n}0,0.{n},-{n}.5,walk\n" for n in range(10)),
     "recording.dat": "".join(f"0.{n} -{n}e-3\n" for n in range(10)),
     "classes-one-hot.csv": "filename, stop, yield\na.png, 0, 1\nb.png, 1, 0\n",
+    "dump-values.txt": "# conv1\n[[0.5, -1e-3],\n [2.25, 7]]\n",
+    "ranges.encodings": json.dumps({"encodings": [{"name": "a", "output_dtype": "uint8", "y_scale": 0.5}]}, indent=1),
     "coco.json": json.dumps(_COCO, indent=1),
     "voc.xml": _VOC,
     "yolo.txt": "0 0.5 0.5 0.25 0.25\n# a note\n1 0.2 0.3 0.1 0.1 0.9\n",

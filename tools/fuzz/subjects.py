@@ -108,6 +108,10 @@ SUBJECTS = {
         read_annotations, "made/coco.json made/voc.xml made/yolo.txt made/*_detResult.txt made/tool-*"
     ),
     "dump-index": _text(uses.use_dump, "tests/fixtures/dump*/index.json", "*.npy"),
+    "dump-file": _text(uses.use_dump_file, "made/dump-* corpus/toolchains/espdl/*.info corpus/toolchains/poly*/*outputs*"),
+    "dump-ranges": _text(
+        uses.use_ranges, "made/ranges* corpus/toolchains/qualcomm/*.encodings corpus/toolchains/rknn/*.cfg"
+    ),
     "dump-values": _text(uses.use_values, "made/conv_* corpus/nnie/sfd_project/mapper_quant/*_10_10_*linear.hex"),
     "decoder": _text(lambda path: load_decoder(path.name, folder=path.parent), "resources/decoders/*.toml"),
     "modelgroup": _text(read_group, "made/*.modelgroup corpus/nnie/modelgroup/*.modelgroup"),

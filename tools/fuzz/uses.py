@@ -11,7 +11,8 @@ import ruyi
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.formats.annotations import read_annotations
 from ruyi.engine.formats.annotations.classes import read_classes
-from ruyi.engine.formats.dumps import read_dump
+from ruyi.engine.formats.dumps import parts_of, read_dump, sample_folders
+from ruyi.engine.formats.dumps.toolchains.ranges import qualcomm_ranges, ranges_near, rknn_ranges
 from ruyi.engine.formats.edgetpu import Addresses, link, read_packages
 from ruyi.engine.formats.edgetpu.buffers import untile
 from ruyi.engine.formats.edgetpu.export import describe_executable
@@ -28,7 +29,7 @@ from ruyi.engine.mapper.micro import check_micro
 from ruyi.engine.mapper.nnie.configured import map_config
 from ruyi.engine.mapper.pipeline import check_model, map_model
 from ruyi.engine.mapper.target import Target, load_target
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
 from tools.fuzz.seeds import INPUT_SHAPE
 
 _LARGEST_RUN = 2**22
@@ -85,6 +86,20 @@ def use_edgetpu(path: Path) -> None:
 def use_dump(path: Path) -> None:
     for blob in read_dump(path.parent).trace.values():
         np.asarray(blob.real)
+
+
+def use_dump_file(path: Path) -> None:
+    for blob in read_dump(sample_folders(parts_of(path).simulation)[0]).trace.values():
+        np.asarray(blob.real)
+
+
+def use_ranges(path: Path) -> None:
+    read = rknn_ranges if path.suffix == ".cfg" else qualcomm_ranges
+    problems: list[Problem] = []
+    for ranges in ranges_near([path.parent], (path.name,), read, problems).values():
+        ranges[0].holds(np.zeros(1, np.float32))
+    if problems:
+        raise RuyiError.from_problems("its ranges cannot be read", problems, path)
 
 
 def use_values(path: Path) -> None:

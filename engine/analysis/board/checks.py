@@ -197,8 +197,12 @@ def board_step(check: LayerCheck) -> float:
     levels = np.unique(check.values)
     if not 1 < levels.size <= limits.LEVELS or check.values.size < 2 * levels.size:
         return 0.0
-    steps = np.diff(levels) / (step := float(np.diff(levels).min()))
-    return step if np.mean(np.abs(steps - np.rint(steps)) < limits.ALIKE) >= limits.CONFINED else 0.0
+    # After a coarser tensor, only some of the steps are in use.
+    gaps = np.diff(levels).astype(np.float64)
+    for step in gaps.min() / np.arange(1, limits.FEW_VALUES if levels.size >= limits.FEW_VALUES else 2):
+        if np.mean(np.abs(gaps / step - np.rint(gaps / step)) < limits.ALIKE) >= limits.CONFINED:
+            return float(step)
+    return 0.0
 
 
 def count_layers(graph: Graph, span: Span) -> int:
@@ -208,7 +212,7 @@ def count_layers(graph: Graph, span: Span) -> int:
 def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> LayerChecks:
     """Without a model there is only the other dump, so each tensor is taken to depend on the one before."""
     checks: list[LayerCheck] = []
-    for pair in comparator.pairing.pairs:
+    for pair in (pair for pair in comparator.pairing.pairs if pair.candidate in board.arrays):
         expected, blob = comparator.expected(reference, pair.candidate), board[pair.candidate]
         if expected is not None and expected.shape == blob.array.shape and expected.size:
             tensor, other = blob.tensor, reference[pair.reference].tensor

@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ruyi.engine.formats.edgetpu.package import CUSTOM_OP, is_compiled
+from ruyi.engine.formats.edgetpu.reader import read_packages
 from ruyi.engine.graph import Array, Model, Tensor
 from ruyi.engine.graph.cost import Cost, graph_cost, layer_cost
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.arena import ArenaEstimate, ArenaPlan, best_plan, estimate_arena, plan_problems, tflm_plan
 from ruyi.engine.runners import InterpreterRunner
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -72,14 +74,33 @@ def profile_model(runner: InterpreterRunner, progress: Progress = no_progress) -
         timing = Figure("time_ms", "ms here", [None] * len(layers))
         reason = error.problems[0]
         problems.append(Problem("note", f"there are no times, since {reason.message}", reason.hint, model.path))
-    figures = (
+    figures: tuple[Figure, ...] = (
         Figure("macs", "MACs", [cost.macs for cost in costs], total.macs),
         Figure("parameters", "parameters", [cost.parameters for cost in costs], total.parameters),
         Figure("parameter_bytes", "their bytes", [cost.parameter_bytes for cost in costs], total.parameter_bytes),
         Figure("live_bytes", "live bytes", layer_live_bytes(memory.current, layers)),
         timing,
     )
+    if is_compiled(model):
+        figures = tuple(_as_compiled(model, layers, figure) for figure in figures)
+        message = phrase("a compiled Edge TPU op does not state its MACs and parameters")
+        problems.append(Problem("note", message, phrase("Profile the model that it was compiled from."), model.path))
     return ModelProfile(layers, figures, total, memory, tuple(problems))
+
+
+def _as_compiled(model: Model, layers: Sequence[Layer], figure: Figure) -> Figure:
+    """Of a compiled op, only the bytes of its parameters are known."""
+    if figure.key not in {"macs", "parameters", "parameter_bytes"}:
+        return figure
+    known: dict[int, float] = {}
+    if figure.key == "parameter_bytes":
+        with skipping("the compiled packages", RuyiError):
+            known = {package.node: package.cached_bytes + package.streamed_bytes for package in read_packages(model)}
+    values = [
+        known.get(layer.node) if layer.op == CUSTOM_OP else value
+        for layer, value in zip(layers, figure.values, strict=True)
+    ]
+    return replace(figure, values=values, total=None if None in values else sum(filter(None, values)))
 
 
 def layer_live_bytes(plan: ArenaPlan, layers: Sequence[Layer]) -> list[int]:

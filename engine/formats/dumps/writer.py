@@ -52,7 +52,7 @@ def write_dumps(
     try:
         earlier, written = _earlier_files(folder), list[Path]()
         replaced = set(earlier)
-        for file in earlier:
+        for file in (file for file in earlier if file.name != INDEX_NAME):
             place_for(folder / file)
         for name, trace in traces:
             _require_free(folder / name)

@@ -1,6 +1,6 @@
 """Everything about a net that the chip, or the vendor's mapper, would object to."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from ruyi.engine.formats.caffe import CaffeLayer
@@ -28,6 +28,8 @@ from ruyi.engine.mapper.target import Target
 from ruyi.engine.support.errors import Problem, Severity
 
 _TO_CPU = "or end the layer's name with _cpu."
+_MANY_GROUPS = 16
+"""AlexNet's three layers of two groups map in no time."""
 _WINDOW_ATTRS = ("stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor", "filter_height", "filter_width")
 
 
@@ -39,6 +41,7 @@ def check(model: Model, target: Target, options: MapOptions | None = None) -> li
     options, settings, graph = options or MapOptions(), settings_of(model), model.graph
     placement, declared = place(model, target, options), caffe_layers(model)
     problems = [*_input_problems(model, target, settings), *_composed_ops(graph, placement, target)]
+    problems += _grouped(graph, placement, declared)
     for layer in layers_of(graph).layers:
         found = list(_layer_problems(graph, layer, placement, target, settings, layer.name in declared))
         if layer.name in declared:
@@ -85,6 +88,22 @@ def _composed_ops(graph: Graph, placement: Placement, target: Target) -> Iterato
             message = f"NNIE has no {op}, which {len(users)} layers use, '{users[0].name}' first"
             hint = f"It is simulated as one step. For the vendor's mapper, the Caffe export writes {formula}."
             yield Problem("warning", message, hint, node=users[0].node, cause="unsupported-op")
+
+
+def _grouped(graph: Graph, placement: Placement, declared: Container[str]) -> Iterator[Problem]:
+    """Only in a prototxt: the Caffe export chooses DepthwiseConv by itself."""
+    layers = (one for one in layers_of(graph).layers if one.name in declared and not placement.on_cpu(graph, one))
+    groups = {layer: count for layer in layers if (count := _groups(graph, graph.nodes[layer.node])) > 1}
+    if sum(groups.values()) >= _MANY_GROUPS:
+        first = next(iter(groups))
+        message = (
+            f"the vendor's mapper splits each grouped Convolution into one layer for each group, which can take "
+            f"hours: here {sum(groups.values()):,} in place of {len(groups)}, '{first.name}' first"
+        )
+        hint = "Where each channel is a group, change the type to DepthwiseConv and remove `group`."
+        yield Problem(
+            "warning", message, hint, line=graph.nodes[first.node].line, node=first.node, cause="target-limit"
+        )
 
 
 def _layer_problems(

@@ -65,8 +65,10 @@ def test_run_model_cuts_a_long_batch_into_calls(device, model, net):
     found = run_model(device, model, pixels(9))["prob"]
     assert found.shape == (9, 5)
     np.testing.assert_array_equal(found[8:], interpreted(net, pixels(9)[8:]).outputs[0].real)
-    with refused(0x03, "frames of 3x8x8, not 8x8x3"):
-        run_model(device, model, np.zeros((8, 8, 3), np.uint8))
+    np.testing.assert_array_equal(run_model(device, model, pixels(9).transpose(0, 2, 3, 1))["prob"], found)
+    np.testing.assert_array_equal(run_model(device, model, pixels(9)[0].transpose(1, 2, 0))["prob"], found[:1])
+    with refused(0x03, "frames of 3x8x8, not 8x3x8"):
+        run_model(device, model, np.zeros((8, 3, 8), np.uint8))
 
 
 def test_instruction_mode_adds_a_cost_to_the_same_results(device, model, net):

@@ -1,0 +1,177 @@
+"""Other toolchains' dumps, as they lie. The real ones are of the corpus's MNIST model."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from ruyi.engine.formats.dumps import read_dump
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.project.opening import open_project
+from tests.helpers import faults
+from tests.helpers.commands import ruyi
+from tests.helpers.corpus import corpus
+from tests.helpers.window import small_input, small_model
+
+RELU = "ReLU114_Output_0"
+
+
+@pytest.fixture
+def mnist():
+    return corpus("onnx/mnist_cntk.onnx")
+
+
+def compared(*arguments):
+    return ruyi("compare", *arguments, "--json").json
+
+
+def rows(*arguments):
+    return {row["name"]: row for row in compared(*arguments)["layers"]}
+
+
+@pytest.mark.parametrize(
+    ("dump", "count"),
+    [
+        ("rknn/mnist_int8", 6),
+        ("rknn/mnist_hybrid_relu_only", 6),
+        ("qualcomm/aimet_layers", 9),
+        ("espdl/mnist_p4_mixed.info", 6),
+        ("polygraphy/polygraphy_outputs.json", 9),
+    ],
+)
+def test_a_real_dump_agrees_with_the_float_model_on_its_own_input(mnist, dump, count):
+    path = corpus(f"toolchains/{dump}")
+    found = compared(mnist, path)
+    assert len(found["layers"]) == count and min(row["sqnr_db"] for row in found["layers"]) > 30
+    assert not [problem for problem in found["problems"] if problem["severity"] != "note"]
+    assert faults.findings(mnist, path) == []
+    assert open_project([path, mnist]).candidate == path
+
+
+def test_an_rknn_analysis_alone_gives_the_figures_of_its_own_report():
+    found = rows(corpus("toolchains/rknn/mnist_odd_names"))
+    assert list(found)[2:5] == ["/model.0/act/Relu_output_0", "onnx::Conv_12", "a b;c/Relu:0"]
+    assert found["a b;c/Relu:0"]["cosine"] == pytest.approx(0.99997, abs=1e-5)
+
+
+def test_rknns_text_files_alone(mnist, tmp_path):
+    whole = corpus("toolchains/rknn/mnist_int8")
+    text = shutil.copytree(whole, tmp_path / "analysis", ignore=shutil.ignore_patterns("npy"))
+    assert rows(mnist, text)[RELU]["sqnr_db"] == pytest.approx(rows(mnist, whole)[RELU]["sqnr_db"], abs=0.01)
+
+
+def writable(source, folder):
+    shutil.copytree(source, folder, copy_function=shutil.copyfile)
+    for inner in (folder, *folder.rglob("*/")):
+        inner.chmod(0o755)
+    return folder
+
+
+def test_rknns_board_is_the_third_side(mnist, tmp_path):
+    folder = writable(corpus("toolchains/rknn/mnist_int8"), tmp_path / "analysis")
+    (folder / "runtime").mkdir()
+    for number, name in enumerate(("ReLU32_Output_0", "Pooling66_Output_0", RELU, "Plus214_Output_0")):
+        values = np.load(folder / f"simulator/npy/{name}.npy")
+        if name == RELU:
+            values[:, ::4] = 0
+        np.save(folder / f"runtime/{number:03}_Conv_{name}_shape_{'_'.join(map(str, values.shape))}_float.npy", values)
+    for arguments in ([folder], [mnist, folder]):
+        board = compared(*arguments)["board"]
+        assert {row["name"]: row["cause"] for row in board["layers"] if row["cause"]} == {RELU: "board-kernel"}
+        first = faults.findings(*arguments)[0]
+        assert (first["cause"], first["layer"]) == ("target-kernel", RELU)
+        assert "One channel in every 4" in first["evidence"]["summary"]
+
+
+def as_a_tool_would(mnist, clipped):
+    """Each activation in 8 bits over its own range, but for one whose range is too narrow."""
+    model, ranges = load_model(mnist), {}
+    graph, interpreter = model.graph, Interpreter(model)
+    digit = np.fromfile(corpus("toolchains/qualcomm/aimet_layers/inputs/input_0.raw"), np.float32)
+    arrays = {graph.inputs[0]: digit.reshape(1, 28, 28, 1)}
+    for index, node in enumerate(graph.nodes):
+        arrays = interpreter.evaluate([index], arrays)
+        if node.outputs[0] in arrays and not (tensor := graph.tensors[node.outputs[0]]).internal:
+            values = arrays[node.outputs[0]]
+            low, high = min(values.min(), 0), values.max() * (0.15 if tensor.name == clipped else 1)
+            step = float(high - low) / 255
+            offset = round(float(low) / step)
+            arrays[node.outputs[0]] = np.float32(np.clip(np.rint(values / step), offset, offset + 255) * step)
+            ranges[tensor.name] = {"name": tensor.name, "bw": 8, "scale": [step], "offset": [offset]}
+    return graph, {at: array for at, array in arrays.items() if not graph.tensors[at].internal}, ranges
+
+
+@pytest.mark.parametrize("form", ["npz", "channels last", "native"])
+@pytest.mark.parametrize("clipped", [None, RELU])
+def test_a_range_that_the_tool_clipped_is_no_wrong_kernel(mnist, tmp_path, form, clipped):
+    graph, arrays, ranges = as_a_tool_would(mnist, clipped)
+    dump = tmp_path / ("layers.npz" if form == "npz" else "output")
+    if form == "npz":
+        np.savez(dump, **{f"{graph.tensors[at].name}_Op": graph.tensors[at].to_source(arrays[at]) for at in arrays})
+    for index, values in arrays.items() if form != "npz" else ():
+        (dump / "Result_0").mkdir(parents=True, exist_ok=True)
+        (tmp_path / "net.encodings").write_text(json.dumps({"activation_encodings": [*ranges.values()]}), "utf-8")
+        name = graph.tensors[index].name
+        if form == "native" and name in ranges:
+            name, values = f"{name}_native", np.uint8(np.rint(values / ranges[name]["scale"]) - ranges[name]["offset"])
+        values.tofile(dump / "Result_0" / f"{name}.raw")
+    assert faults.alarms(mnist, dump) == ([("calibration-range", RELU)] if clipped else [])
+
+
+def test_polygraphy_with_two_runners_and_two_iterations(tmp_path):
+    stored = json.loads(corpus("toolchains/polygraphy/polygraphy_outputs.json").read_text("utf-8"))
+    name, iterations = stored["lst"][0]
+    stored["lst"] = [["trt-runner", iterations * 2], [name, iterations * 2]]
+    (path := tmp_path / "run.json").write_text(json.dumps(stored), "utf-8")
+    found = compared(path)
+    assert found["samples"] == 2 and {row["max_abs_error"] for row in found["layers"]} == {0}
+    path.write_text(json.dumps(stored)[:-99], "utf-8")
+    assert "run.json:1: it is cut off" in ruyi("compare", path).err
+
+
+def test_a_cut_info_names_the_tensor(mnist, tmp_path):
+    (path := tmp_path / "net.info").write_text(
+        corpus("toolchains/espdl/mnist_s3_int8.info").read_text("utf-8")[:-60], "utf-8"
+    )
+    (problem,) = read_dump(path, load_model(mnist)).problems
+    assert "'Plus214_Output_0' are cut off" in problem.message and problem.line
+
+
+def test_decimal_text(tmp_path):
+    (folder := tmp_path / "dump").mkdir()
+    path, inputs = small_model(tmp_path / "a.tflite"), small_input(tmp_path / "x.npy", count=1)
+    model = load_model(path)
+    trace = Interpreter(model).run(model.inputs[0].from_real(np.load(inputs).reshape(model.inputs[0].shape)))
+    first, last = trace.inputs[0], trace.outputs[0]
+    (folder / f"{first.name}.txt").write_text("{" + ", ".join(map(str, first.raw.ravel())) + "};\r\n", "utf-8")
+    np.savetxt(folder / f"{last.name}.txt", last.real.ravel(), header="after the run")
+    assert {row["max_abs_error"] for row in rows(path, folder).values()} == {0}
+    (folder / f"{last.name}.txt").write_text("0.5\n0.25\n...\n1.5\n2\n3\n", "utf-8")
+    assert ":3: '...' is not a number" in ruyi("compare", path, folder).err
+
+
+def test_a_dump_replaces_the_whole_of_an_earlier_one(tmp_path, monkeypatch):
+    path, folder = small_model(tmp_path / "a.tflite"), tmp_path / "dump"
+
+    def dump(count):
+        return ruyi("run", path, "--input", small_input(tmp_path / f"x{count}.npy", count=count), "--dump", folder)
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    def contents():
+        return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+    assert dump(3).status == 0
+    (mine := sorted(folder.iterdir())[2] / "notes.md").write_text("mine", "utf-8")
+    before, runs, run = contents(), iter(range(9)), Interpreter.run
+    with monkeypatch.context() as patch:
+        patch.setattr(Interpreter, "run", lambda *given: interrupt() if next(runs) else run(*given))
+        assert dump(2).status != 0
+    assert contents() == before
+    for count in (2, 1, 2):
+        assert dump(count).status == 0
+        assert len(list(folder.rglob("index.json"))) == compared(path, folder)["samples"] == count
+    assert list(mine.parent.iterdir()) == [mine]
