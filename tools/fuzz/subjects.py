@@ -108,7 +108,9 @@ SUBJECTS = {
         read_annotations, "made/coco.json made/voc.xml made/yolo.txt made/*_detResult.txt made/tool-*"
     ),
     "dump-index": _text(uses.use_dump, "tests/fixtures/dump*/index.json", "*.npy"),
-    "dump-file": _text(uses.use_dump_file, "made/dump-* corpus/toolchains/espdl/*.info corpus/toolchains/poly*/*outputs*"),
+    "dump-file": _text(
+        uses.use_dump_file, "made/dump-* corpus/toolchains/espdl/*.info corpus/toolchains/poly*/*outputs*"
+    ),
     "dump-ranges": _text(
         uses.use_ranges, "made/ranges* corpus/toolchains/qualcomm/*.encodings corpus/toolchains/rknn/*.cfg"
     ),

@@ -69,7 +69,7 @@ def _types(entry: Entry, tensor: Tensor) -> Iterator[_Type | None]:
 
 
 def _ways(entry: Entry, tensor: Tensor, count: int, *, native: bool) -> Sequence[Packing | None]:
-    shape = squeezed(entry.tensor.shape)
+    shape = squeezed(entry.tensor.source_shape)
     if count == tensor.size and not native and len(shape) <= len(squeezed(tensor.shape)):
         return [None]
     others = list(packings(tensor, count))

@@ -9,6 +9,7 @@ from pathlib import Path
 from ruyi.engine.formats.dumps.entries import Entry, Opener, npy_entry, text_entry
 from ruyi.engine.formats.dumps.toolchains.ranges import ranges_near, rknn_ranges
 from ruyi.engine.formats.nnie.naming import comparable
+from ruyi.engine.graph import NCHW
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_text
 from ruyi.engine.support.names import natural_key
@@ -40,6 +41,8 @@ def rknn_openers(folder: Path, analysis: Path, problems: list[Problem]) -> list[
     def opened(path: Path, name: str | None) -> Entry:
         entry = npy_entry(path) if path.suffix == ".npy" else text_entry(path)
         tensor = replace(entry.tensor, name=name or entry.tensor.name)
+        if len(tensor.shape) == len(NCHW):
+            tensor = replace(tensor, source_axes=NCHW).with_source_shape(tensor.shape)
         own = ranges.get(comparable(tensor.name), ())
         return replace(entry, tensor=tensor, role=_role(tensor.name, names), by_a_tool=True, ranges=own)
 
