@@ -6,10 +6,12 @@ python -m benchmarks.dump_loop [PROTOTXT...]
 import sys
 import tempfile
 import traceback
+from importlib import import_module
 from pathlib import Path
 
-from tests.engine.simulator.test_dump_loop import check_the_loop
-from tests.helpers.corpus import corpus
+# The tests are untyped, so mypy must not follow them.
+check_the_loop = import_module("tests.engine.simulator.test_dump_loop").check_the_loop
+corpus = import_module("tests.helpers.corpus").corpus
 
 
 def main() -> int:

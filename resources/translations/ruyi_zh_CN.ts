@@ -5333,6 +5333,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为模型的节点命名，然后重新导出配方。</translation>
     </message>
     <message>
+        <source>Have the toolchain write it again.</source>
+        <translation>请让工具链重新生成它。</translation>
+    </message>
+    <message>
         <source>Import it, and call quantize(float model, output, calibration reader).</source>
         <translation>导入该文件，然后调用 quantize(浮点模型, 输出, 校准数据读取器)。</translation>
     </message>
@@ -5343,6 +5347,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Map or tune the float model for a TFLite or ONNX target first.</source>
         <translation>请先针对 TFLite 或 ONNX 目标映射或调优浮点模型。</translation>
+    </message>
+    <message>
+        <source>Profile the model that it was compiled from.</source>
+        <translation>请分析它编译前的模型。</translation>
     </message>
     <message>
         <source>RKNN has fused or renamed them. Check their neighbours in its accuracy analysis.</source>
@@ -5379,6 +5387,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>a .cfg has one scale for all channels, so a first Scale layer does the rest</source>
         <translation>.cfg 对所有通道只有一个缩放系数，其余部分由开头的 Scale 层完成</translation>
+    </message>
+    <message>
+        <source>a compiled Edge TPU op does not state its MACs and parameters</source>
+        <translation>编译后的 Edge TPU 算子不记录其 MAC 数和参数个数</translation>
     </message>
     <message>
         <source>ai-edge-quantizer calibrates only a model that has a signature, and this one has none</source>
@@ -5587,6 +5599,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>its kernel returned an error on the board</source>
         <translation>其算子在板端返回了错误</translation>
+    </message>
+    <message>
+        <source>its ranges cannot be read, so Ruyi goes by the dumped values alone</source>
+        <translation>无法读取其中的范围，所以 Ruyi 只依据转储的数值</translation>
     </message>
     <message>
         <source>its {0} are shifted by {1:+}</source>

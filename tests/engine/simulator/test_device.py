@@ -230,4 +230,5 @@ def test_the_ini_file_sets_the_mode_and_asks_for_each_layers_dump(net, tmp_path,
     dump, expected = read_dump(folder, net), interpreted(net, pixels())
     assert not dump.problems and len(dump.trace.arrays) == 5
     for tensor, array in dump.trace.arrays.items():
-        np.testing.assert_array_equal(array, expected.arrays[tensor])
+        # The chip rounds the pixels to its own number format, in steps of 4%.
+        np.testing.assert_allclose(array, expected.arrays[tensor], rtol=0.025 * (tensor in net.graph.inputs), atol=0)
