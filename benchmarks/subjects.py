@@ -1,4 +1,4 @@
-"""Models with samples to calibrate on, other samples, and a score for results on those. Ruyi computes no score here."""
+"""Models with samples to calibrate on, other samples, and a score for results on those."""
 
 import contextlib
 import io
@@ -14,6 +14,7 @@ from benchmarks.timing import CORPUS
 from ruyi.engine.formats.inputs import ImageOptions, SampleSet, Stimulus, open_samples
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import Array, Model
+from ruyi.engine.tasks import choose_task
 
 MODELS = Path(os.environ.get("RUYI_MODELS", CORPUS / "modern"))
 """Where the models that are too large for the corpus are."""
@@ -35,6 +36,8 @@ class Subject:
     tail: str = ""
     """A pattern for the nodes that the other quantizers must be told to leave in float."""
     transformer: bool = False
+    wide_share: float | None = None
+    """Of the MACs, where tuning may have more than usual."""
 
     @cached_property
     def model(self) -> Model:
@@ -52,8 +55,12 @@ class Subject:
     def expected(self) -> list[Array]:
         return self.results(self.path)
 
-    def measure(self, path: Path) -> float:
-        return self.score(self, self.results(path))
+    def task_loss(self, results: list[Array]) -> float:
+        """Ruyi's own smooth loss, which varies far less by luck than a score on few samples does."""
+        task, stored = choose_task(self.model), self.model.outputs[0].from_source
+        return float(
+            np.mean([task.loss([stored(a)], [stored(b)]) for a, b in zip(self.expected, results, strict=True)])
+        )
 
     def results(self, path: Path) -> list[Array]:
         """From onnxruntime or LiteRT, with their usual optimizations."""
@@ -184,7 +191,7 @@ def subjects(folder: Path) -> dict[str, Callable[[], Subject]]:
         files = [folder / "calibration.npy", folder / "unseen.npy"]
         for file, array in zip(files, arrays, strict=True):
             np.save(file, array)
-        return Subject(photos.path, files[:1], files[1:], "dB", _sqnr)
+        return Subject(photos.path, files[:1], files[1:], "dB", _sqnr, wide_share=0.25)
 
     return {
         "yolov8n": lambda: yolo(CORPUS / "modern/yolov8n_320.onnx", r"/model\.22/(?!cv[23])"),
