@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -95,8 +95,15 @@ class Subject:
         return run
 
 
-def _mean_precision(subject: Subject, results: list[Array]) -> float:
-    """Of a YOLOv8 head, by pycocotools."""
+def _yolox_rows(result: Array) -> Array:
+    strides = np.concatenate([np.full((416 // stride) ** 2, stride) for stride in (8, 16, 32)])[:, None]
+    cells = np.concatenate([np.indices((416 // stride,) * 2)[::-1].reshape(2, -1).T for stride in (8, 16, 32)])
+    centres, sizes = (result[:, :2] + cells) * strides, np.exp(result[:, 2:4]) * strides
+    return np.hstack([centres, sizes, result[:, 4:5] * result[:, 5:]])
+
+
+def _mean_precision(subject: Subject, results: list[Array], decode: Callable[[Array], Array] = np.transpose) -> float:
+    """By pycocotools. `decode` gives a row for each box: its centre, its size and its scores."""
     import cv2
     from pycocotools.coco import COCO  # type: ignore[import-untyped, unused-ignore]
     from pycocotools.cocoeval import COCOeval  # type: ignore[import-untyped, unused-ignore]
@@ -112,7 +119,7 @@ def _mean_precision(subject: Subject, results: list[Array]) -> float:
             centre, extent = np.multiply(box[:2], size) + (side - size) / 2, np.multiply(box[2:], size)
             truth = {"image_id": number, "category_id": int(kind), "bbox": [*(centre - extent / 2), *extent]}
             truths.append({**truth, "id": len(truths) + 1, "area": extent.prod(), "iscrowd": 0})
-        rows = result[0].T
+        rows = decode(result[0])
         boxes, scores, kinds = (
             np.c_[rows[:, :2] - rows[:, 2:4] / 2, rows[:, 2:4]],
             rows[:, 4:].max(1),
@@ -195,7 +202,15 @@ def subjects(folder: Path) -> dict[str, Callable[[], Subject]]:
 
     return {
         "yolov8n": lambda: yolo(CORPUS / "modern/yolov8n_320.onnx", r"/model\.22/(?!cv[23])"),
-        "yolo11n": lambda: yolo(MODELS / "yolo11n_320.onnx", r"/model\.23/(?!cv[23])"),
+        "yolox": lambda: Subject(
+            CORPUS / "onnx/yolox_nano.onnx",
+            [_COCO128 / "train2017"],
+            [_COCO128 / "val2017"],
+            "mAP",
+            partial(_mean_precision, decode=_yolox_rows),
+            ImageOptions("bgr", scale=(1.0,), resize="letterbox"),
+            tail="Concat_(331|364|397|422)|Reshape_|Transpose_|Sigmoid_(329|330|362|363|395|396)",
+        ),
         "dinov2": lambda: Subject(
             MODELS / "dinov2_small.onnx",
             imagenet[::16],

@@ -26,6 +26,7 @@ OPTIONS = {
     f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
     "--trust --json",
     "map": f"--calibration --target --output -o --method --per-tensor --layer --mark {IMAGES} --weights "
+    "--activations --power-of-two --keep-wider --no-keep-wider "
     "--task --fail-on --input-shape --scheduler --trust --json",
     "compare": "--runner --reference-runner --candidate-runner "
     f"--input -i --board --task --fail-on --fail-below --report {IMAGES} --weights --input-shape --profile "
@@ -35,6 +36,7 @@ OPTIONS = {
     f"--no-effects --rank-by --top {IMAGES} --weights --input-shape --profile --reference-profile "
     "--candidate-profile --trust --json",
     "tune": f"--calibration --target --output -o --max-16bit-share --target-sqnr --per-tensor {IMAGES} --weights "
+    "--max-loss --activations --power-of-two --keep-wider --no-keep-wider --task --fail-on "
     "--input-shape --scheduler --trust --json",
     "detect": "--runner --reference-runner --candidate-runner "
     "--input -i --decoder --output -o --format --score --iou --agnostic --per-class --anchors "

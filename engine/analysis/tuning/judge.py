@@ -23,9 +23,12 @@ from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.measures import measure_named
 
 _EXACT = 1e-20
+_QUIET_DB = 30
 _LEAST_GAIN_DB = 0.15
 _WORST_ONE_IN = 8
-_WORST_MAY_RISE = 1.15
+_SMALL = 0.05
+"""Of the mean loss: how a sample with less changes tells nothing."""
+_WORST_MAY_RISE = 1.3
 """The loss of a few samples moves this much with any change of rounding."""
 
 
@@ -34,6 +37,8 @@ class Score:
     figures: Figures
     losses: Array
     """The task's, for each sample."""
+    noise: float
+    """In the outputs, with each part of a joined one counting alike."""
 
     @property
     def loss(self) -> float:
@@ -44,8 +49,10 @@ class Score:
         return float(np.sort(self.losses)[-math.ceil(len(self.losses) / _WORST_ONE_IN) :].mean()) + _EXACT
 
     def gain_over(self, other: "Score") -> float:
-        """In dB."""
-        return 10 * math.log10(other.loss / self.loss)
+        """In dB. One close call can rule the task's mean loss, so each sample's gain and the noise have a say too."""
+        floor = _SMALL * min(self.loss, other.loss)
+        each = np.log10((other.losses + floor) / (self.losses + floor))
+        return 10 / 3 * (math.log10(other.loss / self.loss * other.noise / self.noise) + float(each.mean()))
 
     def beats(self, other: "Score") -> bool:
         """On average, and not at the cost of the worst samples."""
@@ -53,10 +60,10 @@ class Score:
 
     @property
     def is_clearly_sound(self) -> bool:
-        """With half of what a sound model may lose to spare, for other samples."""
+        """With half of what a sound model may lose to spare, and with little noise: a few samples may be easy ones."""
         verdict = self.figures.verdict
-        if verdict.status != "sound" or verdict.value is None:
-            return verdict.status == "sound"
+        if verdict.status != "sound" or verdict.value is None or self.figures.sqnr_db < _QUIET_DB:
+            return False
         measure = measure_named(verdict.metric)
         return measure.lost(verdict.value) <= measure.sound / 2
 
@@ -95,9 +102,13 @@ class Judge:
         records, qualities = [sample.record for sample in samples], [sample.quality for sample in samples]
         verdict = pair.referee.verdict(records)
         lost = None if verdict.value is None else measure_named(verdict.metric).share_lost(verdict.value)
-        sqnr_db, worst_db = sum(qualities[1:], qualities[0]).sqnr_db, min(quality.sqnr_db for quality in qualities)
-        usable = [record.loss for record in records if not record.bad_reference]
-        return Score(Figures(verdict, lost, sqnr_db, worst_db), np.array(usable or [0.0]))
+        total, worst_db = sum(qualities[1:], qualities[0]), min(quality.sqnr_db for quality in qualities)
+        losses = [0.0 if record.bad_reference else record.loss for record in records]
+        return Score(Figures(verdict, lost, total.sqnr_db, worst_db), np.array(losses), output_noise(total))
+
+
+def output_noise(quality: Quality) -> float:
+    return float(min((quality.parts or quality.outputs).ratio, 1 / _EXACT)) + _EXACT
 
 
 def runner_for(model: Model) -> InterpreterRunner:

@@ -1,5 +1,6 @@
 """The steps for TFLite and ONNX targets. Each changes the prepared float model or the plan that quantizes it."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -38,6 +39,7 @@ _WORTH_THE_HELD_OUT_DB = 0.25
 _WORTH_A_WIDER_PART_DB = 0.3
 _WORTH_IT_IN_8_BITS_ONLY_DB = 3.0
 _WORTH_MORE_OPS_DB = 0.2
+_CLIPPING_RISK_DB = 2.5
 _WEIGHTS = {
     "start": 8,
     "wider-parts": 1,
@@ -230,20 +232,26 @@ class LinearTuner:
         search, best = self.search, self.search.best
         if not sites_of(best.model.graph, best.plan):
             return phrase("there is no 8-bit range to choose")
-        calibration = self._calibrated(best.model, self._split.calibrating, histograms=True)
+        # The judging samples have shown whether equalization makes other inputs clip. Now they widen the ranges too.
+        sides = (self._split.calibrating, self._split.judging)
+        calibration = Calibration.merged(*(self._calibrated(best.model, side, histograms=True) for side in sides))
+        # Narrower ranges may clip other inputs, which few samples cannot rule out.
+        risk_db = _CLIPPING_RISK_DB / math.sqrt(self._split.held_count)
         proposals = [
-            Proposal(self._planned(best.model, options, calibration, best.gains), words)
-            for options, words in range_options(best.options)
+            Proposal(self._planned(best.model, options, calibration, best.gains), words, risk_db if place else 0)
+            for place, (options, words) in enumerate(range_options(best.options))
         ]
-        first = min(proposals, key=lambda proposal: search.measure(proposal.choice).loss)
         if not can_refine(best.model):
-            return [first]
+            return proposals
+        first = max(proposals, key=lambda one: search.measure(one.choice).gain_over(search.score) - one.least_gain_db)
         choice = first.choice
         costs = self._measured_costs(choice, self.pace.main)
         plan, count = refined_ranges(
             choice.model, choice.plan, calibration, self._task, costs, self._stimuli, self.pace.aside
         )
-        refined = Proposal(replace(choice, plan=plan), phrase("{0}, and others for {1} tensors", first.detail, count))
+        refined = Proposal(
+            replace(choice, plan=plan), phrase("{0}, and others for {1} tensors", first.detail, count), risk_db
+        )
         return [first, refined] if count else [first]
 
     def _measured_costs(self, choice: _Choice, progress: Progress) -> Costs:
@@ -289,4 +297,4 @@ class LinearTuner:
         count = len({graph.nodes[index].name for index in nodes if not shares_scale(graph.nodes[index], self._target)})
         detail = phrase("{0} layers, with {1:.1%} of the MACs", count, share_of(graph, nodes))
         # The layers were fitted to noise that has now gone.
-        return [Proposal(choice, detail), Proposal(self._refit(choice, bool(best.plan.weights)), detail)]
+        return [Proposal(choice, detail, safe=True), Proposal(self._refit(choice, bool(best.plan.weights)), detail)]

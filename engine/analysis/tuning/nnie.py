@@ -1,5 +1,6 @@
 """The steps for NNIE targets. A Caffe model gets only what the vendor's mapper can be told: `_hp` marks."""
 
+import math
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -170,11 +171,9 @@ class NnieTuner:
 
     def _pixel_cost(self, model: Model, mapped: Model) -> float:
         coded = replace(model, notes={**model.notes, "pixel_levels": mapped.notes["pixel_levels"]})
-        return (
-            Judge(model, self._task, self._split.views.stimuli[:16], self.pace.aside)
-            .measure(coded, self.pace.aside)
-            .loss
-        )
+        judge = Judge(model, self._task, self._split.views.stimuli[:16], self.pace.aside)
+        score = judge.measure(coded, self.pace.aside)
+        return math.sqrt(score.loss * score.noise)
 
     def _perturbations(self, model: Model, mapped: Model, layers: list[Layer]) -> dict[int, Perturbation]:
         """By node: the mapped layer alone, fed the float model's values."""

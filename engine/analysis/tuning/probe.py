@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from ruyi.engine.analysis.tuning.judge import runner_for
+from ruyi.engine.analysis.result import ResultMeter
+from ruyi.engine.analysis.tuning.judge import output_noise, runner_for
 from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
@@ -15,7 +16,7 @@ from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.tasks import Task
 
-_WORK = 40e9
+_WORK = 36e9
 _FEWEST_SAMPLES = 2
 
 Change = Callable[[Mapping[int, Array], Array], Array]
@@ -52,18 +53,26 @@ def probe(
     progress: Progress,
     effort: float = 1.0,
 ) -> Array:
-    """The task's mean loss with each one. It uses as many samples as it can afford."""
+    """The cost of each one, on as many samples as it can afford.
+
+    That is the geometric mean of the task's loss, which a few objects rule, and of the noise in all output values.
+    """
     if not perturbations:
         return np.zeros(0)
     runner, outputs = runner_for(model), model.graph.outputs
     stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
-    totals, count = np.zeros(len(perturbations)), len(perturbations)
+    totals, count = np.zeros((len(perturbations), 2)), len(perturbations)
+    meter = ResultMeter(runner)
     crew = Crew[InterpreterRunner](InterpreterRunner.fresh)
 
-    def loss(arrays: Mapping[int, Array], own: InterpreterRunner, perturbation: Perturbation) -> float:
-        changed = _run_with(own, arrays, perturbation)
+    def loss(arrays: Mapping[int, Array], own: InterpreterRunner, perturbation: Perturbation) -> Array:
+        changed = _run_with(own, arrays, perturbation, [*outputs, *meter.tensors])
         record = task.record([arrays[t] for t in outputs], [changed.get(t, arrays[t]) for t in outputs])
-        return 0 if record.bad_reference else record.loss
+        return (
+            np.zeros(2)
+            if record.bad_reference
+            else np.array([record.loss, output_noise(meter.quality(arrays, changed))])
+        )
 
     def report(before: int, _: str, done: int, __: int) -> None:
         progress(what, before + done, len(stimuli) * count)
@@ -72,10 +81,13 @@ def probe(
         totals += crew.map(
             runner, partial(loss, runner.run(stimulus).arrays), perturbations, partial(report, done * count)
         )
-    return totals / len(stimuli)
+    losses, noises = totals.T / len(stimuli)
+    return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)
 
 
-def _run_with(runner: InterpreterRunner, arrays: Mapping[int, Array], changes: Perturbation) -> dict[int, Array]:
+def _run_with(
+    runner: InterpreterRunner, arrays: Mapping[int, Array], changes: Perturbation, wanted: Sequence[int]
+) -> dict[int, Array]:
     graph = runner.model.graph
     span = span_from(graph, changes)
     values, waiting = {source: arrays[source] for source in span.sources if source in arrays}, list[int]()
@@ -88,7 +100,7 @@ def _run_with(runner: InterpreterRunner, arrays: Mapping[int, Array], changes: P
             read = {tensor for node in waiting for tensor in graph.nodes[node].inputs}
             later = (tensor for node in span.nodes if node > index for tensor in graph.nodes[node].inputs)
             given = {tensor: values[tensor] for tensor in read & values.keys()}
-            values |= runner.run_span(waiting, given, {*changed, *later, *graph.outputs})
+            values |= runner.run_span(waiting, given, {*changed, *later, *wanted})
             values |= {tensor: changes[tensor](arrays, values[tensor]) for tensor in changed}
             waiting = []
     return values

@@ -24,7 +24,7 @@ _WORTH_REFINING = 0.03
 """Of the whole cost."""
 _CLEARLY_LESS = 0.8
 _EFFORT = 0.3
-_FEWEST_SAMPLES = 32
+_FEWEST_SAMPLES = 48
 
 
 def range_options(options: MapOptions) -> list[tuple[MapOptions, str]]:

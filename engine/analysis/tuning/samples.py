@@ -1,8 +1,8 @@
 """Parting the samples into those that tuning learns from, those that judge each step, and those for the report."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 
 import numpy as np
 
@@ -23,10 +23,10 @@ _VIEWS = (12, 256)
 _WORK_ON_VIEWS = 1.8e9
 _VALUES_IN_MEMORY = 14e6
 _MOST_CROPS = 12
-_SMALLEST_CROP = 0.35
+_CROP_SIZES = (0.35, 1.0)
+_CLOSE_UP_SIZES = (0.2, 0.4)
+_FEWEST_CLOSE_UPS = 32
 _SMALLEST_PICTURE = 32
-_CROPS_TRIED = 3
-"""For each view that is wanted."""
 _RARE_ONE_IN = 10
 _WILD = 20
 """A sample that takes layers this many times further than the others would cost them over four bits."""
@@ -85,7 +85,7 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
         progress(phrase("Reading samples"), len(found), len(wanted))
         if isinstance(stimulus := samples.read_or_error(index), Stimulus):
             found[index] = _shrunk(stimulus, model)
-    flags = _are_wild(_peaks(model, list(found.values()), progress))
+    flags = _are_wild(_peaks(model, found.values(), len(found), progress))
     wild = {index: found.pop(index) for index, flag in zip(list(found), flags, strict=True) if flag}
     if len(found) < FEWEST_SAMPLES:
         cause = phrase(
@@ -134,14 +134,21 @@ def _with_crops(model: Model, samples: SampleSet, stimuli: list[Stimulus], count
     views, random = list(stimuli), np.random.default_rng(0)
     wanted = min(count - len(stimuli), _MOST_CROPS * len(stimuli))
     if wanted > 0 and (pictures := [stimulus for stimulus in stimuli if _is_picture(stimulus, model)]):
-        crops = [_cropped(pictures[place % len(pictures)], model, random) for place in range(_CROPS_TRIED * wanted)]
-        peaks = _peaks(model, crops, progress)
-        tame = ~_are_wild(peaks)
-        crops = list(compress(crops, tame))
-        rare = _rarest(peaks[tame])[: wanted // _RARE_ONE_IN]
-        views += [crop for place, crop in enumerate(crops) if place not in rare][: wanted - len(rare)]
+        # Close-ups show plain sky or grass, which is where a channel that is nearly always silent often fires.
+        sizes = [
+            *random.uniform(*_CROP_SIZES, wanted),
+            *random.uniform(*_CLOSE_UP_SIZES, max(wanted, _FEWEST_CLOSE_UPS)),
+        ]
+
+        def crop(place: int) -> Stimulus:
+            return _cropped(pictures[place % len(pictures)], model, sizes[place], np.random.default_rng(place))
+
+        peaks = _peaks(model, map(crop, range(len(sizes))), len(sizes), progress)
+        tame = np.flatnonzero(~_are_wild(peaks))
+        rare = [int(tame[place]) for place in _rarest(peaks[tame])[: math.ceil(wanted / _RARE_ONE_IN)]]
+        views += [crop(place) for place in tame.tolist() if place < wanted - len(rare) and place not in rare]
         for number, place in enumerate(rare):
-            views.insert(number * _RARE_ONE_IN + _RARE_ONE_IN // 2, crops[place])
+            views.insert(number * _RARE_ONE_IN + _RARE_ONE_IN // 2, crop(place))
     listed = tuple(Sample(view.name, view.path) for view in views)
     return Views(listed, samples.preprocessing, samples.models, stimuli=views)
 
@@ -155,9 +162,9 @@ def _is_picture(stimulus: Stimulus, model: Model) -> bool:
     return in_colour and stimulus.arrays[0].size == model.inputs[0].size
 
 
-def _cropped(stimulus: Stimulus, model: Model, random: np.random.Generator) -> Stimulus:
+def _cropped(stimulus: Stimulus, model: Model, share: float, random: np.random.Generator) -> Stimulus:
     def window(size: Array) -> tuple[slice, slice]:
-        part = np.ceil(size * random.uniform(_SMALLEST_CROP, 1)).astype(int)
+        part = np.ceil(size * share).astype(int)
         top, left = random.integers(0, size - part + 1)
         return slice(top, top + part[0]), slice(left, left + part[1])
 
@@ -175,13 +182,13 @@ def _cropped(stimulus: Stimulus, model: Model, random: np.random.Generator) -> S
     return replace(stimulus, arrays=(tensor.to_source(values).astype(tensor.dtype),), stored_as=model.inputs)
 
 
-def _peaks(model: Model, stimuli: Sequence[Stimulus], progress: Progress) -> Array:
+def _peaks(model: Model, stimuli: Iterable[Stimulus], count: int, progress: Progress) -> Array:
     """Samples by layers with weights: the largest magnitude."""
     runner = runner_for(model)
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
-    peaks = np.zeros((len(stimuli), len(tensors)))
+    peaks = np.zeros((count, len(tensors)))
     for place, stimulus in enumerate(stimuli):
-        progress(phrase("Looking for rare inputs"), place, len(stimuli))
+        progress(phrase("Looking for rare inputs"), place, count)
         arrays = runner.run(stimulus).arrays
         peaks[place] = [max(arrays[tensor].max(initial=0), -arrays[tensor].min(initial=0)) for tensor in tensors]
     return peaks

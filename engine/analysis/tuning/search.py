@@ -1,7 +1,8 @@
 """The rule that every step obeys: a change stays only if it lowers the task's loss on samples it was not fitted to."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -15,9 +16,10 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import so_far
 from ruyi.engine.tasks import Task
 
-Choice = TypeVar("Choice")
+Choice = TypeVar("Choice", bound=Hashable)
 
 NO_GAINS = phrase("no activation between two layers lets a gain through")
+_LUCK_DB = 1.0
 _SPARE = 0.8
 """Of the most loss: other samples will give another figure."""
 _SPARE_DB = 0.5
@@ -28,7 +30,9 @@ class Proposal(Generic[Choice]):
     choice: Choice
     detail: str
     least_gain_db: float = 0
-    """Over the plainer ones before it, for what it costs."""
+    """Over the plainer ones before it, for what it costs or risks."""
+    safe: bool = False
+    """It only takes noise away, so it stays unless it is clearly worse."""
 
 
 class Search(Generic[Choice]):
@@ -47,7 +51,7 @@ class Search(Generic[Choice]):
         goal: Goal,
         pace: Pace,
     ) -> None:
-        self._build, self._pace, self.goal = build, pace, goal
+        self._build, self._pace, self.goal = lru_cache(maxsize=1)(build), pace, goal
         self._judge = Judge(model, task, split.judging.stimuli, pace.aside)
         self._reporter = Judge(model, task, split.held_out.stimuli, pace.aside)
         first = build(start)
@@ -96,7 +100,8 @@ class Search(Generic[Choice]):
         best, shown = self.score, min(measured, key=lambda entry: entry[0].loss)[1]
         for score, proposal in measured:
             quieter = self.goal.target_db is not None and score.figures.sqnr_db < best.figures.sqnr_db
-            if score.beats(best) and score.gain_over(best) >= proposal.least_gain_db and not quieter:
+            better = score.beats(best) and score.gain_over(best) >= proposal.least_gain_db and not quieter
+            if better or (proposal.safe and score.gain_over(best) > -_LUCK_DB):
                 best, shown = score, proposal
         step = Step(name, best is not self.score, self.figures, self.report(self._build(shown.choice)), shown.detail)
         self.steps.append(step)

@@ -29,7 +29,7 @@ _ROOM_IN_16_BITS = 4
 class Costs:
     model: Model
     of_site: dict[int, float]
-    """By tensor: the task's loss with only this one rounded."""
+    """By tensor: the cost with only this one rounded."""
     groups: list[list[int]]
     """The sites of each type of op, and of each block of the graph."""
 

@@ -27,7 +27,7 @@ from ruyi.engine.support.phrases import phrase
 
 _MATRIX_PRODUCTS = frozenset({"BATCH_MATMUL", "FULLY_CONNECTED"})
 _MULTIPLYING = _MATRIX_PRODUCTS | WEIGHTED.keys()
-_UNQUANTIZED_WEIGHTS = 1024
+_WEIGHTS_OF_NOTE = 10_000
 
 
 def make_plan(
@@ -67,9 +67,11 @@ def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) ->
         stored = sum(
             graph.tensors[t].size for node in nodes for t in floats(graph, node.inputs) if t in graph.constants
         )
-        if stored > _UNQUANTIZED_WEIGHTS and any(node.op in _MULTIPLYING or "LSTM" in node.op for node in nodes):
+        if stored > _WEIGHTS_OF_NOTE and any(
+            node.op in {*_MULTIPLYING, "GATHER"} or "LSTM" in node.op for node in nodes
+        ):
             message = phrase("the weights of '{0}' ({1}) stay in float", nodes[0].name, nodes[0].source_op)
-            problems.append(Problem("warning", message, path=source.path, cause="cpu-fallback"))
+            problems.append(Problem("note", message, path=source.path, cause="cpu-fallback"))
         elif any(node.op not in MOVING for node in nodes):
             kinds[nodes[0].source_op] = None
     if kinds:
@@ -86,7 +88,7 @@ def _is_worth_integers(graph: Graph, plan: Plan, main: Node, layer: list[Node]) 
         return True
     inner = {tensor for node in layer for tensor in node.outputs}
     sources = {tensor for node in layer for tensor in floats(graph, graph.activation_inputs(node))} - inner
-    if any(plan.written_in(graph, tensor) == "float" for tensor in sources):
+    if not sources or any(plan.written_in(graph, tensor) == "float" for tensor in sources):
         return False
     if main.op in JOINING:
         return _reaches_weights(graph, main)

@@ -175,7 +175,7 @@ def test_pictures_in_an_array_are_cropped_too(tmp_path):
     model = net.model()
     crops = split_samples(model, open_samples(tmp_path / "ramps.npy", [model]), no_progress).views.stimuli[2:]
     slopes = [np.diff(crop.inputs(model)[0][0, :, 0, 0]) for crop in crops]
-    assert all(np.ptp(slope) < 1e-4 for slope in slopes) and 0.3 < min(slope[0] for slope in slopes) < 0.7
+    assert all(np.ptp(slope) < 1e-4 for slope in slopes) and 0.18 < min(slope[0] for slope in slopes) < 0.7
 
 
 def test_the_held_out_samples_choose_nothing(tmp_path):
