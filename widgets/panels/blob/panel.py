@@ -12,10 +12,12 @@ from ruyi.engine.views.counterparts import blob_pair
 from ruyi.engine.views.diagram import shape_text
 from ruyi.engine.views.state import Changes, Focus, State
 from ruyi.engine.views.stepping import Operation, edited
+from ruyi.engine.views.tokens import holds_tokens, selected_attention
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.blob.channels import ChannelsTab
 from ruyi.widgets.panels.blob.charts import HistogramTab, ScatterTab, VectorTab
 from ruyi.widgets.panels.blob.tab import Subject, side_name
+from ruyi.widgets.panels.blob.tokens import AttentionTab, OutliersTab
 from ruyi.widgets.panels.blob.values import ValuesTab
 from ruyi.widgets.panels.debugging.blobs import can_edit
 from ruyi.widgets.panels.debugging.words import read_number
@@ -45,12 +47,16 @@ class BlobPanel(Panel):
         self.channel.setToolTip(tooltip(self.tr("Or double-click a channel; double-click again for all.")))
         self.channels, self.vector, self.values = ChannelsTab(), VectorTab(), ValuesTab()
         self.histogram, self.scatter = HistogramTab(), ScatterTab()
+        self.attention, self.outliers = AttentionTab(bench, self._draw), OutliersTab(bench)
         self.tabs = QTabWidget()
+        self.tabs.addTab(self.attention, self.tr("Attention"))
         self.tabs.addTab(self.channels, self.tr("Channels"))
         self.tabs.addTab(self.vector, self.tr("Plot"))
+        self.tabs.addTab(self.outliers, self.tr("Outliers"))
         self.tabs.addTab(self.values, self.tr("Values"))
         self.tabs.addTab(self.histogram, self.tr("Histogram"))
         self.tabs.addTab(self.scatter, self.tr("Scatter"))
+        self.tabs.setTabVisible(0, False)
         self.notice = hint_label()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.tabs)
@@ -154,6 +160,10 @@ class BlobPanel(Panel):
         current, picture = self.tabs.currentWidget(), self.vector if pair.is_vector else self.channels
         offered = [picture, self.values, self.histogram, *([self.scatter] if len(pair.blobs) == 2 else [])]
         offered += [self.vector] if pair.is_series else []
+        offered += [self.outliers] if holds_tokens(self.bench.state, pair) else []
+        if selected_attention(self.bench.state):
+            offered.append(picture := self.attention)
+            current = current if self.tabs.isTabVisible(0) else picture
         for index in range(self.tabs.count()):
             self.tabs.setTabVisible(index, self.tabs.widget(index) in offered)
         self.tabs.setCurrentWidget(current if current in offered else picture)
@@ -172,7 +182,7 @@ class BlobPanel(Panel):
             if focus and focus.cell and tab is self.values:
                 self.values.mark(focus.cell)
 
-        if subject.pair.lead.array.size <= _MOST_VALUES_AT_ONCE:
+        if subject.pair.lead.array.size <= _MOST_VALUES_AT_ONCE and tab is not self.attention:
             display(work())
         else:
             self.bench.worker.submit("blob", self.tr("Reading the blob"), lambda _: work(), display)

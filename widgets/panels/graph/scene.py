@@ -95,4 +95,6 @@ class Scene:
             return self.overlay.marks.get(card.layer)
         marks = {self.overlay.marks[layer] for layer in card.members if layer in self.overlay.marks}
         highest = max(marks, key=lambda mark: (mark.level, mark.text), default=None)
+        if highest and not highest.level and card.group and card.group.kind == "composite":
+            return self.overlay.marks.get(card.layer)  # Its last step is measured as the whole.
         return highest if highest and (highest.level or len(marks) == 1) else None
