@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton
+from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton, QWidget
 
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer
@@ -157,7 +157,8 @@ class BlobPanel(Panel):
         return self.tr("The run holds no value for this tensor.")
 
     def _offer_tabs(self, pair: BlobPair) -> None:
-        current, picture = self.tabs.currentWidget(), self.vector if pair.is_vector else self.channels
+        current = self.tabs.currentWidget()
+        picture: QWidget = self.vector if pair.is_vector else self.channels
         offered = [picture, self.values, self.histogram, *([self.scatter] if len(pair.blobs) == 2 else [])]
         offered += [self.vector] if pair.is_series else []
         offered += [self.outliers] if holds_tokens(self.bench.state, pair) else []

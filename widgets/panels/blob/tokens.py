@@ -45,7 +45,7 @@ class AttentionTab(QWidget):
         aspect = self.width() / len(subject.pair.values) / max(self.height() - 90, 1)
         settings = MosaicSettings(self._head, maps.worst_first.isChecked(), maps.each_scaled.isChecked(), aspect)
         attention = selected_attention(state)
-        return lambda: attention and mosaic_of(attention_maps(state, attention), settings)
+        return lambda: mosaic_of(attention_maps(state, attention), settings) if attention else None
 
     def display(self, subject: Subject, mosaic: Mosaic | None) -> None:
         if mosaic is not None:
