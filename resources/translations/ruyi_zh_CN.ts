@@ -253,6 +253,25 @@
     </message>
 </context>
 <context>
+    <name>AttentionTab</name>
+    <message>
+        <source>Order the heads by their error, largest at the top left.</source>
+        <translation>按误差排列各个头，最大的在左上角。</translation>
+    </message>
+    <message>
+        <source>Scale each head</source>
+        <translation>每个头单独缩放</translation>
+    </message>
+    <message>
+        <source>A row for each query, a column for each key. Double-click a head.</source>
+        <translation>每行是一个查询，每列是一个键。双击可查看单个头。</translation>
+    </message>
+    <message>
+        <source>Head {0}, query {1}, key {2}</source>
+        <translation>头 {0}，查询 {1}，键 {2}</translation>
+    </message>
+</context>
+<context>
     <name>Banner</name>
     <message>
         <source>Dismiss</source>
@@ -563,12 +582,20 @@
         <translation>也可双击某个通道；再次双击显示全部通道。</translation>
     </message>
     <message>
+        <source>Attention</source>
+        <translation>注意力</translation>
+    </message>
+    <message>
         <source>Channels</source>
         <translation>通道</translation>
     </message>
     <message>
         <source>Plot</source>
         <translation>曲线</translation>
+    </message>
+    <message>
+        <source>Outliers</source>
+        <translation>离群值</translation>
     </message>
     <message>
         <source>Values</source>
@@ -1255,7 +1282,7 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>Size</source>
-        <translation>尺寸</translation>
+        <translation>大小</translation>
     </message>
     <message>
         <source>Drop a .bgr, .rgb, .y or .yuv file on the window to see it.</source>
@@ -5169,6 +5196,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>更多的层，占 MAC 的 {0:.1%}</translation>
     </message>
     <message>
+        <source>no layer fails by itself, and this is the first of the noisiest, at {0:.1f} dB</source>
+        <translation>没有哪一层单独出错；这是噪声最大的几层中的第一层，为 {0:.1f} dB</translation>
+    </message>
+    <message>
         <source>normalizes along axis {0}, of length {1}, where the reference takes axis {2}, of length {3}</source>
         <translation>沿轴 {0}（长度 {1}）归一化，而参考模型沿轴 {2}（长度 {3}）</translation>
     </message>
@@ -5755,10 +5786,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>no input gate</source>
         <translation>无输入门结构</translation>
-    </message>
-    <message>
-        <source>no layer fails by itself, and this one is the noisiest, at {0:.1f} dB</source>
-        <translation>没有哪一层单独出错，这一层噪声最大，为 {0:.1f} dB</translation>
     </message>
     <message>
         <source>no layer is left that the share allows</source>
@@ -8640,6 +8667,45 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Unsaved Changes</source>
         <translation>未保存的修改</translation>
+    </message>
+</context>
+<context>
+    <name>OutliersTab</name>
+    <message>
+        <source>Outliers</source>
+        <translation>离群值</translation>
+    </message>
+    <message>
+        <source>Its magnitude over the largest in the median channel.</source>
+        <translation>其幅值与中位通道最大幅值之比。</translation>
+    </message>
+    <message>
+        <source>Channel</source>
+        <translation>通道</translation>
+    </message>
+    <message>
+        <source>Token</source>
+        <translation>词元</translation>
+    </message>
+    <message>
+        <source>Peak</source>
+        <translation>峰值</translation>
+    </message>
+    <message>
+        <source>× median</source>
+        <translation>× 中位数</translation>
+    </message>
+    <message>
+        <source>Median channel</source>
+        <translation>中位通道</translation>
+    </message>
+    <message>
+        <source>spans ±{0:.3g} steps</source>
+        <translation>占 ±{0:.3g} 个量化步长</translation>
+    </message>
+    <message>
+        <source>Channel {0}</source>
+        <translation>通道 {0}</translation>
     </message>
 </context>
 <context>

@@ -6,13 +6,14 @@ A layer's own figures say where to look. Only the result says whether there is a
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.comparison import INPUT_OP, Comparison, LayerComparison
 from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict, Level
 from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.support.phrases import phrase
 
 _MOST_OF_THE_LOSS = 0.5
+_AS_NOISY_DB = 3
 
 
 def concluded(comparison: Comparison, verdict: Verdict) -> Comparison:
@@ -41,10 +42,14 @@ def _marks(comparison: Comparison, verdict: Verdict) -> Mapping[int, LayerVerdic
         return {last.pair.candidate: LayerVerdict(level, reason)}
     if troubled:
         return {}
-    if (noisiest := min(comparison.layers, key=_own_sqnr, default=None)) is None or _own_sqnr(noisiest) == float("inf"):
+    # A state input, which is not run alone, only holds the error of earlier steps.
+    alone = [row for row in comparison.layers if row.isolated]
+    rows = alone if any(row.op != INPUT_OP for row in alone) else comparison.layers
+    if (lowest := min(map(_own_sqnr, rows), default=float("inf"))) == float("inf"):
         return {}
-    reason = phrase("no layer fails by itself, and this one is the noisiest, at {0:.1f} dB", _own_sqnr(noisiest))
-    return {noisiest.pair.candidate: LayerVerdict("warning", reason)}
+    first = next(row for row in rows if _own_sqnr(row) <= lowest + _AS_NOISY_DB)
+    reason = phrase("no layer fails by itself, and this is the first of the noisiest, at {0:.1f} dB", _own_sqnr(first))
+    return {first.pair.candidate: LayerVerdict("warning", reason)}
 
 
 def _own_sqnr(row: LayerComparison) -> float:

@@ -122,3 +122,8 @@ def test_a_relu_that_the_quantizer_left_to_a_reshapes_range_is_its_counterpart()
     source, quantized = (ruyi.load(corpus(f"modern/silero_{name}.onnx")).graph for name in ("fixed", "qdq"))
     relu = next(name for name in quantized.names if name.endswith("decoder.1/Relu_output_0"))
     assert pair_graphs(source, quantized).reference_of[quantized.names[relu]] == source.names[relu]
+
+
+def test_a_carried_state_is_not_blamed_for_what_the_stft_lost():
+    models = (corpus(f"modern/silero_{name}.onnx") for name in ("fixed", "qdq"))
+    assert "/stft/" in ruyi.compare(*models, corpus("modern/inputs/synthetic_voice.wav")).first_departure
