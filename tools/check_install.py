@@ -1,7 +1,8 @@
 """Install Ruyi as a user would, then run every sample and open the window on it.
 
-    python -m tools.check_install          from a wheel built here
-    python -m tools.check_install --git    from this repository's last commit, by its URL
+    python -m tools.check_install             from a wheel built here
+    python -m tools.check_install --git       from this repository's last commit, by its URL
+    python -m tools.check_install --lowest    with each dependency at its lower bound, which needs Python 3.11
 
 The environment is new and outside the checkout. It gets the newest dependencies, and none of the runtimes
 until the last step, which installs that extra and compares a sample in one.
@@ -14,6 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 import venv
 from pathlib import Path
 
@@ -35,6 +37,23 @@ session = Session.open(dataclasses.replace(read_project(pathlib.Path(sys.argv[1]
 print(session.reference.obstacle or (session.run().reference.outputs and session.reference.name))
 assert "ai_edge_litert" not in sys.modules
 """
+_READ_NARROW_WEIGHTS = """
+import ml_dtypes, numpy, onnx.helper as helper, onnx, ruyi
+ends = [[helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [2])] for name in "xy"]
+nodes = [helper.make_node("Cast", ["w"], ["f"], to=onnx.TensorProto.FLOAT), helper.make_node("Mul", ["x", "f"], ["y"])]
+for kind, dtype in ("BFLOAT16", ml_dtypes.bfloat16), ("FLOAT8E4M3FN", ml_dtypes.float8_e4m3fn):
+    stored = numpy.array([-2, 0.5], dtype).tobytes()
+    weights = onnx.TensorProto(name="w", data_type=getattr(onnx.TensorProto, kind), dims=[2], raw_data=stored)
+    onnx.save(helper.make_model(helper.make_graph(nodes, "g", *ends, [weights])), "narrow.onnx")
+    result = ruyi.Interpreter(ruyi.load("narrow.onnx")).run(numpy.ones(2, numpy.float32))
+    assert result.outputs[0].real.tolist() == [-2, 0.5], kind
+"""
+
+
+def lowest_versions() -> list[str]:
+    """Each bound must name a release."""
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    return [requirement.replace(">=", "==") for requirement in needed]
 
 
 class Installation:
@@ -103,16 +122,20 @@ class Installation:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--git", action="store_true", help="install from the repository's URL")
-    from_git = parser.parse_args().git
+    parser.add_argument("--lowest", action="store_true", help="install the oldest dependencies that are allowed")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="ruyi 安装 ") as scratch:
         installation = Installation(Path(scratch))
-        package = f"git+{ROOT.as_uri()}" if from_git else installation.build_wheel()
-        installation.run("python", "-m", "pip", "install", package)
+        package = f"git+{ROOT.as_uri()}" if options.git else installation.build_wheel()
+        installation.run("python", "-m", "pip", "install", package, *(lowest_versions() if options.lowest else ()))
         installation.check_no_oracle()
+        installation.run("ruyi", "map", "--help")
+        installation.run("python", "-c", _READ_NARROW_WEIGHTS)
         print(f"Installed {installation.run('ruyi', '--version')}.", flush=True)
         for project_file in sorted(ROOT.glob("projects/*/ruyi.toml")):
             installation.check_sample(project_file.parent.name)
-        installation.check_runtimes(package)
+        if not options.lowest:  # The runtimes would raise the versions.
+            installation.check_runtimes(package)
 
 
 if __name__ == "__main__":

@@ -77,6 +77,9 @@ class EdgeTpuSettings(TypedDict, total=False):
     types: list[str]
     large_dimensions: int
     softmax_elements: int
+    reduced_channel_multiple: int
+    newest_op: str
+    newest_versions: dict[str, int]
     op_rules: dict[str, list[str]]
 
 

@@ -1,8 +1,8 @@
-"""The one place that imports OpenCV, whose wheel points Qt's variables at its own copy of Qt."""
+"""The one place that imports OpenCV, whose wheel points variables at its own libraries, for every child process too."""
 
 import os
 
-_saved = {name: os.environ.get(name) for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR")}
+_saved = {name: os.environ.get(name) for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR", "LD_LIBRARY_PATH")}
 
 import cv2  # noqa: E402
 

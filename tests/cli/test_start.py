@@ -82,3 +82,9 @@ def test_a_closed_pipe_leaves_the_exit_status_true(tmp_path, fault, status):
     done = subprocess.run([sys.executable, "-m", "ruyi", *words], stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (done.returncode, b"Error" in done.stderr) == (status, False)
+
+
+def test_opencv_leaves_the_library_path_of_child_processes_alone():
+    code = "import os, ruyi.engine.support.opencv; print(os.environ.get('LD_LIBRARY_PATH'))"
+    variables = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=variables, text=True) == "None\n"

@@ -7,16 +7,20 @@ from ruyi.engine.formats.edgetpu import compiled_of, device_nodes, read_packages
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.graph.cost import node_macs
 from ruyi.engine.graph.traits import CONVERSIONS
-from ruyi.engine.mapper.edgetpu.limits import foreign_type, op_limit
+from ruyi.engine.mapper.edgetpu.limits import foreign_type, op_limit, too_new
 from ruyi.engine.mapper.target import Target
 from ruyi.engine.mapper.target_settings import EdgeTpuSettings
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, Severity
 from ruyi.engine.support.phrases import phrase
 
 
 def check(model: Model, target: Target) -> list[Problem]:
     if (compiled := compiled_of(model)) is None:
-        return [*_dynamic_shapes(model), *_before_compiling(model, target.settings)]
+        return [
+            *_dynamic_shapes(model),
+            *_unreadable(model, target.settings),
+            *_before_compiling(model, target.settings),
+        ]
     try:
         read_packages(compiled)
     except RuyiError as error:
@@ -70,6 +74,25 @@ def _dynamic_shapes(model: Model) -> Iterator[Problem]:
         yield Problem("note", message, hint, model.path, cause="unsupported-op")
 
 
+def _unreadable(model: Model, settings: EdgeTpuSettings) -> Iterator[Problem]:
+    groups: dict[tuple[str, str], list[int]] = {}
+    for index, node in enumerate(model.graph.nodes if model.format == "tflite" else ()):
+        if reason := too_new(node, settings):
+            groups.setdefault((node.op, reason), []).append(index)
+    hint = phrase("It then refuses the whole model. Convert it with TensorFlow 2.6, or map the float model in Ruyi.")
+    yield from _grouped(model, groups, "error", hint)
+
+
+def _grouped(
+    model: Model, groups: dict[tuple[str, str], list[int]], severity: Severity, hint: str
+) -> Iterator[Problem]:
+    """One problem for each op and reason."""
+    for (op, reason), nodes in groups.items():
+        first, more = model.graph.nodes[nodes[0]], phrase(" and {0} more", len(nodes) - 1) if len(nodes) > 1 else ""
+        message = phrase("{0} {1} (layer '{2}'{3})", op, reason, _name(first), more)
+        yield Problem(severity, message, hint, model.path, first.line, nodes[0], "unsupported-op")
+
+
 def _is_edge_conversion(graph: Graph, node: Node) -> bool:
     at_edge = not set(graph.inputs).isdisjoint(node.inputs) or not set(graph.outputs).isdisjoint(node.outputs)
     floats = any(graph.tensors[tensor].dtype.kind == "f" for tensor in (*node.inputs, *node.outputs))
@@ -98,11 +121,8 @@ def _before_compiling(model: Model, settings: EdgeTpuSettings) -> Iterator[Probl
     groups: dict[tuple[str, str], list[int]] = {}
     for index, reason in limits.items():
         groups.setdefault((graph.nodes[index].op, reason), []).append(index)
-    for (op, reason), nodes in groups.items():
-        first, more = graph.nodes[nodes[0]], phrase(" and {0} more", len(nodes) - 1) if len(nodes) > 1 else ""
-        message = phrase("{0} {1} (layer '{2}'{3})", op, reason, _name(first), more)
-        hint = phrase("Replace it, or cut the model before it and do the rest in your own code.")
-        yield Problem("warning", message, hint, model.path, first.line, nodes[0], "unsupported-op")
+    hint = phrase("Replace it, or cut the model before it and do the rest in your own code.")
+    yield from _grouped(model, groups, "warning", hint)
     if (refused := types.keys() | limits.keys()) and len(types) < len(body):
         yield _predicted_fallback(model, body, refused)
     if edges:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ruyi.engine.formats.tflite.schema import OP_CODES
 from ruyi.engine.graph import OMITTED, Graph, Node, Shape
 from ruyi.engine.mapper.target_settings import EdgeTpuSettings
 from ruyi.engine.support.phrases import phrase
@@ -71,6 +72,14 @@ def _keeps_batch(graph: Graph, node: Node, settings: EdgeTpuSettings) -> str | N
     return phrase("works along the batch axis") if changed else None
 
 
+def _whole_channel_groups(graph: Graph, node: Node, settings: EdgeTpuSettings) -> str | None:
+    shape, axes = graph.tensors[node.inputs[0]].shape, graph.tensors[node.inputs[1]].data
+    multiple = settings["reduced_channel_multiple"]
+    if axes is not None and np.any(axes % len(shape) == len(shape) - 1) and shape[-1] % multiple:
+        return phrase("averages over {0} channels, which is no multiple of {1}", shape[-1], multiple)
+    return None
+
+
 def _plain_slice(graph: Graph, node: Node, settings: EdgeTpuSettings) -> str | None:
     strides = graph.tensors[node.inputs[3]].data
     if strides is None or np.any(strides != 1):
@@ -92,6 +101,7 @@ _RULES: dict[str, Rule] = {
     "short_vector": _short_vector,
     "vector_alpha": _vector_alpha,
     "vector_output": _vector_output,
+    "whole_channel_groups": _whole_channel_groups,
 }
 
 
@@ -106,6 +116,15 @@ def op_limit(graph: Graph, node: Node, settings: EdgeTpuSettings) -> str | None:
         return next(filter(None, (_RULES[name](graph, node, settings) for name in settings["op_rules"][node.op])), None)
     except (IndexError, ZeroDivisionError):
         return phrase("lacks an input or an output")
+
+
+def too_new(node: Node, settings: EdgeTpuSettings) -> str | None:
+    """Why the compiler cannot even read the node."""
+    if OP_CODES.get(node.op, 0) > OP_CODES[settings["newest_op"]]:
+        return phrase("is newer than the compiler")
+    if node.version > (newest := settings["newest_versions"].get(node.op, node.version)):
+        return phrase("has version {0}, and the compiler reads up to {1}", node.version, newest)
+    return None
 
 
 def foreign_type(graph: Graph, node: Node, settings: EdgeTpuSettings) -> str | None:

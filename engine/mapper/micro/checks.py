@@ -9,10 +9,12 @@ from ruyi.engine.mapper.micro.limits import Refusal, refusals
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
+OLD_RUNTIME = "old-runtime"
+
 
 def check_micro(model: Model) -> list[Problem]:
     """Needs neither data nor a model that Ruyi can run. Nodes that fail alike share one problem."""
-    return [*_refused_nodes(model), *_dynamic_shapes(model), *_arena(model)]
+    return [*_refused_nodes(model), *_dynamic_shapes(model), *_per_channel_dense(model), *_arena(model)]
 
 
 def _refused_nodes(model: Model) -> Iterator[Problem]:
@@ -36,6 +38,21 @@ def _dynamic_shapes(model: Model) -> Iterator[Problem]:
             )
             hint = phrase("Convert the model with the input size that you need.")
             yield Problem("warning", message, hint, model.path, cause="unsupported-op")
+
+
+def _per_channel_dense(model: Model) -> Iterator[Problem]:
+    graph = model.graph
+    dense = {index: node for index, node in enumerate(graph.nodes) if node.op == "FULLY_CONNECTED" and node.inputs[1:]}
+    scales = {index: graph.tensors[node.inputs[1]].quantization for index, node in dense.items()}
+    if found := [index for index, quantization in scales.items() if quantization and quantization.per_channel]:
+        message = phrase(
+            "TFLite Micro from before May 2024 gives wrong results, and no error, for a FULLY_CONNECTED with a scale "
+            "for each channel (layer '{0}'{1})",
+            dense[found[0]].name.partition(";")[0],
+            phrase(" and {0} more", len(found) - 1) if found[1:] else "",
+        )
+        hint = phrase("Check the date of your firmware's copy, or quantize the weights per tensor.")
+        yield Problem("warning", message, hint, model.path, node=found[0], cause=OLD_RUNTIME)
 
 
 def _arena(model: Model) -> list[Problem]:

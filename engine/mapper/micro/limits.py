@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ruyi.engine.graph import OMITTED, Graph, Node, Tensor
-from ruyi.engine.graph.traits import FIXED_RANGE, WEIGHTED
+from ruyi.engine.graph.traits import WEIGHTED
+from ruyi.engine.mapper.micro.scale_limits import scale_faults
+from ruyi.engine.mapper.optimize.activations import FUSED, has_activation
 from ruyi.engine.mapper.target import read_settings
 from ruyi.engine.mapper.target_settings import MicroOp
 from ruyi.engine.support.phrases import phrase
@@ -44,7 +46,21 @@ _LSTM_EXTRAS = {
     phrase("layer norm"): range(20, 24),
 }
 _MOST_JOINED = 10
-_HIGHEST_RANK = {"BROADCAST_TO": 5, "TRANSPOSE": 5}
+_HIGHEST_RANK = {
+    **dict.fromkeys(("BATCH_TO_SPACE_ND", "L2_NORMALIZATION", "PRELU", "SPACE_TO_BATCH_ND", "STRIDED_SLICE"), 4),
+    **dict.fromkeys(("BATCH_MATMUL", "BROADCAST_TO", "PAD", "PADV2", "SLICE", "TRANSPOSE"), 5),
+    **dict.fromkeys(("CONCATENATION", "DYNAMIC_UPDATE_SLICE", "REVERSE_V2"), 6),
+}
+_INDEX_INPUTS = {
+    **dict.fromkeys(("ARG_MAX", "ARG_MIN", "CUMSUM", "EXPAND_DIMS", "GATHER", "GATHER_ND", "REVERSE_V2"), (1,)),
+    **dict.fromkeys(("MEAN", "REDUCE_ALL", "REDUCE_MAX", "REDUCE_MIN", "SUM", "TRANSPOSE"), (1,)),
+    **dict.fromkeys(("PAD", "PADV2", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"), (1,)),
+    **dict.fromkeys(("BATCH_TO_SPACE_ND", "SLICE", "SPACE_TO_BATCH_ND"), (1, 2)),
+    "EMBEDDING_LOOKUP": (0,),
+    "STRIDED_SLICE": (1, 2, 3),
+}
+"""Where int64 is refused, or read as two int32 values. SLICE takes it if both inputs have it."""
+_MOST_GATHERED_AXES = 5
 _BIAS_SCALE_TOLERANCE = 0.02
 
 
@@ -113,8 +129,13 @@ def _structure(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Itera
             yield Refusal(
                 phrase("computes its {0} at run time, and TFLite Micro needs a constant", what), _FIXED_SHAPES
             )
-    if outputs and len(outputs[0].shape) > _HIGHEST_RANK.get(node.op, math.inf):
+    rank = max((len(tensor.shape) for tensor in (*inputs.values(), *outputs)), default=0)
+    is_integer_prelu = node.op == "PRELU" and any(tensor.quantization for tensor in outputs)
+    if rank > _HIGHEST_RANK.get(node.op, math.inf) and not is_integer_prelu:
         yield Refusal(phrase("has more than {0} dimensions", _HIGHEST_RANK[node.op]), _REPLACE)
+    yield from _indices(node, inputs)
+    if node.op in {"CONCATENATION", "L2_NORMALIZATION"} and has_activation(node):
+        yield Refusal(phrase("has a fused {0}", node.attrs[FUSED]), phrase("Make the activation a layer of its own."))
     if node.op == "CONCATENATION" and len(inputs) > _MOST_JOINED:
         yield Refusal(phrase("joins more than {0} tensors", _MOST_JOINED), phrase("Join them in two steps."))
     if node.op == "TFLite_Detection_PostProcess" and not all(tensor.shape for tensor in outputs):
@@ -130,18 +151,29 @@ def _structure(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Itera
             )
 
 
+def _indices(node: Node, inputs: Operands) -> Iterator[Refusal]:
+    op, data = node.op, inputs.get(micro_ops()[node.op].get("input", 0))
+    if data is None or 1 not in inputs:
+        return
+    types = {tensor.type_name for slot, tensor in inputs.items() if slot in _INDEX_INPUTS.get(op, ())}
+    if "int64" in types and (op != "SLICE" or len(types) > 1):
+        hint = phrase("Cast them to int32 before converting the model.")
+        yield Refusal(phrase("has int64 indices or sizes, and TFLite Micro reads int32"), hint)
+    if op == "STRIDED_SLICE" and (node.attrs.get("ellipsis_mask") or node.attrs.get("new_axis_mask")):
+        yield Refusal(phrase("has an ellipsis or a new axis"), phrase("Give every axis its bounds, and reshape after."))
+    if op == "GATHER_ND" and inputs[1].shape[-1:] > (_MOST_GATHERED_AXES,):
+        yield Refusal(phrase("indexes more than {0} axes", _MOST_GATHERED_AXES), _REPLACE)
+    if op == "REVERSE_V2" and inputs[1].data is not None and data.shape and inputs[1].size:
+        axes = inputs[1].data.ravel() % len(data.shape)
+        if axes.max() - axes.min() >= len(axes):
+            yield Refusal(phrase("reverses axes that are not neighbours"), phrase("Reverse them one at a time."))
+
+
 def _quantization(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[Refusal]:
+    for reason in scale_faults(node, inputs, outputs[0]) if outputs else ():
+        yield Refusal(reason, phrase("Quantize the model again."), "invalid-quantization")
     if not outputs or (result := outputs[0].quantization) is None:
         return
-    if node.op in FIXED_RANGE and node.op != "TANH" and outputs[0].type_name == "int8":
-        # The runtime checks nothing of a TANH's output, and only the zero point of a LOGISTIC's.
-        scale = None if node.op == "LOGISTIC" else FIXED_RANGE[node.op].scale
-        zero_point = FIXED_RANGE[node.op].zero_point
-        if result.zero_point != zero_point or scale not in {None, result.scale}:
-            wanted = ("" if scale is None else phrase("scale {0} and ", scale)) + phrase("zero point {0}", zero_point)
-            yield Refusal(
-                phrase("needs an output with {0}", wanted), phrase("Quantize the model again."), "invalid-quantization"
-            )
     data, weights, bias = (inputs[slot].quantization if slot in inputs else None for slot in range(3))
     if node.op == "FULLY_CONNECTED" and data and weights and bias and not weights.per_channel:
         drift = abs(data.scale * weights.scale - bias.scale)

@@ -1,6 +1,7 @@
 """Spelling a float model out in TFLite's own ops, in the forms that have integer kernels."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,13 @@ from ruyi.engine.mapper.tflite import lower_convolutions as convolutions
 from ruyi.engine.mapper.tflite import lower_windows as windows
 from ruyi.engine.mapper.tflite.integer_ops import DETECTIONS
 from ruyi.engine.mapper.tflite.lower_sequences import unrolled
+from ruyi.engine.mapper.tflite.lower_slices import plain_slices
 
 _MOST_CONCATENATED = 10
 """TFLite Micro's limit."""
+_NEVER_FUSED = {"CONCATENATION", "L2_NORMALIZATION"}
+"""TFLite Micro refuses an activation in these."""
+_NEVER_FUSED_ON_CORAL = {"AVERAGE_POOL_2D", "MAX_POOL_2D", "TRANSPOSE_CONV"}
 # What the interpreter assumes, where a file would say 0.
 _DEFAULTS = {"SOFTMAX": {"beta": 1.0}}
 
@@ -23,8 +28,9 @@ _DEFAULTS = {"SOFTMAX": {"beta": 1.0}}
 def lower(model: Model, target: Target) -> Model:
     """The results stay as they were."""
     swish = () if target.settings["precision"] in target.settings["ops"]["HARD_SWISH"] else (_hard_swish,)
+    bare = _NEVER_FUSED | (_NEVER_FUSED_ON_CORAL if target.settings["precision"] == "int8" else set())
     for rules in (
-        (unrolled, *swish),
+        (unrolled, *swish, plain_slices, partial(_unfused, bare)),
         (convolutions.from_mediapipe, _sum, _product, _concatenation, _broadcast, _detections, _defaults),
         (convolutions.with_bias,),
         (convolutions.cropped_transposed, windows.padded_convolution, windows.padded_pool),
@@ -39,6 +45,16 @@ def _defaults(graph: Rewriter, node: Node) -> bool:
     if node.op in _DEFAULTS:
         graph.emit(replace(node, attrs={**_DEFAULTS[node.op], **node.attrs}))
     return node.op in _DEFAULTS
+
+
+def _unfused(ops: set[str], graph: Rewriter, node: Node) -> bool:
+    """RELU_N1_TO_1 stays, since TFLite Micro has it only fused."""
+    if node.op not in ops or node.attrs.get(FUSED) not in {"RELU", "RELU6"} or not _is_float(graph, node):
+        return False
+    shape = graph.tensors[node.outputs[0]].shape
+    bare = graph.emit_part(node, node.op, node.inputs, shape, **{**node.attrs, FUSED: "NONE"})
+    graph.emit_part(node, node.attrs[FUSED], (bare,), node.outputs[0])
+    return True
 
 
 def _detections(graph: Rewriter, node: Node) -> bool:

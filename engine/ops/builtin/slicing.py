@@ -1,8 +1,9 @@
 """Ops that cut tensors up and join them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import accumulate, pairwise
 from types import EllipsisType
+from typing import Any
 
 import numpy as np
 
@@ -108,9 +109,10 @@ def block_slice(context: OpContext) -> Kernel:
     return lambda *inputs: inputs[0][plan(inputs)]
 
 
-@op("STRIDED_SLICE")
-def strided_slice(context: OpContext) -> Kernel:
-    shape, attrs = context.input(0).shape, context.attrs
+def strided_entries(
+    attrs: Mapping[str, Any], begins: list[int], ends: list[int], strides: list[int]
+) -> tuple[slice | int | EllipsisType | None, ...]:
+    """A STRIDED_SLICE as NumPy would write it."""
 
     def flagged(mask: str, position: int) -> bool:
         return bool(attrs.get(f"{mask}_mask", 0) >> position & 1)
@@ -126,9 +128,16 @@ def strided_slice(context: OpContext) -> Kernel:
         stop = begin + end if attrs.get("offset") else end
         return slice(None if flagged("begin", position) else begin, None if flagged("end", position) else stop, stride)
 
+    require(len(begins) == len(ends) == len(strides), "it needs as many ends and strides as beginnings")
+    return tuple(entry(at, *limits) for at, limits in enumerate(zip(begins, ends, strides, strict=True)))
+
+
+@op("STRIDED_SLICE")
+def strided_slice(context: OpContext) -> Kernel:
+    shape = context.input(0).shape
+
     def index(begins: list[int], ends: list[int], strides: list[int]) -> _Index:
-        require(len(begins) == len(ends) == len(strides), "it needs as many ends and strides as beginnings")
-        entries = tuple(entry(at, *limits) for at, limits in enumerate(zip(begins, ends, strides, strict=True)))
+        entries = strided_entries(context.attrs, begins, ends, strides)
         # Trying it on a tensor that takes no memory finds an index out of range before the run.
         require_shape(np.broadcast_to(np.False_, shape)[entries].shape)
         return entries

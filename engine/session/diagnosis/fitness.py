@@ -7,6 +7,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.interpreter.arena import estimate_arena, tflm_plan
 from ruyi.engine.mapper.edgetpu.checks import cpu_fallback
 from ruyi.engine.mapper.micro import check_micro
+from ruyi.engine.mapper.micro.checks import OLD_RUNTIME
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.ops.profiles import find_profile
@@ -36,7 +37,8 @@ def target_problems(session: Session, side: Runner, arena_size: int | None, *, h
         return [*problems, *cpu_fallback(model)]
     if not find_profile(side.profile).micro or (has_run and target is None):
         return problems
-    refusals = check_micro(model)
+    # What only an old runtime gets wrong is no fault of the model's.
+    refusals = [problem for problem in check_micro(model) if problem.cause != OLD_RUNTIME]
     return [*problems, *(refusals if target else map(_if_on_micro, refusals))]
 
 

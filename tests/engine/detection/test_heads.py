@@ -19,6 +19,7 @@ from tests.helpers.boxes import decode, trace_of
 from tests.helpers.corpus import corpus
 
 
+@pytest.mark.skipif(not hasattr(cv2.dnn, "readNetFromDarknet"), reason="OpenCV 5 cannot read Darknet models")
 @pytest.mark.parametrize(
     ("preset", "layer"), [("yolo-v2", "[region]\ncoords=4\nsoftmax=1\n"), ("yolo-v3", "[yolo]\nmask=0,1,2\n")]
 )

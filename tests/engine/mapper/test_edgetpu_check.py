@@ -8,8 +8,9 @@ from ruyi.engine.graph import GraphBuilder
 from ruyi.engine.mapper.pipeline import check_model
 from ruyi.engine.mapper.target import load_target
 from tests.helpers import edgetpu as made
-from tests.helpers.corpus import corpus
+from tests.helpers.corpus import CORPUS, corpus
 from tests.helpers.micro import WINDOW, Q, as_model, one_op, residual, weights
+from tests.helpers.weighted_models import with_node
 
 IMAGE = (1, 6, 6, 4)
 
@@ -31,7 +32,12 @@ def strided(stride):
     [
         (int8("LEAKY_RELU", [IMAGE], IMAGE), int8("RELU", [IMAGE], IMAGE), "not among"),
         (int8("RELU", [(2, 6, 6, 4)], (2, 6, 6, 4)), int8("RELU", [(1, *IMAGE)], (1, *IMAGE)), "3 innermost"),
-        (int8("SOFTMAX", [(1, 16001)], (1, 16001)), int8("SOFTMAX", [(1, 16000)], (1, 16000)), "16,000"),
+        (int8("SOFTMAX", [(1, 16385)], (1, 16385)), int8("SOFTMAX", [(1, 16384)], (1, 16384)), "16,384"),
+        (
+            int8("MEAN", [(1, 6, 6, 6), np.int32([3])], (1, 6, 6)),
+            int8("MEAN", [IMAGE, np.int32([-1])], (1, 6, 6)),
+            "of 4",
+        ),
         (int8("MEAN", [IMAGE, np.int32([-4])], IMAGE[1:]), int8("MEAN", [IMAGE, np.int32([1, 2])], (1, 4)), "batch"),
         (int8("PACK", [(1, 4)] * 2, (2, 1, 4), axis=0), int8("PACK", [(1, 4)] * 2, (1, 2, 4), axis=1), "batch"),
         (
@@ -65,6 +71,23 @@ def strided(stride):
 def test_published_limits(refused, accepted, reason):
     assert reason in check(refused)[0].message
     assert check(accepted) == []
+
+
+@pytest.mark.parametrize(("op", "version"), [("TRANSPOSE_CONV", 4), ("CONV_2D", 6), ("GELU", 1)])
+def test_what_the_compiler_cannot_read_is_an_error(op, version):
+    def errors(version):
+        return [
+            each for each in check(with_node(int8(op, [IMAGE], IMAGE), version=version)) if each.severity == "error"
+        ]
+
+    assert [each.message.split()[0] for each in errors(version)] == [op]
+    assert op == "GELU" or errors(version - 1) == []
+
+
+def test_the_softmax_that_the_compiler_mapped_raises_no_alarm():
+    if not (path := CORPUS.parent / "cases" / "board" / "bright_128x128.tflite").exists():
+        pytest.skip("the cases are not beside the corpus")
+    assert check(read_tflite(path)) == check(read_tflite(path.with_name("bright_128x128_edgetpu.tflite"))) == []
 
 
 def test_float_models_and_dynamic_shapes_are_errors():

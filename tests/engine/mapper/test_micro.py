@@ -1,5 +1,4 @@
-import subprocess
-import sys
+import itertools
 
 import numpy as np
 import pytest
@@ -10,32 +9,10 @@ from ruyi.engine.mapper.micro import check_micro, resolver_code
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.corpus import CORPUS, corpus
 from tests.helpers.micro import WINDOW, Q, as_model, compile_and_run, one_op, residual, scratch_models, weights
+from tests.helpers.micro_draws import BENDS, bent_model, kinds, those_that_run
+from tests.helpers.weighted_models import fully_connected_model
 
 IMAGE = (1, 6, 6, 5)
-
-# Loads and runs each file, and prints its name where that works. An abort ends the process, so it starts again.
-ORACLE = """
-import sys
-from tflite_micro.python.tflite_micro.runtime import Interpreter
-for path in sys.argv[1:]:
-    print("trying", path, flush=True)
-    try:
-        Interpreter.from_file(path, arena_size=2**24).invoke()
-        print("runs", path, flush=True)
-    except RuntimeError:
-        pass
-"""
-
-
-def those_that_run(paths):
-    pytest.importorskip("tflite_micro")
-    pending, running = [str(path) for path in paths], set()
-    while pending:
-        lines = subprocess.run([sys.executable, "-c", ORACLE, *pending], capture_output=True, text=True).stdout
-        running |= {line.removeprefix("runs ") for line in lines.splitlines() if line.startswith("runs ")}
-        assert "trying " in lines
-        pending = pending[lines.count("trying ") :]
-    return {path for path in paths if str(path) in running}
 
 
 def errors(model):
@@ -82,6 +59,33 @@ def test_corpus_models_are_refused_exactly_where_tflite_micro_refuses_them():
     # The Python build has no Ethos-U driver, and the largest models take seconds each.
     paths = [p for p in sorted(CORPUS.glob("tflite/*.tflite")) if "vela" not in p.name and p.stat().st_size < 800_000]
     assert {path for path in paths if not errors(read_tflite(path))} == those_that_run(paths)
+
+
+def test_bent_one_op_models_are_refused_where_tflite_micro_refuses_them(tmp_path):
+    refused, sure = set(), set()
+    for seed, ((op, dtype), bend) in enumerate(list(itertools.product(kinds(), BENDS))[::5]):
+        if drawn := bent_model(op, dtype, bend, seed):
+            (path := tmp_path / f"{op} {dtype} {bend}.tflite").write_bytes(serialize_tflite(drawn[0]))
+            np.savez(f"{path}.npz", *drawn[1])
+            refused |= {path} if errors(read_tflite(path)) else set()
+            # Without scales, or with int64 read as int32, it may run and give nonsense.
+            sure |= set() if bend in {"unquantized", "int64"} else {path}
+    paths = set(tmp_path.glob("*.tflite"))
+    running = those_that_run(paths, arena_size=2**21)
+    assert (paths - running - refused, running & refused & sure) == (set(), set())
+    assert len(running) > 100 and len(refused) > 30
+
+
+def test_the_shared_one_op_models_are_refused_exactly_where_tflite_micro_refuses_them():
+    if not (paths := sorted((CORPUS.parent / "cases" / "formats" / "micro").glob("*.tflite"))):
+        pytest.skip("the cases are not beside the corpus")
+    assert {path for path in paths if not errors(read_tflite(path))} == those_that_run(paths)
+
+
+def test_a_dense_layer_with_a_scale_for_each_channel_warns_of_old_runtimes():
+    (problem,) = check_micro(fully_connected_model(0, "int8"))
+    assert (problem.severity, "May 2024" in problem.message) == ("warning", True)
+    assert check_micro(fully_connected_model(0, "int8-per-tensor")) == []
 
 
 def test_every_obstacle_is_listed_at_once():
