@@ -65,7 +65,7 @@ class Installation:
         self._variables = {**os.environ, **homes, "QT_QPA_PLATFORM": "offscreen", "PYTHONUTF8": "1"}
         self._variables.pop("PYTHONPATH", None)
 
-    def run(self, program: str, *arguments: str | Path) -> str:
+    def run(self, program: str, *arguments: str | Path, status: int = 0) -> str:
         command = [str(word) for word in (self._programs / program, *arguments)]
         done = subprocess.run(
             command,
@@ -76,7 +76,7 @@ class Installation:
             timeout=_SECONDS_FOR_A_STEP,
             check=False,
         )
-        if done.returncode or "Traceback" in done.stderr:
+        if done.returncode != status or "Traceback" in done.stderr:
             sys.exit(f"{' '.join(command)} ended with {done.returncode}:\n{done.stdout}\n{done.stderr}")
         return done.stdout.strip()
 
@@ -130,6 +130,7 @@ def main() -> None:
         installation.run("python", "-m", "pip", "install", package, *(lowest_versions() if options.lowest else ()))
         installation.check_no_oracle()
         installation.run("ruyi", "map", "--help")
+        installation.run("ruyi", "info", status=2)
         installation.run("python", "-c", _READ_NARROW_WEIGHTS)
         print(f"Installed {installation.run('ruyi', '--version')}.", flush=True)
         for project_file in sorted(ROOT.glob("projects/*/ruyi.toml")):

@@ -5324,8 +5324,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
+        <source>Cast them to int32 before converting the model.</source>
+        <translation>请在转换模型前将其转为 int32。</translation>
+    </message>
+    <message>
         <source>Check that both were given the same mean, scale and kind of samples.</source>
         <translation>请检查两者是否使用了相同的均值、缩放和同类样本。</translation>
+    </message>
+    <message>
+        <source>Check the date of your firmware&apos;s copy, or quantize the weights per tensor.</source>
+        <translation>请检查固件中该库的日期，或按张量量化权重。</translation>
     </message>
     <message>
         <source>Choose another name for the output.</source>
@@ -5346,6 +5354,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give Quantizer the recipe, and update the result of calibrate with the .ranges.json beside it.</source>
         <translation>把配方交给 Quantizer，并用旁边的 .ranges.json 更新 calibrate 的结果。</translation>
+    </message>
+    <message>
+        <source>Give every axis its bounds, and reshape after.</source>
+        <translation>请为每个轴给出边界，之后再 reshape。</translation>
     </message>
     <message>
         <source>Give it to hybrid_quantization_step2 as model_quantization_cfg.</source>
@@ -5376,6 +5388,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>导入该文件，并向 espdl_quantize_onnx 传入 setting=setting(target)。</translation>
     </message>
     <message>
+        <source>It then refuses the whole model. Convert it with TensorFlow 2.6, or map the float model in Ruyi.</source>
+        <translation>编译器因此会拒绝整个模型。请用 TensorFlow 2.6 转换，或在 Ruyi 中映射浮点模型。</translation>
+    </message>
+    <message>
+        <source>Make the activation a layer of its own.</source>
+        <translation>请将激活函数作为单独的一层。</translation>
+    </message>
+    <message>
         <source>Map or tune the float model for a TFLite or ONNX target first.</source>
         <translation>请先针对 TFLite 或 ONNX 目标映射或调优浮点模型。</translation>
     </message>
@@ -5388,6 +5408,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>RKNN 已将它们融合或改名。请在其精度分析中检查相邻的层。</translation>
     </message>
     <message>
+        <source>Reverse them one at a time.</source>
+        <translation>请逐个反转。</translation>
+    </message>
+    <message>
         <source>Ruyi&apos;s ranges are {0:.3g} times as wide as those in it, so they are left out</source>
         <translation>Ruyi 的范围是其中范围的 {0:.3g} 倍，因此未写入</translation>
     </message>
@@ -5398,6 +5422,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Set that input&apos;s shape.</source>
         <translation>请设置该输入的形状。</translation>
+    </message>
+    <message>
+        <source>TFLite Micro from before May 2024 gives wrong results, and no error, for a FULLY_CONNECTED with a scale for each channel (layer &apos;{0}&apos;{1})</source>
+        <translation>2024 年 5 月之前的 TFLite Micro 对逐通道量化的 FULLY_CONNECTED 会给出错误结果且不报错（层“{0}”{1}）</translation>
     </message>
     <message>
         <source>The board agrees as far as its log goes, which is not to the outputs.</source>
@@ -5438,6 +5466,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>as the stored integers, though its files hold floats</source>
         <translation>作为存储的整数（尽管文件中是浮点数）</translation>
+    </message>
+    <message>
+        <source>averages over {0} channels, which is no multiple of {1}</source>
+        <translation>对 {0} 个通道求平均，而这不是 {1} 的倍数</translation>
     </message>
     <message>
         <source>black</source>
@@ -5524,12 +5556,28 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>的步长为 {0:.4g}，而其数值在 {1:.4g} 到 {2:.4g} 之间</translation>
     </message>
     <message>
+        <source>has an output scale that is too small beside its inputs&apos;</source>
+        <translation>的输出 scale 相对于输入过小</translation>
+    </message>
+    <message>
+        <source>has an {0} tensor without a scale</source>
+        <translation>有一个没有 scale 的 {0} 张量</translation>
+    </message>
+    <message>
+        <source>has int64 indices or sizes, and TFLite Micro reads int32</source>
+        <translation>的索引或尺寸为 int64，而 TFLite Micro 按 int32 读取</translation>
+    </message>
+    <message>
         <source>has the bytes of each value in the other order</source>
         <translation>每个值的字节顺序相反</translation>
     </message>
     <message>
         <source>has the scale {0:.3g}, so all its values span {1:.3g}</source>
         <translation>的缩放系数为 {0:.3g}，全部量化值的跨度为 {1:.3g}</translation>
+    </message>
+    <message>
+        <source>has version {0}, and the compiler reads up to {1}</source>
+        <translation>的版本为 {0}，而编译器最高只能读取 {1}</translation>
     </message>
     <message>
         <source>holds integers that were never dequantized (scale {0:.4g}, zero point {1:.0f})</source>
@@ -5568,8 +5616,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>张量中</translation>
     </message>
     <message>
+        <source>indexes more than {0} axes</source>
+        <translation>索引了超过 {0} 个轴</translation>
+    </message>
+    <message>
         <source>is clipped to {0:.4g} to {1:.4g}, where its values run from {2:.4g} to {3:.4g}</source>
         <translation>被截断到 {0:.4g} 至 {1:.4g}，而其数值在 {2:.4g} 到 {3:.4g} 之间</translation>
+    </message>
+    <message>
+        <source>is newer than the compiler</source>
+        <translation>比编译器更新</translation>
     </message>
     <message>
         <source>is off by {0:+} steps</source>
@@ -5760,8 +5816,32 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最近邻</translation>
     </message>
     <message>
+        <source>needs a table with a zero point of 0</source>
+        <translation>需要零点为 0 的查找表</translation>
+    </message>
+    <message>
+        <source>needs an output with one scale</source>
+        <translation>需要只有一个 scale 的输出</translation>
+    </message>
+    <message>
         <source>needs an output with {0}</source>
         <translation>要求输出为：{0}</translation>
+    </message>
+    <message>
+        <source>needs inputs with scales between 0 and 1</source>
+        <translation>需要输入的 scale 在 0 和 1 之间</translation>
+    </message>
+    <message>
+        <source>needs its output to have its input&apos;s scale and zero point</source>
+        <translation>需要输出与输入的 scale 和零点相同</translation>
+    </message>
+    <message>
+        <source>needs its pad value to have its output&apos;s scale and zero point</source>
+        <translation>需要填充值与输出的 scale 和零点相同</translation>
+    </message>
+    <message>
+        <source>needs zero points of 0 in int16</source>
+        <translation>在 int16 下需要零点为 0</translation>
     </message>
     <message>
         <source>needs {0}, which TFLite&apos;s {1} does not have</source>
@@ -5992,6 +6072,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>图像缩放</translation>
     </message>
     <message>
+        <source>reverses axes that are not neighbours</source>
+        <translation>反转了不相邻的轴</translation>
+    </message>
+    <message>
         <source>right</source>
         <translation>右</translation>
     </message>
@@ -6026,6 +6110,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>scale {0:.6g}, zero point {1}</source>
         <translation>缩放系数 {0:.6g}，零点 {1}</translation>
+    </message>
+    <message>
+        <source>scale {0}</source>
+        <translation>scale {0}</translation>
     </message>
     <message>
         <source>scale {0} and </source>
