@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from ruyi.engine.graph import Array, Shape
 from ruyi.engine.interpreter import Blob
 
-Side = Literal["reference", "candidate", "difference"]
+Side = Literal["reference", "candidate", "board", "difference", "board_difference"]
+DIFFERENCES: tuple[Side, ...] = ("difference", "board_difference")
+"""The candidate less the reference; the board less its simulation."""
 Notation = Literal["real", "stored", "hex"]
 Condition = Literal["empty", "invalid", "zero", "constant"]
 Cell = tuple[int, int, int]
@@ -19,11 +21,14 @@ Cell = tuple[int, int, int]
 
 SHADES = 253
 """Pixels below this are values, lowest to highest. An odd count gives a difference of zero a shade of its own."""
+CLIPPED = 253
 INVALID = 254
 BLANK = 255
+WHOLE_RANGE = (0.0, 1.0)
+CALM_SHARE = 0.1
+"""The least of the values' range that a scale for errors spans, so that rounding noise looks as small as it is."""
 
 _MOST_POINTS = 20_000
-_CALM_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -75,10 +80,20 @@ class Arrangement:
         return (0 if self.axis is None else index[self.axis], *divmod(flat, self.columns))
 
 
+@dataclass(frozen=True, eq=False)
+class ChannelErrors:
+    rms: Array
+    """For each channel. One with NaN in it has an infinite error."""
+    level: float
+    """The root mean square of the whole tensor that they are measured from."""
+
+
 class BlobPair:
     """The same value in both models. Either may be missing; a reference of another size cannot be set beside it."""
 
-    def __init__(self, reference: Blob | None, candidate: Blob | None, channel_axis: int = -1) -> None:
+    def __init__(
+        self, reference: Blob | None, candidate: Blob | None, channel_axis: int = -1, board: Blob | None = None
+    ) -> None:
         lead = candidate or reference
         if lead is None:
             raise ValueError("there is no blob to show")
@@ -89,10 +104,14 @@ class BlobPair:
             self.blobs["reference"] = reference
         if candidate:
             self.blobs["candidate"] = candidate
-        self.values = {side: blob.values.reshape(lead.array.shape) for side, blob in self.blobs.items()}
-        if len(self.blobs) == 2:
-            with np.errstate(all="ignore"):
-                self.values["difference"] = self.values["candidate"] - self.values["reference"]
+        if board and board.array.size == lead.array.size:
+            self.blobs["board"] = board
+        self.values = values = {side: blob.values.reshape(lead.array.shape) for side, blob in self.blobs.items()}
+        with np.errstate(all="ignore"):
+            if candidate and "reference" in values:
+                values["difference"] = values["candidate"] - values["reference"]
+            if "board" in values:
+                values["board_difference"] = values["board"] - values["candidate" if candidate else "reference"]
 
     @property
     def is_vector(self) -> bool:
@@ -105,14 +124,43 @@ class BlobPair:
         return not self.is_vector and sum(n > 1 for axis, n in enumerate(plan.shape) if axis != plan.axis) == 1
 
     @cached_property
-    def worst_channels(self) -> list[int]:
-        """By the energy of their error; a channel with NaN in it comes first."""
-        if "difference" not in self.values:
-            return list(range(self.arrangement.channels))
-        errors = self.arrangement.by_channel(self.values["difference"])
+    def channel_errors(self) -> ChannelErrors | None:
+        side = next((side for side in DIFFERENCES if side in self.values), None)
+        if side is None or not self.lead.array.size:
+            return None
+        errors, first = self.arrangement.by_channel(self.values[side]), next(iter(self.values.values())).ravel()
         with np.errstate(all="ignore"):
-            energy = np.nan_to_num(np.einsum("ij,ij->i", errors, errors, dtype=np.float64), nan=np.inf)
-        return list(np.argsort(-energy, kind="stable").tolist())
+            rms = np.sqrt(np.einsum("ij,ij->i", errors, errors, dtype=np.float64) / errors.shape[1])
+            level = math.sqrt(np.einsum("i,i", first, first, dtype=np.float64) / first.size)
+        return ChannelErrors(np.where(np.isnan(rms), np.inf, rms), level if math.isfinite(level) else 0.0)
+
+    @cached_property
+    def worst_channels(self) -> list[int]:
+        if self.channel_errors is None:
+            return list(range(self.arrangement.channels))
+        return list(np.argsort(-self.channel_errors.rms, kind="stable").tolist())
+
+    @cached_property
+    def clipped(self) -> dict[Side, NDArray[np.bool_]]:
+        """For each quantized side. A saturated value that the reference has too, as after a ReLU6, is not clipped."""
+        found = {}
+        for side, blob in self.blobs.items():
+            if (quantization := blob.tensor.quantization) is None or blob.array.dtype.kind not in "iu":
+                continue
+            found[side] = marks = np.array(quantization.saturated(blob.array)).reshape(self.arrangement.shape)
+            if side != "reference" and "reference" in self.values and marks.any():
+                marks[marks] = (
+                    np.abs(self.values[side][marks] - self.values["reference"][marks]) > quantization.scales.max()
+                )
+        return found
+
+    def clipped_share(self, channel: int | None) -> float:
+        """Of the side that is examined."""
+        marks, axis = self.clipped.get("candidate", self.clipped.get("reference")), self.arrangement.axis
+        if marks is None:
+            return 0.0
+        own = marks if channel is None or axis is None else marks.take(channel, axis)
+        return int(np.count_nonzero(own)) / max(own.size, 1)
 
     def select(self, side: Side, channel: int | None) -> Array:
         values = self.values[side]
@@ -133,7 +181,7 @@ class BlobPair:
         index = self.arrangement.index(cell)
         if index is None:
             return ""
-        if notation == "real" or side == "difference":
+        if notation == "real" or side in DIFFERENCES:
             quantization = self.lead.tensor.quantization
             if notation != "real" and quantization and quantization.scales.all():
                 scale = quantization.scales[index[quantization.axis] if quantization.per_channel else 0]
@@ -172,6 +220,13 @@ class MosaicSettings:
     each_channel_scaled: bool = False
     aspect: float = 1.0
     """Width over height of the space for one side."""
+    value_range: tuple[float, float] = WHOLE_RANGE
+    """The part of the values' range that the shades span, as shares of it."""
+    difference_range: tuple[float, float] = WHOLE_RANGE
+    marks_clipped: bool = False
+
+    def range_of(self, side: Side) -> tuple[float, float]:
+        return self.difference_range if side in DIFFERENCES else self.value_range
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,27 +267,35 @@ def mosaic_of(pair: BlobPair, settings: MosaicSettings) -> Mosaic:
     planes = {side: plan.by_channel(values)[channels] for side, values in pair.values.items()}
     low, high = _span([planes[side] for side in pair.blobs], settings.each_channel_scaled)
     spans = dict.fromkeys(planes, (low, high))
-    if "difference" in planes:
-        # Stretching mere rounding noise over the whole ramp would make a healthy layer look alarming.
-        largest = np.abs(_span([planes["difference"]], settings.each_channel_scaled)).max(axis=0)
-        reach = np.maximum(largest, (high - low) * _CALM_SHARE)
-        spans["difference"] = (0 - reach, reach)  # Not -reach, which would label a scale "-0".
-    pixels = {side: _tile(_shade(planes[side], *spans[side]), plan, across) for side in planes}
+    for side in planes.keys() & {*DIFFERENCES}:
+        largest = np.abs(_span([planes[side]], settings.each_channel_scaled)).max(axis=0)
+        reach = np.maximum(largest, (high - low) * CALM_SHARE)
+        spans[side] = (0 - reach, reach)  # Not -reach, which would label a scale "-0".
+    pixels = {}
+    for side, (first, last) in spans.items():
+        lower, upper = settings.range_of(side)
+        spans[side] = first + lower * (last - first), last - (1 - upper) * (last - first)
+        shades = shade(planes[side], *spans[side])
+        if settings.marks_clipped and side in pair.clipped and pair.clipped[side].any():
+            shades[plan.by_channel(pair.clipped[side])[channels]] = CLIPPED
+        pixels[side] = _tile(shades, plan, across)
     levels = {} if settings.each_channel_scaled else {side: (a.item(), b.item()) for side, (a, b) in spans.items()}
     return Mosaic(pair, channels, across, pixels, levels)
 
 
 def _span(stacks: list[Array], each: bool) -> tuple[Array, Array]:
     """The lowest and highest finite value, of each channel or of all, as columns."""
-    lows = np.min([s.min(axis=1, where=np.isfinite(s), initial=np.inf) for s in stacks], axis=0).astype(np.float64)
-    highs = np.max([s.max(axis=1, where=np.isfinite(s), initial=-np.inf) for s in stacks], axis=0).astype(np.float64)
+    finite = [True if (mask := np.isfinite(stack)).all() else mask for stack in stacks]  # A mask is slow.
+    masked = list(zip(stacks, finite, strict=True))
+    lows = np.min([s.min(axis=1, where=own, initial=np.inf) for s, own in masked], axis=0).astype(np.float64)
+    highs = np.max([s.max(axis=1, where=own, initial=-np.inf) for s, own in masked], axis=0).astype(np.float64)
     if not each:
         lows, highs = lows.min(keepdims=True), highs.max(keepdims=True)
     known = lows <= highs
     return np.where(known, lows, 0)[:, None], np.where(known, highs, 0)[:, None]
 
 
-def _shade(planes: Array, low: Array, high: Array) -> NDArray[np.uint8]:
+def shade(planes: Array, low: Array, high: Array) -> NDArray[np.uint8]:
     with np.errstate(all="ignore"):
         gain = np.where(high > low, (SHADES - 1) / (high - low), 0).astype(np.float32)
         shades = (planes - ((low + high) / 2).astype(np.float32)) * gain + SHADES / 2

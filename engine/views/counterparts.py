@@ -1,15 +1,36 @@
 """Finding in the reference what the user points at in the shown model, and the other way round."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from ruyi.engine.analysis.pairing.alignment import aligned
+from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Blob, Trace
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.views.blob_view import BlobPair
 from ruyi.engine.views.state import State
+
+
+@dataclass(frozen=True)
+class LayerLinks:
+    """Between the layers' indices in the two models. A layer that was folded into another has none."""
+
+    reference_of: Mapping[int, int]
+    candidate_of: Mapping[int, int]
+
+    def nearest_candidate(self, layer: int) -> int | None:
+        """For a reference's layer without a counterpart, that of the next one, which ends what it was folded into."""
+        later = min((each for each in self.candidate_of if each >= layer), default=max(self.candidate_of, default=-1))
+        return self.candidate_of.get(later)
+
+
+def layer_links(reference: Graph, candidate: Graph, pairing: Pairing) -> LayerLinks:
+    theirs, ours = layers_of(reference).of_tensor, layers_of(candidate).of_tensor
+    paired = (pair for pair in pairing.pairs if pair.reference in theirs and pair.candidate in ours)
+    links = [(theirs[pair.reference].index, ours[pair.candidate].index) for pair in paired]
+    return LayerLinks({second: first for first, second in links}, dict(links))
 
 
 def reference_layer(state: State, layer: Layer) -> Layer | None:
@@ -40,7 +61,7 @@ def reference_tensor(state: State, tensor: int) -> int | None:
     return twin.weights[place] if fits else None
 
 
-def blob_pair(state: State, tensor: int) -> BlobPair | None:
+def blob_pair(state: State, tensor: int, *, with_board: bool = False) -> BlobPair | None:
     """None where the tensor has no value yet. Stored weights have one without a run."""
     if state.session is None or state.model is None or not state.has_run(tensor):
         return None
@@ -52,14 +73,18 @@ def blob_pair(state: State, tensor: int) -> BlobPair | None:
         # A dump seldom has every tensor of the reference's graph, which it shares.
         shares_graph = theirs is not None and theirs.graph is graph and tensor in theirs
         return BlobPair(theirs[tensor], None, axis) if theirs is not None and shares_graph else None
+    board = None
+    if with_board and run and run.board is not None and tensor in run.board and tensor not in graph.constants:
+        with skipping("the board's dump", RuyiError):
+            board = run.board[tensor]
     if state.session.candidate is None:
-        return BlobPair(shown, None, axis)
+        return BlobPair(shown, None, axis, board)
     source = reference_tensor(state, tensor)
     reference = None if source is None else _blob(state.session.reference.model.graph, theirs, source)
     if reference is not None:
         array = aligned(reference.array, reference.tensor, shown.tensor)
         reference = None if array is None else replace(reference, array=array)
-    return BlobPair(reference, shown, axis)
+    return BlobPair(reference, shown, axis, board)
 
 
 def _blob(graph: Graph, trace: Trace | None, tensor: int) -> Blob | None:

@@ -487,6 +487,14 @@
         <source>Difference</source>
         <translation>差值</translation>
     </message>
+    <message>
+        <source>Board</source>
+        <translation>板端</translation>
+    </message>
+    <message>
+        <source>Board − simulation</source>
+        <translation>板端 − 仿真</translation>
+    </message>
 </context>
 <context>
     <name>BlobCommands</name>
@@ -1381,6 +1389,13 @@ Weights can be chosen above.</source>
     </message>
 </context>
 <context>
+    <name>Cells</name>
+    <message>
+        <source>Error by layer and sample</source>
+        <translation>各层在各样本上的误差</translation>
+    </message>
+</context>
+<context>
     <name>CfgForm</name>
     <message>
         <source>not set</source>
@@ -1408,7 +1423,50 @@ Weights can be chosen above.</source>
     </message>
 </context>
 <context>
+    <name>ChannelStrip</name>
+    <message>
+        <source>Error by channel</source>
+        <translation>各通道误差</translation>
+    </message>
+    <message>
+        <source>Channel {0}: RMS error {1:.3g}, {2:.0%} of the tensor&apos;s level</source>
+        <translation>通道 {0}：均方根误差 {1:.3g}，为张量电平的 {2:.0%}</translation>
+    </message>
+</context>
+<context>
     <name>ChannelsTab</name>
+    <message>
+        <source>View</source>
+        <translation>视图</translation>
+    </message>
+    <message>
+        <source>Side by side</source>
+        <translation>并排</translation>
+    </message>
+    <message>
+        <source>Flip</source>
+        <translation>切换</translation>
+    </message>
+    <message>
+        <source>Wipe</source>
+        <translation>卷帘</translation>
+    </message>
+    <message>
+        <source>On the photo</source>
+        <translation>叠加在照片上</translation>
+    </message>
+    <message>
+        <source>Space flips between the models.</source>
+        <translation>按空格键在模型之间切换。</translation>
+    </message>
+    <message>
+        <source>Clipped</source>
+        <translation>截断</translation>
+    </message>
+    <message>
+        <source>Mark in red the values that stand at the end of the integers&apos; range and are wrong there.</source>
+        <translation>用红色标出位于整数范围端点且因此出错的值。</translation>
+    </message>
     <message>
         <source>Worst first</source>
         <translation>最差优先</translation>
@@ -1424,6 +1482,14 @@ Weights can be chosen above.</source>
     <message>
         <source>Stretch each channel&apos;s colours to its own range.</source>
         <translation>按每个通道自身的范围拉伸颜色。</translation>
+    </message>
+    <message>
+        <source>Options</source>
+        <translation>选项</translation>
+    </message>
+    <message>
+        <source>Clipped: {0}</source>
+        <translation>截断：{0}</translation>
     </message>
     <message>
         <source>low</source>
@@ -7153,6 +7219,33 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
 </context>
 <context>
+    <name>ErrorMapView</name>
+    <message>
+        <source>Metric</source>
+        <translation>指标</translation>
+    </message>
+    <message>
+        <source>Isolated</source>
+        <translation>单层</translation>
+    </message>
+    <message>
+        <source>Cumulative</source>
+        <translation>累积</translation>
+    </message>
+    <message>
+        <source>Worst first</source>
+        <translation>最差优先</translation>
+    </message>
+    <message>
+        <source>The first {0} samples</source>
+        <translation>前 {0} 个样本</translation>
+    </message>
+    <message>
+        <source>Layers across, samples down</source>
+        <translation>横轴为层，纵轴为样本</translation>
+    </message>
+</context>
+<context>
     <name>Evaluation</name>
     <message>
         <source>Recall</source>
@@ -7811,6 +7904,14 @@ To draw a result file with no model, drop it on the window.</source>
 <context>
     <name>GraphPanel</name>
     <message>
+        <source>Reference</source>
+        <translation>参考模型</translation>
+    </message>
+    <message>
+        <source>Show the reference&apos;s graph beside the candidate&apos;s</source>
+        <translation>在待测模型的计算图旁显示参考模型的计算图</translation>
+    </message>
+    <message>
         <source>Find a layer or op</source>
         <translation>查找层或算子</translation>
     </message>
@@ -7865,6 +7966,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>To see the graph, open the model together with one of the folders.</source>
         <translation>要查看网络图，请将模型与其中一个文件夹一起打开。</translation>
+    </message>
+    <message>
+        <source>Reference: {0}</source>
+        <translation>参考模型：{0}</translation>
+    </message>
+    <message>
+        <source>Candidate: {0}</source>
+        <translation>待测模型：{0}</translation>
     </message>
     <message>
         <source>No overlay</source>
@@ -10329,6 +10438,17 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     </message>
 </context>
 <context>
+    <name>RangeBar</name>
+    <message>
+        <source>Range</source>
+        <translation>范围</translation>
+    </message>
+    <message>
+        <source>Drag an end to narrow the range of the colours. Double-click for the whole range.</source>
+        <translation>拖动两端可缩小颜色范围。双击恢复完整范围。</translation>
+    </message>
+</context>
+<context>
     <name>RecipeDialog</name>
     <message>
         <source>Export Recipe</source>
@@ -10395,6 +10515,17 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     <message>
         <source>No copy of unsaved text can be kept: {0}</source>
         <translation>无法备份未保存的文本：{0}</translation>
+    </message>
+</context>
+<context>
+    <name>ReferenceGraph</name>
+    <message>
+        <source>The reference&apos;s graph</source>
+        <translation>参考模型的计算图</translation>
+    </message>
+    <message>
+        <source>Laying out the reference</source>
+        <translation>正在排布参考模型</translation>
     </message>
 </context>
 <context>
@@ -10465,6 +10596,14 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     <message>
         <source>This sample</source>
         <translation>当前样本</translation>
+    </message>
+    <message>
+        <source>By sample</source>
+        <translation>按样本</translation>
+    </message>
+    <message>
+        <source>A map of each layer&apos;s error on each sample. A click opens that cell.</source>
+        <translation>各层在各样本上的误差图。点击可打开该单元。</translation>
     </message>
     <message>
         <source>Worst for this layer:</source>

@@ -54,13 +54,14 @@ def test_a_long_graph_pans_zooms_and_shows_trouble_from_afar(window, tmp_path):
     assert view.visible_rect().top() == top - 100
     press(window, "Ctrl+9")
     picture = view.grab().toImage()
-    colours = [picture.pixelColor(view.from_diagram(view.scene.box(layer).center()).toPoint()) for layer in range(30)]
+    corners = (view.from_diagram(view.scene.box(layer).topLeft()) + QPointF(3, 3) for layer in range(30))
+    colours = [picture.pixelColor(corner.toPoint()) for corner in corners]
     assert [layer for layer, colour in enumerate(colours) if colour == trouble] == [1]
 
 
 def test_the_inspector_zooms_together_and_opens_a_channel(broken_pair):
     blob = broken_pair.panel("blob")
-    reference, candidate, difference = blob.channels.canvases.values()
+    reference, candidate, _, difference = blob.channels.canvases.values()
     fitting = [candidate.zoom, difference.zoom]
     QTest.keyClicks(reference, "++")
     np.testing.assert_allclose([candidate.zoom, difference.zoom], np.multiply(fitting, 1.5**2))

@@ -48,7 +48,7 @@ class Canvas(QWidget):
         self.viewport = viewport or Viewport(self)
         self.image = QImage()
         self._smooth = smooth
-        self._shrunk: tuple[object, QImage] = None, QImage()
+        self._shrunk: dict[bool, tuple[object, QImage]] = {}
         self._pressed: QPointF | None = None
         self._dragging = False
         self.viewport.changed.connect(self.update)
@@ -105,22 +105,26 @@ class Canvas(QWidget):
         if self.image.isNull():
             return
         with QPainter(self) as painter:
-            source = self.visible_rect().toAlignedRect()
-            target = self.transform().mapRect(QRectF(source))
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < (4 if self._smooth else 1))
-            if self.zoom < 0.5:
-                painter.drawImage(target, self._shrink(source, (target.size() * self.devicePixelRatioF()).toSize()))
-            else:
-                painter.drawImage(target, self.image, QRectF(source))
+            self.paint_picture(painter, self.image)
             self.paint_over(painter)
 
-    def _shrink(self, source: QRect, size: QSize) -> QImage:
+    def paint_picture(self, painter: QPainter, image: QImage) -> None:
+        """The canvas's own, or another of its size."""
+        source = self.visible_rect().toAlignedRect()
+        target = self.transform().mapRect(QRectF(source))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.zoom < (4 if self._smooth else 1))
+        if self.zoom < 0.5:
+            painter.drawImage(target, self._shrink(image, source, (target.size() * self.devicePixelRatioF()).toSize()))
+        else:
+            painter.drawImage(target, image, QRectF(source))
+
+    def _shrink(self, image: QImage, source: QRect, size: QSize) -> QImage:
         """Averages every pixel. The painter would skip most, and with them a lone wrong value."""
-        wanted = (self.image.cacheKey(), source, size)
-        if self._shrunk[0] != wanted:
+        wanted, own = (image.cacheKey(), source, size), image is self.image
+        if own not in self._shrunk or self._shrunk[own][0] != wanted:
             smooth = Qt.TransformationMode.SmoothTransformation
-            self._shrunk = wanted, self.image.copy(source).scaled(size, Qt.AspectRatioMode.IgnoreAspectRatio, smooth)
-        return self._shrunk[1]
+            self._shrunk[own] = wanted, image.copy(source).scaled(size, Qt.AspectRatioMode.IgnoreAspectRatio, smooth)
+        return self._shrunk[own][1]
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.002 ** event.angleDelta().y(), event.position())

@@ -26,6 +26,7 @@ from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
 _WORST_SAMPLES = 5
+_MOST_KEPT_SAMPLES = 5000
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,15 @@ class Unpaired:
 
 
 @dataclass(frozen=True, eq=False)
+class SampleSqnrs:
+    """In dB, for each of the pairing's pairs. NaN where it was not measured."""
+
+    index: int
+    cumulative: Array
+    isolated: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Comparison:
     pairing: Pairing
     layers: tuple[LayerComparison, ...]
@@ -129,6 +139,8 @@ class Comparison:
     mismatches: tuple[Mismatch, ...] = ()
     verdict: Verdict = UNJUDGED
     """Adding drops it, since it is made from all the records."""
+    by_sample: tuple[SampleSqnrs, ...] = ()
+    """Of the first few thousand, so that memory stays flat."""
 
     @cached_property
     def of_candidate(self) -> Mapping[int, LayerComparison]:
@@ -159,7 +171,8 @@ class Comparison:
         problems = tuple(dict.fromkeys((*self.problems, *other.problems)))
         samples, skipped = self.samples + other.samples, self.skipped + other.skipped
         records = self.records + other.records
-        return Comparison(self.pairing, layers, unpaired, samples, problems, skipped, records, self.mismatches)
+        total = Comparison(self.pairing, layers, unpaired, samples, problems, skipped, records, self.mismatches)
+        return replace(total, by_sample=self.by_sample + other.by_sample[: _MOST_KEPT_SAMPLES - len(self.by_sample)])
 
 
 class Comparator:
@@ -204,7 +217,8 @@ class Comparator:
         were measured already.
         """
         layers, unpaired, mask = [], list(self._unpaired), TokenMask.of(self.reference, reference.arrays)
-        for pair in self.pairing.pairs:
+        sqnrs = [np.nan] * len(self.pairing.pairs), [np.nan] * len(self.pairing.pairs)
+        for place, pair in enumerate(self.pairing.pairs):
             if isinstance(candidate, ProbedTrace) and pair.candidate in candidate.unequal:
                 name, tensor = self.reference.tensors[pair.reference].name, self.candidate.tensors[pair.candidate]
                 described = name, self._labels[pair.candidate], op_of(self.candidate, pair.candidate), tensor
@@ -233,8 +247,10 @@ class Comparator:
             name = self.reference.tensors[pair.reference].name
             label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
             figures, naming = (cumulative, isolated, worst, reordered), self.namings[pair.candidate]
+            sqnrs[0][place], sqnrs[1][place] = worst[0][0], _rank(isolated) if isolated else np.nan
             layers.append(LayerComparison(pair, name, label, op, tensor, *figures, naming=naming))
-        return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems)
+        own = SampleSqnrs(sample, *np.array(sqnrs, np.float16))
+        return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems, by_sample=(own,))
 
     def expected(self, reference: Trace, tensor: int) -> Array | None:
         """The reference's real values for a tensor of the candidate, in that tensor's layout."""

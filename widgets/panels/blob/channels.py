@@ -1,110 +1,26 @@
-"""Feature maps as pictures: reference, candidate and difference side by side, zooming together."""
+"""Feature maps as pictures: side by side, flipped in place, wiped, or laid on the photo."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Literal
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QResizeEvent, QStandardItemModel
+from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QTabBar, QToolButton, QVBoxLayout, QWidget
 
-from ruyi.engine.views.blob_view import SHADES, Cell, Mosaic, MosaicSettings, Side, mosaic_of
+from ruyi.engine.views.blob_heat import Heat, heat_of
+from ruyi.engine.views.blob_view import DIFFERENCES, Cell, Mosaic, MosaicSettings, Side, mosaic_of
+from ruyi.widgets.panels.blob.bars import ChannelStrip, RangeBar
+from ruyi.widgets.panels.blob.pictures import BlobCanvas, colours
 from ruyi.widgets.panels.blob.tab import Subject, side_name
-from ruyi.widgets.parts.canvas import Canvas, Viewport
-from ruyi.widgets.parts.controls import check_box, tool_row
+from ruyi.widgets.parts.canvas import Viewport
+from ruyi.widgets.parts.controls import check_box, narrow_combo, tool_row
 from ruyi.widgets.parts.text import ElidedLabel, tooltip
-from ruyi.widgets.parts.theme import Theme
 
-SIDES: tuple[Side, ...] = ("reference", "candidate", "difference")
-
-_ZOOM_FOR_VALUES = 50
-_TILE_FOR_NUMBER = 34
-
-
-def _colours(theme: Theme, side: Side) -> list[int]:
-    ramp = theme.ramp("difference" if side == "difference" else "values").astype(np.int64)
-    red, green, blue = ramp[np.linspace(0, 255, SHADES).round().astype(int)].T
-    shades: list[int] = (0xFF000000 | red << 16 | green << 8 | blue).tolist()
-    return [*shades, shades[-1], theme.color("invalid").rgb(), theme.color("border").rgb()]
-
-
-class MosaicCanvas(Canvas):
-    def __init__(self, side: Side, viewport: Viewport) -> None:
-        super().__init__(viewport)
-        self.side = side
-        self.cursor_cell: Cell | None = None
-        self._shown: tuple[Mosaic, Theme] | None = None
-        self.setAccessibleName(side_name(side))
-
-    def show_mosaic(self, mosaic: Mosaic, theme: Theme) -> None:
-        self._shown = mosaic, theme
-        pixels = mosaic.pixels[self.side]
-        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.shape[1], QImage.Format.Format_Indexed8)
-        image.setColorTable(_colours(theme, self.side))
-        self.set_image(image.convertToFormat(QImage.Format.Format_RGB32))
-
-    def paint_over(self, painter: QPainter) -> None:
-        if self._shown is None:
-            return
-        mosaic, theme = self._shown
-        font = painter.font()
-        font.setPixelSize(10)
-        painter.setFont(font)
-        if self.zoom >= _ZOOM_FOR_VALUES:
-            self._paint_values(painter, mosaic, theme)
-        if len(mosaic.channels) > 1 and min(mosaic.pitch) * self.zoom >= _TILE_FOR_NUMBER:
-            self._paint_numbers(painter, mosaic, theme)
-        if self.cursor_cell and self.cursor_cell[0] in mosaic.channels:
-            channel, row, column = self.cursor_cell
-            left, top = mosaic.corner(mosaic.channels.index(channel))
-            box = self.transform().mapRect(QRectF(left + column, top + row, 1, 1)).adjusted(-2, -2, 2, 2)
-            for color, width in (("base", 3), ("text", 1)):
-                painter.setPen(QPen(theme.color(color), width))
-                painter.drawRect(box)
-
-    def _paint_values(self, painter: QPainter, mosaic: Mosaic, theme: Theme) -> None:
-        seen, transform = self.visible_rect().toAlignedRect(), self.transform()
-        for y in range(seen.top(), seen.bottom() + 1):
-            for x in range(seen.left(), seen.right() + 1):
-                if cell := mosaic.cell_at(x, y):
-                    painter.setPen(theme.ink_on(self.image.pixelColor(x, y)))
-                    text = mosaic.pair.text(self.side, cell, digits=2 if self.side == "difference" else 3)
-                    painter.drawText(transform.mapRect(QRectF(x, y, 1, 1)), Qt.AlignmentFlag.AlignCenter, text)
-
-    def _paint_numbers(self, painter: QPainter, mosaic: Mosaic, theme: Theme) -> None:
-        seen, transform = self.visible_rect(), self.transform()
-        painter.setPen(theme.color("text"))
-        for tile, channel in enumerate(mosaic.channels):
-            if seen.contains(corner := QPointF(*mosaic.corner(tile)) + QPointF(1e-3, 1e-3)):
-                place = transform.map(corner)
-                tag = QRectF(place.x(), place.y(), painter.fontMetrics().horizontalAdvance(str(channel)) + 4, 11)
-                painter.fillRect(tag, theme.color("base", 0.8))
-                painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, str(channel))
-
-
-class _Scale(QWidget):
-    """The ramp under a picture, with the values at its ends."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._ramp = QImage()
-        self._ends = ("", "")
-        self.setFixedHeight(21)
-
-    def show_scale(self, colours: list[int], ends: tuple[str, str]) -> None:
-        self._ramp, self._ends = QImage(SHADES, 1, QImage.Format.Format_RGB32), ends
-        for shade in range(SHADES):
-            self._ramp.setPixelColor(shade, 0, QColor(colours[shade]))
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.drawImage(QRectF(0, 2, self.width(), 5), self._ramp)
-            font = painter.font()
-            font.setPixelSize(10)
-            painter.setFont(font)
-            painter.setPen(self.palette().placeholderText().color())
-            for text, side in zip(self._ends, (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight), strict=True):
-                painter.drawText(self.rect(), side | Qt.AlignmentFlag.AlignBottom, text)
+Mode = Literal["apart", "flip", "wipe", "photo"]
+SIDES: tuple[Side, ...] = ("reference", "candidate", "board", "difference")
+"""Those that stand side by side. In the other modes, the first one's canvas shows whichever is chosen."""
 
 
 class ChannelsTab(QWidget):
@@ -117,78 +33,222 @@ class ChannelsTab(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.mosaic: Mosaic | None = None
+        self.mosaic: Mosaic | Heat | None = None
+        self._subject: Subject | None = None
+        self._ranges = MosaicSettings()
+        self._ranged: object = None
+        """What the ranges were dragged for."""
+        self._wanted: dict[Mode, Side] = {"flip": "candidate", "wipe": "candidate", "photo": "difference"}
+        self._offered: list[Side] = []
+        self._looks_at: object = None
+        self._tiled_for = 1.0
         self.viewport = Viewport(self)
-        self.canvases = {side: MosaicCanvas(side, self.viewport) for side in SIDES}
+        self.canvases = {side: BlobCanvas(side, self.viewport) for side in SIDES}
+        self.canvas = self.canvases[SIDES[0]]
         self.titles = {side: ElidedLabel() for side in SIDES}
-        self._scales = {side: _Scale() for side in SIDES}
-        self.worst_first = check_box(self.tr("Worst first"), True)
+        self.ranges = {side: RangeBar() for side in SIDES}
+        self.strip = ChannelStrip()
+        self.modes = narrow_combo(self.tr("View"), 9)
+        self.modes.addItem(self.tr("Side by side"), "apart")
+        self.modes.addItem(self.tr("Flip"), "flip")
+        self.modes.addItem(self.tr("Wipe"), "wipe")
+        self.modes.addItem(self.tr("On the photo"), "photo")
+        self.sides = QTabBar(expanding=False, usesScrollButtons=True)
+        self.sides.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.sides.setToolTip(tooltip(self.tr("Space flips between the models.")))
+        self.clipped = check_box(self.tr("Clipped"), True)
+        about = self.tr("Mark in red the values that stand at the end of the integers' range and are wrong there.")
+        self.clipped.setToolTip(tooltip(about))
+        options = QMenu(self, toolTipsVisible=True)
+        self.worst_first = QAction(self.tr("Worst first"), self, checkable=True, checked=True)
         self.worst_first.setToolTip(tooltip(self.tr("Order the channels by their error, largest at the top left.")))
-        self.each_scaled = QCheckBox(self.tr("Scale each channel"))
+        self.each_scaled = QAction(self.tr("Scale each channel"), self, checkable=True)
         self.each_scaled.setToolTip(tooltip(self.tr("Stretch each channel's colours to its own range.")))
+        options.addActions([self.worst_first, self.each_scaled])
+        self._options = QToolButton(autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._options.setAccessibleName(self.tr("Options"))
+        self._options.setToolTip(tooltip(self.tr("Options")))
+        self._options.setMenu(options)
+        self._lay_out()
+        self._resized = QTimer(self, singleShot=True, interval=120)
+        self._resized.timeout.connect(self.settings_changed)
+        for changed in (self.worst_first.toggled, self.each_scaled.toggled, self.clipped.toggled):
+            changed.connect(self.settings_changed)
+        self.modes.currentIndexChanged.connect(self.settings_changed)
+        self.sides.currentChanged.connect(self._choose_side)
+        self.strip.chosen.connect(self.channel_chosen)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The tiles are arranged anew for another shape, unless the user has zoomed in on some."""
+        if (
+            self.mosaic is not None
+            and self.viewport.magnification == 1
+            and not 0.8 < self._aspect / self._tiled_for < 1.25
+        ):
+            self._resized.start()
+
+    @property
+    def _aspect(self) -> float:
+        return max(self.width(), 1) / max(self.height() - 110, 1)
+
+    def _lay_out(self) -> None:
         self._grid = QGridLayout()
         self._grid.setContentsMargins(4, 0, 4, 0)
         self._grid.setHorizontalSpacing(8)
         self._grid.setVerticalSpacing(1)
-        self._grid.setRowStretch(1, 1)
-        for column, side in enumerate(SIDES):
-            for row, part in enumerate(self._parts(side)):
+        self._grid.setRowStretch(2, 1)
+        self._grid.addWidget(self.sides, 0, 0)
+        for column, (side, canvas) in enumerate(self.canvases.items()):
+            for row, part in enumerate(self._parts(side), 1):
                 self._grid.addWidget(part, row, column)
-            self.canvases[side].hovered.connect(self._hover)
-            self.canvases[side].clicked.connect(self._pick)
-            self.canvases[side].double_clicked.connect(self._open_channel)
+            self.titles[side].setAlignment(Qt.AlignmentFlag.AlignCenter)
+            canvas.hovered.connect(lambda point, canvas=canvas: self.pointed.emit(canvas.cell_at(point)))
+            canvas.clicked.connect(partial(self._pick, canvas))
+            canvas.double_clicked.connect(partial(self._open_channel, canvas))
+            canvas.flipped.connect(self._flip)
+            self.ranges[side].dragged.connect(partial(self._set_range, canvas))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addLayout(tool_row(self.worst_first, self.each_scaled, None))
+        layout.addLayout(tool_row(self.modes, self.clipped, None, self._options))
         layout.addLayout(self._grid, 1)
-        self.worst_first.toggled.connect(self.settings_changed)
-        self.each_scaled.toggled.connect(self.settings_changed)
+        layout.addLayout(tool_row(self.strip, stretch=self.strip))
 
-    def plan(self, subject: Subject) -> Callable[[], Mosaic]:
-        aspect = self.width() / len(subject.pair.values) / max(self.height() - 64, 1)
-        settings = MosaicSettings(subject.channel, self.worst_first.isChecked(), self.each_scaled.isChecked(), aspect)
-        return lambda: mosaic_of(subject.pair, settings)
+    def _mode(self, subject: Subject) -> Mode:
+        """The chosen one, where this tensor allows it."""
+        chosen: Mode = self.modes.currentData()
+        return chosen if self._allows(subject, chosen) else "flip"
 
-    def display(self, subject: Subject, mosaic: Mosaic) -> None:
-        before, self.mosaic = self.mosaic, mosaic
-        if before is None or (before.pitch, len(before.channels)) != (mosaic.pitch, len(mosaic.channels)):
+    def _allows(self, subject: Subject, mode: Mode) -> bool:
+        return {"wipe": len(subject.pair.blobs) > 1, "photo": subject.photo is not None}.get(mode, True)
+
+    def plan(self, subject: Subject) -> Callable[[], Mosaic | Heat]:
+        pair, mode = subject.pair, self._mode(subject)
+        if (ranged := (pair.lead.name, mode == "photo")) != self._ranged:
+            self._ranged, self._ranges = ranged, MosaicSettings()
+        self._tiled_for = self._aspect
+        across = len(pair.values.keys() & {*SIDES}) if mode == "apart" else 1
+        settings = replace(
+            self._ranges,
+            channel=subject.channel,
+            worst_first=self.worst_first.isChecked(),
+            each_channel_scaled=self.each_scaled.isChecked(),
+            aspect=self._aspect / across,
+            marks_clipped=self.clipped.isChecked(),
+        )
+
+        def work() -> Mosaic | Heat:
+            _ = pair.channel_errors, pair.clipped  # Here, since a large tensor is worked out on another thread.
+            if mode == "photo" and subject.photo:
+                return heat_of(pair, subject.photo, settings)
+            return mosaic_of(pair, settings)
+
+        return work
+
+    def display(self, subject: Subject, shown: Mosaic | Heat) -> None:
+        self._subject, self.mosaic = subject, shown
+        looks_at = shown.photo.image.shape if isinstance(shown, Heat) else (shown.pitch, len(shown.channels))
+        if looks_at != self._looks_at:
+            self._looks_at = looks_at
             self.viewport.reset()
-        self.worst_first.setEnabled("difference" in mosaic.pixels and subject.channel is None)
-        for column, side in enumerate(SIDES):
-            present = side in mosaic.pixels
-            self._grid.setColumnStretch(column, int(present))
-            for part in self._parts(side):
-                part.setVisible(present)
-            if present:
-                self.canvases[side].show_mosaic(mosaic, subject.theme)
-                self.titles[side].setText(self._title(subject, side))
-                levels = mosaic.levels.get(side)
-                ends = (f"{levels[0]:.3g}", f"{levels[1]:.3g}") if levels else (self.tr("low"), self.tr("high"))
-                self._scales[side].show_scale(_colours(subject.theme, side), ends)
+        pair, mode, model = subject.pair, self._mode(subject), self.modes.model()
+        assert isinstance(model, QStandardItemModel)
+        for place in range(self.modes.count()):
+            model.item(place).setEnabled(self._allows(subject, self.modes.itemData(place)))
+        self.worst_first.setEnabled(pair.channel_errors is not None and subject.channel is None)
+        self._options.setIcon(subject.theme.icon("tune-variant"))
+        share = pair.clipped_share(subject.channel)
+        self.clipped.setVisible(bool(pair.clipped))
+        figure = "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+        self.clipped.setText(self.tr("Clipped: {0}").format(figure if share else "0"))
+        self.strip.show_errors(pair.channel_errors, subject.channel, subject.theme)
+        self._offer_sides([*pair.blobs][1:] if mode == "wipe" else [*pair.values], mode)
+        self._show()
 
     def mark(self, cell: Cell | None) -> None:
         for canvas in self.canvases.values():
-            canvas.cursor_cell = cell
-            canvas.update()
+            if canvas.cursor_cell != cell:
+                canvas.cursor_cell = cell
+                canvas.update()
+
+    def _offer_sides(self, sides: list[Side], mode: Mode) -> None:
+        self.sides.setVisible(mode != "apart" and len(sides) > 1)
+        self.sides.blockSignals(True)
+        if sides != self._offered:
+            self._offered = sides
+            while self.sides.count():
+                self.sides.removeTab(0)
+            for side in sides:
+                self.sides.addTab(side_name(side))
+        wanted = self._wanted.get(mode)
+        self.sides.setCurrentIndex(sides.index(wanted) if wanted in sides else len(sides) - 1)
+        self.sides.blockSignals(False)
+
+    def _show(self) -> None:
+        subject, shown = self._subject, self.mosaic
+        if subject is None or shown is None:
+            return
+        mode = self._mode(subject)
+        chosen = self._offered[self.sides.currentIndex()]
+        placed = {side: side for side in SIDES if side in shown.pixels} if mode == "apart" else {SIDES[0]: chosen}
+        for column, slot in enumerate(SIDES):
+            self._grid.setColumnStretch(column, int(slot in placed))
+            for part in self._parts(slot)[slot in placed :]:
+                part.setVisible(slot in placed)
+        for slot, side in placed.items():
+            canvas, title, on_photo = self.canvases[slot], self._title(subject, side), isinstance(shown, Heat)
+            canvas.side = side
+            canvas.setAccessibleName(side_name(side))
+            wiped = next(iter(subject.pair.blobs)) if mode == "wipe" else None
+            if isinstance(shown, Heat):
+                canvas.show_heat(shown, subject.theme)
+            else:
+                canvas.show_mosaic(shown, subject.theme, wiped)
+            self.titles[slot].setText(f"◂ {self._title(subject, wiped)} | {title} ▸" if wiped else title)
+            # The tabs name the side. A title that came and went with its note would make the picture jump.
+            noted = any(subject.pair.condition(each, subject.channel) for each in shown.pixels if mode != "apart")
+            self.titles[slot].setVisible(self.sides.isHidden() or wiped is not None or noted)
+            levels = shown.levels.get(side)
+            ends = (f"{levels[0]:.3g}", f"{levels[1]:.3g}") if levels else (self.tr("low"), self.tr("high"))
+            table, shares = colours(subject.theme, side, on_photo), self._ranges.range_of(side)
+            self.ranges[slot].show_scale(table, ends, shares, mirrored=side in DIFFERENCES and not on_photo)
 
     def _parts(self, side: Side) -> tuple[QWidget, ...]:
-        return self.titles[side], self.canvases[side], self._scales[side]
+        return self.titles[side], self.canvases[side], self.ranges[side]
 
     def _title(self, subject: Subject, side: Side) -> str:
         notes = {"zero": self.tr("all zero"), "constant": self.tr("constant"), "invalid": self.tr("NaN or ∞")}
         note = notes.get(subject.pair.condition(side, subject.channel) or "")
         return f"{side_name(side)}: {note}" if note else side_name(side)
 
-    def _hover(self, point: QPointF | None) -> None:
-        self.pointed.emit(self.mosaic.cell_at(point.x(), point.y()) if self.mosaic and point is not None else None)
+    def _choose_side(self, place: int) -> None:
+        if self._subject is not None:
+            self._wanted[self._mode(self._subject)] = self._offered[place]
+            self._show()
 
-    def _pick(self, point: QPointF) -> None:
-        if self.mosaic and (cell := self.mosaic.cell_at(point.x(), point.y())):
+    def _flip(self) -> None:
+        if self._subject is None:
+            return
+        if self._mode(self._subject) == "apart":
+            self.modes.setCurrentIndex(self.modes.findData("flip"))
+            self.canvas.setFocus()
+            return
+        models = [place for place, side in enumerate(self._offered) if side not in DIFFERENCES]
+        self.sides.setCurrentIndex(next((place for place in models if place > self.sides.currentIndex()), 0))
+
+    def _set_range(self, canvas: BlobCanvas, shares: tuple[float, float]) -> None:
+        if canvas.side in DIFFERENCES:
+            self._ranges = replace(self._ranges, difference_range=shares)
+        else:
+            self._ranges = replace(self._ranges, value_range=shares)
+        self.settings_changed.emit()
+
+    def _pick(self, canvas: BlobCanvas, point: QPointF) -> None:
+        if cell := canvas.cell_at(point):
             self.picked.emit(cell)
 
-    def _open_channel(self, point: QPointF) -> None:
-        if self.mosaic and len(self.mosaic.channels) == 1:
+    def _open_channel(self, canvas: BlobCanvas, point: QPointF) -> None:
+        if self._subject and self._subject.channel is not None:
             self.channel_chosen.emit(None)
-        elif self.mosaic and (cell := self.mosaic.cell_at(point.x(), point.y())):
+        elif cell := canvas.cell_at(point):
             self.channel_chosen.emit(cell[0])

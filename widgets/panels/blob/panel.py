@@ -1,5 +1,6 @@
 """The Blob panel: which tensor and channel to look at, and the value under the cursor."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton,
 
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.layers import Layer
+from ruyi.engine.views.blob_heat import photo_under
 from ruyi.engine.views.blob_view import BlobPair, Cell
 from ruyi.engine.views.counterparts import blob_pair
 from ruyi.engine.views.diagram import shape_text
@@ -100,12 +102,11 @@ class BlobPanel(Panel):
             self.tr("{0} (edited)").format(name) if state.outcome and tensor in state.outcome.edits else name
         )
         self._list_tensors(state.model.graph, layer, tensor)
+        read = partial(blob_pair, state, tensor, with_board=True)
         if state.model.graph.tensors[tensor].size <= _MOST_VALUES_AT_ONCE:
-            self._take(blob_pair(state, tensor))
+            self._take(read())
         else:
-            self.bench.worker.submit(
-                "blob", self.tr("Reading the blob"), lambda _: blob_pair(state, tensor), self._take
-            )
+            self.bench.worker.submit("blob", self.tr("Reading the blob"), lambda _: read(), self._take)
 
     def _list_tensors(self, graph: Graph, layer: Layer | None, shown: int) -> None:
         roles = {shown: graph.tensors[shown].name}
@@ -142,7 +143,7 @@ class BlobPanel(Panel):
         self._offer_tabs(pair)
         is_constant = pair.lead.tensor.data is not None
         labels = state.labels if pair.lead.array.size == len(state.labels) and not is_constant else ()
-        self.subject = Subject(pair, channel, self.bench.theme, labels, can_edit(state))
+        self.subject = Subject(pair, channel, self.bench.theme, labels, can_edit(state), photo_under(state, pair))
         self._draw()
 
     def _why_not(self, state: State) -> str:
@@ -159,7 +160,7 @@ class BlobPanel(Panel):
     def _offer_tabs(self, pair: BlobPair) -> None:
         current = self.tabs.currentWidget()
         picture: QWidget = self.vector if pair.is_vector else self.channels
-        offered = [picture, self.values, self.histogram, *([self.scatter] if len(pair.blobs) == 2 else [])]
+        offered = [picture, self.values, self.histogram, *([self.scatter] if "difference" in pair.values else [])]
         offered += [self.vector] if pair.is_series else []
         offered += [self.outliers] if holds_tokens(self.bench.state, pair) else []
         if selected_attention(self.bench.state):
@@ -227,7 +228,7 @@ class BlobPanel(Panel):
             self.readout.setText(self._summary(pair))
             return
         parts = [str(list(position))]
-        for side in pair.values:
+        for side in (side for side in pair.values if side != "board_difference"):
             blob = pair.blobs.get(side)
             stored = f" ({pair.text(side, cell, 'stored')})" if blob and blob.tensor.quantization else ""
             name = "Δ" if side == "difference" else side_name(side).lower()
@@ -237,7 +238,7 @@ class BlobPanel(Panel):
     def _summary(self, pair: BlobPair) -> str:
         state, quantization = self.bench.state, pair.lead.tensor.quantization
         parts = [localized(quantization.describe())] if quantization else []
-        if state.session and state.session.candidate and len(pair.blobs) < 2:
+        if state.session and state.session.candidate and "difference" not in pair.values:
             lacking = self.tr("Not in the dump: this is the reference's")
             parts.insert(0, self.tr("No counterpart in the reference") if "candidate" in pair.blobs else lacking)
         return " · ".join(parts) or self.tr("Point at a value to read it. Scroll to zoom.")

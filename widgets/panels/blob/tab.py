@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ruyi.engine.views.blob_heat import Photo
 from ruyi.engine.views.blob_view import BlobPair, Side
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.parts.theme import Theme
@@ -17,6 +18,7 @@ class Subject:
     labels: tuple[str, ...] = ()
     """Class names, if the blob is a classifier's output."""
     editable: bool = False
+    photo: Photo | None = None
 
 
 def side_name(side: Side) -> str:
@@ -24,5 +26,7 @@ def side_name(side: Side) -> str:
         "reference": translate("Blob", "Reference"),
         "candidate": translate("Blob", "Candidate"),
         "difference": translate("Blob", "Difference"),
+        "board": translate("Blob", "Board"),
+        "board_difference": translate("Blob", "Board − simulation"),
     }
     return names[side]

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QTableView, QVBoxLayout, QWidget
 
-from ruyi.engine.views.blob_view import Cell, Notation, Side
+from ruyi.engine.views.blob_view import DIFFERENCES, Cell, Notation, Side
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.table import ROOT, Index
@@ -124,9 +124,9 @@ class ValuesTab(QWidget):
         plane.side, plane.notation = self.side.currentData(), self.notation.currentData()
         plane.endResetModel()
         notes = [] if plane.subject.pair.is_vector else [self.tr("channel {0}").format(plane.channel)]
-        if plane.subject.pair.limits() and plane.side == "difference" and plane.notation != "real":
+        if plane.subject.pair.limits() and plane.side in DIFFERENCES and plane.notation != "real":
             notes.append(self.tr("in quantization steps"))
-        elif plane.side != "difference" and plane.subject.pair.blobs[plane.side].tensor.quantization:
+        elif plane.side not in DIFFERENCES and plane.subject.pair.blobs[plane.side].tensor.quantization:
             notes.append(self.tr("shaded: saturated"))
         if plane.is_editable:
             notes.append(self.tr("type to edit"))

@@ -10,6 +10,7 @@ from ruyi.engine.views.diagnosis import LayerEffect
 from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
+from ruyi.widgets.panels.comparison.error_map import ErrorMapView
 from ruyi.widgets.panels.comparison.plot import LayerPlot
 from ruyi.widgets.panels.comparison.scope import ScopeBar
 from ruyi.widgets.parts.quantities import effect, metrics
@@ -50,17 +51,21 @@ class ComparisonPanel(Panel):
         self._places: dict[Row, int] = {}
         self.table = RecordTable(self.tr("Comparison"), self._columns())
         self.plot = LayerPlot()
+        self.error_map = ErrorMapView(bench)
         self.scope = ScopeBar(bench)
         self.plot.tools.addWidget(bench.actions.button("file.export"))
         splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self.table)
         splitter.addWidget(self.plot)
-        splitter.setSizes([2000, 1000])
+        splitter.addWidget(self.error_map)
+        self.error_map.hide()
+        splitter.setSizes([2000, 1000, 2600])
         self.body.addWidget(self.scope)
         self.body.addWidget(splitter, 1)
         self.setFocusProxy(self.table)
         self.table.chosen.connect(self._choose)
         self.plot.chosen.connect(self._choose)
+        self.scope.by_sample.toggled.connect(self._show_map)
 
     def _columns(self) -> list[Column]:
         figures = [self._metric(key, *words) for key, words in metrics().items()]
@@ -167,8 +172,18 @@ class ComparisonPanel(Panel):
             self.table.select(lambda row: _tensor(row) in wanted)
             self.plot.mark(self.table.current if self.table.current in self._places else None)
             self.scope.show_row(self.table.current if self.table.current in self._places else None)
+        self._show_map()
         if changed & {"position", "effects"}:
             self.table.viewport().update()
+
+    def _show_map(self) -> None:
+        """It takes the plot's place."""
+        state = self.bench.state
+        mapped = self.scope.by_sample.isChecked() and state.overall is not None and not state.callers
+        self.plot.setVisible(not mapped)
+        self.error_map.setVisible(mapped)
+        if mapped:
+            self.error_map.follow(self.table.current if self.table.current in self._places else None)
 
     def _choose(self, row: Row) -> None:
         if (tensor := _tensor(row)) is not None:

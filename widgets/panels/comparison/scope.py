@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QRadioButton, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QSizePolicy, QToolButton, QWidget
 
 from ruyi.engine.views.comparison import LayerComparison
 from ruyi.widgets.parts.controls import tool_row
@@ -22,10 +22,15 @@ class ScopeBar(QWidget):
         self._bench = bench
         self._worst: tuple[int, ...] = ()
         self.this_sample, self.all_samples = QRadioButton(self.tr("This sample")), QRadioButton()
+        self.by_sample = QCheckBox(self.tr("By sample"))
+        self.by_sample.setToolTip(
+            tooltip(self.tr("A map of each layer's error on each sample. A click opens that cell."))
+        )
+        self.by_sample.clicked.connect(self._run_for_map)
         self._caption = plain_label(self.tr("Worst for this layer:"), muted=True)
         self.worst = [QToolButton(autoRaise=True) for _ in range(_MOST_SHOWN)]
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setLayout(tool_row(self.this_sample, self.all_samples, None, self._caption, *self.worst))
+        self.setLayout(tool_row(self.this_sample, self.all_samples, self.by_sample, None, self._caption, *self.worst))
         self.this_sample.clicked.connect(lambda: bench.store.update(tabulate_all=False))
         self.all_samples.clicked.connect(self._choose_all)
         for place, button in enumerate(self.worst):
@@ -36,6 +41,8 @@ class ScopeBar(QWidget):
         samples = state.samples.samples if state.samples else ()
         (self.all_samples if state.tabulate_all else self.this_sample).setChecked(True)
         self.setVisible(len(samples) > 1 and not state.callers)
+        if state.overall is None and "overall" not in state.running:
+            self.by_sample.setChecked(False)
         done = state.overall.samples if state.overall else len(samples)
         whole = self.tr("All {0} samples") if done == len(samples) else self.tr("{0} of {1} samples")
         self.all_samples.setText(whole.format(done, len(samples)))
@@ -56,11 +63,18 @@ class ScopeBar(QWidget):
         def width(widget: QWidget) -> int:
             return widget.sizeHint().width() + _GAP
 
-        room = self.width() - sum(map(width, (self.this_sample, self.all_samples, self._caption))) - _GAP
+        room = (
+            self.width() - sum(map(width, (self.this_sample, self.all_samples, self.by_sample, self._caption))) - _GAP
+        )
         for place, button in enumerate(self.worst):
             room -= width(button)
             button.setVisible(place < len(self._worst) and room >= 0)
         self._caption.setVisible(not self.worst[0].isHidden())
+
+    def _run_for_map(self, wanted: bool) -> None:
+        state = self._bench.state
+        if wanted and not (state.overall and state.overall.by_sample) and "overall" not in state.running:
+            self._bench.analyses.compare_all()
 
     def _choose_all(self) -> None:
         overall, samples = self._bench.state.overall, self._bench.state.samples

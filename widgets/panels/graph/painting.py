@@ -19,7 +19,7 @@ from ruyi.widgets.parts.text import translate
 TEXT_ZOOM = 0.4
 """Below this, text cannot be read and cards become blocks."""
 
-_TITLE_ZOOM = 0.18
+TITLE_ZOOM = 0.18
 _MOST_TITLES = 250
 _RADIUS = 5.0
 _PADDING = 9.0
@@ -44,7 +44,7 @@ def paint_scene(painter: QPainter, scene: Scene, visible: QRectF, zoom: float) -
             painter.fillRect(visible, scene.theme.color("canvas", _UNTRACED_VEIL))
             lit = segments[scene.selected_segments[segments]]
             paint_blocks(painter, scene, cards[scene.traced[cards]], lit, (zoom, zoom), "accent")
-        if zoom >= _TITLE_ZOOM and len(cards) <= _MOST_TITLES:
+        if zoom >= TITLE_ZOOM and len(cards) <= _MOST_TITLES:
             _paint_titles(painter, scene, cards if scene.traced is None else cards[scene.traced[cards]], zoom)
     else:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -66,11 +66,11 @@ def paint_blocks(
     layout, theme = scene.diagram.layout, scene.theme
     painter.setPen(QPen(theme.color(ink), 0))
     _draw_all(painter.drawLines, QLineF, layout.segments[segments])
-    painter.setPen(QPen(theme.color(ink), 0) if min(zoom) > 0.08 else Qt.PenStyle.NoPen)
+    painter.setPen(QPen(theme.color(ink), 0) if min(zoom) >= TITLE_ZOOM else Qt.PenStyle.NoPen)
     boxes = layout.boxes[cards]
     for index, family in enumerate(FAMILIES):
         color = theme.color(f"op_{family}")
-        painter.setBrush(color if min(zoom) > 0.08 else _mix(color, theme.color(ink), 0.4))
+        painter.setBrush(color if min(zoom) >= TITLE_ZOOM else _deeper(color))
         _draw_all(painter.drawRects, QRectF, _at_least(boxes[scene.diagram.families[cards] == index], 1, zoom))
     steps = np.ceil(scene.levels[cards] * _LEVELS)
     for step in np.unique(steps[steps > 0]).tolist() if scene.overlay else ():
@@ -110,6 +110,11 @@ def _draw_all(draw: Callable[..., None], kind: type[Any], rows: NDArray[np.float
     if len(rows):
         rows = np.ascontiguousarray(rows, np.float64)
         draw(shiboken6.wrapInstance(rows.ctypes.data, kind), len(rows))
+
+
+def _deeper(tint: QColor) -> QColor:
+    """A pale tint cannot be told from the next in a few pixels."""
+    return QColor.fromHslF(tint.hslHueF(), tint.hslSaturationF(), 0.5 + (tint.lightnessF() - 0.5) * 0.55)
 
 
 def _mix(base: QColor, other: QColor, share: float) -> QColor:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QToolButton
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QSizePolicy, QToolButton
 
 from ruyi.engine.views.diagram import find_layers
 from ruyi.engine.views.state import Changes, Focus
@@ -13,11 +13,12 @@ from ruyi.widgets.panels.graph.commands import GraphCommands, layer_menu
 from ruyi.widgets.panels.graph.minimap import Minimap
 from ruyi.widgets.panels.graph.notices import Notices
 from ruyi.widgets.panels.graph.overlays import OverlayMaker
+from ruyi.widgets.panels.graph.reference import ReferenceGraph
 from ruyi.widgets.panels.graph.scene import Scene, breakpoint_dots
 from ruyi.widgets.panels.graph.view import GraphView
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.legend import Legend
-from ruyi.widgets.parts.text import plain_label
+from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
@@ -34,8 +35,14 @@ class GraphPanel(Panel):
         self._matches: tuple[int, ...] = ()
         self.view = GraphView()
         self.minimap = Minimap(self.view)
+        self.reference = ReferenceGraph(bench, self.view)
+        self.beside = QToolButton(autoRaise=True)
+        self.beside.setText(self.tr("Reference"))
+        self.beside.setCheckable(True)
+        self.beside.setToolTip(tooltip(self.tr("Show the reference's graph beside the candidate's")))
+        self._names = ElidedLabel(muted=True), ElidedLabel(muted=True)
         self.search = QLineEdit(placeholderText=self.tr("Find a layer or op"), clearButtonEnabled=True)
-        self.search.setMinimumWidth(130)
+        self.search.setMinimumWidth(90)
         self.search.setMaximumWidth(240)
         self.found = plain_label(muted=True)
         self.overlays = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -51,14 +58,21 @@ class GraphPanel(Panel):
         more.setMenu(bench.actions.context_menu("view/collapse", "view/trace", "file/graph"))
         more.menu().setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         buttons = [bench.actions.button(f"graph.{name}") for name in ("out", "in", "fit", "actual")]
-        self.body.addLayout(tool_row(self.search, self.found, None, more, *buttons, stretch=self.search))
+        self.body.addLayout(tool_row(self.search, self.found, None, self.beside, more, *buttons, stretch=self.search))
         self.body.addWidget(self.notices)
-        canvas = QHBoxLayout()
-        canvas.addWidget(self.view, 1)
-        canvas.addWidget(self.minimap)
+        canvas = QGridLayout()
+        canvas.setSpacing(2)
+        for column, (name, view) in enumerate(zip(self._names, (self.reference, self.view), strict=True)):
+            name.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+            canvas.addWidget(name, 0, column)
+            canvas.addWidget(view, 1, column)
+        canvas.addWidget(self.minimap, 1, 2)
         self.body.addLayout(canvas, 1)
         self.body.addLayout(tool_row(self.overlays, self.legend, stretch=self.legend))
         self.setFocusProxy(self.view)
+        self.beside.toggled.connect(lambda: self._show_reference(reveal=True))
         self.view.picked.connect(self._pick)
         self.view.margin_clicked.connect(partial(toggle_breakpoint, bench))
         self.view.opened.connect(self.commands.open_selected)
@@ -102,6 +116,20 @@ class GraphPanel(Panel):
             self.view.reveal(state.position)
             if state.selected is not None:
                 self.view.reveal(state.selected)
+        self._show_reference(reveal="selected" in changed)
+
+    def _show_reference(self, *, reveal: bool) -> None:
+        state = self.bench.state
+        models = [side.model for side in state.session.sides] if state.session and not state.callers else []
+        has_two = len(models) == 2 and models[0].graph is not models[1].graph and bool(models[0].graph.nodes)
+        shown = has_two and self.beside.isChecked()
+        self.beside.setVisible(has_two)
+        for widget in (self.reference, *self._names):
+            widget.setVisible(shown)
+        if shown:
+            self._names[0].setText(self.tr("Reference: {0}").format(models[0].name))
+            self._names[1].setText(self.tr("Candidate: {0}").format(models[1].name))
+            self.reference.follow(reveal=reveal)
 
     def _draw(self) -> None:
         state = self.bench.state

@@ -17,7 +17,8 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.views.diagram import HEADER_HEIGHT, Card, Direction
-from ruyi.widgets.panels.graph.painting import TEXT_ZOOM, layer_count, paint_dot, paint_scene
+from ruyi.widgets.panels.graph.folding import Fold, fold_of
+from ruyi.widgets.panels.graph.painting import TEXT_ZOOM, TITLE_ZOOM, layer_count, paint_dot, paint_scene
 from ruyi.widgets.panels.graph.scene import Scene
 from ruyi.widgets.parts.text import tooltip
 
@@ -46,6 +47,10 @@ class GraphView(QWidget):
         super().__init__()
         self.scene: Scene | None = None
         self.zoom = 1.0
+        self.fold: Fold | None = None
+        """While the whole graph is shown in columns."""
+        self.has_margin = True
+        """A click beside a card sets a breakpoint."""
         self._centre = QPointF()
         self._pressed: QPointF | None = None
         self._dragging = False
@@ -60,7 +65,9 @@ class GraphView(QWidget):
         before, self.scene = self.scene, scene
         if scene and scene.diagram.cards and (before is None or before.diagram is not scene.diagram):
             self._hovered_margin = None
-            if before and before.diagram.graph is scene.diagram.graph and scene.selected is not None:
+            if self.fold and before and before.diagram.graph is scene.diagram.graph:
+                self.fit()
+            elif before and before.diagram.graph is scene.diagram.graph and scene.selected is not None:
                 # Collapsing leaves the selected card where it was on screen.
                 self.look_at(self._centre + scene.box(scene.selected).topLeft() - before.box(scene.selected).topLeft())
                 self.zoom_by(1)
@@ -70,18 +77,22 @@ class GraphView(QWidget):
         self.update()
 
     def visible_rect(self) -> QRectF:
+        if self.fold:
+            return self.fold.columns[0].united(self.fold.columns[-1])
         rect = QRectF(0, 0, self.width() / self.zoom, self.height() / self.zoom)
         rect.moveCenter(self._centre)
         return rect
 
     def to_diagram(self, point: QPointF) -> QPointF:
-        return self.visible_rect().topLeft() + point / self.zoom
+        return self.fold.to_diagram(point) if self.fold else self.visible_rect().topLeft() + point / self.zoom
 
     def from_diagram(self, point: QPointF) -> QPointF:
-        return (point - self.visible_rect().topLeft()) * self.zoom
+        return self.fold.from_diagram(point) if self.fold else (point - self.visible_rect().topLeft()) * self.zoom
 
     def look_at(self, centre: QPointF) -> None:
         """Stops at the graph's top and bottom, and never lets it leave the view sideways."""
+        if self.fold:
+            self.fold, self.zoom = None, max(self.zoom, TITLE_ZOOM)
         if self.scene:
             width, height = self.scene.diagram.layout.size
             reach = min((self.height() / 2 - _MARGIN) / self.zoom, height / 2)
@@ -91,16 +102,33 @@ class GraphView(QWidget):
 
     def reveal(self, layer: int) -> None:
         """Moves only if the layer is not wholly in view."""
-        if self.scene and not self.visible_rect().contains(self.scene.box(layer).adjusted(-8, -12, 8, 12)):
+        if (
+            self.scene
+            and not self.fold
+            and not self.visible_rect().contains(self.scene.box(layer).adjusted(-8, -12, 8, 12))
+        ):
             self.look_at(self.scene.box(layer).center())
 
     def zoom_by(self, factor: float, anchor: QPointF | None = None) -> None:
         fixed = self._centre if anchor is None else self.to_diagram(anchor)
+        if factor < 1 and (fold := self._folded()) and self.zoom * factor < max(fold.zoom, TITLE_ZOOM):
+            self.fit()
+            return
+        if self.fold and self.scene:
+            selected = self.scene.selected
+            self.zoom *= factor
+            self.look_at(self.scene.box(selected).center() if anchor is None and selected is not None else fixed)
+            return
         before, self.zoom = self.zoom, float(np.clip(self.zoom * factor, min(self._fitting_zoom(), 0.5), _CLOSEST))
         self.look_at(fixed + (self._centre - fixed) * (before / self.zoom))
 
     def fit(self) -> None:
-        if self.scene:
+        if fold := self._folded():
+            self.fold, self.zoom = fold, fold.zoom
+            self.update()
+            self.moved.emit()
+        elif self.scene:
+            self.fold = None
             self.zoom = min(self._fitting_zoom(), 1.0)
             self.look_at(QPointF(*self.scene.diagram.layout.size) / 2)
 
@@ -108,6 +136,13 @@ class GraphView(QWidget):
         self.zoom = 1.0
         scene = self.scene
         self.look_at(scene.box(scene.selected).center() if scene and scene.selected is not None else self._centre)
+
+    def _folded(self) -> Fold | None:
+        return fold_of(self.scene.diagram.layout, QSizeF(self.size())) if self.scene else None
+
+    def _pan(self, shift: QPointF) -> None:
+        if not self.fold:
+            self.look_at(self._centre + shift / self.zoom)
 
     def _fitting_zoom(self) -> float:
         width, height = self.scene.diagram.layout.size if self.scene else (1, 1)
@@ -119,7 +154,7 @@ class GraphView(QWidget):
         return None if index is None or self.scene is None else self.scene.diagram.cards[index]
 
     def _margin_at(self, point: QPointF) -> Card | None:
-        if self.scene is None or self.zoom < TEXT_ZOOM:
+        if self.scene is None or self.zoom < TEXT_ZOOM or not self.has_margin:
             return None
         place, diagram = self.to_diagram(point), self.scene.diagram
         left, top, _, height = diagram.layout.boxes.T
@@ -140,7 +175,14 @@ class GraphView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.scene.theme.color("canvas") if self.scene else self.palette().base())
-            if self.scene:
+            if self.scene and self.fold:
+                for column, corner in zip(self.fold.columns, self.fold.corners, strict=True):
+                    painter.resetTransform()
+                    painter.translate(corner - column.topLeft() * self.zoom)
+                    painter.scale(self.zoom, self.zoom)
+                    painter.setClipRect(column)
+                    paint_scene(painter, self.scene, column, self.zoom)
+            elif self.scene:
                 visible = self.visible_rect()
                 painter.translate(round(-visible.left() * self.zoom) + 0.5, round(-visible.top() * self.zoom) + 0.5)
                 painter.scale(self.zoom, self.zoom)
@@ -157,6 +199,9 @@ class GraphView(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The top edge stays where it is, unless that would push the selected layer out."""
+        if self.fold:
+            self.fit()
+            return
         before = QRectF(QPointF(), QSizeF(event.oldSize()) / self.zoom)
         before.moveCenter(self._centre)
         known = event.oldSize().isValid()
@@ -171,7 +216,7 @@ class GraphView(QWidget):
         shift = QPointF(event.angleDelta() if event.pixelDelta().isNull() else event.pixelDelta())
         if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not shift.x():
             shift = QPointF(shift.y(), 0)
-        self.look_at(self._centre - shift / self.zoom)
+        self._pan(-shift)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.RightButton:
@@ -185,7 +230,7 @@ class GraphView(QWidget):
             if self._dragging or shift.manhattanLength() >= QApplication.startDragDistance():
                 self._pressed, self._dragging = event.position(), True
                 self.setCursor(Qt.CursorShape.ClosedHandCursor)
-                self.look_at(self._centre - shift / self.zoom)
+                self._pan(-shift)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is not None and not self._dragging:
@@ -229,8 +274,7 @@ class GraphView(QWidget):
         elif key in (Qt.Key.Key_Home, Qt.Key.Key_End):
             self.picked.emit(0 if key == Qt.Key.Key_Home else count - 1, None)
         elif key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
-            page = self.visible_rect().height() * (0.85 if key == Qt.Key.Key_PageDown else -0.85)
-            self.look_at(self._centre + QPointF(0, page))
+            self._pan(QPointF(0, self.height() * (0.85 if key == Qt.Key.Key_PageDown else -0.85)))
         else:
             super().keyPressEvent(event)
 
