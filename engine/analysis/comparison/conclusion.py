@@ -13,7 +13,7 @@ from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.support.phrases import phrase
 
 _MOST_OF_THE_LOSS = 0.5
-_AS_NOISY_DB = 3
+_HALF_DB = 3
 
 
 def concluded(comparison: Comparison, verdict: Verdict) -> Comparison:
@@ -42,14 +42,20 @@ def _marks(comparison: Comparison, verdict: Verdict) -> Mapping[int, LayerVerdic
         return {last.pair.candidate: LayerVerdict(level, reason)}
     if troubled:
         return {}
-    # A state input, which is not run alone, only holds the error of earlier steps.
-    alone = [row for row in comparison.layers if row.isolated]
-    rows = alone if any(row.op != INPUT_OP for row in alone) else comparison.layers
-    if (lowest := min(map(_own_sqnr, rows), default=float("inf"))) == float("inf"):
+    sources = [row for row in comparison.layers if _makes_its_error(row)]
+    reason = phrase("no layer fails by itself; of those that add more error than they are given, this is the noisiest")
+    if not sources:
+        sources, reason = list(comparison.layers), phrase("no layer fails by itself, and this one is the noisiest")
+    if (noisiest := min(sources, key=_own_sqnr, default=None)) is None or _own_sqnr(noisiest) == float("inf"):
         return {}
-    first = next(row for row in rows if _own_sqnr(row) <= lowest + _AS_NOISY_DB)
-    reason = phrase("no layer fails by itself, and this is the first of the noisiest, at {0:.1f} dB", _own_sqnr(first))
-    return {first.pair.candidate: LayerVerdict("warning", reason)}
+    return {noisiest.pair.candidate: LayerVerdict("warning", phrase("{0}, at {1:.1f} dB", reason, _own_sqnr(noisiest)))}
+
+
+def _makes_its_error(row: LayerComparison) -> bool:
+    """Alone, it has at least half of the error that is found there. A state input only holds that of earlier steps."""
+    alone, found = row.isolated and row.isolated.sqnr_db, row.cumulative.sqnr_db
+    is_measured = row.op != INPUT_OP and _own_sqnr(row) < float("inf")
+    return is_measured and alone is not None and found is not None and alone <= found + _HALF_DB
 
 
 def _own_sqnr(row: LayerComparison) -> float:
