@@ -53,7 +53,7 @@ def _marks(comparison: Comparison, verdict: Verdict) -> Mapping[int, LayerVerdic
 
 def _makes_its_error(row: LayerComparison) -> bool:
     """Alone, it has at least half of the error that is found there. A state input only holds that of earlier steps."""
-    alone, found = row.isolated and row.isolated.sqnr_db, row.cumulative.sqnr_db
+    alone, found = row.isolated.sqnr_db if row.isolated else None, row.cumulative.sqnr_db
     is_measured = row.op != INPUT_OP and _own_sqnr(row) < float("inf")
     return is_measured and alone is not None and found is not None and alone <= found + _HALF_DB
 
