@@ -5454,6 +5454,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>编译器因此会拒绝整个模型。请用 TensorFlow 2.6 转换，或在 Ruyi 中映射浮点模型。</translation>
     </message>
     <message>
+        <source>Its bias is {0:.3g} times the reference&apos;s, so it was quantized with another scale.</source>
+        <translation>它的偏置是参考模型的 {0:.3g} 倍，说明量化时用了另一个 scale。</translation>
+    </message>
+    <message>
         <source>Make the activation a layer of its own.</source>
         <translation>请将激活函数作为单独的一层。</translation>
     </message>

@@ -20,7 +20,7 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
         progress(phrase("Looking for causes"), done, len(RULES))
         for suggested in rule(case):
             finding = _weighed(case, suggested)
-            if any(_is_same(finding, earlier) for earlier in findings):
+            if _backfires(finding) or any(_is_same(finding, earlier) for earlier in findings):
                 continue
             # Mild signs that cost nothing are in every model.
             if suggested.severity != "note" or finding.recovered is None or finding.recovered >= limits.WORTH_SPLITTING:
@@ -52,6 +52,12 @@ def _weighed(case: Case, finding: Finding) -> Finding:
     except RuyiError as error:
         case.notes.append(Problem("note", phrase("undoing {0} could not be tried: {1}", finding.cause, error.cause)))
         return finding
+
+
+def _backfires(finding: Finding) -> bool:
+    """A harmless difference whose undoing ruins the result is by design: another layer makes up for it."""
+    tried = finding.confirmation
+    return finding.severity == "note" and tried is not None and tried.after < tried.before - limits.RESTORED_DB
 
 
 def _is_same(finding: Finding, earlier: Finding) -> bool:

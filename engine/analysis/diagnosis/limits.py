@@ -142,6 +142,8 @@ CORRECTED_BIAS_DB = 20.0
 """Bias correction moves a bias, and its layer's output, by less."""
 SAME_GAIN = 0.02
 """Channels whose gains are within this of 1 were folded alike."""
+UNTOUCHED_GAIN = 0.1
+"""An epsilon hardly changes the channels of large variance."""
 UNRELATED_DB = 3.0
 """Weights that match less have nothing to do with each other."""
 RUINED_DB = 2.0

@@ -16,6 +16,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("bias-scale")
+FIX = phrase("Store the bias again in units of input scale times weight scale.")
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -44,7 +45,7 @@ def find(case: Case) -> Iterator[Finding]:
             "Integer kernels add the stored bias straight to the accumulator. Runtimes that check its scale, as Arm "
             "NN does, refuse the model; the others misread a bias that really is in that scale."
         ),
-        phrase("Store the bias again in units of input scale times weight scale."),
+        FIX,
         pictures.bars(phrase("Bias scale over input scale times weight scale"), ratios, wrong, limit=1.0),
         remedy=Remedy(phrase("With the bias stored in the right scale"), repairs) if repairs else None,
         others=layer_places(case, layers[1:]),

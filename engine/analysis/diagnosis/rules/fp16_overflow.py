@@ -12,6 +12,7 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.analysis.pairing.parameters import stored_constant
+from ruyi.engine.graph import Array
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.traits import MOVING
 from ruyi.engine.runners.half_precision import halves_of
@@ -52,16 +53,33 @@ def find(case: Case) -> Iterator[Finding]:
 
 
 def _in_weights(case: Case) -> Iterator[Finding]:
+    for name, halves, result in _half_constants(case):
+        if case.op_of(result) not in _COMPARING and (lost := int(np.count_nonzero(_has_overflowed(halves)))):
+            summary = phrase("{0:,} values of its float16 constant '{1}' are infinite or NaN.", lost, name)
+            picture = pictures.histogram(phrase("The other values"), halves.astype(np.float32), (FP16_LIMIT,))
+            evidence = Evidence(summary, {"not_finite": lost})
+            explains = frozenset({case.paired_output(case.graph.producers[result])})
+            yield Finding(CAUSE, "error", case.place(result), evidence, _EXPLANATION, _FIX, picture, explains=explains)
+            return
+
+
+def _half_constants(case: Case) -> Iterator[tuple[str, Array, int]]:
     graph = case.graph
+    if case.model.format == "onnx":
+        from ruyi.engine.formats.onnx.halves import half_constants
+
+        yield from (constant for constant in half_constants(case.model) if constant.result in graph.producers)
+        return
     for layer in layers_of(graph).layers:
         for constant in filter(None, (stored_constant(graph, index) for index in layer.weights)):
-            halves = constant.data if constant.dtype == np.float16 and layer.op not in _COMPARING else None
-            if halves is not None and (lost := int(np.count_nonzero(~np.isfinite(halves)))):
-                summary = phrase("{0:,} values of its float16 constant '{1}' are infinite or NaN.", lost, constant.name)
-                picture = pictures.histogram(phrase("The other values"), halves.astype(np.float32), (FP16_LIMIT,))
-                evidence = Evidence(summary, {"not_finite": lost})
-                yield Finding(CAUSE, "error", case.place_of_node(layer.node), evidence, _EXPLANATION, _FIX, picture)
-                return
+            if constant.dtype == np.float16 and constant.data is not None and layer.outputs:
+                yield constant.name, constant.data, layer.outputs[0]
+
+
+def _has_overflowed(halves: Array) -> Array:
+    """Minus infinity beside nothing but zeros is a mask."""
+    is_mask = np.isin(halves, (0, -np.inf)).all()
+    return np.asarray(~np.isfinite(halves) & ~is_mask)
 
 
 def _in_halves(case: Case) -> Iterator[Finding]:

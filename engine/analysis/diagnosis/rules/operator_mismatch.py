@@ -11,7 +11,7 @@ from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.float_layer import FloatLayer
-from ruyi.engine.analysis.diagnosis.rules import layout
+from ruyi.engine.analysis.diagnosis.rules import bias_scale, layout
 from ruyi.engine.analysis.diagnosis.rules.zero_point import weight_gain
 from ruyi.engine.analysis.diagnosis.shared import reweighting
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
@@ -148,6 +148,9 @@ def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
     cause, fix = CAUSE, phrase("Check that both models come from one checkpoint.")
     if which == "bias" and not stored.any():
         summary, fix = phrase("It has lost the reference's bias."), _COMPARE
+    elif which == "bias" and layer.accumulator_scales is not None and (gain := _bias_gain(layer, wanted, stored)):
+        summary = phrase("Its bias is {0:.3g} times the reference's, so it was quantized with another scale.", gain)
+        cause, fix = bias_scale.CAUSE, bias_scale.FIX
     elif which == "weights" and (known := _weights_variant(wanted, stored)):
         summary, fix = known[1] + " " + summary, phrase("Convert it again so that it does as the reference does.")
         cause = known[0]
@@ -163,6 +166,15 @@ def _other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
         ),
         remedy=reweighting(case, [layer], phrase("With the reference's {0}", named)),
     )
+
+
+def _bias_gain(layer: WeightedLayer, wanted: Array, stored: Array) -> float | None:
+    """One factor that explains the stored integers, to within their rounding."""
+    gain = float(_gains(stored[None], wanted[None])[0])
+    is_explained = (
+        np.abs(stored - gain * wanted) <= np.asarray(layer.accumulator_scales) + np.abs(stored) * limits.SAME_GAIN
+    )
+    return gain if gain > 0 and is_explained.all() else None
 
 
 def _weights_variant(wanted: Array, stored: Array) -> tuple[str, str] | None:
@@ -197,7 +209,7 @@ def _gains(ours: Array, theirs: Array) -> Array:
 def _epsilon(gains: Array) -> str:
     """Another epsilon moves every channel's gain the same way from 1."""
     smaller, larger = gains.min() > 1 - limits.SAME_GAIN, 0 < gains.min() <= gains.max() < 1 + limits.SAME_GAIN
-    if smaller == larger:
+    if smaller == larger or np.abs(gains - 1).min() > limits.UNTOUCHED_GAIN:
         return ""
     way = phrase("smaller") if smaller else phrase("larger")
     return phrase(", as a batch norm with a {0} epsilon does, most of all in channels of small variance", way)

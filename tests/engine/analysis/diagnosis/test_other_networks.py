@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import onnx
 import pytest
 
 import ruyi
@@ -227,3 +228,37 @@ def test_a_spent_budget_is_said_and_gives_no_all_clear(tmp_path):
     assert diagnosis.verdict.status != "sound"
     assert alarms(diagnosis)
     assert "budget" in str(diagnosis)
+
+
+def test_a_variance_that_float16_cannot_hold_is_named(tmp_path):
+    def normalized(path, dtype):
+        nodes = [node("Cast", "x", "h", to=10 if dtype == np.float16 else 1), node("Conv", "h,w", "c")]
+        nodes += [node("BatchNormalization", "c,one,zero,zero,variance", "n"), node("Cast", "n", "y", to=1)]
+        stored = {
+            "w": weights(2, 8, 3, 3, 3) * 400,
+            "one": np.ones(8),
+            "zero": np.zeros(8),
+            "variance": np.full(8, 2e5),
+        }
+        with np.errstate(over="ignore"):
+            return write_model(
+                path, nodes, {"x": [1, 3, SIZE, SIZE]}, {name: one.astype(dtype) for name, one in stored.items()}
+            )
+
+    pair = normalized(tmp_path / "a.onnx", np.float32), normalized(tmp_path / "b.onnx", np.float16)
+    (found,) = alarms(ruyi.diagnose(*pair, pictures()))
+    assert found["cause"] == "fp16-overflow"
+    assert "'variance'" in found["evidence"]["summary"]
+
+
+def test_a_bias_in_another_scale_is_named_where_the_file_does_not_state_the_scale(tmp_path):
+    source = around(
+        tmp_path / "float.onnx",
+        [node("Conv", "a,w,o", "b")],
+        {"w": weights(6, CHANNELS, CHANNELS, 1, 1), "o": weights(7, CHANNELS)},
+    )
+    model = onnx.load(path := quantized_by_onnxruntime(source, pictures()))
+    (bias,) = (tensor for tensor in model.graph.initializer if tensor.name == "o_quantized")
+    bias.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(bias) // 20, bias.name))
+    onnx.save(model, path)
+    assert [found["cause"] for found in alarms(ruyi.diagnose(source, path, pictures()))] == ["bias-scale"]
