@@ -11,6 +11,7 @@ from ruyi.engine.views.state import State, Store
 from ruyi.widgets.parts.theme import Theme, load_theme
 from ruyi.widgets.services.actions import ActionTable
 from ruyi.widgets.services.analyses import Analyses
+from ruyi.widgets.services.candidates import Candidates
 from ruyi.widgets.services.controller import Controller
 from ruyi.widgets.services.file_opener import FileOpener
 from ruyi.widgets.services.freshness import Freshness
@@ -43,6 +44,7 @@ class Workbench:
     freshness: Freshness
     io: IoThread
     analyses: Analyses
+    candidates: Candidates
     offer_panel: Callable[[str], object]
     """Brings a panel to the front only if that takes no room from the others."""
     _services: dict[object, Any] = field(default_factory=dict)

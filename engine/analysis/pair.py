@@ -16,7 +16,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.analysis.result import Quality, ResultMeter
 from ruyi.engine.analysis.tokens import TokenMask
-from ruyi.engine.dataset import reduce_samples
+from ruyi.engine.dataset import Reduced, reduce_samples
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.composites import composites_of
@@ -198,7 +198,13 @@ class Pair:
 
     def record_samples(self, samples: SampleSet, progress: Progress = no_progress) -> tuple[Record, ...]:
         """From the outputs alone."""
-        return reduce_samples(_RecordJob(self.fresh()), samples, phrase("Judging the result"), progress).total or ()
+        reduced = reduce_samples(_RecordJob(self.fresh()), samples, phrase("Judging the result"), progress)
+        return tuple(one.record for one in reduced.total or ())
+
+    def record_each(self, samples: SampleSet, progress: Progress) -> "Reduced[tuple[SampleRecord, ...]]":
+        """As `record_samples`, saying which sample each is of. Cancelling keeps what was done."""
+        job, what = _RecordJob(self.fresh()), phrase("Judging the result")
+        return reduce_samples(job, samples, what, progress, keep_on_cancel=True)
 
     def compare_samples(self, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
         """With flat memory. Cancelling keeps what was done, and says so among the problems."""
@@ -222,15 +228,21 @@ class _CompareJob:
 
 
 @dataclass(frozen=True)
+class SampleRecord:
+    index: int
+    record: Record
+
+
+@dataclass(frozen=True)
 class _RecordJob:
     pair: Pair
 
-    def start(self) -> Callable[[Stimulus], tuple[Record, ...]]:
+    def start(self) -> Callable[[Stimulus], tuple[SampleRecord, ...]]:
         pair = self.pair.fresh()
 
-        def records(stimulus: Stimulus) -> tuple[Record, ...]:
+        def records(stimulus: Stimulus) -> tuple[SampleRecord, ...]:
             record = pair.record(pair.reference.run(stimulus), pair.candidate.run(stimulus))
             is_dumped = pair.reference.recorded or pair.candidate.recorded
-            return (pair.judge_board(stimulus).marked(record) if is_dumped else record,)
+            return (SampleRecord(stimulus.index, pair.judge_board(stimulus).marked(record) if is_dumped else record),)
 
         return records

@@ -167,5 +167,14 @@ def is_build(model: Model) -> bool:
     return _FINGERPRINT in model.notes
 
 
+def build_mark(model: Model) -> str:
+    """The fingerprint of all that a build was made from. Empty for any other model."""
+    return str(model.notes.get(_FINGERPRINT, ""))
+
+
+def without_build_mark(model: Model) -> Model:
+    return replace(model, notes={key: value for key, value in model.notes.items() if key != _FINGERPRINT})
+
+
 def project_target(project: Project) -> Target:
     return load_target(project.target or (_DEFAULT_CHIP if project.config else DEFAULT_TARGET))

@@ -1,6 +1,7 @@
 """The files that a project depends on: which have changed, which are missing, and where those may have gone."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -137,7 +138,8 @@ def _stamp(path: Path, holds_samples: bool) -> int | None:
     if path.is_dir():
         # Reports and notes that are saved among the samples change no result.
         inside = (file for file in _walk(path, _DEEPEST) if is_sample_file(file) or not holds_samples)
-        return hash(frozenset((file, stamp_of(file)) for file in inside))
+        # Not the path itself, whose hash differs from one run of Python to the next.
+        return hash(frozenset((zlib.crc32(os.fsencode(file.absolute())), stamp_of(file)) for file in inside))
     with suppress(RuyiError):
         if holds_samples and path.suffix.lower() in LIST_SUFFIXES:
             return hash((own, *map(stamp_of, files_listed(path))))

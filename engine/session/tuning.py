@@ -4,12 +4,10 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ruyi.engine.analysis.tuning import Goal, Point, Tuned, tune
+from ruyi.engine.analysis.tuning import Goal, Tuned, tune
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.pipeline import output_suffix, write_mapped
 from ruyi.engine.mapper.target import Target, load_target
-from ruyi.engine.project import Project
-from ruyi.engine.project.toml_file import parse_project
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_text
@@ -71,25 +69,6 @@ def write_tuned(session: Session, tuned: Tuned, target_name: str, path: Path) ->
         for file, text in texts.items():
             write_text(file, text)
     return Tuning(tuned, target.name, model, tuple(texts))
-
-
-def with_point(session: Session, tuning: Tuning, point: Point) -> Tuning:
-    """Another of the trade-off's points, written in the chosen one's place."""
-    tuned = replace(tuning.tuned, mapped=point.make(), chosen=point)
-    with rewriting():
-        return write_tuned(session, tuned, tuning.target, tuning.model.path or tuned_path(session))
-
-
-def is_candidate(project: Project, tuning: Tuning) -> bool:
-    """Whether the project's file says so, and not only the open session."""
-    saved = parse_project(project.text, project.file, project.configuration) if project.file else project
-    return bool(saved.candidate and tuning.model.path and saved.candidate.absolute() == tuning.model.path.absolute())
-
-
-def with_tuned(session: Session, tuning: Tuning) -> Session:
-    """The session with the tuned model as its candidate."""
-    project = replace(session.project, candidate=tuning.model.path)
-    return replace(session.with_candidate(tuning.model), project=project, build_problems=tuning.tuned.mapped.problems)
 
 
 def _is_for_vendor(session: Session, target: Target) -> bool:

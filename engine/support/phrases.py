@@ -12,13 +12,13 @@ class Phrase(str):
     fields: tuple[object, ...]
 
     def __add__(self, other: str) -> str:
-        return _remembering(f"{self}{other}", "", (self, other))
+        return remembering(f"{self}{other}", "", (self, other))
 
     def __radd__(self, other: str) -> str:
-        return _remembering(f"{other}{self}", "", (other, self))
+        return remembering(f"{other}{self}", "", (other, self))
 
 
-def _remembering(text: str, template: str, fields: tuple[object, ...]) -> Phrase:
+def remembering(text: str, template: str, fields: tuple[object, ...]) -> Phrase:
     """With no template, the fields follow one another."""
     made = Phrase(text)
     made.template, made.fields = template, fields
@@ -27,7 +27,7 @@ def _remembering(text: str, template: str, fields: tuple[object, ...]) -> Phrase
 
 def phrase(template: str, *fields: object) -> str:
     """`template.format(*fields)`. The template must be a literal, for tools/translate.py to find."""
-    return _remembering(template.format(*fields), template, fields)
+    return remembering(template.format(*fields), template, fields)
 
 
 _FULL_STOP = phrase("{0}.", "{0}")
@@ -36,13 +36,13 @@ _FULL_STOP = phrase("{0}.", "{0}")
 
 def joined(separator: str, parts: Iterable[str]) -> str:
     pieces = [piece for part in parts for piece in (separator, part)][1:]
-    return _remembering("".join(pieces), "", tuple(pieces))
+    return remembering("".join(pieces), "", tuple(pieces))
 
 
 def as_sentence(clause: str) -> str:
     """With a capital and a full stop."""
     text = f"{clause[:1].upper()}{clause[1:].rstrip('.')}."
-    return _remembering(text, _FULL_STOP, (clause,)) if isinstance(clause, Phrase) else text
+    return remembering(text, _FULL_STOP, (clause,)) if isinstance(clause, Phrase) else text
 
 
 def reworded(text: str, translate: Callable[[str], str]) -> str:

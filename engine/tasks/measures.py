@@ -90,7 +90,7 @@ SMALL_SIGNAL = Measure("small_channel_sqnr_db", FIFTH**2, 10**-0.8, _signal_word
 """Channels that one scale serves beside larger ones are always noisier, and may matter little: 14 dB and 8 dB."""
 CUSTOM = Measure("result_lost", 0.01, FIFTH, lambda share, _: phrase("{0} of the result is lost", percent(share)))
 
-_ALL = (
+MEASURES = (
     ANSWERS,
     SCORES,
     BOXES,
@@ -107,4 +107,4 @@ _ALL = (
 
 
 def measure_named(metric: str) -> Measure:
-    return next(measure for measure in _ALL if measure.metric == metric)
+    return next(measure for measure in MEASURES if measure.metric == metric)

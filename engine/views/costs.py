@@ -66,9 +66,9 @@ def cost_overlay(state: State, name: str, title: str, progress: Progress) -> Ove
             lambda seconds: duration(1000 * seconds),
         )
     if name == "output-bytes":
-        return _amounts(title, [row.output_bytes for row in work_by_layer(graph)], _size_text)
+        return _amounts(title, [row.output_bytes for row in work_by_layer(graph)], size_text)
     if name == "weight-bytes":
-        return _amounts(title, [row.weight_bytes for row in work_by_layer(graph)], _size_text)
+        return _amounts(title, [row.weight_bytes for row in work_by_layer(graph)], size_text)
     if name == "macs":
         return _amounts(title, [row.macs for row in work_by_layer(graph)], _count_text)
     if name == "segments":
@@ -76,7 +76,7 @@ def cost_overlay(state: State, name: str, title: str, progress: Progress) -> Ove
     from ruyi.engine.analysis.inspection.profiling import layer_live_bytes
     from ruyi.engine.interpreter.arena import tflm_plan
 
-    return _amounts(title, layer_live_bytes(tflm_plan(side.model), layers), _size_text)
+    return _amounts(title, layer_live_bytes(tflm_plan(side.model), layers), size_text)
 
 
 def _amounts(title: str, values: Sequence[float], text: Callable[[float], str]) -> Overlay:
@@ -90,7 +90,7 @@ def _count_text(count: float, unit: str = "") -> str:
     return f"{count / size:.3g} {prefix}{unit}".strip()
 
 
-def _size_text(size: float) -> str:
+def size_text(size: float) -> str:
     return _count_text(size, "B")
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ruyi.engine.analysis.diagnosis import Finding
+from ruyi.engine.analysis.diagnosis.budget import USUAL_SECONDS, Budget
 from ruyi.engine.analysis.diagnosis.pictures import Picture
 from ruyi.engine.analysis.sensitivity.effect import Effects, LayerEffect, Part
 from ruyi.engine.report.charts import picture_svg
@@ -18,8 +19,8 @@ from ruyi.engine.views.sessions import detached
 from ruyi.engine.views.state import State
 
 __all__ = [
-    "Diagnosis", "Effects", "Finding", "Inks", "LayerEffect", "Part", "Picture", "can_fix", "diagnose", "fixed",
-    "marked_up", "measure_effects", "picture_svg",
+    "USUAL_SECONDS", "Budget", "Diagnosis", "Effects", "Finding", "Inks", "LayerEffect", "Part", "Picture",
+    "can_fix", "diagnose", "fixed", "marked_up", "measure_effects", "picture_svg",
 ]  # fmt: skip
 
 

@@ -5,21 +5,10 @@ from pathlib import Path
 from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.formats.save import can_save, require_suffix, save_model, suffix_of
 from ruyi.engine.graph import Model
-from ruyi.engine.support.files import write_bytes, write_text
+from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
 
 __all__ = ["can_save", "suffix_of", "write_image"]
-
-
-def write_candidate(model: Model, path: Path) -> None:
-    """A `.tflite` keeps its very bytes."""
-    from ruyi.engine.formats.c_array import tflite_bytes
-
-    if model.format == "tflite":
-        require_suffix(path, ".tflite")
-        write_bytes(path, tflite_bytes(model))
-    else:
-        save_model(model, path)
 
 
 def write_plan(model: Model, path: Path, progress: Progress) -> None:

@@ -1,6 +1,7 @@
 """What a slow result depends on, so that it outlasts every change but those."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
@@ -96,6 +97,14 @@ def same_graph(one: Graph, other: Graph) -> bool:
     return one is other or _digest(one) == _digest(other)
 
 
+def digest_of(key: object) -> str:
+    """The same in every run of Ruyi."""
+    digest = hashlib.sha256()
+    for part in _parts(key):
+        digest.update(part)
+    return digest.hexdigest()[:24]
+
+
 def _if_folder(path: Path | None) -> Path | None:
     return path if path and path.is_dir() else None
 
@@ -119,9 +128,15 @@ def _parts(value: object) -> Iterator[bytes | memoryview]:
         if value.size and not any(value.strides):  # A placeholder for missing weights is one value, of any size.
             value = value.flat[:1]
         yield repr(value.tolist()).encode() if value.dtype.hasobject else value.ravel().view(np.uint8).data
+    elif isinstance(value, bytes):
+        yield value
+    elif isinstance(value, Path):
+        yield os.fsencode(value.absolute())
+    elif isinstance(value, Model):
+        yield from _parts(_model_key(value))
     elif is_dataclass(value):
         for each in fields(value):
-            yield from _parts(getattr(value, each.name))
+            yield from _parts(getattr(value, each.name) if each.compare else None)
     elif isinstance(value, Mapping):
         yield from _parts(tuple(value.items()))
     elif isinstance(value, tuple | list) and not all(isinstance(each, int | str) for each in value):

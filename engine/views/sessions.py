@@ -1,6 +1,6 @@
 """Opening a session and running its samples: the jobs behind the window's controller."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,16 +11,21 @@ from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.project import Project
+from ruyi.engine.project.building import project_target
+from ruyi.engine.project.candidates import Candidate, own_candidate, read_candidates
+from ruyi.engine.session.candidates import in_users_format, mapping_summary, save_candidate
 from ruyi.engine.session.edits import Edits, with_edit
 from ruyi.engine.session.outcome import Outcome, run_sample
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.diagram import Diagram, diagram_of
-from ruyi.engine.views.results import Basis, basis_of
+from ruyi.engine.views.remembering import recall
+from ruyi.engine.views.results import Basis, ResultName, basis_of
 from ruyi.engine.views.state import Focus, State
 
-__all__ = ["Blob", "Edits", "Outcome", "SampleSet", "Session", "run_sample"]
+__all__ = ["Blob", "Edits", "Outcome", "SampleSet", "Session", "in_users_format", "run_sample"]
 
 BlobChange = tuple[int, Callable[[Blob], Array]]
 """A tensor, and what makes its new stored values."""
@@ -37,6 +42,22 @@ class Contents:
     """Why it cannot run."""
     dumped_sample: int | None
     basis: Basis
+    candidates: tuple[Candidate, ...]
+    recalled: Mapping[ResultName, object]
+    """Stored results that hold for this basis."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    candidates: tuple[Candidate, ...]
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True)
+class Remapped:
+    session: Session
+    saved: Candidate | None
+    """None where a `.cfg` asks only for a check."""
 
 
 def project_of(paths: Sequence[Path], beside: Session | None) -> Project:
@@ -50,7 +71,15 @@ def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
     return session, diagram_of(session.sides[-1].model.graph, progress)
 
 
-def contents_of(session: Session, progress: Progress) -> Contents:
+def candidates_of(project: Project) -> Listing:
+    """A damaged or newer index is reported and left alone, and the project opens without it."""
+    try:
+        return Listing(read_candidates(project))
+    except RuyiError as error:
+        return Listing((own_candidate(project.candidate),) if project.candidate else (), (error.as_skipped(),))
+
+
+def contents_of(session: Session, recalls: bool, progress: Progress) -> Contents:
     samples, labels, problems, obstacle = None, tuple[str, ...](), session.problems, None
     dumped_sample = None
     try:
@@ -65,7 +94,10 @@ def contents_of(session: Session, progress: Progress) -> Contents:
         dumped_sample = session.dumped_sample
     except RuyiError as error:
         obstacle = error
-    return Contents(samples, labels, problems, obstacle, dumped_sample, basis_of(session))
+    basis, listing = basis_of(session), candidates_of(session.project)
+    recalled = recall(session, basis) if recalls and not session.needs_mapping else {}
+    problems += listing.problems
+    return Contents(samples, labels, problems, obstacle, dumped_sample, basis, listing.candidates, recalled)
 
 
 def detached(session: Session) -> Session:
@@ -80,10 +112,16 @@ def can_map(state: State) -> bool:
     return reference is not None and not reference.recorded and not reference.model.is_quantized
 
 
-def remapped(target: str | None, session: Session, progress: Progress) -> Session:
-    """With the candidate built afresh, for another target if one is named."""
-    project = replace(session.project, target=target or session.project.target)
-    return replace(session, project=project).mapped(progress, force=True)
+def remapped(target: str | None, session: Session, progress: Progress) -> Remapped:
+    """With the candidate built afresh, for another target if one is named, and saved as a version."""
+    session = in_users_format(
+        replace(session, project=replace(session.project, target=target or session.project.target))
+    )
+    built = session.mapped(progress, force=True)
+    if built.candidate is None or built.candidate is session.candidate:
+        return Remapped(built, None)
+    name = phrase("Mapped for {0}", project_target(session.project).name)
+    return Remapped(built, save_candidate(session, built.candidate.model, "map", name, mapping_summary(session)))
 
 
 def run_with_changes(session: Session, before: Outcome, edits: Edits, changes: Sequence[BlobChange]) -> Outcome:

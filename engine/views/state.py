@@ -10,6 +10,7 @@ from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model, Shape
 from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.project.candidates import Candidate
 from ruyi.engine.session.breakpoints import Breakpoint, Hit
 from ruyi.engine.session.outcome import Outcome
 from ruyi.engine.session.session import Run, Session
@@ -26,7 +27,7 @@ if TYPE_CHECKING:  # Their modules are imported by the jobs that make them, to k
 
 Changes = frozenset[str]
 """Names of the fields of `State`."""
-_LASTING = ("reference_names", "theme", "overlay", "breakpoints", "watches", "kept", "running")
+_LASTING = ("reference_names", "theme", "overlay", "breakpoints", "watches", "kept", "running", "candidates")
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,14 @@ class State:
     whatif_sqnrs: tuple[float, ...] = ()
     """The output's SQNR before the what-if and after each of its changes, once that has been measured."""
 
+    candidates: tuple[Candidate, ...] = ()
+    """The project's saved ones. Until `basis` is there, they may be those of the project before."""
     basis: Basis | None = None
     """What this session's results would be made from. None until it is prepared, and inside a subgraph."""
     kept: Mapping[ResultName, Kept] = field(default_factory=dict)
     """The latest result of each kind. The store derives the next six fields from these and `basis`."""
     verdict: Verdict | None = None
-    """From the outputs on some of the samples. It is made unasked."""
+    """From the outputs on all samples. It is made unasked."""
     overall: Comparison | None = None
     """Over all samples."""
     diagnosis: "Diagnosis | None" = None

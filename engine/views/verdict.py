@@ -1,10 +1,10 @@
 """The verdict that the window leads with."""
 
 from ruyi.engine.analysis.verdict import Verdict
-from ruyi.engine.session.judging import quick_verdict
+from ruyi.engine.session.survey import Survey, survey
 from ruyi.engine.views.state import State
 
-__all__ = ["Verdict", "quick_verdict"]
+__all__ = ["Verdict", "survey"]
 
 
 def awaits_verdict(state: State) -> bool:
@@ -14,4 +14,5 @@ def awaits_verdict(state: State) -> bool:
     if state.basis.thresholds is not None:  # No other verdict is at these.
         return state.verdict is None
     several = state.samples is not None and len(state.samples) > 1 and state.session.dumped_sample is None
-    return several and state.verdict is None and state.overall is None
+    was_stopped = isinstance(state.verdict, Survey) and state.verdict.cancelled
+    return several and (state.verdict is None or was_stopped) and state.overall is None

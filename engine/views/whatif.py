@@ -2,11 +2,13 @@
 
 from ruyi.engine.mapper.job import LayerOverride, Precision
 from ruyi.engine.session.whatif.whatif import (
+    KeptWhatIf,
     can_keep,
     can_try,
     is_remapped,
     kept,
     output_sqnrs,
+    over_all_samples,
     range_of,
     reference_blob,
     setting_of,
@@ -17,8 +19,8 @@ from ruyi.engine.session.whatif.whatif import (
 from ruyi.engine.views.state import State
 
 __all__ = [
-    "LayerOverride", "Precision", "can_keep", "is_remapped", "kept", "output_sqnrs", "range_of", "reference_blob",
-    "setting_of", "trials_of", "tried", "undone",
+    "KeptWhatIf", "LayerOverride", "Precision", "can_keep", "is_remapped", "kept", "output_sqnrs", "over_all_samples",
+    "range_of", "reference_blob", "setting_of", "trials_of", "tried", "undone",
 ]  # fmt: skip
 
 

@@ -1389,6 +1389,80 @@ Weights can be chosen above.</source>
     </message>
 </context>
 <context>
+    <name>CandidateCommands</name>
+    <message>
+        <source>Export the &amp;Candidate…</source>
+        <translation>导出待测模型(&amp;C)…</translation>
+    </message>
+    <message>
+        <source>&amp;Rename the Candidate…</source>
+        <translation>重命名候选模型(&amp;R)…</translation>
+    </message>
+    <message>
+        <source>&amp;Delete the Candidate</source>
+        <translation>删除候选模型(&amp;D)</translation>
+    </message>
+    <message>
+        <source>Und&amp;o the Change of Candidates</source>
+        <translation>撤销对候选模型的更改(&amp;O)</translation>
+    </message>
+    <message>
+        <source>Rename the Candidate</source>
+        <translation>重命名候选模型</translation>
+    </message>
+    <message>
+        <source>Name:</source>
+        <translation>名称：</translation>
+    </message>
+    <message>
+        <source>Export the Candidate</source>
+        <translation>导出待测模型</translation>
+    </message>
+    <message>
+        <source>Exporting</source>
+        <translation>正在导出</translation>
+    </message>
+    <message>
+        <source>Saved {0}</source>
+        <translation>已保存 {0}</translation>
+    </message>
+    <message>
+        <source>&amp;Use This Candidate</source>
+        <translation>使用此候选模型(&amp;U)</translation>
+    </message>
+    <message>
+        <source>&amp;Rename…</source>
+        <translation>重命名(&amp;R)…</translation>
+    </message>
+    <message>
+        <source>&amp;Delete</source>
+        <translation>删除(&amp;D)</translation>
+    </message>
+</context>
+<context>
+    <name>Candidates</name>
+    <message>
+        <source>Saved {0}</source>
+        <translation>已保存 {0}</translation>
+    </message>
+    <message>
+        <source>Go back from {0}</source>
+        <translation>从 {0} 返回</translation>
+    </message>
+    <message>
+        <source>Rename {0} back</source>
+        <translation>恢复 {0} 的原名</translation>
+    </message>
+    <message>
+        <source>Bring {0} back</source>
+        <translation>恢复 {0}</translation>
+    </message>
+    <message>
+        <source>Saving</source>
+        <translation>正在保存</translation>
+    </message>
+</context>
+<context>
     <name>Cells</name>
     <message>
         <source>Error by layer and sample</source>
@@ -1530,10 +1604,6 @@ Weights can be chosen above.</source>
         <translation>将比对结果导出为 CSV(&amp;E)…</translation>
     </message>
     <message>
-        <source>Export the &amp;Candidate…</source>
-        <translation>导出待测模型(&amp;C)…</translation>
-    </message>
-    <message>
         <source>&amp;Quit</source>
         <translation>退出(&amp;Q)</translation>
     </message>
@@ -1608,10 +1678,6 @@ Weights can be chosen above.</source>
     <message>
         <source>Export Comparison</source>
         <translation>导出比对结果</translation>
-    </message>
-    <message>
-        <source>Export the Candidate</source>
-        <translation>导出待测模型</translation>
     </message>
     <message>
         <source>Saved {0}</source>
@@ -2151,6 +2217,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Samples examined: {0}</source>
         <translation>已检查 {0} 个样本</translation>
+    </message>
+    <message>
+        <source>Time budget</source>
+        <translation>时间预算</translation>
+    </message>
+    <message>
+        <source>Time budget. With more, Diagnose examines more samples and layers.</source>
+        <translation>时间预算。预算越多，诊断检查的样本和层越多。</translation>
     </message>
     <message>
         <source>. Only the {0} noisiest layers were measured.</source>
@@ -5402,6 +5476,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为输出另选一个名称。</translation>
     </message>
     <message>
+        <source>Choose another name.</source>
+        <translation>请换一个名称。</translation>
+    </message>
+    <message>
         <source>Compare its result with the float model before you rely on it.</source>
         <translation>使用前请先将其结果与浮点模型比较。</translation>
     </message>
@@ -5412,6 +5490,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Delete the link.</source>
         <translation>请删除该链接。</translation>
+    </message>
+    <message>
+        <source>Fixed</source>
+        <translation>已修复</translation>
     </message>
     <message>
         <source>Give Quantizer the recipe, and update the result of calibrate with the .ranges.json beside it.</source>
@@ -5458,12 +5540,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它的偏置是参考模型的 {0:.3g} 倍，说明量化时用了另一个 scale。</translation>
     </message>
     <message>
+        <source>Latest build</source>
+        <translation>最新构建</translation>
+    </message>
+    <message>
         <source>Make the activation a layer of its own.</source>
         <translation>请将激活函数作为单独的一层。</translation>
     </message>
     <message>
         <source>Map or tune the float model for a TFLite or ONNX target first.</source>
         <translation>请先针对 TFLite 或 ONNX 目标映射或调优浮点模型。</translation>
+    </message>
+    <message>
+        <source>Mapped again whenever the settings change</source>
+        <translation>设置一改变就重新映射</translation>
+    </message>
+    <message>
+        <source>Mapped for {0}</source>
+        <translation>映射到 {0}</translation>
     </message>
     <message>
         <source>Profile the model that it was compiled from.</source>
@@ -5502,8 +5596,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这些张量由该工具自行校准。配方不包含修改后的权重，效果会低于调优结果。</translation>
     </message>
     <message>
+        <source>Tune again.</source>
+        <translation>请重新调优。</translation>
+    </message>
+    <message>
         <source>Tune or fix it first.</source>
         <translation>请先调优或修复该模型。</translation>
+    </message>
+    <message>
+        <source>Tuned</source>
+        <translation>已调优</translation>
+    </message>
+    <message>
+        <source>What-if</source>
+        <translation>试验</translation>
     </message>
     <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
@@ -5704,6 +5810,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>is wrong from the first time step on, and the mean error fades from {0:.3g} to {1:.3g} over its {2} steps</source>
         <translation>从第一个时间步起就有错，平均误差在 {2} 步中从 {0:.3g} 衰减到 {1:.3g}</translation>
+    </message>
+    <message>
+        <source>it accounts for {0:.0%} of the loss</source>
+        <translation>它造成了 {0:.0%} 的损失</translation>
     </message>
     <message>
         <source>it fits none of the sizes that were guessed for input &apos;{0}&apos;</source>
@@ -6506,6 +6616,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输出顺序不同：“{0}”是输出 {1}，而不是 {2}</translation>
     </message>
     <message>
+        <source>the outputs differ</source>
+        <translation>输出不同</translation>
+    </message>
+    <message>
         <source>the picture without its colour, as when only Y is read</source>
         <translation>失去颜色的图片，如只读取了 Y</translation>
     </message>
@@ -6642,6 +6756,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>没有样本</translation>
     </message>
     <message>
+        <source>there is a candidate &apos;{0}&apos; already</source>
+        <translation>已有名为“{0}”的候选模型</translation>
+    </message>
+    <message>
         <source>there is no 8-bit range to choose</source>
         <translation>没有可供选择的 8 位范围</translation>
     </message>
@@ -6680,6 +6798,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>this layer simulated on the board&apos;s own input</source>
         <translation>用板端自身输入仿真该层的结果</translation>
+    </message>
+    <message>
+        <source>this needs the search itself, of which only the figures were kept</source>
+        <translation>这需要搜索过程本身，而保存下来的只有数据</translation>
     </message>
     <message>
         <source>this project is not trusted, and {0} would run its code</source>
@@ -8415,6 +8537,21 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
 </context>
 <context>
+    <name>LooseNotice</name>
+    <message>
+        <source>Without a project, candidates are kept in Ruyi&apos;s own folder.</source>
+        <translation>没有项目时，候选模型保存在 Ruyi 自己的文件夹中。</translation>
+    </message>
+    <message>
+        <source>Make a Project…</source>
+        <translation>创建项目…</translation>
+    </message>
+    <message>
+        <source>Dismiss</source>
+        <translation>关闭提示</translation>
+    </message>
+</context>
+<context>
     <name>MainWindow</name>
     <message>
         <source>Toolbar</source>
@@ -9035,6 +9172,196 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
 </context>
 <context>
+    <name>Overview</name>
+    <message>
+        <source>Sound</source>
+        <translation>正常</translation>
+    </message>
+    <message>
+        <source>Degraded</source>
+        <translation>有损</translation>
+    </message>
+    <message>
+        <source>Broken</source>
+        <translation>损坏</translation>
+    </message>
+    <message>
+        <source>Inconclusive</source>
+        <translation>无法判断</translation>
+    </message>
+    <message>
+        <source>Cannot run</source>
+        <translation>无法运行</translation>
+    </message>
+    <message>
+        <source>The share of the result that is lost, or else an SQNR or a cosine.</source>
+        <translation>结果损失的比例；或为 SQNR、余弦相似度。</translation>
+    </message>
+    <message>
+        <source>The smallest arena in which TFLite Micro runs it, estimated.</source>
+        <translation>TFLite Micro 运行它所需的最小内存池（估算）。</translation>
+    </message>
+    <message>
+        <source>On its NNIE chip, estimated.</source>
+        <translation>在其 NNIE 芯片上的估算耗时。</translation>
+    </message>
+    <message>
+        <source>Candidate</source>
+        <translation>候选模型</translation>
+    </message>
+    <message>
+        <source>What changed</source>
+        <translation>改动内容</translation>
+    </message>
+    <message>
+        <source>Result</source>
+        <translation>结果</translation>
+    </message>
+    <message>
+        <source>Loss</source>
+        <translation>损失</translation>
+    </message>
+    <message>
+        <source>Size</source>
+        <translation>大小</translation>
+    </message>
+    <message>
+        <source>Arena</source>
+        <translation>内存池</translation>
+    </message>
+    <message>
+        <source>Time</source>
+        <translation>耗时</translation>
+    </message>
+    <message>
+        <source>Candidates</source>
+        <translation>候选模型</translation>
+    </message>
+    <message>
+        <source>Your file</source>
+        <translation>你的文件</translation>
+    </message>
+    <message>
+        <source>{0}; from {1}</source>
+        <translation>{0}；源自 {1}</translation>
+    </message>
+    <message>
+        <source>Measuring the candidates</source>
+        <translation>正在测量各候选模型</translation>
+    </message>
+</context>
+<context>
+    <name>OverviewPanel</name>
+    <message>
+        <source>Layer</source>
+        <translation>层</translation>
+    </message>
+    <message>
+        <source>Why</source>
+        <translation>原因</translation>
+    </message>
+    <message>
+        <source>Where the loss arises</source>
+        <translation>损失产生的位置</translation>
+    </message>
+    <message>
+        <source>Open a float model and its quantized form, with some samples.</source>
+        <translation>请打开浮点模型及其量化模型，并提供一些样本。</translation>
+    </message>
+    <message>
+        <source>Worst samples</source>
+        <translation>最差的样本</translation>
+    </message>
+    <message>
+        <source>Candidates</source>
+        <translation>候选模型</translation>
+    </message>
+    <message>
+        <source>So far, {0:,} of {1:,} samples.</source>
+        <translation>目前已完成 {0:,} / {1:,} 个样本。</translation>
+    </message>
+    <message>
+        <source>On {0:,} of {1:,} samples.</source>
+        <translation>基于 {0:,} / {1:,} 个样本。</translation>
+    </message>
+    <message>
+        <source>There is no result.</source>
+        <translation>没有结果。</translation>
+    </message>
+    <message>
+        <source>There is no candidate yet.</source>
+        <translation>还没有候选模型。</translation>
+    </message>
+    <message>
+        <source>There are no samples yet.</source>
+        <translation>还没有样本。</translation>
+    </message>
+    <message>
+        <source>Judging the result…</source>
+        <translation>正在评判结果…</translation>
+    </message>
+    <message>
+        <source>95% interval: {0} to {1}.</source>
+        <translation>95% 置信区间：{0} 至 {1}。</translation>
+    </message>
+    <message>
+        <source>Add Samples…</source>
+        <translation>添加样本…</translation>
+    </message>
+    <message>
+        <source>Typical samples let Ruyi tell.</source>
+        <translation>有了典型样本，Ruyi 才能判断。</translation>
+    </message>
+    <message>
+        <source>Map</source>
+        <translation>转换</translation>
+    </message>
+    <message>
+        <source>Map quantizes the reference.</source>
+        <translation>映射会量化参考模型。</translation>
+    </message>
+    <message>
+        <source>Diagnose</source>
+        <translation>诊断</translation>
+    </message>
+    <message>
+        <source>Diagnose looks for causes.</source>
+        <translation>诊断会查找原因。</translation>
+    </message>
+    <message>
+        <source>Fix</source>
+        <translation>修复</translation>
+    </message>
+    <message>
+        <source>Fix saves a repaired candidate.</source>
+        <translation>修复会保存一个修好的候选模型。</translation>
+    </message>
+    <message>
+        <source>Tune</source>
+        <translation>调优</translation>
+    </message>
+    <message>
+        <source>Tune searches for a better quantization.</source>
+        <translation>调优会搜索更好的量化方案。</translation>
+    </message>
+    <message>
+        <source>Export…</source>
+        <translation>导出…</translation>
+    </message>
+    <message>
+        <source>Show Diagnosis</source>
+        <translation>显示诊断</translation>
+    </message>
+    <message>
+        <source>Looking…</source>
+        <translation>正在查找…</translation>
+    </message>
+    <message>
+        <source>No layer stands out.</source>
+        <translation>没有特别突出的层。</translation>
+    </message>
+</context>
+<context>
     <name>Page</name>
     <message>
         <source>Line (1 to {0}):</source>
@@ -9140,6 +9467,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Graph</source>
         <translation>网络图</translation>
+    </message>
+    <message>
+        <source>Overview</source>
+        <translation>概览</translation>
     </message>
     <message>
         <source>Timeline</source>
@@ -10090,12 +10421,12 @@ File &gt; Open Project, or drop files here.</source>
         <translation>候选模型</translation>
     </message>
     <message>
-        <source>Candidate, built by Map</source>
-        <translation>待测模型，由“转换”生成</translation>
-    </message>
-    <message>
         <source>Dumps from the board</source>
         <translation>板端 Dump</translation>
+    </message>
+    <message>
+        <source>Another candidate. Click to use it.</source>
+        <translation>另一个候选模型。单击即可使用。</translation>
     </message>
     <message>
         <source>Configurations</source>
@@ -10887,6 +11218,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>{0} 个样本均未触发条件。</translation>
     </message>
     <message>
+        <source>Running the samples</source>
+        <translation>正在运行样本</translation>
+    </message>
+    <message>
         <source>Running</source>
         <translation>正在运行</translation>
     </message>
@@ -11140,10 +11475,6 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>调优(&amp;U)</translation>
     </message>
     <message>
-        <source>Loading the tuned model</source>
-        <translation>正在加载调优后的模型</translation>
-    </message>
-    <message>
         <source>Tuning</source>
         <translation>正在调优</translation>
     </message>
@@ -11179,16 +11510,8 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
         <translation>输出达到此 SQNR 后，不再将更多层改为 16 位。</translation>
     </message>
     <message>
-        <source>Use in Project</source>
-        <translation>用于工程</translation>
-    </message>
-    <message>
         <source>Save As…</source>
         <translation>另存为…</translation>
-    </message>
-    <message>
-        <source>Name the tuned model as the project&apos;s candidate.</source>
-        <translation>将调优后的模型设为工程的待测模型。</translation>
     </message>
     <message>
         <source>Take This Share</source>
@@ -11580,10 +11903,6 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Show the Value&apos;s Arithmetic</source>
         <translation>显示该值的计算过程</translation>
-    </message>
-    <message>
-        <source>Saved {0}</source>
-        <translation>已保存 {0}</translation>
     </message>
     <message>
         <source>Saving</source>

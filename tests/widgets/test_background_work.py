@@ -61,6 +61,7 @@ def test_the_time_left_follows_the_pace_of_the_step(qtbot, monkeypatch):
 
 
 def test_the_last_samples_numbers_are_dimmed_until_the_next_has_run(window, project, qtbot):
+    window.panel("graph")
     release, panels = threading.Event(), [window.panel(name) for name in ("comparison", "blob", "node", "layers")]
     rest(window)
     window.bench.worker.submit("slow", "", lambda _: release.wait(30), lambda _: None)

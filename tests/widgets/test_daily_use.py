@@ -44,7 +44,7 @@ def test_a_panel_is_maximised_by_a_double_click_or_a_key_and_the_layout_comes_ba
     bar = docking.centre.tabBar()
     QTest.mouseDClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(0).center() - bar.tabRect(0).center() / 4)
     rest(window)
-    assert docking.panels_in_view() == ["graph"]
+    assert docking.panels_in_view() == ["overview"]
     window.panel("node")
     assert docking.maximised is None and docking.panels_in_view() == in_view
 

@@ -39,7 +39,7 @@ def test_a_fault_in_the_file_is_found_on_opening_then_confirmed_and_fixed(overfl
     panel.fix.click()
     settle(window)
     state = window.bench.state
-    assert (state.model.name, state.comparison.first_departure) == ("int8_fixed1.tflite", None)
+    assert (state.model.name, state.comparison.first_departure) == ("int8_fixed.tflite", None)
     assert panel.bench.state.diagnosis and all(finding.severity == "note" for finding in panel.table.rows)
     assert (tmp_path / "int8.tflite").read_bytes() == before
 
@@ -90,12 +90,14 @@ def test_the_tutorial_in_the_window(window, tmp_path):
         return len(session.detections(session.candidate, run.candidate, run.stimulus))
 
     assert boxes() == 0
-    press(window, "Ctrl+D")
-    panel = window.panel("findings")
-    causes = ["channel-order: stem", "calibration-range: block3/depthwise"]
-    for fixed in range(2):
-        assert cell_texts(panel.table, 0) == causes[fixed:]
-        panel.fix.click()
-        settle(window)
+    overview, panel = window.panel("overview"), window.panel("findings")
+    settle(window)
+    assert cell_texts(overview.places, 0) == ["stem", "block3/depthwise", "block3/project"]
+    overview.step.click()
+    settle(window)
+    assert sorted(cell_texts(overview.places, 0)) == ["calibration-range: block3/depthwise", "channel-order: stem"]
+    overview.step.click()
+    settle(window)
+    assert (cell_texts(overview.table, 2), overview.step.text()) == (["Broken", "Sound"], "Export…")
     assert (boxes(), panel.empty.text()) == (3, "No fault found.")
-    assert window.bench.state.model.path == project / "build" / "signs_broken_fixed2.tflite"
+    assert window.bench.state.model.path == project / "candidates" / "signs_broken_fixed.tflite"

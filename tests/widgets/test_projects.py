@@ -70,7 +70,7 @@ def test_the_tree_lists_the_project_and_opens_what_is_in_it(window, folder):
     (folder / "notes.md").write_text("Notes", encoding="utf-8")
     drop(window, folder)
     rest(window)
-    assert list(items(window, "models")) == ["net.tflite", "net_tflite-int8.tflite"]
+    assert list(items(window, "models")) == ["net.tflite", "Latest build"]
     assert (list(items(window, "files")), list(items(window, "others"))) == (["ruyi.toml"], ["notes.md"])
     enter(window, list(items(window, "samples").values())[2])
     assert window.bench.state.outcome.sample == 2

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from ruyi.engine.formats.load import load_model
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.toml_file import read_project
 from ruyi.engine.views.state import Focus
@@ -113,7 +112,7 @@ def test_tune_reports_each_step_and_shows_its_model(window, project):
     command(window, "build.tune")
     assert cell_texts(panel.table, 0)[-1] == "16-bit layers" and cell_texts(panel.table, 1)[-1] == "kept"
     assert output_sqnr(window) > before + 3 and bench.state.model.path.name in panel.summary.text()
-    assert read_project(project).candidate is None and not panel.choose.isEnabled()
+    assert read_project(project).candidate == bench.state.model.path and not panel.choose.isEnabled()
     wide = output_sqnr(window)
     panel.points.selectRow(0)
     panel.choose.click()
@@ -121,7 +120,5 @@ def test_tune_reports_each_step_and_shows_its_model(window, project):
     assert bench.state.tuning.tuned.share_16bit == 0 and output_sqnr(window) < wide - 1
     panel.commands.save_as(project / "调好.tflite")
     settle(window)
-    panel.use.click()
-    settle(window)
-    assert read_project(project).candidate == project / "调好.tflite" == bench.state.model.path
-    assert load_model(project / "调好.tflite").is_quantized and not panel.use.isEnabled()
+    assert [one.name for one in bench.state.candidates] == ["Tuned", "Tuned 2"]
+    assert (project / "调好.tflite").read_bytes() == bench.state.model.path.read_bytes()

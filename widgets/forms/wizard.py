@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWizard, QWizardPage
 
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.views.projects import PROJECT_FILE, Project, create_project, exists, settings_of
+from ruyi.engine.views.candidates import project_from_loose
+from ruyi.engine.views.projects import PROJECT_FILE, Project, exists, settings_of
 from ruyi.widgets.forms.fields import PathField
 from ruyi.widgets.forms.form import CANDIDATE, NAME, REFERENCE, ProjectForm
 from ruyi.widgets.forms.pages import DetectionPage, FormPage, ModelsPage, PreprocessingPage, SamplesPage
@@ -73,7 +74,7 @@ class ProjectWizard(QWizard):
                 settings["mapper", "calibration"] = settings["inputs", "samples"]
             if not self._bench.memory.may_close():
                 return False
-            self._bench.projects.open_project(create_project(folder, settings))
+            self._bench.projects.open_project(project_from_loose(self._start, folder, settings))
         except RuyiError as error:
             ask(self, self.tr("New Project"), str(error))
             return False

@@ -9,10 +9,12 @@ from PySide6.QtCore import QModelIndex, QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
+from ruyi.engine.views.candidates import Candidate, active, listed
 from ruyi.engine.views.projects import TEXT_SUFFIXES, Project, own_files, text_files, written_path
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.panel import Panel
-from ruyi.widgets.parts.text import tooltip
+from ruyi.widgets.panels.overview.commands import CandidateCommands
+from ruyi.widgets.parts.text import localized, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _NODE = Qt.ItemDataRole.UserRole
@@ -23,10 +25,11 @@ class _Node:
     path: Path | None = None
     activate: Callable[[], object] | None = None
     """On a double click or Enter."""
+    candidate: Candidate | None = None
 
 
 class ProjectPanel(Panel):
-    follows = frozenset({"session", "samples", "sample", "failure"})
+    follows = frozenset({"session", "samples", "sample", "failure", "candidates", "basis"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -49,6 +52,7 @@ class ProjectPanel(Panel):
         self.body.addWidget(tree)
         self.setFocusProxy(tree)
         tree.itemActivated.connect(self._activate)
+        tree.itemClicked.connect(lambda item: self._activate(item) if self._node(item).candidate else None)
         tree.currentItemChanged.connect(self._choose)
         tree.customContextMenuRequested.connect(self._offer_menu)
         tree.itemExpanded.connect(lambda item: self._look_for_files() if item is self.groups["others"] else None)
@@ -58,7 +62,7 @@ class ProjectPanel(Panel):
         state = self.bench.state
         self.set_hint("" if state.session else self.tr("Nothing is open.\n\nFile > Open Project, or drop files here."))
         self.tree.blockSignals(True)
-        if changed & {"session", "failure", "theme"}:
+        if changed & {"session", "failure", "theme", "candidates", "basis"}:
             self._list_project()
         if changed & {"samples", "session", "theme"}:
             self._list_samples()
@@ -70,18 +74,31 @@ class ProjectPanel(Panel):
         if (session := self.bench.state.session) is None:
             return
         project, models = session.project, self._emptied("models", self.tr("Models"))
-        candidate = session.candidate.model.path if session.candidate else None
-        for path, role, color in (
-            (session.reference.model.path, self.tr("Reference"), "reference"),
-            (project.weights, self.tr("Weights of the reference"), "reference"),
-            (candidate, self.tr("Candidate") if project.candidate else self.tr("Candidate, built by Map"), "candidate"),
-            (project.board, self.tr("Dumps from the board"), "muted"),
+        for path, role in (
+            (session.reference.model.path, self.tr("Reference")),
+            (project.weights, self.tr("Weights of the reference")),
         ):
             if path is not None:
-                icon = "alpha-c-box" if color == "candidate" else "alpha-r-box" if color == "reference" else "chip"
-                self._add_file(models, path, path.name, role, icon, color)
+                self._add_file(models, path, path.name, role, "alpha-r-box", "reference")
+        self._list_candidates(models)
+        if project.board is not None:
+            self._add_file(models, project.board, project.board.name, self.tr("Dumps from the board"), "chip")
         self._list_configurations(project)
         self._look_for_files()
+
+    def _list_candidates(self, models: QTreeWidgetItem) -> None:
+        state = self.bench.state.outermost
+        chosen, shown = active(state), state.model.path if state.model else None
+        for one in listed(state) if state.basis else ():
+            path = one.path or (shown if one == chosen else None)
+            role = self.tr("Candidate") if one == chosen else self.tr("Another candidate. Click to use it.")
+            item = self._add(models, localized(one.name), _Node(path, partial(self.bench.candidates.choose, one), one))
+            item.setToolTip(0, tooltip(role, one.summary, str(path or "")))
+            icon = ("alpha-c-box", "candidate") if one == chosen else ("alpha-c-box-outline", "muted")
+            item.setIcon(0, self.bench.theme.icon(*icon))
+            if path in (*self._missing(), *self.bench.freshness.stale) and path is not None:
+                models.removeChild(item)
+                self._add_file(models, path, one.name, role)
 
     def _list_configurations(self, project: Project) -> None:
         group = self._emptied("configurations", self.tr("Configurations"))
@@ -169,7 +186,11 @@ class ProjectPanel(Panel):
     def _offer_menu(self, point: QPoint) -> None:
         actions, menu = self.bench.actions, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        if (path := self._node(self.tree.itemAt(point)).path) is not None:
+        node = self._node(self.tree.itemAt(point))
+        if node.candidate is not None:
+            self.bench.service(CandidateCommands).fill_menu(menu, node.candidate)
+            menu.addSeparator()
+        if (path := node.path) is not None:
             whole = path.absolute()
             menu.addAction(self.tr("&Open"), lambda: self.bench.open_file(whole))
             folder = QUrl.fromLocalFile(str(whole.parent))

@@ -7,6 +7,7 @@ _IN = "ruyi.widgets.panels."
 
 _PANELS_BY_PAGE = {
     "board-files": ("board", "wk", "buffer"),
+    "candidates": ("overview",),
     "comparison": ("comparison",),
     "cost": ("performance",),
     "debugging": ("breakpoints", "watches", "diff"),
@@ -25,6 +26,13 @@ MANUAL_PAGES = {panel: page for page, panels in _PANELS_BY_PAGE.items() for pane
 """The page in `docs/` that a panel's help opens. The others are described on the window's own."""
 
 PANELS: tuple[PanelSpec, ...] = (
+    PanelSpec(
+        "overview",
+        QT_TRANSLATE_NOOP("Panels", "Overview"),
+        "centre",
+        _IN + "overview.panel:OverviewPanel",
+        setup=_IN + "overview.commands:CandidateCommands",
+    ),
     PanelSpec("graph", QT_TRANSLATE_NOOP("Panels", "Graph"), "centre", _IN + "graph.panel:GraphPanel"),
     PanelSpec("detections", QT_TRANSLATE_NOOP("Panels", "Results"), "centre", _IN + "detections.panel:DetectionsPanel"),
     PanelSpec(

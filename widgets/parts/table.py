@@ -160,6 +160,14 @@ class RecordTable(QTableView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self.share_width()
+        if self.wordWrap():
+            self._fit_rows()
+        elif chosen := self.selectionModel().selectedRows():
+            self._bring_into_view(chosen[0].row())
+        self.resized.emit()
+
+    def share_width(self) -> None:
         columns = self._records.columns
         elastic = [place for place, column in enumerate(columns) if not column.characters]
         fixed = sum(self.columnWidth(place) for place, column in enumerate(columns) if column.characters)
@@ -167,11 +175,6 @@ class RecordTable(QTableView):
         narrowest = self.fontMetrics().horizontalAdvance("0") * (18 if len(columns) > 3 else 4)
         for place in elastic:
             self.setColumnWidth(place, max((self.viewport().width() - fixed) // len(elastic), narrowest))
-        if self.wordWrap():
-            self._fit_rows()
-        elif chosen := self.selectionModel().selectedRows():
-            self._bring_into_view(chosen[0].row())
-        self.resized.emit()
 
     def _fit_rows(self) -> None:
         for row in range(len(self.rows)):

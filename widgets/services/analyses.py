@@ -7,10 +7,11 @@ from PySide6.QtCore import QObject, Signal
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.remembering import remember
 from ruyi.engine.views.results import Basis, ResultName
 from ruyi.engine.views.sessions import Session, detached
 from ruyi.engine.views.state import Changes, Store
-from ruyi.engine.views.verdict import awaits_verdict, quick_verdict
+from ruyi.engine.views.verdict import awaits_verdict, survey
 from ruyi.widgets.services.worker import Worker
 
 Result = TypeVar("Result")
@@ -24,6 +25,8 @@ class Analyses(QObject):
     def __init__(self, store: Store, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         self._store, self._worker = store, worker
+        self.remembers = True
+        """Results are stored, to come back after a restart."""
         self._started_on: dict[ResultName, Basis] = {}
         worker.jobs_changed.connect(self._list_running)
         store.subscribe(self._follow, "basis")
@@ -39,6 +42,7 @@ class Analyses(QObject):
         failed: Callable[[RuyiError], None] | None = None,
         *,
         keeps_part: bool = False,
+        stored: bool = True,
     ) -> None:
         """The result becomes the state's field `name`, and what `work` offers on the way goes to `running`.
 
@@ -56,7 +60,10 @@ class Analyses(QObject):
                 self._worker.when_free(lambda: then(result) if self._holds(name, basis) else None)
 
             def job(progress: Progress) -> Result:
-                return work(basis.session_for(name, detached(session)), progress)
+                result = work(basis.session_for(name, detached(session)), progress)
+                if stored and self.remembers:
+                    remember(session, basis, name, result)
+                return result
 
             def show_part(part: Any) -> None:
                 self._store.update(running={**self._store.state.running, name: part})
@@ -79,7 +86,7 @@ class Analyses(QObject):
         if state.basis is not self._judged and awaits_verdict(state):
             self._judged = state.basis
             # What keeps a sample from running is told when that sample is shown.
-            self.start("verdict", self.tr("Judging the result"), quick_verdict, failed=lambda _: None)
+            self.start("verdict", self.tr("Judging the result"), survey, failed=lambda _: None, keeps_part=True)
 
     def _holds(self, name: ResultName, basis: Basis) -> bool:
         now = self._store.state.outermost.basis

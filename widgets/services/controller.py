@@ -10,7 +10,8 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.diagram import Diagram
 from ruyi.engine.views.projects import Project
-from ruyi.engine.views.sessions import Contents, Session, contents_of, drawn, project_of, remapped
+from ruyi.engine.views.results import Kept, is_current
+from ruyi.engine.views.sessions import Contents, Remapped, Session, contents_of, detached, drawn, project_of, remapped
 from ruyi.engine.views.state import State, Store
 from ruyi.widgets.services.sample_runner import SampleRunner
 from ruyi.widgets.services.stepper import Stepper
@@ -22,11 +23,15 @@ class Controller(QObject):
 
     noted = Signal(str)
     """Something worth a line in the status bar."""
+    mapped = Signal(object)
+    """Map has saved a candidate in this file, and the project names another."""
 
     def __init__(self, store: Store, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         self._store = store
         self._worker = worker
+        self.remembers = True
+        """Stored results are read."""
         self._ready = False
         self._openers: list[tuple[Callable[[Path], bool], Callable[[Path], None]]] = []
         self.open_together: Callable[[Sequence[Path]], bool] = lambda paths: False
@@ -68,7 +73,7 @@ class Controller(QObject):
 
     def close(self) -> None:
         self._worker.drop()
-        self._store.update(**self._blank_state() | {"breakpoints": (), "watches": (), "kept": {}})
+        self._store.update(**self._blank_state() | {"breakpoints": (), "watches": (), "kept": {}, "candidates": ()})
 
     def change_session(self, title: str, change: Callable[[Session, Progress], Session]) -> None:
         """Make another session of this one on the worker, such as with a new candidate, and run the same sample."""
@@ -80,8 +85,22 @@ class Controller(QObject):
 
     def map(self, target: str | None = None) -> None:
         """Build the candidate afresh, for another target if one is named."""
-        self.stepper.step_out(0)
-        self.change_session(self.tr("Mapping"), partial(remapped, target))
+        if (session := self._store.state.outermost.session) is None:
+            return
+
+        def go_on(made: Remapped) -> None:
+            now = self._store.state.outermost.session
+            if now and now.project.candidate is None and now.reference.model is session.reference.model:
+                # The project follows the mapper, and goes on doing so. The saved copy keeps this version.
+                self.stepper.step_out(0)
+                self.change_session(self.tr("Mapping"), lambda *_: made.session)
+            elif made.saved is not None:
+                self.mapped.emit(made.saved.path)
+
+        def done(made: Remapped) -> None:
+            self._worker.when_free(partial(go_on, made))
+
+        self._worker.start("map", self.tr("Mapping"), partial(remapped, target, detached(session)), done, lasting=True)
 
     def run(self) -> None:
         """To the next breakpoint or the end, once the session has been prepared and mapped."""
@@ -118,7 +137,13 @@ class Controller(QObject):
             sample = self._store.state.sample if contents.dumped_sample is None else contents.dumped_sample
             sample = sample if sample < len(contents.samples or ()) else 0
             problems = {**self._store.state.problems, "session": contents.problems}
+            kept = dict(self._store.state.kept)
+            for name, result in contents.recalled.items():
+                if name not in kept or not is_current(kept[name], name, contents.basis):
+                    kept[name] = Kept(result, contents.basis)
             self._store.update(
+                kept=kept,
+                candidates=contents.candidates,
                 samples=contents.samples,
                 labels=contents.labels,
                 sample=sample,
@@ -131,7 +156,7 @@ class Controller(QObject):
             elif self._ready and (contents.samples or any(side.recorded for side in session.sides)):
                 self.show_sample(sample)
 
-        self._worker.submit("prepare", self.tr("Preparing"), partial(contents_of, session), ready)
+        self._worker.submit("prepare", self.tr("Preparing"), partial(contents_of, session, self.remembers), ready)
 
     def _map_first(self, session: Session) -> None:
         def refused(error: RuyiError) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ruyi.engine.views.diagram import diagram_of
 from ruyi.engine.views.groups import Group
+from ruyi.engine.views.sessions import detached
 from ruyi.engine.views.state import State, Store
 from ruyi.engine.views.stepping import Hit, SampleScan, first_hit, focus_on, search_samples, state_inside
 from ruyi.widgets.services.sample_runner import SampleRunner
@@ -52,8 +53,8 @@ class Stepper(QObject):
             self.noted.emit(text.format(scan.tried))
 
         if session := state.session:
-            job = partial(search_samples, session, state.breakpoints, start)
-            self._worker.submit("run", self.tr("Running"), job, done)
+            job = partial(search_samples, detached(session), state.breakpoints, start)
+            self._worker.start("scan", self.tr("Running the samples"), job, done)
 
     def step(self) -> None:
         """Run a layer, or all of a collapsed group. From a finished run, it starts again with the first."""

@@ -33,6 +33,7 @@ class _Message:
     detail: str = ""
     button: str = ""
     action: Callable[[], object] = lambda: None
+    is_verdict: bool = False
 
 
 def _shortened(text: str) -> str:
@@ -79,12 +80,17 @@ class Banner(QFrame):
         bench.store.subscribe(lambda _: self.veil.set_reason(awaited_sample(bench.state)), "sample", "outcome")
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
         bench.store.subscribe(self._follow, "verdict", "overall", "running")
-        self._stale_is_newer = False
+        self._stale_is_newer = self._under_overview = False
         bench.freshness.changed.connect(self._follow_files)
 
     @property
     def text(self) -> str:
         return f"{self.headline.text()} {self.detail.text()}"
+
+    def set_under_overview(self, shown: bool) -> None:
+        """The Overview gives the verdict itself."""
+        self._under_overview = shown
+        self._follow(frozenset())
 
     def _follow_files(self) -> None:
         self._stale_is_newer = True
@@ -94,7 +100,7 @@ class Banner(QFrame):
         self._stale_is_newer &= "failure" not in changed
         message, theme = self._message(), self._bench.theme
         self.tone = message.tone if message else ""
-        self.setVisible(message is not None)
+        self.setVisible(message is not None and not (message.is_verdict and self._under_overview))
         if message is None:
             return
         tint = theme.color(message.tone, 0.12 if message.tone in {"warning", "error"} else 0.06)
@@ -149,7 +155,7 @@ class Banner(QFrame):
             if calm and state.model and compiled_of(state.model) and not state.session.project.board:
                 detail = self.tr("The model that it was compiled from stands in. To check a device, drop its dumps.")
                 return _Message("note", self.tr("The Edge TPU's own code has not run."), detail)
-            return verdict
+            return replace(verdict, is_verdict=state.comparison.pairing.related and not state.callers)
         if state.outcome:
             detail = self.tr("Drop its quantized form on the window, or let Map build one from the samples.")
             if not can_map(state):
@@ -233,7 +239,9 @@ class Banner(QFrame):
         assert verdict is not None
         detail = " ".join(filter(None, (place.headline, place.detail)))
         if "verdict" in state.running and state.verdict is None and verdict.status != "broken":
-            return replace(place, tone="note", headline=self.tr("Judging the result…"), detail=detail)
+            so_far = state.running["verdict"]
+            headline = " ".join([self.tr("Judging the result…"), *([sentence(so_far.summary)] if so_far else [])])
+            return replace(place, tone="note", headline=headline, detail=detail)
         tone = "good" if verdict.status == "sound" else verdict.level
         if verdict.level in {"ok", "note"} and place.tone in {"warning", "error"}:
             tone = "warning"

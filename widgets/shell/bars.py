@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton, QWidget
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.projects import project_target, target_names
-from ruyi.engine.views.sessions import can_map
+from ruyi.engine.views.sessions import can_map, in_users_format
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.text import ElidedLabel, plain_label, tooltip
@@ -78,7 +78,7 @@ class Pickers(QWidget):
         self.target.setEnabled(can_map(state))
         if state.session and not self.target.count():
             self.target.addItems(target_names())
-        project = state.session.project if state.session else None
+        project = in_users_format(state.session).project if state.session else None
         try:
             # The default target says nothing about a model that Ruyi neither mapped nor can map.
             applies = project and (can_map(state) or project.target or project.config)

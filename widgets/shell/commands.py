@@ -10,8 +10,6 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
 from ruyi.engine.views.comparison import write_csv
-from ruyi.engine.views.edgetpu import compiled_of
-from ruyi.engine.views.exports import can_save, suffix_of, write_candidate
 from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import State
 from ruyi.widgets.file_dialogs import ask_destination, starting_folder
@@ -21,11 +19,6 @@ from ruyi.widgets.workbench import Workbench
 
 def _can_step(state: State) -> bool:
     return state.outcome is not None and bool(state.layers)
-
-
-def _can_export_candidate(state: State) -> bool:
-    candidate = state.session.candidate if state.session and not state.callers else None
-    return candidate is not None and can_save(candidate.model) and not compiled_of(candidate.model)
 
 
 class Commands(QObject):
@@ -39,8 +32,6 @@ class Commands(QObject):
         return [
             Command("file.export", self.tr("&Export Comparison as CSV…"), self._export, "file/export", ("Ctrl+E",),
                     "table-arrow-right", enabled=lambda state: state.comparison),
-            Command("file.candidate", self.tr("Export the &Candidate…"), self._export_candidate, "file/export",
-                    enabled=_can_export_candidate),
             Command("file.quit", self.tr("&Quit"), bench.window.close, "file/last", ("Ctrl+Q",)),
             Command("edit.copy-name", self.tr("Copy Layer &Name"), self._copy_name, "edit/layer", ("Ctrl+Shift+C",),
                     enabled=lambda state: state.layer),
@@ -93,12 +84,6 @@ class Commands(QObject):
     def _export(self) -> None:
         if comparison := self._bench.state.tabulated:
             self._save(self.tr("Export Comparison"), "comparison.csv", "CSV (*.csv)", partial(write_csv, comparison))
-
-    def _export_candidate(self) -> None:
-        """What Map, Fix or a what-if made of loose files is otherwise only among the user's data."""
-        if model := self._bench.state.model:
-            title, suffix = self.tr("Export the Candidate"), suffix_of(model)
-            self._save(title, Path(model.name).stem + suffix, f"*{suffix}", partial(write_candidate, model))
 
     def _save(self, title: str, name: str, kinds: str, write: Callable[[Path], object]) -> None:
         bench = self._bench

@@ -17,7 +17,7 @@ DEFAULT = "compare"
 LAYOUTS = {
     DEFAULT: Layout(
         QT_TRANSLATE_NOOP("Layouts", "Compare"),
-        ("graph", "detections", "project", "layers", "blob", "node", "comparison", "findings", "problems"),
+        ("overview", "graph", "detections", "project", "layers", "blob", "node", "comparison", "findings", "problems"),
     ),
     "debug": Layout(
         QT_TRANSLATE_NOOP("Layouts", "Debug"),
@@ -51,6 +51,7 @@ class Layouts(QObject):
         self._left_as: dict[str, Any] = {}
         self._had_session = False
         self._models: set[Path] = set()
+        self._opened: object = None
         self.changed.connect(bench.actions.outdated)
         bench.actions.add(*self._commands())
         self._list_own()
@@ -143,6 +144,20 @@ class Layouts(QObject):
         elif self._had_session and not has_session:
             self.welcome()
         self._had_session, self._models = has_session, self._open_models()
+        self._lead_with_the_answer()
+
+    def _lead_with_the_answer(self) -> None:
+        """A pair opens on its verdict, and a model by itself on its graph. Another candidate leaves the view alone."""
+        session = self._bench.state.outermost.session
+        is_pair = session is not None and (session.candidate is not None or session.needs_mapping)
+        before, self._opened = self._opened, session and (session.reference.model.path, is_pair)
+        if session is None or self._opened == before or self.current != DEFAULT or not self._docking.is_arranged:
+            return
+        in_view = self._docking.panels_in_view()
+        if is_pair and ("graph" in in_view or "detections" in in_view):
+            self._docking.show("overview")
+        elif not is_pair and "overview" in in_view:
+            self._docking.show("graph")
 
     def _command(self, name: str, title: str, menu: str, *keys: str) -> Command:
         def chosen(_: object) -> bool:

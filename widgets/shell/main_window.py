@@ -14,6 +14,7 @@ from ruyi.widgets.panels.table import PANELS
 from ruyi.widgets.parts.theme import application_icon
 from ruyi.widgets.services.actions import ActionTable, Command
 from ruyi.widgets.services.analyses import Analyses
+from ruyi.widgets.services.candidates import Candidates
 from ruyi.widgets.services.controller import Controller
 from ruyi.widgets.services.file_opener import FileOpener
 from ruyi.widgets.services.freshness import Freshness
@@ -31,6 +32,7 @@ from ruyi.widgets.shell.docking import Docking
 from ruyi.widgets.shell.jobs import JobBar
 from ruyi.widgets.shell.last_selection import LastSelection
 from ruyi.widgets.shell.layouts import LAYOUTS, Layouts
+from ruyi.widgets.shell.loose_notice import LooseNotice
 from ruyi.widgets.shell.navigation import Navigation
 from ruyi.widgets.shell.palette import Palette
 from ruyi.widgets.shell.project_commands import ProjectCommands
@@ -42,6 +44,10 @@ _LARGEST_START = QSize(1600, 1000)
 _FRAME = QSize(16, 48)
 _WIDTH_FOR_WORDS = 1180
 """In a narrower window, the toolbar's words would push the sample picker out."""
+
+
+def _is_overview(tab: QWidget | None) -> bool:
+    return isinstance(tab, PanelHost) and tab.spec.id == "overview"
 
 
 class MainWindow(QMainWindow):
@@ -90,7 +96,7 @@ class MainWindow(QMainWindow):
         bench.actions.add(*Commands(bench).table())
 
         self.command_palette, self.banner = Palette(bench), Banner(bench)
-        self.whatif_notice = WhatIfNotice(bench)
+        self.whatif_notice, self.loose_notice = WhatIfNotice(bench), LooseNotice(bench)
         bench.actions.add(*self._palette_commands())
         self.docking = Docking(self, self._make_centre(), [PanelHost(spec, bench) for spec in self._specs])
         self.layouts, self.navigation = Layouts(bench, self.docking), Navigation(bench, self.docking)
@@ -156,7 +162,11 @@ class MainWindow(QMainWindow):
         store, io = Store(State(theme=preferred_theme(preferences))), IoThread(self)
         worker = Worker(self, lambda: session.inputs() if (session := store.state.session) else ())
         controller, memory = Controller(store, worker, self), Memory(store, worker, self)
-        memory.enabled = remembers
+        analyses, projects = (
+            Analyses(store, worker, self),
+            Projects(store, worker, controller, memory, preferences, self),
+        )
+        memory.enabled = controller.remembers = analyses.remembers = remembers
         return Workbench(
             store,
             worker,
@@ -168,10 +178,11 @@ class MainWindow(QMainWindow):
             FileOpener(),
             lambda name: self.docking.is_open(name),
             preferences,
-            Projects(store, worker, controller, memory, preferences, self),
+            projects,
             Freshness(store, worker, io, self),
             io,
-            Analyses(store, worker, self),
+            analyses,
+            Candidates(store, worker, controller, projects),
             lambda name: self.docking.offer(name),
         )
 
@@ -190,10 +201,12 @@ class MainWindow(QMainWindow):
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 3, 0, 0)
         layout.setSpacing(2)
+        layout.addWidget(self.loose_notice)
         layout.addWidget(self.whatif_notice)
         layout.addWidget(self.banner)
         layout.addWidget(tabs, 1)
         self.setCentralWidget(centre)
+        tabs.currentChanged.connect(lambda _: self.banner.set_under_overview(_is_overview(tabs.currentWidget())))
         return tabs
 
     def _palette_commands(self) -> list[Command]:

@@ -11,7 +11,7 @@ from ruyi.widgets.services.actions import Command
 from ruyi.widgets.shell.docking import Docking
 from ruyi.widgets.workbench import Workbench
 
-_NUMBERED = ("graph", "detections", "project", "layers", "blob", "node", "comparison", "problems", "editor")
+_NUMBERED = ("overview", "graph", "detections", "project", "layers", "blob", "node", "comparison", "problems", "editor")
 _AREAS = ("left", "left-lower", "centre", "right", "right-lower", "bottom")
 
 
@@ -55,7 +55,7 @@ class Navigation(QObject):
 
     def _commands(self) -> list[Command]:
         docking = self._docking
-        keys = {name: (f"Alt+{number}",) for number, name in enumerate(_NUMBERED, 1)}
+        keys = {name: (f"Alt+{number}",) for number, name in enumerate(_NUMBERED)}
         numbered = [docking.hosts[name].spec for name in keys if name in docking.hosts]
         rest = (host.spec for name, host in docking.hosts.items() if name not in keys)
         specs = [*numbered, *sorted(rest, key=lambda spec: spec.shown_title)]

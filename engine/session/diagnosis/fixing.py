@@ -12,7 +12,8 @@ from ruyi.engine.formats.save import can_save, require_suffix, save_model, suffi
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.job import LayerOverride
-from ruyi.engine.project.stored import own_folder
+from ruyi.engine.project.candidates import Candidate
+from ruyi.engine.session.candidates import listed, save_candidate
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
 from ruyi.engine.session.judging import quick_verdict
 from ruyi.engine.session.session import Session
@@ -33,15 +34,13 @@ def can_fix(session: Session, finding: Finding) -> bool:
     return candidate is not None and not candidate.recorded and can_save(candidate.model) and finding.repairable
 
 
-def fixed(session: Session, diagnosis: Diagnosis, finding: Finding) -> Session:
-    """The session with a repaired copy of its candidate, saved among the project's own files. No file is replaced."""
-    stem, number = (diagnosis.model.path or Path("candidate")).stem.partition("_fixed")[0], 1
-    while (path := own_folder(session.project) / f"{stem}_fixed{number}{suffix_of(diagnosis.model)}").exists():
-        number += 1
-    model = write_repaired(session, diagnosis, path, [replace(finding, severity="error")]).model
-    return replace(
-        session, project=replace(session.project, candidate=path), candidate=session.sides[-1].with_model(model)
-    )
+def fixed(session: Session, diagnosis: Diagnosis, finding: Finding | None = None) -> Candidate:
+    """Saves a copy of the candidate with this finding repaired, or else all that count."""
+    counting = [one for one in diagnosis.findings if one.severity != "note" and one.repairable]
+    findings = [replace(finding, severity="error")] if finding else counting
+    model = _checked(session, diagnosis, _remedy(diagnosis, findings)).model
+    summary = listed(f"{one.cause}: {one.place.label}" if one.place.label else one.cause for one in findings)
+    return save_candidate(session, replace(model, path=session.sides[-1].model.path), "fix", phrase("Fixed"), summary)
 
 
 def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings: Sequence[Finding] = ()) -> Repaired:
@@ -49,13 +48,24 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings:
 
     It is run first, and a repair that makes the result worse is refused.
     """
+    remedy = _remedy(diagnosis, findings)
+    with sparing_inputs(session.inputs):
+        place_for(path)
+    require_suffix(path, suffix_of(diagnosis.model))
+    repaired = _checked(session, diagnosis, remedy)
+    save_model(repaired.model, path)
+    return replace(repaired, model=replace(repaired.model, path=path, problems=()))
+
+
+def _remedy(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Remedy:
     remedy = remedy_of(findings or diagnosis.findings)
     if not remedy.can_be_made:
         hint = phrase("Follow each finding's fix. Most repairs need the float model as the reference, and samples.")
         raise RuyiError("nothing was found that Ruyi can repair in the file", hint, diagnosis.model.path)
-    with sparing_inputs(session.inputs):
-        place_for(path)
-    require_suffix(path, suffix_of(diagnosis.model))
+    return remedy
+
+
+def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired:
     model = _repaired(session, diagnosis.model, remedy)
     verdict = None
     if session.candidate is not None and not session.candidate.recorded and diagnosis.verdict.samples:
@@ -64,8 +74,7 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings:
         if verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
             cause = phrase("the repair makes the result worse, so nothing was written ({0})", verdict.summary)
             raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
-    save_model(model, path)
-    return Repaired(replace(model, path=path, problems=()), verdict)
+    return Repaired(model, verdict)
 
 
 def _repaired(session: Session, model: Model, remedy: Remedy) -> Model:

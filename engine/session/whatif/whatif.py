@@ -4,21 +4,21 @@ A candidate that Ruyi built is mapped again with overrides, so that keeping them
 Any other candidate has its layers replaced one by one.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import Quality
-from ruyi.engine.formats.save import save_model, suffix_of
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Blob, Trace
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.building import is_build
-from ruyi.engine.project.stored import own_folder
+from ruyi.engine.project.candidates import Candidate
 from ruyi.engine.runners import Runner
+from ruyi.engine.session.candidates import overrides_summary, save_candidate
 from ruyi.engine.session.outcome import Outcome
 from ruyi.engine.session.rerun import RecallingRunner, rerun
 from ruyi.engine.session.session import Session
@@ -165,40 +165,55 @@ def can_keep(session: Session | None) -> bool:
     return is_remapped(session) or session.sides[-1].model.format in {"tflite", "onnx"}
 
 
-def kept(session: Session) -> dict[tuple[str, ...], Any]:
-    """The project's settings that make the trials last. Another tool's model is saved as a new file for that."""
+@dataclass(frozen=True)
+class KeptWhatIf:
+    saved: Candidate
+    settings: Mapping[tuple[str, ...], Any] | None = None
+    """For a project that follows the mapper: the overrides with which it builds this very model."""
+
+
+def kept(session: Session) -> KeptWhatIf:
+    """Saves what was tried as a candidate."""
     if not can_keep(session):
         raise RuyiError(
             "there is no what-if that can be kept", "Ruyi writes .tflite and .onnx files and its own builds."
         )
-    if not is_remapped(session):
-        return {("models", "candidate"): _saved(session)}
+    project = session.project
+    if not (is_remapped(session) and project.file and (project.calibration or project.config)):
+        return KeptWhatIf(_saved(session))
     before, after = session.project.map_options.overrides, _overrides(session)
     settings: dict[tuple[str, ...], Any] = {}
     for name in {**before, **after}:
         old, new = (vars(overrides.get(name, _UNCHANGED)) for overrides in (before, after))
         settings |= {("mapper", "layers", name, key): value for key, value in new.items() if value != old[key]}
-    return settings
+    return KeptWhatIf(_saved(session), settings)
 
 
-def output_sqnrs(
-    session: Session, shown: Outcome, all_samples: bool = False, progress: Progress = no_progress
-) -> list[float]:
-    """In dB: of the original candidate, after each trial, and for one sample also with its edited blobs."""
-    whatif, reference, candidate = whatif_of(session), session.reference, session.sides[-1]
-    models = whatif.models if whatif else [candidate.model]
-    pair = session.require_pair()
-    pairs = [pair if model is candidate.model else pair.with_candidate(model) for model in models]
-    if not all_samples or session.samples is None:
-        traces = [one.candidate.run(shown.run.stimulus) for one in (pairs if shown.edits else pairs[:-1])]
-        runs = zip([*pairs, pairs[-1]], [*traces, shown.shown], strict=False)
-        return [one.measure(shown.run.reference, trace).sqnr_db for one, trace in runs]
-    totals: list[Quality] = []
-    for stimulus in session.samples.readable([], phrase("Measuring the what-if"), progress):
-        expected = reference.run(stimulus)
+def output_sqnrs(session: Session, shown: Outcome) -> list[float]:
+    """In dB: of the original candidate, after each trial, and with the sample's edited blobs."""
+    pairs = _pairs(session.require_pair(), _models(session))
+    traces = [one.candidate.run(shown.run.stimulus) for one in (pairs if shown.edits else pairs[:-1])]
+    runs = zip([*pairs, pairs[-1]], [*traces, shown.shown], strict=False)
+    return [one.measure(shown.run.reference, trace).sqnr_db for one, trace in runs]
+
+
+def over_all_samples(session: Session, progress: Progress = no_progress) -> list[float]:
+    """As `output_sqnrs`. It runs interpreters of its own, so any thread may call it."""
+    own = replace(session, reference=session.reference.fresh(), candidate=session.sides[-1].fresh())
+    pairs, totals = _pairs(own.require_pair(), _models(session)), list[Quality]()
+    for stimulus in own.runnable_samples().readable([], phrase("Measuring the what-if"), progress):
+        expected = own.reference.run(stimulus)
         parts = [one.measure(expected, one.candidate.run(stimulus)) for one in pairs]
         totals = [total + part for total, part in zip(totals, parts, strict=True)] if totals else parts
     return [total.sqnr_db for total in totals]
+
+
+def _models(session: Session) -> list[Model]:
+    return whatif.models if (whatif := whatif_of(session)) else [session.sides[-1].model]
+
+
+def _pairs(pair: Pair, models: list[Model]) -> list[Pair]:
+    return [pair if model is pair.candidate.model else pair.with_candidate(model) for model in models]
 
 
 def _with(session: Session, whatif: WhatIf, shown: Outcome | None, trace: Trace | None) -> Session:
@@ -262,13 +277,6 @@ def _as_overrides(session: Session, layer: Layer, change: LayerOverride) -> dict
     }
 
 
-def _saved(session: Session) -> Path:
-    model = session.sides[-1].model
-    path = next(path for path in _numbered(own_folder(session.project), model) if not path.exists())
-    save_model(model, path)
-    return path
-
-
-def _numbered(folder: Path, model: Model) -> Iterator[Path]:
-    stem = Path(model.name).stem.removesuffix(" (what-if)").partition("_whatif")[0]
-    return (folder / f"{stem}_whatif{number}{suffix_of(model)}" for number in count(1))
+def _saved(session: Session) -> Candidate:
+    summary = overrides_summary({trial.label: trial.change for trial in trials_of(session)})
+    return save_candidate(session, session.sides[-1].model, "whatif", phrase("What-if"), summary)

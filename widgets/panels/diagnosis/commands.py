@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.sessions import Session
+from ruyi.engine.views.candidates import Candidate, whole
+from ruyi.engine.views.sessions import Session, detached
 from ruyi.engine.views.state import Changes, State
 from ruyi.widgets.file_dialogs import ask_destination, ask_file
 from ruyi.widgets.services.actions import Command
@@ -29,7 +30,9 @@ class DiagnosisCommands(QObject):
         super().__init__(bench.window)
         self._bench = bench
         self._checked: Session | None = None
-        self._fixed: Session | None = None
+        self._fixed: Path | None = None
+        self.seconds: float | None = None
+        """The time budget; None is the usual one."""
         self._pointed_out: tuple[Path | None, ...] = ()
         """The models whose faults brought the panel forward. A what-if on them must not do so again."""
         bench.store.subscribe(self._follow, "session", "outcome", "problems")
@@ -51,9 +54,9 @@ class DiagnosisCommands(QObject):
         """`sent` is the first sample as the application gave it to the model."""
 
         def work(session: Session, progress: Progress) -> "Diagnosis":
-            from ruyi.engine.views.diagnosis import diagnose
+            from ruyi.engine.views.diagnosis import Budget, diagnose
 
-            return diagnose(session, progress, sent)
+            return diagnose(session, progress, sent, budget=Budget(seconds) if seconds else None)
 
         def rank(session: Session, progress: Progress) -> "Effects | None":
             from ruyi.engine.views.diagnosis import measure_effects
@@ -64,19 +67,23 @@ class DiagnosisCommands(QObject):
             bench.show_panel("findings")
             bench.analyses.start("effects", self.tr("Ranking the layers"), rank)
 
-        bench = self._bench
-        bench.analyses.start("diagnosis", self.tr("Diagnosing"), work, go_on)
+        bench, seconds = self._bench, self.seconds
+        bench.analyses.start("diagnosis", self.tr("Diagnosing"), work, go_on, stored=sent is None)
 
-    def fix(self, finding: "Finding") -> None:
-        """Go on with a repaired copy of the candidate, and diagnose that."""
+    def fix(self, finding: "Finding | None" = None) -> None:
+        """Go on with a repaired copy of the candidate, and diagnose that. Without a finding, all are repaired."""
         from ruyi.engine.views.diagnosis import fixed
 
-        def change(session: Session, progress: Progress) -> Session:
-            self._fixed = fixed(session, diagnosis, finding) if diagnosis else session
-            return self._fixed
+        def done(made: Candidate) -> None:
+            self._fixed = made.path
+            bench.worker.when_free(partial(bench.candidates.adopt, made.path))
 
-        diagnosis = self._bench.state.diagnosis or self._bench.state.checks
-        self._bench.controller.change_session(self.tr("Repairing"), change)
+        bench = self._bench
+        if (session := bench.state.session) and (diagnosis := bench.state.diagnosis or bench.state.checks):
+            own = detached(session)
+            bench.worker.start(
+                "fix", self.tr("Repairing"), lambda _: fixed(own, diagnosis, finding), done, lasting=True
+            )
 
     def save_report(self, path: Path) -> None:
         def job(progress: Progress) -> None:
@@ -96,8 +103,8 @@ class DiagnosisCommands(QObject):
         if (session := state.session) is None or session is self._checked or not settled:
             return
         self._checked = session
-        if session is self._fixed:
-            self._announce(session.project.candidate)
+        if self._fixed and session.project.candidate and whole(session.project.candidate) == self._fixed:
+            self._fixed = None
             self.diagnose()
         self._check(session)
 

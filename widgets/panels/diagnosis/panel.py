@@ -1,11 +1,13 @@
 """The Diagnosis panel: causes with their evidence and fix, and the layers ranked by their effect on the result."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QPushButton, QRadioButton, QSplitter, QStackedWidget, QTextBrowser
+from PySide6.QtWidgets import QPushButton, QRadioButton, QSpinBox, QSplitter, QStackedWidget, QTextBrowser
 
 from ruyi.engine.views.counterparts import shown_label
-from ruyi.engine.views.diagnosis import Finding, LayerEffect, Part, can_fix, marked_up, tensor_of
+from ruyi.engine.views.diagnosis import USUAL_SECONDS, Finding, LayerEffect, Part, can_fix, marked_up, tensor_of
 from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
@@ -29,7 +31,8 @@ class DiagnosisPanel(Panel):
         )
         self.show_causes.setChecked(True)
         self.basis, self.fix = ElidedLabel(muted=True), QPushButton(self.tr("Fix"))
-        tools = (bench.actions.button("diagnosis.run"), bench.actions.button("diagnosis.report"))
+        self.budget = self._budget_box(bench.service(DiagnosisCommands))
+        tools = (self.budget, bench.actions.button("diagnosis.run"), bench.actions.button("diagnosis.report"))
         self.body.addLayout(
             tool_row(self.show_causes, self.show_effects, self.basis, self.fix, *tools, stretch=self.basis)
         )
@@ -69,6 +72,14 @@ class DiagnosisPanel(Panel):
     def why_outdated(self) -> str:
         state = self.bench.state
         return self.tr("Diagnosing again…") if state.diagnosis and "diagnosis" in state.running else ""
+
+    def _budget_box(self, commands: DiagnosisCommands) -> QSpinBox:
+        box = QSpinBox(minimum=1, maximum=3600, singleStep=10, suffix=" s")
+        box.setValue(round(commands.seconds or USUAL_SECONDS))
+        box.setAccessibleName(self.tr("Time budget"))
+        box.setToolTip(tooltip(self.tr("Time budget. With more, Diagnose examines more samples and layers.")))
+        box.valueChanged.connect(partial(setattr, commands, "seconds"))
+        return box
 
     def _fill(self) -> None:
         diagnosis, effects = self.bench.state.diagnosis or self.bench.state.checks, self.bench.state.effects

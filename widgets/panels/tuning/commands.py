@@ -47,16 +47,8 @@ class TuningCommands(QObject):
             self._bench.analyses.start("tuning", title, lambda now, _: with_point(now, tuning, point), self._load)
 
     def _load(self, tuning: "Tuning") -> None:
-        from ruyi.engine.views.tuning import with_tuned
-
-        bench = self._bench
-        bench.show_panel("tuning")
-        bench.controller.stepper.step_out(0)
-        bench.controller.change_session(self.tr("Loading the tuned model"), lambda now, _: with_tuned(now, tuning))
-
-    def use_in_project(self) -> None:
-        if tuning := self._bench.state.tuning:
-            self._bench.projects.change({("models", "candidate"): tuning.model.path})
+        self._bench.show_panel("tuning")
+        self._bench.candidates.adopt(tuning.model.path)
 
     def choose_destination(self) -> None:
         state, title = self._bench.state, self.tr("Save the Tuned Model")
@@ -67,8 +59,7 @@ class TuningCommands(QObject):
     def save_as(self, path: Path) -> None:
         from ruyi.engine.views.tuning import write_tuned
 
-        def done(saved: "Tuning") -> None:
-            bench.store.keep("tuning", saved, state.kept["tuning"].basis)
+        def done(_: "Tuning") -> None:
             bench.controller.noted.emit(self.tr("Saved {0}").format(path))
 
         bench, state = self._bench, self._bench.state

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QSplitter, 
 from ruyi.engine.views.recipes import tools_for
 from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import Changes
-from ruyi.engine.views.tuning import Figures, Goal, Point, Step, Tuning, is_candidate
+from ruyi.engine.views.tuning import Figures, Goal, Point, Step, Tuning
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.tuning.commands import TuningCommands
 from ruyi.widgets.panels.tuning.recipes import RecipeDialog
@@ -29,11 +29,10 @@ class TuningPanel(Panel):
         self.commands = commands = bench.service(TuningCommands)
         start = bench.actions.button("build.tune")
         start.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.use, self.save = QPushButton(self.tr("Use in Project")), QPushButton(self.tr("Save As…"))
-        self.use.setToolTip(tooltip(self.tr("Name the tuned model as the project's candidate.")))
+        self.save = QPushButton(self.tr("Save As…"))
         self.choose = QPushButton(self.tr("Take This Share"))
         self.choose.setToolTip(tooltip(self.tr("Make the model of the selected share the tuned one.")))
-        self.body.addLayout(tool_row(*self._goal_controls(commands.goal or Goal()), start, None, self.use, self.save))
+        self.body.addLayout(tool_row(*self._goal_controls(commands.goal or Goal()), start, None, self.save))
         self.table = RecordTable(self.tr("Steps"), self._step_columns())
         self.points = RecordTable(self.tr("Shares to choose from"), self._point_columns())
         self._tables, self._empty = QSplitter(childrenCollapsible=False), hint_label()
@@ -56,7 +55,6 @@ class TuningPanel(Panel):
         self.recipe.clicked.connect(lambda: RecipeDialog(bench).open())
         self.body.addLayout(tool_row(self.summary, self.choose, self.recipe, stretch=self.summary))
         self.setFocusProxy(self.share)
-        self.use.clicked.connect(commands.use_in_project)
         self.save.clicked.connect(commands.choose_destination)
         self.choose.clicked.connect(self._take_point)
         self.points.activated.connect(self._take_point)
@@ -110,9 +108,8 @@ class TuningPanel(Panel):
             self.commands.take(point)
 
     def _fill(self) -> None:
-        state, project, tuning = self.bench.state, self.bench.projects.current, self._tuning
+        state, tuning = self.bench.state, self._tuning
         running, points = "tuning" in state.running, tuning.tuned.points if tuning else ()
-        self.use.setEnabled(bool(tuning and project and not is_candidate(project, tuning)))
         self.save.setEnabled(tuning is not None)
         self.recipe.setEnabled(bool(tools_for(state)) and not running)
         self._views.setCurrentWidget(self._tables if tuning or running else self._empty)

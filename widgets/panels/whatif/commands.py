@@ -7,14 +7,11 @@ from PySide6.QtCore import QObject
 
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views import whatif
-from ruyi.engine.views.projects import Settings
 from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, Focus, State
 from ruyi.engine.views.whatif import LayerOverride, Precision, can_try_layer, can_undo, substitutable
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
-
-_STATUS_MILLISECONDS = 15_000
 
 
 def _clicked_value(state: State) -> bool:
@@ -83,10 +80,11 @@ class WhatIfCommands(QObject):
     def _keep(self) -> None:
         bench = self._bench
 
-        def done(settings: Settings) -> None:
-            if path := settings.get(("models", "candidate")):
-                bench.window.statusBar().showMessage(self.tr("Saved {0}").format(path), _STATUS_MILLISECONDS)
-            bench.projects.change(settings)
+        def done(kept: whatif.KeptWhatIf) -> None:
+            if kept.settings is None:
+                bench.candidates.adopt(kept.saved.path)
+            else:
+                bench.projects.change(kept.settings)
 
         if session := bench.state.session:
             bench.worker.submit("keep", self.tr("Saving"), lambda _: whatif.kept(session), done)

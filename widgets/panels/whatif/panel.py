@@ -1,12 +1,13 @@
 """The What-If panel: another precision or range for the selected layer, and what each trial did to the result."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QToolButton
 
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views import whatif
 from ruyi.engine.views.projects import METHODS
 from ruyi.engine.views.source_words import op_name
@@ -37,6 +38,8 @@ class WhatIfPanel(Panel):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
+        self._measured: object = None
+        """The session that is, or was, measured over all samples."""
         self.layer = ElidedLabel()
         self.precision, self.method = QComboBox(), QComboBox()
         self.precision.setAccessibleName(self.tr("Precision"))
@@ -166,20 +169,30 @@ class WhatIfPanel(Panel):
         return ", ".join(parts) or self.tr("back to the usual setting")
 
     def _measure(self) -> None:
-        bench, everything = self.bench, self.all_samples.isChecked()
+        """Over all samples it is a long job, which a change of sample neither waits for nor starts again."""
+        bench = self.bench
         session, shown = bench.state.session, bench.state.outcome
+        everything = self.all_samples.isChecked() and bench.state.samples is not None
+        if everything and session is self._measured:
+            return
+        self._measured = None
         bench.worker.drop("whatif")
         bench.store.update(whatif_sqnrs=())
         if session is None or shown is None or self.hint or bench.state.callers:
             return
 
-        def job(progress: Progress) -> list[float]:
-            return whatif.output_sqnrs(session, shown, everything, progress)
-
         def done(found: list[float]) -> None:
             bench.store.update(whatif_sqnrs=tuple(found))
 
-        bench.worker.submit("whatif", self.tr("Measuring"), job, done, lambda error: self.note.setText(error.cause))
+        def failed(error: RuyiError) -> None:
+            self.note.setText(error.cause)
+
+        title = self.tr("Measuring")
+        if everything:
+            self._measured = session
+            bench.worker.start("whatif", title, partial(whatif.over_all_samples, session), done, failed)
+        else:
+            bench.worker.submit("whatif", title, lambda _: whatif.output_sqnrs(session, shown), done, failed)
 
     def _fill(self) -> None:
         state = self.bench.state

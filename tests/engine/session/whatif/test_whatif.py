@@ -59,7 +59,7 @@ def test_keeping_builds_the_model_that_was_tried(sessions, name, label, change):
     before = run_sample(session, 0)
     trial = whatif.tried(session, layer_of(session, label), change, before)
     assert whatif.setting_of(trial, layer_of(trial, label)) == change
-    rebuilt = Session.open(with_settings(session.project, whatif.kept(trial))).mapped()
+    rebuilt = Session.open(with_settings(session.project, whatif.kept(trial).settings)).mapped()
     for sample in (0, 1):
         assert_same(trial.run(sample).candidate, rebuilt.run(sample).candidate)
     assert whatif.output_sqnrs(trial, run_sample(trial, 0))[0] == whatif.output_sqnrs(session, before)[0]
@@ -107,7 +107,7 @@ def test_another_tools_layers_are_replaced_one_by_one(published, monkeypatch, tm
     after = run_sample(session, 0)
     old, new = ([row.isolated.sqnr_db for row in outcome.run.comparison.layers[1:]] for outcome in (before, after))
     assert new[:7] == old[:7] and new[7] != old[7] and new[8] > old[8] + 3 and new[12] > old[12] + 3
-    saved = load_model(whatif.kept(session)["models", "candidate"])
+    saved = load_model(whatif.kept(session).saved.path)
     theirs = run_litert(serialize_tflite(saved), after.run.stimulus.inputs(saved))
     assert_matches(after.shown.outputs[0].array, theirs[saved.graph.outputs[0]])
 
