@@ -17,7 +17,7 @@ import ruyi
 from benchmarks.timing import corpus_file, print_table
 from ruyi.arguments import Options, project_from
 from ruyi.engine.formats.tflite import write_tflite
-from ruyi.engine.formats.tflite.reader import Signature
+from ruyi.engine.formats.tflite.signatures import Signature
 from ruyi.engine.graph import Array
 from ruyi.engine.mapper.recipes.tools import TOOLS
 from ruyi.engine.session.recipes import export_recipe

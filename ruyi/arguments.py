@@ -57,6 +57,7 @@ class Options(FeedArguments, total=False):
     resize: str | None
     weights: PathLike | None
     input_shape: Mapping[str, Sequence[int]] | Sequence[str] | None
+    signature: str | None
     labels: PathLike | None
     profile: str | None
     reference_profile: str | None
@@ -105,6 +106,7 @@ def project_from(
         "image": image_options(options).over(project.image),
         "feed": feed_options(options).over(project.feed),
         "input_shapes": _input_shapes(options.get("input_shape")),
+        "signature": options.get("signature"),
         "reference_profile": options.get("reference_profile") or profile,
         "candidate_profile": options.get("candidate_profile") or profile,
         "reference_runner": options.get("reference_runner") or options.get("runner"),

@@ -21,14 +21,14 @@ from tests.helpers.window import small_input, small_model
 IMAGES = "--order --mean --scale --resize"
 OPTIONS = {
     "open": f"--screenshot --input -i {IMAGES} --json",
-    "info": "--target --weights --input-shape --json",
-    "run": "--runner --encoding "
+    "info": "--target --weights --input-shape --signature --json",
+    "run": "--runner --encoding --signature "
     f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
     "--trust --json",
     "map": f"--calibration --target --output -o --method --per-tensor --layer --mark {IMAGES} --weights "
     "--activations --power-of-two --keep-wider --no-keep-wider "
     "--task --fail-on --input-shape --scheduler --trust --json",
-    "compare": "--runner --reference-runner --candidate-runner "
+    "compare": "--signature --runner --reference-runner --candidate-runner "
     f"--input -i --board --task --fail-on --fail-below --report {IMAGES} --weights --input-shape --profile "
     "--reference-profile --candidate-profile --scheduler --trust --json",
     "diagnose": "--runner --reference-runner --candidate-runner "
@@ -143,7 +143,7 @@ def test_the_signatures():
     def parameters(function):
         return " ".join(inspect.signature(function).parameters)
 
-    assert parameters(package.load).startswith("path weights input_shapes")
+    assert parameters(package.load).startswith("path weights input_shapes signature")
     assert parameters(package.Interpreter).startswith(
         "model profile threads resolver reporter arena_size memory_budget"
     )

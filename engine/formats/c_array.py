@@ -1,11 +1,12 @@
 """A `.tflite` file as a C array, which is how firmware carries it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ruyi.engine.formats.tflite import parse_tflite, serialize_tflite
+from ruyi.engine.formats.tflite.signatures import REORDERED
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError, log_skipped
 from ruyi.engine.support.files import read_bytes, read_text, write_together
@@ -43,15 +44,17 @@ class _Array:
     """Where its values begin in the text."""
 
 
-def read_c_array(path: Path) -> Model:
+def read_c_array(
+    path: Path, input_shapes: Mapping[str, Sequence[int]] | None = None, signature: str | None = None
+) -> Model:
     """The one array in the file that holds a model. A header that only declares it leads to its source file."""
     data, source = _model_bytes(path)
-    return parse_tflite(data, source)
+    return parse_tflite(data, source, input_shapes, signature)
 
 
 def tflite_bytes(model: Model) -> bytes:
     """The very bytes of a model that was loaded from a `.tflite` file or a C array; any other is serialized."""
-    if model.path is None or model.format != "tflite" or not model.path.is_file():
+    if model.path is None or model.format != "tflite" or not model.path.is_file() or REORDERED in model.extras:
         return serialize_tflite(model)
     is_text = model.path.suffix.lower() in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES)
     return _model_bytes(model.path)[0] if is_text else read_bytes(model.path)

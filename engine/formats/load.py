@@ -18,18 +18,19 @@ class _Request:
     path: Path
     weights: Path | None
     input_shapes: InputShapes | None
+    signature: str | None
 
 
 def _tflite(request: _Request) -> Model:
     from ruyi.engine.formats.tflite import read_tflite
 
-    return read_tflite(request.path)
+    return read_tflite(request.path, request.input_shapes, request.signature)
 
 
 def _c_array(request: _Request) -> Model:
     from ruyi.engine.formats.c_array import read_c_array
 
-    return read_c_array(request.path)
+    return read_c_array(request.path, request.input_shapes, request.signature)
 
 
 def _caffe(request: _Request) -> Model:
@@ -71,13 +72,14 @@ def load_model(
     weights: str | os.PathLike[str] | None = None,
     *,
     input_shapes: InputShapes | None = None,
+    signature: str | None = None,
 ) -> Model:
     """Read a `.tflite`, `.onnx`, `.prototxt`, `.rwk` or C array file.
 
     `weights` is a prototxt's caffemodel, by default the one with the same stem. `input_shapes` sets the sizes of
-    Caffe and ONNX inputs by name, in the source's layout.
+    inputs by name, in the source's layout. `signature` chooses among those of a `.tflite` file that has several.
     """
-    request = _Request(Path(path), None if weights is None else Path(weights), input_shapes)
+    request = _Request(Path(path), None if weights is None else Path(weights), input_shapes, signature)
     reader = _READERS.get(request.path.suffix.lower())
     if reader is None:
         if request.path.suffix.lower() == ".wk":

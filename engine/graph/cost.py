@@ -60,6 +60,8 @@ _COUNTERS: dict[str, _Counter] = {
     "Convolution2DTransposeBias": _transposed(0),
     "BATCH_MATMUL": _matrix_product,
     **dict.fromkeys(("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"), _recurrent(*range(1, 9), 16)),
+    "BIDIRECTIONAL_SEQUENCE_LSTM": _recurrent(*range(1, 9), 16, *range(18, 26), 33, *range(40, 48)),
+    "BIDIRECTIONAL_SEQUENCE_RNN": _recurrent(1, 2, 5, 6, 10, 11),
     **dict.fromkeys(("RNN", "SVDF", "UNIDIRECTIONAL_SEQUENCE_RNN"), _recurrent(1, 2)),
     **dict.fromkeys(("SEQUENCE_GRU", "SEQUENCE_LSTM", "SEQUENCE_RNN"), _recurrent(1, 2)),
 }

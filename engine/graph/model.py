@@ -19,7 +19,16 @@ OPEN_SIZES = "open_sizes"
 
 # Their result depends on more than their inputs, so constant inputs do not make it constant.
 _EFFECTFUL_OPS = frozenset(
-    {"ASSIGN_VARIABLE", "CALL_ONCE", "CIRCULAR_BUFFER", "IF", "READ_VARIABLE", "VAR_HANDLE", "WHILE"}
+    {
+        "ASSIGN_VARIABLE",
+        "CALL_ONCE",
+        "CIRCULAR_BUFFER",
+        "IF",
+        "READ_VARIABLE",
+        "STABLEHLO_COMPOSITE",
+        "VAR_HANDLE",
+        "WHILE",
+    }
 )
 
 
@@ -127,7 +136,13 @@ class Model:
     @property
     def open_sizes(self) -> "OpenSizes[Model] | None":
         """None where the file fixes every size, and once the model is mapped to another format."""
-        return self.extras.get(OPEN_SIZES) if self.format == "onnx" else None
+        sizes: OpenSizes[Model] | None = self.extras.get(OPEN_SIZES)
+        return sizes if sizes is not None and sizes.format == self.format else None
+
+    @property
+    def signatures(self) -> list[str]:
+        """The keys of a TFLite file's entry points."""
+        return [signature.key for signature in self.extras.get("signatures", ())]
 
     @property
     def graph(self) -> Graph:
@@ -147,7 +162,7 @@ class Model:
 
     @cached_property
     def is_quantized(self) -> bool:
-        return any(tensor.quantization is not None for tensor in self.graph.tensors)
+        return any(tensor.quantization is not None or tensor.is_blockwise for tensor in self.graph.tensors)
 
     @cached_property
     def has_state(self) -> bool:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from ruyi.engine.graph.tensor import Array, Shape
 
@@ -32,6 +32,7 @@ class Sizing:
 
 @dataclass(frozen=True, eq=False)
 class OpenSizes(ABC, Generic[ModelType]):
+    format: ClassVar[str] = "onnx"
     in_file: Mapping[str, Sizes]
     """For each input of which the file leaves a size open."""
     declared: Mapping[str, Sizes]

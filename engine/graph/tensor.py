@@ -15,6 +15,10 @@ Shape = tuple[int, ...]
 
 NCHW = (0, 3, 1, 2)
 """The `source_axes` of a feature map that its source file keeps channels first."""
+PACKED_BITS = {"INT2": 2, "INT4": 4, "UINT4": 4}
+"""The storages that have several values in a byte."""
+BLOCKS = "blocks"
+"""The entry of a blockwise tensor's extras that holds its integers and scales."""
 
 
 def squeezed(shape: Sequence[int]) -> Shape:
@@ -58,7 +62,14 @@ class Tensor:
 
     @property
     def nbytes(self) -> int:
-        return (self.size + 1) // 2 if self.storage == "INT4" else self.size * self.dtype.itemsize
+        if self.is_blockwise:
+            return int(self.extras[BLOCKS].integers.nbytes)
+        return (self.size * PACKED_BITS.get(self.storage or "", 8 * self.dtype.itemsize) + 7) // 8
+
+    @property
+    def is_blockwise(self) -> bool:
+        """Its file has integers with a scale for each block. `data` is their real values, and `storage` their type."""
+        return self.storage is not None and BLOCKS in self.extras
 
     @property
     def type_name(self) -> str:

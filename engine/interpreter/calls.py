@@ -13,7 +13,12 @@ from ruyi.engine.interpreter.trace import Trace
 MOST_CALLS = 1000
 """Of one subgraph by one node. Later ones run, but are not kept."""
 
-_ROLES = {"CALL_ONCE": ("init",), "IF": ("then", "else"), "WHILE": ("body", "cond")}
+_ROLES = {
+    "CALL_ONCE": ("init",),
+    "IF": ("then", "else"),
+    "STABLEHLO_COMPOSITE": ("decomposition",),
+    "WHILE": ("body", "cond"),
+}
 
 
 @dataclass(frozen=True, eq=False)

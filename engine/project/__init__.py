@@ -35,6 +35,8 @@ class Project:
     weights: Path | None = None
     """The reference's caffemodel, where it has another stem than the prototxt."""
     input_shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    signature: str | None = None
+    """Which of a TFLite file's signatures runs. None is its first graph."""
     labels: Path | None = None
     reference_profile: str = ""
     """Empty is the arithmetic of the model's format, as for `candidate_profile`."""

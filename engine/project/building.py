@@ -149,7 +149,12 @@ class Build:
 
     def _fingerprint(self, files: Mapping[Path, Stamp]) -> str:
         project, calibration = self.project, self.calibration
-        settings = (project.map_options, project.input_shapes, calibration and calibration.preprocessing.describe())
+        settings = (
+            project.map_options,
+            project.input_shapes,
+            project.signature,
+            calibration and calibration.preprocessing.describe(),
+        )
         # The same files give other samples under another hop, or as another array of a .npz.
         cut = calibration and (calibration.request, sorted({sample.part for sample in calibration.samples}))
         facts = (

@@ -206,5 +206,7 @@ def _questions(model: Model, failure: RuyiError | None) -> list[Problem]:
         hint = phrase(
             "Give pictures or arrays as samples, or set the sizes: choose File > Input Sizes, or pass {0}.", option
         )
-        problems.append(Problem("error", message, hint, model.path, cause=UNTOLD))
+        # A TFLite file has sizes of its own, at which it runs.
+        runs = model.format == "tflite" and failure is None
+        problems.append(Problem("warning" if runs else "error", message, hint, model.path, cause=UNTOLD))
     return problems

@@ -36,6 +36,7 @@ def settings_of(project: Project) -> dict[Key, Any]:
         ("models", "weights"): project.weights,
         ("models", "candidate"): project.candidate,
         ("models", "board"): project.board,
+        ("models", "signature"): project.signature,
         ("models", "task"): project.task,
         ("models", "labels"): project.labels,
         ("models", "reference_runner"): project.reference_runner or None,

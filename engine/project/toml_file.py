@@ -84,6 +84,7 @@ def parse_project(text: str, path: Path, configuration: str | None = None) -> Pr
         program=_program(root.table("program")),
         weights=models.path("weights"),
         input_shapes={name: shapes.shape(name) for name in shapes.keys},
+        signature=models.text("signature"),
         task=models.text("task"),
         labels=models.path("labels"),
         reference_profile=models.choice("reference_profile", PROFILES) or "",

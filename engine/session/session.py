@@ -436,4 +436,6 @@ def _has_many(side: Runner) -> bool:
 
 def _model_at(path: Path | None, project: Project, weights: Path | None = None) -> Model | None:
     """None for a dump."""
-    return None if path is None or is_dump(path) else load_model(path, weights, input_shapes=project.input_shapes)
+    if path is None or is_dump(path):
+        return None
+    return load_model(path, weights, input_shapes=project.input_shapes, signature=project.signature)

@@ -12,5 +12,9 @@ __all__ = ["Change", "LayerDiff"]
 
 def differences(session: Session, other: Path | None, progress: Progress) -> tuple[str, list[LayerDiff]]:
     """With the old model's name. Without a file, the reference is the old one."""
-    old = load_model(other, input_shapes=session.project.input_shapes) if other else session.reference.model
+    old = (
+        load_model(other, input_shapes=session.project.input_shapes, signature=session.project.signature)
+        if other
+        else session.reference.model
+    )
     return old.name, diff_models(old, session.sides[-1].model, progress)

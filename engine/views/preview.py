@@ -63,7 +63,14 @@ class Previewer:
 
 
 def _model_files(project: Project) -> tuple[object, ...]:
-    return project.reference, project.candidate, project.weights, project.config, project.input_shapes
+    return (
+        project.reference,
+        project.candidate,
+        project.weights,
+        project.config,
+        project.input_shapes,
+        project.signature,
+    )
 
 
 def _shown(preview: Preview, stimulus: Stimulus) -> Preview:

@@ -157,7 +157,7 @@ def would_join(session: Session | None, paths: Sequence[Path]) -> bool:
 
 
 def is_unrelated(session: Session, path: Path) -> bool:
-    other = load_model(path, input_shapes=session.project.input_shapes)
+    other = load_model(path, input_shapes=session.project.input_shapes, signature=session.project.signature)
     if compiled_of(other) or compiled_of(session.reference.model):  # Its layers are inside one op.
         return False
     return not Comparator(session.reference.model.graph, other.graph).pairing.related

@@ -5480,6 +5480,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请换一个名称。</translation>
     </message>
     <message>
+        <source>Choose another with File &gt; Signature, or --signature.</source>
+        <translation>可通过“文件 &gt; 签名”或 --signature 选择其他签名。</translation>
+    </message>
+    <message>
         <source>Compare its result with the float model before you rely on it.</source>
         <translation>使用前请先将其结果与浮点模型比较。</translation>
     </message>
@@ -5562,6 +5566,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Profile the model that it was compiled from.</source>
         <translation>请分析它编译前的模型。</translation>
+    </message>
+    <message>
+        <source>Quantize it without one.</source>
+        <translation>请在不使用它的情况下量化。</translation>
     </message>
     <message>
         <source>RKNN has fused or renamed them. Check their neighbours in its accuracy analysis.</source>
@@ -5824,6 +5832,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>有 {0} 个需加宽的层（第一个是“{1}”）在其中没有对应张量</translation>
     </message>
     <message>
+        <source>it has the signatures {0}, and this is &apos;{1}&apos;</source>
+        <translation>它有签名 {0}，当前是“{1}”</translation>
+    </message>
+    <message>
         <source>it holds another state than the sample&apos;s, so it may not have been reset</source>
         <translation>它的状态与样本的不同，可能没有重置</translation>
     </message>
@@ -5874,6 +5886,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>layer</source>
         <translation>层</translation>
+    </message>
+    <message>
+        <source>layer &apos;{0}&apos; has a quant_spec, whose arithmetic Ruyi does not have</source>
+        <translation>层“{0}”带有 quant_spec，Ruyi 未实现其运算</translation>
     </message>
     <message>
         <source>layer &apos;{0}&apos; is a {1}, which Ruyi cannot write in ONNX</source>
@@ -9199,7 +9215,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>The smallest arena in which TFLite Micro runs it, estimated.</source>
-        <translation>TFLite Micro 运行它所需的最小内存池（估算）。</translation>
+        <translation>TFLite Micro 运行它所需的最小 Arena（估算）。</translation>
     </message>
     <message>
         <source>On its NNIE chip, estimated.</source>
@@ -9227,7 +9243,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>Arena</source>
-        <translation>内存池</translation>
+        <translation>Arena</translation>
     </message>
     <message>
         <source>Time</source>
@@ -9989,6 +10005,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Input Si&amp;zes…</source>
         <translation>输入尺寸(&amp;Z)…</translation>
+    </message>
+    <message>
+        <source>Si&amp;gnature…</source>
+        <translation>签名(&amp;G)…</translation>
     </message>
     <message>
         <source>Ma&amp;ke a Project of These Files…</source>
@@ -11178,6 +11198,17 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>All classes</source>
         <translation>全部类别</translation>
+    </message>
+</context>
+<context>
+    <name>Signatures</name>
+    <message>
+        <source>Signature</source>
+        <translation>签名</translation>
+    </message>
+    <message>
+        <source>The &amp;signature to show and run:</source>
+        <translation>要显示和运行的签名(&amp;S)：</translation>
     </message>
 </context>
 <context>

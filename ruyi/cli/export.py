@@ -88,6 +88,7 @@ def export(
     resize: options.Resize = None,
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
+    signature: options.Signature = None,
     as_json: options.Json = False,
 ) -> None:
     """Write what a board's program or firmware needs, or a recipe for another quantizer."""
@@ -98,7 +99,15 @@ def export(
     elif path is None:
         raise RuyiError(f"`ruyi export {product}` needs a model", "Name its file, or a project.")
     else:
-        given = Options(order=order, mean=mean, scale=scale, resize=resize, weights=weights, input_shape=input_shapes)
+        given = Options(
+            order=order,
+            mean=mean,
+            scale=scale,
+            resize=resize,
+            weights=weights,
+            input_shape=input_shapes,
+            signature=signature,
+        )
         given |= Options(calibration=calibration, target=target if product is Product.recipe else None)
         session = Session.open(project_from(path, candidate, inputs, given))
         if product is Product.recipe:

@@ -30,6 +30,7 @@ def info(
     target: options.TargetName = None,
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
+    signature: options.Signature = None,
     as_json: options.Json = False,
 ) -> None:
     """Describe a model, a .wk or a RuyiStudio project. With --target, list all that would keep it off that target."""
@@ -37,7 +38,7 @@ def info(
         vendor_info.describe_wk(read_wk(path), target, as_json)
         return
     studio = import_studio(path) if is_studio_project(path) else None
-    project = project_from(path, None, None, Options(weights=weights, input_shape=input_shapes))
+    project = project_from(path, None, None, Options(weights=weights, input_shape=input_shapes, signature=signature))
     if studio is not None:
         project = studio.require_project()
         project = replace(project, reference=None, candidate=None) if project.config else project
@@ -59,6 +60,7 @@ def info(
                 "inputs": [_input_record(tensor, model) for tensor in model.inputs],
                 "outputs": [tensor_record(tensor) for tensor in model.outputs],
                 "nodes": nodes,
+                **({"signatures": model.signatures} if model.signatures else {}),
                 "problems": [problem_record(problem, model.graph) for problem in problems],
                 **({"segments": _segment_records(model)} if DEPLOYMENT in model.extras else {}),
                 **({"files": vendor_info.studio_records(studio)} if studio else {}),

@@ -91,9 +91,10 @@ Resize = Annotated[
 Weights = Annotated[Path | None, typer.Option(help="A prototxt's caffemodel.", rich_help_panel=_MODELS)]
 InputShapes = Annotated[
     list[str] | None,
-    typer.Option(
-        "--input-shape", metavar="NAME=1,3,H,W", help="Set a Caffe or ONNX input's size.", rich_help_panel=_MODELS
-    ),
+    typer.Option("--input-shape", metavar="NAME=1,3,H,W", help="Set an input's open sizes.", rich_help_panel=_MODELS),
+]
+Signature = Annotated[
+    str | None, typer.Option(metavar="KEY", help="Which signature of a TFLite file runs.", rich_help_panel=_MODELS)
 ]
 Labels = Annotated[Path | None, typer.Option(help="Class names, one a line.", rich_help_panel=_MODELS)]
 ProfileName = Annotated[

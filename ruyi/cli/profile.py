@@ -29,6 +29,7 @@ def profile(
     ] = None,
     weights: options.Weights = None,
     input_shapes: options.InputShapes = None,
+    signature: options.Signature = None,
     arithmetic: options.ProfileName = None,
     threads: options.Threads = 1,
     trusted: options.Trust = False,
@@ -38,7 +39,7 @@ def profile(
 
     With an NNIE chip as --target, estimate its cycles, memory traffic and frame rate.
     """
-    given = Options(weights=weights, input_shape=input_shapes, profile=arithmetic, trust=trusted)
+    given = Options(weights=weights, input_shape=input_shapes, signature=signature, profile=arithmetic, trust=trusted)
     project = project_from(path, None, None, given)
     chosen = load_target(target) if target else project_target(project) if project.target or project.config else None
     # Where a project has a quantized model, that is the one that goes to a device.

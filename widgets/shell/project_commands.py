@@ -12,6 +12,7 @@ from ruyi.widgets.parts.dialogs import ask, ask_name
 from ruyi.widgets.parts.text import translate
 from ruyi.widgets.services.actions import Command, menu_text
 from ruyi.widgets.services.projects import SAMPLES
+from ruyi.widgets.shell.signatures import ask_signature, signatures_to_choose
 from ruyi.widgets.workbench import Workbench
 
 
@@ -48,6 +49,8 @@ class ProjectCommands(QObject):
                     "file/session", enabled=lambda state: state.session),
             Command("file.input-sizes", self.tr("Input Si&zes…"), self._input_sizes, "file/session",
                     enabled=sizeable_model),
+            Command("file.signature", self.tr("Si&gnature…"), partial(ask_signature, self._bench), "file/session",
+                    enabled=signatures_to_choose),
             Command("file.keep", self.tr("Ma&ke a Project of These Files…"), partial(self._new, True), "file/session",
                     enabled=lambda state: state.session and not _has_file(state)),
             Command("file.reload", self.tr("&Reload"), projects.reload, "file/session", ("Ctrl+R",), "reload",

@@ -4,8 +4,7 @@ import io
 import math
 import struct
 import zipfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,13 @@ import numpy as np
 import tflite
 from flatbuffers import flexbuffers, number_types
 
-from ruyi.engine.formats.tflite import provenance, schema
+from ruyi.engine.formats.tflite import packing, provenance, schema
+from ruyi.engine.formats.tflite.signatures import Signature, with_signature
+from ruyi.engine.formats.tflite.sizes import with_open_sizes
 from ruyi.engine.formats.tflite.sparsity import read_sparsity
 from ruyi.engine.graph import Array, Graph, Model, Node, Quantization, Shape, Tensor, format_shape
+from ruyi.engine.graph.sizes import Sizing
+from ruyi.engine.graph.tensor import PACKED_BITS
 from ruyi.engine.graph.validity import shape_fault, sparse_fault, validate
 from ruyi.engine.support.errors import Problem, RuyiError, log_skipped
 from ruyi.engine.support.files import read_bytes
@@ -25,30 +28,29 @@ from ruyi.engine.support.phrases import phrase
 _DAMAGE = (struct.error, IndexError, ValueError, TypeError, KeyError, AttributeError, OverflowError)
 _AGAIN = "Copy, download or export it again."
 _LARGEST_OPTION_MAP = 4096
+_QUANT_SPEC = 14
+"""Where a fully connected layer's options have this field, which the bindings lack."""
 
 
-@dataclass(frozen=True)
-class Signature:
-    """Names for a graph's inputs and outputs, each with the name of its tensor."""
-
-    key: str
-    graph: int
-    inputs: dict[str, str]
-    outputs: dict[str, str]
+def read_tflite(
+    path: Path, input_shapes: Mapping[str, Sequence[int]] | None = None, signature: str | None = None
+) -> Model:
+    return parse_tflite(read_bytes(path), path, input_shapes, signature)
 
 
-def read_tflite(path: Path) -> Model:
-    return parse_tflite(read_bytes(path), path)
-
-
-def parse_tflite(data: bytes, path: Path | None = None) -> Model:
+def parse_tflite(
+    data: bytes,
+    path: Path | None = None,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    signature: str | None = None,
+) -> Model:
     if data[4:8] != schema.IDENTIFIER:
         raise RuyiError("this is not a TFLite model: it lacks the TFL3 mark", "Check that it is the right file.", path)
     try:
         model = _Reader(data, path).model()
     except _DAMAGE:
         raise RuyiError(f"the model is cut off or damaged ({len(data):,} bytes)", _AGAIN, path) from None
-    return provenance.unpack(validate(model))
+    return with_open_sizes(with_signature(provenance.unpack(validate(model)), signature), Sizing(input_shapes or {}))
 
 
 def _text(raw: bytes | bytearray | None) -> str:
@@ -66,6 +68,7 @@ class _Reader:
         self._path = path
         self._root = tflite.Model.GetRootAs(self._data, 0)
         self._misplaced_axes: list[str] = []
+        self._special: list[str] = []
         self._sparse_elements = 0
         # Offsets may point at one table again and again; a sound file has far fewer tables than bytes.
         self._tables_left = len(data) // 4
@@ -83,7 +86,9 @@ class _Reader:
             "signatures": tuple(self._signature(table, graphs) for table in self._tables(root, "SignatureDefs")),
             "attachments": self._attachments(),
         }
-        return Model(graphs, "tflite", self._path, self._problems(), metadata=metadata, extras=extras)
+        return Model(
+            graphs, "tflite", self._path, (*self._refusals(), *self._problems()), metadata=metadata, extras=extras
+        )
 
     def _tables(self, parent: Any, field: str) -> Iterator[Any]:
         count = getattr(parent, f"{field}Length")()
@@ -98,7 +103,9 @@ class _Reader:
         return np.asarray(buffer.DataAsNumpy()) if buffer.DataLength() else np.empty(0, np.uint8)
 
     def _graph(self, graph: Any) -> Graph:
-        tensors = tuple(self._tensor(table, index) for index, table in enumerate(self._tables(graph, "Tensors")))
+        tables = list(self._tables(graph, "Tensors"))
+        stored = tuple(self._tensor(table, index) for index, table in enumerate(tables))
+        tensors = tuple(self._with_blocks(table, tensor, stored) for table, tensor in zip(tables, stored, strict=True))
         nodes = tuple(self._node(table, index, tensors) for index, table in enumerate(self._tables(graph, "Operators")))
         return Graph(tensors, nodes, _numbers(graph, "Inputs"), _numbers(graph, "Outputs"), _text(graph.Name()))
 
@@ -126,23 +133,33 @@ class _Reader:
             extras["sparsity"] = read_sparsity(sparse, stored.view(dtype))
             data = extras["sparsity"].densify(shape)
         elif stored.size:
-            data = self._dense(name, stored, shape, dtype, packed=storage == "INT4")
+            data = self._dense(name, stored, shape, dtype, PACKED_BITS.get(type_name))
         quantization = self._quantization(table.Quantization(), name, shape) if dtype.kind in "iu" else None
         return Tensor(
             name, shape, dtype, quantization, data, is_variable=table.IsVariable(), storage=storage, extras=extras
         )
 
-    def _dense(self, name: str, stored: Array, shape: Shape, dtype: np.dtype[Any], *, packed: bool) -> Array:
+    def _dense(self, name: str, stored: Array, shape: Shape, dtype: np.dtype[Any], bits: int | None) -> Array:
         count = math.prod(shape)
-        needed = (count + 1) // 2 if packed else count * dtype.itemsize
+        needed = (count * bits + 7) // 8 if bits else count * dtype.itemsize
         if stored.size < needed:
             cause = f"tensor '{name}' is {format_shape(shape)} {dtype} but has {stored.size:,} of its {needed:,} bytes"
             raise RuyiError(cause, _AGAIN, self._path)
-        if packed:
-            pairs = stored.view(np.int8)
-            return np.stack([(pairs << 4) >> 4, pairs >> 4], axis=-1).reshape(-1)[:count].reshape(shape)
+        if bits:
+            return packing.unpack(stored, count, bits, dtype).reshape(shape)
         values = stored[:needed].view(dtype).reshape(shape)
         return values if values.flags.aligned else values.copy()
+
+    def _with_blocks(self, table: Any, tensor: Tensor, tensors: tuple[Tensor, ...]) -> Tensor:
+        if (found := table.Quantization()) is None or found.DetailsType() != packing.BLOCKWISE:
+            return tensor
+        if tensor.data is None or tensor.dtype.kind not in "iu":
+            cause = f"tensor '{tensor.name}' has a scale for each block, which Ruyi takes only for integer weights"
+            raise RuyiError(cause, "Quantize it with one scale.", self._path)
+        try:
+            return packing.read_blocks(found.Details(), tensor, tensors)
+        except (ValueError, IndexError):
+            raise RuyiError(f"the scales of tensor '{tensor.name}' do not fit its blocks", _AGAIN, self._path) from None
 
     def _quantization(self, table: Any, name: str, shape: Shape) -> Quantization | None:
         if table is None or not table.ScaleLength():
@@ -167,6 +184,8 @@ class _Reader:
             attrs = _option_map(custom)
         outputs = _numbers(table, "Outputs")
         name = tensors[outputs[0]].name if outputs and 0 <= outputs[0] < len(tensors) else f"{op}_{index}"
+        if op == "FULLY_CONNECTED" and (options := table.BuiltinOptions()) and (spec := options.Offset(_QUANT_SPEC)):
+            self._special += [name] if options.VectorLen(spec) else []
         return Node(
             op,
             _numbers(table, "Inputs"),
@@ -202,6 +221,11 @@ class _Reader:
         except Exception as error:  # zipfile raises a dozen kinds; the model is whole without its attachments.
             log_skipped(f"files attached to {self._path}", error)
             return {}
+
+    def _refusals(self) -> Iterator[Problem]:
+        for name in self._special[:1]:
+            message = phrase("layer '{0}' has a quant_spec, whose arithmetic Ruyi does not have", name)
+            yield Problem("error", message, phrase("Quantize it without one."), self._path, cause="unsupported-op")
 
     def _problems(self) -> tuple[Problem, ...]:
         if not self._misplaced_axes:

@@ -19,10 +19,21 @@ def _names(enum: Any) -> dict[int, str]:
 
 OP_NAMES = _names(tflite.BuiltinOperator)
 OP_CODES = {name: code for code, name in OP_NAMES.items()}
-TYPE_NAMES = _names(tflite.TensorType)
+TYPE_NAMES = _names(tflite.TensorType) | {19: "INT2", 20: "UINT4"}
+TYPE_CODES = {name: code for code, name in TYPE_NAMES.items()}
 _OPTION_TABLES = _names(tflite.BuiltinOptions)
+COMPOSITE = "STABLEHLO_COMPOSITE"
+"""The one op with options of the schema's second union that Ruyi reads and writes."""
 
-STAND_IN_DTYPES = {"INT4": "int8", "RESOURCE": "int32", "STRING": "uint8", "VARIANT": "uint8", "BFLOAT16": "uint16"}
+STAND_IN_DTYPES = {
+    "INT2": "int8",
+    "INT4": "int8",
+    "UINT4": "uint8",
+    "RESOURCE": "int32",
+    "STRING": "uint8",
+    "VARIANT": "uint8",
+    "BFLOAT16": "uint16",
+}
 """What holds the types that NumPy lacks."""
 
 _ENUM_FIELDS = {
@@ -35,6 +46,8 @@ _ENUM_FIELDS = {
     ),
 }
 
+_VECTOR_TYPES = {"boundaries": "float32", "composite_attributes": "uint8"}
+
 # Where the table's name is not the op's without its underscores.
 _TABLE_OF_OP = {
     **dict.fromkeys(("AVERAGE_POOL_2D", "L2_POOL_2D", "MAX_POOL_2D"), "Pool2DOptions"),
@@ -43,6 +56,7 @@ _TABLE_OF_OP = {
     ),
     **dict.fromkeys(("MAXIMUM", "MINIMUM"), "MaximumMinimumOptions"),
     **dict.fromkeys(("MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM"), "RandomOptions"),
+    COMPOSITE: "StableHLOCompositeOptions",
     "CONV_3D_TRANSPOSE": "Conv3DOptions",
     "L2_NORMALIZATION": "L2NormOptions",
     "UNIDIRECTIONAL_SEQUENCE_RNN": "SequenceRNNOptions",
@@ -62,6 +76,8 @@ def option_fields(op: str) -> Mapping[str, str]:
 
 def read_options(operator: Any) -> dict[str, Any]:
     table, position = _OPTION_TABLES.get(operator.BuiltinOptionsType(), "NONE"), operator.BuiltinOptions()
+    if operator.BuiltinOptions2Type() == tflite.BuiltinOptions2.StableHLOCompositeOptions:
+        table, position = _TABLE_OF_OP[COMPOSITE], operator.BuiltinOptions2()
     if table == "NONE" or position is None:
         return {}
     options = getattr(tflite, table)()
@@ -96,9 +112,10 @@ def write_options(builder: flatbuffers.Builder, op: str, attrs: Mapping[str, Any
         elif isinstance(value, str):
             value = builder.CreateString(value)
         elif isinstance(value, tuple | list):
-            value = builder.CreateNumpyVector(np.array(value, np.float32 if name == "boundaries" else np.int32))
+            value = builder.CreateNumpyVector(np.array(value, _VECTOR_TYPES.get(name, "int32")))
         values[fields[name]] = value
-    return getattr(tflite.BuiltinOptions, table), write_table(builder, table, **values)
+    union = tflite.BuiltinOptions2 if op == COMPOSITE else tflite.BuiltinOptions
+    return getattr(union, table), write_table(builder, table, **values)
 
 
 def write_table(builder: flatbuffers.Builder, table: str, **fields: Any) -> int:

@@ -3,17 +3,18 @@
 import io
 import zipfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import flatbuffers
 import numpy as np
-import tflite
 
-from ruyi.engine.formats.tflite import provenance, schema
-from ruyi.engine.formats.tflite.reader import Signature
+from ruyi.engine.formats.tflite import packing, provenance, schema
 from ruyi.engine.formats.tflite.schema import write_offsets, write_table
+from ruyi.engine.formats.tflite.signatures import Signature
 from ruyi.engine.formats.tflite.sparsity import write_sparsity
 from ruyi.engine.graph import Graph, Model, Node, Tensor
+from ruyi.engine.graph.tensor import BLOCKS, PACKED_BITS
 from ruyi.engine.graph.validity import validate
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
@@ -39,7 +40,8 @@ def serialize_tflite(model: Model) -> bytes:
 
 class _Writer:
     def __init__(self, model: Model) -> None:
-        self._model = model
+        graphs = (replace(graph, tensors=packing.with_block_parameters(graph.tensors)) for graph in model.graphs)
+        self._model = replace(model, graphs=tuple(graphs))
         self._builder = flatbuffers.Builder(1 << 16)
         # Buffer 0 is empty by convention: it is what tensors without data point at.
         self._buffers = [write_table(self._builder, "Buffer")]
@@ -84,7 +86,7 @@ class _Writer:
 
     def _graph(self, graph: Graph, buffers: list[int]) -> int:
         builder = self._builder
-        tensors = [self._tensor(tensor, buffer) for tensor, buffer in zip(graph.tensors, buffers, strict=True)]
+        tensors = [self._tensor(tensor, buffer, graph) for tensor, buffer in zip(graph.tensors, buffers, strict=True)]
         return write_table(
             builder,
             "SubGraph",
@@ -95,9 +97,14 @@ class _Writer:
             Name=builder.CreateString(graph.name),
         )
 
-    def _tensor(self, tensor: Tensor, buffer: int) -> int:
+    def _tensor(self, tensor: Tensor, buffer: int, graph: Graph) -> int:
         builder, quantization = self._builder, None
-        if tensor.quantization is not None:
+        if tensor.is_blockwise:
+            details = packing.write_blocks(builder, tensor.extras[BLOCKS], graph.tensors)
+            quantization = write_table(
+                builder, "QuantizationParameters", DetailsType=packing.BLOCKWISE, Details=details
+            )
+        elif tensor.quantization is not None:
             quantization = write_table(
                 builder,
                 "QuantizationParameters",
@@ -110,7 +117,7 @@ class _Writer:
             builder,
             "Tensor",
             Shape=self._indices(tensor.shape),
-            Type=getattr(tflite.TensorType, tensor.type_name.upper()),
+            Type=schema.TYPE_CODES[tensor.type_name.upper()],
             Buffer=buffer,
             Name=builder.CreateString(tensor.name),
             Quantization=quantization,
@@ -121,22 +128,22 @@ class _Writer:
         )
 
     def _operator(self, node: Node) -> int:
-        builder, custom = self._builder, node.custom_options is not None
+        builder, custom, composite = self._builder, node.custom_options is not None, node.op == schema.COMPOSITE
         try:
-            if not custom and (node.op not in schema.OP_CODES or node.op.startswith("STABLEHLO")):
+            if not (custom or composite) and (node.op not in schema.OP_CODES or node.op.startswith("STABLEHLO")):
                 raise ValueError("Ruyi cannot write this op")
             tag, options = (0, 0) if custom else schema.write_options(builder, node.op, node.attrs)
         except ValueError as error:
             cause = f"{node.op} '{node.name}' cannot go into a .tflite file: {error}"
             raise RuyiError(cause, "Replace the layer, or cut the model before it.", self._model.path) from None
+        union = "BuiltinOptions2" if composite else "BuiltinOptions"
         return write_table(
             builder,
             "Operator",
             OpcodeIndex=self._codes.setdefault((node.op, custom, node.version), len(self._codes)),
             Inputs=self._indices(node.inputs),
             Outputs=self._indices(node.outputs),
-            BuiltinOptionsType=tag,
-            BuiltinOptions=options,
+            **{f"{union}Type": tag, union: options},
             CustomOptions=builder.CreateByteVector(node.custom_options) if node.custom_options else None,
             Intermediates=self._indices(node.intermediates) if node.intermediates else None,
         )
@@ -181,13 +188,14 @@ class _Writer:
 
 
 def _stored_bytes(tensor: Tensor) -> bytes:
+    if tensor.is_blockwise:
+        return _stored_bytes(tensor.extras[BLOCKS].integers)
     if "stored" in tensor.extras:
         return bytes(tensor.extras["stored"])
     if tensor.data is None:
         return b""
     if "sparsity" in tensor.extras:
         return bytes(tensor.extras["sparsity"].values.tobytes())
-    if tensor.storage == "INT4":
-        nibbles = np.append(tensor.data, np.zeros(tensor.size % 2, np.int8)).view(np.uint8) & 0xF
-        return bytes((nibbles[::2] | nibbles[1::2] << 4).tobytes())
+    if tensor.storage in PACKED_BITS:
+        return packing.pack(tensor.data, PACKED_BITS[tensor.storage])
     return tensor.data.tobytes()

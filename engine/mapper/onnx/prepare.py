@@ -15,6 +15,7 @@ from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.interpreter.soundness import require_sound_nodes
 from ruyi.engine.mapper.onnx.export import export_problems, exported
 from ruyi.engine.mapper.optimize import fuse_activations, record_origins
+from ruyi.engine.mapper.optimize.decompositions import inline_decompositions
 from ruyi.engine.mapper.optimize.scales import fold_scales_into_weights
 from ruyi.engine.mapper.rewriter import NOTHING, Keep
 from ruyi.engine.mapper.target import Target
@@ -41,6 +42,7 @@ def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, 
     """With batch norms and biases folded into weights and clamps fused, and warnings about what was left out."""
     require_sound_nodes(model)
     require_float(model)
+    model = inline_decompositions(model)
     if model.open_sizes and (values := model.open_sizes.sizing.values):
         cause = f"its layers are inside an If on '{next(iter(values))}', where quantizers cannot be written"
         raise RuyiError(cause, "Export the model for one value of that input.", model.path)

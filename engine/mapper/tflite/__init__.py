@@ -16,6 +16,7 @@ from ruyi.engine.interpreter.soundness import require_sound_nodes
 from ruyi.engine.mapper.calibrate import Calibrator
 from ruyi.engine.mapper.job import MapOptions, Mapped, whole_segment
 from ruyi.engine.mapper.optimize import join_gelus, optimize, record_origins
+from ruyi.engine.mapper.optimize.decompositions import inline_decompositions
 from ruyi.engine.mapper.optimize.no_ops import without_half_rounding
 from ruyi.engine.mapper.rewriter import NOTHING, Keep
 from ruyi.engine.mapper.target import Target
@@ -65,7 +66,7 @@ def map_model(
 def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, list[Problem]]:
     """The float model, optimized and in TFLite's own ops, with warnings about what was left out of it."""
     require_sound_nodes(model)
-    model = without_half_rounding(model)
+    model = without_half_rounding(inline_decompositions(model))
     require_mappable(model, target)
     model, warnings = cut_tails(record_origins(model), target)
     # What the reader found is reported with the source, and may concern layers that have been cut off.

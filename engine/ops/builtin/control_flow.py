@@ -64,6 +64,13 @@ def loop(context: OpContext) -> Kernel:
     return kernel
 
 
+@op("STABLEHLO_COMPOSITE", stateful=True)
+def composite(context: OpContext) -> Kernel:
+    """A delegate may have a kernel for its name. Without one, its decomposition runs."""
+    decomposition = _subgraph(context, "decomposition")
+    return lambda *inputs: decomposition(inputs)
+
+
 @op("CALL_ONCE", stateful=True)
 def call_once(context: OpContext) -> Kernel:
     initialize, key = _subgraph(context, "init"), ("called", context.attrs["init_subgraph_index"])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ruyi.engine.graph import Array
+from ruyi.engine.graph.tensor import PACKED_BITS
 from ruyi.engine.kernels.rounding import rescale, round_half_away, truncate_to_int32, wrap_int32
 from ruyi.engine.kernels.tables import saturate
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, require
@@ -61,7 +62,10 @@ def _from_bfloat16(values: Array) -> Array:
 def cast(context: OpContext) -> Kernel:
     """Converts the stored values, and ignores quantization."""
     source, output = context.input(0), context.output
-    require_types(context, source.storage in {None, "INT4", "BFLOAT16"} and output.storage is None)
+    require_types(
+        context,
+        source.storage in {None, "BFLOAT16", *PACKED_BITS} and not source.is_blockwise and output.storage is None,
+    )
 
     def kernel(values: Array) -> Array:
         if source.storage == "BFLOAT16":

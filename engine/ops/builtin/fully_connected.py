@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from ruyi.engine.graph import Array, Tensor, format_shape
+from ruyi.engine.graph.tensor import BLOCKS
 from ruyi.engine.graph.windows import sliding_window
 from ruyi.engine.kernels.dynamic_range import quantize_rows
 from ruyi.engine.kernels.rounding import Requantization, Rounding, wrap_int32
 from ruyi.engine.kernels.threads import matmul
-from ruyi.engine.ops.activation import zero_point_of
+from ruyi.engine.ops.activation import float_range, zero_point_of
 from ruyi.engine.ops.context import Kernel, OpContext, Planned, per_tensor, require, require_shape
 from ruyi.engine.ops.registry import op
 from ruyi.engine.ops.weighted import Weighted, has_wide_accumulator, prepare_weighted, rebound, requantization
@@ -32,12 +33,35 @@ def fully_connected(ctx: OpContext) -> Kernel:
     shape = (*source.shape[:-1], units) if keeps_rank else (rows, units)
     window = sliding_window({}, (1, 1), (1, 1))
     asymmetric = bool(ctx.attrs.get("asymmetric_quantize_inputs", False))
+    if weights.is_blockwise:
+        # LiteRT's kernel for the older form, which has no block shape, ignores the option.
+        product = _blockwise_product(ctx, asymmetric or not weights.extras[BLOCKS].shape)
+        return lambda values, weights, bias=None: np.reshape(product(values.reshape(rows, depth), weights, bias), shape)
     layer = Weighted(source, weights, bias, images, window, _rule(ctx, source, bias), asymmetric=asymmetric)
     kernel = prepare_weighted(ctx, layer)
     return Planned(
         lambda values, weights, bias=None: np.reshape(kernel(values.reshape(images), weights, bias), shape),
         lambda: rebound(kernel, 0, source.shape, shape),
     )
+
+
+def _blockwise_product(ctx: OpContext, asymmetric: bool) -> Kernel:
+    """The weights are held as their real values. A float input is quantized row by row."""
+    source, offsets, bounds = ctx.input(0), ctx.optional(2), float_range(ctx.attrs)
+    if source.dtype != ctx.output.dtype or not (source.dtype == np.float32 or source.quantization):
+        raise ctx.unsupported_types()
+
+    def run(rows: Array, weights: Array, bias: Array | None) -> Array:
+        if source.quantization is None:
+            real = np.multiply(*quantize_rows(rows, asymmetric=asymmetric))
+        else:
+            real, weights = source.to_real(rows).astype(np.float64), weights.astype(np.float64)
+        sums = matmul(real, weights.T, ctx.runtime.threads)
+        if offsets is not None and bias is not None:
+            sums = sums + offsets.to_real(bias)
+        return ctx.output.from_real(sums.clip(*bounds))
+
+    return run
 
 
 def _rule(ctx: OpContext, source: Tensor, bias: Tensor | None) -> Rounding:

@@ -33,7 +33,12 @@ def litert(job: Job, *, kernels: str, tapped: bool) -> Forward:
 
     def forward(inputs: Sequence[Array]) -> dict[int, Array]:
         interpreter = load() if job.stateful else first
-        for entry, array in zip(interpreter.get_input_details(), inputs, strict=True):
+        entries = list(zip(interpreter.get_input_details(), inputs, strict=True))
+        if resized := [(entry, array) for entry, array in entries if tuple(entry["shape"]) != array.shape]:
+            for entry, array in resized:
+                interpreter.resize_tensor_input(entry["index"], array.shape, strict=True)
+            interpreter.allocate_tensors()
+        for entry, array in entries:
             interpreter.set_tensor(entry["index"], np.asarray(array, order="C"))
         interpreter.invoke()
         return {index: interpreter.get_tensor(index) for index in wanted}
