@@ -103,6 +103,8 @@ class InputFit:
         if self.agrees:
             return False
         found = self.hypothesis
+        if found.rendering and found.rendering.is_right:
+            return found.faults > 1 or self.rescaled
         other_filter = found.resizing is not None and found.resizing.interpolation_only
         return self.sqnr_db < limits.HARMLESS_DB or found.faults > other_filter or self.rescaled or bool(self.misstored)
 
@@ -123,6 +125,12 @@ class InputFit:
             tried = [Hypothesis(place, rendering=other) for place in places for other in others]
             tried += [Hypothesis(place, repacked=True) for place in places if self.slot.channels == 3]
             best = self._best([best, *self._variants(tried)])
+            if best.resizing and self._misfit(best) > 10 * limits.NOISE_FLOOR:
+                # Another resizer hides how well a pixel format fits.
+                both = (one for one in pixel_formats(None, best.resizing.values, self.levels) if not one.is_right)
+                tried = list(self._variants(Hypothesis(best.arrangement, rendering=one) for one in both))
+                other = self._best(tried or [best])
+                best = other if self._misfit(other) * limits.PRICE_OF_A_FAULT < self._misfit(best) else best
         return best if self._misfit(best) <= limits.WORST_EXPLANATION else start
 
     def _arrangements(self) -> Iterator[Arrangement]:
@@ -171,7 +179,10 @@ class InputFit:
         if self.agrees or not self.explained:
             return False
         sqnr = self._sqnr(self.expected * self.line[0] + self.line[1])
-        if self.hypothesis.repacked or (self.hypothesis.rendering and not self.hypothesis.resizing):
+        found = self.hypothesis
+        if found.rendering and found.rendering.is_right:
+            return sqnr < min(limits.GRAVE_DB, decibels(self.misfit) - limits.ABOVE_THE_MISFIT_DB)
+        if found.repacked or (found.rendering and not found.resizing):
             # Decoders differ in their ranges and in how they fill the low bits.
             return sqnr < min(limits.HOPELESS_DB, decibels(self.misfit))
         return sqnr < min(limits.RESCALED_DB, decibels(self.misfit) - limits.ABOVE_THE_MISFIT_DB)
@@ -182,7 +193,7 @@ class InputFit:
         found = self.hypothesis
         if found.repacked:
             return BYTES_SWAPPED
-        if found.rendering and not found.resizing:
+        if found.rendering and not found.resizing and not (found.rendering.is_right and self.wrong_range):
             return found.rendering.description
         return self.wrong_range
 
@@ -280,7 +291,8 @@ class InputFit:
         """From expected and sent values where both are known, thinned to a few thousand."""
         expected = hypothesis.rendering.values if hypothesis.rendering else self.expected
         rows = _THINNED_SIDE if self.slot else _THINNED_LENGTH
-        thin = np.s_[:: max(expected.shape[0] // rows, 1), :: max(expected.shape[1] // _THINNED_SIDE, 1)]
+        # By odd strides, since chroma comes in pairs of pixels.
+        thin = np.s_[:: expected.shape[0] // rows | 1, :: expected.shape[1] // _THINNED_SIDE | 1]
         expected, values = expected[thin].astype(np.float64), self.arranged(hypothesis, thin).astype(np.float64)
         known, usable = np.isfinite(expected) & np.isfinite(values), self._usable(values)
         for channel in range(expected.shape[2]):

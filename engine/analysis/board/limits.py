@@ -114,3 +114,5 @@ AT_EDGES = 0.25
 """And their difference correlates this well with the picture's detail, which added noise does not."""
 LARGEST_SHIFT = 1 / 4
 """Of a side."""
+SMALLEST_MOVE = 0.4
+"""Pixels. Resizers that disagree on where a pixel's centre is differ by up to a half."""

@@ -62,6 +62,11 @@ def with_bytes_swapped(pixels: Array) -> Array:
 
 
 BYTES_SWAPPED = phrase("an RGB565 frame that was unpacked with its two bytes swapped")
+_SWAPPED_CHROMA = phrase("a YUV frame with U and V swapped, as when NV12 is decoded as NV21, or I420 as YV12")
+_LOSSY = (
+    phrase("a frame that was rightly decoded from RGB565, which keeps 5 or 6 bits of each colour"),
+    phrase("a frame that was rightly decoded from YUV 4:2:0, which has one colour for four pixels"),
+)
 
 
 def pixel_formats(stimulus: Stimulus | None, expected: Array, levels: Levels) -> Iterator[Rendering]:
@@ -69,7 +74,8 @@ def pixel_formats(stimulus: Stimulus | None, expected: Array, levels: Levels) ->
     image = stimulus.image if stimulus else None
     if expected.shape[2] == 3:
         for words, change in _changes():
-            yield Rendering(words, levels.through(change, expected), cause=CAUSE)
+            values = np.where(np.isnan(expected), np.nan, levels.through(change, expected))
+            yield Rendering(words, values, cause=CAUSE, is_right=words in _LOSSY)
     if stimulus is None or image is None:
         return
     preprocessing, slot = stimulus.preprocessing, ImageSlot(*expected.shape)
@@ -81,7 +87,7 @@ def pixel_formats(stimulus: Stimulus | None, expected: Array, levels: Levels) ->
     yield Rendering(BYTES_SWAPPED, resized(with_bytes_swapped(image)), cause=CAUSE)
     if expected.shape[2] == 3:
         for words, change in _of_planes():
-            yield Rendering(words, resized(change(image.astype(np.float32))), cause=CAUSE)
+            yield Rendering(words, resized(change(image.astype(np.float32))), cause=CAUSE, is_right=words in _LOSSY)
     else:
         words = phrase("a grey picture that was made with red and blue exchanged")
         yield Rendering(words, resized(image[..., ::-1]), cause=CAUSE)
@@ -116,10 +122,7 @@ def _decoded(change: Callable[[Array], Array], read: tuple[float, float] = _BT60
 
 
 def _changes() -> Iterator[tuple[str, Callable[[Array], Array]]]:
-    yield (
-        phrase("a YUV frame with U and V swapped, as when NV12 is decoded as NV21, or I420 as YV12"),
-        _decoded(lambda yuv: yuv[..., [0, 2, 1]]),
-    )
+    yield _SWAPPED_CHROMA, _decoded(lambda yuv: yuv[..., [0, 2, 1]])
     yield phrase("a BT.601 frame that was decoded as BT.709"), _decoded(lambda yuv: yuv, _BT709)
     yield (
         phrase("a BT.709 frame that was decoded as BT.601"),
@@ -134,13 +137,18 @@ def _changes() -> Iterator[tuple[str, Callable[[Array], Array]]]:
     yield phrase("linear light, without sRGB's gamma"), lambda pixels: _WHITE * (pixels / _WHITE) ** 2.2
     yield phrase("a picture with sRGB's gamma applied twice"), lambda pixels: _WHITE * (pixels / _WHITE) ** (1 / 2.2)
     yield BYTES_SWAPPED, with_bytes_swapped
+    yield _LOSSY[0], lambda pixels: pixels // (1 / _RGB565_GAINS) / _RGB565_GAINS
     yield from _of_planes()
 
 
 def _of_planes() -> Iterator[tuple[str, Callable[[Array], Array]]]:
-    def chroma(shuffle: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    def chroma(shuffle: Callable[[Array], Array], *, averaged: bool = False) -> Callable[[Array], Array]:
         def change(yuv: Array) -> Array:
-            full = shuffle(yuv[::2, ::2, 1:]).repeat(2, axis=0).repeat(2, axis=1)
+            even = np.pad(yuv[..., 1:], [(0, yuv.shape[0] % 2), (0, yuv.shape[1] % 2), (0, 0)], "edge")
+            cells = even.reshape(len(even) // 2, 2, -1, 2, 2)
+            full = (
+                shuffle(cells.mean(axis=(1, 3)) if averaged else cells[:, 0, :, 0]).repeat(2, axis=0).repeat(2, axis=1)
+            )
             return np.concatenate([yuv[..., :1], full[: yuv.shape[0], : yuv.shape[1]]], -1)
 
         return _decoded(change)
@@ -150,6 +158,9 @@ def _of_planes() -> Iterator[tuple[str, Callable[[Array], Array]]]:
         luma = np.where(np.arange(yuv.shape[1]) % 2, yuv[:, pairs, 2], yuv[:, pairs, 1]) + 128
         return np.stack([luma, yuv[:, pairs, 0] - 128, yuv[:, np.minimum(pairs + 1, pairs.size - 1), 0] - 128], -1)
 
+    for averaged in (False, True):
+        yield _LOSSY[1], chroma(np.asarray, averaged=averaged)
+        yield _SWAPPED_CHROMA, chroma(lambda half: half[..., ::-1], averaged=averaged)
     yield (
         phrase("an NV12 frame that was decoded as planar I420"),
         chroma(lambda half: half.reshape(2, *half.shape[:2]).transpose(1, 2, 0)),

@@ -31,6 +31,8 @@ class Rendering:
     cause: str = "resize"
     margins_only: bool = False
     """The picture itself is the expected one."""
+    is_right: bool = False
+    """It is no mistake, but what a camera's format loses."""
 
 
 def resizings(stimulus: Stimulus | None, expected: Array, sent: Array) -> Iterator[Rendering]:
@@ -92,7 +94,7 @@ def other_sharpness(expected: Array, sent: Array) -> str:
         )
     if ratio < 1 - limits.ALIKE:
         return phrase("It has {0:.0%} of the fine detail, as an antialiased or an area filter leaves.", ratio)
-    return phrase("It is as sharp, so it was sampled at slightly other places.")
+    return ""
 
 
 def _centred(image: tuple[int, int], size: tuple[int, int], scaled: tuple[int, int]) -> Placement:
@@ -171,7 +173,7 @@ def _aligned(expected: Array, sent: Array) -> Iterator[Rendering]:
     except cv2.error:  # They have too little in common.
         return
     corners = np.array([[0, 0, 1], [width, height, 1]], np.float32)
-    if np.abs(corners @ warp.T - corners[:, :2]).max() < 1:
+    if np.abs(corners @ warp.T - corners[:, :2]).max() < limits.SMALLEST_MOVE:
         return
     flags, outside = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (np.nan,) * 4
     moved = cv2.warpAffine(expected.astype(np.float32), warp, (width, height), flags=flags, borderValue=outside)

@@ -1,7 +1,7 @@
 """Mistakes in filling an input that leave too little of its values to fit a line to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,8 +44,17 @@ def storing_mistake(tensor: Tensor, wanted: Array, sent: Array) -> Stored | None
         return Stored(
             "zero-point", phrase("The bytes of float32 values were copied into the {0} input.", tensor.type_name)
         )
-    shares = [(float(np.mean(values == sent)), mistake) for mistake, values in _scalings(tensor, real)]
+    is_constant = not np.ptp(sent.astype(np.int64))
+    tried = (
+        (mistake, values)
+        for mistake, values in _scalings(tensor, real)
+        if mistake.gain < 1 or not is_constant or quantization.saturated(sent).all()
+    )
+    shares = [(float(np.mean(values == sent)), mistake) for mistake, values in tried]
     share, mistake = max(shares, key=lambda tried: tried[0])
+    if is_constant and mistake.gain < 1:
+        said = phrase("All are the same: they were normalized once too often, or the buffer was never filled.")
+        mistake = replace(mistake, sentence=said)
     return mistake if share >= limits.SAME_INTEGERS else None
 
 

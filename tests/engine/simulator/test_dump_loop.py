@@ -77,7 +77,7 @@ def test_in_place_and_merged_layers(tmp_path):
     check_the_loop(next(tmp_path.glob("*.prototxt")), picture, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["cifar10_quick_v1", "mtcnn_det1", "mtcnn_det3", "yoloface_50k"])
+@pytest.mark.parametrize("name", ["cifar10_quick_v1", "mtcnn_det1"])
 def test_small_real_nets(name, tmp_path):
     """`python -m benchmarks.dump_loop` does the same for every Caffe model in the corpus."""
     check_the_loop(corpus(f"caffe/{name}/{name}.prototxt"), corpus("images/photos/astronaut.png"), tmp_path)

@@ -269,7 +269,8 @@ def swapped_565(image):
 
 def sent(subject, pixels):
     size = subject.real_input.shape[2:0:-1]
-    return subject.sent(subject.stimulus.preprocessing.normalize(cv2.resize(pixels, size))[None], real=True)
+    real = subject.stimulus.preprocessing.normalize(cv2.resize(pixels, size))[None]
+    return subject.sent(real, real=True)[1:]
 
 
 @pytest.fixture(scope="module")
@@ -295,7 +296,9 @@ def test_a_frame_that_is_decoded_as_another_format(photo, decode, words):
 
 
 def test_a_frame_that_is_decoded_rightly_raises_no_alarm(photo):
-    silent(*sent(photo, from_frame(cv2.COLOR_YUV2RGB_NV12, np.transpose)(photo.stimulus.image)))
+    small = cv2.resize(photo.stimulus.image, SIGNS_SIZE)
+    for pixels in (from_frame(cv2.COLOR_YUV2RGB_NV12, np.transpose)(small), small & np.uint8([248, 252, 248])):
+        silent(*sent(photo, pixels))
 
 
 def test_white_bars_and_another_filter_with_only_arrays(photo):
@@ -305,13 +308,13 @@ def test_white_bars_and_another_filter_with_only_arrays(photo):
     soft = np.asarray(Image.fromarray(photo.stimulus.image).resize(size, Image.Resampling.BILINEAR))
     sharp = cv2.resize(photo.stimulus.image, size)
     for wanted, given, words in ((grey, white, "grey 255, where grey 114"), (sharp, soft, "antialiased")):
-        arguments = photo.arguments(photo.float_path, photo.sound_path, photo.array(np.float32(wanted[None] / 255)))
+        arguments = photo.sound_path, "--input", photo.array(np.float32(wanted[None] / 255))
         only("resize", words, *arguments, *sent(photo, given)[-2:])
         silent(*arguments, *sent(photo, wanted)[-2:])
 
 
 def test_normalizing_twice(photo):
-    only("input-scale", "once too often", *photo.sent(photo.real_input / 255, real=True))
+    only("input-scale", "once too often", *photo.sent(photo.real_input / 255, real=True)[1:])
 
 
 def test_an_input_that_nothing_explains_is_unexplained(photo):
@@ -319,7 +322,7 @@ def test_an_input_that_nothing_explains_is_unexplained(photo):
     noisy = real + np.random.default_rng(0).normal(0, 0.08, real.shape).astype(np.float32)
     half = np.where(np.arange(real.size).reshape(real.shape) < real.size // 3, real, 0)
     for values, words in ((noisy, "that Ruyi knows"), (half, "check the copy's length")):
-        only("unexplained", words, *photo.sent(values, real=True))
+        only("unexplained", words, *photo.sent(values, real=True)[1:])
 
 
 def test_weights_with_a_little_noise_are_no_input_scale():
