@@ -30,11 +30,16 @@ def _in_layout(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
     if given.source_axes is not None or wanted.source_axes is not None:
         flat = sum(length > 1 for length in wanted.shape) <= 1 or sum(length > 1 for length in given.shape) <= 1
         source = given.to_source(array)
-        if (flat or source.shape == wanted.source_shape) and (
+        if (flat or _trimmed(source.shape) == _trimmed(wanted.source_shape)) and (
             fitted := fit_shape(source, wanted.source_shape)
         ) is not None:
             return wanted.from_source(fitted)
     return fit_shape(array, wanted.shape)
+
+
+def _trimmed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """NNIE gives every blob four axes, by adding ones at the end."""
+    return _trimmed(shape[:-1]) if shape[-1:] == (1,) else shape
 
 
 def correspond(one: Tensor, other: Tensor) -> bool:
