@@ -481,7 +481,7 @@
     </message>
     <message>
         <source>Candidate</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
     <message>
         <source>Difference</source>
@@ -1042,7 +1042,7 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>Candidate</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
     <message>
         <source>Board</source>
@@ -1396,19 +1396,19 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>&amp;Rename the Candidate…</source>
-        <translation>重命名候选模型(&amp;R)…</translation>
+        <translation>重命名待测模型(&amp;R)…</translation>
     </message>
     <message>
         <source>&amp;Delete the Candidate</source>
-        <translation>删除候选模型(&amp;D)</translation>
+        <translation>删除待测模型(&amp;D)</translation>
     </message>
     <message>
         <source>Und&amp;o the Change of Candidates</source>
-        <translation>撤销对候选模型的更改(&amp;O)</translation>
+        <translation>撤销对待测模型的更改(&amp;O)</translation>
     </message>
     <message>
         <source>Rename the Candidate</source>
-        <translation>重命名候选模型</translation>
+        <translation>重命名待测模型</translation>
     </message>
     <message>
         <source>Name:</source>
@@ -1428,7 +1428,7 @@ Weights can be chosen above.</source>
     </message>
     <message>
         <source>&amp;Use This Candidate</source>
-        <translation>使用此候选模型(&amp;U)</translation>
+        <translation>使用此待测模型(&amp;U)</translation>
     </message>
     <message>
         <source>&amp;Rename…</source>
@@ -1947,7 +1947,7 @@ A debugger for quantized neural networks.</source>
     </message>
     <message>
         <source>Candidate</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
     <message>
         <source>Board</source>
@@ -4152,10 +4152,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它的细节是预期的 {0:.1f} 倍，即出现了混叠：OpenCV 的普通双线性滤波在缩小时会这样，Pillow 的抗锯齿滤波则不会。</translation>
     </message>
     <message>
-        <source>It is as sharp, so it was sampled at slightly other places.</source>
-        <translation>它同样清晰，所以是采样位置略有不同。</translation>
-    </message>
-    <message>
         <source>Its weights are all off by {0:+.0f} steps, with the zero point {1}.</source>
         <translation>其权重的量化值整体偏移了 {0:+.0f}，零点为 {1}。</translation>
     </message>
@@ -5460,6 +5456,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
+        <source>All are the same: they were normalized once too often, or the buffer was never filled.</source>
+        <translation>所有值都相同：它们被多归一化了一次，或缓冲区从未被填充。</translation>
+    </message>
+    <message>
+        <source>Calibrate and evaluate on frames from the camera.</source>
+        <translation>请用相机的图像帧进行校准和评估。</translation>
+    </message>
+    <message>
         <source>Cast them to int32 before converting the model.</source>
         <translation>请在转换模型前将其转为 int32。</translation>
     </message>
@@ -5557,11 +5561,11 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>Mapped again whenever the settings change</source>
-        <translation>设置一改变就重新映射</translation>
+        <translation>设置一改变就重新转换</translation>
     </message>
     <message>
         <source>Mapped for {0}</source>
-        <translation>映射到 {0}</translation>
+        <translation>转换到 {0}</translation>
     </message>
     <message>
         <source>Profile the model that it was compiled from.</source>
@@ -5600,6 +5604,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>日志所及的部分板端一致，但日志没有到达输出。</translation>
     </message>
     <message>
+        <source>The camera&apos;s format holds less than the picture did. That is no mistake.</source>
+        <translation>相机的格式保存的信息比原图少。这不是错误。</translation>
+    </message>
+    <message>
         <source>The tool calibrates those. No recipe carries changed weights, so expect less than tuning gave.</source>
         <translation>这些张量由该工具自行校准。配方不包含修改后的权重，效果会低于调优结果。</translation>
     </message>
@@ -5630,6 +5638,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>a compiled Edge TPU op does not state its MACs and parameters</source>
         <translation>编译后的 Edge TPU 算子不记录其 MAC 数和参数个数</translation>
+    </message>
+    <message>
+        <source>a frame that was rightly decoded from RGB565, which keeps 5 or 6 bits of each colour</source>
+        <translation>从 RGB565 正确解码的帧，每种颜色保留 5 或 6 位</translation>
+    </message>
+    <message>
+        <source>a frame that was rightly decoded from YUV 4:2:0, which has one colour for four pixels</source>
+        <translation>从 YUV 4:2:0 正确解码的帧，四个像素共用一个颜色</translation>
     </message>
     <message>
         <source>ai-edge-quantizer calibrates only a model that has a signature, and this one has none</source>
@@ -6773,7 +6789,7 @@ To draw a result file with no model, drop it on the window.</source>
     </message>
     <message>
         <source>there is a candidate &apos;{0}&apos; already</source>
-        <translation>已有名为“{0}”的候选模型</translation>
+        <translation>已有名为“{0}”的待测模型</translation>
     </message>
     <message>
         <source>there is no 8-bit range to choose</source>
@@ -8556,11 +8572,11 @@ To draw a result file with no model, drop it on the window.</source>
     <name>LooseNotice</name>
     <message>
         <source>Without a project, candidates are kept in Ruyi&apos;s own folder.</source>
-        <translation>没有项目时，候选模型保存在 Ruyi 自己的文件夹中。</translation>
+        <translation>没有工程时，待测模型保存在 Ruyi 自己的文件夹中。</translation>
     </message>
     <message>
         <source>Make a Project…</source>
-        <translation>创建项目…</translation>
+        <translation>创建工程…</translation>
     </message>
     <message>
         <source>Dismiss</source>
@@ -9223,7 +9239,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>Candidate</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
     <message>
         <source>What changed</source>
@@ -9251,7 +9267,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>Candidates</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
     <message>
         <source>Your file</source>
@@ -9263,7 +9279,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>Measuring the candidates</source>
-        <translation>正在测量各候选模型</translation>
+        <translation>正在测量各待测模型</translation>
     </message>
 </context>
 <context>
@@ -9290,7 +9306,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>Candidates</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
     <message>
         <source>So far, {0:,} of {1:,} samples.</source>
@@ -9306,7 +9322,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>There is no candidate yet.</source>
-        <translation>还没有候选模型。</translation>
+        <translation>还没有待测模型。</translation>
     </message>
     <message>
         <source>There are no samples yet.</source>
@@ -9334,7 +9350,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>Map quantizes the reference.</source>
-        <translation>映射会量化参考模型。</translation>
+        <translation>转换会量化参考模型。</translation>
     </message>
     <message>
         <source>Diagnose</source>
@@ -9350,7 +9366,7 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     </message>
     <message>
         <source>Fix saves a repaired candidate.</source>
-        <translation>修复会保存一个修好的候选模型。</translation>
+        <translation>修复会保存一个修好的待测模型。</translation>
     </message>
     <message>
         <source>Tune</source>
@@ -10438,7 +10454,7 @@ File &gt; Open Project, or drop files here.</source>
     </message>
     <message>
         <source>Candidate</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
     <message>
         <source>Dumps from the board</source>
@@ -10446,7 +10462,7 @@ File &gt; Open Project, or drop files here.</source>
     </message>
     <message>
         <source>Another candidate. Click to use it.</source>
-        <translation>另一个候选模型。单击即可使用。</translation>
+        <translation>另一个待测模型。单击即可使用。</translation>
     </message>
     <message>
         <source>Configurations</source>
@@ -10907,7 +10923,7 @@ Merge keeps those changes, and sets only what you changed here. Reload drops you
     </message>
     <message>
         <source>Candidate</source>
-        <translation>候选模型</translation>
+        <translation>待测模型</translation>
     </message>
 </context>
 <context>

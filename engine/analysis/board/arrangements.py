@@ -63,9 +63,11 @@ def layouts(shape: Shape) -> Iterator[Arrangement]:
         words = phrase("reshaped to {0} and then transposed, though the order was right already", format_shape(stored))
         yield Arrangement("layout", words, np.argsort(moved).reshape(shape))
     for block in BLOCKS if len(axes) == 3 else ():
+        words = phrase("stored in blocks of {0} channels", block) + " (NC1HWC2)"
         if axes[2] > block and axes[2] % block == 0:
-            places = count.reshape(-1, *axes[:2], block).transpose(1, 2, 0, 3).reshape(shape)
-            yield Arrangement("layout", phrase("stored in blocks of {0} channels", block), places)
+            yield Arrangement("layout", words, count.reshape(-1, *axes[:2], block).transpose(1, 2, 0, 3).reshape(shape))
+        if axes[0] > block and axes[0] % block == 0:
+            yield Arrangement("layout", words, count.reshape(-1, *axes[1:], block).transpose(0, 3, 1, 2).reshape(shape))
 
 
 def turned(shape: Shape, rows: int) -> Iterator[Arrangement]:

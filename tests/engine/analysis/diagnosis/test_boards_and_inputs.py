@@ -15,6 +15,7 @@ from ruyi.engine.support.opencv import cv2
 from tests.helpers import faults
 from tests.helpers.commands import ruyi
 from tests.helpers.corpus import corpus
+from tests.helpers.onnx_models import node, write_model
 from tests.helpers.oracles import random_inputs, run_litert
 from tests.helpers.subjects import signs_subject
 
@@ -164,6 +165,15 @@ def test_padding_in_an_output_of_the_right_size(signs):
     arrays, outputs = run_of(signs), signs.quantized.graph.outputs
     cut = {index: padded(arrays[index], 3, 32).reshape(-1)[: arrays[index].size] for index in outputs}
     only("stride", "start 32 apart", *board(signs, cut, ".bin"))
+
+
+def test_a_channels_first_output_in_blocks_that_need_no_padding(tmp_path):
+    weights = {"w": np.random.default_rng(0).normal(size=(32, 3, 1, 1)).astype(np.float32)}
+    write_model(path := tmp_path / "net.onnx", [node("Conv", "x,w", "y")], {"x": (1, 3, 6, 5)}, weights)
+    np.save(tmp_path / "x.npy", x := np.random.default_rng(1).normal(size=(1, 3, 6, 5)).astype(np.float32))
+    (tmp_path / "dump").mkdir()
+    in_blocks(Interpreter(load_model(path)).run(x)["y"].array, 16).tofile(tmp_path / "dump" / "y.bin")
+    only("layout", "blocks of 16 channels", path, tmp_path / "dump", "--input", tmp_path / "x.npy")
 
 
 def spoilt(change):
