@@ -86,11 +86,14 @@ class Theme:
         self.name = name
         self._colors: dict[str, str] = table["colors"]
         self._ramps = {ramp: _interpolate(stops) for ramp, stops in table["ramps"].items()}
+        self._made: dict[tuple[str, float], QColor] = {}
         self._icons: dict[tuple[str, str], QIcon] = {}
 
     def color(self, name: str, opacity: float = 1.0) -> QColor:
-        color = QColor(self._colors[name])
-        color.setAlphaF(opacity)
+        """Shared, so copy it before changing it."""
+        if (color := self._made.get((name, opacity))) is None:
+            self._made[name, opacity] = color = QColor(self._colors[name])
+            color.setAlphaF(opacity)
         return color
 
     def tone_icon(self, tone: str) -> QIcon:

@@ -68,7 +68,10 @@ def _broken_channels(stats: Stats, step: float) -> tuple[Channel, ...]:
     """A minority of channels that are wholly wrong, by far more than rounding or the other channels' error."""
     if stats.size < _FEWEST_CHANNEL_VALUES * stats.channels:
         return ()
-    errors, levels = stats.channel_errors(), stats.channel_levels()
+    errors = stats.channel_errors()
+    if errors.max(initial=0) <= _BROKEN_CHANNEL_STEPS * step:
+        return ()
+    levels = stats.channel_levels()
     overall = float(np.sqrt(np.mean(levels**2)))
     floor = max(_BROKEN_CHANNEL_STEPS * step, 10 * float(np.median(errors)), overall / 2)
     (broken,) = np.nonzero((errors > floor) & (errors > 0.7 * levels))

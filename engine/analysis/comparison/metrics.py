@@ -128,7 +128,7 @@ class Stats:
         reference, _, error = self._energies
         return math.sqrt(error / reference) if reference and not self.not_finite and not self.unequal else None
 
-    @property
+    @cached_property
     def sqnr_db(self) -> float | None:
         """Infinite when the two are equal."""
         distance = self.relative_distance

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QResizeEvent, QStandardItemModel
 from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QTabBar, QToolButton, QVBoxLayout, QWidget
 
@@ -56,7 +56,9 @@ class ChannelsTab(QWidget):
         self.sides = QTabBar(expanding=False, usesScrollButtons=True)
         self.sides.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.sides.setToolTip(tooltip(self.tr("Space flips between the models.")))
-        self.clipped = check_box(self.tr("Clipped"), True)
+        # Of a fixed size, or each new figure would have the panel laid out and painted a second time.
+        self.clipped = check_box(self.tr("Clipped: {0}").format("<00.0%"), True)
+        self.clipped.setFixedSize(self.clipped.sizeHint() + QSize(4, 2))
         about = self.tr("Mark in red the values that stand at the end of the integers' range and are wrong there.")
         self.clipped.setToolTip(tooltip(about))
         options = QMenu(self, toolTipsVisible=True)
@@ -146,6 +148,8 @@ class ChannelsTab(QWidget):
         return work
 
     def display(self, subject: Subject, shown: Mosaic | Heat) -> None:
+        if self._subject is None or self._subject.theme is not subject.theme:
+            self._options.setIcon(subject.theme.icon("tune-variant"))
         self._subject, self.mosaic = subject, shown
         looks_at = shown.photo.image.shape if isinstance(shown, Heat) else (shown.pitch, len(shown.channels))
         if looks_at != self._looks_at:
@@ -156,7 +160,6 @@ class ChannelsTab(QWidget):
         for place in range(self.modes.count()):
             model.item(place).setEnabled(self._allows(subject, self.modes.itemData(place)))
         self.worst_first.setEnabled(pair.channel_errors is not None and subject.channel is None)
-        self._options.setIcon(subject.theme.icon("tune-variant"))
         share = pair.clipped_share(subject.channel)
         self.clipped.setVisible(bool(pair.clipped))
         figure = "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"

@@ -167,7 +167,8 @@ class BlobPanel(Panel):
             offered.append(picture := self.attention)
             current = current if self.tabs.isTabVisible(0) else picture
         for index in range(self.tabs.count()):
-            self.tabs.setTabVisible(index, self.tabs.widget(index) in offered)
+            if (shown := self.tabs.widget(index) in offered) != self.tabs.isTabVisible(index):
+                self.tabs.setTabVisible(index, shown)  # It lays the panel out and paints it again.
         self.tabs.setCurrentWidget(current if current in offered else picture)
 
     def _draw(self) -> None:

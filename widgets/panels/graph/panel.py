@@ -33,6 +33,7 @@ class GraphPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._matches: tuple[int, ...] = ()
+        self._listed: list[tuple[str, str]] = []
         self.view = GraphView()
         self.minimap = Minimap(self.view)
         self.reference = ReferenceGraph(bench, self.view)
@@ -149,14 +150,15 @@ class GraphPanel(Panel):
 
     def _list_overlays(self) -> None:
         state, theme = self.bench.state, self.bench.theme
-        self.overlays.clear()
-        self.overlays.addItem(self.tr("No overlay"), "")
         offers = self._maker.offers()
         titles = {name: overlay.title for name, overlay in state.overlays.items() if name not in offers} | offers
-        for name, title in titles.items():
-            self.overlays.addItem(title, name)
-            if state.shown_overlay and state.overlays.get(name) is state.shown_overlay:
-                self.overlays.setCurrentIndex(self.overlays.count() - 1)
+        if (listed := [("", self.tr("No overlay")), *titles.items()]) != self._listed:
+            self._listed = listed
+            self.overlays.clear()
+            for name, title in listed:
+                self.overlays.addItem(title, name)
+        chosen = next((name for name, overlay in state.overlays.items() if overlay is state.shown_overlay), "")
+        self.overlays.setCurrentIndex(self.overlays.findData(chosen))
         self.overlays.setEnabled(bool(titles))
         entries = []
         if shown := state.shown_overlay:
