@@ -142,16 +142,18 @@ class BlobPair:
 
     @cached_property
     def clipped(self) -> dict[Side, NDArray[np.bool_]]:
-        """For each quantized side. A saturated value that the reference has too, as after a ReLU6, is not clipped."""
+        """For each quantized side: saturated values whose reference lies further out.
+
+        A ReLU6's ceiling and a SiLU's floor are at an end of the range by design, and lose nothing there.
+        """
         found = {}
         for side, blob in self.blobs.items():
             if (quantization := blob.tensor.quantization) is None or blob.array.dtype.kind not in "iu":
                 continue
             found[side] = marks = np.array(quantization.saturated(blob.array)).reshape(self.arrangement.shape)
             if side != "reference" and "reference" in self.values and marks.any():
-                marks[marks] = (
-                    np.abs(self.values[side][marks] - self.values["reference"][marks]) > quantization.scales.max()
-                )
+                own = self.values[side][marks]
+                marks[marks] = (self.values["reference"][marks] - own) * np.sign(own) > quantization.scales.max()
         return found
 
     def clipped_share(self, channel: int | None) -> float:

@@ -1534,14 +1534,6 @@ Weights can be chosen above.</source>
         <translation>按空格键在模型之间切换。</translation>
     </message>
     <message>
-        <source>Clipped</source>
-        <translation>截断</translation>
-    </message>
-    <message>
-        <source>Mark in red the values that stand at the end of the integers&apos; range and are wrong there.</source>
-        <translation>用红色标出位于整数范围端点且因此出错的值。</translation>
-    </message>
-    <message>
         <source>Worst first</source>
         <translation>最差优先</translation>
     </message>
@@ -1564,6 +1556,10 @@ Weights can be chosen above.</source>
     <message>
         <source>Clipped: {0}</source>
         <translation>截断：{0}</translation>
+    </message>
+    <message>
+        <source>Mark in red the saturated values whose reference lies beyond the quantized range.</source>
+        <translation>用红色标出已饱和、且参考值超出量化范围的值。</translation>
     </message>
     <message>
         <source>low</source>

@@ -18,12 +18,15 @@ def settle(window, seconds=120):
         signal.connect(loop.quit)
     limit.start(seconds * 1000)
     QApplication.processEvents()
-    while not worker.idle and limit.isActive():
-        loop.exec()
+    while limit.isActive():
+        if not worker.idle:
+            loop.exec()
         QApplication.processEvents()
+        QApplication.processEvents()  # An answer may lead to another request.
+        if worker.idle:
+            break
     for signal in (worker.busy_changed, worker.jobs_changed):
         signal.disconnect(loop.quit)
-    QApplication.processEvents()
     assert worker.idle, "the worker did not finish"
 
 

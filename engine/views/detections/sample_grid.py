@@ -27,7 +27,7 @@ _LEAST_MASK_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Answers:
     predictions: Predictions
     classes: Sequence[int | None] = ()
     """A classifier's labels, for each sample."""
@@ -60,7 +60,7 @@ class Tile:
     """A classifier's best class for each model, and then the true one; or the classes of the boxes."""
 
 
-def survey_of(session: Session, thresholds: Thresholds, progress: Progress) -> Survey | None:
+def answers_of(session: Session, thresholds: Thresholds, progress: Progress) -> Answers | None:
     """Weak boxes are kept, so that the score can change without another run."""
     samples, project = session.runnable_samples(), session.project
     entrants = entrants_of(session, samples, runnable_decoder(session))
@@ -71,19 +71,19 @@ def survey_of(session: Session, thresholds: Thresholds, progress: Progress) -> S
         is_classifier = reduced.total.task == "classes"
         truth = read_truth(entrants, samples, TruthSource(project.truth, project.samples)) if is_classifier else None
     except RuyiError as error:  # The models can be compared without.
-        return Survey(reduced.total, problems=(*reduced.skipped, *error.problems))
-    return Survey(reduced.total, truth.classes if isinstance(truth, TrueClasses) else (), tuple(reduced.skipped))
+        return Answers(reduced.total, problems=(*reduced.skipped, *error.problems))
+    return Answers(reduced.total, truth.classes if isinstance(truth, TrueClasses) else (), tuple(reduced.skipped))
 
 
-def tiles_of(survey: Survey, settings: ViewSettings, layer: str, truth: TruthEditor | None) -> list[Tile]:
+def tiles_of(answers: Answers, settings: ViewSettings, layer: str, truth: TruthEditor | None) -> list[Tile]:
     """In the samples' order. The class that `settings` choose leaves out those without it."""
-    predictions, layer = survey.predictions, layer if layer in survey.layers else REFERENCE
+    predictions, layer = answers.predictions, layer if layer in answers.layers else REFERENCE
     space = predictions.spaces[0]
     if predictions.task == "boxes":
         labels_of = truth.labeller(space.names, space.count, space.background) if truth else None
-        tiles = [_box_tile(survey, one, settings, layer, labels_of) for one in predictions.samples]
+        tiles = [_box_tile(answers, one, settings, layer, labels_of) for one in predictions.samples]
     elif predictions.task == "classes":
-        tiles = [_class_tile(survey, one, layer) for one in predictions.samples]
+        tiles = [_class_tile(answers, one, layer) for one in predictions.samples]
     else:
         costs = ((one, predictions.disagreement(one, 0)) for one in predictions.samples)
         return [
@@ -104,14 +104,14 @@ def chosen_tiles(tiles: Sequence[Tile], choice: Choice) -> list[Tile]:
 
 
 def _box_tile(
-    survey: Survey,
+    answers: Answers,
     sample: Prediction,
     settings: ViewSettings,
     layer: str,
     labels_of: Callable[[str, tuple[int, int]], Labels | None] | None,
 ) -> Tile:
     score = settings.thresholds.score
-    boxes = {name: survey.predictions.detections(sample, model, score) for model, name in enumerate(survey.layers)}
+    boxes = {name: answers.predictions.detections(sample, model, score) for model, name in enumerate(answers.layers)}
     labels = labels_of(sample.name, sample.size) if labels_of and sample.size else None
     view = matched_view(boxes, settings, labels.boxes if labels else (), labels)
     counts: dict[Kind, int] = {"disagreeing": sum(match.fate != "kept" for match in view.matches)}
@@ -121,16 +121,16 @@ def _box_tile(
     return Tile(sample.index, sample.name, sample.size, cost, view.counts, counts, view, view.labels)
 
 
-def _class_tile(survey: Survey, sample: Prediction, layer: str) -> Tile:
+def _class_tile(answers: Answers, sample: Prediction, layer: str) -> Tile:
     best = [int(answer[0, 0]) for answer in sample.answers]
-    true = survey.classes[sample.index] if survey.classes else None
+    true = answers.classes[sample.index] if answers.classes else None
     counts: dict[Kind, int] = {"disagreeing": best[0] != best[-1]}
     standing: Standing = "kept" if best[0] == best[-1] else "relabelled"
     if true is not None:
-        right = best[survey.layers.index(layer)] == true
+        right = best[answers.layers.index(layer)] == true
         counts |= {"true": right, "false": not right}
         if best[0] != true:
             standing = "found" if best[-1] == true else "false"
-    names = tuple(label_of(survey.predictions.spaces[0].names, index) for index in (*best, true) if index is not None)
-    cost = survey.predictions.disagreement(sample, 0)
+    names = tuple(label_of(answers.predictions.spaces[0].names, index) for index in (*best, true) if index is not None)
+    cost = answers.predictions.disagreement(sample, 0)
     return Tile(sample.index, sample.name, sample.size, cost, Counter([standing]), counts, classes=names)

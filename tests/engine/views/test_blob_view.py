@@ -91,3 +91,9 @@ def test_a_sampled_scatter_keeps_the_one_wrong_value():
 
 def test_top_entries_come_from_both_sides():
     assert top_entries(BlobPair(blob([[5, 1, 4, 0]]), blob([[5, 1, 0, 9]])), 2) == [0, 2, 3]
+
+
+def test_only_values_that_the_range_cuts_off_are_clipped():
+    quantization = Quantization.of(0.5, -124)  # From -2 to 125.5.
+    pair = BlobPair(blob([200, 125.5, -9, -1, 3]), blob([125.5, 125.5, -2, -2, 3], quantization))
+    assert pair.clipped["candidate"].tolist() == [True, False, True, False, False]

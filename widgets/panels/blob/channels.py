@@ -59,7 +59,7 @@ class ChannelsTab(QWidget):
         # Of a fixed size, or each new figure would have the panel laid out and painted a second time.
         self.clipped = check_box(self.tr("Clipped: {0}").format("<00.0%"), True)
         self.clipped.setFixedSize(self.clipped.sizeHint() + QSize(4, 2))
-        about = self.tr("Mark in red the values that stand at the end of the integers' range and are wrong there.")
+        about = self.tr("Mark in red the saturated values whose reference lies beyond the quantized range.")
         self.clipped.setToolTip(tooltip(about))
         options = QMenu(self, toolTipsVisible=True)
         self.worst_first = QAction(self.tr("Worst first"), self, checkable=True, checked=True)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListView, QStyledItemDelegate,
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.detections.box_view import Thresholds
-from ruyi.engine.views.detections.sample_grid import Choice, Survey, Tile, chosen_tiles, survey_of, tiles_of
+from ruyi.engine.views.detections.sample_grid import Answers, Choice, Tile, answers_of, chosen_tiles, tiles_of
 from ruyi.engine.views.sessions import SampleSet, Session, detached
 from ruyi.widgets.panels.detections.tiles import describe, paint_tile
 from ruyi.widgets.panels.detections.view_model import BoxViewModel
@@ -61,7 +61,7 @@ class Filmstrip(QListView):
     def __init__(self, bench: Workbench, view_model: BoxViewModel) -> None:
         super().__init__(flow=QListView.Flow.LeftToRight, uniformItemSizes=True)
         self.choice, self.is_grid = Choice(), False
-        self.survey: Survey | None = None
+        self.answers: Answers | None = None
         self.total = 0
         self.classes: set[str] = set()
         """Those seen in any sample."""
@@ -115,7 +115,7 @@ class Filmstrip(QListView):
     def follow(self) -> None:
         view_model = self._view_model
         if (source := (view_model.album or self._bench.state.session, view_model.samples)) != self._source:
-            self._source, self.survey, self._run_with = source, None, None
+            self._source, self.answers, self._run_with = source, None, None
             self.choice, self.classes, self.has_labels = self.choice if self.is_grid else Choice(), set(), False
             self._thumbnails.clear()
             self._bench.worker.drop("ranking")
@@ -123,14 +123,14 @@ class Filmstrip(QListView):
             self._set_tiles([Tile(index, name) for index, name in enumerate(view_model.names)])
         if self._run_with is None:
             self._catch_up()
-        elif self.survey and self._listed_for != self._basis():
+        elif self.answers and self._listed_for != self._basis():
             self._soon.start()
         self._mark_current()
 
     def choose(self, **changes: Any) -> None:
         self.choice = replace(self.choice, **changes)
         self._goes_to_worst = self.choice.worst_first and bool(changes)
-        if self.survey is None and not self.is_running:
+        if self.answers is None and not self.is_running:
             self._run_with = None
         self._catch_up()
         self.listed.emit()
@@ -145,12 +145,12 @@ class Filmstrip(QListView):
         self.setGridSize(QSize(width, width * 3 // 4 + self.fontMetrics().height()) if self.is_grid else _FRAME)
 
     def _basis(self) -> object:
-        """What the tiles are made from, beside the survey."""
+        """What the tiles are made from, beside the answers."""
         settings, editor = self._view_model.settings, self._view_model.truth.editor
         return settings.thresholds, settings.only_class, editor, editor and editor.unsaved
 
     def _follow_jobs(self) -> None:
-        if self._run_with is not None and self.survey is None and not self.is_running:
+        if self._run_with is not None and self.answers is None and not self.is_running:
             self.choice = Choice()  # It was cancelled before any sample was done.
         self.listed.emit()
 
@@ -160,7 +160,7 @@ class Filmstrip(QListView):
             return
         now, wanted = view_model.settings.thresholds, self.is_grid or self.choice != Choice(layer=self.choice.layer)
         is_stale = self._run_with is None or replace(self._run_with, score=now.score) != now
-        if is_stale and (wanted or self.survey):
+        if is_stale and (wanted or self.answers):
             self._run(session)
         else:
             self._list()
@@ -168,12 +168,12 @@ class Filmstrip(QListView):
     def _run(self, session: Session) -> None:
         self._run_with = thresholds = self._view_model.settings.thresholds
 
-        def job(progress: Progress) -> Survey | None:
-            return survey_of(detached(session), thresholds, progress)
+        def job(progress: Progress) -> Answers | None:
+            return answers_of(detached(session), thresholds, progress)
 
-        def done(survey: Survey | None) -> None:
-            self.survey = survey
-            self._bench.store.report("ranking", survey.problems if survey else ())
+        def done(answers: Answers | None) -> None:
+            self.answers = answers
+            self._bench.store.report("ranking", answers.problems if answers else ())
             self._list()
 
         def failed(error: RuyiError) -> None:
@@ -182,11 +182,11 @@ class Filmstrip(QListView):
         self._bench.worker.start("ranking", self.tr("Running the samples"), job, done, failed, keeps_part=True)
 
     def _list(self) -> None:
-        survey, choice, view_model = self.survey, self.choice, self._view_model
+        answers, choice, view_model = self.answers, self.choice, self._view_model
         settings, truth = replace(view_model.settings, hidden=frozenset()), view_model.truth.editor
 
         def done(tiles: list[Tile]) -> None:
-            if survey is None or survey is not self.survey or choice != self.choice:
+            if answers is None or answers is not self.answers or choice != self.choice:
                 return
             self.classes |= {name for tile in tiles for name in tile.classes}
             self.has_labels |= any("true" in tile.counts for tile in tiles)
@@ -199,9 +199,9 @@ class Filmstrip(QListView):
                 view_model.go_to(chosen[0].index)
             self._goes_to_worst = False
 
-        if survey is not None:
+        if answers is not None:
             self._listed_for = self._basis()
-            self._bench.io.run(lambda: tiles_of(survey, settings, choice.layer, truth), done)
+            self._bench.io.run(lambda: tiles_of(answers, settings, choice.layer, truth), done)
 
     def thumbnail(self, index: int) -> QImage:
         """Null until it has been read. One is read at a time, so that scrolling past thousands queues none."""

@@ -1,7 +1,10 @@
 """Above the samples: which of them are shown."""
 
+from collections import Counter
+
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from ruyi.engine.views.detections.labelled import STANDINGS, Standing
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.filmstrip import Filmstrip
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
@@ -24,16 +27,18 @@ class FilterBar(QWidget):
         self.count = ElidedLabel(muted=True)
         self.row = tool_row(self.kind, self.layer, self.count, stretch=self.count)
         self.setLayout(self.row)
+        self._totals = ""
+        strip.model().modelReset.connect(self._add_up)
         self.kind.activated.connect(lambda: strip.choose(kind=self.kind.currentData()))
         self.layer.activated.connect(lambda: strip.choose(layer=self.layer.currentData()))
 
     def follow(self) -> None:
-        strip, survey = self._strip, self._strip.survey
-        layers = survey.layers if survey else ()
+        strip, answers = self._strip, self._strip.answers
+        layers = answers.layers if answers else ()
         kinds = {"all": self.tr("All samples")}
         if len(layers) > 1:
             kinds["disagreeing"] = self.tr("Disagreements")
-        if survey and strip.has_labels and survey.predictions.task == "boxes":
+        if answers and strip.has_labels and answers.predictions.task == "boxes":
             kinds |= {"missed": self.tr("Missed boxes"), "false": self.tr("False boxes"), "true": self.tr("True boxes")}
         elif strip.has_labels:
             kinds |= {"false": self.tr("Wrong class"), "true": self.tr("Right class")}
@@ -42,4 +47,12 @@ class FilterBar(QWidget):
         self.kind.setEnabled(len(kinds) > 1)
         self.layer.setVisible(len(layers) > 1 and strip.choice.kind not in {"all", "disagreeing"})
         shown = self.tr("{0} of {1}").format(len(strip.tiles), strip.total)
-        self.count.setText(self.tr("Running…") if strip.is_running else shown)
+        self.count.setText(self.tr("Running…") if strip.is_running else shown + self._totals)
+
+    def _add_up(self) -> None:
+        """The totals also say what the signs on the pictures mean."""
+        totals = Counter[Standing]()
+        for tile in self._strip.tiles:
+            totals.update(tile.standings)
+        remarked = (standing for standing in STANDINGS if totals[standing] and standing != "kept")
+        self._totals = "".join(f" · {style.SIGNS[each]} {totals[each]} {style.fate_word(each)}" for each in remarked)

@@ -13,7 +13,7 @@ from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.view_model import BoxViewModel
 from ruyi.widgets.parts.controls import check_box, narrow_combo
 from ruyi.widgets.parts.table import Column, RecordTable
-from ruyi.widgets.parts.text import ElidedLabel, plain_label
+from ruyi.widgets.parts.text import plain_label
 from ruyi.widgets.workbench import Workbench
 
 
@@ -26,7 +26,7 @@ class Sidebar(QWidget):
         self._figures = {name: plain_label("0.00") for name in self.sliders}
         self._titles = {"score": plain_label(self.tr("Score")), "iou": plain_label(self.tr("NMS"))}
         self.only_class = narrow_combo(self.tr("Class"), 8)
-        self.summary = ElidedLabel()
+        self.summary = plain_label(wrap=True)
         self.table = RecordTable(self.tr("Boxes"), self._columns(), header=False)
         self.trace = QPushButton(self.tr("Trace This Box"))
         self.trace.setToolTip(self.tr("Open the Box and Blob panels, which show where it was read and lost"))
