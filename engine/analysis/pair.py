@@ -22,6 +22,7 @@ from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.store import DEFAULT_BUDGET
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
@@ -208,7 +209,11 @@ class Pair:
 
     def compare_samples(self, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
         """With flat memory. Cancelling keeps what was done, and says so among the problems."""
-        reduced = reduce_samples(_CompareJob(self.fresh()), samples, phrase("Comparing"), progress, keep_on_cancel=True)
+        graphs = self.comparator.reference, self.comparator.candidate
+        held = sum(g.tensors[tensor].nbytes for g in graphs for tensor in g.producers if tensor not in g.constants)
+        # Each thread holds both traces of a sample, and all share one budget.
+        job, threads = _CompareJob(self.fresh()), DEFAULT_BUDGET // max(held, 1)
+        reduced = reduce_samples(job, samples, phrase("Comparing"), progress, keep_on_cancel=True, most_threads=threads)
         if reduced.total is None:
             return None
         problems = [*reduced.total.problems, *reduced.skipped]

@@ -23,7 +23,13 @@ Pending = Callable[[float], Reduced[R] | None]
 
 
 def reduce_samples(
-    job: Job[R], samples: SampleSet, what: str, progress: Progress = no_progress, *, keep_on_cancel: bool = False
+    job: Job[R],
+    samples: SampleSet,
+    what: str,
+    progress: Progress = no_progress,
+    *,
+    keep_on_cancel: bool = False,
+    most_threads: int = MOST_THREADS,
 ) -> Reduced[R]:
     """Runs on `samples.scheduler` if it is set, but for a sequence.
 
@@ -31,7 +37,7 @@ def reduce_samples(
     was done, provided that something was.
     """
     if samples.scheduler is None or samples.timeline is not None:
-        pool = _threads(job, samples)
+        pool = _threads(job, samples, most_threads)
     else:
         from ruyi.engine.dataset.cluster import cluster
 
@@ -71,8 +77,8 @@ def _computing_at_once(samples: SampleSet) -> int:
 
 
 @contextmanager
-def _threads(job: Job[R], samples: SampleSet) -> Iterator[tuple[Callable[[range], Pending[R]], int]]:
-    width = max(1, min(core_count(), MOST_THREADS, -(-len(samples) // _CHUNK)))
+def _threads(job: Job[R], samples: SampleSet, most: int) -> Iterator[tuple[Callable[[range], Pending[R]], int]]:
+    width = max(1, min(core_count(), MOST_THREADS, most, -(-len(samples) // _CHUNK)))
     # Each further thread would have to run a whole sequence to reach its own samples.
     width = 1 if samples.timeline is not None else width
     own, stopping, turns = threading.local(), threading.Event(), threading.Semaphore(_computing_at_once(samples))

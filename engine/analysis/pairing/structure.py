@@ -147,15 +147,16 @@ class StructureMatcher:
         return [maker for maker in makers if maker is not None and unit.filters is None]
 
     def _best(self, unit: Unit, choices: Iterable[Unit]) -> Unit | None:
-        def merit(other: Unit) -> tuple[float, bool]:
-            return round(weight_likeness(unit, other) or 0, 2), other.chain[-1].name == unit.chain[-1].name
+        def merit(other: Unit) -> tuple[float, bool, bool]:
+            alike = unit.filters is None and is_same_step(unit, unit.chain[0], other, other.chain[0])
+            return round(weight_likeness(unit, other) or 0, 2), alike, other.chain[-1].name == unit.chain[-1].name
 
         fitting = [
             other
             for other in choices
             if other not in self._taken and other.kind == unit.kind and self._fit(unit.outputs, other.outputs)
         ]
-        return max(fitting, key=merit, default=None)
+        return max(fitting, key=merit) if fitting[1:] else next(iter(fitting), None)
 
     def _fit(self, ours: tuple[int, ...], theirs: tuple[int, ...]) -> bool:
         return len(ours) == len(theirs) and all(

@@ -133,16 +133,18 @@ def clamp_in_range(unit: Unit, twin: Unit) -> Layer | None:
 def is_same_step(one: Unit, ours: Layer, other: Unit, theirs: Layer) -> bool:
     """Two layers of these units' chains do the same, so if their results agree then their inputs do."""
 
-    def constants(graph: Graph, layer: Layer) -> list[Array]:
-        stored = (_stored(graph, tensor) for tensor in layer.weights)
-        return [tensor.to_real(tensor.data).ravel() for tensor in stored if tensor and tensor.data is not None]
+    left, right = [_stored(one.graph, at) for at in ours.weights], [_stored(other.graph, at) for at in theirs.weights]
+    return ours.op == theirs.op and len(left) == len(right) and all(map(_is_same_constant, left, right))
 
-    left, right = constants(one.graph, ours), constants(other.graph, theirs)
-    return (
-        ours.op == theirs.op
-        and [each.size for each in left] == [each.size for each in right]
-        and all(np.allclose(a, b, rtol=0, atol=np.abs(b).max(initial=0) / 64) for a, b in zip(left, right, strict=True))
-    )
+
+def _is_same_constant(one: Tensor | None, other: Tensor | None) -> bool:
+    """Real values may have been rounded to 8 bits; offsets and axes are exact."""
+    if one is None or other is None or one.data is None or other.data is None or one.size != other.size:
+        return False
+    if one.quantization is None and one.dtype.kind != "f":
+        return np.array_equal(one.data.ravel(), other.data.ravel())
+    left, right = one.to_real(one.data).ravel(), other.to_real(other.data).ravel()
+    return np.allclose(left, right, rtol=0, atol=np.nan_to_num(np.abs(right)).max(initial=0) / 64)
 
 
 def reordering(one: Unit, other: Unit) -> Literal["filters", "weights"] | None:

@@ -79,6 +79,18 @@ def test_indices_that_differ_have_no_sqnr(tmp_path):
     assert (best.condition, best.sqnr_db, best.cosine, best.verdict) == ("indices differ", None, None, "ok")
 
 
+def test_sibling_slices_pair_by_their_offsets(tmp_path):
+    bounds = {"start": np.array([0]), "middle": np.array([4]), "end": np.array([8]), "axis": np.array([1])}
+    spans = {"low": "start,middle", "high": "middle,end"}
+    paths = []
+    for prefix, order in (("a", ["low", "high"]), ("b", ["high", "low"])):
+        nodes = [node("Slice", f"x,{spans[half]},axis", prefix + half) for half in order]
+        nodes.append(node("Sub", f"{prefix}low,{prefix}high", "y"))
+        paths.append(write_model(tmp_path / f"{prefix}.onnx", nodes, {"x": [1, 8]}, bounds))
+    rows = rows_of(ruyi.compare(*paths, np.arange(8, dtype=np.float32)[None]))
+    assert (rows["alow"].candidate_name, rows["ahigh"].candidate_name) == ("blow", "bhigh")
+
+
 def perceptron(path, layers):
     nodes = [node("MatMul", "x,w0", "a"), node("Relu", "a", "b"), node("MatMul", "b,w1", "c"), node("Relu", "c", "d")]
     weights = {f"w{place}": each.astype(np.float32) for place, each in enumerate(layers)}
