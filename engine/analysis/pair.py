@@ -23,7 +23,7 @@ from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET
-from ruyi.engine.runners import Runner
+from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -209,10 +209,10 @@ class Pair:
 
     def compare_samples(self, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
         """With flat memory. Cancelling keeps what was done, and says so among the problems."""
-        graphs = self.comparator.reference, self.comparator.candidate
-        held = sum(g.tensors[tensor].nbytes for g in graphs for tensor in g.producers if tensor not in g.constants)
         # Each thread holds both traces of a sample, and all share one budget.
-        job, threads = _CompareJob(self.fresh()), DEFAULT_BUDGET // max(held, 1)
+        held = max(_trace_bytes(self.reference) + _trace_bytes(self.candidate), 1)
+        reference, candidate = (_with_its_share(side, held) for side in (self.reference, self.candidate))
+        job, threads = _CompareJob(replace(self, reference=reference, candidate=candidate)), DEFAULT_BUDGET // held
         reduced = reduce_samples(job, samples, phrase("Comparing"), progress, keep_on_cancel=True, most_threads=threads)
         if reduced.total is None:
             return None
@@ -221,6 +221,18 @@ class Pair:
             message = phrase("stopped after {0} of {1} samples", reduced.done, len(samples))
             problems.append(Problem("warning", message, cause="cancelled"))
         return self.concluded(replace(reduced.total, skipped=len(reduced.skipped), problems=tuple(problems)))
+
+
+def _trace_bytes(runner: Runner) -> int:
+    graph = runner.model.graph
+    return sum(graph.tensors[tensor].nbytes for tensor in graph.producers if tensor not in graph.constants)
+
+
+def _with_its_share(runner: Runner, held: int) -> Runner:
+    """A fresh one. Traces of `held` bytes that exceed the budget share half of it: the rest is for layers run alone."""
+    if held <= DEFAULT_BUDGET or not isinstance(runner, InterpreterRunner):
+        return runner.fresh()
+    return replace(runner.fresh(), memory_budget=DEFAULT_BUDGET // 2 * _trace_bytes(runner) // held)
 
 
 @dataclass(frozen=True)

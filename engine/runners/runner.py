@@ -10,6 +10,7 @@ from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.spans import Span, span_from
 from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.interpreter.store import DEFAULT_BUDGET
 from ruyi.engine.ops.profiles import default_profile, find_profile
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.runners.catalogue import OWN_RUNNER, runtime_for
@@ -98,6 +99,7 @@ class Runner(ABC):
 
 @dataclass(frozen=True, eq=False)
 class InterpreterRunner(Runner):
+    memory_budget: int = field(default=DEFAULT_BUDGET, kw_only=True)
     _downstream: dict[frozenset[int], Span] = field(default_factory=dict, init=False, repr=False)
 
     runs_spans: ClassVar[bool] = True
@@ -116,7 +118,9 @@ class InterpreterRunner(Runner):
             return self.refusal
         try:
             resolver = in_half_precision(self.model, self.resolver)
-            return Interpreter(self.model, self.profile, self.threads, resolver=resolver)
+            return Interpreter(
+                self.model, self.profile, self.threads, resolver=resolver, memory_budget=self.memory_budget
+            )
         except RuyiError as error:
             return _pointing_to_runtime(error, self.model)
 

@@ -5328,6 +5328,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>更多的层，占 MAC 的 {0:.1%}</translation>
     </message>
     <message>
+        <source>no layer fails by itself, and this one is the noisiest, at {0:.1f} dB</source>
+        <translation>没有哪一层单独出错，而这一层噪声最大，为 {0:.1f} dB</translation>
+    </message>
+    <message>
         <source>normalizes along axis {0}, of length {1}, where the reference takes axis {2}, of length {3}</source>
         <translation>沿轴 {0}（长度 {1}）归一化，而参考模型沿轴 {2}（长度 {3}）</translation>
     </message>
@@ -6070,14 +6074,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>no input gate</source>
         <translation>无输入门结构</translation>
-    </message>
-    <message>
-        <source>no layer fails by itself, and this one is the noisiest</source>
-        <translation>没有哪一层单独出错，而这一层噪声最大</translation>
-    </message>
-    <message>
-        <source>no layer fails by itself; of those that add more error than they are given, this is the noisiest</source>
-        <translation>没有哪一层单独出错；在自身误差大于传入误差的层中，这一层噪声最大</translation>
     </message>
     <message>
         <source>no layer is left that the share allows</source>
@@ -7298,10 +7294,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}, and {1}</source>
         <translation>{0}，并且{1}</translation>
-    </message>
-    <message>
-        <source>{0}, at {1:.1f} dB</source>
-        <translation>{0}，为 {1:.1f} dB</translation>
     </message>
     <message>
         <source>{0}, but the activation after it tells only {1:.3g} to {2:.3g} apart, so {3:.0%} of the levels are wasted.</source>

@@ -16,9 +16,11 @@ from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import UNJUDGED, Verdict
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.composites import composites_of
+from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.interpreter.trace import ProbedTrace, Trace
+from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.support.phrases import phrase
@@ -26,6 +28,9 @@ from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
 _WORST_SAMPLES = 5
+_CUT_OFF_DB = 20
+_NEARLY_FLAT = 1.15
+"""Where a curve counts as flat depends a little on the range that it is looked at in."""
 _MOST_KEPT_SAMPLES = 5000
 
 
@@ -183,6 +188,7 @@ class Comparator:
         self.pairing = pairing = pair_graphs(reference, candidate)
         self._labels = labels_of(candidate)
         self.namings = _namings(reference, candidate, pairing)
+        self._cut_off: dict[TensorPair, bool] = {}
         self._codes = _input_codes(candidate)
         self._unpaired = (
             *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
@@ -230,7 +236,7 @@ class Comparator:
                 unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, reason))
                 continue
             tensor, op, reordered = self.candidate.tensors[pair.candidate], op_of(self.candidate, pair.candidate), ""
-            if known and pair.candidate in known:
+            if known and pair.candidate in known and not self._is_cut_off(pair, known[pair.candidate].cumulative):
                 cumulative, isolated = known[pair.candidate]
             else:
                 expected, stored = self.expected(reference, pair.candidate), candidate.arrays[pair.candidate]
@@ -260,6 +266,17 @@ class Comparator:
         blob = reference[source]
         return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
 
+    def _is_cut_off(self, pair: TensorPair, stats: Stats) -> bool:
+        """Its range leaves out a tail that the next activation discards, and that may be most of its error."""
+        if not stats.saturated or (stats.sqnr_db or 0) >= _CUT_OFF_DB or not self.reference.nodes:
+            return False
+        if pair not in self._cut_off:
+            low, high = limits_of(self.candidate.tensors[pair.candidate])
+            is_signed = -np.inf < low < 0 < high
+            flat_below = useful_range(self.reference, pair.reference, (2 * low, high))[0] if is_signed else -np.inf
+            self._cut_off[pair] = flat_below > low * _NEARLY_FLAT
+        return self._cut_off[pair]
+
     def _measure(self, expected: Array, pair: TensorPair, arrays: Mapping[int, Array], mask: TokenMask | None) -> Stats:
         index = pair.candidate
         tensor, stored = self.candidate.tensors[index], arrays[index]
@@ -271,7 +288,10 @@ class Comparator:
         # An NNIE layer's 20.12 output hardly ever saturates. What it clips is its input, on the way into codes.
         clipped = [codes for codes in self._codes.get(index, ()) if codes in arrays]
         if not clipped:
-            return Stats.of_stored(expected, tensor, stored)
+            stats = Stats.of_stored(expected, tensor, stored)
+            if self._is_cut_off(pair, stats):
+                return Stats.of_stored(np.maximum(expected, limits_of(tensor)[0]), tensor, stored)
+            return stats
         ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
         share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
         return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)

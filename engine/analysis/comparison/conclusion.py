@@ -42,17 +42,18 @@ def _marks(comparison: Comparison, verdict: Verdict) -> Mapping[int, LayerVerdic
         return {last.pair.candidate: LayerVerdict(level, reason)}
     if troubled:
         return {}
-    sources = [row for row in comparison.layers if _makes_its_error(row)]
-    reason = phrase("no layer fails by itself; of those that add more error than they are given, this is the noisiest")
-    if not sources:
-        sources, reason = list(comparison.layers), phrase("no layer fails by itself, and this one is the noisiest")
-    if (noisiest := min(sources, key=_own_sqnr, default=None)) is None or _own_sqnr(noisiest) == float("inf"):
+    rows = comparison.layers
+    if any(row.op == INPUT_OP and row.isolated is None for row in rows):
+        # A carried state sends errors round again, so only a layer that adds more than it is given starts one.
+        rows = tuple(filter(_makes_its_error, rows)) or rows
+    if (noisiest := min(rows, key=_own_sqnr, default=None)) is None or _own_sqnr(noisiest) == float("inf"):
         return {}
-    return {noisiest.pair.candidate: LayerVerdict("warning", phrase("{0}, at {1:.1f} dB", reason, _own_sqnr(noisiest)))}
+    reason = phrase("no layer fails by itself, and this one is the noisiest, at {0:.1f} dB", _own_sqnr(noisiest))
+    return {noisiest.pair.candidate: LayerVerdict("warning", reason)}
 
 
 def _makes_its_error(row: LayerComparison) -> bool:
-    """Alone, it has at least half of the error that is found there. A state input only holds that of earlier steps."""
+    """Alone, it has at least half of the error that is found there."""
     alone, found = row.isolated.sqnr_db if row.isolated else None, row.cumulative.sqnr_db
     is_measured = row.op != INPUT_OP and _own_sqnr(row) < float("inf")
     return is_measured and alone is not None and found is not None and alone <= found + _HALF_DB

@@ -123,7 +123,10 @@ def _keeps_channels(graph: Graph, layer: Layer) -> bool:
 
 def clamp_in_range(unit: Unit, twin: Unit) -> Layer | None:
     """The ReLU after the counterpart of a reshape or a slice, where a quantizer has left it to the tensor's range."""
+    shape = twin.graph.tensors[twin.outputs[0]].shape if twin.outputs else ()
     clamp, own = _only_reader(twin.graph, twin.chain[-1]), _only_reader(unit.graph, unit.chain[-1])
+    while clamp is not None and clamp.op in RESHAPING and twin.graph.tensors[clamp.outputs[0]].shape == shape:
+        clamp = _only_reader(twin.graph, clamp)
     if unit.kind not in _UNFUSING_KINDS or clamp is None or clamp.op not in CLAMPS or (own and own.op in CLAMPS):
         return None
     low, high = limits_of(unit.graph.tensors[unit.outputs[0]])

@@ -91,6 +91,18 @@ def test_sibling_slices_pair_by_their_offsets(tmp_path):
     assert (rows["alow"].candidate_name, rows["ahigh"].candidate_name) == ("blow", "bhigh")
 
 
+@pytest.mark.parametrize(
+    ("after", "is_harmless"), [(transformer.gelu("q", "y"), True), ([node("Abs", "q", "y")], False)]
+)
+def test_a_tail_that_the_activation_discards_is_no_error(tmp_path, after, is_harmless):
+    constants = transformer.constants() | {"step": np.float32(0.05), "zero": np.int8(0)}
+    rounding = [node("QuantizeLinear", "wide,step,zero", "stored"), node("DequantizeLinear", "stored,step,zero", "q")]
+    spellings = [node("Add", "x,x", "q")], [node("Add", "x,x", "wide"), *rounding]
+    paths = [write_model(tmp_path / f"{at}.onnx", spellings[at] + after, {"x": [1, 64]}, constants) for at in (0, 1)]
+    row = rows_of(ruyi.compare(*paths, np.linspace(-20, 3, 64, dtype=np.float32)[None]))["q"]
+    assert row.saturated_share > 0.5 and (row.sqnr_db > 40 if is_harmless else row.sqnr_db < 5)
+
+
 def perceptron(path, layers):
     nodes = [node("MatMul", "x,w0", "a"), node("Relu", "a", "b"), node("MatMul", "b,w1", "c"), node("Relu", "c", "d")]
     weights = {f"w{place}": each.astype(np.float32) for place, each in enumerate(layers)}
