@@ -73,3 +73,13 @@ def test_the_readme_leads_to_every_page():
         for link in re.findall(r"\]\(([^)#]+)", index.read_text(encoding="utf-8"))
     }
     assert set(ROOT.glob("docs/**/*.md")) <= links
+
+
+def test_the_readme_shows_only_output_that_the_tutorials_test_holds():
+    def lines(page, languages):
+        blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
+        found = (line for language, text in blocks if language in languages for line in text.splitlines())
+        return {" ".join(line.removeprefix("$ ").split()) for line in found} - {""}
+
+    shown = lines("README.md", {"console"})
+    assert shown and shown <= lines("docs/tutorial.md", {"sh", "text"})
