@@ -49,6 +49,9 @@ def _undeclared(graph: Graph, node: Node) -> str | None:
     for tensor in (graph.tensors[index] for index in (*operands, *node.outputs) if index != OMITTED):
         if len(tensor.shape) != 4 or not tensor.size:
             return f"needs four dimensions, none of them 0, but the file gives '{tensor.name}' as {tensor.describe()}"
+    for tensor in (graph.tensors[index] for index in graph.activation_inputs(node)):
+        if not tensor.shape:  # Its node would not be prepared, and so not checked.
+            return f"reads '{tensor.name}', to which the file gives no shape"
     if node.op == "TRANSPOSE_CONV" and len(operands) == 2 and operands[1] != OMITTED:
         _, rows, columns, _ = graph.tensors[operands[1]].shape
         spread = rows * node.attrs.get("stride_h", 1), columns * node.attrs.get("stride_w", 1)

@@ -70,8 +70,6 @@ def _check(session: Session, tool: Tool, path: Path, cfg: Path | None) -> None:
         raise RuyiError(f"a recipe for {tool.title} is an edit of the file that it wrote", hint)
     if cfg is not None and not tool.edits:
         raise RuyiError(f"a recipe for {tool.title} needs no .cfg", "Leave --cfg out.", cfg)
-    if cfg is not None and path.resolve() == cfg.resolve():
-        raise RuyiError("this is the file that the recipe is made from", "Choose another name for the recipe.", path)
     if path.suffix.lower() not in {tool.suffix, *([".encodings"] if tool.name == "qualcomm" else [])}:
         raise RuyiError(f"a recipe for {tool.title} is a {tool.suffix} file", "Give it that suffix.", path)
 

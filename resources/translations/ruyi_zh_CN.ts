@@ -4108,8 +4108,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请提供可供运行的样本。</translation>
     </message>
     <message>
+        <source>Give the converter the recipe as --quantization_overrides, and inputs to calibrate the rest.</source>
+        <translation>用 --quantization_overrides 把它交给转换器，并提供输入列表以校准其余张量。</translation>
+    </message>
+    <message>
         <source>Give the noisiest layers 16 bits in the toolchain, or keep them in float.</source>
         <translation>在工具链中给噪声最大的层使用 16 位，或保持浮点。</translation>
+    </message>
+    <message>
+        <source>Give the recipe to hybrid_quantization_step2 as model_quantization_cfg.</source>
+        <translation>把配方作为 model_quantization_cfg 传给 hybrid_quantization_step2。</translation>
     </message>
     <message>
         <source>Give the sample, or dump the input too.</source>
@@ -4138,6 +4146,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>If this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. </source>
         <translation>如果这是没有 VNNI 的 x86，请把权重量化为 7 位（reduce_range）或 uint8。</translation>
+    </message>
+    <message>
+        <source>Import the recipe, and call quantize(float model, output, calibration reader).</source>
+        <translation>导入该文件，然后调用 quantize(浮点模型, 输出, 校准数据读取器)。</translation>
+    </message>
+    <message>
+        <source>Import the recipe, and give espdl_quantize_onnx setting=setting(target).</source>
+        <translation>导入该文件，并向 espdl_quantize_onnx 传入 setting=setting(target)。</translation>
     </message>
     <message>
         <source>It has {0:.0%} of the fine detail, as an antialiased or an area filter leaves.</source>
@@ -5512,14 +5528,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
     </message>
     <message>
-        <source>Give it to hybrid_quantization_step2 as model_quantization_cfg.</source>
-        <translation>把它作为 model_quantization_cfg 传给 hybrid_quantization_step2。</translation>
-    </message>
-    <message>
-        <source>Give it to the converter with --quantization_overrides, and a list of inputs to calibrate the rest.</source>
-        <translation>用 --quantization_overrides 把它交给转换器，并提供输入列表以校准其余张量。</translation>
-    </message>
-    <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
     </message>
@@ -5530,14 +5538,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Have the toolchain write it again.</source>
         <translation>请让工具链重新生成它。</translation>
-    </message>
-    <message>
-        <source>Import it, and call quantize(float model, output, calibration reader).</source>
-        <translation>导入该文件，然后调用 quantize(浮点模型, 输出, 校准数据读取器)。</translation>
-    </message>
-    <message>
-        <source>Import it, and give espdl_quantize_onnx setting=setting(target).</source>
-        <translation>导入该文件，并向 espdl_quantize_onnx 传入 setting=setting(target)。</translation>
     </message>
     <message>
         <source>It then refuses the whole model. Convert it with TensorFlow 2.6, or map the float model in Ruyi.</source>
@@ -5612,6 +5612,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这些张量由该工具自行校准。配方不包含修改后的权重，效果会低于调优结果。</translation>
     </message>
     <message>
+        <source>Their channels have almost no weights. Ruyi&apos;s own model widens those scales; a recipe cannot.</source>
+        <translation>这些通道的权重几乎为零。Ruyi 自己的模型会放大其缩放系数，配方则做不到。</translation>
+    </message>
+    <message>
         <source>Tune again.</source>
         <translation>请重新调优。</translation>
     </message>
@@ -5650,6 +5654,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>ai-edge-quantizer calibrates only a model that has a signature, and this one has none</source>
         <translation>ai-edge-quantizer 只能校准带签名的模型，而此模型没有签名</translation>
+    </message>
+    <message>
+        <source>ai-edge-quantizer will clip biases of {0} layers, &apos;{1}&apos; the first</source>
+        <translation>ai-edge-quantizer 将截断 {0} 个层（第一个是“{1}”）的偏置</translation>
     </message>
     <message>
         <source>another run starts alike and then gives other values</source>

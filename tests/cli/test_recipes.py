@@ -176,6 +176,23 @@ def test_a_rule_of_ai_edge_quantizer_fits_one_op(tmp_path):
 
     assert done["wider"] == layers and [bits(node) for node in nodes[:6]] == [8, 16, 8, 8, None, 8]
     assert ranges[source.inputs[0].name]["max"] == [pytest.approx(255, abs=0.5)]
+    assert "bias-overflow" not in {problem["cause"] for problem in done["problems"]}
+
+
+def test_biases_that_ai_edge_quantizer_clips_are_named(tmp_path):
+    source, candidate = (corpus(f"tflite/swift_yolo_person_{kind}.tflite") for kind in ("float", "int8"))
+    assert "few of its layers" in recipe(source, "ai-edge-quantizer", tmp_path / "r.json", "--candidate", candidate).err
+    pictures = np.random.default_rng(0).random((2, *api.load(source).inputs[0].shape[1:]), np.float32)
+    api.quantize(source, pictures, keep_wider=False, output=tmp_path / "q.tflite")
+    done = recipe(source, "ai-edge-quantizer", tmp_path / "r.json", "--candidate", tmp_path / "q.tflite").json
+    assert "bias-overflow" in {problem["cause"] for problem in done["problems"]}
+
+
+def test_the_users_cfg_is_not_overwritten(mnist, tmp_path):
+    original, cfg = corpus("toolchains/rknn/mnist_cntk.quantization.cfg").read_bytes(), tmp_path / "m.cfg"
+    cfg.write_bytes(original)
+    result = recipe(mnist[0], "rknn", cfg, "--candidate", mnist[1] / "q.tflite", "--cfg", cfg)
+    assert result.status == 2 and cfg.read_bytes() == original
 
 
 @pytest.mark.parametrize(
@@ -185,7 +202,6 @@ def test_a_rule_of_ai_edge_quantizer_fits_one_op(tmp_path):
         ("ai-edge-quantizer", "r.json", None, "is for a .tflite file"),
         ("onnxruntime", "r.onnx", None, "is a .py file"),
         ("rknn", "r.cfg", None, "--cfg"),
-        ("rknn", "given.cfg", "a: 1", "made from"),
         ("rknn", "r.cfg", "a: [", "not valid YAML"),
         ("rknn", "r.cfg", "[mean] 1", "hybrid_quantization_step1"),
         ("rknn", "r.cfg", "quantize_parameters: {other: 1}", "few of its tensors"),

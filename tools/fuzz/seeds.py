@@ -139,6 +139,16 @@ def one_op_tflite(folder: Path) -> None:
         (folder / f"{name}.tflite").write_bytes(serialize_tflite(model))
 
 
+def newer_tflite(folder: Path) -> None:
+    features, files = _helper("engine.formats.test_tflite_features"), _helper("helpers.litert_files")
+    for number, case in enumerate(features.NARROW[::4]):
+        (folder / f"narrow{number}.tflite").write_bytes(features.narrow_model(*case)[0])
+    for number, case in enumerate(features.SEQUENCES[::3]):
+        (folder / f"bidirectional{number}.tflite").write_bytes(features.bidirectional(*case))
+    for write in (features.composites, files.two_signatures, files.open_sized):
+        write(folder / f"{write.__name__}.tflite")
+
+
 def one_node_onnx(folder: Path) -> None:
     nodes = _helper("engine.formats.onnx.test_onnx_nodes")
     for number, case in enumerate([*nodes.CASES, *_helper("engine.formats.onnx.test_onnx_runtime_ops").CASES]):

@@ -84,6 +84,7 @@ def _text(read: Callable[[Path], object], patterns: str, companions: str = "") -
 SUBJECTS = {
     "tflite": Subject(uses.use_model, "tests/fixtures/*.tflite projects/*/*.tflite corpus/tflite/*.tflite"),
     "tflite-ops": Subject(uses.use_model, "made/*", damage_tflite, make=seeds.one_op_tflite),
+    "tflite-newer": Subject(uses.use_model, "made/*", damage_tflite, make=seeds.newer_tflite),
     "onnx-nodes": Subject(uses.use_model, "made/*", damage_onnx, make=seeds.one_node_onnx),
     "onnx": Subject(uses.use_model, "corpus/onnx/*.onnx", damage_onnx),
     "rwk": Subject(uses.use_model, "tests/fixtures/*.rwk", _damage_under_checksum),

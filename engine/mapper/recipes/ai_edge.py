@@ -4,13 +4,17 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from ruyi.engine.graph import Tensor
+import numpy as np
+
+from ruyi.engine.graph import OMITTED, Tensor
+from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.job import Precision
 from ruyi.engine.mapper.recipes.decisions import Decisions, Draft
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 
 RANGES = ".ranges.json"
+_LEAST_REACH = 1e-9
 
 
 def for_ai_edge_quantizer(decisions: Decisions) -> Draft:
@@ -25,7 +29,27 @@ def for_ai_edge_quantizer(decisions: Decisions) -> Draft:
     if not decisions.source.extras.get("signatures"):
         message = phrase("ai-edge-quantizer calibrates only a model that has a signature, and this one has none")
         problems.append(Problem("warning", message, phrase("Convert it again with one."), decisions.source.path))
+    if overflowing := list(_overflowing(decisions)):
+        message = phrase(
+            "ai-edge-quantizer will clip biases of {0} layers, '{1}' the first", len(overflowing), overflowing[0]
+        )
+        hint = phrase("Their channels have almost no weights. Ruyi's own model widens those scales; a recipe cannot.")
+        problems.append(Problem("warning", message, hint, decisions.source.path, cause="bias-overflow"))
     return Draft(text, wider, len(ranges), tuple(problems), {RANGES: json.dumps(ranges, indent=2) + "\n"})
+
+
+def _overflowing(decisions: Decisions) -> Iterator[str]:
+    """The 8-bit layers with a bias that int32 cannot hold at the scales that the weights' own ranges give."""
+    graph, narrow = decisions.source.graph, {layer.name for layer in decisions.layers if layer.precision == "int8"}
+    for node in (node for node in graph.nodes if node.op in WEIGHTED and node.name in narrow):
+        slots = WEIGHTED[node.op]
+        source, weights = (graph.tensors[node.inputs[slot]] for slot in (slots.source, slots.weights))
+        bias = None if slots.bias_of(node) == OMITTED else graph.tensors[slots.bias_of(node)].data
+        if weights.data is not None and bias is not None and source.name in decisions.ranges:
+            rows = np.abs(weights.data).swapaxes(0, slots.channel_axis).reshape(bias.size, -1)
+            reach = np.maximum(rows.max(1 if decisions.per_channel else None), _LEAST_REACH)
+            if (np.abs(bias) > 2.0**31 * decisions.ranges[source.name].scale * reach / 127).any():
+                yield node.name
 
 
 def _rules(decisions: Decisions) -> Iterator[dict[str, object]]:

@@ -34,14 +34,14 @@ _BOTH = ("onnx", "tflite")
 # fmt: off
 TOOLS = {tool.name: tool for tool in (
     Tool("onnxruntime", "onnxruntime", ("onnx",), "_onnxruntime.py", "onnx-int8", True,
-         phrase("Import it, and call quantize(float model, output, calibration reader).")),
+         phrase("Import the recipe, and call quantize(float model, output, calibration reader).")),
     Tool("ai-edge-quantizer", "ai-edge-quantizer", ("tflite",), "_recipe.json", "tflite-int8", True,
          phrase("Give Quantizer the recipe, and update the result of calibrate with the .ranges.json beside it.")),
     Tool("rknn", "RKNN-Toolkit2", _BOTH, "_ruyi.quantization.cfg", "tflite-int8", False,
-         phrase("Give it to hybrid_quantization_step2 as model_quantization_cfg."), edits=True),
+         phrase("Give the recipe to hybrid_quantization_step2 as model_quantization_cfg."), edits=True),
     Tool("qualcomm", "Qualcomm QNN and SNPE", _BOTH, "_encodings.json", "tflite-int8", False,
-         phrase("Give it to the converter with --quantization_overrides, and a list of inputs to calibrate the rest.")),
+         phrase("Give the converter the recipe as --quantization_overrides, and inputs to calibrate the rest.")),
     Tool("esp-ppq", "esp-ppq", ("onnx",), "_esp_ppq.py", "tflite-int8", False,
-         phrase("Import it, and give espdl_quantize_onnx setting=setting(target).")),
+         phrase("Import the recipe, and give espdl_quantize_onnx setting=setting(target).")),
 )}
 # fmt: on
