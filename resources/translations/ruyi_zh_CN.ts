@@ -5504,6 +5504,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>可通过“文件 &gt; 签名”或 --signature 选择其他签名。</translation>
     </message>
     <message>
+        <source>Clip the large values if the model never uses them. Otherwise keep this constant in float.</source>
+        <translation>如果模型从不使用这些大值，就把它们截掉；否则让这个常量保持浮点。</translation>
+    </message>
+    <message>
         <source>Compare its result with the float model before you rely on it.</source>
         <translation>使用前请先将其结果与浮点模型比较。</translation>
     </message>
@@ -5540,12 +5544,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请让工具链重新生成它。</translation>
     </message>
     <message>
+        <source>It takes the reference&apos;s input &apos;{0}&apos; as input {1} and not {2}.</source>
+        <translation>它把参考模型的输入“{0}”作为第 {1} 个输入，而不是第 {2} 个。</translation>
+    </message>
+    <message>
         <source>It then refuses the whole model. Convert it with TensorFlow 2.6, or map the float model in Ruyi.</source>
         <translation>编译器因此会拒绝整个模型。请用 TensorFlow 2.6 转换，或在 Ruyi 中映射浮点模型。</translation>
     </message>
     <message>
         <source>Its bias is {0:.3g} times the reference&apos;s, so it was quantized with another scale.</source>
         <translation>它的偏置是参考模型的 {0:.3g} 倍，说明量化时用了另一个 scale。</translation>
+    </message>
+    <message>
+        <source>Its constant &apos;{0}&apos; reaches {1:.4g}, but half of it stays under {2:.4g}, which is {3:.1f} steps.</source>
+        <translation>它的常量“{0}”达到 {1:.4g}，但一半的值不超过 {2:.4g}，即 {3:.1f} 个量化步长。</translation>
     </message>
     <message>
         <source>Latest build</source>
@@ -5608,6 +5620,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>相机的格式保存的信息比原图少。这不是错误。</translation>
     </message>
     <message>
+        <source>The constant&apos;s values</source>
+        <translation>常量的值</translation>
+    </message>
+    <message>
         <source>The tool calibrates those. No recipe carries changed weights, so expect less than tuning gave.</source>
         <translation>这些张量由该工具自行校准。配方不包含修改后的权重，效果会低于调优结果。</translation>
     </message>
@@ -5630,6 +5646,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>What-if</source>
         <translation>试验</translation>
+    </message>
+    <message>
+        <source>With the inputs in that order</source>
+        <translation>按该顺序给出输入后</translation>
     </message>
     <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>

@@ -30,7 +30,8 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
             if finding.stage == "model" and finding.severity != "note" and not finding.is_partial:
                 places = (finding.place, *finding.others)
                 case.claimed |= {place.tensor for place in places if place.tensor is not None} | finding.explains
-    if case.status in {"broken", "degraded", "inconclusive"}:
+    settled = any(finding.stage == "interface" and finding.recovered for finding in findings)
+    if case.status in {"broken", "degraded", "inconclusive"} and not settled:
         findings = _with_the_rest(case, findings)
     return tuple(sorted((finding for finding in findings if not finding.is_minor), key=_rank))
 

@@ -18,6 +18,7 @@ from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, rectified
 from ruyi.engine.graph import Array, Model, Node
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.graph.traits import CLAMPS, CONVERSIONS, WEIGHTED
+from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import joined, phrase
 
@@ -38,6 +39,8 @@ class FloatLayer:
     case: Case
     meter: EffectMeter
     tensor: int
+    reference: Trace
+    """Of the sample that shows the difference best."""
     expected: Array
     actual: Array
 
@@ -57,7 +60,7 @@ class FloatLayer:
 
     def variant(self) -> Variant | None:
         """The one that best turns the reference's values into the candidate's, if any does."""
-        reference, trace = self.meter.pair.reference.simulation, self.case.examples[0].reference
+        reference, trace = self.meter.pair.reference.simulation, self.reference
         graph, place = reference.model.graph, self.meter.comparator.pairing.reference_of[self.tensor]
         best, best_db = None, max(self.sqnr_db + 2 * limits.CURED_DB, limits.RESTORED_DB)
         if self.theirs is None or reference.model.is_quantized:
@@ -91,7 +94,7 @@ class FloatLayer:
     def sqnr_with(self, model: Model, parameters: Mapping[int, Parameters] | None = None) -> float:
         """In a variant of the candidate."""
         tensors, nodes = self.case.graph.tensors, self.meter.spans[self.tensor].nodes
-        given = self.meter.given(self.case.examples[0].reference, self.tensor) or {}
+        given = self.meter.given(self.reference, self.tensor) or {}
         with skipping("a variant of the layer", RuyiError):
             unrounded = Unrounded(self.case.runner.with_model(model), parameters)
             values = unrounded.evaluate(nodes, given, lambda index, real: rectified(tensors[index], real))

@@ -14,6 +14,8 @@ PROMOTING_GAIN = 0.3
 """A fault whose signs are mild must recover this much to be more than a note."""
 MOST_OF_THE_LOSS = 0.5
 """A finding that recovers this much of a broken result is an error; of its own layers' loss, it explains them."""
+NEARLY_ALL_OF_THE_LOSS = 0.9
+"""A fault of the interface that recovers this much leaves nothing to look for in the layers."""
 BACKFIRING = -0.25
 """Undoing it makes the result this much worse where another layer was making up for it."""
 UNACCOUNTED = 0.3

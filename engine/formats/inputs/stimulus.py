@@ -182,6 +182,9 @@ class Stimulus:
         elif not self.stored_as:
             array = tensor.from_real(array)
         fitted = fit_input(array, model.sized_for(tensor, array.shape))
+        if fitted is None and array.size == tensor.size and len(sizes := squeezed(array.shape)) == 2:
+            # A recording that the other model takes with its channels on the other side of time.
+            fitted = fit_input(array.reshape(sizes).T, tensor)
         if fitted is None:
             cause = f"a sample is {format_shape(array.shape)}, but {model.name} takes {tensor.describe()}"
             raise RuyiError(cause, "Check that the models and the samples belong together.", self.path)

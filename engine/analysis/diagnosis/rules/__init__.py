@@ -13,6 +13,7 @@ from ruyi.engine.analysis.diagnosis.rules import (
     channel_order,
     cpu_fallback,
     fp16_overflow,
+    input_order,
     input_scale,
     interface,
     invalid_quantization,
@@ -38,6 +39,7 @@ from ruyi.engine.analysis.diagnosis.rules import (
 RULES: dict[str, Callable[[Case], Iterable[Finding]]] = {
     rule.CAUSE: rule.find
     for rule in (
+        input_order,
         sentinel_constant,
         bias_overflow,
         invalid_quantization,

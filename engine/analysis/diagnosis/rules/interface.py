@@ -7,18 +7,19 @@ from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.support.phrases import as_sentence, phrase
 
 CAUSE = phrase("output-order")
+INPUT_ORDER = phrase("input-order")
+MOVED = phrase(
+    "Every layer may be right, and an application that goes by index still gets the wrong tensor. Converters sort "
+    "inputs and outputs as they please."
+)
+BY_NAME = phrase("Find each tensor by its name or through the signature, or restore the order when converting.")
 
 
 def find(case: Case) -> Iterator[Finding]:
     mismatches = case.pair.referee.mismatches if case.pair else ()
-    moved = phrase(
-        "Every layer may be right, and an application that goes by index still gets the wrong tensor. Converters sort "
-        "inputs and outputs as they please."
-    )
-    by_name = phrase("Find each tensor by its name or through the signature, or restore the order when converting.")
     kinds = {
-        "output-order": (CAUSE, moved, by_name),
-        "input-order": (phrase("input-order"), moved, by_name),
+        "output-order": (CAUSE, MOVED, BY_NAME),
+        "input-order": (INPUT_ORDER, MOVED, BY_NAME),
         "type": (
             phrase("not-dequantized"),
             phrase("The integers have no scale and zero point, so nothing says which real values they stand for."),

@@ -12,6 +12,7 @@ from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("outliers")
+STRETCHED = phrase("A few large values set the range, and all the others are rounded to a handful of levels.")
 
 
 def find(case: Case) -> Iterator[Finding]:
@@ -35,10 +36,9 @@ def _stretched(case: Case) -> Iterator[Finding]:
         first.bulk,
         first.bulk / first.step,
     )
-    explanation = phrase("A few large values set the range, and all the others are rounded to a handful of levels.")
     serious = any(usage.bulk < limits.FEWEST_SHARED_LEVELS * usage.step for usage in found)
     finding = ranges.range_finding(
-        case, CAUSE, found, "rounding", summary, explanation, advice.better_range(case), serious=serious
+        case, CAUSE, found, "rounding", summary, STRETCHED, advice.better_range(case), serious=serious
     )
     # A spike goes on stretching the ranges after it, if less.
     later = [

@@ -262,3 +262,44 @@ def test_a_bias_in_another_scale_is_named_where_the_file_does_not_state_the_scal
     bias.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(bias) // 20, bias.name))
     onnx.save(model, path)
     assert [found["cause"] for found in alarms(ruyi.diagnose(source, path, pictures()))] == ["bias-scale"]
+
+
+def test_inputs_of_one_shape_that_changed_places_under_other_names_are_named(tmp_path):
+    def cell(path, first, second, listed):
+        nodes = [node("MatMul", f"{first},u", "a"), node("Tanh", "a", "t"), node("Mul", f"t,{second}", "y")]
+        return write_model(path, nodes, dict.fromkeys(listed, (1, 64)), {"u": weights(2, 64, 64)})
+
+    source = cell(tmp_path / "source.onnx", "h", "c", ["h", "c"])
+    np.savez(samples := tmp_path / "x.npz", h=weights(3, 10, 64) * 8, c=weights(4, 10, 64) * 8)
+    for listed, causes in ((["in0", "in1"], []), (["in1", "in0"], ["input-order"])):
+        found = alarms(ruyi.diagnose(source, cell(tmp_path / "converted.onnx", "in0", "in1", listed), samples))
+        assert [finding["cause"] for finding in found] == causes
+
+
+def test_a_recording_reaches_a_candidate_that_has_its_channels_on_the_other_side(tmp_path):
+    stored, samples = {"w": weights(2, 4, 6, 5)}, weights(3, 8, 6, 40)
+    source = write_model(tmp_path / "a.onnx", [node("Conv", "x,w", "y")], {"x": [1, 6, 40]}, stored)
+    nodes = [node("Transpose", "in", "x", perm=[0, 2, 1]), node("Conv", "x,w", "y")]
+    converted = write_model(tmp_path / "b.onnx", nodes, {"in": [1, 40, 6]}, stored)
+    diagnosis = ruyi.diagnose(source, converted, samples)
+    assert (diagnosis.verdict.status, alarms(diagnosis)) == ("sound", [])
+
+
+def test_one_large_value_in_a_constant_is_a_loss_from_quantization_and_no_other_operator(tmp_path):
+    table = weights(6, 1, CHANNELS * SIZE * SIZE).reshape(1, CHANNELS, SIZE, SIZE) * 60
+    table[0, 0, 0, 0] = 900
+    source = around(tmp_path / "float.onnx", [node("Mul", "a,table", "b")], {"table": table})
+    found = alarms(ruyi.diagnose(source, quantized_by_onnxruntime(source, pictures()), pictures()))
+    assert found[0]["cause"] == "outliers"
+    assert "operator-mismatch" not in {finding["cause"] for finding in found}
+
+
+def test_a_clamp_that_few_samples_reach_is_named(tmp_path):
+    limits = {"low": np.float32(0), "high": np.float32(6), "w": weights(2, 8, 3, 3, 3)}
+    source, converted = (
+        write_model(tmp_path / f"{at}.onnx", [node("Conv", "x,w", "c"), last], {"x": [1, 3, SIZE, SIZE]}, limits)
+        for at, last in enumerate([node("Clip", "c,low,high", "y"), node("Relu", "c", "y")])
+    )
+    samples = pictures() * 0.3
+    samples[7] *= 60
+    assert [found["cause"] for found in alarms(ruyi.diagnose(source, converted, samples))] == ["operator-mismatch"]
