@@ -38,7 +38,7 @@ def test_dropped_dumps_lead_to_the_wrong_kernel_and_its_values(window, digits, t
     assert [cause for cause in cell_texts(panel.table, 1) if cause] == ["board's kernel"]
     assert (state.sample, state.layer.label, state.overlay) == (SAMPLE, "conv2", "board")
     assert [problem.cause for problem in state.problems["board"]] == ["board-kernel"]
-    assert "The board departs" in window.banner.text and "conv2" in window.banner.text
+    assert "The board diverges" in window.banner.text and "conv2" in window.banner.text
     click_row(panel.table, 2)
     assert window.bench.state.layer.label == "pool1"
     panel.inspect.click()

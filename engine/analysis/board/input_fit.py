@@ -25,6 +25,7 @@ from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.support.phrases import phrase
 
 _THINNED_SIDE, _THINNED_LENGTH = 48, 4096
 
@@ -146,7 +147,24 @@ class InputFit:
     @cached_property
     def misstored(self) -> Stored | None:
         """A mistake that leaves too little of the values for a line to be fitted."""
-        return None if self.agrees else storing_mistake(self.tensor, self.wanted, self.as_read)
+        if self.agrees:
+            return None
+        return storing_mistake(self.tensor, self.wanted, self.as_read) or self._signed_pixels()
+
+    def _signed_pixels(self) -> Stored | None:
+        pixels, sent = self.levels.pixels(self.expected), self.levels.pixels(self.sent)
+        bright = pixels > limits.LEVELS / 2 - 0.5
+        if not self.slot or bright.mean() < limits.FEWEST_UNCLAMPED or bright.all():
+            return None
+        signed = self._picture(self._real(self.stored(self.levels.real(pixels - limits.LEVELS * bright))))
+        is_near = np.abs(self.levels.pixels(signed) - sent) < limits.NEAR_PIXEL
+        if min(is_near[bright].mean(), is_near[~bright].mean()) < limits.NEAR_SHARE:
+            return None
+        # A clamping input turns them black, and so does a dark picture that has nothing to do with this one.
+        if not np.ptp(sent) or np.corrcoef(signed.reshape(-1), self.sent.reshape(-1))[0, 1] < limits.NEAR_SHARE:
+            return None
+        said = phrase("Pixels above 127 are 256 too low: the bytes were read as signed, as Java's are without & 0xFF.")
+        return Stored("zero-point", said)
 
     @cached_property
     def line(self) -> tuple[Array, Array]:

@@ -106,6 +106,8 @@ SAME_GAIN = 0.02
 """How near a fitted gain comes to the true one."""
 SAME_PIXEL = 4.0
 """Likewise an offset, in pixel levels."""
+NEAR_PIXEL, NEAR_SHARE = 32, 0.8
+"""Another resizer leaves this share of the pixels within this many levels."""
 GREY = 0.9999
 """The correlation of red and blue from which a picture has no colour."""
 SMOOTHED_GAIN_DB = 6.0

@@ -77,7 +77,7 @@ def _strange_input(case: Case, fit: InputFit) -> Finding:
     explanation = phrase("The model is given something other than the sample, so its result cannot be trusted.")
     fix = phrase("Check that the buffer is of this very sample, and save it after each step of the preprocessing.")
     finding = input_finding(case, fit, CAUSE, summary, explanation, fix, explained_variance=1 - fit.misfit)
-    return replace(finding, severity="warning" if fit.matters else "note")
+    return finding if fit.matters else replace(finding, severity="note")
 
 
 def _tool_range(case: Case, board: Judgement, found: Sequence[Divergence]) -> Finding:

@@ -323,6 +323,13 @@ def test_white_bars_and_another_filter_with_only_arrays(photo):
         silent(*arguments, *sent(photo, wanted)[-2:])
 
 
+def test_bytes_that_are_read_as_signed(photo):
+    signed = cv2.resize(photo.stimulus.image, SIGNS_SIZE, interpolation=cv2.INTER_AREA).view(np.int8)
+    arguments = photo.sent(np.float32(signed[None] / 255), suffix=".npy")
+    for model in (photo.float_path, photo.sound_path):
+        only("zero-point", "read as signed", model, *arguments[2:])
+
+
 def test_normalizing_twice(photo):
     only("input-scale", "once too often", *photo.sent(photo.real_input / 255, real=True)[1:])
 
