@@ -5580,6 +5580,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>转换到 {0}</translation>
     </message>
     <message>
+        <source>Pixels above 127 are 256 too low: the bytes were read as signed, as Java&apos;s are without &amp; 0xFF.</source>
+        <translation>大于 127 的像素都低了 256：字节被当作有符号数读取，如同 Java 中缺少 &amp; 0xFF。</translation>
+    </message>
+    <message>
         <source>Profile the model that it was compiled from.</source>
         <translation>请分析它编译前的模型。</translation>
     </message>

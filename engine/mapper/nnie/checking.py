@@ -41,7 +41,7 @@ def check(model: Model, target: Target, options: MapOptions | None = None) -> li
     options, settings, graph = options or MapOptions(), settings_of(model), model.graph
     placement, declared = place(model, target, options), caffe_layers(model)
     problems = [*_input_problems(model, target, settings), *_composed_ops(graph, placement, target)]
-    problems += _grouped(graph, placement, declared)
+    problems += _grouped(graph, placement, target, declared)
     for layer in layers_of(graph).layers:
         found = list(_layer_problems(graph, layer, placement, target, settings, layer.name in declared))
         if layer.name in declared:
@@ -90,10 +90,11 @@ def _composed_ops(graph: Graph, placement: Placement, target: Target) -> Iterato
             yield Problem("warning", message, hint, node=users[0].node, cause="unsupported-op")
 
 
-def _grouped(graph: Graph, placement: Placement, declared: Container[str]) -> Iterator[Problem]:
+def _grouped(graph: Graph, placement: Placement, target: Target, declared: Container[str]) -> Iterator[Problem]:
     """Only in a prototxt: the Caffe export chooses DepthwiseConv by itself."""
     layers = (one for one in layers_of(graph).layers if one.name in declared and not placement.on_cpu(graph, one))
-    groups = {layer: count for layer in layers if (count := _groups(graph, graph.nodes[layer.node])) > 1}
+    limit = target.settings["limits"]["group"]
+    groups = {layer: count for layer in layers if 1 < (count := _groups(graph, graph.nodes[layer.node])) <= limit}
     if sum(groups.values()) >= _MANY_GROUPS:
         first = next(iter(groups))
         message = (
