@@ -107,8 +107,7 @@ def _implied(project: Project) -> list[Path]:
     found = []
     if project.reference and project.reference.suffix.lower() == ".prototxt" and not project.weights:
         found.append(project.reference.with_suffix(".caffemodel"))
-    if project.decoder and Path(project.decoder).suffix:
-        found.append(project.folder / project.decoder)
+    found += [project.folder / name for name in (project.decoder, project.task) if name and Path(name).suffix]
     return found + (config_files(project.config) if project.config else [])
 
 

@@ -29,7 +29,7 @@ from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, so_far, watching
 from ruyi.engine.support.writes import stamp_of
-from ruyi.engine.views.remembering import recall, remember
+from ruyi.engine.views.remembering import carry_results_over, recall, remember
 from ruyi.engine.views.results import Basis, basis_of
 from ruyi.engine.views.state import State
 
@@ -86,11 +86,12 @@ def is_homeless(state: State) -> bool:
 
 
 def project_from_loose(loose: Project, folder: Path, settings: Settings) -> Project:
-    """A new project, with copies of the candidates that were made while its files were loose."""
+    """A new project, with copies of the candidates and results that were made while its files were loose."""
     project = create_project(folder, settings)
     if not (loose.reference or loose.config) or loose.reference != settings.get(("models", "reference")):
         return project
     copies = carry_over(loose, project)
+    carry_results_over(loose, project)
     if project.candidate and (copy := copies.get(whole(project.candidate))):
         return save_changes(project, as_changes(project, {("models", "candidate"): copy}))
     return project

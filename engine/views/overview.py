@@ -23,6 +23,10 @@ def survey_of(state: State) -> Survey | None:
     return found if isinstance(found, Survey) and not state.callers else None
 
 
+def is_judging(state: State) -> bool:
+    return state.verdict is None and "verdict" in state.running
+
+
 def figure_text(verdict: Verdict, value: float | None) -> str:
     """One of the verdict's figures, in the unit of its metric."""
     if value is None:
@@ -53,6 +57,8 @@ def places_of(state: State) -> tuple[Trouble, ...]:
 
 def next_step(state: State) -> Step:
     verdict, diagnosis, made = state.leading_verdict, state.diagnosis, active(state)
+    if diagnosis is None and is_judging(state):
+        return "diagnose"
     if state.session is None or (state.samples is None and verdict is None):
         return "samples"
     if verdict is None:

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ruyi.engine.formats.load import load_model
+from ruyi.engine.project import Project
 from ruyi.engine.project.candidates import candidates_folder
 from ruyi.engine.project.stored import exists, own_folder
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError, skipping
-from ruyi.engine.support.files import read_bytes
+from ruyi.engine.support.files import read_bytes, write_bytes
 from ruyi.engine.views.results import Basis, ResultName, digest_of
 
+_FOLDER = "analyses"
 # By name, since importing them is slow, and most projects have few of these.
 _KINDS: dict[ResultName, str] = {
     "verdict": "ruyi.engine.session.survey:Survey",
@@ -56,6 +58,12 @@ def recall(session: Session, basis: Basis, names: Iterable[ResultName] = _KINDS)
     return found
 
 
+def carry_results_over(loose: Project, project: Project) -> None:
+    for path in (own_folder(loose) / _FOLDER).glob("*.json"):
+        with skipping(f"copying {path}", RuyiError):
+            write_bytes(own_folder(project) / _FOLDER / path.name, read_bytes(path))
+
+
 def _file(session: Session, basis: Basis, name: ResultName) -> Path:
     digest = digest_of((metadata.version("ruyi-ide"), basis.key(name)))
-    return own_folder(session.project) / "analyses" / f"{name}-{digest}.json"
+    return own_folder(session.project) / _FOLDER / f"{name}-{digest}.json"

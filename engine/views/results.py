@@ -65,7 +65,8 @@ def basis_of(session: Session) -> Basis:
     settings = replace(project, name="", candidate=None, board=None, truth=None, problems=(), configurations=())
     # A model counts by its contents, and the project's file by its settings.
     files = stamps_of(replace(settings, reference=_if_folder(project.reference)))
-    reference = settings, {path: stamp for path, stamp in files.items() if path != project.file}
+    # Loose files keep their results when they become a project.
+    reference = replace(settings, file=None), {path: stamp for path, stamp in files.items() if path != project.file}
     dumps = stamps_of(Project(candidate=_if_folder(project.candidate), board=project.board))
     # Labels that come with the samples have no file to look at, and may differ whenever the project is read again.
     labels = labels_stamp(project.truth) if project.truth else session.reference.model

@@ -114,9 +114,8 @@ def can_map(state: State) -> bool:
 
 def remapped(target: str | None, session: Session, progress: Progress) -> Remapped:
     """With the candidate built afresh, for another target if one is named, and saved as a version."""
-    session = in_users_format(
-        replace(session, project=replace(session.project, target=target or session.project.target))
-    )
+    project = replace(session.project, target=target or session.project.target)
+    session = in_users_format(replace(session, project=project))
     built = session.mapped(progress, force=True)
     if built.candidate is None or built.candidate is session.candidate:
         return Remapped(built, None)

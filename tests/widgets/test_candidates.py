@@ -58,7 +58,7 @@ def test_a_project_opens_on_its_verdict_over_all_samples(window, pair):
     panel, expected = overview(window), ruyi.compare(pair).verdict
     assert (panel.headline.text(), expected.samples) == (f"{expected.summary}.", 70)
     assert f"{expected.interval[0]:.1f} dB to {expected.interval[1]:.1f} dB" in panel.detail.text()
-    assert cell_texts(panel.places, 0) == ["second"] and panel.step.text() == "Diagnose"
+    assert [place.label for place in panel.places.rows] == ["second"] and panel.step.text() == "Diagnose"
     losses = [ruyi.compare(pair / "good.tflite", pair / "bad.tflite", one[None]).verdict.loss for one in samples]
     click(panel.worst.viewport(), panel.worst.visualItemRect(panel.worst.item(0)).center())
     rest(window)
@@ -222,6 +222,7 @@ def test_from_two_loose_onnx_files_to_an_exported_fix(window, tmp_path, monkeypa
         ).click()
     rest(window)
     assert read_project(tmp_path).candidate == tmp_path / "candidates" / "theirs_fixed.onnx"
+    assert window.bench.state.diagnosis and read_project(tmp_path).name == reference.path.stem
     assert window.loose_notice.isHidden() and cell_texts(overview(window).table, 0) == ["theirs.onnx", "Fixed"]
 
     save_as(monkeypatch, tmp_path / "fixed.onnx")

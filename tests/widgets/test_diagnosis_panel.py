@@ -92,10 +92,13 @@ def test_the_tutorial_in_the_window(window, tmp_path):
     assert boxes() == 0
     overview, panel = window.panel("overview"), window.panel("findings")
     settle(window)
-    assert cell_texts(overview.places, 0) == ["stem", "block3/depthwise", "block3/project"]
+    assert [place.label for place in overview.places.rows] == ["stem", "block3/depthwise", "block3/project"]
     overview.step.click()
     settle(window)
-    assert sorted(cell_texts(overview.places, 0)) == ["calibration-range: block3/depthwise", "channel-order: stem"]
+    assert sorted(place.label for place in overview.places.rows) == [
+        "calibration-range: block3/depthwise",
+        "channel-order: stem",
+    ]
     overview.step.click()
     settle(window)
     assert (cell_texts(overview.table, 2), overview.step.text()) == (["Broken", "Sound"], "Export…")

@@ -42,9 +42,10 @@ class ProjectWizard(QWizard):
         self.setOption(QWizard.WizardOption.NoBackButtonOnStartPage)
         self.form = form = ProjectForm(self._start, bench.io, self)
         self.folder = PathField(None, self.tr("Where ruyi.toml goes"), folders=True)
-        note = self.tr("The models and samples stay where they are.")
+        note = self.tr("Your models and samples stay where they are. Candidates that Ruyi made are copied here.")
         form.add(form.models, self.tr("Project f&older"), self.folder, note=note)
-        self._suggested: tuple[object, object] = None, None
+        # Loose files are named after their pair of models, which is no name for a project with more.
+        self._suggested: tuple[object, object] = self._start.name or None, None
         self.pages = [kind(form, bench.theme) for kind in (ModelsPage, SamplesPage, PreprocessingPage, DetectionPage)]
         texts = (
             (self.tr("Models"), self.tr("The float model is the reference that the quantized one is held against.")),

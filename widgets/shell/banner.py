@@ -33,7 +33,7 @@ class _Message:
     detail: str = ""
     button: str = ""
     action: Callable[[], object] = lambda: None
-    is_verdict: bool = False
+    is_in_overview: bool = False
 
 
 def _shortened(text: str) -> str:
@@ -100,7 +100,7 @@ class Banner(QFrame):
         self._stale_is_newer &= "failure" not in changed
         message, theme = self._message(), self._bench.theme
         self.tone = message.tone if message else ""
-        self.setVisible(message is not None and not (message.is_verdict and self._under_overview))
+        self.setVisible(message is not None and not (message.is_in_overview and self._under_overview))
         if message is None:
             return
         tint = theme.color(message.tone, 0.12 if message.tone in {"warning", "error"} else 0.06)
@@ -155,7 +155,7 @@ class Banner(QFrame):
             if calm and state.model and compiled_of(state.model) and not state.session.project.board:
                 detail = self.tr("The model that it was compiled from stands in. To check a device, drop its dumps.")
                 return _Message("note", self.tr("The Edge TPU's own code has not run."), detail)
-            return replace(verdict, is_verdict=state.comparison.pairing.related and not state.callers)
+            return replace(verdict, is_in_overview=state.comparison.pairing.related and not state.callers)
         if state.outcome:
             detail = self.tr("Drop its quantized form on the window, or let Map build one from the samples.")
             if not can_map(state):
@@ -172,7 +172,7 @@ class Banner(QFrame):
         if state.samples is None:
             detail = self.tr("Drop an image, a folder of them or a .npy file on the window to run it.")
             add = self._bench.actions["file.samples"].trigger
-            return _Message("note", self.tr("No input yet."), detail, self.tr("Add Samples…"), add)
+            return _Message("note", self.tr("No input yet."), detail, self.tr("Add Samples…"), add, is_in_overview=True)
         return None
 
     def _about_files(self) -> _Message | None:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QTabBar, QToolButton, QWidget
 
 from ruyi.widgets.panels.table import MANUAL_PAGES
 from ruyi.widgets.parts.text import tooltip
@@ -41,9 +41,10 @@ class Navigation(QObject):
         self._bench.service(Manual).open_page(page)
 
     def keep_focus_in_a_panel(self) -> None:
-        """When the panel with the keyboard leaves, Qt hands it to the next widget, which is the Panels button."""
+        """When the panel with the keyboard leaves, Qt hands it to the next widget: the Panels button or a tab bar."""
         docking = self._docking
-        if docking.centre.cornerWidget().hasFocus() and (name := self._current()) and docking.hosts[name].panel:
+        is_lost = docking.centre.cornerWidget().hasFocus() or isinstance(QApplication.focusWidget(), QTabBar)
+        if is_lost and (name := self._current()) and docking.hosts[name].panel:
             self._focus(name, self._bench.show_panel(name))
 
     def _focus(self, name: str, panel: QWidget) -> None:

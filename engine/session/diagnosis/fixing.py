@@ -36,7 +36,7 @@ def can_fix(session: Session, finding: Finding) -> bool:
 
 def fixed(session: Session, diagnosis: Diagnosis, finding: Finding | None = None) -> Candidate:
     """Saves a copy of the candidate with this finding repaired, or else all that count."""
-    counting = [one for one in diagnosis.findings if one.severity != "note" and one.repairable]
+    counting = [one for one in diagnosis.findings if one.is_worth_fixing and one.repairable]
     findings = [replace(finding, severity="error")] if finding else counting
     model = _checked(session, diagnosis, _remedy(diagnosis, findings)).model
     summary = listed(f"{one.cause}: {one.place.label}" if one.place.label else one.cause for one in findings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QImage, QPixmap
+from PySide6.QtGui import QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
@@ -18,16 +18,27 @@ from PySide6.QtWidgets import (
 )
 
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.views.overview import SampleLoss, Step, Trouble, Verdict, figure_text, next_step, places_of, survey_of
+from ruyi.engine.views.overview import (
+    SampleLoss,
+    Step,
+    Trouble,
+    Verdict,
+    figure_text,
+    is_judging,
+    next_step,
+    places_of,
+    survey_of,
+)
 from ruyi.engine.views.sessions import SampleSet
 from ruyi.engine.views.state import Changes, Focus
+from ruyi.engine.views.verdict import awaits_verdict
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from ruyi.widgets.panels.overview.table import CandidateTable
 from ruyi.widgets.parts.canvas import picture_of
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
-from ruyi.widgets.parts.text import ElidedLabel, plain_label, sentence, tooltip
+from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
 
 _PICTURE = QSize(112, 84)
@@ -50,17 +61,39 @@ def _heading(text: str) -> QLabel:
     return label
 
 
+def _said(place: Trouble) -> str:
+    return f"{localized(place.label)}  ·  {sentence(place.reason)}"
+
+
 def _thumbnail(one: SampleSet) -> QImage:
     found = one.read_or_error(0)
     if isinstance(found, RuyiError) or found.image is None:
         return QImage()
     keep, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-    return picture_of(found.image).scaled(_PICTURE * 2, keep, smooth)
+    picture = picture_of(found.image).scaled(_PICTURE * 2, keep, smooth)
+    # All have one size, so that their names stand in a line.
+    frame = QImage(_PICTURE * 2, QImage.Format.Format_ARGB32_Premultiplied)
+    frame.fill(Qt.GlobalColor.transparent)
+    with QPainter(frame) as painter:
+        painter.drawImage((frame.width() - picture.width()) // 2, frame.height() - picture.height(), picture)
+    return frame
 
 
 class OverviewPanel(Panel):
     follows = frozenset(
-        {"session", "basis", "samples", "outcome", "verdict", "overall", "running", "diagnosis", "checks", "candidates"}
+        {
+            "session",
+            "basis",
+            "samples",
+            "outcome",
+            "failure",
+            "verdict",
+            "overall",
+            "running",
+            "diagnosis",
+            "checks",
+            "candidates",
+        }
     )
 
     def __init__(self, bench: Workbench) -> None:
@@ -82,13 +115,14 @@ class OverviewPanel(Panel):
         self.step = QPushButton(default=True, autoDefault=True)
         self.step.setMinimumSize(96, 2 * self.fontMetrics().height())
         self.no_places = ElidedLabel(muted=True)
-        columns = [
-            Column(self.tr("Layer"), lambda place: place.label, icon=lambda place: bench.theme.tone_icon(place.level)),
-            Column(self.tr("Why"), lambda place: sentence(place.reason), cut_at_end=True),
-        ]
-        self.places = RecordTable(self.tr("Where the loss arises"), columns, header=False)
+        place = Column(self.tr("Layer"), _said, icon=lambda place: bench.theme.tone_icon(place.level))
+        self.places = RecordTable(self.tr("Where the loss arises"), [place], header=False)
+        self.places.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.worst = self._make_strip()
         self.table = CandidateTable(bench)
+        # It takes the room that is left. By its own size hint it would make the panel scroll.
+        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.table.setMinimumHeight(3 * self.table.verticalHeader().defaultSectionSize() + 8)
         self._lay_out()
         self.setFocusProxy(self.step)
         self.step.clicked.connect(lambda: self._offer().run())
@@ -97,6 +131,7 @@ class OverviewPanel(Panel):
         for chosen in (self.worst.itemClicked, self.worst.itemActivated):
             chosen.connect(lambda item: self._show_sample(self._worst[self.worst.row(item)]))
         bench.worker.jobs_changed.connect(self._show_step)
+        bench.worker.busy_changed.connect(self._catch_up)
         bench.candidates.history_changed.connect(self._name_undo)
 
     def refresh(self, changed: Changes) -> None:
@@ -114,6 +149,10 @@ class OverviewPanel(Panel):
     def why_outdated(self) -> str:
         """Nothing here is of one sample."""
         return ""
+
+    def _catch_up(self, busy: bool) -> None:
+        if not busy and self.isVisible():
+            self.refresh(frozenset())
 
     def _make_strip(self) -> QListWidget:
         strip = QListWidget()
@@ -160,7 +199,8 @@ class OverviewPanel(Panel):
 
     def _show_verdict(self) -> None:
         state, survey = self.bench.state, survey_of(self.bench.state)
-        judging = "verdict" in state.running and state.verdict is None
+        # Until the job has started, the shown sample's own verdict would flash by.
+        judging = is_judging(state) or (awaits_verdict(state) and self.bench.worker.busy)
         verdict = survey if judging else state.leading_verdict
         if verdict is None:
             tone, headline, facts = "note", self._why_no_verdict(), []
@@ -210,14 +250,16 @@ class OverviewPanel(Panel):
             "tune": _Offer(
                 self.tr("Tune"), self.tr("Tune searches for a better quantization."), actions["build.tune"].trigger
             ),
-            "export": _Offer(self.tr("Export…"), "", actions["file.candidate"].trigger),
+            "export": _Offer(
+                self.tr("Export…"), self.tr("Try it on new samples too."), actions["file.candidate"].trigger
+            ),
             "read": _Offer(self.tr("Show Diagnosis"), "", partial(bench.show_panel, "findings")),
         }
         return offers[next_step(bench.state)]
 
     def _show_step(self) -> None:
         state, offer = self.bench.state, self._offer()
-        waits = "verdict" in state.running and survey_of(state) is None
+        waits = (is_judging(state) and survey_of(state) is None) or (awaits_verdict(state) and self.bench.worker.busy)
         ready = state.basis is not None and not waits and _JOBS.isdisjoint(self.bench.worker.jobs)
         if not ready and self.step.hasFocus():  # Qt would pass the focus on, and Space would then press something else.
             self._had_focus = True

@@ -13,6 +13,7 @@ from ruyi.engine.views.candidates import OWN, Candidate, Figures, active, listed
 from ruyi.engine.views.costs import duration, size_text
 from ruyi.engine.views.overview import figure_text, share_lost
 from ruyi.engine.views.sessions import detached
+from ruyi.engine.views.verdict import awaits_verdict
 from ruyi.engine.views.whatif import trials_of
 from ruyi.widgets.panels.overview.commands import CandidateCommands
 from ruyi.widgets.parts.table import Column, RecordTable
@@ -118,8 +119,11 @@ class CandidateTable(RecordTable):
             figures = self._figures.get(one.path, Figures())
             # A what-if's result, or that of edited values, is not the candidate's.
             if one == chosen and not (trials_of(state.session) or state.callers):
-                is_single = state.samples is None or len(state.samples) == 1 or "verdict" not in state.running
-                own = state.leading_verdict if is_single and state.outcome and not state.outcome.edits else None
+                own = (
+                    state.leading_verdict
+                    if not awaits_verdict(state) and state.outcome and not state.outcome.edits
+                    else None
+                )
                 figures = replace(figures, verdict=state.verdict or own)
             change = translate("Overview", "Your file") if one.origin == OWN else localized(one.summary)
             if one.parent in names:
@@ -141,7 +145,7 @@ class CandidateTable(RecordTable):
         if settings != self._settings:
             self._settings, self._figures = settings, {}
         wanted = settings, listed(state), active(state)
-        is_early = "verdict" in state.running or state.outcome is None or trials_of(state.session)
+        is_early = "verdict" in state.running or bench.worker.busy or trials_of(state.session)
         if wanted != self._measured and not is_early and listed(state):
             self._measured = wanted
             stores = bench.memory.enabled
