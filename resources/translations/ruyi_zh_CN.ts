@@ -9309,10 +9309,6 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>层</translation>
     </message>
     <message>
-        <source>Why</source>
-        <translation>原因</translation>
-    </message>
-    <message>
         <source>Where the loss arises</source>
         <translation>损失产生的位置</translation>
     </message>
@@ -9399,6 +9395,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Export…</source>
         <translation>导出…</translation>
+    </message>
+    <message>
+        <source>Try it on new samples too.</source>
+        <translation>请再用新的样本验证。</translation>
     </message>
     <message>
         <source>Show Diagnosis</source>
@@ -10544,8 +10544,8 @@ File &gt; Open Project, or drop files here.</source>
         <translation>ruyi.toml 的存放位置</translation>
     </message>
     <message>
-        <source>The models and samples stay where they are.</source>
-        <translation>模型和样本保留在原位置。</translation>
+        <source>Your models and samples stay where they are. Candidates that Ruyi made are copied here.</source>
+        <translation>你的模型和样本保持原位。Ruyi 生成的待测模型会复制到这里。</translation>
     </message>
     <message>
         <source>Project f&amp;older</source>

@@ -94,7 +94,13 @@ def test_the_tutorial_in_the_window(window, tmp_path):
     settle(window)
     assert [place.label for place in overview.places.rows] == ["stem", "block3/depthwise", "block3/project"]
     overview.step.click()
+    window.bench.actions["evaluation.run"].trigger()
     settle(window)
+    scores = [result.precision.mean.ap for result in window.bench.state.evaluation.results]
+    window.bench.projects.close()
+    drop(window, project)  # What follows is of the stored results.
+    assert [result.precision.mean.ap for result in window.bench.state.evaluation.results] == scores
+    window.panel("overview"), window.panel("findings")
     assert sorted(place.label for place in overview.places.rows) == [
         "calibration-range: block3/depthwise",
         "channel-order: stem",
