@@ -124,9 +124,16 @@ class BlobPair:
         return not self.is_vector and sum(n > 1 for axis, n in enumerate(plan.shape) if axis != plan.axis) == 1
 
     @cached_property
+    def larger_difference(self) -> Side | None:
+        """A calm simulation must not hide a board that is wrong."""
+        sides = [side for side in DIFFERENCES if side in self.values]
+        if len(sides) < 2:
+            return next(iter(sides), None)
+        return max(sides, key=lambda side: np.nan_to_num(np.linalg.norm(self.values[side].ravel()), nan=np.inf))
+
+    @cached_property
     def channel_errors(self) -> ChannelErrors | None:
-        side = next((side for side in DIFFERENCES if side in self.values), None)
-        if side is None or not self.lead.array.size:
+        if (side := self.larger_difference) is None or not self.lead.array.size:
             return None
         errors, first = self.arrangement.by_channel(self.values[side]), next(iter(self.values.values())).ravel()
         with np.errstate(all="ignore"):

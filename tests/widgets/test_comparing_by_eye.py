@@ -74,6 +74,8 @@ def test_space_flips_through_reference_candidate_and_board_in_place(window, tmp_
     run, tensor = window.bench.state.run, window.bench.state.tensor
     expected = run.board[tensor].values - run.candidate[tensor].values
     assert expected.any() and np.array_equal(tab.mosaic.pair.values["board_difference"], expected)
+    assert viewer(window, "apart").titles["difference"].text() == "Board − simulation"
+    assert tab.strip.errors.rms.argmax() == np.abs(expected).sum(axis=(0, 1, 2)).argmax()
 
 
 def test_clipped_values_are_marked_and_their_heat_lies_on_the_photo(window, tmp_path):
@@ -130,7 +132,7 @@ def test_the_two_graphs_move_together_and_wrap_into_blocks(window, tmp_path):
     assert beside.scene.diagram.graph is window.bench.state.session.reference.model.graph
     window.bench.store.select(40)
     assert beside.scene.selected == 40 and beside.visible_rect().contains(beside.scene.box(40))
-    beside.zoom_by(0.6)
+    beside.zoom_by(0.6 / beside.zoom)
     drag(beside, (5, 150), (5, 20))
     assert (view.zoom, view.visible_rect().center().y()) == pytest.approx((0.6, beside.visible_rect().center().y()))
     click(beside, beside.from_diagram(beside.scene.box(42).center()))

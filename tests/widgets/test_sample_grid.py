@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from ruyi.widgets.panels.detections.canvas import rectangle
 from tests.helpers.corpus import ROOT, corpus
+from tests.helpers.fitting import misfits
 from tests.helpers.shell import rest, trigger
 from tests.helpers.window import cell_texts, click, click_row, drop
 
@@ -157,3 +158,10 @@ def test_a_classifiers_grid_finds_its_wrong_answers(window, tmp_path):
     rest(window)
     pick(window, panel.filter_bar.kind, "false")
     assert [(tile.name, tile.classes) for tile in panel.filmstrip.tiles] == [("0000_label3.png", ("7", "7", "3"))]
+    window.resize(960, 540)
+    rest(window)
+    window.layouts.choose("compare")
+    window.layouts.reset()
+    window.panel("detections")
+    rest(window)
+    assert not list(misfits(window.docking.hosts["detections"]))

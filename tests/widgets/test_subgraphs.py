@@ -91,6 +91,7 @@ def test_a_segment_is_stepped_over_into_and_out_of(window, tmp_path):
     def segments():
         return [card for card in bench.state.diagram.cards if card.group]
 
+    window.panel("graph")
     command(window, "graph.segments")
     first = segments()[0]
     assert first.title == "NNIE 0" and len(first.members) > 2

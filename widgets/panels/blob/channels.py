@@ -38,7 +38,7 @@ class ChannelsTab(QWidget):
         self._ranges = MosaicSettings()
         self._ranged: object = None
         """What the ranges were dragged for."""
-        self._wanted: dict[Mode, Side] = {"flip": "candidate", "wipe": "candidate", "photo": "difference"}
+        self._wanted: dict[Mode, Side] = {"flip": "candidate", "wipe": "candidate"}
         self._offered: list[Side] = []
         self._looks_at: object = None
         self._tiled_for = 1.0
@@ -129,7 +129,7 @@ class ChannelsTab(QWidget):
         if (ranged := (pair.lead.name, mode == "photo")) != self._ranged:
             self._ranged, self._ranges = ranged, MosaicSettings()
         self._tiled_for = self._aspect
-        across = len(pair.values.keys() & {*SIDES}) if mode == "apart" else 1
+        across = len(pair.blobs) + (len(pair.blobs) > 1) if mode == "apart" else 1
         settings = replace(
             self._ranges,
             channel=subject.channel,
@@ -183,7 +183,7 @@ class ChannelsTab(QWidget):
                 self.sides.removeTab(0)
             for side in sides:
                 self.sides.addTab(side_name(side))
-        wanted = self._wanted.get(mode)
+        wanted = self._wanted.get(mode, self._subject and self._subject.pair.larger_difference)
         self.sides.setCurrentIndex(sides.index(wanted) if wanted in sides else len(sides) - 1)
         self.sides.blockSignals(False)
 
@@ -193,7 +193,9 @@ class ChannelsTab(QWidget):
             return
         mode = self._mode(subject)
         chosen = self._offered[self.sides.currentIndex()]
-        placed = {side: side for side in SIDES if side in shown.pixels} if mode == "apart" else {SIDES[0]: chosen}
+        placed = {side: side for side in subject.pair.blobs} if mode == "apart" else {SIDES[0]: chosen}
+        if mode == "apart" and (difference := subject.pair.larger_difference):
+            placed["difference"] = difference
         for column, slot in enumerate(SIDES):
             self._grid.setColumnStretch(column, int(slot in placed))
             for part in self._parts(slot)[slot in placed :]:

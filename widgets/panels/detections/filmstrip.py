@@ -94,7 +94,7 @@ class Filmstrip(QListView):
 
     @property
     def is_filtered(self) -> bool:
-        return self.choice.kind != "all" or len(self.tiles) < self.total
+        return self.choice.kind != "all" or bool(self.answers and self._view_model.settings.only_class)
 
     @property
     def is_running(self) -> bool:
@@ -141,7 +141,7 @@ class Filmstrip(QListView):
 
     def _fit_tiles(self) -> None:
         room = max(self.viewport().width() - 2, _FRAME.width())
-        width = room // max(room // _GRID_WIDTH, 1)
+        width = room // max(room // _GRID_WIDTH, min(room // _FRAME.width(), 4))
         self.setGridSize(QSize(width, width * 3 // 4 + self.fontMetrics().height()) if self.is_grid else _FRAME)
 
     def _basis(self) -> object:

@@ -121,11 +121,11 @@ class DetectionsPanel(Panel):
         side.addStretch()
         main.addWidget(self.drawing_bar)
         main.addWidget(self._stage, 1)
-        main.addWidget(self.filter_bar)
         main.addWidget(self._strip)
         columns.addLayout(main, 1)
         columns.addWidget(self._side)
         self.body.addWidget(self._notice_bar)
+        self.body.addWidget(self.filter_bar)
         self.body.addLayout(columns, 1)
         self.setFocusProxy(self.canvas)
 

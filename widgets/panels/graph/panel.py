@@ -13,6 +13,7 @@ from ruyi.widgets.panels.graph.commands import GraphCommands, layer_menu
 from ruyi.widgets.panels.graph.minimap import Minimap
 from ruyi.widgets.panels.graph.notices import Notices
 from ruyi.widgets.panels.graph.overlays import OverlayMaker
+from ruyi.widgets.panels.graph.painting import TEXT_ZOOM
 from ruyi.widgets.panels.graph.reference import ReferenceGraph
 from ruyi.widgets.panels.graph.scene import Scene, breakpoint_dots
 from ruyi.widgets.panels.graph.view import GraphView
@@ -23,6 +24,7 @@ from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
 _ZOOM_STEP = 1.3
+_ROOM_FOR_CARD = 1.2
 
 
 class GraphPanel(Panel):
@@ -69,11 +71,13 @@ class GraphPanel(Panel):
             view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
             canvas.addWidget(name, 0, column)
             canvas.addWidget(view, 1, column)
+            name.hide()
+        self.reference.hide()
         canvas.addWidget(self.minimap, 1, 2)
         self.body.addLayout(canvas, 1)
         self.body.addLayout(tool_row(self.overlays, self.legend, stretch=self.legend))
         self.setFocusProxy(self.view)
-        self.beside.toggled.connect(lambda: self._show_reference(reveal=True))
+        self.beside.toggled.connect(self._toggle_reference)
         self.view.picked.connect(self._pick)
         self.view.margin_clicked.connect(partial(toggle_breakpoint, bench))
         self.view.opened.connect(self.commands.open_selected)
@@ -118,6 +122,14 @@ class GraphPanel(Panel):
             if state.selected is not None:
                 self.view.reveal(state.selected)
         self._show_reference(reveal="selected" in changed)
+
+    def _toggle_reference(self, on: bool) -> None:
+        if on and (scene := self.view.scene) and scene.selected is not None and not self.view.fold:
+            fitting = self.view.width() / 2 / (scene.box(scene.selected).width() * _ROOM_FOR_CARD)
+            self.view.zoom = min(self.view.zoom, max(fitting, TEXT_ZOOM))
+            self.view.look_at(scene.box(scene.selected).center())
+        self.reference.unlink()
+        self._show_reference(reveal=True)
 
     def _show_reference(self, *, reveal: bool) -> None:
         state = self.bench.state

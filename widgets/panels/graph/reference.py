@@ -52,6 +52,10 @@ class ReferenceGraph(GraphView):
             with self._alone():
                 self.reveal(selected)
 
+    def unlink(self) -> None:
+        """It takes the candidate's viewpoint when it is next shown."""
+        self._linked_by = None
+
     def _take(self, diagram: Diagram) -> None:
         self._diagram, self._clicked = diagram, None
         self.follow()
