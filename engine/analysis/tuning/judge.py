@@ -82,10 +82,10 @@ class Judge:
         if not results_of(graph):
             raise RuyiError("it has no real-valued output to measure", "Cut it before its last layer.", model.path)
         self._meter = ResultMeter(self._reference)
-        self._expected = []
+        self._expected, runner = [], self._reference.fresh()  # A runner holds on to its last trace.
         for done, stimulus in enumerate(stimuli):
             progress(phrase("Running the float model"), done, len(stimuli))
-            arrays = self._reference.run(stimulus).arrays
+            arrays = runner.run(stimulus).arrays
             self._expected.append(Trace(graph, {t: arrays[t] for t in (*self._meter.tensors, *graph.outputs)}))
 
     def measure(self, candidate: Model, progress: Progress) -> Score:
