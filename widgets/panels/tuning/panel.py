@@ -169,9 +169,9 @@ class TuningPanel(Panel):
             return "" if step.after is None else f"{step.loss_change:+.0%}"
 
         return [
-            Column(self.tr("Step"), lambda step: titles[step.name], characters=15, color=color),
-            Column(self.tr("Result"), outcome, characters=8, color=color),
-            Column(self.tr("Error"), change, lambda step: step.loss_change, 7, color=color),
+            Column(self.tr("Step"), lambda step: titles[step.name], characters=14, color=color),
+            Column(self.tr("Result"), outcome, characters=7, color=color),
+            Column(self.tr("Error"), change, lambda step: step.loss_change, 6, color=color),
             *self._figure_columns(lambda step: step.after, color),
             Column("  " + self.tr("What"), lambda step: f"  {localized(step.detail)}", color=color),
         ]
@@ -195,8 +195,8 @@ class TuningPanel(Panel):
             return "  " + (self.tr("{0}, chosen").format(status) if is_chosen(point) else status)
 
         return [
-            Column(self.tr("16-bit MACs"), lambda p: f"{p.share_16bit:.1%}", lambda p: p.share_16bit, 11, color=color),
-            Column(self.tr("KiB"), lambda point: f"{point.size / 1024:,.0f}", lambda point: point.size, 7, color=color),
+            Column(self.tr("16-bit MACs"), lambda p: f"{p.share_16bit:.1%}", lambda p: p.share_16bit, 10, color=color),
+            Column(self.tr("KiB"), lambda point: f"{point.size / 1024:,.0f}", lambda point: point.size, 6, color=color),
             *self._figure_columns(lambda point: point.figures, color),
             Column("  " + self.tr("Verdict"), verdict, color=color),
         ]
