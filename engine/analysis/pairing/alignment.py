@@ -24,6 +24,9 @@ def aligned(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
 def _in_layout(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
     if array.shape != given.shape and array.ndim == len(given.shape) and given.source_shape == wanted.source_shape:
         return wanted.from_source(given.to_source(array))  # A sample of another size.
+    both_known = given.source_axes and wanted.source_axes and given.source_shape == wanted.source_shape
+    if both_known and array.shape == given.shape == wanted.shape:
+        return wanted.from_source(given.to_source(array))  # A cube, whose shape does not show how its axes are kept.
     if array.shape != given.shape or array.shape == wanted.shape or not wanted.shape:
         # Where the file leaves a shape to the run, the caller holds the two actual shapes against each other.
         return array

@@ -67,7 +67,9 @@ def test_in_place_and_merged_layers(tmp_path):
         under(layer("ReLU", "Relu_5", "13"), "Relu_5", "13"),
         under(conv("Conv_6", "13"), "Conv_6", "14"),
         under(layer("Sigmoid", "Sigmoid_7", "14"), "Sigmoid_7", "14"),
-        layer("Reshape", "rows", "14", params="reshape_param { shape { dim: [0, -1, 2] } }"),
+        layer("Pooling", "cube", "14", params="pooling_param { kernel_size: 2 stride: 2 }"),
+        layer("Permute", "turned", "cube", params="permute_param { order: [0, 2, 3, 1] }"),
+        layer("Reshape", "rows", "turned", params="reshape_param { shape { dim: [0, -1, 2] } }"),
     ]
     assert 'top: "10"' in layers[1]
     weights = {f"Conv_{at}": [normal(4, 4 if at else 3, 3, 3) / 4, normal(4)] for at in (0, 2, 4, 6)}
