@@ -113,7 +113,7 @@ def test_the_grid_filters_by_each_models_mistakes_as_evaluation_counts_them(wind
     assert missed == sorted(missed, reverse=True) and missed[0] > missed[-1]
     pick(window, bar.kind, "false")
     pick(window, bar.layer, "reference")
-    assert "street_00.jpg" in [tile.name for tile in strip.tiles] and "of 6 · ✖" in bar.count.text()
+    assert "street_00.jpg" in [tile.name for tile in strip.tiles] and bar.count.text().endswith("of 6 · ? 1")
     QTest.keyClick(strip, Qt.Key.Key_Return)
     assert panel.canvas.isVisible() and bar.isVisible()
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from ruyi.engine.views.detections.labelled import STANDINGS, Standing
 from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.filmstrip import Filmstrip
+from ruyi.widgets.panels.detections.tiles import BY_LABELS
 from ruyi.widgets.parts.controls import narrow_combo, tool_row
 from ruyi.widgets.parts.text import ElidedLabel
 
@@ -51,8 +52,12 @@ class FilterBar(QWidget):
 
     def _add_up(self) -> None:
         """The totals also say what the signs on the pictures mean."""
+        tiles, kind = self._strip.tiles, self._strip.choice.kind
+        if kind in BY_LABELS and tiles and tiles[0].view:
+            self._totals = f" · {BY_LABELS[kind]} {sum(tile.counts.get(kind, 0) for tile in tiles)}"
+            return
         totals = Counter[Standing]()
-        for tile in self._strip.tiles:
+        for tile in tiles:
             totals.update(tile.standings)
         remarked = (standing for standing in STANDINGS if totals[standing] and standing != "kept")
         self._totals = "".join(f" · {style.SIGNS[each]} {totals[each]} {style.fate_word(each)}" for each in remarked)

@@ -15,14 +15,14 @@ from ruyi.widgets.panels.detections import style
 from ruyi.widgets.panels.detections.canvas import rectangle
 from ruyi.widgets.parts.text import translate
 
-_BY_LABELS = ("true", "false", "missed")
+BY_LABELS = {"true": style.SIGNS["kept"], "false": style.SIGNS["false"], "missed": style.SIGNS["missed"]}
+"""The filters that count one model's boxes, with their signs."""
 
 
 def badge(tile: Tile, choice: Choice) -> str:
     """Empty where there is nothing to remark."""
-    if choice.kind in _BY_LABELS and tile.view:
-        sign = {"true": style.SIGNS["kept"], "false": style.SIGNS["false"], "missed": style.SIGNS["missed"]}
-        return f"{sign[choice.kind]}{tile.counts.get(choice.kind, 0)}"
+    if choice.kind in BY_LABELS and tile.view:
+        return f"{BY_LABELS[choice.kind]}{tile.counts.get(choice.kind, 0)}"
     if not tile.standings:
         return f"{tile.disagreement:.0%}" if tile.counts.get("disagreeing") else ""
     remarks = [(standing, count) for standing, count in tile.standings.items() if standing != "kept"][:2]
@@ -65,7 +65,7 @@ def paint_tile(
                     painter.drawRect(onto.mapRect(rectangle(box)))
     if text := badge(tile, choice):
         harmed = not HARMFUL.isdisjoint(tile.standings) if tile.standings else True
-        alarming = harmed and not (choice.kind in _BY_LABELS and tile.view)
+        alarming = harmed and not (choice.kind in BY_LABELS and tile.view)
         place = QRect(0, 0, metrics.horizontalAdvance(text) + 6, metrics.height())
         place.moveBottomRight(room.bottomRight())
         painter.fillRect(place, style.TROUBLE if alarming else style.FALSE)
@@ -91,7 +91,7 @@ def _classes(tile: Tile) -> str:
 def _boxes(view: BoxView, choice: Choice) -> Iterator[tuple[Box, QColor]]:
     """Only those that the filter asks for, if it goes by the labels."""
     judged = view.judged.get(choice.layer) or view.judged.get(REFERENCE)
-    if judged and choice.kind in _BY_LABELS:
+    if judged and choice.kind in BY_LABELS:
         colour = style.layer_colour(TRUTH) if choice.kind == "true" else style.TROUBLE
         yield from ((one.box, colour) for one in getattr(judged, choice.kind))
         return

@@ -177,11 +177,12 @@ class GraphView(QWidget):
             painter.fillRect(self.rect(), self.scene.theme.color("canvas") if self.scene else self.palette().base())
             if self.scene and self.fold:
                 for column, corner in zip(self.fold.columns, self.fold.corners, strict=True):
-                    painter.resetTransform()
+                    painter.save()
                     painter.translate(corner - column.topLeft() * self.zoom)
                     painter.scale(self.zoom, self.zoom)
                     painter.setClipRect(column)
                     paint_scene(painter, self.scene, column, self.zoom)
+                    painter.restore()
             elif self.scene:
                 visible = self.visible_rect()
                 painter.translate(round(-visible.left() * self.zoom) + 0.5, round(-visible.top() * self.zoom) + 0.5)
