@@ -16,7 +16,7 @@ _SIZE = QSize(1440, 900)
 
 def _settle(window: MainWindow) -> None:
     calm = 0
-    while calm < 15:
+    while calm < 8:
         loop = QEventLoop()
         QTimer.singleShot(100, loop.quit)
         loop.exec()
@@ -49,7 +49,10 @@ def take_pictures(window: MainWindow, projects: Path) -> None:
     text = window.panel("editor").findChildren(QPlainTextEdit)[0]
     text.find('pool1"')
     text.insertPlainText('pol1"')
-    window.resize(_SIZE.width(), 700)
+    _settle(window)
+    for name in ("problems", "output", "console"):  # Problems would show the temporary folder.
+        window.docking.close(name)
+    window.resize(_SIZE.width(), 600)
     _photograph(window, "editor")
 
 
