@@ -104,11 +104,15 @@ class PanelHost(QScrollArea):
 
     def set_seen(self, seen: bool) -> None:
         self._seen = seen
-        if seen and self.panel is None:
+        if seen:
+            self.build()
+        self._follow(frozenset())
+
+    def build(self) -> None:
+        if self.panel is None:
             self.panel = resolve(self.spec.factory)(self._bench)
             self.setWidget(self.panel)
             self.panel.show()
-        self._follow(frozenset())
 
     def _follow(self, changed: Changes) -> None:
         self._missed |= changed

@@ -153,6 +153,8 @@ class Layouts(QObject):
         before, self._opened = self._opened, session and (session.reference.model.path, is_pair)
         if session is None or self._opened == before or self.current != DEFAULT or not self._docking.is_arranged:
             return
+        if self._docking.is_open("graph"):  # It brings commands, which the menus need while it is behind the Overview.
+            self._docking.hosts["graph"].build()
         in_view = self._docking.panels_in_view()
         if is_pair and ("graph" in in_view or "detections" in in_view):
             self._docking.show("overview")
