@@ -17,6 +17,8 @@ Outputs = Sequence[Array]
 RUINED = 10.0
 """The loss of a result that cannot be read. Any other result has less."""
 _FLOAT_NOISE = 1e-4
+_WIDEST_PICTURE = 24
+"""Times its height. A long line of text is narrower than that, and half a minute of sound is wider."""
 _SMALLEST_PICTURE = 28
 """A narrower input is more likely a spectrogram or a sensor's window."""
 
@@ -72,7 +74,9 @@ class Task(ABC):
 
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
-        self.takes_images = min(input_size(graph) or (0,)) >= _SMALLEST_PICTURE
+        size = input_size(graph) or (0,)
+        self.takes_spectrograms = min(size) >= _SMALLEST_PICTURE and max(size) > _WIDEST_PICTURE * min(size)
+        self.takes_images = min(size) >= _SMALLEST_PICTURE and not self.takes_spectrograms
 
     def record(self, reference: Outputs, candidate: Outputs) -> Record:
         expected, actual = ([np.asarray(array, np.float32) for array in side] for side in (reference, candidate))

@@ -36,7 +36,7 @@ class StructureMatcher:
         self.likenesses: list[float] = []
         """One for each layer of the candidate that has weights; 0 where it found no counterpart."""
         self.inside: set[int] = set()
-        """The candidate's tensors inside a paired layer that each model spells in steps of its own."""
+        """The candidate's tensors inside a paired layer that the mapper, or each model, spells in steps of its own."""
         self.reordered: set[int] = set()
         """The candidate's nodes whose filters each hold their counterpart's weights in another order."""
         self._reference, self._candidate = reference, candidate
@@ -101,6 +101,8 @@ class StructureMatcher:
             self._taken.add(twin)
             if not paired:
                 self._pair(unit, twin)
+            if twin.chain[1:] or paired:
+                self.inside.update(tensor for layer in unit.chain[:-1] for tensor in layer.outputs)
         elif not paired:
             self._pair_restored(unit)
 
@@ -171,8 +173,6 @@ class StructureMatcher:
             self.pairs.update(zip(unit.outputs, clamp.outputs, strict=True))
             return
         same_steps = _steps(ours) == _steps(theirs)
-        if theirs[1:]:
-            self.inside.update(tensor for layer in ours[:-1] for tensor in layer.outputs)
         while ours and theirs:
             if self._fit(ours[-1].outputs, theirs[-1].outputs):
                 self.pairs.update(zip(ours[-1].outputs, theirs[-1].outputs, strict=True))

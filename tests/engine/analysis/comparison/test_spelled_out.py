@@ -103,6 +103,15 @@ def test_a_tail_that_the_activation_discards_is_no_error(tmp_path, after, is_har
     assert row.saturated_share > 0.5 and (row.sqnr_db > 40 if is_harmless else row.sqnr_db < 5)
 
 
+def test_every_frame_of_a_spectrograms_embedding_counts(tmp_path):
+    """The first frame is right, and the errors of the others cancel in their mean."""
+    noise = np.float32([0, 0, *[3, -3] * 599])[None, :, None] * np.float32([1, -1] * 20)
+    nodes = [node("Transpose", "x", "frames", perm=[0, 2, 1]), node("Add", "frames,noise", "y")]
+    paths = [write_model(tmp_path / f"{at}.onnx", nodes, {"x": [1, 40, 1200]}, {"noise": noise * at}) for at in (0, 1)]
+    verdict = ruyi.compare(*paths, np.ones((4, 40, 1200), np.float32), task="embedding").verdict
+    assert verdict.status == "broken" and "4 samples" in verdict.summary
+
+
 def perceptron(path, layers):
     nodes = [node("MatMul", "x,w0", "a"), node("Relu", "a", "b"), node("MatMul", "b,w1", "c"), node("Relu", "c", "d")]
     weights = {f"w{place}": each.astype(np.float32) for place, each in enumerate(layers)}
