@@ -19,7 +19,7 @@ class Embedding(Task):
                 continue
             width = next((length for length in reversed(one.shape) if length > 1), 1)
             expected, actual = (side.reshape(-1, width).astype(np.float64) for side in (one, other))
-            # Applications read the mean of the tokens, or a vision transformer's first one. A decoder of speech reads all.
+            # Applications read the mean of the tokens, a vision transformer's first one, or every frame of speech.
             lost = float(_distances(expected.mean(axis=0), actual.mean(axis=0)))
             each = _distances(expected, actual)[expected.any(axis=1)]
             if one.ndim == 2 or self.takes_spectrograms:
