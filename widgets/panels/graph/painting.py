@@ -20,6 +20,8 @@ TEXT_ZOOM = 0.4
 """Below this, text cannot be read and cards become blocks."""
 
 TITLE_ZOOM = 0.18
+_EDGE_ZOOM = 0.03
+"""Below this, edges would only hide the blocks."""
 _MOST_TITLES = 250
 _RADIUS = 5.0
 _PADDING = 9.0
@@ -38,6 +40,8 @@ def paint_scene(painter: QPainter, scene: Scene, visible: QRectF, zoom: float) -
     cards = np.flatnonzero((y < bottom) & (y + height > top) & (x < right) & (x + width > left))
     x0, y0, x1, y1 = layout.segments.T
     segments = np.flatnonzero((y0 < bottom) & (y1 > top) & (np.minimum(x0, x1) < right) & (np.maximum(x0, x1) > left))
+    if zoom < _EDGE_ZOOM:
+        segments = segments[:0]
     if zoom < TEXT_ZOOM:
         paint_blocks(painter, scene, cards, segments, (zoom, zoom))
         if scene.traced is not None:
