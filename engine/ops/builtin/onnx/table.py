@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -56,10 +56,16 @@ def onnx_op(*names: str) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         entry = OnnxOp(function)
         ONNX_OPS.update(dict.fromkeys(names, entry))
-        op(*names)(lambda ctx: _in_source_axes(ctx, lambda inputs: entry(inputs, ctx.attrs)))
+        for name in names:
+            op(name)(partial(_prepare, name))
         return function
 
     return register
+
+
+def _prepare(name: str, ctx: OpContext) -> Kernel:
+    """Found by its name, so that a resolver can be pickled for a cluster."""
+    return _in_source_axes(ctx, lambda inputs: ONNX_OPS[name](inputs, ctx.attrs))
 
 
 @op(DEFERRED)
