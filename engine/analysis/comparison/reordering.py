@@ -18,6 +18,7 @@ _APART = 0.25
 _ALIKE = 0.1
 _FEWEST_DISTINCT = 8
 _STEP_20_12 = 1 / 4096
+REVERSED = phrase("with the channels reversed")
 
 
 def reordering(expected: Array, found: Array, stats: Stats) -> str:
@@ -59,4 +60,4 @@ def other_orders(values: Array) -> Iterator[tuple[str, Array]]:
         yield phrase("with the last two axes swapped"), values.swapaxes(-1, -2)
         yield phrase("with the last two axes swapped"), values.reshape(-1, *values.shape[:-3:-1]).swapaxes(-1, -2)
     if values.ndim:
-        yield phrase("with the channels reversed"), values[..., ::-1]
+        yield REVERSED, values[..., ::-1]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.reordering import other_orders
+from ruyi.engine.analysis.comparison.reordering import REVERSED, other_orders
 from ruyi.engine.analysis.sensitivity.repair import Reconfigure, apply_repairs
 from ruyi.engine.detection.heads.maths import softmax
 from ruyi.engine.graph import Array, Graph, Node
@@ -36,6 +36,7 @@ class Variant:
     """Tensors of the reference that take other values."""
     node: Reconfigure | None = None
     is_layout: bool = False
+    swaps_colours: bool = False
 
     def run(self, reference: InterpreterRunner, span: Span, arrays: Mapping[int, Array], result: int) -> Array:
         if self.node is not None:
@@ -65,7 +66,9 @@ def variants(graph: Graph, span: Span, arrays: Mapping[int, Array]) -> Iterator[
     for tensor in (tensor for tensor in span.sources if arrays[tensor].dtype.kind == "f"):
         for words, moved in other_orders(arrays[tensor]):
             said = phrase("flattens its input {0}", words) if flattens else phrase("reads its input {0}", words)
-            yield Variant(said, {tensor: np.ascontiguousarray(moved).reshape(arrays[tensor].shape)}, is_layout=True)
+            values = np.ascontiguousarray(moved).reshape(arrays[tensor].shape)
+            swaps_colours = words == REVERSED and values.shape[-1] == 3
+            yield Variant(said, {tensor: values}, is_layout=True, swaps_colours=swaps_colours)
 
 
 def window_of(graph: Graph, node: Node) -> Window | None:

@@ -16,6 +16,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("channel-order")
+FIX_WEIGHTS = phrase("Feed it the other channel order, or reverse these weights.")
 _EXPLANATION = phrase(
     "Red and blue have changed places. Answers stay plausible but get worse, and grey pictures pass, so it is "
     "easily missed."
@@ -47,9 +48,10 @@ def find(case: Case) -> Iterator[Finding]:
                 case.place_of_node(layer.index),
                 Evidence(summary, {"weights_sqnr_db": straight, "swapped_sqnr_db": swapped}),
                 _EXPLANATION,
-                phrase("Feed it the other channel order, or reverse these weights."),
+                FIX_WEIGHTS,
                 _correlations(phrase("Correlation of the weights' input channels"), wanted, stored),
                 remedy=reweighting(case, [layer], phrase("With the weights' channels in the reference's order")),
+                is_defect=True,
             )
 
 
@@ -71,7 +73,8 @@ def _at_input(case: Case, fit: InputFit) -> Iterator[Finding]:
         finding = input_finding(
             case, fit, CAUSE, summary, _EXPLANATION, fix, swapped_correlation=across, correlation=along
         )
-        yield replace(finding, picture=picture)
+        # A picture with little colour hides what the next one would show.
+        yield replace(finding, picture=picture, severity="warning" if finding.severity == "note" else finding.severity)
     elif fit.agrees and _correlations("", fit.expected, fit.expected).values[0][2] > GREY:
         summary = phrase("The picture is grey, so Ruyi cannot tell whether red and blue are in order.")
         finding = input_finding(case, fit, CAUSE, summary, _EXPLANATION, phrase("Try again with a picture in colour."))

@@ -62,6 +62,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
                         phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
                     ),
                     remedy=reweighting(case, [layer], phrase("With the weights in the right order")),
+                    is_defect=True,
                 )
                 break
 

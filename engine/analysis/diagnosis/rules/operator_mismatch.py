@@ -11,7 +11,7 @@ from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.float_layer import FloatLayer
-from ruyi.engine.analysis.diagnosis.rules import layout, other_constants
+from ruyi.engine.analysis.diagnosis.rules import channel_order, layout, other_constants
 from ruyi.engine.analysis.diagnosis.rules.other_constants import COMPARE, EXPLANATION
 from ruyi.engine.analysis.diagnosis.rules.zero_point import weight_gain
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
@@ -62,9 +62,14 @@ def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | 
     remedy = layer.replacement()
     if cure and case.model.format == "tflite" and "pads" not in cure[0].attrs:  # TFLite has no such attribute.
         remedy = Remedy(phrase("With the reference's attributes"), (cure[0],))
+    if variant is not None and variant.swaps_colours:
+        swapped = _finding(layer, variant.words, channel_order.FIX_WEIGHTS, remedy)
+        return replace(swapped, cause=channel_order.CAUSE, severity="error", is_defect=True)
     if variant is not None and variant.is_layout:
         fix = phrase("Transpose before this layer, or reorder its weights to match. A reshape does not move values.")
-        return replace(_finding(layer, variant.words, fix, remedy), cause=layout.CAUSE, severity="error")
+        return replace(
+            _finding(layer, variant.words, fix, remedy), cause=layout.CAUSE, severity="error", is_defect=True
+        )
     if words := (variant and variant.words) or (cure and cure[1]):
         named = _finding(layer, words, phrase("Convert it again so that it does as the reference does."), remedy)
         return replace(named, is_defect=named.severity != "note")
