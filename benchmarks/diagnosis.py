@@ -8,7 +8,6 @@ python -m benchmarks.diagnosis published [NAME...]
 
 import argparse
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
@@ -76,14 +75,13 @@ def published_rows(names: list[str], count: int = 32) -> Iterator[tuple[object, 
             }
             if subject.samples == "mnist":
                 samples, given = np.concatenate([taken.to_source(one.inputs(reference)[0]) for one in stimuli]), {}
-            started = time.perf_counter()
             answer = ruyi.diagnose(corpus_file(subject.reference), corpus_file(name), samples, **given).to_dict()
             alarms = (
                 f"{one['severity']} `{one['cause']}` ({one['recovered'] or 0:.0%})"
                 for one in answer["findings"]
                 if one["severity"] != "note" and one["stage"] != "target"
             )
-            yield f"`{name}`", answer["verdict"]["summary"], ", ".join(alarms), round(time.perf_counter() - started)
+            yield f"`{name}`", answer["verdict"]["summary"], ", ".join(alarms)
 
 
 def main() -> None:
@@ -94,7 +92,7 @@ def main() -> None:
     given = parser.parse_intermixed_args()
     corpus_file("resnet8_int8.tflite")
     if given.table == "published":
-        print_table(("Candidate", "Verdict", "Errors and warnings", "Seconds"), published_rows(given.causes))
+        print_table(("Candidate", "Verdict", "Errors and warnings"), published_rows(given.causes))
         return
     misses: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -207,7 +207,7 @@ class Case:
         if not self.budget.has_spent(share):
             return False
         left_out = {
-            "confirming": phrase("some findings were not tried, and keep the severity that their signs suggest"),
+            "confirming": phrase("some findings were not tried, and are notes unless their signs are grave"),
             "locating": phrase("the loss was not traced down to single layers"),
         }
         self.notes.append(self.budget.note(left_out[step]))

@@ -47,7 +47,9 @@ def _weighed(case: Case, finding: Finding) -> Finding:
         harmless = case.status == "sound" and _is_of_values(finding) and not finding.is_defect
         return replace(finding, severity="note") if harmless else finding
     if case.is_out_of_time(limits.CONFIRMED_BY, "confirming"):
-        return replace(finding, severity="note") if case.status == "sound" else finding
+        # Mild signs are in every model, so only a trial can make them an alarm.
+        stands = case.status != "sound" and (finding.severity == "error" or finding.is_defect)
+        return finding if stands else replace(finding, severity="note")
     try:
         return weighed(case, case.experiments, finding)
     except RuyiError as error:
@@ -103,7 +105,8 @@ def _among(case: Case, experiments: Experiments, finding: Finding, faults: Seque
 def _rank(finding: Finding) -> tuple[float, ...]:
     """Within a stage: on a board the earliest layer; otherwise what recovers most, and of equals the earlier rule."""
     is_note, is_rest = finding.severity == "note", finding.cause == unexplained.CAUSE and finding.stage == "model"
-    place = -round(1.0 if finding.recovered is None else finding.recovered, 1)
+    untried = limits.MOST_OF_THE_LOSS if finding.severity == "error" else 0.0
+    place = -round(untried if finding.recovered is None else finding.recovered, 1)
     if finding.stage == "board" and not is_note:
         place = finding.place.node or 0
     return is_note, finding.inconclusive, STAGES.index(finding.stage), is_rest, place

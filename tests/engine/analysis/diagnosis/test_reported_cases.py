@@ -15,7 +15,7 @@ def rows():
     if not (table := CASES / "CASES.tsv").exists():
         return [pytest.param(None, marks=pytest.mark.skip(reason="needs cases/diagnosis beside the test corpus"))]
     listed = list(csv.reader(table.read_text(encoding="utf-8").splitlines(), delimiter="\t"))[1:]
-    return [pytest.param(row, id=row[0]) for row in listed if row[0].startswith(("conversion", "quantization", "fp16"))]
+    return [pytest.param(row, id=row[0]) for row in listed]
 
 
 def alarms(words):
