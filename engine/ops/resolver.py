@@ -28,6 +28,16 @@ class MutableOpResolver:
         for name in names:
             self.add(name)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """On a cluster's worker, builtin ops must be its own registrations, or they would miss their tuned kernels."""
+        own = _builtin_ops()
+        self.__dict__.update(state)
+        self._ops = {name: entry or own[name] for name, entry in state["_ops"].items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        custom = {name: None if entry is REGISTERED.get(name) else entry for name, entry in self._ops.items()}
+        return {**self.__dict__, "_ops": custom}
+
     def add(self, name: str) -> None:
         if name not in _builtin_ops():
             close = difflib.get_close_matches(name.upper(), list(_builtin_ops()), n=1)

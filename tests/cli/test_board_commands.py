@@ -55,7 +55,7 @@ def test_a_wrong_kernel_is_blamed_and_the_layers_after_it_are_not(digits, tmp_pa
 def test_a_package_alone_is_held_against_the_board_on_the_dumped_input(digits, tmp_path):
     folder = board_dump(digits, tmp_path / "board", "relu2", weak_channel)
     result = ruyi("compare", next(digits.glob("build/*.rwk")), "--board", folder)
-    assert "departs from the simulation at conv2" in result.out and "No layer departs" not in result.out
+    assert "diverges from the simulation at conv2" in result.out and not result.out.startswith("Sound")
 
 
 def test_a_board_that_was_given_another_input(digits, tmp_path):

@@ -103,6 +103,8 @@ class Judgement:
             return phrase("the board was given another input, and these samples do not show what that costs")
         if any(one.cause == "stale-state" for one in self.divergences):
             return phrase("the board began with an old state, and these samples do not show what that costs")
+        if any(one.cause == "target-kernel" for one in self.divergences):
+            return phrase("the board computes a layer wrongly, and these samples do not show what that costs")
         return ""
 
     def is_reordered(self, tensor: int) -> bool:

@@ -13,6 +13,7 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.kernel_faults import WrongKernel
 from ruyi.engine.analysis.diagnosis.shared import board_finding
+from ruyi.engine.formats.package.deployment import DEPLOYMENT, deployment_of
 from ruyi.engine.runners.catalogue import OWN_RUNNER
 from ruyi.engine.support.phrases import as_sentence, phrase
 
@@ -44,7 +45,7 @@ def find(case: Case) -> Iterator[Finding]:
         "layers are not to blame, since the simulation shares both.",
         kinds or phrase("layer"),
     )
-    fix = _way_round(case)
+    fix = _way_round(case, check.span.nodes)
     if (layers := count_layers(case.graph, check.span)) > 1:
         explanation = phrase(
             "One of the {0} layers with weights between this tensor and the dumped ones before it does not "
@@ -61,7 +62,10 @@ def find(case: Case) -> Iterator[Finding]:
     yield replace(finding, evidence=replace(finding.evidence, summary=summary))
 
 
-def _way_round(case: Case) -> str:
+def _way_round(case: Case, nodes: Sequence[int]) -> str:
+    segments = deployment_of(case.model).segments if DEPLOYMENT in case.model.extras else ()
+    if any(segment.device == "cpu" and set(segment.nodes).issuperset(nodes) for segment in segments):
+        return phrase("The board's program computes this layer: check its code, its strides and its 20.12 scaling.")
     report = phrase(" Its dumped input and output are all that a bug report needs.")
     if case.runner.name != OWN_RUNNER:
         fix = phrase("Try another release of {0}, or write the layer with other ops.", case.runner.name)

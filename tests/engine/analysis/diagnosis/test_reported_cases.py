@@ -29,7 +29,7 @@ def test_the_cause_comes_first_and_the_control_is_silent(row, monkeypatch):
     monkeypatch.chdir(CASES / folder)
     words = shlex.split(command)[1:]
     status, causes = alarms(words)
-    assert status != "sound"
+    assert status != "sound" or cause == "overwritten-dump"  # There the output is exact.
     assert causes[0] == cause
     if folder.startswith("conversion"):
         assert causes == [cause]
@@ -37,5 +37,6 @@ def test_the_cause_comes_first_and_the_control_is_silent(row, monkeypatch):
         word: f"control_{word}" for word in words[1:] if word != "converted.tflite"
     }
     sound = [controls[word] if (CASES / folder / controls.get(word, "none")).is_file() else word for word in words]
-    if folder != "fp16-layernorm-pow":  # It comes with no control.
+    if folder.startswith(("conversion", "quantization")):  # The others come with no control.
+        assert sound != words
         assert alarms(sound)[1] == []
