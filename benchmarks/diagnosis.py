@@ -77,7 +77,8 @@ def published_rows(names: list[str], count: int = 32) -> Iterator[tuple[object, 
                 samples, given = np.concatenate([taken.to_source(one.inputs(reference)[0]) for one in stimuli]), {}
             answer = ruyi.diagnose(corpus_file(subject.reference), corpus_file(name), samples, **given).to_dict()
             alarms = (
-                f"{one['severity']} `{one['cause']}` ({one['recovered'] or 0:.0%})"
+                f"{one['severity']} `{one['cause']}`"
+                + (f" ({one['recovered']:.0%})" if one["recovered"] is not None else "")
                 for one in answer["findings"]
                 if one["severity"] != "note" and one["stage"] != "target"
             )

@@ -132,7 +132,7 @@ def evaluate(
 ) -> "EvaluateResult":
     """Measure accuracy or mAP for several models side by side, and their agreement with the first."""
     from ruyi.engine.session.evaluation import evaluating
-    from ruyi.engine.session.evaluation.entrants import line_up
+    from ruyi.engine.session.evaluation.evaluated_models import line_up
     from ruyi.engine.session.evaluation.predicting import LOWEST_SCORE
     from ruyi.results.evaluate import EvaluateResult
 
@@ -145,11 +145,13 @@ def evaluate(
             own = options_among_many(options, source, len(sessions)) if len(sources) > 1 else options
             project = project_from(source, None, sessions[0].project.samples if sessions else samples, own, scratch)
             sessions.append(_with_candidate(open_session(project, source, progress=progress), progress))
-        entrants, chosen = line_up(sessions, asked_for=options.get("decoder") is not None)
+        evaluated_models, chosen = line_up(sessions, asked_for=options.get("decoder") is not None)
         first, score = sessions[0].project, options.get("score")
         truth = evaluating.TruthSource(first.truth, first.samples, label_offset, box_order)
-        evaluation = evaluating.evaluate(entrants, chosen, truth, progress, LOWEST_SCORE if score is None else score)
-        return EvaluateResult(sessions, entrants, chosen, evaluation)
+        evaluation = evaluating.evaluate(
+            evaluated_models, chosen, truth, progress, LOWEST_SCORE if score is None else score
+        )
+        return EvaluateResult(sessions, evaluated_models, chosen, evaluation)
 
 
 @sparing_inputs()

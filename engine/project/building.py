@@ -30,7 +30,7 @@ _DEFAULT_CHIP = "hi3559a"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BuildResult:
     model: Model | None
     """None where a `.cfg` asks only for a check, and it passed."""
     segments: tuple[Segment, ...]
@@ -96,7 +96,7 @@ class Build:
 
         return output_path(read_config(self.project.config), output_suffix(self.target))
 
-    def make(self, progress: Progress) -> Outcome:
+    def make(self, progress: Progress) -> BuildResult:
         """Map, in memory."""
         project, options, files = self.project, self.project.map_options, self._files()
         if project.config is not None:
@@ -119,10 +119,10 @@ class Build:
             mapped = safely_mapped(self.reference, self.target, self.calibration, options, task, progress)
             problems = mapped.problems
         if mapped is None:
-            return Outcome(None, (), problems)
-        return Outcome(replace(mapped.model, path=None, files=files), mapped.segments, problems)
+            return BuildResult(None, (), problems)
+        return BuildResult(replace(mapped.model, path=None, files=files), mapped.segments, problems)
 
-    def run(self, progress: Progress, destination: Path | None = None) -> Outcome:
+    def run(self, progress: Progress, destination: Path | None = None) -> BuildResult:
         """Map and write, to `output` unless told otherwise."""
         path = destination or self.output
         require_suffix(path, output_suffix(self.target))

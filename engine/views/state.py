@@ -136,7 +136,9 @@ class State:
     @property
     def tensor(self) -> int | None:
         """The one in focus, or else the selected layer's output."""
-        return self.focus.tensor if self.focus else next(iter(self.layer.outputs), None) if self.layer else None
+        if self.focus:
+            return self.focus.tensor
+        return next(iter(self.layer.outputs), None) if self.layer else None
 
     def source_shape(self, index: int) -> Shape:
         """Of a tensor of `model`, on the current sample where that decides it."""

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Step
+from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, TuningStep
 from ruyi.engine.session.candidates import in_users_format, listed, save_candidate
 from ruyi.engine.session.session import Session
 from ruyi.engine.session.tuning import Tuning, tune_session, write_tuned
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, passing_on
 
-__all__ = ["Figures", "Goal", "Point", "Step", "Tuning", "write_tuned"]
+__all__ = ["Figures", "Goal", "Point", "Tuning", "TuningStep", "write_tuned"]
 
 
 def tune_for(goal: Goal | None, session: Session, progress: Progress) -> Tuning:

@@ -4340,6 +4340,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端{0}。</translation>
     </message>
     <message>
+        <source>The board&apos;s program computes this layer: check its code, its strides and its 20.12 scaling.</source>
+        <translation>这一层由板端程序计算：请检查它的代码、行跨度和 20.12 定标。</translation>
+    </message>
+    <message>
         <source>The bytes of each value are in the other order.</source>
         <translation>每个值的字节顺序相反。</translation>
     </message>
@@ -5412,6 +5416,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>更小</translation>
     </message>
     <message>
+        <source>some findings were not tried, and are notes unless their signs are grave</source>
+        <translation>有些发现未经试验，除非迹象严重，否则只作为提示</translation>
+    </message>
+    <message>
         <source>stale-state</source>
         <translation>状态未重置</translation>
     </message>
@@ -5422,6 +5430,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the board began with an old state, and these samples do not show what that costs</source>
         <translation>板端从旧状态开始运行，这些样本看不出其代价</translation>
+    </message>
+    <message>
+        <source>the board computes a layer wrongly, and these samples do not show what that costs</source>
+        <translation>板端有一层计算错误，而这些样本看不出其代价</translation>
     </message>
     <message>
         <source>the board was given another input, and these samples do not show what that costs</source>
@@ -6386,10 +6398,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>skipped {0}: {1}</source>
         <translation>已跳过 {0}：{1}</translation>
-    </message>
-    <message>
-        <source>some findings were not tried, and keep the severity that their signs suggest</source>
-        <translation>部分发现未经验证，保留其迹象所示的严重程度</translation>
     </message>
     <message>
         <source>state is carried from one sample to the next: {0}</source>

@@ -20,7 +20,7 @@ from ruyi.engine.formats.annotations.files import converted
 from ruyi.engine.formats.inputs import Stimulus, open_samples
 from ruyi.engine.formats.labels import read_labels
 from ruyi.engine.project.decoder import no_decoder
-from ruyi.engine.session.evaluation.entrants import runnable_decoder
+from ruyi.engine.session.evaluation.evaluated_models import runnable_decoder
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.detections.box_files import (

@@ -41,7 +41,9 @@ def profile(
     """
     given = Options(weights=weights, input_shape=input_shapes, signature=signature, profile=arithmetic, trust=trusted)
     project = project_from(path, None, None, given)
-    chosen = load_target(target) if target else project_target(project) if project.target or project.config else None
+    chosen = load_target(target) if target else None
+    if chosen is None and (project.target or project.config):
+        chosen = project_target(project)
     # Where a project has a quantized model, that is the one that goes to a device.
     side = Session.open(project, threads=threads).sides[-1]
     model = side.model

@@ -9,7 +9,7 @@ from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.session.evaluation.evaluating import Evaluation
 from ruyi.engine.session.evaluation.evaluating import Result as ModelResult
-from ruyi.engine.session.evaluation.predicting import Entrant
+from ruyi.engine.session.evaluation.predicting import EvaluatedModel
 from ruyi.engine.session.session import Session
 from ruyi.results.records import Rows, problem_record
 from ruyi.results.result import Block, Line, Result, Table, counted, verdict_line
@@ -35,15 +35,23 @@ class ModelScores:
 
 class EvaluateResult(Result):
     def __init__(
-        self, sessions: Sequence[Session], entrants: Sequence[Entrant], samples: SampleSet, evaluation: Evaluation
+        self,
+        sessions: Sequence[Session],
+        evaluated_models: Sequence[EvaluatedModel],
+        samples: SampleSet,
+        evaluation: Evaluation,
     ) -> None:
         self._evaluation = evaluation
         self.models = [_scores(result) for result in evaluation.results]
         self.samples = len(evaluation.predictions.samples)
         problems = [problem for session in sessions for problem in session.problems]
-        problems += [problem for entrant in entrants if entrant.decoder for problem in entrant.decoder.problems]
+        problems += [
+            problem for evaluated in evaluated_models if evaluated.decoder for problem in evaluated.decoder.problems
+        ]
         self.problems = tuple(dict.fromkeys([*problems, *evaluation.problems]))
-        ways = {entrant.name: entrant.preprocessing.describe() for entrant in entrants if samples.has_images}
+        ways = {
+            evaluated.name: evaluated.preprocessing.describe() for evaluated in evaluated_models if samples.has_images
+        }
         alike = len(set(ways.values())) == 1
         self.remarks = tuple(
             dict.fromkeys(f"Images{'' if alike else f' for {name}'}: {way}" for name, way in ways.items())

@@ -7,7 +7,7 @@ from typing import Any
 from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.interface import interface_changes
-from ruyi.engine.project.building import Build, Outcome
+from ruyi.engine.project.building import Build, BuildResult
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
 from ruyi.results.result import Block, Line, Result, preprocessing_remarks, verdict_line
@@ -20,7 +20,7 @@ class QuantizeResult(Result, Model):
         """`dataclasses.replace` gives a plain model, since the figures would not hold for a changed one."""
         return Model(**changed) if changed else super().__new__(cls)
 
-    def __init__(self, session: Session, build: Build, outcome: Outcome, verdict: Verdict | None) -> None:
+    def __init__(self, session: Session, build: Build, outcome: BuildResult, verdict: Verdict | None) -> None:
         self.verdict = verdict
         self.model = outcome.model or build.reference
         self.changes = interface_changes(build.reference, self.model)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ruyi.engine.analysis.tuning import Figures, Point, Step
+from ruyi.engine.analysis.tuning import Figures, Point, TuningStep
 from ruyi.engine.mapper.interface import interface_changes
 from ruyi.engine.session.session import Session
 from ruyi.engine.session.tuning import Tuning
@@ -94,7 +94,7 @@ def _figures(figures: Figures) -> tuple[str, str]:
     return "" if figures.lost is None else f"{figures.lost:.1%}", f"{figures.sqnr_db:.1f}"
 
 
-def _step_row(step: Step) -> tuple[str, ...]:
+def _step_row(step: TuningStep) -> tuple[str, ...]:
     if step.after is None:
         return step.name, "skipped", step.detail, "", "", ""
     return step.name, "kept" if step.kept else "dropped", step.detail, f"{step.loss_change:+.0%}", *_figures(step.after)

@@ -78,7 +78,9 @@ class LayerCheck:
     @cached_property
     def sqnr_db(self) -> float:
         noise = Noise.of([self.expected], [self.values])
-        return math.inf if not self.differing else noise.sqnr_db if noise.signal.any() else 0.0
+        if not self.differing:
+            return math.inf
+        return noise.sqnr_db if noise.signal.any() else 0.0
 
     def is_explained_by(self, real: Array) -> bool:
         """Whether a simulation with some fault in it, which gave these values, is what the board computed."""
@@ -217,7 +219,9 @@ def check_dumps(comparator: Comparator, reference: Trace, board: Trace) -> Layer
         if expected is not None and expected.shape == blob.array.shape and expected.size:
             tensor, other = blob.tensor, reference[pair.reference].tensor
             codes = tensor.dtype == other.dtype and tensor.dtype.kind in "iu"
-            step = (_step(board.graph, pair.candidate) if tensor.quantization else 1.0) if codes else 0.0
+            step = float(bool(codes))
+            if codes and tensor.quantization:
+                step = _step(board.graph, pair.candidate)
             span = Span((), tuple(check.index for check in checks[-1:]))
             reach = float(np.nan_to_num(np.abs(expected), posinf=0).max())
             check = LayerCheck(pair.candidate, tensor, tensor.from_real(expected), blob.array, span, step, reach)

@@ -80,11 +80,9 @@ def board_finding(
     check = found[0].check
     summary = phrase("The board's tensor {0}. ", found[0].description) if found[0].description else ""
     against = phrase("this layer simulated on the board's own input") if check.span.nodes else phrase("the reference's")
-    size = (
-        (phrase("by up to 1 step") if check.steps == 1 else phrase("by up to {0:.0f} steps", check.steps))
-        if check.step and not check.is_out_of_range
-        else phrase("at an SQNR of {0:.1f} dB", check.sqnr_db)
-    )
+    size = phrase("at an SQNR of {0:.1f} dB", check.sqnr_db)
+    if check.step and not check.is_out_of_range:
+        size = phrase("by up to 1 step") if check.steps == 1 else phrase("by up to {0:.0f} steps", check.steps)
     summary += phrase(
         "{0:.2%} of its values differ from {1}, {2}.{3}", check.differing, against, size, and_more(len(found))
     )

@@ -67,7 +67,7 @@ def variants(graph: Graph, span: Span, arrays: Mapping[int, Array]) -> Iterator[
         for words, moved in other_orders(arrays[tensor]):
             said = phrase("flattens its input {0}", words) if flattens else phrase("reads its input {0}", words)
             values = np.ascontiguousarray(moved).reshape(arrays[tensor].shape)
-            swaps_colours = words == REVERSED and values.shape[-1] == 3
+            swaps_colours = words == REVERSED and moved.shape[-1:] == (3,)
             yield Variant(said, {tensor: values}, is_layout=True, swaps_colours=swaps_colours)
 
 

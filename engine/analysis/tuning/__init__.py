@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Step, Tuned
+from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Tuned, TuningStep
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.job import MapOptions
@@ -13,7 +13,7 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Cancelled, Progress, no_progress
 from ruyi.engine.tasks import Task, choose_task
 
-__all__ = ["Figures", "Goal", "Point", "Step", "Tuned", "check_model", "tune"]
+__all__ = ["Figures", "Goal", "Point", "Tuned", "TuningStep", "check_model", "tune"]
 
 
 def tune(

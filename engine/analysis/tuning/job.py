@@ -71,7 +71,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Step:
+class TuningStep:
     name: StepName
     kept: bool
     before: Figures
@@ -114,7 +114,7 @@ class Tuned:
     chosen: Point
     points: tuple[Point, ...]
     """By rising share, the chosen one among them."""
-    steps: tuple[Step, ...]
+    steps: tuple[TuningStep, ...]
     fitted: int
     held_out: int
     cancelled: bool = False

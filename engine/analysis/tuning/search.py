@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
-from ruyi.engine.analysis.tuning.job import Figures, Goal, Step, StepName
+from ruyi.engine.analysis.tuning.job import Figures, Goal, StepName, TuningStep
 from ruyi.engine.analysis.tuning.judge import Judge, Score
 from ruyi.engine.analysis.tuning.pace import Pace
 from ruyi.engine.analysis.tuning.samples import Split
@@ -58,7 +58,7 @@ class Search(Generic[Choice]):
         self.best, self.score = start, self._judge.measure(first, pace.aside)
         self.before = self.figures = self.report(first)
         self._start = start, self.score
-        self.steps: list[Step] = []
+        self.steps: list[TuningStep] = []
         self._scores: WeakKeyDictionary[Choice, Score] = WeakKeyDictionary()
         self.problems: list[Problem] = []
 
@@ -88,12 +88,12 @@ class Search(Generic[Choice]):
         try:
             proposals = propose()
             if isinstance(proposals, str):
-                self.steps.append(Step(name, False, self.figures, None, proposals))
+                self.steps.append(TuningStep(name, False, self.figures, None, proposals))
             elif proposals is not None:
                 self._choose(name, proposals)
         except RuyiError as error:  # A step may not suit a model that the others can still improve.
             why = phrase("not possible: {0}", error.problems[0].message)
-            self.steps.append(Step(name, False, self.figures, None, why))
+            self.steps.append(TuningStep(name, False, self.figures, None, why))
 
     def _choose(self, name: StepName, proposals: Iterable[Proposal[Choice]]) -> None:
         measured = [(self.measure(proposal.choice), proposal) for proposal in proposals]
@@ -103,7 +103,9 @@ class Search(Generic[Choice]):
             better = score.beats(best) and score.gain_over(best) >= proposal.least_gain_db and not quieter
             if better or (proposal.safe and score.gain_over(best) > -_LUCK_DB):
                 best, shown = score, proposal
-        step = Step(name, best is not self.score, self.figures, self.report(self._build(shown.choice)), shown.detail)
+        step = TuningStep(
+            name, best is not self.score, self.figures, self.report(self._build(shown.choice)), shown.detail
+        )
         self.steps.append(step)
         if step.kept and step.after:
             self.best, self.score, self.figures = shown.choice, best, step.after
@@ -117,7 +119,7 @@ class Search(Generic[Choice]):
         for place in sorted({min(2**power, len(further)) - 1 for power in range(len(further).bit_length() + 1)} - {-1}):
             if self.goal.is_met(figures := self.report(self._build(further[place]))):
                 detail = phrase("more layers, with {0:.1%} of the MACs", share_of(further[place]))
-                self.steps.append(Step("16-bit", True, self.figures, figures, detail))
+                self.steps.append(TuningStep("16-bit", True, self.figures, figures, detail))
                 self.best, self.figures = further[place], figures
                 message = phrase(
                     "the held-out samples chose how many layers to widen, so their figures flatter a little"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ruyi.engine.formats.onnx.steps import Step
+from ruyi.engine.formats.onnx.steps import SourceNode
 from ruyi.engine.formats.translation import layout
 from ruyi.engine.formats.translation.emitter import Emitter, LayerError, Operand, UnsupportedError, Value
 from ruyi.engine.graph import Array
@@ -22,7 +22,7 @@ class RunTimeValueError(UnsupportedError):
 @dataclass(frozen=True)
 class NodeContext:
     out: Emitter
-    step: Step
+    step: SourceNode
     inputs: Sequence[Operand | None]
     opset: int
     wanted: int

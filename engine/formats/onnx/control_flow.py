@@ -10,7 +10,7 @@ import onnx
 
 from ruyi.engine.formats.onnx.file import text
 from ruyi.engine.formats.onnx.inference import Described, described
-from ruyi.engine.formats.onnx.steps import Step, read_initializers, read_steps
+from ruyi.engine.formats.onnx.steps import SourceNode, read_initializers, read_steps
 from ruyi.engine.formats.translation.emitter import FLOAT, require
 from ruyi.engine.graph import Array
 
@@ -24,7 +24,7 @@ class Body:
     declared: Sequence[Described | None]
     """What the file says of each output."""
     constants: Mapping[str, Array]
-    steps: Sequence[Step]
+    steps: Sequence[SourceNode]
 
     @classmethod
     def read(cls, graph: onnx.GraphProto, path: Path, types: Mapping[str, int]) -> "Body":
@@ -50,12 +50,12 @@ def _stacked(body: Body, turns: Sequence[Sequence[Array]], count: int) -> list[A
     return [np.zeros((0, *(size or 0 for size in entry.sizes or ())), entry.dtype) for entry in declared]
 
 
-def _branch(step: Step, inputs: Inputs, bodies: Mapping[str, Body], call: Call) -> list[Array]:
+def _branch(step: SourceNode, inputs: Inputs, bodies: Mapping[str, Body], call: Call) -> list[Array]:
     (condition,) = _given(inputs)
     return call(bodies["then_branch" if condition.item() else "else_branch"], [])
 
 
-def _loop(step: Step, inputs: Inputs, bodies: Mapping[str, Body], call: Call) -> list[Array]:
+def _loop(step: SourceNode, inputs: Inputs, bodies: Mapping[str, Body], call: Call) -> list[Array]:
     body, (most, condition), carried = bodies["body"], inputs[:2], _given(inputs[2:])
     going, turns = np.array(True) if condition is None else condition, []
     for turn in itertools.count() if most is None else range(most.item()):
@@ -67,7 +67,7 @@ def _loop(step: Step, inputs: Inputs, bodies: Mapping[str, Body], call: Call) ->
     return carried + _stacked(body, turns, len(step.outputs) - len(carried))
 
 
-def _scan(step: Step, inputs: Inputs, bodies: Mapping[str, Body], call: Call) -> list[Array]:
+def _scan(step: SourceNode, inputs: Inputs, bodies: Mapping[str, Body], call: Call) -> list[Array]:
     def settings(side: str, count: int) -> list[tuple[int, int]]:
         """Each axis, and the stride along it."""
         axes, backwards = (step.attrs.get(f"scan_{side}_{name}", (0,) * count) for name in ("axes", "directions"))

@@ -16,7 +16,7 @@ from ruyi.engine.formats.onnx import folding
 from ruyi.engine.formats.onnx.context import TRANSLATIONS, NodeContext, RunTimeValueError
 from ruyi.engine.formats.onnx.control_flow import CONTROL_FLOW, Body, Inputs
 from ruyi.engine.formats.onnx.inference import SMALL
-from ruyi.engine.formats.onnx.steps import Step
+from ruyi.engine.formats.onnx.steps import SourceNode
 from ruyi.engine.formats.translation import layout
 from ruyi.engine.formats.translation.emitter import (
     LAYER_FAILURES,
@@ -51,11 +51,11 @@ class Deferred:
 
     source_op: str
     opset: int
-    step: Step = field(repr=False, compare=False)
-    bodies: Mapping[Step, Mapping[str, Body]] = field(repr=False, compare=False)
+    step: SourceNode = field(repr=False, compare=False)
+    bodies: Mapping[SourceNode, Mapping[str, Body]] = field(repr=False, compare=False)
 
     @classmethod
-    def of(cls, step: Step, opset: int, path: Path, types: Mapping[str, int]) -> "Deferred":
+    def of(cls, step: SourceNode, opset: int, path: Path, types: Mapping[str, int]) -> "Deferred":
         """Raises UnsupportedError for what no run could do."""
         bodies, waiting = {}, [step]
         while waiting:
@@ -82,9 +82,9 @@ class _Translation:
 class _Evaluator:
     def __init__(self, deferred: Deferred, profile: str) -> None:
         self._deferred, self._profile = deferred, profile
-        self._fixed: dict[Step, set[int]] = {}
+        self._fixed: dict[SourceNode, set[int]] = {}
         """The slots whose values a node's translation depends on."""
-        self._translations: dict[Step, dict[Hashable, _Translation]] = {}
+        self._translations: dict[SourceNode, dict[Hashable, _Translation]] = {}
         self._calls_left: Iterator[int] = iter(())
 
     def run(self, arrays: Inputs) -> list[Array]:
@@ -101,7 +101,7 @@ class _Evaluator:
             own.update(zip(step.outputs, self._step(step, scope), strict=False))
         return [scope[name] for name in body.outputs]
 
-    def _step(self, step: Step, scope: Mapping[str, Array]) -> list[Array]:
+    def _step(self, step: SourceNode, scope: Mapping[str, Array]) -> list[Array]:
         try:
             inputs = [scope[name] if name else None for name in step.inputs]
             if step.op in CONTROL_FLOW:
@@ -115,7 +115,7 @@ class _Evaluator:
             inner = "" if step is self._deferred.step else f"in its {step.source_op} node '{step.outputs[0]}', "
             raise OpError(inner + reason) from None
 
-    def _computed(self, step: Step, inputs: Inputs) -> list[Array]:
+    def _computed(self, step: SourceNode, inputs: Inputs) -> list[Array]:
         fixed, kept = self._fixed.setdefault(step, set()), self._translations.setdefault(step, {})
         while (key := tuple(_key(x, slot in fixed) for slot, x in enumerate(inputs))) not in kept:
             if len(kept) >= _MOST_KEPT:
@@ -132,7 +132,7 @@ class _Evaluator:
         trace = interpreter.run([np.asarray(x) for slot, x in enumerate(inputs) if x is not None and slot not in fixed])
         return [blob.raw for blob in trace.outputs]
 
-    def _translated(self, step: Step, inputs: Inputs, fixed: set[int]) -> Interpreter | None:
+    def _translated(self, step: SourceNode, inputs: Inputs, fixed: set[int]) -> Interpreter | None:
         if step.op not in TRANSLATIONS:
             return None
         out = Emitter()

@@ -11,7 +11,7 @@ from onnx.reference import ReferenceEvaluator
 
 from ruyi.engine.formats.onnx.file import is_narrow, stored_type, working_array, working_type
 from ruyi.engine.formats.onnx.inference import SMALL, inferred_outputs, slot_node
-from ruyi.engine.formats.onnx.steps import DEQUANTIZE, QUANTIZE, Step
+from ruyi.engine.formats.onnx.steps import DEQUANTIZE, QUANTIZE, SourceNode
 from ruyi.engine.formats.translation.emitter import LayerError, Operand, checked_shape, require, require_support
 from ruyi.engine.graph import Array
 from ruyi.engine.kernels.narrow import integer_range, is_float, narrowed
@@ -33,7 +33,7 @@ _EVALUATED = frozenset({
 })  # fmt: skip
 
 
-def fold(step: Step, inputs: Sequence[Operand | None], opset: int) -> list[Array] | None:
+def fold(step: SourceNode, inputs: Sequence[Operand | None], opset: int) -> list[Array] | None:
     """The step's outputs, if they are known now."""
     if step.op == "Constant":
         ((kind, value),) = step.attrs.items()
@@ -53,13 +53,13 @@ def fold(step: Step, inputs: Sequence[Operand | None], opset: int) -> list[Array
     return _evaluate(step, arrays, opset) if step.op in _EVALUATED else None
 
 
-def require_heeded(step: Step, inputs: Sequence[object]) -> None:
+def require_heeded(step: SourceNode, inputs: Sequence[object]) -> None:
     """For a step that one of the ONNX ops is to run."""
     lacking = ONNX_OPS[step.op].lacks(inputs, step.attrs)
     require_support(not lacking, " and ".join(lacking))
 
 
-def computed(step: Step, arrays: Sequence[Array | None], opset: int) -> list[Array]:
+def computed(step: SourceNode, arrays: Sequence[Array | None], opset: int) -> list[Array]:
     require_heeded(step, arrays)
     entry = ONNX_OPS[step.op]
     try:
@@ -73,20 +73,20 @@ def growth(inputs: Sequence[Operand | None], results: Sequence[Array]) -> int:
     return max(sum(array.size for array in results) - taken, 0) if taken else 0
 
 
-def code_type(step: Step, zero_point: Operand | None) -> np.dtype[Any]:
+def code_type(step: SourceNode, zero_point: Operand | None) -> np.dtype[Any]:
     """The type that a QuantizeLinear step gives, as the file has it."""
     if step.attrs.get("output_dtype"):
         return stored_type(step.attrs["output_dtype"])
     return np.dtype(np.uint8) if zero_point is None else zero_point.dtype
 
 
-def _converted(step: Step, values: Array, dtype: np.dtype[Any]) -> Array:
+def _converted(step: SourceNode, values: Array, dtype: np.dtype[Any]) -> Array:
     if not is_narrow(dtype):
         return np.asarray(values).astype(working_type(dtype))
     return narrowed(values, dtype.name, bool(step.attrs.get("saturate", 1)), step.attrs.get("round_mode", "up"))
 
 
-def _convert(step: Step, values: Array, scale: Array, zero_point: Array | None = None) -> Array:
+def _convert(step: SourceNode, values: Array, scale: Array, zero_point: Array | None = None) -> Array:
     def spread(parameter: Array) -> Array:
         axis, block = step.attrs.get("axis", 1), step.attrs.get("block_size", 0)
         if parameter.size == 1:
@@ -109,7 +109,7 @@ def _convert(step: Step, values: Array, scale: Array, zero_point: Array | None =
     )
 
 
-def _evaluate(step: Step, arrays: Sequence[Array | None], opset: int) -> list[Array]:
+def _evaluate(step: SourceNode, arrays: Sequence[Array | None], opset: int) -> list[Array]:
     given = sum(array.size for array in arrays if array is not None)
     for described in inferred_outputs(step, arrays, opset):
         shape = None if described is None else described.shape
@@ -131,7 +131,7 @@ def _evaluate(step: Step, arrays: Sequence[Array | None], opset: int) -> list[Ar
     return [working_array(result) for result in results]
 
 
-def _size_bound(step: Step, arrays: Sequence[Array | None]) -> int:
+def _size_bound(step: SourceNode, arrays: Sequence[Array | None]) -> int:
     """For a step whose shape ONNX does not work out: the ops that can grow are then not valid."""
     can_grow = step.op in {"ConstantOfShape", "Expand", "OneHot", "Pad", "Range", "Tile"}
     if step.op == "Range":

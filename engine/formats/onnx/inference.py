@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 
 from ruyi.engine.formats.onnx.file import declared_shape, element_type
-from ruyi.engine.formats.onnx.steps import Step
+from ruyi.engine.formats.onnx.steps import SourceNode
 from ruyi.engine.formats.translation.emitter import Operand
 from ruyi.engine.graph import Shape
 from ruyi.engine.support.errors import log_skipped
@@ -55,7 +55,7 @@ def described(info: onnx.TypeProto | None) -> Described | None:
     return Described(dtype, [size if isinstance(size, int) else None for size in sizes])
 
 
-def slot_node(step: Step) -> onnx.NodeProto:
+def slot_node(step: SourceNode) -> onnx.NodeProto:
     """The step's node, with its inputs and outputs named by position."""
     node = onnx.NodeProto(op_type=step.op, attribute=step.node.attribute if step.node else ())
     node.input.extend(name and f"in{slot}" for slot, name in enumerate(step.inputs))
@@ -64,7 +64,7 @@ def slot_node(step: Step) -> onnx.NodeProto:
 
 
 def inferred_outputs(
-    step: Step,
+    step: SourceNode,
     inputs: Sequence[Operand | Described | None],
     opset: int,
     captured: Mapping[str, Operand | Described] | None = None,

@@ -8,7 +8,7 @@ from pathlib import Path
 import onnx
 
 from ruyi.engine.formats.onnx.file import declared_shape, text
-from ruyi.engine.formats.onnx.steps import Step
+from ruyi.engine.formats.onnx.steps import SourceNode
 from ruyi.engine.formats.translation.emitter import Order, plain_order, usual_order
 from ruyi.engine.formats.translation.inputs import check_input_shapes, shape_option
 from ruyi.engine.graph import NCHW, Shape
@@ -122,7 +122,7 @@ def _with_sizes(declared: Mapping[str, Sizes], given: Mapping[str, Sequence[int 
     return {name: settled(name, sizes) for name, sizes in declared.items()}
 
 
-def deciding_inputs(steps: Sequence[Step], integers: Collection[str], inputs: Collection[str]) -> tuple[str, ...]:
+def deciding_inputs(steps: Sequence[SourceNode], integers: Collection[str], inputs: Collection[str]) -> tuple[str, ...]:
     """Those of the inputs of one integer on which the condition of some If depends, with no other input."""
     sources = {name: frozenset({name}) for name in inputs}
     found: set[str] = set()
@@ -134,7 +134,7 @@ def deciding_inputs(steps: Sequence[Step], integers: Collection[str], inputs: Co
     return tuple(sorted(found))
 
 
-def input_order(name: str, rank: int, readers: Mapping[str, Sequence[Step]]) -> Order:
+def input_order(name: str, rank: int, readers: Mapping[str, Sequence[SourceNode]]) -> Order:
     """A model from TensorFlow takes its image channels last already, and begins by transposing it."""
     for _ in range(_LONGEST_PREPROCESSING):
         steps = [step for step in readers.get(name, ()) if step.op != "Shape"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.formats.onnx.folding import code_type
-from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, Step
+from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, SourceNode
 from ruyi.engine.formats.translation.emitter import Operand, Value
 from ruyi.engine.graph import Quantization
 
@@ -35,8 +35,8 @@ class Ending:
     codes: Codes
     name: str
     """The float tensor that the codes stand for."""
-    quantizers: Sequence[Step]
-    clamp: Step | None = None
+    quantizers: Sequence[SourceNode]
+    clamp: SourceNode | None = None
     activation: str = "NONE"
 
 
@@ -46,7 +46,7 @@ def without_tool_suffix(name: str) -> str:
     return next((stem.removesuffix(suffix) for suffix in _TOOL_SUFFIXES if stem.endswith(suffix)), stem) or stem
 
 
-def codes_of(step: Step, values: Mapping[str, Operand], dtype: np.dtype[Any] | None = None) -> Codes | None:
+def codes_of(step: SourceNode, values: Mapping[str, Operand], dtype: np.dtype[Any] | None = None) -> Codes | None:
     """What a QuantizeLinear step makes, or a DequantizeLinear step takes in `dtype`, if its parameters are fixed."""
     scale, zero_point = values.get(step.input(1)), values.get(step.input(2))
     if scale is None or isinstance(scale, Value) or isinstance(zero_point, Value) or step.attrs.get("block_size"):
@@ -58,17 +58,17 @@ def codes_of(step: Step, values: Mapping[str, Operand], dtype: np.dtype[Any] | N
 
 
 class Quantizers:
-    def __init__(self, steps: Sequence[Step], outputs: Collection[str], values: Mapping[str, Operand]) -> None:
+    def __init__(self, steps: Sequence[SourceNode], outputs: Collection[str], values: Mapping[str, Operand]) -> None:
         self._outputs, self._values = outputs, values
-        self.readers: dict[str, list[Step]] = {}
+        self.readers: dict[str, list[SourceNode]] = {}
         self.add(steps)
 
-    def add(self, steps: Sequence[Step]) -> None:
+    def add(self, steps: Sequence[SourceNode]) -> None:
         for step in steps:
             for name in step.reads:
                 self.readers.setdefault(name, []).append(step)
 
-    def ending(self, step: Step, name: str) -> Ending | None:
+    def ending(self, step: SourceNode, name: str) -> Ending | None:
         """For one output of a step, if nothing else needs its float values."""
         readers = self._only_readers(name)
         if step.op in _FUSES_ACTIVATION and len(readers) == 1 and (activation := self._activation(readers[0])):
@@ -78,10 +78,10 @@ class Quantizers:
     def dequantized_names(self, name: str) -> list[str]:
         return [step.outputs[0] for step in self.readers.get(name, ()) if step.op == DEQUANTIZE]
 
-    def _only_readers(self, name: str) -> list[Step]:
+    def _only_readers(self, name: str) -> list[SourceNode]:
         return [] if name in self._outputs else self.readers.get(name, [])
 
-    def _quantized(self, name: str, clamp: Step | None, activation: str) -> Ending | None:
+    def _quantized(self, name: str, clamp: SourceNode | None, activation: str) -> Ending | None:
         readers = self._only_readers(name)
         if not readers or any(step.op != QUANTIZE or step.input(0) != name for step in readers):
             return None
@@ -90,7 +90,7 @@ class Quantizers:
             return None
         return Ending(codes, name, readers, clamp, activation)
 
-    def _activation(self, step: Step) -> str | None:
+    def _activation(self, step: SourceNode) -> str | None:
         if step.op != "Clip":
             return "RELU" if step.op == "Relu" else None
         bounds = []

@@ -47,7 +47,7 @@ _QOPERATORS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class SourceNode:
     op: str
     """With its domain in front, unless that is the standard one."""
     inputs: tuple[str, ...]
@@ -78,7 +78,7 @@ def read_initializers(graph: onnx.GraphProto, path: Path) -> dict[str, Array]:
     return dense | {text(tensor.values.name): read_tensor(tensor, path) for tensor in graph.sparse_initializer}
 
 
-def read_steps(graph: onnx.GraphProto, path: Path, types: dict[str, int]) -> list[Step]:
+def read_steps(graph: onnx.GraphProto, path: Path, types: dict[str, int]) -> list[SourceNode]:
     """`types` has the element types of the names in scope, as the file states them, and gains this graph's."""
     types |= {text(entry.name): entry.type.tensor_type.elem_type for entry in (*graph.input, *graph.value_info)}
     types |= {text(tensor.name): tensor.data_type for tensor in graph.initializer}
@@ -87,7 +87,7 @@ def read_steps(graph: onnx.GraphProto, path: Path, types: dict[str, int]) -> lis
     return [part for step in steps for part in (_spelt_out(step) if step.op in _QOPERATORS else [step])]
 
 
-def _typed(step: Step, types: dict[str, int]) -> Step:
+def _typed(step: SourceNode, types: dict[str, int]) -> SourceNode:
     """Arrays forget a narrow type, so a step that takes its type from another value is told it."""
     if step.op == "CastLike" and types.get(step.input(1)):
         step = replace(step, op="Cast", inputs=step.inputs[:1], attrs={**step.attrs, "to": types[step.input(1)]})
@@ -104,20 +104,20 @@ def _typed(step: Step, types: dict[str, int]) -> Step:
     return step
 
 
-def qdq_steps(node: onnx.NodeProto, path: Path) -> list[Step]:
+def qdq_steps(node: onnx.NodeProto, path: Path) -> list[SourceNode]:
     """Just one, unless it is a QOperator node."""
     step = _step(node, path)
     return _spelt_out(step) if step.op in _QOPERATORS else [step]
 
 
-def _without_guards(steps: list[Step]) -> list[Step]:
+def _without_guards(steps: list[SourceNode]) -> list[SourceNode]:
     guards = (step for step in steps if step.op == "Sum" and len(step.inputs) == 1 and step.name.endswith(FLOAT_GUARD))
     passed = {step.outputs[0]: step.inputs[0] for step in guards}
     kept = (step for step in steps if step.outputs[0] not in passed)
     return [replace(step, inputs=tuple(passed.get(name, name) for name in step.inputs)) for step in kept]
 
 
-def _step(node: onnx.NodeProto, path: Path) -> Step:
+def _step(node: onnx.NodeProto, path: Path) -> SourceNode:
     op = text(node.op_type)
     if node.domain not in STANDARD_DOMAINS and not (node.domain == _MICROSOFT and op in _ALSO_STANDARD):
         op = f"{text(node.domain)}.{op}"
@@ -125,7 +125,7 @@ def _step(node: onnx.NodeProto, path: Path) -> Step:
         raise RuyiError(f"{op} node '{text(node.name)}' has no output", DAMAGED, path)
     attrs = {text(attribute.name): _attribute(attribute, path) for attribute in node.attribute}
     inputs, outputs = tuple(map(text, node.input)), tuple(map(text, node.output))
-    return Step(
+    return SourceNode(
         op, inputs, outputs, attrs, text(node.name), node, tuple(dict.fromkeys(filter(None, captured_names(node))))
     )
 
@@ -152,7 +152,7 @@ def captured_names(node: onnx.NodeProto) -> Iterator[str]:
         yield from (text(name) for name in (*read, *(entry.name for entry in graph.output)) if name not in local)
 
 
-def _in_running_order(steps: list[Step], path: Path) -> list[Step]:
+def _in_running_order(steps: list[SourceNode], path: Path) -> list[SourceNode]:
     """The file's own order wherever that is valid: some tools append nodes without sorting."""
     writers: dict[str, int] = {}
     for index, step in enumerate(steps):
@@ -178,7 +178,7 @@ def _in_running_order(steps: list[Step], path: Path) -> list[Step]:
     return ordered
 
 
-def _spelt_out(step: Step) -> list[Step]:
+def _spelt_out(step: SourceNode) -> list[SourceNode]:
     """Dequantize each operand, do the float op, quantize the result."""
     if step.attrs.get("channels_last"):
         return [step]
@@ -186,18 +186,18 @@ def _spelt_out(step: Step) -> list[Step]:
     stem = step.outputs[0] + MADE_UP
     weight_axis = 0 if op == "Conv" or step.attrs.get("transB") else -1
     parts = [
-        Step(DEQUANTIZE, step.inputs[slot : slot + 3], (f"{stem}{slot}",), {"axis": weight_axis})
+        SourceNode(DEQUANTIZE, step.inputs[slot : slot + 3], (f"{stem}{slot}",), {"axis": weight_axis})
         for slot in slots or range(2, len(step.inputs), 3)
     ]
     operands = [*step.inputs[: slots[0] if slots else 0], *(part.outputs[0] for part in parts)]
     attrs = dict(step.attrs)
     if bias_slot is not None and step.input(bias_slot):
         scale = onnx.helper.make_node("Mul", ["a", "b"], ["scale"])
-        parts.append(Step("Mul", (step.input(1), step.input(4)), (f"{stem}scale",), node=scale))
-        parts.append(Step(DEQUANTIZE, (step.input(bias_slot), f"{stem}scale"), (f"{stem}bias",), {"axis": -1}))
+        parts.append(SourceNode("Mul", (step.input(1), step.input(4)), (f"{stem}scale",), node=scale))
+        parts.append(SourceNode(DEQUANTIZE, (step.input(bias_slot), f"{stem}scale"), (f"{stem}bias",), {"axis": -1}))
         operands.append(f"{stem}bias")
         attrs["beta"] = attrs.get("alpha", 1.0)
     if not step.input(output_slot):
         return [*parts, replace(step, op=op, inputs=tuple(operands), attrs=attrs)]
     main = replace(step, op=op, inputs=tuple(operands), outputs=(stem,), attrs=attrs)
-    return [*parts, main, Step(QUANTIZE, (stem, *step.inputs[output_slot : output_slot + 2]), step.outputs)]
+    return [*parts, main, SourceNode(QUANTIZE, (stem, *step.inputs[output_slot : output_slot + 2]), step.outputs)]

@@ -18,7 +18,7 @@ from ruyi.engine.formats.onnx.inputs import deciding_inputs, input_order
 from ruyi.engine.formats.onnx.lowering import lower, stored_codes
 from ruyi.engine.formats.onnx.nodes.direct import direct
 from ruyi.engine.formats.onnx.quantizers import Codes, Ending, Quantizers, codes_of, without_tool_suffix
-from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, Step, read_initializers, read_steps
+from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, SourceNode, read_initializers, read_steps
 from ruyi.engine.formats.onnx.untranslated import Untranslated
 from ruyi.engine.formats.translation import arithmetic, layout
 from ruyi.engine.formats.translation.emitter import (
@@ -62,12 +62,12 @@ class Translator:
         self._constant_codes: dict[str, tuple[Codes | None, str]] = {}
         """How each dequantized constant was stored, and under what name."""
         self._folded_growth = 0
-        self._absorbed: set[Step] = set()
+        self._absorbed: set[SourceNode] = set()
         self._untranslated = Untranslated(self._out, graph, opset, path, self._types)
         self._guessed = self._untranslated.guessed
         self._unread = Counter(name for step in self._steps for name in step.reads)
         """How many steps have yet to read each name. Weights are let go after the last."""
-        self._postponed: dict[str, Step] = {}
+        self._postponed: dict[str, SourceNode] = {}
         """Dequantizers of weights, which wait for their layer so that few weights are floats at a time."""
         self.deciding: tuple[str, ...] = ()
         """The inputs whose value chooses a branch."""
@@ -97,7 +97,7 @@ class Translator:
         outputs = [self._output(name).tensor for name in self._outputs]
         return self._out.build(outputs, text(self._graph.name) or "main")
 
-    def _follow_assumptions(self, step: Step) -> None:
+    def _follow_assumptions(self, step: SourceNode) -> None:
         if not self._assumed.keys().isdisjoint(step.inputs):
             inputs = [self._assumed.get(name, x) for name, x in zip(step.inputs, self._inputs(step), strict=True)]
             with skipping(f"following an input's value through {self._about(step)}", *LAYER_FAILURES):
@@ -113,7 +113,7 @@ class Translator:
             except LAYER_FAILURES as error:
                 raise RuyiError(f"input '{name}': {error}", "Export it as a numeric tensor.", self._path) from None
 
-    def _settled_early(self, step: Step) -> bool:
+    def _settled_early(self, step: SourceNode) -> bool:
         if not all(name in self._postponed or isinstance(self._values.get(name), np.ndarray) for name in step.reads):
             return False
         if step.op == DEQUANTIZE and self._is_large(step.input(0)) and step.outputs[0] not in self._outputs:
@@ -126,13 +126,13 @@ class Translator:
     def _is_large(self, name: str) -> bool:
         return isinstance(value := self._values.get(name), np.ndarray) and value.size > _LARGE
 
-    def _release(self, step: Step) -> None:
+    def _release(self, step: SourceNode) -> None:
         for name in step.reads:
             self._unread[name] -= 1
             if not self._unread[name] and name not in self._outputs and self._is_large(name):
                 del self._values[name]
 
-    def _inputs(self, step: Step) -> list[Operand | None]:
+    def _inputs(self, step: SourceNode) -> list[Operand | None]:
         for name in sorted(step.reads):
             if dequantizer := self._postponed.pop(name, None):
                 self._fold(dequantizer)
@@ -141,7 +141,7 @@ class Translator:
                 raise RuyiError(f"{self._about(step)} reads '{name}', which nothing computes", DAMAGED, self._path)
         return [self._values[name] if name else None for name in step.inputs]
 
-    def _fold(self, step: Step) -> bool:
+    def _fold(self, step: SourceNode) -> bool:
         inputs = self._inputs(step)
         if self._untranslated.reads_open(step):
             return False
@@ -164,19 +164,21 @@ class Translator:
             self._guessed.update(step.outputs)
         return True
 
-    def _branch(self, step: Step, condition: bool) -> list[Step]:
+    def _branch(self, step: SourceNode, condition: bool) -> list[SourceNode]:
         graph = step.attrs.get("then_branch" if condition else "else_branch")
         if not isinstance(graph, onnx.GraphProto) or len(graph.output) != len(step.outputs):
             raise RuyiError(f"{self._about(step)} has no usable branch", DAMAGED, self._path)
         self._values.update(read_initializers(graph, self._path))
         results = zip(graph.output, step.outputs, strict=True)
         steps = read_steps(graph, self._path, self._types)
-        steps += [Step("Identity", (text(inner.name),), (outer,), {}, step.name, step.node) for inner, outer in results]
+        steps += [
+            SourceNode("Identity", (text(inner.name),), (outer,), {}, step.name, step.node) for inner, outer in results
+        ]
         self._quantizers.add(steps)
         self._unread.update(name for inner in steps for name in inner.reads)
         return steps
 
-    def _translate(self, step: Step) -> None:
+    def _translate(self, step: SourceNode) -> None:
         try:
             if step.op in CONTROL_FLOW or self._untranslated.reads_open(step):
                 self._defer(step)
@@ -188,7 +190,7 @@ class Translator:
         if step.reads & self._guessed:
             self._guessed.update(step.outputs)
 
-    def _first_that_fits(self, step: Step) -> None:
+    def _first_that_fits(self, step: SourceNode) -> None:
         """TFLite's ops, which the mapper knows; or ONNX's own op; or a translation at run time."""
         ways = [way for way in (TRANSLATIONS.get(step.op), direct if step.op in ONNX_OPS else None) if way]
         if not ways:
@@ -204,13 +206,13 @@ class Translator:
                 if way is ways[-1]:
                     self._defer(step)
 
-    def _layer_name(self, step: Step) -> str:
+    def _layer_name(self, step: SourceNode) -> str:
         return step.name or without_tool_suffix(next(filter(None, step.outputs)))
 
-    def _about(self, step: Step) -> str:
+    def _about(self, step: SourceNode) -> str:
         return f"{step.source_op} node '{self._layer_name(step)}'"
 
-    def _begin(self, step: Step, endings: Sequence[Ending | None] = ()) -> None:
+    def _begin(self, step: SourceNode, endings: Sequence[Ending | None] = ()) -> None:
         name = self._layer_name(step)
         folded = [self._layer_name(ending.clamp) for ending in endings if ending and ending.clamp]
         folded += [name.removesuffix("_quant")] if name.endswith("_quant") else []
@@ -221,7 +223,7 @@ class Translator:
         }
         self._out.begin(Origin(name, step.source_op, None, tuple(folded), weights))
 
-    def _convert(self, step: Step) -> bool:
+    def _convert(self, step: SourceNode) -> bool:
         """A quantizer that no layer has absorbed, or a dequantizer, which is only a new meaning for its codes."""
         out, x, name = self._out, self._values[step.input(0)], step.outputs[0]
         self._begin(step)
@@ -256,7 +258,7 @@ class Translator:
     def _dequantized(self, x: Value) -> Value:
         return self._out.emit("DEQUANTIZE", [x], x, dtype=FLOAT)
 
-    def _layer(self, step: Step, way: Translate) -> None:
+    def _layer(self, step: SourceNode, way: Translate) -> None:
         endings = [self._quantizers.ending(step, name) if name else None for name in step.outputs]
         self._begin(step, endings)
         results = self._in_integers(step, way, endings) or self._call(step, way, self._plain_inputs(step))
@@ -266,7 +268,7 @@ class Translator:
             elif name:
                 self._values[name] = self._publish(value, name)
 
-    def _call(self, step: Step, way: Translate, inputs: Sequence[Operand | None]) -> list[Value]:
+    def _call(self, step: SourceNode, way: Translate, inputs: Sequence[Operand | None]) -> list[Value]:
         read = [
             slot for slot, name in enumerate(step.outputs) if name in self._quantizers.readers or name in self._outputs
         ]
@@ -276,7 +278,7 @@ class Translator:
         require_support(len(results) >= wanted, f"its output {wanted - 1}")
         return results
 
-    def _plain_inputs(self, step: Step) -> list[Operand | None]:
+    def _plain_inputs(self, step: SourceNode) -> list[Operand | None]:
         """Floats for names that mean real values, and bare integers for codes, unless the node only moves them."""
         values = {name: x for name in step.inputs if isinstance(x := self._values.get(name), Value)}
         coded = [codes for x in values.values() if (codes := stored_codes(self._out.tensors[x.tensor]))]
@@ -291,7 +293,7 @@ class Translator:
                 self._out.amend(values[name], quantization=None)
         return [values.get(name, x) for name, x in zip(step.inputs, self._inputs(step), strict=True)]
 
-    def _in_integers(self, step: Step, way: Translate, endings: Sequence[Ending | None]) -> list[Value]:
+    def _in_integers(self, step: SourceNode, way: Translate, endings: Sequence[Ending | None]) -> list[Value]:
         """The layer's results as codes, or nothing if it has to run in float."""
         ending, inputs = endings[0], self._inputs(step)
         running = [name for name, x in zip(step.inputs, inputs, strict=True) if isinstance(x, Value)]
@@ -345,7 +347,7 @@ class Translator:
         self._out.begin(Origin(name, "Constant"))
         return self._out.publish(self._out.weights(value), name)
 
-    def _failed(self, step: Step, error: Exception) -> None:
+    def _failed(self, step: SourceNode, error: Exception) -> None:
         reason = str(error) if isinstance(error, LayerError) else f"its inputs or attributes are not valid ({error})"
         self._begin(step)
         if isinstance(error, UnsupportedError):
@@ -362,10 +364,10 @@ class Translator:
             raise RuyiError(f"{self._about(step)}: {reason}", hint, self._path) from None
         self._opaque(step, step.op if isinstance(error, UnsupportedError) else INVALID_LAYER)
 
-    def _opaque(self, step: Step, op: str) -> None:
+    def _opaque(self, step: SourceNode, op: str) -> None:
         self._values.update(self._untranslated.opaque(step, op, self._loose_inputs(step)))
 
-    def _defer(self, step: Step) -> None:
+    def _defer(self, step: SourceNode) -> None:
         self._begin(step)
         if not can_defer(step.op):
             return self._opaque(step, step.op)
@@ -375,7 +377,7 @@ class Translator:
             self._out.amend(results[step.outputs[0]], quantization=codes.quantization)
         self._values.update(results)
 
-    def _loose_inputs(self, step: Step) -> list[Operand | None]:
+    def _loose_inputs(self, step: SourceNode) -> list[Operand | None]:
         """With what its subgraphs read, for a node whose op takes integers as they are stored."""
         inputs = self._inputs(replace(step, inputs=step.inputs + step.captured))
         named = zip(step.inputs + step.captured, inputs, strict=True)

@@ -11,7 +11,7 @@ from ruyi.engine.formats.onnx.context import TRANSLATIONS
 from ruyi.engine.formats.onnx.deferred import Deferred
 from ruyi.engine.formats.onnx.file import text
 from ruyi.engine.formats.onnx.inference import Described, described, inferred_outputs
-from ruyi.engine.formats.onnx.steps import MADE_UP, Step
+from ruyi.engine.formats.onnx.steps import MADE_UP, SourceNode
 from ruyi.engine.formats.translation import layout
 from ruyi.engine.formats.translation.emitter import FLOAT, Emitter, Operand, Value, plain_order, usual_order
 from ruyi.engine.graph.validity import shape_fault
@@ -30,10 +30,10 @@ class Untranslated:
         self._open: dict[str, Described] = {}
         """Names whose shape only a run can tell."""
 
-    def reads_open(self, step: Step) -> bool:
+    def reads_open(self, step: SourceNode) -> bool:
         return not self._open.keys().isdisjoint(step.reads)
 
-    def opaque(self, step: Step, op: str, inputs: Inputs) -> dict[str, Value]:
+    def opaque(self, step: SourceNode, op: str, inputs: Inputs) -> dict[str, Value]:
         """As a custom op. An output of unknown shape is taken to have the first input's."""
         out, is_open, results = self._out, self.reads_open(step), {}
         like = next((x for x in inputs if x is not None), np.zeros(1, FLOAT))
@@ -50,7 +50,7 @@ class Untranslated:
         out.opaque(op, inputs, list(results.values()), _plain_attributes(step))
         return self._published(results)
 
-    def deferred(self, step: Step, inputs: Inputs) -> dict[str, Value]:
+    def deferred(self, step: SourceNode, inputs: Inputs) -> dict[str, Value]:
         """Its results are open, unless ONNX's rules can tell their shapes."""
         if step.op in ONNX_OPS and step.op not in TRANSLATIONS:
             folding.require_heeded(step, inputs)
@@ -66,7 +66,7 @@ class Untranslated:
         self._out.connect(op, inputs, results, **attrs)
         return self._published({name: value for name, value in zip(step.outputs, results, strict=False) if name})
 
-    def _inferred(self, step: Step, inputs: Inputs) -> list[Described | None]:
+    def _inferred(self, step: SourceNode, inputs: Inputs) -> list[Described | None]:
         known = [self._open.get(name, x) for name, x in zip(step.inputs + step.captured, inputs, strict=True)]
         captured = {name: x for name, x in zip(step.captured, known[len(step.inputs) :], strict=True) if x is not None}
         return inferred_outputs(step, known[: len(step.inputs)], self._opset, captured)
@@ -84,5 +84,5 @@ class Untranslated:
         return {name: self._out.publish(value, name.replace(MADE_UP, "/")) for name, value in results.items()}
 
 
-def _plain_attributes(step: Step) -> dict[str, object]:
+def _plain_attributes(step: SourceNode) -> dict[str, object]:
     return {key: value for key, value in step.attrs.items() if isinstance(value, int | float | str | tuple)}

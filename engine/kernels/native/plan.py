@@ -16,7 +16,7 @@ from ruyi.engine.graph import Array, Shape
 from ruyi.engine.kernels.native.flow import Memory, loop
 from ruyi.engine.kernels.native.lanes import BUILDER
 from ruyi.engine.kernels.native.machine import ENTRY, machine_code
-from ruyi.engine.kernels.native.routine import ALIGNMENT, FIRST_OPERAND, SCRATCH, Call, Place, address_of
+from ruyi.engine.kernels.native.routine import ALIGNMENT, FIRST_OPERAND, SCRATCH, Address, Call, address_of
 from ruyi.engine.kernels.threads import share
 
 _BYTES_WORTH_THE_GIL = 2**17
@@ -57,18 +57,18 @@ class Plan:
         """Kept alive for a cache that finds the plan by their identity."""
         self._scratch_in_use = 0
 
-    def input(self, slot: int, tensor: Described) -> Place:
+    def input(self, slot: int, tensor: Described) -> Address:
         """Every input is declared before the first output."""
         assert not self.outputs
         self.inputs[slot] = Form(tensor.shape, tensor.dtype)
-        return Place(FIRST_OPERAND + list(self.inputs).index(slot), tensor.dtype)
+        return Address(FIRST_OPERAND + list(self.inputs).index(slot), tensor.dtype)
 
-    def output(self, shape: Sequence[int], dtype: DTypeLike) -> Place:
+    def output(self, shape: Sequence[int], dtype: DTypeLike) -> Address:
         self.outputs.append(Form(tuple(shape), np.dtype(dtype)))
-        return Place(FIRST_OPERAND + len(self.inputs) + len(self.outputs) - 1, np.dtype(dtype))
+        return Address(FIRST_OPERAND + len(self.inputs) + len(self.outputs) - 1, np.dtype(dtype))
 
-    def scratch(self, size: int, dtype: DTypeLike) -> Place:
-        place = Place(SCRATCH, np.dtype(dtype), self._scratch_in_use)
+    def scratch(self, size: int, dtype: DTypeLike) -> Address:
+        place = Address(SCRATCH, np.dtype(dtype), self._scratch_in_use)
         self._scratch_in_use += whole_lines(size * place.dtype.itemsize)
         self.scratch_bytes = max(self.scratch_bytes, self._scratch_in_use)
         return place

@@ -28,7 +28,7 @@ _COMPILED_IN = type(None), bool, str, Enum, np.dtype
 
 
 @dataclass(frozen=True)
-class Place:
+class Address:
     """Somewhere in an array whose address is known only when a plan runs."""
 
     row: int
@@ -36,11 +36,11 @@ class Place:
     offset: int = 0
     """In bytes."""
 
-    def __add__(self, values: int) -> "Place":
-        return Place(self.row, self.dtype, self.offset + values * self.dtype.itemsize)
+    def __add__(self, values: int) -> "Address":
+        return Address(self.row, self.dtype, self.offset + values * self.dtype.itemsize)
 
-    def view(self, dtype: DTypeLike) -> "Place":
-        return Place(self.row, np.dtype(dtype), self.offset)
+    def view(self, dtype: DTypeLike) -> "Address":
+        return Address(self.row, np.dtype(dtype), self.offset)
 
 
 class Call(NamedTuple):
@@ -101,7 +101,7 @@ def _encode(argument: Any, words: list[int], constants: list[Array]) -> Hashable
         return "int"
     if isinstance(argument, tuple):
         return type(argument), *[_encode(item, words, constants) for item in argument]
-    if isinstance(argument, Place):
+    if isinstance(argument, Address):
         words += argument.row, argument.offset
         return argument.dtype.str
     if isinstance(argument, np.ndarray):
@@ -119,6 +119,6 @@ def _decode(argument: Any, words: Iterator[Value], table: Memory) -> Any:
         return next(words)
     if isinstance(argument, tuple):
         return tuple.__new__(type(argument), [_decode(item, words, table) for item in argument])
-    if isinstance(argument, Place | np.ndarray):
+    if isinstance(argument, Address | np.ndarray):
         return Memory.at(table[next(words)] + next(words), argument.dtype)
     return next(words).astype(np.int32).view(np.float32)

@@ -13,7 +13,7 @@ from ruyi.engine.graph.windows import Window
 from ruyi.engine.kernels.layer import Convolution
 from ruyi.engine.kernels.native.lanes import LANES
 from ruyi.engine.kernels.native.plan import Plan
-from ruyi.engine.kernels.native.routine import Place, aligned
+from ruyi.engine.kernels.native.routine import Address, aligned
 from ruyi.engine.kernels.routines.staging import Staging
 from ruyi.engine.kernels.routines.tiled import Finish, Offsets, Walk, Weights, convolve
 from ruyi.engine.kernels.routines.tiles import Tile, tile_costs
@@ -30,13 +30,13 @@ _STEPS_WORTH_A_THREAD = 125_000
 class Target:
     """Where the pixels of a result go. Steps count values."""
 
-    place: Place
+    place: Address
     pixel_step: int
     row_step: int
     image_step: int
 
     @classmethod
-    def whole(cls, place: Place, shape: tuple[int, ...]) -> "Target":
+    def whole(cls, place: Address, shape: tuple[int, ...]) -> "Target":
         return cls(place, shape[3], math.prod(shape[2:]), math.prod(shape[1:]))
 
 
@@ -120,7 +120,7 @@ class Tiling:
 class Operands:
     """What a tiling works on."""
 
-    panels: Array | Place
+    panels: Array | Address
     bias: Array
     """By channel."""
     finish: Finish
@@ -133,7 +133,7 @@ class Operands:
     """The panels hold this many sets of taps, which add up to the filters."""
 
 
-def add_convolution(plan: Plan, tiling: Tiling, image: Place, target: Target, operands: Operands) -> None:
+def add_convolution(plan: Plan, tiling: Tiling, image: Address, target: Target, operands: Operands) -> None:
     convolution, staged_type, tile = tiling.convolution, tiling.staged, tiling.tile
     (batch, height, width, depth), window = convolution.input_shape, convolution.window
     if is_pointwise(tiling, target):

@@ -11,7 +11,7 @@ from ruyi.engine.kernels.native.flow import Memory, loop, nest, vectors
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.plan import Plan
 from ruyi.engine.kernels.native.processor import processor
-from ruyi.engine.kernels.native.routine import Place, routine
+from ruyi.engine.kernels.native.routine import Address, routine
 
 _WORDS = (1, 2, 4, 8)
 _SQUARE = 8
@@ -20,7 +20,7 @@ _LEAST_LOOPS = 2
 
 
 class View(NamedTuple):
-    place: Place | Array
+    place: Address | Array
     strides: Sequence[int]
     """In values."""
 

@@ -13,7 +13,7 @@ from ruyi.engine.kernels.native.flow import Memory, loop, nest, vectors
 from ruyi.engine.kernels.native.lanes import LANES, Value, instruction
 from ruyi.engine.kernels.native.plan import Described, Plan
 from ruyi.engine.kernels.native.processor import processor
-from ruyi.engine.kernels.native.routine import Call, Place, aligned, routine
+from ruyi.engine.kernels.native.routine import Address, Call, aligned, routine
 from ruyi.engine.kernels.routines.copies import loops, merged_axes, strides_of
 
 Formula = Any
@@ -25,7 +25,7 @@ def plan_formula(formula: Formula, operands: Sequence[Described], dtype: np.dtyp
     return plan.add(apply_formula(formula, places, shapes, plan.output(np.broadcast_shapes(*shapes), dtype)))
 
 
-def apply_formula(formula: Formula, operands: Sequence[Place], shapes: Sequence[Shape], result: Place) -> Call:
+def apply_formula(formula: Formula, operands: Sequence[Address], shapes: Sequence[Shape], result: Address) -> Call:
     whole = np.broadcast_shapes(*shapes)
     *outer, run = merged_axes(whole, strides_of(whole), *(_broadcast_strides(shape, whole) for shape in shapes))
     counts, *strides = loops(outer, 1 + len(operands))
@@ -34,7 +34,7 @@ def apply_formula(formula: Formula, operands: Sequence[Place], shapes: Sequence[
     return _apply(formula, (result, *operands), counts, tuple(strides), run.length, repeated, lanes=lanes)
 
 
-def apply_table(table: Array, source: Place, result: Place, count: int) -> Call:
+def apply_table(table: Array, source: Address, result: Address, count: int) -> Call:
     """`table` has an entry for each pattern of the source's bits."""
     source = source.view(f"uint{8 * source.dtype.itemsize}")
     if table.nbytes == 256 and processor().avx512 and processor().has("avx512vbmi"):

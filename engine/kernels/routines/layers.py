@@ -10,7 +10,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.graph.windows import Window
 from ruyi.engine.kernels.layer import Codes, Convolution
 from ruyi.engine.kernels.native.plan import Form, Plan
-from ruyi.engine.kernels.native.routine import Place, aligned
+from ruyi.engine.kernels.native.routine import Address, aligned
 from ruyi.engine.kernels.rounding import Rounding
 from ruyi.engine.kernels.routines.convolution import Operands, Target, Tiling, add_convolution, is_pointwise
 from ruyi.engine.kernels.routines.copies import View, add_copy
@@ -92,7 +92,7 @@ def _sixteen_bit_layer(convolution: Convolution, codes: Codes) -> Plan | None:
     )
 
 
-def _new_plan(convolution: Convolution, source: np.dtype[Any], result: np.dtype[Any]) -> tuple[Plan, Place, Place]:
+def _new_plan(convolution: Convolution, source: np.dtype[Any], result: np.dtype[Any]) -> tuple[Plan, Address, Address]:
     plan = Plan()
     return plan, plan.input(0, Form(convolution.input_shape, source)), plan.output(convolution.output_shape, result)
 
@@ -123,7 +123,7 @@ def _with_byte_weights(tiling: Tiling, operands: Operands) -> Operands:
 
 
 def _with_layer(
-    plan: Plan, convolution: Convolution, image: Place, result: Place, staged: np.dtype[Any],
+    plan: Plan, convolution: Convolution, image: Address, result: Address, staged: np.dtype[Any],
     operands_of: Callable[[Tiling, Target], Operands | None],
 ) -> Plan | None:  # fmt: skip
     *plane, depth = convolution.input_shape

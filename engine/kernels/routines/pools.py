@@ -9,7 +9,7 @@ from ruyi.engine.graph.windows import Window
 from ruyi.engine.kernels.native.flow import Memory, Number, Variable, loop, vectors
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.processor import processor
-from ruyi.engine.kernels.native.routine import Call, Place, routine
+from ruyi.engine.kernels.native.routine import Address, Call, routine
 from ruyi.engine.kernels.routines.conversions import Dequantize, Quantize
 
 _POSITIONS = 2**16
@@ -134,7 +134,7 @@ class _Axis(NamedTuple):
     step: Number
 
 
-def pool_windows(image: Place, shape: Shape, window: Window, how: Combination, result: Place) -> Call:
+def pool_windows(image: Address, shape: Shape, window: Window, how: Combination, result: Address) -> Call:
     batch, height, width, channels = shape
     axes = _axis(window, 0, height, width * channels), _axis(window, 1, width, channels)
     wide = isinstance(how, Largest) and image.dtype.itemsize == 1
@@ -142,7 +142,7 @@ def pool_windows(image: Place, shape: Shape, window: Window, how: Combination, r
     return _pool(image, result, how, batch, height * width * channels, *axes, channels, lanes=lanes)
 
 
-def pool_axis(source: Place, outer: int, length: int, inner: int, how: Combination, result: Place) -> Call:
+def pool_axis(source: Address, outer: int, length: int, inner: int, how: Combination, result: Address) -> Call:
     """Along the middle of three axes. It counts as one pixel."""
     if inner == 1:
         return _pool_rows(source, result, how, outer, length)

@@ -10,7 +10,7 @@ from ruyi.engine.kernels.layer import Convolution
 from ruyi.engine.kernels.native.flow import Memory, first_lanes, loop
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.plan import Described, Plan
-from ruyi.engine.kernels.native.routine import Place, routine
+from ruyi.engine.kernels.native.routine import Address, routine
 from ruyi.engine.kernels.rounding import Requantization
 from ruyi.engine.kernels.routines.convolution import Operands, Target, Tiling, add_convolution
 from ruyi.engine.kernels.routines.copies import View, add_copy
@@ -69,7 +69,7 @@ def plan_product(left: Factor, right: Factor, dtype: np.dtype[Any], to_codes: Re
     return plan
 
 
-def _upright(plan: Plan, factor: Factor, matrix: Place) -> Place:
+def _upright(plan: Plan, factor: Factor, matrix: Address) -> Address:
     if not factor.transposed:
         return matrix
     rows, columns = factor.size

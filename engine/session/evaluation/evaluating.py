@@ -23,7 +23,7 @@ from ruyi.engine.formats.labels import label_of
 from ruyi.engine.graph import Array
 from ruyi.engine.session.evaluation.predicting import (
     LOWEST_SCORE,
-    Entrant,
+    EvaluatedModel,
     Prediction,
     Predictions,
     common_task,
@@ -116,17 +116,17 @@ class TruthSource:
 
 
 def evaluate(
-    entrants: Sequence[Entrant],
+    evaluated_models: Sequence[EvaluatedModel],
     samples: SampleSet,
     source: TruthSource,
     progress: Progress = no_progress,
     lowest_score: float = LOWEST_SCORE,
 ) -> Evaluation:
     """The labels are read first, so that a fault in them costs no run."""
-    truth = read_truth(entrants, samples, source)
-    if truth is None and len(entrants) == 1:
+    truth = read_truth(evaluated_models, samples, source)
+    if truth is None and len(evaluated_models) == 1:
         hint = phrase("Give its labels with --truth, or a second model to measure their agreement.")
-        raise RuyiError("there is nothing to judge it by", hint, entrants[0].side.model.path)
+        raise RuyiError("there is nothing to judge it by", hint, evaluated_models[0].side.model.path)
     problems = list(truth.problems if truth else ())
     if truth is not None:
         labelled = _labelled(truth, samples, problems)
@@ -136,21 +136,23 @@ def evaluate(
             else truth
         )
         samples = samples.subset(labelled)
-    referees = [None, *(_referee(entrants[0], entrant) for entrant in entrants[1:])]
+    referees = [None, *(_referee(evaluated_models[0], evaluated) for evaluated in evaluated_models[1:])]
 
     def judge_part(part: Reduced[Predictions]) -> Evaluation | None:
         try:
-            return _judged(entrants, referees, samples, source, truth, part, list(problems)) if part.done else None
+            return (
+                _judged(evaluated_models, referees, samples, source, truth, part, list(problems)) if part.done else None
+            )
         except RuyiError:  # The first samples may hold no object. What holds for all of them is raised below.
             return None
 
     with so_far_as(Reduced, judge_part):
-        reduced = predict(entrants, samples, progress, lowest_score=lowest_score, referees=referees)
-    return _judged(entrants, referees, samples, source, truth, reduced, problems)
+        reduced = predict(evaluated_models, samples, progress, lowest_score=lowest_score, referees=referees)
+    return _judged(evaluated_models, referees, samples, source, truth, reduced, problems)
 
 
 def _judged(
-    entrants: Sequence[Entrant],
+    evaluated_models: Sequence[EvaluatedModel],
     referees: Sequence[Referee | None],
     samples: SampleSet,
     source: TruthSource,
@@ -167,9 +169,9 @@ def _judged(
                 "warning", phrase("stopped after {0} of {1} samples", reduced.done, len(samples)), cause="cancelled"
             )
         )
-    results = [_agreement(entrants, predictions, model) for model in range(len(entrants))]
+    results = [_agreement(evaluated_models, predictions, model) for model in range(len(evaluated_models))]
     names, said = dict(enumerate(predictions.spaces[0].names)), None
-    labels, score = [], entrants[0].decoder.score if entrants[0].decoder else None
+    labels, score = [], evaluated_models[0].decoder.score if evaluated_models[0].decoder else None
     if isinstance(truth, TrueClasses):
         said = truth.source
         labels = [(truth.classes[one.index] or 0) + source.label_offset for one in predictions.samples]
@@ -187,7 +189,7 @@ def _judged(
         records = [record for one in predictions.samples if (record := one.records[model])]
         if referee is None:
             doubt = phrase("its outputs are not those of {0}", results[0].name)
-            verdict = replace(inconclusive(doubt, entrants[0].task), labelled=labelled_scores)
+            verdict = replace(inconclusive(doubt, evaluated_models[0].task), labelled=labelled_scores)
         else:
             verdict = referee.verdict(records, labelled_scores)
         results[model] = replace(results[model], verdict=replace(verdict, samples=len(predictions.samples)))
@@ -202,7 +204,7 @@ def _box_counts(precision: Precision, score: float) -> BoxCounts:
     return BoxCounts(true, found - true, precision.mean.objects - true)
 
 
-def _referee(first: Entrant, other: Entrant) -> Referee | None:
+def _referee(first: EvaluatedModel, other: EvaluatedModel) -> Referee | None:
     """None for a model of another design."""
     reference, candidate = first.side.model, other.side.model
     if sorted(tensor.size for tensor in reference.outputs) != sorted(tensor.size for tensor in candidate.outputs):
@@ -219,9 +221,9 @@ def _labelled_scores(first: Result, other: Result) -> Labelled | None:
 
 
 def read_truth(
-    entrants: Sequence[Entrant], samples: SampleSet, source: TruthSource
+    evaluated_models: Sequence[EvaluatedModel], samples: SampleSet, source: TruthSource
 ) -> TrueClasses | Annotations | None:
-    task, labels = common_task(entrants, judged=source.path is None), entrants[0].labels
+    task, labels = common_task(evaluated_models, judged=source.path is None), evaluated_models[0].labels
     if source.path is None and task == "boxes" and len(source.inputs) == 1 and is_labelled_data_set(source.inputs[0]):
         source = replace(source, path=source.inputs[0])
     if source.path is None:
@@ -263,8 +265,8 @@ def _labelled(truth: TrueClasses | Annotations, samples: SampleSet, problems: li
     return [index for index, found in enumerate(known) if found]
 
 
-def _agreement(entrants: Sequence[Entrant], predictions: Predictions, model: int) -> Result:
-    name, decoder, samples = entrants[model].name, entrants[0].decoder, predictions.samples
+def _agreement(evaluated_models: Sequence[EvaluatedModel], predictions: Predictions, model: int) -> Result:
+    name, decoder, samples = evaluated_models[model].name, evaluated_models[0].decoder, predictions.samples
     if model == 0 or predictions.task == "values":
         return Result(name)
     records = (one.records[model] for one in samples)

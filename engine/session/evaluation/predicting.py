@@ -36,7 +36,7 @@ LOWEST_SCORE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class EvaluatedModel:
     """A model with all that it takes to read its answers."""
 
     name: str
@@ -111,21 +111,21 @@ class Predictions:
 
 @dataclass(frozen=True)
 class _PredictJob:
-    entrants: tuple[Entrant, ...]
+    evaluated_models: tuple[EvaluatedModel, ...]
     task: Reading
     thresholds: Thresholds | None
     lowest_score: float
     referees: tuple[Referee | None, ...]
 
     def start(self) -> Callable[[Stimulus], Predictions]:
-        entrants = [replace(entrant, side=entrant.side.fresh()) for entrant in self.entrants]
+        evaluated_models = [replace(evaluated, side=evaluated.side.fresh()) for evaluated in self.evaluated_models]
 
         def predict(stimulus: Stimulus) -> Predictions:
-            stimuli = [replace(stimulus, preprocessing=entrant.preprocessing) for entrant in entrants]
-            traces = [entrant.side.run(own) for entrant, own in zip(entrants, stimuli, strict=True)]
-            answers, spaces = zip(*map(self._answer, entrants, stimuli, traces), strict=True)
+            stimuli = [replace(stimulus, preprocessing=evaluated.preprocessing) for evaluated in evaluated_models]
+            traces = [evaluated.side.run(own) for evaluated, own in zip(evaluated_models, stimuli, strict=True)]
+            answers, spaces = zip(*map(self._answer, evaluated_models, stimuli, traces), strict=True)
             records = tuple(
-                referee.record(traces[0], trace, entrants[0].side) if referee else None
+                referee.record(traces[0], trace, evaluated_models[0].side) if referee else None
                 for referee, trace in zip(self.referees, traces, strict=False)
             )
             if self.task == "mask":
@@ -136,40 +136,43 @@ class _PredictJob:
 
         return predict
 
-    def _answer(self, entrant: Entrant, stimulus: Stimulus, trace: Trace) -> tuple[Array, ClassSpace]:
+    def _answer(self, evaluated: EvaluatedModel, stimulus: Stimulus, trace: Trace) -> tuple[Array, ClassSpace]:
         if self.task == "values":
             return np.empty(0), ClassSpace(())
         if self.task == "classes":
             scores = class_scores(trace)
-            return np.array(top_classes(scores)), ClassSpace(entrant.labels, len(scores))
-        placement = stimulus.placement(entrant.side.model)
-        if entrant.decoder is None:
-            return mask_on_image(class_mask(trace, placement.input_size), placement), ClassSpace(entrant.labels)
-        proposals, thresholds = entrant.decoder.propose(trace, placement), self.thresholds or entrant.decoder.thresholds
+            return np.array(top_classes(scores)), ClassSpace(evaluated.labels, len(scores))
+        placement = stimulus.placement(evaluated.side.model)
+        if evaluated.decoder is None:
+            return mask_on_image(class_mask(trace, placement.input_size), placement), ClassSpace(evaluated.labels)
+        proposals, thresholds = (
+            evaluated.decoder.propose(trace, placement),
+            self.thresholds or evaluated.decoder.thresholds,
+        )
         if not proposals.merge_touching:  # With a low score all cells would touch.
             thresholds = replace(thresholds, score=self.lowest_score)
         rows = [(*one.box, one.score, one.class_index) for one in proposals.select(placement, (), thresholds)]
-        names = entrant.decoder.class_names(proposals, entrant.labels)
+        names = evaluated.decoder.class_names(proposals, evaluated.labels)
         return np.array(rows).reshape(-1, 6), ClassSpace(names, proposals.class_count, proposals.background)
 
 
-def common_task(entrants: Sequence[Entrant], *, judged: bool = False) -> Reading:
+def common_task(evaluated_models: Sequence[EvaluatedModel], *, judged: bool = False) -> Reading:
     """Models that are `judged` against the first need no answers that labels could check."""
-    task, first = entrants[0].reading, entrants[0]
-    if judged and entrants[1:] and task is None and not recognise(first.side.model.graph).candidates:
+    task, first = evaluated_models[0].reading, evaluated_models[0]
+    if judged and evaluated_models[1:] and task is None and not recognise(first.side.model.graph).candidates:
         return "values"
-    for entrant in entrants:
-        if entrant.reading is None:
-            raise no_decoder(entrant.side.model)
-        if entrant.reading != task:
-            cause = f"{first.name} gives {task}, but {entrant.name} gives {entrant.reading}"
+    for evaluated in evaluated_models:
+        if evaluated.reading is None:
+            raise no_decoder(evaluated.side.model)
+        if evaluated.reading != task:
+            cause = f"{first.name} gives {task}, but {evaluated.name} gives {evaluated.reading}"
             raise RuyiError(cause, "Evaluate them separately.")
     assert task is not None
     return task
 
 
 def predict(
-    entrants: Sequence[Entrant],
+    evaluated_models: Sequence[EvaluatedModel],
     samples: SampleSet,
     progress: Progress = no_progress,
     *,
@@ -178,13 +181,13 @@ def predict(
     referees: Sequence[Referee | None] = (),
 ) -> Reduced[Predictions]:
     """Cancelling keeps what was done. `thresholds` replace the decoders' own suppression."""
-    for entrant in entrants:
-        entrant.side.require_runnable()
-        if isinstance(entrant.side, DumpRunner) and not entrant.side.has_many and len(samples) > 1:
+    for evaluated in evaluated_models:
+        evaluated.side.require_runnable()
+        if isinstance(evaluated.side, DumpRunner) and not evaluated.side.has_many and len(samples) > 1:
             raise RuyiError(
-                "this dump holds one sample only", "Dump them all, or give just that input.", entrant.side.model.path
+                "this dump holds one sample only", "Dump them all, or give just that input.", evaluated.side.model.path
             )
-    unstarted = tuple(replace(entrant, side=entrant.side.fresh()) for entrant in entrants)
-    task = common_task(entrants, judged=bool(referees))
+    unstarted = tuple(replace(evaluated, side=evaluated.side.fresh()) for evaluated in evaluated_models)
+    task = common_task(evaluated_models, judged=bool(referees))
     job = _PredictJob(unstarted, task, thresholds, lowest_score, tuple(referees))
     return reduce_samples(job, samples, phrase("Running the samples"), progress, keep_on_cancel=True)

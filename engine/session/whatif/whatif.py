@@ -104,7 +104,8 @@ def range_of(graph: Graph, layer: Layer) -> tuple[float, float] | None:
         readers = (graph.nodes[index] for index in graph.consumers[tensor])
         coded = [node.outputs[0] for node in readers if node.op == "NNIE_ENCODE"]
         writer = graph.nodes[graph.producers[tensor]]
-        held = graph.tensors[coded[0] if coded else writer.inputs[0] if writer.op == "DEQUANTIZE" else tensor]
+        stored = writer.inputs[0] if writer.op == "DEQUANTIZE" else tensor
+        held = graph.tensors[coded[0] if coded else stored]
         if held.quantization is not None and held.dtype.itemsize <= 2:
             return held.quantization.limits(held.dtype)
     return None

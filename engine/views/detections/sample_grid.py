@@ -8,7 +8,7 @@ from typing import Literal
 from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.formats.annotations.classes import TrueClasses
 from ruyi.engine.formats.labels import label_of, same_name
-from ruyi.engine.session.evaluation.entrants import entrants_of, runnable_decoder
+from ruyi.engine.session.evaluation.evaluated_models import evaluated_models_of, runnable_decoder
 from ruyi.engine.session.evaluation.evaluating import TruthSource, read_truth
 from ruyi.engine.session.evaluation.predicting import Prediction, Predictions, predict
 from ruyi.engine.session.session import Session
@@ -63,13 +63,17 @@ class Tile:
 def answers_of(session: Session, thresholds: Thresholds, progress: Progress) -> Answers | None:
     """Weak boxes are kept, so that the score can change without another run."""
     samples, project = session.runnable_samples(), session.project
-    entrants = entrants_of(session, samples, runnable_decoder(session))
-    reduced = predict(entrants, samples, progress, thresholds=thresholds, lowest_score=_LOWEST_SCORE)
+    evaluated_models = evaluated_models_of(session, samples, runnable_decoder(session))
+    reduced = predict(evaluated_models, samples, progress, thresholds=thresholds, lowest_score=_LOWEST_SCORE)
     if reduced.total is None:
         return None
     try:
         is_classifier = reduced.total.task == "classes"
-        truth = read_truth(entrants, samples, TruthSource(project.truth, project.samples)) if is_classifier else None
+        truth = (
+            read_truth(evaluated_models, samples, TruthSource(project.truth, project.samples))
+            if is_classifier
+            else None
+        )
     except RuyiError as error:  # The models can be compared without.
         return Answers(reduced.total, problems=(*reduced.skipped, *error.problems))
     return Answers(reduced.total, truth.classes if isinstance(truth, TrueClasses) else (), tuple(reduced.skipped))

@@ -13,7 +13,7 @@ from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.formats.labels import same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.session.evaluation.entrants import runnable_decoder
+from ruyi.engine.session.evaluation.evaluated_models import runnable_decoder
 from ruyi.engine.session.session import Run, Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase

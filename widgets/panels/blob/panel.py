@@ -125,9 +125,10 @@ class BlobPanel(Panel):
 
     def _take(self, pair: BlobPair | None) -> None:
         state = self.bench.state
-        notice = (
-            self._why_not(state) if pair is None else "" if pair.lead.array.size else self.tr("This tensor is empty.")
-        )
+        if pair is None:
+            notice = self._why_not(state)
+        else:
+            notice = "" if pair.lead.array.size else self.tr("This tensor is empty.")
         self.notice.setText(notice)
         self._stack.setCurrentIndex(1 if notice else 0)
         self.channel.setVisible(pair is not None and not pair.is_vector)

@@ -26,7 +26,10 @@ def breakpoint_dots(state: State) -> dict[int, Dot]:
     for each in sorted(state.breakpoints, key=lambda each: (each.enabled, each.kind == "always")):
         for layer in each.layers(state.model.graph) if state.model and each.layer is not None else ():
             dots.pop(layer, None)
-            dots[layer] = "off" if not each.enabled else "always" if each.kind == "always" else "conditional"
+            if each.enabled:
+                dots[layer] = "always" if each.kind == "always" else "conditional"
+            else:
+                dots[layer] = "off"
     return dots
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSpinBox, QSplitter, 
 from ruyi.engine.views.recipes import tools_for
 from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import Changes
-from ruyi.engine.views.tuning import Figures, Goal, Point, Step, Tuning
+from ruyi.engine.views.tuning import Figures, Goal, Point, Tuning, TuningStep
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.tuning.commands import TuningCommands
 from ruyi.widgets.panels.tuning.recipes import RecipeDialog
@@ -157,15 +157,15 @@ class TuningPanel(Panel):
             "16-bit": self.tr("16-bit layers"),
         }
 
-        def outcome(step: Step) -> str:
+        def outcome(step: TuningStep) -> str:
             if step.kept:
                 return self.tr("kept")
             return self.tr("skipped") if step.after is None else self.tr("dropped")
 
-        def color(step: Step) -> QColor | None:
+        def color(step: TuningStep) -> QColor | None:
             return None if step.kept else self.bench.theme.color("muted")
 
-        def change(step: Step) -> str:
+        def change(step: TuningStep) -> str:
             return "" if step.after is None else f"{step.loss_change:+.0%}"
 
         return [

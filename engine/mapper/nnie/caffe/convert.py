@@ -12,7 +12,7 @@ from ruyi.engine.formats.nnie.naming import planar_axes
 from ruyi.engine.graph import NCHW, OMITTED, Array, Model, Node
 from ruyi.engine.graph.traits import JOINING, PADDING, REARRANGING, WEIGHTED
 from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.mapper.nnie.caffe.layers import Step, translate
+from ruyi.engine.mapper.nnie.caffe.layers import ExportedNode, translate
 from ruyi.engine.mapper.nnie.caffe.net import Blob, Lacking, Net, shape_text
 from ruyi.engine.mapper.nnie.caffe.views import ZERO, View, feature_map, in_common, laid_out
 from ruyi.engine.mapper.target import Target
@@ -214,7 +214,7 @@ class _Converter:
         else:
             inputs = [None if t == OMITTED else self.views.get(t, graph.tensors[t].data) for t in node.inputs]
             axes, powers = self._axes(node.outputs[0]), self.target.settings["limits"]["powers"]
-            views = [translate(Step(self.net, node.op, node.attrs, inputs, results[0].shape, axes, powers))]
+            views = [translate(ExportedNode(self.net, node.op, node.attrs, inputs, results[0].shape, axes, powers))]
         made = {top for layer in self.net.layers[known:] for top in layer.tops}
         for tensor, view in zip(node.outputs, views, strict=True):
             self.views[tensor] = view

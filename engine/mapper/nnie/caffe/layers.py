@@ -20,7 +20,7 @@ _WIDEST_GLOBAL_POOL = 32
 
 
 @dataclass(frozen=True)
-class Step:
+class ExportedNode:
     """A node, with a view for each input that is computed and an array for each constant."""
 
     net: Net
@@ -70,7 +70,7 @@ class Step:
         return View((compute(view.blobs[0]),), view.index)
 
 
-def translate(step: Step) -> View:
+def translate(step: ExportedNode) -> View:
     """Raises `Lacking` for an op that the chip's layers do not add up to."""
     if step.op not in _TRANSLATIONS:
         raise Lacking(step.op)
@@ -106,7 +106,7 @@ def _clamped(net: Net, x: Blob, low: float, high: float) -> Blob:
     return net.affine(above, shift=low)
 
 
-def _activation(step: Step) -> View:
+def _activation(step: ExportedNode) -> View:
     return step.each(step.view(), lambda x: _activated(step.net, step.op, x, step.attrs))
 
 
@@ -119,7 +119,7 @@ def _by_channel(view: View, values: Array) -> Array | None:
     return rows[:, 0] if (rows == rows[:, :1]).all() else None
 
 
-def _with_channel_values(step: Step, view: View, values: Array) -> tuple[View, Array]:
+def _with_channel_values(step: ExportedNode, view: View, values: Array) -> tuple[View, Array]:
     if np.broadcast_shapes(view.index.shape, values.shape) == view.index.shape:
         for arrange in (step.whole, step.placed):
             if (found := _by_channel(arranged := arrange(view), values)) is not None:
@@ -127,12 +127,12 @@ def _with_channel_values(step: Step, view: View, values: Array) -> tuple[View, A
     raise Lacking(f"{step.op} with a constant that varies within a channel")
 
 
-def _prelu(step: Step) -> View:
+def _prelu(step: ExportedNode) -> View:
     view, slopes = _with_channel_values(step, step.view(), step.constant(1))
     return step.each(view, lambda x: step.net.add("PReLU", [x], x.shape, weights=[slopes]))
 
 
-def _binary(step: Step) -> View:
+def _binary(step: ExportedNode) -> View:
     first, second = step.inputs
     if isinstance(first, View) and isinstance(second, View):
         return _between_blobs(step, first, second)
@@ -164,7 +164,7 @@ def _binary(step: Step) -> View:
     return step.each(view, lambda x: net.scale(x, gains, offsets))
 
 
-def _between_blobs(step: Step, first: View, second: View) -> View:
+def _between_blobs(step: ExportedNode, first: View, second: View) -> View:
     net = step.net
     if step.op not in _ELTWISE:
         raise Lacking(f"{step.op} of two blobs")
@@ -199,7 +199,7 @@ def _broadcast(net: Net, x: Blob, small: View) -> Blob:
     return net.convolve(plane, np.ones((x.shape[1], 1, 1, 1)), None, Axis(1), Axis(1))
 
 
-def _softmax(step: Step) -> View:
+def _softmax(step: ExportedNode) -> View:
     for arrange in (step.whole, step.in_source_order):
         view = arrange(step.view())
         blob, along = view.blobs[0], np.diff(view.index, axis=-1)
@@ -216,12 +216,12 @@ def _softmax(step: Step) -> View:
     raise Lacking("Softmax along this axis")
 
 
-def _window(step: Step, size: tuple[int, int]) -> Window:
+def _window(step: ExportedNode, size: tuple[int, int]) -> Window:
     _, height, width, _ = step.view().index.shape
     return sliding_window(step.attrs, (height, width), size)
 
 
-def _convolution(step: Step) -> View:
+def _convolution(step: ExportedNode) -> View:
     net, stored, view = step.net, step.constant(1), step.view()
     weights = stored.transpose((3, 0, 1, 2) if step.op == "DEPTHWISE_CONV_2D" else (0, 3, 1, 2))
     window = _window(step, (weights.shape[2], weights.shape[3]))
@@ -247,7 +247,7 @@ def _convolution(step: Step) -> View:
     return View.of_map(net.convolve(x, wider, step.bias(2), rows, columns))
 
 
-def _deconvolution(step: Step) -> View:
+def _deconvolution(step: ExportedNode) -> View:
     x, stored = feature_map(step.net, step.view(2)), step.constant(1)
     (filters, *size, depth), groups = stored.shape, x.shape[1] // stored.shape[3]
     strides, dilations = window_steps(step.attrs, (size[0], size[1]))
@@ -267,7 +267,7 @@ def _deconvolution(step: Step) -> View:
     return View.of_map(step.net.deconvolve(x, np.pad(weights, zeros), step.bias(3), axes[0], axes[1], groups))
 
 
-def _fully_connected(step: Step) -> View:
+def _fully_connected(step: ExportedNode) -> View:
     net, weights, bias, view = step.net, step.constant(1), step.bias(2), step.view()
     if view.index.size != weights.shape[1]:
         x = feature_map(net, view)
@@ -287,7 +287,7 @@ def _pooled_count(axis: Axis, length: int) -> int:
     return count - (axis.pad > 0 and (count - 1) * axis.stride >= length + axis.pad)
 
 
-def _pooling_axis(step: Step, window: Window, a: int, length: int) -> Axis:
+def _pooling_axis(step: ExportedNode, window: Window, a: int, length: int) -> Axis:
     """Caffe pads both ends and rounds up, so it may give more windows than are wanted, at either end."""
     size, stride, before = window.size[a], window.strides[a], window.before[a]
     starts = np.arange(window.output[a]) * stride - before
@@ -307,7 +307,7 @@ def _pool(net: Net, method: str, x: Blob, rows: Axis, columns: Axis) -> Blob:
     return net.add("Pooling", [x], shape, f"pooling_param {{ pool: {method} {window_text(rows, columns)} }}")
 
 
-def _pooling(step: Step) -> View:
+def _pooling(step: ExportedNode) -> View:
     x, window = (
         feature_map(step.net, step.view()),
         _window(step, (step.attrs["filter_height"], step.attrs["filter_width"])),
@@ -331,7 +331,7 @@ def _pool_globally(net: Net, method: str, x: Blob) -> Blob:
     return net.add("Pooling", [x], (*x.shape[:2], 1, 1), f"pooling_param {{ pool: {method} global_pooling: true }}")
 
 
-def _reduction(step: Step) -> View:
+def _reduction(step: ExportedNode) -> View:
     net, view = step.net, step.view()
     axes = {axis % view.index.ndim for axis in step.constant(1).reshape(-1).tolist()}
     x, spatial = feature_map(net, view), {a for a, n in enumerate(view.index.shape[:-1]) if n > 1}
@@ -344,7 +344,7 @@ def _reduction(step: Step) -> View:
     return View.of_map(net.affine(pooled, math.prod(x.shape[2:]) if step.op == "SUM" else 1), step.shape)
 
 
-def _upsampling(step: Step) -> View:
+def _upsampling(step: ExportedNode) -> View:
     net, x = step.net, feature_map(step.net, step.view())
     (rows, spare_rows), (columns, spare_columns) = (divmod(step.shape[1 + a], x.shape[2 + a]) for a in (0, 1))
     if spare_rows or spare_columns or step.attrs.get("align_corners"):
@@ -358,7 +358,7 @@ def _upsampling(step: Step) -> View:
     return View.of_map(x)
 
 
-def _local_response(step: Step) -> View:
+def _local_response(step: ExportedNode) -> View:
     x, size, attrs = feature_map(step.net, step.view()), 2 * step.attrs["radius"] + 1, step.attrs
     if attrs["bias"] <= 0:
         raise Lacking("LRN without a bias")
@@ -368,7 +368,7 @@ def _local_response(step: Step) -> View:
     return View.of_map(step.net.affine(result, attrs["bias"] ** -attrs["beta"]))
 
 
-_TRANSLATIONS: dict[str, Callable[[Step], View]] = {
+_TRANSLATIONS: dict[str, Callable[[ExportedNode], View]] = {
     **dict.fromkeys((*_PLAIN, *_POWERS, *CLAMPS, "HARD_SWISH", "LEAKY_RELU", "NEG"), _activation),
     **dict.fromkeys((*_ELTWISE, "MINIMUM", "POW"), _binary),
     **dict.fromkeys(("CONV_2D", "DEPTHWISE_CONV_2D"), _convolution),

@@ -13,7 +13,7 @@ from ruyi.engine.project.decoder import decoder_of, require_allowed
 from ruyi.engine.project.preprocessing import preprocessing_of
 from ruyi.engine.project.task import task_of
 from ruyi.engine.runners import Runner
-from ruyi.engine.session.evaluation.predicting import Entrant
+from ruyi.engine.session.evaluation.predicting import EvaluatedModel
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -26,10 +26,13 @@ def runnable_decoder(session: Session, *, asked_for: bool = False) -> Decoder | 
     return decoder
 
 
-def entrants_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[Entrant]:
+def evaluated_models_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[EvaluatedModel]:
     labels = session.labels
     task = task_of(session.project, session.reference.model, labels, decoder, session.state_outputs)
-    return [Entrant(_name(session, side), side, decoder, labels, samples.preprocessing, task) for side in session.sides]
+    return [
+        EvaluatedModel(_name(session, side), side, decoder, labels, samples.preprocessing, task)
+        for side in session.sides
+    ]
 
 
 def _name(session: Session, side: Runner) -> str:
@@ -46,7 +49,7 @@ def rival_of(first: Session, path: Path, progress: Progress = no_progress) -> Se
     return Session(replace(project, name=path.name, reference=path, candidate=None, board=None), rival.reference)
 
 
-def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[list[Entrant], SampleSet]:
+def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[list[EvaluatedModel], SampleSet]:
     """Each model keeps its own decoder and preprocessing, but the first and its quantized twins share theirs."""
     first = sessions[0]
     samples, reference = first.runnable_samples(), first.reference.model
@@ -55,15 +58,20 @@ def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[li
     if twins:
         models = [side.model for session in (first, *twins) for side in session.sides]
         samples = replace(samples, preprocessing=preprocessing_of(first.project, models))
-    entrants = entrants_of(first, samples, runnable_decoder(first, asked_for=asked_for))
+    evaluated_models = evaluated_models_of(first, samples, runnable_decoder(first, asked_for=asked_for))
     for session in sessions[1:]:
         if session in twins:
-            entrants += [replace(entrants[0], name=side.model.name, side=side) for side in session.sides]
+            evaluated_models += [
+                replace(evaluated_models[0], name=side.model.name, side=side) for side in session.sides
+            ]
         else:
-            entrants += entrants_of(session, session.runnable_samples(), runnable_decoder(session, asked_for=asked_for))
-    counts = Counter(entrant.name for entrant in entrants)
+            evaluated_models += evaluated_models_of(
+                session, session.runnable_samples(), runnable_decoder(session, asked_for=asked_for)
+            )
+    counts = Counter(evaluated.name for evaluated in evaluated_models)
     named = [
-        e if counts[e.name] == 1 else replace(e, name=f"{e.name} ({place})") for place, e in enumerate(entrants, 1)
+        e if counts[e.name] == 1 else replace(e, name=f"{e.name} ({place})")
+        for place, e in enumerate(evaluated_models, 1)
     ]
     return named, samples
 
