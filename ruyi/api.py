@@ -1,6 +1,8 @@
 """The whole job as functions. The commands only parse their arguments, call these, and print the result."""
 
+import weakref
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -102,8 +104,8 @@ def diagnose(
     if rank_by not in FIGURES:
         raise RuyiError(f"--rank-by is '{rank_by}'", f"Choose one of {', '.join(FIGURES)}.")
     page = _report_path(report)
-    with scratch_folder() as scratch:
-        project = project_from(reference, candidate, samples, options, scratch)
+    with ExitStack() as stack:
+        project = project_from(reference, candidate, samples, options, stack.enter_context(scratch_folder()))
         session = _with_candidate(open_session(project, reference, candidate), progress)
         session, time = session.the_right_way_round(), Budget(budget)
         diagnosis = diagnosing.diagnose(session, progress, _optional_path(candidate_input), arena_size, time)
@@ -116,6 +118,8 @@ def diagnose(
         result = DiagnoseResult(
             session, diagnosis, ranking, rank_by=rank_by, top=top, report=page, reference_names=reference_names
         )
+        # A repair runs the samples again, so arrays that were given must stay for as long as the result does.
+        weakref.finalize(result, stack.pop_all().close)
     if repair is not None:
         result.repair(repair)
     return result

@@ -12,13 +12,29 @@ from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.sensitivity.effect import Part
 from ruyi.engine.analysis.sensitivity.repair import Repair, Requantize, Reweight, can_reweight, covering
 from ruyi.engine.graph.spans import sharing_scale
+from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.phrases import phrase
 
 
 def clipping(case: Case) -> list[Usage]:
-    return [
-        u for u in case.usages() if u.clipped and case.survey.sqnr_db(u.layer, "clipping") < limits.NOTABLE_CLIPPING_DB
-    ]
+    notable = (u for u in case.usages() if case.survey.sqnr_db(u.layer, "clipping") < limits.NOTABLE_CLIPPING_DB)
+    return [usage for usage in notable if loses_values(case, usage)]
+
+
+def loses_values(case: Case, usage: Usage) -> bool:
+    """Not where the range was cut on purpose, to what the next activation tells apart."""
+    comparator = case.comparator
+    if (
+        not usage.clipped
+        or comparator is None
+        or case.meter is None
+        or usage.index not in case.meter.holders(usage.layer)
+    ):
+        return bool(usage.clipped)
+    seen = min(usage.low, 0), max(usage.high, 0)
+    low, high = useful_range(comparator.reference, comparator.pairing.reference_of[usage.layer], seen)
+    slack = limits.IDLE_SHARE * (usage.limits[1] - usage.limits[0])
+    return (low, high) == seen or low < usage.limits[0] - slack or high > usage.limits[1] + slack
 
 
 def is_ruinously_clipped(case: Case, usage: Usage) -> bool:

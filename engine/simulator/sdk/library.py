@@ -10,6 +10,7 @@ from ruyi.engine.simulator.sdk.journal import FOLDER_VARIABLE
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import read_bytes, write_together
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.support.writes import rewriting
 
 CHIP_VARIABLE = "RUYI_CHIP"
 
@@ -40,7 +41,8 @@ def write_sdk(folder: Path) -> list[Path]:
     python = "".join(_in_c_string(byte) for byte in os.fsencode(sys.executable))
     setting = folder / "src" / "ruyi_python.h"
     files[setting] = files[setting].replace(b'"python"', f'"{python}"'.encode())
-    write_together(files)
+    with rewriting():
+        write_together(files)
     return list(files)
 
 

@@ -101,7 +101,8 @@ def test_the_results_sqnr_is_the_same_wherever_it_is_given(tmp_path):
     session = Session.open(read_project(commands.copy_sample("digits", tmp_path))).mapped()
     stimulus, pair = session.samples.read(0), Pair.of(*session.sides)
     measured = pair.measure(*(side.run(stimulus) for side in session.sides)).sqnr_db
-    tuning = Judge(session.reference.model, [stimulus], no_progress).measure(session.candidate.model).sqnr_db
+    judge = Judge(session.reference.model, session.task, [stimulus], no_progress)
+    tuning = judge.measure(session.candidate.model, no_progress).figures.sqnr_db
     assert measured == tuning == pytest.approx(session.run(0).comparison.layers[-1].cumulative.sqnr_db, abs=0.01)
 
 

@@ -70,7 +70,7 @@ def test_a_field_of_one_input_leaves_the_other_alone():
     assert without_field("[batch_num] 4 # why\n", "batch_num") == "# why\n"
 
 
-@pytest.mark.parametrize("name", ["digits.prototxt", "digits.cfg", "ruyi.toml", "caffemodel.py"])
+@pytest.mark.parametrize("name", ["digits.prototxt", "digits.cfg", "ruyi.toml", "simulate.py"])
 def test_half_typed_text_gives_problems_and_never_an_exception(name):
     draw, text, faulty = random.Random(1), (DIGITS / name).read_text("utf-8"), 0
     assert not check_text(text, DIGITS / name).problems

@@ -148,7 +148,7 @@ def test_refusals(tmp_path):
             mapped(model, samples, target, overrides={"Conv:c2": LayerOverride(range=(0, 1e99))})
     with pytest.raises(ruyi.RuyiError, match="are for the ONNX targets"):
         mapped(model, samples, "tflite-int8", power_of_two=True)
-    with pytest.raises(ruyi.RuyiError, match=r"is a \.tflite file, and this name says otherwise"):
+    with pytest.raises(ruyi.RuyiError, match=r"would be a \.tflite file, and this name says otherwise"):
         mapped(model, samples, "tflite-int8")
     with pytest.raises(ruyi.RuyiError, match="a caffe model cannot be saved"):
         ruyi.save(replace(model, format="caffe"), tmp_path / "net.prototxt")

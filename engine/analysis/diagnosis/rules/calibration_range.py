@@ -51,8 +51,8 @@ def find(case: Case) -> Iterator[Finding]:
         case, CAUSE, found, part, summary, explanation, advice.recalibration(case), serious=serious
     )
     # A wrong calibration spoils other tensors a little as well.
-    mended = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < limits.SLACK_FILL))]
-    yield replace(finding, remedy=ranges.reranging(case, mended))
+    renewed = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < limits.SLACK_FILL))]
+    yield replace(finding, remedy=ranges.reranging(case, renewed))
 
 
 def _only_tails(case: Case, usages: list[Usage]) -> bool:

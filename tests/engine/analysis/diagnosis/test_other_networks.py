@@ -191,6 +191,12 @@ def test_a_quantization_fault_is_named(tmp_path, build, cause):
         assert [finding["cause"] for finding in found][:1] == [cause] * wrong
 
 
+def test_a_range_that_a_repair_cut_on_purpose_is_no_finding_afterwards(tmp_path):
+    source, repaired = negative_tail(tmp_path / "float.onnx", wrong=True), tmp_path / "repaired.onnx"
+    ruyi.diagnose(source, quantized_by_onnxruntime(source, pictures()), pictures(), repair=repaired)
+    assert ruyi.diagnose(source, repaired, pictures()).to_dict()["findings"] == []
+
+
 def test_ranges_from_other_data_are_named(tmp_path):
     source = divisor(tmp_path / "float.onnx", wrong=False)
     dim = np.random.default_rng(2).uniform(0, 0.3, pictures().shape).astype(np.float32)
