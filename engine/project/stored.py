@@ -3,17 +3,19 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from ruyi.engine.project import BUILD_FOLDER, Project
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.files import read_text, write_text
 from ruyi.engine.support.versions import refuse_newer
 from ruyi.engine.support.writes import claim_folder, rewriting
 
 VERSION = 1
+_KEPT = ("window.json", "boxes-draft-*.json", "history/*.json")
 
 
 def exists(path: Path) -> bool:
@@ -81,7 +83,18 @@ def own_folder(project: Project) -> Path:
 
     named = project.file or project.config or project.reference or Path()
     digest = hashlib.sha256(os.fsencode(named.resolve())).hexdigest()[:16]
-    return platformdirs.user_data_path("ruyi", appauthor=False) / "projects" / digest
+    own = platformdirs.user_data_path("ruyi", appauthor=False) / "projects" / digest
+    if project.file and (linked := project.folder / BUILD_FOLDER).is_symlink() and not exists(own):
+        _carry_over(linked, own)
+    return own
+
+
+def _carry_over(linked: Path, own: Path) -> None:
+    """Earlier releases kept these behind the link, where Ruyi must not write."""
+    for path in (path for pattern in _KEPT for path in linked.glob(pattern) if path.is_file()):
+        with skipping(f"taking over {path}", OSError):
+            (own / path.relative_to(linked)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, own / path.relative_to(linked))
 
 
 def is_orphan(folder: Path) -> bool:

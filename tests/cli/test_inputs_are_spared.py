@@ -17,6 +17,7 @@ from ruyi.engine.project.toml_file import read_project
 from ruyi.engine.session.session import Session
 from tests.cli.test_failed_saves import contents
 from tests.helpers.commands import copy_sample, ruyi
+from tests.helpers.corpus import ROOT
 from tests.helpers.tiny import noise_for, two_branch_net
 
 SPARED = "one of the inputs"
@@ -135,6 +136,17 @@ def test_a_linked_build_folder_is_not_written_to(here, tmp_path):
     assert ruyi("compare", ".").status == 0
     change_stored(own_folder(read_project(Path("ruyi.toml"))) / "session.json", {})
     assert contents(outside) == {"net_tflite-int8.tflite": b"mine"}
+
+
+def test_what_a_release_stored_behind_a_linked_build_folder_still_opens(here, tmp_path):
+    (outside := tmp_path / "outside" / "history").mkdir(parents=True)
+    stored = {"window.json": "window_v1.json", "history/1.json": "run_v1.json"}
+    for name, fixture in stored.items():
+        (outside.parent / name).write_bytes((ROOT / "tests" / "fixtures" / fixture).read_bytes())
+    link("build", outside.parent)
+    own = own_folder(read_project(Path("ruyi.toml")))
+    assert not own.resolve().is_relative_to(outside.parent)
+    assert all((own / name).read_bytes() == (outside.parent / name).read_bytes() for name in stored)
 
 
 def test_links_in_the_build_folder_are_not_followed(here, tmp_path):
