@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ruyi.engine.detection.usual_input import with_usual_input
 from ruyi.engine.formats.inputs import Preprocessing
@@ -21,7 +22,8 @@ def preprocessing_of(project: Project, models: Sequence[Model]) -> Preprocessing
     if project.config is not None and not (given.mean or given.scale):
         from ruyi.engine.mapper.nnie.configured import open_config
 
-        return open_config(project.config).preprocessing
+        stated = open_config(project.config).preprocessing
+        return replace(stated, order=given.order or stated.order, resize=given.resize or stated.resize)
     chosen = choose_preprocessing(models, given)
     try:
         decoder = None if project.config else decoder_of(project, models[0])

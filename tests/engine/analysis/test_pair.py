@@ -118,6 +118,14 @@ def test_a_model_is_run_with_the_preprocessing_that_it_was_calibrated_with(name)
         assert np.array_equal(later.samples.read(0).inputs(model)[0], calibration.read(0).inputs(model)[0])
 
 
+def test_a_resize_that_is_given_beats_a_cfg_and_leaves_its_scale(tmp_path):
+    project = read_project(commands.copy_sample("digits", tmp_path))
+    stated = Session.open(project).samples.preprocessing
+    given = Session.open(replace(project, image=replace(project.image, resize="crop"))).samples.preprocessing
+    assert project.config and stated.resize == "stretch"
+    assert (given.resize, given.mean, given.scale) == ("crop", stated.mean, stated.scale)
+
+
 def test_one_model_under_two_profiles_is_a_pair_in_any_session(int8):
     session = Session.open(Project(reference=int8[0], samples=(int8[1],), candidate_profile="xnnpack"))
     assert [side.profile for side in session.sides] == ["tflm", "xnnpack"] and session.compare_all().samples == 8
