@@ -73,11 +73,11 @@ _LABELME = {
 _TEXTS = {
     "tool-cvat.xml": _CVAT,
     "tool-labelme.json": json.dumps(_LABELME, indent=1),
-    "data.yaml": "path: .\ntrain: [a.png]\nval: b.png\nkpt_shape: [2, 2]\nnames:\n  0: stop\n",
+    "data.yaml": "path: .\ntrain: [.]\nval: .\nkpt_shape: [2, 2]\nnames:\n  0: stop\n",
     "recording.csv": "Logger\ntime,x,y,label\n" + "".join(f"{n}0,0.{n},-{n}.5,walk\n" for n in range(10)),
     "recording.dat": "".join(f"0.{n} -{n}e-3\n" for n in range(10)),
     "classes-one-hot.csv": "filename, stop, yield\na.png, 0, 1\nb.png, 1, 0\n",
-    "dump-values.txt": "# conv1\n[[0.5, -1e-3],\n [2.25, 7]]\n",
+    "dump-values.txt": "0.5\n-1e-3\n2.25\n7\n",
     "ranges.encodings": json.dumps({"encodings": [{"name": "a", "output_dtype": "uint8", "y_scale": 0.5}]}, indent=1),
     "coco.json": json.dumps(_COCO, indent=1),
     "voc.xml": _VOC,

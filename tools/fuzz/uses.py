@@ -11,7 +11,7 @@ import ruyi
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.formats.annotations import read_annotations
 from ruyi.engine.formats.annotations.classes import read_classes
-from ruyi.engine.formats.dumps import parts_of, read_dump, sample_folders
+from ruyi.engine.formats.dumps import is_dump, parts_of, read_dump, sample_folders
 from ruyi.engine.formats.dumps.toolchains.ranges import qualcomm_ranges, ranges_near, rknn_ranges
 from ruyi.engine.formats.edgetpu import Addresses, link, read_packages
 from ruyi.engine.formats.edgetpu.buffers import untile
@@ -89,7 +89,8 @@ def use_dump(path: Path) -> None:
 
 
 def use_dump_file(path: Path) -> None:
-    for blob in read_dump(sample_folders(parts_of(path).simulation)[0]).trace.values():
+    dump = path if is_dump(path) else path.parent
+    for blob in read_dump(sample_folders(parts_of(dump).simulation)[0]).trace.values():
         np.asarray(blob.real)
 
 
@@ -125,6 +126,9 @@ def use_sound(path: Path) -> None:
 
 
 def use_data_set(path: Path) -> None:
+    if any(mark in path.read_bytes() for mark in (b"/", b"\\", b"..", b"~")):
+        raise RuyiError("it may name a folder outside the case", "", path)
+    (path.parent / "a.txt").write_text("0 0.5 0.5 0.2 0.2 0.4 0.4 0.6 0.6\n", "utf-8")
     use_samples(path)
     read_annotations(path)
 
