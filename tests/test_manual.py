@@ -66,7 +66,7 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_readme_leads_to_every_page():
-    indexes = (ROOT / "README.md", ROOT / "docs" / "limits.md", ROOT / "docs" / "benchmarks" / "README.md")
+    indexes = (ROOT / "README.md", ROOT / "docs" / "benchmarks" / "README.md")
     links = {
         (index.parent / link).resolve()
         for index in indexes

@@ -21,11 +21,11 @@ _TEMPLATE = """\
 
 `python -m tools.write_ops` writes this page from the op registry. To learn what stops one model, run
 `ruyi info MODEL --target TARGET`. A model with other ops still opens, and runs once you
-[register them](python-api.md).
+[register them](micro.md#as-a-library).
 
 ## TFLite ops
 
-Ruyi runs these {builtin_count} builtins and {custom_count} custom ops. [Arithmetic](arithmetic.md) says how exactly.
+Ruyi runs these {builtin_count} builtins and {custom_count} custom ops. [Arithmetic](runtimes.md) says how exactly.
 
 | Column | Says |
 |---|---|
@@ -55,13 +55,13 @@ The Caffe and ONNX readers and the NNIE mapper use these where TFLite has nothin
 
 ## Caffe layers
 
-[Caffe models](formats/caffe.md) has the forms and forks of each.
+[Caffe models](formats.md#caffe) has the forms and forks of each.
 
 {caffe}
 
 ## ONNX ops
 
-[ONNX models](formats/onnx.md) has the forms of each, the QOperator ops and what is folded on reading. These are
+[ONNX models](formats.md#onnx) has the forms of each, the QOperator ops and what is folded on reading. These are
 translated into the ops above:
 
 {onnx}

@@ -16,7 +16,7 @@ INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 
 
 class Rounding(IntEnum):
-    """How an accumulator is scaled to the output's steps. `docs/arithmetic.md` defines each rule."""
+    """How an accumulator is scaled to the output's steps. `docs/runtimes.md` defines each rule."""
 
     DOUBLE = 0
     DOUBLE_UP = 1

@@ -6,10 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from ruyi import Interpreter, load
-from ruyi.engine.analysis.inspection.extraction import extract_layer, write_extract
+from ruyi import load
 from ruyi.engine.formats.tflite import write_tflite
-from ruyi.engine.graph.layers import layers_of
 from tests.helpers import edgetpu
 from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.corpus import ROOT
@@ -68,13 +66,6 @@ def _edgetpu():
     return {}
 
 
-def _exported_layer():
-    model = load("model.tflite")
-    trace = Interpreter(model, "litert").run(_input_of("model.tflite"))
-    write_extract(extract_layer(model, layers_of(model.graph).layers[0], trace), Path("bug.tflite"))
-    return {}
-
-
 def _nnie_config():
     shutil.copytree("projects/digits", ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("ruyi.toml"))
     shutil.copy("digits.cfg", "net.cfg")
@@ -88,11 +79,9 @@ def _studio_project():
 
 
 _OWN_FILES = {
-    "caffe.md": _caffe,
-    "onnx.md": lambda: {"x": _input_of("net.onnx")},
+    "formats.md": _caffe,
     "edgetpu.md": _edgetpu,
     "tuning.md": _nnie_config,
-    "debugging.md": _exported_layer,
     "ruyistudio.md": _studio_project,
 }
 

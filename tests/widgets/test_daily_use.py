@@ -56,9 +56,9 @@ def test_help_opens_the_panels_page_and_follows_links(broken_pair):
     press(broken_pair, "Shift+F1")
     manual = broken_pair.bench.service(Manual)
     assert manual.isVisible() and manual.page.source().fileName() == "comparison.md"
-    manual.page.anchorClicked.emit(QUrl("window.md#shortcuts"))
+    manual.page.anchorClicked.emit(QUrl("window.md#the-graph"))
     assert (
-        manual.page.textCursor().block().text() == "Shortcuts" and manual.contents.currentItem().text() == "The window"
+        manual.page.textCursor().block().text() == "The graph" and manual.contents.currentItem().text() == "The window"
     )
     trigger(broken_pair, "help.tutorial")
     assert manual.page.toPlainText().startswith("Tutorial")

@@ -7,20 +7,21 @@ _IN = "ruyi.widgets.panels."
 
 _PANELS_BY_PAGE = {
     "board-files": ("board", "wk", "buffer"),
-    "candidates": ("overview",),
     "comparison": ("comparison",),
-    "cost": ("performance",),
-    "debugging": ("breakpoints", "watches", "diff"),
+    "debugging": ("breakpoints", "watches", "diff", "whatif", "arithmetic"),
     "detection": ("detections", "box"),
     "diagnosis": ("findings",),
     "edgetpu": ("executable",),
     "editor": ("editor", "output", "console"),
-    "evaluation": ("evaluation",),
+    "inputs": ("timeline",),
     "micro": ("memory",),
+    "nnie-mapper": ("performance",),
     "projects": ("project", "history"),
     "ruyistudio": ("studio",),
-    "tuning": ("tuning", "whatif", "arithmetic"),
+    "simulator": ("calls",),
+    "tuning": ("tuning",),
     "tutorial": ("welcome",),
+    "verdict": ("evaluation",),
 }
 MANUAL_PAGES = {panel: page for page, panels in _PANELS_BY_PAGE.items() for panel in panels}
 """The page in `docs/` that a panel's help opens. The others are described on the window's own."""

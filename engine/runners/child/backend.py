@@ -65,7 +65,7 @@ class Server:
 
 
 def from_entry_point(entry: EntryPoint, job: Job) -> Forward:
-    """Another package's runner, as docs/runners.md describes it."""
+    """Another package's runner, as docs/runtimes.md describes it."""
     run: Callable[[list[Array]], Mapping[str, Any]] = entry.load()(job.path)
     # A tensor's own name beats another's alias.
     indices = {name: index for index, names in job.names.items() for name in names[1:]}

@@ -139,7 +139,7 @@ def test_a_runner_that_does_not_fit_says_what_to_do(tmp_path, monkeypatch):
 @pytest.fixture
 def install(tmp_path, monkeypatch):
     """Puts a package with the manual's entry point where this process and its children find it."""
-    page = (ROOT / "docs" / "runners.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "runtimes.md").read_text(encoding="utf-8")
     group, name, target = re.search(r'entry-points\."(.+)"\]\n(\w+) = "(.+)"', page).groups()
     (about := tmp_path / "opencv_runner-1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: opencv-runner\nVersion: 1\n", encoding="utf-8")

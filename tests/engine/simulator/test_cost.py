@@ -62,7 +62,7 @@ def test_a_net_costs_the_same_before_and_after_mapping(tmp_path):
 def test_the_docs_state_the_ratios_to_the_published_timings(report):
     corpus("nnie")
     ratio = report.estimate() / report.milliseconds
-    page = (ROOT / "docs" / "cost.md").read_text("utf-8").splitlines()
+    page = (ROOT / "docs" / "nnie-mapper.md").read_text("utf-8").splitlines()
     assert next(line for line in page if line.startswith(f"| {report.title} |")).endswith(f"| {ratio:.2f} |")
     assert 0.5 < ratio < 2
 
