@@ -27,15 +27,16 @@ _TEMPLATE = """\
 
 Ruyi runs these {builtin_count} builtins and {custom_count} custom ops. [Arithmetic](runtimes.md) says how exactly.
 
-| Column | Says |
-|---|---|
-| TFLite Micro | The types that its portable kernel takes; blank where it lacks the op. |
-| Mapped to | The integer types that `ruyi map` gives the op for the TFLite targets, if any. |
-| Edge TPU | Whether Coral's published table lists it. `--target edgetpu` checks the limits that go with it. |
+The table gives the types that TFLite Micro's portable kernel takes, the integer types that `ruyi map` gives the op for
+a TFLite target, and whether Coral's published table lists it.
 
 | Op | TFLite Micro | Mapped to | Edge TPU |
 |---|---|---|---|
 {rows}
+
+Ruyi also runs these, which are not in TFLite Micro or Coral's table, and are never mapped to integers:
+
+{others}
 
 ### Not run
 
@@ -55,14 +56,13 @@ The Caffe and ONNX readers and the NNIE mapper use these where TFLite has nothin
 
 ## Caffe layers
 
-[Caffe models](formats.md#caffe) has the forms and forks of each.
+[Model formats](formats.md#caffe) says where Ruyi differs from Caffe.
 
 {caffe}
 
 ## ONNX ops
 
-[ONNX models](formats.md#onnx) has the forms of each, the QOperator ops and what is folded on reading. These are
-translated into the ops above:
+[Model formats](formats.md#onnx) lists the QOperator ops. These are translated into the ops above:
 
 {onnx}
 
@@ -83,6 +83,7 @@ def render() -> str:
     builtins = ops & OP_CODES.keys()
     # Only files' own custom ops have names in mixed case.
     custom = {op for op in ops - builtins if op in micro or not op.isupper()}
+    deployable = {*micro, *integer, *edgetpu}
 
     def row(op: str) -> str:
         types = ", ".join(micro[op].get("types", ["any"])) if op in micro else ""
@@ -92,7 +93,8 @@ def render() -> str:
     return _TEMPLATE.format(
         builtin_count=len(builtins),
         custom_count=len(custom),
-        rows="\n".join(map(row, (*sorted(builtins), *sorted(custom)))),
+        rows="\n".join(row(op) for op in (*sorted(builtins), *sorted(custom)) if op in deployable),
+        others=_listed((builtins | custom) - deployable),
         micro_only=_listed(micro.keys() - ops),
         missing=_listed(op for op in OP_CODES.keys() - ops - _NO_OPS if not op.startswith("STABLEHLO_")),
         own=_listed(ops - builtins - custom - {INVALID_LAYER}),
