@@ -5,24 +5,25 @@ python -m benchmarks.dump_loop [PROTOTXT...]
 
 import sys
 import tempfile
+import time
 import traceback
 from importlib import import_module
 from pathlib import Path
 
 # The tests are untyped, so mypy must not follow them.
-check_the_loop = import_module("tests.engine.simulator.test_dump_loop").check_the_loop
+loop = import_module("tests.engine.simulator.test_dump_loop")
 corpus = import_module("tests.helpers.corpus").corpus
 
 
 def main() -> int:
-    # The LSTM takes no picture.
     trained = (path.with_suffix(".prototxt") for path in corpus("caffe").glob("*/*.caffemodel"))
     failures = 0
-    for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(p for p in trained if "lstm" not in p.name):
+    for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(trained):
+        started = time.process_time()
         with tempfile.TemporaryDirectory() as folder:
             try:
-                check_the_loop(path, corpus("images/photos/astronaut.png"), Path(folder))
-                print(f"{path.stem}: agrees", flush=True)
+                loop.check_the_loop(path, loop.sample_for(path, Path(folder)), Path(folder))
+                print(f"{path.stem}: agrees ({time.process_time() - started:.0f} s of processor time)", flush=True)
             except Exception:
                 failures += 1
                 print(f"{path.stem}: fails\n{traceback.format_exc(limit=-2)}", flush=True)

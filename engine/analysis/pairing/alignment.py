@@ -33,9 +33,10 @@ def _in_layout(array: Array, given: Tensor, wanted: Tensor) -> Array | None:
     if given.source_axes is not None or wanted.source_axes is not None:
         flat = sum(length > 1 for length in wanted.shape) <= 1 or sum(length > 1 for length in given.shape) <= 1
         source = given.to_source(array)
-        if (flat or _trimmed(source.shape) == _trimmed(wanted.source_shape)) and (
-            fitted := fit_shape(source, wanted.source_shape)
-        ) is not None:
+        # A dump's name gives a sequence's three axes, which are read as one frame.
+        framed = source.shape == (1, *wanted.source_shape) or (1, *source.shape) == wanted.source_shape
+        alike = flat or framed or _trimmed(source.shape) == _trimmed(wanted.source_shape)
+        if alike and (fitted := fit_shape(source, wanted.source_shape)) is not None:
             return wanted.from_source(fitted)
     return fit_shape(array, wanted.shape)
 

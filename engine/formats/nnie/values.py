@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
@@ -69,6 +70,8 @@ def encoding_of(file_name: str) -> Encoding:
 
 def read_values(path: Path, count: int | None = None) -> Array:
     """A dump's values, flat: float32, int32 or unsigned codes, as its name says. `count` is how many it must hold."""
+    if (even := _even_values(path, count)) is not None:
+        return even
     encoding, text = encoding_of(path.name), read_text(path)
     lines = (_COMMENT_OR_COMMA.sub("", text) if "#" in text or "," in text else text).split("\n")
     words = list(filter(None, map(str.strip, lines)))
@@ -90,9 +93,29 @@ def read_values(path: Path, count: int | None = None) -> Array:
     return values
 
 
+def _even_values(path: Path, count: int | None) -> Array | None:
+    """The values of a file that is just as the tools write it; None where it needs a closer look."""
+    data, encoding = read_bytes(path), encoding_of(path.name)
+    with suppress(ValueError):
+        if encoding == "float" and (lines := _even_lines(data, encoding, count)):
+            values = _parsed(data.split(), encoding)
+            return values if values.size == lines else None
+        if encoding == "fixed" and (first := re.match(rb"\w{8}\r?\n", data)):
+            width = first.end()
+            lines = len(data) // width
+            if count in {None, lines} and data[width - 1 :: width] == b"\n" * lines and len(data) == width * lines:
+                values = np.frombuffer(bytes.fromhex(data.decode("ascii")), ">i4").astype(np.int32)
+                return values if values.size == lines else None
+    return None
+
+
 def count_values(path: Path, count: int | None = None) -> int:
     """Checks a dump as `read_values` does, but parses it only if something about it looks unusual."""
-    data, encoding = read_bytes(path), encoding_of(path.name)
+    return _even_lines(read_bytes(path), encoding_of(path.name), count) or read_values(path, count).size
+
+
+def _even_lines(data: bytes, encoding: Encoding, count: int | None) -> int:
+    """The number of lines, if each looks like one whole value; otherwise 0."""
     lines = data.count(b"\n")
     usual = data.endswith(b"\n") and count in {None, lines}
     if encoding == "float":
@@ -101,7 +124,7 @@ def count_values(path: Path, count: int | None = None) -> int:
         width = data.find(b"\n") + 1
         usual = usual and 2 < width <= 10 and len(data) == width * lines and not data.translate(None, _HEX)
         usual = usual and data[width - 1 :: width].count(b"\n") == lines
-    return lines if usual else read_values(path, count).size
+    return lines if usual else 0
 
 
 def write_values(path: Path, values: Array) -> None:
@@ -115,11 +138,16 @@ def write_values(path: Path, values: Array) -> None:
         pattern, flat = "%08x\n" if encoding == "fixed" else "%x\n", flat.astype(np.int32).view(np.uint32)
     with atomic_writer(path) as stream:
         for start in range(0, flat.size, _LINES_AT_ONCE):
-            part = flat[start : start + _LINES_AT_ONCE].tolist()
-            stream.write((pattern * len(part) % tuple(part)).encode("ascii"))
+            stream.write(_text(flat[start : start + _LINES_AT_ONCE], pattern).encode("ascii"))
 
 
-def _parsed(words: list[str], encoding: Encoding) -> Array:
+def _text(values: Array, pattern: str) -> str:
+    if pattern == "%08x\n":
+        return values.astype(">u4").tobytes().hex("\n", 4) + "\n"
+    return pattern * values.size % tuple(values.tolist())
+
+
+def _parsed(words: list[str] | list[bytes], encoding: Encoding) -> Array:
     if encoding == "float":
         with np.errstate(over="ignore"):
             return np.fromiter(map(float, words), np.float64, len(words)).astype(np.float32)

@@ -54,6 +54,8 @@ def proposal(ctx: OpContext) -> Kernel:
 
     def kernel(classes: Array, offsets: Array, image: Array) -> list[Array]:
         image, scores = image.reshape(-1), classes[0, :, :, len(sizes) :].reshape(-1)
+        if attrs.get("softmax"):
+            scores = np.exp(-np.logaddexp(0, classes[0, :, :, : len(sizes)].reshape(-1) - scores, dtype=np.float64))
         boxes = regions.decode_proposals(offsets[0], sizes, attrs["base_size"], attrs["stride"], image)
         min_size = attrs["min_size"] * image[2]
         kept = regions.best_proposals(boxes, scores, min_size, attrs["top_k"], attrs["nms_threshold"], limit)

@@ -34,9 +34,20 @@ typedef struct {
 #ifdef __cplusplus
 extern "C" {
 #endif
+/* HI_NodePlugin_getNodeType has a second argument, the buffer's length, in some versions of the SDK.
+   Ruyi calls either, so C is given no prototype. */
+#ifdef __cplusplus
 EXPORT HI_S32 HI_NodePlugin_getNodeType(HI_CHAR type[]);
+#elif __STDC_VERSION__ <= 201710L
+EXPORT HI_S32 HI_NodePlugin_getNodeType();
+#endif
 EXPORT HI_S32 HI_NodePlugin_Compute(const HI_NodePlugin_Operand_S *inputs, HI_U32 input_count,
     HI_NodePlugin_Operand_S *outputs, HI_U32 output_count, HI_NodePlugin_NodeParam_S *settings,
+    HI_NodePlugin_NodeParam_S *weights);
+
+/* Optional, and Ruyi's own: fill in what your application passes as the layer's pConstParam. It is called once for each
+   layer, and the memory must stay. */
+EXPORT HI_S32 ruyi_node_parameters(const HI_CHAR *layer, HI_NodePlugin_NodeParam_S *settings,
     HI_NodePlugin_NodeParam_S *weights);
 #ifdef __cplusplus
 }

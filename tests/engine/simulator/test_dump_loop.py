@@ -18,14 +18,18 @@ def compared(*arguments):
 
 
 def check_the_loop(prototxt, picture, folder):
+    """`picture` is a .npz for a net that takes none."""
     package, given, dumps = folder / "net.rwk", ("--input", picture), folder / "func_layer_output_linear"
     assert ruyi("map", prototxt, "--target", CHIP, "--calibration", picture, "-o", package).status == 0
     (folder / "nnie_sim.ini").write_text("[LAYER_LINEAR_PRINT_EN]\n1\n", encoding="ascii")
     with Device(CHIP, ini=folder / "nnie_sim.ini") as device:
         model = device.load_model(package)
         port = model.inputs[0]
-        pixels = cv2.resize(read_image(picture), (port.width, port.height), interpolation=cv2.INTER_NEAREST)
-        run_model(device, model, pixels[..., : port.channels])
+        if picture.suffix == ".npz":
+            run_model(device, model, *(np.load(picture)[port.name] for port in model.inputs))
+        else:
+            pixels = cv2.resize(read_image(picture), (port.width, port.height), interpolation=cv2.INTER_NEAREST)
+            run_model(device, model, pixels[..., : port.channels])
 
     # The simulator's dump is its own model's, whatever resized the picture.
     own = compared(package, "--board", dumps)
@@ -35,11 +39,11 @@ def check_the_loop(prototxt, picture, folder):
     assert {row["cause"] for row in resized} <= {None, "board-input"}
 
     # Two folders pair the values that the two models do.
-    reference = load_model(prototxt)
-    np.save(
-        folder / "x.npy", np.loadtxt(next(dumps.glob("*.float")), np.float32).reshape(reference.inputs[0].source_shape)
-    )
-    same_input = "--input", folder / "x.npy"
+    same_input = given
+    if picture.suffix != ".npz":
+        sent = np.loadtxt(next(dumps.glob("*.float")), np.float32)
+        np.save(folder / "x.npy", sent.reshape(load_model(prototxt).inputs[0].source_shape))
+        same_input = "--input", folder / "x.npy"
     in_memory = compared(prototxt, package, *same_input)
     wanted = np.array([row["cosine"] or 0 for row in in_memory["layers"]])
     for name, path in (("caffe", prototxt), ("mapped", package)):
@@ -80,7 +84,16 @@ def test_in_place_and_merged_layers(tmp_path):
     check_the_loop(next(tmp_path.glob("*.prototxt")), picture, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["cifar10_quick_v1", "mtcnn_det1"])
+def sample_for(prototxt, folder):
+    if "lstm" not in prototxt.name:
+        return corpus("images/photos/astronaut.png")
+    rows = np.random.default_rng(0).random((28, 1, 28), np.float32)
+    np.savez(folder / "rows.npz", data=rows, cont=np.float32(np.arange(28) > 0)[:, None])
+    return folder / "rows.npz"
+
+
+@pytest.mark.parametrize("name", ["cifar10_quick_v1", "mtcnn_det1", "lstm_mnist_rows"])
 def test_small_real_nets(name, tmp_path):
     """`python -m benchmarks.dump_loop` does the same for every Caffe model in the corpus."""
-    check_the_loop(corpus(f"caffe/{name}/{name}.prototxt"), corpus("images/photos/astronaut.png"), tmp_path)
+    prototxt = corpus(f"caffe/{name}/{name}.prototxt")
+    check_the_loop(prototxt, sample_for(prototxt, tmp_path), tmp_path)

@@ -10,6 +10,7 @@ from ruyi.engine.project.toml_file import read_project
 from ruyi.engine.project.trust import Untrusted
 from ruyi.engine.session.session import Session
 from ruyi.engine.simulator.compiler import build_plugin
+from ruyi.engine.simulator.errors import PluginFailure
 from ruyi.engine.simulator.native import load_library
 from ruyi.engine.simulator.plugins import plugin_resolver
 from ruyi.engine.support.errors import RuyiError
@@ -149,6 +150,65 @@ def test_a_plugin_for_the_vendors_runtime_gets_rows_of_20_12(net, tmp_path):
         "utf-8",
     )
     np.testing.assert_array_equal(run_with(net, source)["after"], run_with(net, lambda x: x + CHANNELS)["after"])
+
+
+@needs_compiler
+def test_a_proposal_plugin_gets_the_layers_settings_in_the_vendors_structure(tmp_path):
+    (source := tmp_path / "proposal.c").write_text(
+        """#include <string.h>
+        #include "hi_plugin.h"
+        #include "hi_runtime_comm.h"
+        typedef struct {
+            HI_RUNTIME_MEM_S anchors;
+            HI_U32 width, height, net, ratio_count, scale_count;
+            HI_FLOAT *ratios, *scales;
+            HI_U32 regions, least;
+            HI_FLOAT spatial, overlap, filter;
+            HI_U32 top;
+        } Settings;
+        HI_S32 HI_NodePlugin_getNodeType(HI_CHAR type[], HI_U32 room) { strncpy(type, "Proposal", room); return 0; }
+        HI_S32 HI_NodePlugin_Compute(const HI_NodePlugin_Operand_S *in, HI_U32 n, HI_NodePlugin_Operand_S *out,
+                                     HI_U32 m, HI_NodePlugin_NodeParam_S *a, HI_NodePlugin_NodeParam_S *b) {
+            Settings *s = a->pParam;
+            HI_S32 *second_cell = (HI_S32 *)(HI_UL)s->anchors.u64VirAddr + 3 * 4;
+            float said[] = {second_cell[0], second_cell[1], second_cell[2], second_cell[3], s->width, s->height,
+                            s->ratios[2], s->scales[0], s->regions, s->spatial, s->overlap, s->top};
+            for (int i = 0; i < 12; ++i) ((HI_S32 *)(HI_UL)out->u64Offset)[i] = said[i] * 4096;
+            return n != 2;
+        }""",
+        "utf-8",
+    )
+    plugin = load_library(build_plugin(source, tmp_path)[0], source)
+    attrs = {"stride": 16, "base_size": 16, "scales": (8,), "ratios": (0.5, 1, 2), "min_size": 16, "top_k": 70}
+    node = Node("PROPOSAL", (0, 1, 2), (3,), attrs | {"nms_threshold": 0.5, "max_regions": 3}, source_op="Proposal")
+    given = np.ones((1, 6, 2, 3)), np.ones((1, 12, 2, 3)), np.float32([[32, 48, 1]])
+    (rows,) = plugin.bound(node, [(3, 5)])(*given)
+    # Faster R-CNN's first anchor is (-84, -40, 99, 55).
+    assert rows[:, 1:].tolist() == [[-68, -40, 115, 55], [48, 32, 2, 8], [3, 0.0625, 0.5, 70]]
+    with pytest.raises(PluginFailure, match="ruyi_node_parameters"):
+        plugin.bound(Node("Custom", (0, 1), (2,)), [(3, 5)])(*given[:2])
+
+
+@needs_compiler
+def test_a_plugin_can_take_its_settings_from_the_applications_own_code(tmp_path):
+    (source := tmp_path / "node.c").write_text(
+        """#include <string.h>
+        #include "hi_plugin.h"
+        HI_S32 ruyi_node_parameters(const HI_CHAR *layer, HI_NodePlugin_NodeParam_S *a, HI_NodePlugin_NodeParam_S *b) {
+            static HI_S32 value;
+            value += 4096 * strlen(layer);
+            a->pParam = &value;
+            return 0;
+        }
+        HI_S32 HI_NodePlugin_Compute(const HI_NodePlugin_Operand_S *in, HI_U32 n, HI_NodePlugin_Operand_S *out,
+                                     HI_U32 m, HI_NodePlugin_NodeParam_S *a, HI_NodePlugin_NodeParam_S *b) {
+            *(HI_S32 *)(HI_UL)out->u64Offset = *(HI_S32 *)a->pParam;
+            return 0;
+        }""",
+        "utf-8",
+    )
+    compute = load_library(build_plugin(source, tmp_path)[0], source).bound(Node("X", (0,), (1,), name="abc"), [(1, 1)])
+    assert [compute(np.ones((1, 1)))[0].item() for _ in range(2)] == [3, 3]
 
 
 @needs_compiler

@@ -188,5 +188,6 @@ def proposal(layer: LayerContext) -> list[Value]:
         top_k=param.integer("pre_nms_topn", 6000),
         nms_threshold=param.number("nms_thresh", 0.7),
         max_regions=rows,
+        softmax=len(layer.bottoms) == 2,  # HiSilicon's form, whose code takes raw scores.
     )
     return tops

@@ -94,6 +94,14 @@ def test_proposal_matches_opencv(tmp_path):
     assert trace["best"].raw[0, 0] == inputs["scores"][0, 4:].max()
 
 
+def test_a_proposal_with_two_bottoms_ranks_by_the_softmax(tmp_path):
+    scores = np.float32([[[[9, -3]], [[5, 1]]]])
+    inputs = {"image": np.zeros((1, 3, 16, 32), np.float32), "scores": scores, "offsets": np.zeros((1, 4, 1, 2), "f")}
+    params = "proposal_param { ratio: 1 scale: 1 }"
+    _, trace = run_net(tmp_path, inputs, layer_text("Proposal", params, ["scores", "offsets"]))
+    assert trace["it"].raw[:2, 1].tolist() == [16, 0]
+
+
 def test_python_proposal_layer_reads_its_settings(tmp_path):
     scores = np.zeros((1, 6, 20, 20), np.float32)
     scores[0, 4, 10, 5] = 1
