@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ruyi.engine.graph import Array, Shape
+from ruyi.engine.interpreter import tables
 from ruyi.engine.interpreter.program import Program
-from ruyi.engine.interpreter.store import Packed, Spot
+from ruyi.engine.interpreter.store import Loader, Packed, Spot
 from ruyi.engine.kernels.native.linking import Block, Linker, Location
 from ruyi.engine.kernels.native.plan import Form, Plan, allocate
 from ruyi.engine.kernels.native.routine import address_of
@@ -29,6 +31,8 @@ class _Reshaped(NamedTuple):
 class Results(NamedTuple):
     packed: Packed
     arrays: dict[int, Array]
+    on_demand: dict[int, Loader]
+    """Tensors that the run did without."""
 
 
 class _Step(NamedTuple):
@@ -56,10 +60,14 @@ class Chain:
         self._large: dict[int, Location] = {}
         self._spots: dict[int, Spot] = {}
         self._reshaped: list[_Reshaped] = []
-        for index in nodes:
-            if not (program.folded[index] or self._add(index, arrays)):
+        self._tables: list[tables.Table] = []
+        while self.length < len(nodes):
+            if self._add_table(nodes[self.length : self.length + tables.NODES], keep):
+                self.length += tables.NODES
+            elif program.folded[nodes[self.length]] or self._add(nodes[self.length], arrays):
+                self.length += 1
+            else:
                 break
-            self.length += 1
         self.worthwhile = len(self._steps) > 1
         if self.worthwhile:
             later = (tensor for index in nodes[self.length :] for tensor in program.graph.nodes[index].inputs)
@@ -81,7 +89,23 @@ class Chain:
         self._linker.run()
         for tensor, source, shape in self._reshaped:
             made[tensor] = (made[source] if source in made else read[source]).reshape(shape)
-        return Results(Packed(block, self._spots, self._packed_bytes), made)
+        packed, on_demand = Packed(block, self._spots, self._packed_bytes), {}
+        for table in self._tables:
+            held = made.get(table.source, read.get(table.source))
+            source = packed.read(table.source) if held is None else held
+            on_demand |= {tensor: partial(tables.looked_up, column, source) for tensor, column in table.skipped.items()}
+        return Results(packed, made, on_demand)
+
+    def _add_table(self, nodes: Sequence[int], keep: Set[int] | None) -> bool:
+        table = tables.table_at(self._program, nodes, self._forms)
+        if table is None or table.output in self._forms or not (keep is None or keep.isdisjoint(table.skipped)):
+            return False
+        self._forms[table.output] = table.plan.outputs[0]
+        self._steps.append(_Step(len(self._steps), table.plan, [table.source], (table.output,)))
+        self._nbytes += table.plan.outputs[0].nbytes
+        if keep is None:
+            self._tables.append(table)
+        return True
 
     def _add(self, index: int, arrays: Mapping[int, Array]) -> bool:
         program, node, known = self._program, self._program.graph.nodes[index], self._forms

@@ -180,6 +180,7 @@ class Interpreter:
                     index = order[done - 1]
                     if chained is not None:
                         arrays |= chained.packed.unpacked() | chained.arrays
+                        arrays |= {tensor: load() for tensor, load in chained.on_demand.items()}
                     elif not program.folded[index]:
                         if index in self._state_before:
                             self._restore(self._state_before[index])
@@ -218,6 +219,8 @@ class Interpreter:
                     arrays.add_packed(chained.packed)
                     for tensor, array in chained.arrays.items():
                         arrays[tensor] = array
+                    for tensor, load in chained.on_demand.items():
+                        arrays.defer(tensor, load)
                     self._position = nodes.start + done
 
     def _run_node(self, index: int) -> None:

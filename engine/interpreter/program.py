@@ -92,6 +92,8 @@ class Program:
         }
         self._sources: list[_Sources | None] = [None] * len(graph.nodes)
         self.folded = [graph.is_constant(node) for node in graph.nodes]
+        self.tables: dict[tuple[int, Form], list[Array]] = {}
+        """What `tables.py` has worked out, by the first node and its input."""
 
     def prepare(self) -> list[Problem]:
         """Fold constants and prepare every node for its declared shapes. Returns every failure."""

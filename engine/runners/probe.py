@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ruyi.engine.formats.c_array import tflite_bytes
 from ruyi.engine.formats.dumps import Dump
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.probe_log import Checksum, ProbeRun, noise_input, read_probe_log
@@ -143,6 +142,8 @@ class _Reading:
 
     @property
     def is_other_file(self) -> bool:
+        from ruyi.engine.formats.c_array import tflite_bytes
+
         return self.run.model_checksum not in {None, zlib.crc32(tflite_bytes(self.simulation.model))}
 
     def trace(self, on_noise: bool) -> ProbedTrace:

@@ -14,6 +14,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import Span
+from ruyi.engine.interpreter import tables
 from ruyi.engine.interpreter.interpreter import Interpreter, program_of
 from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.store import ArrayStore
@@ -63,6 +64,7 @@ class BatchMeter:
         addresses = self._linker.addresses
         sums, addresses[self._sums.row] = allocate(self._sums.form)
         _held, addresses[self._passing.row] = allocate(self._passing.form)
+        _also_held, addresses[self._feeding.row] = allocate(self._feeding.form)
         self._linker.run()
         tensors = self._comparator.candidate.tensors
 
@@ -85,14 +87,20 @@ class BatchMeter:
 
     def _plan(self, stores: _Stores, span_of: _SpanOf) -> list[_Sums]:
         self._linker, self._read, layers = Linker(), {}, []
-        self._sums, self._passing = Block(self._linker.new_row()), Block(self._linker.new_row())
-        for pair in self._comparator.pairing.pairs:
+        self._sums, self._passing, self._feeding = (Block(self._linker.new_row()) for _ in range(3))
+        spans = {pair.candidate: span_of(pair.candidate) for pair in self._comparator.pairing.pairs}
+        last_reader = {source: at for at, span in enumerate(spans.values()) if span for source in span.sources}
+        fed: dict[int, Location] = {}
+        for at, (tensor, span) in enumerate(spans.items()):
             self._steps: list[tuple[Plan, list[Location], list[Location]]] = []
+            # The reference's values are quantized once for all the layers that read them.
+            self._fed = {source: place for source, place in fed.items() if last_reader[source] >= at}
             self._passing.used = 0
             try:
-                layers.append(self._plan_layer(pair.candidate, span_of(pair.candidate), stores))
+                layers.append(self._plan_layer(tensor, span, stores))
             except _UnsuitedError:
                 continue
+            fed = self._fed
             for step in self._steps:
                 self._linker.add(*step)
         self._linker.link()
@@ -128,14 +136,27 @@ class BatchMeter:
             return stored
         return self._step(plan_formula(dequantizer(given), [stored.form], np.dtype(np.float32)), [stored])[0]
 
+    def _fed_with(self, source: int, stores: _Stores) -> Location:
+        if is_float(described := self._comparator.candidate.tensors[source]):
+            return self._expected(source, stores)
+        if source not in self._fed:
+            real = self._expected(source, stores)
+            if (plan := quantizing_plan(real.form.shape, described)) is None:
+                raise _UnsuitedError
+            self._fed[source] = self._feeding.place_beside(plan.outputs[0], self._fed.values())
+            self._steps.append((plan, [real], [self._fed[source]]))
+        return self._fed[source]
+
     def _run_alone(self, span: Span, stores: _Stores) -> dict[int, Location]:
-        graph, program, known = self._comparator.candidate, program_of(self._interpreter), {}
-        for source in span.sources:
-            real, described = self._expected(source, stores), graph.tensors[source]
-            known[source] = (
-                real if is_float(described) else self._step(quantizing_plan(real.form.shape, described), [real])[0]
-            )
-        for index in (index for index in span.nodes if not program.folded[index]):
+        graph, program = self._comparator.candidate, program_of(self._interpreter)
+        known = {source: self._fed_with(source, stores) for source in span.sources}
+        waiting = [index for index in span.nodes if not program.folded[index]]
+        while waiting:
+            if table := tables.table_at(program, waiting, {tensor: place.form for tensor, place in known.items()}):
+                (known[table.output],) = self._step(table.plan, [known[table.source]])
+                del waiting[: tables.NODES]
+                continue
+            index = waiting.pop(0)
             node, varying = graph.nodes[index], program.varying_inputs(index)
             plan = (
                 program.plan(index, [known[tensor].form for tensor in varying]) if known.keys() >= {*varying} else None

@@ -96,17 +96,13 @@ class LayerComparison:
         )
         worst = tuple(sorted(self.worst_samples + other.worst_samples)[:_WORST_SAMPLES])
         cumulative, reordered = self.cumulative + other.cumulative, other.reordered and self.reordered
-        judged = (verdict for verdict in (self.on_board, other.on_board) if verdict is not None)
-        on_board = max(judged, key=lambda verdict: LEVELS.index(verdict.level), default=None)
-        return replace(
-            self,
-            cumulative=cumulative,
-            isolated=isolated,
-            worst_samples=worst,
-            reordered=reordered,
-            on_board=on_board,
-            own_loss=self.own_loss + other.own_loss,
-            overruled=None,
+        on_board = self.on_board or other.on_board
+        if self.on_board and other.on_board:
+            on_board = max(self.on_board, other.on_board, key=lambda verdict: LEVELS.index(verdict.level))
+        described, own_loss = (self.pair, self.name, self.label, self.op, self.tensor), self.own_loss + other.own_loss
+        # For each layer of each sample, `replace` would take as long as the sums.
+        return LayerComparison(
+            *described, cumulative, isolated, worst, reordered, on_board, own_loss, None, self.naming
         )
 
 
@@ -268,7 +264,9 @@ class Comparator:
 
     def _is_cut_off(self, pair: TensorPair, stats: Stats) -> bool:
         """Its range leaves out a tail that the next activation discards, and that may be most of its error."""
-        if not stats.saturated or (stats.sqnr_db or 0) >= _CUT_OFF_DB or not self.reference.nodes:
+        if not stats.saturated or not self._cut_off.get(pair, True) or not self.reference.nodes:
+            return False
+        if (stats.sqnr_db or 0) >= _CUT_OFF_DB:
             return False
         if pair not in self._cut_off:
             low, high = limits_of(self.candidate.tensors[pair.candidate])

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -38,8 +38,8 @@ class Channel:
 class Stats:
     """Over all values of all samples. A metric that the values do not define is None, never a perfect score."""
 
-    sums: Array
-    """Seven rows by channel, in the order of `kernels/routines/statistics.py`."""
+    table: Array
+    """Seven rows in the order of `kernels/routines/statistics.py`: a column for each channel, then one for all."""
     size: int
     saturated: int | None = None
     """How many candidate values sit at an end of the range; None where it is not quantized."""
@@ -50,7 +50,7 @@ class Stats:
 
     @classmethod
     def of_checksum(cls) -> "Stats":
-        return cls(np.zeros((7, 1)), 0, unknown=True)
+        return cls(np.zeros((7, 2)), 0, unknown=True)
 
     @classmethod
     def of(cls, reference: Array, candidate: Array, saturated: int | None = None) -> "Stats":
@@ -75,32 +75,36 @@ class Stats:
     @classmethod
     def of_sums(cls, sums: Array, size: int, *, quantized: bool) -> "Stats":
         """From the result of a `summing_plan`."""
-        return cls(sums[:AT_ENDS], size, int(sums[AT_ENDS, 0]) if quantized else None)
+        return cls(sums[:AT_ENDS], size, int(sums.item(AT_ENDS, -1)) if quantized else None)
 
     def __add__(self, other: "Stats") -> "Stats":
         # A tensor's size may change with the sample; then its channels no longer line up.
-        same_channels = self.sums.shape == other.sums.shape
-        one, two = (self.sums, other.sums) if same_channels else (self._totals[:, None], other._totals[:, None])
-        sums = one + two
-        sums[-1] = np.maximum(one[-1], two[-1])
+        one, two = self.table, other.table
+        if one.shape != two.shape:
+            one, two = one[:, [-1, -1]], two[:, [-1, -1]]
+        table = one + two
+        np.maximum(one[-1], two[-1], out=table[-1])
         saturated = None if self.saturated is None or other.saturated is None else self.saturated + other.saturated
-        return Stats(sums, self.size + other.size, saturated, unequal=self.unequal + other.unequal)
+        return Stats(table, self.size + other.size, saturated, unequal=self.unequal + other.unequal)
 
-    @cached_property
-    def _totals(self) -> Array:
-        totals = self.sums.sum(axis=1)
-        totals[-1] = self.sums[-1].max()
-        return np.asarray(totals)
+    @property
+    def sums(self) -> Array:
+        """By channel."""
+        return self.table[:, :-1]
+
+    def _total(self, row: int) -> float:
+        total: float = self.table.item(row, -1)
+        return total
 
     @property
     def _energies(self) -> tuple[float, float, float]:
         """The sums of squares of the reference, the candidate and their difference."""
-        return float(self._totals[3]), float(self._totals[4]), float(self._totals[5])
+        return self._total(3), self._total(4), self._total(5)
 
     @property
     def not_finite(self) -> int:
         """Positions with NaN or infinity on either side."""
-        return self.size - int(self._totals[0])
+        return self.size - int(self._total(0))
 
     @property
     def condition(self) -> Condition:
@@ -125,10 +129,10 @@ class Stats:
 
     @property
     def relative_distance(self) -> float | None:
-        reference, _, error = self._energies
-        return math.sqrt(error / reference) if reference and not self.not_finite and not self.unequal else None
+        reference = self._total(3)
+        return math.sqrt(self._total(5) / reference) if reference and not self.not_finite and not self.unequal else None
 
-    @cached_property
+    @property
     def sqnr_db(self) -> float | None:
         """Infinite when the two are equal."""
         distance = self.relative_distance
@@ -138,7 +142,7 @@ class Stats:
 
     @property
     def max_abs_error(self) -> float | None:
-        return None if self.not_finite or not self.size else float(self._totals[-1])
+        return None if self.not_finite or not self.size else self._total(-1)
 
     @property
     def rms_error(self) -> float | None:
@@ -185,11 +189,11 @@ class Stats:
         return Channel(index, sqnr, math.sqrt(noise / count), reference / count, candidate / count)
 
     def _mean(self, row: int) -> float | None:
-        return float(self._totals[row] / self._totals[0]) if self._totals[0] else None
+        return self._total(row) / self._total(0) if self._total(0) else None
 
     def _deviation(self, row: int) -> float | None:
         mean = self._mean(row)
-        return None if mean is None else math.sqrt(max(self._totals[row + 2] / self._totals[0] - mean * mean, 0))
+        return None if mean is None else math.sqrt(max(self._total(row + 2) / self._total(0) - mean * mean, 0))
 
 
 class Measured(NamedTuple):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,7 @@ def _expanded_size(model: onnx.ModelProto) -> int:
     return size(model.graph.node, 0)
 
 
+@cache
 def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Raises TypeError for strings and complex numbers."""
     if "float" in dtype.name:
@@ -93,6 +95,7 @@ def stored_type(code: int) -> np.dtype[Any]:
         raise TypeError(f"element type {code} is not known") from None
 
 
+@cache
 def is_narrow(dtype: np.dtype[Any]) -> bool:
     """Whether the type that holds its values can hold others too."""
     return dtype.name in _NARROW_INTEGERS or ("float" in dtype.name and dtype.itemsize < 4)

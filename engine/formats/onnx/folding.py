@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx.reference import ReferenceEvaluator
 
 from ruyi.engine.formats.onnx.file import is_narrow, stored_type, working_array, working_type
 from ruyi.engine.formats.onnx.inference import SMALL, inferred_outputs, slot_node
+from ruyi.engine.formats.onnx.shape_arithmetic import SHAPE_ARITHMETIC, SINCE_OPSET
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, QUANTIZE, SourceNode
 from ruyi.engine.formats.translation.emitter import LayerError, Operand, checked_shape, require, require_support
 from ruyi.engine.graph import Array
@@ -117,6 +117,11 @@ def _evaluate(step: SourceNode, arrays: Sequence[Array | None], opset: int) -> l
         require(size <= max(given, MAX_FOLDED_ELEMENTS), f"it makes a constant of {size:,} values, which is too many")
     if step.op in ONNX_OPS:
         return computed(step, arrays, opset)
+    if step.op in SHAPE_ARITHMETIC and opset >= SINCE_OPSET:
+        with np.errstate(all="ignore"):
+            return [working_array(np.asarray(SHAPE_ARITHMETIC[step.op](step.attrs, *arrays)))]
+    from onnx.reference import ReferenceEvaluator
+
     feeds = {f"in{slot}": array for slot, array in enumerate(arrays) if array is not None}
     node = slot_node(step)
     # Only as a graph does the evaluator heed the opset.

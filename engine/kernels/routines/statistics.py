@@ -1,6 +1,7 @@
 """The sums from which every comparison metric follows, in one pass over two tensors."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,15 +29,15 @@ class Coding(NamedTuple):
 
 
 def channel_sums(shape: Shape, channels: int, stored: np.dtype[Any], coding: Coding | None) -> Plan:
-    """From a float32 reference and a candidate to ROWS x channels. NaN or infinity on a side skips the value.
+    """From a float32 reference and a candidate to ROWS x channels, with a last column for the whole tensor.
 
-    AT_ENDS has the whole tensor's count in its first column.
+    NaN or infinity on a side skips the value.
     """
     plan = Plan()
     reference, candidate = plan.input(0, Form(shape, np.dtype(np.float32))), plan.input(1, Form(shape, stored))
     # Few channels are summed several positions abreast, to fill the vectors.
     width = channels * -(-_LEAST_WIDTH // channels)
-    sums, wide = plan.output((ROWS, channels), np.float64), plan.scratch(ROWS * width, np.float64)
+    sums, wide = plan.output((ROWS, channels + 1), np.float64), plan.scratch(ROWS * width, np.float64)
     size, block = int(np.prod(shape)), max(_BLOCK_VALUES // width, 32) * width
     return plan.add(_channel_sums(reference, candidate, coding, size, channels, width, block, wide, sums))
 
@@ -66,16 +67,15 @@ def _channel_sums(
                     total.value = careful
             for row, total in enumerate(totals):
                 part.store(wide + width * row, _merged(row, part.load(wide + width * row), total.value))
-    for part in vectors(channels, lanes):
-        for row in range(ROWS):
+    for row in range(ROWS):
+        own, overall = sums + (channels + 1) * row, Variable(Value.of(0, np.float64, lanes))
+        for part in vectors(channels, lanes):
             merged = Variable(Value.of(0, np.float64, lanes))
             for first in loop(width, step=channels):
                 merged.value = _merged(row, merged.value, part.load(wide + width * row + first))
-            part.store(sums + channels * row, merged.value)
-    at_ends = Variable(Value.of(0, np.float64, lanes))
-    for part in vectors(channels, lanes):
-        at_ends.value += part.load(sums + channels * AT_ENDS)
-    sums[channels * AT_ENDS] = at_ends.value.fold(Value.__add__)
+            part.store(own, merged.value)
+            overall.value = _merged(row, overall.value, merged.value)
+        own[channels] = overall.value.fold(partial(_merged, row))
 
 
 class _Column(NamedTuple):

@@ -1,11 +1,13 @@
 """Ops that work on each value alone, or on each pair."""
 
+import math
+
 import numpy as np
 
-from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph import Array
 from ruyi.engine.graph.logarithmic import FixedPoint, LogQuantization
 from ruyi.engine.graph.traits import ARITHMETIC, CLAMPS
-from ruyi.engine.kernels.native.plan import Plan
+from ruyi.engine.kernels.native.plan import Described, Plan
 from ruyi.engine.kernels.rounding import Requantization, Rounding
 from ruyi.engine.kernels.routines.arithmetic import Product, Sum, Term
 from ruyi.engine.kernels.routines.conversions import Cast, Convention, Dequantize, ThroughFloat
@@ -19,7 +21,7 @@ from ruyi.engine.ops.builtin.arithmetic import Addend, QuantizedProduct, Quantiz
 from ruyi.engine.ops.context import Kernel, OpContext
 from ruyi.engine.ops.tuned.formats import Planner, dequantizer, is_affine, is_float, quantizer
 
-_UNARY = (
+UNARY = (
     *CLAMPS, "ABS", "CEIL", "COS", "ELU", "ERF", "EXP", "FLOOR", "GELU", "HARD_SWISH", "LEAKY_RELU", "LOG", "LOGISTIC",
     "NEG", "ROUND", "RSQRT", "SIGN", "SIN", "SQRT", "SQUARE", "TANH",
 )  # fmt: skip
@@ -42,7 +44,7 @@ def _unary(ctx: OpContext, kernel: Kernel) -> Plan | None:
         formula = _float_formula(ctx)
         return None if formula is None else plan_formula(formula, [source], output.dtype)
     if is_affine(source, output) and (source.dtype.itemsize == 1 or source.size >= _WORTH_A_WIDE_TABLE):
-        return _by_table(source, np.asarray(kernel(every_code(source.dtype))))
+        return by_table(source, np.asarray(kernel(every_code(source.dtype))))
     return None
 
 
@@ -102,7 +104,7 @@ def _dequantize(ctx: OpContext, _: Kernel) -> Plan | None:
     if len(ctx.inputs) != 1 or source.storage == "BFLOAT16":
         return None
     if isinstance(codes, LogQuantization) and source.dtype == codes.dtype:
-        return _by_table(source, codes.values)
+        return by_table(source, codes.values)
     if isinstance(codes, FixedPoint) and source.dtype == np.int32:
         return plan_formula(Dequantize(codes.scale, 0), [source], np.dtype(np.float32))
     return plan_formula(dequantizer(source), [source], np.dtype(np.float32)) if is_affine(source) else None
@@ -123,13 +125,15 @@ def _cast(ctx: OpContext, _: Kernel) -> Plan | None:
     return plan_formula(Cast(dtype), [source], dtype) if known and len(ctx.inputs) == 1 else None
 
 
-def _by_table(source: Tensor, table: Array) -> Plan:
+def by_table(source: Described, table: Array) -> Plan:
     plan = Plan()
-    return plan.add(apply_table(table, plan.input(0, source), plan.output(source.shape, table.dtype), source.size))
+    return plan.add(
+        apply_table(table, plan.input(0, source), plan.output(source.shape, table.dtype), math.prod(source.shape))
+    )
 
 
 PLANNERS: dict[str, Planner] = {
-    **dict.fromkeys(_UNARY, _unary),
+    **dict.fromkeys(UNARY, _unary),
     **dict.fromkeys(_BINARY, _binary),
     "CAST": _cast,
     "DEQUANTIZE": _dequantize,

@@ -7,6 +7,7 @@ from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.chain import Chain
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.corpus import corpus
+from tests.helpers.onnx_models import node, write_model
 from tests.helpers.tiny import noise_for, two_branch_net
 
 
@@ -77,3 +78,29 @@ def test_keeping_a_few_tensors_gives_them_the_same_values(name):
         assert set(keep) <= kept.keys()
         assert len(kept) < len(graph.nodes) / 2
         assert_equal_arrays(kept, {tensor: whole[tensor] for tensor in kept})
+
+
+@pytest.mark.parametrize("size", [20, 400])
+@pytest.mark.parametrize("function", ["Sigmoid", "Erf", "HardSwish"])
+def test_a_float_function_between_quantizers_is_looked_up_and_its_tensors_are_still_there(tmp_path, function, size):
+    nodes = [
+        node("QuantizeLinear", "x,coarse,middle", "a"),
+        node("DequantizeLinear", "a,coarse,middle", "b"),
+        node(function, "b", "c"),
+        node("QuantizeLinear", "c,fine,middle", "d"),
+        node("DequantizeLinear", "d,fine,middle", "y"),
+    ]
+    constants = {"coarse": np.float32(0.04), "fine": np.float32(0.011), "middle": np.int8(-9)}
+    values = np.random.default_rng(0).normal(0, 3, (size, size)).astype(np.float32)
+    model = ruyi.load(write_model(tmp_path / "m.onnx", nodes, {"x": values}, constants))
+    interpreter, graph = Interpreter(model), model.graph
+    found, wanted = interpreter.run(values).arrays, stepped(model, values)
+    assert_equal_arrays(found, wanted)
+    assert found.resident_bytes < 3 * values.nbytes  # The input, the output and bytes.
+    given = {graph.inputs[0]: values}
+    for tensor in graph.producers:
+        assert_equal_arrays(
+            {tensor: interpreter.evaluate(range(len(graph.nodes)), given, [tensor])[tensor]}, {tensor: wanted[tensor]}
+        )
+    interpreter.seek(2)
+    assert_equal_arrays(interpreter.resume().arrays, wanted)

@@ -1,0 +1,62 @@
+"""A function of bytes that a file spells out in float, as one look-up: dequantize, the function, quantize."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ruyi.engine.graph import Array
+from ruyi.engine.interpreter.program import Program
+from ruyi.engine.kernels.native.plan import Form, Plan
+from ruyi.engine.ops.tuned.elementwise import UNARY, by_table, every_code
+
+NODES = 3
+_PATTERNS = 256
+
+
+class Table(NamedTuple):
+    plan: Plan
+    source: int
+    output: int
+    skipped: Mapping[int, Array]
+    """For each float tensor on the way, its value for each pattern of the source's bits."""
+
+
+def table_at(program: Program, nodes: Sequence[int], forms: Mapping[int, Form]) -> Table | None:
+    """For the first of these nodes. The tuned kernels fill it, so it gives what stepping through them gives."""
+    graph = program.graph
+    if len(nodes) < NODES or graph.nodes[nodes[0]].op != "DEQUANTIZE":
+        return None
+    first, middle, last = (graph.nodes[index] for index in nodes[:NODES])
+    if (
+        middle.op not in UNARY
+        or last.op != "QUANTIZE"
+        or (first.outputs, middle.outputs) != (middle.inputs, last.inputs)
+    ):
+        return None
+    skipped, form = (*first.outputs, *middle.outputs), forms.get(first.inputs[0])
+    if form is None or form.dtype.itemsize > 1 or form.nbytes < _PATTERNS:
+        return None
+    if any(len(graph.consumers[tensor]) > 1 or tensor in graph.outputs for tensor in skipped):
+        return None
+    if (nodes[0], form) not in program.tables:
+        program.tables[nodes[0], form] = _columns(program, nodes[:NODES], form)
+    if not (columns := program.tables[nodes[0], form]):
+        return None
+    return Table(
+        by_table(form, columns[-1]), first.inputs[0], last.outputs[0], dict(zip(skipped, columns, strict=False))
+    )
+
+
+def looked_up(column: Array, source: Array) -> Array:
+    return np.asarray(column[source.view(np.uint8)])
+
+
+def _columns(program: Program, nodes: Sequence[int], form: Form) -> list[Array]:
+    values, columns = np.resize(every_code(form.dtype), form.shape), []
+    for index in nodes:
+        if (plan := program.plan(index, [Form(values.shape, values.dtype)])) is None:
+            return []
+        values = plan(values)
+        columns.append(values.reshape(-1)[:_PATTERNS].copy())
+    return columns
