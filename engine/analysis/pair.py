@@ -162,7 +162,7 @@ class Pair:
         isolates = not self.candidate.recorded and self.candidate.simulation.can_run
         alone = partial(self.run_alone, reference) if isolates else None
         together = self.candidate.runs_spans and not dumped and not TokenMask.of(reference.graph, reference.arrays)
-        known = self._batch.measure(reference.arrays, candidate.arrays, self._span_to) if together else {}
+        known = self._batch.measure(reference.arrays, candidate.arrays) if together else {}
         index = stimulus.index if stimulus else 0
         found = self.comparator.compare(reference, candidate, alone, index, dumped=dumped, known=known)
         found = replace(found, problems=(*found.problems, *self.reference.run_problems, *self.candidate.run_problems))
@@ -188,7 +188,7 @@ class Pair:
 
     @cached_property
     def _batch(self) -> BatchMeter:
-        return BatchMeter(self.comparator, self.candidate.simulation.interpreter)
+        return BatchMeter(self.comparator, self.candidate.simulation.interpreter, self._span_to)
 
     def _with_own_loss(self, row: LayerComparison, reference: Trace) -> LayerComparison:
         """An output that joins boxes and scores under one scale has a fine SQNR, and only the task sees the harm."""

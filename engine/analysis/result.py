@@ -54,6 +54,20 @@ class Quality:
         return self.sqnr_db >= other.sqnr_db and self.gain_over(other) >= _LEAST_GAIN_DB
 
 
+@dataclass(frozen=True, eq=False)
+class _Runs:
+    """The stretches of a flat result whose values come from one part."""
+
+    starts: Array
+    parts: Array
+    size: int
+
+    @classmethod
+    def of(cls, numbers: Array) -> "_Runs":
+        starts = np.flatnonzero(np.diff(numbers, prepend=-1))
+        return cls(starts, numbers[starts], numbers.size)
+
+
 class ResultMeter:
     """Which tensors of a reference are measured, and how."""
 
@@ -63,7 +77,8 @@ class ResultMeter:
         if not self._results:
             raise RuyiError("it has no output to measure", "Give a model that has one.", reference.model.path)
         self._logits = [tensor for tensor in logits_of(graph) if not graph.tensors[tensor].internal]
-        self._parts = {result: part_numbers(reference, result) for result in self._results}
+        numbered = {result: part_numbers(reference, result) for result in self._results}
+        self._parts = {result: None if parts is None else _Runs.of(parts) for result, parts in numbered.items()}
         self.tensors = list(dict.fromkeys(self._results + self._logits))
 
     def quality(self, expected: Mapping[int, Array], actual: Mapping[int, Array]) -> Quality:
@@ -92,12 +107,12 @@ class ResultMeter:
         return Noise(*np.concatenate([np.zeros((2, 0)), *sums], axis=1))
 
     def _part_sums(self, result: int, expected: Array, actual: Array) -> Array:
-        numbers = self._parts[result]
-        numbers = np.zeros(expected.size, np.intp) if numbers is None or numbers.size != expected.size else numbers
+        runs = self._parts[result]
+        if runs is None or runs.size != expected.size:
+            runs = _Runs.of(np.zeros(expected.size, np.intp))
         with np.errstate(all="ignore"):
-            sums = [
-                np.bincount(numbers, np.square(values, dtype=np.float64)) for values in (expected, actual - expected)
-            ]
+            squares = (np.square(values, dtype=np.float64) for values in (expected, actual - expected))
+            sums = [np.bincount(runs.parts, np.add.reduceat(values, runs.starts)) for values in squares]
         return np.nan_to_num(np.array(sums), nan=_WORST, posinf=_WORST)
 
 

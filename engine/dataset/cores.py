@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import Generic, TypeVar
 
 from ruyi.engine.support.progress import Progress, no_progress
@@ -31,6 +32,13 @@ def map_on_cores(
 
     Progress is reported from the calling thread. An error or Cancel drops the items that have not begun.
     """
+    return list(each_on_cores(start, items, lambda done: progress(what, done, len(items)), MOST_THREADS, len(items)))
+
+
+def each_on_cores(
+    start: Callable[[], Callable[[T], R]], items: Iterable[T], report: Callable[[int], None], threads: int, ahead: int
+) -> Iterator[R]:
+    """As `map_on_cores`, taking only so many items `ahead` of the result that is given next."""
     own = threading.local()
 
     def run(item: T) -> R:
@@ -39,14 +47,16 @@ def map_on_cores(
         result: R = own.work(item)
         return result
 
-    executor = ThreadPoolExecutor(min(core_count(), MOST_THREADS), thread_name_prefix="ruyi-trials")
+    executor = ThreadPoolExecutor(min(core_count(), threads), thread_name_prefix="ruyi-trials")
     try:
-        futures, results = [executor.submit(run, item) for item in items], list[R]()
-        while len(results) < len(futures):
-            progress(what, len(results), len(futures))
-            if wait([futures[len(results)]], SECONDS_BETWEEN_REPORTS).done:
-                results.append(futures[len(results)].result())
-        return results
+        coming = (executor.submit(run, item) for item in items)
+        futures, done = deque(islice(coming, ahead)), 0
+        while futures:
+            report(done)
+            if wait([futures[0]], SECONDS_BETWEEN_REPORTS).done:
+                futures.extend(islice(coming, 1))
+                yield futures.popleft().result()
+                done += 1
     finally:
         executor.shutdown(cancel_futures=True)
 
@@ -60,6 +70,16 @@ class Crew(Generic[W]):
 
     def map(self, first: W, work: Callable[[W, T], R], items: Sequence[T], progress: Progress = no_progress) -> list[R]:
         """One thread works with `first` itself."""
+        return map_on_cores(self._starter(first, work), items, progress=progress)
+
+    def each(
+        self, first: W, work: Callable[[W, T], R], items: Iterable[T], report: Callable[[int], None], threads: int
+    ) -> Iterator[R]:
+        """For items or results that take too much memory to be held all at once."""
+        threads = min(core_count(), MOST_THREADS, threads)
+        return each_on_cores(self._starter(first, work), items, report, threads, 2 * threads)
+
+    def _starter(self, first: W, work: Callable[[W, T], R]) -> Callable[[], Callable[[T], R]]:
         numbers = count()
 
         def start() -> Callable[[T], R]:
@@ -67,7 +87,7 @@ class Crew(Generic[W]):
                 self._copies[number] = self._copy(first)
             return partial(work, self._copies[number] if number else first)
 
-        return map_on_cores(start, items, progress=progress)
+        return start
 
 
 def shares(items: Sequence[T]) -> list[Sequence[T]]:

@@ -1,9 +1,11 @@
 """Nodes that follow each other and all have tuned kernels, run in one compiled call."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence, Set
+import threading
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -43,7 +45,7 @@ class _Step(NamedTuple):
 
 
 class Chain:
-    """As many of these nodes as can run together, from the first. One thread may use it at a time.
+    """As many of these nodes as can run together, from the first. Threads may share it.
 
     With `keep`, other tensors are left out of the results unless a later node reads them, and their memory is reused.
     """
@@ -53,6 +55,7 @@ class Chain:
     ) -> None:
         self.length = self._nbytes = 0
         self._program = program
+        """Also keeps the constants alive."""
         self._linker = Linker()
         self._steps: list[_Step] = []
         self._forms: dict[int, Form] = {}
@@ -73,27 +76,27 @@ class Chain:
             later = (tensor for index in nodes[self.length :] for tensor in program.graph.nodes[index].inputs)
             self._link(self._forms.keys() if keep is None else {*keep, *later})
 
-    def run(self, arrays: Mapping[int, Array]) -> Results | None:
-        """None if what it reads does not have the shapes and types that it was made for."""
-        addresses, read, made = self._linker.addresses, {}, {}
+    def run(self, program: Program, arrays: Mapping[int, Array]) -> Results | None:
+        """None if what it reads does not have the shapes and types that it was made for.
+
+        `program` is the calling thread's, and has its variables.
+        """
+        addresses, read, made = {}, {}, {}
         for tensor, (row, _, form) in self._read.items():
-            read[tensor] = array = np.asarray(self._program.value(tensor, arrays), order="C")
+            read[tensor] = array = np.asarray(program.value(tensor, arrays), order="C")
             if (array.shape, array.dtype) != form:
                 return None
             addresses[row] = address_of(array)
         for tensor, (row, _, form) in self._large.items():
             made[tensor], addresses[row] = allocate(form)
-        block, addresses[self._block_row] = allocate(self._block)
-        if self._passing.shape[0]:
-            _held, addresses[self._passing_row] = allocate(self._passing)
-        self._linker.run()
+        block = self._linker.run(addresses, self._blocks)[0]
         for tensor, source, shape in self._reshaped:
             made[tensor] = (made[source] if source in made else read[source]).reshape(shape)
-        packed, on_demand = Packed(block, self._spots, self._packed_bytes), {}
+        packed, on_demand = Packed(block, self._spots, self._packed_bytes), dict[int, Loader]()
         for table in self._tables:
             held = made.get(table.source, read.get(table.source))
-            source = packed.read(table.source) if held is None else held
-            on_demand |= {tensor: partial(tables.looked_up, column, source) for tensor, column in table.skipped.items()}
+            codes = packed.read(table.source) if held is None else held
+            on_demand |= {tensor: partial(tables.looked_up, column, codes) for tensor, column in table.skipped.items()}
         return Results(packed, made, on_demand)
 
     def _add_table(self, nodes: Sequence[int], keep: Set[int] | None) -> bool:
@@ -151,12 +154,7 @@ class Chain:
             inputs = [places.get(tensor) or Location.of_constant(self._program.constants[tensor]) for tensor in sources]
             self._linker.add(plan, inputs, [places[tensor] for tensor in outputs])
         self._linker.link()
-        self._block, self._block_row, self._passing, self._passing_row = (
-            block.form,
-            block.row,
-            passing.form,
-            passing.row,
-        )
+        self._blocks = [block, passing] if passing.form.nbytes else [block]
         self._packed_bytes = sum(spot.nbytes for spot in self._spots.values())
 
     def _last_uses(self, kept: Set[int]) -> dict[int, float]:
@@ -170,13 +168,24 @@ class Chain:
         return ends
 
 
+class _Known:
+    """The chains of one graph, for each sequence of nodes that it has been asked to run."""
+
+    def __init__(self) -> None:
+        self.chains: dict[tuple[Sequence[int], frozenset[int] | None], dict[int, Chain]] = {}
+        self.nodes = 0
+        self.making = threading.Lock()
+
+
+_IN_USE: WeakValueDictionary[Hashable, _Known] = WeakValueDictionary()
+
+
 class Chains:
-    """A program's chains, for each sequence of nodes that it has been asked to run."""
+    """A program's chains. Making one takes as long as running it, so programs that are alike share them."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._known: dict[tuple[Sequence[int], frozenset[int] | None], dict[int, Chain]] = {}
-        self._nodes = 0
+        self._known = _IN_USE.setdefault(program.identity, _Known())
 
     def run(
         self, nodes: Sequence[int], arrays: Mapping[int, Array], keep: frozenset[int] | None = None
@@ -188,17 +197,19 @@ class Chains:
         if len(nodes) == 1:
             yield 1, None
             return
-        if (nodes, keep) not in self._known:
-            self._nodes += len(nodes)
-            if self._nodes > _MOST_REMEMBERED_NODES:
-                self._known, self._nodes = {}, len(nodes)
-        chains, done = self._known.setdefault((nodes, keep), {}), 0
+        known, program = self._known, self._program
+        if (nodes, keep) not in known.chains:
+            known.nodes += len(nodes)
+            if known.nodes > _MOST_REMEMBERED_NODES:
+                known.chains, known.nodes = {}, len(nodes)
+        chains, done = known.chains.setdefault((nodes, keep), {}), 0
         while done < len(nodes):
-            chain, results = chains.get(done), None
-            if chain is not None and chain.worthwhile:
-                results = chain.run(arrays)
-            if chain is None or (chain.worthwhile and results is None):
-                chain = chains[done] = Chain(self._program, nodes[done:], arrays, keep)
-                results = chain.run(arrays) if chain.worthwhile else None
+            if (chain := chains.get(done)) is None:
+                with known.making:
+                    chain = chains[done] = chains.get(done) or Chain(program, nodes[done:], arrays, keep)
+            results = chain.run(program, arrays) if chain.worthwhile else None
+            if chain.worthwhile and results is None:
+                chain = chains[done] = Chain(program, nodes[done:], arrays, keep)
+                results = chain.run(program, arrays) if chain.worthwhile else None
             done += 1 if results is None else chain.length
             yield done, results

@@ -1,6 +1,6 @@
 """One graph made ready to run: constants folded and a kernel prepared for each node."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -94,6 +94,11 @@ class Program:
         self.folded = [graph.is_constant(node) for node in graph.nodes]
         self.tables: dict[tuple[int, Form], list[Array]] = {}
         """What `tables.py` has worked out, by the first node and its input."""
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for programs that compute alike, for as long as either lives."""
+        return id(self.graph), self._runtime.profile.name, self._runtime.threads, *map(id, self._registrations)
 
     def prepare(self) -> list[Problem]:
         """Fold constants and prepare every node for its declared shapes. Returns every failure."""

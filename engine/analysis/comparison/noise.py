@@ -23,7 +23,7 @@ class Noise:
     def of(cls, expected: Iterable[Array], actual: Iterable[Array]) -> "Noise":
         with np.errstate(all="ignore"):
             sums = [_energies(one, other) for one, other in zip(expected, actual, strict=True)]
-        signal, error = np.array(sums, np.float64).reshape(-1, 2).T
+        signal, error = bounded(np.array(sums, np.float64)).reshape(-1, 2).T
         return cls(signal, error)
 
     def __add__(self, other: "Noise") -> "Noise":
@@ -45,8 +45,11 @@ def decibels(ratio: float) -> float:
     return -10 * math.log10(ratio) + 0.0 if ratio > 0 else math.inf
 
 
-def _energies(expected: Array, actual: Array) -> list[float]:
+def bounded(sums: Array) -> Array:
+    return np.where(np.isfinite(sums), sums, _LARGEST_ERROR)
+
+
+def _energies(expected: Array, actual: Array) -> tuple[float, float]:
     """Where the shapes differ, all of the signal is error."""
     one = np.asarray(expected, np.float32)
-    sums = energies(one, np.asarray(actual, np.float32) if actual.shape == one.shape else np.zeros_like(one))
-    return [total if math.isfinite(total) else _LARGEST_ERROR for total in sums]
+    return energies(one, np.asarray(actual, np.float32) if actual.shape == one.shape else np.zeros_like(one))

@@ -18,6 +18,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.tasks import Record
 
 NOTHING = Remedy("")
 _LOGITS_WEIGHT = 0.1
@@ -94,22 +95,22 @@ class Experiments:
         return self._repaired
 
     def _run(self, mixer: Mixer, replaced: Collection[int], unrounded: Collection[int]) -> Measured:
-        pair, records, parts = self._pair, [], []
-        outputs = pair.reference.model.graph.outputs
-        what = phrase("Trying what brings the result back")
+        pair, what = self._pair, phrase("Trying what brings the result back")
+        outputs, meter = pair.reference.model.graph.outputs, pair.meter
 
-        def run(member: _Member, examples: Sequence[Example]) -> list[dict[int, Array]]:
+        def judged(example: Example, actual: dict[int, Array]) -> tuple[Record, Quality]:
+            expected = {tensor: example.reference[tensor].values for tensor in {*outputs, *meter.tensors}}
+            found = [actual.get(tensor, expected[tensor]) for tensor in outputs]
+            return pair.task.record([expected[tensor] for tensor in outputs], found), meter.quality(expected, actual)
+
+        def run(member: _Member, examples: Sequence[Example]) -> list[tuple[Record, Quality]]:
             own = mixer if member.pair is pair else member.copy_of(mixer, self._plain)
-            return list(own.runs(examples, replaced, unrounded))
+            return list(map(judged, examples, own.runs(examples, replaced, unrounded)))
 
         runs = self._crew.map(
             _Member(pair), run, shares(self._examples), progress=lambda *_: self._progress(what, 0, 0)
         )
-        for example, actual in zip(self._examples, chain.from_iterable(runs), strict=True):
-            expected = {tensor: example.reference[tensor].values for tensor in {*outputs, *pair.meter.tensors}}
-            found = [actual.get(tensor, expected[tensor]) for tensor in outputs]
-            records.append(pair.task.record([expected[tensor] for tensor in outputs], found))
-            parts.append(pair.meter.quality(expected, actual))
+        records, parts = zip(*chain.from_iterable(runs), strict=True)
         quality, verdict = sum(parts[1:], parts[0]), judge(pair.task, records)
         hidden = quality.logits.ratio if quality.logits and pair.task.name == "classes" else 0.0
         return Measured(verdict.loss + _LOGITS_WEIGHT * math.log1p(math.log1p(hidden)), verdict.status, quality)

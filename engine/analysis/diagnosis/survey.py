@@ -4,19 +4,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Part
+from ruyi.engine.analysis.sensitivity.effect import PARTS, Part
+from ruyi.engine.analysis.sensitivity.local import Held, LocalError
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of
-from ruyi.engine.graph import Array, Quantization, Tensor
-from ruyi.engine.interpreter import Trace
-from ruyi.engine.kernels.routines.summaries import extent
-
-_KEPT_VALUES = 2048
-_MOST_CHANNELS = 4096
+from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 
 
 @dataclass(eq=False)
@@ -35,12 +30,8 @@ class Usage:
     sample_peaks: list[float] = field(default_factory=list)
     _kept: list[Array] = field(default_factory=list)
 
-    def add(self, values: Array) -> None:
-        if not values.size:
-            return
-        channels = values.shape[-1] if values.ndim and values.shape[-1] <= _MOST_CHANNELS else 1
-        low, high = self.limits
-        seen = extent(np.asarray(values, np.float32), channels, (low - self.step, high + self.step))
+    def add(self, held: Held) -> None:
+        seen, channels = held.extent, held.extent.channel_peaks.size
         if not seen.finite:
             return
         self.sample_peaks.append(max(-seen.low, seen.high) + 0.0)
@@ -49,9 +40,7 @@ class Usage:
         self.low, self.high = min(self.low, seen.low), max(self.high, seen.high)
         self.nonzero += seen.nonzero
         self.clipped += seen.outside
-        flat = values.reshape(-1)
-        chosen = np.random.default_rng(len(self._kept)).integers(0, flat.size, _KEPT_VALUES)
-        self._kept.append(flat[chosen] if flat.size > _KEPT_VALUES else flat)
+        self._kept.append(held.some)
 
     @cached_property
     def limits(self) -> tuple[float, float]:
@@ -105,37 +94,30 @@ class Usage:
         return float(np.median(alive)) if alive.size else 0.0
 
 
-class _Layer(NamedTuple):
-    noises: Mapping[Part, Noise]
-    stored: Mapping[int, Array]
-
-
 @dataclass(eq=False)
 class Survey:
-    local: dict[int, Mapping[Part, Noise]] = field(default_factory=dict)
-    """By paired tensor of the candidate, in running order."""
     usages: dict[int, Usage] = field(default_factory=dict)
     samples: int = 0
+    _energies: dict[int, Array] = field(default_factory=dict)
 
-    def add(self, meter: EffectMeter, reference: Trace) -> None:
+    def add(self, graph: Graph, layers: Mapping[int, LocalError]) -> None:
+        """One sample. `graph` is the candidate's."""
         self.samples += 1
+        vars(self).pop("local", None)
+        for tensor, layer in layers.items():
+            self._energies[tensor] = layer.energies + self._energies.get(tensor, 0)
+            for index, held in layer.held.items():
+                if index not in self.usages:
+                    self.usages[index] = Usage(index, graph.tensors[index], tensor)
+                self.usages[index].add(held)
 
-        def examine(own: EffectMeter, tensor: int) -> _Layer | None:
-            errors = own.errors(reference, tensor)
-            return None if errors is None else _Layer({part: errors.noise(part) for part in PARTS}, errors.stored)
-
-        tensors = list(meter.spans)
-        for tensor, layer in zip(tensors, meter.crew.map(meter, examine, tensors), strict=True):
-            if layer is not None:
-                self._add_layer(meter, tensor, layer)
+    @cached_property
+    def local(self) -> dict[int, Mapping[Part, Noise]]:
+        """By paired tensor of the candidate, in running order."""
+        return {
+            tensor: {part: Noise(*sums) for part, sums in zip(PARTS, energies[..., None], strict=True)}
+            for tensor, energies in self._energies.items()
+        }
 
     def sqnr_db(self, tensor: int, part: Part) -> float:
         return self.local[tensor][part].sqnr_db if tensor in self.local else math.inf
-
-    def _add_layer(self, meter: EffectMeter, tensor: int, layer: _Layer) -> None:
-        before = self.local.get(tensor)
-        self.local[tensor] = {part: noise + before[part] if before else noise for part, noise in layer.noises.items()}
-        for index, values in layer.stored.items():
-            if index not in self.usages:
-                self.usages[index] = Usage(index, meter.graph.tensors[index], tensor)
-            self.usages[index].add(values)

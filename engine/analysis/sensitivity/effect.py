@@ -131,7 +131,7 @@ class EffectMeter:
         """Candidate tensor -> what computes it from other paired tensors."""
         self.results = before_decisions(graph, paired)
         """The candidate's tensors at which a layer's error is measured."""
-        self._lossy = {
+        self.lossy = {
             t for t, tensor in enumerate(graph.tensors) if tensor.quantization and not inherits_codes(graph, t)
         }
         unrounded = Unrounded(pair.candidate)
@@ -142,9 +142,9 @@ class EffectMeter:
             cause = obstacle.problems[0].message
             message = phrase("the candidate cannot be computed in float, so its weights are not examined: {0}", cause)
             self.problems.append(Problem("note", message, path=pair.candidate.model.path))
-        self.crew = Crew(EffectMeter._fresh)
+        self.crew = Crew(EffectMeter.fresh)
 
-    def _fresh(self) -> "EffectMeter":
+    def fresh(self) -> "EffectMeter":
         other = copy.copy(self)
         other.pair, other.unrounded = self.pair.fresh(), self.unrounded and self.unrounded.fresh()
         return other
@@ -182,13 +182,13 @@ class EffectMeter:
         if expected is None or given is None or not expected.size:
             return None
         tensors, nodes = self.graph.tensors, self.spans[tensor].nodes
-        last = self.holders(tensor)
+        last, own = self.holders(tensor), self.quantized_in(tensor)
         inner: dict[int, Array] = {}
 
         def through(loss: Callable[[Tensor, Array], Array] | None) -> Array | None:
             def hook(index: int, values: Array) -> Array:
                 values = rectified(tensors[index], values) if may_hide_a_relu(self.graph, index) else values
-                if index in last or index not in self._lossy:
+                if index in last or index not in self.lossy or index not in own:
                     return values
                 inner.setdefault(index, values)
                 return loss(tensors[index], values) if loss else values
@@ -202,7 +202,7 @@ class EffectMeter:
 
         parts: dict[Part, Array] = {}
         losses: dict[Part, Callable[[Tensor, Array], Array]] = {"rounding": rounded, "clipping": clipped}
-        final = [index for index in last if index in self._lossy]
+        final = [index for index in last if index in self.lossy]
         with np.errstate(all="ignore"):
             if (exact := through(None)) is not None:
                 # A dropped activation function leaves its work to the range, so both sides are held to that.
@@ -225,6 +225,13 @@ class EffectMeter:
             message = phrase("the error of '{0}' cannot be carried on: {1}", self.describe(tensor)[1], error.cause)
             self.problems.append(Problem("note", message))
         return self.pair.meter.noise_by_part({result: reference[result].values for result in results}, changed)
+
+    def quantized_in(self, tensor: int) -> list[int]:
+        """What its layer writes. A split's other outputs are layers of their own."""
+        nodes = [self.graph.nodes[index] for index in self.spans[tensor].nodes]
+        read = {tensor, *(index for node in nodes for index in node.inputs)}
+        written = (index for node in nodes for index in node.outputs if index in read or index not in self.spans)
+        return [index for index in written if self.graph.tensors[index].quantization]
 
     def holders(self, tensor: int) -> list[int]:
         """The quantized tensors that hold the very values of this one, in running order."""

@@ -4,7 +4,7 @@ Whatever is not named runs on the candidate's own kernels. So the run needs noth
 no rule knows.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, rectified
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.spans import inherits_codes, span_to
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
 from ruyi.engine.interpreter import Trace
@@ -33,16 +33,47 @@ class _Counterpart:
 
 @dataclass
 class _Step:
-    """Nodes of the candidate; or, where there are none, a tensor that the reference computes."""
+    """Nodes of the candidate."""
 
     nodes: list[int] = field(default_factory=list)
     in_float: bool = False
-    replaced: int = -1
     read: set[int] = field(default_factory=set)
     """What the nodes take from earlier steps."""
     written: set[int] = field(default_factory=set)
     needed: frozenset[int] = frozenset()
     """Those of them that later steps or the result read."""
+
+
+@dataclass
+class _Replacement:
+    """Tensors that the reference computes in one run."""
+
+    untouched: bool
+    """No error has reached them, so that the reference's own run has them."""
+    places: dict[int, int] = field(default_factory=dict)
+    """The reference's tensor for each."""
+    nodes: set[int] = field(default_factory=set)
+    """The reference's."""
+    given: dict[int, int] = field(default_factory=dict)
+    """What those nodes take from earlier steps -> the candidate's tensor for it."""
+    computed: set[int] = field(default_factory=set)
+    needed: frozenset[int] = frozenset()
+
+    def take(self, tensor: int, counterpart: _Counterpart, reference: Graph) -> bool:
+        """Not where a tensor of the reference would have two values in the run."""
+        given = {place: source for place, source in counterpart.sources.items() if source not in self.places}
+        written = {place for index in counterpart.nodes for place in reference.nodes[index].outputs}
+        clashes = (place in self.computed or self.given.get(place, own) != own for place, own in given.items())
+        if self.places and (any(clashes) or not written.isdisjoint(self.given)):
+            return False
+        self.places[tensor] = counterpart.tensor
+        self.nodes.update(counterpart.nodes)
+        self.given |= given
+        self.computed |= written
+        return True
+
+
+_AnyStep = _Step | _Replacement
 
 
 @dataclass
@@ -54,8 +85,6 @@ class _Values:
     """Of quantized tensors that are not rounded."""
     theirs: dict[int, Array] = field(default_factory=dict)
     """Of replaced tensors, as the reference stores them."""
-    untouched: set[int] = field(default_factory=set)
-    """Those that no error has reached, so that the reference's own run has them."""
 
 
 class Mixer:
@@ -66,6 +95,7 @@ class Mixer:
         self._like = like
         self._pair, self._candidate = pair, candidate
         self._graph, self._reference = candidate.model.graph, pair.reference.simulation
+        self._inputs: dict[Stimulus, dict[int, Array]] = {}
 
     def with_pair(self, pair: Pair) -> "Mixer":
         """For the thread that has this fresh copy of the pair."""
@@ -105,17 +135,18 @@ class Mixer:
         wanted |= set(graph.outputs) & pairing.reference_of.keys()
         steps, loose = self._plan(wanted, set(replaced) & self.counterparts.keys(), set(unrounded))
         for stimulus, reference in examples:
-            values = _Values()
-            for index, array in zip(graph.inputs, stimulus.inputs(self._candidate.model), strict=True):
-                values.stored[index] = graph.tensors[index].from_source(array)
+            if stimulus not in self._inputs:
+                given = zip(graph.inputs, stimulus.inputs(self._candidate.model), strict=True)
+                self._inputs[stimulus] = {index: graph.tensors[index].from_source(array) for index, array in given}
+            values = _Values(dict(self._inputs[stimulus]))
             for step in steps:
-                if step.nodes:
+                if isinstance(step, _Step):
                     self._compute(step, values, loose)
                 else:
-                    self._replace(step.replaced, values, reference)
+                    self._replace(step, values, reference)
             yield self._result(wanted, theirs, values, reference)
 
-    def _plan(self, wanted: set[int], replaced: set[int], unrounded: set[int]) -> tuple[list[_Step], set[int]]:
+    def _plan(self, wanted: set[int], replaced: set[int], unrounded: set[int]) -> tuple[list[_AnyStep], set[int]]:
         """Also the quantized tensors that hold real values."""
         graph = self._graph
         replaced |= unrounded & set(graph.inputs) & self.counterparts.keys()
@@ -130,7 +161,20 @@ class Mixer:
                 nodes.add(graph.producers[tensor])
                 waiting += graph.activation_inputs(graph.nodes[graph.producers[tensor]])
         free = reached & replaced
-        steps = [_Step(replaced=tensor) for tensor in graph.inputs if tensor in free]
+        steps, untouched = list[_AnyStep](), set[int]()
+
+        def replace(tensors: Iterable[int]) -> None:
+            theirs = self._reference.model.graph
+            for tensor in (tensor for tensor in tensors if tensor in replaced and tensor in reached):
+                counterpart, last = self.counterparts[tensor], steps[-1] if steps else None
+                if clean := untouched.issuperset(counterpart.sources.values()):
+                    untouched.add(tensor)
+                alike = last if isinstance(last, _Replacement) and last.untouched == clean else None
+                if not (alike and alike.take(tensor, counterpart, theirs)):
+                    steps.append(started := _Replacement(clean))
+                    started.take(tensor, counterpart, theirs)
+
+        replace(graph.inputs)
         for index, node in enumerate(graph.nodes):
             if index in nodes:
                 read = free.intersection(node.inputs)
@@ -142,21 +186,25 @@ class Mixer:
                 in_float = any(
                     graph.tensors[tensor].quantization for tensor in (*read, *free.intersection(node.outputs))
                 )
-                if not (steps and steps[-1].nodes and steps[-1].in_float == in_float):
-                    steps.append(_Step(in_float=in_float))
-                steps[-1].nodes.append(index)
-            steps += [_Step(replaced=tensor) for tensor in node.outputs if tensor in replaced and tensor in reached]
+                if not (steps and isinstance(step := steps[-1], _Step) and step.in_float == in_float):
+                    steps.append(step := _Step(in_float=in_float))
+                step.nodes.append(index)
+            replace(node.outputs)
         self._connect(steps, wanted)
         return steps, {tensor for tensor in free if graph.tensors[tensor].quantization}
 
-    def _connect(self, steps: list[_Step], wanted: set[int]) -> None:
+    def _connect(self, steps: list[_AnyStep], wanted: set[int]) -> None:
         graph, later = self._graph, set(wanted)
         for step in reversed(steps):
+            if isinstance(step, _Replacement):
+                step.needed = frozenset(step.places.keys() & later)
+                later.update(() if step.untouched else step.given.values())
+                continue
             nodes = [graph.nodes[index] for index in step.nodes]
             step.written = {tensor for node in nodes for tensor in node.outputs}
             step.read = {tensor for node in nodes for tensor in graph.activation_inputs(node)} - step.written
             step.needed = frozenset(step.written & later)
-            later.update(step.read if nodes else self.counterparts[step.replaced].sources.values())
+            later.update(step.read)
 
     def _compute(self, step: _Step, values: _Values, loose: set[int]) -> None:
         graph, read, written = self._graph, step.read, step.written
@@ -178,15 +226,15 @@ class Mixer:
         plain = (tensor for tensor in written if graph.tensors[tensor].quantization is None and tensor in results)
         values.stored |= {tensor: results[tensor].astype(graph.tensors[tensor].dtype, copy=False) for tensor in plain}
 
-    def _replace(self, tensor: int, values: _Values, reference: Trace) -> None:
-        counterpart = self.counterparts[tensor]
-        values.stored.pop(tensor, None)
-        if values.untouched.issuperset(counterpart.sources.values()):
-            values.theirs[tensor] = reference.arrays[counterpart.tensor]
-            values.untouched.add(tensor)
-        else:
-            given = {place: self._theirs(source, values) for place, source in counterpart.sources.items()}
-            values.theirs[tensor] = self._reference.run_span(counterpart.nodes, given)[counterpart.tensor]
+    def _replace(self, step: _Replacement, values: _Values, reference: Trace) -> None:
+        arrays = reference.arrays
+        if not step.untouched:
+            given = {place: self._theirs(source, values) for place, source in step.given.items()}
+            keep = (step.places[tensor] for tensor in step.needed)
+            arrays = self._reference.run_span(sorted(step.nodes), given, keep)
+        for tensor in step.needed:
+            values.stored.pop(tensor, None)
+            values.theirs[tensor] = arrays[step.places[tensor]]
 
     def _result(self, wanted: set[int], theirs: list[int], values: _Values, reference: Trace) -> dict[int, Array]:
         """Where the candidate stops short of the reference's last layers, the reference finishes for it."""

@@ -11,6 +11,7 @@ import numpy as np
 from ruyi.engine.analysis.pairing.parameters import Parameters, weighted_layers
 from ruyi.engine.graph import Array, Graph, Quantization, Shape, Tensor
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
+from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.kernels.routines.conversions import Convention, Rounded, Stored
 from ruyi.engine.kernels.routines.elementwise import plan_formula
@@ -41,6 +42,10 @@ class Unrounded:
     @property
     def float_graph(self) -> Graph:
         return self._runner.model.graph
+
+    @property
+    def interpreter(self) -> Interpreter:
+        return self._runner.interpreter
 
     @property
     def obstacle(self) -> RuyiError | None:
@@ -88,14 +93,21 @@ def clipped(tensor: Tensor, real: Array) -> Array:
 
 def rounded(tensor: Tensor, real: Array) -> Array:
     """Only the rounding, as if the range had no ends."""
-    if _has_formula(tensor, real):
-        formula = Rounded(Stored(quantizer(tensor, Convention.NEAREST)), *limits_of(tensor))
+    if _has_formula(tensor, real) and (formula := rounding_formula(tensor)):
         return np.asarray(_plan(real.shape, formula)(real))
     return np.asarray(real + (quantized(tensor, real) - clipped(tensor, real)))
 
 
+def rounding_formula(tensor: Tensor) -> Rounded | None:
+    return Rounded(Stored(quantizer(tensor, Convention.NEAREST)), *limits_of(tensor)) if _is_plain(tensor) else None
+
+
 def _has_formula(tensor: Tensor, real: Array) -> bool:
-    return is_affine(tensor) and real.dtype == np.float32 and real.size > 0 and max(map(abs, limits_of(tensor))) < 3e38
+    return _is_plain(tensor) and real.dtype == np.float32 and real.size > 0
+
+
+def _is_plain(tensor: Tensor) -> bool:
+    return is_affine(tensor) and max(map(abs, limits_of(tensor))) < 3e38
 
 
 @lru_cache(maxsize=4096)
@@ -105,8 +117,15 @@ def _plan(shape: Shape, formula: Stored | Rounded) -> Plan:
 
 def rectified(tensor: Tensor, real: Array) -> Array:
     """Converters drop a ReLU or ReLU6 whose work the range does anyway. This puts it back."""
+    low, high = rectifying(tensor)
+    return real if low else np.asarray(np.clip(real, low, high))
+
+
+def rectifying(tensor: Tensor) -> tuple[float, float]:
     low, high = limits_of(tensor)
-    return real if low else np.asarray(np.clip(real, 0, 6 if abs(high - 6) < 0.01 else None))
+    if low:
+        return -np.inf, np.inf
+    return 0.0, 6.0 if abs(high - 6) < 0.01 else np.inf
 
 
 def may_hide_a_relu(graph: Graph, tensor: int) -> bool:

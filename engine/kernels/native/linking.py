@@ -1,6 +1,6 @@
 """Joining many plans into one call from Python."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +8,11 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.kernels.native.flow import Memory, loop
 from ruyi.engine.kernels.native.lanes import Value
-from ruyi.engine.kernels.native.plan import Entry, Form, Plan, Script, scratch, whole_lines
-from ruyi.engine.kernels.native.routine import ABSOLUTE, FIRST_OPERAND, SCRATCH, address_of, routine
+from ruyi.engine.kernels.native.plan import Entry, Form, Plan, Script, allocate, scratch, whole_lines
+from ruyi.engine.kernels.native.routine import ABSOLUTE, FIRST_OPERAND, SCRATCH, Address, address_of, routine
+
+_OWN_ADDRESS = FIRST_OPERAND
+"""The row in which a table says where it is."""
 
 
 class Location(NamedTuple):
@@ -53,12 +56,12 @@ class Block:
 
 
 class Linker:
-    """Add the plans, `link` them, and before each `run` put an address in each new row. For one thread at a time."""
+    """Add the plans and `link` them. Then any number of threads may `run` it."""
 
     def __init__(self) -> None:
         self.plans: list[Plan] = []
         self._operands: list[Sequence[Location]] = []
-        self._rows = FIRST_OPERAND
+        self._rows = _OWN_ADDRESS + 1
 
     def new_row(self) -> int:
         self._rows += 1
@@ -76,15 +79,23 @@ class Linker:
         for plan, operands in zip(self.plans, self._operands, strict=True):
             entries += plan.entries(self._rows + len(sources))
             sources += (ABSOLUTE, 0), (SCRATCH, 0), *((row, offset) for row, offset, _ in operands)
-        table = np.zeros(self._rows + len(sources), np.int64)
-        self.addresses, self._table = table.data, address_of(table)
+        self._table_size, table = self._rows + len(sources), Address(_OWN_ADDRESS, np.dtype(np.int64))
         self._filling = Plan().add(_fill_rows(table, self._rows, np.array(sources, np.int64), len(sources)))
         self._script = Script([*self._filling.entries(0), *entries], sum(plan.touched_bytes for plan in self.plans))
         self._scratch_bytes = max((plan.scratch_bytes for plan in self.plans), default=0)
 
-    def run(self) -> None:
-        self.addresses[SCRATCH] = scratch(self._scratch_bytes)
-        self._script(self._table)
+    def run(self, addresses: Mapping[int, int], blocks: Sequence[Block]) -> list[Array]:
+        """Each new row has an address, or is a block's. Gives the blocks' memory."""
+        table, memory = np.zeros(self._table_size, np.int64), []
+        rows = table.data
+        for row, address in addresses.items():
+            rows[row] = address
+        for block in blocks:
+            array, rows[block.row] = allocate(block.form)
+            memory.append(array)
+        rows[SCRATCH], rows[_OWN_ADDRESS] = scratch(self._scratch_bytes), address_of(table)
+        self._script(rows[_OWN_ADDRESS])
+        return memory
 
 
 @routine

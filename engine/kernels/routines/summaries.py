@@ -1,11 +1,13 @@
 """A few numbers about a float32 tensor, each set in one pass."""
 
+import math
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ruyi.engine.graph import Array
+from ruyi.engine.graph import Array, Shape
 from ruyi.engine.kernels.native.flow import Memory, Variable, loop, vectors
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.plan import Form, Plan
@@ -27,44 +29,57 @@ class Extent(NamedTuple):
     outside: int
     channel_peaks: Array
 
+    @classmethod
+    def of(cls, numbers: Array, peaks: Array, *, channels: int) -> "Extent":
+        """From the results of an `extent_plan`."""
+        poison, low, high, nonzero, outside = numbers.tolist()
+        by_channel = peaks.copy() if peaks.size == channels else peaks.reshape(-1, channels).max(axis=0)
+        return cls(poison == 0, low, high, int(nonzero), int(outside), by_channel)
+
 
 def energies(expected: Array, actual: Array) -> tuple[float, float]:
     """The sums of the squares of `expected`, and of `actual - expected`. They overflow as float32 does."""
-    signal, error = _energies_plan(expected.size)(expected.reshape(-1), actual.reshape(-1)).tolist()
+    signal, error = _plain_energies_plan(expected.size)(expected.reshape(-1), actual.reshape(-1)).tolist()
     return signal, error
 
 
 def extent(values: Array, channels: int, bounds: tuple[float, float]) -> Extent:
     """`outside` counts the values beyond the bounds."""
-    with np.errstate(over="ignore"):
-        numbers, peaks = _extent_plan(values.size, channels)(values.reshape(-1), np.array(bounds, np.float32))
-    poison, low, high, nonzero, outside = numbers.tolist()
-    return Extent(poison == 0, low, high, int(nonzero), int(outside), peaks.reshape(-1, channels).max(axis=0))
+    return Extent.of(*extent_plan(values.shape, channels, bounds)(values), channels=channels)
 
 
 @lru_cache(maxsize=1024)
-def _energies_plan(size: int) -> Plan:
+def _plain_energies_plan(size: int) -> Plan:
+    return energies_plan((size,), None, 1)
+
+
+def energies_plan(shape: Shape, formula: Any, others: int) -> Plan:
+    """The actual values are a formula of the expected ones and of the other inputs; with None, the other input."""
     plan = Plan()
-    expected, actual = (plan.input(slot, Form((size,), _FLOAT)) for slot in (0, 1))
-    return plan.add(_energies(expected, actual, size, plan.output([2], np.float64)))
+    expected, *rest = (plan.input(slot, Form(shape, _FLOAT)) for slot in range(1 + others))
+    return plan.add(_energies(expected, tuple(rest), formula, math.prod(shape), plan.output([2], np.float64)))
 
 
 @lru_cache(maxsize=1024)
-def _extent_plan(size: int, channels: int) -> Plan:
+def extent_plan(shape: Shape, channels: int, bounds: tuple[float, float]) -> Plan:
     # Few channels are taken several positions abreast, to fill the vectors.
     plan, width = Plan(), channels * -(-_LEAST_WIDTH // channels)
-    values, bounds = plan.input(0, Form((size,), _FLOAT)), plan.input(1, Form((2,), _FLOAT))
-    return plan.add(_extent(values, bounds, size, width, plan.output([5], np.float64), plan.output([width], _FLOAT)))
+    values = plan.input(0, Form(shape, _FLOAT))
+    numbers, peaks = plan.output([5], np.float64), plan.output([width], _FLOAT)
+    with np.errstate(over="ignore"):
+        return plan.add(_extent(values, tuple(map(float, bounds)), math.prod(shape), width, numbers, peaks))
 
 
 @routine
-def _energies(expected: Memory, actual: Memory, size: Value, result: Memory) -> None:
+def _energies(expected: Memory, others: Sequence[Memory], formula: Any, size: Value, result: Memory) -> None:
     totals = [Variable(Value.of(0, np.float64)) for _ in range(2)]
     for start in loop(size, step=_IN_FLOAT32):
         partial = [Variable(Value.of(0, np.float32, 2 * LANES)) for _ in totals]
         for part in vectors((size - start).minimum(_IN_FLOAT32), 2 * LANES):
             one = part.load(expected + start)
-            for squares, values in zip(partial, (one, part.load(actual + start) - one), strict=True):
+            operands = [part.load(other + start) for other in others]
+            actual = operands[0] if formula is None else formula(one, *operands)
+            for squares, values in zip(partial, (one, part.only(actual - one, 0)), strict=True):
                 squares.value = values.times_plus(values, squares.value)
         for total, squares in zip(totals, partial, strict=True):
             total.value += squares.value.fold(Value.__add__)
@@ -72,8 +87,8 @@ def _energies(expected: Memory, actual: Memory, size: Value, result: Memory) -> 
 
 
 @routine
-def _extent(values: Memory, bounds: Memory, size: Value, width: Value, numbers: Memory, peaks: Memory) -> None:
-    zeros, floor, ceiling = Value.of(0, np.float32, LANES), bounds[0], bounds[1]
+def _extent(values: Memory, bounds: Sequence[Value], size: Value, width: Value, numbers: Memory, peaks: Memory) -> None:
+    zeros, (floor, ceiling) = Value.of(0, np.float32, LANES), bounds
     poison, low, high = (Variable(zeros) for _ in range(3))
     nonzero, outside = (Variable(Value.of(0, np.int32, LANES)) for _ in range(2))
     for part in vectors(width):

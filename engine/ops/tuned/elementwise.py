@@ -121,6 +121,11 @@ def _encode(ctx: OpContext, _: Kernel) -> Plan | None:
 
 def _cast(ctx: OpContext, _: Kernel) -> Plan | None:
     source, dtype = ctx.input(0), ctx.output.dtype
+    if len(ctx.inputs) == 1 and is_float(source, ctx.output):
+        plan = Plan()
+        plan.input(0, source)
+        plan.output(source.shape, dtype)
+        return plan
     known = source.dtype.kind in "iu" and source.storage is None and (dtype.kind in "iu" or dtype == np.float32)
     return plan_formula(Cast(dtype), [source], dtype) if known and len(ctx.inputs) == 1 else None
 

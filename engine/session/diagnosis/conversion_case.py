@@ -1,15 +1,20 @@
 """The part of a diagnosis that holds a candidate against the model that it was converted from."""
 
 from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
+from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.diagnosis.budget import Budget
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.sensitivity.effect import MEASURING, PARTS, EffectMeter, Effects
-from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.analysis.sensitivity.local import LocalError, LocalMeter
+from ruyi.engine.dataset.cores import Crew
+from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.session.diagnosis.board_case import runs_one_model
 from ruyi.engine.session.session import Session
@@ -31,6 +36,11 @@ _EFFECT_SHARE, _LAYER_EFFECT_RUNS = 0.15, 1.5
 _SURVEYED_BY = 0.55
 
 
+class _Examined(NamedTuple):
+    layers: dict[int, LocalError]
+    example: Example | None
+
+
 def spread(indices: Sequence[int], most: int) -> list[int]:
     """Since a folder is often sorted by class."""
     return [indices[place] for place in np.unique(np.linspace(0, len(indices) - 1, most).round().astype(int))]
@@ -39,11 +49,12 @@ def spread(indices: Sequence[int], most: int) -> list[int]:
 def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record], progress: Progress) -> int:
     """Gives the case its survey, examples and experiments. `losses` are by sample. Returns how many were surveyed."""
     case.meter = meter = EffectMeter(pair)
-    reference, models = pair.reference.simulation, (pair.reference.model, pair.candidate.model)
+    models = pair.reference.model, pair.candidate.model
     if not meter.spans:
         return 0
     size = sum(models[0].graph.tensors[tensor].nbytes for tensor in models[0].graph.producers)
-    room = min(_MOST_EXAMPLES, max(_EXAMPLE_BYTES // max(size, 1), 1))
+    fitting = max(_EXAMPLE_BYTES // max(size, 1), 1)
+    room = min(_MOST_EXAMPLES, fitting)
     usable = [index for index in range(len(samples)) if index not in losses or not losses[index].bad_reference]
     if not usable:
         raise RuyiError(
@@ -56,16 +67,9 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
     wanted = min(len(usable), MOST_SAMPLES)
     others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))
     chosen = list(dict.fromkeys([*kept, *others]))[: max(len(kept), len(others))]
-    for stimulus in samples.subset(chosen).readable(case.notes, phrase("Examining samples"), progress):
-        if case.examples and case.budget.has_spent(_SURVEYED_BY):
-            break
-        trace = reference.run(stimulus)
-        case.survey.add(meter, trace)
-        if len(case.examples) < len(kept):
-            case.examples.append(Example(stimulus, trace))
-        if not pair.candidate.runs_spans and case.board is None:
-            judgement = pair.judge_runtime(trace, pair.candidate.run(stimulus), stimulus)
-            case.board = judgement if judgement.faults else None
+    _examine(case, meter, samples.subset(chosen), len(kept), fitting, progress)
+    if not pair.candidate.runs_spans:
+        case.board = case.board or _faulty_runtime(pair, samples.subset(chosen), case.budget, progress)
     if (count := case.survey.samples) < wanted:
         case.notes.append(
             case.budget.note(phrase("the layers were examined on {0} of {1} samples", count, len(samples)))
@@ -75,6 +79,36 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
     except RuyiError as error:
         case.notes.append(Problem("note", phrase("no experiment can be made on this pair: {0}", error.cause)))
     return count
+
+
+def _examine(case: Case, meter: EffectMeter, samples: SampleSet, kept: int, threads: int, progress: Progress) -> None:
+    """The first so many samples that can be read are `kept` as examples."""
+    readable = enumerate(samples.readable(case.notes, "", no_progress))
+    wanted = takewhile(lambda item: not (item[0] and case.budget.has_spent(_SURVEYED_BY)), readable)
+
+    def examine(own: LocalMeter, item: tuple[int, Stimulus]) -> _Examined:
+        number, stimulus = item
+        trace = own.meter.pair.reference.simulation.run(stimulus)
+        return _Examined(own.measure(trace, number), Example(stimulus, trace) if number < kept else None)
+
+    def report(*_: object) -> None:
+        progress(phrase("Examining samples"), case.survey.samples, len(samples))
+
+    threads = threads if samples.timeline is None else 1
+    for found in Crew(LocalMeter.fresh).each(LocalMeter(meter), examine, wanted, report, threads):
+        case.survey.add(meter.graph, found.layers)
+        if found.example is not None:
+            case.examples.append(found.example)
+
+
+def _faulty_runtime(pair: Pair, samples: SampleSet, budget: Budget, progress: Progress) -> Judgement | None:
+    for stimulus in samples.readable([], phrase("Examining samples"), progress):
+        judgement = pair.judge_runtime(pair.reference.simulation.run(stimulus), pair.candidate.run(stimulus), stimulus)
+        if judgement.faults:
+            return judgement
+        if budget.has_spent(_SURVEYED_BY):
+            break
+    return None
 
 
 def _examples(usable: Sequence[int], losses: dict[int, Record], count: int) -> list[int]:

@@ -1,0 +1,150 @@
+"""Every layer's own error on one sample, and how its values sit in their range.
+
+`EffectMeter.errors` is the definition. Layers with one quantizer, which most are, give the same in one compiled call.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ruyi.engine.analysis.comparison.layer_script import LayerScript, UnsuitedError
+from ruyi.engine.analysis.comparison.noise import bounded
+from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of, rectifying, rounding_formula
+from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.kernels.native.flow import Number
+from ruyi.engine.kernels.native.lanes import Value
+from ruyi.engine.kernels.native.linking import Location
+from ruyi.engine.kernels.routines.functions import Function
+from ruyi.engine.kernels.routines.summaries import Extent, energies_plan, extent, extent_plan
+
+_KEPT_VALUES = 2048
+_MOST_CHANNELS = 4096
+
+
+class Held(NamedTuple):
+    """The real values that a quantized tensor has to hold."""
+
+    extent: Extent
+    some: Array
+    """Drawn at random."""
+
+
+class LocalError(NamedTuple):
+    energies: Array
+    """For each of `PARTS`: the sums of squares of the signal and of the error."""
+    held: Mapping[int, Held]
+
+
+class _Differing(NamedTuple):
+    """The expected values, moved by what the float layer gives otherwise, with both kept within bounds."""
+
+    low: Number
+    high: Number
+
+    def __call__(self, expected: Value, exact: Value) -> Value:
+        return expected + (exact.clamp(self.low, self.high) - expected.clamp(self.low, self.high))
+
+
+class _Places(NamedTuple):
+    energies: list[Location | None]
+    """None for a part that changes nothing."""
+    holder: int | None
+    extent: list[Location]
+
+
+class LocalMeter:
+    """For one thread."""
+
+    def __init__(self, meter: EffectMeter) -> None:
+        self.meter = meter
+        self._script = _Script(meter) if meter.unrounded else None
+
+    def fresh(self) -> "LocalMeter":
+        return LocalMeter(self.meter.fresh())
+
+    def measure(self, reference: Trace, seed: int) -> dict[int, LocalError]:
+        """In running order, for the layers that can be fed the reference's values."""
+        known = self._script.measure(reference, seed) if self._script else {}
+        found = {tensor: known.get(tensor) or self.of_layer(reference, tensor, seed) for tensor in self.meter.spans}
+        return {tensor: error for tensor, error in found.items() if error is not None}
+
+    def of_layer(self, reference: Trace, tensor: int, seed: int) -> LocalError | None:
+        if (errors := self.meter.errors(reference, tensor)) is None:
+            return None
+        held = {}
+        for index, values in errors.stored.items():
+            if values.size:
+                bounds = _bounds(self.meter.graph.tensors[index])
+                seen = extent(np.asarray(values, np.float32), _channels(values.shape), bounds)
+                held[index] = Held(seen, _drawn(values, seed))
+        noises = (errors.noise(part) for part in PARTS)
+        return LocalError(np.array([(noise.signal[0], noise.error[0]) for noise in noises]), held)
+
+
+class _Script(LayerScript[_Places]):
+    def __init__(self, meter: EffectMeter) -> None:
+        assert meter.unrounded is not None
+        super().__init__(meter.comparator, meter.unrounded.interpreter)
+        self._meter = meter
+
+    def measure(self, reference: Trace, seed: int) -> dict[int, LocalError]:
+        layers, found = self._run([reference.arrays], list(self._meter.spans)), {}
+        energies = np.zeros((len(layers), len(PARTS), 2))
+        for own, (tensor, places) in zip(energies, layers.items(), strict=True):
+            for part, place in enumerate(places.energies):
+                own[part] = (own[0, 0], 0) if place is None else self._result(place)
+            held = {}
+            if places.holder is not None and (values := self._comparator.expected(reference, tensor)) is not None:
+                seen = Extent.of(*map(self._result, places.extent), channels=_channels(values.shape))
+                held[places.holder] = Held(seen, _drawn(values, seed))
+            found[tensor] = LocalError(own, held)
+        energies[...] = bounded(energies)
+        return found
+
+    def _plan_layer(self, tensor: int) -> _Places:
+        meter, tensors = self._meter, self._meter.graph.tensors
+        span, holders, expected = meter.spans[tensor], meter.holders(tensor), self._expected(tensor)
+        if not span.nodes or len(holders) > 1 or set(meter.quantized_in(tensor)) - set(holders):
+            raise UnsuitedError
+        exact = self._run_nodes(span.nodes, {source: self._expected(source) for source in span.sources}, tensor)
+        if exact.form != expected.form:
+            raise UnsuitedError
+
+        def energies(formula: object, *others: Location) -> Location:
+            plan = energies_plan(expected.form.shape, formula, len(others))
+            return self._step(plan, [expected, *others], self._results)[0]
+
+        weights = energies(_Differing(*rectifying(tensors[holders[0]]) if holders else (-math.inf, math.inf)), exact)
+        if not holders or holders[0] not in meter.lossy:
+            return _Places([weights, None, None], None, [])
+        holder = tensors[holders[0]]
+        if (rounding := rounding_formula(holder)) is None:
+            raise UnsuitedError
+        parts: list[Location | None] = [weights, energies(rounding), energies(Function("IDENTITY", *limits_of(holder)))]
+        plan = extent_plan(expected.form.shape, _channels(expected.form.shape), _bounds(holder))
+        return _Places(parts, holders[0], self._step(plan, [expected], self._results))
+
+
+def _channels(shape: tuple[int, ...]) -> int:
+    return shape[-1] if shape and shape[-1] <= _MOST_CHANNELS else 1
+
+
+def _bounds(tensor: Tensor) -> tuple[float, float]:
+    """A value beyond these is clipped."""
+    (low, high), step = limits_of(tensor), tensor.quantization.scale if tensor.quantization else 0.0
+    return low - step, high + step
+
+
+def _drawn(values: Array, seed: int) -> Array:
+    flat = values.reshape(-1)
+    return flat[_places(flat.size, seed)] if flat.size > _KEPT_VALUES else flat
+
+
+@lru_cache(maxsize=256)
+def _places(size: int, seed: int) -> Array:
+    return np.random.default_rng(seed).integers(0, size, _KEPT_VALUES)
