@@ -1,6 +1,6 @@
 """How quickly the window starts, draws and answers, and whether it grows. Prints the table of its page in the docs.
 
-    python -m benchmarks.window [start] [open] [frames] [steps] [stalls] [memory]
+    python -m benchmarks.window [start] [open] [frames] [steps] [large] [stalls] [memory]
 
 Each part has a process of its own, and settings and projects in a temporary folder.
 """
@@ -22,7 +22,7 @@ import numpy as np
 
 from benchmarks.timing import print_table
 
-PARTS = ("start", "open", "frames", "steps", "stalls", "memory")
+PARTS = ("start", "open", "frames", "steps", "large", "stalls", "memory")
 SAMPLES = ("signs", "digits", "gesture")
 Row = tuple[str, str, str, str]
 
@@ -70,7 +70,7 @@ def write_wide(path: Path, nodes: int) -> None:
     np.save(path.with_suffix(".npy"), random.random((2, *shape[1:]), np.float32))
 
 
-def _prepare(folder: Path) -> None:
+def _prepare(folder: Path, parts: list[str]) -> None:
     from benchmarks.scale_models import write_chain
 
     for name in ("CONFIG", "DATA", "STATE"):
@@ -82,7 +82,8 @@ def _prepare(folder: Path) -> None:
     for sample in SAMPLES:
         shutil.copytree(_ROOT / "projects" / sample, folder / sample, ignore=shutil.ignore_patterns("build"))
     write_chain(folder / "chain.onnx", 1000)
-    write_wide(folder / "wide.tflite", 10_000)
+    if {"frames", "large"} & {*parts}:
+        write_wide(folder / "wide.tflite", 10_000)
 
 
 def _start() -> Row:
@@ -116,7 +117,7 @@ def main() -> None:
     if not set(parts) <= set(PARTS):
         sys.exit(f"The parts are {', '.join(PARTS)}.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        _prepare(Path(folder))
+        _prepare(Path(folder), parts)
         print_table(("Figure", "Target", "Measured", "Processor time"), _rows(parts, Path(folder)))
 
 

@@ -23,6 +23,7 @@ Times = NDArray[np.float64]
 _PASSES = 3
 _ZOOMS = (2.0, 1.0, 0.7, 0.5, 0.41, 0.3, 0.19, 0.1, 0.03, 0.01, 0.003)
 _SAMPLE_CHANGES = 200
+_OTHER_TABS = {"graph": "Graph", "detections": "Results"}
 
 
 def _now(processor: Callable[[], float] = time.process_time) -> Times:
@@ -53,10 +54,12 @@ def _open(window: MainWindow, *paths: Path) -> None:
     _settle(window)
 
 
-def _slowest(actions: Sequence[Callable[[], object]]) -> Times:
+def _slowest(actions: Sequence[Callable[[], object]], rest: float = 0) -> Times:
     """The slowest action with its painting. Each counts with its best pass, which leaves out other programs' work."""
     times = np.zeros((_PASSES, len(actions), 2))
     for turn, place in np.ndindex(times.shape[:2]):
+        if rest:
+            _wait(partial(lambda end: time.perf_counter() > end, time.perf_counter() + rest))
         began = _now()
         actions[place]()
         QApplication.processEvents()
@@ -90,29 +93,40 @@ def _frames(window: MainWindow, folder: Path) -> Iterator[Row]:
     yield _row(f"Slowest frame of zooming {size}", 16, _slowest(zooms))
 
 
-def _steps(window: MainWindow, folder: Path) -> Iterator[Row]:
-    bench, wide = window.bench, folder / "wide.tflite"
+def _after(window: MainWindow, action: Callable[[int], object], place: int) -> None:
+    action(place)
+    if window.bench.worker.busy:
+        _wait(lambda: not window.bench.worker.busy)
 
-    def after(action: Callable[[int], object], place: int) -> None:
-        action(place)
-        if bench.worker.busy:
-            _wait(lambda: not bench.worker.busy)
 
-    for name, paths in (
-        *((f"`{sample}`", [folder / sample]) for sample in SAMPLES),
-        ("10,000 nodes", [wide, wide, wide.with_suffix(".npy")]),
+def _layer_rows(window: MainWindow, name: str) -> Iterator[Row]:
+    count = len(window.bench.state.layers)
+    for what, action, places in (
+        ("step", window.bench.controller.seek, range(max(count - 30, 0), count + 1)),
+        ("change of layer", window.bench.store.select, range(0, count, max(count // 30, 1))),
     ):
+        yield _row(f"Slowest {what}, {name}", 50, _slowest([partial(_after, window, action, at) for at in places]))
+
+
+def _steps(window: MainWindow, folder: Path) -> Iterator[Row]:
+    bench = window.bench
+    show = partial(_after, window, bench.controller.show_sample)
+    changes = [partial(show, at) for at in range(8)]
+    for sample in reversed(SAMPLES):
         bench.controller.close()
-        _open(window, *paths)
-        count = len(bench.state.layers)
-        changes: list[tuple[str, Callable[[int], object], range]] = [
-            ("step", bench.controller.seek, range(max(count - 30, 0), count + 1)),
-            ("change of layer", bench.store.select, range(0, count, max(count // 30, 1))),
-            ("change of sample", bench.controller.show_sample, range(8 if paths[0].is_dir() else 0)),
-        ]
-        for what, action, places in changes:
-            if places:
-                yield _row(f"Slowest {what}, {name}", 50, _slowest([partial(after, action, at) for at in places]))
+        _open(window, folder / sample)
+        yield from _layer_rows(window, f"`{sample}`")
+        yield _row(f"Slowest change of sample, `{sample}`", 50, _slowest(changes))
+    for tab, title in _OTHER_TABS.items():
+        bench.show_panel(tab)
+        yield _row(f"Slowest change of sample, `{SAMPLES[0]}`, with {title} in front", 50, _slowest(changes))
+        onward = [lambda: show(bench.state.sample + 1)] * 8
+        yield _row("The same, by Next Sample after looking for 0.2 s", 50, _slowest(onward, 0.2))
+
+
+def _large_steps(window: MainWindow, folder: Path) -> Iterator[Row]:
+    _open(window, folder / "wide.tflite", folder / "wide.tflite", folder / "wide.npy")
+    yield from _layer_rows(window, "10,000 nodes")
 
 
 def _longest_stall(window: MainWindow, start: Callable[[], object]) -> Times:
@@ -163,7 +177,7 @@ def _memory(window: MainWindow, folder: Path) -> Iterator[Row]:
     yield figure, "none", f"{sizes[1] - sizes[0]:+.1f} MB, from {sizes[0]:.0f} MB", ""
 
 
-_PARTS = {"open": _opening, "frames": _frames, "steps": _steps, "stalls": _stalls, "memory": _memory}
+_PARTS = {"open": _opening, "frames": _frames, "steps": _steps, "large": _large_steps, "stalls": _stalls, "memory": _memory}
 
 
 def measure(part: str, folder: Path) -> list[Row]:

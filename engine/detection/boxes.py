@@ -100,7 +100,8 @@ class Proposals:
         if class_scores.shape[1] <= background or len(boxes) != len(class_scores):
             raise ValueError("each box needs a score for at least one class")
         objects = class_scores[:, int(background) :]
-        scores, classes = objects.max(axis=1), objects.argmax(axis=1) + background
+        classes = objects.argmax(axis=1) + background
+        scores = class_scores[np.arange(len(classes)), classes]
         count = class_scores.shape[1]
         return cls(boxes, scores, classes, count, background, keypoints, (source,), class_scores=class_scores)
 

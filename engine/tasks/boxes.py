@@ -3,6 +3,7 @@
 A box counts for nothing at the score's threshold and fully a margin above it, so one that slips under is no failure.
 """
 
+import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +39,17 @@ class _Result:
     """Down to a tie below the threshold."""
 
 
+class _LastReference(threading.local):
+    """A sample's reference is held against one candidate after another."""
+
+    task: object = None
+    outputs: Outputs = ()
+    result: _Result
+
+
+_LAST = _LastReference()
+
+
 class Boxes(Task):
     measure = BOXES
     any_length = True
@@ -54,7 +66,7 @@ class Boxes(Task):
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         try:
-            expected, actual = self._read(reference), self._read(candidate)
+            expected, actual = self._read_reference(reference), self._read(candidate)
         except RuyiError as error:  # The layers are worth comparing even so.
             return Record(doubt=error.cause)
         lost = moved = new = wanted = given = drift = 0.0
@@ -93,6 +105,12 @@ class Boxes(Task):
     def proposals(self, outputs: Outputs) -> Proposals:
         trace = Trace(self._graph, dict(zip(self._graph.outputs, outputs, strict=True)))
         return self.decoder.propose(trace, self._placement)
+
+    def _read_reference(self, outputs: Outputs) -> _Result:
+        if _LAST.task is not self or not all(map(np.array_equal, outputs, _LAST.outputs)):
+            kept = [array.copy() for array in outputs]  # Their interpreter may write over them.
+            _LAST.task, _LAST.outputs, _LAST.result = self, kept, self._read(kept)
+        return _LAST.result
 
     def _read(self, outputs: Outputs) -> _Result:
         proposals = self.proposals(outputs)

@@ -307,8 +307,12 @@ def _span(stacks: list[Array], each: bool) -> tuple[Array, Array]:
 def shade(planes: Array, low: Array, high: Array) -> NDArray[np.uint8]:
     with np.errstate(all="ignore"):
         gain = np.where(high > low, (SHADES - 1) / (high - low), 0).astype(np.float32)
-        shades = (planes - ((low + high) / 2).astype(np.float32)) * gain + SHADES / 2
-        return np.where(np.isfinite(planes), shades.clip(0, SHADES - 1).astype(np.uint8), np.uint8(INVALID))
+        shades = planes - ((low + high) / 2).astype(np.float32)
+        shades *= gain
+        shades += SHADES / 2
+        found: NDArray[np.uint8] = shades.clip(0, SHADES - 1, out=shades).astype(np.uint8)
+        found[~np.isfinite(planes)] = INVALID
+        return found
 
 
 def _tile(shades: NDArray[np.uint8], plan: Arrangement, across: int) -> NDArray[np.uint8]:

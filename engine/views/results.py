@@ -125,7 +125,7 @@ def _digest(graph: Graph) -> bytes:
 
 def _parts(value: object) -> Iterator[bytes | memoryview]:
     if isinstance(value, np.ndarray):
-        yield f"{value.dtype}{value.shape}".encode()
+        yield f"{value.dtype.str}{value.shape}".encode()
         if value.size and not any(value.strides):  # A placeholder for missing weights is one value, of any size.
             value = value.flat[:1]
         yield repr(value.tolist()).encode() if value.dtype.hasobject else value.ravel().view(np.uint8).data

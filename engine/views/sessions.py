@@ -1,5 +1,7 @@
 """Opening a session and running its samples: the jobs behind the window's controller."""
 
+import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +29,7 @@ from ruyi.engine.views.state import Focus, State
 
 __all__ = ["Blob", "Edits", "Outcome", "SampleSet", "Session", "in_users_format", "run_sample"]
 
+_LONGEST_RUN_AHEAD = 0.5
 BlobChange = tuple[int, Callable[[Blob], Array]]
 """A tensor, and what makes its new stored values."""
 
@@ -58,6 +61,27 @@ class Remapped:
     session: Session
     saved: Candidate | None
     """None where a `.cfg` asks only for a check."""
+
+
+class RunAhead:
+    """A sample's outcome, made before it is asked for. Only the session's own thread may use it."""
+
+    def __init__(self) -> None:
+        self._ready: dict[tuple[Session, int], Outcome] = {}
+        self._seconds = math.inf
+
+    def prepare(self, session: Session, index: int) -> None:
+        """A slow model is left alone: its run would hold up whatever is asked next, and its traces are large."""
+        if self._seconds <= _LONGEST_RUN_AHEAD:
+            self._ready = {(session, index): self.take(session, index)}
+
+    def take(self, session: Session, index: int) -> Outcome:
+        outcome, self._ready = self._ready.get((session, index)), {}
+        if outcome is None:
+            began = time.monotonic()
+            outcome = run_sample(session, index)
+            self._seconds = time.monotonic() - began
+        return outcome
 
 
 def project_of(paths: Sequence[Path], beside: Session | None) -> Project:

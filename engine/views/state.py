@@ -229,6 +229,11 @@ class Store:
             raise ValueError(f"the state has no field {', '.join(sorted(unknown))}")
         self._listeners.append((listener, frozenset(names) or FIELDS))
 
+    @property
+    def has_more_to_tell(self) -> bool:
+        """A listener has changed the state again, so that another round follows this one."""
+        return bool(self._untold)
+
     def close(self) -> None:
         self._listeners.clear()
 

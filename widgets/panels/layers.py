@@ -86,8 +86,10 @@ class LayersPanel(Panel):
             self._fit_values()
         if changed & {"session", "selected"}:
             self.table.select(lambda layer: layer.index == state.selected)
-        if not changed <= {"selected", "focus"}:
+        if changed & {"session", "position", "breakpoints", "reference_names"}:
             self.table.viewport().update()
+        elif changed & {"overlays", "overlay"}:
+            self.table.update_column(_VALUE)
 
     def _fit_values(self) -> None:
         """Names and ops share the room that the numbers and the overlay's values leave."""

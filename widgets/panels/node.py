@@ -80,7 +80,8 @@ class NodePanel(Panel):
                 self._details(graph, layer),
                 self._neighbours(graph, layer),
             )
-            self.table.set_rows([row for part in parts for row in part])
+            show = self.table.set_rows if changed & {"session", "selected"} else self.table.change_rows
+            show([row for part in parts for row in part])
 
     def _color(self, row: Property) -> QColor:
         return self.bench.theme.color(row.color)

@@ -1,6 +1,7 @@
 """Small controls, made the same way in every panel."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QListView, QSizePolicy, QWidget
 
 from ruyi.widgets.parts.text import plain_label
@@ -43,3 +44,10 @@ def narrow_combo(name: str, characters: int) -> QComboBox:
     combo.setStyleSheet("combobox-popup: 0")
     combo.setAccessibleName(name)
     return combo
+
+
+def show_icon(label: QLabel, icon: QIcon, side: int) -> None:
+    """Setting a picture lays the label's panel out again, even if it is the same."""
+    if label.property("shown") != (shown := f"{icon.cacheKey()} {label.devicePixelRatioF()}"):
+        label.setProperty("shown", shown)
+        label.setPixmap(icon.pixmap(QSize(side, side), label.devicePixelRatioF()))

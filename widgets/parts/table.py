@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import compress, count
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPalette, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QIcon, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from ruyi.engine.support.names import natural_key
 from ruyi.widgets.parts.text import localized, tooltip
@@ -57,12 +57,14 @@ class _Records(QAbstractTableModel):
         return _ANSWERS[role](self.columns[index.column()], self.rows[index.row()])
 
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+_RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+_BY_WORD, _ANYWHERE = int(Qt.TextFlag.TextWordWrap), int(Qt.TextFlag.TextWrapAnywhere)
+_MARGIN, _ICON = 3, 16
 
 
 def _alignment(column: Column) -> int:
-    return int(_RIGHT if column.number else _LEFT)
+    return _RIGHT if column.number else _LEFT
 
 
 _HEADINGS: dict[int, Callable[[Column], Any]] = {
@@ -79,27 +81,6 @@ _ANSWERS: dict[int, Callable[[Column, Any], Any]] = {
 }
 
 
-class _Cells(QStyledItemDelegate):
-    """Asks the column itself. Qt would ask the model seven things of each cell, and every question is a Python call."""
-
-    def __init__(self, records: _Records, parent: QTableView) -> None:
-        super().__init__(parent)
-        self._records = records
-
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        column, row = self._records.columns[index.column()], self._records.rows[index.row()]
-        if column.icon is not None:
-            super().initStyleOption(option, index)
-            return
-        option.text = localized(column.text(row)).replace("\n", "\N{LINE SEPARATOR}")
-        option.features |= QStyleOptionViewItem.ViewItemFeature.HasDisplay
-        option.displayAlignment = _RIGHT if column.number else _LEFT
-        if column.cut_at_end:
-            option.textElideMode = Qt.TextElideMode.ElideRight
-        if column.color and (color := column.color(row)) is not None:
-            option.palette.setColor(QPalette.ColorRole.Text, color)
-
-
 class RecordTable(QTableView):
     chosen = Signal(object)
     """The user went to this record. `select` does not send it."""
@@ -114,7 +95,6 @@ class RecordTable(QTableView):
         self._quiet = False
         self.setAccessibleName(name)
         self.setModel(self._records)
-        self.setItemDelegate(_Cells(self._records, self))
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
@@ -146,6 +126,23 @@ class RecordTable(QTableView):
             self._fit_rows()
         self.verticalScrollBar().setValue(scrolled)
 
+    def change_rows(self, rows: Sequence[Any]) -> None:
+        """As `set_rows`, where a record holds all that its row shows: only those that differ are drawn again."""
+        before = self.rows
+        if len(rows) != len(before):
+            self.set_rows(rows)
+            return
+        self._given = rows
+        self._records.rows = self._sorted()
+        changed = [row for row, record in enumerate(self.rows) if record != before[row]]
+        if self.wordWrap():
+            self._fit_rows(changed)
+        self._update_rows(*(self._records.index(row, 0) for row in changed))
+
+    def update_column(self, place: int) -> None:
+        view = self.viewport()
+        view.update(self.columnViewportPosition(place), 0, self.columnWidth(place), view.height())
+
     def select(self, wanted: Callable[[Any], bool]) -> None:
         row = next(compress(count(), map(wanted, self.rows)), None)
         self._quiet = True
@@ -161,9 +158,7 @@ class RecordTable(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.share_width()
-        if self.wordWrap():
-            self._fit_rows()
-        elif chosen := self.selectionModel().selectedRows():
+        if not self.wordWrap() and (chosen := self.selectionModel().selectedRows()):
             self._bring_into_view(chosen[0].row())
         self.resized.emit()
 
@@ -176,9 +171,79 @@ class RecordTable(QTableView):
         for place in elastic:
             self.setColumnWidth(place, max((self.viewport().width() - fixed) // len(elastic), narrowest))
 
-    def _fit_rows(self) -> None:
-        for row in range(len(self.rows)):
-            self.setRowHeight(row, max(self.sizeHintForRow(row) + 2, self.verticalHeader().defaultSectionSize() - 2))
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """In one call. Qt would make ten for each cell, and each of them waits for the GIL while a job runs."""
+        area, colors, columns = event.rect(), self.palette(), self._records.columns
+        spans = [(self.columnViewportPosition(place), self.columnWidth(place)) for place in range(len(columns))]
+        selected = {index.row() for index in self.selectionModel().selection().indexes()}
+        first, last = self.rowAt(area.top()), self.rowAt(area.bottom())
+        with QPainter(self.viewport()) as painter:
+            for row in range(first, len(self.rows) if last < 0 else last + 1) if first >= 0 else ():
+                line = QRect(0, self.rowViewportPosition(row), self.viewport().width(), self.rowHeight(row))
+                if row in selected:
+                    painter.fillRect(line, colors.highlight())
+                elif row % 2 and self.alternatingRowColors():
+                    painter.fillRect(line, colors.alternateBase())
+                for column, (left, width) in zip(columns, spans, strict=True):
+                    if width and left <= area.right() and left + width > area.left():
+                        cell = QRect(left + _MARGIN, line.top(), width - 2 * _MARGIN, line.height())
+                        self._paint_cell(painter, cell, column, self.rows[row])
+                if self.hasFocus() and row == self.currentIndex().row():
+                    painter.setPen(colors.accent().color())
+                    painter.drawRect(line.adjusted(0, 0, -1, -1))
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        self._update_rows(current, previous)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self._update_rows(self.currentIndex())
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._update_rows(self.currentIndex())
+
+    def _update_rows(self, *indices: Index) -> None:
+        for row in (index.row() for index in indices if index.isValid()):
+            self.viewport().update(0, self.rowViewportPosition(row), self.viewport().width(), self.rowHeight(row))
+
+    def _paint_cell(self, painter: QPainter, cell: QRect, column: Column, record: Any) -> None:
+        if column.icon and (icon := column.icon(record)):
+            icon.paint(painter, QRect(cell.left(), cell.center().y() + 1 - _ICON // 2, _ICON, _ICON))
+            cell.setLeft(cell.left() + _ICON + 2 * _MARGIN)
+        if not (text := localized(column.text(record))):
+            return
+        wrapping = self._wrapping(text, cell.width()) if self.wordWrap() else 0
+        if not wrapping:
+            mode = Qt.TextElideMode.ElideRight if column.cut_at_end else self.textElideMode()
+            text = self.fontMetrics().elidedText(text.replace("\n", " "), mode, cell.width())
+        color = column.color(record) if column.color else None
+        painter.setPen(self.palette().text().color() if color is None else color)
+        painter.drawText(cell, _alignment(column) | wrapping, text)
+
+    def _wrapping(self, text: str, width: int) -> int:
+        """The flag that breaks it into lines. One long word stays a line, and is cut."""
+        metrics = self.fontMetrics()
+        if "\n" not in text and metrics.horizontalAdvance(text) <= width:
+            return 0
+        if metrics.boundingRect(0, 0, width, 0, _BY_WORD, text).width() <= width:
+            return _BY_WORD
+        return _ANYWHERE if " " in text else 0
+
+    def _fit_rows(self, rows: Sequence[int] | None = None) -> None:
+        metrics, least = self.fontMetrics(), self.verticalHeader().defaultSectionSize() - 2
+        widths = [
+            (column, self.columnWidth(place) - 2 * _MARGIN - (_ICON + 2 * _MARGIN if column.icon else 0))
+            for place, column in enumerate(self._records.columns)
+            if not self.isColumnHidden(place)
+        ]
+        for row in range(len(self.rows)) if rows is None else rows:
+            height = least
+            for column, width in widths:
+                if flag := self._wrapping(text := localized(column.text(self.rows[row])), width):
+                    height = max(height, metrics.boundingRect(0, 0, width, 0, flag, text).height() + 4)
+            self.setRowHeight(row, height)
 
     def _bring_into_view(self, row: int) -> None:
         """A row that is far away comes to the middle, with its neighbours around it."""
@@ -196,6 +261,7 @@ class RecordTable(QTableView):
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(self._resort)
+        header.sectionResized.connect(lambda: self._fit_rows() if self.wordWrap() else None)
         for place, column in enumerate(self._records.columns):
             title = metrics.horizontalAdvance(column.title) + 20 if shown else 0
             self.setColumnWidth(place, max(metrics.horizontalAdvance("0") * column.characters + 10, title))

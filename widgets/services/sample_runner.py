@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.sessions import Blob, BlobChange, Edits, Outcome, run_sample, run_with_changes, selection_after
+from ruyi.engine.views.sessions import Blob, BlobChange, Edits, Outcome, RunAhead, Session, run_sample, run_with_changes, selection_after
 from ruyi.engine.views.state import Store
 from ruyi.widgets.services.worker import Worker
+
+_MILLISECONDS_FOR_PAINTING = 50
 
 
 class SampleRunner(QObject):
@@ -23,13 +26,20 @@ class SampleRunner(QObject):
         self._unmade_edits: list[BlobChange] = []
         """Asked for and not yet run, so that quick edits add up."""
         worker.cancelled.connect(self._forget_requests)
-        store.subscribe(lambda _: self._unmade_edits.clear(), "session")
+        self._ahead, self._way = RunAhead(), 0
+        self._resting = QTimer(self, singleShot=True, interval=_MILLISECONDS_FOR_PAINTING)
+        self._resting.timeout.connect(self._run_ahead)
+        store.subscribe(lambda _: self._forget_session(), "session")
 
     def show_sample(self, index: int) -> None:
         """Run it to the end, without edits and past any breakpoint."""
-        self.run(index, {})
+        self._way = index - self._store.state.sample
+        self._request(index, lambda session: self._ahead.take(session, index), self._resting.start)
 
     def run(self, index: int, edits: Edits, then: Callable[[], None] = lambda: None) -> None:
+        self._request(index, lambda session: run_sample(session, index, edits), then)
+
+    def _request(self, index: int, job: Callable[[Session], Outcome], then: Callable[[], None]) -> None:
         def done(outcome: Outcome) -> None:
             self._ran(outcome)
             then()
@@ -37,10 +47,19 @@ class SampleRunner(QObject):
         state = self._store.state
         if (session := state.session) and 0 <= index < len(state.samples or [None]):
             self._unmade_edits = []
+            self._resting.stop()
+            self._worker.submit("run", self.tr("Running"), lambda _: job(session), done, self._no_run)
             self._store.update(sample=index)
-            self._worker.submit(
-                "run", self.tr("Running"), lambda _: run_sample(session, index, edits), done, self._no_run
-            )
+
+    def _run_ahead(self) -> None:
+        """Whoever goes to a neighbouring sample is likely to go on that way."""
+        state = self._store.state
+        if state.session and abs(self._way) == 1 and 0 <= (index := state.sample + self._way) < len(state.samples or ()):
+            self._worker.meanwhile(partial(self._ahead.prepare, state.session, index))
+
+    def _forget_session(self) -> None:
+        self._unmade_edits.clear()
+        self._ahead, self._way = RunAhead(), 0
 
     def edit_blob(self, tensor: int, change: Callable[[Blob], Array]) -> None:
         """Give a tensor the stored values that `change` makes of it on the worker, and run what follows again."""

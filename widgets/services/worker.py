@@ -1,6 +1,7 @@
 """The threads that do slow work. The newest request of a kind wins, and stale replies are dropped."""
 
 import gc
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -19,6 +20,7 @@ from ruyi.widgets.parts.text import localized
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_REPORTS = 0.05
+_SECONDS_FOR_THE_GIL = 0.0005
 
 
 @dataclass(eq=False)
@@ -73,6 +75,8 @@ class Worker(QObject):
         # Python collects cycles on whichever thread allocates, and Qt objects must die on their own thread.
         self._collected_by_itself = gc.isenabled()
         gc.disable()
+        # Qt calls into Python many times for one frame, and by default each call may wait 5 ms for a job's thread.
+        sys.setswitchinterval(_SECONDS_FOR_THE_GIL)
         self._collector = QTimer(self, interval=250)
         self._collector.timeout.connect(_collect_garbage)
         self._collector.start()
@@ -113,7 +117,8 @@ class Worker(QObject):
         request = self._wanted[kind] = _Request(kind, title, job, done, failed, keeps_part)
         with self._wake:
             self._queue.append(request)
-            self._wake.notify()
+            if not self._delivering:  # An answer is shown first, without having to share the GIL.
+                self._wake.notify()
         self._announce()
 
     def start(
@@ -141,6 +146,13 @@ class Worker(QObject):
         self._job_threads = [*(other for other in self._job_threads if other.is_alive()), thread]
         self.jobs_changed.emit()
         thread.start()
+
+    def meanwhile(self, job: Callable[[], object]) -> None:
+        """For work that may save time later. Nobody waits for it, and it is left out if anything was submitted."""
+        with self._wake:
+            if not self._wanted and not self._stopping:
+                self._queue.append(_Request("", "", lambda _: job(), lambda _: None, lambda _: None, False))
+                self._wake.notify()
 
     def when_free(self, then: Callable[[], object]) -> None:
         """Once nothing that was submitted is left, so that the session is not about to be replaced."""
@@ -233,7 +245,8 @@ class Worker(QObject):
                 report(localized(what), done, total)
 
         try:
-            progress(request.title, 0, 0)
+            if request.kind:
+                progress(request.title, 0, 0)
             with (
                 watching(partial(self._offered.emit, request) if request.so_far else None),
                 sparing_inputs(self._inputs),
@@ -247,7 +260,7 @@ class Worker(QObject):
             request.so_far(part)
 
     def _deliver(self, request: _Request, result: object, error: Exception | None) -> None:
-        if request.dropped:
+        if request.dropped or not request.kind:
             return
         was_job = self._jobs.pop(request.kind, None) is not None
         self._wanted.pop(request.kind, None)
@@ -261,6 +274,8 @@ class Worker(QObject):
                 self.crashed.emit(error)
         finally:
             self._delivering = False
+            with self._wake:
+                self._wake.notify()
             self._announce()
             if was_job:
                 self.jobs_changed.emit()

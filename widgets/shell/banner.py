@@ -18,6 +18,7 @@ from ruyi.engine.views.sessions import Outcome, can_map
 from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import awaited_sample
+from ruyi.widgets.parts.controls import show_icon
 from ruyi.widgets.parts.text import advice, localized, plain_label, sentence
 from ruyi.widgets.parts.veil import Veil
 from ruyi.widgets.services.overlays import decibels
@@ -107,7 +108,7 @@ class Banner(QFrame):
         sheet = f"#banner {{ background: {tint.name(tint.NameFormat.HexArgb)}; border-radius: 4px; }}"
         if sheet != self.styleSheet():  # Setting it lays the whole window out again.
             self.setStyleSheet(sheet)
-        self._icon.setPixmap(theme.tone_icon(message.tone).pixmap(20, 20))
+        show_icon(self._icon, theme.tone_icon(message.tone), 20)
         self.headline.setText(_shortened(message.headline))
         self.detail.setText(_shortened(message.detail))
         self.detail.setVisible(bool(message.detail))

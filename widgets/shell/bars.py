@@ -51,8 +51,9 @@ class Pickers(QWidget):
         self.sample.setCurrentIndex(state.sample)
         self.sample.setEnabled(bool(state.samples))
         self.count.setText(self.tr("{0} of {1}").format(state.sample + 1, len(state.samples)) if state.samples else "")
-        self._show_target()
-        self._show_configuration()
+        if changed != {"sample"}:
+            self._show_target()
+            self._show_configuration()
 
     def _choose_target(self, target: str) -> None:
         self._show_target()  # It changes when the new one has opened, which it may not.

@@ -89,9 +89,9 @@ class MainWindow(QMainWindow):
         bench.worker.jobs_changed.connect(self._update_cancel)
         bench.analyses.noted.connect(bench.controller.noted)
         bench.actions.outdated.connect(self._update_actions)
+        offer_error_overlays(bench.store)
         bench.store.subscribe(self._follow)
         bench.freshness.changed.connect(self._update_title)
-        offer_error_overlays(bench.store)
         ProjectCommands(bench)
         bench.actions.add(*Commands(bench).table())
 
@@ -227,7 +227,8 @@ class MainWindow(QMainWindow):
         self.bench.actions.follow(self.bench.state)
 
     def _follow(self, changed: Changes) -> None:
-        self._update_actions()
+        if not self.bench.store.has_more_to_tell:
+            self._update_actions()
         if "theme" in changed:
             self._apply_theme()
         if "session" in changed:

@@ -197,7 +197,8 @@ class ChannelsTab(QWidget):
         if mode == "apart" and (difference := subject.pair.larger_difference):
             placed["difference"] = difference
         for column, slot in enumerate(SIDES):
-            self._grid.setColumnStretch(column, int(slot in placed))
+            if self._grid.columnStretch(column) != (slot in placed):  # Setting it has the tab painted a second time.
+                self._grid.setColumnStretch(column, int(slot in placed))
             for part in self._parts(slot)[slot in placed :]:
                 part.setVisible(slot in placed)
         for slot, side in placed.items():

@@ -132,8 +132,8 @@ class BlobPanel(Panel):
         self.notice.setText(notice)
         self._stack.setCurrentIndex(1 if notice else 0)
         self.channel.setVisible(pair is not None and not pair.is_vector)
-        self.readout.setText("")
         if pair is None or notice:
+            self.readout.setText("")
             return
         channel = state.focus.channel if state.focus and not pair.is_vector else None
         channel = None if channel is None else min(channel, pair.arrangement.channels - 1)

@@ -1,12 +1,13 @@
 """The Comparison panel. Tensors without a counterpart are listed after the rest, unscored."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSplitter
 
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.views.comparison import COLUMNS, LayerComparison, Unpaired, listed_rows
-from ruyi.engine.views.diagnosis import LayerEffect
 from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
@@ -18,6 +19,9 @@ from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import sentence
 from ruyi.widgets.services.overlays import SIGNS, condition_text
 from ruyi.widgets.workbench import Workbench
+
+if TYPE_CHECKING:  # It is slow to import.
+    from ruyi.engine.views.diagnosis import LayerEffect
 
 Row = LayerComparison | Unpaired
 _EFFECT_COLUMN = 5
@@ -110,7 +114,7 @@ class ComparisonPanel(Panel):
             color=self._color,
         )
 
-    def _effect(self, row: Row) -> LayerEffect | None:
+    def _effect(self, row: Row) -> "LayerEffect | None":
         effects = self.bench.state.effects
         return effects.of_tensor.get(row.pair.candidate) if effects and isinstance(row, LayerComparison) else None
 

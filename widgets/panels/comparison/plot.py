@@ -92,7 +92,11 @@ class LayerPlot(QWidget):
             dots.setData(marked, heights[marked])
         shown = np.concatenate([cumulative[known], isolated[dotted]])
         low, high = (shown.min(), shown.max()) if len(shown) else (0, 1)
-        self.plot.setRange(xRange=(0, max(len(self._rows) - 1, 1)), yRange=(low, high if high > low else low + 1))
+        # Round ends stay from one sample to the next, so that the axis neither jumps nor is drawn again.
+        step = 10 ** math.ceil(math.log10(high - low or 1)) / 20
+        low, high = math.floor(low / step) * step, math.floor(high / step + 1) * step
+        self.plot.setRange(xRange=(0, max(len(self._rows) - 1, 1)), yRange=(low, high))
+        self.plot.scene().prepareForPaint()  # Otherwise it is done while painting, which asks for a second painting.
 
     def _click(self, event: Any) -> None:
         if self._rows:

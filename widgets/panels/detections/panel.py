@@ -65,6 +65,8 @@ class DetectionsPanel(Panel):
         self.filter_bar = FilterBar(self.filmstrip)
         self._more = style.tool_button(self.tr("Decoder, files and pictures"))
         self._pictures: dict[str, QImage] = {}
+        self._position: int | None = None
+        self._arranged: object = None
         self._on_notice: Callable[[], object] | None = None
         self._lay_out()
         self._connect()
@@ -72,7 +74,12 @@ class DetectionsPanel(Panel):
 
     def refresh(self, changed: Changes) -> None:
         self.view_model.follow()
-        self._show()
+        scene = self.view_model.scene
+        # Another sample's scene is on its way, and brings its own drawing.
+        if scene and self._position == self.bench.state.position and not changed & {"session", "samples", "theme"}:
+            self.filmstrip.follow()
+        else:
+            self._show()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -187,7 +194,8 @@ class DetectionsPanel(Panel):
         self.set_hint(self._hint_text())
         if scene is None:
             return
-        paused = self.bench.state.position is not None and view_model.album is None
+        self._position = self.bench.state.position
+        paused = self._position is not None and view_model.album is None
         has_boxes = scene.task == "boxes" or view_model.album is not None
         can_draw = has_boxes and view_model.truth.editor is not None and scene.image is not None
         is_grid = self.grid.isChecked()
@@ -220,7 +228,8 @@ class DetectionsPanel(Panel):
         icons = ("view-column-outline", "vector-square-edit", "sort-descending", "dots-horizontal", "view-grid")
         buttons = self.side_by_side, self.draw, self.worst_first, self._more, self.grid
         for button, icon in zip(buttons, icons, strict=True):
-            button.setIcon(theme.icon(icon))
+            if button.icon().cacheKey() != theme.icon(icon).cacheKey():
+                button.setIcon(theme.icon(icon))
         self._show_canvases(scene, BoxView() if paused else view_model.view, drawing, paused)
         text, title, self._on_notice = (
             (self.tr("Paused: Run (F5) for the result."), "", None) if paused else self._notice(scene)
@@ -262,6 +271,9 @@ class DetectionsPanel(Panel):
             return min(width / columns / max(size.width(), 1), height / rows / max(size.height(), 1))
 
         columns = max(range(len(shown), 0, -1), key=zoom, default=1)
+        if (columns, shown) == self._arranged:
+            return
+        self._arranged = columns, shown
         for canvas in self.canvases:
             self._grid.removeWidget(canvas)
         for place, canvas in enumerate(shown):

@@ -36,7 +36,7 @@ from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from ruyi.widgets.panels.overview.table import CandidateTable
 from ruyi.widgets.parts.canvas import picture_of
-from ruyi.widgets.parts.controls import tool_row
+from ruyi.widgets.parts.controls import show_icon, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, sentence, tooltip
 from ruyi.widgets.workbench import Workbench
@@ -151,8 +151,12 @@ class OverviewPanel(Panel):
         return ""
 
     def _catch_up(self, busy: bool) -> None:
-        if not busy and self.isVisible():
+        if busy or not self.isVisible():
+            return
+        if self.bench.state.verdict is None:
             self.refresh(frozenset())
+        else:
+            self.table.refresh()
 
     def _make_strip(self) -> QListWidget:
         strip = QListWidget()
@@ -213,7 +217,7 @@ class OverviewPanel(Panel):
             tone = "note" if tone == "good" and judging else tone
         elif verdict and state.samples and verdict.samples < len(state.samples):
             facts.insert(0, self.tr("On {0:,} of {1:,} samples.").format(verdict.samples, len(state.samples)))
-        self._icon.setPixmap(self.bench.theme.tone_icon(tone).pixmap(28, 28))
+        show_icon(self._icon, self.bench.theme.tone_icon(tone), 28)
         self.headline.setText(headline)
         self._facts = facts
 
