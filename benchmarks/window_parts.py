@@ -177,7 +177,14 @@ def _memory(window: MainWindow, folder: Path) -> Iterator[Row]:
     yield figure, "none", f"{sizes[1] - sizes[0]:+.1f} MB, from {sizes[0]:.0f} MB", ""
 
 
-_PARTS = {"open": _opening, "frames": _frames, "steps": _steps, "large": _large_steps, "stalls": _stalls, "memory": _memory}
+_PARTS = {
+    "open": _opening,
+    "frames": _frames,
+    "steps": _steps,
+    "large": _large_steps,
+    "stalls": _stalls,
+    "memory": _memory,
+}
 
 
 def measure(part: str, folder: Path) -> list[Row]:

@@ -73,10 +73,18 @@ class PanelSpec:
     """False leaves it closed until it is asked for."""
     comes_back: bool = True
     """False for one that shows a file of the moment, and would be empty in a layout that is restored."""
+    within: str = ""
+    """An earlier panel whose tab it shares: as another page in the centre, and beside it in a dock."""
+    group_title: str = ""
+    """The tab's, if it is shared and is not named after this one."""
 
     @property
     def shown_title(self) -> str:
         return QCoreApplication.translate("Panels", self.title)
+
+    @property
+    def tab_title(self) -> str:
+        return QCoreApplication.translate("Panels", self.group_title or self.title)
 
 
 def resolve(target: str | Callable[[Workbench], Any]) -> Callable[[Workbench], Any]:

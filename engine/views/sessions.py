@@ -95,6 +95,12 @@ def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
     return session, diagram_of(session.sides[-1].model.graph, progress)
 
 
+def as_last_built(session: Session, progress: Progress) -> tuple[Session, Diagram] | None:
+    """None unless the mapper's last candidate still holds."""
+    model = session.build().current()
+    return None if model is None else drawn(session.with_candidate(model), progress)
+
+
 def candidates_of(project: Project) -> Listing:
     """A damaged or newer index is reported and left alone, and the project opens without it."""
     try:

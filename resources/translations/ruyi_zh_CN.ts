@@ -298,6 +298,14 @@
         <translation>Edge TPU 自身的代码并未运行。</translation>
     </message>
     <message>
+        <source>Until the candidate is ready, you see the reference.</source>
+        <translation>待测模型就绪前，显示的是参考模型。</translation>
+    </message>
+    <message>
+        <source>Mapping…</source>
+        <translation>正在转换…</translation>
+    </message>
+    <message>
         <source>Drop its quantized form on the window, or let Map build one from the samples.</source>
         <translation>请将量化模型拖入窗口，或用“转换”根据样本生成一个。</translation>
     </message>
@@ -9349,6 +9357,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>还没有待测模型。</translation>
     </message>
     <message>
+        <source>Mapping…</source>
+        <translation>正在转换…</translation>
+    </message>
+    <message>
         <source>There are no samples yet.</source>
         <translation>还没有样本。</translation>
     </message>
@@ -9541,6 +9553,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>内存</translation>
     </message>
     <message>
+        <source>Cost</source>
+        <translation>开销</translation>
+    </message>
+    <message>
         <source>Executable</source>
         <translation>可执行体</translation>
     </message>
@@ -9567,6 +9583,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Problems</source>
         <translation>问题</translation>
+    </message>
+    <message>
+        <source>Board Files</source>
+        <translation>板端文件</translation>
     </message>
     <message>
         <source>Calls</source>

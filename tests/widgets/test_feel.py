@@ -65,7 +65,7 @@ def test_each_layout_has_its_panels_and_fits_a_small_screen(window, tmp_path):
     drop(window, small_project(tmp_path / "small"))
     for number, (name, layout) in enumerate(LAYOUTS.items(), 1):
         press(window, f"Ctrl+{number}")
-        assert set(window.docking.open_panels()) == set(layout.panels), name
+        assert set(map(window.docking.home, window.docking.open_panels())) == set(layout.panels), name
         assert len(window.docking.panels_in_view()) <= 6
         for panel in layout.panels:
             window.panel(panel)

@@ -59,7 +59,8 @@ def test_version_1_files_are_read(make_window, folder, places):
     assert (window.layouts.current, window.docking.is_open("node")) == ("debug", False)
     assert (state.sample, state.layer.name, len(state.breakpoints), problem_texts(window)) == (1, "second", 1, [])
     trigger(window, "layout.own:Mine")
-    assert set(window.docking.open_panels()) == {"graph", "memory", "performance", "layers"}
+    assert set(window.docking.open_panels()) == {"graph", "memory", "performance", "executable", "layers"}
+    assert "memory" in window.docking.panels_in_view()
     panel = window.panel("history")
     rest(window)
     assert "Before tuning" in cell_texts(panel.runs, 1)

@@ -11,11 +11,24 @@ from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.diagram import Diagram
 from ruyi.engine.views.projects import Project
 from ruyi.engine.views.results import Kept, is_current
-from ruyi.engine.views.sessions import Contents, Remapped, Session, contents_of, detached, drawn, project_of, remapped
+from ruyi.engine.views.sessions import (
+    Contents,
+    Remapped,
+    Session,
+    as_last_built,
+    contents_of,
+    detached,
+    drawn,
+    project_of,
+    remapped,
+)
 from ruyi.engine.views.state import State, Store
 from ruyi.widgets.services.sample_runner import SampleRunner
 from ruyi.widgets.services.stepper import Stepper
 from ruyi.widgets.services.worker import Worker
+
+FIRST_MAP = "first map"
+"""The kind of the job that builds the candidate of a project that has just opened."""
 
 
 class Controller(QObject):
@@ -45,6 +58,10 @@ class Controller(QObject):
         self.seek, self.run_to_selected = stepper.seek, stepper.run_to_selected
         stepper.noted.connect(self.noted)
         worker.failed.connect(self._fail)
+
+    @property
+    def is_mapping(self) -> bool:
+        return not {"map", FIRST_MAP}.isdisjoint(self._worker.jobs)
 
     def add_opener(self, accepts: Callable[[Path], bool], open_path: Callable[[Path], None]) -> None:
         """Let a panel take a kind of file that is opened by itself. `accepts` runs on the UI thread."""
@@ -101,12 +118,14 @@ class Controller(QObject):
             self._worker.when_free(partial(go_on, made))
 
         self._worker.start("map", self.tr("Mapping"), partial(remapped, target, detached(session)), done, lasting=True)
+        self._worker.drop(FIRST_MAP)
 
     def run(self) -> None:
         """To the next breakpoint or the end, once the session has been prepared and mapped."""
         state = self._store.state
         session = state.session if state.position is None and not state.callers else None
-        if session and (not self._ready or (session.needs_mapping and "map" not in state.problems)):
+        was_stopped = "map" not in state.problems and FIRST_MAP not in self._worker.jobs
+        if session and (not self._ready or (session.needs_mapping and was_stopped)):
             self._prepare(session, may_map=True)
         else:
             self.stepper.run()
@@ -125,6 +144,7 @@ class Controller(QObject):
         session, diagram = opened
         # Whatever is still on its way, from any panel, belongs to the session before.
         self._worker.drop_all_but("open")
+        self._worker.drop(FIRST_MAP)
         self._ready = False
         has_layers = any(card.tensor is None for card in diagram.cards)
         values = {"session": session, "diagram": diagram, "selected": 0 if has_layers else None}
@@ -159,12 +179,34 @@ class Controller(QObject):
         self._worker.submit("prepare", self.tr("Preparing"), partial(contents_of, session, self.remembers), ready)
 
     def _map_first(self, session: Session) -> None:
+        """The last build is taken if it still holds. Otherwise the reference can be looked at while it is mapped."""
+
         def refused(error: RuyiError) -> None:
             self._store.report("map", error.problems)
             self.show_sample(self._store.state.sample)
 
-        adopt = partial(self._adopt, same_project=True)
-        self._worker.submit("session", self.tr("Mapping"), lambda p: drawn(session.mapped(p), p), adopt, refused)
+        def mapped(made: tuple[Session, Diagram]) -> None:
+            self.stepper.step_out(0)
+            self._adopt(made, same_project=True)
+
+        def looked(found: tuple[Session, Diagram] | None) -> None:
+            if found is not None:
+                mapped(found)
+                return
+            own = detached(session)
+            self._worker.start(
+                FIRST_MAP,
+                title,
+                lambda p: drawn(own.mapped(p, force=True), p),
+                mapped,
+                refused,
+                lasting=True,
+                awaited=True,
+            )
+            self.show_sample(self._store.state.sample)
+
+        title = self.tr("Mapping")
+        self._worker.submit("session", title, partial(as_last_built, session), looked, refused)
 
     def _fail(self, error: RuyiError) -> None:
         self._store.update(failure=error)

@@ -9,7 +9,17 @@ from PySide6.QtCore import QObject, QTimer
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.sessions import Blob, BlobChange, Edits, Outcome, RunAhead, Session, run_sample, run_with_changes, selection_after
+from ruyi.engine.views.sessions import (
+    Blob,
+    BlobChange,
+    Edits,
+    Outcome,
+    RunAhead,
+    Session,
+    run_sample,
+    run_with_changes,
+    selection_after,
+)
 from ruyi.engine.views.state import Store
 from ruyi.widgets.services.worker import Worker
 
@@ -53,8 +63,8 @@ class SampleRunner(QObject):
 
     def _run_ahead(self) -> None:
         """Whoever goes to a neighbouring sample is likely to go on that way."""
-        state = self._store.state
-        if state.session and abs(self._way) == 1 and 0 <= (index := state.sample + self._way) < len(state.samples or ()):
+        state, index = self._store.state, self._store.state.sample + self._way
+        if state.session and abs(self._way) == 1 and 0 <= index < len(state.samples or ()):
             self._worker.meanwhile(partial(self._ahead.prepare, state.session, index))
 
     def _forget_session(self) -> None:

@@ -33,6 +33,7 @@ class _Request:
     keeps_part: bool
     so_far: Callable[[Any], object] | None = None
     lasting: bool = False
+    awaited: bool = False
     dropped: bool = False
     cut_short: bool = False
 
@@ -132,15 +133,17 @@ class Worker(QObject):
         keeps_part: bool = False,
         so_far: Callable[[Any], object] | None = None,
         lasting: bool = False,
+        awaited: bool = False,
     ) -> None:
         """As `submit`, for a long job, which holds up nothing else. It may run only a `detached` session.
 
         `so_far` gets what the job offers of its result. A new session drops the job unless it is `lasting`.
+        One that ends by replacing the session is `awaited` by `when_free`.
         """
         if self._stopping:
             return
         self._forget(kind)
-        request = self._jobs[kind] = _Request(kind, title, job, done, failed, keeps_part, so_far, lasting)
+        request = self._jobs[kind] = _Request(kind, title, job, done, failed, keeps_part, so_far, lasting, awaited)
         report = partial(self.job_progressed.emit, kind)
         thread = threading.Thread(target=self._perform, args=(request, report), name="ruyi-job", daemon=True)
         self._job_threads = [*(other for other in self._job_threads if other.is_alive()), thread]
@@ -156,7 +159,7 @@ class Worker(QObject):
 
     def when_free(self, then: Callable[[], object]) -> None:
         """Once nothing that was submitted is left, so that the session is not about to be replaced."""
-        if self.busy or self._delivering:
+        if not self._is_free:
             self._when_free.append(then)
         else:
             then()
@@ -210,6 +213,10 @@ class Worker(QObject):
         if self._collected_by_itself:
             gc.enable()
 
+    @property
+    def _is_free(self) -> bool:
+        return not (self.busy or self._delivering or any(job.awaited for job in self._jobs.values()))
+
     def _forget(self, kind: str) -> None:
         if request := self._wanted.pop(kind, None):
             request.dropped = True
@@ -222,7 +229,7 @@ class Worker(QObject):
         if self.busy != self._was_busy and not self._delivering:
             self._was_busy = self.busy
             self.busy_changed.emit(self.busy)
-        while self._when_free and not self.busy and not self._delivering:
+        while self._when_free and self._is_free:
             self._when_free.pop(0)()
 
     def _serve(self) -> None:

@@ -83,6 +83,7 @@ class Banner(QFrame):
         bench.store.subscribe(self._follow, "verdict", "overall", "running")
         self._stale_is_newer = self._under_overview = False
         bench.freshness.changed.connect(self._follow_files)
+        bench.worker.jobs_changed.connect(lambda: self._follow(frozenset()))
 
     @property
     def text(self) -> str:
@@ -157,6 +158,9 @@ class Banner(QFrame):
                 detail = self.tr("The model that it was compiled from stands in. To check a device, drop its dumps.")
                 return _Message("note", self.tr("The Edge TPU's own code has not run."), detail)
             return replace(verdict, is_in_overview=state.comparison.pairing.related and not state.callers)
+        if self._bench.controller.is_mapping:
+            detail = self.tr("Until the candidate is ready, you see the reference.")
+            return _Message("note", self.tr("Mapping…"), detail, is_in_overview=True)
         if state.outcome:
             detail = self.tr("Drop its quantized form on the window, or let Map build one from the samples.")
             if not can_map(state):

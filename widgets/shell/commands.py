@@ -64,18 +64,16 @@ class Commands(QObject):
         """What is mapped is the model in memory, so one that has changed on disk is read again first."""
         bench = self._bench
 
-        def map_when_idle(busy: bool) -> None:
-            if not busy:
-                bench.worker.busy_changed.disconnect(map_when_idle)
-                state = bench.state
-                is_mapped = state.session and state.session.candidate and not state.session.project.candidate
-                if not (is_mapped or state.failure or bench.freshness.stale or "map" in state.problems):
-                    bench.controller.map()
+        def map_if_needed() -> None:
+            state = bench.state
+            is_mapped = state.session and state.session.candidate and not state.session.project.candidate
+            if not (is_mapped or state.failure or bench.freshness.stale or "map" in state.problems):
+                bench.controller.map()
 
         def go_on() -> None:
             if bench.freshness.stale:
                 bench.projects.reload()
-                bench.worker.busy_changed.connect(map_when_idle)
+                bench.worker.when_free(map_if_needed)
             else:
                 bench.controller.map()
 

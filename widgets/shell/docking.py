@@ -11,6 +11,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QLabel, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from ruyi.widgets.panel import Area, Panel, PanelHost
+from ruyi.widgets.shell.groups import Group
 
 _Side = Qt.DockWidgetArea
 _SIDES: dict[Area, _Side] = {
@@ -35,6 +36,11 @@ class Layout:
     """That area's share of the height."""
 
 
+def _members(frame: PanelHost | Group) -> list[str]:
+    """The page in front comes last."""
+    return sorted(frame.offered(), key=frame.in_view().__contains__) if isinstance(frame, Group) else [frame.spec.id]
+
+
 class Docking(QObject):
     maximised_changed = Signal()
 
@@ -42,6 +48,8 @@ class Docking(QObject):
         super().__init__(window)
         self.hosts = {host.spec.id: host for host in hosts}
         self.docks: dict[str, QDockWidget] = {}
+        self._frames: dict[str, PanelHost | Group] = {}
+        """What a tab or a dock holds, by the id of its first panel."""
         self.centre = centre
         self.rearranging = False
         self.is_arranged = False
@@ -58,14 +66,18 @@ class Docking(QObject):
         window.setTabPosition(_Side.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         # The inspector needs the height more than the table needs the width.
         window.setCorner(Qt.Corner.BottomRightCorner, _Side.RightDockWidgetArea)
-        for name, host in self.hosts.items():
-            if host.spec.area == "centre":
-                host.setParent(centre)
-                host.hide()
+        for name in dict.fromkeys(map(self.home, self.hosts)):
+            members = [host for other, host in self.hosts.items() if self.home(other) == name]
+            frame = self._frames[name] = Group(members) if members[1:] else members[0]
+            if isinstance(frame, Group):
+                frame.turned.connect(self._expose)
+            if frame.spec.area == "centre":
+                frame.setParent(centre)
+                frame.hide()
             else:
-                dock = self.docks[name] = QDockWidget(host.spec.shown_title, window)
+                dock = self.docks[name] = QDockWidget(frame.spec.tab_title, window)
                 dock.setObjectName(name)
-                dock.setWidget(host)
+                dock.setWidget(frame)
                 dock.hide()
                 dock.topLevelChanged.connect(self._update_titles, Qt.ConnectionType.QueuedConnection)
                 dock.visibilityChanged.connect(partial(self._dock_shown, name))
@@ -85,27 +97,36 @@ class Docking(QObject):
     def stop(self) -> None:
         self._started = False
 
+    def home(self, name: str) -> str:
+        """The panel whose tab this one shares, or itself."""
+        return self.hosts[name].spec.within or name if name in self.hosts else name
+
     def is_open(self, name: str) -> bool:
-        if name not in self.docks:
-            return name in self._tabs()
-        return name in self._before_maximising["open"] if self.maximised else not self.docks[name].isHidden()
+        return name in self.open_panels()
 
     def open_panels(self) -> list[str]:
         """Those in front come last."""
-        names = [*self._tabs(), *(name for name in self.docks if self.is_open(name))]
+        docked = [name for name, dock in self.docks.items() if not dock.isHidden()]
+        if self.maximised:
+            docked = [name for name in self.docks if name in self._before_maximising["open"]]
+        frames = [self._frames[name] for name in (*self._tabs(), *docked)]
+        names = [name for frame in frames for name in _members(frame)]
         return sorted(names, key=self.panels_in_view().__contains__)
 
     def panels_in_view(self) -> list[str]:
         front = None if self._middle.isHidden() else self.centre.currentWidget()
-        return [name for name, host in self.hosts.items() if name in self._in_front or host is front]
+        frames = [frame for name, frame in self._frames.items() if name in self._in_front or frame is front]
+        return [name for frame in frames for name in (frame.in_view() if isinstance(frame, Group) else [frame.spec.id])]
 
     def focused(self) -> str | None:
         widget = QApplication.focusWidget()
         return next((name for name, host in self.hosts.items() if widget and host.isAncestorOf(widget)), None)
 
     def show(self, name: str) -> Panel:
-        host, stays = self.hosts[name], name == self.maximised or self.docks.keys().isdisjoint({name, self.maximised})
-        if not stays:
+        host = self.hosts[name]
+        self._bring(name)
+        name = self.home(name)
+        if name != self.maximised and not self.docks.keys().isdisjoint({name, self.maximised}):
             self.unmaximise()
         if dock := self.docks.get(name):
             opens_area = not self._has_room(name)
@@ -117,25 +138,27 @@ class Docking(QObject):
             if opens_area:
                 self._share_room([name], Layout.bottom)
         else:
-            if not self.is_open(name):
-                self.centre.addTab(host, host.spec.shown_title)
-            self.centre.setCurrentWidget(host)
+            if name not in self._tabs():
+                self.centre.addTab(self._frames[name], self._frames[name].spec.tab_title)
+            self.centre.setCurrentWidget(self._frames[name])
         host.set_seen(True)
         assert host.panel is not None
         return host.panel
 
     def offer(self, name: str) -> None:
         """Show a dock where one is already, so that nothing else changes its size."""
-        if self.maximised is None and self._has_room(name):
+        if self.maximised is None and self._has_room(self.home(name)):
             self.show(name)
 
     def close(self, name: str) -> None:
         """The panel keeps what it holds, and comes back as it was."""
         self.unmaximise()
+        if isinstance(frame := self._frames[name := self.home(name)], Group):
+            frame.reset()
         if name in self.docks:
             self.docks[name].hide()
             self._update_titles()
-        elif self.is_open(name):
+        elif name in self._tabs():
             self.centre.removeTab(self._tabs().index(name))
             self._fill_centre()
 
@@ -144,7 +167,9 @@ class Docking(QObject):
         if self.maximised is not None:
             self.unmaximise()
             return
-        self.show(name)
+        if name not in map(self.home, self.panels_in_view()):
+            self.show(name)
+        name = self.home(name)
         dock, self._before_maximising, self.maximised = self.docks.get(name), self.arrangement(), name
         with self._at_once():
             for other in self.docks.values():
@@ -169,7 +194,8 @@ class Docking(QObject):
         """The one whose tab or title is at this point of the widget."""
         if isinstance(widget, QTabBar) and (widget.parent() is self._window or widget is self.centre.tabBar()):
             title = widget.tabText(widget.tabAt(point))
-            return next((name for name, host in self.hosts.items() if host.spec.shown_title == title), None)
+            frame = next((frame for frame in self._frames.values() if frame.spec.tab_title == title), None)
+            return None if frame is None else _members(frame)[-1]
         dock = widget.parent() if widget.objectName() == "dockTitle" else widget
         return dock.objectName() if isinstance(dock, QDockWidget) else None
 
@@ -187,7 +213,10 @@ class Docking(QObject):
         self.unmaximise()
         self._bottom = layout.bottom
         with self._at_once():
-            panels = [name for name in layout.panels if name in self.hosts]
+            panels = list(dict.fromkeys(self.home(name) for name in layout.panels if name in self.hosts))
+            for frame in self._frames.values():
+                if isinstance(frame, Group):
+                    frame.reset()
             self._place_docks(panels, layout.bottom)
             self._set_tabs(panels)
             with suppress(TypeError, LookupError, AttributeError, ValueError):
@@ -222,21 +251,28 @@ class Docking(QObject):
         opened = [name for name in arrangement["open"] if name in lasting]
         if self._window.restoreState(QByteArray.fromBase64(arrangement["docks"].encode())):
             for name, dock in self.docks.items():
-                if name not in opened:
+                if name not in map(self.home, opened):
                     dock.hide()
-            self._set_tabs([name for name in arrangement["tabs"] if name in lasting])
-            for name in [name for name in opened if name in self._tabs()][-1:]:
-                self.centre.setCurrentWidget(self.hosts[name])
+            for name in opened:
+                self._bring(name)
+            tabs = [name for name in arrangement["tabs"] if name in lasting or name in map(self.home, opened)]
+            self._set_tabs(list(dict.fromkeys(map(self.home, tabs))))
+            for name in [name for name in map(self.home, opened) if name in self._tabs()][-1:]:
+                self.centre.setCurrentWidget(self._frames[name])
+
+    def _bring(self, name: str) -> None:
+        if isinstance(frame := self._frames[self.home(name)], Group):
+            frame.bring(name)
 
     def _tabs(self) -> list[str]:
-        hosts = map(self.centre.widget, range(self.centre.count()))
-        return [host.spec.id for host in hosts if isinstance(host, PanelHost)]
+        frames = map(self.centre.widget, range(self.centre.count()))
+        return [frame.spec.id for frame in frames if isinstance(frame, PanelHost | Group)]
 
     def _set_tabs(self, panels: Sequence[str]) -> None:
         self.centre.clear()
         for name in panels:
             if name not in self.docks:
-                self.centre.addTab(self.hosts[name], self.hosts[name].spec.shown_title)
+                self.centre.addTab(self._frames[name], self._frames[name].spec.tab_title)
 
     def _fill_centre(self) -> None:
         if not self.centre.count() and "welcome" in self.hosts:

@@ -31,7 +31,11 @@ class LastSelection:
 
     def _go_back(self, busy: bool) -> None:
         """Once opening, mapping and the first run are over, because each of them may select."""
-        if busy or not self._returning:
+        if self._returning and not busy:
+            self._bench.worker.when_free(self._return)
+
+    def _return(self) -> None:
+        if not self._returning:
             return
         bench, state = self._bench, self._bench.state
         layer = next((layer.index for layer in state.layers if layer.name == self._layer), None)

@@ -29,7 +29,7 @@ LAYOUTS = {
         bottom=0.33,
     ),
     "detect": Layout(QT_TRANSLATE_NOOP("Layouts", "Detect"), ("detections", "evaluation", "graph", "project")),
-    "deploy": Layout(QT_TRANSLATE_NOOP("Layouts", "Deploy"), ("memory", "performance", "graph", "project", "layers")),
+    "deploy": Layout(QT_TRANSLATE_NOOP("Layouts", "Deploy"), ("memory", "graph", "project", "layers")),
     "edit": Layout(
         QT_TRANSLATE_NOOP("Layouts", "Edit"), ("editor", "graph", "project", "problems", "output", "console")
     ),

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QTabBar, QToolButton, QWidget
 
+from ruyi.widgets.panel import PanelSpec
 from ruyi.widgets.panels.table import MANUAL_PAGES
 from ruyi.widgets.parts.text import tooltip
 from ruyi.widgets.services.actions import Command
@@ -59,12 +60,18 @@ class Navigation(QObject):
         keys = {name: (f"Alt+{number}",) for number, name in enumerate(_NUMBERED)}
         numbered = [docking.hosts[name].spec for name in keys if name in docking.hosts]
         rest = (host.spec for name, host in docking.hosts.items() if name not in keys)
-        specs = [*numbered, *sorted(rest, key=lambda spec: spec.shown_title)]
+        specs = [*numbered, *sorted(rest, key=lambda spec: spec.tab_title)]
+
+        def place(spec: PanelSpec) -> str:
+            """One that is part of another, or opens with a file, is found in the command palette alone."""
+            if spec.within or (spec.group_title and not spec.comes_back):
+                return ""
+            return "view/panels/numbered" if spec.id in keys else "view/panels/others"
+
         # fmt: off
         return [
-            *(Command(f"panel.{spec.id}", spec.shown_title, partial(self.go_to, spec.id),
-                      "view/panels/numbered" if spec.id in keys else "view/panels/others", keys.get(spec.id, ()))
-              for spec in specs),
+            *(Command(f"panel.{spec.id}", spec.tab_title if place(spec) else spec.shown_title,
+                      partial(self.go_to, spec.id), place(spec), keys.get(spec.id, ())) for spec in specs),
             Command("view.next-panel", self.tr("&Next Panel"), partial(self._cycle, 1), "view/move", ("F6",)),
             Command("view.previous-panel", self.tr("Previous Panel"), partial(self._cycle, -1), "view/move",
                     ("Shift+F6",)),
@@ -87,7 +94,9 @@ class Navigation(QObject):
     def _current(self) -> str | None:
         """The panel with the keyboard; failing that, the centre's."""
         docking = self._docking
-        return docking.focused() or next((name for name in docking.panels_in_view() if name not in docking.docks), None)
+        return docking.focused() or next(
+            (name for name in docking.panels_in_view() if docking.home(name) not in docking.docks), None
+        )
 
     def _cycle(self, step: int) -> None:
         docking = self._docking
@@ -101,8 +110,10 @@ class Navigation(QObject):
         docking, now = self._docking, self._current()
         if now is None:
             return
-        names = docking.arrangement()["tabs"]
-        if dock := docking.docks.get(now):
+        tabs = docking.arrangement()["tabs"]
+        names = [name for tab in tabs for name in docking.hosts if docking.home(name) == tab and docking.is_open(name)]
+        if dock := docking.docks.get(docking.home(now)):
+            now = docking.home(now)
             group = [dock, *self._bench.window.tabifiedDockWidgets(dock)]
             names = [name for name, other in docking.docks.items() if other in group and docking.is_open(name)]
         if now in names:
@@ -114,7 +125,8 @@ class Navigation(QObject):
 
     def _follow_maximised(self) -> None:
         self._bench.actions.outdated.emit()
-        if name := self._docking.maximised:
+        docking = self._docking
+        if name := next((name for name in docking.panels_in_view() if docking.home(name) == docking.maximised), None):
             self._focus(name, self._bench.show_panel(name))
 
     def _help_on(self, name: str | None) -> None:
@@ -133,7 +145,7 @@ class Navigation(QObject):
         menu.addAction(title, lambda: self._docking.toggle_maximised(name))
         menu.addAction(self.tr("&Help"), lambda: self._help_on(name))
         menu.addAction(self.tr("&Close"), lambda: self._docking.close(name))
-        if dock := self._docking.docks.get(name):
+        if dock := self._docking.docks.get(self._docking.home(name)):
             menu.addAction(self.tr("&Float"), lambda: dock.setFloating(True))
         menu.addSeparator()
         menu.addMenu(self._bench.actions.submenu("view/panels"))

@@ -39,10 +39,11 @@ from ruyi.widgets.parts.canvas import picture_of
 from ruyi.widgets.parts.controls import show_icon, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, sentence, tooltip
+from ruyi.widgets.services.controller import FIRST_MAP
 from ruyi.widgets.workbench import Workbench
 
 _PICTURE = QSize(112, 84)
-_JOBS = frozenset({"fix", "map", "diagnosis", "tuning"})
+_JOBS = frozenset({"fix", "map", FIRST_MAP, "diagnosis", "tuning"})
 """While one of these runs, its end decides the next step."""
 
 
@@ -130,7 +131,7 @@ class OverviewPanel(Panel):
             signal.connect(lambda index: self._show_place(self.places.rows[index.row()]))
         for chosen in (self.worst.itemClicked, self.worst.itemActivated):
             chosen.connect(lambda item: self._show_sample(self._worst[self.worst.row(item)]))
-        bench.worker.jobs_changed.connect(self._show_step)
+        bench.worker.jobs_changed.connect(self._follow_jobs)
         bench.worker.busy_changed.connect(self._catch_up)
         bench.candidates.history_changed.connect(self._name_undo)
 
@@ -149,6 +150,10 @@ class OverviewPanel(Panel):
     def why_outdated(self) -> str:
         """Nothing here is of one sample."""
         return ""
+
+    def _follow_jobs(self) -> None:
+        self._show_verdict()
+        self._show_step()
 
     def _catch_up(self, busy: bool) -> None:
         if busy or not self.isVisible():
@@ -226,7 +231,7 @@ class OverviewPanel(Panel):
         if state.failure is not None:
             return self.tr("There is no result.")
         if state.session and state.session.candidate is None:
-            return self.tr("There is no candidate yet.")
+            return self.tr("Mapping…") if self.bench.controller.is_mapping else self.tr("There is no candidate yet.")
         if state.basis is not None and state.samples is None and not self.bench.worker.busy:
             return self.tr("There are no samples yet.")
         return self.tr("Judging the result…")
