@@ -5944,6 +5944,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其算子在板端返回了错误</translation>
     </message>
     <message>
+        <source>its most sensitive layers ({0}, with {1:.1%} of the MACs)</source>
+        <translation>最敏感的层（{0} 个，占 MAC 的 {1:.1%}）</translation>
+    </message>
+    <message>
         <source>its ranges cannot be read, so Ruyi goes by the dumped values alone</source>
         <translation>无法读取其中的范围，所以 Ruyi 只依据转储的数值</translation>
     </message>

@@ -67,6 +67,56 @@ def test_a_mask_or_a_pad_value_does_no_harm(tmp_path, middle):
     assert wider["problems"][0]["cause"] == "kept-wider" and load_model(given[-2]).outputs[0].dtype == np.int8
 
 
+def long_attention():
+    """Each of 1,200 keys gets less than one step of 8 bits, but for one that the range must hold."""
+    net = Net(1, 4, 8)
+    keys = net.noise(1200, 8, spread=0.1)
+    keys[0] = 3
+    weights = net.op("SOFTMAX", net.op("FULLY_CONNECTED", net.x, keys, np.zeros(1200), keep_num_dims=True), beta=1.0)
+    values = net.op("RESHAPE", net.op("ADD", net.dense(net.op("RESHAPE", net.x, [1, 32]), 1200), [2.0]), [1, 1200, 1])
+    mixed = net.op("BATCH_MATMUL", weights, values)
+    for _ in range(2):
+        mixed = net.dense(mixed, 128, keep_num_dims=True)
+    return net
+
+
+def outliers_in_the_residual():
+    """One channel of the sum is huge, and the normalization's scale takes it away again."""
+    net, first = Net(1, 4, 32), np.arange(32) == 0
+    total = net.op("ADD", net.op("ADD", net.dense(net.x, 32, keep_num_dims=True), net.x), 500.0 * first)
+    power = net.op("MEAN", net.op("MUL", total, total), [2], keep_dims=True)
+    net.dense(net.op("MUL", net.op("MUL", total, net.op("RSQRT", power)), 90.0 * ~first), 32, keep_num_dims=True)
+    return net
+
+
+def uneven_stem():
+    """As in YOLOX-nano: the first channels span a factor of 1,000, which the depthwise layer takes back."""
+    net, sizes = Net(1, 8, 8, 3), np.geomspace(0.1, 100, 8)
+    steps = {"stride_h": 1, "stride_w": 1}
+    x = net.op("CONV_2D", net.x, net.noise(8, 1, 1, 3) * sizes[:, None, None, None], np.zeros(8), **steps)
+    x = net.op("MUL", x, net.op("LOGISTIC", x))
+    x = net.op("DEPTHWISE_CONV_2D", x, net.noise(1, 3, 3, 8) / sizes, np.zeros(8), depth_multiplier=1, **steps)
+    net.conv(net.conv(x, 16, **steps), 16, **steps)
+    return net
+
+
+@pytest.mark.parametrize(
+    ("build", "words", "suffix"),
+    [
+        (long_attention, "the softmaxes", ".onnx"),
+        (long_attention, "the softmaxes", ".tflite"),
+        (outliers_in_the_residual, "the normalizations", ".tflite"),
+        (uneven_stem, "most sensitive layers", ".onnx"),
+        (uneven_stem, "most sensitive layers", ".tflite"),
+    ],
+)
+def test_a_ruined_inner_part_is_found(tmp_path, build, words, suffix):
+    given = (*saved(build(), tmp_path), "--task", "signal", "-o", tmp_path / f"a{suffix}", "--json")
+    plain, wider = (ruyi("map", *given, *flag).json for flag in (["--no-keep-wider"], []))
+    assert plain["verdict"]["value"] < 16 and wider["verdict"]["value"] > 24
+    assert words in wider["problems"][0]["message"]
+
+
 @pytest.mark.parametrize("command", ["map", "tune"])
 def test_an_onnx_name_means_the_onnx_target(given, tmp_path, command):
     path = tmp_path / "量化.onnx"

@@ -58,14 +58,19 @@ class Score:
         """On average, and not at the cost of the worst samples."""
         return self.gain_over(other) >= _LEAST_GAIN_DB and self.worst <= _WORST_MAY_RISE * other.worst
 
-    @property
-    def is_clearly_sound(self) -> bool:
-        """With half of what a sound model may lose to spare, and with little noise: a few samples may be easy ones."""
+    def loses_at_most(self, share: float) -> bool:
+        """Of what a sound model may lose."""
         verdict = self.figures.verdict
-        if verdict.status != "sound" or verdict.value is None or self.figures.sqnr_db < _QUIET_DB:
+        if verdict.value is None or verdict.status in {"degraded", "broken"}:
             return False
         measure = measure_named(verdict.metric)
-        return measure.lost(verdict.value) <= measure.sound / 2
+        return measure.lost(verdict.value) <= measure.sound * share
+
+    @property
+    def is_clearly_sound(self) -> bool:
+        """With room to spare, and with little noise: a few samples may be easy ones."""
+        quiet = self.figures.sqnr_db >= _QUIET_DB
+        return self.figures.verdict.status == "sound" and quiet and self.loses_at_most(1 / 2)
 
 
 class _Sample(NamedTuple):

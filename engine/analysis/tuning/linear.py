@@ -13,8 +13,8 @@ from ruyi.engine.analysis.tuning.refit import can_correct, refit
 from ruyi.engine.analysis.tuning.safeguard import Remedy
 from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.analysis.tuning.search import NO_GAINS, Proposal, Search
-from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, reach, sites_of, widened
-from ruyi.engine.analysis.tuning.widening import Noisy, share_of, spread_orders, widening_order
+from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources, sites_of, widened
+from ruyi.engine.analysis.tuning.widening import share_of, spread_orders, widening_order
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.save import file_size
 from ruyi.engine.graph import Array, Model
@@ -257,9 +257,8 @@ class LinearTuner:
     def _measured_costs(self, choice: _Choice, progress: Progress) -> Costs:
         """Measured once: later steps change the costs little."""
         if self._costs is None or self._costs.model is not choice.model:
-            sites = sites_of(choice.model.graph, choice.plan)
             self._costs = measure_costs(
-                choice.model, choice.plan, self._task, sites, self._stimuli, self.pace.aside, progress
+                choice.model, choice.plan, self._task, self._stimuli, self.pace.aside, progress, 0.8
             )
         return self._costs
 
@@ -283,9 +282,7 @@ class LinearTuner:
         self._narrow = best = search.best
         graph, enough = best.model.graph, search.is_enough(search.score)
         costs = self._measured_costs(best, self.pace.main)
-        reached = {site: reach(graph, best.plan, best.options, site) for site in costs.of_site}
-        sources = [Noisy(nodes, costs.of_site[site]) for site, nodes in reached.items() if nodes]
-        sources += [Noisy(frozenset().union(*(reached[site] for site in group)), 0) for group in costs.groups]
+        sources = noise_sources(graph, best.plan, best.options, costs)
         allowed = widening_order(graph, sources, self._wide(best), share) if share else []
         self._order = allowed + widening_order(graph, sources, allowed[-1] if allowed else self._wide(best), 1)
         if enough:

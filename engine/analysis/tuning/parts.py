@@ -54,8 +54,15 @@ def masks(graph: Graph, distributions: Mapping[int, Distribution]) -> frozenset[
 
 
 def softmaxes(graph: Graph) -> frozenset[int]:
-    """In 8 bits a softmax has steps of 1/256, which a long row's values all lie below."""
-    return frozenset(index for index, node in enumerate(graph.nodes) if node.op == "SOFTMAX")
+    """With the products that they weigh, which would round them again: a long row lies below the first 8-bit step."""
+    found = {index for index, node in enumerate(graph.nodes) if node.op == "SOFTMAX"}
+    waiting = list(found)
+    while waiting:
+        readers = {index for tensor in graph.nodes[waiting.pop()].outputs for index in graph.consumers[tensor]} - found
+        moving = {index for index in readers if graph.nodes[index].op in MOVING}
+        found |= moving | {index for index in readers if graph.nodes[index].op == "BATCH_MATMUL"}
+        waiting += moving
+    return frozenset(found)
 
 
 def between_layers(graph: Graph) -> frozenset[int]:

@@ -1,13 +1,16 @@
 """Mapping that ruins no model in silence: where the plain result is not sound, a fragile part is kept wider."""
 
-from collections.abc import Callable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 
 from ruyi.engine.analysis.tuning import parts
 from ruyi.engine.analysis.tuning.judge import Judge, Score
-from ruyi.engine.analysis.tuning.widening import share_of
+from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources
+from ruyi.engine.analysis.tuning.widening import share_of, widening_order
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.cost import node_macs
@@ -25,9 +28,24 @@ from ruyi.engine.tasks import Task
 
 _NOTE = "kept_wider"
 _MOST_SAMPLES = 16
-_WORTH_A_CHANGE_DB = {"broken": 1.0, "degraded": 3.0, "inconclusive": 6.0}
-"""By the plain result's status: how far the loss must fall for the file to be another than the plain one."""
 _WORTH_A_PART_DB = 0.5
+_NEARLY_AS_GOOD_DB = 1.0
+_EFFORT = 0.2
+_WORTH_A_LAYER = 0.02
+"""The least share of the noise that a layer must remove."""
+
+
+@dataclass(frozen=True)
+class _Need:
+    """What a result of some status is worth to put right."""
+
+    least_gain_db: float
+    """How far the loss must fall for the file to be another."""
+    most_share: float
+    """Of the MACs, that may be wider."""
+
+
+_NEEDS = {"broken": _Need(1.0, 0.5), "degraded": _Need(2.0, 0.1), "inconclusive": _Need(6.0, 0.1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +73,10 @@ def safely_mapped(
         return plain
     with skipping("keeping fragile parts wider", RuyiError):
         spread = np.unique(np.linspace(0, len(samples) - 1, _MOST_SAMPLES).round().astype(int)).tolist()
-        judge = Judge(
-            model, task, list(samples.subset(spread).readable([], phrase("Reading samples"), progress)), progress
-        )
+        stimuli = list(samples.subset(spread).readable([], phrase("Reading samples"), progress))
+        judge = Judge(model, task, stimuli, progress)
         before = judge.measure(plain.model, progress)
-        if (status := before.figures.verdict.status) == "sound":
+        if before.figures.verdict.status == "sound":
             return plain
         prepared = family.prepare(model, target, Keep(ranged_tensors(model, options)))[0]
         calibration = calibrator(prepared, samples, progress, histograms=needs_histograms(options))
@@ -67,40 +84,87 @@ def safely_mapped(
         def plan_with(remedies: Sequence[Remedy]) -> Plan:
             return family.make_plan(prepared, calibration, target, with_remedies(options, remedies), samples)
 
-        def measure(remedies: Sequence[Remedy]) -> Score:
+        @cache
+        def measured(*remedies: Remedy) -> Score:
+            if not remedies:
+                return before
             return judge.measure(family.quantize(prepared, plan_with(remedies), progress), progress)
 
-        found = remedy_ladders(model, prepared, plan := plan_with([]), calibration, options)
+        need = _NEEDS[before.figures.verdict.status]
+        found = remedy_ladders(model, prepared, plan := plan_with([]), calibration, options, need.most_share)
         useful = [Remedy(phrase("ranges without what the next activation discards"), useful_ranges=True)]
         ladders = [*found.inner, found.tail, useful if plan_with(useful).tensors != plan.tensors else []]
-        if chosen := fewest_remedies(list(filter(None, ladders)), measure, before, _WORTH_A_CHANGE_DB[status]):
+        chosen = fewest_remedies(list(filter(None, ladders)), lambda some: measured(*some), before, need.least_gain_db)
+        status = (score := measured(*chosen)).figures.verdict.status
+        if (
+            status != "sound"
+            and score.figures.lost is not None
+            and not (status == "inconclusive" and score.loses_at_most(1))
+        ):
+            # No known part explains the rest, so experiments must find where it arises.
+            widener = _Widener(model, prepared, plan_with(chosen), with_remedies(options, chosen))
+            costs = measure_costs(prepared, widener.plan, task, stimuli, progress, progress, _EFFORT)
+            ladder = widener.most_sensitive(costs, _NEEDS[status].most_share)
+            chosen += _first_enough(ladder, partial(measured, *chosen), score, _NEEDS[status].least_gain_db)
+        if chosen:
             mapped = map_model(model, target, samples, with_remedies(options, chosen), progress, calibrator)
             notice = _notice(plain.model, mapped.model, chosen, before)
             return replace(mapped, model=noted(mapped.model, chosen), problems=(notice, *mapped.problems))
     return plain
 
 
+@dataclass(frozen=True, eq=False)
+class _Widener:
+    """Makes remedies, which name layers as the user would."""
+
+    source: Model
+    prepared: Model
+    plan: Plan
+    options: MapOptions
+
+    @property
+    def widths(self) -> tuple[Precision, ...]:
+        """onnxruntime has no 16-bit kernels, so float costs it less."""
+        return ("float",) if self.plan.target.family == "onnx" else ("int16", "float")
+
+    def layers(self, nodes: Iterable[int], precision: Precision) -> dict[str, Precision]:
+        """Those that are narrower so far, and whose precision nobody has set."""
+        graph = self.prepared.graph
+        known = {name for node in self.source.graph.nodes for name in (node.name, *node.sources)}
+        return {
+            node.name: precision
+            for node in (graph.nodes[index] for index in sorted(nodes))
+            if node.name in known and override_of(node, self.options).precision is None
+            if PRECISIONS.index(self.plan.precision_of(graph, node)) < PRECISIONS.index(precision)
+        }
+
+    def most_sensitive(self, costs: Costs, most_share: float) -> list[Remedy]:
+        graph, width = self.prepared.graph, self.widths[0]
+        sources = noise_sources(graph, self.plan, self.options, replace(costs, groups=[]))
+        wide = frozenset(at for at, node in enumerate(graph.nodes) if override_of(node, self.options).precision)
+        ladder = []
+        for nodes in (one - wide for one in widening_order(graph, sources, wide, most_share, _WORTH_A_LAYER)):
+            if layers := self.layers(nodes, width):
+                words = phrase(
+                    "its most sensitive layers ({0}, with {1:.1%} of the MACs)", len(layers), share_of(graph, nodes)
+                )
+                ladder.append(Remedy(phrase("{0} in {1}", words, width), layers))
+        return ladder
+
+
 def remedy_ladders(
-    source: Model, prepared: Model, plan: Plan, calibration: Calibration, options: MapOptions, most_share: float = 0.1
+    source: Model, prepared: Model, plan: Plan, calibration: Calibration, options: MapOptions, most_share: float
 ) -> Ladders:
     """Layers that multiply matrices are widened only if they have less than `most_share` of the MACs."""
-    graph, known = prepared.graph, {name for node in source.graph.nodes for name in (node.name, *node.sources)}
+    graph, widener = prepared.graph, _Widener(source, prepared, plan, options)
 
     def wider(nodes: frozenset[int], precision: Precision, words: str) -> list[Remedy]:
         affordable = share_of(graph, nodes) <= most_share
-        free = (graph.nodes[index] for index in sorted(nodes) if affordable or not node_macs(graph, graph.nodes[index]))
-        layers: dict[str, Precision] = {
-            node.name: precision
-            for node in free
-            if node.name in known and override_of(node, options).precision is None
-            if PRECISIONS.index(plan.precision_of(graph, node)) < PRECISIONS.index(precision)
-        }
+        layers = widener.layers((at for at in nodes if affordable or not node_macs(graph, graph.nodes[at])), precision)
         return [Remedy(phrase("{0} in {1}", words, precision), layers)] if layers else []
 
-    tail, joins = parts.decoding_tail(graph), parts.output_joins(graph)
+    tail, joins, widths = parts.decoding_tail(graph), parts.output_joins(graph), widener.widths
     ending, softmaxes = _tail_words(graph, tail), parts.softmaxes(graph) - tail
-    # onnxruntime has no 16-bit kernels, so float costs it less.
-    widths: tuple[Precision, ...] = ("float",) if plan.target.family == "onnx" else ("int16", "float")
     inner = [
         wider(parts.between_layers(graph) - tail, "float", phrase("the normalizations and the sums between layers")),
         [remedy for width in widths for remedy in wider(softmaxes, width, phrase("the softmaxes"))],
@@ -109,6 +173,21 @@ def remedy_ladders(
     last = wider(joins, widths[0], phrase("the joining of the output's parts")) if joins < tail else []
     last += [remedy for width in widths for remedy in wider(tail | joins, width, ending)]
     return Ladders([ladder for ladder in inner if ladder], last)
+
+
+def _first_enough(
+    ladder: Sequence[Remedy], measure: Callable[[Remedy], Score], start: Score, least_gain_db: float
+) -> list[Remedy]:
+    """The lowest rung that is sound with room to spare, or nearly as good as the highest."""
+    if not ladder or (best := measure(ladder[-1])).gain_over(start) < least_gain_db:
+        return []
+
+    def is_enough(remedy: Remedy) -> bool:
+        score = measure(remedy)
+        good = score.loses_at_most(1 / 2) or best.gain_over(score) <= _NEARLY_AS_GOOD_DB
+        return good and score.gain_over(start) >= least_gain_db
+
+    return [ladder[bisect_left(ladder, True, hi=len(ladder) - 1, key=is_enough)]]
 
 
 def fewest_remedies(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ruyi.engine.analysis.tuning.probe import probe, rounding
+from ruyi.engine.analysis.tuning.widening import Noisy
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Graph, Model, Node
 from ruyi.engine.mapper.job import MapOptions
@@ -49,19 +50,20 @@ def sites_of(graph: Graph, plan: Plan) -> list[int]:
 
 
 def measure_costs(
-    model: Model, plan: Plan, task: Task, sites: list[int], stimuli: Sequence[Stimulus], aside: Progress, main: Progress
+    model: Model, plan: Plan, task: Task, stimuli: Sequence[Stimulus], aside: Progress, main: Progress, effort: float
 ) -> Costs:
     """Whole op types and blocks come first. They afford more samples, so single sites only share their cost out."""
     graph, scales, what = model.graph, Scales(model.graph, plan), phrase("Measuring each layer's sensitivity")
+    sites = sites_of(graph, plan)
     changes = {site: rounding(scales.of(site, "int8")) for site in sites}
     groups = _groups(graph, sites) if len(sites) >= _FEWEST_FOR_GROUPS else []
     together = [{site: changes[site] for site in group} for group in groups]
-    sums = probe(model, task, together, stimuli, phrase("Measuring op types and blocks"), aside, 0.2)
+    sums = probe(model, task, together, stimuli, phrase("Measuring op types and blocks"), aside, effort / 4)
     idle = {
         site for group, cost in zip(groups, sums, strict=True) for site in group if cost < _NEGLIGIBLE * sum(sums) / 2
     }
     tried = [site for site in sites if site not in idle]
-    alone = probe(model, task, [{site: changes[site]} for site in tried], stimuli, what, main, 0.6)
+    alone = probe(model, task, [{site: changes[site]} for site in tried], stimuli, what, main, effort * 3 / 4)
     costs = dict.fromkeys(sites, min(alone, default=1.0) + 1e-30) | dict(zip(tried, alone + 1e-30, strict=True))
     for group, cost in zip(groups, sums, strict=True):
         factor = cost / sum(costs[site] for site in group)
@@ -69,7 +71,14 @@ def measure_costs(
     return Costs(model, costs, groups)
 
 
-def reach(graph: Graph, plan: Plan, options: MapOptions, site: int) -> frozenset[int]:
+def noise_sources(graph: Graph, plan: Plan, options: MapOptions, costs: Costs) -> list[Noisy]:
+    """Each site that can be widened, and each group of them, which may cost less than its parts one by one."""
+    reached = {site: _reach(graph, plan, options, site) for site in costs.of_site}
+    sources = [Noisy(nodes, costs.of_site[site]) for site, nodes in reached.items() if nodes]
+    return sources + [Noisy(frozenset().union(*(reached[site] for site in group)), 0) for group in costs.groups]
+
+
+def _reach(graph: Graph, plan: Plan, options: MapOptions, site: int) -> frozenset[int]:
     """The nodes that must be 16-bit for a tensor never to be rounded to 8. Empty if one of them cannot."""
     nodes, waiting = {graph.producers[site]} if plan.written_in(graph, site) == "int8" else set(), [site]
     while waiting:

@@ -25,19 +25,21 @@ def share_of(graph: Graph, nodes: frozenset[int]) -> float:
     return sum(macs[node] for node in nodes) / max(sum(macs), 1)
 
 
-def widening_order(graph: Graph, sources: Sequence[Noisy], wide: frozenset[int], share: float) -> list[frozenset[int]]:
+def widening_order(
+    graph: Graph, sources: Sequence[Noisy], wide: frozenset[int], share: float, worth_a_layer: float = _WORTH_A_LAYER
+) -> list[frozenset[int]]:
     """Ever larger sets of nodes, beginning after `wide`, the last being the most that `share` of the MACs allows."""
     macs = [node_macs(graph, node) for node in graph.nodes]
     # A layer without MACs is not free: it moves twice the bytes.
     prices = {i: macs[i] + sum(graph.tensors[t].size for t in node.outputs) + 1 for i, node in enumerate(graph.nodes)}
-    least = _WORTH_A_LAYER * sum(source.cost for source in sources)
+    least = worth_a_layer * sum(source.cost for source in sources)
     order: list[frozenset[int]] = []
     while True:
         left = [Noisy(source.nodes - wide, source.cost) for source in sources if source.nodes - wide]
         room = share * sum(macs) - sum(macs[node] for node in wide)
         affordable = [source.nodes for source in left if sum(macs[node] for node in source.nodes) <= room]
         gains = {nodes: sum(other.cost for other in left if other.nodes <= nodes) for nodes in affordable}
-        least = min(least, _WORTH_A_LAYER * sum(source.cost for source in left))
+        least = min(least, worth_a_layer * sum(source.cost for source in left))
         if not (worthwhile := [nodes for nodes, gain in gains.items() if gain > least]):
             return order
         wide |= max(worthwhile, key=lambda nodes: gains[nodes] / _price(nodes, prices))
