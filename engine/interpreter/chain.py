@@ -24,7 +24,7 @@ _MOST_BYTES = 2**25
 _MOST_REMEMBERED_NODES = 20_000
 
 
-class _Reshaped(NamedTuple):
+class Reshaped(NamedTuple):
     tensor: int
     source: int
     shape: Shape
@@ -35,6 +35,15 @@ class Results(NamedTuple):
     arrays: dict[int, Array]
     on_demand: dict[int, Loader]
     """Tensors that the run did without."""
+
+
+class Layout(NamedTuple):
+    linker: Linker
+    read: Mapping[int, Location]
+    block: Block
+    spots: Mapping[int, Spot]
+    nbytes: int
+    reshaped: Sequence[Reshaped]
 
 
 class _Step(NamedTuple):
@@ -62,7 +71,7 @@ class Chain:
         self._read: dict[int, Location] = {}
         self._large: dict[int, Location] = {}
         self._spots: dict[int, Spot] = {}
-        self._reshaped: list[_Reshaped] = []
+        self._reshaped: list[Reshaped] = []
         self._tables: list[tables.Table] = []
         while self.length < len(nodes):
             if self._add_table(nodes[self.length : self.length + tables.NODES], keep):
@@ -98,6 +107,13 @@ class Chain:
             codes = packed.read(table.source) if held is None else held
             on_demand |= {tensor: partial(tables.looked_up, column, codes) for tensor, column in table.skipped.items()}
         return Results(packed, made, on_demand)
+
+    @property
+    def layout(self) -> Layout | None:
+        """Where all that it writes lies in one block."""
+        if not self.worthwhile or self._large or self._tables or len(self._blocks) > 1:
+            return None
+        return Layout(self._linker, self._read, self._blocks[0], self._spots, self._packed_bytes, self._reshaped)
 
     def _add_table(self, nodes: Sequence[int], keep: Set[int] | None) -> bool:
         table = tables.table_at(self._program, nodes, self._forms)
@@ -141,7 +157,7 @@ class Chain:
                 if plan.only_reshapes:
                     places[tensor] = places[sources[0]]._replace(form=form)
                     if ends[tensor] == math.inf and places[tensor].row != block.row:
-                        self._reshaped.append(_Reshaped(tensor, sources[0], form.shape))
+                        self._reshaped.append(Reshaped(tensor, sources[0], form.shape))
                 elif ends[tensor] < math.inf:
                     places[tensor] = passing.place_beside(form, (place for place, _ in live))
                     live.append((places[tensor], ends[tensor]))
@@ -186,6 +202,10 @@ class Chains:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._known = _IN_USE.setdefault(program.identity, _Known())
+
+    def first_of(self, nodes: Sequence[int]) -> Chain | None:
+        """The chain with which a run of these nodes has begun."""
+        return self._known.chains.get((nodes, None), {}).get(0)
 
     def run(
         self, nodes: Sequence[int], arrays: Mapping[int, Array], keep: frozenset[int] | None = None

@@ -17,6 +17,7 @@ from ruyi.engine.interpreter.reporter import ErrorReporter, report_all, reportin
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET, ArrayStore
 from ruyi.engine.interpreter.trace import Trace
+from ruyi.engine.interpreter.whole import WholeRun
 from ruyi.engine.ops.profiles import default_profile, find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.support.errors import RuyiError
@@ -58,6 +59,8 @@ class Interpreter:
         self._open_sizes = None if arena else model.open_sizes
         self._prepared_for: Variant[Model] | None = None
         self._started_with: Variant[Model] | None = None
+        self._whole: WholeRun | None
+        self._blank: ArrayStore
         self._take_program(memory_budget)
         self._arrays: ArrayStore | None = None
         self._position = 0
@@ -92,8 +95,14 @@ class Interpreter:
 
     def run(self, *inputs: ArrayLike) -> Trace:
         """Takes one array for each input, or a list of them, in the source's own layout and type."""
+        if self._whole is not None and (arrays := self._whole.run(inputs)) is not None:
+            self._arrays, self._position = arrays, self._whole.nodes
+            return Trace(self._program.graph, arrays.copy())
         self.start(*inputs)
-        return self.resume()
+        trace = self.resume()
+        if self._whole is None and self._arena is None and not self._open_sizes:
+            self._whole = WholeRun.of(self._program, self._chains, self._blank)
+        return trace
 
     def start(self, *inputs: ArrayLike) -> None:
         """Stand before the first node. A run that was left unfinished is undone."""
@@ -193,6 +202,7 @@ class Interpreter:
     def _take_program(self, memory_budget: int) -> None:
         self._program = self._runtime.programs[0]
         self._chains = Chains(self._program)
+        self._whole = None
         self._blank = ArrayStore(memory_budget)
         for index, constant in self._program.constants.items():
             self._blank.defer(index, constant.view)

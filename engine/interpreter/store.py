@@ -103,11 +103,20 @@ class ArrayStore(MutableMapping[int, Array]):
         return address_of(packed.block) + offset, shape, dtype
 
     def copy(self) -> "ArrayStore":
-        twin = ArrayStore(self.budget)
-        twin.resident_bytes = self.resident_bytes
+        twin = ArrayStore.__new__(ArrayStore)
+        twin.budget, twin.resident_bytes, twin._reserve, twin._spill = self.budget, self.resident_bytes, 0, None
         twin._resident = self._resident.copy()
         twin._packed = self._packed.copy()
         twin._elsewhere = self._elsewhere.copy()
+        return twin
+
+    def with_run(self, arrays: dict[int, Array], packed: Packed) -> "ArrayStore":
+        """A copy of a store that has only constants, with tensors that are known to fit the budget."""
+        twin = self.copy()
+        twin._resident, twin._packed = arrays, dict.fromkeys(packed.spots, packed)
+        twin.resident_bytes = packed.nbytes
+        for array in arrays.values():
+            twin.resident_bytes += array.nbytes
         return twin
 
     def __getitem__(self, index: int) -> Array:

@@ -86,16 +86,24 @@ class Linker:
 
     def run(self, addresses: Mapping[int, int], blocks: Sequence[Block]) -> list[Array]:
         """Each new row has an address, or is a block's. Gives the blocks' memory."""
-        table, memory = np.zeros(self._table_size, np.int64), []
-        rows = table.data
+        rows, memory = self.new_table(), []
         for row, address in addresses.items():
             rows[row] = address
         for block in blocks:
             array, rows[block.row] = allocate(block.form)
             memory.append(array)
-        rows[SCRATCH], rows[_OWN_ADDRESS] = scratch(self._scratch_bytes), address_of(table)
-        self._script(rows[_OWN_ADDRESS])
+        self.run_with(rows)
         return memory
+
+    def new_table(self) -> "memoryview[int]":
+        """For a caller that fills in the new rows itself, run after run."""
+        table = np.zeros(self._table_size, np.int64)
+        table[_OWN_ADDRESS] = address_of(table)
+        return table.data
+
+    def run_with(self, table: "memoryview[int]") -> None:
+        table[SCRATCH] = scratch(self._scratch_bytes)
+        self._script(table[_OWN_ADDRESS])
 
 
 @routine

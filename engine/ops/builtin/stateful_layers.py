@@ -1,5 +1,7 @@
 """Ops that carry a state from one time step, and one run, to the next."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from ruyi.engine.graph import Array
@@ -9,6 +11,7 @@ from ruyi.engine.ops.context import Kernel, OpContext, require, require_shape
 from ruyi.engine.ops.lstm import layout
 from ruyi.engine.ops.lstm.integer import integer_step
 from ruyi.engine.ops.lstm.real import real_step
+from ruyi.engine.ops.lstm.tuned import tuned_lstm
 from ruyi.engine.ops.operands import affine, common_type, require_types
 from ruyi.engine.ops.recurrent import (
     activation,
@@ -48,16 +51,20 @@ def lstm(context: OpContext) -> Kernel:
     shape = (*context.input(0).shape[:-1], layout.check_shapes(context, batch, features))
     require_shape(shape)
     make_step = real_step(context) if dtype == np.float32 else integer_step(context)
+    tuned = cache(partial(tuned_lstm, context, batch))
 
     def kernel(*inputs: Array) -> Array:
-        step, result = make_step(inputs), np.empty(shape, dtype)
         last, cell = (inputs[slot].reshape(batch, -1) for slot in (layout.OUTPUT_STATE, layout.CELL_STATE))
-        for values, output in zip(_by_time(context, inputs[0]), _by_time(context, result), strict=True):
-            last, cell = step(values, last, cell)
-            output[:] = last
+        if (plan := tuned()) is not None:
+            result, last, cell = plan(inputs[0].reshape(plan.inputs[0].shape), last, cell)
+        else:
+            step, result = make_step(inputs), np.empty(shape, dtype)
+            for values, output in zip(_by_time(context, inputs[0]), _by_time(context, result), strict=True):
+                last, cell = step(values, last, cell)
+                output[:] = last
         _keep(context, layout.OUTPUT_STATE, last)
         _keep(context, layout.CELL_STATE, cell)
-        return result
+        return np.asarray(result).reshape(shape)
 
     return kernel
 

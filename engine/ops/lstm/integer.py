@@ -13,12 +13,16 @@ from ruyi.engine.graph import Array
 from ruyi.engine.kernels import fixed_point, sigmoid
 from ruyi.engine.kernels.rounding import (
     Integers,
+    Requantization,
+    Rounding,
     quantize_multiplier,
     rounding_shift_right,
     scale_double,
     scale_q15,
     wrap_int32,
 )
+from ruyi.engine.kernels.routines.lstm import IntegerCell
+from ruyi.engine.kernels.routines.rescaling import Scaling, scaling
 from ruyi.engine.kernels.tables import Unary
 from ruyi.engine.ops.context import OpContext, require
 from ruyi.engine.ops.lstm import layout
@@ -44,6 +48,53 @@ def integer_step(context: OpContext) -> layout.StepMaker:
     return _litert_step(context, cell_scale, exponent)
 
 
+def integer_cell(context: OpContext) -> IntegerCell:
+    """The same arithmetic for the tuned kernel, of a plain LSTM of int8 values."""
+    micro, gates = context.profile.micro, layout.gates(context)
+    cell_scale, hidden = affine(context.input(layout.CELL_STATE))[0], context.input(layout.OUTPUT_STATE)
+    exponent, real = round(math.log2(cell_scale)), float if micro else np.float32
+
+    def scaled(factor: float | np.float32) -> Scaling:
+        return scaling(Requantization(Rounding.DOUBLE, np.array(float(factor)), 0, -1, 1))
+
+    def gate_scalings(source: int, slots: Sequence[int]) -> tuple[Scaling, ...]:
+        scale = real(affine(context.input(source))[0])
+        return tuple(scaled(real(affine(context.input(slot))[0]) * scale / real(_GATE_SCALE)) for slot in slots)
+
+    if not micro:
+        complete = len(context.intermediates) > _HIDDEN_INTERMEDIATE
+        hidden = context.intermediates[_HIDDEN_INTERMEDIATE] if complete else context.output
+    clip = _clipping(context, "cell_clip", real(cell_scale), 32767)(np.array([-32768, 32767]))
+    return IntegerCell(
+        gate_scalings(0, [gate.weights for gate in gates]),
+        gate_scalings(layout.OUTPUT_STATE, [gate.recurrent for gate in gates]),
+        *_tables(exponent, micro=micro),
+        (scaled(2**-15), scaled(2**-30 / float(cell_scale))) if micro else None,
+        30 + exponent,
+        int(clip[0]),
+        int(clip[1]),
+        scaled(real(2**-30 / float(affine(hidden)[0]))),
+        affine(hidden)[1],
+    )
+
+
+@cache
+def _tables(exponent: int, *, micro: bool) -> tuple[Array, Array, Array]:
+    """The logistic and tanh of a gate, and the tanh of the cell."""
+    if micro:
+        every = np.arange(2**16).astype(np.int16).astype(np.int64)
+        found = sigmoid.logistic_int16(3 * every), sigmoid.tanh_int16(3 * every), _micro_squash(every, exponent)
+    else:
+        logistic, tanh = (_gemmlowp_table(function, 3) for function in (fixed_point.logistic, fixed_point.tanh))
+        found = logistic, tanh, _gemmlowp_table(fixed_point.tanh, 15 + exponent)
+    return found[0].astype(np.int16), found[1].astype(np.int16), found[2].astype(np.int16)
+
+
+def _micro_squash(cell: Integers, exponent: int) -> Integers:
+    left, right = max(exponent + 12, 0), max(-exponent - 12, 0)
+    return sigmoid.tanh_int16((cell * (3 << left) + (1 << right >> 1)) >> right)
+
+
 def _clamp(values: Array, bits: int = 16) -> Integers:
     return fixed_point.shift_left(values, 0, bits)
 
@@ -67,7 +118,6 @@ def _micro_step(context: OpContext, cell_scale: float, exponent: int) -> layout.
     }
     kept, admitted, shown = map(quantize_multiplier, (2**-15, 2**-30 / cell_scale, 2**-30 / float(sources[1][0])))
     clip = _clipping(context, "cell_clip", cell_scale, 32767)
-    left, right = max(exponent + 12, 0), max(-exponent - 12, 0)
 
     def gate_of(gate: layout.Gate, inputs: Sequence[Array]) -> Callable[[Array, Array], Array]:
         from_input = integer_product(inputs[gate.weights], sources[0][1])
@@ -87,7 +137,7 @@ def _micro_step(context: OpContext, cell_scale: float, exponent: int) -> layout.
             admit, keep, news, show = (gate(values, last) for gate in gates)
             old, new = _clamp(scale_double(keep * cell, *kept)), _clamp(scale_double(admit * news, *admitted))
             cell = clip(_clamp(old + new))
-            squashed = sigmoid.tanh_int16((cell * (3 << left) + (1 << right >> 1)) >> right)
+            squashed = _micro_squash(cell, exponent)
             return _clamp(scale_double(squashed * show, *shown) + sources[1][1], bits), cell
 
         return step

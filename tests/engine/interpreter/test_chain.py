@@ -37,6 +37,22 @@ def test_a_run_gives_every_tensor_that_stepping_does_and_later_runs_leave_it_alo
         assert_equal_arrays(trace.arrays, stepped(model, image))
 
 
+def test_a_model_that_is_one_chain_can_be_stepped_after_its_short_way_in_and_still_checks_its_input():
+    model = two_branch_net()
+    interpreter, image = Interpreter(model), noise_for(model, 1)
+    interpreter.run(noise_for(model))
+    assert interpreter._whole is not None
+    wanted, buffer = stepped(model, image), image.copy()
+    trace = interpreter.run(buffer)
+    buffer[...] = 0
+    interpreter.seek(0)
+    assert_equal_arrays(trace.arrays, wanted)
+    assert_equal_arrays(interpreter.resume().arrays, wanted)
+    assert_equal_arrays(interpreter.run(image.astype(np.float64)).arrays, wanted)
+    with pytest.raises(RuyiError, match="but got"):
+        interpreter.run(image[:, 1:])
+
+
 def test_a_small_tensor_does_not_keep_its_neighbours_memory():
     model = two_branch_net()
     assert Interpreter(model).run(noise_for(model)).outputs[0].array.base is None

@@ -2,10 +2,14 @@ import numpy as np
 import pytest
 
 from ruyi.engine.graph import GraphBuilder, Quantization
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.ops.builtin import stateful_layers
+from ruyi.engine.ops.lstm.tuned import tuned_lstm
 from ruyi.engine.ops.tuned import PLANNERS
 from tests.helpers.kernels import check_tuned_nodes, fenced  # noqa: F401
 from tests.helpers.op_cases import CASES, TYPES
 from tests.helpers.op_draws import Draw
+from tests.helpers.oracles import assert_matches
 from tests.helpers.weighted_models import one_op
 
 pytestmark = pytest.mark.usefixtures("fenced")
@@ -97,3 +101,20 @@ def test_products_of_matrices(dtype, profile):
 
 def test_the_first_of_equal_largest_values_wins():
     check("ARG_MAX", [noise((300, 41), "int8") // 16], "int32", constants=[[-1]])
+
+
+@pytest.mark.parametrize(("dtype", "profile"), [("float32", "litert"), ("int8", "litert"), ("int8", "tflm")])
+def test_lstms_over_several_runs(dtype, profile, monkeypatch):
+    for seed in range(9):
+        # Drawn as for TFLite Micro, they are of the plain kind.
+        draw = Draw(("UNIDIRECTIONAL_SEQUENCE_LSTM", "LSTM")[seed % 4 == 3 and profile != "tflm"], dtype, seed, "tflm")
+        CASES[draw.op](draw)
+        model, runs, plans = draw.model(), [draw.inputs() for _ in range(3)], []
+        results = []
+        for planner in (lambda *given, kept=plans: kept.append(tuned_lstm(*given)) or kept[-1], lambda *_: None):
+            monkeypatch.setattr(stateful_layers, "tuned_lstm", planner)
+            interpreter = Interpreter(model, profile)
+            results.append([*(interpreter.run(*x).outputs[0].array for x in runs), *interpreter.variables.values()])
+        assert plans[0] is not None
+        for tuned, plain in zip(*results, strict=True):
+            assert_matches(tuned, plain)
