@@ -29,6 +29,8 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
 
 _MOST_ARRAYS_TRIED = 32
+_CLUTTER = frozenset({"thumbs.db", "desktop.ini", ".ds_store"})
+_OF_BOXES = re.compile(r'"(?:annotations|bbox|shapes|images)"\s*:\s*\[|<annotations?[\s>]')
 _WHAT_OPENS = "Open a project folder, or one or two models (.tflite, .onnx, .prototxt, .rwk) with images."
 
 
@@ -43,6 +45,24 @@ def holds_samples(path: Path) -> bool:
         return _kind(path) in {"samples", "dump"}
     except RuyiError:
         return False
+
+
+def without_strays(paths: Sequence[Path]) -> list[Path]:
+    """Leaves out what lies among samples by chance. A damaged file of labels stays, so that its fault is told."""
+    samples = [path for path in paths if holds_samples(path)]
+    return [path for path in paths if path in samples or not (samples and _is_stray(path, samples))]
+
+
+def _is_stray(path: Path, samples: Sequence[Path]) -> bool:
+    if path.name.lower() in _CLUTTER or path.suffix.lower() == ".md":
+        return True
+    try:
+        text = read_text(path, allow_empty=True) if path.suffix.lower() in {".json", ".xml"} else None
+    except RuyiError:
+        return False
+    if text is None or is_tool_file(path):
+        return False
+    return not (_OF_BOXES.search(text) or any(sample.name in text for sample in samples if sample.is_file()))
 
 
 def project_at(path: Path) -> Project | None:

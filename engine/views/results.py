@@ -16,12 +16,13 @@ from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import stamps_of
 from ruyi.engine.session.session import Session
 
-ResultName = Literal["verdict", "overall", "diagnosis", "effects", "evaluation", "tuning"]
+ResultName = Literal["verdict", "by_labels", "overall", "diagnosis", "effects", "evaluation", "tuning"]
 """Each is a field of the state."""
-RESULTS: tuple[ResultName, ...] = ("verdict", "overall", "diagnosis", "effects", "evaluation", "tuning")
+RESULTS: tuple[ResultName, ...] = ("verdict", "by_labels", "overall", "diagnosis", "effects", "evaluation", "tuning")
 _SHOWN_WHEN_OLD = ("evaluation", "tuning")
 """The others point at the layers of one candidate, and would point wrongly in another."""
-_BY_THRESHOLDS = ("verdict", "evaluation")
+_BY_THRESHOLDS = ("verdict", "by_labels", "evaluation")
+_BY_LABELS = ("by_labels", "evaluation")
 _digests: WeakKeyDictionary[Graph, bytes] = WeakKeyDictionary()
 
 
@@ -41,7 +42,7 @@ class Basis:
     def key(self, name: ResultName) -> object:
         if name == "tuning":
             return self.reference
-        key = self.reference, self.candidate, self.labels if name == "evaluation" else None
+        key = self.reference, self.candidate, self.labels if name in _BY_LABELS else None
         return (key, self.thresholds) if self.thresholds and name in _BY_THRESHOLDS else key
 
     def session_for(self, name: ResultName, session: Session) -> Session:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # Their modules are imported by the jobs that make them, to k
     from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
     from ruyi.engine.session.evaluation.evaluating import Evaluation
     from ruyi.engine.session.tuning import Tuning
+    from ruyi.engine.views.detections.labelled_loss import LabelledLoss
 
 Changes = frozenset[str]
 """Names of the fields of `State`."""
@@ -84,9 +85,11 @@ class State:
     basis: Basis | None = None
     """What this session's results would be made from. None until it is prepared, and inside a subgraph."""
     kept: Mapping[ResultName, Kept] = field(default_factory=dict)
-    """The latest result of each kind. The store derives the next six fields from these and `basis`."""
+    """The latest result of each kind. The store derives the next seven fields from these and `basis`."""
     verdict: Verdict | None = None
     """From the outputs on all samples. It is made unasked."""
+    by_labels: "LabelledLoss | None" = None
+    """Likewise, where a detector with labels is not sound."""
     overall: Comparison | None = None
     """Over all samples."""
     diagnosis: "Diagnosis | None" = None

@@ -1,8 +1,17 @@
 """The verdict that the window leads with."""
 
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
 from ruyi.engine.analysis.verdict import Verdict
+from ruyi.engine.session.session import Session
 from ruyi.engine.session.survey import Survey, survey
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.state import State
+
+if TYPE_CHECKING:  # It is imported by its job, to keep the start quick.
+    from ruyi.engine.views.detections.labelled_loss import LabelledLoss
 
 __all__ = ["Verdict", "survey"]
 
@@ -16,3 +25,44 @@ def awaits_verdict(state: State) -> bool:
     several = state.samples is not None and len(state.samples) > 1 and state.session.dumped_sample is None
     was_stopped = isinstance(state.verdict, Survey) and state.verdict.cancelled
     return several and (state.verdict is None or was_stopped) and state.overall is None
+
+
+def awaits_labels(state: State) -> bool:
+    return _labels_can_tell(state) and state.by_labels is None and "verdict" not in state.running
+
+
+def judge_by_labels(session: Session, progress: Progress) -> "LabelledLoss | None":
+    from ruyi.engine.views.detections.labelled_loss import labelled_loss
+
+    return labelled_loss(session, progress)
+
+
+@dataclass(frozen=True)
+class Told:
+    tone: str
+    headline: str
+    remarks: tuple[str, ...] = ()
+
+
+def told(state: State, verdict: Verdict) -> Told:
+    """A loss of false boxes alone is no alarm. It is no all-clear either, so the verdict is still quoted."""
+    plain = Told("good" if verdict.status == "sound" else verdict.level, verdict.summary)
+    if (loss := state.by_labels) is None or not _labels_can_tell(state):
+        return plain
+    counts = phrase(
+        "by the labels, {0} of {1} true boxes are lost, {2} false ones are gone and {3} false ones are new",
+        *(loss.true_lost, loss.true, loss.false_gone, loss.new_false),
+    )
+    if loss.is_harmless and state.comparison and not state.comparison.mismatches:
+        return Told(
+            "note", phrase("Only false boxes are lost"), (counts, phrase("without labels: {0}", verdict.summary))
+        )
+    return replace(plain, remarks=(counts,))
+
+
+def _labels_can_tell(state: State) -> bool:
+    verdict, outcome = state.leading_verdict, state.outcome
+    if state.session is None or state.session.project.truth is None or state.callers or not outcome or outcome.edits:
+        return False
+    lost_boxes = verdict is not None and verdict.task == "boxes" and verdict.value is not None
+    return bool(lost_boxes and verdict and verdict.status in {"degraded", "broken"} and not awaits_verdict(state))

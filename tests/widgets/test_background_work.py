@@ -1,9 +1,13 @@
 """Long jobs beside the user's other work, and which results outlast which changes."""
 
+import itertools
 import threading
 
 import pytest
 
+from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.tuning.pace import Pace
+from ruyi.engine.session.session import Session
 from ruyi.engine.support import progress as progress_module
 from ruyi.engine.support.progress import so_far
 from ruyi.widgets.shell import jobs
@@ -58,6 +62,10 @@ def test_the_time_left_follows_the_pace_of_the_step(qtbot, monkeypatch):
     assert row.time.text() == "Running for 8 s · about 33 s left in this step"
     row.show_progress("Measuring", 0, 0)
     assert row.time.text() == "Running for 8 s"
+    row = jobs.JobRow("Diagnosing", budget=30)
+    now[0] = 18
+    row.show_progress("Looking for causes", 1, 2)
+    assert row.time.text() == "Running for 10 s · up to about 21 s left"
 
 
 def test_the_last_samples_numbers_are_dimmed_until_the_next_has_run(window, project, qtbot):
@@ -131,3 +139,80 @@ def test_an_evaluation_shows_its_part_and_is_dimmed_once_out_of_date(window, tmp
     trigger(window, "whatif.float")
     window.panel("evaluation")
     assert panel.evaluation is not None and "Out of date" in panel.veil.reason
+
+
+def test_the_reference_is_live_while_a_project_is_first_mapped(window, tmp_path, monkeypatch, qtbot):
+    bench, go_on, mapped = window.bench, threading.Event(), Session.mapped
+    monkeypatch.setattr(Session, "mapped", lambda *given, **named: go_on.wait(30) and mapped(*given, **named))
+    bench.projects.open([small_project(tmp_path / "small")])
+    try:
+        qtbot.waitUntil(lambda: bench.state.outcome is not None, timeout=30_000)
+        bench.controller.show_sample(2)
+        bench.actions["diagnosis.run"].trigger()
+        qtbot.waitUntil(lambda: bench.state.outcome.sample == 2)
+        assert bench.state.session.candidate is None and window.panel("overview").headline.text() == "Mapping…"
+    finally:
+        go_on.set()
+    rest(window)
+    assert bench.state.comparison and bench.state.sample == 2 and bench.state.diagnosis.samples == 3
+
+
+def test_the_overview_fills_in_and_cancel_keeps_its_part(window, tmp_path, monkeypatch, qtbot):
+    bench, go_on, record, calls = window.bench, threading.Event(), Pair.record, itertools.count()
+
+    def held(*given):
+        return (next(calls) < 30 or go_on.wait(30)) and record(*given)
+
+    monkeypatch.setattr(Pair, "record", held)
+    for name in ("_SECONDS_BETWEEN_CONVERSIONS", "_REST_PER_CONVERSION"):
+        monkeypatch.setattr(progress_module, name, 0)
+    models = small_model(tmp_path / "good.tflite"), small_model(tmp_path / "bad.tflite", bias_fault=50)
+    bench.projects.open([*models, small_input(tmp_path / "input.npy", count=200)])
+    try:
+        qtbot.waitUntil(lambda: bench.state.running.get("verdict") is not None, timeout=30_000)
+        panel = window.panel("overview")
+        assert panel.headline.text().startswith("Broken") and panel.worst.count()
+        assert f"So far, {bench.state.running['verdict'].samples} of 200 samples." in panel.detail.text()
+        window.job_bar.rows["verdict"].cancel.click()
+    finally:
+        go_on.set()
+    rest(window)
+    assert 0 < bench.state.verdict.samples < 200
+    assert panel.detail.text().startswith(f"On {bench.state.verdict.samples} of 200 samples.")
+
+
+def test_cancelling_tune_keeps_its_best_as_a_candidate(window, tmp_path, monkeypatch, qtbot):
+    drop(window, small_project(tmp_path / "small", count=12))
+    bench, reached, go_on, aside = window.bench, threading.Event(), threading.Event(), Pace.aside
+
+    def held(pace, what, *counts):
+        if pace._done > 0.3:
+            reached.set()
+            go_on.wait(30)
+        aside(pace, what, *counts)
+
+    monkeypatch.setattr(Pace, "aside", held)
+    window.panel("tuning").target.setValue(99)
+    bench.actions["build.tune"].trigger()
+    try:
+        qtbot.waitUntil(reached.is_set, timeout=30_000)
+        window.job_bar.rows["tuning"].cancel.click()
+    finally:
+        go_on.set()
+    rest(window)
+    assert bench.state.tuning.tuned.cancelled and [one.path for one in bench.state.candidates] == [
+        bench.state.model.path
+    ]
+
+
+def test_the_next_sample_runs_ahead_and_run_runs_it_again(window, project, monkeypatch, qtbot):
+    bench, ran, run = window.bench, [], Session.run
+    monkeypatch.setattr(Session, "run", lambda session, index: ran.append(index) or run(session, index))
+    monkeypatch.setattr("ruyi.engine.views.sessions._LONGEST_RUN_AHEAD", 60)
+    trigger(window, "sample.next")
+    qtbot.waitUntil(lambda: ran == [1, 2])
+    trigger(window, "sample.next")
+    assert ran == [1, 2] and bench.state.outcome.run.stimulus.index == 2
+    bench.controller.run()
+    rest(window)
+    assert ran == [1, 2, 2]

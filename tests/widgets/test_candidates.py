@@ -233,3 +233,17 @@ def test_from_two_loose_onnx_files_to_an_exported_fix(window, tmp_path, monkeypa
 
     errors = [np.abs(scores(path) - scores(reference.path)).mean() for path in (theirs, tmp_path / "fixed.onnx")]
     assert errors[1] < errors[0] / 10
+
+
+def test_a_what_if_on_an_onnx_file_is_kept_as_onnx(window, tmp_path):
+    reference, samples = detector(tmp_path)
+    ruyi.save(ruyi.quantize(reference.path, samples.samples[0].path, target="onnx-int8"), tmp_path / "int8.onnx")
+    drop(window, reference.path, tmp_path / "int8.onnx", samples.samples[0].path)
+    bench, before = window.bench, window.bench.state.outcome.outputs[0].cumulative.sqnr_db
+    bench.store.select(next(layer.index for layer in bench.state.layers if layer.op == "CONV_2D"))
+    trigger(window, "whatif.float")
+    tried = bench.state.outcome.outputs[0].cumulative.sqnr_db
+    trigger(window, "whatif.keep")
+    assert cell_texts(overview(window).table, 0) == ["int8.onnx", "What-if"] and window.whatif_notice.isHidden()
+    assert bench.state.model.path.suffix == ".onnx" and bench.state.model.path.name != "int8.onnx"
+    assert bench.state.outcome.outputs[0].cumulative.sqnr_db == pytest.approx(tried) and tried != before

@@ -3,7 +3,12 @@
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
+from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.formats.load import load_model
+from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.writes import sparing_inputs
+from ruyi.engine.views.detections.truth_editor import TruthEditor
+from ruyi.widgets.panels.editor.open_files import OpenFiles
 from tests.cli.test_failed_saves import contents
 from tests.cli.test_inputs_are_spared import SPARED, external, touch  # noqa: F401
 from tests.helpers.commands import ruyi
@@ -42,3 +47,22 @@ def test_an_onnx_candidate_exports_as_onnx_and_external_data_is_watched(window, 
     window.bench.freshness.look(lambda: None)
     rest(window)
     assert [path.name for path in window.bench.freshness.stale] == ["m.data"]
+
+
+def test_the_editor_saves_under_no_inputs_name(broken_pair, tmp_path, monkeypatch):
+    (tmp_path / "notes.txt").write_text("notes", encoding="utf-8")
+    before, files = contents(tmp_path), broken_pair.bench.service(OpenFiles)
+    broken_pair.bench.open_file(tmp_path / "notes.txt")
+    rest(broken_pair)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "good.tflite"), ""))
+    files.save_as(files.documents[0])
+    assert "one of the inputs" in files.documents[0].notice.text and contents(tmp_path) == before
+
+
+def test_new_ground_truth_goes_into_no_input(tmp_path):
+    (labels := tmp_path / "labels.json").write_text('{"images": [], "annotations": []}', encoding="utf-8")
+    editor, before = TruthEditor(None, ["cat"], None), contents(tmp_path)
+    editor.add("a.png", (8, 8), [Detection((1, 1, 4, 4), 1, 0, "cat")])
+    with sparing_inputs(lambda: [labels]), pytest.raises(RuyiError, match="one of the inputs"):
+        editor.write(editor.unsaved, labels)
+    assert contents(tmp_path) == before

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtTest import QTest
 
+import ruyi
 from ruyi.widgets.panels.detections.canvas import rectangle
 from tests.helpers.corpus import ROOT, corpus
 from tests.helpers.fitting import misfits
@@ -165,3 +167,31 @@ def test_a_classifiers_grid_finds_its_wrong_answers(window, tmp_path):
     window.panel("detections")
     rest(window)
     assert not list(misfits(window.docking.hosts["detections"]))
+
+
+def test_a_loss_of_false_boxes_alone_is_no_alarm(window, project):
+    """The candidate is blind to speed limits, and then the labels come to say that there are none."""
+    folder = project.parent / "signs"
+    names = (folder / "labels.txt").read_text(encoding="utf-8").splitlines()
+    graph = (model := ruyi.load(folder / "signs_float.tflite")).graph
+    tensors = list(graph.tensors)
+    for bias in (graph.nodes[graph.producers[output]].inputs[2] for output in graph.outputs):
+        values = tensors[bias].data.reshape(-1, 5 + len(names)).copy()
+        values[:, 5 + names.index("speed limit")] -= 30
+        tensors[bias] = replace(tensors[bias], data=values.ravel())
+    ruyi.save(replace(model, graphs=(replace(graph, tensors=tuple(tensors)),)), folder / "blind.tflite")
+    settings = (folder / "ruyi.toml").read_text(encoding="utf-8")
+    (folder / "ruyi.toml").write_text(settings.replace("[models]", '[models]\ncandidate = "blind.tflite"'), "utf-8")
+    results(window, folder)
+    loss, summary = window.bench.state.by_labels, window.bench.state.verdict.summary
+    assert (loss.false_gone, loss.new_false) == (1, 0) and window.banner.headline.text() == f"{summary}."
+    assert f"{loss.true_lost} of {loss.true} true boxes are lost" in window.banner.text and loss.true_lost
+
+    truth = json.loads((path := folder / "test" / "boxes.json").read_text(encoding="utf-8"))
+    kind = next(each["id"] for each in truth["categories"] if each["name"] == "speed limit")
+    for box in (each for each in truth["annotations"] if each["category_id"] == kind):
+        box["bbox"] = [20, 300, 40, 40]
+    path.write_text(json.dumps(truth), encoding="utf-8")
+    trigger(window, "file.reload")
+    assert window.bench.state.by_labels.false_gone == loss.true_lost + 1 and window.banner.tone != "error"
+    assert window.banner.text.startswith("Only false boxes are lost.") and summary in window.banner.text

@@ -9,6 +9,7 @@ import pytest
 
 from ruyi.engine.project.preferences import Preferences
 from ruyi.engine.session import history
+from ruyi.widgets.shell.layouts import LAYOUTS
 from tests.helpers.corpus import ROOT
 from tests.helpers.shell import give_name, problem_texts, rest, small_project, trigger
 from tests.helpers.window import cell_texts, drop
@@ -129,3 +130,13 @@ def test_only_the_latest_unnamed_runs_are_kept(window, folder, places, monkeypat
     trigger(window, "configuration.wide")
     runs = history.read_history(places["run_v1.json"].parent).runs
     assert {(run.name, run.settings["configuration"]) for run in runs} == {("", "wide"), ("Before tuning", "")}
+
+
+def test_a_stored_layout_opens_panels_that_share_a_tab(broken_pair):
+    docking = broken_pair.docking
+    stored = docking.arrangement() | {"tabs": ["graph", "performance"], "open": ["graph", "layers", "performance"]}
+    docking.arrange(LAYOUTS["compare"], stored)
+    assert docking.arrangement()["tabs"] == ["graph", "memory"] and "performance" in docking.panels_in_view()
+    docking.show("memory")
+    docking.show("calls")
+    assert {"memory", "output", "calls"} <= set(docking.panels_in_view()) and docking.is_open("performance")

@@ -11,7 +11,7 @@ from ruyi.engine.views.remembering import remember
 from ruyi.engine.views.results import Basis, ResultName
 from ruyi.engine.views.sessions import Session, detached
 from ruyi.engine.views.state import Changes, Store
-from ruyi.engine.views.verdict import awaits_verdict, survey
+from ruyi.engine.views.verdict import awaits_labels, awaits_verdict, judge_by_labels, survey
 from ruyi.widgets.services.worker import Worker
 
 Result = TypeVar("Result")
@@ -31,7 +31,9 @@ class Analyses(QObject):
         worker.jobs_changed.connect(self._list_running)
         store.subscribe(self._follow, "basis")
         store.subscribe(self._judge, "basis", "outcome")
+        store.subscribe(self._consult_labels, "basis", "outcome", "verdict", "running")
         self._judged: Basis | None = None
+        self._labelled: Basis | None = None
 
     def start(
         self,
@@ -43,6 +45,7 @@ class Analyses(QObject):
         *,
         keeps_part: bool = False,
         stored: bool = True,
+        seconds: float | None = None,
     ) -> None:
         """The result becomes the state's field `name`, and what `work` offers on the way goes to `running`.
 
@@ -70,7 +73,9 @@ class Analyses(QObject):
 
             self._worker.drop(name)
             self._started_on[name] = basis
-            self._worker.start(name, title, job, done, failed, keeps_part=keeps_part, so_far=show_part, lasting=True)
+            self._worker.start(
+                name, title, job, done, failed, keeps_part=keeps_part, so_far=show_part, lasting=True, seconds=seconds
+            )
 
         self._worker.when_free(begin)
 
@@ -88,6 +93,13 @@ class Analyses(QObject):
             # What keeps a sample from running is told when that sample is shown.
             self.start("verdict", self.tr("Judging the result"), survey, failed=lambda _: None, keeps_part=True)
 
+    def _consult_labels(self, _: Changes) -> None:
+        state = self._store.state
+        if state.basis is not self._labelled and awaits_labels(state):
+            self._labelled = state.basis
+            # What is wrong with the labels is told by Results and Evaluation.
+            self.start("by_labels", self.tr("Looking at the labels"), judge_by_labels, failed=lambda _: None)
+
     def _holds(self, name: ResultName, basis: Basis) -> bool:
         now = self._store.state.outermost.basis
         return now is not None and now.key(name) == basis.key(name)
@@ -104,6 +116,6 @@ class Analyses(QObject):
         for name, basis in tuple(self._started_on.items()):
             if not self._holds(name, basis) and (title := self._worker.jobs.get(name)):
                 self._worker.drop(name)
-                if name != "verdict":  # Nobody asked for it.
+                if name not in {"verdict", "by_labels"}:  # Nobody asked for it.
                     text = self.tr("{0} was stopped, because its models or settings have changed.")
                     self.noted.emit(text.format(title))

@@ -1,6 +1,6 @@
 """Opening projects for the user, and writing to their file what is changed in the window."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from ruyi.engine.views.projects import (
     save_changes,
     trust,
     with_settings,
+    without_strays,
     writable_sample,
     written_path,
 )
@@ -83,18 +84,23 @@ class Projects(QObject):
             self._asked_for, session = paths, self._store.state.outermost.session
             if session is not None and would_join(session, paths):
                 self._open_or_compare(session, paths[0])
+            elif len(paths) > 1 and self._attempt is None:
+                self._open_some(paths, without_strays)
             else:
                 self._controller.open_paths(paths)
 
     def use_samples(self, paths: Sequence[Path]) -> None:
-        """Other files among them, such as a stray `.json`, are left out and counted."""
+        self._open_some(paths, lambda paths: list(filter(holds_samples, paths)))
 
-        def use(samples: list[Path]) -> None:
-            self._controller.open_paths(samples or paths)
-            if samples and (others := [path.name for path in paths if path not in samples]):
+    def _open_some(self, paths: Sequence[Path], choose: Callable[[Sequence[Path]], list[Path]]) -> None:
+        """The other files, such as a stray `.json`, are left out and named."""
+
+        def use(chosen: list[Path]) -> None:
+            self._controller.open_paths(chosen or paths)
+            if chosen and (others := [path.name for path in paths if path not in chosen]):
                 self._controller.noted.emit(self.tr("Not samples, so left out: {0}").format(", ".join(others)))
 
-        self._worker.submit("open", self.tr("Opening"), lambda _: list(filter(holds_samples, paths)), use)
+        self._worker.submit("open", self.tr("Opening"), lambda _: choose(paths), use)
 
     def _open_or_compare(self, session: Session, path: Path) -> None:
         def compare() -> None:

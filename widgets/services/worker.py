@@ -34,6 +34,7 @@ class _Request:
     so_far: Callable[[Any], object] | None = None
     lasting: bool = False
     awaited: bool = False
+    seconds: float | None = None
     dropped: bool = False
     cut_short: bool = False
 
@@ -94,6 +95,9 @@ class Worker(QObject):
         """The long jobs' titles, by kind."""
         return {kind: request.title for kind, request in self._jobs.items()}
 
+    def budget_of(self, kind: str) -> float | None:
+        return self._jobs[kind].seconds
+
     @property
     def idle(self) -> bool:
         return not (self._wanted or self._jobs)
@@ -134,16 +138,19 @@ class Worker(QObject):
         so_far: Callable[[Any], object] | None = None,
         lasting: bool = False,
         awaited: bool = False,
+        seconds: float | None = None,
     ) -> None:
         """As `submit`, for a long job, which holds up nothing else. It may run only a `detached` session.
 
         `so_far` gets what the job offers of its result. A new session drops the job unless it is `lasting`.
-        One that ends by replacing the session is `awaited` by `when_free`.
+        One that ends by replacing the session is `awaited` by `when_free`. `seconds` is its time budget.
         """
         if self._stopping:
             return
         self._forget(kind)
-        request = self._jobs[kind] = _Request(kind, title, job, done, failed, keeps_part, so_far, lasting, awaited)
+        request = self._jobs[kind] = _Request(
+            kind, title, job, done, failed, keeps_part, so_far, lasting, awaited, seconds
+        )
         report = partial(self.job_progressed.emit, kind)
         thread = threading.Thread(target=self._perform, args=(request, report), name="ruyi-job", daemon=True)
         self._job_threads = [*(other for other in self._job_threads if other.is_alive()), thread]

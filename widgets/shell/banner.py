@@ -17,6 +17,7 @@ from ruyi.engine.views.runners import runtime_settings
 from ruyi.engine.views.sessions import Outcome, can_map
 from ruyi.engine.views.source_words import op_writing
 from ruyi.engine.views.state import Changes, Focus
+from ruyi.engine.views.verdict import told
 from ruyi.widgets.panel import awaited_sample
 from ruyi.widgets.parts.controls import show_icon
 from ruyi.widgets.parts.text import advice, localized, plain_label, sentence
@@ -80,7 +81,7 @@ class Banner(QFrame):
         self.veil = Veil(self)
         bench.store.subscribe(lambda _: self.veil.set_reason(awaited_sample(bench.state)), "sample", "outcome")
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
-        bench.store.subscribe(self._follow, "verdict", "overall", "running")
+        bench.store.subscribe(self._follow, "verdict", "by_labels", "overall", "running")
         self._stale_is_newer = self._under_overview = False
         bench.freshness.changed.connect(self._follow_files)
         bench.worker.jobs_changed.connect(lambda: self._follow(frozenset()))
@@ -247,10 +248,11 @@ class Banner(QFrame):
             so_far = state.running["verdict"]
             headline = " ".join([self.tr("Judging the result…"), *([sentence(so_far.summary)] if so_far else [])])
             return replace(place, tone="note", headline=headline, detail=detail)
-        tone = "good" if verdict.status == "sound" else verdict.level
+        words = told(state, verdict)
+        tone, detail = words.tone, " ".join([*map(sentence, words.remarks), detail])
         if verdict.level in {"ok", "note"} and place.tone in {"warning", "error"}:
             tone = "warning"
-        led = replace(place, tone=tone, headline=sentence(verdict.summary), detail=detail)
+        led = replace(place, tone=tone, headline=sentence(words.headline), detail=detail)
         if verdict.status == "inconclusive" and not place.button:
             return replace(led, button=self.tr("Add Samples…"), action=self._bench.actions["file.samples"].trigger)
         return led

@@ -11,11 +11,14 @@ from ruyi.widgets.workbench import Workbench
 
 _QUIET_MILLISECONDS = 300
 _SECONDS_FOR_AN_ESTIMATE = 1.5
+_ONE_PASS = frozenset({"verdict", "by_labels", "overall", "effects", "evaluation", "ranking", "scan"})
+"""Jobs whose time goes into one pass over the samples or layers."""
 
 
 class JobRow(QWidget):
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, budget: float | None = None, *, has_steps: bool = True) -> None:
         super().__init__()
+        self._budget, self._has_steps = budget, has_steps
         self.title, self.step, self.time = plain_label(title), ElidedLabel(muted=True), plain_label(muted=True)
         self.progress, self.cancel = QProgressBar(textVisible=False, maximum=0), QToolButton(autoRaise=True)
         self.progress.setFixedSize(160, self.fontMetrics().height() - 2)
@@ -49,8 +52,11 @@ class JobRow(QWidget):
     def show_time(self) -> None:
         now = time.monotonic()
         words = [self.tr("Running for {0}").format(self._span(now - self._began))]
-        if self._ends is not None and self._ends > now:
-            left = self.tr("about {0} left") if self._is_whole else self.tr("about {0} left in this step")
+        if self._budget is not None and (rest := self._began + self._budget - now) > 0:
+            words.append(self.tr("up to about {0} left").format(self._span(rest + 1)))
+        elif self._ends is not None and self._ends > now:
+            of_job = self._is_whole or not self._has_steps
+            left = self.tr("about {0} left") if of_job else self.tr("about {0} left in this step")
             words.append(left.format(self._span(self._ends - now + 1)))
         self.time.setText(" · ".join(words))
 
@@ -92,7 +98,7 @@ class JobBar(QToolBar):
             row.hide()
             row.deleteLater()
         for kind in jobs.keys() - self.rows.keys():
-            row = self.rows[kind] = JobRow(jobs[kind])
+            row = self.rows[kind] = JobRow(jobs[kind], self._worker.budget_of(kind), has_steps=kind not in _ONE_PASS)
             row.cancel.clicked.connect(lambda _=False, kind=kind: self._worker.cancel_job(kind))
             self._column.addWidget(row)
         if self.rows:

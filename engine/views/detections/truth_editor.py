@@ -18,7 +18,7 @@ from ruyi.engine.formats.labels import same_name
 from ruyi.engine.kernels.boxes import iou
 from ruyi.engine.project.stored import change_stored, read_stored
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.writes import rewriting
+from ruyi.engine.support.writes import place_for, rewriting
 from ruyi.engine.views.detections.labelled import Labels
 from ruyi.engine.views.detections.scene import detections_in
 
@@ -45,7 +45,7 @@ def _category_for(label: str, classes: dict[int, str], first: int = 0) -> int:
 class TruthEditor:
     """Sheets go in and out in the pixels of their image."""
 
-    def __init__(self, path: Path | None, labels: Sequence[str], draft_folder: Path) -> None:
+    def __init__(self, path: Path | None, labels: Sequence[str], draft_folder: Path | None) -> None:
         """Reads the file, if there is one yet, and takes up a draft that was left behind."""
         self.path, self._labels = path, tuple(labels)
         self.annotations = self._read(path)
@@ -57,7 +57,7 @@ class TruthEditor:
         self._undone: list[_Step] = []
         # By name, not by place: the draft moves with its project.
         digest = hashlib.sha256(os.fsencode(f"{path.parent.name}/{path.name}" if path else "")).hexdigest()[:12]
-        self._draft = draft_folder / f"boxes-draft-{digest}.json"
+        self._draft = draft_folder / f"boxes-draft-{digest}.json" if draft_folder else None
         self._recover()
         self.recovered = len(self.unsaved)
 
@@ -134,6 +134,8 @@ class TruthEditor:
 
     def write(self, sheets: Mapping[str, Sheet], path: Path) -> None:
         """Into the file as it is now, so that what others saved meanwhile stays. Safe on another thread."""
+        if path != self.path:
+            place_for(path)  # Only its own file may be one of the inputs.
         current = self._read(path)
         classes, merged, names = dict(current.classes), dict(current.sheets), []
         for image, sheet in sheets.items():
@@ -180,6 +182,8 @@ class TruthEditor:
         self._write_draft()
 
     def _write_draft(self) -> None:
+        if self._draft is None:
+            return
         if unsaved := self.unsaved:
             change_stored(self._draft, {"images": {image: self._record(sheet) for image, sheet in unsaved.items()}})
         else:
@@ -194,6 +198,8 @@ class TruthEditor:
         return {"size": sheet.size, "boxes": marks}
 
     def _recover(self) -> None:
+        if self._draft is None:
+            return
         try:
             for image, record in read_stored(self._draft).get("images", {}).items():
                 width, height = map(int, record["size"])

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.writes import sparing_inputs
 from ruyi.engine.views.detections.box_view import Box, Detection
 from ruyi.engine.views.detections.labelled import Labels
 from ruyi.engine.views.detections.scene import REFERENCE, Scene, detections_in
@@ -118,12 +119,16 @@ class Truth(QObject):
 
     def save(self) -> None:
         """Boxes that have no file yet get one, which becomes the project's ground truth."""
-        bench, editor = self._bench, self.editor
+        bench, editor, session = self._bench, self.editor, self._bench.state.outermost.session
         if editor is None or not (sheets := editor.unsaved):
             return
         is_new, path = editor.path is None, editor.path or self._ask_path()
         if path is None:
             return
+
+        def write() -> None:
+            with sparing_inputs(session.inputs if session else tuple):
+                editor.write(sheets, path)
 
         def saved(_: None) -> None:
             editor.mark_saved(sheets, path)
@@ -133,7 +138,7 @@ class Truth(QObject):
             if is_new and editor is self.editor:
                 bench.projects.change({("detection", "truth"): path})
 
-        bench.io.run(lambda: editor.write(sheets, path), saved, lambda error: bench.store.update(failure=error))
+        bench.io.run(write, saved, lambda error: bench.store.update(failure=error))
 
     def _ask_path(self) -> Path | None:
         start = starting_folder(self._bench.state) / "boxes.json"

@@ -56,7 +56,7 @@ class DiagnosisCommands(QObject):
         def work(session: Session, progress: Progress) -> "Diagnosis":
             from ruyi.engine.views.diagnosis import Budget, diagnose
 
-            return diagnose(session, progress, sent, budget=Budget(seconds) if seconds else None)
+            return diagnose(session, progress, sent, budget=Budget(seconds))
 
         def rank(session: Session, progress: Progress) -> "Effects | None":
             from ruyi.engine.views.diagnosis import measure_effects
@@ -67,8 +67,10 @@ class DiagnosisCommands(QObject):
             bench.show_panel("findings")
             bench.analyses.start("effects", self.tr("Ranking the layers"), rank)
 
-        bench, seconds = self._bench, self.seconds
-        bench.analyses.start("diagnosis", self.tr("Diagnosing"), work, go_on, stored=sent is None)
+        from ruyi.engine.views.diagnosis import USUAL_SECONDS
+
+        bench, seconds = self._bench, self.seconds or USUAL_SECONDS
+        bench.analyses.start("diagnosis", self.tr("Diagnosing"), work, go_on, stored=sent is None, seconds=seconds)
 
     def fix(self, finding: "Finding | None" = None) -> None:
         """Go on with a repaired copy of the candidate, and diagnose that. Without a finding, all are repaired."""

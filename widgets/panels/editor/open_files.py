@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.text_file import ChangedOnDisk, TextFile, Unencodable, open_text_file
+from ruyi.engine.support.writes import place_for, sparing_inputs
 from ruyi.engine.views.state import Changes
 from ruyi.widgets.file_dialogs import ask_destination, starting_folder
 from ruyi.widgets.panels.editor.document import Choices, Document, Notice
@@ -114,7 +115,11 @@ class OpenFiles(QObject):
     def save(self, document: Document, file: TextFile | None = None, *, overwrite: bool = False) -> bool:
         """As `file`, if one is given. A refusal is shown above the text, with its ways out."""
         file = file or document.file
+        session = self._bench.state.outermost.session
         try:
+            if file.path != document.path and self.find(file.path) is not document:
+                with sparing_inputs(session.inputs if session else tuple):
+                    place_for(file.path)
             document.adopt(file.saved(document.text, overwrite=overwrite))
         except ChangedOnDisk:
             self._tell_of_conflict(document, file)

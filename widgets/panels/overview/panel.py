@@ -31,7 +31,7 @@ from ruyi.engine.views.overview import (
 )
 from ruyi.engine.views.sessions import SampleSet
 from ruyi.engine.views.state import Changes, Focus
-from ruyi.engine.views.verdict import awaits_verdict
+from ruyi.engine.views.verdict import awaits_verdict, told
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from ruyi.widgets.panels.overview.table import CandidateTable
@@ -89,6 +89,7 @@ class OverviewPanel(Panel):
             "outcome",
             "failure",
             "verdict",
+            "by_labels",
             "overall",
             "running",
             "diagnosis",
@@ -214,8 +215,12 @@ class OverviewPanel(Panel):
         if verdict is None:
             tone, headline, facts = "note", self._why_no_verdict(), []
         else:
-            tone = "good" if verdict.status == "sound" else verdict.level
-            headline, facts = sentence(verdict.summary), self._interval(verdict)
+            words = told(state, verdict)
+            tone, headline = words.tone, sentence(words.headline)
+            facts = [
+                *(self._interval(verdict) if words.headline is verdict.summary else ()),
+                *map(sentence, words.remarks),
+            ]
         if survey and verdict is survey and survey.samples < survey.total:
             scope = self.tr("So far, {0:,} of {1:,} samples.") if judging else self.tr("On {0:,} of {1:,} samples.")
             facts.insert(0, scope.format(survey.samples, survey.total))
