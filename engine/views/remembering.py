@@ -19,7 +19,7 @@ _FOLDER = "analyses"
 # By name, since importing them is slow, and most projects have few of these.
 _KINDS: dict[ResultName, str] = {
     "verdict": "ruyi.engine.session.survey:Survey",
-    "by_labels": "ruyi.engine.views.detections.labelled_loss:LabelledLoss",
+    "by_labels": "ruyi.engine.views.results:LabelledLoss",
     "diagnosis": "ruyi.engine.session.diagnosis.diagnosing:Diagnosis",
     "effects": "ruyi.engine.analysis.sensitivity.effect:Effects",
     "evaluation": "ruyi.engine.session.evaluation.evaluating:Evaluation",

@@ -59,6 +59,21 @@ class Kept:
     basis: Basis
 
 
+@dataclass(frozen=True)
+class LabelledLoss:
+    true: int
+    """The reference's true boxes."""
+    true_lost: int
+    false_gone: int
+    new_false: int
+    others: int
+    """Boxes that moved, and changes that the labels cannot judge."""
+
+    @property
+    def is_harmless(self) -> bool:
+        return bool(self.true and self.false_gone and not (self.true_lost or self.new_false or self.others))
+
+
 def basis_of(session: Session) -> Basis:
     """It reads the models' weights and looks at every sample's file, so it is for the worker."""
     project, candidate = session.project, session.candidate

@@ -17,14 +17,13 @@ from ruyi.engine.session.session import Run, Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.blob_view import Cell
 from ruyi.engine.views.diagram import Diagram, Overlay
-from ruyi.engine.views.results import RESULTS, Basis, Kept, ResultName, is_current, shown_result
+from ruyi.engine.views.results import RESULTS, Basis, Kept, LabelledLoss, ResultName, is_current, shown_result
 
 if TYPE_CHECKING:  # Their modules are imported by the jobs that make them, to keep the start quick.
     from ruyi.engine.analysis.sensitivity.effect import Effects
     from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
     from ruyi.engine.session.evaluation.evaluating import Evaluation
     from ruyi.engine.session.tuning import Tuning
-    from ruyi.engine.views.detections.labelled_loss import LabelledLoss
 
 Changes = frozenset[str]
 """Names of the fields of `State`."""
@@ -88,7 +87,7 @@ class State:
     """The latest result of each kind. The store derives the next seven fields from these and `basis`."""
     verdict: Verdict | None = None
     """From the outputs on all samples. It is made unasked."""
-    by_labels: "LabelledLoss | None" = None
+    by_labels: LabelledLoss | None = None
     """Likewise, where a detector with labels is not sound."""
     overall: Comparison | None = None
     """Over all samples."""

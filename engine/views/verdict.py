@@ -1,17 +1,14 @@
 """The verdict that the window leads with."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.session.session import Session
 from ruyi.engine.session.survey import Survey, survey
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.views.results import LabelledLoss
 from ruyi.engine.views.state import State
-
-if TYPE_CHECKING:  # It is imported by its job, to keep the start quick.
-    from ruyi.engine.views.detections.labelled_loss import LabelledLoss
 
 __all__ = ["Verdict", "survey"]
 
@@ -31,7 +28,7 @@ def awaits_labels(state: State) -> bool:
     return _labels_can_tell(state) and state.by_labels is None and "verdict" not in state.running
 
 
-def judge_by_labels(session: Session, progress: Progress) -> "LabelledLoss | None":
+def judge_by_labels(session: Session, progress: Progress) -> LabelledLoss | None:
     from ruyi.engine.views.detections.labelled_loss import labelled_loss
 
     return labelled_loss(session, progress)

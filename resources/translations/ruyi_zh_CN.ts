@@ -83,6 +83,10 @@
         <translation>正在评判结果</translation>
     </message>
     <message>
+        <source>Looking at the labels</source>
+        <translation>正在对照标注</translation>
+    </message>
+    <message>
         <source>{0} was stopped, because its models or settings have changed.</source>
         <translation>“{0}”已停止，因为其模型或设置已更改。</translation>
     </message>
@@ -5600,6 +5604,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>转换到 {0}</translation>
     </message>
     <message>
+        <source>Only false boxes are lost</source>
+        <translation>只丢失了误检框</translation>
+    </message>
+    <message>
         <source>Pixels above 127 are 256 too low: the bytes were read as signed, as Java&apos;s are without &amp; 0xFF.</source>
         <translation>大于 127 的像素都低了 256：字节被当作有符号数读取，如同 Java 中缺少 &amp; 0xFF。</translation>
     </message>
@@ -5730,6 +5738,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>bottom</source>
         <translation>下</translation>
+    </message>
+    <message>
+        <source>by the labels, {0} of {1} true boxes are lost, {2} false ones are gone and {3} false ones are new</source>
+        <translation>对照标注：{1} 个正确框中丢失 {0} 个，误检框减少 {2} 个、新增 {3} 个</translation>
     </message>
     <message>
         <source>comes from a layer that keeps state, and has too few steps to tell that from a wrong kernel</source>
@@ -7050,6 +7062,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>with zero point</source>
         <translation>加零点</translation>
+    </message>
+    <message>
+        <source>without labels: {0}</source>
+        <translation>不看标注时：{0}</translation>
     </message>
     <message>
         <source>works along the batch axis</source>
@@ -8404,6 +8420,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Running for {0}</source>
         <translation>已运行 {0}</translation>
+    </message>
+    <message>
+        <source>up to about {0} left</source>
+        <translation>最多还需约 {0}</translation>
     </message>
     <message>
         <source>about {0} left in this step</source>

@@ -1,7 +1,6 @@
 """What the labels say of the boxes in which two models differ. The verdict itself knows no labels."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 from ruyi.engine.session.evaluation.evaluated_models import runnable_decoder
 from ruyi.engine.session.session import Session
@@ -11,21 +10,7 @@ from ruyi.engine.views.detections.labelled import Standing
 from ruyi.engine.views.detections.sample_grid import answers_of, tiles_of
 from ruyi.engine.views.detections.scene import REFERENCE
 from ruyi.engine.views.detections.truth_editor import TruthEditor
-
-
-@dataclass(frozen=True)
-class LabelledLoss:
-    true: int
-    """The reference's true boxes."""
-    true_lost: int
-    false_gone: int
-    new_false: int
-    others: int
-    """Boxes that moved, and changes that the labels cannot judge."""
-
-    @property
-    def is_harmless(self) -> bool:
-        return bool(self.true and self.false_gone and not (self.true_lost or self.new_false or self.others))
+from ruyi.engine.views.results import LabelledLoss
 
 
 def labelled_loss(session: Session, progress: Progress) -> LabelledLoss | None:
