@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _OP_FAILURES = (OpError, ValueError, IndexError, TypeError, KeyError, Arithmetic
 _HINT = "Check the model in its own runtime, or convert it again."
 
 _Signature = list[tuple[Shape, np.dtype[Any]] | None]
+
+_SOUND: "WeakValueDictionary[Hashable, Program]" = WeakValueDictionary()
 
 
 def unsupported_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
@@ -95,14 +98,18 @@ class Program:
         self.tables: dict[tuple[int, Form], list[Array]] = {}
         """What `tables.py` has worked out, by the first node and its input."""
 
-    @property
+    @cached_property
     def identity(self) -> Hashable:
         """Equal for programs that compute alike, for as long as either lives."""
         return id(self.graph), self._runtime.profile.name, self._runtime.threads, *map(id, self._registrations)
 
     def prepare(self) -> list[Problem]:
-        """Fold constants and prepare every node for its declared shapes. Returns every failure."""
+        """Fold constants and prepare every node for its declared shapes. Returns every failure.
+
+        Where a program like it has shown that there is none, each node is prepared only if it comes to run alone.
+        """
         problems: list[Problem] = []
+        is_known = self.identity in _SOUND
         for index, node in enumerate(self.graph.nodes):
             try:
                 if self.folded[index]:
@@ -110,11 +117,15 @@ class Program:
                         results = self.invoke(index, self.gather(index, self.constants))
                         self.constants.update(zip(node.outputs, results, strict=True))
                     continue
+                if is_known:
+                    continue
                 tensors = [None if tensor == OMITTED else self.graph.tensors[tensor] for tensor in node.inputs]
                 if all(self._has_known_shape(tensor) for tensor in self.graph.activation_inputs(node)):
                     self._prepare(index, [None if t is None else (t.shape, t.dtype) for t in tensors])
             except RuyiError as error:
                 problems.extend(replace(problem, path=None) for problem in error.problems)
+        if not problems:
+            _SOUND.setdefault(self.identity, self)
         return problems
 
     def gather(self, index: int, arrays: Mapping[int, Array]) -> list[Array | None]:

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
 from rich.text import Text
 
 from ruyi.engine.analysis.verdict import Verdict
@@ -20,6 +19,7 @@ from ruyi.results.records import plain
 
 STYLES = {"error": "bold red", "warning": "yellow", "note": "dim", "ok": "", "title": "bold"}
 PIPE_WIDTH = 200
+_GAP = "  "
 _MOST_BAD_BOXES = 20
 _CSS = {
     "error": "color:#d32f2f;font-weight:bold",
@@ -54,6 +54,27 @@ class Table:
     """By row."""
 
     def show(self, console: Console) -> None:
+        rows = [[printable(cell) for cell in row] for row in (self.titles, *self.rows)]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=False)]
+        whole = sum(widths) + len(_GAP) * (len(widths) - 1)
+        if not self.rows or whole > console.width or any("\n" in cell for row in rows for cell in row):
+            self._show_folded(console)
+            return
+
+        def line(row: Sequence[str]) -> str:
+            room = enumerate((cell, " " * (width - cell_len(cell))) for cell, width in zip(row, widths, strict=True))
+            return _GAP.join(cell + pad if at < self.text_columns else pad + cell for at, (cell, pad) in room)
+
+        rule = "-" if console.options.ascii_only else "─"
+        styles = ["table.header", "", *(STYLES[level] for _, level in self._rows())]
+        lines = zip([line(rows[0]), rule * whole, *map(line, rows[1:])], styles, strict=True)
+        console.print(Text("\n").join(Text(text, style) for text, style in lines), soft_wrap=True)
+
+    def _show_folded(self, console: Console) -> None:
+        """Half a millisecond a row, which is seconds for a large model."""
+        from rich import box
+        from rich.table import Table as RichTable
+
         table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         for index, title in enumerate(self.titles):
             table.add_column(

@@ -1,8 +1,11 @@
 """Doing the same for every ordinary layer of a sample in one compiled call, which needs no GIL and works in cache."""
 
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -11,7 +14,6 @@ from ruyi.engine.graph import Array
 from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.interpreter import tables
 from ruyi.engine.interpreter.interpreter import Interpreter, program_of
-from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.kernels.native.linking import Block, Linker, Location
 from ruyi.engine.kernels.native.plan import Form, Plan
@@ -27,15 +29,38 @@ class UnsuitedError(Exception):
     """The layer needs something that has no plan."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Linked:
+    """Threads share it."""
+
+    linker: Linker
+    read: Mapping[tuple[int, int], Location]
+    """By side and tensor."""
+    blocks: Sequence[Block]
+    layers: dict[int, Any]
+    made_from: object
+
+    def locate(self, stores: Sequence[ArrayStore]) -> dict[int, int] | None:
+        addresses = {}
+        for (side, tensor), (row, _, form) in self.read.items():
+            found = stores[side].locate(tensor)
+            if found is None or found[1:] != form:
+                return None
+            addresses[row] = found[0]
+        return addresses
+
+
+_IN_USE: WeakValueDictionary[Hashable, _Linked] = WeakValueDictionary()
+_LINKING = threading.Lock()
+
+
 class LayerScript(ABC, Generic[Planned]):
     """For one thread. It is made for the shapes of one sample, and again when another has others."""
 
     def __init__(self, comparator: Comparator, interpreter: Interpreter) -> None:
         """`interpreter` runs the layers. Its tensors have the candidate's indices."""
         self._comparator, self._interpreter = comparator, interpreter
-        self._read: dict[tuple[int, int], Location] = {}
-        self._program: Program | None = None
-        self._stores: Sequence[ArrayStore] = ()
+        self._linked: _Linked | None = None
 
     @abstractmethod
     def _plan_layer(self, tensor: int) -> Planned:
@@ -47,27 +72,20 @@ class LayerScript(ABC, Generic[Planned]):
         if len(stores) < len(traces):
             return {}
         # A model with open sizes has a program for each.
-        if self._program is not program_of(self._interpreter) or (addresses := self._locate(stores)) is None:
-            self._program, self._stores = program_of(self._interpreter), stores
-            self._layers = self._plan(layers)
-            addresses, self._stores = self._locate(stores) or {}, ()
-        self._found = self._linker.run(addresses, [self._results, self._passing, self._lasting])[0]
-        return self._layers
+        key = type(self), id(self._comparator), program_of(self._interpreter).identity
+        with _LINKING:
+            if (linked := _IN_USE.get(key)) is None or (addresses := linked.locate(stores)) is None:
+                linked = _IN_USE[key] = self._link(stores, layers)
+                addresses = linked.locate(stores) or {}
+        self._linked, self._found = linked, linked.linker.run(addresses, linked.blocks)[0]
+        return linked.layers
 
     def _result(self, place: Location) -> Array:
         return np.ndarray(*place.form, self._found, place.offset)
 
-    def _locate(self, stores: Sequence[ArrayStore]) -> dict[int, int] | None:
-        addresses = {}
-        for (side, tensor), (row, _, form) in self._read.items():
-            found = stores[side].locate(tensor)
-            if found is None or found[1:] != form:
-                return None
-            addresses[row] = found[0]
-        return addresses
-
-    def _plan(self, layers: Sequence[int]) -> dict[int, Planned]:
-        self._linker, self._read, planned = Linker(), {}, {}
+    def _link(self, stores: Sequence[ArrayStore], layers: Sequence[int]) -> _Linked:
+        self._linker, self._stores, planned = Linker(), stores, {}
+        self._read: dict[tuple[int, int], Location] = {}
         self._results, self._passing, self._lasting = (Block(self._linker.new_row()) for _ in range(3))
         self._kept: dict[int, Location] = {}
         """What a layer has left in `_lasting` for later ones."""
@@ -82,7 +100,8 @@ class LayerScript(ABC, Generic[Planned]):
             for step in self._steps:
                 self._linker.add(*step)
         self._linker.link()
-        return planned
+        self._stores, blocks = (), [self._results, self._passing, self._lasting]
+        return _Linked(self._linker, self._read, blocks, planned, (self._comparator, program_of(self._interpreter)))
 
     def _stored(self, side: int, tensor: int) -> Location:
         if (found := self._stores[side].locate(tensor)) is None or 0 in found[1]:
