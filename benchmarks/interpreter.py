@@ -23,13 +23,15 @@ GROUPS = {
         swift_yolo_person_float movenet_lightning_int8 blazeface_short_fp16 vww_96_int8 vww_96_float fomo_person_int8
         fomo_person_float ocr_cls_float kws_int8 ad01_int8
     """,
-    "TFLite images, never profiled": """
+    "TFLite, never profiled": """
         mobilenet_v1_025_224_float mobilenet_v1_025_224_uint8 ssd_mobilenet_v1_coco_uint8_postprocess
         ssd_mobilenet_v3_int8_raw ssd_slim_face_int8 yolo_fastest_face_320 yolov8n_person_192 palm_detection_lite
-        blazeface_full_sparse_fp16
+        blazeface_full_sparse_fp16 resnet8_int8 resnet8_float swift_yolo_face_int8 ocr_cls_int8 ad01_float
+        ad_toycar_dynrange magic_wand_float conv_fc_mnist_mixed deeplabv3_mnv2_dm05_uint8
     """,
-    "TFLite sound, motion and digits, never profiled": """
+    "TFLite sound, motion and digits, profiled": """
         micro_speech_quantized ds_cnn_s_int16x8 kws_dynrange magic_wand_int8 conv_fc_mnist_float mnist_lstm_int8
+        mnist_lstm_float dtln_noise_suppression kws_basic_lstm_s_int8 hello_world_int8
     """,
     "ONNX, profiled while the kernels were tuned": """
         yolov8n_320.onnx yolov8n_320_qdq.onnx fastestdet.onnx fastestdet_int8_qdq.onnx

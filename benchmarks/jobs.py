@@ -8,7 +8,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.dataset import measure_process
 from benchmarks.timing import CORPUS, corpus_file, print_table
@@ -31,6 +33,23 @@ for number, model in enumerate(sys.argv[1:3]):
     found.append(debug.collect_activations(augmented, Photos()))
 for row in debug.compute_activation_error(debug.create_activation_matching(found[1], found[0])).items():
     print(*row)
+"""
+
+_TIMING_THREADS = """
+import atexit, pathlib, sys, time
+from concurrent.futures import ThreadPoolExecutor as Pool
+note, opened, seconds = pathlib.Path(sys.argv.pop(1)), {}, []
+def begin(pool, *given, start=Pool.__init__, **named):
+    opened[pool] = time.perf_counter()
+    start(pool, *given, **named)
+def end(pool, *given, shut=Pool.shutdown, **named):
+    shut(pool, *given, **named)
+    if (began := opened.pop(pool, None)) and not opened:
+        seconds.append(time.perf_counter() - began)
+Pool.__init__, Pool.shutdown = begin, end
+atexit.register(lambda: note.write_text(str(sum(seconds)), "utf-8"))
+from ruyi.app import start
+start()
 """
 
 Command = Sequence[str | Path]
@@ -65,31 +84,50 @@ def _peers(scratch: Path) -> Iterator[list[str]]:
 
 
 def _jobs(scratch: Path, wanted: Sequence[str]) -> dict[str, Command]:
-    many, few, small = _photos(scratch, 128), _photos(scratch, 16), corpus_file("fomo_person_float.tflite")
+    many, few, written = _photos(scratch, 128), _photos(scratch, 16), scratch / "written.onnx"
     jobs: dict[str, Command] = {}
     if "cores" in wanted:
         jobs = {
-            "`compare`, YOLOv8n, 128 photos": ["compare", *_pair(), "-i", many],
-            "`eval`, YOLOv8n, 128 photos": ["eval", *_pair(), "-i", many],
-            "`map`, YOLOv8n, 128 photos": ["map", _pair()[0], "--calibration", many, "-o", scratch / "mapped.onnx"],
-            "`diagnose`, YOLOv8n, 16 photos": ["diagnose", *_pair(), "-i", few],
+            "`compare`, 128 photos": ["compare", *_pair(), "-i", many],
+            "`eval`, 128 photos": ["eval", *_pair(), "-i", many],
+            "`map`, 128 photos": ["map", _pair()[0], "--calibration", many, "-o", written],
+            "`diagnose`, 16 photos": ["diagnose", *_pair(), "-i", few],
         }
     if "tune" in wanted:
-        jobs["`tune`, FOMO, 16 photos"] = ["tune", small, "--calibration", few, "-o", scratch / "tuned.tflite"]
+        jobs["`tune`, 32 photos"] = ["tune", _pair()[0], "--calibration", _photos(scratch, 32), "-o", written]
     return jobs
 
 
-def _cores(jobs: dict[str, Command]) -> Iterator[list[str]]:
+class _Times(NamedTuple):
+    whole: float
+    on_cores: float
+    """The part of it in which samples or trials were handed to threads."""
+
+
+def _on_cores(job: Command, cores: Sequence[int], scratch: Path) -> _Times:
+    allowed, note = os.sched_getaffinity(0), scratch / "seconds"
+    os.sched_setaffinity(0, cores)
+    whole = measure_process([sys.executable, "-c", _TIMING_THREADS, note, *job])[0]
+    os.sched_setaffinity(0, allowed)
+    (scratch / "written.onnx").unlink(missing_ok=True)
+    return _Times(whole, float(note.read_text("utf-8")))
+
+
+def _cores(jobs: dict[str, Command], scratch: Path, rounds: int) -> Iterator[list[str]]:
     cores = sorted(os.sched_getaffinity(0))
     for name, job in jobs.items():
-        seconds = {}
-        for count in (2, 1):  # What is still to be compiled counts against two cores.
-            os.sched_setaffinity(0, cores[:count])
-            seconds[count] = measure_process([*_RUYI, *job])[0]
-            for made in (word for word in job if isinstance(word, Path) and word.stem in ("mapped", "tuned")):
-                made.unlink()
-        yield [name, f"{seconds[1]:.1f}", f"{seconds[2]:.1f}", f"{seconds[1] / seconds[2]:.2f}x"]
-    os.sched_setaffinity(0, cores)
+        turns = [[_on_cores(job, cores[:count], scratch) for count in (1, 2)] for _ in range(rounds)]
+        one, two = (min(times) for times in zip(*turns, strict=True))
+        speeds = (f"{alone / shared:.2f}x" for alone, shared in zip(one, two, strict=True))
+        yield [name, f"{one.whole:.1f}", f"{two.whole:.1f}", *speeds]
+
+
+def _ceiling(job: Command) -> float:
+    """What the machine gives to two processes that share nothing."""
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    commands = [["taskset", "-c", str(core), *_RUYI, *job] for core in cores]
+    with ThreadPoolExecutor() as pool:
+        return 2 * measure_process(commands[0])[0] / max(pool.map(measure_process, commands))[0]
 
 
 def main(wanted: Sequence[str]) -> None:
@@ -97,7 +135,10 @@ def main(wanted: Sequence[str]) -> None:
         if "peers" in wanted:
             print_table(("Process", "Elapsed, s", "Processor, s", "Peak MiB"), _peers(Path(scratch)))
         if jobs := _jobs(Path(scratch), wanted):
-            print_table(("Command", "One core, s", "Two cores, s", "Speed"), _cores(jobs))
+            titles = "Command", "One core, s", "Two cores, s", "Speed", "In samples and trials"
+            print_table(titles, _cores(jobs, Path(scratch), 3 if "tune" not in wanted else 1))
+        if "cores" in wanted:
+            print(f"Two processes at once: {_ceiling(next(iter(jobs.values()))):.2f}x")
 
 
 if __name__ == "__main__":

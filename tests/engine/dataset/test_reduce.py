@@ -63,8 +63,8 @@ def test_an_unreadable_image_is_skipped_and_counted(tmp_path):
 def test_memory_grows_only_by_the_verdict_s_record_of_each_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(reduce, "core_count", lambda: 1)
     few, many, peaks = session_on(saved_noise(tmp_path, 40)), session_on(saved_noise(tmp_path, 400)), []
-    few.compare_all()
     for session in (few, many):
+        session.compare_all()  # What a session prepares once is no sample's.
         tracemalloc.start()
         session.compare_all()
         peaks.append(tracemalloc.get_traced_memory()[1])
