@@ -35,6 +35,10 @@ def figure_text(verdict: Verdict, value: float | None) -> str:
     return forms[measure_named(verdict.metric).scale].format(value)
 
 
+def is_cosine(verdict: Verdict) -> bool:
+    return verdict.value is not None and measure_named(verdict.metric).scale == "cosine"
+
+
 def share_lost(verdict: Verdict) -> float | None:
     return None if verdict.value is None else measure_named(verdict.metric).share_lost(verdict.value)
 
@@ -71,6 +75,8 @@ def next_step(state: State) -> Step:
     if diagnosis is None and (is_faulty or verdict.status in {"broken", "degraded"}):
         return "diagnose"
     if verdict.status == "inconclusive":
+        if any(side.recorded for side in state.session.sides):  # Further samples would have no dumps.
+            return "read" if diagnosis else "diagnose"
         return "samples"
     if verdict.status == "sound" and not findings:
         if is_ours and can_export(state):

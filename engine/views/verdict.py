@@ -46,15 +46,10 @@ def told(state: State, verdict: Verdict) -> Told:
     plain = Told("good" if verdict.status == "sound" else verdict.level, verdict.summary)
     if (loss := state.by_labels) is None or not _labels_can_tell(state):
         return plain
-    counts = phrase(
-        "by the labels, {0} of {1} true boxes are lost, {2} false ones are gone and {3} false ones are new",
-        *(loss.true_lost, loss.true, loss.false_gone, loss.new_false),
-    )
     if loss.is_harmless and state.comparison and not state.comparison.mismatches:
-        return Told(
-            "note", phrase("Only false boxes are lost"), (counts, phrase("without labels: {0}", verdict.summary))
-        )
-    return replace(plain, remarks=(counts,))
+        kept = phrase("by the labels, all {0} true boxes are kept", loss.true)
+        return Told("note", phrase("Only false boxes are lost"), (kept, phrase("without labels: {0}", verdict.summary)))
+    return replace(plain, remarks=(phrase("by the labels, {0} of {1} true boxes are lost", loss.true_lost, loss.true),))
 
 
 def _labels_can_tell(state: State) -> bool:

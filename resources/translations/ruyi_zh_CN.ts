@@ -4860,6 +4860,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>由算子计算，{0}</translation>
     </message>
     <message>
+        <source>by the labels, all {0} true boxes are kept</source>
+        <translation>对照标注，{0} 个正确框全部保留</translation>
+    </message>
+    <message>
+        <source>by the labels, {0} of {1} true boxes are lost</source>
+        <translation>对照标注，{1} 个正确框中丢失 {0} 个</translation>
+    </message>
+    <message>
         <source>by up to 1 step</source>
         <translation>最多相差 1 个量化步长</translation>
     </message>
@@ -5738,10 +5746,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>bottom</source>
         <translation>下</translation>
-    </message>
-    <message>
-        <source>by the labels, {0} of {1} true boxes are lost, {2} false ones are gone and {3} false ones are new</source>
-        <translation>对照标注：{1} 个正确框中丢失 {0} 个，误检框减少 {2} 个、新增 {3} 个</translation>
     </message>
     <message>
         <source>comes from a layer that keeps state, and has too few steps to tell that from a wrong kernel</source>

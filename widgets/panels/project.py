@@ -81,6 +81,14 @@ class ProjectPanel(Panel):
             if path is not None:
                 self._add_file(models, path, path.name, role, "alpha-r-box", "reference")
         self._list_candidates(models)
+        # A toolchain's folder holds both sides.
+        if (
+            session.candidate
+            and session.candidate.recorded
+            and not project.candidate
+            and (path := session.candidate.model.path)
+        ):
+            self._add_file(models, path, path.name, self.tr("Candidate"), "alpha-c-box", "candidate")
         if project.board is not None:
             self._add_file(models, project.board, project.board.name, self.tr("Dumps from the board"), "chip")
         self._list_configurations(project)

@@ -5,8 +5,8 @@ import textwrap
 import unicodedata
 
 from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QToolTip
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QToolTip
 
 from ruyi.engine.support.phrases import reworded
 
@@ -55,6 +55,33 @@ class ElidedLabel(QLabel):
             QToolTip.showText(event.globalPos(), tooltip(self.text()), self)
             return True
         return super().event(event)
+
+
+class WrappedLabel(QLabel):
+    """Plain text that takes the height that its lines need. A long path in it does not widen the window."""
+
+    def __init__(self, *, muted: bool = False) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setProperty("muted", muted)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self._fit()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.minimumHeight())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        # A layout's own height-for-width falls short inside a scroll area.
+        lines = self.fontMetrics().boundingRect(0, 0, self.width(), 0, int(Qt.TextFlag.TextWordWrap), self.text())
+        self.setFixedHeight(lines.height())
 
 
 def translate(context: str, text: str) -> str:

@@ -20,7 +20,7 @@ from ruyi.engine.views.state import Changes, Focus
 from ruyi.engine.views.verdict import told
 from ruyi.widgets.panel import awaited_sample
 from ruyi.widgets.parts.controls import show_icon
-from ruyi.widgets.parts.text import advice, localized, plain_label, sentence
+from ruyi.widgets.parts.text import ElidedLabel, advice, localized, plain_label, sentence
 from ruyi.widgets.parts.veil import Veil
 from ruyi.widgets.services.overlays import decibels
 from ruyi.widgets.workbench import Workbench
@@ -61,6 +61,9 @@ class Banner(QFrame):
         policy.setHeightForWidth(True)
         self.headline.setSizePolicy(policy)
         self.detail.setSizePolicy(policy)
+        self._line = ElidedLabel()
+        """The detail of a verdict, in a window too low to spare more."""
+        self._line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.button = QPushButton()
         self.button.clicked.connect(lambda: self._action())
         self.dismiss = QToolButton(autoRaise=True)
@@ -70,6 +73,7 @@ class Banner(QFrame):
         words.setSpacing(1)
         words.addWidget(self.headline)
         words.addWidget(self.detail)
+        words.addWidget(self._line)
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 6, 8, 6)
         row.setSpacing(9)
@@ -82,7 +86,7 @@ class Banner(QFrame):
         bench.store.subscribe(lambda _: self.veil.set_reason(awaited_sample(bench.state)), "sample", "outcome")
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
         bench.store.subscribe(self._follow, "verdict", "by_labels", "overall", "running")
-        self._stale_is_newer = self._under_overview = False
+        self._stale_is_newer = self._under_overview = self._is_low = False
         bench.freshness.changed.connect(self._follow_files)
         bench.worker.jobs_changed.connect(lambda: self._follow(frozenset()))
 
@@ -94,6 +98,11 @@ class Banner(QFrame):
         """The Overview gives the verdict itself."""
         self._under_overview = shown
         self._follow(frozenset())
+
+    def set_low(self, low: bool) -> None:
+        if low != self._is_low:
+            self._is_low = low
+            self._follow(frozenset())
 
     def _follow_files(self) -> None:
         self._stale_is_newer = True
@@ -113,7 +122,10 @@ class Banner(QFrame):
         show_icon(self._icon, theme.tone_icon(message.tone), 20)
         self.headline.setText(_shortened(message.headline))
         self.detail.setText(_shortened(message.detail))
-        self.detail.setVisible(bool(message.detail))
+        self._line.setText(message.detail)
+        is_brief = message.is_in_overview and self._is_low
+        self.detail.setVisible(bool(message.detail) and not is_brief)
+        self._line.setVisible(bool(message.detail) and is_brief)
         self.button.setText(message.button)
         self.button.setVisible(bool(message.button))
         self.dismiss.setIcon(theme.icon("close", "muted"))

@@ -44,6 +44,7 @@ _LARGEST_START = QSize(1600, 1000)
 _FRAME = QSize(16, 48)
 _WIDTH_FOR_WORDS = 1180
 """In a narrower window, the toolbar's words would push the sample picker out."""
+_HEIGHT_FOR_DETAIL = 650
 
 
 def _is_overview(tab: QWidget | None) -> bool:
@@ -262,6 +263,7 @@ class MainWindow(QMainWindow):
         super().resizeEvent(event)
         styles, roomy = Qt.ToolButtonStyle, self.width() >= _WIDTH_FOR_WORDS
         self._toolbar.setToolButtonStyle(styles.ToolButtonTextBesideIcon if roomy else styles.ToolButtonIconOnly)
+        self.banner.set_low(self.height() < _HEIGHT_FOR_DETAIL)
         self.docking.window_resized()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -40,7 +40,7 @@ class BlobPanel(Panel):
         self.subject: Subject | None = None
         self._tensor: int | None = None
         self._picked: Focus | None = None
-        self.tensors = narrow_combo(self.tr("Tensor"), 18)
+        self.tensors = narrow_combo(self.tr("Tensor"), 15)
         self.channel = QSpinBox(minimum=-1, value=-1)
         self.channel.setSpecialValueText(self.tr("All channels"))
         self.channel.setKeyboardTracking(False)
@@ -116,10 +116,7 @@ class BlobPanel(Panel):
             roles = known if shown in known else known | roles
         self.tensors.clear()
         for index, role in roles.items():
-            tensor = graph.tensors[index]
-            self.tensors.addItem(
-                f"{role}  {shape_text(self.bench.state.source_shape(index))} {tensor.type_name}", index
-            )
+            self.tensors.addItem(f"{role}  {shape_text(self.bench.state.source_shape(index))}", index)
         self.tensors.setCurrentIndex(self.tensors.findData(shown))
         self.tensors.setToolTip(tooltip(graph.tensors[shown].name))
 
@@ -239,7 +236,7 @@ class BlobPanel(Panel):
 
     def _summary(self, pair: BlobPair) -> str:
         state, quantization = self.bench.state, pair.lead.tensor.quantization
-        parts = [localized(quantization.describe())] if quantization else []
+        parts = [pair.lead.tensor.type_name, localized(quantization.describe())] if quantization else []
         if state.session and state.session.candidate and "difference" not in pair.values:
             lacking = self.tr("Not in the dump: this is the reference's")
             parts.insert(0, self.tr("No counterpart in the reference") if "candidate" in pair.blobs else lacking)

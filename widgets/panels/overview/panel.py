@@ -38,7 +38,7 @@ from ruyi.widgets.panels.overview.table import CandidateTable
 from ruyi.widgets.parts.canvas import picture_of
 from ruyi.widgets.parts.controls import show_icon, tool_row
 from ruyi.widgets.parts.table import Column, RecordTable
-from ruyi.widgets.parts.text import ElidedLabel, localized, plain_label, sentence, tooltip
+from ruyi.widgets.parts.text import ElidedLabel, WrappedLabel, localized, plain_label, sentence, tooltip
 from ruyi.widgets.services.controller import FIRST_MAP
 from ruyi.widgets.workbench import Workbench
 
@@ -105,15 +105,11 @@ class OverviewPanel(Panel):
         self._facts: list[str] = []
         self._had_focus = False
         self._loader = bench.io.another(self)
-        self._icon, self.headline, self.detail = QLabel(), _heading(""), plain_label(muted=True, wrap=True)
+        self._icon, self.headline, self.detail = QLabel(), WrappedLabel(), WrappedLabel(muted=True)
         font = self.headline.font()
         font.setPointSizeF(font.pointSizeF() * 1.25)
+        font.setBold(True)
         self.headline.setFont(font)
-        self.headline.setWordWrap(True)
-        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        policy.setHeightForWidth(True)
-        for label in (self.headline, self.detail):
-            label.setSizePolicy(policy)
         self.step = QPushButton(default=True, autoDefault=True)
         self.step.setMinimumSize(96, 2 * self.fontMetrics().height())
         self.no_places = ElidedLabel(muted=True)

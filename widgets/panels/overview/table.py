@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from ruyi.engine.views.candidates import OWN, Candidate, Figures, active, listed, measure
 from ruyi.engine.views.costs import duration, size_text
-from ruyi.engine.views.overview import figure_text, share_lost
+from ruyi.engine.views.overview import figure_text, is_cosine, share_lost
 from ruyi.engine.views.sessions import detached
 from ruyi.engine.views.verdict import awaits_verdict
 from ruyi.engine.views.whatif import trials_of
@@ -47,7 +47,9 @@ def _result(row: Row) -> str:
 
 def _lost(row: Row) -> str:
     verdict = row.figures.verdict
-    return figure_text(verdict, verdict.value) if verdict else ""
+    if verdict is None:
+        return ""
+    return ("cos " if is_cosine(verdict) else "") + figure_text(verdict, verdict.value)
 
 
 def _said(row: Row) -> str:
@@ -80,7 +82,7 @@ def _columns(bench: Workbench) -> list[Column]:
         Column(translate("Overview", "Candidate"), lambda row: row.candidate.name, icon=mark, tip=file),
         Column(translate("Overview", "What changed"), lambda row: row.change, cut_at_end=True),
         Column(translate("Overview", "Result"), _result, characters=13, icon=tone, tip=_said),
-        Column(translate("Overview", "Loss"), _lost, share, 6, lost, _said),
+        Column(translate("Overview", "Loss"), _lost, share, 8, lost, _said),
         _figure(translate("Overview", "Size"), "", lambda row: row.figures.size, size_text),
         _figure(translate("Overview", "Arena"), arena, lambda row: row.figures.arena, size_text),
         _figure(translate("Overview", "Time"), time, lambda row: row.figures.milliseconds, duration),

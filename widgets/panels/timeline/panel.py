@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from ruyi.engine.graph import Array
 from ruyi.engine.support.errors import RuyiError
@@ -34,6 +34,8 @@ class _Track(QWidget):
         self._entries: list[Any] = []
         self.plot.getAxis("left").setWidth(_AXIS_WIDTH)
         self.plot.setMouseEnabled(y=False)
+        # By their own size hints, three plots would make the panel scroll.
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
