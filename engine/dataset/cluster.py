@@ -6,9 +6,9 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Generic
 
-from ruyi.engine.dataset.job import Job, R, Reduced, reduce_chunk
+from ruyi.engine.dataset.job import CHUNK, Job, Pending, Pool, R, Reduced, reduce_chunk
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.support.errors import RuyiError
 
@@ -17,6 +17,17 @@ _SECONDS_WITHOUT_WORKERS = 30
 _HINT = "Start `dask scheduler`, and `dask worker ADDRESS` on machines that have this version of Ruyi."
 
 _own = threading.local()
+
+
+class _Cluster(Generic[R]):
+    def __init__(self, submit: Callable[[range], Pending[R]], width: int) -> None:
+        self._submit, self.width = submit, width
+
+    def lot_size(self, left: int) -> int:
+        return CHUNK
+
+    def submit(self, lot: range) -> Pending[R]:
+        return self._submit(lot)
 
 
 def _unchanged(packed: bytes) -> bytes:
@@ -35,21 +46,19 @@ def _run_chunk(key: str, packed_job: bytes, chunk: Sequence[Stimulus | RuyiError
 
 
 @contextmanager
-def cluster(
-    job: Job[R], samples: SampleSet, address: str
-) -> Iterator[tuple[Callable[[range], Callable[[float], Reduced[R] | None]], int]]:
+def cluster(job: Job[R], samples: SampleSet, address: str) -> Iterator[Pool[R]]:
     with _connect(address) as client:
         key = uuid.uuid4().hex
         # A task and not scattered data: the scheduler can make it again when the worker that held it dies.
         shared = client.submit(_unchanged, pickle.dumps(job), key=f"ruyi-job-{key}")
         last_worker_seen = time.monotonic()
 
-        def submit(chunk: range) -> Callable[[float], Reduced[R] | None]:
+        def submit(chunk: range) -> Pending[R]:
             items = tuple(samples.read_or_error(index) for index in chunk)
             future = client.submit(_run_chunk, key, shared, items, key=f"ruyi-chunk-{key}-{chunk.start}")
             return lambda seconds: wait(future, seconds)
 
-        def wait(future: Any, seconds: float) -> Reduced[R] | None:
+        def wait(future: Any, seconds: float) -> list[Reduced[R]] | None:
             nonlocal last_worker_seen
             try:
                 try:
@@ -65,9 +74,9 @@ def cluster(
             if isinstance(result, RuyiError):
                 raise result
             last_worker_seen = time.monotonic()
-            return result
+            return [result]
 
-        yield submit, max(sum(client.nthreads().values()), 2)
+        yield _Cluster(submit, max(sum(client.nthreads().values()), 2))
 
 
 def _connect(address: str) -> Any:

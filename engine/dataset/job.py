@@ -7,6 +7,9 @@ from typing import Generic, Protocol, Self, TypeVar
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.support.errors import Problem, RuyiError
 
+CHUNK = 4
+"""Samples are summed so many at a time, and those sums in order, so the total never depends on who did what."""
+
 
 class Mergeable(Protocol):
     def __add__(self, other: Self, /) -> Self: ...
@@ -38,6 +41,24 @@ class Reduced(Generic[R]):
         else:
             total = self.total + other.total
         return Reduced(total, self.done + other.done, self.skipped + other.skipped)
+
+
+Pending = Callable[[float], list[Reduced[R]] | None]
+"""Waits up to this many seconds for the results of a lot's chunks."""
+
+
+class Pool(Protocol[R]):
+    """Where lots run. A lot is some whole chunks."""
+
+    width: int
+
+    def lot_size(self, left: int) -> int: ...
+
+    def submit(self, lot: range) -> Pending[R]: ...
+
+
+def chunks_of(lot: range) -> list[range]:
+    return [lot[start : start + CHUNK] for start in range(0, len(lot), CHUNK)]
 
 
 def reduce_chunk(work: Callable[[Stimulus], R], chunk: Iterable[Stimulus | RuyiError]) -> Reduced[R]:

@@ -8,7 +8,6 @@ import faulthandler
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import time
 import weakref
@@ -22,12 +21,12 @@ from typing import Any
 from ruyi.engine.graph import Array, Node, Shape
 from ruyi.engine.simulator.errors import PluginFailure
 from ruyi.engine.simulator.native import load_library
+from ruyi.engine.support.children import Child, end_child, start_child, take_pipes
 from ruyi.engine.support.errors import RuyiError
 
 LONGEST_CALL_SECONDS = 60.0
 
 _NO_ARRAYS = "it returned something that is not an array"
-_Child = subprocess.Popen[bytes]
 
 
 def describe_ending(code: int) -> str:
@@ -41,7 +40,7 @@ class Host:
     def __init__(self, load: Callable[[], Callable[..., Any]], source: Path, seconds: float | None = None) -> None:
         """Each child calls `load` once for the function. `source` is the file that messages name."""
         self._load, self._seconds = load, seconds
-        self._idle: list[_Child] = []
+        self._idle: list[Child] = []
         weakref.finalize(self, _end_all, self._idle)
         try:
             self._ask(None)
@@ -55,7 +54,7 @@ class Host:
         try:
             child = self._idle.pop()
         except IndexError:
-            child = _start()
+            child = start_child(_serve)
         assert child.stdin and child.stdout
         started, seconds = time.monotonic(), self._seconds or LONGEST_CALL_SECONDS
         try:
@@ -63,7 +62,7 @@ class Host:
             child.stdin.flush()
             packed = pickle.load(child.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            code = _end(child)
+            code = end_child(child)
             if time.monotonic() - started >= seconds:
                 raise PluginFailure(f"it did not return within {seconds:g} s") from None
             if 0 <= code < 256:
@@ -71,7 +70,7 @@ class Host:
             raise PluginFailure(f"it crashed ({describe_ending(abs(code))})") from None
         except BaseException:
             child.kill()
-            _end(child)
+            end_child(child)
             raise
         self._idle.append(child)
         try:
@@ -100,37 +99,14 @@ def _load_library(library: Path, source: Path) -> Callable[..., list[Array]]:
     return lambda node, shapes, inputs: plugin.bound(node, shapes)(*inputs)
 
 
-def _start() -> _Child:
-    # -P: a file in the working folder must not stand in for a module.
-    command = [sys.executable, "-P", "-u", "-c", f"from {__name__} import _serve; _serve()"]
-    no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=no_console)
-
-
-def _end(child: _Child) -> int:
-    for pipe in (child.stdin, child.stdout):
-        with suppress(OSError):
-            if pipe:
-                pipe.close()
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(2)
-    child.kill()
-    return child.wait()
-
-
-def _end_all(children: list[_Child]) -> None:
+def _end_all(children: list[Child]) -> None:
     while children:
         children[-1].kill()  # It is idle, and whoever dropped the plugin should not wait for Python to wind down.
-        _end(children.pop())
+        end_child(children.pop())
 
 
 def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # What the plugin prints goes to standard error, and it has nothing to read.
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    os.dup2(2 if sys.stderr else nothing, 1)
+    (requests, answers), nothing = take_pipes(), os.open(os.devnull, os.O_RDWR)
     function = None
     with suppress(EOFError, BrokenPipeError):
         while True:

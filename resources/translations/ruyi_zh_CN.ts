@@ -10307,7 +10307,7 @@ Name:</source>
     </message>
     <message>
         <source>Where one scale would ruin the result</source>
-        <translation>当单一 scale 会破坏结果时</translation>
+        <translation>当单一缩放系数会破坏结果时</translation>
     </message>
     <message>
         <source>Never</source>
@@ -10343,7 +10343,7 @@ Name:</source>
     </message>
     <message>
         <source>ONNX sca&amp;les</source>
-        <translation>ONNX scale(&amp;L)</translation>
+        <translation>ONNX 缩放系数(&amp;L)</translation>
     </message>
     <message>
         <source>Of lists, labels and other text files. Choose one if names come out garbled.</source>

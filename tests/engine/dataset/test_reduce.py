@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from ruyi.engine.dataset import reduce
+from ruyi.engine.dataset import local, reduce_samples, workers
 from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.mapper.pipeline import map_model
 from ruyi.engine.mapper.target import load_target
@@ -31,7 +31,7 @@ def saved_noise(folder, count):
 def test_the_result_is_the_same_on_any_number_of_threads(tmp_path, monkeypatch):
     session, results = session_on(saved_noise(tmp_path, 30)), []
     for cores in (1, 3):
-        monkeypatch.setattr(reduce, "core_count", lambda cores=cores: cores)
+        monkeypatch.setattr(local, "core_count", lambda cores=cores: cores)
         results.append(session.compare_all())
     one_by_one = sum((session.run(index).comparison for index in range(1, 30)), session.run(0).comparison)
     for first, second, plain in zip(results[0].layers, results[1].layers, one_by_one.layers, strict=True):
@@ -61,7 +61,7 @@ def test_an_unreadable_image_is_skipped_and_counted(tmp_path):
 
 
 def test_memory_grows_only_by_the_verdict_s_record_of_each_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr(reduce, "core_count", lambda: 1)
+    monkeypatch.setattr(local, "core_count", lambda: 1)
     few, many, peaks = session_on(saved_noise(tmp_path, 40)), session_on(saved_noise(tmp_path, 400)), []
     for session in (few, many):
         session.compare_all()  # What a session prepares once is no sample's.
@@ -70,3 +70,53 @@ def test_memory_grows_only_by_the_verdict_s_record_of_each_sample(tmp_path, monk
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert (peaks[1] - peaks[0]) / (400 - 40) < 2500
+
+
+@pytest.fixture
+def early_workers(monkeypatch):
+    """The workers that a job starts, which are ready before it goes on, each with the answers that it gave."""
+    started = []
+
+    class Early(workers.Workers):
+        def __init__(self, *given):
+            super().__init__(*given)
+            self._starter.join()
+            self.answers = []
+            started.append(self)
+
+        def run(self, lot):
+            self.answers.append(found := super().run(lot))
+            return found
+
+    monkeypatch.setattr(local, "Workers", Early)
+    monkeypatch.setattr(local, "core_count", lambda: 2)
+    monkeypatch.setattr(local, "_SECONDS_FOR_AN_ESTIMATE", 1e-9)
+    monkeypatch.setattr(local, "_SECONDS_OF_A_QUICK_SAMPLE", 9)
+    monkeypatch.setattr(local, "_SECONDS_WORTH_WORKERS", 0)
+    monkeypatch.setattr(local, "_SECONDS_FOR_A_LOT", 0.02)
+    return started
+
+
+def test_a_worker_process_changes_no_sum_even_if_it_is_killed(tmp_path, early_workers, monkeypatch):
+    def kill_late(what, done, total):
+        if early_workers and sum(map(bool, early_workers[0].answers)) > 1:
+            early_workers[0]._children[0].kill()
+
+    session = session_on(saved_noise(tmp_path, 400))
+    shared = session.compare_all(kill_late)
+    assert any(early_workers[0].answers)
+    assert all(child.returncode is not None for child in early_workers[0]._children)
+    monkeypatch.setattr(local, "core_count", lambda: 1)
+    alone = session.compare_all()
+    assert (shared.samples, shared.records) == (400, alone.records)
+    for one, other in zip(shared.layers, alone.layers, strict=True):
+        np.testing.assert_array_equal(one.isolated.sums, other.isolated.sums)
+
+
+def test_a_job_that_no_other_process_can_take_runs_on_threads(tmp_path, early_workers):
+    class Local:
+        def start(self):
+            return lambda stimulus: (stimulus.index,)
+
+    assert reduce_samples(Local(), session_on(saved_noise(tmp_path, 200)).samples, "").total == tuple(range(200))
+    assert not any(early_workers[0].answers)

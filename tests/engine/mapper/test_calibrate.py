@@ -82,10 +82,10 @@ def test_no_samples_is_an_error(tmp_path):
 
 def test_memory_is_flat_in_the_number_of_samples(tmp_path, monkeypatch):
     # Each thread has a few samples under way, so with many the small run would not fill them all.
-    monkeypatch.setattr("ruyi.engine.dataset.reduce.core_count", lambda: 1)
+    monkeypatch.setattr("ruyi.engine.dataset.local.core_count", lambda: 1)
     model, peaks = classifier(), []
     one = noise_samples(model, tmp_path, 1)
-    for count in (1, 40, 400):
+    for count in (1, 300, 900):  # A short run may never have its most chunks under way at once.
         tracemalloc.start()
         calibrate(model, one.subset([0] * count))
         peaks.append(tracemalloc.get_traced_memory()[1])

@@ -1,0 +1,93 @@
+"""Lots of samples on this machine's cores."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic
+
+from ruyi.engine.dataset.cores import MOST_THREADS, core_count
+from ruyi.engine.dataset.job import CHUNK, Job, Pending, R, Reduced, chunks_of, reduce_chunk
+from ruyi.engine.dataset.workers import Workers
+from ruyi.engine.formats.inputs import SampleSet
+
+_VALUES_A_LAYER_FOR_A_THREAD = 20_000
+_VALUES_FOR_TWO_THREADS = 200_000
+"""In all layers. Chains of small ones take long enough for another thread to use the GIL meanwhile."""
+_SECONDS_FOR_A_LOT = 0.15
+"""Handing one to a worker takes a few turns at the GIL, of 5 ms each."""
+_SECONDS_FOR_AN_ESTIMATE = 0.05
+_SECONDS_OF_A_QUICK_SAMPLE = 0.02
+"""A slower one is mostly kernels, which threads share out with less memory."""
+_SECONDS_WORTH_WORKERS = 2.0
+"""One takes about a second to start."""
+_MOST_WORKERS = 7
+
+
+class LocalPool(Generic[R]):
+    """Threads, which hand their lots to worker processes where many quick samples are left."""
+
+    def __init__(self, job: Job[R], samples: SampleSet, most: int) -> None:
+        self._job, self._samples = job, samples
+        width = max(1, min(core_count(), MOST_THREADS, most, -(-len(samples) // CHUNK)))
+        # Each further thread would have to run a whole sequence to reach its own samples.
+        self.width = 1 if samples.timeline is not None else width
+        self._own, self._stopping = threading.local(), threading.Event()
+        self._turns = threading.Semaphore(_computing_at_once(samples))
+        self._executor = ThreadPoolExecutor(self.width, thread_name_prefix="ruyi-samples")
+        self._workers: Workers[R] | None = None
+        self._timed_seconds, self._timed_samples = 0.0, 0
+
+    def lot_size(self, left: int) -> int:
+        if self._timed_seconds < _SECONDS_FOR_AN_ESTIMATE or self.width == 1:
+            return CHUNK
+        each = self._timed_seconds / self._timed_samples
+        if self._workers is None and each < _SECONDS_OF_A_QUICK_SAMPLE and each * left > _SECONDS_WORTH_WORKERS:
+            self._workers = Workers(self._job, self._samples, min(self.width - 1, _MOST_WORKERS))
+        if self._workers is None:
+            return CHUNK
+        return CHUNK * max(int(min(_SECONDS_FOR_A_LOT / each, left / (2 * self.width))) // CHUNK, 1)
+
+    def submit(self, lot: range) -> Pending[R]:
+        future = self._executor.submit(self._run, lot)
+
+        def wait(seconds: float) -> list[Reduced[R]] | None:
+            try:
+                return future.result(seconds)
+            except TimeoutError:
+                return None
+
+        return wait
+
+    def close(self) -> None:
+        self._stopping.set()
+        if self._workers:
+            self._workers.stop()
+        self._executor.shutdown()
+        if self._workers:
+            self._workers.close()
+
+    def _run(self, lot: range) -> list[Reduced[R]]:
+        return (self._workers and self._workers.run(lot)) or [self._run_here(chunk) for chunk in chunks_of(lot)]
+
+    def _run_here(self, chunk: range) -> Reduced[R]:
+        own, stopping, began = self._own, self._stopping, time.thread_time()
+        if is_first := not hasattr(own, "work"):
+            own.work = self._job.start()
+        stimuli = [self._samples.read_or_error(index) for index in chunk if not stopping.is_set()]
+        with self._turns:
+            found = reduce_chunk(own.work, (stimulus for stimulus in stimuli if not stopping.is_set()))
+        if not is_first:
+            self._timed_samples += len(chunk)
+            self._timed_seconds += time.thread_time() - began
+        return found
+
+
+def _computing_at_once(samples: SampleSet) -> int:
+    """Between kernels a thread needs the GIL, and passing it round costs more than a small layer takes.
+
+    So small models run on fewer threads, while the others read and decode the next samples.
+    """
+    graphs = [model.graph for model in samples.models]
+    sizes = [g.tensors[tensor].size for g in graphs for tensor in g.producers if tensor not in g.constants]
+    by_layer = 1 + sum(sizes) // max(len(sizes), 1) // _VALUES_A_LAYER_FOR_A_THREAD
+    return max(by_layer, 2) if sum(sizes) >= _VALUES_FOR_TWO_THREADS else by_layer
