@@ -30,6 +30,8 @@ from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Record, Task, choose_task
 
 _MOST_ISOLATED_NODES = 64
+_FOR_TRACES = DEFAULT_BUDGET * 7 // 8
+"""The rest is for layers that run alone."""
 _RUNTIME_AT_FAULT = 4
 """How many times its simulation's loss a runtime must have before its kernels are examined."""
 
@@ -199,21 +201,27 @@ class Pair:
 
     def record_samples(self, samples: SampleSet, progress: Progress = no_progress) -> tuple[Record, ...]:
         """From the outputs alone."""
-        reduced = reduce_samples(_RecordJob(self.fresh()), samples, phrase("Judging the result"), progress)
+        pair, threads = self._within_budget()
+        reduced = reduce_samples(
+            _RecordJob(pair), samples, phrase("Judging the result"), progress, most_threads=threads
+        )
         return tuple(one.record for one in reduced.total or ())
 
     def record_each(self, samples: SampleSet, progress: Progress) -> "Reduced[tuple[SampleRecord, ...]]":
         """As `record_samples`, saying which sample each is of. Cancelling keeps what was done."""
-        job, what = _RecordJob(self.fresh()), phrase("Judging the result")
-        return reduce_samples(job, samples, what, progress, keep_on_cancel=True)
+        (pair, threads), what = self._within_budget(), phrase("Judging the result")
+        return reduce_samples(_RecordJob(pair), samples, what, progress, keep_on_cancel=True, most_threads=threads)
+
+    def _within_budget(self) -> tuple["Pair", int]:
+        """A fresh pair, and how many threads may run it. Each holds both traces of a sample, within one budget."""
+        held = max(_trace_bytes(self.reference) + _trace_bytes(self.candidate), 1)
+        reference, candidate = (_with_its_share(side, held) for side in (self.reference, self.candidate))
+        return replace(self, reference=reference, candidate=candidate), _FOR_TRACES // held
 
     def compare_samples(self, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
         """With flat memory. Cancelling keeps what was done, and says so among the problems."""
-        # Each thread holds both traces of a sample, and all share one budget.
-        held = max(_trace_bytes(self.reference) + _trace_bytes(self.candidate), 1)
-        reference, candidate = (_with_its_share(side, held) for side in (self.reference, self.candidate))
-        job, threads = _CompareJob(replace(self, reference=reference, candidate=candidate)), DEFAULT_BUDGET // held
-        reduced = reduce_samples(job, samples, phrase("Comparing"), progress, keep_on_cancel=True, most_threads=threads)
+        (pair, threads), what = self._within_budget(), phrase("Comparing")
+        reduced = reduce_samples(_CompareJob(pair), samples, what, progress, keep_on_cancel=True, most_threads=threads)
         if reduced.total is None:
             return None
         problems = [*reduced.total.problems, *reduced.skipped]
@@ -229,8 +237,8 @@ def _trace_bytes(runner: Runner) -> int:
 
 
 def _with_its_share(runner: Runner, held: int) -> Runner:
-    """A fresh one. Traces of `held` bytes that exceed the budget share half of it: the rest is for layers run alone."""
-    if held <= DEFAULT_BUDGET or not isinstance(runner, InterpreterRunner):
+    """A fresh one. Traces of `held` bytes that do not fit share half of the budget: their layers are large too."""
+    if held <= _FOR_TRACES or not isinstance(runner, InterpreterRunner):
         return runner.fresh()
     return replace(runner.fresh(), memory_budget=DEFAULT_BUDGET // 2 * _trace_bytes(runner) // held)
 

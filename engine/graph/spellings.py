@@ -185,11 +185,25 @@ def _attention(graph: Graph, softmax: int) -> Spelling | None:
         if not (sources := graph.activation_inputs(node)):
             return None
         tensor = max(sources, key=lambda source: _is_scores(graph, source))
-    after = _onward(graph, softmax, _HANDING_ON)
+    guard = _nan_guard(graph, softmax)
+    after = _onward(graph, max(guard, default=softmax), _HANDING_ON)
     if not after or not all(_is_product(graph, index) for index in (graph.producers.get(tensor), after[-1])):
         return None
-    nodes = frozenset({graph.producers[tensor], *before, softmax, *after})
+    nodes = frozenset({graph.producers[tensor], *before, softmax, *guard, *after})
     return Spelling("ATTENTION", nodes, softmax)
+
+
+def _nan_guard(graph: Graph, softmax: int) -> set[int]:
+    """The nodes with which torch makes zeros of a row that is wholly masked."""
+    nodes, waiting = set[int](), [softmax]
+    while waiting and len(nodes) < _MOST_NODES:
+        for reader in graph.consumers[graph.nodes[waiting.pop()].outputs[0]]:
+            nodes.add(reader)
+            if (op := graph.nodes[reader].op) in _STORING | {"NOT_EQUAL", "TRANSPOSE"}:
+                waiting.append(reader)
+            elif op not in {"SELECT", "SELECT_V2"}:
+                return set()
+    return nodes if any(graph.nodes[index].op == "NOT_EQUAL" for index in nodes) else set()
 
 
 def _is_scores(graph: Graph, tensor: int) -> bool:

@@ -200,7 +200,7 @@ class Interpreter:
         return arrays
 
     def _take_program(self, memory_budget: int) -> None:
-        self._program = self._runtime.programs[0]
+        self._program = self._runtime.take_main()
         self._chains = Chains(self._program)
         self._whole = None
         self._blank = ArrayStore(memory_budget)
@@ -208,8 +208,9 @@ class Interpreter:
             self._blank.defer(index, constant.view)
 
     def _prepare_for(self, variant: Variant[Model] | None) -> None:
-        """One size at a time, since each has its own packed weights."""
+        """One size at a time. The last one's plans stay meanwhile, so that this one finds their packed weights."""
         if variant is not self._prepared_for:
+            self._last_program = self._program
             self._runtime = self._runtime_for(variant(self.model) if variant else self.model)
             self._prepared_for = variant
             self._take_program(self._blank.budget)
@@ -308,3 +309,9 @@ class Interpreter:
 def program_of(interpreter: Interpreter) -> Program:
     """For the engine alone: the interpreter's own attributes are public."""
     return interpreter._program
+
+
+def drop_tensors(interpreter: Interpreter) -> None:
+    """For the engine alone: leaves the last run's tensors to its trace. Not so where layers keep state."""
+    if interpreter.finished and not interpreter._state_before:
+        interpreter._arrays, interpreter._position = None, 0

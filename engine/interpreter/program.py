@@ -1,5 +1,7 @@
 """One graph made ready to run: constants folded and a kernel prepared for each node."""
 
+import ctypes
+import sys
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -20,6 +22,7 @@ from ruyi.engine.support.phrases import phrase
 # NumPy's own complaints about a damaged model's shapes and indices are as good as an op's.
 _OP_FAILURES = (OpError, ValueError, IndexError, TypeError, KeyError, ArithmeticError, MemoryError)
 _HINT = "Check the model in its own runtime, or convert it again."
+_M_ARENA_MAX = -8
 
 _Signature = list[tuple[Shape, np.dtype[Any]] | None]
 
@@ -275,6 +278,9 @@ def _keep_freed_memory() -> None:
     It keeps twice the largest block that it has seen freed, up to 32 MiB. This one is never touched, so it is free.
     """
     np.empty(31 * 2**20, np.uint8)
+    # With a heap for each thread, what one step of a job has kept is of no use to the threads of the next.
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_ARENA_MAX, 1)
 
 
 def _initial_value(tensor: Tensor) -> Array:

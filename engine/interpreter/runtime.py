@@ -1,5 +1,6 @@
 """The programs of one model, and what they share."""
 
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -36,6 +37,12 @@ class ModelRuntime:
                 blockers = [problem for program in self.programs for problem in program.prepare()]
         if blockers:
             raise RuyiError.from_problems("the model cannot run", blockers, model.path)
+
+    def take_main(self) -> Program:
+        """For its one owner. Without a cycle, its packed weights are freed with that owner, not at some later time."""
+        main = self.programs[0]
+        self.programs[0] = weakref.proxy(main)
+        return main
 
     def subgraph(self, index: int) -> Callable[[Sequence[Array]], list[Array]]:
         if not 0 < index < len(self.programs):

@@ -45,7 +45,7 @@ class Packed(NamedTuple):
         return {index: self.read(index) for index in self.spots}
 
 
-class _SpillFile:
+class SpillFile:
     """An unnamed temporary file, which lives as long as any array in it is wanted."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class ArrayStore(MutableMapping[int, Array]):
         self._resident: dict[int, Array] = {}
         self._packed: dict[int, Packed] = {}
         self._elsewhere: dict[int, Loader] = {}
-        self._spill: _SpillFile | None = None
+        self._spill: SpillFile | None = None
 
     def defer(self, index: int, load: Loader) -> None:
         """Hold an array that costs no budget: a constant, or a file that is read on each use."""
@@ -132,7 +132,11 @@ class ArrayStore(MutableMapping[int, Array]):
         self.resident_bytes += array.nbytes
         # The next layer needs room too, for its result and its temporaries.
         self._reserve = max(self._reserve, min(_WORKING_ARRAYS * array.nbytes, self.budget // 2))
-        while self._resident and self.resident_bytes > self.budget - self._reserve:
+        self.shrink(self.budget - self._reserve)
+
+    def shrink(self, size: int) -> None:
+        """Move arrays to the file until only so many bytes are in memory."""
+        while self._resident and self.resident_bytes > size:
             self._spill_oldest()
 
     def __delitem__(self, index: int) -> None:
@@ -155,7 +159,7 @@ class ArrayStore(MutableMapping[int, Array]):
     def _spill_oldest(self) -> None:
         index = next(iter(self._resident))
         try:
-            self._spill = self._spill or _SpillFile()
+            self._spill = self._spill or SpillFile()
             self._elsewhere[index] = self._spill.add(self._resident[index])
         except OSError as error:
             cause = f"the run's tensors fit neither in memory nor in {tempfile.gettempdir()} ({error.strerror})"

@@ -52,9 +52,25 @@ def short_labels(names: Sequence[str]) -> list[str]:
             break
         for index in growing:
             depths[index] += 1
+    alike: dict[str, list[int]] = {}
+    for index, label in enumerate(labels):
+        alike.setdefault(label, []).append(index)
+    for group in (group for group in alike.values() if len(group) > 1):
+        common = set.intersection(*(set(paths[index]) for index in group))
+        for index in group:
+            labels[index] = _by_distant_scope(paths[index], depths[index], common) or labels[index]
     labels = [_elide(label) for label in labels]
     counts = Counter(labels)
     return [label if counts[label] == 1 else f"{label} #{index}" for index, label in enumerate(labels)]
+
+
+def _by_distant_scope(path: list[str], depth: int, common: set[str]) -> str:
+    """What tells it from its like, such as its block's number, and then as much of its last parts as fits."""
+    depth = max(depth, 2)
+    telling, last = [part for part in path[:-depth] if part not in common], path[-depth:]
+    while last and len("/".join(telling + last)) > _LONGEST_LABEL:
+        last = last[:-1]
+    return "/".join(telling + last) if telling and last else ""
 
 
 def shared_scope(names: Sequence[str]) -> str:

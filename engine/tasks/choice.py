@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ruyi.engine.detection.batches import for_one_sample
 from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
 from ruyi.engine.detection.heads.maths import last_ops
@@ -116,9 +118,15 @@ def _recognised(model: Model, label_count: int) -> str:
     from_image = input_size(graph) is not None
     if "character" in model.metadata and len(model.outputs[0].shape) == 3:
         return "sequence"
+    source, is_named = model.outputs[0].source_shape, model.outputs[0].name.lower() == "logits"
+    if is_named and len(source) == 3 and source[-1] > 1 and not from_image:
+        if _takes_tokens(graph):
+            return "classes"
+        if source[-1] >= _FEWEST_SYMBOLS and len(model.inputs[0].shape) == 2:  # From a waveform.
+            return "sequence"
     if len(shape) <= 1:
         count = shape[0] if shape else 1
-        named = count > 1 and label_count in {count, count - 1}
+        named = count > 1 and (is_named or label_count in {count, count - 1})
         usual = from_image and count in _USUAL_CLASS_COUNTS and "LOGISTIC" not in ops
         deciding = ops in ({"SOFTMAX"}, {"LOG_SOFTMAX"}, {"ARG_MAX"}) or (ops == {"LOGISTIC"} and count == 1)
         return "classes" if deciding or named or usual else "signal"
@@ -129,6 +137,11 @@ def _recognised(model: Model, label_count: int) -> str:
         return "masks" if is_mask else "signal"
     is_text = from_image and len(shape) == 2 and shape[1] >= _FEWEST_SYMBOLS and ops in ({"SOFTMAX"}, {"LOG_SOFTMAX"})
     return "sequence" if is_text else "signal"
+
+
+def _takes_tokens(graph: Graph) -> bool:
+    inputs = (graph.tensors[index] for index in graph.inputs)
+    return any(tensor.dtype in (np.int32, np.int64) and len(tensor.shape) == 2 for tensor in inputs)
 
 
 def _is_embedding(graph: Graph, output: int) -> bool:

@@ -19,6 +19,8 @@ _FLOOR = 1 / 256
 """One step of a quantized softmax. Chances below it are all alike."""
 _UNDECIDED = 3.0
 """The ratio of the best chance to the worst under which scores do not look like a trained classifier's."""
+_MOST_TAGS = 500
+"""More classes are a vocabulary."""
 _CHANCE_SLACK = 0.02
 _FAR_OUTSIDE = 0.25
 
@@ -46,6 +48,8 @@ class Classes(Task):
             return Record((Tally(ANSWERS, changed, 1), *rest), changed, answer=int(one.flat[0]))
         width = next((length for length in reversed(one.shape) if length > 1), 1)
         one, other = one.reshape(-1, width), other.reshape(-1, width)
+        if len(self.tensors[self._place].shape) == 3 and len(one) > 1:
+            one, other = _telling_tokens(one, other)
         logits = are_logits(one, self._ops)
         expected, actual = chances(one, logits), chances(other, logits)
         if self._ops == {"LOGISTIC"} and width > 1:
@@ -66,6 +70,18 @@ class Classes(Task):
         fault = "" if logits else impossible_chances(one, other)
         loss += bool(fault)
         return Record((*tallies, *rest), loss, answer=int(expected[0].argmax()), logits=noise, fault=fault)
+
+
+def _telling_tokens(expected: Array, actual: Array) -> tuple[Array, Array]:
+    """Rows of zeros are tokens that a mask hides. A tagger's commonest class, "no entity", must not hide the others."""
+    if (kept := expected.any(axis=1)).any():
+        expected, actual = expected[kept], actual[kept]
+    if expected.shape[1] > _MOST_TAGS:
+        return expected, actual
+    wanted, found = expected.argmax(axis=1), actual.argmax(axis=1)
+    usual = np.bincount(wanted).argmax()
+    kept = (wanted != usual) | (found != usual)
+    return (expected[kept], actual[kept]) if kept.any() else (expected, actual)
 
 
 def impossible_chances(expected: Array, actual: Array) -> str:

@@ -120,13 +120,14 @@ def progress_bar() -> Iterator[Progress]:
         yield _logged()
         return
     if not console.is_terminal:
-        last = time.monotonic()
+        last, said = time.monotonic(), ""
 
         def log(what: str, done: int, total: int) -> None:
-            nonlocal last
-            if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
-                last = time.monotonic()
-                tell(f"{what}: {done} of {total}" if total else what)
+            nonlocal last, said
+            line = f"{what}: {done} of {total}" if total else what
+            if time.monotonic() - last > _SECONDS_BETWEEN_LINES and line != said:
+                last, said = time.monotonic(), line
+                tell(line)
 
         yield log
         return

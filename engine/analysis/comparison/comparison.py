@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -28,6 +28,8 @@ from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
 _WORST_SAMPLES = 5
+_MASKING, _HALF_MASKING = -1e30, -1e4
+"""Exporters mask with the least float32 or with minus infinity, and converters to float16 with less."""
 _CUT_OFF_DB = 20
 _NEARLY_FLAT = 1.15
 """Where a curve counts as flat depends a little on the range that it is looked at in."""
@@ -232,17 +234,19 @@ class Comparator:
                 unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, reason))
                 continue
             tensor, op, reordered = self.candidate.tensors[pair.candidate], op_of(self.candidate, pair.candidate), ""
-            if known and pair.candidate in known and not self._is_cut_off(pair, known[pair.candidate].cumulative):
-                cumulative, isolated = known[pair.candidate]
+            done = known.get(pair.candidate) if known else None
+            if done and not (self._is_cut_off(pair, done.cumulative) or _may_hold_a_mask(done.cumulative)):
+                cumulative, isolated = done
             else:
                 expected, stored = self.expected(reference, pair.candidate), candidate.arrays[pair.candidate]
                 if expected is None or expected.shape != stored.shape:
                     unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
                     continue
-                cumulative, isolated = self._measure(expected, pair, candidate.arrays, mask), None
+                visible = partial(mask.select, axes=mask.axes(candidate, pair.candidate)) if mask else None
+                cumulative, isolated = self._measure(expected, pair, candidate.arrays, visible), None
                 alone = run_alone(pair.candidate) if run_alone else None
                 if alone is not None and alone[pair.candidate].shape == expected.shape:
-                    isolated = self._measure(expected, pair, alone, mask)
+                    isolated = self._measure(expected, pair, alone, visible)
                 reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
             if isolated is None and op == INPUT_OP:
                 isolated = cumulative
@@ -275,18 +279,23 @@ class Comparator:
             self._cut_off[pair] = flat_below > low * _NEARLY_FLAT
         return self._cut_off[pair]
 
-    def _measure(self, expected: Array, pair: TensorPair, arrays: Mapping[int, Array], mask: TokenMask | None) -> Stats:
+    def _measure(
+        self, expected: Array, pair: TensorPair, arrays: Mapping[int, Array], visible: Callable[[Array], Array] | None
+    ) -> Stats:
         index = pair.candidate
         tensor, stored = self.candidate.tensors[index], arrays[index]
-        if mask and (tensor.quantization is None or not tensor.quantization.per_channel):
-            scores = _holds_scores(self.candidate, index)
-            expected, stored = mask.select(expected, scores=scores), mask.select(stored, scores=scores)
+        if visible and (tensor.quantization is None or not tensor.quantization.per_channel):
+            expected, stored = visible(expected), visible(stored)
         if self.reference.nodes and _holds_indices(tensor) and _holds_indices(self.reference.tensors[pair.reference]):
             return Stats.of_indices(expected, stored)
         # An NNIE layer's 20.12 output hardly ever saturates. What it clips is its input, on the way into codes.
         clipped = [codes for codes in self._codes.get(index, ()) if codes in arrays]
         if not clipped:
             stats = Stats.of_stored(expected, tensor, stored)
+            if tensor.quantization is None and _may_hold_a_mask(stats):
+                # What both sides hide from a softmax is no signal, and minus infinity there is no fault.
+                hidden = (expected <= _MASKING) & (stored <= _HALF_MASKING)
+                return Stats.of(np.where(hidden, 0, expected), np.where(hidden, 0, stored))
             if self._is_cut_off(pair, stats):
                 return Stats.of_stored(np.maximum(expected, limits_of(tensor)[0]), tensor, stored)
             return stats
@@ -299,9 +308,8 @@ def _holds_indices(tensor: Tensor) -> bool:
     return tensor.quantization is None and tensor.dtype in (np.int32, np.int64)
 
 
-def _holds_scores(graph: Graph, tensor: int) -> bool:
-    composite = composites_of(graph).of_inner.get(tensor)
-    return composite is not None and composite.whole.op == "ATTENTION"
+def _may_hold_a_mask(stats: Stats) -> bool:
+    return bool(stats.not_finite) or not (stats.reference_mean or 0) * stats.size > _MASKING
 
 
 def _namings(reference: Graph, candidate: Graph, pairing: Pairing) -> dict[int, Naming]:

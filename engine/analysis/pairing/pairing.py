@@ -10,7 +10,9 @@ from ruyi.engine.analysis.pairing.structure import SAME_WEIGHTS, StructureMatche
 from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.composites import composites_of
+from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.traits import CLAMPS
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
             found.add_ends(reference.inputs, candidate.inputs)
         else:
             inside, reordered = matcher.inside, matcher.reordered
+            found.add("structure", list(_before_idle_clamps(found)))
         found.add_ends(reference.outputs, candidate.outputs)
     pairs = tuple(found.pairs[tensor] for tensor in ours if tensor in found.pairs)
     used = {pair.reference for pair in pairs}
@@ -115,6 +118,16 @@ class _Found:
         self.add("name", _by_name(self.reference, self.candidate, theirs, ours))
         for one in ours:
             self.add("position", ((one, other) for other in theirs if other not in self.used))
+
+
+def _before_idle_clamps(found: _Found) -> Iterable[tuple[int, int]]:
+    """A tensor whose range leaves its clamp nothing to do holds that clamp's values, as in a folded hard sigmoid."""
+    graph = found.candidate
+    for layer in layers_of(graph).layers:
+        if layer.op in CLAMPS and len(layer.inputs) == 1 and (pair := found.pairs.get(layer.outputs[0])):
+            (low, high), (least, most) = limits_of(graph.tensors[layer.inputs[0]]), CLAMPS[layer.op]
+            if graph.tensors[layer.inputs[0]].quantization and least <= low and high <= most * 1.001:
+                yield layer.inputs[0], pair.reference
 
 
 def _by_provenance(reference: Graph, candidate: Graph, theirs: list[int], ours: list[int]) -> Iterable[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ruyi.engine.analysis.pairing.units import Unit, units_of
 from ruyi.engine.graph import OMITTED, Array, Graph, Node, Tensor
 from ruyi.engine.graph.gains import row_gains
 from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, PADDING, WEIGHTED, Slots
+
+_IN_USE: WeakValueDictionary[int, Array] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +83,23 @@ class WeightedLayer:
     @cached_property
     def parameters(self) -> Parameters:
         """What the kernel computes with."""
-        assert self.weights.data is not None
-        weights = np.moveaxis(self.weights.to_real(self.weights.data), self.slots.channel_axis, 0)
+        weights = np.moveaxis(real_values(self.weights), self.slots.channel_axis, 0)
         if self.bias is None or self.bias.data is None:
             return Parameters(weights, np.zeros(self.channels))
         if self.accumulator_scales is not None and self.bias.dtype.kind == "i":
             return Parameters(weights, self.bias.data.reshape(-1) * self.accumulator_scales)
         return Parameters(weights, self.bias.to_real(self.bias.data).reshape(-1).astype(np.float64))
+
+
+def real_values(constant: Tensor) -> Array:
+    """Not to be changed: all who want them at one time share them, since in float they are as large as the model."""
+    assert constant.data is not None
+    if (values := _IN_USE.get(id(constant))) is None:
+        values = np.asarray(constant.to_real(constant.data))
+        if not np.may_share_memory(values, constant.data):
+            values = _IN_USE[id(constant)] = np.require(values, requirements="O")
+            finalize(values, id, constant)  # Holds it, so that no other comes to have its id.
+    return values
 
 
 def stored_constant(graph: Graph, index: int) -> Tensor | None:

@@ -66,6 +66,8 @@ class StructureMatcher:
         whole = unit_from(self._candidate, composite.whole)
         if whole.filters is not None:
             self._match(whole)
+            if self._paired(whole):  # A Gemm's product, whose bias a quantizer adds afterwards.
+                self.inside.update(tensor for part in composite.parts for tensor in part.outputs)
             return
         twin = self._best(whole, self._reading_the_same(whole))
         theirs = self._wholes.get(twin) if twin else None

@@ -12,8 +12,9 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.layer_script import LayerScript, UnsuitedError
 from ruyi.engine.analysis.comparison.noise import bounded
-from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter
+from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Errors
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of, rectifying, rounding_formula
+from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.native.flow import Number
@@ -69,14 +70,15 @@ class LocalMeter:
 
     def measure(self, reference: Trace, seed: int) -> dict[int, LocalError]:
         """In running order, for the layers that can be fed the reference's values."""
-        known = self._script.measure(reference, seed) if self._script else {}
+        is_masked = TokenMask.of(reference.graph, reference.arrays) is not None
+        known = self._script.measure(reference, seed) if self._script and not is_masked else {}
         found = {tensor: known.get(tensor) or self.of_layer(reference, tensor, seed) for tensor in self.meter.spans}
         return {tensor: error for tensor, error in found.items() if error is not None}
 
     def of_layer(self, reference: Trace, tensor: int, seed: int) -> LocalError | None:
         if (errors := self.meter.errors(reference, tensor)) is None:
             return None
-        held = {}
+        errors, held = self._of_visible_tokens(errors, reference, tensor), {}
         for index, values in errors.stored.items():
             if values.size:
                 bounds = _bounds(self.meter.graph.tensors[index])
@@ -84,6 +86,19 @@ class LocalMeter:
                 held[index] = Held(seen, _drawn(values, seed))
         noises = (errors.noise(part) for part in PARTS)
         return LocalError(np.array([(noise.signal[0], noise.error[0]) for noise in noises]), held)
+
+    def _of_visible_tokens(self, errors: Errors, reference: Trace, tensor: int) -> Errors:
+        place, shape = self.meter.comparator.pairing.reference_of[tensor], errors.expected.shape
+        if not (mask := TokenMask.of(reference.graph, reference.arrays)) or reference.arrays[place].shape != shape:
+            return errors
+        axes = mask.axes(reference, place)
+
+        def visible(values: Array) -> Array:
+            return mask.select(values, axes) if values.shape == shape else values
+
+        parts = {part: visible(values) for part, values in errors.parts.items()}
+        stored = {index: visible(values) for index, values in errors.stored.items()}
+        return Errors(visible(errors.expected), parts, stored)
 
 
 class _Script(LayerScript[_Places]):

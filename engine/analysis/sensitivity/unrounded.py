@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ruyi.engine.analysis.pairing.parameters import Parameters, weighted_layers
+from ruyi.engine.analysis.pairing.parameters import Parameters, real_values, weighted_layers
 from ruyi.engine.graph import Array, Graph, Quantization, Shape, Tensor
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
 from ruyi.engine.interpreter import Interpreter
@@ -125,7 +125,7 @@ def rectifying(tensor: Tensor) -> tuple[float, float]:
     low, high = limits_of(tensor)
     if low:
         return -np.inf, np.inf
-    return 0.0, 6.0 if abs(high - 6) < 0.01 else np.inf
+    return 0.0, next((end for end in (1.0, 6.0) if abs(high - end) < end / 600), np.inf)
 
 
 def may_hide_a_relu(graph: Graph, tensor: int) -> bool:
@@ -159,5 +159,5 @@ def _real_tensor(tensor: Tensor) -> Tensor:
     if tensor.quantization is None and tensor.dtype != np.float16:
         return tensor
     if tensor.data is not None:
-        return tensor.with_data(np.asarray(tensor.to_real(tensor.data)))
+        return tensor.with_data(real_values(tensor))
     return replace(tensor, dtype=np.dtype(np.float32), quantization=None, storage=None)

@@ -22,7 +22,7 @@ def half_constants(model: Model) -> Iterator[HalfConstant]:
     """As the file has them, since the reader folds those of a batch norm into others."""
     if (file := model.extras.get(FILE)) is None:
         return
-    source, names = file.proto.graph, model.graph.names
+    source, names = file.stored.outline.graph, model.graph.names
     stored = {
         tensor.name: tensor
         for tensor in source.initializer
@@ -37,7 +37,7 @@ def half_tensors(model: Model) -> tuple[int, ...]:
     """Those that its nodes compute, in running order."""
     if (file := model.extras.get(FILE)) is None:
         return ()
-    source, graph = file.proto.graph, model.graph
+    source, graph = file.stored.outline.graph, model.graph
     halves = {value.name for value in source.input if value.type.tensor_type.elem_type == TensorProto.FLOAT16}
     halves |= {tensor.name for tensor in source.initializer if tensor.data_type == TensorProto.FLOAT16}
     for node in source.node:

@@ -64,7 +64,9 @@ def _is_landmark(tensor: Tensor) -> bool:
 
 
 def _same_values(one: Any, other: Any) -> bool:
-    return bool(np.array_equal(one, other)) if isinstance(one, np.ndarray) else bool(one == other)
+    if not isinstance(one, np.ndarray):
+        return bool(one == other)
+    return one.__array_interface__ == getattr(other, "__array_interface__", None) or bool(np.array_equal(one, other))
 
 
 class _Differ:
@@ -273,7 +275,7 @@ class OnnxSizes(OpenSizes[Model]):
         if shapes.items() <= own.items() and values.items() <= self.sizing.values.items():
             return None
         key = (*shapes.items(), *values.items())
-        with _LOCK:  # Each translation holds the weights once more.
+        with _LOCK:  # Weights that a translation converts are held once more meanwhile.
             if key not in self._patches:
                 if len(self._patches) >= _MOST_KEPT:
                     del self._patches[next(iter(self._patches))]

@@ -12,6 +12,7 @@ import onnx
 from ruyi.engine.formats.onnx.file import DAMAGED, STANDARD_DOMAINS, read_tensor, text
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.validity import MAX_RANK, sparse_fault
+from ruyi.engine.interpreter.store import Loader
 from ruyi.engine.support.errors import RuyiError
 
 QUANTIZE, DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
@@ -71,10 +72,16 @@ class SourceNode:
         return self.inputs[slot] if slot < len(self.inputs) else ""
 
 
-def read_initializers(graph: onnx.GraphProto, path: Path) -> dict[str, Array]:
+def read_initializers(
+    graph: onnx.GraphProto, path: Path, loaders: Mapping[str, Loader] | None = None
+) -> dict[str, Array]:
+    """`loaders` give those whose values are held elsewhere."""
     if fault := sparse_fault(sum(abs(math.prod(tensor.dims[:MAX_RANK])) for tensor in graph.sparse_initializer)):
         raise RuyiError(fault, DAMAGED, path)
-    dense = {text(tensor.name): read_tensor(tensor, path) for tensor in graph.initializer}
+    named = ((text(tensor.name), tensor) for tensor in graph.initializer)
+    dense = {
+        name: loaders[name]() if loaders and name in loaders else read_tensor(tensor, path) for name, tensor in named
+    }
     return dense | {text(tensor.values.name): read_tensor(tensor, path) for tensor in graph.sparse_initializer}
 
 

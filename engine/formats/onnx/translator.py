@@ -34,6 +34,7 @@ from ruyi.engine.formats.translation.emitter import (
     require_support,
 )
 from ruyi.engine.graph import Array, Graph, Shape
+from ruyi.engine.interpreter.store import Loader
 from ruyi.engine.ops.builtin.onnx.table import ONNX_OPS
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 
@@ -47,10 +48,10 @@ _WEIGHT_ROLES = {"weights": 1, "slope": 1, "bias": 2}
 
 
 class Translator:
-    def __init__(self, graph: onnx.GraphProto, opset: int, path: Path) -> None:
+    def __init__(self, graph: onnx.GraphProto, opset: int, path: Path, loaders: Mapping[str, Loader]) -> None:
         self.problems: list[Problem] = []
         self._graph, self._opset, self._path = graph, opset, path
-        self._values: dict[str, Operand] = dict(read_initializers(graph, path))
+        self._values: dict[str, Operand] = dict(read_initializers(graph, path, loaders))
         self._types: dict[str, int] = {}
         self._steps = read_steps(graph, path, self._types)
         self._outputs = dict.fromkeys(text(entry.name) for entry in graph.output)

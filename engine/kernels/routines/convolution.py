@@ -47,6 +47,8 @@ class Tiling:
     convolution: Convolution
     staged: np.dtype[Any]
     """The type in which the image's values are multiplied: float32, int16 or a byte."""
+    width: int | None = None
+    """Of a tile, where the filters are packed already."""
 
     @cached_property
     def groups(self) -> int:
@@ -79,7 +81,8 @@ class Tiling:
             rows = _round_up(pixels, tile.rows) if pixels >= tile.rows else pixels * 8 / tile.width
             return tile_costs()[tile] * _round_up(vectors, tile.width) * rows
 
-        return min((tile for tile in tile_costs() if tile.width == 1 or not self.depthwise), key=cost)
+        width = 1 if self.depthwise else self.width
+        return min((tile for tile in tile_costs() if width in {None, tile.width}), key=cost)
 
     @cached_property
     def columns(self) -> Array:

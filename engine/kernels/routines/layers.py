@@ -1,8 +1,9 @@
 """The tuned counterparts of the layers in `kernels/layer.py`. Each gives None where it has nothing better."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.graph.windows import Window
 from ruyi.engine.kernels.layer import Codes, Convolution
 from ruyi.engine.kernels.native.plan import Form, Plan
-from ruyi.engine.kernels.native.routine import Address, aligned
+from ruyi.engine.kernels.native.routine import Address, address_of, aligned
 from ruyi.engine.kernels.rounding import Rounding
 from ruyi.engine.kernels.routines.convolution import Operands, Target, Tiling, add_convolution, is_pointwise
 from ruyi.engine.kernels.routines.copies import View, add_copy
@@ -18,15 +19,16 @@ from ruyi.engine.kernels.routines.dynamic_range import quantize_images
 from ruyi.engine.kernels.routines.rescaling import scaling, suits_vectors
 from ruyi.engine.kernels.routines.sixteen_bit import LARGEST_HALF, join_halves, q15_table, split_halves
 from ruyi.engine.kernels.routines.tiled import Bounds, DynamicRange
-from ruyi.engine.kernels.routines.tiles import byte_type
+from ruyi.engine.kernels.routines.tiles import byte_type, tile_costs
 
 _FLOAT, _INT16 = np.dtype(np.float32), np.dtype(np.int16)
 _MOST_PHASES = 256
+_IN_USE: WeakValueDictionary[Hashable, Array] = WeakValueDictionary()
 
 
 def tuned_float_layer(convolution: Convolution, bounds: tuple[float, float]) -> Plan | None:
     def operands(tiling: Tiling, _: Target) -> Operands:
-        return Operands(_panels(tiling), convolution.bias, Bounds(*map(float, bounds)))
+        return Operands(_float_panels(tiling), convolution.bias, Bounds(*map(float, bounds)))
 
     plan, image, result = _new_plan(convolution, _FLOAT, _FLOAT)
     return _with_layer(plan, convolution, image, result, _FLOAT, operands)
@@ -105,6 +107,25 @@ def _panels(tiling: Tiling) -> Array:
     return tiling.panels(tiling.pack(tiling.convolution.filters))
 
 
+def _filters_key(convolution: Convolution) -> Hashable:
+    filters = convolution.filters
+    return address_of(filters), filters.shape, filters.strides, convolution.input_shape[3]
+
+
+def _float_panels(tiling: Tiling) -> Array:
+    """A model that runs at several input sizes packs its weights once."""
+    key = _filters_key(tiling.convolution), tiling.tile.width
+    if (panels := _IN_USE.get(key)) is None:
+        panels = _IN_USE[key] = _panels(tiling)
+        finalize(panels, id, tiling.convolution.filters)  # Holds them, so that no others come to have their address.
+    return panels
+
+
+def _packed_width(convolution: Convolution) -> int | None:
+    key = _filters_key(convolution)
+    return next((tile.width for tile in tile_costs() if (key, tile.width) in _IN_USE), None)
+
+
 def _with_byte_weights(tiling: Tiling, operands: Operands) -> Operands:
     """Filters whose zero points have been taken off can reach 255, which a signed byte does not hold."""
     filters = tiling.convolution.filters
@@ -139,7 +160,7 @@ def _with_layer(
         image, convolution = repeated, replace(convolution, input_shape=(*plane, channels))
     whole = Target.whole(result, convolution.output_shape)
     for part, target in _phases(convolution, whole) if convolution.transposed else [(convolution, whole)]:
-        tiling = Tiling(part, staged)
+        tiling = Tiling(part, staged, _packed_width(part))
         if (operands := operands_of(tiling, target)) is None:
             return None
         add_convolution(plan, tiling, image, target, operands)

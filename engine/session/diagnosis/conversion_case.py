@@ -16,6 +16,8 @@ from ruyi.engine.analysis.sensitivity.local import LocalError, LocalMeter
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.interpreter import drop_tensors
+from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.session.diagnosis.board_case import runs_one_model
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -27,6 +29,8 @@ MOST_SAMPLES = 32
 _MOST_EXAMPLES = 8
 _MOST_FOR_EFFECTS = 4
 _EXAMPLE_BYTES = 256 * 2**20
+_RESIDENT_BYTES = 128 * 2**20
+"""Of the examples. An experiment reads few of their tensors."""
 _NOT_FINITE = phrase("the reference itself gives NaN or infinity")
 
 # Each step's share of the budget, and its work for one sample, in runs of the models.
@@ -89,7 +93,11 @@ def _examine(case: Case, meter: EffectMeter, samples: SampleSet, kept: int, thre
     def examine(own: LocalMeter, item: tuple[int, Stimulus]) -> _Examined:
         number, stimulus = item
         trace = own.meter.pair.reference.simulation.run(stimulus)
-        return _Examined(own.measure(trace, number), Example(stimulus, trace) if number < kept else None)
+        layers = own.measure(trace, number)
+        drop_tensors(own.meter.pair.reference.simulation.interpreter)
+        if number < kept and isinstance(trace.arrays, ArrayStore):
+            trace.arrays.shrink(_RESIDENT_BYTES // kept)
+        return _Examined(layers, Example(stimulus, trace) if number < kept else None)
 
     def report(*_: object) -> None:
         progress(phrase("Examining samples"), case.survey.samples, len(samples))

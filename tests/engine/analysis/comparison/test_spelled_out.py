@@ -147,8 +147,12 @@ def test_every_layer_of_a_converted_mobilenet_v3_pairs():
     source = ruyi.load(corpus("modern/ocr_cls.onnx"), input_shapes={"x": (1, 3, 48, 192)}).graph
     converted = ruyi.load(corpus("modern/tflite/ocr_cls_int8.tflite")).graph
     # ONNX pads inside its convolutions.
-    left = pair_graphs(source, converted).unpaired_candidate
-    assert {layers_of(converted).of_tensor[tensor].op for tensor in left} == {"PAD"}
+    pairing = pair_graphs(source, converted)
+    assert {layers_of(converted).of_tensor[tensor].op for tensor in pairing.unpaired_candidate} == {"PAD"}
+    # A convolution with a hard sigmoid's slope in it has that layer's values only where it stays within 0 to 1.
+    clamps = [node for node in converted.nodes if node.op == "RELU_0_TO_1"]
+    assert len(clamps) == 9 and all(node.outputs[0] in pairing.reference_of for node in clamps)
+    assert sum(node.inputs[0] in pairing.reference_of for node in clamps) == 4
 
 
 def test_a_relu_that_the_quantizer_left_to_a_reshapes_range_is_its_counterpart():
