@@ -5,6 +5,7 @@ there are lost to the values that matter. The activation is found by evaluating 
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -50,21 +51,28 @@ def useful_range(graph: Graph, tensor: int, limits: Range) -> Range:
     return min(float(points[first]), 0) if first else low, max(float(points[last]), 0) if last < _POINTS - 1 else high
 
 
-def activation_slopes(graph: Graph, node: Node, values: Array) -> Array:
-    """How steep all that follows a layer is at these values of it, taken before its fused activation."""
+def activation_slopes(graph: Graph, node: Node, limits: Range) -> Callable[[Array], Array]:
+    """How steep all that follows a layer is, at rows of its values before its fused activation.
+
+    Beyond `limits` the values are clipped, so nothing gets through.
+    """
     low, high = CLAMPS.get(node.attrs.get("fused_activation_function", ""), (-math.inf, math.inf))
-    slopes = ((values > low) & (values < high)).astype(np.float32)
-    least, most = float(np.min(values, initial=0)), float(np.max(values, initial=0))
-    if not 0 < most - least < math.inf:
-        return slopes
-    points = np.linspace(least, most, _POINTS)
+    low, high, depth = max(low, limits[0]), min(high, limits[1]), graph.tensors[node.outputs[0]].shape[-1]
+    if not low < high:
+        return np.zeros_like
+    points = np.linspace(low, high, _POINTS)
     with np.errstate(all="ignore"):
         curves = _curves(graph, node.outputs[0], points[:, None])
-    if len(curves) != 1 or curves[0].shape[1] not in {1, values.shape[1]} or not np.isfinite(curves[0]).all():
-        return slopes
-    table = np.broadcast_to(np.gradient(curves[0], points, axis=0), (_POINTS, values.shape[1]))
-    places = ((values - least) * ((_POINTS - 1) / (most - least))).astype(np.intp)
-    return np.asarray(slopes * np.take_along_axis(table.astype(np.float32), places, axis=0))
+    if len(curves) != 1 or curves[0].shape[1] not in {1, depth} or not np.isfinite(curves[0]).all():
+        return lambda values: (values > low) & (values < high)
+    table = np.pad(np.gradient(curves[0], points, axis=0), ((1, 1), (0, 0))).astype(np.float32)
+
+    def slopes(values: Array) -> Array:
+        with np.errstate(invalid="ignore"):
+            places = ((values - low) * ((_POINTS - 1) / (high - low)) + 1).clip(0, _POINTS + 1).astype(np.int32)
+        return table.take(places if table.shape[1] == 1 else places * depth + np.arange(depth), mode="clip")
+
+    return slopes
 
 
 def _flat_length(curve: Array, slack: float) -> int:

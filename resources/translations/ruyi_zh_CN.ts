@@ -4820,10 +4820,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>偏置缩放系数</translation>
     </message>
     <message>
-        <source>biases</source>
-        <translation>偏置</translation>
-    </message>
-    <message>
         <source>bicubic</source>
         <translation>双三次</translation>
     </message>
@@ -5472,6 +5468,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
     </message>
     <message>
+        <source>weights of {0} layers</source>
+        <translation>{0} 层的权重</translation>
+    </message>
+    <message>
         <source>with the corners aligned</source>
         <translation>按对齐的角点</translation>
     </message>
@@ -5734,6 +5734,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>averages over {0} channels, which is no multiple of {1}</source>
         <translation>对 {0} 个通道求平均，而这不是 {1} 的倍数</translation>
+    </message>
+    <message>
+        <source>biases of {0} layers</source>
+        <translation>{0} 层的偏置</translation>
     </message>
     <message>
         <source>black</source>
@@ -6992,10 +6996,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>权重</translation>
     </message>
     <message>
-        <source>weights and biases</source>
-        <translation>权重和偏置</translation>
-    </message>
-    <message>
         <source>when asked for inner tensors, {0} computes differently: &apos;{1}&apos; changes by up to {2}</source>
         <translation>请求中间张量时 {0} 的计算结果不同：“{1}”的变化最大为 {2}</translation>
     </message>
@@ -7278,10 +7278,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} of {1} differ, channel {2} by {3:+.3g}%</source>
         <translation>{1} 个中有 {0} 个不同，通道 {2} 相差 {3:+.3g}%</translation>
-    </message>
-    <message>
-        <source>{0} of {1} layers</source>
-        <translation>{1} 层的{0}</translation>
     </message>
     <message>
         <source>{0} of {1} layers have other weights than the reference, beyond rounding.</source>

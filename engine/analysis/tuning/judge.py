@@ -1,16 +1,17 @@
 """How close a candidate's results are to the float model's, as its task sees them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
-from ruyi.engine.dataset.cores import Crew
+from ruyi.engine.dataset.cores import Crew, map_on_cores
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
@@ -21,6 +22,9 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.measures import measure_named
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _EXACT = 1e-20
 _QUIET_DB = 30
@@ -87,11 +91,12 @@ class Judge:
         if not results_of(graph):
             raise RuyiError("it has no real-valued output to measure", "Cut it before its last layer.", model.path)
         self._meter = ResultMeter(self._reference)
-        self._expected, runner = [], self._reference.fresh()  # A runner holds on to its last trace.
-        for done, stimulus in enumerate(stimuli):
-            progress(phrase("Running the float model"), done, len(stimuli))
+
+        def expected(runner: InterpreterRunner, stimulus: Stimulus) -> Trace:
             arrays = runner.run(stimulus).arrays
-            self._expected.append(Trace(graph, {t: arrays[t] for t in (*self._meter.tensors, *graph.outputs)}))
+            return Trace(graph, {t: arrays[t] for t in (*self._meter.tensors, *graph.outputs)})
+
+        self._expected = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
 
     def measure(self, candidate: Model, progress: Progress) -> Score:
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
@@ -114,6 +119,17 @@ class Judge:
 
 def output_noise(quality: Quality) -> float:
     return float(min((quality.parts or quality.outputs).ratio, 1 / _EXACT)) + _EXACT
+
+
+def on_each(
+    model: Model,
+    work: Callable[[InterpreterRunner, Item], Result],
+    items: Sequence[Item],
+    what: str,
+    progress: Progress,
+) -> list[Result]:
+    """On every core, each with a runner of its own, which is let go with its last trace."""
+    return map_on_cores(lambda: partial(work, runner_for(model)), items, what, progress)
 
 
 def runner_for(model: Model) -> InterpreterRunner:

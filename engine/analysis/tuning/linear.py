@@ -1,15 +1,16 @@
 """The steps for TFLite and ONNX targets. Each changes the prepared float model or the plan that quantizes it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ruyi.engine.analysis.tuning import safeguard
 from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Tuned
 from ruyi.engine.analysis.tuning.pace import Pace
 from ruyi.engine.analysis.tuning.ranges import can_refine, range_options, refined_ranges
-from ruyi.engine.analysis.tuning.refit import can_correct, refit
+from ruyi.engine.analysis.tuning.refit import with_corrected_biases
+from ruyi.engine.analysis.tuning.rounding import with_rounded_weights
 from ruyi.engine.analysis.tuning.safeguard import Remedy
 from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.analysis.tuning.search import NO_GAINS, Proposal, Search
@@ -21,8 +22,10 @@ from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.gains import with_gains
 from ruyi.engine.mapper.calibrate import Calibration, calibrate
 from ruyi.engine.mapper.equalize import Equalized, equalize
-from ruyi.engine.mapper.equalize.smoothing import smoothed
+from ruyi.engine.mapper.equalize.gates import with_gates
+from ruyi.engine.mapper.equalize.smoothing import can_smooth, smoothed
 from ruyi.engine.mapper.job import MapOptions, Mapped
+from ruyi.engine.mapper.optimize.spelled import hard_swish_results
 from ruyi.engine.mapper.pipeline import LinearFamily, with_notes
 from ruyi.engine.mapper.rewriter import Keep
 from ruyi.engine.mapper.target import Target
@@ -31,36 +34,43 @@ from ruyi.engine.mapper.tflite.integer_ops import shares_scale
 from ruyi.engine.mapper.tflite.overrides import check_options, needs_histograms, override_of, ranged_tensors
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Task, choose_task
 
 _WORTH_THE_HELD_OUT_DB = 0.25
 """A plain mapping is calibrated on the held-out samples too, which is worth about as much."""
 _WORTH_A_WIDER_PART_DB = 0.3
 _WORTH_IT_IN_8_BITS_ONLY_DB = 3.0
-_WORTH_MORE_OPS_DB = 0.2
+_WORTH_BOLDER_GAINS_DB = 0.4
 _CLIPPING_RISK_DB = 2.5
+_ROUGHLY, _THOROUGHLY = 0.2, 0.6
+"""Efforts at measuring sensitivity."""
 _WEIGHTS = {
-    "start": 8,
+    "start": 9,
     "wider-parts": 1,
-    "split-outputs": 4,
-    "equalization": 10,
+    "split-outputs": 3,
+    "equalization": 8,
+    "gains": 18,
     "range-search": 12,
-    "bias-correction": 6,
-    "weight-rounding": 14,
-    "16-bit": 35,
-    "end": 7,
+    "bias-correction": 7,
+    "weight-rounding": 12,
+    "16-bit": 14,
+    "widened": 9,
+    "end": 10,
 }
 """About the share of the time that each stage takes."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Choice:
-    model: Model
+    equalized: Equalized
     options: MapOptions
     calibration: Calibration
     plan: Plan
-    gains: Mapping[str, Array] = field(default_factory=dict)
+
+    @property
+    def model(self) -> Model:
+        return self.equalized.model
 
 
 _Proposals = Iterator[Proposal[_Choice]] | list[Proposal[_Choice]] | str | None
@@ -83,14 +93,16 @@ class LinearTuner:
         self._samples, self._ranged = samples, ranged_tensors(model, options)
         self.pace = pace = Pace(progress, _WEIGHTS)
         pace.begin("start")
-        prepared, self._warnings = family.prepare(model, target, Keep(self._ranged))
+        whole = hard_swish_results(model) if target.family == "tflite" else frozenset()
+        prepared, self._warnings = family.prepare(model, target, Keep(self._ranged | whole))
         same_outputs = [tensor.shape for tensor in prepared.outputs] == [tensor.shape for tensor in model.outputs]
         self._task = task if same_outputs else choose_task(prepared)
         self._split = split = split_samples(prepared, samples, pace.main)
         self._stimuli = split.views.stimuli
-        start = self._planned(prepared, options, self._calibrated(prepared, split.fitting, needs_histograms(options)))
+        calibration = self._calibrated(prepared, split.fitting, needs_histograms(options))
+        start = self._planned(Equalized(prepared, {}, 0), options, calibration)
         self.search = Search(prepared, self._task, split, self._quantized, start, goal, pace)
-        self._costs: Costs | None = None
+        self._costs: dict[tuple[Model, float], Costs] = {}
         self._narrow = start
         self._order: list[frozenset[int]] = []
 
@@ -100,8 +112,8 @@ class LinearTuner:
         search.step("split-outputs", self._wider_tail)
         search.step("equalization", self._equalized)
         search.step("range-search", self._searched_ranges)
-        search.step("bias-correction", lambda: self._refitted(rounding=False))
-        search.step("weight-rounding", lambda: self._refitted(rounding=True))
+        search.step("bias-correction", self._corrected)
+        search.step("weight-rounding", self._rounded)
         search.undo_unless(_WORTH_THE_HELD_OUT_DB)
         search.step("16-bit", self._widened)
         search.reach_goal([partial(self._wider, self._narrow, nodes) for nodes in self._order], self._share)
@@ -114,15 +126,15 @@ class LinearTuner:
             warned = self._calibrated(
                 best.model, self._split.usable, not search.improved and needs_histograms(best.options)
             )
-            best = best if search.improved else self._planned(best.model, best.options, warned)
+            best = best if search.improved else self._planned(best.equalized, best.options, warned)
         problems = (*self._warnings, *self._split.warnings, *warned.warnings(best.model), *search.problems)
         make = partial(self._finished, problems=problems)
         mapped = make(best)
         points = [chosen := self._point(best, search.figures, mapped, make)]
         others = spread_orders(best.model.graph, [self._wide(self._narrow), *self._order], chosen.share_16bit)
-        for done, nodes in enumerate(others if with_points and self._order else ()):
-            pace.main(phrase("Measuring other shares"), done, len(others))
-            other = make(choice := self._wider(self._narrow, nodes))
+        choices = [self._wider(self._narrow, nodes) for nodes in others] if with_points and self._order else []
+        for done, (choice, other) in enumerate(zip(choices, search.ahead(make, choices), strict=True)):
+            pace.main(phrase("Measuring other shares"), done, len(choices))
             points.append(self._point(choice, search.report(other.model), other, make))
         points.sort(key=lambda point: point.share_16bit)
         steps, fitted = tuple(search.steps), len(self._split.usable) - self._split.held_count
@@ -132,7 +144,7 @@ class LinearTuner:
         mapped = self._family.finish(self._quantized(choice))
         notes = self._family.float_notes(choice.model, choice.plan, choice.options, self._source)
         found = tuple(dict.fromkeys((*problems, *notes, *mapped.problems)))
-        mapped = replace(mapped, model=with_gains(mapped.model, choice.gains), problems=found)
+        mapped = replace(mapped, model=with_gains(mapped.model, choice.equalized.gains), problems=found)
         return with_notes(mapped, self._target, self._samples)
 
     def _point(self, choice: _Choice, figures: Figures, mapped: Mapped, make: Callable[[_Choice], Mapped]) -> Point:
@@ -156,20 +168,21 @@ class LinearTuner:
         return share_of(choice.model.graph, self._wide(choice))
 
     def _quantized(self, choice: _Choice) -> Model:
-        return self._family.quantize(choice.model, choice.plan, self.pace.aside)
+        return self._family.quantize(choice.model, choice.plan, no_progress)
 
     def _calibrated(self, model: Model, samples: SampleSet, histograms: bool) -> Calibration:
         return calibrate(model, samples, self.pace.aside, histograms=histograms)
 
-    def _planned(
-        self, model: Model, options: MapOptions, calibration: Calibration, gains: Mapping[str, Array] | None = None
-    ) -> _Choice:
+    def _planned(self, equalized: Equalized, options: MapOptions, calibration: Calibration) -> _Choice:
+        model = equalized.model
         plan = self._family.make_plan(model, calibration, self._target, options, self._samples)
-        return _Choice(model, options, calibration, plan, gains or {})
+        for name, floor in equalized.floors.items():
+            planned = plan.tensors[tensor := model.graph.names[name]]
+            plan = plan.with_tensor(tensor, replace(planned, range=(max(planned.range[0], floor), planned.range[1])))
+        return _Choice(equalized, options, calibration, replace(plan, whole_activations=True))
 
     def _with_options(self, options: MapOptions) -> _Choice:
-        best = self.search.best
-        return self._planned(best.model, options, best.calibration, best.gains)
+        return self._planned(self.search.best.equalized, options, self.search.best.calibration)
 
     def _with_remedies(self, remedies: Sequence[Remedy]) -> _Choice:
         return self._with_options(safeguard.with_remedies(self.search.best.options, remedies))
@@ -206,26 +219,39 @@ class LinearTuner:
         return proposals or phrase("nothing after the last layers is left in 8 bits")
 
     def _equalized(self) -> _Proposals:
-        best, pace = self.search.best, self.pace
+        search, best, pace = self.search, self.search.best, self.pace
         if self._ranged:
             return phrase("it would change what the ranges in the project mean")
+        options = replace(best.options, useful_ranges=True)
 
         def inputs() -> Iterator[list[Array]]:
-            for done, stimulus in enumerate(self._stimuli):
-                pace.aside(phrase("Measuring the channels"), done, len(self._stimuli))
-                yield stimulus.inputs(best.model)
+            return (stimulus.inputs(best.model) for stimulus in self._stimuli)
 
         def adopted(one: Equalized) -> _Choice:
-            calibration = self._calibrated(one.model, self._split.calibrating, needs_histograms(best.options))
-            return self._planned(one.model, best.options, calibration, one.gains)
+            return self._planned(
+                one, options, self._calibrated(one.model, self._split.calibrating, needs_histograms(options))
+            )
 
-        results = equalize(best.model, inputs(), self._options.per_channel, pace.main)
-        proposals = [Proposal(adopted(one), phrase("channels rescaled in {0} layers", one.layers)) for one in results]
-        base = proposals[0].choice if proposals else best
-        if smooth := smoothed(base.model, base.plan, base.gains, inputs()):
+        # A further multiplication takes time, so only the tensors that matter get one.
+        gated = with_gates(best.model, best.plan) if options.keep_wider else best.model
+        sensitive: set[str] = set()
+        if gated is not best.model or can_smooth(best.model.graph, best.plan):
+            sensitive = self._measured_costs(self._with_options(options), pace.main, _ROUGHLY).most_sensitive()
+        pace.begin("gains")
+        results = equalize(gated, inputs(), options.per_channel, pace.aside, sensitive)
+        proposals: list[Proposal[_Choice]] = []
+        for one in results:
+            pace.main(phrase("Equalizing channels"), len(proposals) + 1, len(results) + 2)
+            if len(proposals) > 1 and search.first_of(proposals) is not proposals[-1]:
+                break  # Boldness has stopped paying.
+            detail = phrase("channels rescaled in {0} layers", one.layers)
+            proposals.append(Proposal(adopted(one), detail, _WORTH_BOLDER_GAINS_DB if proposals else 0))
+        first = search.first_of(proposals)
+        base = first.choice if first else best
+        if smooth := smoothed(base.equalized, base.plan, inputs(), sensitive, pace.aside):
             detail = phrase("outlier channels moved into the weights of {0} layers", smooth.layers)
-            detail = phrase("{0}, and {1}", proposals[0].detail, detail) if proposals else detail
-            proposals.append(Proposal(adopted(smooth), detail, _WORTH_MORE_OPS_DB))
+            detail = phrase("{0}, and {1}", first.detail, detail) if first else detail
+            proposals.append(Proposal(adopted(smooth), detail))
         return proposals or NO_GAINS
 
     def _searched_ranges(self) -> _Proposals:
@@ -238,7 +264,7 @@ class LinearTuner:
         # Narrower ranges may clip other inputs, which few samples cannot rule out.
         risk_db = _CLIPPING_RISK_DB / math.sqrt(self._split.held_count)
         proposals = [
-            Proposal(self._planned(best.model, options, calibration, best.gains), words, risk_db if place else 0)
+            Proposal(self._planned(best.equalized, options, calibration), words, risk_db if place else 0)
             for place, (options, words) in enumerate(range_options(best.options))
         ]
         if not can_refine(best.model):
@@ -254,34 +280,46 @@ class LinearTuner:
         )
         return [first, refined] if count else [first]
 
-    def _measured_costs(self, choice: _Choice, progress: Progress) -> Costs:
-        """Measured once: later steps change the costs little."""
-        if self._costs is None or self._costs.model is not choice.model:
-            self._costs = measure_costs(
-                choice.model, choice.plan, self._task, self._stimuli, self.pace.aside, progress, 0.8
+    def _measured_costs(self, choice: _Choice, progress: Progress, effort: float = _THOROUGHLY) -> Costs:
+        """Measured once for each model: later steps change the costs little."""
+        if (choice.model, effort) not in self._costs:
+            costs = measure_costs(
+                choice.model, choice.plan, self._task, self._stimuli, self.pace.aside, progress, effort
             )
-        return self._costs
+            self._costs = {(choice.model, effort): costs}
+        return self._costs[choice.model, effort]
 
-    def _refit(self, choice: _Choice, rounding: bool) -> _Choice:
-        what = phrase("Rounding weights") if rounding else phrase("Correcting biases")
-        return replace(choice, plan=refit(choice.model, choice.plan, self._stimuli, rounding, what, self.pace.main))
-
-    def _refitted(self, rounding: bool) -> _Proposals:
+    def _rounded(self) -> _Proposals:
         best = self.search.best
-        if not any(can_correct(best.model.graph, best.plan, node) for node in best.model.graph.nodes):
+        plan = with_rounded_weights(best.model, best.plan, self._stimuli, self.pace.main)
+        if not plan.weights:
             return phrase("there is no convolution or fully connected layer to fit")
-        choice = self._refit(best, rounding)
-        what = phrase("weights and biases") if rounding else phrase("biases")
-        return [Proposal(choice, phrase("{0} of {1} layers", what, len(choice.plan.biases)))]
+        choice = replace(best, plan=plan)
+        if best.plan.biases:  # They were fitted to the old weights.
+            choice = self._with_biases(choice, self.pace.aside)
+        return [Proposal(choice, phrase("weights of {0} layers", len(plan.weights)), safe=True)]
+
+    def _with_biases(self, choice: _Choice, progress: Progress) -> _Choice:
+        return replace(choice, plan=with_corrected_biases(choice.model, choice.plan, self._stimuli, progress))
+
+    def _corrected(self) -> _Proposals:
+        choice = self._with_biases(self.search.best, self.pace.main)
+        if not choice.plan.biases:
+            return phrase("there is no convolution or fully connected layer to fit")
+        return [Proposal(choice, phrase("biases of {0} layers", len(choice.plan.biases)))]
 
     def _wider(self, choice: _Choice, nodes: frozenset[int]) -> _Choice:
-        return replace(choice, plan=widened(choice.model.graph, choice.plan, nodes))
+        """Corrected biases make up for noise that would then be gone."""
+        if nodes <= self._wide(choice):
+            return choice
+        return replace(choice, plan=replace(widened(choice.model.graph, choice.plan, nodes), biases={}))
 
     def _widened(self) -> _Proposals:
         search, share = self.search, self._goal.share
         self._narrow = best = search.best
         graph, enough = best.model.graph, search.is_enough(search.score)
         costs = self._measured_costs(best, self.pace.main)
+        self.pace.begin("widened")
         sources = noise_sources(graph, best.plan, best.options, costs)
         allowed = widening_order(graph, sources, self._wide(best), share) if share else []
         self._order = allowed + widening_order(graph, sources, allowed[-1] if allowed else self._wide(best), 1)
@@ -293,5 +331,4 @@ class LinearTuner:
         choice = self._wider(best, nodes)
         count = len({graph.nodes[index].name for index in nodes if not shares_scale(graph.nodes[index], self._target)})
         detail = phrase("{0} layers, with {1:.1%} of the MACs", count, share_of(graph, nodes))
-        # The layers were fitted to noise that has now gone.
-        return [Proposal(choice, detail, safe=True), Proposal(self._refit(choice, bool(best.plan.weights)), detail)]
+        return [Proposal(choice, detail, safe=True), Proposal(self._with_biases(choice, self.pace.main), detail)]

@@ -4,22 +4,34 @@ Weights are rounded one input at a time, and those still to come make up for eac
 resemble the one just rounded (GPTQ: Frantar and others, 2022).
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ruyi.engine.graph import Array, Graph, Node
+from ruyi.engine.analysis.tuning.judge import runner_for
+from ruyi.engine.dataset.cores import Crew, map_on_cores
+from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.graph import Array, Graph, Model, Node
 from ruyi.engine.graph.traits import DOT_PRODUCTS, WEIGHTED
 from ruyi.engine.graph.windows import sliding_window
+from ruyi.engine.mapper.tflite import Plan, WeightCodes
 from ruyi.engine.mapper.tflite.codes import LARGEST_WEIGHT
+from ruyi.engine.mapper.tflite.scales import Scales
+from ruyi.engine.mapper.tflite.weights import usable_scales
+from ruyi.engine.runners import InterpreterRunner
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.progress import Progress
 
 Rounder = Callable[[Array], Array]
 """Takes one weight for each group and output, and gives the nearest real values that codes can hold."""
 
 _MOST_INPUTS = 2400
-_ROWS = 12_000
+_FEWEST_ROWS, _ROWS_FOR_AN_INPUT, _MOST_ROWS = 2000, 8, 12_000
+_VALUES_IN_MEMORY = 20e6
 _DAMPING = 0.01
 _BLOCK = 48
 """Inputs whose errors are passed on to the later ones in one matrix product."""
@@ -27,6 +39,69 @@ _NARROWER = (1.0, 0.96, 0.9)
 """Shares of a channel's scale to try."""
 _MUCH_NARROWER = 2 ** (-np.arange(29) / 4)
 """For a layer with one scale, which a few weights that hardly matter may have stretched."""
+
+
+def with_rounded_weights(model: Model, plan: Plan, stimuli: Sequence[Stimulus], progress: Progress) -> Plan:
+    """Each layer goes by the float model's inputs, and so by itself.
+
+    Fitting the weights to the quantized inputs instead would shrink them, and with them a detector's rare high scores.
+    """
+    graph, runner, scales = model.graph, runner_for(model), Scales(model.graph, plan)
+    layers = [
+        i for i, node in enumerate(graph.nodes) if can_fit(graph, node) and plan.precision_of(graph, node) != "float"
+    ]
+    crew, weights = Crew[InterpreterRunner](InterpreterRunner.fresh), dict[int, WeightCodes]()
+
+    def inputs_of(batch: list[int], own: InterpreterRunner, stimulus: Stimulus) -> dict[int, Array]:
+        own.interpreter.start(*stimulus.prepare(own.interpreter))
+        own.interpreter.seek(batch[-1])
+        arrays = own.interpreter.trace.arrays
+        return {source: arrays[source].copy() for source in {graph.nodes[index].inputs[0] for index in batch}}
+
+    def rounded(samples: list[dict[int, Array]], index: int) -> WeightCodes:
+        node = graph.nodes[index]
+        return _rounded_layer(graph, plan, scales, node, [arrays[node.inputs[0]] for arrays in samples])
+
+    def report(counting: bool, _: str, done: int, __: int) -> None:
+        progress(phrase("Rounding weights"), len(weights) + done * counting, len(layers))
+
+    def rounded_batch(batch: list[int]) -> list[WeightCodes]:
+        work = partial(rounded, crew.map(runner, partial(inputs_of, batch), stimuli, partial(report, False)))
+        return map_on_cores(lambda: work, batch, progress=partial(report, True))
+
+    for batch in _batches(graph, layers, len(stimuli)):
+        weights.update(zip(batch, rounded_batch(batch), strict=True))
+    return replace(plan, weights=weights, biases={})
+
+
+def _batches(graph: Graph, layers: list[int], samples: int) -> Iterator[list[int]]:
+    """Runs of layers whose inputs fit in memory together."""
+    batch, values = list[int](), 0
+    for index in layers:
+        size = samples * graph.tensors[graph.nodes[index].inputs[0]].size
+        if batch and values + size > _VALUES_IN_MEMORY:
+            yield batch
+            batch, values = [], 0
+        batch.append(index)
+        values += size
+    if batch:
+        yield batch
+
+
+def _rounded_layer(graph: Graph, plan: Plan, scales: Scales, node: Node, inputs: list[Array]) -> WeightCodes:
+    precision = plan.precision_of(graph, node)
+    ends = scales.of(node.inputs[0], precision).scale, scales.of(node.outputs[0], precision).scale
+    weights, bias = (np.asarray(graph.tensors[tensor].data) for tensor in node.inputs[1:3])
+    rows = as_rows(node, weights)
+
+    def safe(steps: Array) -> Array:
+        # With room for the bias to move, since the mapper would raise a scale under the finished integers.
+        flat = rows.reshape(-1, rows.shape[2])
+        return usable_scales(plan, steps.ravel(), 2 * flat, 0, 2 * bias.ravel(), ends, precision).reshape(steps.shape)
+
+    rounded, steps = best_rounding(rows, covariance_of(node, weights.shape, inputs, ends[0]), plan.per_channel, safe)
+    codes = np.rint(rounded / steps[..., None]).astype(np.int8)
+    return WeightCodes(from_rows(node, codes, weights.shape), steps.ravel())
 
 
 def can_fit(graph: Graph, node: Node) -> bool:
@@ -71,78 +146,63 @@ def _patches(node: Node, shape: tuple[int, ...], values: Array, count: int, seed
     return np.asarray(taken.swapaxes(1, 2).reshape(1, len(chosen), -1))
 
 
-@dataclass(frozen=True, eq=False)
-class Moments:
-    """Of what a layer reads in the quantized model, and of how far the float model's values lie from that."""
+def covariance_of(node: Node, shape: tuple[int, ...], inputs: Sequence[Array], step: float = 0) -> Array:
+    """Groups by inputs by inputs. It leans towards its diagonal, the more so the fewer the samples.
 
-    mean: Array
-    missing_mean: Array
-    covariance: Array
-    """Leaning towards its diagonal, the more so the fewer the samples."""
-    missing_covariance: Array
-
-    @classmethod
-    def of(cls, node: Node, shape: tuple[int, ...], exact: Sequence[Array], actual: Sequence[Array]) -> "Moments":
-        count = -(-_ROWS // len(exact))
-        wanted, rows = (
-            np.concatenate([_patches(node, shape, values, count, seed) for seed, values in enumerate(side)], axis=1)
-            for side in (exact, actual)
+    `step` is that of the layer's input, whose rounding adds noise that no other input shares.
+    """
+    width = math.prod(shape) // shape[WEIGHTED[node.op].channel_axis]
+    count = -(-min(_ROWS_FOR_AN_INPUT * width + _FEWEST_ROWS, _MOST_ROWS) // len(inputs))
+    rows = np.concatenate([_patches(node, shape, values, count, seed) for seed, values in enumerate(inputs)], axis=1)
+    with np.errstate(all="ignore"):
+        rows -= rows.mean(axis=1, keepdims=True)
+        covariance = np.nan_to_num(rows.swapaxes(1, 2) @ rows, copy=False, posinf=0, neginf=0) / np.float32(
+            rows.shape[1]
         )
-        missing = np.nan_to_num(wanted - rows)
-        mean, missing_mean = rows.mean(axis=1, dtype=np.float64), missing.mean(axis=1, dtype=np.float64)
-        rows = rows - mean[:, None].astype(np.float32)
-        _, places, inputs = rows.shape
-        covariance, shared = ((side.swapaxes(1, 2) @ rows).astype(np.float64) / places for side in (rows, missing))
-        diagonal = np.einsum("gii->gi", covariance)
-        floor = 1e-3 * diagonal.mean(axis=1, keepdims=True) + 1e-6 * diagonal.mean() + 1e-30
-        diagonal += diagonal * (_DAMPING + 2 * inputs / places) + floor
-        return cls(mean, missing_mean, covariance, shared)
-
-    def aimed(self, rows: Array) -> Array:
-        """The weights that best give the float layer's output from the inputs that the quantized one really gets."""
-        return np.asarray(
-            rows + np.linalg.solve(self.covariance, (rows @ self.missing_covariance).swapaxes(1, 2)).swapaxes(1, 2)
-        )
-
-    def error(self, difference: Array) -> Array:
-        """The power that a change of the weights adds to each output."""
-        return np.asarray(((difference @ self.covariance) * difference).sum(axis=2))
-
-    def bias_shift(self, rows: Array, rounded: Array) -> Array:
-        """What the bias must gain for the layer's average output to be the float layer's."""
-        return np.asarray(rows @ (self.mean + self.missing_mean)[..., None] - rounded @ self.mean[..., None]).ravel()
+    diagonal = np.einsum("gii->gi", covariance)
+    floor = 1e-3 * diagonal.mean(axis=1, keepdims=True) + 1e-6 * diagonal.mean() + step**2 / 12 + 1e-30
+    diagonal += diagonal * (_DAMPING + 2 * width / rows.shape[1]) + floor
+    return np.asarray(covariance)
 
 
-def round_compensating(rows: Array, moments: Moments, nearest: Rounder) -> Array:
+def _error(difference: Array, covariance: Array) -> Array:
+    """The power that a change of the weights adds to each output."""
+    return np.asarray(((difference @ covariance) * difference).sum(axis=2))
+
+
+def round_compensating(rows: Array, covariance: Array, nearest: Rounder) -> Array:
     """The inputs with the most power go first, while there are the most weights left to make up for them."""
-    order = np.argsort(-np.einsum("gii->i", moments.covariance), kind="stable")
-    upper = np.linalg.cholesky(np.linalg.inv(moments.covariance[:, order][:, :, order])).swapaxes(1, 2)
+    order = np.argsort(-np.einsum("gii->i", covariance), kind="stable")
+    # The factor of the covariance itself gives what that of its inverse does (LDLQ: Chee and others, 2023).
+    backwards = np.linalg.cholesky(covariance.take(order[::-1], axis=1).take(order[::-1], axis=2))
+    backwards /= np.einsum("gii->gi", backwards)[:, None].copy()
+    shares = np.ascontiguousarray(backwards[:, ::-1, ::-1].swapaxes(1, 2))
     wanted = np.array(rows[:, :, order].swapaxes(1, 2), order="C")
     rounded, errors = np.empty_like(wanted), np.empty_like(wanted)
     for start in range(0, len(order), _BLOCK):
         block = slice(start, start + _BLOCK)
-        wanted[:, block] -= upper[:, :start, block].swapaxes(1, 2) @ errors[:, :start]
+        aimed = wanted[:, block] + shares[:, block, :start] @ errors[:, :start]
         for place in range(len(order))[block]:
-            values = wanted[:, place] - (upper[:, None, start:place, place] @ errors[:, start:place])[:, 0]
+            values = aimed[:, place - start] + (shares[:, None, place, start:place] @ errors[:, start:place])[:, 0]
             rounded[:, place] = nearest(values)
-            errors[:, place] = (values - rounded[:, place]) / upper[:, place, place, None]
+            errors[:, place] = wanted[:, place] - rounded[:, place]
     return rounded.swapaxes(1, 2)[:, :, np.argsort(order)]
 
 
 def best_rounding(
-    rows: Array, moments: Moments, per_channel: bool, safe: Callable[[Array], Array]
+    rows: Array, covariance: Array, per_channel: bool, safe: Callable[[Array], Array]
 ) -> tuple[Array, Array]:
     """The rounded weights and their scales. `safe` raises scales as far as the mapper would."""
     largest = np.abs(rows).max(axis=2)
     widest = (largest if per_channel else largest.max(keepdims=True)) / LARGEST_WEIGHT
     if not per_channel:
-        errors = [moments.error(_nearest(rows, safe(widest * share)) - rows).sum() for share in _MUCH_NARROWER]
+        errors = [_error(_nearest(rows, safe(widest * share)) - rows, covariance).sum() for share in _MUCH_NARROWER]
         widest = widest * min(_MUCH_NARROWER[np.argmin(errors)] * 1.1, 1)
     # All choices of scale are rounded in one go, as if they were further outputs.
     scales = np.stack([np.broadcast_to(safe(widest * share), rows.shape[:2]) for share in _NARROWER], axis=1)
     stacked, flat = np.tile(rows, (1, len(_NARROWER), 1)), scales.reshape(len(rows), -1)
-    rounded = round_compensating(stacked, moments, lambda values: _nearest(values, flat))
-    error = moments.error(rounded - stacked).reshape(scales.shape)
+    rounded = round_compensating(stacked, covariance, lambda values: _nearest(values, flat))
+    error = _error(rounded - stacked, covariance).reshape(scales.shape)
     best = error.argmin(axis=1) if per_channel else np.full(rows.shape[:2], error.sum(axis=(0, 2)).argmin())
     groups, outputs = np.indices(best.shape)
     chosen = scales[groups, best, outputs]

@@ -1,18 +1,19 @@
 """Parting the samples into those that tuning learns from, those that judge each step, and those for the report."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ruyi.engine.analysis.tuning.judge import runner_for
+from ruyi.engine.analysis.tuning.judge import on_each
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.graph.traits import WEIGHTED
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
@@ -26,6 +27,8 @@ _MOST_CROPS = 12
 _CROP_SIZES = (0.35, 1.0)
 _CLOSE_UP_SIZES = (0.2, 0.4)
 _FEWEST_CLOSE_UPS = 32
+_STRIP = 3
+_BRIGHTNESS, _TINT = (0.8, 1.1), 0.1
 _SMALLEST_PICTURE = 32
 _RARE_ONE_IN = 10
 _WILD = 20
@@ -85,7 +88,7 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
         progress(phrase("Reading samples"), len(found), len(wanted))
         if isinstance(stimulus := samples.read_or_error(index), Stimulus):
             found[index] = _shrunk(stimulus, model)
-    flags = _are_wild(_peaks(model, found.values(), len(found), progress))
+    flags = _are_wild(_peaks(model, found.__getitem__, list(found), progress))
     wild = {index: found.pop(index) for index, flag in zip(list(found), flags, strict=True) if flag}
     if len(found) < FEWEST_SAMPLES:
         cause = phrase(
@@ -143,7 +146,7 @@ def _with_crops(model: Model, samples: SampleSet, stimuli: list[Stimulus], count
         def crop(place: int) -> Stimulus:
             return _cropped(pictures[place % len(pictures)], model, sizes[place], np.random.default_rng(place))
 
-        peaks = _peaks(model, map(crop, range(len(sizes))), len(sizes), progress)
+        peaks = _peaks(model, crop, range(len(sizes)), progress)
         tame = np.flatnonzero(~_are_wild(peaks))
         rare = [int(tame[place]) for place in _rarest(peaks[tame])[: math.ceil(wanted / _RARE_ONE_IN)]]
         views += [crop(place) for place in tame.tolist() if place < wanted - len(rare) and place not in rare]
@@ -164,12 +167,14 @@ def _is_picture(stimulus: Stimulus, model: Model) -> bool:
 
 def _cropped(stimulus: Stimulus, model: Model, share: float, random: np.random.Generator) -> Stimulus:
     def window(size: Array) -> tuple[slice, slice]:
-        part = np.ceil(size * share).astype(int)
+        # A strip, such as a line of text, is never seen cut lengthwise, or stretched far.
+        shares = np.where(size == size.min(), 1, share**0.25) if size.max() > _STRIP * size.min() else share
+        part = np.ceil(size * shares).astype(int)
         top, left = random.integers(0, size - part + 1)
         return slice(top, top + part[0]), slice(left, left + part[1])
 
     if stimulus.image is not None:
-        return replace(stimulus, image=stimulus.image[window(np.array(stimulus.image.shape[:2]))])
+        return replace(stimulus, image=_tinted(stimulus.image[window(np.array(stimulus.image.shape[:2]))], random))
     tensor = model.inputs[0]
     values, slot = tensor.from_source(stimulus.inputs(model)[0]), ImageSlot.of(tensor)
     assert slot is not None
@@ -177,21 +182,29 @@ def _cropped(stimulus: Stimulus, model: Model, share: float, random: np.random.G
     for axis, kept in enumerate(window(np.array([slot.height, slot.width])), first):
         places = np.linspace(kept.start, kept.stop - 1, values.shape[axis])
         below, above = (values.take(ends(places).astype(int), axis) for ends in (np.floor, np.ceil))
-        shares = (places % 1).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
-        values = below * (1 - shares) + above * shares
+        weights = (places % 1).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
+        values = below * (1 - weights) + above * weights
     return replace(stimulus, arrays=(tensor.to_source(values).astype(tensor.dtype),), stored_as=model.inputs)
 
 
-def _peaks(model: Model, stimuli: Iterable[Stimulus], count: int, progress: Progress) -> Array:
+def _tinted(image: Array, random: np.random.Generator) -> Array:
+    """In another light. Pictures that were taken together share theirs, and what is fitted to it fails in others."""
+    if image.dtype != np.uint8 or image.ndim != 3:
+        return image
+    gains = np.multiply(random.uniform(*_BRIGHTNESS), random.uniform(1 - _TINT, 1 + _TINT, image.shape[2]))
+    return np.asarray((image * gains.astype(np.float32)).clip(0, 255), np.uint8)
+
+
+def _peaks(model: Model, make: Callable[[int], Stimulus], places: Sequence[int], progress: Progress) -> Array:
     """Samples by layers with weights: the largest magnitude."""
-    runner = runner_for(model)
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
-    peaks = np.zeros((count, len(tensors)))
-    for place, stimulus in enumerate(stimuli):
-        progress(phrase("Looking for rare inputs"), place, count)
-        arrays = runner.run(stimulus).arrays
-        peaks[place] = [max(arrays[tensor].max(initial=0), -arrays[tensor].min(initial=0)) for tensor in tensors]
-    return peaks
+
+    def peaks(runner: InterpreterRunner, place: int) -> list[float]:
+        arrays = runner.run(make(place)).arrays
+        return [max(values.max(initial=0), -values.min(initial=0)) for values in map(arrays.__getitem__, tensors)]
+
+    found = on_each(model, peaks, places, phrase("Looking for rare inputs"), progress)
+    return np.array(found, np.float64).reshape(len(places), len(tensors))
 
 
 def _are_wild(peaks: Array) -> Array:

@@ -1,6 +1,6 @@
 """The rule that every step obeys: a change stays only if it lowers the task's loss on samples it was not fitted to."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Generic, TypeVar
@@ -10,6 +10,7 @@ from ruyi.engine.analysis.tuning.job import Figures, Goal, StepName, TuningStep
 from ruyi.engine.analysis.tuning.judge import Judge, Score
 from ruyi.engine.analysis.tuning.pace import Pace
 from ruyi.engine.analysis.tuning.samples import Split
+from ruyi.engine.dataset.cores import each_on_cores
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
@@ -17,6 +18,7 @@ from ruyi.engine.support.progress import so_far
 from ruyi.engine.tasks import Task
 
 Choice = TypeVar("Choice", bound=Hashable)
+Made = TypeVar("Made")
 
 NO_GAINS = phrase("no activation between two layers lets a gain through")
 _LUCK_DB = 1.0
@@ -51,7 +53,7 @@ class Search(Generic[Choice]):
         goal: Goal,
         pace: Pace,
     ) -> None:
-        self._build, self._pace, self.goal = lru_cache(maxsize=1)(build), pace, goal
+        self._build, self._pace, self.goal = lru_cache(maxsize=2)(build), pace, goal
         self._judge = Judge(model, task, split.judging.stimuli, pace.aside)
         self._reporter = Judge(model, task, split.held_out.stimuli, pace.aside)
         first = build(start)
@@ -67,9 +69,17 @@ class Search(Generic[Choice]):
         return any(step.kept for step in self.steps)
 
     def measure(self, choice: Choice) -> Score:
-        if choice not in self._scores:
-            self._scores[choice] = self._judge.measure(self._build(choice), self._pace.aside)
+        self.measure_all([choice])
         return self._scores[choice]
+
+    def measure_all(self, choices: Sequence[Choice]) -> None:
+        new = [choice for choice in choices if choice not in self._scores]
+        for choice, model in zip(new, self.ahead(self._build, new), strict=True):
+            self._scores[choice] = self._judge.measure(model, self._pace.aside)
+
+    def ahead(self, make: Callable[[Choice], Made], choices: Sequence[Choice]) -> Iterator[Made]:
+        """Quantizing needs the GIL and measuring hardly does, so the next model is made while one is measured."""
+        return each_on_cores(lambda: make, choices, lambda _: self._pace.aside(phrase("Quantizing"), 0, 0), 1, 1)
 
     def report(self, model: Model) -> Figures:
         return self._reporter.measure(model, self._pace.aside).figures
@@ -90,25 +100,30 @@ class Search(Generic[Choice]):
             if isinstance(proposals, str):
                 self.steps.append(TuningStep(name, False, self.figures, None, proposals))
             elif proposals is not None:
-                self._choose(name, proposals)
+                self._choose(name, list(proposals))
         except RuyiError as error:  # A step may not suit a model that the others can still improve.
             why = phrase("not possible: {0}", error.problems[0].message)
             self.steps.append(TuningStep(name, False, self.figures, None, why))
 
-    def _choose(self, name: StepName, proposals: Iterable[Proposal[Choice]]) -> None:
-        measured = [(self.measure(proposal.choice), proposal) for proposal in proposals]
-        best, shown = self.score, min(measured, key=lambda entry: entry[0].loss)[1]
-        for score, proposal in measured:
+    def first_of(self, proposals: Sequence[Proposal[Choice]]) -> Proposal[Choice] | None:
+        """The one that a step would keep, if any."""
+        self.measure_all([proposal.choice for proposal in proposals])
+        best, chosen = self.score, None
+        for proposal in proposals:
+            score = self.measure(proposal.choice)
             quieter = self.goal.target_db is not None and score.figures.sqnr_db < best.figures.sqnr_db
             better = score.beats(best) and score.gain_over(best) >= proposal.least_gain_db and not quieter
             if better or (proposal.safe and score.gain_over(best) > -_LUCK_DB):
-                best, shown = score, proposal
-        step = TuningStep(
-            name, best is not self.score, self.figures, self.report(self._build(shown.choice)), shown.detail
-        )
+                best, chosen = score, proposal
+        return chosen
+
+    def _choose(self, name: StepName, proposals: Sequence[Proposal[Choice]]) -> None:
+        chosen = self.first_of(proposals)
+        shown = chosen or min(proposals, key=lambda proposal: self.measure(proposal.choice).loss)
+        step = TuningStep(name, chosen is not None, self.figures, self.report(self._build(shown.choice)), shown.detail)
         self.steps.append(step)
         if step.kept and step.after:
-            self.best, self.score, self.figures = shown.choice, best, step.after
+            self.best, self.score, self.figures = shown.choice, self.measure(shown.choice), step.after
 
     def reach_goal(self, wider: Sequence[Callable[[], Choice]], share_of: Callable[[Choice], float]) -> None:
         """A target that the judging samples reach may still be missed on the held-out ones. Then it widens further."""

@@ -22,6 +22,7 @@ _BLOCKS = 8
 _FEWEST_FOR_GROUPS = 24
 _NEGLIGIBLE = 0.01
 """Of the whole cost: a group with less is not taken apart."""
+_NEARLY_ALL = 0.9
 _ROOM_IN_16_BITS = 4
 """A range that was narrowed for 8 bits need not clip in 16."""
 
@@ -33,6 +34,13 @@ class Costs:
     """By tensor: the cost with only this one rounded."""
     groups: list[list[int]]
     """The sites of each type of op, and of each block of the graph."""
+
+    def most_sensitive(self) -> set[str]:
+        """The names of the sites that cost nearly all, but at least a quarter: one ruinous site hides the next."""
+        sites = sorted(self.of_site, key=self.of_site.__getitem__, reverse=True)
+        sums = np.cumsum([0, *map(self.of_site.__getitem__, sites)])
+        count = max(int(np.searchsorted(sums, _NEARLY_ALL * sums[-1])), len(sites) // 4)
+        return {self.model.graph.tensors[site].name for site in sites[:count]}
 
 
 def sites_of(graph: Graph, plan: Plan) -> list[int]:

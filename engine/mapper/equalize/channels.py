@@ -10,6 +10,7 @@ import numpy as np
 
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Node
 from ruyi.engine.graph.traits import PADDING, RESHAPING, SLICING, WEIGHTED
+from ruyi.engine.mapper.equalize.gates import is_gate
 from ruyi.engine.mapper.plugins import interpreter_for
 
 FIXED = 0
@@ -36,6 +37,16 @@ class Channels:
     of_tensor: dict[int, Array]
     """The channel of each value, in a shape that broadcasts to the tensor's."""
     links: tuple[Link, ...]
+    gates: dict[int, Array]
+    """By node: the channels whose gains it takes back."""
+
+    def renumbered(self, numbers: Array) -> "Channels":
+        return Channels(
+            self.count,
+            {tensor: numbers[old] for tensor, old in self.of_tensor.items()},
+            tuple(Link(link.node, numbers[link.inputs], numbers[link.outputs]) for link in self.links),
+            {node: numbers[old] for node, old in self.gates.items()},
+        )
 
 
 def trace_channels(model: Model) -> Channels:
@@ -82,13 +93,15 @@ class _Tracer:
         for tensor in graph.outputs:
             self._fix(tensor)
         roots = np.array([self._root(channel) for channel in range(len(self._parents))])
-        links = tuple(Link(link.node, roots[link.inputs], roots[link.outputs]) for link in self._links)
-        return Channels(len(roots), {tensor: roots[numbers] for tensor, numbers in self._numbers.items()}, links)
+        gates = {i: self._of(node.inputs[0]).ravel() for i, node in enumerate(graph.nodes) if is_gate(node)}
+        return Channels(len(roots), self._numbers, tuple(self._links), gates).renumbered(roots)
 
     def _follow(self, index: int, node: Node) -> bool:
         graph = self._graph
         if _is_link(graph, node):
             self._link(index, node)
+            return True
+        if is_gate(node):
             return True
         sources = graph.activation_inputs(node)
         if self._numbers.keys().isdisjoint(sources) or _activation(node) not in {"NONE", "RELU"}:
@@ -106,6 +119,8 @@ class _Tracer:
                 self._join(*pair)
             self._numbers[node.outputs[0]] = first
             return True
+        if node.op == "MUL":
+            return self._multiply(node, sources)
         if sources != node.inputs[:1] or not shape:
             return False
         if node.op in _BY_VALUE:
@@ -113,6 +128,17 @@ class _Tracer:
         elif first.size == first.shape[-1] and self._keeps_channels(node):
             self._numbers[node.outputs[0]] = first.reshape(*[1] * (len(shape) - 1), -1)
         return node.outputs[0] in self._numbers
+
+    def _multiply(self, node: Node, sources: tuple[int, ...]) -> bool:
+        """A product has the gains of one factor, if the other has none."""
+        tensors = self._graph.tensors
+        whole = [t for t in sources if t in self._numbers and tensors[t].shape == tensors[node.outputs[0]].shape]
+        if not whole or node.inputs[0] == node.inputs[1]:
+            return False
+        for other in set(sources) - {whole[0]}:
+            self._fix(other)
+        self._numbers[node.outputs[0]] = self._numbers[whole[0]]
+        return True
 
     def _keeps_channels(self, node: Node) -> bool:
         source = self._graph.tensors[node.inputs[0]]

@@ -5,23 +5,33 @@ each of them. Summed over all weights and activations, that noise is convex in t
 descent finds the best. Channels are taken as independent, which makes it an estimate: measure before trusting it.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ruyi.engine.dataset.cores import MOST_THREADS, Crew
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.traits import WEIGHTED
+from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.equalize.channels import FIXED, Channels, Link
 from ruyi.engine.mapper.plugins import interpreter_for
+from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.support.progress import Progress, no_progress
 
 _POWER = 12
 """A norm of this order stands in for the largest value, and has a slope."""
-_ROUNDS = 150
+_STEPS = np.geomspace(4, 1, 60) / _POWER
+"""How far a gain's logarithm may move in each round."""
+_FOLD = 64
+_ROUNDING = frozenset({"ADD", "CONCATENATION", "MUL"})
+"""Beside the layers with weights, these give their result a scale of its own."""
 _LARGEST_GAIN = 256.0
 _NEARLY_SIX = 5.0
+_LEAKING = 0.01
+"""Of the noise in the values that an activation discards."""
 _TINY = 1e-200
 
 
@@ -33,24 +43,57 @@ class Activity:
     high: Array
     power: Array
     """The mean square."""
-    passing: Array
-    """The share of values that are not zero: a rectifier stops the noise in the others."""
+    positive: Array
+    """The share of values above zero: a rectifier stops the noise in the others."""
 
 
-def measure_activity(model: Model, inputs: Iterable[Sequence[Array]]) -> dict[int, Activity]:
-    graph, interpreter = model.graph, interpreter_for(model)
-    wanted = {t for node in graph.nodes if node.op in WEIGHTED or node.op == "ADD" for t in node.inputs + node.outputs}
-    wanted = {t for t in wanted - graph.constants if t >= 0 and graph.tensors[t].shape and graph.tensors[t].size}
-    found: dict[int, list[Array]] = {tensor: [] for tensor in sorted(wanted)}
-    for arrays in inputs:
+def measure_activity(
+    model: Model, inputs: Iterable[Sequence[Array]], tensors: Iterable[int], progress: Progress = no_progress
+) -> dict[int, Activity]:
+    graph = model.graph
+    wanted = sorted(t for t in set(tensors) - graph.constants if graph.tensors[t].shape and graph.tensors[t].size)
+
+    def measured(interpreter: Interpreter, arrays: Sequence[Array]) -> list[Array]:
         interpreter.reset()
         trace = interpreter.run(*arrays)
-        for tensor, parts in found.items():
-            rows = np.nan_to_num(trace.arrays[tensor]).reshape(-1, graph.tensors[tensor].shape[-1])
-            power = np.einsum("ij,ij->j", rows, rows, dtype=np.float64) / len(rows)
-            parts.append(np.stack([rows.min(axis=0), rows.max(axis=0), power, (rows != 0).mean(axis=0)]))
-    stacks = {tensor: np.stack(parts, axis=1) for tensor, parts in found.items()}
+        return [_summary(trace.arrays[tensor]) for tensor in wanted]
+
+    def report(done: int) -> None:
+        progress(phrase("Measuring the channels"), done, 0)
+
+    crew = Crew[Interpreter](lambda _: interpreter_for(model))
+    by_tensor = zip(*crew.each(interpreter_for(model), measured, inputs, report, MOST_THREADS), strict=True)
+    stacks = {tensor: np.stack(parts, axis=1) for tensor, parts in zip(wanted, by_tensor, strict=True)}
     return {t: Activity(s[0].min(0), s[1].max(0), s[2].mean(0), s[3].mean(0)) for t, s in stacks.items()}
+
+
+def _summary(values: Array) -> Array:
+    depth = values.shape[-1]
+    places = values.size // depth
+    fold = math.gcd(places, _FOLD)  # NumPy reduces few long rows far faster than many short ones.
+    rows = values.reshape(-1, fold * depth)
+    with np.errstate(all="ignore"):
+        low, high, power, positive = (
+            np.nan_to_num(part).astype(np.float64).reshape(fold, depth)
+            for part in (rows.min(0), rows.max(0), np.einsum("ij,ij->j", rows, rows), (rows > 0).sum(0, np.int32))
+        )
+    return np.stack([low.min(0), high.max(0), power.sum(0) / places, positive.sum(0) / places])
+
+
+def measured_tensors(graph: Graph) -> set[int]:
+    """Those whose activity `choose_gains` needs."""
+    read = {node.inputs[WEIGHTED[node.op].source] for node in graph.nodes if node.op in WEIGHTED}
+    return read | {node.outputs[0] for node in graph.nodes if node.op in WEIGHTED or node.op in _ROUNDING}
+
+
+def reach_of(graph: Graph, tensor: int, values: Activity, unseen: float) -> Array:
+    """How far below zero and above each channel may matter, on these samples and on others."""
+    lowest = useful_range(graph, tensor, (min(values.low.min(), 0), max(values.high.max(), 0)))[0]
+    ends = np.maximum([-np.maximum(values.low, lowest), values.high], 0)
+    ends += unseen * ends.max(axis=1, keepdims=True)
+    if lowest > values.low.min():
+        ends[0] = np.minimum(ends[0], -lowest)
+    return np.asarray(ends)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,13 +161,13 @@ def choose_gains(
     terms = _noise_terms(graph, channels, activity, per_channel, unseen)
     lowest, highest = _bounds(graph, channels, activity, unseen)
     gains = np.ones(channels.count)
-    for done in range(_ROUNDS):
-        progress(phrase("Equalizing channels"), done, _ROUNDS)
+    for done, step in enumerate(_STEPS):
+        progress(phrase("Equalizing channels"), done, len(_STEPS))
         slope, weight = np.zeros(channels.count), np.full(channels.count, _TINY)
         with np.errstate(all="ignore"):
             for term in terms:
                 term.add_slope(gains, slope, weight)
-            gains = np.clip(gains * np.exp(-np.nan_to_num(slope / weight) / _POWER * 1.5), lowest, highest)
+            gains = np.clip(gains * np.exp(-np.nan_to_num(slope / weight) * step), lowest, highest)
     return gains
 
 
@@ -149,15 +192,22 @@ def _noise_terms(
     links, harms = {link.node: link for link in channels.links}, np.zeros(channels.count)
     for index, node in reversed(list(enumerate(graph.nodes))):
         result = node.outputs[0] if node.outputs else -1
-        if (index not in links and node.op != "ADD") or result not in channels.of_tensor or result not in activity:
+        if (
+            (index not in links and node.op not in _ROUNDING)
+            or result not in channels.of_tensor
+            or result not in activity
+        ):
             continue
         values, numbers = activity[result], channels.of_tensor[result]
         if numbers.size != numbers.shape[-1]:
             continue
         own = np.broadcast_to(numbers.ravel(), values.power.shape)
-        harm = np.where(own == FIXED, 1 / (values.power.sum() + 1e-30), harms[own]) * (values.passing + 1e-3)
-        ends = np.maximum([-values.low, values.high], 0)
-        terms.append(_Values(own, ends + unseen * ends.max(axis=1, keepdims=True), harm / 255**2))
+        unknown = (own == FIXED) | (not harms[own].any())
+        harm = np.where(unknown, 1 / (values.power.sum() + 1e-30), harms[own])
+        if values.low.min() >= 0 or not channels.gates.keys().isdisjoint(graph.consumers[result]):
+            harm *= values.positive + _LEAKING
+        if own.any():
+            terms.append(_Values(own, reach_of(graph, result, values, unseen), harm / 255**2))
         if index in links:
             link, slots = links[index], WEIGHTED[node.op]
             taps: Array
@@ -171,5 +221,6 @@ def _noise_terms(
                 fed = np.resize(power, len(link.inputs))
                 np.add.at(harms, link.inputs, harm @ np.square(taps).sum(axis=0))
             sizes = np.abs(taps).max(axis=0) ** _POWER
-            terms.append(_Weights(link, sizes, (fed + 1e-4 * fed.mean()) * len(taps), harm / 127**2, per_channel))
+            if link.inputs.any() or own.any():
+                terms.append(_Weights(link, sizes, (fed + 1e-4 * fed.mean()) * len(taps), harm / 127**2, per_channel))
     return terms

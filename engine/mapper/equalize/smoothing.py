@@ -4,18 +4,20 @@ Equalization stops at a SiLU, a GELU or a normalization. Where such an op gives 
 even the channels out before they are rounded, and the weights take the gains back.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Graph, Model, Node
-from ruyi.engine.graph.gains import SMOOTHED, storable
+from ruyi.engine.graph import Array, Graph, Node
+from ruyi.engine.graph.gains import storable
 from ruyi.engine.graph.traits import DOT_PRODUCTS
 from ruyi.engine.mapper.equalize import Equalized
 from ruyi.engine.mapper.equalize.gains import Activity, measure_activity
+from ruyi.engine.mapper.equalize.gates import emit_factors
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.tflite import Plan
+from ruyi.engine.support.progress import Progress
 
 _STRENGTHS = (0.25, 0.5, 0.75, 1.0)
 _WORTH_AN_OP = 0.6
@@ -26,12 +28,13 @@ _LARGEST_GAIN = 64
 
 
 def smoothed(
-    model: Model, plan: Plan, gains: Mapping[str, Array], inputs: Iterable[Sequence[Array]]
+    start: Equalized, plan: Plan, inputs: Iterable[Sequence[Array]], sensitive: Container[str], progress: Progress
 ) -> Equalized | None:
-    """`gains` are those that the model has already. None where no layer would gain enough."""
-    graph = model.graph
-    readers = {tensor: found for tensor in graph.producers if (found := _readers(graph, plan, tensor))}
-    activity = measure_activity(model, inputs) if readers else {}
+    """Of the `sensitive` tensors. None where no layer would gain enough."""
+    model, graph, gains = start.model, start.model.graph, start.gains
+    wanted = (tensor for tensor in graph.producers if graph.tensors[tensor].name in sensitive)
+    readers = {tensor: found for tensor in wanted if (found := _readers(graph, plan, tensor))}
+    activity = measure_activity(model, inputs, readers, progress) if readers else {}
     choices = {t: _best_gains(graph, nodes, activity[t], plan.per_channel) for t, nodes in readers.items()}
     chosen = {tensor: found for tensor, found in choices.items() if found is not None}
     if not chosen:
@@ -43,14 +46,18 @@ def smoothed(
             out.emit(node)
             continue
         if source not in evened:
-            evened[source] = _emit_gains(out, node, chosen[source])
+            evened[source] = emit_factors(out, source, chosen[source])
             earlier = gains.get(graph.tensors[source].name, 1.0)
             named[out.tensors[evened[source]].name] = np.clip(earlier * chosen[source], 1 / 256, 256)
         weights = out.tensors[node.inputs[1]]
         scaled = np.asarray(weights.data) / np.repeat(chosen[source], weights.shape[-1] // chosen[source].size)
         kernel = out.add(replace(weights, data=scaled.astype(np.float32)))
         out.emit(replace(node, inputs=(evened[source], kernel, *node.inputs[2:])))
-    return Equalized(out.finish(), named, sum(len(readers[tensor]) for tensor in chosen))
+    return Equalized(out.finish(), named, sum(len(readers[tensor]) for tensor in chosen), start.floors)
+
+
+def can_smooth(graph: Graph, plan: Plan) -> bool:
+    return any(_readers(graph, plan, tensor) for tensor in graph.producers)
 
 
 def _readers(graph: Graph, plan: Plan, tensor: int) -> list[Node]:
@@ -87,11 +94,3 @@ def _layer_noise(graph: Graph, node: Node, values: Activity, gains: Array, step:
     steps = np.square((largest if per_channel else np.full_like(largest, largest.max())) / 127)
     of_weights = steps @ fed if depthwise else steps.sum() * fed.sum()
     return float(step**2 * np.square(taps).sum() + _LEFT_BY_ROUNDING * of_weights)
-
-
-def _emit_gains(out: Rewriter, reader: Node, gains: Array) -> int:
-    source = out.tensors[reader.inputs[0]]
-    result = out.add(replace(source, name=f"{source.name}{SMOOTHED}", origin=None, aliases=(), internal=True))
-    factors = out.constant(f"{source.name}/gains", gains.astype(np.float32))
-    out.emit(Node("MUL", (reader.inputs[0], factors), (result,), name=f"{reader.name}{SMOOTHED}", source_op="Mul"))
-    return result

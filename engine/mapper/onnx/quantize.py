@@ -81,9 +81,10 @@ class _Quantizer:
     def _add_gains(self, node: Node) -> None:
         given, gains, result = (self._source.tensors[tensor] for tensor in (*node.inputs, *node.outputs))
         factors = given.to_source(np.reshape(np.asarray(gains.data), (*[1] * (len(given.shape) - 1), -1)))
-        self._graph.add("Mul", [given.name, self._graph.constant(gains.name, factors)], [result.name], node.name)
+        values = self._written.get(given.name, given.name)
+        self._graph.add("Mul", [values, self._graph.constant(gains.name, factors)], [result.name], node.name)
         readers = (self._source.nodes[index].name for index in self._source.consumers[node.outputs[0]])
-        self._graph.redirect(given.name, result.name, [self._nodes[name] for name in readers])
+        self._graph.redirect(values, result.name, [self._nodes[name] for name in readers])
 
     def _read(self, node: Node, tensor: int) -> str:
         name, precision = self._source.tensors[tensor].name, self._plan.precision_of(self._source, node)

@@ -63,6 +63,8 @@ class Plan:
     biases: Mapping[int, Array] = field(default_factory=dict)
     """By node: real values to use in place of its bias, as they are."""
     grid: Grid = field(default_factory=Grid)
+    whole_activations: bool = False
+    """A hard swish that is spelled out becomes one TFLite op, which rounds once."""
 
     def with_tensor(self, tensor: int, choice: TensorPlan) -> "Plan":
         return replace(self, tensors={**self.tensors, tensor: choice})
@@ -157,7 +159,9 @@ def float_note(node: Node, precision: Precision, others: int = 0) -> Problem:
 
 def _usual_precision(graph: Graph, node: Node, tensors: Mapping[int, TensorPlan], target: Target) -> Precision:
     base: Precision = target.settings["precision"]
-    if node.op == DETECTIONS or node.name.endswith(SMOOTHED):
+    readers = {graph.nodes[index].op for tensor in node.outputs for index in graph.consumers[tensor]}
+    # A sigmoid needs so narrow a range that its input may be rounded once more.
+    if node.op == DETECTIONS or (node.name.endswith(SMOOTHED) and readers != {"LOGISTIC"}):
         return "float"
     given = [tensors[tensor].precision for tensor in node.inputs if tensor in tensors]
     if not given or not shares_scale(node, target) or node.op.endswith("POOL_2D"):

@@ -9,6 +9,7 @@ import numpy as np
 from ruyi.engine.graph import OMITTED, Model, Node, Quantization, Tensor
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.mapper.job import Precision
+from ruyi.engine.mapper.optimize.spelled import join_hard_swishes
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.tflite import codes
 from ruyi.engine.mapper.tflite.integer_ops import LSTM, floats, shares_scale
@@ -52,7 +53,8 @@ class _Quantizer:
             self._emit(self._quantized(index, node))
         graph.outputs[:] = [self._output(tensor) for tensor in source.outputs]
         progress(phrase("Quantizing"), len(source.nodes), len(source.nodes))
-        return replace(graph.finish(), format="tflite", problems=())
+        quantized = replace(graph.finish(), format="tflite", problems=())
+        return join_hard_swishes(quantized) if plan.whole_activations else quantized
 
     def _emit(self, node: Node) -> None:
         self._graph.emit(replace(node, version=op_version(node, self._graph.tensors, self._plan.target)))

@@ -6,8 +6,8 @@ import pytest
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.pairing.parameters import twin_parameters, weighted_layers
 from ruyi.engine.analysis.tuning import Goal, tune
-from ruyi.engine.analysis.tuning.refit import bias_shift
-from ruyi.engine.analysis.tuning.rounding import Moments, round_compensating
+from ruyi.engine.analysis.tuning.refit import ErrorSums, bias_shift
+from ruyi.engine.analysis.tuning.rounding import covariance_of, round_compensating
 from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.formats.inputs import ImageOptions, open_samples
 from ruyi.engine.formats.load import load_model
@@ -27,6 +27,7 @@ from tests.helpers.float_nets import Net, assert_runtimes_agree, classifier, noi
 from tests.helpers.graphs import tensor_named
 from tests.helpers.onnx_models import node, write_model
 from tests.helpers.oracles import assert_matches, random_inputs
+from tests.helpers.qdq import decibels, kernels, session_of
 
 INT8, PER_TENSOR = load_target("tflite-int8"), MapOptions(per_channel=False)
 
@@ -153,8 +154,8 @@ def test_compensating_beats_nearest_rounding_on_correlated_inputs():
         "f"
     )
     weights = random.normal(0, 5, (1, 8, 32))
-    moments = Moments.of(Node("FULLY_CONNECTED", (), ()), (8, 32), [inputs[:2000]], [inputs[:2000]])
-    rounded = round_compensating(weights, moments, np.rint)
+    covariance = covariance_of(Node("FULLY_CONNECTED", (), ()), (8, 32), [inputs[:2000]])
+    rounded = round_compensating(weights, covariance, np.rint)
     ours, nearest = (np.square(inputs[2000:] @ (codes - weights)[0].T).mean() for codes in (rounded, np.rint(weights)))
     assert np.array_equal(rounded, np.rint(rounded)) and ours < nearest / 4
 
@@ -225,7 +226,60 @@ def test_bias_correction_follows_the_values_that_the_activation_passes():
     def error(shift):
         return np.square(np.maximum(actual + shift, 0) - np.maximum(exact, 0)).mean()
 
-    assert error(bias_shift(exact, actual, exact > 0)) < error(0) / 1.5 < error(0) < error((exact - actual).mean()) / 2
+    shift = bias_shift([ErrorSums.of(exact, actual, exact > 0)])
+    assert error(shift) < error(0) / 1.5 < error(0) < error((exact - actual).mean()) / 2
+
+
+def test_a_plain_area_does_not_rule_a_bias():
+    """All of a letterbox's bars are rounded the same way, and the picture between them is not."""
+    exact = np.vstack([np.full((5000, 2), 0.4), np.random.default_rng(0).uniform(0, 9, (5000, 2))]).astype(np.float32)
+    assert np.abs(bias_shift([ErrorSums.of(exact, np.rint(exact), np.ones_like(exact))])).max() < 0.01
+
+
+def uneven_channels(activation):
+    net, sizes, steps = Net(1, 8, 8, 3), np.geomspace(0.3, 30, 8), {"stride_h": 1, "stride_w": 1}
+    x = net.op("CONV_2D", net.x, net.noise(8, 1, 1, 3) * sizes[:, None, None, None], np.zeros(8), **steps)
+    weights = net.noise(1, 3, 3, 8) / sizes
+    net.conv(
+        net.op("DEPTHWISE_CONV_2D", activation(net, x), weights, np.zeros(8), depth_multiplier=1, **steps), **steps
+    )
+    return net.model()
+
+
+def silu(net, x):
+    return net.op("MUL", x, net.op("LOGISTIC", x))
+
+
+def spelled_hard_swish(net, x):
+    return net.op("MUL", net.op("MUL", x, net.op("RELU6", net.op("ADD", x, [3.0]))), [1 / 6])
+
+
+@pytest.mark.parametrize(
+    ("activation", "target"), [(silu, "tflite-int8"), (silu, "onnx-int8"), (spelled_hard_swish, "onnx-int8")]
+)
+def test_gains_get_past_a_smooth_activation(tmp_path, activation, target):
+    model, target = uneven_channels(activation), load_target(target)
+    tuned = tune(model, target, noise_samples(model, tmp_path, 16), goal=Goal(0))
+    write_mapped(tuned.mapped.model, target, path := tmp_path / f"tuned{output_suffix(target)}")
+    assert "equalization" in kept(tuned) and tuned.after.sqnr_db > tuned.before.sqnr_db + 12
+    if target.family == "tflite":
+        graph = load_model(path).graph
+        assert {graph.tensors[tensor].dtype.name for tensor in graph.producers} == {"int8"}
+        assert_runtimes_agree(tuned.mapped.model, random_inputs(tuned.mapped.model))
+    else:
+        (x,) = random_inputs(model)
+        expected, actual = (
+            Interpreter(model).run(x.clip(-1, 1)).outputs[0].raw,
+            session_of(path).run(None, {"x": x.clip(-1, 1)})[0],
+        )
+        assert decibels(expected, actual) > tuned.before.sqnr_db + 9 and kernels(path)["QLinearConv"] == 3
+
+
+def test_a_spelled_hard_swish_becomes_one_op(tmp_path):
+    model = uneven_channels(spelled_hard_swish)
+    tuned = tune(model, INT8, noise_samples(model, tmp_path, 8), goal=Goal(0)).mapped.model
+    assert [node.op for node in tuned.graph.nodes] == ["CONV_2D", "HARD_SWISH", "DEPTHWISE_CONV_2D", "CONV_2D"]
+    assert_runtimes_agree(tuned, random_inputs(tuned))
 
 
 @pytest.mark.parametrize("target", ["onnx-int8", "tflite-int8"])
