@@ -98,7 +98,7 @@ class Program:
         }
         self._sources: list[_Sources | None] = [None] * len(graph.nodes)
         self.folded = [graph.is_constant(node) for node in graph.nodes]
-        self.tables: dict[tuple[int, Form], list[Array]] = {}
+        self.tables: dict[tuple[int, Form], tuple[Plan, list[Array]] | None] = {}
         """What `tables.py` has worked out, by the first node and its input."""
 
     @cached_property
@@ -183,7 +183,8 @@ class Program:
         constants, others = self._sources[index] or self._find_sources(index)
         expected = [(slot, *form) for (slot, _), form in zip(others, forms, strict=True)]
         try:
-            if (prepared := self._prepared[index]) is None or prepared.expected != expected:
+            prepared = self._prepared[index] or _SOUND.get(self.identity, self)._prepared[index]
+            if prepared is None or prepared.expected != expected:
                 signature: _Signature = [None if array is None else (array.shape, array.dtype) for array in constants]
                 for slot, shape, dtype in expected:
                     signature[slot] = shape, dtype

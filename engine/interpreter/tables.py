@@ -1,7 +1,7 @@
 """A function of bytes that a file spells out in float, as one look-up: dequantize, the function, quantize."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.ops.tuned.elementwise import UNARY, by_table, every_code
 
 NODES = 3
-_PATTERNS = 256
 
 
 class Table(NamedTuple):
@@ -35,28 +34,27 @@ def table_at(program: Program, nodes: Sequence[int], forms: Mapping[int, Form]) 
     ):
         return None
     skipped, form = (*first.outputs, *middle.outputs), forms.get(first.inputs[0])
-    if form is None or form.dtype.itemsize > 1 or form.nbytes < _PATTERNS:
+    if form is None or form.dtype.itemsize > 1 or not form.nbytes:
         return None
     if any(len(graph.consumers[tensor]) > 1 or tensor in graph.outputs for tensor in skipped):
         return None
     if (nodes[0], form) not in program.tables:
-        program.tables[nodes[0], form] = _columns(program, nodes[:NODES], form)
-    if not (columns := program.tables[nodes[0], form]):
+        columns = _columns(program, nodes[:NODES], form.dtype)
+        program.tables[nodes[0], form] = (by_table(form, columns[-1]), columns) if columns else None
+    if (known := program.tables[nodes[0], form]) is None:
         return None
-    return Table(
-        by_table(form, columns[-1]), first.inputs[0], last.outputs[0], dict(zip(skipped, columns, strict=False))
-    )
+    plan, columns = known
+    return Table(plan, first.inputs[0], last.outputs[0], dict(zip(skipped, columns, strict=False)))
 
 
 def looked_up(column: Array, source: Array) -> Array:
     return np.asarray(column[source.view(np.uint8)])
 
 
-def _columns(program: Program, nodes: Sequence[int], form: Form) -> list[Array]:
-    values, columns = np.resize(every_code(form.dtype), form.shape), []
+def _columns(program: Program, nodes: Sequence[int], dtype: np.dtype[Any]) -> list[Array]:
+    columns = [every_code(dtype)]
     for index in nodes:
-        if (plan := program.plan(index, [Form(values.shape, values.dtype)])) is None:
+        if (plan := program.plan(index, [Form(columns[-1].shape, columns[-1].dtype)])) is None:
             return []
-        values = plan(values)
-        columns.append(values.reshape(-1)[:_PATTERNS].copy())
-    return columns
+        columns.append(plan(columns[-1]))
+    return columns[1:]
