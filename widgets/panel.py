@@ -44,6 +44,10 @@ class Panel(QWidget):
         """Called while the panel is on screen; changes that it missed come in one call, and the first has all."""
         raise NotImplementedError
 
+    def heightForWidth(self, width: int) -> int:
+        """The least that will do. With a wrapped label in it, Qt would scroll to give every table its wish."""
+        return self.body.minimumHeightForWidth(width)
+
     def why_outdated(self) -> str:
         """Asked after every change of the state. With a reason, the body is dimmed."""
         return awaited_sample(self.bench.state) if "outcome" in self.follows else ""

@@ -92,8 +92,16 @@ class BlobPair:
     """The same value in both models. Either may be missing; a reference of another size cannot be set beside it."""
 
     def __init__(
-        self, reference: Blob | None, candidate: Blob | None, channel_axis: int = -1, board: Blob | None = None
+        self,
+        reference: Blob | None,
+        candidate: Blob | None,
+        channel_axis: int = -1,
+        board: Blob | None = None,
+        *,
+        floor: float | None = None,
     ) -> None:
+        """The next activation discards what is below `floor`, so nothing is lost by clipping there."""
+        self.floor = floor
         lead = candidate or reference
         if lead is None:
             raise ValueError("there is no blob to show")
@@ -135,7 +143,10 @@ class BlobPair:
     def channel_errors(self) -> ChannelErrors | None:
         if (side := self.larger_difference) is None or not self.lead.array.size:
             return None
-        errors, first = self.arrangement.by_channel(self.values[side]), next(iter(self.values.values())).ravel()
+        errors, first = self.values[side], next(iter(self.values.values())).ravel()
+        if self.floor is not None and side == "difference":
+            errors = self.values["candidate"] - np.maximum(self.values["reference"], self.floor)
+        errors = self.arrangement.by_channel(errors)
         with np.errstate(all="ignore"):
             rms = np.sqrt(np.einsum("ij,ij->i", errors, errors, dtype=np.float64) / errors.shape[1])
             level = math.sqrt(np.einsum("i,i", first, first, dtype=np.float64) / first.size)
@@ -160,7 +171,8 @@ class BlobPair:
             found[side] = marks = np.array(quantization.saturated(blob.array)).reshape(self.arrangement.shape)
             if side != "reference" and "reference" in self.values and marks.any():
                 own = self.values[side][marks]
-                marks[marks] = (self.values["reference"][marks] - own) * np.sign(own) > quantization.scales.max()
+                beyond = (self.values["reference"][marks] - own) * np.sign(own) > quantization.scales.max()
+                marks[marks] = beyond if self.floor is None else beyond & (own > 0)
         return found
 
     def clipped_share(self, channel: int | None) -> float:

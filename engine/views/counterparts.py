@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
-from ruyi.engine.graph import Graph
+from ruyi.engine.graph import Graph, Tensor
+from ruyi.engine.graph.composites import composites_of
+from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.interpreter import Blob, Trace
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.views.blob_view import BlobPair
 from ruyi.engine.views.state import State
+
+_MOST_CHANNELS = 1024
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,16 @@ def blob_pair(state: State, tensor: int, *, with_board: bool = False) -> BlobPai
     if reference is not None:
         array = aligned(reference.array, reference.tensor, shown.tensor)
         reference = None if array is None else replace(reference, array=array)
-    return BlobPair(reference, shown, axis, board)
+    return BlobPair(reference, shown, axis, board, floor=_floor(state, tensor))
+
+
+def _floor(state: State, tensor: int) -> float | None:
+    row = state.comparison.of_candidate.get(tensor) if state.comparison else None
+    if row is None or not row.cumulative.saturated or state.session is None:
+        return None
+    comparator = state.session.comparator
+    is_harmless = comparator and comparator.reference.nodes and comparator.leaves_out_tail(row.pair)
+    return limits_of(row.tensor)[0] if is_harmless else None
 
 
 def _blob(graph: Graph, trace: Trace | None, tensor: int) -> Blob | None:
@@ -99,8 +112,19 @@ def channel_axis(graph: Graph, tensor: int) -> int:
     described = graph.tensors[tensor]
     if described.quantization is not None and described.quantization.per_channel:
         return described.quantization.axis
+    if _is_row_by_row(graph, described):
+        return 1
     readers = {graph.nodes[node].op for node in graph.consumers[tensor]} if tensor in graph.constants else set()
     return 0 if readers & {"CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"} else -1
+
+
+def _is_row_by_row(graph: Graph, tensor: Tensor) -> bool:
+    """A detector's 84 rows of 8,400 proposals, say. Only a model with attention has so many channels."""
+    shape = tensor.shape
+    if len(shape) != 3 or tensor.source_axes is not None or tensor.data is not None or shape[1] < 2:
+        return False
+    is_long = shape[2] >= max(_MOST_CHANNELS, 8 * shape[1])
+    return is_long and all(each.whole.op != "ATTENTION" for each in composites_of(graph).composites)
 
 
 def layer_of_problem(state: State, problem: Problem) -> int | None:

@@ -4,12 +4,13 @@ from typing import Literal
 
 from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.session.survey import SampleLoss, Survey, Trouble, troubles_in
-from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.phrases import phrase, remembering
 from ruyi.engine.tasks.measures import measure_named
 from ruyi.engine.views.candidates import OWN, active, can_export
 from ruyi.engine.views.results import same_graph
 from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import State
+from ruyi.engine.views.verdict import board_differs
 
 __all__ = ["SampleLoss", "Survey", "Trouble", "Verdict"]
 
@@ -49,7 +50,8 @@ def places_of(state: State) -> tuple[Trouble, ...]:
         found = []
         for one in diagnosis.findings:
             if one.severity != "note":
-                label = f"{one.cause}: {one.place.label}" if one.place.label else one.cause
+                cause = remembering(one.cause, one.cause, ())  # The catalogue has the causes.
+                label = cause + f": {one.place.label}" if one.place.label else cause
                 share = phrase("it accounts for {0:.0%} of the loss", one.recovered) if one.recovered else ""
                 found.append(Trouble(one.place.tensor, label, one.severity, share or one.evidence.summary))
         if found:
@@ -70,6 +72,7 @@ def next_step(state: State) -> Step:
     findings = [one for one in diagnosis.findings if one.severity != "note"] if diagnosis else []
     is_ours = made is not None and made.origin != OWN
     is_faulty = state.checks is not None and any(one.severity == "error" for one in state.checks.findings)
+    is_faulty |= board_differs(state)
     if any(one.repairable for one in findings) and can_export(state):
         return "fix"
     if diagnosis is None and (is_faulty or verdict.status in {"broken", "degraded"}):
@@ -79,7 +82,7 @@ def next_step(state: State) -> Step:
             return "read" if diagnosis else "diagnose"
         return "samples"
     if verdict.status == "sound" and not findings:
-        if is_ours and can_export(state):
+        if is_ours and can_export(state) and not board_differs(state):
             return "export"
         return "read" if diagnosis else "diagnose"
     # Tuning cannot help where the fault is in the input or on a board.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ruyi.engine.graph import Graph, Model
+from ruyi.engine.graph import Graph, Model, Tensor
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.views.state import State
 
@@ -17,6 +17,15 @@ _layers_in_file: WeakKeyDictionary[Model, dict[str, Any]] = WeakKeyDictionary()
 
 def op_name(graph: Graph, layer: Layer) -> str:
     return graph.nodes[layer.node].source_op or layer.op
+
+
+def own_constants(graph: Graph, layer: Layer) -> list[int]:
+    """Without the shapes and axes that a reader made up, which are in Ruyi's order and not in the file."""
+
+    def is_made_up(tensor: Tensor) -> bool:
+        return tensor.internal and tensor.quantization is None and tensor.dtype.kind == "i" and tensor.size <= 8
+
+    return [index for index in layer.weights if not is_made_up(graph.tensors[index])]
 
 
 def op_writing(state: State, tensor: int, otherwise: str, *, of_reference: bool = False) -> str:

@@ -44,12 +44,18 @@ class Told:
 def told(state: State, verdict: Verdict) -> Told:
     """A loss of false boxes alone is no alarm. It is no all-clear either, so the verdict is still quoted."""
     plain = Told("good" if verdict.status == "sound" else verdict.level, verdict.summary)
+    if verdict.status == "sound" and board_differs(state):
+        return Told("note", verdict.summary, (phrase("that is the simulation, and the board's results differ"),))
     if (loss := state.by_labels) is None or not _labels_can_tell(state):
         return plain
     if loss.is_harmless and state.comparison and not state.comparison.mismatches:
         kept = phrase("by the labels, all {0} true boxes are kept", loss.true)
         return Told("note", phrase("Only false boxes are lost"), (kept, phrase("without labels: {0}", verdict.summary)))
     return replace(plain, remarks=(phrase("by the labels, {0} of {1} true boxes are lost", loss.true_lost, loss.true),))
+
+
+def board_differs(state: State) -> bool:
+    return any(problem.severity != "note" for problem in state.problems.get("board", ()))
 
 
 def _labels_can_tell(state: State) -> bool:

@@ -77,6 +77,9 @@ def test_choosing_samples_takes_a_folder_and_leaves_out_a_stray_file(broken_pair
     trigger(broken_pair, "file.samples")
     assert len(broken_pair.bench.state.samples) == 5 and broken_pair.bench.projects.current.truth is None
     assert "notes.json" in broken_pair.statusBar().currentMessage()
+    broken_pair.bench.projects.use_samples([tmp_path / "input.npy"], adding=True)
+    rest(broken_pair)
+    assert len(broken_pair.bench.state.samples) == 8
     (tmp_path / "Thumbs.db").write_bytes(b"\0")
     drop(broken_pair, *sorted((tmp_path / "photos").iterdir())[:3], tmp_path / "notes.json", tmp_path / "Thumbs.db")
     assert len(broken_pair.bench.state.samples) == 3 and broken_pair.bench.projects.current.truth is None

@@ -52,12 +52,11 @@ def test_the_title_and_the_recent_list_name_the_candidate_in_use(broken_pair, tm
     assert window.bench.preferences.recent[0].name == "good.tflite vs mended.tflite"
 
 
-def test_a_folder_of_arrays_can_be_chosen(broken_pair, tmp_path, monkeypatch):
+def test_a_folder_of_arrays_can_be_chosen(broken_pair, tmp_path):
     (folder := tmp_path / "more").mkdir()
     for name in "ab":
         small_input(folder / f"{name}.npy", count=1)
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
-    broken_pair.bench.actions["file.sample-folder"].trigger()
+    broken_pair.bench.projects.use_samples([folder])
     settle(broken_pair)
     assert len(broken_pair.bench.state.samples) == 2
 

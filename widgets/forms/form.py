@@ -39,6 +39,8 @@ from ruyi.widgets.services.io_thread import IoThread
 
 REFERENCE, CANDIDATE, NAME = ("models", "reference"), ("models", "candidate"), ("name",)
 MEAN, SCALE, ORDER = ("inputs", "mean"), ("inputs", "scale"), ("inputs", "order")
+TARGET = "mapper", "target"
+_ONNX_ONLY = ("mapper", "activations"), ("mapper", "power_of_two")
 _TYPING_MILLISECONDS = 150
 _IMAGENET = (123.675, 116.28, 103.53), (1 / 58.395, 1 / 57.12, 1 / 57.375)
 
@@ -66,6 +68,7 @@ class ProjectForm(QObject):
             if key in self.fields:
                 self.fields[key].set_value(value)
         self._first = self.values()
+        self._offer_onnx_rows()
         self._recheck()
 
     def values(self) -> dict[Key, Any]:
@@ -107,6 +110,12 @@ class ProjectForm(QObject):
         reference: Path | None = self.fields[REFERENCE].value()
         return self._base or (reference.parent if reference else None)
 
+    def _offer_onnx_rows(self) -> None:
+        target, candidate = self.fields[TARGET].value(), self.fields[CANDIDATE].value()
+        is_onnx = target.startswith("onnx") if target else bool(candidate and candidate.suffix.lower() == ".onnx")
+        for key in _ONNX_ONLY:
+            self.samples.setRowVisible(self.fields[key], is_onnx or self.fields[key].value() is not None)
+
     def _models(self) -> QFormLayout:
         form, path = _form(), partial(PathField, self._base)
         models = self.tr("Models ({0});;All files (*)").format(" ".join(f"*{suffix}" for suffix in MODEL_SUFFIXES))
@@ -143,8 +152,10 @@ class ProjectForm(QObject):
         self.add(form, self.tr("&Samples"), data(self.tr("None: the calibration samples")), ("inputs", "samples"), note)
         note = self.tr("20 to 50 typical inputs, from which quantizing takes each layer's range.")
         self.add(form, self.tr("&Calibration"), data(self.tr("None: the samples")), ("mapper", "calibration"), note)
-        targets = {None: self.tr("Automatic: tflite-int8, or hi3559a with a .cfg")} | {n: n for n in target_names()}
-        self.add(form, self.tr("&Target"), ChoiceField(targets), ("mapper", "target"))
+        targets = {
+            None: self.tr("Automatic: tflite-int8, onnx-int8 beside a quantized .onnx, or hi3559a with a .cfg")
+        } | {n: n for n in target_names()}
+        self.add(form, self.tr("&Target"), ChoiceField(targets), TARGET)
         usual = MapOptions().method
         methods = {None: self.tr("Default: {0}").format(usual)} | {name: name for name in METHODS if name != usual}
         self.add(form, self.tr("&Range method"), ChoiceField(methods), ("mapper", "method"))
@@ -154,6 +165,8 @@ class ProjectForm(QObject):
         self.add(form, self.tr("ONNX &activations"), ChoiceField(kinds), ("mapper", "activations"))
         scales = {None: self.tr("Any"), True: self.tr("Powers of two")}
         self.add(form, self.tr("ONNX sca&les"), ChoiceField(scales), ("mapper", "power_of_two"))
+        for key in (TARGET, CANDIDATE):
+            self.fields[key].changed.connect(self._offer_onnx_rows)
         config = PathField(self._base, self.tr("Optional, for NNIE targets"), "*.cfg")
         self.add(form, self.tr("&Mapper .cfg"), config, ("mapper", "config"))
         encodings = {None: self.tr("Automatic")} | ENCODINGS

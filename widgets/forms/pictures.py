@@ -39,6 +39,7 @@ class Picture(Canvas):
             text = f" {found.label} {found.score:.2f} "
             tag = QRectF(self.fontMetrics().boundingRect(text)).adjusted(0, 0, 6, 0)
             tag.moveBottomLeft(box.topLeft())
+            tag.moveTop(max(tag.top(), 0))
             painter.fillRect(tag, color)
             painter.setPen(self._theme.color("on_box"))
             painter.drawText(tag, Qt.TextFlag.TextSingleLine, text)

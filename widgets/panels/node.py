@@ -12,7 +12,7 @@ from ruyi.engine.graph.cost import layer_cost
 from ruyi.engine.graph.layers import Layer, layers_of
 from ruyi.engine.views.counterparts import reference_layer
 from ruyi.engine.views.diagram import op_family, op_title, shape_text, stored_form
-from ruyi.engine.views.source_words import attributes_of
+from ruyi.engine.views.source_words import attributes_of, own_constants
 from ruyi.engine.views.state import Changes, Focus
 from ruyi.widgets.panel import Panel
 from ruyi.widgets.parts.table import Column, RecordTable
@@ -56,6 +56,7 @@ class NodePanel(Panel):
         self.table.setWordWrap(True)
         self.table.setVerticalScrollMode(RecordTable.ScrollMode.ScrollPerPixel)
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.table.resized.connect(self._share_width)
         self.table.chosen.connect(self._inspect)
         self.table.clicked.connect(self._go_to_layer)
         self.table.activated.connect(self._go_to_layer)
@@ -82,6 +83,10 @@ class NodePanel(Panel):
             )
             show = self.table.set_rows if changed & {"session", "selected"} else self.table.change_rows
             show([row for part in parts for row in part])
+
+    def _share_width(self) -> None:
+        self.table.setColumnWidth(0, min(self.fontMetrics().horizontalAdvance("0") * 16, self.table.width() // 3))
+        self.table.share_width()
 
     def _color(self, row: Property) -> QColor:
         return self.bench.theme.color(row.color)
@@ -133,7 +138,7 @@ class NodePanel(Panel):
 
     def _tensors(self, graph: Graph, layer: Layer) -> Iterator[Property]:
         roles = [(self.tr("Input"), index) for index in layer.inputs]
-        roles += [(constant_role(layer, graph.tensors[index]), index) for index in layer.weights]
+        roles += [(constant_role(layer, graph.tensors[index]), index) for index in own_constants(graph, layer)]
         for role, index in (*roles, *((self.tr("Output"), index) for index in layer.outputs)):
             tensor = stored_form(graph, index)
             few = tensor.data is not None and tensor.size <= 8 and tensor.quantization is None

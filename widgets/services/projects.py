@@ -89,7 +89,9 @@ class Projects(QObject):
             else:
                 self._controller.open_paths(paths)
 
-    def use_samples(self, paths: Sequence[Path]) -> None:
+    def use_samples(self, paths: Sequence[Path], *, adding: bool = False) -> None:
+        if adding and (project := self.current):
+            paths = list(dict.fromkeys(path.absolute() for path in (*(project.samples or project.calibration), *paths)))
         self._open_some(paths, lambda paths: list(filter(holds_samples, paths)))
 
     def _open_some(self, paths: Sequence[Path], choose: Callable[[Sequence[Path]], list[Path]]) -> None:

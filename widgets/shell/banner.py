@@ -189,7 +189,7 @@ class Banner(QFrame):
             )
         if state.samples is None:
             detail = self.tr("Drop an image, a folder of them or a .npy file on the window to run it.")
-            add = self._bench.actions["file.samples"].trigger
+            add = self._bench.actions["file.more-samples"].trigger
             return _Message("note", self.tr("No input yet."), detail, self.tr("Add Samples…"), add, is_in_overview=True)
         return None
 
@@ -261,12 +261,12 @@ class Banner(QFrame):
             headline = " ".join([self.tr("Judging the result…"), *([sentence(so_far.summary)] if so_far else [])])
             return replace(place, tone="note", headline=headline, detail=detail)
         words = told(state, verdict)
-        tone, detail = words.tone, " ".join([*map(sentence, words.remarks), detail])
+        tone, detail = words.tone, " ".join([detail, *map(sentence, words.remarks)])
         if verdict.level in {"ok", "note"} and place.tone in {"warning", "error"}:
             tone = "warning"
         led = replace(place, tone=tone, headline=sentence(words.headline), detail=detail)
         if verdict.status == "inconclusive" and not place.button:
-            return replace(led, button=self.tr("Add Samples…"), action=self._bench.actions["file.samples"].trigger)
+            return replace(led, button=self.tr("Add Samples…"), action=self._bench.actions["file.more-samples"].trigger)
         return led
 
     def _place(self, outcome: Outcome, comparison: Comparison) -> _Message:

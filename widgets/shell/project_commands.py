@@ -45,7 +45,7 @@ class ProjectCommands(QObject):
                     "cog-outline", enabled=lambda state: state.session),
             Command("file.samples", self.tr("C&hoose Samples…"), self._open_samples, "file/session",
                     icon="image-outline", enabled=lambda state: state.session),
-            Command("file.sample-folder", self.tr("Choose a Folder of Samples…"), self._open_sample_folder,
+            Command("file.more-samples", self.tr("A&dd Samples…"), partial(self._open_samples, adding=True),
                     "file/session", enabled=lambda state: state.session),
             Command("file.input-sizes", self.tr("Input Si&zes…"), self._input_sizes, "file/session",
                     enabled=sizeable_model),
@@ -114,13 +114,7 @@ class ProjectCommands(QObject):
             ask(self._bench.window, self.tr("Delete Configuration"), text, delete)
 
     def _open_folder(self) -> None:
-        self._choose_folder(self.tr("Open Project"))
-
-    def _open_sample_folder(self) -> None:
-        self._choose_folder(self.tr("Choose Samples"))
-
-    def _choose_folder(self, title: str) -> None:
-        if chosen := ask_folder(self._bench.window, title, starting_folder(self._bench.state)):
+        if chosen := ask_folder(self._bench.window, self.tr("Open Project"), starting_folder(self._bench.state)):
             self._projects.open([chosen])
 
     def _open_files(self) -> None:
@@ -128,10 +122,10 @@ class ProjectCommands(QObject):
         filters = self.tr("All files (*);;Models and projects ({0})").format(patterns)
         self._choose(self.tr("Open Models and Samples"), filters)
 
-    def _open_samples(self) -> None:
+    def _open_samples(self, *, adding: bool = False) -> None:
         bench = self._bench
         if chosen := ask_files_or_folders(bench.window, self.tr("Choose Samples"), starting_folder(bench.state)):
-            self._projects.use_samples(chosen)
+            self._projects.use_samples(chosen, adding=adding)
 
     def _choose(self, title: str, filters: str) -> None:
         chosen = ask_files(self._bench.window, title, starting_folder(self._bench.state), filters)

@@ -19,6 +19,7 @@ from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
+from ruyi.engine.graph.traits import JOINING, REARRANGING
 from ruyi.engine.interpreter.trace import ProbedTrace, Trace
 from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.errors import Problem
@@ -34,6 +35,7 @@ _CUT_OFF_DB = 20
 _NEARLY_FLAT = 1.15
 """Where a curve counts as flat depends a little on the range that it is looked at in."""
 _MOST_KEPT_SAMPLES = 5000
+_PASSING_ON = REARRANGING | JOINING | {"DEQUANTIZE"}
 
 
 @dataclass(frozen=True)
@@ -267,14 +269,18 @@ class Comparator:
         return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
 
     def _is_cut_off(self, pair: TensorPair, stats: Stats) -> bool:
-        """Its range leaves out a tail that the next activation discards, and that may be most of its error."""
-        if not stats.saturated or not self._cut_off.get(pair, True) or not self.reference.nodes:
+        """A tail that is left out may be most of its error."""
+        if not self._cut_off.get(pair, True) or not self.reference.nodes or (stats.sqnr_db or 0) >= _CUT_OFF_DB:
             return False
-        if (stats.sqnr_db or 0) >= _CUT_OFF_DB:
+        if not stats.saturated and self.candidate.tensors[pair.candidate].quantization is not None:
             return False
+        return self.leaves_out_tail(pair)
+
+    def leaves_out_tail(self, pair: TensorPair) -> bool:
+        """Whatever lies below the candidate's range, the next activation would discard."""
         if pair not in self._cut_off:
-            low, high = limits_of(self.candidate.tensors[pair.candidate])
-            is_signed = -np.inf < low < 0 < high
+            low, high = _inherited_limits(self.candidate, pair.candidate)
+            is_signed = -np.inf < low < 0 < high < np.inf
             flat_below = useful_range(self.reference, pair.reference, (2 * low, high))[0] if is_signed else -np.inf
             self._cut_off[pair] = flat_below > low * _NEARLY_FLAT
         return self._cut_off[pair]
@@ -297,11 +303,27 @@ class Comparator:
                 hidden = (expected <= _MASKING) & (stored <= _HALF_MASKING)
                 return Stats.of(np.where(hidden, 0, expected), np.where(hidden, 0, stored))
             if self._is_cut_off(pair, stats):
-                return Stats.of_stored(np.maximum(expected, limits_of(tensor)[0]), tensor, stored)
+                low = _inherited_limits(self.candidate, index)[0]
+                stored = stored if tensor.quantization else np.maximum(stored, low)
+                return Stats.of_stored(np.maximum(expected, low), tensor, stored)
             return stats
         ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
         share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
         return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
+
+
+def _inherited_limits(graph: Graph, tensor: int) -> tuple[float, float]:
+    """Float values that were only moved lie in the ranges that they came from. Of several, the highest ends."""
+    sources, seen, limits = [tensor], {tensor}, []
+    while sources:
+        source = sources.pop()
+        node = graph.nodes[graph.producers[source]] if source in graph.producers else None
+        if node is None or graph.tensors[source].quantization or node.op not in _PASSING_ON:
+            limits.append(limits_of(graph.tensors[source]))
+        else:
+            sources += (further := set(graph.activation_inputs(node)) - seen)
+            seen |= further
+    return max((low for low, _ in limits), default=-np.inf), max((high for _, high in limits), default=np.inf)
 
 
 def _holds_indices(tensor: Tensor) -> bool:

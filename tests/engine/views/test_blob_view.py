@@ -97,3 +97,13 @@ def test_only_values_that_the_range_cuts_off_are_clipped():
     quantization = Quantization.of(0.5, -124)  # From -2 to 125.5.
     pair = BlobPair(blob([200, 125.5, -9, -1, 3]), blob([125.5, 125.5, -2, -2, 3], quantization))
     assert pair.clipped["candidate"].tolist() == [True, False, True, False, False]
+
+
+def test_clipping_what_the_activation_discards_is_not_marked():
+    real = np.float32([[-30, -20, 0, 1], [2, 3, 4, 30]])
+    stored = np.int8(np.clip(real * 10, -128, 127))
+    quantized = Tensor("x", (2, 4), np.dtype(np.int8), Quantization(np.float32([0.1]), np.int32([0])))
+    sides = Blob(Tensor("x", (2, 4), np.dtype(np.float32)), real), Blob(quantized, stored)
+    assert BlobPair(*sides, 0).clipped["candidate"].sum() == 3
+    floored = BlobPair(*sides, 0, floor=-12.8)
+    assert floored.clipped["candidate"].sum() == 1 and floored.channel_errors.rms[0] < 1e-5

@@ -53,7 +53,8 @@ class ChannelsTab(QWidget):
         self.modes.addItem(self.tr("Flip"), "flip")
         self.modes.addItem(self.tr("Wipe"), "wipe")
         self.modes.addItem(self.tr("On the photo"), "photo")
-        self.sides = QTabBar(expanding=False, usesScrollButtons=True)
+        self.sides = QTabBar(expanding=False, usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight)
+        self.sides.setStyleSheet("QTabBar::tab { padding: 4px 5px; }")  # With a board there are five.
         self.sides.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.sides.setToolTip(tooltip(self.tr("Space flips between the models.")))
         # Of a fixed size, or each new figure would have the panel laid out and painted a second time.

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSpinBox, QStackedWidget, QTabWidget, QToolButton, QWidget
 
 from ruyi.engine.graph import Graph
@@ -12,6 +13,7 @@ from ruyi.engine.views.blob_heat import photo_under
 from ruyi.engine.views.blob_view import BlobPair, Cell
 from ruyi.engine.views.counterparts import blob_pair
 from ruyi.engine.views.diagram import shape_text
+from ruyi.engine.views.source_words import own_constants
 from ruyi.engine.views.state import Changes, Focus, State
 from ruyi.engine.views.stepping import Operation, edited
 from ruyi.engine.views.tokens import holds_tokens, selected_attention
@@ -30,6 +32,7 @@ from ruyi.widgets.workbench import Workbench
 
 _MOST_VALUES_AT_ONCE = 300_000
 """A blob up to this size takes a few milliseconds, and should not have to queue behind a long job."""
+_WIDTH_FOR_NAME = 380
 
 
 class BlobPanel(Panel):
@@ -40,7 +43,7 @@ class BlobPanel(Panel):
         self.subject: Subject | None = None
         self._tensor: int | None = None
         self._picked: Focus | None = None
-        self.tensors = narrow_combo(self.tr("Tensor"), 15)
+        self.tensors = narrow_combo(self.tr("Tensor"), 17)
         self.channel = QSpinBox(minimum=-1, value=-1)
         self.channel.setSpecialValueText(self.tr("All channels"))
         self.channel.setKeyboardTracking(False)
@@ -108,11 +111,14 @@ class BlobPanel(Panel):
         else:
             self.bench.worker.submit("blob", self.tr("Reading the blob"), lambda _: read(), self._take)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.name.setVisible(self.width() >= _WIDTH_FOR_NAME)
+
     def _list_tensors(self, graph: Graph, layer: Layer | None, shown: int) -> None:
         roles = {shown: graph.tensors[shown].name}
         if layer:
             known = dict.fromkeys(layer.outputs, self.tr("Output")) | dict.fromkeys(layer.inputs, self.tr("Input"))
-            known |= {index: constant_role(layer, graph.tensors[index]) for index in layer.weights}
+            known |= {index: constant_role(layer, graph.tensors[index]) for index in own_constants(graph, layer)}
             roles = known if shown in known else known | roles
         self.tensors.clear()
         for index, role in roles.items():
@@ -237,6 +243,8 @@ class BlobPanel(Panel):
     def _summary(self, pair: BlobPair) -> str:
         state, quantization = self.bench.state, pair.lead.tensor.quantization
         parts = [pair.lead.tensor.type_name, localized(quantization.describe())] if quantization else []
+        if pair.floor is not None:
+            parts.insert(0, self.tr("The activation discards values below {0:.3g}").format(pair.floor))
         if state.session and state.session.candidate and "difference" not in pair.values:
             lacking = self.tr("Not in the dump: this is the reference's")
             parts.insert(0, self.tr("No counterpart in the reference") if "candidate" in pair.blobs else lacking)

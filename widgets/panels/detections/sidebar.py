@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QSizePolicy, QSlider, QVBoxLayout, QWidget
 
 from ruyi.engine.views.detections.box_view import Match, caption
 from ruyi.engine.views.detections.scene import BOARD, LAYERS, TRUTH
@@ -28,6 +28,8 @@ class Sidebar(QWidget):
         self.only_class = narrow_combo(self.tr("Class"), 8)
         self.summary = plain_label(wrap=True)
         self.table = RecordTable(self.tr("Boxes"), self._columns(), header=False)
+        # It takes the room that is left. By its own size hint it would make a low panel scroll.
+        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.trace = QPushButton(self.tr("Trace This Box"))
         self.trace.setToolTip(self.tr("Open the Box and Blob panels, which show where it was read and lost"))
         self.trace.clicked.connect(lambda: [bench.show_panel(name) for name in ("blob", "box")])

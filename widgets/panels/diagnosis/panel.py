@@ -16,7 +16,7 @@ from ruyi.widgets.panels.diagnosis.picture import PictureView
 from ruyi.widgets.parts.controls import hint_label, tool_row
 from ruyi.widgets.parts.quantities import effect
 from ruyi.widgets.parts.table import Column, RecordTable
-from ruyi.widgets.parts.text import ENGINE_CONTEXT, ElidedLabel, localized, tooltip, translate
+from ruyi.widgets.parts.text import ENGINE_CONTEXT, ElidedLabel, localized, sentence, tooltip, translate
 from ruyi.widgets.workbench import Workbench
 
 
@@ -102,7 +102,7 @@ class DiagnosisPanel(Panel):
             basis = self.tr("Samples examined: {0}").format((effects or state.diagnosis).samples)
             if effects and effects.omitted:
                 basis += self.tr(". Only the {0} noisiest layers were measured.").format(len(effects.layers))
-            self.basis.setText(f"{localized(state.diagnosis.verdict.summary)}. {basis}" if causes else basis)
+            self.basis.setText(f"{sentence(state.diagnosis.verdict.summary)} {basis}" if causes else basis)
         else:
             known = state.diagnosis or state.checks
             self.basis.setText(self.tr("From the files alone. Diagnose runs the samples too.") if known else "")

@@ -88,6 +88,7 @@ class OverviewPanel(Panel):
             "samples",
             "outcome",
             "failure",
+            "problems",
             "verdict",
             "by_labels",
             "overall",
@@ -246,7 +247,7 @@ class OverviewPanel(Panel):
         actions, bench = self.bench.actions, self.bench
         offers: dict[Step, _Offer] = {
             "samples": _Offer(
-                self.tr("Add Samples…"), self.tr("Typical samples let Ruyi tell."), actions["file.samples"].trigger
+                self.tr("Add Samples…"), self.tr("Typical samples let Ruyi tell."), actions["file.more-samples"].trigger
             ),
             "map": _Offer(self.tr("Map"), self.tr("Map quantizes the reference."), actions["build.map"].trigger),
             "diagnose": _Offer(

@@ -147,7 +147,8 @@ class CandidateTable(RecordTable):
         if settings != self._settings:
             self._settings, self._figures = settings, {}
         wanted = settings, listed(state), active(state)
-        is_early = "verdict" in state.running or bench.worker.busy or trials_of(state.session)
+        is_judging = "verdict" in state.running or (state.verdict is None and awaits_verdict(state))
+        is_early = is_judging or bench.worker.busy or trials_of(state.session)
         if wanted != self._measured and not is_early and listed(state):
             self._measured = wanted
             stores = bench.memory.enabled

@@ -103,6 +103,17 @@ def test_a_tail_that_the_activation_discards_is_no_error(tmp_path, after, is_har
     assert row.saturated_share > 0.5 and (row.sqnr_db > 40 if is_harmless else row.sqnr_db < 5)
 
 
+@pytest.mark.parametrize(("after", "is_harmless"), [("Sigmoid", True), ("Abs", False)])
+def test_nor_is_it_one_where_the_values_are_only_moved(tmp_path, after, is_harmless):
+    constants = {"step": np.float32(0.06), "zero": np.int8(0), "shape": np.int64([1, 8, 8])}
+    rounding = [node("QuantizeLinear", "wide,step,zero", "stored"), node("DequantizeLinear", "stored,step,zero", "q")]
+    spellings = [node("Add", "x,x", "q")], [node("Add", "x,x", "wide"), *rounding]
+    rest = [node("Reshape", "q,shape", "moved"), node(after, "moved", "y")]
+    paths = [write_model(tmp_path / f"{at}.onnx", spellings[at] + rest, {"x": [1, 64]}, constants) for at in (0, 1)]
+    row = rows_of(ruyi.compare(*paths, np.linspace(-20, 3, 64, dtype=np.float32)[None]))["moved"]
+    assert row.sqnr_db > 40 if is_harmless else row.sqnr_db < 6
+
+
 def test_every_frame_of_a_spectrograms_embedding_counts(tmp_path):
     """The first frame is right, and the errors of the others cancel in their mean."""
     noise = np.float32([0, 0, *[3, -3] * 599])[None, :, None] * np.float32([1, -1] * 20)
