@@ -143,10 +143,11 @@ class BlobPair:
     def channel_errors(self) -> ChannelErrors | None:
         if (side := self.larger_difference) is None or not self.lead.array.size:
             return None
-        errors, first = self.values[side], next(iter(self.values.values())).ravel()
+        difference = self.values[side]
+        first = next(iter(self.values.values())).ravel()
         if self.floor is not None and side == "difference":
-            errors = self.values["candidate"] - np.maximum(self.values["reference"], self.floor)
-        errors = self.arrangement.by_channel(errors)
+            difference = self.values["candidate"] - np.maximum(self.values["reference"], self.floor)
+        errors = self.arrangement.by_channel(difference)
         with np.errstate(all="ignore"):
             rms = np.sqrt(np.einsum("ij,ij->i", errors, errors, dtype=np.float64) / errors.shape[1])
             level = math.sqrt(np.einsum("i,i", first, first, dtype=np.float64) / first.size)

@@ -694,6 +694,10 @@ Weights can be chosen above.</source>
         <translation>“{0}”不是数字。</translation>
     </message>
     <message>
+        <source>The activation discards values below {0:.3g}</source>
+        <translation>激活函数会丢弃低于 {0:.3g} 的值</translation>
+    </message>
+    <message>
         <source>Not in the dump: this is the reference&apos;s</source>
         <translation>Dump 中没有，此处显示参考值</translation>
     </message>
@@ -6468,6 +6472,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端算子</translation>
     </message>
     <message>
+        <source>that is the simulation, and the board&apos;s results differ</source>
+        <translation>这是仿真的结果，板端的结果与之不同</translation>
+    </message>
+    <message>
         <source>the answers agree, but the logits have an SQNR of {0:.1f} dB</source>
         <translation>答案一致，但 logits 的 SQNR 为 {0:.1f} dB</translation>
     </message>
@@ -10087,8 +10095,8 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>选择样本(&amp;H)…</translation>
     </message>
     <message>
-        <source>Choose a Folder of Samples…</source>
-        <translation>选择样本文件夹…</translation>
+        <source>A&amp;dd Samples…</source>
+        <translation>添加样本(&amp;D)…</translation>
     </message>
     <message>
         <source>Input Si&amp;zes…</source>
@@ -10242,10 +10250,6 @@ Name:</source>
         <translation>留空：使用样本</translation>
     </message>
     <message>
-        <source>Automatic: tflite-int8, or hi3559a with a .cfg</source>
-        <translation>自动：tflite-int8；有 .cfg 时为 hi3559a</translation>
-    </message>
-    <message>
         <source>&amp;Target</source>
         <translation>目标平台(&amp;T)</translation>
     </message>
@@ -10300,6 +10304,10 @@ Name:</source>
     <message>
         <source>Tas&amp;k</source>
         <translation>任务(&amp;K)</translation>
+    </message>
+    <message>
+        <source>Automatic: tflite-int8, onnx-int8 beside a quantized .onnx, or hi3559a with a .cfg</source>
+        <translation>自动：tflite-int8；待测模型为 .onnx 时为 onnx-int8；有 .cfg 时为 hi3559a</translation>
     </message>
     <message>
         <source>Where one scale would ruin the result</source>
