@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtCore import QCoreApplication, QSize, Qt
 from PySide6.QtWidgets import QScrollArea, QStackedLayout, QVBoxLayout, QWidget
 
 from ruyi.engine.views.state import FIELDS, Changes, State
@@ -46,7 +46,11 @@ class Panel(QWidget):
 
     def heightForWidth(self, width: int) -> int:
         """The least that will do. With a wrapped label in it, Qt would scroll to give every table its wish."""
-        return self.body.minimumHeightForWidth(width)
+        return self._hint.heightForWidth(width) if self.hint else self.body.minimumHeightForWidth(width)
+
+    def minimumSizeHint(self) -> QSize:
+        """A hint does not scroll for the sake of the body behind it."""
+        return QSize(0, 0) if self.hint else super().minimumSizeHint()
 
     def why_outdated(self) -> str:
         """Asked after every change of the state. With a reason, the body is dimmed."""
@@ -58,8 +62,10 @@ class Panel(QWidget):
 
     def set_hint(self, text: str) -> None:
         """Say what to do next in place of the body. No text brings the body back."""
-        self._hint.setText(text)
-        self._pages.setCurrentIndex(1 if text else 0)
+        if text != self.hint:
+            self._hint.setText(text)
+            self._pages.setCurrentIndex(1 if text else 0)
+            self.updateGeometry()
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ __all__ = ["new_plot", "pg", "reset_plot"]
 def new_plot(name: str) -> pg.PlotWidget:
     plot = pg.PlotWidget(enableMenu=False)
     plot.setAccessibleName(name)
-    plot.setMinimumSize(140, 70)
+    plot.setMinimumSize(140, 64)
     plot.getPlotItem().setContentsMargins(2, 6, 10, 2)
     return plot
 

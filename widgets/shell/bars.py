@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QStringListModel, Qt, QTimer
+from PySide6.QtCore import QSize, QStringListModel, Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QToolButton, QWidget
 
 from ruyi.engine.support.errors import RuyiError
@@ -48,6 +48,9 @@ class Pickers(QWidget):
         state = self._bench.state
         if "samples" in changed:
             self._names.setStringList([sample.name for sample in state.samples.samples] if state.samples else [])
+            # Of a fixed size, or each change of sample would have the whole window laid out again.
+            widest = self.tr("{0} of {1}").format(*["0" * len(str(len(state.samples or ())))] * 2)
+            self.count.setFixedSize(self.fontMetrics().size(0, widest) + QSize(2, 2))
         self.sample.setCurrentIndex(state.sample)
         self.sample.setEnabled(bool(state.samples))
         self.count.setText(self.tr("{0} of {1}").format(state.sample + 1, len(state.samples)) if state.samples else "")

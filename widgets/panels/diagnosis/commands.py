@@ -70,6 +70,7 @@ class DiagnosisCommands(QObject):
         from ruyi.engine.views.diagnosis import USUAL_SECONDS
 
         bench, seconds = self._bench, self.seconds or USUAL_SECONDS
+        bench.offer_panel("findings")  # Building it at the end would add to the work of showing the result.
         bench.analyses.start("diagnosis", self.tr("Diagnosing"), work, go_on, stored=sent is None, seconds=seconds)
 
     def fix(self, finding: "Finding | None" = None) -> None:

@@ -17,7 +17,7 @@ class WorkTable(RecordTable):
 
         columns = [
             Column(translate("Performance", "Layer"), lambda row: row.label),
-            Column(translate("Performance", "Op"), lambda row: row.op, characters=14),
+            Column(translate("Performance", "Op"), lambda row: row.op, characters=20),
             count(translate("Performance", "MACs"), lambda row: row.macs),
             Column(translate("Performance", "Share"), share, lambda row: row.macs, 6),
             count(translate("Performance", "Weight bytes"), lambda row: row.weight_bytes),

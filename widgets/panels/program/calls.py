@@ -23,10 +23,10 @@ class CallsPanel(Panel):
         super().__init__(bench)
         self._runner = runner = bench.service(ProgramRunner)
         columns = [
-            Column(self.tr("Call"), lambda call: str(call.number), characters=6),
-            Column(self.tr("Segment"), lambda call: str(call.segment), characters=10),
-            Column(self.tr("Frame"), lambda call: str(call.frame), characters=8),
-            Column(self.tr("Where"), _place, characters=20, tip=lambda call: str(call.path or "")),
+            Column(self.tr("Call"), lambda call: str(call.number), characters=3),
+            Column(self.tr("Segment"), lambda call: str(call.segment), characters=3),
+            Column(self.tr("Frame"), lambda call: str(call.frame), characters=3),
+            Column(self.tr("Where"), _place, characters=15, tip=lambda call: str(call.path or "")),
             Column(self.tr("Inputs"), lambda call: call.inputs, tip=lambda call: call.function),
         ]
         self.table, self.shown = RecordTable(self.tr("Calls"), columns), ElidedLabel()
