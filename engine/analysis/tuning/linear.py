@@ -43,7 +43,7 @@ _WORTH_A_WIDER_PART_DB = 0.3
 _WORTH_IT_IN_8_BITS_ONLY_DB = 3.0
 _WORTH_BOLDER_GAINS_DB = 0.4
 _CLIPPING_RISK_DB = 2.5
-_ROUGHLY, _THOROUGHLY = 0.2, 0.6
+_ROUGHLY, _THOROUGHLY = 0.2, 0.5
 """Efforts at measuring sensitivity."""
 _WEIGHTS = {
     "start": 9,
@@ -102,7 +102,8 @@ class LinearTuner:
         calibration = self._calibrated(prepared, split.fitting, needs_histograms(options))
         start = self._planned(Equalized(prepared, {}, 0), options, calibration)
         self.search = Search(prepared, self._task, split, self._quantized, start, goal, pace)
-        self._costs: dict[tuple[Model, float], Costs] = {}
+        self._rough: Costs | None = None
+        self._costs: Costs | None = None
         self._narrow = start
         self._order: list[frozenset[int]] = []
 
@@ -236,7 +237,8 @@ class LinearTuner:
         gated = with_gates(best.model, best.plan) if options.keep_wider else best.model
         sensitive: set[str] = set()
         if gated is not best.model or can_smooth(best.model.graph, best.plan):
-            sensitive = self._measured_costs(self._with_options(options), pace.main, _ROUGHLY).most_sensitive()
+            self._rough = self._measure_costs(self._with_options(options), _ROUGHLY)
+            sensitive = self._rough.most_sensitive()
         pace.begin("gains")
         results = equalize(gated, inputs(), options.per_channel, pace.aside, sensitive)
         proposals: list[Proposal[_Choice]] = []
@@ -271,7 +273,7 @@ class LinearTuner:
             return proposals
         first = max(proposals, key=lambda one: search.measure(one.choice).gain_over(search.score) - one.least_gain_db)
         choice = first.choice
-        costs = self._measured_costs(choice, self.pace.main)
+        costs = self._costs_of(choice)
         plan, count = refined_ranges(
             choice.model, choice.plan, calibration, self._task, costs, self._stimuli, self.pace.aside
         )
@@ -280,14 +282,15 @@ class LinearTuner:
         )
         return [first, refined] if count else [first]
 
-    def _measured_costs(self, choice: _Choice, progress: Progress, effort: float = _THOROUGHLY) -> Costs:
-        """Measured once for each model: later steps change the costs little."""
-        if (choice.model, effort) not in self._costs:
-            costs = measure_costs(
-                choice.model, choice.plan, self._task, self._stimuli, self.pace.aside, progress, effort
-            )
-            self._costs = {(choice.model, effort): costs}
-        return self._costs[choice.model, effort]
+    def _measure_costs(self, choice: _Choice, effort: float) -> Costs:
+        pace = self.pace
+        return measure_costs(choice.model, choice.plan, self._task, self._stimuli, pace.aside, pace.main, effort, self._rough)
+
+    def _costs_of(self, choice: _Choice) -> Costs:
+        """Measured once: later steps change the costs little."""
+        if self._costs is None or self._costs.model is not choice.model:
+            self._costs = self._measure_costs(choice, _THOROUGHLY)
+        return self._costs
 
     def _rounded(self) -> _Proposals:
         best = self.search.best
@@ -318,7 +321,7 @@ class LinearTuner:
         search, share = self.search, self._goal.share
         self._narrow = best = search.best
         graph, enough = best.model.graph, search.is_enough(search.score)
-        costs = self._measured_costs(best, self.pace.main)
+        costs = self._costs_of(best)
         self.pace.begin("widened")
         sources = noise_sources(graph, best.plan, best.options, costs)
         allowed = widening_order(graph, sources, self._wide(best), share) if share else []

@@ -17,6 +17,13 @@ def output_joins(graph: Graph) -> frozenset[int]:
     return frozenset(index for result in results_of(graph) for index in joins_of(graph, result))
 
 
+def unevenness(graph: Graph, joins: frozenset[int], distributions: Mapping[int, Distribution]) -> float:
+    """How many times as far the largest of the joined parts reaches as the smallest."""
+    read = {tensor for index in joins for tensor in graph.nodes[index].inputs if tensor in distributions}
+    sizes = [size for tensor in read if (size := distributions[tensor].magnitude())]
+    return max(sizes) / min(sizes) if sizes else 1.0
+
+
 def decoding_tail(graph: Graph) -> frozenset[int]:
     """The nodes after the last learned layers, without those that only hand such a layer's values on."""
     feeding: set[int] = set()

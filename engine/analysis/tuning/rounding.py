@@ -30,8 +30,9 @@ Rounder = Callable[[Array], Array]
 """Takes one weight for each group and output, and gives the nearest real values that codes can hold."""
 
 _MOST_INPUTS = 2400
-_FEWEST_ROWS, _ROWS_FOR_AN_INPUT, _MOST_ROWS = 2000, 8, 12_000
-_VALUES_IN_MEMORY = 20e6
+_FEWEST_ROWS, _ROWS_FOR_AN_INPUT = 2000, 8
+_VALUES_OF_A_LAYER = 8_000_000
+_VALUES_IN_MEMORY = 16e6
 _DAMPING = 0.01
 _BLOCK = 48
 """Inputs whose errors are passed on to the later ones in one matrix product."""
@@ -152,7 +153,7 @@ def covariance_of(node: Node, shape: tuple[int, ...], inputs: Sequence[Array], s
     `step` is that of the layer's input, whose rounding adds noise that no other input shares.
     """
     width = math.prod(shape) // shape[WEIGHTED[node.op].channel_axis]
-    count = -(-min(_ROWS_FOR_AN_INPUT * width + _FEWEST_ROWS, _MOST_ROWS) // len(inputs))
+    count = -(-min(_ROWS_FOR_AN_INPUT * width + _FEWEST_ROWS, _VALUES_OF_A_LAYER // width) // len(inputs))
     rows = np.concatenate([_patches(node, shape, values, count, seed) for seed, values in enumerate(inputs)], axis=1)
     with np.errstate(all="ignore"):
         rows -= rows.mean(axis=1, keepdims=True)

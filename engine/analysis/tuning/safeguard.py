@@ -30,6 +30,8 @@ _NOTE = "kept_wider"
 _MOST_SAMPLES = 16
 _WORTH_A_PART_DB = 0.5
 _NEARLY_AS_GOOD_DB = 1.0
+_MOST_UNEVEN_IN_16_BITS = 64
+"""Beyond this ratio of ranges, a part has under 8 bits: scores beside pixels would move in steps of 1/32."""
 _EFFORT = 0.2
 _WORTH_A_LAYER = 0.02
 """The least share of the noise that a layer must remove."""
@@ -170,8 +172,16 @@ def remedy_ladders(
         [remedy for width in widths for remedy in wider(softmaxes, width, phrase("the softmaxes"))],
         wider(parts.masks(graph, calibration.distributions), "float", phrase("the masks")),
     ]
-    last = wider(joins, widths[0], phrase("the joining of the output's parts")) if joins < tail else []
-    last += [remedy for width in widths for remedy in wider(tail | joins, width, ending)]
+    uneven = parts.unevenness(graph, joins, calibration.distributions) > _MOST_UNEVEN_IN_16_BITS
+    joining = wider(joins, "float" if uneven else widths[0], phrase("the joining of the output's parts"))
+    last = list(joining) if joins < tail else []
+    for width in widths:
+        for remedy in wider(tail | joins, width, ending):
+            if uneven and width == "int16" and joining:
+                words = remedy_words([remedy, *joining])
+                last.append(Remedy(words, {**remedy.layers, **joining[0].layers}))
+            else:
+                last.append(remedy)
     return Ladders([ladder for ladder in inner if ladder], last)
 
 

@@ -35,6 +35,11 @@ class Costs:
     groups: list[list[int]]
     """The sites of each type of op, and of each block of the graph."""
 
+    def cheaper_half(self) -> dict[str, float]:
+        """By name."""
+        sites = sorted(self.of_site, key=self.of_site.__getitem__)[: len(self.of_site) // 2]
+        return {self.model.graph.tensors[site].name: self.of_site[site] for site in sites}
+
     def most_sensitive(self) -> set[str]:
         """The names of the sites that cost nearly all, but at least a quarter: one ruinous site hides the next."""
         sites = sorted(self.of_site, key=self.of_site.__getitem__, reverse=True)
@@ -58,9 +63,19 @@ def sites_of(graph: Graph, plan: Plan) -> list[int]:
 
 
 def measure_costs(
-    model: Model, plan: Plan, task: Task, stimuli: Sequence[Stimulus], aside: Progress, main: Progress, effort: float
+    model: Model,
+    plan: Plan,
+    task: Task,
+    stimuli: Sequence[Stimulus],
+    aside: Progress,
+    main: Progress,
+    effort: float,
+    rough: Costs | None = None,
 ) -> Costs:
-    """Whole op types and blocks come first. They afford more samples, so single sites only share their cost out."""
+    """Whole op types and blocks come first. They afford more samples, so single sites only share their cost out.
+
+    The cheaper half by a `rough` measurement of a model like this one is not measured again.
+    """
     graph, scales, what = model.graph, Scales(model.graph, plan), phrase("Measuring each layer's sensitivity")
     sites = sites_of(graph, plan)
     changes = {site: rounding(scales.of(site, "int8")) for site in sites}
@@ -70,9 +85,12 @@ def measure_costs(
     idle = {
         site for group, cost in zip(groups, sums, strict=True) for site in group if cost < _NEGLIGIBLE * sum(sums) / 2
     }
-    tried = [site for site in sites if site not in idle]
+    cheap = rough.cheaper_half() if rough and groups else {}
+    known = {site: cheap[name] for site in sites if (name := graph.tensors[site].name) in cheap}
+    tried = [site for site in sites if site not in idle and site not in known]
     alone = probe(model, task, [{site: changes[site]} for site in tried], stimuli, what, main, effort * 3 / 4)
-    costs = dict.fromkeys(sites, min(alone, default=1.0) + 1e-30) | dict(zip(tried, alone + 1e-30, strict=True))
+    costs = dict.fromkeys(sites, min(alone, default=1.0) + 1e-30) | known
+    costs.update(zip(tried, alone + 1e-30, strict=True))
     for group, cost in zip(groups, sums, strict=True):
         factor = cost / sum(costs[site] for site in group)
         costs |= {site: costs[site] * factor + 1e-30 for site in group}
