@@ -112,6 +112,26 @@ def _logged() -> Progress:
     return log
 
 
+class _Lines:
+    """Tells progress now and then. The time that is left goes by the pace since the count last began."""
+
+    def __init__(self) -> None:
+        self._told = self._began = time.monotonic()
+        self._first = self._done = self._total = 0
+        self._said = ""
+
+    def __call__(self, what: str, done: int, total: int) -> None:
+        now, line = time.monotonic(), f"{what}: {done} of {total}" if total else what
+        if total != self._total or done < self._done:
+            self._began, self._first = now, done
+        self._done, self._total = done, total
+        if now - self._told > _SECONDS_BETWEEN_LINES and line != self._said:
+            self._told, self._said = now, line
+            if self._first < done < total and now - self._began > _SECONDS_BETWEEN_LINES:
+                line += f", about {(now - self._began) * (total - done) / (done - self._first):.0f} s left"
+            tell(line)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal; elsewhere a line now and then, and nothing for quick work."""
@@ -120,16 +140,7 @@ def progress_bar() -> Iterator[Progress]:
         yield _logged()
         return
     if not console.is_terminal:
-        last, said = time.monotonic(), ""
-
-        def log(what: str, done: int, total: int) -> None:
-            nonlocal last, said
-            line = f"{what}: {done} of {total}" if total else what
-            if time.monotonic() - last > _SECONDS_BETWEEN_LINES and line != said:
-                last, said = time.monotonic(), line
-                tell(line)
-
-        yield log
+        yield _Lines()
         return
     from rich import progress
 

@@ -284,7 +284,9 @@ class LinearTuner:
 
     def _measure_costs(self, choice: _Choice, effort: float) -> Costs:
         pace = self.pace
-        return measure_costs(choice.model, choice.plan, self._task, self._stimuli, pace.aside, pace.main, effort, self._rough)
+        return measure_costs(
+            choice.model, choice.plan, self._task, self._stimuli, pace.aside, pace.main, effort, self._rough
+        )
 
     def _costs_of(self, choice: _Choice) -> Costs:
         """Measured once: later steps change the costs little."""

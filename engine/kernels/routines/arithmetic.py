@@ -1,4 +1,4 @@
-"""Formulas for TFLite's sums and products of bytes."""
+"""Formulas for TFLite's integer sums and products."""
 
 from typing import NamedTuple
 

@@ -90,10 +90,11 @@ def scaling(to_codes: Requantization, channels: Array | None = None) -> Scaling:
     return Scaling(aligned(table), to_codes.zero_point, to_codes.low, to_codes.high, method)
 
 
-def suits_vectors(to_codes: Requantization, dtype: np.dtype[Any]) -> bool:
+def suits_vectors(to_codes: Requantization, dtype: np.dtype[Any], most_bytes: int = 1) -> bool:
+    """Wider integers than bytes suit only a caller that gives `Scaler.codes` one vector at a time."""
     limits = np.iinfo(dtype)
     inside = all(limits.min <= code <= limits.max for code in (to_codes.low, to_codes.high, to_codes.zero_point))
-    return dtype.itemsize == 1 and inside and to_codes.rule in VECTOR_RULES
+    return dtype.itemsize <= most_bytes and inside and to_codes.rule in VECTOR_RULES
 
 
 class Scaler:

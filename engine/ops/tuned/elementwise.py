@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ruyi.engine.graph import Array
+from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.logarithmic import FixedPoint, LogQuantization
 from ruyi.engine.graph.traits import ARITHMETIC, CLAMPS
 from ruyi.engine.kernels.native.plan import Described, Plan
@@ -51,6 +51,7 @@ def _unary(ctx: OpContext, kernel: Kernel) -> Plan | None:
 def _binary(ctx: OpContext, kernel: Kernel) -> Plan | None:
     operands, output, op = [ctx.input(0), ctx.input(1)], ctx.output, ctx.node.op
     formula: Formula | None = None
+    is_narrow = output.dtype.itemsize == 1
     if len(ctx.inputs) != 2:
         return None
     if is_float(*operands, output):
@@ -59,16 +60,21 @@ def _binary(ctx: OpContext, kernel: Kernel) -> Plan | None:
         return None
     elif ctx.profile.in_float and op in in_float.OPS:
         formula = ThroughFloat(tuple(map(dequantizer, operands)), _float_formula(ctx), quantizer(output))
-    elif any(tensor.dtype != output.dtype for tensor in operands) or output.dtype.itemsize > 1:
+    elif any(tensor.dtype != output.dtype for tensor in operands) or not (is_narrow or _is_symmetric_int16(operands)):
         return None
-    elif isinstance(kernel, QuantizedProduct) and suits_vectors(kernel.result, output.dtype):
+    elif isinstance(kernel, QuantizedProduct) and suits_vectors(kernel.result, output.dtype, 2):
         formula = Product(*kernel.zero_points, scaling(kernel.result))
-    elif isinstance(kernel, QuantizedSum) and suits_vectors(kernel.result, output.dtype):
+    elif isinstance(kernel, QuantizedSum) and suits_vectors(kernel.result, output.dtype, 2):
         formula = Sum(_term(kernel.left), _term(kernel.right), kernel.subtracts, scaling(kernel.result))
-    elif op != "DIV" and max(tensor.size for tensor in operands) >= _WORTH_A_WIDE_TABLE:  # DIV may refuse a zero.
-        codes = every_code(output.dtype)
+    elif is_narrow and op != "DIV" and max(tensor.size for tensor in operands) >= _WORTH_A_WIDE_TABLE:
+        codes = every_code(output.dtype)  # DIV may refuse a zero.
         formula = PairTable(np.asarray(kernel(codes[:, None], codes), output.dtype))
     return None if formula is None else plan_formula(formula, operands, output.dtype)
+
+
+def _is_symmetric_int16(tensors: list[Tensor]) -> bool:
+    """Their products fit 32 bits."""
+    return all(one.dtype == np.int16 and one.quantization and not one.quantization.zero_point for one in tensors)
 
 
 def _float_formula(ctx: OpContext) -> Formula | None:

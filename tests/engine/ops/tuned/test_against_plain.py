@@ -49,6 +49,19 @@ def noise(shape, dtype, seed=0):
     )
 
 
+@pytest.mark.parametrize("op", ["ADD", "SUB", "MUL"])
+@pytest.mark.parametrize("scale", [2.0**-10, 3e-3, 0.11])
+def test_pairs_of_16_bit_values(op, scale):
+    builder, random = GraphBuilder(), np.random.default_rng(0)
+    ends = np.array([-32768, -32767, -1, 0, 1, 32767])
+    sides = (np.r_[edge, random.integers(-32768, 32768, 999)] for edge in (ends.repeat(6), np.tile(ends, 6)))
+    arrays = [side.astype(np.int16) for side in sides]
+    inputs = [builder.input(f"in{n}", x.shape, x.dtype, Quantization.of(1e-3 * 1.7**n)) for n, x in enumerate(arrays)]
+    attrs = {} if op == "MUL" else {"pot_scale_int16": False}
+    model = one_op(builder, op, inputs, (), arrays[0].dtype, Quantization.of(scale), **attrs)
+    assert check_tuned_nodes(model, arrays, "litert")
+
+
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("op", ["ADD", "SUB", "MUL", "PRELU"])
 def test_every_pair_of_bytes(op, profile):
