@@ -18,6 +18,8 @@ class Legend(QWidget):
         self.entries: Sequence[tuple[QColor, str]] = ()
 
     def set_entries(self, entries: Sequence[tuple[QColor, str]]) -> None:
+        if entries == self.entries:
+            return
         self.entries = entries
         self.setAccessibleName(", ".join(text for _, text in entries))
         self.updateGeometry()

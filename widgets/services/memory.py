@@ -46,7 +46,7 @@ class Memory(QObject):
         self._timer.timeout.connect(self.flush)
         self._timer.start()
         # Opening another project begins with a job, and its end is too late to ask about this one.
-        worker.busy_changed.connect(lambda busy: self.flush() if busy else None)
+        worker.submitted.connect(lambda kind: self.flush() if kind == "open" else None)
         store.subscribe(self._follow, "session")
 
     def keep(self, key: str, save: Callable[[], Any], restore: Callable[[Any], object]) -> None:

@@ -47,6 +47,8 @@ class Worker(QObject):
 
     progressed = Signal(str, int, int)
     busy_changed = Signal(bool)
+    submitted = Signal(str)
+    """The request's kind."""
     job_progressed = Signal(str, str, int, int)
     """As `progressed`, after the kind of the long job."""
     jobs_changed = Signal()
@@ -124,6 +126,7 @@ class Worker(QObject):
             self._queue.append(request)
             if not self._delivering:  # An answer is shown first, without having to share the GIL.
                 self._wake.notify()
+        self.submitted.emit(kind)
         self._announce()
 
     def start(

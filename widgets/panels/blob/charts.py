@@ -11,7 +11,7 @@ from ruyi.engine.views.blob_view import Cell, Histogram, Side, histogram_of, sca
 from ruyi.widgets.panels.blob.tab import Subject, side_name
 from ruyi.widgets.parts.controls import check_box, tool_row
 from ruyi.widgets.parts.legend import Legend
-from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot, show_range
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import ElidedLabel, translate
 
@@ -102,6 +102,8 @@ class VectorTab(_Chart):
         super().__init__(translate("Blob", "Plot"))
         self._subject: Subject | None = None
         self._channel = 0
+        self._dress: object = None
+        self._curves: dict[Side, pg.PlotDataItem] = {}
         columns = [
             Column(self.tr("Index"), str, number=float, characters=5),
             Column(self.tr("Highest values"), self._label),
@@ -138,22 +140,27 @@ class VectorTab(_Chart):
     def display(self, subject: Subject, found: tuple[int, list[int]]) -> None:
         self._subject, (self._channel, top) = subject, found
         axis = self.tr("Index") if subject.pair.is_vector else self.tr("Index in channel {0}").format(self._channel)
-        reset_plot(self.plot, subject.theme, axis)
+        count = len(subject.pair.select(next(iter(subject.pair.blobs)), self._channel))
+        # Making items takes longer than all else on a change of sample, so they stay and get other data.
+        if (dress := (subject.theme, axis, [*subject.pair.blobs], count <= _MOST_DOTS)) != self._dress:
+            self._dress = dress
+            reset_plot(self.plot, subject.theme, axis)
+            self._curves = {side: self._new_curve(subject, side, count) for side in subject.pair.blobs}
         self.top.setVisible(subject.pair.is_vector)
         self.name_sides(subject)
-        for side in subject.pair.blobs:
-            values, color = subject.pair.select(side, self._channel), subject.theme.color(side)
-            style = Qt.PenStyle.SolidLine if side == "reference" else Qt.PenStyle.DashLine
-            dot = "o" if side == "reference" else "x"
-            symbol = None if len(values) > _MOST_DOTS else dot
-            dots = {"symbol": symbol, "symbolSize": 7, "symbolBrush": color, "symbolPen": None} if symbol else {}
-            finite = np.where(np.isfinite(values), values, np.nan)
-            if not np.isnan(finite).all():
-                self.plot.plot(finite, pen=pg.mkPen(color, style=style), connect="finite", **dots)
-        if subject.pair.lead.array.size == 1:  # One point has no range of its own, and would keep the last one's.
-            self.plot.setXRange(-1, 1)
+        sides = [subject.pair.select(side, self._channel) for side in self._curves]
+        for curve, values in zip(self._curves.values(), sides, strict=True):
+            finite = np.isfinite(values)
+            curve.setData(np.where(finite, values, np.nan) if finite.any() else [], connect="finite")
+        show_range(self.plot, count, np.concatenate(sides))
         self.top.set_rows(top)
         self.top.setFixedHeight(self.top.rowHeight(0) * (min(len(top), 5) + 1) + 6)
+
+    def _new_curve(self, subject: Subject, side: Side, count: int) -> pg.PlotDataItem:
+        color, is_reference = subject.theme.color(side), side == "reference"
+        pen = pg.mkPen(color, style=Qt.PenStyle.SolidLine if is_reference else Qt.PenStyle.DashLine)
+        dots = {"symbol": "o" if is_reference else "x", "symbolSize": 7, "symbolBrush": color, "symbolPen": None}
+        return self.plot.plot([], pen=pen, **dots if count <= _MOST_DOTS else {})
 
     def _hover(self, point: QPointF) -> None:
         self.pointed.emit(self._cell_at(point))

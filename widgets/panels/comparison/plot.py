@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
 from ruyi.engine.views.comparison import LayerComparison
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.legend import Legend
-from ruyi.widgets.parts.plots import new_plot, pg, reset_plot
+from ruyi.widgets.parts.plots import new_plot, pg, reset_plot, show_range
 from ruyi.widgets.parts.quantities import metrics
 from ruyi.widgets.parts.theme import Theme
 
@@ -90,13 +90,7 @@ class LayerPlot(QWidget):
         for level, dots in self._troubled.items():
             marked = [place for place, row in enumerate(self._rows) if row.verdict.level == level]
             dots.setData(marked, heights[marked])
-        shown = np.concatenate([cumulative[known], isolated[dotted]])
-        low, high = (shown.min(), shown.max()) if len(shown) else (0, 1)
-        # Round ends stay from one sample to the next, so that the axis neither jumps nor is drawn again.
-        step = 10 ** math.ceil(math.log10(high - low or 1)) / 20
-        low, high = math.floor(low / step) * step, math.floor(high / step + 1) * step
-        self.plot.setRange(xRange=(0, max(len(self._rows) - 1, 1)), yRange=(low, high))
-        self.plot.scene().prepareForPaint()  # Otherwise it is done while painting, which asks for a second painting.
+        show_range(self.plot, len(self._rows), np.concatenate([cumulative, isolated]))
 
     def _click(self, event: Any) -> None:
         if self._rows:
