@@ -1,9 +1,9 @@
 """Changing one thing in the candidate, and measuring what that does to the task's result."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from ruyi.engine.analysis.diagnosis.finding import Remedy
@@ -74,11 +74,16 @@ class Experiments:
 
     def measure(self, remedy: Remedy = NOTHING, only: Collection[int] | None = None) -> Measured:
         """With this remedy; and, if `only` names some, with all other layers as the reference has them."""
-        replaced = remedy.replaced if only is None else remedy.replaced | (set(self.layers) - set(only))
-        key = remedy.repairs, replaced, remedy.unrounded
-        if key not in self._known:
-            self._known[key] = self._run(self._mixer(remedy.repairs), replaced, remedy.unrounded)
-        return self._known[key]
+        return self.measure_each(remedy, [only])[0]
+
+    def measure_each(self, remedy: Remedy, groups: Sequence[Collection[int] | None]) -> list[Measured]:
+        """As `measure` with each for `only`. Together they keep the cores busier."""
+        others = (frozenset() if only is None else frozenset(self.layers).difference(only) for only in groups)
+        keys = [(remedy.repairs, remedy.replaced | rest, remedy.unrounded) for rest in others]
+        if new := [key for key in dict.fromkeys(keys) if key not in self._known]:
+            found = self._run(self._mixer(remedy.repairs), [replaced for _, replaced, _ in new], remedy.unrounded)
+            self._known.update(zip(new, found, strict=True))
+        return [self._known[key] for key in keys]
 
     def share(self, loss: float) -> float:
         whole = self.whole.loss + self.unsimulated
@@ -94,7 +99,8 @@ class Experiments:
             self._repairs = repairs
         return self._repaired
 
-    def _run(self, mixer: Mixer, replaced: Collection[int], unrounded: Collection[int]) -> Measured:
+    def _run(self, mixer: Mixer, trials: Sequence[Set[int]], unrounded: Set[int]) -> list[Measured]:
+        """Each trial is the tensors that are replaced."""
         pair, what = self._pair, phrase("Trying what brings the result back")
         outputs, meter = pair.reference.model.graph.outputs, pair.meter
 
@@ -103,14 +109,17 @@ class Experiments:
             found = [actual.get(tensor, expected[tensor]) for tensor in outputs]
             return pair.task.record([expected[tensor] for tensor in outputs], found), meter.quality(expected, actual)
 
-        def run(member: _Member, examples: Sequence[Example]) -> list[tuple[Record, Quality]]:
+        def run(member: _Member, item: tuple[Sequence[Example], Set[int]]) -> list[tuple[Record, Quality]]:
+            examples, replaced = item
             own = mixer if member.pair is pair else member.copy_of(mixer, self._plain)
             return list(map(judged, examples, own.runs(examples, replaced, unrounded)))
 
-        runs = self._crew.map(
-            _Member(pair), run, shares(self._examples), progress=lambda *_: self._progress(what, 0, 0)
-        )
-        records, parts = zip(*chain.from_iterable(runs), strict=True)
+        items = list(product(shares(self._examples), trials))
+        runs = self._crew.map(_Member(pair), run, items, progress=lambda *_: self._progress(what, 0, 0))
+        return [self._summed(chain.from_iterable(runs[trial :: len(trials)])) for trial in range(len(trials))]
+
+    def _summed(self, examples: Iterable[tuple[Record, Quality]]) -> Measured:
+        pair, (records, parts) = self._pair, zip(*examples, strict=True)
         quality, verdict = sum(parts[1:], parts[0]), judge(pair.task, records)
         hidden = quality.logits.ratio if quality.logits and pair.task.name == "classes" else 0.0
         return Measured(verdict.loss + _LOGITS_WEIGHT * math.log1p(math.log1p(hidden)), verdict.status, quality)

@@ -2,7 +2,8 @@
 
 import heapq
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ruyi.engine.analysis.diagnosis import limits
 from ruyi.engine.analysis.diagnosis.case import Case
@@ -28,8 +29,9 @@ def locate(case: Case, experiments: Experiments, undone: Remedy) -> list[Source]
     """Of the loss that is left with `undone`, costliest first: single layers, and blocks where it is spread."""
     left = experiments.measure(undone).loss
 
-    def source(layers: tuple[int, ...], op: str = "") -> Source:
-        return Source(layers, experiments.measure(undone, only=layers).loss / left, op)
+    def sources(groups: Sequence[tuple[int, ...]]) -> list[Source]:
+        tried = zip(groups, experiments.measure_each(undone, groups), strict=True)
+        return [Source(layers, measured.loss / left) for layers, measured in tried]
 
     found: list[Source] = []
     waiting = [(-1.0, tuple(layer for layer in experiments.layers if layer not in undone.replaced))]
@@ -38,7 +40,7 @@ def locate(case: Case, experiments: Experiments, undone: Remedy) -> list[Source]
             break
         cost, layers = heapq.heappop(waiting)
         middle = len(layers) // 2
-        halves = [source(layers[:middle]), source(layers[middle:])] if middle else []
+        halves = sources([layers[:middle], layers[middle:]]) if middle else []
         costly = [half for half in halves if half.share >= limits.WORTH_SPLITTING]
         if not costly:
             found.append(Source(layers, -cost))
@@ -51,7 +53,8 @@ def locate(case: Case, experiments: Experiments, undone: Remedy) -> list[Source]
     found.sort(key=lambda one: -one.share)
     if len(found[0].layers) == 1 and found[0].share >= limits.PROMOTING_GAIN:
         return found
-    types = (source(layers, op) for op, layers in _noisiest_ops(case) if not case.is_out_of_time(1, "locating"))
+    ops = {op: layers for op, layers in _noisiest_ops(case) if not case.is_out_of_time(1, "locating")}
+    types = (replace(source, op=op) for op, source in zip(ops, sources(list(ops.values())), strict=True))
     best = max(types, key=lambda one: one.share, default=None)
     return [best, *found] if best and best.share >= limits.MOST_OF_THE_LOSS else found
 
