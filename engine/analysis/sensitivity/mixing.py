@@ -4,7 +4,7 @@ Whatever is not named runs on the candidate's own kernels. So the run needs noth
 no rule knows.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -95,7 +95,8 @@ class Mixer:
         self._like = like
         self._pair, self._candidate = pair, candidate
         self._graph, self._reference = candidate.model.graph, pair.reference.simulation
-        self._inputs: dict[Stimulus, dict[int, Array]] = {}
+        self._inputs: dict[Stimulus, dict[int, Array]] = like._inputs if like else {}
+        self._plans: dict[Hashable, tuple[list[_AnyStep], set[int]]] = like._plans if like else {}
 
     def with_pair(self, pair: Pair) -> "Mixer":
         """For the thread that has this fresh copy of the pair."""
@@ -133,7 +134,10 @@ class Mixer:
         theirs = [*self._reference.model.graph.outputs, *self._pair.meter.tensors]
         wanted = {pairing.candidate_of[tensor] for tensor in theirs if tensor in pairing.candidate_of}
         wanted |= set(graph.outputs) & pairing.reference_of.keys()
-        steps, loose = self._plan(wanted, set(replaced) & self.counterparts.keys(), set(unrounded))
+        key = frozenset(replaced), frozenset(unrounded)
+        if key not in self._plans:
+            self._plans[key] = self._plan(wanted, set(replaced) & self.counterparts.keys(), set(unrounded))
+        steps, loose = self._plans[key]
         for stimulus, reference in examples:
             if stimulus not in self._inputs:
                 given = zip(graph.inputs, stimulus.inputs(self._candidate.model), strict=True)

@@ -46,4 +46,5 @@ def test_replacing_many_layers_in_one_run_gives_what_one_after_another_does(exam
         together = next(mixer.runs([(stimulus, trace)], replaced, ()))
         with monkeypatch.context() as patch:
             patch.setattr(mixing._Replacement, "take", lambda step, *given: not step.places and take(step, *given))
-            np.testing.assert_equal(together, next(mixer.runs([(stimulus, trace)], replaced, ())))
+            apart = mixing.Mixer(pair, pair.candidate).runs([(stimulus, trace)], replaced, ())
+            np.testing.assert_equal(together, next(apart))
