@@ -194,6 +194,7 @@ def measure(part: str, folder: Path) -> list[Row]:
     window = MainWindow(size=QSize(1600, 1000), remembers=sys.platform == "linux")
     window.show()
     _wait(lambda: window.is_started)
+    gc.freeze()  # As the command does.
     try:
         return list(_PARTS[part](window, folder))
     finally:

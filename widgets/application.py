@@ -1,6 +1,7 @@
 """Starting the window."""
 
 import ctypes
+import gc
 import signal
 import sys
 import traceback
@@ -53,6 +54,7 @@ def _run(window: MainWindow, paths: Sequence[Path], screenshot: Path | None, pro
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
     try:
         window.show()
+        window.started.connect(gc.freeze)  # Searching the libraries' objects for garbage would stall the window.
         if project is not None:
             window.started.connect(lambda: window.bench.projects.open_project(project))
         elif paths:

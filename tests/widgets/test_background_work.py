@@ -41,14 +41,14 @@ def test_stepping_and_changing_sample_go_on_during_a_job(window, project, qtbot)
     bench = window.bench
     expected = bench.state.session.run(2).candidate["third"].raw.copy()
     hold(window, "tuning")
-    qtbot.waitUntil(lambda: window.job_bar.isVisible() and "Holding" in window.job_bar.rows["tuning"].step.text())
+    qtbot.waitUntil(lambda: window.job_bar.first.isVisible() and "Holding" in window.job_bar.rows["tuning"].step.text())
     bench.controller.show_sample(2)
     qtbot.waitUntil(lambda: bench.state.outcome.sample == 2)
     bench.controller.step()
     assert bench.state.position == 1 and "tuning" in bench.state.running
     assert (bench.state.outcome.shown["third"].raw == expected).all()
     window.job_bar.rows["tuning"].cancel.click()
-    assert bench.worker.idle and not bench.state.running and not window.job_bar.isVisible()
+    assert bench.worker.idle and not bench.state.running and not window.job_bar.first.isVisible()
     assert bench.state.position == 1 and bench.state.tuning is None
 
 
@@ -119,6 +119,7 @@ def test_a_job_stops_only_for_a_change_that_it_depends_on(window, project, qtbot
     bench.projects.reload()
     qtbot.waitUntil(lambda: not bench.worker.busy)
     assert set(bench.state.running) == {"tuning", "diagnosis"}
+    qtbot.waitUntil(lambda: all(row.isVisible() for row in window.job_bar.rows.values()))
     bench.actions["whatif.float"].trigger()
     qtbot.waitUntil(lambda: not bench.worker.busy)
     assert set(bench.state.running) - {"verdict"} == {"tuning"}

@@ -111,7 +111,7 @@ class LayoutSwitcher(QWidget):
 class StatusBar(QStatusBar):
     """Where execution stands, and the worker's progress once it has taken long enough to notice."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, job: QWidget) -> None:
         super().__init__(sizeGripEnabled=False)
         self._bench = bench
         self.position = ElidedLabel(muted=True)
@@ -127,6 +127,8 @@ class StatusBar(QStatusBar):
         row.setContentsMargins(0, 0, 0, 0)
         self._work.setLayout(row)
         self.addWidget(self.position, 1)
+        self.addPermanentWidget(job, 2)
+        job.hide()
         self.addPermanentWidget(self._work)
         self.problems = QToolButton(autoRaise=True, toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.problems.clicked.connect(lambda: bench.show_panel("problems"))

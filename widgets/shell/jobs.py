@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QToolBar, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QToolBar, QToolButton, QVBoxLayout, QWidget
 
 from ruyi.widgets.parts.controls import tool_row
 from ruyi.widgets.parts.text import ElidedLabel, plain_label
@@ -19,9 +19,9 @@ class JobRow(QWidget):
     def __init__(self, title: str, budget: float | None = None, *, has_steps: bool = True) -> None:
         super().__init__()
         self._budget, self._has_steps = budget, has_steps
-        self.title, self.step, self.time = plain_label(title), ElidedLabel(muted=True), plain_label(muted=True)
+        self.title, self.step, self.time = plain_label(title), ElidedLabel(muted=True), ElidedLabel(muted=True)
         self.progress, self.cancel = QProgressBar(textVisible=False, maximum=0), QToolButton(autoRaise=True)
-        self.progress.setFixedSize(160, self.fontMetrics().height() - 2)
+        self.progress.setFixedSize(110, self.fontMetrics().height() - 2)
         self.progress.setAccessibleName(title)
         self.cancel.setText(self.tr("Cancel"))
         self._began = self._step_began = time.monotonic()
@@ -30,6 +30,7 @@ class JobRow(QWidget):
         self._ends: float | None = None
         row = tool_row(self.title, self.step, self.time, self.progress, self.cancel, stretch=self.step)
         row.setContentsMargins(4, 0, 4, 0)
+        self.step.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setLayout(row)
 
     def show_progress(self, what: str, done: int, total: int) -> None:
@@ -67,7 +68,7 @@ class JobRow(QWidget):
 
 
 class JobBar(QToolBar):
-    """Above the status bar, once a job has taken long enough to notice."""
+    """Jobs show once they have taken long enough to notice. The first is in the status bar, so that nothing moves."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(movable=False)
@@ -76,18 +77,23 @@ class JobBar(QToolBar):
         self.rows: dict[str, JobRow] = {}
         self._worker = bench.worker
         self.addWidget(content := QWidget())
-        self._column = QVBoxLayout(content)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(0)
+        self.first = QWidget()
+        """For the status bar."""
+        self.first.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._slot, self._column = QVBoxLayout(self.first), QVBoxLayout(content)
+        for layout in (self._slot, self._column):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
         self._clock = QTimer(self, interval=_QUIET_MILLISECONDS)
         self._clock.timeout.connect(self.show_if_needed)
         bench.worker.jobs_changed.connect(self._list_jobs)
         bench.worker.job_progressed.connect(self._show_progress)
-        self.hide()
+        self.show_if_needed()
 
     def show_if_needed(self) -> None:
         """Also after a layout is restored, which brings back whether the bar was shown then."""
-        self.setVisible(bool(self.rows))
+        self.first.setVisible(bool(self.rows))
+        self.setVisible(len(self.rows) > 1)
         for row in self.rows.values():
             row.show_time()
 
@@ -102,9 +108,12 @@ class JobBar(QToolBar):
             row.cancel.clicked.connect(lambda _=False, kind=kind: self._worker.cancel_job(kind))
             self._column.addWidget(row)
         if self.rows:
+            self._slot.addWidget(next(iter(self.rows.values())))
             self._clock.start()
         else:
             self._clock.stop()
+            self.first.hide()
+        if len(self.rows) < 2:
             self.hide()
 
     def _show_progress(self, kind: str, what: str, done: int, total: int) -> None:

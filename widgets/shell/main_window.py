@@ -104,7 +104,8 @@ class MainWindow(QMainWindow):
         self.layouts.changed.connect(self.navigation.keep_focus_in_a_panel)
         self._last_selection = LastSelection(bench)
         Appearance(bench, self.restart)
-        self.pickers, self.status = Pickers(bench), StatusBar(bench)
+        self.job_bar = JobBar(bench)
+        self.pickers, self.status = Pickers(bench), StatusBar(bench, self.job_bar.first)
         toolbar.addWidget(self.pickers)
         self._toolbar, self.switcher = toolbar, LayoutSwitcher(bench, [f"layout.{name}" for name in LAYOUTS])
         if self.menuBar().isNativeMenuBar():  # It is outside the window, and takes no widgets.
@@ -112,7 +113,6 @@ class MainWindow(QMainWindow):
         else:
             self.menuBar().setCornerWidget(self.switcher)
         self.setStatusBar(self.status)
-        self.job_bar = JobBar(bench)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.job_bar)
         self.layouts.changed.connect(self.job_bar.show_if_needed)
         self.docking.maximised_changed.connect(self.job_bar.show_if_needed)

@@ -57,7 +57,7 @@ class EvaluationPanel(Panel):
                 self._owner, self.rivals = owner, []
         before, self.evaluation = self.evaluation, state.running.get("evaluation") or state.evaluation
         self.run_button.setEnabled("evaluation" not in state.running)
-        if changed != {"running"} or self.evaluation is not before:
+        if changed & {"session", "samples", "theme"} or self.evaluation is not before:
             self._show()
 
     def why_outdated(self) -> str:
