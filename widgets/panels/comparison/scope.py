@@ -31,6 +31,7 @@ class ScopeBar(QWidget):
         self.worst = [QToolButton(autoRaise=True) for _ in range(_MOST_SHOWN)]
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(tool_row(self.this_sample, self.all_samples, self.by_sample, None, self._caption, *self.worst))
+        self.setFixedHeight(self.sizeHint().height())  # With the buttons, which come and go as it is resized.
         self.this_sample.clicked.connect(lambda: bench.store.update(tabulate_all=False))
         self.all_samples.clicked.connect(self._choose_all)
         for place, button in enumerate(self.worst):
