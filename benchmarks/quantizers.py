@@ -99,18 +99,19 @@ def _processor_seconds() -> float:
 
 
 def rows(name: str, subject: Subject, ways: list[str], folder: Path) -> Iterator[list[object]]:
-    yield [name, "float", f"{subject.score(subject, subject.expected):.4g} {subject.metric}", "", "", "", ""]
+    yield [name, "float", f"{subject.score(subject.expected):.4g} {subject.metric}", "", "", "", "", ""]
     for way in ways:
         start = _processor_seconds()
         try:
             made = WAYS[way](subject, folder)
         except ruyi.RuyiError as error:
-            yield [name, way, "refused", "", "", "", error.problems[0].message]
+            yield [name, way, "refused", "", "", "", "", error.problems[0].message]
             continue
         if made is not None:
             seconds, results = _processor_seconds() - start, subject.results(made.path)
-            score, loss = subject.score(subject, results), subject.task_loss(results)
-            yield [name, way, f"{score:.4g}", f"{loss:.2g}", made.wide_share, f"{seconds:.0f}", made.verdict]
+            score, loss = subject.score(results), subject.task_loss(results)
+            change = "" if subject.metric == "dB" else "{:+.2g} to {:+.2g}".format(*subject.change(results))
+            yield [name, way, f"{score:.4g}", change, f"{loss:.2g}", made.wide_share, f"{seconds:.0f}", made.verdict]
 
 
 def main() -> None:
@@ -119,7 +120,10 @@ def main() -> None:
         known = subjects(Path(name))
         chosen = {key: known[key]() for key in [key for key in known if key in sys.argv] or known}
         found = (row for key, one in chosen.items() if one.path.exists() for row in rows(key, one, ways, Path(name)))
-        print_table(("Model", "By", "Score", "Task loss", "Wide MACs", "CPU seconds", "Ruyi's verdict"), found)
+        print_table(
+            ("Model", "By", "Score", "From float, 90%", "Task loss", "Wide MACs", "CPU seconds", "Ruyi's verdict"),
+            found,
+        )
 
 
 if __name__ == "__main__":

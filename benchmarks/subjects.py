@@ -4,13 +4,15 @@ import contextlib
 import io
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from benchmarks.timing import CORPUS
+from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.formats.inputs import ImageOptions, SampleSet, Stimulus, open_samples
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.graph import Array, Model
@@ -21,6 +23,10 @@ MODELS = Path(os.environ.get("RUYI_MODELS", CORPUS / "modern"))
 
 _COCO128, _IMAGENET = CORPUS / "images/coco128/images", CORPUS / "images/imagenet"
 _LEAST_SCORE, _NMS_IOU = 0.01, 0.7
+_RESAMPLES = 100
+
+Scorer = Callable[[Array], float]
+"""From the places of some measured samples, which may repeat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +35,7 @@ class Subject:
     calibrating: Sequence[Path]
     measuring: Sequence[Path]
     metric: str
-    score: Callable[["Subject", list[Array]], float]
+    scorer: Callable[["Subject", list[Array]], Scorer]
     """From the first output for each measured sample, in the source's layout."""
     images: ImageOptions = field(default_factory=ImageOptions)
     shapes: dict[str, tuple[int, ...]] | None = None
@@ -54,6 +60,21 @@ class Subject:
     @cached_property
     def expected(self) -> list[Array]:
         return self.results(self.path)
+
+    def score(self, results: list[Array]) -> float:
+        return self.scorer(self, results)(np.arange(len(results)))
+
+    def change(self, results: list[Array]) -> Array:
+        """The 90% interval of the score's difference from the float model's, by resampling the measured samples."""
+        return np.asarray(np.percentile(self._resampled(results) - self._resampled_float, [5, 95]))
+
+    @cached_property
+    def _resampled_float(self) -> Array:
+        return self._resampled(self.expected)
+
+    def _resampled(self, results: list[Array]) -> Array:
+        draws = np.random.default_rng(0).integers(len(results), size=(_RESAMPLES, len(results)))
+        return np.array(list(map(self.scorer(self, results), draws)))
 
     def task_loss(self, results: list[Array]) -> float:
         """Ruyi's own smooth loss, which varies far less by luck than a score on few samples does."""
@@ -102,7 +123,7 @@ def _yolox_rows(result: Array) -> Array:
     return np.hstack([centres, sizes, result[:, 4:5] * result[:, 5:]])
 
 
-def _mean_precision(subject: Subject, results: list[Array], decode: Callable[[Array], Array] = np.transpose) -> float:
+def _mean_precision(subject: Subject, results: list[Array], decode: Callable[[Array], Array] = np.transpose) -> Scorer:
     """By pycocotools. `decode` gives a row for each box: its centre, its size and its scores."""
     import cv2
     from pycocotools.coco import COCO  # type: ignore[import-untyped, unused-ignore]
@@ -130,7 +151,7 @@ def _mean_precision(subject: Subject, results: list[Array], decode: Callable[[Ar
                 {"image_id": number, "category_id": kinds[row], "bbox": list(boxes[row]), "score": scores[row]}
             )
     if not found:
-        return 0.0
+        return lambda _: 0.0
     with contextlib.redirect_stdout(io.StringIO()):
         truth_set = COCO()
         images, categories = ([{"id": number} for number in range(count)] for count in (len(results), 80))
@@ -138,13 +159,25 @@ def _mean_precision(subject: Subject, results: list[Array], decode: Callable[[Ar
         truth_set.createIndex()
         evaluation = COCOeval(truth_set, truth_set.loadRes(found), "bbox")
         evaluation.params.areaRng, evaluation.params.areaRngLbl = evaluation.params.areaRng[:1], ["all"]
+        evaluation.params.maxDets = [100]
         evaluation.evaluate()
-        evaluation.accumulate()
-    precision = evaluation.eval["precision"][..., 0, -1]
-    return 100 * float(precision[precision >= 0].mean())
+    by_class = np.array(evaluation.evalImgs).reshape(-1, len(results))
+
+    def score(places: Array) -> float:
+        evaluation.evalImgs = list(by_class[:, places].ravel())
+        with contextlib.redirect_stdout(io.StringIO()):
+            evaluation.accumulate()
+        precision = evaluation.eval["precision"]
+        return 100 * float(precision[precision >= 0].mean())
+
+    return score
 
 
-def _cosine(subject: Subject, results: list[Array]) -> float:
+def _mean_of(values: ArrayLike) -> Scorer:
+    return lambda places: float(np.asarray(values)[places].mean())
+
+
+def _cosine(subject: Subject, results: list[Array]) -> Scorer:
     """Of each sample's embedding. Tokens are averaged where the mask has them."""
 
     def embedding(stimulus: Stimulus, result: Array) -> Array:
@@ -153,27 +186,30 @@ def _cosine(subject: Subject, results: list[Array]) -> float:
         return np.asarray(vector / np.linalg.norm(vector))
 
     triples = zip(subject.unseen, subject.expected, results, strict=True)
-    return float(np.mean([embedding(sample, one) @ embedding(sample, other) for sample, one, other in triples]))
+    return _mean_of([embedding(sample, one) @ embedding(sample, other) for sample, one, other in triples])
 
 
-def _top_one(subject: Subject, results: list[Array]) -> float:
+def _top_one(subject: Subject, results: list[Array]) -> Scorer:
     labels = dict(line.split() for line in (_IMAGENET / "labels.txt").read_text(encoding="utf-8").splitlines())
     wanted = [int(labels[stimulus.path.name]) + 1 for stimulus in subject.unseen]  # Class 0 is the background.
-    return 100 * float(np.mean(np.equal(wanted, [result.argmax() for result in results])))
+    return _mean_of(100 * np.equal(wanted, [result.argmax() for result in results]))
 
 
-def _lines_read(subject: Subject, results: list[Array]) -> float:
-    def text(result: Array) -> list[int]:
-        symbols = result[0].argmax(axis=1)
-        return list(symbols[(np.diff(symbols, prepend=0) != 0) & (symbols != 0)])
+def _lines_read(subject: Subject, results: list[Array]) -> Scorer:
+    """The first symbol is the blank. The last is the space, which does not count at the end of a line."""
 
-    return sum(text(one) == text(other) for one, other in zip(subject.expected, results, strict=True))
+    def text(result: Array) -> str:
+        symbols, space = result[0].argmax(axis=1), result.shape[-1] - 1
+        return "".join(map(chr, symbols[(np.diff(symbols, prepend=0) != 0) & (symbols != 0)])).rstrip(chr(space))
+
+    alike = np.array([text(one) == text(other) for one, other in zip(subject.expected, results, strict=True)])
+    return lambda places: float(alike[places].sum())
 
 
-def _sqnr(subject: Subject, results: list[Array]) -> float:
+def _sqnr(subject: Subject, results: list[Array]) -> Scorer:
     expected = np.array(subject.expected, np.float64)
-    with np.errstate(divide="ignore"):
-        return float(10 * np.log10(np.square(expected).sum() / np.square(expected - results).sum()))
+    signal, noise = (np.square(side).reshape(len(side), -1).sum(axis=1) for side in (expected, expected - results))
+    return lambda places: decibels(noise[places].sum() / signal[places].sum())
 
 
 def yolo(path: Path, tail: str) -> Subject:
@@ -188,6 +224,9 @@ def subjects(folder: Path) -> dict[str, Callable[[], Subject]]:
     signed = ImageOptions(mean=(127.5,), scale=(1 / 127.5,))
     normalized = ImageOptions("rgb", (123.675, 116.28, 103.53), (1 / 58.395, 1 / 57.12, 1 / 57.375), "crop")
 
+    def yolov8n() -> Subject:
+        return yolo(CORPUS / "modern/yolov8n_320.onnx", r"/model\.22/(?!cv[23])")
+
     def fastestdet() -> Subject:
         images = ImageOptions("bgr", scale=(1 / 255,))
         photos = Subject(CORPUS / "onnx/fastestdet.onnx", coco[::2], coco[1::2], "dB", _sqnr, images)
@@ -201,7 +240,8 @@ def subjects(folder: Path) -> dict[str, Callable[[], Subject]]:
         return Subject(photos.path, files[:1], files[1:], "dB", _sqnr, wide_share=0.25)
 
     return {
-        "yolov8n": lambda: yolo(CORPUS / "modern/yolov8n_320.onnx", r"/model\.22/(?!cv[23])"),
+        "yolov8n": yolov8n,
+        "yolov8n-32": lambda: replace(yolov8n(), calibrating=sorted((_COCO128 / "train2017").glob("*.jpg"))[:32]),
         "yolox": lambda: Subject(
             CORPUS / "onnx/yolox_nano.onnx",
             [_COCO128 / "train2017"],

@@ -1,6 +1,7 @@
 """Printing. Results go to standard output; progress, notes and warnings go to standard error."""
 
 import logging
+import math
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -150,7 +151,10 @@ def progress_bar() -> Iterator[Progress]:
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(compact=True),
     )
-    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+    # The pace of the whole count tells the time that is left: that of its last seconds jumps from step to step.
+    with progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, speed_estimate_period=math.inf
+    ) as bar:
         task = bar.add_task("", total=None)
         yield lambda what, done, total: bar.update(
             task, description=printable(what), completed=done, total=total or None

@@ -1,13 +1,14 @@
 """How close a candidate's results are to the float model's, as its task sees them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
@@ -27,12 +28,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _EXACT = 1e-20
+_FAINT = 1e-4
+"""Of the noisiest part: how a part with less noise changes tells nothing."""
 _QUIET_DB = 30
 _LEAST_GAIN_DB = 0.15
 _WORST_ONE_IN = 8
 _SMALL = 0.05
 """Of the mean loss: how a sample with less changes tells nothing."""
-_WORST_MAY_RISE = 1.3
+_WORST_MAY_RISE = 2.0
 """The loss of a few samples moves this much with any change of rounding."""
 
 
@@ -54,13 +57,28 @@ class Score:
 
     def gain_over(self, other: "Score") -> float:
         """In dB. One close call can rule the task's mean loss, so each sample's gain and the noise have a say too."""
-        floor = _SMALL * min(self.loss, other.loss)
-        each = np.log10((other.losses + floor) / (self.losses + floor))
-        return 10 / 3 * (math.log10(other.loss / self.loss * other.noise / self.noise) + float(each.mean()))
+        return (decibels(self.loss / other.loss) + float(self._gains(other).mean()) + self.quieter_than(other)) / 3
 
-    def beats(self, other: "Score") -> bool:
-        """On average, and not at the cost of the worst samples."""
-        return self.gain_over(other) >= _LEAST_GAIN_DB and self.worst <= _WORST_MAY_RISE * other.worst
+    def quieter_than(self, other: "Score") -> float:
+        """In dB. This is steady, but blind to what happens to a few values that matter."""
+        return decibels(self.noise / other.noise)
+
+    def luck_against(self, other: "Score") -> float:
+        """About the standard error of the gain, in dB."""
+        return float(self._gains(other).std() / math.sqrt(len(self.losses)))
+
+    def _gains(self, other: "Score") -> Array:
+        floor = _SMALL * min(self.loss, other.loss)
+        return np.asarray(10 * np.log10((other.losses + floor) / (self.losses + floor)))
+
+    def beats(self, other: "Score", likely: bool = False) -> bool:
+        """On average, and not at the cost of the worst samples.
+
+        For a change that is `likely` to help, less noise is enough, unless the loss rises by more than luck explains.
+        """
+        gain = self.gain_over(other)
+        quieter = likely and self.quieter_than(other) >= _LEAST_GAIN_DB and gain > -2 * self.luck_against(other)
+        return (gain >= _LEAST_GAIN_DB or quieter) and self.worst <= _WORST_MAY_RISE * other.worst
 
     def loses_at_most(self, share: float) -> bool:
         """Of what a sound model may lose."""
@@ -91,19 +109,23 @@ class Judge:
         if not results_of(graph):
             raise RuyiError("it has no real-valued output to measure", "Cut it before its last layer.", model.path)
         self._meter = ResultMeter(self._reference)
+        masks = (tensor for tensor in graph.inputs if len(graph.tensors[tensor].shape) == 2)  # They hide padding.
+        self._wanted = {*self._meter.tensors, *graph.outputs, *masks}
 
         def expected(runner: InterpreterRunner, stimulus: Stimulus) -> Trace:
-            arrays = runner.run(stimulus).arrays
-            return Trace(graph, {t: arrays[t] for t in (*self._meter.tensors, *graph.outputs)})
+            return Trace(graph, run_for(runner, stimulus, self._wanted))
 
         self._expected = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
 
     def measure(self, candidate: Model, progress: Progress) -> Score:
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
         pair = Pair.of(self._reference, runner, task=self._task, meter=self._meter)
+        counterparts = (ours for theirs, ours in pair.pairing.candidate_of.items() if theirs in self._wanted)
+        wanted = {*counterparts, *candidate.graph.outputs}
 
         def measured(own: Pair, index: int) -> _Sample:
-            expected, trace = self._expected[index], own.candidate.run(self._stimuli[index])
+            arrays = run_for(own.candidate.simulation, self._stimuli[index], wanted)
+            expected, trace = self._expected[index], Trace(candidate.graph, arrays)
             return _Sample(own.record(expected, trace), own.measure(expected, trace))
 
         samples = Crew(Pair.fresh).map(
@@ -118,7 +140,10 @@ class Judge:
 
 
 def output_noise(quality: Quality) -> float:
-    return float(min((quality.parts or quality.outputs).ratio, 1 / _EXACT)) + _EXACT
+    """The geometric mean over the parts, since a few high scores would rule the plain one, and make it unsteady."""
+    noise = quality.parts or quality.outputs
+    ratios = noise.error[alive] / noise.signal[alive] if (alive := noise.signal > 0).any() else np.zeros(1)
+    return float(np.exp(np.log(ratios.clip(_FAINT * ratios.max() + _EXACT, 1 / _EXACT)).mean()))
 
 
 def on_each(
@@ -130,6 +155,16 @@ def on_each(
 ) -> list[Result]:
     """On every core, each with a runner of its own, which is let go with its last trace."""
     return map_on_cores(lambda: partial(work, runner_for(model)), items, what, progress)
+
+
+def run_for(runner: InterpreterRunner, stimulus: Stimulus, tensors: Collection[int]) -> dict[int, Array]:
+    """Only these tensors of a run, which is faster than a whole trace and takes far less memory."""
+    interpreter, graph = runner.interpreter, runner.model.graph
+    interpreter.start(*stimulus.prepare(interpreter))
+    given = interpreter.trace.arrays
+    nodes = range(max((graph.producers.get(tensor, -1) for tensor in tensors), default=-1) + 1)
+    found = interpreter.evaluate(nodes, {tensor: given[tensor] for tensor in graph.inputs}, tensors)
+    return {tensor: found[tensor] if tensor in found else given[tensor] for tensor in tensors}
 
 
 def runner_for(model: Model) -> InterpreterRunner:

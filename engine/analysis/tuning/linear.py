@@ -41,7 +41,6 @@ _WORTH_THE_HELD_OUT_DB = 0.25
 """A plain mapping is calibrated on the held-out samples too, which is worth about as much."""
 _WORTH_A_WIDER_PART_DB = 0.3
 _WORTH_IT_IN_8_BITS_ONLY_DB = 3.0
-_WORTH_BOLDER_GAINS_DB = 0.4
 _CLIPPING_RISK_DB = 2.5
 _ROUGHLY, _THOROUGHLY = 0.2, 0.5
 """Efforts at measuring sensitivity."""
@@ -97,7 +96,7 @@ class LinearTuner:
         prepared, self._warnings = family.prepare(model, target, Keep(self._ranged | whole))
         same_outputs = [tensor.shape for tensor in prepared.outputs] == [tensor.shape for tensor in model.outputs]
         self._task = task if same_outputs else choose_task(prepared)
-        self._split = split = split_samples(prepared, samples, pace.main)
+        self._split = split = split_samples(prepared, samples, pace.aside)
         self._stimuli = split.views.stimuli
         calibration = self._calibrated(prepared, split.fitting, needs_histograms(options))
         start = self._planned(Equalized(prepared, {}, 0), options, calibration)
@@ -247,13 +246,13 @@ class LinearTuner:
             if len(proposals) > 1 and search.first_of(proposals) is not proposals[-1]:
                 break  # Boldness has stopped paying.
             detail = phrase("channels rescaled in {0} layers", one.layers)
-            proposals.append(Proposal(adopted(one), detail, _WORTH_BOLDER_GAINS_DB if proposals else 0))
+            proposals.append(Proposal(adopted(one), detail, likely=not proposals, risky=bool(proposals)))
         first = search.first_of(proposals)
         base = first.choice if first else best
         if smooth := smoothed(base.equalized, base.plan, inputs(), sensitive, pace.aside):
             detail = phrase("outlier channels moved into the weights of {0} layers", smooth.layers)
             detail = phrase("{0}, and {1}", first.detail, detail) if first else detail
-            proposals.append(Proposal(adopted(smooth), detail))
+            proposals.append(Proposal(adopted(smooth), detail, likely=True))
         return proposals or NO_GAINS
 
     def _searched_ranges(self) -> _Proposals:
@@ -266,7 +265,9 @@ class LinearTuner:
         # Narrower ranges may clip other inputs, which few samples cannot rule out.
         risk_db = _CLIPPING_RISK_DB / math.sqrt(self._split.held_count)
         proposals = [
-            Proposal(self._planned(best.equalized, options, calibration), words, risk_db if place else 0)
+            Proposal(
+                self._planned(best.equalized, options, calibration), words, risk_db * bool(place), risky=bool(place)
+            )
             for place, (options, words) in enumerate(range_options(best.options))
         ]
         if not can_refine(best.model):

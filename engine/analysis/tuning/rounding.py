@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ruyi.engine.analysis.tuning.judge import runner_for
+from ruyi.engine.analysis.tuning.judge import run_for, runner_for
 from ruyi.engine.dataset.cores import Crew, map_on_cores
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Node
@@ -54,10 +54,7 @@ def with_rounded_weights(model: Model, plan: Plan, stimuli: Sequence[Stimulus], 
     crew, weights = Crew[InterpreterRunner](InterpreterRunner.fresh), dict[int, WeightCodes]()
 
     def inputs_of(batch: list[int], own: InterpreterRunner, stimulus: Stimulus) -> dict[int, Array]:
-        own.interpreter.start(*stimulus.prepare(own.interpreter))
-        own.interpreter.seek(batch[-1])
-        arrays = own.interpreter.trace.arrays
-        return {source: arrays[source].copy() for source in {graph.nodes[index].inputs[0] for index in batch}}
+        return run_for(own, stimulus, {graph.nodes[index].inputs[0] for index in batch})
 
     def rounded(samples: list[dict[int, Array]], index: int) -> WeightCodes:
         node = graph.nodes[index]

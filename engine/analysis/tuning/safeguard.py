@@ -9,6 +9,7 @@ import numpy as np
 
 from ruyi.engine.analysis.tuning import parts
 from ruyi.engine.analysis.tuning.judge import Judge, Score
+from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources
 from ruyi.engine.analysis.tuning.widening import share_of, widening_order
 from ruyi.engine.formats.inputs import SampleSet
@@ -27,8 +28,9 @@ from ruyi.engine.support.progress import Progress
 from ruyi.engine.tasks import Task
 
 _NOTE = "kept_wider"
-_MOST_SAMPLES = 16
-_WORTH_A_PART_DB = 0.5
+_SAMPLES = (16, 32)
+_WORK_ON_SAMPLES = 3e9
+_WORTH_A_PART_DB = 0.3
 _NEARLY_AS_GOOD_DB = 1.0
 _MOST_UNEVEN_IN_16_BITS = 64
 """Beyond this ratio of ranges, a part has under 8 bits: scores beside pixels would move in steps of 1/32."""
@@ -74,7 +76,8 @@ def safely_mapped(
     if family is None or not options.keep_wider:
         return plain
     with skipping("keeping fragile parts wider", RuyiError):
-        spread = np.unique(np.linspace(0, len(samples) - 1, _MOST_SAMPLES).round().astype(int)).tolist()
+        count = int(np.clip(_WORK_ON_SAMPLES / run_work(model), *_SAMPLES))
+        spread = np.unique(np.linspace(0, len(samples) - 1, count).round().astype(int)).tolist()
         stimuli = list(samples.subset(spread).readable([], phrase("Reading samples"), progress))
         judge = Judge(model, task, stimuli, progress)
         before = judge.measure(plain.model, progress)

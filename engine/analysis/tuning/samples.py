@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ruyi.engine.analysis.tuning.judge import on_each
+from ruyi.engine.analysis.tuning.judge import on_each, run_for
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
@@ -81,7 +81,8 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
     largest = max(graph.tensors[tensor].size for tensor in (*graph.inputs, *graph.producers))
     count = int(np.clip(min(_WORK_ON_VIEWS / run_work(model), _VALUES_IN_MEMORY / max(largest, 1)), *_VIEWS))
     held = _spread(range(_ONE_IN - 1, len(samples), _ONE_IN), 2 * count)
-    judged = _spread(range(1, len(samples), _ONE_IN), count)
+    judges = min(3 * count // 2, _VIEWS[1])  # They are cheaper to run, and need no memory for their layers.
+    judged = _spread(range(1, len(samples), _ONE_IN), judges)
     rest = sorted(set(range(len(samples))) - {*held, *judged})
     found: dict[int, Stimulus] = {}
     for index in (wanted := sorted((*_spread(rest, count), *judged, *held))):
@@ -103,7 +104,7 @@ def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split
     return Split(
         samples.subset(sorted(set(usable) - {*held, *judged})),
         _with_crops(model, samples, list(found.values()), count, progress),
-        _with_crops(model, samples, judging, count, progress),
+        _with_crops(model, samples, judging, judges, progress),
         _with_crops(model, samples, reporting, 0, progress),
         samples.subset(usable),
         tuple(map(_warning, wild.values())),
@@ -200,7 +201,7 @@ def _peaks(model: Model, make: Callable[[int], Stimulus], places: Sequence[int],
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
 
     def peaks(runner: InterpreterRunner, place: int) -> list[float]:
-        arrays = runner.run(make(place)).arrays
+        arrays = run_for(runner, make(place), tensors)
         return [max(values.max(initial=0), -values.min(initial=0)) for values in map(arrays.__getitem__, tensors)]
 
     found = on_each(model, peaks, places, phrase("Looking for rare inputs"), progress)

@@ -33,6 +33,10 @@ class Proposal(Generic[Choice]):
     detail: str
     least_gain_db: float = 0
     """Over the plainer ones before it, for what it costs or risks."""
+    likely: bool = False
+    """It is worked out to help, so the judge's luck must not drop it."""
+    risky: bool = False
+    """It may harm inputs that no sample shows, so the judge's luck must not keep it."""
     safe: bool = False
     """It only takes noise away, so it stays unless it is clearly worse."""
 
@@ -86,7 +90,7 @@ class Search(Generic[Choice]):
 
     def undo_unless(self, least_gain_db: float) -> None:
         """Goes back to the start if all the steps together gained less than this."""
-        if self.score.gain_over(self._start[1]) < least_gain_db:
+        if max(self.score.gain_over(self._start[1]), self.score.quieter_than(self._start[1])) < least_gain_db:
             (self.best, self.score), self.figures = self._start, self.before
             why = phrase("; too little to give up calibrating on the held-out samples")
             self.steps = [replace(s, kept=False, detail=s.detail + why) if s.kept else s for s in self.steps]
@@ -112,8 +116,9 @@ class Search(Generic[Choice]):
         for proposal in proposals:
             score = self.measure(proposal.choice)
             quieter = self.goal.target_db is not None and score.figures.sqnr_db < best.figures.sqnr_db
-            better = score.beats(best) and score.gain_over(best) >= proposal.least_gain_db and not quieter
-            if better or (proposal.safe and score.gain_over(best) > -_LUCK_DB):
+            least = proposal.least_gain_db + proposal.risky * score.luck_against(best)
+            better = score.beats(best, proposal.likely) and (not least or score.gain_over(best) >= least)
+            if (better and not quieter) or (proposal.safe and score.gain_over(best) > -_LUCK_DB):
                 best, chosen = score, proposal
         return chosen
 
