@@ -20,6 +20,7 @@ _PRIOR_PRESETS = ("ssd-raw", "ultraface", "retinaface-pytorch")
 _COCO_KEYPOINT_COLUMNS = 17 * 3
 _POSE_WIDTH = 4 + 1 + _COCO_KEYPOINT_COLUMNS
 _PICKING = frozenset({"TOPK_V2", "NON_MAX_SUPPRESSION", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5"})
+_SIDES = 4 * 16
 _USUAL_LIMIT = 300
 _LONGEST_CHOICE = 1000
 
@@ -161,6 +162,8 @@ def _maps(graph: Graph, size: Size, maps: list[MapShape]) -> Recognition:
         return _sure("fastestdet") if "SOFTMAX" in ops else Recognition(("fastestdet",))
     if len(maps) == 1 and ops == {"SOFTMAX"}:
         return Recognition(("fomo",), sure=strides == {8} and max(size) <= 320)
+    if strides == {8, 16, 32} and _has_sides_apart(graph, maps):
+        return _sure("yolo-v8-raw")
     found = []
     if len(strides) == len(maps) and len(set(channels)) == 1:
         if len(maps) == 1 and channels[0] % 5 == 0 and channels[0] >= 30:
@@ -172,6 +175,17 @@ def _maps(graph: Graph, size: Size, maps: list[MapShape]) -> Recognition:
     if strides == {8, 16, 32} and (channels[0] > 32 if len(maps) == 3 else 32 in channels):
         found.append("nanodet")
     return Recognition(tuple(found))
+
+
+def _has_sides_apart(graph: Graph, maps: list[MapShape]) -> bool:
+    """At each stride, YOLOv8 computes 64 channels for the boxes apart from the classes. NanoDet has 32."""
+    if len(maps) == 3:
+        joins = (graph.nodes[graph.producers[tensor]] for tensor in graph.outputs if tensor in graph.producers)
+        parts = [[graph.tensors[part] for part in node.inputs] for node in joins if node.op == "CONCATENATION"]
+        return [(len(each), each[0].shape[-1]) for each in parts] == [(2, _SIDES)] * 3
+    channels = [each.channels for each in maps]
+    others = {count for count in channels if count != _SIDES}
+    return len(maps) == 6 and channels.count(_SIDES) == 3 and len(others) == 1 and others != {32}
 
 
 def _scales_by_a_hundred(graph: Graph) -> bool:
