@@ -114,7 +114,11 @@ def _curve(graph: Graph, nodes: Collection[int], source: int) -> Array:
 
 def _normalization(graph: Graph, root: int) -> Spelling | None:
     """The root of a mean square along one axis, and what divides by it."""
-    mean = _back(graph, graph.nodes[root].inputs[0], _HANDING_ON | ARITHMETIC)
+    mean = _back(graph, graph.nodes[root].inputs[0], _HANDING_ON | ARITHMETIC | {"MAXIMUM", "RELU"})
+    # Keras and Flax take the square of a mean off it.
+    less = _producer(graph, mean)
+    is_variance = less is not None and less.op == "SUB"
+    mean = _back(graph, less.inputs[0], _HANDING_ON) if less and is_variance else mean
     if (average := _producer(graph, mean)) is None or average.op not in {"MEAN", "SUM"}:
         return None
     square = _producer(graph, _back(graph, average.inputs[0], _HANDING_ON))
@@ -129,7 +133,8 @@ def _normalization(graph: Graph, root: int) -> Spelling | None:
         return None
     centring = square if square.op == "SQUARED_DIFFERENCE" else _producer(graph, _back(graph, factors[0], _HANDING_ON))
     source = _uncentred(graph, centring) if centring else None
-    op, source = ("RMS_NORM", factors[0]) if source is None else ("LAYER_NORM", source)
+    op = "LAYER_NORM" if is_variance or source is not None else "RMS_NORM"
+    source = factors[0] if source is None else source
     nodes = _between(graph, source, root)
     if nodes is None or (nodes := _until_closed(graph, nodes, source)) is None:
         return None

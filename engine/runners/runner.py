@@ -145,6 +145,13 @@ class InterpreterRunner(Runner):
             raise self.no_input()
         return interpreter.run(*stimulus.prepare(interpreter))
 
+    def learn_sizes(self, stimulus: Stimulus) -> None:
+        """So that parts of a model with open sizes can run on this sample's values, though the whole has not."""
+        if sizes := self.model.open_sizes:
+            sizes.for_inputs(
+                dict(zip((one.name for one in self.model.inputs), stimulus.inputs(self.model), strict=True))
+            )
+
     def run_span(
         self, nodes: Iterable[int], given: Mapping[int, Array], keep: Iterable[int] | None = None
     ) -> dict[int, Array]:

@@ -8,6 +8,11 @@ from tests.helpers.onnx_models import node, write_model
 TOKENS, WIDTH, HEADS = 10, 16, 2
 OUTLIER = 5
 """The channel that is large in the first token."""
+SHIFTED_MOMENTS = (
+    "ReduceMean x", "Sub x,_", "ReduceMean _", "Mul _,_", "Mul step2,step2", "ReduceMean _", "Sub _,step4",
+    "Add _,epsilon", "Sqrt _", "Div step2,_",
+)  # fmt: skip
+"""Keras's LayerNorm, whose third step is zero but for rounding."""
 
 
 def layer_norm(x, out):
@@ -82,9 +87,12 @@ def dynamic(source, path):
     return path
 
 
-def static(source, path):
+def static(source, path, inputs=("x", "attention_mask")):
     """In QDQ form, of every op."""
-    quantization, samples = pytest.importorskip("onnxruntime.quantization"), sentences()
+    quantization, samples = (
+        pytest.importorskip("onnxruntime.quantization"),
+        {name: sentences()[name] for name in inputs},
+    )
     feeds = (dict(zip(samples, arrays, strict=True)) for arrays in zip(*samples.values(), strict=True))
 
     class Reader(quantization.CalibrationDataReader):

@@ -14,14 +14,24 @@ from ruyi.engine.support.phrases import phrase
 
 _MOST_OF_THE_LOSS = 0.5
 _HALF_DB = 3
+_RIGHT_DB = 25
 
 
 def concluded(comparison: Comparison, verdict: Verdict) -> Comparison:
     """The verdict may be of more samples than the comparison."""
     rows = [replace(row, overruled=None) if row.overruled else row for row in comparison.layers]
-    marks = _marks(replace(comparison, layers=tuple(rows)), verdict)
+    harmless = _harmless_steps(rows)
+    marks = {row.pair.candidate: LayerVerdict() for row in harmless if row.verdict.level != "ok"}
+    marks |= _marks(replace(comparison, layers=tuple(row for row in rows if row not in harmless)), verdict)
     layers = (replace(row, overruled=marks[row.pair.candidate]) if row.pair.candidate in marks else row for row in rows)
     return replace(comparison, layers=tuple(layers), verdict=verdict)
+
+
+def _harmless_steps(rows: list[LayerComparison]) -> set[LayerComparison]:
+    """Steps of a spelled-out layer that is right as a whole. One may hold mere rounding, as a centred mean does."""
+    right = {row.pair.candidate for row in rows if row.isolated and (row.isolated.sqnr_db or 0) >= _RIGHT_DB}
+    steps = (row for row in rows if row.naming.result not in {None, row.pair.candidate})
+    return {row for row in steps if row.naming.result in right and row.on_board is None}
 
 
 def _marks(comparison: Comparison, verdict: Verdict) -> Mapping[int, LayerVerdict]:

@@ -71,7 +71,8 @@ class LocalMeter:
     def measure(self, reference: Trace, seed: int) -> dict[int, LocalError]:
         """In running order, for the layers that can be fed the reference's values."""
         is_masked = TokenMask.of(reference.graph, reference.arrays) is not None
-        known = self._script.measure(reference, seed) if self._script and not is_masked else {}
+        is_resized = any(blob.array.shape != blob.tensor.shape for blob in reference.inputs)
+        known = self._script.measure(reference, seed) if self._script and not (is_masked or is_resized) else {}
         found = {tensor: known.get(tensor) or self.of_layer(reference, tensor, seed) for tensor in self.meter.spans}
         return {tensor: error for tensor, error in found.items() if error is not None}
 

@@ -9,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.analysis.pairing.parameters import Parameters, real_values, weighted_layers
-from ruyi.engine.graph import Array, Graph, Quantization, Shape, Tensor
+from ruyi.engine.graph import Array, Graph, Model, Quantization, Shape, Tensor
+from ruyi.engine.graph.sizes import Variant
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.kernels.routines.conversions import Convention, Rounded, Stored
 from ruyi.engine.kernels.routines.elementwise import plan_formula
 from ruyi.engine.ops.tuned.formats import is_affine, quantizer
-from ruyi.engine.runners import Runner
+from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.support.errors import RuyiError
+
+_MOST_SIZES = 8
 
 Hook = Callable[[int, Array], Array]
 """Given a quantized tensor's index and its real values, returns the values to go on with."""
@@ -28,15 +31,30 @@ class Unrounded:
 
     def __init__(self, runner: Runner, parameters: Mapping[int, Parameters] | None = None) -> None:
         """`parameters` replace the weights and bias of these nodes."""
-        model = runner.model
-        self.graph = model.graph
-        graphs = (_in_float(graph, parameters or {} if graph is model.graph else {}) for graph in model.graphs)
-        self._runner = runner.simulation.with_model(replace(model, graphs=tuple(graphs), problems=(), extras={}))
+        self.graph = runner.model.graph
+        self._source, self._parameters = runner.simulation, parameters or {}
+        self._runner = self._runner_for(runner.model)
+        self._resized: dict[Variant[Model], InterpreterRunner] = {}
+
+    def _runner_for(self, model: Model) -> InterpreterRunner:
+        graphs = (_in_float(graph, self._parameters if graph is model.graph else {}) for graph in model.graphs)
+        return self._source.with_model(replace(model, graphs=tuple(graphs), problems=(), extras={}))
+
+    def _at_size(self, given: Mapping[int, Array]) -> InterpreterRunner:
+        """For a model with open sizes, at those of an earlier run in which these tensors had these shapes."""
+        model, shapes = self._source.model, {self.graph.tensors[at].name: one.shape for at, one in given.items()}
+        last = next(reversed(self._resized), None)
+        if not model.open_sizes or (variant := model.open_sizes.for_tensors(shapes, last)) is None:
+            return self._runner
+        self._resized[variant] = self._resized.pop(variant, None) or self._runner_for(variant(model))
+        if len(self._resized) > _MOST_SIZES:
+            del self._resized[next(iter(self._resized))]
+        return self._resized[variant]
 
     def fresh(self) -> "Unrounded":
         """For another thread."""
         other = copy.copy(self)
-        other._runner = self._runner.fresh()
+        other._runner, other._resized = self._runner.fresh(), {}
         return other
 
     @property
@@ -54,14 +72,14 @@ class Unrounded:
 
     def evaluate(self, nodes: Iterable[int], given: Mapping[int, Array], hook: Hook) -> dict[int, Array]:
         """Run these nodes on real values."""
-        graph, tensors = self.graph, self._runner.model.graph.tensors
+        graph, tensors, runner = self.graph, self.float_graph.tensors, self._at_size(given)
         values = {tensor: array.astype(tensors[tensor].dtype, copy=False) for tensor, array in given.items()}
         for index in nodes:
             node = graph.nodes[index]
             if graph.is_constant(node):
                 continue
             read = {tensor: values[tensor] for tensor in graph.activation_inputs(node) if tensor in values}
-            results = self._runner.run_span([index], read)
+            results = runner.run_span([index], read)
             for tensor in node.outputs:
                 values[tensor] = (
                     hook(tensor, results[tensor]) if graph.tensors[tensor].quantization else results[tensor]

@@ -187,7 +187,10 @@ class Stimulus:
             fitted = fit_input(array.reshape(sizes).T, tensor)
         if fitted is None:
             cause = f"a sample is {format_shape(array.shape)}, but {model.name} takes {tensor.describe()}"
-            raise RuyiError(cause, "Check that the models and the samples belong together.", self.path)
+            hint = "Check that the models and the samples belong together."
+            if model.open_sizes and model.open_sizes.in_file and not model.open_sizes.declared:
+                hint = "Its open sizes have been fixed, as mapping to TFLite or NNIE needs. Give samples of that size."
+            raise RuyiError(cause, hint, self.path)
         return fitted
 
 

@@ -93,6 +93,7 @@ def _examine(case: Case, meter: EffectMeter, samples: SampleSet, kept: int, thre
     def examine(own: LocalMeter, item: tuple[int, Stimulus]) -> _Examined:
         number, stimulus = item
         trace = own.meter.pair.reference.simulation.run(stimulus)
+        own.meter.pair.candidate.simulation.learn_sizes(stimulus)
         layers = own.measure(trace, number)
         drop_tensors(own.meter.pair.reference.simulation.interpreter)
         if number < kept and isinstance(trace.arrays, ArrayStore):
@@ -155,6 +156,7 @@ def measure_effects(session: Session, progress: Progress = no_progress, budget: 
         if stop():
             break
         trace = session.reference.simulation.run(stimulus)
+        session.pair.candidate.simulation.learn_sizes(stimulus)
         layers = layers or _noisiest(meter, trace)[:affordable]
         effects = meter.measure(trace, layers, stop)
         if total is None or len(effects.layers) == len(total.layers):

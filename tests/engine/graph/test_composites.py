@@ -49,6 +49,7 @@ def loaded(path, nodes, outputs=None):
         ("HardSwish", chain("Add x,three", "Clip _,zero,six", "Mul x,_", "Div _,six")),
         ("HardSwish", [node("HardSigmoid", "x", "gate", alpha=1 / 6), node("Mul", "x,gate", "y")]),
         ("LayerNorm", transformer.layer_norm("x", "y")),
+        ("LayerNorm", chain(*transformer.SHIFTED_MOMENTS)),
         (
             "RMSNorm",
             chain("Pow x,two", "ReduceMean _", "Add _,epsilon", "Sqrt _", "Div one,_", "Mul x,_", "Mul gain,_"),
@@ -119,3 +120,14 @@ def test_the_mapper_makes_one_op_of_a_gelu(tmp_path, nodes):
     result = mapped.outputs[0].to_real(runtime.get_tensor(runtime.get_output_details()[0]["index"]))
     # Half a step of the input, at the steepest, and half a step of the output.
     np.testing.assert_allclose(result, run_onnxruntime(path, {"x": x})["y"], atol=(1.13 * 6 + 3.2) / 255 / 2)
+
+
+def test_a_step_that_holds_only_rounding_is_not_blamed(tmp_path):
+    def model(name, gain):
+        nodes = [*chain(*transformer.SHIFTED_MOMENTS), node("Mul", "y,last", "z")]
+        return write_model(tmp_path / name, nodes, {"x": [1, 10, 16]}, CONSTANTS | {"last": np.float32(gain)})
+
+    candidate = transformer.static(model("wrong.onnx", 1.15), tmp_path / "int8.onnx", ["x"])
+    result = ruyi.compare(model("right.onnx", 1), candidate, transformer.sentences()["x"])
+    assert next(row for row in result.layers if row.name == "step3").isolated_sqnr_db < 5
+    assert result.first_departure == "z"

@@ -92,3 +92,28 @@ def test_other_sizes_share_the_weights_and_a_dropped_interpreter_frees_its_own(t
         assert program() is None
     finally:
         gc.enable()
+
+
+def test_diagnosis_experiments_on_sentences_of_different_lengths(tmp_path):
+    nodes = [node("Shape", "x", "length", start=1, end=2), node("Slice", "places,zero,length", "own")]
+    nodes += [node("Add", "x,own", "placed"), node("MatMul", "placed,w", "wide"), node("MatMul", "wide,v", "y")]
+    constants = {name: RANDOM.normal(size=(16, 16)).astype(np.float32) for name in ("places", "w", "v")}
+    constants["w"][:, 0] *= 100
+    constants["v"][0] /= 100
+    source = write_model(tmp_path / "float.onnx", nodes, {"x": [1, "tokens", 16]}, constants | {"zero": np.array([0])})
+    (samples := tmp_path / "sentences").mkdir()
+    for length in (5, 9, 12, 7):
+        np.save(samples / f"{length}.npy", RANDOM.normal(size=(1, length, 16)).astype(np.float32))
+    quantization, feeds = (
+        pytest.importorskip("onnxruntime.quantization"),
+        ({"x": np.load(f)} for f in samples.iterdir()),
+    )
+
+    class Reader(quantization.CalibrationDataReader):
+        def get_next(self):
+            return next(feeds, None)
+
+    quantization.quantize_static(source, tmp_path / "int8.onnx", Reader(), per_channel=True)
+    result = ruyi.diagnose(source, tmp_path / "int8.onnx", samples)
+    assert result.findings[0].cause in {"channel-imbalance", "outliers"} and "Confirmed" in str(result)
+    assert "cannot run" not in str(result.to_dict())

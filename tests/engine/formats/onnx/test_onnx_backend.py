@@ -4,11 +4,10 @@ from tests.helpers.onnx_backend import cases, verdict
 
 # Their expected values come from slow loops. Other tests hold these pools against onnxruntime.
 SLOW = {"maxpool", "lppool"}
-BEYOND_FLOAT32 = {"test_log1p_near_negative_one_float64"}
 
 
 def test_onnxs_own_cases_are_right_or_refused(tmp_path):
-    chosen = [case for case in cases(without=SLOW) if "_expanded" not in case.name and case.name not in BEYOND_FLOAT32]
+    chosen = [case for case in cases(without=SLOW) if "_expanded" not in case.name]
     verdicts = {case.name: verdict(case, tmp_path) for case in chosen}
     assert [name for name, found in verdicts.items() if found == "wrong"] == []
     right = [case for case in chosen if verdicts[case.name] == "right"]
