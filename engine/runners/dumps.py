@@ -24,6 +24,7 @@ from ruyi.engine.support.phrases import phrase
 _COUNTER = re.compile(r"^\d+_")
 _MOST_TRIED = 200
 _CLOSE_ENOUGH = 1e-3
+_NEARLY_ALL = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,15 +136,31 @@ class DumpRunner(Runner):
         if folder not in self._opened:
             self._opened[folder] = read_dump(folder, self.model)
         trace, key = self._opened[folder].trace, (folder, stimulus.index if stimulus else None)
-        if not (isinstance(trace, DumpedTrace) and trace.is_open):
+        if not (isinstance(trace, DumpedTrace) and (trace.is_open or trace.contents.turned)):
             return trace
         if key not in self._settled:
-            self._settled[key] = self._settle(trace, stimulus)
+            self._settled[key] = self._channels_last(trace, folder, stimulus) or self._settle(trace, stimulus)
         return self._settled[key]
 
-    def _settle(self, trace: DumpedTrace, stimulus: Stimulus | None) -> Trace:
+    def _channels_last(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> Trace | None:
+        """Where nearly all inner layers are, that is how the runtime keeps them. A few that are, are a fault."""
+        graph, contents = trace.graph, trace.contents
+        if len(inner := contents.turned.keys() - {*graph.inputs, *graph.outputs}) < 2:
+            return None
+        either = DumpedTrace(graph, replace(contents, readings={**contents.readings, **contents.turned}))
+        found = self._settle(either, stimulus)
+        if len(inner & found.packings.keys()) <= _NEARLY_ALL * len(inner):
+            return None
+        note = Problem(
+            "note", phrase("its files are read with their channels last"), path=folder, cause="channels-last"
+        )
+        if note not in (dump := self._opened[folder]).problems:
+            self._opened[folder] = replace(dump, problems=(*dump.problems, note))
+        return found
+
+    def _settle(self, trace: DumpedTrace, stimulus: Stimulus | None) -> DumpedTrace:
         """Where a file can be read in several ways, a run of the model tells which is meant."""
-        if self._original is None or not self._original.can_run:
+        if not trace.is_open or self._original is None or not self._original.can_run:
             return trace
         with skipping("choosing how the dump is packed", RuyiError):
             if stimulus is not None and (stimulus.arrays or stimulus.image is not None):

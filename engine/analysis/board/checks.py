@@ -204,7 +204,10 @@ def board_step(check: LayerCheck) -> float:
     for step in gaps.min() / np.arange(1, limits.FEW_VALUES if levels.size >= limits.FEW_VALUES else 2):
         if np.mean(np.abs(gaps / step - np.rint(gaps / step)) < limits.ALIKE) >= limits.CONFINED:
             return float(step)
-    return 0.0
+    # Float16, or a few decimals, move the levels off their steps.
+    step = np.median(gaps)
+    is_even = levels.size >= limits.LEVELS / 4 and np.mean(np.abs(gaps / step - 1) < 1 / 2) >= limits.CONFINED
+    return float(gaps[np.abs(gaps / step - 1) < 1 / 2].mean()) if is_even else 0.0
 
 
 def count_layers(graph: Graph, span: Span) -> int:

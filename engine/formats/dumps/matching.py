@@ -53,7 +53,13 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
     if padded:
         message = phrase("files that are larger than their tensors are read as padded ({0})", len(padded))
         problems.append(Problem("note", message, path=matched[padded[0]].path.parent, cause="padded-dump"))
-    return DumpedTrace(graph, Contents(readings, {index: entry.ranges for index, entry in matched.items()}))
+    flat = (at for at, entry in matched.items() if len(entry.tensor.shape) == 1 and graph.tensors[at].source_axes)
+    turned = {
+        at: readings_of(matched[at], graph, graph.tensors[at], native=True) for at in flat if not readings[at][1:]
+    }
+    turned = {at: ways for at, ways in turned.items() if ways[1:]}
+    ranges = {index: entry.ranges for index, entry in matched.items()}
+    return DumpedTrace(graph, Contents(readings, ranges, turned))
 
 
 def _of_the_nameless(entries: list[Entry], graph: Graph, taken: set[int], problems: list[Problem]) -> dict[int, Entry]:

@@ -55,6 +55,8 @@ class Contents:
     """The first is in use. Others are there where a file's size and name leave a choice."""
     ranges: Mapping[int, Sequence[ToolRange]] = field(default_factory=dict)
     """From each file of ranges near the dump, which may be of another run."""
+    turned: Mapping[int, Sequence[Reading]] = field(default_factory=dict)
+    """In place of `readings`, for flat files of a channels-first model that a runtime may have kept channels last."""
 
 
 class DumpedTrace(Trace):

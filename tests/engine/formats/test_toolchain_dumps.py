@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import onnx.reference
 import pytest
 
 from ruyi.engine.formats.dumps import read_dump
@@ -13,6 +14,7 @@ from ruyi.engine.project.opening import open_project
 from tests.helpers import faults
 from tests.helpers.commands import ruyi
 from tests.helpers.corpus import corpus
+from tests.helpers.onnx_models import node, write_model
 from tests.helpers.window import small_input, small_model
 
 RELU = "ReLU114_Output_0"
@@ -175,3 +177,20 @@ def test_a_dump_replaces_the_whole_of_an_earlier_one(tmp_path, monkeypatch):
         assert dump(count).status == 0
         assert len(list(folder.rglob("index.json"))) == compared(path, folder)["samples"] == count
     assert list(mine.parent.iterdir()) == [mine]
+
+
+@pytest.mark.parametrize(("order", "kind"), [((0, 2, 3, 1), np.float32), ((0, 1, 2, 3), np.float16)])
+def test_a_clipped_range_shows_in_flat_files_with_channels_last_or_in_float16(tmp_path, order, kind):
+    random = np.random.default_rng(0)
+    weights = {name: random.normal(0, 0.2, (8, 8, 3, 3)).astype(np.float32) for name in ("u", "v", "w")}
+    nodes = [node("Conv", "x,u", "a"), node("Conv", "a,v", "b"), node("Conv", "b,w", "c"), node("Relu", "c", "y")]
+    model = write_model(tmp_path / "net.onnx", nodes, {"x": [1, 8, 30, 34]}, weights)
+    np.save(tmp_path / "x.npy", values := random.normal(size=(1, 8, 30, 34)).astype(np.float32))
+    (dump := tmp_path / "dump").mkdir()
+    for step in nodes:
+        values = onnx.reference.ReferenceEvaluator(step).run(None, {step.input[0]: values, **weights})[0]
+        scale = np.abs(values).max() / (700 if step.output == ["b"] else 127)
+        values = np.rint(values / scale).clip(-128, 127) * scale
+        values.transpose(order).astype(kind).tofile(dump / f"{step.output[0]}.raw")
+    found = ruyi("diagnose", model, dump, "--input", tmp_path / "x.npy", "--json").json["findings"]
+    assert [(one["cause"], one["layer"]) for one in found] == [("calibration-range", "b")]
