@@ -1,8 +1,12 @@
-"""Choosing the sizes that a model's file leaves open: from the other model, its metadata, or the samples."""
+"""Choosing the sizes that a model's file leaves open: from the other model, its metadata, the samples or a dump."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from ruyi.engine.formats.dumps import sample_folders
+from ruyi.engine.formats.dumps.reader import dumped_input_shapes
 from ruyi.engine.formats.inputs import Stimulus, open_samples
 from ruyi.engine.formats.inputs.audio import frame_length
 from ruyi.engine.formats.inputs.feed import is_sample_rate
@@ -23,7 +27,7 @@ _PHOTO_SIDE = 128
 _LINE_ASPECT = 2
 
 
-def with_sizes(model: Model, other: Model | None, project: Project) -> Model:
+def with_sizes(model: Model, other: Model | None, project: Project, dumps: Sequence[Path] = ()) -> Model:
     """A model whose sizes nothing tells can be browsed, and has an error that asks for them."""
     if model.open_sizes is None:
         return model
@@ -31,6 +35,8 @@ def with_sizes(model: Model, other: Model | None, project: Project) -> Model:
     try:
         model = _from_metadata(model if other is None else sized_like(model, other))
         model = _from_samples(_for_sound(_with_usual_rate(model), project), project)
+        for dump in dumps:
+            model = _from_dump(model, dump)
     except RuyiError as error:
         failure = error
     if model.open_sizes is None or not model.open_sizes.guessed:
@@ -148,6 +154,13 @@ def _from_samples(model: Model, project: Project) -> Model:
     usual = {name: shapes.get(name) or _ones(sizes.beside(name, shapes)) for name in sizes.guessed}
     values = {name: int(arrays[name].item()) for name in sizes.deciding}
     return _read(model, Sizing(sizes.sizing.fixed, {**sizes.sizing.usual, **usual}, values))
+
+
+def _from_dump(model: Model, dump: Path) -> Model:
+    if (sizes := model.open_sizes) is None or not sizes.guessed:
+        return model
+    shapes = dumped_input_shapes(sample_folders(dump)[0], model)
+    return _read(model, replace(sizes.sizing, usual={**shapes, **sizes.sizing.usual}))
 
 
 def _ones(sizes: Sizes) -> Shape:

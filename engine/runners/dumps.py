@@ -80,7 +80,7 @@ class DumpRunner(Runner):
 
     def matched(self, samples: SampleSet) -> Self:
         """With each of many folders given to the sample that it is named after; failing that, in order."""
-        if not self.has_many:
+        if not self.has_many or all(sample.path in self.folders and self.holds(sample) for sample in samples.samples):
             return self
         found, notes = _by_name(self.folders, samples.samples), []
         if not found and len(samples) == len(self.folders):
@@ -134,7 +134,7 @@ class DumpRunner(Runner):
 
     def _trace(self, folder: Path, stimulus: Stimulus | None) -> Trace:
         if folder not in self._opened:
-            self._opened[folder] = read_dump(folder, self.model)
+            self._opened[folder] = read_dump(folder, self.source or self.model)
         trace, key = self._opened[folder].trace, (folder, stimulus.index if stimulus else None)
         if not (isinstance(trace, DumpedTrace) and (trace.is_open or trace.contents.turned)):
             return trace

@@ -83,8 +83,9 @@ class Session:
         reference = reference or _model_at(first, project, project.weights)
         log = second if second is not None and candidate is None and is_probe_log(second) else None
         candidate = None if log else candidate or _model_at(second, project)
-        reference = reference and with_sizes(reference, candidate, project)
-        candidate = candidate and with_sizes(candidate, reference, project)
+        dumps = [path for path in (first, second, board) if path is not None and path != log and is_dump(path)]
+        reference = reference and with_sizes(reference, candidate, project, dumps)
+        candidate = candidate and with_sizes(candidate, reference, project, dumps)
         if reference and candidate and reference.format == candidate.format == "tflite":
             from ruyi.engine.formats.edgetpu import runnable
 

@@ -12,16 +12,18 @@ from ruyi.engine.analysis.board import limits
 from ruyi.engine.analysis.board.arrangements import flip_sign
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise
+from ruyi.engine.analysis.pairing.parameters import WeightedLayer
 from ruyi.engine.formats.dumps.trace import DumpedTrace, ToolRange
 from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import InterpreterRunner
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 
 _SUMS_OF_SQUARES = frozenset({"L2_NORMALIZATION", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION"})
+_INT8_END = 127
 AS_CODES = phrase("as integers, with fitted scales")
 _AS_STORED = phrase("as the stored integers, though its files hold floats")
 
@@ -44,6 +46,8 @@ class LayerCheck:
     written: Array | None = None
     """Of a quantized tensor: the floats that its file holds."""
     tool_range: ToolRange | None = None
+    is_quantization: bool = False
+    """It is a float layer, and the board's values are what quantizing its input and weights gives."""
 
     @cached_property
     def expected(self) -> Array:
@@ -169,8 +173,30 @@ def _checked(
             step, reach = _step(graph, index), max(node_reach(graph, node, computed) for node in span.nodes)
             check = LayerCheck(index, tensor, computed[index], values[index], span, step, reach)
             drift = math.inf if otherwise is None else replace(check, actual=otherwise).sqnr_db
-            checks.append(replace(check, drift_db=drift))
+            checks.append(replace(check, drift_db=drift, is_quantization=_is_quantization(simulation, check, sources)))
     return LayerChecks(checks, values)
+
+
+def _is_quantization(simulation: InterpreterRunner, check: LayerCheck, sources: Mapping[int, Array]) -> bool:
+    """With one 8-bit scale for each, as dynamic quantization has. Outliers make that as bad as a fault."""
+    graph = simulation.model.graph
+    if check.step or not limits.HOPELESS_DB <= check.sqnr_db < limits.RESTORED_DB:
+        return False
+    layers = [layer for node in check.span.nodes if (layer := WeightedLayer.at(graph, node))]
+    if len(layers) != 1 or (weights := layers[0].weights).data is None or weights.dtype.kind != "f":
+        return False
+
+    def rounded(values: Array, span: float) -> Array:
+        step = np.float32(span / (limits.LEVELS - 1))
+        return np.rint(values / step) * step if values.dtype.kind == "f" and 0 < step < np.inf else values
+
+    given = {index: rounded(one, max(one.max(), 0) - min(one.min(), 0)) for index, one in sources.items()}
+    coarse = replace(weights, data=rounded(weights.data, np.abs(weights.data).max() * (limits.LEVELS - 1) / _INT8_END))
+    tensors = tuple(coarse if tensor is weights else tensor for tensor in graph.tensors)
+    runner = simulation.with_model(simulation.model.with_graph(replace(graph, tensors=tensors)))
+    with skipping("quantizing a board's layer", RuyiError):
+        return check.is_explained_by(runner.run_span(check.span.nodes, given)[check.index])
+    return False
 
 
 def _recoded(actual: Array, simulated: Array) -> Array:

@@ -88,7 +88,7 @@ def _judge(graph: Graph, check: LayerCheck, limit: float, others: Sequence[Layer
         used = _as_used(graph, check) if check.sqnr_db < max(limit, limits.CLIPPED_DB) else check
         if words := _range_fault(graph, used, limit):
             return Divergence(used, "calibration-range", words)
-        if _within_noise(used, limits.HOPELESS_DB if is_loose else limit):
+        if check.is_quantization or _within_noise(used, limits.HOPELESS_DB if is_loose else limit):
             return None
     wanted = max(min(limit, limits.RESTORED_DB), check.sqnr_db + limits.BETTER_DB)
     with np.errstate(all="ignore"):

@@ -172,7 +172,9 @@ def _right_inputs(simulation: InterpreterRunner, stimulus: Stimulus | None) -> l
     found = []
     for index, tensor, array, slot in zip(model.graph.inputs, model.inputs, arrays, slots, strict=True):
         is_state = slot in stimulus.wiring.links or (len(arrays) > 1 and not tensor.to_real(array).any())
-        found.append(InputFit(tensor, index, _buffer(array), array, stimulus, is_state=is_state))
+        found.append(
+            InputFit(model.sized_for(tensor, array.shape), index, _buffer(array), array, stimulus, is_state=is_state)
+        )
     return found
 
 

@@ -19,6 +19,8 @@ _COUNTER = re.compile(r"^\d+_+")
 _TENSOR_NUMBER = re.compile(r"(?:tensor|t)[_-]?(\d{1,9})")
 _OP_TYPE = re.compile(r"_[A-Z][A-Za-z0-9]*$")
 """tpu-mlir puts it after each name."""
+_DEQUANTIZED = "_DequantizeLinear_Output"
+"""In a QDQ model of onnxruntime's, the bare name is of the values before they are rounded, and before any ReLU."""
 _WHOLE = "Check that the dump is whole and of this model."
 
 
@@ -27,7 +29,7 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
     matched: dict[int, Entry] = {}
     nameless: list[Entry] = []
     coded_inputs = 0
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: not entry.tensor.name.endswith(_DEQUANTIZED)):
         index = names.find(entry)
         if index is None and names.is_layer_input(entry):
             coded_inputs += 1
@@ -132,6 +134,8 @@ class _Names:
             if spelling in self._loose:
                 return self._loose[spelling]
         if entry.path.suffix == ".npz" and (bare := _OP_TYPE.sub("", name)) in self._loose:
+            return self._loose[bare]
+        if (bare := name.removesuffix(_DEQUANTIZED)) in self._loose:
             return self._loose[bare]
         numbered = _TENSOR_NUMBER.fullmatch(name)
         if numbered and int(numbered[1]) < len(self._graph.tensors) and int(numbered[1]) not in self._graph.constants:

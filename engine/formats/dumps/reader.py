@@ -30,9 +30,9 @@ from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.formats.nnie.dot import DOT_NAME, DotLayer, read_dot
 from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.formats.nnie.values import parse_blob_name
-from ruyi.engine.graph import Graph, Model
+from ruyi.engine.graph import Graph, Model, Shape
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -59,12 +59,38 @@ def read_dump(folder: Path, model: Model | None = None, progress: Progress = no_
             entries.append(opener())
         except RuyiError as error:
             problems += error.problems
-    trace = match_entries(entries, model.graph, problems) if model else _bare_trace(entries, folder, problems)
+    trace = _matched(entries, model, problems) if model else _bare_trace(entries, folder, problems)
     if not trace.arrays and problems:
         raise RuyiError.from_problems("none of the folder's files can be used", problems[:20], folder)
     if not trace.arrays:
         raise RuyiError("this folder holds no dumps", "Name a folder of .npy, .bin, .hex or text files.", folder)
     return Dump(trace, tuple(problems))
+
+
+def dumped_input_shapes(folder: Path, model: Model) -> dict[str, Shape]:
+    """Of the inputs whose sizes the model leaves open, where the dump's files give them."""
+    entries = []
+    for opener in _openers(folder, []):
+        with skipping("looking for the inputs in a dump", RuyiError):
+            entries.append(opener())
+    return _input_shapes(entries, model)
+
+
+def _input_shapes(entries: Sequence[Entry], model: Model) -> dict[str, Shape]:
+    if (sizes := model.open_sizes) is None:
+        return {}
+    dumped = {comparable(entry.model_name or entry.tensor.name): entry.tensor.source_shape for entry in entries}
+    named = (name for name in sizes.declared if comparable(name) in dumped)
+    return {name: shape for name in named if (shape := sizes.sample_shape(name, dumped[comparable(name)]))}
+
+
+def _matched(entries: Sequence[Entry], model: Model, problems: list[Problem]) -> Trace:
+    """Its sample may have other sizes than the graph shows."""
+    blanks = {name: np.broadcast_to(0, shape) for name, shape in _input_shapes(entries, model).items()}
+    variant = model.open_sizes.for_inputs(blanks) if model.open_sizes and blanks else None
+    return DumpedTrace(
+        model.graph, match_entries(entries, (variant(model) if variant else model).graph, problems).contents
+    )
 
 
 def _openers(folder: Path, problems: list[Problem]) -> list[Opener]:

@@ -11,10 +11,10 @@ from ruyi.engine.formats.dumps import read_dump
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.project.opening import open_project
-from tests.helpers import faults
+from tests.helpers import faults, transformer
 from tests.helpers.commands import ruyi
 from tests.helpers.corpus import corpus
-from tests.helpers.onnx_models import node, write_model
+from tests.helpers.onnx_models import node, run_onnxruntime, write_model
 from tests.helpers.window import small_input, small_model
 
 RELU = "ReLU114_Output_0"
@@ -93,14 +93,14 @@ def as_a_tool_would(mnist, clipped):
     graph, interpreter = model.graph, Interpreter(model)
     digit = np.fromfile(corpus("toolchains/qualcomm/aimet_layers/inputs/input_0.raw"), np.float32)
     arrays = {graph.inputs[0]: digit.reshape(1, 28, 28, 1)}
-    for index, node in enumerate(graph.nodes):
+    for index, layer in enumerate(graph.nodes):
         arrays = interpreter.evaluate([index], arrays)
-        if node.outputs[0] in arrays and not (tensor := graph.tensors[node.outputs[0]]).internal:
-            values = arrays[node.outputs[0]]
+        if layer.outputs[0] in arrays and not (tensor := graph.tensors[layer.outputs[0]]).internal:
+            values = arrays[layer.outputs[0]]
             low, high = min(values.min(), 0), values.max() * (0.15 if tensor.name == clipped else 1)
             step = float(high - low) / 255
             offset = round(float(low) / step)
-            arrays[node.outputs[0]] = np.float32(np.clip(np.rint(values / step), offset, offset + 255) * step)
+            arrays[layer.outputs[0]] = np.float32(np.clip(np.rint(values / step), offset, offset + 255) * step)
             ranges[tensor.name] = {"name": tensor.name, "bw": 8, "scale": [step], "offset": [offset]}
     return graph, {at: array for at, array in arrays.items() if not graph.tensors[at].internal}, ranges
 
@@ -194,3 +194,23 @@ def test_a_clipped_range_shows_in_flat_files_with_channels_last_or_in_float16(tm
         values.transpose(order).astype(kind).tofile(dump / f"{step.output[0]}.raw")
     found = ruyi("diagnose", model, dump, "--input", tmp_path / "x.npy", "--json").json["findings"]
     assert [(one["cause"], one["layer"]) for one in found] == [("calibration-range", "b")]
+
+
+def test_dumps_of_sentences_tell_their_sizes_and_outliers_are_no_wrong_kernel(tmp_path):
+    random = np.random.default_rng(0)
+    weights = {name: random.normal(0, 0.2, (64, 64)).astype(np.float32) for name in "tuvw"}
+    weights["u"][:, 0] *= 60
+    weights["v"][0] /= 60
+    nodes = [node("MatMul", f"{x},{w}", y) for x, w, y in zip("xabc", "twuv", "abcy", strict=True)]
+    model = write_model(tmp_path / "net.onnx", nodes, {"x": [1, "tokens", 64]}, weights)
+    quantized = transformer.dynamic(model, tmp_path / "int8.onnx")
+    for length in (9, 20):
+        x = random.normal(size=(1, length, 64)).astype(np.float32)
+        (folder := tmp_path / "dumps" / f"sentence{length}").mkdir(parents=True)
+        found = run_onnxruntime(quantized, {"x": x}) | {"x": x}
+        for name in "xabcy":
+            np.save(folder / f"{name}.npy", found[name])
+    result = compared(model, tmp_path / "dumps")
+    assert result["samples"] == 2 and not result["problems"] and result["layers"][-1]["sqnr_db"] < 22
+    assert "target-kernel" not in str(ruyi("diagnose", model, tmp_path / "dumps", "--json").json["findings"])
+    assert compared(quantized, tmp_path / "dumps")["verdict"]["status"] == "sound"

@@ -91,7 +91,9 @@ def _with_doubts(case: Case, found: Sequence[Divergence], explanation: str, fix:
             "in pairs in 16 bits, which saturates."
         )
         fix = phrase("If this is x86 without VNNI, quantize weights to 7 bits (reduce_range), or to uint8. ") + fix
-    if not check.span.nodes or (not case.model.is_quantized and board_step(check)):
+    others = [one.sqnr_db for one in case.board.layers.checks if count_layers(graph, one.span)] if case.board else []
+    is_lossy = board_step(check) or (len(others) > 2 and sorted(others)[len(others) // 2] < limits.FLOAT_DB)
+    if not check.span.nodes or (not case.model.is_quantized and is_lossy):
         explanation = phrase(
             "The board diverges here by far more than at its other layers. If it runs a quantized model, give that "
             "model as the reference: only it can tell a wrong kernel from a badly quantized layer."
