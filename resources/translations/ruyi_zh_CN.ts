@@ -5964,6 +5964,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其校验和不同，但故障也可能在日志行已丢失的“{0}”；请重新采集</translation>
     </message>
     <message>
+        <source>its files are read with their channels last</source>
+        <translation>其文件按通道在后的排布读取</translation>
+    </message>
+    <message>
         <source>its kernel returned an error on the board</source>
         <translation>其算子在板端返回了错误</translation>
     </message>

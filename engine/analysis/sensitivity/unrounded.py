@@ -46,7 +46,8 @@ class Unrounded:
         last = next(reversed(self._resized), None)
         if not model.open_sizes or (variant := model.open_sizes.for_tensors(shapes, last)) is None:
             return self._runner
-        self._resized[variant] = self._resized.pop(variant, None) or self._runner_for(variant(model))
+        runner = self._resized.pop(variant) if variant in self._resized else self._runner_for(variant(model))
+        self._resized[variant] = runner
         if len(self._resized) > _MOST_SIZES:
             del self._resized[next(iter(self._resized))]
         return self._resized[variant]

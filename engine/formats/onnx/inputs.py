@@ -98,9 +98,9 @@ def _set_by_weights(
     found: dict[str, list[int | None]] = {}
     for node in (node for node in graph.node if sources and node.input and node.input[0] in sources):
         name, dims = sources[node.input[0]], weights.get(node.input[1], []) if len(node.input) > 1 else []
-        if node.op_type in _PREPROCESSING and node.output:
+        if node.op_type in _PREPROCESSING | {"DynamicQuantizeLinear"} and node.output:
             sources[node.output[0]] = name
-        elif node.op_type == "Conv" and len(dims) == len(declared[name]):
+        elif node.op_type in {"Conv", "ConvInteger"} and len(dims) == len(declared[name]):
             groups = next((attribute.i for attribute in node.attribute if attribute.name == "group"), 1)
             found[name] = [None, dims[1] * groups, *[None] * (len(dims) - 2)]
     return found
