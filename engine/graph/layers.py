@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ruyi.engine.graph.gains import SMOOTHED
 from ruyi.engine.graph.model import OMITTED, Graph
 from ruyi.engine.graph.traits import CONVERSIONS, PADDING
 from ruyi.engine.support.names import short_labels
@@ -85,7 +86,7 @@ def _main_node(graph: Graph, nodes: list[int]) -> int:
         node = graph.nodes[index]
         weights = sum(graph.tensors[tensor].size for tensor in node.inputs if tensor in graph.constants)
         moves_data = node.op in PADDING | {"RESHAPE", "TRANSPOSE"}
-        return node.op not in CONVERSIONS, not moves_data, weights, index
+        return node.op not in CONVERSIONS and not node.name.endswith(SMOOTHED), not moves_data, weights, index
 
     return max(nodes, key=rank)
 

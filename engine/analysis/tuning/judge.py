@@ -83,7 +83,7 @@ class Score:
     def loses_at_most(self, share: float) -> bool:
         """Of what a sound model may lose."""
         verdict = self.figures.verdict
-        if verdict.value is None or verdict.status in {"degraded", "broken"}:
+        if verdict.value is None or verdict.status == "broken":
             return False
         measure = measure_named(verdict.metric)
         return measure.lost(verdict.value) <= measure.sound * share

@@ -51,6 +51,7 @@ _WEIGHTS = {
     "equalization": 8,
     "gains": 18,
     "range-search": 12,
+    "refining": 0,
     "bias-correction": 7,
     "weight-rounding": 12,
     "16-bit": 14,
@@ -58,6 +59,8 @@ _WEIGHTS = {
     "end": 10,
 }
 """About the share of the time that each stage takes."""
+_WEIGHTS_WITH_REFINING = _WEIGHTS | {"equalization": 2, "range-search": 65, "refining": 45, "16-bit": 1}
+"""A small model has its sensitivity measured for the ranges already."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +93,7 @@ class LinearTuner:
         check_options(model, options)
         self._source, self._target, self._family, self._options, self._goal = model, target, family, options, goal
         self._samples, self._ranged = samples, ranged_tensors(model, options)
-        self.pace = pace = Pace(progress, _WEIGHTS)
+        self.pace = pace = Pace(progress, _WEIGHTS_WITH_REFINING if can_refine(model) else _WEIGHTS)
         pace.begin("start")
         whole = hard_swish_results(model) if target.family == "tflite" else frozenset()
         prepared, self._warnings = family.prepare(model, target, Keep(self._ranged | whole))
@@ -275,8 +278,9 @@ class LinearTuner:
         first = max(proposals, key=lambda one: search.measure(one.choice).gain_over(search.score) - one.least_gain_db)
         choice = first.choice
         costs = self._costs_of(choice)
+        self.pace.begin("refining")
         plan, count = refined_ranges(
-            choice.model, choice.plan, calibration, self._task, costs, self._stimuli, self.pace.aside
+            choice.model, choice.plan, calibration, self._task, costs, self._stimuli, self.pace.main
         )
         refined = Proposal(
             replace(choice, plan=plan), phrase("{0}, and others for {1} tensors", first.detail, count), risk_db

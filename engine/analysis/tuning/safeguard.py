@@ -31,6 +31,8 @@ _NOTE = "kept_wider"
 _SAMPLES = (16, 32)
 _WORK_ON_SAMPLES = 3e9
 _WORTH_A_PART_DB = 0.3
+_NEARLY_SOUND = 1.5
+"""Of what a sound model may lose. So little is not worth taking layers off the integer kernels."""
 _NEARLY_AS_GOOD_DB = 1.0
 _MOST_UNEVEN_IN_16_BITS = 64
 """Beyond this ratio of ranges, a part has under 8 bits: scores beside pixels would move in steps of 1/32."""
@@ -101,11 +103,8 @@ def safely_mapped(
         ladders = [*found.inner, found.tail, useful if plan_with(useful).tensors != plan.tensors else []]
         chosen = fewest_remedies(list(filter(None, ladders)), lambda some: measured(*some), before, need.least_gain_db)
         status = (score := measured(*chosen)).figures.verdict.status
-        if (
-            status != "sound"
-            and score.figures.lost is not None
-            and not (status == "inconclusive" and score.loses_at_most(1))
-        ):
+        tolerated = 1 if chosen else _NEARLY_SOUND
+        if status != "sound" and score.figures.lost is not None and not score.loses_at_most(tolerated):
             # No known part explains the rest, so experiments must find where it arises.
             widener = _Widener(model, prepared, plan_with(chosen), with_remedies(options, chosen))
             costs = measure_costs(prepared, widener.plan, task, stimuli, progress, progress, _EFFORT)
