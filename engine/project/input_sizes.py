@@ -12,7 +12,7 @@ from ruyi.engine.formats.inputs.audio import frame_length
 from ruyi.engine.formats.inputs.feed import is_sample_rate
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import NUMPY_SUFFIXES
-from ruyi.engine.formats.inputs.speech_features import SPEECH_RATE
+from ruyi.engine.formats.inputs.speech_features import SPEECH_RATE, WHISPER_BANDS, WHISPER_ROWS
 from ruyi.engine.formats.translation.inputs import shape_option
 from ruyi.engine.graph import Model, Shape, Tensor, format_shape
 from ruyi.engine.graph.sizes import UNTOLD, Sizes, Sizing, fits, format_sizes, with_batch_of_one
@@ -112,18 +112,20 @@ def _from_metadata(model: Model) -> Model:
 
 
 def _for_sound(model: Model, project: Project) -> Model:
-    """A waveform of any length is given one, so that sound can be cut into frames."""
+    """A waveform or a spectrogram of any length is given one, so that sound can be cut into frames."""
     sizes, sources = model.open_sizes, project.samples or project.calibration
     if sizes is None or not sizes.guessed or not sources:
         return model
     found = open_samples(sources, [model], project.image, feed=project.feed)
-    if not found.has_sound or (sound := found.read(0).sound) is None:
+    if not found.has_sound or (name := found.fed_models[0].inputs[0].name) not in sizes.guessed:
         return model
-    name = found.fed_models[0].inputs[0].name
-    declared = with_batch_of_one(sizes.declared.get(name, ()))
-    if name not in sizes.guessed or sum(size != 1 for size in declared) != 1:
+    declared = with_batch_of_one(sizes.declared[name])
+    if len(declared) == 3 and declared[1] in WHISPER_BANDS:
+        length = WHISPER_ROWS
+    elif sum(size != 1 for size in declared) == 1 and (sound := found.read(0).sound):
+        length = frame_length(sound, found.wiring, found.request.feed)
+    else:
         return model
-    length = frame_length(sound, found.wiring, found.request.feed)
     shape = [length if isinstance(size, str) else size for size in declared]
     return _read(model, replace(sizes.sizing, fixed={**sizes.sizing.fixed, name: shape}))
 

@@ -38,6 +38,9 @@ _PLAIN: dict[str, Callable[[Graph], Task]] = {
     "signal": Signal,
 }
 _EMBEDDING_NAME = re.compile("embed|last_hidden_state|pooler_output", re.IGNORECASE)
+_RESULT_NAME = re.compile("logits|last_hidden_state")
+_ASIDE_NAME = re.compile(r"present[._]|((en|de)coder_|cross_)?attentions\.")
+"""What Hugging Face's exports give beside the result: the cache for the next token, and attention maps."""
 _USUAL_CLASS_COUNTS = frozenset({10, 100, 1000, 1001})
 """MNIST, CIFAR and ImageNet, whose models often leave out the softmax."""
 _RAW_YOLO = frozenset({"yolo-v3", "yolo-v3-tiny", "yolo-v5"})
@@ -59,6 +62,8 @@ def choose_task(
 ) -> Task:
     """For this reference. `name` is one of `TASKS`, or a Python file relative to `folder`, which runs if `trusted`."""
     graph = model.graph
+    if name == "auto" and any(_RESULT_NAME.fullmatch(tensor.name) for tensor in model.outputs):
+        state = {*state, *(place for place, tensor in enumerate(model.outputs) if _ASIDE_NAME.match(tensor.name))}
     results = tuple(output for place, output in enumerate(graph.outputs) if place not in state)
     if state and results:
         shorn = model.with_graph(replace(graph, outputs=results))

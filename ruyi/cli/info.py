@@ -1,8 +1,10 @@
 """`ruyi info`."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from ruyi.arguments import Options, project_from
@@ -23,6 +25,8 @@ from ruyi.engine.session.diagnosis.diagnosing import static_problems
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.results.records import problem_record, tensor_record
+
+_QUANTIZING = re.compile("DynamicQuantize|Integer|NBits")
 
 
 def info(
@@ -70,9 +74,8 @@ def info(
     if studio is not None:
         vendor_info.print_studio(studio)
         problems = [problem for problem in problems if problem not in project.problems]
-    output.say(
-        f"{model.name}: {model.format}, {'quantized' if model.is_quantized else 'float'}, {len(nodes)} nodes", "bold"
-    )
+    is_quantized = model.is_quantized or any(_QUANTIZING.search(node["op"]) for node in nodes)
+    output.say(f"{model.name}: {model.format}, {'quantized' if is_quantized else 'float'}, {len(nodes)} nodes", "bold")
     for role, tensors in (("input", model.inputs), ("output", model.outputs)):
         for tensor in tensors:
             steps = f", {tensor.quantization.describe()}" if tensor.quantization else ""
@@ -135,6 +138,8 @@ def _node_records(model: Model) -> list[dict[str, Any]]:
     graph = model.graph
     if model.format == "tflite":
         return [{"name": node.name, "op": node.op} for node in graph.nodes]
-    return [
+    layers = (
         {"name": layer.name, "op": graph.nodes[layer.node].source_op or layer.op} for layer in layers_of(graph).layers
-    ]
+    )
+    # Each of a dynamic quantizer's results is a layer of its own.
+    return [node for node, _ in groupby(layers)] if model.format == "onnx" else list(layers)

@@ -91,7 +91,7 @@ def frame_length(sound: Sound, wiring: Wiring, feed: FeedOptions) -> int:
 
 def _features_of(models: Sequence[Model]) -> Features:
     shape = squeezed(models[0].inputs[0].source_shape)
-    if sorted(shape) in ([80, speech.WHISPER_ROWS], [128, speech.WHISPER_ROWS]):
+    if sorted(shape) in ([bands, speech.WHISPER_ROWS] for bands in speech.WHISPER_BANDS):
         return "whisper"
     steps = [tensor.quantization for model in models for tensor in model.inputs if tensor.quantization]
     micro_range = any(not each.per_channel and abs(each.scale / _MICRO_SCALE - 1) < 0.01 for each in steps)

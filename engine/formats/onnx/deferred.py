@@ -30,7 +30,7 @@ from ruyi.engine.formats.translation.emitter import (
     require_support,
 )
 from ruyi.engine.graph import Array, Model
-from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter.interpreter import Interpreter, drop_tensors
 from ruyi.engine.ops.builtin.control_flow import MAX_SUBGRAPH_RUNS
 from ruyi.engine.ops.builtin.onnx.table import ONNX_OPS, Computation
 from ruyi.engine.ops.context import OpError
@@ -130,6 +130,7 @@ class _Evaluator:
         if not any(tensor.size for tensor in interpreter.model.outputs):
             return [np.zeros(tensor.shape, tensor.dtype) for tensor in interpreter.model.outputs]
         trace = interpreter.run([np.asarray(x) for slot, x in enumerate(inputs) if x is not None and slot not in fixed])
+        drop_tensors(interpreter)
         return [blob.raw for blob in trace.outputs]
 
     def _translated(self, step: SourceNode, inputs: Inputs, fixed: set[int]) -> Interpreter | None:

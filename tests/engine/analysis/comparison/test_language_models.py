@@ -5,12 +5,14 @@ import weakref
 
 import numpy as np
 import pytest
+import soundfile
 
 import ruyi
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.interpreter import program_of
 from ruyi.engine.support.names import short_labels
 from ruyi.engine.tasks import choose_task
+from tests.helpers import transformer
 from tests.helpers.onnx_models import node, run_onnxruntime, write_model
 
 RANDOM = np.random.default_rng(0)
@@ -64,6 +66,23 @@ def test_an_output_named_logits_tells_the_task(tmp_path):
         [9 * np.eye(12)[tags][None]], [9 * np.eye(12)[np.where(np.arange(48), tags, 0)][None]]
     ).tallies[0]
     assert tagger.name == "classes" and tally.lost / tally.total > 0.45
+
+
+def test_a_cache_beside_the_logits_is_no_result(tmp_path):
+    nodes = [node("Gather", "table,x", "present.0.key"), node("Neg", "present.0.key", "logits")]
+    table, outputs = {"table": np.ones((9, 12), np.float32)}, ["present.0.key", "logits"]
+    path = write_model(tmp_path / "net.onnx", nodes, {"x": np.zeros((1, 5), np.int64)}, table, outputs=outputs)
+    task = choose_task(ruyi.load(path))
+    assert (task.name, task.state) == ("classes", {0})
+
+
+def test_sound_tells_the_open_sizes_of_whispers_input(tmp_path):
+    weights = {"w": RANDOM.normal(size=(4, 80, 3)).astype(np.float32)}
+    source = write_model(tmp_path / "a.onnx", [node("Conv", "x,w", "y")], {"x": ["batch", "bands", "frames"]}, weights)
+    soundfile.write(tmp_path / "noise.wav", RANDOM.normal(0, 0.1, 8000), 16000)
+    quantized = transformer.dynamic(source, tmp_path / "b.onnx")
+    assert [tensor.source_shape[1] for tensor in ruyi.load(quantized).inputs] == [80]
+    assert ruyi.compare(source, quantized, tmp_path / "noise.wav").verdict.status == "sound"
 
 
 def test_a_long_name_keeps_its_blocks_number():
