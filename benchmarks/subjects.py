@@ -221,6 +221,7 @@ def subjects(folder: Path) -> dict[str, Callable[[], Subject]]:
     """`folder` is for the arrays that are made from photos."""
     imagenet, coco = sorted(_IMAGENET.glob("*.jpg")), sorted((CORPUS / "images/coco").rglob("*.jpg"))
     lines, inputs = sorted((CORPUS / "modern/inputs/text").glob("*.png")), CORPUS / "modern/inputs"
+    sounds = sorted((CORPUS / "tflite/inputs").glob("*_1000ms.wav"))
     signed = ImageOptions(mean=(127.5,), scale=(1 / 127.5,))
     normalized = ImageOptions("rgb", (123.675, 116.28, 103.53), (1 / 58.395, 1 / 57.12, 1 / 57.375), "crop")
 
@@ -267,6 +268,14 @@ def subjects(folder: Path) -> dict[str, Callable[[], Subject]]:
             "cosine",
             _cosine,
             shapes={"input_ids": (1, 32)},
+            transformer=True,
+        ),
+        "whisper": lambda: Subject(
+            MODELS / "whisper_tiny_encoder.onnx",
+            [inputs / "synthetic_voice.wav", *sounds[::2]],
+            sounds[1::2],
+            "cosine",
+            _cosine,
             transformer=True,
         ),
         "mobilenet": lambda: Subject(

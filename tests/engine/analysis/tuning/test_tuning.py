@@ -213,7 +213,7 @@ def test_cancelling_keeps_the_best_so_far(tmp_path):
     tuned = tune(model, INT8, samples, PER_TENSOR, progress=cancel_at("Rounding weights"))
     assert tuned.cancelled and "equalization" in kept(tuned) and tuned.steps[-1].name == "bias-correction"
     assert output_sqnr(model, tuned.mapped.model, unseen(model, tmp_path)) > tuned.before.sqnr_db + 10
-    assert counts == sorted(counts) and 0.2 < counts[-1] < 0.8
+    assert counts == sorted(counts) and 0.5 < counts[-1] < 0.9
     with pytest.raises(Cancelled):
         tune(model, INT8, samples, progress=cancel_at("Reading samples"))
 
