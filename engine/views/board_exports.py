@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from ruyi.engine.project.building import project_target
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.files import write_text
 from ruyi.engine.support.progress import Progress
 
 
@@ -11,6 +13,14 @@ def write_caffe(session: Session, folder: Path, progress: Progress) -> tuple[Pro
     from ruyi.engine.session.exporting import export_as_caffe
 
     return export_as_caffe(session, folder, progress).problems
+
+
+def write_marked(session: Session, folder: Path, progress: Progress) -> tuple[Problem, ...]:
+    from ruyi.engine.mapper.nnie.mark import mark_prototxt
+
+    prototxt = session.reference.model.path or Path()
+    write_text(folder / f"{prototxt.stem}_marked.prototxt", mark_prototxt(prototxt, project_target(session.project)))
+    return ()
 
 
 def write_probe(session: Session, sample: int, folder: Path, progress: Progress) -> tuple[Problem, ...]:

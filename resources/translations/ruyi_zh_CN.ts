@@ -10025,6 +10025,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>导出为 NNIE 用的 Caffe(&amp;F)…</translation>
     </message>
     <message>
+        <source>Export &amp;Marked Prototxt…</source>
+        <translation>导出已标记的 Prototxt(&amp;M)…</translation>
+    </message>
+    <message>
         <source>Export Simulator C &amp;Library…</source>
         <translation>导出仿真 C 库(&amp;L)…</translation>
     </message>

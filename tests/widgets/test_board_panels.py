@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from ruyi.engine.formats.inputs.buffers import BufferLayout, write_buffer_picture
 from ruyi.engine.formats.inputs.images import read_image
 from tests.helpers.board import SAMPLE, board_dump, interleaved, weak_channel
-from tests.helpers.commands import copy_sample
+from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.corpus import corpus
 from tests.helpers.nnie import write_project
 from tests.helpers.simulator import custom_net
@@ -166,3 +166,12 @@ def test_plugins_run_after_the_user_says_trust(window, tmp_path):
     next(button for button in box.buttons() if button.text() == "&Trust").click()
     settle(window)
     assert (folder / "ran").exists() and window.bench.state.outcome.run.comparison.layers[-1].label == "after"
+
+
+def test_mark_writes_what_the_command_does(window, digits, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    drop(window, digits)
+    window.bench.actions["export.marked"].trigger()
+    settle(window)
+    assert ruyi("map", digits, "--mark", "-o", tmp_path / "command.prototxt").status == 0
+    assert (tmp_path / "digits_marked.prototxt").read_bytes() == (tmp_path / "command.prototxt").read_bytes()

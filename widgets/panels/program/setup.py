@@ -31,6 +31,10 @@ def set_up(bench: Workbench) -> None:
         assert state.session
         return partial(board_exports.write_caffe, detached(state.session))
 
+    def marked(state: State) -> _Job:
+        assert state.session
+        return partial(board_exports.write_marked, state.session)
+
     def probe(state: State) -> _Job:
         assert state.session
         return partial(board_exports.write_probe, detached(state.session), state.sample)
@@ -41,6 +45,7 @@ def set_up(bench: Workbench) -> None:
                 "chip", enabled=lambda _: runner.program and not scripts.running),
         _export(bench, "probe", translate("Program", "Export Firmware Pr&obe…"), probe, _is_tflite),
         _export(bench, "caffe", translate("Program", "Export as Ca&ffe for NNIE…"), caffe, can_map),
+        _export(bench, "marked", translate("Program", "Export &Marked Prototxt…"), marked, _is_caffe),
         _export(bench, "sdk", translate("Program", "Export Simulator C &Library…"), lambda _: board_exports.write_sdk),
         Command("probe.log", translate("Program", "Compare with Probe &Log…"), partial(_choose_log, bench),
                 "tools/board", enabled=_is_tflite),
@@ -52,6 +57,10 @@ def set_up(bench: Workbench) -> None:
 
 def _is_tflite(state: State) -> bool:
     return state.session is not None and state.session.sides[-1].model.format == "tflite"
+
+
+def _is_caffe(state: State) -> bool:
+    return state.session is not None and state.session.reference.model.format == "caffe"
 
 
 def _export(
