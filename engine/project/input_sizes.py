@@ -116,16 +116,22 @@ def _for_sound(model: Model, project: Project) -> Model:
     sizes, sources = model.open_sizes, project.samples or project.calibration
     if sizes is None or not sizes.guessed or not sources:
         return model
+    name = model.inputs[0].name
+    declared = with_batch_of_one(sizes.declared.get(name, ()))
+    if name in sizes.guessed and len(declared) == 3 and declared[1] in WHISPER_BANDS:
+        with skipping("taking the model for Whisper", RuyiError):
+            fixed = {**sizes.sizing.fixed, name: (1, int(declared[1]), WHISPER_ROWS)}
+            whisper = _read(model, replace(sizes.sizing, fixed=fixed))
+            if open_samples(sources, [whisper], project.image, feed=project.feed).has_sound:
+                return whisper
     found = open_samples(sources, [model], project.image, feed=project.feed)
-    if not found.has_sound or (name := found.fed_models[0].inputs[0].name) not in sizes.guessed:
+    if not found.has_sound or (sound := found.read(0).sound) is None:
         return model
-    declared = with_batch_of_one(sizes.declared[name])
-    if len(declared) == 3 and declared[1] in WHISPER_BANDS:
-        length = WHISPER_ROWS
-    elif sum(size != 1 for size in declared) == 1 and (sound := found.read(0).sound):
-        length = frame_length(sound, found.wiring, found.request.feed)
-    else:
+    name = found.fed_models[0].inputs[0].name
+    declared = with_batch_of_one(sizes.declared.get(name, ()))
+    if name not in sizes.guessed or sum(size != 1 for size in declared) != 1:
         return model
+    length = frame_length(sound, found.wiring, found.request.feed)
     shape = [length if isinstance(size, str) else size for size in declared]
     return _read(model, replace(sizes.sizing, fixed={**sizes.sizing.fixed, name: shape}))
 
