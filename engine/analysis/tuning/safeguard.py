@@ -106,10 +106,11 @@ def safely_mapped(
         tolerated = 1 if chosen else _NEARLY_SOUND
         if status != "sound" and score.figures.lost is not None and not score.loses_at_most(tolerated):
             # No known part explains the rest, so experiments must find where it arises.
-            widener = _Widener(model, prepared, plan_with(chosen), with_remedies(options, chosen))
-            costs = measure_costs(prepared, widener.plan, task, stimuli, progress, progress, _EFFORT)
-            ladder = widener.most_sensitive(costs, _NEEDS[status].most_share)
-            chosen += _first_enough(ladder, partial(measured, *chosen), score, _NEEDS[status].least_gain_db)
+            with skipping("measuring each layer's sensitivity", RuyiError):
+                widener = _Widener(model, prepared, plan_with(chosen), with_remedies(options, chosen))
+                costs = measure_costs(prepared, widener.plan, task, stimuli, progress, progress, _EFFORT)
+                ladder = widener.most_sensitive(costs, _NEEDS[status].most_share)
+                chosen += _first_enough(ladder, partial(measured, *chosen), score, _NEEDS[status].least_gain_db)
         if chosen:
             mapped = map_model(model, target, samples, with_remedies(options, chosen), progress, calibrator)
             notice = _notice(plain.model, mapped.model, chosen, before)

@@ -16,6 +16,7 @@ from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.mapper.tflite import Plan
 
 _GATE = f"/gate{SMOOTHED}"
+_ACTIVATING = FUNCTIONS.keys() | {"ABS", "ELU"}  # A softplus begins with ABS.
 
 
 def is_gate(node: Node) -> bool:
@@ -57,5 +58,5 @@ def _stopping(graph: Graph, plan: Plan, tensor: int) -> set[int]:
     gating = {graph.nodes[index].outputs[0] for index in sigmoids}
     if any(node.op == "MUL" and not gating.isdisjoint(node.inputs) for node in readers.values()):
         return sigmoids
-    in_float = all(node.op in FUNCTIONS and plan.precision_of(graph, node) == "float" for node in readers.values())
+    in_float = all(node.op in _ACTIVATING and plan.precision_of(graph, node) == "float" for node in readers.values())
     return set(readers) if in_float and not sigmoids else set()
