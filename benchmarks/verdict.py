@@ -18,6 +18,7 @@ from benchmarks.timing import corpus_file, print_table
 from ruyi.engine.analysis.evaluation.precision import average_precision
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
+from ruyi.engine.analysis.result import logits_of
 from ruyi.engine.analysis.verdict import judge
 from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.formats.annotations import Mark
@@ -28,6 +29,7 @@ from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.tasks import Record, Task, choose_task
 from ruyi.engine.tasks.boxes import Boxes
+from ruyi.engine.tasks.classes import logit_tally
 
 CACHE = Path(tempfile.gettempdir()) / "ruyi-verdict"
 UNIT, BYTES = ImageOptions(scale=(1 / 255,)), ImageOptions(scale=(1.0,))
@@ -100,8 +102,20 @@ def spoiled(model: Model, noise: float) -> Model:
     return model.with_graph(replace(graph, tensors=tuple(tensors)))
 
 
+def hidden_logits(reference: Model) -> list[int]:
+    return logits_of(reference.graph)[:1] if choose_task(reference).name == "classes" else []
+
+
+def record_of(task: Task, expected: list[Array], actual: list[Array]) -> Record:
+    """As `Referee.record`."""
+    count = len(task.tensors)
+    record = task.record(expected[:count], actual[:count])
+    return replace(record, logits=logit_tally(expected[count], actual[count])) if expected[count:] else record
+
+
 def outputs_of(name: str, model: Model, reference: Model, stimuli: Sequence[Stimulus]) -> list[list[Array]]:
-    path = CACHE / f"{name}-{len(stimuli)}.npz"
+    """For each sample: the outputs, and then a classifier's logits if it hides them behind a softmax."""
+    path = CACHE / f"{name}-{len(stimuli)}-{len(logits := hidden_logits(reference))}.npz"
     if not path.exists():
         interpreter, places = Interpreter(model), pair_graphs(reference.graph, model.graph).candidate_of
         results = []
@@ -112,7 +126,9 @@ def outputs_of(name: str, model: Model, reference: Model, stimuli: Sequence[Stim
                 trace[places.get(output, own)]
                 for output, own in zip(reference.graph.outputs, model.graph.outputs, strict=True)
             ]
-            results.append([aligned(b.values, b.tensor, t) for b, t in zip(blobs, reference.outputs, strict=True)])
+            blobs += [trace[places[tensor]] for tensor in logits]
+            wanted = [*reference.outputs, *(reference.graph.tensors[tensor] for tensor in logits)]
+            results.append([aligned(b.values, b.tensor, t) for b, t in zip(blobs, wanted, strict=True)])
         CACHE.mkdir(exist_ok=True)
         np.savez(path, *map(np.array, zip(*results, strict=True)))
     with np.load(path) as archive:
@@ -162,7 +178,7 @@ def rows_of(subject: Subject) -> Iterator[list[object]]:
     candidates |= {f"{Path(subject.reference).stem} + {noise}": spoiled(reference, noise) for noise in subject.noises}
     for name, candidate in candidates.items():
         actual = outputs_of(name, candidate, reference, stimuli)
-        records = [task.record(*pair) for pair in zip(expected, actual, strict=True)]
+        records = [record_of(task, *pair) for pair in zip(expected, actual, strict=True)]
         verdict, labelled = judge(task, records), ""
         if best:
             score = labelled_score(subject, task, stimuli, actual)

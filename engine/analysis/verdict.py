@@ -10,7 +10,7 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.measures import ANSWERS, FIFTH, SIGNAL, Measure
+from ruyi.engine.tasks.measures import ANSWERS, BOXES, FIFTH, SIGNAL, Measure
 
 Status = Literal["sound", "degraded", "broken", "inconclusive"]
 
@@ -18,7 +18,11 @@ FEWEST_SAMPLES = 4
 """Fewer show that a candidate is sound only if its results are equal, or as good as equal."""
 _FEWEST_ANSWERS = 8
 """A classifier gives one answer for a sample, where other models give many values."""
-_MANY_ANSWERS = 32
+_MANY_ANSWERS = 100
+"""Of fewer, a classifier that loses 7% may by chance get all but one or two right."""
+_MANY_IMAGES = 32
+_QUIET_BOXES = 0.015
+"""A detector's smooth loss, which varies little between images. Those that lose two points of mAP have more."""
 _MANY_UNITS = 50
 """Answers or objects, with which the value itself decides between sound and degraded."""
 _AS_GOOD_AS_EQUAL = 0.1
@@ -158,7 +162,7 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     clause = phrase(
         "{0} on {1}", phrase("the outputs are equal") if equal else measure.words(value, estimate.part), where
     )
-    if status == "sound" and (doubt := _doubt_in_answers(usable, where)):
+    if status == "sound" and (doubt := _doubt_in_answers(usable, where) or _doubt_in_boxes(task, usable, where)):
         status, clause = "inconclusive", doubt
     elif status == "inconclusive" and estimate.units < measure.fewest:
         clause = phrase("the reference finds too little to judge by in {0}", where)
@@ -179,6 +183,15 @@ def _doubt_in_answers(records: Sequence[Record], where: str) -> str:
     if noise < SIGNAL.broken:
         return ""
     text = phrase("the answers agree, but the logits have an SQNR of {0:.1f} dB", SIGNAL.shown(noise))
+    return phrase("{0}; more samples would tell", phrase("{0} on {1}", text, where))
+
+
+def _doubt_in_boxes(task: Task, records: Sequence[Record], where: str) -> str:
+    """A few images may lose no box by chance. Then the scores and corners have to agree too."""
+    loss = sum(record.loss for record in records) / len(records)
+    if task.measure != BOXES or len(records) >= _MANY_IMAGES or loss < _QUIET_BOXES:
+        return ""
+    text = phrase("the same boxes are found, but their scores and corners differ")
     return phrase("{0}; more samples would tell", phrase("{0} on {1}", text, where))
 
 

@@ -6784,6 +6784,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>运行器 {0} 未安装</translation>
     </message>
     <message>
+        <source>the same boxes are found, but their scores and corners differ</source>
+        <translation>检测框相同，但得分和坐标有差异</translation>
+    </message>
+    <message>
         <source>the same values in another order</source>
         <translation>数值相同，顺序不同</translation>
     </message>

@@ -99,6 +99,13 @@ def test_a_detector_is_judged_by_its_boxes(reference, candidate, status):
     assert (found.task, found.status) == ("boxes", status)
 
 
+def test_a_few_images_on_which_scores_drift_are_no_all_clear():
+    drifting = objects(), objects(0.6)
+    few, many = verdict(DETECTOR, [drifting] * 8), verdict(DETECTOR, [drifting] * 32)
+    assert (few.value, few.status, many.status) == (0, "inconclusive", "sound")
+    assert "their scores and corners differ" in few.summary
+
+
 def test_the_sentence_says_what_is_lost():
     assert verdict(DETECTOR, [(objects(), objects(0))]).summary == "Broken: 100% of the boxes are lost on 1 image"
 
