@@ -27,11 +27,12 @@ class Referee:
         self.task, self._pairing = task, pairing
         self._theirs, self._ours = reference.graph, candidate.graph
         self.mismatches = mismatches(reference, candidate, pairing)
+        self._outputs = [tensor for place, tensor in enumerate(self._theirs.outputs) if place not in task.state]
         self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
 
     def record(self, reference: Trace, candidate: Trace, finisher: Runner | None = None) -> Record:
         """Where the candidate stops short of the reference's last layers, the reference's runner can finish for it."""
-        outputs, actual = self._theirs.outputs, self.as_reference(candidate.arrays, self._theirs.outputs)
+        outputs, actual = self._outputs, self.as_reference(candidate.arrays, self._outputs)
         if not outputs:
             return Record(doubt=phrase("nothing says which tensors are the outputs"))
         if finisher is not None and len(actual) < len(set(outputs)):
@@ -49,7 +50,7 @@ class Referee:
 
     def loss_with(self, reference: Trace, stored: Mapping[int, Array]) -> float:
         """With these stored values of the candidate's in place of the reference's own outputs."""
-        outputs = self._theirs.outputs
+        outputs = self._outputs
         actual = self.as_reference(stored, outputs)
         if not actual or not all(output in reference.arrays for output in outputs):
             return 0.0
@@ -57,7 +58,7 @@ class Referee:
 
     def _results(self, reference: Trace, actual: Mapping[int, Array]) -> tuple[list[Array], list[Array]]:
         """Both sides' outputs. Tokens that an attention mask hides are read by nobody, and become zeros."""
-        expected = [reference[output].values for output in self._theirs.outputs]
+        expected = [reference[at].values if at in self._outputs else np.zeros(0) for at in self._theirs.outputs]
         found = [actual.get(output, own) for output, own in zip(self._theirs.outputs, expected, strict=True)]
         if mask := TokenMask.of(self._theirs, reference.arrays):
             for place, (one, other) in enumerate(zip(expected, found, strict=True)):

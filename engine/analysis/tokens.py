@@ -13,6 +13,20 @@ from ruyi.engine.graph.traits import RESHAPING
 from ruyi.engine.interpreter import Trace
 
 _MASK_NAME = re.compile("attention_mask|input_mask")
+MASKING, _HALF_MASKING = -1e30, -1e4
+"""Exporters mask scores with the least float32 or with minus infinity, and converters to float16 with less."""
+
+
+def masked_in_both(expected: Array, actual: Array) -> Array:
+    """What both sides hide from a softmax is no signal, and minus infinity there is no fault."""
+    return np.asarray((expected <= MASKING) & (actual <= _HALF_MASKING))
+
+
+def without_masked(expected: Array, actual: Array) -> tuple[Array, Array]:
+    if expected.shape != actual.shape or expected.dtype.kind != "f" or not expected.min(initial=0) <= MASKING:
+        return expected, actual
+    hidden = masked_in_both(expected, actual)
+    return np.where(hidden, 0, expected), np.where(hidden, 0, actual)
 
 
 @dataclass(frozen=True)

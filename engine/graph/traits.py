@@ -82,3 +82,15 @@ SCALE_KEEPING = MOVING | {"AVERAGE_POOL_2D", "MAXIMUM", "MINIMUM", "RESIZE_BILIN
 SHAPE_ONLY = frozenset({"PRIOR_BOX", "RANK", "SHAPE", "ZEROS_LIKE"})
 """They read their input's shape and none of its values."""
 ROI_OPS = frozenset({"PSROI_POOL", "ROI_POOL"})
+
+SELF_QUANTIZING = frozenset(
+    {
+        "ConvInteger",
+        "DynamicQuantizeLSTM",
+        "DynamicQuantizeMatMul",
+        "MatMulInteger",
+        "MatMulIntegerToFloat",
+        "MatMulNBits",
+    }
+)
+"""ONNX ops that compute with quantized values, though none of their tensors has a scale."""

@@ -22,6 +22,8 @@ from ruyi.engine.ops.profiles import default_profile, find_profile
 from ruyi.engine.ops.resolver import AllOpsResolver, MutableOpResolver
 from ruyi.engine.support.errors import RuyiError
 
+_LARGE_BYTES = 2**20
+
 
 class Interpreter:
     """Runs a model and keeps every tensor. One thread may use it at a time.
@@ -183,21 +185,34 @@ class Interpreter:
             shapes = {self.model.graph.tensors[tensor].name: array.shape for tensor, array in arrays.items()}
             self._prepare_for(self._open_sizes.for_tensors(shapes, self._started_with))
         program, current, order = self._program, dict(self._runtime.state), tuple(nodes)
+        kept, made = None if keep is None else frozenset(keep), list[int]()
         try:
             with np.errstate(all="ignore"):
-                for done, chained in self._chains.run(order, arrays, None if keep is None else frozenset(keep)):
+                for done, chained in self._chains.run(order, arrays, kept):
                     index = order[done - 1]
                     if chained is not None:
                         arrays |= chained.packed.unpacked() | chained.arrays
                         arrays |= {tensor: load() for tensor, load in chained.on_demand.items()}
+                        made += chained.arrays
                     elif not program.folded[index]:
                         if index in self._state_before:
                             self._restore(self._state_before[index])
                         results = program.invoke(index, program.gather(index, arrays))
                         arrays.update(zip(program.graph.nodes[index].outputs, results, strict=True))
+                        made += program.graph.nodes[index].outputs
+                    if kept is not None:
+                        made = self._drop_dead([t for t in made if t not in kept], arrays, order[done:])
         finally:
             self._restore(current)
         return arrays
+
+    def _drop_dead(self, tensors: list[int], arrays: dict[int, Array], coming: Sequence[int]) -> list[int]:
+        """Large ones that no coming node reads leave `arrays`. Returns those to look at again."""
+        large = [tensor for tensor in tensors if tensor in arrays and arrays[tensor].nbytes >= _LARGE_BYTES]
+        for tensor in large:
+            if set(self._program.graph.consumers[tensor]).isdisjoint(coming):
+                arrays.pop(tensor, None)
+        return large
 
     def _take_program(self, memory_budget: int) -> None:
         self._program = self._runtime.take_main()

@@ -1,6 +1,5 @@
 """`ruyi info`."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
@@ -15,6 +14,7 @@ from ruyi.engine.formats.package.deployment import DEPLOYMENT, Port, deployment_
 from ruyi.engine.graph import Model, Tensor, format_shape
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.sizes import UNTOLD, format_sizes
+from ruyi.engine.graph.traits import SELF_QUANTIZING
 from ruyi.engine.interpreter.program import unsupported_ops
 from ruyi.engine.mapper.nnie.placement import USER_CODE
 from ruyi.engine.mapper.pipeline import check_model
@@ -25,8 +25,6 @@ from ruyi.engine.session.diagnosis.diagnosing import static_problems
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
 from ruyi.results.records import problem_record, tensor_record
-
-_QUANTIZING = re.compile("DynamicQuantize|Integer|NBits")
 
 
 def info(
@@ -74,7 +72,7 @@ def info(
     if studio is not None:
         vendor_info.print_studio(studio)
         problems = [problem for problem in problems if problem not in project.problems]
-    is_quantized = model.is_quantized or any(_QUANTIZING.search(node["op"]) for node in nodes)
+    is_quantized = model.is_quantized or any(node["op"] in SELF_QUANTIZING for node in nodes)
     output.say(f"{model.name}: {model.format}, {'quantized' if is_quantized else 'float'}, {len(nodes)} nodes", "bold")
     for role, tensors in (("input", model.inputs), ("output", model.outputs)):
         for tensor in tensors:

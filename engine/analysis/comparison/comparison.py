@@ -12,7 +12,7 @@ from ruyi.engine.analysis.comparison.reordering import reordering
 from ruyi.engine.analysis.interface import Mismatch
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing, TensorPair, pair_graphs
-from ruyi.engine.analysis.tokens import TokenMask
+from ruyi.engine.analysis.tokens import MASKING, TokenMask, without_masked
 from ruyi.engine.analysis.verdict import UNJUDGED, Verdict
 from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.composites import composites_of
@@ -29,8 +29,6 @@ from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
 _WORST_SAMPLES = 5
-_MASKING, _HALF_MASKING = -1e30, -1e4
-"""Exporters mask with the least float32 or with minus infinity, and converters to float16 with less."""
 _CUT_OFF_DB = 20
 _NEARLY_FLAT = 1.15
 """Where a curve counts as flat depends a little on the range that it is looked at in."""
@@ -299,9 +297,7 @@ class Comparator:
         if not clipped:
             stats = Stats.of_stored(expected, tensor, stored)
             if tensor.quantization is None and _may_hold_a_mask(stats):
-                # What both sides hide from a softmax is no signal, and minus infinity there is no fault.
-                hidden = (expected <= _MASKING) & (stored <= _HALF_MASKING)
-                return Stats.of(np.where(hidden, 0, expected), np.where(hidden, 0, stored))
+                return Stats.of(*without_masked(expected, stored))
             if self._is_cut_off(pair, stats):
                 low = _inherited_limits(self.candidate, index)[0]
                 stored = stored if tensor.quantization else np.maximum(stored, low)
@@ -331,7 +327,7 @@ def _holds_indices(tensor: Tensor) -> bool:
 
 
 def _may_hold_a_mask(stats: Stats) -> bool:
-    return bool(stats.not_finite) or not (stats.reference_mean or 0) * stats.size > _MASKING
+    return bool(stats.not_finite) or not (stats.reference_mean or 0) * stats.size > MASKING
 
 
 def _namings(reference: Graph, candidate: Graph, pairing: Pairing) -> dict[int, Naming]:

@@ -24,7 +24,7 @@ from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.analysis.verdict import Status
 from ruyi.engine.graph import Graph, Model, Quantization
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.traits import CLAMPS, FIXED_RANGE
+from ruyi.engine.graph.traits import CLAMPS, FIXED_RANGE, SELF_QUANTIZING
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
@@ -164,6 +164,11 @@ class Case:
         layer = layers_of(self.graph).of_tensor.get(tensor)
         return layer.op if layer else ""
 
+    def quantizes_itself(self, tensor: int) -> bool:
+        """Its layer has no scale that an experiment could take off, as in dynamic quantization."""
+        span = self.meter.spans.get(tensor) if self.meter else None
+        return any(self.graph.nodes[node].source_op in SELF_QUANTIZING for node in (span.nodes if span else ()))
+
     def output_of(self, node: int) -> int:
         """The tensor that users see as the result of this node's layer."""
         layer = layers_of(self.graph).of_node.get(node)
@@ -223,6 +228,8 @@ class Case:
         laid_out = np.moveaxis(wanted, 0, layer.slots.channel_axis)
         with np.errstate(all="ignore"):
             error, rounding = Noise.of([wanted, laid_out], [stored, rounded(layer.weights, laid_out)]).error
+        if layer.node.source_op in SELF_QUANTIZING and Noise.of([wanted], [stored]).sqnr_db > limits.UNRELATED_DB:
+            return 0.0  # They are held as floats, with their steps unknown.
         if type(quantization := layer.weights.quantization) is Quantization:
             rounding = wanted.size * np.mean(quantization.scales.astype(np.float64) ** 2) / 12
         return float(error / (rounding + 4e-6 * np.square(wanted, dtype=np.float64).sum() + 1e-60))

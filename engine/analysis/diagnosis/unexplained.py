@@ -99,6 +99,8 @@ def _what(case: Case, layer: int, part: Part) -> str:
     if not _noise(case, layer):
         return ""
     sqnr = case.survey.sqnr_db(layer, part)
+    if part == "weights" and case.quantizes_itself(layer):
+        return phrase(" Its own quantization leaves it {0:.1f} dB.", sqnr)
     return {
         "weights": phrase(" Even in float, its weights and op leave it {0:.1f} dB.", sqnr),
         "rounding": phrase(" Rounding its values leaves it {0:.1f} dB.", sqnr),
@@ -107,6 +109,8 @@ def _what(case: Case, layer: int, part: Part) -> str:
 
 
 def _fix(case: Case, layer: int, part: Part) -> str:
+    if case.quantizes_itself(layer):
+        return phrase("Give its weights more scales, by channel or in smaller blocks, or exclude it from quantization.")
     if halves_of(case.model) and not case.model.is_quantized:
         return phrase("Keep this layer in float32.")
     if not case.model.is_quantized:

@@ -17,6 +17,7 @@ from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import before_decisions
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, may_hide_a_relu, rectified, rounded
+from ruyi.engine.analysis.tokens import masked_in_both, without_masked
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.layers import layers_of
@@ -112,7 +113,8 @@ class Errors:
     """For each of the layer's quantized tensors that can lose something, the real values that it has to hold."""
 
     def noise(self, part: Part) -> Noise:
-        return Noise.of([self.expected], [self.parts.get(part, self.expected)])
+        expected, actual = without_masked(self.expected, self.parts.get(part, self.expected))
+        return Noise.of([expected], [actual])
 
 
 class EffectMeter:
@@ -212,6 +214,8 @@ class EffectMeter:
                 lossy = through(loss) if inner else None
                 start = expected if lossy is None or exact is None else expected + (lossy - exact)
                 parts[part] = _apply(loss, [tensors[index] for index in final], start)
+        if exact is not None and (hidden := masked_in_both(expected, exact)).any():
+            parts["weights"] = np.where(hidden, expected, parts["weights"])
         changed = {part: values for part, values in parts.items() if not np.array_equal(values, expected)}
         return Errors(expected, changed, inner | dict.fromkeys(final, expected))
 

@@ -14,7 +14,7 @@ from ruyi.engine.analysis.comparison.layer_script import LayerScript, UnsuitedEr
 from ruyi.engine.analysis.comparison.noise import bounded
 from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Errors
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of, rectifying, rounding_formula
-from ruyi.engine.analysis.tokens import TokenMask
+from ruyi.engine.analysis.tokens import MASKING, TokenMask
 from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.native.flow import Number
@@ -73,6 +73,7 @@ class LocalMeter:
         is_masked = TokenMask.of(reference.graph, reference.arrays) is not None
         is_resized = any(blob.array.shape != blob.tensor.shape for blob in reference.inputs)
         known = self._script.measure(reference, seed) if self._script and not (is_masked or is_resized) else {}
+        known = {tensor: error for tensor, error in known.items() if error.energies[0, 0] < -MASKING}
         found = {tensor: known.get(tensor) or self.of_layer(reference, tensor, seed) for tensor in self.meter.spans}
         return {tensor: error for tensor, error in found.items() if error is not None}
 

@@ -47,6 +47,8 @@ def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | 
     assert case.meter is not None
     if altered is not None:
         return other_constants.other_parameters(case, altered, "weights")
+    if case.quantizes_itself(tensor) and case.survey.sqnr_db(tensor, "weights") > limits.UNRELATED_DB:
+        return None
     # A clamp that is missing shows only on the samples that reach it.
     runs = ((one.reference, case.meter.errors(one.reference, tensor)) for one in case.examples)
     differing = [(trace, errors) for trace, errors in runs if errors is not None and "weights" in errors.parts]

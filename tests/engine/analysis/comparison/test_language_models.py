@@ -4,6 +4,7 @@ import gc
 import weakref
 
 import numpy as np
+import onnx
 import pytest
 import soundfile
 
@@ -46,6 +47,22 @@ def test_masked_scores_are_neither_a_fault_nor_signal(tmp_path, hidden):
         "y": np.s_[:, :, :3],
     }.items():
         assert rows[name].reference_std == pytest.approx(theirs[name][visible].std(), rel=1e-4), name
+
+
+@pytest.mark.parametrize("hidden", [-np.inf, np.finfo(np.float32).min])
+def test_diagnosis_blames_the_dynamic_product_and_not_the_mask(tmp_path, hidden):
+    source = onnx.load(attention(tmp_path / "float.onnx", hidden))
+    weights = RANDOM.normal(size=(16, 16)).astype(np.float32)
+    weights[0, 0] = 60
+    source.graph.initializer.append(onnx.numpy_helper.from_array(weights / 4, "w"))
+    source.graph.node[0].CopyFrom(node("MatMul", "x,w", "scaled"))
+    onnx.save(source, tmp_path / "float.onnx")
+    x = RANDOM.normal(size=(8, 1, 4, 16)).astype(np.float32) * (np.arange(16) > 0)
+    np.savez(tmp_path / "x.npz", x=x.astype(np.float32), attention_mask=np.ones((8, 1, 4), np.float32))
+    quantized = transformer.dynamic(tmp_path / "float.onnx", tmp_path / "int8.onnx")
+    result = ruyi.diagnose(tmp_path / "float.onnx", quantized, tmp_path / "x.npz")
+    assert [(one.cause, one.layer) for one in result.findings] == [("unexplained", "scaled")]
+    assert "Its own quantization" in str(result)
 
 
 def task_for(path, *nodes, given=np.int64):
