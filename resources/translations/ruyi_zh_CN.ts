@@ -5504,6 +5504,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在 float32 中它达到 {0:,.6g}。</translation>
     </message>
     <message>
+        <source> Its own quantization leaves it {0:.1f} dB.</source>
+        <translation>它自身的量化使其只剩 {0:.1f} dB。</translation>
+    </message>
+    <message>
         <source> One rounds the pooled size up, as ceil mode does, and the other rounds it down.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
@@ -5566,6 +5570,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give every axis its bounds, and reshape after.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
+    </message>
+    <message>
+        <source>Give its weights more scales, by channel or in smaller blocks, or exclude it from quantization.</source>
+        <translation>为其权重使用更多缩放系数（按通道或更小的分块），或不量化这一层。</translation>
     </message>
     <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>

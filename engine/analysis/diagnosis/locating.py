@@ -63,7 +63,8 @@ def _noisiest_ops(case: Case) -> list[tuple[str, tuple[int, ...]]]:
     layers: dict[str, list[int]] = defaultdict(list)
     noise: dict[str, float] = defaultdict(float)
     for tensor, parts in case.survey.local.items():
-        layers[case.op_of(tensor)].append(tensor)
-        noise[case.op_of(tensor)] += sum(parts[part].ratio for part in PARTS)
+        op = "MatMul/Conv" if case.quantizes_itself(tensor) else case.op_of(tensor)
+        layers[op].append(tensor)
+        noise[op] += sum(parts[part].ratio for part in PARTS)
     ops = sorted((op for op in layers if op and layers[op][1:]), key=lambda op: -noise[op])
     return [(op, tuple(layers[op])) for op in ops[:_MOST_OP_TYPES]]
