@@ -104,7 +104,8 @@ class Program:
     @cached_property
     def identity(self) -> Hashable:
         """Equal for programs that compute alike, for as long as either lives."""
-        return id(self.graph), self._runtime.profile.name, self._runtime.threads, *map(id, self._registrations)
+        ops = frozenset(zip((node.op for node in self.graph.nodes), map(id, self._registrations), strict=True))
+        return id(self.graph), self._runtime.profile.name, self._runtime.threads, ops
 
     def prepare(self) -> list[Problem]:
         """Fold constants and prepare every node for its declared shapes. Returns every failure.

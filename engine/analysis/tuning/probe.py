@@ -93,13 +93,15 @@ def _run_with(
     values, waiting = {source: arrays[source] for source in span.sources if source in arrays}, list[int]()
     computed = {tensor for index in span.nodes for tensor in graph.nodes[index].outputs}
     values |= {tensor: change(arrays, arrays[tensor]) for tensor, change in changes.items() if tensor not in computed}
+    last_reader = {tensor: index for index in span.nodes for tensor in graph.nodes[index].inputs}
     for index in span.nodes:
         waiting.append(index)
         changed = changes.keys() & set(graph.nodes[index].outputs)
         if changed or index == span.nodes[-1]:
             read = {tensor for node in waiting for tensor in graph.nodes[node].inputs}
-            later = (tensor for node in span.nodes if node > index for tensor in graph.nodes[node].inputs)
-            given = {tensor: values[tensor] for tensor in read & values.keys()}
+            written = (tensor for node in waiting for tensor in graph.nodes[node].outputs)
+            later = (tensor for tensor in written if last_reader.get(tensor, index) > index)
+            given = {tensor: values[tensor] for tensor in read if tensor in values}
             values |= runner.run_span(waiting, given, {*changed, *later, *wanted})
             values |= {tensor: changes[tensor](arrays, values[tensor]) for tensor in changed}
             waiting = []

@@ -10,7 +10,7 @@ import numpy as np
 from ruyi.engine.analysis.tuning import parts
 from ruyi.engine.analysis.tuning.judge import Judge, Score
 from ruyi.engine.analysis.tuning.samples import run_work
-from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources
+from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources, sites_of
 from ruyi.engine.analysis.tuning.widening import share_of, widening_order
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Graph, Model
@@ -37,6 +37,8 @@ _NEARLY_AS_GOOD_DB = 1.0
 _MOST_UNEVEN_IN_16_BITS = 64
 """Beyond this ratio of ranges, a part has under 8 bits: scores beside pixels would move in steps of 1/32."""
 _EFFORT = 0.2
+_MOST_PROBED_NODES = 400_000
+"""Each site is tried on the rest of the graph, so a very deep model is left to `tune`."""
 _WORTH_A_LAYER = 0.02
 """The least share of the noise that a layer must remove."""
 
@@ -104,7 +106,8 @@ def safely_mapped(
         chosen = fewest_remedies(list(filter(None, ladders)), lambda some: measured(*some), before, need.least_gain_db)
         status = (score := measured(*chosen)).figures.verdict.status
         tolerated = 1 if chosen else _NEARLY_SOUND
-        if status != "sound" and score.figures.lost is not None and not score.loses_at_most(tolerated):
+        is_quick = len(sites_of(prepared.graph, plan)) * len(prepared.graph.nodes) <= _MOST_PROBED_NODES
+        if status != "sound" and score.figures.lost is not None and not score.loses_at_most(tolerated) and is_quick:
             # No known part explains the rest, so experiments must find where it arises.
             with skipping("measuring each layer's sensitivity", RuyiError):
                 widener = _Widener(model, prepared, plan_with(chosen), with_remedies(options, chosen))
