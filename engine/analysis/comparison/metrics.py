@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -132,7 +132,7 @@ class Stats:
         reference = self._total(3)
         return math.sqrt(self._total(5) / reference) if reference and not self.not_finite and not self.unequal else None
 
-    @property
+    @cached_property
     def sqnr_db(self) -> float | None:
         """Infinite when the two are equal."""
         distance = self.relative_distance
