@@ -1,10 +1,18 @@
 """One count of progress for all of tuning's steps, from which the time that is left can be told."""
 
+import ctypes
+import sys
 from collections.abc import Mapping
 
 from ruyi.engine.support.progress import Progress
 
 _TOTAL = 1000
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what one stage has freed, in pieces that the next cannot use. That adds a third to the peak."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 class Pace:
@@ -15,6 +23,7 @@ class Pace:
         self._start = self._length = self._done = 0.0
 
     def begin(self, stage: str) -> None:
+        release_freed_memory()
         if stage not in self._weights:
             return
         stages, whole = list(self._weights), sum(self._weights.values())

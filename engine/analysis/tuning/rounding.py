@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ruyi.engine.analysis.tuning.judge import run_for, runner_for
+from ruyi.engine.analysis.tuning.pace import release_freed_memory
 from ruyi.engine.dataset.cores import Crew, map_on_cores
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Node
@@ -64,6 +65,7 @@ def with_rounded_weights(model: Model, plan: Plan, stimuli: Sequence[Stimulus], 
         progress(phrase("Rounding weights"), len(weights) + done * counting, len(layers))
 
     def rounded_batch(batch: list[int]) -> list[WeightCodes]:
+        release_freed_memory()
         work = partial(rounded, crew.map(runner, partial(inputs_of, batch), stimuli, partial(report, False)))
         return map_on_cores(lambda: work, batch, progress=partial(report, True))
 
