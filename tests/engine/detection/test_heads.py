@@ -207,3 +207,15 @@ def test_published_heads_need_no_flags(name, preset, label):
 def test_class_names_in_an_onnx_file():
     model = Model((), "onnx", metadata={"names": b"{0: 'cat', 1: \"o'possum\"}"})
     assert embedded_labels(model) == ("cat", "o'possum")
+
+
+def test_yolo_v8_with_its_sides_apart_is_recognised():
+    def trace(widths):
+        shapes = {
+            f"{stride}x{width}": (1, 64 // stride, 64 // stride, width) for stride in (8, 16, 32) for width in widths
+        }
+        return trace_of(**{name: np.zeros(shape) for name, shape in shapes.items()})
+
+    found = recognise(trace((64, 80)).graph)
+    assert found.sure and found.candidates == ("yolo-v8-raw",)
+    assert not recognise(trace((64, 32)).graph).sure  # Or NanoDet with 64 classes.
