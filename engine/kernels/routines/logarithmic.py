@@ -12,17 +12,18 @@ from ruyi.engine.kernels.native.flow import Memory, loop
 from ruyi.engine.kernels.native.lanes import Value
 from ruyi.engine.kernels.native.plan import Described, Plan
 from ruyi.engine.kernels.native.routine import routine
+from ruyi.engine.kernels.routines.conversions import Dequantize
 
 _SIGN, _INFINITY = 0x80000000, 0x7F800000
 _BUCKET_SHIFTS = {8: 18, 16: 15}
 """Floats that agree above this bit span less than one step, so they take at most two codes."""
 
 
-def plan_encoding(real: Described, codes: LogQuantization) -> Plan:
-    """From float32."""
+def plan_encoding(source: Described, codes: LogQuantization, real: Dequantize | None = None) -> Plan:
+    """From float32, or from integers whose values are `real`."""
     plan, (shift, first, buckets) = Plan(), _buckets(codes.bits, codes.delta)
-    patterns, result = plan.input(0, real).view(np.uint32), plan.output(real.shape, codes.dtype)
-    return plan.add(_encode(patterns, result, math.prod(real.shape), shift, first, buckets, buckets.shape[1]))
+    values, result = plan.input(0, source), plan.output(source.shape, codes.dtype)
+    return plan.add(_encode(values, real, result, math.prod(source.shape), shift, first, buckets, buckets.shape[1]))
 
 
 class ToFixedPoint(NamedTuple):
@@ -58,10 +59,11 @@ def _buckets(bits: int, delta: int) -> tuple[int, int, Array]:
 
 @routine
 def _encode(
-    patterns: Memory, result: Memory, size: Value, shift: Value, first: Value, buckets: Memory, count: Value
-) -> None:
+    values: Memory, real: Dequantize | None, result: Memory, size: Value, shift: Value, first: Value, buckets: Memory,
+    count: Value,
+) -> None:  # fmt: skip
     for index in loop(size):
-        pattern = patterns[index].astype(np.int64)
+        pattern = (values[index] if real is None else real(values[index])).view(np.uint32).astype(np.int64)
         magnitude = pattern & (_SIGN - 1)
         position = ((magnitude <= _INFINITY).choose(magnitude, 0) >> shift) - first
         bucket = buckets + ((pattern >> 31) * count + position.clamp(0, count - 1)) * 3

@@ -118,6 +118,9 @@ def _dequantize(ctx: OpContext, _: Kernel) -> Plan | None:
 
 def _encode(ctx: OpContext, _: Kernel) -> Plan | None:
     source, codes = ctx.input(0), ctx.output.quantization
+    is_fixed = isinstance(steps := source.quantization, FixedPoint) and source.dtype == np.int32
+    if len(ctx.inputs) == 1 and steps and is_fixed and isinstance(codes, LogQuantization):
+        return plan_encoding(source, codes, Dequantize(steps.scale, 0))
     if len(ctx.inputs) != 1 or not is_float(source):
         return None
     if isinstance(codes, LogQuantization):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ruyi.engine.graph.logarithmic import FIXED_20_12, LogQuantization
+from ruyi.engine.kernels.routines.conversions import Dequantize
 from ruyi.engine.kernels.routines.elementwise import plan_formula
 from ruyi.engine.kernels.routines.logarithmic import ToFixedPoint, plan_encoding
 
@@ -20,3 +21,5 @@ def test_the_kernels_give_the_formats_own_results(bits, peak):
     assert np.array_equal(stored, codes.quantize(values, codes.dtype))
     fixed = plan_formula(ToFixedPoint(), [values], np.dtype(np.int32))(values)
     assert np.array_equal(fixed, FIXED_20_12.quantize(values, np.dtype(np.int32)))
+    again = plan_encoding(fixed, codes, Dequantize(FIXED_20_12.scale, 0))(fixed)
+    assert np.array_equal(again, codes.quantize(FIXED_20_12.dequantize(fixed), codes.dtype))
