@@ -3,8 +3,13 @@
 import numpy as np
 import pytest
 
+from ruyi.engine.analysis.tuning.safeguard import safely_mapped
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.mapper.job import LayerOverride, MapOptions
+from ruyi.engine.mapper.target import load_target
+from ruyi.engine.support.progress import no_progress
+from ruyi.engine.tasks import choose_task
 from tests.helpers.commands import ruyi
 from tests.helpers.float_nets import Net, assert_runtimes_agree, noise_samples
 from tests.helpers.oracles import random_inputs
@@ -65,6 +70,20 @@ def test_a_mask_or_a_pad_value_does_no_harm(tmp_path, middle):
     plain, wider = (ruyi("map", *given, *flag).json for flag in (["--no-keep-wider"], []))
     assert plain["verdict"]["status"] == "broken" and wider["verdict"]["value"] > 24
     assert wider["problems"][0]["cause"] == "kept-wider" and load_model(given[-2]).outputs[0].dtype == np.int8
+
+
+def test_a_range_that_the_user_sets_changes_no_remedy(tmp_path):
+    net = Net(1, 16)
+    net.dense(masked_softmax(net, net.dense(net.dense(net.x, 32), 16)), 24)
+    model, target = net.model(), load_target("tflite-int8")
+    samples, ruinous = noise_samples(model, tmp_path), {model.graph.nodes[0].name: LayerOverride(range=(0, 0.01))}
+    usual, ranged = (
+        safely_mapped(model, target, samples, MapOptions(overrides=overrides), choose_task(model), no_progress)
+        for overrides in ({}, ruinous)
+    )
+    assert ranged.model.notes["kept_wider"] == usual.model.notes["kept_wider"]
+    assert ranged.problems[0].cause == "kept-wider"
+    assert any(t.quantization and t.quantization.limits(t.dtype)[1] < 0.011 for t in ranged.model.graph.tensors)
 
 
 def long_attention():

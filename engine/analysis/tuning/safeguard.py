@@ -28,6 +28,7 @@ from ruyi.engine.support.progress import Progress
 from ruyi.engine.tasks import Task
 
 _NOTE = "kept_wider"
+_CAUSE = "kept-wider"
 _SAMPLES = (16, 32)
 _WORK_ON_SAMPLES = 3e9
 _WORTH_A_PART_DB = 0.3
@@ -87,6 +88,15 @@ def safely_mapped(
         before = judge.measure(plain.model, progress)
         if before.figures.verdict.status == "sound":
             return plain
+        if any(override.range for override in options.overrides.values()):
+            # What the user's own range costs is not made up for, so a what-if that is kept stays as it was tried.
+            free = {name: replace(override, range=None) for name, override in options.overrides.items()}
+            usual = safely_mapped(model, target, samples, replace(options, overrides=free), task, progress)
+            if not (chosen := noted_remedies(usual.model)):
+                return plain
+            mapped = map_model(model, target, samples, with_remedies(options, chosen), progress, calibrator)
+            notices = (problem for problem in usual.problems if problem.cause == _CAUSE)
+            return replace(mapped, model=noted(mapped.model, chosen), problems=(*notices, *mapped.problems))
         prepared = family.prepare(model, target, Keep(ranged_tensors(model, options)))[0]
         calibration = calibrator(prepared, samples, progress, histograms=needs_histograms(options))
 
@@ -284,4 +294,4 @@ def _notice(plain: Model, mapped: Model, remedies: Sequence[Remedy], before: Sco
     hint = phrase(
         "To forbid this, pass --no-keep-wider, or turn off Keep fragile parts wider in the project's settings."
     )
-    return Problem("warning", message, hint, cause="kept-wider")
+    return Problem("warning", message, hint, cause=_CAUSE)
