@@ -75,7 +75,7 @@ def _keeps_batch(graph: Graph, node: Node, settings: EdgeTpuSettings) -> str | N
 def _whole_channel_groups(graph: Graph, node: Node, settings: EdgeTpuSettings) -> str | None:
     shape, axes = graph.tensors[node.inputs[0]].shape, graph.tensors[node.inputs[1]].data
     multiple = settings["reduced_channel_multiple"]
-    if axes is not None and np.any(axes % len(shape) == len(shape) - 1) and shape[-1] % multiple:
+    if shape and axes is not None and np.any(axes % len(shape) == len(shape) - 1) and shape[-1] % multiple:
         return phrase("averages over {0} channels, which is no multiple of {1}", shape[-1], multiple)
     return None
 
