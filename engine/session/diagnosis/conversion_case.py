@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.diagnosis.budget import Budget
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
@@ -72,8 +71,6 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
     others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))
     chosen = list(dict.fromkeys([*kept, *others]))[: max(len(kept), len(others))]
     _examine(case, meter, samples.subset(chosen), len(kept), fitting, progress)
-    if not pair.candidate.runs_spans:
-        case.board = case.board or _faulty_runtime(pair, samples.subset(chosen), case.budget, progress)
     if (count := case.survey.samples) < wanted:
         case.notes.append(
             case.budget.note(phrase("the layers were examined on {0} of {1} samples", count, len(samples)))
@@ -87,6 +84,7 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
 
 def _examine(case: Case, meter: EffectMeter, samples: SampleSet, kept: int, threads: int, progress: Progress) -> None:
     """The first so many samples that can be read are `kept` as examples."""
+    in_runtime = not meter.pair.candidate.runs_spans
     readable = enumerate(samples.readable(case.notes, "", no_progress))
     wanted = takewhile(lambda item: not (item[0] and case.budget.has_spent(_SURVEYED_BY)), readable)
 
@@ -95,6 +93,9 @@ def _examine(case: Case, meter: EffectMeter, samples: SampleSet, kept: int, thre
         trace = own.meter.pair.reference.simulation.run(stimulus)
         own.meter.pair.candidate.simulation.learn_sizes(stimulus)
         layers = own.measure(trace, number)
+        if in_runtime and case.board is None:
+            judgement = meter.pair.judge_runtime(trace, meter.pair.candidate.run(stimulus), stimulus)
+            case.board = judgement if judgement.faults else None
         drop_tensors(own.meter.pair.reference.simulation.interpreter)
         if number < kept and isinstance(trace.arrays, ArrayStore):
             trace.arrays.shrink(_RESIDENT_BYTES // kept)
@@ -103,21 +104,11 @@ def _examine(case: Case, meter: EffectMeter, samples: SampleSet, kept: int, thre
     def report(*_: object) -> None:
         progress(phrase("Examining samples"), case.survey.samples, len(samples))
 
-    threads = threads if samples.timeline is None else 1
+    threads = 1 if in_runtime or samples.timeline is not None else threads
     for found in Crew(LocalMeter.fresh).each(LocalMeter(meter), examine, wanted, report, threads):
         case.survey.add(meter.graph, found.layers)
         if found.example is not None:
             case.examples.append(found.example)
-
-
-def _faulty_runtime(pair: Pair, samples: SampleSet, budget: Budget, progress: Progress) -> Judgement | None:
-    for stimulus in samples.readable([], phrase("Examining samples"), progress):
-        judgement = pair.judge_runtime(pair.reference.simulation.run(stimulus), pair.candidate.run(stimulus), stimulus)
-        if judgement.faults:
-            return judgement
-        if budget.has_spent(_SURVEYED_BY):
-            break
-    return None
 
 
 def _examples(usable: Sequence[int], losses: dict[int, Record], count: int) -> list[int]:
