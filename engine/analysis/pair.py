@@ -1,22 +1,24 @@
 """A reference and a candidate, and the three experiments that every analysis is made of."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from ruyi.engine.analysis.board.judge import Judgement, judge_board, judge_dumps
 from ruyi.engine.analysis.comparison.batch import BatchMeter
-from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison, LayerComparison
+from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
 from ruyi.engine.analysis.comparison.conclusion import concluded
 from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict
 from ruyi.engine.analysis.comparison.metrics import as_stored
+from ruyi.engine.analysis.comparison.sums import RunningComparison
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.analysis.result import Quality, ResultMeter
-from ruyi.engine.analysis.tokens import TokenMask
+from ruyi.engine.analysis.tokens import TokenMask, takes_a_mask
 from ruyi.engine.dataset import Reduced, reduce_samples
+from ruyi.engine.dataset.job import Batching
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.composites import composites_of
@@ -24,10 +26,11 @@ from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET
 from ruyi.engine.runners import InterpreterRunner, Runner
+from ruyi.engine.runners.runner import run_batches
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
-from ruyi.engine.tasks import Record, Task, choose_task
+from ruyi.engine.tasks import Expected, Record, Task, choose_task
 
 _MOST_ISOLATED_NODES = 64
 _FOR_TRACES = DEFAULT_BUDGET * 7 // 8
@@ -120,9 +123,9 @@ class Pair:
         """For those of these tensors of the reference that it has: the candidate's real values, in their layout."""
         return self.referee.as_reference(candidate.arrays, wanted)
 
-    def record(self, reference: Trace, candidate: Trace) -> Record:
+    def record(self, reference: Trace, candidate: Trace, expected: Expected | None = None) -> Record:
         """How the two results agree, as the task sees them. `referee.verdict` takes a list of these."""
-        return self.referee.record(reference, candidate, self.reference)
+        return self.referee.record(reference, candidate, self.reference, expected)
 
     def measure(self, reference: Trace, candidate: Trace) -> Quality:
         """How far the candidate's result is from the reference's."""
@@ -154,32 +157,66 @@ class Pair:
 
     def compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Comparison:
         """One sample, layer by layer."""
-        return self.concluded(self._compare(reference, candidate, stimulus))
+        return self.concluded(self._compare(reference, candidate, stimulus).whole())
 
     def concluded(self, comparison: Comparison) -> Comparison:
         return concluded(comparison, self.referee.verdict(comparison.records))
 
-    def _compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Comparison:
-        dumped = self.reference.recorded or self.candidate.recorded
-        isolates = not self.candidate.recorded and self.candidate.simulation.can_run
-        alone = partial(self.run_alone, reference) if isolates else None
-        together = self.candidate.runs_spans and not dumped and not TokenMask.of(reference.graph, reference.arrays)
-        known = self._batch.measure(reference.arrays, candidate.arrays) if together else {}
-        index = stimulus.index if stimulus else 0
-        found = self.comparator.compare(reference, candidate, alone, index, dumped=dumped, known=known)
-        found = replace(found, problems=(*found.problems, *self.reference.run_problems, *self.candidate.run_problems))
-        found = replace(found, records=(self.record(reference, candidate),), mismatches=self.referee.mismatches)
-        if stimulus is not None and stimulus.past is not None:
+    def _compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> RunningComparison:
+        index, dumped = stimulus.index if stimulus else 0, self.reference.recorded or self.candidate.recorded
+        if self.candidate.runs_spans and not dumped and not TokenMask.of(reference.graph, reference.arrays):
+            sums, (known,) = self._batch.measure(reference, candidate, [index])
+            running = replace(self._compare_rest(reference, candidate, index, known), sums=sums)
+        else:
+            running = self._compare_rest(reference, candidate, index, None)
+        in_sequence = stimulus is not None and stimulus.past is not None
+        if self.candidate.runs_spans and not dumped and not in_sequence:
+            return running
+        found = running.whole()
+        if stimulus is not None and in_sequence:
             # A state input's error was made in earlier steps, and is none of its own.
             state = {self.comparator.reference.inputs[slot] for slot in stimulus.wiring.links}
             layers = (replace(row, isolated=None) if row.pair.reference in state else row for row in found.layers)
             found = replace(found, layers=tuple(layers))
-        if isolates and found.records[0].loss:
-            found = replace(found, layers=tuple(self._with_own_loss(row, reference) for row in found.layers))
-        if isolates and (faults := self.judge_runtime(reference, candidate, stimulus).faults):
+        return RunningComparison(self._with_faults(found, reference, candidate, stimulus))
+
+    def _compare_batch(self, stimuli: Sequence[Stimulus]) -> RunningComparison | None:
+        if takes_a_mask(self.comparator.reference) or not (
+            batches := run_batches([self.reference, self.candidate], stimuli)
+        ):
+            return None
+        indices = [stimulus.index for stimulus in stimuli]
+        traces = [(batches[0].trace(sample), batches[1].trace(sample)) for sample in range(len(stimuli))]
+        sums, known = self._batch.measure(*traces[0], indices, batches)
+        each = [self._compare_rest(*both, index, own) for both, index, own in zip(traces, indices, known, strict=True)]
+        return replace(sum(each[1:], each[0]), sums=sums)
+
+    def _compare_rest(self, reference: Trace, candidate: Trace, index: int, known: Array | None) -> RunningComparison:
+        """The result, and the layers that are not `known`."""
+        dumped = self.reference.recorded or self.candidate.recorded
+        alone = partial(self.run_alone, reference) if self._isolates else None
+        found = self.comparator.compare(reference, candidate, alone, index, dumped=dumped, known=known)
+        record = self.record(reference, candidate, expected := self.referee.expecting(reference))
+        problems = (*found.problems, *self.reference.run_problems, *self.candidate.run_problems)
+        found = replace(found, problems=problems, records=(record,), mismatches=self.referee.mismatches)
+        return RunningComparison(found, None, self._own_losses(reference, expected) if alone and record.loss else {})
+
+    def _own_losses(self, reference: Trace, expected: Expected | None) -> dict[int, float]:
+        """An output that joins boxes and scores under one scale has a fine SQNR, and only the task sees the harm."""
+        return {
+            tensor: self.referee.loss_with(reference, {tensor: alone[tensor]}, expected)
+            for tensor in self.comparator.candidate.outputs
+            if tensor in self.pairing.reference_of and (alone := self.run_alone(reference, tensor)) is not None
+        }
+
+    def _with_faults(
+        self, found: Comparison, reference: Trace, candidate: Trace, stimulus: Stimulus | None
+    ) -> Comparison:
+        """Those of a runtime's kernels, or of a board."""
+        if self._isolates and (faults := self.judge_runtime(reference, candidate, stimulus).faults):
             layers = (replace(row, on_board=faults.get(row.pair.candidate)) for row in found.layers)
             return replace(found, layers=tuple(layers))
-        if not dumped:
+        if not (self.reference.recorded or self.candidate.recorded):
             return found
         judgement = self.judge_board(stimulus)
         found = replace(found, records=(judgement.marked(found.records[0]),))
@@ -188,16 +225,13 @@ class Pair:
         layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)
         return replace(found, layers=tuple(layers))
 
+    @property
+    def _isolates(self) -> bool:
+        return not self.candidate.recorded and self.candidate.simulation.can_run
+
     @cached_property
     def _batch(self) -> BatchMeter:
         return BatchMeter(self.comparator, self.candidate.simulation.interpreter, self._span_to)
-
-    def _with_own_loss(self, row: LayerComparison, reference: Trace) -> LayerComparison:
-        """An output that joins boxes and scores under one scale has a fine SQNR, and only the task sees the harm."""
-        tensor = row.pair.candidate
-        if tensor not in self.comparator.candidate.outputs or (alone := self.run_alone(reference, tensor)) is None:
-            return row
-        return replace(row, own_loss=self.referee.loss_with(reference, {tensor: alone[tensor]}))
 
     def record_samples(self, samples: SampleSet, progress: Progress = no_progress) -> tuple[Record, ...]:
         """From the outputs alone."""
@@ -224,11 +258,12 @@ class Pair:
         reduced = reduce_samples(_CompareJob(pair), samples, what, progress, keep_on_cancel=True, most_threads=threads)
         if reduced.total is None:
             return None
-        problems = [*reduced.total.problems, *reduced.skipped]
+        total = reduced.total.whole()
+        problems = [*total.problems, *reduced.skipped]
         if reduced.cancelled:
             message = phrase("stopped after {0} of {1} samples", reduced.done, len(samples))
             problems.append(Problem("warning", message, cause="cancelled"))
-        return self.concluded(replace(reduced.total, skipped=len(reduced.skipped), problems=tuple(problems)))
+        return self.concluded(replace(total, skipped=len(reduced.skipped), problems=tuple(problems)))
 
 
 def _trace_bytes(runner: Runner) -> int:
@@ -247,9 +282,13 @@ def _with_its_share(runner: Runner, held: int) -> Runner:
 class _CompareJob:
     pair: Pair
 
-    def start(self) -> Callable[[Stimulus], Comparison]:
+    def start(self) -> Callable[[Stimulus], RunningComparison]:
         pair = self.pair.fresh()
-        return lambda stimulus: pair._compare(pair.reference.run(stimulus), pair.candidate.run(stimulus), stimulus)
+
+        def one(stimulus: Stimulus) -> RunningComparison:
+            return pair._compare(pair.reference.run(stimulus), pair.candidate.run(stimulus), stimulus)
+
+        return Batching(one, pair._compare_batch)
 
 
 @dataclass(frozen=True)
@@ -270,4 +309,10 @@ class _RecordJob:
             is_dumped = pair.reference.recorded or pair.candidate.recorded
             return (SampleRecord(stimulus.index, pair.judge_board(stimulus).marked(record) if is_dumped else record),)
 
-        return records
+        def many(stimuli: Sequence[Stimulus]) -> tuple[SampleRecord, ...] | None:
+            if not (batches := run_batches([pair.reference, pair.candidate], stimuli)):
+                return None
+            found = (pair.record(batches[0].trace(at), batches[1].trace(at)) for at in range(len(stimuli)))
+            return tuple(map(SampleRecord, (stimulus.index for stimulus in stimuli), found))
+
+        return Batching(records, many)

@@ -16,7 +16,7 @@ from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.tasks import Record, Task
+from ruyi.engine.tasks import Expected, Record, Task
 from ruyi.engine.tasks.classes import logit_tally
 
 
@@ -30,7 +30,9 @@ class Referee:
         self._outputs = [tensor for place, tensor in enumerate(self._theirs.outputs) if place not in task.state]
         self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
 
-    def record(self, reference: Trace, candidate: Trace, finisher: Runner | None = None) -> Record:
+    def record(
+        self, reference: Trace, candidate: Trace, finisher: Runner | None = None, expected: Expected | None = None
+    ) -> Record:
         """Where the candidate stops short of the reference's last layers, the reference's runner can finish for it."""
         outputs, actual = self._outputs, self.as_reference(candidate.arrays, self._outputs)
         if not outputs:
@@ -42,31 +44,41 @@ class Referee:
                 return Record(
                     doubt=phrase("one side has no value for the output '{0}'", self._theirs.tensors[output].name)
                 )
-        record = self.task.record(*self._results(reference, actual))
+        record = self._held(reference, actual, expected)
         for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
             if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
         return record
 
-    def loss_with(self, reference: Trace, stored: Mapping[int, Array]) -> float:
+    def loss_with(self, reference: Trace, stored: Mapping[int, Array], expected: Expected | None = None) -> float:
         """With these stored values of the candidate's in place of the reference's own outputs."""
         outputs = self._outputs
         actual = self.as_reference(stored, outputs)
         if not actual or not all(output in reference.arrays for output in outputs):
             return 0.0
-        return self.task.loss(*self._results(reference, actual))
+        return self._held(reference, actual, expected).loss
 
-    def _results(self, reference: Trace, actual: Mapping[int, Array]) -> tuple[list[Array], list[Array]]:
-        """Both sides' outputs. Tokens that an attention mask hides are read by nobody, and become zeros."""
-        expected = [reference[at].values if at in self._outputs else np.zeros(0) for at in self._theirs.outputs]
-        found = [actual.get(output, own) for output, own in zip(self._theirs.outputs, expected, strict=True)]
-        if mask := TokenMask.of(self._theirs, reference.arrays):
-            for place, (one, other) in enumerate(zip(expected, found, strict=True)):
-                if one.ndim == 3 and one.shape == other.shape and one.shape[:2] == mask.visible.shape:
-                    expected[place], found[place] = (
-                        np.where(mask.visible[..., None], side, 0) for side in (one, other)
-                    )
-        return expected, found
+    def expecting(self, reference: Trace) -> Expected | None:
+        """Saves reading the reference's result again for each candidate. None if it is not all there."""
+        is_whole = all(output in reference.arrays for output in self._outputs)
+        return self.task.expecting(self._outputs_with(reference, {})) if is_whole else None
+
+    def _held(self, reference: Trace, actual: Mapping[int, Array], expected: Expected | None) -> Record:
+        return self.task.record(expected or self._outputs_with(reference, {}), self._outputs_with(reference, actual))
+
+    def _outputs_with(self, reference: Trace, actual: Mapping[int, Array]) -> list[Array]:
+        """Tokens that an attention mask hides are read by nobody, and become zeros."""
+        found = [
+            actual[at] if at in actual else reference[at].values if at in self._outputs else np.zeros(0)
+            for at in self._theirs.outputs
+        ]
+        if not (mask := TokenMask.of(self._theirs, reference.arrays)):
+            return found
+        has_tokens = (values.ndim == 3 and values.shape[:2] == mask.visible.shape for values in found)
+        return [
+            np.where(mask.visible[..., None], one, 0) if has else one
+            for one, has in zip(found, has_tokens, strict=True)
+        ]
 
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
         misread = [mismatch.clause for mismatch in self.mismatches]

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.noise import Noise, decibels
+from ruyi.engine.analysis.comparison.noise import Noise, bounded, decibels
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import CHOOSING, CONVERSIONS, JOINING, PROBABILITIES, REARRANGING
+from ruyi.engine.kernels.routines.summaries import energies_by_part
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 
@@ -15,7 +16,6 @@ _ASSEMBLING = REARRANGING | JOINING
 _DECIDING = PROBABILITIES | {"ARG_MAX", "TFLite_Detection_PostProcess"}
 _LEAST_GAIN_DB = 0.05
 _EXACT = 1e-20
-_WORST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +58,19 @@ class Quality:
 class _Runs:
     """The stretches of a flat result whose values come from one part."""
 
-    starts: Array
+    ends: Array
     parts: Array
-    size: int
 
     @classmethod
     def of(cls, numbers: Array) -> "_Runs":
-        starts = np.flatnonzero(np.diff(numbers, prepend=-1))
-        return cls(starts, numbers[starts], numbers.size)
+        lasts = np.flatnonzero(np.diff(numbers, append=-1)).astype(np.int64)
+        return cls(lasts + 1, numbers[lasts].astype(np.int64))
+
+    def energies(self, expected: Array, actual: Array) -> Array:
+        """A result of another size than was declared counts as one part."""
+        runs = self if self.ends[-1:].sum() == expected.size else _Runs.of(np.zeros(expected.size, np.intp))
+        one, other = (np.asarray(side, np.float32).ravel() for side in (expected, actual))
+        return bounded(energies_by_part(one, other, runs.ends, runs.parts))
 
 
 class ResultMeter:
@@ -99,21 +104,12 @@ class ResultMeter:
         sums = []
         for tensor, wanted in expected.items():
             found = actual.get(tensor, wanted)
-            if self._parts.get(tensor) is None or found.shape != wanted.shape:
+            if (runs := self._parts.get(tensor)) is None or found.shape != wanted.shape or not wanted.size:
                 whole = Noise.of([wanted], [found])
                 sums.append(np.array([whole.signal, whole.error]))
             else:
-                sums.append(self._part_sums(tensor, wanted.ravel(), found.ravel()))
+                sums.append(runs.energies(wanted, found))
         return Noise(*np.concatenate([np.zeros((2, 0)), *sums], axis=1))
-
-    def _part_sums(self, result: int, expected: Array, actual: Array) -> Array:
-        runs = self._parts[result]
-        if runs is None or runs.size != expected.size:
-            runs = _Runs.of(np.zeros(expected.size, np.intp))
-        with np.errstate(all="ignore"):
-            squares = (np.square(values, dtype=np.float64) for values in (expected, actual - expected))
-            sums = [np.bincount(runs.parts, np.add.reduceat(values, runs.starts)) for values in squares]
-        return np.nan_to_num(np.array(sums), nan=_WORST, posinf=_WORST)
 
 
 def walk_back(graph: Graph, ends: Iterable[int], ops: frozenset[str]) -> tuple[list[int], list[int]]:

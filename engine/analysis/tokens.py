@@ -29,6 +29,10 @@ def without_masked(expected: Array, actual: Array) -> tuple[Array, Array]:
     return np.where(hidden, 0, expected), np.where(hidden, 0, actual)
 
 
+def takes_a_mask(graph: Graph) -> bool:
+    return any(_MASK_NAME.search(graph.tensors[index].name) for index in graph.inputs)
+
+
 @dataclass(frozen=True)
 class TokenMask:
     visible: Array

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic
 
-from ruyi.engine.dataset.job import CHUNK, Job, Pending, Pool, R, Reduced, reduce_chunk
+from ruyi.engine.dataset.batches import chunk_size
+from ruyi.engine.dataset.job import Job, Pending, Pool, R, Reduced, reduce_chunk
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.support.errors import RuyiError
 
@@ -20,11 +21,11 @@ _own = threading.local()
 
 
 class _Cluster(Generic[R]):
-    def __init__(self, submit: Callable[[range], Pending[R]], width: int) -> None:
-        self._submit, self.width = submit, width
+    def __init__(self, submit: Callable[[range], Pending[R]], width: int, chunk: int) -> None:
+        self._submit, self.width, self._chunk = submit, width, chunk
 
     def lot_size(self, left: int) -> int:
-        return CHUNK
+        return self._chunk
 
     def submit(self, lot: range) -> Pending[R]:
         return self._submit(lot)
@@ -76,7 +77,7 @@ def cluster(job: Job[R], samples: SampleSet, address: str) -> Iterator[Pool[R]]:
             last_worker_seen = time.monotonic()
             return [result]
 
-        yield _Cluster(submit, max(sum(client.nthreads().values()), 2))
+        yield _Cluster(submit, max(sum(client.nthreads().values()), 2), chunk_size(samples))
 
 
 def _connect(address: str) -> Any:

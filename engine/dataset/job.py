@@ -1,14 +1,11 @@
 """What is done to each sample, and what comes of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, Self, TypeVar
 
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.support.errors import Problem, RuyiError
-
-CHUNK = 4
-"""Samples are summed so many at a time, and those sums in order, so the total never depends on who did what."""
 
 
 class Mergeable(Protocol):
@@ -24,6 +21,18 @@ class Job(Protocol[R_co]):
 
     def start(self) -> Callable[[Stimulus], R_co]:
         """Called once on each thread that takes part; the function is that thread's alone."""
+
+
+@dataclass
+class Batching(Generic[R]):
+    """A job's function that can take a chunk at once."""
+
+    one: Callable[[Stimulus], R]
+    many: Callable[[Sequence[Stimulus]], R | None] | None
+    """Gives None if the models do not suit, and is then not asked again."""
+
+    def __call__(self, stimulus: Stimulus) -> R:
+        return self.one(stimulus)
 
 
 @dataclass(frozen=True)
@@ -57,12 +66,17 @@ class Pool(Protocol[R]):
     def submit(self, lot: range) -> Pending[R]: ...
 
 
-def chunks_of(lot: range) -> list[range]:
-    return [lot[start : start + CHUNK] for start in range(0, len(lot), CHUNK)]
+def chunks_of(lot: range, size: int) -> list[range]:
+    return [lot[start : start + size] for start in range(0, len(lot), size)]
 
 
-def reduce_chunk(work: Callable[[Stimulus], R], chunk: Iterable[Stimulus | RuyiError]) -> Reduced[R]:
-    result: Reduced[R] = Reduced()
-    for item in chunk:
-        result += Reduced(skipped=(item.as_skipped(),)) if isinstance(item, RuyiError) else Reduced(work(item), 1)
-    return result
+def reduce_chunk(
+    work: Callable[[Stimulus], R], chunk: Sequence[Stimulus | RuyiError], is_stopping: Callable[[], bool] = bool
+) -> Reduced[R]:
+    stimuli = [item for item in chunk if isinstance(item, Stimulus)]
+    result: Reduced[R] = Reduced(skipped=tuple(item.as_skipped() for item in chunk if isinstance(item, RuyiError)))
+    if isinstance(work, Batching) and work.many is not None and len(stimuli) > 1:
+        if (total := work.many(stimuli)) is not None:
+            return result + Reduced(total, len(stimuli))
+        work.many = None
+    return sum((Reduced(work(stimulus), 1) for stimulus in stimuli if not is_stopping()), result)

@@ -5,8 +5,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic
 
+from ruyi.engine.dataset.batches import chunk_size, layer_sizes
 from ruyi.engine.dataset.cores import MOST_THREADS, core_count
-from ruyi.engine.dataset.job import CHUNK, Job, Pending, R, Reduced, chunks_of, reduce_chunk
+from ruyi.engine.dataset.job import Job, Pending, R, Reduced, chunks_of, reduce_chunk
 from ruyi.engine.dataset.workers import Workers
 from ruyi.engine.formats.inputs import SampleSet
 
@@ -27,8 +28,8 @@ class LocalPool(Generic[R]):
     """Threads, which hand their lots to worker processes where many quick samples are left."""
 
     def __init__(self, job: Job[R], samples: SampleSet, most: int) -> None:
-        self._job, self._samples = job, samples
-        width = max(1, min(core_count(), MOST_THREADS, most, -(-len(samples) // CHUNK)))
+        self._job, self._samples, self._chunk = job, samples, chunk_size(samples)
+        width = max(1, min(core_count(), MOST_THREADS, most, -(-len(samples) // self._chunk)))
         # Each further thread would have to run a whole sequence to reach its own samples.
         self.width = 1 if samples.timeline is not None else width
         self._own, self._stopping = threading.local(), threading.Event()
@@ -39,13 +40,13 @@ class LocalPool(Generic[R]):
 
     def lot_size(self, left: int) -> int:
         if self._timed_seconds < _SECONDS_FOR_AN_ESTIMATE or self.width == 1:
-            return CHUNK
+            return self._chunk
         each = self._timed_seconds / self._timed_samples
         if self._workers is None and each < _SECONDS_OF_A_QUICK_SAMPLE and each * left > _SECONDS_WORTH_WORKERS:
             self._workers = Workers(self._job, self._samples, min(self.width - 1, _MOST_WORKERS))
         if self._workers is None:
-            return CHUNK
-        return CHUNK * max(int(min(_SECONDS_FOR_A_LOT / each, left / (2 * self.width))) // CHUNK, 1)
+            return self._chunk
+        return self._chunk * max(int(min(_SECONDS_FOR_A_LOT / each, left / (2 * self.width))) // self._chunk, 1)
 
     def submit(self, lot: range) -> Pending[R]:
         future = self._executor.submit(self._run, lot)
@@ -67,7 +68,8 @@ class LocalPool(Generic[R]):
             self._workers.close()
 
     def _run(self, lot: range) -> list[Reduced[R]]:
-        return (self._workers and self._workers.run(lot)) or [self._run_here(chunk) for chunk in chunks_of(lot)]
+        chunks = chunks_of(lot, self._chunk)
+        return (self._workers and self._workers.run(chunks)) or list(map(self._run_here, chunks))
 
     def _run_here(self, chunk: range) -> Reduced[R]:
         own, stopping, began = self._own, self._stopping, time.thread_time()
@@ -75,7 +77,7 @@ class LocalPool(Generic[R]):
             own.work = self._job.start()
         stimuli = [self._samples.read_or_error(index) for index in chunk if not stopping.is_set()]
         with self._turns:
-            found = reduce_chunk(own.work, (stimulus for stimulus in stimuli if not stopping.is_set()))
+            found = reduce_chunk(own.work, stimuli, stopping.is_set)
         if not is_first:
             self._timed_samples += len(chunk)
             self._timed_seconds += time.thread_time() - began
@@ -87,7 +89,6 @@ def _computing_at_once(samples: SampleSet) -> int:
 
     So small models run on fewer threads, while the others read and decode the next samples.
     """
-    graphs = [model.graph for model in samples.models]
-    sizes = [g.tensors[tensor].size for g in graphs for tensor in g.producers if tensor not in g.constants]
+    sizes = [size for model in samples.models for size in layer_sizes(model)]
     by_layer = 1 + sum(sizes) // max(len(sizes), 1) // _VALUES_A_LAYER_FOR_A_THREAD
     return max(by_layer, 2) if sum(sizes) >= _VALUES_FOR_TWO_THREADS else by_layer

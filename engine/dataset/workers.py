@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Generic
 
-from ruyi.engine.dataset.job import Job, R, Reduced, chunks_of, reduce_chunk
+from ruyi.engine.dataset.job import Job, R, Reduced, reduce_chunk
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.support.children import Child, end_child, start_child, take_pipes
 from ruyi.engine.support.encoding import CHOSEN
@@ -29,13 +29,13 @@ class Workers(Generic[R]):
         self._starter = threading.Thread(target=self._start, args=(job, samples, count), name="ruyi-workers")
         self._starter.start()
 
-    def run(self, lot: range) -> list[Reduced[R]] | None:
+    def run(self, chunks: list[range]) -> list[Reduced[R]] | None:
         """A result for each chunk; None if no worker is free, or if it failed."""
         try:
             child = self._idle.pop()
         except IndexError:
             return None
-        _send(child, pickle.dumps(lot))
+        _send(child, pickle.dumps(chunks))
         found: list[Reduced[R]] | None = _answer(child)
         if found is not None:
             self._idle.append(child)
@@ -102,7 +102,7 @@ def _serve() -> None:
             reduce_chunk(work, [samples.read_or_error(0)])  # The first run prepares, which would hold up the others.
             give(True)
             while True:
-                lot = pickle.load(requests)
-                give([reduce_chunk(work, map(samples.read_or_error, chunk)) for chunk in chunks_of(lot)])
+                chunks = pickle.load(requests)
+                give([reduce_chunk(work, list(map(samples.read_or_error, chunk))) for chunk in chunks])
         except Exception as error:
             give(None, repr(error))

@@ -326,6 +326,11 @@ def program_of(interpreter: Interpreter) -> Program:
     return interpreter._program
 
 
+def whole_run_of(interpreter: Interpreter) -> WholeRun | None:
+    """For the engine alone. A model has none before its first run."""
+    return interpreter._whole
+
+
 def drop_tensors(interpreter: Interpreter) -> None:
     """For the engine alone: leaves the last run's tensors to its trace. Not so where layers keep state."""
     if interpreter.finished and not interpreter._state_before:

@@ -4,9 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ruyi.engine.graph import Array
+from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.interpreter.chain import Chains, Layout
 from ruyi.engine.interpreter.program import Program
-from ruyi.engine.interpreter.store import ArrayStore, Packed
+from ruyi.engine.interpreter.store import ArrayStore, Packed, Spot
+from ruyi.engine.kernels.native.linking import Block
+from ruyi.engine.kernels.native.plan import Form, allocate
 from ruyi.engine.kernels.native.routine import ALIGNMENT, address_of
 
 _BYTE = np.dtype(np.uint8)
@@ -19,7 +23,7 @@ class WholeRun:
 
     def __init__(self, program: Program, layout: Layout, blank: ArrayStore) -> None:
         graph = program.graph
-        self.nodes = len(graph.nodes)
+        self.nodes, self._graph = len(graph.nodes), graph
         self._layout, self._blank, self._table = layout, blank, layout.linker.new_table()
         self._spare_bytes = layout.block.form.nbytes + ALIGNMENT
         self._inputs = [
@@ -58,3 +62,20 @@ class WholeRun:
         for index, source, shape in layout.reshaped:
             arrays[index] = arrays[source].reshape(shape)
         return self._blank.with_run(arrays, Packed(spare[skipped:], layout.spots, layout.nbytes))
+
+    def run_batch(self, samples: Sequence[Sequence[Array]]) -> Batch:
+        """Each sample's inputs have the declared shapes and types."""
+        layout, row = self._layout, Block(self._layout.block.row)
+        row.place(layout.block.form)
+        spots = {index: Spot(*place.form, row.place(place.form).offset) for index, place in layout.read.items()}
+        spots |= layout.spots
+        for index, source, shape in layout.reshaped:
+            spots[index] = spots[source]._replace(shape=shape)
+        block, address = allocate(Form((len(samples), row.form.nbytes), _BYTE))
+        batch = Batch(self._graph, self._blank, Packed(block, spots, row.form.nbytes))
+        places = {row.row: (address, batch.stride)}
+        for (index, tensor, _, own_row), given in zip(self._inputs, zip(*samples, strict=True), strict=True):
+            batch.stacked(index)[...] = [tensor.from_source(array) for array in given]
+            places[own_row] = address + spots[index].offset, batch.stride
+        layout.linker.run_each(len(samples), places)
+        return batch

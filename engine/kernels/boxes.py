@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from ruyi.engine.graph import Array
 
+_PAIRS_AT_ONCE = 4096
+
 
 def areas(boxes: Array) -> Array:
     """An inverted box has none."""
@@ -37,10 +39,14 @@ def non_max_suppression(
     waiting = np.argsort(-scores.astype(np.float64), kind="stable")
     kept: list[int] = []
     while waiting.size and (limit is None or len(kept) < limit):
-        best, waiting = int(waiting[0]), waiting[1:]
-        kept.append(best)
-        dropped = iou(boxes[best : best + 1], boxes[waiting])[0] > iou_threshold
+        leaders = waiting[: max(_PAIRS_AT_ONCE // waiting.size, 1)]
+        spared = ~(iou(boxes[leaders], boxes[waiting]) > iou_threshold)
         if classes is not None:
-            dropped &= classes[waiting] == classes[best]
-        waiting = waiting[~dropped]
-    return np.array(kept, np.intp)
+            spared |= classes[leaders, None] != classes[waiting]
+        left = np.ones(waiting.size, bool)
+        for place, leader in enumerate(leaders.tolist()):
+            if left[place]:
+                kept.append(leader)
+                left &= spared[place]
+        waiting = waiting[leaders.size :][left[leaders.size :]]
+    return np.array(kept[:limit], np.intp)

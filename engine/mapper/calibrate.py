@@ -1,13 +1,14 @@
 """Running a float model over samples to learn what values its tensors take. Memory does not grow with the samples."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from ruyi.engine.dataset import reduce_samples
+from ruyi.engine.dataset.batches import run_batch
+from ruyi.engine.dataset.job import Batching
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.graph import Array, Model, Shape
 from ruyi.engine.graph.model import OPEN_SIZES
@@ -121,31 +122,41 @@ class _Job:
     resolver: MutableOpResolver | None
 
     def start(self) -> Callable[[Stimulus], Calibration]:
-        return partial(_measure, Interpreter(self.model, resolver=self.resolver), histograms=self.histograms)
+        interpreter = Interpreter(self.model, resolver=self.resolver)
 
+        def one(stimulus: Stimulus) -> Calibration:
+            arrays = interpreter.run(*stimulus.prepare(interpreter)).arrays
+            return self._measure([stimulus], lambda tensor: arrays[tensor][None])
 
-def _measure(interpreter: Interpreter, stimulus: Stimulus, histograms: bool) -> Calibration:
-    graph, inputs = interpreter.model.graph, stimulus.prepare(interpreter)
-    arrays = interpreter.run(*inputs).arrays
-    distributions = {
-        tensor: Distribution.of(arrays[tensor], histogram=histograms)
-        for tensor in (*graph.inputs, *graph.producers)
-        if graph.tensors[tensor].dtype == np.float32 and tensor not in graph.constants
-    }
-    means = {
-        index: _channel_means(arrays[source], graph.tensors[node.inputs[slots.weights]].shape)
-        for index, node in enumerate(graph.nodes)
-        if (slots := WEIGHTED.get(node.op)) and (source := node.inputs[slots.source]) in distributions
-    }
-    blank = _is_blank(stimulus, inputs)
-    return Calibration(distributions, 1, int(blank), stimulus.name if blank else "", (), means)
+        def many(stimuli: Sequence[Stimulus]) -> Calibration | None:
+            batch = run_batch(interpreter, stimuli)
+            return None if batch is None else self._measure(stimuli, batch.stacked)
+
+        return Batching(one, many)
+
+    def _measure(self, stimuli: Sequence[Stimulus], stacked: Callable[[int], Array]) -> Calibration:
+        """`stacked` gives a tensor's values with an axis for the samples."""
+        graph = self.model.graph
+        distributions = {
+            tensor: Distribution.of(stacked(tensor), histogram=self.histograms)
+            for tensor in (*graph.inputs, *graph.producers)
+            if graph.tensors[tensor].dtype == np.float32 and tensor not in graph.constants
+        }
+        with np.errstate(all="ignore"):
+            means = {
+                index: _channel_means(stacked(source), graph.tensors[node.inputs[slots.weights]].shape).sum(axis=0)
+                for index, node in enumerate(graph.nodes)
+                if (slots := WEIGHTED.get(node.op)) and (source := node.inputs[slots.source]) in distributions
+            }
+        inputs = list(map(stacked, graph.inputs))
+        blank = [one.name for at, one in enumerate(stimuli) if _is_blank(one, (values[at] for values in inputs))]
+        return Calibration(distributions, len(stimuli), len(blank), blank[0] if blank else "", (), means)
 
 
 def _channel_means(values: Array, weights: Shape) -> Array:
-    # A fully connected layer flattens its input by itself.
-    rows = values.reshape(-1, weights[1] if len(weights) == 2 else values.shape[-1])
-    with np.errstate(all="ignore"):
-        return np.asarray(np.ones(len(rows), np.float32) @ rows, np.float64) / len(rows)
+    """For each sample. A fully connected layer flattens its input by itself."""
+    rows = values.reshape(len(values), -1, weights[1] if len(weights) == 2 else values.shape[-1])
+    return np.asarray(np.ones(rows.shape[1], np.float32) @ rows, np.float64) / rows.shape[1]
 
 
 def _is_blank(stimulus: Stimulus, inputs: Iterable[Array]) -> bool:

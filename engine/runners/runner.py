@@ -1,15 +1,17 @@
 """The protocol of a runner, and the runner that is Ruyi's own interpreter."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
+from ruyi.engine.dataset.batches import run_batch
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.spans import Span, span_from
 from ruyi.engine.interpreter import Interpreter, Trace
+from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET
 from ruyi.engine.ops.profiles import default_profile, find_profile
 from ruyi.engine.ops.resolver import MutableOpResolver
@@ -175,6 +177,16 @@ class InterpreterRunner(Runner):
         given = {source: arrays[source] for source in span.sources if source in arrays} | dict(changed)
         nodes = (node for node in span.nodes if node <= end and not key.issuperset(graph.nodes[node].outputs))
         return self.run_span(nodes, given, wanted if only else None)
+
+
+def run_batches(runners: Sequence[Runner], stimuli: Sequence[Stimulus]) -> list[Batch] | None:
+    """One for each, where all are Ruyi's own interpreter and their models are tiny."""
+    batches = []
+    for runner in runners:
+        if not isinstance(runner, InterpreterRunner) or (batch := run_batch(runner.interpreter, stimuli)) is None:
+            return None
+        batches.append(batch)
+    return batches
 
 
 def _pointing_to_runtime(error: RuyiError, model: Model) -> RuyiError:

@@ -3,14 +3,13 @@
 A box counts for nothing at the score's threshold and fully a margin above it, so one that slips under is no failure.
 """
 
-import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ruyi.engine.detection.boxes import Detection, Proposals
 from ruyi.engine.detection.decoder import Decoder
-from ruyi.engine.detection.matching import match_boxes
+from ruyi.engine.detection.matching import Match, match_boxes
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.graph import Graph
@@ -19,7 +18,7 @@ from ruyi.engine.kernels.boxes import areas, iou
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.tasks.keypoints import point_misses
 from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS, MOVED_BOXES
-from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
+from ruyi.engine.tasks.task import Expected, Outputs, Record, Tally, Task
 
 _MARGIN = 0.1
 _TIE = 0.05
@@ -37,17 +36,6 @@ class _Result:
     proposals: Proposals
     found: list[Detection]
     """Down to a tie below the threshold."""
-
-
-class _LastReference(threading.local):
-    """A sample's reference is held against one candidate after another."""
-
-    task: object = None
-    outputs: Outputs = ()
-    result: _Result
-
-
-_LAST = _LastReference()
 
 
 class Boxes(Task):
@@ -71,7 +59,8 @@ class Boxes(Task):
             return Record(doubt=error.cause)
         lost = moved = new = wanted = given = drift = 0.0
         extras: list[Tally] = []
-        for match in match_boxes(expected.found, actual.found):
+        matches = match_boxes(expected.found, actual.found)
+        for match, overlap in zip(matches, _best_overlaps(expected.proposals, matches), strict=True):
             one, other = match.reference, match.candidate
             weight, own = self._weight(one), self._weight(other)
             wanted, given = wanted + weight, given + own
@@ -84,7 +73,7 @@ class Boxes(Task):
             if one.class_index != other.class_index and not _class_tie(expected.proposals, one, other.class_index):
                 lost, drift = lost + weight, drift + one.score
                 continue
-            shift = (_IN_PLACE_IOU - _best_overlap(expected.proposals, one, other)) / (_IN_PLACE_IOU - _MISSED_IOU)
+            shift = (_IN_PLACE_IOU - overlap) / (_IN_PLACE_IOU - _MISSED_IOU)
             gone = 1.0 if shift >= 1 else self._faded(other, one)
             lost, moved = lost + weight * gone, moved + weight * max(shift - gone, 0) * (gone < 1)
             new += own * self._faded(one, other)
@@ -107,10 +96,11 @@ class Boxes(Task):
         return self.decoder.propose(trace, self._placement)
 
     def _read_reference(self, outputs: Outputs) -> _Result:
-        if _LAST.task is not self or not all(map(np.array_equal, outputs, _LAST.outputs)):
-            kept = [array.copy() for array in outputs]  # Their interpreter may write over them.
-            _LAST.task, _LAST.outputs, _LAST.result = self, kept, self._read(kept)
-        return _LAST.result
+        if not isinstance(outputs, Expected):
+            return self._read(outputs)
+        result: _Result = outputs.decoded or self._read(outputs)
+        outputs.decoded = result
+        return result
 
     def _read(self, outputs: Outputs) -> _Result:
         proposals = self.proposals(outputs)
@@ -142,13 +132,16 @@ def _class_tie(proposals: Proposals, box: Detection, other_class: int) -> bool:
     return scores is not None and bool(scores[box.row, other_class] >= box.score - _TIE)
 
 
-def _best_overlap(proposals: Proposals, one: Detection, other: Detection) -> float:
-    """Suppression may as well have kept another of the reference's boxes for this object, if its score is as good."""
-    if proposals.merge_touching:  # It marks centres, on a coarse grid.
-        return 1.0
-    own = float(iou(np.array([one.box]), np.array([other.box]))[0, 0])
-    rivals = proposals.boxes[(proposals.scores >= one.score - _TIE) & (proposals.classes == one.class_index)]
-    return float(iou(np.array([other.box]), rivals).max(initial=own))
+def _best_overlaps(proposals: Proposals, matches: list[Match]) -> list[float]:
+    """Suppression may as well have kept another of the reference's boxes for an object, if its score is as good."""
+    if proposals.merge_touching or not matches:  # It marks centres, on a coarse grid.
+        return [1.0] * len(matches)
+    scores, classes = proposals.scores, np.array([[match.either.class_index] for match in matches])
+    least = np.array([[match.either.score - _TIE] for match in matches], np.result_type(scores, 0.0))
+    (rows,) = np.nonzero(scores >= least.min())
+    overlaps = iou(np.array([(match.candidate or match.either).box for match in matches]), proposals.boxes[rows])
+    best = overlaps.max(axis=1, initial=0, where=(scores[rows] >= least) & (proposals.classes[rows] == classes))
+    return list(np.maximum(best, [match.iou for match in matches]).tolist())
 
 
 def _details(expected: Proposals, actual: Proposals, one: Detection, other: Detection, weight: float) -> list[Tally]:
@@ -186,6 +179,6 @@ def _row_loss(expected: Proposals, actual: Proposals) -> float:
     )
     first, second = expected.boxes[rows], actual.boxes[rows]
     sides = np.tile(first[:, 2:] - first[:, :2], 2).clip(1)
-    shifts = np.nan_to_num(np.square((second - first) / sides).sum(axis=1), nan=0)
+    shifts = np.fmax(np.square((second - first) / sides).sum(axis=1), 0)  # NaN counts as none.
     scores = expected.scores[rows].clip(0, 1)
     return (distance + float(scores @ (1 - np.exp(-4 * shifts)))) / (1 + float(scores.sum()))

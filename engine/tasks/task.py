@@ -1,14 +1,16 @@
 """What every task does: from two results for one sample to a small record."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
+from ruyi.engine.kernels.routines.summaries import peaks
 from ruyi.engine.tasks.measures import Measure
 
 Outputs = Sequence[Array]
@@ -61,6 +63,13 @@ class Record:
     """Why results that agree are no all-clear."""
 
 
+class Expected(list[Array]):
+    """Stands for the reference's outputs where one candidate after another is held against them."""
+
+    decoded: Any = None
+    """What the task has made of them."""
+
+
 class Task(ABC):
     """Made from the reference. It holds no state, and pickles."""
 
@@ -78,28 +87,38 @@ class Task(ABC):
         self.takes_spectrograms = min(size) >= _SMALLEST_PICTURE and max(size) > _WIDEST_PICTURE * min(size)
         self.takes_images = min(size) >= _SMALLEST_PICTURE and not self.takes_spectrograms
 
+    def expecting(self, reference: Outputs) -> Expected:
+        return Expected(self._results(reference))
+
     def record(self, reference: Outputs, candidate: Outputs) -> Record:
-        expected, actual = ([np.asarray(array, np.float32) for array in side] for side in (reference, candidate))
-        if len(expected) != len(actual):
+        expected: Outputs = reference if isinstance(reference, Expected) else self._results(reference)
+        if len(expected) != len(actual := self._results(candidate)):
             return Record(loss=RUINED, bad_candidate=True)
-        expected, actual = ([one for at, one in enumerate(side) if at not in self.state] for side in (expected, actual))
         alike = all(one.shape == other.shape for one, other in zip(expected, actual, strict=True))
-        if alike:
-            expected, actual = _without_masked(expected, actual)
-        if not all(np.isfinite(array).all() for array in expected):
-            return Record(loss=RUINED, bad_reference=True)
-        if not (alike or self.any_length) or not all(np.isfinite(array).all() for array in actual):
-            return Record(loss=RUINED, bad_candidate=True)
+        largest = list(map(peaks, expected, actual)) if alike else []
+        if not alike or any(math.isnan(error) for _, error in largest):
+            if alike:
+                expected, actual = _without_masked(list(expected), actual)
+                largest = list(map(peaks, expected, actual))
+            if not all(np.isfinite(array).all() for array in expected):
+                return Record(loss=RUINED, bad_reference=True)
+            if not (alike or self.any_length) or not all(np.isfinite(array).all() for array in actual):
+                return Record(loss=RUINED, bad_candidate=True)
         if not (self.any_length or any(array.size for array in expected)):
             return Record(blank=True)
         with np.errstate(all="ignore"):
             record = self._compare(expected, actual)
-            equal = alike and all(map(_equal, expected, actual))
-        blank = not any(array.any() for array in expected)
+            # Most are told apart without the median's sort.
+            near = alike and all(error <= 3 * _FLOAT_NOISE * level + 2e-7 for level, error in largest)
+            equal = near and all(map(_equal, expected, actual))
+        blank = not any(level for level, _ in largest) and not any(array.any() for array in expected)
         return replace(record, loss=min(record.loss, RUINED * 0.99), equal=equal, blank=blank)
 
     def loss(self, reference: Outputs, candidate: Outputs) -> float:
         return self.record(reference, candidate).loss
+
+    def _results(self, outputs: Outputs) -> list[Array]:
+        return [np.asarray(array, np.float32) for place, array in enumerate(outputs) if place not in self.state]
 
     @abstractmethod
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
@@ -116,7 +135,5 @@ def _without_masked(expected: list[Array], actual: list[Array]) -> tuple[list[Ar
 
 
 def _equal(one: Array, other: Array) -> bool:
-    if one.size and np.abs(other - one).max() > 3 * _FLOAT_NOISE * np.abs(one).max() + 2e-7:
-        return False  # The usual case, without the median's sort.
     typical = float(np.median(np.abs(one))) if one.size else 0.0
     return bool(np.allclose(other, one, rtol=_FLOAT_NOISE, atol=_FLOAT_NOISE * typical + 1e-7))

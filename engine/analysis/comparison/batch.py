@@ -1,26 +1,39 @@
-"""Measuring all the ordinary layers of a sample at once.
+"""Measuring all the ordinary layers of a sample, or of a batch, at once.
 
 The results are those of `Comparator` and `Pair.run_alone`, which take the layers that are left out here.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ruyi.engine.analysis.comparison.comparison import Comparator
+import numpy as np
+
+from ruyi.engine.analysis.comparison.comparison import INPUT_OP, Comparator, may_miss_a_tail, op_of
 from ruyi.engine.analysis.comparison.layer_script import CANDIDATE, LayerScript, UnsuitedError
-from ruyi.engine.analysis.comparison.metrics import Measured, Stats, quantizing_plan, summing_plan
+from ruyi.engine.analysis.comparison.metrics import quantizing_plan, ranks, summing_plan
+from ruyi.engine.analysis.comparison.sums import ABSENT, Arrangement, LayerSums
+from ruyi.engine.analysis.tokens import MASKING
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import Span
+from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.interpreter.interpreter import Interpreter
 from ruyi.engine.kernels.native.linking import Location
+from ruyi.engine.kernels.routines.statistics import (
+    AT_ENDS,
+    CANDIDATE_SQUARED,
+    COUNT,
+    ERROR_SQUARED,
+    REFERENCE,
+    REFERENCE_SQUARED,
+)
 from ruyi.engine.ops.tuned.formats import is_float
 
 
 class _Sums(NamedTuple):
     size: int
-    quantized: bool
     cumulative: Location
     isolated: Location | None
 
@@ -36,15 +49,48 @@ class BatchMeter(LayerScript[_Sums]):
         self._last_reader = {
             source: self._order[tensor] for tensor, span in self._spans.items() if span for source in span.sources
         }
+        self._planned: object = None
 
-    def measure(self, reference: Mapping[int, Array], candidate: Mapping[int, Array]) -> dict[int, Measured]:
-        def stats(layer: _Sums, place: Location) -> Stats:
-            return Stats.of_sums(self._result(place), layer.size, quantized=layer.quantized)
+    def measure(
+        self, reference: Trace, candidate: Trace, samples: Sequence[int], batches: Sequence[Batch] = ()
+    ) -> tuple[LayerSums | None, Array]:
+        """The traces may be the first of `batches`. Also gives what `Comparator.compare` takes as known, for each."""
+        known = np.full((len(samples), 2, len(self._comparator.pairing.pairs)), np.nan)
+        if not (planned := self._run([reference.arrays, candidate.arrays], list(self._spans), batches)):
+            return None, known
+        if planned is not self._planned:
+            self._arrange(planned)
+        arrangement, sums = self._arrangement, self._found.view(np.float64)
+        sqnrs = ranks(*(arrangement.totals(sums, row) for row in (REFERENCE_SQUARED, CANDIDATE_SQUARED, ERROR_SQUARED)))
+        sqnrs[:, arrangement.starts == ABSENT] = np.nan
+        for sample, layer in np.argwhere(self._left_out(sums, sqnrs[:, 0])).tolist():
+            sqnrs[sample, :, layer] = np.nan
+            for table in arrangement.tables(sums[sample], layer):
+                table[...] = 0
+        known[..., self._places] = sqnrs
+        return LayerSums.of(arrangement, sums, sqnrs[:, 0], np.array(samples)), known
 
-        return {
-            tensor: Measured(stats(layer, layer.cumulative), layer.isolated and stats(layer, layer.isolated))
-            for tensor, layer in self._run([reference, candidate], list(self._spans)).items()
-        }
+    def _arrange(self, planned: dict[int, _Sums]) -> None:
+        self._planned, self._places = planned, [self._order[tensor] for tensor in planned]
+        rows = tuple(self._comparator.row(self._comparator.pairing.pairs[place]) for place in self._places)
+        starts = [
+            [ABSENT if table is None else table.offset // table.form.dtype.itemsize for table in tables]
+            for _, *tables in planned.values()
+        ]
+        columns, sizes = np.array([(layer.cumulative.form.shape[1], layer.size) for layer in planned.values()]).T
+        self._arrangement = Arrangement(rows, np.array(starts).T, columns, sizes, self._found[0].view(np.float64).size)
+        self._is_float = np.array([row.tensor.quantization is None for row in rows])
+        self._may_be_cut_off = np.ones(len(rows), bool)
+
+    def _left_out(self, sums: Array, sqnrs: Array) -> Array:
+        """By sample and layer: those that plain sums would misjudge."""
+        arrangement = self._arrangement
+        count, total, at_ends = (arrangement.totals(sums, row) for row in (COUNT, REFERENCE, AT_ENDS))
+        unusual = (count < arrangement.sizes) & (arrangement.starts != ABSENT)
+        cut_off = may_miss_a_tail(sqnrs, self._is_float | (at_ends[:, 0] > 0)) & self._may_be_cut_off
+        for layer in np.flatnonzero(cut_off.any(axis=0)).tolist():
+            self._may_be_cut_off[layer] = self._comparator.leaves_out_tail(arrangement.rows[layer].pair)
+        return np.asarray(unusual.any(axis=1) | ~(total[:, 0] > MASKING) | (cut_off & self._may_be_cut_off))
 
     def _plan_layer(self, tensor: int) -> _Sums:
         self._kept = {at: place for at, place in self._kept.items() if self._last_reader[at] >= self._order[tensor]}
@@ -53,8 +99,9 @@ class BatchMeter(LayerScript[_Sums]):
             alone = self._run_nodes(span.nodes, {source: self._fed_with(source) for source in span.sources}, tensor)
             isolated = self._summed(tensor, expected, alone)
         cumulative = self._summed(tensor, expected, self._stored(CANDIDATE, tensor))
-        quantized = self._comparator.candidate.tensors[tensor].quantization is not None
-        return _Sums(math.prod(expected.form.shape), quantized, cumulative, isolated)
+        if isolated is None and op_of(self._comparator.candidate, tensor) == INPUT_OP:
+            isolated = cumulative
+        return _Sums(math.prod(expected.form.shape), cumulative, isolated)
 
     def _fed_with(self, source: int) -> Location:
         """The reference's values are quantized once for all the layers that read them."""

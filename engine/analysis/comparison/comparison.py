@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ruyi.engine.analysis.comparison.layer_verdict import LEVELS, LayerVerdict, judge
-from ruyi.engine.analysis.comparison.metrics import Measured, Stats
+from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.reordering import reordering
 from ruyi.engine.analysis.interface import Mismatch
 from ruyi.engine.analysis.pairing.alignment import aligned
@@ -28,11 +28,12 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
-_WORST_SAMPLES = 5
+WORST_SAMPLES = 5
 _CUT_OFF_DB = 20
 _NEARLY_FLAT = 1.15
 """Where a curve counts as flat depends a little on the range that it is looked at in."""
 _MOST_KEPT_SAMPLES = 5000
+_UNKNOWN = Stats.of_checksum()
 _PASSING_ON = REARRANGING | JOINING | {"DEQUANTIZE"}
 
 
@@ -96,7 +97,7 @@ class LayerComparison:
         isolated = (
             self.isolated + other.isolated if self.isolated and other.isolated else self.isolated or other.isolated
         )
-        worst = tuple(sorted(self.worst_samples + other.worst_samples)[:_WORST_SAMPLES])
+        worst = tuple(sorted(self.worst_samples + other.worst_samples)[:WORST_SAMPLES])
         cumulative, reordered = self.cumulative + other.cumulative, other.reordered and self.reordered
         on_board = self.on_board or other.on_board
         if self.on_board and other.on_board:
@@ -213,50 +214,49 @@ class Comparator:
         sample: int = 0,
         *,
         dumped: bool = False,
-        known: Mapping[int, Measured] | None = None,
+        known: Array | None = None,
     ) -> Comparison:
         """`run_alone` gives a tensor's layer on the reference's input. Tensors that a trace lacks are listed.
 
-        Where a trace was `dumped`, a layer that diverges is also tried in other layouts. `known` has the layers that
-        were measured already.
+        Where a trace was `dumped`, a layer that diverges is also tried in other layouts. `known` has each pair's
+        cumulative and isolated SQNR. Those with a cumulative one were measured already, and are left out.
         """
         layers, unpaired, mask = [], list(self._unpaired), TokenMask.of(self.reference, reference.arrays)
-        sqnrs = [np.nan] * len(self.pairing.pairs), [np.nan] * len(self.pairing.pairs)
-        for place, pair in enumerate(self.pairing.pairs):
+        sqnrs = np.full((2, len(self.pairing.pairs)), np.nan) if known is None else known.copy()
+        for place in np.flatnonzero(np.isnan(sqnrs[0])).tolist():
+            pair = self.pairing.pairs[place]
             if isinstance(candidate, ProbedTrace) and pair.candidate in candidate.unequal:
-                name, tensor = self.reference.tensors[pair.reference].name, self.candidate.tensors[pair.candidate]
-                described = name, self._labels[pair.candidate], op_of(self.candidate, pair.candidate), tensor
-                layers.append(LayerComparison(pair, *described, Stats.of_checksum(), None))
+                layers.append(self.row(pair))
                 continue
             if pair.reference not in reference.arrays or pair.candidate not in candidate.arrays:
                 side = phrase("reference") if pair.candidate in candidate.arrays else phrase("candidate")
                 reason = phrase("no value in the {0}", side)
                 unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, reason))
                 continue
-            tensor, op, reordered = self.candidate.tensors[pair.candidate], op_of(self.candidate, pair.candidate), ""
-            done = known.get(pair.candidate) if known else None
-            if done and not (self._is_cut_off(pair, done.cumulative) or _may_hold_a_mask(done.cumulative)):
-                cumulative, isolated = done
-            else:
-                expected, stored = self.expected(reference, pair.candidate), candidate.arrays[pair.candidate]
-                if expected is None or expected.shape != stored.shape:
-                    unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
-                    continue
-                visible = partial(mask.select, axes=mask.axes(candidate, pair.candidate)) if mask else None
-                cumulative, isolated = self._measure(expected, pair, candidate.arrays, visible), None
-                alone = run_alone(pair.candidate) if run_alone else None
-                if alone is not None and alone[pair.candidate].shape == expected.shape:
-                    isolated = self._measure(expected, pair, alone, visible)
-                reordered = reordering(expected, tensor.to_real(stored), cumulative) if dumped else ""
-            if isolated is None and op == INPUT_OP:
-                isolated = cumulative
-            name = self.reference.tensors[pair.reference].name
-            label, worst = self._labels[pair.candidate], ((_rank(cumulative), sample),)
-            figures, naming = (cumulative, isolated, worst, reordered), self.namings[pair.candidate]
-            sqnrs[0][place], sqnrs[1][place] = worst[0][0], _rank(isolated) if isolated else np.nan
-            layers.append(LayerComparison(pair, name, label, op, tensor, *figures, naming=naming))
-        own = SampleSqnrs(sample, *np.array(sqnrs, np.float16))
+            row, stored = self.row(pair), candidate.arrays[pair.candidate]
+            if (expected := self.expected(reference, pair.candidate)) is None or expected.shape != stored.shape:
+                unpaired.append(_unpaired("candidate", self.candidate, pair.candidate, phrase("the shapes differ")))
+                continue
+            visible = partial(mask.select, axes=mask.axes(candidate, pair.candidate)) if mask else None
+            cumulative = self._measure(expected, pair, candidate.arrays, visible)
+            isolated = cumulative if row.op == INPUT_OP else None
+            alone = run_alone(pair.candidate) if run_alone else None
+            if alone is not None and alone[pair.candidate].shape == expected.shape:
+                isolated = self._measure(expected, pair, alone, visible)
+            reordered = reordering(expected, row.tensor.to_real(stored), cumulative) if dumped else ""
+            sqnrs[:, place] = (rank := _rank(cumulative)), _rank(isolated) if isolated else np.nan
+            worst = ((rank, sample),)
+            layers.append(
+                replace(row, cumulative=cumulative, isolated=isolated, worst_samples=worst, reordered=reordered)
+            )
+        own = SampleSqnrs(sample, *sqnrs.astype(np.float16))
         return Comparison(self.pairing, tuple(layers), tuple(unpaired), problems=self.problems, by_sample=(own,))
+
+    def row(self, pair: TensorPair) -> LayerComparison:
+        """With no figures."""
+        index, name = pair.candidate, self.reference.tensors[pair.reference].name
+        described = name, self._labels[index], op_of(self.candidate, index), self.candidate.tensors[index]
+        return LayerComparison(pair, *described, _UNKNOWN, None, naming=self.namings[index])
 
     def expected(self, reference: Trace, tensor: int) -> Array | None:
         """The reference's real values for a tensor of the candidate, in that tensor's layout."""
@@ -267,15 +267,13 @@ class Comparator:
         return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
 
     def _is_cut_off(self, pair: TensorPair, stats: Stats) -> bool:
-        """A tail that is left out may be most of its error."""
-        if not self._cut_off.get(pair, True) or not self.reference.nodes or (stats.sqnr_db or 0) >= _CUT_OFF_DB:
-            return False
-        if not stats.saturated and self.candidate.tensors[pair.candidate].quantization is not None:
-            return False
-        return self.leaves_out_tail(pair)
+        clips = bool(stats.saturated) or self.candidate.tensors[pair.candidate].quantization is None
+        return bool(may_miss_a_tail(stats.sqnr_db or 0, clips)) and self.leaves_out_tail(pair)
 
     def leaves_out_tail(self, pair: TensorPair) -> bool:
         """Whatever lies below the candidate's range, the next activation would discard."""
+        if not self.reference.nodes:
+            return False
         if pair not in self._cut_off:
             low, high = _inherited_limits(self.candidate, pair.candidate)
             is_signed = -np.inf < low < 0 < high < np.inf
@@ -306,6 +304,11 @@ class Comparator:
         ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
         share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
         return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
+
+
+def may_miss_a_tail(sqnr_db: Array | float, clips: Array | bool) -> Array:
+    """A tail that a range leaves out may be most of such an error."""
+    return np.asarray(np.less(sqnr_db, _CUT_OFF_DB) & clips)
 
 
 def _inherited_limits(graph: Graph, tensor: int) -> tuple[float, float]:

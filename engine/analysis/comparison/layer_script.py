@@ -13,10 +13,11 @@ from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.interpreter import tables
+from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.interpreter.interpreter import Interpreter, program_of
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.kernels.native.linking import Block, Linker, Location
-from ruyi.engine.kernels.native.plan import Form, Plan
+from ruyi.engine.kernels.native.plan import Form, Plan, allocate
 from ruyi.engine.kernels.routines.elementwise import plan_formula
 from ruyi.engine.ops.tuned.formats import dequantizer, is_affine, is_float
 
@@ -66,8 +67,13 @@ class LayerScript(ABC, Generic[Planned]):
     def _plan_layer(self, tensor: int) -> Planned:
         """Adds its steps, and says where their results will be. May raise `UnsuitedError`."""
 
-    def _run(self, traces: Sequence[Mapping[int, Array]], layers: Sequence[int]) -> dict[int, Planned]:
-        """Of the reference, and perhaps of the candidate. Gives the layers that were suited."""
+    def _run(
+        self, traces: Sequence[Mapping[int, Array]], layers: Sequence[int], batches: Sequence[Batch] = ()
+    ) -> dict[int, Planned]:
+        """Of the reference, and perhaps of the candidate. Gives the layers that were suited.
+
+        The traces may be the first of `batches`. `_found` then has a row of results for each of their samples.
+        """
         stores = [trace for trace in traces if isinstance(trace, ArrayStore)]
         if len(stores) < len(traces):
             return {}
@@ -77,11 +83,19 @@ class LayerScript(ABC, Generic[Planned]):
             if (linked := _IN_USE.get(key)) is None or (addresses := linked.locate(stores)) is None:
                 linked = _IN_USE[key] = self._link(stores, layers)
                 addresses = linked.locate(stores) or {}
-        self._linked, self._found = linked, linked.linker.run(addresses, linked.blocks)[0]
+        (results, *working), count = linked.blocks, len(batches[0]) if batches else 1
+        found, address = allocate(Form((count, *results.form.shape), results.form.dtype))
+        memory = [allocate(block.form) for block in working]
+        places = {block.row: (start, 0) for block, (_, start) in zip(working, memory, strict=True)}
+        places[results.row] = address, results.form.nbytes
+        for (side, _), (row, _, _) in linked.read.items():
+            places[row] = addresses[row], batches[side].stride if batches else 0
+        linked.linker.run_each(count, places)
+        self._linked, self._found = linked, found[:, : results.used]
         return linked.layers
 
     def _result(self, place: Location) -> Array:
-        return np.ndarray(*place.form, self._found, place.offset)
+        return np.ndarray(*place.form, self._found[0], place.offset)
 
     def _link(self, stores: Sequence[ArrayStore], layers: Sequence[int]) -> _Linked:
         self._linker, self._stores, planned = Linker(), stores, {}
@@ -91,11 +105,11 @@ class LayerScript(ABC, Generic[Planned]):
         """What a layer has left in `_lasting` for later ones."""
         for tensor in layers:
             self._steps: list[tuple[Plan, list[Location], list[Location]]] = []
-            self._passing.used, kept = 0, dict(self._kept)
+            self._passing.used, before = 0, (dict(self._kept), self._results.used)
             try:
                 planned[tensor] = self._plan_layer(tensor)
             except UnsuitedError:
-                self._kept = kept
+                self._kept, self._results.used = before
                 continue
             for step in self._steps:
                 self._linker.add(*step)

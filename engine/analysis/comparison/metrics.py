@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -196,9 +196,11 @@ class Stats:
         return None if mean is None else math.sqrt(max(self._total(row + 2) / self._total(0) - mean * mean, 0))
 
 
-class Measured(NamedTuple):
-    cumulative: Stats
-    isolated: Stats | None
+def ranks(reference: Array, candidate: Array, error: Array) -> Array:
+    """SQNRs from sums of squares. Where the reference is all zero, it is infinite: positive only if both are."""
+    with np.errstate(all="ignore"):
+        sqnrs = -20 * np.log10(np.sqrt(error / reference)) + 0.0
+    return np.where(reference > 0, sqnrs, np.where(candidate > 0, -np.inf, np.inf))
 
 
 def as_stored(tensor: Tensor, real: Array) -> Array:

@@ -18,7 +18,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
-from ruyi.engine.tasks import Record
+from ruyi.engine.tasks import Expected, Record
 
 NOTHING = Remedy("")
 _LOGITS_WEIGHT = 0.1
@@ -40,6 +40,19 @@ class Measured:
     quality: Quality
 
 
+class _Result(NamedTuple):
+    """The reference's, for one example."""
+
+    values: dict[int, Array]
+    expected: Expected
+
+    @classmethod
+    def of(cls, pair: Pair, reference: Trace) -> "_Result":
+        outputs = reference.graph.outputs
+        values = {tensor: reference[tensor].values for tensor in {*outputs, *pair.meter.tensors}}
+        return cls(values, pair.task.expecting([values[tensor] for tensor in outputs]))
+
+
 class _Member:
     """One thread's runners."""
 
@@ -58,6 +71,7 @@ class Experiments:
     def __init__(self, pair: Pair, examples: Sequence[Example], progress: Progress = no_progress) -> None:
         """Raises where the candidate's result cannot be held against the reference's."""
         self._pair, self._examples, self._progress = pair, examples, progress
+        self._results = [_Result.of(pair, example.reference) for example in examples]
         self._plain = self._repaired = Mixer(pair, pair.candidate.simulation)
         self._crew = Crew[_Member](lambda first: _Member(first.pair.fresh()))
         self._repairs: tuple[Repair, ...] = ()
@@ -104,17 +118,17 @@ class Experiments:
         pair, what = self._pair, phrase("Trying what brings the result back")
         outputs, meter = pair.reference.model.graph.outputs, pair.meter
 
-        def judged(example: Example, actual: dict[int, Array]) -> tuple[Record, Quality]:
-            expected = {tensor: example.reference[tensor].values for tensor in {*outputs, *meter.tensors}}
-            found = [actual.get(tensor, expected[tensor]) for tensor in outputs]
-            return pair.task.record([expected[tensor] for tensor in outputs], found), meter.quality(expected, actual)
+        def judged(number: int, actual: dict[int, Array]) -> tuple[Record, Quality]:
+            values, expected = self._results[number]
+            found = [actual.get(tensor, values[tensor]) for tensor in outputs]
+            return pair.task.record(expected, found), meter.quality(values, actual)
 
-        def run(member: _Member, item: tuple[Sequence[Example], Set[int]]) -> list[tuple[Record, Quality]]:
-            examples, replaced = item
+        def run(member: _Member, item: tuple[Sequence[int], Set[int]]) -> list[tuple[Record, Quality]]:
+            numbers, replaced = item
             own = mixer if member.pair is pair else member.copy_of(mixer, self._plain)
-            return list(map(judged, examples, own.runs(examples, replaced, unrounded)))
+            return list(map(judged, numbers, own.runs([self._examples[at] for at in numbers], replaced, unrounded)))
 
-        items = list(product(shares(self._examples), trials))
+        items = list(product(shares(range(len(self._examples))), trials))
         runs = self._crew.map(_Member(pair), run, items, progress=lambda *_: self._progress(what, 0, 0))
         return [self._summed(chain.from_iterable(runs[trial :: len(trials)])) for trial in range(len(trials))]
 

@@ -21,7 +21,7 @@ from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.tasks import Record, Task
+from ruyi.engine.tasks import Expected, Record, Task
 from ruyi.engine.tasks.measures import measure_named
 
 Item = TypeVar("Item")
@@ -116,6 +116,7 @@ class Judge:
             return Trace(graph, run_for(runner, stimulus, self._wanted))
 
         self._expected = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
+        self._results: list[Expected | None] = []
 
     def measure(self, candidate: Model, progress: Progress) -> Score:
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
@@ -123,10 +124,12 @@ class Judge:
         counterparts = (ours for theirs, ours in pair.pairing.candidate_of.items() if theirs in self._wanted)
         wanted = {*counterparts, *candidate.graph.outputs}
 
+        self._results = self._results or [pair.referee.expecting(trace) for trace in self._expected]
+
         def measured(own: Pair, index: int) -> _Sample:
             arrays = run_for(own.candidate.simulation, self._stimuli[index], wanted)
             expected, trace = self._expected[index], Trace(candidate.graph, arrays)
-            return _Sample(own.record(expected, trace), own.measure(expected, trace))
+            return _Sample(own.record(expected, trace, self._results[index]), own.measure(expected, trace))
 
         samples = Crew(Pair.fresh).map(
             pair, measured, range(len(self._stimuli)), lambda _, done, total: progress(phrase("Measuring"), done, total)

@@ -14,7 +14,7 @@ from ruyi.engine.graph import Array, Model, Quantization
 from ruyi.engine.graph.spans import span_from
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.tasks import Task
+from ruyi.engine.tasks import Expected, Task
 
 _WORK = 36e9
 _FEWEST_SAMPLES = 2
@@ -65,9 +65,11 @@ def probe(
     meter = ResultMeter(runner)
     crew = Crew[InterpreterRunner](InterpreterRunner.fresh)
 
-    def loss(arrays: Mapping[int, Array], own: InterpreterRunner, perturbation: Perturbation) -> Array:
+    def loss(
+        arrays: Mapping[int, Array], expected: Expected, own: InterpreterRunner, perturbation: Perturbation
+    ) -> Array:
         changed = _run_with(own, arrays, perturbation, [*outputs, *meter.tensors])
-        record = task.record([arrays[t] for t in outputs], [changed.get(t, arrays[t]) for t in outputs])
+        record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs])
         return (
             np.zeros(2)
             if record.bad_reference
@@ -78,9 +80,10 @@ def probe(
         progress(what, before + done, len(stimuli) * count)
 
     for done, stimulus in enumerate(stimuli):
-        totals += crew.map(
-            runner, partial(loss, runner.run(stimulus).arrays), perturbations, partial(report, done * count)
-        )
+        arrays = runner.run(stimulus).arrays
+        work = partial(loss, arrays, task.expecting([arrays[tensor] for tensor in outputs]))
+        totals += crew.map(runner, work, perturbations, partial(report, done * count))
+        del arrays, work  # The next run needs their memory.
     losses, noises = totals.T / len(stimuli)
     return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)
 

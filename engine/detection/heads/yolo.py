@@ -68,7 +68,9 @@ def rows(trace: Trace, size: Size, settings: Settings) -> Proposals:
     values, end = table.values, width - (extra if prototypes is None else prototypes.shape[2])
     if end <= len(names):
         raise ValueError(f"a row of {width} values leaves no room for a class")
-    geometry, scores = values[:, :4], values[:, 4:end] / settings.get("score_range", 1)
+    geometry, scores = values[:, :4], values[:, 4:end]
+    if (full := settings.get("score_range", 1)) != 1:
+        scores = scores / full
     unit = _unit(geometry[geometry.any(axis=1), :2], size)
     if settings.get("objectness"):
         scores = scores[:, :1] * scores[:, 1:]
@@ -94,7 +96,7 @@ def end_to_end(trace: Trace, size: Size, settings: Settings) -> Proposals:
 
 def _unit(places: Array, size: Size) -> Array:
     """Some exporters divide by the input's size."""
-    return np.array(size if places.size and np.median(np.abs(places)) <= 2 else (1, 1))
+    return np.array(size if 2 * np.count_nonzero(np.abs(places) <= 2) > places.size else (1, 1))
 
 
 def _keypoint_columns(trace: Trace, blob: Blob, count: int, settings: Settings) -> tuple[int, int]:

@@ -63,6 +63,8 @@ class Wiring:
 
     def slots(self, model: Model) -> list[int]:
         """For each of this model's inputs."""
+        if len(model.graph.inputs) == 1:
+            return [0]
         own, known = [_bare(tensor.name) for tensor in model.inputs], [*map(_bare, self.inputs)]
         by_name = sorted(own) == sorted(known) and len(set(own)) == len(own)
         return [known.index(name) for name in own] if by_name else list(range(len(own)))

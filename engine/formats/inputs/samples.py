@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -129,24 +129,26 @@ class SampleSet:
 
     def read(self, index: int) -> Stimulus:
         sample = self.samples[index]
-        stimulus = Stimulus(sample.name, sample.path, self.preprocessing, index=index, wiring=self.wiring)
-        stimulus = replace(stimulus, frame=sample.index, past=self.timeline, position=sample.position)
+        stimulus = partial(
+            Stimulus, sample.name, sample.path, self.preprocessing, index=index, wiring=self.wiring,
+            frame=sample.index, past=self.timeline, position=sample.position,
+        )  # fmt: skip
         if kind := picture_kind(sample.path):
-            return replace(stimulus, image=kind.read(sample, self))
+            return stimulus(image=kind.read(sample, self))
         batch = self._batch_of(sample)
         arrays = tuple(np.array(array[sample.index], array.dtype.newbyteorder("=")) for array in batch.arrays)
-        stimulus, first = replace(stimulus, sound=batch.sound), self.fed_models[0].inputs[0]
+        stimulus, first = partial(stimulus, sound=batch.sound), self.fed_models[0].inputs[0]
         if self._is_pixels(sample) and (image := as_picture(arrays[0], first)) is not None:
             # An array's channels are in the model's order already, unless the user asks for one.
             swapped = self.preprocessing.order == "bgr" and self.given.order is None
-            return replace(stimulus, image=np.ascontiguousarray(image[..., ::-1]) if swapped else image)
+            return stimulus(image=np.ascontiguousarray(image[..., ::-1]) if swapped else image)
         if sample.content == "scalable" and (fitted := fit_input(arrays[0], first)) is not None:
             own, slot = first.from_source(fitted), ImageSlot.of(first)
             axis = 1 if slot and slot.planar else -1
             last = np.moveaxis(np.atleast_1d(own), axis, -1)
             real = self.preprocessing.normalize(last.reshape(1, -1, last.shape[-1])).reshape(last.shape)
-            return replace(stimulus, arrays=(first.to_source(np.moveaxis(real, -1, axis)),))
-        return replace(stimulus, arrays=arrays, stored_as=batch.stored_as)
+            return stimulus(arrays=(first.to_source(np.moveaxis(real, -1, axis)),))
+        return stimulus(arrays=arrays, stored_as=batch.stored_as)
 
     def _batch_of(self, sample: Sample) -> Batch:
         key = sample.path, sample.part, Stamp.of(sample.path)

@@ -1,5 +1,6 @@
 """One sample in memory, ready to be shown to any model."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -227,7 +228,7 @@ def fit_input(array: Array, tensor: Tensor) -> Array | None:
 
 def fit_shape(array: Array, shape: Shape) -> Array | None:
     """The array in this shape, where that takes only adding or dropping ones, unflattening, or moving channels."""
-    if array.size != np.prod(shape, dtype=np.int64):
+    if array.size != math.prod(shape):
         return None
     have, want = squeezed(array.shape), squeezed(shape)
     if have == want or len(have) == 1 or len(want) == 1:

@@ -95,6 +95,15 @@ class Linker:
         self.run_with(rows)
         return memory
 
+    def run_each(self, count: int, places: Mapping[int, tuple[int, int]]) -> None:
+        """So many times in one call. Each new row has its first address, and the bytes from there to the next."""
+        tables, steps = np.zeros((count, self._table_size), np.int64), np.arange(count)[:, None]
+        own = {SCRATCH: (scratch(self._scratch_bytes), 0), _OWN_ADDRESS: (address_of(tables), tables.strides[0])}
+        own |= places
+        firsts, strides = np.array(list(own.values())).T
+        tables[:, list(own)] = firsts + steps * strides
+        self._script.with_each(tables)
+
     def new_table(self) -> "memoryview[int]":
         """For a caller that fills in the new rows itself, run after run."""
         table = np.zeros(self._table_size, np.int64)

@@ -156,10 +156,17 @@ class Script:
         self._entries = list(entries)
         rows = [number for entry in self._entries for number in (entry.function, address_of(entry.words), entry[2])]
         self._words = struct.pack(f"{1 + len(rows)}q", len(self._entries), *rows)
+        self._touched_bytes = touched_bytes
         self._run = _runner(releases_gil=touched_bytes >= _BYTES_WORTH_THE_GIL)
 
     def __call__(self, table: bytes | int) -> None:
         self._run(self._words, table)
+
+    def with_each(self, tables: Array) -> None:
+        """Once for each row. A script takes its words and a table, as a routine does, so one can call another."""
+        words, (count, size) = np.frombuffer(self._words, np.int64), tables.shape
+        entries = (Entry(_script_code(), words, row * size) for row in range(count))
+        Script(entries, count * self._touched_bytes)(address_of(tables))
 
 
 def whole_lines(size: int) -> int:
@@ -186,8 +193,13 @@ def scratch(size: int) -> int:
 @cache
 def _runner(*, releases_gil: bool) -> Callable[[bytes, bytes | int], None]:
     prototype = (ctypes.CFUNCTYPE if releases_gil else ctypes.PYFUNCTYPE)(None, ctypes.c_void_p, ctypes.c_void_p)
-    run: Callable[[bytes, bytes | int], None] = prototype(machine_code("run_script()", _run_script))
+    run: Callable[[bytes, bytes | int], None] = prototype(_script_code())
     return run
+
+
+@cache
+def _script_code() -> int:
+    return machine_code("run_script()", _run_script)
 
 
 def _run_script(words: Any, table: Any) -> None:

@@ -43,6 +43,18 @@ def energies(expected: Array, actual: Array) -> tuple[float, float]:
     return signal, error
 
 
+def energies_by_part(expected: Array, actual: Array, ends: Array, parts: Array) -> Array:
+    """As `energies`, in float64 and as 2 x parts. Flat values lie in runs, which have these ends and parts' numbers."""
+    sums: Array = _by_part_plan(expected.size, len(ends), int(parts.max()) + 1)(expected, actual, ends, parts)
+    return sums
+
+
+def peaks(expected: Array, actual: Array) -> tuple[float, float]:
+    """The largest magnitudes of `expected` and of `actual - expected`. The second is NaN unless all are finite."""
+    level, error = _peaks_plan(expected.shape)(expected, actual).tolist()
+    return level, error
+
+
 def extent(values: Array, channels: int, bounds: tuple[float, float]) -> Extent:
     """`outside` counts the values beyond the bounds."""
     return Extent.of(*extent_plan(values.shape, channels, bounds)(values), channels=channels)
@@ -51,6 +63,21 @@ def extent(values: Array, channels: int, bounds: tuple[float, float]) -> Extent:
 @lru_cache(maxsize=1024)
 def _plain_energies_plan(size: int) -> Plan:
     return energies_plan((size,), None, 1)
+
+
+@lru_cache(maxsize=64)
+def _by_part_plan(size: int, runs: int, parts: int) -> Plan:
+    plan = Plan()
+    values = [plan.input(slot, Form((size,), _FLOAT)) for slot in (0, 1)]
+    tables = [plan.input(slot, Form((runs,), np.dtype(np.int64))) for slot in (2, 3)]
+    return plan.add(_energies_by_part(*values, *tables, runs, parts, plan.output([2, parts], np.float64)))
+
+
+@lru_cache(maxsize=1024)
+def _peaks_plan(shape: Shape) -> Plan:
+    plan = Plan()
+    values = [plan.input(slot, Form(shape, _FLOAT)) for slot in (0, 1)]
+    return plan.add(_peaks(*values, math.prod(shape), plan.output([2], _FLOAT)))
 
 
 def energies_plan(shape: Shape, formula: Any, others: int) -> Plan:
@@ -84,6 +111,36 @@ def _energies(expected: Memory, others: Sequence[Memory], formula: Any, size: Va
         for total, squares in zip(totals, partial, strict=True):
             total.value += squares.value.fold(Value.__add__)
     result[0], result[1] = (total.value for total in totals)
+
+
+@routine
+def _energies_by_part(
+    expected: Memory, actual: Memory, ends: Memory, parts: Memory, runs: Value, count: Value, result: Memory
+) -> None:
+    for index in loop(count * 2):
+        result[index] = Value.of(0, np.float64)
+    start = Variable(Value.of(0))
+    for run in loop(runs):
+        totals = [Variable(Value.of(0, np.float64, LANES)) for _ in range(2)]
+        for part in vectors(ends[run] - start.value):
+            one = part.load(expected + start.value)
+            for total, values in zip(totals, (one, part.load(actual + start.value) - one), strict=True):
+                total.value = (wide := values.astype(np.float64)).times_plus(wide, total.value)
+        for row, total in enumerate(totals):
+            result[count * row + parts[run]] += total.value.fold(Value.__add__)
+        start.value = ends[run]
+
+
+@routine
+def _peaks(expected: Memory, actual: Memory, size: Value, result: Memory) -> None:
+    poison, level, largest = (Variable(Value.of(0, np.float32, 2 * LANES)) for _ in range(3))
+    for part in vectors(size, 2 * LANES):
+        one = part.load(expected)
+        error = part.load(actual) - one
+        poison.value = error.times_plus(0, poison.value)
+        level.value, largest.value = level.value.maximum(abs(one)), largest.value.maximum(abs(error))
+    result[0] = level.value.fold(Value.maximum)
+    result[1] = largest.value.fold(Value.maximum) + poison.value.fold(Value.__add__)
 
 
 @routine

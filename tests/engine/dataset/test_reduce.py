@@ -62,14 +62,14 @@ def test_an_unreadable_image_is_skipped_and_counted(tmp_path):
 
 def test_memory_grows_only_by_the_verdict_s_record_of_each_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(local, "core_count", lambda: 1)
-    few, many, peaks = session_on(saved_noise(tmp_path, 40)), session_on(saved_noise(tmp_path, 400)), []
+    few, many, peaks = session_on(saved_noise(tmp_path, 128)), session_on(saved_noise(tmp_path, 512)), []
     for session in (few, many):
         session.compare_all()  # What a session prepares once is no sample's.
         tracemalloc.start()
         session.compare_all()
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert (peaks[1] - peaks[0]) / (400 - 40) < 2500
+    assert (peaks[1] - peaks[0]) / (512 - 128) < 2500
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -31,3 +32,13 @@ def test_suppression_keeps_the_earlier_of_equals_and_an_overlap_at_the_threshold
     assert non_max_suppression(boxes, scores, 0.5, limit=1).tolist() == [3]
     assert non_max_suppression(boxes, scores, 0.49, classes=np.array([0, 1, 0, 0])).tolist() == [3, 0, 1]
     assert non_max_suppression(boxes[:0], scores[:0], 0.5).size == 0
+
+
+@pytest.mark.parametrize("count", [20, 300, 5000])
+def test_suppression_matches_opencv(count):
+    random = np.random.default_rng(count)
+    boxes, scores = random_boxes(random, count), random.permutation(count) + 1.0
+    sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+    expected = cv2.dnn.NMSBoxes(sized.tolist(), scores.tolist(), 0, 0.4).tolist()
+    assert non_max_suppression(boxes, scores, 0.4).tolist() == expected
+    assert non_max_suppression(boxes, scores, 0.4, limit=7).tolist() == expected[:7]

@@ -4,7 +4,7 @@ import pytest
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.sensitivity import unrounded
 from ruyi.engine.graph import Quantization, Tensor
-from ruyi.engine.kernels.routines.summaries import energies, extent
+from ruyi.engine.kernels.routines.summaries import energies, energies_by_part, extent, peaks
 from tests.helpers.kernels import fenced  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("fenced")
@@ -54,3 +54,18 @@ def test_channel_sums_against_numpy(shape, spoilt):
     stats = Stats.of_stored(real, Tensor("x", shape, stored.dtype, steps), stored)
     np.testing.assert_allclose(stats.sums, [*sums, np.abs(a - b).max(axis=0)], rtol=1e-12, atol=1e-12)
     assert stats.saturated == steps.saturated(stored).sum()
+
+
+@pytest.mark.parametrize("size", [1, 37, 5000])
+def test_peaks_and_the_energies_of_parts_against_numpy(size):
+    random = np.random.default_rng(0)
+    one, other = random.standard_normal((2, size), np.float32)
+    assert peaks(one, other) == (np.abs(one).max(), np.abs(other - one).max())
+    ends = np.unique([*random.integers(1, size + 1, 40), size])
+    parts = random.integers(0, 3, len(ends))
+    numbers = parts.repeat(np.diff(ends, prepend=0))
+    expected = [np.bincount(numbers, np.square(values, dtype=float)) for values in (one, other - one)]
+    np.testing.assert_allclose(energies_by_part(one, other, ends, parts), expected, rtol=1e-12)
+    for value in (np.nan, -np.inf):
+        spoilt = np.float32([*one[:-1], value])
+        assert np.isnan([peaks(*sides)[1] for sides in ((spoilt, other), (other, spoilt), (spoilt, spoilt))]).all()

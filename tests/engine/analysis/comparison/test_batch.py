@@ -24,9 +24,9 @@ def test_one_call_gives_the_very_sums_that_layer_after_layer_does(names, monkeyp
             side.interpreter.run(side.model.inputs[0].from_real(pixels)) for side in (pair.reference, pair.candidate)
         ]
         together = pair.compare(*traces, None)
-        assert len(pair._batch.measure(traces[0].arrays, traces[1].arrays)) > 0.7 * len(together.layers)
+        assert len(pair._batch.measure(*traces, [0])[0].layers()) > 0.7 * len(together.layers)
         with monkeypatch.context() as patch:
-            patch.setattr(BatchMeter, "measure", lambda *_: {})
+            patch.setattr(BatchMeter, "_run", lambda *_: {})
             apart = pair.compare(*traces, None)
         for ours, theirs in zip(together.layers, apart.layers, strict=True):
             for one, other in ((ours.cumulative, theirs.cumulative), (ours.isolated, theirs.isolated)):
