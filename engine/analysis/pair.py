@@ -14,7 +14,7 @@ from ruyi.engine.analysis.comparison.metrics import as_stored
 from ruyi.engine.analysis.comparison.sums import RunningComparison
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
-from ruyi.engine.analysis.referee import Referee
+from ruyi.engine.analysis.referee import Referee, expecting
 from ruyi.engine.analysis.result import Quality, ResultMeter
 from ruyi.engine.analysis.tokens import TokenMask, takes_a_mask
 from ruyi.engine.dataset import Reduced, reduce_samples
@@ -196,7 +196,7 @@ class Pair:
         dumped = self.reference.recorded or self.candidate.recorded
         alone = partial(self.run_alone, reference) if self._isolates else None
         found = self.comparator.compare(reference, candidate, alone, index, dumped=dumped, known=known)
-        record = self.record(reference, candidate, expected := self.referee.expecting(reference))
+        record = self.record(reference, candidate, expected := expecting(self.task, reference))
         problems = (*found.problems, *self.reference.run_problems, *self.candidate.run_problems)
         found = replace(found, problems=problems, records=(record,), mismatches=self.referee.mismatches)
         return RunningComparison(found, None, self._own_losses(reference, expected) if alone and record.loss else {})

@@ -58,27 +58,9 @@ class Referee:
             return 0.0
         return self._held(reference, actual, expected).loss
 
-    def expecting(self, reference: Trace) -> Expected | None:
-        """Saves reading the reference's result again for each candidate. None if it is not all there."""
-        is_whole = all(output in reference.arrays for output in self._outputs)
-        return self.task.expecting(self._outputs_with(reference, {})) if is_whole else None
-
     def _held(self, reference: Trace, actual: Mapping[int, Array], expected: Expected | None) -> Record:
-        return self.task.record(expected or self._outputs_with(reference, {}), self._outputs_with(reference, actual))
-
-    def _outputs_with(self, reference: Trace, actual: Mapping[int, Array]) -> list[Array]:
-        """Tokens that an attention mask hides are read by nobody, and become zeros."""
-        found = [
-            actual[at] if at in actual else reference[at].values if at in self._outputs else np.zeros(0)
-            for at in self._theirs.outputs
-        ]
-        if not (mask := TokenMask.of(self._theirs, reference.arrays)):
-            return found
-        has_tokens = (values.ndim == 3 and values.shape[:2] == mask.visible.shape for values in found)
-        return [
-            np.where(mask.visible[..., None], one, 0) if has else one
-            for one, has in zip(found, has_tokens, strict=True)
-        ]
+        task = self.task
+        return task.record(expected or _outputs_with(task, reference, {}), _outputs_with(task, reference, actual))
 
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
         misread = [mismatch.clause for mismatch in self.mismatches]
@@ -113,3 +95,23 @@ class Referee:
                 tensor: tensors[tensor].to_real(arrays[tensor]) for tensor in self._theirs.outputs if tensor in arrays
             }
         return {}
+
+
+def expecting(task: Task, reference: Trace) -> Expected | None:
+    """Saves reading the reference's result again for each candidate. None if it is not all there."""
+    outputs = (output for place, output in enumerate(reference.graph.outputs) if place not in task.state)
+    is_whole = all(output in reference.arrays for output in outputs)
+    return task.expecting(_outputs_with(task, reference, {})) if is_whole else None
+
+
+def _outputs_with(task: Task, reference: Trace, actual: Mapping[int, Array]) -> list[Array]:
+    """Tokens that an attention mask hides are read by nobody, and become zeros."""
+    found = [
+        np.zeros(0) if place in task.state else actual[at] if at in actual else reference[at].values
+        for place, at in enumerate(reference.graph.outputs)
+    ]
+    if mask := TokenMask.of(reference.graph, reference.arrays):
+        for place, values in enumerate(found):
+            if values.ndim == 3 and values.shape[:2] == mask.visible.shape:
+                found[place] = np.where(mask.visible[..., None], values, 0)
+    return found

@@ -26,7 +26,8 @@ class Quantization:
     def of(cls, scale: ArrayLike, zero_point: ArrayLike = 0, axis: int = 0) -> "Quantization":
         with np.errstate(over="ignore"):
             scales = np.array(scale, np.float32).reshape(-1)
-        zero_points = np.broadcast_to(np.array(zero_point, np.int64).reshape(-1), scales.shape).copy()
+        zero_points = np.empty(scales.shape, np.int64)
+        zero_points[...] = np.array(zero_point, np.int64).reshape(-1)
         return cls(scales, zero_points, axis)
 
     @property
@@ -42,7 +43,7 @@ class Quantization:
         return int(self.zero_points[0])
 
     def dequantize(self, codes: NDArray[Any]) -> NDArray[np.float32]:
-        scales, zero_points = self._broadcast(codes.ndim)
+        scales, zero_points = self._broadcast(codes.ndim, codes.dtype)
         real = np.array(codes, _working_type(codes.dtype))
         with np.errstate(over="ignore", invalid="ignore"):
             real -= zero_points
@@ -51,7 +52,7 @@ class Quantization:
 
     def quantize(self, real: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         """The nearest codes, ties away from zero, clamped to the type. NaN becomes the zero point."""
-        scales, zero_points = self._broadcast(real.ndim)
+        scales, zero_points = self._broadcast(real.ndim, dtype)
         wide, (lowest, highest) = _working_type(dtype), _code_range(dtype)
         with np.errstate(all="ignore"):
             steps = np.array(real, wide)
@@ -77,7 +78,9 @@ class Quantization:
         if not self.per_channel and self.zero_point in (lowest, highest):
             return np.asarray(codes == lowest + highest - self.zero_point)
         at_an_end = (codes == lowest) | (codes == highest)
-        return np.asarray(at_an_end & (codes != self._broadcast(codes.ndim)[1]) if self.per_channel else at_an_end)
+        return np.asarray(
+            at_an_end & (codes != self._broadcast(codes.ndim, codes.dtype)[1]) if self.per_channel else at_an_end
+        )
 
     def describe(self) -> str:
         if self.per_channel:
@@ -88,17 +91,17 @@ class Quantization:
         return (
             other is not None
             and type(other) is type(self)
-            and np.array_equal(self.scales, other.scales)
-            and np.array_equal(self.zero_points, other.zero_points)
+            and self.scales.tolist() == other.scales.tolist()
+            and self.zero_points.tolist() == other.zero_points.tolist()
             and (not self.per_channel or self.axis == other.axis)
         )
 
-    def _broadcast(self, rank: int) -> tuple[Any, Any]:
-        """Plain numbers where there is one pair: NumPy then keeps the other operand's type, which is quicker."""
+    def _broadcast(self, rank: int, dtype: np.dtype[Any]) -> tuple[Any, Any]:
+        """In types with which NumPy keeps the other operand's, which is quicker: plain numbers for one pair."""
         if not self.per_channel:
             return self.scale, self.zero_point
         shape = [-1 if axis == self.axis else 1 for axis in range(rank)]
-        return self.scales.reshape(shape), self.zero_points.reshape(shape)
+        return self.scales.reshape(shape), self.zero_points.astype(_working_type(dtype)).reshape(shape)
 
 
 def _working_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:

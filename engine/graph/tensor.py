@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,17 @@ def squeezed(shape: Sequence[int]) -> Shape:
 
 def format_shape(shape: Sequence[int]) -> str:
     return "x".join(map(str, shape)) or "scalar"
+
+
+@cache
+def name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy works it out anew each time, in Python."""
+    return dtype.name
+
+
+@cache
+def _inverse(axes: tuple[int, ...]) -> list[int]:
+    return sorted(range(len(axes)), key=axes.__getitem__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +85,7 @@ class Tensor:
 
     @property
     def type_name(self) -> str:
-        return self.storage.lower() if self.storage else self.dtype.name
+        return self.storage.lower() if self.storage else name_of(self.dtype)
 
     @property
     def source_shape(self) -> Shape:
@@ -83,7 +95,7 @@ class Tensor:
         return array if self.source_axes is None else array.transpose(self.source_axes)
 
     def from_source(self, array: Array) -> Array:
-        return array if self.source_axes is None else array.transpose(np.argsort(self.source_axes))
+        return array if self.source_axes is None else array.transpose(_inverse(self.source_axes))
 
     def with_source_shape(self, shape: Shape) -> "Tensor":
         return replace(self, shape=self.from_source(np.broadcast_to(False, shape)).shape)

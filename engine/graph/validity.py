@@ -26,9 +26,9 @@ def shape_fault(shape: Sequence[int]) -> str | None:
     """Why no tensor may have this shape, if so."""
     if len(shape) > MAX_RANK:
         return f"has {len(shape)} dimensions, and the limit is {MAX_RANK}"
-    if any(length < 0 for length in shape):
+    if min(shape, default=0) < 0:
         return f"has a negative size ({format_shape(shape)})"
-    if math.prod(max(length, 1) for length in shape) > MAX_TENSOR_ELEMENTS:
+    if math.prod(filter(None, shape)) > MAX_TENSOR_ELEMENTS:
         return f"claims {format_shape(shape)} values, and the limit is {MAX_TENSOR_ELEMENTS:,}"
     return None
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from ruyi.engine.graph import Array, Shape, Tensor
+from ruyi.engine.graph.tensor import name_of
 from ruyi.engine.graph.windows import Window
 from ruyi.engine.kernels.layer import Codes, Convolution, Layer, dynamic_range_layer, float_layer, quantized_layer
 from ruyi.engine.kernels.native.plan import Plan
@@ -131,8 +132,8 @@ def _check_shapes(op: Weighted) -> None:
 
 
 def _choose_layers(ctx: OpContext, op: Weighted) -> _Layers:
-    source, weights, result = op.source.dtype.name, op.weights.dtype.name, ctx.output.dtype.name
-    bias = None if op.bias is None else op.bias.dtype.name
+    source, weights, result = (name_of(one.dtype) for one in (op.source, op.weights, ctx.output))
+    bias = None if op.bias is None else name_of(op.bias.dtype)
     if source == result == "float32" and bias in (None, *_FLOATS):
         bounds = float_range(ctx.attrs)
         if weights in _FLOATS:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph import Array, Graph, Quantization, Tensor
 from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.gains import row_gains
 from ruyi.engine.graph.layers import Layer, layers_of
@@ -60,10 +60,8 @@ class Unit:
     @cached_property
     def filters(self) -> Array | None:
         """A sample of the real weights, one row for each output channel."""
-        if (rows := self._rows()) is None:
-            return None
-        steps = (-(-rows.shape[0] // _SAMPLED_CHANNELS), -(-rows.shape[1] // _SAMPLED_WEIGHTS))
-        return np.nan_to_num(rows[:: steps[0], :: steps[1]].astype(np.float64))
+        rows = self._rows(sampled=True)
+        return None if rows is None else _finite(rows)
 
     @cached_property
     def fingerprints(self) -> Array | None:
@@ -71,19 +69,34 @@ class Unit:
         if (rows := self._rows()) is None or rows.shape[1] < _FEWEST_TO_TELL or len(rows) < 2:
             return None
         ranks = np.unique(np.linspace(0, rows.shape[1] - 1, _QUANTILES).astype(int))
-        marks = np.nan_to_num(np.sort(np.abs(rows))[:, ranks].astype(np.float64))
+        marks = _finite(np.sort(np.abs(rows))[:, ranks])
         return np.asarray(marks / np.maximum(np.linalg.norm(marks, axis=1, keepdims=True), 1e-30))
 
-    def _rows(self) -> Array | None:
+    def _rows(self, *, sampled: bool = False) -> Array | None:
         node = self.graph.nodes[self.chain[0].node]
         stored = _stored(self.graph, node.inputs[1]) if node.op in WEIGHTED and len(node.inputs) > 1 else None
         if stored is None or stored.data is None or not stored.size or not stored.shape:
             return None
-        real = stored.to_real(stored.data)
-        depthwise = node.op == "DEPTHWISE_CONV_2D"
-        rows: Array = real.reshape(-1, real.shape[-1]).T if depthwise else real.reshape(len(real), -1)
-        gains = row_gains(self.graph, node, rows.shape)
-        return rows / gains[0] if gains else rows
+        depthwise, steps = node.op == "DEPTHWISE_CONV_2D", stored.quantization
+
+        def by_channel(values: Array) -> Array:
+            return values.reshape(-1, values.shape[-1]).T if depthwise else values.reshape(len(values), -1)
+
+        # Only the weights that are taken are dequantized, where each row has one scale.
+        own_axis = len(stored.shape) - 1 if depthwise else 0
+        later = steps is not None and type(steps) is Quantization and (not steps.per_channel or steps.axis == own_axis)
+        rows = by_channel(stored.data if later else stored.to_real(stored.data))
+        gains, (height, width) = row_gains(self.graph, node, rows.shape), rows.shape
+        down, across = (-(-height // _SAMPLED_CHANNELS), -(-width // _SAMPLED_WEIGHTS)) if sampled else (1, 1)
+        taken = rows[::down, ::across]
+        if steps is not None and later:
+            taken = Quantization(steps.scales[::down], steps.zero_points[::down]).dequantize(taken)
+        return taken / np.broadcast_to(gains[0], rows.shape)[::down, ::across] if gains else taken
+
+
+def _finite(values: Array) -> Array:
+    wide = values.astype(np.float64)
+    return wide if np.isfinite(wide).all() else np.nan_to_num(wide)
 
 
 def units_of(graph: Graph) -> list[Unit]:

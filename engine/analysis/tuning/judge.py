@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.referee import expecting
 from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
 from ruyi.engine.dataset.cores import Crew, map_on_cores
@@ -21,7 +22,7 @@ from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.tasks import Expected, Record, Task
+from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.measures import measure_named
 
 Item = TypeVar("Item")
@@ -100,6 +101,17 @@ class _Sample(NamedTuple):
     quality: Quality
 
 
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A mapped model that is ready to be measured. Getting it so is Python's work, which threads cannot share."""
+
+    pair: Pair
+    wanted: frozenset[int]
+    first: dict["Judge", _Sample] = field(default_factory=dict)
+    """The sample whose run has compiled it."""
+    crew: Crew[Pair] = field(default_factory=lambda: Crew(Pair.fresh))
+
+
 class Judge:
     """Holds the float model's results on some samples, and measures mapped models against them."""
 
@@ -116,23 +128,30 @@ class Judge:
             return Trace(graph, run_for(runner, stimulus, self._wanted))
 
         self._expected = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
-        self._results: list[Expected | None] = []
+        self._results = [expecting(task, trace) for trace in self._expected]
 
-    def measure(self, candidate: Model, progress: Progress) -> Score:
+    def trial(self, candidate: Model) -> Trial:
+        """Any thread may call it."""
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
-        pair = Pair.of(self._reference, runner, task=self._task, meter=self._meter)
+        pair = Pair.of(self._reference.fresh(), runner, task=self._task, meter=self._meter)
         counterparts = (ours for theirs, ours in pair.pairing.candidate_of.items() if theirs in self._wanted)
-        wanted = {*counterparts, *candidate.graph.outputs}
+        trial = Trial(pair, frozenset({*counterparts, *candidate.graph.outputs}))
+        trial.first[self] = self._measured(trial, pair, 0)
+        return trial
 
-        self._results = self._results or [pair.referee.expecting(trace) for trace in self._expected]
+    def _measured(self, trial: Trial, own: Pair, index: int) -> _Sample:
+        if index == 0 and self in trial.first:
+            return trial.first[self]
+        arrays = run_for(own.candidate.simulation, self._stimuli[index], trial.wanted)
+        expected, trace = self._expected[index], Trace(own.comparator.candidate, arrays)
+        return _Sample(own.record(expected, trace, self._results[index]), own.measure(expected, trace))
 
-        def measured(own: Pair, index: int) -> _Sample:
-            arrays = run_for(own.candidate.simulation, self._stimuli[index], wanted)
-            expected, trace = self._expected[index], Trace(candidate.graph, arrays)
-            return _Sample(own.record(expected, trace, self._results[index]), own.measure(expected, trace))
-
-        samples = Crew(Pair.fresh).map(
-            pair, measured, range(len(self._stimuli)), lambda _, done, total: progress(phrase("Measuring"), done, total)
+    def measure(self, candidate: Model | Trial, progress: Progress) -> Score:
+        """The trial may be another judge's of the same model."""
+        trial = candidate if isinstance(candidate, Trial) else self.trial(candidate)
+        pair, what = trial.pair, phrase("Measuring")
+        samples = trial.crew.map(
+            pair, partial(self._measured, trial), range(len(self._stimuli)), lambda _, *done: progress(what, *done)
         )
         records, qualities = [sample.record for sample in samples], [sample.quality for sample in samples]
         verdict = pair.referee.verdict(records)

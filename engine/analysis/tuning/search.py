@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from ruyi.engine.analysis.tuning.job import Figures, Goal, StepName, TuningStep
-from ruyi.engine.analysis.tuning.judge import Judge, Score
+from ruyi.engine.analysis.tuning.judge import Judge, Score, Trial
 from ruyi.engine.analysis.tuning.pace import Pace
 from ruyi.engine.analysis.tuning.samples import Split
 from ruyi.engine.dataset.cores import each_on_cores
@@ -57,10 +57,11 @@ class Search(Generic[Choice]):
         goal: Goal,
         pace: Pace,
     ) -> None:
-        self._build, self._pace, self.goal = lru_cache(maxsize=2)(build), pace, goal
-        self._judge = Judge(model, task, split.judging.stimuli, pace.aside)
+        self._pace, self.goal = pace, goal
+        self._judge = judge = Judge(model, task, split.judging.stimuli, pace.aside)
         self._reporter = Judge(model, task, split.held_out.stimuli, pace.aside)
-        first = build(start)
+        self._trial = lru_cache(maxsize=2)(lambda choice: judge.trial(build(choice)))
+        first = judge.trial(build(start))
         self.best, self.score = start, self._judge.measure(first, pace.aside)
         self.before = self.figures = self.report(first)
         self._start = start, self.score
@@ -78,14 +79,18 @@ class Search(Generic[Choice]):
 
     def measure_all(self, choices: Sequence[Choice]) -> None:
         new = [choice for choice in choices if choice not in self._scores]
-        for choice, model in zip(new, self.ahead(self._build, new), strict=True):
-            self._scores[choice] = self._judge.measure(model, self._pace.aside)
+        for choice, trial in zip(new, self.ahead(self._trial, new), strict=True):
+            self._scores[choice] = self._judge.measure(trial, self._pace.aside)
 
     def ahead(self, make: Callable[[Choice], Made], choices: Sequence[Choice]) -> Iterator[Made]:
         """Quantizing needs the GIL and measuring hardly does, so the next model is made while one is measured."""
         return each_on_cores(lambda: make, choices, lambda _: self._pace.aside(phrase("Quantizing"), 0, 0), 1, 1)
 
-    def report(self, model: Model) -> Figures:
+    def trial(self, model: Model) -> Trial:
+        """For a report."""
+        return self._reporter.trial(model)
+
+    def report(self, model: Model | Trial) -> Figures:
         return self._reporter.measure(model, self._pace.aside).figures
 
     def undo_unless(self, least_gain_db: float) -> None:
@@ -108,6 +113,7 @@ class Search(Generic[Choice]):
         except RuyiError as error:  # A step may not suit a model that the others can still improve.
             why = phrase("not possible: {0}", error.problems[0].message)
             self.steps.append(TuningStep(name, False, self.figures, None, why))
+        self._trial.cache_clear()  # The next step needs their memory.
 
     def first_of(self, proposals: Sequence[Proposal[Choice]]) -> Proposal[Choice] | None:
         """The one that a step would keep, if any."""
@@ -125,7 +131,7 @@ class Search(Generic[Choice]):
     def _choose(self, name: StepName, proposals: Sequence[Proposal[Choice]]) -> None:
         chosen = self.first_of(proposals)
         shown = chosen or min(proposals, key=lambda proposal: self.measure(proposal.choice).loss)
-        step = TuningStep(name, chosen is not None, self.figures, self.report(self._build(shown.choice)), shown.detail)
+        step = TuningStep(name, chosen is not None, self.figures, self.report(self._trial(shown.choice)), shown.detail)
         self.steps.append(step)
         if step.kept and step.after:
             self.best, self.score, self.figures = shown.choice, self.measure(shown.choice), step.after
@@ -137,7 +143,7 @@ class Search(Generic[Choice]):
         choices = (make() for make in wider)
         further = [choice for choice in choices if share_of(self.best) <= share_of(choice) <= self.goal.share]
         for place in sorted({min(2**power, len(further)) - 1 for power in range(len(further).bit_length() + 1)} - {-1}):
-            if self.goal.is_met(figures := self.report(self._build(further[place]))):
+            if self.goal.is_met(figures := self.report(self._trial(further[place]))):
                 detail = phrase("more layers, with {0:.1%} of the MACs", share_of(further[place]))
                 self.steps.append(TuningStep("16-bit", True, self.figures, figures, detail))
                 self.best, self.figures = further[place], figures

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,9 +65,9 @@ class SourceNode:
     def source_op(self) -> str:
         return text(self.node.op_type) if self.node else self.op
 
-    @property
-    def reads(self) -> set[str]:
-        return {*self.inputs, *self.captured} - {""}
+    @cached_property
+    def reads(self) -> frozenset[str]:
+        return frozenset({*self.inputs, *self.captured} - {""})
 
     def input(self, slot: int) -> str:
         return self.inputs[slot] if slot < len(self.inputs) else ""
@@ -122,6 +123,8 @@ def qdq_steps(node: onnx.NodeProto, path: Path) -> list[SourceNode]:
 def _without_guards(steps: list[SourceNode]) -> list[SourceNode]:
     guards = (step for step in steps if step.op == "Sum" and len(step.inputs) == 1 and step.name.endswith(FLOAT_GUARD))
     passed = {step.outputs[0]: step.inputs[0] for step in guards}
+    if not passed:
+        return steps
     kept = (step for step in steps if step.outputs[0] not in passed)
     return [replace(step, inputs=tuple(passed.get(name, name) for name in step.inputs)) for step in kept]
 
@@ -134,9 +137,8 @@ def _step(node: onnx.NodeProto, path: Path) -> SourceNode:
         raise RuyiError(f"{op} node '{text(node.name)}' has no output", DAMAGED, path)
     attrs = {text(attribute.name): _attribute(attribute, path) for attribute in node.attribute}
     inputs, outputs = tuple(map(text, node.input)), tuple(map(text, node.output))
-    return SourceNode(
-        op, inputs, outputs, attrs, text(node.name), node, tuple(dict.fromkeys(filter(None, captured_names(node))))
-    )
+    captured = tuple(dict.fromkeys(filter(None, captured_names(node)))) if attrs else ()
+    return SourceNode(op, inputs, outputs, attrs, text(node.name), node, captured)
 
 
 def _attribute(attribute: onnx.AttributeProto, path: Path) -> Any:

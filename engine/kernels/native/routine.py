@@ -24,6 +24,7 @@ ALIGNMENT = 64
 """A vector that straddles two cache lines takes twice as long to load."""
 
 _POINTER_AT = ctypes.c_size_t.from_address
+_INTEGERS = int, np.integer
 _COMPILED_IN = type(None), bool, str, Enum, np.dtype
 
 
@@ -94,13 +95,15 @@ def aligned(values: Array) -> Array:
 
 def _encode(argument: Any, words: list[int], constants: list[Array]) -> Hashable:
     """Adds the argument's words, and returns its kind."""
-    if isinstance(argument, _COMPILED_IN):
-        return repr(argument)
-    if isinstance(argument, int | np.integer):
-        words.append(int(argument))
+    if type(argument) is int:  # Most are.
+        words.append(argument)
         return "int"
     if isinstance(argument, tuple):
         return type(argument), *[_encode(item, words, constants) for item in argument]
+    if isinstance(argument, _COMPILED_IN):
+        return repr(argument)
+    if isinstance(argument, _INTEGERS):
+        return _encode(int(argument), words, constants)
     if isinstance(argument, Address):
         words += argument.row, argument.offset
         return argument.dtype.str
@@ -115,7 +118,7 @@ def _encode(argument: Any, words: list[int], constants: list[Array]) -> Hashable
 def _decode(argument: Any, words: Iterator[Value], table: Memory) -> Any:
     if isinstance(argument, _COMPILED_IN):
         return argument
-    if isinstance(argument, int | np.integer):
+    if isinstance(argument, _INTEGERS):
         return next(words)
     if isinstance(argument, tuple):
         return tuple.__new__(type(argument), [_decode(item, words, table) for item in argument])

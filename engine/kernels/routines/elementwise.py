@@ -4,6 +4,7 @@ A formula is a record of its constants, which is called with a vector of each op
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from ruyi.engine.kernels.native.lanes import LANES, Value, instruction
 from ruyi.engine.kernels.native.plan import Described, Plan
 from ruyi.engine.kernels.native.processor import processor
 from ruyi.engine.kernels.native.routine import Address, Call, aligned, routine
-from ruyi.engine.kernels.routines.copies import loops, merged_axes, strides_of
+from ruyi.engine.kernels.routines.copies import Axis, loops, merged_axes, strides_of
 
 Formula = Any
 
@@ -22,13 +23,11 @@ Formula = Any
 def plan_formula(formula: Formula, operands: Sequence[Described], dtype: np.dtype[Any]) -> Plan:
     plan, shapes = Plan(), [operand.shape for operand in operands]
     places = [plan.input(slot, operand) for slot, operand in enumerate(operands)]
-    return plan.add(apply_formula(formula, places, shapes, plan.output(np.broadcast_shapes(*shapes), dtype)))
+    return plan.add(apply_formula(formula, places, shapes, plan.output(_whole_shape(shapes), dtype)))
 
 
 def apply_formula(formula: Formula, operands: Sequence[Address], shapes: Sequence[Shape], result: Address) -> Call:
-    whole = np.broadcast_shapes(*shapes)
-    *outer, run = merged_axes(whole, strides_of(whole), *(_broadcast_strides(shape, whole) for shape in shapes))
-    counts, *strides = loops(outer, 1 + len(operands))
+    run, (counts, *strides) = _walk(tuple(shapes))
     lanes = processor().widest_bytes if result.dtype.itemsize == 1 and run.length > 2 * LANES else LANES
     repeated = tuple(stride == 0 for stride in run.strides[1:])
     return _apply(formula, (result, *operands), counts, tuple(strides), run.length, repeated, lanes=lanes)
@@ -51,6 +50,18 @@ class PairTable(NamedTuple):
         row, column = (side.view(np.uint8).astype(np.uint16) for side in (left, right))
         found: Value = self.table.gather(row << 8 | column)
         return found
+
+
+def _whole_shape(shapes: Sequence[Shape]) -> Shape:
+    return shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
+
+
+@lru_cache(maxsize=1024)
+def _walk(shapes: tuple[Shape, ...]) -> tuple[Axis, list[tuple[int, ...]]]:
+    """The innermost run, and the loops around it. A model has few shapes."""
+    whole = _whole_shape(shapes)
+    *outer, run = merged_axes(whole, strides_of(whole), *(_broadcast_strides(shape, whole) for shape in shapes))
+    return run, loops(outer, 1 + len(shapes))
 
 
 def _broadcast_strides(shape: Shape, whole: Shape) -> list[int]:
