@@ -21,6 +21,7 @@ from typer.core import TyperCommand, TyperGroup
 from ruyi.engine.support.encoding import CHOSEN, checked_encoding
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.names import printable
+from ruyi.engine.support.progress import SECONDS_FOR_THE_GIL
 from ruyi.engine.support.streams import guard_streams
 from ruyi.engine.support.writes import sparing_inputs
 
@@ -166,6 +167,7 @@ def _without_verbose(arguments: list[str]) -> list[str]:
 def start() -> None:
     """`main` as a whole process. Searching the libraries' long-lived objects for garbage would cost it a fifth."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(SECONDS_FOR_THE_GIL)
     guard_streams()
     try:
         main()

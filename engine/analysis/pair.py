@@ -24,7 +24,7 @@ from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.interpreter.store import DEFAULT_BUDGET
+from ruyi.engine.interpreter.store import DEFAULT_BUDGET, trace_bytes
 from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.runners.runner import run_batches
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -248,7 +248,7 @@ class Pair:
 
     def _within_budget(self) -> tuple["Pair", int]:
         """A fresh pair, and how many threads may run it. Each holds both traces of a sample, within one budget."""
-        held = max(_trace_bytes(self.reference) + _trace_bytes(self.candidate), 1)
+        held = max(trace_bytes(self.comparator.reference) + trace_bytes(self.comparator.candidate), 1)
         reference, candidate = (_with_its_share(side, held) for side in (self.reference, self.candidate))
         return replace(self, reference=reference, candidate=candidate), _FOR_TRACES // held
 
@@ -266,16 +266,11 @@ class Pair:
         return self.concluded(replace(total, skipped=len(reduced.skipped), problems=tuple(problems)))
 
 
-def _trace_bytes(runner: Runner) -> int:
-    graph = runner.model.graph
-    return sum(graph.tensors[tensor].nbytes for tensor in graph.producers if tensor not in graph.constants)
-
-
 def _with_its_share(runner: Runner, held: int) -> Runner:
     """A fresh one. Traces of `held` bytes that do not fit share half of the budget: their layers are large too."""
     if held <= _FOR_TRACES or not isinstance(runner, InterpreterRunner):
         return runner.fresh()
-    return replace(runner.fresh(), memory_budget=DEFAULT_BUDGET // 2 * _trace_bytes(runner) // held)
+    return replace(runner.fresh(), memory_budget=DEFAULT_BUDGET // 2 * trace_bytes(runner.model.graph) // held)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -102,11 +103,12 @@ class Graph:
 
     def activation_inputs(self, node: Node) -> tuple[int, ...]:
         """The node's inputs that come from the graph's inputs or from other nodes at run time."""
-        return tuple(
-            tensor
-            for tensor in node.inputs
-            if tensor != OMITTED and tensor not in self.constants and not self.tensors[tensor].is_variable
-        )
+        return tuple(filterfalse(self._not_activations.__contains__, node.inputs))
+
+    @cached_property
+    def _not_activations(self) -> frozenset[int]:
+        variables = (index for index, tensor in enumerate(self.tensors) if tensor.is_variable)
+        return frozenset({OMITTED, *self.constants, *variables})
 
     @cached_property
     def names(self) -> Mapping[str, int]:

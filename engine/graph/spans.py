@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING, SCALE_KEEPING
 
+_HANDING_ON = MOVING | CONVERSIONS
+
 
 @dataclass(frozen=True)
 class Span:
@@ -50,7 +52,7 @@ def inherits_codes(graph: Graph, tensor: int) -> bool:
     quantization, waiting = graph.tensors[tensor].quantization, [tensor]
     while quantization is not None and waiting:
         producer = graph.producers.get(waiting.pop())
-        if producer is None or graph.nodes[producer].op not in MOVING | CONVERSIONS:
+        if producer is None or graph.nodes[producer].op not in _HANDING_ON:
             return False
         for source in graph.activation_inputs(graph.nodes[producer]):
             if graph.tensors[source].quantization is None:

@@ -129,18 +129,19 @@ class Chain:
     def _add(self, index: int, arrays: Mapping[int, Array]) -> bool:
         program, node, known = self._program, self._program.graph.nodes[index], self._forms
         varying = program.varying_inputs(index)
-        if any(tensor in known for tensor in node.outputs) or not all(t in known or t in arrays for t in varying):
+        entering = [tensor for tensor in varying if tensor not in known]
+        if not known.keys().isdisjoint(node.outputs) or not all(map(arrays.__contains__, entering)):
             return False
         forms = [known.get(tensor) or Form((array := arrays[tensor]).shape, array.dtype) for tensor in varying]
         plan = program.plan(index, forms)
         if plan is None or plan.threads > 1:
             return False
         sources = [node.inputs[slot] for slot in plan.inputs]
-        size = 0 if plan.only_reshapes else sum(form.nbytes for form in plan.outputs)
+        size = 0 if plan.only_reshapes else plan.written_bytes
         if self._nbytes + size > _MOST_BYTES or (plan.only_reshapes and sources[0] in program.constants):
             return False
         # Even an input that only lends its shape is watched for changes.
-        for tensor, form in zip(varying, forms, strict=True):
+        for tensor, form in zip(varying, forms, strict=True) if entering else ():
             if tensor not in known:
                 known[tensor], self._read[tensor] = form, Location(self._linker.new_row(), 0, form)
         known.update(zip(node.outputs, plan.outputs, strict=True))
@@ -150,17 +151,17 @@ class Chain:
 
     def _link(self, kept: Set[int]) -> None:
         block, passing, places = Block(self._linker.new_row()), Block(self._linker.new_row()), dict(self._read)
-        ends, live = self._last_uses(kept), list[tuple[Location, float]]()
+        ends, live = self._last_uses(kept), dict[tuple[int, int], float]()
         for position, plan, sources, outputs in self._steps:
-            live = [(place, end) for place, end in live if end >= position]
+            live = {stretch: end for stretch, end in live.items() if end >= position}
             for tensor, form in zip(outputs, plan.outputs, strict=True):
                 if plan.only_reshapes:
                     places[tensor] = places[sources[0]]._replace(form=form)
                     if ends[tensor] == math.inf and places[tensor].row != block.row:
                         self._reshaped.append(Reshaped(tensor, sources[0], form.shape))
                 elif ends[tensor] < math.inf:
-                    places[tensor] = passing.place_beside(form, (place for place, _ in live))
-                    live.append((places[tensor], ends[tensor]))
+                    places[tensor] = passing.place_beside(form, live)
+                    live[places[tensor].offset, passing.used] = ends[tensor]
                 elif form.nbytes < _SMALL_BYTES:
                     places[tensor] = block.place(form)
                 else:

@@ -98,14 +98,19 @@ class Program:
         }
         self._sources: list[_Sources | None] = [None] * len(graph.nodes)
         self.folded = [graph.is_constant(node) for node in graph.nodes]
-        self.tables: dict[tuple[int, Form], tuple[Plan, list[Array]] | None] = {}
+        self.tables: dict[tuple[int, Form], Plan | None] = {}
         """What `tables.py` has worked out, by the first node and its input."""
 
     @cached_property
     def identity(self) -> Hashable:
         """Equal for programs that compute alike, for as long as either lives."""
+        return id(self.graph), self.arithmetic
+
+    @cached_property
+    def arithmetic(self) -> Hashable:
+        """Equal for programs in which a node would compute alike."""
         ops = frozenset(zip((node.op for node in self.graph.nodes), map(id, self._registrations), strict=True))
-        return id(self.graph), self._runtime.profile.name, self._runtime.threads, ops
+        return self._runtime.profile.name, self._runtime.threads, ops
 
     def prepare(self) -> list[Problem]:
         """Fold constants and prepare every node for its declared shapes. Returns every failure.
@@ -113,7 +118,8 @@ class Program:
         Where a program like it has shown that there is none, each node is prepared only if it comes to run alone.
         """
         problems: list[Problem] = []
-        is_known = self.identity in _SOUND
+        if is_known := (sound := _SOUND.get(self.identity)) is not None:
+            self.tables = sound.tables
         for index, node in enumerate(self.graph.nodes):
             try:
                 if self.folded[index]:

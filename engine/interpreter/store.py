@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Shape
+from ruyi.engine.graph import Array, Graph, Shape
 from ruyi.engine.kernels.native.routine import address_of
 from ruyi.engine.support.errors import RuyiError
 
@@ -17,6 +17,11 @@ DEFAULT_BUDGET = 512 * 2**20
 _WORKING_ARRAYS = 4
 
 Loader = Callable[[], Array]
+
+
+def trace_bytes(graph: Graph) -> int:
+    """Of all that one run computes."""
+    return sum(graph.tensors[tensor].nbytes for tensor in graph.producers if tensor not in graph.constants)
 
 
 class Spot(NamedTuple):

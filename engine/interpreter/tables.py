@@ -1,7 +1,8 @@
 """A function of bytes that a file spells out in float, as one look-up: dequantize, the function, quantize."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -19,6 +20,14 @@ class Table(NamedTuple):
     output: int
     skipped: Mapping[int, Array]
     """For each float tensor on the way, its value for each pattern of the source's bits."""
+
+
+class _Origin(NamedTuple):
+    parts: Sequence[object]
+    columns: Sequence[Array]
+
+
+_IN_USE: WeakValueDictionary[Hashable, Plan] = WeakValueDictionary()
 
 
 def table_at(program: Program, nodes: Sequence[int], forms: Mapping[int, Form]) -> Table | None:
@@ -39,16 +48,26 @@ def table_at(program: Program, nodes: Sequence[int], forms: Mapping[int, Form]) 
     if any(len(graph.consumers[tensor]) > 1 or tensor in graph.outputs for tensor in skipped):
         return None
     if (nodes[0], form) not in program.tables:
-        columns = _columns(program, nodes[:NODES], form.dtype)
-        program.tables[nodes[0], form] = (by_table(form, columns[-1]), columns) if columns else None
-    if (known := program.tables[nodes[0], form]) is None:
+        program.tables[nodes[0], form] = _shared_plan(program, nodes[:NODES], form)
+    if (plan := program.tables[nodes[0], form]) is None:
         return None
-    plan, columns = known
-    return Table(plan, first.inputs[0], last.outputs[0], dict(zip(skipped, columns, strict=False)))
+    return Table(plan, first.inputs[0], last.outputs[0], dict(zip(skipped, plan.made_from.columns, strict=False)))
 
 
 def looked_up(column: Array, source: Array) -> Array:
     return np.asarray(column[source.view(np.uint8)])
+
+
+def _shared_plan(program: Program, nodes: Sequence[int], form: Form) -> Plan | None:
+    """Models that have the nodes in common share it, as they do those nodes' own plans."""
+    graph = program.graph
+    steps = [graph.nodes[index] for index in nodes]
+    parts = [*steps, *(graph.tensors[tensor] for step in steps for tensor in (*step.inputs, *step.outputs))]
+    key = program.arithmetic, form, *map(id, parts)
+    if (plan := _IN_USE.get(key)) is None and (columns := _columns(program, nodes, form.dtype)):
+        plan = _IN_USE[key] = by_table(form, columns[-1])
+        plan.made_from = _Origin(parts, columns)
+    return plan
 
 
 def _columns(program: Program, nodes: Sequence[int], dtype: np.dtype[Any]) -> list[Array]:

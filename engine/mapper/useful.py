@@ -77,6 +77,8 @@ def activation_slopes(graph: Graph, node: Node, limits: Range) -> Callable[[Arra
 
 def _flat_length(curve: Array, slack: float) -> int:
     """How many points from the start lie within `slack` of each other, in every channel."""
+    if curve.shape[1] > 1:  # One channel tells where to stop looking.
+        curve = curve[: _flat_length(curve[:, :1], slack)]
     spread = np.maximum.accumulate(curve) - np.minimum.accumulate(curve)
     return int(np.count_nonzero((spread <= slack).all(axis=1)))
 

@@ -10,6 +10,9 @@ Progress = Callable[[str, int, int], None]
 """Called with (what, done, total); a total of 0 means unknown. It stops the work by raising `Cancelled`."""
 Part = TypeVar("Part")
 
+SECONDS_FOR_THE_GIL = 0.0005
+"""For `sys.setswitchinterval`. By default a thread that is back from a kernel may wait 5 ms for another."""
+
 _watcher: ContextVar[Callable[[object], None] | None] = ContextVar("watcher", default=None)
 _SECONDS_BETWEEN_CONVERSIONS = 1.0
 _REST_PER_CONVERSION = 10

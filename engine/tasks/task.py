@@ -108,7 +108,6 @@ class Task(ABC):
             return Record(blank=True)
         with np.errstate(all="ignore"):
             record = self._compare(expected, actual)
-            # Most are told apart without the median's sort.
             near = alike and all(error <= 3 * _FLOAT_NOISE * level + 2e-7 for level, error in largest)
             equal = near and all(map(_equal, expected, actual))
         blank = not any(level for level, _ in largest) and not any(array.any() for array in expected)
@@ -135,5 +134,9 @@ def _without_masked(expected: list[Array], actual: list[Array]) -> tuple[list[Ar
 
 
 def _equal(one: Array, other: Array) -> bool:
-    typical = float(np.median(np.abs(one))) if one.size else 0.0
+    sizes = np.abs(one)
+    needed = (float((np.abs(other - one) - _FLOAT_NOISE * sizes).max(initial=0)) - 2e-7) / _FLOAT_NOISE / 2
+    if 2 * np.count_nonzero(sizes >= needed) < one.size:
+        return False  # The median is too small, and finding it would take a sort.
+    typical = float(np.median(sizes)) if one.size else 0.0
     return bool(np.allclose(other, one, rtol=_FLOAT_NOISE, atol=_FLOAT_NOISE * typical + 1e-7))

@@ -13,14 +13,13 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.progress import Cancelled, Progress, watching
+from ruyi.engine.support.progress import SECONDS_FOR_THE_GIL, Cancelled, Progress, watching
 from ruyi.engine.support.writes import sparing_inputs
 from ruyi.widgets.parts.text import localized
 
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_REPORTS = 0.05
-_SECONDS_FOR_THE_GIL = 0.0005
 
 
 @dataclass(eq=False)
@@ -80,7 +79,7 @@ class Worker(QObject):
         self._collected_by_itself = gc.isenabled()
         gc.disable()
         # Qt calls into Python many times for one frame, and by default each call may wait 5 ms for a job's thread.
-        sys.setswitchinterval(_SECONDS_FOR_THE_GIL)
+        sys.setswitchinterval(SECONDS_FOR_THE_GIL)
         self._collector = QTimer(self, interval=250)
         self._collector.timeout.connect(_collect_garbage)
         self._collector.start()

@@ -111,7 +111,9 @@ class BatchMeter(LayerScript[_Sums]):
             real = self._expected(source)
             if (plan := quantizing_plan(real.form.shape, described)) is None:
                 raise UnsuitedError
-            self._kept[source] = self._lasting.place_beside(plan.outputs[0], self._kept.values())
+            self._kept[source] = self._lasting.place_beside(
+                plan.outputs[0], (kept.stretch for kept in self._kept.values())
+            )
             self._steps.append((plan, [real], [self._kept[source]]))
         return self._kept[source]
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from ruyi.engine.graph import Array, Shape, Tensor
-from ruyi.engine.kernels.native.plan import Form, Plan
-from ruyi.engine.kernels.routines.conversions import Convention, Dequantize, Quantize
-from ruyi.engine.kernels.routines.elementwise import plan_formula
+from ruyi.engine.kernels.native.plan import Plan
+from ruyi.engine.kernels.routines.conversions import Convention, Dequantize
+from ruyi.engine.kernels.routines.elementwise import plan_of_floats
 from ruyi.engine.kernels.routines.statistics import AT_ENDS, Coding, channel_sums
 from ruyi.engine.ops.tuned.formats import dequantizer, is_affine, is_float, quantizer
 
@@ -211,7 +211,7 @@ def as_stored(tensor: Tensor, real: Array) -> Array:
 
 
 def quantizing_plan(shape: Shape, tensor: Tensor) -> Plan | None:
-    return _formula_plan(shape, quantizer(tensor, Convention.NEAREST)) if is_affine(tensor) else None
+    return plan_of_floats(quantizer(tensor, Convention.NEAREST), shape, tensor.dtype) if is_affine(tensor) else None
 
 
 def summing_plan(shape: Shape, tensor: Tensor) -> Plan | None:
@@ -219,11 +219,6 @@ def summing_plan(shape: Shape, tensor: Tensor) -> Plan | None:
     if is_float(tensor):
         return _summing_plan(shape, _FLOAT, None)
     return _summing_plan(shape, tensor.dtype, dequantizer(tensor)) if is_affine(tensor) else None
-
-
-@lru_cache(maxsize=_PLANS_KEPT)
-def _formula_plan(shape: Shape, formula: Quantize) -> Plan:
-    return plan_formula(formula, [Form(shape, _FLOAT)], formula.dtype)
 
 
 @lru_cache(maxsize=_PLANS_KEPT)

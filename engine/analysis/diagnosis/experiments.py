@@ -1,9 +1,9 @@
 """Changing one thing in the candidate, and measuring what that does to the task's result."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, product
+from itertools import product
 from typing import NamedTuple
 
 from ruyi.engine.analysis.diagnosis.finding import Remedy
@@ -11,8 +11,9 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import Quality
 from ruyi.engine.analysis.sensitivity.mixing import Mixer
 from ruyi.engine.analysis.sensitivity.repair import Repair, apply_repairs
+from ruyi.engine.analysis.sensitivity.unrounded import Unrounded
 from ruyi.engine.analysis.verdict import Status, judge
-from ruyi.engine.dataset.cores import Crew, shares
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
@@ -40,6 +41,12 @@ class Measured:
     quality: Quality
 
 
+class _Trial(NamedTuple):
+    repairs: tuple[Repair, ...]
+    replaced: frozenset[int]
+    unrounded: frozenset[int]
+
+
 class _Result(NamedTuple):
     """The reference's, for one example."""
 
@@ -60,22 +67,29 @@ class _Member:
         self.pair = pair
         self._copies: dict[Mixer, Mixer] = {}
 
-    def copy_of(self, mixer: Mixer, kept: Mixer) -> Mixer:
+    def copy_of(self, mixer: Mixer, kept: Collection[Mixer]) -> Mixer:
         if mixer not in self._copies:
-            self._copies = {one: own for one, own in self._copies.items() if one is kept}
+            self._copies = {one: own for one, own in self._copies.items() if one in kept}
             self._copies[mixer] = mixer.with_pair(self.pair)
         return self._copies[mixer]
 
 
 class Experiments:
-    def __init__(self, pair: Pair, examples: Sequence[Example], progress: Progress = no_progress) -> None:
+    def __init__(
+        self,
+        pair: Pair,
+        examples: Sequence[Example],
+        progress: Progress = no_progress,
+        unrounded: Unrounded | None = None,
+    ) -> None:
         """Raises where the candidate's result cannot be held against the reference's."""
         self._pair, self._examples, self._progress = pair, examples, progress
+        self.models = pair.reference.model, pair.candidate.model
         self._results = [_Result.of(pair, example.reference) for example in examples]
-        self._plain = self._repaired = Mixer(pair, pair.candidate.simulation)
+        self._plain = self._repaired = Mixer(pair, pair.candidate.simulation, unrounded)
         self._crew = Crew[_Member](lambda first: _Member(first.pair.fresh()))
         self._repairs: tuple[Repair, ...] = ()
-        self._known: dict[tuple[tuple[Repair, ...], frozenset[int], frozenset[int]], Measured] = {}
+        self._known: dict[_Trial, Measured] = {}
         self.layers = list(self._plain.counterparts)
         """The tensors that can be given the reference's values, in running order."""
         self.whole = self.measure()
@@ -88,15 +102,19 @@ class Experiments:
 
     def measure(self, remedy: Remedy = NOTHING, only: Collection[int] | None = None) -> Measured:
         """With this remedy; and, if `only` names some, with all other layers as the reference has them."""
-        return self.measure_each(remedy, [only])[0]
+        return self.measure_each([(remedy, only)])[0]
 
-    def measure_each(self, remedy: Remedy, groups: Sequence[Collection[int] | None]) -> list[Measured]:
-        """As `measure` with each for `only`. Together they keep the cores busier."""
-        others = (frozenset() if only is None else frozenset(self.layers).difference(only) for only in groups)
-        keys = [(remedy.repairs, remedy.replaced | rest, remedy.unrounded) for rest in others]
+    def measure_each(self, trials: Sequence[tuple[Remedy, Collection[int] | None]]) -> list[Measured]:
+        """As `measure` for each. Together they keep the cores busier."""
+        layers = frozenset(self.layers)
+        keys = [
+            _Trial(
+                remedy.repairs, remedy.replaced | layers.difference(layers if only is None else only), remedy.unrounded
+            )
+            for remedy, only in trials
+        ]
         if new := [key for key in dict.fromkeys(keys) if key not in self._known]:
-            found = self._run(self._mixer(remedy.repairs), [replaced for _, replaced, _ in new], remedy.unrounded)
-            self._known.update(zip(new, found, strict=True))
+            self._known.update(zip(new, self._run(new), strict=True))
         return [self._known[key] for key in keys]
 
     def share(self, loss: float) -> float:
@@ -113,8 +131,8 @@ class Experiments:
             self._repairs = repairs
         return self._repaired
 
-    def _run(self, mixer: Mixer, trials: Sequence[Set[int]], unrounded: Set[int]) -> list[Measured]:
-        """Each trial is the tensors that are replaced."""
+    def _run(self, trials: Sequence[_Trial]) -> list[Measured]:
+        mixers = {trial: self._mixer(trial.repairs) for trial in trials}
         pair, what = self._pair, phrase("Trying what brings the result back")
         outputs, meter = pair.reference.model.graph.outputs, pair.meter
 
@@ -123,14 +141,14 @@ class Experiments:
             found = [actual.get(tensor, values[tensor]) for tensor in outputs]
             return pair.task.record(expected, found), meter.quality(values, actual)
 
-        def run(member: _Member, item: tuple[Sequence[int], Set[int]]) -> list[tuple[Record, Quality]]:
-            numbers, replaced = item
-            own = mixer if member.pair is pair else member.copy_of(mixer, self._plain)
-            return list(map(judged, numbers, own.runs([self._examples[at] for at in numbers], replaced, unrounded)))
+        def run(member: _Member, item: tuple[int, _Trial]) -> tuple[Record, Quality]:
+            number, trial = item
+            own = mixers[trial] if member.pair is pair else member.copy_of(mixers[trial], kept)
+            return judged(number, own.run(*self._examples[number], trial.replaced, trial.unrounded))
 
-        items = list(product(shares(range(len(self._examples))), trials))
+        items, kept = list(product(range(len(self._examples)), trials)), {self._plain, *mixers.values()}
         runs = self._crew.map(_Member(pair), run, items, progress=lambda *_: self._progress(what, 0, 0))
-        return [self._summed(chain.from_iterable(runs[trial :: len(trials)])) for trial in range(len(trials))]
+        return [self._summed(runs[trial :: len(trials)]) for trial in range(len(trials))]
 
     def _summed(self, examples: Iterable[tuple[Record, Quality]]) -> Measured:
         pair, (records, parts) = self._pair, zip(*examples, strict=True)

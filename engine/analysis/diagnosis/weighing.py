@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ruyi.engine.analysis.diagnosis import limits
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.experiments import Experiments, Measured
+from ruyi.engine.analysis.diagnosis.experiments import NOTHING, Experiments, Measured
 from ruyi.engine.analysis.diagnosis.finding import Confirmation, Finding, Remedy
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import phrase
@@ -21,7 +21,7 @@ def undoing(case: Case, finding: Finding) -> Remedy:
 def weighed(case: Case, experiments: Experiments, finding: Finding) -> Finding:
     """Another fault may hide what this one costs, so it is also tried with no other layer at fault."""
     remedy, own, whole = undoing(case, finding), case.layers_of(finding), experiments.whole
-    alone, undone = experiments.measure(only=own), experiments.measure(remedy)
+    alone, undone = experiments.measure_each([(NOTHING, own), (remedy, None)])
     gain = experiments.share(whole.loss - undone.loss)
     confirmation = Confirmation.between(remedy.action, whole.quality, undone.quality)
     own_gain = whole.loss - undone.loss
@@ -51,7 +51,7 @@ def among(case: Case, experiments: Experiments, finding: Finding, faults: Sequen
     remedy = undoing(case, finding)
     others = [undoing(case, other) for other in faults if other is not finding]
     together = [undoing(case, fault) for fault in faults] if finding in faults else [*others, remedy]
-    before, after = (experiments.measure(Remedy.joined(remedies)) for remedies in (others, together))
+    before, after = experiments.measure_each([(Remedy.joined(remedies), None) for remedies in (others, together)])
     action = remedy.action + phrase(" (and the other faults fixed in both runs)")
     of_the_rest = 1 - after.loss / before.loss if before.loss else 0.0
     confirmation = Confirmation.between(action, before.quality, after.quality)

@@ -1,6 +1,6 @@
 """Every layer's own error on one sample, and how its values sit in their range.
 
-`EffectMeter.errors` is the definition. Layers with one quantizer, which most are, give the same in one compiled call.
+`EffectMeter.errors` is the definition. Most layers give the same in one compiled call.
 """
 
 import math
@@ -13,18 +13,27 @@ import numpy as np
 from ruyi.engine.analysis.comparison.layer_script import LayerScript, UnsuitedError
 from ruyi.engine.analysis.comparison.noise import bounded
 from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Errors
-from ruyi.engine.analysis.sensitivity.unrounded import limits_of, rectifying, rounding_formula
+from ruyi.engine.analysis.sensitivity.unrounded import (
+    limits_of,
+    may_hide_a_relu,
+    rectified,
+    rectifying,
+    rounding_formula,
+)
 from ruyi.engine.analysis.tokens import MASKING, TokenMask
 from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.native.flow import Number
 from ruyi.engine.kernels.native.lanes import Value
 from ruyi.engine.kernels.native.linking import Location
+from ruyi.engine.kernels.routines.elementwise import Formula, plan_of_floats
 from ruyi.engine.kernels.routines.functions import Function
 from ruyi.engine.kernels.routines.summaries import Extent, energies_plan, extent, extent_plan
 
 _KEPT_VALUES = 2048
 _MOST_CHANNELS = 4096
+_UNBOUNDED = -math.inf, math.inf
 
 
 class Held(NamedTuple):
@@ -51,11 +60,29 @@ class _Differing(NamedTuple):
         return expected + (exact.clamp(self.low, self.high) - expected.clamp(self.low, self.high))
 
 
+class _Carried(NamedTuple):
+    """The expected values, moved as a loss in the layer's inputs moves its result, and then with the result's own."""
+
+    low: Number
+    high: Number
+    loss: Formula
+
+    def __call__(self, expected: Value, lossy: Value, exact: Value) -> Value:
+        moved: Value = self.loss(expected + (lossy.clamp(self.low, self.high) - exact.clamp(self.low, self.high)))
+        return moved
+
+
+class _Holding(NamedTuple):
+    source: int
+    """The paired tensor whose expected values it has to hold."""
+    rectifies: bool
+    extent: list[Location]
+
+
 class _Places(NamedTuple):
     energies: list[Location | None]
     """None for a part that changes nothing."""
-    holder: int | None
-    extent: list[Location]
+    held: dict[int, _Holding]
 
 
 class LocalMeter:
@@ -116,35 +143,76 @@ class _Script(LayerScript[_Places]):
             for part, place in enumerate(places.energies):
                 own[part] = (own[0, 0], 0) if place is None else self._result(place)
             held = {}
-            if places.holder is not None and (values := self._comparator.expected(reference, tensor)) is not None:
-                seen = Extent.of(*map(self._result, places.extent), channels=_channels(values.shape))
-                held[places.holder] = Held(seen, _drawn(values, seed))
+            for index, (source, rectifies, sums) in places.held.items():
+                if (values := self._comparator.expected(reference, source)) is not None:
+                    seen, some = (
+                        Extent.of(*map(self._result, sums), channels=_channels(values.shape)),
+                        _drawn(values, seed),
+                    )
+                    held[index] = Held(seen, rectified(self._meter.graph.tensors[index], some) if rectifies else some)
             found[tensor] = LocalError(own, held)
         energies[...] = bounded(energies)
         return found
 
     def _plan_layer(self, tensor: int) -> _Places:
-        meter, tensors = self._meter, self._meter.graph.tensors
+        meter, graph = self._meter, self._meter.graph
         span, holders, expected = meter.spans[tensor], meter.holders(tensor), self._expected(tensor)
-        if not span.nodes or len(holders) > 1 or set(meter.quantized_in(tensor)) - set(holders):
+        if not span.nodes or len(holders) > 1:
             raise UnsuitedError
-        exact = self._run_nodes(span.nodes, {source: self._expected(source) for source in span.sources}, tensor)
-        if exact.form != expected.form:
+        given = {source: self._expected(source) for source in span.sources}
+        held, nodes = dict[int, _Holding](), list(span.nodes)
+        # Any other quantizer must be one that only rescales an input, as before a concatenation.
+        for inner in (index for index in meter.quantized_in(tensor) if index not in holders):
+            node = graph.nodes[graph.producers[inner]]
+            if node.op not in CONVERSIONS or node.inputs[0] not in span.sources:
+                raise UnsuitedError
+            nodes.remove(graph.producers[inner])
+            (low, high), given[inner] = self._bounds_of_a_relu(inner), given[node.inputs[0]]
+            if low == 0:
+                given[inner] = self._applied(Function("IDENTITY", low, high), given[inner])
+            if inner in meter.lossy:
+                held[inner] = _Holding(node.inputs[0], low == 0, self._extent(inner, given[inner]))
+        if (exact := self._run_nodes(nodes, given, tensor)).form != expected.form:
             raise UnsuitedError
 
-        def energies(formula: object, *others: Location) -> Location:
+        def energies(formula: Formula, *others: Location) -> Location:
             plan = energies_plan(expected.form.shape, formula, len(others))
             return self._step(plan, [expected, *others], self._results)[0]
 
-        weights = energies(_Differing(*rectifying(tensors[holders[0]]) if holders else (-math.inf, math.inf)), exact)
-        if not holders or holders[0] not in meter.lossy:
-            return _Places([weights, None, None], None, [])
-        holder = tensors[holders[0]]
-        if (rounding := rounding_formula(holder)) is None:
-            raise UnsuitedError
-        parts: list[Location | None] = [weights, energies(rounding), energies(Function("IDENTITY", *limits_of(holder)))]
-        plan = extent_plan(expected.form.shape, _channels(expected.form.shape), _bounds(holder))
-        return _Places(parts, holders[0], self._step(plan, [expected], self._results))
+        last = [index for index in holders if index in meter.lossy]
+        parts: list[Location | None] = [
+            energies(_Differing(*rectifying(graph.tensors[holders[0]]) if holders else _UNBOUNDED), exact)
+        ]
+        for loss in (_rounding, _clipping):
+            own = loss(graph.tensors[last[0]]) if last else Function("IDENTITY")
+            if held:
+                lossy = {index: self._applied(loss(graph.tensors[index]), given[index]) for index in held}
+                bounds = self._bounds_of_a_relu(holders[0]) if holders else _UNBOUNDED
+                parts.append(energies(_Carried(*bounds, own), self._run_nodes(nodes, given | lossy, tensor), exact))
+            else:
+                parts.append(energies(own) if last else None)
+        return _Places(parts, held | {index: _Holding(tensor, False, self._extent(index, expected)) for index in last})
+
+    def _bounds_of_a_relu(self, tensor: int) -> tuple[float, float]:
+        graph = self._meter.graph
+        return rectifying(graph.tensors[tensor]) if may_hide_a_relu(graph, tensor) else _UNBOUNDED
+
+    def _applied(self, formula: Formula, values: Location) -> Location:
+        return self._step(plan_of_floats(formula, values.form.shape), [values])[0]
+
+    def _extent(self, holder: int, values: Location) -> list[Location]:
+        plan = extent_plan(values.form.shape, _channels(values.form.shape), _bounds(self._meter.graph.tensors[holder]))
+        return self._step(plan, [values], self._results)
+
+
+def _rounding(tensor: Tensor) -> Formula:
+    if (formula := rounding_formula(tensor)) is None:
+        raise UnsuitedError
+    return formula
+
+
+def _clipping(tensor: Tensor) -> Formula:
+    return Function("IDENTITY", *limits_of(tensor))
 
 
 def _channels(shape: tuple[int, ...]) -> int:

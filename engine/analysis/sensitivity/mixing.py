@@ -4,7 +4,8 @@ Whatever is not named runs on the candidate's own kernels. So the run needs noth
 no rule knows.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+import threading
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,12 +14,14 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, rectified
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.spans import inherits_codes, span_to
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
+
+_HANDING_ON = MOVING | CONVERSIONS
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class _Counterpart:
     nodes: tuple[int, ...]
     sources: Mapping[int, int]
     """What those nodes read -> the candidate's tensor for it."""
+    written: frozenset[int] = frozenset()
 
 
 @dataclass
@@ -59,17 +63,16 @@ class _Replacement:
     computed: set[int] = field(default_factory=set)
     needed: frozenset[int] = frozenset()
 
-    def take(self, tensor: int, counterpart: _Counterpart, reference: Graph) -> bool:
+    def take(self, tensor: int, counterpart: _Counterpart) -> bool:
         """Not where a tensor of the reference would have two values in the run."""
         given = {place: source for place, source in counterpart.sources.items() if source not in self.places}
-        written = {place for index in counterpart.nodes for place in reference.nodes[index].outputs}
         clashes = (place in self.computed or self.given.get(place, own) != own for place, own in given.items())
-        if self.places and (any(clashes) or not written.isdisjoint(self.given)):
+        if self.places and ((given and any(clashes)) or not self.given.keys().isdisjoint(counterpart.written)):
             return False
         self.places[tensor] = counterpart.tensor
         self.nodes.update(counterpart.nodes)
         self.given |= given
-        self.computed |= written
+        self.computed |= counterpart.written
         return True
 
 
@@ -90,17 +93,20 @@ class _Values:
 class Mixer:
     """Prepares once for a candidate, or for a repaired one whose tensors keep their indices."""
 
-    def __init__(self, pair: Pair, candidate: InterpreterRunner, like: "Mixer | None" = None) -> None:
-        """`like` is another thread's mixer for the same models, which shares what it has prepared."""
-        self._like = like
+    def __init__(
+        self, pair: Pair, candidate: InterpreterRunner, unrounded: Unrounded | None = None, like: "Mixer | None" = None
+    ) -> None:
+        """`unrounded` is the candidate's, if there is one already. `like` is another thread's mixer for the models."""
+        self._like, self._given = like, unrounded
         self._pair, self._candidate = pair, candidate
         self._graph, self._reference = candidate.model.graph, pair.reference.simulation
         self._inputs: dict[Stimulus, dict[int, Array]] = like._inputs if like else {}
         self._plans: dict[Hashable, tuple[list[_AnyStep], set[int]]] = like._plans if like else {}
+        self._planning: threading.Lock = like._planning if like else threading.Lock()
 
     def with_pair(self, pair: Pair) -> "Mixer":
         """For the thread that has this fresh copy of the pair."""
-        return Mixer(pair, self._candidate.fresh(), self)
+        return Mixer(pair, self._candidate.fresh(), like=self)
 
     @cached_property
     def counterparts(self) -> dict[int, _Counterpart]:
@@ -115,18 +121,20 @@ class Mixer:
             if place in known or place in theirs.inputs:
                 found[tensor] = _Counterpart(place, (), {place: known[place]} if place in known else {})
             elif span := span_to(theirs, place, known):
-                found[tensor] = _Counterpart(place, span.nodes, {source: known[source] for source in span.sources})
+                written = frozenset(output for index in span.nodes for output in theirs.nodes[index].outputs)
+                found[tensor] = _Counterpart(place, span.nodes, {at: known[at] for at in span.sources}, written)
             known[place] = tensor
         return found
 
     @cached_property
     def _unrounded(self) -> Unrounded:
-        return Unrounded(self._candidate) if self._like is None else self._like._unrounded.fresh()
+        known = self._like._unrounded if self._like else self._given
+        return known.fresh() if known else Unrounded(self._candidate)
 
-    def runs(
-        self, examples: Collection[tuple[Stimulus, Trace]], replaced: Collection[int], unrounded: Collection[int]
-    ) -> Iterator[dict[int, Array]]:
-        """For each sample and the reference's run of it: the real values of the result, by the reference's tensors.
+    def run(
+        self, stimulus: Stimulus, reference: Trace, replaced: Collection[int], unrounded: Collection[int]
+    ) -> dict[int, Array]:
+        """From a sample and the reference's run of it: the real values of the result, by the reference's tensors.
 
         The reference computes the `replaced` tensors, and the `unrounded` ones stay in float.
         """
@@ -136,19 +144,20 @@ class Mixer:
         wanted |= set(graph.outputs) & pairing.reference_of.keys()
         key = frozenset(replaced), frozenset(unrounded)
         if key not in self._plans:
-            self._plans[key] = self._plan(wanted, set(replaced) & self.counterparts.keys(), set(unrounded))
+            with self._planning:  # One thread can then run its trial while the next one plans.
+                plan = self._plans.get(key)
+                self._plans[key] = plan or self._plan(wanted, set(replaced) & self.counterparts.keys(), set(unrounded))
         steps, loose = self._plans[key]
-        for stimulus, reference in examples:
-            if stimulus not in self._inputs:
-                given = zip(graph.inputs, stimulus.inputs(self._candidate.model), strict=True)
-                self._inputs[stimulus] = {index: graph.tensors[index].from_source(array) for index, array in given}
-            values = _Values(dict(self._inputs[stimulus]))
-            for step in steps:
-                if isinstance(step, _Step):
-                    self._compute(step, values, loose)
-                else:
-                    self._replace(step, values, reference)
-            yield self._result(wanted, theirs, values, reference)
+        if stimulus not in self._inputs:
+            given = zip(graph.inputs, stimulus.inputs(self._candidate.model), strict=True)
+            self._inputs[stimulus] = {index: graph.tensors[index].from_source(array) for index, array in given}
+        values = _Values(dict(self._inputs[stimulus]))
+        for step in steps:
+            if isinstance(step, _Step):
+                self._compute(step, values, loose)
+            else:
+                self._replace(step, values, reference)
+        return self._result(wanted, theirs, values, reference)
 
     def _plan(self, wanted: set[int], replaced: set[int], unrounded: set[int]) -> tuple[list[_AnyStep], set[int]]:
         """Also the quantized tensors that hold real values."""
@@ -164,32 +173,29 @@ class Mixer:
             elif tensor in graph.producers:
                 nodes.add(graph.producers[tensor])
                 waiting += graph.activation_inputs(graph.nodes[graph.producers[tensor]])
-        free = reached & replaced
-        steps, untouched = list[_AnyStep](), set[int]()
+        taken = reached & replaced
+        steps, untouched, free = list[_AnyStep](), set[int](), set(taken)
 
         def replace(tensors: Iterable[int]) -> None:
-            theirs = self._reference.model.graph
-            for tensor in (tensor for tensor in tensors if tensor in replaced and tensor in reached):
+            for tensor in filter(taken.__contains__, tensors):
                 counterpart, last = self.counterparts[tensor], steps[-1] if steps else None
                 if clean := untouched.issuperset(counterpart.sources.values()):
                     untouched.add(tensor)
                 alike = last if isinstance(last, _Replacement) and last.untouched == clean else None
-                if not (alike and alike.take(tensor, counterpart, theirs)):
+                if not (alike and alike.take(tensor, counterpart)):
                     steps.append(started := _Replacement(clean))
-                    started.take(tensor, counterpart, theirs)
+                    started.take(tensor, counterpart)
 
         replace(graph.inputs)
         for index, node in enumerate(graph.nodes):
             if index in nodes:
                 read = free.intersection(node.inputs)
-                hands_on = read and node.op in MOVING | CONVERSIONS
-                for tensor in node.outputs:
-                    keeps = graph.tensors[tensor].quantization is None or inherits_codes(graph, tensor)
-                    if tensor in unrounded or (hands_on and keeps):
+                free.update(unrounded.intersection(node.outputs))
+                for tensor in node.outputs if read and node.op in _HANDING_ON else ():
+                    if graph.tensors[tensor].quantization is None or inherits_codes(graph, tensor):
                         free.add(tensor)
-                in_float = any(
-                    graph.tensors[tensor].quantization for tensor in (*read, *free.intersection(node.outputs))
-                )
+                loose = read | free.intersection(node.outputs)
+                in_float = bool(loose) and any(graph.tensors[tensor].quantization for tensor in loose)
                 if not (steps and isinstance(step := steps[-1], _Step) and step.in_float == in_float):
                     steps.append(step := _Step(in_float=in_float))
                 step.nodes.append(index)

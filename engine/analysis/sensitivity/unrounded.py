@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.analysis.pairing.parameters import Parameters, real_values, weighted_layers
-from ruyi.engine.graph import Array, Graph, Model, Quantization, Shape, Tensor
+from ruyi.engine.graph import Array, Graph, Model, Quantization, Tensor
 from ruyi.engine.graph.sizes import Variant
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
 from ruyi.engine.interpreter import Interpreter
-from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.kernels.routines.conversions import Convention, Rounded, Stored
-from ruyi.engine.kernels.routines.elementwise import plan_formula
+from ruyi.engine.kernels.routines.elementwise import plan_of_floats
 from ruyi.engine.ops.tuned.formats import is_affine, quantizer
 from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.support.errors import RuyiError
@@ -100,7 +99,7 @@ def _limits(steps: Quantization, dtype: np.dtype[Any]) -> tuple[float, float]:
 def quantized(tensor: Tensor, real: Array) -> Array:
     """The real values that storing these in the tensor leaves."""
     if _has_formula(tensor, real):
-        return np.asarray(_plan(real.shape, Stored(quantizer(tensor, Convention.NEAREST)))(real))
+        return np.asarray(plan_of_floats(Stored(quantizer(tensor, Convention.NEAREST)), real.shape)(real))
     return tensor.to_real(tensor.from_real(real)) if tensor.quantization else real
 
 
@@ -113,7 +112,7 @@ def clipped(tensor: Tensor, real: Array) -> Array:
 def rounded(tensor: Tensor, real: Array) -> Array:
     """Only the rounding, as if the range had no ends."""
     if _has_formula(tensor, real) and (formula := rounding_formula(tensor)):
-        return np.asarray(_plan(real.shape, formula)(real))
+        return np.asarray(plan_of_floats(formula, real.shape)(real))
     return np.asarray(real + (quantized(tensor, real) - clipped(tensor, real)))
 
 
@@ -127,11 +126,6 @@ def _has_formula(tensor: Tensor, real: Array) -> bool:
 
 def _is_plain(tensor: Tensor) -> bool:
     return is_affine(tensor) and max(map(abs, limits_of(tensor))) < 3e38
-
-
-@lru_cache(maxsize=4096)
-def _plan(shape: Shape, formula: Stored | Rounded) -> Plan:
-    return plan_formula(formula, [Form(shape, np.dtype(np.float32))], np.dtype(np.float32))
 
 
 def rectified(tensor: Tensor, real: Array) -> Array:

@@ -12,12 +12,17 @@ from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model, Quantization
 from ruyi.engine.graph.spans import span_from
+from ruyi.engine.interpreter.interpreter import drop_tensors
+from ruyi.engine.interpreter.store import trace_bytes
+from ruyi.engine.kernels.routines.conversions import Convention, Quantize, Stored
+from ruyi.engine.kernels.routines.elementwise import plan_of_floats
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.tasks import Expected, Task
 
 _WORK = 36e9
 _FEWEST_SAMPLES = 2
+_SMALL_TRACE_BYTES = 2**26
 
 Change = Callable[[Mapping[int, Array], Array], Array]
 """From the float run's tensors and a tensor's values in this run, to what it is to hold. Any thread may call it."""
@@ -30,14 +35,9 @@ def rounding(quantization: Quantization) -> Change:
 
 
 def through_codes(values: Array, quantization: Quantization, dtype: np.dtype[np.integer]) -> Array:
-    limits, scale = np.iinfo(dtype), np.float32(quantization.scale)
-    with np.errstate(all="ignore"):
-        steps = np.asarray(values / scale, np.float32)
-        np.rint(steps, out=steps).clip(
-            limits.min - quantization.zero_point, limits.max - quantization.zero_point, steps
-        )
-        steps *= scale
-        return steps
+    real = np.asarray(values, np.float32)
+    formula = Stored(Quantize(quantization.scale, quantization.zero_point, dtype, Convention.ONNX))
+    return np.asarray(plan_of_floats(formula, real.shape)(real)) if real.size else real
 
 
 def affordable_samples(model: Model, perturbations: int, effort: float) -> int:
@@ -65,27 +65,40 @@ def probe(
     meter = ResultMeter(runner)
     crew = Crew[InterpreterRunner](InterpreterRunner.fresh)
 
-    def loss(
-        arrays: Mapping[int, Array], expected: Expected, own: InterpreterRunner, perturbation: Perturbation
+    coming: list[Mapping[int, Array]] = []
+
+    def cost(
+        arrays: Mapping[int, Array], expected: Expected, own: InterpreterRunner, item: Perturbation | Stimulus
     ) -> Array:
-        changed = _run_with(own, arrays, perturbation, [*outputs, *meter.tensors])
+        if isinstance(item, Stimulus):
+            coming.append(_whole_run(own, item))
+            return np.zeros(2)
+        changed = _run_with(own, arrays, item, [*outputs, *meter.tensors])
         record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs])
-        return (
-            np.zeros(2)
-            if record.bad_reference
-            else np.array([record.loss, output_noise(meter.quality(arrays, changed))])
-        )
+        if record.bad_reference:
+            return np.zeros(2)
+        return np.array([record.loss, output_noise(meter.quality(arrays, changed))])
 
     def report(before: int, _: str, done: int, __: int) -> None:
-        progress(what, before + done, len(stimuli) * count)
+        progress(what, before + min(done, count), len(stimuli) * count)
 
+    # The next sample runs beside this one's trials, if two runs' tensors take little memory.
+    ahead = trace_bytes(model.graph) <= _SMALL_TRACE_BYTES
     for done, stimulus in enumerate(stimuli):
-        arrays = runner.run(stimulus).arrays
-        work = partial(loss, arrays, task.expecting([arrays[tensor] for tensor in outputs]))
-        totals += crew.map(runner, work, perturbations, partial(report, done * count))
+        arrays = coming.pop() if coming else _whole_run(runner, stimulus)
+        work = partial(cost, arrays, task.expecting([arrays[tensor] for tensor in outputs]))
+        following = stimuli[done + 1 : done + 1 + ahead]
+        items: list[Perturbation | Stimulus] = [*following, *perturbations]
+        totals += crew.map(runner, work, items, partial(report, done * count))[len(following) :]
         del arrays, work  # The next run needs their memory.
     losses, noises = totals.T / len(stimuli)
     return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)
+
+
+def _whole_run(runner: InterpreterRunner, stimulus: Stimulus) -> Mapping[int, Array]:
+    arrays = runner.run(stimulus).arrays
+    drop_tensors(runner.interpreter)
+    return arrays
 
 
 def _run_with(

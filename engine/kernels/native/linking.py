@@ -1,6 +1,7 @@
 """Joining many plans into one call from Python."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,10 @@ class Location(NamedTuple):
     offset: int
     form: Form
 
+    @property
+    def stretch(self) -> tuple[int, int]:
+        return self.offset, self.offset + whole_lines(self.form.nbytes)
+
     @classmethod
     def of_constant(cls, array: Array) -> "Location":
         """Whoever asks keeps the array alive."""
@@ -40,13 +45,13 @@ class Block:
         self._most = max(self._most, self.used)
         return Location(self.row, offset, form)
 
-    def place_beside(self, form: Form, others: Iterable[Location]) -> Location:
-        """In the first gap that they leave."""
-        self.used = 0
-        for other in sorted(others, key=lambda other: other.offset):
-            if other.offset - self.used >= form.nbytes:
+    def place_beside(self, form: Form, taken: Iterable[tuple[int, int]]) -> Location:
+        """In the first gap between these stretches of bytes. Its own then ends at `used`."""
+        self.used, size = 0, form.nbytes
+        for start, stop in sorted(taken):
+            if start - self.used >= size:
                 break
-            self.used = other.offset + whole_lines(other.form.nbytes)
+            self.used = stop
         return self.place(form)
 
     @property
@@ -78,9 +83,11 @@ class Linker:
         sources: list[tuple[int, int]] = []
         for plan, operands in zip(self.plans, self._operands, strict=True):
             entries += plan.entries(self._rows + len(sources))
-            sources += (ABSOLUTE, 0), (SCRATCH, 0), *((row, offset) for row, offset, _ in operands)
+            sources += [(ABSOLUTE, 0), (SCRATCH, 0), *[operand[:2] for operand in operands]]
         self._table_size, table = self._rows + len(sources), Address(_OWN_ADDRESS, np.dtype(np.int64))
-        self._filling = Plan().add(_fill_rows(table, self._rows, np.array(sources, np.int64), len(sources)))
+        self._filling = Plan().add(
+            _fill_rows(table, self._rows, np.fromiter(chain.from_iterable(sources), np.int64), len(sources))
+        )
         self._script = Script([*self._filling.entries(0), *entries], sum(plan.touched_bytes for plan in self.plans))
         self._scratch_bytes = max((plan.scratch_bytes for plan in self.plans), default=0)
 

@@ -4,9 +4,10 @@ import ctypes
 import math
 import struct
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -53,9 +54,11 @@ class Plan:
         self.scratch_bytes = 0
         self.calls: list[Call] = []
         self.threads = 1
-        self.made_from: object = None
+        self.made_from: Any = None
         """Kept alive for a cache that finds the plan by their identity."""
         self._scratch_in_use = 0
+        self._words: list[tuple[int, int, Array]] = []
+        """Each call's function, and the address of its words, which the array keeps alive."""
 
     def input(self, slot: int, tensor: Described) -> Address:
         """Every input is declared before the first output."""
@@ -84,6 +87,7 @@ class Plan:
         """With several threads, the calls must not depend on each other. Only a plan's sole calls are shared."""
         self.threads = 1 if self.calls else threads
         self.calls += calls
+        self._words += [(call.function, address_of(own := np.array(call.words, np.int64)), own) for call in calls]
         return self
 
     def rebind(self, slot: int, source: Shape, result: Shape) -> None:
@@ -96,6 +100,10 @@ class Plan:
     def only_reshapes(self) -> bool:
         """With no calls, its one output is its one input in another shape."""
         return not self.calls
+
+    @cached_property
+    def written_bytes(self) -> int:
+        return sum(form.nbytes for form in self.outputs)
 
     @cached_property
     def touched_bytes(self) -> int:
@@ -131,31 +139,23 @@ class Plan:
         return struct.Struct(f"{FIRST_OPERAND + len(self.inputs) + len(self.outputs)}q").pack
 
     def entries(self, first_row: int) -> list["Entry"]:
-        return [Entry(call.function, words, first_row) for call, words in zip(self.calls, self._words, strict=True)]
-
-    @cached_property
-    def _words(self) -> list[Array]:
-        return [np.array(call.words, np.int64) for call in self.calls]
+        return [(function, address, first_row) for function, address, _ in self._words]
 
     @cached_property
     def _script(self) -> "Script":
         return Script(self.entries(0), self.touched_bytes)
 
 
-class Entry(NamedTuple):
-    function: int
-    words: Array
-    first_row: int
-    """Where its own table of addresses begins, in the script's."""
+Entry = tuple[int, int, int]
+"""A function, the address of its words, and where its own table of addresses begins in the script's."""
+_ENTRY_WORDS = 3
 
 
 class Script:
-    """Calls that are made one after another, in one call from Python."""
+    """Calls that are made one after another, in one call from Python. Whoever makes it keeps their plans alive."""
 
-    def __init__(self, entries: Iterable[Entry], touched_bytes: int) -> None:
-        self._entries = list(entries)
-        rows = [number for entry in self._entries for number in (entry.function, address_of(entry.words), entry[2])]
-        self._words = struct.pack(f"{1 + len(rows)}q", len(self._entries), *rows)
+    def __init__(self, entries: Sequence[Entry], touched_bytes: int) -> None:
+        self._words = struct.pack(f"{1 + _ENTRY_WORDS * len(entries)}q", len(entries), *chain.from_iterable(entries))
         self._touched_bytes = touched_bytes
         self._run = _runner(releases_gil=touched_bytes >= _BYTES_WORTH_THE_GIL)
 
@@ -165,7 +165,7 @@ class Script:
     def with_each(self, tables: Array) -> None:
         """Once for each row. A script takes its words and a table, as a routine does, so one can call another."""
         words, (count, size) = np.frombuffer(self._words, np.int64), tables.shape
-        entries = (Entry(_script_code(), words, row * size) for row in range(count))
+        entries = [(_script_code(), address_of(words), row * size) for row in range(count)]
         Script(entries, count * self._touched_bytes)(address_of(tables))
 
 
@@ -205,6 +205,6 @@ def _script_code() -> int:
 def _run_script(words: Any, table: Any) -> None:
     builder, script, addresses = BUILDER.get(), Memory(words, np.dtype(np.int64)), Memory(table, np.dtype(np.int64))
     for index in loop(script[0]):
-        entry = script + (index * len(Entry._fields) + 1)
+        entry = script + (index * _ENTRY_WORDS + 1)
         function = builder.inttoptr(entry[0].ir, ENTRY.as_pointer())
         builder.call(function, [Memory.at(entry[1], np.int64).pointer, (addresses + entry[2]).pointer])

@@ -12,18 +12,26 @@ import numpy as np
 from ruyi.engine.graph import Array, Shape
 from ruyi.engine.kernels.native.flow import Memory, loop, nest, vectors
 from ruyi.engine.kernels.native.lanes import LANES, Value, instruction
-from ruyi.engine.kernels.native.plan import Described, Plan
+from ruyi.engine.kernels.native.plan import Described, Form, Plan
 from ruyi.engine.kernels.native.processor import processor
 from ruyi.engine.kernels.native.routine import Address, Call, aligned, routine
 from ruyi.engine.kernels.routines.copies import Axis, loops, merged_axes, strides_of
 
 Formula = Any
 
+_FLOAT = np.dtype(np.float32)
+
 
 def plan_formula(formula: Formula, operands: Sequence[Described], dtype: np.dtype[Any]) -> Plan:
     plan, shapes = Plan(), [operand.shape for operand in operands]
     places = [plan.input(slot, operand) for slot, operand in enumerate(operands)]
     return plan.add(apply_formula(formula, places, shapes, plan.output(_whole_shape(shapes), dtype)))
+
+
+@lru_cache(maxsize=8192, typed=True)
+def plan_of_floats(formula: Formula, shape: Shape, dtype: np.dtype[Any] = _FLOAT) -> Plan:
+    """For one float32 operand. Whoever asks for the same again gets the same plan."""
+    return plan_formula(formula, [Form(shape, _FLOAT)], dtype)
 
 
 def apply_formula(formula: Formula, operands: Sequence[Address], shapes: Sequence[Shape], result: Address) -> Call:

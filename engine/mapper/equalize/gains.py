@@ -73,10 +73,10 @@ def _summary(values: Array) -> Array:
     fold = math.gcd(places, _FOLD)  # NumPy reduces few long rows far faster than many short ones.
     rows = values.reshape(-1, fold * depth)
     with np.errstate(all="ignore"):
-        low, high, power, positive = (
-            np.nan_to_num(part).astype(np.float64).reshape(fold, depth)
-            for part in (rows.min(0), rows.max(0), np.einsum("ij,ij->j", rows, rows), (rows > 0).sum(0, np.int32))
-        )
+        parts = np.stack([rows.min(0), rows.max(0), np.einsum("ij,ij->j", rows, rows)])
+        parts = parts if np.isfinite(parts).all() else np.nan_to_num(parts)
+        low, high, power = parts.astype(np.float64).reshape(3, fold, depth)
+        positive = (rows > 0).sum(0, np.int32).reshape(fold, depth)
     return np.stack([low.min(0), high.max(0), power.sum(0) / places, positive.sum(0) / places])
 
 

@@ -10,7 +10,7 @@ from ruyi.engine.analysis.diagnosis.budget import Budget
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
 from ruyi.engine.analysis.pair import Pair
-from ruyi.engine.analysis.sensitivity.effect import MEASURING, PARTS, EffectMeter, Effects
+from ruyi.engine.analysis.sensitivity.effect import MEASURING, EffectMeter, Effects
 from ruyi.engine.analysis.sensitivity.local import LocalError, LocalMeter
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
@@ -76,7 +76,7 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
             case.budget.note(phrase("the layers were examined on {0} of {1} samples", count, len(samples)))
         )
     try:
-        case.experiments = Experiments(pair, case.examples, progress)
+        case.experiments = Experiments(pair, case.examples, progress, meter.unrounded)
     except RuyiError as error:
         case.notes.append(Problem("note", phrase("no experiment can be made on this pair: {0}", error.cause)))
     return count
@@ -163,11 +163,8 @@ def measure_effects(session: Session, progress: Progress = no_progress, budget: 
 
 def _noisiest(meter: EffectMeter, trace: Trace) -> list[int]:
     """Those with the most error of their own come first, after the outputs, where large values can hide it."""
-
-    def own_error(own: EffectMeter, tensor: int) -> float | None:
-        errors = own.errors(trace, tensor)
-        return None if errors is None else sum(errors.noise(part).ratio for part in PARTS)
-
-    ratios = zip(meter.spans, meter.crew.map(meter, own_error, list(meter.spans)), strict=True)
-    noise = {tensor: ratio for tensor, ratio in ratios if ratio is not None}
+    noise = {
+        tensor: sum(error / signal for signal, error in layer.energies.tolist() if signal > 0)
+        for tensor, layer in LocalMeter(meter).measure(trace, 0).items()
+    }
     return sorted(noise, key=lambda tensor: (tensor not in meter.graph.outputs, -noise[tensor]))

@@ -13,6 +13,7 @@ from tests.helpers.corpus import corpus
 PAIRS = [
     ("tflite/resnet8_float.tflite", "tflite/resnet8_int8.tflite"),
     ("onnx/fastestdet.onnx", "onnx/fastestdet_int8_qdq.onnx"),
+    ("modern/yolov8n_320.onnx", "modern/yolov8n_320_qdq.onnx"),
 ]
 
 
@@ -31,6 +32,8 @@ def test_one_call_surveys_layers_as_layer_after_layer_does(example):
     meter = LocalMeter(EffectMeter(pair))
     together = meter._script.measure(trace, 3)
     assert len(together) > 0.6 * len(meter.meter.spans)
+    joins = [tensor for tensor in meter.meter.spans if meter.meter.describe(tensor)[2] == "CONCATENATION"]
+    assert not joins or any(len(together[tensor].held) > 1 for tensor in joins if tensor in together)
     for tensor, found in together.items():
         wanted = meter.of_layer(trace, tensor, 3)
         np.testing.assert_array_equal(found.energies, wanted.energies)
@@ -43,8 +46,8 @@ def test_replacing_many_layers_in_one_run_gives_what_one_after_another_does(exam
     layers = list(mixer.counterparts)
     for share in (0.5, 0.8, 0.97):
         replaced = {layer for layer in layers[2:] if random.random() < share}
-        together = next(mixer.runs([(stimulus, trace)], replaced, ()))
+        together = mixer.run(stimulus, trace, replaced, ())
         with monkeypatch.context() as patch:
             patch.setattr(mixing._Replacement, "take", lambda step, *given: not step.places and take(step, *given))
-            apart = mixing.Mixer(pair, pair.candidate).runs([(stimulus, trace)], replaced, ())
-            np.testing.assert_equal(together, next(apart))
+            apart = mixing.Mixer(pair, pair.candidate).run(stimulus, trace, replaced, ())
+            np.testing.assert_equal(together, apart)
