@@ -96,7 +96,8 @@ def diagnose(
     """Say why a quantized model or a board diverges from its reference, and what fixes it."""
     from ruyi.engine.analysis.diagnosis.budget import Budget
     from ruyi.engine.analysis.sensitivity.effect import FIGURES
-    from ruyi.engine.session.diagnosis import conversion_case, diagnosing
+    from ruyi.engine.session.diagnosis import diagnosing
+    from ruyi.engine.session.diagnosis.ranking import diagnose_and_rank
     from ruyi.results.diagnose import DiagnoseResult
 
     if not budget > 0:
@@ -108,8 +109,8 @@ def diagnose(
         project = project_from(reference, candidate, samples, options, stack.enter_context(scratch_folder()))
         session = _with_candidate(open_session(project, reference, candidate), progress)
         session, time = session.the_right_way_round(), Budget(budget)
-        diagnosis = diagnosing.diagnose(session, progress, _optional_path(candidate_input), arena_size, time)
-        ranking = conversion_case.measure_effects(session, progress, time) if effects else None
+        asked = session, progress, _optional_path(candidate_input), arena_size, time
+        diagnosis, ranking = diagnose_and_rank(*asked) if effects else (diagnosing.diagnose(*asked), None)
         if page is not None:
             from ruyi.engine.session.diagnosis import reporting
 

@@ -24,7 +24,7 @@ from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.interpreter.store import DEFAULT_BUDGET, trace_bytes
+from ruyi.engine.interpreter.store import DEFAULT_BUDGET, live_bytes, trace_bytes
 from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.runners.runner import run_batches
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -35,6 +35,7 @@ from ruyi.engine.tasks import Expected, Record, Task, choose_task
 _MOST_ISOLATED_NODES = 64
 _FOR_TRACES = DEFAULT_BUDGET * 7 // 8
 """The rest is for layers that run alone."""
+_SMALL_TRACES, _FOR_A_CHAIN = 2**23, 2**26
 _RUNTIME_AT_FAULT = 4
 """How many times its simulation's loss a runtime must have before its kernels are examined."""
 
@@ -235,16 +236,26 @@ class Pair:
 
     def record_samples(self, samples: SampleSet, progress: Progress = no_progress) -> tuple[Record, ...]:
         """From the outputs alone."""
-        pair, threads = self._within_budget()
-        reduced = reduce_samples(
-            _RecordJob(pair), samples, phrase("Judging the result"), progress, most_threads=threads
-        )
+        reduced = self.record_each(samples, progress, keep_on_cancel=False)
         return tuple(one.record for one in reduced.total or ())
 
-    def record_each(self, samples: SampleSet, progress: Progress) -> "Reduced[tuple[SampleRecord, ...]]":
-        """As `record_samples`, saying which sample each is of. Cancelling keeps what was done."""
-        (pair, threads), what = self._within_budget(), phrase("Judging the result")
-        return reduce_samples(_RecordJob(pair), samples, what, progress, keep_on_cancel=True, most_threads=threads)
+    def record_each(
+        self, samples: SampleSet, progress: Progress, *, keep_on_cancel: bool = True
+    ) -> "Reduced[tuple[SampleRecord, ...]]":
+        """As `record_samples`, saying which sample each is of."""
+        (job, threads), what = self._record_job(), phrase("Judging the result")
+        return reduce_samples(job, samples, what, progress, keep_on_cancel=keep_on_cancel, most_threads=threads)
+
+    def _record_job(self) -> tuple["_RecordJob", int]:
+        """And how many threads may run it. A large model keeps only what is judged."""
+        graphs = self.comparator.reference, self.comparator.candidate
+        is_large = sum(map(trace_bytes, graphs)) > _SMALL_TRACES
+        held = max(map(live_bytes, graphs)) + _FOR_A_CHAIN
+        are_own = type(self.reference) is type(self.candidate) is InterpreterRunner
+        if are_own and is_large and held <= _FOR_TRACES and (wanted := self.referee.wanted):
+            return _RecordJob(self.fresh(), wanted), _FOR_TRACES // held
+        pair, threads = self._within_budget()
+        return _RecordJob(pair), threads
 
     def _within_budget(self) -> tuple["Pair", int]:
         """A fresh pair, and how many threads may run it. Each holds both traces of a sample, within one budget."""
@@ -295,12 +306,20 @@ class SampleRecord:
 @dataclass(frozen=True)
 class _RecordJob:
     pair: Pair
+    wanted: tuple[frozenset[int], frozenset[int]] | None = None
+    """Of each side, where the other tensors are not kept."""
 
     def start(self) -> Callable[[Stimulus], tuple[SampleRecord, ...]]:
         pair = self.pair.fresh()
 
+        def run(side: int, stimulus: Stimulus) -> Trace:
+            runner = (pair.reference, pair.candidate)[side]
+            if self.wanted is None:
+                return runner.run(stimulus)
+            return Trace(runner.model.graph, runner.simulation.run_for(stimulus, self.wanted[side]))
+
         def records(stimulus: Stimulus) -> tuple[SampleRecord, ...]:
-            record = pair.record(pair.reference.run(stimulus), pair.candidate.run(stimulus))
+            record = pair.record(run(0, stimulus), run(1, stimulus))
             is_dumped = pair.reference.recorded or pair.candidate.recorded
             return (SampleRecord(stimulus.index, pair.judge_board(stimulus).marked(record) if is_dumped else record),)
 

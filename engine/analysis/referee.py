@@ -30,6 +30,14 @@ class Referee:
         self._outputs = [tensor for place, tensor in enumerate(self._theirs.outputs) if place not in task.state]
         self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
 
+    @property
+    def wanted(self) -> tuple[frozenset[int], frozenset[int]] | None:
+        """All that `record` reads of each side. None where the reference may have to finish for the candidate."""
+        read, paired = [*self._outputs, *self._logits], self._pairing.candidate_of
+        if not paired.keys() >= set(self._outputs):
+            return None
+        return frozenset([*read, *self._theirs.inputs]), frozenset(paired[at] for at in read if at in paired)
+
     def record(
         self, reference: Trace, candidate: Trace, finisher: Runner | None = None, expected: Expected | None = None
     ) -> Record:

@@ -14,6 +14,8 @@ from ruyi.engine.kernels.native.routine import address_of
 from ruyi.engine.support.errors import RuyiError
 
 DEFAULT_BUDGET = 512 * 2**20
+SMALL_TRACE_BYTES = 2**26
+"""One more such trace may be held to keep the cores busy."""
 _WORKING_ARRAYS = 4
 
 Loader = Callable[[], Array]
@@ -22,6 +24,17 @@ Loader = Callable[[], Array]
 def trace_bytes(graph: Graph) -> int:
     """Of all that one run computes."""
     return sum(graph.tensors[tensor].nbytes for tensor in graph.producers if tensor not in graph.constants)
+
+
+def live_bytes(graph: Graph) -> int:
+    """The most that a run holds at a time if it lets go of each tensor after its last reader."""
+    changes = np.zeros(len(graph.nodes) + 1, np.int64)
+    for tensor, writer in graph.producers.items():
+        if tensor not in graph.constants:
+            last = len(graph.nodes) - 1 if tensor in graph.outputs else max(writer, *graph.consumers[tensor], 0)
+            changes[writer] += graph.tensors[tensor].nbytes
+            changes[last + 1] -= graph.tensors[tensor].nbytes
+    return int(changes.cumsum().max())
 
 
 class Spot(NamedTuple):

@@ -147,6 +147,15 @@ class InterpreterRunner(Runner):
             raise self.no_input()
         return interpreter.run(*stimulus.prepare(interpreter))
 
+    def run_for(self, stimulus: Stimulus, tensors: Collection[int]) -> dict[int, Array]:
+        """Only these tensors of a run, which is faster than a whole trace and takes far less memory."""
+        interpreter, graph = self.interpreter, self.model.graph
+        interpreter.start(*stimulus.prepare(interpreter))
+        given = interpreter.trace.arrays
+        nodes = range(max((graph.producers.get(tensor, -1) for tensor in tensors), default=-1) + 1)
+        found = interpreter.evaluate(nodes, {tensor: given[tensor] for tensor in graph.inputs}, tensors)
+        return {at: found[at] if at in found else given[at] for at in tensors if at in found or at in given}
+
     def learn_sizes(self, stimulus: Stimulus) -> None:
         """So that parts of a model with open sizes can run on this sample's values, though the whole has not."""
         if sizes := self.model.open_sizes:
@@ -183,7 +192,7 @@ def run_batches(runners: Sequence[Runner], stimuli: Sequence[Stimulus]) -> list[
     """One for each, where all are Ruyi's own interpreter and their models are tiny."""
     batches = []
     for runner in runners:
-        if not isinstance(runner, InterpreterRunner) or (batch := run_batch(runner.interpreter, stimuli)) is None:
+        if type(runner) is not InterpreterRunner or (batch := run_batch(runner.interpreter, stimuli)) is None:
             return None
         batches.append(batch)
     return batches

@@ -8,9 +8,9 @@ from ruyi.engine.analysis.diagnosis.pictures import Picture
 from ruyi.engine.analysis.sensitivity.effect import Effects, LayerEffect, Part
 from ruyi.engine.report.charts import picture_svg
 from ruyi.engine.report.svg import Inks, marked_up
-from ruyi.engine.session.diagnosis.conversion_case import measure_effects
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, diagnose, static_findings
 from ruyi.engine.session.diagnosis.fixing import can_fix, fixed
+from ruyi.engine.session.diagnosis.ranking import measure_effects
 from ruyi.engine.session.diagnosis.reporting import can_compare, check_report_name, write_report
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import Progress

@@ -151,6 +151,12 @@ class EffectMeter:
         other.pair, other.unrounded = self.pair.fresh(), self.unrounded and self.unrounded.fresh()
         return other
 
+    def apart(self) -> "EffectMeter":
+        """A fresh one with threads and problems of its own."""
+        other = self.fresh()
+        other.problems, other.crew = [], Crew(EffectMeter.fresh)
+        return other
+
     def measure(self, reference: Trace, layers: Iterable[int], stop: Callable[[], bool] = bool) -> Effects:
         """`reference` is the reference's run of one sample. The `layers` are measured in turn, until `stop` says so."""
         tensors, stopped = list(layers), [stop()]

@@ -97,12 +97,16 @@ class LocalMeter:
 
     def measure(self, reference: Trace, seed: int) -> dict[int, LocalError]:
         """In running order, for the layers that can be fed the reference's values."""
+        known = self.at_once(reference, seed)
+        found = {tensor: known.get(tensor) or self.of_layer(reference, tensor, seed) for tensor in self.meter.spans}
+        return {tensor: error for tensor, error in found.items() if error is not None}
+
+    def at_once(self, reference: Trace, seed: int) -> dict[int, LocalError]:
+        """Those that one compiled call can take."""
         is_masked = TokenMask.of(reference.graph, reference.arrays) is not None
         is_resized = any(blob.array.shape != blob.tensor.shape for blob in reference.inputs)
         known = self._script.measure(reference, seed) if self._script and not (is_masked or is_resized) else {}
-        known = {tensor: error for tensor, error in known.items() if error.energies[0, 0] < -MASKING}
-        found = {tensor: known.get(tensor) or self.of_layer(reference, tensor, seed) for tensor in self.meter.spans}
-        return {tensor: error for tensor, error in found.items() if error is not None}
+        return {tensor: error for tensor, error in known.items() if error.energies[0, 0] < -MASKING}
 
     def of_layer(self, reference: Trace, tensor: int, seed: int) -> LocalError | None:
         if (errors := self.meter.errors(reference, tensor)) is None:

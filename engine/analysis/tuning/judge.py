@@ -1,7 +1,7 @@
 """How close a candidate's results are to the float model's, as its task sees them."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -125,7 +125,7 @@ class Judge:
         self._wanted = {*self._meter.tensors, *graph.outputs, *masks}
 
         def expected(runner: InterpreterRunner, stimulus: Stimulus) -> Trace:
-            return Trace(graph, run_for(runner, stimulus, self._wanted))
+            return Trace(graph, runner.run_for(stimulus, self._wanted))
 
         self._expected = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
         self._results = [expecting(task, trace) for trace in self._expected]
@@ -142,7 +142,7 @@ class Judge:
     def _measured(self, trial: Trial, own: Pair, index: int) -> _Sample:
         if index == 0 and self in trial.first:
             return trial.first[self]
-        arrays = run_for(own.candidate.simulation, self._stimuli[index], trial.wanted)
+        arrays = own.candidate.simulation.run_for(self._stimuli[index], trial.wanted)
         expected, trace = self._expected[index], Trace(own.comparator.candidate, arrays)
         return _Sample(own.record(expected, trace, self._results[index]), own.measure(expected, trace))
 
@@ -177,16 +177,6 @@ def on_each(
 ) -> list[Result]:
     """On every core, each with a runner of its own, which is let go with its last trace."""
     return map_on_cores(lambda: partial(work, runner_for(model)), items, what, progress)
-
-
-def run_for(runner: InterpreterRunner, stimulus: Stimulus, tensors: Collection[int]) -> dict[int, Array]:
-    """Only these tensors of a run, which is faster than a whole trace and takes far less memory."""
-    interpreter, graph = runner.interpreter, runner.model.graph
-    interpreter.start(*stimulus.prepare(interpreter))
-    given = interpreter.trace.arrays
-    nodes = range(max((graph.producers.get(tensor, -1) for tensor in tensors), default=-1) + 1)
-    found = interpreter.evaluate(nodes, {tensor: given[tensor] for tensor in graph.inputs}, tensors)
-    return {tensor: found[tensor] if tensor in found else given[tensor] for tensor in tensors}
 
 
 def runner_for(model: Model) -> InterpreterRunner:

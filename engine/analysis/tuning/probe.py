@@ -13,7 +13,7 @@ from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model, Quantization
 from ruyi.engine.graph.spans import span_from
 from ruyi.engine.interpreter.interpreter import drop_tensors
-from ruyi.engine.interpreter.store import trace_bytes
+from ruyi.engine.interpreter.store import SMALL_TRACE_BYTES, trace_bytes
 from ruyi.engine.kernels.routines.conversions import Convention, Quantize, Stored
 from ruyi.engine.kernels.routines.elementwise import plan_of_floats
 from ruyi.engine.runners import InterpreterRunner
@@ -22,7 +22,6 @@ from ruyi.engine.tasks import Expected, Task
 
 _WORK = 36e9
 _FEWEST_SAMPLES = 2
-_SMALL_TRACE_BYTES = 2**26
 
 Change = Callable[[Mapping[int, Array], Array], Array]
 """From the float run's tensors and a tensor's values in this run, to what it is to hold. Any thread may call it."""
@@ -83,7 +82,7 @@ def probe(
         progress(what, before + min(done, count), len(stimuli) * count)
 
     # The next sample runs beside this one's trials, if two runs' tensors take little memory.
-    ahead = trace_bytes(model.graph) <= _SMALL_TRACE_BYTES
+    ahead = trace_bytes(model.graph) <= SMALL_TRACE_BYTES
     for done, stimulus in enumerate(stimuli):
         arrays = coming.pop() if coming else _whole_run(runner, stimulus)
         work = partial(cost, arrays, task.expecting([arrays[tensor] for tensor in outputs]))

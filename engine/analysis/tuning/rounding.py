@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ruyi.engine.analysis.tuning.judge import run_for, runner_for
+from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.pace import release_freed_memory
 from ruyi.engine.dataset.cores import Crew, map_on_cores
 from ruyi.engine.formats.inputs import Stimulus
@@ -55,7 +55,7 @@ def with_rounded_weights(model: Model, plan: Plan, stimuli: Sequence[Stimulus], 
     crew, weights = Crew[InterpreterRunner](InterpreterRunner.fresh), dict[int, WeightCodes]()
 
     def inputs_of(batch: list[int], own: InterpreterRunner, stimulus: Stimulus) -> dict[int, Array]:
-        return run_for(own, stimulus, {graph.nodes[index].inputs[0] for index in batch})
+        return own.run_for(stimulus, {graph.nodes[index].inputs[0] for index in batch})
 
     def rounded(samples: list[dict[int, Array]], index: int) -> WeightCodes:
         node = graph.nodes[index]

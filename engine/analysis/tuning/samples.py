@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ruyi.engine.analysis.tuning.judge import on_each, run_for
+from ruyi.engine.analysis.tuning.judge import on_each
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
@@ -201,7 +201,7 @@ def _peaks(model: Model, make: Callable[[int], Stimulus], places: Sequence[int],
     tensors = [node.outputs[0] for node in model.graph.nodes if node.op in WEIGHTED]
 
     def peaks(runner: InterpreterRunner, place: int) -> list[float]:
-        arrays = run_for(runner, make(place), tensors)
+        arrays = runner.run_for(make(place), tensors)
         return [max(values.max(initial=0), -values.min(initial=0)) for values in map(arrays.__getitem__, tensors)]
 
     found = on_each(model, peaks, places, phrase("Looking for rare inputs"), progress)

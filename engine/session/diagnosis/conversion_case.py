@@ -6,19 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruyi.engine.analysis.diagnosis.budget import Budget
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
 from ruyi.engine.analysis.pair import Pair
-from ruyi.engine.analysis.sensitivity.effect import MEASURING, EffectMeter, Effects
+from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.local import LocalError, LocalMeter
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
-from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.interpreter import drop_tensors
 from ruyi.engine.interpreter.store import ArrayStore
-from ruyi.engine.session.diagnosis.board_case import runs_one_model
-from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -26,7 +22,6 @@ from ruyi.engine.tasks import Record
 
 MOST_SAMPLES = 32
 _MOST_EXAMPLES = 8
-_MOST_FOR_EFFECTS = 4
 _EXAMPLE_BYTES = 256 * 2**20
 _RESIDENT_BYTES = 128 * 2**20
 """Of the examples. An experiment reads few of their tensors."""
@@ -35,7 +30,6 @@ _NOT_FINITE = phrase("the reference itself gives NaN or infinity")
 # Each step's share of the budget, and its work for one sample, in runs of the models.
 _SURVEY_SHARE, _SURVEY_RUNS = 0.2, 4
 _EXPERIMENT_SHARE, _EXPERIMENT_RUNS = 0.4, 30
-_EFFECT_SHARE, _LAYER_EFFECT_RUNS = 0.15, 1.5
 _SURVEYED_BY = 0.55
 
 
@@ -122,49 +116,3 @@ def _examples(usable: Sequence[int], losses: dict[int, Record], count: int) -> l
         return chosen
     worst = sorted(judged, key=lambda index: -losses[index].loss)[: -(-count // 2)]
     return list(dict.fromkeys([*worst, *chosen]))[:count]
-
-
-def measure_effects(session: Session, progress: Progress = no_progress, budget: Budget | None = None) -> Effects | None:
-    """Each layer's sensitivity. None without a float reference, a related model, and samples."""
-    runnable = all(not side.recorded and side.simulation.can_run for side in session.sides)
-    if not runnable or session.samples is None or session.pair is None:
-        return None
-    # A quantized reference's own rounding would be counted against every layer.
-    if session.reference.model.is_quantized or runs_one_model(session):
-        return None
-    meter, total, budget = EffectMeter(session.pair), None, budget or Budget()
-    affordable = budget.affords(_EFFECT_SHARE, _LAYER_EFFECT_RUNS, session.reference.model)
-    count = int(np.clip(affordable // max(len(meter.spans), 1), 1, _MOST_FOR_EFFECTS))
-    layers: list[int] = []
-
-    def stop() -> bool:
-        progress(MEASURING, 0, 0)
-        return budget.has_spent()
-
-    for stimulus in session.samples.subset(spread(range(len(session.samples)), count)).readable(
-        [], MEASURING, progress
-    ):
-        if stop():
-            break
-        trace = session.reference.simulation.run(stimulus)
-        session.pair.candidate.simulation.learn_sizes(stimulus)
-        layers = layers or _noisiest(meter, trace)[:affordable]
-        effects = meter.measure(trace, layers, stop)
-        if total is None or len(effects.layers) == len(total.layers):
-            total = total + effects if total else effects
-    if total is None or not total.layers:
-        return None
-    return Effects(
-        total.layers,
-        total.samples,
-        len(meter.spans) - len(total.layers) if affordable < len(meter.spans) or budget.has_spent() else 0,
-    )
-
-
-def _noisiest(meter: EffectMeter, trace: Trace) -> list[int]:
-    """Those with the most error of their own come first, after the outputs, where large values can hide it."""
-    noise = {
-        tensor: sum(error / signal for signal, error in layer.energies.tolist() if signal > 0)
-        for tensor, layer in LocalMeter(meter).measure(trace, 0).items()
-    }
-    return sorted(noise, key=lambda tensor: (tensor not in meter.graph.outputs, -noise[tensor]))

@@ -1,6 +1,7 @@
 """From an open project to a verdict and its findings."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -70,8 +71,9 @@ def diagnose(
     candidate_input: Path | None = None,
     arena_size: int | None = None,
     budget: Budget | None = None,
+    surveyed: Callable[[Case], object] = bool,
 ) -> Diagnosis:
-    """`candidate_input` is the first sample as it was sent."""
+    """`candidate_input` is the first sample as it was sent. `surveyed` is called before the search for causes."""
     case = _open_case(session, arena_size, budget or Budget())
     if not all(side.can_run for side in session.sides):
         return _without_running(session, case)
@@ -90,6 +92,7 @@ def diagnose(
             raise RuyiError("there is no sample to hold it against", "Give its picture with --input.", candidate_input)
         sent = input_case.sent_input(case.model, session.samples.read(0), candidate_input)
         case.board, count = replace(case.board or Judgement(case.graph), inputs=(sent,)), max(count, 1)
+    surveyed(case)
     findings = examine(case, progress)
     if case.sent is not None and not case.runner.recorded:
         pair = case.pair or Pair.of(case.runner, case.runner)

@@ -8,8 +8,8 @@ from ruyi.engine.analysis.comparison.table import write_csv
 from ruyi.engine.analysis.sensitivity.effect import Effects
 from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
 from ruyi.engine.report.page import Report, Shot, render
-from ruyi.engine.session.diagnosis.conversion_case import measure_effects
-from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, diagnose
+from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
+from ruyi.engine.session.diagnosis.ranking import diagnose_and_rank
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import write_text
@@ -51,7 +51,7 @@ def write_report(
     stopped = any(problem.cause == "cancelled" for problem in problems)
     if diagnosis is None and not stopped and (comparison is None or comparison.pairing.related):
         try:
-            diagnosis, effects = diagnose(session, progress), measure_effects(session, progress)
+            diagnosis, effects = diagnose_and_rank(session, progress)
         except RuyiError as error:  # The comparison is still worth its page.
             problems.extend(error.problems)
     problems.extend(diagnosis.problems if diagnosis else ())
