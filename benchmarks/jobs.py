@@ -36,11 +36,12 @@ for row in debug.compute_activation_error(debug.create_activation_matching(found
 """
 
 _TIMING_THREADS = """
-import atexit, pathlib, sys, time
+import atexit, pathlib, sys, time, traceback
 from concurrent.futures import ThreadPoolExecutor as Pool
-note, opened, seconds = pathlib.Path(sys.argv.pop(1)), {}, []
+note, callers, opened, seconds = pathlib.Path(sys.argv.pop(1)), sys.argv.pop(1).split(), {}, []
 def begin(pool, *given, start=Pool.__init__, **named):
-    opened[pool] = time.perf_counter()
+    if any(frame.f_code.co_name in callers for frame, _ in traceback.walk_stack(sys._getframe())):
+        opened[pool] = time.perf_counter()
     start(pool, *given, **named)
 def end(pool, *given, shut=Pool.shutdown, **named):
     shut(pool, *given, **named)
@@ -51,6 +52,9 @@ atexit.register(lambda: note.write_text(str(sum(seconds)), "utf-8"))
 from ruyi.app import start
 start()
 """
+
+_SHARING_OUT = {"diagnose": "surveyed", "tune": "probe measure_all report"}
+"""The functions whose threads run a command's trials. Other commands share out samples."""
 
 Command = Sequence[str | Path]
 
@@ -92,9 +96,10 @@ def _jobs(scratch: Path, wanted: Sequence[str]) -> dict[str, Command]:
             "`eval`, 128 photos": ["eval", *_pair(), "-i", many],
             "`map`, 128 photos": ["map", _pair()[0], "--calibration", many, "-o", written],
             "`diagnose`, 16 photos": ["diagnose", *_pair(), "-i", few],
+            "`diagnose`, 32 photos": ["diagnose", *_pair(), "-i", _photos(scratch, 32)],
         }
     if "tune" in wanted:
-        jobs["`tune`, 32 photos"] = ["tune", _pair()[0], "--calibration", _photos(scratch, 32), "-o", written]
+        jobs["`tune`, 64 photos"] = ["tune", _pair()[0], "--calibration", _photos(scratch, 64), "-o", written]
     return jobs
 
 
@@ -106,8 +111,9 @@ class _Times(NamedTuple):
 
 def _on_cores(job: Command, cores: Sequence[int], scratch: Path) -> _Times:
     allowed, note = os.sched_getaffinity(0), scratch / "seconds"
+    callers = _SHARING_OUT.get(str(job[0]), "reduce_samples")
     os.sched_setaffinity(0, cores)
-    whole = measure_process([sys.executable, "-c", _TIMING_THREADS, note, *job])[0]
+    whole = measure_process([sys.executable, "-c", _TIMING_THREADS, note, callers, *job])[0]
     os.sched_setaffinity(0, allowed)
     (scratch / "written.onnx").unlink(missing_ok=True)
     return _Times(whole, float(note.read_text("utf-8")))

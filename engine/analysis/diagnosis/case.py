@@ -20,6 +20,7 @@ from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
+from ruyi.engine.analysis.sensitivity.local import LocalMeter
 from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.analysis.verdict import Status
 from ruyi.engine.graph import Graph, Model, Quantization
@@ -41,6 +42,8 @@ class Case:
     problems: Sequence[Problem] = ()
     """What reading the model and checking it for its target found."""
     meter: EffectMeter | None = None
+    surveyor: LocalMeter | None = None
+    """Keeps its compiled pass for the ranking of layers."""
     survey: Survey = field(default_factory=Survey)
     examples: list[Example] = field(default_factory=list)
     board: Judgement | None = None

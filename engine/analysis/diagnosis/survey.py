@@ -85,7 +85,7 @@ class Usage:
     @cached_property
     def bulk(self) -> float:
         """The magnitude that 99% of the values stay under."""
-        return float(np.quantile(np.abs(self.values), 0.99)) if self.values.size else 0.0
+        return float(np.quantile(np.abs(self.values), 0.99, overwrite_input=True)) if self.values.size else 0.0
 
     @cached_property
     def typical_channel(self) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, weighted_layers
+from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Quantization, Tensor
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import sharing_scale
@@ -90,7 +90,8 @@ def _requantized(graph: Graph, repair: Requantize) -> Graph:
         if old.data is not None:
             tensors[index] = replace(tensors[index], data=tensors[index].from_real(old.to_real(old.data)))
     changed = replace(graph, tensors=tuple(tensors))
-    for layer in weighted_layers(graph):
+    readers = sorted({reader for index in tied for reader in graph.consumers[index]})
+    for layer in filter(None, (WeightedLayer.at(graph, reader) for reader in readers)):
         reads_it = layer.node.inputs[layer.slots.source] in tied
         if reads_it and layer.bias is not None and layer.bias.data is not None and can_reweight(layer):
             bias = layer.bias.to_real(layer.bias.data) if layer.bias.quantization else layer.parameters.bias

@@ -139,7 +139,9 @@ class NnieTuner:
         narrow = [layer for layer in _layers_of_width(graph, 8) if chosen.isdisjoint(source_names(graph, layer))]
         perturbations = self._perturbations(best.model, mapped, narrow)
         what, stimuli = phrase("Measuring each layer's sensitivity"), self._split.views.stimuli
-        costs = probe(best.model, self._task, list(perturbations.values()), stimuli, what, self.pace.main, effort=0.2)
+        costs = probe(
+            runner_for(best.model), self._task, list(perturbations.values()), stimuli, what, self.pace.main, effort=0.2
+        )
         sources = [Noisy(frozenset({node}), float(cost)) for node, cost in zip(perturbations, costs, strict=True)]
         wide = frozenset(layer.node for layer in _layers_of_width(graph, 16))
         # The chip quantizes the pixels before any layer sees them, which no probe shows. It is often the largest error.

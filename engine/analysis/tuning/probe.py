@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ruyi.engine.analysis.result import ResultMeter
-from ruyi.engine.analysis.tuning.judge import output_noise, runner_for
+from ruyi.engine.analysis.tuning.judge import output_noise
 from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
@@ -44,7 +44,7 @@ def affordable_samples(model: Model, perturbations: int, effort: float) -> int:
 
 
 def probe(
-    model: Model,
+    runner: InterpreterRunner,
     task: Task,
     perturbations: Sequence[Perturbation],
     stimuli: Sequence[Stimulus],
@@ -52,13 +52,13 @@ def probe(
     progress: Progress,
     effort: float = 1.0,
 ) -> Array:
-    """The cost of each one, on as many samples as it can afford.
+    """The cost of each one in the runner's float model, on as many samples as it can afford.
 
     That is the geometric mean of the task's loss, which a few objects rule, and of the noise in all output values.
     """
     if not perturbations:
         return np.zeros(0)
-    runner, outputs = runner_for(model), model.graph.outputs
+    model, outputs = runner.model, runner.model.graph.outputs
     stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
     totals, count = np.zeros((len(perturbations), 2)), len(perturbations)
     meter = ResultMeter(runner)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.probe import affordable_samples, probe, rounding
 from ruyi.engine.analysis.tuning.sites import Costs
 from ruyi.engine.formats.inputs import Stimulus
@@ -75,7 +76,7 @@ def refined_ranges(
     tried = [(site, limits) for site, ranges in options.items() if len(ranges) > 1 for limits in ranges]
     forms = (plan.grid.fitted(activation_quantization(limits, "int8"), "int8") for _, limits in tried)
     changes = [{site: rounding(form)} for (site, _), form in zip(tried, forms, strict=True)]
-    losses = probe(model, task, changes, stimuli, phrase("Searching ranges"), progress, _EFFORT)
+    losses = probe(runner_for(model), task, changes, stimuli, phrase("Searching ranges"), progress, _EFFORT)
     found, count = dict(zip(tried, losses, strict=True)), 0
     for site in dict(tried):
         limits = min(options[site], key=lambda limits: found[site, limits])

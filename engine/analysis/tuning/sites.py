@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.probe import probe, rounding
 from ruyi.engine.analysis.tuning.widening import Noisy
 from ruyi.engine.formats.inputs import Stimulus
@@ -77,18 +78,18 @@ def measure_costs(
     The cheaper half by a `rough` measurement of a model like this one is not measured again.
     """
     graph, scales, what = model.graph, Scales(model.graph, plan), phrase("Measuring each layer's sensitivity")
-    sites = sites_of(graph, plan)
+    sites, runner = sites_of(graph, plan), runner_for(model)
     changes = {site: rounding(scales.of(site, "int8")) for site in sites}
     groups = _groups(graph, sites) if len(sites) >= _FEWEST_FOR_GROUPS else []
     together = [{site: changes[site] for site in group} for group in groups]
-    sums = probe(model, task, together, stimuli, phrase("Measuring op types and blocks"), aside, effort / 4)
+    sums = probe(runner, task, together, stimuli, phrase("Measuring op types and blocks"), aside, effort / 4)
     idle = {
         site for group, cost in zip(groups, sums, strict=True) for site in group if cost < _NEGLIGIBLE * sum(sums) / 2
     }
     cheap = rough.cheaper_half() if rough and groups else {}
     known = {site: cheap[name] for site in sites if (name := graph.tensors[site].name) in cheap}
     tried = [site for site in sites if site not in idle and site not in known]
-    alone = probe(model, task, [{site: changes[site]} for site in tried], stimuli, what, main, effort * 3 / 4)
+    alone = probe(runner, task, [{site: changes[site]} for site in tried], stimuli, what, main, effort * 3 / 4)
     costs = dict.fromkeys(sites, min(alone, default=1.0) + 1e-30) | known
     costs.update(zip(tried, alone + 1e-30, strict=True))
     for group, cost in zip(groups, sums, strict=True):

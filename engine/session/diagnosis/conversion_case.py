@@ -99,7 +99,8 @@ def _examine(case: Case, meter: EffectMeter, samples: SampleSet, kept: int, thre
         progress(phrase("Examining samples"), case.survey.samples, len(samples))
 
     threads = 1 if in_runtime or samples.timeline is not None else threads
-    for found in Crew(LocalMeter.fresh).each(LocalMeter(meter), examine, wanted, report, threads):
+    case.surveyor = LocalMeter(meter)
+    for found in Crew(LocalMeter.fresh).each(case.surveyor, examine, wanted, report, threads):
         case.survey.add(meter.graph, found.layers)
         if found.example is not None:
             case.examples.append(found.example)
