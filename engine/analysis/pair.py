@@ -53,10 +53,16 @@ class Pair:
 
     @classmethod
     def of(
-        cls, reference: Runner, candidate: Runner, *, task: Task | None = None, meter: ResultMeter | None = None
+        cls,
+        reference: Runner,
+        candidate: Runner,
+        *,
+        task: Task | None = None,
+        meter: ResultMeter | None = None,
+        pairing: Pairing | None = None,
     ) -> "Pair":
-        """Without a `task`, it is recognised. `meter` is that of another pair with this reference."""
-        comparator = Comparator(reference.model.graph, candidate.model.graph)
+        """Without a `task`, it is recognised. `meter` and `pairing` are those of another pair with this reference."""
+        comparator = Comparator(reference.model.graph, candidate.model.graph, pairing)
         referee = Referee(task or choose_task(reference.model), reference.model, candidate.model, comparator.pairing)
         return cls(reference, candidate, comparator, referee, meter)
 

@@ -15,7 +15,7 @@ from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.ops.context import Kernel, OpContext, OpError, Runtime, variable_key
 from ruyi.engine.ops.registry import REGISTERED
 from ruyi.engine.ops.resolver import MutableOpResolver
-from ruyi.engine.ops.tuned import tuned_plan
+from ruyi.engine.ops.tuned import plan_in_use, tuned_plan
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -100,6 +100,8 @@ class Program:
         self.folded = [graph.is_constant(node) for node in graph.nodes]
         self.tables: dict[tuple[int, Form], Plan | None] = {}
         """What `tables.py` has worked out, by the first node and its input."""
+        self._plans: dict[int, tuple[list[Form], Plan | None]] = {}
+        """By node: the last, and the forms that it is for."""
 
     @cached_property
     def identity(self) -> Hashable:
@@ -119,7 +121,7 @@ class Program:
         """
         problems: list[Problem] = []
         if is_known := (sound := _SOUND.get(self.identity)) is not None:
-            self.tables = sound.tables
+            self.tables, self._plans = sound.tables, sound._plans
         for index, node in enumerate(self.graph.nodes):
             try:
                 if self.folded[index]:
@@ -127,7 +129,7 @@ class Program:
                         results = self.invoke(index, self.gather(index, self.constants))
                         self.constants.update(zip(node.outputs, results, strict=True))
                     continue
-                if is_known:
+                if is_known or self._borrow(index):
                     continue
                 tensors = [None if tensor == OMITTED else self.graph.tensors[tensor] for tensor in node.inputs]
                 if all(self._has_known_shape(tensor) for tensor in self.graph.activation_inputs(node)):
@@ -182,11 +184,13 @@ class Program:
         """The node's inputs that are neither constant nor omitted."""
         return [tensor for _, tensor in (self._sources[index] or self._find_sources(index)).others]
 
-    def plan(self, index: int, forms: Sequence[Form]) -> Plan | None:
+    def plan(self, index: int, forms: list[Form]) -> Plan | None:
         """The node's tuned kernel, if it has one for `varying_inputs` of these shapes and types.
 
         A node that cannot run has none, and says why when it is invoked.
         """
+        if (known := self._plans.get(index)) is not None and known[0] == forms:
+            return known[1]
         constants, others = self._sources[index] or self._find_sources(index)
         expected = [(slot, *form) for (slot, _), form in zip(others, forms, strict=True)]
         try:
@@ -196,6 +200,7 @@ class Program:
                 for slot, shape, dtype in expected:
                     signature[slot] = shape, dtype
                 prepared = self._prepare(index, signature)
+            self._plans[index] = list(forms), prepared.plan
             return prepared.plan
         except (RuyiError, *_OP_FAILURES):
             return None
@@ -227,6 +232,17 @@ class Program:
                 return np.zeros(described.shape, described.dtype)
             cause = f"tensor '{described.name}' has no value: it is not an input, a constant or a layer's output"
             raise RuyiError(cause, _HINT, self.model.path) from None
+
+    def _borrow(self, index: int) -> bool:
+        """The plan of a model that has the node in common, which shows that the node can run."""
+        node, tensors = self.graph.nodes[index], self.graph.tensors
+        ends = (None if tensor == OMITTED else tensors[tensor] for tensor in (*node.inputs, *node.outputs))
+        if self._registrations[index] is not REGISTERED.get(node.op) or not (
+            plan := plan_in_use(self._runtime, node, ends)
+        ):
+            return False
+        self._plans[index] = [Form(tensors[at].shape, tensors[at].dtype) for at in self.varying_inputs(index)], plan
+        return True
 
     def _has_known_shape(self, tensor: int) -> bool:
         """Files leave a shape empty where only a run can tell it. The model's own inputs are what they say."""

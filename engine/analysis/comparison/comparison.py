@@ -182,16 +182,25 @@ class Comparison:
 class Comparator:
     """Pairs two graphs once, then compares their traces sample by sample."""
 
-    def __init__(self, reference: Graph, candidate: Graph) -> None:
+    def __init__(self, reference: Graph, candidate: Graph, pairing: Pairing | None = None) -> None:
         self.reference, self.candidate = reference, candidate
-        self.pairing = pairing = pair_graphs(reference, candidate)
-        self._labels = labels_of(candidate)
-        self.namings = _namings(reference, candidate, pairing)
+        self.pairing = pairing or pair_graphs(reference, candidate)
         self._cut_off: dict[TensorPair, bool] = {}
         self._codes = _input_codes(candidate)
-        self._unpaired = (
-            *(_unpaired("reference", reference, tensor) for tensor in pairing.unpaired_reference),
-            *(_unpaired("candidate", candidate, tensor) for tensor in pairing.unpaired_candidate),
+
+    @cached_property
+    def namings(self) -> dict[int, Naming]:
+        return _namings(self.reference, self.candidate, self.pairing)
+
+    @cached_property
+    def _labels(self) -> dict[int, str]:
+        return labels_of(self.candidate)
+
+    @cached_property
+    def _unpaired(self) -> tuple[Unpaired, ...]:
+        return (
+            *(_unpaired("reference", self.reference, tensor) for tensor in self.pairing.unpaired_reference),
+            *(_unpaired("candidate", self.candidate, tensor) for tensor in self.pairing.unpaired_candidate),
         )
 
     @property

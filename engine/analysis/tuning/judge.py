@@ -1,7 +1,7 @@
 """How close a candidate's results are to the float model's, as its task sees them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -10,12 +10,13 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.referee import expecting
 from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
 from ruyi.engine.dataset.cores import Crew, map_on_cores
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.runners import InterpreterRunner
@@ -128,12 +129,15 @@ class Judge:
             return Trace(graph, runner.run_for(stimulus, self._wanted))
 
         self._expected = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
+        self._pairings: dict[Hashable, Pairing] = {}
         self._results = [expecting(task, trace) for trace in self._expected]
 
     def trial(self, candidate: Model) -> Trial:
         """Any thread may call it."""
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
-        pair = Pair.of(self._reference.fresh(), runner, task=self._task, meter=self._meter)
+        known = self._pairings.get(wiring := _wiring(candidate.graph))
+        pair = Pair.of(self._reference.fresh(), runner, task=self._task, meter=self._meter, pairing=known)
+        self._pairings[wiring] = pair.pairing
         counterparts = (ours for theirs, ours in pair.pairing.candidate_of.items() if theirs in self._wanted)
         trial = Trial(pair, frozenset({*counterparts, *candidate.graph.outputs}))
         trial.first[self] = self._measured(trial, pair, 0)
@@ -159,6 +163,12 @@ class Judge:
         total, worst_db = sum(qualities[1:], qualities[0]), min(quality.sqnr_db for quality in qualities)
         losses = [0.0 if record.bad_reference else record.loss for record in records]
         return Score(Figures(verdict, lost, total.sqnr_db, worst_db), np.array(losses), output_noise(total))
+
+
+def _wiring(graph: Graph) -> Hashable:
+    """Most trials differ only in their scales and weights, and so pair alike."""
+    tensors = tuple((tensor.name, tensor.origin, tensor.shape) for tensor in graph.tensors)
+    return tensors, tuple((node.op, node.inputs, node.outputs) for node in graph.nodes), graph.outputs
 
 
 def output_noise(quality: Quality) -> float:

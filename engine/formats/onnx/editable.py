@@ -182,7 +182,7 @@ class EditableGraph:
             node = self._producers.get(waiting[-1])
             if node is not None and id(node) not in entered:
                 entered.add(id(node))
-                waiting += [*node.input, *captured_names(node)][::-1]
+                waiting += [*node.input, *(captured_names(node) if node.attribute else ())][::-1]
                 continue
             waiting.pop()
             if node is not None:

@@ -73,9 +73,10 @@ class Linker:
         return self._rows - 1
 
     def add(self, plan: Plan, inputs: Sequence[Location], outputs: Sequence[Location]) -> None:
-        assert [operand.form for operand in (*inputs, *outputs)] == [*plan.inputs.values(), *plan.outputs]
+        operands = [*inputs, *outputs]
+        assert [operand.form for operand in operands] == [*plan.inputs.values(), *plan.outputs]
         self.plans.append(plan)
-        self._operands.append([*inputs, *outputs])
+        self._operands.append(operands)
 
     def link(self) -> None:
         """Each plan gets rows of its own, after the others. The script's first call fills them in."""

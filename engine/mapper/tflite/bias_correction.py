@@ -1,10 +1,12 @@
 """Rounded weights shift a layer's average result. Its bias can take the shift back at no cost."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ruyi.engine.graph import Array, Graph, Node
 from ruyi.engine.graph.traits import WEIGHTED
-from ruyi.engine.graph.windows import sliding_window
+from ruyi.engine.graph.windows import Window, sliding_window
 
 
 def mean_shift(graph: Graph, node: Node, errors: Array, means: Array) -> Array:
@@ -24,9 +26,14 @@ def _tap_shares(graph: Graph, node: Node, size: tuple[int, int]) -> Array:
     source, result = graph.tensors[node.inputs[WEIGHTED[node.op].source]].shape, graph.tensors[node.outputs[0]].shape
     if node.op == "TRANSPOSE_CONV":
         return np.full(size, source[1] * source[2] / (result[1] * result[2]), np.float32)
-    window, shares = sliding_window(node.attrs, (source[1], source[2]), size), []
+    return _shares_inside(sliding_window(node.attrs, (source[1], source[2]), size), (source[1], source[2]))
+
+
+@lru_cache(maxsize=256)
+def _shares_inside(window: Window, image: tuple[int, int]) -> Array:
+    shares = []
     for axis in (0, 1):
         starts = np.arange(window.output[axis]) * window.strides[axis] - window.before[axis]
-        places = np.add.outer(np.arange(size[axis]) * window.dilations[axis], starts)
-        shares.append(np.mean((places >= 0) & (places < source[1 + axis]), axis=1, dtype=np.float32))
+        places = np.add.outer(np.arange(window.size[axis]) * window.dilations[axis], starts)
+        shares.append(np.mean((places >= 0) & (places < image[axis]), axis=1, dtype=np.float32))
     return np.outer(shares[0], shares[1])

@@ -1,10 +1,11 @@
 """Tuned kernels for the commonest ops. Each stands beside the op's plain kernel, which has checked the node."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from weakref import WeakValueDictionary
 
+from ruyi.engine.graph import Node, Tensor
 from ruyi.engine.kernels.native.plan import Plan
-from ruyi.engine.ops.context import Kernel, OpContext, Planned
+from ruyi.engine.ops.context import Kernel, OpContext, Planned, Runtime
 from ruyi.engine.ops.tuned import elementwise, moving, pooling
 
 PLANNERS = elementwise.PLANNERS | moving.PLANNERS | pooling.PLANNERS
@@ -16,10 +17,19 @@ _IN_USE: WeakValueDictionary[Hashable, Plan] = WeakValueDictionary()
 def tuned_plan(ctx: OpContext, kernel: Kernel) -> Plan | None:
     """For a node of a builtin op. The interpreters of models that have the node in common share it."""
     parts = ctx.node, *ctx.inputs, *ctx.outputs
-    key = ctx.profile.name, ctx.runtime.threads, *map(id, parts)
+    key = _key(ctx.runtime, parts)
     if (plan := _IN_USE.get(key)) is None and (plan := _new_plan(ctx, kernel)) is not None:
         plan.made_from, _IN_USE[key] = parts, plan
     return plan
+
+
+def plan_in_use(runtime: Runtime, node: Node, tensors: Iterable[Tensor | None]) -> Plan | None:
+    """The one that another interpreter has made for this node, with these very inputs and outputs."""
+    return _IN_USE.get(_key(runtime, (node, *tensors)))
+
+
+def _key(runtime: Runtime, parts: Iterable[object]) -> Hashable:
+    return runtime.profile.name, runtime.threads, *map(id, parts)
 
 
 def _new_plan(ctx: OpContext, kernel: Kernel) -> Plan | None:
