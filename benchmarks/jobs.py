@@ -3,12 +3,14 @@
 python -m benchmarks.jobs [peers] [cores] [tune]
 """
 
+import json
 import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,35 +37,53 @@ for row in debug.compute_activation_error(debug.create_activation_matching(found
     print(*row)
 """
 
-_TIMING_THREADS = """
-import atexit, pathlib, sys, time, traceback
-from concurrent.futures import ThreadPoolExecutor as Pool
-note, callers, opened, seconds = pathlib.Path(sys.argv.pop(1)), sys.argv.pop(1).split(), {}, []
-def begin(pool, *given, start=Pool.__init__, **named):
-    if any(frame.f_code.co_name in callers for frame, _ in traceback.walk_stack(sys._getframe())):
-        opened[pool] = time.perf_counter()
-    start(pool, *given, **named)
-def end(pool, *given, shut=Pool.shutdown, **named):
-    shut(pool, *given, **named)
-    if (began := opened.pop(pool, None)) and not opened:
-        seconds.append(time.perf_counter() - began)
-Pool.__init__, Pool.shutdown = begin, end
-atexit.register(lambda: note.write_text(str(sum(seconds)), "utf-8"))
+_TIMING = """
+import atexit, collections, json, pathlib, pkgutil, sys, time
 from ruyi.app import start
+note, seconds = pathlib.Path(sys.argv.pop(1)), collections.Counter()
+def timed(place, function):
+    def run(*given, **named):
+        began = time.perf_counter()
+        result = function(*given, **named)
+        seconds[place] += time.perf_counter() - began
+        return result
+    return run
+for place in sys.argv.pop(1).split():
+    path, _, name = place.rpartition(".")
+    owner = pkgutil.resolve_name(f"ruyi.engine.{path}")
+    setattr(owner, name, timed(place, getattr(owner, name)))
+if sys.argv[1] == "tune":  # Otherwise its parts overlap, and cannot be timed apart.
+    pkgutil.resolve_name("ruyi.engine.analysis.tuning.search:Search").ahead = lambda _, *given: map(*given)
+atexit.register(lambda: note.write_text(json.dumps(seconds), "utf-8"))
 start()
 """
 
-_SHARING_OUT = {"diagnose": "surveyed", "tune": "probe measure_all report"}
-"""The functions whose threads run a command's trials. Other commands share out samples."""
+_SHARED_OUT = {
+    "compare": {"analysis.pair:Pair.compare_samples": 1},
+    "eval": {"session.evaluation.predicting.reduce_samples": 1},
+    "map": {"mapper.calibrate.reduce_samples": 1},
+    "diagnose": {
+        "session.diagnosis.ranking.diagnose_and_rank": 1,
+        "session.diagnosis.diagnosing._open_case": -1,
+        "session.diagnosis.diagnosing._examine_pair": -1,
+    },
+    "tune": {
+        "analysis.tuning.sites.probe": 1,
+        "analysis.tuning.judge:Judge.trial": 1,
+        "analysis.tuning.judge:Judge.measure": 1,
+    },
+}
+"""The functions whose times, added or taken off, are those of a command's samples or trials."""
 
 Command = Sequence[str | Path]
 
 
 def _photos(scratch: Path, count: int) -> Path:
+    """Past the 128 that there are, they repeat."""
     folder = scratch / str(count)
     folder.mkdir(exist_ok=True)
-    for path in sorted((CORPUS / "images" / "coco128").rglob("*.jpg"))[:count]:
-        shutil.copy(path, folder)
+    for number, path in enumerate(islice(cycle(sorted((CORPUS / "images" / "coco128").rglob("*.jpg"))), count)):
+        shutil.copy(path, folder / f"{number:04}.jpg")
     return folder
 
 
@@ -94,6 +114,7 @@ def _jobs(scratch: Path, wanted: Sequence[str]) -> dict[str, Command]:
         jobs = {
             "`compare`, 128 photos": ["compare", *_pair(), "-i", many],
             "`eval`, 128 photos": ["eval", *_pair(), "-i", many],
+            "`eval`, 512 photos": ["eval", *_pair(), "-i", _photos(scratch, 512)],
             "`map`, 128 photos": ["map", _pair()[0], "--calibration", many, "-o", written],
             "`diagnose`, 16 photos": ["diagnose", *_pair(), "-i", few],
             "`diagnose`, 32 photos": ["diagnose", *_pair(), "-i", _photos(scratch, 32)],
@@ -106,17 +127,17 @@ def _jobs(scratch: Path, wanted: Sequence[str]) -> dict[str, Command]:
 class _Times(NamedTuple):
     whole: float
     on_cores: float
-    """The part of it in which samples or trials were handed to threads."""
+    """The part of it that goes to samples or trials."""
 
 
 def _on_cores(job: Command, cores: Sequence[int], scratch: Path) -> _Times:
-    allowed, note = os.sched_getaffinity(0), scratch / "seconds"
-    callers = _SHARING_OUT.get(str(job[0]), "reduce_samples")
+    allowed, note, parts = os.sched_getaffinity(0), scratch / "seconds", _SHARED_OUT[str(job[0])]
     os.sched_setaffinity(0, cores)
-    whole = measure_process([sys.executable, "-c", _TIMING_THREADS, note, callers, *job])[0]
+    whole = measure_process([sys.executable, "-c", _TIMING, note, " ".join(parts), *job])[0]
     os.sched_setaffinity(0, allowed)
     (scratch / "written.onnx").unlink(missing_ok=True)
-    return _Times(whole, float(note.read_text("utf-8")))
+    seconds = json.loads(note.read_text("utf-8"))
+    return _Times(whole, sum(sign * seconds[place] for place, sign in parts.items()))
 
 
 def _cores(jobs: dict[str, Command], scratch: Path, rounds: int) -> Iterator[list[str]]:
@@ -142,7 +163,7 @@ def main(wanted: Sequence[str]) -> None:
             print_table(("Process", "Elapsed, s", "Processor, s", "Peak MiB"), _peers(Path(scratch)))
         if jobs := _jobs(Path(scratch), wanted):
             titles = "Command", "One core, s", "Two cores, s", "Speed", "In samples and trials"
-            print_table(titles, _cores(jobs, Path(scratch), 3 if "tune" not in wanted else 1))
+            print_table(titles, _cores(jobs, Path(scratch), 3 if "tune" not in wanted else 2))
         if "cores" in wanted:
             print(f"Two processes at once: {_ceiling(next(iter(jobs.values()))):.2f}x")
 

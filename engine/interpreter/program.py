@@ -205,6 +205,15 @@ class Program:
         except (RuyiError, *_OP_FAILURES):
             return None
 
+    def plain_kernel(self, index: int) -> Kernel | None:
+        """Of a builtin op that can run on its declared shapes."""
+        tensors = (None if at == OMITTED else self.graph.tensors[at] for at in self.graph.nodes[index].inputs)
+        try:
+            prepared = self._prepared[index] or self._prepare(index, [t and (t.shape, t.dtype) for t in tensors])
+        except RuyiError:
+            return None
+        return prepared.kernel if prepared.tunable else None
+
     def check_call(self, inputs: Sequence[Array]) -> None:
         if len(inputs) != len(self.graph.inputs):
             raise OpError(f"subgraph {self.graph_index} takes {len(self.graph.inputs)} inputs, not {len(inputs)}")

@@ -10,6 +10,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.interpreter.program import Program
 from ruyi.engine.kernels.native.plan import Form, Plan
 from ruyi.engine.ops.tuned.elementwise import UNARY, by_table, every_code
+from ruyi.engine.ops.tuned.formats import is_affine, is_float
 
 NODES = 3
 
@@ -31,7 +32,7 @@ _IN_USE: WeakValueDictionary[Hashable, Plan] = WeakValueDictionary()
 
 
 def table_at(program: Program, nodes: Sequence[int], forms: Mapping[int, Form]) -> Table | None:
-    """For the first of these nodes. The tuned kernels fill it, so it gives what stepping through them gives."""
+    """For the first of these nodes. Their kernels fill it, so it gives what stepping through them gives."""
     graph = program.graph
     if len(nodes) < NODES or graph.nodes[nodes[0]].op != "DEQUANTIZE":
         return None
@@ -44,6 +45,9 @@ def table_at(program: Program, nodes: Sequence[int], forms: Mapping[int, Form]) 
         return None
     skipped, form = (*first.outputs, *middle.outputs), forms.get(first.inputs[0])
     if form is None or form.dtype.itemsize > 1 or not form.nbytes:
+        return None
+    source, *inner, output = (graph.tensors[tensor] for tensor in (first.inputs[0], *skipped, last.outputs[0]))
+    if not (is_affine(source, output) and is_float(*inner)) or form.dtype != source.dtype:
         return None
     if any(len(graph.consumers[tensor]) > 1 or tensor in graph.outputs for tensor in skipped):
         return None
@@ -71,9 +75,12 @@ def _shared_plan(program: Program, nodes: Sequence[int], form: Form) -> Plan | N
 
 
 def _columns(program: Program, nodes: Sequence[int], dtype: np.dtype[Any]) -> list[Array]:
-    columns = [every_code(dtype)]
-    for index in nodes:
-        if (plan := program.plan(index, [Form(columns[-1].shape, columns[-1].dtype)])) is None:
+    """A conversion's plain kernel gives the very values of its tuned one, and needs no planning."""
+    dequantize, quantize = (program.plain_kernel(index) for index in (nodes[0], nodes[2]))
+    if dequantize is None or quantize is None:
+        return []
+    with np.errstate(all="ignore"):
+        real = np.asarray(dequantize(every_code(dtype)))
+        if (plan := program.plan(nodes[1], [Form(real.shape, real.dtype)])) is None:
             return []
-        columns.append(plan(columns[-1]))
-    return columns[1:]
+        return [real, values := plan(real), np.asarray(quantize(values))]
