@@ -117,7 +117,7 @@ class Program:
     def prepare(self) -> list[Problem]:
         """Fold constants and prepare every node for its declared shapes. Returns every failure.
 
-        Where a program like it has shown that there is none, each node is prepared only if it comes to run alone.
+        Where another program has shown that a node can run, it is prepared only if it comes to run alone.
         """
         problems: list[Problem] = []
         if is_known := (sound := _SOUND.get(self.identity)) is not None:
@@ -131,9 +131,8 @@ class Program:
                     continue
                 if is_known or self._borrow(index):
                     continue
-                tensors = [None if tensor == OMITTED else self.graph.tensors[tensor] for tensor in node.inputs]
                 if all(self._has_known_shape(tensor) for tensor in self.graph.activation_inputs(node)):
-                    self._prepare(index, [None if t is None else (t.shape, t.dtype) for t in tensors])
+                    self._prepare(index, self._declared(index))
             except RuyiError as error:
                 problems.extend(replace(problem, path=None) for problem in error.problems)
         if not problems:
@@ -207,9 +206,8 @@ class Program:
 
     def plain_kernel(self, index: int) -> Kernel | None:
         """Of a builtin op that can run on its declared shapes."""
-        tensors = (None if at == OMITTED else self.graph.tensors[at] for at in self.graph.nodes[index].inputs)
         try:
-            prepared = self._prepared[index] or self._prepare(index, [t and (t.shape, t.dtype) for t in tensors])
+            prepared = self._prepared[index] or self._prepare(index, self._declared(index))
         except RuyiError:
             return None
         return prepared.kernel if prepared.tunable else None
@@ -242,13 +240,16 @@ class Program:
             cause = f"tensor '{described.name}' has no value: it is not an input, a constant or a layer's output"
             raise RuyiError(cause, _HINT, self.model.path) from None
 
+    def _declared(self, index: int) -> _Signature:
+        tensors, inputs = self.graph.tensors, self.graph.nodes[index].inputs
+        return [None if at == OMITTED else (tensors[at].shape, tensors[at].dtype) for at in inputs]
+
     def _borrow(self, index: int) -> bool:
         """The plan of a model that has the node in common, which shows that the node can run."""
         node, tensors = self.graph.nodes[index], self.graph.tensors
         ends = (None if tensor == OMITTED else tensors[tensor] for tensor in (*node.inputs, *node.outputs))
-        if self._registrations[index] is not REGISTERED.get(node.op) or not (
-            plan := plan_in_use(self._runtime, node, ends)
-        ):
+        is_builtin = self._registrations[index] is REGISTERED.get(node.op)
+        if not is_builtin or (plan := plan_in_use(self._runtime, node, ends)) is None:
             return False
         self._plans[index] = [Form(tensors[at].shape, tensors[at].dtype) for at in self.varying_inputs(index)], plan
         return True
