@@ -1,6 +1,6 @@
 """Whole commands beside a peer, and on two cores against one. Linux only.
 
-python -m benchmarks.jobs [peers] [cores] [tune]
+python -m benchmarks.jobs [peers] [cores] [tune] [batches]
 """
 
 import json
@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks.dataset import measure_process
 from benchmarks.timing import CORPUS, corpus_file, print_table
@@ -55,6 +57,13 @@ for place in sys.argv.pop(1).split():
 if sys.argv[1] == "tune":  # Otherwise its parts overlap, and cannot be timed apart.
     pkgutil.resolve_name("ruyi.engine.analysis.tuning.search:Search").ahead = lambda _, *given: map(*given)
 atexit.register(lambda: note.write_text(json.dumps(seconds), "utf-8"))
+start()
+"""
+
+_WITHOUT_BATCHES = """
+from ruyi.app import start
+from ruyi.engine.dataset import batches
+batches._MOST_VALUES = 0
 start()
 """
 
@@ -157,6 +166,23 @@ def _ceiling(job: Command) -> float:
         return 2 * measure_process(commands[0])[0] / max(pool.map(measure_process, commands))[0]
 
 
+def _batches(scratch: Path) -> Iterator[list[str]]:
+    """On one core, so that no worker process takes part."""
+    pair, rows = [corpus_file(f"ad01_{kind}.tflite") for kind in ("float", "int8")], scratch / "rows.npy"
+    np.save(rows, np.random.default_rng(0).random((10_000, 640), np.float32))
+    jobs: dict[str, Command] = {
+        "`map`": ["map", pair[0], "--calibration", rows, "-o", scratch / "written.tflite"],
+        "`compare`": ["compare", *pair, "-i", rows],
+        "`eval`": ["eval", *pair, "-i", rows],
+    }
+    python = "taskset", "-c", str(min(os.sched_getaffinity(0))), sys.executable
+    for name, job in jobs.items():
+        commands = [*python, "-c", _WITHOUT_BATCHES, *job], [*python, "-m", "ruyi", *job]
+        turns = [[measure_process(command)[0] for command in commands] for _ in range(2)]
+        alone, together = map(min, zip(*turns, strict=True))
+        yield [name, f"{alone:.1f}", f"{together:.1f}", f"{alone / together:.1f}x"]
+
+
 def main(wanted: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if "peers" in wanted:
@@ -164,6 +190,8 @@ def main(wanted: Sequence[str]) -> None:
         if jobs := _jobs(Path(scratch), wanted):
             titles = "Command", "One core, s", "Two cores, s", "Speed", "In samples and trials"
             print_table(titles, _cores(jobs, Path(scratch), 3 if "tune" not in wanted else 2))
+        if "batches" in wanted:
+            print_table(("Command", "One by one, s", "In batches, s", "Speed"), _batches(Path(scratch)))
         if "cores" in wanted:
             print(f"Two processes at once: {_ceiling(next(iter(jobs.values()))):.2f}x")
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.dataset import Reduced, reduce_samples
+from ruyi.engine.dataset.job import Batching
 from ruyi.engine.detection.boxes import Detection, Thresholds
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.detection.matching import Match, match_boxes
@@ -23,9 +25,11 @@ from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.labels import label_of, same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.project.decoder import no_decoder
 from ruyi.engine.runners import Runner
 from ruyi.engine.runners.dumps import DumpRunner
+from ruyi.engine.runners.runner import run_batches
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -120,10 +124,21 @@ class _PredictJob:
     def start(self) -> Callable[[Stimulus], Predictions]:
         evaluated_models = [replace(evaluated, side=evaluated.side.fresh()) for evaluated in self.evaluated_models]
 
-        def predict(stimulus: Stimulus) -> Predictions:
-            stimuli = [replace(stimulus, preprocessing=evaluated.preprocessing) for evaluated in evaluated_models]
-            traces = [evaluated.side.run(own) for evaluated, own in zip(evaluated_models, stimuli, strict=True)]
-            answers, spaces = zip(*map(self._answer, evaluated_models, stimuli, traces), strict=True)
+        def one(stimulus: Stimulus) -> Predictions:
+            traces = [evaluated.side.run(_for(evaluated, stimulus)) for evaluated in evaluated_models]
+            return predict(stimulus, traces)
+
+        def many(stimuli: Sequence[Stimulus]) -> Predictions | None:
+            batches: list[Batch] = []
+            for evaluated in evaluated_models:
+                if not (own := run_batches([evaluated.side], [_for(evaluated, stimulus) for stimulus in stimuli])):
+                    return None
+                batches += own
+            each = [predict(stimulus, [batch.trace(at) for batch in batches]) for at, stimulus in enumerate(stimuli)]
+            return sum(each[1:], each[0])
+
+        def predict(stimulus: Stimulus, traces: Sequence[Trace]) -> Predictions:
+            answers, spaces = zip(*map(self._answer, evaluated_models, repeat(stimulus), traces), strict=True)
             records = tuple(
                 referee.record(traces[0], trace, evaluated_models[0].side) if referee else None
                 for referee, trace in zip(self.referees, traces, strict=False)
@@ -134,7 +149,7 @@ class _PredictJob:
             prediction = Prediction(stimulus.index, stimulus.name, size, answers, records)
             return Predictions(self.task, spaces, (prediction,))
 
-        return predict
+        return Batching(one, many)
 
     def _answer(self, evaluated: EvaluatedModel, stimulus: Stimulus, trace: Trace) -> tuple[Array, ClassSpace]:
         if self.task == "values":
@@ -142,7 +157,7 @@ class _PredictJob:
         if self.task == "classes":
             scores = class_scores(trace)
             return np.array(top_classes(scores)), ClassSpace(evaluated.labels, len(scores))
-        placement = stimulus.placement(evaluated.side.model)
+        placement = _for(evaluated, stimulus).placement(evaluated.side.model)
         if evaluated.decoder is None:
             return mask_on_image(class_mask(trace, placement.input_size), placement), ClassSpace(evaluated.labels)
         proposals, thresholds = (
@@ -154,6 +169,11 @@ class _PredictJob:
         rows = [(*one.box, one.score, one.class_index) for one in proposals.select(placement, (), thresholds)]
         names = evaluated.decoder.class_names(proposals, evaluated.labels)
         return np.array(rows).reshape(-1, 6), ClassSpace(names, proposals.class_count, proposals.background)
+
+
+def _for(evaluated: EvaluatedModel, stimulus: Stimulus) -> Stimulus:
+    is_its_own = stimulus.preprocessing is evaluated.preprocessing
+    return stimulus if is_its_own else replace(stimulus, preprocessing=evaluated.preprocessing)
 
 
 def common_task(evaluated_models: Sequence[EvaluatedModel], *, judged: bool = False) -> Reading:

@@ -8,16 +8,21 @@ import pytest
 
 import ruyi
 from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.sensitivity.repair import Requantize, apply_repairs
 from ruyi.engine.analysis.tuning.judge import Judge
 from ruyi.engine.formats.inputs.conventions import with_preprocessing
-from ruyi.engine.graph import Node
+from ruyi.engine.graph import Node, Quantization
+from ruyi.engine.mapper.pipeline import map_model
+from ruyi.engine.mapper.target import load_target
 from ruyi.engine.project import Project
 from ruyi.engine.project.toml_file import read_project
+from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.session.diagnosis.diagnosing import diagnose
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import no_progress
 from tests.helpers import commands
 from tests.helpers.corpus import ROOT, corpus
+from tests.helpers.tiny import noise_for, two_branch_net
 from tests.helpers.window import small_input, small_model
 
 
@@ -129,3 +134,36 @@ def test_a_resize_that_is_given_beats_a_cfg_and_leaves_its_scale(tmp_path):
 def test_one_model_under_two_profiles_is_a_pair_in_any_session(int8):
     session = Session.open(Project(reference=int8[0], samples=(int8[1],), candidate_profile="xnnpack"))
     assert [side.profile for side in session.sides] == ["tflm", "xnnpack"] and session.compare_all().samples == 8
+
+
+def mapped_session(tmp_path, size):
+    model = two_branch_net(size=size)
+    np.save(tmp_path / "x.npy", noise_for(model, count=6))
+    plain = Session(Project(samples=(tmp_path / "x.npy",)), InterpreterRunner(model))
+    mapped = map_model(model, load_target("tflite-int8"), plain.samples).model
+    return Session(plain.project, plain.reference, InterpreterRunner(mapped))
+
+
+def test_a_large_model_is_judged_without_a_whole_trace_and_gets_the_same_records(tmp_path, monkeypatch):
+    session = mapped_session(tmp_path, 256)
+    whole = session.compare_all().records
+    monkeypatch.setattr(InterpreterRunner, "run", lambda *_: pytest.fail("a whole trace was made"))
+    assert session.pair.record_samples(session.samples) == whole
+    assert all(record.loss > 0 for record in whole)
+
+
+def test_trials_that_share_a_pairing_are_each_measured_on_their_own_scales(tmp_path):
+    session = mapped_session(tmp_path, 12)
+    model, sound = session.reference.model, session.candidate.model
+    output = sound.graph.nodes[-1].outputs[0]
+    coarse = apply_repairs(sound, [Requantize(output, Quantization.of(0.5))])
+    stimuli = [session.samples.read(index) for index in range(6)]
+    judge = Judge(model, session.task, stimuli, no_progress)
+    trials = [judge.trial(one) for one in (sound, coarse)]
+    assert trials[0].pair.pairing is trials[1].pair.pairing
+    scores = [judge.measure(trial, no_progress) for trial in trials]
+    alone = Judge(model, session.task, stimuli, no_progress).measure(coarse, no_progress)
+    np.testing.assert_array_equal(scores[1].losses, alone.losses)
+    assert scores[1].figures.sqnr_db < scores[0].figures.sqnr_db - 10
+    other = Judge(model, session.task, stimuli[::-1], no_progress).measure(trials[1], no_progress)
+    np.testing.assert_array_equal(other.losses, alone.losses[::-1])

@@ -16,6 +16,7 @@ from ruyi.engine.project import Project
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.session.session import Session
 from tests.helpers.cluster import loopback_cluster
+from tests.helpers.commands import copy_sample
 from tests.helpers.corpus import corpus
 from tests.helpers.onnx_models import node, run_onnxruntime, write_model
 from tests.helpers.tiny import noise_for, two_branch_net
@@ -110,3 +111,11 @@ def test_a_cluster_s_batches_give_the_very_same_sums(session, tmp_path):
     assert shared.records == alone.records
     for one, other in zip(shared.layers, alone.layers, strict=True):
         np.testing.assert_array_equal(one.cumulative.table, other.cumulative.table)
+
+
+def test_an_evaluation_in_batches_is_that_of_one_sample_after_another(tmp_path, sizes, monkeypatch):
+    project = copy_sample("gesture", tmp_path)
+    together = ruyi.evaluate(project).to_dict()
+    assert sizes
+    monkeypatch.setattr(batches, "_MOST_VALUES", 0)
+    assert ruyi.evaluate(project).to_dict() == together

@@ -1,3 +1,6 @@
+import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +8,7 @@ import ruyi
 from ruyi.engine.graph import GraphBuilder, Model
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.chain import Chain
+from ruyi.engine.interpreter.store import live_bytes, trace_bytes
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.corpus import corpus
 from tests.helpers.onnx_models import node, write_model
@@ -120,3 +124,30 @@ def test_a_float_function_between_quantizers_is_looked_up_and_its_tensors_are_st
         )
     interpreter.seek(2)
     assert_equal_arrays(interpreter.resume().arrays, wanted)
+
+
+def test_a_changed_model_borrows_only_the_plans_of_the_nodes_that_it_leaves_alone():
+    model, image = two_branch_net(), noise_for(two_branch_net())
+    first = Interpreter(model)
+    first.run(image)
+    graph, weights = model.graph, model.graph.names["left/w"]
+
+    def with_weights(data):
+        tensors = (one.with_data(data) if at == weights else one for at, one in enumerate(graph.tensors))
+        return model.with_graph(replace(graph, tensors=tuple(tensors)))
+
+    changed = with_weights(-graph.tensors[weights].data)
+    second = Interpreter(changed)
+    assert [node.outputs[0] for at, node in enumerate(graph.nodes) if at not in second._program._plans] == [
+        graph.names["left"]
+    ]
+    trace = second.run(image)
+    np.testing.assert_allclose(trace["left"].real, 0.2 - first.trace["left"].real, atol=1e-5)
+    assert_equal_arrays(trace.arrays, stepped(copy.deepcopy(changed), image))
+    with pytest.raises(RuyiError, match="cannot run"):
+        Interpreter(with_weights(np.ones((8, 1, 1, 5), np.float32)))
+
+
+def test_a_run_that_lets_go_of_tensors_holds_a_layer_s_inputs_and_output():
+    graph, layer = two_branch_net().graph, 12 * 12 * 8 * 4
+    assert (trace_bytes(graph), live_bytes(graph)) == (4 * layer + 12 * 12 * 6 * 4, 3 * layer)

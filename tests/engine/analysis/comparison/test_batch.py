@@ -4,8 +4,11 @@ import pytest
 import ruyi
 from ruyi.engine.analysis.comparison.batch import BatchMeter
 from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.project import Project
 from ruyi.engine.runners import InterpreterRunner
+from ruyi.engine.session.session import Session
 from tests.helpers.corpus import corpus
+from tests.helpers.onnx_models import open_picture_model
 
 PAIRS = [
     ("tflite/resnet8_float.tflite", "tflite/resnet8_int8.tflite"),
@@ -34,3 +37,16 @@ def test_one_call_gives_the_very_sums_that_layer_after_layer_does(names, monkeyp
                 if one is not None:
                     assert (one.size, one.saturated) == (other.size, other.saturated)
                     np.testing.assert_array_equal(one.sums, other.sums)
+
+
+def test_samples_of_several_sizes_add_up_as_their_own_comparisons_do(tmp_path):
+    path, random = open_picture_model(tmp_path / "net.onnx"), np.random.default_rng(0)
+    (tmp_path / "samples").mkdir()
+    for number, width in enumerate([16, 16, 24, 16, 40, 40]):
+        np.save(tmp_path / "samples" / f"{number}.npy", random.random((1, 3, 16, width), np.float32))
+    session = Session.open(Project(reference=path, candidate=path, samples=(tmp_path / "samples",)))
+    each = [session.run(index).comparison for index in range(6)]
+    for ours, theirs in zip(session.compare_all().layers, sum(each[1:], each[0]).layers, strict=True):
+        assert (ours.cumulative.size, ours.worst_samples) == (theirs.cumulative.size, theirs.worst_samples)
+        np.testing.assert_allclose(ours.cumulative.table, theirs.cumulative.table, rtol=1e-12)
+    assert session.compare_all().layers[0].cumulative.size == 3 * 16 * 152
