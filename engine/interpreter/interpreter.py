@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -324,6 +324,24 @@ class Interpreter:
 def program_of(interpreter: Interpreter) -> Program:
     """For the engine alone: the interpreter's own attributes are public."""
     return interpreter._program
+
+
+class Standing(NamedTuple):
+    """What a part of a run depends on beside its tensors."""
+
+    state_before: dict[int, dict[Hashable, Any]]
+    sizes: Variant[Model] | None
+
+
+def standing_of(interpreter: Interpreter) -> Standing:
+    """For the engine alone: that of its last run."""
+    return Standing(dict(interpreter._state_before), interpreter._started_with)
+
+
+def stand_as(interpreter: Interpreter, standing: Standing) -> None:
+    """For the engine alone: `evaluate` then goes on from that run, which may be another interpreter's."""
+    interpreter.reset()
+    interpreter._state_before, interpreter._started_with = dict(standing.state_before), standing.sizes
 
 
 def whole_run_of(interpreter: Interpreter) -> WholeRun | None:

@@ -24,6 +24,7 @@ from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.spans import Span, inherits_codes, span_to
 from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.interpreter import stand_as, standing_of
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -158,12 +159,15 @@ class EffectMeter:
         return other
 
     def measure(self, reference: Trace, layers: Iterable[int], stop: Callable[[], bool] = bool) -> Effects:
-        """`reference` is the reference's run of one sample. The `layers` are measured in turn, until `stop` says so."""
+        """`reference` is the reference's last run. The `layers` are measured in turn, until `stop` says so."""
         tensors, stopped = list(layers), [stop()]
+        standing = standing_of(self.pair.reference.simulation.interpreter)
 
         def effect(own: EffectMeter, tensor: int) -> LayerEffect | None:
             if stopped[-1] or (errors := own.errors(reference, tensor)) is None:
                 return None
+            if own is not self:
+                stand_as(own.pair.reference.simulation.interpreter, standing)
             local = {part: errors.noise(part) for part in PARTS}
             output = {part: own.carried(reference, tensor, errors.parts.get(part)) for part in PARTS}
             return LayerEffect(tensor, *self.describe(tensor), local, output)

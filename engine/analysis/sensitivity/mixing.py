@@ -18,6 +18,7 @@ from ruyi.engine.graph import Array, Tensor
 from ruyi.engine.graph.spans import inherits_codes, span_to
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.interpreter.interpreter import program_of
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 
@@ -151,6 +152,9 @@ class Mixer:
         if stimulus not in self._inputs:
             given = zip(graph.inputs, stimulus.inputs(self._candidate.model), strict=True)
             self._inputs[stimulus] = {index: graph.tensors[index].from_source(array) for index, array in given}
+        for runner in (self._candidate, self._reference) if stimulus.past else ():
+            if any(program_of(runner.interpreter).stateful):
+                stimulus.prepare(runner.interpreter)
         values = _Values(dict(self._inputs[stimulus]))
         for step in steps:
             if isinstance(step, _Step):

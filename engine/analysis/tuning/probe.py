@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model, Quantization
 from ruyi.engine.graph.spans import span_from
-from ruyi.engine.interpreter.interpreter import drop_tensors
+from ruyi.engine.interpreter.interpreter import Standing, drop_tensors, stand_as, standing_of
 from ruyi.engine.interpreter.store import SMALL_TRACE_BYTES, trace_bytes
 from ruyi.engine.kernels.routines.conversions import Convention, Quantize, Stored
 from ruyi.engine.kernels.routines.elementwise import plan_of_floats
@@ -27,6 +28,11 @@ Change = Callable[[Mapping[int, Array], Array], Array]
 """From the float run's tensors and a tensor's values in this run, to what it is to hold. Any thread may call it."""
 Perturbation = Mapping[int, Change]
 """By tensor."""
+
+
+class _Run(NamedTuple):
+    arrays: Mapping[int, Array]
+    standing: Standing
 
 
 def rounding(quantization: Quantization) -> Change:
@@ -64,15 +70,14 @@ def probe(
     meter = ResultMeter(runner)
     crew = Crew[InterpreterRunner](InterpreterRunner.fresh)
 
-    coming: list[Mapping[int, Array]] = []
+    coming: list[_Run] = []
 
-    def cost(
-        arrays: Mapping[int, Array], expected: Expected, own: InterpreterRunner, item: Perturbation | Stimulus
-    ) -> Array:
+    def cost(run: _Run, expected: Expected, own: InterpreterRunner, item: Perturbation | Stimulus) -> Array:
         if isinstance(item, Stimulus):
             coming.append(_whole_run(own, item))
             return np.zeros(2)
-        changed = _run_with(own, arrays, item, [*outputs, *meter.tensors])
+        stand_as(own.interpreter, run.standing)
+        changed = _run_with(own, arrays := run.arrays, item, [*outputs, *meter.tensors])
         record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs])
         if record.bad_reference:
             return np.zeros(2)
@@ -81,23 +86,23 @@ def probe(
     def report(before: int, _: str, done: int, __: int) -> None:
         progress(what, before + min(done, count), len(stimuli) * count)
 
-    # The next sample runs beside this one's trials, if two runs' tensors take little memory.
-    ahead = trace_bytes(model.graph) <= SMALL_TRACE_BYTES
+    # The next sample runs beside this one's trials, if two runs' tensors take little memory and it needs no replay.
+    ahead = trace_bytes(model.graph) <= SMALL_TRACE_BYTES and not any(one.past for one in stimuli)
     for done, stimulus in enumerate(stimuli):
-        arrays = coming.pop() if coming else _whole_run(runner, stimulus)
-        work = partial(cost, arrays, task.expecting([arrays[tensor] for tensor in outputs]))
+        run = coming.pop() if coming else _whole_run(runner, stimulus)
+        work = partial(cost, run, task.expecting([run.arrays[tensor] for tensor in outputs]))
         following = stimuli[done + 1 : done + 1 + ahead]
         items: list[Perturbation | Stimulus] = [*following, *perturbations]
         totals += crew.map(runner, work, items, partial(report, done * count))[len(following) :]
-        del arrays, work  # The next run needs their memory.
+        del run, work  # The next run needs their memory.
     losses, noises = totals.T / len(stimuli)
     return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)
 
 
-def _whole_run(runner: InterpreterRunner, stimulus: Stimulus) -> Mapping[int, Array]:
+def _whole_run(runner: InterpreterRunner, stimulus: Stimulus) -> _Run:
     arrays = runner.run(stimulus).arrays
     drop_tensors(runner.interpreter)
-    return arrays
+    return _Run(arrays, standing_of(runner.interpreter))
 
 
 def _run_with(

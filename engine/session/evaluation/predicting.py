@@ -126,7 +126,7 @@ class _PredictJob:
 
         def one(stimulus: Stimulus) -> Predictions:
             traces = [evaluated.side.run(_for(evaluated, stimulus)) for evaluated in evaluated_models]
-            return predict(stimulus, traces)
+            return read(stimulus, traces)
 
         def many(stimuli: Sequence[Stimulus]) -> Predictions | None:
             batches: list[Batch] = []
@@ -134,10 +134,10 @@ class _PredictJob:
                 if not (own := run_batches([evaluated.side], [_for(evaluated, stimulus) for stimulus in stimuli])):
                     return None
                 batches += own
-            each = [predict(stimulus, [batch.trace(at) for batch in batches]) for at, stimulus in enumerate(stimuli)]
+            each = [read(stimulus, [batch.trace(at) for batch in batches]) for at, stimulus in enumerate(stimuli)]
             return sum(each[1:], each[0])
 
-        def predict(stimulus: Stimulus, traces: Sequence[Trace]) -> Predictions:
+        def read(stimulus: Stimulus, traces: Sequence[Trace]) -> Predictions:
             answers, spaces = zip(*map(self._answer, evaluated_models, repeat(stimulus), traces), strict=True)
             records = tuple(
                 referee.record(traces[0], trace, evaluated_models[0].side) if referee else None
