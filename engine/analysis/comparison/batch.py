@@ -94,14 +94,16 @@ class BatchMeter(LayerScript[_Sums]):
 
     def _plan_layer(self, tensor: int) -> _Sums:
         self._kept = {at: place for at, place in self._kept.items() if self._last_reader[at] >= self._order[tensor]}
-        expected, isolated = self._expected(tensor), None
+        expected, described = self._expected(tensor), self._comparator.candidate.tensors[tensor]
+        actual = [self._stored(CANDIDATE, tensor)]
         if (span := self._spans[tensor]) is not None:
-            alone = self._run_nodes(span.nodes, {source: self._fed_with(source) for source in span.sources}, tensor)
-            isolated = self._summed(tensor, expected, alone)
-        cumulative = self._summed(tensor, expected, self._stored(CANDIDATE, tensor))
-        if isolated is None and op_of(self._comparator.candidate, tensor) == INPUT_OP:
-            isolated = cumulative
-        return _Sums(math.prod(expected.form.shape), cumulative, isolated)
+            actual += [self._run_nodes(span.nodes, {source: self._fed_with(source) for source in span.sources}, tensor)]
+        if any(one.form != (expected.form.shape, described.dtype) for one in actual):
+            raise UnsuitedError
+        plan = summing_plan(expected.form.shape, described, len(actual))
+        sums = self._step(plan, [expected, *actual], self._results)
+        is_isolated = span is not None or op_of(self._comparator.candidate, tensor) == INPUT_OP
+        return _Sums(math.prod(expected.form.shape), sums[0], sums[-1] if is_isolated else None)
 
     def _fed_with(self, source: int) -> Location:
         """The reference's values are quantized once for all the layers that read them."""
@@ -116,9 +118,3 @@ class BatchMeter(LayerScript[_Sums]):
             )
             self._steps.append((plan, [real], [self._kept[source]]))
         return self._kept[source]
-
-    def _summed(self, tensor: int, expected: Location, actual: Location) -> Location:
-        described = self._comparator.candidate.tensors[tensor]
-        if actual.form != (expected.form.shape, described.dtype):
-            raise UnsuitedError
-        return self._step(summing_plan(expected.form.shape, described), [expected, actual], self._results)[0]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ruyi.engine.analysis.comparison.metrics import Stats
+from ruyi.engine.analysis.comparison.metrics import Stats, summing_plan
 from ruyi.engine.analysis.sensitivity import unrounded
 from ruyi.engine.graph import Quantization, Tensor
 from ruyi.engine.kernels.routines.summaries import energies, energies_by_part, extent, peaks
@@ -54,6 +54,16 @@ def test_channel_sums_against_numpy(shape, spoilt):
     stats = Stats.of_stored(real, Tensor("x", shape, stored.dtype, steps), stored)
     np.testing.assert_allclose(stats.sums, [*sums, np.abs(a - b).max(axis=0)], rtol=1e-12, atol=1e-12)
     assert stats.saturated == steps.saturated(stored).sum()
+
+
+@pytest.mark.parametrize("shape", [(5,), (4001, 3), (300, 70)])
+def test_two_candidates_in_one_pass_get_the_sums_that_each_does_alone(shape):
+    real, *candidates = np.random.default_rng(0).standard_normal((3, *shape), np.float32)
+    candidates[1].flat[-2] = np.nan
+    tensor = Tensor("x", shape, real.dtype)
+    alone = [summing_plan(shape, tensor)(real, candidate) for candidate in candidates]
+    np.testing.assert_array_equal(summing_plan(shape, tensor, 2)(real, *candidates), alone)
+    assert [sums[0, -1] for sums in alone] == [real.size, real.size - 1]
 
 
 @pytest.mark.parametrize("size", [1, 37, 5000])
