@@ -111,9 +111,9 @@ def _peers(scratch: Path) -> Iterator[list[str]]:
     for name in ("the first start", "a later start"):
         yield row(f"`ruyi compare`, 1 photo, {name}", [*_RUYI, "compare", *_pair(), "-i", _photos(scratch, 1)])
     photos = _photos(scratch, 32)
-    yield row("`qdq_loss_debug`, 32 photos", [sys.executable, "-c", _LOSS_DEBUG, *_pair(), photos, scratch])
-    yield row("`ruyi compare`, 32 photos", [*_RUYI, "compare", *_pair(), "-i", photos], 2)
-    yield row("`ruyi diagnose`, 32 photos", [*_RUYI, "diagnose", *_pair(), "-i", photos])
+    yield row("`qdq_loss_debug`, 32 photos", [sys.executable, "-c", _LOSS_DEBUG, *_pair(), photos, scratch], 3)
+    yield row("`ruyi compare`, 32 photos", [*_RUYI, "compare", *_pair(), "-i", photos], 3)
+    yield row("`ruyi diagnose`, 32 photos", [*_RUYI, "diagnose", *_pair(), "-i", photos], 3)
 
 
 def _jobs(scratch: Path, wanted: Sequence[str]) -> dict[str, Command]:
