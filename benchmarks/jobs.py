@@ -68,7 +68,7 @@ start()
 """
 
 _SHARED_OUT = {
-    "compare": {"analysis.pair:Pair.compare_samples": 1},
+    "compare": {"session.session.compare_samples": 1},
     "eval": {"session.evaluation.predicting.reduce_samples": 1},
     "map": {"mapper.calibrate.reduce_samples": 1},
     "diagnose": {

@@ -1,7 +1,7 @@
 """A reference and a candidate, and the three experiments that every analysis is made of."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -16,26 +16,17 @@ from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.referee import Referee, expecting
 from ruyi.engine.analysis.result import Quality, ResultMeter
-from ruyi.engine.analysis.tokens import TokenMask, takes_a_mask
-from ruyi.engine.dataset import Reduced, reduce_samples
-from ruyi.engine.dataset.job import Batching
-from ruyi.engine.formats.inputs import SampleSet, Stimulus
+from ruyi.engine.analysis.tokens import TokenMask
+from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.spans import Span, span_to
 from ruyi.engine.interpreter import Trace
-from ruyi.engine.interpreter.store import DEFAULT_BUDGET, live_bytes, trace_bytes
-from ruyi.engine.runners import InterpreterRunner, Runner
-from ruyi.engine.runners.runner import run_batches
-from ruyi.engine.support.errors import Problem, RuyiError
-from ruyi.engine.support.phrases import phrase
-from ruyi.engine.support.progress import Progress, no_progress
+from ruyi.engine.runners import Runner
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.tasks import Expected, Record, Task, choose_task
 
 _MOST_ISOLATED_NODES = 64
-_FOR_TRACES = DEFAULT_BUDGET * 7 // 8
-"""The rest is for layers that run alone."""
-_SMALL_TRACES, _FOR_A_CHAIN = 2**23, 2**26
 _RUNTIME_AT_FAULT = 4
 """How many times its simulation's loss a runtime must have before its kernels are examined."""
 
@@ -84,7 +75,7 @@ class Pair:
     def run_alone(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
         """The stored values in a tensor's layer when that is fed the reference's. None where it cannot be."""
         graph = self.comparator.candidate
-        if (span := self._span_to(tensor)) is None:
+        if (span := self.span_of(tensor)) is None:
             return None
         given = {}
         for source in span.sources:
@@ -99,7 +90,7 @@ class Pair:
             )
             return None
 
-    def _span_to(self, tensor: int) -> Span | None:
+    def span_of(self, tensor: int) -> Span | None:
         if tensor not in self._spans:
             graph, known = self.comparator.candidate, self.pairing.reference_of.keys()
             # A spelled-out layer runs as a whole.
@@ -164,18 +155,18 @@ class Pair:
 
     def compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> Comparison:
         """One sample, layer by layer."""
-        return self.concluded(self._compare(reference, candidate, stimulus).whole())
+        return self.concluded(self.running_comparison(reference, candidate, stimulus).whole())
 
     def concluded(self, comparison: Comparison) -> Comparison:
         return concluded(comparison, self.referee.verdict(comparison.records))
 
-    def _compare(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> RunningComparison:
+    def running_comparison(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> RunningComparison:
         index, dumped = stimulus.index if stimulus else 0, self.reference.recorded or self.candidate.recorded
         if self.candidate.runs_spans and not dumped and not TokenMask.of(reference.graph, reference.arrays):
-            sums, (known,) = self._batch.measure(reference, candidate, [index])
-            running = replace(self._compare_rest(reference, candidate, index, known), sums=sums)
+            sums, (known,) = self.batch_meter.measure(reference, candidate, [index])
+            running = replace(self.compare_rest(reference, candidate, index, known), sums=sums)
         else:
-            running = self._compare_rest(reference, candidate, index, None)
+            running = self.compare_rest(reference, candidate, index, None)
         in_sequence = stimulus is not None and stimulus.past is not None
         if self.candidate.runs_spans and not dumped and not in_sequence:
             return running
@@ -187,18 +178,7 @@ class Pair:
             found = replace(found, layers=tuple(layers))
         return RunningComparison(self._with_faults(found, reference, candidate, stimulus))
 
-    def _compare_batch(self, stimuli: Sequence[Stimulus]) -> RunningComparison | None:
-        if takes_a_mask(self.comparator.reference) or not (
-            batches := run_batches([self.reference, self.candidate], stimuli)
-        ):
-            return None
-        indices = [stimulus.index for stimulus in stimuli]
-        traces = [(batches[0].trace(sample), batches[1].trace(sample)) for sample in range(len(stimuli))]
-        sums, known = self._batch.measure(*traces[0], indices, batches)
-        each = [self._compare_rest(*both, index, own) for both, index, own in zip(traces, indices, known, strict=True)]
-        return replace(sum(each[1:], each[0]), sums=sums)
-
-    def _compare_rest(self, reference: Trace, candidate: Trace, index: int, known: Array | None) -> RunningComparison:
+    def compare_rest(self, reference: Trace, candidate: Trace, index: int, known: Array | None) -> RunningComparison:
         """The result, and the layers that are not `known`."""
         dumped = self.reference.recorded or self.candidate.recorded
         alone = partial(self.run_alone, reference) if self._isolates else None
@@ -237,102 +217,5 @@ class Pair:
         return not self.candidate.recorded and self.candidate.simulation.can_run
 
     @cached_property
-    def _batch(self) -> BatchMeter:
-        return BatchMeter(self.comparator, self.candidate.simulation.interpreter, self._span_to)
-
-    def record_samples(self, samples: SampleSet, progress: Progress = no_progress) -> tuple[Record, ...]:
-        """From the outputs alone."""
-        reduced = self.record_each(samples, progress, keep_on_cancel=False)
-        return tuple(one.record for one in reduced.total or ())
-
-    def record_each(
-        self, samples: SampleSet, progress: Progress, *, keep_on_cancel: bool = True
-    ) -> "Reduced[tuple[SampleRecord, ...]]":
-        """As `record_samples`, saying which sample each is of."""
-        (job, threads), what = self._record_job(), phrase("Judging the result")
-        return reduce_samples(job, samples, what, progress, keep_on_cancel=keep_on_cancel, most_threads=threads)
-
-    def _record_job(self) -> tuple["_RecordJob", int]:
-        """And how many threads may run it. A large model keeps only what is judged."""
-        graphs = self.comparator.reference, self.comparator.candidate
-        is_large = sum(map(trace_bytes, graphs)) > _SMALL_TRACES
-        held = max(map(live_bytes, graphs)) + _FOR_A_CHAIN
-        are_own = type(self.reference) is type(self.candidate) is InterpreterRunner
-        if are_own and is_large and held <= _FOR_TRACES and (wanted := self.referee.wanted):
-            return _RecordJob(self.fresh(), wanted), _FOR_TRACES // held
-        pair, threads = self._within_budget()
-        return _RecordJob(pair), threads
-
-    def _within_budget(self) -> tuple["Pair", int]:
-        """A fresh pair, and how many threads may run it. Each holds both traces of a sample, within one budget."""
-        held = max(trace_bytes(self.comparator.reference) + trace_bytes(self.comparator.candidate), 1)
-        reference, candidate = (_with_its_share(side, held) for side in (self.reference, self.candidate))
-        return replace(self, reference=reference, candidate=candidate), _FOR_TRACES // held
-
-    def compare_samples(self, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
-        """With flat memory. Cancelling keeps what was done, and says so among the problems."""
-        (pair, threads), what = self._within_budget(), phrase("Comparing")
-        reduced = reduce_samples(_CompareJob(pair), samples, what, progress, keep_on_cancel=True, most_threads=threads)
-        if reduced.total is None:
-            return None
-        total = reduced.total.whole()
-        problems = [*total.problems, *reduced.skipped]
-        if reduced.cancelled:
-            message = phrase("stopped after {0} of {1} samples", reduced.done, len(samples))
-            problems.append(Problem("warning", message, cause="cancelled"))
-        return self.concluded(replace(total, skipped=len(reduced.skipped), problems=tuple(problems)))
-
-
-def _with_its_share(runner: Runner, held: int) -> Runner:
-    """A fresh one. Traces of `held` bytes that do not fit share half of the budget: their layers are large too."""
-    if held <= _FOR_TRACES or not isinstance(runner, InterpreterRunner):
-        return runner.fresh()
-    return replace(runner.fresh(), memory_budget=DEFAULT_BUDGET // 2 * trace_bytes(runner.model.graph) // held)
-
-
-@dataclass(frozen=True)
-class _CompareJob:
-    pair: Pair
-
-    def start(self) -> Callable[[Stimulus], RunningComparison]:
-        pair = self.pair.fresh()
-
-        def one(stimulus: Stimulus) -> RunningComparison:
-            return pair._compare(pair.reference.run(stimulus), pair.candidate.run(stimulus), stimulus)
-
-        return Batching(one, pair._compare_batch)
-
-
-@dataclass(frozen=True)
-class SampleRecord:
-    index: int
-    record: Record
-
-
-@dataclass(frozen=True)
-class _RecordJob:
-    pair: Pair
-    wanted: tuple[frozenset[int], frozenset[int]] | None = None
-    """Of each side, where the other tensors are not kept."""
-
-    def start(self) -> Callable[[Stimulus], tuple[SampleRecord, ...]]:
-        pair = self.pair.fresh()
-
-        def run(side: int, stimulus: Stimulus) -> Trace:
-            runner = (pair.reference, pair.candidate)[side]
-            if self.wanted is None:
-                return runner.run(stimulus)
-            return Trace(runner.model.graph, runner.simulation.run_for(stimulus, self.wanted[side]))
-
-        def records(stimulus: Stimulus) -> tuple[SampleRecord, ...]:
-            record = pair.record(run(0, stimulus), run(1, stimulus))
-            is_dumped = pair.reference.recorded or pair.candidate.recorded
-            return (SampleRecord(stimulus.index, pair.judge_board(stimulus).marked(record) if is_dumped else record),)
-
-        def many(stimuli: Sequence[Stimulus]) -> tuple[SampleRecord, ...] | None:
-            if not (batches := run_batches([pair.reference, pair.candidate], stimuli)):
-                return None
-            found = (pair.record(batches[0].trace(at), batches[1].trace(at)) for at in range(len(stimuli)))
-            return tuple(map(SampleRecord, (stimulus.index for stimulus in stimuli), found))
-
-        return Batching(records, many)
+    def batch_meter(self) -> BatchMeter:
+        return BatchMeter(self.comparator, self.candidate.simulation.interpreter, self.span_of)

@@ -8,6 +8,7 @@ import numpy as np
 from ruyi.engine.analysis.board.three_way import ThreeWay
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.drift import Drift, measure_drift, results_of
+from ruyi.engine.analysis.over_samples import record_samples
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -30,7 +31,7 @@ def records_of(session: Session, indices: Sequence[int], progress: Progress = no
     pair = session.require_pair()
     if session.samples is None:
         return session.compare_all(progress).records
-    return pair.record_samples(session.runnable_samples().subset(indices), progress)
+    return record_samples(pair, session.runnable_samples().subset(indices), progress)
 
 
 def quick_verdict(session: Session, progress: Progress = no_progress) -> Verdict:

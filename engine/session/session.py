@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ruyi.engine.analysis.board.three_way import FloatRun, ThreeWay, compare_board
 from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
+from ruyi.engine.analysis.over_samples import compare_samples
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder
@@ -370,7 +371,7 @@ class Session:
         """Over every sample, with flat memory. Unreadable ones are skipped; cancelling keeps what was done."""
         pair = self.require_pair()
         if (dumped := self.dumped_sample) is None:
-            total = pair.compare_samples(self.runnable_samples(), progress)
+            total = compare_samples(pair, self.runnable_samples(), progress)
         elif (total := self.run(dumped).comparison) and self.samples is not None and len(self.samples) > 1:
             nearest = phrase("{0}, the nearest of the {1} inputs", self.samples.samples[dumped].name, len(self.samples))
             message = phrase("a dump holds one sample, so only {0}, is compared", nearest)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.comparison.conclusion import concluded
-from ruyi.engine.analysis.pair import Pair, SampleRecord
+from ruyi.engine.analysis.over_samples import SampleRecord, compare_samples, record_each
+from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.session.session import Session
@@ -63,14 +64,14 @@ def survey(session: Session, progress: Progress = no_progress) -> Survey:
         return Survey(**vars(verdict), total=len(samples), worst=worst, cancelled=part.cancelled)
 
     with so_far_as(Reduced, summed):
-        found = summed(pair.record_each(samples.subset(order), progress))
+        found = summed(record_each(pair, samples.subset(order), progress))
     if found.cancelled or not found.worst or found.status == "sound":
         return found
     so_far(found)
     try:
         with watching(None):
             worst = samples.subset(sorted(one.index for one in found.worst[:_EXAMINED_SAMPLES]))
-            comparison = pair.compare_samples(worst, progress)
+            comparison = compare_samples(pair, worst, progress)
     except Cancelled:
         return replace(found, cancelled=True)
     if comparison and found.status != "inconclusive":

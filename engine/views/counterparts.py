@@ -96,7 +96,7 @@ def _floor(state: State, tensor: int) -> float | None:
     if row is None or not row.cumulative.saturated or state.session is None:
         return None
     comparator = state.session.comparator
-    is_harmless = comparator and comparator.reference.nodes and comparator.leaves_out_tail(row.pair)
+    is_harmless = comparator and comparator.floor_of(row.pair) is not None
     return limits_of(row.tensor)[0] if is_harmless else None
 
 

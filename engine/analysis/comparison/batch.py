@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.comparison import INPUT_OP, Comparator, may_miss_a_tail, op_of
+from ruyi.engine.analysis.comparison.comparison import INPUT_OP, Comparator, op_of
 from ruyi.engine.analysis.comparison.layer_script import CANDIDATE, LayerScript, UnsuitedError
 from ruyi.engine.analysis.comparison.metrics import quantizing_plan, ranks, summing_plan
 from ruyi.engine.analysis.comparison.sums import ABSENT, Arrangement, LayerSums
@@ -22,7 +22,6 @@ from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.interpreter.interpreter import Interpreter
 from ruyi.engine.kernels.native.linking import Location
 from ruyi.engine.kernels.routines.statistics import (
-    AT_ENDS,
     CANDIDATE_SQUARED,
     COUNT,
     ERROR_SQUARED,
@@ -46,9 +45,6 @@ class BatchMeter(LayerScript[_Sums]):
         logarithmic = any(isinstance(t.quantization, LogQuantization) for t in comparator.candidate.tensors)
         self._spans = {pair.candidate: span_of(pair.candidate) for pair in comparator.pairing.pairs if not logarithmic}
         self._order = {tensor: place for place, tensor in enumerate(self._spans)}
-        self._last_reader = {
-            source: self._order[tensor] for tensor, span in self._spans.items() if span for source in span.sources
-        }
         self._planned: object = None
 
     def measure(
@@ -63,7 +59,7 @@ class BatchMeter(LayerScript[_Sums]):
         arrangement, sums = self._arrangement, self._found.view(np.float64)
         sqnrs = ranks(*(arrangement.totals(sums, row) for row in (REFERENCE_SQUARED, CANDIDATE_SQUARED, ERROR_SQUARED)))
         sqnrs[:, arrangement.starts == ABSENT] = np.nan
-        for sample, layer in np.argwhere(self._left_out(sums, sqnrs[:, 0])).tolist():
+        for sample, layer in np.argwhere(self._left_out(sums)).tolist():
             sqnrs[sample, :, layer] = np.nan
             for table in arrangement.tables(sums[sample], layer):
                 table[...] = 0
@@ -79,28 +75,23 @@ class BatchMeter(LayerScript[_Sums]):
         ]
         columns, sizes = np.array([(layer.cumulative.form.shape[1], layer.size) for layer in planned.values()]).T
         self._arrangement = Arrangement(rows, np.array(starts).T, columns, sizes, self._found[0].view(np.float64).size)
-        self._is_float = np.array([row.tensor.quantization is None for row in rows])
-        self._may_be_cut_off = np.ones(len(rows), bool)
 
-    def _left_out(self, sums: Array, sqnrs: Array) -> Array:
-        """By sample and layer: those that plain sums would misjudge."""
+    def _left_out(self, sums: Array) -> Array:
+        """By sample and layer: those with values that are not finite, or that a mask may have set."""
         arrangement = self._arrangement
-        count, total, at_ends = (arrangement.totals(sums, row) for row in (COUNT, REFERENCE, AT_ENDS))
-        unusual = (count < arrangement.sizes) & (arrangement.starts != ABSENT)
-        cut_off = may_miss_a_tail(sqnrs, self._is_float | (at_ends[:, 0] > 0)) & self._may_be_cut_off
-        for layer in np.flatnonzero(cut_off.any(axis=0)).tolist():
-            self._may_be_cut_off[layer] = self._comparator.leaves_out_tail(arrangement.rows[layer].pair)
-        return np.asarray(unusual.any(axis=1) | ~(total[:, 0] > MASKING) | (cut_off & self._may_be_cut_off))
+        count, total = (arrangement.totals(sums, row) for row in (COUNT, REFERENCE))
+        lacking = (count < arrangement.sizes) & (arrangement.starts != ABSENT)
+        return np.asarray(lacking.any(axis=1) | ~(total[:, 0] > MASKING))
 
     def _plan_layer(self, tensor: int) -> _Sums:
-        self._kept = {at: place for at, place in self._kept.items() if self._last_reader[at] >= self._order[tensor]}
         expected, described = self._expected(tensor), self._comparator.candidate.tensors[tensor]
         actual = [self._stored(CANDIDATE, tensor)]
         if (span := self._spans[tensor]) is not None:
             actual += [self._run_nodes(span.nodes, {source: self._fed_with(source) for source in span.sources}, tensor)]
         if any(one.form != (expected.form.shape, described.dtype) for one in actual):
             raise UnsuitedError
-        plan = summing_plan(expected.form.shape, described, len(actual))
+        floor = self._comparator.floor_of(self._comparator.pairing.pairs[self._order[tensor]])
+        plan = summing_plan(expected.form.shape, described, len(actual), floor)
         sums = self._step(plan, [expected, *actual], self._results)
         is_isolated = span is not None or op_of(self._comparator.candidate, tensor) == INPUT_OP
         return _Sums(math.prod(expected.form.shape), sums[0], sums[-1] if is_isolated else None)
@@ -109,12 +100,7 @@ class BatchMeter(LayerScript[_Sums]):
         """The reference's values are quantized once for all the layers that read them."""
         if is_float(described := self._comparator.candidate.tensors[source]):
             return self._expected(source)
-        if source not in self._kept:
+        if source not in (made := self._made.setdefault("fed", {})):
             real = self._expected(source)
-            if (plan := quantizing_plan(real.form.shape, described)) is None:
-                raise UnsuitedError
-            self._kept[source] = self._lasting.place_beside(
-                plan.outputs[0], (kept.stretch for kept in self._kept.values())
-            )
-            self._steps.append((plan, [real], [self._kept[source]]))
-        return self._kept[source]
+            (made[source],) = self._step(quantizing_plan(real.form.shape, described), [real])
+        return made[source]

@@ -21,6 +21,7 @@ from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.traits import JOINING, REARRANGING
 from ruyi.engine.interpreter.trace import ProbedTrace, Trace
+from ruyi.engine.kernels.routines.statistics import CUT_OFF_DB
 from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.names import short_labels
@@ -29,7 +30,6 @@ from ruyi.engine.tasks import Record
 
 INPUT_OP = "INPUT"
 WORST_SAMPLES = 5
-_CUT_OFF_DB = 20
 _NEARLY_FLAT = 1.15
 """Where a curve counts as flat depends a little on the range that it is looked at in."""
 _MOST_KEPT_SAMPLES = 5000
@@ -185,7 +185,7 @@ class Comparator:
     def __init__(self, reference: Graph, candidate: Graph, pairing: Pairing | None = None) -> None:
         self.reference, self.candidate = reference, candidate
         self.pairing = pairing or pair_graphs(reference, candidate)
-        self._cut_off: dict[TensorPair, bool] = {}
+        self._floors: dict[TensorPair, float | None] = {}
         self._codes = _input_codes(candidate)
 
     @cached_property
@@ -275,20 +275,14 @@ class Comparator:
         blob = reference[source]
         return aligned(blob.values, blob.tensor, self.candidate.tensors[tensor])
 
-    def _is_cut_off(self, pair: TensorPair, stats: Stats) -> bool:
-        clips = bool(stats.saturated) or self.candidate.tensors[pair.candidate].quantization is None
-        return bool(may_miss_a_tail(stats.sqnr_db or 0, clips)) and self.leaves_out_tail(pair)
-
-    def leaves_out_tail(self, pair: TensorPair) -> bool:
-        """Whatever lies below the candidate's range, the next activation would discard."""
-        if not self.reference.nodes:
-            return False
-        if pair not in self._cut_off:
-            low, high = _inherited_limits(self.candidate, pair.candidate)
+    def floor_of(self, pair: TensorPair) -> float | None:
+        """The low end of the candidate's range, if the next activation would discard whatever lies below it."""
+        if pair not in self._floors:
+            low, high = _inherited_limits(self.candidate, pair.candidate) if self.reference.nodes else (0, 0)
             is_signed = -np.inf < low < 0 < high < np.inf
             flat_below = useful_range(self.reference, pair.reference, (2 * low, high))[0] if is_signed else -np.inf
-            self._cut_off[pair] = flat_below > low * _NEARLY_FLAT
-        return self._cut_off[pair]
+            self._floors[pair] = low if flat_below > low * _NEARLY_FLAT else None
+        return self._floors[pair]
 
     def _measure(
         self, expected: Array, pair: TensorPair, arrays: Mapping[int, Array], visible: Callable[[Array], Array] | None
@@ -305,19 +299,14 @@ class Comparator:
             stats = Stats.of_stored(expected, tensor, stored)
             if tensor.quantization is None and _may_hold_a_mask(stats):
                 return Stats.of(*without_masked(expected, stored))
-            if self._is_cut_off(pair, stats):
-                low = _inherited_limits(self.candidate, index)[0]
+            clips = stats.saturated or tensor.quantization is None
+            if clips and (stats.sqnr_db or 0) < CUT_OFF_DB and (low := self.floor_of(pair)) is not None:
                 stored = stored if tensor.quantization else np.maximum(stored, low)
                 return Stats.of_stored(np.maximum(expected, low), tensor, stored)
             return stats
         ends = [q.saturated(arrays[t]) for t in clipped if (q := self.candidate.tensors[t].quantization) is not None]
         share = sum(map(np.count_nonzero, ends)) / max(sum(end.size for end in ends), 1)
         return Stats.of(expected, tensor.to_real(stored), round(share * stored.size) if ends else None)
-
-
-def may_miss_a_tail(sqnr_db: Array | float, clips: Array | bool) -> Array:
-    """A tail that a range leaves out may be most of such an error."""
-    return np.asarray(np.less(sqnr_db, _CUT_OFF_DB) & clips)
 
 
 def _inherited_limits(graph: Graph, tensor: int) -> tuple[float, float]:

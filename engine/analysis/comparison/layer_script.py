@@ -1,10 +1,11 @@
 """Doing the same for every ordinary layer of a sample in one compiled call, which needs no GIL and works in cache."""
 
+import itertools
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -15,6 +16,7 @@ from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.interpreter import tables
 from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.interpreter.interpreter import Interpreter, program_of
+from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.store import ArrayStore
 from ruyi.engine.kernels.native.linking import Block, Linker, Location
 from ruyi.engine.kernels.native.plan import Form, Plan, allocate
@@ -38,6 +40,8 @@ class _Linked:
     read: Mapping[tuple[int, int], Location]
     """By side and tensor."""
     blocks: Sequence[Block]
+    """For results, for what is kept, and for what passes."""
+    kept: Mapping[tuple[int, int], Location]
     layers: dict[int, Any]
     made_from: object
 
@@ -51,6 +55,13 @@ class _Linked:
         return addresses
 
 
+class _Step(NamedTuple):
+    plan: Plan
+    inputs: list[Location]
+    outputs: list[Location]
+
+
+_UNPLACED = itertools.count(-1, -1)
 _IN_USE: WeakValueDictionary[Hashable, _Linked] = WeakValueDictionary()
 _LINKING = threading.Lock()
 
@@ -74,48 +85,73 @@ class LayerScript(ABC, Generic[Planned]):
 
         The traces may be the first of `batches`. `_found` then has a row of results for each of their samples.
         """
-        stores = [trace for trace in traces if isinstance(trace, ArrayStore)]
-        if len(stores) < len(traces):
+        if not all(isinstance(trace, ArrayStore) for trace in traces):
             return {}
-        # A model with open sizes has a program for each.
-        key = type(self), id(self._comparator), program_of(self._interpreter).identity
-        with _LINKING:
-            if (linked := _IN_USE.get(key)) is None or (addresses := linked.locate(stores)) is None:
-                linked = _IN_USE[key] = self._link(stores, layers)
-                addresses = linked.locate(stores) or {}
+        self._linked = linked = self._linked_for(traces, layers)
         (results, *working), count = linked.blocks, len(batches[0]) if batches else 1
         found, address = allocate(Form((count, *results.form.shape), results.form.dtype))
         memory = [allocate(block.form) for block in working]
         places = {block.row: (start, 0) for block, (_, start) in zip(working, memory, strict=True)}
         places[results.row] = address, results.form.nbytes
         for (side, _), (row, _, _) in linked.read.items():
-            places[row] = addresses[row], batches[side].stride if batches else 0
+            places[row] = self._addresses[row], batches[side].stride if batches else 0
         linked.linker.run_each(count, places)
-        self._linked, self._found = linked, found[:, : results.used]
+        self._found, self._kept_memory = found[:, : results.used], memory[0][0]
         return linked.layers
 
     def _result(self, place: Location) -> Array:
         return np.ndarray(*place.form, self._found[0], place.offset)
 
+    def _kept_arrays(self) -> dict[tuple[int, int], Array]:
+        kept = self._linked.kept if self._linked else {}
+        return {key: np.ndarray(*place.form, self._kept_memory, place.offset) for key, place in kept.items()}
+
+    def _to_keep(self, planned: Collection[int]) -> Mapping[tuple[int, int], Location]:
+        """By side and tensor: what has been computed and is to outlive the call."""
+        return {}
+
+    def _linked_for(self, traces: Sequence[Mapping[int, Array]], layers: Sequence[int]) -> _Linked:
+        stores = [trace for trace in traces if isinstance(trace, ArrayStore)]
+        # A model with open sizes has a program for each.
+        key = type(self), id(self._comparator), program_of(self._interpreter).identity
+        with _LINKING:
+            if (linked := _IN_USE.get(key)) is None or (addresses := linked.locate(stores)) is None:
+                linked = _IN_USE[key] = self._link(stores, layers)
+                addresses = linked.locate(stores) or {}
+        self._addresses = addresses
+        return linked
+
     def _link(self, stores: Sequence[ArrayStore], layers: Sequence[int]) -> _Linked:
-        self._linker, self._stores, planned = Linker(), stores, {}
+        linker = self._linker = Linker()
+        self._stores, planned, self._results = stores, {}, Block(linker.new_row())
         self._read: dict[tuple[int, int], Location] = {}
-        self._results, self._passing, self._lasting = (Block(self._linker.new_row()) for _ in range(3))
-        self._kept: dict[int, Location] = {}
-        """What a layer has left in `_lasting` for later ones."""
+        self._steps: list[_Step] = []
+        self._made_from: set[object] = {self._comparator, program_of(self._interpreter)}
+        self._made: dict[Hashable, dict[int, Location]] = {}
+        """Tensors that later layers may use again, in groups of the subclass's choosing."""
         for tensor in layers:
-            self._steps: list[tuple[Plan, list[Location], list[Location]]] = []
-            self._passing.used, before = 0, (dict(self._kept), self._results.used)
+            count, used = len(self._steps), self._results.used
             try:
                 planned[tensor] = self._plan_layer(tensor)
             except UnsuitedError:
-                self._kept, self._results.used = before
-                continue
-            for step in self._steps:
-                self._linker.add(*step)
-        self._linker.link()
-        self._stores, blocks = (), [self._results, self._passing, self._lasting]
-        return _Linked(self._linker, self._read, blocks, planned, (self._comparator, program_of(self._interpreter)))
+                self._undo(count)
+                self._results.used = used
+        blocks, kept = [self._results, Block(linker.new_row()), Block(linker.new_row())], self._to_keep(planned)
+        placed = _placing(self._steps, kept.values(), *blocks[1:])
+        for plan, inputs, outputs in self._steps:
+            linker.add(plan, list(map(placed, inputs)), list(map(placed, outputs)))
+        linker.link()
+        self._stores, self._steps, self._made = (), [], {}
+        kept = {key: placed(place) for key, place in kept.items()}
+        return _Linked(linker, self._read, blocks, kept, planned, self._made_from)
+
+    def _undo(self, count: int) -> None:
+        """All but so many steps."""
+        dropped = {output.row for step in self._steps[count:] for output in step.outputs if output.row < 0}
+        del self._steps[count:]
+        for made in self._made.values() if dropped else ():
+            for tensor in [tensor for tensor, place in made.items() if place.row in dropped]:
+                del made[tensor]
 
     def _stored(self, side: int, tensor: int) -> Location:
         if (found := self._stores[side].locate(tensor)) is None or 0 in found[1]:
@@ -140,29 +176,51 @@ class LayerScript(ABC, Generic[Planned]):
         return self._step(plan_formula(dequantizer(given), [stored.form], np.dtype(np.float32)), [stored])[0]
 
     def _run_nodes(self, nodes: Sequence[int], given: Mapping[int, Location], wanted: int) -> Location:
-        program, known = program_of(self._interpreter), dict(given)
-        waiting = [index for index in nodes if not program.folded[index]]
-        while waiting:
-            if table := tables.table_at(program, waiting, {tensor: place.form for tensor, place in known.items()}):
-                (known[table.output],) = self._step(table.plan, [known[table.source]])
-                del waiting[: tables.NODES]
-                continue
-            index = waiting.pop(0)
-            node, varying = program.graph.nodes[index], program.varying_inputs(index)
-            if not known.keys() >= {*varying} or not (plan := program.plan(index, [known[t].form for t in varying])):
-                raise UnsuitedError
-            read = (node.inputs[slot] for slot in plan.inputs)
-            inputs = [known.get(tensor) or Location.of_constant(program.constants[tensor]) for tensor in read]
-            known.update(zip(node.outputs, self._step(plan, inputs), strict=True))
+        self._add_nodes(program_of(self._interpreter), nodes, known := dict(given))
         if wanted not in known:
             raise UnsuitedError
         return known[wanted]
 
+    def _add_nodes(self, program: Program, nodes: Sequence[int], known: dict[int, Location]) -> None:
+        """`known` gains what they write."""
+        self._made_from.add(program)  # It has the constants.
+        waiting = [index for index in nodes if not program.folded[index]]
+        while waiting:
+            node, varying = program.graph.nodes[waiting[0]], program.varying_inputs(waiting[0])
+            if not known.keys() >= {*varying}:
+                raise UnsuitedError
+            if table := tables.table_at(program, waiting, {tensor: known[tensor].form for tensor in varying}):
+                (known[table.output],) = self._step(table.plan, [known[table.source]])
+                del waiting[: tables.NODES]
+                continue
+            if not (plan := program.plan(waiting.pop(0), [known[tensor].form for tensor in varying])):
+                raise UnsuitedError
+            read = (node.inputs[slot] for slot in plan.inputs)
+            inputs = [known.get(tensor) or Location.of_constant(program.constants[tensor]) for tensor in read]
+            known.update(zip(node.outputs, self._step(plan, inputs), strict=True))
+
     def _step(self, plan: Plan | None, inputs: list[Location], block: Block | None = None) -> list[Location]:
+        """Without a block, an output has a negative row of its own until it is placed."""
         if plan is None:
             raise UnsuitedError
         if plan.only_reshapes:
             return [inputs[0]._replace(form=plan.outputs[0])]
-        outputs = [(block or self._passing).place(form) for form in plan.outputs]
-        self._steps.append((plan, inputs, outputs))
+        outputs = [block.place(form) if block else Location(next(_UNPLACED), 0, form) for form in plan.outputs]
+        self._steps.append(_Step(plan, inputs, outputs))
         return outputs
+
+
+def _placing(
+    steps: Sequence[_Step], kept: Iterable[Location], lasting: Block, passing: Block
+) -> Callable[[Location], Location]:
+    """What is not kept gives up its memory after the last step that reads it."""
+    ends = {place.row: number for number, step in enumerate(steps) for place in (*step.outputs, *step.inputs)}
+    places = {row: lasting.place(form) for row, form in {place.row: place.form for place in kept}.items() if row < 0}
+    live: dict[tuple[int, int], int] = {}
+    for number, step in enumerate(steps):
+        for row, _, form in step.outputs:
+            if row < 0 and row not in places:
+                live = {stretch: end for stretch, end in live.items() if end >= number}
+                places[row] = passing.place_beside(form, live)
+                live[places[row].offset, passing.used] = ends[row]
+    return lambda place: Location(*places[place.row][:2], place.form) if place.row < 0 else place

@@ -214,21 +214,23 @@ def quantizing_plan(shape: Shape, tensor: Tensor) -> Plan | None:
     return plan_of_floats(quantizer(tensor, Convention.NEAREST), shape, tensor.dtype) if is_affine(tensor) else None
 
 
-def summing_plan(shape: Shape, tensor: Tensor, count: int = 1) -> Plan | None:
+def summing_plan(shape: Shape, tensor: Tensor, count: int = 1, floor: float | None = None) -> Plan | None:
     """From a float32 reference and so many versions of the tensor's stored values."""
     if is_float(tensor):
-        return _summing_plan(shape, _FLOAT, None, count)
-    return _summing_plan(shape, tensor.dtype, dequantizer(tensor), count) if is_affine(tensor) else None
+        return _summing_plan(shape, _FLOAT, None, count, floor)
+    return _summing_plan(shape, tensor.dtype, dequantizer(tensor), count, floor) if is_affine(tensor) else None
 
 
 @lru_cache(maxsize=_PLANS_KEPT)
-def _summing_plan(shape: Shape, dtype: np.dtype[Any], real: Dequantize | None, count: int = 1) -> Plan:
+def _summing_plan(
+    shape: Shape, dtype: np.dtype[Any], real: Dequantize | None, count: int = 1, floor: float | None = None
+) -> Plan:
     channels = shape[-1] if shape and 0 < shape[-1] <= _MOST_CHANNELS else 1
     if real is None:
-        return channel_sums(shape, channels, dtype, None, count)
+        return channel_sums(shape, channels, dtype, None, count, floor)
     # An end that means zero, as after a ReLU, does not count as saturated.
     ends = (math.nan if end == real.zero_point else float(end) for end in (np.iinfo(dtype).min, np.iinfo(dtype).max))
-    return channel_sums(shape, channels, dtype, Coding(real, *ends), count)
+    return channel_sums(shape, channels, dtype, Coding(real, *ends), count, floor)
 
 
 def _common_shape(reference: Array, candidate: Array) -> Shape:

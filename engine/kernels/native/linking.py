@@ -23,10 +23,6 @@ class Location(NamedTuple):
     offset: int
     form: Form
 
-    @property
-    def stretch(self) -> tuple[int, int]:
-        return self.offset, self.offset + whole_lines(self.form.nbytes)
-
     @classmethod
     def of_constant(cls, array: Array) -> "Location":
         """Whoever asks keeps the array alive."""

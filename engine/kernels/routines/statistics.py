@@ -17,6 +17,8 @@ from ruyi.engine.kernels.routines.conversions import Dequantize
 
 COUNT, REFERENCE, CANDIDATE, REFERENCE_SQUARED, CANDIDATE_SQUARED, ERROR_SQUARED, LARGEST_ERROR, AT_ENDS = range(8)
 ROWS = 8
+CUT_OFF_DB = 20
+"""Below this, a tail that a range leaves out may be most of the error."""
 _LEAST_WIDTH = 64
 _BLOCK_VALUES = 2**13
 _LARGER_MAGNITUDE, _AS_IS_SET = 0b1011, 4
@@ -31,10 +33,18 @@ class Coding(NamedTuple):
     high: Number
 
 
-def channel_sums(shape: Shape, channels: int, stored: np.dtype[Any], coding: Coding | None, count: int = 1) -> Plan:
+def channel_sums(
+    shape: Shape,
+    channels: int,
+    stored: np.dtype[Any],
+    coding: Coding | None,
+    count: int = 1,
+    floor: float | None = None,
+) -> Plan:
     """From a float32 reference and `count` candidates to ROWS x channels for each, with a last column for all.
 
-    NaN or infinity on a side skips the value.
+    NaN or infinity on a side skips the value. A candidate that clips and falls below `CUT_OFF_DB` is summed again with
+    nothing below the `floor`.
     """
     plan = Plan()
     reference = plan.input(0, Form(shape, np.dtype(np.float32)))
@@ -46,7 +56,11 @@ def channel_sums(shape: Shape, channels: int, stored: np.dtype[Any], coding: Cod
         for values in given
     )
     block = max(_BLOCK_VALUES // width, 32) * width
-    return plan.add(_channel_sums(reference, candidates, coding, math.prod(shape), channels, width, block))
+    sizes = math.prod(shape), channels, width, block
+    plan.add(_channel_sums(reference, candidates, coding, None, *sizes))
+    if floor is not None:
+        plan.add(*(_sums_above(reference, candidate, coding, float(floor), *sizes) for candidate in candidates))
+    return plan
 
 
 class _Candidate(NamedTuple):
@@ -57,9 +71,16 @@ class _Candidate(NamedTuple):
 
 
 @routine
-def _channel_sums(
-    reference: Memory, candidates: Sequence[_Candidate], coding: Coding | None, size: Value, channels: Value,
-    width: Value, block: Value,
+def _sums_above(reference: Memory, candidate: _Candidate, coding: Coding | None, floor: Value, *sizes: Value) -> None:
+    total = {row: candidate.sums[(sizes[1] + 1) * (row + 1) - 1] for row in range(ROWS)}
+    noisy = (total[ERROR_SQUARED] > total[REFERENCE_SQUARED] * 10 ** (-CUT_OFF_DB / 10)) & total[COUNT].equals(sizes[0])
+    with when(noisy if coding is None else noisy & (total[AT_ENDS] > 0)):
+        _emit_sums(reference, [candidate], coding, floor, *sizes)
+
+
+def _emit_sums(
+    reference: Memory, candidates: Sequence[_Candidate], coding: Coding | None, floor: Value | None, size: Value,
+    channels: Value, width: Value, block: Value,
 ) -> None:  # fmt: skip
     lanes, whole = LANES if processor().avx512 else 4, size / width * width
     for candidate in candidates:
@@ -73,7 +94,7 @@ def _channel_sums(
             (turn < whole).choose(width, size - whole),
         )
         for part in vectors(used, lanes):
-            _Column(reference, coding, part, start, stop, width, block).add_to(candidates)
+            _Column(reference, coding, floor, part, start, stop, width, block).add_to(candidates)
     for _, wide, sums in candidates:
         for row in range(ROWS):
             own, overall = sums + (channels + 1) * row, Variable(Value.of(0, np.float64, lanes))
@@ -86,11 +107,15 @@ def _channel_sums(
             own[channels] = overall.value.fold(partial(_merged, row))
 
 
+_channel_sums = routine(_emit_sums)
+
+
 class _Column(NamedTuple):
     """One vector of channels, in one block of rows."""
 
     reference: Memory
     coding: Coding | None
+    floor: Value | None
     part: Part
     start: Value
     stop: Value
@@ -126,6 +151,8 @@ class _Column(NamedTuple):
                 if coding is not None:
                     totals[AT_ENDS].value += actual.equals(coding.low) | actual.equals(coding.high)
                     actual = coding.real(actual)
+                if self.floor is not None:
+                    expected, actual = expected.maximum(self.floor), actual.maximum(self.floor)
                 if skipping:
                     finite = (expected - expected).equals(actual - actual)
                     expected, actual = finite.choose(expected, 0), finite.choose(actual, 0)

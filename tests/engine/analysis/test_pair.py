@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import ruyi
+from ruyi.engine.analysis.over_samples import record_samples
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.sensitivity.repair import Requantize, apply_repairs
 from ruyi.engine.analysis.tuning.judge import Judge
@@ -148,7 +149,7 @@ def test_a_large_model_is_judged_without_a_whole_trace_and_gets_the_same_records
     session = mapped_session(tmp_path, 256)
     whole = session.compare_all().records
     monkeypatch.setattr(InterpreterRunner, "run", lambda *_: pytest.fail("a whole trace was made"))
-    assert session.pair.record_samples(session.samples) == whole
+    assert record_samples(session.pair, session.samples) == whole
     assert all(record.loss > 0 for record in whole)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import ruyi
 from ruyi.engine.analysis.comparison.batch import BatchMeter
+from ruyi.engine.analysis.over_samples import record_samples
 from ruyi.engine.dataset import batches
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.interpreter import Interpreter
@@ -88,7 +89,7 @@ def test_a_comparison_in_batches_is_that_of_layer_after_layer(session, sizes, mo
     assert together.layers[0].cumulative.not_finite == 3
     for ours, theirs in zip(together.by_sample, apart.by_sample, strict=True):
         np.testing.assert_array_equal([ours.cumulative, ours.isolated], [theirs.cumulative, theirs.isolated])
-    assert session.pair.record_samples(session.samples) == together.records
+    assert record_samples(session.pair, session.samples) == together.records
 
 
 def test_a_calibration_in_batches_is_that_of_one_sample_after_another(session, sizes, monkeypatch):

@@ -27,7 +27,7 @@ def test_one_call_gives_the_very_sums_that_layer_after_layer_does(names, monkeyp
             side.interpreter.run(side.model.inputs[0].from_real(pixels)) for side in (pair.reference, pair.candidate)
         ]
         together = pair.compare(*traces, None)
-        assert len(pair._batch.measure(*traces, [0])[0].layers()) > 0.7 * len(together.layers)
+        assert len(pair.batch_meter.measure(*traces, [0])[0].layers()) > 0.7 * len(together.layers)
         with monkeypatch.context() as patch:
             patch.setattr(BatchMeter, "_run", lambda *_: {})
             apart = pair.compare(*traces, None)
