@@ -111,7 +111,9 @@ def _peers(scratch: Path) -> Iterator[list[str]]:
     for name in ("the first start", "a later start"):
         yield row(f"`ruyi compare`, 1 photo, {name}", [*_RUYI, "compare", *_pair(), "-i", _photos(scratch, 1)])
     photos = _photos(scratch, 32)
-    yield row("`qdq_loss_debug`, 32 photos", [sys.executable, "-c", _LOSS_DEBUG, *_pair(), photos, scratch], 3)
+    peer: Command = [sys.executable, "-c", _LOSS_DEBUG, *_pair(), photos, scratch]
+    yield row("`qdq_loss_debug`, 32 photos, its first run", peer)
+    yield row("`qdq_loss_debug`, 32 photos, run again", peer, 2)
     yield row("`ruyi compare`, 32 photos", [*_RUYI, "compare", *_pair(), "-i", photos], 3)
     yield row("`ruyi diagnose`, 32 photos", [*_RUYI, "diagnose", *_pair(), "-i", photos], 3)
 
