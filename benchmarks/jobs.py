@@ -42,12 +42,15 @@ for row in debug.compute_activation_error(debug.create_activation_matching(found
 _TIMING = """
 import atexit, collections, json, pathlib, pkgutil, sys, time
 from ruyi.app import start
-note, seconds = pathlib.Path(sys.argv.pop(1)), collections.Counter()
+note, seconds, running = pathlib.Path(sys.argv.pop(1)), collections.Counter(), set()
 def timed(place, function):
     def run(*given, **named):
         began = time.perf_counter()
+        running.add(place)
         result = function(*given, **named)
-        seconds[place] += time.perf_counter() - began
+        running.remove(place)
+        if not (place.endswith(".trial") and running):  # `measure` may call it.
+            seconds[place] += time.perf_counter() - began
         return result
     return run
 for place in sys.argv.pop(1).split():

@@ -104,12 +104,10 @@ class _Sample(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A mapped model that is ready to be measured. Getting it so is Python's work, which threads cannot share."""
+    """A mapped model with its interpreters, so that a second judge finds it compiled."""
 
     pair: Pair
     wanted: frozenset[int]
-    first: dict["Judge", _Sample] = field(default_factory=dict)
-    """The sample whose run has compiled it."""
     crew: Crew[Pair] = field(default_factory=lambda: Crew(Pair.fresh))
 
 
@@ -139,13 +137,9 @@ class Judge:
         pair = Pair.of(self._reference.fresh(), runner, task=self._task, meter=self._meter, pairing=known)
         self._pairings[wiring] = pair.pairing
         counterparts = (ours for theirs, ours in pair.pairing.candidate_of.items() if theirs in self._wanted)
-        trial = Trial(pair, frozenset({*counterparts, *candidate.graph.outputs}))
-        trial.first[self] = self._measured(trial, pair, 0)
-        return trial
+        return Trial(pair, frozenset({*counterparts, *candidate.graph.outputs}))
 
     def _measured(self, trial: Trial, own: Pair, index: int) -> _Sample:
-        if index == 0 and self in trial.first:
-            return trial.first[self]
         arrays = own.candidate.simulation.run_for(self._stimuli[index], trial.wanted)
         expected, trace = self._expected[index], Trace(own.comparator.candidate, arrays)
         return _Sample(own.record(expected, trace, self._results[index]), own.measure(expected, trace))

@@ -86,10 +86,6 @@ class Search(Generic[Choice]):
         """Quantizing needs the GIL and measuring hardly does, so the next model is made while one is measured."""
         return each_on_cores(lambda: make, choices, lambda _: self._pace.aside(phrase("Quantizing"), 0, 0), 1, 1)
 
-    def trial(self, model: Model) -> Trial:
-        """For a report."""
-        return self._reporter.trial(model)
-
     def report(self, model: Model | Trial) -> Figures:
         return self._reporter.measure(model, self._pace.aside).figures
 
