@@ -194,7 +194,7 @@ def main(wanted: Sequence[str]) -> None:
             print_table(("Process", "Elapsed, s", "Processor, s", "Peak MiB"), _peers(Path(scratch)))
         if jobs := _jobs(Path(scratch), wanted):
             titles = "Command", "One core, s", "Two cores, s", "Speed", "In samples and trials"
-            print_table(titles, _cores(jobs, Path(scratch), 3 if "tune" not in wanted else 2))
+            print_table(titles, _cores(jobs, Path(scratch), 3))
         if "batches" in wanted:
             print_table(("Command", "One by one, s", "In batches, s", "Speed"), _batches(Path(scratch)))
         if "cores" in wanted:
