@@ -162,9 +162,11 @@ def test_the_overview_fills_in_and_cancel_keeps_its_part(window, tmp_path, monke
     bench, go_on, record, calls = window.bench, threading.Event(), Pair.record, itertools.count()
 
     def held(*given):
-        return (next(calls) < 30 or go_on.wait(30)) and record(*given)
+        return (next(calls) < 80 or go_on.wait(30)) and record(*given)
 
     monkeypatch.setattr(Pair, "record", held)
+    # On one thread, the calls that get through are those of the first batches.
+    monkeypatch.setattr("ruyi.engine.dataset.local.core_count", lambda: 1)
     for name in ("_SECONDS_BETWEEN_CONVERSIONS", "_REST_PER_CONVERSION"):
         monkeypatch.setattr(progress_module, name, 0)
     models = small_model(tmp_path / "good.tflite"), small_model(tmp_path / "bad.tflite", bias_fault=50)

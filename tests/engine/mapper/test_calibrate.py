@@ -85,7 +85,7 @@ def test_memory_is_flat_in_the_number_of_samples(tmp_path, monkeypatch):
     monkeypatch.setattr("ruyi.engine.dataset.local.core_count", lambda: 1)
     model, peaks = classifier(), []
     one = noise_samples(model, tmp_path, 1)
-    for count in (1, 300, 900):  # A short run may never have its most chunks under way at once.
+    for count in (1, 2400, 7200):  # A short run may never have its most chunks, of 32, under way at once.
         tracemalloc.start()
         calibrate(model, one.subset([0] * count))
         peaks.append(tracemalloc.get_traced_memory()[1])
