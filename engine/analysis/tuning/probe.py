@@ -1,7 +1,7 @@
 """What some tensors' errors cost the result: they are put into the float model at those places alone."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from ruyi.engine.analysis.tuning.judge import output_noise
 from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import Array, Model, Quantization
+from ruyi.engine.graph import Array, Graph, Model, Quantization
 from ruyi.engine.graph.spans import span_from
 from ruyi.engine.interpreter.interpreter import Standing, drop_tensors, stand_as, standing_of
 from ruyi.engine.interpreter.store import SMALL_TRACE_BYTES, trace_bytes
@@ -33,6 +33,13 @@ Perturbation = Mapping[int, Change]
 class _Run(NamedTuple):
     arrays: Mapping[int, Array]
     standing: Standing
+
+
+class _Stretch(NamedTuple):
+    nodes: tuple[int, ...]
+    read: set[int]
+    kept: frozenset[int]
+    changed: set[int]
 
 
 def rounding(quantization: Quantization) -> Change:
@@ -69,15 +76,15 @@ def probe(
     totals, count = np.zeros((len(perturbations), 2)), len(perturbations)
     meter = ResultMeter(runner)
     crew = Crew[InterpreterRunner](InterpreterRunner.fresh)
-
+    trial_at = cache(lambda place: _Trial(model.graph, perturbations[place], [*outputs, *meter.tensors]))
     coming: list[_Run] = []
 
-    def cost(run: _Run, expected: Expected, own: InterpreterRunner, item: Perturbation | Stimulus) -> Array:
+    def cost(run: _Run, expected: Expected, own: InterpreterRunner, item: int | Stimulus) -> Array:
         if isinstance(item, Stimulus):
             coming.append(_whole_run(own, item))
             return np.zeros(2)
         stand_as(own.interpreter, run.standing)
-        changed = _run_with(own, arrays := run.arrays, item, [*outputs, *meter.tensors])
+        changed = trial_at(item).run(own, arrays := run.arrays)
         record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs])
         if record.bad_reference:
             return np.zeros(2)
@@ -92,7 +99,7 @@ def probe(
         run = coming.pop() if coming else _whole_run(runner, stimulus)
         work = partial(cost, run, task.expecting([run.arrays[tensor] for tensor in outputs]))
         following = stimuli[done + 1 : done + 1 + ahead]
-        items: list[Perturbation | Stimulus] = [*following, *perturbations]
+        items: list[int | Stimulus] = [*following, *range(count)]
         totals += crew.map(runner, work, items, partial(report, done * count))[len(following) :]
         del run, work  # The next run needs their memory.
     losses, noises = totals.T / len(stimuli)
@@ -105,24 +112,29 @@ def _whole_run(runner: InterpreterRunner, stimulus: Stimulus) -> _Run:
     return _Run(arrays, standing_of(runner.interpreter))
 
 
-def _run_with(
-    runner: InterpreterRunner, arrays: Mapping[int, Array], changes: Perturbation, wanted: Sequence[int]
-) -> dict[int, Array]:
-    graph = runner.model.graph
-    span = span_from(graph, changes)
-    values, waiting = {source: arrays[source] for source in span.sources if source in arrays}, list[int]()
-    computed = {tensor for index in span.nodes for tensor in graph.nodes[index].outputs}
-    values |= {tensor: change(arrays, arrays[tensor]) for tensor, change in changes.items() if tensor not in computed}
-    last_reader = {tensor: index for index in span.nodes for tensor in graph.nodes[index].inputs}
-    for index in span.nodes:
-        waiting.append(index)
-        changed = changes.keys() & set(graph.nodes[index].outputs)
-        if changed or index == span.nodes[-1]:
-            read = {tensor for node in waiting for tensor in graph.nodes[node].inputs}
-            written = (tensor for node in waiting for tensor in graph.nodes[node].outputs)
-            later = (tensor for tensor in written if last_reader.get(tensor, index) > index)
-            given = {tensor: values[tensor] for tensor in read if tensor in values}
-            values |= runner.run_span(waiting, given, {*changed, *later, *wanted})
-            values |= {tensor: changes[tensor](arrays, values[tensor]) for tensor in changed}
-            waiting = []
-    return values
+class _Trial:
+    """A perturbation, and the stretches of nodes between its changes, which are the same for every sample."""
+
+    def __init__(self, graph: Graph, changes: Perturbation, wanted: Sequence[int]) -> None:
+        span, waiting = span_from(graph, changes), list[int]()
+        nodes, self._sources = span.nodes, span.sources
+        computed = {tensor for index in nodes for tensor in graph.nodes[index].outputs}
+        last_reader = {tensor: index for index in nodes for tensor in graph.nodes[index].inputs}
+        self._changes, self._at_the_start, self._stretches = changes, changes.keys() - computed, list[_Stretch]()
+        for index in nodes:
+            waiting.append(index)
+            changed = changes.keys() & set(graph.nodes[index].outputs)
+            if changed or index == nodes[-1]:
+                written = {tensor for node in waiting for tensor in graph.nodes[node].outputs}
+                read = {tensor for node in waiting for tensor in graph.nodes[node].inputs} - written
+                later = (tensor for tensor in written if last_reader.get(tensor, index) > index)
+                self._stretches.append(_Stretch(tuple(waiting), read, frozenset({*changed, *later, *wanted}), changed))
+                waiting = []
+
+    def run(self, runner: InterpreterRunner, arrays: Mapping[int, Array]) -> dict[int, Array]:
+        values = {source: arrays[source] for source in self._sources if source in arrays}
+        values |= {tensor: self._changes[tensor](arrays, arrays[tensor]) for tensor in self._at_the_start}
+        for nodes, read, kept, changed in self._stretches:
+            values |= runner.run_span(nodes, {tensor: values[tensor] for tensor in read if tensor in values}, kept)
+            values |= {tensor: self._changes[tensor](arrays, values[tensor]) for tensor in changed}
+        return values

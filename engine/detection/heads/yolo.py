@@ -96,7 +96,7 @@ def end_to_end(trace: Trace, size: Size, settings: Settings) -> Proposals:
 
 def _unit(places: Array, size: Size) -> Array:
     """Some exporters divide by the input's size."""
-    return np.array(size if places.size and np.median(np.abs(places)) <= 2 else (1, 1))
+    return np.array(size if np.count_nonzero(np.abs(places) <= 2) > places.size / 2 else (1, 1))
 
 
 def _keypoint_columns(trace: Trace, blob: Blob, count: int, settings: Settings) -> tuple[int, int]:

@@ -76,6 +76,8 @@ class Stimulus:
     past: Past | None = None
     position: int = 0
     """Its place among all the samples of `past`."""
+    _pixels: dict[ImageSlot, Array] = field(default_factory=dict, init=False, repr=False)
+    """Both models of a pair are shown them, and so is every trial."""
 
     @classmethod
     def from_inputs(cls, model: Model, arrays: Sequence[Array]) -> "Stimulus":
@@ -163,7 +165,8 @@ class Stimulus:
 
     def _from_image(self, image: Array, model: Model) -> list[Array]:
         target, slot = self._image_input(model)
-        pixels = self.preprocessing.pixels(image, slot)
+        if (pixels := self._pixels.get(slot)) is None:
+            pixels = self._pixels[slot] = self.preprocessing.pixels(image, slot)
         if len(levels := model.notes.get("pixel_levels", ())) == 256:
             # A chip with its own preprocessing stage rounds the pixels to its number format first.
             pixels = np.array(levels, np.float32)[pixels]
