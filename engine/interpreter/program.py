@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -27,6 +28,8 @@ _M_ARENA_MAX = -8
 _Signature = list[tuple[Shape, np.dtype[Any]] | None]
 
 _SOUND: "WeakValueDictionary[Hashable, Program]" = WeakValueDictionary()
+_PREPARING: "WeakValueDictionary[Hashable, threading.RLock]" = WeakValueDictionary()
+"""Threads that begin on a model together would otherwise each check every node."""
 
 
 def unsupported_ops(model: Model, resolver: MutableOpResolver) -> list[Problem]:
@@ -119,6 +122,10 @@ class Program:
 
         Where another program has shown that a node can run, it is prepared only if it comes to run alone.
         """
+        with _PREPARING.setdefault(self.identity, threading.RLock()):
+            return self._prepare_all()
+
+    def _prepare_all(self) -> list[Problem]:
         problems: list[Problem] = []
         if is_known := (sound := _SOUND.get(self.identity)) is not None:
             self.tables, self._plans = sound.tables, sound._plans
