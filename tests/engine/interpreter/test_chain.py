@@ -1,4 +1,6 @@
 import copy
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,7 @@ import ruyi
 from ruyi.engine.graph import GraphBuilder, Model
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.chain import Chain
+from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.store import live_bytes, trace_bytes
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.corpus import corpus
@@ -151,3 +154,18 @@ def test_a_changed_model_borrows_only_the_plans_of_the_nodes_that_it_leaves_alon
 def test_a_run_that_lets_go_of_tensors_holds_a_layer_s_inputs_and_output():
     graph, layer = two_branch_net().graph, 12 * 12 * 8 * 4
     assert (trace_bytes(graph), live_bytes(graph)) == (4 * layer + 12 * 12 * 6 * 4, 3 * layer)
+
+
+def test_threads_that_begin_on_a_model_together_check_each_node_once(monkeypatch):
+    model, checked, prepare = two_branch_net(), [], Program._prepare
+
+    def slowly(program, index, signature):
+        checked.append(index)
+        time.sleep(0.01)
+        return prepare(program, index, signature)
+
+    monkeypatch.setattr(Program, "_prepare", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        interpreters = list(pool.map(Interpreter, [model, model]))
+    assert checked == list(range(len(model.graph.nodes)))
+    assert_equal_arrays(*(one.run(noise_for(model)).arrays for one in interpreters))
