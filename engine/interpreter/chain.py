@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -44,6 +44,8 @@ class Layout(NamedTuple):
     spots: Mapping[int, Spot]
     nbytes: int
     reshaped: Sequence[Reshaped]
+    constants: Mapping[int, Array]
+    """The linker holds their addresses, and they may be those of another thread's program."""
 
 
 class _Step(NamedTuple):
@@ -63,6 +65,7 @@ class Chain:
         self, program: Program, nodes: Sequence[int], arrays: Mapping[int, Array], keep: Set[int] | None = None
     ) -> None:
         self.length = self._nbytes = 0
+        self._nodes = nodes
         self._program = program
         """Also keeps the constants alive."""
         self._linker = Linker()
@@ -108,12 +111,16 @@ class Chain:
             on_demand |= {tensor: partial(tables.looked_up, column, codes) for tensor, column in table.skipped.items()}
         return Results(packed, made, on_demand)
 
-    @property
+    @cached_property
     def layout(self) -> Layout | None:
         """Where all that it writes lies in one block."""
+        if self._tables and self._nbytes < _SMALL_BYTES:  # They leave tensors out, and save it next to nothing.
+            blanks = {tensor: np.zeros(*place.form) for tensor, place in self._read.items()}
+            return Chain(self._program, self._nodes[: self.length], blanks, self._program.graph.producers.keys()).layout
         if not self.worthwhile or self._large or self._tables or len(self._blocks) > 1:
             return None
-        return Layout(self._linker, self._read, self._blocks[0], self._spots, self._packed_bytes, self._reshaped)
+        block, nbytes = self._blocks[0], self._packed_bytes
+        return Layout(self._linker, self._read, block, self._spots, nbytes, self._reshaped, self._program.constants)
 
     def _add_table(self, nodes: Sequence[int], keep: Set[int] | None) -> bool:
         table = tables.table_at(self._program, nodes, self._forms)

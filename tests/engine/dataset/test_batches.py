@@ -58,6 +58,19 @@ def test_each_sample_of_a_batch_has_onnxruntime_s_tensors(tmp_path):
             np.testing.assert_array_equal(batch.stacked(model.graph.names[name])[sample], blob.array)
 
 
+def test_a_float_function_between_quantizers_does_not_keep_a_model_out_of_batches(tmp_path):
+    nodes = [node("QuantizeLinear", "x,step,zero", "a"), node("DequantizeLinear", "a,step,zero", "b")]
+    nodes += [node("Sigmoid", "b", "c"), node("QuantizeLinear", "c,step,zero", "d")]
+    nodes += [node("DequantizeLinear", "d,step,zero", "y")]
+    path = write_model(tmp_path / "net.onnx", nodes, {"x": [1, 50]}, {"step": np.float32(0.03), "zero": np.int8(-9)})
+    model, values = ruyi.load(path), np.random.default_rng(0).standard_normal((5, 1, 50), np.float32)
+    batch = batches.run_batch(Interpreter(model), [Stimulus.from_inputs(model, [one]) for one in values])
+    for sample, given in enumerate(values):
+        np.testing.assert_array_equal(batch.trace(sample)["y"].raw, run_onnxruntime(path, {"x": given})["y"])
+        for tensor, blob in Interpreter(model).run(given).items():
+            np.testing.assert_array_equal(batch.trace(sample)[tensor].raw, blob.raw)
+
+
 @pytest.mark.parametrize(
     ("name", "batched"),
     [("ad01_int8", True), ("magic_wand_int8", True), ("mnist_lstm_int8", False), ("vww_96_int8", False)],
