@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ruyi.engine.analysis.diagnosis import limits, unexplained
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.experiments import Experiments
@@ -14,6 +16,7 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 
+@np.errstate(all="ignore")  # A broken layer may overflow, and NaN then matches no rule's pattern.
 def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]:
     findings: list[Finding] = []
     for done, rule in enumerate(RULES.values()):

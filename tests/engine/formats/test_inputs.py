@@ -33,8 +33,7 @@ def test_mean_and_scale_follow_the_channel_order(picture):
 def test_one_sample_serves_inputs_of_any_size_and_a_changed_one_is_fitted_anew(picture):
     small, large = taking((1, 4, 4, 3)), taking((1, 6, 8, 3))
     stimulus = open_samples(picture, [small], ImageOptions("rgb", (0,), (1,))).read(0)
-    stimulus.inputs(small)[0][...] = 0
-    for model in (large, small):
+    for model in (small, large, small):
         np.testing.assert_array_equal(stimulus.inputs(model)[0], np.full(model.inputs[0].shape, (10, 20, 30)))
     assert replace(stimulus, image=2 * stimulus.image).inputs(small)[0][0, 0, 0].tolist() == [20, 40, 60]
 

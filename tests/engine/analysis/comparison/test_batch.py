@@ -8,7 +8,7 @@ from ruyi.engine.project import Project
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.session.session import Session
 from tests.helpers.corpus import corpus
-from tests.helpers.onnx_models import open_picture_model
+from tests.helpers.onnx_models import node, open_picture_model, write_model
 
 PAIRS = [
     ("tflite/resnet8_float.tflite", "tflite/resnet8_int8.tflite"),
@@ -37,6 +37,30 @@ def test_one_call_gives_the_very_sums_that_layer_after_layer_does(names, monkeyp
                 if one is not None:
                     assert (one.size, one.saturated) == (other.size, other.saturated)
                     np.testing.assert_array_equal(one.sums, other.sums)
+
+
+def test_a_tail_that_only_the_layer_alone_cuts_off_is_not_its_error(tmp_path, monkeypatch):
+    """The first layer's fault shrinks the values, so the second one clips only on the reference's input."""
+
+    def model(name, gain, rounded):
+        constants, nodes = {"gain": np.float32([gain]), "one": np.float32([1]), "zero": np.int8(0)}, []
+        for op, read, output, step in [("Mul", "x,gain", "a", 0.25), ("Mul", "a,one", "b", 0.04)]:
+            constants[f"{output}_step"], scale = np.float32(step), f"{output}_step,zero"
+            nodes += [node(op, read, f"{output}_real" if rounded else output)]
+            nodes += [node("QuantizeLinear", f"{output}_real,{scale}", f"{output}_q")] * rounded
+            nodes += [node("DequantizeLinear", f"{output}_q,{scale}", output)] * rounded
+        return ruyi.load(write_model(tmp_path / name, [*nodes, node("HardSwish", "b", "y")], {"x": [1, 99]}, constants))
+
+    pair = Pair.of(InterpreterRunner(model("f.onnx", 0.99, False)), InterpreterRunner(model("q.onnx", 0.1, True)))
+    values = np.random.default_rng(0).uniform(-30, 4, (1, 99)).astype(np.float32)
+    traces = [side.interpreter.run(values) for side in (pair.reference, pair.candidate)]
+    together = pair.compare(*traces, None)
+    assert len(pair.batch_meter.measure(*traces, [0])[0].layers()) == len(together.layers)
+    monkeypatch.setattr(BatchMeter, "_run", lambda *_: {})
+    apart = pair.compare(*traces, None)
+    isolated = [[layer.isolated.sqnr_db for layer in one.layers] for one in (together, apart)]
+    assert isolated[0] == pytest.approx(isolated[1])
+    assert isolated[0][1] < 3 and min(isolated[0][2:]) > 30
 
 
 def test_samples_of_several_sizes_add_up_as_their_own_comparisons_do(tmp_path):

@@ -309,3 +309,12 @@ def test_a_clamp_that_few_samples_reach_is_named(tmp_path):
     samples = pictures() * 0.3
     samples[7] *= 60
     assert [found["cause"] for found in alarms(ruyi.diagnose(source, converted, samples))] == ["operator-mismatch"]
+
+
+def test_values_that_overflow_in_a_rule_raise_no_warning_from_numpy(tmp_path):
+    nodes = [node("MatMul", "x,w", "a"), node("Tanh", "a", "y")]
+    source = write_model(tmp_path / "float.onnx", nodes, {"x": [1, 300, 5]}, {"w": weights(2, 5, 8)})
+    samples = weights(3, 8, 300, 5) * 30
+    converted = quantized_by_onnxruntime(source, samples)
+    samples[5, 0, 0] = -np.inf
+    assert ruyi.diagnose(source, converted, samples).samples == 8
