@@ -1,6 +1,6 @@
 """Everything that a rule may look at. What a case lacks is empty, so a rule simply finds nothing there."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -20,7 +20,7 @@ from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
-from ruyi.engine.analysis.sensitivity.local import LocalMeter
+from ruyi.engine.analysis.sensitivity.local import LocalError
 from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.analysis.verdict import Status
 from ruyi.engine.graph import Graph, Model, Quantization
@@ -42,10 +42,10 @@ class Case:
     problems: Sequence[Problem] = ()
     """What reading the model and checking it for its target found."""
     meter: EffectMeter | None = None
-    surveyor: LocalMeter | None = None
-    """Keeps its compiled pass for the ranking of layers."""
     survey: Survey = field(default_factory=Survey)
     examples: list[Example] = field(default_factory=list)
+    first_errors: Mapping[int, LocalError] | None = None
+    """Those of the set's first sample, if it was surveyed. The ranking of layers begins with them."""
     board: Judgement | None = None
     notes: list[Problem] = field(default_factory=list)
     """What could not be examined."""
