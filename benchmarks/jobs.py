@@ -132,6 +132,7 @@ def _jobs(scratch: Path, wanted: Sequence[str]) -> dict[str, Command]:
             "`map`, 128 photos": ["map", _pair()[0], "--calibration", many, "-o", written],
             "`diagnose`, 16 photos": ["diagnose", *_pair(), "-i", few],
             "`diagnose`, 32 photos": ["diagnose", *_pair(), "-i", _photos(scratch, 32)],
+            "The same with `--budget 120`": ["diagnose", *_pair(), "-i", _photos(scratch, 32), "--budget", "120"],
         }
     if "tune" in wanted:
         jobs["`tune`, 64 photos"] = ["tune", _pair()[0], "--calibration", _photos(scratch, 64), "-o", written]
