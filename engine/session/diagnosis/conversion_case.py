@@ -34,7 +34,7 @@ _SURVEYED_BY = 0.55
 
 
 class _Examined(NamedTuple):
-    place: int
+    sample: int
     layers: dict[int, LocalError]
     example: Example | None
 
@@ -65,8 +65,7 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
     wanted = min(len(usable), MOST_SAMPLES)
     others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))
     chosen = list(dict.fromkeys([*kept, *others]))[: max(len(kept), len(others))]
-    first = _examine(case, meter, samples.subset(chosen), len(kept), fitting, progress)
-    case.first_errors = first if chosen[0] == 0 else None
+    _examine(case, meter, samples, chosen, len(kept), fitting, progress)
     if (count := case.survey.samples) < wanted:
         case.notes.append(
             case.budget.note(phrase("the layers were examined on {0} of {1} samples", count, len(samples)))
@@ -79,11 +78,11 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
 
 
 def _examine(
-    case: Case, meter: EffectMeter, samples: SampleSet, kept: int, threads: int, progress: Progress
-) -> dict[int, LocalError] | None:
-    """The first so many samples that can be read are `kept` as examples. Returns the errors on the very first."""
+    case: Case, meter: EffectMeter, samples: SampleSet, chosen: list[int], kept: int, threads: int, progress: Progress
+) -> None:
+    """The first so many of the chosen samples that can be read are `kept` as examples."""
     in_runtime = not meter.pair.candidate.runs_spans
-    readable = enumerate(samples.readable(case.notes, "", no_progress))
+    readable = enumerate(samples.subset(chosen).readable(case.notes, "", no_progress))
     wanted = takewhile(lambda item: not (item[0] and case.budget.has_spent(_SURVEYED_BY)), readable)
 
     def examine(own: LocalMeter, item: tuple[int, Stimulus]) -> _Examined:
@@ -97,19 +96,18 @@ def _examine(
         drop_tensors(own.meter.pair.reference.simulation.interpreter)
         if number < kept and isinstance(trace.arrays, ArrayStore):
             trace.arrays.shrink(_RESIDENT_BYTES // kept)
-        return _Examined(stimulus.index, layers, Example(stimulus, trace) if number < kept else None)
+        return _Examined(chosen[stimulus.index], layers, Example(stimulus, trace) if number < kept else None)
 
     def report(*_: object) -> None:
-        progress(phrase("Examining samples"), case.survey.samples, len(samples))
+        progress(phrase("Examining samples"), case.survey.samples, len(chosen))
 
     threads = 1 if in_runtime or samples.timeline is not None else threads
-    first = None
     for found in Crew(LocalMeter.fresh).each(LocalMeter(meter), examine, wanted, report, threads):
         case.survey.add(meter.graph, found.layers)
-        first = found.layers if found.place == 0 else first
+        if found.sample == 0:
+            case.first_errors = found.layers
         if found.example is not None:
             case.examples.append(found.example)
-    return first
 
 
 def _examples(usable: Sequence[int], losses: dict[int, Record], count: int) -> list[int]:
