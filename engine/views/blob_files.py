@@ -1,11 +1,11 @@
 """One blob to and from a file, in the source's layout."""
 
-import io
 import re
 from pathlib import Path
 
 import numpy as np
 
+from ruyi.engine.formats.inputs.array_files import load_numpy
 from ruyi.engine.formats.inputs.images import write_image
 from ruyi.engine.formats.inputs.stimulus import fit_shape
 from ruyi.engine.graph import Array, format_shape
@@ -68,7 +68,7 @@ def read_values(path: Path, like: Blob) -> Array:
 def _read_npy(path: Path) -> Array:
     data = read_bytes(path)
     try:
-        array = np.load(io.BytesIO(data), allow_pickle=False)
+        array = load_numpy(data)
     except Exception:  # NumPy passes on whatever its header parser raises.
         array = None
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":

@@ -1,6 +1,8 @@
 """Arrays in files, read a sample at a time. No file is mapped: one that shrinks under a map kills the process."""
 
+import io
 import math
+import threading
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,8 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
 
 _SMALL_FILE = 2**20
+_PARSING = threading.RLock()
+"""NumPy reads a header with `ast`, which early releases of Python 3.11 cannot run on two threads at once."""
 
 
 @dataclass(frozen=True)
@@ -85,8 +89,9 @@ def open_numpy(path: Path) -> dict[str, AnyArray]:
     """A `.npz`'s arrays of numbers by name; a `.npy`'s under the empty name."""
     stamp = checked_stamp(path)
     try:
-        arrays: dict[str, AnyArray] = dict(_read_npz(path)) if _is_zip(path) else {}
-        arrays = arrays or {"": _open_npy(path, stamp)}
+        with _PARSING:
+            arrays: dict[str, AnyArray] = dict(_read_npz(path)) if _is_zip(path) else {}
+            arrays = arrays or {"": _open_npy(path, stamp)}
     except Exception as error:  # NumPy passes on whatever its header parser or zipfile raises.
         damaged = isinstance(error, ValueError | EOFError | zipfile.BadZipFile)
         cause = "it is cut off, or not a NumPy file of numbers" if damaged else f"it cannot be read ({error})"
@@ -94,6 +99,11 @@ def open_numpy(path: Path) -> dict[str, AnyArray]:
     if not any(array.dtype.kind in "biufc" for array in arrays.values()):
         raise RuyiError("it holds no array of real numbers", "Save float32 values.", path)
     return {name: array for name, array in arrays.items() if array.dtype.kind in "biufc"}
+
+
+def load_numpy(data: bytes) -> Any:
+    with _PARSING:
+        return np.load(io.BytesIO(data), allow_pickle=False)
 
 
 def _is_zip(path: Path) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from flatbuffers import number_types
 from flatbuffers.table import Table
 
+from ruyi.engine.formats.inputs.array_files import load_numpy
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES, ImageOptions, ImageSlot, Preprocessing
 from ruyi.engine.graph import Graph, Model, Tensor
 from ruyi.engine.support.errors import log_skipped
@@ -56,7 +57,7 @@ def _from_notes(model: Model) -> Preprocessing | None:
         note = model.notes[_NOTE]
         order, resize = ORDERS[ORDERS.index(note["order"])], RESIZES[RESIZES.index(note["resize"])]
         mean, scale = tuple(map(float, note["mean"])), tuple(map(float, note["scale"]))
-        image = np.load(io.BytesIO(model.metadata[_MEAN_IMAGE])) if _MEAN_IMAGE in model.metadata else None
+        image = load_numpy(model.metadata[_MEAN_IMAGE]) if _MEAN_IMAGE in model.metadata else None
     except (KeyError, ValueError, TypeError, EOFError) as error:
         log_skipped(f"the preprocessing recorded in {model.name}", error)
         return None

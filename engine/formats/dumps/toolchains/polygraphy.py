@@ -1,7 +1,6 @@
 """What `polygraphy run --save-outputs` writes: for each runner and each iteration, whole `.npy` files in base64."""
 
 import base64
-import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.formats.dumps.entries import Entry, Opener, array_entry
-from ruyi.engine.formats.inputs.array_files import Stamp
+from ruyi.engine.formats.inputs.array_files import Stamp, load_numpy
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_text
 
@@ -74,7 +73,7 @@ def _inputs_beside(path: Path, count: int) -> Sequence[Mapping[str, Any]]:
 
 def _entry(path: Path, name: str, stored: Any, role: str) -> Entry:
     try:
-        values = np.load(io.BytesIO(base64.b64decode(stored.get("values", stored)["array"])), allow_pickle=False)
+        values = load_numpy(base64.b64decode(stored.get("values", stored)["array"]))
         if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
             raise ValueError
     except Exception:  # NumPy passes on whatever its header parser raises.
