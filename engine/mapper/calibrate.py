@@ -137,14 +137,16 @@ class _Job:
     def _measure(self, stimuli: Sequence[Stimulus], stacked: Callable[[int], Array]) -> Calibration:
         """`stacked` gives a tensor's values with an axis for the samples."""
         graph = self.model.graph
-        distributions = {
-            tensor: Distribution.of(stacked(tensor), histogram=self.histograms)
+        tensors = [
+            tensor
             for tensor in (*graph.inputs, *graph.producers)
             if graph.tensors[tensor].dtype == np.float32 and tensor not in graph.constants
-        }
+        ]
+        found = Distribution.of_each(map(stacked, tensors), histogram=self.histograms)
+        distributions = dict(zip(tensors, found, strict=True))
         with np.errstate(all="ignore"):
             means = {
-                index: _channel_means(stacked(source), graph.tensors[node.inputs[slots.weights]].shape).sum(axis=0)
+                index: _channel_means(stacked(source), graph.tensors[node.inputs[slots.weights]].shape)
                 for index, node in enumerate(graph.nodes)
                 if (slots := WEIGHTED.get(node.op)) and (source := node.inputs[slots.source]) in distributions
             }
@@ -154,9 +156,11 @@ class _Job:
 
 
 def _channel_means(values: Array, weights: Shape) -> Array:
-    """For each sample. A fully connected layer flattens its input by itself."""
+    """Added up over the samples. A fully connected layer flattens its input by itself."""
     rows = values.reshape(len(values), -1, weights[1] if len(weights) == 2 else values.shape[-1])
-    return np.asarray(np.ones(rows.shape[1], np.float32) @ rows, np.float64) / rows.shape[1]
+    ones = np.ones(rows.shape[1], np.float32)
+    sums = np.dot(ones, rows[0])[None] if len(rows) == 1 else ones @ rows  # With few results, `@` keeps the GIL.
+    return np.asarray((sums.astype(np.float64) / rows.shape[1]).sum(axis=0))
 
 
 def _is_blank(stimulus: Stimulus, inputs: Iterable[Array]) -> bool:

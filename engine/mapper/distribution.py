@@ -1,6 +1,7 @@
 """What is known of a tensor's values after any number of samples, and the range to quantize it with."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from ruyi.engine.graph import Array
 from ruyi.engine.kernels.routines.histogram import count_bins
+from ruyi.engine.kernels.routines.summaries import ranges
 from ruyi.engine.mapper.job import METHODS, Method
 from ruyi.engine.support.errors import RuyiError
 
@@ -17,6 +19,8 @@ _SIDE = 2048
 """Histogram bins on each side of zero."""
 _LOWEST_EXPONENT = -100
 _CANDIDATES = 128
+_LOT_BYTES = 2**23
+"""Tensors may be read back from disk, so only these are held at a time."""
 
 
 def check_method(method: str, percentile: float) -> None:
@@ -39,21 +43,28 @@ class Distribution:
 
     @classmethod
     def of(cls, array: Array, *, histogram: bool = True) -> "Distribution":
-        values = array.reshape(-1)
-        if not values.size:
-            return cls()
-        low, high = float(values.min()), float(values.max())
+        return cls._within(array, float(array.min()), float(array.max()), histogram) if array.size else cls()
+
+    @classmethod
+    def of_each(cls, arrays: Iterable[Array], *, histogram: bool) -> Iterator["Distribution"]:
+        """As `of`, for float32 arrays. Threads would queue for the GIL between NumPy's calls."""
+        for lot in _lots(arrays):
+            for array, (low, high) in zip(lot, ranges(lot).tolist(), strict=True):
+                yield cls._within(array, low, high, histogram) if array.size else cls()
+
+    @classmethod
+    def _within(cls, values: Array, low: float, high: float, histogram: bool) -> "Distribution":
         if not (math.isfinite(low) and math.isfinite(high)):
             finite = values[np.isfinite(values)]
             return cls.of(finite, histogram=histogram).merged(cls(not_finite=values.size - finite.size))
         return cls(low, high, values.size, 0, _count(values, _exponent(low, high)) if histogram else None)
 
     def merged(self, other: "Distribution") -> "Distribution":
-        low, high = min(self.low, other.low), max(self.high, other.high)
-        parts = [part for part in (self, other) if part.count]
-        histogram = None
-        if parts and all(part.histogram is not None for part in parts):
-            histogram = np.sum([part._widened(_exponent(low, high)) for part in parts], axis=0)
+        low, high, histogram = min(self.low, other.low), max(self.high, other.high), None
+        if not (self.count and other.count):
+            histogram = self.histogram if self.count else other.histogram
+        elif self.histogram is not None and other.histogram is not None:
+            histogram = self._widened(exponent := _exponent(low, high)) + other._widened(exponent)
         return Distribution(low, high, self.count + other.count, self.not_finite + other.not_finite, histogram)
 
     def range(self, method: Method = "minmax", percentile: float = 99.99, bits: int = 8) -> Range:
@@ -105,7 +116,9 @@ class Distribution:
         factor = min(2 ** (exponent - _exponent(self.low, self.high)), _SIDE)
         if factor == 1:
             return self._counts()
-        return np.pad(self._counts().reshape(-1, factor).sum(axis=1), _SIDE - _SIDE // factor)
+        counts, half = np.zeros(2 * _SIDE, np.int64), _SIDE // factor
+        counts[_SIDE - half : _SIDE + half] = np.einsum("ij->i", self._counts().reshape(-1, factor))
+        return counts
 
     def _leaving(self, side: Array, spare: float) -> float:
         """The nearest bin edge with at most `spare` values beyond it. A side with values is never cut away whole."""
@@ -126,6 +139,17 @@ class Distribution:
             return float(counts.size * self._bin_width)
         ends = np.linspace(counts.size, levels, _CANDIDATES).astype(int)
         return float(ends[np.argmin([_divergence(counts, end, levels) for end in ends])] * self._bin_width)
+
+
+def _lots(arrays: Iterable[Array]) -> Iterator[list[Array]]:
+    lot, size = list[Array](), 0
+    for array in arrays:
+        lot.append(array)
+        if (size := size + array.nbytes) >= _LOT_BYTES:
+            yield lot
+            lot, size = [], 0
+    if lot:
+        yield lot
 
 
 def _exponent(low: float, high: float) -> int:

@@ -11,7 +11,7 @@ from ruyi.engine.graph import Array, Shape
 from ruyi.engine.kernels.native.flow import Memory, Variable, loop, vectors
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.plan import Form, Plan
-from ruyi.engine.kernels.native.routine import routine
+from ruyi.engine.kernels.native.routine import address_of, routine
 
 _FLOAT = np.dtype(np.float32)
 _IN_FLOAT32 = 1024
@@ -53,6 +53,15 @@ def peaks(expected: Array, actual: Array) -> tuple[float, float]:
     """The largest magnitudes of `expected` and of `actual - expected`. The second is NaN unless all are finite."""
     level, error = _peaks_plan(expected.shape)(expected, actual).tolist()
     return level, error
+
+
+def ranges(tensors: Sequence[Array]) -> Array:
+    """The least and the greatest value of each, in one call for all. Both are NaN unless all its values are finite."""
+    flat = [np.asarray(values, np.float32, order="C") for values in tensors]
+    plan, places = Plan(), np.array([(address_of(values), values.size) for values in flat], np.int64)
+    plan.add(_ranges(places, len(flat), plan.output([len(flat), 2], _FLOAT)))
+    plan.touched_bytes = sum(values.nbytes for values in flat)
+    return np.asarray(plan())
 
 
 def extent(values: Array, channels: int, bounds: tuple[float, float]) -> Extent:
@@ -141,6 +150,21 @@ def _peaks(expected: Memory, actual: Memory, size: Value, result: Memory) -> Non
         level.value, largest.value = level.value.maximum(abs(one)), largest.value.maximum(abs(error))
     result[0] = level.value.fold(Value.maximum)
     result[1] = largest.value.fold(Value.maximum) + poison.value.fold(Value.__add__)
+
+
+@routine
+def _ranges(places: Memory, count: Value, result: Memory) -> None:
+    for index in loop(count):
+        values = Memory.at(places[index * 2], np.float32)
+        poison, low, high = (Variable(Value.of(first, np.float32, 2 * LANES)) for first in (0, math.inf, -math.inf))
+        for part in vectors(places[index * 2 + 1], 2 * LANES):
+            given = part.load(values)
+            poison.value = given.times_plus(0, poison.value)
+            low.value = low.value.minimum(part.only(given, math.inf))
+            high.value = high.value.maximum(part.only(given, -math.inf))
+        spoilt = poison.value.fold(Value.__add__)
+        result[index * 2] = low.value.fold(Value.minimum) + spoilt
+        result[index * 2 + 1] = high.value.fold(Value.maximum) + spoilt
 
 
 @routine

@@ -4,10 +4,19 @@ import pytest
 from ruyi.engine.analysis.comparison.metrics import Stats, summing_plan
 from ruyi.engine.analysis.sensitivity import unrounded
 from ruyi.engine.graph import Quantization, Tensor
-from ruyi.engine.kernels.routines.summaries import energies, energies_by_part, extent, peaks
+from ruyi.engine.kernels.routines.summaries import energies, energies_by_part, extent, peaks, ranges
 from tests.helpers.kernels import fenced  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("fenced")
+
+
+def test_ranges_equal_numpy_s_and_tell_of_values_that_are_not_finite():
+    random = np.random.default_rng(0)
+    tensors = [random.standard_normal(size, np.float32) + shift for size in (1, 31, 32, 999) for shift in (-9, 0, 9)]
+    tensors += [tensors[-1].reshape(27, 37)[::2, 3:9].T, np.array(-3e38, np.float32)]
+    assert ranges(tensors).tolist() == [[one.min(), one.max()] for one in tensors]
+    spoilt = [np.insert(tensors[-3], at, bad) for at in (0, 999) for bad in (np.nan, np.inf, -np.inf)]
+    assert np.isnan(ranges([*spoilt, tensors[0]])).tolist() == [[True, True]] * 6 + [[False, False]]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (333, 3), (40, 70)])

@@ -25,6 +25,13 @@ def test_merging_in_any_order_equals_one_pass():
         np.testing.assert_array_equal(merged.histogram, whole.histogram)
 
 
+def test_many_tensors_at_once_give_what_each_does_alone():
+    spoilt = np.array([np.nan, 2, -np.inf, -1], np.float32)
+    tensors = [VALUES[:0], spoilt, spoilt[:1], *(VALUES * gain for gain in range(-3, 4)), VALUES[:60].reshape(3, 20).T]
+    for found, alone in zip(Distribution.of_each(tensors, histogram=True), map(Distribution.of, tensors), strict=True):
+        np.testing.assert_equal(vars(found), vars(alone))
+
+
 def test_minmax_and_percentiles_equal_numpy():
     found = Distribution.of(VALUES)
     assert found.range() == (VALUES.min(), VALUES.max())
