@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from onnx import TensorProto, numpy_helper
+from onnx import GraphProto, TensorProto, numpy_helper
 
 from ruyi.engine.formats.onnx.file import text
-from ruyi.engine.formats.onnx.reader import FILE
+from ruyi.engine.formats.onnx.reader import FILE, OnnxFile
 from ruyi.engine.graph import Array, Model
+
+_HALF_NAMES: WeakKeyDictionary[OnnxFile, set[str]] = WeakKeyDictionary()
+"""Every interpreter asks, also for a model of one layer that was cut out of the file."""
 
 
 class HalfConstant(NamedTuple):
@@ -37,15 +41,22 @@ def half_tensors(model: Model) -> tuple[int, ...]:
     """Those that its nodes compute, in running order."""
     if (file := model.extras.get(FILE)) is None:
         return ()
-    source, graph = file.stored.outline.graph, model.graph
+    if file not in _HALF_NAMES:
+        _HALF_NAMES[file] = _half_names(file.stored.outline.graph)
+    graph = model.graph
+    found = {graph.names[name] for name in _HALF_NAMES[file] if name in graph.names}
+    computed = (tensor for node in graph.nodes for tensor in node.outputs if tensor in found)
+    return tuple(t for t in computed if t not in graph.constants and graph.tensors[t].dtype.kind == "f")
+
+
+def _half_names(source: GraphProto) -> set[str]:
     halves = {value.name for value in source.input if value.type.tensor_type.elem_type == TensorProto.FLOAT16}
     halves |= {tensor.name for tensor in source.initializer if tensor.data_type == TensorProto.FLOAT16}
     for node in source.node:
         if node.op_type == "Cast":
             is_half = any(each.name == "to" and each.i == TensorProto.FLOAT16 for each in node.attribute)
         else:
-            is_half = not halves.isdisjoint(node.input)
-        halves.update(node.output if is_half else ())
-    found = {graph.names[name] for name in map(text, halves) if name in graph.names}
-    computed = (tensor for node in graph.nodes for tensor in node.outputs if tensor not in graph.constants)
-    return tuple(tensor for tensor in computed if tensor in found and graph.tensors[tensor].dtype.kind == "f")
+            is_half = bool(halves) and not halves.isdisjoint(node.input)
+        if is_half:
+            halves.update(node.output)
+    return set(map(text, halves))
