@@ -21,6 +21,8 @@ _SMALL_BYTES = 2**17
 """Smaller tensors share one block, because allocating each would take as long as computing it."""
 _MOST_BYTES = 2**25
 """Between chains a run can be interrupted, and its tensors can move to disk."""
+_MOST_PASSING_BYTES = 2**27
+"""Where most tensors are not kept, only the first of those reasons holds."""
 _MOST_REMEMBERED_NODES = 20_000
 
 
@@ -65,7 +67,7 @@ class Chain:
         self, program: Program, nodes: Sequence[int], arrays: Mapping[int, Array], keep: Set[int] | None = None
     ) -> None:
         self.length = self._nbytes = 0
-        self._nodes = nodes
+        self._nodes, self._most_bytes = nodes, _MOST_BYTES if keep is None else _MOST_PASSING_BYTES
         self._program = program
         """Also keeps the constants alive."""
         self._linker = Linker()
@@ -135,22 +137,23 @@ class Chain:
 
     def _add(self, index: int, arrays: Mapping[int, Array]) -> bool:
         program, node, known = self._program, self._program.graph.nodes[index], self._forms
-        varying = program.varying_inputs(index)
-        entering = [tensor for tensor in varying if tensor not in known]
-        if not known.keys().isdisjoint(node.outputs) or not all(map(arrays.__contains__, entering)):
-            return False
-        forms = [known.get(tensor) or Form((array := arrays[tensor]).shape, array.dtype) for tensor in varying]
-        plan = program.plan(index, forms)
+        forms, entering = [], {}
+        for tensor in program.varying_inputs(index):
+            if (form := known.get(tensor)) is None:
+                if tensor not in arrays:
+                    return False
+                form = entering[tensor] = Form((array := arrays[tensor]).shape, array.dtype)
+            forms.append(form)
+        plan = program.plan(index, forms) if known.keys().isdisjoint(node.outputs) else None
         if plan is None or plan.threads > 1:
             return False
-        sources = [node.inputs[slot] for slot in plan.inputs]
-        size = 0 if plan.only_reshapes else plan.written_bytes
-        if self._nbytes + size > _MOST_BYTES or (plan.only_reshapes and sources[0] in program.constants):
+        sources, only_reshapes = [node.inputs[slot] for slot in plan.inputs], plan.only_reshapes
+        size = 0 if only_reshapes else plan.written_bytes
+        if self._nbytes + size > self._most_bytes or (only_reshapes and sources[0] in program.constants):
             return False
         # Even an input that only lends its shape is watched for changes.
-        for tensor, form in zip(varying, forms, strict=True) if entering else ():
-            if tensor not in known:
-                known[tensor], self._read[tensor] = form, Location(self._linker.new_row(), 0, form)
+        for tensor, form in entering.items():
+            known[tensor], self._read[tensor] = form, Location(self._linker.new_row(), 0, form)
         known.update(zip(node.outputs, plan.outputs, strict=True))
         self._steps.append(_Step(len(self._steps), plan, sources, node.outputs))
         self._nbytes += size
@@ -158,23 +161,22 @@ class Chain:
 
     def _link(self, kept: Set[int]) -> None:
         block, passing, places = Block(self._linker.new_row()), Block(self._linker.new_row()), dict(self._read)
-        ends, live = self._last_uses(kept), dict[tuple[int, int], float]()
+        ends = self._last_uses(kept)
         for position, plan, sources, outputs in self._steps:
-            live = {stretch: end for stretch, end in live.items() if end >= position}
             for tensor, form in zip(outputs, plan.outputs, strict=True):
                 if plan.only_reshapes:
-                    places[tensor] = places[sources[0]]._replace(form=form)
-                    if ends[tensor] == math.inf and places[tensor].row != block.row:
+                    place = places[sources[0]]._replace(form=form)
+                    if ends[tensor] == math.inf and place.row != block.row:
                         self._reshaped.append(Reshaped(tensor, sources[0], form.shape))
                 elif ends[tensor] < math.inf:
-                    places[tensor] = passing.place_beside(form, live)
-                    live[places[tensor].offset, passing.used] = ends[tensor]
+                    place = passing.place_during(form, position, ends[tensor])
                 elif form.nbytes < _SMALL_BYTES:
-                    places[tensor] = block.place(form)
+                    place = block.place(form)
                 else:
-                    places[tensor] = self._large[tensor] = Location(self._linker.new_row(), 0, form)
-                if places[tensor].row == block.row:
-                    self._spots[tensor] = Spot(*form, places[tensor].offset)
+                    place = self._large[tensor] = Location(self._linker.new_row(), 0, form)
+                places[tensor] = place
+                if place.row == block.row:
+                    self._spots[tensor] = Spot(*form, place.offset)
             inputs = [places.get(tensor) or Location.of_constant(self._program.constants[tensor]) for tensor in sources]
             self._linker.add(plan, inputs, [places[tensor] for tensor in outputs])
         self._linker.link()
@@ -187,8 +189,10 @@ class Chain:
         for position, plan, sources, outputs in reversed(self._steps):
             for tensor in outputs:
                 ends.setdefault(tensor, position)
+            end = ends[outputs[0]] if plan.only_reshapes else position
             for tensor in sources:
-                ends[tensor] = max(ends.get(tensor, 0), ends[outputs[0]] if plan.only_reshapes else position)
+                if ends.get(tensor, -1) < end:
+                    ends[tensor] = end
         return ends
 
 

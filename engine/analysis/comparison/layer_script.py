@@ -216,11 +216,8 @@ def _placing(
     """What is not kept gives up its memory after the last step that reads it."""
     ends = {place.row: number for number, step in enumerate(steps) for place in (*step.outputs, *step.inputs)}
     places = {row: lasting.place(form) for row, form in {place.row: place.form for place in kept}.items() if row < 0}
-    live: dict[tuple[int, int], int] = {}
     for number, step in enumerate(steps):
         for row, _, form in step.outputs:
             if row < 0 and row not in places:
-                live = {stretch: end for stretch, end in live.items() if end >= number}
-                places[row] = passing.place_beside(form, live)
-                live[places[row].offset, passing.used] = ends[row]
+                places[row] = passing.place_during(form, number, ends[row])
     return lambda place: Location(*places[place.row][:2], place.form) if place.row < 0 else place

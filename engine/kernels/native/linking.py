@@ -1,7 +1,7 @@
 """Joining many plans into one call from Python."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from bisect import insort
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,29 +30,35 @@ class Location(NamedTuple):
 
 
 class Block:
-    """Arrays that lie one after another in one allocation."""
+    """Arrays in one allocation."""
 
     def __init__(self, row: int) -> None:
         self.row = row
         self.used = self._most = 0
+        self._live: list[tuple[int, int, float]] = []
+        """Sorted: the start, the stop and the last step of each array that will give up its memory."""
 
     def place(self, form: Form) -> Location:
+        """After those before it."""
         offset, self.used = self.used, self.used + whole_lines(form.nbytes)
         self._most = max(self._most, self.used)
         return Location(self.row, offset, form)
 
-    def place_beside(self, form: Form, taken: Iterable[tuple[int, int]]) -> Location:
-        """In the first gap between these stretches of bytes. Its own then ends at `used`."""
-        self.used, size = 0, form.nbytes
-        for start, stop in sorted(taken):
-            if start - self.used >= size:
+    def place_during(self, form: Form, first: int, last: float) -> Location:
+        """In the first gap that is free during these steps. Arrays must come in the order of their first steps."""
+        live = self._live = [stretch for stretch in self._live if stretch[2] >= first]
+        offset, size = 0, whole_lines(form.nbytes)
+        for start, stop, _ in live:
+            if start - offset >= size:
                 break
-            self.used = stop
-        return self.place(form)
+            offset = stop
+        insort(live, (offset, offset + size, last))
+        self._most = max(self._most, offset + size)
+        return Location(self.row, offset, form)
 
     @property
     def form(self) -> Form:
-        """Enough for the most that was ever `used`."""
+        """Enough for all that was ever placed."""
         return Form((self._most,), np.dtype(np.uint8))
 
 
@@ -61,7 +67,9 @@ class Linker:
 
     def __init__(self) -> None:
         self.plans: list[Plan] = []
-        self._operands: list[Sequence[Location]] = []
+        self._sources: list[int] = []
+        """A row and an offset for each of the plans' own rows."""
+        self._starts: list[int] = []
         self._rows = _OWN_ADDRESS + 1
 
     def new_row(self) -> int:
@@ -70,21 +78,22 @@ class Linker:
 
     def add(self, plan: Plan, inputs: Sequence[Location], outputs: Sequence[Location]) -> None:
         operands = [*inputs, *outputs]
-        assert [operand.form for operand in operands] == [*plan.inputs.values(), *plan.outputs]
+        assert [form for _, _, form in operands] == [*plan.inputs.values(), *plan.outputs]
         self.plans.append(plan)
-        self._operands.append(operands)
+        self._starts.append(len(self._sources) // 2)
+        self._sources += ABSOLUTE, 0, SCRATCH, 0
+        for row, offset, _ in operands:
+            self._sources += row, offset
 
     def link(self) -> None:
         """Each plan gets rows of its own, after the others. The script's first call fills them in."""
+        count, table = len(self._sources) // 2, Address(_OWN_ADDRESS, np.dtype(np.int64))
+        self._table_size = self._rows + count
+        self._filling = Plan().add(_fill_rows(table, self._rows, np.array(self._sources, np.int64), count))
         entries: list[Entry] = []
-        sources: list[tuple[int, int]] = []
-        for plan, operands in zip(self.plans, self._operands, strict=True):
-            entries += plan.entries(self._rows + len(sources))
-            sources += [(ABSOLUTE, 0), (SCRATCH, 0), *[operand[:2] for operand in operands]]
-        self._table_size, table = self._rows + len(sources), Address(_OWN_ADDRESS, np.dtype(np.int64))
-        self._filling = Plan().add(
-            _fill_rows(table, self._rows, np.fromiter(chain.from_iterable(sources), np.int64), len(sources))
-        )
+        for plan, start in zip(self.plans, self._starts, strict=True):
+            entries += plan.entries(self._rows + start)
+        self._sources, self._starts = [], []
         self._script = Script([*self._filling.entries(0), *entries], sum(plan.touched_bytes for plan in self.plans))
         self._scratch_bytes = max((plan.scratch_bytes for plan in self.plans), default=0)
 
