@@ -6,23 +6,33 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
-from itertools import count, islice
+from itertools import accumulate, chain, count, islice
 from typing import Generic, TypeVar
 
+from ruyi.engine.graph import Graph
+from ruyi.engine.interpreter.store import SMALL_TRACE_BYTES, trace_bytes
+from ruyi.engine.support.heap import share_one_heap
 from ruyi.engine.support.progress import Progress, no_progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+U = TypeVar("U")
 W = TypeVar("W")
 
 MOST_THREADS = 16
 SECONDS_BETWEEN_REPORTS = 0.1
+_JUDGED_IN_A_ROW = 8
 
 
 def core_count() -> int:
     """The cores that this process may use."""
     allowed = getattr(os, "sched_getaffinity", None)
     return len(allowed(0)) if allowed else os.cpu_count() or 1
+
+
+def thread_pool(threads: int, name: str) -> ThreadPoolExecutor:
+    share_one_heap()
+    return ThreadPoolExecutor(threads, name)
 
 
 def map_on_cores(
@@ -47,7 +57,7 @@ def each_on_cores(
         result: R = own.work(item)
         return result
 
-    executor = ThreadPoolExecutor(min(core_count(), threads), thread_name_prefix="ruyi-trials")
+    executor = thread_pool(min(core_count(), threads), "ruyi-trials")
     try:
         coming = (executor.submit(run, item) for item in items)
         futures, done = deque(islice(coming, ahead)), 0
@@ -72,6 +82,26 @@ class Crew(Generic[W]):
         """One thread works with `first` itself."""
         return map_on_cores(self._starter(first, work), items, progress=progress)
 
+    def map_trials(
+        self,
+        first: W,
+        run: Callable[[W, T], U],
+        judge: Callable[[W, T, U], R],
+        items: Sequence[T],
+        graph: Graph,
+        progress: Progress = no_progress,
+    ) -> list[R]:
+        """A run pushes Python's own code out of the cache, so a few runs of a small graph are judged in a row."""
+        lots = list(_lots(items, _JUDGED_IN_A_ROW if trace_bytes(graph) <= SMALL_TRACE_BYTES else 1))
+        starts = list(accumulate(map(len, lots), initial=0))
+
+        def work(own: W, lot: Sequence[T]) -> list[R]:
+            results = [run(own, item) for item in lot]
+            return [judge(own, item, result) for item, result in zip(lot, results, strict=True)]
+
+        found = self.map(first, work, lots, lambda what, done, _: progress(what, starts[done], len(items)))
+        return list(chain.from_iterable(found))
+
     def each(
         self, first: W, work: Callable[[W, T], R], items: Iterable[T], report: Callable[[int], None], threads: int
     ) -> Iterator[R]:
@@ -88,6 +118,15 @@ class Crew(Generic[W]):
             return partial(work, self._copies[number] if number else first)
 
         return start
+
+
+def _lots(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
+    """They shrink towards the end, so that the cores finish together."""
+    start, threads = 0, min(core_count(), MOST_THREADS)
+    while start < len(items):
+        size = min(max((len(items) - start) // (2 * threads - 1), 1), most)
+        yield items[start : start + size]
+        start += size
 
 
 def shares(items: Sequence[T]) -> list[Sequence[T]]:

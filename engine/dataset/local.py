@@ -2,11 +2,10 @@
 
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import Generic
 
 from ruyi.engine.dataset.batches import chunk_size, layer_sizes
-from ruyi.engine.dataset.cores import MOST_THREADS, core_count
+from ruyi.engine.dataset.cores import MOST_THREADS, core_count, thread_pool
 from ruyi.engine.dataset.job import Job, Pending, R, Reduced, chunks_of, reduce_chunk
 from ruyi.engine.dataset.workers import Workers
 from ruyi.engine.formats.inputs import SampleSet
@@ -34,7 +33,7 @@ class LocalPool(Generic[R]):
         self.width = 1 if samples.timeline is not None else width
         self._own, self._stopping = threading.local(), threading.Event()
         self._turns = threading.Semaphore(_computing_at_once(samples))
-        self._executor = ThreadPoolExecutor(self.width, thread_name_prefix="ruyi-samples")
+        self._executor = thread_pool(self.width, "ruyi-samples")
         self._workers: Workers[R] | None = None
         self._timed_seconds, self._timed_samples = 0.0, 0
 

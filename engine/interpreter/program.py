@@ -1,7 +1,5 @@
 """One graph made ready to run: constants folded and a kernel prepared for each node."""
 
-import ctypes
-import sys
 import threading
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,12 +16,12 @@ from ruyi.engine.ops.registry import REGISTERED
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.ops.tuned import plan_in_use, tuned_plan
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.heap import share_one_heap
 from ruyi.engine.support.phrases import phrase
 
 # NumPy's own complaints about a damaged model's shapes and indices are as good as an op's.
 _OP_FAILURES = (OpError, ValueError, IndexError, TypeError, KeyError, ArithmeticError, MemoryError)
 _HINT = "Check the model in its own runtime, or convert it again."
-_M_ARENA_MAX = -8
 
 _Signature = list[tuple[Shape, np.dtype[Any]] | None]
 
@@ -62,8 +60,9 @@ class _Sources(NamedTuple):
 
     constants: list[Array | None]
     """One entry for each slot."""
-    others: list[tuple[int, int]]
-    """The slot and tensor of each input that is neither constant nor omitted."""
+    slots: list[int]
+    varying: list[int]
+    """The inputs that are neither constant nor omitted, which have those slots."""
 
 
 @dataclass(frozen=True)
@@ -148,9 +147,9 @@ class Program:
 
     def gather(self, index: int, arrays: Mapping[int, Array]) -> list[Array | None]:
         """The node's inputs: constants, variables, and activations from `arrays`."""
-        constants, others = self._sources[index] or self._find_sources(index)
+        constants, slots, varying = self._sources[index] or self._find_sources(index)
         inputs = constants.copy()
-        for slot, tensor in others:
+        for slot, tensor in zip(slots, varying, strict=True):
             inputs[slot] = self.value(tensor, arrays)
         return inputs
 
@@ -186,9 +185,9 @@ class Program:
                 raise self._failure(index, OpError(f"it gives {array.dtype}, but the model says {declared}"))
         return results
 
-    def varying_inputs(self, index: int) -> list[int]:
+    def varying_inputs(self, index: int) -> Sequence[int]:
         """The node's inputs that are neither constant nor omitted."""
-        return [tensor for _, tensor in (self._sources[index] or self._find_sources(index)).others]
+        return (self._sources[index] or self._find_sources(index)).varying
 
     def plan(self, index: int, forms: list[Form]) -> Plan | None:
         """The node's tuned kernel, if it has one for `varying_inputs` of these shapes and types.
@@ -197,8 +196,8 @@ class Program:
         """
         if (known := self._plans.get(index)) is not None and known[0] == forms:
             return known[1]
-        constants, others = self._sources[index] or self._find_sources(index)
-        expected = [(slot, *form) for (slot, _), form in zip(others, forms, strict=True)]
+        constants, slots, _ = self._sources[index] or self._find_sources(index)
+        expected = [(slot, *form) for slot, form in zip(slots, forms, strict=True)]
         try:
             prepared = self._prepared[index] or _SOUND.get(self.identity, self)._prepared[index]
             if prepared is None or prepared.expected != expected:
@@ -268,8 +267,9 @@ class Program:
     def _find_sources(self, index: int) -> _Sources:
         """Nodes come in running order, so the constants that this one reads have been folded by now."""
         tensors = self.graph.nodes[index].inputs
-        others = [(slot, t) for slot, t in enumerate(tensors) if t != OMITTED and t not in self.constants]
-        sources = self._sources[index] = _Sources([self.constants.get(tensor) for tensor in tensors], others)
+        slots = [slot for slot, t in enumerate(tensors) if t != OMITTED and t not in self.constants]
+        constants = [self.constants.get(tensor) for tensor in tensors]
+        sources = self._sources[index] = _Sources(constants, slots, [tensors[slot] for slot in slots])
         return sources
 
     def _prepare(self, index: int, signature: _Signature) -> _Prepared:
@@ -319,9 +319,7 @@ def _keep_freed_memory() -> None:
     It keeps twice the largest block that it has seen freed, up to 32 MiB. This one is never touched, so it is free.
     """
     np.empty(31 * 2**20, np.uint8)
-    # With a heap for each thread, what one step of a job has kept is of no use to the threads of the next.
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(_M_ARENA_MAX, 1)
+    share_one_heap()
 
 
 def _initial_value(tensor: Tensor) -> Array:

@@ -134,20 +134,20 @@ class Experiments:
     def _run(self, trials: Sequence[_Trial]) -> list[Measured]:
         mixers = {trial: self._mixer(trial.repairs) for trial in trials}
         pair, what = self._pair, phrase("Trying what brings the result back")
-        outputs, meter = pair.reference.model.graph.outputs, pair.meter
+        graph, meter = pair.reference.model.graph, pair.meter
 
-        def judged(number: int, actual: dict[int, Array]) -> tuple[Record, Quality]:
-            values, expected = self._results[number]
-            found = [actual.get(tensor, values[tensor]) for tensor in outputs]
+        def judged(_: _Member, item: tuple[int, _Trial], actual: dict[int, Array]) -> tuple[Record, Quality]:
+            values, expected = self._results[item[0]]
+            found = [actual.get(tensor, values[tensor]) for tensor in graph.outputs]
             return pair.task.record(expected, found), meter.quality(values, actual)
 
-        def run(member: _Member, item: tuple[int, _Trial]) -> tuple[Record, Quality]:
+        def run(member: _Member, item: tuple[int, _Trial]) -> dict[int, Array]:
             number, trial = item
             own = mixers[trial] if member.pair is pair else member.copy_of(mixers[trial], kept)
-            return judged(number, own.run(*self._examples[number], trial.replaced, trial.unrounded))
+            return own.run(*self._examples[number], trial.replaced, trial.unrounded)
 
         items, kept = list(product(range(len(self._examples)), trials)), {self._plain, *mixers.values()}
-        runs = self._crew.map(_Member(pair), run, items, progress=lambda *_: self._progress(what, 0, 0))
+        runs = self._crew.map_trials(_Member(pair), run, judged, items, graph, lambda *_: self._progress(what, 0, 0))
         return [self._summed(runs[trial :: len(trials)]) for trial in range(len(trials))]
 
     def _summed(self, examples: Iterable[tuple[Record, Quality]]) -> Measured:

@@ -139,8 +139,7 @@ class Judge:
         counterparts = (ours for theirs, ours in pair.pairing.candidate_of.items() if theirs in self._wanted)
         return Trial(pair, frozenset({*counterparts, *candidate.graph.outputs}))
 
-    def _measured(self, trial: Trial, own: Pair, index: int) -> _Sample:
-        arrays = own.candidate.simulation.run_for(self._stimuli[index], trial.wanted)
+    def _measured(self, own: Pair, index: int, arrays: dict[int, Array]) -> _Sample:
         expected, trace = self._expected[index], Trace(own.comparator.candidate, arrays)
         return _Sample(own.record(expected, trace, self._results[index]), own.measure(expected, trace))
 
@@ -148,8 +147,13 @@ class Judge:
         """The trial may be another judge's of the same model."""
         trial = candidate if isinstance(candidate, Trial) else self.trial(candidate)
         pair, what = trial.pair, phrase("Measuring")
-        samples = trial.crew.map(
-            pair, partial(self._measured, trial), range(len(self._stimuli)), lambda _, *done: progress(what, *done)
+
+        def run(own: Pair, index: int) -> dict[int, Array]:
+            return own.candidate.simulation.run_for(self._stimuli[index], trial.wanted)
+
+        indices, graph = range(len(self._stimuli)), self._reference.model.graph
+        samples = trial.crew.map_trials(
+            pair, run, self._measured, indices, graph, lambda _, *done: progress(what, *done)
         )
         records, qualities = [sample.record for sample in samples], [sample.quality for sample in samples]
         verdict = pair.referee.verdict(records)

@@ -1,18 +1,11 @@
 """One count of progress for all of tuning's steps, from which the time that is left can be told."""
 
-import ctypes
-import sys
 from collections.abc import Mapping
 
+from ruyi.engine.support.heap import release_freed_memory
 from ruyi.engine.support.progress import Progress
 
 _TOTAL = 1000
-
-
-def release_freed_memory() -> None:
-    """glibc keeps what one stage has freed, in pieces that the next cannot use. That adds a third to the peak."""
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
-        libc.malloc_trim(0)
 
 
 class Pace:

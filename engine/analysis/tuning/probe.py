@@ -76,15 +76,22 @@ def probe(
     totals, count = np.zeros((len(perturbations), 2)), len(perturbations)
     meter = ResultMeter(runner)
     crew = Crew[InterpreterRunner](InterpreterRunner.fresh)
-    trial_at = cache(lambda place: _Trial(model.graph, perturbations[place], [*outputs, *meter.tensors]))
+    wanted = {*outputs, *meter.tensors}
+    trial_at = cache(lambda place: _Trial(model.graph, perturbations[place], wanted))
     coming: list[_Run] = []
 
-    def cost(run: _Run, expected: Expected, own: InterpreterRunner, item: int | Stimulus) -> Array:
+    def perturbed(run: _Run, own: InterpreterRunner, item: int | Stimulus) -> dict[int, Array] | None:
         if isinstance(item, Stimulus):
             coming.append(_whole_run(own, item))
-            return np.zeros(2)
+            return None
         stand_as(own.interpreter, run.standing)
-        changed = trial_at(item).run(own, arrays := run.arrays)
+        return trial_at(item).run(own, run.arrays)
+
+    def cost(
+        arrays: dict[int, Array], expected: Expected, _: object, __: object, changed: dict[int, Array] | None
+    ) -> Array:
+        if changed is None:
+            return np.zeros(2)
         record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs])
         if record.bad_reference:
             return np.zeros(2)
@@ -97,11 +104,12 @@ def probe(
     ahead = trace_bytes(model.graph) <= SMALL_TRACE_BYTES and not any(one.past for one in stimuli)
     for done, stimulus in enumerate(stimuli):
         run = coming.pop() if coming else _whole_run(runner, stimulus)
-        work = partial(cost, run, task.expecting([run.arrays[tensor] for tensor in outputs]))
+        results = {tensor: run.arrays[tensor] for tensor in wanted}
+        work = partial(perturbed, run), partial(cost, results, task.expecting([results[t] for t in outputs]))
         following = stimuli[done + 1 : done + 1 + ahead]
         items: list[int | Stimulus] = [*following, *range(count)]
-        totals += crew.map(runner, work, items, partial(report, done * count))[len(following) :]
-        del run, work  # The next run needs their memory.
+        totals += crew.map_trials(runner, *work, items, model.graph, partial(report, done * count))[len(following) :]
+        del run, results, work  # The next run needs their memory.
     losses, noises = totals.T / len(stimuli)
     return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)
 
@@ -115,9 +123,9 @@ def _whole_run(runner: InterpreterRunner, stimulus: Stimulus) -> _Run:
 class _Trial:
     """A perturbation, and the stretches of nodes between its changes, which are the same for every sample."""
 
-    def __init__(self, graph: Graph, changes: Perturbation, wanted: Sequence[int]) -> None:
+    def __init__(self, graph: Graph, changes: Perturbation, wanted: set[int]) -> None:
         span, waiting = span_from(graph, changes), list[int]()
-        nodes, self._sources = span.nodes, span.sources
+        nodes, self._sources, self._wanted = span.nodes, span.sources, wanted
         computed = {tensor for index in nodes for tensor in graph.nodes[index].outputs}
         last_reader = {tensor: index for index in nodes for tensor in graph.nodes[index].inputs}
         self._changes, self._at_the_start, self._stretches = changes, changes.keys() - computed, list[_Stretch]()
@@ -137,4 +145,4 @@ class _Trial:
         for nodes, read, kept, changed in self._stretches:
             values |= runner.run_span(nodes, {tensor: values[tensor] for tensor in read if tensor in values}, kept)
             values |= {tensor: self._changes[tensor](arrays, values[tensor]) for tensor in changed}
-        return values
+        return {tensor: values[tensor] for tensor in self._wanted if tensor in values}

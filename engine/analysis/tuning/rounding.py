@@ -13,7 +13,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ruyi.engine.analysis.tuning.judge import runner_for
-from ruyi.engine.analysis.tuning.pace import release_freed_memory
 from ruyi.engine.dataset.cores import Crew, map_on_cores
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Node
@@ -24,6 +23,7 @@ from ruyi.engine.mapper.tflite.codes import LARGEST_WEIGHT
 from ruyi.engine.mapper.tflite.scales import Scales
 from ruyi.engine.mapper.tflite.weights import usable_scales
 from ruyi.engine.runners import InterpreterRunner
+from ruyi.engine.support.heap import release_freed_memory
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 
