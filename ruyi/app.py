@@ -27,7 +27,8 @@ from ruyi.engine.support.writes import sparing_inputs
 
 BAD_INPUT = 2
 _VERBOSE = "--verbose"
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_AT_THE_START, _OBJECTS_BETWEEN_COLLECTIONS = 300_000, 50_000
+"""Imports and reading two models make about 200,000 objects, of which hardly any are garbage."""
 
 # Command -> its function, in the module of the same name under `ruyi/cli/`.
 COMMANDS = {
@@ -164,9 +165,15 @@ def _without_verbose(arguments: list[str]) -> list[str]:
     return [word for word in own if word != _VERBOSE] + arguments[len(own) :]
 
 
+def _collect_more_often(*_: object) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def start() -> None:
     """`main` as a whole process. Searching the libraries' long-lived objects for garbage would cost it a fifth."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    is_job = not (COMMANDS.keys() - {"open"}).isdisjoint(sys.argv[1:2])  # One long search would stall the window.
+    gc.set_threshold(_OBJECTS_AT_THE_START if is_job else _OBJECTS_BETWEEN_COLLECTIONS)
+    gc.callbacks.append(_collect_more_often)
     sys.setswitchinterval(SECONDS_FOR_THE_GIL)
     guard_streams()
     try:

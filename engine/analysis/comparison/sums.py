@@ -31,13 +31,13 @@ class Arrangement:
         return np.vstack([[row.pair.candidate for row in self.rows], self.starts, self.columns, self.sizes]).tobytes()
 
     @cached_property
-    def are_peaks(self) -> Array:
+    def peaks(self) -> Array:
         """The places that merge by their maximum."""
         found = np.zeros(self.length, bool)
         for layer in range(len(self.rows)):
             for table in self.tables(found, layer):
                 table[LARGEST_ERROR] = True
-        return found
+        return np.flatnonzero(found)
 
     def tables(self, sums: Array, layer: int) -> list[Array]:
         size = ROWS * int(self.columns[layer])
@@ -64,13 +64,15 @@ class LayerSums:
         worst.imag = samples
         total = sums[0]
         if len(sums) > 1:
-            total = np.where(arrangement.are_peaks, sums.max(axis=0), sums.sum(axis=0))
+            total = sums.sum(axis=0)
+            total[arrangement.peaks] = sums[:, arrangement.peaks].max(axis=0)
         return cls(arrangement, total, np.count_nonzero(~np.isnan(sqnrs), axis=0), np.sort(worst)[:, :WORST_SAMPLES])
 
     def __add__(self, other: "LayerSums") -> "LayerSums":
         with np.errstate(all="ignore"):
             sums = self.sums + other.sums
-        np.maximum(self.sums, other.sums, out=sums, where=self.arrangement.are_peaks)
+        peaks = self.arrangement.peaks
+        sums[peaks] = np.maximum(self.sums.take(peaks), other.sums.take(peaks))
         worst = np.sort(np.hstack([self.worst, other.worst]))[:, :WORST_SAMPLES]
         return LayerSums(self.arrangement, sums, self.samples + other.samples, worst)
 
