@@ -42,15 +42,16 @@ for row in debug.compute_activation_error(debug.create_activation_matching(found
 _TIMING = """
 import atexit, collections, json, pathlib, pkgutil, sys, time
 from ruyi.app import start
-note, seconds, running = pathlib.Path(sys.argv.pop(1)), collections.Counter(), set()
+note, seconds, ends, running = pathlib.Path(sys.argv.pop(1)), collections.Counter(), {}, set()
 def timed(place, function):
     def run(*given, **named):
         began = time.perf_counter()
         running.add(place)
         result = function(*given, **named)
         running.remove(place)
+        ends[place] = time.perf_counter()
         if not (place.endswith(".trial") and running):  # `measure` may call it.
-            seconds[place] += time.perf_counter() - began
+            seconds[place] += ends[place] - began
         return result
     return run
 for place in sys.argv.pop(1).split():
@@ -59,7 +60,7 @@ for place in sys.argv.pop(1).split():
     setattr(owner, name, timed(place, getattr(owner, name)))
 if sys.argv[1] == "tune":  # Otherwise its parts overlap, and cannot be timed apart.
     pkgutil.resolve_name("ruyi.engine.analysis.tuning.search:Search").ahead = lambda _, *given: map(*given)
-atexit.register(lambda: note.write_text(json.dumps(seconds), "utf-8"))
+atexit.register(lambda: note.write_text(json.dumps([seconds, ends]), "utf-8"))
 start()
 """
 
@@ -70,22 +71,15 @@ batches._MOST_VALUES = 0
 start()
 """
 
+_SURVEY, _DIAGNOSIS = "session.diagnosis.diagnosing._examine_pair", "session.diagnosis.ranking.diagnose_and_rank"
 _SHARED_OUT = {
-    "compare": {"session.session.compare_samples": 1},
-    "eval": {"session.evaluation.predicting.reduce_samples": 1},
-    "map": {"mapper.calibrate.reduce_samples": 1},
-    "diagnose": {
-        "session.diagnosis.ranking.diagnose_and_rank": 1,
-        "session.diagnosis.diagnosing._open_case": -1,
-        "session.diagnosis.diagnosing._examine_pair": -1,
-    },
-    "tune": {
-        "analysis.tuning.sites.probe": 1,
-        "analysis.tuning.judge:Judge.trial": 1,
-        "analysis.tuning.judge:Judge.measure": 1,
-    },
+    "compare": ["session.session.compare_samples"],
+    "eval": ["session.evaluation.predicting.reduce_samples"],
+    "map": ["mapper.calibrate.reduce_samples"],
+    "diagnose": [_SURVEY, _DIAGNOSIS],
+    "tune": ["analysis.tuning.sites.probe", "analysis.tuning.judge:Judge.trial", "analysis.tuning.judge:Judge.measure"],
 }
-"""The functions whose times, added or taken off, are those of a command's samples or trials."""
+"""The functions that run a command's samples or trials. Those of `diagnose` lie between the ends of its two."""
 
 Command = Sequence[str | Path]
 
@@ -151,15 +145,15 @@ def _on_cores(job: Command, cores: Sequence[int], scratch: Path) -> _Times:
     whole = measure_process([sys.executable, "-c", _TIMING, note, " ".join(parts), *job])[0]
     os.sched_setaffinity(0, allowed)
     (scratch / "written.onnx").unlink(missing_ok=True)
-    seconds = json.loads(note.read_text("utf-8"))
-    return _Times(whole, sum(sign * seconds[place] for place, sign in parts.items()))
+    seconds, ends = json.loads(note.read_text("utf-8"))
+    return _Times(whole, ends[_DIAGNOSIS] - ends[_SURVEY] if _SURVEY in parts else sum(seconds.values()))
 
 
 def _cores(jobs: dict[str, Command], scratch: Path, rounds: int) -> Iterator[list[str]]:
     cores = sorted(os.sched_getaffinity(0))
     for name, job in jobs.items():
         turns = [[_on_cores(job, cores[:count], scratch) for count in (1, 2)] for _ in range(rounds)]
-        one, two = (min(times) for times in zip(*turns, strict=True))
+        one, two = (_Times(*np.min(times, axis=0)) for times in zip(*turns, strict=True))
         speeds = (f"{alone / shared:.2f}x" for alone, shared in zip(one, two, strict=True))
         yield [name, f"{one.whole:.1f}", f"{two.whole:.1f}", *speeds]
 
@@ -195,7 +189,7 @@ def main(wanted: Sequence[str]) -> None:
             print_table(("Process", "Elapsed, s", "Processor, s", "Peak MiB"), _peers(Path(scratch)))
         if jobs := _jobs(Path(scratch), wanted):
             titles = "Command", "One core, s", "Two cores, s", "Speed", "In samples and trials"
-            print_table(titles, _cores(jobs, Path(scratch), 3))
+            print_table(titles, _cores(jobs, Path(scratch), 5))
         if "batches" in wanted:
             print_table(("Command", "One by one, s", "In batches, s", "Speed"), _batches(Path(scratch)))
         if "cores" in wanted:
