@@ -88,11 +88,11 @@ class Crew(Generic[W]):
         run: Callable[[W, T], U],
         judge: Callable[[W, T, U], R],
         items: Sequence[T],
-        graph: Graph,
+        in_a_row: int,
         progress: Progress = no_progress,
     ) -> list[R]:
-        """A run pushes Python's own code out of the cache, so a few runs of a small graph are judged in a row."""
-        lots = list(_lots(items, _JUDGED_IN_A_ROW if trace_bytes(graph) <= SMALL_TRACE_BYTES else 1))
+        """A run pushes Python's own code out of the cache, so a thread judges up to so many `in_a_row`."""
+        lots = list(_lots(items, in_a_row))
         starts = list(accumulate(map(len, lots), initial=0))
 
         def work(own: W, lot: Sequence[T]) -> list[R]:
@@ -118,6 +118,11 @@ class Crew(Generic[W]):
             return partial(work, self._copies[number] if number else first)
 
         return start
+
+
+def judged_in_a_row(graph: Graph) -> int:
+    """A large graph's results take much memory, and its runs would keep Cancel waiting."""
+    return _JUDGED_IN_A_ROW if trace_bytes(graph) <= SMALL_TRACE_BYTES else 1
 
 
 def _lots(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:

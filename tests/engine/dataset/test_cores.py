@@ -62,7 +62,8 @@ def test_trials_of_a_small_graph_are_judged_a_few_in_a_row(monkeypatch, values, 
     def judge(waiting, item, result):
         return waiting.pop(0), item, result
 
-    found = cores.Crew(lambda _: []).map_trials([], run, judge, range(41), graph, lambda _, *done: reports.append(done))
+    crew, in_a_row = cores.Crew(lambda _: []), cores.judged_in_a_row(graph)
+    found = crew.map_trials([], run, judge, range(41), in_a_row, lambda _, *done: reports.append(done))
     assert found == [(item, item, item * 2) for item in range(41)]
     assert max(lengths) == most_waiting
     assert reports == sorted(reports)
