@@ -58,8 +58,6 @@ for place in sys.argv.pop(1).split():
     path, _, name = place.rpartition(".")
     owner = pkgutil.resolve_name(f"ruyi.engine.{path}")
     setattr(owner, name, timed(place, getattr(owner, name)))
-if sys.argv[1] == "tune":  # Otherwise its parts overlap, and cannot be timed apart.
-    pkgutil.resolve_name("ruyi.engine.analysis.tuning.search:Search").ahead = lambda _, *given: map(*given)
 atexit.register(lambda: note.write_text(json.dumps([seconds, ends]), "utf-8"))
 start()
 """

@@ -42,10 +42,10 @@ def map_on_cores(
 
     Progress is reported from the calling thread. An error or Cancel drops the items that have not begun.
     """
-    return list(each_on_cores(start, items, lambda done: progress(what, done, len(items)), MOST_THREADS, len(items)))
+    return list(_each_on_cores(start, items, lambda done: progress(what, done, len(items)), MOST_THREADS, len(items)))
 
 
-def each_on_cores(
+def _each_on_cores(
     start: Callable[[], Callable[[T], R]], items: Iterable[T], report: Callable[[int], None], threads: int, ahead: int
 ) -> Iterator[R]:
     """As `map_on_cores`, taking only so many items `ahead` of the result that is given next."""
@@ -107,7 +107,7 @@ class Crew(Generic[W]):
     ) -> Iterator[R]:
         """For items or results that take too much memory to be held all at once."""
         threads = min(core_count(), MOST_THREADS, threads)
-        return each_on_cores(self._starter(first, work), items, report, threads, 2 * threads)
+        return _each_on_cores(self._starter(first, work), items, report, threads, 2 * threads)
 
     def _starter(self, first: W, work: Callable[[W, T], R]) -> Callable[[], Callable[[T], R]]:
         numbers = count()

@@ -136,8 +136,9 @@ class LinearTuner:
         points = [chosen := self._point(best, search.figures, mapped, make)]
         others = spread_orders(best.model.graph, [self._wide(self._narrow), *self._order], chosen.share_16bit)
         choices = [self._wider(self._narrow, nodes) for nodes in others] if with_points and self._order else []
-        for done, (choice, other) in enumerate(zip(choices, search.ahead(make, choices), strict=True)):
+        for done, choice in enumerate(choices):
             pace.main(phrase("Measuring other shares"), done, len(choices))
+            other = make(choice)
             points.append(self._point(choice, search.report(other.model), other, make))
         points.sort(key=lambda point: point.share_16bit)
         steps, fitted = tuple(search.steps), len(self._split.usable) - self._split.held_count

@@ -1,6 +1,6 @@
 """The rule that every step obeys: a change stays only if it lowers the task's loss on samples it was not fitted to."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Generic, TypeVar
@@ -10,7 +10,6 @@ from ruyi.engine.analysis.tuning.job import Figures, Goal, StepName, TuningStep
 from ruyi.engine.analysis.tuning.judge import Judge, Score, Trial
 from ruyi.engine.analysis.tuning.pace import Pace
 from ruyi.engine.analysis.tuning.samples import Split
-from ruyi.engine.dataset.cores import each_on_cores
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
@@ -18,7 +17,6 @@ from ruyi.engine.support.progress import so_far
 from ruyi.engine.tasks import Task
 
 Choice = TypeVar("Choice", bound=Hashable)
-Made = TypeVar("Made")
 
 NO_GAINS = phrase("no activation between two layers lets a gain through")
 _LUCK_DB = 1.0
@@ -67,6 +65,8 @@ class Search(Generic[Choice]):
         self._start = start, self.score
         self.steps: list[TuningStep] = []
         self._scores: WeakKeyDictionary[Choice, Score] = WeakKeyDictionary()
+        self._lowest: Choice | None = None
+        """In loss, of this step's trials."""
         self.problems: list[Problem] = []
 
     @property
@@ -74,17 +74,13 @@ class Search(Generic[Choice]):
         return any(step.kept for step in self.steps)
 
     def measure(self, choice: Choice) -> Score:
-        self.measure_all([choice])
+        if choice not in self._scores:
+            self._pace.aside(phrase("Quantizing"), 0, 0)
+            score = self._scores[choice] = self._judge.measure(self._trial(choice), self._pace.aside)
+            if self._lowest is None or score.loss < self._scores[self._lowest].loss:
+                self._lowest = choice
+            self._trial(self._lowest)  # It is likely to be reported on, so it stays in the cache.
         return self._scores[choice]
-
-    def measure_all(self, choices: Sequence[Choice]) -> None:
-        new = [choice for choice in choices if choice not in self._scores]
-        for choice, trial in zip(new, self.ahead(self._trial, new), strict=True):
-            self._scores[choice] = self._judge.measure(trial, self._pace.aside)
-
-    def ahead(self, make: Callable[[Choice], Made], choices: Sequence[Choice]) -> Iterator[Made]:
-        """Quantizing needs the GIL and measuring hardly does, so the next model is made while one is measured."""
-        return each_on_cores(lambda: make, choices, lambda _: self._pace.aside(phrase("Quantizing"), 0, 0), 1, 1)
 
     def report(self, model: Model | Trial) -> Figures:
         return self._reporter.measure(model, self._pace.aside).figures
@@ -110,10 +106,10 @@ class Search(Generic[Choice]):
             why = phrase("not possible: {0}", error.problems[0].message)
             self.steps.append(TuningStep(name, False, self.figures, None, why))
         self._trial.cache_clear()  # The next step needs their memory.
+        self._lowest = None
 
     def first_of(self, proposals: Sequence[Proposal[Choice]]) -> Proposal[Choice] | None:
         """The one that a step would keep, if any."""
-        self.measure_all([proposal.choice for proposal in proposals])
         best, chosen = self.score, None
         for proposal in proposals:
             score = self.measure(proposal.choice)
