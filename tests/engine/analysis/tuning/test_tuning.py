@@ -6,9 +6,11 @@ import pytest
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.pairing.parameters import twin_parameters, weighted_layers
 from ruyi.engine.analysis.tuning import Goal, tune
+from ruyi.engine.analysis.tuning.pace import Pace
 from ruyi.engine.analysis.tuning.refit import ErrorSums, bias_shift
 from ruyi.engine.analysis.tuning.rounding import covariance_of, round_compensating
 from ruyi.engine.analysis.tuning.samples import split_samples
+from ruyi.engine.analysis.tuning.search import Proposal, Search
 from ruyi.engine.formats.inputs import ImageOptions, open_samples
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import serialize_tflite
@@ -22,6 +24,7 @@ from ruyi.engine.mapper.pipeline import map_model, output_suffix, write_mapped
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.mapper.tflite import prepare
 from ruyi.engine.support.progress import Cancelled, no_progress
+from ruyi.engine.tasks import choose_task
 from tests.helpers.corpus import corpus
 from tests.helpers.float_nets import Net, assert_runtimes_agree, classifier, noise_samples, output_sqnr
 from tests.helpers.graphs import tensor_named
@@ -177,6 +180,18 @@ def test_pictures_in_an_array_are_cropped_too(tmp_path):
     crops = split_samples(model, open_samples(tmp_path / "ramps.npy", [model]), no_progress).views.stimuli[2:]
     slopes = [np.diff(crop.inputs(model)[0][0, :, 0, 0]) for crop in crops]
     assert all(np.ptp(slope) < 1e-4 for slope in slopes) and 0.18 < min(slope[0] for slope in slopes) < 0.7
+
+
+def test_the_best_of_a_step_s_trials_is_quantized_once(tmp_path):
+    model, built = imbalanced(), []
+    samples = noise_samples(model, tmp_path, 40)
+    coarse, fine = (map_model(model, INT8, samples, options).model for options in (PER_TENSOR, None))
+    choices = [replace(one) for one in (coarse, fine, coarse, coarse, coarse)]
+    split, pace = split_samples(model, samples, no_progress), Pace(no_progress, {})
+    search = Search(model, choose_task(model), split, lambda one: built.append(one) or one, choices[0], Goal(), pace)
+    search.step("range-search", lambda: [Proposal(choice, "") for choice in choices[1:]])
+    assert search.best is choices[1]
+    assert built == choices
 
 
 def test_the_held_out_samples_choose_nothing(tmp_path):
