@@ -1,4 +1,4 @@
-"""The memory of run, compare and diagnose, against the weights. Linux only.
+"""The memory of run, compare, eval and diagnose, against the weights. Linux only.
 
 python -m benchmarks.memory REFERENCE CANDIDATE --input SAMPLES [OPTION...]
 """
@@ -28,7 +28,7 @@ def _row(command: str, models: Sequence[Path], options: Sequence[str]) -> list[s
 def main() -> None:
     models, options = [Path(name) for name in sys.argv[1:3]], sys.argv[3:]
     header = "Command", "Weights, MiB", "Peak beyond a tiny model's", "Three times the weights, and the budget"
-    jobs = ("run", models[:1]), ("compare", models), ("diagnose", models)
+    jobs = ("run", models[:1]), ("compare", models), ("eval", models), ("diagnose", models)
     print_table(header, (_row(command, given, options) for command, given in jobs))
 
 

@@ -1,6 +1,6 @@
 """Comparing or judging a pair over a data set, on as many threads as its tensors leave memory for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ruyi.engine.analysis.comparison.comparison import Comparison
@@ -38,11 +38,11 @@ class SampleRecord:
 
 def compare_samples(pair: Pair, samples: SampleSet, progress: Progress = no_progress) -> Comparison | None:
     """With flat memory. Cancelling keeps what was done, and says so among the problems."""
-    job, threads = _CompareJob(pair), _FOR_TRACES // _traces_bytes(pair)
+    runners = pair.reference, pair.candidate
+    job, threads = _CompareJob(pair), threads_with_traces(runners)
+    wanted = pair.referee.wanted if _can_let_go(runners) and samples.timeline is None else None
     # While it lives, the threads find the call that it has prepared.
-    meter = (
-        _stream_meter(pair.fresh(), wanted) if (wanted := _without_traces(pair)) and samples.timeline is None else None
-    )
+    meter = _stream_meter(pair.fresh(), wanted) if wanted else None
     if meter and (held := meter.working_bytes()) and (fitting := _FOR_TRACES // (held + _BESIDE_TENSORS)):
         job, threads = _CompareJob(pair, wanted), min(fitting, core_count())
     job, what = replace(job, pair=_within_budget(pair, threads)), phrase("Comparing")
@@ -66,23 +66,41 @@ def record_each(
     pair: Pair, samples: SampleSet, progress: Progress, *, keep_on_cancel: bool = True
 ) -> Reduced[tuple[SampleRecord, ...]]:
     """As `record_samples`, saying which sample each is of."""
-    held = max(live_bytes(pair.comparator.reference), live_bytes(pair.comparator.candidate)) + _BESIDE_TENSORS
-    if held <= _FOR_TRACES and (wanted := _without_traces(pair)):
-        job, threads = _RecordJob(pair.fresh(), wanted), _FOR_TRACES // held
+    runners = pair.reference, pair.candidate
+    if (threads := threads_without_traces(runners)) and (wanted := pair.referee.wanted):
+        job = _RecordJob(pair.fresh(), wanted)
     else:
-        job, threads = _RecordJob(_within_budget(pair)), _FOR_TRACES // _traces_bytes(pair)
+        job, threads = _RecordJob(_within_budget(pair)), threads_with_traces(runners)
     what = phrase("Judging the result")
     return reduce_samples(job, samples, what, progress, keep_on_cancel=keep_on_cancel, most_threads=threads)
 
 
-def _traces_bytes(pair: Pair) -> int:
-    return max(trace_bytes(pair.comparator.reference) + trace_bytes(pair.comparator.candidate), 1)
+def threads_with_traces(runners: Sequence[Runner]) -> int:
+    """How many threads the memory allows, if each holds a trace from each of these. It may be 0."""
+    return _FOR_TRACES // _traces_bytes(runners)
 
 
-def _without_traces(pair: Pair) -> Wanted | None:
-    """What each side must keep of a run, where it is worth letting go of the rest."""
-    are_own = type(pair.reference) is type(pair.candidate) is InterpreterRunner
-    return pair.referee.wanted if are_own and _traces_bytes(pair) > _SMALL_TRACES else None
+def threads_without_traces(runners: Sequence[Runner]) -> int:
+    """The same if runs keep only their results. It is 0 where they cannot, or need not."""
+    if not _can_let_go(runners):
+        return 0
+    return _FOR_TRACES // (max(live_bytes(runner.model.graph) for runner in runners) + _BESIDE_TENSORS)
+
+
+def run_keeping(runner: Runner, stimulus: Stimulus, tensors: Collection[int] | None) -> Trace:
+    """With None, all of them."""
+    if tensors is None:
+        return runner.run(stimulus)
+    return Trace(runner.model.graph, runner.simulation.run_for(stimulus, tensors))
+
+
+def _traces_bytes(runners: Sequence[Runner]) -> int:
+    return max(sum(trace_bytes(runner.model.graph) for runner in runners), 1)
+
+
+def _can_let_go(runners: Sequence[Runner]) -> bool:
+    """Of tensors during a run, and with profit."""
+    return all(type(runner) is InterpreterRunner for runner in runners) and _traces_bytes(runners) > _SMALL_TRACES
 
 
 def _stream_meter(pair: Pair, wanted: Wanted) -> StreamMeter | None:
@@ -94,7 +112,7 @@ def _stream_meter(pair: Pair, wanted: Wanted) -> StreamMeter | None:
 
 def _within_budget(pair: Pair, threads: int = 1) -> Pair:
     """A fresh one. Traces that do not fit share half of the budget: their layers are large too."""
-    held = _traces_bytes(pair) * max(threads, 1)
+    held = _traces_bytes((pair.reference, pair.candidate)) * max(threads, 1)
 
     def with_its_share(runner: Runner) -> Runner:
         if held <= _FOR_TRACES or not isinstance(runner, InterpreterRunner):
@@ -142,14 +160,10 @@ class _RecordJob:
     def start(self) -> Callable[[Stimulus], tuple[SampleRecord, ...]]:
         pair = self.pair.fresh()
 
-        def run(side: int, stimulus: Stimulus) -> Trace:
-            runner = (pair.reference, pair.candidate)[side]
-            if self.wanted is None:
-                return runner.run(stimulus)
-            return Trace(runner.model.graph, runner.simulation.run_for(stimulus, self.wanted[side]))
-
         def one(stimulus: Stimulus) -> tuple[SampleRecord, ...]:
-            record = pair.record(run(0, stimulus), run(1, stimulus))
+            theirs, ours = self.wanted or (None, None)
+            traces = run_keeping(pair.reference, stimulus, theirs), run_keeping(pair.candidate, stimulus, ours)
+            record = pair.record(*traces)
             is_dumped = pair.reference.recorded or pair.candidate.recorded
             return (SampleRecord(stimulus.index, pair.judge_board(stimulus).marked(record) if is_dumped else record),)
 

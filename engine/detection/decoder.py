@@ -10,7 +10,7 @@ import numpy as np
 
 from ruyi.engine.detection.batches import first_in_batch
 from ruyi.engine.detection.boxes import Detection, Proposals, Thresholds
-from ruyi.engine.detection.heads import HEADS
+from ruyi.engine.detection.heads import HEADS, INSIDE_THE_MODEL
 from ruyi.engine.detection.presets import find_preset, preset_names, read_preset
 from ruyi.engine.detection.recognition import recognise
 from ruyi.engine.detection.script import Script
@@ -47,6 +47,10 @@ class Decoder:
     @property
     def thresholds(self) -> Thresholds:
         return Thresholds(self.score, self.iou, self.settings.get("agnostic", False))
+
+    @property
+    def reads_only_outputs(self) -> bool:
+        return self.script is not None or self.settings["head"] not in INSIDE_THE_MODEL
 
     def allowed(self) -> "Decoder":
         """With leave to run its Python code."""

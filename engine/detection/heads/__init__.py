@@ -27,3 +27,5 @@ HEADS: dict[str, Head] = {
     "yolox": yolo.yolox,
     "yunet": faces.yunet,
 }
+INSIDE_THE_MODEL = frozenset({"detection-output", "post-processed", "regions"})
+"""These may read other tensors than the outputs."""

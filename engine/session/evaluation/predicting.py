@@ -6,6 +6,7 @@ from itertools import repeat
 
 import numpy as np
 
+from ruyi.engine.analysis.over_samples import run_keeping, threads_with_traces, threads_without_traces
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.dataset import Reduced, reduce_samples
 from ruyi.engine.dataset.job import Batching
@@ -120,13 +121,15 @@ class _PredictJob:
     thresholds: Thresholds | None
     lowest_score: float
     referees: tuple[Referee | None, ...]
+    kept: Sequence[set[int] | None]
+    """Of each model's run. None is all of it."""
 
     def start(self) -> Callable[[Stimulus], Predictions]:
         evaluated_models = [replace(evaluated, side=evaluated.side.fresh()) for evaluated in self.evaluated_models]
 
         def one(stimulus: Stimulus) -> Predictions:
-            traces = [evaluated.side.run(_for(evaluated, stimulus)) for evaluated in evaluated_models]
-            return read(stimulus, traces)
+            runs = zip(evaluated_models, self.kept, strict=True)
+            return read(stimulus, [run_keeping(each.side, _for(each, stimulus), kept) for each, kept in runs])
 
         def many(stimuli: Sequence[Stimulus]) -> Predictions | None:
             batches: list[Batch] = []
@@ -176,6 +179,20 @@ def _for(evaluated: EvaluatedModel, stimulus: Stimulus) -> Stimulus:
     return stimulus if is_its_own else replace(stimulus, preprocessing=evaluated.preprocessing)
 
 
+def _tensors_read(evaluated_models: Sequence[EvaluatedModel], referees: Sequence[Referee | None]) -> list[set[int]]:
+    """Of each model, for its answer and its verdict. Empty where it takes whole traces."""
+    if any(evaluated.decoder and not evaluated.decoder.reads_only_outputs for evaluated in evaluated_models):
+        return []
+    read = [set(evaluated.side.model.graph.outputs) for evaluated in evaluated_models]
+    for own, referee in zip(read, referees, strict=False):
+        if referee is not None:
+            if (wanted := referee.wanted) is None:
+                return []
+            read[0].update(wanted[0])
+            own.update(wanted[1])
+    return read
+
+
 def common_task(evaluated_models: Sequence[EvaluatedModel], *, judged: bool = False) -> Reading:
     """Models that are `judged` against the first need no answers that labels could check."""
     task, first = evaluated_models[0].reading, evaluated_models[0]
@@ -209,5 +226,10 @@ def predict(
             )
     unstarted = tuple(replace(evaluated, side=evaluated.side.fresh()) for evaluated in evaluated_models)
     task = common_task(evaluated_models, judged=bool(referees))
-    job = _PredictJob(unstarted, task, thresholds, lowest_score, tuple(referees))
-    return reduce_samples(job, samples, phrase("Running the samples"), progress, keep_on_cancel=True)
+    runners = [evaluated.side for evaluated in unstarted]
+    kept: Sequence[set[int] | None]
+    if not ((threads := threads_without_traces(runners)) and (kept := _tensors_read(unstarted, referees))):
+        threads, kept = threads_with_traces(runners), [None] * len(runners)
+    job = _PredictJob(unstarted, task, thresholds, lowest_score, tuple(referees), kept)
+    what = phrase("Running the samples")
+    return reduce_samples(job, samples, what, progress, keep_on_cancel=True, most_threads=threads)
