@@ -16,7 +16,7 @@ _VALUES_FOR_TWO_THREADS = 200_000
 _SECONDS_FOR_A_LOT = 0.15
 """Handing one to a worker takes a few turns at the GIL, of 5 ms each."""
 _SECONDS_FOR_AN_ESTIMATE = 0.05
-_SECONDS_OF_A_QUICK_SAMPLE = 0.02
+_SECONDS_OF_A_QUICK_SAMPLE = 0.0125
 """A slower one is mostly kernels, which threads share out with less memory."""
 _SECONDS_WORTH_WORKERS = 2.0
 """One takes about a second to start."""

@@ -1,6 +1,6 @@
 """The loop that can stop, go back and go on."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from ruyi.engine.interpreter.program import Program
 from ruyi.engine.interpreter.reporter import ErrorReporter, report_all, reporting
 from ruyi.engine.interpreter.runtime import ModelRuntime
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET, ArrayStore
+from ruyi.engine.interpreter.stretches import Stretch
 from ruyi.engine.interpreter.trace import Trace
 from ruyi.engine.interpreter.whole import WholeRun
 from ruyi.engine.ops.profiles import default_profile, find_profile
@@ -347,6 +348,23 @@ def stand_as(interpreter: Interpreter, standing: Standing) -> None:
 def whole_run_of(interpreter: Interpreter) -> WholeRun | None:
     """For the engine alone. A model has none before its first run."""
     return interpreter._whole
+
+
+def run_in_stretches(
+    interpreter: Interpreter, inputs: Sequence[Array], stretches: Sequence[Stretch]
+) -> Iterator[dict[int, Array]]:
+    """For the engine alone: the tensors of a run, a few at a time. They are not kept."""
+    if len(stretches) == 1:
+        interpreter.run(*inputs)  # A tiny model has a short way in.
+    else:
+        interpreter.start(*inputs)
+    store = interpreter._started()
+    for stop, written, dead in stretches:
+        interpreter.seek(stop)
+        yield {tensor: store.borrow(tensor) for tensor in written}
+        for tensor in dead:
+            del store[tensor]
+    interpreter.reset()
 
 
 def drop_tensors(interpreter: Interpreter) -> None:

@@ -56,8 +56,11 @@ class Packed(NamedTuple):
 
     def read(self, index: int) -> Array:
         """A copy, so that whoever keeps it does not keep the block."""
+        return self.view(index).copy()
+
+    def view(self, index: int) -> Array:
         shape, dtype, offset = self.spots[index]
-        return np.ndarray(shape, dtype, self.block, offset).copy()
+        return np.ndarray(shape, dtype, self.block, offset)
 
     def unpacked(self) -> dict[int, Array]:
         return {index: self.read(index) for index in self.spots}
@@ -119,6 +122,10 @@ class ArrayStore(MutableMapping[int, Array]):
             return None
         shape, dtype, offset = packed.spots[index]
         return address_of(packed.block) + offset, shape, dtype
+
+    def borrow(self, index: int) -> Array:
+        """For a caller that will not keep it, and so needs no copy."""
+        return self._packed[index].view(index) if index in self._packed else self[index]
 
     def copy(self) -> "ArrayStore":
         twin = ArrayStore.__new__(ArrayStore)

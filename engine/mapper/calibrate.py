@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +15,8 @@ from ruyi.engine.graph import Array, Model, Shape
 from ruyi.engine.graph.model import OPEN_SIZES
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.interpreter.interpreter import run_in_stretches
+from ruyi.engine.interpreter.stretches import stretches_of
 from ruyi.engine.mapper.distribution import Distribution
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.ops.resolver import MutableOpResolver
@@ -122,35 +125,35 @@ class _Job:
     resolver: MutableOpResolver | None
 
     def start(self) -> Callable[[Stimulus], Calibration]:
-        interpreter = Interpreter(self.model, resolver=self.resolver)
+        interpreter, stretches = Interpreter(self.model, resolver=self.resolver), stretches_of(self.model.graph)
 
         def one(stimulus: Stimulus) -> Calibration:
-            arrays = interpreter.run(*stimulus.prepare(interpreter)).arrays
-            return self._measure([stimulus], lambda tensor: arrays[tensor][None])
+            lots = run_in_stretches(interpreter, stimulus.prepare(interpreter), stretches)
+            return self._measure([stimulus], ({tensor: array[None] for tensor, array in lot.items()} for lot in lots))
 
         def many(stimuli: Sequence[Stimulus]) -> Calibration | None:
-            batch = run_batch(interpreter, stimuli)
-            return None if batch is None else self._measure(stimuli, batch.stacked)
+            if (batch := run_batch(interpreter, stimuli)) is None:
+                return None
+            return self._measure(stimuli, ({at: batch.stacked(at) for at in one.written} for one in stretches))
 
         return Batching(one, many)
 
-    def _measure(self, stimuli: Sequence[Stimulus], stacked: Callable[[int], Array]) -> Calibration:
-        """`stacked` gives a tensor's values with an axis for the samples."""
-        graph = self.model.graph
-        tensors = [
-            tensor
-            for tensor in (*graph.inputs, *graph.producers)
-            if graph.tensors[tensor].dtype == np.float32 and tensor not in graph.constants
-        ]
-        found = Distribution.of_each(map(stacked, tensors), histogram=self.histograms)
-        distributions = dict(zip(tensors, found, strict=True))
-        with np.errstate(all="ignore"):
-            means = {
-                index: _channel_means(stacked(source), graph.tensors[node.inputs[slots.weights]].shape)
-                for index, node in enumerate(graph.nodes)
-                if (slots := WEIGHTED.get(node.op)) and (source := node.inputs[slots.source]) in distributions
-            }
-        inputs = list(map(stacked, graph.inputs))
+    def _measure(self, stimuli: Sequence[Stimulus], lots: Iterable[Mapping[int, Array]]) -> Calibration:
+        """Each of the `lots` has some tensors' values, with an axis for the samples."""
+        graph, inputs = self.model.graph, list[Array]()
+        distributions, means = dict[int, Distribution](), dict[int, Array]()
+        for lot in lots:
+            inputs += [lot[tensor] for tensor in graph.inputs if tensor in lot]
+            real = {tensor: values for tensor, values in lot.items() if graph.tensors[tensor].dtype == np.float32}
+            found = Distribution.of_each(list(real.values()), histogram=self.histograms)
+            distributions.update(zip(real, found, strict=True))
+            with np.errstate(all="ignore"):
+                means |= {
+                    index: _channel_means(values, graph.tensors[node.inputs[slots.weights]].shape)
+                    for tensor, values in real.items()
+                    for index in graph.consumers[tensor]
+                    if (slots := WEIGHTED.get((node := graph.nodes[index]).op)) and node.inputs[slots.source] == tensor
+                }
         blank = [one.name for at, one in enumerate(stimuli) if _is_blank(one, (values[at] for values in inputs))]
         return Calibration(distributions, len(stimuli), len(blank), blank[0] if blank else "", (), means)
 
@@ -158,9 +161,15 @@ class _Job:
 def _channel_means(values: Array, weights: Shape) -> Array:
     """Added up over the samples. A fully connected layer flattens its input by itself."""
     rows = values.reshape(len(values), -1, weights[1] if len(weights) == 2 else values.shape[-1])
-    ones = np.ones(rows.shape[1], np.float32)
-    sums = np.dot(ones, rows[0])[None] if len(rows) == 1 else ones @ rows  # With few results, `@` keeps the GIL.
-    return np.asarray((sums.astype(np.float64) / rows.shape[1]).sum(axis=0))
+    ones = _ones(places := rows.shape[1])
+    if len(rows) == 1:  # With so few results, `@` would keep the GIL.
+        return np.asarray(np.divide(np.dot(ones, rows[0]), places, dtype=np.float64))
+    return np.asarray(np.divide(ones @ rows, places, dtype=np.float64).sum(axis=0))
+
+
+@lru_cache(maxsize=32)
+def _ones(count: int) -> Array:
+    return np.ones(count, np.float32)
 
 
 def _is_blank(stimulus: Stimulus, inputs: Iterable[Array]) -> bool:

@@ -1,7 +1,7 @@
 """What is known of a tensor's values after any number of samples, and the range to quantize it with."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +19,6 @@ _SIDE = 2048
 """Histogram bins on each side of zero."""
 _LOWEST_EXPONENT = -100
 _CANDIDATES = 128
-_LOT_BYTES = 2**23
-"""Tensors may be read back from disk, so only these are held at a time."""
 
 
 def check_method(method: str, percentile: float) -> None:
@@ -46,11 +44,10 @@ class Distribution:
         return cls._within(array, float(array.min()), float(array.max()), histogram) if array.size else cls()
 
     @classmethod
-    def of_each(cls, arrays: Iterable[Array], *, histogram: bool) -> Iterator["Distribution"]:
+    def of_each(cls, arrays: Sequence[Array], *, histogram: bool) -> list["Distribution"]:
         """As `of`, for float32 arrays. Threads would queue for the GIL between NumPy's calls."""
-        for lot in _lots(arrays):
-            for array, (low, high) in zip(lot, ranges(lot).tolist(), strict=True):
-                yield cls._within(array, low, high, histogram) if array.size else cls()
+        found = zip(arrays, ranges(arrays).tolist() if arrays else (), strict=True)
+        return [cls._within(array, low, high, histogram) if array.size else cls() for array, (low, high) in found]
 
     @classmethod
     def _within(cls, values: Array, low: float, high: float, histogram: bool) -> "Distribution":
@@ -139,17 +136,6 @@ class Distribution:
             return float(counts.size * self._bin_width)
         ends = np.linspace(counts.size, levels, _CANDIDATES).astype(int)
         return float(ends[np.argmin([_divergence(counts, end, levels) for end in ends])] * self._bin_width)
-
-
-def _lots(arrays: Iterable[Array]) -> Iterator[list[Array]]:
-    lot, size = list[Array](), 0
-    for array in arrays:
-        lot.append(array)
-        if (size := size + array.nbytes) >= _LOT_BYTES:
-            yield lot
-            lot, size = [], 0
-    if lot:
-        yield lot
 
 
 def _exponent(low: float, high: float) -> int:

@@ -5,12 +5,16 @@ import numpy as np
 import pytest
 
 from ruyi.engine.formats.inputs import open_samples
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.interpreter import Interpreter, stretches
+from ruyi.engine.interpreter.store import trace_bytes
 from ruyi.engine.mapper.calibrate import calibrate
 from ruyi.engine.mapper.distribution import Distribution
 from ruyi.engine.mapper.job import METHODS
 from ruyi.engine.mapper.tflite.codes import activation_quantization
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.opencv import cv2
+from tests.helpers.corpus import corpus
 from tests.helpers.float_nets import Net, classifier, noise_samples
 
 VALUES = np.random.default_rng(0).laplace(0.5, 1, 400_000).astype(np.float32)
@@ -80,6 +84,37 @@ def test_warns_of_the_first_tensor_that_is_not_finite(tmp_path):
     net.dense(net.op("LOG", net.x, name="log"))
     (warning,) = calibrate(net.model(), noise_samples(net.model(), tmp_path)).warnings(net.model())
     assert "'log'" in warning.message
+
+
+@pytest.mark.parametrize("name", ["modern/ocr_cls.onnx", "onnx/fastestdet.onnx", "tflite/mnist_lstm_float.tflite"])
+def test_a_run_in_stretches_gives_what_a_whole_trace_does(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(stretches, "_BYTES", 1000)
+    monkeypatch.setattr("ruyi.engine.mapper.calibrate.run_batch", lambda *_: None)
+    model = load_model(corpus(name), input_shapes={"x": (1, 3, 48, 192)} if "ocr" in name else None)
+    samples, interpreter = noise_samples(model, tmp_path, 3), Interpreter(model)
+    found = calibrate(model, samples)
+    traces = [interpreter.run(*one.prepare(interpreter)).arrays for one in samples.readable([], "")]
+    assert len(stretches.stretches_of(model.graph)) > 1
+    assert found.distributions.keys() > {*model.graph.inputs, *model.graph.outputs}
+    for tensor, distribution in found.distributions.items():
+        np.testing.assert_equal(vars(distribution), vars(Distribution.of(np.stack([one[tensor] for one in traces]))))
+    assert found.input_means
+    for index, means in found.input_means.items():
+        values = np.stack([one[model.graph.nodes[index].inputs[0]] for one in traces])
+        np.testing.assert_allclose(means, values.reshape(-1, len(means)).mean(axis=0, dtype=float), 1e-4, 1e-6)
+
+
+def test_a_large_model_s_tensors_are_not_all_held(tmp_path):
+    net = Net(1, 256, 256, 8)
+    x = net.x
+    for _ in range(60):
+        x = net.op("TANH", x)
+    samples = noise_samples(model := net.model(), tmp_path, 1)
+    tracemalloc.start()
+    calibrate(model, samples)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < trace_bytes(model.graph) / 2
 
 
 def test_no_samples_is_an_error(tmp_path):
