@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from itertools import accumulate, chain, count, islice
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from ruyi.engine.graph import Graph
-from ruyi.engine.interpreter.store import SMALL_TRACE_BYTES, trace_bytes
 from ruyi.engine.support.heap import share_one_heap
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -21,7 +19,14 @@ W = TypeVar("W")
 
 MOST_THREADS = 16
 SECONDS_BETWEEN_REPORTS = 0.1
-_JUDGED_IN_A_ROW = 8
+
+
+class Sharing(NamedTuple):
+    """How trials are shared out."""
+
+    most_threads: int
+    in_a_row: int
+    """A run pushes Python's own code out of the cache, so a thread makes up to so many, and then judges them."""
 
 
 def core_count() -> int:
@@ -88,19 +93,22 @@ class Crew(Generic[W]):
         run: Callable[[W, T], U],
         judge: Callable[[W, T, U], R],
         items: Sequence[T],
-        in_a_row: int,
+        sharing: Sharing,
         progress: Progress = no_progress,
     ) -> list[R]:
-        """A run pushes Python's own code out of the cache, so a thread judges up to so many `in_a_row`."""
-        lots = list(_lots(items, in_a_row))
+        """As `map`, for work in two parts."""
+        threads = min(core_count(), sharing.most_threads)
+        lots = list(_lots(items, sharing.in_a_row, threads))
         starts = list(accumulate(map(len, lots), initial=0))
 
         def work(own: W, lot: Sequence[T]) -> list[R]:
             results = [run(own, item) for item in lot]
             return [judge(own, item, result) for item, result in zip(lot, results, strict=True)]
 
-        found = self.map(first, work, lots, lambda what, done, _: progress(what, starts[done], len(items)))
-        return list(chain.from_iterable(found))
+        def report(done: int) -> None:
+            progress("", starts[done], len(items))
+
+        return list(chain.from_iterable(_each_on_cores(self._starter(first, work), lots, report, threads, len(lots))))
 
     def each(
         self, first: W, work: Callable[[W, T], R], items: Iterable[T], report: Callable[[int], None], threads: int
@@ -120,14 +128,9 @@ class Crew(Generic[W]):
         return start
 
 
-def judged_in_a_row(graph: Graph) -> int:
-    """A large graph's results take much memory, and its runs would keep Cancel waiting."""
-    return _JUDGED_IN_A_ROW if trace_bytes(graph) <= SMALL_TRACE_BYTES else 1
-
-
-def _lots(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
+def _lots(items: Sequence[T], most: int, threads: int) -> Iterator[Sequence[T]]:
     """They shrink towards the end, so that the cores finish together."""
-    start, threads = 0, min(core_count(), MOST_THREADS)
+    start = 0
     while start < len(items):
         size = min(max((len(items) - start) // (2 * threads - 1), 1), most)
         yield items[start : start + size]

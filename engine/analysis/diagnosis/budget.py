@@ -2,7 +2,7 @@
 
 import time
 
-from ruyi.engine.analysis.tuning.samples import run_work
+from ruyi.engine.analysis.work import run_work
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase

@@ -13,7 +13,8 @@ from ruyi.engine.analysis.sensitivity.mixing import Mixer
 from ruyi.engine.analysis.sensitivity.repair import Repair, apply_repairs
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded
 from ruyi.engine.analysis.verdict import Status, judge
-from ruyi.engine.dataset.cores import Crew, judged_in_a_row
+from ruyi.engine.analysis.work import sharing_for
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
@@ -88,7 +89,7 @@ class Experiments:
         self._results = [_Result.of(pair, example.reference) for example in examples]
         self._plain = self._repaired = Mixer(pair, pair.candidate.simulation, unrounded)
         self._crew = Crew[_Member](lambda first: _Member(first.pair.fresh()))
-        self._in_a_row = judged_in_a_row(pair.reference.model.graph)
+        self._sharing = sharing_for(pair.reference.model)
         self._repairs: tuple[Repair, ...] = ()
         self._known: dict[_Trial, Measured] = {}
         self.layers = list(self._plain.counterparts)
@@ -149,7 +150,7 @@ class Experiments:
 
         items, kept = list(product(range(len(self._examples)), trials)), {self._plain, *mixers.values()}
         runs = self._crew.map_trials(
-            _Member(pair), run, judged, items, self._in_a_row, lambda *_: self._progress(what, 0, 0)
+            _Member(pair), run, judged, items, self._sharing, lambda *_: self._progress(what, 0, 0)
         )
         return [self._summed(runs[trial :: len(trials)]) for trial in range(len(trials))]
 

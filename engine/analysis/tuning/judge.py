@@ -14,7 +14,8 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.referee import expecting
 from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
-from ruyi.engine.dataset.cores import Crew, judged_in_a_row, map_on_cores
+from ruyi.engine.analysis.work import sharing_for
+from ruyi.engine.dataset.cores import Crew, map_on_cores
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Trace
@@ -119,7 +120,7 @@ class Judge:
         graph = model.graph
         if not results_of(graph):
             raise RuyiError("it has no real-valued output to measure", "Cut it before its last layer.", model.path)
-        self._meter, self._in_a_row = ResultMeter(self._reference), judged_in_a_row(graph)
+        self._meter, self._sharing = ResultMeter(self._reference), sharing_for(model)
         masks = (tensor for tensor in graph.inputs if len(graph.tensors[tensor].shape) == 2)  # They hide padding.
         self._wanted = {*self._meter.tensors, *graph.outputs, *masks}
 
@@ -153,7 +154,7 @@ class Judge:
 
         indices = range(len(self._stimuli))
         samples = trial.crew.map_trials(
-            pair, run, self._measured, indices, self._in_a_row, lambda _, *done: progress(what, *done)
+            pair, run, self._measured, indices, self._sharing, lambda _, *done: progress(what, *done)
         )
         records, qualities = [sample.record for sample in samples], [sample.quality for sample in samples]
         verdict = pair.referee.verdict(records)

@@ -8,8 +8,8 @@ import numpy as np
 
 from ruyi.engine.analysis.result import ResultMeter
 from ruyi.engine.analysis.tuning.judge import output_noise
-from ruyi.engine.analysis.tuning.samples import run_work
-from ruyi.engine.dataset.cores import Crew, judged_in_a_row
+from ruyi.engine.analysis.work import run_work, sharing_for
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Quantization
 from ruyi.engine.graph.spans import span_from
@@ -75,7 +75,7 @@ def probe(
     stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
     totals, count = np.zeros((len(perturbations), 2)), len(perturbations)
     meter = ResultMeter(runner)
-    crew, in_a_row = Crew[InterpreterRunner](InterpreterRunner.fresh), judged_in_a_row(model.graph)
+    crew, sharing = Crew[InterpreterRunner](InterpreterRunner.fresh), sharing_for(model)
     wanted = {*outputs, *meter.tensors}
     trial_at = cache(lambda place: _Trial(model.graph, perturbations[place], wanted))
     coming: list[_Run] = []
@@ -108,7 +108,7 @@ def probe(
         work = partial(perturbed, run), partial(cost, results, task.expecting([results[t] for t in outputs]))
         following = stimuli[done + 1 : done + 1 + ahead]
         items: list[int | Stimulus] = [*following, *range(count)]
-        totals += crew.map_trials(runner, *work, items, in_a_row, partial(report, done * count))[len(following) :]
+        totals += crew.map_trials(runner, *work, items, sharing, partial(report, done * count))[len(following) :]
         del run, results, work  # The next run needs their memory.
     losses, noises = totals.T / len(stimuli)
     return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ruyi.engine.analysis.tuning.judge import runner_for
 from ruyi.engine.analysis.tuning.probe import through_codes
+from ruyi.engine.analysis.work import run_work
 from ruyi.engine.dataset.cores import map_on_cores, shares
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Node
@@ -26,6 +27,8 @@ _PLACES = 40_000
 """Of a layer's output, over all samples, from which its bias is corrected."""
 _FEWEST_PASSING = 16
 """A channel whose activation lets fewer values through is corrected by half or less."""
+_WORTH_THREADS = 15e6
+"""Of a run's work. Each layer is a call of its own here, so threads gain only where layers are large."""
 
 _Values = dict[int, Array]
 
@@ -38,7 +41,8 @@ def with_corrected_biases(model: Model, plan: Plan, stimuli: Sequence[Stimulus],
     """Takes all samples through the graph together, in float and as the integer model would compute them."""
     plan, graph = replace(plan, biases={}), model.graph
     scales, biases = Scales(graph, plan), {}
-    sweeps = [_Sweep(model, plan, scales, share) for share in shares(stimuli)]
+    parts = shares(stimuli) if run_work(model) >= _WORTH_THREADS else [stimuli]
+    sweeps = [_Sweep(model, plan, scales, part) for part in parts]
 
     def on_all(work: Callable[["_Sweep"], list[ErrorSums]]) -> list[ErrorSums]:
         return [sums for part in map_on_cores(lambda: work, sweeps) for sums in part]

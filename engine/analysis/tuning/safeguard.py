@@ -9,9 +9,9 @@ import numpy as np
 
 from ruyi.engine.analysis.tuning import parts
 from ruyi.engine.analysis.tuning.judge import Judge, Score
-from ruyi.engine.analysis.tuning.samples import run_work
 from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources, sites_of
 from ruyi.engine.analysis.tuning.widening import share_of, widening_order
+from ruyi.engine.analysis.work import run_work
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.graph.cost import node_macs

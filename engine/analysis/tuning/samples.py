@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ruyi.engine.analysis.tuning.judge import on_each
+from ruyi.engine.analysis.work import run_work
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Array, Model
-from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -67,13 +67,6 @@ class Split:
     def calibrating(self) -> SampleSet:
         """Whichever shows more."""
         return max(self.fitting, self.views, key=len)
-
-
-def run_work(model: Model) -> float:
-    """About the nanoseconds of one run. Budgets count in this and never in time, so every machine does the same."""
-    graph = model.graph
-    values = sum(graph.tensors[tensor].size for tensor in graph.producers if tensor not in graph.constants)
-    return graph_cost(graph).macs / 20 + values + 10_000 * (len(graph.nodes) + 10)
 
 
 def split_samples(model: Model, samples: SampleSet, progress: Progress) -> Split:
