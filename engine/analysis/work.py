@@ -1,5 +1,6 @@
 """How much work a model's run is, and how its trials are best shared out."""
 
+from ruyi.engine.dataset.batches import layer_sizes
 from ruyi.engine.dataset.cores import MOST_THREADS, Sharing
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.cost import graph_cost
@@ -13,8 +14,7 @@ _JUDGED_IN_A_ROW = 8
 def run_work(model: Model) -> float:
     """About the nanoseconds of one run. Budgets count in this and never in time, so every machine does the same."""
     graph = model.graph
-    values = sum(graph.tensors[tensor].size for tensor in graph.producers if tensor not in graph.constants)
-    return graph_cost(graph).macs / 20 + values + 10_000 * (len(graph.nodes) + 10)
+    return graph_cost(graph).macs / 20 + sum(layer_sizes(model)) + 10_000 * (len(graph.nodes) + 10)
 
 
 def sharing_for(model: Model) -> Sharing:

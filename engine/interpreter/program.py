@@ -60,9 +60,8 @@ class _Sources(NamedTuple):
 
     constants: list[Array | None]
     """One entry for each slot."""
-    slots: list[int]
-    varying: list[int]
-    """The inputs that are neither constant nor omitted, which have those slots."""
+    others: list[tuple[int, int]]
+    """The slot and tensor of each input that is neither constant nor omitted."""
 
 
 @dataclass(frozen=True)
@@ -147,9 +146,9 @@ class Program:
 
     def gather(self, index: int, arrays: Mapping[int, Array]) -> list[Array | None]:
         """The node's inputs: constants, variables, and activations from `arrays`."""
-        constants, slots, varying = self._sources[index] or self._find_sources(index)
+        constants, others = self._sources[index] or self._find_sources(index)
         inputs = constants.copy()
-        for slot, tensor in zip(slots, varying, strict=True):
+        for slot, tensor in others:
             inputs[slot] = self.value(tensor, arrays)
         return inputs
 
@@ -185,9 +184,9 @@ class Program:
                 raise self._failure(index, OpError(f"it gives {array.dtype}, but the model says {declared}"))
         return results
 
-    def varying_inputs(self, index: int) -> Sequence[int]:
+    def varying_inputs(self, index: int) -> list[int]:
         """The node's inputs that are neither constant nor omitted."""
-        return (self._sources[index] or self._find_sources(index)).varying
+        return [tensor for _, tensor in (self._sources[index] or self._find_sources(index)).others]
 
     def plan(self, index: int, forms: list[Form]) -> Plan | None:
         """The node's tuned kernel, if it has one for `varying_inputs` of these shapes and types.
@@ -196,8 +195,8 @@ class Program:
         """
         if (known := self._plans.get(index)) is not None and known[0] == forms:
             return known[1]
-        constants, slots, _ = self._sources[index] or self._find_sources(index)
-        expected = [(slot, *form) for slot, form in zip(slots, forms, strict=True)]
+        constants, others = self._sources[index] or self._find_sources(index)
+        expected = [(slot, *form) for (slot, _), form in zip(others, forms, strict=True)]
         try:
             prepared = self._prepared[index] or _SOUND.get(self.identity, self)._prepared[index]
             if prepared is None or prepared.expected != expected:
@@ -267,9 +266,8 @@ class Program:
     def _find_sources(self, index: int) -> _Sources:
         """Nodes come in running order, so the constants that this one reads have been folded by now."""
         tensors = self.graph.nodes[index].inputs
-        slots = [slot for slot, t in enumerate(tensors) if t != OMITTED and t not in self.constants]
-        constants = [self.constants.get(tensor) for tensor in tensors]
-        sources = self._sources[index] = _Sources(constants, slots, [tensors[slot] for slot in slots])
+        others = [(slot, t) for slot, t in enumerate(tensors) if t != OMITTED and t not in self.constants]
+        sources = self._sources[index] = _Sources([self.constants.get(tensor) for tensor in tensors], others)
         return sources
 
     def _prepare(self, index: int, signature: _Signature) -> _Prepared:

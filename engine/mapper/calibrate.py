@@ -134,7 +134,7 @@ class _Job:
         def many(stimuli: Sequence[Stimulus]) -> Calibration | None:
             if (batch := run_batch(interpreter, stimuli)) is None:
                 return None
-            return self._measure(stimuli, ({at: batch.stacked(at) for at in one.written} for one in stretches))
+            return self._measure(stimuli, ({at: batch.stacked(at) for at in part.written} for part in stretches))
 
         return Batching(one, many)
 

@@ -17,7 +17,7 @@ def share_one_heap() -> None:
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what one stage has freed, in pieces that the next cannot use. That adds a third to the peak."""
+    """glibc keeps what one stage has freed, in pieces that the next cannot use."""
     _call("malloc_trim", 0)
 
 

@@ -132,7 +132,6 @@ class Judge:
         self._results = [expecting(task, trace) for trace in self._expected]
 
     def trial(self, candidate: Model) -> Trial:
-        """Any thread may call it."""
         runner = replace(self._reference, model=candidate, profile="litert" if candidate.format == "tflite" else "")
         known = self._pairings.get(wiring := _wiring(candidate.graph))
         pair = Pair.of(self._reference.fresh(), runner, task=self._task, meter=self._meter, pairing=known)

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache, partial
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -93,35 +93,26 @@ def aligned(values: Array) -> Array:
     return copy
 
 
-def _encode(arguments: tuple[Any, ...], words: list[int], constants: list[Array]) -> Hashable:
-    """Adds the arguments' words, and returns their kinds."""
-    kinds: list[Hashable] = [type(arguments)]
-    for argument in arguments:
-        if type(argument) is int:  # Most are.
-            words.append(argument)
-            kinds.append("int")
-        elif isinstance(argument, Address):
-            words += argument.row, argument.offset
-            kinds.append(argument.dtype.str)
-        elif isinstance(argument, tuple):
-            kinds.append(_encode(argument, words, constants))
-        elif isinstance(argument, np.ndarray):
-            constants.append(np.ascontiguousarray(argument))
-            words += ABSOLUTE, address_of(constants[-1])
-            kinds.append(argument.dtype.str)
-        elif isinstance(argument, _COMPILED_IN):
-            kinds.append(_spelled(argument))
-        elif isinstance(argument, _INTEGERS):
-            words.append(int(argument))
-            kinds.append("int")
-        else:
-            words += struct.unpack("i", np.float32(argument).tobytes())
-            kinds.append("float")
-    return tuple(kinds)
-
-
-_spelled = lru_cache(maxsize=1024, typed=True)(repr)
-"""NumPy spells a type in Python, which is slow."""
+def _encode(argument: Any, words: list[int], constants: list[Array]) -> Hashable:
+    """Adds the argument's words, and returns its kind."""
+    if type(argument) is int:  # Most are.
+        words.append(argument)
+        return "int"
+    if isinstance(argument, tuple):
+        return type(argument), *[_encode(item, words, constants) for item in argument]
+    if isinstance(argument, _COMPILED_IN):
+        return repr(argument)
+    if isinstance(argument, _INTEGERS):
+        return _encode(int(argument), words, constants)
+    if isinstance(argument, Address):
+        words += argument.row, argument.offset
+        return argument.dtype.str
+    if isinstance(argument, np.ndarray):
+        constants.append(np.ascontiguousarray(argument))
+        words += ABSOLUTE, address_of(constants[-1])
+        return str(argument.dtype.str)
+    words += struct.unpack("i", np.float32(argument).tobytes())
+    return "float"
 
 
 def _decode(argument: Any, words: Iterator[Value], table: Memory) -> Any:
