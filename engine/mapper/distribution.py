@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,20 +41,31 @@ class Distribution:
 
     @classmethod
     def of(cls, array: Array, *, histogram: bool = True) -> "Distribution":
-        return cls._within(array, float(array.min()), float(array.max()), histogram) if array.size else cls()
+        limits = (float(array.min()), float(array.max())) if array.size else (math.inf, -math.inf)
+        return cls._within([array], [limits], histogram)[0]
 
     @classmethod
     def of_each(cls, arrays: Sequence[Array], *, histogram: bool) -> list["Distribution"]:
         """As `of`, for float32 arrays. Threads would queue for the GIL between NumPy's calls."""
-        found = zip(arrays, ranges(arrays).tolist() if arrays else (), strict=True)
-        return [cls._within(array, low, high, histogram) if array.size else cls() for array, (low, high) in found]
+        return cls._within(arrays, ranges(arrays).tolist() if arrays else (), histogram)
 
     @classmethod
-    def _within(cls, values: Array, low: float, high: float, histogram: bool) -> "Distribution":
-        if not (math.isfinite(low) and math.isfinite(high)):
-            finite = values[np.isfinite(values)]
-            return cls.of(finite, histogram=histogram).merged(cls(not_finite=values.size - finite.size))
-        return cls(low, high, values.size, 0, _count(values, _exponent(low, high)) if histogram else None)
+    def _within(cls, arrays: Sequence[Array], limits: Sequence[Range], histogram: bool) -> list["Distribution"]:
+        plain = {at: ends for at, ends in enumerate(limits) if math.isfinite(ends[0]) and math.isfinite(ends[1])}
+        counts: dict[int, Array] = {}
+        if histogram and plain:
+            gains = [math.ldexp(_SIDE, -_exponent(*ends)) for ends in plain.values()]
+            counts.update(zip(plain, count_bins([arrays[at] for at in plain], gains, _SIDE), strict=True))
+        return [
+            cls(*plain[at], array.size, 0, counts.get(at)) if at in plain else cls._of_finite(array, histogram)
+            for at, array in enumerate(arrays)
+        ]
+
+    @classmethod
+    def _of_finite(cls, values: Array, histogram: bool) -> "Distribution":
+        finite = values[np.isfinite(values)]
+        found = cls.of(finite, histogram=histogram) if finite.size else cls()
+        return replace(found, not_finite=values.size - finite.size)
 
     def merged(self, other: "Distribution") -> "Distribution":
         low, high, histogram = min(self.low, other.low), max(self.high, other.high), None
@@ -141,10 +152,6 @@ class Distribution:
 def _exponent(low: float, high: float) -> int:
     largest = max(-low, high)
     return max(math.frexp(largest)[1], _LOWEST_EXPONENT) if largest else _LOWEST_EXPONENT
-
-
-def _count(values: Array, exponent: int) -> NDArray[np.int64]:
-    return count_bins(values, math.ldexp(_SIDE, -exponent), _SIDE)
 
 
 def _divergence(counts: Array, end: int, levels: int) -> float:

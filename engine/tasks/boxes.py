@@ -3,6 +3,7 @@
 A box counts for nothing at the score's threshold and fully a margin above it, so one that slips under is no failure.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,11 +86,20 @@ class Boxes(Task):
             Tally(FALSE_BOXES, new, max(given, wanted)),
             *extras,
         )
-        if expected.proposals.fixed_rows and len(expected.proposals.scores) == len(actual.proposals.scores):
+        if _have_the_same_rows(expected.proposals, actual.proposals):
             loss = _row_loss(expected.proposals, actual.proposals)
         else:
             loss = drift / (1 + sum(box.score for box in expected.found))
         return Record(tallies, loss + sum(tally.lost for tally in extras) / (1 + wanted))
+
+    def _loss(self, reference: Outputs, candidate: Outputs) -> float:
+        """Where rows can be held against each other, plain boxes need no suppression and no matching."""
+        with suppress(RuyiError):  # `_compare` meets it too.
+            expected = self._read_reference(reference).proposals
+            is_plain = expected.fixed_rows and expected.keypoints is None and expected.masks is None
+            if is_plain and _have_the_same_rows(expected, actual := self.proposals(candidate)):
+                return _row_loss(expected, actual)
+        return super()._loss(reference, candidate)
 
     def proposals(self, outputs: Outputs) -> Proposals:
         trace = Trace(self._graph, dict(zip(self._graph.outputs, outputs, strict=True)))
@@ -127,6 +137,10 @@ class Boxes(Task):
         return bool((overlaps >= _SAME_BOX_IOU).any())
 
 
+def _have_the_same_rows(expected: Proposals, actual: Proposals) -> bool:
+    return expected.fixed_rows and len(expected.scores) == len(actual.scores)
+
+
 def _class_tie(proposals: Proposals, box: Detection, other_class: int) -> bool:
     scores = proposals.class_scores
     return scores is not None and bool(scores[box.row, other_class] >= box.score - _TIE)
@@ -147,7 +161,7 @@ def _best_overlaps(proposals: Proposals, matches: list[Match]) -> list[float]:
 def _details(expected: Proposals, actual: Proposals, one: Detection, other: Detection, weight: float) -> list[Tally]:
     """The keypoints and the mask of a box that both find."""
     tallies, row = [], other.row
-    if expected.fixed_rows and len(expected.scores) == len(actual.scores):
+    if _have_the_same_rows(expected, actual):
         own = row if expected.scores[row] >= one.score - _TIE else one.row
     else:
         own = one.row

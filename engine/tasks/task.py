@@ -18,6 +18,7 @@ Outputs = Sequence[Array]
 
 RUINED = 10.0
 """The loss of a result that cannot be read. Any other result has less."""
+_WORST_READABLE = RUINED * 0.99
 _FLOAT_NOISE = 1e-4
 _WIDEST_PICTURE = 24
 """Times its height. A long line of text is narrower than that, and half a minute of sound is wider."""
@@ -90,7 +91,8 @@ class Task(ABC):
     def expecting(self, reference: Outputs) -> Expected:
         return Expected(self._results(reference))
 
-    def record(self, reference: Outputs, candidate: Outputs) -> Record:
+    def record(self, reference: Outputs, candidate: Outputs, *, only_loss: bool = False) -> Record:
+        """With `only_loss`, it may tell no more than that, and whether a result is bad."""
         expected: Outputs = reference if isinstance(reference, Expected) else self._results(reference)
         if len(expected) != len(actual := self._results(candidate)):
             return Record(loss=RUINED, bad_candidate=True)
@@ -107,14 +109,20 @@ class Task(ABC):
         if not (self.any_length or any(array.size for array in expected)):
             return Record(blank=True)
         with np.errstate(all="ignore"):
+            if only_loss:
+                return Record(loss=min(self._loss(expected, actual), _WORST_READABLE))
             record = self._compare(expected, actual)
             near = alike and all(error <= 3 * _FLOAT_NOISE * level + 2e-7 for level, error in largest)
             equal = near and all(map(_equal, expected, actual))
         blank = not any(level for level, _ in largest) and not any(array.any() for array in expected)
-        return replace(record, loss=min(record.loss, RUINED * 0.99), equal=equal, blank=blank)
+        return replace(record, loss=min(record.loss, _WORST_READABLE), equal=equal, blank=blank)
 
     def loss(self, reference: Outputs, candidate: Outputs) -> float:
-        return self.record(reference, candidate).loss
+        return self.record(reference, candidate, only_loss=True).loss
+
+    def _loss(self, reference: Outputs, candidate: Outputs) -> float:
+        """That of `_compare`, for a task that has a shorter way to it."""
+        return self._compare(reference, candidate).loss
 
     def _results(self, outputs: Outputs) -> list[Array]:
         return [np.asarray(array, np.float32) for place, array in enumerate(outputs) if place not in self.state]

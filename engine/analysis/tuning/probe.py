@@ -43,13 +43,18 @@ class _Stretch(NamedTuple):
 
 
 def rounding(quantization: Quantization) -> Change:
-    return lambda _, values: through_codes(values, quantization, np.dtype(np.int8))
+    rounded = through_codes(quantization, np.dtype(np.int8))
+    return lambda _, values: rounded(values)
 
 
-def through_codes(values: Array, quantization: Quantization, dtype: np.dtype[np.integer]) -> Array:
-    real = np.asarray(values, np.float32)
+def through_codes(quantization: Quantization, dtype: np.dtype[np.integer]) -> Callable[[Array], Array]:
     formula = Stored(Quantize(quantization.scale, quantization.zero_point, dtype, Convention.ONNX))
-    return np.asarray(plan_of_floats(formula, real.shape)(real)) if real.size else real
+
+    def rounded(values: Array) -> Array:
+        real = np.asarray(values, np.float32)
+        return np.asarray(plan_of_floats(formula, real.shape)(real)) if real.size else real
+
+    return rounded
 
 
 def affordable_samples(model: Model, perturbations: int, effort: float) -> int:
@@ -92,7 +97,7 @@ def probe(
     ) -> Array:
         if changed is None:
             return np.zeros(2)
-        record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs])
+        record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs], only_loss=True)
         if record.bad_reference:
             return np.zeros(2)
         return np.array([record.loss, output_noise(meter.quality(arrays, changed))])

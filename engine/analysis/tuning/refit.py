@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -31,6 +31,7 @@ _WORTH_THREADS = 15e6
 """Of a run's work. Each layer is a call of its own here, so threads gain only where layers are large."""
 
 _Values = dict[int, Array]
+_Function = Callable[[Array], Array]
 
 
 def can_correct(graph: Graph, plan: Plan, node: Node) -> bool:
@@ -42,7 +43,8 @@ def with_corrected_biases(model: Model, plan: Plan, stimuli: Sequence[Stimulus],
     plan, graph = replace(plan, biases={}), model.graph
     scales, biases = Scales(graph, plan), {}
     parts = shares(stimuli) if run_work(model) >= _WORTH_THREADS else [stimuli]
-    sweeps = [_Sweep(model, plan, scales, part) for part in parts]
+    roundings = _Roundings(graph, plan, scales)
+    sweeps = [_Sweep(model, roundings, part) for part in parts]
 
     def on_all(work: Callable[["_Sweep"], list[ErrorSums]]) -> list[ErrorSums]:
         return [sums for part in map_on_cores(lambda: work, sweeps) for sums in part]
@@ -56,7 +58,8 @@ def with_corrected_biases(model: Model, plan: Plan, stimuli: Sequence[Stimulus],
         weights, bias = rounded_parameters(model, plan, index, *steps)
         layers = _unclamped(model, node), _unclamped(model, node, weights.to_real(np.asarray(weights.data)), bias)
         stride = max(len(stimuli) * math.prod(graph.tensors[ends[1]].shape[:-1]) // _PLACES, 1) | 1
-        shift = bias_shift(on_all(partial(_Sweep.errors_at, index=index, layers=layers, stride=stride)))
+        slopes = activation_slopes(graph, node, plan.tensors[ends[1]].range)
+        shift = bias_shift(on_all(partial(_Sweep.errors_at, index=index, layers=layers, stride=stride, slopes=slopes)))
         biases[index] = bias.ravel() + shift
         for sweep in sweeps:
             sweep.shift = shift
@@ -105,11 +108,28 @@ def _unclamped(model: Model, node: Node, *parameters: Array) -> Model:
     return model.with_graph(Graph(tuple(tensors), (bare,), (slots.source,), (output,)))
 
 
+class _Roundings:
+    """What the integer model does to real values. It is worked out once for all samples."""
+
+    def __init__(self, graph: Graph, plan: Plan, scales: Scales) -> None:
+        def held(tensor: int, precision: Precision) -> _Function:
+            if precision == "float" or tensor not in plan.tensors:
+                return np.asarray
+            return through_codes(scales.of(tensor, precision), np.dtype(precision))
+
+        def read(node: Node, tensor: int) -> _Function:
+            precision = plan.precision_of(graph, node)
+            return np.asarray if plan.written_in(graph, tensor) == precision else held(tensor, precision)
+
+        self.on_writing = cache(lambda tensor: held(tensor, plan.written_in(graph, tensor)))
+        self.on_reading = cache(lambda node: {tensor: read(node, tensor) for tensor in graph.activation_inputs(node)})
+
+
 class _Sweep:
     """Some of the samples, on one thread at a time. They wait at a layer until its bias is known."""
 
-    def __init__(self, model: Model, plan: Plan, scales: Scales, stimuli: Sequence[Stimulus]) -> None:
-        self._graph, self._plan, self._scales, self._runner = model.graph, plan, scales, runner_for(model)
+    def __init__(self, model: Model, roundings: _Roundings, stimuli: Sequence[Stimulus]) -> None:
+        self._graph, self._roundings, self._runner = model.graph, roundings, runner_for(model)
         ends = [(tensor, model.graph.tensors[tensor]) for tensor in model.graph.inputs]
         given = (zip(ends, stimulus.inputs(model), strict=True) for stimulus in stimuli)
         self._exact = [{at: tensor.from_source(array) for (at, tensor), array in arrays} for arrays in given]
@@ -118,13 +138,12 @@ class _Sweep:
         self.shift: Array = np.zeros(0, np.float32)
         """Of the bias of the layer at which they wait."""
 
-    def errors_at(self, index: int, layers: tuple[Model, Model], stride: int) -> list[ErrorSums]:
+    def errors_at(self, index: int, layers: tuple[Model, Model], stride: int, slopes: _Function) -> list[ErrorSums]:
         """Goes on to this layer. `layers` are its float and its rounded form."""
         graph, node, found = self._graph, self._graph.nodes[index], []
         source, result = node.inputs[WEIGHTED[node.op].source], node.outputs[0]
         runners = [self._runner.with_model(layer) for layer in layers]
         (given,), (written,) = layers[0].graph.inputs, layers[0].graph.outputs
-        slopes = activation_slopes(graph, node, self._plan.tensors[result].range)
         for exact, actual in zip(self._exact, self._actual, strict=True):
             self._advance(exact, actual, index)
             inputs = exact[source], self._read(node, actual)[source]
@@ -153,16 +172,7 @@ class _Sweep:
             actual.update({tensor: self._stored(tensor, results[tensor]) for tensor in node.outputs})
 
     def _read(self, node: Node, values: _Values) -> _Values:
-        graph, precision = self._graph, self._plan.precision_of(self._graph, node)
-        return {
-            t: values[t] if self._plan.written_in(graph, t) == precision else self._held(t, values[t], precision)
-            for t in graph.activation_inputs(node)
-        }
-
-    def _held(self, tensor: int, values: Array, precision: Precision) -> Array:
-        if precision == "float" or tensor not in self._plan.tensors:
-            return values
-        return through_codes(values, self._scales.of(tensor, precision), np.dtype(precision))
+        return {tensor: held(values[tensor]) for tensor, held in self._roundings.on_reading(node).items()}
 
     def _stored(self, tensor: int, values: Array) -> Array:
-        return self._held(tensor, values, self._plan.written_in(self._graph, tensor))
+        return self._roundings.on_writing(tensor)(values)

@@ -2,7 +2,7 @@
 
 import ctypes
 import struct
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -83,6 +83,11 @@ routine = Routine
 def address_of(array: Array) -> int:
     """As C's `PyArray_DATA` reads it, right after the object's header. `array.ctypes.data` takes ten times as long."""
     return _POINTER_AT(id(array) + object.__basicsize__).value
+
+
+def spans_of(arrays: Iterable[Array]) -> Array:
+    """The address and size of each, for a routine that takes any number. They are contiguous, and outlive its call."""
+    return np.array([(address_of(array), array.size) for array in arrays], np.int64)
 
 
 def aligned(values: Array) -> Array:

@@ -11,7 +11,7 @@ from ruyi.engine.graph import Array, Shape
 from ruyi.engine.kernels.native.flow import Memory, Variable, loop, vectors
 from ruyi.engine.kernels.native.lanes import LANES, Value
 from ruyi.engine.kernels.native.plan import Form, Plan
-from ruyi.engine.kernels.native.routine import address_of, routine
+from ruyi.engine.kernels.native.routine import routine, spans_of
 
 _FLOAT = np.dtype(np.float32)
 _IN_FLOAT32 = 1024
@@ -58,8 +58,8 @@ def peaks(expected: Array, actual: Array) -> tuple[float, float]:
 def ranges(tensors: Sequence[Array]) -> Array:
     """The least and the greatest value of each, in one call for all. Both are NaN unless all its values are finite."""
     flat = [np.asarray(values, np.float32, order="C") for values in tensors]
-    plan, places = Plan(), np.array([(address_of(values), values.size) for values in flat], np.int64)
-    plan.add(_ranges(places, len(flat), plan.output([len(flat), 2], _FLOAT)))
+    plan = Plan()
+    plan.add(_ranges(spans_of(flat), len(flat), plan.output([len(flat), 2], _FLOAT)))
     plan.touched_bytes = sum(values.nbytes for values in flat)
     return np.asarray(plan())
 

@@ -10,5 +10,6 @@ from tests.helpers.kernels import fenced  # noqa: F401
 def test_the_counts_are_numpy_s_without_the_zeros(size):
     values = np.random.default_rng(size).integers(-64, 64, size).astype(np.float32) / 16
     values[1::7] = 0
-    expected, _ = np.histogram(values[values != 0], bins=16, range=(-4, 4))
-    np.testing.assert_array_equal(count_bins(values, 2, 8), expected)
+    tensors, gains = [values, values[::-2] / 8, values[:0], values * 4], [2, 16, 1, 0.5]
+    expected = [np.histogram(one[one != 0] * gain, 16, (-8, 8))[0] for one, gain in zip(tensors, gains, strict=True)]
+    np.testing.assert_array_equal(count_bins(tensors, gains, 8), expected)
