@@ -1,7 +1,8 @@
 """How much work a model's run is, and how its trials are best shared out."""
 
 from ruyi.engine.dataset.batches import layer_sizes
-from ruyi.engine.dataset.cores import MOST_THREADS, Sharing
+from ruyi.engine.dataset.cores import MOST_THREADS
+from ruyi.engine.dataset.trials import Sharing
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.cost import graph_cost
 from ruyi.engine.interpreter.store import SMALL_TRACE_BYTES, trace_bytes

@@ -1,4 +1,4 @@
-"""Doing independent pieces of work, such as trials, on every core."""
+"""Doing independent pieces of work on every core."""
 
 import os
 import threading
@@ -6,27 +6,18 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
-from itertools import accumulate, chain, count, islice
-from typing import Generic, NamedTuple, TypeVar
+from itertools import count, islice
+from typing import Generic, TypeVar
 
 from ruyi.engine.support.heap import share_one_heap
 from ruyi.engine.support.progress import Progress, no_progress
 
 T = TypeVar("T")
 R = TypeVar("R")
-U = TypeVar("U")
 W = TypeVar("W")
 
 MOST_THREADS = 16
 SECONDS_BETWEEN_REPORTS = 0.1
-
-
-class Sharing(NamedTuple):
-    """How trials are shared out."""
-
-    most_threads: int
-    in_a_row: int
-    """A run pushes Python's own code out of the cache, so a thread makes up to so many, and then judges them."""
 
 
 def core_count() -> int:
@@ -87,29 +78,6 @@ class Crew(Generic[W]):
         """One thread works with `first` itself."""
         return map_on_cores(self._starter(first, work), items, progress=progress)
 
-    def map_trials(
-        self,
-        first: W,
-        run: Callable[[W, T], U],
-        judge: Callable[[W, T, U], R],
-        items: Sequence[T],
-        sharing: Sharing,
-        progress: Progress = no_progress,
-    ) -> list[R]:
-        """As `map`, for work in two parts."""
-        threads = min(core_count(), sharing.most_threads)
-        lots = list(_lots(items, sharing.in_a_row, threads))
-        starts = list(accumulate(map(len, lots), initial=0))
-
-        def work(own: W, lot: Sequence[T]) -> list[R]:
-            results = [run(own, item) for item in lot]
-            return [judge(own, item, result) for item, result in zip(lot, results, strict=True)]
-
-        def report(done: int) -> None:
-            progress("", starts[done], len(items))
-
-        return list(chain.from_iterable(_each_on_cores(self._starter(first, work), lots, report, threads, len(lots))))
-
     def each(
         self, first: W, work: Callable[[W, T], R], items: Iterable[T], report: Callable[[int], None], threads: int
     ) -> Iterator[R]:
@@ -117,24 +85,20 @@ class Crew(Generic[W]):
         threads = min(core_count(), MOST_THREADS, threads)
         return _each_on_cores(self._starter(first, work), items, report, threads, 2 * threads)
 
-    def _starter(self, first: W, work: Callable[[W, T], R]) -> Callable[[], Callable[[T], R]]:
+    def enlisting(self, first: W) -> Callable[[], W]:
+        """Each thread calls it once, for its member."""
         numbers = count()
 
-        def start() -> Callable[[T], R]:
+        def enlist() -> W:
             if (number := next(numbers)) and number not in self._copies:
                 self._copies[number] = self._copy(first)
-            return partial(work, self._copies[number] if number else first)
+            return self._copies[number] if number else first
 
-        return start
+        return enlist
 
-
-def _lots(items: Sequence[T], most: int, threads: int) -> Iterator[Sequence[T]]:
-    """They shrink towards the end, so that the cores finish together."""
-    start = 0
-    while start < len(items):
-        size = min(max((len(items) - start) // (2 * threads - 1), 1), most)
-        yield items[start : start + size]
-        start += size
+    def _starter(self, first: W, work: Callable[[W, T], R]) -> Callable[[], Callable[[T], R]]:
+        enlist = self.enlisting(first)
+        return lambda: partial(work, enlist())
 
 
 def shares(items: Sequence[T]) -> list[Sequence[T]]:

@@ -15,6 +15,7 @@ from ruyi.engine.analysis.sensitivity.unrounded import Unrounded
 from ruyi.engine.analysis.verdict import Status, judge
 from ruyi.engine.analysis.work import sharing_for
 from ruyi.engine.dataset.cores import Crew
+from ruyi.engine.dataset.trials import map_trials
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Trace
@@ -149,8 +150,8 @@ class Experiments:
             return own.run(*self._examples[number], trial.replaced, trial.unrounded)
 
         items, kept = list(product(range(len(self._examples)), trials)), {self._plain, *mixers.values()}
-        runs = self._crew.map_trials(
-            _Member(pair), run, judged, items, self._sharing, lambda *_: self._progress(what, 0, 0)
+        runs = map_trials(
+            self._crew, _Member(pair), run, judged, items, self._sharing, lambda *_: self._progress(what, 0, 0)
         )
         return [self._summed(runs[trial :: len(trials)]) for trial in range(len(trials))]
 

@@ -16,6 +16,7 @@ from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
 from ruyi.engine.analysis.work import sharing_for
 from ruyi.engine.dataset.cores import Crew, map_on_cores
+from ruyi.engine.dataset.trials import map_trials
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Trace
@@ -152,8 +153,8 @@ class Judge:
             return own.candidate.simulation.run_for(self._stimuli[index], trial.wanted)
 
         indices = range(len(self._stimuli))
-        samples = trial.crew.map_trials(
-            pair, run, self._measured, indices, self._sharing, lambda _, *done: progress(what, *done)
+        samples = map_trials(
+            trial.crew, pair, run, self._measured, indices, self._sharing, lambda _, *done: progress(what, *done)
         )
         records, qualities = [sample.record for sample in samples], [sample.quality for sample in samples]
         verdict = pair.referee.verdict(records)

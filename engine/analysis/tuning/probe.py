@@ -10,6 +10,7 @@ from ruyi.engine.analysis.result import ResultMeter
 from ruyi.engine.analysis.tuning.judge import output_noise
 from ruyi.engine.analysis.work import run_work, sharing_for
 from ruyi.engine.dataset.cores import Crew
+from ruyi.engine.dataset.trials import map_trials
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Quantization
 from ruyi.engine.graph.spans import span_from
@@ -113,7 +114,7 @@ def probe(
         work = partial(perturbed, run), partial(cost, results, task.expecting([results[t] for t in outputs]))
         following = stimuli[done + 1 : done + 1 + ahead]
         items: list[int | Stimulus] = [*following, *range(count)]
-        totals += crew.map_trials(runner, *work, items, sharing, partial(report, done * count))[len(following) :]
+        totals += map_trials(crew, runner, *work, items, sharing, partial(report, done * count))[len(following) :]
         del run, results, work  # The next run needs their memory.
     losses, noises = totals.T / len(stimuli)
     return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)

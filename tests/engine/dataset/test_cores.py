@@ -4,12 +4,9 @@ import sys
 import threading
 import time
 
-import numpy as np
 import pytest
 
-from ruyi.engine.analysis.work import sharing_for
 from ruyi.engine.dataset import cores, map_on_cores
-from ruyi.engine.graph import Graph, Model, Node, Tensor
 from ruyi.engine.support.progress import Cancelled
 
 
@@ -47,30 +44,6 @@ def test_a_crew_gives_each_thread_its_own_member_and_keeps_them(monkeypatch):
     assert rounds[0] == rounds[1]
     assert len(rounds[0] - {first}) == 2
     assert cores.shares(range(7)) == [range(3), range(3, 6), range(6, 7)]
-
-
-@pytest.mark.parametrize(("values", "most_waiting", "threads"), [(100, 8, 1), (2**22, 8, 2), (2**25, 1, 2)])
-def test_trials_are_shared_out_by_the_model_s_size(monkeypatch, values, most_waiting, threads):
-    monkeypatch.setattr(cores, "core_count", lambda: 2)
-    widths, lengths, reports, pool = [], [], [], cores.thread_pool
-    monkeypatch.setattr(cores, "thread_pool", lambda width, name: widths.append(width) or pool(width, name))
-    tensors = tuple(Tensor(name, (values,), np.dtype(np.float32)) for name in "xy")
-    sharing = sharing_for(Model((Graph(tensors, (Node("ABS", (0,), (1,)),), (0,), (1,)),), "tflite"))
-
-    def run(waiting, item):
-        waiting.append(item)
-        lengths.append(len(waiting))
-        return item * 2
-
-    def judge(waiting, item, result):
-        return waiting.pop(0), item, result
-
-    crew = cores.Crew(lambda _: [])
-    found = crew.map_trials([], run, judge, range(41), sharing, lambda _, *done: reports.append(done))
-    assert found == [(item, item, item * 2) for item in range(41)]
-    assert (max(lengths), widths) == (most_waiting, [threads])
-    assert reports == sorted(reports)
-    assert (reports[0], reports[-1]) == ((0, 41), (40, 41))
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other C libraries are left as they are")
