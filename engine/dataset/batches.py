@@ -9,14 +9,18 @@ from ruyi.engine.interpreter.batch import Batch
 from ruyi.engine.interpreter.interpreter import whole_run_of
 
 _CHUNK, _TINY_CHUNK = 4, 32
+_FEW_SAMPLES = 2 * _TINY_CHUNK
+_VALUES_OF_A_LARGE_MODEL = 2_000_000
 _MOST_VALUES = 100_000
 """In all layers of a tiny model. A chunk's tensors then stay in the cache."""
 
 
 def chunk_size(samples: SampleSet) -> int:
     """Samples are summed so many at a time, and those sums in order, so the total never depends on who did what."""
+    if len(samples) <= _FEW_SAMPLES:  # So few chunks of a large model would leave cores idle.
+        return 1 if any(sum(layer_sizes(model)) >= _VALUES_OF_A_LARGE_MODEL for model in samples.models) else _CHUNK
     # A chunk is read whole, and a picture may be of any size.
-    are_small = len(samples) > 2 * _TINY_CHUNK and samples.timeline is None and not samples.has_images
+    are_small = samples.timeline is None and not samples.has_images
     return _TINY_CHUNK if are_small and are_tiny(samples.models) else _CHUNK
 
 

@@ -70,6 +70,8 @@ def with_rounded_weights(model: Model, plan: Plan, stimuli: Sequence[Stimulus], 
         return map_on_cores(lambda: work, batch, progress=partial(report, True))
 
     for batch in _batches(graph, layers, len(stimuli)):
+        # The widest layers take longest. With them first, the cores finish together.
+        batch.sort(key=lambda index: -_width(graph.nodes[index], graph.tensors[graph.nodes[index].inputs[1]].shape))
         weights.update(zip(batch, rounded_batch(batch), strict=True))
     return replace(plan, weights=weights, biases={})
 
@@ -112,7 +114,12 @@ def can_fit(graph: Graph, node: Node) -> bool:
     if weights.data is None or bias < 0 or graph.tensors[bias].data is None or not weights.size:
         return False
     grouped = node.op == "CONV_2D" and source.shape[-1] != weights.shape[-1]
-    return not grouped and weights.size // weights.shape[WEIGHTED[node.op].channel_axis] <= _MOST_INPUTS
+    return not grouped and _width(node, weights.shape) <= _MOST_INPUTS
+
+
+def _width(node: Node, shape: tuple[int, ...]) -> int:
+    """How many inputs each output has, by the shape of the weights."""
+    return math.prod(shape) // shape[WEIGHTED[node.op].channel_axis]
 
 
 def as_rows(node: Node, weights: Array) -> Array:
@@ -151,7 +158,7 @@ def covariance_of(node: Node, shape: tuple[int, ...], inputs: Sequence[Array], s
 
     `step` is that of the layer's input, whose rounding adds noise that no other input shares.
     """
-    width = math.prod(shape) // shape[WEIGHTED[node.op].channel_axis]
+    width = _width(node, shape)
     count = -(-min(_ROWS_FOR_AN_INPUT * width + _FEWEST_ROWS, _VALUES_OF_A_LAYER // width) // len(inputs))
     rows = np.concatenate([_patches(node, shape, values, count, seed) for seed, values in enumerate(inputs)], axis=1)
     with np.errstate(all="ignore"):

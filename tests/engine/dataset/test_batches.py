@@ -72,6 +72,16 @@ def test_a_float_function_between_quantizers_does_not_keep_a_model_out_of_batche
 
 
 @pytest.mark.parametrize(
+    ("name", "count", "size"),
+    [("modern/yolov8n_320.onnx", 5, 1), ("modern/yolov8n_320.onnx", 100, 4), ("tflite/vww_96_int8.tflite", 5, 4)],
+)
+def test_a_large_model_s_few_samples_go_to_the_cores_one_by_one(name, count, size):
+    model = ruyi.load(corpus(name))
+    session = Session(Project(samples=(corpus("images/coco128"),)), InterpreterRunner(model))
+    assert batches.chunk_size(session.samples.subset([0] * count)) == size
+
+
+@pytest.mark.parametrize(
     ("name", "batched"),
     [("ad01_int8", True), ("magic_wand_int8", True), ("mnist_lstm_int8", False), ("vww_96_int8", False)],
 )

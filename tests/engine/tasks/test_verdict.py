@@ -99,6 +99,19 @@ def test_a_detector_is_judged_by_its_boxes(reference, candidate, status):
     assert (found.task, found.status) == ("boxes", status)
 
 
+@pytest.mark.parametrize(
+    "name", ["modern/yolov8n_320.onnx", "onnx/yunet_s_320.onnx", "tflite/fomo_person_float.tflite"]
+)
+def test_the_short_way_to_a_detector_s_loss_gives_the_record_s(name):
+    model = ruyi.load(corpus(name))
+    task, shapes = choose_task(model), [tensor.shape for tensor in model.outputs]
+    one, other = ([np.abs(normal(*shape, seed=seed)) for shape in shapes] for seed in (0, 1))
+    candidates = one, [a + b / 10 for a, b in zip(one, other, strict=True)], [array * np.nan for array in one]
+    losses = [task.loss(one, candidate) for candidate in candidates]
+    assert losses == [task.record(one, candidate).loss for candidate in candidates]
+    assert losses[0] < losses[1] < losses[2]
+
+
 def test_a_few_images_on_which_scores_drift_are_no_all_clear():
     drifting = objects(), objects(0.6)
     few, many = verdict(DETECTOR, [drifting] * 8), verdict(DETECTOR, [drifting] * 32)
