@@ -10,6 +10,7 @@ import numpy as np
 
 from ruyi.engine.formats.inputs.feed import Wiring
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot, Placement, Preprocessing
+from ruyi.engine.formats.inputs.stored_pixels import stored_pixels
 from ruyi.engine.graph import Array, Model, Shape, Tensor, format_shape
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.interpreter import Interpreter, Trace
@@ -166,16 +167,12 @@ class Stimulus:
     def _from_image(self, image: Array, model: Model) -> list[Array]:
         target, slot = self._image_input(model)
         if (pixels := self._pixels.get(slot)) is None:
-            pixels = self._pixels[slot] = self.preprocessing.pixels(image, slot)
-        if len(levels := model.notes.get("pixel_levels", ())) == 256:
-            # A chip with its own preprocessing stage rounds the pixels to its number format first.
-            pixels = np.array(levels, np.float32)[pixels]
-        real = self.preprocessing.normalize(pixels)
-        real = real.transpose(2, 0, 1) if slot.planar else real
-        shape = slot.resized(target, slot.height, slot.width).shape
-        real = np.broadcast_to(real, shape) if len(shape) == 4 else real.reshape(shape)
+            pixels = self._pixels[slot] = np.ascontiguousarray(self.preprocessing.pixels(image, slot))
+        # A chip with its own preprocessing stage rounds the pixels to its number format first.
+        levels = model.notes.get("pixel_levels", ())
+        stored = stored_pixels(pixels, self.preprocessing, slot, target, levels if len(levels) == 256 else None)
         return [
-            tensor.to_source(tensor.from_real(real if tensor is target else _companion(tensor, slot)))
+            tensor.to_source(stored if tensor is target else tensor.from_real(_companion(tensor, slot)))
             for tensor in model.inputs
         ]
 
