@@ -16,7 +16,7 @@ from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.tasks import Expected, Record, Task
+from ruyi.engine.tasks import Expected, Outputs, Record, Task
 from ruyi.engine.tasks.classes import logit_tally
 
 
@@ -52,7 +52,7 @@ class Referee:
                 return Record(
                     doubt=phrase("one side has no value for the output '{0}'", self._theirs.tensors[output].name)
                 )
-        record = self._held(reference, actual, expected)
+        record = self.task.record(*self._sides(reference, actual, expected))
         for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
             if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
@@ -64,11 +64,12 @@ class Referee:
         actual = self.as_reference(stored, outputs)
         if not actual or not all(output in reference.arrays for output in outputs):
             return 0.0
-        return self._held(reference, actual, expected).loss
+        return self.task.loss(*self._sides(reference, actual, expected))
 
-    def _held(self, reference: Trace, actual: Mapping[int, Array], expected: Expected | None) -> Record:
-        task = self.task
-        return task.record(expected or _outputs_with(task, reference, {}), _outputs_with(task, reference, actual))
+    def _sides(
+        self, reference: Trace, actual: Mapping[int, Array], expected: Expected | None
+    ) -> tuple[Outputs, Outputs]:
+        return expected or _outputs_with(self.task, reference, {}), _outputs_with(self.task, reference, actual)
 
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
         misread = [mismatch.clause for mismatch in self.mismatches]

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import count, islice
 from typing import Generic, TypeVar
 
+from ruyi.engine.kernels.threads import one_blas_thread
 from ruyi.engine.support.heap import share_one_heap
 from ruyi.engine.support.progress import Progress, no_progress
 
@@ -50,7 +51,8 @@ def _each_on_cores(
     def run(item: T) -> R:
         if not hasattr(own, "work"):
             own.work = start()
-        result: R = own.work(item)
+        with one_blas_thread():
+            result: R = own.work(item)
         return result
 
     executor = thread_pool(min(core_count(), threads), "ruyi-trials")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, Self, TypeVar
 
 from ruyi.engine.formats.inputs import Stimulus
+from ruyi.engine.kernels.threads import one_blas_thread
 from ruyi.engine.support.errors import Problem, RuyiError
 
 
@@ -70,6 +71,7 @@ def chunks_of(lot: range, size: int) -> list[range]:
     return [lot[start : start + size] for start in range(0, len(lot), size)]
 
 
+@one_blas_thread()
 def reduce_chunk(
     work: Callable[[Stimulus], R], chunk: Sequence[Stimulus | RuyiError], is_stopping: Callable[[], bool] = bool
 ) -> Reduced[R]:

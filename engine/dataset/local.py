@@ -16,8 +16,12 @@ _VALUES_FOR_TWO_THREADS = 200_000
 _SECONDS_FOR_A_LOT = 0.15
 """Handing one to a worker takes a few turns at the GIL, of 5 ms each."""
 _SECONDS_FOR_AN_ESTIMATE = 0.05
+_SECONDS_TO_SEE_WAITING = 0.5
+"""The first samples also wait for each other's kernels to be prepared."""
 _SECONDS_OF_A_QUICK_SAMPLE = 0.0125
 """A slower one is mostly kernels, which threads share out with less memory."""
+_SECONDS_OF_A_SLOW_SAMPLE, _LEAST_BUSY = 0.05, 0.8
+"""In between, a sample is mostly Python if its thread is seen to wait for the GIL: it is busy for a smaller share."""
 _SECONDS_WORTH_WORKERS = 2.0
 """One takes about a second to start."""
 _MOST_WORKERS = 7
@@ -35,13 +39,13 @@ class LocalPool(Generic[R]):
         self._turns = threading.Semaphore(_computing_at_once(samples))
         self._executor = thread_pool(self.width, "ruyi-samples")
         self._workers: Workers[R] | None = None
-        self._timed_seconds, self._timed_samples = 0.0, 0
+        self._timed_seconds, self._elapsed_seconds, self._timed_samples = 0.0, 0.0, 0
 
     def lot_size(self, left: int) -> int:
         if self._timed_seconds < _SECONDS_FOR_AN_ESTIMATE or self.width == 1:
             return self._chunk
         each = self._timed_seconds / self._timed_samples
-        if self._workers is None and each < _SECONDS_OF_A_QUICK_SAMPLE and each * left > _SECONDS_WORTH_WORKERS:
+        if self._workers is None and self._is_worth_workers(each, left):
             self._workers = Workers(self._job, self._samples, min(self.width - 1, _MOST_WORKERS))
         if self._workers is None:
             return self._chunk
@@ -66,12 +70,19 @@ class LocalPool(Generic[R]):
         if self._workers:
             self._workers.close()
 
+    def _is_worth_workers(self, each: float, left: int) -> bool:
+        if each < _SECONDS_OF_A_QUICK_SAMPLE:
+            return each * left > _SECONDS_WORTH_WORKERS
+        is_waiting = _SECONDS_TO_SEE_WAITING < self._timed_seconds < _LEAST_BUSY * self._elapsed_seconds
+        seconds_left = self._elapsed_seconds / self._timed_samples * left / self.width
+        return is_waiting and each < _SECONDS_OF_A_SLOW_SAMPLE and seconds_left > _SECONDS_WORTH_WORKERS
+
     def _run(self, lot: range) -> list[Reduced[R]]:
         chunks = chunks_of(lot, self._chunk)
         return (self._workers and self._workers.run(chunks)) or list(map(self._run_here, chunks))
 
     def _run_here(self, chunk: range) -> Reduced[R]:
-        own, stopping, began = self._own, self._stopping, time.thread_time()
+        own, stopping, began, clock = self._own, self._stopping, time.thread_time(), time.perf_counter()
         if is_first := not hasattr(own, "work"):
             own.work = self._job.start()
         stimuli = [self._samples.read_or_error(index) for index in chunk if not stopping.is_set()]
@@ -80,6 +91,7 @@ class LocalPool(Generic[R]):
         if not is_first:
             self._timed_samples += len(chunk)
             self._timed_seconds += time.thread_time() - began
+            self._elapsed_seconds += time.perf_counter() - clock
         return found
 
 

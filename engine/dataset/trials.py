@@ -12,6 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from ruyi.engine.dataset import cores
 from ruyi.engine.dataset.cores import SECONDS_BETWEEN_REPORTS, Crew
+from ruyi.engine.kernels.threads import one_blas_thread
 from ruyi.engine.support.progress import Progress, no_progress
 
 T = TypeVar("T")
@@ -62,6 +63,7 @@ class _Queue(Generic[W, T, U, R]):
         self._judging = threading.Lock()
         self.judged: dict[int, R] = {}
 
+    @one_blas_thread()
     def work(self, own: W) -> None:
         for place, item in _taking(self._coming):
             self._results.append((place, item, self._run(own, item)))

@@ -123,6 +123,16 @@ class Proposals:
 
     def select(self, placement: Placement, labels: Sequence[str], thresholds: Thresholds) -> list[Detection]:
         """Best first, clipped to the image."""
+        rows, boxes = self.selected_rows(placement, thresholds)
+        points = [()] * len(rows) if self.keypoints is None else placement.to_image(self.keypoints[rows]).tolist()
+        columns = (boxes.tolist(), self.scores[rows].tolist(), self.classes[rows].tolist(), points, rows.tolist())
+        return [
+            Detection(tuple(box), score, index, label_of(labels, index), tuple(map(tuple, own)), row)
+            for box, score, index, own, row in zip(*columns, strict=True)
+        ]
+
+    def selected_rows(self, placement: Placement, thresholds: Thresholds) -> tuple[Array, Array]:
+        """Those of `select`, and their boxes."""
         (rows,) = np.nonzero((self.scores >= thresholds.score) & np.isfinite(self.boxes).all(axis=1))
         rows = rows[np.argsort(-self.scores[rows], kind="stable")[:_MOST_CONSIDERED]]
         if self.merge_touching:
@@ -133,13 +143,7 @@ class Proposals:
             boxes = self.boxes[rows]
         boxes = np.clip(placement.to_image(boxes), 0, placement.image_size * 2)
         visible = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
-        rows, boxes = rows[visible], boxes[visible]
-        points = [()] * len(rows) if self.keypoints is None else placement.to_image(self.keypoints[rows]).tolist()
-        columns = (boxes.tolist(), self.scores[rows].tolist(), self.classes[rows].tolist(), points, rows.tolist())
-        return [
-            Detection(tuple(box), score, index, label_of(labels, index), tuple(map(tuple, own)), row)
-            for box, score, index, own, row in zip(*columns, strict=True)
-        ]
+        return rows[visible], boxes[visible]
 
     def _merged(self, rows: Array) -> tuple[Array, Array]:
         """The best cell of each group of touching ones, and the group's outline."""

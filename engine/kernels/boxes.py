@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ruyi.engine.graph import Array
+from ruyi.engine.kernels.routines.suppression import survivors
 
 _PAIRS_AT_ONCE = 4096
 
@@ -37,6 +38,16 @@ def non_max_suppression(
     A box is dropped when it overlaps a kept one by more than the threshold; with `classes`, one of its own class.
     """
     waiting = np.argsort(-scores.astype(np.float64), kind="stable")
+    is_real = boxes.dtype in (np.float32, np.float64) and np.result_type(boxes, iou_threshold) == boxes.dtype
+    if waiting.size**2 <= _PAIRS_AT_ONCE or not (is_real and boxes.shape[1:] == (4,) and np.isfinite(boxes).all()):
+        return _suppressed_plainly(boxes, waiting, iou_threshold, limit, classes)
+    ranked, kinds = boxes[waiting], np.zeros_like(waiting) if classes is None else classes[waiting]
+    return waiting[survivors(ranked, areas(ranked), kinds, iou_threshold, waiting.size if limit is None else limit)]
+
+
+def _suppressed_plainly(
+    boxes: Array, waiting: Array, iou_threshold: float, limit: int | None, classes: Array | None
+) -> NDArray[np.intp]:
     kept: list[int] = []
     while waiting.size and (limit is None or len(kept) < limit):
         leaders = waiting[: max(_PAIRS_AT_ONCE // waiting.size, 1)]

@@ -54,7 +54,7 @@ def matmul(left: Array, right: Array, threads: int = 1) -> Array:
         with np.errstate(all="ignore"):
             np.matmul(left[..., start:stop, :], right, out=result[..., start:stop, :])
 
-    with _BLAS.on_one_thread():
+    with one_blas_thread():
         share(multiply, shape[-2], min(threads, result.size * left.shape[-1] // _MACS_WORTH_A_THREAD))
     return result
 
@@ -79,7 +79,7 @@ class _BlasLimit:
             if self._callers == 0:
                 self._before = [library.get_num_threads() for library in _blas_libraries()]
                 for library in _blas_libraries():
-                    library.set_num_threads(1)
+                    _set_threads(library, 1)
             self._callers += 1
         try:
             yield
@@ -88,7 +88,14 @@ class _BlasLimit:
                 self._callers -= 1
                 if self._callers == 0:
                     for library, count in zip(_blas_libraries(), self._before, strict=True):
-                        library.set_num_threads(count)
+                        _set_threads(library, count)
+
+
+def _set_threads(library: Any, count: int) -> None:
+    library.set_num_threads(count)
+    # Newer threadpoolctl would ignore every other thread for as long as this one lives.
+    if release := getattr(library, "clear_controlling_thread", None):
+        release()
 
 
 @cache
@@ -98,4 +105,5 @@ def _blas_libraries() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
-_BLAS = _BlasLimit()
+one_blas_thread = _BlasLimit().on_one_thread
+"""Beside threads of Ruyi's own, BLAS's would spin on the cores that those need."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Tuned, TuningStep
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
+from ruyi.engine.kernels.threads import one_blas_thread
 from ruyi.engine.mapper.job import MapOptions
 from ruyi.engine.mapper.pipeline import check_for_target, check_model, linear_family
 from ruyi.engine.mapper.target import Target
@@ -29,8 +30,6 @@ def tune(
 
     Once the plain mapping has been measured, cancelling gives the best model so far.
     """
-    from threadpoolctl import threadpool_limits
-
     from ruyi.engine.analysis.tuning.linear import LinearTuner
     from ruyi.engine.analysis.tuning.nnie import NnieTuner
 
@@ -42,7 +41,7 @@ def tune(
     if model.is_quantized:
         raise RuyiError("this model is already quantized", "Tune the float model that it was made from.", model.path)
     task = task or choose_task(model)
-    with threadpool_limits(1, "blas"):  # Its threads wait for each other with the GIL held, which freezes the window.
+    with one_blas_thread():  # Its threads wait for each other with the GIL held, which freezes the window.
         tuner = (
             LinearTuner(model, target, family, samples, options, task, goal, progress)
             if family

@@ -169,9 +169,10 @@ class _PredictJob:
         )
         if not proposals.merge_touching:  # With a low score all cells would touch.
             thresholds = replace(thresholds, score=self.lowest_score)
-        rows = [(*one.box, one.score, one.class_index) for one in proposals.select(placement, (), thresholds)]
+        rows, boxes = proposals.selected_rows(placement, thresholds)
+        answer = np.column_stack([boxes, proposals.scores[rows], proposals.classes[rows]]).astype(np.float64)
         names = evaluated.decoder.class_names(proposals, evaluated.labels)
-        return np.array(rows).reshape(-1, 6), ClassSpace(names, proposals.class_count, proposals.background)
+        return answer, ClassSpace(names, proposals.class_count, proposals.background)
 
 
 def _for(evaluated: EvaluatedModel, stimulus: Stimulus) -> Stimulus:

@@ -1,4 +1,6 @@
 import tracemalloc
+import types
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -120,3 +122,34 @@ def test_a_job_that_no_other_process_can_take_runs_on_threads(tmp_path, early_wo
 
     assert reduce_samples(Local(), session_on(saved_noise(tmp_path, 200)).samples, "").total == tuple(range(200))
     assert not any(early_workers[0].answers)
+
+
+@pytest.mark.parametrize(
+    ("each", "busy", "left", "wanted"),
+    [
+        (0.005, 1, 1000, True),
+        (0.005, 1, 100, False),
+        (0.02, 0.95, 1000, False),
+        (0.02, 0.6, 1000, True),
+        (0.02, 0.6, 100, False),
+        (0.2, 0.6, 1000, False),
+    ],
+)
+def test_workers_start_for_a_long_job_that_is_mostly_python(tmp_path, monkeypatch, each, busy, left, wanted):
+    started, clock = [], types.SimpleNamespace(now=0.0)
+
+    def work(_):
+        clock.now += each
+        return ()
+
+    monkeypatch.setattr(local, "core_count", lambda: 2)
+    monkeypatch.setattr(local, "Workers", lambda *given: started.append(given))
+    monkeypatch.setattr(
+        local, "time", types.SimpleNamespace(thread_time=lambda: clock.now, perf_counter=lambda: clock.now / busy)
+    )
+    job = types.SimpleNamespace(start=lambda: work)
+    with closing(local.LocalPool(job, session_on(saved_noise(tmp_path, 64)).samples, 2)) as pool:
+        for start in range(0, 64, 4):
+            assert pool.submit(range(start, start + 4))(60)
+        pool.lot_size(left)
+    assert bool(started) == wanted

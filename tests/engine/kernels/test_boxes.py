@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from ruyi.engine.kernels.boxes import iou, non_max_suppression
+from ruyi.engine.kernels.boxes import _suppressed_plainly, iou, non_max_suppression
+from tests.helpers.kernels import fenced  # noqa: F401
 
 
 def random_boxes(random, count):
@@ -32,6 +33,24 @@ def test_suppression_keeps_the_earlier_of_equals_and_an_overlap_at_the_threshold
     assert non_max_suppression(boxes, scores, 0.5, limit=1).tolist() == [3]
     assert non_max_suppression(boxes, scores, 0.49, classes=np.array([0, 1, 0, 0])).tolist() == [3, 0, 1]
     assert non_max_suppression(boxes[:0], scores[:0], 0.5).size == 0
+
+
+@pytest.mark.usefixtures("fenced")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("threshold", [-1, 0, 0.25, 1 / 3, 0.6, np.float64(1 / 3)])
+@pytest.mark.parametrize("odd", [0, 3e38, np.inf, np.nan])
+def test_the_tuned_suppression_equals_the_plain_one(dtype, threshold, odd):
+    random = np.random.default_rng(0)
+    # Small whole numbers give ties, empty and inverted boxes, and overlaps right at the threshold.
+    corners = random.integers(0, 9, (333, 2))
+    boxes = np.hstack([corners, corners + random.integers(-1, 5, (333, 2))]).astype(dtype)
+    boxes[::40] = -odd, 0, odd, 4
+    scores = random.integers(0, 50, 333)
+    order = np.argsort(-scores, kind="stable")
+    with np.errstate(all="ignore"):
+        for limit, classes in ((None, None), (9, None), (0, None), (999, random.integers(0, 3, 333))):
+            expected = _suppressed_plainly(boxes, order, threshold, limit, classes)
+            assert non_max_suppression(boxes, scores, threshold, limit, classes).tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("count", [20, 300, 5000])

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -43,3 +46,27 @@ def test_blas_has_one_thread_during_a_product_and_its_own_count_after(monkeypatc
         matmul(np.ones((2, 2)), np.ones((2, 2)))
         assert 1 in during[0]
         assert blas_threads() == {2}
+
+
+def test_blas_has_one_thread_beside_those_for_samples_and_trials_whichever_thread_asked_before():
+    script = """
+import threadpoolctl
+from ruyi.engine.dataset.cores import Crew, map_on_cores
+from ruyi.engine.dataset.job import reduce_chunk
+from ruyi.engine.dataset.trials import Sharing, map_trials
+from ruyi.engine.formats.inputs import Preprocessing, Stimulus
+def threads(*_):
+    return max((one["num_threads"] for one in threadpoolctl.threadpool_info() if one["user_api"] == "blas"), default=1)
+print(
+    threads(),
+    reduce_chunk(threads, [Stimulus("blank", None, Preprocessing())]).total,
+    *map_on_cores(lambda: threads, [0]),
+    *map_trials(Crew(id), 0, threads, lambda *given: given[2], [0], Sharing(2, 1)),
+    threads(),
+)
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    before, *rest = map(int, subprocess.check_output([sys.executable, "-c", script], env=environment).split())
+    if before == 1:
+        pytest.skip("this BLAS has one thread anyway")
+    assert rest == [1, 1, 1, before]
