@@ -1,6 +1,6 @@
 """Whole commands beside a peer, and on two cores against one. Linux only.
 
-python -m benchmarks.jobs [peers] [cores] [tune] [batches]
+python -m benchmarks.jobs [peers] [cores] [tune] [others] [batches]
 """
 
 import json
@@ -79,6 +79,12 @@ _SHARED_OUT = {
 }
 """The functions that run a command's samples or trials. Those of `diagnose` lie between the ends of its two."""
 
+_OTHER_PAIRS = {
+    "FastestDet": ("fastestdet.onnx", "fastestdet_int8_qdq.onnx"),
+    "YuNet": ("yunet_s_320.onnx", "yunet_s_320_int8_qdq.onnx"),
+    "MobileNet v1 0.25": ("mobilenet_v1_025_224_float.tflite", "mobilenet_v1_025_224_uint8.tflite"),
+}
+
 Command = Sequence[str | Path]
 
 
@@ -156,6 +162,18 @@ def _cores(jobs: dict[str, Command], scratch: Path, rounds: int) -> Iterator[lis
         yield [name, f"{one.whole:.1f}", f"{two.whole:.1f}", *speeds]
 
 
+def _others(scratch: Path) -> Iterator[list[str]]:
+    """Smaller models, whose time goes more to Python. Only the speed in samples and trials."""
+    for name, files in _OTHER_PAIRS.items():
+        pair = list(map(corpus_file, files))
+        jobs: dict[str, Command] = {}
+        for photos in (_photos(scratch, 128), _photos(scratch, 1024)):
+            jobs |= {f"{command} {photos.name}": [command, *pair, "-i", photos] for command in ("compare", "eval")}
+            jobs[f"map {photos.name}"] = ["map", pair[0], "--calibration", photos, "-o", scratch / "written.onnx"]
+        jobs["diagnose"] = ["diagnose", *pair, "-i", _photos(scratch, 32)]
+        yield [name, *(row[-1] for row in _cores(jobs, scratch, 2))]
+
+
 def _ceiling(job: Command) -> float:
     """What the machine gives to two processes that share nothing."""
     cores = sorted(os.sched_getaffinity(0))[:2]
@@ -188,6 +206,9 @@ def main(wanted: Sequence[str]) -> None:
         if jobs := _jobs(Path(scratch), wanted):
             titles = "Command", "One core, s", "Two cores, s", "Speed", "In samples and trials"
             print_table(titles, _cores(jobs, Path(scratch), 5))
+        if "others" in wanted:
+            columns = (f"`{command}`, {count}" for count in (128, 1024) for command in ("compare", "eval", "map"))
+            print_table(("Model", *columns, "`diagnose`, 32"), _others(Path(scratch)))
         if "batches" in wanted:
             print_table(("Command", "One by one, s", "In batches, s", "Speed"), _batches(Path(scratch)))
         if "cores" in wanted:

@@ -137,7 +137,7 @@ class Preprocessing:
         fitted = self.placement(image, slot).apply(image)
         if slot.channels == 1:
             return cv2.cvtColor(fitted, cv2.COLOR_RGB2GRAY)[..., None]
-        return fitted[..., ::-1] if self.order == "bgr" else fitted
+        return cv2.cvtColor(fitted, cv2.COLOR_RGB2BGR) if self.order == "bgr" else fitted
 
     def normalize(self, pixels: Array) -> Array:
         """Real values from rows x columns x channels pixels."""

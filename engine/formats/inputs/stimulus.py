@@ -167,7 +167,7 @@ class Stimulus:
     def _from_image(self, image: Array, model: Model) -> list[Array]:
         target, slot = self._image_input(model)
         if (pixels := self._pixels.get(slot)) is None:
-            pixels = self._pixels[slot] = np.ascontiguousarray(self.preprocessing.pixels(image, slot))
+            pixels = self._pixels[slot] = self.preprocessing.pixels(image, slot)
         # A chip with its own preprocessing stage rounds the pixels to its number format first.
         levels = model.notes.get("pixel_levels", ())
         stored = stored_pixels(pixels, self.preprocessing, slot, target, levels if len(levels) == 256 else None)
