@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -10,13 +11,12 @@ from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.dataset.batches import run_batch
 from ruyi.engine.dataset.job import Batching
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
-from ruyi.engine.graph import Array, Graph, Model
+from ruyi.engine.graph import Array, Model, Shape
 from ruyi.engine.graph.model import OPEN_SIZES
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.interpreter import run_in_stretches
 from ruyi.engine.interpreter.stretches import stretches_of
-from ruyi.engine.kernels.routines.summaries import channel_sums
 from ruyi.engine.mapper.distribution import Distribution
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.ops.resolver import MutableOpResolver
@@ -148,22 +148,28 @@ class _Job:
             found = Distribution.of_each(list(real.values()), histogram=self.histograms)
             distributions.update(zip(real, found, strict=True))
             with np.errstate(all="ignore"):
-                means |= _channel_means(graph, real)
+                means |= {
+                    index: _channel_means(values, graph.tensors[node.inputs[slots.weights]].shape)
+                    for tensor, values in real.items()
+                    for index in graph.consumers[tensor]
+                    if (slots := WEIGHTED.get((node := graph.nodes[index]).op)) and node.inputs[slots.source] == tensor
+                }
         blank = [one.name for at, one in enumerate(stimuli) if _is_blank(one, (values[at] for values in inputs))]
         return Calibration(distributions, len(stimuli), len(blank), blank[0] if blank else "", (), means)
 
 
-def _channel_means(graph: Graph, lot: Mapping[int, Array]) -> dict[int, Array]:
-    """For each node with weights that reads one of these, added up over the samples."""
-    read, depths = dict[int, Array](), list[int]()
-    for tensor, values in lot.items():
-        for index in dict.fromkeys(graph.consumers[tensor]):
-            slots = WEIGHTED.get((node := graph.nodes[index]).op)
-            if slots and node.inputs[slots.source] == tensor and values.size:
-                weights, read[index] = graph.tensors[node.inputs[slots.weights]].shape, values
-                depths.append(weights[1] if len(weights) == 2 else values.shape[-1])  # It may flatten its input.
-    sums = channel_sums(list(read.values()), depths) if read else []
-    return {index: own / (values[0].size / own.size) for (index, values), own in zip(read.items(), sums, strict=True)}
+def _channel_means(values: Array, weights: Shape) -> Array:
+    """Added up over the samples. A fully connected layer flattens its input by itself."""
+    rows = values.reshape(len(values), -1, weights[1] if len(weights) == 2 else values.shape[-1])
+    ones = _ones(places := rows.shape[1])
+    if len(rows) == 1:  # With so few results, `@` would keep the GIL.
+        return np.asarray(np.divide(np.dot(ones, rows[0]), places, dtype=np.float64))
+    return np.asarray(np.divide(ones @ rows, places, dtype=np.float64).sum(axis=0))
+
+
+@lru_cache(maxsize=32)
+def _ones(count: int) -> Array:
+    return np.ones(count, np.float32)
 
 
 def _is_blank(stimulus: Stimulus, inputs: Iterable[Array]) -> bool:

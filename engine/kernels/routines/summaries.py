@@ -64,21 +64,6 @@ def ranges(tensors: Sequence[Array]) -> Array:
     return np.asarray(plan())
 
 
-def channel_sums(tensors: Sequence[Array], channels: Sequence[int]) -> list[Array]:
-    """Of each, as rows of so many channels: in float64, and in one call for all."""
-    flat = [np.asarray(values, np.float32, order="C") for values in tensors]
-    plan, widths = Plan(), np.array(list(map(_abreast, channels)), np.int64)
-    plan.add(_column_sums(spans_of(flat), widths, len(flat), plan.output([int(widths.sum())], np.float64)))
-    plan.touched_bytes = sum(values.nbytes for values in flat)
-    sums = np.split(plan(), widths.cumsum()[:-1])
-    return [own if own.size == n else own.reshape(-1, n).sum(axis=0) for own, n in zip(sums, channels, strict=True)]
-
-
-def _abreast(channels: int) -> int:
-    """Few channels are taken several positions abreast, to fill the vectors."""
-    return channels * -(-_LEAST_WIDTH // channels)
-
-
 def extent(values: Array, channels: int, bounds: tuple[float, float]) -> Extent:
     """`outside` counts the values beyond the bounds."""
     return Extent.of(*extent_plan(values.shape, channels, bounds)(values), channels=channels)
@@ -113,7 +98,8 @@ def energies_plan(shape: Shape, formula: Any, others: int) -> Plan:
 
 @lru_cache(maxsize=1024)
 def extent_plan(shape: Shape, channels: int, bounds: tuple[float, float]) -> Plan:
-    plan, width = Plan(), _abreast(channels)
+    # Few channels are taken several positions abreast, to fill the vectors.
+    plan, width = Plan(), channels * -(-_LEAST_WIDTH // channels)
     values = plan.input(0, Form(shape, _FLOAT))
     numbers, peaks = plan.output([5], np.float64), plan.output([width], _FLOAT)
     with np.errstate(over="ignore"):
@@ -179,20 +165,6 @@ def _ranges(places: Memory, count: Value, result: Memory) -> None:
         spoilt = poison.value.fold(Value.__add__)
         result[index * 2] = low.value.fold(Value.minimum) + spoilt
         result[index * 2 + 1] = high.value.fold(Value.maximum) + spoilt
-
-
-@routine
-def _column_sums(spans: Memory, widths: Memory, count: Value, result: Memory) -> None:
-    first = Variable(Value.of(0))
-    for index in loop(count):
-        values, size, width = Memory.at(spans[index * 2], np.float32), spans[index * 2 + 1], widths[index]
-        sums = result + first.value
-        for part in vectors(width):
-            part.store(sums, Value.of(0, np.float64, LANES))
-        for start in loop(size, step=width):
-            for part in vectors((size - start).minimum(width)):
-                (sums + part.at).store(part.load(sums) + part.load(values + start), part.mask)
-        first.value += width
 
 
 @routine

@@ -4,7 +4,7 @@ import pytest
 from ruyi.engine.analysis.comparison.metrics import Stats, summing_plan
 from ruyi.engine.analysis.sensitivity import unrounded
 from ruyi.engine.graph import Quantization, Tensor
-from ruyi.engine.kernels.routines.summaries import channel_sums, energies, energies_by_part, extent, peaks, ranges
+from ruyi.engine.kernels.routines.summaries import energies, energies_by_part, extent, peaks, ranges
 from tests.helpers.kernels import fenced  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("fenced")
@@ -88,12 +88,3 @@ def test_peaks_and_the_energies_of_parts_against_numpy(size):
     for value in (np.nan, -np.inf):
         spoilt = np.float32([*one[:-1], value])
         assert np.isnan([peaks(*sides)[1] for sides in ((spoilt, other), (other, spoilt), (spoilt, spoilt))]).all()
-
-
-def test_the_channel_sums_of_many_tensors_against_numpy():
-    random, shapes = np.random.default_rng(0), [(1, 1), (4001, 3), (0, 5), (7, 64), (300, 70), (2, 1001)]
-    tensors = [random.standard_normal(shape, np.float32) for shape in shapes]
-    tensors[1][5] = np.nan, np.inf, 3e38
-    tensors.append(tensors[4].T)
-    for found, values in zip(channel_sums(tensors, [one.shape[1] for one in tensors]), tensors, strict=True):
-        np.testing.assert_allclose(found, values.sum(axis=0, dtype=np.float64), rtol=1e-12, atol=1e-12, strict=True)
