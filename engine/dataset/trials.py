@@ -6,13 +6,13 @@ results wait in a queue, and one thread judges them while the others go on runni
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from typing import Generic, NamedTuple, TypeVar
 
 from ruyi.engine.dataset import cores
 from ruyi.engine.dataset.cores import SECONDS_BETWEEN_REPORTS, Crew
-from ruyi.engine.kernels.threads import one_blas_thread
+from ruyi.engine.kernels.threads import one_blas_thread, taking
 from ruyi.engine.support.progress import Progress, no_progress
 
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class _Queue(Generic[W, T, U, R]):
 
     @one_blas_thread()
     def work(self, own: W) -> None:
-        for place, item in _taking(self._coming):
+        for place, item in taking(self._coming):
             self._results.append((place, item, self._run(own, item)))
             # Fewer gather towards the end, so that the cores finish together.
             if len(self._results) < min(self._in_a_row, len(self._coming)):
@@ -84,14 +84,5 @@ class _Queue(Generic[W, T, U, R]):
         self._results.clear()
 
     def _judge_all(self, own: W) -> None:
-        for place, item, result in _taking(self._results):
+        for place, item, result in taking(self._results):
             self.judged[place] = self._judge(own, item, result)
-
-
-def _taking(shared: deque[T]) -> Iterator[T]:
-    while True:
-        try:
-            item = shared.popleft()
-        except IndexError:
-            return
-        yield item

@@ -8,13 +8,25 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ruyi.engine.graph import Array
 
+T = TypeVar("T")
+
 _MACS_WORTH_A_THREAD = 4_000_000
+
+
+def taking(shared: deque[T]) -> Iterator[T]:
+    """Its items until it is empty, while other threads take from it too."""
+    while True:
+        try:
+            item = shared.popleft()
+        except IndexError:
+            return
+        yield item
 
 
 def share(work: Callable[[int, int], object], count: int, threads: int) -> None:
@@ -29,11 +41,7 @@ def share(work: Callable[[int, int], object], count: int, threads: int) -> None:
     waiting = deque(pairwise(count * part // parts for part in range(parts + 1)))
 
     def take_parts() -> None:
-        while True:
-            try:
-                start, stop = waiting.popleft()
-            except IndexError:
-                return
+        for start, stop in taking(waiting):
             work(start, stop)
 
     others = [_pool(os.getpid()).submit(take_parts) for _ in range(min(threads, parts) - 1)]
