@@ -1,6 +1,6 @@
 """The loop that can stop, go back and go on."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -352,16 +352,16 @@ def whole_run_of(interpreter: Interpreter) -> WholeRun | None:
 
 def run_in_stretches(
     interpreter: Interpreter, inputs: Sequence[Array], stretches: Sequence[Stretch]
-) -> Iterator[dict[int, Array]]:
-    """For the engine alone: the tensors of a run, a few at a time. They are not kept."""
+) -> Iterator[Callable[[int], Array]]:
+    """For the engine alone: after each stretch, a way to the tensors that it wrote. They are not kept."""
     if len(stretches) == 1:
         interpreter.run(*inputs)  # A tiny model has a short way in.
     else:
         interpreter.start(*inputs)
     store = interpreter._started()
-    for stop, written, dead in stretches:
+    for stop, _, dead in stretches:
         interpreter.seek(stop)
-        yield {tensor: store.borrow(tensor) for tensor in written}
+        yield store.borrow
         for tensor in dead:
             del store[tensor]
     interpreter.reset()

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Protocol
+from itertools import accumulate
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from ruyi.engine.dataset import reduce_samples
 from ruyi.engine.dataset.batches import run_batch
 from ruyi.engine.dataset.job import Batching
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
-from ruyi.engine.graph import Array, Model, Shape
+from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.model import OPEN_SIZES
 from ruyi.engine.graph.traits import WEIGHTED
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.interpreter import run_in_stretches
-from ruyi.engine.interpreter.stretches import stretches_of
-from ruyi.engine.mapper.distribution import Distribution
+from ruyi.engine.interpreter.stretches import Stretch, stretches_of
+from ruyi.engine.mapper.distribution import Distributions
 from ruyi.engine.mapper.plugins import resolver_of
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -28,39 +29,65 @@ ENOUGH_SAMPLES = 10
 _BLANK_SPREAD = 2
 """Grey levels that compression may leave in a picture of one colour."""
 _CAUSE = "calibration-range"
+_MUCH_TO_ADD = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class _ChannelMeans:
+    """For each node with weights: the average of each channel of its input, added up over the samples."""
+
+    channels: Mapping[int, int]
+    """How many, by node."""
+    sums: Array
+    """One node's after another."""
+
+    @classmethod
+    def of(cls, sums: Mapping[int, Array], places: Sequence[int]) -> "_ChannelMeans":
+        """From samples x channels for each node, which are sums of so many values."""
+        if not sums:
+            return cls({}, np.zeros(0))
+        channels = {node: own.shape[1] for node, own in sums.items()}
+        counts = np.repeat(places, list(channels.values()))
+        with np.errstate(all="ignore"):
+            means = np.divide(np.concatenate(list(sums.values()), axis=1), counts, dtype=np.float64)
+            return cls(channels, means.sum(axis=0))
+
+    def merged(self, other: "_ChannelMeans") -> "_ChannelMeans":
+        if not (self.channels and other.channels):
+            return self if self.channels else other
+        with np.errstate(invalid="ignore"):
+            return _ChannelMeans(self.channels, self.sums + other.sums)
+
+    def over(self, samples: int) -> dict[int, Array]:
+        each = zip(self.channels, np.split(self.sums, list(accumulate(self.channels.values()))), strict=False)
+        return {node: sums / samples for node, sums in each if np.isfinite(sums).all()}
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """Parts that were measured apart merge into what one pass would give."""
 
-    distributions: Mapping[int, Distribution] = field(default_factory=dict)
+    distributions: Distributions = field(default_factory=lambda: Distributions.of((), (), histograms=False))
     """By tensor index: the float inputs, and every float tensor that is computed from them."""
     samples: int = 0
     blank: int = 0
     first_blank: str = ""
     skipped: tuple[Problem, ...] = ()
-    channel_sums: Mapping[int, Array] = field(default_factory=dict)
-    """By node with weights: the average of each channel of its input, added up over the samples."""
+    channel_means: _ChannelMeans = field(default_factory=lambda: _ChannelMeans.of({}, ()))
 
     @property
     def input_means(self) -> dict[int, Array]:
-        return {node: sums / self.samples for node, sums in self.channel_sums.items() if np.isfinite(sums).all()}
+        """By node with weights: the average of each channel of its input."""
+        return self.channel_means.over(self.samples)
 
     def merged(self, other: "Calibration") -> "Calibration":
-        distributions = dict(self.distributions)
-        for tensor, found in other.distributions.items():
-            distributions[tensor] = distributions[tensor].merged(found) if tensor in distributions else found
-        sums = dict(self.channel_sums)
-        with np.errstate(invalid="ignore"):
-            sums.update({node: added + sums.get(node, 0) for node, added in other.channel_sums.items()})
         return Calibration(
-            distributions,
+            self.distributions.merged(other.distributions),
             self.samples + other.samples,
             self.blank + other.blank,
             self.first_blank or other.first_blank,
             self.skipped + other.skipped,
-            sums,
+            self.channel_means.merged(other.channel_means),
         )
 
     __add__ = merged
@@ -126,45 +153,64 @@ class _Job:
 
     def start(self) -> Callable[[Stimulus], Calibration]:
         interpreter, stretches = Interpreter(self.model, resolver=self.resolver), stretches_of(self.model.graph)
+        parts = [_Part.of(self.model.graph, stretch) for stretch in stretches]
 
         def one(stimulus: Stimulus) -> Calibration:
-            lots = run_in_stretches(interpreter, stimulus.prepare(interpreter), stretches)
-            return self._measure([stimulus], ({tensor: array[None] for tensor, array in lot.items()} for lot in lots))
+            return self._measure(
+                [stimulus], parts, run_in_stretches(interpreter, stimulus.prepare(interpreter), stretches)
+            )
 
         def many(stimuli: Sequence[Stimulus]) -> Calibration | None:
-            if (batch := run_batch(interpreter, stimuli)) is None:
-                return None
-            return self._measure(stimuli, ({at: batch.stacked(at) for at in part.written} for part in stretches))
+            batch = run_batch(interpreter, stimuli)
+            return None if batch is None else self._measure(stimuli, parts, [batch.stacked] * len(parts))
 
         return Batching(one, many)
 
-    def _measure(self, stimuli: Sequence[Stimulus], lots: Iterable[Mapping[int, Array]]) -> Calibration:
-        """Each of the `lots` has some tensors' values, with an axis for the samples."""
-        graph, inputs = self.model.graph, list[Array]()
-        distributions, means = dict[int, Distribution](), dict[int, Array]()
-        for lot in lots:
-            inputs += [lot[tensor] for tensor in graph.inputs if tensor in lot]
-            real = {tensor: values for tensor, values in lot.items() if graph.tensors[tensor].dtype == np.float32}
-            found = Distribution.of_each(list(real.values()), histogram=self.histograms)
-            distributions.update(zip(real, found, strict=True))
+    def _measure(
+        self, stimuli: Sequence[Stimulus], parts: Sequence["_Part"], runs: Iterable[Callable[[int], Array]]
+    ) -> Calibration:
+        """Each of the `runs` gives the values of its part's tensors, one sample after another."""
+        count, inputs, found = len(stimuli), list[Array](), list[Distributions]()
+        sums, places = dict[int, Array](), list[int]()
+        for part, values_of in zip(parts, runs, strict=True):
+            inputs += (values_of(tensor).reshape(count, -1) for tensor in part.inputs)
+            values = list(map(values_of, part.real))
+            found.append(Distributions.of(part.real, values, histograms=self.histograms))
             with np.errstate(all="ignore"):
-                means |= {
-                    index: _channel_means(values, graph.tensors[node.inputs[slots.weights]].shape)
-                    for tensor, values in real.items()
-                    for index in graph.consumers[tensor]
-                    if (slots := WEIGHTED.get((node := graph.nodes[index]).op)) and node.inputs[slots.source] == tensor
-                }
+                for node, source, width in part.weighted:
+                    rows = values[source].reshape(count, -1, width or values[source].shape[-1])
+                    sums[node] = _column_sums(rows)
+                    places.append(rows.shape[1])
         blank = [one.name for at, one in enumerate(stimuli) if _is_blank(one, (values[at] for values in inputs))]
-        return Calibration(distributions, len(stimuli), len(blank), blank[0] if blank else "", (), means)
+        means = _ChannelMeans.of(sums, places)
+        return Calibration(Distributions.joined(found), count, len(blank), blank[0] if blank else "", (), means)
 
 
-def _channel_means(values: Array, weights: Shape) -> Array:
-    """Added up over the samples. A fully connected layer flattens its input by itself."""
-    rows = values.reshape(len(values), -1, weights[1] if len(weights) == 2 else values.shape[-1])
-    ones = _ones(places := rows.shape[1])
-    if len(rows) == 1:  # With so few results, `@` would keep the GIL.
-        return np.asarray(np.divide(np.dot(ones, rows[0]), places, dtype=np.float64))
-    return np.asarray(np.divide(ones @ rows, places, dtype=np.float64).sum(axis=0))
+class _Part(NamedTuple):
+    """What is measured of a stretch."""
+
+    inputs: list[int]
+    real: list[int]
+    weighted: list[tuple[int, int, int]]
+    """A node, its input's place in `real`, and the width to which it flattens that by itself, if it does."""
+
+    @classmethod
+    def of(cls, graph: Graph, stretch: Stretch) -> "_Part":
+        real, weighted = [at for at in stretch.written if graph.tensors[at].dtype == np.float32], []
+        for place, tensor in enumerate(real):
+            for index in dict.fromkeys(graph.consumers[tensor]):
+                if (slots := WEIGHTED.get((node := graph.nodes[index]).op)) and node.inputs[slots.source] == tensor:
+                    weights = graph.tensors[node.inputs[slots.weights]].shape
+                    weighted.append((index, place, weights[1] if len(weights) == 2 else 0))
+        return cls([tensor for tensor in graph.inputs if tensor in stretch.written], real, weighted)
+
+
+def _column_sums(rows: Array) -> Array:
+    """For each sample."""
+    ones = _ones(rows.shape[1])
+    # With so few results `@` keeps the GIL, which is quicker than handing it over unless there is much to add.
+    sums: Array = np.dot(ones, rows[0])[None] if len(rows) == 1 and rows.nbytes > _MUCH_TO_ADD else ones @ rows
+    return sums
 
 
 @lru_cache(maxsize=32)

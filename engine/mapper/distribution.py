@@ -1,11 +1,12 @@
 """What is known of a tensor's values after any number of samples, and the range to quantize it with."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ruyi.engine.graph import Array
 from ruyi.engine.kernels.routines.histogram import count_bins
@@ -30,7 +31,7 @@ def check_method(method: str, percentile: float) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
-    """Of finite values only. Merging is exact, so the order of the samples never matters."""
+    """Of finite values only."""
 
     low: float = math.inf
     high: float = -math.inf
@@ -42,38 +43,12 @@ class Distribution:
     @classmethod
     def of(cls, array: Array, *, histogram: bool = True) -> "Distribution":
         limits = (float(array.min()), float(array.max())) if array.size else (math.inf, -math.inf)
-        return cls._within([array], [limits], histogram)[0]
-
-    @classmethod
-    def of_each(cls, arrays: Sequence[Array], *, histogram: bool) -> list["Distribution"]:
-        """As `of`, for float32 arrays. Threads would queue for the GIL between NumPy's calls."""
-        return cls._within(arrays, ranges(arrays).tolist() if arrays else (), histogram)
-
-    @classmethod
-    def _within(cls, arrays: Sequence[Array], limits: Sequence[Range], histogram: bool) -> list["Distribution"]:
-        plain = {at: ends for at, ends in enumerate(limits) if math.isfinite(ends[0]) and math.isfinite(ends[1])}
-        counts: dict[int, Array] = {}
-        if histogram and plain:
-            gains = [math.ldexp(_SIDE, -_exponent(*ends)) for ends in plain.values()]
-            counts.update(zip(plain, count_bins([arrays[at] for at in plain], gains, _SIDE), strict=True))
-        return [
-            cls(*plain[at], array.size, 0, counts.get(at)) if at in plain else cls._of_finite(array, histogram)
-            for at, array in enumerate(arrays)
-        ]
-
-    @classmethod
-    def _of_finite(cls, values: Array, histogram: bool) -> "Distribution":
-        finite = values[np.isfinite(values)]
-        found = cls.of(finite, histogram=histogram) if finite.size else cls()
-        return replace(found, not_finite=values.size - finite.size)
-
-    def merged(self, other: "Distribution") -> "Distribution":
-        low, high, histogram = min(self.low, other.low), max(self.high, other.high), None
-        if not (self.count and other.count):
-            histogram = self.histogram if self.count else other.histogram
-        elif self.histogram is not None and other.histogram is not None:
-            histogram = self._widened(exponent := _exponent(low, high)) + other._widened(exponent)
-        return Distribution(low, high, self.count + other.count, self.not_finite + other.not_finite, histogram)
+        if all(map(math.isfinite, limits)):
+            return cls(*limits, array.size, 0, _binned([array], [limits])[0] if histogram else None)
+        finite = array[np.isfinite(array)]
+        return replace(
+            cls.of(finite, histogram=histogram) if finite.size else cls(), not_finite=array.size - finite.size
+        )
 
     def range(self, method: Method = "minmax", percentile: float = 99.99, bits: int = 8) -> Range:
         """For codes with a zero point. It always includes zero."""
@@ -109,7 +84,7 @@ class Distribution:
 
     @property
     def _bin_width(self) -> float:
-        return math.ldexp(1 / _SIDE, _exponent(self.low, self.high))
+        return math.ldexp(1 / _SIDE, int(_exponents((self.low, self.high))))
 
     def _counts(self) -> NDArray[np.int64]:
         if self.histogram is None and self.count:
@@ -119,14 +94,6 @@ class Distribution:
     def _sides(self) -> tuple[Array, Array]:
         """The negative and the positive bins, each counted from zero outwards."""
         return self._counts()[:_SIDE][::-1], self._counts()[_SIDE:]
-
-    def _widened(self, exponent: int) -> Array:
-        factor = min(2 ** (exponent - _exponent(self.low, self.high)), _SIDE)
-        if factor == 1:
-            return self._counts()
-        counts, half = np.zeros(2 * _SIDE, np.int64), _SIDE // factor
-        counts[_SIDE - half : _SIDE + half] = np.einsum("ij->i", self._counts().reshape(-1, factor))
-        return counts
 
     def _leaving(self, side: Array, spare: float) -> float:
         """The nearest bin edge with at most `spare` values beyond it. A side with values is never cut away whole."""
@@ -149,9 +116,87 @@ class Distribution:
         return float(ends[np.argmin([_divergence(counts, end, levels) for end in ends])] * self._bin_width)
 
 
-def _exponent(low: float, high: float) -> int:
-    largest = max(-low, high)
-    return max(math.frexp(largest)[1], _LOWEST_EXPONENT) if largest else _LOWEST_EXPONENT
+@dataclass(frozen=True, eq=False)
+class Distributions(Mapping[int, Distribution]):
+    """By tensor index. They lie in columns, so that measuring and merging take no Python for each tensor."""
+
+    tensors: tuple[int, ...]
+    limits: Array
+    """The least and the greatest value of each."""
+    counts: Array
+    """Of its finite values, and of the others."""
+    histograms: Array | None = None
+
+    @classmethod
+    def of(cls, tensors: Sequence[int], values: Sequence[Array], *, histograms: bool) -> "Distributions":
+        """As `Distribution.of`, for float32 arrays. Threads would queue for the GIL between NumPy's calls."""
+        finite, counts = list(values), np.zeros((len(values), 2), np.int64)
+        limits = ranges(values).astype(np.float64) if values else np.zeros((0, 2))
+        for row in np.flatnonzero(np.isnan(limits[:, 0])).tolist():
+            finite[row] = values[row][np.isfinite(values[row])]
+            limits[row], counts[row, 1] = ranges([finite[row]])[0], values[row].size - finite[row].size
+        counts[:, 0] = [array.size for array in finite]
+        return cls(tuple(tensors), limits, counts, _binned(finite, limits) if histograms else None)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Distributions"]) -> "Distributions":
+        """Each is of other tensors."""
+        if len(parts) == 1:
+            return parts[0]
+        limits, counts = np.vstack([part.limits for part in parts]), np.vstack([part.counts for part in parts])
+        bins = [part.histograms for part in parts if part.histograms is not None]
+        return cls(sum((part.tensors for part in parts), ()), limits, counts, np.vstack(bins) if bins else None)
+
+    def merged(self, other: "Distributions") -> "Distributions":
+        """Both are of the same tensors, or one is of none. It is exact, so the order of the samples never matters."""
+        if not (self and other):
+            return self or other
+        assert self.tensors == other.tensors
+        limits, histograms = np.maximum(self.limits, other.limits), None
+        limits[:, 0] = np.minimum(self.limits[:, 0], other.limits[:, 0])
+        if (ours := self.histograms) is not None and (theirs := other.histograms) is not None:
+            histograms, gaps = ours + theirs, _exponents(self.limits) - _exponents(other.limits)
+            for row in np.flatnonzero(gaps).tolist():
+                wide, narrow = (ours, theirs) if gaps[row] > 0 else (theirs, ours)
+                histograms[row] = wide[row] + _widened(narrow[row], abs(int(gaps[row])))
+        return Distributions(self.tensors, limits, self.counts + other.counts, histograms)
+
+    def __getitem__(self, tensor: int) -> Distribution:
+        return self._each[tensor]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.tensors)
+
+    def __len__(self) -> int:
+        return len(self.tensors)
+
+    @cached_property
+    def _each(self) -> dict[int, Distribution]:
+        bins = [None] * len(self) if self.histograms is None else self.histograms
+        rows = zip(self.tensors, self.limits.tolist(), self.counts.tolist(), bins, strict=True)
+        return {
+            tensor: Distribution(low, high, finite, others, own if finite else None)
+            for tensor, (low, high), (finite, others), own in rows
+        }
+
+
+def _exponents(limits: ArrayLike) -> Array:
+    """For each pair of a least and a greatest value."""
+    largest = np.multiply(limits, (-1.0, 1.0)).max(axis=-1)
+    return np.where(largest > 0, np.maximum(np.frexp(largest)[1], _LOWEST_EXPONENT), _LOWEST_EXPONENT)
+
+
+def _binned(arrays: Sequence[Array], limits: ArrayLike) -> Array:
+    if not arrays:
+        return np.zeros((0, 2 * _SIDE), np.int64)
+    return count_bins(arrays, np.ldexp(float(_SIDE), -_exponents(limits)).tolist(), _SIDE)
+
+
+def _widened(histogram: Array, doublings: int) -> Array:
+    factor = min(2**doublings, _SIDE)
+    counts, half = np.zeros(2 * _SIDE, np.int64), _SIDE // factor
+    counts[_SIDE - half : _SIDE + half] = np.einsum("ij->i", histogram.reshape(-1, factor))
+    return counts
 
 
 def _divergence(counts: Array, end: int, levels: int) -> float:

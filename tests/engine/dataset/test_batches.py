@@ -118,14 +118,18 @@ def test_a_comparison_in_batches_is_that_of_layer_after_layer(session, sizes, mo
 def test_a_calibration_in_batches_is_that_of_one_sample_after_another(session, sizes, monkeypatch):
     together = calibrate(session.reference.model, session.samples)
     assert sorted(sizes) == [6, 32, 32]
+    finite = session.samples.subset(range(33))
+    means = calibrate(session.reference.model, finite).input_means
     monkeypatch.setattr(batches, "_MOST_VALUES", 0)
     apart = calibrate(session.reference.model, session.samples)
     assert (together.samples, together.blank, together.first_blank) == (70, 1, apart.first_blank)
     assert together.distributions.keys() == apart.distributions.keys()
     for tensor, found in together.distributions.items():
         np.testing.assert_equal(vars(found), vars(apart.distributions[tensor]))
-    for index, sums in apart.channel_sums.items():
-        np.testing.assert_allclose(together.channel_sums[index], sums, rtol=1e-12)
+    expected = calibrate(session.reference.model, finite).input_means
+    assert means.keys() == expected.keys() != together.input_means.keys() == set()
+    for index, channels in expected.items():
+        np.testing.assert_allclose(means[index], channels, rtol=1e-12)
 
 
 def test_a_cluster_s_batches_give_the_very_same_sums(session, tmp_path):

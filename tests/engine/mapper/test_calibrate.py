@@ -9,7 +9,7 @@ from ruyi.engine.formats.load import load_model
 from ruyi.engine.interpreter import Interpreter, stretches
 from ruyi.engine.interpreter.store import trace_bytes
 from ruyi.engine.mapper.calibrate import calibrate
-from ruyi.engine.mapper.distribution import Distribution
+from ruyi.engine.mapper.distribution import Distribution, Distributions
 from ruyi.engine.mapper.job import METHODS
 from ruyi.engine.mapper.tflite.codes import activation_quantization
 from ruyi.engine.support.errors import RuyiError
@@ -21,18 +21,19 @@ VALUES = np.random.default_rng(0).laplace(0.5, 1, 400_000).astype(np.float32)
 
 
 def test_merging_in_any_order_equals_one_pass():
-    parts = [VALUES[:999] * gain for gain in (1e-9, 1, 0, 300, -0.02)]
+    parts = [VALUES[:999] * gain for gain in (1e-9, 1, 0, np.nan, 300, -0.02)]
     whole = Distribution.of(np.concatenate(parts))
     for order in (parts, parts[::-1]):
-        merged = reduce(Distribution.merged, map(Distribution.of, order))
-        assert (merged.low, merged.high, merged.count) == (whole.low, whole.high, whole.count)
-        np.testing.assert_array_equal(merged.histogram, whole.histogram)
+        pairs = zip(order, order[::-1], strict=True)
+        merged = reduce(Distributions.merged, (Distributions.of((7, 3), pair, histograms=True) for pair in pairs))
+        np.testing.assert_equal([vars(merged[7]), vars(merged[3])], [vars(whole)] * 2)
 
 
 def test_many_tensors_at_once_give_what_each_does_alone():
     spoilt = np.array([np.nan, 2, -np.inf, -1], np.float32)
     tensors = [VALUES[:0], spoilt, spoilt[:1], *(VALUES * gain for gain in range(-3, 4)), VALUES[:60].reshape(3, 20).T]
-    for found, alone in zip(Distribution.of_each(tensors, histogram=True), map(Distribution.of, tensors), strict=True):
+    together = Distributions.of(range(len(tensors)), tensors, histograms=True)
+    for found, alone in zip(together.values(), map(Distribution.of, tensors), strict=True):
         np.testing.assert_equal(vars(found), vars(alone))
 
 
