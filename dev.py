@@ -74,6 +74,8 @@ def install_python_packages() -> None:
         sys.exit("Python could not make a virtual environment. On Debian or Ubuntu: sudo apt-get install python3-venv")
     if call(PYTHON, "-m", "pip", "install", "--quiet", "-c", "constraints.txt", "-e", ".[dev]"):
         sys.exit("The installation failed; pip's reason is above. Run the command again once it is mended.")
+    # pip writes bytecode for a wheel but not for a checkout, and many containers forbid Python to.
+    call(PYTHON, "-m", "compileall", "-q", "engine", "ruyi", "widgets")
     stamp.write_text(wanted, encoding="ascii")
 
 
