@@ -29,6 +29,8 @@ BAD_INPUT = 2
 _VERBOSE = "--verbose"
 _OBJECTS_AT_THE_START, _OBJECTS_BETWEEN_COLLECTIONS = 300_000, 50_000
 """Imports and reading two models make about 200,000 objects, of which hardly any are garbage."""
+_QUIET_LIBRARIES = {"OPENBLAS_THREAD_TIMEOUT": "4", "OPENCV_FOR_THREADS_NUM": "1"}
+"""Their idle threads spin on the cores that the samples need: each copy of OpenBLAS for 0.1 s after it is loaded."""
 
 # Command -> its function, in the module of the same name under `ruyi/cli/`.
 COMMANDS = {
@@ -175,6 +177,8 @@ def start() -> None:
     gc.set_threshold(_OBJECTS_AT_THE_START if is_job else _OBJECTS_BETWEEN_COLLECTIONS)
     gc.callbacks.append(_collect_more_often)
     sys.setswitchinterval(SECONDS_FOR_THE_GIL)
+    for name, value in _QUIET_LIBRARIES.items():
+        os.environ.setdefault(name, value)
     guard_streams()
     try:
         main()
