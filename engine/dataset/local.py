@@ -20,10 +20,10 @@ _SECONDS_TO_SEE_WAITING = 0.5
 """The first samples also wait for each other's kernels to be prepared."""
 _SECONDS_OF_A_QUICK_SAMPLE = 0.0125
 """A slower one is mostly kernels, which threads share out with less memory."""
-_SECONDS_OF_A_SLOW_SAMPLE, _LEAST_BUSY = 0.05, 0.8
-"""In between, a sample is mostly Python if its thread is seen to wait for the GIL: it is busy for a smaller share."""
-_SECONDS_WORTH_WORKERS = 2.0
-"""One takes about a second to start."""
+_SECONDS_OF_A_SLOW_SAMPLE, _SECONDS_OF_WAITING = 0.05, 0.5
+"""In between, it depends on how long the threads have yet to wait for the GIL. They lose twice as much again to it."""
+_SECONDS_WORTH_WORKERS = 1.5
+"""One takes about half a second to start."""
 _MOST_WORKERS = 7
 
 
@@ -71,11 +71,11 @@ class LocalPool(Generic[R]):
             self._workers.close()
 
     def _is_worth_workers(self, each: float, left: int) -> bool:
-        if each < _SECONDS_OF_A_QUICK_SAMPLE:
-            return each * left > _SECONDS_WORTH_WORKERS
-        is_waiting = _SECONDS_TO_SEE_WAITING < self._timed_seconds < _LEAST_BUSY * self._elapsed_seconds
-        seconds_left = self._elapsed_seconds / self._timed_samples * left / self.width
-        return is_waiting and each < _SECONDS_OF_A_SLOW_SAMPLE and seconds_left > _SECONDS_WORTH_WORKERS
+        if each * left <= _SECONDS_WORTH_WORKERS or each >= _SECONDS_OF_A_SLOW_SAMPLE:
+            return False
+        waiting = (self._elapsed_seconds / self._timed_samples - each) * left
+        is_waiting = self._timed_seconds > _SECONDS_TO_SEE_WAITING and waiting > _SECONDS_OF_WAITING
+        return each < _SECONDS_OF_A_QUICK_SAMPLE or is_waiting
 
     def _run(self, lot: range) -> list[Reduced[R]]:
         chunks = chunks_of(lot, self._chunk)

@@ -1,5 +1,6 @@
 """A Python process that answers requests on its standard input and output."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -12,8 +13,10 @@ Child = subprocess.Popen[bytes]
 
 
 def start_child(serve: Callable[[], None]) -> Child:
+    """It looks for garbage as seldom as this process does, which shortens its imports."""
+    code = f"from {serve.__module__} import {serve.__name__}; {serve.__name__}()"
     # -P: a file in the working folder must not stand in for a module.
-    command = [sys.executable, "-P", "-u", "-c", f"from {serve.__module__} import {serve.__name__}; {serve.__name__}()"]
+    command = [sys.executable, "-P", "-u", "-c", f"import gc; gc.set_threshold({gc.get_threshold()[0]}); {code}"]
     no_console = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=no_console)
 

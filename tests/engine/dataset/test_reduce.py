@@ -129,9 +129,10 @@ def test_a_job_that_no_other_process_can_take_runs_on_threads(tmp_path, early_wo
     [
         (0.005, 1, 1000, True),
         (0.005, 1, 100, False),
-        (0.02, 0.95, 1000, False),
-        (0.02, 0.6, 1000, True),
-        (0.02, 0.6, 100, False),
+        (0.02, 0.95, 200, False),
+        (0.02, 0.95, 1000, True),
+        (0.02, 0.6, 200, True),
+        (0.02, 0.6, 50, False),
         (0.2, 0.6, 1000, False),
     ],
 )
