@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,13 +37,21 @@ class Level:
         return self.rows * self.columns * self.anchors
 
     def places(self) -> Array:
-        """Each box's (column, row, anchor)."""
-        if self.anchor_major:
-            return np.indices((self.anchors, self.rows, self.columns)).reshape(3, -1)[::-1].T
-        return np.indices((self.rows, self.columns, self.anchors)).reshape(3, -1)[[1, 0, 2]].T
+        """Each box's (column, row, anchor). Read-only."""
+        return _places(self)
 
     def cells(self) -> Array:
         return self.places()[:, :2]
+
+
+@lru_cache(maxsize=16)
+def _places(level: Level) -> Array:
+    if level.anchor_major:
+        places = np.indices((level.anchors, level.rows, level.columns)).reshape(3, -1)[::-1].T
+    else:
+        places = np.indices((level.rows, level.columns, level.anchors)).reshape(3, -1)[[1, 0, 2]].T
+    places.flags.writeable = False
+    return places
 
 
 def box_count(levels: Sequence[Level]) -> int:

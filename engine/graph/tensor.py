@@ -103,6 +103,8 @@ class Tensor:
     def to_real(self, array: Array) -> NDArray[np.float32]:
         if self.quantization is not None:
             return self.quantization.dequantize(array)
+        if array.dtype == np.float32:
+            return array
         with np.errstate(over="ignore"):
             return array.astype(np.float32, copy=False)
 

@@ -25,7 +25,7 @@ class Blob:
 
     @property
     def shape(self) -> Shape:
-        return self.raw.shape
+        return self.tensor.to_source(self.array).shape
 
     @property
     def raw(self) -> Array:
@@ -91,7 +91,7 @@ class Trace(Mapping[str | int, Blob]):
         return f"<Trace of {len(self)} tensors>"
 
     def _index(self, key: object) -> int | None:
-        if isinstance(key, Integral):
+        if isinstance(key, (int, Integral)):
             return int(key) if 0 <= int(key) < len(self.graph.tensors) else None
         return self.graph.names.get(key) if isinstance(key, str) else None
 

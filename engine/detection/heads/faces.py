@@ -1,11 +1,9 @@
 """Face detectors with landmarks."""
 
-import re
-
 import numpy as np
 
 from ruyi.engine.detection.boxes import Proposals, Source
-from ruyi.engine.detection.heads.maths import XYWH, cells_and_strides, corners, growth, shifted, sigmoid
+from ruyi.engine.detection.heads.maths import XYWH, corners, growth, shifted, sigmoid
 from ruyi.engine.detection.outputs import Level, Size, Table, as_map, box_count, map_shape, row_shape
 from ruyi.engine.detection.settings import Settings
 from ruyi.engine.interpreter.trace import Blob, Trace
@@ -38,12 +36,11 @@ def blazeface(trace: Trace, size: Size, settings: Settings) -> Proposals:
 
 def yunet(trace: Trace, size: Size, settings: Settings) -> Proposals:
     """For each stride: a class score, objectness, a box and five landmarks."""
-    parts = []
+    parts, outputs = [], sorted(trace.outputs, key=lambda blob: (blob.array.size, "obj" in blob.name))
     for stride in settings["strides"]:
-        count = Level.at_stride(size, stride).count
-        levels, cells, _ = cells_and_strides(size, [stride], count)
-        own = [blob for blob in trace.outputs if count in blob.shape[:2]]
-        own.sort(key=lambda blob: (blob.array.size, bool(re.search("obj", blob.name))))
+        level = Level.at_stride(size, stride)
+        count, cells = level.count, level.cells()
+        own = [blob for blob in outputs if count in blob.shape[:2]]
         if [blob.array.size // count for blob in own] != [1, 1, 4, 10]:
             raise ValueError(f"stride {stride} needs outputs of 1, 1, 4 and 10 values for each of {count} cells")
         tables = (
@@ -53,9 +50,9 @@ def yunet(trace: Trace, size: Size, settings: Settings) -> Proposals:
         )
         raw, objectness, classes = (table.values for table in tables)
         boxes = corners((cells + raw[:, :2]) * stride, growth(raw[:, 2:]) * stride)
-        points = (Table.of_rows(own[3], count).values.reshape(count, -1, 2) + cells[:, None]) * stride
+        points = ((Table.of_rows(own[3], count).values + np.tile(cells, 5)) * stride).reshape(count, -1, 2)
         scores = np.sqrt(objectness.clip(0, 1) * classes.clip(0, 1))
-        parts.append(Proposals.best_class(boxes, scores, Source(count, tables, levels), points))
+        parts.append(Proposals.best_class(boxes, scores, Source(count, tables, (level,)), points))
     return Proposals.joined(parts)
 
 
