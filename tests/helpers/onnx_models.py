@@ -40,20 +40,28 @@ def open_picture_model(path, height="height"):
     return write_model(path, nodes, {"x": ["batch", 3, height, "width"]}, {"w": weights})
 
 
+_WEIGHTS_AND_THEIR_ZERO = {
+    **dict.fromkeys(["QLinearConv", "QLinearMatMul", "QGemm"], (3, 5)),
+    **dict.fromkeys(["MatMulInteger", "ConvInteger"], (1, 3)),
+}
+
+
 def _make_weights_unsigned(graph):
     """Without VNNI, onnxruntime adds pairs of uint8 x int8 products in 16 bits, which saturate; uint8 x uint8 is exact.
 
     Its own `x64quantprecision` does this too, but only among the optimizations that fuse nodes.
     """
     stored = {entry.name: numpy_helper.to_array(entry) for entry in graph.initializer}
+    unsigned = {name for name, values in stored.items() if values.dtype == np.uint8}
+    unsigned |= {entry.output[2] for entry in graph.node if entry.op_type == "DynamicQuantizeLinear"}
     for entry in graph.node:
-        if entry.op_type in {"QLinearConv", "QLinearMatMul", "QGemm"}:
-            input_zero, weights = (stored.get(entry.input[place]) for place in (2, 3))
-            if input_zero is not None and weights is not None and (input_zero.dtype, weights.dtype) == ("u1", "i1"):
-                for place in (3, 5):
-                    shifted = (stored[entry.input[place]].astype(int) + 128).astype(np.uint8)
-                    entry.input[place] = f"{entry.output[0]}:unsigned{place}"
-                    graph.initializer.append(numpy_helper.from_array(shifted, entry.input[place]))
+        places = _WEIGHTS_AND_THEIR_ZERO.get(entry.op_type, ())
+        given = [stored.get(name) for place, name in enumerate(entry.input) if place in places]
+        if len(given) == 2 and entry.input[2] in unsigned and all(v is not None and v.dtype == np.int8 for v in given):
+            for place, values in zip(places, given, strict=True):
+                shifted = (values.astype(int) + 128).astype(np.uint8)
+                entry.input[place] = f"{entry.output[0]}:unsigned{place}"
+                graph.initializer.append(numpy_helper.from_array(shifted, entry.input[place]))
 
 
 def run_onnxruntime(path, feeds):
