@@ -88,3 +88,17 @@ def test_opencv_leaves_the_library_path_of_child_processes_alone():
     code = "import os, ruyi.engine.support.opencv; print(os.environ.get('LD_LIBRARY_PATH'))"
     variables = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
     assert subprocess.check_output([sys.executable, "-c", code], env=variables, text=True) == "None\n"
+
+
+AFTER_A_START = """
+import atexit, runpy
+atexit.register(lambda: print(__import__("cv2").getNumThreads()))
+runpy.run_module("ruyi", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(("setting", "threads"), [({}, b"1"), ({"OPENCV_FOR_THREADS_NUM": "3"}, b"3")])
+def test_opencv_leaves_the_cores_to_the_samples_unless_the_user_says_otherwise(monkeypatch, setting, threads):
+    monkeypatch.delenv("OPENCV_FOR_THREADS_NUM", raising=False)
+    command = [sys.executable, "-c", AFTER_A_START, "--help"]
+    assert subprocess.run(command, env=os.environ | setting, capture_output=True).stdout.split()[-1] == threads

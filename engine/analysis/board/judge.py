@@ -52,6 +52,8 @@ class Judgement:
     overwritten: conduct.Overwritten | None = None
     stale: Mapping[int, str] = field(default_factory=dict)
     """Tensors that began with an old state, and what shows it."""
+    unchecked_inputs: frozenset[int] = frozenset()
+    """Those that the board dumped, where there is no sample to hold them against."""
 
     @property
     def sent(self) -> InputFit | None:
@@ -107,6 +109,11 @@ class Judgement:
             return phrase("the board computes a layer wrongly, and these samples do not show what that costs")
         return ""
 
+    def unseen_inputs(self, check: LayerCheck) -> list[int]:
+        """The model's inputs that the check rests on, and that the board did not dump."""
+        dumped = self.unchecked_inputs | {fit.index for fit in self.inputs}
+        return [index for index in check.span.sources if index in self.graph.inputs and index not in dumped]
+
     def is_reordered(self, tensor: int) -> bool:
         """The tensor holds the right values, in other places."""
         causes = dict.fromkeys(self.padded_outputs, "stride")
@@ -129,8 +136,7 @@ class Judgement:
             reason = phrase("fed the same input, {0}", reason)
         if (layers := count_layers(graph, check.span)) > 1:
             reason += phrase(", in one of the {0} layers since the last dump", layers)
-        dumped = {fit.index for fit in self.inputs}
-        if unknown := [index for index in check.span.sources if index in graph.inputs and index not in dumped]:
+        if unknown := self.unseen_inputs(check):
             name = graph.tensors[unknown[0]].name
             reason += phrase(", unless the board's '{0}', which it did not dump, is another", name)
         return LayerVerdict(
@@ -160,7 +166,8 @@ def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus |
     # What follows such a layer had an input that nobody knows, and cannot be judged.
     blind = {graph.producers[tensor] for tensor in unequal}
     layers = replace(layers, checks=[check for check in layers.checks if blind.isdisjoint(check.span.nodes)])
-    found = Judgement(graph, layers, inputs, unequal, packings)
+    unchecked = frozenset(index for index in graph.inputs if index in values and index not in wanted)
+    found = Judgement(graph, layers, inputs, unequal, packings, unchecked_inputs=unchecked)
     return _with_conduct(found, simulation, dump, right)
 
 

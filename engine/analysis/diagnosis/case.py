@@ -1,12 +1,13 @@
 """Everything that a rule may look at. What a case lacks is empty, so a rule simply finds nothing there."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from ruyi.engine.analysis.board.checks import LayerCheck
 from ruyi.engine.analysis.board.divergences import Divergence
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.board.judge import Judgement
@@ -24,6 +25,7 @@ from ruyi.engine.analysis.sensitivity.local import LocalError
 from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.analysis.verdict import Status
 from ruyi.engine.graph import Graph, Model, Quantization
+from ruyi.engine.graph.composites import Composite, composites_of
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.traits import CLAMPS, FIXED_RANGE, SELF_QUANTIZING
 from ruyi.engine.runners import Runner
@@ -197,6 +199,19 @@ class Case:
         if self.comparator and tensor in self.comparator.pairing.reference_of:
             name = self.comparator.reference.tensors[self.comparator.pairing.reference_of[tensor]].name
         return Place(name, layer.label if layer else name, tensor, layer.node if layer else None)
+
+    def place_of_check(self, check: LayerCheck) -> Place:
+        place, composite = self.place(check.index), self._composite_of(check)
+        return replace(place, label=composite.whole.label) if composite else place
+
+    def op_of_check(self, check: LayerCheck) -> str:
+        return composite.title if (composite := self._composite_of(check)) else self.op_of(check.index)
+
+    def _composite_of(self, check: LayerCheck) -> Composite | None:
+        """The spelled-out layer that ends there, unless the dump has all that its last step reads."""
+        composite = composites_of(self.graph).of_output.get(check.index)
+        is_whole = composite and any(part.node in check.span.nodes for part in composite.parts[:-1])
+        return composite if is_whole else None
 
     def place_of_node(self, node: int | None) -> Place:
         known = node is not None and node < len(self.graph.nodes) and self.graph.nodes[node].outputs

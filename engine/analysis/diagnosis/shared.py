@@ -90,14 +90,14 @@ def board_finding(
     return Finding(
         found[0].cause,
         "error" if min(divergence.check.sqnr_db for divergence in found) < GRAVE_DB else "warning",
-        case.place(check.index),
+        case.place_of_check(check),
         Evidence(summary, figures | ({"most_steps": check.steps} if check.step else {})),
         explanation,
         fix,
         pictures.difference(
             phrase("The layer's output"), check.expected, check.values, (phrase("expected"), phrase("board"))
         ),
-        others=tuple(case.place(divergence.check.index) for divergence in found[1:]),
+        others=tuple(case.place_of_check(divergence.check) for divergence in found[1:]),
         stage="board",
     )
 

@@ -14,6 +14,7 @@ from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.kernel_faults import WrongKernel
 from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.formats.package.deployment import DEPLOYMENT, deployment_of
+from ruyi.engine.graph.traits import SELF_QUANTIZING
 from ruyi.engine.runners.catalogue import OWN_RUNNER
 from ruyi.engine.support.phrases import as_sentence, phrase
 
@@ -39,7 +40,7 @@ def find(case: Case) -> Iterator[Finding]:
     fault = WrongKernel(case, check, case.board.layers.values).fault() if check.span.nodes else None
     if not certain and fault is None:
         return
-    kinds = ", ".join(sorted({case.op_of(divergence.check.index) for divergence in found} - {""}))
+    kinds = ", ".join(sorted({case.op_of_check(divergence.check) for divergence in found} - {""}))
     explanation = phrase(
         "Given the same input, the board's {0} does not compute what the model says. Quantization and earlier "
         "layers are not to blame, since the simulation shares both.",
@@ -84,7 +85,7 @@ def _way_round(case: Case, nodes: Sequence[int]) -> str:
 
 def _with_doubts(case: Case, found: Sequence[Divergence], explanation: str, fix: str) -> tuple[str, str]:
     """What else it may be, where no known fault gives these values."""
-    check, graph, dumped = found[0].check, case.graph, {fit.index for fit in case.board.inputs} if case.board else set()
+    check, graph = found[0].check, case.graph
     if case.model.format == "onnx" and _may_saturate(case, found):
         explanation += phrase(
             " Each of these layers multiplies by 8-bit weights. On x86 without VNNI, onnxruntime adds such products "
@@ -98,7 +99,7 @@ def _with_doubts(case: Case, found: Sequence[Divergence], explanation: str, fix:
             "The board diverges here by far more than at its other layers. If it runs a quantized model, give that "
             "model as the reference: only it can tell a wrong kernel from a badly quantized layer."
         )
-    if case.runner.name == OWN_RUNNER and set(check.span.sources) & set(graph.inputs) - dumped:
+    if case.runner.name == OWN_RUNNER and case.board and case.board.unseen_inputs(check):
         explanation += phrase(" The dump lacks the input, so the board may also have been given another one.")
         fix = phrase("Dump the input too. ") + fix
     return explanation, fix
@@ -109,8 +110,8 @@ def _may_saturate(case: Case, found: Sequence[Divergence]) -> bool:
         layer.index
         for layer in case.weighted
         if layer.node.op in {"CONV_2D", "FULLY_CONNECTED"}
-        and layer.weights.dtype == np.int8
+        and (layer.weights.dtype == np.int8 or layer.node.source_op in SELF_QUANTIZING)
         and layer.weights.data is not None
-        and np.abs(layer.weights.data.astype(np.int16)).max() > limits.PAIR_SAFE_WEIGHT
+        and np.abs(layer.weights.data, dtype=np.float32).max() > limits.PAIR_SAFE_WEIGHT
     }
     return all(not multiplying.isdisjoint(divergence.check.span.nodes) for divergence in found)

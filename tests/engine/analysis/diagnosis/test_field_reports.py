@@ -13,9 +13,10 @@ from ruyi.engine.formats.inputs import ImageOptions, open_samples
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.engine.graph import GraphBuilder, Model
-from tests.helpers import edgetpu, faults
+from tests.helpers import edgetpu, faults, transformer
 from tests.helpers.commands import ruyi
 from tests.helpers.corpus import ROOT, corpus
+from tests.helpers.onnx_models import node, run_onnxruntime, write_model
 from tests.helpers.oracles import random_inputs, run_litert, run_tflm
 from tests.helpers.tiny import noise_for, two_branch_net
 
@@ -197,3 +198,43 @@ def test_onnxruntime_saturates_on_an_x86_without_vnni(tmp_path):
     first, *others = faults.findings(candidate, tmp_path / "dump", *arguments)
     assert first["cause"] == "target-kernel" and "VNNI" in first["fix"]
     assert {other["severity"] for other in others} == {"note"}
+
+
+PLAIN_RUN = """
+import sys, numpy, onnxruntime
+model, folder = sys.argv[1:]
+numpy.save(f"{folder}/y.npy", onnxruntime.InferenceSession(model).run(None, {"x": numpy.load(f"{folder}/x.npy")})[0])
+"""
+
+
+def test_a_dynamically_quantized_product_saturates_there_too_and_is_named_as_a_whole(tmp_path):
+    launcher, random = without_vnni(), np.random.default_rng(0)
+    weights = {"w": random.uniform(-1, 1, (64, 64)).astype(np.float32)}
+    source = write_model(tmp_path / "net.onnx", [node("MatMul", "x,w", "y")], {"x": [1, 20, 64]}, weights)
+    model = transformer.dynamic(source, tmp_path / "int8.onnx")
+    (dump := tmp_path / "dump").mkdir()
+    np.save(dump / "x.npy", x := random.uniform(size=(1, 20, 64)).astype(np.float32))
+    np.save(dump / "y.npy", run_onnxruntime(model, {"x": x})["y"])
+    assert faults.alarms(model, dump) == []
+    subprocess.run([*launcher, sys.executable, "-c", PLAIN_RUN, model, dump], check=True, timeout=900)
+    (found,) = faults.findings(model, dump)
+    assert found["cause"] == "target-kernel" and "VNNI" in found["fix"]
+    assert "DynamicQuantizeMatMul" in found["explanation"]
+    assert "target-kernel at MatMul:y_quant\n" in ruyi("diagnose", model, dump).out
+
+
+def test_an_input_is_called_missing_only_from_a_dump_that_lacks_it(tmp_path):
+    random = np.random.default_rng(0)
+    x, w = (random.normal(size=shape).astype(np.float32) for shape in ((20, 64), (64, 64)))
+    model = write_model(tmp_path / "net.onnx", [node("MatMul", "x,w", "y")], {"x": [20, 64]}, {"w": w})
+    (dump := tmp_path / "dump").mkdir()
+    np.save(dump / "y.npy", x @ w + random.normal(0, 4, x.shape).astype(np.float32))
+
+    def said(*arguments):
+        return "".join(ruyi(command, model, dump, *arguments, "--json").out for command in ("compare", "diagnose"))
+
+    np.save(tmp_path / "x.npy", x)
+    assert "did not dump" in (without := said("--input", tmp_path / "x.npy")) and "lacks the input" in without
+    np.save(dump / "x.npy", x)
+    for words in (said(), said("--input", tmp_path / "x.npy")):
+        assert "target-kernel" in words and "did not dump" not in words and "lacks the input" not in words
