@@ -48,11 +48,11 @@ def with_the_rest(case: Case, findings: Sequence[Finding], verdict: Verdict) -> 
     fix = phrase("Give the noisiest layers 16 bits in the toolchain, or keep them in float.")
     if case.model.is_quantized:
         fix = phrase("The model is sensitive to rounding. Measure its accuracy on the board, on many samples.")
-    labels = [case.place(check.index).label or "" for check in checks]
+    labels = [case.place_of_check(check).label or "" for check in checks]
     rest = Finding(
         CAUSE,
         "error" if verdict.status == "broken" else "warning",
-        case.place(worst.index),
+        case.place_of_check(worst),
         Evidence(summary, {"sqnr_db": worst.sqnr_db}),
         phrase("This loss was measured, and no cause that Ruyi knows recovers it."),
         fix,

@@ -27,7 +27,7 @@ def find(case: Case) -> Iterator[Finding]:
     fix = phrase("Treat it as benign, and compare with a tolerance.")
     finding = replace(board_finding(case, found, explanation, fix), severity="note")
     shares = [divergence.check.differing for divergence in found]
-    labels = [case.place(divergence.check.index).label or "" for divergence in found]
+    labels = [case.place_of_check(divergence.check).label or "" for divergence in found]
     finding = replace(finding, picture=pictures.bars(phrase("Share of values that differ"), shares, labels=labels))
     if any(divergence.is_doubtful for divergence in found):
         fix = phrase("That is more than other runtimes differ by. Dump the tensors in between, to check each layer.")
