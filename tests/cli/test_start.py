@@ -97,6 +97,7 @@ runpy.run_module("ruyi", run_name="__main__")
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere OpenCV reports the size of the system's thread pool")
 @pytest.mark.parametrize(("setting", "threads"), [({}, b"1"), ({"OPENCV_FOR_THREADS_NUM": "3"}, b"3")])
 def test_opencv_leaves_the_cores_to_the_samples_unless_the_user_says_otherwise(monkeypatch, setting, threads):
     monkeypatch.delenv("OPENCV_FOR_THREADS_NUM", raising=False)
