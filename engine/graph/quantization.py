@@ -104,6 +104,16 @@ class Quantization:
         return self.scales.reshape(shape), self.zero_points.astype(_working_type(dtype)).reshape(shape)
 
 
+def flip_sign(codes: NDArray[Any]) -> NDArray[Any]:
+    """Bytes of int8 as the uint8 for the same values, or the reverse, without changing their type."""
+    return (codes.view(np.uint8) ^ 0x80).view(codes.dtype)
+
+
+def are_codes(values: NDArray[Any]) -> bool:
+    """Whole numbers that 16 bits can hold."""
+    return bool(values.size and np.array_equal(values, np.rint(values)) and np.abs(values).max() <= 2**15)
+
+
 def _working_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:
     """float32 holds every 8- and 16-bit code exactly."""
     return np.float32 if np.dtype(dtype).itemsize <= 2 else np.float64

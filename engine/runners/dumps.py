@@ -16,6 +16,7 @@ from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.runners.recoding import recoded
 from ruyi.engine.runners.runner import InterpreterRunner, Runner
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.names import file_safe
@@ -119,6 +120,7 @@ class DumpRunner(Runner):
         if not last or tensor is None or simulation.recorded:
             return last
         wanted, distances = dump[tensor].values.astype(np.float64), {}
+        is_bare = isinstance(dump, DumpedTrace) and (dump.contents.lacks_scales or tensor in dump.contents.fitted)
         interpreter = simulation.simulation.interpreter
         for index in list(dict.fromkeys([last, *range(last)]))[:_MOST_TRIED]:
             if isinstance(stimulus := samples.read_or_error(index), Stimulus):
@@ -126,6 +128,8 @@ class DumpRunner(Runner):
                 interpreter.seek(graph.producers.get(tensor, -1) + 1)
                 found = interpreter.trace[tensor].values
                 with np.errstate(all="ignore"):
+                    if is_bare:
+                        found = (found - found.mean()) * (wanted.std() / found.std()) + wanted.mean()
                     distance = np.linalg.norm(found - wanted) if found.shape == wanted.shape else np.inf
                     if distance <= _CLOSE_ENOUGH * np.linalg.norm(wanted):
                         return index
@@ -136,13 +140,26 @@ class DumpRunner(Runner):
         if folder not in self._opened:
             self._opened[folder] = read_dump(folder, self.source or self.model)
         trace, key = self._opened[folder].trace, (folder, stimulus.index if stimulus else None)
-        if not (isinstance(trace, DumpedTrace) and (trace.is_open or trace.contents.turned)):
+        if not isinstance(trace, DumpedTrace):
             return trace
         if key not in self._settled:
-            self._settled[key] = self._channels_last(trace, folder, stimulus) or self._settle(trace, stimulus)
+            trace = self._channels_last(trace, folder, stimulus) or self._settle(trace, stimulus)
+            self._settled[key] = self._recoded(trace, folder, stimulus)
         return self._settled[key]
 
-    def _channels_last(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> Trace | None:
+    def _recoded(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> DumpedTrace:
+        with skipping("finding the dump's number format", RuyiError):
+            trace = recoded(trace, self._original, stimulus) if self._original else trace
+        if words := trace.contents.recoding:
+            message = phrase("it fits the model only when it is read {0}", words)
+            self._note(folder, Problem("note", message, path=self.model.path, cause="number-format"))
+        return trace
+
+    def _note(self, folder: Path, note: Problem) -> None:
+        if note not in (dump := self._opened[folder]).problems:
+            self._opened[folder] = replace(dump, problems=(*dump.problems, note))
+
+    def _channels_last(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> DumpedTrace | None:
         """Where nearly all inner layers are, that is how the runtime keeps them. A few that are, are a fault."""
         graph, contents = trace.graph, trace.contents
         if len(inner := contents.turned.keys() - {*graph.inputs, *graph.outputs}) < 2:
@@ -151,11 +168,8 @@ class DumpRunner(Runner):
         found = self._settle(either, stimulus)
         if len(inner & found.packings.keys()) <= _NEARLY_ALL * len(inner):
             return None
-        note = Problem(
-            "note", phrase("its files are read with their channels last"), path=folder, cause="channels-last"
-        )
-        if note not in (dump := self._opened[folder]).problems:
-            self._opened[folder] = replace(dump, problems=(*dump.problems, note))
+        message = phrase("its files are read with their channels last")
+        self._note(folder, Problem("note", message, path=folder, cause="channels-last"))
         return found
 
     def _settle(self, trace: DumpedTrace, stimulus: Stimulus | None) -> DumpedTrace:

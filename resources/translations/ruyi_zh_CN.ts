@@ -5512,6 +5512,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
+        <source> The input&apos;s scale was fitted, so the board may also have another mean or scale for it.</source>
+        <translation>输入的缩放系数是拟合得到的，所以板端的输入也可能用了不同的均值或缩放系数。</translation>
+    </message>
+    <message>
+        <source>, unless the board&apos;s &apos;{0}&apos; has another mean or scale</source>
+        <translation>，除非板端的“{0}”用了不同的均值或缩放系数</translation>
+    </message>
+    <message>
         <source>All are the same: they were normalized once too often, or the buffer was never filled.</source>
         <translation>所有值都相同：它们被多归一化了一次，或缓冲区从未被填充。</translation>
     </message>
@@ -5530,6 +5538,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Check the date of your firmware&apos;s copy, or quantize the weights per tensor.</source>
         <translation>请检查固件中该库的日期，或按张量量化权重。</translation>
+    </message>
+    <message>
+        <source>Check the input&apos;s mean and scale first. </source>
+        <translation>请先检查输入的均值和缩放系数。</translation>
     </message>
     <message>
         <source>Choose another name for the output.</source>
@@ -5926,6 +5938,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>it fits none of the sizes that were guessed for input &apos;{0}&apos;</source>
         <translation>为输入“{0}”猜测的尺寸都不适用</translation>
+    </message>
+    <message>
+        <source>it fits the model only when it is read {0}</source>
+        <translation>它只有按以下方式读取才与模型相符：{0}</translation>
     </message>
     <message>
         <source>it has no tensor for {0} of the layers to widen, &apos;{1}&apos; the first</source>
@@ -6570,6 +6586,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the dump lacks the input, so the model cannot be run beside it</source>
         <translation>转储中没有输入，所以无法运行模型与之对比</translation>
+    </message>
+    <message>
+        <source>the dump&apos;s scales were fitted, which would hide a wrong one; give the quantized model</source>
+        <translation>转储的缩放系数是拟合得到的，这会掩盖错误的缩放系数；请提供量化模型</translation>
     </message>
     <message>
         <source>the embeddings have a cosine of {0:.3f}</source>

@@ -33,11 +33,6 @@ def plain(shape: Shape) -> Arrangement:
     return Arrangement("", "", np.arange(math.prod(shape)).reshape(shape))
 
 
-def flip_sign(codes: Array) -> Array:
-    """Bytes of int8 as the uint8 for the same values, or the reverse, without changing their type."""
-    return (codes.view(np.uint8) ^ 0x80).view(codes.dtype)
-
-
 def is_shuffle(expected: Array, actual: Array) -> bool:
     in_place = Noise.of([expected], [actual]).sqnr_db
     ranked = Noise.of([np.sort(expected, None)], [np.sort(actual, None)]).sqnr_db

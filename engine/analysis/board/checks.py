@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from ruyi.engine.analysis.board import limits
-from ruyi.engine.analysis.board.arrangements import flip_sign
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
@@ -20,12 +19,9 @@ from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError, skipping
-from ruyi.engine.support.phrases import phrase
 
 _SUMS_OF_SQUARES = frozenset({"L2_NORMALIZATION", "L2_POOL_2D", "LOCAL_RESPONSE_NORMALIZATION"})
 _INT8_END = 127
-AS_CODES = phrase("as integers, with fitted scales")
-_AS_STORED = phrase("as the stored integers, though its files hold floats")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,64 +97,27 @@ class LayerChecks:
     checks: Sequence[LayerCheck] = ()
     values: Mapping[int, Array] = field(default_factory=dict)
     """By tensor, as the model stores them."""
-    recoded: str = ""
-    """How the whole dump had to be read differently to fit the model, if so."""
 
 
 def check_layers(simulation: InterpreterRunner, values: Mapping[int, Array], dump: Trace | None = None) -> LayerChecks:
     """`dump` is where the values came from."""
     # Another rule for rounding shows how far mere rounding carries through layers that were not dumped.
     other = replace(simulation, profile="litert" if simulation.profile == "xnnpack" else "xnnpack")
-    files = dump if isinstance(dump, DumpedTrace) else None
-    if files and (stored := _stored_as_floats(files, values)):
-        return replace(_checked(simulation, {**values, **stored}, other), recoded=_AS_STORED)
-    board = _checked(simulation, values, other)
-    if (wrong := _hopeless(board)) >= max(len(board.checks) * limits.RECODED_SHARE, limits.FEWEST_RECODED):
-        # onnxruntime computes an int8 model in uint8, and a board that knows no scales dumps bare integers.
-        again = _checked(simulation, values, other, recode=True)
-        words = phrase("with the top bit of its bytes flipped") if simulation.model.is_quantized else AS_CODES
-        unchecked = len(board.checks) - len(again.checks)
-        if _hopeless(again) + unchecked < limits.RECODED_LEFT * wrong:
-            return replace(again, recoded=words)
-    return replace(board, checks=[_as_filed(check, files) for check in board.checks]) if files else board
+    checks = _checked(simulation, values, other)
+    if isinstance(dump, DumpedTrace):
+        checks = [_as_filed(check, dump) for check in checks]
+    return LayerChecks(checks, values)
 
 
 def _as_filed(check: LayerCheck, dump: DumpedTrace) -> LayerCheck:
     return replace(check, written=dump.written(check.index), tool_range=dump.range_of(check.index))
 
 
-def _stored_as_floats(dump: DumpedTrace, values: Mapping[int, Array]) -> dict[int, Array]:
-    """Inner tensors that hold their integers as floats show how the dump was saved. Outputs alone do not."""
-    graph, found = dump.graph, {}
-    for index in values.keys() & graph.producers.keys():
-        if (written := dump.written(index)) is not None:
-            if not are_codes(written):
-                return {}
-            found[index] = written
-    tensors = graph.tensors
-    if all(
-        index in graph.outputs or np.allclose(found[index], dump[index].values, 0, _step(graph, index))
-        for index in found
-    ):
-        return {}
-    inputs = {index: written for index in graph.inputs if (written := dump.written(index)) is not None}
-    found |= {index: written for index, written in inputs.items() if are_codes(written)}
-    return {index: written.astype(np.int64).astype(tensors[index].dtype) for index, written in found.items()}
-
-
-def _hopeless(board: LayerChecks) -> int:
-    return sum(check.sqnr_db < limits.HOPELESS_DB for check in board.checks)
-
-
-def _checked(
-    simulation: InterpreterRunner, given: Mapping[int, Array], other: InterpreterRunner, *, recode: bool = False
-) -> LayerChecks:
-    graph, checks, values = simulation.model.graph, [], dict(given)
+def _checked(simulation: InterpreterRunner, values: Mapping[int, Array], other: InterpreterRunner) -> list[LayerCheck]:
+    graph, checks = simulation.model.graph, []
     for index in (t for node in graph.nodes for t in node.outputs if t in values and t not in graph.constants):
         span = span_to(graph, index, values)
         if span is None:
-            if recode:  # With nothing to hold it against, there is no telling how to read it.
-                del values[index]
             continue
         sources, tensor = {source: values[source] for source in span.sources}, graph.tensors[index]
         try:
@@ -168,13 +127,11 @@ def _checked(
         except RuyiError:  # The board's values may be out of an op's domain; an earlier layer then shows why.
             continue
         if values[index].size and computed[index].shape == values[index].shape:
-            if recode:
-                values[index] = _recoded(values[index], computed[index])
             step, reach = _step(graph, index), max(node_reach(graph, node, computed) for node in span.nodes)
             check = LayerCheck(index, tensor, computed[index], values[index], span, step, reach)
             drift = math.inf if otherwise is None else replace(check, actual=otherwise).sqnr_db
             checks.append(replace(check, drift_db=drift, is_quantization=_is_quantization(simulation, check, sources)))
-    return LayerChecks(checks, values)
+    return checks
 
 
 def _is_quantization(simulation: InterpreterRunner, check: LayerCheck, sources: Mapping[int, Array]) -> bool:
@@ -197,25 +154,6 @@ def _is_quantization(simulation: InterpreterRunner, check: LayerCheck, sources: 
     with skipping("quantizing a board's layer", RuyiError):
         return check.is_explained_by(runner.run_span(check.span.nodes, given)[check.index])
     return False
-
-
-def _recoded(actual: Array, simulated: Array) -> Array:
-    if actual.dtype.kind in "iu" and actual.itemsize == 1:
-        return min((actual, flip_sign(actual)), key=lambda codes: np.abs(codes.astype(np.int16) - simulated).sum())
-    return _fitted(actual, simulated) if actual.dtype.kind == "f" and are_codes(actual) else actual
-
-
-def are_codes(values: Array) -> bool:
-    return bool(values.size and np.array_equal(values, np.rint(values)) and np.abs(values).max() <= 2**15)
-
-
-def _fitted(codes: Array, real: Array) -> Array:
-    inside = (codes > codes.min()) & (codes < codes.max()) & np.isfinite(real)
-    usable = inside if np.unique(codes[inside]).size > 1 else np.isfinite(real)
-    x, y = codes[usable].astype(np.float64), real[usable].astype(np.float64)
-    if not x.size or not x.var():
-        return np.full_like(codes, y.mean() if y.size else 0)
-    return np.asarray((codes - x.mean()) * (np.mean((x - x.mean()) * y) / x.var()) + y.mean(), codes.dtype)
 
 
 def board_step(check: LayerCheck) -> float:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ruyi.engine.analysis.board import limits
-from ruyi.engine.analysis.board.arrangements import flip_sign
 from ruyi.engine.analysis.board.checks import LayerCheck
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.board.pixel_formats import pixel_formats
 from ruyi.engine.analysis.board.resizes import resizings
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph.quantization import flip_sign
 from ruyi.engine.graph.spans import Span
 from ruyi.engine.graph.traits import CLAMPS, CONVERSIONS, MOVING
 from ruyi.engine.runners import InterpreterRunner

@@ -25,6 +25,7 @@ from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph.quantization import flip_sign
 from ruyi.engine.support.phrases import phrase
 
 _THINNED_SIDE, _THINNED_LENGTH = 48, 4096
@@ -66,6 +67,8 @@ class InputFit:
     """The board did not dump it. With this one, the simulation gives what the board did dump."""
     is_state: bool = False
     """It is what the model hands from one run to the next."""
+    is_fitted: bool = False
+    """The board dumped bare integers, which were given the sample's mean and spread."""
 
     @cached_property
     def levels(self) -> Levels:
@@ -196,7 +199,10 @@ class InputFit:
             return self.misstored.cause == "input-scale"
         if self.agrees or not self.explained:
             return False
-        sqnr = self._sqnr(self.expected * self.line[0] + self.line[1])
+        gain, offset = self.line
+        if self.is_fitted and gain.mean() > 0:  # Only how the channels differ tells anything.
+            gain, offset = gain / gain.mean(), (offset - offset.mean()) / gain.mean()
+        sqnr = self._sqnr(self.expected * gain + offset)
         found = self.hypothesis
         if found.rendering and found.rendering.is_right:
             return sqnr < min(limits.GRAVE_DB, decibels(self.misfit) - limits.ABOVE_THE_MISFIT_DB)
@@ -263,7 +269,7 @@ class InputFit:
 
     @cached_property
     def _flipped_values(self) -> Array:
-        return self._real(arrangements.flip_sign(self.buffer))
+        return self._real(flip_sign(self.buffer))
 
     def _real(self, stored: Array) -> Array:
         return np.clip(np.nan_to_num(self.tensor.to_real(stored)), -1e15, 1e15)

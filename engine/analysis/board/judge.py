@@ -8,10 +8,8 @@ import numpy as np
 
 from ruyi.engine.analysis.board import conduct, limits
 from ruyi.engine.analysis.board.checks import (
-    AS_CODES,
     LayerCheck,
     LayerChecks,
-    are_codes,
     check_dumps,
     check_layers,
     count_layers,
@@ -25,12 +23,13 @@ from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.reordering import reordering
 from ruyi.engine.formats.dumps.packing import Packing
-from ruyi.engine.formats.dumps.trace import DumpedTrace
+from ruyi.engine.formats.dumps.trace import Contents, DumpedTrace
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.interpreter.trace import ProbedTrace, Trace
 from ruyi.engine.runners import InterpreterRunner
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record
 
@@ -54,6 +53,10 @@ class Judgement:
     """Tensors that began with an old state, and what shows it."""
     unchecked_inputs: frozenset[int] = frozenset()
     """Those that the board dumped, where there is no sample to hold them against."""
+    recoding: str = ""
+    """How the whole dump had to be read to fit the model, if so."""
+    fitted: frozenset[int] = frozenset()
+    """Tensors whose scales were fitted, which hides any fault of scale."""
 
     @property
     def sent(self) -> InputFit | None:
@@ -107,12 +110,18 @@ class Judgement:
             return phrase("the board began with an old state, and these samples do not show what that costs")
         if any(one.cause == "target-kernel" for one in self.divergences):
             return phrase("the board computes a layer wrongly, and these samples do not show what that costs")
+        if self.fitted:
+            return phrase("the dump's scales were fitted, which would hide a wrong one; give the quantized model")
         return ""
 
     def unseen_inputs(self, check: LayerCheck) -> list[int]:
         """The model's inputs that the check rests on, and that the board did not dump."""
         dumped = self.unchecked_inputs | {fit.index for fit in self.inputs}
         return [index for index in check.span.sources if index in self.graph.inputs and index not in dumped]
+
+    def fitted_inputs(self, check: LayerCheck) -> list[int]:
+        """The model's inputs that the check rests on, and that the board dumped without their scales."""
+        return [index for index in check.span.sources if index in self.graph.inputs and index in self.fitted]
 
     def is_reordered(self, tensor: int) -> bool:
         """The tensor holds the right values, in other places."""
@@ -139,6 +148,8 @@ class Judgement:
         if unknown := self.unseen_inputs(check):
             name = graph.tensors[unknown[0]].name
             reason += phrase(", unless the board's '{0}', which it did not dump, is another", name)
+        elif unknown := self.fitted_inputs(check):
+            reason += phrase(", unless the board's '{0}' has another mean or scale", graph.tensors[unknown[0]].name)
         return LayerVerdict(
             "warning" if divergence.truncates or divergence.cause == "calibration-range" else "error", reason
         )
@@ -147,6 +158,10 @@ class Judgement:
 def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus | None) -> Judgement:
     """`dump` is over the simulation's graph, and was made from `stimulus` where that is known."""
     graph, values = simulation.model.graph, dict(dump.arrays)
+    contents = dump.contents if isinstance(dump, DumpedTrace) else Contents()
+    if contents.lacks_scales:
+        hint = "Give the quantized model in its place, or the sample with --input."
+        raise RuyiError("the dump holds integers, and this model has no scales for them", hint, simulation.model.path)
     stimulus = None if isinstance(dump, ProbedTrace) and dump.on_noise else stimulus
     right = _right_inputs(simulation, stimulus)
     wanted = {fit.index: np.ascontiguousarray(fit.tensor.from_source(fit.wanted)) for fit in right}
@@ -154,20 +169,18 @@ def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus |
         simulation.run(stimulus)  # A layer that runs alone starts from the state that it had in the last run.
     layers = check_layers(simulation, wanted | values, dump)
     inputs = tuple(
-        replace(fit, buffer=_buffer(fit.tensor.to_source(layers.values.get(fit.index, values[fit.index]))))
+        replace(fit, buffer=_buffer(fit.tensor.to_source(values[fit.index])), is_fitted=fit.index in contents.fitted)
         for fit in right
         if fit.index in values
     )
     packings = dump.packings if isinstance(dump, DumpedTrace) else {}
-    if layers.recoded == AS_CODES and inputs and are_codes(_buffer(values[inputs[0].index])):
-        # Among quantized values, the input is quantized too, and no sign of a wrong scale.
-        return Judgement(graph, check_layers(simulation, values | wanted), packings=packings)
     unequal = dump.unequal if isinstance(dump, ProbedTrace) else {}
     # What follows such a layer had an input that nobody knows, and cannot be judged.
     blind = {graph.producers[tensor] for tensor in unequal}
     layers = replace(layers, checks=[check for check in layers.checks if blind.isdisjoint(check.span.nodes)])
     unchecked = frozenset(index for index in graph.inputs if index in values and index not in wanted)
     found = Judgement(graph, layers, inputs, unequal, packings, unchecked_inputs=unchecked)
+    found = replace(found, recoding=contents.recoding, fitted=contents.fitted)
     return _with_conduct(found, simulation, dump, right)
 
 

@@ -43,10 +43,6 @@ SWAPPED_WEIGHTS_DB = 20.0
 """Weights with reversed channels, which per-tensor rounding may leave no closer."""
 FEWEST_LEVELS = 5
 """An output with fewer distinct values matches some explanation by chance."""
-FEWEST_RECODED, RECODED_SHARE = 3, 1 / 4
-"""So many hopeless layers suggest that the whole dump is in another number format."""
-RECODED_LEFT = 0.75
-"""Reading it in that format must leave less than this share of them."""
 SMALLEST_SHIFT = 4
 """Bits. A smaller power of two inside a network is as likely a kernel's wrong multiplier."""
 ALIKE = 0.1

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruyi.engine.analysis.board import arrangements, limits
-from ruyi.engine.analysis.board.arrangements import flip_sign
-from ruyi.engine.analysis.board.checks import LayerCheck, are_codes
+from ruyi.engine.analysis.board.checks import LayerCheck
 from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph.quantization import are_codes, flip_sign
 from ruyi.engine.support.phrases import phrase
 
 MISREADINGS = frozenset({"layout", "not-dequantized", "output-order", "stride", "zero-point"})

@@ -57,6 +57,12 @@ class Contents:
     """From each file of ranges near the dump, which may be of another run."""
     turned: Mapping[int, Sequence[Reading]] = field(default_factory=dict)
     """In place of `readings`, for flat files of a channels-first model that a runtime may have kept channels last."""
+    recoding: str = ""
+    """How the whole dump is read, where its files are in another number format than the model's tensors."""
+    fitted: frozenset[int] = frozenset()
+    """Tensors whose files hold bare integers, to which a scale and a zero point were fitted."""
+    lacks_scales: bool = False
+    """Its files hold bare integers, and there is no sample to fit them from."""
 
 
 class DumpedTrace(Trace):

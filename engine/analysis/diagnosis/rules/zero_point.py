@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.board import arrangements
 from ruyi.engine.analysis.board import limits as board_limits
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.comparison.noise import Noise
@@ -17,6 +16,7 @@ from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.sensitivity.repair import Requantize
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.graph import Array, Quantization
+from ruyi.engine.graph.quantization import flip_sign
 from ruyi.engine.graph.traits import SCALE_KEEPING
 from ruyi.engine.support.phrases import phrase
 
@@ -40,9 +40,9 @@ def find(case: Case) -> Iterator[Finding]:
         )
     if found := case.divergences(CAUSE):
         yield board_finding(case, found, _EXPLANATION, _FIX)
-    if case.board and case.board.layers.recoded:
+    if case.board and case.board.recoding and case.board.layers.checks:
         summary = phrase(
-            "The dump fits the model only when it is read {0}, so Ruyi reads it that way.", case.board.layers.recoded
+            "The dump fits the model only when it is read {0}, so Ruyi reads it that way.", case.board.recoding
         )
         fix = phrase("If the application reads these tensors, it must do the same. ") + _FIX
         first = case.board.layers.checks[0]
@@ -104,7 +104,7 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         if type(quantization) is not Quantization or layer.weights.data is None:
             continue
         offsets = (stored - wanted).mean(axis=1, keepdims=True)
-        flipped = layer.weights.to_real(arrangements.flip_sign(layer.weights.data))
+        flipped = layer.weights.to_real(flip_sign(layer.weights.data))
         if gain := weight_gain(wanted, stored):
             summary, numbers = (
                 phrase("Its weights' scale is {0:.4g} times what they were quantized with.", gain),

@@ -1,0 +1,161 @@
+"""Dumps that are saved in another number format than the model's. LiteRT stands in for the board."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from ruyi.engine.analysis.pairing.pairing import pair_graphs
+from ruyi.engine.formats.load import load_model
+from tests.helpers import faults
+from tests.helpers.commands import ruyi
+from tests.helpers.corpus import corpus
+from tests.helpers.onnx_models import node, run_onnxruntime, write_model
+from tests.helpers.oracles import run_litert
+from tests.helpers.subjects import SIGNS, corpus_subjects, signs_subject
+
+EXACT = {
+    "uint8": lambda codes: codes.view(np.uint8) ^ 0x80,
+    "floats": lambda codes: codes.astype(np.float32),
+}
+
+
+@pytest.fixture(scope="module", params=["signs", "resnet8"])
+def subject(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    return signs_subject(folder) if request.param == "signs" else corpus_subjects(corpus(), folder)[request.param]
+
+
+def board_run(subject, real=None, model=None):
+    model = model or load_model(subject.sound_path)
+    codes = model.inputs[0].from_real(subject.real_input if real is None else real)
+    arrays = run_litert(subject.saved(model).read_bytes(), [codes]) | {model.graph.inputs[0]: codes}
+    return {index: array for index, array in arrays.items() if array.dtype == np.int8}
+
+
+def saved(subject, arrays, convert=np.asarray, folder=None):
+    (folder := folder or subject.path("")).mkdir(parents=True)
+    for index, array in arrays.items():
+        np.save(folder / f"tensor_{index}.npy", convert(array))
+    return folder
+
+
+def as_float_tensors(subject, arrays):
+    places = pair_graphs(subject.float.graph, load_model(subject.sound_path).graph).reference_of
+    return {places[index]: array for index, array in arrays.items() if index in places}
+
+
+def bare(subject, **changes):
+    return saved(subject, as_float_tensors(subject, board_run(subject, **changes)))
+
+
+def with_a_wrong_kernel(subject):
+    layer = subject.layer(0.5, load_model(subject.sound_path), op="CONV_2D")
+    changed = {layer.node.inputs[1]: {"data": np.roll(layer.weights.data, 1, axis=-1)}}
+    return layer, faults.with_tensors(load_model(subject.sound_path), changed)
+
+
+@pytest.mark.parametrize("form", EXACT)
+@pytest.mark.parametrize("board", ["sound", "sound, without its input", "swapped", "wrong kernel"])
+def test_an_exact_format_gives_the_clean_dumps_result_and_a_note(subject, form, board):
+    real = subject.real_input[..., ::-1] if board == "swapped" else None
+    arrays = board_run(subject, real, with_a_wrong_kernel(subject)[1] if board == "wrong kernel" else None)
+    if "without" in board:
+        del arrays[subject.quantized.graph.inputs[0]]
+    clean, other = (subject.arguments(subject.sound_path, saved(subject, arrays, to)) for to in (np.array, EXACT[form]))
+    expected, found = (ruyi("compare", *arguments, "--json").json for arguments in (clean, other))
+    assert (found["verdict"], found["layers"]) == (expected["verdict"], expected["layers"])
+    assert ["fits the model only" in one["message"] for one in found["problems"]] == [True]
+    assert expected["problems"] == []
+    assert faults.alarms(*other) == (alarms := faults.alarms(*clean)) and bool(alarms) != board.startswith("sound")
+
+
+def test_an_input_that_really_had_its_sign_flipped_is_found_in_a_flipped_dump(subject):
+    tensor = subject.quantized.inputs[0]
+    sent = EXACT["uint8"](tensor.from_real(subject.real_input)).view(np.int8)
+    dump = saved(subject, board_run(subject, tensor.to_real(sent)), EXACT["uint8"])
+    assert faults.alarms(*subject.arguments(subject.sound_path, dump)) == [("zero-point", tensor.name)]
+
+
+@pytest.mark.parametrize(("form", "cause"), [("uint8", "zero-point"), ("floats", "not-dequantized")])
+def test_an_output_alone_in_another_format_is_the_applications_mistake(subject, form, cause):
+    arrays, output = board_run(subject), subject.quantized.graph.outputs[0]
+    dump = saved(subject, arrays | {output: EXACT[form](arrays[output])})
+    result = ruyi("diagnose", *subject.arguments(subject.sound_path, dump), "--no-effects", "--json").json
+    assert result["verdict"]["status"] == "broken" and [one["cause"] for one in result["findings"]] == [cause]
+
+
+def test_bare_integers_of_a_sound_board_are_not_blamed(subject):
+    arguments = subject.arguments(subject.float_path, bare(subject))
+    assert faults.alarms(*arguments) == []
+    result = ruyi("compare", *arguments, "--json").json
+    assert result["verdict"]["status"] == "inconclusive" and min(row["cosine"] for row in result["layers"]) > 0.95
+
+
+def test_the_sample_of_bare_integers_is_found_among_others(tmp_path):
+    signs = signs_subject(tmp_path)
+    result = ruyi("diagnose", *signs.arguments(signs.float_path, bare(signs), SIGNS / "test"), "--json").json
+    assert any(f"held against {signs.image.name}" in one["message"] for one in result["problems"])
+
+
+def test_fitted_scales_give_no_all_clear_where_the_models_own_do(tmp_path):
+    signs = signs_subject(tmp_path)
+    samples = signs.samples(SIGNS / "test")
+    for index in range(len(samples)):
+        stimulus = samples.read(index)
+        arrays = board_run(signs, stimulus.inputs(signs.float)[0])
+        real = {at: signs.quantized.graph.tensors[at].to_real(codes) for at, codes in arrays.items()}
+        for name, values in (("bare", arrays), ("real", real)):
+            saved(signs, as_float_tensors(signs, values), folder=tmp_path / name / stimulus.path.stem)
+
+    def verdict(name):
+        return ruyi("compare", *signs.arguments(signs.float_path, tmp_path / name, SIGNS / "test"), "--json").json
+
+    assert verdict("real")["verdict"]["status"] == "sound"
+    assert verdict("bare")["verdict"]["summary"].startswith("Inconclusive: the dump's scales were fitted")
+
+
+@pytest.mark.parametrize(
+    ("cause", "spoil"),
+    [
+        ("channel-order", lambda x: x[..., ::-1]),
+        ("layout", lambda x: x.transpose(0, 3, 1, 2).reshape(x.shape)),
+        ("layout", lambda x: x[:, ::-1]),
+    ],
+)
+def test_a_wrong_input_shows_in_bare_integers(subject, cause, spoil):
+    dump = bare(subject, real=spoil(subject.real_input))
+    assert faults.alarms(*subject.arguments(subject.float_path, dump)) == [(cause, subject.float.inputs[0].name)]
+
+
+def test_a_wrong_kernel_shows_in_bare_integers(subject):
+    layer, model = with_a_wrong_kernel(subject)
+    (place,) = as_float_tensors(subject, {layer.node.outputs[0]: None})
+    alarms = faults.alarms(*subject.arguments(subject.float_path, bare(subject, model=model)))
+    assert alarms == [("target-kernel", subject.float.graph.tensors[place].name)]
+
+
+def test_a_wrong_scale_of_a_bare_input_is_a_doubt_about_the_first_layer(subject):
+    arguments = subject.arguments(subject.float_path, bare(subject, real=subject.real_input / 2))
+    first = faults.findings(*arguments)[0]
+    assert first["fix"].startswith("Check the input's mean and scale") and "lacks the input" not in first["explanation"]
+    assert "has another mean or scale" in ruyi("compare", *arguments).out
+
+
+@pytest.mark.parametrize("command", ["compare", "diagnose"])
+def test_bare_integers_with_no_sample_ask_for_one(subject, command):
+    result = ruyi(command, subject.float_path, bare(subject))
+    assert result.status == 2 and "no scales" in result.err and "--input" in result.err
+
+
+def test_a_float_model_that_computes_whole_numbers_is_read_as_it_is(tmp_path):
+    random, names = np.random.default_rng(0), "xabcy"
+    weights = {"w": random.integers(-2, 3, (8, 8)).astype(np.float32)}
+    nodes = [node("MatMul", f"{source},w", result) for source, result in pairwise(names)]
+    model = write_model(tmp_path / "net.onnx", nodes, {"x": [20, 8]}, weights)
+    (dump := tmp_path / "dump").mkdir()
+    x = random.integers(-3, 4, (20, 8)).astype(np.float32)
+    for power, name in enumerate(names):
+        np.save(dump / f"{name}.npy", x @ np.linalg.matrix_power(weights["w"], power))
+    assert np.array_equal(np.load(dump / "y.npy"), run_onnxruntime(model, {"x": x})["y"])
+    assert faults.findings(model, dump) == [] and ruyi("compare", model, dump, "--json").json["problems"] == []
