@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -73,12 +74,15 @@ class CompareResult(Result):
         self._drift, self._samples = drift, session.samples
         self._reference_names, self._unfold = reference_names, unfold
         self.verdict = comparison.verdict
-        self.layers = [_figures(layer, session.samples) for layer in comparison.layers]
         self.samples = comparison.samples
         first = comparison.first_departure
         self.first_departure = first.name if first else None
         self.problems = tuple(dict.fromkeys([*session.problems, *comparison.problems]))
         self.remarks = (*preprocessing_remarks(session.samples), *([f"Wrote {report}"] if report else []))
+
+    @cached_property
+    def layers(self) -> list[LayerFigures]:
+        return [_figures(layer, self._samples) for layer in self._comparison.layers]
 
     def _record(self) -> dict[str, Any]:
         comparison = self._comparison

@@ -59,7 +59,7 @@ class Usage:
     def values(self) -> Array:
         """A random sample of those that are not zero, since zeros after a ReLU say nothing about the range."""
         values = np.concatenate([np.zeros(0, np.float32), *self._kept])
-        return np.asarray(values[values != 0])
+        return values.compress(values != 0)
 
     @property
     def peak(self) -> float:
@@ -85,7 +85,12 @@ class Usage:
     @cached_property
     def bulk(self) -> float:
         """The magnitude that 99% of the values stay under."""
-        return float(np.quantile(np.abs(self.values), 0.99, overwrite_input=True)) if self.values.size else 0.0
+        if not self.values.size:
+            return 0.0
+        # As `np.quantile`, which selects several ranks at once and so takes ten times as long.
+        rank, part = divmod(0.99 * (self.values.size - 1), 1)
+        top = np.sort(np.partition(np.abs(self.values), int(rank))[int(rank) :])
+        return float(top[0] + part * (top[min(1, top.size - 1)] - top[0]))
 
     @cached_property
     def typical_channel(self) -> float:
