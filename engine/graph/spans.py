@@ -74,3 +74,9 @@ def sharing_scale(graph: Graph, tensor: int) -> set[int]:
                 found |= tied
                 waiting += tied
     return found
+
+
+def dequantized_from(graph: Graph, tensor: int) -> int:
+    """The tensor of which this one is the mere dequantization; otherwise itself."""
+    node = graph.nodes[graph.producers[tensor]] if tensor in graph.producers else None
+    return node.inputs[0] if node and node.op == "DEQUANTIZE" else tensor

@@ -148,8 +148,9 @@ class DumpRunner(Runner):
         return self._settled[key]
 
     def _recoded(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> DumpedTrace:
+        sample = None if stimulus is None or stimulus.path in self.folders else stimulus
         with skipping("finding the dump's number format", RuyiError):
-            trace = recoded(trace, self._original, stimulus) if self._original else trace
+            trace = recoded(trace, self._original, sample) if self._original else trace
         if words := trace.contents.recoding:
             message = phrase("it fits the model only when it is read {0}", words)
             self._note(folder, Problem("note", message, path=self.model.path, cause="number-format"))

@@ -3,9 +3,9 @@
 Inner tensors show how a dump was saved. Outputs alone do not: there the same sign is the application's mistake.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,25 +13,61 @@ import numpy as np
 
 from ruyi.engine.formats.dumps.trace import DumpedTrace, Reading
 from ruyi.engine.formats.inputs import Stimulus
-from ruyi.engine.graph import Array, Graph, Tensor
-from ruyi.engine.graph.quantization import are_codes, flip_sign
-from ruyi.engine.graph.spans import span_to
+from ruyi.engine.graph import Array, Tensor
+from ruyi.engine.graph.quantization import are_codes
+from ruyi.engine.graph.spans import Span, dequantized_from, span_to
 from ruyi.engine.runners.runner import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 
-_AS_STORED = phrase("as the stored integers, though its files hold floats")
-_FLIPPED = phrase("with the top bit of its bytes flipped")
-_FITTED = phrase("as integers, with fitted scales")
-
-_FEWEST, _AMONG = 3, 8
-"""So many of the first inner tensors must show the format."""
+_FEWEST, _PROBES = 2, 8
+"""So many of some inner tensors must show the format."""
 _FAR_BETTER = 10
-"""Times less error power than the file's own values have."""
-_SOUND = 0.01
-"""Error power over the signal's variance, in a layer that was given the right input."""
+"""Times less error power."""
+_SOUND = 0.1
+"""Error power over the signal's variance. A misread layer has far more."""
+_SAMPLES_SAY = 0.1
+"""Beside a layer's, in how to read the input: the board may have been given another one."""
 
 Convert = Callable[[Array], Array]
+"""From what a file holds to its tensor's stored values."""
+Format = Callable[[Tensor], int | None]
+"""What has to be added to a file's integers to give this quantized tensor's."""
+
+
+def _as_filed(_: Tensor) -> None:
+    return None
+
+
+def _flipped(tensor: Tensor) -> int | None:
+    """onnxruntime, for one, computes an int8 model in uint8."""
+    return {"int8": -128, "uint8": 128}.get(tensor.dtype.name)
+
+
+def _centred(tensor: Tensor) -> int | None:
+    return tensor.quantization.zero_point if tensor.quantization else None
+
+
+_FORMATS: dict[str, Format] = {
+    phrase("as the stored integers, though its files hold floats"): lambda _: 0,
+    phrase("with the top bit of its bytes flipped"): _flipped,
+    phrase("as the stored integers less their zero points"): _centred,
+}
+_FITTED = phrase("as integers, with fitted scales")
+
+
+@dataclass(frozen=True, eq=False)
+class _Shift:
+    codes: Tensor
+    by: int
+    dequantizes: bool
+
+    def __call__(self, filed: Array) -> Array:
+        stored = self.numbers(filed).astype(self.codes.dtype)
+        return self.codes.to_real(stored) if self.dequantizes else stored
+
+    def numbers(self, filed: Array) -> Array:
+        return filed.astype(np.int64) + self.by
 
 
 class _Step(NamedTuple):
@@ -40,179 +76,208 @@ class _Step(NamedTuple):
     tensor: int
     convert: Convert | None
     error: float
-    error_as_filed: float
+    """At most 1."""
 
 
-def recoded(dump: DumpedTrace, simulation: InterpreterRunner, stimulus: Stimulus | None) -> DumpedTrace:
+def recoded(dump: DumpedTrace, simulation: InterpreterRunner, sample: Stimulus | None) -> DumpedTrace:
     """The dump itself, unless it has to be read otherwise."""
-    if (stored := _as_stored(dump)) is not None:
-        return stored
-    return (_flipped(dump, simulation) or _fitted(dump, simulation, stimulus) or dump) if simulation.can_run else dump
+    recoding = _Recoding(dump, simulation, sample)
+    if len(recoding.probes) < _FEWEST or not simulation.can_run:
+        return dump
+    return recoding.in_a_known_format() or recoding.with_fitted_scales() or dump
 
 
-def _as_stored(dump: DumpedTrace) -> DumpedTrace | None:
-    graph, found, is_shown = dump.graph, [], False
-    for index in _computed(dump):
-        if (written := dump.written(index)) is not None:
-            if not are_codes(written):
-                return None
-            found.append(index)
-            step = float(quantization.scales.max()) if (quantization := graph.tensors[index].quantization) else 0
-            is_shown |= index not in graph.outputs and not np.allclose(written, dump[index].values, 0, step)
-        elif not found and graph.tensors[index].quantization:
+@dataclass(frozen=True, eq=False)
+class _Recoding:
+    dump: DumpedTrace
+    simulation: InterpreterRunner
+    sample: Stimulus | None
+
+    @cached_property
+    def probes(self) -> list[int]:
+        inner = [index for index in self._computed if index not in self.dump.graph.outputs]
+        return [inner[at] for at in np.linspace(0, len(inner) - 1, min(len(inner), _PROBES)).astype(int)]
+
+    def in_a_known_format(self) -> DumpedTrace | None:
+        quantized = (index for index in self.probes if self._tensor(index).quantization)
+        errors = {index: self._error_alone(index, _as_filed) for index in quantized}
+        wrong = {index: error for index, error in errors.items() if error > _SOUND}
+
+        def is_shown(form: Format) -> bool:
+            return sum(_FAR_BETTER * self._error_alone(at, form) < error for at, error in wrong.items()) >= _FEWEST
+
+        found = {words: self._read_as(form) for words, form in _FORMATS.items() if is_shown(form)}
+        if not found:
             return None
-    if not is_shown:
-        return None
-    found += [index for index in graph.inputs if (written := dump.written(index)) is not None and are_codes(written)]
-    readings = {index: _changed(dump, index, partial(_wrapped, graph.tensors[index]), raw=True) for index in found}
-    return _with(dump, readings, _AS_STORED)
+        words = min(found, key=lambda one: sum(step.error for step in found[one]))
+        return self._with({step.tensor: step.convert for step in found[words] if step.convert}, words)
 
+    def with_fitted_scales(self) -> DumpedTrace | None:
+        """A board that knows no scales dumps bare integers, here for a float model."""
+        bare = (index for index in self.probes if self._is_bare(index))
+        # Whole numbers may be just what the model computes.
+        if sum(not self._error_alone(index, _as_filed) <= _SOUND for index in bare) < _FEWEST:
+            return None
+        unknown = [index for index in self._first if self._is_bare(index)]
+        if not self._wanted.keys() >= {*unknown}:
+            return DumpedTrace(self.dump.graph, replace(self.dump.contents, lacks_scales=True))
+        # By mean and spread, which no wrong order of an input's values can move.
+        others = (index for index in unknown if not np.array_equal(self._filed(index), self._wanted[index]))
+        converts = {index: _matching(self._filed(index), self._wanted[index]) for index in others}
 
-def _flipped(dump: DumpedTrace, simulation: InterpreterRunner) -> DumpedTrace | None:
-    """onnxruntime, for one, computes an int8 model in uint8."""
-    graph = dump.graph
-    if sum(_is_byte(graph.tensors[index]) for index in _inner(dump)) < _FEWEST:
-        return None
+        def fitted(index: int, simulated: Array) -> Convert | None:
+            filed = self._filed(index)
+            is_codes = self._tensor(index).dtype.kind == "f" and are_codes(filed)
+            return _line(filed, simulated) if is_codes and not np.array_equal(filed, simulated) else None
 
-    def nearer(tensor: Tensor, filed: Array, simulated: Array) -> Convert | None:
-        is_nearer = _is_byte(tensor) and _power(flip_sign(filed), simulated) < _power(filed, simulated)
-        return flip_sign if is_nearer else None
+        converts |= {step.tensor: step.convert for step in self._walk(converts, fitted) if step.convert}
+        return self._with(converts, _FITTED, frozenset(converts))
 
-    def walk(start: Mapping[int, Convert]) -> Iterator[_Step]:
-        return _walk(dump, simulation, {index: convert(dump.arrays[index]) for index, convert in start.items()}, nearer)
+    def _read_as(self, form: Format) -> list[_Step]:
+        """Runtimes mix formats, above all at a model's ends, so each tensor may also be as it was filed."""
 
-    # Nothing comes before the first tensors, so the layers after them have to tell.
-    known = {index for index in dump.arrays if index not in graph.constants}
-    first = [*(known & {*graph.inputs}), *(at for at in _computed(dump) if span_to(graph, at, known) is None)]
-    starts: list[dict[int, Convert]] = [{}, {index: flip_sign for index in first if _is_byte(graph.tensors[index])}]
-    trials = [list(islice(walk(start), _AMONG)) for start in starts]
-    start, steps = min(zip(starts, trials, strict=True), key=lambda both: sum(step.error for step in both[1]))
-    if _showing(graph, steps) < _FEWEST:
-        return None
-    converts = start | {step.tensor: step.convert for step in walk(start) if step.convert}
-    return _with(dump, {index: _changed(dump, index, convert) for index, convert in converts.items()}, _FLIPPED)
+        def chosen(index: int, simulated: Array) -> Convert | None:
+            if (convert := self._shift(index, form)) is None:
+                return None
+            error, as_filed = (_error(self._values(index, way), simulated) for way in (convert, None))
+            is_output = index in self.dump.graph.outputs
+            return convert if error < (as_filed if is_output else _FAR_BETTER * as_filed) else None
 
+        def misfit(start: Mapping[int, Convert]) -> float:
+            inputs = (at for at in self._first if at in self._wanted)
+            apart = sum(min(_error(self._values(at, start.get(at)), self._wanted[at]), 1) for at in inputs)
+            return sum(step.error for step in islice(self._walk(start, chosen), _PROBES)) + _SAMPLES_SAY * apart
 
-def _fitted(dump: DumpedTrace, simulation: InterpreterRunner, stimulus: Stimulus | None) -> DumpedTrace | None:
-    """A board that knows no scales dumps bare integers, here for a float model."""
-    graph = dump.graph
-    floats = (index for index in _inner(dump) if graph.tensors[index].dtype.kind == "f")
-    if sum(_are_bare(dump.arrays[index]) for index in islice(floats, _AMONG)) < _FEWEST:
-        return None
-    has_sample = stimulus is not None and (stimulus.arrays or stimulus.image is not None)
-    given = stimulus.inputs(simulation.model) if stimulus and has_sample else ()
-    start, converts = dict[int, Array](), dict[int, Convert]()
-    for index, array in zip(graph.inputs, given, strict=False):
-        wanted = graph.tensors[index].from_source(array)
-        if index not in dump.arrays:
-            start[index] = wanted
-        elif _are_bare(filed := dump.arrays[index]) and not np.array_equal(filed, wanted):
-            # By mean and spread, which no wrong order of its values can move.
-            converts[index] = _matching(filed, wanted)
-            start[index] = converts[index](filed)
-    steps = list(_walk(dump, simulation, start, _line))
-    # Whole numbers may be just what the model computes.
-    if sum(step.error_as_filed > 1 for step in steps[:_AMONG]) < _FEWEST:
-        return None
-    inputs = [dump.arrays.get(index) for index in graph.inputs if index not in start]
-    is_doubtful = any(filed is not None and _are_bare(filed) for filed in inputs)
-    if any(filed is None for filed in inputs) or (is_doubtful and steps[0].error > _SOUND):
-        return DumpedTrace(graph, replace(dump.contents, lacks_scales=True))
-    converts |= {step.tensor: step.convert for step in steps if step.convert}
-    readings = {index: _changed(dump, index, convert) for index, convert in converts.items()}
-    return _with(dump, readings, _FITTED, frozenset(converts))
+        # Nothing comes before the first tensors, so the layers after them have to tell.
+        start = min(self._converts(self._first, form), {}, key=misfit)
+        return [*(_Step(index, convert, 0) for index, convert in start.items()), *self._walk(start, chosen)]
 
+    def _walk(self, start: Mapping[int, Convert], choose: Callable[[int, Array], Convert | None]) -> Iterator[_Step]:
+        converts = dict(start)
+        for index in self._computed:
+            if (simulated := self._simulated(index, converts)) is not None:
+                if convert := choose(index, simulated):
+                    converts[index] = convert
+                yield _Step(index, convert, min(_error(self._values(index, convert), simulated), 1))
 
-def _walk(
-    dump: DumpedTrace,
-    simulation: InterpreterRunner,
-    start: Mapping[int, Array],
-    choose: Callable[[Tensor, Array, Array], Convert | None],
-) -> Iterator[_Step]:
-    graph, values, known = dump.graph, dict(start), {*dump.arrays, *start}
-    for index in _computed(dump):
-        if (span := span_to(graph, index, known)) is None:
-            continue
-        sources = {source: values[source] if source in values else dump.arrays[source] for source in span.sources}
+    def _error_alone(self, index: int, form: Format) -> float:
+        """Of a tensor in this format, whether its layer's inputs are in it or not. NaN where that cannot be tried."""
+        span = self._span(index)
+        converts = self._converts([index, *(at for at in span.sources if at in self.dump.arrays)] if span else [], form)
+        runs = (self._simulated(index, given) for given in ([converts, {}] if converts else [{}]))
+        errors = (_error(self._values(index, converts.get(index)), run) for run in runs if run is not None)
+        return min(errors, default=np.nan)
+
+    def _simulated(self, index: int, converts: Mapping[int, Convert]) -> Array | None:
+        if (span := self._span(index)) is None:
+            return None
+        dumped = self.dump.arrays
+        given = {at: self._values(at, converts.get(at)) if at in dumped else self._wanted[at] for at in span.sources}
         try:
-            simulated, filed = simulation.run_span(span.nodes, sources)[index], dump.arrays[index]
+            found = self.simulation.run_span(span.nodes, given)[index]
         except RuyiError:  # Misread values may be out of an op's domain.
-            continue
-        if filed.size and filed.shape == simulated.shape and np.isfinite(simulated).all():
-            convert = choose(graph.tensors[index], filed, simulated)
-            values[index] = convert(filed) if convert else filed
-            spread = float(simulated.var(dtype=np.float64)) or 1.0
-            yield _Step(index, convert, _power(values[index], simulated) / spread, _power(filed, simulated) / spread)
+            return None
+        return found if found.size and found.shape == dumped[index].shape and np.isfinite(found).all() else None
+
+    def _shift(self, index: int, form: Format) -> _Shift | None:
+        codes = self._tensor(source := dequantized_from(self.dump.graph, index))
+        if codes.quantization is None or codes.dtype.kind not in "iu" or (by := form(codes)) is None:
+            return None
+        is_whole = (filed := self._filed(index)).dtype.kind != "f" or are_codes(filed)
+        return _Shift(codes, by, source != index) if is_whole else None
+
+    def _converts(self, tensors: list[int], form: Format) -> dict[int, Convert]:
+        return {index: shift for index in tensors if (shift := self._shift(index, form))}
+
+    def _with(self, converts: Mapping[int, Convert], words: str, fitted: frozenset[int] = frozenset()) -> DumpedTrace:
+        readings = dict(self.dump.contents.readings)
+        for index, convert in converts.items():
+            first, numbers = readings[index][0], None
+            if first.numbers and isinstance(convert, _Shift):
+                numbers = partial(_converted, convert.numbers, first.numbers)
+            readings[index] = [Reading(partial(_converted, convert, first.load), first.packing, numbers)]
+        contents = replace(self.dump.contents, readings=readings, recoding=words, fitted=fitted)
+        return DumpedTrace(self.dump.graph, contents)
+
+    @cached_property
+    def _computed(self) -> list[int]:
+        """In running order."""
+        graph, dumped = self.dump.graph, self.dump.arrays
+        return [at for node in graph.nodes for at in node.outputs if at in dumped and at not in graph.constants]
+
+    @cached_property
+    def _first(self) -> list[int]:
+        """Dumped tensors that cannot be simulated."""
+        inputs = (index for index in self.dump.graph.inputs if index in self.dump.arrays)
+        return [*inputs, *(index for index in self._computed if self._span(index) is None)]
+
+    @cached_property
+    def _wanted(self) -> dict[int, Array]:
+        arrays = self.sample.inputs(self.simulation.model) if self.sample else ()
+        return {at: self._tensor(at).from_source(one) for at, one in zip(self.dump.graph.inputs, arrays, strict=False)}
+
+    @cached_property
+    def _known(self) -> set[int]:
+        return {*self.dump.arrays, *self._wanted}
+
+    def _span(self, index: int) -> Span | None:
+        return span_to(self.dump.graph, index, self._known)
+
+    def _tensor(self, index: int) -> Tensor:
+        return self.dump.graph.tensors[index]
+
+    def _filed(self, index: int) -> Array:
+        """A quantized tensor's floats are not rounded."""
+        return self.dump.arrays[index] if (written := self.dump.written(index)) is None else written
+
+    def _values(self, index: int, convert: Convert | None) -> Array:
+        return convert(self._filed(index)) if convert else self.dump.arrays[index]
+
+    def _is_bare(self, index: int) -> bool:
+        if self._tensor(index).dtype.kind != "f":
+            return False
+        return are_codes(values := self.dump.arrays[index]) and bool(np.ptp(values))
 
 
-def _showing(graph: Graph, steps: Iterable[_Step]) -> int:
-    return sum(_FAR_BETTER * step.error < step.error_as_filed for step in steps if step.tensor not in graph.outputs)
+def _line(codes: Array, real: Array) -> Convert:
+    """The end codes may have been clamped, or may be all that shows the scale."""
+
+    def misfit(line: Convert) -> float:
+        values = line(codes)
+        return float(np.square(values - real.clip(values.min(), values.max()), dtype=np.float64).sum())
+
+    inside, whole = (codes > codes.min()) & (codes < codes.max()), _through(codes, real)
+    if not (inside.any() and np.ptp(codes[inside])):
+        return whole
+    return min(whole, _through(codes[inside], real[inside]), key=misfit)
 
 
-def _line(_: Tensor, codes: Array, real: Array) -> Convert | None:
-    if codes.dtype.kind != "f" or not are_codes(codes) or np.array_equal(codes, real):
-        return None
-    # The end codes may have been clamped.
-    inside = (codes > codes.min()) & (codes < codes.max())
-    usable = inside if np.unique(codes[inside]).size > 1 else np.ones_like(inside)
-    x, y = codes[usable].astype(np.float64), real[usable].astype(np.float64)
+def _through(codes: Array, real: Array) -> Convert:
+    x, y = codes.ravel().astype(np.float64), real.ravel().astype(np.float64)
     gain = float(np.mean((x - x.mean()) * y) / x.var()) if x.var() else 0.0
     if gain <= 0:
         return _matching(codes, real)
     zero_point = round(x.mean() - y.mean() / gain)
     scale = float((x - zero_point) @ y / np.square(x - zero_point).sum())
-    return partial(_scaled, scale, -zero_point * scale)
+    return partial(_scaled, real.dtype, scale, -zero_point * scale)
 
 
 def _matching(codes: Array, real: Array) -> Convert:
     gain = float(real.std(dtype=np.float64) / (codes.std(dtype=np.float64) or 1))
-    return partial(_scaled, gain, float(real.mean(dtype=np.float64) - gain * codes.mean(dtype=np.float64)))
+    return partial(_scaled, real.dtype, gain, float(real.mean(dtype=np.float64) - gain * codes.mean(dtype=np.float64)))
 
 
-def _scaled(gain: float, offset: float, codes: Array) -> Array:
-    return (codes.astype(np.float64) * gain + offset).astype(codes.dtype)
-
-
-def _wrapped(tensor: Tensor, floats: Array) -> Array:
-    return floats.astype(np.int64).astype(tensor.dtype)
-
-
-def _changed(dump: DumpedTrace, index: int, convert: Convert, *, raw: bool = False) -> Reading:
-    """`convert` takes the tensor's stored values or, if `raw`, the file's own."""
-    reading = dump.contents.readings[index][0]
-    load = reading.load if raw else partial(reading.stored, dump.graph.tensors[index])
-    return replace(reading, load=partial(_converted, convert, load))
+def _scaled(dtype: np.dtype[np.generic], gain: float, offset: float, codes: Array) -> Array:
+    return (codes.astype(np.float64) * gain + offset).astype(dtype)
 
 
 def _converted(convert: Convert, load: Callable[[], Array]) -> Array:
     return convert(load())
 
 
-def _with(
-    dump: DumpedTrace, changed: Mapping[int, Reading], words: str, fitted: frozenset[int] = frozenset()
-) -> DumpedTrace:
-    readings = {**dump.contents.readings, **{index: [reading] for index, reading in changed.items()}}
-    return DumpedTrace(dump.graph, replace(dump.contents, readings=readings, recoding=words, fitted=fitted))
-
-
-def _computed(dump: DumpedTrace) -> list[int]:
-    """In running order."""
-    graph = dump.graph
-    return [at for node in graph.nodes for at in node.outputs if at in dump.arrays and at not in graph.constants]
-
-
-def _inner(dump: DumpedTrace) -> list[int]:
-    return [index for index in _computed(dump) if index not in dump.graph.outputs]
-
-
-def _is_byte(tensor: Tensor) -> bool:
-    return tensor.quantization is not None and tensor.dtype.kind in "iu" and tensor.dtype.itemsize == 1
-
-
-def _are_bare(values: Array) -> bool:
-    return values.dtype.kind == "f" and are_codes(values) and bool(np.ptp(values))
-
-
-def _power(one: Array, other: Array) -> float:
+def _error(values: Array, wanted: Array) -> float:
+    if values.shape != wanted.shape:
+        return np.inf
     with np.errstate(all="ignore"):
-        return float(np.nan_to_num(np.square(one.astype(np.float64) - other).mean(), nan=np.inf))
+        power = np.square(values.astype(np.float64) - wanted).mean() / (wanted.var(dtype=np.float64) or 1)
+    return float(np.nan_to_num(power, nan=np.inf))

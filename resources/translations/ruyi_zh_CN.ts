@@ -3968,6 +3968,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>真实值只跨 {0:.3g} 个步长。</translation>
     </message>
     <message>
+        <source> The scale of &apos;{0}&apos; was fitted, so the fault may also be a wrong mean or scale there or before.</source>
+        <translation>“{0}”的缩放系数是拟合得到的，所以问题也可能是该处或更早处的均值或缩放系数有误。</translation>
+    </message>
+    <message>
         <source>, and its rows of {0} pixels padded to {1}</source>
         <translation>，每行 {0} 个像素填充到 {1}</translation>
     </message>
@@ -5512,10 +5516,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
-        <source> The input&apos;s scale was fitted, so the board may also have another mean or scale for it.</source>
-        <translation>输入的缩放系数是拟合得到的，所以板端的输入也可能用了不同的均值或缩放系数。</translation>
-    </message>
-    <message>
         <source>, unless the board&apos;s &apos;{0}&apos; has another mean or scale</source>
         <translation>，除非板端的“{0}”用了不同的均值或缩放系数</translation>
     </message>
@@ -5538,10 +5538,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Check the date of your firmware&apos;s copy, or quantize the weights per tensor.</source>
         <translation>请检查固件中该库的日期，或按张量量化权重。</translation>
-    </message>
-    <message>
-        <source>Check the input&apos;s mean and scale first. </source>
-        <translation>请先检查输入的均值和缩放系数。</translation>
     </message>
     <message>
         <source>Choose another name for the output.</source>
@@ -5594,6 +5590,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give the model&apos;s nodes names, and export the recipe again.</source>
         <translation>请为模型的节点命名，然后重新导出配方。</translation>
+    </message>
+    <message>
+        <source>Give the quantized model, or dump real values, to rule that out. </source>
+        <translation>请提供量化模型，或导出实数值，以排除这种可能。</translation>
     </message>
     <message>
         <source>Have the toolchain write it again.</source>
@@ -5750,6 +5750,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>as integers, with fitted scales</source>
         <translation>作为整数并拟合缩放系数</translation>
+    </message>
+    <message>
+        <source>as the stored integers less their zero points</source>
+        <translation>作为已减去零点的量化值</translation>
     </message>
     <message>
         <source>as the stored integers, though its files hold floats</source>
@@ -5918,6 +5922,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>is newer than the compiler</source>
         <translation>比编译器更新</translation>
+    </message>
+    <message>
+        <source>is off by {0:+.4g} throughout</source>
+        <translation>整体偏移了 {0:+.4g}</translation>
     </message>
     <message>
         <source>is off by {0:+} steps</source>
@@ -7034,6 +7042,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>was read as {0}, and is {1}</source>
         <translation>被当作 {0} 读取，而实际是 {1}</translation>
+    </message>
+    <message>
+        <source>was saved with values that {0} cannot hold, and is right only if it is read as {0}</source>
+        <translation>保存的值超出了 {0} 的范围，只有按 {0} 读取才正确</translation>
     </message>
     <message>
         <source>weights</source>

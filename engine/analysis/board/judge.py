@@ -57,6 +57,8 @@ class Judgement:
     """How the whole dump had to be read to fit the model, if so."""
     fitted: frozenset[int] = frozenset()
     """Tensors whose scales were fitted, which hides any fault of scale."""
+    wrapped: Sequence[int] = ()
+    """Outputs that were saved with the other sign, and so may be read with it."""
 
     @property
     def sent(self) -> InputFit | None:
@@ -76,6 +78,12 @@ class Judgement:
     def padded_outputs(self) -> list[int]:
         return [index for index in self.graph.outputs if index in self.packings and self.packings[index].is_padded]
 
+    @property
+    def wrapped_outputs(self) -> list[int]:
+        """Those whose bytes are right."""
+        wrong = {one.check.index for one in self.divergences if one.matters}
+        return [index for index in self.wrapped if index not in wrong]
+
     @cached_property
     def faults(self) -> Mapping[int, LayerVerdict]:
         """By tensor: where the board differs by more than rounding, and how."""
@@ -83,6 +91,8 @@ class Judgement:
         found |= {tensor: LayerVerdict("error", reason) for tensor, reason in self.unequal.items()}
         for index in self.padded_outputs:
             found[index] = LayerVerdict("warning", phrase("it is stored {0}", self.packings[index].words))
+        for index in self.wrapped_outputs:
+            found[index] = LayerVerdict("warning", phrase("it {0}", self.wrapping(index)))
         reused = LayerVerdict("warning", phrase("it was dumped after its memory had been reused"))
         found |= dict.fromkeys(self.overwritten.tensors if self.overwritten else (), reused)
         return found | {one.check.index: self._layer_verdict(one) for one in self.divergences if one.matters}
@@ -98,6 +108,7 @@ class Judgement:
             phrase("the output '{0}' is right only if its reader skips the padding", names[index])
             for index in self.padded_outputs
         ]
+        doubts += (phrase("the output '{0}' {1}", names[index], self.wrapping(index)) for index in self.wrapped_outputs)
         if self.overwritten and self.overwritten.witness is None:
             doubts.append(phrase("the tensors were dumped after their memory had been reused"))
         return replace(record, doubt=record.doubt or next(iter(doubts), ""), caveat=self._caveat)
@@ -114,14 +125,19 @@ class Judgement:
             return phrase("the dump's scales were fitted, which would hide a wrong one; give the quantized model")
         return ""
 
+    def wrapping(self, output: int) -> str:
+        """Goes on from "the tensor"."""
+        name = self.graph.tensors[output].type_name
+        return phrase("was saved with values that {0} cannot hold, and is right only if it is read as {0}", name)
+
     def unseen_inputs(self, check: LayerCheck) -> list[int]:
         """The model's inputs that the check rests on, and that the board did not dump."""
         dumped = self.unchecked_inputs | {fit.index for fit in self.inputs}
         return [index for index in check.span.sources if index in self.graph.inputs and index not in dumped]
 
-    def fitted_inputs(self, check: LayerCheck) -> list[int]:
-        """The model's inputs that the check rests on, and that the board dumped without their scales."""
-        return [index for index in check.span.sources if index in self.graph.inputs and index in self.fitted]
+    def fitted_sources(self, check: LayerCheck) -> list[int]:
+        """What the check rests on, and the board dumped without a scale. A wrong one there shows only here."""
+        return [index for index in check.span.sources if index in self.fitted]
 
     def is_reordered(self, tensor: int) -> bool:
         """The tensor holds the right values, in other places."""
@@ -148,7 +164,7 @@ class Judgement:
         if unknown := self.unseen_inputs(check):
             name = graph.tensors[unknown[0]].name
             reason += phrase(", unless the board's '{0}', which it did not dump, is another", name)
-        elif unknown := self.fitted_inputs(check):
+        elif unknown := self.fitted_sources(check):
             reason += phrase(", unless the board's '{0}' has another mean or scale", graph.tensors[unknown[0]].name)
         return LayerVerdict(
             "warning" if divergence.truncates or divergence.cause == "calibration-range" else "error", reason
@@ -180,7 +196,8 @@ def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus |
     layers = replace(layers, checks=[check for check in layers.checks if blind.isdisjoint(check.span.nodes)])
     unchecked = frozenset(index for index in graph.inputs if index in values and index not in wanted)
     found = Judgement(graph, layers, inputs, unequal, packings, unchecked_inputs=unchecked)
-    found = replace(found, recoding=contents.recoding, fitted=contents.fitted)
+    wrapped = dump.wrapped_outputs if isinstance(dump, DumpedTrace) else ()
+    found = replace(found, recoding=contents.recoding, fitted=contents.fitted, wrapped=wrapped)
     return _with_conduct(found, simulation, dump, right)
 
 

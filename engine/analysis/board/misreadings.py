@@ -8,8 +8,9 @@ import numpy as np
 
 from ruyi.engine.analysis.board import arrangements, limits
 from ruyi.engine.analysis.board.checks import LayerCheck
-from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph import Array, Graph, Tensor
 from ruyi.engine.graph.quantization import are_codes, flip_sign
+from ruyi.engine.graph.spans import dequantized_from
 from ruyi.engine.support.phrases import phrase
 
 MISREADINGS = frozenset({"layout", "not-dequantized", "output-order", "stride", "zero-point"})
@@ -27,7 +28,8 @@ class Misreading:
 
 def misreadings(graph: Graph, check: LayerCheck, others: Sequence[LayerCheck]) -> Iterator[Misreading]:
     """`others` are all the tensors that were checked."""
-    yield from _of_floats(check)
+    source = dequantized_from(graph, check.index)
+    yield from _of_floats(graph.tensors[source], check.written if source == check.index else check.values)
     yield from _of_integers(check)
     for other in others if check.index in graph.outputs else ():
         if other.index in graph.outputs and other is not check and other.actual.size == check.actual.size:
@@ -40,9 +42,9 @@ def misreadings(graph: Graph, check: LayerCheck, others: Sequence[LayerCheck]) -
     yield from _of_places(check) if np.isfinite(check.values).all() else ()
 
 
-def _of_floats(check: LayerCheck) -> Iterator[Misreading]:
+def _of_floats(tensor: Tensor, written: Array | None) -> Iterator[Misreading]:
     """What an application made of a quantized tensor."""
-    quantization, written, tensor = check.tensor.quantization, check.written, check.tensor
+    quantization = tensor.quantization
     if written is None or quantization is None or quantization.per_channel or not np.isfinite(written).all():
         return
     scale, zero, own = quantization.scale, quantization.zero_point, quantization.describe()
@@ -99,6 +101,9 @@ def _of_scales(graph: Graph, check: LayerCheck) -> Iterator[Misreading]:
         )
         yield Misreading("not-dequantized", words, restored)
     # A line goes through any two values.
+    if is_output and not check.step and np.unique(values).size > 2:
+        shift = float(np.mean(values - check.expected))
+        yield Misreading("zero-point", phrase("is off by {0:+.4g} throughout", shift), values - shift)
     if is_output and _is_off_its_steps(check) and check.tensor.quantization and np.unique(values).size > 2:
         scale, zero = check.step * gain, check.tensor.quantization.zero_point - offset / (check.step * gain)
         words = phrase(

@@ -41,10 +41,11 @@ def readings_of(entry: Entry, graph: Graph, tensor: Tensor, *, native: bool = Fa
     if entry.model_name or entry.blob:
         return [Reading(partial(_load, entry, graph, tensor))] if fits_tightly(entry, tensor) else []
     found: list[Reading] = []
+    numbers = None if entry.untyped or entry.tensor.quantization else entry.read
     for dtype in _types(entry, tensor):
         count = entry.tensor.nbytes // dtype.itemsize if dtype else entry.tensor.size
         ways = _ways(entry, tensor, count, native=native or entry.any_layout)
-        found += (Reading(partial(_load, entry, graph, tensor, dtype, way), way) for way in ways)
+        found += (Reading(partial(_load, entry, graph, tensor, dtype, way), way, numbers) for way in ways)
     if len(found) > 1 and not (native or entry.any_layout):
         found.sort(key=lambda reading: reading.packing is not None)
         # Four times the bytes are floats, or channels that are padded fourfold.

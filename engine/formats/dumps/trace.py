@@ -37,6 +37,8 @@ class Reading:
     load: Callable[[], Array]
     """In the engine's layout: the tensor's stored values, or real ones where the file holds floats."""
     packing: Packing | None = None
+    numbers: Callable[[], Array] | None = None
+    """What the file says, before any cast to the tensor's type. None for mere bytes."""
 
     def stored(self, tensor: Tensor) -> Array:
         values = self.load()
@@ -76,6 +78,20 @@ class DumpedTrace(Trace):
     @property
     def packings(self) -> dict[int, Packing]:
         return {index: first.packing for index, (first, *_) in self.contents.readings.items() if first.packing}
+
+    @property
+    def wrapped_outputs(self) -> list[int]:
+        """Those whose integers fit only as bytes, as -96 does a uint8. Where inner ones do, all are saved as bytes."""
+        found = list(filter(self._is_wrapped, self.graph.outputs))
+        inner = self.contents.readings.keys() - {*self.graph.inputs, *self.graph.outputs}
+        return found if found and not any(map(self._is_wrapped, inner)) else []
+
+    def _is_wrapped(self, index: int) -> bool:
+        tensor, (reading, *_) = self.graph.tensors[index], self.contents.readings.get(index, [None])
+        if not (reading and reading.numbers and tensor.dtype.kind in "iu" and reading.load().dtype == tensor.dtype):
+            return False
+        numbers, limits = reading.numbers(), np.iinfo(tensor.dtype)
+        return bool(numbers.min(initial=0) < limits.min or numbers.max(initial=0) > limits.max)
 
     @property
     def is_open(self) -> bool:

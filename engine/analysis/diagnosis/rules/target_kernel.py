@@ -102,9 +102,12 @@ def _with_doubts(case: Case, found: Sequence[Divergence], explanation: str, fix:
     if case.runner.name == OWN_RUNNER and case.board and case.board.unseen_inputs(check):
         explanation += phrase(" The dump lacks the input, so the board may also have been given another one.")
         fix = phrase("Dump the input too. ") + fix
-    elif case.board and case.board.fitted_inputs(check):
-        explanation += phrase(" The input's scale was fitted, so the board may also have another mean or scale for it.")
-        fix = phrase("Check the input's mean and scale first. ") + fix
+    elif case.board and (fitted := case.board.fitted_sources(check)):
+        explanation += phrase(
+            " The scale of '{0}' was fitted, so the fault may also be a wrong mean or scale there or before.",
+            case.place(fitted[0]).label,
+        )
+        fix = phrase("Give the quantized model, or dump real values, to rule that out. ") + fix
     return explanation, fix
 
 

@@ -1,17 +1,18 @@
 """A zero point, a sign or a fixed-point scale that was mishandled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ruyi.engine.analysis.board import limits as board_limits
 from ruyi.engine.analysis.board.input_fit import InputFit
+from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import limits, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import board_finding, input_finding, reweighting
+from ruyi.engine.analysis.diagnosis.shared import and_more, board_finding, input_finding, reweighting
 from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.analysis.sensitivity.repair import Requantize
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of
@@ -40,6 +41,8 @@ def find(case: Case) -> Iterator[Finding]:
         )
     if found := case.divergences(CAUSE):
         yield board_finding(case, found, _EXPLANATION, _FIX)
+    if case.board and (outputs := case.board.wrapped_outputs):
+        yield _wrapped(case, case.board, outputs)
     if case.board and case.board.recoding and case.board.layers.checks:
         summary = phrase(
             "The dump fits the model only when it is read {0}, so Ruyi reads it that way.", case.board.recoding
@@ -55,6 +58,16 @@ def find(case: Case) -> Iterator[Finding]:
     yield from _in_weights(case)
     yield from _shifted_ranges(case)
     yield from _unconverted(case)
+
+
+def _wrapped(case: Case, board: Judgement, outputs: Sequence[int]) -> Finding:
+    tensor, codes = case.graph.tensors[outputs[0]], board.layers.values[outputs[0]]
+    other = codes.view(f"{'u' if codes.dtype.kind == 'i' else 'i'}{codes.itemsize}")
+    names = tensor.type_name, other.dtype.name
+    picture = pictures.scatter(phrase("The layer's output"), *names, codes, other, (1.0, 0.0))
+    evidence = Evidence(phrase("The board's tensor {0}. ", board.wrapping(outputs[0])) + and_more(len(outputs)))
+    first, *others = map(case.place, outputs)
+    return Finding(CAUSE, "warning", first, evidence, _EXPLANATION, _FIX, picture, others=tuple(others), stage="board")
 
 
 def input_mistake(fit: InputFit) -> str:

@@ -17,6 +17,7 @@ from tests.helpers.subjects import SIGNS, corpus_subjects, signs_subject
 EXACT = {
     "uint8": lambda codes: codes.view(np.uint8) ^ 0x80,
     "floats": lambda codes: codes.astype(np.float32),
+    "uint8 as floats": lambda codes: codes.astype(np.float32) + 128,
 }
 
 
@@ -68,6 +69,76 @@ def test_an_exact_format_gives_the_clean_dumps_result_and_a_note(subject, form, 
     assert ["fits the model only" in one["message"] for one in found["problems"]] == [True]
     assert expected["problems"] == []
     assert faults.alarms(*other) == (alarms := faults.alarms(*clean)) and bool(alarms) != board.startswith("sound")
+
+
+def same_but_for_a_note(subject, clean, other):
+    arguments = [subject.arguments(subject.sound_path, saved(subject, arrays)) for arrays in (clean, other)]
+    expected, found = (ruyi("compare", *one, "--json").json for one in arguments)
+    assert (found["verdict"], found["layers"]) == (expected["verdict"], expected["layers"])
+    assert len(found["problems"]) == 1 and faults.alarms(*arguments[1]) == []
+
+
+@pytest.mark.parametrize("form", EXACT)
+@pytest.mark.parametrize("real", ["the ends", "the first half"])
+def test_real_values_may_stand_among_another_format(subject, form, real):
+    graph, arrays = subject.quantized.graph, board_run(subject)
+    order = sorted(arrays, key=lambda index: graph.producers.get(index, -1))
+    kept = {*graph.inputs, *graph.outputs} if real == "the ends" else order[: len(order) // 2]
+    other = {at: graph.tensors[at].to_real(one) if at in kept else EXACT[form](one) for at, one in arrays.items()}
+    same_but_for_a_note(subject, arrays, other)
+
+
+def test_integers_less_their_zero_points_are_read(subject):
+    tensors, arrays = subject.quantized.graph.tensors, board_run(subject)
+    centred = {at: codes.astype(np.int16) - tensors[at].quantization.zero_point for at, codes in arrays.items()}
+    same_but_for_a_note(subject, arrays, centred)
+
+
+def test_two_inner_layers_show_the_format(subject):
+    graph, arrays = subject.quantized.graph, board_run(subject)
+    kept = {*graph.inputs, *graph.outputs, *(subject.layer(share).node.outputs[0] for share in (0.1, 0.3))}
+    same_but_for_a_note(subject, {at: arrays[at] for at in kept}, {at: EXACT["uint8"](arrays[at]) for at in kept})
+
+
+@pytest.mark.parametrize("form", ["own", "outputs alone", *EXACT])
+def test_an_output_that_is_saved_with_the_other_sign_is_no_all_clear(subject, form):
+    outputs, arrays = subject.quantized.graph.outputs, board_run(subject)
+    arrays = {at: arrays[at] for at in outputs} if form == "outputs alone" else arrays
+    files = {at: EXACT.get(form, np.array)(codes) for at, codes in arrays.items()}
+    codes = arrays[outputs[0]]
+    other = EXACT["uint8"](codes).view(np.int8) if "uint8" in form else codes.view(np.uint8)
+    files[outputs[0]] = other.astype(np.float32) if "floats" in form else other
+    arguments = subject.arguments(subject.sound_path, saved(subject, files))
+    assert "is right only if it is read as int8" in ruyi("compare", *arguments, "--json").json["verdict"]["summary"]
+    assert faults.alarms(*arguments) == [("zero-point", subject.quantized.outputs[0].name)]
+
+
+def test_a_dump_that_is_all_saved_as_unsigned_bytes_is_right(subject):
+    dump = saved(subject, board_run(subject), lambda codes: codes.view(np.uint8))
+    assert faults.findings(*subject.arguments(subject.sound_path, dump)) == []
+
+
+@pytest.mark.parametrize(
+    ("cause", "spoil"),
+    [("not-dequantized", lambda real: np.rint(real / 0.05) + 9), ("zero-point", lambda real: real + 9 * 0.05)],
+)
+def test_a_misread_output_of_a_qdq_model_is_no_wrong_kernel(tmp_path, cause, spoil):
+    x = np.random.default_rng(0).normal(size=(4, 64)).astype(np.float32)
+    nodes = [node("QuantizeLinear", "x,s,z", "q"), node("DequantizeLinear", "q,s,z", "y")]
+    constants = {"s": np.array(0.05, np.float32), "z": np.array(9, np.int8)}
+    model = write_model(tmp_path / "net.onnx", nodes, {"x": [4, 64]}, constants)
+    (dump := tmp_path / "dump").mkdir()
+    np.savez(dump / "run.npz", x=x, y=spoil(run_onnxruntime(model, {"x": x})["y"]).astype(np.float32))
+    assert [found for found, _ in faults.alarms(model, dump / "run.npz")] == [cause]
+
+
+def test_a_constant_offset_in_a_float_models_output_is_a_zero_point(tmp_path):
+    random = np.random.default_rng(0)
+    x, w = (random.normal(size=shape).astype(np.float32) for shape in ((20, 64), (64, 64)))
+    model = write_model(tmp_path / "net.onnx", [node("MatMul", "x,w", "y")], {"x": [20, 64]}, {"w": w})
+    np.savez(tmp_path / "run.npz", x=x, y=x @ w + 12)
+    (found,) = faults.findings(model, tmp_path / "run.npz")
+    assert found["cause"] == "zero-point" and "off by +12 throughout" in found["evidence"]["summary"]
 
 
 def test_an_input_that_really_had_its_sign_flipped_is_found_in_a_flipped_dump(subject):
@@ -138,7 +209,7 @@ def test_a_wrong_kernel_shows_in_bare_integers(subject):
 def test_a_wrong_scale_of_a_bare_input_is_a_doubt_about_the_first_layer(subject):
     arguments = subject.arguments(subject.float_path, bare(subject, real=subject.real_input / 2))
     first = faults.findings(*arguments)[0]
-    assert first["fix"].startswith("Check the input's mean and scale") and "lacks the input" not in first["explanation"]
+    assert "wrong mean or scale there" in first["explanation"] and "lacks the input" not in first["explanation"]
     assert "has another mean or scale" in ruyi("compare", *arguments).out
 
 
