@@ -111,7 +111,7 @@ def flip_sign(codes: NDArray[Any]) -> NDArray[Any]:
 
 def are_codes(values: NDArray[Any]) -> bool:
     """Whole numbers that 16 bits can hold."""
-    return bool(values.size and np.array_equal(values, np.rint(values)) and np.abs(values).max() <= 2**15)
+    return bool(values.size and np.array_equal(values, np.rint(values)) and np.abs(values).max() < 2**16)
 
 
 def _working_type(dtype: np.dtype[Any]) -> type[np.floating[Any]]:

@@ -21,7 +21,7 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 
 _FEWEST, _PROBES = 2, 8
-"""So many of some inner tensors must show the format."""
+"""Where the files' types do not show a format, it must fit so many of some inner tensors."""
 _FAR_BETTER = 10
 """Times less error power."""
 _SOUND = 0.1
@@ -41,7 +41,7 @@ def _as_filed(_: Tensor) -> None:
 
 def _flipped(tensor: Tensor) -> int | None:
     """onnxruntime, for one, computes an int8 model in uint8."""
-    return {"int8": -128, "uint8": 128}.get(tensor.dtype.name)
+    return {"int8": -128, "uint8": 128, "int16": -(2**15)}.get(tensor.dtype.name)
 
 
 def _centred(tensor: Tensor) -> int | None:
@@ -82,7 +82,7 @@ class _Step(NamedTuple):
 def recoded(dump: DumpedTrace, simulation: InterpreterRunner, sample: Stimulus | None) -> DumpedTrace:
     """The dump itself, unless it has to be read otherwise."""
     recoding = _Recoding(dump, simulation, sample)
-    if len(recoding.probes) < _FEWEST or not simulation.can_run:
+    if not simulation.can_run:
         return dump
     return recoding.in_a_known_format() or recoding.with_fitted_scales() or dump
 
@@ -99,18 +99,24 @@ class _Recoding:
         return [inner[at] for at in np.linspace(0, len(inner) - 1, min(len(inner), _PROBES)).astype(int)]
 
     def in_a_known_format(self) -> DumpedTrace | None:
+        # On a faulty board no format makes the layers right, so the files' own types count first.
+        forms = _FORMATS if any(map(self._is_foreign, self.probes)) else self._formats_that_fit()
+        if not (found := {words: self._read_as(form) for words, form in forms.items()}):
+            return None
+        words = min(found, key=lambda one: sum(step.error for step in found[one]))
+        converts = {step.tensor: step.convert for step in found[words] if step.convert}
+        changes = (not np.array_equal(self._values(at, way), self.dump.arrays[at]) for at, way in converts.items())
+        return self._with(converts, words) if any(changes) else None
+
+    def _formats_that_fit(self) -> dict[str, Format]:
         quantized = (index for index in self.probes if self._tensor(index).quantization)
         errors = {index: self._error_alone(index, _as_filed) for index in quantized}
         wrong = {index: error for index, error in errors.items() if error > _SOUND}
 
-        def is_shown(form: Format) -> bool:
+        def fits(form: Format) -> bool:
             return sum(_FAR_BETTER * self._error_alone(at, form) < error for at, error in wrong.items()) >= _FEWEST
 
-        found = {words: self._read_as(form) for words, form in _FORMATS.items() if is_shown(form)}
-        if not found:
-            return None
-        words = min(found, key=lambda one: sum(step.error for step in found[one]))
-        return self._with({step.tensor: step.convert for step in found[words] if step.convert}, words)
+        return {words: form for words, form in _FORMATS.items() if fits(form)}
 
     def with_fitted_scales(self) -> DumpedTrace | None:
         """A board that knows no scales dumps bare integers, here for a float model."""
@@ -139,18 +145,25 @@ class _Recoding:
         def chosen(index: int, simulated: Array) -> Convert | None:
             if (convert := self._shift(index, form)) is None:
                 return None
+            if self._is_foreign(index):
+                return convert
             error, as_filed = (_error(self._values(index, way), simulated) for way in (convert, None))
             is_output = index in self.dump.graph.outputs
-            return convert if error < (as_filed if is_output else _FAR_BETTER * as_filed) else None
+            return convert if error <= (as_filed if is_output else _FAR_BETTER * as_filed) else None
+
+        def steps(start: Mapping[int, Convert]) -> Iterator[_Step]:
+            for index in self._first:
+                convert, wanted = start.get(index), self._wanted.get(index)
+                apart = 0 if wanted is None else _error(self._values(index, convert), wanted)
+                yield _Step(index, convert, _SAMPLES_SAY * min(apart, 1))
+            yield from self._walk(start, chosen)
 
         def misfit(start: Mapping[int, Convert]) -> float:
-            inputs = (at for at in self._first if at in self._wanted)
-            apart = sum(min(_error(self._values(at, start.get(at)), self._wanted[at]), 1) for at in inputs)
-            return sum(step.error for step in islice(self._walk(start, chosen), _PROBES)) + _SAMPLES_SAY * apart
+            return sum(step.error for step in islice(steps(start), len(self._first) + _PROBES))
 
         # Nothing comes before the first tensors, so the layers after them have to tell.
-        start = min(self._converts(self._first, form), {}, key=misfit)
-        return [*(_Step(index, convert, 0) for index, convert in start.items()), *self._walk(start, chosen)]
+        foreign = list(filter(self._is_foreign, self._first))
+        return list(steps(min(self._converts(self._first, form), self._converts(foreign, form), key=misfit)))
 
     def _walk(self, start: Mapping[int, Convert], choose: Callable[[int, Array], Convert | None]) -> Iterator[_Step]:
         converts = dict(start)
@@ -232,6 +245,14 @@ class _Recoding:
 
     def _values(self, index: int, convert: Convert | None) -> Array:
         return convert(self._filed(index)) if convert else self.dump.arrays[index]
+
+    def _is_foreign(self, index: int) -> bool:
+        """Its file has whole numbers that the quantized tensor cannot hold, be it as stored values or as real ones."""
+        if (steps := self._tensor(index).quantization) is None:
+            return False
+        if (written := self.dump.written(index)) is None:
+            return self.dump.is_wrapped(index)
+        return are_codes(written) and not np.allclose(written, self.dump[index].values, 0, float(steps.scales.max()))
 
     def _is_bare(self, index: int) -> bool:
         if self._tensor(index).dtype.kind != "f":

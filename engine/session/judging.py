@@ -45,13 +45,15 @@ def quick_verdict(session: Session, progress: Progress = no_progress) -> Verdict
 
 def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: Progress = no_progress) -> Verdict:
     """A sound simulation says nothing for a board that computes something else."""
-    if verdict.status == "broken" or not (layers.board_departure or layers.unfinished):
+    departs = layers.board_departure is not None or layers.unfinished
+    if verdict.status == "broken" or (layers.is_exact and not departs):
         return verdict
     try:
         own = quick_verdict(session.against_board(), progress)
     except RuyiError as error:
         own = inconclusive(error.cause, session.require_pair().task)
-    if own.status == "sound" or (verdict.status == "degraded" and own.status != "broken"):
+    harmless = {"sound"} if departs else {"sound", "inconclusive"}
+    if own.status in harmless or (verdict.status == "degraded" and own.status != "broken"):
         return verdict
     return replace(own, summary=phrase("{0} (the board against its simulation)", own.summary))
 

@@ -82,7 +82,7 @@ class Judgement:
     def wrapped_outputs(self) -> list[int]:
         """Those whose bytes are right."""
         wrong = {one.check.index for one in self.divergences if one.matters}
-        return [index for index in self.wrapped if index not in wrong]
+        return [index for index in self.wrapped if index not in wrong and index in self.layers.values]
 
     @cached_property
     def faults(self) -> Mapping[int, LayerVerdict]:

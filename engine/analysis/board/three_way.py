@@ -102,6 +102,10 @@ class ThreeWay:
         kinds = ({"board-input", "board-kernel"}, {"layout"})
         return next((layer for causes in kinds for layer in self.layers if layer.cause in causes), None)
 
+    @property
+    def is_exact(self) -> bool:
+        return all(layer.to_simulation.max_abs_error == 0 for layer in self.layers)
+
     def conclusions(self) -> list[tuple[Level, str]]:
         found: list[tuple[Level, str]] = []
         if layer := self.board_departure:
@@ -109,7 +113,7 @@ class ThreeWay:
             found.append((layer.level, text))
         elif self.unfinished:
             found.append(("warning", phrase("The board agrees as far as its log goes, which is not to the outputs.")))
-        elif all(layer.to_simulation.max_abs_error == 0 for layer in self.layers):
+        elif self.is_exact:
             found.append(("ok", phrase("The board equals the simulation exactly.")))
         else:
             found.append(("ok", phrase("The board agrees with the simulation, but for rounding.")))
@@ -129,6 +133,10 @@ def compare_board(
     """`board` is over the simulation's graph."""
     graph, labels = simulation.graph, labels_of(simulation.graph)
     order = [tensor for tensor in visible_tensors(graph) if tensor in simulation.arrays]
+    # A fault inside a layer, as in the quantizing of its input, hides those that follow from it.
+    for tensor in sorted((judgement.faults.keys() & graph.producers.keys() & {*simulation.arrays}) - {*order}):
+        later = (at for at, other in enumerate(order) if graph.producers.get(other, -1) > graph.producers[tensor])
+        order.insert(next(later, len(order)), tensor)
     dumped = {t for t in order if t in board.arrays and board.arrays[t].shape == simulation.arrays[t].shape}
     alone = {check.index: Stats.of(check.expected, check.values) for check in judgement.layers.checks if graph.nodes}
     layers = []

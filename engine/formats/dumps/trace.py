@@ -82,11 +82,12 @@ class DumpedTrace(Trace):
     @property
     def wrapped_outputs(self) -> list[int]:
         """Those whose integers fit only as bytes, as -96 does a uint8. Where inner ones do, all are saved as bytes."""
-        found = list(filter(self._is_wrapped, self.graph.outputs))
+        found = list(filter(self.is_wrapped, self.graph.outputs))
         inner = self.contents.readings.keys() - {*self.graph.inputs, *self.graph.outputs}
-        return found if found and not any(map(self._is_wrapped, inner)) else []
+        return found if found and not any(map(self.is_wrapped, inner)) else []
 
-    def _is_wrapped(self, index: int) -> bool:
+    def is_wrapped(self, index: int) -> bool:
+        """Its file has integers that its type cannot hold."""
         tensor, (reading, *_) = self.graph.tensors[index], self.contents.readings.get(index, [None])
         if not (reading and reading.numbers and tensor.dtype.kind in "iu" and reading.load().dtype == tensor.dtype):
             return False

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
+from ruyi.engine.analysis.pairing.parameters import weighted_layers
 from ruyi.engine.formats.load import load_model
 from tests.helpers import faults
 from tests.helpers.commands import ruyi
@@ -92,6 +93,23 @@ def test_integers_less_their_zero_points_are_read(subject):
     tensors, arrays = subject.quantized.graph.tensors, board_run(subject)
     centred = {at: codes.astype(np.int16) - tensors[at].quantization.zero_point for at, codes in arrays.items()}
     same_but_for_a_note(subject, arrays, centred)
+
+
+@pytest.mark.parametrize("form", EXACT)
+def test_the_format_is_found_where_every_layer_is_wrong(subject, form):
+    model = load_model(subject.sound_path)
+    weights = {layer.node.inputs[1]: {"data": -layer.weights.data} for layer in weighted_layers(model.graph)}
+    arrays = board_run(subject, model=faults.with_tensors(model, weights))
+    clean, other = (subject.arguments(subject.sound_path, saved(subject, arrays, to)) for to in (np.array, EXACT[form]))
+    assert faults.alarms(*other) == faults.alarms(*clean) != []
+
+
+def test_a_confident_softmax_is_read_as_the_other_layers_are(tmp_path):
+    resnet = corpus_subjects(corpus(), tmp_path)["resnet8"]
+    arrays = board_run(resnet)
+    (output,) = resnet.quantized.graph.outputs
+    arrays[output] = np.where(arrays[output] > 0, 127, -128).astype(np.int8)  # These clip to themselves as floats.
+    same_but_for_a_note(resnet, arrays, {at: EXACT["floats"](codes) for at, codes in arrays.items()})
 
 
 def test_two_inner_layers_show_the_format(subject):
