@@ -120,7 +120,7 @@ class DumpRunner(Runner):
         if not last or tensor is None or simulation.recorded:
             return last
         wanted, distances = dump[tensor].values.astype(np.float64), {}
-        is_bare = isinstance(dump, DumpedTrace) and (dump.contents.lacks_scales or tensor in dump.contents.fitted)
+        is_bare = isinstance(dump, DumpedTrace) and dump.contents.lacks_scales
         interpreter = simulation.simulation.interpreter
         for index in list(dict.fromkeys([last, *range(last)]))[:_MOST_TRIED]:
             if isinstance(stimulus := samples.read_or_error(index), Stimulus):

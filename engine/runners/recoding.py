@@ -81,9 +81,9 @@ class _Step(NamedTuple):
 
 def recoded(dump: DumpedTrace, simulation: InterpreterRunner, sample: Stimulus | None) -> DumpedTrace:
     """The dump itself, unless it has to be read otherwise."""
-    recoding = _Recoding(dump, simulation, sample)
     if not simulation.can_run:
         return dump
+    recoding = _Recoding(dump, simulation, sample)
     return recoding.in_a_known_format() or recoding.with_fitted_scales() or dump
 
 

@@ -195,9 +195,17 @@ def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus |
     blind = {graph.producers[tensor] for tensor in unequal}
     layers = replace(layers, checks=[check for check in layers.checks if blind.isdisjoint(check.span.nodes)])
     unchecked = frozenset(index for index in graph.inputs if index in values and index not in wanted)
-    found = Judgement(graph, layers, inputs, unequal, packings, unchecked_inputs=unchecked)
-    wrapped = dump.wrapped_outputs if isinstance(dump, DumpedTrace) else ()
-    found = replace(found, recoding=contents.recoding, fitted=contents.fitted, wrapped=wrapped)
+    found = Judgement(
+        graph,
+        layers,
+        inputs,
+        unequal,
+        packings,
+        unchecked_inputs=unchecked,
+        recoding=contents.recoding,
+        fitted=contents.fitted,
+        wrapped=dump.wrapped_outputs if isinstance(dump, DumpedTrace) else (),
+    )
     return _with_conduct(found, simulation, dump, right)
 
 

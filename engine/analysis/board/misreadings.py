@@ -101,10 +101,12 @@ def _of_scales(graph: Graph, check: LayerCheck) -> Iterator[Misreading]:
         )
         yield Misreading("not-dequantized", words, restored)
     # A line goes through any two values.
-    if is_output and not check.step and np.unique(values).size > 2:
+    if not is_output or np.unique(values).size <= 2:
+        return
+    if not check.step:
         shift = float(np.mean(values - check.expected))
         yield Misreading("zero-point", phrase("is off by {0:+.4g} throughout", shift), values - shift)
-    if is_output and _is_off_its_steps(check) and check.tensor.quantization and np.unique(values).size > 2:
+    if _is_off_its_steps(check) and check.tensor.quantization:
         scale, zero = check.step * gain, check.tensor.quantization.zero_point - offset / (check.step * gain)
         words = phrase(
             "was dequantized with scale {0:.4g} and zero point {1:.0f}, and has {2}",

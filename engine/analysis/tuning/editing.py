@@ -12,7 +12,7 @@ from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import OMITTED, Graph, Model, Node, Tensor
 from ruyi.engine.graph.gains import gains_of
 from ruyi.engine.graph.layers import Layer, layers_of
-from ruyi.engine.graph.spans import sharing_scale, span_to
+from ruyi.engine.graph.spans import dequantized_from, sharing_scale, span_to
 from ruyi.engine.graph.traits import FIXED_RANGE
 from ruyi.engine.mapper.calibrate import Remembering
 from ruyi.engine.mapper.job import LayerOverride, Precision
@@ -76,10 +76,9 @@ class Editor:
 
     def _new_range(self, tensor: int, layer: Layer, override: LayerOverride, progress: Progress) -> Requantize:
         graph, limits = self._candidate.graph, override.range
-        last = graph.nodes[graph.producers[tensor]]
         if limits is None:
             _refuse_gains([graph.tensors[tensor]], layer)
-        coded = last.inputs[0] if last.op == "DEQUANTIZE" else tensor
+        coded = dequantized_from(graph, tensor)
         if graph.tensors[coded].quantization is None:
             raise RuyiError(f"'{layer.label}' is not quantized, so it has no range", "Choose a quantized layer.")
         writers = (graph.producers[tied] for tied in sharing_scale(graph, coded) if tied in graph.producers)

@@ -13,6 +13,7 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.result import Quality
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.layers import Layer, layers_of
+from ruyi.engine.graph.spans import dequantized_from
 from ruyi.engine.interpreter import Blob, Trace
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.building import is_build
@@ -103,9 +104,7 @@ def range_of(graph: Graph, layer: Layer) -> tuple[float, float] | None:
     for tensor in layer.outputs[:1]:
         readers = (graph.nodes[index] for index in graph.consumers[tensor])
         coded = [node.outputs[0] for node in readers if node.op == "NNIE_ENCODE"]
-        writer = graph.nodes[graph.producers[tensor]]
-        stored = writer.inputs[0] if writer.op == "DEQUANTIZE" else tensor
-        held = graph.tensors[coded[0] if coded else stored]
+        held = graph.tensors[coded[0] if coded else dequantized_from(graph, tensor)]
         if held.quantization is not None and held.dtype.itemsize <= 2:
             return held.quantization.limits(held.dtype)
     return None
