@@ -11,11 +11,13 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ruyi.engine.formats.dumps import Dump, read_dump, sample_folders
+from ruyi.engine.formats.dumps.places import is_archive
 from ruyi.engine.formats.dumps.trace import DumpedTrace
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
+from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.runners.recoding import recoded
 from ruyi.engine.runners.runner import InterpreterRunner, Runner
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
@@ -45,12 +47,12 @@ class DumpRunner(Runner):
     recorded: ClassVar[bool] = True
 
     @classmethod
-    def open(cls, folder: Path, model: Model | None) -> "DumpRunner":
+    def open(cls, folder: Path, model: Model | None, resolver: MutableOpResolver | None = None) -> "DumpRunner":
         folders = sample_folders(folder)
         first = read_dump(folders[0], model)
         own = {(_sample_name(each), each): each for each in folders}
         shown = Model((first.trace.graph,), "dump", folder)
-        return cls(shown, folders=folders, folder_of=own, source=model, _opened={folders[0]: first})
+        return cls(shown, resolver=resolver, folders=folders, folder_of=own, source=model, _opened={folders[0]: first})
 
     @property
     def name(self) -> str:
@@ -186,7 +188,8 @@ class DumpRunner(Runner):
 
     @cached_property
     def _original(self) -> InterpreterRunner | None:
-        return InterpreterRunner(self.source) if self.source and self.source.graph.nodes else None
+        source = self.source
+        return InterpreterRunner(source, resolver=self.resolver) if source and source.graph.nodes else None
 
     def _run_on_own_input(self, original: InterpreterRunner, trace: DumpedTrace) -> Trace:
         """The input may be in doubt too. Read rightly, it gives outputs like the dump's."""
@@ -213,14 +216,18 @@ class _DumpedInputs(SampleSet):
 
 
 def _sample_name(folder: Path) -> str:
-    return _COUNTER.sub("", folder.name)
+    return _COUNTER.sub("", _own_name(folder))
+
+
+def _own_name(folder: Path) -> str:
+    return folder.stem if is_archive(folder) else folder.name
 
 
 def _by_name(folders: Sequence[Path], samples: Sequence[Sample]) -> dict[Sample, Path]:
     """A folder bears a sample's name or its stem, after a counter or not. Namesakes are taken in order."""
     named: dict[str, list[Path]] = defaultdict(list)
     for folder in folders:
-        for name in {folder.name, _sample_name(folder)}:
+        for name in {_own_name(folder), _sample_name(folder)}:
             named[name].append(folder)
     found, taken = dict[Sample, Path](), set[Path]()
     for sample in samples:

@@ -103,7 +103,7 @@ class Session:
             path: Path | None, model: Model | None, runner: str, profile: str, other: Model | None
         ) -> Runner | None:
             if path is not None and path != log and is_dump(path):
-                return DumpRunner.open(path, model or other)
+                return DumpRunner.open(path, model or other, plugins.resolver)
             if model is None:
                 return None
             return named_runner(runner, model, profile, threads, plugins.resolver, plugins.refusal)
@@ -199,7 +199,7 @@ class Session:
             if is_probe_log(self.project.board):
                 return ProbeRunner.of_log(self.project.board, self.sides[-1], self._given_samples)
             parts = parts_of(self.project.board)
-            board = DumpRunner.open(parts.board or parts.simulation, self.sides[-1].model)
+            board = DumpRunner.open(parts.board or parts.simulation, self.sides[-1].model, self.sides[-1].resolver)
             return board.matched(self._given_samples) if board.has_many and self._given_samples else board
         except RuyiError as error:
             return error

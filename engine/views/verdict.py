@@ -39,13 +39,21 @@ class Told:
     tone: str
     headline: str
     remarks: tuple[str, ...] = ()
+    of_board: bool = False
 
 
 def told(state: State, verdict: Verdict) -> Told:
+    """A board that differs comes first, unless the simulation is at fault itself."""
+    words = _of_the_simulation(state, verdict)
+    if words.tone not in {"good", "note"} or not board_differs(state):
+        return words
+    remarks = state.problems["board"][0].message, phrase("{0} (the simulation alone)", words.headline)
+    return Told("warning", phrase("The board's results differ"), remarks, of_board=True)
+
+
+def _of_the_simulation(state: State, verdict: Verdict) -> Told:
     """A loss of false boxes alone is no alarm. It is no all-clear either, so the verdict is still quoted."""
     plain = Told("good" if verdict.status == "sound" else verdict.level, verdict.summary)
-    if verdict.status == "sound" and board_differs(state):
-        return Told("note", verdict.summary, (phrase("that is the simulation, and the board's results differ"),))
     if (loss := state.by_labels) is None or not _labels_can_tell(state):
         return plain
     if loss.is_harmless and state.comparison and not state.comparison.mismatches:

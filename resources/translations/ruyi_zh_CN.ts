@@ -422,10 +422,6 @@
         <translation>显示</translation>
     </message>
     <message>
-        <source>The board&apos;s results differ.</source>
-        <translation>板端的结果不一致。</translation>
-    </message>
-    <message>
         <source>The graph shows a guess. Drop pictures or arrays, or set the sizes.</source>
         <translation>图中的尺寸是猜测值。请拖入图片或数组，或设置尺寸。</translation>
     </message>
@@ -4364,6 +4360,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这一层由板端程序计算：请检查它的代码、行跨度和 20.12 定标。</translation>
     </message>
     <message>
+        <source>The board&apos;s results differ</source>
+        <translation>板端的结果不一致</translation>
+    </message>
+    <message>
         <source>The bytes of each value are in the other order.</source>
         <translation>每个值的字节顺序相反。</translation>
     </message>
@@ -6508,10 +6508,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端算子</translation>
     </message>
     <message>
-        <source>that is the simulation, and the board&apos;s results differ</source>
-        <translation>这是仿真的结果，板端的结果与之不同</translation>
-    </message>
-    <message>
         <source>the answers agree, but the logits have an SQNR of {0:.1f} dB</source>
         <translation>答案一致，但 logits 的 SQNR 为 {0:.1f} dB</translation>
     </message>
@@ -7202,6 +7198,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} (the board against its simulation)</source>
         <translation>{0}（板端对比其仿真）</translation>
+    </message>
+    <message>
+        <source>{0} (the simulation alone)</source>
+        <translation>{0}（仅指仿真）</translation>
     </message>
     <message>
         <source>{0} ({1})</source>

@@ -40,7 +40,8 @@ def test_dropped_dumps_lead_to_the_wrong_kernel_and_its_values(window, digits, t
     assert [problem.cause for problem in state.problems["board"]] == ["board-kernel"]
     assert "The board diverges" in window.banner.text and "conv2" in window.banner.text
     overview = shown(window, "overview")
-    assert overview.step.text() == "Diagnose" and "the board's results differ" in overview.detail.text()
+    assert (overview.headline.text(), overview.step.text()) == ("The board's results differ.", "Diagnose")
+    assert "conv2" in overview.detail.text() and "(the simulation alone)" in overview.detail.text()
     click_row(panel.table, 2)
     assert window.bench.state.layer.label == "pool1"
     panel.inspect.click()

@@ -164,9 +164,6 @@ class Banner(QFrame):
         if state.outcome and state.comparison:
             verdict = self._led_by_verdict(self._place(state.outcome, state.comparison))
             calm = verdict.tone in {"good", "note"}
-            if calm and (board := state.problems.get("board")):
-                headline, show = self.tr("The board's results differ."), partial(self._bench.show_panel, "board")
-                return _Message(board[0].severity, headline, sentence(board[0].message), self.tr("Show"), show)
             if calm and state.model and compiled_of(state.model) and not state.session.project.board:
                 detail = self.tr("The model that it was compiled from stands in. To check a device, drop its dumps.")
                 return _Message("note", self.tr("The Edge TPU's own code has not run."), detail)
@@ -255,12 +252,15 @@ class Banner(QFrame):
         state = self._bench.state
         verdict = state.leading_verdict
         assert verdict is not None
+        words = told(state, verdict)
+        if words.of_board:
+            detail, show = " ".join(map(sentence, words.remarks)), partial(self._bench.show_panel, "board")
+            return _Message(words.tone, sentence(words.headline), detail, self.tr("Show"), show)
         detail = " ".join(filter(None, (place.headline, place.detail)))
         if "verdict" in state.running and state.verdict is None and verdict.status != "broken":
             so_far = state.running["verdict"]
             headline = " ".join([self.tr("Judging the result…"), *([sentence(so_far.summary)] if so_far else [])])
             return replace(place, tone="note", headline=headline, detail=detail)
-        words = told(state, verdict)
         tone, detail = words.tone, " ".join([detail, *map(sentence, words.remarks)])
         if verdict.level in {"ok", "note"} and place.tone in {"warning", "error"}:
             tone = "warning"

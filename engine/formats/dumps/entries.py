@@ -95,6 +95,13 @@ def array_entry(path: Path, name: str, values: Array, role: str = "") -> Entry:
     return Entry(path, Tensor(name, values.shape, values.dtype), values.view, role=role, by_a_tool=True)
 
 
+def archived_entry(path: Path, name: str, values: AnyArray) -> Entry:
+    """One array of a `.npz`. It is read again when it is needed, since all the samples' may not fit in memory."""
+    entry = array_entry(path, name, np.asarray(values))
+    dtype = entry.tensor.dtype
+    return replace(entry, read=lambda: np.asarray(open_numpy(path, name or None)[name]).astype(dtype, copy=False))
+
+
 def text_entry(path: Path) -> Entry:
     """Decimal numbers, as printf or numpy.savetxt writes them. Whole ones are a quantized tensor's stored values."""
     lines = _BETWEEN_NUMBERS.sub(" ", _COMMENT.sub("", read_text(path))).split("\n")

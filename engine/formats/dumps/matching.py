@@ -36,7 +36,7 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
         elif index is None:
             nameless.append(entry)
         elif not (fits_tightly(entry, graph.tensors[index]) or readings_of(entry, graph, graph.tensors[index])):
-            problems.append(Problem("error", _misfit(entry, graph.tensors[index]), _WHOLE, entry.path))
+            problems.append(_misfit(entry, graph.tensors[index]))
         elif matched.setdefault(index, entry) is not entry and not (
             entry.by_a_tool or _REPORT_NODE.search(entry.tensor.name)
         ):
@@ -143,11 +143,16 @@ class _Names:
         return None
 
 
-def _misfit(entry: Entry, tensor: Tensor) -> str:
-    wanted = f"'{tensor.name}' ({tensor.describe()})"
-    if entry.untyped:
-        return f"it ends at byte {entry.tensor.nbytes:,}, but {wanted} takes {tensor.nbytes:,}"
-    return f"it holds {entry.tensor.size:,} values, but {wanted} has {tensor.size:,}"
+def _misfit(entry: Entry, tensor: Tensor) -> Problem:
+    wanted, hint = f"'{tensor.name}' ({tensor.describe()})", _WHOLE
+    if not entry.untyped:
+        cause = f"it holds {entry.tensor.size:,} values, but {wanted} has {tensor.size:,}"
+    elif entry.tensor.nbytes == tensor.size:
+        cause = f"it holds one byte for each value of {wanted}, and does not say whether they are signed"
+        hint = "Give the quantized model, or end each file's name with _int8 or _uint8."
+    else:
+        cause = f"it ends at byte {entry.tensor.nbytes:,}, but {wanted} takes {tensor.nbytes:,}"
+    return Problem("error", cause, hint, entry.path)
 
 
 def _by_order(entries: Sequence[Entry], graph: Graph, taken: set[int]) -> dict[int, Entry]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME, read_index
 from ruyi.engine.formats.dumps.toolchains import polygraphy, qualcomm, rknn
+from ruyi.engine.formats.inputs.array_files import open_numpy
 from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.formats.inputs.tables import holds_text_numbers
 from ruyi.engine.formats.nnie.values import parse_blob_name
@@ -29,6 +30,10 @@ class Parts:
 def is_tool_file(path: Path) -> bool:
     """A file that can be nothing but a dump."""
     return path.suffix.lower() == ".info" or polygraphy.is_polygraphy(path)
+
+
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".npz" and path.is_file()
 
 
 def is_dump(path: Path) -> bool:
@@ -65,7 +70,7 @@ def parts_of(path: Path) -> Parts:
 
 
 def sample_folders(folder: Path) -> tuple[Path, ...]:
-    """The folder itself; or, where it has no dumps of its own, each of its folders that holds a sample's."""
+    """The folder itself; or, where it has no dumps of its own, each folder or archive in it that holds a sample's."""
     file, part = split_part(folder)
     if polygraphy.is_polygraphy(file) and "." not in part:
         count = len(polygraphy_run(folder).iterations)
@@ -74,8 +79,17 @@ def sample_folders(folder: Path) -> tuple[Path, ...]:
         return (folder,)
     # AIMET keeps them one further down, beside a folder of the inputs.
     parent = folder / "outputs" if any(folder.glob("outputs/layer_outputs_*")) else folder
-    inner = (path for path in parent.iterdir() if path.is_dir() and not path.name.startswith((".", ASIDE)))
-    return tuple(sorted(filter(_holds_dump, inner), key=lambda path: natural_key(path.name))) or (folder,)
+    inner = [path for path in parent.iterdir() if path.is_dir() and not path.name.startswith((".", ASIDE))]
+    found = list(filter(_holds_dump, inner)) or _archived_samples(folder, inner)
+    return tuple(sorted(found, key=lambda path: natural_key(path.name))) or (folder,)
+
+
+def _archived_samples(folder: Path, inner: list[Path]) -> list[Path]:
+    """Archives that share no tensor, as those of the inputs and of the layers, are parts of one sample's dump."""
+    if not (archives := archives_in(folder)):
+        return [path for path in inner if archives_in(path)]
+    names = [open_numpy(path).keys() for path in archives[:2]]
+    return archives if names[1:] and names[0] & names[1] else []
 
 
 def polygraphy_run(path: Path) -> polygraphy.Run:
@@ -89,13 +103,21 @@ def polygraphy_run(path: Path) -> polygraphy.Run:
 
 def dump_files(folder: Path) -> list[Path]:
     """Text counts only where there is nothing else, since tools leave their reports beside their arrays."""
+    files = _files_in(folder)
+    found = [path for path in files if path.suffix.lower() in {".npy", *RAW_SUFFIXES} or parse_blob_name(path.name)]
+    return found or [path for path in files if path.suffix.lower() in TEXT_SUFFIXES and holds_text_numbers(path)]
+
+
+def archives_in(folder: Path) -> list[Path]:
+    return list(filter(is_archive, _files_in(folder)))
+
+
+def _files_in(folder: Path) -> list[Path]:
     try:
         files = [path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file()]
-        found = [path for path in files if path.suffix.lower() in {".npy", *RAW_SUFFIXES} or parse_blob_name(path.name)]
-        found = found or [path for path in files if path.suffix.lower() in TEXT_SUFFIXES and holds_text_numbers(path)]
     except OSError as error:
         raise RuyiError(f"cannot be listed ({error.strerror})", "Check its permissions.", folder) from None
-    return sorted(found, key=lambda path: natural_key(path.name))
+    return sorted(files, key=lambda path: natural_key(path.name))
 
 
 def _holds_dump(folder: Path) -> bool:

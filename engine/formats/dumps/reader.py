@@ -12,7 +12,7 @@ from ruyi.engine.formats.dumps.entries import (
     TEXT_SUFFIXES,
     Entry,
     Opener,
-    array_entry,
+    archived_entry,
     listed_entry,
     npy_entry,
     raw_entry,
@@ -22,7 +22,7 @@ from ruyi.engine.formats.dumps.entries import (
 )
 from ruyi.engine.formats.dumps.index import read_index
 from ruyi.engine.formats.dumps.matching import match_entries
-from ruyi.engine.formats.dumps.places import dump_files, is_dump, polygraphy_run
+from ruyi.engine.formats.dumps.places import archives_in, dump_files, is_dump, polygraphy_run
 from ruyi.engine.formats.dumps.toolchains import espdl, polygraphy, qualcomm, rknn
 from ruyi.engine.formats.dumps.trace import Contents, DumpedTrace, Reading
 from ruyi.engine.formats.inputs.array_files import open_numpy
@@ -102,7 +102,8 @@ def _openers(folder: Path, problems: list[Problem]) -> list[Opener]:
         return rknn.rknn_openers(folder, analysis, problems)
     if qualcomm.is_qualcomm(folder):
         return qualcomm.qualcomm_openers(folder, problems)
-    files = dump_files(folder)
+    if not (files := dump_files(folder)):
+        return [opener for archive in archives_in(folder) for opener in _in_one_file(archive)]
     blobs = [(path, blob) for path in files if (blob := parse_blob_name(path.name))]
     layers = _nearest_dot(folder, problems) if blobs else []
     by_number = {(layer.segment, layer.id): layer for layer in layers}
@@ -133,7 +134,7 @@ def _in_one_file(path: Path) -> list[Opener]:
     if path.suffix.lower() == ".info":
         return espdl.espdl_openers(path)
     if path.suffix.lower() == ".npz":
-        return [partial(array_entry, path, name, np.asarray(array)) for name, array in open_numpy(path).items()]
+        return [partial(archived_entry, path, name, array) for name, array in open_numpy(path).items()]
     return [partial(_plain_entry, path)]
 
 

@@ -85,12 +85,12 @@ class StoredArray:
 AnyArray = Array | StoredArray
 
 
-def open_numpy(path: Path) -> dict[str, AnyArray]:
-    """A `.npz`'s arrays of numbers by name; a `.npy`'s under the empty name."""
+def open_numpy(path: Path, only: str | None = None) -> dict[str, AnyArray]:
+    """A `.npz`'s arrays of numbers by name, or `only` one of them; a `.npy`'s under the empty name."""
     stamp = checked_stamp(path)
     try:
         with _PARSING:
-            arrays: dict[str, AnyArray] = dict(_read_npz(path)) if _is_zip(path) else {}
+            arrays: dict[str, AnyArray] = dict(_read_npz(path, only)) if _is_zip(path) else {}
             arrays = arrays or {"": _open_npy(path, stamp)}
     except Exception as error:  # NumPy passes on whatever its header parser or zipfile raises.
         damaged = isinstance(error, ValueError | EOFError | zipfile.BadZipFile)
@@ -111,9 +111,9 @@ def _is_zip(path: Path) -> bool:
         return stream.read(2) == b"PK"
 
 
-def _read_npz(path: Path) -> dict[str, Array]:
+def _read_npz(path: Path, only: str | None) -> dict[str, Array]:
     with np.load(path, allow_pickle=False) as loaded:
-        return {name: np.asarray(loaded[name]) for name in loaded.files}
+        return {name: np.asarray(loaded[name]) for name in (loaded.files if only is None else [only])}
 
 
 def _open_npy(path: Path, stamp: Stamp) -> AnyArray:

@@ -237,6 +237,35 @@ def test_bare_integers_with_no_sample_ask_for_one(subject, command):
     assert result.status == 2 and "no scales" in result.err and "--input" in result.err
 
 
+def test_raw_bytes_for_a_float_model_ask_for_their_type(subject):
+    (dump := subject.path("")).mkdir()
+    for index, codes in as_float_tensors(subject, board_run(subject)).items():
+        codes.tofile(dump / f"t{index}.bin")
+    result = ruyi("diagnose", *subject.arguments(subject.float_path, dump))
+    assert result.status == 2 and "one byte for each value" in result.err and "_uint8" in result.err
+    for path in list(dump.iterdir()):
+        path.rename(path.with_stem(f"{path.stem}_int8"))
+    assert faults.alarms(*subject.arguments(subject.float_path, dump)) == []
+
+
+@pytest.mark.parametrize("place", ["candidate", "board"])
+def test_a_model_that_needs_a_plugin_has_its_dump_read_so_too(tmp_path, place):
+    signs = signs_subject(tmp_path)
+    model, arrays = load_model(signs.sound_path), board_run(signs)
+    last = len(model.graph.nodes) - 1
+    (source,), (result,) = model.graph.nodes[last].inputs[:1], model.graph.nodes[last].outputs
+    copy = faults.with_node(model, last, op="Copy", inputs=(source,), attrs={}, custom_options=b"")
+    like = model.graph.tensors[source]
+    copy = faults.with_tensors(copy, {result: {"shape": like.shape, "quantization": like.quantization}})
+    dump = saved(signs, arrays | {result: arrays[source]}, EXACT["uint8"])
+    (tmp_path / "copy.py").write_text("def compute(x):\n    return x\n", "utf-8")
+    models = f'[models]\nreference = "{signs.saved(copy).name}"\n{place} = "{dump.name}"\n'
+    (tmp_path / "ruyi.toml").write_text(f'version = 1\n{models}[plugins]\nCopy = "copy.py"\n', "utf-8")
+    found = ruyi("diagnose", tmp_path, "--trust", "--json").json
+    assert [one for one in found["findings"] if one["severity"] != "note"] == []
+    assert any("top bit" in one["message"] for one in found["problems"])
+
+
 def test_a_float_model_that_computes_whole_numbers_is_read_as_it_is(tmp_path):
     random, names = np.random.default_rng(0), "xabcy"
     weights = {"w": random.integers(-2, 3, (8, 8)).astype(np.float32)}
