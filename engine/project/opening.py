@@ -9,8 +9,7 @@ from ruyi.engine.formats.annotations.files import has_truth
 from ruyi.engine.formats.dumps import is_dump, is_dump_folder
 from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME
-from ruyi.engine.formats.dumps.places import is_tool_file
-from ruyi.engine.formats.inputs.array_files import open_numpy
+from ruyi.engine.formats.dumps.places import array_names, is_tool_file, sample_folders
 from ruyi.engine.formats.inputs.arrays import Request
 from ruyi.engine.formats.inputs.data_sets import YAML_SUFFIXES, find_data_set
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
@@ -86,9 +85,9 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     for folder in [folder for folder in dumps if any(_holds_inputs(folder, model) for model in readers)]:
         dumps.remove(folder)
         kinds.setdefault("samples", []).append(folder)
-    for file in [file for file in kinds.get("samples", ()) if any(_holds_layers(file, model) for model in readers)]:
-        dumps.append(file)
-        kinds["samples"].remove(file)
+    for path in [path for path in kinds.get("samples", ()) if any(_holds_layers(path, model) for model in readers)]:
+        dumps.append(path)
+        kinds["samples"].remove(path)
     kinds = {kind: found for kind, found in kinds.items() if found}
     weights = next(iter(kinds.get("weights", [])), None)
     if weights and not any(path.suffix.lower() == ".prototxt" for path in models):
@@ -147,13 +146,14 @@ def _holds_inputs(folder: Path, model_file: Path) -> bool:
     return True
 
 
-def _holds_layers(file: Path, model_file: Path) -> bool:
-    """A `.npz` is a dump if it has several arrays that are named after the model's layers."""
-    if file.suffix.lower() != ".npz" or not model_file.is_file():
-        return False
+def _holds_layers(path: Path, model_file: Path) -> bool:
+    """A `.npz`, or a folder of samples, is a dump if a sample has several arrays that are named after layers."""
     try:
+        if not (model_file.is_file() and (names := {*map(comparable, array_names(sample_folders(path)[0]))})):
+            return False
         graph = load_model(model_file).graph
-        return sum(graph.names.get(name) in graph.producers for name in open_numpy(file)) > len(graph.outputs)
+        layers = {index for name, index in graph.names.items() if comparable(name) in names}
+        return len(layers & graph.producers.keys()) > len(graph.outputs)
     except RuyiError:
         return False
 

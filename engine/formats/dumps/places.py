@@ -44,7 +44,7 @@ def is_dump(path: Path) -> bool:
 
 
 def is_dump_folder(path: Path) -> bool:
-    """Folders of arrays in a folder are as likely a data set's classes, so there it takes an index to tell."""
+    """Folders of arrays in a folder are as likely a data set's classes, so only an index or a model can tell."""
     if not path.is_dir() or (path / "ruyi.toml").exists():
         return False
     try:
@@ -110,6 +110,14 @@ def dump_files(folder: Path) -> list[Path]:
 
 def archives_in(folder: Path) -> list[Path]:
     return list(filter(is_archive, _files_in(folder)))
+
+
+def array_names(place: Path) -> list[str]:
+    """Of one sample's binary files, or else of the arrays in its first archive."""
+    if not place.is_dir():
+        return list(open_numpy(place)) if is_archive(place) else []
+    files = [path.stem for path in dump_files(place) if path.suffix.lower() not in TEXT_SUFFIXES]
+    return files or [name for archive in archives_in(place)[:1] for name in array_names(archive)]
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -122,21 +122,30 @@ def test_a_range_that_the_tool_clipped_is_no_wrong_kernel(mnist, tmp_path, form,
     assert faults.alarms(mnist, dump) == ([("calibration-range", RELU)] if clipped else [])
 
 
-@pytest.mark.parametrize("form", ["{}.npz", "{}/layers.npz"])
-def test_an_archive_for_each_sample(tmp_path, form):
+@pytest.mark.parametrize("form", ["{}.npz", "{}/layers.npz", "{}"])
+def test_an_archive_or_a_folder_for_each_sample(tmp_path, form):
     random, (samples, dump) = np.random.default_rng(0), (tmp_path / name for name in ("samples", "dump"))
     w = random.normal(size=(64, 64)).astype(np.float32)
     nodes = [node("MatMul", "x,w", "h"), node("Relu", "h", "y")]
     model = write_model(tmp_path / "net.onnx", nodes, {"x": [20, 64]}, {"w": w})
-    samples.mkdir()
+
+    def save(path, **arrays):
+        (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
+        if path.suffix:
+            np.savez(path, **arrays)
+        for name, array in () if path.suffix else arrays.items():
+            np.save(path / name, array)
+
     for name in "abcd":
-        np.save(samples / f"{name}.npy", x := random.normal(size=(20, 64)).astype(np.float32))
-        (path := dump / form.format(name)).parent.mkdir(parents=True, exist_ok=True)
-        np.savez(path, x=x, h=x @ w, y=np.maximum(x @ w, 0))
+        save(samples, **{name: (x := random.normal(size=(20, 64)).astype(np.float32))})
+        save(tmp_path / "inputs" / form.format(name), x=x)
+        save(path := dump / form.format(name), x=x, h=x @ w, y=np.maximum(x @ w, 0))
+    dropped = open_project([tmp_path / "inputs", dump, model])
+    assert (dropped.candidate, dropped.samples) == (dump, (tmp_path / "inputs",))
     for given in ((), ("--input", samples)):
         found = compared(model, dump, *given)
         assert (found["samples"], found["problems"], found["first_departure"]) == (4, [], None)
-    np.savez(path, x=x, h=x @ w, y=np.abs(x @ w))
+    save(path, x=x, h=x @ w, y=np.abs(x @ w))
     assert faults.alarms(model, dump, "--input", samples) == [("target-kernel", "y")]
 
 
