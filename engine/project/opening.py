@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ruyi.engine.formats.annotations.files import has_truth
 from ruyi.engine.formats.dumps import is_dump, is_dump_folder
 from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME
@@ -119,6 +118,8 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
 
 def _with_data_set(project: Project, source: Path, keep_truth: bool) -> Project:
     """Its labels are the truth, and its training split calibrates where the mapper makes the candidate."""
+    from ruyi.engine.formats.annotations.files import has_truth
+
     if not keep_truth and has_truth(source):
         project = replace(project, truth=source)
     data_set = find_data_set(path := split_part(source)[0])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ruyi.engine.analysis.board.three_way import FloatRun, ThreeWay, compare_board
 from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
@@ -19,7 +20,6 @@ from ruyi.engine.formats.probe_log import is_probe_log
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.project import Project
-from ruyi.engine.project.building import Build
 from ruyi.engine.project.decoder import decoder_of
 from ruyi.engine.project.dependencies import config_files, own_files
 from ruyi.engine.project.input_sizes import sized_like, with_sizes
@@ -36,6 +36,9 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.support.writes import spare
 from ruyi.engine.tasks import Task
+
+if TYPE_CHECKING:
+    from ruyi.engine.project.building import Build
 
 
 @dataclass(frozen=True, eq=False)
@@ -325,7 +328,9 @@ class Session:
         """The project leaves its candidate to the mapper, and it has not been built or loaded yet."""
         return self.candidate is None and self._is_mappable
 
-    def build(self) -> Build:
+    def build(self) -> "Build":
+        from ruyi.engine.project.building import Build
+
         if self.reference.refusal is not None:
             raise self.reference.refusal
         if self.project.config is not None and not self.project.calibration:

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ ALIGNMENT = 64
 _POINTER_AT = ctypes.c_size_t.from_address
 _INTEGERS = int, np.integer
 _COMPILED_IN = type(None), bool, str, Enum, np.dtype
+_spelling = lru_cache(maxsize=None, typed=True)(repr)
 
 
 @dataclass(frozen=True)
@@ -100,18 +101,23 @@ def aligned(values: Array) -> Array:
 
 def _encode(argument: Any, words: list[int], constants: list[Array]) -> Hashable:
     """Adds the argument's words, and returns its kind."""
-    if type(argument) is int:  # Most are.
-        words.append(argument)
-        return "int"
     if isinstance(argument, tuple):
-        return type(argument), *[_encode(item, words, constants) for item in argument]
-    if isinstance(argument, _COMPILED_IN):
-        return repr(argument)
-    if isinstance(argument, _INTEGERS):
-        return _encode(int(argument), words, constants)
+        kinds: list[Hashable] = [type(argument)]
+        for item in argument:
+            if type(item) is int:  # Most are.
+                words.append(item)
+                kinds.append("int")
+            else:
+                kinds.append(_encode(item, words, constants))
+        return tuple(kinds)
     if isinstance(argument, Address):
         words += argument.row, argument.offset
         return argument.dtype.str
+    if isinstance(argument, _COMPILED_IN):
+        return _spelling(argument)
+    if isinstance(argument, _INTEGERS):
+        words.append(int(argument))
+        return "int"
     if isinstance(argument, np.ndarray):
         constants.append(np.ascontiguousarray(argument))
         words += ABSOLUTE, address_of(constants[-1])
