@@ -2,6 +2,7 @@
 
 import math
 import threading
+from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _MOST_BYTES = 2**25
 _MOST_PASSING_BYTES = 2**27
 """Where most tensors are not kept, only the first of those reasons holds."""
 _MOST_REMEMBERED_NODES = 20_000
+_SHARED_ENDS, _FEWEST_BETWEEN_ENDS = 8, 12
 
 
 class Reshaped(NamedTuple):
@@ -58,13 +60,13 @@ class _Step(NamedTuple):
 
 
 class Chain:
-    """As many of these nodes as can run together, from the first. Threads may share it.
+    """As many of these nodes as can run together, from the first, up to the `most`. Threads may share it.
 
     With `keep`, other tensors are left out of the results unless a later node reads them, and their memory is reused.
     """
 
     def __init__(
-        self, program: Program, nodes: Sequence[int], arrays: Mapping[int, Array], keep: Set[int] | None = None
+        self, program: Program, nodes: Sequence[int], arrays: Mapping[int, Array], keep: Set[int] | None, most: int
     ) -> None:
         self.length = self._nbytes = 0
         self._nodes, self._most_bytes = nodes, _MOST_BYTES if keep is None else _MOST_PASSING_BYTES
@@ -78,8 +80,8 @@ class Chain:
         self._spots: dict[int, Spot] = {}
         self._reshaped: list[Reshaped] = []
         self._tables: list[tables.Table] = []
-        while self.length < len(nodes):
-            if self._add_table(nodes[self.length : self.length + tables.NODES], keep):
+        while self.length < most:
+            if self._add_table(nodes[self.length : min(self.length + tables.NODES, most)], keep):
                 self.length += tables.NODES
             elif program.folded[nodes[self.length]] or self._add(nodes[self.length], arrays):
                 self.length += 1
@@ -118,7 +120,8 @@ class Chain:
         """Where all that it writes lies in one block."""
         if self._tables and self._nbytes < _SMALL_BYTES:  # They leave tensors out, and save it next to nothing.
             blanks = {tensor: np.zeros(*place.form) for tensor, place in self._read.items()}
-            return Chain(self._program, self._nodes[: self.length], blanks, self._program.graph.producers.keys()).layout
+            everything = self._program.graph.producers.keys()
+            return Chain(self._program, self._nodes, blanks, everything, self.length).layout
         if not self.worthwhile or self._large or self._tables or len(self._blocks) > 1:
             return None
         block, nbytes = self._blocks[0], self._packed_bytes
@@ -200,7 +203,7 @@ class _Known:
     """The chains of one graph, for each sequence of nodes that it has been asked to run."""
 
     def __init__(self) -> None:
-        self.chains: dict[tuple[Sequence[int], frozenset[int] | None], dict[int, Chain]] = {}
+        self.chains: dict[tuple[Sequence[int], frozenset[int] | None, int], dict[int, Chain]] = {}
         self.nodes = 0
         self.making = threading.Lock()
 
@@ -217,7 +220,7 @@ class Chains:
 
     def first_of(self, nodes: Sequence[int]) -> Chain | None:
         """The chain with which a run of these nodes has begun."""
-        return self._known.chains.get((nodes, None), {}).get(0)
+        return self._known.chains.get((nodes, None, len(nodes)), {}).get(0)
 
     def run(
         self, nodes: Sequence[int], arrays: Mapping[int, Array], keep: frozenset[int] | None = None
@@ -229,19 +232,33 @@ class Chains:
         if len(nodes) == 1:
             yield 1, None
             return
-        known, program = self._known, self._program
-        if (nodes, keep) not in known.chains:
-            known.nodes += len(nodes)
+        own = len(nodes) if keep is None else self._before_the_shared_end(nodes)
+        yield from self._run_to(own, nodes, arrays, keep)
+        if rest := nodes[own:]:
+            yield from ((own + done, results) for done, results in self._run_to(len(rest), rest, arrays, keep))
+
+    def _before_the_shared_end(self, nodes: Sequence[int]) -> int:
+        """Trials start at every layer and run to the result. From the next of a few fixed nodes, they are alike."""
+        stride = max(len(self._program.graph.nodes) // _SHARED_ENDS, _FEWEST_BETWEEN_ENDS)
+        count = bisect_left(nodes, -(-nodes[0] // stride) * stride) if nodes else 0
+        return count if 0 < count <= len(nodes) - stride else len(nodes)
+
+    def _run_to(
+        self, stop: int, nodes: Sequence[int], arrays: Mapping[int, Array], keep: frozenset[int] | None
+    ) -> Iterator[tuple[int, Results | None]]:
+        known, program, key = self._known, self._program, (nodes, keep, stop)
+        if key not in known.chains:
+            known.nodes += stop
             if known.nodes > _MOST_REMEMBERED_NODES:
-                known.chains, known.nodes = {}, len(nodes)
-        chains, done = known.chains.setdefault((nodes, keep), {}), 0
-        while done < len(nodes):
+                known.chains, known.nodes = {}, stop
+        chains, done = known.chains.setdefault(key, {}), 0
+        while done < stop:
             if (chain := chains.get(done)) is None:
                 with known.making:
-                    chain = chains[done] = chains.get(done) or Chain(program, nodes[done:], arrays, keep)
+                    chain = chains[done] = chains.get(done) or Chain(program, nodes[done:], arrays, keep, stop - done)
             results = chain.run(program, arrays) if chain.worthwhile else None
             if chain.worthwhile and results is None:
-                chain = chains[done] = Chain(program, nodes[done:], arrays, keep)
+                chain = chains[done] = Chain(program, nodes[done:], arrays, keep, stop - done)
                 results = chain.run(program, arrays) if chain.worthwhile else None
             done += 1 if results is None else chain.length
             yield done, results

@@ -55,11 +55,18 @@ class Usage:
         """Its codes are evenly spaced."""
         return type(self.tensor.quantization) is Quantization
 
-    @cached_property
+    @property
     def values(self) -> Array:
         """A random sample of those that are not zero, since zeros after a ReLU say nothing about the range."""
-        values = np.concatenate([np.zeros(0, np.float32), *self._kept])
-        return values.compress(values != 0)
+        return (values := self._with_zeros()).compress(values != 0)
+
+    @cached_property
+    def sampled(self) -> int:
+        """How many `values` there are."""
+        return int(np.count_nonzero(self._with_zeros() != 0))
+
+    def _with_zeros(self) -> Array:
+        return np.concatenate([np.zeros(0, np.float32), *self._kept])
 
     @property
     def peak(self) -> float:
@@ -85,11 +92,12 @@ class Usage:
     @cached_property
     def bulk(self) -> float:
         """The magnitude that 99% of the values stay under."""
-        if not self.values.size:
+        if not self.sampled:
             return 0.0
         # As `np.quantile`, which selects several ranks at once and so takes ten times as long.
-        rank, part = divmod(0.99 * (self.values.size - 1), 1)
-        top = np.sort(np.partition(np.abs(self.values), int(rank))[int(rank) :])
+        rank, part = divmod(0.99 * (self.sampled - 1), 1)
+        first = int(rank) - self.sampled  # From the end, since the zeros come first.
+        top = np.sort(np.partition(np.abs(self._with_zeros()), first)[first:])
         return float(top[0] + part * (top[min(1, top.size - 1)] - top[0]))
 
     @cached_property

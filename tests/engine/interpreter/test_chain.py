@@ -8,6 +8,7 @@ import pytest
 
 import ruyi
 from ruyi.engine.graph import GraphBuilder, Model
+from ruyi.engine.graph.spans import span_from
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.interpreter.chain import Chain
 from ruyi.engine.interpreter.program import Program
@@ -38,7 +39,8 @@ def test_a_run_gives_every_tensor_that_stepping_does_and_later_runs_leave_it_alo
     model = two_branch_net(size=size, fused=False, padded=True)
     interpreter, images = Interpreter(model, memory_budget=budget), [noise_for(model, seed) for seed in range(3)]
     traces = [interpreter.run(image) for image in images]
-    assert Chain(interpreter._program, range(len(model.graph.nodes)), traces[0].arrays).length > 5
+    nodes = range(len(model.graph.nodes))
+    assert Chain(interpreter._program, nodes, traces[0].arrays, None, len(nodes)).length > 5
     for trace, image in zip(traces, images, strict=True):
         assert trace.arrays.resident_bytes <= budget
         assert_equal_arrays(trace.arrays, stepped(model, image))
@@ -101,6 +103,33 @@ def test_keeping_a_few_tensors_gives_them_the_same_values(name):
         assert set(keep) <= kept.keys()
         assert len(kept) < len(graph.nodes) / 2
         assert_equal_arrays(kept, {tensor: whole[tensor] for tensor in kept})
+
+
+@pytest.mark.parametrize("name", ["fastestdet_int8_qdq", "yunet_s_320"])
+def test_runs_from_every_layer_give_the_result_and_share_their_ends(name):
+    model = ruyi.load(corpus(f"onnx/{name}.onnx"))
+    interpreter, graph = Interpreter(model), model.graph
+    whole, ran = interpreter.run(noise_for(model)).arrays, 0
+    for tensor in sorted(graph.producers.keys() - graph.constants, key=graph.producers.get):
+        span = span_from(graph, [tensor])
+        found = interpreter.evaluate(span.nodes, {at: whole[at] for at in (tensor, *span.sources)}, graph.outputs)
+        reached = {at for index in span.nodes for at in graph.nodes[index].outputs} & {*graph.outputs}
+        assert_equal_arrays({at: found[at] for at in reached}, {at: whole[at] for at in reached})
+        ran += len(span.nodes)
+    made = sum(chain.length for chains in interpreter._chains._known.chains.values() for chain in chains.values())
+    assert made < ran * 0.6
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_end_that_runs_share_may_be_a_run_of_its_own(order):
+    model = line_of(*["CAST"] * 60)
+    nodes = list(model.graph.nodes)
+    nodes[12], nodes[13] = replace(nodes[12], inputs=model.graph.inputs), replace(nodes[13], inputs=nodes[11].outputs)
+    model = model.with_graph(graph := replace(model.graph, nodes=tuple(nodes)))
+    interpreter, values = Interpreter(model), np.arange(4, dtype=np.int32)
+    for (start,) in (nodes[5].outputs, nodes[11].outputs)[::order]:
+        found = interpreter.evaluate(span_from(graph, [start]).nodes, {start: values}, graph.outputs)
+        np.testing.assert_array_equal(found[graph.outputs[0]], values)
 
 
 @pytest.mark.parametrize("size", [20, 400])

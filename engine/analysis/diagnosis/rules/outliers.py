@@ -21,7 +21,7 @@ def find(case: Case) -> Iterator[Finding]:
 
 
 def is_stretched(usage: Usage) -> bool:
-    enough = usage.is_even and usage.values.size >= limits.FEWEST_FOR_A_PERCENTILE and usage.fill > limits.WASTEFUL_FILL
+    enough = usage.is_even and usage.sampled >= limits.FEWEST_FOR_A_PERCENTILE and usage.fill > limits.WASTEFUL_FILL
     return enough and usage.peak > limits.STRETCH * usage.bulk and usage.bulk < limits.STRETCHED_LEVELS * usage.step
 
 
