@@ -101,6 +101,8 @@ class ResultMeter:
 
     def noise_by_part(self, expected: Mapping[int, Array], actual: Mapping[int, Array]) -> Noise:
         """Of any tensors of the reference. Each part of a joined result counts as a tensor of its own."""
+        if not any(map(self._parts.get, expected)):
+            return Noise.of(expected.values(), (actual.get(tensor, wanted) for tensor, wanted in expected.items()))
         sums = []
         for tensor, wanted in expected.items():
             found = actual.get(tensor, wanted)
@@ -109,7 +111,7 @@ class ResultMeter:
                 sums.append(np.array([whole.signal, whole.error]))
             else:
                 sums.append(runs.energies(wanted, found))
-        return Noise(*np.concatenate([np.zeros((2, 0)), *sums], axis=1))
+        return Noise(*np.concatenate(sums, axis=1))
 
 
 def walk_back(graph: Graph, ends: Iterable[int], ops: frozenset[str]) -> tuple[list[int], list[int]]:
