@@ -8,7 +8,8 @@ from pathlib import Path
 from ruyi.engine.formats.dumps import is_dump, is_dump_folder
 from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME
-from ruyi.engine.formats.dumps.places import array_names, is_tool_file, sample_folders
+from ruyi.engine.formats.dumps.places import count_arrays, is_tool_file, samples_within
+from ruyi.engine.formats.dumps.reader import count_layers_named
 from ruyi.engine.formats.inputs.arrays import Request
 from ruyi.engine.formats.inputs.data_sets import YAML_SUFFIXES, find_data_set
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
@@ -27,6 +28,8 @@ from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, read_text
 
 _MOST_ARRAYS_TRIED = 32
+_MOST_ARRAYS_A_TENSOR = 4
+"""A data set's class may have thousands, and each would have to be opened."""
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", ".ds_store"})
 _OF_BOXES = re.compile(r'"(?:annotations|bbox|shapes|images)"\s*:\s*\[|<annotations?[\s>]')
 _WHAT_OPENS = "Open a project folder, or one or two models (.tflite, .onnx, .prototxt, .rwk) with images."
@@ -150,12 +153,14 @@ def _holds_inputs(folder: Path, model_file: Path) -> bool:
 def _holds_layers(path: Path, model_file: Path) -> bool:
     """A `.npz`, or a folder of samples, is a dump if a sample has several arrays that are named after layers."""
     try:
-        if not (model_file.is_file() and (names := {*map(comparable, array_names(sample_folders(path)[0]))})):
+        places = (samples_within(path)[:2] or [path]) if path.is_dir() else [path]
+        counts = {place: count for place in places if (count := count_arrays(place)) > 1}
+        if not (counts and model_file.is_file()):
             return False
-        graph = load_model(model_file).graph
-        layers = {index for name, index in graph.names.items() if comparable(name) in names}
-        return len(layers & graph.producers.keys()) > len(graph.outputs)
-    except RuyiError:
+        model = load_model(model_file)
+        likely = (place for place, count in counts.items() if count <= _MOST_ARRAYS_A_TENSOR * len(model.graph.tensors))
+        return any(count_layers_named(place, model) > len(model.graph.outputs) for place in likely)
+    except (RuyiError, OSError):
         return False
 
 

@@ -1,8 +1,9 @@
 """A folder of dumps as a runner: one sample's tensors, or a folder of them for each sample."""
 
+import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ruyi.engine.formats.dumps import Dump, read_dump, sample_folders
+from ruyi.engine.formats.dumps import Dump, read_dump
 from ruyi.engine.formats.dumps.places import is_archive
+from ruyi.engine.formats.dumps.reader import dumped_samples
 from ruyi.engine.formats.dumps.trace import DumpedTrace
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.samples import Sample
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.runners.recoding import recoded
@@ -25,7 +27,7 @@ from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.phrases import phrase
 
 _COUNTER = re.compile(r"^\d+_")
-_MOST_TRIED = 200
+_MOST_TRIED, _MOST_HELD_TO_INPUTS = 200, 2000
 _CLOSE_ENOUGH = 1e-3
 _NEARLY_ALL = 0.75
 
@@ -48,7 +50,7 @@ class DumpRunner(Runner):
 
     @classmethod
     def open(cls, folder: Path, model: Model | None, resolver: MutableOpResolver | None = None) -> "DumpRunner":
-        folders = sample_folders(folder)
+        folders = dumped_samples(folder, model)
         first = read_dump(folders[0], model)
         own = {(_sample_name(each), each): each for each in folders}
         shown = Model((first.trace.graph,), "dump", folder)
@@ -82,10 +84,13 @@ class DumpRunner(Runner):
         return (sample.name, sample.path) in self.folder_of
 
     def matched(self, samples: SampleSet) -> Self:
-        """With each of many folders given to the sample that it is named after; failing that, in order."""
+        """With each of many folders given to its sample: by its name, by the input that it holds, or in order."""
         if not self.has_many or all(sample.path in self.folders and self.holds(sample) for sample in samples.samples):
             return self
         found, notes = _by_name(self.folders, samples.samples), []
+        if len(found) < len(self.folders) and (exact := self._by_input(samples)):
+            found, message = exact, phrase("its folders are paired with the samples by the inputs that they hold")
+            notes.append(Problem("note", message, path=self.model.path))
         if not found and len(samples) == len(self.folders):
             found = dict(zip(samples.samples, self.folders, strict=True))
             message = phrase("its folders are not named after the samples, so they are taken in order")
@@ -95,7 +100,7 @@ class DumpRunner(Runner):
             raise RuyiError(cause, "Give the samples that were dumped, or none if it holds the input.", self.model.path)
         if len(found) < max(len(samples), len(self.folders)):
             message = phrase(
-                "it has {0} folders for {1} samples, so only the {2} that match by name are used",
+                "it has {0} folders for {1} samples, so only the {2} that match are used",
                 len(self.folders),
                 len(samples),
                 len(found),
@@ -103,6 +108,23 @@ class DumpRunner(Runner):
             notes.append(Problem("warning", message, path=self.model.path))
         folder_of = {(sample.name, sample.path): folder for sample, folder in found.items()}
         return replace(self, folder_of=folder_of, notes=tuple(notes))
+
+    def _by_input(self, samples: SampleSet) -> dict[Sample, Path]:
+        """Empty unless each folder holds the very input of a sample of its own."""
+        if (model := self.source) is None or len(samples) > _MOST_HELD_TO_INPUTS:
+            return {}
+        folders, found = dict[bytes, Path](), dict[Sample, Path]()
+        with skipping("pairing dumps with samples by their inputs", RuyiError):
+            for folder in self.folders:
+                trace = read_dump(folder, model).trace
+                if not all(tensor in trace for tensor in model.graph.inputs):
+                    return {}
+                folders[_digest(blob.raw for blob in trace.inputs)] = folder
+            for index, sample in enumerate(samples.samples):
+                stimulus = samples.read_or_error(index)
+                if isinstance(stimulus, Stimulus) and (own := folders.pop(_digest(stimulus.inputs(model)), None)):
+                    found[sample] = own
+        return found if len(found) == len(self.folders) else {}
 
     @property
     def has_inputs(self) -> bool:
@@ -213,6 +235,10 @@ class _DumpedInputs(SampleSet):
         if not all(tensor in trace for tensor in model.graph.inputs):
             raise RuyiError("this dump lacks the input", "Give the samples with --input.", sample.path)
         return replace(stimulus, arrays=tuple(blob.raw for blob in trace.inputs), stored_as=model.inputs)
+
+
+def _digest(arrays: Iterable[Array]) -> bytes:
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
 
 
 def _sample_name(folder: Path) -> str:

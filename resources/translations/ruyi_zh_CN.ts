@@ -5256,10 +5256,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>没有可量化的 float32 张量</translation>
     </message>
     <message>
-        <source>it has {0} folders for {1} samples, so only the {2} that match by name are used</source>
-        <translation>它有 {0} 个文件夹而样本有 {1} 个，因此只使用名称匹配的 {2} 个</translation>
-    </message>
-    <message>
         <source>it has {0} samples a second, and the model does not say how many it expects</source>
         <translation>其采样率为 {0} Hz，而模型未说明所需的采样率</translation>
     </message>
@@ -5960,6 +5956,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它有签名 {0}，当前是“{1}”</translation>
     </message>
     <message>
+        <source>it has {0} folders for {1} samples, so only the {2} that match are used</source>
+        <translation>它有 {0} 个文件夹，而样本有 {1} 个，因此只使用能对应上的 {2} 个</translation>
+    </message>
+    <message>
         <source>it holds another state than the sample&apos;s, so it may not have been reset</source>
         <translation>它的状态与样本的不同，可能没有重置</translation>
     </message>
@@ -5998,6 +5998,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>its files are read with their channels last</source>
         <translation>其文件按通道在后的排布读取</translation>
+    </message>
+    <message>
+        <source>its folders are paired with the samples by the inputs that they hold</source>
+        <translation>它的各个文件夹按其中保存的输入与样本配对</translation>
     </message>
     <message>
         <source>its kernel returned an error on the board</source>

@@ -3,11 +3,13 @@
 A board's layer is judged alone: the simulation's layer is fed the board's own input, and must give the board's output.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar, get_args
 
 from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.comparison.comparison import (
+    INPUT_OP,
     Comparator,
     Comparison,
     LayerComparison,
@@ -88,19 +90,23 @@ class ThreeWay:
     samples: int = 1
     unfinished: bool = False
     """A probe's log ends before the model does, as when the board has crashed."""
+    wrong_input: BoardLayer | None = None
+    """One that the board did not dump, and that its layers show."""
 
     def __add__(self, other: "ThreeWay") -> "ThreeWay":
         merged = {layer.tensor: layer for layer in self.layers}
         for layer in other.layers:
             merged[layer.tensor] = merged[layer.tensor] + layer if layer.tensor in merged else layer
         missing, first = min(self.missing, other.missing), self.quantization_departure or other.quantization_departure
-        return ThreeWay(tuple(merged.values()), missing, first, "", self.samples + other.samples)
+        samples, sent = self.samples + other.samples, self.wrong_input or other.wrong_input
+        return ThreeWay(tuple(merged.values()), missing, first, "", samples, wrong_input=sent)
 
     @property
     def board_departure(self) -> BoardLayer | None:
         """The first wrong input or kernel; failing those, the first layout difference."""
         kinds = ({"board-input", "board-kernel"}, {"layout"})
-        return next((layer for causes in kinds for layer in self.layers if layer.cause in causes), None)
+        layers = (self.wrong_input, *self.layers) if self.wrong_input else self.layers
+        return next((layer for causes in kinds for layer in layers if layer.cause in causes), None)
 
     @property
     def is_exact(self) -> bool:
@@ -156,7 +162,17 @@ def compare_board(
         layers.append(BoardLayer(tensor, *described, row, to_float, to_simulation, isolated, cause, verdict))
     unfinished = isinstance(board, ProbedTrace) and not all(tensor in board.arrays for tensor in graph.outputs)
     first = floats.comparison.first_departure if floats else None
-    return ThreeWay(tuple(layers), len(order) - len(layers), first, sample, unfinished=unfinished)
+    sent = _wrong_input(simulation, board, judgement, labels)
+    return ThreeWay(tuple(layers), len(order) - len(layers), first, sample, unfinished=unfinished, wrong_input=sent)
+
+
+def _wrong_input(simulation: Trace, board: Trace, judgement: Judgement, labels: Mapping[int, str]) -> BoardLayer | None:
+    if (fit := judgement.sent) is None or not fit.matters or fit.index in board.arrays:
+        return None
+    name = fit.tensor.name
+    stats = Stats.of(simulation[fit.index].values, fit.tensor.to_real(judgement.layers.values[fit.index]))
+    described = fit.index, name, labels.get(fit.index, name), INPUT_OP
+    return BoardLayer(*described, None, None, stats, stats, *_cause(judgement, fit.index, None))
 
 
 def _cause(judgement: Judgement, tensor: int, row: LayerComparison | None) -> tuple[Cause, LayerVerdict]:

@@ -11,12 +11,13 @@ from ruyi.engine.formats.dumps.trace import Contents, DumpedTrace
 from ruyi.engine.formats.nnie.naming import comparable, filed_blobs, source_layers
 from ruyi.engine.graph import Graph, Tensor
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
 _REPORT_NODE = re.compile(r"_report_\d+_\d+$")
 _COUNTER = re.compile(r"^\d+_+")
 _TENSOR_NUMBER = re.compile(r"(?:tensor|t)[_-]?(\d{1,9})")
+_GAP, _DIGITS = re.compile(r"[._-]"), re.compile(r"\d+")
 _OP_TYPE = re.compile(r"_[A-Z][A-Za-z0-9]*$")
 """tpu-mlir puts it after each name."""
 _DEQUANTIZED = "_DequantizeLinear_Output"
@@ -47,6 +48,7 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
             f"{coded_inputs} files hold a layer's input as the engine quantizes it, which this model does not keep"
         )
         problems.append(Problem("note", message, "Open the folder by itself to see them.", entries[0].path.parent))
+    _require_one_sample(nameless, names)
     matched |= _of_the_nameless(nameless, graph, set(matched), problems)
     readings = {index: readings_of(entry, graph, graph.tensors[index]) for index, entry in matched.items()}
     if any(way.packing and way.packing.in_blocks for ways in readings.values() for way in ways):
@@ -62,6 +64,21 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
     turned = {at: ways for at, ways in turned.items() if ways[1:]}
     ranges = {index: entry.ranges for index, entry in matched.items()}
     return DumpedTrace(graph, Contents(readings, ranges, turned))
+
+
+def _require_one_sample(nameless: Sequence[Entry], names: "_Names") -> None:
+    """Files such as img1_conv and img2_conv would be paired by their order, and the other samples' left out."""
+    tensors_of: dict[str, dict[int, Entry]] = {}
+    for entry in nameless:
+        if not (entry.by_a_tool or entry.blob) and (split := names.with_an_affix(entry)):
+            tensors_of.setdefault(split[0], {})[split[1]] = entry
+    firsts: dict[str, dict[int, Entry]] = {}
+    for affix, own in tensors_of.items():
+        first = firsts.setdefault(_DIGITS.sub("", affix), own)
+        if first is not own and len(shared := sorted(first.keys() & own.keys())) > max(len(first) / 2, 1):
+            one, other = first[shared[0]].path, own[shared[0]].path
+            cause = f"its files are of several samples, as {one.name} and {other.name} are"
+            raise RuyiError(cause, "Put each sample's files in a folder of their own, named after tensors.", one.parent)
 
 
 def _of_the_nameless(entries: list[Entry], graph: Graph, taken: set[int], problems: list[Problem]) -> dict[int, Entry]:
@@ -128,6 +145,15 @@ class _Names:
     def is_layer_input(self, entry: Entry) -> bool:
         return entry.blob is not None and entry.blob.side == "input" and comparable(entry.blob.layer) in self._layers
 
+    def with_an_affix(self, entry: Entry) -> tuple[str, int] | None:
+        """What stands before or after a tensor's name, and that tensor."""
+        name = entry.tensor.name
+        splits = [(name[: gap.start()], name[gap.end() :]) for gap in _GAP.finditer(name)]
+        for affix, rest in (*splits, *(split[::-1] for split in reversed(splits))):
+            if (index := self._loose.get(comparable(rest), self._numbered(rest))) is not None:
+                return affix, index
+        return None
+
     def _by_file_name(self, entry: Entry) -> int | None:
         name = comparable(entry.tensor.name)
         for spelling in (name if entry.by_a_tool else comparable(entry.path.stem), name, _COUNTER.sub("", name)):
@@ -137,6 +163,9 @@ class _Names:
             return self._loose[bare]
         if (bare := name.removesuffix(_DEQUANTIZED)) in self._loose:
             return self._loose[bare]
+        return self._numbered(name)
+
+    def _numbered(self, name: str) -> int | None:
         numbered = _TENSOR_NUMBER.fullmatch(name)
         if numbered and int(numbered[1]) < len(self._graph.tensors) and int(numbered[1]) not in self._graph.constants:
             return int(numbered[1])
@@ -147,6 +176,8 @@ def _misfit(entry: Entry, tensor: Tensor) -> Problem:
     wanted, hint = f"'{tensor.name}' ({tensor.describe()})", _WHOLE
     if not entry.untyped:
         cause = f"it holds {entry.tensor.size:,} values, but {wanted} has {tensor.size:,}"
+        if entry.tensor.shape[1:] and entry.tensor.size == entry.tensor.shape[0] * tensor.size:
+            hint = f"If these are {entry.tensor.shape[0]} samples, save each in a folder or a .npz of its own."
     elif entry.tensor.nbytes == tensor.size:
         cause = f"it holds one byte for each value of {wanted}, and does not say whether they are signed"
         hint = "Give the quantized model, or end each file's name with _int8 or _uint8."

@@ -6,7 +6,7 @@ from pathlib import Path
 from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME, read_index
 from ruyi.engine.formats.dumps.toolchains import polygraphy, qualcomm, rknn
-from ruyi.engine.formats.inputs.array_files import open_numpy
+from ruyi.engine.formats.inputs.array_files import archived_names
 from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.formats.inputs.tables import holds_text_numbers
 from ruyi.engine.formats.nnie.values import parse_blob_name
@@ -75,21 +75,37 @@ def sample_folders(folder: Path) -> tuple[Path, ...]:
     if polygraphy.is_polygraphy(file) and "." not in part:
         count = len(polygraphy_run(folder).iterations)
         return tuple(file.with_name(f"{file.name}@{part or 0}.{at}") for at in range(count)) if count > 1 else (folder,)
-    if not folder.is_dir() or _holds_dump(folder):
-        return (folder,)
+    return (folder,) if not folder.is_dir() or _holds_dump(folder) else samples_within(folder) or (folder,)
+
+
+def samples_within(folder: Path) -> tuple[Path, ...]:
+    """Whatever other files lie beside them."""
     # AIMET keeps them one further down, beside a folder of the inputs.
     parent = folder / "outputs" if any(folder.glob("outputs/layer_outputs_*")) else folder
     inner = [path for path in parent.iterdir() if path.is_dir() and not path.name.startswith((".", ASIDE))]
-    found = list(filter(_holds_dump, inner)) or _archived_samples(folder, inner)
-    return tuple(sorted(found, key=lambda path: natural_key(path.name))) or (folder,)
+    inner.sort(key=lambda path: natural_key(path.name))
+    if found := tuple(filter(_holds_dump, inner)):
+        return found
+    archives, archived = archives_in(folder), tuple(filter(archives_in, inner))
+    return tuple(_archived_samples(archives)) or (archived if len(archived) > len(archives) else ())
 
 
-def _archived_samples(folder: Path, inner: list[Path]) -> list[Path]:
-    """Archives that share no tensor, as those of the inputs and of the layers, are parts of one sample's dump."""
-    if not (archives := archives_in(folder)):
-        return [path for path in inner if archives_in(path)]
-    names = [open_numpy(path).keys() for path in archives[:2]]
-    return archives if names[1:] and names[0] & names[1] else []
+def _archived_samples(archives: list[Path]) -> list[Path]:
+    """Those that have tensors in common. Where none have, they are parts of one sample's dump."""
+    kinds: list[tuple[set[str], list[Path]]] = []
+    damaged = []
+    for path in archives:
+        if not (names := archived_names(path)):
+            damaged.append(path)
+        elif alike := next((paths for known, paths in kinds if not known.isdisjoint(names)), None):
+            alike.append(path)
+        else:
+            kinds.append(({*names}, [path]))
+    repeated = [paths for _, paths in kinds if len(paths) > 1]
+    if len(repeated) > 1:
+        cause = f"each sample's arrays are in several archives, such as {repeated[0][0].name} and {repeated[1][0].name}"
+        raise RuyiError(cause, "Put each sample's archives in a folder of their own.", archives[0].parent)
+    return sorted([*repeated[0], *damaged], key=archives.index) if repeated else []
 
 
 def polygraphy_run(path: Path) -> polygraphy.Run:
@@ -112,12 +128,12 @@ def archives_in(folder: Path) -> list[Path]:
     return list(filter(is_archive, _files_in(folder)))
 
 
-def array_names(place: Path) -> list[str]:
-    """Of one sample's binary files, or else of the arrays in its first archive."""
+def count_arrays(place: Path) -> int:
+    """Of one sample's binary files, or else of the arrays in its archives."""
     if not place.is_dir():
-        return list(open_numpy(place)) if is_archive(place) else []
-    files = [path.stem for path in dump_files(place) if path.suffix.lower() not in TEXT_SUFFIXES]
-    return files or [name for archive in archives_in(place)[:1] for name in array_names(archive)]
+        return len(archived_names(place)) if is_archive(place) else 0
+    files = sum(path.suffix.lower() not in TEXT_SUFFIXES for path in dump_files(place))
+    return files or sum(map(count_arrays, archives_in(place)))
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -22,7 +22,15 @@ from ruyi.engine.formats.dumps.entries import (
 )
 from ruyi.engine.formats.dumps.index import read_index
 from ruyi.engine.formats.dumps.matching import match_entries
-from ruyi.engine.formats.dumps.places import archives_in, dump_files, is_dump, polygraphy_run
+from ruyi.engine.formats.dumps.places import (
+    archives_in,
+    dump_files,
+    is_archive,
+    is_dump,
+    polygraphy_run,
+    sample_folders,
+    samples_within,
+)
 from ruyi.engine.formats.dumps.toolchains import espdl, polygraphy, qualcomm, rknn
 from ruyi.engine.formats.dumps.trace import Contents, DumpedTrace, Reading
 from ruyi.engine.formats.inputs.array_files import open_numpy
@@ -65,6 +73,28 @@ def read_dump(folder: Path, model: Model | None = None, progress: Progress = no_
     if not trace.arrays:
         raise RuyiError("this folder holds no dumps", "Name a folder of .npy, .bin, .hex or text files.", folder)
     return Dump(trace, tuple(problems))
+
+
+def dumped_samples(folder: Path, model: Model | None) -> tuple[Path, ...]:
+    """As `sample_folders`. A model shows where the folder's own files are only strays, such as labels or inputs."""
+    found = sample_folders(folder)
+    if not (model and found == (folder,) and folder.is_dir() and any(map(_may_be_a_sample, folder.iterdir()))):
+        return found
+    within = () if count_layers_named(folder, model) else samples_within(folder)
+    return within if any(count_layers_named(place, model) for place in within[:2]) else found
+
+
+def _may_be_a_sample(path: Path) -> bool:
+    return path.is_dir() or is_archive(path)
+
+
+def count_layers_named(place: Path, model: Model) -> int:
+    """How many of the model's computed tensors one sample's dump holds under their names."""
+    with skipping("looking for layers in a dump", RuyiError):
+        dump = read_dump(place, model)
+        if all(problem.cause != "paired-by-order" for problem in dump.problems):
+            return len(model.graph.producers.keys() & {*dump.trace.arrays})
+    return 0
 
 
 def dumped_input_shapes(folder: Path, model: Model) -> dict[str, Shape]:

@@ -101,6 +101,15 @@ def open_numpy(path: Path, only: str | None = None) -> dict[str, AnyArray]:
     return {name: array for name, array in arrays.items() if array.dtype.kind in "biufc"}
 
 
+def archived_names(path: Path) -> list[str]:
+    """Of a `.npz`'s arrays, without reading them. A damaged one has none; `open_numpy` says why."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return [name.removesuffix(".npy") for name in archive.namelist()]
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return []
+
+
 def load_numpy(data: bytes) -> Any:
     with _PARSING:
         return np.load(io.BytesIO(data), allow_pickle=False)

@@ -122,41 +122,6 @@ def test_a_range_that_the_tool_clipped_is_no_wrong_kernel(mnist, tmp_path, form,
     assert faults.alarms(mnist, dump) == ([("calibration-range", RELU)] if clipped else [])
 
 
-@pytest.mark.parametrize("form", ["{}.npz", "{}/layers.npz", "{}"])
-def test_an_archive_or_a_folder_for_each_sample(tmp_path, form):
-    random, (samples, dump) = np.random.default_rng(0), (tmp_path / name for name in ("samples", "dump"))
-    w = random.normal(size=(64, 64)).astype(np.float32)
-    nodes = [node("MatMul", "x,w", "h"), node("Relu", "h", "y")]
-    model = write_model(tmp_path / "net.onnx", nodes, {"x": [20, 64]}, {"w": w})
-
-    def save(path, **arrays):
-        (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
-        if path.suffix:
-            np.savez(path, **arrays)
-        for name, array in () if path.suffix else arrays.items():
-            np.save(path / name, array)
-
-    for name in "abcd":
-        save(samples, **{name: (x := random.normal(size=(20, 64)).astype(np.float32))})
-        save(tmp_path / "inputs" / form.format(name), x=x)
-        save(path := dump / form.format(name), x=x, h=x @ w, y=np.maximum(x @ w, 0))
-    dropped = open_project([tmp_path / "inputs", dump, model])
-    assert (dropped.candidate, dropped.samples) == (dump, (tmp_path / "inputs",))
-    for given in ((), ("--input", samples)):
-        found = compared(model, dump, *given)
-        assert (found["samples"], found["problems"], found["first_departure"]) == (4, [], None)
-    save(path, x=x, h=x @ w, y=np.abs(x @ w))
-    assert faults.alarms(model, dump, "--input", samples) == [("target-kernel", "y")]
-
-
-def test_archives_that_share_no_tensor_are_one_samples_dump(tmp_path):
-    model = write_model(tmp_path / "net.onnx", [node("Relu", "x", "y")], {"x": [20, 64]})
-    (dump := tmp_path / "dump").mkdir()
-    np.savez(dump / "inputs.npz", x=(x := np.random.default_rng(0).normal(size=(20, 64)).astype(np.float32)))
-    np.savez(dump / "outputs.npz", y=np.maximum(x, 0))
-    assert list(rows(model, dump)) == ["x", "y"] and faults.alarms(model, dump) == []
-
-
 def test_polygraphy_with_two_runners_and_two_iterations(tmp_path):
     stored = json.loads(corpus("toolchains/polygraphy/polygraphy_outputs.json").read_text("utf-8"))
     name, iterations = stored["lst"][0]

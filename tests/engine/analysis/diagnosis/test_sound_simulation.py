@@ -5,6 +5,8 @@ import pytest
 
 from tests.helpers.commands import ruyi
 from tests.helpers.onnx_models import node, run_onnxruntime, write_model
+from tests.helpers.oracles import run_litert
+from tests.helpers.subjects import signs_subject
 
 SHAPE = [1, 64]
 
@@ -45,3 +47,14 @@ def test_a_fault_inside_a_layer_is_no_all_clear(board, command, scale, status):
     result = ruyi(command, *board(scale)).json
     assert result["verdict"]["status"] == status
     assert command == "diagnose" or result["board"]["first_departure"] == (None if status == "sound" else "q")
+
+
+def test_a_wrong_input_that_only_the_outputs_show_is_no_rounding(tmp_path):
+    signs, dump = signs_subject(tmp_path), tmp_path / "dump"
+    model = signs.quantized
+    arrays = run_litert(signs.sound_path.read_bytes(), [model.inputs[0].from_real(signs.real_input[..., ::-1])])
+    dump.mkdir()
+    for output in model.graph.outputs:
+        np.save(dump / f"t{output}.npy", arrays[output])
+    arguments = *signs.arguments(signs.float_path, signs.sound_path), "--board", dump
+    assert "another input" in (said := ruyi("compare", *arguments).out) and "but for rounding" not in said

@@ -1,0 +1,126 @@
+"""Dumps of several samples, arranged as people arrange them."""
+
+import numpy as np
+import pytest
+
+from ruyi.engine.formats.load import load_model
+from ruyi.engine.project.opening import open_project
+from tests.helpers import faults
+from tests.helpers.commands import ruyi
+from tests.helpers.onnx_models import node, run_onnxruntime, write_model
+
+FORMS = ["img{}.npz", "img{}/layers.npz", "img{}"]
+INPUTS = np.random.default_rng(0).normal(size=(4, 20, 64)).astype(np.float32)
+WEIGHTS = np.random.default_rng(1).normal(size=(64, 64)).astype(np.float32)
+
+
+@pytest.fixture
+def model(tmp_path):
+    nodes = [node("MatMul", "x,w", "h"), node("Relu", "h", "y")]
+    return write_model(tmp_path / "net.onnx", nodes, {"x": [20, 64]}, {"w": WEIGHTS}, outputs=["y"])
+
+
+@pytest.fixture
+def samples(tmp_path):
+    save(tmp_path / "samples", {f"img{number}": x for number, x in enumerate(INPUTS, 1)})
+    return tmp_path / "samples"
+
+
+@pytest.fixture
+def dump(tmp_path):
+    (tmp_path / "dump").mkdir()
+    return tmp_path / "dump"
+
+
+def save(path, arrays):
+    (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
+    if path.suffix:
+        np.savez(path, **arrays)
+    for name, array in () if path.suffix else arrays.items():
+        np.save(path / name, array)
+
+
+def runs(model, faulty=None):
+    """By each sample's number."""
+    found = {n: {"x": x, "h": x @ WEIGHTS, **run_onnxruntime(model, {"x": x})} for n, x in enumerate(INPUTS, 1)}
+    if faulty:
+        found[faulty]["y"] = np.abs(found[faulty]["h"])
+    return found
+
+
+def compared(*arguments):
+    return ruyi("compare", *arguments, "--json").json
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_archive_or_a_folder_for_each_sample(model, samples, dump, tmp_path, form):
+    for number, arrays in runs(model).items():
+        save(dump / form.format(number), arrays)
+        save(tmp_path / "pairs" / form.format(number), {"x": arrays["x"], "y": arrays["y"]})
+    for given in ((), ("--input", samples)):
+        found = compared(model, dump, *given)
+        assert (found["samples"], found["problems"], found["first_departure"]) == (4, [], None)
+    dropped = open_project([tmp_path / "pairs", dump, model])
+    assert (dropped.candidate, dropped.samples) == (dump, (tmp_path / "pairs",))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("stray", ["a.npz", "labels.npy", "labels.txt", "the inputs"])
+def test_a_stray_file_hides_no_sample(model, samples, dump, form, stray):
+    for number, arrays in runs(model, faulty=3).items():
+        save(dump / form.format(number), arrays)
+    if stray == "the inputs":
+        save(dump, {f"img{number}": x for number, x in enumerate(INPUTS, 1)})
+    else:
+        {"a.npz": np.savez, "labels.npy": np.save, "labels.txt": np.savetxt}[stray](dump / stray, np.arange(4))
+    assert compared(model, dump, "--input", samples)["samples"] == 4
+    assert faults.alarms(model, dump, "--input", samples) == [("target-kernel", "y")]
+
+
+def test_folders_of_weights_beside_one_samples_dump_are_no_samples(model, dump):
+    save(dump, runs(model)[1])
+    for name in ("conv1", "conv2"):
+        save(dump / name, {"weight": WEIGHTS, "bias": WEIGHTS[0]})
+    assert compared(model, dump)["samples"] == 1 and faults.alarms(model, dump) == []
+
+
+def test_archives_that_share_no_tensor_are_one_samples_dump(model, dump):
+    for name, array in runs(model)[1].items():
+        save(dump / f"{name}.npz", {name: array})
+    assert [row["name"] for row in compared(model, dump)["layers"]] == ["x", "h", "y"]
+
+
+@pytest.mark.parametrize(
+    ("form", "said"),
+    [("img{0}_{1}.npz", "several archives"), ("img{0}_{1}.npy", "several samples"), ("{1}.{0}.npy", "several samples")],
+)
+def test_samples_whose_files_lie_mixed_in_one_folder_are_refused(model, samples, dump, form, said):
+    for number, arrays in runs(model, faulty=3).items():
+        for name, array in arrays.items():
+            path = dump / form.format(number, name)
+            save(path, {name: array}) if path.suffix == ".npz" else np.save(path, array)
+    result = ruyi("diagnose", model, dump, "--input", samples)
+    assert result.status == 2 and said in result.err and "a folder of their own" in result.err
+
+
+def test_stacked_samples_are_named_as_such(model, dump):
+    save(dump / "all.npz", {name: np.stack([one[name] for one in runs(model).values()]) for name in "xhy"})
+    assert "If these are 4 samples" in ruyi("compare", model, dump / "all.npz").err
+
+
+@pytest.mark.parametrize(
+    "names", [{1: "c", 2: "a", 3: "d", 4: "b"}, {n: f"img{n - 1}" for n in range(1, 5)}, {4: "a", 2: "b"}]
+)
+def test_dumps_under_other_names_are_paired_by_the_inputs_that_they_hold(model, samples, dump, names):
+    for number, name in names.items():
+        save(dump / name, runs(model)[number])
+    found = compared(model, dump, "--input", samples)
+    assert (found["samples"], found["first_departure"]) == (len(names), None)
+    assert faults.alarms(model, dump, "--input", samples) == []
+
+
+def test_dropped_folders_of_numbered_tensors_are_a_dump(model, dump):
+    names = load_model(model).graph.names
+    for number, arrays in runs(model).items():
+        save(dump / str(number), {f"t{names[name]}": array for name, array in arrays.items()})
+    assert open_project([model, dump]).candidate == dump
