@@ -8,8 +8,9 @@ from pathlib import Path
 from ruyi.engine.formats.dumps import is_dump, is_dump_folder
 from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME
-from ruyi.engine.formats.dumps.places import count_arrays, is_tool_file, samples_within
+from ruyi.engine.formats.dumps.places import archives_in, count_arrays, is_archive, is_tool_file, samples_within
 from ruyi.engine.formats.dumps.reader import count_layers_named
+from ruyi.engine.formats.inputs.array_files import archived_names
 from ruyi.engine.formats.inputs.arrays import Request
 from ruyi.engine.formats.inputs.data_sets import YAML_SUFFIXES, find_data_set
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
@@ -151,15 +152,18 @@ def _holds_inputs(folder: Path, model_file: Path) -> bool:
 
 
 def _holds_layers(path: Path, model_file: Path) -> bool:
-    """A `.npz`, or a folder of samples, is a dump if a sample has several arrays that are named after layers."""
+    """A `.npz`, or a folder of samples, is a dump if it has several arrays that are named after layers."""
     try:
-        places = (samples_within(path)[:2] or [path]) if path.is_dir() else [path]
-        counts = {place: count for place in places if (count := count_arrays(place)) > 1}
-        if not (counts and model_file.is_file()):
+        archives = archives_in(path)[:_MOST_ARRAYS_TRIED] if path.is_dir() else list(filter(is_archive, [path]))
+        inner = samples_within(path)[:2] if path.is_dir() and not archives[1:] else ()
+        folders = {place: count_arrays(place) for place in inner}
+        if not ((archives or any(folders.values())) and model_file.is_file()):
             return False
-        model = load_model(model_file)
-        likely = (place for place, count in counts.items() if count <= _MOST_ARRAYS_A_TENSOR * len(model.graph.tensors))
-        return any(count_layers_named(place, model) > len(model.graph.outputs) for place in likely)
+        graph = (model := load_model(model_file)).graph
+        named = {graph.names.get(name) for archive in archives for name in archived_names(archive)}
+        likely = (place for place, count in folders.items() if count <= _MOST_ARRAYS_A_TENSOR * len(graph.tensors))
+        counts = len(named & graph.producers.keys()), *(count_layers_named(place, model) for place in likely)
+        return max(counts) > len(graph.outputs)
     except (RuyiError, OSError):
         return False
 

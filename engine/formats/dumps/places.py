@@ -128,12 +128,10 @@ def archives_in(folder: Path) -> list[Path]:
     return list(filter(is_archive, _files_in(folder)))
 
 
-def count_arrays(place: Path) -> int:
+def count_arrays(folder: Path) -> int:
     """Of one sample's binary files, or else of the arrays in its archives."""
-    if not place.is_dir():
-        return len(archived_names(place)) if is_archive(place) else 0
-    files = sum(path.suffix.lower() not in TEXT_SUFFIXES for path in dump_files(place))
-    return files or sum(map(count_arrays, archives_in(place)))
+    files = sum(path.suffix.lower() not in TEXT_SUFFIXES for path in dump_files(folder))
+    return files or sum(len(archived_names(path)) for path in archives_in(folder))
 
 
 def _files_in(folder: Path) -> list[Path]:

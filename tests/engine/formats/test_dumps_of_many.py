@@ -106,6 +106,7 @@ def test_samples_whose_files_lie_mixed_in_one_folder_are_refused(model, samples,
 def test_stacked_samples_are_named_as_such(model, dump):
     save(dump / "all.npz", {name: np.stack([one[name] for one in runs(model).values()]) for name in "xhy"})
     assert "If these are 4 samples" in ruyi("compare", model, dump / "all.npz").err
+    assert open_project([model, dump / "all.npz"]).candidate == dump / "all.npz"
 
 
 @pytest.mark.parametrize(
