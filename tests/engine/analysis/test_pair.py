@@ -92,13 +92,13 @@ def test_a_dump_of_many_samples_is_compared_diagnosed_and_evaluated(int8, tmp_pa
     assert (result.samples, result.first_departure) == (7, None) and "only the 7" in str(result)
 
 
-def test_folders_that_bear_other_names_are_taken_in_order_or_refused(int8, tmp_path):
+def test_folders_that_bear_other_names_are_paired_by_their_inputs_or_refused(int8, tmp_path):
     (model, samples), dump = int8, tmp_path / "dump"
     commands.ruyi("run", model, "-i", samples, "--dump", dump)
     for number, folder in enumerate(sorted(dump.iterdir())):
         folder.rename(dump / f"frame{number + 5}")
     result = ruyi.compare(model, dump, samples)
-    assert all(layer.max_abs_error == 0 for layer in result.layers) and "taken in order" in str(result)
+    assert all(layer.max_abs_error == 0 for layer in result.layers) and "by the inputs" in str(result)
     with pytest.raises(ruyi.RuyiError, match="none of its 8 folders"):
         ruyi.compare(model, dump, np.load(samples)[:3])
 

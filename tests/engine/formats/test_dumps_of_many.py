@@ -120,6 +120,14 @@ def test_dumps_under_other_names_are_paired_by_the_inputs_that_they_hold(model, 
     assert faults.alarms(model, dump, "--input", samples) == []
 
 
+def test_dumps_with_no_input_and_other_names_are_taken_in_order(model, samples, dump):
+    for number, arrays in runs(model).items():
+        save(dump / f"frame{number + 7}", {name: arrays[name] for name in "hy"})
+    found = compared(model, dump, "--input", samples)
+    assert (found["samples"], found["first_departure"]) == (4, None)
+    assert ["taken in order" in problem["message"] for problem in found["problems"]] == [True]
+
+
 def test_dropped_folders_of_numbered_tensors_are_a_dump(model, dump):
     names = load_model(model).graph.names
     for number, arrays in runs(model).items():
