@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ruyi.engine.analysis.comparison.noise import Noise, bounded, decibels
+from ruyi.engine.analysis.comparison.noise import Noise, bounded, decibels, whole_energies
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import CHOOSING, CONVERSIONS, JOINING, PROBABILITIES, REARRANGING
 from ruyi.engine.kernels.routines.summaries import energies_by_part
@@ -70,7 +70,7 @@ class _Runs:
         """A result of another size than was declared counts as one part."""
         runs = self if self.ends[-1:].sum() == expected.size else _Runs.of(np.zeros(expected.size, np.intp))
         one, other = (np.asarray(side, np.float32).ravel() for side in (expected, actual))
-        return bounded(energies_by_part(one, other, runs.ends, runs.parts))
+        return energies_by_part(one, other, runs.ends, runs.parts)
 
 
 class ResultMeter:
@@ -99,19 +99,17 @@ class ResultMeter:
             parts = self.noise_by_part({tensor: expected[tensor] for tensor in self._results}, actual)
         return Quality(noise(self._results), parts, noise(self._logits) if self._logits else None)
 
+    @np.errstate(all="ignore")
     def noise_by_part(self, expected: Mapping[int, Array], actual: Mapping[int, Array]) -> Noise:
         """Of any tensors of the reference. Each part of a joined result counts as a tensor of its own."""
-        if not any(map(self._parts.get, expected)):
-            return Noise.of(expected.values(), (actual.get(tensor, wanted) for tensor, wanted in expected.items()))
-        sums = []
+        sums = [np.zeros((2, 0))]
         for tensor, wanted in expected.items():
             found = actual.get(tensor, wanted)
             if (runs := self._parts.get(tensor)) is None or found.shape != wanted.shape or not wanted.size:
-                whole = Noise.of([wanted], [found])
-                sums.append(np.array([whole.signal, whole.error]))
+                sums.append(np.reshape(whole_energies(wanted, found), (2, 1)))
             else:
                 sums.append(runs.energies(wanted, found))
-        return Noise(*np.concatenate(sums, axis=1))
+        return Noise(*bounded(np.concatenate(sums, axis=1)))
 
 
 def walk_back(graph: Graph, ends: Iterable[int], ops: frozenset[str]) -> tuple[list[int], list[int]]:

@@ -121,6 +121,8 @@ class DumpRunner(Runner):
                     return {}
                 folders[_digest(blob.raw for blob in trace.inputs)] = folder
             for index, sample in enumerate(samples.samples):
+                if not folders:
+                    break
                 stimulus = samples.read_or_error(index)
                 if isinstance(stimulus, Stimulus) and (own := folders.pop(_digest(stimulus.inputs(model)), None)):
                     found[sample] = own

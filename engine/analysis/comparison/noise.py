@@ -22,7 +22,7 @@ class Noise:
     @classmethod
     def of(cls, expected: Iterable[Array], actual: Iterable[Array]) -> "Noise":
         with np.errstate(all="ignore"):
-            sums = [_energies(one, other) for one, other in zip(expected, actual, strict=True)]
+            sums = [whole_energies(one, other) for one, other in zip(expected, actual, strict=True)]
         signal, error = bounded(np.array(sums, np.float64)).reshape(-1, 2).T
         return cls(signal, error)
 
@@ -49,7 +49,7 @@ def bounded(sums: Array) -> Array:
     return np.where(np.isfinite(sums), sums, _LARGEST_ERROR)
 
 
-def _energies(expected: Array, actual: Array) -> tuple[float, float]:
+def whole_energies(expected: Array, actual: Array) -> tuple[float, float]:
     """Where the shapes differ, all of the signal is error."""
     one = np.asarray(expected, np.float32)
     return energies(one, np.asarray(actual, np.float32) if actual.shape == one.shape else np.zeros_like(one))
