@@ -243,11 +243,13 @@ class Case:
     def _excess_of(self, layer: WeightedLayer) -> float:
         """The weights' error power over what rounding them gives."""
         wanted, stored = self.twins[layer.index].weights, layer.parameters.weights
-        laid_out = np.moveaxis(wanted, 0, layer.slots.channel_axis)
-        with np.errstate(all="ignore"):
-            error, rounding = Noise.of([wanted, laid_out], [stored, rounded(layer.weights, laid_out)]).error
-        if layer.node.source_op in SELF_QUANTIZING and Noise.of([wanted], [stored]).sqnr_db > limits.UNRELATED_DB:
+        noise = Noise.of([wanted], [stored])
+        if layer.node.source_op in SELF_QUANTIZING and noise.sqnr_db > limits.UNRELATED_DB:
             return 0.0  # They are held as floats, with their steps unknown.
         if type(quantization := layer.weights.quantization) is Quantization:
             rounding = wanted.size * np.mean(quantization.scales.astype(np.float64) ** 2) / 12
-        return float(error / (rounding + 4e-6 * np.square(wanted, dtype=np.float64).sum() + 1e-60))
+        else:
+            laid_out = np.moveaxis(wanted, 0, layer.slots.channel_axis)
+            with np.errstate(all="ignore"):
+                (rounding,) = Noise.of([laid_out], [rounded(layer.weights, laid_out)]).error
+        return float(noise.error[0] / (rounding + 4e-6 * noise.signal[0] + 1e-60))
