@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ruyi.engine.formats.dumps import sample_folders
-from ruyi.engine.formats.dumps.reader import dumped_input_shapes
+from ruyi.engine.formats.dumps.reader import dumped_input_shapes, dumped_samples
 from ruyi.engine.formats.inputs import Stimulus, open_samples
 from ruyi.engine.formats.inputs.audio import frame_length
 from ruyi.engine.formats.inputs.feed import is_sample_rate
@@ -167,7 +166,7 @@ def _from_samples(model: Model, project: Project) -> Model:
 def _from_dump(model: Model, dump: Path) -> Model:
     if (sizes := model.open_sizes) is None or not sizes.guessed:
         return model
-    shapes = dumped_input_shapes(sample_folders(dump)[0], model)
+    shapes = dumped_input_shapes(dumped_samples(dump, model)[0], model)
     return _read(model, replace(sizes.sizing, usual={**shapes, **sizes.sizing.usual}))
 
 

@@ -12,7 +12,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ruyi.engine.formats.dumps import Dump, read_dump
-from ruyi.engine.formats.dumps.places import is_archive
+from ruyi.engine.formats.dumps.places import archives_in, is_archive
 from ruyi.engine.formats.dumps.reader import dumped_samples
 from ruyi.engine.formats.dumps.trace import DumpedTrace
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
@@ -54,7 +54,8 @@ class DumpRunner(Runner):
         first = read_dump(folders[0], model)
         own = {(_sample_name(each), each): each for each in folders}
         shown = Model((first.trace.graph,), "dump", folder)
-        return cls(shown, resolver=resolver, folders=folders, folder_of=own, source=model, _opened={folders[0]: first})
+        opened = cls(shown, resolver=resolver, folders=folders, folder_of=own, source=model)
+        return replace(opened, notes=_stray_archives(folders), _opened={folders[0]: first})
 
     @property
     def name(self) -> str:
@@ -87,7 +88,7 @@ class DumpRunner(Runner):
         """With each of many folders given to its sample: by its name, by the input that it holds, or in order."""
         if not self.has_many or all(sample.path in self.folders and self.holds(sample) for sample in samples.samples):
             return self
-        found, notes = _by_name(self.folders, samples.samples), []
+        found, notes = _by_name(self.folders, samples.samples), list(self.notes)
         if len(found) < len(self.folders) and (exact := self._by_input(samples)):
             found, message = exact, phrase("its folders are paired with the samples by the inputs that they hold")
             notes.append(Problem("note", message, path=self.model.path))
@@ -107,7 +108,7 @@ class DumpRunner(Runner):
             )
             notes.append(Problem("warning", message, path=self.model.path))
         folder_of = {(sample.name, sample.path): folder for sample, folder in found.items()}
-        return replace(self, folder_of=folder_of, notes=tuple(notes))
+        return replace(self, folder_of=folder_of, notes=tuple(dict.fromkeys(notes)))
 
     def _by_input(self, samples: SampleSet) -> dict[Sample, Path]:
         """Empty unless each folder holds the very input of a sample of its own."""
@@ -237,6 +238,13 @@ class _DumpedInputs(SampleSet):
         if not all(tensor in trace for tensor in model.graph.inputs):
             raise RuyiError("this dump lacks the input", "Give the samples with --input.", sample.path)
         return replace(stimulus, arrays=tuple(blob.raw for blob in trace.inputs), stored_as=model.inputs)
+
+
+def _stray_archives(samples: Sequence[Path]) -> tuple[Problem, ...]:
+    """One may be a sample that was saved under other names."""
+    beside = set(archives_in(samples[0].parent)) if samples[1:] and is_archive(samples[0]) else set()
+    message = phrase("it has no array in common with the samples beside it, so it is left out")
+    return tuple(Problem("note", message, path=path) for path in sorted(beside - set(samples)))
 
 
 def _digest(arrays: Iterable[Array]) -> bytes:

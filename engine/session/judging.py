@@ -34,13 +34,13 @@ def records_of(session: Session, indices: Sequence[int], progress: Progress = no
     return record_samples(pair, session.runnable_samples().subset(indices), progress)
 
 
-def quick_verdict(session: Session, progress: Progress = no_progress) -> Verdict:
+def quick_verdict(session: Session, progress: Progress = no_progress, most: int = QUICK_SAMPLES) -> Verdict:
     """A model that cannot run here is no error: it may be for a device."""
     pair = session.require_pair()
     referee = pair.referee
     if obstacle := pair.reference.obstacle or pair.candidate.obstacle:
         return inconclusive(obstacle.cause, referee.task)
-    return referee.verdict(records_of(session, chosen_samples(session), progress))
+    return referee.verdict(records_of(session, chosen_samples(session, most), progress))
 
 
 def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: Progress = no_progress) -> Verdict:
@@ -49,7 +49,7 @@ def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: P
     if verdict.status == "broken" or (layers.is_exact and not departs):
         return verdict
     try:
-        own = quick_verdict(session.against_board(), progress)
+        own = quick_verdict(session.against_board(), progress, max(layers.samples, QUICK_SAMPLES))
     except RuyiError as error:
         own = inconclusive(error.cause, session.require_pair().task)
     harmless = {"sound"} if departs else {"sound", "inconclusive"}

@@ -5948,6 +5948,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它只有按以下方式读取才与模型相符：{0}</translation>
     </message>
     <message>
+        <source>it has no array in common with the samples beside it, so it is left out</source>
+        <translation>它与旁边的样本没有相同的数组，因此被略过</translation>
+    </message>
+    <message>
         <source>it has no tensor for {0} of the layers to widen, &apos;{1}&apos; the first</source>
         <translation>有 {0} 个需加宽的层（第一个是“{1}”）在其中没有对应张量</translation>
     </message>

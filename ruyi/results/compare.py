@@ -217,8 +217,8 @@ def _board_blocks(board: ThreeWay) -> Iterator[Block]:
     sides = "Float, simulation" if any(row.quantization for row in board.layers) else "Simulation"
     samples = counted(board.samples, "sample") if board.samples > 1 else board.sample
     yield Line(f"\n{sides} and board{f' on {samples}' if samples else ''}, as SQNR in dB", "title")
-    rows = [[row.label, row.op, row.cause, *(column.text(row) for column in columns)] for row in board.layers]
-    yield Table(["Layer", "Op", "Cause", *(c.title for c in columns)], rows, 3, [row.level for row in board.layers])
+    rows = [[row.label, row.op, row.cause, *(column.text(row) for column in columns)] for row in board.rows]
+    yield Table(["Layer", "Op", "Cause", *(c.title for c in columns)], rows, 3, [row.level for row in board.rows])
     if board.missing:
-        yield Line(f"The board did not dump {board.missing} of the {board.missing + len(rows)} tensors.")
+        yield Line(f"The board did not dump {board.missing} of the {board.missing + len(board.layers)} tensors.")
     yield from (Line(text, level) for level, text in board.conclusions())

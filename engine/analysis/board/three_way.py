@@ -102,11 +102,14 @@ class ThreeWay:
         return ThreeWay(tuple(merged.values()), missing, first, "", samples, wrong_input=sent)
 
     @property
+    def rows(self) -> tuple[BoardLayer, ...]:
+        return (self.wrong_input, *self.layers) if self.wrong_input else self.layers
+
+    @property
     def board_departure(self) -> BoardLayer | None:
         """The first wrong input or kernel; failing those, the first layout difference."""
         kinds = ({"board-input", "board-kernel"}, {"layout"})
-        layers = (self.wrong_input, *self.layers) if self.wrong_input else self.layers
-        return next((layer for causes in kinds for layer in layers if layer.cause in causes), None)
+        return next((layer for causes in kinds for layer in self.rows if layer.cause in causes), None)
 
     @property
     def is_exact(self) -> bool:

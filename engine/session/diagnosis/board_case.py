@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 
 from ruyi.engine.analysis.board.judge import Judgement
+from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.runners.probe import ProbeRunner
+from ruyi.engine.session.diagnosis.conversion_case import MOST_SAMPLES, spread
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
+
+_EXAMINED_BY = 0.8
+"""Of the budget."""
 
 
 def runs_one_model(session: Session) -> bool:
@@ -23,18 +28,23 @@ def runs_one_model(session: Session) -> bool:
 
 
 def judge_runs(
-    session: Session, pair: Pair, indices: Sequence[int], problems: list[Problem], progress: Progress
+    session: Session, pair: Pair, indices: Sequence[int], case: Case, progress: Progress, *, is_suspect: bool
 ) -> tuple[Judgement, int]:
     """Of these samples, the first on which the pair's board has a fault; failing that, the first that differs at all.
 
-    Also returns how many samples were run.
+    A few do, unless the board `is_suspect`: a kernel may overflow on one sample in many. Also returns how many ran.
     """
-    judgements: list[Judgement] = []
+    indices = list(dict.fromkeys([*spread(indices, MOST_SAMPLES), *(indices if is_suspect else ())]))
+    judgements, count = list[Judgement](), len(indices)
     for done, index in enumerate(indices):
+        if done >= MOST_SAMPLES and case.budget.has_spent(_EXAMINED_BY):
+            case.notes.append(case.budget.note(phrase("the layers were examined on {0} of {1} samples", done, count)))
+            count = done
+            break
         progress(phrase("Examining samples"), done, len(indices))
         stimulus = session.samples.read_or_error(index) if session.samples else None
         if isinstance(stimulus, RuyiError):
-            problems.append(stimulus.as_skipped())
+            case.notes.append(stimulus.as_skipped())
             continue
         judgement = pair.judge_board(stimulus)
         if judgement.faults:
@@ -43,7 +53,7 @@ def judge_runs(
     if not judgements or not (judgements[0].layers.checks or judgements[0].inputs):
         names = f"{pair.reference.model.name} and {pair.candidate.model.name}"
         raise RuyiError(f"{names} have no layer in common that can be checked", "Dump more tensors, or give --input.")
-    return judgements[0], len(indices)
+    return judgements[0], count
 
 
 def dump_notes(session: Session, dump: DumpRunner, indices: Sequence[int]) -> list[Problem]:

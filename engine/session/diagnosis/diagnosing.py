@@ -1,7 +1,7 @@
 """From an open project to a verdict and its findings."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -79,14 +79,8 @@ def diagnose(
         return _without_running(session, case)
     verdict, count = _examine_pair(session, case, candidate_input is not None, progress)
     if session.project.board is not None:
-        against, earlier = session.against_board(), case.board
-        count = max(count, _judge_dumps(session, against.require_pair(), session.require_board(), case, progress))
-        if earlier is not None and case.board is not None and not case.board.faults:
-            case.board = earlier
-        if session.pair is None:
-            verdict = judging.quick_verdict(against, progress)
-        else:
-            verdict = judging.with_board(verdict, session, session.compare_board(progress), progress)
+        verdict, dumped = _examine_board(session, case, verdict, progress)
+        count = max(count, dumped)
     if candidate_input is not None:
         if session.samples is None:
             raise RuyiError("there is no sample to hold it against", "Give its picture with --input.", candidate_input)
@@ -125,10 +119,11 @@ def _examine_pair(session: Session, case: Case, has_sent: bool, progress: Progre
     pair, samples = session.pair, session.samples
     dump = next((side for side in reversed(session.sides) if isinstance(side, DumpRunner)), None)
     if pair is not None and dump is not None:
-        count = _judge_dumps(session, pair, dump, case, progress)
         if samples is None and not (dump.has_inputs or all(side.recorded for side in session.sides)):
-            return inconclusive(phrase("the dump lacks the input, so the model cannot be run beside it")), count
-        return judging.quick_verdict(session, progress), count
+            verdict = inconclusive(phrase("the dump lacks the input, so the model cannot be run beside it"))
+        else:
+            verdict = _dumps_verdict(session, case, progress)
+        return verdict, _judge_dumps(session, pair, dump, case, progress, is_suspect=verdict.status != "sound")
     if pair is not None and samples is not None:
         return _examine_samples(session, pair, samples, case, progress)
     if samples is None:
@@ -141,15 +136,32 @@ def _examine_pair(session: Session, case: Case, has_sent: bool, progress: Progre
     return pair.referee.verdict(()) if pair else inconclusive(phrase("there is no reference to hold it against")), 0
 
 
+def _examine_board(session: Session, case: Case, verdict: Verdict, progress: Progress) -> tuple[Verdict, int]:
+    """`verdict` is that of the session's own pair, if it has one."""
+    against, earlier = session.against_board(), case.board
+    if session.pair is None:
+        verdict = _dumps_verdict(against, case, progress)
+        is_suspect = verdict.status != "sound"
+    else:
+        layers = session.compare_board(progress)
+        verdict, is_suspect = judging.with_board(verdict, session, layers, progress), bool(layers.board_departure)
+    pair, board = against.require_pair(), session.require_board()
+    count = _judge_dumps(session, pair, board, case, progress, is_suspect=is_suspect)
+    if earlier is not None and case.board is not None and not case.board.faults:
+        case.board = earlier
+    return verdict, count
+
+
 def _examine_samples(
     session: Session, pair: Pair, samples: SampleSet, case: Case, progress: Progress
 ) -> tuple[Verdict, int]:
-    everything = range(len(samples))
     indices, records = _judged(session, len(samples), case, progress)
     verdict = pair.referee.verdict(records)
     if board_case.runs_one_model(session):
         case.runner, case.pair = session.reference, None
-        case.board, count = board_case.judge_runs(session, pair, spread(everything, MOST_SAMPLES), case.notes, progress)
+        case.board, count = board_case.judge_runs(
+            session, pair, range(len(samples)), case, progress, is_suspect=verdict.status != "sound"
+        )
         return verdict, count
     if not pair.pairing.related and verdict.status != "sound":
         hint = phrase("Give a model and its quantized form, or dumps of it.")
@@ -163,10 +175,13 @@ def _examine_samples(
     return verdict, conversion_case.survey(case, pair, samples, losses, progress)
 
 
-def _judged(session: Session, count: int, case: Case, progress: Progress) -> tuple[list[int], list[Record]]:
+def _judged(
+    session: Session, count: int, case: Case, progress: Progress, including: Sequence[int] = ()
+) -> tuple[list[int], list[Record]]:
     """All the samples, as `compare` takes them, unless a first part shows that the budget does not allow it."""
     budget, models = case.budget, (side.model for side in session.sides)
     indices = spread(range(count), min(count, max(budget.affords(_VERDICT_SHARE / 2, 1, *models), FEWEST_SAMPLES)))
+    indices = sorted({*indices, *including})
     started = time.monotonic()
     records = list(judging.records_of(session, indices, progress))
     spent, rest = time.monotonic() - started, sorted(set(range(count)) - set(indices))
@@ -178,8 +193,18 @@ def _judged(session: Session, count: int, case: Case, progress: Progress) -> tup
     return indices, records
 
 
-def _judge_dumps(session: Session, pair: Pair, dump: DumpRunner, case: Case, progress: Progress) -> int:
-    indices = spread(session.held_by(dump), MOST_SAMPLES)
+def _dumps_verdict(session: Session, case: Case, progress: Progress) -> Verdict:
+    samples = session.samples
+    if session.dumped_sample is not None or samples is None or len(samples) <= judging.QUICK_SAMPLES:
+        return judging.quick_verdict(session, progress)
+    examined = spread(range(len(samples)), MOST_SAMPLES)
+    return session.require_pair().referee.verdict(_judged(session, len(samples), case, progress, examined)[1])
+
+
+def _judge_dumps(
+    session: Session, pair: Pair, dump: DumpRunner, case: Case, progress: Progress, *, is_suspect: bool
+) -> int:
+    indices = session.held_by(dump)
     case.notes += board_case.dump_notes(session, dump, indices)
-    case.board, count = board_case.judge_runs(session, pair, indices, case.notes, progress)
+    case.board, count = board_case.judge_runs(session, pair, indices, case, progress, is_suspect=is_suspect)
     return count

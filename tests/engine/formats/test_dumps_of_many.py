@@ -1,10 +1,13 @@
 """Dumps of several samples, arranged as people arrange them."""
 
+import re
+
 import numpy as np
 import pytest
 
 from ruyi.engine.formats.load import load_model
 from ruyi.engine.project.opening import open_project
+from ruyi.engine.session.diagnosis import board_case
 from tests.helpers import faults
 from tests.helpers.commands import ruyi
 from tests.helpers.onnx_models import node, run_onnxruntime, write_model
@@ -73,7 +76,10 @@ def test_a_stray_file_hides_no_sample(model, samples, dump, form, stray):
         save(dump, {f"img{number}": x for number, x in enumerate(INPUTS, 1)})
     else:
         {"a.npz": np.savez, "labels.npy": np.save, "labels.txt": np.savetxt}[stray](dump / stray, np.arange(4))
-    assert compared(model, dump, "--input", samples)["samples"] == 4
+    found = compared(model, dump, "--input", samples)
+    assert found["samples"] == 4
+    is_noted = any("no array in common" in problem["message"] for problem in found["problems"])
+    assert is_noted == ((form, stray) == ("img{}.npz", "a.npz"))
     assert faults.alarms(model, dump, "--input", samples) == [("target-kernel", "y")]
 
 
@@ -133,3 +139,37 @@ def test_dropped_folders_of_numbered_tensors_are_a_dump(model, dump):
     for number, arrays in runs(model).items():
         save(dump / str(number), {f"t{names[name]}": array for name, array in arrays.items()})
     assert open_project([model, dump]).candidate == dump
+
+
+@pytest.fixture
+def rare_fault(model, dump):
+    """Of 150 samples, one that neither 32 nor 64 evenly spread ones include."""
+    for number, x in enumerate(np.random.default_rng(2).normal(size=(150, 20, 64)).astype(np.float32)):
+        y = run_onnxruntime(model, {"x": x})["y"]
+        save(dump / f"img{number}.npz", {"x": x, "h": x @ WEIGHTS, "y": y * np.nan if number == 1 else y})
+    return dump
+
+
+@pytest.mark.parametrize("form", ["MODEL DUMP", "MODEL --board DUMP", "MODEL MODEL --board DUMP"])
+def test_a_fault_in_one_sample_of_many_is_no_all_clear(model, rare_fault, form):
+    arguments = [{"MODEL": model, "DUMP": rare_fault}.get(word, word) for word in form.split()]
+    found = ruyi("diagnose", *arguments, "--budget", "600", "--json").json
+    assert found["verdict"]["status"] == "broken"
+    assert [one["layer"] for one in found["findings"] if one["severity"] == "error"] == ["y"]
+
+
+def test_dumps_that_the_budget_leaves_out_are_counted(model, rare_fault, monkeypatch):
+    result = ruyi("diagnose", model, rare_fault, "--budget", "0.001")
+    assert re.search(r"the verdict is of 3\d of the 150 samples", result.err)
+    monkeypatch.setattr(board_case, "_EXAMINED_BY", 0)
+    result = ruyi("diagnose", model, rare_fault, "--budget", "600")
+    assert result.out.startswith("Broken") and "examined on 32 of 150 samples" in result.err
+
+
+def test_open_sizes_are_read_from_the_samples_beside_a_stray_file(model, dump, tmp_path):
+    nodes = [node("MatMul", "x,w", "h"), node("Relu", "h", "y")]
+    any_length = write_model(tmp_path / "open.onnx", nodes, {"x": [1, "rows", 64]}, {"w": WEIGHTS}, outputs=["y"])
+    for number, arrays in runs(model).items():
+        save(dump / f"img{number}", {name: array[None] for name, array in arrays.items()})
+    np.save(dump / "labels.npy", np.arange(4))
+    assert compared(any_length, dump)["samples"] == 4

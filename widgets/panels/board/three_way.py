@@ -128,7 +128,7 @@ class BoardPanel(Panel):
         text = self.tr("SQNR in dB. The board dumped {0} of {1} tensors.")
         source = text.format(len(result.layers), len(result.layers) + result.missing)
         self.source.setText(source + " " + self.tr("Sample: {0}").format(result.sample) if result.sample else source)
-        self.table.set_rows(result.layers)
+        self.table.set_rows(result.rows)
         self.set_hint("")
         self.bench.store.set_overlay(OVERLAY, self._overlay(result))
         if departure := result.board_departure:
@@ -146,7 +146,7 @@ class BoardPanel(Panel):
         wrong = Mark(1, "✖ " + self.tr("differs"))
         by_cause = {"layout": layout, "board-kernel": wrong, "board-input": wrong}
         marks: dict[int, Mark] = {}
-        for row in result.layers:
+        for row in result.rows:
             layer = self.bench.state.layer_of(row.tensor)
             if layer is not None and marks.get(layer, agrees) is agrees:
                 marks[layer] = by_cause.get(row.cause, agrees)

@@ -58,3 +58,4 @@ def test_a_wrong_input_that_only_the_outputs_show_is_no_rounding(tmp_path):
         np.save(dump / f"t{output}.npy", arrays[output])
     arguments = *signs.arguments(signs.float_path, signs.sound_path), "--board", dump
     assert "another input" in (said := ruyi("compare", *arguments).out) and "but for rounding" not in said
+    assert sum("board-input" in line for line in said.splitlines()) == 1
