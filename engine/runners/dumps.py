@@ -9,8 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
-import numpy as np
-
 from ruyi.engine.formats.dumps import Dump, read_dump
 from ruyi.engine.formats.dumps.places import archives_in, is_archive
 from ruyi.engine.formats.dumps.reader import dumped_samples
@@ -20,6 +18,7 @@ from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.ops.resolver import MutableOpResolver
+from ruyi.engine.runners.nearest import nearest_sample
 from ruyi.engine.runners.recoding import recoded
 from ruyi.engine.runners.runner import InterpreterRunner, Runner
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
@@ -27,8 +26,7 @@ from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.phrases import phrase
 
 _COUNTER = re.compile(r"^\d+_")
-_MOST_TRIED, _MOST_HELD_TO_INPUTS = 200, 2000
-_CLOSE_ENOUGH = 1e-3
+_MOST_HELD_TO_INPUTS = 2000
 _NEARLY_ALL = 0.75
 
 
@@ -140,28 +138,7 @@ class DumpRunner(Runner):
         return _DumpedInputs(samples, Preprocessing(), (self.model,), runner=self)
 
     def nearest_sample(self, samples: SampleSet, simulation: Runner) -> int:
-        """The one nearest to the dump's earliest tensor. Vendor tools dump the last, so the search starts there."""
-        dump, last, graph = self.run(None), len(samples) - 1, self.model.graph
-        computed = (tensor for tensor in dump.arrays if tensor not in graph.constants)
-        tensor = min(computed, key=lambda index: graph.producers.get(index, -1), default=None)
-        if not last or tensor is None or simulation.recorded:
-            return last
-        wanted, distances = dump[tensor].values.astype(np.float64), {}
-        is_bare = isinstance(dump, DumpedTrace) and dump.contents.lacks_scales
-        interpreter = simulation.simulation.interpreter
-        for index in list(dict.fromkeys([last, *range(last)]))[:_MOST_TRIED]:
-            if isinstance(stimulus := samples.read_or_error(index), Stimulus):
-                interpreter.start(*stimulus.prepare(interpreter))
-                interpreter.seek(graph.producers.get(tensor, -1) + 1)
-                found = interpreter.trace[tensor].values
-                with np.errstate(all="ignore"):
-                    if is_bare:
-                        found = (found - found.mean()) * (wanted.std() / found.std()) + wanted.mean()
-                    distance = np.linalg.norm(found - wanted) if found.shape == wanted.shape else np.inf
-                    if distance <= _CLOSE_ENOUGH * np.linalg.norm(wanted):
-                        return index
-                distances[index] = float(np.nan_to_num(distance, nan=np.inf))
-        return min(distances, key=distances.__getitem__, default=last)
+        return nearest_sample(self.run(None), samples, simulation)
 
     def _trace(self, folder: Path, stimulus: Stimulus | None) -> Trace:
         if folder not in self._opened:

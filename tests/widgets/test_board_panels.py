@@ -14,6 +14,7 @@ from tests.helpers.board import SAMPLE, board_dump, interleaved, weak_channel
 from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.corpus import corpus
 from tests.helpers.nnie import write_project
+from tests.helpers.oracles import run_litert
 from tests.helpers.simulator import custom_net
 from tests.helpers.window import cell_texts, click, click_row, drop, settle
 
@@ -49,6 +50,19 @@ def test_dropped_dumps_lead_to_the_wrong_kernel_and_its_values(window, digits, t
     assert "comparison" in window.docking.panels_in_view() and window.bench.state.overlay != "board"
     rows = window.bench.state.outcome.run.comparison.layers
     assert next(row.label for row in rows if row.cumulative.max_abs_error) == "conv2"
+
+
+def test_swapped_colours_are_found_among_many_samples_though_the_input_was_not_dumped(window, tmp_path):
+    drop(window, copy_sample("signs", tmp_path / "project"))
+    session, dump = window.bench.state.session, tmp_path / "dump"
+    model = session.candidate.model
+    (sent,) = session.samples.read(0).inputs(model)
+    arrays = run_litert(model.path.read_bytes(), [sent[..., ::-1].copy()])
+    dump.mkdir()
+    for tensor in model.graph.producers:
+        np.save(dump / f"t{tensor}.npy", arrays[tensor])
+    drop(window, dump)
+    assert cell_texts(shown(window, "board").table, 1)[0] == "board's input"
 
 
 def test_a_folder_without_dumps_leaves_the_project_open(window, digits, tmp_path, monkeypatch):
