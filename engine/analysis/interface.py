@@ -6,6 +6,7 @@ from typing import Literal
 
 from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.graph import Model, Tensor, format_shape
+from ruyi.engine.graph.spans import span_from
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.support.phrases import phrase
 
@@ -33,6 +34,16 @@ def mismatches(reference: Model, candidate: Model, pairing: Pairing) -> tuple[Mi
         clause = phrase("the inputs are in another order: '{0}' is input {1} and not {2}", name, own, place)
         found.append(Mismatch("input-order", tensor, clause))
     return (*found, *_changed_outputs(reference, candidate, pairing))
+
+
+def lacking_outputs(reference: Model, candidate: Model, pairing: Pairing, wanted: Sequence[int]) -> list[int]:
+    """Those of the reference that the candidate may compute, but that follow from none of its outputs."""
+    theirs, ours = reference.graph, candidate.graph
+    ends = {pairing.reference_of.get(tensor, -1) for tensor in ours.outputs}
+    if not theirs.nodes or not ours.nodes or -1 in ends or len(ours.outputs) >= len(wanted):
+        return []
+    reached = ends.union(*(theirs.nodes[index].outputs for index in span_from(theirs, ends).nodes))
+    return [tensor for tensor in wanted if tensor not in reached and tensor not in theirs.constants]
 
 
 def _moved(theirs: Sequence[int], ours: Sequence[int], pairing: Pairing) -> Iterator[tuple[int, int, int]]:

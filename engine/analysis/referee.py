@@ -1,14 +1,15 @@
 """From the traces of a reference and a candidate to their verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from ruyi.engine.analysis.interface import mismatches
+from ruyi.engine.analysis.interface import lacking_outputs, mismatches
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing
-from ruyi.engine.analysis.result import logits_of
+from ruyi.engine.analysis.result import logits_of, results_of
 from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
 from ruyi.engine.graph import Array, Model
@@ -17,6 +18,7 @@ from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Expected, Outputs, Record, Task
+from ruyi.engine.tasks.blind_spots import Hidden, errors_in_change
 from ruyi.engine.tasks.classes import logit_tally
 
 
@@ -28,7 +30,9 @@ class Referee:
         self._theirs, self._ours = reference.graph, candidate.graph
         self.mismatches = mismatches(reference, candidate, pairing)
         self._outputs = [tensor for place, tensor in enumerate(self._theirs.outputs) if place not in task.state]
-        self._logits = logits_of(self._theirs)[:1] if task.name == "classes" else []
+        scores = [tensor for tensor in results_of(self._theirs) if tensor not in self._theirs.outputs]
+        self._logits = (logits_of(self._theirs) or scores)[:1] if task.name == "classes" else []
+        self._lacking = lacking_outputs(reference, candidate, pairing, self._outputs)
 
     @property
     def wanted(self) -> tuple[frozenset[int], frozenset[int]] | None:
@@ -53,10 +57,19 @@ class Referee:
                     doubt=phrase("one side has no value for the output '{0}'", self._theirs.tensors[output].name)
                 )
         record = self.task.record(*self._sides(reference, actual, expected))
+        if self.task.name == "signal":
+            record = replace(record, hidden=(*record.hidden, *self._errors_in_changes(reference, actual)))
         for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
             if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
         return record
+
+    def _errors_in_changes(self, reference: Trace, actual: Mapping[int, Array]) -> Iterator[Hidden]:
+        tensors = self._theirs.tensors
+        for source, output in product(self._theirs.inputs, self._outputs):
+            if source in reference.arrays and tensors[source].shape == tensors[output].shape:
+                given, expected = reference[source].values, reference[output].values
+                yield from errors_in_change(tensors[output].name, given, expected, actual[output])
 
     def loss_with(self, reference: Trace, stored: Mapping[int, Array], expected: Expected | None = None) -> float:
         """With these stored values of the candidate's in place of the reference's own outputs."""
@@ -74,6 +87,9 @@ class Referee:
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
         misread = [mismatch.clause for mismatch in self.mismatches]
         verdict = judge(self.task, records, misread=misread, labelled=labelled)
+        if verdict.status == "sound" and self._lacking:
+            lack = phrase("the candidate lacks the output '{0}'", self._theirs.tensors[self._lacking[0]].name)
+            verdict = judge(self.task, records, doubts=[lack], labelled=labelled)
         # Any two good classifiers agree on easy samples, but other weights give the same values only if reordered.
         same_values = self.task.name == "signal" or all(record.equal for record in records)
         if self._pairing.related or (verdict.status == "sound" and same_values):

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ruyi.engine.analysis.second_look import may_be_a_classifier, objections
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
@@ -162,12 +163,17 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     clause = phrase(
         "{0} on {1}", phrase("the outputs are equal") if equal else measure.words(value, estimate.part), where
     )
-    if status == "sound" and (doubt := _doubt_in_answers(usable, where) or _doubt_in_boxes(task, usable, where)):
+    objection = min(objections(task, usable), key=lambda one: _WORST_FIRST.index(one.status), default=None)
+    if objection and _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status):
+        status, clause = objection.status, phrase("{0}, but {1}", clause, objection.clause)
+    elif status == "sound" and (doubt := _doubt_in_answers(usable, where) or _doubt_in_boxes(task, usable, where)):
         status, clause = "inconclusive", doubt
     elif status == "inconclusive" and estimate.units < measure.fewest:
         clause = phrase("the reference finds too little to judge by in {0}", where)
     elif status == "inconclusive":
         clause = phrase("{0}; more samples would tell", clause)
+    elif status != "sound" and may_be_a_classifier(usable):
+        clause = phrase("{0}; its largest value stays in place, so choose the task classes if these are scores", clause)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
 
 

@@ -103,6 +103,8 @@ class _Writer:
     def _special(self, value: Any) -> Any:
         if isinstance(value, Path):
             return ["path", str(value)]
+        if isinstance(value, bytes):
+            return ["bytes", base64.b64encode(value).decode()]
         if isinstance(value, Model):
             return ["model"]
         if isinstance(value, Measure) and value in MEASURES:
@@ -138,6 +140,8 @@ class _Reader:
                 return {self.decoded(key): self.decoded(each) for key, each in entries}
             case ["path", str(text)]:
                 return Path(text)
+            case ["bytes", str(data)]:
+                return base64.b64decode(data)
             case ["model"]:
                 return self._model
             case ["measure", int(place)]:

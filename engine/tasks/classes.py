@@ -4,12 +4,15 @@ Where the reference's chances are right, choosing another class loses the differ
 what is counted, so a near tie costs next to nothing.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops, sigmoid, softmax
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import PROBABILITIES
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks.blind_spots import chosen_answers, separate_answers, sketch
 from ruyi.engine.tasks.measures import ANSWERS, SCORES, SIGNAL
 from ruyi.engine.tasks.signal import Signal, noise_tally, signal_loss
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
@@ -36,23 +39,24 @@ class Classes(Task):
         self._ops = last_ops(graph, graph.outputs[place])
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
-        rest = [
-            tally
-            for place in range(len(reference))
-            if place != self._place
-            for tally in self._others.tallies(place, reference[place], candidate[place])
-        ]
+        rest = self._others.record_of([at for at in range(len(reference)) if at != self._place], reference, candidate)
         one, other = reference[self._place], candidate[self._place]
         if self._ops == {"ARG_MAX"}:
             changed = float(np.mean(one != other))
-            return Record((Tally(ANSWERS, changed, 1), *rest), changed, answer=int(one.flat[0]))
+            changes = Tally(ANSWERS, changed, 1), *rest.tallies
+            return replace(rest, tallies=changes, loss=changed, answer=int(one.flat[0]))
         width = next((length for length in reversed(one.shape) if length > 1), 1)
         one, other = one.reshape(-1, width), other.reshape(-1, width)
         if len(self.tensors[self._place].shape) == 3 and len(one) > 1:
             one, other = _telling_tokens(one, other)
         logits = are_logits(one, self._ops)
         expected, actual = chances(one, logits), chances(other, logits)
+        name, is_vocabulary = self.tensors[self._place].name, len(one) > 1 and width > _MOST_TAGS
+        answers = () if is_vocabulary else chosen_answers(expected, actual)
+        # A lone score is held against a threshold, which may lie far from a half.
+        sketches = (sketch(name, one, other),) if width == 1 else ()
         if self._ops == {"LOGISTIC"} and width > 1:
+            answers = separate_answers(name, one, other)
             # Several classes may hold at once, so each that matters is a question of its own.
             asked = np.maximum(one, other).ravel() >= min(0.25, one.max())
             expected, actual = (chances(side.reshape(-1, 1)[asked], logits=False) for side in (one, other))
@@ -61,15 +65,16 @@ class Classes(Task):
         moved = np.abs(expected - actual if logits else one - other).max()
         tallies = [Tally(ANSWERS, min((lost + distance) / 2, best), best), Tally(SCORES, min(float(moved), 1), 1)]
         if width > 2 and (expected.max(axis=1) < _UNDECIDED * expected.min(axis=1)).all():
-            name = phrase("the output '{0}'", self.tensors[self._place].name)
-            tallies.append(noise_tally(one - one.mean(), other - one.mean(), name, fallback=True))
+            part = phrase("the output '{0}'", name)
+            tallies.append(noise_tally(one - one.mean(), other - one.mean(), part, fallback=True))
         # A confident answer hides the error in its scores, which other samples would show.
         hidden = signal_loss([noise_tally(_evidence(one, logits), _evidence(other, logits), "")])
-        loss = distance + 0.1 * hidden + signal_loss(rest)
+        loss = distance + 0.1 * hidden + rest.loss
         noise = logit_tally(one, other) if logits else None
         fault = "" if logits else impossible_chances(one, other)
         loss += bool(fault)
-        return Record((*tallies, *rest), loss, answer=int(expected[0].argmax()), logits=noise, fault=fault)
+        record = Record((*tallies, *rest.tallies), loss, answer=int(expected[0].argmax()), logits=noise, fault=fault)
+        return replace(record, answers=answers + rest.answers, sketches=sketches + rest.sketches, hidden=rest.hidden)
 
 
 def _telling_tokens(expected: Array, actual: Array) -> tuple[Array, Array]:

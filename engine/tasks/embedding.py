@@ -4,6 +4,7 @@ import numpy as np
 
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks.blind_spots import sketch
 from ruyi.engine.tasks.measures import COSINE
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
 
@@ -13,7 +14,7 @@ class Embedding(Task):
     measure = COSINE
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
-        tallies, losses = [], []
+        tallies, losses, sketches = [], [], []
         for tensor, one, other in zip(self.tensors, reference, candidate, strict=True):
             if not one.any():
                 continue
@@ -27,8 +28,10 @@ class Embedding(Task):
             elif one.ndim == 3 and self.takes_images:
                 lost = max(lost, float(each[0]))
             tallies.append(Tally(COSINE, min(lost, 1), 1, phrase("the output '{0}'", tensor.name)))
+            read = (expected, actual) if self.takes_spectrograms else (expected.mean(axis=0), actual.mean(axis=0))
+            sketches.append(sketch(tensor.name, *(side / (np.linalg.norm(side) + 1e-30) for side in read)))
             losses.append((lost + float(each.mean())) / 2)
-        return Record(tuple(tallies), sum(losses) / max(len(losses), 1))
+        return Record(tuple(tallies), sum(losses) / max(len(losses), 1), sketches=tuple(sketches))
 
 
 def _distances(expected: Array, actual: Array) -> Array:

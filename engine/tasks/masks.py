@@ -7,6 +7,7 @@ from ruyi.engine.detection.outputs import as_map
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks.blind_spots import chosen_answers, separate_answers
 from ruyi.engine.tasks.classes import are_logits, chances, hellinger, regret
 from ruyi.engine.tasks.measures import MASKS, SCORES
 from ruyi.engine.tasks.signal import noise_tally
@@ -48,7 +49,10 @@ class Masks(Task):
         if np.mean(best > _DECIDED) < 0.5:  # A picture or a depth map, perhaps.
             tallies.append(noise_tally(one, other, phrase("the output '{0}'", self.tensors[0].name), fallback=True))
         areas = np.maximum(np.bincount(wanted), _SPECK * len(wanted))
-        return Record(tuple(tallies), float(np.average(hellinger(expected, actual), weights=1 / areas[wanted])))
+        loss = float(np.average(hellinger(expected, actual), weights=1 / areas[wanted]))
+        if self._ops == {"LOGISTIC"} and one.shape[1] > 1:
+            return Record(tuple(tallies), loss, answers=separate_answers(self.tensors[0].name, one, other))
+        return Record(tuple(tallies), loss, answers=chosen_answers(expected, actual))
 
     def _pixels(self, array: Array) -> Array:
         if array.ndim != 4:

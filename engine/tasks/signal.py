@@ -7,9 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops
-from ruyi.engine.graph import Array, Graph
+from ruyi.engine.detection.outputs import as_map
+from ruyi.engine.detection.recognition import input_size
+from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.graph.traits import PROBABILITIES
 from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks.blind_spots import Answer, Hidden, Sketch, relative_errors, separate_answers, sketch
 from ruyi.engine.tasks.measures import SIGNAL, SMALL_SIGNAL
 from ruyi.engine.tasks.parts import parts_of
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
@@ -34,15 +38,42 @@ class Signal(Task):
         self._parts = [parts_of(graph, output) for output in graph.outputs]
         sources = {*graph.outputs, *(source for parts in self._parts if parts for source in parts.sources)}
         self._chances = {source for source in sources if (ops := last_ops(graph, source)) and ops <= PROBABILITIES}
-        self._outputs = graph.outputs
+        self._outputs, self._size = graph.outputs, input_size(graph) or (1, 1)
         self._names = {source: graph.tensors[source].name for source in sources}
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
-        tallies = [tally for at in range(len(reference)) for tally in self.tallies(at, reference[at], candidate[at])]
-        return Record(tuple(tallies), signal_loss(tallies))
+        record = self.record_of(range(len(reference)), reference, candidate)
+        if len(reference) == 1 and len(squeezed(reference[0].shape)) == 1 and reference[0].size:
+            return replace(record, leaders=(int(reference[0].argmax()), int(candidate[0].argmax())))
+        return record
 
-    def tallies(self, place: int, expected: Array, actual: Array) -> Iterator[Tally]:
-        """For the output at this place."""
+    def _loss(self, reference: Outputs, candidate: Outputs) -> float:
+        return signal_loss(self._all_tallies(range(len(reference)), reference, candidate))
+
+    def record_of(self, places: Sequence[int], reference: Outputs, candidate: Outputs) -> Record:
+        """For the outputs at these places."""
+        answers, sketches, hidden = list[Answer](), list[Sketch](), list[Hidden]()
+        for place in (place for place in places if reference[place].size):
+            tensor, sides = self.tensors[place], (reference[place], candidate[place])
+            are_chances = self._outputs[place] in self._chances
+            sketches.append(sketch(tensor.name, *sides, by_value=not are_chances))
+            hidden += relative_errors(tensor.name, *sides)
+            if are_chances:
+                answers += separate_answers(tensor.name, *(self._by_channel(side, tensor) for side in sides))
+        tallies = self._all_tallies(places, reference, candidate)
+        record = Record(tuple(tallies), signal_loss(tallies))
+        return replace(record, answers=tuple(answers), sketches=tuple(sketches), hidden=tuple(hidden))
+
+    def _by_channel(self, array: Array, tensor: Tensor) -> Array:
+        """Rows of a map's channels, or a vector as one row. Anything else is one channel."""
+        if array.ndim == 4:
+            return (values := as_map(array, tensor, self._size)).reshape(-1, values.shape[-1])
+        return array.reshape(1, -1) if array.size in array.shape else array.reshape(-1, 1)
+
+    def _all_tallies(self, places: Sequence[int], reference: Outputs, candidate: Outputs) -> list[Tally]:
+        return [tally for place in places for tally in self._tallies(place, reference[place], candidate[place])]
+
+    def _tallies(self, place: int, expected: Array, actual: Array) -> Iterator[Tally]:
         output, parts, tensor = self._outputs[place], self._parts[place], self.tensors[place]
         name = phrase("the output '{0}'", tensor.name)
         if not expected.size:

@@ -11,6 +11,7 @@ import numpy as np
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.kernels.routines.summaries import peaks
+from ruyi.engine.tasks.blind_spots import Answer, Hidden, Sketch
 from ruyi.engine.tasks.measures import Measure
 
 Outputs = Sequence[Array]
@@ -62,6 +63,11 @@ class Record:
     """Why the two results could not be held against each other."""
     caveat: str = ""
     """Why results that agree are no all-clear."""
+    leaders: tuple[int, int] | None = None
+    """Of a signal that is one vector: where each side's largest value is."""
+    answers: tuple[Answer, ...] = ()
+    sketches: tuple[Sketch, ...] = ()
+    hidden: tuple[Hidden, ...] = ()
 
 
 class Expected(list[Array]):

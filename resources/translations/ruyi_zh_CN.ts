@@ -3968,6 +3968,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{0}”的缩放系数是拟合得到的，所以问题也可能是该处或更早处的均值或缩放系数有误。</translation>
     </message>
     <message>
+        <source>&apos;{0}&apos; is not positive on {1} of the {2} where it should be</source>
+        <translation>在“{0}”应为正值的 {2} 个样本中，有 {1} 个不是正值</translation>
+    </message>
+    <message>
         <source>, and its rows of {0} pixels padded to {1}</source>
         <translation>，每行 {0} 个像素填充到 {1}</translation>
     </message>
@@ -5472,6 +5476,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
     </message>
     <message>
+        <source>they all give the same result</source>
+        <translation>它们给出的结果完全相同</translation>
+    </message>
+    <message>
         <source>weights of {0} layers</source>
         <translation>{0} 层的权重</translation>
     </message>
@@ -5774,6 +5782,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>bottom</source>
         <translation>下</translation>
+    </message>
+    <message>
+        <source>channel {0} of the output &apos;{1}&apos;</source>
+        <translation>输出“{1}”的通道 {0}</translation>
+    </message>
+    <message>
+        <source>class {0}</source>
+        <translation>类别 {0}</translation>
     </message>
     <message>
         <source>comes from a layer that keeps state, and has too few steps to tell that from a wrong kernel</source>
@@ -6244,6 +6260,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最大偏差 {0:.3g}，{1:.1f} dB</translation>
     </message>
     <message>
+        <source>on the {0} faintest the error is over half of the signal</source>
+        <translation>在最弱的 {0} 个样本上，误差超过信号的一半</translation>
+    </message>
+    <message>
         <source>one channel in every {0} is wrong, from channel {1} on</source>
         <translation>从通道 {1} 起，每 {0} 个通道中有一个错误</translation>
     </message>
@@ -6564,6 +6584,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>待测模型全为零，而参考模型不是</translation>
     </message>
     <message>
+        <source>the candidate lacks the output &apos;{0}&apos;</source>
+        <translation>待测模型缺少输出“{0}”</translation>
+    </message>
+    <message>
         <source>the candidate&apos;s probabilities reach from {0:.3g} to {1:.3g}</source>
         <translation>候选模型的概率范围为 {0:.3g} 到 {1:.3g}</translation>
     </message>
@@ -6610,6 +6634,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the equalization gains that it records for &apos;{0}&apos; do not fit, and are ignored</source>
         <translation>其中为“{0}”记录的均衡增益不匹配，已忽略</translation>
+    </message>
+    <message>
+        <source>the error in &apos;{0}&apos; is {1} of what the model changes in its input</source>
+        <translation>“{0}”的误差是模型对输入所作改动的 {1}</translation>
+    </message>
+    <message>
+        <source>the error in {0} is {1} of how much it varies between samples</source>
+        <translation>{0}的误差是它在样本之间变化幅度的 {1}</translation>
     </message>
     <message>
         <source>the error of &apos;{0}&apos; cannot be carried on: {1}</source>
@@ -7272,6 +7304,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}使用 {1}</translation>
     </message>
     <message>
+        <source>{0} is lost on {1} of the {2} that have it</source>
+        <translation>在含有{0}的 {2} 个样本中，有 {1} 个丢失了它</translation>
+    </message>
+    <message>
         <source>{0} is read as a sample a row, not as one recording with its channels first</source>
         <translation>{0} 按每行一个样本读取，而非通道在前的一段记录</translation>
     </message>
@@ -7282,6 +7318,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} is the float model, so it is taken for the reference</source>
         <translation>{0} 是浮点模型，因此以它为参考</translation>
+    </message>
+    <message>
+        <source>{0} is wrong on {1} of the {2} where the candidate finds it</source>
+        <translation>在待测模型报出{0}的 {2} 个样本中，有 {1} 个是误报</translation>
     </message>
     <message>
         <source>{0} is {1}x{2}, but its boxes are for {3}x{4}</source>
@@ -7338,6 +7378,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} of the symbols change</source>
         <translation>{0} 的字符发生变化</translation>
+    </message>
+    <message>
+        <source>{0} of the values in &apos;{1}&apos; are off by over a quarter</source>
+        <translation>“{1}”中有 {0} 的值偏差超过四分之一</translation>
     </message>
     <message>
         <source>{0} of {1} differ, channel {2} by {3:+.3g}%</source>
@@ -7432,6 +7476,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}，但其后的激活函数只能区分 {1:.3g} 到 {2:.3g}，因此 {3:.0%} 的量化级被浪费。</translation>
     </message>
     <message>
+        <source>{0}, but {1}</source>
+        <translation>{0}，但{1}</translation>
+    </message>
+    <message>
         <source>{0}, channel {1}</source>
         <translation>{0}，通道 {1}</translation>
     </message>
@@ -7490,6 +7538,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}: {1}</source>
         <translation>{0}：{1}</translation>
+    </message>
+    <message>
+        <source>{0}; its largest value stays in place, so choose the task classes if these are scores</source>
+        <translation>{0}；其最大值的位置不变，如果这些是分类得分，请选择 classes 任务</translation>
     </message>
     <message>
         <source>{0}; more samples would tell</source>

@@ -163,7 +163,9 @@ def test_the_loss_grows_with_the_error(model, task):
     noisy = [values + size * normal(*values.shape) for size in (0, 0.003, 0.03, 1)]
     losses = [chosen.loss([values], [other]) for other in noisy]
     assert (chosen.name, losses[0], losses) == (task, 0, sorted(set(losses)))
-    assert [verdict(model, [(values, noisy[at])] * 8).status for at in (1, 3)] == ["sound", "broken"]
+    samples = np.random.default_rng(1).random((8, *values.shape))
+    sets = ([(one, one + noisy[at] - values) for one in samples] for at in (1, 3))
+    assert [verdict(model, pairs).status for pairs in sets] == ["sound", "broken"]
 
 
 def test_the_interface_and_labels_can_only_make_it_worse():

@@ -1,0 +1,133 @@
+"""Reasons not to trust a good mean: a rare class that is lost, or an error that a large constant dwarfs."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ruyi.engine.graph import Array
+from ruyi.engine.support.phrases import phrase
+from ruyi.engine.tasks import Record, Task
+from ruyi.engine.tasks.blind_spots import Fate, Kind, Sketch, unpacked
+from ruyi.engine.tasks.measures import ANSWERS, FIFTH, SIGNAL, SMALL_SIGNAL, percent
+
+_FEWEST_SAMPLES = 4
+_FEWEST_ANSWERS = 4
+"""Of one class. Fewer may be lost by chance."""
+_HALF = 0.5**2
+"""An error of half the signal, as a ratio of powers."""
+_FLOAT_NOISE = 1e-10
+"""Of an output's power. A value that varies less is a constant."""
+_HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF}
+
+
+class Objection(NamedTuple):
+    status: Literal["broken", "degraded", "inconclusive"]
+    clause: str
+
+
+def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
+    """Only a lost class is certain to matter. For the others, Ruyi cannot know what the application needs."""
+    yield from _lost_classes(records)
+    for clause in (*_hidden_errors(records), *_across_samples(task, records), *_quiet_samples(records)):
+        yield Objection("inconclusive", clause)
+
+
+def may_be_a_classifier(records: Sequence[Record]) -> bool:
+    """Raw scores, judged as a signal, can be far off while every answer stays."""
+    leaders = [record.leaders for record in records if record.leaders]
+    changed = sum(wanted != found for wanted, found in leaders)
+    is_varied = len(leaders) >= 2 * _FEWEST_SAMPLES and len({wanted for wanted, _ in leaders}) > 2
+    return is_varied and changed <= ANSWERS.sound * len(leaders)
+
+
+def _lost_classes(records: Sequence[Record]) -> Iterator[Objection]:
+    """Each class counts alike, since the rare one is often what the model is for."""
+    fates: dict[tuple[str, int], Counter[Fate]] = defaultdict(Counter)
+    for record in records:
+        for answer in record.answers:
+            fates[answer.output, answer.number][answer.fate] += 1
+    wrong = {key: max(counts["lost"], counts["new"]) for key, counts in fates.items()}
+    failing = [key for key in fates if wrong[key] >= fates[key]["kept"]]
+    certain = [key for key in failing if wrong[key] >= fates[key]["kept"] + _FEWEST_ANSWERS]
+    if not certain and len(failing) < FIFTH * max(len(fates), 1):
+        return
+    output, number = worst = max(certain or failing, key=lambda key: (fates[key]["lost"] >= wrong[key], wrong[key]))
+    name = phrase("channel {0} of the output '{1}'", number, output) if output else phrase("class {0}", number)
+    counts = name, wrong[worst], wrong[worst] + fates[worst]["kept"]
+    clause = phrase("{0} is lost on {1} of the {2} that have it", *counts)
+    if fates[worst]["lost"] < wrong[worst]:
+        clause = phrase("{0} is wrong on {1} of the {2} where the candidate finds it", *counts)
+    yield Objection(
+        "broken" if len(certain) >= FIFTH * len(fates) else "degraded" if certain else "inconclusive", clause
+    )
+
+
+def _hidden_errors(records: Sequence[Record]) -> Iterator[str]:
+    sums: dict[tuple[Kind, str], Array] = defaultdict(lambda: np.zeros(2))
+    for record in records:
+        for one in record.hidden:
+            sums[one.kind, one.output] += one.lost, one.total
+    for (kind, output), (lost, total) in sums.items():
+        if lost < _HIDDEN_LIMITS[kind] * total:
+            continue
+        if kind == "relative":
+            yield phrase("{0} of the values in '{1}' are off by over a quarter", percent(lost / total), output)
+        else:
+            share = percent(math.sqrt(lost / total))
+            yield phrase("the error in '{0}' is {1} of what the model changes in its input", output, share)
+
+
+def _across_samples(task: Task, records: Sequence[Record]) -> Iterator[str]:
+    are_copies = len(records) >= _FEWEST_SAMPLES and all(record == records[0] for record in records)
+    if are_copies and records[0].sketches and not records[0].equal:
+        yield phrase("they all give the same result")
+    by_output: dict[tuple[str, int], list[Sketch]] = defaultdict(list)
+    for record in records:
+        for one in record.sketches:
+            by_output[one.output, len(one.numbers)].append(one)
+    for (output, _), sketches in by_output.items():
+        if len(sketches) < _FEWEST_SAMPLES:
+            continue
+        values, errors = unpacked(sketches)
+        limit = SIGNAL.broken if task.measure == SIGNAL else _HALF
+        if _varies(values).any():
+            yield from _lost_variation(sketches[0], values, errors, limit)
+        if sketches[0].is_by_value and values.shape[1] == 1:
+            yield from _lost_sign(output, values, values + errors)
+
+
+def _varies(values: Array) -> Array:
+    return np.asarray(values.var(axis=0) > _FLOAT_NOISE * np.square(values).mean())
+
+
+def _lost_variation(of: Sketch, values: Array, errors: Array, limit: float) -> Iterator[str]:
+    """Either the candidate does not follow its input, or the samples are too alike to show that it does."""
+    variation, noise = values.var(axis=0), np.square(errors).mean(axis=0)
+    each = np.divide(noise, variation, np.zeros_like(noise), where=_varies(values))
+    if (ratio := noise.sum() / variation.sum()) >= limit:
+        part = phrase("the output '{0}'", of.output)
+    elif of.is_by_value and (ratio := each.max()) >= SMALL_SIGNAL.broken:
+        part = phrase("value {0} of {1}", int(each.argmax()), phrase("the output '{0}'", of.output))
+    else:
+        return
+    yield phrase("the error in {0} is {1} of how much it varies between samples", part, percent(math.sqrt(ratio)))
+
+
+def _lost_sign(output: str, expected: Array, actual: Array) -> Iterator[str]:
+    """A lone value may be a logit, which says yes above zero."""
+    lost, kept = (np.count_nonzero((expected > 0) & side) for side in (actual <= 0, actual > 0))
+    if lost >= kept + _FEWEST_ANSWERS:
+        yield phrase("'{0}' is not positive on {1} of the {2} where it should be", output, lost, lost + kept)
+
+
+def _quiet_samples(records: Sequence[Record]) -> Iterator[str]:
+    """Energies are summed, so a few loud samples can speak for all."""
+    ruined = sum(
+        any(one.measure == SIGNAL and not one.fallback and one.lost > _HALF * one.total > 0 for one in record.tallies)
+        for record in records
+    )
+    if 2 * ruined >= max(len(records), _FEWEST_SAMPLES):
+        yield phrase("on the {0} faintest the error is over half of the signal", ruined)

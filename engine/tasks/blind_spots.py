@@ -1,0 +1,114 @@
+"""What a task's mean would hide, as one sample shows it. `analysis/second_look.py` weighs it over all of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from ruyi.engine.graph import Array
+
+_CLEAR_MARGIN = 0.2
+"""Between the reference's chances for its answer and for the next best."""
+_SKETCH_SIZE = 16
+_FAR_OFF = 0.25
+_MORE_THAN_A_CHANCE = 1.5
+_SMALL_CHANGE = 0.1
+"""Of an output's variance. One that is nearer than this to the input is that input, corrected."""
+
+Fate = Literal["kept", "lost", "new"]
+Kind = Literal["relative", "change"]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A class that one side clearly finds in a sample."""
+
+    output: str
+    """Its name, where each channel is a question of its own."""
+    number: int
+    fate: Fate
+
+
+@dataclass(frozen=True, slots=True)
+class Sketch:
+    """An output and its error, each folded into a few numbers that keep its sums of squares on average."""
+
+    output: str
+    numbers: bytes
+    is_by_value: bool
+    """They are the output's own few values, and each is a quantity of its own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hidden:
+    """An error by another yardstick than the output's size."""
+
+    kind: Kind
+    output: str
+    lost: float
+    total: float
+
+
+def chosen_answers(expected: Array, actual: Array) -> tuple[Answer, ...]:
+    """From rows of chances, in each of which one class wins."""
+    wanted, found = expected.argmax(axis=1), actual.argmax(axis=1)
+    second, best = np.partition(expected, -2, axis=1)[:, -2:].T
+    clear = best - second >= _CLEAR_MARGIN
+    same, changed = clear & (wanted == found), clear & (wanted != found)
+    classes = wanted[same], wanted[changed], found[changed]
+    return _answers("", *(np.bincount(some, minlength=expected.shape[1]) for some in classes))
+
+
+def separate_answers(output: str, expected: Array, actual: Array) -> tuple[Answer, ...]:
+    """From rows of chances, of which any number may be over a half."""
+    yes, no, said = expected >= (1 + _CLEAR_MARGIN) / 2, expected <= (1 - _CLEAR_MARGIN) / 2, actual >= 0.5
+    return _answers(output, (yes & said).sum(axis=0), (yes & ~said).sum(axis=0), (no & said).sum(axis=0))
+
+
+def _answers(output: str, kept: Array, lost: Array, new: Array) -> tuple[Answer, ...]:
+    """From counts of rows, by class."""
+    fates: dict[Fate, Array] = {"kept": kept >= np.maximum(lost, 1), "lost": lost > kept, "new": new > kept}
+    return tuple(Answer(output, at, fate) for fate, has in fates.items() for at in np.flatnonzero(has).tolist())
+
+
+def sketch(output: str, expected: Array, actual: Array, *, by_value: bool = False) -> Sketch:
+    is_by_value = by_value and expected.size <= _SKETCH_SIZE
+    return Sketch(output, _folded(expected.ravel()) + _folded((actual - expected).ravel()), is_by_value)
+
+
+def unpacked(sketches: Sequence[Sketch]) -> Array:
+    """The values and the errors, each with a row for each sample."""
+    return np.frombuffer(b"".join(one.numbers for one in sketches)).reshape(len(sketches), 2, -1).swapaxes(0, 1)
+
+
+def _folded(values: Array) -> bytes:
+    if values.size <= _SKETCH_SIZE:
+        return values.astype(np.float64).tobytes()
+    signed, whole = values * _signs(values.size), values.size // _SKETCH_SIZE * _SKETCH_SIZE
+    sums: Array = signed[:whole].reshape(-1, _SKETCH_SIZE).sum(axis=0, dtype=np.float64)
+    sums[: values.size - whole] += signed[whole:]
+    return sums.tobytes()
+
+
+@lru_cache(maxsize=16)
+def _signs(size: int) -> Array:
+    return np.asarray(2 * np.random.default_rng(0).integers(0, 2, size, np.int8) - 1)
+
+
+def relative_errors(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
+    """A quantity that is always positive, such as a depth or a spectrum, may matter as much where it is small."""
+    if expected.size > _SKETCH_SIZE and expected.min() > 0 and expected.max() > _MORE_THAN_A_CHANCE:
+        far = np.count_nonzero(np.abs(actual - expected) > _FAR_OFF * expected)
+        yield Hidden("relative", output, int(far), expected.size)
+
+
+@np.errstate(all="ignore")
+def errors_in_change(output: str, given: Array, expected: Array, actual: Array) -> Iterator[Hidden]:
+    """A denoiser that hands its input on untouched is close to the reference, and of no use."""
+    if given.shape != expected.shape or actual.shape != expected.shape or expected.size <= _SKETCH_SIZE:
+        return
+    change, error = (float(np.square(np.subtract(side, expected, dtype=np.float32)).sum()) for side in (given, actual))
+    if 0 < change < _SMALL_CHANGE * expected.size * float(expected.var()):
+        yield Hidden("change", output, error, change)

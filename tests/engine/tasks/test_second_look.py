@@ -1,0 +1,163 @@
+"""Results whose mean error is small, and that are of no use. Each has a sound twin."""
+
+import numpy as np
+import pytest
+
+from tests.engine.tasks.test_verdict import ending_in, normal, verdict
+from tests.helpers.commands import ruyi
+from tests.helpers.onnx_models import node, write_model
+
+
+def rounded(values, step):
+    return np.rint(values / step) * step
+
+
+def statuses(model, expected, *candidates):
+    return [verdict(model, zip(expected, actual, strict=True)).status for actual in candidates]
+
+
+def events(count, width=1):
+    """Chances for 600 samples, of which the first few have the last class."""
+    chances = np.random.default_rng(0).uniform(0, 0.05, (600, 1, 1))
+    chances[:count] += 0.9
+    return chances if width == 1 else np.concatenate([1 - chances, chances], axis=-1)
+
+
+@pytest.mark.parametrize(("op", "width"), [("LOGISTIC", 1), ("SOFTMAX", 2)])
+@pytest.mark.parametrize(
+    ("wanted", "found", "status"),
+    [(10, 10, "sound"), (10, 9, "sound"), (10, 1, "broken"), (2, 0, "inconclusive"), (2, 10, "broken")],
+)
+def test_a_rare_class_counts_as_much_as_the_common_one(op, width, wanted, found, status):
+    result = verdict(
+        ending_in(op, (1, width)), zip(events(wanted, width), rounded(events(found, width), 1 / 256), strict=True)
+    )
+    assert result.status == status
+    assert ("class 1" in result.summary) == (status != "sound")
+
+
+def test_one_lost_class_of_many_is_degraded():
+    expected = np.eye(100)[np.arange(500) % 100, None]
+    actual = expected.copy()
+    actual[7::100] = expected[8]
+    result = verdict(ending_in("SOFTMAX", (1, 100)), zip(expected, actual, strict=True))
+    assert result.status == "degraded" and result.summary.endswith("class 7 is lost on 5 of the 5 that have it")
+
+
+@pytest.mark.parametrize(("op", "task"), [("LOGISTIC", "auto"), ("LOGISTIC", "masks"), ("SOFTMAX", "auto")])
+def test_a_small_object_that_every_mask_loses(op, task):
+    expected = np.zeros((8, 1, 64, 64, 3))
+    for number, masks in enumerate(expected):
+        masks[0, ..., 0] = 1
+        masks[0, : 20 + number], masks[0, 50:52, number : number + 2] = (0, 1, 0), (0, 0, 1)
+    actual = np.where(expected[..., 2:] == 1, (1, 0, 0), expected)
+    model = ending_in(op, expected.shape[1:])
+    found = [verdict(model, zip(expected, one, strict=True), task).status for one in (expected * 0.996, actual)]
+    assert found == ["sound", "broken"]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (1, 140)])
+def test_an_offset_hides_no_error(shape):
+    expected = np.linspace(300, 1000, shape[1]) + normal(32, *shape)
+    assert statuses(ending_in("ADD", shape), expected, rounded(expected, 0.3), rounded(expected, 4)) == [
+        "sound",
+        "inconclusive",
+    ]
+
+
+def test_nor_does_the_offset_of_one_value_among_others():
+    expected = normal(32, 1, 4) * (100, 100, 100, 0.5) + (0, 0, 0, 300)
+    result = verdict(ending_in("ADD", (1, 4)), zip(expected, rounded(expected, 2.5), strict=True))
+    assert result.status == "inconclusive" and "error in value 3" in result.summary
+
+
+def test_embeddings_that_all_point_one_way():
+    expected = 12 * normal(1, 64, seed=1) + normal(32, 1, 64)
+    candidates = rounded(expected, 0.3), np.broadcast_to(expected.mean(axis=0), expected.shape)
+    assert statuses(ending_in("ADD", (1, 64), "embedding"), expected, *candidates) == ["sound", "inconclusive"]
+
+
+def test_a_score_whose_threshold_is_far_under_a_half():
+    expected = np.random.default_rng(0).uniform(0, 0.0015, (200, 1, 1))
+    model = ending_in("LOGISTIC", (1, 1))
+    found = [verdict(model, zip(expected, rounded(expected, step), strict=True)) for step in (1e-5, 1 / 256)]
+    assert ["varies between samples" in one.summary for one in found] == [False, True]
+
+
+def test_a_lone_logit_that_never_says_yes():
+    expected = np.where(np.arange(600) < 10, 0.5, -np.abs(5 * normal(600)) - 1).reshape(-1, 1, 1)
+    candidates = rounded(expected, 0.1), np.minimum(expected, 0)
+    assert statuses(ending_in("ADD", (1, 1)), expected, *candidates) == ["sound", "inconclusive"]
+
+
+def test_depths_that_are_near_beside_some_that_are_far():
+    expected = np.exp(1.5 * normal(8, 1, 32, 32, 1)) / 10
+    expected[:, :, :4] = 200
+    candidates = rounded(expected, 0.003), rounded(expected, 0.8)
+    assert statuses(ending_in("EXP", expected.shape[1:]), expected, *candidates) == ["sound", "inconclusive"]
+
+
+def test_a_few_loud_samples_do_not_speak_for_all():
+    expected = normal(32, 1, 256) * np.where(np.arange(32) < 2, 100, 0.2).reshape(-1, 1, 1)
+    candidates = rounded(expected, 0.01), rounded(expected, 2)
+    assert statuses(ending_in("ADD", (1, 256)), expected, *candidates) == ["sound", "inconclusive"]
+
+
+def test_copies_of_one_sample_are_no_data_set():
+    expected = np.broadcast_to(normal(1, 256), (32, 1, 256))
+    assert statuses(ending_in("ADD", (1, 256)), expected, expected, rounded(expected, 0.1)) == ["sound", "inconclusive"]
+
+
+def test_raw_scores_whose_answers_stay_get_a_hint():
+    expected, model = 5 * normal(64, 1, 7), ending_in("ADD", (1, 7))
+    clipped, noisy = (
+        verdict(model, zip(expected, one, strict=True))
+        for one in (expected.clip(-1), expected + 5 * normal(64, 1, 7, seed=1))
+    )
+    assert ["the task classes" in one.summary for one in (clipped, noisy)] == [True, False]
+
+
+def compared(folder, rows, reference, candidate):
+    """Each model is its nodes, its constants and its outputs."""
+    np.save(folder / "rows.npy", rows.astype(np.float32))
+    paths = [
+        write_model(folder / f"{number}.onnx", nodes, {"x": [1, rows.shape[1]]}, constants, outputs=outputs)
+        for number, (nodes, constants, outputs) in enumerate((reference, candidate))
+    ]
+    return ruyi("compare", *paths, "--input", folder / "rows.npy", "--json").json["verdict"]
+
+
+def with_rounding(nodes, constants, tensor, step):
+    """Of the tensor that the last node reads first."""
+    pair = [node("QuantizeLinear", f"{tensor},s,z", "q"), node("DequantizeLinear", "q,s,z", "d")]
+    last = type(nodes[-1])()
+    last.CopyFrom(nodes[-1])
+    last.input[0] = "d"
+    return [*nodes[:-1], *pair, last], constants | {"s": np.array(step, np.float32), "z": np.array(0, np.int8)}
+
+
+@pytest.mark.parametrize(("step", "status"), [(0.001, "sound"), (1, "inconclusive")])
+def test_a_denoiser_that_changes_nothing(tmp_path, step, status):
+    nodes = [node("MatMul", "x,w", "noise"), node("Add", "noise,x", "y")]
+    constants = {"w": (normal(64, 64) / 400).astype(np.float32)}
+    candidate = *with_rounding(nodes, constants, "noise", step), ["y"]
+    assert compared(tmp_path, normal(16, 64, seed=1), (nodes, constants, ["y"]), candidate)["status"] == status
+
+
+@pytest.mark.parametrize(("step", "status"), [(0.3, "sound"), (30, "inconclusive")])
+def test_an_index_that_agrees_by_luck(tmp_path, step, status):
+    nodes = [node("MatMul", "x,w", "scores"), node("ArgMax", "scores", "y", axis=1)]
+    constants = {"w": np.eye(8, dtype=np.float32) * 5}
+    rows = normal(16, 8, seed=1) / 2
+    rows[:, 1] = 4
+    candidate = *with_rounding(nodes, constants, "scores", step), ["y"]
+    found = compared(tmp_path, rows, (nodes, constants, ["y"]), candidate)
+    assert found["status"] == status and ("the logits have" in found["summary"]) == (status != "sound")
+
+
+@pytest.mark.parametrize(("outputs", "status"), [(["a", "b"], "sound"), (["a"], "inconclusive")])
+def test_an_output_that_is_computed_and_not_given(tmp_path, outputs, status):
+    nodes = [node("MatMul", "x,w", "h"), node("Tanh", "h", "b"), node("Neg", "b", "c"), node("Add", "c,h", "a")]
+    constants = {"w": normal(32, 32).astype(np.float32)}
+    found = compared(tmp_path, normal(8, 32, seed=1), (nodes, constants, ["a", "b"]), (nodes, constants, outputs))
+    assert found["status"] == status and ("lacks the output 'b'" in found["summary"]) == (status != "sound")
