@@ -7,7 +7,7 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise, bounded, decibels, whole_energies
 from ruyi.engine.graph import Array, Graph
-from ruyi.engine.graph.traits import CHOOSING, CONVERSIONS, JOINING, PROBABILITIES, REARRANGING
+from ruyi.engine.graph.traits import CHOOSING, CONVERSIONS, JOINING, PROBABILITIES, REARRANGING, RESHAPING
 from ruyi.engine.kernels.routines.summaries import energies_by_part
 from ruyi.engine.runners import InterpreterRunner
 from ruyi.engine.support.errors import RuyiError
@@ -129,7 +129,15 @@ def walk_back(graph: Graph, ends: Iterable[int], ops: frozenset[str]) -> tuple[l
 
 def results_of(graph: Graph) -> list[int]:
     """The outputs. A list of boxes or an index has no SQNR, so what it is chosen from stands in for it."""
-    return walk_back(graph, graph.outputs, CHOOSING)[0]
+    return walk_back(graph, (_as_chosen(graph, output) for output in graph.outputs), CHOOSING)[0]
+
+
+def _as_chosen(graph: Graph, output: int) -> int:
+    """An index is often reshaped or cast on its way out."""
+    tensor = output
+    while tensor in graph.producers and (node := graph.nodes[graph.producers[tensor]]).op in RESHAPING | {"CAST"}:
+        tensor = node.inputs[0]
+    return tensor if tensor in graph.producers and node.op in CHOOSING else output
 
 
 def logits_of(graph: Graph) -> list[int]:
