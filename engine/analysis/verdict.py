@@ -66,6 +66,8 @@ class Verdict:
     loss: float = 0.0
     """The mean of the task's smooth loss."""
     labelled: Labelled | None = None
+    is_misleading: bool = False
+    """The value hides a loss, which the summary names."""
 
     def fails(self, gate: str) -> bool:
         """At `degraded` or `broken`. A gate is not passed for want of evidence."""
@@ -165,8 +167,10 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     )
     objection = min(objections(task, usable), key=lambda one: _WORST_FIRST.index(one.status), default=None)
     if objection and _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status):
-        status, clause = objection.status, phrase("{0}, but {1}", clause, objection.clause)
-    elif status == "sound" and (doubt := _doubt_in_answers(usable, where) or _doubt_in_boxes(task, usable, where)):
+        summary = _sentence(objection.status, phrase("{0}, but {1}", clause, objection.clause))
+        figures = measure.metric, value, (low, high), count
+        return Verdict(objection.status, task.name, *figures, summary, loss, is_misleading=True)
+    if status == "sound" and (doubt := _doubt_in_answers(usable, where) or _doubt_in_boxes(task, usable, where)):
         status, clause = "inconclusive", doubt
     elif status == "inconclusive" and estimate.units < measure.fewest:
         clause = phrase("the reference finds too little to judge by in {0}", where)

@@ -75,9 +75,9 @@ def next_step(state: State) -> Step:
     is_faulty |= board_differs(state)
     if any(one.repairable for one in findings) and can_export(state):
         return "fix"
-    if diagnosis is None and (is_faulty or verdict.status in {"broken", "degraded"}):
+    if diagnosis is None and (is_faulty or verdict.is_misleading or verdict.status in {"broken", "degraded"}):
         return "diagnose"
-    if verdict.status == "inconclusive":
+    if verdict.status == "inconclusive" and not verdict.is_misleading:
         if any(side.recorded for side in state.session.sides):  # Further samples would have no dumps.
             return "read" if diagnosis else "diagnose"
         return "samples"

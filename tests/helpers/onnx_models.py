@@ -115,3 +115,17 @@ def assert_layers_within_one_step(path, feeds):
             elif index in layer.outputs and not any(graph.nodes[n].op == "DEQUANTIZE" for n in layer.nodes[1:]):
                 assert_matches(results[index], reference(index), tensor.name)
     return model, count
+
+
+def offset_pair(folder):
+    """The files of a regression around 1,000, of its form with an output in steps of 4, and of samples."""
+    random = np.random.default_rng(0)
+    constants = {"w": random.normal(0, 0.3, (8, 3)).astype(np.float32), "b": np.full(3, 1000, np.float32)}
+    steps = {"s": np.array(4, np.float32), "z": np.array(0, np.uint8)}
+    rounding = [node("QuantizeLinear", "p,s,z", "q"), node("DequantizeLinear", "q,s,z", "y")]
+    np.save(folder / "rows.npy", random.normal(size=(32, 8)).astype(np.float32))
+    return (
+        write_model(folder / "float.onnx", [node("Gemm", "x,w,b", "y")], {"x": [1, 8]}, constants),
+        write_model(folder / "int8.onnx", [node("Gemm", "x,w,b", "p"), *rounding], {"x": [1, 8]}, constants | steps),
+        folder / "rows.npy",
+    )

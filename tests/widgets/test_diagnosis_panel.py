@@ -8,6 +8,7 @@ from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.tflite import write_tflite
 from ruyi.widgets.panels.diagnosis.commands import DiagnosisCommands
 from tests.helpers.commands import copy_sample, ruyi
+from tests.helpers.onnx_models import offset_pair
 from tests.helpers.tiny import noise_for, two_branch_net
 from tests.helpers.window import cell_texts, click_row, drop, press, settle
 
@@ -110,3 +111,10 @@ def test_the_tutorial_in_the_window(window, tmp_path):
     assert (cell_texts(overview.table, 2), overview.step.text()) == (["Broken", "Sound"], "Export…")
     assert (boxes(), panel.empty.text()) == (3, "No fault found.")
     assert window.bench.state.model.path == project / "candidates" / "signs_broken_fixed.tflite"
+
+
+def test_a_loss_that_the_mean_hides_is_diagnosed_and_not_given_more_samples(window, tmp_path):
+    drop(window, *offset_pair(tmp_path))
+    overview = window.panel("overview")
+    settle(window)
+    assert overview.headline.text().startswith("Inconclusive") and overview.step.text() == "Diagnose"

@@ -57,6 +57,8 @@ class Case:
     """Of the target that was named."""
     status: Status | None = None
     """What the samples show of the result, whatever the interface. None without samples."""
+    hides_loss: bool = False
+    """The task's mean is good, and misleads."""
     experiments: Experiments | None = None
     budget: Budget = field(default_factory=Budget)
 

@@ -22,7 +22,8 @@ def remaining(case: Case, experiments: Experiments, undone: Remedy) -> Finding |
     rest = experiments.measure(undone)
     share, is_first = min(experiments.share(rest.loss), 1.0), not undone.changes_values
     failing = case.status in {"broken", "degraded"}
-    if not rest.loss or share < limits.UNACCOUNTED or not (failing or rest.quality.lowest_db < limits.RUINOUS_DB):
+    matters = failing or case.hides_loss or rest.quality.lowest_db < limits.RUINOUS_DB
+    if not rest.loss or share < limits.UNACCOUNTED or not matters:
         return None
     if not is_first and rest.status == "sound":
         return None

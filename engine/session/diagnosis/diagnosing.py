@@ -166,7 +166,8 @@ def _examine_samples(
     if not pair.pairing.related and verdict.status != "sound":
         hint = phrase("Give a model and its quantized form, or dumps of it.")
         raise RuyiError(f"{pair.reference.model.name} and {case.model.name} are unrelated", hint)
-    case.status = judge(pair.task, records).status
+    measured = judge(pair.task, records)
+    case.status, case.hides_loss = measured.status, measured.is_misleading
     if blocked := next((side for side in session.sides if not side.simulation.can_run), None):
         message = phrase("Ruyi's own interpreter cannot run it, so its layers are not examined")
         case.notes.append(Problem("warning", message, path=blocked.model.path))

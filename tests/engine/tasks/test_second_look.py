@@ -5,7 +5,7 @@ import pytest
 
 from tests.engine.tasks.test_verdict import ending_in, normal, verdict
 from tests.helpers.commands import ruyi
-from tests.helpers.onnx_models import node, write_model
+from tests.helpers.onnx_models import node, offset_pair, write_model
 
 
 def rounded(values, step):
@@ -161,3 +161,9 @@ def test_an_output_that_is_computed_and_not_given(tmp_path, outputs, status):
     constants = {"w": normal(32, 32).astype(np.float32)}
     found = compared(tmp_path, normal(8, 32, seed=1), (nodes, constants, ["a", "b"]), (nodes, constants, outputs))
     assert found["status"] == status and ("lacks the output 'b'" in found["summary"]) == (status != "sound")
+
+
+def test_the_diagnosis_locates_a_loss_that_an_offset_hides(tmp_path):
+    found = ruyi("diagnose", *offset_pair(tmp_path)[:2], "--input", tmp_path / "rows.npy", "--json").json
+    assert found["verdict"]["status"] == "inconclusive"
+    assert [(one["cause"], one["layer"]) for one in found["findings"]] == [("unexplained", "y")]
