@@ -94,6 +94,8 @@ class Translator:
                 waiting += self._branch(step, bool(condition.any()))[::-1]
             elif step not in self._absorbed and not self._fold(step):
                 self._translate(step)
+            if step.reads & self._guessed:
+                self._guessed.update(step.outputs)
             self._release(step)
         outputs = [self._output(name).tensor for name in self._outputs]
         return self._out.build(outputs, text(self._graph.name) or "main")
@@ -161,8 +163,6 @@ class Translator:
                 self._constant_codes[step.outputs[0]] = self._constant_codes[step.input(0)]
         except LAYER_FAILURES as error:
             self._failed(step, error)
-        if step.reads & self._guessed:
-            self._guessed.update(step.outputs)
         return True
 
     def _branch(self, step: SourceNode, condition: bool) -> list[SourceNode]:
@@ -188,8 +188,6 @@ class Translator:
         except LAYER_FAILURES as error:
             self._out.undo_layer()
             self._failed(step, error)
-        if step.reads & self._guessed:
-            self._guessed.update(step.outputs)
 
     def _first_that_fits(self, step: SourceNode) -> None:
         """TFLite's ops, which the mapper knows; or ONNX's own op; or a translation at run time."""

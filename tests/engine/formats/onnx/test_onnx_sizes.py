@@ -163,6 +163,24 @@ def test_a_model_that_fits_no_guess_opens_and_takes_the_samples_size(tmp_path):
     )
 
 
+def test_a_guess_is_still_one_behind_a_quantizer(tmp_path):
+    def stored(source, result):
+        return [
+            node("QuantizeLinear", f"{source},s,z", f"{source}q"),
+            node("DequantizeLinear", f"{source}q,s,z", result),
+        ]
+
+    nodes = [*stored("x", "d"), node("Add", "d,d", "a"), *stored("a", "b"), node("MatMul", "b,table", "y")]
+    constants = {"table": noise(37, 37), "s": np.array(0.1, np.float32), "z": np.array(0, np.int8)}
+    path = write_model(tmp_path / "net.onnx", nodes, {"x": [1, 5, "steps"]}, constants)
+    np.save(tmp_path / "x.npy", noise(3, 5, 37))
+    assert Session.open(Project(reference=path, samples=(tmp_path / "x.npy",))).run(2).reference["y"].shape == (
+        1,
+        5,
+        37,
+    )
+
+
 def pictures(folder, *sizes):
     folder.mkdir()
     for number, size in enumerate(sizes):
