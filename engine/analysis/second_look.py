@@ -26,11 +26,15 @@ _HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF}
 class Objection(NamedTuple):
     status: Literal["broken", "degraded", "inconclusive"]
     clause: str
+    needs_samples: bool = False
 
 
 def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
     """Only a lost class is certain to matter. For the others, Ruyi cannot know what the application needs."""
     yield from _lost_classes(records)
+    are_copies = len(records) >= _FEWEST_SAMPLES and all(record == records[0] for record in records)
+    if are_copies and records[0].sketches and not records[0].equal:
+        yield Objection("inconclusive", phrase("they all give the same result"), needs_samples=True)
     for clause in (*_hidden_errors(records), *_across_samples(task, records), *_quiet_samples(records)):
         yield Objection("inconclusive", clause)
 
@@ -60,9 +64,10 @@ def _lost_classes(records: Sequence[Record]) -> Iterator[Objection]:
     clause = phrase("{0} is lost on {1} of the {2} that have it", *counts)
     if fates[worst]["lost"] < wrong[worst]:
         clause = phrase("{0} is wrong on {1} of the {2} where the candidate finds it", *counts)
-    yield Objection(
-        "broken" if len(certain) >= FIFTH * len(fates) else "degraded" if certain else "inconclusive", clause
-    )
+    if certain:
+        yield Objection("broken" if len(certain) >= FIFTH * len(fates) else "degraded", clause)
+    else:
+        yield Objection("inconclusive", phrase("{0}; more samples would tell", clause), needs_samples=True)
 
 
 def _hidden_errors(records: Sequence[Record]) -> Iterator[str]:
@@ -81,9 +86,6 @@ def _hidden_errors(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _across_samples(task: Task, records: Sequence[Record]) -> Iterator[str]:
-    are_copies = len(records) >= _FEWEST_SAMPLES and all(record == records[0] for record in records)
-    if are_copies and records[0].sketches and not records[0].equal:
-        yield phrase("they all give the same result")
     by_output: dict[tuple[str, int], list[Sketch]] = defaultdict(list)
     for record in records:
         for one in record.sketches:

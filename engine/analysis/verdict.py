@@ -11,7 +11,7 @@ from ruyi.engine.analysis.second_look import may_be_a_classifier, objections
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.measures import ANSWERS, BOXES, FIFTH, SIGNAL, Measure
+from ruyi.engine.tasks.measures import ANSWERS, BOXES, FIFTH, MOVED_BOXES, SIGNAL, Measure
 
 Status = Literal["sound", "degraded", "broken", "inconclusive"]
 
@@ -28,6 +28,7 @@ _MANY_UNITS = 50
 """Answers or objects, with which the value itself decides between sound and degraded."""
 _AS_GOOD_AS_EQUAL = 0.1
 """Of a signal's limit."""
+_FEW_OF_THEM = 0.1
 _Z = 1.96
 _WIDEST = 20.0
 _WORST_FIRST: tuple[Status, ...] = ("broken", "degraded", "inconclusive", "sound")
@@ -169,16 +170,26 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     if objection and _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status):
         summary = _sentence(objection.status, phrase("{0}, but {1}", clause, objection.clause))
         figures = measure.metric, value, (low, high), count
-        return Verdict(objection.status, task.name, *figures, summary, loss, is_misleading=True)
+        return Verdict(objection.status, task.name, *figures, summary, loss, is_misleading=not objection.needs_samples)
     if status == "sound" and (doubt := _doubt_in_answers(usable, where) or _doubt_in_boxes(task, usable, where)):
         status, clause = "inconclusive", doubt
     elif status == "inconclusive" and estimate.units < measure.fewest:
         clause = phrase("the reference finds too little to judge by in {0}", where)
     elif status == "inconclusive":
         clause = phrase("{0}; more samples would tell", clause)
-    elif status != "sound" and may_be_a_classifier(usable):
-        clause = phrase("{0}; its largest value stays in place, so choose the task classes if these are scores", clause)
+    elif status != "sound":
+        clause = _with_what_stays(clause, estimate, estimates, usable)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
+
+
+def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimate], records: Sequence[Record]) -> str:
+    """That may be all that the application needs."""
+    gone = sum(one.lost for one in estimates if one.measure == BOXES)
+    if worst.measure == MOVED_BOXES and gone < _FEW_OF_THEM * worst.lost:
+        return phrase("{0}; nearly all of those are only moved", clause)
+    if may_be_a_classifier(records):
+        return phrase("{0}; its largest value stays in place, so choose the task classes if these are scores", clause)
+    return clause
 
 
 def _doubt_in_answers(records: Sequence[Record], where: str) -> str:

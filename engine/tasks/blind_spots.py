@@ -11,6 +11,8 @@ from ruyi.engine.graph import Array
 
 _CLEAR_MARGIN = 0.2
 """Between the reference's chances for its answer and for the next best."""
+_SPECK = 0.001
+"""Of a map. Any rounding leaves a few pixels of some class along an edge."""
 _SKETCH_SIZE = 16
 _FAR_OFF = 0.25
 _MORE_THAN_A_CHANCE = 1.5
@@ -58,18 +60,19 @@ def chosen_answers(expected: Array, actual: Array) -> tuple[Answer, ...]:
     clear = best - second >= _CLEAR_MARGIN
     same, changed = clear & (wanted == found), clear & (wanted != found)
     classes = wanted[same], wanted[changed], found[changed]
-    return _answers("", *(np.bincount(some, minlength=expected.shape[1]) for some in classes))
+    return _answers("", len(expected), *(np.bincount(some, minlength=expected.shape[1]) for some in classes))
 
 
 def separate_answers(output: str, expected: Array, actual: Array) -> tuple[Answer, ...]:
     """From rows of chances, of which any number may be over a half."""
     yes, no, said = expected >= (1 + _CLEAR_MARGIN) / 2, expected <= (1 - _CLEAR_MARGIN) / 2, actual >= 0.5
-    return _answers(output, (yes & said).sum(axis=0), (yes & ~said).sum(axis=0), (no & said).sum(axis=0))
+    return _answers(output, len(expected), *(some.sum(axis=0) for some in (yes & said, yes & ~said, no & said)))
 
 
-def _answers(output: str, kept: Array, lost: Array, new: Array) -> tuple[Answer, ...]:
+def _answers(output: str, rows: int, kept: Array, lost: Array, new: Array) -> tuple[Answer, ...]:
     """From counts of rows, by class."""
-    fates: dict[Fate, Array] = {"kept": kept >= np.maximum(lost, 1), "lost": lost > kept, "new": new > kept}
+    is_new = new > np.maximum(kept, _SPECK * rows)
+    fates: dict[Fate, Array] = {"kept": kept >= np.maximum(lost, 1), "lost": lost > kept, "new": is_new}
     return tuple(Answer(output, at, fate) for fate, has in fates.items() for at in np.flatnonzero(has).tolist())
 
 

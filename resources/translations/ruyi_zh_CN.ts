@@ -7548,6 +7548,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}；需要更多样本才能判断</translation>
     </message>
     <message>
+        <source>{0}; nearly all of those are only moved</source>
+        <translation>{0}；其中几乎全部只是位置偏移</translation>
+    </message>
+    <message>
         <source>{0}; {1}</source>
         <translation>{0}；{1}</translation>
     </message>

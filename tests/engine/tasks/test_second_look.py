@@ -56,6 +56,16 @@ def test_a_small_object_that_every_mask_loses(op, task):
     assert found == ["sound", "broken"]
 
 
+@pytest.mark.parametrize(("pixels", "is_named"), [(1, False), (16, True)])
+def test_a_stray_pixel_is_no_new_object(pixels, is_named):
+    expected = np.zeros((8, 1, 64, 64, 3))
+    expected[:, :, :30], expected[:, :, 30:] = (0.7, 0, 0.3), (0, 1, 0)
+    actual = expected.copy()
+    actual[:, :, 29, :pixels] = 0.4, 0, 0.6
+    found = verdict(ending_in("SOFTMAX", expected.shape[1:]), zip(expected, actual, strict=True))
+    assert ("class 2 is wrong" in found.summary) == is_named
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 3), (1, 140)])
 def test_an_offset_hides_no_error(shape):
     expected = np.linspace(300, 1000, shape[1]) + normal(32, *shape)

@@ -97,6 +97,7 @@ def objects(score=0.9, shift=0.0, kind=0):
 def test_a_detector_is_judged_by_its_boxes(reference, candidate, status):
     found = verdict(DETECTOR, [(reference, candidate)] * 8)
     assert (found.task, found.status) == ("boxes", status)
+    assert ("only moved" in found.summary) == (status == "degraded")
 
 
 @pytest.mark.parametrize(
