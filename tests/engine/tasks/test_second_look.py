@@ -36,6 +36,16 @@ def test_a_rare_class_counts_as_much_as_the_common_one(op, width, wanted, found,
     assert ("class 1" in result.summary) == (status != "sound")
 
 
+def test_a_tagger_keeps_its_commonest_class_though_a_few_tokens_leave_it():
+    tags = np.zeros((300, 20), int)
+    tags[::2, :4], tags[1::2, :4] = (1, 2, 1, 2), (2, 1, 2, 1)
+    changed = tags.copy()
+    changed[:5, 10] = 1
+    pairs = zip(np.eye(3)[tags][:, None], np.eye(3)[changed][:, None], strict=True)
+    found = verdict(ending_in("SOFTMAX", (1, 20, 3)), pairs, "classes")
+    assert found.status == "sound", found.summary
+
+
 def test_one_lost_class_of_many_is_degraded():
     expected = np.eye(100)[np.arange(500) % 100, None]
     actual = expected.copy()
