@@ -12,7 +12,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.result import logits_of, results_of
 from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
-from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import RuyiError, skipping
@@ -30,8 +30,7 @@ class Referee:
         self._theirs, self._ours = reference.graph, candidate.graph
         self.mismatches = mismatches(reference, candidate, pairing)
         self._outputs = [tensor for place, tensor in enumerate(self._theirs.outputs) if place not in task.state]
-        scores = [tensor for tensor in results_of(self._theirs) if tensor not in self._theirs.outputs]
-        self._logits = (logits_of(self._theirs) or scores)[:1] if task.name == "classes" else []
+        self._logits = _scores_of(self._theirs)[:1] if task.name == "classes" else []
         self._lacking = lacking_outputs(reference, candidate, pairing, self._outputs)
 
     @property
@@ -120,6 +119,11 @@ class Referee:
                 tensor: tensors[tensor].to_real(arrays[tensor]) for tensor in self._theirs.outputs if tensor in arrays
             }
         return {}
+
+
+def _scores_of(graph: Graph) -> list[int]:
+    """The logits, or else what an index is chosen from."""
+    return logits_of(graph) or [tensor for tensor in results_of(graph) if tensor not in graph.outputs]
 
 
 def expecting(task: Task, reference: Trace) -> Expected | None:

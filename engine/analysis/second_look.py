@@ -11,9 +11,8 @@ from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.blind_spots import Fate, Kind, Sketch, unpacked
-from ruyi.engine.tasks.measures import ANSWERS, FIFTH, SIGNAL, SMALL_SIGNAL, percent
+from ruyi.engine.tasks.measures import ANSWERS, FEWEST_SAMPLES, FIFTH, SIGNAL, SMALL_SIGNAL, percent
 
-_FEWEST_SAMPLES = 4
 _FEWEST_ANSWERS = 4
 """Of one class. Fewer may be lost by chance."""
 _HALF = 0.5**2
@@ -32,7 +31,7 @@ class Objection(NamedTuple):
 def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
     """Only a lost class is certain to matter. For the others, Ruyi cannot know what the application needs."""
     yield from _lost_classes(records)
-    are_copies = len(records) >= _FEWEST_SAMPLES and all(record == records[0] for record in records)
+    are_copies = len(records) >= FEWEST_SAMPLES and all(record == records[0] for record in records)
     if are_copies and records[0].sketches and not records[0].equal:
         yield Objection("inconclusive", phrase("they all give the same result"), needs_samples=True)
     for clause in (*_hidden_errors(records), *_across_samples(task, records), *_quiet_samples(records)):
@@ -43,7 +42,7 @@ def may_be_a_classifier(records: Sequence[Record]) -> bool:
     """Raw scores, judged as a signal, can be far off while every answer stays."""
     leaders = [record.leaders for record in records if record.leaders]
     changed = sum(wanted != found for wanted, found in leaders)
-    is_varied = len(leaders) >= 2 * _FEWEST_SAMPLES and len({wanted for wanted, _ in leaders}) > 2
+    is_varied = len(leaders) >= 2 * FEWEST_SAMPLES and len({wanted for wanted, _ in leaders}) > 2
     return is_varied and changed <= ANSWERS.sound * len(leaders)
 
 
@@ -91,7 +90,7 @@ def _across_samples(task: Task, records: Sequence[Record]) -> Iterator[str]:
         for one in record.sketches:
             by_output[one.output, len(one.numbers)].append(one)
     for (output, _), sketches in by_output.items():
-        if len(sketches) < _FEWEST_SAMPLES:
+        if len(sketches) < FEWEST_SAMPLES:
             continue
         values, errors = unpacked(sketches)
         limit = SIGNAL.broken if task.measure == SIGNAL else _HALF
@@ -131,5 +130,5 @@ def _quiet_samples(records: Sequence[Record]) -> Iterator[str]:
         any(one.measure == SIGNAL and not one.fallback and one.lost > _HALF * one.total > 0 for one in record.tallies)
         for record in records
     )
-    if 2 * ruined >= max(len(records), _FEWEST_SAMPLES):
+    if 2 * ruined >= max(len(records), FEWEST_SAMPLES):
         yield phrase("on the {0} faintest the error is over half of the signal", ruined)

@@ -11,12 +11,10 @@ from ruyi.engine.analysis.second_look import may_be_a_classifier, objections
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.measures import ANSWERS, BOXES, FIFTH, MOVED_BOXES, SIGNAL, Measure
+from ruyi.engine.tasks.measures import ANSWERS, BOXES, FEWEST_SAMPLES, FIFTH, MOVED_BOXES, SIGNAL, Measure
 
 Status = Literal["sound", "degraded", "broken", "inconclusive"]
 
-FEWEST_SAMPLES = 4
-"""Fewer show that a candidate is sound only if its results are equal, or as good as equal."""
 _FEWEST_ANSWERS = 8
 """A classifier gives one answer for a sample, where other models give many values."""
 _MANY_ANSWERS = 100
@@ -29,6 +27,7 @@ _MANY_UNITS = 50
 _AS_GOOD_AS_EQUAL = 0.1
 """Of a signal's limit."""
 _FEW_OF_THEM = 0.1
+"""Of the boxes that are lost or moved: the share that is lost."""
 _Z = 1.96
 _WIDEST = 20.0
 _WORST_FIRST: tuple[Status, ...] = ("broken", "degraded", "inconclusive", "sound")

@@ -8,10 +8,11 @@ from typing import Literal
 import numpy as np
 
 from ruyi.engine.graph import Array
+from ruyi.engine.kernels.routines.summaries import energies
 
 _CLEAR_MARGIN = 0.2
 """Between the reference's chances for its answer and for the next best."""
-_SPECK = 0.001
+_STRAY_PIXELS = 0.001
 """Of a map. Any rounding leaves a few pixels of some class along an edge."""
 _SKETCH_SIZE = 16
 _FAR_OFF = 0.25
@@ -71,7 +72,7 @@ def separate_answers(output: str, expected: Array, actual: Array) -> tuple[Answe
 
 def _answers(output: str, rows: int, kept: Array, lost: Array, new: Array) -> tuple[Answer, ...]:
     """From counts of rows, by class."""
-    is_new = new > np.maximum(kept, _SPECK * rows)
+    is_new = new > np.maximum(kept, _STRAY_PIXELS * rows)
     fates: dict[Fate, Array] = {"kept": kept >= np.maximum(lost, 1), "lost": lost > kept, "new": is_new}
     return tuple(Answer(output, at, fate) for fate, has in fates.items() for at in np.flatnonzero(has).tolist())
 
@@ -112,6 +113,7 @@ def errors_in_change(output: str, given: Array, expected: Array, actual: Array) 
     """A denoiser that hands its input on untouched is close to the reference, and of no use."""
     if given.shape != expected.shape or actual.shape != expected.shape or expected.size <= _SKETCH_SIZE:
         return
-    change, error = (float(np.square(np.subtract(side, expected, dtype=np.float32)).sum()) for side in (given, actual))
+    wanted, *others = (np.asarray(side, np.float32) for side in (expected, given, actual))
+    change, error = (energies(wanted, side)[1] for side in others)
     if 0 < change < _SMALL_CHANGE * expected.size * float(expected.var()):
         yield Hidden("change", output, error, change)

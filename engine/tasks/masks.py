@@ -3,8 +3,6 @@
 import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops
-from ruyi.engine.detection.outputs import as_map
-from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks.blind_spots import chosen_answers, separate_answers
@@ -26,7 +24,7 @@ class Masks(Task):
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
-        self._ops, self._size = last_ops(graph, graph.outputs[0]), input_size(graph) or (1, 1)
+        self._ops = last_ops(graph, graph.outputs[0])
         tensor = self.tensors[0]
         self._indices = "ARG_MAX" in self._ops or (tensor.dtype.kind in "iu" and tensor.quantization is None)
 
@@ -37,7 +35,7 @@ class Masks(Task):
             weight = 1.0 if changed.mean() > _SPECK * 5 else _UNKNOWN_REGRET
             tally = mask_tally(wanted, found, changed * weight)
             return Record((tally,), tally.lost / max(tally.total, 1))
-        one, other = self._pixels(reference[0]), self._pixels(candidate[0])
+        one, other = self._pixels(reference[0], 0), self._pixels(candidate[0], 0)
         logits = are_logits(one, self._ops)
         expected, actual = chances(one, logits), chances(other, logits)
         wanted, best = expected.argmax(axis=1), expected.max(axis=1)
@@ -48,17 +46,23 @@ class Masks(Task):
         ]
         if np.mean(best > _DECIDED) < 0.5:  # A picture or a depth map, perhaps.
             tallies.append(noise_tally(one, other, phrase("the output '{0}'", self.tensors[0].name), fallback=True))
-        areas = np.maximum(np.bincount(wanted), _SPECK * len(wanted))
-        loss = float(np.average(hellinger(expected, actual), weights=1 / areas[wanted]))
+        loss = _distance(expected, actual)
         if self._ops == {"LOGISTIC"} and one.shape[1] > 1:
             return Record(tuple(tallies), loss, answers=separate_answers(self.tensors[0].name, one, other))
         return Record(tuple(tallies), loss, answers=chosen_answers(expected, actual))
 
-    def _pixels(self, array: Array) -> Array:
-        if array.ndim != 4:
-            return array.reshape(-1, 1)
-        values = as_map(array, self.tensors[0], self._size)
-        return values.reshape(-1, values.shape[-1])
+    def _loss(self, reference: Outputs, candidate: Outputs) -> float:
+        if self._indices:
+            return super()._loss(reference, candidate)
+        one, other = self._pixels(reference[0], 0), self._pixels(candidate[0], 0)
+        logits = are_logits(one, self._ops)
+        return _distance(chances(one, logits), chances(other, logits))
+
+
+def _distance(expected: Array, actual: Array) -> float:
+    wanted = expected.argmax(axis=1)
+    areas = np.maximum(np.bincount(wanted), _SPECK * len(wanted))
+    return float(np.average(hellinger(expected, actual), weights=1 / areas[wanted]))
 
 
 def mask_tally(wanted: Array, found: Array, costs: Array) -> Tally:

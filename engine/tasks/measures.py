@@ -13,6 +13,8 @@ from ruyi.engine.support.phrases import phrase
 
 FIFTH = 0.2
 """A model that loses this much of its result does not do its job."""
+FEWEST_SAMPLES = 4
+"""Fewer show that a candidate is sound only if its results are equal, or as good as equal."""
 BEST_DB = 150.0
 """Stands for equal values, since JSON has no infinity. float32 resolves no more."""
 

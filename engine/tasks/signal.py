@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops
-from ruyi.engine.detection.outputs import as_map
-from ruyi.engine.detection.recognition import input_size
-from ruyi.engine.graph import Array, Graph, Tensor
+from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.graph.traits import PROBABILITIES
 from ruyi.engine.support.phrases import phrase
@@ -38,7 +36,7 @@ class Signal(Task):
         self._parts = [parts_of(graph, output) for output in graph.outputs]
         sources = {*graph.outputs, *(source for parts in self._parts if parts for source in parts.sources)}
         self._chances = {source for source in sources if (ops := last_ops(graph, source)) and ops <= PROBABILITIES}
-        self._outputs, self._size = graph.outputs, input_size(graph) or (1, 1)
+        self._outputs = graph.outputs
         self._names = {source: graph.tensors[source].name for source in sources}
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
@@ -59,16 +57,14 @@ class Signal(Task):
             sketches.append(sketch(tensor.name, *sides, by_value=not are_chances))
             hidden += relative_errors(tensor.name, *sides)
             if are_chances:
-                answers += separate_answers(tensor.name, *(self._by_channel(side, tensor) for side in sides))
+                answers += separate_answers(tensor.name, *(self._by_channel(side, place) for side in sides))
         tallies = self._all_tallies(places, reference, candidate)
         record = Record(tuple(tallies), signal_loss(tallies))
         return replace(record, answers=tuple(answers), sketches=tuple(sketches), hidden=tuple(hidden))
 
-    def _by_channel(self, array: Array, tensor: Tensor) -> Array:
-        """Rows of a map's channels, or a vector as one row. Anything else is one channel."""
-        if array.ndim == 4:
-            return (values := as_map(array, tensor, self._size)).reshape(-1, values.shape[-1])
-        return array.reshape(1, -1) if array.size in array.shape else array.reshape(-1, 1)
+    def _by_channel(self, array: Array, place: int) -> Array:
+        """A vector is one row."""
+        return array.reshape(1, -1) if array.ndim != 4 and array.size in array.shape else self._pixels(array, place)
 
     def _all_tallies(self, places: Sequence[int], reference: Outputs, candidate: Outputs) -> list[Tally]:
         return [tally for place in places for tally in self._tallies(place, reference[place], candidate[place])]

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ruyi.engine.detection.outputs import as_map
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.kernels.routines.summaries import peaks
@@ -90,7 +91,7 @@ class Task(ABC):
 
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
-        size = input_size(graph) or (0,)
+        self._size = size = input_size(graph) or (1, 1)
         self.takes_spectrograms = min(size) >= _SMALLEST_PICTURE and max(size) > _WIDEST_PICTURE * min(size)
         self.takes_images = min(size) >= _SMALLEST_PICTURE and not self.takes_spectrograms
 
@@ -129,6 +130,13 @@ class Task(ABC):
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:
         """That of `_compare`, for a task that has a shorter way to it."""
         return self._compare(reference, candidate).loss
+
+    def _pixels(self, array: Array, place: int) -> Array:
+        """A row of channels for each pixel of this output. What is no map has one channel."""
+        if array.ndim != 4:
+            return array.reshape(-1, 1)
+        values = as_map(array, self.tensors[place], self._size)
+        return values.reshape(-1, values.shape[-1])
 
     def _results(self, outputs: Outputs) -> list[Array]:
         return [np.asarray(array, np.float32) for place, array in enumerate(outputs) if place not in self.state]

@@ -12,7 +12,7 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.examination import examine
 from ruyi.engine.analysis.diagnosis.rules import on_a_board
 from ruyi.engine.analysis.pair import Pair
-from ruyi.engine.analysis.verdict import FEWEST_SAMPLES, UNJUDGED, Verdict, inconclusive, judge
+from ruyi.engine.analysis.verdict import UNJUDGED, Verdict, inconclusive, judge
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
 from ruyi.engine.mapper.target import load_target
@@ -27,6 +27,7 @@ from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Record
+from ruyi.engine.tasks.measures import FEWEST_SAMPLES
 
 _ONLY_STATIC = phrase("only the checks that need no data were made")
 _VERDICT_SHARE = 0.4

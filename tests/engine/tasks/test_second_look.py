@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from ruyi.engine.detection.heads.maths import softmax
+from ruyi.engine.tasks import choose_task
 from tests.engine.tasks.test_verdict import ending_in, normal, verdict
 from tests.helpers.commands import ruyi
 from tests.helpers.onnx_models import node, offset_pair, write_model
@@ -44,6 +46,13 @@ def test_a_tagger_keeps_its_commonest_class_though_a_few_tokens_leave_it():
     pairs = zip(np.eye(3)[tags][:, None], np.eye(3)[changed][:, None], strict=True)
     found = verdict(ending_in("SOFTMAX", (1, 20, 3)), pairs, "classes")
     assert found.status == "sound", found.summary
+
+
+@pytest.mark.parametrize("op", ["SOFTMAX", "ADD"])
+def test_the_short_way_to_a_loss_gives_the_record_s(op):
+    task = choose_task(ending_in(op, (1, 64, 64, 3)))
+    one, other = ([softmax(normal(1, 64, 64, 3, seed=seed))] for seed in (0, 1))
+    assert task.loss(one, other) == task.record(one, other).loss > 0
 
 
 def test_one_lost_class_of_many_is_degraded():
