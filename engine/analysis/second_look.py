@@ -30,7 +30,7 @@ class Objection(NamedTuple):
 
 def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
     """Only a lost class is certain to matter. For the others, Ruyi cannot know what the application needs."""
-    yield from _lost_classes(records)
+    yield from _lost_classes(records, task.labels)
     are_copies = len(records) >= FEWEST_SAMPLES and all(record == records[0] for record in records)
     if are_copies and records[0].sketches and not records[0].equal:
         yield Objection("inconclusive", phrase("they all give the same result"), needs_samples=True)
@@ -46,7 +46,7 @@ def may_be_a_classifier(records: Sequence[Record]) -> bool:
     return is_varied and changed <= ANSWERS.sound * len(leaders)
 
 
-def _lost_classes(records: Sequence[Record]) -> Iterator[Objection]:
+def _lost_classes(records: Sequence[Record], labels: Sequence[str]) -> Iterator[Objection]:
     """Each class counts alike, since the rare one is often what the model is for."""
     fates: dict[tuple[str, int], Counter[Fate]] = defaultdict(Counter)
     for record in records:
@@ -59,6 +59,7 @@ def _lost_classes(records: Sequence[Record]) -> Iterator[Objection]:
         return
     output, number = worst = max(certain or failing, key=lambda key: (fates[key]["lost"] >= wrong[key], wrong[key]))
     name = phrase("channel {0} of the output '{1}'", number, output) if output else phrase("class {0}", number)
+    name = phrase("the class '{0}'", labels[number]) if number < len(labels) else name
     counts = name, wrong[worst], wrong[worst] + fates[worst]["kept"]
     clause = phrase("{0} is lost on {1} of the {2} that have it", *counts)
     if fates[worst]["lost"] < wrong[worst]:

@@ -42,7 +42,7 @@ def task_of(
     if name != "auto":
         decoder = (decoder or decoder_of(project, model)) if name in {"boxes", "masks", "keypoints"} else None
         require_allowed(decoder, project)
-        return choose(name, decoder)
+        return choose(name, decoder, labels=labels)
     with skipping("the decoder", RuyiError):
         decoder = decoder or decoder_of(project, model)
         require_allowed(decoder, project)

@@ -85,16 +85,18 @@ def choose_task(
         own = _detector_task(decoder)
         if name in {"auto", "boxes", own}:
             return Boxes(graph, decoder, own if name == "auto" else name)
+    labels = tuple(labels or embedded_labels(model))
     if name == "auto":
-        name = _recognised(model, len(labels or embedded_labels(model)))
+        name = _recognised(model, len(labels))
     if name == "boxes":
         presets = ", ".join(recognise(graph).candidates)
         hint = f"Choose a decoder, such as {presets}." if presets else "Choose a decoder, or the task signal."
         raise RuyiError("its boxes cannot be read from its outputs", hint, model.path)
-    if name == "classes":
-        vectors = (at for at, tensor in enumerate(model.outputs) if len(squeezed(tensor.shape)) <= 1)
-        return Classes(graph, next(vectors, 0))
-    return _PLAIN[name](graph)
+    vectors = (at for at, tensor in enumerate(model.outputs) if len(squeezed(tensor.shape)) <= 1)
+    task = Classes(graph, next(vectors, 0)) if name == "classes" else _PLAIN[name](graph)
+    if len(labels) > 1 and [tensor.shape[-1:] for tensor in model.outputs] == [(len(labels),)]:
+        task.labels = labels
+    return task
 
 
 def _with_nominal_anchors(graph: Graph) -> Decoder | None:

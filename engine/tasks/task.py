@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.detection.outputs import as_map
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
@@ -88,9 +89,12 @@ class Task(ABC):
     """The outputs list what was found, so their shapes may differ."""
     state: frozenset[int] = frozenset()
     """The places of outputs that feed the next run. They are no result, and the task was made without them."""
+    labels: tuple[str, ...] = ()
+    """A name for each of the last values of a lone output."""
 
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
+        self._gives_indices = any(last_ops(graph, output) == {"ARG_MAX"} for output in graph.outputs)
         self._size = size = input_size(graph) or (1, 1)
         self.takes_spectrograms = min(size) >= _SMALLEST_PICTURE and max(size) > _WIDEST_PICTURE * min(size)
         self.takes_images = min(size) >= _SMALLEST_PICTURE and not self.takes_spectrograms
@@ -122,6 +126,7 @@ class Task(ABC):
             near = alike and all(error <= 3 * _FLOAT_NOISE * level + 2e-7 for level, error in largest)
             equal = near and all(map(_equal, expected, actual))
         blank = not any(level for level, _ in largest) and not any(array.any() for array in expected)
+        blank = blank and (equal or not self._gives_indices)  # Class 0 is an answer, and can be lost.
         return replace(record, loss=min(record.loss, _WORST_READABLE), equal=equal, blank=blank)
 
     def loss(self, reference: Outputs, candidate: Outputs) -> float:

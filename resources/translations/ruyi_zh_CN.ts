@@ -6596,6 +6596,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>芯片和两种仿真</translation>
     </message>
     <message>
+        <source>the class &apos;{0}&apos;</source>
+        <translation>类别“{0}”</translation>
+    </message>
+    <message>
         <source>the class names are taken from it, and those of {0} differ</source>
         <translation>类别名取自该文件，而 {0} 中的与之不同</translation>
     </message>
@@ -11444,6 +11448,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>All {0} layers have run</source>
         <translation>全部 {0} 层已运行</translation>
+    </message>
+    <message>
+        <source>The one layer has run</source>
+        <translation>唯一的一层已运行</translation>
     </message>
     <message>
         <source>Values from dumps, for {0} of {1} layers</source>

@@ -41,7 +41,7 @@ def show_range(plot: pg.PlotWidget, count: int, values: Array) -> None:
     """For values by their place. Round ends stay from one sample to the next, so the axis is not drawn again."""
     finite = values[np.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 1)
-    step = 10 ** math.ceil(math.log10(max(high - low, abs(high) * 1e-6) or 1)) / 20
+    step = 10 ** math.ceil(math.log10(max(high - low, abs(high) * 1e-6) if high > low else abs(high) or 1)) / 20
     low, high = math.floor(low / step) * step, math.floor(high / step + 1) * step
     plot.setRange(xRange=(0, count - 1) if count > 1 else (-1, 1), yRange=(low, high))
     plot.scene().prepareForPaint()  # Otherwise it is done while painting, which asks for a second painting.

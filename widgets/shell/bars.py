@@ -179,6 +179,7 @@ class StatusBar(QStatusBar):
         if state.outcome is None or state.session is None:
             return ""
         if not state.session.sides[-1].recorded:
-            return self.tr("All {0} layers have run").format(len(state.layers))
+            text = self.tr("All {0} layers have run") if len(state.layers) > 1 else self.tr("The one layer has run")
+            return text.format(len(state.layers))
         held = sum(any(tensor in state.outcome.shown for tensor in layer.outputs) for layer in state.layers)
         return self.tr("Values from dumps, for {0} of {1} layers").format(held, len(state.layers))

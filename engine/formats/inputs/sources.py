@@ -2,14 +2,13 @@
 
 import math
 import re
-import zipfile
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from ruyi.engine.formats.inputs.array_files import archived_names
 from ruyi.engine.formats.inputs.arrays import Batch, Request, as_picture
 from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
@@ -52,10 +51,16 @@ def open_samples(
     spare(lambda: (file.path for file in files))
     empty = SampleSet((), choose_preprocessing(models, options) if models else Preprocessing(), tuple(models))
     if models and files:
-        empty = _wired(empty, files[0].path, feed or FeedOptions(), problems)
-    samples: list[Sample] = []
+        empty = _wired(empty, files, feed or FeedOptions(), problems)
+    samples, errors = list[Sample](), list[RuyiError]()
     for file in files:
-        count, first = _counted(file, empty, options, calibrating, problems)
+        try:
+            count, first = _counted(file, empty, options, calibrating, problems)
+        except RuyiError as error:  # It keeps its place, and is skipped and reported when its turn comes.
+            count, first = 1, file
+            errors.append(error)
+            if 2 * len(errors) >= len(files) or empty.request.sequence:
+                raise errors[0] from None
         samples += [first] if count == 1 else (replace(first, name=f"{file.name}[{i}]", index=i) for i in range(count))
     white, doubts = find_deep_white([file.path for file in files])
     findings = _once_each([*problems, *doubts])
@@ -68,10 +73,10 @@ def sample_files(sources: Sequence[Path], *, calibrating: bool = False) -> list[
     return [file.path for source in sources for file in _files(source, calibrating, [])]
 
 
-def _wired(samples: SampleSet, first: Path, feed: FeedOptions, problems: list[Problem]) -> SampleSet:
+def _wired(samples: SampleSet, files: Sequence[Sample], feed: FeedOptions, problems: list[Problem]) -> SampleSet:
     """Sound is a sequence for a model with state, and so is whatever leaves a model's state inputs unfed."""
-    model, audio = samples.models[0], first.suffix.lower() in AUDIO_SUFFIXES
-    wiring, said = wire(model, feed, _supplied(first), audio=audio)
+    model, audio = samples.models[0], files[0].path.suffix.lower() in AUDIO_SUFFIXES
+    wiring, said = wire(model, feed, _supplied(files), audio=audio)
     problems += said
     # A model that is told a rate must get sound of that rate.
     told = (numbers[0] for name, numbers in feed.fixed.items() if is_sample_rate(name) and 1e3 <= numbers[0] <= 1e6)
@@ -84,12 +89,11 @@ def _wired(samples: SampleSet, first: Path, feed: FeedOptions, problems: list[Pr
     return replace(samples, wiring=wiring, request=Request(feed=feed, sequence=sequence))
 
 
-def _supplied(path: Path) -> Collection[str] | None:
+def _supplied(files: Sequence[Sample]) -> Collection[str] | None:
     """As `wire` takes it."""
-    if path.suffix.lower() == ".npz":
-        with suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
-            return {name.removesuffix(".npy") for name in archive.namelist()}
-    return () if path.suffix.lower() in {".npy", *AUDIO_SUFFIXES, *TABLE_SUFFIXES} else None
+    if (suffix := files[0].path.suffix.lower()) == ".npz":
+        return next(filter(None, (archived_names(file.path) for file in files)), None)
+    return () if suffix in {".npy", *AUDIO_SUFFIXES, *TABLE_SUFFIXES} else None
 
 
 def _counted(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ruyi.engine.formats.inputs import ImageOptions, Placement, open_samples
+from ruyi.engine.formats.inputs.feed import FeedOptions
 from ruyi.engine.formats.inputs.images import read_image, write_image
 from ruyi.engine.formats.labels import parse_labels
 from ruyi.engine.formats.load import load_model
@@ -108,6 +109,24 @@ def test_a_folder_passes_over_stray_files_and_skips_broken_images(picture):
     samples, skipped = open_samples(picture.parent, [taking((1, 4, 4, 3))]), []
     assert [sample.name for sample in samples.samples] == ["图 1.PNG", "图 2.jpg", "图 10.png"]
     assert (len(list(samples.readable(skipped, "Reading"))), len(skipped)) == (1, 2)
+
+
+@pytest.mark.parametrize("suffix", [".npy", ".npz"])
+@pytest.mark.parametrize("cut", [0, 2])
+def test_a_folder_skips_an_array_that_is_cut_off(tmp_path, suffix, cut):
+    paths = [tmp_path / f"{number}{suffix}" for number in range(4)]
+    for number, path in enumerate(paths):
+        (np.save if suffix == ".npy" else np.savez)(path, np.full((1, 4), number, np.float32))
+    paths[cut].write_bytes(paths[cut].read_bytes()[:-9])
+    model, skipped = taking((1, 4)), []
+    read = [one.inputs(model)[0][0, 0] for one in open_samples(tmp_path, [model]).readable(skipped, "Reading")]
+    assert read == [number for number in range(4) if number != cut]
+    assert [(problem.path, "cut off" in problem.message) for problem in skipped] == [(paths[cut], True)]
+    with pytest.raises(RuyiError, match="cut off"):
+        open_samples(tmp_path, [model], feed=FeedOptions(sequence=True))
+    paths[3].write_bytes(b"")
+    with pytest.raises(RuyiError, match="cut off"):
+        open_samples(tmp_path, [model])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from ruyi.engine.analysis.verdict import judge
 from ruyi.engine.detection.heads.maths import softmax
 from ruyi.engine.tasks import choose_task
 from tests.engine.tasks.test_verdict import ending_in, normal, verdict
@@ -61,6 +62,20 @@ def test_one_lost_class_of_many_is_degraded():
     actual[7::100] = expected[8]
     result = verdict(ending_in("SOFTMAX", (1, 100)), zip(expected, actual, strict=True))
     assert result.status == "degraded" and result.summary.endswith("class 7 is lost on 5 of the 5 that have it")
+
+
+@pytest.mark.parametrize(
+    ("labels", "name"), [(("quiet", "<b>wake"), "the class '<b>wake'"), (("wake",), "class 1"), ("abc", "class 1")]
+)
+def test_a_lost_class_has_its_name_where_the_labels_fit(labels, name):
+    task = choose_task(ending_in("SOFTMAX", (1, 2)), labels=labels)
+    records = [task.record([one], [other]) for one, other in zip(events(10, 2), events(1, 2), strict=True)]
+    assert f"but {name} is lost on 9" in judge(task, records).summary
+
+
+@pytest.mark.parametrize(("answer", "status"), [(0, "inconclusive"), (3, "broken")])
+def test_class_zero_is_an_answer(answer, status):
+    assert verdict(ending_in("ARG_MAX", (1,)), [(np.zeros(1), np.full(1, answer))] * 16).status == status
 
 
 @pytest.mark.parametrize(("op", "task"), [("LOGISTIC", "auto"), ("LOGISTIC", "masks"), ("SOFTMAX", "auto")])
