@@ -11,7 +11,7 @@ from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
 from ruyi.engine.tasks.blind_spots import Fate, Kind, Sketch, unpacked
-from ruyi.engine.tasks.measures import ANSWERS, FEWEST_SAMPLES, FIFTH, SIGNAL, SMALL_SIGNAL, percent
+from ruyi.engine.tasks.measures import ANSWERS, COSINE, FEWEST_SAMPLES, FIFTH, SIGNAL, SMALL_SIGNAL, percent
 
 _FEWEST_ANSWERS = 4
 """Of one class. Fewer may be lost by chance."""
@@ -20,6 +20,8 @@ _HALF = 0.5**2
 _FLOAT_NOISE = 1e-10
 """Of an output's power. A value that varies less is a constant."""
 _HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF}
+_VARIATION_LIMITS = {SIGNAL: SIGNAL.broken, COSINE: 0.25**2}
+"""An error of a quarter leaves embeddings a cosine of 0.97 once their common mean is taken out."""
 
 
 class Objection(NamedTuple):
@@ -94,7 +96,7 @@ def _across_samples(task: Task, records: Sequence[Record]) -> Iterator[str]:
         if len(sketches) < FEWEST_SAMPLES:
             continue
         values, errors = unpacked(sketches)
-        limit = SIGNAL.broken if task.measure == SIGNAL else _HALF
+        limit = _VARIATION_LIMITS.get(task.measure, _HALF)
         if _varies(values).any():
             yield from _lost_variation(sketches[0], values, errors, limit)
         if sketches[0].is_by_value and values.shape[1] == 1:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from ruyi.engine.graph.layers import Layer, layer_of_nodes, layers_of
 from ruyi.engine.graph.model import Graph
 from ruyi.engine.graph.spellings import Spelling, spellings_in
-from ruyi.engine.graph.traits import CONVERSIONS
+from ruyi.engine.graph.traits import CONVERSIONS, WEIGHTED
 from ruyi.engine.support.names import shared_scope, short_labels
 
 _TITLES = {
@@ -57,6 +57,12 @@ def composites_of(graph: Graph) -> Composites:
     written = {tensor: each for each in composites for part in each.parts for tensor in part.outputs}
     of_inner = {tensor: each for tensor, each in written.items() if tensor not in of_output}
     return Composites(composites, of_layer, of_output, of_inner)
+
+
+def shown_layer(graph: Graph, tensor: int) -> Layer | None:
+    """The one that computes it. A dynamically quantized product counts as one, since its last step only rescales."""
+    composite = composites_of(graph).of_output.get(tensor)
+    return composite.whole if composite and composite.whole.op in WEIGHTED else layers_of(graph).of_tensor.get(tensor)
 
 
 def _composite(graph: Graph, spelling: Spelling) -> Composite | None:

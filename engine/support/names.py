@@ -7,7 +7,7 @@ from itertools import takewhile
 
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _CONVERTER_NOISE = re.compile(
-    r"(Conv2D|depthwise|BiasAdd|FusedBatchNorm(V3)?|ReadVariableOp|MatMul|Relu6?|resource|convolution)(_?\d+)?"
+    r"(Conv2D|depthwise|BiasAdd|FusedBatchNorm(V3)?|ReadVariableOp|MatMul(_quant|_Q\d)?|Relu6?|resource|convolution)(_?\d+)?"
 )
 _LONGEST_LABEL = 32
 
@@ -68,8 +68,8 @@ def _by_distant_scope(path: list[str], depth: int, common: set[str]) -> str:
     """What tells it from its like, such as its block's number, and then as much of its last parts as fits."""
     depth = max(depth, 2)
     telling, last = [part for part in path[:-depth] if part not in common], path[-depth:]
-    while last and len("/".join(telling + last)) > _LONGEST_LABEL:
-        last = last[:-1]
+    while telling and len("/".join(telling + last)) > _LONGEST_LABEL:
+        telling, last = (telling, last[:-1]) if last[1:] else (telling[1:], last)
     return "/".join(telling + last) if telling and last else ""
 
 

@@ -3900,6 +3900,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>（两次运行中其他故障均已修复）</translation>
     </message>
     <message>
+        <source> A percentile or an entropy method does the same, whatever the samples.</source>
+        <translation>无论样本如何，百分位或熵校准方法也会造成同样的结果。</translation>
+    </message>
+    <message>
         <source> Clipping its values leaves it {0:.1f} dB.</source>
         <translation>截断其值后剩下 {0:.1f} dB。</translation>
     </message>
@@ -3930,6 +3934,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source> Read that way, the values are right.</source>
         <translation>按这种方式读取，数值是正确的。</translation>
+    </message>
+    <message>
+        <source> Rounding its input leaves it {0:.1f} dB.</source>
+        <translation>对其输入取整后只剩 {0:.1f} dB。</translation>
     </message>
     <message>
         <source> Rounding its values leaves it {0:.1f} dB.</source>
@@ -4016,6 +4024,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请用 20 个以上与实际使用相似的样本，经过相同的预处理重新校准。</translation>
     </message>
     <message>
+        <source>Calibrate again with min-max and no percentile, on 20 or more samples like those in use.</source>
+        <translation>请改用 min-max（不用百分位），并用 20 个以上与实际使用相近的样本重新校准。</translation>
+    </message>
+    <message>
         <source>Calibrate in the toolchain on samples like this one, or set this tensor&apos;s range in its settings.</source>
         <translation>在工具链中用与此类似的样本校准，或在其设置中指定此张量的范围。</translation>
     </message>
@@ -4080,6 +4092,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请转储中间的张量，以找出是哪一层。</translation>
     </message>
     <message>
+        <source>Dynamic quantization takes one scale for the whole input, which a few large values set.</source>
+        <translation>动态量化对整个输入只用一个缩放系数，而它由少数很大的值决定。</translation>
+    </message>
+    <message>
         <source>Each channel has the reference&apos;s weights times a gain of its own, from {0:.3g} to {1:.3g}{2}.</source>
         <translation>每个通道的权重是参考模型的权重乘以各自的增益，从 {0:.3g} 到 {1:.3g}{2}。</translation>
     </message>
@@ -4126,6 +4142,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give it samples to run on.</source>
         <translation>请提供可供运行的样本。</translation>
+    </message>
+    <message>
+        <source>Give its weights more bits or more scales. </source>
+        <translation>请为其权重增加位数或缩放系数。</translation>
     </message>
     <message>
         <source>Give the converter the recipe as --quantization_overrides, and inputs to calibrate the rest.</source>
@@ -5584,10 +5604,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
     </message>
     <message>
-        <source>Give its weights more scales, by channel or in smaller blocks, or exclude it from quantization.</source>
-        <translation>为其权重使用更多缩放系数（按通道或更小的分块），或不量化这一层。</translation>
-    </message>
-    <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
     </message>
@@ -5620,6 +5636,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它的常量“{0}”达到 {1:.4g}，但一半的值不超过 {2:.4g}，即 {3:.1f} 个量化步长。</translation>
     </message>
     <message>
+        <source>Its input reaches {0:.4g}, but half of it stays under {1:.4g}, which is {2:.1f} steps.</source>
+        <translation>其输入最大达到 {0:.4g}，但有一半小于 {1:.4g}，即 {2:.1f} 个量化步长。</translation>
+    </message>
+    <message>
+        <source>Its weights reach {0:.0f} steps, and those of the median channel only {1:.0f}.</source>
+        <translation>其权重最大达到 {0:.0f} 个量化步长，而中位通道只有 {1:.0f} 个。</translation>
+    </message>
+    <message>
         <source>Latest build</source>
         <translation>最新构建</translation>
     </message>
@@ -5644,6 +5668,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>只丢失了误检框</translation>
     </message>
     <message>
+        <source>Or list such layers in nodes_to_exclude; this one is &apos;{0}&apos;.</source>
+        <translation>或者把这类层列入 nodes_to_exclude；本层是“{0}”。</translation>
+    </message>
+    <message>
         <source>Pixels above 127 are 256 too low: the bytes were read as signed, as Java&apos;s are without &amp; 0xFF.</source>
         <translation>大于 127 的像素都低了 256：字节被当作有符号数读取，如同 Java 中缺少 &amp; 0xFF。</translation>
     </message>
@@ -5652,8 +5680,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请分析它编译前的模型。</translation>
     </message>
     <message>
+        <source>Quantize convolutions statically, with a scale for each channel. </source>
+        <translation>请对卷积使用静态量化，并为每个通道设置缩放系数。</translation>
+    </message>
+    <message>
         <source>Quantize it without one.</source>
         <translation>请在不使用它的情况下量化。</translation>
+    </message>
+    <message>
+        <source>Quantize only its weights, or move the outliers into them with SmoothQuant. </source>
+        <translation>请只量化其权重，或用 SmoothQuant 把离群值移入权重。</translation>
+    </message>
+    <message>
+        <source>Quantize with per_channel, and without reduce_range where the processor has VNNI. </source>
+        <translation>请用 per_channel 量化；处理器支持 VNNI 时不要使用 reduce_range。</translation>
     </message>
     <message>
         <source>RKNN has fused or renamed them. Check their neighbours in its accuracy analysis.</source>
@@ -5690,6 +5730,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The constant&apos;s values</source>
         <translation>常量的值</translation>
+    </message>
+    <message>
+        <source>The largest channel sets the weights&apos; scale, and the small ones get a few levels or none.</source>
+        <translation>最大的通道决定了权重的缩放系数，小通道只分到很少几级，甚至一级也没有。</translation>
     </message>
     <message>
         <source>The tool calibrates those. No recipe carries changed weights, so expect less than tuning gave.</source>

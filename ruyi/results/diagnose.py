@@ -43,7 +43,9 @@ class DiagnoseResult(Result):
         """Write the candidate with every error and warning fixed that Ruyi can fix, and return it."""
         self._repaired = repaired = write_repaired(self._session, self._diagnosis, Path(path))
         now = f" {repaired.verdict.summary}." if repaired.verdict else ""
-        self.remarks += (f"Wrote {path}.{now} Check it on other samples with `ruyi eval`.",)
+        size = f" With layers in float, it has {Path(path).stat().st_size:,} bytes." * repaired.has_float_layers
+        then = "That is hardly better." if repaired.is_no_better else "Check it on other samples with `ruyi eval`."
+        self.remarks += (f"Wrote {path}.{size}{now} {then}",)
         return repaired.model
 
     def _record(self) -> dict[str, Any]:

@@ -1,7 +1,13 @@
 """Advice that fits the file and its target."""
 
+import re
+
 from ruyi.engine.analysis.diagnosis.case import Case
+from ruyi.engine.analysis.sensitivity.effect import Part
+from ruyi.engine.graph.traits import SELF_QUANTIZING
 from ruyi.engine.support.phrases import phrase
+
+_TOOL_SUFFIX = re.compile(r"_(quant|Q\d)$")
 
 
 def wider(case: Case) -> str:
@@ -43,7 +49,24 @@ def better_weights(case: Case, layer: int) -> str:
     )
 
 
-def recalibration(case: Case) -> str:
+def for_own_quantization(case: Case, layer: int, part: Part, *, has_one_scale: bool = False) -> str:
+    """For a layer that quantizes by itself. The options are onnxruntime's, which makes such layers."""
+    assert case.meter is not None
+    span = case.meter.spans[layer]
+    node = next(node for index in span.nodes if (node := case.graph.nodes[index]).source_op in SELF_QUANTIZING)
+    excluding = phrase("Or list such layers in nodes_to_exclude; this one is '{0}'.", _TOOL_SUFFIX.sub("", node.name))
+    if part != "weights":
+        return phrase("Quantize only its weights, or move the outliers into them with SmoothQuant. ") + excluding
+    if node.source_op == "ConvInteger":  # It gets one scale, whatever is asked for.
+        return phrase("Quantize convolutions statically, with a scale for each channel. ") + excluding
+    if has_one_scale:
+        return phrase("Quantize with per_channel, and without reduce_range where the processor has VNNI. ") + excluding
+    return phrase("Give its weights more bits or more scales. ") + excluding
+
+
+def recalibration(case: Case, *, of_tails: bool = False) -> str:
+    if of_tails and not case.is_calibration_set:
+        return phrase("Calibrate again with min-max and no percentile, on 20 or more samples like those in use.")
     if case.is_calibration_set:
         return phrase(
             "The other ranges fit these very samples, so calibrating on them again changes nothing. Look for a range "

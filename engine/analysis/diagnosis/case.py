@@ -20,12 +20,13 @@ from ruyi.engine.analysis.diagnosis.finding import Finding, Place
 from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
+from ruyi.engine.analysis.sensitivity.dynamic import quantizes_itself
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.local import LocalError
 from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.analysis.verdict import Status
 from ruyi.engine.graph import Graph, Model, Quantization
-from ruyi.engine.graph.composites import Composite, composites_of
+from ruyi.engine.graph.composites import Composite, composites_of, shown_layer
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.traits import CLAMPS, FIXED_RANGE, SELF_QUANTIZING
 from ruyi.engine.runners import Runner
@@ -172,9 +173,8 @@ class Case:
         return layer.op if layer else ""
 
     def quantizes_itself(self, tensor: int) -> bool:
-        """Its layer has no scale that an experiment could take off, as in dynamic quantization."""
         span = self.meter.spans.get(tensor) if self.meter else None
-        return any(self.graph.nodes[node].source_op in SELF_QUANTIZING for node in (span.nodes if span else ()))
+        return span is not None and quantizes_itself(self.graph, span)
 
     def output_of(self, node: int) -> int:
         """The tensor that users see as the result of this node's layer."""
@@ -194,7 +194,7 @@ class Case:
         return frozenset(self.output_of(node) for tensor in tensors for node in self.graph.consumers[tensor])
 
     def place(self, tensor: int) -> Place:
-        graph, layer = self.graph, layers_of(self.graph).of_tensor.get(tensor)
+        graph, layer = self.graph, shown_layer(self.graph, tensor)
         if layer and layer.outputs and tensor not in layer.outputs:
             tensor = layer.outputs[0]
         name = graph.tensors[tensor].name

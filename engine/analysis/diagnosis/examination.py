@@ -83,7 +83,8 @@ def _with_the_rest(case: Case, findings: list[Finding]) -> list[Finding]:
         undone = Remedy.joined(undoing(case, finding) for finding in faults)
         try:
             findings = [_among(case, case.experiments, finding, faults) for finding in findings]
-            rest = unexplained.remaining(case, case.experiments, undone)
+            is_mild = all(finding.severity != "error" for finding in faults)
+            rest = unexplained.remaining(case, case.experiments, undone, is_mild=is_mild)
             findings += [rest] if rest else []
             in_the_runtime = case.experiments.share(case.experiments.unsimulated) >= limits.MOST_OF_THE_LOSS
             if in_the_runtime and case.board is None and case.status != "inconclusive":

@@ -104,6 +104,8 @@ LARGE_THROUGHOUT = 0.2
 STARVED_LEVELS = 12
 STARVED_DB = 26.0
 """A channel's weights, when they reach about ten levels."""
+COARSE_INPUT_DB = 28.0
+"""Of a dynamically quantized layer's output. Rounding an input without outliers leaves over 30 dB."""
 SOUND_WEIGHTS_DB = 31.0
 """What rounding to int8 leaves of a layer's output, even with one scale for all channels."""
 RUINED_WEIGHTS_DB = 20.0

@@ -15,10 +15,11 @@ from ruyi.engine.support.phrases import phrase
 CAUSE = phrase("unexplained")
 EXPLANATION = phrase("This loss was measured, and no cause that Ruyi knows recovers it.")
 _MOST_NAMED = 8
+_WITHOUT_CLIPPING: tuple[Part, ...] = ("weights", "rounding")
 
 
-def remaining(case: Case, experiments: Experiments, undone: Remedy) -> Finding | None:
-    """`undone` holds the remedies of every error and warning."""
+def remaining(case: Case, experiments: Experiments, undone: Remedy, *, is_mild: bool) -> Finding | None:
+    """`undone` holds the remedies of every error and warning. `is_mild` says that they are all warnings."""
     rest = experiments.measure(undone)
     share, is_first = min(experiments.share(rest.loss), 1.0), not undone.changes_values
     failing = case.status in {"broken", "degraded"}
@@ -28,11 +29,15 @@ def remaining(case: Case, experiments: Experiments, undone: Remedy) -> Finding |
     if not is_first and rest.status == "sound":
         return None
     severity: Severity = "note"
-    if failing and (is_first or rest.status in {"broken", "degraded"}):
+    stands = rest.status in {"broken", "degraded"} or (is_mild and share >= limits.MOST_OF_THE_LOSS)
+    if failing and (is_first or stands):
         severity = "error" if case.status == "broken" and (is_first or rest.status == "broken") else "warning"
     sources = locate(case, experiments, undone)
-    layers = list(dict.fromkeys(_noisiest(case, source) for source in sources))[:_MOST_NAMED]
-    first, part = layers[0], _largest_part(case, layers[0])
+    # The survey is of the ranges as they were.
+    parts = _WITHOUT_CLIPPING if undone.is_fitted else PARTS
+    layers = list(dict.fromkeys(_noisiest(case, source, parts) for source in sources))[:_MOST_NAMED]
+    first = layers[0]
+    part = max(parts, key=lambda part: _noise(case, first, [part]))
     summary = "" if is_first else phrase("With the other faults fixed, {0:.0%} of the loss is left. ", share)
     summary += _where(case, sources[0]) + _what(case, first, part)
     numbers = {"share": share, "layer_share": min(sources[0].share, 1.0), "output_sqnr_db": rest.quality.lowest_db}
@@ -67,12 +72,8 @@ def _noise(case: Case, layer: int, parts: Sequence[Part] = PARTS) -> float:
     return sum(case.survey.local[layer][part].ratio for part in parts) if layer in case.survey.local else 0.0
 
 
-def _noisiest(case: Case, source: Source) -> int:
-    return max(source.layers, key=lambda layer: _noise(case, layer))
-
-
-def _largest_part(case: Case, layer: int) -> Part:
-    return max(PARTS, key=lambda part: _noise(case, layer, [part]))
+def _noisiest(case: Case, source: Source, parts: Sequence[Part] = PARTS) -> int:
+    return max(source.layers, key=lambda layer: _noise(case, layer, parts))
 
 
 def _label(case: Case, source: Source) -> str:
@@ -97,11 +98,13 @@ def _where(case: Case, source: Source) -> str:
 
 
 def _what(case: Case, layer: int, part: Part) -> str:
-    if not _noise(case, layer):
+    if not _noise(case, layer, [part]):
         return ""
     sqnr = case.survey.sqnr_db(layer, part)
     if part == "weights" and case.quantizes_itself(layer):
         return phrase(" Its own quantization leaves it {0:.1f} dB.", sqnr)
+    if case.quantizes_itself(layer):
+        return phrase(" Rounding its input leaves it {0:.1f} dB.", sqnr)
     return {
         "weights": phrase(" Even in float, its weights and op leave it {0:.1f} dB.", sqnr),
         "rounding": phrase(" Rounding its values leaves it {0:.1f} dB.", sqnr),
@@ -111,7 +114,7 @@ def _what(case: Case, layer: int, part: Part) -> str:
 
 def _fix(case: Case, layer: int, part: Part) -> str:
     if case.quantizes_itself(layer):
-        return phrase("Give its weights more scales, by channel or in smaller blocks, or exclude it from quantization.")
+        return advice.for_own_quantization(case, layer, part)
     if halves_of(case.model) and not case.model.is_quantized:
         return phrase("Keep this layer in float32.")
     if not case.model.is_quantized:

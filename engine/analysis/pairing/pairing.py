@@ -70,7 +70,7 @@ def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
         found.add_ends(reference.inputs, candidate.inputs)
         found.add("provenance", _by_provenance(reference, candidate, theirs, ours))
         matcher = StructureMatcher(reference, candidate, {one: pair.reference for one, pair in found.pairs.items()})
-        found.add("structure", matcher.pairs.items())
+        found.add("structure", (pair for pair in matcher.pairs.items() if not found.lacks_its_scale(*pair)))
         likeness = statistics.median(matcher.likenesses) if matcher.likenesses else None
         if likeness is not None and likeness < SAME_WEIGHTS:
             found = _Found(reference, candidate)
@@ -106,6 +106,12 @@ class _Found:
 
     def fits(self, ours: int, theirs: int) -> bool:
         return correspond(self.reference.tensors[theirs], self.candidate.tensors[ours])
+
+    def lacks_its_scale(self, ours: int, theirs: int) -> bool:
+        """Integers that are scaled only later, as an integer product's are, cannot be held against real values."""
+        one, other = self.candidate.tensors[ours], self.reference.tensors[theirs]
+        is_bare = one.dtype.kind in "iu" and one.quantization is None and ours not in self.candidate.outputs
+        return is_bare and other.dtype.kind == "f"
 
     def add(self, by: str, claims: Iterable[tuple[int, int]]) -> None:
         for ours, theirs in claims:

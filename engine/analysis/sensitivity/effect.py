@@ -15,12 +15,14 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise, decibels
 from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.result import before_decisions
+from ruyi.engine.analysis.sensitivity.dynamic import dynamically_rounded, looked_up_codes, rounds_its_input
 from ruyi.engine.analysis.sensitivity.unrounded import Unrounded, clipped, may_hide_a_relu, rectified, rounded
 from ruyi.engine.analysis.tokens import masked_in_both, without_masked
 from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.graph import Array, Tensor
-from ruyi.engine.graph.layers import layers_of
+from ruyi.engine.graph.composites import shown_layer
 from ruyi.engine.graph.spans import Span, inherits_codes, span_to
 from ruyi.engine.graph.traits import CONVERSIONS
 from ruyi.engine.interpreter import Trace
@@ -136,7 +138,7 @@ class EffectMeter:
         """The candidate's tensors at which a layer's error is measured."""
         self.lossy = {
             t for t, tensor in enumerate(graph.tensors) if tensor.quantization and not inherits_codes(graph, t)
-        }
+        } - looked_up_codes(graph)
         unrounded = Unrounded(pair.candidate)
         self.unrounded = None if unrounded.obstacle else unrounded
         self.problems: list[Problem] = []
@@ -179,7 +181,7 @@ class EffectMeter:
     def describe(self, tensor: int) -> tuple[str, str, str]:
         """The reference's name for a paired tensor, its layer's label, and its op."""
         name = self.comparator.reference.tensors[self._paired[tensor]].name
-        layer = layers_of(self.graph).of_tensor.get(tensor)
+        layer = shown_layer(self.graph, tensor)
         return (name, layer.label, layer.op) if layer else (name, self.graph.tensors[tensor].name, "INPUT")
 
     def given(self, reference: Trace, tensor: int) -> dict[int, Array] | None:
@@ -224,10 +226,21 @@ class EffectMeter:
                 lossy = through(loss) if inner else None
                 start = expected if lossy is None or exact is None else expected + (lossy - exact)
                 parts[part] = _apply(loss, [tensors[index] for index in final], start)
+            if exact is not None and (coarse := self._from_rounded_input(reference, tensor, given)) is not None:
+                parts["weights"], parts["rounding"] = expected + (exact - coarse), coarse
         if exact is not None and (hidden := masked_in_both(expected, exact)).any():
             parts["weights"] = np.where(hidden, expected, parts["weights"])
         changed = {part: values for part, values in parts.items() if not np.array_equal(values, expected)}
         return Errors(expected, changed, inner | dict.fromkeys(final, expected))
+
+    def _from_rounded_input(self, reference: Trace, tensor: int, given: Mapping[int, Array]) -> Array | None:
+        """For a dynamically quantized layer: what the reference's gives for the input that it rounds to."""
+        if not rounds_its_input(self.graph, self.spans[tensor]):
+            return None
+        place, coarse = self._paired[tensor], {source: dynamically_rounded(real) for source, real in given.items()}
+        found = self.pair.run_reference_on(reference, coarse, [place]).get(place)
+        theirs, ours = self.comparator.reference.tensors[place], self.graph.tensors[tensor]
+        return None if found is None else aligned(found, theirs, ours)
 
     def carried(self, reference: Trace, tensor: int, values: Array | None) -> Noise:
         """The error in the final result when the reference goes on from these values of a candidate's tensor."""

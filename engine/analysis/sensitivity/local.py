@@ -12,6 +12,7 @@ import numpy as np
 
 from ruyi.engine.analysis.comparison.layer_script import LayerScript, UnsuitedError
 from ruyi.engine.analysis.comparison.noise import bounded
+from ruyi.engine.analysis.sensitivity.dynamic import rounds_its_input
 from ruyi.engine.analysis.sensitivity.effect import PARTS, EffectMeter, Errors
 from ruyi.engine.analysis.sensitivity.unrounded import (
     limits_of,
@@ -161,7 +162,7 @@ class _Script(LayerScript[_Places]):
     def _plan_layer(self, tensor: int) -> _Places:
         meter, graph = self._meter, self._meter.graph
         span, holders, expected = meter.spans[tensor], meter.holders(tensor), self._expected(tensor)
-        if not span.nodes or len(holders) > 1:
+        if not span.nodes or len(holders) > 1 or rounds_its_input(graph, span):
             raise UnsuitedError
         given = {source: self._expected(source) for source in span.sources}
         held, nodes = dict[int, _Holding](), list(span.nodes)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ruyi.engine.analysis.pairing.parameters import Parameters, real_values, weighted_layers
+from ruyi.engine.analysis.sensitivity.dynamic import gives_bare_codes
 from ruyi.engine.graph import Array, Graph, Model, Quantization, Tensor
 from ruyi.engine.graph.sizes import Variant
 from ruyi.engine.graph.traits import CONVERSIONS, MOVING
@@ -54,7 +55,7 @@ class Unrounded:
     def fresh(self) -> "Unrounded":
         """For another thread."""
         other = copy.copy(self)
-        other._runner, other._resized = self._runner.fresh(), {}
+        other._source, other._runner, other._resized = self._source.fresh(), self._runner.fresh(), {}
         return other
 
     @property
@@ -79,7 +80,11 @@ class Unrounded:
             if graph.is_constant(node):
                 continue
             read = {tensor: values[tensor] for tensor in graph.activation_inputs(node) if tensor in values}
-            results = runner.run_span([index], read)
+            if gives_bare_codes(graph, node):
+                codes = self._source.run_span([index], read)
+                results = {tensor: graph.tensors[tensor].to_real(codes[tensor]) for tensor in node.outputs}
+            else:
+                results = runner.run_span([index], read)
             for tensor in node.outputs:
                 values[tensor] = (
                     hook(tensor, results[tensor]) if graph.tensors[tensor].quantization else results[tensor]

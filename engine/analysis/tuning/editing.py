@@ -32,7 +32,8 @@ class Editor:
     """Gives layers of a finished TFLite or ONNX model another range, or the reference's precision.
 
     In a TFLite model, a wider layer is cut out of the reference, as it is or as mapped in 16-bit, and put in the old
-    one's place. In an ONNX model, the layer's own nodes lose their 8-bit quantizers.
+    one's place. In an ONNX model, the layer's own nodes lose their 8-bit quantizers, or where they have none, give
+    way to the reference's.
     """
 
     def __init__(self, reference: Model, candidate: Model, samples: SampleSet) -> None:
@@ -62,7 +63,7 @@ class Editor:
         if model.format == "onnx":
             from ruyi.engine.analysis.tuning.editing_onnx import widened_onnx
 
-            return widened_onnx(self._reference.graph, model, self._pairing, wider) if wider else model
+            return widened_onnx(self._reference, model, self._pairing, wider) if wider else model
         precisions = {override.precision for override in wider.values()}
         donors = {precision: self._donor(precision, overrides, progress) for precision in precisions if precision}
         return _Graft(model, self._twins).run({layer: donors[one.precision or "float"] for layer, one in wider.items()})

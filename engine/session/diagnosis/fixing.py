@@ -27,6 +27,8 @@ class Repaired:
     model: Model
     verdict: Verdict | None
     """None without a reference and samples."""
+    is_no_better: bool
+    has_float_layers: bool
 
 
 def can_fix(session: Session, finding: Finding) -> bool:
@@ -67,14 +69,17 @@ def _remedy(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Remedy:
 
 def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired:
     model = _repaired(session, diagnosis.model, remedy)
-    verdict = None
+    verdict, is_no_better = None, False
     if session.candidate is not None and not session.candidate.recorded and diagnosis.verdict.samples:
         repaired = replace(session, candidate=session.candidate.with_model(replace(model, problems=())))
         before, verdict = quick_verdict(session), quick_verdict(repaired)
         if verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
             cause = phrase("the repair makes the result worse, so nothing was written ({0})", verdict.summary)
             raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
-    return Repaired(model, verdict)
+        is_no_better = verdict.status == before.status != "sound" and verdict.loss > before.loss * (
+            1 - limits.REAL_GAIN
+        )
+    return Repaired(model, verdict, is_no_better, bool(remedy.unrounded or remedy.replaced))
 
 
 def _repaired(session: Session, model: Model, remedy: Remedy) -> Model:

@@ -121,4 +121,4 @@ def _noisiest(meter: EffectMeter, errors: Mapping[int, LocalError]) -> list[int]
         for tensor in meter.spans
         if (layer := errors.get(tensor))
     }
-    return sorted(noise, key=lambda tensor: (tensor not in meter.graph.outputs, -noise[tensor]))
+    return sorted(noise, key=lambda tensor: (not (noise[tensor] and tensor in meter.graph.outputs), -noise[tensor]))

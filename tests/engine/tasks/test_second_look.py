@@ -121,6 +121,13 @@ def test_embeddings_that_all_point_one_way():
     assert statuses(ending_in("ADD", (1, 64), "embedding"), expected, *candidates) == ["sound", "inconclusive"]
 
 
+@pytest.mark.parametrize(("noise", "status"), [(0.12, "sound"), (0.35, "inconclusive")])
+def test_embeddings_whose_neighbours_change_under_a_common_mean(noise, status):
+    expected = 3 * normal(1, 64) + normal(96, 1, 64, seed=1)
+    actual = expected + noise * normal(96, 1, 64, seed=2)
+    assert statuses(ending_in("L2_NORMALIZATION", (1, 64)), expected, actual) == [status]
+
+
 def test_a_score_whose_threshold_is_far_under_a_half():
     expected = np.random.default_rng(0).uniform(0, 0.0015, (200, 1, 1))
     model = ending_in("LOGISTIC", (1, 1))

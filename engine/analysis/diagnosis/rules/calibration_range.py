@@ -30,6 +30,7 @@ def find(case: Case) -> Iterator[Finding]:
     if len(found) > limits.MANY_LAYERS * len(case.usages()):
         first = found[0]
     found = [first, *(usage for usage in found if usage is not first)]
+    of_tails = first in narrow and first.clipped_share < limits.TAIL_SHARE and not ranges.is_input(case, first)
     if first in narrow:
         summary = phrase(
             "{0}, so {1:.1%} of those that are not zero are clipped.", ranges.describe_range(first), first.clipped_share
@@ -42,14 +43,15 @@ def find(case: Case) -> Iterator[Finding]:
         explanation = phrase(
             "Calibration saw far larger values than these samples give, so they are rounded to a few levels."
         )
+    if of_tails:
+        explanation += phrase(" A percentile or an entropy method does the same, whatever the samples.")
     if ranges.is_input(case, first):
         explanation += phrase(
             " It begins at the input, so the calibration data had another preprocessing or was of another kind."
         )
     part: Part = "clipping" if first in narrow else "rounding"
-    finding = ranges.range_finding(
-        case, CAUSE, found, part, summary, explanation, advice.recalibration(case), serious=serious
-    )
+    fix = advice.recalibration(case, of_tails=of_tails)
+    finding = ranges.range_finding(case, CAUSE, found, part, summary, explanation, fix, serious=serious)
     # A wrong calibration spoils other tensors a little as well.
     renewed = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < limits.SLACK_FILL))]
     yield replace(finding, remedy=ranges.reranging(case, renewed))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import advice, limits, pictures, ranges
+from ruyi.engine.analysis.diagnosis import advice, dynamic_layers, limits, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, reweighting
@@ -28,6 +28,7 @@ def find(case: Case) -> Iterator[Finding]:
         remedy = Remedy.joined(remedies, phrase("With the small channels given room"))
         found = [replace(found[0], evidence=evidence, others=others, remedy=remedy if remedies[1:] else None)]
     yield from found
+    yield from dynamic_layers.with_starved_weights(case, CAUSE)
 
 
 def _channel_db(case: Case, layer: WeightedLayer) -> Array:

@@ -15,6 +15,7 @@ from ruyi.engine.analysis.diagnosis.rules import channel_order, layout, other_co
 from ruyi.engine.analysis.diagnosis.rules.other_constants import COMPARE, EXPLANATION
 from ruyi.engine.analysis.diagnosis.rules.zero_point import weight_gain
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
+from ruyi.engine.analysis.sensitivity.dynamic import constants_of
 from ruyi.engine.analysis.sensitivity.effect import Errors
 from ruyi.engine.analysis.sensitivity.unrounded import clipped
 from ruyi.engine.graph import Quantization, format_shape
@@ -84,9 +85,7 @@ def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | 
         return None  # Only the rounding of its weights is to blame.
     if case.model.is_quantized and (coarse := other_constants.coarse_constant(layer)):
         return coarse
-    rounded = any(
-        case.graph.tensors[t].quantization for node in nodes for t in node.inputs if t in case.graph.constants
-    )
+    rounded = any(constant.quantization for constant in constants_of(case.graph, case.meter.spans[tensor]))
     few = errors.expected.size < limits.FEW_VALUES and layer.sqnr_db > 0
     if rounded and (layer.sqnr_db > limits.WITH_WEIGHTS_DB or few):
         return None

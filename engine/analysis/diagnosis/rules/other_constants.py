@@ -14,6 +14,7 @@ from ruyi.engine.analysis.diagnosis.float_layer import FloatLayer
 from ruyi.engine.analysis.diagnosis.rules import bias_scale, layout, outliers
 from ruyi.engine.analysis.diagnosis.shared import reweighting
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
+from ruyi.engine.analysis.sensitivity.dynamic import constants_of
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 
@@ -21,14 +22,14 @@ CAUSE = phrase("operator-mismatch")
 EXPLANATION = phrase("This is no loss from quantization: the converted layer differs from the original even in float.")
 COMPARE = phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
 _LEVELS = 256
+_MOST_VALUES = 2**20
+"""Of a larger table, only some rows are looked at."""
 
 
 def coarse_constant(layer: FloatLayer) -> Finding | None:
     """A table or an operand that is the reference's, but for a rounding that its few large values have made coarse."""
     case, reference = layer.case, layer.meter.comparator.reference
-    ours = (
-        case.graph.tensors[t] for index in layer.meter.spans[layer.tensor].nodes for t in case.graph.nodes[index].inputs
-    )
+    ours = constants_of(case.graph, layer.meter.spans[layer.tensor])
     theirs = [
         reference.tensors[t]
         for index in (layer.theirs.nodes if layer.theirs else ())
@@ -39,10 +40,12 @@ def coarse_constant(layer: FloatLayer) -> Finding | None:
             continue
         # A reader may have dequantized it, so the step is read from its values.
         held, values = stored.to_real(stored.data), original.to_real(original.data)
+        peak, rows = float(np.abs(values).max()), np.s_[:: max(stored.size // _MOST_VALUES, 1)]
+        held, values = (np.atleast_1d(side)[rows] for side in (held, values))
         if held.dtype.kind != "f" or not 1 < len(levels := np.unique(held)) <= _LEVELS < values.size:
             continue
         step = float(np.diff(levels).min())
-        typical, peak = float(np.median(np.abs(values))), float(np.abs(values).max())
+        typical = float(np.median(np.abs(values)))
         if (
             0 < typical < min(limits.STARVED_LEVELS * step, peak / limits.STRETCH)
             and np.abs(held - values).max() <= step

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.diagnosis import advice, limits, ranges
+from ruyi.engine.analysis.diagnosis import advice, dynamic_layers, limits, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.diagnosis.survey import Usage
@@ -18,6 +18,7 @@ STRETCHED = phrase("A few large values set the range, and all the others are rou
 def find(case: Case) -> Iterator[Finding]:
     yield from _stretched(case)
     yield from _cut(case)
+    yield from dynamic_layers.with_stretched_inputs(case, CAUSE)
 
 
 def is_stretched(usage: Usage) -> bool:

@@ -61,8 +61,7 @@ def test_diagnosis_blames_the_dynamic_product_and_not_the_mask(tmp_path, hidden)
     np.savez(tmp_path / "x.npz", x=x.astype(np.float32), attention_mask=np.ones((8, 1, 4), np.float32))
     quantized = transformer.dynamic(tmp_path / "float.onnx", tmp_path / "int8.onnx")
     result = ruyi.diagnose(tmp_path / "float.onnx", quantized, tmp_path / "x.npz")
-    assert [(one.cause, one.layer) for one in result.findings] == [("unexplained", "scaled")]
-    assert "Its own quantization" in str(result)
+    assert [(one.cause, one.layer) for one in result.findings] == [("channel-imbalance", "scaled")]
 
 
 def task_for(path, *nodes, given=np.int64):

@@ -1,0 +1,54 @@
+"""Layers that quantize by themselves. No tensor of theirs has a scale that an experiment could take off."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ruyi.engine.graph import Array, Graph, Node, Tensor
+from ruyi.engine.graph.spans import Span
+from ruyi.engine.graph.traits import MOVING, SELF_QUANTIZING
+
+_ROUNDING_INPUTS = frozenset({"DynamicQuantizeLinear", "DynamicQuantizeMatMul"})
+_STEPS = 255
+
+
+def quantizes_itself(graph: Graph, span: Span) -> bool:
+    return any(graph.nodes[index].source_op in SELF_QUANTIZING for index in span.nodes)
+
+
+def gives_bare_codes(graph: Graph, node: Node) -> bool:
+    """It moves integers that get their scale only afterwards, as onnxruntime looks up a quantized table."""
+    inputs = [graph.tensors[tensor] for tensor in node.inputs if tensor >= 0]
+    is_bare = all(tensor.quantization is None and tensor.dtype.kind in "iu" for tensor in inputs)
+    return node.op in MOVING and is_bare and any(graph.tensors[tensor].quantization for tensor in node.outputs)
+
+
+def looked_up_codes(graph: Graph) -> frozenset[int]:
+    """No quantizer has made them, so they lose nothing themselves."""
+    return frozenset(tensor for node in graph.nodes if gives_bare_codes(graph, node) for tensor in node.outputs)
+
+
+def constants_of(graph: Graph, span: Span) -> list[Tensor]:
+    """A table of bare codes comes with the scale that they get afterwards."""
+    nodes = [graph.nodes[index] for index in span.nodes]
+    found = [graph.tensors[tensor] for node in nodes for tensor in node.inputs if tensor in graph.constants]
+    for codes in (graph.tensors[node.outputs[0]] for node in nodes if gives_bare_codes(graph, node)):
+        found = [replace(one, quantization=codes.quantization) if one.dtype == codes.dtype else one for one in found]
+    return found
+
+
+def rounds_its_input(graph: Graph, span: Span) -> bool:
+    """By the range of the values that it is given, as ONNX's dynamic quantization does."""
+    working = (node for index in span.nodes if (node := graph.nodes[index]).op not in MOVING)
+    is_first = (first := next(working, None)) is not None and first.source_op in _ROUNDING_INPUTS
+    return is_first and len(span.sources) == 1
+
+
+def dynamic_step(values: Array) -> float:
+    return float(values.max(initial=0) - values.min(initial=0)) / _STEPS
+
+
+def dynamically_rounded(values: Array) -> Array:
+    step = np.float32(dynamic_step(values) or 1)
+    zero_point = np.rint(-values.min(initial=0) / step)
+    return np.asarray(((np.rint(values / step) + zero_point).clip(0, _STEPS) - zero_point) * step)

@@ -1,0 +1,119 @@
+"""Models from onnxruntime's dynamic quantization. Each piece of advice is followed with that tool."""
+
+import re
+
+import numpy as np
+import pytest
+
+import ruyi
+from ruyi.engine.analysis.sensitivity.dynamic import dynamically_rounded
+from ruyi.engine.analysis.sensitivity.effect import EffectMeter
+from ruyi.engine.analysis.sensitivity.local import LocalError
+from ruyi.engine.session.diagnosis import ranking
+from ruyi.engine.support.names import short_labels
+from tests.helpers.onnx_models import node, run_onnxruntime, write_model
+
+WIDTH, TOKENS = 64, 12
+
+
+def network(folder, fault, between="Neg"):
+    """A table and three products. The fault lies in the table, or in the second product's weights or input."""
+    random = np.random.default_rng(0)
+    constants = {name: random.normal(0, WIDTH**-0.5, (WIDTH, WIDTH)) for name in "abc"}
+    constants["table"] = random.normal(size=(200, WIDTH))
+    if fault == "weights":
+        constants["b"][:, 0] *= 60
+        constants["c"][0] /= 60
+    elif fault == "input":
+        constants["b"][0] /= 60
+    elif fault == "table":
+        constants["table"][0, 0] = 200
+    constants["gain"] = np.where(np.arange(WIDTH) == 0, 60 if fault == "input" else 1, 1)
+    nodes = [node("Gather", "table,ids", "words"), *([node(between, "words", "given")] if between else [])]
+    nodes += [node("MatMul", f"{nodes[-1].output[0]},a", "first"), node("Mul", "first,gain", "x")]
+    nodes += [node("MatMul", "x,b", "second"), node("Div", "second,narrow", "z"), node("MatMul", "z,c", "y")]
+    constants["narrow"] = np.where(np.arange(WIDTH) == 0, 60 if fault == "weights" else 1, 1)
+    constants["c"][0] *= constants["narrow"][0]
+    constants = {name: values.astype(np.float32) for name, values in constants.items()}
+    np.save(folder / "ids.npy", random.integers(1, 200, (16, 1, TOKENS)))
+    return write_model(folder / "float.onnx", nodes, {"ids": np.zeros((1, TOKENS), np.int64)}, constants)
+
+
+def quantized(source, name="int8.onnx", **options):
+    pytest.importorskip("onnxruntime.quantization").quantize_dynamic(source, source.with_name(name), **options)
+    return source.with_name(name)
+
+
+def sqnr_in_onnxruntime(source, candidate):
+    rows = np.load(source.with_name("ids.npy"))
+    one, other = (np.stack([run_onnxruntime(path, {"ids": ids})["y"] for ids in rows]) for path in (source, candidate))
+    return 10 * np.log10(np.square(one).sum() / np.square(other - one).sum())
+
+
+def diagnosed(folder, fault):
+    source = network(folder, fault)
+    return source, ruyi.diagnose(source, quantized(source), folder / "ids.npy")
+
+
+def test_the_input_is_rounded_as_onnxruntime_does(tmp_path):
+    nodes = [node("DynamicQuantizeLinear", "x", "codes,scale,zero"), node("DequantizeLinear", "codes,scale,zero", "y")]
+    path = write_model(tmp_path / "net.onnx", nodes, {"x": [1, 500]}, {})
+    for offset in (0, 5, -5):
+        x = np.random.default_rng(0).normal(offset, size=(1, 500)).astype(np.float32)
+        np.testing.assert_allclose(dynamically_rounded(x), run_onnxruntime(path, {"x": x})["y"], rtol=1e-5)
+
+
+def test_a_sound_model_has_no_fault(tmp_path):
+    _, result = diagnosed(tmp_path, "")
+    assert result.verdict.status == "sound" and not result.findings
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "layer"),
+    [("weights", "channel-imbalance", "second"), ("input", "outliers", "second"), ("table", "outliers", "words")],
+)
+def test_the_cause_is_confirmed_and_repaired(tmp_path, fault, cause, layer):
+    source, result = diagnosed(tmp_path, fault)
+    (found,) = result.findings
+    assert (found.cause, found.layer) == (cause, layer) and found.recovered > 0.9 and not result.problems
+    result.repair(tmp_path / "mended.onnx")
+    before, after = (sqnr_in_onnxruntime(source, tmp_path / name) for name in ("int8.onnx", "mended.onnx"))
+    assert before < 22 and after > 33 and "With layers in float" in result.remarks[-1]
+    products = [one for one in ruyi.load(tmp_path / "mended.onnx").graph.nodes if one.op == "FULLY_CONNECTED"]
+    assert sum(one.source_op == "MatMulInteger" for one in products) == 2 + (fault == "table")
+
+
+@pytest.mark.parametrize(("fault", "larger", "smaller"), [("weights", 0, 1), ("input", 1, 0)])
+def test_the_advice_and_the_ranking_tell_weights_from_input(tmp_path, fault, larger, smaller):
+    source, result = diagnosed(tmp_path, fault)
+    worst, fix = max(result.to_dict()["effects"], key=lambda row: row["share"]), result.findings[0].fix
+    parts = worst["weights_sqnr_db"], worst["activations_sqnr_db"]
+    assert worst["op"] == "FULLY_CONNECTED" and parts[larger] + 5 < parts[smaller]
+    helps = sqnr_in_onnxruntime(source, quantized(source, "channels.onnx", per_channel=True)) > 30
+    assert helps == ("per_channel" in fix) == (fault == "weights")
+    excluded = re.findall("this one is '(.*)'", fix)
+    assert sqnr_in_onnxruntime(source, quantized(source, "without.onnx", nodes_to_exclude=excluded)) > 33
+
+
+def test_codes_that_go_straight_into_a_product_are_not_blamed(tmp_path):
+    source = network(tmp_path, "", between="")
+    result = ruyi.compare(source, quantized(source), tmp_path / "ids.npy")
+    assert result.first_departure is None and min(layer.sqnr_db for layer in result.layers) > 30
+
+
+def test_a_label_keeps_the_layer_and_drops_the_tools_suffix():
+    names = [f"/m/distilbert/transformer/layer.{n}/ffn/lin2/MatMul_quant_output_scale_mul" for n in range(2)]
+    labels = short_labels([*names, "/m/outputs/MatMul_quant_output_scale_mul", "/m/lm_head/MatMul_Q4"])
+    assert labels[1].endswith("layer.1/ffn/lin2") and labels[3] == "lm_head"
+
+
+def test_outputs_without_error_do_not_crowd_a_short_ranking(tmp_path):
+    source = network(tmp_path, "input")
+    session = ruyi.diagnose(source, quantized(source), tmp_path / "ids.npy")._session
+    meter = EffectMeter(session.pair)
+    errors = {tensor: LocalError(np.array([[1.0, 0.0]] * 3), {}) for tensor in meter.spans}
+    noisy = meter.graph.names["second"]
+    errors[noisy].energies[1, 1] = 0.1
+    assert ranking._noisiest(meter, errors)[0] == noisy
+    errors[output := meter.graph.outputs[0]].energies[1, 1] = 0.001
+    assert ranking._noisiest(meter, errors)[:2] == [output, noisy]
