@@ -4212,6 +4212,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其权重已经是逐通道量化。调优会以使误差相互抵消的方式舍入它们。</translation>
     </message>
     <message>
+        <source>Its weights reach {0:.0f} steps, and the median channel uses only {1:.0f} of them.</source>
+        <translation>其权重最大达到 {0:.0f} 个量化步长，而中位通道只用到其中 {1:.0f} 个。</translation>
+    </message>
+    <message>
         <source>Its weights&apos; scale is {0:.4g} times what they were quantized with.</source>
         <translation>其权重的缩放系数是生成量化值时所用系数的 {0:.4g} 倍。</translation>
     </message>
@@ -5528,6 +5532,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它之前的某个值（如很小的 epsilon 或方差）变成了零。</translation>
     </message>
     <message>
+        <source> Amid the other layers&apos; errors, only {0:.0%} is.</source>
+        <translation>在其他层误差仍在的情况下，只能恢复 {0:.0%}。</translation>
+    </message>
+    <message>
         <source> In float32 it reaches {0:,.6g}.</source>
         <translation>在 float32 中它达到 {0:,.6g}。</translation>
     </message>
@@ -5638,10 +5646,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Its input reaches {0:.4g}, but half of it stays under {1:.4g}, which is {2:.1f} steps.</source>
         <translation>其输入最大达到 {0:.4g}，但有一半小于 {1:.4g}，即 {2:.1f} 个量化步长。</translation>
-    </message>
-    <message>
-        <source>Its weights reach {0:.0f} steps, and those of the median channel only {1:.0f}.</source>
-        <translation>其权重最大达到 {0:.0f} 个量化步长，而中位通道只有 {1:.0f} 个。</translation>
     </message>
     <message>
         <source>Latest build</source>

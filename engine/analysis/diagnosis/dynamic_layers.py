@@ -19,7 +19,9 @@ def with_starved_weights(case: Case, cause: str) -> Iterator[Finding]:
     layers = sorted(starved, key=lambda tensor: case.survey.sqnr_db(tensor, "weights"))
     own = starved[layers[0]]
     largest, typical = float(own.max()), float(np.median(own))
-    summary = phrase("Its weights reach {0:.0f} steps, and those of the median channel only {1:.0f}.", largest, typical)
+    summary = phrase(
+        "Its weights reach {0:.0f} steps, and the median channel uses only {1:.0f} of them.", largest, typical
+    )
     small = np.flatnonzero(own < limits.STARVED_LEVELS).tolist()
     yield _finding(
         case,

@@ -33,6 +33,8 @@ class Confirmation:
     unit: str = "dB"
     recovered: float | None = None
     """The share of the task's loss that came back, where that was measured."""
+    amid_others: float | None = None
+    """Where `recovered` is with no other layer at fault: the share that comes back in the model as it is."""
 
     @classmethod
     def between(cls, action: str, before: Quality, after: Quality) -> "Confirmation":
@@ -57,7 +59,10 @@ class Confirmation:
         change = phrase("the {0} goes from {1} to {2}", self.measure, before, after)
         if self.recovered is None:
             return phrase("{0}, {1}.", self.action, change)
-        return phrase("{0}, {1:.0%} of the loss is recovered, and {2}.", self.action, self.recovered, change)
+        text = phrase("{0}, {1:.0%} of the loss is recovered, and {2}.", self.action, self.recovered, change)
+        if self.amid_others is not None:
+            text += phrase(" Amid the other layers' errors, only {0:.0%} is.", self.amid_others)
+        return text
 
 
 @dataclass(frozen=True, eq=False)

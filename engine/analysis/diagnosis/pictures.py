@@ -80,11 +80,11 @@ def bars(
     *,
     logarithmic: bool = False,
 ) -> Bars:
-    """Of too many bars, some of the marked ones and an even spread of the rest. Labels are indices unless given."""
+    """Of too many bars, the tallest, some of the marked ones and an even spread. Labels are indices unless given."""
     shown = list(range(len(values)))
     if len(shown) > _MOST_BARS:
         half = _MOST_BARS // 2
-        shown = sorted({*list(marked)[:half], *shown[:: -(-len(shown) // half)]})
+        shown = sorted({int(np.argmax(values)), *list(marked)[: half - 1], *shown[:: -(-len(shown) // half)]})
     names = tuple(labels[index] if labels else str(index) for index in shown)
     at_fault = tuple(place for place, index in enumerate(shown) if index in marked)
     return Bars(title, names, _finite(np.asarray(values, np.float64)[shown]), at_fault, limit, logarithmic)

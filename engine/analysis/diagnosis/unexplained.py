@@ -119,4 +119,6 @@ def _fix(case: Case, layer: int, part: Part) -> str:
         return phrase("Keep this layer in float32.")
     if not case.model.is_quantized:
         return phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
+    if part == "clipping" and not case.is_nnie:
+        return advice.recalibration(case, of_tails=True) + " " + advice.wider(case)
     return advice.better_weights(case, layer) if part == "weights" else advice.wider(case)

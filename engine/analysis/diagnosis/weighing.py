@@ -30,7 +30,8 @@ def weighed(case: Case, experiments: Experiments, finding: Finding) -> Finding:
         own_gain = alone.loss - alone_undone.loss
         if (hidden := experiments.share(own_gain)) > max(2 * gain, limits.REAL_GAIN):
             action = remedy.action + phrase(" (and all other layers as the reference has them, in both runs)")
-            gain, confirmation = hidden, Confirmation.between(action, alone.quality, alone_undone.quality)
+            confirmation = Confirmation.between(action, alone.quality, alone_undone.quality)
+            gain, confirmation = hidden, replace(confirmation, amid_others=max(gain, 0.0))
     gain = min(max(gain, 0.0), 1.0)
     numbers = {**finding.evidence.numbers, "output_sqnr_db": alone.quality.lowest_db}
     return replace(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import ruyi
+from ruyi.engine.analysis.diagnosis import examination, pictures
 from ruyi.engine.analysis.sensitivity.dynamic import dynamically_rounded
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.local import LocalError
@@ -24,11 +25,9 @@ def network(folder, fault, between="Neg"):
     if fault == "weights":
         constants["b"][:, 0] *= 60
         constants["c"][0] /= 60
-    elif fault == "input":
-        constants["b"][0] /= 60
-    elif fault == "table":
-        constants["table"][0, 0] = 200
-    constants["gain"] = np.where(np.arange(WIDTH) == 0, 60 if fault == "input" else 1, 1)
+    constants["table"][0, 0] = {"table": 200, "both": 2000}.get(fault, 0)
+    constants["gain"] = np.where(np.arange(WIDTH) == 0, {"input": 60, "both": 200}.get(fault, 1), 1)
+    constants["b"][0] /= constants["gain"][0]
     nodes = [node("Gather", "table,ids", "words"), *([node(between, "words", "given")] if between else [])]
     nodes += [node("MatMul", f"{nodes[-1].output[0]},a", "first"), node("Mul", "first,gain", "x")]
     nodes += [node("MatMul", "x,b", "second"), node("Div", "second,narrow", "z"), node("MatMul", "z,c", "y")]
@@ -95,6 +94,12 @@ def test_the_advice_and_the_ranking_tell_weights_from_input(tmp_path, fault, lar
     assert sqnr_in_onnxruntime(source, quantized(source, "without.onnx", nodes_to_exclude=excluded)) > 33
 
 
+def test_a_fault_that_was_tried_alone_says_what_it_gains_amid_the_others(tmp_path, monkeypatch):
+    monkeypatch.setattr(examination, "among", lambda case, experiments, finding, others: finding)
+    (tried,) = (one.confirmation for one in diagnosed(tmp_path, "both")[1].findings if one.layer == "second")
+    assert tried.amid_others < 0.05 < 0.15 < tried.recovered and "Amid the other layers' errors" in str(tried)
+
+
 def test_codes_that_go_straight_into_a_product_are_not_blamed(tmp_path):
     source = network(tmp_path, "", between="")
     result = ruyi.compare(source, quantized(source), tmp_path / "ids.npy")
@@ -117,3 +122,8 @@ def test_outputs_without_error_do_not_crowd_a_short_ranking(tmp_path):
     assert ranking._noisiest(meter, errors)[0] == noisy
     errors[output := meter.graph.outputs[0]].energies[1, 1] = 0.001
     assert ranking._noisiest(meter, errors)[:2] == [output, noisy]
+
+
+def test_a_picture_of_many_channels_shows_the_one_that_sets_the_scale():
+    peaks = np.where(np.arange(384) == 127, 64, 3)
+    assert max(pictures.bars("", peaks, np.flatnonzero(peaks < 12).tolist()).values) == 64

@@ -59,3 +59,9 @@ def test_two_faults_of_the_input_are_both_found_and_undone(subject):
 @pytest.mark.parametrize("name", ["signs", "digits", "gesture"])
 def test_the_sample_projects_raise_no_alarm(name, tmp_path):
     assert faults.alarms(copy_sample(name, tmp_path)) == []
+
+
+def test_a_high_percentile_is_answered_with_min_max(tmp_path):
+    subject = signs_subject(tmp_path)
+    first, *_ = faults.findings(*subject.pair(subject.mapped(method="percentile", percentile=99.7)))
+    assert "min-max" in first["fix"]
