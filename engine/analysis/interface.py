@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ruyi.engine.analysis.pairing.pairing import Pairing
+from ruyi.engine.analysis.pairing.pairing import Pairing, has_guesses
 from ruyi.engine.graph import Model, Tensor, format_shape
 from ruyi.engine.graph.spans import span_from
 from ruyi.engine.graph.tensor import squeezed
@@ -33,7 +33,9 @@ def mismatches(reference: Model, candidate: Model, pairing: Pairing) -> tuple[Mi
         name = theirs.tensors[theirs.inputs[place]].name
         clause = phrase("the inputs are in another order: '{0}' is input {1} and not {2}", name, own, place)
         found.append(Mismatch("input-order", tensor, clause))
-    return (*found, *_changed_outputs(reference, candidate, pairing))
+    if not (has_guesses(theirs) or has_guesses(ours)):
+        found += _changed_outputs(reference, candidate, pairing)
+    return tuple(found)
 
 
 def lacking_outputs(reference: Model, candidate: Model, pairing: Pairing, wanted: Sequence[int]) -> list[int]:

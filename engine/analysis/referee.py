@@ -12,6 +12,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.result import logits_of, results_of
 from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
+from ruyi.engine.formats.tflite.hazards import missing_scales
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import Runner
@@ -31,7 +32,12 @@ class Referee:
         self.mismatches = mismatches(reference, candidate, pairing)
         self._outputs = [tensor for place, tensor in enumerate(self._theirs.outputs) if place not in task.state]
         self._logits = _scores_of(self._theirs)[:1] if task.name == "classes" else []
-        self._lacking = lacking_outputs(reference, candidate, pairing, self._outputs)
+        self._caveats = [
+            phrase("the candidate lacks the output '{0}'", self._theirs.tensors[output].name)
+            for output in lacking_outputs(reference, candidate, pairing, self._outputs)
+        ]
+        if not any(missing_scales(reference.graphs)):
+            self._caveats += (problem.message for problem in missing_scales(candidate.graphs))
 
     @property
     def wanted(self) -> tuple[frozenset[int], frozenset[int]] | None:
@@ -86,9 +92,8 @@ class Referee:
     def verdict(self, records: Sequence[Record], labelled: Labelled | None = None) -> Verdict:
         misread = [mismatch.clause for mismatch in self.mismatches]
         verdict = judge(self.task, records, misread=misread, labelled=labelled)
-        if verdict.status == "sound" and self._lacking:
-            lack = phrase("the candidate lacks the output '{0}'", self._theirs.tensors[self._lacking[0]].name)
-            verdict = judge(self.task, records, doubts=[lack], labelled=labelled)
+        if verdict.status == "sound" and self._caveats:
+            verdict = judge(self.task, records, doubts=self._caveats, labelled=labelled)
         # Any two good classifiers agree on easy samples, but other weights give the same values only if reordered.
         same_values = self.task.name == "signal" or all(record.equal for record in records)
         if self._pairing.related or (verdict.status == "sound" and same_values):

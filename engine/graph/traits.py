@@ -88,9 +88,12 @@ SELF_QUANTIZING = frozenset(
         "ConvInteger",
         "DynamicQuantizeLSTM",
         "DynamicQuantizeMatMul",
+        "GatherBlockQuantized",
         "MatMulInteger",
         "MatMulIntegerToFloat",
         "MatMulNBits",
+        "QAttention",
+        "QEmbedLayerNormalization",
     }
 )
 """ONNX ops that compute with quantized values, though none of their tensors has a scale."""

@@ -104,6 +104,7 @@ def impossible_chances(expected: Array, actual: Array) -> str:
     return phrase("the candidate's probabilities reach from {0:.3g} to {1:.3g}", low, high)
 
 
+@np.errstate(all="ignore")
 def logit_tally(expected: Array, actual: Array) -> Tally:
     """A softmax ignores what is added to all its inputs, and hardly minds that the largest are clipped."""
     one, other = (np.arcsinh(side - side.mean() if side.size > 1 else side) for side in (expected, actual))

@@ -3928,6 +3928,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>报告缺陷时，只需附上它转储的输入和输出。</translation>
     </message>
     <message>
+        <source> Mending only this one recovers {0:.0%}, since others lose much the same.</source>
+        <translation>只修复这一层仅能恢复 {0:.0%}，因为其他层也造成了大致相同的损失。</translation>
+    </message>
+    <message>
         <source> Only the float model still has the true bias.</source>
         <translation>只有浮点模型还保留着真实的偏置。</translation>
     </message>
@@ -4232,6 +4236,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>把解码部分保持为浮点，给每个部分单独的输出，或在拼接前把各部分调到同一范围。</translation>
     </message>
     <message>
+        <source>LiteRT gives NaN or wrong values for dynamic-range depthwise layers that have only one scale</source>
+        <translation>对于只有一个缩放系数的动态范围量化深度卷积层，LiteRT 会给出 NaN 或错误的值</translation>
+    </message>
+    <message>
         <source>Measuring each layer&apos;s sensitivity</source>
         <translation>正在测量各层的敏感度</translation>
     </message>
@@ -4266,6 +4274,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>No one layer stands out. The {0} layers {1} cause {2:.0%} of the loss, and this is the noisiest.</source>
         <translation>没有哪一层特别突出。{1} 这 {0} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
+    </message>
+    <message>
+        <source>Or give nodes_to_exclude={0}.</source>
+        <translation>或者传入 nodes_to_exclude={0}。</translation>
     </message>
     <message>
         <source>Output</source>
@@ -5672,10 +5684,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>只丢失了误检框</translation>
     </message>
     <message>
-        <source>Or list such layers in nodes_to_exclude; this one is &apos;{0}&apos;.</source>
-        <translation>或者把这类层列入 nodes_to_exclude；本层是“{0}”。</translation>
-    </message>
-    <message>
         <source>Pixels above 127 are 256 too low: the bytes were read as signed, as Java&apos;s are without &amp; 0xFF.</source>
         <translation>大于 127 的像素都低了 256：字节被当作有符号数读取，如同 Java 中缺少 &amp; 0xFF。</translation>
     </message>
@@ -5694,6 +5702,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Quantize only its weights, or move the outliers into them with SmoothQuant. </source>
         <translation>请只量化其权重，或用 SmoothQuant 把离群值移入权重。</translation>
+    </message>
+    <message>
+        <source>Quantize the weights by channel.</source>
+        <translation>请按通道量化权重。</translation>
     </message>
     <message>
         <source>Quantize with per_channel, and without reduce_range where the processor has VNNI. </source>

@@ -14,6 +14,8 @@ from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
 from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks, verdict_line
 
+_MOST_NAMED = 6
+
 
 class DiagnoseResult(Result):
     def __init__(
@@ -99,6 +101,8 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
     place = f" at {finding.place.label}" if finding.place.label else ""
     yield Line(f"{finding.severity}: {finding.cause}{place}", finding.severity)
     yield Line(f"  {finding.evidence.summary}")
+    if others := [place.label for place in finding.others if place.label]:
+        yield Line(f"  Also at: {', '.join(others[:_MOST_NAMED])}{', …' * (len(others) > _MOST_NAMED)}")
     yield Line(f"  Why: {finding.explanation}")
     if confirmation := finding.confirmation:
         yield Line(f"  {'Confirmed' if confirmation.helped else 'Tried'}: {confirmation}")

@@ -38,6 +38,7 @@ class Divergence:
         return self.cause == "rounding" and self.check.steps > limits.ROUNDING_STEPS and is_large
 
 
+@np.errstate(all="ignore")  # A faulty kernel may give any number.
 def divergences(graph: Graph, checks: Sequence[LayerCheck], spoilt: frozenset[int] = frozenset()) -> list[Divergence]:
     """In running order. What follows from a divergence, or from a `spoilt` input, is left out unless it is the same."""
     limit = _limit(graph, checks)

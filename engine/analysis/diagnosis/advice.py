@@ -1,6 +1,7 @@
 """Advice that fits the file and its target."""
 
 import re
+from collections.abc import Sequence
 
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.sensitivity.effect import Part
@@ -49,15 +50,15 @@ def better_weights(case: Case, layer: int) -> str:
     )
 
 
-def for_own_quantization(case: Case, layer: int, part: Part, *, has_one_scale: bool = False) -> str:
-    """For a layer that quantizes by itself. The options are onnxruntime's, which makes such layers."""
+def for_own_quantization(case: Case, layers: Sequence[int], part: Part, *, has_one_scale: bool = False) -> str:
+    """For layers that quantize by themselves. The options are onnxruntime's, which makes such layers."""
     assert case.meter is not None
-    span = case.meter.spans[layer]
-    node = next(node for index in span.nodes if (node := case.graph.nodes[index]).source_op in SELF_QUANTIZING)
-    excluding = phrase("Or list such layers in nodes_to_exclude; this one is '{0}'.", _TOOL_SUFFIX.sub("", node.name))
+    nodes = (case.graph.nodes[index] for layer in layers for index in case.meter.spans[layer].nodes)
+    own = {_TOOL_SUFFIX.sub("", node.name): node.source_op for node in nodes if node.source_op in SELF_QUANTIZING}
+    excluding = phrase("Or give nodes_to_exclude={0}.", str(list(own)))
     if part != "weights":
         return phrase("Quantize only its weights, or move the outliers into them with SmoothQuant. ") + excluding
-    if node.source_op == "ConvInteger":  # It gets one scale, whatever is asked for.
+    if "ConvInteger" in own.values():  # It gets one scale, whatever is asked for.
         return phrase("Quantize convolutions statically, with a scale for each channel. ") + excluding
     if has_one_scale:
         return phrase("Quantize with per_channel, and without reduce_range where the processor has VNNI. ") + excluding

@@ -29,7 +29,7 @@ def with_starved_weights(case: Case, cause: str) -> Iterator[Finding]:
         layers,
         Evidence(summary, {"starved_channels": len(small), "ratio": largest / max(typical, 1)}),
         phrase("The largest channel sets the weights' scale, and the small ones get a few levels or none."),
-        advice.for_own_quantization(case, layers[0], "weights", has_one_scale=True),
+        advice.for_own_quantization(case, layers, "weights", has_one_scale=True),
         pictures.bars(phrase("Each channel's largest weight"), own, small, logarithmic=True),
     )
 
@@ -53,7 +53,7 @@ def with_stretched_inputs(case: Case, cause: str) -> Iterator[Finding]:
         layers,
         Evidence(summary, {"peak": peak, "scale": step}),
         phrase("Dynamic quantization takes one scale for the whole input, which a few large values set."),
-        advice.for_own_quantization(case, layers[0], "rounding"),
+        advice.for_own_quantization(case, layers, "rounding"),
         pictures.histogram(phrase("The input"), values, (step,)),
     )
 

@@ -1,6 +1,7 @@
 """Loss that no finding recovers, and where it arises."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ruyi.engine.analysis.diagnosis import advice, limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
@@ -40,6 +41,10 @@ def remaining(case: Case, experiments: Experiments, undone: Remedy, *, is_mild: 
     part = max(parts, key=lambda part: _noise(case, first, [part]))
     summary = "" if is_first else phrase("With the other faults fixed, {0:.0%} of the loss is left. ", share)
     summary += _where(case, sources[0]) + _what(case, first, part)
+    if len(sources[0].layers) == 1 and not case.is_out_of_time(1, "locating"):
+        without = experiments.measure(replace(undone, replaced=undone.replaced | {first}))
+        if (gain := max(1 - without.loss / rest.loss, 0)) < sources[0].share / 2:
+            summary += phrase(" Mending only this one recovers {0:.0%}, since others lose much the same.", gain)
     numbers = {"share": share, "layer_share": min(sources[0].share, 1.0), "output_sqnr_db": rest.quality.lowest_db}
     shown = sources[:_MOST_NAMED]
     return Finding(
@@ -114,7 +119,7 @@ def _what(case: Case, layer: int, part: Part) -> str:
 
 def _fix(case: Case, layer: int, part: Part) -> str:
     if case.quantizes_itself(layer):
-        return advice.for_own_quantization(case, layer, part)
+        return advice.for_own_quantization(case, [layer], part)
     if halves_of(case.model) and not case.model.is_quantized:
         return phrase("Keep this layer in float32.")
     if not case.model.is_quantized:

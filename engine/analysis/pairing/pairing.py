@@ -8,11 +8,14 @@ from functools import cached_property
 from ruyi.engine.analysis.pairing.alignment import correspond
 from ruyi.engine.analysis.pairing.structure import SAME_WEIGHTS, StructureMatcher
 from ruyi.engine.formats.nnie.naming import comparable
+from ruyi.engine.formats.translation.emitter import INVALID_LAYER
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.traits import CLAMPS
+from ruyi.engine.graph.traits import CLAMPS, SELF_QUANTIZING
+
+_ONNX_PRODUCTS = SELF_QUANTIZING | {"Conv", "Gemm", "MatMul", "QLinearConv", "QLinearMatMul"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ def visible_tensors(graph: Graph) -> list[int]:
     return [tensor for tensor in (*graph.inputs, *outputs) if graph.tensors[tensor].storage != "RESOURCE"]
 
 
+def has_guesses(graph: Graph) -> bool:
+    """Layers did not fit the shapes that were guessed after an unknown op, so nothing follows from its shapes."""
+    return any(node.op == INVALID_LAYER for node in graph.nodes)
+
+
 def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
     theirs, ours = visible_tensors(reference), visible_tensors(candidate)
     found = _Found(reference, candidate)
@@ -69,9 +77,14 @@ def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
     else:
         found.add_ends(reference.inputs, candidate.inputs)
         found.add("provenance", _by_provenance(reference, candidate, theirs, ours))
-        matcher = StructureMatcher(reference, candidate, {one: pair.reference for one, pair in found.pairs.items()})
+        matcher = found.matched()
+        if kept := _kept_names(found, matcher, theirs, ours):
+            found.add("name", kept)
+            matcher = found.matched()
         found.add("structure", (pair for pair in matcher.pairs.items() if not found.lacks_its_scale(*pair)))
         likeness = statistics.median(matcher.likenesses) if matcher.likenesses else None
+        if likeness is not None and likeness < SAME_WEIGHTS and (has_guesses(reference) or has_guesses(candidate)):
+            likeness = None
         if likeness is not None and likeness < SAME_WEIGHTS:
             found = _Found(reference, candidate)
             found.add_ends(reference.inputs, candidate.inputs)
@@ -107,6 +120,10 @@ class _Found:
     def fits(self, ours: int, theirs: int) -> bool:
         return correspond(self.reference.tensors[theirs], self.candidate.tensors[ours])
 
+    def matched(self) -> StructureMatcher:
+        known = {one: pair.reference for one, pair in self.pairs.items()}
+        return StructureMatcher(self.reference, self.candidate, known)
+
     def lacks_its_scale(self, ours: int, theirs: int) -> bool:
         """Integers that are scaled only later, as an integer product's are, cannot be held against real values."""
         one, other = self.candidate.tensors[ours], self.reference.tensors[theirs]
@@ -124,6 +141,22 @@ class _Found:
         self.add("name", _by_name(self.reference, self.candidate, theirs, ours))
         for one in ours:
             self.add("position", ((one, other) for other in theirs if other not in self.used))
+
+
+def _kept_names(found: _Found, matcher: StructureMatcher, theirs: list[int], ours: list[int]) -> list[tuple[int, int]]:
+    """An ONNX optimizer fuses layers in ways that the structure cannot follow, but keeps the names of their results.
+
+    Empty where the structure gives the same, or where the weights show that names mean something else in each file.
+    """
+    graphs = found.reference, found.candidate
+    are_onnx = all(any(node.source_op in _ONNX_PRODUCTS for node in graph.nodes) for graph in graphs)
+    if not (are_onnx and matcher.keeps_names and all(matcher.keeps_names)):
+        return []
+    named = {found.reference.tensors[index].name: index for index in theirs}
+    # Codes may stand for the result of a clamp that has been left to their range.
+    real = ((index, tensor.name) for index in ours if (tensor := found.candidate.tensors[index]).dtype.kind == "f")
+    kept = [(index, named[name]) for index, name in real if name in named and found.fits(index, named[name])]
+    return kept if any(matcher.pairs.get(index) != other for index, other in kept) else []
 
 
 def _before_idle_clamps(found: _Found) -> Iterable[tuple[int, int]]:

@@ -1,6 +1,6 @@
 """Pairing two graphs that share no provenance, by following their structure and checking their weights.
 
-Names only break ties: converters give the same generated name to different tensors.
+Names only break ties here: converters give the same generated name to different tensors.
 """
 
 from collections import defaultdict
@@ -39,6 +39,8 @@ class StructureMatcher:
         """The candidate's tensors inside a paired layer that the mapper, or each model, spells in steps of its own."""
         self.reordered: set[int] = set()
         """The candidate's nodes whose filters each hold their counterpart's weights in another order."""
+        self.keeps_names: list[bool] = []
+        """For each layer with weights that has a name of the reference: whether that is its counterpart's."""
         self._reference, self._candidate = reference, candidate
         self._taken: set[Unit] = set()
         theirs, ours = units_of(reference), units_of(candidate)
@@ -101,6 +103,9 @@ class StructureMatcher:
             self.likenesses.append(likeness or 0.0)
         if twin is not None:
             self._taken.add(twin)
+            results = [tensor for layer in unit.chain for tensor in layer.outputs]
+            if likeness is not None and (named := self._makers_by_name(results)):
+                self.keeps_names.append(any(maker.chain[0].node == twin.chain[0].node for maker in named))
             if not paired:
                 self._pair(unit, twin)
             if twin.chain[1:] or paired:
@@ -146,9 +151,12 @@ class StructureMatcher:
         ]
 
     def _named_the_same(self, unit: Unit) -> list[Unit]:
-        names = [self._candidate.tensors[tensor].name for tensor in unit.outputs]
+        return self._makers_by_name(unit.outputs) if unit.filters is None else []
+
+    def _makers_by_name(self, tensors: Iterable[int]) -> list[Unit]:
+        names = [self._candidate.tensors[tensor].name for tensor in tensors]
         makers = (self._maker.get(self._reference.names.get(name, -1)) for name in names)
-        return [maker for maker in makers if maker is not None and unit.filters is None]
+        return [maker for maker in makers if maker is not None]
 
     def _best(self, unit: Unit, choices: Iterable[Unit]) -> Unit | None:
         def merit(other: Unit) -> tuple[float, bool, bool]:
@@ -174,7 +182,9 @@ class StructureMatcher:
         if clamp := clamp_in_range(unit, twin):
             self.pairs.update(zip(unit.outputs, clamp.outputs, strict=True))
             return
-        same_steps = _steps(ours) == _steps(theirs)
+        # A batch norm ends in an addition too, but is no bias.
+        constants = ([len(layer.weights) for layer in chain[1:]] for chain in (ours, theirs))
+        same_steps = _steps(ours) == _steps(theirs) and next(constants) == next(constants)
         while ours and theirs:
             if self._fit(ours[-1].outputs, theirs[-1].outputs):
                 self.pairs.update(zip(ours[-1].outputs, theirs[-1].outputs, strict=True))

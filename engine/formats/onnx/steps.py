@@ -101,6 +101,8 @@ def _typed(step: SourceNode, types: dict[str, int]) -> SourceNode:
         step = replace(step, op="Cast", inputs=step.inputs[:1], attrs={**step.attrs, "to": types[step.input(1)]})
     if step.op == QUANTIZE and types.get(step.input(2)):
         step = replace(step, attrs={**step.attrs, "output_dtype": types[step.input(2)]})
+    if step.op.endswith(".GatherBlockQuantized"):
+        step = replace(step, attrs={**step.attrs, "is_packed": types.get(step.input(0)) == onnx.TensorProto.UINT8})
     if step.op == "Log1p" and types.get(step.input(0)) == onnx.TensorProto.DOUBLE:
         step = replace(step, op="Log1p of doubles")  # Refused: in float32, those near -1 would give infinity.
     if step.op == "Constant" and step.node and step.node.attribute:

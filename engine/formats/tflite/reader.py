@@ -13,6 +13,7 @@ import tflite
 from flatbuffers import flexbuffers, number_types
 
 from ruyi.engine.formats.tflite import packing, provenance, schema
+from ruyi.engine.formats.tflite.hazards import missing_scales
 from ruyi.engine.formats.tflite.signatures import Signature, with_signature
 from ruyi.engine.formats.tflite.sizes import with_open_sizes
 from ruyi.engine.formats.tflite.sparsity import read_sparsity
@@ -86,9 +87,8 @@ class _Reader:
             "signatures": tuple(self._signature(table, graphs) for table in self._tables(root, "SignatureDefs")),
             "attachments": self._attachments(),
         }
-        return Model(
-            graphs, "tflite", self._path, (*self._refusals(), *self._problems()), metadata=metadata, extras=extras
-        )
+        problems = *self._refusals(), *self._problems(), *(one.at(self._path) for one in missing_scales(graphs))
+        return Model(graphs, "tflite", self._path, problems, metadata=metadata, extras=extras)
 
     def _tables(self, parent: Any, field: str) -> Iterator[Any]:
         count = getattr(parent, f"{field}Length")()

@@ -1,5 +1,6 @@
 """Making the findings' remedies in the candidate."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.writes import place_for, sparing_inputs
+from ruyi.engine.tasks.measures import measure_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +78,17 @@ def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired
         if verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
             cause = phrase("the repair makes the result worse, so nothing was written ({0})", verdict.summary)
             raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
-        is_no_better = verdict.status == before.status != "sound" and verdict.loss > before.loss * (
-            1 - limits.REAL_GAIN
-        )
+        is_as_bad = verdict.status == before.status != "sound"
+        is_no_better = is_as_bad and _lost(verdict) >= _lost(before) * (1 - limits.REAL_GAIN)
     return Repaired(model, verdict, is_no_better, bool(remedy.unrounded or remedy.replaced))
+
+
+def _lost(verdict: Verdict) -> float:
+    """By the figure that the user reads, over its limit."""
+    if verdict.value is None:
+        return math.inf
+    measure = measure_named(verdict.metric)
+    return measure.lost(verdict.value) / measure.broken
 
 
 def _repaired(session: Session, model: Model, remedy: Remedy) -> Model:

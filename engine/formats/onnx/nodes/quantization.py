@@ -1,5 +1,7 @@
 """Quantization that no tensor's fixed scale can express, as plain arithmetic: dynamic, per channel or in blocks."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +9,9 @@ import numpy as np
 from ruyi.engine.formats.onnx.context import NodeContext, translates
 from ruyi.engine.formats.onnx.file import working_type
 from ruyi.engine.formats.onnx.folding import code_type
-from ruyi.engine.formats.onnx.nodes.fused import plus
+from ruyi.engine.formats.onnx.nodes.fused import embed_layer_norm, plus
 from ruyi.engine.formats.onnx.nodes.pointwise import converted
+from ruyi.engine.formats.onnx.nodes.shapes import gather
 from ruyi.engine.formats.onnx.nodes.windows import convolve
 from ruyi.engine.formats.translation import arithmetic, layout
 from ruyi.engine.formats.translation.arithmetic import cast, elementwise, unary
@@ -139,3 +142,30 @@ def blockwise_product(node: NodeContext) -> Value:
         )[:, blocks]
     weights *= scales[:, blocks]
     return arithmetic.dense(node.out, node.x, node.x.ndim - 1, weights, node.optional_constant(5))
+
+
+@translates("com.microsoft.GatherBlockQuantized")
+def blockwise_table(node: NodeContext) -> Value | Sequence[Value]:
+    codes, scales, zero_points = node.constant(0), node.constant(2).astype(FLOAT), node.optional_constant(3)
+    is_packed, bits = node.attrs.get("is_packed"), node.attrs.get("bits", 4)
+    axis, zero = layout.axis_of(node.attrs.get("quantize_axis", 1), codes.ndim), 0
+    if is_packed:
+        require_support(bits in {2, 4, 8} and axis == codes.ndim - 1, f"{bits} bits along axis {axis}")
+        rows, zero = codes.size // codes.shape[-1], 2 ** (bits - 1)
+        codes = _unpacked(codes, rows, bits).reshape(*codes.shape[:-1], -1)
+        if zero_points is not None:
+            zero_points = _unpacked(zero_points, rows, bits).reshape(*codes.shape[:-1], -1)
+    blocks = np.arange(codes.shape[axis]) // (node.attrs.get("block_size", 128) or codes.shape[axis])
+    table = codes.astype(FLOAT) - (zero if zero_points is None else zero_points.astype(FLOAT).take(blocks, axis))
+    table *= scales.take(blocks, axis)
+    plain = replace(node.step, attrs={"axis": node.attrs.get("gather_axis", 0)})
+    return gather(replace(node, step=plain, inputs=[table, node.operand(1)]))
+
+
+@translates("com.microsoft.QEmbedLayerNormalization")
+def quantized_embedding(node: NodeContext) -> Value | Sequence[Value]:
+    """Its three tables, its gain and its offset each have a scale six inputs on, and a zero point five after that."""
+    inputs = [node.optional(slot) for slot in range(8)]
+    for slot in (slot for slot in range(2, 7) if inputs[slot] is not None):
+        inputs[slot] = (node.constant(slot).astype(FLOAT) - node.constant(slot + 11)) * node.constant(slot + 6)
+    return embed_layer_norm(replace(node, inputs=inputs))

@@ -90,7 +90,7 @@ def test_the_advice_and_the_ranking_tell_weights_from_input(tmp_path, fault, lar
     assert worst["op"] == "FULLY_CONNECTED" and parts[larger] + 5 < parts[smaller]
     helps = sqnr_in_onnxruntime(source, quantized(source, "channels.onnx", per_channel=True)) > 30
     assert helps == ("per_channel" in fix) == (fault == "weights")
-    excluded = re.findall("this one is '(.*)'", fix)
+    excluded = re.findall("'(.*?)'", fix.partition("nodes_to_exclude")[2])
     assert sqnr_in_onnxruntime(source, quantized(source, "without.onnx", nodes_to_exclude=excluded)) > 33
 
 

@@ -76,6 +76,24 @@ CASES = [
         MASK,
         outputs=2,
     ),
+    own(
+        "QEmbedLayerNormalization",
+        *(MASK, MASK, unsigned(3, 8), unsigned(9, 8), unsigned(2, 8), unsigned(8), unsigned(8), MASK),
+        *(scales() for _ in range(5)),
+        *(unsigned() for _ in range(5)),
+        outputs=2,
+    ),
+    *(
+        own("GatherBlockQuantized", codes, Fed(ints(3, -1, 0)), scales(5, 3), *zero_points, block_size=16, **attrs)
+        for codes, zero_points, attrs in (
+            (RANDOM.integers(-8, 8, (5, 40), np.int8).astype(ml_dtypes.int4), [], {}),
+            ((unsigned(5, 40) % 16).astype(ml_dtypes.uint4), [], {}),
+            ((unsigned(5, 40) % 16).astype(ml_dtypes.uint4), [(unsigned(5, 3) % 16).astype(ml_dtypes.uint4)], {}),
+            (unsigned(5, 24), [], {"bits": 4}),
+            (unsigned(5, 24), [unsigned(5, 2)], {"bits": 4}),
+            (unsigned(5, 48), [unsigned(5, 3)], {"bits": 8}),
+        )
+    ),
     own("DynamicQuantizeMatMul", TOKENS, unsigned(16, 4), scales(4), unsigned(4), noise(4)),
     own(
         "MatMulIntegerToFloat",
