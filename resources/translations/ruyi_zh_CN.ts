@@ -5780,6 +5780,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>按该顺序给出输入后</translation>
     </message>
     <message>
+        <source>With the reference&apos;s layers in the place of these {0}</source>
+        <translation>用参考模型的层替换这 {0} 层后</translation>
+    </message>
+    <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
         <translation>请在其中写入 20 到 50 张典型图片的路径，或带上校准图片重新导出。</translation>
     </message>

@@ -15,7 +15,9 @@ def undoing(case: Case, finding: Finding) -> Remedy:
     """Its own remedy; failing that, its layers as the reference has them."""
     if finding.remedy is not None and finding.remedy.changes_values:
         return finding.remedy
-    return Remedy(phrase("With the reference's layer in its place"), replaced=case.layers_of(finding))
+    if len(layers := case.layers_of(finding)) > 1:
+        return Remedy(phrase("With the reference's layers in the place of these {0}", len(layers)), replaced=layers)
+    return Remedy(phrase("With the reference's layer in its place"), replaced=layers)
 
 
 def weighed(case: Case, experiments: Experiments, finding: Finding) -> Finding:

@@ -281,6 +281,8 @@ class Translator:
         """Floats for names that mean real values, and bare integers for codes, unless the node only moves them."""
         values = {name: x for name in step.inputs if isinstance(x := self._values.get(name), Value)}
         coded = [codes for x in values.values() if (codes := stored_codes(self._out.tensors[x.tensor]))]
+        if coded and step.input(0) not in self._real and self._pads_with_zero(step, coded[0]):
+            return [None if slot == 2 else x for slot, x in enumerate(self._inputs(step))]
         moves = step.op in _KEEPS_CODES or (
             step.op == "Cast" and coded and element_type(step.attrs["to"]) == coded[0].dtype
         )
@@ -291,6 +293,12 @@ class Translator:
                 values[name] = self._out.copy(x)
                 self._out.amend(values[name], quantization=None)
         return [values.get(name, x) for name, x in zip(step.inputs, self._inputs(step), strict=True)]
+
+    def _pads_with_zero(self, step: SourceNode, codes: Codes) -> bool:
+        """A padding of codes fills in their zero point by itself."""
+        fill = self._values.get(step.input(2), np.zeros(1))
+        is_plain = step.op == "Pad" and not step.attrs.get("value")
+        return is_plain and not isinstance(fill, Value) and np.ravel(fill).tolist() == [codes.quantization.zero_point]
 
     def _in_integers(self, step: SourceNode, way: Translate, endings: Sequence[Ending | None]) -> list[Value]:
         """The layer's results as codes, or nothing if it has to run in float."""

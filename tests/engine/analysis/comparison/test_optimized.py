@@ -6,10 +6,13 @@ import pytest
 import ruyi
 from ruyi.engine.analysis.interface import mismatches
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
+from ruyi.engine.analysis.sensitivity.unrounded import Unrounded
 from ruyi.engine.formats.save import save_model
 from ruyi.engine.graph import GraphBuilder, Quantization
+from ruyi.engine.interpreter import Interpreter
+from ruyi.engine.runners import InterpreterRunner
 from tests.helpers import transformer
-from tests.helpers.onnx_models import node, write_model
+from tests.helpers.onnx_models import node, run_onnxruntime, write_model
 from tests.helpers.weighted_models import one_op
 
 RANDOM = np.random.default_rng(0)
@@ -89,3 +92,15 @@ def test_a_dynamic_range_depthwise_layer_needs_a_scale_for_each_channel(tmp_path
     found = [one for one in result.findings if one.cause == "invalid-quantization"]
     assert result.verdict.status == status and ("LiteRT" in result.verdict.summary) == bool(found) == (scales == 1)
     assert not any(one.repairable for one in found)
+
+
+@pytest.mark.parametrize(("zero_point", "fill"), [(0, 0), (100, 100), (100, 7)])
+def test_padded_codes_keep_their_scale_where_the_padding_is_zero(tmp_path, zero_point, fill):
+    nodes = [node("QuantizeLinear", "x,s,z", "q"), node("Pad", "q,pads,fill", "p")]
+    constants = {"s": np.float32(0.05), "z": np.uint8(zero_point), "fill": np.uint8(fill)}
+    constants["pads"] = np.array([0, 0, 1, 1] * 2)
+    nodes.append(node("DequantizeLinear", "p,s,z", "y"))
+    path = write_model(tmp_path / "a.onnx", nodes, {"x": [1, 2, 4, 4]}, constants)
+    x, model = RANDOM.normal(size=(1, 2, 4, 4)).astype(np.float32), ruyi.load(path)
+    np.testing.assert_array_equal(Interpreter(model).run(x)["y"].raw, run_onnxruntime(path, {"x": x})["y"])
+    assert fill != zero_point or Unrounded(InterpreterRunner(model)).obstacle is None
