@@ -1,6 +1,7 @@
 """Models from onnxruntime's dynamic quantization. Each piece of advice is followed with that tool."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from ruyi.engine.analysis.sensitivity.dynamic import dynamically_rounded
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.local import LocalError
 from ruyi.engine.session.diagnosis import ranking
+from ruyi.engine.session.diagnosis.fixing import write_repaired
 from ruyi.engine.support.names import short_labels
 from tests.helpers.onnx_models import node, run_onnxruntime, write_model
 
@@ -127,3 +129,24 @@ def test_outputs_without_error_do_not_crowd_a_short_ranking(tmp_path):
 def test_a_picture_of_many_channels_shows_the_one_that_sets_the_scale():
     peaks = np.where(np.arange(384) == 127, 64, 3)
     assert max(pictures.bars("", peaks, np.flatnonzero(peaks < 12).tolist()).values) == 64
+
+
+def test_a_repair_that_another_fault_hides_is_called_hardly_better(tmp_path):
+    _, result = diagnosed(tmp_path, "both")
+    (hidden,) = (replace(one, severity="error") for one in result.findings if one.layer == "second")
+    repairs = [
+        write_repaired(result._session, result._diagnosis, tmp_path / f"{len(chosen)}.onnx", chosen)
+        for chosen in ([hidden], [])
+    ]
+    assert [one.is_no_better for one in repairs] == [True, False]
+
+
+def test_every_layer_with_the_fault_is_named(tmp_path):
+    random = np.random.default_rng(0)
+    wide = np.where(np.arange(WIDTH) == 0, 60, 1).astype(np.float32)
+    constants = {name: random.normal(size=(WIDTH, WIDTH)).astype(np.float32) * wide for name in "ab"} | {"wide": wide}
+    nodes = [node("MatMul", "x,a", "first"), node("Div", "first,wide", "z"), node("MatMul", "z,b", "second")]
+    source = write_model(tmp_path / "a.onnx", [*nodes, node("Div", "second,wide", "y")], {"x": [1, WIDTH]}, constants)
+    result = ruyi.diagnose(source, quantized(source), random.normal(size=(16, 1, WIDTH)).astype(np.float32))
+    assert all(f"'MatMul:{name}'" in result.findings[0].fix for name in ("first", "second"))
+    assert "Also at: MatMul:" in str(result)
