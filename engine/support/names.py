@@ -70,7 +70,7 @@ def _by_distant_scope(path: list[str], depth: int, common: set[str]) -> str:
     telling, last = [part for part in path[:-depth] if part not in common], path[-depth:]
     while telling and len("/".join(telling + last)) > _LONGEST_LABEL:
         telling, last = (telling, last[:-1]) if last[1:] else (telling[1:], last)
-    return "/".join(telling + last) if telling and last else ""
+    return "/".join(telling + last) if telling else ""
 
 
 def shared_scope(names: Sequence[str]) -> str:

@@ -66,11 +66,11 @@ def for_own_quantization(case: Case, layers: Sequence[int], part: Part, *, has_o
 
 
 def recalibration(case: Case, *, of_tails: bool = False) -> str:
-    if of_tails and not case.is_calibration_set:
-        return phrase("Calibrate again with min-max and no percentile, on 20 or more samples like those in use.")
     if case.is_calibration_set:
         return phrase(
             "The other ranges fit these very samples, so calibrating on them again changes nothing. Look for a range "
             "that was set by hand, or tied to another tensor's."
         )
+    if of_tails:
+        return phrase("Calibrate again with min-max and no percentile, on 20 or more samples like those in use.")
     return phrase("Calibrate again on 20 or more samples like those in use, through the same preprocessing.")

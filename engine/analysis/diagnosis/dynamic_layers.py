@@ -14,7 +14,7 @@ from ruyi.engine.support.phrases import phrase
 
 
 def with_starved_weights(case: Case, cause: str) -> Iterator[Finding]:
-    if not (starved := _starved(case)):
+    if not (starved := _starved(case, _layers(case))):
         return
     layers = sorted(starved, key=lambda tensor: case.survey.sqnr_db(tensor, "weights"))
     own = starved[layers[0]]
@@ -36,8 +36,9 @@ def with_starved_weights(case: Case, cause: str) -> Iterator[Finding]:
 
 def with_stretched_inputs(case: Case, cause: str) -> Iterator[Finding]:
     """A layer in float loses both its errors, so it counts only for the larger."""
-    sqnr, starved = case.survey.sqnr_db, _starved(case)
-    coarse = (t for t in _layers(case) if sqnr(t, "rounding") < min(limits.COARSE_INPUT_DB, sqnr(t, "weights")))
+    sqnr = case.survey.sqnr_db
+    coarse = [t for t in _layers(case) if sqnr(t, "rounding") < min(limits.COARSE_INPUT_DB, sqnr(t, "weights"))]
+    starved = _starved(case, coarse)
     layers = sorted((tensor for tensor in coarse if tensor not in starved), key=lambda tensor: sqnr(tensor, "rounding"))
     if not layers or not (values := _input_of(case, layers[0])).any():
         return
@@ -63,9 +64,9 @@ def _layers(case: Case) -> list[int]:
     return [tensor for tensor, span in spans if rounds_its_input(case.graph, span) and tensor not in case.claimed]
 
 
-def _starved(case: Case) -> dict[int, Array]:
+def _starved(case: Case, among: list[int]) -> dict[int, Array]:
     """By layer: each channel's largest weight, in steps. With a scale for each, all would be about the same."""
-    found, own, sqnr = {}, set(_layers(case)), case.survey.sqnr_db
+    found, own, sqnr = {}, set(among), case.survey.sqnr_db
     for layer in (layer for layer in case.weighted if case.paired_output(layer.index) in own):
         tensor, rows = case.paired_output(layer.index), layer.parameters.rows
         peaks = np.maximum(rows.max(axis=1), -rows.min(axis=1))

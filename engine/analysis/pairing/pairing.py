@@ -83,9 +83,10 @@ def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
             matcher = found.matched()
         found.add("structure", (pair for pair in matcher.pairs.items() if not found.lacks_its_scale(*pair)))
         likeness = statistics.median(matcher.likenesses) if matcher.likenesses else None
-        if likeness is not None and likeness < SAME_WEIGHTS and (has_guesses(reference) or has_guesses(candidate)):
-            likeness = None
-        if likeness is not None and likeness < SAME_WEIGHTS:
+        are_unlike = likeness is not None and likeness < SAME_WEIGHTS
+        if are_unlike and (has_guesses(reference) or has_guesses(candidate)):
+            likeness, are_unlike = None, False
+        if are_unlike:
             found = _Found(reference, candidate)
             found.add_ends(reference.inputs, candidate.inputs)
         else:

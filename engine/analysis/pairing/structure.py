@@ -103,7 +103,7 @@ class StructureMatcher:
             self.likenesses.append(likeness or 0.0)
         if twin is not None:
             self._taken.add(twin)
-            results = [tensor for layer in unit.chain for tensor in layer.outputs]
+            results = (tensor for layer in unit.chain for tensor in layer.outputs)
             if likeness is not None and (named := self._makers_by_name(results)):
                 self.keeps_names.append(any(maker.chain[0].node == twin.chain[0].node for maker in named))
             if not paired:
@@ -183,8 +183,9 @@ class StructureMatcher:
             self.pairs.update(zip(unit.outputs, clamp.outputs, strict=True))
             return
         # A batch norm ends in an addition too, but is no bias.
-        constants = ([len(layer.weights) for layer in chain[1:]] for chain in (ours, theirs))
-        same_steps = _steps(ours) == _steps(theirs) and next(constants) == next(constants)
+        same_steps = _steps(ours) == _steps(theirs) and all(
+            len(one.weights) == len(other.weights) for one, other in zip(ours[1:], theirs[1:], strict=True)
+        )
         while ours and theirs:
             if self._fit(ours[-1].outputs, theirs[-1].outputs):
                 self.pairs.update(zip(ours[-1].outputs, theirs[-1].outputs, strict=True))

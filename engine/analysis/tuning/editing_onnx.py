@@ -1,6 +1,6 @@
 """What the reference knows about the layers of an ONNX candidate that are to be wider."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -58,16 +58,18 @@ def widened_onnx(source: Model, candidate: Model, pairing: Pairing, wider: Mappi
 
 def _graftable(graph: Graph, pairing: Pairing, layer: Layer) -> dict[int, Span]:
     """The paired result of a layer that has no quantizer to take out, and what computes it."""
-    reached = [
-        *layer.outputs,
-        *(t for node in span_from(graph, layer.outputs).nodes for t in graph.nodes[node].outputs),
-    ]
-    result = next((tensor for tensor in reached if tensor in pairing.reference_of), None)
+    result = next((tensor for tensor in _onward(graph, layer) if tensor in pairing.reference_of), None)
     if result is None or (span := span_to(graph, result, pairing.reference_of)) is None:
         return {}
     ends = {end for index in span.nodes for end in (*graph.nodes[index].inputs, *graph.nodes[index].outputs)}
     has_quantizer = any(graph.tensors[end].quantization for end in ends - {OMITTED} - looked_up_codes(graph))
     return {} if has_quantizer and not quantizes_itself(graph, span) else {result: span}
+
+
+def _onward(graph: Graph, layer: Layer) -> Iterator[int]:
+    yield from layer.outputs
+    for node in span_from(graph, layer.outputs).nodes:
+        yield from graph.nodes[node].outputs
 
 
 def _name_in(file: EditableGraph, tensor: Tensor) -> str:
