@@ -46,6 +46,15 @@ def file_size(model: Model) -> int:
     return len(serialize_tflite(model))
 
 
+def as_saved(model: Model) -> Model:
+    """What reading its file will give. An ONNX file is edited in place, which may not express every change."""
+    if model.format != "onnx":
+        return model
+    from ruyi.engine.formats.onnx.writer import edited, read_back
+
+    return read_back(edited(model), model)
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a TFLite or ONNX model, or an NNIE package. Another format's suffix is refused, as are its sources."""
     path = Path(path)

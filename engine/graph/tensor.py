@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,13 @@ PACKED_BITS = {"INT2": 2, "INT4": 4, "UINT4": 4}
 """The storages that have several values in a byte."""
 BLOCKS = "blocks"
 """The entry of a blockwise tensor's extras that holds its integers and scales."""
+
+
+class Rounding(NamedTuple):
+    """How a file stores a constant that its reader has turned into floats."""
+
+    bits: int
+    mean_square_step: float
 
 
 def squeezed(shape: Sequence[int]) -> Shape:
@@ -67,6 +74,7 @@ class Tensor:
     """What only its file format cares about, kept so that it round-trips."""
     is_open: bool = False
     """Only a run can tell its shape, as for the boxes that pass a threshold. `shape` has 1 for each such size."""
+    rounding: Rounding | None = None
 
     @property
     def size(self) -> int:
@@ -76,7 +84,11 @@ class Tensor:
     def nbytes(self) -> int:
         if self.is_blockwise:
             return int(self.extras[BLOCKS].integers.nbytes)
-        return (self.size * PACKED_BITS.get(self.storage or "", 8 * self.dtype.itemsize) + 7) // 8
+        return (self.size * self.bits + 7) // 8
+
+    @property
+    def bits(self) -> int:
+        return PACKED_BITS.get(self.storage or "", 8 * self.dtype.itemsize)
 
     @property
     def is_blockwise(self) -> bool:
@@ -119,9 +131,8 @@ class Tensor:
 
     def with_data(self, data: Array, quantization: Quantization | None = None) -> "Tensor":
         """This constant with another value. How the old one was stored no longer applies."""
-        return replace(
-            self, shape=data.shape, dtype=data.dtype, data=data, quantization=quantization, storage=None, extras={}
-        )
+        changed = replace(self, shape=data.shape, dtype=data.dtype, data=data, quantization=quantization)
+        return replace(changed, storage=None, extras={}, rounding=None)
 
     def describe(self) -> str:
         return f"{format_shape(self.source_shape)} {self.type_name}"

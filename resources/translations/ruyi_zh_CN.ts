@@ -4176,10 +4176,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>给此层 16 位，或保持为浮点。调优可以替你选出这类层。</translation>
     </message>
     <message>
-        <source>Give this layer&apos;s weights 8 bits, or a scale for each block of them.</source>
-        <translation>给此层的权重 8 位，或为每个分块各设一个缩放系数。</translation>
-    </message>
-    <message>
         <source>Hardware pads each row or pixel to an aligned length. Read as if it were tight, the first one is right and each later one starts a little further off.</source>
         <translation>硬件会把每行或每个像素填充到对齐的长度。若按紧密排列读取，第一个是对的，之后每一个都偏得更远一些。</translation>
     </message>
@@ -5556,8 +5552,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它自身的量化使其只剩 {0:.1f} dB。</translation>
     </message>
     <message>
+        <source> Of the {0} such layers, it is enough to widen {1}, with {2:.0%} of their weights.</source>
+        <translation>在 {0} 个这样的层中，加宽 {1} 个即可，它们占这些层权重的 {2:.0%}。</translation>
+    </message>
+    <message>
         <source> One rounds the pooled size up, as ceil mode does, and the other rounds it down.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
+    </message>
+    <message>
+        <source> The loss is spread over all {0} such layers.</source>
+        <translation>损失分散在全部 {0} 个这样的层中。</translation>
     </message>
     <message>
         <source>, unless the board&apos;s &apos;{0}&apos; has another mean or scale</source>
@@ -5612,8 +5616,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请删除该链接。</translation>
     </message>
     <message>
+        <source>Each layer&apos;s part of the error</source>
+        <translation>各层在误差中所占的比例</translation>
+    </message>
+    <message>
         <source>Fixed</source>
         <translation>已修复</translation>
+    </message>
+    <message>
+        <source>Four bits leave an error of a tenth of the weights or more, and layers differ in how much they bear.</source>
+        <translation>4 位量化的误差达到权重的十分之一或更多，而各层的承受能力不同。</translation>
     </message>
     <message>
         <source>Give Quantizer the recipe, and update the result of calibrate with the .ranges.json beside it.</source>
@@ -5622,6 +5634,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give every axis its bounds, and reshape after.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
+    </message>
+    <message>
+        <source>Give its weights a scale for each channel or block, or keep them in float.</source>
+        <translation>为它的权重按通道或按块设置缩放系数，或保持浮点。</translation>
     </message>
     <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
@@ -5634,6 +5650,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give the quantized model, or dump real values, to rule that out. </source>
         <translation>请提供量化模型，或导出实数值，以排除这种可能。</translation>
+    </message>
+    <message>
+        <source>Give these weights 8 bits. A scale for each block, or smaller blocks, recover less.</source>
+        <translation>给这些权重 8 位。按块设置缩放系数或缩小块，挽回的损失较少。</translation>
     </message>
     <message>
         <source>Have the toolchain write it again.</source>
@@ -5658,6 +5678,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Its input reaches {0:.4g}, but half of it stays under {1:.4g}, which is {2:.1f} steps.</source>
         <translation>其输入最大达到 {0:.4g}，但有一半小于 {1:.4g}，即 {2:.1f} 个量化步长。</translation>
+    </message>
+    <message>
+        <source>Its weights have {0} bits, and match the reference&apos;s at {1:.1f} dB.</source>
+        <translation>它的权重为 {0} 位，与参考模型的吻合度为 {1:.1f} dB。</translation>
     </message>
     <message>
         <source>Latest build</source>
@@ -5774,6 +5798,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>What-if</source>
         <translation>试验</translation>
+    </message>
+    <message>
+        <source>With 8 bits for these weights</source>
+        <translation>这些权重改为 8 位后</translation>
     </message>
     <message>
         <source>With the inputs in that order</source>
@@ -6166,6 +6194,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>linear light, without sRGB&apos;s gamma</source>
         <translation>没有 sRGB 伽马的线性光</translation>
+    </message>
+    <message>
+        <source>low-bit-weights</source>
+        <translation>低位权重</translation>
     </message>
     <message>
         <source>map</source>

@@ -1,7 +1,7 @@
 """Advice that fits the file and its target."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.sensitivity.effect import Part
@@ -35,12 +35,14 @@ def better_range(case: Case) -> str:
 
 def better_weights(case: Case, layer: int) -> str:
     """For the weights of the layer that gives this tensor."""
-    weights = next((one.weights for one in case.weighted if case.paired_output(one.index) == layer), None)
-    if weights is None or weights.quantization is None or case.is_nnie:
+    own = next((one for one in case.weighted if case.paired_output(one.index) == layer), None)
+    if own is not None and own.bits < 8:
+        return more_bits(case, [layer])
+    if own is not None and own.weights.rounding:
+        return phrase("Give its weights a scale for each channel or block, or keep them in float.")
+    if own is None or own.weights.quantization is None or case.is_nnie:
         return wider(case)
-    if weights.type_name.removeprefix("u") in {"int4", "int2"}:
-        return phrase("Give this layer's weights 8 bits, or a scale for each block of them.")
-    if weights.quantization.per_channel:
+    if own.weights.quantization.per_channel:
         return phrase(
             "Its weights have a scale for each channel already. Tuning rounds them so that the errors cancel."
         )
@@ -50,12 +52,25 @@ def better_weights(case: Case, layer: int) -> str:
     )
 
 
+def more_bits(case: Case, layers: Sequence[int]) -> str:
+    words = phrase("Give these weights 8 bits. A scale for each block, or smaller blocks, recover less.")
+    return words + (" " + _excluding(own) if (own := _self_quantizing(case, layers)) else "")
+
+
+def _self_quantizing(case: Case, layers: Sequence[int]) -> dict[str, str]:
+    """Their ops, by the names that the nodes had before onnxruntime's tools quantized them."""
+    spans = case.meter.spans if case.meter else {}
+    nodes = (case.graph.nodes[index] for layer in layers if layer in spans for index in spans[layer].nodes)
+    return {_TOOL_SUFFIX.sub("", node.name): node.source_op for node in nodes if node.source_op in SELF_QUANTIZING}
+
+
+def _excluding(names: Iterable[str]) -> str:
+    return phrase("Or give nodes_to_exclude={0}.", str(list(names)))
+
+
 def for_own_quantization(case: Case, layers: Sequence[int], part: Part, *, has_one_scale: bool = False) -> str:
     """For layers that quantize by themselves. The options are onnxruntime's, which makes such layers."""
-    assert case.meter is not None
-    nodes = (case.graph.nodes[index] for layer in layers for index in case.meter.spans[layer].nodes)
-    own = {_TOOL_SUFFIX.sub("", node.name): node.source_op for node in nodes if node.source_op in SELF_QUANTIZING}
-    excluding = phrase("Or give nodes_to_exclude={0}.", str(list(own)))
+    excluding = _excluding(own := _self_quantizing(case, layers))
     if part != "weights":
         return phrase("Quantize only its weights, or move the outliers into them with SmoothQuant. ") + excluding
     if "ConvInteger" in own.values():  # It gets one scale, whatever is asked for.

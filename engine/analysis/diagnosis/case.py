@@ -250,6 +250,8 @@ class Case:
             return 0.0  # They are held as floats, with their steps unknown.
         if type(quantization := layer.weights.quantization) is Quantization:
             rounding = wanted.size * np.mean(quantization.scales.astype(np.float64) ** 2) / 12
+        elif layer.weights.rounding:
+            rounding = wanted.size * layer.weights.rounding.mean_square_step / 12
         else:
             laid_out = np.moveaxis(wanted, 0, layer.slots.channel_axis)
             with np.errstate(all="ignore"):

@@ -28,9 +28,12 @@ RUINOUS_DB = 12.0
 """Likewise, an error of a quarter."""
 FEWEST_TO_JUDGE_RANGES = 8
 """A range that is fitted to fewer samples always helps on them, and says little about others."""
+SEARCHED_BY = 0.6
 CONFIRMED_BY = 0.75
 LOCATED_BY = 0.85
-"""The shares of the time budget by which findings must have been tried, and the rest of the loss located."""
+"""The shares of the time budget by which rules must have ended, findings been tried, and the rest been located."""
+FOR_ONE_RULE = 0.3
+"""The share that a rule may plan for trials of its own."""
 
 # Ranges.
 
@@ -101,6 +104,8 @@ FEWEST_PER_CHANNEL = 4
 """With fewer values, as in logits, a channel's peak is chance."""
 LARGE_THROUGHOUT = 0.2
 """A channel with this share of large values is large by nature, and has no outliers."""
+DEAD_CHANNEL = 1e-9
+"""Of the largest weight. Training has left such a channel unused, and no converter gives it a scale of its own."""
 STARVED_LEVELS = 12
 STARVED_DB = 26.0
 """A channel's weights, when they reach about ten levels."""

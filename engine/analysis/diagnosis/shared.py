@@ -10,7 +10,7 @@ from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy, Stage
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
-from ruyi.engine.analysis.sensitivity.repair import Reweight, can_reweight
+from ruyi.engine.analysis.sensitivity.repair import Reweight, can_reweight, has_only_weights_quantized
 from ruyi.engine.support.errors import Severity
 from ruyi.engine.support.phrases import as_sentence, phrase
 
@@ -46,7 +46,9 @@ def reweighting(
     case: Case, layers: Iterable[WeightedLayer], action: str, *, per_channel: bool = False
 ) -> Remedy | None:
     """Quantizing these layers again from the reference's weights, as far as that can be done."""
-    mendable = [layer for layer in layers if layer.index in case.twins and can_reweight(layer)]
+    is_tflite = case.model.format == "tflite"
+    known = (layer for layer in layers if layer.index in case.twins)
+    mendable = [layer for layer in known if can_reweight(layer) or (is_tflite and has_only_weights_quantized(layer))]
     repairs = tuple(Reweight(layer.index, case.twins[layer.index], per_channel=per_channel) for layer in mendable)
     return Remedy(action, repairs) if repairs else None
 

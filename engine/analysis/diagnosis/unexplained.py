@@ -122,7 +122,7 @@ def _fix(case: Case, layer: int, part: Part) -> str:
         return advice.for_own_quantization(case, [layer], part)
     if halves_of(case.model) and not case.model.is_quantized:
         return phrase("Keep this layer in float32.")
-    if not case.model.is_quantized:
+    if not case.model.is_quantized and not any(one.weights.rounding for one in case.weighted):
         return phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
     if part == "clipping" and not case.is_nnie:
         return advice.recalibration(case, of_tails=True) + " " + advice.wider(case)

@@ -73,6 +73,16 @@ class WeightedLayer:
         return self.weights.shape[self.slots.channel_axis]
 
     @cached_property
+    def bits(self) -> int:
+        """Of each weight in the file. ONNX's narrow types are held in a byte, so there the codes tell."""
+        weights = self.weights
+        if weights.rounding:
+            return weights.rounding.bits
+        if weights.storage is None and weights.quantization and weights.data is not None:
+            return 4 if 0 < int(weights.data.max()) - int(weights.data.min()) < 16 else weights.bits
+        return weights.bits
+
+    @cached_property
     def accumulator_scales(self) -> Array | None:
         """Input scale times weight scale, by channel. Integer kernels count the bias in these, whatever it claims."""
         source, weights = self.source.quantization, self.weights.quantization

@@ -31,10 +31,19 @@ def looked_up_codes(graph: Graph) -> frozenset[int]:
 def constants_of(graph: Graph, span: Span) -> list[Tensor]:
     """A table of bare codes comes with the scale that they get afterwards."""
     nodes = [graph.nodes[index] for index in span.nodes]
-    found = [graph.tensors[tensor] for node in nodes for tensor in node.inputs if tensor in graph.constants]
+    found = [one for node in nodes for tensor in node.inputs for one in _constants_behind(graph, tensor)]
     for codes in (graph.tensors[node.outputs[0]] for node in nodes if gives_bare_codes(graph, node)):
         found = [replace(one, quantization=codes.quantization) if one.dtype == codes.dtype else one for one in found]
     return found
+
+
+def _constants_behind(graph: Graph, tensor: int) -> list[Tensor]:
+    """With the table that it is looked up in, as positions are."""
+    if tensor not in graph.constants:
+        return []
+    maker = graph.nodes[graph.producers[tensor]] if tensor in graph.producers else None
+    tables = maker.inputs[:1] if maker and maker.op in MOVING else ()
+    return [graph.tensors[tensor], *(one for table in tables for one in _constants_behind(graph, table))]
 
 
 def rounds_its_input(graph: Graph, span: Span) -> bool:

@@ -10,6 +10,7 @@ from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Quantization, Tensor
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import sharing_scale
+from ruyi.engine.graph.traits import SELF_QUANTIZING
 from ruyi.engine.mapper.target import DEFAULT_TARGET, load_target
 from ruyi.engine.mapper.tflite.codes import activation_quantization, safe_scales, weight_codes, weight_scales
 from ruyi.engine.mapper.tflite.versions import op_version
@@ -64,11 +65,19 @@ def apply_repairs(model: Model, repairs: Iterable[Repair]) -> Model:
 
 
 def can_reweight(layer: WeightedLayer) -> bool:
-    """Integer layers with int8 or uint8 weights, and float layers with plain ones."""
+    """Integer layers with weights of up to 8 bits, and float layers with plain ones."""
     direct = layer.graph.tensors[layer.node.inputs[layer.slots.weights]] is layer.weights
     if layer.accumulator_scales is None:
-        return direct and layer.weights.dtype == np.float32
-    return direct and layer.weights.type_name in {"int8", "uint8"} and layer.output.quantization is not None
+        return direct and layer.weights.type_name == "float32" and layer.node.source_op not in SELF_QUANTIZING
+    return direct and layer.weights.type_name in {"int4", "int8", "uint8"} and layer.output.quantization is not None
+
+
+def has_only_weights_quantized(layer: WeightedLayer) -> bool:
+    """As TFLite's dynamic-range and weight-only layers have."""
+    is_coded = layer.weights.is_blockwise or (layer.weights.dtype == np.int8 and layer.weights.quantization is not None)
+    maker = layer.graph.producers.get(given := layer.node.inputs[layer.slots.weights])
+    is_own = maker is None or (layer.graph.nodes[maker].op == "DEQUANTIZE" and len(layer.graph.consumers[given]) == 1)
+    return is_coded and is_own and layer.source.dtype == np.float32 and layer.node.op != "TRANSPOSE_CONV"
 
 
 def covering(tensor: Tensor, low: float, high: float) -> Quantization:
@@ -101,6 +110,8 @@ def _requantized(graph: Graph, repair: Requantize) -> Graph:
 
 def _reweighted(graph: Graph, repair: Reweight) -> Graph:
     layer = WeightedLayer.at(graph, repair.node)
+    if layer is not None and has_only_weights_quantized(layer):
+        return _with_int8_weights(layer, repair.parameters)
     if layer is None or not can_reweight(layer):
         raise ValueError(f"node {repair.node} has no weights that can be quantized again")
     real, bias = np.moveaxis(repair.parameters.weights, 0, layer.slots.channel_axis), repair.parameters.bias
@@ -116,8 +127,25 @@ def _reweighted(graph: Graph, repair: Reweight) -> Graph:
             scales = Quantization.of(mended.accumulator_scales[: weights.quantization.scales.size])
             stored = layer.bias.with_data(scales.quantize(bias, layer.bias.dtype), scales)
         graph = _with_constant(graph, layer.index, layer.slots.bias, stored)
-    node = graph.nodes[layer.index]
-    return _with_node(graph, layer.index, version=op_version(node, graph.tensors, load_target(DEFAULT_TARGET)))
+    return _with_version(graph, layer.index)
+
+
+def _with_int8_weights(layer: WeightedLayer, parameters: Parameters) -> Graph:
+    """For a layer that computes in float. Each channel gets a scale, since LiteRT's depthwise kernel needs that."""
+    graph, axis = layer.graph, layer.slots.channel_axis
+    quantization = Quantization.of(weight_scales(parameters.weights, 0, True), 0, axis)
+    codes = np.ascontiguousarray(weight_codes(np.moveaxis(parameters.weights, 0, axis), quantization))
+    dequantizer = graph.producers.get(layer.node.inputs[layer.slots.weights])
+    reader, slot = (layer.index, layer.slots.weights) if dequantizer is None else (dequantizer, 0)
+    graph = _with_constant(graph, reader, slot, layer.weights.with_data(codes, quantization))
+    if layer.bias is not None:
+        bias = layer.bias.with_data(parameters.bias.astype(np.float32))
+        graph = _with_constant(graph, layer.index, layer.slots.bias, bias)
+    return _with_version(graph, reader)
+
+
+def _with_version(graph: Graph, index: int) -> Graph:
+    return _with_node(graph, index, version=op_version(graph.nodes[index], graph.tensors, load_target(DEFAULT_TARGET)))
 
 
 def _lowest_scales(layer: WeightedLayer, parameters: Parameters, scales: Array) -> Array:

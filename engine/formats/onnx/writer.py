@@ -124,11 +124,12 @@ def _rewrite(graph: EditableGraph, old: Node, new: Node, model: Graph, path: Pat
     nodes, clamp = layer_nodes(graph, [new.name]), new.attrs.get(_FUSED, "NONE")
     same_clamp = clamp == old.attrs.get(_FUSED, "NONE")
     alike = old.op == new.op and {**old.attrs, _FUSED: clamp} == {**new.attrs, _FUSED: clamp}
-    if len(nodes) != 1 or not alike or not (same_clamp or clamp in CLAMPS):
+    has_weights = new.op in WEIGHTED and any(node.op_type in qdq.WITH_WEIGHTS for node in nodes)
+    if len(nodes) != 1 or not alike or not (has_weights if same_clamp else clamp in CLAMPS):
         cause = f"the change to '{new.name}' cannot be written into an ONNX file"
         raise RuyiError(cause, "Correct it in the tool that made the file, or map the float model.", path)
     node = nodes[0]
-    if new.op in WEIGHTED and node.op_type in qdq.WITH_WEIGHTS:
+    if has_weights:
         slots = WEIGHTED[new.op]
         weights, bias = (model.tensors[new.inputs[slot]] for slot in (slots.weights, slots.bias))
         assert bias.data is not None

@@ -8,19 +8,19 @@ from ruyi.engine.graph import Graph, Node
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 
+ONE_SCALE = phrase("LiteRT gives NaN or wrong values for dynamic-range depthwise layers that have only one scale")
 _CAUSE = "invalid-quantization"
 
 
 def missing_scales(graphs: Sequence[Graph]) -> Iterator[Problem]:
     """LiteRT's hybrid depthwise kernel reads a scale for each channel, however many the file has."""
-    message = phrase("LiteRT gives NaN or wrong values for dynamic-range depthwise layers that have only one scale")
     hint = phrase("Quantize the weights by channel.")
     for graph in graphs:
-        if (node := next((at for at, one in enumerate(graph.nodes) if _lacks_scales(graph, one)), None)) is not None:
-            yield Problem("warning", message, hint, node=node if graph is graphs[0] else None, cause=_CAUSE)
+        if (node := next((at for at, one in enumerate(graph.nodes) if lacks_scales(graph, one)), None)) is not None:
+            yield Problem("warning", ONE_SCALE, hint, node=node if graph is graphs[0] else None, cause=_CAUSE)
 
 
-def _lacks_scales(graph: Graph, node: Node) -> bool:
+def lacks_scales(graph: Graph, node: Node) -> bool:
     ends = [graph.tensors[tensor] for tensor in node.inputs[:2] if 0 <= tensor < len(graph.tensors)]
     if node.op != "DEPTHWISE_CONV_2D" or [end.dtype for end in ends] != [np.float32, np.int8]:
         return False

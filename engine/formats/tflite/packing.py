@@ -9,7 +9,7 @@ import numpy as np
 from flatbuffers import number_types
 
 from ruyi.engine.graph import OMITTED, Array, Shape, Tensor
-from ruyi.engine.graph.tensor import BLOCKS
+from ruyi.engine.graph.tensor import BLOCKS, Rounding
 
 BLOCKWISE = 2
 """Its tag among the kinds of a quantization's details."""
@@ -56,9 +56,10 @@ def read_blocks(details: Any, tensor: Tensor, tensors: tuple[Tensor, ...]) -> Te
     with np.errstate(all="ignore"):
         if blocks.zero_points is not None:
             real -= _spread(blocks.zero_points, block, tensor.shape)
-        real *= _spread(blocks.scales, block, tensor.shape)
+        real *= (steps := _spread(blocks.scales, block, tensor.shape))
+        rounding = Rounding(tensor.bits, float(np.square(steps, dtype=np.float64).sum()) / max(steps.size, 1))
     storage, extras = tensor.type_name.upper(), {BLOCKS: blocks}
-    return replace(tensor, dtype=real.dtype, data=real, quantization=None, storage=storage, extras=extras)
+    return replace(tensor.with_data(real), storage=storage, extras=extras, rounding=rounding)
 
 
 def _spread(parameters: Tensor, block: Shape, shape: Shape) -> Array:

@@ -40,6 +40,7 @@ _BY_TYPE = {
     "uint32": {"CONCATENATION": 4, "MUL": 7, "PACK": 4, "SLICE": 6, "STRIDED_SLICE": 7},
 }  # fmt: skip
 """For values that are not quantized. The target has the versions for those that are."""
+_FLOAT_WITH_CHANNEL_SCALES = {"CONV_2D": 5, "DEPTHWISE_CONV_2D": 6, "DEQUANTIZE": 5, "FULLY_CONNECTED": 12}
 _CAST_BY_TYPE = {"uint32": 2, "int8": 3, "uint16": 4, "float16": 5, "float64": 5}
 _VALUES_INPUT = {"FILL": 1, "SELECT": 1, "SELECT_V2": 1, "SPARSE_TO_DENSE": 2, "SPLIT": 1}
 
@@ -58,6 +59,8 @@ def _demands(node: Node, inputs: list[Tensor], outputs: list[Tensor], target: Ta
     plain = "".join(tensor.dtype.name for tensor in inputs[_VALUES_INPUT.get(op, 0) :][:1] if not tensor.quantization)
     yield by_type.get(types[0] if types else plain, 1)
     yield from (_LOWEST.get(op, 1), _BY_TYPE.get(plain, {}).get(op, 1))
+    if outputs and not outputs[0].quantization and any(t.quantization and t.quantization.per_channel for t in inputs):
+        yield _FLOAT_WITH_CHANNEL_SCALES.get(op, 1)
     if op == "CAST":
         yield from (_CAST_BY_TYPE.get(tensor.dtype.name, 1) for tensor in (*inputs, *outputs))
     if (op == "WHERE" and plain != "bool") or (op == "DYNAMIC_UPDATE_SLICE" and inputs[-1].dtype.name == "int64"):

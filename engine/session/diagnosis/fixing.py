@@ -9,7 +9,7 @@ from ruyi.engine.analysis.diagnosis import Finding, Remedy, limits
 from ruyi.engine.analysis.diagnosis.examination import remedy_of
 from ruyi.engine.analysis.sensitivity.repair import apply_repairs
 from ruyi.engine.analysis.verdict import Verdict
-from ruyi.engine.formats.save import can_save, require_suffix, save_model, suffix_of
+from ruyi.engine.formats.save import as_saved, can_save, require_suffix, save_model, suffix_of
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.job import LayerOverride
@@ -94,7 +94,7 @@ def _lost(verdict: Verdict) -> float:
 def _repaired(session: Session, model: Model, remedy: Remedy) -> Model:
     """A tensor stays in float only if the layer that writes it and those that read it all do."""
     if not (wide := remedy.unrounded | remedy.replaced):
-        return apply_repairs(model, remedy.repairs)
+        return as_saved(apply_repairs(model, remedy.repairs))
     from ruyi.engine.analysis.tuning.editing import Editor
 
     graph, layers = model.graph, layers_of(model.graph).of_node

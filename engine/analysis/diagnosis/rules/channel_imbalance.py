@@ -34,13 +34,13 @@ def find(case: Case) -> Iterator[Finding]:
 def _channel_db(case: Case, layer: WeightedLayer) -> Array:
     wanted = case.twins[layer.index].rows.astype(np.float64)
     signal, error = (np.square(side).sum(axis=1) for side in (wanted, layer.parameters.rows - wanted))
-    return np.asarray(np.minimum(10 * np.log10((signal + 1e-60) / (error + 1e-66)), 60))
+    sqnr = np.minimum(10 * np.log10((signal + 1e-60) / (error + 1e-66)), 60)
+    return np.where(signal > limits.DEAD_CHANNEL**2 * signal.max(), sqnr, 60)
 
 
 def _starved_db(layer: WeightedLayer) -> float:
     """Weights of fewer bits are that much coarser in every channel, which is no imbalance."""
-    bits = {"int4": 4, "int2": 2}.get(layer.weights.type_name.removeprefix("u"), 8)
-    return limits.STARVED_DB - DECIBELS_PER_BIT * (8 - bits)
+    return limits.STARVED_DB - DECIBELS_PER_BIT * (8 - min(layer.bits, 8))
 
 
 def _in_weights(case: Case) -> Iterator[Finding]:

@@ -8,8 +8,9 @@ import numpy as np
 from ruyi.engine.analysis.diagnosis import limits, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
-from ruyi.engine.analysis.diagnosis.shared import and_more, problem_findings, reweighting
+from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, problem_findings, reweighting
 from ruyi.engine.analysis.sensitivity.repair import Resave
+from ruyi.engine.formats.tflite.hazards import ONE_SCALE, lacks_scales
 from ruyi.engine.graph import Quantization, Tensor
 from ruyi.engine.support.phrases import phrase
 
@@ -35,7 +36,11 @@ def find(case: Case) -> Iterator[Finding]:
         yield _finding(case, found)
     from_reading = any(problem.cause == CAUSE for problem in case.model.problems)
     for finding in problem_findings(case, CAUSE, _BROKEN_RULE, "model"):
-        if from_reading and finding.place.node is None:
+        if finding.evidence.summary.startswith(ONE_SCALE):
+            layers = [layer for layer in case.weighted if lacks_scales(graph, layer.node)]
+            remedy = reweighting(case, layers, phrase("With a scale for each channel"), per_channel=True)
+            finding = replace(finding, remedy=remedy, others=layer_places(case, layers[1:]))
+        elif from_reading and finding.place.node is None:
             finding = replace(finding, remedy=Remedy(phrase("Written again"), (Resave(),)))
         yield finding
 

@@ -85,7 +85,7 @@ def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | 
         return None  # Only the rounding of its weights is to blame.
     if case.model.is_quantized and (coarse := other_constants.coarse_constant(layer)):
         return coarse
-    rounded = any(constant.quantization for constant in constants_of(case.graph, case.meter.spans[tensor]))
+    rounded = any(one.quantization or one.rounding for one in constants_of(case.graph, case.meter.spans[tensor]))
     few = errors.expected.size < limits.FEW_VALUES and layer.sqnr_db > 0
     if rounded and (layer.sqnr_db > limits.WITH_WEIGHTS_DB or few):
         return None

@@ -12,7 +12,9 @@ from ruyi.engine.graph import GraphBuilder, Quantization
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.runners import InterpreterRunner
 from tests.helpers import transformer
+from tests.helpers.graphs import sqnr
 from tests.helpers.onnx_models import node, run_onnxruntime, write_model
+from tests.helpers.oracles import run_litert
 from tests.helpers.weighted_models import one_op
 
 RANDOM = np.random.default_rng(0)
@@ -91,7 +93,11 @@ def test_a_dynamic_range_depthwise_layer_needs_a_scale_for_each_channel(tmp_path
     result = ruyi.diagnose(*pair, RANDOM.normal(size=(8, 1, 6, 6, 8)).astype(np.float32))
     found = [one for one in result.findings if one.cause == "invalid-quantization"]
     assert result.verdict.status == status and ("LiteRT" in result.verdict.summary) == bool(found) == (scales == 1)
-    assert not any(one.repairable for one in found)
+    if found:
+        result.repair(tmp_path / "mended.tflite")
+        x = [RANDOM.normal(size=(1, 6, 6, 8)).astype(np.float32)]
+        wanted, mended = (run_litert((tmp_path / f"{name}.tflite").read_bytes(), x) for name in ("a", "mended"))
+        assert sqnr(*wanted.values(), *mended.values()) > 35
 
 
 @pytest.mark.parametrize(("zero_point", "fill"), [(0, 0), (100, 100), (100, 7)])
