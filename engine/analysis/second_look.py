@@ -10,7 +10,7 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.blind_spots import Fate, Kind, Sketch, unpacked
+from ruyi.engine.tasks.blind_spots import Confidence, Fate, Hidden, Kind, Sketch, far_off, unpacked
 from ruyi.engine.tasks.measures import ANSWERS, COSINE, FEWEST_SAMPLES, FIFTH, SIGNAL, SMALL_SIGNAL, percent
 
 _FEWEST_ANSWERS = 4
@@ -19,7 +19,11 @@ _HALF = 0.5**2
 """An error of half the signal, as a ratio of powers."""
 _FLOAT_NOISE = 1e-10
 """Of an output's power. A value that varies less is a constant."""
-_HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF}
+_HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF, "residual": 0.05}
+"""Anomalies are rare, so a few samples whose reconstruction error moves may be all that matter."""
+_BELOW_THE_CEILING = 0.05
+_LEAST_LOGIT = 3.0
+"""A trained model's largest logit is mostly beyond this, and a normalized quantity is not."""
 _VARIATION_LIMITS = {SIGNAL: SIGNAL.broken, COSINE: 0.25**2}
 """An error of a quarter leaves embeddings a cosine of 0.97 once their common mean is taken out."""
 
@@ -36,16 +40,46 @@ def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
     are_copies = len(records) >= FEWEST_SAMPLES and all(record == records[0] for record in records)
     if are_copies and records[0].sketches and not records[0].equal:
         yield Objection("inconclusive", phrase("they all give the same result"), needs_samples=True)
-    for clause in (*_hidden_errors(records), *_across_samples(task, records), *_quiet_samples(records)):
+    for clause in (
+        *_ceilings(records, task.labels),
+        *_hidden_errors(records),
+        *_across_samples(task, records),
+        *_quiet_samples(records),
+    ):
         yield Objection("inconclusive", clause)
 
 
-def may_be_a_classifier(records: Sequence[Record]) -> bool:
-    """Raw scores, judged as a signal, can be far off while every answer stays."""
-    leaders = [record.leaders for record in records if record.leaders]
-    changed = sum(wanted != found for wanted, found in leaders)
-    is_varied = len(leaders) >= 2 * FEWEST_SAMPLES and len({wanted for wanted, _ in leaders}) > 2
-    return is_varied and changed <= ANSWERS.sound * len(leaders)
+def tasks_it_may_do(records: Sequence[Record]) -> list[str]:
+    """Logits, judged as a signal, can be far off while every answer stays."""
+    found = [record.as_logits for record in records if record.as_logits]
+    if len(found) < 2 * FEWEST_SAMPLES or np.median([one.size for one in found]) < _LEAST_LOGIT:
+        return []
+    kinds = {
+        "classes": ([float(not one.is_leader_kept) for one in found], len({one.leader for one in found}) > 2),
+        "multilabel": ([one.flipped for one in found], len({one.positive for one in found}) > 1),
+    }
+    return [task for task, (changed, varies) in kinds.items() if varies and np.mean(changed) <= ANSWERS.sound]
+
+
+def _class_name(output: str, number: int, labels: Sequence[str]) -> str:
+    if number < len(labels):
+        return phrase("the class '{0}'", labels[number])
+    return phrase("channel {0} of the output '{1}'", number, output) if output else phrase("class {0}", number)
+
+
+def _ceilings(records: Sequence[Record], labels: Sequence[str]) -> Iterator[str]:
+    """Clipped logits keep every answer, and no longer reach a high threshold."""
+    by_class: dict[tuple[str, int], list[Confidence]] = defaultdict(list)
+    for record in records:
+        for one in record.confidences:
+            by_class[one.output, one.number].append(one)
+    for key, sure in by_class.items():
+        ceiling = max(one.actual for one in sure)
+        if len(above := [one for one in sure if one.expected > ceiling + _BELOW_THE_CEILING]) >= _FEWEST_ANSWERS:
+            yield phrase(
+                "the score of {0} stops at {1:.2f}, where the reference's goes up to {2:.2f} on {3} of them",
+                *(_class_name(*key, labels), ceiling, max(one.expected for one in above), len(above)),
+            )
 
 
 def _lost_classes(records: Sequence[Record], labels: Sequence[str]) -> Iterator[Objection]:
@@ -59,10 +93,8 @@ def _lost_classes(records: Sequence[Record], labels: Sequence[str]) -> Iterator[
     certain = [key for key in failing if wrong[key] >= fates[key]["kept"] + _FEWEST_ANSWERS]
     if not certain and len(failing) < FIFTH * max(len(fates), 1):
         return
-    output, number = worst = max(certain or failing, key=lambda key: (fates[key]["lost"] >= wrong[key], wrong[key]))
-    name = phrase("channel {0} of the output '{1}'", number, output) if output else phrase("class {0}", number)
-    name = phrase("the class '{0}'", labels[number]) if number < len(labels) else name
-    counts = name, wrong[worst], wrong[worst] + fates[worst]["kept"]
+    worst = max(certain or failing, key=lambda key: (fates[key]["lost"] >= wrong[key], wrong[key]))
+    counts = _class_name(*worst, labels), wrong[worst], wrong[worst] + fates[worst]["kept"]
     clause = phrase("{0} is lost on {1} of the {2} that have it", *counts)
     if fates[worst]["lost"] < wrong[worst]:
         clause = phrase("{0} is wrong on {1} of the {2} where the candidate finds it", *counts)
@@ -78,13 +110,21 @@ def _hidden_errors(records: Sequence[Record]) -> Iterator[str]:
         for one in record.hidden:
             sums[one.kind, one.output] += one.lost, one.total
     for (kind, output), (lost, total) in sums.items():
-        if lost < _HIDDEN_LIMITS[kind] * total:
-            continue
-        if kind == "relative":
-            yield phrase("{0} of the values in '{1}' are off by over a quarter", percent(lost / total), output)
-        else:
-            share = percent(math.sqrt(lost / total))
-            yield phrase("the error in '{0}' is {1} of what the model changes in its input", output, share)
+        yield from _in_words(Hidden(kind, output, lost, total))
+
+
+def _in_words(error: Hidden) -> Iterator[str]:
+    if (share := error.lost / error.total) < _HIDDEN_LIMITS[error.kind]:
+        return
+    if error.kind == "change":
+        size = percent(math.sqrt(share))
+        yield phrase("the error in '{0}' is {1} of what the model changes in its input", error.output, size)
+    elif error.lost < _FEWEST_ANSWERS:
+        return
+    elif error.kind == "relative":
+        yield phrase("{0} of the values in '{1}' are off by over a quarter", percent(share), error.output)
+    else:
+        yield phrase("the reconstruction error is off by over a quarter on {0} of them", percent(share))
 
 
 def _across_samples(task: Task, records: Sequence[Record]) -> Iterator[str]:
@@ -101,6 +141,8 @@ def _across_samples(task: Task, records: Sequence[Record]) -> Iterator[str]:
             yield from _lost_variation(sketches[0], values, errors, limit)
         if sketches[0].is_by_value and values.shape[1] == 1:
             yield from _lost_sign(output, values, values + errors)
+        for own, error in zip(values.T, errors.T, strict=True) if sketches[0].is_by_value else ():
+            yield from (clause for far in far_off(output, own, own + error) for clause in _in_words(far))
 
 
 def _varies(values: Array) -> Array:

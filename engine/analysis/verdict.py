@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ruyi.engine.analysis.second_look import may_be_a_classifier, objections
+from ruyi.engine.analysis.second_look import objections, tasks_it_may_do
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
@@ -186,8 +186,9 @@ def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimat
     gone = sum(one.lost for one in estimates if one.measure == BOXES)
     if worst.measure == MOVED_BOXES and gone < _FEW_OF_THEM * worst.lost:
         return phrase("{0}; nearly all of those are only moved", clause)
-    if may_be_a_classifier(records):
-        return phrase("{0}; its largest value stays in place, so choose the task classes if these are scores", clause)
+    if tasks := tasks_it_may_do(records):
+        named = phrase("{0} or {1}", *tasks) if tasks[1:] else tasks[0]
+        return phrase("{0}; if these are logits, their decisions stay, so choose the task {1}", clause, named)
     return clause
 
 

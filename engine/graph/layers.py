@@ -101,6 +101,13 @@ def layer_of_nodes(graph: Graph, index: int, name: str, label: str, main: int, n
         for tensor in written
         if tensor in graph.outputs or not graph.consumers[tensor] or not inside.issuperset(graph.consumers[tensor])
     ]
+
+    def place(tensor: int) -> int:
+        """A split's results keep their order, in whichever order they are converted."""
+        maker = graph.nodes[graph.producers[tensor]]
+        is_converted = maker.op in CONVERSIONS and bool(maker.inputs) and maker.inputs[0] in written
+        return place(maker.inputs[0]) if is_converted else written.index(tensor)
+
     return Layer(
         index=index,
         name=name,
@@ -109,6 +116,6 @@ def layer_of_nodes(graph: Graph, index: int, name: str, label: str, main: int, n
         node=main,
         nodes=tuple(nodes),
         inputs=tuple(dict.fromkeys(tensor for tensor in read if tensor not in written)),
-        outputs=tuple(outputs),
+        outputs=tuple(sorted(outputs, key=place) if outputs[1:] else outputs),
         weights=tuple(dict.fromkeys(tensor for tensor in given if tensor in graph.constants)),
     )

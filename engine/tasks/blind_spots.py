@@ -12,6 +12,8 @@ from ruyi.engine.kernels.routines.summaries import energies
 
 _CLEAR_MARGIN = 0.2
 """Between the reference's chances for its answer and for the next best."""
+_SURE = 0.8
+"""A chance from which applications often act, as on a wake word."""
 _STRAY_PIXELS = 0.001
 """Of a map. Any rounding leaves a few pixels of some class along an edge."""
 _SKETCH_SIZE = 16
@@ -21,7 +23,7 @@ _SMALL_CHANGE = 0.1
 """Of an output's variance. One that is nearer than this to the input is that input, corrected."""
 
 Fate = Literal["kept", "lost", "new"]
-Kind = Literal["relative", "change"]
+Kind = Literal["relative", "change", "residual"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,34 @@ class Answer:
     """Its name, where each channel is a question of its own."""
     number: int
     fate: Fate
+
+
+@dataclass(frozen=True, slots=True)
+class Confidence:
+    """Both sides' chances for a class of which the reference is sure."""
+
+    output: str
+    number: int
+    expected: float
+    actual: float
+
+
+@dataclass(frozen=True, slots=True)
+class Decisions:
+    """What a vector would decide if it held logits."""
+
+    leader: int
+    is_leader_kept: bool
+    positive: int
+    flipped: float
+    """The share of the values that change sign."""
+    size: float
+
+    @classmethod
+    def of(cls, expected: Array, actual: Array) -> "Decisions":
+        leader, yes = int(expected.argmax()), expected > 0
+        flipped, size = np.count_nonzero(yes != (actual > 0)) / yes.size, float(np.abs(expected).max())
+        return cls(leader, leader == int(actual.argmax()), int(np.count_nonzero(yes)), flipped, size)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +100,12 @@ def separate_answers(output: str, expected: Array, actual: Array) -> tuple[Answe
     return _answers(output, len(expected), *(some.sum(axis=0) for some in (yes & said, yes & ~said, no & said)))
 
 
+def confidences(output: str, expected: Array, actual: Array, first: int = 0) -> tuple[Confidence, ...]:
+    """From one vector of chances, which begins at the `first` class."""
+    sure = np.flatnonzero(expected >= _SURE).tolist()
+    return tuple(Confidence(output, first + at, float(expected[at]), float(actual[at])) for at in sure)
+
+
 def _answers(output: str, rows: int, kept: Array, lost: Array, new: Array) -> tuple[Answer, ...]:
     """From counts of rows, by class."""
     is_new = new > np.maximum(kept, _STRAY_PIXELS * rows)
@@ -103,17 +139,25 @@ def _signs(size: int) -> Array:
 
 def relative_errors(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
     """A quantity that is always positive, such as a depth or a spectrum, may matter as much where it is small."""
-    if expected.size > _SKETCH_SIZE and expected.min() > 0 and expected.max() > _MORE_THAN_A_CHANCE:
+    if expected.size > _SKETCH_SIZE:
+        yield from far_off(output, expected, actual)
+
+
+def far_off(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
+    if expected.min() > 0 and expected.max() > _MORE_THAN_A_CHANCE:
         far = np.count_nonzero(np.abs(actual - expected) > _FAR_OFF * expected)
         yield Hidden("relative", output, int(far), expected.size)
 
 
 @np.errstate(all="ignore")
 def errors_in_change(output: str, given: Array, expected: Array, actual: Array) -> Iterator[Hidden]:
-    """A denoiser that hands its input on untouched is close to the reference, and of no use."""
+    """A denoiser that hands its input on is close to the reference, and of no use. An autoencoder's result is how far
+    its output is from its input.
+    """
     if given.shape != expected.shape or actual.shape != expected.shape or expected.size <= _SKETCH_SIZE:
         return
     wanted, *others = (np.asarray(side, np.float32) for side in (expected, given, actual))
     change, error = (energies(wanted, side)[1] for side in others)
     if 0 < change < _SMALL_CHANGE * expected.size * float(expected.var()):
         yield Hidden("change", output, error, change)
+        yield Hidden("residual", output, abs(energies(*others)[1] - change) > _FAR_OFF * change, 1)

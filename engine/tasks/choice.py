@@ -28,7 +28,7 @@ from ruyi.engine.tasks.sequence import SymbolSequence
 from ruyi.engine.tasks.signal import Signal
 from ruyi.engine.tasks.task import Task
 
-TASKS = ("auto", "classes", "boxes", "masks", "keypoints", "embedding", "sequence", "signal")
+TASKS = ("auto", "classes", "multilabel", "boxes", "masks", "keypoints", "embedding", "sequence", "signal")
 
 _PLAIN: dict[str, Callable[[Graph], Task]] = {
     "masks": Masks,
@@ -93,7 +93,7 @@ def choose_task(
         hint = f"Choose a decoder, such as {presets}." if presets else "Choose a decoder, or the task signal."
         raise RuyiError("its boxes cannot be read from its outputs", hint, model.path)
     vectors = (at for at, tensor in enumerate(model.outputs) if len(squeezed(tensor.shape)) <= 1)
-    task = Classes(graph, next(vectors, 0)) if name == "classes" else _PLAIN[name](graph)
+    task = _PLAIN[name](graph) if name in _PLAIN else Classes(graph, next(vectors, 0), multilabel=name == "multilabel")
     if len(labels) > 1 and [tensor.shape[-1:] for tensor in model.outputs] == [(len(labels),)]:
         task.labels = labels
     return task

@@ -12,7 +12,7 @@ from ruyi.engine.detection.heads.maths import last_ops, sigmoid, softmax
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import PROBABILITIES
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.tasks.blind_spots import Answer, chosen_answers, separate_answers, sketch
+from ruyi.engine.tasks.blind_spots import Answer, chosen_answers, confidences, separate_answers, sketch
 from ruyi.engine.tasks.measures import ANSWERS, SCORES, SIGNAL
 from ruyi.engine.tasks.signal import Signal, noise_tally, signal_loss
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
@@ -32,11 +32,13 @@ class Classes(Task):
     name = "classes"
     measure = ANSWERS
 
-    def __init__(self, graph: Graph, place: int = 0) -> None:
-        """Outputs at other places are signals."""
+    def __init__(self, graph: Graph, place: int = 0, *, multilabel: bool = False) -> None:
+        """Outputs at other places are signals. With `multilabel`, each score is a question of its own."""
         super().__init__(graph)
         self._place, self._others = place, Signal(graph)
         self._ops = last_ops(graph, graph.outputs[place])
+        self._multilabel = multilabel or self._ops == {"LOGISTIC"}
+        self.name = "multilabel" if multilabel else self.name
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         rest = self._others.record_of([at for at in range(len(reference)) if at != self._place], reference, candidate)
@@ -47,15 +49,18 @@ class Classes(Task):
             return replace(rest, tallies=changes, loss=changed, answer=int(one.flat[0]))
         width = next((length for length in reversed(one.shape) if length > 1), 1)
         one, other = one.reshape(-1, width), other.reshape(-1, width)
+        if self.name == "multilabel" and are_logits(one.reshape(-1, 1), self._ops):
+            one, other = sigmoid(one), sigmoid(other)
         answers = self._answers(one, other)  # Of every token, or the commonest class would seem never to be kept.
-        if len(self.tensors[self._place].shape) == 3 and len(one) > 1:
+        if len(self.tensors[self._place].shape) == 3 and len(one) > 1 and self.name == "classes":
             one, other = _telling_tokens(one, other)
-        logits = are_logits(one, self._ops)
+        logits = self.name == "classes" and are_logits(one, self._ops)
         expected, actual = chances(one, logits), chances(other, logits)
         name = self.tensors[self._place].name
         # A lone score is held against a threshold, which may lie far from a half.
         sketches = (sketch(name, one, other),) if width == 1 else ()
-        if self._ops == {"LOGISTIC"} and width > 1:
+        sure = confidences("", expected[0, -width:], actual[0, -width:], int(width == 1)) if len(one) == 1 else ()
+        if self._multilabel and width > 1:
             # Several classes may hold at once, so each that matters is a question of its own.
             asked = np.maximum(one, other).ravel() >= min(0.25, one.max())
             expected, actual = (chances(side.reshape(-1, 1)[asked], logits=False) for side in (one, other))
@@ -73,15 +78,16 @@ class Classes(Task):
         fault = "" if logits else impossible_chances(one, other)
         loss += bool(fault)
         record = Record((*tallies, *rest.tallies), loss, answer=int(expected[0].argmax()), logits=noise, fault=fault)
+        record = replace(record, confidences=sure + rest.confidences)
         return replace(record, answers=answers + rest.answers, sketches=sketches + rest.sketches, hidden=rest.hidden)
 
     def _answers(self, one: Array, other: Array) -> tuple[Answer, ...]:
         rows, width = one.shape
-        if self._ops == {"LOGISTIC"} and width > 1:
+        if self._multilabel and width > 1:
             return separate_answers(self.tensors[self._place].name, one, other)
         if rows > 1 and width > _MOST_TAGS:
             return ()
-        logits = are_logits(one, self._ops)
+        logits = self.name == "classes" and are_logits(one, self._ops)
         return chosen_answers(chances(one, logits), chances(other, logits))
 
 

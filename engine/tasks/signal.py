@@ -11,7 +11,17 @@ from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.graph.traits import PROBABILITIES
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.tasks.blind_spots import Answer, Hidden, Sketch, relative_errors, separate_answers, sketch
+from ruyi.engine.tasks.blind_spots import (
+    Answer,
+    Confidence,
+    Decisions,
+    Hidden,
+    Sketch,
+    confidences,
+    relative_errors,
+    separate_answers,
+    sketch,
+)
 from ruyi.engine.tasks.measures import SIGNAL, SMALL_SIGNAL
 from ruyi.engine.tasks.parts import parts_of
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
@@ -42,7 +52,7 @@ class Signal(Task):
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         record = self.record_of(range(len(reference)), reference, candidate)
         if len(reference) == 1 and len(squeezed(reference[0].shape)) == 1 and reference[0].size:
-            return replace(record, leaders=(int(reference[0].argmax()), int(candidate[0].argmax())))
+            return replace(record, as_logits=Decisions.of(reference[0], candidate[0]))
         return record
 
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:
@@ -51,15 +61,18 @@ class Signal(Task):
     def record_of(self, places: Sequence[int], reference: Outputs, candidate: Outputs) -> Record:
         """For the outputs at these places."""
         answers, sketches, hidden = list[Answer](), list[Sketch](), list[Hidden]()
+        sure = list[Confidence]()
         for place in (place for place in places if reference[place].size):
             tensor, sides = self.tensors[place], (reference[place], candidate[place])
             are_chances = self._outputs[place] in self._chances
             sketches.append(sketch(tensor.name, *sides, by_value=not are_chances))
             hidden += relative_errors(tensor.name, *sides)
             if are_chances:
-                answers += separate_answers(tensor.name, *(self._by_channel(side, place) for side in sides))
+                one, other = (self._by_channel(side, place) for side in sides)
+                answers += separate_answers(tensor.name, one, other)
+                sure += confidences(tensor.name, one[0], other[0]) if len(one) == 1 else ()
         tallies = self._all_tallies(places, reference, candidate)
-        record = Record(tuple(tallies), signal_loss(tallies))
+        record = Record(tuple(tallies), signal_loss(tallies), confidences=tuple(sure))
         return replace(record, answers=tuple(answers), sketches=tuple(sketches), hidden=tuple(hidden))
 
     def _by_channel(self, array: Array, place: int) -> Array:

@@ -13,7 +13,7 @@ from ruyi.engine.detection.outputs import as_map
 from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.kernels.routines.summaries import peaks
-from ruyi.engine.tasks.blind_spots import Answer, Hidden, Sketch
+from ruyi.engine.tasks.blind_spots import Answer, Confidence, Decisions, Hidden, Sketch
 from ruyi.engine.tasks.measures import Measure
 
 Outputs = Sequence[Array]
@@ -65,9 +65,10 @@ class Record:
     """Why the two results could not be held against each other."""
     caveat: str = ""
     """Why results that agree are no all-clear."""
-    leaders: tuple[int, int] | None = None
-    """Of a signal that is one vector: where each side's largest value is."""
+    as_logits: Decisions | None = None
+    """Of a signal that is one vector."""
     answers: tuple[Answer, ...] = ()
+    confidences: tuple[Confidence, ...] = ()
     sketches: tuple[Sketch, ...] = ()
     hidden: tuple[Hidden, ...] = ()
 

@@ -2696,10 +2696,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>各框架对池化输出尺寸的取整方式不同，填充的位置也不同。</translation>
     </message>
     <message>
-        <source> It begins at the input, so the calibration data had another preprocessing or was of another kind.</source>
-        <translation>问题从输入就开始出现，说明校准数据的预处理不同，或数据种类不同。</translation>
-    </message>
-    <message>
         <source> One more layer has this too.</source>
         <translation>另有 1 层也有此问题。</translation>
     </message>
@@ -2866,10 +2862,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Calibrate again on inputs that reach this layer, and check the float model for dead or infinite values here.</source>
         <translation>用能激活该层的输入重新校准，并检查浮点模型在这里是否全零或出现无穷大。</translation>
-    </message>
-    <message>
-        <source>Calibrate with min-max, or with a higher percentile. </source>
-        <translation>改用 min-max 或更高的百分位数校准。</translation>
     </message>
     <message>
         <source>Calibrating</source>
@@ -3696,10 +3688,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>与 prototxt 对应的训练权重。</translation>
     </message>
     <message>
-        <source>The range cuts off the tail of the values. Those peaks carry the signal, so confidences fall.</source>
-        <translation>量化范围截掉了分布的尾部。这些峰值携带着有效信号，所以置信度会下降。</translation>
-    </message>
-    <message>
         <source>The real values were cast to {0} without using the {1}.</source>
         <translation>实数值被直接转换为 {0}，没有使用量化参数（{1}）。</translation>
     </message>
@@ -3918,6 +3906,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source> Every value is {0:.4g}, as if the buffer had never been filled.</source>
         <translation>每个值都是 {0:.4g}，好像缓冲区从未被填充。</translation>
+    </message>
+    <message>
+        <source> It begins at the input, so the calibration samples had another preprocessing, were of another kind, or {0}.</source>
+        <translation>问题从输入就开始了，说明校准样本的预处理不同、类型不同，或者{0}。</translation>
     </message>
     <message>
         <source> Its contrast is {0:.0f}/255, and black is {1:.0f}.</source>
@@ -5188,6 +5180,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>含有{0}，而 TFLite Micro 只能运行基本形式</translation>
     </message>
     <message>
+        <source>held a spike</source>
+        <translation>含有尖峰</translation>
+    </message>
+    <message>
         <source>image list</source>
         <translation>图片列表</translation>
     </message>
@@ -5516,6 +5512,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 层的权重</translation>
     </message>
     <message>
+        <source>were too few</source>
+        <translation>数量太少</translation>
+    </message>
+    <message>
         <source>with the corners aligned</source>
         <translation>按对齐的角点</translation>
     </message>
@@ -5530,6 +5530,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size.{5}</source>
         <translation>其 {1} 个通道中有 {0} 个的权重 SQNR 低于 {2:.0f} dB，{3} 个全为零：最大的通道是它们的 {4:.3g} 倍。{5}</translation>
+    </message>
+    <message>
+        <source>{0}; if these are logits, their decisions stay, so choose the task {1}</source>
+        <translation>{0}；如果这些是 logits，其判决不变，请选择任务 {1}</translation>
     </message>
     <message>
         <source>lacks an input or an output</source>
@@ -5560,8 +5564,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>一个把池化后的尺寸向上取整（ceil 模式），另一个向下取整。</translation>
     </message>
     <message>
+        <source> Or convert with 16-bit activations, as the target {0} does.</source>
+        <translation>或者像目标 {0} 那样用 16 位激活值转换。</translation>
+    </message>
+    <message>
         <source> The loss is spread over all {0} such layers.</source>
         <translation>损失分散在全部 {0} 个这样的层中。</translation>
+    </message>
+    <message>
+        <source> ai-edge-quantizer takes a moving average of the samples&apos; ranges, which clips as well.</source>
+        <translation>ai-edge-quantizer 对各样本的范围取滑动平均，同样会造成截断。</translation>
     </message>
     <message>
         <source>, unless the board&apos;s &apos;{0}&apos; has another mean or scale</source>
@@ -5660,6 +5672,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请让工具链重新生成它。</translation>
     </message>
     <message>
+        <source>How much each value varies</source>
+        <translation>各个值的变化幅度</translation>
+    </message>
+    <message>
         <source>It takes the reference&apos;s input &apos;{0}&apos; as input {1} and not {2}.</source>
         <translation>它把参考模型的输入“{0}”作为第 {1} 个输入，而不是第 {2} 个。</translation>
     </message>
@@ -5688,6 +5704,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最新构建</translation>
     </message>
     <message>
+        <source>Let the model give normalized values, and scale each back in the application.</source>
+        <translation>让模型输出归一化的值，再在应用中分别还原。</translation>
+    </message>
+    <message>
         <source>Make the activation a layer of its own.</source>
         <translation>请将激活函数作为单独的一层。</translation>
     </message>
@@ -5702,6 +5722,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Mapped for {0}</source>
         <translation>转换到 {0}</translation>
+    </message>
+    <message>
+        <source>Normalize each feature in the application, before it is quantized, and not in the model.</source>
+        <translation>在应用中、量化之前对每个特征做归一化，而不要放在模型里。</translation>
     </message>
     <message>
         <source>Only false boxes are lost</source>
@@ -5776,6 +5800,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>最大的通道决定了权重的缩放系数，小通道只分到很少几级，甚至一级也没有。</translation>
     </message>
     <message>
+        <source>The range cuts off the tail of the values. A percentile does that, and so do calibration samples that are too few or too quiet.</source>
+        <translation>该范围截掉了数值的尾部。百分位法会这样，校准样本太少或幅度太小也会这样。</translation>
+    </message>
+    <message>
+        <source>The tensor has one scale, which the quantity with the largest numbers sets.</source>
+        <translation>该张量只有一个缩放系数，由数值最大的那个量决定。</translation>
+    </message>
+    <message>
         <source>The tool calibrates those. No recipe carries changed weights, so expect less than tuning gave.</source>
         <translation>这些张量由该工具自行校准。配方不包含修改后的权重，效果会低于调优结果。</translation>
     </message>
@@ -5810,6 +5842,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>With the reference&apos;s layers in the place of these {0}</source>
         <translation>用参考模型的层替换这 {0} 层后</translation>
+    </message>
+    <message>
+        <source>With this layer in float</source>
+        <translation>此层改为浮点后</translation>
     </message>
     <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
@@ -6912,6 +6948,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>配方来自一个不合格的模型：{0}</translation>
     </message>
     <message>
+        <source>the reconstruction error is off by over a quarter on {0} of them</source>
+        <translation>其中 {0} 的重构误差偏离超过四分之一</translation>
+    </message>
+    <message>
         <source>the reference finds nothing clearly in {0}</source>
         <translation>参考模型在 {0}中没有明确的检出</translation>
     </message>
@@ -6974,6 +7014,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the samples are its array &apos;{0}&apos;, and not {1}</source>
         <translation>样本是其中的数组“{0}”，而非 {1}</translation>
+    </message>
+    <message>
+        <source>the score of {0} stops at {1:.2f}, where the reference&apos;s goes up to {2:.2f} on {3} of them</source>
+        <translation>{0} 的得分止于 {1:.2f}，而参考模型在其中 {3} 个上更高，最高达 {2:.2f}</translation>
     </message>
     <message>
         <source>the scores move by {0}</source>
@@ -7504,6 +7548,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0} 个算子在 CPU 而不是 Edge TPU 上运行：{1}</translation>
     </message>
     <message>
+        <source>{0} or {1}</source>
+        <translation>{0} 或 {1}</translation>
+    </message>
+    <message>
         <source>{0} ranges</source>
         <translation>{0} 范围</translation>
     </message>
@@ -7632,16 +7680,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}。</translation>
     </message>
     <message>
+        <source>{0}. Value {1} varies by only {2:.3g}, which is {3:.1f} steps.</source>
+        <translation>{0}。第 {1} 个值只变化 {2:.3g}，即 {3:.1f} 个量化步长。</translation>
+    </message>
+    <message>
         <source>{0}: channel {1} averages {2:.3g} in the reference and {3:.3g} in the candidate</source>
         <translation>{0}：通道 {1} 的均值在参考模型中为 {2:.3g}，在待测模型中为 {3:.3g}</translation>
     </message>
     <message>
         <source>{0}: {1}</source>
         <translation>{0}：{1}</translation>
-    </message>
-    <message>
-        <source>{0}; its largest value stays in place, so choose the task classes if these are scores</source>
-        <translation>{0}；其最大值的位置不变，如果这些是分类得分，请选择 classes 任务</translation>
     </message>
     <message>
         <source>{0}; more samples would tell</source>
@@ -10492,6 +10540,10 @@ Name:</source>
     <message>
         <source>Classes</source>
         <translation>类别</translation>
+    </message>
+    <message>
+        <source>Several labels at once</source>
+        <translation>多标签</translation>
     </message>
     <message>
         <source>Boxes</source>

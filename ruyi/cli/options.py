@@ -39,7 +39,8 @@ TaskName = Annotated[
     typer.Option(
         "--task",
         metavar="NAME|FILE.py",
-        help="What the outputs mean: auto, classes, boxes, masks, keypoints, embedding, sequence or signal.",
+        help="What the outputs mean: auto, classes, multilabel, boxes, masks, keypoints, embedding, sequence or "
+        "signal.",
     ),
 ]
 ModelPath = Annotated[

@@ -131,6 +131,7 @@ class ProjectForm(QObject):
         tasks = {
             None: self.tr("Automatic"),
             "classes": self.tr("Classes"),
+            "multilabel": self.tr("Several labels at once"),
             "boxes": self.tr("Boxes"),
             "masks": self.tr("Masks"),
             "keypoints": self.tr("Keypoints"),

@@ -19,6 +19,16 @@ def wider(case: Case) -> str:
     return phrase("Give this layer 16 bits, or keep it in float. Tuning chooses such layers for you.")
 
 
+def for_mixed_units(case: Case, *, at_input: bool) -> str:
+    words = phrase("Let the model give normalized values, and scale each back in the application.")
+    if at_input:
+        words = phrase("Normalize each feature in the application, before it is quantized, and not in the model.")
+    if case.is_nnie or case.family == "edgetpu":
+        return words
+    target = f"{case.model.format}-int16x8"
+    return words + phrase(" Or convert with 16-bit activations, as the target {0} does.", target)
+
+
 def equalized(case: Case) -> str:
     if case.is_nnie:
         return wider(case)
@@ -80,12 +90,15 @@ def for_own_quantization(case: Case, layers: Sequence[int], part: Part, *, has_o
     return phrase("Give its weights more bits or more scales. ") + excluding
 
 
-def recalibration(case: Case, *, of_tails: bool = False) -> str:
+def recalibration(case: Case, *, of_tails: bool = False, is_clipped: bool = True) -> str:
     if case.is_calibration_set:
         return phrase(
             "The other ranges fit these very samples, so calibrating on them again changes nothing. Look for a range "
             "that was set by hand, or tied to another tensor's."
         )
+    words = phrase("Calibrate again on 20 or more samples like those in use, through the same preprocessing.")
     if of_tails:
-        return phrase("Calibrate again with min-max and no percentile, on 20 or more samples like those in use.")
-    return phrase("Calibrate again on 20 or more samples like those in use, through the same preprocessing.")
+        words = phrase("Calibrate again with min-max and no percentile, on 20 or more samples like those in use.")
+    if is_clipped and case.model.format == "tflite":
+        words += phrase(" ai-edge-quantizer takes a moving average of the samples' ranges, which clips as well.")
+    return words

@@ -45,6 +45,8 @@ SAME_WIDTH = 1.15
 """A range is shifted, not narrow, if this share lies idle at one end and the values are hardly wider than it."""
 FEW_VALUES = 48
 """One sample of a smaller tensor, such as the logits, need not come near its range."""
+FEWEST_TO_FILL_A_RANGE = 24
+"""So many samples of it should."""
 NOTABLE_CLIPPING_DB = 22.0
 RUINOUS_CLIPPING_DB = 8.0
 """Sound converters' models reach 9 dB at one layer on an unusual picture, and 29 dB at their median layer."""
@@ -102,6 +104,9 @@ IMBALANCE = 10
 """The largest channel over the median one."""
 FEWEST_PER_CHANNEL = 4
 """With fewer values, as in logits, a channel's peak is chance."""
+VARYING_STEPS = 4
+DWARFED = 40
+"""A quantity is coarse if its deviation is under so many steps, and the whole tensor spans this many deviations."""
 LARGE_THROUGHOUT = 0.2
 """A channel with this share of large values is large by nature, and has no outliers."""
 DEAD_CHANNEL = 1e-9

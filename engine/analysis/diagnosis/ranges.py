@@ -21,6 +21,11 @@ def clipping(case: Case) -> list[Usage]:
     return [usage for usage in notable if loses_values(case, usage)]
 
 
+def overflowing(case: Case) -> list[Usage]:
+    """However little. A calibration that was too narrow for one tensor was so for these too."""
+    return [usage for usage in case.usages() if loses_values(case, usage)]
+
+
 def loses_values(case: Case, usage: Usage) -> bool:
     """Not where the range was cut on purpose, to what the next activation tells apart."""
     comparator = case.comparator
@@ -62,13 +67,14 @@ def is_widespread(case: Case) -> bool:
 
 def wasteful(case: Case) -> list[Usage]:
     """One sample of a small tensor, such as the logits, need not come near its range."""
+    are_many = case.survey.samples >= limits.FEWEST_TO_FILL_A_RANGE
     return [
         usage
         for usage in case.usages()
         if usage.fill
         < (
             limits.WASTEFUL_FILL
-            if usage.tensor.size >= limits.FEW_VALUES and usage.is_even
+            if (are_many or usage.tensor.size >= limits.FEW_VALUES) and usage.is_even
             else limits.WASTEFUL_FOR_FEW_VALUES
         )
         and (usage.tensor.dtype.itemsize == 1 or usage.codes < limits.FEWEST_WIDE_LEVELS)

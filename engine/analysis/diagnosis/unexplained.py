@@ -125,5 +125,5 @@ def _fix(case: Case, layer: int, part: Part) -> str:
     if not case.model.is_quantized and not any(one.weights.rounding for one in case.weighted):
         return phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
     if part == "clipping" and not case.is_nnie:
-        return advice.recalibration(case, of_tails=True) + " " + advice.wider(case)
+        return advice.recalibration(case, of_tails=True)
     return advice.better_weights(case, layer) if part == "weights" else advice.wider(case)

@@ -76,7 +76,7 @@ def _severity(case: Case, finding: Finding, remedy: Remedy, gain: float, alone: 
     harmless: Severity = "warning" if finding.is_defect else "note"
     if case.status == "sound" or gain < limits.REAL_GAIN:
         return harmless
-    if case.status == "inconclusive":
+    if case.status == "inconclusive" and not (case.hides_loss and gain >= limits.MOST_OF_THE_LOSS):
         stands_out = gain >= limits.MOST_OF_THE_LOSS and alone.quality.lowest_db < limits.HARMFUL_DB
         if finding.severity == "note" or not stands_out:
             return harmless

@@ -64,7 +64,11 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
     kept = _examples(usable, losses, min(room, case.budget.affords(_EXPERIMENT_SHARE, _EXPERIMENT_RUNS, *models)))
     wanted = min(len(usable), MOST_SAMPLES)
     others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))
-    chosen = list(dict.fromkeys([*kept, *others]))[: max(len(kept), len(others))]
+    # The worst samples hold the values that are clipped, which a new range must cover.
+    worst = _worst(usable, losses, len(others) // 4) if case.status != "sound" else []
+    chosen = list(dict.fromkeys([*kept, *worst, *spread(usable, len(others) - len(worst)), *others]))[
+        : max(len(kept), len(others))
+    ]
     _examine(case, meter, samples, chosen, len(kept), fitting, progress)
     if (count := case.survey.samples) < wanted:
         case.notes.append(
@@ -119,5 +123,8 @@ def _examples(usable: Sequence[int], losses: dict[int, Record], count: int) -> l
 
     if mean(chosen) >= mean(judged) / 2:
         return chosen
-    worst = sorted(judged, key=lambda index: -losses[index].loss)[: -(-count // 2)]
-    return list(dict.fromkeys([*worst, *chosen]))[:count]
+    return list(dict.fromkeys([*_worst(judged, losses, -(-count // 2)), *chosen]))[:count]
+
+
+def _worst(indices: Sequence[int], losses: dict[int, Record], count: int) -> list[int]:
+    return sorted((index for index in indices if index in losses), key=lambda index: -losses[index].loss)[:count]

@@ -16,7 +16,7 @@ from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.candidates import Candidate
 from ruyi.engine.session.candidates import listed, save_candidate
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
-from ruyi.engine.session.judging import quick_verdict
+from ruyi.engine.session.judging import QUICK_SAMPLES, quick_verdict
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
@@ -40,8 +40,7 @@ def can_fix(session: Session, finding: Finding) -> bool:
 
 def fixed(session: Session, diagnosis: Diagnosis, finding: Finding | None = None) -> Candidate:
     """Saves a copy of the candidate with this finding repaired, or else all that count."""
-    counting = [one for one in diagnosis.findings if one.is_worth_fixing and one.repairable]
-    findings = [replace(finding, severity="error")] if finding else counting
+    findings = [replace(finding, severity="error")] if finding else _counting(diagnosis)
     model = _checked(session, diagnosis, _remedy(diagnosis, findings)).model
     summary = listed(f"{one.cause}: {one.place.label}" if one.place.label else one.cause for one in findings)
     return save_candidate(session, replace(model, path=session.sides[-1].model.path), "fix", phrase("Fixed"), summary)
@@ -61,8 +60,15 @@ def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings:
     return replace(repaired, model=replace(repaired.model, path=path, problems=()))
 
 
+def _counting(diagnosis: Diagnosis) -> list[Finding]:
+    """Where there are only notes, those that were confirmed: the application may need more than the verdict does."""
+    repairable = [one for one in diagnosis.findings if one.repairable]
+    confirmed = (one for one in repairable if (one.recovered or 0) >= limits.REAL_GAIN)
+    return [one for one in repairable if one.is_worth_fixing] or [replace(one, counts_later=True) for one in confirmed]
+
+
 def _remedy(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Remedy:
-    remedy = remedy_of(findings or diagnosis.findings)
+    remedy = remedy_of(findings or _counting(diagnosis))
     if not remedy.can_be_made:
         hint = phrase("Follow each finding's fix. Most repairs need the float model as the reference, and samples.")
         raise RuyiError("nothing was found that Ruyi can repair in the file", hint, diagnosis.model.path)
@@ -74,7 +80,9 @@ def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired
     verdict, is_no_better = None, False
     if session.candidate is not None and not session.candidate.recorded and diagnosis.verdict.samples:
         repaired = replace(session, candidate=session.candidate.with_model(replace(model, problems=())))
-        before, verdict = quick_verdict(session), quick_verdict(repaired)
+        before, verdict = (
+            quick_verdict(one, most=max(diagnosis.verdict.samples, QUICK_SAMPLES)) for one in (session, repaired)
+        )
         if verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
             cause = phrase("the repair makes the result worse, so nothing was written ({0})", verdict.summary)
             raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)

@@ -168,6 +168,41 @@ def test_raw_scores_whose_answers_stay_get_a_hint():
     assert ["the task classes" in one.summary for one in (clipped, noisy)] == [True, False]
 
 
+def test_several_labels_get_a_hint_and_a_task_and_a_normalized_quantity_gets_neither():
+    expected, model = 6 * normal(200, 1, 5), ending_in("ADD", (1, 5))
+    assert "the task multilabel" in verdict(model, zip(expected, expected.clip(-4, 4), strict=True)).summary
+    assert "task" not in verdict(model, zip(expected / 6, expected.clip(-4, 4) / 6, strict=True)).summary
+    task, deaf = choose_task(model, "multilabel"), np.where(np.arange(5) == 3, -8, expected)
+    kept, lost = (
+        judge(task, [task.record([one], [other]) for one, other in zip(expected, actual, strict=True)])
+        for actual in (expected.clip(-4, 4), deaf)
+    )
+    assert (kept.status, kept.task, lost.status) == ("sound", "multilabel", "broken")
+
+
+@pytest.mark.parametrize(("op", "width"), [("LOGISTIC", 1), ("SOFTMAX", 2)])
+@pytest.mark.parametrize(("ceiling", "status"), [(0.94, "sound"), (0.85, "inconclusive")])
+def test_a_score_that_no_longer_reaches_a_high_threshold(op, width, ceiling, status):
+    expected = events(20)
+    sides = [np.concatenate([1 - one, one], axis=-1)[..., -width:] for one in (expected, expected.clip(0, ceiling))]
+    result = verdict(ending_in(op, (1, width)), zip(*sides, strict=True))
+    assert result.status == status and ("class 1 stops at 0.85" in result.summary) == (status != "sound")
+
+
+@pytest.mark.parametrize(("step", "status"), [(0.05, "sound"), (4, "inconclusive")])
+def test_a_lone_positive_value_matters_where_it_is_small(step, status):
+    expected = np.exp(np.random.default_rng(0).uniform(0, 6, (100, 1, 1)))
+    assert statuses(ending_in("ADD", (1, 1)), expected, np.floor(expected / step) * step) == [status]
+
+
+def test_small_chances_beside_a_quantity_are_not_judged_as_one():
+    expected = np.concatenate(
+        [np.exp(3 * normal(64, 1, 1) - 6).clip(0, 1), 80 + 20 * normal(64, 1, 1, seed=1)], axis=-1
+    )
+    result = verdict(ending_in("ADD", (1, 2)), zip(expected, rounded(expected, 0.002), strict=True))
+    assert result.status == "sound"
+
+
 def compared(folder, rows, reference, candidate):
     """Each model is its nodes, its constants and its outputs."""
     np.save(folder / "rows.npy", rows.astype(np.float32))
@@ -195,6 +230,16 @@ def test_a_denoiser_that_changes_nothing(tmp_path, step, status):
     assert compared(tmp_path, normal(16, 64, seed=1), (nodes, constants, ["y"]), candidate)["status"] == status
 
 
+@pytest.mark.parametrize(("step", "status"), [(0.05, "sound"), (0.025, "inconclusive")])
+def test_an_autoencoder_is_used_by_its_reconstruction_error(tmp_path, step, status):
+    """The finer step clips the few loud samples, which then seem anomalous."""
+    nodes, constants = [node("MatMul", "x,w", "y")], {"w": np.eye(64, dtype=np.float32) * 0.9}
+    rows = normal(100, 64).clip(-2, 2)
+    rows[:10, 0] = 4.5
+    found = compared(tmp_path, rows, (nodes, constants, ["y"]), (*with_rounding(nodes, constants, "x", step), ["y"]))
+    assert found["status"] == status and ("reconstruction error" in found["summary"]) == (status != "sound")
+
+
 @pytest.mark.parametrize(("step", "status"), [(0.3, "sound"), (30, "inconclusive")])
 def test_an_index_that_agrees_by_luck(tmp_path, step, status):
     nodes = [node("MatMul", "x,w", "scores"), node("ArgMax", "scores", "y", axis=1)]
@@ -217,4 +262,4 @@ def test_an_output_that_is_computed_and_not_given(tmp_path, outputs, status):
 def test_the_diagnosis_locates_a_loss_that_an_offset_hides(tmp_path):
     found = ruyi("diagnose", *offset_pair(tmp_path)[:2], "--input", tmp_path / "rows.npy", "--json").json
     assert found["verdict"]["status"] == "inconclusive"
-    assert [(one["cause"], one["layer"]) for one in found["findings"]] == [("unexplained", "y")]
+    assert [(one["cause"], one["layer"]) for one in found["findings"]] == [("channel-imbalance", "y")]

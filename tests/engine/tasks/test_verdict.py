@@ -202,7 +202,7 @@ def test_real_models_are_recognised(name, task):
     assert choose_task(ruyi.load(corpus(name))).name == task
 
 
-@pytest.mark.parametrize("name", ["classes", "masks", "keypoints", "embedding", "sequence", "signal"])
+@pytest.mark.parametrize("name", ["classes", "multilabel", "masks", "keypoints", "embedding", "sequence", "signal"])
 @pytest.mark.parametrize("shape", [(), (1,), (1, 0), (1, 7), (3, 5), (1, 6, 3), (1, 8, 8, 1), (1, 8, 8, 5), (2,) * 5])
 def test_any_task_can_be_asked_of_any_output(name, shape):
     model, values = ending_in("ADD", shape), [3 * normal(*shape, seed=seed) for seed in range(16)]

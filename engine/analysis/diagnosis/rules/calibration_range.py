@@ -46,15 +46,18 @@ def find(case: Case) -> Iterator[Finding]:
     if of_tails:
         explanation += phrase(" A percentile or an entropy method does the same, whatever the samples.")
     if ranges.is_input(case, first):
+        chance = phrase("were too few") if first in narrow else phrase("held a spike")
         explanation += phrase(
-            " It begins at the input, so the calibration data had another preprocessing or was of another kind."
+            " It begins at the input, so the calibration samples had another preprocessing, were of another kind, "
+            "or {0}.",
+            chance,
         )
     part: Part = "clipping" if first in narrow else "rounding"
-    fix = advice.recalibration(case, of_tails=of_tails)
+    fix = advice.recalibration(case, of_tails=of_tails, is_clipped=first in narrow)
     finding = ranges.range_finding(case, CAUSE, found, part, summary, explanation, fix, serious=serious)
     # A wrong calibration spoils other tensors a little as well.
     renewed = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < limits.SLACK_FILL))]
-    yield replace(finding, remedy=ranges.reranging(case, renewed))
+    yield replace(finding, remedy=ranges.reranging(case, [*renewed, *(ranges.overflowing(case) if narrow else ())]))
 
 
 def _only_tails(case: Case, usages: list[Usage]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.analysis.diagnosis import advice, dynamic_layers, limits, pictures, ranges
+from ruyi.engine.analysis.diagnosis import advice, dynamic_layers, limits, mixed_units, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, reweighting
@@ -19,6 +19,7 @@ DECIBELS_PER_BIT = 6.02
 
 
 def find(case: Case) -> Iterator[Finding]:
+    yield from mixed_units.find(case, CAUSE)
     found = [*_in_weights(case), *_in_activations(case)]
     if len(found) == 2 and found[0].place == found[1].place:
         # One layer's small channels starve in both ways, which is one fault.

@@ -74,9 +74,10 @@ def _cut(case: Case) -> Iterator[Finding]:
     )
     summary = phrase("{0}, so the largest {1:.1%} are clipped.", ranges.describe_range(first), first.clipped_share)
     explanation = phrase(
-        "The range cuts off the tail of the values. Those peaks carry the signal, so confidences fall."
+        "The range cuts off the tail of the values. A percentile does that, and so do calibration samples that are "
+        "too few or too quiet."
     )
-    fix = phrase("Calibrate with min-max, or with a higher percentile. ") + advice.better_range(case)
+    fix = advice.wider(case) if case.is_nnie else advice.recalibration(case, of_tails=True)
     found = [first, *(usage for usage in narrow if usage is not first)]
     finding = ranges.range_finding(case, CAUSE, found, "clipping", summary, explanation, fix, serious=serious)
-    yield replace(finding, remedy=ranges.reranging(case, found))
+    yield replace(finding, remedy=ranges.reranging(case, [*found, *ranges.overflowing(case)]))
