@@ -65,7 +65,7 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
     wanted = min(len(usable), MOST_SAMPLES)
     others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))
     # The worst samples hold the values that are clipped, which a new range must cover.
-    worst = _worst(usable, losses, len(others) // 4) if case.status != "sound" else []
+    worst = _worst(usable, losses, wanted // 4) if case.status != "sound" and len(others) == wanted else []
     chosen = list(dict.fromkeys([*kept, *worst, *spread(usable, len(others) - len(worst)), *others]))[
         : max(len(kept), len(others))
     ]
