@@ -155,7 +155,7 @@ def _lost_variation(of: Sketch, values: Array, errors: Array, limit: float) -> I
     each = np.divide(noise, variation, np.zeros_like(noise), where=_varies(values))
     if (ratio := noise.sum() / variation.sum()) >= limit:
         part = phrase("the output '{0}'", of.output)
-    elif of.is_by_value and (ratio := each.max()) >= SMALL_SIGNAL.broken:
+    elif of.is_by_value and (ratio := each.max()) >= SMALL_SIGNAL.sound:
         part = phrase("value {0} of {1}", int(each.argmax()), phrase("the output '{0}'", of.output))
     else:
         return

@@ -5724,6 +5724,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>转换到 {0}</translation>
     </message>
     <message>
+        <source>Normalize each feature before the model, or choose a target with 16-bit activations.</source>
+        <translation>在模型之前对每个特征做归一化，或选择 16 位激活值的目标。</translation>
+    </message>
+    <message>
         <source>Normalize each feature in the application, before it is quantized, and not in the model.</source>
         <translation>在应用中、量化之前对每个特征做归一化，而不要放在模型里。</translation>
     </message>
@@ -6586,6 +6590,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>rounding</source>
         <translation>舍入方式</translation>
+    </message>
+    <message>
+        <source>rounding the input to 8 bits causes {0:.0%} of the error, which no layer can mend</source>
+        <translation>把输入舍入到 8 位造成了 {0:.0%} 的误差，任何一层都无法弥补</translation>
     </message>
     <message>
         <source>rows</source>

@@ -14,7 +14,7 @@ from ruyi.engine.analysis.tuning.rounding import with_rounded_weights
 from ruyi.engine.analysis.tuning.safeguard import Remedy
 from ruyi.engine.analysis.tuning.samples import split_samples
 from ruyi.engine.analysis.tuning.search import NO_GAINS, Proposal, Search
-from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources, sites_of, widened
+from ruyi.engine.analysis.tuning.sites import Costs, measure_costs, noise_sources, share_of_inputs, sites_of, widened
 from ruyi.engine.analysis.tuning.widening import share_of, spread_orders, widening_order
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.formats.save import file_size
@@ -42,6 +42,7 @@ _WORTH_THE_HELD_OUT_DB = 0.25
 _WORTH_A_WIDER_PART_DB = 0.3
 _WORTH_IT_IN_8_BITS_ONLY_DB = 3.0
 _CLIPPING_RISK_DB = 2.5
+_COSTLY_INPUT = 0.3
 _ROUGHLY, _THOROUGHLY = 0.2, 0.5
 """Efforts at measuring sensitivity."""
 _WEIGHTS = {
@@ -325,11 +326,19 @@ class LinearTuner:
             return choice
         return replace(choice, plan=replace(widened(choice.model.graph, choice.plan, nodes), biases={}))
 
+    def _coarse_inputs(self, choice: _Choice) -> Iterator[Problem]:
+        share = share_of_inputs(choice.model, choice.plan, self._task, self._stimuli, self.pace.aside)
+        if share > _COSTLY_INPUT:
+            message = phrase("rounding the input to 8 bits causes {0:.0%} of the error, which no layer can mend", share)
+            hint = phrase("Normalize each feature before the model, or choose a target with 16-bit activations.")
+            yield Problem("warning", message, hint)
+
     def _widened(self) -> _Proposals:
         search, share = self.search, self._goal.share
         self._narrow = best = search.best
         graph, enough = best.model.graph, search.is_enough(search.score)
         costs = self._costs_of(best)
+        search.problems += self._coarse_inputs(best) if search.figures.verdict.status != "sound" else ()
         self.pace.begin("widened")
         sources = noise_sources(graph, best.plan, best.options, costs)
         allowed = widening_order(graph, sources, self._wide(best), share) if share else []

@@ -98,6 +98,16 @@ def measure_costs(
     return Costs(model, costs, groups)
 
 
+def share_of_inputs(model: Model, plan: Plan, task: Task, stimuli: Sequence[Stimulus], progress: Progress) -> float:
+    """Of the cost of all rounding. The application rounds an 8-bit input, so no wider layer makes up for it."""
+    graph, scales = model.graph, Scales(model.graph, plan)
+    inputs = [tensor for tensor in graph.inputs if plan.written_in(graph, tensor) == "int8"]
+    groups = (inputs, [*inputs, *sites_of(graph, plan)]) if inputs else ()
+    trials = [{site: rounding(scales.of(site, "int8")) for site in group} for group in groups]
+    costs = probe(runner_for(model), task, trials, stimuli, phrase("Measuring"), progress, effort=0.02)
+    return min(float(costs[0] / costs[1]), 1) if costs.any() and costs[1] else 0.0
+
+
 def noise_sources(graph: Graph, plan: Plan, options: MapOptions, costs: Costs) -> list[Noisy]:
     """Each site that can be widened, and each group of them, which may cost less than its parts one by one."""
     reached = {site: _reach(graph, plan, options, site) for site in costs.of_site}

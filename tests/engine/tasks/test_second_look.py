@@ -195,6 +195,14 @@ def test_a_lone_positive_value_matters_where_it_is_small(step, status):
     assert statuses(ending_in("ADD", (1, 1)), expected, np.floor(expected / step) * step) == [status]
 
 
+def test_a_quantity_whose_error_is_a_third_of_its_variation_is_no_all_clear():
+    expected = np.array([600, 45, 21]) + np.array([60, 8, 3]) * normal(64, 1, 3)
+    assert statuses(ending_in("ADD", (1, 3)), expected, rounded(expected, 1), rounded(expected, 3.3)) == [
+        "sound",
+        "inconclusive",
+    ]
+
+
 def test_small_chances_beside_a_quantity_are_not_judged_as_one():
     expected = np.concatenate(
         [np.exp(3 * normal(64, 1, 1) - 6).clip(0, 1), 80 + 20 * normal(64, 1, 1, seed=1)], axis=-1

@@ -20,7 +20,7 @@ def regression(folder, raw=""):
     net = Net(1, 6)
     x = net.op("MUL", net.op("SUB", net.x, MEANS), 1 / DEVIATIONS) if raw == "input" else net.x
     hidden = net.dense(x, 16, fused_activation_function="RELU", name="hidden")
-    gains, offsets = ([[200], [0.5], [0.5]], [600, 20, 45]) if raw == "output" else (1, net.noise(3))
+    gains, offsets = ([[200], [2.5], [2.5]], [600, 20, 45]) if raw == "output" else (1, net.noise(3))
     net.op("FULLY_CONNECTED", hidden, net.noise(3, 16) * gains, np.float32(offsets), name="y")
     ruyi.save(replace(net.model(), format="tflite"), folder / "float.tflite")
     return folder / "float.tflite"
@@ -55,6 +55,15 @@ def test_mixed_units_are_named_and_the_advice_works(tmp_path, end):
     assert (found.cause, found.layer) == ("channel-imbalance", "x" if end == "input" else "y")
     assert found.severity != "note" and found.repairable == (end == "output") and "tflite-int16x8" in found.fix
     assert worst_db(source, candidate, rows) + 10 < worst_db(source, converted(source, rows, "tflite-int16x8"), rows)
+
+
+@pytest.mark.parametrize("end", ["input", "output"])
+def test_tuning_mends_mixed_units_at_the_output_and_names_those_at_the_input(tmp_path, end):
+    source, rows = regression(tmp_path, end), ROWS * DEVIATIONS + MEANS if end == "input" else ROWS
+    result = ruyi.tune(source, rows, target="tflite-int8", max_16bit_share=1)
+    ruyi.save(result.model, tmp_path / "tuned.tflite")
+    assert any("rounding the input" in one.message for one in result.problems) == (end == "input")
+    assert (worst_db(source, tmp_path / "tuned.tflite", rows) > 25) == (end == "output")
 
 
 def test_a_spike_in_calibration_shows_in_tensors_of_a_few_values(tmp_path):
