@@ -41,7 +41,7 @@ def examine(case: Case, progress: Progress = no_progress) -> tuple[Finding, ...]
 
 def remedy_of(findings: Iterable[Finding]) -> Remedy:
     """What fixes the errors and warnings, and the notes that count once those are fixed."""
-    chosen = (finding for finding in findings if finding.is_worth_fixing)
+    chosen = (finding for finding in findings if finding.is_worth_fixing and finding.repairable)
     return Remedy.joined(finding.remedy for finding in chosen if finding.remedy is not None)
 
 

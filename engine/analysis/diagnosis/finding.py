@@ -78,6 +78,8 @@ class Remedy:
     """Paired tensors whose layers are to be the reference's own."""
     is_fitted: bool = False
     """It takes ranges from the very samples that it is tried on."""
+    is_only_a_trial: bool = False
+    """No change to the file does it, as none brings back what the application has rounded."""
 
     @classmethod
     def joined(cls, remedies: Iterable["Remedy"], action: str = "") -> "Remedy":
@@ -92,7 +94,7 @@ class Remedy:
     @property
     def can_be_made(self) -> bool:
         """In the file."""
-        return bool(self.repairs or self.unrounded or self.replaced)
+        return bool(self.repairs or self.unrounded or self.replaced) and not self.is_only_a_trial
 
     @property
     def changes_values(self) -> bool:

@@ -1,12 +1,13 @@
 """Quantities in different units under one scale, where a model takes raw readings or gives raw results."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ruyi.engine.analysis.diagnosis import advice, limits, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
 from ruyi.engine.analysis.diagnosis.survey import Usage
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, MOVING
@@ -21,7 +22,9 @@ def find(case: Case, cause: str) -> Iterator[Finding]:
         return
     for usage in case.usages():
         at_input = ranges.is_input(case, usage)
-        if not (at_input or usage.layer in case.graph.outputs) or not (spreads := _spreads(case, usage)).any():
+        end = ranges.unconverted(case, usage) if at_input else usage.layer
+        is_result = end in case.graph.outputs and case.meter is not None and usage.index in case.meter.holders(end)
+        if not (at_input or is_result) or not (spreads := _spreads(case, usage, end)).any():
             continue
         limit = min(limits.VARYING_STEPS * usage.step, (usage.high - usage.low) / limits.DWARFED)
         if not (small := np.flatnonzero((spreads > 0) & (spreads < limit))).size:
@@ -31,27 +34,28 @@ def find(case: Case, cause: str) -> Iterator[Finding]:
             "{0}. Value {1} varies by only {2:.3g}, which is {3:.1f} steps.",
             *(ranges.describe_range(usage), least, spreads[least], spreads[least] / usage.step),
         )
+        following = _normalizing(case, end) if at_input else []
+        remedy = replace(ranges.sparing(case, [usage]), replaced=frozenset(following), is_only_a_trial=at_input)
         yield Finding(
             cause,
             "note",
-            case.place(usage.layer),
+            case.place(end),
             Evidence(summary, {"starved_channels": small.size, "scale": usage.step}),
             phrase("The tensor has one scale, which the quantity with the largest numbers sets."),
             advice.for_mixed_units(case, at_input=at_input),
             pictures.bars(
                 phrase("How much each value varies"), spreads, small.tolist(), limit=usage.step, logarithmic=True
             ),
-            # What the application has rounded, no change to the file brings back.
-            remedy=None if at_input else Remedy(phrase("With this layer in float"), replaced=frozenset({usage.layer})),
-            others=tuple(map(case.place, _normalizing(case, usage.layer))) if at_input else (),
+            remedy=remedy,
+            others=tuple(map(case.place, following)),
         )
 
 
-def _spreads(case: Case, usage: Usage) -> Array:
+def _spreads(case: Case, usage: Usage, end: int) -> Array:
     """The standard deviation of each value along the last axis."""
     if not usage.is_even or case.comparator is None or usage.channel_peaks.size > _MOST_QUANTITIES:
         return np.zeros(0)
-    found = (case.comparator.expected(example.reference, usage.layer) for example in case.examples)
+    found = (case.comparator.expected(example.reference, end) for example in case.examples)
     rows = [values.reshape(-1, values.shape[-1]) for values in found if values is not None and values.ndim]
     return np.concatenate(rows).std(axis=0) if len({part.shape[1] for part in rows}) == 1 else np.zeros(0)
 

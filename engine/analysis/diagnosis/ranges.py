@@ -100,10 +100,14 @@ def is_ruinously_coarse(case: Case, usage: Usage) -> bool:
 
 def is_input(case: Case, usage: Usage) -> bool:
     """It holds the model's input, be it after a conversion."""
+    return unconverted(case, usage) in case.graph.inputs
+
+
+def unconverted(case: Case, usage: Usage) -> int:
     graph, index = case.graph, usage.index
     while index in graph.producers and graph.nodes[graph.producers[index]].op in {"QUANTIZE", "NNIE_ENCODE"}:
         index = graph.nodes[graph.producers[index]].inputs[0]
-    return index in graph.inputs
+    return index
 
 
 def range_finding(

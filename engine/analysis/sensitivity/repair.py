@@ -25,7 +25,7 @@ class Reweight:
     channels: tuple[int, ...] | None = None
     """Only these get new weights, and the others keep their codes. None is all of them."""
     per_channel: bool = False
-    """Give each channel of int8 weights its own scale, even if they share one now."""
+    """Give each channel its own scale, even if they share one now."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,6 +181,10 @@ def _uint8_weights(layer: WeightedLayer, repair: Reweight) -> Tensor:
     if repair.channels == ():
         return layer.weights
     real = np.moveaxis(repair.parameters.weights, 0, layer.slots.channel_axis)
+    if repair.per_channel:  # As ONNX allows. onnxruntime wants one zero point for all channels.
+        scales = _lowest_scales(layer, repair.parameters, weight_scales(repair.parameters.weights, 0, True))
+        steps = Quantization.of(scales, 128, layer.slots.channel_axis)
+        return layer.weights.with_data(np.ascontiguousarray(steps.quantize(real, layer.weights.dtype)), steps)
     fitting = covering(layer.weights, float(real.min()), float(real.max()))
     quantization = Quantization.of(_lowest_scales(layer, repair.parameters, fitting.scales), fitting.zero_point)
     return layer.weights.with_data(np.ascontiguousarray(quantization.quantize(real, layer.weights.dtype)), quantization)

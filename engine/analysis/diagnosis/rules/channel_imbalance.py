@@ -81,11 +81,11 @@ def _in_weights(case: Case) -> Iterator[Finding]:
     )
     remedy = reweighting(
         case,
-        [layer for layer in layers if layer.weights.dtype == np.int8 and _shares_scale(layer)],
+        [one for one in layers if (one.weights.dtype == np.int8 or case.model.format == "onnx") and _shares_scale(one)],
         phrase("With a scale for each channel"),
         per_channel=True,
     )
-    if crosswise:
+    if crosswise and not (remedy and _is_enough(case, remedy)):
         exact = frozenset(case.paired_output(layer.index) for layer in layers)
         remedy = Remedy(phrase("With these layers in float"), remedy.repairs if remedy else (), replaced=exact)
     yield Finding(
@@ -109,6 +109,13 @@ def _in_weights(case: Case) -> Iterator[Finding]:
         remedy=remedy,
         others=layer_places(case, layers[1:]),
     )
+
+
+def _is_enough(case: Case, remedy: Remedy) -> bool:
+    """Layers in float are four times the size, so they come second."""
+    if (experiments := case.experiments) is None:
+        return False
+    return experiments.share(experiments.measure(remedy).loss) <= 1 - limits.NEARLY_ALL_OF_THE_LOSS
 
 
 def _starves_inputs(case: Case, layer: WeightedLayer) -> bool:

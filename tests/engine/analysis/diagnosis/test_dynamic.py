@@ -8,12 +8,14 @@ import pytest
 
 import ruyi
 from ruyi.engine.analysis.diagnosis import examination, pictures
+from ruyi.engine.analysis.pairing.parameters import weighted_layers
 from ruyi.engine.analysis.sensitivity.dynamic import dynamically_rounded
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.local import LocalError
 from ruyi.engine.session.diagnosis import ranking
 from ruyi.engine.session.diagnosis.fixing import write_repaired
 from ruyi.engine.support.names import short_labels
+from tests.helpers.graphs import sqnr
 from tests.helpers.onnx_models import node, run_onnxruntime, write_model
 
 WIDTH, TOKENS = 64, 12
@@ -150,3 +152,22 @@ def test_every_layer_with_the_fault_is_named(tmp_path):
     result = ruyi.diagnose(source, quantized(source), random.normal(size=(16, 1, WIDTH)).astype(np.float32))
     assert all(f"'MatMul:{name}'" in result.findings[0].fix for name in ("first", "second"))
     assert "Also at: MatMul:" in str(result)
+
+
+@pytest.mark.parametrize("form", ["QOperator", "QDQ"])
+def test_unsigned_weights_get_a_scale_for_each_channel(tmp_path, form):
+    tools, random = pytest.importorskip("onnxruntime.quantization"), np.random.default_rng(0)
+    weights, rows = random.normal(size=(16, 8, 3, 3)), random.random((16, 1, 8, 6, 6), np.float32)
+    weights[0] = -200  # The ReLU silences this channel, so only the weights are out of balance.
+    nodes = [node("Conv", "x,w", "sums"), node("Relu", "sums", "y")]
+    source = write_model(tmp_path / "a.onnx", nodes, {"x": [1, 8, 6, 6]}, {"w": weights.astype(np.float32)})
+    feeds = iter({"x": row} for row in rows)
+    reader = type("Reader", (), {"get_next": lambda _: next(feeds, None)})()
+    types = {"activation_type": tools.QuantType.QUInt8, "weight_type": tools.QuantType.QUInt8}
+    tools.quantize_static(source, tmp_path / "b.onnx", reader, tools.QuantFormat[form], **types)
+    result = ruyi.diagnose(source, tmp_path / "b.onnx", rows)
+    mended = result.repair(tmp_path / "c.onnx")
+    assert result.findings[0].cause == "channel-imbalance" and "With layers in float" not in result.remarks[-1]
+    assert [layer.weights.type_name for layer in weighted_layers(mended.graph)] == ["uint8"]
+    wanted, before, after = (run_onnxruntime(tmp_path / f"{name}.onnx", {"x": rows[0]})["y"][0, 1:] for name in "abc")
+    assert sqnr(wanted, before) < 20 and sqnr(wanted, after) > 28

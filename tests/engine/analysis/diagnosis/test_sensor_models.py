@@ -7,7 +7,7 @@ import pytest
 
 import ruyi
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
-from ruyi.engine.graph import GraphBuilder, Model, Quantization
+from ruyi.engine.graph import GraphBuilder, Model, Node, Quantization
 from tests.helpers.float_nets import Net
 from tests.helpers.graphs import sqnr
 from tests.helpers.oracles import run_litert
@@ -64,6 +64,19 @@ def test_tuning_mends_mixed_units_at_the_output_and_names_those_at_the_input(tmp
     ruyi.save(result.model, tmp_path / "tuned.tflite")
     assert any("rounding the input" in one.message for one in result.problems) == (end == "input")
     assert (worst_db(source, tmp_path / "tuned.tflite", rows) > 25) == (end == "output")
+
+
+def test_mixed_units_are_found_behind_a_float_input(tmp_path):
+    source, rows = regression(tmp_path, "input"), ROWS * DEVIATIONS + MEANS
+    model = ruyi.load(converted(source, rows))
+    graph, (codes,) = model.graph, model.graph.inputs
+    tensors = [*graph.tensors, replace(graph.tensors[codes], dtype=np.dtype(np.float32), quantization=None)]
+    tensors[codes] = replace(tensors[codes], name="codes", origin=None)
+    first = Node("QUANTIZE", inputs := (len(graph.tensors),), (codes,))
+    graph = replace(graph, tensors=tuple(tensors), nodes=(first, *graph.nodes), inputs=inputs)
+    ruyi.save(model.with_graph(graph), candidate := tmp_path / "float_input.tflite")
+    found = faults(ruyi.diagnose(source, candidate, rows))[0]
+    assert (found.cause, found.layer) == ("channel-imbalance", "x") and found.recovered > 0.9 and not found.repairable
 
 
 def test_a_spike_in_calibration_shows_in_tensors_of_a_few_values(tmp_path):
