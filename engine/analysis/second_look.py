@@ -42,6 +42,7 @@ def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
         yield Objection("inconclusive", phrase("they all give the same result"), needs_samples=True)
     for clause in (
         *_ceilings(records, task.labels),
+        *_rare_answers(records),
         *_hidden_errors(records),
         *_across_samples(task, records),
         *_quiet_samples(records),
@@ -65,6 +66,20 @@ def _class_name(output: str, number: int, labels: Sequence[str]) -> str:
     if number < len(labels):
         return phrase("the class '{0}'", labels[number])
     return phrase("channel {0} of the output '{1}'", number, output) if output else phrase("class {0}", number)
+
+
+def _rare_answers(records: Sequence[Record]) -> Iterator[str]:
+    """Where most samples have one class, such as silence, the model is judged by its F1 on the others."""
+    counts = Counter(record.answer for record in records)
+    rare = len(records) - max(counts.values(), default=0)
+    if None in counts or not 2 * _FEWEST_ANSWERS <= rare <= len(records) / 3:
+        return
+    tallies = [tally for record in records for tally in record.tallies if tally.measure == ANSWERS]
+    lost = sum(tally.lost for tally in tallies) / (sum(tally.total for tally in tallies) or 1)
+    if (share := lost * len(records) / (2 * rare)) > ANSWERS.sound:
+        yield phrase(
+            "that may cost {0} of the F1 score, since only {1} are not of the commonest class", percent(share), rare
+        )
 
 
 def _ceilings(records: Sequence[Record], labels: Sequence[str]) -> Iterator[str]:

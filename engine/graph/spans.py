@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Container
 from dataclasses import dataclass
 
-from ruyi.engine.graph import Graph
-from ruyi.engine.graph.traits import CONVERSIONS, MOVING, SCALE_KEEPING
+from ruyi.engine.graph import Graph, Node
+from ruyi.engine.graph.traits import CONVERSIONS, LSTMS, MOVING, SCALE_KEEPING
 
 _HANDING_ON = MOVING | CONVERSIONS
 
@@ -68,12 +68,19 @@ def sharing_scale(graph: Graph, tensor: int) -> set[int]:
     while quantization is not None and waiting:
         member = waiting.pop()
         for index in (*graph.consumers[member], graph.producers.get(member)):
-            if index is not None and (node := graph.nodes[index]).op in SCALE_KEEPING:
-                ends = {end for end in (*node.inputs, *node.outputs) if end >= 0} - found
+            if index is not None and member in (ends := _of_one_scale(graph, graph.nodes[index])):
+                ends -= found
                 tied = {end for end in ends if quantization.same_as(graph.tensors[end].quantization)}
                 found |= tied
                 waiting += tied
     return found
+
+
+def _of_one_scale(graph: Graph, node: Node) -> set[int]:
+    ends = {end for end in (*node.inputs, *node.outputs) if end >= 0}
+    if node.op in LSTMS:  # Its result is also its next state.
+        return {*node.outputs, *node.intermediates, *(end for end in ends if graph.tensors[end].is_variable)}
+    return ends if node.op in SCALE_KEEPING else set()
 
 
 def dequantized_from(graph: Graph, tensor: int) -> int:

@@ -79,6 +79,9 @@ MOVING = REARRANGING | JOINING | PADDING | SELECTING | {"MIRROR_PAD"}
 SCALE_KEEPING = MOVING | {"AVERAGE_POOL_2D", "MAXIMUM", "MINIMUM", "RESIZE_BILINEAR"}
 """Their integer kernels work on the quantized values as they are."""
 
+LSTMS = frozenset({"LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"})
+"""Their 24 inputs are laid out alike."""
+
 SHAPE_ONLY = frozenset({"PRIOR_BOX", "RANK", "SHAPE", "ZEROS_LIKE"})
 """They read their input's shape and none of its values."""
 ROI_OPS = frozenset({"PSROI_POOL", "ROI_POOL"})

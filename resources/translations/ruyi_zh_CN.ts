@@ -2692,6 +2692,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>（整体 {0:.3g}%）</translation>
     </message>
     <message>
+        <source> Feed it the state that the model itself gives from step to step, and not zeros.</source>
+        <translation>应输入模型自己逐步给出的状态，而不是全零。</translation>
+    </message>
+    <message>
         <source> Frameworks round a pooled size differently, and pad on different sides.</source>
         <translation>各框架对池化输出尺寸的取整方式不同，填充的位置也不同。</translation>
     </message>
@@ -2860,8 +2864,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Caffe Dump</translation>
     </message>
     <message>
+        <source>Calibrate again on 100 or more samples like those in use, through the same preprocessing.</source>
+        <translation>用 100 个以上与实际使用相似的样本，经相同的预处理，重新校准。</translation>
+    </message>
+    <message>
         <source>Calibrate again on inputs that reach this layer, and check the float model for dead or infinite values here.</source>
         <translation>用能激活该层的输入重新校准，并检查浮点模型在这里是否全零或出现无穷大。</translation>
+    </message>
+    <message>
+        <source>Calibrate again with min-max and no percentile, on 100 or more samples like those in use.</source>
+        <translation>用 100 个以上与实际使用相似的样本，以 min-max（不取百分位）重新校准。</translation>
     </message>
     <message>
         <source>Calibrating</source>
@@ -3548,10 +3560,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>张量“{0}”{1}。{2}</translation>
     </message>
     <message>
-        <source>That is as it should be after quantization-aware training or equalization. The layers&apos; values then differ by design, so Ruyi does not judge their ranges by this reference.</source>
-        <translation>经过量化感知训练或跨层均衡后，这是正常的。此时各层的数值本就不同，因此 Ruyi 不会依据此参考模型评判它们的范围。</translation>
-    </message>
-    <message>
         <source>That layer may look worse than it is. Map the model again to restore them.</source>
         <translation>该层的结果可能显得比实际更差。重新映射模型即可恢复。</translation>
     </message>
@@ -4016,14 +4024,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>每个转储张量的字节数</translation>
     </message>
     <message>
-        <source>Calibrate again on 20 or more samples like those in use, through the same preprocessing.</source>
-        <translation>请用 20 个以上与实际使用相似的样本，经过相同的预处理重新校准。</translation>
-    </message>
-    <message>
-        <source>Calibrate again with min-max and no percentile, on 20 or more samples like those in use.</source>
-        <translation>请改用 min-max（不用百分位），并用 20 个以上与实际使用相近的样本重新校准。</translation>
-    </message>
-    <message>
         <source>Calibrate in the toolchain on samples like this one, or set this tensor&apos;s range in its settings.</source>
         <translation>在工具链中用与此类似的样本校准，或在其设置中指定此张量的范围。</translation>
     </message>
@@ -4200,6 +4200,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其权重的量化值整体偏移了 {0:+.0f}，零点为 {1}。</translation>
     </message>
     <message>
+        <source>Its weights are not the reference&apos;s. Check that both models come from one checkpoint. If it was pruned or trained further, compare it with its own float model to see what quantizing costs.</source>
+        <translation>它的权重不是参考模型的权重。请检查两个模型是否来自同一个检查点。如果它经过剪枝或继续训练，请与它自己的浮点模型比对，以得知量化的代价。</translation>
+    </message>
+    <message>
         <source>Its weights have a scale for each channel already. Tuning rounds them so that the errors cancel.</source>
         <translation>其权重已经是逐通道量化。调优会以使误差相互抵消的方式舍入它们。</translation>
     </message>
@@ -4290,6 +4294,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Quantization diverges from float at {0}: {1}.</source>
         <translation>量化结果从 {0} 开始偏离浮点：{1}。</translation>
+    </message>
+    <message>
+        <source>Quantization-aware training, pruning and equalization do that, and so does another checkpoint. The layers&apos; values then differ, so Ruyi does not judge their ranges by this reference.</source>
+        <translation>量化感知训练、剪枝和均衡都会这样，换了检查点也会这样。此时各层的值不同，所以 Ruyi 不按这个参考模型评判它们的范围。</translation>
     </message>
     <message>
         <source>RGB565 fields that were not widened to 8 bits</source>
@@ -5848,10 +5856,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>用参考模型的层替换这 {0} 层后</translation>
     </message>
     <message>
-        <source>With this layer in float</source>
-        <translation>此层改为浮点后</translation>
-    </message>
-    <message>
         <source>Write the paths of 20 to 50 typical images into it, or export again with calibration images.</source>
         <translation>请在其中写入 20 到 50 张典型图片的路径，或带上校准图片重新导出。</translation>
     </message>
@@ -6674,6 +6678,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>target-kernel</source>
         <translation>板端算子</translation>
+    </message>
+    <message>
+        <source>that may cost {0} of the F1 score, since only {1} are not of the commonest class</source>
+        <translation>这可能使 F1 分数损失 {0}，因为只有 {1} 个不属于最常见的类别</translation>
     </message>
     <message>
         <source>the answers agree, but the logits have an SQNR of {0:.1f} dB</source>

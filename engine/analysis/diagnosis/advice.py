@@ -96,9 +96,11 @@ def recalibration(case: Case, *, of_tails: bool = False, is_clipped: bool = True
             "The other ranges fit these very samples, so calibrating on them again changes nothing. Look for a range "
             "that was set by hand, or tied to another tensor's."
         )
-    words = phrase("Calibrate again on 20 or more samples like those in use, through the same preprocessing.")
+    words = phrase("Calibrate again on 100 or more samples like those in use, through the same preprocessing.")
     if of_tails:
-        words = phrase("Calibrate again with min-max and no percentile, on 20 or more samples like those in use.")
+        words = phrase("Calibrate again with min-max and no percentile, on 100 or more samples like those in use.")
+    if any(example.stimulus.wiring.links for example in case.examples):
+        words += phrase(" Feed it the state that the model itself gives from step to step, and not zeros.")
     if is_clipped and case.model.format == "tflite":
         words += phrase(" ai-edge-quantizer takes a moving average of the samples' ranges, which clips as well.")
     return words

@@ -14,17 +14,21 @@ from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, MOVING
 from ruyi.engine.support.phrases import phrase
 
 _MOST_QUANTITIES = 64
+_FEW_QUANTITIES = 12
+"""More may be the bins of a spectrum, which are not worth a note on a sound model."""
 _NORMALIZING = ARITHMETIC | CONVERSIONS | MOVING
 
 
 def find(case: Case, cause: str) -> Iterator[Finding]:
-    if case.status == "sound" or len(case.examples) < limits.FEWEST_PER_CHANNEL:
+    if len(case.examples) < limits.FEWEST_PER_CHANNEL:
         return
     for usage in case.usages():
         at_input = ranges.is_input(case, usage)
         end = ranges.unconverted(case, usage) if at_input else usage.layer
         is_result = end in case.graph.outputs and case.meter is not None and usage.index in case.meter.holders(end)
-        if not (at_input or is_result) or not (spreads := _spreads(case, usage, end)).any():
+        is_plain = at_input and usage.channel_peaks.size <= _FEW_QUANTITIES
+        matters = is_plain if case.status == "sound" else at_input or is_result
+        if not matters or not (spreads := _spreads(case, usage, end)).any():
             continue
         limit = min(limits.VARYING_STEPS * usage.step, (usage.high - usage.low) / limits.DWARFED)
         if not (small := np.flatnonzero((spreads > 0) & (spreads < limit))).size:

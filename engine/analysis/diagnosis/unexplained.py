@@ -118,6 +118,11 @@ def _what(case: Case, layer: int, part: Part) -> str:
 
 
 def _fix(case: Case, layer: int, part: Part) -> str:
+    if part == "weights" and case.retrained:
+        return phrase(
+            "Its weights are not the reference's. Check that both models come from one checkpoint. If it was pruned "
+            "or trained further, compare it with its own float model to see what quantizing costs."
+        )
     if case.quantizes_itself(layer):
         return advice.for_own_quantization(case, [layer], part)
     if halves_of(case.model) and not case.model.is_quantized:

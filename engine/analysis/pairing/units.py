@@ -31,6 +31,7 @@ _SAMPLED_CHANNELS = 48
 _SAMPLED_WEIGHTS = 256
 _QUANTILES = 64
 _FEWEST_TO_TELL = 8
+_FEWEST_UNPRUNED = 24
 _CLEARLY_NEAREST = 0.4
 """A filter's distance from its counterpart, over that from the next nearest filter."""
 
@@ -187,7 +188,12 @@ def weight_likeness(one: Unit, other: Unit) -> float | None:
     alive = lengths > 0
     if not alive.any():
         return None
-    return float(np.median(np.abs((left * right).sum(axis=1))[alive] / lengths[alive]))
+    likeness = float(np.median(np.abs((left * right).sum(axis=1))[alive] / lengths[alive]))
+    kept = left != 0
+    if _FEWEST_UNPRUNED <= np.count_nonzero(kept) <= kept.size / 2 and (size := np.linalg.norm(right[kept])):
+        # Pruning leaves the largest weights, and the others tell nothing.
+        return max(likeness, float(left[kept] @ right[kept] / (np.linalg.norm(left) * size)))
+    return likeness
 
 
 def _fuses(graph: Graph, chain: list[Layer], follower: Layer) -> bool:

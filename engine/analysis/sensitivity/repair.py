@@ -10,10 +10,11 @@ from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer
 from ruyi.engine.graph import OMITTED, Array, Graph, Model, Quantization, Tensor
 from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import sharing_scale
-from ruyi.engine.graph.traits import SELF_QUANTIZING
+from ruyi.engine.graph.traits import LSTMS, SELF_QUANTIZING
 from ruyi.engine.mapper.target import DEFAULT_TARGET, load_target
 from ruyi.engine.mapper.tflite.codes import activation_quantization, safe_scales, weight_codes, weight_scales
 from ruyi.engine.mapper.tflite.versions import op_version
+from ruyi.engine.ops.lstm.layout import CELL_GATE, FORGET_GATE, INPUT_GATE, OUTPUT_GATE
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,26 @@ def _requantized(graph: Graph, repair: Requantize) -> Graph:
         if reads_it and layer.bias is not None and layer.bias.data is not None and can_reweight(layer):
             bias = layer.bias.to_real(layer.bias.data) if layer.bias.quantization else layer.parameters.bias
             changed = _reweighted(changed, Reweight(layer.index, replace(layer.parameters, bias=bias.reshape(-1)), ()))
+    for reader in readers:
+        if graph.nodes[reader].op in LSTMS and (source := graph.nodes[reader].inputs[0]) in tied:
+            changed = _with_gates_recounted(changed, reader, graph.tensors[source])
     return changed
+
+
+def _with_gates_recounted(graph: Graph, index: int, old: Tensor) -> Graph:
+    """An integer LSTM counts each gate's bias in its input's scale, unless the gate is normalized."""
+    inputs, new = graph.nodes[index].inputs, graph.tensors[graph.nodes[index].inputs[0]]
+    assert old.quantization is not None and new.quantization is not None
+    for gate in (INPUT_GATE, FORGET_GATE, CELL_GATE, OUTPUT_GATE):
+        is_normalized = gate.norm < len(inputs) and inputs[gate.norm] != OMITTED
+        if inputs[gate.bias] == OMITTED or is_normalized:
+            continue
+        bias, weights = graph.tensors[inputs[gate.bias]], graph.tensors[inputs[gate.weights]].quantization
+        if bias.data is not None and weights is not None:
+            steps = Quantization.of(new.quantization.scale * weights.scale)
+            codes = steps.quantize(bias.data * (old.quantization.scale * weights.scale), bias.dtype)
+            graph = _with_constant(graph, index, gate.bias, bias.with_data(codes, steps))
+    return graph
 
 
 def _reweighted(graph: Graph, repair: Reweight) -> Graph:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ruyi.engine.formats.inputs.array_files import AnyArray, open_numpy
-from ruyi.engine.formats.inputs.feed import FeedOptions
+from ruyi.engine.formats.inputs.feed import FeedOptions, bare_name
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.recordings import Cut, find_cut, roughness
 from ruyi.engine.formats.inputs.splits import by_purpose
@@ -122,12 +122,16 @@ def _takes(model: Model) -> str:
     return f"{model.name} takes {wanted}"
 
 
+def _name_for(tensor: Tensor, loaded: Mapping[str, AnyArray]) -> str:
+    return next((name for name in (tensor.name, bare_name(tensor.name)) if name in loaded), "")
+
+
 def _sized_inputs(loaded: Mapping[str, AnyArray], model: Model, request: Request) -> list[Tensor]:
     """Sizes that the model leaves open are the file's."""
 
     def sized(tensor: Tensor) -> Tensor:
         unlabelled = [name for name in loaded if not LABEL_NAME.search(name)]
-        for name in (request.part, tensor.name, *by_purpose(unlabelled, request.calibrating)):
+        for name in (request.part, _name_for(tensor, loaded), *by_purpose(unlabelled, request.calibrating)):
             for shape in (loaded[name].shape[1:], loaded[name].shape) if name in loaded else ():
                 if (found := model.sized_for(tensor, shape)) is not tensor:
                     return found
@@ -139,7 +143,8 @@ def _sized_inputs(loaded: Mapping[str, AnyArray], model: Model, request: Request
 def _fitted(loaded: Mapping[str, AnyArray], inputs: Sequence[Tensor], request: Request, path: Path) -> Batch | None:
     if len(inputs) == 1:
         return _chosen(loaded, inputs[0], request, path)
-    found = [_direct(loaded[tensor.name], tensor, request, path) for tensor in inputs if tensor.name in loaded]
+    named = ((_name_for(tensor, loaded), tensor) for tensor in inputs)
+    found = [_direct(loaded[name], tensor, request, path) for name, tensor in named if name]
     arrays = tuple(batch.arrays[0] for batch in found if batch is not None)
     if len(arrays) != len(inputs):
         return None
@@ -151,7 +156,7 @@ def _fitted(loaded: Mapping[str, AnyArray], inputs: Sequence[Tensor], request: R
 
 
 def _chosen(loaded: Mapping[str, AnyArray], tensor: Tensor, request: Request, path: Path) -> Batch | None:
-    named = request.part or (tensor.name if tensor.name in loaded else "")
+    named = request.part or _name_for(tensor, loaded)
     unlabelled = [name for name in loaded if not LABEL_NAME.search(name)] or list(loaded)
     names = [named] if named else by_purpose(unlabelled, request.calibrating)
     for read in (_direct, _recorded):

@@ -1,5 +1,6 @@
 """Inputs that the samples do not hold: fixed values, and state that an output hands to the next run."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +9,9 @@ from typing import Literal
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Model, Tensor
+from ruyi.engine.graph import Array, Graph, Model, Tensor
 from ruyi.engine.graph.tensor import squeezed
+from ruyi.engine.graph.traits import CONVERSIONS, RESHAPING
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
@@ -18,6 +20,7 @@ FEATURES: tuple[Features, ...] = ("waveform", "micro", "whisper")
 
 _STATE_NAME = re.compile(r"state|cache|hidden|mem|(?<![a-z])[hc][nx]?(?![a-z])", re.IGNORECASE)
 _RATE_NAME = re.compile(r"sr|sampl(e|ing)_?rate", re.IGNORECASE)
+_LIKE_NAMES = 0.4
 _CONVERTERS_MARKS = re.compile(r"^serving_default_|:0$")
 
 
@@ -65,7 +68,7 @@ class Wiring:
         """For each of this model's inputs."""
         if len(model.graph.inputs) == 1:
             return [0]
-        own, known = [_bare(tensor.name) for tensor in model.inputs], [*map(_bare, self.inputs)]
+        own, known = [bare_name(tensor.name) for tensor in model.inputs], [*map(bare_name, self.inputs)]
         by_name = sorted(own) == sorted(known) and len(set(own)) == len(own)
         return [known.index(name) for name in own] if by_name else list(range(len(own)))
 
@@ -77,10 +80,10 @@ class Wiring:
 
     def output_for(self, slot: int, model: Model) -> int:
         """The tensor of this model that feeds an input slot: by name, else by size, else by place."""
-        names, place = [_bare(tensor.name) for tensor in model.outputs], self.links[slot]
+        names, place = [bare_name(tensor.name) for tensor in model.outputs], self.links[slot]
         size = model.inputs[self.slots(model).index(slot)].size
         fitting = [index for index, tensor in enumerate(model.outputs) if tensor.size == size]
-        named = [index for index in fitting if names[index] == _bare(self.outputs[place])]
+        named = [index for index in fitting if names[index] == bare_name(self.outputs[place])]
         found = named or (fitting if len(fitting) == 1 else [index for index in fitting if index == place])
         if not found:
             cause = f"it has no output like '{self.outputs[place]}' to feed '{self.inputs[slot]}'"
@@ -88,12 +91,13 @@ class Wiring:
         return model.graph.outputs[found[0]]
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
+    """As the signature has it."""
     return _CONVERTERS_MARKS.sub("", name)
 
 
 def is_sample_rate(name: str) -> bool:
-    return bool(_RATE_NAME.fullmatch(_bare(name)))
+    return bool(_RATE_NAME.fullmatch(bare_name(name)))
 
 
 def keeps_state(model: Model) -> bool:
@@ -128,9 +132,9 @@ def wire(
     rate_slot = rates[0] if audio and rates else None
     problems = []
     if options.sequence or supplied is not None:
-        held = () if options.sequence else supplied or ()
+        held = () if options.sequence else [*map(bare_name, supplied or ())]
         found, sure = _infer_links(model, [slot for slot in free if slot not in rates], set(links.values()))
-        found = {slot: place for slot, place in found.items() if inputs[slot].name not in held}
+        found = {slot: place for slot, place in found.items() if bare_name(inputs[slot].name) not in held}
         if found and options.sequence is not False:
             pairs = ", ".join(f"{outputs[place].name} → {inputs[slot].name}" for slot, place in found.items())
             hint = "" if sure else phrase("Their names do not tell which feeds which: if this is wrong, name them.")
@@ -143,7 +147,7 @@ def wire(
 
 
 def _slot(name: str, tensors: Sequence[Tensor], role: str, model: Model) -> int:
-    for same in (str, _bare):
+    for same in (str, bare_name):
         if same(name) in (names := [same(tensor.name) for tensor in tensors]):
             return names.index(same(name))
     hint = f"Its {role}s are {', '.join(tensor.name for tensor in tensors)}."
@@ -166,18 +170,41 @@ def _infer_links(model: Model, free: Sequence[int], taken: Collection[int]) -> t
     }
     if all(options.values()) and free:
         del options[min(free, key=lambda slot: bool(_STATE_NAME.search(inputs[slot].name)))]
+    pairs = [(slot, place) for slot, places in options.items() for place in places]
     likeness = {
-        (slot, place): SequenceMatcher(None, _bare(inputs[slot].name), _bare(outputs[place].name)).ratio()
-        for slot, places in options.items()
-        for place in places
+        (slot, place): SequenceMatcher(None, bare_name(inputs[slot].name), bare_name(outputs[place].name)).ratio()
+        for slot, place in pairs
     }
+    links, sure = _best_links(likeness, _LIKE_NAMES)
+    if sure:
+        return links, True
+    # A state reaches its successor by a shorter way than any other, as an LSTM's cell does by two steps.
+    steps = {slot: _steps_from(model.graph, model.graph.inputs[slot]) for slot in options}
+    nearness = {
+        (slot, place): -steps[slot].get(model.graph.outputs[place], math.inf)
+        for slot, place in sorted(pairs, key=lambda pair: -likeness[pair])
+    }
+    return _best_links(nearness, -math.inf)
+
+
+def _best_links(scores: Mapping[tuple[int, int], float], least: float) -> tuple[dict[int, int], bool]:
+    """Highest first. It is sure if each link beats its rivals, and reaches the `least` score where it has any."""
     links, sure = dict[int, int](), True
-    for slot, place in sorted(likeness, key=lambda pair: -likeness[pair]):
+    for slot, place in sorted(scores, key=lambda pair: -scores[pair]):
         if slot not in links and place not in links.values():
-            rivals = [likeness[slot, other] for other in options[slot] if other not in {place, *links.values()}]
-            sure &= likeness[slot, place] > max(rivals, default=-1) and (not rivals or likeness[slot, place] >= 0.4)
+            rivals = [scores[pair] for pair in scores if pair[0] == slot and pair[1] not in {place, *links.values()}]
+            sure &= not rivals or max(rivals) < scores[slot, place] >= least
             links[slot] = place
     return dict(sorted(links.items())), sure
+
+
+def _steps_from(graph: Graph, source: int) -> dict[int, int]:
+    """For each tensor that depends on it: the fewest computing nodes on the way."""
+    steps = {source: 0}
+    for node in graph.nodes:
+        if reached := [steps[tensor] for tensor in node.inputs if tensor in steps]:
+            steps |= dict.fromkeys(node.outputs, min(reached) + (node.op not in RESHAPING | CONVERSIONS))
+    return steps
 
 
 def _alike(output: Tensor, state: Tensor) -> bool:

@@ -146,7 +146,7 @@ class _Tracer:
         if any(values.dtype == object for values in given):
             return False
         if node.op == "MEAN":
-            return len(source.shape) - 1 not in given[0] % len(source.shape)
+            return len(source.shape) - 1 not in given[0].ravel() % len(source.shape)
         if node.op in PADDING:
             neutral = len(given) < 2 or not 0 < abs(given[1].item()) < _ENDLESS
             return neutral and not given[0][-1].any()

@@ -96,8 +96,9 @@ def _runnable(model: Model, wanted: set[int], samples: SampleSet, settings: Sett
             boxes[len(tensors)] = given
             nodes[index] = replace(nodes[index], inputs=(features, len(tensors)))
             tensors.append(replace(tensors[old], name=f"{nodes[index].name}/boxes", data=None))
-    needed = _needed(nodes, wanted)
-    boxed = Graph(tuple(tensors), tuple(needed), (*graph.inputs, *boxes), (), graph.name)
+    outputs = graph.outputs if samples.wiring.links else ()  # State feeds the next sample.
+    needed = _needed(nodes, wanted | {graph.producers[tensor] for tensor in outputs if tensor in graph.producers})
+    boxed = Graph(tuple(tensors), tuple(needed), (*graph.inputs, *boxes), outputs, graph.name)
     builtin = AllOpsResolver()
     plugins = [node for node in needed if builtin.find(node.op) is None]
     if not boxes and not plugins:

@@ -29,7 +29,7 @@ def events(count, width=1):
 @pytest.mark.parametrize(("op", "width"), [("LOGISTIC", 1), ("SOFTMAX", 2)])
 @pytest.mark.parametrize(
     ("wanted", "found", "status"),
-    [(10, 10, "sound"), (10, 9, "sound"), (10, 1, "broken"), (2, 0, "inconclusive"), (2, 10, "broken")],
+    [(10, 10, "sound"), (60, 59, "sound"), (10, 1, "broken"), (2, 0, "inconclusive"), (2, 10, "broken")],
 )
 def test_a_rare_class_counts_as_much_as_the_common_one(op, width, wanted, found, status):
     result = verdict(
@@ -37,6 +37,14 @@ def test_a_rare_class_counts_as_much_as_the_common_one(op, width, wanted, found,
     )
     assert result.status == status
     assert ("class 1" in result.summary) == (status != "sound")
+
+
+@pytest.mark.parametrize(("rare", "status"), [(40, "inconclusive"), (300, "sound")])
+def test_a_few_lost_answers_matter_more_where_events_are_rare(rare, status):
+    expected = events(rare)
+    actual = np.where(np.arange(600).reshape(-1, 1, 1) < 5, 0.02, expected)
+    result = verdict(ending_in("LOGISTIC", (1, 1)), zip(expected, actual, strict=True))
+    assert result.status == status and ("F1" in result.summary) == (status != "sound")
 
 
 def test_a_tagger_keeps_its_commonest_class_though_a_few_tokens_leave_it():

@@ -169,8 +169,8 @@ def retrained(case: Case) -> Finding:
         case.place_of_node(first.index),
         Evidence(summary, {"layers": len(case.altered)}),
         phrase(
-            "That is as it should be after quantization-aware training or equalization. The layers' values then "
-            "differ by design, so Ruyi does not judge their ranges by this reference."
+            "Quantization-aware training, pruning and equalization do that, and so does another checkpoint. The "
+            "layers' values then differ, so Ruyi does not judge their ranges by this reference."
         ),
         phrase("Judge the model by its result, or compare it with the float weights that it was quantized from."),
         pictures.scatter(phrase("The weights"), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)),

@@ -7,7 +7,9 @@ import pytest
 
 import ruyi
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
+from ruyi.engine.formats.inputs import open_samples
 from ruyi.engine.graph import GraphBuilder, Model, Node, Quantization
+from tests.engine.mapper.test_tflite_ops import fused_lstm
 from tests.helpers.float_nets import Net
 from tests.helpers.graphs import sqnr
 from tests.helpers.oracles import run_litert
@@ -125,3 +127,91 @@ def test_the_gates_of_a_split_pair_whatever_order_they_are_quantized_in():
 
     (reference, theirs), (candidate, ours) = split(()), split((2, 0, 3))
     assert [pair_graphs(reference, candidate).reference_of[gate] for gate in ours] == theirs
+
+
+def saved(net, path, *outputs):
+    ruyi.save(replace(net.model(*outputs), format="tflite"), path)
+    return path
+
+
+@pytest.mark.parametrize("gain", [0.1, 20])
+def test_a_fused_lstm_takes_new_ranges(tmp_path, gain):
+    net, rows = Net(1, 144), np.random.default_rng(0).normal(size=(32, 1, 144)).astype(np.float32)
+    net.dense(net.op("RESHAPE", fused_lstm(net, net.x), [1, 60]), 3)
+    source = saved(net, tmp_path / "float.tflite")
+    result = ruyi.diagnose(source, candidate := converted(source, gain * rows), rows)
+    assert [one.cause for one in faults(result)] == ["calibration-range"] and faults(result)[0].recovered > 0.9
+    result.repair(tmp_path / "mended.tflite")
+    assert worst_db(source, candidate, rows) < 20 and worst_db(source, tmp_path / "mended.tflite", rows) > 28
+
+
+def test_tuning_takes_a_mean_whose_axis_is_a_scalar(tmp_path):
+    """As Keras writes a GlobalAveragePooling1D."""
+    net, rows = Net(1, 1, 8, 3), np.random.default_rng(0).normal(size=(16, 1, 1, 8, 3)).astype(np.float32)
+    attrs = {"fused_activation_function": "RELU", "padding": "SAME", "stride_h": 1, "stride_w": 1}
+    steps = net.op("RESHAPE", net.conv(net.x, **attrs), [1, 8, 4])
+    net.dense(net.op("MEAN", steps, np.int32(1), keep_dims=False))
+    assert ruyi.tune(saved(net, tmp_path / "float.tflite"), rows, target="tflite-int8").to_dict()["after"] > 25
+
+
+def streaming_lstm(path, order):
+    """One step of an LSTM with one gate. Its outputs have the converter's names, which say nothing."""
+    builder, random = GraphBuilder(), np.random.default_rng(0)
+    c, x, h = (builder.input(f"serving_default_{name}:0", (1, size)) for name, size in (("c", 4), ("x", 6), ("h", 4)))
+
+    def op(name, *inputs, size=4):
+        builder.node(name, inputs, [result := builder.tensor(f"t{len(builder.tensors)}", (1, size))])
+        return result
+
+    def dense(source, width, size=4):
+        weights = builder.constant(f"w{len(builder.tensors)}", random.normal(0, 0.5, (size, width)).astype(np.float32))
+        return op("FULLY_CONNECTED", source, weights, size=size)
+
+    gate = op("LOGISTIC", op("ADD", dense(x, 6), dense(h, 4)))
+    cell = op("ADD", op("MUL", gate, c), dense(x, 6))
+    hidden = op("MUL", gate, op("TANH", cell))
+    outputs = [dense(hidden, 4, 2), *[cell, hidden][::order]]
+    for place, tensor in enumerate(outputs):
+        builder.tensors[tensor] = replace(builder.tensors[tensor], name=f"StatefulPartitionedCall:{place}")
+    ruyi.save(Model((builder.build(outputs),), "tflite"), path)
+    return path
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_state_is_linked_by_the_graph_where_names_do_not_tell(tmp_path, order):
+    np.savez(tmp_path / "steps.npz", x=ROWS)
+    samples = open_samples(tmp_path / "steps.npz", [ruyi.load(streaming_lstm(tmp_path / "float.tflite", order))])
+    assert samples.wiring.links == dict(zip((0, 2), (1, 2)[::order], strict=True)) and len(samples) == len(ROWS)
+    assert {one.severity for one in samples.problems} == {"note"}
+
+
+@pytest.mark.parametrize("target", ["tflite-int8", "hi3559a"])
+def test_a_streaming_model_is_calibrated_on_its_own_state(tmp_path, target):
+    result = ruyi.quantize(streaming_lstm(tmp_path / "float.tflite", -1), ROWS, target=target)
+    assert result.verdict.value > 20
+
+
+def test_state_that_was_calibrated_as_zeros_is_named_in_the_advice(tmp_path):
+    source = streaming_lstm(tmp_path / "float.tflite", -1)
+    np.savez(tmp_path / "zeros.npz", x=ROWS, c=ROWS[..., :4] / 100, h=ROWS[..., :4] / 100)
+    found = faults(ruyi.diagnose(source, converted(source, tmp_path / "zeros.npz"), ROWS))[0]
+    assert found.cause == "calibration-range" and "not zeros" in found.fix
+
+
+@pytest.mark.parametrize("change", ["pruned", "another"])
+def test_a_pruned_model_is_related_and_another_with_as_many_zeros_is_not(tmp_path, change):
+    def network(name, seed, share):
+        net, random = Net(1, 32), np.random.default_rng(seed)
+        x = net.x
+        for _ in range(3):
+            weights = random.normal(0, 0.2, (32, 32))
+            weights *= np.abs(weights) >= np.quantile(np.abs(weights), share)
+            x = net.op("FULLY_CONNECTED", x, weights * random.uniform(1 - share / 3, 1 + share / 3, weights.shape))
+            random = np.random.default_rng(seed + len(net.builder.nodes))
+        return saved(net, tmp_path / name)
+
+    source, other = network("a.tflite", 0, 0), network("b.tflite", 10 * (change == "another"), 0.9)
+    assert pair_graphs(ruyi.load(source).graph, ruyi.load(other).graph).related == (change == "pruned")
+    if change == "pruned":
+        rows = np.random.default_rng(0).normal(size=(16, 1, 32)).astype(np.float32)
+        assert "one checkpoint" in faults(ruyi.diagnose(source, other, rows))[0].fix
