@@ -76,7 +76,7 @@ MOVED_BOXES = _counting_boxes(
 FALSE_BOXES = _counting_boxes(
     "boxes_new", 0.08, 0.4, lambda share, _: phrase("{0} of the boxes are new", percent(share))
 )
-MASKS = Measure("mask_lost", 0.03, FIFTH, lambda share, _: phrase("{0} of the masks' area is lost", percent(share)))
+MASKS = Measure("mask_lost", 0.02, FIFTH, lambda share, _: phrase("{0} of the masks' area is lost", percent(share)))
 KEYPOINTS = Measure(
     "keypoints_lost", 0.05, FIFTH, lambda share, _: phrase("{0} of the keypoints are lost", percent(share))
 )

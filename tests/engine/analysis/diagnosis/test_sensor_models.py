@@ -147,7 +147,7 @@ def test_a_fused_lstm_takes_new_ranges(tmp_path, gain):
 
 def test_tuning_takes_a_mean_whose_axis_is_a_scalar(tmp_path):
     """As Keras writes a GlobalAveragePooling1D."""
-    net, rows = Net(1, 1, 8, 3), np.random.default_rng(0).normal(size=(16, 1, 1, 8, 3)).astype(np.float32)
+    net, rows = Net(1, 1, 8, 3), np.random.default_rng(0).normal(size=(200, 1, 1, 8, 3)).astype(np.float32)
     attrs = {"fused_activation_function": "RELU", "padding": "SAME", "stride_h": 1, "stride_w": 1}
     steps = net.op("RESHAPE", net.conv(net.x, **attrs), [1, 8, 4])
     net.dense(net.op("MEAN", steps, np.int32(1), keep_dims=False))
