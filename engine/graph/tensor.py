@@ -34,6 +34,13 @@ def squeezed(shape: Sequence[int]) -> Shape:
     return tuple(length for length in shape if length != 1)
 
 
+def fits_four_bits(codes: Array) -> bool:
+    """Most arrays show that they do not in their first values."""
+    low = -8 if codes.dtype.kind == "i" else 0
+    parts = codes.flat[:64], codes
+    return all(low <= part.min() and part.max() < low + 16 for part in parts) and bool(codes.any())
+
+
 def format_shape(shape: Sequence[int]) -> str:
     return "x".join(map(str, shape)) or "scalar"
 

@@ -10,6 +10,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.pairing.units import Unit, units_of
 from ruyi.engine.graph import OMITTED, Array, Graph, Node, Tensor
 from ruyi.engine.graph.gains import row_gains
+from ruyi.engine.graph.tensor import fits_four_bits
 from ruyi.engine.graph.traits import ARITHMETIC, CONVERSIONS, PADDING, WEIGHTED, Slots
 
 _IN_USE: WeakValueDictionary[int, Array] = WeakValueDictionary()
@@ -79,7 +80,7 @@ class WeightedLayer:
         if weights.rounding:
             return weights.rounding.bits
         if weights.storage is None and weights.quantization and weights.data is not None:
-            return 4 if 0 < int(weights.data.max()) - int(weights.data.min()) < 16 else weights.bits
+            return 4 if fits_four_bits(weights.data) else weights.bits
         return weights.bits
 
     @cached_property

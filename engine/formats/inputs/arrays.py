@@ -131,7 +131,8 @@ def _sized_inputs(loaded: Mapping[str, AnyArray], model: Model, request: Request
 
     def sized(tensor: Tensor) -> Tensor:
         unlabelled = [name for name in loaded if not LABEL_NAME.search(name)]
-        for name in (request.part, _name_for(tensor, loaded), *by_purpose(unlabelled, request.calibrating)):
+        own = _name_for(tensor, loaded) if model.inputs[1:] else tensor.name
+        for name in (request.part, own, *by_purpose(unlabelled, request.calibrating)):
             for shape in (loaded[name].shape[1:], loaded[name].shape) if name in loaded else ():
                 if (found := model.sized_for(tensor, shape)) is not tensor:
                     return found
@@ -156,7 +157,7 @@ def _fitted(loaded: Mapping[str, AnyArray], inputs: Sequence[Tensor], request: R
 
 
 def _chosen(loaded: Mapping[str, AnyArray], tensor: Tensor, request: Request, path: Path) -> Batch | None:
-    named = request.part or _name_for(tensor, loaded)
+    named = request.part or (tensor.name if tensor.name in loaded else "")
     unlabelled = [name for name in loaded if not LABEL_NAME.search(name)] or list(loaded)
     names = [named] if named else by_purpose(unlabelled, request.calibrating)
     for read in (_direct, _recorded):

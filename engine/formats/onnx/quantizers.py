@@ -11,7 +11,7 @@ from ruyi.engine.formats.onnx.folding import code_type
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, SourceNode
 from ruyi.engine.formats.translation.emitter import Operand, Value
 from ruyi.engine.graph import Quantization
-from ruyi.engine.graph.tensor import Rounding
+from ruyi.engine.graph.tensor import Rounding, fits_four_bits
 
 _FUSES_ACTIVATION = frozenset({"Add", "Conv", "ConvTranspose", "Gemm", "MatMul", "Mul", "Sub"})
 _CLAMPS = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
@@ -71,7 +71,7 @@ def rounding_of(step: SourceNode, inputs: Sequence[Operand | None]) -> Rounding 
         return None
     bits = step.attrs.get("bits", 4)
     if step.op == DEQUANTIZE:  # Narrow types are held in a byte.
-        bits = 4 if int(codes.max()) - int(codes.min()) < 16 else 8
+        bits = 4 if fits_four_bits(codes) else 8
     return Rounding(bits, float(np.square(scales, dtype=np.float64).mean()))
 
 

@@ -66,9 +66,8 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
     others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))
     # The worst samples hold the values that are clipped, which a new range must cover.
     worst = _worst(usable, losses, wanted // 4) if case.status != "sound" and len(others) == wanted else []
-    chosen = list(dict.fromkeys([*kept, *worst, *spread(usable, len(others) - len(worst)), *others]))[
-        : max(len(kept), len(others))
-    ]
+    by_need = dict.fromkeys([*kept, *worst, *spread(usable, len(others) - len(worst)), *others])
+    chosen = list(by_need)[: max(len(kept), len(others))]
     _examine(case, meter, samples, chosen, len(kept), fitting, progress)
     if (count := case.survey.samples) < wanted:
         case.notes.append(

@@ -185,6 +185,13 @@ def test_state_is_linked_by_the_graph_where_names_do_not_tell(tmp_path, order):
     assert {one.severity for one in samples.problems} == {"note"}
 
 
+def test_an_archive_may_name_the_inputs_as_the_signature_does(tmp_path):
+    np.savez(tmp_path / "all.npz", x=ROWS, c=ROWS[..., :4], h=-ROWS[..., :4])
+    model = ruyi.load(streaming_lstm(tmp_path / "float.tflite", 1))
+    given = open_samples(tmp_path / "all.npz", [model]).read(5).inputs(model)
+    np.testing.assert_array_equal(np.hstack(given), np.hstack([ROWS[5, :, :4], ROWS[5], -ROWS[5, :, :4]]))
+
+
 @pytest.mark.parametrize("target", ["tflite-int8", "hi3559a"])
 def test_a_streaming_model_is_calibrated_on_its_own_state(tmp_path, target):
     result = ruyi.quantize(streaming_lstm(tmp_path / "float.tflite", -1), ROWS, target=target)
