@@ -92,7 +92,7 @@ def _ceilings(records: Sequence[Record], labels: Sequence[str]) -> Iterator[str]
         ceiling = max(one.actual for one in sure)
         if len(above := [one for one in sure if one.expected > ceiling + _BELOW_THE_CEILING]) >= _FEWEST_ANSWERS:
             yield phrase(
-                "the score of {0} stops at {1:.2f}, where the reference's goes up to {2:.2f} on {3} of them",
+                "the score of {0} stops at {1:.2f}, where the reference's is higher on {3} of them, up to {2:.2f}",
                 *(_class_name(*key, labels), ceiling, max(one.expected for one in above), len(above)),
             )
 

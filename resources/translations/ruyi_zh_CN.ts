@@ -4160,6 +4160,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请提供样本，或同时转储输入。</translation>
     </message>
     <message>
+        <source>Give these weights 8 bits, or try a scale for each small block of them.</source>
+        <translation>给这些权重 8 位，或尝试为每个小块设置缩放系数。</translation>
+    </message>
+    <message>
         <source>Give this layer 16 bits, by ending its name with _hp. Tuning chooses such layers for you.</source>
         <translation>在层名末尾加上 _hp，给此层 16 位。调优可以替你选出这类层。</translation>
     </message>
@@ -5508,6 +5512,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>无法定位其余的损失：{0}</translation>
     </message>
     <message>
+        <source>the score of {0} stops at {1:.2f}, where the reference&apos;s is higher on {3} of them, up to {2:.2f}</source>
+        <translation>{0} 的得分止于 {1:.2f}，而参考模型在其中 {3} 个上更高，最高达 {2:.2f}</translation>
+    </message>
+    <message>
         <source>the two models are unrelated: their weights differ (likeness {0:.2f}, where two forms of one model have 0.98 or more), so only inputs and outputs are compared</source>
         <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
     </message>
@@ -5670,10 +5678,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give the quantized model, or dump real values, to rule that out. </source>
         <translation>请提供量化模型，或导出实数值，以排除这种可能。</translation>
-    </message>
-    <message>
-        <source>Give these weights 8 bits. A scale for each block, or smaller blocks, recover less.</source>
-        <translation>给这些权重 8 位。按块设置缩放系数或缩小块，挽回的损失较少。</translation>
     </message>
     <message>
         <source>Have the toolchain write it again.</source>
@@ -7030,10 +7034,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the samples are its array &apos;{0}&apos;, and not {1}</source>
         <translation>样本是其中的数组“{0}”，而非 {1}</translation>
-    </message>
-    <message>
-        <source>the score of {0} stops at {1:.2f}, where the reference&apos;s goes up to {2:.2f} on {3} of them</source>
-        <translation>{0} 的得分止于 {1:.2f}，而参考模型在其中 {3} 个上更高，最高达 {2:.2f}</translation>
     </message>
     <message>
         <source>the scores move by {0}</source>

@@ -63,7 +63,7 @@ def better_weights(case: Case, layer: int) -> str:
 
 
 def more_bits(case: Case, layers: Sequence[int]) -> str:
-    words = phrase("Give these weights 8 bits. A scale for each block, or smaller blocks, recover less.")
+    words = phrase("Give these weights 8 bits, or try a scale for each small block of them.")
     return words + (" " + _excluding(own) if (own := _self_quantizing(case, layers)) else "")
 
 

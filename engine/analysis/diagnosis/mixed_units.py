@@ -47,9 +47,7 @@ def find(case: Case, cause: str) -> Iterator[Finding]:
             Evidence(summary, {"starved_channels": small.size, "scale": usage.step}),
             phrase("The tensor has one scale, which the quantity with the largest numbers sets."),
             advice.for_mixed_units(case, at_input=at_input),
-            pictures.bars(
-                phrase("How much each value varies"), spreads, small.tolist(), limit=usage.step, logarithmic=True
-            ),
+            pictures.bars(phrase("How much each value varies"), spreads, small.tolist(), limit=limit, logarithmic=True),
             remedy=remedy,
             others=tuple(map(case.place, following)),
         )
