@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ruyi.engine.graph.layers import Layer
 from ruyi.engine.graph.model import OMITTED, Graph, Node
 from ruyi.engine.graph.tensor import Shape
+from ruyi.engine.graph.traits import LSTMS
 
 _Counter = Callable[[Node, Sequence[Shape], int], int]
 """Takes the node, its inputs' shapes (empty where omitted) and the size of its first output."""
@@ -59,7 +60,7 @@ _COUNTERS: dict[str, _Counter] = {
     "TRANSPOSE_CONV": _transposed(2),
     "Convolution2DTransposeBias": _transposed(0),
     "BATCH_MATMUL": _matrix_product,
-    **dict.fromkeys(("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"), _recurrent(*range(1, 9), 16)),
+    **dict.fromkeys(LSTMS, _recurrent(*range(1, 9), 16)),
     "BIDIRECTIONAL_SEQUENCE_LSTM": _recurrent(*range(1, 9), 16, *range(18, 26), 33, *range(40, 48)),
     "BIDIRECTIONAL_SEQUENCE_RNN": _recurrent(1, 2, 5, 6, 10, 11),
     **dict.fromkeys(("RNN", "SVDF", "UNIDIRECTIONAL_SEQUENCE_RNN"), _recurrent(1, 2)),

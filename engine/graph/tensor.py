@@ -138,8 +138,16 @@ class Tensor:
 
     def with_data(self, data: Array, quantization: Quantization | None = None) -> "Tensor":
         """This constant with another value. How the old one was stored no longer applies."""
-        changed = replace(self, shape=data.shape, dtype=data.dtype, data=data, quantization=quantization)
-        return replace(changed, storage=None, extras={}, rounding=None)
+        return replace(
+            self,
+            shape=data.shape,
+            dtype=data.dtype,
+            data=data,
+            quantization=quantization,
+            storage=None,
+            extras={},
+            rounding=None,
+        )
 
     def describe(self) -> str:
         return f"{format_shape(self.source_shape)} {self.type_name}"

@@ -77,9 +77,17 @@ class Classes(Task):
         noise = logit_tally(one, other) if logits else None
         fault = "" if logits else impossible_chances(one, other)
         loss += bool(fault)
-        record = Record((*tallies, *rest.tallies), loss, answer=int(expected[0].argmax()), logits=noise, fault=fault)
-        record = replace(record, confidences=sure + rest.confidences)
-        return replace(record, answers=answers + rest.answers, sketches=sketches + rest.sketches, hidden=rest.hidden)
+        return Record(
+            (*tallies, *rest.tallies),
+            loss,
+            answer=int(expected[0].argmax()),
+            logits=noise,
+            fault=fault,
+            answers=answers + rest.answers,
+            confidences=sure + rest.confidences,
+            sketches=sketches + rest.sketches,
+            hidden=rest.hidden,
+        )
 
     def _answers(self, one: Array, other: Array) -> tuple[Answer, ...]:
         rows, width = one.shape

@@ -12,7 +12,13 @@ from ruyi.engine.graph.logarithmic import LogQuantization
 from ruyi.engine.graph.spans import sharing_scale
 from ruyi.engine.graph.traits import LSTMS, SELF_QUANTIZING
 from ruyi.engine.mapper.target import DEFAULT_TARGET, load_target
-from ruyi.engine.mapper.tflite.codes import activation_quantization, safe_scales, weight_codes, weight_scales
+from ruyi.engine.mapper.tflite.codes import (
+    activation_quantization,
+    quantized_bias,
+    safe_scales,
+    weight_codes,
+    weight_scales,
+)
 from ruyi.engine.mapper.tflite.versions import op_version
 from ruyi.engine.ops.lstm.layout import CELL_GATE, FORGET_GATE, INPUT_GATE, OUTPUT_GATE
 
@@ -122,9 +128,9 @@ def _with_gates_recounted(graph: Graph, index: int, old: Tensor) -> Graph:
             continue
         bias, weights = graph.tensors[inputs[gate.bias]], graph.tensors[inputs[gate.weights]].quantization
         if bias.data is not None and weights is not None:
-            steps = Quantization.of(new.quantization.scale * weights.scale)
-            codes = steps.quantize(bias.data * (old.quantization.scale * weights.scale), bias.dtype)
-            graph = _with_constant(graph, index, gate.bias, bias.with_data(codes, steps))
+            real, wide = bias.data * (old.quantization.scale * weights.scale), bias.dtype == np.int64
+            recounted = quantized_bias(bias, real, new.quantization.scale, weights, "int16" if wide else "int8")
+            graph = _with_constant(graph, index, gate.bias, recounted)
     return graph
 
 

@@ -60,11 +60,11 @@ def codes_of(step: SourceNode, values: Mapping[str, Operand], dtype: np.dtype[An
     return Codes(Quantization.of(scale, 0 if zero_point is None else zero_point), dtype)
 
 
-def rounding_of(step: SourceNode, inputs: Sequence[Operand | None]) -> Rounding | None:
+def rounding_of(step: SourceNode, values: Mapping[str, Operand]) -> Rounding | None:
     """For a step that turns a constant's codes into real values."""
     if step.op not in _UNPACKING:
         return None
-    codes, scales = (inputs[slot] for slot in _UNPACKING[step.op])
+    codes, scales = (values.get(step.input(slot)) for slot in _UNPACKING[step.op])
     if not isinstance(codes, np.ndarray) or not isinstance(scales, np.ndarray) or not codes.size * scales.size:
         return None
     if codes.dtype.kind not in "iu" or codes.itemsize > 1:

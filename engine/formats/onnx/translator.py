@@ -159,7 +159,7 @@ class Translator:
                 cause = f"its computed constants claim more than {folding.MAX_FOLDED_GROWTH:,} values"
                 raise RuyiError(cause, DAMAGED, self._path)
             self._values.update(zip(step.outputs, results, strict=True))
-            if rounding := self._rounding_of(step, inputs):
+            if rounding := self._rounding_of(step):
                 self._roundings[step.outputs[0]] = rounding
             if step.op == DEQUANTIZE and inputs[0] is not None:
                 self._constant_codes[step.outputs[0]] = codes_of(step, self._values, inputs[0].dtype), step.input(0)
@@ -265,7 +265,7 @@ class Translator:
         endings = [self._quantizers.ending(step, name) if name else None for name in step.outputs]
         self._begin(step, endings)
         results = self._in_integers(step, way, endings) or self._call(step, way, self._plain_inputs(step))
-        if rounding := self._rounding_of(step, self._inputs(step)):
+        if rounding := self._rounding_of(step):
             for index, tensor in enumerate(self._out.tensors[self._out.first_tensor :], self._out.first_tensor):
                 if tensor.data is not None and tensor.dtype == FLOAT:
                     self._out.tensors[index] = replace(tensor, rounding=rounding)
@@ -275,10 +275,10 @@ class Translator:
             elif name:
                 self._values[name] = self._publish(value, name)
 
-    def _rounding_of(self, step: SourceNode, inputs: Sequence[Operand | None]) -> Rounding | None:
+    def _rounding_of(self, step: SourceNode) -> Rounding | None:
         """Of the constant that the step unpacks or reads. A third input is a bias, which says nothing of weights."""
         given = (self._roundings[name] for name in step.inputs[:2] if name in self._roundings)
-        return rounding_of(step, inputs) or next(given, None)
+        return rounding_of(step, self._values) or next(given, None)
 
     def _call(self, step: SourceNode, way: Translate, inputs: Sequence[Operand | None]) -> list[Value]:
         read = [
