@@ -12,6 +12,7 @@ from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, reweighting
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
 from ruyi.engine.graph import Array
+from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("channel-imbalance")
@@ -113,9 +114,10 @@ def _in_weights(case: Case) -> Iterator[Finding]:
 
 def _is_enough(case: Case, remedy: Remedy) -> bool:
     """Layers in float are four times the size, so they come second."""
-    if (experiments := case.experiments) is None:
-        return False
-    return experiments.share(experiments.measure(remedy).loss) <= 1 - limits.NEARLY_ALL_OF_THE_LOSS
+    if (experiments := case.experiments) is not None:
+        with skipping("a scale for each channel", RuyiError):
+            return experiments.share(experiments.measure(remedy).loss) <= 1 - limits.NEARLY_ALL_OF_THE_LOSS
+    return False
 
 
 def _starves_inputs(case: Case, layer: WeightedLayer) -> bool:

@@ -11,6 +11,7 @@ from ruyi.engine.analysis.diagnosis.experiments import NOTHING, Experiments
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import layer_places, reweighting
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
 CAUSE = phrase("low-bit-weights")
@@ -22,9 +23,13 @@ def find(case: Case) -> Iterator[Finding]:
     coarse = [layer for layer in case.unexplained(case.weighted) if _is_coarse(case, layer)]
     if not coarse:
         return
-    costs = _costs(case, case.experiments, coarse)
-    ranked = sorted(coarse, key=lambda layer: -costs[layer] / layer.weights.size)
-    layers = sorted(_fewest(case, case.experiments, ranked), key=costs.__getitem__, reverse=True)
+    try:
+        costs = _costs(case, case.experiments, coarse)
+        ranked = sorted(coarse, key=lambda layer: -costs[layer] / layer.weights.size)
+        layers = sorted(_fewest(case, case.experiments, ranked), key=costs.__getitem__, reverse=True)
+    except RuyiError as error:
+        case.notes.append(Problem("note", phrase("undoing {0} could not be tried: {1}", CAUSE, error.cause)))
+        return
     tensors = [case.paired_output(layer.index) for layer in layers]
     share = sum(layer.weights.size for layer in layers) / sum(layer.weights.size for layer in coarse)
     sqnr = Noise.of([case.twins[layers[0].index].weights], [layers[0].parameters.weights]).sqnr_db

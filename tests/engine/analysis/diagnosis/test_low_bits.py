@@ -8,6 +8,7 @@ from onnx import TensorProto, helper
 
 import ruyi
 from ruyi.engine.analysis.pairing.parameters import weighted_layers
+from ruyi.engine.analysis.sensitivity.mixing import Mixer
 from ruyi.engine.analysis.sensitivity.repair import Reweight, _with_constant, apply_repairs
 from ruyi.engine.formats.tflite.packing import Blocks
 from ruyi.engine.graph import GraphBuilder, Model, Quantization
@@ -158,3 +159,14 @@ def test_a_rounded_table_of_positions_is_no_other_operator(tmp_path):
         for one in lookups
     ]
     assert {one.cause for one in ruyi.diagnose(*pair, ROWS).findings} == {"unexplained"}
+
+
+def test_layers_that_cannot_be_exchanged_do_not_end_the_diagnosis(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise ruyi.RuyiError("it does not fit")
+
+    monkeypatch.setattr(Mixer, "_replace", refuse)
+    pair = tflite_sum(tmp_path / "a.tflite", "float"), tflite_sum(tmp_path / "b.tflite", "weight-only")
+    result = ruyi.diagnose(*pair, ROWS)
+    assert result.verdict.status == "degraded" and result.findings[0].cause == "unexplained"
+    assert any("low-bit-weights could not be tried" in one.message for one in result.problems)
