@@ -2,12 +2,15 @@
 
 import threading
 import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Generic
 
 from ruyi.engine.dataset.batches import chunk_size, layer_sizes
 from ruyi.engine.dataset.cores import MOST_THREADS, core_count, thread_pool
 from ruyi.engine.dataset.job import Job, Pending, R, Reduced, chunks_of, reduce_chunk
-from ruyi.engine.dataset.workers import Workers
+from ruyi.engine.dataset.workers import Workers, pack
 from ruyi.engine.formats.inputs import SampleSet
 
 _VALUES_A_LAYER_FOR_A_THREAD = 20_000
@@ -24,7 +27,6 @@ _SECONDS_OF_A_SLOW_SAMPLE, _SECONDS_OF_WAITING = 0.05, 0.5
 """In between, it depends on how long the threads have yet to wait for the GIL. They lose twice as much again to it."""
 _SECONDS_WORTH_WORKERS = 1.5
 """One takes about half a second to start."""
-_MOST_WORKERS = 7
 
 
 class LocalPool(Generic[R]):
@@ -38,7 +40,7 @@ class LocalPool(Generic[R]):
         self._own, self._stopping = threading.local(), threading.Event()
         self._turns = threading.Semaphore(_computing_at_once(samples))
         self._executor = thread_pool(self.width, "ruyi-samples")
-        self._workers: Workers[R] | None = None
+        self._workers: Workers[list[range], list[Reduced[R]]] | None = None
         self._timed_seconds, self._elapsed_seconds, self._timed_samples = 0.0, 0.0, 0
 
     def lot_size(self, left: int) -> int:
@@ -46,7 +48,7 @@ class LocalPool(Generic[R]):
             return self._chunk
         each = self._timed_seconds / self._timed_samples
         if self._workers is None and self._is_worth_workers(each, left):
-            self._workers = Workers(self._job, self._samples, min(self.width - 1, _MOST_WORKERS))
+            self._workers = Workers(pack(partial(_reducer, self._job, replace(self._samples))), self.width - 1)
         if self._workers is None:
             return self._chunk
         return self._chunk * max(int(min(_SECONDS_FOR_A_LOT / each, left / (2 * self.width))) // self._chunk, 1)
@@ -93,6 +95,13 @@ class LocalPool(Generic[R]):
             self._timed_seconds += time.thread_time() - began
             self._elapsed_seconds += time.perf_counter() - clock
         return found
+
+
+def _reducer(job: Job[R], samples: SampleSet) -> Callable[[list[range]], list[Reduced[R]]]:
+    """In a worker: from chunks to the result of each."""
+    work = job.start()
+    reduce_chunk(work, [samples.read_or_error(0)])  # The first run prepares, which would hold up the others.
+    return lambda chunks: [reduce_chunk(work, list(map(samples.read_or_error, chunk))) for chunk in chunks]
 
 
 def _computing_at_once(samples: SampleSet) -> int:

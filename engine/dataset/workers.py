@@ -1,71 +1,122 @@
-"""Processes that take lots of samples. A small model's time goes to Python, which threads cannot share out."""
+"""Processes that take a share of a job. A small model's time goes to Python, which threads cannot share out."""
 
 import logging
 import pickle
 import threading
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any, Generic
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any, Generic, TypeVar
 
-from ruyi.engine.dataset.job import Job, R, Reduced, reduce_chunk
-from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.dataset import cores
+from ruyi.engine.kernels.threads import one_blas_thread
 from ruyi.engine.support.children import Child, end_child, start_child, take_pipes
 from ruyi.engine.support.encoding import CHOSEN
+from ruyi.engine.support.progress import Progress
 
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_WORKERS = 7
 _LARGEST_JOB = 32 * 2**20
 """Each process has a copy of the models."""
 
+_KEPT = ContextVar[list[Child] | None]("kept_workers", default=None)
 _LOG = logging.getLogger(__name__)
 
 
-class Workers(Generic[R]):
+@contextmanager
+def keeping_workers() -> Iterator[None]:
+    """Within it, one job's processes go on to the next. Each takes about half a second to start."""
+    kept: list[Child] = []
+    token = _KEPT.set(kept)
+    try:
+        yield
+    finally:
+        _KEPT.reset(token)
+        _end(kept)
+
+
+def pack(start: Callable[[], Callable[[Any], object]]) -> bytes | None:
+    """A job: each process calls `start` once, for the function that takes its items. None if it cannot be sent."""
+    try:
+        packed = pickle.dumps((True, (start, vars(CHOSEN))))
+    except Exception as error:  # A user's own op may not pickle, in any of several ways.
+        _LOG.info("no worker processes: %r", error)
+        return None
+    return packed if len(packed) <= _LARGEST_JOB else None
+
+
+class Workers(Generic[T, R]):
     """They only save time. Whatever one fails to do, the caller does itself, and so meets the real error if any."""
 
-    def __init__(self, job: Job[R], samples: SampleSet, count: int) -> None:
-        """They start in the background."""
+    def __init__(self, job: bytes | None, count: int) -> None:
+        """They get ready in the background."""
+        self._kept = _KEPT.get()
         self._children: list[Child] = []
         self._idle: list[Child] = []
-        self._lock, self._closed = threading.Lock(), False
-        self._starter = threading.Thread(target=self._start, args=(job, samples, count), name="ruyi-workers")
+        try:
+            while job and len(self._children) < min(count, MOST_WORKERS):
+                self._children.append(self._kept.pop() if self._kept else start_child(_serve))
+        except OSError as error:
+            _LOG.info("no further worker process: %r", error)
+        self._starter = threading.Thread(target=self._start, args=(job,), name="ruyi-workers")
         self._starter.start()
 
-    def run(self, chunks: list[range]) -> list[Reduced[R]] | None:
-        """A result for each chunk; None if no worker is free, or if it failed."""
+    def run(self, item: T) -> R | None:
+        """None if no worker is free, or if it failed."""
         try:
             child = self._idle.pop()
         except IndexError:
             return None
-        _send(child, pickle.dumps(chunks))
-        found: list[Reduced[R]] | None = _answer(child)
+        _send(child, pickle.dumps((False, item)))
+        found: R | None = _answer(child)
         if found is not None:
             self._idle.append(child)
         return found
 
     def stop(self) -> None:
-        with self._lock:
-            self._closed = True
-            for child in self._children:
+        """Cuts off those that are at work, which lets their callers go."""
+        for child in self._children:
+            if child not in self._idle:
                 child.kill()
+                child.wait()
 
     def close(self) -> None:
-        """After `stop`, once no thread is in `run`."""
+        """Once no thread is in `run`."""
+        self.stop()
         self._starter.join()
-        for child in self._children:
-            end_child(child)
+        kept = [child for child in self._idle if self._kept is not None and child.poll() is None]
+        _end([child for child in self._children if child not in kept])
+        if self._kept is not None:
+            self._kept += kept
 
-    def _start(self, job: Job[R], samples: SampleSet, count: int) -> None:
-        try:
-            packed = pickle.dumps((job, replace(samples), vars(CHOSEN)))
-            with self._lock:
-                for _ in range(0 if self._closed or len(packed) > _LARGEST_JOB else count):
-                    self._children.append(start_child(_serve))
-        except Exception as error:  # A user's own op may not pickle, in any of several ways.
-            _LOG.info("no worker processes: %r", error)
+    def _start(self, job: bytes) -> None:
         for child in self._children:
-            _send(child, packed)
+            _send(child, job)
         for child in self._children:
             if _answer(child):
                 self._idle.append(child)
+
+
+def map_with_workers(job: bytes, work: Callable[[T], R], items: Sequence[T], progress: Progress) -> list[R]:
+    """The result for each item, in order. `work` does here what the job does there, on one item at a time."""
+    turn = threading.Lock()
+
+    def run(item: T) -> R:
+        if (found := workers.run(item)) is not None:
+            return found
+        with turn:
+            return work(item)
+
+    with closing(Workers[T, R](job, min(cores.core_count(), len(items)) - 1)) as workers:
+        return cores.map_on_cores(lambda: run, items, progress=progress)
+
+
+def _end(children: Sequence[Child]) -> None:
+    for child in children:
+        child.kill()
+        end_child(child)
 
 
 def _send(child: Child, packed: bytes) -> None:
@@ -87,6 +138,7 @@ def _answer(child: Child) -> Any:
     return answer
 
 
+@one_blas_thread()
 def _serve() -> None:
     requests, answers = take_pipes()
 
@@ -96,13 +148,12 @@ def _serve() -> None:
 
     with suppress(OSError):
         try:
-            job, samples, encodings = pickle.load(requests)
-            vars(CHOSEN).update(encodings)
-            work = job.start()
-            reduce_chunk(work, [samples.read_or_error(0)])  # The first run prepares, which would hold up the others.
-            give(True)
             while True:
-                chunks = pickle.load(requests)
-                give([reduce_chunk(work, list(map(samples.read_or_error, chunk))) for chunk in chunks])
+                is_job, request = pickle.load(requests)
+                if is_job:
+                    start, encodings = request
+                    vars(CHOSEN).update(encodings)
+                    work = start()
+                give(is_job or work(request))
         except Exception as error:
             give(None, repr(error))

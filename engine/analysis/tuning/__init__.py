@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ruyi.engine.analysis.tuning.job import Figures, Goal, Point, Tuned, TuningStep
+from ruyi.engine.dataset.workers import keeping_workers
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
 from ruyi.engine.kernels.threads import one_blas_thread
@@ -41,7 +42,8 @@ def tune(
     if model.is_quantized:
         raise RuyiError("this model is already quantized", "Tune the float model that it was made from.", model.path)
     task = task or choose_task(model)
-    with one_blas_thread():  # Its threads wait for each other with the GIL held, which freezes the window.
+    # BLAS's threads wait for each other with the GIL held, which freezes the window.
+    with one_blas_thread(), keeping_workers():
         tuner = (
             LinearTuner(model, target, family, samples, options, task, goal, progress)
             if family

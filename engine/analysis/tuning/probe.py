@@ -9,8 +9,10 @@ import numpy as np
 from ruyi.engine.analysis.result import ResultMeter
 from ruyi.engine.analysis.tuning.judge import output_noise
 from ruyi.engine.analysis.work import run_work, sharing_for
-from ruyi.engine.dataset.cores import Crew
+from ruyi.engine.dataset import cores
+from ruyi.engine.dataset.cores import MOST_THREADS, Crew
 from ruyi.engine.dataset.trials import map_trials
+from ruyi.engine.dataset.workers import map_with_workers, pack
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Model, Quantization
 from ruyi.engine.graph.spans import span_from
@@ -19,11 +21,14 @@ from ruyi.engine.interpreter.store import SMALL_TRACE_BYTES, trace_bytes
 from ruyi.engine.kernels.routines.conversions import Convention, Quantize, Stored
 from ruyi.engine.kernels.routines.elementwise import plan_of_floats
 from ruyi.engine.runners import InterpreterRunner
-from ruyi.engine.support.progress import Progress
+from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Expected, Task
 
 _WORK = 36e9
 _FEWEST_SAMPLES = 2
+_SAMPLES_WORTH_WORKERS = 12
+"""Only a small model affords so many. Each worker process takes whole samples."""
+_WORTH_WORKERS, _WORK_OF_A_LOT = 0.7e9, 0.05e9
 
 Change = Callable[[Mapping[int, Array], Array], Array]
 """From the float run's tensors and a tensor's values in this run, to what it is to hold. Any thread may call it."""
@@ -44,18 +49,20 @@ class _Stretch(NamedTuple):
 
 
 def rounding(quantization: Quantization) -> Change:
-    rounded = through_codes(quantization, np.dtype(np.int8))
-    return lambda _, values: rounded(values)
+    return partial(_changed_by, through_codes(quantization, np.dtype(np.int8)))
+
+
+def _changed_by(function: Callable[[Array], Array], _: object, values: Array) -> Array:
+    return function(values)
 
 
 def through_codes(quantization: Quantization, dtype: np.dtype[np.integer]) -> Callable[[Array], Array]:
-    formula = Stored(Quantize(quantization.scale, quantization.zero_point, dtype, Convention.ONNX))
+    return partial(_applied, Stored(Quantize(quantization.scale, quantization.zero_point, dtype, Convention.ONNX)))
 
-    def rounded(values: Array) -> Array:
-        real = np.asarray(values, np.float32)
-        return np.asarray(plan_of_floats(formula, real.shape)(real)) if real.size else real
 
-    return rounded
+def _applied(formula: Stored, values: Array) -> Array:
+    real = np.asarray(values, np.float32)
+    return np.asarray(plan_of_floats(formula, real.shape)(real)) if real.size else real
 
 
 def affordable_samples(model: Model, perturbations: int, effort: float) -> int:
@@ -77,47 +84,67 @@ def probe(
     """
     if not perturbations:
         return np.zeros(0)
-    model, outputs = runner.model, runner.model.graph.outputs
-    stimuli = stimuli[: max(affordable_samples(model, len(perturbations), effort), _FEWEST_SAMPLES)]
-    totals, count = np.zeros((len(perturbations), 2)), len(perturbations)
-    meter = ResultMeter(runner)
-    crew, sharing = Crew[InterpreterRunner](InterpreterRunner.fresh), sharing_for(model)
-    wanted = {*outputs, *meter.tensors}
-    trial_at = cache(lambda place: _Trial(model.graph, perturbations[place], wanted))
-    coming: list[_Run] = []
-
-    def perturbed(run: _Run, own: InterpreterRunner, item: int | Stimulus) -> dict[int, Array] | None:
-        if isinstance(item, Stimulus):
-            coming.append(_whole_run(own, item))
-            return None
-        stand_as(own.interpreter, run.standing)
-        return trial_at(item).run(own, run.arrays)
-
-    def cost(
-        arrays: dict[int, Array], expected: Expected, _: object, __: object, changed: dict[int, Array] | None
-    ) -> Array:
-        if changed is None:
-            return np.zeros(2)
-        record = task.record(expected, [changed.get(t, arrays[t]) for t in outputs], only_loss=True)
-        if record.bad_reference:
-            return np.zeros(2)
-        return np.array([record.loss, output_noise(meter.quality(arrays, changed))])
-
-    def report(before: int, _: str, done: int, __: int) -> None:
-        progress(what, before + min(done, count), len(stimuli) * count)
-
-    # The next sample runs beside this one's trials, if two runs' tensors take little memory and it needs no replay.
-    ahead = trace_bytes(model.graph) <= SMALL_TRACE_BYTES and not any(one.past for one in stimuli)
-    for done, stimulus in enumerate(stimuli):
-        run = coming.pop() if coming else _whole_run(runner, stimulus)
-        results = {tensor: run.arrays[tensor] for tensor in wanted}
-        work = partial(perturbed, run), partial(cost, results, task.expecting([results[t] for t in outputs]))
-        following = stimuli[done + 1 : done + 1 + ahead]
-        items: list[int | Stimulus] = [*following, *range(count)]
-        totals += map_trials(crew, runner, *work, items, sharing, partial(report, done * count))[len(following) :]
-        del run, results, work  # The next run needs their memory.
-    losses, noises = totals.T / len(stimuli)
+    model, count = runner.model, len(perturbations)
+    stimuli = stimuli[: max(affordable_samples(model, count, effort), _FEWEST_SAMPLES)]
+    start, work = partial(_Prober, runner.fresh(), task, perturbations), run_work(model) / 2 * count
+    is_long = len(stimuli) >= _SAMPLES_WORTH_WORKERS and work * len(stimuli) >= _WORTH_WORKERS
+    if is_long and cores.core_count() > 1 and not any(one.past for one in stimuli) and (job := pack(start)):
+        size = max(int(_WORK_OF_A_LOT / work), 1)
+        # A picture is far larger than what the model sees of it.
+        bare = [Stimulus.from_inputs(model, one.inputs(model)) for one in stimuli]
+        lots = [bare[first : first + size] for first in range(0, len(bare), size)]
+        costs = np.concatenate(map_with_workers(job, start(), lots, lambda _, *done: progress(what, *done)))
+    else:
+        costs = _Prober(runner, task, perturbations)(stimuli, MOST_THREADS, lambda _, *done: progress(what, *done))
+    losses, noises = costs.mean(axis=0).T
     return np.asarray(np.sqrt(losses * noises) if losses.any() else noises)
+
+
+class _Prober:
+    def __init__(self, runner: InterpreterRunner, task: Task, perturbations: Sequence[Perturbation]) -> None:
+        graph = runner.model.graph
+        self._runner, self._task, self._meter, self._count = runner, task, ResultMeter(runner), len(perturbations)
+        self._crew, self._sharing = Crew[InterpreterRunner](InterpreterRunner.fresh), sharing_for(runner.model)
+        self._outputs, self._is_small = graph.outputs, trace_bytes(graph) <= SMALL_TRACE_BYTES
+        self._wanted = wanted = {*graph.outputs, *self._meter.tensors}
+        self._trial_at = cache(lambda place: _Trial(graph, perturbations[place], wanted))
+
+    def __call__(self, stimuli: Sequence[Stimulus], threads: int = 1, progress: Progress = no_progress) -> Array:
+        """Samples by perturbations by the loss and the noise."""
+        count, found, coming = self._count, [], list[_Run]()
+        sharing = self._sharing._replace(most_threads=min(threads, self._sharing.most_threads))
+
+        def perturbed(run: _Run, own: InterpreterRunner, item: int | Stimulus) -> dict[int, Array] | None:
+            if isinstance(item, Stimulus):
+                coming.append(_whole_run(own, item))
+                return None
+            stand_as(own.interpreter, run.standing)
+            return self._trial_at(item).run(own, run.arrays)
+
+        def report(before: int, _: str, done: int, __: int) -> None:
+            progress("", before + min(done, count), len(stimuli) * count)
+
+        # The next sample runs beside this one's trials, if two runs take little memory and it needs no replay.
+        ahead = self._is_small and not any(one.past for one in stimuli)
+        for done, stimulus in enumerate(stimuli):
+            run = coming.pop() if coming else _whole_run(self._runner, stimulus)
+            results = {tensor: run.arrays[tensor] for tensor in self._wanted}
+            expected = self._task.expecting([results[tensor] for tensor in self._outputs])
+            work = partial(perturbed, run), partial(self._cost, results, expected)
+            following = stimuli[done + 1 : done + 1 + ahead]
+            items: list[int | Stimulus] = [*following, *range(count)]
+            costs = map_trials(self._crew, self._runner, *work, items, sharing, partial(report, done * count))
+            found.append(costs[len(following) :])
+            del run, results, expected, work  # The next run needs their memory.
+        return np.array(found)
+
+    def _cost(
+        self, arrays: dict[int, Array], expected: Expected, _: object, __: object, changed: dict[int, Array] | None
+    ) -> tuple[float, float]:
+        if changed is None:
+            return 0, 0
+        record = self._task.record(expected, [changed.get(t, arrays[t]) for t in self._outputs], only_loss=True)
+        return (0, 0) if record.bad_reference else (record.loss, output_noise(self._meter.quality(arrays, changed)))
 
 
 def _whole_run(runner: InterpreterRunner, stimulus: Stimulus) -> _Run:
