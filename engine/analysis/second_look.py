@@ -22,6 +22,8 @@ _FLOAT_NOISE = 1e-10
 _HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF, "residual": 0.05}
 """Anomalies are rare, so a few samples whose reconstruction error moves may be all that matter."""
 _BELOW_THE_CEILING = 0.05
+_OVERTURNED = 1 / 400
+"""Of the samples. Rounding noise only turns near ties, so among many samples it takes more than one."""
 _LEAST_LOGIT = 3.0
 """A trained model's largest logit is mostly beyond this, and a normalized quantity is not."""
 _VARIATION_LIMITS = {SIGNAL: SIGNAL.broken, COSINE: 0.25**2}
@@ -34,8 +36,11 @@ class Objection(NamedTuple):
     needs_samples: bool = False
 
 
-def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
-    """Only a lost class is certain to matter. For the others, Ruyi cannot know what the application needs."""
+def objections(task: Task, records: Sequence[Record], is_accurate: bool) -> Iterator[Objection]:
+    """Only a lost class is certain to matter. For the others, Ruyi cannot know what the application needs.
+
+    `is_accurate` says that labels have shown as much.
+    """
     yield from _lost_classes(records, task.labels)
     are_copies = len(records) >= FEWEST_SAMPLES and all(record == records[0] for record in records)
     if are_copies and records[0].sketches and not records[0].equal:
@@ -43,6 +48,7 @@ def objections(task: Task, records: Sequence[Record]) -> Iterator[Objection]:
     for clause in (
         *_ceilings(records, task.labels),
         *_rare_answers(records),
+        *(() if is_accurate else _overturned_answers(records)),
         *_hidden_errors(records),
         *_across_samples(task, records),
         *_quiet_samples(records),
@@ -74,12 +80,22 @@ def _rare_answers(records: Sequence[Record]) -> Iterator[str]:
     rare = len(records) - max(counts.values(), default=0)
     if None in counts or not 2 * _FEWEST_ANSWERS <= rare <= len(records) / 3:
         return
-    tallies = [tally for record in records for tally in record.tallies if tally.measure == ANSWERS]
-    lost = sum(tally.lost for tally in tallies) / (sum(tally.total for tally in tallies) or 1)
-    if (share := lost * len(records) / (2 * rare)) > ANSWERS.sound:
+    if (share := _answers_lost(records) * len(records) / (2 * rare)) > ANSWERS.sound:
         yield phrase(
             "that may cost {0} of the F1 score, since only {1} are not of the commonest class", percent(share), rare
         )
+
+
+def _answers_lost(records: Sequence[Record]) -> float:
+    tallies = [tally for record in records for tally in record.tallies if tally.measure == ANSWERS]
+    return sum(tally.lost for tally in tallies) / (sum(tally.total for tally in tallies) or 1)
+
+
+def _overturned_answers(records: Sequence[Record]) -> Iterator[str]:
+    """Near the limit, a loss that comes from near ties costs next to nothing, and any other may cost a few points."""
+    turned = sum(any(one.actual < 0.5 for one in record.confidences) for record in records)
+    if turned >= _OVERTURNED * len(records) and _answers_lost(records) > ANSWERS.sound / 2:
+        yield phrase("on {0} of them it gives under a half to an answer of which the reference is sure", turned)
 
 
 def _ceilings(records: Sequence[Record], labels: Sequence[str]) -> Iterator[str]:

@@ -51,6 +51,10 @@ class Labelled:
     reference: float
     candidate: float
 
+    @property
+    def lost(self) -> float:
+        return self.reference - self.candidate
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -111,9 +115,10 @@ def judge(
     labelled: Labelled | None = None,
 ) -> Verdict:
     """`misread` says why an application would read the outputs wrongly, and `doubts` why no sample can tell."""
-    verdict = _measured(task, records)
+    is_accurate = labelled is not None and len(records) >= _MANY_LABELLED and labelled.lost <= _POINT
+    verdict = _measured(task, records, is_accurate)
     if labelled is not None:
-        verdict = _with_labels(verdict, labelled)
+        verdict = _with_labels(verdict, labelled, is_accurate)
     if verdict.status == "sound":
         doubts = [*doubts, *(record.caveat for record in records if record.caveat)]
     if doubts:
@@ -123,7 +128,7 @@ def judge(
     return verdict
 
 
-def _measured(task: Task, records: Sequence[Record]) -> Verdict:
+def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdict:
     count = len(records)
     loss = sum(record.loss for record in records) / max(count, 1)
 
@@ -165,7 +170,7 @@ def _measured(task: Task, records: Sequence[Record]) -> Verdict:
     clause = phrase(
         "{0} on {1}", phrase("the outputs are equal") if equal else measure.words(value, estimate.part), where
     )
-    objection = min(objections(task, usable), key=lambda one: _WORST_FIRST.index(one.status), default=None)
+    objection = min(objections(task, usable, is_accurate), key=lambda one: _WORST_FIRST.index(one.status), default=None)
     if objection and _WORST_FIRST.index(objection.status) < _WORST_FIRST.index(status):
         summary = _sentence(objection.status, phrase("{0}, but {1}", clause, objection.clause))
         figures = measure.metric, value, (low, high), count
@@ -274,20 +279,15 @@ def _status(estimate: _Estimate, records: Sequence[Record]) -> Status:
     return "sound" if enough and estimate.high < measure.broken else "inconclusive"
 
 
-def _with_labels(verdict: Verdict, labelled: Labelled) -> Verdict:
+def _with_labels(verdict: Verdict, labelled: Labelled, is_accurate: bool) -> Verdict:
     """On a few samples a changed result may score as well by luck, so only many labels can clear a candidate."""
-    lost, status = labelled.reference - labelled.candidate, verdict.status
+    lost, status = labelled.lost, verdict.status
     scores = phrase(
         "{0} goes from {1:.1f} to {2:.1f}", labelled.metric, 100 * labelled.reference, 100 * labelled.candidate
     )
     if lost > _LABELLED_NOISE and verdict.samples >= _FEWEST_LABELLED and status != "broken":
         status = "broken" if lost >= FIFTH * labelled.reference else "degraded"
-    elif (
-        status == "degraded"
-        and lost <= _POINT
-        and verdict.samples >= _MANY_LABELLED
-        and verdict.metric == ANSWERS.metric
-    ):
+    elif status == "degraded" and is_accurate and verdict.metric == ANSWERS.metric:
         status, scores = "sound", phrase("{0} on {1}", scores, phrase("{0:,} samples", verdict.samples))
     if status == verdict.status:
         return replace(verdict, summary=phrase("{0}; {1}", verdict.summary, scores), labelled=labelled)

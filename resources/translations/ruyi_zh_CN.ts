@@ -6408,6 +6408,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在最弱的 {0} 个样本上，误差超过信号的一半</translation>
     </message>
     <message>
+        <source>on {0} of them it gives under a half to an answer of which the reference is sure</source>
+        <translation>其中 {0} 个上，参考模型确信的答案只得到不足一半的概率</translation>
+    </message>
+    <message>
         <source>one channel in every {0} is wrong, from channel {1} on</source>
         <translation>从通道 {1} 起，每 {0} 个通道中有一个错误</translation>
     </message>

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ruyi.engine.analysis.verdict import judge
+from ruyi.engine.analysis.verdict import Labelled, judge
 from ruyi.engine.detection.heads.maths import softmax
 from ruyi.engine.tasks import choose_task
 from tests.engine.tasks.test_verdict import ending_in, normal, verdict
@@ -279,3 +279,21 @@ def test_the_diagnosis_locates_a_loss_that_an_offset_hides(tmp_path):
     found = ruyi("diagnose", *offset_pair(tmp_path)[:2], "--input", tmp_path / "rows.npy", "--json").json
     assert found["verdict"]["status"] == "inconclusive"
     assert [(one["cause"], one["layer"]) for one in found["findings"]] == [("channel-imbalance", "y")]
+
+
+@pytest.mark.parametrize(
+    ("sure", "ties", "accuracy", "status"),
+    [(0, 90, None, "sound"), (2, 0, None, "sound"), (2, 60, None, "inconclusive"), (2, 60, 0.895, "sound")],
+)
+def test_near_the_limit_only_near_ties_may_turn_unless_labels_clear_it(sure, ties, accuracy, status):
+    expected = np.tile(np.float32([0.9, 0.07, 0.03]), (600, 1))
+    expected[300:400] = 0.55, 0.4, 0.05
+    actual = expected.copy()
+    for turned in (slice(0, sure), slice(300, 300 + ties)):
+        actual[turned] = expected[turned][:, [1, 0, 2]]
+    task = choose_task(ending_in("SOFTMAX", (1, 3)))
+    sides = ([np.roll(row, at)[None] for at, row in enumerate(side)] for side in (expected, actual))
+    records = [task.record([one], [other]) for one, other in zip(*sides, strict=True)]
+    result = judge(task, records, labelled=accuracy and Labelled("top-1", 0.9, accuracy))
+    assert (result.value > 0.0125) == bool(ties)
+    assert (result.status, "on 2 of them it gives under a half" in result.summary) == (status, status != "sound")
