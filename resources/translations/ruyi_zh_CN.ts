@@ -5556,6 +5556,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>缺少输入或输出</translation>
     </message>
     <message>
+        <source> A runtime on a CPU may compute in float32, and then hides what a GPU or an NPU would do.</source>
+        <translation>CPU 上的运行时可能用 float32 计算，从而掩盖 GPU 或 NPU 上会出现的问题。</translation>
+    </message>
+    <message>
         <source> A value before it, such as a small epsilon or a variance, has become zero.</source>
         <translation>它之前的某个值（如很小的 epsilon 或方差）变成了零。</translation>
     </message>

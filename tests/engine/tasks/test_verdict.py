@@ -135,6 +135,15 @@ def test_large_values_do_not_hide_small_ones():
     assert verdict(PLAIN, [(values, np.round(values / 3) * 3)]).status == "broken"
 
 
+@pytest.mark.parametrize(("pixels", "status"), [(12, "sound"), (18, "degraded")])
+def test_a_mask_may_lose_a_fiftieth_of_its_mean_iou(pixels, status):
+    model, mask = ending_in("LOGISTIC", (1, 64, 64, 1)), np.zeros((1, 64, 64, 1))
+    mask[0, :20, :20] = 1
+    lacking = mask.copy()
+    lacking[0, 0, :pixels] = 0
+    assert verdict(model, [(np.roll(mask, at, 1), np.roll(lacking, at, 1)) for at in range(32)]).status == status
+
+
 def test_the_background_does_not_hide_a_lost_mask():
     model, mask = ending_in("LOGISTIC", (1, 64, 64, 1)), np.full((1, 64, 64, 1), 0.01)
     mask[0, :12, :12] = 0.99

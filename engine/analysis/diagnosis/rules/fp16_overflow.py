@@ -23,6 +23,7 @@ _EXPLANATION = phrase(
     "float16 ends at 65,504. A larger value, or a sum of squares on the way to a smaller one, becomes infinite, "
     "and later layers turn that into NaN or zeros."
 )
+_ON_A_CPU = phrase(" A runtime on a CPU may compute in float32, and then hides what a GPU or an NPU would do.")
 _COMPARING = MOVING | {"MAXIMUM", "MINIMUM"}
 """An infinite constant may be meant here, as padding or as no limit."""
 _FIX = phrase("Keep this part of the network in float32, or scale its input down and its result up again.")
@@ -108,7 +109,7 @@ def _in_halves(case: Case) -> Iterator[Finding]:
             "error",
             places[0],
             Evidence(summary, {"largest_value": reach, "not_finite": int(lost)}),
-            _EXPLANATION,
+            _EXPLANATION + _ON_A_CPU,
             _FIX,
             pictures.histogram(phrase("The layer's values in float32"), values, (FP16_LIMIT,) * (reach > FP16_LIMIT)),
             others=tuple(places[1:]),

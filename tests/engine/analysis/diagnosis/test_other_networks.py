@@ -226,6 +226,7 @@ def test_a_sum_that_overflows_float16_is_named(tmp_path, gain, causes):
         ruyi.diagnose(norm(tmp_path / "a.onnx", np.float32), norm(tmp_path / "b.onnx", np.float16), pictures())
     )
     assert [finding["cause"] for finding in found] == causes
+    assert all("on a CPU may compute in float32" in finding["explanation"] for finding in found)
 
 
 def test_a_spent_budget_is_said_and_gives_no_all_clear(tmp_path):
