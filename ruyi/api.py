@@ -201,7 +201,10 @@ def map_project(session: Session, output: Path | None, progress: Progress, *, wr
 
     build = session.build()
     outcome = build.run(progress, output) if write else build.make(progress)
-    verdict = quick_verdict(session.with_candidate(outcome.model), progress) if outcome.model else None
+    verdict = None
+    if outcome.model:
+        verdict = quick_verdict(mapped := session.with_candidate(outcome.model), progress)
+        outcome = replace(outcome, problems=(*outcome.problems, *mapped.scaling.problems))
     return QuantizeResult(session, build, outcome, verdict)
 
 

@@ -40,7 +40,7 @@ def quick_verdict(session: Session, progress: Progress = no_progress, most: int 
     referee = pair.referee
     if obstacle := pair.reference.obstacle or pair.candidate.obstacle:
         return inconclusive(obstacle.cause, referee.task)
-    return referee.verdict(records_of(session, chosen_samples(session, most), progress))
+    return session.scaling.qualified(referee.verdict(records_of(session, chosen_samples(session, most), progress)))
 
 
 def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: Progress = no_progress) -> Verdict:

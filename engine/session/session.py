@@ -9,6 +9,7 @@ from ruyi.engine.analysis.board.three_way import FloatRun, ThreeWay, compare_boa
 from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
 from ruyi.engine.analysis.over_samples import compare_samples
 from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.analysis.scaling import Scaling
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.dumps import is_dump, parts_of
@@ -178,6 +179,7 @@ class Session:
         found += self._board.problems if self._board and not self.needs_mapping else ()
         # Asking does not open the samples, which may be many.
         found += samples.problems if (samples := vars(self).get("samples")) else ()
+        found += scaling.problems if (scaling := vars(self).get("scaling")) else ()
         return tuple(dict.fromkeys([*found, *(self.comparator.problems if self.comparator else ())]))
 
     @property
@@ -282,6 +284,14 @@ class Session:
     def pair(self) -> Pair | None:
         return Pair.of(self.reference, self.candidate, task=self.task) if self.candidate else None
 
+    @cached_property
+    def scaling(self) -> Scaling:
+        if (samples := self.samples) and samples.has_images:  # A mapped candidate remembers that it was a guess.
+            samples = replace(
+                samples, preprocessing=preprocessing_of(self.project, [side.model for side in self.sides])
+            )
+        return Scaling(self.reference, self.task, samples)
+
     @property
     def state_outputs(self) -> tuple[int, ...]:
         """The places of the reference's outputs that feed its next run."""
@@ -385,7 +395,7 @@ class Session:
             names = " and ".join(side.model.name for side in self.sides)
             hint = phrase("Give a model and its quantized form, or dumps of it.")
             raise RuyiError(f"{names} are unrelated: they have no tensor in common", hint)
-        return total
+        return replace(total, verdict=self.scaling.qualified(total.verdict))
 
     def compare_board(self, progress: Progress = no_progress) -> ThreeWay:
         """Float, simulation and board, on the samples that the board was given."""

@@ -60,7 +60,7 @@ def survey(session: Session, progress: Progress = no_progress) -> Survey:
         records = {order[one.index]: one.record for one in part.total or ()}
         ranked = sorted((index for index in records if not records[index].equal), key=lambda at: -records[at].loss)
         worst = tuple(SampleLoss(at, records[at].loss, _words(pair, records[at])) for at in ranked[:_WORST_SAMPLES])
-        verdict = pair.referee.verdict([records[index] for index in sorted(records)])
+        verdict = session.scaling.qualified(pair.referee.verdict([records[index] for index in sorted(records)]))
         return Survey(**vars(verdict), total=len(samples), worst=worst, cancelled=part.cancelled)
 
     with so_far_as(Reduced, summed):

@@ -46,10 +46,23 @@ def tune_session(
             _check_destination(session, build.target, path)
     source, samples = build.sources()
     tuned = tune(source, build.target, samples, session.project.map_options, goal, progress, session.task)
+    tuned = _qualified(tuned, session)
     if not write:
         return Tuning(tuned, build.target.name, replace(tuned.mapped.model, path=None), ())
     with _renewing(destination is None):
         return write_tuned(session, tuned, build.target.name, path)
+
+
+def _qualified(tuned: Tuned, session: Session) -> Tuned:
+    scaling = session.with_candidate(tuned.mapped.model).scaling
+    points = tuple(
+        replace(point, figures=replace(point.figures, verdict=scaling.qualified(point.figures.verdict)))
+        for point in tuned.points
+    )
+    chosen = next(new for old, new in zip(tuned.points, points, strict=True) if old is tuned.chosen)
+    before = replace(tuned.before, verdict=scaling.qualified(tuned.before.verdict))
+    mapped = replace(tuned.mapped, problems=(*tuned.mapped.problems, *scaling.problems))
+    return replace(tuned, mapped=mapped, before=before, chosen=chosen, points=points)
 
 
 def write_tuned(session: Session, tuned: Tuned, target_name: str, path: Path) -> Tuning:

@@ -2,6 +2,7 @@
 
 from ruyi.engine.detection.presets import preset_names, read_preset
 from ruyi.engine.detection.settings import parse_anchors
+from ruyi.engine.formats.inputs.conventions import IMAGENET
 from ruyi.engine.formats.inputs.images import IMAGE_SUFFIXES
 from ruyi.engine.formats.load import MODEL_SUFFIXES
 from ruyi.engine.mapper.job import METHODS, MapOptions
@@ -41,6 +42,7 @@ from ruyi.engine.project.toml_file import ChangedOnDisk, read_project
 from ruyi.engine.project.trust import Untrusted, is_trusted, trust
 
 __all__ = [
+    "IMAGENET",
     "IMAGE_SUFFIXES",
     "METHODS",
     "MODEL_SUFFIXES",

@@ -5692,6 +5692,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>各个值的变化幅度</translation>
     </message>
     <message>
+        <source>If these numbers are for pixels from 0 to 1, as in torchvision, give {0}.</source>
+        <translation>如果这些数值是针对 0 到 1 的像素（如 torchvision），请使用 {0}。</translation>
+    </message>
+    <message>
         <source>It takes the reference&apos;s input &apos;{0}&apos; as input {1} and not {2}.</source>
         <translation>它把参考模型的输入“{0}”作为第 {1} 个输入，而不是第 {2} 个。</translation>
     </message>
@@ -5788,6 +5792,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请逐个反转。</translation>
     </message>
     <message>
+        <source>Ruyi guessed that the model takes {0}, but {1}</source>
+        <translation>Ruyi 猜测模型的输入是{0}，但{1}</translation>
+    </message>
+    <message>
         <source>Ruyi&apos;s ranges are {0:.3g} times as wide as those in it, so they are left out</source>
         <translation>Ruyi 的范围是其中范围的 {0:.3g} 倍，因此未写入</translation>
     </message>
@@ -5798,6 +5806,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Set that input&apos;s shape.</source>
         <translation>请设置该输入的形状。</translation>
+    </message>
+    <message>
+        <source>Set the mean and the scale that it was trained with. These would be {0}.</source>
+        <translation>请设置训练时所用的均值和缩放系数。此处对应 {0}。</translation>
     </message>
     <message>
         <source>TFLite Micro from before May 2024 gives wrong results, and no error, for a FULLY_CONNECTED with a scale for each channel (layer &apos;{0}&apos;{1})</source>
@@ -6288,6 +6300,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>左右镜像</translation>
     </message>
     <message>
+        <source>most models from PyTorch take {0}</source>
+        <translation>来自 PyTorch 的模型大多输入{0}</translation>
+    </message>
+    <message>
         <source>moved by {0:+,} values</source>
         <translation>移动了 {0:+,} 个值</translation>
     </message>
@@ -6522,6 +6538,22 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>pixel-format</source>
         <translation>像素格式</translation>
+    </message>
+    <message>
+        <source>pixels from -1 to 1</source>
+        <translation>-1 到 1 的像素</translation>
+    </message>
+    <message>
+        <source>pixels from 0 to 1</source>
+        <translation>0 到 1 的像素</translation>
+    </message>
+    <message>
+        <source>pixels from 0 to 255</source>
+        <translation>0 到 255 的像素</translation>
+    </message>
+    <message>
+        <source>pixels normalized as for ImageNet</source>
+        <translation>按 ImageNet 方式归一化的像素</translation>
     </message>
     <message>
         <source>plain CNN</source>
@@ -6900,6 +6932,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>未对其应用均值和缩放，因为其内容被视为{0}</translation>
     </message>
     <message>
+        <source>the mean is under 1, but is taken from pixels of 0 to 255</source>
+        <translation>均值小于 1，却是从 0 到 255 的像素中减去的</translation>
+    </message>
+    <message>
         <source>the model gets {0} at {1} Hz, in frames of {2}, {3} apart</source>
         <translation>模型的输入是{0}，采样率 {1} Hz，帧长 {2}，帧移 {3}</translation>
     </message>
@@ -7014,6 +7050,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the reference&apos;s</source>
         <translation>参考值</translation>
+    </message>
+    <message>
+        <source>the reference&apos;s answers are steadier on {0}</source>
+        <translation>参考模型在输入为{0}时结果更稳定</translation>
     </message>
     <message>
         <source>the runner {0} has more ops, and may run it</source>

@@ -32,6 +32,17 @@ def write_model(path, nodes, inputs, constants=None, opset=17, outputs=None):
     return path
 
 
+def quantized_by_onnxruntime(source, path, feeds, **options):
+    quantization, feeds = pytest.importorskip("onnxruntime.quantization"), iter(feeds)
+
+    class Reader(quantization.CalibrationDataReader):
+        def get_next(self):
+            return next(feeds, None)
+
+    quantization.quantize_static(source, path, Reader(), **options)
+    return path
+
+
 def open_picture_model(path, height="height"):
     """It takes pictures of any width."""
     nodes = [node("Conv", "x,w", "conv", strides=[2, 2], pads=[1] * 4), node("Relu", "conv", "relu")]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.helpers.onnx_models import node, write_model
+from tests.helpers.onnx_models import node, quantized_by_onnxruntime, write_model
 
 TOKENS, WIDTH, HEADS = 10, 16, 2
 OUTLIER = 5
@@ -89,15 +89,6 @@ def dynamic(source, path):
 
 def static(source, path, inputs=("x", "attention_mask")):
     """In QDQ form, of every op."""
-    quantization, samples = (
-        pytest.importorskip("onnxruntime.quantization"),
-        {name: sentences()[name] for name in inputs},
-    )
+    samples = {name: sentences()[name] for name in inputs}
     feeds = (dict(zip(samples, arrays, strict=True)) for arrays in zip(*samples.values(), strict=True))
-
-    class Reader(quantization.CalibrationDataReader):
-        def get_next(self):
-            return next(feeds, None)
-
-    quantization.quantize_static(source, path, Reader())
-    return path
+    return quantized_by_onnxruntime(source, path, feeds)

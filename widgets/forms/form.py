@@ -12,6 +12,7 @@ from ruyi.engine.support.encoding import ENCODINGS
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.views.preview import Preview, Previewer
 from ruyi.engine.views.projects import (
+    IMAGENET,
     METHODS,
     MODEL_SUFFIXES,
     Key,
@@ -42,7 +43,6 @@ MEAN, SCALE, ORDER = ("inputs", "mean"), ("inputs", "scale"), ("inputs", "order"
 TARGET = "mapper", "target"
 _ONNX_ONLY = ("mapper", "activations"), ("mapper", "power_of_two")
 _TYPING_MILLISECONDS = 150
-_IMAGENET = (123.675, 116.28, 103.53), (1 / 58.395, 1 / 57.12, 1 / 57.375)
 
 
 class ProjectForm(QObject):
@@ -183,7 +183,7 @@ class ProjectForm(QObject):
                 ((0.0,), (1 / 255,)): self.tr("0 to 1"),
                 ((127.5,), (1 / 127.5,)): self.tr("-1 to 1"),
                 ((0.0,), (1.0,)): self.tr("0 to 255"),
-                _IMAGENET: self.tr("ImageNet, as in PyTorch"),
+                IMAGENET: self.tr("ImageNet, as in PyTorch"),
                 ((104.0, 117.0, 123.0), (1.0,)): self.tr("ImageNet, as in Caffe"),
                 None: self.tr("Other"),
             }
@@ -237,7 +237,7 @@ class ProjectForm(QObject):
             for key, value in zip((MEAN, SCALE), preset, strict=True):
                 self.fields[key].set_value(value)
             if preset[0] is not None and len(preset[0]) == 3:
-                self.fields[ORDER].set_value("rgb" if preset == _IMAGENET else "bgr")
+                self.fields[ORDER].set_value("rgb" if preset == IMAGENET else "bgr")
 
     def _recheck(self) -> None:
         self.is_current = False

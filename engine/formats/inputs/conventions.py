@@ -18,6 +18,9 @@ from ruyi.engine.support.phrases import phrase
 _NOTE = "preprocessing"
 _MEAN_IMAGE = "ruyi.mean_image"
 _NORMALIZATION_OPTIONS = 1
+IMAGENET = (123.675, 116.28, 103.53), (1 / 58.395, 1 / 57.12, 1 / 57.375)
+"""The mean and the scale of torchvision's models."""
+_IMAGENET_RANGE = (-2.118, 2.64)
 
 
 def choose_preprocessing(models: Sequence[Model], options: ImageOptions) -> Preprocessing:
@@ -29,7 +32,7 @@ def choose_preprocessing(models: Sequence[Model], options: ImageOptions) -> Prep
     if options.mean or options.scale:
         # Half of one convention and half of another is never what was meant.
         mean, scale = options.mean or (0.0,), options.scale or (1.0,)
-        chosen = replace(chosen, mean=mean, scale=scale, mean_image=None, source=phrase("as given"))
+        chosen = replace(chosen, mean=mean, scale=scale, mean_image=None, source=phrase("as given"), is_guessed=False)
     return replace(chosen, order=options.order or chosen.order, resize=options.resize or chosen.resize)
 
 
@@ -41,6 +44,7 @@ def with_preprocessing(model: Model, preprocessing: Preprocessing) -> Model:
         "scale": list(preprocessing.scale),
         "resize": preprocessing.resize,
         **({"in_corner": True} if preprocessing.in_corner else {}),
+        **({"guessed": True} if preprocessing.is_guessed or preprocessing.source == Preprocessing.source else {}),
     }
     metadata = {name: data for name, data in model.metadata.items() if name != _MEAN_IMAGE}
     if preprocessing.mean_image is not None:
@@ -61,7 +65,10 @@ def _from_notes(model: Model) -> Preprocessing | None:
     except (KeyError, ValueError, TypeError, EOFError) as error:
         log_skipped(f"the preprocessing recorded in {model.name}", error)
         return None
-    return Preprocessing(order, mean, scale, resize, image, f"as {model.name} was mapped", bool(note.get("in_corner")))
+    source = f"as {model.name} was mapped"
+    return Preprocessing(
+        order, mean, scale, resize, image, source, bool(note.get("in_corner")), bool(note.get("guessed"))
+    )
 
 
 def _from_metadata(model: Model) -> Preprocessing | None:
@@ -114,7 +121,10 @@ def _from_input_codes(model: Model) -> Preprocessing | None:
         return None
     scale, zero_point = (tensor.quantization.scale, tensor.quantization.zero_point) if tensor.quantization else (1, 0)
     mean = float(zero_point - np.iinfo(tensor.dtype).min)
+    source, slot = phrase("from the input range of {0}", model.name), ImageSlot.of(tensor)
+    if slot and slot.channels == 3 and np.allclose((-mean * scale, (255 - mean) * scale), _IMAGENET_RANGE, atol=0.03):
+        return Preprocessing(mean=IMAGENET[0], scale=IMAGENET[1], source=source)
     if not mean and tensor.quantization:
         # Calibration may have seen more or less than white, but a range from zero means 0..1 or 0..255.
         scale = 1 if scale > 1 / 16 else 1 / 255
-    return Preprocessing(mean=(mean,), scale=(scale,), source=phrase("from the input range of {0}", model.name))
+    return Preprocessing(mean=(mean,), scale=(scale,), source=source, is_guessed=True)

@@ -1,12 +1,13 @@
 """From an image to a network's input, and from input pixels back to the image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from ruyi.engine.graph import Array, Model, Tensor
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
 Order = Literal["rgb", "bgr"]
@@ -14,6 +15,8 @@ Resize = Literal["stretch", "letterbox", "crop"]
 ORDERS: tuple[Order, ...] = ("rgb", "bgr")
 RESIZES: tuple[Resize, ...] = ("stretch", "letterbox", "crop")
 LETTERBOX_GREY = 114
+SCALING = "input-scaling"
+"""The cause of a warning that pictures may be scaled wrongly."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,20 @@ class Preprocessing:
     """Where `mean` and `scale` came from, in words."""
     in_corner: bool = False
     """All of a letterbox's padding is right of and below the picture."""
+    is_guessed: bool = False
+    """Nobody has said that `mean` and `scale` are right, and a quantized model's ranges rest on them."""
+
+    @property
+    def slip(self) -> Problem | None:
+        """A mean as torchvision's Normalize takes it, beside a deviation, its inverse or a scale for pixels."""
+        if not all(0 < mean < 1 for mean in self.mean):
+            return None
+        scale = [max(one, 1 / one) / 255 if one > 1 / 32 else one for one in self.scale]
+        flags = as_flags([255 * mean for mean in self.mean], scale)
+        hint = phrase("If these numbers are for pixels from 0 to 1, as in torchvision, give {0}.", flags)
+        return Problem(
+            "warning", phrase("the mean is under 1, but is taken from pixels of 0 to 255"), hint, cause=SCALING
+        )
 
     def placement(self, image: Array, slot: ImageSlot) -> Placement:
         fitted = Placement.fit((image.shape[1], image.shape[0]), (slot.width, slot.height), self.resize)
@@ -160,3 +177,8 @@ class Preprocessing:
         mean = mean if self.mean_image is None else "image"
         resize = phrase("letterbox at the top left") if self.in_corner and self.resize == "letterbox" else self.resize
         return phrase("order {0}, mean {1}, scale {2}, resize {3} ({4})", self.order, mean, scale, resize, self.source)
+
+
+def as_flags(mean: Sequence[float], scale: Sequence[float]) -> str:
+    scales = (f"1/{1 / one:.6g}" if 0 < one < 1 else f"{one:.6g}" for one in scale)
+    return f"--mean {','.join(f'{one:.6g}' for one in mean)} --scale {','.join(scales)}"

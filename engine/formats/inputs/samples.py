@@ -115,6 +115,8 @@ class SampleSet:
     def problems(self) -> tuple[Problem, ...]:
         """How the files were read, where that was open to doubt, and what was left out."""
         unscaled = next((s for s in self.samples if s.content == "pixels" and not self._is_pixels(s)), None)
+        if (slip := self.preprocessing.slip) and self.has_images:
+            return (*self.findings, slip)
         if unscaled is None:
             return self.findings
         message = phrase("it holds 8-bit pixels, and nothing says how to scale them, so the model gets 0 to 255")

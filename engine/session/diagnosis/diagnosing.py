@@ -93,8 +93,9 @@ def diagnose(
         pair = case.pair or Pair.of(case.runner, case.runner)
         findings, verdict = input_case.with_input_undone(pair, case.sent, findings, verdict)
     findings = on_a_board.with_the_rest(case, findings, verdict)
+    case.notes += filter(None, [session.scaling.doubt if case.pair else None])  # It may be the cause of a loss too.
     problems = dict.fromkeys([*case.notes, *(case.meter.problems if case.meter else ())])
-    return Diagnosis(case.model, findings, count, tuple(problems), verdict)
+    return Diagnosis(case.model, findings, count, tuple(problems), session.scaling.qualified(verdict))
 
 
 def _open_case(session: Session, arena_size: int | None, budget: Budget) -> Case:

@@ -12,6 +12,7 @@ from ruyi.engine.analysis.evaluation.precision import Precision, average_precisi
 from ruyi.engine.analysis.evaluation.uncertainty import Difference, accuracy_difference, precision_differences
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.analysis.referee import Referee
+from ruyi.engine.analysis.scaling import Scaling
 from ruyi.engine.analysis.verdict import Labelled, Verdict, inconclusive
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.detection.matching import Fate, count_fates
@@ -148,7 +149,11 @@ def evaluate(
 
     with so_far_as(Reduced, judge_part):
         reduced = predict(evaluated_models, samples, progress, lowest_score=lowest_score, referees=referees)
-    return _judged(evaluated_models, referees, samples, source, truth, reduced, problems)
+    found = _judged(evaluated_models, referees, samples, source, truth, reduced, problems)
+    first = evaluated_models[0]
+    scaling = Scaling(first.side, first.task, replace(samples, preprocessing=first.preprocessing))
+    results = tuple(replace(one, verdict=one.verdict and scaling.qualified(one.verdict)) for one in found.results)
+    return replace(found, results=results, problems=(*found.problems, *scaling.problems))
 
 
 def _judged(
