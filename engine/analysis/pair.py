@@ -123,7 +123,10 @@ class Pair:
 
     def record(self, reference: Trace, candidate: Trace, expected: Expected | None = None) -> Record:
         """How the two results agree, as the task sees them. `referee.verdict` takes a list of these."""
-        return self.referee.record(reference, candidate, self.reference, expected)
+        record = self.referee.record(reference, candidate, self.reference, expected)
+        # A board has to give the values themselves, whatever they mean.
+        is_excused = record.as_logits and (self.reference.recorded or self.candidate.recorded)
+        return replace(record, as_logits=()) if is_excused else record
 
     def measure(self, reference: Trace, candidate: Trace) -> Quality:
         """How far the candidate's result is from the reference's."""

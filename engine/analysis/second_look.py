@@ -10,7 +10,7 @@ import numpy as np
 from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.blind_spots import Confidence, Fate, Hidden, Kind, Sketch, far_off, unpacked
+from ruyi.engine.tasks.blind_spots import Confidence, Decisions, Fate, Hidden, Kind, Sketch, far_off, unpacked
 from ruyi.engine.tasks.measures import ANSWERS, COSINE, FEWEST_SAMPLES, FIFTH, SIGNAL, SMALL_SIGNAL, percent
 
 _FEWEST_ANSWERS = 4
@@ -58,14 +58,21 @@ def objections(task: Task, records: Sequence[Record], is_accurate: bool) -> Iter
 
 def tasks_it_may_do(records: Sequence[Record]) -> list[str]:
     """Logits, judged as a signal, can be far off while every answer stays."""
-    found = [record.as_logits for record in records if record.as_logits]
+    by_task: dict[str, list[Decisions]] = defaultdict(list)
+    for task, decisions in (entry for record in records for entry in record.as_logits):
+        by_task[task].append(decisions)
+    return [task for task, found in by_task.items() if _are_kept_logits(found)]
+
+
+def _are_kept_logits(found: Sequence[Decisions]) -> bool:
     if len(found) < 2 * FEWEST_SAMPLES or np.median([one.size for one in found]) < _LEAST_LOGIT:
-        return []
-    kinds = {
-        "classes": ([float(not one.is_leader_kept) for one in found], len({one.leader for one in found}) > 2),
-        "multilabel": ([one.flipped for one in found], len({one.positive for one in found}) > 1),
-    }
-    return [task for task, (changed, varies) in kinds.items() if varies and np.mean(changed) <= ANSWERS.sound]
+        return False
+    varies = len({one.answer for one in found}) > 1
+    return (
+        varies
+        and any(one.is_signed for one in found)
+        and bool(np.mean([one.changed for one in found]) <= ANSWERS.sound)
+    )
 
 
 def _class_name(output: str, number: int, labels: Sequence[str]) -> str:

@@ -72,6 +72,12 @@ class Verdict:
     labelled: Labelled | None = None
     is_misleading: bool = False
     """The value hides a loss, which the summary names."""
+    as_signal: Status | None = None
+    """Where it is inconclusive only because the outputs may be logits."""
+
+    @property
+    def at_worst(self) -> Status:
+        return self.as_signal or self.status
 
     def fails(self, gate: str) -> bool:
         """At `degraded` or `broken`. A gate is not passed for want of evidence."""
@@ -181,19 +187,24 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
         clause = phrase("the reference finds too little to judge by in {0}", where)
     elif status == "inconclusive":
         clause = phrase("{0}; more samples would tell", clause)
+    elif status != "sound" and (tasks := tasks_it_may_do(usable)):
+        named = phrase("{0} or {1}", *tasks) if tasks[1:] else tasks[0]
+        clause = phrase(
+            "{0}; if these are logits, their decisions stay, so choose the task {1}, or else signal", clause, named
+        )
+        figures = measure.metric, value, (low, high), count
+        summary = _sentence("inconclusive", clause)
+        return Verdict("inconclusive", task.name, *figures, summary, loss, is_misleading=True, as_signal=status)
     elif status != "sound":
-        clause = _with_what_stays(clause, estimate, estimates, usable)
+        clause = _with_what_stays(clause, estimate, estimates)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
 
 
-def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimate], records: Sequence[Record]) -> str:
+def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimate]) -> str:
     """That may be all that the application needs."""
     gone = sum(one.lost for one in estimates if one.measure == BOXES)
     if worst.measure == MOVED_BOXES and gone < _FEW_OF_THEM * worst.lost:
         return phrase("{0}; nearly all of those are only moved", clause)
-    if tasks := tasks_it_may_do(records):
-        named = phrase("{0} or {1}", *tasks) if tasks[1:] else tasks[0]
-        return phrase("{0}; if these are logits, their decisions stay, so choose the task {1}", clause, named)
     return clause
 
 

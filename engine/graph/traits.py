@@ -63,6 +63,8 @@ CHOOSING = frozenset(
 CLAMPS = {"RELU": (0.0, math.inf), "RELU6": (0.0, 6.0), "RELU_N1_TO_1": (-1.0, 1.0), "RELU_0_TO_1": (0.0, 1.0)}
 """The lowest and the highest value that each lets through."""
 ARITHMETIC = frozenset({"ADD", "DIV", "MUL", "SUB"})
+LINEAR = frozenset({*WEIGHTED, "ADD", "AVERAGE_POOL_2D", "BATCH_MATMUL", "MEAN", "RESIZE_BILINEAR"})
+"""Those that logits come from."""
 
 CONVERSIONS = frozenset({"DEQUANTIZE", "NNIE_DECODE", "NNIE_ENCODE", "QUANTIZE"})
 """They change only how values are stored."""
@@ -81,6 +83,7 @@ SCALE_KEEPING = MOVING | {"AVERAGE_POOL_2D", "MAXIMUM", "MINIMUM", "RESIZE_BILIN
 
 LSTMS = frozenset({"LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM"})
 """Their 24 inputs are laid out alike."""
+RECURRENT = LSTMS | {"SEQUENCE_GRU", "SEQUENCE_LSTM", "SEQUENCE_RNN", "UNIDIRECTIONAL_SEQUENCE_RNN"}
 
 SHAPE_ONLY = frozenset({"PRIOR_BOX", "RANK", "SHAPE", "ZEROS_LIKE"})
 """They read their input's shape and none of its values."""

@@ -48,20 +48,29 @@ class Confidence:
 
 @dataclass(frozen=True, slots=True)
 class Decisions:
-    """What a vector would decide if it held logits."""
+    """What an output would decide if it held logits."""
 
-    leader: int
-    is_leader_kept: bool
-    positive: int
-    flipped: float
-    """The share of the values that change sign."""
+    answer: int
+    """Tells one decision from another."""
+    changed: float
     size: float
+    is_signed: bool
 
     @classmethod
-    def of(cls, expected: Array, actual: Array) -> "Decisions":
-        leader, yes = int(expected.argmax()), expected > 0
-        flipped, size = np.count_nonzero(yes != (actual > 0)) / yes.size, float(np.abs(expected).max())
-        return cls(leader, leader == int(actual.argmax()), int(np.count_nonzero(yes)), flipped, size)
+    def by_task(cls, expected: Array, actual: Array, *, is_map: bool) -> dict[str, "Decisions"]:
+        """Each is a row of scores, or a row for each pixel."""
+        rest = float(np.abs(expected).max()), bool(expected.min() < 0)
+        is_lone = expected.shape[1] == 1
+        wanted, found = (side[:, 0] > 0 if is_lone else side.argmax(axis=1) for side in (expected, actual))
+        if is_map:
+            background = np.bincount(wanted).argmax()
+            objects = int(np.count_nonzero((wanted != background) | (found != background)))
+            # Most changed pixels are near ties at an edge, and count for half.
+            return {"masks": cls(int(wanted.sum()), int((wanted != found).sum()) / max(2 * objects, 1), *rest)}
+        tasks = {"classes": cls(int(wanted[0]), float(wanted[0] != found[0]), *rest)}
+        if not is_lone:
+            tasks["multilabel"] = cls(int((expected > 0).sum()), float(np.mean((expected > 0) != (actual > 0))), *rest)
+        return tasks
 
 
 @dataclass(frozen=True, slots=True)

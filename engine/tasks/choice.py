@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,6 @@ _PLAIN: dict[str, Callable[[Graph], Task]] = {
     "keypoints": Keypoints,
     "embedding": Embedding,
     "sequence": SymbolSequence,
-    "signal": Signal,
 }
 _EMBEDDING_NAME = re.compile("embed|last_hidden_state|pooler_output", re.IGNORECASE)
 _RESULT_NAME = re.compile("logits|last_hidden_state")
@@ -48,6 +48,7 @@ _NOMINAL_ANCHORS = [2, 2, 3, 3, 4, 4]
 """In cells."""
 _FEWEST_SYMBOLS = 10
 _COCO_POSE = (17, 3)
+_MOST_NORM_STEPS = 8
 
 
 def choose_task(
@@ -86,14 +87,15 @@ def choose_task(
         if name in {"auto", "boxes", own}:
             return Boxes(graph, decoder, own if name == "auto" else name)
     labels = tuple(labels or embedded_labels(model))
-    if name == "auto":
-        name = _recognised(model, len(labels))
+    is_assumed = name == "auto"
+    name = _recognised(model, len(labels)) if is_assumed else name
     if name == "boxes":
         presets = ", ".join(recognise(graph).candidates)
         hint = f"Choose a decoder, such as {presets}." if presets else "Choose a decoder, or the task signal."
         raise RuyiError("its boxes cannot be read from its outputs", hint, model.path)
     vectors = (at for at, tensor in enumerate(model.outputs) if len(squeezed(tensor.shape)) <= 1)
-    task = _PLAIN[name](graph) if name in _PLAIN else Classes(graph, next(vectors, 0), multilabel=name == "multilabel")
+    plain = _PLAIN | {"signal": partial(Signal, is_assumed=is_assumed)}
+    task = plain[name](graph) if name in plain else Classes(graph, next(vectors, 0), multilabel=name == "multilabel")
     if len(labels) > 1 and [tensor.shape[-1:] for tensor in model.outputs] == [(len(labels),)]:
         task.labels = labels
     return task
@@ -154,4 +156,23 @@ def _takes_tokens(graph: Graph) -> bool:
 def _is_embedding(graph: Graph, output: int) -> bool:
     tensor = graph.tensors[output]
     named = _EMBEDDING_NAME.search(tensor.name) is not None and len(tensor.shape) in {2, 3}
-    return named or last_ops(graph, output) == {"L2_NORMALIZATION"}
+    return named or last_ops(graph, output) == {"L2_NORMALIZATION"} or _is_over_its_norm(graph, output)
+
+
+def _is_over_its_norm(graph: Graph, tensor: int) -> bool:
+    """A vector's L2 normalization, spelled out as PyTorch and Keras do."""
+    if len(squeezed(graph.tensors[tensor].shape)) != 1 or tensor not in graph.producers:
+        return False
+    last = graph.nodes[graph.producers[tensor]]
+    if last.op not in {"DIV", "MUL"} or len(sides := graph.activation_inputs(last)) != 2:
+        return False
+    steps, (vector, at) = list[str](), sides
+    while at != vector and at in graph.producers and len(steps) < _MOST_NORM_STEPS:
+        node = graph.nodes[graph.producers[at]]
+        steps.append("SQUARE" if node.op == "MUL" and node.inputs[0] == node.inputs[1] else node.op)
+        at = next(iter(graph.activation_inputs(node)), -1)
+    return (
+        at == vector
+        and {"SUM", "SQRT" if last.op == "DIV" else "RSQRT"} <= set(steps)
+        and steps[-1] in {"SQUARE", "POW"}
+    )

@@ -10,7 +10,7 @@ import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops, sigmoid, softmax
 from ruyi.engine.graph import Array, Graph
-from ruyi.engine.graph.traits import PROBABILITIES
+from ruyi.engine.graph.traits import LINEAR, PROBABILITIES
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks.blind_spots import Answer, chosen_answers, confidences, separate_answers, sketch
 from ruyi.engine.tasks.measures import ANSWERS, SCORES, SIGNAL
@@ -130,6 +130,8 @@ def are_logits(scores: Array, last: set[str]) -> bool:
     """The classes are on the last axis, and `last` has the ops that computed them."""
     if last and last <= PROBABILITIES:
         return False
+    if scores.shape[-1] == 1 and last and last <= LINEAR:
+        return True  # One that happens to lie between 0 and 1 is a logit like the others.
     within = scores.min() >= 0 and scores.max() <= 1 + _CHANCE_SLACK
     adding_up = scores.shape[-1] == 1 or np.allclose(scores.sum(axis=-1), 1, atol=_CHANCE_SLACK)
     return not (within and (adding_up or not last))

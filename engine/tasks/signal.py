@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops
+from ruyi.engine.detection.readings import mask_output
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.tensor import squeezed
-from ruyi.engine.graph.traits import PROBABILITIES
+from ruyi.engine.graph.traits import LINEAR, PROBABILITIES
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks.blind_spots import (
     Answer,
@@ -41,8 +42,11 @@ class Signal(Task):
     name = "signal"
     measure = SIGNAL
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, *, is_assumed: bool = False) -> None:
+        """It `is_assumed` where nobody has chosen it, and the graph does not tell."""
         super().__init__(graph)
+        self._is_map = is_assumed and mask_output(graph) is not None
+        self._may_be_logits = is_assumed and len(graph.outputs) == 1 and last_ops(graph, graph.outputs[0]) <= LINEAR
         self._parts = [parts_of(graph, output) for output in graph.outputs]
         sources = {*graph.outputs, *(source for parts in self._parts if parts for source in parts.sources)}
         self._chances = {source for source in sources if (ops := last_ops(graph, source)) and ops <= PROBABILITIES}
@@ -51,8 +55,11 @@ class Signal(Task):
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         record = self.record_of(range(len(reference)), reference, candidate)
-        if len(reference) == 1 and len(squeezed(reference[0].shape)) == 1 and reference[0].size:
-            return replace(record, as_logits=Decisions.of(reference[0], candidate[0]))
+        if self._may_be_logits and reference[0].size and (self._is_map or len(squeezed(reference[0].shape)) <= 1):
+            rows = (
+                self._pixels(side[0], 0) if self._is_map else side[0].reshape(1, -1) for side in (reference, candidate)
+            )
+            return replace(record, as_logits=tuple(Decisions.by_task(*rows, is_map=self._is_map).items()))
         return record
 
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:

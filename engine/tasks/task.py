@@ -65,8 +65,8 @@ class Record:
     """Why the two results could not be held against each other."""
     caveat: str = ""
     """Why results that agree are no all-clear."""
-    as_logits: Decisions | None = None
-    """Of a signal that is one vector."""
+    as_logits: tuple[tuple[str, Decisions], ...] = ()
+    """By task, for one vector or map that is only assumed to be a signal."""
     answers: tuple[Answer, ...] = ()
     confidences: tuple[Confidence, ...] = ()
     sketches: tuple[Sketch, ...] = ()

@@ -5548,10 +5548,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其 {1} 个通道中有 {0} 个的权重 SQNR 低于 {2:.0f} dB，{3} 个全为零：最大的通道是它们的 {4:.3g} 倍。{5}</translation>
     </message>
     <message>
-        <source>{0}; if these are logits, their decisions stay, so choose the task {1}</source>
-        <translation>{0}；如果这些是 logits，其判决不变，请选择任务 {1}</translation>
-    </message>
-    <message>
         <source>lacks an input or an output</source>
         <translation>缺少输入或输出</translation>
     </message>
@@ -5716,6 +5712,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其输入最大达到 {0:.4g}，但有一半小于 {1:.4g}，即 {2:.1f} 个量化步长。</translation>
     </message>
     <message>
+        <source>Its mask stands for minus infinity and has been quantized, which no scale can hold.</source>
+        <translation>它的掩码代表负无穷，却被量化了，任何缩放系数都无法容纳。</translation>
+    </message>
+    <message>
         <source>Its weights have {0} bits, and match the reference&apos;s at {1:.1f} dB.</source>
         <translation>它的权重为 {0} 位，与参考模型的吻合度为 {1:.1f} dB。</translation>
     </message>
@@ -5792,6 +5792,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请逐个反转。</translation>
     </message>
     <message>
+        <source>Run 100 or more samples through the prepared model before you convert it.</source>
+        <translation>转换之前，先让准备好的模型运行 100 个以上的样本。</translation>
+    </message>
+    <message>
         <source>Ruyi guessed that the model takes {0}, but {1}</source>
         <translation>Ruyi 猜测模型的输入是{0}，但{1}</translation>
     </message>
@@ -5848,6 +5852,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这些通道的权重几乎为零。Ruyi 自己的模型会放大其缩放系数，配方则做不到。</translation>
     </message>
     <message>
+        <source>These are the numbers of an observer that has seen no data: the model was never calibrated.</source>
+        <translation>这是没有见过任何数据的观察器的默认值：模型从未校准。</translation>
+    </message>
+    <message>
         <source>Tune again.</source>
         <translation>请重新调优。</translation>
     </message>
@@ -5868,8 +5876,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这些权重改为 8 位后</translation>
     </message>
     <message>
+        <source>With a finite mask</source>
+        <translation>改用有限的掩码后</translation>
+    </message>
+    <message>
         <source>With the inputs in that order</source>
         <translation>按该顺序给出输入后</translation>
+    </message>
+    <message>
+        <source>With the masking and the softmax in float</source>
+        <translation>掩码和 softmax 保持浮点后</translation>
     </message>
     <message>
         <source>With the reference&apos;s layers in the place of these {0}</source>
@@ -7744,6 +7760,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}。</translation>
     </message>
     <message>
+        <source>{0}. Like most tensors here, it has the scale 1.</source>
+        <translation>{0}。与这里的大多数张量一样，它的缩放系数是 1。</translation>
+    </message>
+    <message>
         <source>{0}. Value {1} varies by only {2:.3g}, which is {3:.1f} steps.</source>
         <translation>{0}。第 {1} 个值只变化 {2:.3g}，即 {3:.1f} 个量化步长。</translation>
     </message>
@@ -7754,6 +7774,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}: {1}</source>
         <translation>{0}：{1}</translation>
+    </message>
+    <message>
+        <source>{0}; if these are logits, their decisions stay, so choose the task {1}, or else signal</source>
+        <translation>{0}；如果这些是 logits，其判定结果未变，请选择任务 {1}，否则选择 signal</translation>
     </message>
     <message>
         <source>{0}; more samples would tell</source>

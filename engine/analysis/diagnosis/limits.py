@@ -90,6 +90,8 @@ DISCARDED_SHARE = 1 / 3
 SENTINEL = 100.0
 """Masks and pad values are at least this large, and `SENTINEL_RATIO` times the real values."""
 SENTINEL_RATIO = 8.0
+MASK_MARGIN = 8.0
+"""A score this far below the others gets less than a step of an 8-bit softmax."""
 SENTINEL_STEP = 1.0
 """A softmax cannot tell scores apart with a step this coarse: it is a factor of e."""
 

@@ -78,9 +78,16 @@ def wasteful(case: Case) -> list[Usage]:
             else limits.WASTEFUL_FOR_FEW_VALUES
         )
         and (usage.tensor.dtype.itemsize == 1 or usage.codes < limits.FEWEST_WIDE_LEVELS)
+        and not _has_fewer_bits(case, usage)
         # A range that it must share with a tensor that does fill it was calibrated well.
         and all(other.fill < 2 * limits.WASTEFUL_FILL for other in tied_usages(case, usage))
     ]
+
+
+def _has_fewer_bits(case: Case, usage: Usage) -> bool:
+    """ONNX spells them as a quantizer and a Clip of its codes, so the rest of the range is out of reach by design."""
+    graph, readers = case.graph, case.graph.consumers[usage.index]
+    return bool(readers) and all(graph.nodes[reader].source_op == "Clip" for reader in readers)
 
 
 def tied_usages(case: Case, usage: Usage) -> list[Usage]:

@@ -19,7 +19,7 @@ from ruyi.engine.analysis.pairing.units import (
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.composites import Composite, composites_of
 from ruyi.engine.graph.layers import Layer
-from ruyi.engine.graph.traits import RESHAPING
+from ruyi.engine.graph.traits import RECURRENT, RESHAPING
 
 SAME_WEIGHTS = 0.8
 """Twins score 0.98 or more, and separately trained layers rarely 0.5."""
@@ -43,6 +43,7 @@ class StructureMatcher:
         """For each layer with weights that has a name of the reference: whether that is its counterpart's."""
         self._reference, self._candidate = reference, candidate
         self._taken: set[Unit] = set()
+        self._has_cells = any(node.op in RECURRENT for node in reference.nodes)
         theirs, ours = units_of(reference), units_of(candidate)
         self._reference_roots, self._candidate_roots = _roots(theirs), _roots(ours)
         self._maker = {tensor: unit for unit in theirs for layer in unit.chain for tensor in layer.outputs}
@@ -99,7 +100,9 @@ class StructureMatcher:
                 return
         if twin is None and not paired:
             twin = self._best(unit, self._named_the_same(unit))
-        if unit.filters is not None and (twin is None or likeness is not None):
+        # The products of an unrolled LSTM have their counterparts inside one op.
+        is_missed = twin is None and not (self._has_cells and self._has_a_new_shape(unit))
+        if unit.filters is not None and (is_missed or likeness is not None):
             self.likenesses.append(likeness or 0.0)
         if twin is not None:
             self._taken.add(twin)
@@ -112,6 +115,9 @@ class StructureMatcher:
                 self.inside.update(tensor for layer in unit.chain[:-1] for tensor in layer.outputs)
         elif not paired:
             self._pair_restored(unit)
+
+    def _has_a_new_shape(self, unit: Unit) -> bool:
+        return unit.filters is not None and not self._by_weights[unit.filters.shape]
 
     def _match_reordered(self, unit: Unit, choices: list[Unit]) -> bool:
         """Reordered filters give the same values in other channels, so that layer's result has no counterpart."""

@@ -115,7 +115,8 @@ def unit_from(graph: Graph, layer: Layer) -> Unit:
     chain = [layer]
     while follower := _only_reader(graph, chain[-1]):
         # A matrix product that was made two-dimensional gets its shape back before it is scaled.
-        between = [follower] if layer.op == "FULLY_CONNECTED" and follower.op in RESHAPING else []
+        is_between = follower.op in RESHAPING and (layer.op == "FULLY_CONNECTED" or _is_idle(graph, follower))
+        between = [follower] if is_between else []
         follower = _only_reader(graph, follower) if between and _keeps_channels(graph, follower) else follower
         if follower is None or not _fuses(graph, chain, follower):
             break
@@ -129,6 +130,12 @@ def _only_reader(graph: Graph, layer: Layer) -> Layer | None:
     layers = layers_of(graph)
     readers = {layers.of_node[node].index for node in graph.consumers[layer.outputs[0]]}
     return layers.layers[readers.pop()] if len(readers) == 1 else None
+
+
+def _is_idle(graph: Graph, reshape: Layer) -> bool:
+    """As is the cast that PyTorch's exporter puts after each quantizer."""
+    ends = [graph.tensors[tensor] for tensor in (*reshape.inputs, *reshape.outputs)]
+    return len(reshape.nodes) == 1 and len({(tensor.shape, tensor.source_shape) for tensor in ends}) == 1
 
 
 def _keeps_channels(graph: Graph, layer: Layer) -> bool:
@@ -204,6 +211,8 @@ def _fuses(graph: Graph, chain: list[Layer], follower: Layer) -> bool:
         return False
     if follower.op in CLAMPS:
         return _KIND_OF_OP.get(chain[0].op) not in _UNFUSING_KINDS
+    if limits_of(graph.tensors[chain[-1].outputs[0]])[0] == 0:
+        return False  # Its range does a ReLU's work, and nothing folds across that.
     per_channel = all(sum(length > 1 for length in graph.tensors[t].shape) <= 1 for t in follower.weights)
     return chain[0].op in WEIGHTED and follower.op in ARITHMETIC and bool(follower.weights) and per_channel
 

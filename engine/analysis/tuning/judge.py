@@ -87,7 +87,7 @@ class Score:
     def loses_at_most(self, share: float) -> bool:
         """Of what a sound model may lose."""
         verdict = self.figures.verdict
-        if verdict.value is None or verdict.status == "broken":
+        if verdict.value is None or verdict.at_worst == "broken":
             return False
         measure = measure_named(verdict.metric)
         return measure.lost(verdict.value) <= measure.sound * share

@@ -109,12 +109,12 @@ def safely_mapped(
                 return before
             return judge.measure(family.quantize(prepared, plan_with(remedies), progress), progress)
 
-        need = _NEEDS[before.figures.verdict.status]
+        need = _NEEDS[before.figures.verdict.at_worst]
         found = remedy_ladders(model, prepared, plan := plan_with([]), calibration, options, need.most_share)
         useful = [Remedy(phrase("ranges without what the next activation discards"), useful_ranges=True)]
         ladders = [*found.inner, found.tail, useful if plan_with(useful).tensors != plan.tensors else []]
         chosen = fewest_remedies(list(filter(None, ladders)), lambda some: measured(*some), before, need.least_gain_db)
-        status = (score := measured(*chosen)).figures.verdict.status
+        status = (score := measured(*chosen)).figures.verdict.at_worst
         tolerated = 1 if chosen else _NEARLY_SOUND
         is_quick = len(sites_of(prepared.graph, plan)) * len(prepared.graph.nodes) <= _MOST_PROBED_NODES
         if status != "sound" and score.figures.lost is not None and not score.loses_at_most(tolerated) and is_quick:

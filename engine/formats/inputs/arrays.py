@@ -190,6 +190,8 @@ def _direct(array: AnyArray, tensor: Tensor, request: Request, path: Path) -> Ba
         return Batch((np.asarray(array)[None],))
     if _is_picture(array.shape[1:], array, tensor):
         return Batch((array,))
+    if len(tensor.shape) == 4 and array.ndim == 5 and _fits(array.shape[2:], tensor):  # A data loader's batches.
+        return Batch((np.asarray(array).reshape(-1, *array.shape[2:]),))
     if len(want) == 2 and array.ndim > 2 and squeezed(array.shape[1:]) == want[::-1] and find_cut(want, want):
         turned = Batch((np.asarray(array).reshape(-1, *want[::-1]).transpose(0, 2, 1),))
         message = phrase("its samples are {0}, and are transposed to {1}", *map(format_shape, (want[::-1], want)))

@@ -15,7 +15,7 @@ from ruyi.engine.support.phrases import phrase
 # One of these may have the size of a raw buffer by chance.
 _NEVER_RAW = frozenset(
     {".avif", ".flac", ".h5", ".heic", ".json", ".m4a", ".mat", ".mp3", ".ogg", ".pb", ".pkl", ".pt", ".xlsx", ".xml"}
-    | {".zip"}
+    | {".pth", ".safetensors", ".zip"}
 )
 _BYTES_JUDGED = 2**16
 _FEWEST_JUDGED = 16

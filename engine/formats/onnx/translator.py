@@ -371,7 +371,7 @@ class Translator:
         reason = str(error) if isinstance(error, LayerError) else f"its inputs or attributes are not valid ({error})"
         self._begin(step)
         if isinstance(error, UnsupportedError):
-            message, hint = f"{self._about(step)} is not supported with {reason}", "Cut the model before it."
+            message, hint = f"{self._about(step)} is not supported with {reason}", error.hint
             self.problems.append(Problem("error", message, hint, self._path, cause="unsupported-form"))
         elif step.reads & self._guessed:
             message, hint = (

@@ -27,6 +27,12 @@ class LayerError(Exception):
 class UnsupportedError(LayerError):
     """The layer is valid, but in a form that Ruyi does not run."""
 
+    hint = "Cut the model before it."
+
+
+class TrainingModeError(UnsupportedError):
+    hint = "Call the model's eval(), and export it again."
+
 
 LAYER_FAILURES = (LayerError, ValueError, IndexError, TypeError, KeyError, AttributeError, ArithmeticError)
 """Python's and NumPy's own complaints about a layer's numbers are as good as ours."""

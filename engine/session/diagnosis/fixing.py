@@ -78,15 +78,16 @@ def _remedy(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Remedy:
 def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired:
     model = _repaired(session, diagnosis.model, remedy)
     verdict, is_no_better = None, False
-    if session.candidate is not None and not session.candidate.recorded and diagnosis.verdict.samples:
-        repaired = replace(session, candidate=session.candidate.with_model(replace(model, problems=())))
+    candidate = session.candidate
+    if candidate is not None and not candidate.recorded and (diagnosis.verdict.samples or session.samples):
+        repaired = replace(session, candidate=candidate.with_model(replace(model, problems=())))
         before, verdict = (
             quick_verdict(one, most=max(diagnosis.verdict.samples, QUICK_SAMPLES)) for one in (session, repaired)
         )
-        if verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
+        if before.samples and verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
             cause = phrase("the repair makes the result worse, so nothing was written ({0})", verdict.summary)
             raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
-        is_as_bad = verdict.status == before.status != "sound"
+        is_as_bad = verdict.status == before.status != "sound" and bool(before.samples)
         is_no_better = is_as_bad and _lost(verdict) >= _lost(before) * (1 - limits.REAL_GAIN)
     return Repaired(model, verdict, is_no_better, bool(remedy.unrounded or remedy.replaced))
 
@@ -110,4 +111,6 @@ def _repaired(session: Session, model: Model, remedy: Remedy) -> Model:
     nodes |= {node for tensor in remedy.unrounded for node in graph.consumers[tensor]}
     outputs = (layers[node].outputs[0] for node in sorted(nodes) if node in layers and layers[node].outputs)
     overrides = {graph.tensors[tensor].name: LayerOverride("float") for tensor in outputs}
-    return Editor(session.reference.model, model, session.runnable_samples()).changed(overrides, repairs=remedy.repairs)
+    if session.samples is None:
+        raise session.reference.no_input()
+    return Editor(session.reference.model, model, session.samples).changed(overrides, repairs=remedy.repairs)

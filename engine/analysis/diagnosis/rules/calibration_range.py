@@ -31,7 +31,12 @@ def find(case: Case) -> Iterator[Finding]:
         first = found[0]
     found = [first, *(usage for usage in found if usage is not first)]
     of_tails = first in narrow and first.clipped_share < limits.TAIL_SHARE and not ranges.is_input(case, first)
-    if first in narrow:
+    if is_default := _has_default_scales(case):
+        summary = phrase("{0}. Like most tensors here, it has the scale 1.", ranges.describe_range(first))
+        explanation = phrase(
+            "These are the numbers of an observer that has seen no data: the model was never calibrated."
+        )
+    elif first in narrow and not (first in wide and ranges.is_input(case, first)):
         summary = phrase(
             "{0}, so {1:.1%} of those that are not zero are clipped.", ranges.describe_range(first), first.clipped_share
         )
@@ -43,10 +48,10 @@ def find(case: Case) -> Iterator[Finding]:
         explanation = phrase(
             "Calibration saw far larger values than these samples give, so they are rounded to a few levels."
         )
-    if of_tails:
+    if of_tails and not is_default:
         explanation += phrase(" A percentile or an entropy method does the same, whatever the samples.")
-    if ranges.is_input(case, first):
-        chance = phrase("were too few") if first in narrow else phrase("held a spike")
+    if ranges.is_input(case, first) and not is_default:
+        chance = phrase("were too few") if first not in wide else phrase("held a spike")
         explanation += phrase(
             " It begins at the input, so the calibration samples had another preprocessing, were of another kind, "
             "or {0}.",
@@ -54,10 +59,17 @@ def find(case: Case) -> Iterator[Finding]:
         )
     part: Part = "clipping" if first in narrow else "rounding"
     fix = advice.recalibration(case, of_tails=of_tails, is_clipped=first in narrow)
+    if is_default:
+        fix = phrase("Run 100 or more samples through the prepared model before you convert it.")
     finding = ranges.range_finding(case, CAUSE, found, part, summary, explanation, fix, serious=serious)
     # A wrong calibration spoils other tensors a little as well.
     renewed = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < limits.SLACK_FILL))]
     yield replace(finding, remedy=ranges.reranging(case, [*renewed, *(ranges.overflowing(case) if narrow else ())]))
+
+
+def _has_default_scales(case: Case) -> bool:
+    steps = [usage.step for usage in case.usages() if usage.is_even]
+    return steps.count(1.0) > max(len(steps) / 2, 1)
 
 
 def _only_tails(case: Case, usages: list[Usage]) -> bool:

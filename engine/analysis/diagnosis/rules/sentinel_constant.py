@@ -1,6 +1,6 @@
 """A mask or a pad value that stands for minus infinity, and has set a range."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,11 @@ _SOFTMAXES = frozenset({"LOG_SOFTMAX", "SOFTMAX"})
 _IGNORING = _SOFTMAXES | {"ARG_MAX", "MAXIMUM", "MAX_POOL_2D", "REDUCE_MAX", "TOPK_V2"}
 """They take no notice of a value that lies far below the others."""
 _BRINGING = ARITHMETIC | PADDING | {"MINIMUM", "SELECT", "SELECT_V2"}
+_EXPLANATION = phrase(
+    "A very low constant stands for minus infinity in float. Calibration takes it for data, and the real "
+    "values are left with a level or two. Calibrating again does not help."
+)
+_FOR_A_MASK = phrase("Use a mask of about 20 below the lowest score, or keep the masking and the softmax in float.")
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,67 @@ class _Sentinel:
 
 def find(case: Case) -> Iterator[Finding]:
     graph = case.graph
-    readers = (index for index, node in enumerate(graph.nodes) if node.op in _IGNORING)
+    readers = [index for index, node in enumerate(graph.nodes) if node.op in _IGNORING]
+    if masks := {reader: join for reader in readers if (join := _infinite_mask(graph, reader)) is not None}:
+        yield _infinite(case, masks)
+    yield from _finite(case, [reader for reader in readers if reader not in masks])
+
+
+def _infinite_mask(graph: Graph, reader: int) -> int | None:
+    """The node before a softmax whose constant has no scale that a runtime can work with."""
+    tensor = graph.nodes[reader].inputs[0] if graph.nodes[reader].op in _SOFTMAXES else -1
+    while (index := graph.producers.get(tensor)) is not None and graph.nodes[index].op in MOVING | CONVERSIONS:
+        tensor = next(iter(graph.activation_inputs(graph.nodes[index])), -1)
+    if index is None or graph.nodes[index].op not in _BRINGING:
+        return None
+    for constant in filter(None, (stored_constant(graph, tensor) for tensor in graph.nodes[index].inputs)):
+        if constant.quantization is not None and not constant.quantization.scales.max() < limits.WIDEST_RANGE:
+            return index
+        # Codes under an infinite scale are read as NaN.
+        if constant.data is not None and constant.dtype.kind == "f" and np.isnan(constant.data).any():
+            return index
+    return None
+
+
+def _infinite(case: Case, masks: Mapping[int, int]) -> Finding:
+    """`masks` has the node that brings the mask, by its softmax."""
+    places = [case.place_of_node(join) for join in masks.values()]
+    nodes = *masks, *masks.values()
+    layers = frozenset(map(case.paired_output, nodes))
+    summary = phrase("Its mask stands for minus infinity and has been quantized, which no scale can hold.")
+    remedy = Remedy(phrase("With the masking and the softmax in float"), replaced=layers) if case.pair else None
+    if all(finite := [_finite_mask(case.graph, join) for join in masks.values()]):
+        remedy = Remedy(phrase("With a finite mask"), tuple(repair for repairs in finite for repair in repairs))
+    return Finding(
+        CAUSE,
+        "error",
+        places[0],
+        Evidence(summary + and_more(len(places)), {"layers": len(places)}),
+        _EXPLANATION,
+        _FOR_A_MASK,
+        remedy=remedy,
+        others=tuple(places[1:]),
+        explains=layers | set(map(case.output_of, nodes)),
+        is_defect=True,
+    )
+
+
+def _finite_mask(graph: Graph, join: int) -> tuple[Requantize, ...]:
+    """For an integer sum: the highest score, once masked, is to lie well below the lowest."""
+    node = graph.nodes[join]
+    ends = [*sorted(node.inputs, key=graph.constants.__contains__), *node.outputs]
+    if node.op != "ADD" or any(type(graph.tensors[end].quantization) is not Quantization for end in ends):
+        return ()
+    scores, mask, result = (graph.tensors[end] for end in ends)
+    low, high = limits_of(scores)
+    if not high - low < limits.SENTINEL:
+        return ()
+    depth = high - low + limits.MASK_MARGIN
+    return Requantize(ends[1], covering(mask, -depth, 0)), Requantize(ends[2], covering(result, low - depth, high))
+
+
+def _finite(case: Case, readers: list[int]) -> Iterator[Finding]:
+    graph = case.graph
     found = [sentinel for reader in readers if (sentinel := _before(case, reader))]
     if not found:
         return
@@ -52,9 +117,7 @@ def find(case: Case) -> Iterator[Finding]:
     real = _real_values(case, first)
     if real.size:
         summary += phrase(" The real values span {0:.3g} steps.", float(np.ptp(real)) / step)
-    fix = phrase("Use a mask of about 20 below the lowest score, or keep the masking and the softmax in float.")
-    if is_pad:
-        fix = phrase("Pad with 0 after a ReLU, or with the lowest real value.")
+    fix = phrase("Pad with 0 after a ReLU, or with the lowest real value.") if is_pad else _FOR_A_MASK
     places = list(dict.fromkeys(case.place_of_node(sentinel.node) for sentinel in found))
     coarse = real.size or step >= limits.SENTINEL_STEP
     yield Finding(
@@ -62,10 +125,7 @@ def find(case: Case) -> Iterator[Finding]:
         "error" if coarse else "note",
         places[0],
         Evidence(summary + and_more(len(places)), {"constant": first.value, "scale": step, "layers": len(places)}),
-        phrase(
-            "A very low constant stands for minus infinity in float. Calibration takes it for data, and the real "
-            "values are left with a level or two. Calibrating again does not help."
-        ),
+        _EXPLANATION,
         fix,
         pictures.histogram(phrase("The real values and the step"), real, (-step,)) if real.size else None,
         remedy=_remedy(case, found) if case.examples else None,

@@ -165,10 +165,13 @@ def _shifted_ranges(case: Case) -> Iterator[Finding]:
     middles = [usage for usage in usages if abs(sum(usage.limits)) <= 2 * usage.step]
     if len(middles) > len(usages) / 2:  # Symmetric by design.
         return
+    # A range that is far too wide clips at zero too, and no zero point mends that.
+    wide = set(ranges.wasteful(case))
+    usages = [usage for usage in usages if usage not in wide]
     suspects = (usage for usage in usages if ranges.loses_values(case, usage) or _is_rectified(case, usage))
     found = {usage: zero for usage in suspects if (zero := _better_zero_point(case, usage)) is not None}
     # An input that overflows its range moves every range after it.
-    inputs = (usage for usage in usages if usage not in found and ranges.is_input(case, usage))
+    inputs = (usage for usage in (*usages, *wide) if usage not in found and ranges.is_input(case, usage))
     if not found or any(ranges.is_ruinously_clipped(case, usage) for usage in inputs):
         return
     first = next(iter(found))

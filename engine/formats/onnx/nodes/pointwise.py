@@ -9,7 +9,7 @@ from ruyi.engine.formats.onnx.context import NodeContext, translates
 from ruyi.engine.formats.onnx.file import is_narrow, stored_type, working_type
 from ruyi.engine.formats.translation import arithmetic
 from ruyi.engine.formats.translation.arithmetic import affine, elementwise, unary
-from ruyi.engine.formats.translation.emitter import Value, require_support
+from ruyi.engine.formats.translation.emitter import TrainingModeError, Value, require_support
 
 _SAME_NAME = ("Abs", "Ceil", "Cos", "Erf", "Exp", "Floor", "Log", "Neg", "Relu", "Round", "Sign", "Sin", "Sqrt", "Tanh")
 _UNARY = {
@@ -103,7 +103,8 @@ def arctangent(node: NodeContext) -> Value:
 @translates("Identity", "Dropout")
 def identity(node: NodeContext) -> list[Value]:
     training = node.optional_constant(2)
-    require_support(training is None or not training.any(), "training mode")
+    if training is not None and training.any():
+        raise TrainingModeError("training mode")
     return [node.x] if node.wanted == 1 else [node.x, node.out.weights(np.ones(node.x.shape, bool))]
 
 

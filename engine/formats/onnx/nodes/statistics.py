@@ -9,7 +9,7 @@ import numpy as np
 from ruyi.engine.formats.onnx.context import NodeContext, translates
 from ruyi.engine.formats.translation import arithmetic, layout, spatial
 from ruyi.engine.formats.translation.arithmetic import affine, elementwise, reduce, unary
-from ruyi.engine.formats.translation.emitter import Emitter, Operand, Value, require, require_support
+from ruyi.engine.formats.translation.emitter import Emitter, Operand, TrainingModeError, Value, require, require_support
 
 _REDUCTIONS = {"ReduceMean": "MEAN", "ReduceMax": "REDUCE_MAX", "ReduceMin": "REDUCE_MIN", "ReduceProd": "REDUCE_PROD"}
 # Op -> what is applied before and after a sum.
@@ -95,9 +95,9 @@ def local_response(node: NodeContext) -> Value:
 
 @translates("BatchNormalization")
 def batch_norm(node: NodeContext) -> Value:
-    require_support(
-        not node.attrs.get("training_mode") and node.attrs.get("spatial", 1), "batch or per-cell statistics"
-    )
+    if node.attrs.get("training_mode"):
+        raise TrainingModeError("training mode")
+    require_support(node.attrs.get("spatial", 1), "per-cell statistics")
     gain, offset, mean, variance = (node.constant(slot).astype(np.float64) for slot in range(1, 5))
     require(gain.shape == node.x.shape[1:2], f"it has {gain.size} gains for {node.x.shape[1]} channels")
     scale = gain / np.sqrt(variance + node.attrs.get("epsilon", 1e-5))
