@@ -47,12 +47,15 @@ def test_a_cast_between_a_layer_and_its_relu_hides_neither(tmp_path):
         steps = [node("QuantizeLinear", f"{real},step,zero", codes), node("Cast", codes, cast, to=TensorProto.UINT8)]
         return [*steps, node("DequantizeLinear", f"{cast},step,zero", name)]
 
-    nodes = [*coded("x", "x1"), node("DequantizeLinear", "c1,fine", "w1"), node("Gemm", "x1,w1", "g", transB=1)]
-    nodes += [*coded("g", "g1"), node("Relu", "g1", "p"), *coded("p", "p1"), node("Gemm", "p1,w2", "y", transB=1)]
-    constants = {"step": np.float32(0.04), "zero": np.uint8(128), "fine": np.float32(0.007), "w2": DENSE["w2"]}
-    constants["c1"] = np.rint(DENSE["w1"] / 0.007).astype(np.int8)
-    candidate = write_model(tmp_path / "eager.onnx", nodes, {"x": [1, 32]}, constants)
-    diagnosis = ruyi.diagnose(two_layers(tmp_path), candidate, ROWS)
+    pictures, weights = noise(16, 3, 8, 8), {"w1": noise(8, 3, 3, 3, spread=0.2), "w2": noise(8, 8, 1, 1, spread=0.2)}
+    nodes = [node("Conv", "x,w1", "a"), node("Relu", "a", "r"), node("Conv", "r,w2", "y")]
+    source = write_model(tmp_path / "float.onnx", nodes, {"x": [1, 3, 8, 8]}, weights)
+    nodes = [*coded("x", "x1"), node("DequantizeLinear", "c1,fine", "w1"), node("Conv", "x1,w1", "g")]
+    nodes += [*coded("g", "g1"), node("Relu", "g1", "p"), *coded("p", "p1"), node("Conv", "p1,w2", "y")]
+    constants = {"step": np.float32(0.04), "zero": np.uint8(128), "fine": np.float32(0.007), "w2": weights["w2"]}
+    constants["c1"] = np.rint(weights["w1"] / 0.007).astype(np.int8)
+    candidate = write_model(tmp_path / "eager.onnx", nodes, {"x": [1, 3, 8, 8]}, constants)
+    diagnosis = ruyi.diagnose(source, candidate, pictures)
     assert diagnosis.verdict.status == "sound"
     assert alarms(diagnosis) == []
 
@@ -124,18 +127,21 @@ def test_such_a_mask_in_an_integer_model_becomes_finite(tmp_path):
 
 
 def test_a_clip_of_the_codes_is_no_wasted_range(tmp_path):
-    nodes = [
-        node("Gemm", "x,w1", "a", transB=1),
-        node("Relu", "a", "r"),
-        node("QuantizeLinear", "r,step,zero", "codes"),
-    ]
-    nodes += [node("Clip", "codes,zero,most", "few"), node("DequantizeLinear", "few,step,zero", "real")]
-    constants = DENSE | {"step": np.float32(0.3), "zero": np.uint8(0), "most": np.uint8(15)}
-    candidate = write_model(
-        tmp_path / "a4.onnx", [*nodes, node("Gemm", "real,w2", "y", transB=1)], {"x": [1, 32]}, constants
-    )
-    diagnosis = ruyi.diagnose(two_layers(tmp_path), candidate, ROWS)
-    assert diagnosis.verdict.status == "degraded"
+    def three_layers(name, activation, constants):
+        nodes = [node("Conv", "x,w1", "a"), *activation("a", "r"), node("Conv", "r,w2", "b"), *activation("b", "s")]
+        nodes.append(node("Conv", "s,w3", "y"))
+        return write_model(tmp_path / name, nodes, {"x": [1, 8, 8, 8]}, weights | constants)
+
+    def two_bits(real, name):
+        steps = [node("Relu", real, f"{name}0"), node("QuantizeLinear", f"{name}0,step,zero", f"{name}1")]
+        steps.append(node("Clip", f"{name}1,zero,most", f"{name}2"))
+        return [*steps, node("DequantizeLinear", f"{name}2,step,zero", name)]
+
+    weights = {f"w{layer}": noise(8, 8, 1, 1, spread=0.4) for layer in (1, 2, 3)}
+    source = three_layers("float.onnx", lambda real, name: [node("Relu", real, name)], {})
+    codes = {"step": np.float32(1.5), "zero": np.uint8(0), "most": np.uint8(3)}
+    diagnosis = ruyi.diagnose(source, three_layers("a2.onnx", two_bits, codes), noise(32, 8, 8, 8))
+    assert diagnosis.verdict.status == "broken"
     assert "calibration-range" not in [finding.cause for finding in diagnosis.findings]
 
 
@@ -153,9 +159,9 @@ def test_an_unrolled_lstm_is_related_to_the_fused_one(tmp_path, seed, is_related
         nodes += [node("MatMul", f"{name}2,{name}head", "y")]
         return write_model(tmp_path / f"{name}.onnx", nodes, {"x": [1, 8, 8]}, weights | {"axis": np.array([1])})
 
-    unrolled = ruyi.quantize(lstm("a", np.random.default_rng(1)), STEPS)
+    ruyi.save(ruyi.quantize(lstm("a", np.random.default_rng(1)), STEPS), unrolled := tmp_path / "unrolled.tflite")
     compared = ruyi.compare(lstm("b", np.random.default_rng(seed)), unrolled, STEPS)
-    assert ("unrelated" not in compared.verdict.summary) == is_related
+    assert all("unrelated" not in problem.message for problem in compared.problems) == is_related
 
 
 def test_an_export_in_training_mode_says_so(tmp_path):
