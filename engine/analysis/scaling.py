@@ -55,9 +55,9 @@ class Scaling:
         if samples is None or not samples.has_images or verdict.status == "inconclusive":
             return verdict
         doubt = samples.preprocessing.slip or (self.doubt if verdict.status == "sound" else None)
-        return (
-            replace(verdict, status="inconclusive", summary=inconclusive(doubt.message).summary) if doubt else verdict
-        )
+        if doubt is None:
+            return verdict
+        return replace(verdict, status="inconclusive", summary=inconclusive(doubt.message).summary, doubts_scaling=True)
 
     @property
     def problems(self) -> tuple[Problem, ...]:

@@ -74,6 +74,8 @@ class Verdict:
     """The value hides a loss, which the summary names."""
     as_signal: Status | None = None
     """Where it is inconclusive only because the outputs may be logits."""
+    doubts_scaling: bool = False
+    """The pictures may have been scaled wrongly, so the value says nothing."""
 
     @property
     def at_worst(self) -> Status:

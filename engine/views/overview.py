@@ -14,7 +14,7 @@ from ruyi.engine.views.verdict import board_differs
 
 __all__ = ["SampleLoss", "Survey", "Trouble", "Verdict"]
 
-Step = Literal["samples", "map", "diagnose", "fix", "tune", "export", "read"]
+Step = Literal["samples", "scaling", "task", "map", "diagnose", "fix", "tune", "export", "read"]
 _MOST_PLACES = 3
 
 
@@ -69,6 +69,10 @@ def next_step(state: State) -> Step:
         return "samples"
     if verdict is None:
         return "map" if state.session.candidate is None and can_map(state) else "diagnose"
+    if verdict.doubts_scaling:
+        return "scaling"
+    if verdict.as_signal and verdict.status == "inconclusive":
+        return "task"
     findings = [one for one in diagnosis.findings if one.severity != "note"] if diagnosis else []
     is_ours = made is not None and made.origin != OWN
     is_faulty = state.checks is not None and any(one.severity == "error" for one in state.checks.findings)

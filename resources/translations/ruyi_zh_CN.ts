@@ -9761,6 +9761,18 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>有了典型样本，Ruyi 才能判断。</translation>
     </message>
     <message>
+        <source>Set Scaling…</source>
+        <translation>设置缩放…</translation>
+    </message>
+    <message>
+        <source>The training code has the mean and the scale.</source>
+        <translation>均值和缩放系数可在训练代码中找到。</translation>
+    </message>
+    <message>
+        <source>Choose Task…</source>
+        <translation>选择任务…</translation>
+    </message>
+    <message>
         <source>Map</source>
         <translation>转换</translation>
     </message>

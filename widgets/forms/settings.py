@@ -40,6 +40,12 @@ class SettingsDialog(QDialog):
         self.finished.connect(form.close)
         self.resize(900, 500)
 
+    def open_at(self, key: tuple[str, ...]) -> None:
+        field = self.form.fields[key]
+        self.tabs.setCurrentWidget(next(page for page in self.pages if page.isAncestorOf(field)))
+        self.open()
+        field.setFocus()
+
     def _destination(self) -> str:
         project = self._project
         if project.file is None:

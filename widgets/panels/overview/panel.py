@@ -239,7 +239,7 @@ class OverviewPanel(Panel):
         return self.tr("Judging the result…")
 
     def _interval(self, verdict: Verdict) -> list[str]:
-        if verdict.interval is None or verdict.samples < 2:
+        if verdict.interval is None or verdict.samples < 2 or verdict.doubts_scaling:
             return []
         return [self.tr("95% interval: {0} to {1}.").format(*(figure_text(verdict, end) for end in verdict.interval))]
 
@@ -249,6 +249,12 @@ class OverviewPanel(Panel):
             "samples": _Offer(
                 self.tr("Add Samples…"), self.tr("Typical samples let Ruyi tell."), actions["file.more-samples"].trigger
             ),
+            "scaling": _Offer(
+                self.tr("Set Scaling…"),
+                self.tr("The training code has the mean and the scale."),
+                partial(self._settings, "inputs", "mean"),
+            ),
+            "task": _Offer(self.tr("Choose Task…"), "", partial(self._settings, "models", "task")),
             "map": _Offer(self.tr("Map"), self.tr("Map quantizes the reference."), actions["build.map"].trigger),
             "diagnose": _Offer(
                 self.tr("Diagnose"), self.tr("Diagnose looks for causes."), actions["diagnosis.run"].trigger
@@ -267,6 +273,12 @@ class OverviewPanel(Panel):
             "read": _Offer(self.tr("Show Diagnosis"), "", partial(bench.show_panel, "findings")),
         }
         return offers[next_step(bench.state)]
+
+    def _settings(self, *key: str) -> None:
+        from ruyi.widgets.forms.settings import SettingsDialog
+
+        if project := self.bench.projects.current:
+            SettingsDialog(self.bench, project).open_at(key)
 
     def _show_step(self) -> None:
         state, offer = self.bench.state, self._offer()
