@@ -26,18 +26,18 @@ OPTIONS = {
     f"--input -i --dump --dump-format {IMAGES} --weights --input-shape --labels --profile --threads "
     "--trust --json",
     "map": f"--calibration --target --output -o --method --per-tensor --layer --mark {IMAGES} --weights "
-    "--activations --power-of-two --keep-wider --no-keep-wider "
+    "--activations --power-of-two --keep-wider --no-keep-wider --decoder --anchors "
     "--task --fail-on --input-shape --scheduler --trust --json",
-    "compare": "--signature --runner --reference-runner --candidate-runner "
+    "compare": "--decoder --anchors --signature --runner --reference-runner --candidate-runner "
     f"--input -i --board --task --fail-on --fail-below --report {IMAGES} --weights --input-shape --profile "
     "--reference-profile --candidate-profile --scheduler --trust --json",
-    "diagnose": "--runner --reference-runner --candidate-runner "
+    "diagnose": "--decoder --anchors --runner --reference-runner --candidate-runner "
     "--input -i --candidate-input --board --report --fail-on --repair --target --arena-size --effects "
     f"--no-effects --rank-by --top {IMAGES} --weights --input-shape --profile --reference-profile "
     "--candidate-profile --trust --json",
     "tune": f"--calibration --target --output -o --max-16bit-share --target-sqnr --per-tensor {IMAGES} --weights "
     "--max-loss --activations --power-of-two --keep-wider --no-keep-wider --task --fail-on "
-    "--input-shape --scheduler --trust --json",
+    "--decoder --anchors --input-shape --scheduler --trust --json",
     "detect": "--runner --reference-runner --candidate-runner "
     "--input -i --decoder --output -o --format --score --iou --agnostic --per-class --anchors "
     f"--box-order --trust {IMAGES} --weights --input-shape --labels --profile --list-decoders --json",

@@ -7,7 +7,7 @@ from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of, require_allowed
-from ruyi.engine.project.trust import require_trust
+from ruyi.engine.project.trust import Untrusted, require_trust
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Outputs, Record, Task, choose_task
@@ -33,7 +33,7 @@ def task_of(
     decoder: Decoder | None = None,
     state: Collection[int] = (),
 ) -> Task:
-    """Unless boxes are asked for, a decoder that cannot be used leaves the outputs to be judged as signals."""
+    """A decoder that nobody named, or that may not run, can leave the outputs to be judged as signals."""
     name, choose = project.task or "auto", partial(choose_task, model, state=state)
     if name.lower().endswith(".py"):
         if project.file is not None:
@@ -43,7 +43,7 @@ def task_of(
         decoder = (decoder or decoder_of(project, model)) if name in {"boxes", "masks", "keypoints"} else None
         require_allowed(decoder, project)
         return choose(name, decoder, labels=labels)
-    with skipping("the decoder", RuyiError):
+    with skipping("the decoder", Untrusted if project.decoder else RuyiError):
         decoder = decoder or decoder_of(project, model)
         require_allowed(decoder, project)
         return choose(name, decoder, labels=labels)

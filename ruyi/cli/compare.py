@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import ruyi
-from ruyi.cli import options, output
+from ruyi.cli import detector_options, options, output
 from ruyi.cli.ports import log_of
 
 
@@ -29,6 +29,8 @@ def compare(
         bool, typer.Option("--unfold", help="List each step of a spelled-out GELU, LayerNorm or attention.")
     ] = False,
     task: options.TaskName = None,
+    decoder: detector_options.DecoderName = None,
+    anchors: detector_options.Anchors = None,
     fail_on: options.FailOn = None,
     order: options.Order = None,
     mean: options.Mean = None,
@@ -60,6 +62,8 @@ def compare(
             reference_names=reference_names,
             unfold=unfold,
             task=task,
+            decoder=decoder,
+            anchors=anchors,
             order=order,
             mean=mean,
             scale=scale,

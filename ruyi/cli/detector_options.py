@@ -1,4 +1,4 @@
-"""The arguments that `detect` and `eval` share."""
+"""The arguments that say how outputs become boxes."""
 
 from enum import StrEnum
 from typing import Annotated

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import ruyi
-from ruyi.cli import options, output
+from ruyi.cli import detector_options, options, output
 from ruyi.cli.ports import log_of
 from ruyi.engine.support.errors import RuyiError
 
@@ -51,6 +51,8 @@ def diagnose(
     budget: Annotated[float, typer.Option(metavar="SECONDS", help="How long it may take.")] = 30.0,
     reference_names: options.ReferenceNames = False,
     task: options.TaskName = None,
+    decoder: detector_options.DecoderName = None,
+    anchors: detector_options.Anchors = None,
     order: options.Order = None,
     mean: options.Mean = None,
     scale: options.Scale = None,
@@ -86,6 +88,8 @@ def diagnose(
             reference_names=reference_names,
             budget=budget,
             task=task,
+            decoder=decoder,
+            anchors=anchors,
             order=order,
             mean=mean,
             scale=scale,

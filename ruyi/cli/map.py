@@ -8,7 +8,7 @@ import typer
 
 from ruyi.api import map_project, mapping_session
 from ruyi.arguments import Options
-from ruyi.cli import options, output
+from ruyi.cli import detector_options, options, output
 from ruyi.engine.project.building import project_target
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -41,6 +41,8 @@ def map_command(
         bool, typer.Option("--mark", help="Only write a prototxt with unsupported layers made Custom.")
     ] = False,
     task: options.TaskName = None,
+    decoder: detector_options.DecoderName = None,
+    anchors: detector_options.Anchors = None,
     fail_on: options.FailOn = None,
     order: options.Order = None,
     mean: options.Mean = None,
@@ -57,6 +59,8 @@ def map_command(
     """Quantize a float model for a target."""
     given = Options(
         task=task,
+        decoder=decoder,
+        anchors=anchors,
         order=order,
         mean=mean,
         scale=scale,

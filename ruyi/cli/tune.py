@@ -7,7 +7,7 @@ import typer
 
 from ruyi.api import mapping_session, tune_project
 from ruyi.arguments import Options
-from ruyi.cli import options, output
+from ruyi.cli import detector_options, options, output
 from ruyi.engine.analysis.tuning import Goal
 from ruyi.engine.session.tuning import tuned_path
 
@@ -43,6 +43,8 @@ def tune(
     power_of_two: options.PowerOfTwo = False,
     keep_wider: options.KeepWider = None,
     task: options.TaskName = None,
+    decoder: detector_options.DecoderName = None,
+    anchors: detector_options.Anchors = None,
     fail_on: options.FailOn = None,
     order: options.Order = None,
     mean: options.Mean = None,
@@ -72,6 +74,8 @@ def tune(
         power_of_two=power_of_two or None,
         keep_wider=keep_wider,
         task=task,
+        decoder=decoder,
+        anchors=anchors,
         scheduler=scheduler,
     ) | cast(Options, feed)
     session = mapping_session(path, calibration, given, output=destination)

@@ -124,3 +124,17 @@ def test_without_labels_it_measures_agreement(images):
     _, twin, broken = ruyi("eval", FLOAT, FLOAT, BROKEN / "signs_broken.tflite", *arguments).json["models"]
     assert (twin["agreement"], broken["agreement"], "map" in twin) == (1, 0, False)
     assert "nothing to judge it by" in ruyi("eval", FLOAT, *arguments).err
+
+
+@pytest.mark.parametrize("command", ["compare", "diagnose", "map", "tune"])
+def test_every_command_with_a_verdict_takes_the_decoder(tmp_path, images, command):
+    if command in {"map", "tune"}:
+        given = FLOAT, "--calibration", images, "-o", tmp_path / "int8.tflite"
+    else:
+        given = FLOAT, BROKEN / "signs_broken.tflite", "-i", images
+    assert ruyi(command, *given, *DECODING[:4], "--json").json["verdict"]["task"] == "boxes"
+    unfit = ruyi(command, *given, "--decoder", "yolo-v8", "--json")
+    assert "'yolo-v8' does not fit" in unfit.out + unfit.err
+    misspelt = ruyi(command, *given, "--decoder", "yolo-v55")
+    assert misspelt.status == 2
+    assert "there is no decoder 'yolo-v55'" in misspelt.err
