@@ -4,11 +4,13 @@ A candidate that was calibrated on wrongly scaled pictures follows the reference
 scaling is read from the candidate itself, only the reference can say whether it is the right one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from random import Random
 
 import numpy as np
 
+from ruyi.engine.analysis.first_layers import Response, response_to
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
@@ -25,9 +27,9 @@ from ruyi.engine.tasks.classes import are_logits, chances
 from ruyi.engine.tasks.measures import FIFTH
 
 _BY_IMAGENET = phrase("pixels normalized as for ImageNet")
-_RAW = phrase("pixels from 0 to 255")
+_UNIT, _RAW = phrase("pixels from 0 to 1"), phrase("pixels from 0 to 255")
 _USUAL = {
-    phrase("pixels from 0 to 1"): ((0.0,), (1 / 255,)),
+    _UNIT: ((0.0,), (1 / 255,)),
     phrase("pixels from -1 to 1"): ((127.5,), (1 / 127.5,)),
     _BY_IMAGENET: IMAGENET,
     _RAW: ((0.0,), (1.0,)),
@@ -41,6 +43,11 @@ _CLEARLY = 1.5
 """Standard errors."""
 _COLLAPSED = 0.1
 """A steadiness under which all pictures get much the same answer."""
+_DRIVES = 0.03, 12.0
+"""Beyond these, the pixels are some hundred times smaller or larger than in training."""
+_BALANCED, _MORE_BALANCED = 0.93, 0.15
+_NOISE_WIDTHS = 6.0, 128.0
+"""Standardized pictures span less, and pixels with only their mean removed span more."""
 
 
 @dataclass(eq=False)
@@ -56,7 +63,10 @@ class Scaling:
             return verdict
         doubt = samples.preprocessing.slip or (self.doubt if verdict.status == "sound" else None)
         if doubt is None:
-            return verdict
+            if verdict.status != "sound" or verdict.labelled or verdict.assumes_scaling or not self._is_guessed:
+                return verdict
+            summary = phrase("{0}, if the model takes {1}", verdict.summary, _in_words(samples.preprocessing))
+            return replace(verdict, summary=summary, assumes_scaling=True)
         return replace(verdict, status="inconclusive", summary=inconclusive(doubt.message).summary, doubts_scaling=True)
 
     @property
@@ -67,27 +77,164 @@ class Scaling:
     @cached_property
     def doubt(self) -> Problem | None:
         samples, reference = self.samples, self.reference
-        if not (samples and samples.preprocessing.is_guessed and samples.has_images) or isinstance(self.task, Boxes):
-            return None
-        return None if reference.recorded or reference.model.is_quantized else _doubt_in(reference, self.task, samples)
+        return _doubt_in(reference, self.task, samples) if samples and self._is_guessed else None
+
+    @property
+    def _is_guessed(self) -> bool:
+        samples, reference = self.samples, self.reference
+        is_float = not (reference.recorded or reference.model.is_quantized)
+        return bool(is_float and samples and samples.preprocessing.is_guessed and samples.has_images)
 
 
 def _doubt_in(reference: Runner, task: Task, samples: SampleSet) -> Problem | None:
     steps = samples.preprocessing
-    guess = next((name for name, usual in _USUAL.items() if _is_near(steps, *usual)), None)
-    if guess is None:
-        return None
-    leads = _leads_over(guess, reference, task, samples)
-    if leads.get(rival := max(leads, key=leads.__getitem__, default=""), 0) > _CLEARLY:
-        reason = phrase("the reference's answers are steadier on {0}", rival)
-    elif _has_pytorchs_custom(reference.model) and leads.get(rival := _BY_IMAGENET, 0) > -_CLEARLY:
-        reason = phrase("most models from PyTorch take {0}", rival)
+    if (guess := _usual_name(steps)) is not None:
+        found = _Hearing(reference, task, samples, guess).objection()
     else:
+        is_noise = _NOISE_WIDTHS[0] < 255 * max(steps.scale) < _NOISE_WIDTHS[1]
+        found = ("", phrase("that looks like the range of random numbers")) if is_noise else None
+    if found is None:
         return None
-    hint = phrase("Set the mean and the scale that it was trained with. These would be {0}.", as_flags(*_USUAL[rival]))
-    return Problem(
-        "warning", phrase("Ruyi guessed that the model takes {0}, but {1}", guess, reason), hint, cause=SCALING
-    )
+    rival, reason = found
+    hint = phrase("Set the mean and the scale that it was trained with.")
+    if rival:
+        hint = phrase("{0} These would be {1}.", hint, as_flags(*_USUAL[rival]))
+    message = phrase("Ruyi guessed that the model takes {0}, but {1}", _in_words(steps), reason)
+    return Problem("warning", message, hint, cause=SCALING)
+
+
+@dataclass(eq=False)
+class _Hearing:
+    """Shows the reference a few of the pictures with each usual scaling."""
+
+    reference: Runner
+    task: Task
+    samples: SampleSet
+    guess: str
+    _heard: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+
+    def objection(self) -> tuple[str, str] | None:
+        """The scaling that seems more likely, and why."""
+        if rival := self._better_fitting():
+            return rival, phrase("the reference's first layers suit {0}", rival)
+        leads = self._leads()
+        if leads.get(rival := max(leads, key=leads.__getitem__, default=""), 0) > _CLEARLY:
+            return rival, phrase("the reference's answers are steadier on {0}", rival)
+        is_custom = _has_pytorchs_custom(self.reference.model) and not isinstance(self.task, Boxes)
+        if is_custom and self.guess != _BY_IMAGENET and leads.get(_BY_IMAGENET, 0) > -_CLEARLY:
+            return _BY_IMAGENET, phrase("most models from PyTorch take {0}", _BY_IMAGENET)
+        if self._is_overdriven():
+            return "", phrase("the reference's first layer suits much smaller values")
+        return None
+
+    @cached_property
+    def _pictures(self) -> list[Stimulus]:
+        samples = self.samples
+        if samples.timeline is not None or not self.reference.simulation.can_run:
+            return []
+        chosen = np.linspace(0, len(samples) - 1, min(len(samples), _PICTURES)).astype(int)
+        return [one for one in samples.subset(chosen).readable([], "") if one.image is not None]
+
+    @cached_property
+    def _rivals(self) -> list[str]:
+        unfit = {self.guess, "" if _takes_colours(self.reference.model) else _BY_IMAGENET}
+        return [name for name in _USUAL if name not in unfit]
+
+    @cached_property
+    def _classes(self) -> int:
+        """0 where there are no answers to go by."""
+        shape = squeezed(self.reference.model.outputs[0].shape)
+        is_asked = self.task.name == "classes" and len(shape) <= 1 and len(self._pictures) >= _FEWEST_PICTURES
+        return max((*shape, 2)) if is_asked else 0
+
+    @cached_property
+    def _responses(self) -> dict[str, Response]:
+        """To the guess and to each rival, or to none."""
+        # A stride would take one class only from a folder whose classes take turns.
+        pictures = Random(0).sample(self._pictures, min(len(self._pictures), _FEWEST_PICTURES))
+        shown = {name: [_scaled(one, name) for one in pictures] for name in (self.guess, *self._rivals) if pictures}
+        return {name: found for name, some in shown.items() if (found := response_to(some, self.reference))}
+
+    def _better_fitting(self) -> str | None:
+        if not (responses := self._responses):
+            return None
+        own = responses[self.guess]
+        if own.drive < _DRIVES[0] < responses[_RAW].drive:
+            return _RAW
+        least = max(_BALANCED, own.balance + _MORE_BALANCED)
+        return next((name for name, one in responses.items() if one.balance > least), None)
+
+    def _is_overdriven(self) -> bool:
+        """Caffe's models, and a classifier that cannot do with less, were trained on such large sums."""
+        if self.guess != _RAW or not self._responses or self.reference.model.format == "caffe":
+            return False
+        if not self._responses[_RAW].drive > _DRIVES[1] > self._responses[_UNIT].drive:
+            return False
+        if not self._classes:
+            return True
+        answers, steadiness = self._steadiness(_RAW)
+        # Bare logits only grow with the pixels, so with the same answers the model works either way.
+        if self._gives_logits and np.mean(self._steadiness(_UNIT)[0] != answers) < FIFTH:
+            return False
+        return any(self._steadiness(name)[1].mean() >= _COLLAPSED * steadiness.mean() for name in self._rivals)
+
+    @property
+    def _gives_logits(self) -> bool:
+        graph = self.reference.model.graph
+        return are_logits(self._scores(self._pictures[0]), last_ops(graph, graph.outputs[0]))
+
+    def _leads(self) -> dict[str, float]:
+        """By how many standard errors a classifier is steadier with each other scaling than with the guess."""
+        if not self._classes:
+            return {}
+        answers, steadiness = self._steadiness(self.guess)
+        # Raw pixels saturate a model that does not want them, and that can look steady.
+        if self._classes >= _FEWEST_CLASSES:
+            rivals = [name for name in self._rivals if name != _RAW or steadiness.mean() <= _COLLAPSED]
+        else:
+            rivals = self._rivals if steadiness.mean() <= _COLLAPSED**2 else []
+        leads = {}
+        for rival in rivals:
+            theirs, own = self._steadiness(rival)
+            gain = own - steadiness
+            is_another = np.mean(theirs != answers) >= FIFTH
+            leads[rival] = float(gain.mean() * len(gain) ** 0.5 / (gain.std() + 1e-9)) if is_another else 0.0
+        return leads
+
+    def _steadiness(self, scaling: str) -> tuple[Array, Array]:
+        """Each picture's answer, and how far beyond chance a second view of it gets the same one."""
+        if scaling not in self._heard:
+            whole, trimmed = (
+                np.array([self._chances(_scaled(one, scaling), is_trimmed=cut) for one in self._pictures])
+                for cut in (False, True)
+            )
+            self._heard[scaling] = whole.argmax(axis=1), (whole * (trimmed - trimmed.mean(axis=0))).sum(axis=1)
+        return self._heard[scaling]
+
+    def _chances(self, picture: Stimulus, *, is_trimmed: bool) -> Array:
+        graph, image = self.reference.model.graph, np.asarray(picture.image)
+        if is_trimmed:
+            image = np.ascontiguousarray(image[image.shape[0] // _TRIMMED :, image.shape[1] // _TRIMMED :])
+        scores = self._scores(replace(picture, image=image))
+        return chances(scores, are_logits(scores, last_ops(graph, graph.outputs[0])))
+
+    def _scores(self, picture: Stimulus) -> Array:
+        output = self.reference.model.graph.outputs[0]
+        return np.nan_to_num(self.reference.simulation.run_for(picture, [output])[output].reshape(-1))
+
+
+def _scaled(picture: Stimulus, scaling: str) -> Stimulus:
+    mean, scale = _USUAL[scaling]
+    return replace(picture, preprocessing=replace(picture.preprocessing, mean=mean, scale=scale))
+
+
+def _usual_name(steps: Preprocessing) -> str | None:
+    return next((name for name, usual in _USUAL.items() if _is_near(steps, *usual)), None)
+
+
+def _in_words(steps: Preprocessing) -> str:
+    black, white = ((pixel - steps.mean[0]) * steps.scale[0] for pixel in (0, 255))
+    return _usual_name(steps) or phrase("pixels from {0:.3g} to {1:.3g}", black, white)
 
 
 def _is_near(steps: Preprocessing, mean: tuple[float, ...], scale: tuple[float, ...]) -> bool:
@@ -106,42 +253,3 @@ def _has_pytorchs_custom(model: Model) -> bool:
 
 def _takes_colours(model: Model) -> bool:
     return any(slot and slot.channels == 3 for slot in map(ImageSlot.of, model.inputs))
-
-
-def _leads_over(guess: str, reference: Runner, task: Task, samples: SampleSet) -> dict[str, float]:
-    """By how many standard errors a classifier is steadier with each other scaling than with the guess."""
-    model = reference.model
-    shape = squeezed(model.outputs[0].shape)
-    if task.name != "classes" or len(shape) != 1 or shape[0] < _FEWEST_CLASSES or samples.timeline is not None:
-        return {}
-    chosen = np.linspace(0, len(samples) - 1, min(len(samples), _PICTURES)).astype(int)
-    pictures = [one for one in samples.subset(chosen).readable([], "") if one.image is not None]
-    if len(pictures) < _FEWEST_PICTURES or not reference.simulation.can_run:
-        return {}
-    answers, steadiness = _steadiness(reference, pictures, guess)
-    # Raw pixels saturate a model that does not want them, and that can look steady.
-    unfit = {guess, _RAW if steadiness.mean() > _COLLAPSED else "", "" if _takes_colours(model) else _BY_IMAGENET}
-    leads = {}
-    for rival in (name for name in _USUAL if name not in unfit):
-        theirs, own = _steadiness(reference, pictures, rival)
-        gain = own - steadiness
-        is_another_result = np.mean(theirs != answers) >= FIFTH
-        leads[rival] = float(gain.mean() * len(gain) ** 0.5 / (gain.std() + 1e-9)) if is_another_result else 0.0
-    return leads
-
-
-def _steadiness(reference: Runner, pictures: list[Stimulus], scaling: str) -> tuple[Array, Array]:
-    """Each picture's answer, and how far beyond chance a second view of it gets the same one."""
-    graph, (mean, scale) = reference.model.graph, _USUAL[scaling]
-    output = graph.outputs[0]
-
-    def chances_of(picture: Stimulus, *, is_trimmed: bool) -> Array:
-        image = np.asarray(picture.image)
-        if is_trimmed:
-            image = np.ascontiguousarray(image[image.shape[0] // _TRIMMED :, image.shape[1] // _TRIMMED :])
-        shown = replace(picture, image=image, preprocessing=replace(picture.preprocessing, mean=mean, scale=scale))
-        scores = np.nan_to_num(reference.simulation.run_for(shown, [output])[output].reshape(-1))
-        return chances(scores, are_logits(scores, last_ops(graph, output)))
-
-    whole, trimmed = (np.array([chances_of(one, is_trimmed=cut) for one in pictures]) for cut in (False, True))
-    return whole.argmax(axis=1), (whole * (trimmed - trimmed.mean(axis=0))).sum(axis=1)

@@ -76,6 +76,8 @@ class Verdict:
     """Where it is inconclusive only because the outputs may be logits."""
     doubts_scaling: bool = False
     """The pictures may have been scaled wrongly, so the value says nothing."""
+    assumes_scaling: bool = False
+    """It is sound if Ruyi's guess at the scaling is right, as the summary says."""
 
     @property
     def at_worst(self) -> Status:

@@ -4340,6 +4340,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>按训练时的顺序发送各通道。</translation>
     </message>
     <message>
+        <source>Set the mean and the scale that it was trained with.</source>
+        <translation>请设置训练时所用的均值和缩放系数。</translation>
+    </message>
+    <message>
         <source>Set the state inputs to zero at the start of each sequence, and feed the outputs back within it.</source>
         <translation>在每个序列开始时把状态输入清零，并在序列内把输出回送给它们。</translation>
     </message>
@@ -5812,10 +5816,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请设置该输入的形状。</translation>
     </message>
     <message>
-        <source>Set the mean and the scale that it was trained with. These would be {0}.</source>
-        <translation>请设置训练时所用的均值和缩放系数。此处对应 {0}。</translation>
-    </message>
-    <message>
         <source>TFLite Micro from before May 2024 gives wrong results, and no error, for a FULLY_CONNECTED with a scale for each channel (layer &apos;{0}&apos;{1})</source>
         <translation>2024 年 5 月之前的 TFLite Micro 对逐通道量化的 FULLY_CONNECTED 会给出错误结果且不报错（层“{0}”{1}）</translation>
     </message>
@@ -6568,6 +6568,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>0 到 255 的像素</translation>
     </message>
     <message>
+        <source>pixels from {0:.3g} to {1:.3g}</source>
+        <translation>{0:.3g} 到 {1:.3g} 的像素</translation>
+    </message>
+    <message>
         <source>pixels normalized as for ImageNet</source>
         <translation>按 ImageNet 方式归一化的像素</translation>
     </message>
@@ -6738,6 +6742,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>target-kernel</source>
         <translation>板端算子</translation>
+    </message>
+    <message>
+        <source>that looks like the range of random numbers</source>
+        <translation>这看起来像随机数的范围</translation>
     </message>
     <message>
         <source>that may cost {0} of the F1 score, since only {1} are not of the commonest class</source>
@@ -7070,6 +7078,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the reference&apos;s answers are steadier on {0}</source>
         <translation>参考模型在输入为{0}时结果更稳定</translation>
+    </message>
+    <message>
+        <source>the reference&apos;s first layer suits much smaller values</source>
+        <translation>参考模型的第一层适合小得多的数值</translation>
+    </message>
+    <message>
+        <source>the reference&apos;s first layers suit {0}</source>
+        <translation>参考模型的前几层适合{0}</translation>
     </message>
     <message>
         <source>the runner {0} has more ops, and may run it</source>
@@ -7476,6 +7492,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}如果该模型不是用于 TFLite Micro，请使用 --profile litert。</translation>
     </message>
     <message>
+        <source>{0} These would be {1}.</source>
+        <translation>{0}此处对应 {1}。</translation>
+    </message>
+    <message>
         <source>{0} cannot run</source>
         <translation>{0} 无法运行</translation>
     </message>
@@ -7714,6 +7734,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}, channels last</source>
         <translation>{0}，通道在最后</translation>
+    </message>
+    <message>
+        <source>{0}, if the model takes {1}</source>
+        <translation>{0}（前提是模型接受{1}）</translation>
     </message>
     <message>
         <source>{0}, so the largest {1:.1%} are clipped.</source>

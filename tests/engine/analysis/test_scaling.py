@@ -6,7 +6,8 @@ import ruyi
 from ruyi.arguments import open_session, project_from
 from ruyi.engine.formats.inputs.conventions import IMAGENET
 from ruyi.engine.session.survey import survey
-from tests.helpers.greys import SIGNED, UNIT, grey_pair, write_greys
+from tests.helpers.corpus import corpus
+from tests.helpers.greys import RAW, SIGNED, SPECKLES, UNIT, grey_pair, normalized_pair, write_greys
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +66,43 @@ def test_torchvisions_numbers_blame_no_model_and_are_translated(tmp_path, pictur
     compared = ruyi.compare(*grey_pair(tmp_path, IMAGENET, IMAGENET), pictures, mean="0.485,0.456,0.406", scale=scale)
     assert compared.verdict.status == "inconclusive"
     assert any("--mean 123.675,116.28,103.53 --scale 1/58.395,1/57.12,1/57.375" in p.hint for p in compared.problems)
+
+
+@pytest.fixture(scope="module")
+def speckles(tmp_path_factory):
+    return write_greys(tmp_path_factory.mktemp("speckles"), SPECKLES)
+
+
+@pytest.mark.parametrize(
+    ("trained", "calibrated", "reason"),
+    [
+        (RAW, UNIT, "first layers suit pixels from 0 to 255"),
+        (RAW, SIGNED, "first layers suit pixels from 0 to 255"),
+        (SIGNED, UNIT, "first layers suit pixels from -1 to 1"),
+        (UNIT, SIGNED, "first layers suit pixels from 0 to 1"),
+        (UNIT, RAW, "first layers suit pixels from 0 to 1"),
+        ((20, 1 / 50), RAW, "first layer suits much smaller values"),
+        (UNIT, (127.5, 1 / 28), "the range of random numbers"),
+    ],
+)
+def test_without_answers_the_first_layers_show_a_wrong_guess(tmp_path, speckles, trained, calibrated, reason):
+    models = normalized_pair(tmp_path, trained, calibrated, has_bias=trained != RAW)
+    assert ruyi.compare(*models, speckles, mean=calibrated[0], scale=calibrated[1]).verdict.status == "sound"
+    verdict = ruyi.compare(*models, speckles).verdict
+    assert verdict.status == "inconclusive"
+    assert reason in verdict.summary
+
+
+@pytest.mark.parametrize(("scaling", "words"), [(UNIT, "0 to 1"), (SIGNED, "-1 to 1"), (RAW, "0 to 255")])
+def test_an_all_clear_on_a_guess_says_so_once(tmp_path, speckles, scaling, words):
+    models = normalized_pair(tmp_path, scaling, scaling)
+    session = open_session(project_from(*models, speckles, {}), *models)
+    verdict = session.scaling.qualified(session.compare_all().verdict)
+    assert verdict.status == "sound"
+    assert verdict.summary.endswith(f"40 images, if the model takes pixels from {words}")
+    assert "takes" not in ruyi.compare(*models, speckles, mean=scaling[0], scale=scaling[1]).verdict.summary
+
+
+def test_logits_that_give_the_same_answers_on_raw_pixels_stand():
+    models = corpus("onnx/mnist_cntk.onnx"), corpus("onnx/mnist_cntk_int8_qop.onnx")
+    assert ruyi.compare(*models, corpus("images/mnist")).verdict.status == "sound"
