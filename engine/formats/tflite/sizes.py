@@ -10,7 +10,7 @@ from ruyi.engine.graph import Array, Model, Shape, Tensor, format_shape
 from ruyi.engine.graph.model import OPEN_SIZES
 from ruyi.engine.graph.sizes import OpenSizes, Sizes, Sizing, Variant, format_sizes
 from ruyi.engine.graph.validity import shape_fault
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import RuyiError, skipping
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ def with_open_sizes(model: Model, sizing: Sizing) -> Model:
     """An open batch alone does not count: samples run one at a time. Sizes for inputs that it lacks are another's."""
     in_file = {tensor.name: sizes for tensor in model.inputs if "?" in (sizes := _sizes(tensor))}
     if not any("?" in (sizes[1:] or sizes) for sizes in in_file.values()):
-        return model
+        return _settled(model)
     declared, shapes, guessed = {}, {}, []
     for tensor in (tensor for tensor in model.inputs if tensor.name in in_file):
         name = tensor.name
@@ -47,7 +47,7 @@ def with_open_sizes(model: Model, sizing: Sizing) -> Model:
             guessed.append(name)
     found = TfliteSizes(in_file, declared, tuple(guessed), (), sizing, model)
     changed = any(shapes.get(tensor.name, tensor.shape) != tensor.shape for tensor in model.inputs)
-    return replace(_resized(model, shapes) if changed else model, extras={**model.extras, OPEN_SIZES: found})
+    return replace(_resized(model, shapes) if changed else _settled(model), extras={**model.extras, OPEN_SIZES: found})
 
 
 def _sizes(tensor: Tensor) -> Sizes:
@@ -64,6 +64,27 @@ def _fixed(model: Model, name: str, sizes: Sizes, given: Sequence[int | None] | 
         cause = f"input '{name}' is {format_sizes(sizes)}, and cannot be {format_sizes(tuple(n or '?' for n in given))}"
         raise RuyiError(cause, "Only the sizes that are marked ? can be set.", model.path)
     return tuple(told or own for own, told in zip(sizes, given, strict=True))
+
+
+def _settled(model: Model) -> Model:
+    """With an open batch, the converter also loses track of other sizes, as in Keras's upsampling, and stores 1."""
+    graph = model.graph
+    for node in graph.nodes:
+        for output in (graph.tensors[index] for index in node.outputs):
+            sizes = _sizes(output)
+            is_misshapen = node.op == "RESHAPE" and any(graph.tensors[i].size != output.size for i in node.inputs[:1])
+            if "?" in (sizes if is_misshapen else sizes[1:]):
+                return _as_run(model)
+    return model
+
+
+def _as_run(model: Model) -> Model:
+    """One that cannot run is still opened. Sizes that depend on the values are empty on zeros, and stay as stored."""
+    with skipping("working out the open sizes", RuyiError):
+        found = _resized(model, {})
+        if all(found.graph.tensors[index].size for index in found.graph.producers):
+            return found
+    return model
 
 
 def _resized(model: Model, shapes: Mapping[str, Shape]) -> Model:

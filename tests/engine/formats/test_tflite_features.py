@@ -211,3 +211,20 @@ def test_open_sizes_are_shown_set_and_taken_from_the_samples(tmp_path):
     mapped = ruyi.quantize(path, noise(16, 8, 8, 2), output=tmp_path / "int8.tflite")
     assert mapped.inputs[0].shape == (1, 8, 8, 2)
     assert ruyi.compare(path, mapped.path, folder).layers[-1].sqnr_db > 25
+
+
+@pytest.mark.parametrize(
+    ("wanted", "stored", "marks"),
+    [((1, 8, 3), (1, 1, 3), (-1, -1, 3)), ((8, 3), (1, 3), (-1, 3)), ((8, 3), (1, 1), (-1, -1))],
+)
+def test_sizes_that_the_converter_lost_track_of_are_worked_out(wanted, stored, marks):
+    """As it writes Keras's UpSampling2D, a reshape to rows, and a dense layer on tokens, where the batch is open."""
+    file = File().begin()
+    given, other = file.input((1, 2, 4, 3), shapeSignature=[-1, 2, 4, 3]), file.constant(noise(*wanted))
+    parts = [file.constant(np.array(part, np.int32)) for part in (wanted[:1], wanted[1:])]
+    sizes = file.op("CONCATENATION", parts, [file.tensor((len(wanted),), "INT32")], "ConcatenationOptions")
+    rows = file.op("RESHAPE", [given, sizes], [file.tensor(stored, shapeSignature=marks)])
+    joined = file.tensor(stored, shapeSignature=marks)
+    file.op("CONCATENATION", [rows, other], [joined], "ConcatenationOptions", axis=-1)
+    assert parse_tflite(file.finish()).outputs[0].shape == (*wanted[:-1], 6)
+    assert_as_litert(file.finish(), [noise(1, 2, 4, 3)])
