@@ -45,9 +45,10 @@ _COLLAPSED = 0.1
 """A steadiness under which all pictures get much the same answer."""
 _DRIVES = 0.03, 12.0
 """Beyond these, the pixels are some hundred times smaller or larger than in training."""
+_MUCH_LARGER = 30
 _BALANCED, _MORE_BALANCED = 0.93, 0.15
-_NOISE_WIDTHS = 6.0, 128.0
-"""Standardized pictures span less, and pixels with only their mean removed span more."""
+_NOISE_ENDS = 3.5, 7.0
+"""How far normal noise reaches on both sides. Standardized pictures reach less far on at least one."""
 
 
 @dataclass(eq=False)
@@ -88,11 +89,11 @@ class Scaling:
 
 def _doubt_in(reference: Runner, task: Task, samples: SampleSet) -> Problem | None:
     steps = samples.preprocessing
-    if (guess := _usual_name(steps)) is not None:
-        found = _Hearing(reference, task, samples, guess).objection()
+    black, white = _ends(steps)
+    if all(_NOISE_ENDS[0] < end < _NOISE_ENDS[1] for end in (-black, white)):
+        found: tuple[str, str] | None = "", phrase("that looks like the range of random numbers")
     else:
-        is_noise = _NOISE_WIDTHS[0] < 255 * max(steps.scale) < _NOISE_WIDTHS[1]
-        found = ("", phrase("that looks like the range of random numbers")) if is_noise else None
+        found = _Hearing(reference, task, samples, _in_words(steps)).objection()
     if found is None:
         return None
     rival, reason = found
@@ -120,8 +121,7 @@ class _Hearing:
         leads = self._leads()
         if leads.get(rival := max(leads, key=leads.__getitem__, default=""), 0) > _CLEARLY:
             return rival, phrase("the reference's answers are steadier on {0}", rival)
-        is_custom = _has_pytorchs_custom(self.reference.model) and not isinstance(self.task, Boxes)
-        if is_custom and self.guess != _BY_IMAGENET and leads.get(_BY_IMAGENET, 0) > -_CLEARLY:
+        if self._may_follow_pytorchs_custom() and leads.get(_BY_IMAGENET, 0) > -_CLEARLY:
             return _BY_IMAGENET, phrase("most models from PyTorch take {0}", _BY_IMAGENET)
         if self._is_overdriven():
             return "", phrase("the reference's first layer suits much smaller values")
@@ -158,21 +158,23 @@ class _Hearing:
     def _better_fitting(self) -> str | None:
         if not (responses := self._responses):
             return None
-        own = responses[self.guess]
-        if own.drive < _DRIVES[0] < responses[_RAW].drive:
-            return _RAW
-        least = max(_BALANCED, own.balance + _MORE_BALANCED)
-        return next((name for name, one in responses.items() if one.balance > least), None)
+        better = [name for name, one in responses.items() if _fits_better(one, responses[self.guess])]
+        return max(better, key=lambda name: responses[name].balance, default=None)
+
+    def _may_follow_pytorchs_custom(self) -> bool:
+        if self.guess == _BY_IMAGENET or isinstance(self.task, Boxes) or not _has_pytorchs_custom(self.reference.model):
+            return False
+        return not (self._responses and _fits_better(self._responses[self.guess], self._responses[_BY_IMAGENET]))
 
     def _is_overdriven(self) -> bool:
         """Caffe's models, and a classifier that cannot do with less, were trained on such large sums."""
-        if self.guess != _RAW or not self._responses or self.reference.model.format == "caffe":
+        if not self._responses or self.reference.model.format == "caffe":
             return False
-        if not self._responses[_RAW].drive > _DRIVES[1] > self._responses[_UNIT].drive:
+        if not self._responses[self.guess].drive > _DRIVES[1] > self._responses[_UNIT].drive:
             return False
         if not self._classes:
             return True
-        answers, steadiness = self._steadiness(_RAW)
+        answers, steadiness = self._steadiness(self.guess)
         # Bare logits only grow with the pixels, so with the same answers the model works either way.
         if self._gives_logits and np.mean(self._steadiness(_UNIT)[0] != answers) < FIFTH:
             return False
@@ -223,18 +225,24 @@ class _Hearing:
         return np.nan_to_num(self.reference.simulation.run_for(picture, [output])[output].reshape(-1))
 
 
+def _fits_better(one: Response, other: Response) -> bool:
+    is_balanced = one.balance > max(_BALANCED, other.balance + _MORE_BALANCED)
+    return is_balanced or (other.drive < _DRIVES[0] < one.drive and one.drive > _MUCH_LARGER * other.drive)
+
+
 def _scaled(picture: Stimulus, scaling: str) -> Stimulus:
-    mean, scale = _USUAL[scaling]
+    """One that is not usual is the guess, which the picture has."""
+    mean, scale = _USUAL.get(scaling, (picture.preprocessing.mean, picture.preprocessing.scale))
     return replace(picture, preprocessing=replace(picture.preprocessing, mean=mean, scale=scale))
 
 
-def _usual_name(steps: Preprocessing) -> str | None:
-    return next((name for name, usual in _USUAL.items() if _is_near(steps, *usual)), None)
+def _ends(steps: Preprocessing) -> tuple[float, float]:
+    return -steps.mean[0] * steps.scale[0], (255 - steps.mean[0]) * steps.scale[0]
 
 
 def _in_words(steps: Preprocessing) -> str:
-    black, white = ((pixel - steps.mean[0]) * steps.scale[0] for pixel in (0, 255))
-    return _usual_name(steps) or phrase("pixels from {0:.3g} to {1:.3g}", black, white)
+    names = (name for name, usual in _USUAL.items() if _is_near(steps, *usual))
+    return next(names, phrase("pixels from {0:.3g} to {1:.3g}", *_ends(steps)))
 
 
 def _is_near(steps: Preprocessing, mean: tuple[float, ...], scale: tuple[float, ...]) -> bool:

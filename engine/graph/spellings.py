@@ -104,9 +104,9 @@ def _curve(graph: Graph, nodes: Collection[int], source: int) -> Array:
         operands = [np.asarray(values.get(tensor, _scalar(graph, tensor))) for tensor in node.inputs]
         with np.errstate(all="ignore"):
             result = operands[0] if node.op in _STORING else applied(node, operands)
-        # A quantizer drops a ReLU6 where the tensor's range does its work.
+        # A quantizer drops a ReLU6 where the tensor's range does its work. The last range may only be too coarse.
         low, high = limits_of(graph.tensors[node.outputs[0]])
-        if low == 0:
+        if low == 0 and node is not graph.nodes[max(nodes)]:
             result = np.clip(result, 0, high if math.isclose(high, 6, rel_tol=1e-3) else None)
         values[node.outputs[0]] = result
     return values[graph.nodes[max(nodes)].outputs[0]]

@@ -33,17 +33,14 @@ def grey_pair(folder, trained, calibrated, producer="", last="Softmax"):
         {"x": [1, 3, 32, 32]},
         {"w": weights, "b": -gain * centres**2},
     )
-    model = onnx.load(path)
-    model.producer_name = producer
-    onnx.save(model, path)
-    return _calibrated(path, PIXELS, calibrated)
+    return _calibrated(path, PIXELS, calibrated, producer)
 
 
 def _shown_as(pixels, scaling):
     return ((pixels - np.array(scaling[0])) * scaling[1]).transpose(0, 3, 1, 2).astype("f4")
 
 
-def normalized_pair(folder, trained, calibrated, has_bias=True):
+def normalized_pair(folder, trained, calibrated, producer="", has_bias=True):
     """It turns speckles into a map, so it has no answers to go by. Each layer has a batch normalization folded in."""
     values, rng, nodes, constants, source = _shown_as(SPECKLES, trained), np.random.default_rng(1), [], {}, "x"
     for layer in range(3):
@@ -58,10 +55,13 @@ def normalized_pair(folder, trained, calibrated, has_bias=True):
     constants["sum"] = np.ones((1, 8, 1, 1), "f4")
     nodes.append(node("Conv", f"{source},sum", "y"))
     return _calibrated(
-        write_model(folder / "float.onnx", nodes, {"x": [1, 3, 32, 32]}, constants), SPECKLES, calibrated
+        write_model(folder / "float.onnx", nodes, {"x": [1, 3, 32, 32]}, constants), SPECKLES, calibrated, producer
     )
 
 
-def _calibrated(path, pixels, scaling):
+def _calibrated(path, pixels, scaling, producer):
+    model = onnx.load(path)
+    model.producer_name = producer
+    onnx.save(model, path)
     feeds = [{"x": one[None]} for one in _shown_as(pixels, scaling)]
     return path, quantized_by_onnxruntime(path, path.with_name("int8.onnx"), feeds)

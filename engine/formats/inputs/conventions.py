@@ -123,7 +123,7 @@ def _from_input_codes(model: Model) -> Preprocessing | None:
     mean = float(zero_point - np.iinfo(tensor.dtype).min)
     source, slot = phrase("from the input range of {0}", model.name), ImageSlot.of(tensor)
     if slot and slot.channels == 3 and np.allclose((-mean * scale, (255 - mean) * scale), _IMAGENET_RANGE, atol=0.03):
-        return Preprocessing(mean=IMAGENET[0], scale=IMAGENET[1], source=source)
+        return Preprocessing(mean=IMAGENET[0], scale=IMAGENET[1], source=source, is_guessed=True)
     if not mean and tensor.quantization:
         # Calibration may have seen more or less than white, but a range from zero means 0..1 or 0..255.
         scale = 1 if scale > 1 / 16 else 1 / 255

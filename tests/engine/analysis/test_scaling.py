@@ -1,13 +1,17 @@
 """Pictures whose scaling nobody has given, and candidates that onnxruntime calibrated on the wrong one."""
 
+import numpy as np
 import pytest
 
 import ruyi
 from ruyi.arguments import open_session, project_from
 from ruyi.engine.formats.inputs.conventions import IMAGENET
+from ruyi.engine.formats.onnx import read_onnx
+from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.session.survey import survey
 from tests.helpers.corpus import corpus
 from tests.helpers.greys import RAW, SIGNED, SPECKLES, UNIT, grey_pair, normalized_pair, write_greys
+from tests.helpers.onnx_models import node, quantized_by_onnxruntime, write_model
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +86,8 @@ def speckles(tmp_path_factory):
         (UNIT, SIGNED, "first layers suit pixels from 0 to 1"),
         (UNIT, RAW, "first layers suit pixels from 0 to 1"),
         ((20, 1 / 50), RAW, "first layer suits much smaller values"),
+        ((20, 1 / 50), (128, 1), "from -128 to 127, but the reference's first layer suits much smaller"),
+        (UNIT, IMAGENET, "first layers suit pixels from 0 to 1"),
         (UNIT, (127.5, 1 / 28), "the range of random numbers"),
     ],
 )
@@ -93,7 +99,9 @@ def test_without_answers_the_first_layers_show_a_wrong_guess(tmp_path, speckles,
     assert reason in verdict.summary
 
 
-@pytest.mark.parametrize(("scaling", "words"), [(UNIT, "0 to 1"), (SIGNED, "-1 to 1"), (RAW, "0 to 255")])
+@pytest.mark.parametrize(
+    ("scaling", "words"), [(UNIT, "0 to 1"), (SIGNED, "-1 to 1"), (RAW, "0 to 255"), ((75, 1 / 30), "-2.5 to 6")]
+)
 def test_an_all_clear_on_a_guess_says_so_once(tmp_path, speckles, scaling, words):
     models = normalized_pair(tmp_path, scaling, scaling)
     session = open_session(project_from(*models, speckles, {}), *models)
@@ -103,6 +111,28 @@ def test_an_all_clear_on_a_guess_says_so_once(tmp_path, speckles, scaling, words
     assert "takes" not in ruyi.compare(*models, speckles, mean=scaling[0], scale=scaling[1]).verdict.summary
 
 
+def test_pytorchs_custom_is_no_doubt_where_the_first_layers_speak_against_it(tmp_path, speckles):
+    assert ruyi.compare(*normalized_pair(tmp_path, RAW, RAW, "pytorch"), speckles).verdict.status == "sound"
+
+
 def test_logits_that_give_the_same_answers_on_raw_pixels_stand():
     models = corpus("onnx/mnist_cntk.onnx"), corpus("onnx/mnist_cntk_int8_qop.onnx")
     assert ruyi.compare(*models, corpus("images/mnist")).verdict.status == "sound"
+
+
+def test_a_hard_swish_whose_range_is_far_too_wide_is_no_other_operator(tmp_path, speckles):
+    """onnxruntime spells it out, and so coarse a range has no code under zero."""
+    rng, shape = np.random.default_rng(0), (8, 8, 1, 1)
+    weights = {"first": rng.normal(size=(8, 3, 1, 1)).astype("f4"), "last": rng.normal(size=shape).astype("f4")}
+
+    def written(name, *middle):
+        nodes = [node("Conv", "x,first", "sums"), *middle, node("Conv", "swish,last", "y")]
+        return write_model(tmp_path / name, nodes, {"x": [1, 3, 32, 32]}, weights)
+
+    reference = written("float.onnx", node("HardSwish", "sums", "swish"))
+    spelled = written("parts.onnx", node("HardSigmoid", "sums", "gate", alpha=1 / 6), node("Mul", "sums,gate", "swish"))
+    raw = [{"x": one[None].astype("f4")} for one in SPECKLES.transpose(0, 3, 1, 2)]
+    candidate = quantized_by_onnxruntime(spelled, tmp_path / "int8.onnx", raw)
+    assert [one.title for one in composites_of(read_onnx(candidate).graph).composites] == ["HardSwish"]
+    diagnosis = ruyi.diagnose(reference, candidate, speckles, mean=127.5, scale="1/127.5")
+    assert [one.cause for one in diagnosis.findings if one.severity != "note"] == ["calibration-range"]
