@@ -261,7 +261,10 @@ class Program:
 
     def _has_known_shape(self, tensor: int) -> bool:
         """Files leave a shape empty where only a run can tell it. The model's own inputs are what they say."""
-        return bool(self.graph.tensors[tensor].shape) or (not self.graph_index and tensor in self.graph.inputs)
+        described = self.graph.tensors[tensor]
+        if self.graph_index:  # An open size may change with each turn of a loop.
+            return bool(described.shape) and -1 not in described.extras.get("shape_signature", ())
+        return bool(described.shape) or tensor in self.graph.inputs
 
     def _find_sources(self, index: int) -> _Sources:
         """Nodes come in running order, so the constants that this one reads have been folded by now."""

@@ -171,7 +171,7 @@ class _Job:
     ) -> Calibration:
         """Each of the `runs` gives the values of its part's tensors, one sample after another."""
         count, inputs, found = len(stimuli), list[Array](), list[Distributions]()
-        sums, places = dict[int, Array](), list[int]()
+        sums, places = dict[int, Array](), dict[int, int]()
         for part, values_of in zip(parts, runs, strict=True):
             inputs += (values_of(tensor).reshape(count, -1) for tensor in part.inputs)
             values = list(map(values_of, part.real))
@@ -180,9 +180,9 @@ class _Job:
                 for node, source, width in part.weighted:
                     rows = values[source].reshape(count, -1, width or values[source].shape[-1])
                     sums[node] = _column_sums(rows)
-                    places.append(rows.shape[1])
+                    places[node] = rows.shape[1]
         blank = [one.name for at, one in enumerate(stimuli) if _is_blank(one, (values[at] for values in inputs))]
-        means = _ChannelMeans.of(sums, places)
+        means = _ChannelMeans.of(sums, list(places.values()))
         return Calibration(Distributions.joined(found), count, len(blank), blank[0] if blank else "", (), means)
 
 

@@ -101,7 +101,8 @@ class Signal(Task):
             return
         yield noise_tally(expected, actual, name, chances=output in self._chances)
         if output not in self._chances:
-            yield from (replace(tally, measure=SMALL_SIGNAL) for tally in _faint_channels(expected, actual, name))
+            one, other = (self._pixels(side, place) if side.ndim == 4 else side for side in (expected, actual))
+            yield from (replace(tally, measure=SMALL_SIGNAL) for tally in _faint_channels(one, other, name))
 
 
 def noise_tally(expected: Array, actual: Array, part: str, *, chances: bool = False, fallback: bool = False) -> Tally:

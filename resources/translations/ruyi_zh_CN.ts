@@ -5612,6 +5612,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请在转换模型前将其转为 int32。</translation>
     </message>
     <message>
+        <source>Check that both come from one checkpoint, and that it was loaded before the conversion.</source>
+        <translation>请检查两者是否来自同一个检查点，以及转换前是否已加载该检查点。</translation>
+    </message>
+    <message>
         <source>Check that both were given the same mean, scale and kind of samples.</source>
         <translation>请检查两者是否使用了相同的均值、缩放和同类样本。</translation>
     </message>

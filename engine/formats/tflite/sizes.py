@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ruyi.engine.graph import Array, Model, Shape, Tensor, format_shape
+from ruyi.engine.graph import Array, Graph, Model, Node, Shape, Tensor, format_shape
 from ruyi.engine.graph.model import OPEN_SIZES
 from ruyi.engine.graph.sizes import OpenSizes, Sizes, Sizing, Variant, format_sizes
 from ruyi.engine.graph.validity import shape_fault
@@ -72,10 +72,16 @@ def _settled(model: Model) -> Model:
     for node in graph.nodes:
         for output in (graph.tensors[index] for index in node.outputs):
             sizes = _sizes(output)
-            is_misshapen = node.op == "RESHAPE" and any(graph.tensors[i].size != output.size for i in node.inputs[:1])
-            if "?" in (sizes if is_misshapen else sizes[1:]):
+            if "?" in sizes[1:] or ("?" in sizes and _changes_the_batch(graph, node, output)):
                 return _as_run(model)
     return model
+
+
+def _changes_the_batch(graph: Graph, node: Node, output: Tensor) -> bool:
+    if node.op in {"CONCATENATION", "RESHAPE"}:
+        sources = node.inputs[:1] if node.op == "RESHAPE" else node.inputs
+        return sum(graph.tensors[index].size for index in sources) != output.size
+    return node.op in {"BROADCAST_TO", "FILL", "RANGE", "SPACE_TO_BATCH_ND", "TILE"}
 
 
 def _as_run(model: Model) -> Model:

@@ -166,8 +166,8 @@ def _examine_samples(
         )
         return verdict, count
     if not pair.pairing.related and verdict.status != "sound":
-        hint = phrase("Give a model and its quantized form, or dumps of it.")
-        raise RuyiError(f"{pair.reference.model.name} and {case.model.name} are unrelated", hint)
+        hint = phrase("Check that both come from one checkpoint, and that it was loaded before the conversion.")
+        raise RuyiError(f"{pair.reference.model.name} and {case.model.name} are unrelated: their weights differ", hint)
     measured = judge(pair.task, records)
     case.status, case.hides_loss = measured.status, measured.is_misleading
     if blocked := next((side for side in session.sides if not side.simulation.can_run), None):

@@ -228,3 +228,47 @@ def test_sizes_that_the_converter_lost_track_of_are_worked_out(wanted, stored, m
     file.op("CONCATENATION", [rows, other], [joined], "ConcatenationOptions", axis=-1)
     assert parse_tflite(file.finish()).outputs[0].shape == (*wanted[:-1], 6)
     assert_as_litert(file.finish(), [noise(1, 2, 4, 3)])
+
+
+def test_the_batch_that_a_dilated_convolution_makes_is_worked_out():
+    file = File().begin()
+    given = file.input((1, 4, 4, 2), shapeSignature=[-1, 4, 4, 2])
+    blocks = [file.constant(np.array(values, np.int32)) for values in ([2, 2], [[0, 0], [0, 0]])]
+    batch = file.op("SPACE_TO_BATCH_ND", [given, *blocks], [file.tensor((1, 2, 2, 2), shapeSignature=[-1, 2, 2, 2])])
+    file.op("BATCH_TO_SPACE_ND", [batch, *blocks], [file.tensor((1, 4, 4, 2), shapeSignature=[-1, 4, 4, 2])])
+    assert_as_litert(file.finish(), [noise(1, 4, 4, 2)])
+
+
+def test_sizes_in_a_loop_may_change_with_each_turn():
+    """As Keras's recurrent layers fill in their sequence: the rows so far, the new one, and the rest."""
+    file = File().begin()
+
+    def integers(*values):
+        return file.constant(np.array(values, np.int32))
+
+    def carried(make):
+        return [make((1,), "INT32"), make((3, 2))]
+
+    given = [integers(0), file.input((3, 2))]
+    file.op("WHILE", given, carried(file.tensor), "WhileOptions", condSubgraphIndex=1, bodySubgraphIndex=2)
+    file.graph.outputs = file.graph.outputs[1:]
+    turn, _ = carried(file.begin("cond").input)
+    file.op("LESS", [turn, integers(3)], [file.tensor((1,), "BOOL")])
+    turn, rows = carried(file.begin("body").input)
+    after = file.op("ADD", [turn, integers(1)], [file.tensor((1,), "INT32")], "AddOptions")
+    size, start = (
+        file.op("CONCATENATION", parts, [file.tensor((2,), "INT32")], "ConcatenationOptions")
+        for parts in ([turn, integers(-1)], [after, integers(0)])
+    )
+    done, rest = (
+        file.op("SLICE", [rows, *span], [file.tensor((1, 1), shapeSignature=[-1, -1])])
+        for span in ([integers(0, 0), size], [start, integers(-1, -1)])
+    )
+    row = file.constant(noise(1, 2))
+    file.graph.outputs = [
+        after,
+        file.op("CONCATENATION", [done, row, rest], [file.tensor((3, 2))], "ConcatenationOptions"),
+    ]
+    model, rows = parse_tflite(file.finish()), noise(3, 2)
+    expected = run_litert(file.finish(), [rows], kernels="xnnpack")[output := model.graph.outputs[0]]
+    np.testing.assert_array_equal(Interpreter(model).run(rows).arrays[output], expected)

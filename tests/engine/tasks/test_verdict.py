@@ -135,6 +135,14 @@ def test_large_values_do_not_hide_small_ones():
     assert verdict(PLAIN, [(values, np.round(values / 3) * 3)]).status == "broken"
 
 
+@pytest.mark.parametrize(("faint", "status"), [(np.s_[..., :2], "sound"), (np.s_[:, 0], "broken")])
+def test_a_dark_edge_of_a_picture_with_channels_first_is_no_small_channel(faint, status):
+    values = 300 * normal(1, 3, 64, 64)
+    values[faint] /= 300
+    model = ending_in("MUL", values.shape, image=values.shape)
+    assert verdict(model, [(values, np.round(values / 3) * 3)], "signal").status == status
+
+
 @pytest.mark.parametrize(("pixels", "status"), [(12, "sound"), (18, "degraded")])
 def test_a_mask_may_lose_a_fiftieth_of_its_mean_iou(pixels, status):
     model, mask = ending_in("LOGISTIC", (1, 64, 64, 1)), np.zeros((1, 64, 64, 1))

@@ -162,6 +162,9 @@ def test_an_unrolled_lstm_is_related_to_the_fused_one(tmp_path, seed, is_related
     ruyi.save(ruyi.quantize(lstm("a", np.random.default_rng(1)), STEPS), unrolled := tmp_path / "unrolled.tflite")
     compared = ruyi.compare(lstm("b", np.random.default_rng(seed)), unrolled, STEPS)
     assert all("unrelated" not in problem.message for problem in compared.problems) == is_related
+    if not is_related:
+        with pytest.raises(ruyi.RuyiError, match=r"their weights differ.*one checkpoint"):
+            ruyi.diagnose(tmp_path / "b.onnx", unrolled, STEPS)
 
 
 def test_an_export_in_training_mode_says_so(tmp_path):
