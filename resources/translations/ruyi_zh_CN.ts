@@ -5596,6 +5596,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>ai-edge-quantizer 对各样本的范围取滑动平均，同样会造成截断。</translation>
     </message>
     <message>
+        <source>&apos;{0}&apos; stays in float, since rounding it to 0 would make its logarithm infinite</source>
+        <translation>“{0}”保持为浮点，因为把它舍入为 0 会使其对数变为无穷大</translation>
+    </message>
+    <message>
         <source>, unless the board&apos;s &apos;{0}&apos; has another mean or scale</source>
         <translation>，除非板端的“{0}”用了不同的均值或缩放系数</translation>
     </message>

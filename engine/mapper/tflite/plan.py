@@ -132,7 +132,18 @@ def make_plan(
                 tensors[tensor] = TensorPlan(precision, override.range or tensors[tensor].range, pinned=True)
         if node.op == "SOFTMAX" and node.inputs[0] in tensors:
             tensors.update(_roomier_logits(graph, node.inputs[0], tensors, distributions))
+        if node.op == "LOG" and options.keep_wider and _loses_its_guard(graph, node.inputs[0], distributions, options):
+            tensors[node.inputs[0]] = replace(tensors[node.inputs[0]], from_float=True)
     return _with_whole_float_layers(graph, Plan(target, tensors, options.per_channel, calibration.input_means))
+
+
+def _loses_its_guard(graph: Graph, tensor: int, distributions: Mapping[int, Distribution], options: MapOptions) -> bool:
+    """In log(1 + x), rounding the sum to 0 gives minus infinity, which each runtime quantizes in its own way."""
+    if tensor not in graph.producers or tensor not in distributions:
+        return False
+    node, values = graph.nodes[graph.producers[tensor]], distributions[tensor]
+    is_guard = node.op in {"ADD", "MAXIMUM"} and not graph.constants.isdisjoint(node.inputs)
+    return is_guard and not override_of(node, options).precision and values.low < values.high / 255
 
 
 def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) -> list[Problem]:
@@ -144,10 +155,16 @@ def float_notes(model: Model, plan: Plan, options: MapOptions, source: Model) ->
         if not asked and _lacks_kernel(graph, node, plan):
             left.setdefault((node.op, plan.wanted(node)), []).append(node)
     places = {node.name: index for index, node in enumerate(source.graph.nodes)}
-    return [
+    logged = (node.inputs[0] for node in graph.nodes if node.op == "LOG")
+    guards = [graph.tensors[at].name for at in logged if at in plan.tensors and plan.tensors[at].from_float]
+    notes = [
         replace(float_note(nodes[0], precision, len(nodes) - 1), path=source.path, node=places.get(nodes[0].name))
         for (_, precision), nodes in left.items()
     ]
+    if guards:
+        message = phrase("'{0}' stays in float, since rounding it to 0 would make its logarithm infinite", guards[0])
+        notes.append(Problem("note", message, path=source.path, cause="kept-wider"))
+    return notes
 
 
 def float_note(node: Node, precision: Precision, others: int = 0) -> Problem:

@@ -216,3 +216,21 @@ def test_a_lone_logit_between_0_and_1_is_no_probability(tmp_path):
 
     logits = np.append(np.linspace(-20, 20, 99), 0.95).astype("f4")[:, None]
     assert ruyi.compare(shifted("a.onnx", 0), shifted("b.onnx", 0.35), logits, task="classes").verdict.status == "sound"
+
+
+@pytest.mark.parametrize("keep_wider", [True, False])
+def test_a_softplus_that_is_spelled_out_takes_no_logarithm_of_zero(tmp_path, keep_wider):
+    nodes = [
+        node("MatMul", "x,w1", "sums"),
+        node("Exp", "sums", "grown"),
+        node("Add", "grown,one", "guarded"),
+        node("Log", "guarded", "soft"),
+        node("MatMul", "soft,w2", "y"),
+    ]
+    source = write_model(tmp_path / "float.onnx", nodes, {"x": [1, 32]}, DENSE | {"one": np.float32(1)})
+    mapped = ruyi.quantize(source, 3 * ROWS, keep_wider=keep_wider, output=tmp_path / "int8.tflite")
+    tensors = run_litert(mapped.path.read_bytes(), [np.zeros((1, 32), np.int8)]).values()
+    assert all(np.isfinite(values).all() for values in tensors) == keep_wider
+    assert any("logarithm" in problem.message for problem in mapped.problems) == keep_wider
+    verdict = ruyi.compare(source, mapped.path, 3 * ROWS, candidate_runner="litert", task="signal").verdict
+    assert (verdict.status == "sound") == keep_wider
