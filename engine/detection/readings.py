@@ -5,11 +5,12 @@ from typing import Literal
 import numpy as np
 
 from ruyi.engine.detection.batches import first_in_batch, for_one_sample
-from ruyi.engine.detection.heads.maths import softmax
+from ruyi.engine.detection.heads.maths import last_ops, softmax
 from ruyi.engine.detection.outputs import Size, as_map, map_shape
 from ruyi.engine.detection.recognition import input_size, recognise
 from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.graph import Array, Graph
+from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.interpreter import Trace
 
 Reading = Literal["boxes", "classes", "mask", "values"]
@@ -18,12 +19,34 @@ Reading = Literal["boxes", "classes", "mask", "values"]
 OUTSIDE = -1
 """In a mask: a pixel that a crop kept from the model."""
 _COARSEST_MASK = 8
+_MOST_CHOICES = 5
 
 
 def class_output(graph: Graph) -> int | None:
-    """The first output that is one score for each class."""
+    """The first output that is one score for each class. Failing that, the one that names the best classes."""
+    chosen, sizes = choice_output(graph), [graph.tensors[output].size for output in graph.outputs]
+    if chosen is not None and graph.tensors[chosen].size == max(sizes):
+        return chosen
     vectors = (t for t in graph.outputs if max(graph.tensors[t].shape, default=0) == graph.tensors[t].size > 0)
-    return next(vectors, None)
+    return next((vector for vector in vectors if vector != chosen), None)
+
+
+def choice_output(graph: Graph) -> int | None:
+    """Where a classifier gives the number of its best class, or of its best few, and nothing but vectors."""
+    tensors = {output: graph.tensors[output] for output in graph.outputs}
+    if any(len(squeezed(tensor.shape)) > 1 for tensor in tensors.values()):
+        return None
+    numbers = {output: one.size for output, one in tensors.items() if one.dtype.kind in "iu" and not one.quantization}
+    most = {"ARG_MAX": 1, "TOPK_V2": _MOST_CHOICES}
+    found = [
+        at for at, size in numbers.items() if any(0 < size <= most.get(op, 0) for op in _ops_before_cast(graph, at))
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _ops_before_cast(graph: Graph, tensor: int) -> set[str]:
+    node = graph.nodes[graph.producers[tensor]] if tensor in graph.producers else None
+    return last_ops(graph, node.inputs[0] if node and node.op == "CAST" and node.inputs else tensor)
 
 
 def mask_output(graph: Graph) -> int | None:
@@ -57,9 +80,12 @@ def class_scores(trace: Trace) -> Array:
     assert tensor is not None
     blob = trace[tensor]
     scores = np.nan_to_num(blob.values.reshape(-1).astype(np.float64), nan=-1e30)
-    if scores.size == 1 and blob.tensor.dtype.kind in "iu" and blob.tensor.quantization is None:
-        # The model ends in an arg-max.
-        return np.asarray(np.arange(min(max(int(scores[0]), 0), 2**16) + 1) == scores[0])
+    is_number = scores.size == 1 and blob.tensor.dtype.kind in "iu" and blob.tensor.quantization is None
+    if is_number or tensor == choice_output(trace.graph):
+        # Only the order is known, so each class counts half as much as the one before it.
+        named = np.arange(min(max(int(scores.max()), 0), 2**16) + 1) == scores[:, None]
+        shares = 0.5 ** np.arange(len(scores))
+        return np.asarray(shares @ named / shares.sum())
     is_chance = scores.size == 1 and 0 <= scores[0] <= 1
     if scores.size != 1:
         return scores

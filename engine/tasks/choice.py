@@ -11,7 +11,7 @@ import numpy as np
 from ruyi.engine.detection.batches import for_one_sample
 from ruyi.engine.detection.decoder import Decoder, load_decoder, recognise_decoder
 from ruyi.engine.detection.heads.maths import last_ops
-from ruyi.engine.detection.readings import mask_output
+from ruyi.engine.detection.readings import choice_output, mask_output
 from ruyi.engine.detection.recognition import input_size, recognise
 from ruyi.engine.detection.script import Script
 from ruyi.engine.formats.labels import embedded_labels
@@ -94,8 +94,9 @@ def choose_task(
         hint = f"Choose a decoder, such as {presets}." if presets else "Choose a decoder, or the task signal."
         raise RuyiError("its boxes cannot be read from its outputs", hint, model.path)
     vectors = (at for at, tensor in enumerate(model.outputs) if len(squeezed(tensor.shape)) <= 1)
+    place = next(vectors, 0) if (chosen := choice_output(graph)) is None else graph.outputs.index(chosen)
     plain = _PLAIN | {"signal": partial(Signal, is_assumed=is_assumed)}
-    task = plain[name](graph) if name in plain else Classes(graph, next(vectors, 0), multilabel=name == "multilabel")
+    task = plain[name](graph) if name in plain else Classes(graph, place, multilabel=name == "multilabel")
     if len(labels) > 1 and [tensor.shape[-1:] for tensor in model.outputs] == [(len(labels),)]:
         task.labels = labels
     return task
@@ -121,6 +122,8 @@ def _recognised(model: Model, label_count: int) -> str:
     graph = model.graph
     if graph.outputs and all(_is_embedding(graph, output) for output in graph.outputs):
         return "embedding"
+    if choice_output(graph) is not None:
+        return "classes"
     if len(graph.outputs) != 1:
         return "signal"
     ops, shape = last_ops(graph, graph.outputs[0]), squeezed(model.outputs[0].source_shape)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops, sigmoid, softmax
+from ruyi.engine.detection.readings import choice_output
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import LINEAR, PROBABILITIES
 from ruyi.engine.support.phrases import phrase
@@ -37,14 +38,16 @@ class Classes(Task):
         super().__init__(graph)
         self._place, self._others = place, Signal(graph)
         self._ops = last_ops(graph, graph.outputs[place])
+        self._is_ranking = graph.outputs[place] == choice_output(graph)
         self._multilabel = multilabel or self._ops == {"LOGISTIC"}
         self.name = "multilabel" if multilabel else self.name
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         rest = self._others.record_of([at for at in range(len(reference)) if at != self._place], reference, candidate)
         one, other = reference[self._place], candidate[self._place]
-        if self._ops == {"ARG_MAX"}:
-            changed = float(np.mean(one != other))
+        if self._ops == {"ARG_MAX"} or self._is_ranking:
+            # Behind the best class come near ties, whose order tells nothing.
+            changed = float(one.flat[0] != other.flat[0] if self._is_ranking else np.mean(one != other))
             changes = Tally(ANSWERS, changed, 1), *rest.tallies
             return replace(rest, tallies=changes, loss=changed, answer=int(one.flat[0]))
         width = next((length for length in reversed(one.shape) if length > 1), 1)

@@ -5,6 +5,7 @@ import pytest
 
 from ruyi.engine.analysis.verdict import Labelled, judge
 from ruyi.engine.detection.heads.maths import softmax
+from ruyi.engine.formats.load import load_model
 from ruyi.engine.tasks import choose_task
 from tests.engine.tasks.test_verdict import ending_in, normal, verdict
 from tests.helpers.commands import ruyi
@@ -297,3 +298,20 @@ def test_near_the_limit_only_near_ties_may_turn_unless_labels_clear_it(sure, tie
     result = judge(task, records, labelled=accuracy and Labelled("top-1", 0.9, accuracy))
     assert (result.value > 0.0125) == bool(ties)
     assert (result.status, "on 2 of them it gives under a half" in result.summary) == (status, status != "sound")
+
+
+@pytest.mark.parametrize(("swapped", "status"), [([0, 2, 1], "sound"), ([1, 0, 2], "broken")])
+def test_a_top_k_is_judged_by_its_first_class(tmp_path, swapped, status):
+    nodes = [node("Softmax", "x", "chances"), node("TopK", "chances,k", "scores,classes")]
+    path = write_model(tmp_path / "top.onnx", nodes, {"x": [1, 10]}, {"k": np.array([3])})
+    logits = 4 * np.random.default_rng(0).normal(size=(100, 10)).astype("f4")
+    scores, classes = -np.sort(-softmax(logits))[:, None, :3], np.argsort(-logits)[:, None, :3]
+    task = choose_task(load_model(path))
+    records = [
+        task.record([best, named], [best, named[:, swapped]]) for best, named in zip(scores, classes, strict=True)
+    ]
+    assert (task.name, judge(task, records).status) == ("classes", status)
+    np.save(tmp_path / "truth.npy", logits.argmax(axis=1))
+    np.save(tmp_path / "x.npy", logits)
+    measured = ruyi("eval", path, "-i", tmp_path / "x.npy", "--truth", tmp_path / "truth.npy", "--json")
+    assert measured.json["models"][0]["top1"] == 1
