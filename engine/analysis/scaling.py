@@ -13,6 +13,7 @@ import numpy as np
 from ruyi.engine.analysis.first_layers import Response, response_to
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
 from ruyi.engine.detection.heads.maths import last_ops
+from ruyi.engine.detection.readings import choice_output
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.conventions import IMAGENET
 from ruyi.engine.formats.inputs.preprocessing import SCALING, ImageSlot, as_flags
@@ -143,8 +144,10 @@ class _Hearing:
     @cached_property
     def _classes(self) -> int:
         """0 where there are no answers to go by."""
-        shape = squeezed(self.reference.model.outputs[0].shape)
-        is_asked = self.task.name == "classes" and len(shape) <= 1 and len(self._pictures) >= _FEWEST_PICTURES
+        graph = self.reference.model.graph
+        shape = squeezed(graph.tensors[graph.outputs[0]].shape)
+        gives_scores = self.task.name == "classes" and len(shape) <= 1 and choice_output(graph) is None
+        is_asked = gives_scores and len(self._pictures) >= _FEWEST_PICTURES
         return max((*shape, 2)) if is_asked else 0
 
     @cached_property

@@ -8,6 +8,7 @@ import numpy as np
 
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.detection.readings import mask_output
+from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.graph.traits import LINEAR, PROBABILITIES
@@ -86,6 +87,13 @@ class Signal(Task):
         """A vector is one row."""
         return array.reshape(1, -1) if array.ndim != 4 and array.size in array.shape else self._pixels(array, place)
 
+    def _channels_last(self, array: Array, place: int) -> Array:
+        """A TFLite file from PyTorch gives its pictures with the channels first."""
+        slot = ImageSlot.of(self.tensors[place])
+        if array.ndim != 4 or slot is None or not slot.planar:
+            return array
+        return np.concatenate([self._pixels(picture[None], place) for picture in array])
+
     def _all_tallies(self, places: Sequence[int], reference: Outputs, candidate: Outputs) -> list[Tally]:
         return [tally for place in places for tally in self._tallies(place, reference[place], candidate[place])]
 
@@ -101,7 +109,7 @@ class Signal(Task):
             return
         yield noise_tally(expected, actual, name, chances=output in self._chances)
         if output not in self._chances:
-            one, other = (self._pixels(side, place) if side.ndim == 4 else side for side in (expected, actual))
+            one, other = (self._channels_last(side, place) for side in (expected, actual))
             yield from (replace(tally, measure=SMALL_SIGNAL) for tally in _faint_channels(one, other, name))
 
 

@@ -33,7 +33,7 @@ def grey_pair(folder, trained, calibrated, producer="", last="Softmax"):
         {"x": [1, 3, 32, 32]},
         {"w": weights, "b": -gain * centres**2},
     )
-    return _calibrated(path, PIXELS, calibrated, producer)
+    return calibrated_pair(path, PIXELS, calibrated, producer)
 
 
 def _shown_as(pixels, scaling):
@@ -54,12 +54,12 @@ def normalized_pair(folder, trained, calibrated, producer="", has_bias=True):
         values, source = np.maximum((sums - centre[:, None, None]) / spread[:, None, None], 0), f"r{layer}"
     constants["sum"] = np.ones((1, 8, 1, 1), "f4")
     nodes.append(node("Conv", f"{source},sum", "y"))
-    return _calibrated(
+    return calibrated_pair(
         write_model(folder / "float.onnx", nodes, {"x": [1, 3, 32, 32]}, constants), SPECKLES, calibrated, producer
     )
 
 
-def _calibrated(path, pixels, scaling, producer):
+def calibrated_pair(path, pixels, scaling, producer):
     model = onnx.load(path)
     model.producer_name = producer
     onnx.save(model, path)

@@ -1,6 +1,7 @@
 """Pictures whose scaling nobody has given, and candidates that onnxruntime calibrated on the wrong one."""
 
 import numpy as np
+import onnx
 import pytest
 
 import ruyi
@@ -10,7 +11,17 @@ from ruyi.engine.formats.onnx import read_onnx
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.session.survey import survey
 from tests.helpers.corpus import corpus
-from tests.helpers.greys import RAW, SIGNED, SPECKLES, UNIT, grey_pair, normalized_pair, write_greys
+from tests.helpers.greys import (
+    PIXELS,
+    RAW,
+    SIGNED,
+    SPECKLES,
+    UNIT,
+    calibrated_pair,
+    grey_pair,
+    normalized_pair,
+    write_greys,
+)
 from tests.helpers.onnx_models import node, quantized_by_onnxruntime, write_model
 
 
@@ -136,3 +147,15 @@ def test_a_hard_swish_whose_range_is_far_too_wide_is_no_other_operator(tmp_path,
     assert [one.title for one in composites_of(read_onnx(candidate).graph).composites] == ["HardSwish"]
     diagnosis = ruyi.diagnose(reference, candidate, speckles, mean=127.5, scale="1/127.5")
     assert [one.cause for one in diagnosis.findings if one.severity != "note"] == ["calibration-range"]
+
+
+def test_the_numbers_of_classes_are_not_heard_as_scores(tmp_path, pictures):
+    source, _ = grey_pair(tmp_path, UNIT, UNIT)
+    model = onnx.load(source)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([3]), "k"))
+    model.graph.node.append(node("TopK", "y,k", "scores,classes"))
+    model.graph.output[0].CopyFrom(onnx.helper.make_empty_tensor_value_info("classes"))
+    onnx.save(model, source)
+    for calibrated in (UNIT, SIGNED, IMAGENET):
+        verdict = ruyi.compare(*calibrated_pair(source, PIXELS, calibrated, ""), pictures).verdict
+        assert "steadier" not in verdict.summary

@@ -241,3 +241,13 @@ def test_the_estimate_follows_the_loss_that_labels_show(tmp_path, monkeypatch):
         assert found.value == pytest.approx(1 - after / before, abs=0.03)
         statuses.append(found.status)
     assert statuses == ["sound", "degraded", "broken"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "small"), [((2, 8, 8, 4), np.s_[..., 3]), ((2, 3, 8, 8), np.s_[:, 2]), ((2, 32, 4, 4), np.s_[..., 3])]
+)
+def test_a_small_channel_counts_in_every_picture_of_a_batch(shape, small):
+    values = 300 * normal(*shape)
+    values[small] /= 300
+    actual = np.stack([values[0], np.round(values[1] / 3) * 3])
+    assert verdict(ending_in("CONV_2D", shape), [(values, actual)]).status == "broken"
