@@ -11,20 +11,19 @@ from random import Random
 import numpy as np
 
 from ruyi.engine.analysis.first_layers import Response, response_to
+from ruyi.engine.analysis.steadiness import Answers, answers_to
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
-from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.detection.readings import choice_output
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.conventions import IMAGENET
 from ruyi.engine.formats.inputs.preprocessing import SCALING, ImageSlot, as_flags
-from ruyi.engine.graph import Array, Model
+from ruyi.engine.graph import Model
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.runners import Runner
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Task
 from ruyi.engine.tasks.boxes import Boxes
-from ruyi.engine.tasks.classes import are_logits, chances
 from ruyi.engine.tasks.measures import FIFTH
 
 _BY_IMAGENET = phrase("pixels normalized as for ImageNet")
@@ -38,8 +37,6 @@ _USUAL = {
 _PICTURES, _FEWEST_PICTURES = 32, 8
 _FEWEST_CLASSES = 3
 """With two, saturated nonsense is as steady as the truth."""
-_TRIMMED = 12
-"""One row and one column in so many are cut off for a second view."""
 _CLEARLY = 1.5
 """Standard errors."""
 _COLLAPSED = 0.1
@@ -113,7 +110,7 @@ class _Hearing:
     task: Task
     samples: SampleSet
     guess: str
-    _heard: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    _heard: dict[str, Answers] = field(default_factory=dict)
 
     def objection(self) -> tuple[str, str] | None:
         """The scaling that seems more likely, and why."""
@@ -177,22 +174,17 @@ class _Hearing:
             return False
         if not self._classes:
             return True
-        answers, steadiness = self._steadiness(self.guess)
+        own = self._answers(self.guess)
         # Bare logits only grow with the pixels, so with the same answers the model works either way.
-        if self._gives_logits and np.mean(self._steadiness(_UNIT)[0] != answers) < FIFTH:
+        if own.are_logits and not self._changes_answers(_UNIT):
             return False
-        return any(self._steadiness(name)[1].mean() >= _COLLAPSED * steadiness.mean() for name in self._rivals)
-
-    @property
-    def _gives_logits(self) -> bool:
-        graph = self.reference.model.graph
-        return are_logits(self._scores(self._pictures[0]), last_ops(graph, graph.outputs[0]))
+        return any(self._answers(name).steadiness.mean() >= _COLLAPSED * own.steadiness.mean() for name in self._rivals)
 
     def _leads(self) -> dict[str, float]:
         """By how many standard errors a classifier is steadier with each other scaling than with the guess."""
         if not self._classes:
             return {}
-        answers, steadiness = self._steadiness(self.guess)
+        steadiness = self._answers(self.guess).steadiness
         # Raw pixels saturate a model that does not want them, and that can look steady.
         if self._classes >= _FEWEST_CLASSES:
             rivals = [name for name in self._rivals if name != _RAW or steadiness.mean() <= _COLLAPSED]
@@ -200,32 +192,18 @@ class _Hearing:
             rivals = self._rivals if steadiness.mean() <= _COLLAPSED**2 else []
         leads = {}
         for rival in rivals:
-            theirs, own = self._steadiness(rival)
-            gain = own - steadiness
-            is_another = np.mean(theirs != answers) >= FIFTH
-            leads[rival] = float(gain.mean() * len(gain) ** 0.5 / (gain.std() + 1e-9)) if is_another else 0.0
+            gain = self._answers(rival).steadiness - steadiness
+            lead = float(gain.mean() * len(gain) ** 0.5 / (gain.std() + 1e-9))
+            leads[rival] = lead if self._changes_answers(rival) else 0.0
         return leads
 
-    def _steadiness(self, scaling: str) -> tuple[Array, Array]:
-        """Each picture's answer, and how far beyond chance a second view of it gets the same one."""
+    def _changes_answers(self, rival: str) -> bool:
+        return bool(np.mean(self._answers(rival).classes != self._answers(self.guess).classes) >= FIFTH)
+
+    def _answers(self, scaling: str) -> Answers:
         if scaling not in self._heard:
-            whole, trimmed = (
-                np.array([self._chances(_scaled(one, scaling), is_trimmed=cut) for one in self._pictures])
-                for cut in (False, True)
-            )
-            self._heard[scaling] = whole.argmax(axis=1), (whole * (trimmed - trimmed.mean(axis=0))).sum(axis=1)
+            self._heard[scaling] = answers_to([_scaled(one, scaling) for one in self._pictures], self.reference)
         return self._heard[scaling]
-
-    def _chances(self, picture: Stimulus, *, is_trimmed: bool) -> Array:
-        graph, image = self.reference.model.graph, np.asarray(picture.image)
-        if is_trimmed:
-            image = np.ascontiguousarray(image[image.shape[0] // _TRIMMED :, image.shape[1] // _TRIMMED :])
-        scores = self._scores(replace(picture, image=image))
-        return chances(scores, are_logits(scores, last_ops(graph, graph.outputs[0])))
-
-    def _scores(self, picture: Stimulus) -> Array:
-        output = self.reference.model.graph.outputs[0]
-        return np.nan_to_num(self.reference.simulation.run_for(picture, [output])[output].reshape(-1))
 
 
 def _fits_better(one: Response, other: Response) -> bool:
