@@ -54,7 +54,8 @@ class Pair:
     ) -> "Pair":
         """Without a `task`, it is recognised. `meter` and `pairing` are those of another pair with this reference."""
         comparator = Comparator(reference.model.graph, candidate.model.graph, pairing)
-        referee = Referee(task or choose_task(reference.model), reference.model, candidate.model, comparator.pairing)
+        task = task or choose_task(reference.model)
+        referee = Referee(task, reference.model, candidate.model, comparator.pairing, simulated=candidate.runs_spans)
         return cls(reference, candidate, comparator, referee, meter)
 
     @property
@@ -92,13 +93,18 @@ class Pair:
 
     def span_of(self, tensor: int) -> Span | None:
         if tensor not in self._spans:
-            graph, known = self.comparator.candidate, self.pairing.reference_of.keys()
+            graph, known = self.comparator.candidate, self._sources
             # A spelled-out layer runs as a whole.
             whole = composites_of(graph).of_output.get(tensor)
             steps = {step for part in whole.parts for step in part.outputs} if whole else None
             span = span_to(graph, tensor, known - steps if steps else known, _MOST_ISOLATED_NODES)
             self._spans[tensor] = span if self.pairing.related else None
         return self._spans[tensor]
+
+    @cached_property
+    def _sources(self) -> set[int]:
+        """Those that can take the reference's real values, which a complex tensor's phases are not among."""
+        return {at for at in self.pairing.reference_of if self.comparator.candidate.tensors[at].dtype.kind != "c"}
 
     def run_reference_on(self, reference: Trace, values: Mapping[int, Array], wanted: list[int]) -> dict[int, Array]:
         """Put real values of the candidate's tensors into the reference's run, and go on to its `wanted` tensors.

@@ -12,7 +12,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.result import logits_of, results_of
 from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
-from ruyi.engine.formats.tflite.hazards import missing_scales
+from ruyi.engine.formats.tflite.hazards import missing_scales, quantized_floats, unquantizable
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import Runner
@@ -26,7 +26,8 @@ from ruyi.engine.tasks.classes import logit_tally
 class Referee:
     """It holds no runner, so threads can share it."""
 
-    def __init__(self, task: Task, reference: Model, candidate: Model, pairing: Pairing) -> None:
+    def __init__(self, task: Task, reference: Model, candidate: Model, pairing: Pairing, *, simulated: bool) -> None:
+        """A `simulated` candidate runs in Ruyi's interpreter, which cannot speak for what runtimes leave undefined."""
         self.task, self._pairing = task, pairing
         self._theirs, self._ours = reference.graph, candidate.graph
         self.mismatches = mismatches(reference, candidate, pairing)
@@ -36,6 +37,7 @@ class Referee:
             phrase("the candidate lacks the output '{0}'", self._theirs.tensors[output].name)
             for output in lacking_outputs(reference, candidate, pairing, self._outputs)
         ]
+        self._quantized = quantized_floats(self._ours) if simulated and candidate.format == "tflite" else {}
         if not any(missing_scales(reference.graphs)):
             self._caveats += (problem.message for problem in missing_scales(candidate.graphs))
 
@@ -45,7 +47,8 @@ class Referee:
         read, paired = [*self._outputs, *self._logits], self._pairing.candidate_of
         if not paired.keys() >= set(self._outputs):
             return None
-        return frozenset([*read, *self._theirs.inputs]), frozenset(paired[at] for at in read if at in paired)
+        ours = (paired[at] for at in read if at in paired)
+        return frozenset([*read, *self._theirs.inputs]), frozenset([*ours, *self._quantized])
 
     def record(
         self, reference: Trace, candidate: Trace, finisher: Runner | None = None, expected: Expected | None = None
@@ -67,6 +70,8 @@ class Referee:
         for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
             if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
+        if caveat := unquantizable(self._ours, self._quantized, candidate.arrays):
+            record = replace(record, caveat=caveat)
         return record
 
     def _errors_in_changes(self, reference: Trace, actual: Mapping[int, Array]) -> Iterator[Hidden]:

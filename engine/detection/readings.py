@@ -11,6 +11,7 @@ from ruyi.engine.detection.recognition import input_size, recognise
 from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.tensor import squeezed
+from ruyi.engine.graph.traits import RESHAPING
 from ruyi.engine.interpreter import Trace
 
 Reading = Literal["boxes", "classes", "mask", "values"]
@@ -39,14 +40,20 @@ def choice_output(graph: Graph) -> int | None:
     numbers = {output: one.size for output, one in tensors.items() if one.dtype.kind in "iu" and not one.quantization}
     most = {"ARG_MAX": 1, "TOPK_V2": _MOST_CHOICES}
     found = [
-        at for at, size in numbers.items() if any(0 < size <= most.get(op, 0) for op in _ops_before_cast(graph, at))
+        at for at, size in numbers.items() if any(0 < size <= most.get(op, 0) for op in _choosing_ops(graph, at))
     ]
     return found[0] if len(found) == 1 else None
 
 
-def _ops_before_cast(graph: Graph, tensor: int) -> set[str]:
-    node = graph.nodes[graph.producers[tensor]] if tensor in graph.producers else None
-    return last_ops(graph, node.inputs[0] if node and node.op == "CAST" and node.inputs else tensor)
+def _choosing_ops(graph: Graph, tensor: int) -> set[str]:
+    """Behind casts, and behind a table of the classes' own numbers."""
+    while tensor in graph.producers:
+        node = graph.nodes[graph.producers[tensor]]
+        is_table = node.op == "GATHER" and not graph.constants.isdisjoint(node.inputs[:1])
+        if not (is_table or node.op in {"CAST", *RESHAPING}) or not (sources := graph.activation_inputs(node)):
+            break
+        tensor = sources[0]
+    return last_ops(graph, tensor)
 
 
 def mask_output(graph: Graph) -> int | None:

@@ -27,6 +27,7 @@ def write_model(path, nodes, inputs, constants=None, opset=17, outputs=None):
     results = [helper.make_empty_tensor_value_info(name) for name in outputs or nodes[-1].output if name]
     stored = [numpy_helper.from_array(np.asarray(array), name) for name, array in (constants or {}).items()]
     opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
+    opsets += [helper.make_opsetid("ai.onnx.ml", 1)] * any(entry.domain == "ai.onnx.ml" for entry in nodes)
     graph = helper.make_graph(nodes, "net", described, results, stored)
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), path)
     return path

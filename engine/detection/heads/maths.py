@@ -7,7 +7,7 @@ from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import CONVERSIONS, RESHAPING
 
 XYWH = ("x", "y", "w", "h")
-_PASSING = CONVERSIONS | RESHAPING | {"TRANSPOSE", "CONCATENATION", "SLICE", "STRIDED_SLICE"}
+_PASSING = CONVERSIONS | RESHAPING | {"TRANSPOSE", "CONCATENATION", "SLICE", "STRIDED_SLICE", "ai.onnx.ml.ZipMap"}
 
 
 def sigmoid(logits: Array) -> Array:

@@ -56,6 +56,13 @@ def _forward(session: Any, wanted: Mapping[int, str]) -> Forward:
             for entry, array in zip(session.get_inputs(), inputs, strict=True)
         }
         results = zip(wanted, session.run(list(wanted.values()), feed), strict=True)
-        return {index: result for index, result in results if isinstance(result, np.ndarray)}
+        return {index: array for index, result in results if (array := _as_array(result)) is not None}
 
     return forward
+
+
+def _as_array(result: object) -> Array | None:
+    """A ZipMap gives a dictionary for each row. Its keys come sorted, as scikit-learn's classes are."""
+    if isinstance(result, list) and result and isinstance(result[0], dict):
+        return np.array([list(row.values()) for row in result], np.float32)
+    return result if isinstance(result, np.ndarray) else None

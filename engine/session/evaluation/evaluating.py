@@ -214,7 +214,8 @@ def _referee(first: EvaluatedModel, other: EvaluatedModel) -> Referee | None:
     reference, candidate = first.side.model, other.side.model
     if sorted(tensor.size for tensor in reference.outputs) != sorted(tensor.size for tensor in candidate.outputs):
         return None
-    return Referee(first.task, reference, candidate, pair_graphs(reference.graph, candidate.graph))
+    pairing = pair_graphs(reference.graph, candidate.graph)
+    return Referee(first.task, reference, candidate, pairing, simulated=other.side.runs_spans)
 
 
 def _labelled_scores(first: Result, other: Result) -> Labelled | None:

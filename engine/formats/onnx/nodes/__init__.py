@@ -1,6 +1,7 @@
 """One function for each type of ONNX node. Importing this package registers them all."""
 
 from ruyi.engine.formats.onnx.nodes import (
+    features,
     fused,
     pointwise,
     quantization,
@@ -11,4 +12,4 @@ from ruyi.engine.formats.onnx.nodes import (
     windows,
 )
 
-__all__ = ["fused", "pointwise", "quantization", "recurrent", "resize", "shapes", "statistics", "windows"]
+__all__ = ["features", "fused", "pointwise", "quantization", "recurrent", "resize", "shapes", "statistics", "windows"]

@@ -155,3 +155,13 @@ def suppress(
         kept = non_max_suppression(corners[image, hopeful], own[hopeful], threshold, limit)
         rows += [(image, kind, box) for box in hopeful[kept]]
     return np.array(rows, np.int64).reshape(-1, 3)
+
+
+@onnx_op("ai.onnx.ml.ZipMap")
+def scores_by_class(
+    scores: Array, *, classlabels_int64s: tuple[int, ...] = (), classlabels_strings: tuple[str, ...] = ()
+) -> Array:
+    """Ruyi has no dictionaries, so the scores stay in their classes' order."""
+    count = len(classlabels_int64s or classlabels_strings)
+    require(scores.shape[-1:] == (count,), f"it does not have one score for each of its {count} classes")
+    return scores

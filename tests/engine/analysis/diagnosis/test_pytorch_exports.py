@@ -234,3 +234,17 @@ def test_a_softplus_that_is_spelled_out_takes_no_logarithm_of_zero(tmp_path, kee
     assert any("logarithm" in problem.message for problem in mapped.problems) == keep_wider
     verdict = ruyi.compare(source, mapped.path, 3 * ROWS, candidate_runner="litert", task="signal").verdict
     assert (verdict.status == "sound") == keep_wider
+
+
+@pytest.mark.parametrize(("floor", "wraps"), [(0.1, True), (1e-3, False)])
+def test_quantizing_minus_infinity_is_no_all_clear_where_runtimes_differ(tmp_path, floor, wraps):
+    nodes = [node("Add", "x,floor", "guarded"), node("Log", "guarded", "levels"), node("MatMul", "levels,w", "y")]
+    heard = np.arange(32) > 0  # The silent band does no harm here, but would with other weights.
+    constants = {"floor": np.float32(floor), "w": DENSE["w1"] * heard[:, None]}
+    source = write_model(tmp_path / "float.onnx", nodes, {"x": [1, 32]}, constants)
+    powers = np.exp(2 + ROWS.clip(-0.5, 2.5)) * heard
+    mapped = ruyi.quantize(source, powers, keep_wider=False, output=tmp_path / "int8.tflite")
+    for verdict in (mapped.verdict, *(job(source, mapped.path, powers).verdict for job in (ruyi.compare, ruyi.diagnose))):
+        assert (verdict.status, "runtimes differ" in verdict.summary) == ("inconclusive" if wraps else "sound", wraps)
+    runs = [ruyi.compare(source, mapped.path, powers, candidate_runner=name) for name in ("litert", "litert-reference")]
+    assert [run.verdict.status for run in runs] == ["sound", "sound"]
