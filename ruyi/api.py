@@ -17,7 +17,7 @@ from ruyi.arguments import (
     project_from,
     scratch_folder,
 )
-from ruyi.engine.session.judging import quick_verdict, with_board
+from ruyi.engine.session.judging import judged_board, quick_verdict, with_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
@@ -52,12 +52,12 @@ def compare(
     with scratch_folder() as scratch:
         project = project_from(reference, candidate, samples, options, scratch)
         session = _with_candidate(open_session(project, reference, candidate), progress)
-        on_board = session.compare_board(progress) if session.project.board else None
+        on_board = judged_board(session, progress) if session.project.board else None
         is_pair = session.candidate is not None or on_board is None
         session = session if is_pair else session.against_board()
         comparison = session.compare_all(progress)
         if is_pair and on_board:
-            comparison = replace(comparison, verdict=with_board(comparison.verdict, session, on_board, progress))
+            comparison = replace(comparison, verdict=with_board(comparison.verdict, on_board))
         if page is not None:
             from ruyi.engine.session.diagnosis.reporting import write_report
 
@@ -136,8 +136,9 @@ def evaluate(
     **options: Unpack[Options],
 ) -> "EvaluateResult":
     """Measure accuracy or mAP for several models side by side, and their agreement with the first."""
+    from ruyi.engine.formats.dumps import is_dump
     from ruyi.engine.session.evaluation import evaluating
-    from ruyi.engine.session.evaluation.evaluated_models import line_up
+    from ruyi.engine.session.evaluation.evaluated_models import dumps_after, line_up
     from ruyi.engine.session.evaluation.predicting import LOWEST_SCORE
     from ruyi.results.evaluate import EvaluateResult
 
@@ -149,7 +150,10 @@ def evaluate(
         for source in sources:
             own = options_among_many(options, source, len(sessions)) if len(sources) > 1 else options
             project = project_from(source, None, sessions[0].project.samples if sessions else samples, own, scratch)
-            sessions.append(_with_candidate(open_session(project, source, progress=progress), progress))
+            if sessions and project.file is None and project.reference and is_dump(project.reference):
+                sessions.append(dumps_after(sessions, project.reference))
+            else:
+                sessions.append(_with_candidate(open_session(project, source, progress=progress), progress))
         evaluated_models, chosen = line_up(sessions, asked_for=options.get("decoder") is not None)
         first, score = sessions[0].project, options.get("score")
         truth = evaluating.TruthSource(first.truth, first.samples, label_offset, box_order)

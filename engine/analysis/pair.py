@@ -218,6 +218,9 @@ class Pair:
         found = replace(found, records=(judgement.marked(found.records[0]),))
         if not (faults := judgement.faults):
             return found
+        if (fit := judgement.sent) and fit.matters and fit.index not in found.of_candidate and found.layers:
+            # An input that was not dumped has no row, so its first reader shows it.
+            faults = {found.layers[0].pair.candidate: faults[fit.index], **faults}
         layers = (replace(row, on_board=faults.get(row.pair.candidate, LayerVerdict())) for row in found.layers)
         return replace(found, layers=tuple(layers))
 

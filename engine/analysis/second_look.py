@@ -19,7 +19,7 @@ _HALF = 0.5**2
 """An error of half the signal, as a ratio of powers."""
 _FLOAT_NOISE = 1e-10
 """Of an output's power. A value that varies less is a constant."""
-_HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF, "residual": 0.05}
+_HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF, "residual": 0.05, "contrast": 0.1**2}
 """Anomalies are rare, so a few samples whose reconstruction error moves may be all that matter."""
 _BELOW_THE_CEILING = 0.05
 _OVERTURNED = 1 / 400
@@ -154,9 +154,11 @@ def _hidden_errors(records: Sequence[Record]) -> Iterator[str]:
 def _in_words(error: Hidden) -> Iterator[str]:
     if (share := error.lost / error.total) < _HIDDEN_LIMITS[error.kind]:
         return
+    size = percent(math.sqrt(share))
     if error.kind == "change":
-        size = percent(math.sqrt(share))
         yield phrase("the error in '{0}' is {1} of what the model changes in its input", error.output, size)
+    elif error.kind == "contrast":
+        yield phrase("the error in '{0}' is {1} of how much its values differ from each other", error.output, size)
     elif error.lost < _FEWEST_ANSWERS:
         return
     elif error.kind == "relative":

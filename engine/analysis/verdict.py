@@ -50,6 +50,8 @@ class Labelled:
     metric: str
     reference: float
     candidate: float
+    fits: bool = True
+    """The reference scores well above chance. Labels that are misread show no loss, whatever it is."""
 
     @property
     def lost(self) -> float:
@@ -102,7 +104,9 @@ class Verdict:
             "samples": self.samples,
             "summary": str(self.summary),
         }
-        return found | ({"labelled": vars(self.labelled).copy()} if self.labelled else {})
+        if scores := self.labelled:
+            found["labelled"] = {"metric": scores.metric, "reference": scores.reference, "candidate": scores.candidate}
+        return found
 
 
 @dataclass(frozen=True)
@@ -125,7 +129,7 @@ def judge(
     labelled: Labelled | None = None,
 ) -> Verdict:
     """`misread` says why an application would read the outputs wrongly, and `doubts` why no sample can tell."""
-    is_accurate = labelled is not None and len(records) >= _MANY_LABELLED and labelled.lost <= _POINT
+    is_accurate = labelled is not None and labelled.fits and len(records) >= _MANY_LABELLED and labelled.lost <= _POINT
     verdict = _measured(task, records, is_accurate)
     if labelled is not None:
         verdict = _with_labels(verdict, labelled, is_accurate)
@@ -152,7 +156,7 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
         return unmeasured(
             "broken", phrase("the candidate gives NaN, infinity or another shape on {0} of {1}", bad, where)
         )
-    if fault := next((record.fault for record in records if record.fault), ""):
+    if fault := next((record.fault for record in records if record.fault), "") or _usual_misreading(records):
         return unmeasured("broken", fault)
     if doubt := next((record.doubt for record in records if record.doubt), ""):
         return unmeasured("inconclusive", doubt)
@@ -202,6 +206,12 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
     elif status != "sound":
         clause = _with_what_stays(clause, estimate, estimates)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
+
+
+def _usual_misreading(records: Sequence[Record]) -> str:
+    """A program that reads an output wrongly does so every time, though a plain result may not show it."""
+    found = [record.misreading for record in records if record.misreading]
+    return max(found, key=found.count) if 2 * len(found) >= len(records) else ""
 
 
 def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimate]) -> str:

@@ -39,9 +39,7 @@ def choice_output(graph: Graph) -> int | None:
         return None
     numbers = {output: one.size for output, one in tensors.items() if one.dtype.kind in "iu" and not one.quantization}
     most = {"ARG_MAX": 1, "TOPK_V2": _MOST_CHOICES}
-    found = [
-        at for at, size in numbers.items() if any(0 < size <= most.get(op, 0) for op in _choosing_ops(graph, at))
-    ]
+    found = [at for at, size in numbers.items() if any(0 < size <= most.get(op, 0) for op in _choosing_ops(graph, at))]
     return found[0] if len(found) == 1 else None
 
 

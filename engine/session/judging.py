@@ -43,16 +43,23 @@ def quick_verdict(session: Session, progress: Progress = no_progress, most: int 
     return session.scaling.qualified(referee.verdict(records_of(session, chosen_samples(session, most), progress)))
 
 
-def with_board(verdict: Verdict, session: Session, layers: ThreeWay, progress: Progress = no_progress) -> Verdict:
-    """A sound simulation says nothing for a board that computes something else."""
-    departs = layers.board_departure is not None or layers.unfinished
-    if verdict.status == "broken" or (layers.is_exact and not departs):
-        return verdict
+def judged_board(session: Session, progress: Progress = no_progress) -> ThreeWay:
+    """The board's layers, with the verdict on its result unless that is the simulation's."""
+    layers = session.compare_board(progress)
+    if layers.is_exact and not layers.departs:
+        return layers
+    against = session.against_board()
     try:
-        own = quick_verdict(session.against_board(), progress, max(layers.samples, QUICK_SAMPLES))
+        return replace(layers, verdict=quick_verdict(against, progress, max(layers.samples, QUICK_SAMPLES)))
     except RuyiError as error:
-        own = inconclusive(error.cause, session.require_pair().task)
-    harmless = {"sound"} if departs else {"sound", "inconclusive"}
+        return replace(layers, verdict=inconclusive(error.cause, against.require_pair().task))
+
+
+def with_board(verdict: Verdict, layers: ThreeWay) -> Verdict:
+    """A sound simulation says nothing for a board that computes something else."""
+    if verdict.status == "broken" or (own := layers.verdict) is None:
+        return verdict
+    harmless = {"sound"} if layers.departs or own.is_misleading else {"sound", "inconclusive"}
     if own.status in harmless or (verdict.status == "degraded" and own.status != "broken"):
         return verdict
     return replace(own, summary=phrase("{0} (the board against its simulation)", own.summary))

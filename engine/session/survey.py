@@ -89,7 +89,7 @@ def troubles_in(comparison: Comparison) -> tuple[Trouble, ...]:
 def _words(pair: Pair, record: Record) -> str:
     tallies = [one for one in record.tallies if one.measure == pair.task.measure and one.total]
     if not tallies:
-        return record.fault or record.doubt or phrase("the outputs differ")
+        return record.fault or record.misreading or record.doubt or phrase("the outputs differ")
     share = sum(one.lost for one in tallies) / sum(one.total for one in tallies)
     measure = pair.task.measure
     return measure.words(measure.shown(min(share, 1) if measure.scale == "share" else share), "")

@@ -23,7 +23,7 @@ _SMALL_CHANGE = 0.1
 """Of an output's variance. One that is nearer than this to the input is that input, corrected."""
 
 Fate = Literal["kept", "lost", "new"]
-Kind = Literal["relative", "change", "residual"]
+Kind = Literal["relative", "change", "residual", "contrast"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +152,12 @@ def relative_errors(output: str, expected: Array, actual: Array) -> Iterator[Hid
         yield from far_off(output, expected, actual)
 
 
+def errors_in_contrast(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
+    """Action values and forecasts share a large level, and their result is in how they differ from it."""
+    if expected.size in expected.shape and (contrast := float(expected.var(dtype=np.float64))) > 0:
+        yield Hidden("contrast", output, float((actual - expected).var(dtype=np.float64)), contrast)
+
+
 def far_off(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
     if expected.min() > 0 and expected.max() > _MORE_THAN_A_CHANCE:
         far = np.count_nonzero(np.abs(actual - expected) > _FAR_OFF * expected)
@@ -159,14 +165,15 @@ def far_off(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
 
 
 @np.errstate(all="ignore")
-def errors_in_change(output: str, given: Array, expected: Array, actual: Array) -> Iterator[Hidden]:
+def errors_in_change(output: str, given: Array, expected: Array, actual: Array) -> list[Hidden]:
     """A denoiser that hands its input on is close to the reference, and of no use. An autoencoder's result is how far
     its output is from its input.
     """
     if given.shape != expected.shape or actual.shape != expected.shape or expected.size <= _SKETCH_SIZE:
-        return
+        return []
     wanted, *others = (np.asarray(side, np.float32) for side in (expected, given, actual))
     change, error = (energies(wanted, side)[1] for side in others)
-    if 0 < change < _SMALL_CHANGE * expected.size * float(expected.var()):
-        yield Hidden("change", output, error, change)
-        yield Hidden("residual", output, abs(energies(*others)[1] - change) > _FAR_OFF * change, 1)
+    if not 0 < change < _SMALL_CHANGE * expected.size * float(expected.var()):
+        return []
+    is_far_off = abs(energies(*others)[1] - change) > _FAR_OFF * change
+    return [Hidden("change", output, error, change), Hidden("residual", output, is_far_off, 1)]

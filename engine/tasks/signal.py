@@ -20,6 +20,7 @@ from ruyi.engine.tasks.blind_spots import (
     Hidden,
     Sketch,
     confidences,
+    errors_in_contrast,
     relative_errors,
     separate_answers,
     sketch,
@@ -79,6 +80,8 @@ class Signal(Task):
                 one, other = (self._by_channel(side, place) for side in sides)
                 answers += separate_answers(tensor.name, one, other)
                 sure += confidences(tensor.name, one[0], other[0]) if len(one) == 1 else ()
+            else:
+                hidden += errors_in_contrast(tensor.name, *sides)
         tallies = self._all_tallies(places, reference, candidate)
         record = Record(tuple(tallies), signal_loss(tallies), confidences=tuple(sure))
         return replace(record, answers=tuple(answers), sketches=tuple(sketches), hidden=tuple(hidden))

@@ -14,6 +14,7 @@ from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.kernels.routines.summaries import peaks
 from ruyi.engine.tasks.blind_spots import Answer, Confidence, Decisions, Hidden, Sketch
+from ruyi.engine.tasks.masked_scores import LEAST_MASK, mask_sizes, unmasked
 from ruyi.engine.tasks.measures import Measure
 
 Outputs = Sequence[Array]
@@ -61,6 +62,8 @@ class Record:
     """The noise in a classifier's logits, which a confident answer hides."""
     fault: str = ""
     """Why an application cannot use the candidate's result, however near it is."""
+    misreading: str = ""
+    """How a board's output seems to be read wrongly. One sample can look so by chance."""
     doubt: str = ""
     """Why the two results could not be held against each other."""
     caveat: str = ""
@@ -96,6 +99,7 @@ class Task(ABC):
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
         self._gives_indices = any(last_ops(graph, output) == {"ARG_MAX"} for output in graph.outputs)
+        self._mask_sizes = mask_sizes(graph)
         self._size = size = input_size(graph) or (1, 1)
         self.takes_spectrograms = min(size) >= _SMALLEST_PICTURE and max(size) > _WIDEST_PICTURE * min(size)
         self.takes_images = min(size) >= _SMALLEST_PICTURE and not self.takes_spectrograms
@@ -110,10 +114,10 @@ class Task(ABC):
             return Record(loss=RUINED, bad_candidate=True)
         alike = all(one.shape == other.shape for one, other in zip(expected, actual, strict=True))
         largest = list(map(peaks, expected, actual)) if alike else []
+        if any(level >= LEAST_MASK or math.isnan(error) for level, error in largest):
+            expected, actual = self._unmasked(expected, actual)
+            largest = list(map(peaks, expected, actual))
         if not alike or any(math.isnan(error) for _, error in largest):
-            if alike:
-                expected, actual = _without_masked(list(expected), actual)
-                largest = list(map(peaks, expected, actual))
             if not all(np.isfinite(array).all() for array in expected):
                 return Record(loss=RUINED, bad_reference=True)
             if not (alike or self.any_length) or not all(np.isfinite(array).all() for array in actual):
@@ -144,21 +148,18 @@ class Task(ABC):
         values = as_map(array, self.tensors[place], self._size)
         return values.reshape(-1, values.shape[-1])
 
+    def _unmasked(self, expected: Outputs, actual: list[Array]) -> tuple[Outputs, list[Array]]:
+        both = [unmasked(one, other, self._mask_sizes) for one, other in zip(expected, actual, strict=True)]
+        if all(new is old for (new, _), old in zip(both, expected, strict=True)):
+            return expected, actual  # It may hold what was decoded.
+        return [one for one, _ in both], [other for _, other in both]
+
     def _results(self, outputs: Outputs) -> list[Array]:
         return [np.asarray(array, np.float32) for place, array in enumerate(outputs) if place not in self.state]
 
     @abstractmethod
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
         """Both are finite."""
-
-
-def _without_masked(expected: list[Array], actual: list[Array]) -> tuple[list[Array], list[Array]]:
-    """Minus infinity in both, among finite values, is a masked logit. It becomes the least of the others."""
-    for index, (one, other) in enumerate(zip(expected, actual, strict=True)):
-        masked = np.isneginf(one) & np.isneginf(other)
-        if masked.any() and not masked.all():
-            expected[index], actual[index] = (np.where(masked, one[~masked].min(), side) for side in (one, other))
-    return expected, actual
 
 
 def _equal(one: Array, other: Array) -> bool:

@@ -3980,6 +3980,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{0}”的缩放系数是拟合得到的，所以问题也可能是该处或更早处的均值或缩放系数有误。</translation>
     </message>
     <message>
+        <source>&apos;{0}&apos; is infinite, NaN or huge where it is quantized, and runtimes differ in what they make of that</source>
+        <translation>“{0}”在被量化处为无穷大、NaN 或极大值，各运行时对此的处理不同</translation>
+    </message>
+    <message>
         <source>&apos;{0}&apos; is not positive on {1} of the {2} where it should be</source>
         <translation>在“{0}”应为正值的 {2} 个样本中，有 {1} 个不是正值</translation>
     </message>
@@ -4038,6 +4042,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Check that the buffer is of this very sample, and save it after each step of the preprocessing.</source>
         <translation>请确认缓冲区确实来自这个样本，并在预处理的每一步之后保存它。</translation>
+    </message>
+    <message>
+        <source>Check that the files are numbered as the samples are.</source>
+        <translation>请检查文件的编号是否与样本一致。</translation>
+    </message>
+    <message>
+        <source>Check the order of the classes, which --labels gives, and the preprocessing.</source>
+        <translation>请检查类别的顺序（由 --labels 给出）以及预处理。</translation>
     </message>
     <message>
         <source>Choose this layer&apos;s range by its effect on the result, as tuning does. </source>
@@ -4264,12 +4276,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它们几乎全部超出了输入的范围。</translation>
     </message>
     <message>
+        <source>No dumped layer is plainly wrong, but the board&apos;s outputs are incomplete.</source>
+        <translation>转储的各层没有明显错误，但板端的输出不完整。</translation>
+    </message>
+    <message>
+        <source>No dumped layer is plainly wrong, yet the board&apos;s result is not the simulation&apos;s.</source>
+        <translation>转储的各层没有明显错误，但板端的结果与仿真不同。</translation>
+    </message>
+    <message>
         <source>No layer is wrong by itself, and their small errors add up. This one is the noisiest, at {0:.1f} dB.</source>
         <translation>没有哪一层本身有错，是各层的小误差累积所致。这一层噪声最大，为 {0:.1f} dB。</translation>
     </message>
     <message>
         <source>No one layer stands out. The {0} layers {1} cause {2:.0%} of the loss, and this is the noisiest.</source>
         <translation>没有哪一层特别突出。{1} 这 {0} 层造成 {2:.0%} 的损失，此层噪声最大。</translation>
+    </message>
+    <message>
+        <source>On the {0} samples that were tried, the board&apos;s result is that of {1}.</source>
+        <translation>在试过的 {0} 个样本上，板端的结果都属于{1}。</translation>
     </message>
     <message>
         <source>Or give nodes_to_exclude={0}.</source>
@@ -4378,6 +4402,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The Edge TPU has only 8 bits, so cut the model before this layer, or tune it with 8 bits only.</source>
         <translation>Edge TPU 只有 8 位，因此请在此层之前截断模型，或只用 8 位调优。</translation>
+    </message>
+    <message>
+        <source>The board computes the model rightly, but each result is held against another input.</source>
+        <translation>板端对模型的计算是正确的，但每个结果都对应到了另一个输入。</translation>
     </message>
     <message>
         <source>The board diverges from the simulation at {0}: {1}.</source>
@@ -5828,10 +5856,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>2024 年 5 月之前的 TFLite Micro 对逐通道量化的 FULLY_CONNECTED 会给出错误结果且不报错（层“{0}”{1}）</translation>
     </message>
     <message>
-        <source>The board agrees as far as its log goes, which is not to the outputs.</source>
-        <translation>日志所及的部分板端一致，但日志没有到达输出。</translation>
-    </message>
-    <message>
         <source>The camera&apos;s format holds less than the picture did. That is no mistake.</source>
         <translation>相机的格式保存的信息比原图少。这不是错误。</translation>
     </message>
@@ -5842,6 +5866,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The largest channel sets the weights&apos; scale, and the small ones get a few levels or none.</source>
         <translation>最大的通道决定了权重的缩放系数，小通道只分到很少几级，甚至一级也没有。</translation>
+    </message>
+    <message>
+        <source>The loss against</source>
+        <translation>损失的参照</translation>
     </message>
     <message>
         <source>The range cuts off the tail of the values. A percentile does that, and so do calibration samples that are too few or too quiet.</source>
@@ -5864,6 +5892,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>这是没有见过任何数据的观察器的默认值：模型从未校准。</translation>
     </message>
     <message>
+        <source>They count as having no label. Keep one line for each image, with its folder if names repeat.</source>
+        <translation>它们按没有标签处理。请为每张图像只保留一行；若文件名重复，请写上所在文件夹。</translation>
+    </message>
+    <message>
         <source>Tune again.</source>
         <translation>请重新调优。</translation>
     </message>
@@ -5874,6 +5906,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Tuned</source>
         <translation>已调优</translation>
+    </message>
+    <message>
+        <source>Wait for the inference to end, and invalidate the cache, before you read the output. </source>
+        <translation>读取输出之前，请等待推理结束并使缓存失效。</translation>
     </message>
     <message>
         <source>What-if</source>
@@ -5926,6 +5962,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>ai-edge-quantizer will clip biases of {0} layers, &apos;{1}&apos; the first</source>
         <translation>ai-edge-quantizer 将截断 {0} 个层（第一个是“{1}”）的偏置</translation>
+    </message>
+    <message>
+        <source>and {0:,} are NaN or infinite</source>
+        <translation>其中 {0:,} 个为 NaN 或无穷大</translation>
     </message>
     <message>
         <source>another run starts alike and then gives other values</source>
@@ -6144,6 +6184,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它只有按以下方式读取才与模型相符：{0}</translation>
     </message>
     <message>
+        <source>it gives more than one class to {0} of its images, such as {1}</source>
+        <translation>它给其中 {0} 张图像（例如 {1}）标了不止一个类别</translation>
+    </message>
+    <message>
         <source>it has no array in common with the samples beside it, so it is left out</source>
         <translation>它与旁边的样本没有相同的数组，因此被略过</translation>
     </message>
@@ -6210,6 +6254,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>its most sensitive layers ({0}, with {1:.1%} of the MACs)</source>
         <translation>最敏感的层（{0} 个，占 MAC 的 {1:.1%}）</translation>
+    </message>
+    <message>
+        <source>its own sample</source>
+        <translation>它自己的样本</translation>
     </message>
     <message>
         <source>its ranges cannot be read, so Ruyi goes by the dumped values alone</source>
@@ -6676,6 +6724,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>行数</translation>
     </message>
     <message>
+        <source>sample-order</source>
+        <translation>样本错位</translation>
+    </message>
+    <message>
         <source>scale {0:.6g}, zero point {1}</source>
         <translation>缩放系数 {0:.6g}，零点 {1}</translation>
     </message>
@@ -6784,6 +6836,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端的模型文件与 {0} 不完全相同</translation>
     </message>
     <message>
+        <source>the board&apos;s output &apos;{0}&apos; is wrong on some samples</source>
+        <translation>板端的输出“{0}”在部分样本上有误</translation>
+    </message>
+    <message>
         <source>the brightest value in the 16-bit images is {0}, and they are read as {1}-bit</source>
         <translation>16 位图像中的最大值为 {0}，按 {1} 位读取</translation>
     </message>
@@ -6862,6 +6918,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the equalization gains that it records for &apos;{0}&apos; do not fit, and are ignored</source>
         <translation>其中为“{0}”记录的均衡增益不匹配，已忽略</translation>
+    </message>
+    <message>
+        <source>the error in &apos;{0}&apos; is {1} of how much its values differ from each other</source>
+        <translation>“{0}”的误差达到其各值之间差异的 {1}</translation>
     </message>
     <message>
         <source>the error in &apos;{0}&apos; is {1} of what the model changes in its input</source>
@@ -6982,6 +7042,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the net takes &apos;{0}&apos; with its channels first, as {1}</source>
         <translation>网络以通道在前的 {1} 形式接收“{0}”</translation>
+    </message>
+    <message>
+        <source>the next sample</source>
+        <translation>下一个样本</translation>
     </message>
     <message>
         <source>the normalizations and the sums between layers</source>
@@ -7114,6 +7178,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the same values {0}</source>
         <translation>数值相同，但{0}</translation>
+    </message>
+    <message>
+        <source>the sample before</source>
+        <translation>上一个样本</translation>
     </message>
     <message>
         <source>the samples are its &apos;{0}&apos; split</source>
@@ -7556,6 +7624,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}使用 {1}</translation>
     </message>
     <message>
+        <source>{0} is hardly better than chance on these labels</source>
+        <translation>{0} 在这些标签上几乎不比随机猜测好</translation>
+    </message>
+    <message>
         <source>{0} is lost on {1} of the {2} that have it</source>
         <translation>在含有{0}的 {2} 个样本中，有 {1} 个丢失了它</translation>
     </message>
@@ -7806,6 +7878,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}: {1}</source>
         <translation>{0}：{1}</translation>
+    </message>
+    <message>
+        <source>{0}; choose yours as the runner</source>
+        <translation>{0}；请把你使用的运行时选为运行器</translation>
     </message>
     <message>
         <source>{0}; if these are logits, their decisions stay, so choose the task {1}, or else signal</source>

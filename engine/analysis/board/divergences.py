@@ -9,13 +9,14 @@ from ruyi.engine.analysis.board import limits
 from ruyi.engine.analysis.board.checks import LayerCheck, board_step, count_layers
 from ruyi.engine.analysis.board.misreadings import misreadings
 from ruyi.engine.analysis.comparison.noise import Noise
-from ruyi.engine.graph import Graph
+from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.spans import Span
 from ruyi.engine.graph.traits import CONVERSIONS, FIXED_RANGE, WEIGHTED
 from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.phrases import phrase
 
 _EXACT_DB = 200
+_DIVIDING = frozenset({"DIV", "L2_NORMALIZATION", "LOCAL_RESPONSE_NORMALIZATION", "LOG", "POW", "RSQRT"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +98,13 @@ def _judge(graph: Graph, check: LayerCheck, limit: float, others: Sequence[Layer
             known = np.isfinite(misreading.values)
             tried = Noise.of([check.expected[known]], [misreading.values[known]])
             if (is_finite or known.all()) and tried.signal.any() and tried.sqnr_db >= wanted:
+                if misreading.cause == "stride" and _was_right(check, known, tried):
+                    continue
                 return Divergence(check, misreading.cause, misreading.description)
     if is_rounding:
         return rounding
     if not is_finite:
-        return Divergence(check, "fp16-overflow" if np.isfinite(check.expected).all() else "target-kernel")
+        return Divergence(check, "fp16-overflow" if _may_overflow(graph, check) else "target-kernel")
     # Differences of one step grow on their way through layers that were not dumped.
     drifted = layers > 1 and check.sqnr_db >= min(limits.LOSSY_DB, check.drift_db - limits.DRIFT_MARGIN_DB)
     return Divergence(check, "rounding" if check.step and drifted and not check.is_out_of_range else "target-kernel")
@@ -111,6 +114,17 @@ def _is_rounding(graph: Graph, check: LayerCheck) -> bool:
     ops = {graph.nodes[node].op for node in check.span.nodes}
     is_alone = count_layers(graph, check.span) and ops <= {*WEIGHTED, *CONVERSIONS}
     return check.steps <= (1 if is_alone else limits.ROUNDING_STEPS)
+
+
+def _was_right(check: LayerCheck, known: Array, tried: Noise) -> bool:
+    """Among rows that are all alike, any stride fits that leaves the wrong ones out."""
+    return tried.sqnr_db < Noise.of([check.expected[known]], [check.values[known]]).sqnr_db + limits.BETTER_DB
+
+
+def _may_overflow(graph: Graph, check: LayerCheck) -> bool:
+    """It has large sums, or divides by what may have vanished. Any other NaN is a kernel's or a buffer's."""
+    divides = not check.span.nodes or any(graph.nodes[node].op in _DIVIDING for node in check.span.nodes)
+    return bool(np.isfinite(check.expected).all()) and (divides or check.reach**2 > limits.FP16_LIMIT)
 
 
 def _looks_overflowed(check: LayerCheck) -> bool:

@@ -103,7 +103,8 @@ class Judgement:
         for one in self.divergences:
             if one.cause in MISREADINGS and one.check.index in self.graph.outputs:
                 clause = phrase("the output '{0}' {1}", names[one.check.index], one.description)
-                return replace(record, fault=record.fault or clause)
+                caveat = phrase("the board's output '{0}' is wrong on some samples", names[one.check.index])
+                return replace(record, misreading=clause, caveat=caveat)
         doubts = [
             phrase("the output '{0}' is right only if its reader skips the padding", names[index])
             for index in self.padded_outputs

@@ -19,7 +19,10 @@ from ruyi.engine.analysis.comparison.comparison import (
 from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict, Level
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.pairing.pairing import visible_tensors
-from ruyi.engine.interpreter.trace import ProbedTrace, Trace
+from ruyi.engine.analysis.verdict import Verdict
+from ruyi.engine.graph import Graph
+from ruyi.engine.graph.spans import dequantized_from
+from ruyi.engine.interpreter.trace import Trace
 from ruyi.engine.support.phrases import phrase
 
 Cause = Literal["", "quantization", "layout", "board-input", "board-kernel"]
@@ -89,9 +92,11 @@ class ThreeWay:
     """Its name, where there is one sample."""
     samples: int = 1
     unfinished: bool = False
-    """A probe's log ends before the model does, as when the board has crashed."""
+    """An output is missing from some sample's dump or log, as when the board has crashed."""
     wrong_input: BoardLayer | None = None
     """One that the board did not dump, and that its layers show."""
+    verdict: Verdict | None = None
+    """On the board's result against the simulation's."""
 
     def __add__(self, other: "ThreeWay") -> "ThreeWay":
         merged = {layer.tensor: layer for layer in self.layers}
@@ -99,7 +104,7 @@ class ThreeWay:
             merged[layer.tensor] = merged[layer.tensor] + layer if layer.tensor in merged else layer
         missing, first = min(self.missing, other.missing), self.quantization_departure or other.quantization_departure
         samples, sent = self.samples + other.samples, self.wrong_input or other.wrong_input
-        return ThreeWay(tuple(merged.values()), missing, first, "", samples, wrong_input=sent)
+        return ThreeWay(tuple(merged.values()), missing, first, "", samples, self.unfinished or other.unfinished, sent)
 
     @property
     def rows(self) -> tuple[BoardLayer, ...]:
@@ -112,6 +117,14 @@ class ThreeWay:
         return next((layer for causes in kinds for layer in self.rows if layer.cause in causes), None)
 
     @property
+    def departs(self) -> bool:
+        return self.board_departure is not None or self.unfinished
+
+    @property
+    def loses_result(self) -> bool:
+        return self.verdict is not None and self.verdict.status in {"degraded", "broken"}
+
+    @property
     def is_exact(self) -> bool:
         return all(layer.to_simulation.max_abs_error == 0 for layer in self.layers)
 
@@ -120,8 +133,13 @@ class ThreeWay:
         if layer := self.board_departure:
             text = phrase("The board diverges from the simulation at {0}: {1}.", layer.label, layer.reason)
             found.append((layer.level, text))
+        elif self.verdict and self.loses_result:
+            text = phrase("No dumped layer is plainly wrong, yet the board's result is not the simulation's.")
+            found.append(("error" if self.verdict.status == "broken" else "warning", text))
         elif self.unfinished:
-            found.append(("warning", phrase("The board agrees as far as its log goes, which is not to the outputs.")))
+            found.append(
+                ("warning", phrase("No dumped layer is plainly wrong, but the board's outputs are incomplete."))
+            )
         elif self.is_exact:
             found.append(("ok", phrase("The board equals the simulation exactly.")))
         else:
@@ -163,10 +181,15 @@ def compare_board(
         to_simulation = Stats.of(simulation[tensor].values, found)
         isolated = to_simulation if tensor in graph.inputs else alone.get(tensor)
         layers.append(BoardLayer(tensor, *described, row, to_float, to_simulation, isolated, cause, verdict))
-    unfinished = isinstance(board, ProbedTrace) and not all(tensor in board.arrays for tensor in graph.outputs)
+    unfinished = not all(_is_given(graph, board, output) for output in graph.outputs)
     first = floats.comparison.first_departure if floats else None
     sent = _wrong_input(simulation, board, judgement, labels)
     return ThreeWay(tuple(layers), len(order) - len(layers), first, sample, unfinished=unfinished, wrong_input=sent)
+
+
+def _is_given(graph: Graph, board: Trace, output: int) -> bool:
+    """A board often gives the codes, and leaves the last conversion to the application."""
+    return output in graph.constants or output in board.arrays or dequantized_from(graph, output) in board.arrays
 
 
 def _wrong_input(simulation: Trace, board: Trace, judgement: Judgement, labels: Mapping[int, str]) -> BoardLayer | None:

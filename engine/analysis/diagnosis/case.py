@@ -11,6 +11,7 @@ from ruyi.engine.analysis.board.checks import LayerCheck
 from ruyi.engine.analysis.board.divergences import Divergence
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.board.judge import Judgement
+from ruyi.engine.analysis.board.lag import Lag
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import limits
@@ -50,6 +51,7 @@ class Case:
     first_errors: Mapping[int, LocalError] | None = None
     """Those of the set's first sample, if it was surveyed. The ranking of layers begins with them."""
     board: Judgement | None = None
+    lag: Lag | None = None
     notes: list[Problem] = field(default_factory=list)
     """What could not be examined."""
     claimed: set[int] = field(default_factory=set)

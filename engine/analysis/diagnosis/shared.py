@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ruyi.engine.analysis.board.divergences import Divergence
 from ruyi.engine.analysis.board.input_fit import InputFit
 from ruyi.engine.analysis.board.limits import GRAVE_DB
@@ -83,7 +85,9 @@ def board_finding(
     summary = phrase("The board's tensor {0}. ", found[0].description) if found[0].description else ""
     against = phrase("this layer simulated on the board's own input") if check.span.nodes else phrase("the reference's")
     size = phrase("at an SQNR of {0:.1f} dB", check.sqnr_db)
-    if check.step and not check.is_out_of_range:
+    if spoilt := int(np.count_nonzero(~np.isfinite(check.values) & np.isfinite(check.expected))):
+        size = phrase("and {0:,} are NaN or infinite", spoilt)
+    elif check.step and not check.is_out_of_range:
         size = phrase("by up to 1 step") if check.steps == 1 else phrase("by up to {0:.0f} steps", check.steps)
     summary += phrase(
         "{0:.2%} of its values differ from {1}, {2}.{3}", check.differing, against, size, and_more(len(found))

@@ -20,6 +20,16 @@ class Accuracy:
     def classes(self) -> list[int]:
         return sorted({index for pair in self.confusion for index in pair})
 
+    @property
+    def kappa(self) -> float:
+        """Cohen's: 1 if every answer is right, and 0 for answers that have nothing to do with the labels."""
+        true, predicted = Counter[int](), Counter[int]()
+        for (one, other), count in self.confusion.items():
+            true[one] += count
+            predicted[other] += count
+        chance = sum(count * predicted[index] for index, count in true.items()) / true.total() ** 2
+        return (self.top1 - chance) / (1 - chance) if chance < 1 else 1.0
+
     def matrix(self, classes: Sequence[int]) -> Array:
         """True classes down, predicted ones across."""
         return np.array(list(self.rows(classes)), int).reshape(len(classes), len(classes))

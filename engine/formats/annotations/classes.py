@@ -167,32 +167,46 @@ def _from_one_hot(path: Path, samples: Sequence[Sample], labels: Sequence[str]) 
     classes = [order[best] if sure else None for best, sure in zip(rows.argmax(axis=1).tolist(), single, strict=True)]
     if (images := next((column for column in range(table.width) if column not in numeric), None)) is None:
         return replace(_in_order(classes, samples, path), problems=tuple(problems))
-    listed = {row.cells[images]: label for row, label in zip(table.rows, classes, strict=True) if label is not None}
+    listed = [(row.cells[images], label) for row, label in zip(table.rows, classes, strict=True) if label is not None]
     return _by_image(listed, samples, path, problems)
 
 
 def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> TrueClasses:
     names = _Names(labels)
-    lines = [(place, line.strip(" \t,;")) for place, line in enumerate(read_text(path).split("\n"), 1)]
+    # A table's first cell may be empty, as pandas leaves the heading of its index.
+    whole = read_text(path).split("\n")
+    lines = [(place, line.strip(" \t,;")) for place, line in enumerate(whole, 1)]
     lines = [(place, line) for place, line in lines if line and not line.startswith(("#", "//"))]
     bare = [names.index(line) for _, line in lines]
     if len(bare) > 1 and None not in bare[1:] and bare[0] is None and len(bare) == len(samples) + 1:
         bare = bare[1:]  # A heading.
     if bare and None not in bare:
         return _in_order(bare, samples, path)
-    listed, problems, columns = {}, list[Problem](), _titled_columns([line for _, line in lines], names)
+    listed, problems = list[tuple[str, int]](), list[Problem]()
+    columns = _titled_columns([whole[place - 1] for place, _ in lines], names)
     for place, line in lines:
-        image, label = _split(line.split(" #")[0].strip(), names) if columns is None else columns(line)
+        image, label = _split(line.split(" #")[0].strip(), names) if columns is None else columns(whole[place - 1])
         if label is not None:
-            listed[image] = label
+            listed.append((image, label))
         elif listed or len(lines) == 1 or re.search(r"\.\w{3,4}\b", line):
             hint = "" if problems else encoding_hint(line, path)
             problems.append(Problem("warning", f"'{line[:80]}' names no known class", hint, path, place))
     return _by_image(listed, samples, path, problems)
 
 
-def _by_image(listed: Mapping[str, int], samples: Sequence[Sample], path: Path, problems: list[Problem]) -> TrueClasses:
+def _by_image(
+    rows: Sequence[tuple[str, int]], samples: Sequence[Sample], path: Path, problems: list[Problem]
+) -> TrueClasses:
     """Image names are looked up as for boxes: with or without their folders and suffixes."""
+    listed = dict(rows)
+    if torn := list(dict.fromkeys(image for image, label in rows if listed[image] != label)):
+        message = phrase("it gives more than one class to {0} of its images, such as {1}", len(torn), torn[0])
+        hint = phrase("They count as having no label. Keep one line for each image, with its folder if names repeat.")
+        problems.append(Problem("warning", message, hint, path))
+        if len(torn) == len(listed):
+            raise RuyiError(message, hint, path)
+        for image in torn:
+            del listed[image]
     sheets = {image: Sheet(image, (Mark((0, 0, 0, 0), label),)) for image, label in listed.items()}
     table = Annotations("list", path, sheets=sheets)
     found = [table.sheet_of(each.name if "[" in each.name else "/".join(each.path.parts[-2:])) for each in samples]

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from ruyi.engine.analysis.board.judge import Judgement
+from ruyi.engine.analysis.board.lag import Lag, lag_of
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.runners.probe import ProbeRunner
 from ruyi.engine.session.diagnosis.conversion_case import MOST_SAMPLES, spread
 from ruyi.engine.session.session import Session
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.tasks.task import RUINED
 
 _EXAMINED_BY = 0.8
 """Of the budget."""
@@ -54,6 +56,21 @@ def judge_runs(
         names = f"{pair.reference.model.name} and {pair.candidate.model.name}"
         raise RuyiError(f"{names} have no layer in common that can be checked", "Dump more tensors, or give --input.")
     return judgements[0], count
+
+
+def find_lag(session: Session, pair: Pair, indices: Sequence[int]) -> Lag | None:
+    """For a dump that is held against a model."""
+    samples = session.samples
+    if samples is None or samples.timeline is not None or pair.reference.recorded:
+        return None
+
+    def loss(dumped: int, simulated: int) -> float:
+        record = pair.record(pair.reference.run(samples.read(simulated)), pair.candidate.run(samples.read(dumped)))
+        return RUINED if record.doubt else record.loss
+
+    with skipping("holding the dump against the neighbouring samples", RuyiError):
+        return lag_of(loss, indices)
+    return None
 
 
 def dump_notes(session: Session, dump: DumpRunner, indices: Sequence[int]) -> list[Problem]:

@@ -145,8 +145,8 @@ def _examine_board(session: Session, case: Case, verdict: Verdict, progress: Pro
         verdict = _dumps_verdict(against, case, progress)
         is_suspect = verdict.status != "sound"
     else:
-        layers = session.compare_board(progress)
-        verdict, is_suspect = judging.with_board(verdict, session, layers, progress), bool(layers.board_departure)
+        layers = judging.judged_board(session, progress)
+        verdict, is_suspect = judging.with_board(verdict, layers), bool(layers.board_departure) or layers.loses_result
     pair, board = against.require_pair(), session.require_board()
     count = _judge_dumps(session, pair, board, case, progress, is_suspect=is_suspect)
     if earlier is not None and case.board is not None and not case.board.faults:
@@ -209,5 +209,8 @@ def _judge_dumps(
 ) -> int:
     indices = session.held_by(dump)
     case.notes += board_case.dump_notes(session, dump, indices)
+    if is_suspect and (lag := board_case.find_lag(session, pair, indices)):
+        case.lag = lag
+        return lag.tried
     case.board, count = board_case.judge_runs(session, pair, indices, case, progress, is_suspect=is_suspect)
     return count

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.detection.decoder import Decoder
+from ruyi.engine.formats.dumps import is_dump
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.graph import Model
 from ruyi.engine.project import Project
@@ -13,8 +14,10 @@ from ruyi.engine.project.decoder import decoder_of, require_allowed
 from ruyi.engine.project.preprocessing import preprocessing_of
 from ruyi.engine.project.task import task_of
 from ruyi.engine.runners import Runner
+from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.session.evaluation.predicting import EvaluatedModel
 from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.progress import Progress, no_progress
 
 
@@ -41,6 +44,8 @@ def _name(session: Session, side: Runner) -> str:
 
 def rival_of(first: Session, path: Path, progress: Progress = no_progress) -> Session:
     """Another model on a session's samples. One with the same inputs and outputs takes its settings too."""
+    if is_dump(path):
+        return dumps_after([first], path)
     project = first.project
     samples = project.samples or project.calibration
     rival = Session.open(Project(name=path.name, reference=path, samples=samples, encoding=project.encoding), progress)
@@ -49,18 +54,34 @@ def rival_of(first: Session, path: Path, progress: Progress = no_progress) -> Se
     return Session(replace(project, name=path.name, reference=path, candidate=None, board=None), rival.reference)
 
 
+def dumps_after(earlier: Sequence[Session], path: Path) -> Session:
+    """A board's dumps, beside the last model before them. They are read as that is."""
+    model = earlier[-1].examined.model
+    together = replace(earlier[0].project, reference=model.path, candidate=path, board=None)
+    session = Session.open(together, reference=model)
+    if session.dumped_sample is not None and session.samples is not None and len(session.samples) > 1:
+        raise RuyiError("it is a dump of one sample", "Give a folder with a dump for each sample, or compare it.", path)
+    return session
+
+
 def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[list[EvaluatedModel], SampleSet]:
     """Each model keeps its own decoder and preprocessing, but the first and its quantized twins share theirs."""
     first = sessions[0]
     samples, reference = first.runnable_samples(), first.reference.model
     twins = [s for s in sessions[1:] if s.reference.model.is_quantized and _alike(s.reference.model, reference)]
     twins = [session for session in twins if session.project.file is None and session.project.config is None]
+    twins = [session for session in twins if not session.sides[-1].recorded]
     if twins:
         models = [side.model for session in (first, *twins) for side in session.sides]
         samples = replace(samples, preprocessing=preprocessing_of(first.project, models))
     evaluated_models = evaluated_models_of(first, samples, runnable_decoder(first, asked_for=asked_for))
     for session in sessions[1:]:
-        if session in twins:
+        like = next((one for one in evaluated_models if one.side.model is session.reference.model), None)
+        if like is not None and isinstance(dump := session.candidate, DumpRunner):
+            held = (index for index, sample in enumerate(samples.samples) if not dump.has_many or dump.holds(sample))
+            samples = replace(samples.subset(held), scheduler=None)
+            evaluated_models.append(replace(like, name=dump.model.name, side=dump))
+        elif session in twins:
             evaluated_models += [
                 replace(evaluated_models[0], name=side.model.name, side=side) for side in session.sides
             ]

@@ -34,6 +34,8 @@ from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress, so_far_as
 
+_FITTING_KAPPA, _CHANCE_KAPPA = 0.4, 0.1
+_FEWEST_FOR_CHANCE = 32
 _MOST_NAMED = 3
 
 
@@ -220,7 +222,7 @@ def _referee(first: EvaluatedModel, other: EvaluatedModel) -> Referee | None:
 
 def _labelled_scores(first: Result, other: Result) -> Labelled | None:
     if first.accuracy and other.accuracy:
-        return Labelled("top-1", first.accuracy.top1, other.accuracy.top1)
+        return Labelled("top-1", first.accuracy.top1, other.accuracy.top1, first.accuracy.kappa >= _FITTING_KAPPA)
     if first.precision and other.precision:
         return Labelled("mAP", first.precision.mean.ap, other.precision.mean.ap)
     return None
@@ -296,11 +298,15 @@ def _accuracy(
     predictions: Predictions, model: int, true: Sequence[int], offset: int, name: str, problems: list[Problem]
 ) -> Accuracy:
     ranked, count = _ranked(predictions, model), predictions.spaces[model].count
-    accuracy = accuracy_of(ranked, true)
+    accuracy, earlier = accuracy_of(ranked, true), len(problems)
     for shift in (1, -1):
         if (shifted := accuracy_of(ranked, [index + shift for index in true]).top1) > 2 * accuracy.top1 + 0.2:
             message = phrase("{0} would have a top-1 of {1:.1%} if every label were {2:+d}", name, shifted, shift)
             problems.append(Problem("warning", message, phrase("If so, pass --label-offset={0}.", offset + shift)))
+    is_telling = len(true) >= _FEWEST_FOR_CHANCE and len(set(true)) > 1
+    if not model and is_telling and accuracy.kappa < _CHANCE_KAPPA and len(problems) == earlier:
+        hint = phrase("Check the order of the classes, which --labels gives, and the preprocessing.")
+        problems.append(Problem("warning", phrase("{0} is hardly better than chance on these labels", name), hint))
     if beyond := [index for index in true if not 0 <= index < count]:
         message = phrase(
             "{0} labels, such as {1}, are not among the {2} classes of {3}", len(beyond), beyond[0], count, name

@@ -157,6 +157,9 @@ class _PredictJob:
     def _answer(self, evaluated: EvaluatedModel, stimulus: Stimulus, trace: Trace) -> tuple[Array, ClassSpace]:
         if self.task == "values":
             return np.empty(0), ClassSpace(())
+        if lacking := [tensor for tensor in trace.graph.outputs if evaluated.side.recorded and tensor not in trace]:
+            cause = f"its dump of {stimulus.name} lacks the output '{trace.graph.tensors[lacking[0]].name}'"
+            raise RuyiError(cause, "Dump every output of every sample.", evaluated.side.model.path)
         if self.task == "classes":
             scores = class_scores(trace)
             return np.array(top_classes(scores)), ClassSpace(evaluated.labels, len(scores))

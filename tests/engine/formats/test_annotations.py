@@ -199,3 +199,18 @@ def test_brackets_nested_beyond_any_parser_are_one_odd_label(tmp_path):
     path = tmp_path / "data.yaml"
     path.write_text(f"names: {'[' * 100_000}cat]", encoding="utf-8")
     assert [label.lstrip("[") for label in read_labels(path)] == ["cat"]
+
+
+@pytest.mark.parametrize(
+    ("text", "classes", "warned"),
+    [
+        (",filename,label\n0,a.png,2\n1,b.png,0\n", (2, 0), False),
+        ("note,filename,label\r\n,a.png,2\r\nblurred,b.png,0\r\n", (2, 0), False),
+        ("a.png,2\nb.png,0\na.png,2\n", (2, 0), False),
+        ("a.png,2\nb.png,0\na.png,1\n", (None, 0), True),
+    ],
+)
+def test_lists_of_classes_with_empty_first_cells_or_repeated_images(tmp_path, text, classes, warned):
+    (path := tmp_path / "truth.csv").write_bytes(text.encode())
+    found = read_classes(path, [Sample(name, tmp_path / name) for name in ("a.png", "b.png")])
+    assert (found.classes, bool(found.problems)) == (classes, warned)

@@ -315,3 +315,26 @@ def test_a_top_k_is_judged_by_its_first_class(tmp_path, swapped, status):
     np.save(tmp_path / "x.npy", logits)
     measured = ruyi("eval", path, "-i", tmp_path / "x.npy", "--truth", tmp_path / "truth.npy", "--json")
     assert measured.json["models"][0]["top1"] == 1
+
+
+@pytest.mark.parametrize(("step", "status"), [(0.002, "sound"), (0.4, "inconclusive")])
+def test_values_around_a_large_level_must_keep_their_differences(step, status):
+    random = np.random.default_rng(0)
+    expected = random.uniform(50, 150, (64, 1, 1)) + random.normal(0, 0.5, (64, 1, 6))
+    result = verdict(ending_in("ADD", (1, 6)), zip(expected, rounded(expected, step), strict=True))
+    assert result.value > 50 and result.status == status
+    assert ("differ from each other" in result.summary) == (status != "sound")
+
+
+def test_labels_that_the_reference_does_not_fit_clear_nothing(tmp_path):
+    random = np.random.default_rng(0)
+    rows, weights = random.normal(0, 1, (600, 16)).astype("f4"), random.normal(0, 1, (16, 4)).astype("f4")
+    nodes = [node("MatMul", "x,w", "logits"), node("Softmax", "logits", "y")]
+    sides = {"a.onnx": weights, "b.onnx": weights + random.normal(0, 0.25, weights.shape).astype("f4")}
+    paths = [write_model(tmp_path / name, nodes, {"x": [1, 16]}, {"w": own}) for name, own in sides.items()]
+    best = [(rows @ own).argmax(axis=1) for own in sides.values()]
+    np.save(tmp_path / "x.npy", rows)
+    np.save(tmp_path / "y.npy", (best[0] + 2) % 4)
+    found = ruyi("eval", *paths, "-i", tmp_path / "x.npy", "--truth", tmp_path / "y.npy", "--json").json
+    assert np.mean(best[0] != best[1]) > 0.1 and found["models"][1]["verdict"]["status"] == "degraded"
+    assert any("chance" in problem["message"] for problem in found["problems"])

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPushButton
 
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.board import BOARD_COLUMNS, BoardLayer, ThreeWay
+from ruyi.engine.views.board import BOARD_COLUMNS, BoardLayer, ThreeWay, judged_board
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, Focus
@@ -117,7 +117,7 @@ class BoardPanel(Panel):
             self.bench.worker.submit(
                 "board",
                 self.tr("Comparing with the board"),
-                lambda progress: (session.compare_board(progress), session.board_samples[0]),
+                lambda progress: (judged_board(session, progress), session.board_samples[0]),
                 lambda found: self._compared(*found),
                 lambda error: self.set_hint(str(error)),
             )

@@ -8,7 +8,8 @@ import pytest
 from onnx import TensorProto, numpy_helper
 
 import ruyi
-from ruyi.engine.graph import Quantization
+from ruyi.engine.formats.tflite import write_tflite
+from ruyi.engine.graph import GraphBuilder, Model, Quantization
 from tests.helpers.onnx_models import node, quantized_by_onnxruntime, run_onnxruntime, write_model
 from tests.helpers.oracles import run_litert
 
@@ -244,7 +245,26 @@ def test_quantizing_minus_infinity_is_no_all_clear_where_runtimes_differ(tmp_pat
     source = write_model(tmp_path / "float.onnx", nodes, {"x": [1, 32]}, constants)
     powers = np.exp(2 + ROWS.clip(-0.5, 2.5)) * heard
     mapped = ruyi.quantize(source, powers, keep_wider=False, output=tmp_path / "int8.tflite")
-    for verdict in (mapped.verdict, *(job(source, mapped.path, powers).verdict for job in (ruyi.compare, ruyi.diagnose))):
+    for verdict in (
+        mapped.verdict,
+        *(job(source, mapped.path, powers).verdict for job in (ruyi.compare, ruyi.diagnose)),
+    ):
         assert (verdict.status, "runtimes differ" in verdict.summary) == ("inconclusive" if wraps else "sound", wraps)
     runs = [ruyi.compare(source, mapped.path, powers, candidate_runner=name) for name in ("litert", "litert-reference")]
     assert [run.verdict.status for run in runs] == ["sound", "sound"]
+
+
+def test_a_spectrum_is_compared_by_its_magnitudes_and_keeps_its_phases_for_the_next_layer(tmp_path):
+    def written(name, gain):
+        builder = GraphBuilder()
+        x, scaled = builder.input("x", (1, 1, 32)), builder.tensor("scaled", (1, 1, 32))
+        spectrum, real = builder.tensor("spectrum", (1, 1, 17), np.complex64), builder.tensor("y", (1, 1, 17))
+        builder.node("MUL", [x, builder.constant("gain", np.float32([gain]))], [scaled])
+        builder.node("RFFT2D", [scaled, builder.constant("lengths", np.int32([1, 32]))], [spectrum])
+        builder.node("REAL", [spectrum], [real])
+        write_tflite(Model((builder.build([real]),), "tflite"), tmp_path / name)
+        return tmp_path / name
+
+    *_, spectrum, real = ruyi.compare(written("a.tflite", 1), written("b.tflite", 1.01), ROWS[:, None]).layers
+    assert spectrum.reference_mean == pytest.approx(np.abs(np.fft.rfft(ROWS)).mean(), rel=1e-4)
+    assert real.isolated_sqnr_db > 100

@@ -1,0 +1,49 @@
+"""Rankers that rule some of their scores out with a huge negative value."""
+
+import numpy as np
+import pytest
+
+import ruyi
+from tests.helpers.onnx_models import node, write_model
+
+RANDOM = np.random.default_rng(0)
+WEIGHTS, NOISE = RANDOM.normal(0, 0.3, (2, 20, 20)).astype(np.float32)
+ROWS = RANDOM.normal(0, 1, (40, 20)).astype(np.float32)
+ROWS[0] = 2  # Every score of this one is masked.
+
+
+def ranker(path, mask, noise=0.0, above=1.0):
+    nodes = [
+        node("MatMul", "x,w", "scores"),
+        node("Greater", "x,above", "seen"),
+        node("Where", "seen,mask,scores", "y"),
+    ]
+    constants = {"w": WEIGHTS + np.float32(noise) * NOISE, "mask": np.float32(mask), "above": np.float32(above)}
+    return write_model(path, nodes, {"x": [1, 20]}, constants)
+
+
+@pytest.mark.parametrize("mask", [-100, -1e4, -1e9, np.finfo(np.float32).min])
+def test_a_mask_hides_no_error(tmp_path, mask):
+    reference = ranker(tmp_path / "float.onnx", mask)
+    found = [ruyi.compare(reference, ranker(tmp_path / f"{n}.onnx", mask, n), ROWS).verdict for n in (0.01, 0.35)]
+    assert [verdict.status for verdict in found] == ["sound", "broken"]
+
+
+@pytest.mark.parametrize("mask", [-50, -65504, -np.inf])
+def test_any_value_below_the_scores_masks_as_well(tmp_path, mask):
+    paths = ranker(tmp_path / "float.onnx", -1e9), ranker(tmp_path / "other.onnx", mask)
+    assert ruyi.compare(*paths, ROWS).verdict.status == "sound"
+
+
+def test_a_lost_mask_is_a_loss(tmp_path):
+    paths = ranker(tmp_path / "float.onnx", -1e9), ranker(tmp_path / "other.onnx", -1e9, above=100)
+    assert ruyi.compare(*paths, ROWS).verdict.status == "broken"
+
+
+def test_a_large_negative_quantity_is_no_mask(tmp_path):
+    def offset(name, first):
+        shift = np.float32([first, 3, 7, *[0] * 17])
+        nodes = [node("MatMul", "x,w", "sums"), node("Add", "sums,shift", "y")]
+        return write_model(tmp_path / name, nodes, {"x": [1, 20]}, {"w": WEIGHTS, "shift": shift})
+
+    assert ruyi.compare(offset("float.onnx", -500), offset("other.onnx", -250), ROWS).verdict.value < 10
