@@ -8,7 +8,7 @@ import numpy as np
 
 from ruyi.engine.analysis.interface import lacking_outputs, mismatches
 from ruyi.engine.analysis.pairing.alignment import aligned
-from ruyi.engine.analysis.pairing.pairing import Pairing
+from ruyi.engine.analysis.pairing.pairing import Pairing, added_activations
 from ruyi.engine.analysis.result import logits_of, results_of
 from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
@@ -37,6 +37,10 @@ class Referee:
             phrase("the candidate lacks the output '{0}'", self._theirs.tensors[output].name)
             for output in lacking_outputs(reference, candidate, pairing, self._outputs)
         ]
+        self._caveats += (
+            phrase("the logits agree, but the candidate ends in a {0} that the reference lacks", node.op)
+            for node in added_activations(self._theirs, self._ours, pairing.reference_of).values()
+        )
         self._quantized = quantized_floats(self._ours) if simulated and candidate.format == "tflite" else {}
         if not any(missing_scales(reference.graphs)):
             self._caveats += (problem.message for problem in missing_scales(candidate.graphs))

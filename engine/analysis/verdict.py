@@ -144,7 +144,7 @@ def judge(
 
 def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdict:
     count = len(records)
-    loss = sum(record.loss for record in records) / max(count, 1)
+    loss = sum(task.losses(records)) / max(count, 1)
 
     def unmeasured(status: Status, clause: str) -> Verdict:
         return Verdict(status, task.name, task.measure.metric, None, None, count, _sentence(status, clause), loss)

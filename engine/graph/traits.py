@@ -89,6 +89,8 @@ SHAPE_ONLY = frozenset({"PRIOR_BOX", "RANK", "SHAPE", "ZEROS_LIKE"})
 """They read their input's shape and none of its values."""
 ROI_OPS = frozenset({"PSROI_POOL", "ROI_POOL"})
 
+DIVIDING = frozenset({"DIV", "L2_NORMALIZATION", "LOCAL_RESPONSE_NORMALIZATION", "LOG", "POW", "RSQRT"})
+"""They may make infinity of a zero."""
 SELF_QUANTIZING = frozenset(
     {
         "ConvInteger",

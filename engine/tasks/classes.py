@@ -36,14 +36,23 @@ class Classes(Task):
     def __init__(self, graph: Graph, place: int = 0, *, multilabel: bool = False) -> None:
         """Outputs at other places are signals. With `multilabel`, each score is a question of its own."""
         super().__init__(graph)
-        self._place, self._others = place, Signal(graph)
-        self._ops = last_ops(graph, graph.outputs[place])
+        self._label: int | None = None
+        """The place of the best class's number, where its chances are an output too."""
+        ends = [last_ops(graph, output) for output in graph.outputs]
+        if graph.outputs[place] == choice_output(graph) and self.tensors[place].size == 1 and {"SOFTMAX"} in ends:
+            self._label, place = place, ends.index({"SOFTMAX"})
+        self._place, self._others, self._ops = place, Signal(graph), ends[place]
         self._is_ranking = graph.outputs[place] == choice_output(graph)
         self._multilabel = multilabel or self._ops == {"LOGISTIC"}
         self.name = "multilabel" if multilabel else self.name
 
     def _compare(self, reference: Outputs, candidate: Outputs) -> Record:
-        rest = self._others.record_of([at for at in range(len(reference)) if at != self._place], reference, candidate)
+        places = [at for at in range(len(reference)) if at not in {self._place, self._label}]
+        rest = self._others.record_of(places, reference, candidate)
+        if (at := self._label) is not None:
+            changed = float(reference[at].flat[0] != candidate[at].flat[0])
+            tally = Tally(ANSWERS, changed, 1, self.tensors[at].name)
+            rest = replace(rest, tallies=(*rest.tallies, tally), loss=rest.loss + changed / 2)
         one, other = reference[self._place], candidate[self._place]
         if self._ops == {"ARG_MAX"} or self._is_ranking:
             # Behind the best class come near ties, whose order tells nothing.

@@ -1,8 +1,10 @@
 """Plain values. Each part of each output is judged by itself, so that large values cannot hide small ones."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -63,6 +65,21 @@ class Signal(Task):
             )
             return replace(record, as_logits=tuple(Decisions.by_task(*rows, is_map=self._is_map).items()))
         return record
+
+    def losses(self, records: Sequence[Record]) -> list[float]:
+        """A few values may all be near zero, where any error would seem huge. So they go by all the samples' power."""
+        if any(tensor.size >= _FEWEST_VALUES for tensor in self.tensors):
+            return super().losses(records)
+        counted = [[tally for tally in record.tallies if not tally.fallback] for record in records]
+        powers = defaultdict[str, float](float)
+        for tally in chain.from_iterable(counted):
+            powers[tally.part] += tally.total / len(records)
+        ratios = [sum(one.lost / (powers[one.part] or math.inf) for one in own) / max(len(own), 1) for own in counted]
+        if not all(powers.values()) or not 0 < (mean := sum(ratios) / max(len(ratios), 1)) < math.inf:
+            return super().losses(records)
+        damping = math.log1p(math.log1p(mean)) / mean
+        rows = zip(ratios, counted, records, strict=True)
+        return [ratio * damping if own else record.loss for ratio, own, record in rows]
 
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:
         return signal_loss(self._all_tallies(range(len(reference)), reference, candidate))

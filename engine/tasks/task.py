@@ -137,6 +137,10 @@ class Task(ABC):
     def loss(self, reference: Outputs, candidate: Outputs) -> float:
         return self.record(reference, candidate, only_loss=True).loss
 
+    def losses(self, records: Sequence[Record]) -> list[float]:
+        """Each sample's smooth loss, among these others."""
+        return [record.loss for record in records]
+
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:
         """That of `_compare`, for a task that has a shorter way to it."""
         return self._compare(reference, candidate).loss

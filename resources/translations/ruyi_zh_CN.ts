@@ -5636,6 +5636,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>所有值都相同：它们被多归一化了一次，或缓冲区从未被填充。</translation>
     </message>
     <message>
+        <source>Apply the mask in the application, or keep this layer in float.</source>
+        <translation>请在应用中施加掩码，或把这一层保持为浮点。</translation>
+    </message>
+    <message>
         <source>Calibrate and evaluate on frames from the camera.</source>
         <translation>请用相机的图像帧进行校准和评估。</translation>
     </message>
@@ -5732,6 +5736,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>如果这些数值是针对 0 到 1 的像素（如 torchvision），请使用 {0}。</translation>
     </message>
     <message>
+        <source>In float16, an epsilon under 3e-8 becomes zero, whose logarithm or reciprocal is infinite.</source>
+        <translation>在 float16 中，小于 3e-8 的 epsilon 会变成零，而零的对数或倒数是无穷大。</translation>
+    </message>
+    <message>
         <source>It takes the reference&apos;s input &apos;{0}&apos; as input {1} and not {2}.</source>
         <translation>它把参考模型的输入“{0}”作为第 {1} 个输入，而不是第 {2} 个。</translation>
     </message>
@@ -5744,8 +5752,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它的偏置是参考模型的 {0:.3g} 倍，说明量化时用了另一个 scale。</translation>
     </message>
     <message>
+        <source>Its channels {0} have changed places, as when a list of labels is sorted.</source>
+        <translation>它的通道 {0} 互换了位置，就像标签列表被重新排序时那样。</translation>
+    </message>
+    <message>
         <source>Its constant &apos;{0}&apos; reaches {1:.4g}, but half of it stays under {2:.4g}, which is {3:.1f} steps.</source>
         <translation>它的常量“{0}”达到 {1:.4g}，但一半的值不超过 {2:.4g}，即 {3:.1f} 个量化步长。</translation>
+    </message>
+    <message>
+        <source>Its float16 constant &apos;{0}&apos; is clamped to 65,504 in {1:,} of its values.</source>
+        <translation>它的 float16 常量“{0}”中有 {1:,} 个值被截断为 65,504。</translation>
+    </message>
+    <message>
+        <source>Its float16 constant &apos;{0}&apos; is zero, so it no longer guards the next layer.</source>
+        <translation>它的 float16 常量“{0}”为零，因此不再能保护下一层。</translation>
     </message>
     <message>
         <source>Its input reaches {0:.4g}, but half of it stays under {1:.4g}, which is {2:.1f} steps.</source>
@@ -5872,6 +5892,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>损失的参照</translation>
     </message>
     <message>
+        <source>The mask {0:.4g} in an output has set the range, so a step is {1:.3g}.</source>
+        <translation>输出中的掩码 {0:.4g} 决定了范围，因此一个步长为 {1:.3g}。</translation>
+    </message>
+    <message>
         <source>The range cuts off the tail of the values. A percentile does that, and so do calibration samples that are too few or too quiet.</source>
         <translation>该范围截掉了数值的尾部。百分位法会这样，校准样本太少或幅度太小也会这样。</translation>
     </message>
@@ -5906,6 +5930,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Tuned</source>
         <translation>已调优</translation>
+    </message>
+    <message>
+        <source>Use an epsilon of 1e-4 or more, or keep this constant in float32.</source>
+        <translation>请使用 1e-4 或更大的 epsilon，或把这个常量保持为 float32。</translation>
     </message>
     <message>
         <source>Wait for the inference to end, and invalidate the cache, before you read the output. </source>
@@ -7010,6 +7038,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the log stops before &apos;{0}&apos;, so the layers from there on are not checked</source>
         <translation>日志在“{0}”之前中断，其后的层未检查</translation>
+    </message>
+    <message>
+        <source>the logits agree, but the candidate ends in a {0} that the reference lacks</source>
+        <translation>logits 一致，但候选模型以参考模型没有的 {0} 结尾</translation>
     </message>
     <message>
         <source>the loss was not traced down to single layers</source>

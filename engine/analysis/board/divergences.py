@@ -11,12 +11,11 @@ from ruyi.engine.analysis.board.misreadings import misreadings
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.spans import Span
-from ruyi.engine.graph.traits import CONVERSIONS, FIXED_RANGE, WEIGHTED
+from ruyi.engine.graph.traits import CONVERSIONS, DIVIDING, FIXED_RANGE, WEIGHTED
 from ruyi.engine.mapper.useful import useful_range
 from ruyi.engine.support.phrases import phrase
 
 _EXACT_DB = 200
-_DIVIDING = frozenset({"DIV", "L2_NORMALIZATION", "LOCAL_RESPONSE_NORMALIZATION", "LOG", "POW", "RSQRT"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +122,7 @@ def _was_right(check: LayerCheck, known: Array, tried: Noise) -> bool:
 
 def _may_overflow(graph: Graph, check: LayerCheck) -> bool:
     """It has large sums, or divides by what may have vanished. Any other NaN is a kernel's or a buffer's."""
-    divides = not check.span.nodes or any(graph.nodes[node].op in _DIVIDING for node in check.span.nodes)
+    divides = not check.span.nodes or any(graph.nodes[node].op in DIVIDING for node in check.span.nodes)
     return bool(np.isfinite(check.expected).all()) and (divides or check.reach**2 > limits.FP16_LIMIT)
 
 

@@ -20,13 +20,19 @@ from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
 from ruyi.engine.analysis.diagnosis.finding import Finding, Place
 from ruyi.engine.analysis.diagnosis.survey import Survey, Usage
 from ruyi.engine.analysis.pair import Pair
-from ruyi.engine.analysis.pairing.parameters import Parameters, WeightedLayer, twin_parameters, weighted_layers
-from ruyi.engine.analysis.sensitivity.dynamic import quantizes_itself
+from ruyi.engine.analysis.pairing.parameters import (
+    Parameters,
+    WeightedLayer,
+    made_with,
+    twin_parameters,
+    weighted_layers,
+)
+from ruyi.engine.analysis.sensitivity.dynamic import holds_codes, quantizes_itself, steps_of_codes
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.local import LocalError
 from ruyi.engine.analysis.sensitivity.unrounded import rounded
 from ruyi.engine.analysis.verdict import Status
-from ruyi.engine.graph import Graph, Model, Quantization
+from ruyi.engine.graph import Array, Graph, Model, Quantization
 from ruyi.engine.graph.composites import Composite, composites_of, shown_layer
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.graph.traits import CLAMPS, FIXED_RANGE, SELF_QUANTIZING
@@ -95,6 +101,24 @@ class Case:
     def altered(self) -> list[WeightedLayer]:
         """Layers whose weights differ from the reference's by more than rounding."""
         return [layer for layer in self.weighted if self._excess.get(layer, 0) > limits.ROUNDING_ALLOWANCE]
+
+    @cached_property
+    def altered_codes(self) -> dict[int, tuple[Array, Array]]:
+        """The same for noisy layers that quantize themselves, by paired tensor: the reference's weights and theirs."""
+        own = {self.paired_output(layer.index): layer for layer in self.weighted if holds_codes(layer.node)}
+        noisy = [tensor for tensor in own if self.survey.sqnr_db(tensor, "weights") < limits.STARVED_DB]
+        if self.comparator is None or not noisy:
+            return {}
+        places = {self.comparator.pairing.reference_of[tensor]: tensor for tensor in noisy}
+        found = {}
+        for place, wanted in made_with(self.comparator.reference, places).items():
+            codes = own[places[place]].parameters
+            if codes.weights.shape == wanted.weights.shape:
+                steps = steps_of_codes(codes.rows, wanted.rows)
+                error = np.mean(np.square(codes.rows * steps - wanted.rows)) / (np.mean(steps**2) / 12 + 1e-60)
+                if error > limits.ROUNDING_ALLOWANCE:
+                    found[places[place]] = wanted.weights, (codes.rows * steps).reshape(wanted.weights.shape)
+        return found
 
     @cached_property
     def retrained(self) -> bool:

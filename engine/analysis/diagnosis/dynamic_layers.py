@@ -61,7 +61,8 @@ def with_stretched_inputs(case: Case, cause: str) -> Iterator[Finding]:
 
 def _layers(case: Case) -> list[int]:
     spans = case.meter.spans.items() if case.meter else ()
-    return [tensor for tensor, span in spans if rounds_its_input(case.graph, span) and tensor not in case.claimed]
+    explained = case.claimed | case.altered_codes.keys()
+    return [tensor for tensor, span in spans if rounds_its_input(case.graph, span) and tensor not in explained]
 
 
 def _starved(case: Case, among: list[int]) -> dict[int, Array]:

@@ -100,7 +100,9 @@ class Experiments:
         self.unsimulated = 0.0
         """The further loss in the real runtime, where the candidate runs in one."""
         if not pair.candidate.runs_spans:
-            losses = [pair.record(one.reference, pair.candidate.run(one.stimulus)).loss for one in examples]
+            losses = pair.task.losses(
+                [pair.record(one.reference, pair.candidate.run(one.stimulus)) for one in examples]
+            )
             self.unsimulated = max(sum(losses) / len(losses) - self.whole.loss, 0.0)
 
     def measure(self, remedy: Remedy = NOTHING, only: Collection[int] | None = None) -> Measured:

@@ -131,6 +131,8 @@ class Finding:
     """It only says that this cause could not be checked."""
     is_defect: bool = False
     """The file is wrong whatever these samples show: some runtimes refuse it, or it computes something else."""
+    is_foreign: bool = False
+    """No quantizing makes it, so it is worth a warning if it causes most of the loss, however small that is."""
     recovered: float | None = None
     """The share of the loss that undoing it recovers. None where that was not measured."""
     is_partial: bool = False

@@ -73,7 +73,8 @@ def among(case: Case, experiments: Experiments, finding: Finding, faults: Sequen
 
 def _severity(case: Case, finding: Finding, remedy: Remedy, gain: float, alone: Measured) -> Severity:
     """The finding comes with the severity that its signs suggest."""
-    harmless: Severity = "warning" if finding.is_defect else "note"
+    stands = finding.is_defect or (finding.is_foreign and gain >= limits.MOST_OF_THE_LOSS)
+    harmless: Severity = "warning" if stands else "note"
     if case.status == "sound" or gain < limits.REAL_GAIN:
         return harmless
     if case.status == "inconclusive" and not (case.hides_loss and gain >= limits.MOST_OF_THE_LOSS):

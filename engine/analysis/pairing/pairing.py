@@ -9,11 +9,11 @@ from ruyi.engine.analysis.pairing.alignment import correspond
 from ruyi.engine.analysis.pairing.structure import SAME_WEIGHTS, StructureMatcher
 from ruyi.engine.formats.nnie.naming import comparable
 from ruyi.engine.formats.translation.emitter import INVALID_LAYER
-from ruyi.engine.graph import Graph
+from ruyi.engine.graph import Graph, Node
 from ruyi.engine.graph.composites import composites_of
 from ruyi.engine.graph.curves import limits_of
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.traits import CLAMPS, SELF_QUANTIZING
+from ruyi.engine.graph.traits import CLAMPS, CONVERSIONS, PROBABILITIES, SELF_QUANTIZING
 
 _ONNX_PRODUCTS = SELF_QUANTIZING | {"Conv", "Gemm", "MatMul", "QLinearConv", "QLinearMatMul"}
 
@@ -92,11 +92,25 @@ def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
         else:
             inside, reordered = matcher.inside, matcher.reordered
             found.add("structure", list(_before_idle_clamps(found)))
-        found.add_ends(reference.outputs, candidate.outputs)
+        added = added_activations(reference, candidate, {one: pair.reference for one, pair in found.pairs.items()})
+        found.add_ends(reference.outputs, [output for output in candidate.outputs if output not in added])
     pairs = tuple(found.pairs[tensor] for tensor in ours if tensor in found.pairs)
     used = {pair.reference for pair in pairs}
     unpaired = _unpaired(reference, theirs, used), _unpaired(candidate, ours, found.pairs.keys() | inside)
     return Pairing(pairs, *unpaired, likeness, frozenset(reordered))
+
+
+def added_activations(reference: Graph, candidate: Graph, reference_of: Mapping[int, int]) -> dict[int, Node]:
+    """By output: a last softmax or sigmoid that reads what the reference gives as it is."""
+    layers, found = layers_of(candidate).of_tensor, {}
+    for output in (output for output in candidate.outputs if output not in reference_of):
+        layer = layers.get(output)
+        while layer is not None and layer.op in CONVERSIONS and layer.inputs:
+            layer = layers.get(layer.inputs[0])
+        read = reference_of.get(layer.inputs[0]) if layer and layer.op in PROBABILITIES and layer.inputs else None
+        if layer is not None and read in reference.outputs:
+            found[output] = candidate.nodes[layer.node]
+    return found
 
 
 def _unpaired(graph: Graph, tensors: list[int], paired: Container[int]) -> tuple[int, ...]:

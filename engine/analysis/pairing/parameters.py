@@ -1,5 +1,6 @@
 """A convolution's or fully connected layer's weights and bias in real values, however the model stores them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakValueDictionary, finalize
@@ -149,6 +150,16 @@ def twin_parameters(reference: Graph, candidate: Graph, pairing: Pairing) -> dic
                 parameters = Parameters(weights, parameters.bias * gains[1])
             twins[ours.index] = parameters
     return twins
+
+
+def made_with(reference: Graph, tensors: Collection[int]) -> dict[int, Parameters]:
+    """For those of these tensors that one layer with weights gives: its parameters, with its scaling folded in."""
+    found: dict[int, Parameters] = {}
+    for unit in units_of(reference):
+        results = [tensor for layer in unit.chain for tensor in layer.outputs if tensor in tensors]
+        if results and (maker := WeightedLayer.at(reference, unit.chain[0].node)):
+            found |= {at: folded for at in results if (folded := _folded(unit, maker.parameters, at))}
+    return found
 
 
 def _reads_another_order(layer: WeightedLayer, pairing: Pairing) -> bool:

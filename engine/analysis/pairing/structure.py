@@ -10,6 +10,7 @@ from ruyi.engine.analysis.pairing.alignment import correspond
 from ruyi.engine.analysis.pairing.units import (
     Unit,
     clamp_in_range,
+    continued_like,
     is_same_step,
     reordering,
     unit_from,
@@ -110,7 +111,7 @@ class StructureMatcher:
             if likeness is not None and (named := self._makers_by_name(results)):
                 self.keeps_names.append(any(maker.chain[0].node == twin.chain[0].node for maker in named))
             if not paired:
-                self._pair(unit, twin)
+                self._pair(unit := continued_like(unit, twin), twin)
             if twin.chain[1:] or paired:
                 self.inside.update(tensor for layer in unit.chain[:-1] for tensor in layer.outputs)
         elif not paired:

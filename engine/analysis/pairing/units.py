@@ -154,6 +154,19 @@ def clamp_in_range(unit: Unit, twin: Unit) -> Layer | None:
     return clamp if low >= CLAMPS[clamp.op][0] and high <= CLAMPS[clamp.op][1] * 1.001 else None
 
 
+def continued_like(unit: Unit, twin: Unit) -> Unit:
+    """With the bias or scale that follows both. A range that begins at zero by chance has kept it out of the unit."""
+    follower = _only_reader(unit.graph, unit.chain[-1]) if len(unit.chain) == 1 < len(twin.chain) else None
+    if (
+        follower
+        and follower.op in ARITHMETIC
+        and follower.weights
+        and is_same_step(unit, follower, twin, twin.chain[1])
+    ):
+        return Unit(unit.graph, (*unit.chain, *unit_from(unit.graph, follower).chain))
+    return unit
+
+
 def is_same_step(one: Unit, ours: Layer, other: Unit, theirs: Layer) -> bool:
     """Two layers of these units' chains do the same, so if their results agree then their inputs do."""
 

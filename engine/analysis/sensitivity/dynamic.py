@@ -9,6 +9,7 @@ from ruyi.engine.graph.spans import Span
 from ruyi.engine.graph.traits import MOVING, SELF_QUANTIZING
 
 _ROUNDING_INPUTS = frozenset({"DynamicQuantizeLinear", "DynamicQuantizeMatMul"})
+_INTEGER_PRODUCTS = frozenset({"ConvInteger", "DynamicQuantizeMatMul", "MatMulInteger", "MatMulIntegerToFloat"})
 _STEPS = 255
 
 
@@ -51,6 +52,21 @@ def rounds_its_input(graph: Graph, span: Span) -> bool:
     working = (node for index in span.nodes if (node := graph.nodes[index]).op not in MOVING)
     is_first = (first := next(working, None)) is not None and first.source_op in _ROUNDING_INPUTS
     return is_first and len(span.sources) == 1
+
+
+def holds_codes(node: Node) -> bool:
+    """Its weights are integers, less their zero point, and are scaled only after the product."""
+    return node.source_op in _INTEGER_PRODUCTS
+
+
+def steps_of_codes(codes: Array, real: Array) -> Array:
+    """A column of the steps that bring rows of codes nearest to these rows. With a step each, all fill their range."""
+    products, squares = (np.einsum("ij,ij->i", codes, side, dtype=np.float64) for side in (real, codes))
+    peaks = np.abs(codes).max(axis=1)
+    steps = np.abs(products / np.maximum(squares, 1))
+    if np.median(peaks) < peaks.max() and np.median(np.ptp(codes, axis=1)) < _STEPS - 1:
+        steps = np.full(len(codes), np.median(steps[peaks >= peaks.max() / 4]))
+    return np.asarray(steps[:, None])
 
 
 def dynamic_step(values: Array) -> float:

@@ -160,8 +160,8 @@ class Judge:
         verdict = pair.referee.verdict(records)
         lost = None if verdict.value is None else measure_named(verdict.metric).share_lost(verdict.value)
         total, worst_db = sum(qualities[1:], qualities[0]), min(quality.sqnr_db for quality in qualities)
-        losses = [0.0 if record.bad_reference else record.loss for record in records]
-        return Score(Figures(verdict, lost, total.sqnr_db, worst_db), np.array(losses), output_noise(total))
+        losses = np.where([record.bad_reference for record in records], 0.0, self._task.losses(records))
+        return Score(Figures(verdict, lost, total.sqnr_db, worst_db), losses, output_noise(total))
 
 
 def _wiring(graph: Graph) -> Hashable:

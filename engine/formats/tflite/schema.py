@@ -104,6 +104,10 @@ def write_options(builder: flatbuffers.Builder, op: str, attrs: Mapping[str, Any
         return 0, 0
     values = {}
     for name, value in attrs.items():
+        # These are written as offsets, and a bare number would be taken for one.
+        is_offset = name == "name" or hasattr(getattr(tflite, table), f"{fields[name]}AsNumpy")
+        if is_offset and not isinstance(value, str | tuple | list):
+            raise ValueError(f"its {name} cannot be {value}")
         if name in _ENUM_FIELDS and isinstance(value, str):
             codes = {label: code for code, label in _ENUM_FIELDS[name].items()}
             if value not in codes:

@@ -174,6 +174,7 @@ def _examine_samples(
         message = phrase("Ruyi's own interpreter cannot run it, so its layers are not examined")
         case.notes.append(Problem("warning", message, path=blocked.model.path))
         return verdict, 0
+    records = [replace(one, loss=loss) for one, loss in zip(records, pair.task.losses(records), strict=True)]
     losses = dict(zip(indices, records, strict=True)) if len(indices) == len(records) else {}
     return verdict, conversion_case.survey(case, pair, samples, losses, progress)
 

@@ -1,10 +1,12 @@
 """What newer converters write: narrow and blockwise weights, composites, signatures and open sizes."""
 
+import flatbuffers
 import numpy as np
 import pytest
 
 import ruyi
 from ruyi.engine.formats.tflite import parse_tflite, serialize_tflite
+from ruyi.engine.formats.tflite.schema import write_options
 from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.rewriter import Rewriter
 from ruyi.engine.support.errors import RuyiError
@@ -272,3 +274,9 @@ def test_sizes_in_a_loop_may_change_with_each_turn():
     model, rows = parse_tflite(file.finish()), noise(3, 2)
     expected = run_litert(file.finish(), [rows], kernels="xnnpack")[output := model.graph.outputs[0]]
     np.testing.assert_array_equal(Interpreter(model).run(rows).arrays[output], expected)
+
+
+@pytest.mark.parametrize(("op", "name"), [("STABLEHLO_COMPOSITE", "name"), ("SQUEEZE", "squeeze_dims")])
+def test_a_number_is_not_written_where_the_file_holds_an_offset(op, name):
+    with pytest.raises(ValueError, match=f"its {name} cannot be 700"):
+        write_options(flatbuffers.Builder(), op, {name: 700})

@@ -14,7 +14,7 @@ from ruyi.engine.analysis.diagnosis.shared import board_finding
 from ruyi.engine.analysis.pairing.parameters import stored_constant
 from ruyi.engine.graph import Array
 from ruyi.engine.graph.layers import layers_of
-from ruyi.engine.graph.traits import MOVING
+from ruyi.engine.graph.traits import DIVIDING, MOVING
 from ruyi.engine.runners.half_precision import halves_of
 from ruyi.engine.support.phrases import phrase
 
@@ -50,7 +50,7 @@ def find(case: Case) -> Iterator[Finding]:
         )
         yield replace(finding, severity="error", evidence=replace(finding.evidence, summary=summary), picture=picture)
     yield from _in_weights(case)
-    yield from list(_in_halves(case)) or _in_values(case)
+    yield from list(_in_halves(case)) or list(_lost_constants(case)) or _in_values(case)
 
 
 def _in_weights(case: Case) -> Iterator[Finding]:
@@ -62,6 +62,23 @@ def _in_weights(case: Case) -> Iterator[Finding]:
             explains = frozenset({case.paired_output(case.graph.producers[result])})
             yield Finding(CAUSE, "error", case.place(result), evidence, _EXPLANATION, _FIX, picture, explains=explains)
             return
+
+
+def _lost_constants(case: Case) -> Iterator[Finding]:
+    """Converters clamp what float16 cannot hold, and a small epsilon becomes zero."""
+    for name, halves, result in _half_constants(case) if case.experiments else ():
+        op, after = case.op_of(result), {case.op_of(reader) for reader in case.readers_of([result])}
+        if op not in _COMPARING and (clamped := int(np.count_nonzero(np.abs(halves) == FP16_LIMIT))):
+            summary = phrase("Its float16 constant '{0}' is clamped to 65,504 in {1:,} of its values.", name, clamped)
+            why, fix = _EXPLANATION, _FIX
+        elif op in {"ADD", "MAXIMUM"} and halves.size == 1 and not halves.any() and after & DIVIDING:
+            summary = phrase("Its float16 constant '{0}' is zero, so it no longer guards the next layer.", name)
+            why = phrase("In float16, an epsilon under 3e-8 becomes zero, whose logarithm or reciprocal is infinite.")
+            fix = phrase("Use an epsilon of 1e-4 or more, or keep this constant in float32.")
+        else:
+            continue
+        # A mask is clamped too, and harmlessly, so only a trial makes this an alarm.
+        yield Finding(CAUSE, "note", case.place(result), Evidence(summary), why, fix)
 
 
 def _half_constants(case: Case) -> Iterator[tuple[str, Array, int]]:

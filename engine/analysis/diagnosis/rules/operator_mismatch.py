@@ -30,7 +30,8 @@ CAUSE = other_constants.CAUSE
 def find(case: Case) -> Iterator[Finding]:
     reshaped = list(_other_shape(case))
     yield from reshaped
-    explained = frozenset().union(*(finding.explains for finding in reshaped))
+    yield from other_constants.other_codes(case)
+    explained = frozenset(case.altered_codes).union(*(finding.explains for finding in reshaped))
     if case.retrained:
         if len(case.unexplained(case.altered)) > len(case.altered) / 2:
             yield other_constants.retrained(case)
@@ -89,7 +90,7 @@ def _judge(case: Case, tensor: int, altered: WeightedLayer | None) -> Finding | 
     few = errors.expected.size < limits.FEW_VALUES and layer.sqnr_db > 0
     if rounded and (layer.sqnr_db > limits.WITH_WEIGHTS_DB or few):
         return None
-    return _finding(layer, _pattern(layer), COMPARE, remedy)
+    return replace(_finding(layer, _pattern(layer), COMPARE, remedy), is_foreign=layer.sqnr_db < limits.WITH_WEIGHTS_DB)
 
 
 def _finding(layer: FloatLayer, words: str, fix: str, remedy: Remedy | None) -> Finding:

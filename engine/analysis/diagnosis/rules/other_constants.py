@@ -1,6 +1,7 @@
 """Weights, biases and tables that differ from the reference's, and how."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,10 @@ from ruyi.engine.analysis.board.arrangements import is_shuffle
 from ruyi.engine.analysis.comparison.noise import Noise
 from ruyi.engine.analysis.diagnosis import limits, pictures
 from ruyi.engine.analysis.diagnosis.case import Case
-from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding
+from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Place, Remedy
 from ruyi.engine.analysis.diagnosis.float_layer import FloatLayer
 from ruyi.engine.analysis.diagnosis.rules import bias_scale, layout, outliers
-from ruyi.engine.analysis.diagnosis.shared import reweighting
+from ruyi.engine.analysis.diagnosis.shared import and_more, listed, reweighting
 from ruyi.engine.analysis.pairing.parameters import WeightedLayer
 from ruyi.engine.analysis.sensitivity.dynamic import constants_of
 from ruyi.engine.graph import Array
@@ -22,6 +23,7 @@ CAUSE = phrase("operator-mismatch")
 EXPLANATION = phrase("This is no loss from quantization: the converted layer differs from the original even in float.")
 COMPARE = phrase("Compare this layer's attributes and constants in the two models, and convert it again.")
 _LEVELS = 256
+_MOST_PRODUCTS = 2**32
 _MOST_VALUES = 2**20
 """Of a larger table, only some rows are looked at."""
 
@@ -83,30 +85,51 @@ def has_other_bias(layer: FloatLayer, weighted: WeightedLayer) -> bool:
 
 def other_parameters(case: Case, layer: WeightedLayer, which: str) -> Finding:
     wanted, stored = (getattr(side, which) for side in (case.twins[layer.index], layer.parameters))
+    finding = _other_values(case.place_of_node(layer.index), which, wanted, stored)
+    if which == "bias" and not stored.any():
+        finding = _reworded(finding, phrase("It has lost the reference's bias."), COMPARE)
+    elif which == "bias" and layer.accumulator_scales is not None and (gain := _bias_gain(layer, wanted, stored)):
+        summary = phrase("Its bias is {0:.3g} times the reference's, so it was quantized with another scale.", gain)
+        finding = replace(_reworded(finding, summary, bias_scale.FIX), cause=bias_scale.CAUSE)
+    named = phrase("bias") if which == "bias" else phrase("weights")
+    return replace(finding, remedy=reweighting(case, [layer], phrase("With the reference's {0}", named)))
+
+
+def other_codes(case: Case) -> Iterator[Finding]:
+    """Dynamically quantized layers whose integers were not made from the reference's weights."""
+    layers = sorted(case.altered_codes.keys() - case.claimed, key=lambda at: case.survey.sqnr_db(at, "weights"))
+    if layers:
+        finding = _other_values(case.place(layers[0]), "weights", *case.altered_codes[layers[0]])
+        yield replace(
+            _reworded(finding, finding.evidence.summary + and_more(len(layers)), finding.fix),
+            remedy=Remedy(phrase("With these layers in float"), replaced=frozenset(layers)),
+            others=tuple(map(case.place, layers[1:])),
+        )
+
+
+def _reworded(finding: Finding, summary: str, fix: str) -> Finding:
+    return replace(finding, evidence=replace(finding.evidence, summary=summary), fix=fix)
+
+
+def _other_values(place: Place, which: str, wanted: Array, stored: Array) -> Finding:
     sqnr, named = Noise.of([wanted], [stored]).sqnr_db, phrase("bias") if which == "bias" else phrase("weights")
     summary = phrase(
         "The reference's {0} and its own match at only {1:.1f} dB, which rounding does not explain.", named, sqnr
     )
     cause, fix = CAUSE, phrase("Check that both models come from one checkpoint.")
-    if which == "bias" and not stored.any():
-        summary, fix = phrase("It has lost the reference's bias."), COMPARE
-    elif which == "bias" and layer.accumulator_scales is not None and (gain := _bias_gain(layer, wanted, stored)):
-        summary = phrase("Its bias is {0:.3g} times the reference's, so it was quantized with another scale.", gain)
-        cause, fix = bias_scale.CAUSE, bias_scale.FIX
-    elif which == "weights" and (known := _weights_variant(wanted, stored)):
+    if which == "weights" and (known := _weights_variant(wanted, stored)):
         summary, fix = known[1] + " " + summary, phrase("Convert it again so that it does as the reference does.")
         cause = known[0]
     return Finding(
         cause,
         "warning",
-        case.place_of_node(layer.index),
+        place,
         Evidence(summary, {"sqnr_db": sqnr}),
         EXPLANATION,
         fix,
         pictures.scatter(
             phrase("The {0}", named), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
         ),
-        remedy=reweighting(case, [layer], phrase("With the reference's {0}", named)),
     )
 
 
@@ -133,6 +156,11 @@ def _weights_variant(wanted: Array, stored: Array) -> tuple[str, str] | None:
             "Each channel has the reference's weights times a gain of its own, from {0:.3g} to {1:.3g}{2}.",
             *(gains.min(), gains.max(), epsilon_words(gains)),
         )
+    if (order := _nearest_rows(ours, theirs)) is not None and restores(
+        ours[order] / row_gains(ours[order], theirs)[:, None]
+    ):
+        moved = np.flatnonzero(order != np.arange(len(order)))
+        return CAUSE, phrase("Its channels {0} have changed places, as when a list of labels is sorted.", listed(moved))
     if Noise.of([np.sort(theirs)], [np.sort(ours)]).sqnr_db > limits.RESTORED_DB + 2 * limits.CURED_DB and is_shuffle(
         theirs, ours
     ):
@@ -140,6 +168,14 @@ def _weights_variant(wanted: Array, stored: Array) -> tuple[str, str] | None:
             "Each channel has the reference's weights in another order, as when a map is flattened as H-W-C for C-H-W."
         )
     return None
+
+
+def _nearest_rows(ours: Array, theirs: Array) -> Array | None:
+    """For each of their rows, the place of ours, whatever its gain. None unless that is one for each."""
+    if ours.size * len(ours) > _MOST_PRODUCTS:
+        return None
+    order = np.asarray((theirs @ ours.T / (np.linalg.norm(ours, axis=1) + 1e-300)).argmax(axis=1))
+    return order if len(set(order.tolist())) == len(order) and (np.diff(order) < 0).any() else None
 
 
 def row_gains(ours: Array, theirs: Array) -> Array:

@@ -1,6 +1,6 @@
 """A mask or a pad value that stands for minus infinity, and has set a range."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +33,8 @@ _FOR_A_MASK = phrase("Use a mask of about 20 below the lowest score, or keep the
 class _Sentinel:
     node: int
     """Where it joins the real values."""
-    reader: int
+    reader: str
+    """The op that ignores it; empty where the application does."""
     value: float
     tensors: frozenset[int]
     """The quantized ones whose range it has set."""
@@ -102,22 +103,26 @@ def _finite_mask(graph: Graph, join: int) -> tuple[Requantize, ...]:
 
 def _finite(case: Case, readers: list[int]) -> Iterator[Finding]:
     graph = case.graph
-    found = [sentinel for reader in readers if (sentinel := _before(case, reader))]
+    nodes = (graph.nodes[reader] for reader in readers)
+    found = [sentinel for node in nodes if (sentinel := _before(case, graph.activation_inputs(node), node.op))]
+    ends = (_before(case, [output], "") for output in graph.outputs)
+    found += (sentinel for sentinel in ends if sentinel and _stands_apart(case, sentinel))
     if not found:
         return
     first, tensors = found[0], frozenset().union(*(sentinel.tensors for sentinel in found))
     step = max(q.scale for tensor in first.tensors if (q := graph.tensors[tensor].quantization))
     is_pad = graph.nodes[first.node].op in PADDING
-    summary = phrase(
-        "The value {0:.4g}, which the {1} after it is meant to ignore, has set the range, so a step is {2:.3g}.",
-        first.value,
-        graph.nodes[first.reader].op,
-        step,
-    )
+    summary = phrase("The mask {0:.4g} in an output has set the range, so a step is {1:.3g}.", first.value, step)
+    if first.reader:
+        summary = phrase(
+            "The value {0:.4g}, which the {1} after it is meant to ignore, has set the range, so a step is {2:.3g}.",
+            *(first.value, first.reader, step),
+        )
     real = _real_values(case, first)
     if real.size:
         summary += phrase(" The real values span {0:.3g} steps.", float(np.ptp(real)) / step)
     fix = phrase("Pad with 0 after a ReLU, or with the lowest real value.") if is_pad else _FOR_A_MASK
+    fix = fix if first.reader else phrase("Apply the mask in the application, or keep this layer in float.")
     places = list(dict.fromkeys(case.place_of_node(sentinel.node) for sentinel in found))
     coarse = real.size or step >= limits.SENTINEL_STEP
     yield Finding(
@@ -136,11 +141,11 @@ def _finite(case: Case, readers: list[int]) -> Iterator[Finding]:
     )
 
 
-def _before(case: Case, reader: int) -> _Sentinel | None:
-    """Goes back from the reader, for as long as the range reaches that low."""
+def _before(case: Case, read: Iterable[int], reader: str) -> _Sentinel | None:
+    """Goes back from what is read, for as long as the range reaches that low."""
     graph = case.graph
     tensors, joins = set[int](), list[int]()
-    waiting, seen, lowest = list(graph.activation_inputs(graph.nodes[reader])), set[int](), 0.0
+    waiting, seen, lowest = list(read), set[int](), 0.0
     while waiting:
         if (tensor := waiting.pop()) in seen:
             continue
@@ -162,9 +167,14 @@ def _before(case: Case, reader: int) -> _Sentinel | None:
             return _Sentinel(joins[0], reader, -value, frozenset(tensors))
     # A mask that is an input of the model shows only in the values: none lie between it and the real ones.
     given = _Sentinel(joins[0], reader, lowest, frozenset(tensors))
-    values = _values(case, given)
+    return given if _stands_apart(case, given) else None
+
+
+def _stands_apart(case: Case, sentinel: _Sentinel) -> bool:
+    """Some values are the mask and others are real, with none between them."""
+    values, lowest = _values(case, sentinel), sentinel.value
     between = (values < lowest / limits.SENTINEL_RATIO) & (values > lowest * (1 - 1 / limits.SENTINEL_RATIO))
-    return given if values.size and values.min() < lowest / 2 and not between.any() else None
+    return bool(values.size and values.min() < lowest / 2 < values.max() and not between.any())
 
 
 def _constant_near(graph: Graph, index: int, lowest: float) -> float | None:
@@ -195,7 +205,7 @@ def _remedy(case: Case, found: list[_Sentinel]) -> Remedy:
     graph, remedies = case.graph, []
     for sentinel in found:
         real = _real_values(case, sentinel)
-        if graph.nodes[sentinel.reader].op in _SOFTMAXES or not real.size:
+        if sentinel.reader in {*_SOFTMAXES, ""} or not real.size:
             remedies.append(Remedy("", unrounded=sentinel.tensors - graph.constants))
             continue
         low, high = min(float(real.min()), 0) * limits.HEADROOM, max(float(real.max()), 0) * limits.HEADROOM

@@ -47,3 +47,9 @@ def test_it_is_judged_as_a_classifier_and_can_be_mapped(tmp_path, zipped):
     for candidate in (theirs, ours):
         verdict = ruyi.compare(source, candidate, ROWS, candidate_runner="onnxruntime").verdict
         assert (verdict.task, verdict.status) == ("classes", "sound")
+
+
+def test_the_labels_count_beside_their_chances(tmp_path, monkeypatch):
+    source = pipeline(tmp_path / "net.onnx", zipped=False)
+    monkeypatch.setitem(CONSTANTS, "classes", np.int32([7, 3, 9]))
+    assert ruyi.compare(source, pipeline(tmp_path / "other.onnx", zipped=False), ROWS).verdict.status == "broken"
