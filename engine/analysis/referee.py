@@ -14,13 +14,20 @@ from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
 from ruyi.engine.formats.tflite.hazards import missing_scales, quantized_floats, unquantizable
 from ruyi.engine.graph import Array, Graph, Model
+from ruyi.engine.graph.traits import SELF_QUANTIZING
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.runners import Runner
+from ruyi.engine.runners.half_precision import halves_of
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Expected, Outputs, Record, Task
 from ruyi.engine.tasks.blind_spots import Hidden, errors_in_change
 from ruyi.engine.tasks.classes import logit_tally
+from ruyi.engine.tasks.measures import SIGNAL
+
+_ROUNDING = frozenset({"FAKE_QUANT", "ROUND"})
+_UNROUNDED_DB = 40.0
+"""float16 weights usually leave over 60 dB."""
 
 
 class Referee:
@@ -41,6 +48,7 @@ class Referee:
             phrase("the logits agree, but the candidate ends in a {0} that the reference lacks", node.op)
             for node in added_activations(self._theirs, self._ours, pairing.reference_of).values()
         )
+        self._is_unrounded = simulated and not any(map(_is_rounded, (reference, candidate)))
         self._quantized = quantized_floats(self._ours) if simulated and candidate.format == "tflite" else {}
         if not any(missing_scales(reference.graphs)):
             self._caveats += (problem.message for problem in missing_scales(candidate.graphs))
@@ -103,12 +111,21 @@ class Referee:
         verdict = judge(self.task, records, misread=misread, labelled=labelled)
         if verdict.status == "sound" and self._caveats:
             verdict = judge(self.task, records, doubts=self._caveats, labelled=labelled)
+        if verdict.status == "sound" and self._is_unrounded and verdict.metric == SIGNAL.metric:
+            verdict = self._beyond_float_noise(verdict, records, labelled)
         # Any two good classifiers agree on easy samples, but other weights give the same values only if reordered.
         same_values = self.task.name == "signal" or all(record.equal for record in records)
         if self._pairing.related or (verdict.status == "sound" and same_values):
             return verdict
         doubt = phrase("the two models are unrelated, since their weights differ")
         return judge(self.task, records, doubts=[doubt], labelled=labelled)
+
+    def _beyond_float_noise(self, verdict: Verdict, records: Sequence[Record], labelled: Labelled | None) -> Verdict:
+        """Such an error comes from a change, and is no noise that would average out."""
+        if verdict.value is None or verdict.value >= _UNROUNDED_DB:
+            return verdict
+        doubt = phrase("neither model is quantized, yet the SQNR is only {0:.1f} dB, so they differ", verdict.value)
+        return replace(judge(self.task, records, doubts=[doubt], labelled=labelled), is_misleading=True)
 
     def as_reference(self, stored: Mapping[int, Array], wanted: Sequence[int]) -> dict[int, Array]:
         """For those of these tensors of the reference that it has: the candidate's real values, in their layout."""
@@ -133,6 +150,12 @@ class Referee:
                 tensor: tensors[tensor].to_real(arrays[tensor]) for tensor in self._theirs.outputs if tensor in arrays
             }
         return {}
+
+
+def _is_rounded(model: Model) -> bool:
+    """By more than storing its weights in float16 does."""
+    rounds = any(node.source_op in SELF_QUANTIZING or node.op in _ROUNDING for node in model.graph.nodes)
+    return model.is_quantized or rounds or any(one.rounding for one in model.graph.tensors) or bool(halves_of(model))
 
 
 def _scores_of(graph: Graph) -> list[int]:

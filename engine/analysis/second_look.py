@@ -19,9 +19,17 @@ _HALF = 0.5**2
 """An error of half the signal, as a ratio of powers."""
 _FLOAT_NOISE = 1e-10
 """Of an output's power. A value that varies less is a constant."""
-_HIDDEN_LIMITS: dict[Kind, float] = {"relative": FIFTH, "change": _HALF, "residual": 0.05, "contrast": 0.1**2}
+_HIDDEN_LIMITS: dict[Kind, float] = {
+    "relative": FIFTH,
+    "change": _HALF,
+    "residual": 0.05,
+    "contrast": 0.1**2,
+    "sum": 0.1,
+}
 """Anomalies are rare, so a few samples whose reconstruction error moves may be all that matter."""
 _BELOW_THE_CEILING = 0.05
+_FALL, _SATURATED, _FEWEST_SURE = 0.04, 0.99, 20
+"""Scores of over 0.99 hardly move, whatever their logits do."""
 _OVERTURNED = 1 / 400
 """Of the samples. Rounding noise only turns near ties, so among many samples it takes more than one."""
 _LEAST_LOGIT = 3.0
@@ -47,6 +55,7 @@ def objections(task: Task, records: Sequence[Record], is_accurate: bool) -> Iter
         yield Objection("inconclusive", phrase("they all give the same result"), needs_samples=True)
     for clause in (
         *_ceilings(records, task.labels),
+        *_lowered_scores(records),
         *_rare_answers(records),
         *(() if is_accurate else _overturned_answers(records)),
         *_hidden_errors(records),
@@ -120,6 +129,13 @@ def _ceilings(records: Sequence[Record], labels: Sequence[str]) -> Iterator[str]
             )
 
 
+def _lowered_scores(records: Sequence[Record]) -> Iterator[str]:
+    """Another temperature keeps every answer too. Noise lowers only some, which the median passes over."""
+    sure = [one for record in records for one in record.confidences if one.expected < _SATURATED]
+    if len(sure) >= _FEWEST_SURE and (fall := float(np.median([one.expected - one.actual for one in sure]))) > _FALL:
+        yield phrase("the scores of its sure answers are typically {0:.2f} lower", fall)
+
+
 def _lost_classes(records: Sequence[Record], labels: Sequence[str]) -> Iterator[Objection]:
     """Each class counts alike, since the rare one is often what the model is for."""
     fates: dict[tuple[str, int], Counter[Fate]] = defaultdict(Counter)
@@ -159,6 +175,8 @@ def _in_words(error: Hidden) -> Iterator[str]:
         yield phrase("the error in '{0}' is {1} of what the model changes in its input", error.output, size)
     elif error.kind == "contrast":
         yield phrase("the error in '{0}' is {1} of how much its values differ from each other", error.output, size)
+    elif error.kind == "sum":
+        yield phrase("the sum of the values in '{0}' is off by {1}", error.output, percent(share))
     elif error.lost < _FEWEST_ANSWERS:
         return
     elif error.kind == "relative":

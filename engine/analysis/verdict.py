@@ -75,7 +75,7 @@ class Verdict:
     is_misleading: bool = False
     """The value hides a loss, which the summary names."""
     as_signal: Status | None = None
-    """Where it is inconclusive only because the outputs may be logits."""
+    """Where it is inconclusive only because the outputs may be logits or angles."""
     doubts_scaling: bool = False
     """The pictures may have been scaled wrongly, so the value says nothing."""
     assumes_scaling: bool = False
@@ -118,6 +118,7 @@ class _Estimate:
     high: float
     units: float
     fallback: bool = False
+    turned: float = 0.0
 
 
 def judge(
@@ -195,16 +196,14 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
         clause = phrase("the reference finds too little to judge by in {0}", where)
     elif status == "inconclusive":
         clause = phrase("{0}; more samples would tell", clause)
-    elif status != "sound" and (tasks := tasks_it_may_do(usable)):
-        named = phrase("{0} or {1}", *tasks) if tasks[1:] else tasks[0]
-        clause = phrase(
-            "{0}; if these are logits, their decisions stay, so choose the task {1}, or else signal", clause, named
-        )
+    elif status != "sound" and (excuse := _other_meaning(estimates, usable)):
         figures = measure.metric, value, (low, high), count
-        summary = _sentence("inconclusive", clause)
+        summary = _sentence("inconclusive", phrase("{0}; {1}", clause, excuse))
         return Verdict("inconclusive", task.name, *figures, summary, loss, is_misleading=True, as_signal=status)
     elif status != "sound":
         clause = _with_what_stays(clause, estimate, estimates)
+    elif measure == SIGNAL and task.name == "signal" and not equal:
+        clause = _with_its_size(clause, estimate, usable)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)
 
 
@@ -220,6 +219,27 @@ def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimat
     if worst.measure == MOVED_BOXES and gone < _FEW_OF_THEM * worst.lost:
         return phrase("{0}; nearly all of those are only moved", clause)
     return clause
+
+
+def _other_meaning(estimates: Sequence[_Estimate], records: Sequence[Record]) -> str:
+    """Of a signal that fails, under which nothing would be lost."""
+    if tasks := tasks_it_may_do(records):
+        named = phrase("{0} or {1}", *tasks) if tasks[1:] else tasks[0]
+        return phrase("if these are logits, their decisions stay, so choose the task {0}, or else signal", named)
+    # A quaternion's values are also tallied one by one, where its sign cannot be told.
+    whole = [one for one in estimates if not one.fallback]
+    if any(one.turned for one in whole) and all(one.lost - one.turned <= one.measure.sound for one in whole):
+        return phrase(
+            "it is sound but for angles that wrap round or quaternions of the other sign, if that is what they are"
+        )
+    return ""
+
+
+def _with_its_size(clause: str, worst: _Estimate, records: Sequence[Record]) -> str:
+    """In the output's own units, since only the user knows the tolerance."""
+    own = [one for record in records for one in record.tallies if (one.measure, one.part) == (SIGNAL, worst.part)]
+    size = math.sqrt(sum(one.lost for one in own) / max(sum(one.count for one in own), 1))
+    return phrase("{0}, an RMS error of {1:.2g}", clause, size)
 
 
 def _doubt_in_answers(records: Sequence[Record], where: str) -> str:
@@ -252,15 +272,16 @@ def _estimates(records: Sequence[Record]) -> list[_Estimate]:
         for tally in record.tallies:
             key = tally.measure, tally.part, tally.fallback
             if key not in sums:
-                sums[key] = np.zeros((2, len(records)))
-            sums[key][:, at] += tally.lost, tally.total
+                sums[key] = np.zeros((3, len(records)))
+            sums[key][:, at] += tally.lost, tally.total, tally.turned
     estimates = []
-    for (measure, part, fallback), (lost, total) in sums.items():
+    for (measure, part, fallback), (lost, total, turned) in sums.items():
         counted = int(np.count_nonzero(total))
         if fallback and counted < max(FEWEST_SAMPLES, len(records) / 2):
             continue
         if counted:
-            estimates.append(replace(_estimate(measure, part, lost, total), fallback=fallback))
+            found = _estimate(measure, part, lost, total)
+            estimates.append(replace(found, fallback=fallback, turned=float(turned.sum() / total.sum())))
         elif lost.any():
             estimates.append(_Estimate(measure, part, 1, 1, 1, 0))
     return estimates

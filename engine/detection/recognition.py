@@ -21,6 +21,8 @@ _COCO_KEYPOINT_COLUMNS = 17 * 3
 _POSE_WIDTH = 4 + 1 + _COCO_KEYPOINT_COLUMNS
 _PICKING = frozenset({"TOPK_V2", "NON_MAX_SUPPRESSION", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5"})
 _SIDES = 4 * 16
+_SMALLEST_SIDE = 16
+"""A narrower input is a table or a sensor's window, whose few outputs fit some grid by chance."""
 _USUAL_LIMIT = 300
 _LONGEST_CHOICE = 1000
 
@@ -53,7 +55,7 @@ def recognise(graph: Graph) -> Recognition:
         if op in ops:
             return _sure(name)
     size, outputs = input_size(graph), [graph.tensors[tensor] for tensor in graph.outputs]
-    if size is None or not outputs or not all(tensor.size for tensor in outputs):
+    if size is None or min(size) < _SMALLEST_SIDE or not outputs or not all(tensor.size for tensor in outputs):
         return Recognition()
     ranks = {len(tensor.shape) for tensor in outputs}
     if ranks == {3, 4} and len(outputs) == 2:

@@ -23,7 +23,7 @@ _SMALL_CHANGE = 0.1
 """Of an output's variance. One that is nearer than this to the input is that input, corrected."""
 
 Fate = Literal["kept", "lost", "new"]
-Kind = Literal["relative", "change", "residual", "contrast"]
+Kind = Literal["relative", "change", "residual", "contrast", "sum"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +150,9 @@ def relative_errors(output: str, expected: Array, actual: Array) -> Iterator[Hid
     """A quantity that is always positive, such as a depth or a spectrum, may matter as much where it is small."""
     if expected.size > _SKETCH_SIZE:
         yield from far_off(output, expected, actual)
+        # A density map is summed to a count, and an error too small to see adds up over its empty places.
+        if (total := float(expected.sum(dtype=np.float64))) > float(np.abs(expected).sum(dtype=np.float64)) / 2:
+            yield Hidden("sum", output, abs(float(actual.sum(dtype=np.float64)) - total), total)
 
 
 def errors_in_contrast(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
@@ -169,10 +172,12 @@ def errors_in_change(output: str, given: Array, expected: Array, actual: Array) 
     """A denoiser that hands its input on is close to the reference, and of no use. An autoencoder's result is how far
     its output is from its input.
     """
-    if given.shape != expected.shape or actual.shape != expected.shape or expected.size <= _SKETCH_SIZE:
+    if given.shape != expected.shape or actual.shape != expected.shape:
         return []
     wanted, *others = (np.asarray(side, np.float32) for side in (expected, given, actual))
     change, error = (energies(wanted, side)[1] for side in others)
+    if expected.size <= _SKETCH_SIZE:  # A few values are near their input by chance, so every sample counts.
+        return [Hidden("change", output, error, change)] if change > 0 else []
     if not 0 < change < _SMALL_CHANGE * expected.size * float(expected.var()):
         return []
     is_far_off = abs(energies(*others)[1] - change) > _FAR_OFF * change

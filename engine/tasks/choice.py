@@ -47,6 +47,8 @@ _RAW_YOLO = frozenset({"yolo-v3", "yolo-v3-tiny", "yolo-v5"})
 _NOMINAL_ANCHORS = [2, 2, 3, 3, 4, 4]
 """In cells."""
 _FEWEST_SYMBOLS = 10
+_FEWEST_FEATURES = 5
+"""A shorter unit vector is a direction or a rotation, for which a cosine of 0.98 is 11 degrees."""
 _COCO_POSE = (17, 3)
 _MOST_NORM_STEPS = 8
 
@@ -158,6 +160,8 @@ def _takes_tokens(graph: Graph) -> bool:
 
 def _is_embedding(graph: Graph, output: int) -> bool:
     tensor = graph.tensors[output]
+    if tensor.size < _FEWEST_FEATURES:
+        return False
     named = _EMBEDDING_NAME.search(tensor.name) is not None and len(tensor.shape) in {2, 3}
     return named or last_ops(graph, output) == {"L2_NORMALIZATION"} or _is_over_its_norm(graph, output)
 

@@ -38,6 +38,7 @@ _LEAST_VARIATION = 0.1
 _FEWEST_VALUES = 16
 _FAINT = 0.01
 """A channel with less than this share of the average channel's power is another quantity."""
+_QUATERNION, _UNIT_SLACK = 4, 0.05
 _MOST_COLUMNS = 8
 """A row of so few values holds separate quantities."""
 
@@ -141,7 +142,17 @@ def noise_tally(expected: Array, actual: Array, part: str, *, chances: bool = Fa
         power = max(power, _FAINTEST_CHANCE**2)
     elif values.size >= _FEWEST_VALUES:
         power = max(float(values.var()) * values.size, _LEAST_VARIATION * power)
-    return Tally(SIGNAL, float(np.square(actual.ravel() - values).sum()), power, part, fallback)
+    lost = float(np.square(actual.ravel() - values).sum())
+    return Tally(SIGNAL, lost, power, part, fallback, values.size, _turned(values, actual.ravel(), lost))
+
+
+def _turned(expected: Array, actual: Array, lost: float) -> float:
+    """The part of the error that is none if the values are angles in radians, or one quaternion."""
+    if expected.size == _QUATERNION and abs(expected @ expected - 1) < _UNIT_SLACK:
+        return max(lost - float(np.square(actual + expected).sum()), 0.0)
+    if lost > math.pi**2 and np.abs(expected).max() <= math.tau:
+        return lost - float(np.square((actual - expected + math.pi) % math.tau - math.pi).sum())
+    return 0.0
 
 
 def _faint_channels(expected: Array, actual: Array, name: str) -> Iterator[Tally]:

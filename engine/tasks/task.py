@@ -39,6 +39,10 @@ class Tally:
     """Which output, or which part of one."""
     fallback: bool = False
     """Counted because this sample does not look like the task. It matters only if most samples do not."""
+    count: int = 0
+    """Of a signal: its values."""
+    turned: float = 0.0
+    """Of what is lost: whole turns of an angle, or a quaternion's sign."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -130,6 +130,7 @@ def _other_values(place: Place, which: str, wanted: Array, stored: Array) -> Fin
         pictures.scatter(
             phrase("The {0}", named), phrase("reference"), phrase("candidate"), wanted, stored, (1.0, 0.0)
         ),
+        is_foreign=which == "bias",  # Pruning changes weights on purpose.
     )
 
 
