@@ -1,5 +1,6 @@
 """From the traces of a reference and a candidate to their verdict."""
 
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -12,6 +13,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing, added_activations
 from ruyi.engine.analysis.result import logits_of, results_of
 from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
+from ruyi.engine.formats.edgetpu.twin import STANDING_IN, stands_in
 from ruyi.engine.formats.tflite.hazards import missing_scales, quantized_floats, unquantizable
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.traits import SELF_QUANTIZING
@@ -25,6 +27,7 @@ from ruyi.engine.tasks.blind_spots import Hidden, errors_in_change
 from ruyi.engine.tasks.classes import logit_tally
 from ruyi.engine.tasks.measures import SIGNAL
 
+_CHECKED_VALUES = 4096
 _ROUNDING = frozenset({"FAKE_QUANT", "ROUND"})
 _UNROUNDED_DB = 40.0
 """float16 weights usually leave over 60 dB."""
@@ -48,6 +51,8 @@ class Referee:
             phrase("the logits agree, but the candidate ends in a {0} that the reference lacks", node.op)
             for node in added_activations(self._theirs, self._ours, pairing.reference_of).values()
         )
+        if simulated and any(stands_in(*models) for models in ((reference, candidate), (candidate, reference))):
+            self._caveats.insert(0, STANDING_IN)
         self._is_unrounded = simulated and not any(map(_is_rounded, (reference, candidate)))
         self._quantized = quantized_floats(self._ours) if simulated and candidate.format == "tflite" else {}
         if not any(missing_scales(reference.graphs)):
@@ -84,7 +89,7 @@ class Referee:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
         if caveat := unquantizable(self._ours, self._quantized, candidate.arrays):
             record = replace(record, caveat=caveat)
-        return record
+        return replace(record, source=sample_checksum(reference))
 
     def _errors_in_changes(self, reference: Trace, actual: Mapping[int, Array]) -> Iterator[Hidden]:
         tensors = self._theirs.tensors
@@ -150,6 +155,12 @@ class Referee:
                 tensor: tensors[tensor].to_real(arrays[tensor]) for tensor in self._theirs.outputs if tensor in arrays
             }
         return {}
+
+
+def sample_checksum(trace: Trace) -> int | None:
+    """Of its inputs. Of a large one it takes only some values, since a copy has the same record too."""
+    inputs = [trace.arrays[at].reshape(-1) for at in trace.graph.inputs if at in trace.arrays]
+    return zlib.crc32(b"".join(one[:: one.size // _CHECKED_VALUES | 1].tobytes() for one in inputs)) if inputs else None
 
 
 def _is_rounded(model: Model) -> bool:

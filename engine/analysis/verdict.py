@@ -134,6 +134,8 @@ def judge(
     verdict = _measured(task, records, is_accurate)
     if labelled is not None:
         verdict = _with_labels(verdict, labelled, is_accurate)
+    if verdict.status == "sound" and len(distinct := _without_copies(records)) < len(records):
+        verdict = _on_distinct(verdict, judge(task, distinct, labelled=labelled))
     if verdict.status == "sound":
         doubts = [*doubts, *(record.caveat for record in records if record.caveat)]
     if doubts:
@@ -141,6 +143,19 @@ def judge(
     if misread:
         return replace(verdict, status="broken", summary=_sentence("broken", misread[0]))
     return verdict
+
+
+def _without_copies(records: Sequence[Record]) -> list[Record]:
+    keys = (place if one.source is None else (one.source, one.loss) for place, one in enumerate(records))
+    return list(dict(zip(keys, records, strict=True)).values())
+
+
+def _on_distinct(verdict: Verdict, distinct: Verdict) -> Verdict:
+    """Copies of a sample are no further evidence."""
+    if distinct.status == "sound":
+        return verdict
+    clause = phrase("only {0:,} of the {1:,} samples differ from each other", distinct.samples, verdict.samples)
+    return replace(verdict, status="inconclusive", summary=_sentence("inconclusive", clause))
 
 
 def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdict:
@@ -239,7 +254,7 @@ def _with_its_size(clause: str, worst: _Estimate, records: Sequence[Record]) -> 
     """In the output's own units, since only the user knows the tolerance."""
     own = [one for record in records for one in record.tallies if (one.measure, one.part) == (SIGNAL, worst.part)]
     size = math.sqrt(sum(one.lost for one in own) / max(sum(one.count for one in own), 1))
-    return phrase("{0}, an RMS error of {1:.2g}", clause, size)
+    return phrase("{0} (an RMS error of {1:.2g})", clause, size)
 
 
 def _doubt_in_answers(records: Sequence[Record], where: str) -> str:

@@ -19,6 +19,8 @@ Reading = Literal["boxes", "classes", "mask", "values"]
 
 OUTSIDE = -1
 """In a mask: a pixel that a crop kept from the model."""
+NOT_A_SCORE = -1e300
+"""Stands for NaN."""
 _COARSEST_MASK = 8
 _MOST_CHOICES = 5
 
@@ -84,7 +86,7 @@ def class_scores(trace: Trace) -> Array:
     tensor = class_output(trace.graph)
     assert tensor is not None
     blob = trace[tensor]
-    scores = np.nan_to_num(blob.values.reshape(-1).astype(np.float64), nan=-1e30)
+    scores = np.nan_to_num(blob.values.reshape(-1).astype(np.float64), nan=NOT_A_SCORE)
     is_number = scores.size == 1 and blob.tensor.dtype.kind in "iu" and blob.tensor.quantization is None
     if is_number or tensor == choice_output(trace.graph):
         # Only the order is known, so each class counts half as much as the one before it.

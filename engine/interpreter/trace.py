@@ -99,6 +99,9 @@ class Trace(Mapping[str | int, Blob]):
 class ProbedTrace(Trace):
     """From a board that printed checksums."""
 
+    is_unrepeatable = False
+    """A later run on the same input gave other values."""
+
     def __init__(self, graph: Graph, arrays: Mapping[int, Array], unequal: Mapping[int, str], on_noise: bool) -> None:
         super().__init__(graph, arrays)
         self.on_noise = on_noise

@@ -42,6 +42,8 @@ class ProbeRunner(DumpRunner):
         reading = _Reading(simulation, run, simulation.run(Stimulus.from_inputs(model, found.arrays)))
         trace = reading.trace(found.is_noise)
         problems = tuple(replace(problem, path=path) for problem in (*_other_runs(runs, run), *reading.problems()))
+        # An earlier run may be of earlier firmware.
+        trace.is_unrepeatable = any(one.cause == "unrepeatable" and (one.line or 0) > run.line for one in problems)
         return cls(
             Model((model.graph,), "dump", path),
             folders=(path,),

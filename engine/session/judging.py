@@ -10,6 +10,7 @@ from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.drift import Drift, measure_drift, results_of
 from ruyi.engine.analysis.over_samples import record_samples
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
+from ruyi.engine.formats.edgetpu.twin import stands_in
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.phrases import phrase
@@ -46,7 +47,9 @@ def quick_verdict(session: Session, progress: Progress = no_progress, most: int 
 def judged_board(session: Session, progress: Progress = no_progress) -> ThreeWay:
     """The board's layers, with the verdict on its result unless that is the simulation's."""
     layers = session.compare_board(progress)
-    if layers.is_exact and not layers.departs:
+    models = [side.model for side in session.sides]
+    layers = replace(layers, on_a_stand_in=stands_in(models[0], models[-1]) or stands_in(models[-1], models[0]))
+    if layers.is_exact and not layers.departs and not layers.on_a_stand_in:
         return layers
     against = session.against_board()
     try:
@@ -60,7 +63,8 @@ def with_board(verdict: Verdict, layers: ThreeWay) -> Verdict:
     if verdict.status == "broken" or (own := layers.verdict) is None:
         return verdict
     harmless = {"sound"} if layers.departs or own.is_misleading else {"sound", "inconclusive"}
-    if own.status in harmless or (verdict.status == "degraded" and own.status != "broken"):
+    is_kept = own.status in harmless or (verdict.status == "degraded" and own.status != "broken")
+    if is_kept and not layers.on_a_stand_in:
         return verdict
     return replace(own, summary=phrase("{0} (the board against its simulation)", own.summary))
 

@@ -36,7 +36,7 @@ from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.support.writes import spare
-from ruyi.engine.tasks import Task
+from ruyi.engine.tasks import Record, Task
 
 if TYPE_CHECKING:
     from ruyi.engine.project.building import Build
@@ -401,7 +401,7 @@ class Session:
         """Float, simulation and board, on the samples that the board was given."""
         if self._board_ran_noise:
             return Session(self.project, self.sides[-1]).compare_board(progress)
-        on_board, total = self.against_board().require_pair(), None
+        on_board, total, records = self.against_board().require_pair(), None, list[Record]()
         for done, index in enumerate(self.board_samples):
             progress(phrase("Comparing with the board"), done, len(self.board_samples))
             run = self.run(index)
@@ -416,12 +416,13 @@ class Session:
             name = run.stimulus.name if run.stimulus and self.samples else ""
             result = compare_board(simulation, board, judgement, floats, name)
             total = total + result if total else result
+            records += run.comparison.records if run.comparison else ()
         if total is None or not total.layers:
             hint = phrase("Check that they were made with this model.")
             raise RuyiError(
                 f"none of these dumps is of a layer of {self.sides[-1].model.name}", hint, self.project.board
             )
-        return total
+        return total.cleared() if self.pair and self.pair.referee.verdict(records).status == "sound" else total
 
     def detections(self, side: Runner, trace: Trace, stimulus: Stimulus) -> list[Detection]:
         return self.decoder.detect(trace, stimulus.placement(side.model), self.labels) if self.decoder else []

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -78,6 +78,8 @@ class Record:
     confidences: tuple[Confidence, ...] = ()
     sketches: tuple[Sketch, ...] = ()
     hidden: tuple[Hidden, ...] = ()
+    source: int | None = field(default=None, compare=False)
+    """A checksum of the sample, by which its copies are known."""
 
 
 class Expected(list[Array]):

@@ -5876,6 +5876,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>2024 年 5 月之前的 TFLite Micro 对逐通道量化的 FULLY_CONNECTED 会给出错误结果且不报错（层“{0}”{1}）</translation>
     </message>
     <message>
+        <source>The board begins each step with zeros, so it forgets all that came before.</source>
+        <translation>板端每一步都从零状态开始，因此忘掉了之前的一切。</translation>
+    </message>
+    <message>
         <source>The camera&apos;s format holds less than the picture did. That is no mistake.</source>
         <translation>相机的格式保存的信息比原图少。这不是错误。</translation>
     </message>
@@ -5982,6 +5986,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>a frame that was rightly decoded from YUV 4:2:0, which has one colour for four pixels</source>
         <translation>从 YUV 4:2:0 正确解码的帧，四个像素共用一个颜色</translation>
+    </message>
+    <message>
+        <source>a later run on the board gave other values for the same input</source>
+        <translation>板端后来的一次运行对同一输入给出了不同的值</translation>
     </message>
     <message>
         <source>ai-edge-quantizer calibrates only a model that has a signature, and this one has none</source>
@@ -6148,6 +6156,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>把存储的 {0} 值当作了实数值，没有使用{1}</translation>
     </message>
     <message>
+        <source>if these are logits, their decisions stay, so choose the task {0}, or else signal</source>
+        <translation>如果这些是 logits，它们的判定没有变，因此请选择任务 {0}，否则选择 signal</translation>
+    </message>
+    <message>
         <source>ignores the dilation of {0}</source>
         <translation>忽略了 {0} 的空洞率</translation>
     </message>
@@ -6238,6 +6250,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>it holds {0} runs, and this one is used</source>
         <translation>其中有 {0} 次运行，使用的是这一次</translation>
+    </message>
+    <message>
+        <source>it is sound but for angles that wrap round or quaternions of the other sign, if that is what they are</source>
+        <translation>若这些值是角度或四元数，则除了角度回绕或四元数符号相反之外，结果是正常的</translation>
     </message>
     <message>
         <source>it is stored {0}</source>
@@ -6460,6 +6476,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>需要 {0}，而 TFLite 的 {1} 不支持</translation>
     </message>
     <message>
+        <source>neither model is quantized, yet the SQNR is only {0:.1f} dB, so they differ</source>
+        <translation>两个模型都未量化，但 SQNR 只有 {0:.1f} dB，说明它们本身不同</translation>
+    </message>
+    <message>
         <source>network</source>
         <translation>网络</translation>
     </message>
@@ -6540,6 +6560,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>单个灰度平面</translation>
     </message>
     <message>
+        <source>one model stands in for the other&apos;s compiled op, so only a device&apos;s dumps can tell</source>
+        <translation>一个模型顶替了另一个模型的已编译算子，因此只有设备的转储才能说明问题</translation>
+    </message>
+    <message>
         <source>one side has no value for the output &apos;{0}&apos;</source>
         <translation>有一方缺少输出“{0}”的值</translation>
     </message>
@@ -6574,6 +6598,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>only the first {0:,} calls of &apos;{1}&apos; are kept</source>
         <translation>只保留了“{1}”的前 {0:,} 次调用</translation>
+    </message>
+    <message>
+        <source>only {0:,} of the {1:,} samples differ from each other</source>
+        <translation>{1:,} 个样本中只有 {0:,} 个互不相同</translation>
     </message>
     <message>
         <source>only {0} of {1} channels are wrong, beginning with {2}</source>
@@ -7228,6 +7256,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>分数偏移 {0}</translation>
     </message>
     <message>
+        <source>the scores of its sure answers are typically {0:.2f} lower</source>
+        <translation>它有把握的答案的得分通常低了 {0:.2f}</translation>
+    </message>
+    <message>
         <source>the shapes differ</source>
         <translation>形状不同</translation>
     </message>
@@ -7238,6 +7270,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the steps</source>
         <translation>各步骤的日志</translation>
+    </message>
+    <message>
+        <source>the sum of the values in &apos;{0}&apos; is off by {1}</source>
+        <translation>“{0}”中各值之和偏差了 {1}</translation>
     </message>
     <message>
         <source>the task {0}</source>
@@ -7584,6 +7620,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}“{1}”原为 {2}，现为 {3}。</translation>
     </message>
     <message>
+        <source>{0} (an RMS error of {1:.2g})</source>
+        <translation>{0}（均方根误差 {1:.2g}）</translation>
+    </message>
+    <message>
         <source>{0} (the board against its simulation)</source>
         <translation>{0}（板端对比其仿真）</translation>
     </message>
@@ -7914,10 +7954,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}; choose yours as the runner</source>
         <translation>{0}；请把你使用的运行时选为运行器</translation>
-    </message>
-    <message>
-        <source>{0}; if these are logits, their decisions stay, so choose the task {1}, or else signal</source>
-        <translation>{0}；如果这些是 logits，其判定结果未变，请选择任务 {1}，否则选择 signal</translation>
     </message>
     <message>
         <source>{0}; more samples would tell</source>

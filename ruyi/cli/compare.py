@@ -83,6 +83,8 @@ def compare(
             **feed,
         )
     output.show(result, as_json)
-    output.fail_if("" if fail_below is None else result.missed(fail_below))
+    if fail_below is not None:
+        output.fail_if(result.missed(fail_below))
+        output.fail_if_damaged("--fail-below", result, result.verdict)
     output.fail_if_stopped(fail_on, result)
     output.fail_on(fail_on, result.verdict)

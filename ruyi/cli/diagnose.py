@@ -119,3 +119,5 @@ def diagnose(
         output.fail_on(fail_on, result.verdict)
     elif fail_on is not None and any(finding.severity in {"error", fail_on} for finding in result.findings):
         raise typer.Exit(output.THRESHOLD_MISSED)
+    elif fail_on is not None:
+        output.fail_if_damaged(f"--fail-on {fail_on}", result, result.verdict)

@@ -82,6 +82,13 @@ def fail_if_stopped(gate: str | None, result: Result) -> None:
     fail_if(f"The run was stopped, so --fail-on {gate} cannot be met." if stopped else "")
 
 
+def fail_if_damaged(option: str, result: Result, verdict: Verdict) -> None:
+    """For a gate that looks at layers or findings, of which a damaged dump or log leaves some out."""
+    damage = (one for one in result.problems if one.severity == "error" or one.cause in {"cut-log", "damaged-line"})
+    if verdict.status == "inconclusive" and verdict.samples and any(damage):
+        fail_if(f"Some of the values are lost, so {option} cannot be met.")
+
+
 def fail_on(gate: str | None, *verdicts: Verdict | None) -> None:
     """For `--fail-on`. Without a verdict there is nothing to pass it."""
     if gate is None:

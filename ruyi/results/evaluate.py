@@ -11,6 +11,7 @@ from ruyi.engine.session.evaluation.evaluating import Evaluation
 from ruyi.engine.session.evaluation.evaluating import Result as ModelResult
 from ruyi.engine.session.evaluation.predicting import EvaluatedModel
 from ruyi.engine.session.session import Session
+from ruyi.engine.tasks.measures import SIGNAL, SMALL_SIGNAL
 from ruyi.results.records import Rows, problem_record
 from ruyi.results.result import Block, Line, Result, Table, counted, verdict_line
 
@@ -182,4 +183,8 @@ def _missed(evaluation: Evaluation, lowest: float) -> str:
             return "Neither model found a box, so --fail-below cannot be met."
         if figure < lowest:
             return f"{result.name} reaches {figure:.4f}, which is below {lowest:g}."
+        # The agreement is of the best class in one output, and cannot speak for what breaks elsewhere.
+        verdict = None if evaluation.truth else result.verdict
+        if verdict and verdict.status == "broken" and verdict.metric in {SIGNAL.metric, SMALL_SIGNAL.metric}:
+            return f"The agreement of {result.name} leaves out what is wrong. {verdict.summary}"
     return ""

@@ -207,6 +207,7 @@ def test_a_compiled_edge_tpu_model_runs_on_its_twin_and_a_capture_compares_with_
     result = ruyi("compare", *pair, "--json")
     assert {row["name"]: row["max_abs_error"] for row in result.json["layers"]}["y"] == 0
     assert [problem["cause"] for problem in result.json["problems"]] == ["stand-in"]
+    assert result.json["verdict"]["status"] == "inconclusive" and "stands in" in result.json["verdict"]["summary"]
     assert "2 ops of twin.tflite stand in for the compiled Edge TPU op" in result.err
     y = Interpreter(edgetpu.twin_model()).run(x)["y"].raw.copy()
     y[..., 2] = -100

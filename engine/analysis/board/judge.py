@@ -59,6 +59,7 @@ class Judgement:
     """Tensors whose scales were fitted, which hides any fault of scale."""
     wrapped: Sequence[int] = ()
     """Outputs that were saved with the other sign, and so may be read with it."""
+    is_unrepeatable: bool = False
 
     @property
     def sent(self) -> InputFit | None:
@@ -122,6 +123,8 @@ class Judgement:
             return phrase("the board began with an old state, and these samples do not show what that costs")
         if any(one.cause == "target-kernel" for one in self.divergences):
             return phrase("the board computes a layer wrongly, and these samples do not show what that costs")
+        if self.is_unrepeatable:
+            return phrase("a later run on the board gave other values for the same input")
         if self.fitted:
             return phrase("the dump's scales were fitted, which would hide a wrong one; give the quantized model")
         return ""
@@ -206,6 +209,7 @@ def judge_board(simulation: InterpreterRunner, dump: Trace, stimulus: Stimulus |
         recoding=contents.recoding,
         fitted=contents.fitted,
         wrapped=dump.wrapped_outputs if isinstance(dump, DumpedTrace) else (),
+        is_unrepeatable=isinstance(dump, ProbedTrace) and dump.is_unrepeatable,
     )
     return _with_conduct(found, simulation, dump, right)
 

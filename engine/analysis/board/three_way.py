@@ -97,6 +97,8 @@ class ThreeWay:
     """One that the board did not dump, and that its layers show."""
     verdict: Verdict | None = None
     """On the board's result against the simulation's."""
+    on_a_stand_in: bool = False
+    """The two models are one but for an Edge TPU's compiled op, so only the board's verdict counts."""
 
     def __add__(self, other: "ThreeWay") -> "ThreeWay":
         merged = {layer.tensor: layer for layer in self.layers}
@@ -105,6 +107,14 @@ class ThreeWay:
         missing, first = min(self.missing, other.missing), self.quantization_departure or other.quantization_departure
         samples, sent = self.samples + other.samples, self.wrong_input or other.wrong_input
         return ThreeWay(tuple(merged.values()), missing, first, "", samples, self.unfinished or other.unfinished, sent)
+
+    def cleared(self) -> "ThreeWay":
+        """Where the result over all samples is sound, one sample's noisy layer is no divergence."""
+        layers = (
+            replace(one, cause="", verdict=LayerVerdict()) if one.cause == "quantization" else one
+            for one in self.layers
+        )
+        return replace(self, layers=tuple(layers), quantization_departure=None)
 
     @property
     def rows(self) -> tuple[BoardLayer, ...]:

@@ -68,7 +68,7 @@ def remaining(case: Case, experiments: Experiments, undone: Remedy, *, is_mild: 
 def unlocated(case: Case, summary: str) -> Finding:
     """Where no experiment can be made, the verdict is still no all-clear."""
     severity: Severity = "error" if case.status == "broken" else "warning"
-    layers = Source(tuple(case.survey.local) or case.graph.outputs, 1.0)
+    layers = Source(tuple(at for at in case.survey.local if _noise(case, at)) or case.graph.outputs, 1.0)
     fix = phrase("Compare the two models layer by layer, and begin where they first diverge.")
     return Finding(CAUSE, severity, case.place(_noisiest(case, layers)), Evidence(summary), EXPLANATION, fix)
 

@@ -11,7 +11,7 @@ import numpy as np
 from ruyi.engine.analysis.comparison.noise import decibels
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.pairing.pairing import Pairing
-from ruyi.engine.analysis.referee import expecting
+from ruyi.engine.analysis.referee import expecting, sample_checksum
 from ruyi.engine.analysis.result import Quality, ResultMeter, results_of
 from ruyi.engine.analysis.tuning.job import Figures
 from ruyi.engine.analysis.work import sharing_for
@@ -125,10 +125,13 @@ class Judge:
         masks = (tensor for tensor in graph.inputs if len(graph.tensors[tensor].shape) == 2)  # They hide padding.
         self._wanted = {*self._meter.tensors, *graph.outputs, *masks}
 
-        def expected(runner: InterpreterRunner, stimulus: Stimulus) -> Trace:
-            return Trace(graph, runner.run_for(stimulus, self._wanted))
+        def expected(runner: InterpreterRunner, stimulus: Stimulus) -> tuple[Trace, int | None]:
+            arrays = runner.run_for(stimulus, {*self._wanted, *graph.inputs})
+            kept = {tensor: arrays[tensor] for tensor in self._wanted & arrays.keys()}
+            return Trace(graph, kept), sample_checksum(Trace(graph, arrays))
 
-        self._expected = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
+        runs = on_each(model, expected, stimuli, phrase("Running the float model"), progress)
+        self._expected, self._sources = [trace for trace, _ in runs], [source for _, source in runs]
         self._pairings: dict[Hashable, Pairing] = {}
         self._results = [expecting(task, trace) for trace in self._expected]
 
@@ -142,7 +145,8 @@ class Judge:
 
     def _measured(self, own: Pair, index: int, arrays: dict[int, Array]) -> _Sample:
         expected, trace = self._expected[index], Trace(own.comparator.candidate, arrays)
-        return _Sample(own.record(expected, trace, self._results[index]), own.measure(expected, trace))
+        record = replace(own.record(expected, trace, self._results[index]), source=self._sources[index])
+        return _Sample(record, own.measure(expected, trace))
 
     def measure(self, candidate: Model | Trial, progress: Progress) -> Score:
         """The trial may be another judge's of the same model."""

@@ -6,7 +6,9 @@ from ruyi.engine.formats.edgetpu.package import CUSTOM_OP, is_compiled
 from ruyi.engine.graph import OMITTED, Model, Node, Tensor
 from ruyi.engine.graph.validity import validate
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
+STANDING_IN = phrase("one model stands in for the other's compiled op, so only a device's dumps can tell")
 _ORIGINAL = "compiled"
 
 
@@ -23,6 +25,11 @@ def runnable(model: Model | None, other: Model | None) -> Model | None:
         return stand_in(model, other)
     except RuyiError as error:
         return replace(model, problems=(*model.problems, Problem("warning", error.cause, error.hint, error.path)))
+
+
+def stands_in(twin: Model, model: Model) -> bool:
+    """Whether the model runs on that twin's own layers, so that the two cannot differ."""
+    return _ORIGINAL in model.extras and not set(map(id, twin.graph.tensors)).isdisjoint(map(id, model.graph.tensors))
 
 
 def device_nodes(compiled: Model, twin: Model) -> frozenset[int]:

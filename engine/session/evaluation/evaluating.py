@@ -24,6 +24,7 @@ from ruyi.engine.formats.labels import label_of
 from ruyi.engine.graph import Array
 from ruyi.engine.session.evaluation.predicting import (
     LOWEST_SCORE,
+    NO_CLASS,
     EvaluatedModel,
     Prediction,
     Predictions,
@@ -105,7 +106,7 @@ class Evaluation:
         return [one.name for one, label, best in rows if (label, best[0]) == (true, taken)]
 
     def class_name(self, key: int) -> str:
-        return self.class_names.get(key, str(key))
+        return self.class_names.get(key, "NaN" if key == NO_CLASS and key not in self.labels else str(key))
 
 
 @dataclass(frozen=True)
@@ -299,7 +300,7 @@ def _accuracy(
 ) -> Accuracy:
     ranked, count = _ranked(predictions, model), predictions.spaces[model].count
     accuracy, earlier = accuracy_of(ranked, true), len(problems)
-    for shift in (1, -1):
+    for shift in () if [NO_CLASS] in ranked else (1, -1):
         if (shifted := accuracy_of(ranked, [index + shift for index in true]).top1) > 2 * accuracy.top1 + 0.2:
             message = phrase("{0} would have a top-1 of {1:.1%} if every label were {2:+d}", name, shifted, shift)
             problems.append(Problem("warning", message, phrase("If so, pass --label-offset={0}.", offset + shift)))
@@ -369,9 +370,10 @@ def _precision(
     present = {mark.category for _, sheet in sheets for mark in sheet.marks}
     if unknown := sorted(present - set(mapping.categories.values())):
         some = ", ".join(map(truth.label, unknown[:_MOST_NAMED])) + (", …" if unknown[_MOST_NAMED:] else "")
-        problems.append(
-            Problem(
-                "note", phrase("{0} categories that {1} lacks are left out of its mAP: {2}", len(unknown), name, some)
-            )
-        )
+        message = phrase("{0} categories that {1} lacks are left out of its mAP: {2}", len(unknown), name, some)
+        # With classes left over on both sides, they are more likely spelt otherwise than lacking.
+        if len(mapping.categories) < len(space.names) - space.background:
+            problems.append(Problem("warning", message, phrase("Give --labels with the names that the truth uses.")))
+        else:
+            problems.append(Problem("note", message))
     return precision

@@ -14,6 +14,7 @@ from ruyi.engine.detection.boxes import Detection, Thresholds
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.detection.matching import Match, match_boxes
 from ruyi.engine.detection.readings import (
+    NOT_A_SCORE,
     Reading,
     class_mask,
     class_scores,
@@ -36,6 +37,7 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Record, Task
 
+NO_CLASS = -1
 LOWEST_SCORE = 0.001
 """Average precision needs the unlikely boxes too."""
 
@@ -162,7 +164,10 @@ class _PredictJob:
             raise RuyiError(cause, "Dump every output of every sample.", evaluated.side.model.path)
         if self.task == "classes":
             scores = class_scores(trace)
-            return np.array(top_classes(scores)), ClassSpace(evaluated.labels, len(scores))
+            is_lost = (scores == NOT_A_SCORE).any()  # Else it would count as the first class, which is often right.
+            return np.array([(NO_CLASS, 0.0)] if is_lost else top_classes(scores)), ClassSpace(
+                evaluated.labels, len(scores)
+            )
         placement = _for(evaluated, stimulus).placement(evaluated.side.model)
         if evaluated.decoder is None:
             return mask_on_image(class_mask(trace, placement.input_size), placement), ClassSpace(evaluated.labels)

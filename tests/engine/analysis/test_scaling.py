@@ -118,7 +118,7 @@ def test_an_all_clear_on_a_guess_says_so_once(tmp_path, speckles, scaling, words
     session = open_session(project_from(*models, speckles, {}), *models)
     verdict = session.scaling.qualified(session.compare_all().verdict)
     assert verdict.status == "sound"
-    assert verdict.summary.endswith(f"40 images, if the model takes pixels from {words}")
+    assert verdict.summary.endswith(f"), if the model takes pixels from {words}")
     assert "takes" not in ruyi.compare(*models, speckles, mean=scaling[0], scale=scaling[1]).verdict.summary
 
 

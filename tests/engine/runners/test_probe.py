@@ -117,6 +117,9 @@ def test_a_kernels_error_and_another_model_file_are_told(tmp_path):
 def test_the_last_run_counts_and_one_that_differs_is_told(tmp_path):
     result = compared(saved(tmp_path, lines_of("wrong_conv") + lines_of("right")))
     assert result["first_departure"] is None and "unrepeatable" in causes(result)
+    assert result["verdict"]["status"] == "sound"
+    spoilt_later = compared(saved(tmp_path, lines_of("right") + lines_of("wrong_conv")[:-3]))
+    assert spoilt_later["verdict"]["status"] == "inconclusive" and "a later run" in spoilt_later["verdict"]["summary"]
 
 
 def checksums_of(trace):

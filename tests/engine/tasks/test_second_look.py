@@ -338,3 +338,35 @@ def test_labels_that_the_reference_does_not_fit_clear_nothing(tmp_path):
     found = ruyi("eval", *paths, "-i", tmp_path / "x.npy", "--truth", tmp_path / "y.npy", "--json").json
     assert np.mean(best[0] != best[1]) > 0.1 and found["models"][1]["verdict"]["status"] == "degraded"
     assert any("chance" in problem["message"] for problem in found["problems"])
+
+
+@pytest.mark.parametrize(("offset", "status"), [(0.0005, "sound"), (0.004, "inconclusive")])
+def test_a_faint_offset_adds_up_in_a_density_map(offset, status):
+    expected = (np.random.default_rng(0).random((16, 1, 32, 32, 1)) < 0.02).astype(np.float32)
+    result = verdict(ending_in("ADD", (1, 32, 32, 1)), zip(expected, expected + offset, strict=True))
+    assert result.value > 25 and (result.status, "the sum of" in result.summary) == (status, status != "sound")
+
+
+@pytest.mark.parametrize(("temperature", "status"), [(1.05, "sound"), (1.2, "inconclusive")])
+def test_another_temperature_keeps_the_answers_and_misses_a_threshold(temperature, status):
+    logits = np.random.default_rng(0).normal(0, 0.5, (200, 1, 10)) + 5 * np.eye(10)[np.arange(200) % 10, None]
+    result = verdict(ending_in("SOFTMAX", (1, 10)), zip(softmax(logits), softmax(logits / temperature), strict=True))
+    assert (result.status, "typically" in result.summary) == (status, status != "sound")
+
+
+@pytest.mark.parametrize(("error", "status"), [(0.02, "inconclusive"), (1.0, "broken")])
+def test_angles_and_quaternions_may_jump(error, status):
+    random = np.random.default_rng(0)
+    angles = np.pi + random.normal(0, 0.05, (200, 1, 1))
+    sides = (np.angle(np.exp(1j * (angles + size * random.normal(size=angles.shape)))) for size in (0, error))
+    assert verdict(ending_in("ATAN2", (1, 1)), zip(*sides, strict=True)).status == status
+    turns = random.normal(size=(200, 1, 4))
+    turns /= np.linalg.norm(turns, axis=-1, keepdims=True)
+    other = random.choice([-1, 1], (200, 1, 1)) * (turns + error * random.normal(size=turns.shape))
+    assert verdict(ending_in("DIV", (1, 4)), zip(turns, other, strict=True)).status == status
+
+
+def test_a_sound_signal_gives_its_error_in_its_own_units():
+    expected = np.random.default_rng(0).normal(0, 10, (64, 1, 3))
+    result = verdict(ending_in("ADD", (1, 3)), zip(expected, expected + 0.25, strict=True))
+    assert result.status == "sound" and result.summary.endswith("(an RMS error of 0.25)")

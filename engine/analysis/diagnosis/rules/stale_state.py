@@ -22,7 +22,10 @@ def find(case: Case) -> Iterator[Finding]:
             *(float(abs(values).max()) for values in (fit.sent, fit.expected)),
         )
         fix = phrase("Set the state inputs to zero at the start of each sequence, and feed the outputs back within it.")
-        yield replace(input_finding(case, fit, CAUSE, summary, _EXPLANATION, fix), severity="error")
+        lost = phrase("The board begins each step with zeros, so it forgets all that came before.")
+        yield replace(
+            input_finding(case, fit, CAUSE, summary, _EXPLANATION if fit.sent.any() else lost, fix), severity="error"
+        )
     if found := case.divergences(CAUSE):
         fix = phrase("Reset the state before each independent sample, and dump again.")
         if case.model.format == "tflite":

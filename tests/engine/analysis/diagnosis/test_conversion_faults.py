@@ -67,7 +67,7 @@ def test_a_softmax_that_only_the_candidate_has_is_named(tmp_path):
 def test_a_wrong_layer_is_a_warning_though_the_model_gets_away_with_it(tmp_path):
     def written(name, op):
         after = [node(op, "x", "side"), node("Mul", "side,faint", "little"), node("Add", "scores,little", "y")]
-        return two_layers(tmp_path / name, after=after, constants={"faint": np.float32(0.01)})
+        return two_layers(tmp_path / name, after=after, constants={"faint": np.float32(0.003)})
 
     diagnosis = ruyi.diagnose(written("float.onnx", "Sin"), written("other.onnx", "Cos"), ROWS)
     assert diagnosis.verdict.status == "sound"

@@ -83,3 +83,13 @@ def test_a_board_is_scored_against_labels_beside_its_models(models, tmp_path):
     found = command("eval", *models, board, "-i", tmp_path / "x.npy", "--truth", tmp_path / "y.npy", "--json").json
     scores = [one["top1"] for one in found["models"]]
     assert scores[0] == 1 and scores[1] > 0.9 and scores[2] == pytest.approx(1 - scores[1])
+
+
+@pytest.mark.parametrize("gate", [("compare", "--fail-below", "0.5"), ("diagnose", "--fail-on", "error")])
+def test_a_file_that_is_cut_off_passes_no_gate(models, tmp_path, gate):
+    np.save(tmp_path / "x.npy", ROWS)
+    board = dumped(tmp_path / "board", models[1], lambda runs: runs)
+    arguments = gate[0], *models, "-i", tmp_path / "x.npy", "--board", board, *gate[1:]
+    assert command(*arguments).status == 0
+    (cut := board / "03" / f"t{load_model(models[1]).graph.outputs[0]}.npy").write_bytes(cut.read_bytes()[:100])
+    assert (result := command(*arguments)).status == 1 and "Some of the values are lost" in result.err
