@@ -129,7 +129,9 @@ class Referee:
         """Such an error comes from a change, and is no noise that would average out."""
         if verdict.value is None or verdict.value >= _UNROUNDED_DB:
             return verdict
-        doubt = phrase("neither model is quantized, yet the SQNR is only {0:.1f} dB, so they differ", verdict.value)
+        doubt = phrase(
+            "neither model has a quantized tensor, yet the SQNR is only {0:.1f} dB, so they differ", verdict.value
+        )
         return replace(judge(self.task, records, doubts=[doubt], labelled=labelled), is_misleading=True)
 
     def as_reference(self, stored: Mapping[int, Array], wanted: Sequence[int]) -> dict[int, Array]:

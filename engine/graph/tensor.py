@@ -120,13 +120,13 @@ class Tensor:
         return replace(self, shape=self.from_source(np.broadcast_to(False, shape)).shape)
 
     def to_real(self, array: Array) -> NDArray[np.float32]:
-        """Of complex values, the magnitudes."""
+        """Of complex values, the real parts."""
         if self.quantization is not None:
             return self.quantization.dequantize(array)
         if array.dtype == np.float32:
             return array
         with np.errstate(over="ignore"):
-            return (np.abs(array) if array.dtype.kind == "c" else array).astype(np.float32, copy=False)
+            return array.real.astype(np.float32, copy=False)
 
     def from_real(self, real: Array) -> Array:
         """The stored values nearest to `real`."""

@@ -10,6 +10,7 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Cancelled, Progress, no_progress, so_far, so_far_as, watching
 from ruyi.engine.tasks import Record
@@ -44,6 +45,8 @@ class Survey(Verdict):
     worst: tuple[SampleLoss, ...] = ()
     places: tuple[Trouble, ...] = ()
     cancelled: bool = False
+    problems: tuple[Problem, ...] = ()
+    """The samples that could not be read."""
 
 
 def survey(session: Session, progress: Progress = no_progress) -> Survey:
@@ -61,7 +64,7 @@ def survey(session: Session, progress: Progress = no_progress) -> Survey:
         ranked = sorted((index for index in records if not records[index].equal), key=lambda at: -records[at].loss)
         worst = tuple(SampleLoss(at, records[at].loss, _words(pair, records[at])) for at in ranked[:_WORST_SAMPLES])
         verdict = session.scaling.qualified(pair.referee.verdict([records[index] for index in sorted(records)]))
-        return Survey(**vars(verdict), total=len(samples), worst=worst, cancelled=part.cancelled)
+        return Survey(**vars(verdict), total=len(samples), worst=worst, cancelled=part.cancelled, problems=part.skipped)
 
     with so_far_as(Reduced, summed):
         found = summed(record_each(pair, samples.subset(order), progress))

@@ -18,6 +18,7 @@ _STRAY_PIXELS = 0.001
 """Of a map. Any rounding leaves a few pixels of some class along an edge."""
 _SKETCH_SIZE = 16
 _FAR_OFF = 0.25
+_MASKING = -1e4
 _MORE_THAN_A_CHANCE = 1.5
 _SMALL_CHANGE = 0.1
 """Of an output's variance. One that is nearer than this to the input is that input, corrected."""
@@ -172,12 +173,12 @@ def errors_in_change(output: str, given: Array, expected: Array, actual: Array) 
     """A denoiser that hands its input on is close to the reference, and of no use. An autoencoder's result is how far
     its output is from its input.
     """
-    if given.shape != expected.shape or actual.shape != expected.shape:
+    if given.shape != expected.shape or actual.shape != expected.shape or expected.min(initial=0) <= _MASKING:
         return []
     wanted, *others = (np.asarray(side, np.float32) for side in (expected, given, actual))
     change, error = (energies(wanted, side)[1] for side in others)
     if expected.size <= _SKETCH_SIZE:  # A few values are near their input by chance, so every sample counts.
-        return [Hidden("change", output, error, change)] if change > 0 else []
+        return [Hidden("change", output, error, change)] if 0 < change < np.inf else []
     if not 0 < change < _SMALL_CHANGE * expected.size * float(expected.var()):
         return []
     is_far_off = abs(energies(*others)[1] - change) > _FAR_OFF * change

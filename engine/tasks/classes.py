@@ -32,6 +32,7 @@ _FAR_OUTSIDE = 0.25
 class Classes(Task):
     name = "classes"
     measure = ANSWERS
+    mask_margin = 20.0
 
     def __init__(self, graph: Graph, place: int = 0, *, multilabel: bool = False) -> None:
         """Outputs at other places are signals. With `multilabel`, each score is a question of its own."""

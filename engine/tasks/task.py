@@ -14,7 +14,7 @@ from ruyi.engine.detection.recognition import input_size
 from ruyi.engine.graph import Array, Graph
 from ruyi.engine.kernels.routines.summaries import peaks
 from ruyi.engine.tasks.blind_spots import Answer, Confidence, Decisions, Hidden, Sketch
-from ruyi.engine.tasks.masked_scores import LEAST_MASK, mask_sizes, unmasked
+from ruyi.engine.tasks.masked_scores import LEAST_MASK, ScoreMasks
 from ruyi.engine.tasks.measures import Measure
 
 Outputs = Sequence[Array]
@@ -97,6 +97,8 @@ class Task(ABC):
     """The one that a verdict quotes, unless another is worse."""
     any_length: ClassVar[bool] = False
     """The outputs list what was found, so their shapes may differ."""
+    mask_margin: ClassVar[float | None] = None
+    """How far below the other scores a masked one is taken to lie. With None, only infinite masks are looked for."""
     state: frozenset[int] = frozenset()
     """The places of outputs that feed the next run. They are no result, and the task was made without them."""
     labels: tuple[str, ...] = ()
@@ -105,7 +107,7 @@ class Task(ABC):
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
         self._gives_indices = any(last_ops(graph, output) == {"ARG_MAX"} for output in graph.outputs)
-        self._mask_sizes = mask_sizes(graph)
+        self._masks = ScoreMasks.of(graph)
         self._size = size = input_size(graph) or (1, 1)
         self.takes_spectrograms = min(size) >= _SMALLEST_PICTURE and max(size) > _WIDEST_PICTURE * min(size)
         self.takes_images = min(size) >= _SMALLEST_PICTURE and not self.takes_spectrograms
@@ -120,7 +122,8 @@ class Task(ABC):
             return Record(loss=RUINED, bad_candidate=True)
         alike = all(one.shape == other.shape for one, other in zip(expected, actual, strict=True))
         largest = list(map(peaks, expected, actual)) if alike else []
-        if any(level >= LEAST_MASK or math.isnan(error) for level, error in largest):
+        may_mask = self.mask_margin is not None and any(level >= LEAST_MASK for level, _ in largest)
+        if may_mask or any(math.isnan(error) for _, error in largest):
             expected, actual = self._unmasked(expected, actual)
             largest = list(map(peaks, expected, actual))
         if not alike or any(math.isnan(error) for _, error in largest):
@@ -159,7 +162,9 @@ class Task(ABC):
         return values.reshape(-1, values.shape[-1])
 
     def _unmasked(self, expected: Outputs, actual: list[Array]) -> tuple[Outputs, list[Array]]:
-        both = [unmasked(one, other, self._mask_sizes) for one, other in zip(expected, actual, strict=True)]
+        both = [
+            self._masks.lifted(one, other, self.mask_margin or 0) for one, other in zip(expected, actual, strict=True)
+        ]
         if all(new is old for (new, _), old in zip(both, expected, strict=True)):
             return expected, actual  # It may hold what was decoded.
         return [one for one, _ in both], [other for _, other in both]

@@ -14,7 +14,6 @@ from ruyi.engine.graph import Array
 from ruyi.engine.project import Project
 from ruyi.engine.project.studio import Item, StudioImport, import_studio, is_studio_project
 from ruyi.engine.project.trust import Untrusted
-from ruyi.engine.session.judging import judged_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes
@@ -22,7 +21,7 @@ from ruyi.engine.views.state import State
 
 __all__ = [
     "BOARD_COLUMNS", "BUFFER_SUFFIXES", "FORMATS", "LONGEST_SIDE", "BoardLayer", "BufferLayout", "Item", "StudioImport",
-    "ThreeWay", "Wk", "WkLayer", "import_studio", "is_studio_project", "judged_board", "read_wk",
+    "ThreeWay", "Wk", "WkLayer", "import_studio", "is_studio_project", "read_wk",
 ]  # fmt: skip
 
 _USUAL_SIZES = ((1920, 1080), (1280, 720), (640, 480), (640, 360), (800, 600), (320, 240), (3840, 2160), (720, 576))

@@ -5,20 +5,22 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ruyi.engine.analysis.board.three_way import ThreeWay
 from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import stamps_of
 from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import Problem
 
-ResultName = Literal["verdict", "by_labels", "overall", "diagnosis", "effects", "evaluation", "tuning"]
+ResultName = Literal["verdict", "by_labels", "board", "overall", "diagnosis", "effects", "evaluation", "tuning"]
 """Each is a field of the state."""
-RESULTS: tuple[ResultName, ...] = ("verdict", "by_labels", "overall", "diagnosis", "effects", "evaluation", "tuning")
+RESULTS: tuple[ResultName, ...] = get_args(ResultName)
 _SHOWN_WHEN_OLD = ("evaluation", "tuning")
 """The others point at the layers of one candidate, and would point wrongly in another."""
 _BY_THRESHOLDS = ("verdict", "by_labels", "evaluation")
@@ -72,6 +74,16 @@ class LabelledLoss:
     @property
     def is_harmless(self) -> bool:
         return bool(self.true and self.false_gone and not (self.true_lost or self.new_false or self.others))
+
+
+@dataclass(frozen=True, eq=False)
+class BoardResult:
+    layers: ThreeWay | None
+    """None where the dumps cannot be read."""
+    sample: int
+    """The first that the board was given."""
+    problems: tuple[Problem, ...]
+    """The first says how the board differs, if it does."""
 
 
 def basis_of(session: Session) -> Basis:

@@ -91,6 +91,13 @@ def project_of(paths: Sequence[Path], beside: Session | None) -> Project:
     return open_project(paths, beside.project if beside else None)
 
 
+def read_again(session: Session) -> Project:
+    """From its file. Dumps that were dropped on it stay, or the simulation's verdict would pass for the board's."""
+    assert session.project.file is not None
+    project, board = project_of([session.project.file], session), session.project.board
+    return replace(project, board=board) if project.board is None and board and board.exists() else project
+
+
 def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:
     return session, diagram_of(session.sides[-1].model.graph, progress)
 

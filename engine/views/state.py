@@ -17,7 +17,16 @@ from ruyi.engine.session.session import Run, Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.views.blob_view import Cell
 from ruyi.engine.views.diagram import Diagram, Overlay
-from ruyi.engine.views.results import RESULTS, Basis, Kept, LabelledLoss, ResultName, is_current, shown_result
+from ruyi.engine.views.results import (
+    RESULTS,
+    Basis,
+    BoardResult,
+    Kept,
+    LabelledLoss,
+    ResultName,
+    is_current,
+    shown_result,
+)
 
 if TYPE_CHECKING:  # Their modules are imported by the jobs that make them, to keep the start quick.
     from ruyi.engine.analysis.sensitivity.effect import Effects
@@ -84,11 +93,13 @@ class State:
     basis: Basis | None = None
     """What this session's results would be made from. None until it is prepared, and inside a subgraph."""
     kept: Mapping[ResultName, Kept] = field(default_factory=dict)
-    """The latest result of each kind. The store derives the next seven fields from these and `basis`."""
+    """The latest result of each kind. The store derives the next eight fields from these and `basis`."""
     verdict: Verdict | None = None
     """From the outputs on all samples. It is made unasked."""
     by_labels: LabelledLoss | None = None
     """Likewise, where a detector with labels is not sound."""
+    board: BoardResult | None = None
+    """Likewise, where the project has a board's dumps."""
     overall: Comparison | None = None
     """Over all samples."""
     diagnosis: "Diagnosis | None" = None

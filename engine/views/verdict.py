@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 from ruyi.engine.analysis.verdict import Verdict
+from ruyi.engine.session.judging import judged_board, with_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.session.survey import Survey, survey
+from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.results import LabelledLoss
+from ruyi.engine.views.results import BoardResult, LabelledLoss
 from ruyi.engine.views.state import State
 
 __all__ = ["Verdict", "survey"]
@@ -34,6 +36,21 @@ def judge_by_labels(session: Session, progress: Progress) -> LabelledLoss | None
     return labelled_loss(session, progress)
 
 
+def awaits_board(state: State) -> bool:
+    return _has_board(state) and state.outcome is not None and state.board is None and "board" not in state.running
+
+
+def judge_board(session: Session, progress: Progress) -> BoardResult:
+    """Its problems are warnings, since an error would bring the Problems panel in front of the board's."""
+    try:
+        layers = judged_board(session, progress)
+    except RuyiError as error:
+        return BoardResult(None, 0, tuple(replace(problem, severity="warning") for problem in error.problems))
+    (level, conclusion), departure = layers.conclusions()[0], layers.board_departure
+    problem = Problem("warning", conclusion, cause=departure.cause if departure else "board-result")
+    return BoardResult(layers, session.board_samples[0], () if level == "ok" else (problem,))
+
+
 @dataclass(frozen=True)
 class Told:
     tone: str
@@ -45,15 +62,39 @@ class Told:
 def told(state: State, verdict: Verdict) -> Told:
     """A board that differs comes first, unless the simulation is at fault itself."""
     words = _of_the_simulation(state, verdict)
-    if words.tone not in {"good", "note"} or not board_differs(state):
+    if not _has_board(state):
         return words
-    remarks = state.problems["board"][0].message, phrase("{0} (the simulation alone)", words.headline)
-    return Told("warning", phrase("The board's results differ"), remarks, of_board=True)
+    alone, board = phrase("{0} (the simulation alone)", words.headline), state.board
+    if board is None:
+        return Told("note", phrase("The board is not judged yet"), (alone,), True) if words.tone == "good" else words
+    remarks = *(problem.message for problem in board.problems[:1]), alone
+    if board.layers and (own := with_board(verdict, board.layers)) is not verdict:
+        tone = {"sound": "warning" if board.problems else "good", "broken": "error"}.get(own.status, "warning")
+        return Told(tone, own.summary, remarks, of_board=True)
+    if words.tone not in {"good", "note"} or not board.problems:
+        return words
+    headline = phrase("The board's results differ") if board.layers else phrase("The board's dumps cannot be read")
+    return Told("warning", headline, remarks, of_board=True)
+
+
+def _has_board(state: State) -> bool:
+    return state.session is not None and state.session.project.board is not None and not state.callers
+
+
+def _labelled_verdict(state: State) -> Verdict | None:
+    """The candidate's, from an evaluation that still holds."""
+    has_candidate = state.session is not None and state.session.candidate is not None
+    is_plain = not (state.callers or (state.outcome and state.outcome.edits))
+    if state.evaluation is None or state.is_outdated("evaluation") or not (has_candidate and is_plain):
+        return None
+    return next((one.verdict for one in state.evaluation.results[1:2] if one.verdict and one.verdict.labelled), None)
 
 
 def _of_the_simulation(state: State, verdict: Verdict) -> Told:
     """A loss of false boxes alone is no alarm. It is no all-clear either, so the verdict is still quoted."""
     plain = Told("good" if verdict.status == "sound" else verdict.level, verdict.summary)
+    if plain.tone in {"good", "note"} and (scored := _labelled_verdict(state)) and scored.level in {"warning", "error"}:
+        return Told(scored.level, scored.summary, (phrase("without labels: {0}", verdict.summary),))
     if (loss := state.by_labels) is None or not _labels_can_tell(state):
         return plain
     if loss.is_harmless and state.comparison and not state.comparison.mismatches:
@@ -63,7 +104,7 @@ def _of_the_simulation(state: State, verdict: Verdict) -> Told:
 
 
 def board_differs(state: State) -> bool:
-    return any(problem.severity != "note" for problem in state.problems.get("board", ()))
+    return _has_board(state) and (state.board is None or bool(state.board.problems))
 
 
 def _labels_can_tell(state: State) -> bool:

@@ -83,6 +83,10 @@
         <translation>正在评判结果</translation>
     </message>
     <message>
+        <source>Comparing with the board</source>
+        <translation>正在与板端比较</translation>
+    </message>
+    <message>
         <source>Looking at the labels</source>
         <translation>正在对照标注</translation>
     </message>
@@ -830,10 +834,6 @@ Weights can be chosen above.</source>
     <message>
         <source>Comparing…</source>
         <translation>正在比对…</translation>
-    </message>
-    <message>
-        <source>Comparing with the board</source>
-        <translation>正在与板端比对</translation>
     </message>
     <message>
         <source>SQNR in dB. The board dumped {0} of {1} tensors.</source>
@@ -4416,6 +4416,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端在此处的偏差远大于其他层。如果它运行的是量化模型，请以该模型为参考：只有它能区分内核错误和量化不佳的层。</translation>
     </message>
     <message>
+        <source>The board is not judged yet</source>
+        <translation>板端尚未判定</translation>
+    </message>
+    <message>
         <source>The board rounds as the {0} profile does, so simulate it with that profile.</source>
         <translation>板端的舍入方式与 {0} 配置相同，请用该配置仿真。</translation>
     </message>
@@ -4426,6 +4430,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The board {0}. </source>
         <translation>板端{0}。</translation>
+    </message>
+    <message>
+        <source>The board&apos;s dumps cannot be read</source>
+        <translation>无法读取板端的转储</translation>
     </message>
     <message>
         <source>The board&apos;s program computes this layer: check its code, its strides and its 20.12 scaling.</source>
@@ -4546,6 +4554,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>This loss was measured, and no cause that Ruyi knows recovers it.</source>
         <translation>这一损失是实测得到的，Ruyi 已知的原因都不能挽回它。</translation>
+    </message>
+    <message>
+        <source>This run agrees, but a later one gave other values for the same input.</source>
+        <translation>这次运行一致，但后来的一次运行对同一输入给出了不同的值。</translation>
     </message>
     <message>
         <source>This state input reaches {0:.4g} on the board, and {1:.4g} at this sample.</source>
@@ -5442,6 +5454,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>more layers, with {0:.1%} of the MACs</source>
         <translation>更多的层，占 MAC 的 {0:.1%}</translation>
+    </message>
+    <message>
+        <source>neither model has a quantized tensor, yet the SQNR is only {0:.1f} dB, so they differ</source>
+        <translation>两个模型都没有量化的张量，但 SQNR 只有 {0:.1f} dB，说明它们本身不同</translation>
     </message>
     <message>
         <source>no layer fails by itself, and this one is the noisiest, at {0:.1f} dB</source>
@@ -6474,10 +6490,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>needs {0}, which TFLite&apos;s {1} does not have</source>
         <translation>需要 {0}，而 TFLite 的 {1} 不支持</translation>
-    </message>
-    <message>
-        <source>neither model is quantized, yet the SQNR is only {0:.1f} dB, so they differ</source>
-        <translation>两个模型都未量化，但 SQNR 只有 {0:.1f} dB，说明它们本身不同</translation>
     </message>
     <message>
         <source>network</source>
@@ -8177,6 +8189,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>添加模型…</translation>
     </message>
     <message>
+        <source>Add a Board&apos;s Dumps…</source>
+        <translation>添加板端的转储…</translation>
+    </message>
+    <message>
         <source>Only the Project&apos;s</source>
         <translation>仅工程中的模型</translation>
     </message>
@@ -8227,6 +8243,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Add Models</source>
         <translation>添加模型</translation>
+    </message>
+    <message>
+        <source>The Board&apos;s Dumps</source>
+        <translation>板端的转储</translation>
     </message>
 </context>
 <context>

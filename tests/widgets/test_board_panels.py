@@ -41,7 +41,7 @@ def test_dropped_dumps_lead_to_the_wrong_kernel_and_its_values(window, digits, t
     assert [problem.cause for problem in state.problems["board"]] == ["board-kernel"]
     assert "The board diverges" in window.banner.text and "conv2" in window.banner.text
     overview = shown(window, "overview")
-    assert (overview.headline.text(), overview.step.text()) == ("The board's results differ.", "Diagnose")
+    assert "the board computes a layer wrongly" in overview.headline.text() and overview.step.text() == "Diagnose"
     assert "conv2" in overview.detail.text() and "(the simulation alone)" in overview.detail.text()
     click_row(panel.table, 2)
     assert window.bench.state.layer.label == "pool1"
@@ -190,3 +190,28 @@ def test_mark_writes_what_the_command_does(window, digits, tmp_path, monkeypatch
     settle(window)
     assert ruyi("map", digits, "--mark", "-o", tmp_path / "command.prototxt").status == 0
     assert (tmp_path / "digits_marked.prototxt").read_bytes() == (tmp_path / "command.prototxt").read_bytes()
+
+
+def test_the_headline_knows_of_the_board_whichever_panel_is_in_view(window, digits, tmp_path):
+    drop(window, digits)
+    drop(window, board_dump(digits, tmp_path / "board", "relu2", weak_channel))
+    window.bench.show_panel("comparison")
+    shutil.rmtree(tmp_path / "board")
+    board_dump(digits, tmp_path / "board", "relu1", weak_channel)
+    window.bench.projects.reload()
+    settle(window)
+    assert "comparison" in window.docking.panels_in_view()
+    assert window.banner.tone in {"warning", "error"} and "at conv1" in window.banner.text
+
+
+def test_a_board_without_its_output_is_not_green(window, digits, tmp_path):
+    folder = board_dump(digits, tmp_path / "board")
+    drop(window, digits)
+    drop(window, folder)
+    assert window.banner.tone == "good"
+    for file in folder.iterdir():
+        if not file.name.startswith(("data", "conv1", "relu1")):
+            file.unlink()
+    window.bench.projects.reload()
+    settle(window)
+    assert window.banner.tone == "warning" and "outputs are incomplete" in window.banner.text

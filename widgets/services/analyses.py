@@ -11,10 +11,11 @@ from ruyi.engine.views.remembering import remember
 from ruyi.engine.views.results import Basis, ResultName
 from ruyi.engine.views.sessions import Session, detached
 from ruyi.engine.views.state import Changes, Store
-from ruyi.engine.views.verdict import awaits_labels, awaits_verdict, judge_by_labels, survey
+from ruyi.engine.views.verdict import awaits_board, awaits_labels, awaits_verdict, judge_board, judge_by_labels, survey
 from ruyi.widgets.services.worker import Worker
 
 Result = TypeVar("Result")
+_JUDGING = "judging"
 
 
 class Analyses(QObject):
@@ -32,6 +33,7 @@ class Analyses(QObject):
         store.subscribe(self._follow, "basis")
         store.subscribe(self._judge, "basis", "outcome")
         store.subscribe(self._consult_labels, "basis", "outcome", "verdict", "running")
+        store.subscribe(self._judge_board, "basis", "outcome")
         self._judged: Basis | None = None
         self._labelled: Basis | None = None
 
@@ -90,8 +92,16 @@ class Analyses(QObject):
         state = self._store.state
         if state.basis is not self._judged and awaits_verdict(state):
             self._judged = state.basis
-            # What keeps a sample from running is told when that sample is shown.
-            self.start("verdict", self.tr("Judging the result"), survey, failed=lambda _: None, keeps_part=True)
+            self._store.report(_JUDGING, ())
+            self.start("verdict", self.tr("Judging the result"), survey, failed=self._not_judged, keeps_part=True)
+
+    def _not_judged(self, error: RuyiError) -> None:
+        self._store.report(_JUDGING, error.problems)
+
+    def _judge_board(self, _: Changes) -> None:
+        """Whichever panel is in view, since the headline depends on it. After Cancel, the next run starts it again."""
+        if awaits_board(self._store.state):
+            self.start("board", self.tr("Comparing with the board"), judge_board, stored=False)
 
     def _consult_labels(self, _: Changes) -> None:
         state = self._store.state
@@ -116,6 +126,6 @@ class Analyses(QObject):
         for name, basis in tuple(self._started_on.items()):
             if not self._holds(name, basis) and (title := self._worker.jobs.get(name)):
                 self._worker.drop(name)
-                if name not in {"verdict", "by_labels"}:  # Nobody asked for it.
+                if name not in {"verdict", "by_labels", "board"}:  # Nobody asked for it.
                     text = self.tr("{0} was stopped, because its models or settings have changed.")
                     self.noted.emit(text.format(title))

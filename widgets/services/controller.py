@@ -20,6 +20,7 @@ from ruyi.engine.views.sessions import (
     detached,
     drawn,
     project_of,
+    read_again,
     remapped,
 )
 from ruyi.engine.views.state import State, Store
@@ -84,7 +85,7 @@ class Controller(QObject):
     def reload(self) -> None:
         if session := self._store.state.session:
             if session.project.file:
-                self.open_paths([session.project.file])
+                self._open(partial(read_again, session))
             else:
                 self.open_project(session.project)
 

@@ -85,7 +85,7 @@ class Banner(QFrame):
         self.veil = Veil(self)
         bench.store.subscribe(lambda _: self.veil.set_reason(awaited_sample(bench.state)), "sample", "outcome")
         bench.store.subscribe(self._follow, "session", "samples", "outcome", "failure", "problems", "theme")
-        bench.store.subscribe(self._follow, "verdict", "by_labels", "overall", "running")
+        bench.store.subscribe(self._follow, "verdict", "by_labels", "board", "evaluation", "overall", "running")
         self._stale_is_newer = self._under_overview = self._is_low = False
         bench.freshness.changed.connect(self._follow_files)
         bench.worker.jobs_changed.connect(lambda: self._follow(frozenset()))

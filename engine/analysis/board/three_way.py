@@ -46,6 +46,9 @@ class BoardLayer:
     """The board against the simulation's layer when that is fed the board's input."""
     cause: Cause
     verdict: LayerVerdict
+    is_named: bool = False
+    """The reason names a mistake. One sample may fit that by chance, so most of the faulty ones have to."""
+    votes: int = 1
 
     @property
     def level(self) -> Level:
@@ -57,9 +60,11 @@ class BoardLayer:
 
     def __add__(self, other: "BoardLayer") -> "BoardLayer":
         """The sums of both samples, and the graver cause."""
-        graver = max(self, other, key=lambda layer: _CAUSES.index(layer.cause))
+        graver, lesser = sorted((self, other), key=lambda layer: (-_CAUSES.index(layer.cause), -layer.votes))
+        against = (1 if graver.is_named == lesser.is_named else -1) * (graver.cause == lesser.cause)
         return replace(
             graver,
+            votes=graver.votes + against * lesser.votes,
             quantization=_sum(self.quantization, other.quantization),
             to_float=_sum(self.to_float, other.to_float),
             to_simulation=self.to_simulation + other.to_simulation,
@@ -95,6 +100,7 @@ class ThreeWay:
     """An output is missing from some sample's dump or log, as when the board has crashed."""
     wrong_input: BoardLayer | None = None
     """One that the board did not dump, and that its layers show."""
+    is_unrepeatable: bool = False
     verdict: Verdict | None = None
     """On the board's result against the simulation's."""
     on_a_stand_in: bool = False
@@ -128,7 +134,7 @@ class ThreeWay:
 
     @property
     def departs(self) -> bool:
-        return self.board_departure is not None or self.unfinished
+        return self.board_departure is not None or self.unfinished or self.is_unrepeatable
 
     @property
     def loses_result(self) -> bool:
@@ -150,6 +156,8 @@ class ThreeWay:
             found.append(
                 ("warning", phrase("No dumped layer is plainly wrong, but the board's outputs are incomplete."))
             )
+        elif self.is_unrepeatable:
+            found.append(("warning", phrase("This run agrees, but a later one gave other values for the same input.")))
         elif self.is_exact:
             found.append(("ok", phrase("The board equals the simulation exactly.")))
         else:
@@ -190,11 +198,13 @@ def compare_board(
         to_float = None if expected is None else Stats.of(expected, found)
         to_simulation = Stats.of(simulation[tensor].values, found)
         isolated = to_simulation if tensor in graph.inputs else alone.get(tensor)
-        layers.append(BoardLayer(tensor, *described, row, to_float, to_simulation, isolated, cause, verdict))
+        is_named = any(one.description for one in judgement.divergences if one.check.index == tensor)
+        layers.append(BoardLayer(tensor, *described, row, to_float, to_simulation, isolated, cause, verdict, is_named))
     unfinished = not all(_is_given(graph, board, output) for output in graph.outputs)
     first = floats.comparison.first_departure if floats else None
     sent = _wrong_input(simulation, board, judgement, labels)
-    return ThreeWay(tuple(layers), len(order) - len(layers), first, sample, unfinished=unfinished, wrong_input=sent)
+    missing = len(order) - len(layers)
+    return ThreeWay(tuple(layers), missing, first, sample, 1, unfinished, sent, judgement.is_unrepeatable)
 
 
 def _is_given(graph: Graph, board: Trace, output: int) -> bool:

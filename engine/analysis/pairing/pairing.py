@@ -108,7 +108,7 @@ def added_activations(reference: Graph, candidate: Graph, reference_of: Mapping[
         while layer is not None and layer.op in CONVERSIONS and layer.inputs:
             layer = layers.get(layer.inputs[0])
         read = reference_of.get(layer.inputs[0]) if layer and layer.op in PROBABILITIES and layer.inputs else None
-        if layer is not None and read in reference.outputs:
+        if layer is not None and read in reference.outputs and read not in map(reference_of.get, candidate.outputs):
             found[output] = candidate.nodes[layer.node]
     return found
 

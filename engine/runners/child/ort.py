@@ -62,7 +62,7 @@ def _forward(session: Any, wanted: Mapping[int, str]) -> Forward:
 
 
 def _as_array(result: object) -> Array | None:
-    """A ZipMap gives a dictionary for each row. Its keys come sorted, as scikit-learn's classes are."""
+    """A ZipMap gives a dictionary for each row. Its keys come sorted."""
     if isinstance(result, list) and result and isinstance(result[0], dict):
         return np.array([list(row.values()) for row in result], np.float32)
     return result if isinstance(result, np.ndarray) else None

@@ -59,8 +59,9 @@ def dumps_after(earlier: Sequence[Session], path: Path) -> Session:
     model = earlier[-1].examined.model
     together = replace(earlier[0].project, reference=model.path, candidate=path, board=None)
     session = Session.open(together, reference=model)
-    if session.dumped_sample is not None and session.samples is not None and len(session.samples) > 1:
-        raise RuyiError("it is a dump of one sample", "Give a folder with a dump for each sample, or compare it.", path)
+    held = 1 if session.dumped_sample is not None else len(session.runnable_samples())
+    if held < (count := len(earlier[0].runnable_samples())):
+        raise RuyiError(f"it holds {held} of the {count} samples", "Give only those, or dump every sample.", path)
     return session
 
 
@@ -78,8 +79,6 @@ def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[li
     for session in sessions[1:]:
         like = next((one for one in evaluated_models if one.side.model is session.reference.model), None)
         if like is not None and isinstance(dump := session.candidate, DumpRunner):
-            held = (index for index, sample in enumerate(samples.samples) if not dump.has_many or dump.holds(sample))
-            samples = replace(samples.subset(held), scheduler=None)
             evaluated_models.append(replace(like, name=dump.model.name, side=dump))
         elif session in twins:
             evaluated_models += [

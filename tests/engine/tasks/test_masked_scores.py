@@ -47,3 +47,23 @@ def test_a_large_negative_quantity_is_no_mask(tmp_path):
         return write_model(tmp_path / name, nodes, {"x": [1, 20]}, {"w": WEIGHTS, "shift": shift})
 
     assert ruyi.compare(offset("float.onnx", -500), offset("other.onnx", -250), ROWS).verdict.value < 10
+
+
+@pytest.mark.parametrize(
+    ("offset", "other"), [([0, 0, -1000], [0, 0, -300]), ([0, 0, -2e4], [0, 0, -1e4]), ([-122], [-12])]
+)
+def test_an_offset_that_looks_like_a_mask_must_be_kept(tmp_path, offset, other):
+    def written(name, shift):
+        nodes = [node("MatMul", "x,w", "sums"), node("Add", "sums,shift", "y")]
+        constants = {"w": WEIGHTS[:, : len(shift)] / 100, "shift": np.float32(shift)}
+        return write_model(tmp_path / name, nodes, {"x": [1, 20]}, constants)
+
+    verdict = ruyi.compare(written("float.onnx", offset), written("other.onnx", other), ROWS, task="signal").verdict
+    assert verdict.status == "broken"
+
+
+@pytest.mark.parametrize("mask", [-1e9, -np.inf])
+@pytest.mark.parametrize("above", [-1.5, 1.0])
+def test_masked_classes_do_not_compete_with_the_few_that_are_left(tmp_path, mask, above):
+    paths = ranker(tmp_path / "float.onnx", mask, above=above), ranker(tmp_path / "other.onnx", mask, 0.005, above)
+    assert ruyi.compare(*paths, ROWS[(above >= ROWS).any(axis=1)], task="classes").verdict.status == "sound"

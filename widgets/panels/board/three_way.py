@@ -4,9 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QPushButton
 
-from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import Progress
-from ruyi.engine.views.board import BOARD_COLUMNS, BoardLayer, ThreeWay, judged_board
+from ruyi.engine.views.board import BOARD_COLUMNS, BoardLayer, ThreeWay
 from ruyi.engine.views.diagram import Mark, Overlay
 from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, Focus
@@ -19,12 +18,11 @@ from ruyi.widgets.workbench import Workbench
 
 
 class BoardPanel(Panel):
-    follows = frozenset({"session", "outcome", "selected", "focus"})
+    follows = frozenset({"session", "outcome", "board", "running", "selected", "focus"})
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.result: ThreeWay | None = None
-        self._asked: Session | None = None
         self._inspection: tuple[Session, Session] | None = None
         """The session with all three sides, and the one made from it that has the board as its candidate."""
         self._causes = {
@@ -92,35 +90,29 @@ class BoardPanel(Panel):
 
     def refresh(self, changed: Changes) -> None:
         state = self.bench.state
-        session = state.session
-        if session is not self._asked:
+        session, board = state.session, state.board
+        if board is None or board.layers is not self.result:
             self.result = None
             self.table.set_rows([])
         inspecting = self._inspection is not None and session is self._inspection[1]
         self.inspect.setVisible(not inspecting)
         self.back.setVisible(inspecting)
         if inspecting:
-            self._asked = None
             self.conclusion.setText(self.tr("The simulation is now the reference, and the board is the candidate."))
             self.source.setText("")
             self.set_hint("")
         elif session is None or session.project.board is None:
-            self._asked = None
             self.set_hint(self.tr("Drop a folder of your board's dumps here, or use Tools > Compare with Board Dumps."))
         elif self.result is not None:
             self._show_selection()
-        elif state.outcome is None:
-            self.set_hint(self.tr("Run the model on the input that the board was given."))
-        elif session is not self._asked or "outcome" in changed:
-            self._asked = session
+        elif board and board.layers:
+            self._compared(board.layers, board.sample)
+        elif board:
+            self.set_hint(str(board.problems[0]))
+        elif "board" in state.running:
             self.set_hint(self.tr("Comparing…"))
-            self.bench.worker.submit(
-                "board",
-                self.tr("Comparing with the board"),
-                lambda progress: (judged_board(session, progress), session.board_samples[0]),
-                lambda found: self._compared(*found),
-                lambda error: self.set_hint(str(error)),
-            )
+        else:
+            self.set_hint(self.tr("Run the model on the input that the board was given."))
 
     def _compared(self, result: ThreeWay, sample: int) -> None:
         self.result, state = result, self.bench.state
@@ -132,9 +124,6 @@ class BoardPanel(Panel):
         self.set_hint("")
         self.bench.store.set_overlay(OVERLAY, self._overlay(result))
         if departure := result.board_departure:
-            # As an error it would bring the Problems panel in front of this one.
-            problem = Problem("warning", result.conclusions()[0][1], cause=departure.cause)
-            self.bench.store.report(OVERLAY, (problem,))
             self.bench.store.update(overlay=OVERLAY)
             self.bench.store.select_tensor(Focus(departure.tensor))
         if sample != state.sample:

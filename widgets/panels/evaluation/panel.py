@@ -83,6 +83,7 @@ class EvaluationPanel(Panel):
         truth.addAction(self.tr("None"), lambda: self._use_truth(None))
         self.add_button.setMenu(models := QMenu(self))
         models.addAction(self.tr("Add Models…"), self._add_models)
+        models.addAction(self.tr("Add a Board's Dumps…"), self._add_dumps)
         models.addAction(self.tr("Only the Project's"), lambda: self._use_rivals([]))
         self._stack, self._charts, self._lower = QStackedWidget(), QStackedWidget(), QSplitter()
         results, detail = QWidget(), QWidget()
@@ -214,6 +215,10 @@ class EvaluationPanel(Panel):
         chosen = ask_files(self, self.tr("Add Models"), starting_folder(self.bench.state), kinds)
         if chosen:
             self._use_rivals([*self.rivals, *chosen])
+
+    def _add_dumps(self) -> None:
+        if chosen := ask_folder(self, self.tr("The Board's Dumps"), starting_folder(self.bench.state)):
+            self._use_rivals([*self.rivals, chosen])
 
     def _use_rivals(self, paths: list[Path]) -> None:
         self.rivals = list(dict.fromkeys(paths))

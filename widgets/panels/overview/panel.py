@@ -91,6 +91,8 @@ class OverviewPanel(Panel):
             "problems",
             "verdict",
             "by_labels",
+            "board",
+            "evaluation",
             "overall",
             "running",
             "diagnosis",

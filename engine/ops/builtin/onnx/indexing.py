@@ -161,7 +161,7 @@ def suppress(
 def scores_by_class(
     scores: Array, *, classlabels_int64s: tuple[int, ...] = (), classlabels_strings: tuple[str, ...] = ()
 ) -> Array:
-    """Ruyi has no dictionaries, so the scores stay in their classes' order."""
-    count = len(classlabels_int64s or classlabels_strings)
+    """Ruyi has no dictionaries, so the scores come in the order of their keys, as onnxruntime lists them."""
+    count = len(keys := classlabels_int64s or classlabels_strings)
     require(scores.shape[-1:] == (count,), f"it does not have one score for each of its {count} classes")
-    return scores
+    return np.asarray(scores[..., np.argsort(keys)])

@@ -1,6 +1,7 @@
 """Faults of the conversion that look like the noise of quantizing, and differences that are no fault."""
 
 import numpy as np
+import onnx
 import pytest
 
 import ruyi
@@ -61,7 +62,10 @@ def test_a_softmax_that_only_the_candidate_has_is_named(tmp_path):
     added = calibrated(two_layers(tmp_path / "added.onnx", after=[node("Softmax", "scores", "y")]), ROWS)
     verdict = ruyi.compare(source, added, ROWS, task="classes").verdict
     assert verdict.status == "inconclusive" and "ends in a SOFTMAX" in verdict.summary
-    assert ruyi.compare(source, calibrated(source, ROWS), ROWS, task="classes").verdict.status == "sound"
+    nodes = onnx.load(tmp_path / "added.onnx").graph.node
+    constants = {"first": FIRST, "second": SECOND}
+    both = write_model(tmp_path / "both.onnx", nodes, {"x": [1, 24]}, constants, outputs=["scores", "y"])
+    assert ruyi.compare(source, both, ROWS, task="classes").verdict.status == "sound"
 
 
 def test_a_wrong_layer_is_a_warning_though_the_model_gets_away_with_it(tmp_path):

@@ -48,6 +48,11 @@ def test_a_board_that_stops_early_on_some_samples_is_no_all_clear(models, tmp_pa
         assert job(*models, ROWS, board=cut).verdict.status == "inconclusive"
     with pytest.raises(RuyiError, match="lacks the output"):
         ruyi.evaluate([*models, cut], ROWS)
+    (samples := tmp_path / "samples").mkdir()
+    for place, row in enumerate(ROWS):
+        np.save(samples / f"{place:02}.npy", row[None])
+    with pytest.raises(RuyiError, match="it holds 12 of the 24 samples"):
+        ruyi.evaluate([*models, dumped(tmp_path / "half", models[1], lambda runs: runs[:12])], samples)
 
 
 @pytest.mark.parametrize(("lag", "words"), [(1, "the sample before"), (-1, "the next sample")])

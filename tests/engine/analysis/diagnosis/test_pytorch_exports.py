@@ -254,17 +254,17 @@ def test_quantizing_minus_infinity_is_no_all_clear_where_runtimes_differ(tmp_pat
     assert [run.verdict.status for run in runs] == ["sound", "sound"]
 
 
-def test_a_spectrum_is_compared_by_its_magnitudes_and_keeps_its_phases_for_the_next_layer(tmp_path):
+def test_a_spectrum_keeps_its_imaginary_parts_for_the_next_layer(tmp_path):
     def written(name, gain):
         builder = GraphBuilder()
         x, scaled = builder.input("x", (1, 1, 32)), builder.tensor("scaled", (1, 1, 32))
         spectrum, real = builder.tensor("spectrum", (1, 1, 17), np.complex64), builder.tensor("y", (1, 1, 17))
         builder.node("MUL", [x, builder.constant("gain", np.float32([gain]))], [scaled])
         builder.node("RFFT2D", [scaled, builder.constant("lengths", np.int32([1, 32]))], [spectrum])
-        builder.node("REAL", [spectrum], [real])
+        builder.node("COMPLEX_ABS", [spectrum], [real])
         write_tflite(Model((builder.build([real]),), "tflite"), tmp_path / name)
         return tmp_path / name
 
     *_, spectrum, real = ruyi.compare(written("a.tflite", 1), written("b.tflite", 1.01), ROWS[:, None]).layers
-    assert spectrum.reference_mean == pytest.approx(np.abs(np.fft.rfft(ROWS)).mean(), rel=1e-4)
+    assert spectrum.reference_mean == pytest.approx(np.fft.rfft(ROWS).real.mean(), rel=1e-4)
     assert real.isolated_sqnr_db > 100

@@ -53,3 +53,13 @@ def test_the_labels_count_beside_their_chances(tmp_path, monkeypatch):
     source = pipeline(tmp_path / "net.onnx", zipped=False)
     monkeypatch.setitem(CONSTANTS, "classes", np.int32([7, 3, 9]))
     assert ruyi.compare(source, pipeline(tmp_path / "other.onnx", zipped=False), ROWS).verdict.status == "broken"
+
+
+def test_keys_in_another_order_are_read_as_onnxruntime_reads_them(tmp_path):
+    def zipped(name, keys):
+        nodes = [node("Softmax", "x", "chances"), node("ZipMap", "chances", "y", classlabels_int64s=keys, **ML)]
+        return write_model(tmp_path / name, nodes, {"x": [1, 6]})
+
+    plain, other = zipped("a.onnx", [0, 1, 2, 3, 4, 5]), zipped("b.onnx", [3, 4, 5, 1, 2, 0])
+    assert ruyi.compare(other, other, ROWS, candidate_runner="onnxruntime").verdict.status == "sound"
+    assert ruyi.compare(plain, other, ROWS).verdict.status == "broken"

@@ -1,0 +1,44 @@
+"""The window's headline and problems, where the first sample and the unlabelled verdict look fine."""
+
+import numpy as np
+from PySide6.QtWidgets import QFileDialog
+
+from tests.engine.analysis.diagnosis.test_many_dumps import ROWS, dumped, models, output_of  # noqa: F401
+from tests.helpers.onnx_models import node, write_model
+from tests.helpers.window import drop, settle
+
+
+def classifier(path, shift):
+    nodes = [node("Add", "x,shift", "logits"), node("Softmax", "logits", "y")]
+    return write_model(path, nodes, {"x": [1, 2]}, {"shift": np.float32([shift, 0])})
+
+
+def test_labels_that_show_a_loss_lead(window, tmp_path):
+    leads = np.float32([*[4, -4] * 92, *[-0.001] * 16]) * np.linspace(1, 1.1, 200, dtype=np.float32)
+    np.save(tmp_path / "x.npy", np.column_stack([leads, np.zeros_like(leads)]))
+    np.save(tmp_path / "y.npy", (leads < 0).astype(int))
+    drop(window, classifier(tmp_path / "a.onnx", 0), classifier(tmp_path / "b.onnx", 0.002), tmp_path / "x.npy")
+    assert window.banner.tone == "good"
+    window.bench.projects.change({("detection", "truth"): tmp_path / "y.npy"})
+    window.panel("evaluation").evaluate()
+    settle(window)
+    assert window.banner.tone == "warning" and "100.0 to 92.0" in window.banner.text
+
+
+def test_samples_that_cannot_be_read_are_listed(window, tmp_path):
+    (folder := tmp_path / "samples").mkdir()
+    for place in range(12):
+        np.save(folder / f"{place:02}.npy", np.float32([[place - 6, 0]]))
+    (cut := folder / "07.npy").write_bytes(cut.read_bytes()[:-4])
+    drop(window, classifier(tmp_path / "a.onnx", 0), classifier(tmp_path / "b.onnx", 0.002), folder)
+    assert cut in [problem.path for problem in window.bench.state.all_problems]
+
+
+def test_a_boards_dumps_can_be_evaluated(window, models, tmp_path, monkeypatch):  # noqa: F811
+    np.save(tmp_path / "x.npy", ROWS)
+    board = dumped(tmp_path / "board", models[1], lambda runs: [*map(output_of, runs[::-1])])
+    drop(window, *models, tmp_path / "x.npy")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(board))
+    window.panel("evaluation").add_button.menu().actions()[1].trigger()
+    settle(window)
+    assert [one.verdict.status for one in window.bench.state.evaluation.results[1:]] == ["sound", "broken"]
