@@ -93,7 +93,7 @@ class Pair:
 
     def span_of(self, tensor: int) -> Span | None:
         if tensor not in self._spans:
-            graph, known = self.comparator.candidate, self._sources
+            graph, known = self.comparator.candidate, self.sources
             # A spelled-out layer runs as a whole.
             whole = composites_of(graph).of_output.get(tensor)
             steps = {step for part in whole.parts for step in part.outputs} if whole else None
@@ -102,7 +102,7 @@ class Pair:
         return self._spans[tensor]
 
     @cached_property
-    def _sources(self) -> set[int]:
+    def sources(self) -> set[int]:
         """Those that can take the reference's real values, which a complex tensor's phases are not among."""
         return {at for at in self.pairing.reference_of if self.comparator.candidate.tensors[at].dtype.kind != "c"}
 

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
-
+from ruyi.engine.analysis.estimates import Estimate, estimates_of
 from ruyi.engine.analysis.second_look import objections, tasks_it_may_do
-from ruyi.engine.graph import Array
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.measures import ANSWERS, BOXES, FEWEST_SAMPLES, FIFTH, MOVED_BOXES, SIGNAL, Measure
+from ruyi.engine.tasks.measures import ANSWERS, BOXES, FEWEST_SAMPLES, FIFTH, MOVED_BOXES, SIGNAL
 
 Status = Literal["sound", "degraded", "broken", "inconclusive"]
 
@@ -28,8 +26,6 @@ _AS_GOOD_AS_EQUAL = 0.1
 """Of a signal's limit."""
 _FEW_OF_THEM = 0.1
 """Of the boxes that are lost or moved: the share that is lost."""
-_Z = 1.96
-_WIDEST = 20.0
 _WORST_FIRST: tuple[Status, ...] = ("broken", "degraded", "inconclusive", "sound")
 _LEVELS: dict[Status, Literal["ok", "note", "warning", "error"]] = {
     "sound": "ok",
@@ -109,18 +105,6 @@ class Verdict:
         return found
 
 
-@dataclass(frozen=True)
-class _Estimate:
-    measure: Measure
-    part: str
-    lost: float
-    low: float
-    high: float
-    units: float
-    fallback: bool = False
-    turned: float = 0.0
-
-
 def judge(
     task: Task,
     records: Sequence[Record],
@@ -177,7 +161,7 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
     if doubt := next((record.doubt for record in records if record.doubt), ""):
         return unmeasured("inconclusive", doubt)
     usable = [record for record in records if not record.bad_reference]
-    estimates = _estimates(usable)
+    estimates = estimates_of(usable)
     if usable and all(record.blank for record in usable):
         return unmeasured("inconclusive", phrase("the reference gives only zeros on {0}", where))
     statuses = [_status(estimate, usable) for estimate in estimates]
@@ -228,7 +212,7 @@ def _usual_misreading(records: Sequence[Record]) -> str:
     return max(found, key=found.count) if 2 * len(found) >= len(records) else ""
 
 
-def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimate]) -> str:
+def _with_what_stays(clause: str, worst: Estimate, estimates: Sequence[Estimate]) -> str:
     """That may be all that the application needs."""
     gone = sum(one.lost for one in estimates if one.measure == BOXES)
     if worst.measure == MOVED_BOXES and gone < _FEW_OF_THEM * worst.lost:
@@ -236,7 +220,7 @@ def _with_what_stays(clause: str, worst: _Estimate, estimates: Sequence[_Estimat
     return clause
 
 
-def _other_meaning(estimates: Sequence[_Estimate], records: Sequence[Record]) -> str:
+def _other_meaning(estimates: Sequence[Estimate], records: Sequence[Record]) -> str:
     """Of a signal that fails, under which nothing would be lost."""
     if tasks := tasks_it_may_do(records):
         named = phrase("{0} or {1}", *tasks) if tasks[1:] else tasks[0]
@@ -250,7 +234,7 @@ def _other_meaning(estimates: Sequence[_Estimate], records: Sequence[Record]) ->
     return ""
 
 
-def _with_its_size(clause: str, worst: _Estimate, records: Sequence[Record]) -> str:
+def _with_its_size(clause: str, worst: Estimate, records: Sequence[Record]) -> str:
     """In the output's own units, since only the user knows the tolerance."""
     own = [one for record in records for one in record.tallies if (one.measure, one.part) == (SIGNAL, worst.part)]
     size = math.sqrt(sum(one.lost for one in own) / max(sum(one.count for one in own), 1))
@@ -281,48 +265,7 @@ def _doubt_in_boxes(task: Task, records: Sequence[Record], where: str) -> str:
     return phrase("{0}; more samples would tell", phrase("{0} on {1}", text, where))
 
 
-def _estimates(records: Sequence[Record]) -> list[_Estimate]:
-    sums: dict[tuple[Measure, str, bool], Array] = {}
-    for at, record in enumerate(records):
-        for tally in record.tallies:
-            key = tally.measure, tally.part, tally.fallback
-            if key not in sums:
-                sums[key] = np.zeros((3, len(records)))
-            sums[key][:, at] += tally.lost, tally.total, tally.turned
-    estimates = []
-    for (measure, part, fallback), (lost, total, turned) in sums.items():
-        counted = int(np.count_nonzero(total))
-        if fallback and counted < max(FEWEST_SAMPLES, len(records) / 2):
-            continue
-        if counted:
-            found = _estimate(measure, part, lost, total)
-            estimates.append(replace(found, fallback=fallback, turned=float(turned.sum() / total.sum())))
-        elif lost.any():
-            estimates.append(_Estimate(measure, part, 1, 1, 1, 0))
-    return estimates
-
-
-def _estimate(measure: Measure, part: str, lost: Array, total: Array) -> _Estimate:
-    """A ratio of sums. Its variance is taken between samples, since the boxes of one image fail together."""
-    units, count = float(total.sum()), int(np.count_nonzero(lost + total))
-    share = float(lost.sum()) / units
-    variance = float(np.square((lost - share * total) / units).sum()) * count / max(count - 1, 1)
-    spread = _Z + 2.5 / max(count - 1, 1)  # Near Student's t.
-    if measure.scale != "share":  # Every sample has some noise, where a share comes from rare events.
-        factor = math.exp(min(spread * math.sqrt(variance) / share, _WIDEST)) if share else 1.0
-        high = min(share * factor, 1) if measure.scale == "cosine" else share * factor
-        return _Estimate(measure, part, share, share / factor, high, units)
-    # Wilson's interval, for as many trials as would have this variance. A few samples can agree by chance.
-    share = min(share, 1)
-    trials = share * (1 - share) / variance if variance > 1e-18 else math.inf
-    trials = min(trials, units * count)
-    weight = _Z**2 / trials
-    centre, half = share + weight / 2, math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-    low, high = (centre - half) / (1 + weight), (centre + half) / (1 + weight)
-    return _Estimate(measure, part, share, min(max(low, 0), share), max(min(high, 1), share), units)
-
-
-def _status(estimate: _Estimate, records: Sequence[Record]) -> Status:
+def _status(estimate: Estimate, records: Sequence[Record]) -> Status:
     measure = estimate.measure
     if all(record.equal for record in records):
         return "sound"

@@ -23,12 +23,12 @@ class ScoreMasks:
     chosen: frozenset[float]
     """Put in by a condition, or multiplied by one."""
     added: frozenset[float]
-    """These may be offsets, so the candidate has to keep their size."""
+    """These may be offsets or units, so the candidate has to keep their size."""
 
     @classmethod
     def of(cls, graph: Graph) -> "ScoreMasks":
         chosen = _sizes(graph, {"SELECT", "SELECT_V2"}, LEAST_MASK) | _sizes(graph, {"MUL"}, _LEAST_ADDED)
-        return cls(chosen, _sizes(graph, {"ADD", "SUB"}, _LEAST_ADDED))
+        return cls(chosen, _sizes(graph, {"ADD", "SUB"}, _LEAST_ADDED) | _sizes(graph, {"MUL"}, LEAST_MASK))
 
     @np.errstate(all="ignore")
     def lifted(self, expected: Array, actual: Array, margin: float) -> tuple[Array, Array]:

@@ -130,7 +130,8 @@ class EffectMeter:
         self._paired = paired = comparator.pairing.reference_of
         numeric = (t for t in paired if graph.tensors[t].quantization or graph.tensors[t].dtype.kind == "f")
         spans = {
-            tensor: Span((), ()) if tensor in graph.inputs else span_to(graph, tensor, paired) for tensor in numeric
+            tensor: Span((), ()) if tensor in graph.inputs else span_to(graph, tensor, pair.sources)
+            for tensor in numeric
         }
         self.spans = {tensor: span for tensor, span in spans.items() if span and comparator.pairing.related}
         """Candidate tensor -> what computes it from other paired tensors."""

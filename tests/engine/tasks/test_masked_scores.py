@@ -67,3 +67,19 @@ def test_an_offset_that_looks_like_a_mask_must_be_kept(tmp_path, offset, other):
 def test_masked_classes_do_not_compete_with_the_few_that_are_left(tmp_path, mask, above):
     paths = ranker(tmp_path / "float.onnx", mask, above=above), ranker(tmp_path / "other.onnx", mask, 0.005, above)
     assert ruyi.compare(*paths, ROWS[(above >= ROWS).any(axis=1)], task="classes").verdict.status == "sound"
+
+
+@pytest.mark.parametrize("mask", [-1000, -1e4])
+def test_a_mask_that_multiplies_flags_hides_no_error(tmp_path, mask):
+    def written(noise):
+        nodes = [
+            node("Greater", "x,one", "seen"),
+            node("Cast", "seen", "flags", to=1),
+            node("Mul", "flags,mask", "low"),
+        ]
+        nodes += [node("MatMul", "x,w", "scores"), node("Add", "scores,low", "y")]
+        constants = {"w": WEIGHTS + np.float32(noise) * NOISE, "mask": np.float32(mask), "one": np.float32(1)}
+        return write_model(tmp_path / f"{noise}.onnx", nodes, {"x": [1, 20]}, constants)
+
+    found = [ruyi.compare(written(0), written(noise), ROWS[1:]).verdict.status for noise in (0.002, 0.35)]
+    assert found == ["sound", "broken"]

@@ -268,3 +268,4 @@ def test_a_spectrum_keeps_its_imaginary_parts_for_the_next_layer(tmp_path):
     *_, spectrum, real = ruyi.compare(written("a.tflite", 1), written("b.tflite", 1.01), ROWS[:, None]).layers
     assert spectrum.reference_mean == pytest.approx(np.fft.rfft(ROWS).real.mean(), rel=1e-4)
     assert real.isolated_sqnr_db > 100
+    assert ruyi.diagnose(tmp_path / "a.tflite", written("c.tflite", 1), ROWS[:, None], profile="litert").findings == ()
