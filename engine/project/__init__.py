@@ -28,6 +28,8 @@ class Project:
     """None leaves it to the mapper, if there is something to calibrate on."""
     board: Path | None = None
     """A third side: dumps from the real device."""
+    dropped_board: Path | None = None
+    """Dumps that were given in the window. No file names them, and they outlast reading it again."""
     plugins: Mapping[str, Path] = field(default_factory=dict)
     """Layer type or name -> the Python or C file that computes it. It runs only once the project is trusted."""
     program: Program = field(default_factory=Program)

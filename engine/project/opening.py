@@ -116,7 +116,8 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
         raise RuyiError("there is no model among these files", _WHAT_OPENS, paths[0] if paths else None)
     labels = next(iter(kinds.get("labels", [])), project.labels)
     samples, truth = tuple(kinds.get("samples", project.samples)), next(iter(kinds.get("truth", [])), project.truth)
-    project = replace(project, samples=samples, labels=labels, truth=truth, board=board or project.board)
+    project = replace(project, samples=samples, labels=labels, truth=truth)
+    project = replace(project, board=board, dropped_board=board) if board else project
     return _with_data_set(project, samples[0], "truth" in kinds) if len(kinds.get("samples", ())) == 1 else project
 
 

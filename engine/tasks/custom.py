@@ -18,6 +18,7 @@ _CONTRACT = (
 
 class Custom(Task):
     measure = CUSTOM
+    mask_margin = None
     any_length = True
 
     def __init__(self, graph: Graph, script: Script) -> None:

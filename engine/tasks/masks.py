@@ -21,6 +21,7 @@ _UNKNOWN_REGRET = 0.5
 class Masks(Task):
     name = "masks"
     measure = MASKS
+    mask_margin = 20.0
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)

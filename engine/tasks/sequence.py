@@ -18,6 +18,7 @@ _DECIDED = 0.5
 class SymbolSequence(Task):
     name = "sequence"
     measure = SYMBOLS
+    mask_margin = 20.0
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)

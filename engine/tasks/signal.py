@@ -46,7 +46,6 @@ _MOST_COLUMNS = 8
 class Signal(Task):
     name = "signal"
     measure = SIGNAL
-    mask_margin = 0.0
 
     def __init__(self, graph: Graph, *, is_assumed: bool = False) -> None:
         """It `is_assumed` where nobody has chosen it, and the graph does not tell."""

@@ -97,7 +97,7 @@ class Task(ABC):
     """The one that a verdict quotes, unless another is worse."""
     any_length: ClassVar[bool] = False
     """The outputs list what was found, so their shapes may differ."""
-    mask_margin: ClassVar[float | None] = None
+    mask_margin: ClassVar[float | None] = 0.0
     """How far below the other scores a masked one is taken to lie. With None, only infinite masks are looked for."""
     state: frozenset[int] = frozenset()
     """The places of outputs that feed the next run. They are no result, and the task was made without them."""
@@ -123,9 +123,13 @@ class Task(ABC):
         alike = all(one.shape == other.shape for one, other in zip(expected, actual, strict=True))
         largest = list(map(peaks, expected, actual)) if alike else []
         may_mask = self.mask_margin is not None and any(level >= LEAST_MASK for level, _ in largest)
+        as_given: tuple[Outputs, Outputs] | None = None
         if may_mask or any(math.isnan(error) for _, error in largest):
-            expected, actual = self._unmasked(expected, actual)
-            largest = list(map(peaks, expected, actual))
+            lifted = [self._masks.lifted(*sides, self.mask_margin or 0) for sides in zip(expected, actual, strict=True)]
+            as_given = (expected, actual) if any(one.is_doubtful for one in lifted) else None
+            if any(one.expected is not old for one, old in zip(lifted, expected, strict=True)):
+                expected, actual = [one.expected for one in lifted], [one.actual for one in lifted]
+                largest = list(map(peaks, expected, actual))
         if not alike or any(math.isnan(error) for _, error in largest):
             if not all(np.isfinite(array).all() for array in expected):
                 return Record(loss=RUINED, bad_reference=True)
@@ -139,6 +143,10 @@ class Task(ABC):
             record = self._compare(expected, actual)
             near = alike and all(error <= 3 * _FLOAT_NOISE * level + 2e-7 for level, error in largest)
             equal = near and all(map(_equal, expected, actual))
+            if as_given is not None:  # If they are quantities, their errors show against how much they vary.
+                plain = self._compare(*as_given)
+                record = plain if equal else replace(record, sketches=plain.sketches)
+                equal = equal and all(map(_equal, *as_given))
         blank = not any(level for level, _ in largest) and not any(array.any() for array in expected)
         blank = blank and (equal or not self._gives_indices)  # Class 0 is an answer, and can be lost.
         return replace(record, loss=min(record.loss, _WORST_READABLE), equal=equal, blank=blank)
@@ -160,14 +168,6 @@ class Task(ABC):
             return array.reshape(-1, 1)
         values = as_map(array, self.tensors[place], self._size)
         return values.reshape(-1, values.shape[-1])
-
-    def _unmasked(self, expected: Outputs, actual: list[Array]) -> tuple[Outputs, list[Array]]:
-        both = [
-            self._masks.lifted(one, other, self.mask_margin or 0) for one, other in zip(expected, actual, strict=True)
-        ]
-        if all(new is old for (new, _), old in zip(both, expected, strict=True)):
-            return expected, actual  # It may hold what was decoded.
-        return [one for one, _ in both], [other for _, other in both]
 
     def _results(self, outputs: Outputs) -> list[Array]:
         return [np.asarray(array, np.float32) for place, array in enumerate(outputs) if place not in self.state]

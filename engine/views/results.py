@@ -80,8 +80,8 @@ class LabelledLoss:
 class BoardResult:
     layers: ThreeWay | None
     """None where the dumps cannot be read."""
-    sample: int
-    """The first that the board was given."""
+    sample: int | None
+    """The first that the board was given. A probe may have run on noise instead."""
     problems: tuple[Problem, ...]
     """The first says how the board differs, if it does."""
 
@@ -90,7 +90,8 @@ def basis_of(session: Session) -> Basis:
     """It reads the models' weights and looks at every sample's file, so it is for the worker."""
     project, candidate = session.project, session.candidate
     # What is not named here counts, so that a new setting is never overlooked.
-    settings = replace(project, name="", candidate=None, board=None, truth=None, problems=(), configurations=())
+    settings = replace(project, name="", candidate=None, truth=None, problems=(), configurations=())
+    settings = replace(settings, board=None, dropped_board=None)
     # A model counts by its contents, and the project's file by its settings.
     files = stamps_of(replace(settings, reference=_if_folder(project.reference)))
     # Loose files keep their results when they become a project.

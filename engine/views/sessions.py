@@ -92,10 +92,14 @@ def project_of(paths: Sequence[Path], beside: Session | None) -> Project:
 
 
 def read_again(session: Session) -> Project:
-    """From its file. Dumps that were dropped on it stay, or the simulation's verdict would pass for the board's."""
-    assert session.project.file is not None
-    project, board = project_of([session.project.file], session), session.project.board
-    return replace(project, board=board) if project.board is None and board and board.exists() else project
+    file = session.project.file
+    return with_dropped_board(project_of([file], session) if file else session.project, session.project)
+
+
+def with_dropped_board(project: Project, earlier: Project) -> Project:
+    """Without those dumps, the simulation's verdict would pass for the board's."""
+    board = earlier.dropped_board
+    return replace(project, board=board, dropped_board=board) if board and board.exists() else project
 
 
 def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:

@@ -45,10 +45,10 @@ def judge_board(session: Session, progress: Progress) -> BoardResult:
     try:
         layers = judged_board(session, progress)
     except RuyiError as error:
-        return BoardResult(None, 0, tuple(replace(problem, severity="warning") for problem in error.problems))
+        return BoardResult(None, None, tuple(replace(problem, severity="warning") for problem in error.problems))
     (level, conclusion), departure = layers.conclusions()[0], layers.board_departure
     problem = Problem("warning", conclusion, cause=departure.cause if departure else "board-result")
-    return BoardResult(layers, session.board_samples[0], () if level == "ok" else (problem,))
+    return BoardResult(layers, next(iter(session.board_samples), None), () if level == "ok" else (problem,))
 
 
 @dataclass(frozen=True)

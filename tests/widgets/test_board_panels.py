@@ -12,7 +12,7 @@ from ruyi.engine.formats.inputs.buffers import BufferLayout, write_buffer_pictur
 from ruyi.engine.formats.inputs.images import read_image
 from tests.helpers.board import SAMPLE, board_dump, interleaved, weak_channel
 from tests.helpers.commands import copy_sample, ruyi
-from tests.helpers.corpus import corpus
+from tests.helpers.corpus import ROOT, corpus
 from tests.helpers.nnie import write_project
 from tests.helpers.oracles import run_litert
 from tests.helpers.simulator import custom_net
@@ -215,3 +215,23 @@ def test_a_board_without_its_output_is_not_green(window, digits, tmp_path):
     window.bench.projects.reload()
     settle(window)
     assert window.banner.tone == "warning" and "outputs are incomplete" in window.banner.text
+
+
+def test_dropped_dumps_outlast_a_change_of_settings_and_an_inspection(window, tmp_path):
+    project = copy_sample("digits", tmp_path)
+    drop(window, project)
+    drop(window, board_dump(project, tmp_path / "board", "relu2", weak_channel))
+    shown(window, "board").inspect.click()
+    settle(window)
+    for change in (window.bench.projects.reload, lambda: window.bench.projects.change({("models", "task"): "classes"})):
+        change()
+        settle(window)
+        assert window.banner.tone == "warning" and "at conv2" in window.banner.text
+
+
+@pytest.mark.parametrize(("log", "differs"), [("right", False), ("wrong_conv", True)])
+def test_a_probes_log_on_noise_is_judged(window, tmp_path, log, differs):
+    drop(window, copy_sample("gesture", tmp_path))
+    drop(window, ROOT / "tests" / "fixtures" / "probe" / f"{log}.log")
+    assert bool(window.bench.state.board.layers.board_departure) == differs
+    assert (window.banner.tone == "good") != differs

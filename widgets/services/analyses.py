@@ -33,9 +33,10 @@ class Analyses(QObject):
         store.subscribe(self._follow, "basis")
         store.subscribe(self._judge, "basis", "outcome")
         store.subscribe(self._consult_labels, "basis", "outcome", "verdict", "running")
-        store.subscribe(self._judge_board, "basis", "outcome")
+        store.subscribe(self._judge_board, "basis", "outcome", "running")
         self._judged: Basis | None = None
         self._labelled: Basis | None = None
+        self._boarded: Basis | None = None
 
     def start(
         self,
@@ -98,9 +99,11 @@ class Analyses(QObject):
     def _not_judged(self, error: RuyiError) -> None:
         self._store.report(_JUDGING, error.problems)
 
-    def _judge_board(self, _: Changes) -> None:
+    def _judge_board(self, changed: Changes) -> None:
         """Whichever panel is in view, since the headline depends on it. After Cancel, the next run starts it again."""
-        if awaits_board(self._store.state):
+        state = self._store.state
+        if awaits_board(state) and (state.basis is not self._boarded or "outcome" in changed):
+            self._boarded = state.basis
             self.start("board", self.tr("Comparing with the board"), judge_board, stored=False)
 
     def _consult_labels(self, _: Changes) -> None:

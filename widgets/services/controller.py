@@ -84,10 +84,7 @@ class Controller(QObject):
 
     def reload(self) -> None:
         if session := self._store.state.session:
-            if session.project.file:
-                self._open(partial(read_again, session))
-            else:
-                self.open_project(session.project)
+            self._open(partial(read_again, session))
 
     def close(self) -> None:
         self._worker.drop()

@@ -31,7 +31,7 @@ from ruyi.engine.views.projects import (
     writable_sample,
     written_path,
 )
-from ruyi.engine.views.sessions import Session, is_unrelated, would_join
+from ruyi.engine.views.sessions import Session, is_unrelated, with_dropped_board, would_join
 from ruyi.engine.views.state import Changes, Store
 from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.parts.dialogs import ask
@@ -259,7 +259,7 @@ class Projects(QObject):
             return
         if changed.unsaved:
             self._window.statusBar().showMessage(sentence(changed.problems[-1].message), 15000)
-        self.open_project(changed)
+        self.open_project(changed if ("models", "board") in changes else with_dropped_board(changed, project))
 
     def _fail(self, error: RuyiError) -> None:
         self._store.update(failure=error)

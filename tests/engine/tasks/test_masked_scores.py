@@ -83,3 +83,15 @@ def test_a_mask_that_multiplies_flags_hides_no_error(tmp_path, mask):
 
     found = [ruyi.compare(written(0), written(noise), ROWS[1:]).verdict.status for noise in (0.002, 0.35)]
     assert found == ["sound", "broken"]
+
+
+def test_what_may_be_a_mask_or_an_offset_hides_no_error_either_way(tmp_path):
+    def written(name, gains):
+        nodes = [node("MatMul", "x,w", "sums"), node("Add", "sums,shift", "y")]
+        constants = {"w": WEIGHTS[:, :4] * np.float32(gains), "shift": np.float32([-1000, 0, 0, 0])}
+        return write_model(tmp_path / name, nodes, {"x": [1, 20]}, constants)
+
+    reference = written("float.onnx", 1)
+    others = {"near": 1.001, "offset": [-3, 1, 1, 1], "scores": [1, 2, 2, 2]}
+    found = [ruyi.compare(reference, written(f"{n}.onnx", gains), ROWS).verdict.status for n, gains in others.items()]
+    assert found == ["sound", "inconclusive", "broken"]

@@ -114,7 +114,7 @@ class BoardPanel(Panel):
         else:
             self.set_hint(self.tr("Run the model on the input that the board was given."))
 
-    def _compared(self, result: ThreeWay, sample: int) -> None:
+    def _compared(self, result: ThreeWay, sample: int | None) -> None:
         self.result, state = result, self.bench.state
         self.conclusion.setText(" ".join(localized(text) for _, text in result.conclusions()))
         text = self.tr("SQNR in dB. The board dumped {0} of {1} tensors.")
@@ -126,7 +126,7 @@ class BoardPanel(Panel):
         if departure := result.board_departure:
             self.bench.store.update(overlay=OVERLAY)
             self.bench.store.select_tensor(Focus(departure.tensor))
-        if sample != state.sample:
+        if sample is not None and sample != state.sample:
             self.bench.controller.show_sample(sample)
         self._show_selection()
 
