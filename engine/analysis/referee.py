@@ -51,7 +51,7 @@ class Referee:
             phrase("the logits agree, but the candidate ends in a {0} that the reference lacks", node.op)
             for node in added_activations(self._theirs, self._ours, pairing.reference_of).values()
         )
-        if simulated and any(stands_in(*models) for models in ((reference, candidate), (candidate, reference))):
+        if simulated and stands_in(reference, candidate):
             self._caveats.insert(0, STANDING_IN)
         self._is_unrounded = simulated and not any(map(_is_rounded, (reference, candidate)))
         self._quantized = quantized_floats(self._ours) if simulated and candidate.format == "tflite" else {}

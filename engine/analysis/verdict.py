@@ -1,6 +1,7 @@
 """How bad it is: one status and one sentence, from a task's records of the samples."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -208,8 +209,8 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
 
 def _usual_misreading(records: Sequence[Record]) -> str:
     """A program that reads an output wrongly does so every time, though a plain result may not show it."""
-    found = [record.misreading for record in records if record.misreading]
-    return max(found, key=found.count) if 2 * len(found) >= len(records) else ""
+    found = Counter(record.misreading for record in records if record.misreading)
+    return found.most_common(1)[0][0] if 2 * found.total() >= len(records) else ""
 
 
 def _with_what_stays(clause: str, worst: Estimate, estimates: Sequence[Estimate]) -> str:

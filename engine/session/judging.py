@@ -1,11 +1,11 @@
-"""A session's verdict from its outputs alone, which is quicker than comparing every layer."""
+"""A session's verdict: from its outputs alone, which is quicker than comparing every layer, and with its board."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ruyi.engine.analysis.board.three_way import ThreeWay
+from ruyi.engine.analysis.board.three_way import FloatRun, ThreeWay, compare_board
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.drift import Drift, measure_drift, results_of
 from ruyi.engine.analysis.over_samples import record_samples
@@ -46,9 +46,8 @@ def quick_verdict(session: Session, progress: Progress = no_progress, most: int 
 
 def judged_board(session: Session, progress: Progress = no_progress) -> ThreeWay:
     """The board's layers, with the verdict on its result unless that is the simulation's."""
-    layers = session.compare_board(progress)
-    models = [side.model for side in session.sides]
-    layers = replace(layers, on_a_stand_in=stands_in(models[0], models[-1]) or stands_in(models[-1], models[0]))
+    layers = _board_layers(session, progress)
+    layers = replace(layers, on_a_stand_in=stands_in(session.reference.model, session.sides[-1].model))
     if layers.is_exact and not layers.departs and not layers.on_a_stand_in:
         return layers
     against = session.against_board()
@@ -56,6 +55,36 @@ def judged_board(session: Session, progress: Progress = no_progress) -> ThreeWay
         return replace(layers, verdict=quick_verdict(against, progress, max(layers.samples, QUICK_SAMPLES)))
     except RuyiError as error:
         return replace(layers, verdict=inconclusive(error.cause, against.require_pair().task))
+
+
+def _board_layers(session: Session, progress: Progress) -> ThreeWay:
+    """Float, simulation and board, on the samples that the board was given."""
+    if session.board_ran_noise:
+        return _board_layers(Session(session.project, session.sides[-1]), progress)
+    on_board, total, records = session.against_board().require_pair(), None, list[Record]()
+    for done, index in enumerate(session.board_samples):
+        progress(phrase("Comparing with the board"), done, len(session.board_samples))
+        run = session.run(index)
+        board, simulation = (
+            on_board.candidate.run(run.stimulus),
+            run.reference if run.candidate is None else run.candidate,
+        )
+        floats = (
+            FloatRun(session.comparator, run.reference, run.comparison)
+            if session.comparator and run.comparison
+            else None
+        )
+        judgement = on_board.judge_board(run.stimulus)
+        name = run.stimulus.name if run.stimulus and session.samples else ""
+        result = compare_board(simulation, board, judgement, floats, name)
+        total = total + result if total else result
+        records += run.comparison.records if run.comparison else ()
+    if total is None or not total.layers:
+        hint = phrase("Check that they were made with this model.")
+        raise RuyiError(
+            f"none of these dumps is of a layer of {session.sides[-1].model.name}", hint, session.project.board
+        )
+    return total.cleared() if session.pair and session.pair.referee.verdict(records).status == "sound" else total
 
 
 def with_board(verdict: Verdict, layers: ThreeWay) -> Verdict:

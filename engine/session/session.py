@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ruyi.engine.analysis.board.three_way import FloatRun, ThreeWay, compare_board
 from ruyi.engine.analysis.comparison.comparison import Comparator, Comparison
 from ruyi.engine.analysis.over_samples import compare_samples
 from ruyi.engine.analysis.pair import Pair
@@ -36,7 +35,7 @@ from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.support.writes import spare
-from ruyi.engine.tasks import Record, Task
+from ruyi.engine.tasks import Task
 
 if TYPE_CHECKING:
     from ruyi.engine.project.building import Build
@@ -212,10 +211,10 @@ class Session:
     @cached_property
     def board_samples(self) -> list[int]:
         """The indices of the samples that the board was given."""
-        return self.held_by(self.board) if self.board and not self._board_ran_noise else []
+        return self.held_by(self.board) if self.board and not self.board_ran_noise else []
 
     @property
-    def _board_ran_noise(self) -> bool:
+    def board_ran_noise(self) -> bool:
         """A probe's own input tests the board, but says nothing about quantization."""
         return self.candidate is not None and isinstance(self.board, ProbeRunner) and self.board.on_noise
 
@@ -396,33 +395,6 @@ class Session:
             hint = phrase("Give a model and its quantized form, or dumps of it.")
             raise RuyiError(f"{names} are unrelated: they have no tensor in common", hint)
         return replace(total, verdict=self.scaling.qualified(total.verdict))
-
-    def compare_board(self, progress: Progress = no_progress) -> ThreeWay:
-        """Float, simulation and board, on the samples that the board was given."""
-        if self._board_ran_noise:
-            return Session(self.project, self.sides[-1]).compare_board(progress)
-        on_board, total, records = self.against_board().require_pair(), None, list[Record]()
-        for done, index in enumerate(self.board_samples):
-            progress(phrase("Comparing with the board"), done, len(self.board_samples))
-            run = self.run(index)
-            board, simulation = (
-                on_board.candidate.run(run.stimulus),
-                run.reference if run.candidate is None else run.candidate,
-            )
-            floats = (
-                FloatRun(self.comparator, run.reference, run.comparison) if self.comparator and run.comparison else None
-            )
-            judgement = on_board.judge_board(run.stimulus)
-            name = run.stimulus.name if run.stimulus and self.samples else ""
-            result = compare_board(simulation, board, judgement, floats, name)
-            total = total + result if total else result
-            records += run.comparison.records if run.comparison else ()
-        if total is None or not total.layers:
-            hint = phrase("Check that they were made with this model.")
-            raise RuyiError(
-                f"none of these dumps is of a layer of {self.sides[-1].model.name}", hint, self.project.board
-            )
-        return total.cleared() if self.pair and self.pair.referee.verdict(records).status == "sound" else total
 
     def detections(self, side: Runner, trace: Trace, stimulus: Stimulus) -> list[Detection]:
         return self.decoder.detect(trace, stimulus.placement(side.model), self.labels) if self.decoder else []

@@ -14,6 +14,7 @@ from ruyi.engine.graph import Array, Graph
 from ruyi.engine.graph.traits import LINEAR, PROBABILITIES
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks.blind_spots import Answer, chosen_answers, confidences, separate_answers, sketch
+from ruyi.engine.tasks.masked_scores import LOGIT_MARGIN
 from ruyi.engine.tasks.measures import ANSWERS, SCORES, SIGNAL
 from ruyi.engine.tasks.signal import Signal, noise_tally, signal_loss
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
@@ -32,18 +33,18 @@ _FAR_OUTSIDE = 0.25
 class Classes(Task):
     name = "classes"
     measure = ANSWERS
-    mask_margin = 20.0
+    mask_margin = LOGIT_MARGIN
 
     def __init__(self, graph: Graph, place: int = 0, *, multilabel: bool = False) -> None:
         """Outputs at other places are signals. With `multilabel`, each score is a question of its own."""
         super().__init__(graph)
         self._label: int | None = None
         """The place of the best class's number, where its chances are an output too."""
-        ends = [last_ops(graph, output) for output in graph.outputs]
-        if graph.outputs[place] == choice_output(graph) and self.tensors[place].size == 1 and {"SOFTMAX"} in ends:
+        ends, choice = [last_ops(graph, output) for output in graph.outputs], choice_output(graph)
+        if graph.outputs[place] == choice and self.tensors[place].size == 1 and {"SOFTMAX"} in ends:
             self._label, place = place, ends.index({"SOFTMAX"})
         self._place, self._others, self._ops = place, Signal(graph), ends[place]
-        self._is_ranking = graph.outputs[place] == choice_output(graph)
+        self._is_ranking = graph.outputs[place] == choice
         self._multilabel = multilabel or self._ops == {"LOGISTIC"}
         self.name = "multilabel" if multilabel else self.name
 

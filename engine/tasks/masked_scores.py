@@ -8,6 +8,8 @@ import numpy as np
 from ruyi.engine.graph import Array, Graph
 
 LEAST_MASK = 100.0
+LOGIT_MARGIN = 20.0
+"""A logit this far below the others has no chance to speak of."""
 _LEAST_FACTOR = 1e4
 _ANY_MASK = 1e8
 """A mask that is an input has no constant to show for it. No quantity is this far below the others."""

@@ -7,6 +7,7 @@ from ruyi.engine.graph import Array, Graph
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks.blind_spots import chosen_answers, separate_answers
 from ruyi.engine.tasks.classes import are_logits, chances, hellinger, regret
+from ruyi.engine.tasks.masked_scores import LOGIT_MARGIN
 from ruyi.engine.tasks.measures import MASKS, SCORES
 from ruyi.engine.tasks.signal import noise_tally
 from ruyi.engine.tasks.task import Outputs, Record, Tally, Task
@@ -21,7 +22,7 @@ _UNKNOWN_REGRET = 0.5
 class Masks(Task):
     name = "masks"
     measure = MASKS
-    mask_margin = 20.0
+    mask_margin = LOGIT_MARGIN
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from ruyi.engine.project.trust import is_trusted, trust
+from ruyi.engine.session.judging import judged_board
 from ruyi.widgets.panels.program import setup
 from ruyi.widgets.panels.program.runner import ProgramRunner
 from tests.helpers.commands import copy_sample
@@ -54,7 +55,7 @@ def test_a_call_opens_on_the_bytes_that_were_sent_and_is_diagnosed(window, tmp_p
     until(lambda: window.bench.state.session.project.board and window.bench.state.outcome)
     settle(window)
     np.testing.assert_array_equal(window.bench.state.samples.read(0).image[..., 0], 255 - np.asarray(Image.open(own)))
-    assert window.bench.state.session.compare_board().board_departure is None
+    assert judged_board(window.bench.state.session).board_departure is None
     window.bench.show_panel("calls").diagnose.click()
     until(lambda: len(window.bench.state.samples or ()) > 1 and window.bench.state.diagnosis, 300)
     assert window.bench.state.diagnosis.findings[0].stage == "input"

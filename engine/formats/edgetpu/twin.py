@@ -27,9 +27,10 @@ def runnable(model: Model | None, other: Model | None) -> Model | None:
         return replace(model, problems=(*model.problems, Problem("warning", error.cause, error.hint, error.path)))
 
 
-def stands_in(twin: Model, model: Model) -> bool:
-    """Whether the model runs on that twin's own layers, so that the two cannot differ."""
-    return _ORIGINAL in model.extras and not set(map(id, twin.graph.tensors)).isdisjoint(map(id, model.graph.tensors))
+def stands_in(one: Model, other: Model) -> bool:
+    """Whether either runs on the other's own layers, so that the two cannot differ."""
+    has_stand_in = _ORIGINAL in one.extras or _ORIGINAL in other.extras
+    return has_stand_in and not set(map(id, one.graph.tensors)).isdisjoint(map(id, other.graph.tensors))
 
 
 def device_nodes(compiled: Model, twin: Model) -> frozenset[int]:
