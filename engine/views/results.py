@@ -17,6 +17,7 @@ from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import stamps_of
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.phrases import phrase
 
 ResultName = Literal["verdict", "by_labels", "board", "overall", "diagnosis", "effects", "evaluation", "tuning"]
 """Each is a field of the state."""
@@ -84,6 +85,11 @@ class BoardResult:
     """The first that the board was given. A probe may have run on noise instead."""
     problems: tuple[Problem, ...]
     """The first says how the board differs, if it does."""
+
+    @property
+    def headline(self) -> str:
+        """For one with problems."""
+        return phrase("The board's results differ") if self.layers else phrase("The board's dumps cannot be read")
 
 
 def basis_of(session: Session) -> Basis:

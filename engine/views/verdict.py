@@ -73,8 +73,7 @@ def told(state: State, verdict: Verdict) -> Told:
         return Told(tone, own.summary, remarks, of_board=True)
     if words.tone not in {"good", "note"} or not board.problems:
         return words
-    headline = phrase("The board's results differ") if board.layers else phrase("The board's dumps cannot be read")
-    return Told("warning", headline, remarks, of_board=True)
+    return Told("warning", board.headline, remarks, of_board=True)
 
 
 def _has_board(state: State) -> bool:

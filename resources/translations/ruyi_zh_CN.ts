@@ -306,10 +306,6 @@
         <translation>Edge TPU 自身的代码并未运行。</translation>
     </message>
     <message>
-        <source>The board&apos;s results differ.</source>
-        <translation>板端的结果不同。</translation>
-    </message>
-    <message>
         <source>Until the candidate is ready, you see the reference.</source>
         <translation>待测模型就绪前，显示的是参考模型。</translation>
     </message>

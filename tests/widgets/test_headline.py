@@ -1,8 +1,11 @@
 """The window's headline and problems, where the first sample and the unlabelled verdict look fine."""
 
+import shutil
+
 import numpy as np
 from PySide6.QtWidgets import QFileDialog
 
+from ruyi.widgets.panels.board.setup import use_dumps
 from tests.engine.analysis.diagnosis.test_many_dumps import ROWS, dumped, models, output_of  # noqa: F401
 from tests.helpers.onnx_models import node, write_model
 from tests.helpers.window import drop, settle
@@ -42,3 +45,17 @@ def test_a_boards_dumps_can_be_evaluated(window, models, tmp_path, monkeypatch):
     window.panel("evaluation").add_button.menu().actions()[1].trigger()
     settle(window)
     assert [one.verdict.status for one in window.bench.state.evaluation.results[1:]] == ["sound", "broken"]
+
+
+def test_beside_a_lone_model_lost_dumps_are_not_said_to_differ(window, models, tmp_path):  # noqa: F811
+    np.save(tmp_path / "x.npy", ROWS)
+    board = dumped(tmp_path / "board", models[1], lambda runs: [*map(output_of, runs[::-1])])
+    drop(window, models[1], tmp_path / "x.npy")
+    use_dumps(window.bench, board)
+    settle(window)
+    assert window.banner.text.startswith("The board's results differ.")
+    shutil.rmtree(board)
+    board.mkdir()
+    window.bench.projects.reload()
+    settle(window)
+    assert window.banner.text.startswith("The board's dumps cannot be read.")

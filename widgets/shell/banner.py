@@ -169,7 +169,7 @@ class Banner(QFrame):
                 return _Message("note", self.tr("The Edge TPU's own code has not run."), detail)
             return replace(verdict, is_in_overview=state.comparison.pairing.related and not state.callers)
         if state.board and state.board.problems:
-            headline, show = self.tr("The board's results differ."), partial(self._bench.show_panel, "board")
+            headline, show = sentence(state.board.headline), partial(self._bench.show_panel, "board")
             return _Message("warning", headline, sentence(state.board.problems[0].message), self.tr("Show"), show)
         if self._bench.controller.is_mapping:
             detail = self.tr("Until the candidate is ready, you see the reference.")
