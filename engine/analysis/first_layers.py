@@ -8,7 +8,7 @@ import numpy as np
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Graph, Node
 from ruyi.engine.graph.traits import ARITHMETIC, WEIGHTED
-from ruyi.engine.runners import Runner
+from ruyi.engine.runners import InterpreterRunner
 
 _LAYERS = 3
 _USUAL_CONTRAST = 64
@@ -22,10 +22,10 @@ class Response(NamedTuple):
     """The entropy in bits of a value's sign, by channel. Batch normalization brings it near 1 on the training data."""
 
 
-def response_to(pictures: Sequence[Stimulus], reference: Runner) -> Response | None:
+def response_to(pictures: Sequence[Stimulus], reference: InterpreterRunner) -> Response | None:
     graph = reference.model.graph
     layers = [node for node in graph.nodes if node.op in WEIGHTED and not graph.is_constant(node)][:_LAYERS]
-    contrast = np.mean([np.std(np.asarray(one.image)) for one in pictures])
+    contrast = np.mean([np.std(np.asarray(one.image), dtype=np.float32) for one in pictures])
     if not layers or not contrast:
         return None
     slots = WEIGHTED[layers[0].op]
@@ -35,9 +35,9 @@ def response_to(pictures: Sequence[Stimulus], reference: Runner) -> Response | N
     factors = [tensor for node in multiplying for tensor in node.inputs if tensor in graph.constants]
     spreads, positive = [], []
     for picture in pictures:
-        found = reference.simulation.run_for(picture, [source, weights, *factors, *ends])
+        found = reference.run_for(picture, [source, weights, *factors, *ends])
         spreads.append(np.std(found[source], dtype=np.float64))
-        positive.append([(found[end] > 0).reshape(-1, found[end].shape[-1]).mean(axis=0) for end in ends])
+        positive.append([_positive_shares(found[end]) for end in ends])
     filters = np.moveaxis(found[weights], slots.channel_axis, 0)
     gain = np.median(np.linalg.norm(filters.reshape(len(filters), -1).astype(np.float64), axis=1))
     gain *= np.prod([np.median(np.abs(found[factor])) for factor in factors])
@@ -53,6 +53,12 @@ def _normalization_after(graph: Graph, node: Node) -> list[Node]:
     if len(readers) != 1 or readers[0].op not in ARITHMETIC or graph.constants.isdisjoint(readers[0].inputs):
         return []
     return [readers[0], *_normalization_after(graph, readers[0])]
+
+
+def _positive_shares(values: Array) -> Array:
+    """By channel. A mean over the pixels of so few channels would take longer than the layer."""
+    signs = (values > 0).reshape(-1, values.shape[-1]).astype(np.float32)
+    return np.asarray(np.ones(len(signs), np.float32) @ signs / len(signs), np.float64)
 
 
 def _entropy(shares: Array) -> float:

@@ -13,13 +13,14 @@ import numpy as np
 from ruyi.engine.analysis.first_layers import Response, response_to
 from ruyi.engine.analysis.steadiness import Answers, answers_to
 from ruyi.engine.analysis.verdict import Verdict, inconclusive
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.detection.readings import choice_output
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.conventions import IMAGENET
 from ruyi.engine.formats.inputs.preprocessing import SCALING, ImageSlot, as_flags
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.tensor import squeezed
-from ruyi.engine.runners import Runner
+from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Task
@@ -153,7 +154,9 @@ class _Hearing:
         # A stride would take one class only from a folder whose classes take turns.
         pictures = Random(0).sample(self._pictures, min(len(self._pictures), _FEWEST_PICTURES))
         shown = {name: [_scaled(one, name) for one in pictures] for name in (self.guess, *self._rivals) if pictures}
-        return {name: found for name, some in shown.items() if (found := response_to(some, self.reference))}
+        crew, first = Crew(InterpreterRunner.fresh), self.reference.simulation
+        responses = crew.map(first, lambda own, name: response_to(shown[name], own), list(shown))
+        return {name: found for name, found in zip(shown, responses, strict=True) if found}
 
     def _better_fitting(self) -> str | None:
         if not (responses := self._responses):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array
-from ruyi.engine.runners import Runner
+from ruyi.engine.runners import InterpreterRunner, Runner
 from ruyi.engine.tasks.classes import are_logits, chances
 
 _TRIMMED = 12
@@ -28,10 +29,12 @@ class Answers(NamedTuple):
 def answers_to(pictures: Sequence[Stimulus], reference: Runner) -> Answers:
     graph = reference.model.graph
     output, ops = graph.outputs[0], last_ops(graph, graph.outputs[0])
-    views = [
-        [np.nan_to_num(reference.simulation.run_for(one, [output])[output].reshape(-1)) for one in view]
-        for view in (pictures, map(_trimmed, pictures))
-    ]
+
+    def scores_of(runner: InterpreterRunner, picture: Stimulus) -> list[Array]:
+        runs = (runner.run_for(view, [output]) for view in (picture, _trimmed(picture)))
+        return [np.nan_to_num(run[output].reshape(-1)) for run in runs]
+
+    views = list(zip(*Crew(InterpreterRunner.fresh).map(reference.simulation, scores_of, pictures), strict=True))
     whole, trimmed = (np.array([chances(scores, are_logits(scores, ops)) for scores in view]) for view in views)
     steadiness = (whole * (trimmed - trimmed.mean(axis=0))).sum(axis=1)
     return Answers(whole.argmax(axis=1), steadiness, are_logits(views[0][0], ops))
