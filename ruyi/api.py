@@ -90,6 +90,7 @@ def diagnose(
     top: int = 5,
     reference_names: bool = False,
     budget: float = 30.0,
+    judge_all: bool = False,
     progress: Progress = no_progress,
     **options: Unpack[Options],
 ) -> "DiagnoseResult":
@@ -108,7 +109,7 @@ def diagnose(
     with ExitStack() as stack:
         project = project_from(reference, candidate, samples, options, stack.enter_context(scratch_folder()))
         session = _with_candidate(open_session(project, reference, candidate), progress)
-        session, time = session.the_right_way_round(), Budget(budget)
+        session, time = session.the_right_way_round(), Budget(budget, judges_all=judge_all)
         asked = session, progress, _optional_path(candidate_input), arena_size, time
         diagnosis, ranking = diagnose_and_rank(*asked) if effects else (diagnosing.diagnose(*asked), None)
         if page is not None:

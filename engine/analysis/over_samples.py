@@ -21,6 +21,7 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.tasks import Record
 
+NOT_FINITE = "not-finite"
 _FOR_TRACES = DEFAULT_BUDGET * 7 // 8
 """The rest is for layers that run alone."""
 _SMALL_TRACES = 2**23
@@ -49,7 +50,7 @@ def compare_samples(pair: Pair, samples: SampleSet, progress: Progress = no_prog
     reduced = reduce_samples(job, samples, what, progress, keep_on_cancel=True, most_threads=threads)
     if reduced.total is None:
         return None
-    total = reduced.total.whole()
+    total = reduced.total.whole(samples)
     problems = [*total.problems, *reduced.skipped]
     if reduced.cancelled:
         message = phrase("stopped after {0} of {1} samples", reduced.done, len(samples))
@@ -123,22 +124,51 @@ def _within_budget(pair: Pair, threads: int = 1) -> Pair:
 
 
 @dataclass(frozen=True)
+class _Totals:
+    """One sample on which the reference itself fails would leave no layer with a figure, so those are summed apart."""
+
+    finite: RunningComparison | None = None
+    spoilt: RunningComparison | None = None
+
+    @classmethod
+    def of(cls, found: RunningComparison) -> "_Totals":
+        return cls(None, found) if found.rest.records[0].bad_reference else cls(found)
+
+    def __add__(self, other: "_Totals") -> "_Totals":
+        pairs = (self.finite, other.finite), (self.spoilt, other.spoilt)
+        return _Totals(*(one + two if one and two else one or two for one, two in pairs))
+
+    def whole(self, samples: SampleSet) -> Comparison:
+        found, *others = (part.whole() for part in (self.finite, self.spoilt) if part)
+        for spoilt in others:
+            sample = samples.samples[spoilt.by_sample[0].index]
+            named = phrase("{0} and {1} more", sample.name, spoilt.samples - 1) if spoilt.samples > 1 else sample.name
+            message = phrase("the layers' figures leave out {0}, where the reference gives NaN or infinity", named)
+            first = next((layer.called() for layer in spoilt.layers if layer.cumulative.not_finite), "")
+            hint = first and phrase("It begins at '{0}'.", first)
+            problem = Problem("warning", message, hint, sample.path, cause=NOT_FINITE)
+            found += replace(spoilt, layers=(), by_sample=(), problems=(problem,))
+        return found
+
+
+@dataclass(frozen=True)
 class _CompareJob:
     pair: Pair
     wanted: Wanted | None = None
     """Set where both models run within the call that measures their layers."""
 
-    def start(self) -> Callable[[Stimulus], RunningComparison]:
+    def start(self) -> Callable[[Stimulus], _Totals]:
         pair = self.pair.fresh()
         meter = _stream_meter(pair, self.wanted) if self.wanted else None
 
-        def one(stimulus: Stimulus) -> RunningComparison:
+        def one(stimulus: Stimulus) -> _Totals:
             if meter and (streamed := meter.run(stimulus)):
                 (reference, candidate), sums, known = streamed
-                return replace(pair.compare_rest(reference, candidate, stimulus.index, known), sums=sums)
-            return pair.running_comparison(pair.reference.run(stimulus), pair.candidate.run(stimulus), stimulus)
+                return _Totals.of(replace(pair.compare_rest(reference, candidate, stimulus.index, known), sums=sums))
+            traces = pair.reference.run(stimulus), pair.candidate.run(stimulus)
+            return _Totals.of(pair.running_comparison(*traces, stimulus))
 
-        def many(stimuli: Sequence[Stimulus]) -> RunningComparison | None:
+        def many(stimuli: Sequence[Stimulus]) -> _Totals | None:
             is_masked = takes_a_mask(pair.comparator.reference)
             if is_masked or not (batches := run_batches([pair.reference, pair.candidate], stimuli)):
                 return None
@@ -146,7 +176,9 @@ class _CompareJob:
             traces = [(batches[0].trace(sample), batches[1].trace(sample)) for sample in range(len(stimuli))]
             sums, known = pair.batch_meter.measure(*traces[0], indices, batches)
             each = [pair.compare_rest(*both, at, own) for both, at, own in zip(traces, indices, known, strict=True)]
-            return replace(sum(each[1:], each[0]), sums=sums)
+            if any(found.rest.records[0].bad_reference for found in each):
+                return sum(map(one, stimuli), _Totals())
+            return _Totals(replace(sum(each[1:], each[0]), sums=sums))
 
         return Batching(one, many)
 

@@ -49,6 +49,8 @@ class Labelled:
     candidate: float
     fits: bool = True
     """The reference scores well above chance. Labels that are misread show no loss, whatever it is."""
+    luck: float = 0.0
+    """A loss that the choice of samples would explain one time in twenty."""
 
     @property
     def lost(self) -> float:
@@ -291,7 +293,10 @@ def _with_labels(verdict: Verdict, labelled: Labelled, is_accurate: bool) -> Ver
         "{0} goes from {1:.1f} to {2:.1f}", labelled.metric, 100 * labelled.reference, 100 * labelled.candidate
     )
     if lost > _LABELLED_NOISE and verdict.samples >= _FEWEST_LABELLED and status != "broken":
-        status = "broken" if lost >= FIFTH * labelled.reference else "degraded"
+        if lost > labelled.luck:
+            status = "broken" if lost >= FIFTH * labelled.reference else "degraded"
+        elif status == "sound":
+            status, scores = "inconclusive", phrase("{0}; more samples would tell", scores)
     elif status == "degraded" and is_accurate and verdict.metric == ANSWERS.metric:
         status, scores = "sound", phrase("{0} on {1}", scores, phrase("{0:,} samples", verdict.samples))
     if status == verdict.status:

@@ -10,7 +10,7 @@ from ruyi.engine.views.candidates import OWN, active, can_export
 from ruyi.engine.views.results import same_graph
 from ruyi.engine.views.sessions import can_map
 from ruyi.engine.views.state import State
-from ruyi.engine.views.verdict import board_differs
+from ruyi.engine.views.verdict import board_differs, with_labels
 
 __all__ = ["SampleLoss", "Survey", "Trouble", "Verdict"]
 
@@ -69,6 +69,7 @@ def next_step(state: State) -> Step:
         return "samples"
     if verdict is None:
         return "map" if state.session.candidate is None and can_map(state) else "diagnose"
+    verdict = with_labels(state, verdict)
     if verdict.doubts_scaling:
         return "scaling"
     if verdict.as_signal and verdict.status == "inconclusive":

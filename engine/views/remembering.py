@@ -13,6 +13,7 @@ from ruyi.engine.project.stored import exists, own_folder
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.files import read_bytes, write_bytes
+from ruyi.engine.support.shipped import source_digest
 from ruyi.engine.views.results import Basis, ResultName, digest_of
 
 _FOLDER = "analyses"
@@ -66,5 +67,7 @@ def carry_results_over(loose: Project, project: Project) -> None:
 
 
 def _file(session: Session, basis: Basis, name: ResultName) -> Path:
-    digest = digest_of((metadata.version("ruyi-ide"), basis.key(name)))
+    # Later code may judge better. A tuning is a record of what was done, and its model is judged as any candidate.
+    code = metadata.version("ruyi-ide") if name == "tuning" else source_digest(Path(__file__).parents[1])
+    digest = digest_of((code, basis.key(name)))
     return own_folder(session.project) / _FOLDER / f"{name}-{digest}.json"

@@ -80,19 +80,21 @@ def _has_board(state: State) -> bool:
     return state.session is not None and state.session.project.board is not None and not state.callers
 
 
-def _labelled_verdict(state: State) -> Verdict | None:
-    """The candidate's, from an evaluation that still holds."""
+def with_labels(state: State, verdict: Verdict) -> Verdict:
+    """The candidate's from an evaluation that still holds, where the labels show more of a loss."""
     has_candidate = state.session is not None and state.session.candidate is not None
     is_plain = not (state.callers or (state.outcome and state.outcome.edits))
     if state.evaluation is None or state.is_outdated("evaluation") or not (has_candidate and is_plain):
-        return None
-    return next((one.verdict for one in state.evaluation.results[1:2] if one.verdict and one.verdict.labelled), None)
+        return verdict
+    scored = (one.verdict for one in state.evaluation.results[1:2] if one.verdict and one.verdict.labelled)
+    milder = {"sound": (), "inconclusive": ("sound",)}
+    return next((one for one in scored if verdict.status in milder.get(one.status, ("sound", "inconclusive"))), verdict)
 
 
 def _of_the_simulation(state: State, verdict: Verdict) -> Told:
     """A loss of false boxes alone is no alarm. It is no all-clear either, so the verdict is still quoted."""
     plain = Told("good" if verdict.status == "sound" else verdict.level, verdict.summary)
-    if plain.tone in {"good", "note"} and (scored := _labelled_verdict(state)) and scored.level in {"warning", "error"}:
+    if (scored := with_labels(state, verdict)) is not verdict:
         return Told(scored.level, scored.summary, (phrase("without labels: {0}", verdict.summary),))
     if (loss := state.by_labels) is None or not _labels_can_tell(state):
         return plain

@@ -5756,6 +5756,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>在 float16 中，小于 3e-8 的 epsilon 会变成零，而零的对数或倒数是无穷大。</translation>
     </message>
     <message>
+        <source>It begins at &apos;{0}&apos;.</source>
+        <translation>始于“{0}”。</translation>
+    </message>
+    <message>
         <source>It takes the reference&apos;s input &apos;{0}&apos; as input {1} and not {2}.</source>
         <translation>它把参考模型的输入“{0}”作为第 {1} 个输入，而不是第 {2} 个。</translation>
     </message>
@@ -7076,6 +7080,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>只在 {1} 个样本中的 {0} 个上检查了各层</translation>
     </message>
     <message>
+        <source>the layers&apos; figures leave out {0}, where the reference gives NaN or infinity</source>
+        <translation>各层的数值未计入 {0}，因为参考模型在其上给出 NaN 或无穷大</translation>
+    </message>
+    <message>
         <source>the log stops before &apos;{0}&apos;, so the layers from there on are not checked</source>
         <translation>日志在“{0}”之前中断，其后的层未检查</translation>
     </message>
@@ -7654,6 +7662,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} These would be {1}.</source>
         <translation>{0}此处对应 {1}。</translation>
+    </message>
+    <message>
+        <source>{0} and {1} more</source>
+        <translation>{0} 及另外 {1} 个</translation>
     </message>
     <message>
         <source>{0} cannot run</source>

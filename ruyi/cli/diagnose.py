@@ -87,6 +87,7 @@ def diagnose(
             top=top,
             reference_names=reference_names,
             budget=budget,
+            judge_all=fail_on is not None,
             task=task,
             decoder=decoder,
             anchors=anchors,

@@ -13,6 +13,7 @@ from ruyi.engine.analysis.comparison.comparison import Comparison, LayerComparis
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.table import COLUMNS, layer_record
 from ruyi.engine.analysis.drift import Drift
+from ruyi.engine.analysis.over_samples import NOT_FINITE
 from ruyi.engine.formats.inputs import SampleSet
 from ruyi.engine.session.session import Session
 from ruyi.results.records import problem_record
@@ -117,6 +118,8 @@ class CompareResult(Result):
             return "The models are unrelated, so --fail-below cannot be met."
         if any(problem.cause == "cancelled" for problem in self.problems):
             return "The comparison was stopped, so --fail-below cannot be met."
+        if any(problem.cause == NOT_FINITE for problem in self.problems):
+            return "The reference gives NaN or infinity, so --fail-below cannot be met."
         if below := [row.label for row in self._comparison.layers if _is_below(row.cumulative, lowest)]:
             return f"{len(below)} layers are below a cosine of {lowest:g}; the first is {below[0]}."
         on_board = self._board.layers if self._board else ()

@@ -49,3 +49,30 @@ def test_agreement_does_not_speak_for_a_regression():
 @pytest.mark.parametrize(("gain", "wanted"), [(1.001, "sound"), (1.03, "inconclusive")])
 def test_two_float_models_have_no_rounding_to_excuse_them(gain, wanted):
     assert status("compare", model("a.onnx", "Neg"), model("b.onnx", "Neg", gain), "-i", "x.npy") == wanted
+
+
+def test_one_sample_with_nan_is_named_and_leaves_the_layers_their_figures():
+    pair, rows = (model("a.onnx", "Neg"), model("b.onnx", "Neg", 1.001)), ROWS.copy()
+    rows[7, 3] = np.nan
+    np.save("nan.npy", rows), np.save("rest.npy", np.delete(rows, 7, axis=0)), np.save("alone.npy", rows[7:8])
+    found, rest, alone = (
+        ruyi("compare", *pair, "-i", f"{name}.npy", "--json").json for name in ("nan", "rest", "alone")
+    )
+    assert [one["sqnr_db"] for one in found["layers"]] == pytest.approx([one["sqnr_db"] for one in rest["layers"]])
+    assert (found["verdict"]["status"], found["samples"]) == ("inconclusive", 120)
+    assert {one["condition"] for one in alone["layers"]} == {"NaN"}
+    result = ruyi("compare", *pair, "-i", "nan.npy", "--fail-below", "0.9")
+    assert result.status == 1 and "leave out nan.npy[7]" in result.err and "begins at 'x'" in result.err
+
+
+@pytest.mark.parametrize(("lost", "wanted"), [(2, "inconclusive"), (6, "degraded")])
+def test_a_few_labels_that_chance_would_explain_blame_nobody(lost, wanted):
+    leads = np.float32([*[4, -4] * 22, *[-0.001] * lost]) * np.linspace(1, 1.1, 44 + lost, dtype=np.float32)
+    np.save("x.npy", np.column_stack([leads, np.zeros_like(leads)])), np.save("y.npy", (leads < 0).astype(int))
+    nodes = [node("Add", "x,shift", "logits"), node("Softmax", "logits", "y")]
+    pair = [write_model(f"{by}.onnx", nodes, {"x": [1, 2]}, {"shift": np.float32([by, 0])}) for by in (0, 0.002)]
+    assert status("compare", *pair, "-i", "x.npy") == "sound"
+    assert (
+        ruyi("eval", *pair, "-i", "x.npy", "--truth", "y.npy", "--json").json["models"][1]["verdict"]["status"]
+        == wanted
+    )

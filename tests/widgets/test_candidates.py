@@ -142,6 +142,16 @@ def test_results_come_back_until_a_sample_changes(make_window, tmp_path):
     assert (state.verdict.samples, state.diagnosis, state.evaluation, state.tuning) == (11, None, None, None)
 
 
+def test_what_other_code_found_is_judged_again(make_window, tmp_path, monkeypatch):
+    drop(window := make_window(), folder := small_project(tmp_path / "small", count=12))
+    for command in ("build.tune", "diagnosis.run"):
+        trigger(window, command)
+    window.shut_down()
+    monkeypatch.setattr("ruyi.engine.views.remembering.source_digest", lambda _: "a later commit")
+    drop(window := make_window(), folder)
+    assert window.bench.state.diagnosis is None and window.bench.state.tuning and window.bench.state.verdict
+
+
 def test_a_stored_result_builds_only_its_own_classes(make_window, pair):
     drop(window := make_window(), pair)
     trigger(window, "diagnosis.run")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 from ruyi.widgets.panels.board.setup import use_dumps
 from tests.engine.analysis.diagnosis.test_many_dumps import ROWS, dumped, models, output_of  # noqa: F401
 from tests.helpers.onnx_models import node, write_model
-from tests.helpers.window import drop, settle
+from tests.helpers.window import cell_texts, drop, settle
 
 
 def classifier(path, shift):
@@ -26,6 +26,9 @@ def test_labels_that_show_a_loss_lead(window, tmp_path):
     window.panel("evaluation").evaluate()
     settle(window)
     assert window.banner.tone == "warning" and "100.0 to 92.0" in window.banner.text
+    overview = window.panel("overview")
+    settle(window)
+    assert cell_texts(overview.table, 2) == ["Degraded"]
 
 
 def test_samples_that_cannot_be_read_are_listed(window, tmp_path):

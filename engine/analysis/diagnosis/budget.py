@@ -1,6 +1,8 @@
 """How long a diagnosis may take."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ruyi.engine.analysis.work import run_work
 from ruyi.engine.graph import Model
@@ -13,8 +15,16 @@ USUAL_SECONDS = 30.0
 class Budget:
     """Work is planned from the models' sizes, so that every machine does the same until the clock cuts it short."""
 
-    def __init__(self, seconds: float = USUAL_SECONDS) -> None:
+    def __init__(self, seconds: float = USUAL_SECONDS, *, judges_all: bool = False) -> None:
         self.seconds, self._start = seconds, time.monotonic()
+        self.judges_all = judges_all
+        """Unless it is broken, the verdict is of every sample, however long that takes."""
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        since = time.monotonic()
+        yield
+        self._start += time.monotonic() - since
 
     def has_spent(self, share: float = 1.0) -> bool:
         return time.monotonic() - self._start > share * self.seconds

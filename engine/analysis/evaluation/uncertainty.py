@@ -9,7 +9,7 @@ import numpy as np
 from ruyi.engine.analysis.evaluation.precision import RECALLS, Precision, Ranking
 from ruyi.engine.graph import Array
 
-_Z_95 = 1.96
+_Z_95, _Z_ONE_SIDED = 1.96, 1.645
 _DRAWS = 200
 _FEWEST_IMAGES = 5
 
@@ -23,6 +23,11 @@ class Difference:
     @property
     def is_clear(self) -> bool:
         return self.margin is not None and abs(self.value) > self.margin
+
+    @property
+    def luck(self) -> float:
+        """The loss that equal models would show one time in twenty."""
+        return math.inf if self.margin is None else self.margin * _Z_ONE_SIDED / _Z_95
 
 
 def accuracy_difference(first: Sequence[bool], second: Sequence[bool]) -> Difference:

@@ -17,6 +17,7 @@ from ruyi.engine.kernels.native.lanes import BUILDER, I64
 from ruyi.engine.kernels.native.processor import Processor, processor
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import write_bytes
+from ruyi.engine.support.shipped import source_digest
 
 ENTRY = ir.FunctionType(ir.VoidType(), [I64.as_pointer(), I64.as_pointer()])
 """Every routine takes the words of its arguments, and a table of its operands' addresses."""
@@ -42,8 +43,7 @@ def machine_code(variant: str, emit: Callable[[Any, Any], None]) -> int:
 @cache
 def cache_folder() -> Path:
     """Installs whose kernels have the same sources share it, on one kind of processor."""
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    identity = ascii((llvmlite.__version__, processor())).encode() + sources
+    identity = ascii((llvmlite.__version__, processor(), source_digest(Path(__file__).parents[1]))).encode()
     parent = os.environ.get("RUYI_KERNEL_CACHE") or platformdirs.user_cache_path("ruyi", appauthor=False) / "kernels"
     return Path(parent) / _digest(identity)
 

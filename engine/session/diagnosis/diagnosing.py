@@ -192,6 +192,15 @@ def _judged(
     if rest and (more := int(min(len(rest), (_VERDICT_SHARE * budget.seconds / spent - 1) * len(indices)))) > 0:
         indices += spread(rest, more)
         records += judging.records_of(session, indices[-more:], progress)
+    if (
+        budget.judges_all
+        and len(indices) < count
+        and session.require_pair().referee.verdict(records).status != "broken"
+    ):
+        rest = sorted(set(rest) - set(indices))
+        with budget.paused():
+            records += judging.records_of(session, rest, progress)
+        indices += rest
     if len(indices) < count:
         case.notes.append(budget.note(phrase("the verdict is of {0} of the {1} samples", len(indices), count)))
     return indices, records

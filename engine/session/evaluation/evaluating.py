@@ -38,6 +38,7 @@ from ruyi.engine.support.progress import Progress, no_progress, so_far_as
 _FITTING_KAPPA, _CHANCE_KAPPA = 0.4, 0.1
 _FEWEST_FOR_CHANCE = 32
 _MOST_NAMED = 3
+_MOST_FOR_LUCK = 1000
 
 
 @dataclass(frozen=True)
@@ -83,14 +84,14 @@ class Evaluation:
     """A detector's lowest for the agreement, the verdict and the counts of boxes."""
 
     def with_differences(self) -> "Evaluation":
-        first, results = self.results[0], list(self.results)
-        for model, result in enumerate(results[1:], 1):
-            if first.precision and result.precision:
-                found = precision_differences(first.precision, result.precision, len(self.predictions.samples))
-                results[model] = replace(result, differences=found)
-            elif result.accuracy:
-                results[model] = replace(result, differences=self._accuracy_differences(model))
-        return replace(self, results=tuple(results))
+        others = (replace(one, differences=self.differences_of(at)) for at, one in enumerate(self.results[1:], 1))
+        return replace(self, results=(self.results[0], *others))
+
+    def differences_of(self, model: int) -> dict[int | None, Difference]:
+        first, result = self.results[0], self.results[model]
+        if first.precision and result.precision:
+            return precision_differences(first.precision, result.precision, len(self.predictions.samples))
+        return self._accuracy_differences(model) if result.accuracy else {}
 
     def _accuracy_differences(self, model: int) -> dict[int | None, Difference]:
         labels = np.array(self.labels)
@@ -192,8 +193,11 @@ def _judged(
             precision = _precision(predictions, model, truth, sheets, result.name, problems)
             results[model] = replace(result, precision=precision, box_counts=_box_counts(precision, score or 0))
         names = dict(truth.classes)
+    found = Evaluation(
+        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels, score
+    )
     for model, referee in enumerate(referees[1:], 1):
-        labelled_scores = _labelled_scores(results[0], results[model])
+        labelled_scores = _labelled_scores(found, model)
         records = [record for one in predictions.samples if (record := one.records[model])]
         if referee is None:
             doubt = phrase("its outputs are not those of {0}", results[0].name)
@@ -201,9 +205,7 @@ def _judged(
         else:
             verdict = referee.verdict(records, labelled_scores)
         results[model] = replace(results[model], verdict=replace(verdict, samples=len(predictions.samples)))
-    return Evaluation(
-        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels, score
-    )
+    return replace(found, results=tuple(results))
 
 
 def _box_counts(precision: Precision, score: float) -> BoxCounts:
@@ -221,12 +223,19 @@ def _referee(first: EvaluatedModel, other: EvaluatedModel) -> Referee | None:
     return Referee(first.task, reference, candidate, pairing, simulated=other.side.runs_spans)
 
 
-def _labelled_scores(first: Result, other: Result) -> Labelled | None:
+def _labelled_scores(evaluation: Evaluation, model: int) -> Labelled | None:
+    first, other = evaluation.results[0], evaluation.results[model]
     if first.accuracy and other.accuracy:
-        return Labelled("top-1", first.accuracy.top1, other.accuracy.top1, first.accuracy.kappa >= _FITTING_KAPPA)
-    if first.precision and other.precision:
-        return Labelled("mAP", first.precision.mean.ap, other.precision.mean.ap)
-    return None
+        scores = Labelled("top-1", first.accuracy.top1, other.accuracy.top1, first.accuracy.kappa >= _FITTING_KAPPA)
+    elif first.precision and other.precision:
+        scores = Labelled("mAP", first.precision.mean.ap, other.precision.mean.ap)
+    else:
+        return None
+    # Drawing the images again is slow, and among many it would explain no loss that counts.
+    if scores.lost <= 0 or len(evaluation.predictions.samples) > _MOST_FOR_LUCK:
+        return scores
+    difference = evaluation.differences_of(model).get(None)
+    return replace(scores, luck=difference.luck) if difference else scores
 
 
 def read_truth(

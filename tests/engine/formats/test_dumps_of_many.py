@@ -166,6 +166,12 @@ def test_dumps_that_the_budget_leaves_out_are_counted(model, rare_fault, monkeyp
     assert result.out.startswith("Broken") and "examined on 32 of 150 samples" in result.err
 
 
+@pytest.mark.parametrize("gate", ["broken", "error"])
+def test_a_gate_is_of_every_sample_whatever_the_budget(model, rare_fault, gate):
+    result = ruyi("diagnose", model, rare_fault, "--budget", "0.001", "--fail-on", gate)
+    assert result.status == 1 and "on 1 of 150 samples" in result.out
+
+
 def test_open_sizes_are_read_from_the_samples_beside_a_stray_file(model, dump, tmp_path):
     nodes = [node("MatMul", "x,w", "h"), node("Relu", "h", "y")]
     any_length = write_model(tmp_path / "open.onnx", nodes, {"x": [1, "rows", 64]}, {"w": WEIGHTS}, outputs=["y"])

@@ -13,7 +13,7 @@ from ruyi.engine.views.candidates import OWN, Candidate, Figures, active, listed
 from ruyi.engine.views.costs import duration, size_text
 from ruyi.engine.views.overview import figure_text, is_cosine, share_lost
 from ruyi.engine.views.sessions import detached
-from ruyi.engine.views.verdict import awaits_verdict
+from ruyi.engine.views.verdict import awaits_verdict, with_labels
 from ruyi.engine.views.whatif import trials_of
 from ruyi.widgets.panels.overview.commands import CandidateCommands
 from ruyi.widgets.parts.table import Column, RecordTable
@@ -126,7 +126,8 @@ class CandidateTable(RecordTable):
                     if not awaits_verdict(state) and state.outcome and not state.outcome.edits
                     else None
                 )
-                figures = replace(figures, verdict=state.verdict or own)
+                verdict = state.verdict or own
+                figures = replace(figures, verdict=verdict and with_labels(state, verdict))
             change = translate("Overview", "Your file") if one.origin == OWN else localized(one.summary)
             if one.parent in names:
                 change = translate("Overview", "{0}; from {1}").format(change, names[one.parent])
