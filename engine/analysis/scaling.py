@@ -154,7 +154,7 @@ class _Hearing:
         # A stride would take one class only from a folder whose classes take turns.
         pictures = Random(0).sample(self._pictures, min(len(self._pictures), _FEWEST_PICTURES))
         shown = {name: [_scaled(one, name) for one in pictures] for name in (self.guess, *self._rivals) if pictures}
-        crew, first = Crew(InterpreterRunner.fresh), self.reference.simulation
+        crew, first = Crew[InterpreterRunner](InterpreterRunner.fresh), self.reference.simulation
         responses = crew.map(first, lambda own, name: response_to(shown[name], own), list(shown))
         return {name: found for name, found in zip(shown, responses, strict=True) if found}
 
