@@ -153,7 +153,7 @@ def _holds_inputs(folder: Path, model_file: Path) -> bool:
 
 
 def _holds_layers(path: Path, model_file: Path) -> bool:
-    """A `.npz`, or a folder of samples, is a dump if it has several arrays that are named after layers."""
+    """A `.npz`, or a folder of samples, is a dump if several of its arrays are named after layers, or all are."""
     try:
         archives = archives_in(path)[:_MOST_ARRAYS_TRIED] if path.is_dir() else list(filter(is_archive, [path]))
         inner = samples_within(path)[:2] if path.is_dir() and not archives[1:] else ()
@@ -161,10 +161,11 @@ def _holds_layers(path: Path, model_file: Path) -> bool:
         if not ((archives or any(folders.values())) and model_file.is_file()):
             return False
         graph = (model := load_model(model_file)).graph
-        named = {graph.names.get(name) for archive in archives for name in archived_names(archive)}
+        names = {name for archive in archives for name in archived_names(archive)}
         likely = (place for place, count in folders.items() if count <= _MOST_ARRAYS_A_TENSOR * len(graph.tensors))
-        counts = len(named & graph.producers.keys()), *(count_layers_named(place, model) for place in likely)
-        return max(counts) > len(graph.outputs)
+        counts = [(count_layers_named(place, model), folders[place]) for place in likely]
+        counts.append((len({*map(graph.names.get, names)} & graph.producers.keys()), len(names)))
+        return any(named > len(graph.outputs) or 0 < named == count for named, count in counts)
     except (RuyiError, OSError):
         return False
 

@@ -11,26 +11,24 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.scaling import Scaling
 from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder
-from ruyi.engine.formats.dumps import is_dump, parts_of
+from ruyi.engine.formats.dumps import parts_of
 from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
 from ruyi.engine.formats.inputs.sources import sample_files
 from ruyi.engine.formats.labels import embedded_labels, read_labels
-from ruyi.engine.formats.load import load_model
 from ruyi.engine.formats.probe_log import is_probe_log
 from ruyi.engine.graph import Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of
 from ruyi.engine.project.dependencies import config_files, own_files
-from ruyi.engine.project.input_sizes import sized_like, with_sizes
-from ruyi.engine.project.plugins import load_plugins
+from ruyi.engine.project.input_sizes import sized_like
 from ruyi.engine.project.preprocessing import preprocessing_of
 from ruyi.engine.project.task import Unusable, task_of
 from ruyi.engine.runners import Runner
 from ruyi.engine.runners.choice import named_runner
 from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.runners.probe import ProbeRunner
-from ruyi.engine.support.encoding import CHOSEN, checked_encoding
+from ruyi.engine.session.sides import open_sides
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
@@ -76,45 +74,7 @@ class Session:
         One model under two profiles or two runners is a pair too.
         """
         progress(phrase("Reading the models"), 0, 0)
-        CHOSEN.project = project.encoding and checked_encoding(project.encoding)
-        first, second, board = _places_of(project)
-        project = project if board == project.board else replace(project, board=board)
-        # Dumps are shown over the graph that a configuration names.
-        if reference is None and project.config is not None and (first is None or is_dump(first)):
-            from ruyi.engine.mapper.nnie.configured import open_config
-
-            reference = open_config(project.config).model
-        reference = reference or _model_at(first, project, project.weights)
-        log = second if second is not None and candidate is None and is_probe_log(second) else None
-        candidate = None if log else candidate or _model_at(second, project)
-        dumps = [path for path in (first, second, board) if path is not None and path != log and is_dump(path)]
-        reference = reference and with_sizes(reference, candidate, project, dumps)
-        candidate = candidate and with_sizes(candidate, reference, project, dumps)
-        if reference and candidate and reference.format == candidate.format == "tflite":
-            from ruyi.engine.formats.edgetpu import runnable
-
-            reference, candidate = runnable(reference, candidate), runnable(candidate, reference)
-        plugins = load_plugins(project, [model for model in (reference, candidate) if model is not None])
-        if plugins.problems:
-            project = replace(project, problems=tuple(dict.fromkeys((*project.problems, *plugins.problems))))
-        if reference is not None and plugins.resolver is not None:
-            from ruyi.engine.mapper.nnie.settings import settings_of, with_settings
-
-            reference = with_settings(reference, replace(settings_of(reference), resolver=plugins.resolver))
-
-        def side(
-            path: Path | None, model: Model | None, runner: str, profile: str, other: Model | None
-        ) -> Runner | None:
-            if path is not None and path != log and is_dump(path):
-                return DumpRunner.open(path, model or other, plugins.resolver)
-            if model is None:
-                return None
-            return named_runner(runner, model, profile, threads, plugins.resolver, plugins.refusal)
-
-        reference_side = side(first, reference, project.reference_runner, project.reference_profile, candidate)
-        if reference_side is None:
-            raise RuyiError("the project names no model", "Open a model.", project.file)
-        candidate_side = side(second, candidate, project.candidate_runner, project.candidate_profile, reference)
+        project, reference_side, candidate_side, log = open_sides(project, threads, reference, candidate)
         session = cls(project, reference_side, candidate_side)
         spare(session.inputs)
         if log is not None:
@@ -411,21 +371,5 @@ class Session:
         return next((dump.own_samples().read(0) for dump in dumps if dump.has_inputs), None)
 
 
-def _places_of(project: Project) -> list[Path | None]:
-    """Of the reference, the candidate and the board. A toolchain's analysis gives those that nothing else does."""
-    first, second = (parts_of(path) if path else None for path in (project.reference, project.candidate))
-    if first and first.float_run and second is None:
-        return [first.float_run, first.simulation, project.board or first.board]
-    board = project.board or (second.board if second else None)
-    return [(first.float_run or first.simulation) if first else None, second.simulation if second else None, board]
-
-
 def _has_many(side: Runner) -> bool:
     return isinstance(side, DumpRunner) and side.has_many
-
-
-def _model_at(path: Path | None, project: Project, weights: Path | None = None) -> Model | None:
-    """None for a dump."""
-    if path is None or is_dump(path):
-        return None
-    return load_model(path, weights, input_shapes=project.input_shapes, signature=project.signature)

@@ -76,3 +76,15 @@ def test_a_few_labels_that_chance_would_explain_blame_nobody(lost, wanted):
         ruyi("eval", *pair, "-i", "x.npy", "--truth", "y.npy", "--json").json["models"][1]["verdict"]["status"]
         == wanted
     )
+
+
+@pytest.mark.parametrize(("zero", "gain"), [(0, 1), (128, 1), (0, 1.5)])
+def test_weights_that_a_cast_and_a_product_unpack_are_rounded_weights(zero, gain):
+    step = np.abs(WEIGHTS).max() / 31
+    codes = (np.round(WEIGHTS / step) + zero).astype(np.uint8 if zero else np.int8)
+    nodes = [node("Cast", "codes", "wide", to=1), node("Sub", "wide,zero", "steps"), node("Mul", "step,steps", "w")]
+    nodes += [node("MatMul", "x,w", "sums"), node("Neg", "sums", "y")]
+    constants = {"codes": codes, "zero": np.float32(zero), "step": np.float32(step * gain)}
+    pair = model("a.onnx", "Neg"), write_model("b.onnx", nodes, {"x": [1, 16]}, constants)
+    verdict = ruyi("compare", *pair, "-i", "x.npy", "--json").json["verdict"]
+    assert verdict["value"] < 40 and (verdict["status"] == "sound") == (gain == 1)

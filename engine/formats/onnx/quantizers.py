@@ -11,12 +11,9 @@ from ruyi.engine.formats.onnx.folding import code_type
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, SourceNode
 from ruyi.engine.formats.translation.emitter import Operand, Value
 from ruyi.engine.graph import Quantization
-from ruyi.engine.graph.tensor import Rounding, fits_four_bits
 
 _FUSES_ACTIVATION = frozenset({"Add", "Conv", "ConvTranspose", "Gemm", "MatMul", "Mul", "Sub"})
 _CLAMPS = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
-_UNPACKING = {DEQUANTIZE: (0, 1), "com.microsoft.MatMulNBits": (1, 2), "com.microsoft.GatherBlockQuantized": (0, 2)}
-"""The slots of the codes and of their scales."""
 _TOOL_SUFFIXES = ("_quantized", "_DequantizeLinear_Output", "_QuantizeLinear_Output")
 
 
@@ -58,21 +55,6 @@ def codes_of(step: SourceNode, values: Mapping[str, Operand], dtype: np.dtype[An
     if (step.input(2) and zero_point is None) or dtype.kind not in "iu" or not (scale.size and (scale > 0).all()):
         return None
     return Codes(Quantization.of(scale, 0 if zero_point is None else zero_point), dtype)
-
-
-def rounding_of(step: SourceNode, values: Mapping[str, Operand]) -> Rounding | None:
-    """For a step that turns a constant's codes into real values."""
-    if step.op not in _UNPACKING:
-        return None
-    codes, scales = (values.get(step.input(slot)) for slot in _UNPACKING[step.op])
-    if not isinstance(codes, np.ndarray) or not isinstance(scales, np.ndarray) or not codes.size * scales.size:
-        return None
-    if codes.dtype.kind not in "iu" or codes.itemsize > 1:
-        return None
-    bits = step.attrs.get("bits", 4)
-    if step.op == DEQUANTIZE:  # Narrow types are held in a byte.
-        bits = 4 if fits_four_bits(codes) else 8
-    return Rounding(bits, float(np.square(scales, dtype=np.float64).mean()))
 
 
 class Quantizers:

@@ -17,7 +17,8 @@ from ruyi.engine.formats.onnx.file import DAMAGED, element_type, text
 from ruyi.engine.formats.onnx.inputs import deciding_inputs, input_order
 from ruyi.engine.formats.onnx.lowering import lower, stored_codes
 from ruyi.engine.formats.onnx.nodes.direct import direct
-from ruyi.engine.formats.onnx.quantizers import Codes, Ending, Quantizers, codes_of, rounding_of, without_tool_suffix
+from ruyi.engine.formats.onnx.quantizers import Codes, Ending, Quantizers, codes_of, without_tool_suffix
+from ruyi.engine.formats.onnx.roundings import Roundings
 from ruyi.engine.formats.onnx.steps import DEQUANTIZE, MADE_UP, QUANTIZE, SourceNode, read_initializers, read_steps
 from ruyi.engine.formats.onnx.untranslated import Untranslated
 from ruyi.engine.formats.translation import arithmetic, layout
@@ -34,7 +35,6 @@ from ruyi.engine.formats.translation.emitter import (
     require_support,
 )
 from ruyi.engine.graph import Array, Graph, Shape
-from ruyi.engine.graph.tensor import Rounding
 from ruyi.engine.interpreter.store import Loader
 from ruyi.engine.ops.builtin.onnx.table import ONNX_OPS
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
@@ -63,7 +63,7 @@ class Translator:
         """Names that mean real values although their tensor holds codes."""
         self._constant_codes: dict[str, tuple[Codes | None, str]] = {}
         """How each dequantized constant was stored, and under what name."""
-        self._roundings: dict[str, Rounding] = {}
+        self._roundings = Roundings(self._values)
         self._folded_growth = 0
         self._absorbed: set[SourceNode] = set()
         self._untranslated = Untranslated(self._out, graph, opset, path, self._types)
@@ -159,8 +159,7 @@ class Translator:
                 cause = f"its computed constants claim more than {folding.MAX_FOLDED_GROWTH:,} values"
                 raise RuyiError(cause, DAMAGED, self._path)
             self._values.update(zip(step.outputs, results, strict=True))
-            if rounding := self._rounding_of(step):
-                self._roundings[step.outputs[0]] = rounding
+            self._roundings.fold(step)
             if step.op == DEQUANTIZE and inputs[0] is not None:
                 self._constant_codes[step.outputs[0]] = codes_of(step, self._values, inputs[0].dtype), step.input(0)
             elif step.input(0) in self._constant_codes:
@@ -265,7 +264,7 @@ class Translator:
         endings = [self._quantizers.ending(step, name) if name else None for name in step.outputs]
         self._begin(step, endings)
         results = self._in_integers(step, way, endings) or self._call(step, way, self._plain_inputs(step))
-        if rounding := self._rounding_of(step):
+        if rounding := self._roundings.of(step):
             for index, tensor in enumerate(self._out.tensors[self._out.first_tensor :], self._out.first_tensor):
                 if tensor.data is not None and tensor.dtype == FLOAT:
                     self._out.tensors[index] = replace(tensor, rounding=rounding)
@@ -274,11 +273,6 @@ class Translator:
                 self._publish_codes(value, ending)
             elif name:
                 self._values[name] = self._publish(value, name)
-
-    def _rounding_of(self, step: SourceNode) -> Rounding | None:
-        """Of the constant that the step unpacks or reads. A third input is a bias, which says nothing of weights."""
-        given = (self._roundings[name] for name in step.inputs[:2] if name in self._roundings)
-        return rounding_of(step, self._values) or next(given, None)
 
     def _call(self, step: SourceNode, way: Translate, inputs: Sequence[Operand | None]) -> list[Value]:
         read = [

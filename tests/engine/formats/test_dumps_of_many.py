@@ -141,6 +141,15 @@ def test_dropped_folders_of_numbered_tensors_are_a_dump(model, dump):
     assert open_project([model, dump]).candidate == dump
 
 
+@pytest.mark.parametrize("suffix", ["", ".npz"])
+def test_dropped_outputs_are_a_dump_and_labels_beside_inputs_are_not(model, dump, tmp_path, suffix):
+    for number, arrays in runs(model).items():
+        save(dump / f"{number}{suffix}", {"y": arrays["y"]})
+        save(tmp_path / "set" / f"{number}.npz", {name: arrays[name] for name in "xy"})
+    project = open_project([model, dump, tmp_path / "set"])
+    assert (project.candidate, project.samples) == (dump, (tmp_path / "set",))
+
+
 @pytest.fixture
 def rare_fault(model, dump):
     """Of 150 samples, one that neither 32 nor 64 evenly spread ones include."""
