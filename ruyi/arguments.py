@@ -15,6 +15,7 @@ from ruyi.engine.detection.settings import parse_anchors
 from ruyi.engine.formats.inputs import FeedOptions, ImageOptions
 from ruyi.engine.formats.inputs.feed import FEATURES
 from ruyi.engine.formats.inputs.preprocessing import ORDERS, RESIZES
+from ruyi.engine.formats.inputs.video import close_video
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.mapper.job import ACTIVATIONS, METHODS, PRECISIONS, LayerOverride, MapOptions
 from ruyi.engine.project import Project
@@ -136,7 +137,7 @@ def options_among_many(options: Options, source: ModelSource, place: int) -> Opt
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """For samples that were given as arrays. An error names the array, and not its file."""
+    """For the time of a job, and the samples that were given as arrays. An error names the array, and not its file."""
     with TemporaryDirectory(prefix="ruyi-samples-", ignore_cleanup_errors=True) as name:
         try:
             yield Path(name)
@@ -144,6 +145,8 @@ def scratch_folder() -> Iterator[Path]:
             if error.path is None or not error.path.is_relative_to(name):
                 raise
             raise RuyiError(f"the array '{error.path.stem}': {error.cause}", error.hint) from None
+        finally:
+            close_video()
 
 
 def open_session(

@@ -16,7 +16,8 @@ DEFAULT_BAUD = 115200
 PATIENCE_SECONDS = 60.0
 """For the probe's next line."""
 
-_PORT = re.compile(r"(?P<name>(?:\\\\\.\\)?COM\d+|/dev/[^@]+)(?:@(?P<baud>\d{1,8}))?", re.IGNORECASE)
+_PORT = re.compile(r"(?P<name>(?:\\\\\.\\)?COM\d+|/dev/[^@]+)(?:@(?P<baud>\d{1,8}))?\\?", re.IGNORECASE)
+"""Python 3.11 on Windows ends a device's path with a backslash."""
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,8 @@ def encoding_of(data: bytes, *, overridable: bool = True) -> str | None:
     import chardet
 
     # Shown a whole JSON or XML file, it weighs the English around two Chinese names above the names.
-    words = data if b"\0" in data else b" ".join(_WORD_BEYOND_ASCII.findall(data))
+    # Without the line end, it takes half a character at the very end for a cut, and names an encoding that fails.
+    words = data if b"\0" in data else b" ".join(_WORD_BEYOND_ASCII.findall(data)) + b"\n"
     found = chardet.detect(words, compat_names=False, include_encodings=_EVIDENT + _GUESSED)
     chosen = CHOSEN.flag or CHOSEN.project
     return chosen if chosen and overridable and found["encoding"] not in _EVIDENT else found["encoding"]

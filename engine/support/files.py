@@ -45,7 +45,7 @@ def read_text(path: Path, *, allow_empty: bool = False, own: bool = False) -> st
     try:
         text = data.decode(encoding) if encoding else "\0"
     except UnicodeError:
-        hint = "Check that it is the right file, and set its encoding or save it as UTF-8."
+        hint = f"Check that it is the right file, and {'' if own else 'set its encoding or '}save it as UTF-8."
         raise RuyiError(f"this is not {encoding_name(str(encoding))} text", hint, path) from None
     if "\0" in text:
         raise RuyiError("this is not a text file", "Check that it is the right file, or save it as UTF-8.", path)

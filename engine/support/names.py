@@ -1,9 +1,11 @@
 """Names that come from users' files, made safe or short for where they are shown."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
+from pathlib import Path
 
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _CONVERTER_NOISE = re.compile(
@@ -92,3 +94,8 @@ def _meaningful_parts(name: str) -> list[str]:
 
 def _elide(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else "\N{HORIZONTAL ELLIPSIS}" + label[1 - _LONGEST_LABEL :]
+
+
+def as_the_system_sees(path: Path) -> str:
+    """Windows and macOS take names that differ only in case for one."""
+    return str(path) if sys.platform == "linux" else str(path).casefold()

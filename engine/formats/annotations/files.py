@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ruyi.engine.formats.annotations import coco, det_result, labelling_tools, voc, yolo
-from ruyi.engine.formats.annotations.records import Annotations
+from ruyi.engine.formats.annotations.records import Annotations, Sheet, file_for
 from ruyi.engine.formats.inputs.data_sets import DataSet, find_data_set
 from ruyi.engine.formats.inputs.listing import files_listed, main_level, walk
 from ruyi.engine.formats.inputs.splits import split_in, split_part
 from ruyi.engine.support.errors import RuyiError, log_skipped
 from ruyi.engine.support.files import read_bytes, read_text
+from ruyi.engine.support.names import as_the_system_sees
 
 FORMATS = ("coco", "voc", "yolo", "detresult")
 """Those that can be written too."""
@@ -168,10 +169,19 @@ def write_annotations(annotations: Annotations, only: Collection[str] | None = N
     write = {"voc": voc.write_voc, "yolo": yolo.write_yolo, "detresult": det_result.write_det_result}[
         annotations.format
     ]
+    _require_own_files(annotations)
     for name in annotations.sheets if only is None else only:
         write(annotations, annotations.sheets[name])
     if annotations.format == "yolo" and annotations.sheets:
         yolo.write_names(annotations)
+
+
+def _require_own_files(annotations: Annotations) -> None:
+    first: dict[str, Sheet] = {}
+    for sheet in (sheet for sheet in annotations.sheets.values() if sheet.path is None):
+        if (other := first.setdefault(as_the_system_sees(file_for(sheet, Path(), ".txt")), sheet)) is not sheet:
+            cause = f"the boxes of {other.name} and {sheet.name} would share one file"
+            raise RuyiError(cause, "Rename one of the images, or write COCO JSON.", annotations.path)
 
 
 def converted(annotations: Annotations, kind: str, path: Path) -> Annotations:

@@ -46,6 +46,12 @@ def read_waveform(path: Path) -> tuple[Array, int]:
     return waveform, rate
 
 
+def takes_sound(models: Sequence[Model], features: str | None) -> bool:
+    """As a waveform, or as features that Ruyi can compute."""
+    is_flat = any(len(squeezed(tensor.source_shape)) <= 1 for tensor in models[0].inputs)
+    return is_flat or (features or _features_of(models)) != "waveform"
+
+
 def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:
     if len(models[0].inputs) != 1:
         names = ", ".join(tensor.name for tensor in models[0].inputs)

@@ -49,20 +49,24 @@ def list_folder(folder: Path, kinds: Sequence[Collection[str]]) -> Listing:
     if not usable:
         raise RuyiError("this folder holds no images, .npy files or raw buffers", "Name the folder that does.", folder)
     files = next(found for found in by_kind if 4 * len(found) >= max(map(len, by_kind)))
-    taken = set(files)
+    taken, problems = set(files), list[Problem]()
+    if 0 < (own := sum(path.parent == folder for path in files)) < len(files):
+        message = phrase("{0} of the {1} files that are taken lie in its subfolders", len(files) - own, len(files))
+        problems.append(Problem("note", message, phrase("To leave them out, give a list of files."), folder))
     left = [path for path in paths if path not in taken and path.suffix.lower() not in _COMPANIONS]
     if not left:
-        return Listing(files)
+        return Listing(files, tuple(problems))
     some = ", ".join(path.relative_to(folder).as_posix() for path in left[:3]) + ", …" * (len(left) > 3)
     message = phrase("{0} of its files are taken, and {1} left out: {2}", len(files), len(left), some)
     hint = phrase("A folder gives files of one kind. Name other files or subfolders as further inputs.")
-    return Listing(files, (Problem("warning", message, hint, folder, cause="files-left-out"),))
+    return Listing(files, (Problem("warning", message, hint, folder, cause="files-left-out"), *problems))
 
 
 def main_level(paths: Sequence[Path], folder: Path) -> list[Path]:
-    """The folder's own files, if its subfolders hold no more, as one of results does; otherwise all."""
+    """The folder's own files, if its subfolders hold no more, or only results under their names; otherwise all."""
     own = [path for path in paths if path.parent == folder]
-    return own if 2 * len(own) >= len(paths) else list(paths)
+    are_results = {path.stem for path in own} >= {path.stem for path in paths}
+    return own if are_results or 2 * len(own) >= len(paths) else list(paths)
 
 
 def walk(folder: Path) -> list[Path]:

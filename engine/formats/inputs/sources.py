@@ -10,7 +10,7 @@ import numpy as np
 
 from ruyi.engine.formats.inputs.array_files import archived_names
 from ruyi.engine.formats.inputs.arrays import Batch, Request, as_picture
-from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES
+from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES, takes_sound
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.formats.inputs.data_sets import find_data_set
 from ruyi.engine.formats.inputs.feed import FeedOptions, is_sample_rate, keeps_state, wire
@@ -35,6 +35,9 @@ from ruyi.engine.support.files import read_bytes
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.writes import spare
 
+_Kinds = Sequence[Collection[str]]
+_SOUND_LAST = sorted(KINDS, key=lambda suffixes: suffixes == AUDIO_SUFFIXES)
+
 
 def open_samples(
     sources: Path | Sequence[Path],
@@ -47,7 +50,9 @@ def open_samples(
     """Each source is anything that docs/inputs.md lists. Of a split data set, `calibrating` takes the training part."""
     options, problems = options or ImageOptions(), list[Problem]()
     sources = [sources] if isinstance(sources, Path) else sources
-    files = [file for source in sources for file in _files(source, calibrating, problems)]
+    # Clips often lie beside the features that were made of them.
+    kinds = KINDS if not models or takes_sound(models, feed.features if feed else None) else _SOUND_LAST
+    files = [file for source in sources for file in _files(source, calibrating, problems, kinds)]
     spare(lambda: (file.path for file in files))
     empty = SampleSet((), choose_preprocessing(models, options) if models else Preprocessing(), tuple(models))
     if models and files:
@@ -70,7 +75,7 @@ def open_samples(
 
 def sample_files(sources: Sequence[Path], *, calibrating: bool = False) -> list[Path]:
     """Those that `open_samples` would take."""
-    return [file.path for source in sources for file in _files(source, calibrating, [])]
+    return [file.path for source in sources for file in _files(source, calibrating, [], KINDS)]
 
 
 def _wired(samples: SampleSet, files: Sequence[Sample], feed: FeedOptions, problems: list[Problem]) -> SampleSet:
@@ -154,23 +159,23 @@ def _once_each(problems: Sequence[Problem]) -> tuple[Problem, ...]:
     )
 
 
-def _files(source: Path, calibrating: bool, problems: list[Problem]) -> list[Sample]:
+def _files(source: Path, calibrating: bool, problems: list[Problem], kinds: _Kinds) -> list[Sample]:
     """One sample for each file."""
     path, part = split_part(source)
     if (data_set := find_data_set(path)) is None:
-        return _plain_files(path, part, problems)
+        return _plain_files(path, part, problems, kinds)
     split = data_set.choose(part, calibrating)
     if (others := [name for name in data_set.splits if name != split]) and not part:
         message = phrase("the samples are its '{0}' split", split)
         message = phrase("the calibration samples are its '{0}' split", split) if calibrating else message
         hint = phrase("To take another, write {0}@{1}.", path.resolve().name, others[0])
         problems.append(Problem("note", message, hint, path, cause="split"))
-    return [file for place in data_set.splits[split] for file in _plain_files(place, "", problems)]
+    return [file for place in data_set.splits[split] for file in _plain_files(place, "", problems, kinds)]
 
 
-def _plain_files(source: Path, part: str, problems: list[Problem]) -> list[Sample]:
+def _plain_files(source: Path, part: str, problems: list[Problem], kinds: _Kinds) -> list[Sample]:
     if source.is_dir():
-        listing = list_folder(source, KINDS)
+        listing = list_folder(source, kinds)
         problems += listing.problems
         found = [Sample(path.relative_to(source).as_posix(), path, part=part) for path in listing.files]
     else:

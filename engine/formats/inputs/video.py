@@ -75,6 +75,11 @@ class _Player:
                 self._decode_up_to(path, index)
             return self._recent[index].copy()
 
+    def close(self) -> None:
+        with self._lock:
+            self._capture = self._file = None
+            self._recent.clear()
+
     def _decode_up_to(self, path: Path, index: int) -> None:
         from ruyi.engine.support.opencv import cv2
 
@@ -97,6 +102,8 @@ class _Player:
 
 
 _player = _Player()
+close_video = _player.close
+"""For the end of a job. Windows neither deletes nor replaces a file that is open."""
 
 
 def read_frame(path: Path, index: int) -> Array:

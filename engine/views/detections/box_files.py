@@ -14,6 +14,7 @@ from ruyi.engine.formats.labels import same_name
 from ruyi.engine.graph import Array
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.names import as_the_system_sees
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 from ruyi.engine.support.writes import keeping_copies
@@ -45,16 +46,16 @@ class PictureSaver:
         self._single = destination.suffix.lower() in IMAGE_SUFFIXES and not destination.is_dir()
         if self._single and len(samples) > 1:
             raise RuyiError("several images cannot go into one file", "Give a folder.", destination)
-        self._taken = {path.resolve() for path in {sample.path for sample in samples.samples}}
+        self._taken = {as_the_system_sees(path.resolve()) for path in {sample.path for sample in samples.samples}}
 
     def save(self, name: str, picture: Array) -> None:
         path, number = self._destination if self._single else file_for(Sheet(name), self._destination, ".png"), 1
-        while path.resolve() in self._taken:
+        while as_the_system_sees(path.resolve()) in self._taken:
             if self._single:
                 raise RuyiError("this is the input image", "Save the picture under another name.", path)
             number += 1
             path = file_for(Sheet(image_stem(name)), self._destination, f"-{number}.png")
-        self._taken.add(path.resolve())
+        self._taken.add(as_the_system_sees(path.resolve()))
         write_image(path, picture)
 
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -214,3 +215,12 @@ def test_lists_of_classes_with_empty_first_cells_or_repeated_images(tmp_path, te
     (path := tmp_path / "truth.csv").write_bytes(text.encode())
     found = read_classes(path, [Sample(name, tmp_path / name) for name in ("a.png", "b.png")])
     assert (found.classes, bool(found.problems)) == (classes, warned)
+
+
+@pytest.mark.parametrize(("other", "system"), [("shot.jpeg", "linux"), ("Shot.jpg", "darwin")])
+def test_two_images_never_share_a_file_of_boxes(tmp_path, monkeypatch, other, system):
+    sheets = {name: Sheet(name, (Mark((0, 0, 5, 5), 0),), (10, 10)) for name in ("shot.jpg", other)}
+    with monkeypatch.context() as patch, pytest.raises(RuyiError, match="would share one file"):
+        patch.setattr("ruyi.engine.support.names.sys", SimpleNamespace(platform=system))
+        write_annotations(Annotations("yolo", tmp_path / "labels", {0: "cat"}, sheets))
+    assert not (tmp_path / "labels").exists()

@@ -45,6 +45,12 @@ def test_a_wav_is_cut_into_frames_a_hop_apart(tmp_path, subtype):
     np.testing.assert_allclose(samples.read(2).inputs(model)[0][0], TONE[260:660], atol=0.01)
 
 
+@pytest.mark.parametrize(("shape", "taken"), [((1, 1000), "a.wav"), ((1, 49, 10, 1), "a.npy")])
+def test_of_clips_and_their_features_the_model_gets_what_it_can_take(tmp_path, shape, taken):
+    soundfile.write(tmp_path / "a.wav", TONE, 16000), np.save(tmp_path / "a.npy", np.ones((1, 49, 10, 1), np.float32))
+    assert [sample.name for sample in open_samples(tmp_path, [taking(shape)]).samples] == [taken]
+
+
 def test_another_rate_is_doubted_or_resampled(tmp_path):
     soundfile.write(tmp_path / "a.wav", TONE, 32000, "FLOAT")
     model = taking((1, 500))

@@ -150,6 +150,12 @@ def test_a_stray_picture_hides_no_class_folder_and_deeper_pictures_count(tmp_pat
 def test_pictures_beside_a_folder_named_test_are_not_hidden(tmp_path):
     samples = open_samples(lay_out(tmp_path, dict.fromkeys(["1.png", "test/2.png", "test/3.png"], "")), [])
     assert names(samples) == ["1.png", "test/2.png", "test/3.png"]
+    assert "2 of the 3 files that are taken lie in its subfolders" in samples.problems[0].message
+
+
+def test_several_subfolders_of_results_are_left_out(tmp_path):
+    files = [f"{folder}{number}.png" for folder in ("", "float/", "int8/") for number in (1, 2)]
+    assert names(open_samples(lay_out(tmp_path, dict.fromkeys(files, "")), [])) == ["1.png", "2.png"]
 
 
 def test_a_subfolder_of_results_is_left_out_and_counted(tmp_path):

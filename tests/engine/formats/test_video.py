@@ -1,9 +1,14 @@
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import ruyi
 from ruyi.engine.formats.inputs import open_samples
 from ruyi.engine.support.errors import RuyiError
 from tests.helpers.boxes import write_video
+from tests.helpers.onnx_models import node, write_model
 
 
 @pytest.fixture
@@ -30,3 +35,10 @@ def test_something_else_under_a_videos_name_is_refused(tmp_path):
     (tmp_path / "clip.mp4").write_text("not a film", encoding="utf-8")
     with pytest.raises(RuyiError, match="not a video"):
         open_samples(tmp_path / "clip.mp4", [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="lists the open files in /proc")
+def test_a_job_leaves_no_video_open(video, tmp_path):
+    model = write_model(tmp_path / "a.onnx", [node("Neg", "x", "y")], {"x": [1, 3, 32, 48]})
+    assert ruyi.compare(model, model, video, scale=1).samples == 200
+    assert video not in [link.resolve() for link in Path("/proc/self/fd").iterdir()]

@@ -9,6 +9,7 @@ import os
 import sys
 import threading
 import zlib
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ import pytest
 from ruyi import Interpreter, load
 from ruyi.engine.formats import serial_port
 from ruyi.engine.formats.probe_log import noise_input
+from ruyi.engine.formats.serial_port import Port
 from tests.helpers.commands import ruyi
 from tests.helpers.corpus import ROOT
 
@@ -194,3 +196,7 @@ def test_live_from_a_serial_port(terminal, tmp_path):
 def test_a_port_without_the_probe_says_what_to_check(terminal, monkeypatch):
     monkeypatch.setattr(serial_port, "PATIENCE_SECONDS", 0.3)
     assert "baud rate: it was 115200" in ruyi("compare", MODEL, terminal(b"\xf8\x80\x00\n")).err
+
+
+def test_a_windows_device_path_names_a_port():
+    assert Port.named(Path(str(PureWindowsPath(r"\\.\COM10@9600")))) == Port(r"\\.\COM10", 9600)

@@ -54,3 +54,8 @@ def test_a_name_far_into_a_long_file_counts(tmp_path):
 def test_an_unknown_encoding_is_refused(tmp_path, name):
     with pytest.raises(RuyiError, match=r"ruyi\.toml: there is no encoding"):
         read_project(saved(tmp_path / "ruyi.toml", f'encoding = "{name}"\nmodels.reference = "a.onnx"', "utf-8"))
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("# 瑕疵\n", "gbk"), ("# the \u2018x\u2019 axis\n", "cp1252")])
+def test_a_last_word_that_looks_cut_off_in_another_encoding(tmp_path, text, encoding):
+    assert read_text(saved(tmp_path / "ruyi.toml", text, encoding), own=True) == text
