@@ -17,6 +17,7 @@ from ruyi.engine.analysis.pairing.pairing import Pairing
 from ruyi.engine.analysis.referee import Referee, expecting
 from ruyi.engine.analysis.result import Quality, ResultMeter
 from ruyi.engine.analysis.tokens import TokenMask
+from ruyi.engine.analysis.verdict import without_unread
 from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.graph.composites import composites_of
@@ -167,7 +168,7 @@ class Pair:
         return self.concluded(self.running_comparison(reference, candidate, stimulus).whole())
 
     def concluded(self, comparison: Comparison) -> Comparison:
-        return concluded(comparison, self.referee.verdict(comparison.records))
+        return concluded(comparison, without_unread(self.referee.verdict(comparison.records), comparison.skipped))
 
     def running_comparison(self, reference: Trace, candidate: Trace, stimulus: Stimulus | None) -> RunningComparison:
         index, dumped = stimulus.index if stimulus else 0, self.reference.recorded or self.candidate.recorded

@@ -49,12 +49,19 @@ class Labelled:
     candidate: float
     fits: bool = True
     """The reference scores well above chance. Labels that are misread show no loss, whatever it is."""
+    unlabelled: int = 0
+    """How many more samples the verdict is of."""
     luck: float = 0.0
     """A loss that the choice of samples would explain one time in twenty."""
 
     @property
     def lost(self) -> float:
         return self.reference - self.candidate
+
+    def clears(self, samples: int) -> bool:
+        """On a few samples a changed result may score as well by luck, and those without labels may be one class."""
+        is_whole = self.unlabelled <= _POINT * samples
+        return self.fits and is_whole and samples - self.unlabelled >= _MANY_LABELLED and self.lost <= _POINT
 
 
 @dataclass(frozen=True)
@@ -117,10 +124,10 @@ def judge(
     labelled: Labelled | None = None,
 ) -> Verdict:
     """`misread` says why an application would read the outputs wrongly, and `doubts` why no sample can tell."""
-    is_accurate = labelled is not None and labelled.fits and len(records) >= _MANY_LABELLED and labelled.lost <= _POINT
+    is_accurate = labelled is not None and labelled.clears(len(records))
     verdict = _measured(task, records, is_accurate)
     if labelled is not None:
-        verdict = _with_labels(verdict, labelled, is_accurate)
+        verdict = _with_labels(verdict, labelled)
     if verdict.status == "sound" and len(distinct := _without_copies(records)) < len(records):
         verdict = _on_distinct(verdict, judge(task, distinct, labelled=labelled))
     if verdict.status == "sound":
@@ -130,6 +137,19 @@ def judge(
     if misread:
         return replace(verdict, status="broken", summary=_sentence("broken", misread[0]))
     return verdict
+
+
+def gravest(*verdicts: Verdict) -> Verdict:
+    """Of equals, the first."""
+    return min(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.status))
+
+
+def without_unread(verdict: Verdict, unread: int) -> Verdict:
+    """A few samples cannot speak for a set of which most could not be read."""
+    if verdict.status != "sound" or unread <= verdict.samples:
+        return verdict
+    clause = phrase("only {0:,} of the {1:,} samples could be read", verdict.samples, verdict.samples + unread)
+    return replace(verdict, status="inconclusive", summary=_sentence("inconclusive", clause))
 
 
 def _without_copies(records: Sequence[Record]) -> list[Record]:
@@ -168,6 +188,9 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
     if usable and all(record.blank for record in usable):
         return unmeasured("inconclusive", phrase("the reference gives only zeros on {0}", where))
     statuses = [_status(estimate, usable) for estimate in estimates]
+    for at, estimate in enumerate(estimates):
+        if is_accurate and estimate.measure == ANSWERS and statuses[at] == "degraded":
+            statuses[at] = "sound"
     if len(usable) < count and "broken" not in statuses:
         clause = phrase("the reference gives NaN or infinity on {0} of {1}", count - len(usable), where)
         return unmeasured("inconclusive", clause)
@@ -286,19 +309,19 @@ def _status(estimate: Estimate, records: Sequence[Record]) -> Status:
     return "sound" if enough and estimate.high < measure.broken else "inconclusive"
 
 
-def _with_labels(verdict: Verdict, labelled: Labelled, is_accurate: bool) -> Verdict:
-    """On a few samples a changed result may score as well by luck, so only many labels can clear a candidate."""
+def _with_labels(verdict: Verdict, labelled: Labelled) -> Verdict:
     lost, status = labelled.lost, verdict.status
     scores = phrase(
         "{0} goes from {1:.1f} to {2:.1f}", labelled.metric, 100 * labelled.reference, 100 * labelled.candidate
     )
-    if lost > _LABELLED_NOISE and verdict.samples >= _FEWEST_LABELLED and status != "broken":
+    if lost > _LABELLED_NOISE and verdict.samples - labelled.unlabelled >= _FEWEST_LABELLED and status != "broken":
         if lost > labelled.luck:
             status = "broken" if lost >= FIFTH * labelled.reference else "degraded"
         elif status == "sound":
             status, scores = "inconclusive", phrase("{0}; more samples would tell", scores)
-    elif status == "degraded" and is_accurate and verdict.metric == ANSWERS.metric:
-        status, scores = "sound", phrase("{0} on {1}", scores, phrase("{0:,} samples", verdict.samples))
+    elif status == "sound" and verdict.metric == ANSWERS.metric and (verdict.value or 0) > ANSWERS.sound:
+        where = phrase("{0} on {1}", scores, phrase("{0:,} samples", verdict.samples))
+        return replace(verdict, summary=_sentence(status, where), labelled=labelled)  # They overrule the estimate.
     if status == verdict.status:
         return replace(verdict, summary=phrase("{0}; {1}", verdict.summary, scores), labelled=labelled)
     return replace(verdict, status=status, summary=_sentence(status, scores), labelled=labelled)

@@ -8,6 +8,7 @@ from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.comparison.table import COLUMNS
 from ruyi.engine.analysis.diagnosis.finding import Finding
 from ruyi.engine.analysis.sensitivity.effect import FIGURES, Effects
+from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.graph import Array
 from ruyi.engine.report.charts import layers_svg, picture_svg
 from ruyi.engine.report.svg import data_uri, marked_up
@@ -34,6 +35,7 @@ class Report:
     """None for a model that was examined alone."""
     findings: Sequence[Finding] | None
     """None where no diagnosis was made."""
+    verdict: Verdict | None = None
     effects: Effects | None = None
     shots: Sequence[Shot] = ()
     problems: Sequence[Problem] = ()

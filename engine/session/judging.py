@@ -9,7 +9,7 @@ from ruyi.engine.analysis.board.three_way import FloatRun, ThreeWay, compare_boa
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.drift import Drift, measure_drift, results_of
 from ruyi.engine.analysis.over_samples import record_samples
-from ruyi.engine.analysis.verdict import Verdict, inconclusive
+from ruyi.engine.analysis.verdict import Verdict, inconclusive, without_unread
 from ruyi.engine.formats.edgetpu.twin import stands_in
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
@@ -38,10 +38,15 @@ def records_of(session: Session, indices: Sequence[int], progress: Progress = no
 def quick_verdict(session: Session, progress: Progress = no_progress, most: int = QUICK_SAMPLES) -> Verdict:
     """A model that cannot run here is no error: it may be for a device."""
     pair = session.require_pair()
-    referee = pair.referee
     if obstacle := pair.reference.obstacle or pair.candidate.obstacle:
-        return inconclusive(obstacle.cause, referee.task)
-    return session.scaling.qualified(referee.verdict(records_of(session, chosen_samples(session, most), progress)))
+        return inconclusive(obstacle.cause, pair.referee.task)
+    indices = chosen_samples(session, most)
+    return session.scaling.qualified(verdict_of(session, indices, records_of(session, indices, progress)))
+
+
+def verdict_of(session: Session, indices: Sequence[int], records: Sequence[Record]) -> Verdict:
+    """`records` are of those of these samples that could be read."""
+    return without_unread(session.require_pair().referee.verdict(records), len(indices) - len(records))
 
 
 def judged_board(session: Session, progress: Progress = no_progress) -> ThreeWay:

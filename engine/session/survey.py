@@ -7,7 +7,7 @@ from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.comparison.conclusion import concluded
 from ruyi.engine.analysis.over_samples import SampleRecord, compare_samples, record_each
 from ruyi.engine.analysis.pair import Pair
-from ruyi.engine.analysis.verdict import Verdict, inconclusive
+from ruyi.engine.analysis.verdict import Verdict, inconclusive, without_unread
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem
@@ -63,7 +63,8 @@ def survey(session: Session, progress: Progress = no_progress) -> Survey:
         records = {order[one.index]: one.record for one in part.total or ()}
         ranked = sorted((index for index in records if not records[index].equal), key=lambda at: -records[at].loss)
         worst = tuple(SampleLoss(at, records[at].loss, _words(pair, records[at])) for at in ranked[:_WORST_SAMPLES])
-        verdict = session.scaling.qualified(pair.referee.verdict([records[index] for index in sorted(records)]))
+        verdict = pair.referee.verdict([records[index] for index in sorted(records)])
+        verdict = session.scaling.qualified(without_unread(verdict, len(part.skipped)))
         return Survey(**vars(verdict), total=len(samples), worst=worst, cancelled=part.cancelled, problems=part.skipped)
 
     with so_far_as(Reduced, summed):

@@ -1,5 +1,6 @@
 """Diagnosis as the window does it. The rules take a while to import, so the window's start leaves this to a job."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.analysis.diagnosis import Finding
@@ -17,6 +18,7 @@ from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.results import same_graph
 from ruyi.engine.views.sessions import detached
 from ruyi.engine.views.state import State
+from ruyi.engine.views.verdict import with_labels
 
 __all__ = [
     "USUAL_SECONDS", "Budget", "Diagnosis", "Effects", "Finding", "Inks", "LayerEffect", "Part", "Picture",
@@ -43,4 +45,5 @@ def save_report(state: State, path: Path, progress: Progress) -> None:
         session, comparison = detached(state.session), state.overall
         if comparison is None and can_compare(session):
             comparison = session.compare_all(progress)
+        comparison = comparison and replace(comparison, verdict=with_labels(state, comparison.verdict))
         write_report(path, session, comparison, progress, state.diagnosis, state.effects)

@@ -4864,10 +4864,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>估计 {1} 个算子中有 {0} 个（占 MAC 的 {2:.0%}）将在 CPU 上运行</translation>
     </message>
     <message>
-        <source>are left out</source>
-        <translation>已排除</translation>
-    </message>
-    <message>
         <source>area</source>
         <translation>区域</translation>
     </message>
@@ -5640,6 +5636,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>ai-edge-quantizer 对各样本的范围取滑动平均，同样会造成截断。</translation>
     </message>
     <message>
+        <source>&apos;{0}&apos; is now {1}, not {2}</source>
+        <translation>“{0}”现在是 {1}，而不是 {2}</translation>
+    </message>
+    <message>
         <source>&apos;{0}&apos; stays in float, since rounding it to 0 would make its logarithm infinite</source>
         <translation>“{0}”保持为浮点，因为把它舍入为 0 会使其对数变为无穷大</translation>
     </message>
@@ -5724,6 +5724,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
     </message>
     <message>
+        <source>Give it one sample at a time.</source>
+        <translation>请每次给它一个样本。</translation>
+    </message>
+    <message>
         <source>Give its weights a scale for each channel or block, or keep them in float.</source>
         <translation>为它的权重按通道或按块设置缩放系数，或保持浮点。</translation>
     </message>
@@ -5758,6 +5762,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>It begins at &apos;{0}&apos;.</source>
         <translation>始于“{0}”。</translation>
+    </message>
+    <message>
+        <source>It is sound, so use it as it is.</source>
+        <translation>它是正常的，可直接使用。</translation>
     </message>
     <message>
         <source>It takes the reference&apos;s input &apos;{0}&apos; as input {1} and not {2}.</source>
@@ -5944,6 +5952,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它们按没有标签处理。请为每张图像只保留一行；若文件名重复，请写上所在文件夹。</translation>
     </message>
     <message>
+        <source>To leave them out, give a list of files.</source>
+        <translation>若要排除它们，请给出文件列表。</translation>
+    </message>
+    <message>
         <source>Tune again.</source>
         <translation>请重新调优。</translation>
     </message>
@@ -6026,6 +6038,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>another run starts alike and then gives other values</source>
         <translation>另一次运行开头相同，随后给出不同的值</translation>
+    </message>
+    <message>
+        <source>are left out of the scores</source>
+        <translation>不计入得分</translation>
     </message>
     <message>
         <source>as integers, with fitted scales</source>
@@ -6318,6 +6334,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>its most sensitive layers ({0}, with {1:.1%} of the MACs)</source>
         <translation>最敏感的层（{0} 个，占 MAC 的 {1:.1%}）</translation>
+    </message>
+    <message>
+        <source>its open sizes are now fixed, since it works out shapes as it runs</source>
+        <translation>它在运行时推算形状，因此其可变尺寸现已固定</translation>
     </message>
     <message>
         <source>its own sample</source>
@@ -6614,6 +6634,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>only the first {0:,} calls of &apos;{1}&apos; are kept</source>
         <translation>只保留了“{1}”的前 {0:,} 次调用</translation>
+    </message>
+    <message>
+        <source>only {0:,} of the {1:,} samples could be read</source>
+        <translation>{1:,} 个样本中只有 {0:,} 个可以读取</translation>
     </message>
     <message>
         <source>only {0:,} of the {1:,} samples differ from each other</source>
@@ -7804,6 +7828,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{1}”中有 {0} 的值偏差超过四分之一</translation>
     </message>
     <message>
+        <source>{0} of the {1} files that are taken lie in its subfolders</source>
+        <translation>所取的 {1} 个文件中有 {0} 个位于其子文件夹中</translation>
+    </message>
+    <message>
         <source>{0} of {1} differ, channel {2} by {3:+.3g}%</source>
         <translation>{1} 个中有 {0} 个不同，通道 {2} 相差 {3:+.3g}%</translation>
     </message>
@@ -7878,6 +7906,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0} values</source>
         <translation>{0}数值</translation>
+    </message>
+    <message>
+        <source>{0} with {1}</source>
+        <translation>{0}（{1}）</translation>
     </message>
     <message>
         <source>{0} would have a top-1 of {1:.1%} if every label were {2:+d}</source>

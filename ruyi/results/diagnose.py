@@ -11,6 +11,7 @@ from ruyi.engine.graph import Model
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
 from ruyi.engine.session.diagnosis.fixing import Repaired, write_repaired
 from ruyi.engine.session.session import Session
+from ruyi.engine.support.errors import Problem
 from ruyi.results.records import problem_record
 from ruyi.results.result import Block, Line, Result, Table, counted, preprocessing_remarks, verdict_line
 
@@ -48,6 +49,10 @@ class DiagnoseResult(Result):
         size = f" With layers in float, it has {Path(path).stat().st_size:,} bytes." * repaired.has_float_layers
         then = "That is hardly better." if repaired.is_no_better else "Check it on other samples with `ruyi eval`."
         self.remarks += (f"Wrote {path}.{size}{now} {then}",)
+        hint = "The application must use the new values."
+        self.problems += tuple(
+            Problem("warning", end, hint, Path(path), cause="new-interface") for end in repaired.new_ends
+        )
         return repaired.model
 
     def _record(self) -> dict[str, Any]:

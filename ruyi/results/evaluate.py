@@ -176,6 +176,7 @@ def _missed(evaluation: Evaluation, lowest: float) -> str:
         return "The evaluation was stopped, so --fail-below cannot be met."
     if evaluation.predictions.task == "values":
         return "These models give no classes, boxes or masks, so --fail-below cannot be met. Use --fail-on."
+    is_thinned = any(problem.cause == "unknown-class" for problem in evaluation.problems)
     for result in evaluation.results if evaluation.truth else evaluation.results[1:]:
         figure = result.precision.mean.ap50 if result.precision else result.agreement
         figure = result.accuracy.top1 if result.accuracy else figure
@@ -183,6 +184,8 @@ def _missed(evaluation: Evaluation, lowest: float) -> str:
             return "Neither model found a box, so --fail-below cannot be met."
         if figure < lowest:
             return f"{result.name} reaches {figure:.4f}, which is below {lowest:g}."
+        if is_thinned and result.verdict and result.verdict.status in {"degraded", "broken"}:
+            return f"The score of {result.name} leaves out the samples of an unknown class. {result.verdict.summary}"
         # The agreement is of the best class in one output, and cannot speak for what breaks elsewhere.
         verdict = None if evaluation.truth else result.verdict
         if verdict and verdict.status == "broken" and verdict.metric in {SIGNAL.metric, SMALL_SIGNAL.metric}:

@@ -222,3 +222,16 @@ def test_a_ruined_candidate_is_not_passed_on_in_silence(detector, tmp_path):
     done = recipe(model.path, "onnxruntime", tmp_path / "r.py", "--candidate", ours, "-i", samples.samples[0].path)
     assert "unsound-candidate" in {problem["cause"] for problem in done.json["problems"]}
     assert "--candidate" in recipe(ours, "onnxruntime", tmp_path / "r.py").err
+
+
+@pytest.mark.parametrize("name", ["mnist_cntk.onnx", "ultraface_rfb320.onnx"])
+def test_onnxruntime_runs_the_recipe_for_a_bias_of_one_row_and_for_nodes_with_no_names(tmp_path, name):
+    pytest.importorskip("onnxruntime.quantization")
+    source = corpus(f"onnx/{name}")
+    given = api.load(source).inputs[0]
+    np.save(tmp_path / "x.npy", rows := np.random.default_rng(0).random((4, *given.source_shape), np.float32))
+    done = recipe(source, "onnxruntime", tmp_path / "recipe.py", "--calibration", tmp_path / "x.npy").json
+    feeds = ({given.name: row} for row in rows)
+    reader = type("Reader", (), {"get_next": lambda _: next(feeds, None)})()
+    runpy.run_path(done["output"])["quantize"](source, tmp_path / "theirs.onnx", reader)
+    assert api.load(tmp_path / "theirs.onnx").is_quantized

@@ -1,8 +1,10 @@
 """Gates that must not pass on copies, on NaN, on one of several outputs, or on a change that no rounding makes."""
 
+import cv2
 import numpy as np
 import pytest
 
+from ruyi import load
 from tests.helpers.commands import ruyi
 from tests.helpers.onnx_models import node, write_model
 
@@ -88,3 +90,65 @@ def test_weights_that_a_cast_and_a_product_unpack_are_rounded_weights(zero, gain
     pair = model("a.onnx", "Neg"), write_model("b.onnx", nodes, {"x": [1, 16]}, constants)
     verdict = ruyi("compare", *pair, "-i", "x.npy", "--json").json["verdict"]
     assert verdict["value"] < 40 and (verdict["status"] == "sound") == (gain == 1)
+
+
+@pytest.fixture
+def without_nines():
+    nodes, last = [node("Add", "x,shift", "logits"), node("Softmax", "logits", "y")], np.eye(10, dtype=np.float32)[9]
+    return [write_model(f"by{by}.onnx", nodes, {"x": [1, 10]}, {"shift": by * last}) for by in (0, -20)]
+
+
+def sure_samples(classes):
+    return np.float32(8 * np.eye(10)[classes] + np.random.default_rng(1).normal(0, 0.3, (len(classes), 10)))
+
+
+def test_many_labels_do_not_clear_the_loss_of_a_rare_class(without_nines):
+    np.save("y.npy", classes := [*range(9)] * 100 + [9] * 8), np.save("x.npy", sure_samples(classes))
+    result = ruyi("eval", *without_nines, "-i", "x.npy", "--truth", "y.npy", "--fail-on", "degraded")
+    assert result.status == 1 and "class 9 is lost on 8 of the 8" in result.out and "100.0 to 99.1" in result.out
+
+
+@pytest.mark.parametrize("gate", [("--fail-on", "degraded"), ("--fail-below", "0.95")])
+def test_a_class_whose_name_is_misspelt_stays_in_the_verdict(without_nines, tmp_path, gate):
+    (tmp_path / "set").mkdir()
+    for place, row in enumerate(sure_samples([*range(10)] * 12)):
+        np.save(f"set/{place}.npy", row[None])
+    (tmp_path / "names.txt").write_text("\n".join("abcdefghij"), encoding="utf-8")
+    lines = (f"{place}.npy,{'abcdefghiz'[place % 10]}\n" for place in range(120))
+    (tmp_path / "truth.csv").write_text("".join(lines), encoding="utf-8")
+    result = ruyi("eval", *without_nines, "-i", "set", "--truth", "truth.csv", "--labels", "names.txt", *gate)
+    assert result.status == 1 and "on 120 samples" in result.out and "100.0 to 100.0" in result.out
+
+
+@pytest.mark.parametrize("command", ["compare", "diagnose", "eval"])
+@pytest.mark.parametrize(("readable", "wanted"), [(30, 0), (10, 1)])
+def test_a_set_that_is_mostly_unreadable_passes_no_gate(tmp_path, command, readable, wanted):
+    (tmp_path / "set").mkdir()
+    for place, picture in enumerate(np.random.default_rng(1).integers(0, 256, (40, 32, 32, 3), np.uint8)):
+        content = cv2.imencode(".png", picture)[1].tobytes()
+        (tmp_path / "set" / f"{place}.png").write_bytes(content if place < readable else content[:20])
+    nodes, shapes = [node("Mul", "x,gain", "y")], {"x": [1, 3, 32, 32]}
+    pair = [write_model(f"{gain}.onnx", nodes, shapes, {"gain": np.float32(gain)}) for gain in (2, 2.001)]
+    result = ruyi(command, *pair, "-i", "set", "--scale", "1/255", "--fail-on", "broken")
+    assert result.status == wanted and ("only 10 of the 40 samples could be read" in result.out) == wanted
+
+
+def test_a_sample_with_nan_is_no_mask_and_ranks_no_layer():
+    rows = ROWS.copy()
+    rows[0, 3] = np.nan
+    np.save("nan.npy", rows)
+    assert ruyi("tune", model("a.onnx", "Neg"), "--calibration", "nan.npy", "-o", "b.onnx").status == 0
+    assert load("b.onnx").is_quantized
+    found = ruyi("diagnose", "a.onnx", "b.onnx", "-i", "nan.npy", "--json", "--fail-on", "warning")
+    assert (
+        found.status == 1 and found.json["effects"] and all(one["result_sqnr_db"] > 20 for one in found.json["effects"])
+    )
+
+
+def test_a_repair_tells_of_an_input_that_is_stored_anew():
+    np.save("faint.npy", ROWS / 8)
+    ruyi("map", model("a.onnx", "Neg"), "--calibration", "faint.npy", "-o", "b.tflite")
+    found = ruyi("diagnose", "a.onnx", "b.tflite", "-i", "x.npy", "--repair", "c.tflite", "--json").json
+    told = " ".join(one["message"] for one in found["problems"] if one["cause"] == "new-interface")
+    old, new = (load(name).inputs[0].quantization for name in ("b.tflite", "c.tflite"))
+    assert new.scale > 4 * old.scale and f"'x' is now int8 with {new.describe()}" in told

@@ -2,7 +2,7 @@
 
 import math
 
-from ruyi.engine.analysis.board.three_way import BoardLayer
+from ruyi.engine.analysis.board.three_way import BoardLayer, ThreeWay
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.comparison.table import Metric
 
@@ -37,3 +37,10 @@ def board_record(layer: BoardLayer) -> dict[str, str | float | None]:
         "cause": layer.cause or None,
         "reason": layer.reason,
     }
+
+
+def board_cells(layers: ThreeWay) -> dict[int, dict[str, object]]:
+    """What the board adds to a table of the pair's layers, by tensor."""
+    records = {layer.tensor: board_record(layer) for layer in layers.layers}
+    keys = "sqnr_db", "isolated_sqnr_db", "cause", "reason"
+    return {tensor: {f"board_{key}": record[key] for key in keys} for tensor, record in records.items()}

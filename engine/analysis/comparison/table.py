@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -79,11 +79,12 @@ def layer_record(layer: LayerComparison) -> dict[str, str | float | None]:
     }
 
 
-def write_csv(comparison: Comparison, path: Path) -> None:
-    """One row for each layer, then one for each unpaired tensor."""
+def write_csv(comparison: Comparison, path: Path, more: Mapping[int, Mapping[str, object]] | None = None) -> None:
+    """One row for each layer, then one for each unpaired tensor. `more` has further cells, by tensor."""
     fields = ["name", "candidate_name", "op", *COLUMNS, "condition", "verdict", "reason", "layout_difference"]
-    fields.append("part_of")
-    records = [layer_record(layer) for layer in comparison.layers]
+    more = more or {}
+    fields += ["part_of", *next(iter(more.values()), ())]
+    records = [{**layer_record(layer), **more.get(layer.pair.candidate, {})} for layer in comparison.layers]
     for entry in comparison.unpaired:
         name = "name" if entry.side == "reference" else "candidate_name"
         records.append({name: entry.name, "op": entry.op, "condition": "unpaired", "reason": entry.reason})

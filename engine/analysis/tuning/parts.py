@@ -44,13 +44,20 @@ def decoding_tail(graph: Graph) -> frozenset[int]:
 
 def masks(graph: Graph, distributions: Mapping[int, Distribution]) -> frozenset[int]:
     """The nodes that write or read a value such as -10000, which stands for minus infinity."""
+    # A softmax takes a mask in. What reaches from an input to an output is a damaged sample.
+    is_damaged = all(
+        any(distributions[end].not_finite for end in ends if end in distributions)
+        for ends in (graph.inputs, graph.outputs)
+    )
 
     def holds_sentinel(tensor: int) -> bool:
         data = graph.tensors[tensor].data
         values = distributions.get(tensor)
         if data is not None and data.dtype.kind == "f":
             values = Distribution.of(data, histogram=False)
-        return values is not None and (values.not_finite > 0 or is_sentinel((values.low, values.high)))
+        if values is None:
+            return False
+        return (values.not_finite > 0 and not is_damaged) or is_sentinel((values.low, values.high))
 
     def is_masking(node: Node) -> bool:
         before_pool = node.op in PADDING or node.op == "MAX_POOL_2D"  # The plan makes that harmless.

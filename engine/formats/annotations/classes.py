@@ -190,7 +190,8 @@ def _from_list(path: Path, samples: Sequence[Sample], labels: Sequence[str]) -> 
             listed.append((image, label))
         elif listed or len(lines) == 1 or re.search(r"\.\w{3,4}\b", line):
             hint = "" if problems else encoding_hint(line, path)
-            problems.append(Problem("warning", f"'{line[:80]}' names no known class", hint, path, place))
+            message = f"'{line[:80]}' names no known class"
+            problems.append(Problem("warning", message, hint, path, place, cause="unknown-class"))
     return _by_image(listed, samples, path, problems)
 
 

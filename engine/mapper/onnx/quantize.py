@@ -122,6 +122,7 @@ class _Quantizer:
         """The weights do the work of the batch norm or bias that followed, so the layer writes what that wrote."""
         folded = [self._nodes[name] for name in node.sources[1:] if self._nodes[name].op_type not in qdq.CLAMP_OPS]
         if folded:
+            proto.name = layer_name(proto)  # A node with no name goes by its output's.
             self._graph.set_output(proto, proto.output[0], folded[-1].output[0])
 
     def _quantize_constants(self, proto: NodeProto, node: Node, precision: Precision) -> None:

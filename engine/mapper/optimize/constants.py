@@ -10,8 +10,6 @@ from ruyi.engine.interpreter import Interpreter
 from ruyi.engine.mapper.rewriter import NOTHING, Keep, Rewriter
 from ruyi.engine.ops.resolver import AllOpsResolver
 
-"""Ops that never look at their inputs' values. A mapped model has the sizes that its source declares."""
-
 
 def fold_constants(model: Model, keep: Keep = NOTHING) -> Model:
     graph = Rewriter(model, keep)

@@ -71,7 +71,15 @@ def prepare(model: Model, target: Target, keep: Keep = NOTHING) -> tuple[Model, 
     model, warnings = cut_tails(record_origins(model), target)
     # What the reader found is reported with the source, and may concern layers that have been cut off.
     model = join_gelus(replace(model, problems=()), approximate=bool(target.settings["ops"].get("GELU")))
-    return lower(optimize(model, keep, explicit_padding=False), target), warnings
+    prepared = lower(optimize(model, keep, explicit_padding=False), target)
+    if _can_be_resized(model) and not _can_be_resized(prepared):
+        message = phrase("its open sizes are now fixed, since it works out shapes as it runs")
+        warnings = [*warnings, Problem("note", message, phrase("Give it one sample at a time."), model.path)]
+    return prepared, warnings
+
+
+def _can_be_resized(model: Model) -> bool:
+    return any(-1 in tensor.extras.get("shape_signature", ()) for tensor in model.inputs)
 
 
 def finish(quantized: Model) -> Mapped:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.experiments import Example, Experiments
+from ruyi.engine.analysis.over_samples import NOT_FINITE
 from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.sensitivity.effect import EffectMeter
 from ruyi.engine.analysis.sensitivity.local import LocalError, LocalMeter
@@ -60,7 +61,8 @@ def survey(case: Case, pair: Pair, samples: SampleSet, losses: dict[int, Record]
         )
     for index in sorted(losses.keys() - set(usable)):
         sample = samples.samples[index]
-        case.notes.append(Problem("warning", phrase("skipped {0}: {1}", sample.name, _NOT_FINITE), path=sample.path))
+        message = phrase("skipped {0}: {1}", sample.name, _NOT_FINITE)
+        case.notes.append(Problem("warning", message, path=sample.path, cause=NOT_FINITE))
     kept = _examples(usable, losses, min(room, case.budget.affords(_EXPERIMENT_SHARE, _EXPERIMENT_RUNS, *models)))
     wanted = min(len(usable), MOST_SAMPLES)
     others = spread(usable, min(wanted, case.budget.affords(_SURVEY_SHARE, _SURVEY_RUNS, models[0])))

@@ -92,10 +92,19 @@ def diagnose(
     if case.sent is not None and not case.runner.recorded:
         pair = case.pair or Pair.of(case.runner, case.runner)
         findings, verdict = input_case.with_input_undone(pair, case.sent, findings, verdict)
+    if session.reference.model.is_quantized:
+        findings = tuple(map(_without_float_layers, findings))
     findings = on_a_board.with_the_rest(case, findings, verdict)
     case.notes += filter(None, [session.scaling.doubt if case.pair else None])  # It may be the cause of a loss too.
     problems = dict.fromkeys([*case.notes, *(case.meter.problems if case.meter else ())])
     return Diagnosis(case.model, findings, count, tuple(problems), session.scaling.qualified(verdict))
+
+
+def _without_float_layers(finding: Finding) -> Finding:
+    """A repair would take those from the reference."""
+    remedy = finding.remedy
+    needs_them = remedy is not None and bool(remedy.unrounded or remedy.replaced)
+    return replace(finding, remedy=replace(remedy, is_only_a_trial=True)) if remedy and needs_them else finding
 
 
 def _open_case(session: Session, arena_size: int | None, budget: Budget) -> Case:
@@ -158,7 +167,7 @@ def _examine_samples(
     session: Session, pair: Pair, samples: SampleSet, case: Case, progress: Progress
 ) -> tuple[Verdict, int]:
     indices, records = _judged(session, len(samples), case, progress)
-    verdict = pair.referee.verdict(records)
+    verdict = judging.verdict_of(session, indices, records)
     if board_case.runs_one_model(session):
         case.runner, case.pair = session.reference, None
         case.board, count = board_case.judge_runs(
@@ -192,11 +201,7 @@ def _judged(
     if rest and (more := int(min(len(rest), (_VERDICT_SHARE * budget.seconds / spent - 1) * len(indices)))) > 0:
         indices += spread(rest, more)
         records += judging.records_of(session, indices[-more:], progress)
-    if (
-        budget.judges_all
-        and len(indices) < count
-        and session.require_pair().referee.verdict(records).status != "broken"
-    ):
+    if budget.judges_all and len(indices) < count and judging.verdict_of(session, indices, records).status != "broken":
         rest = sorted(set(rest) - set(indices))
         with budget.paused():
             records += judging.records_of(session, rest, progress)
@@ -211,7 +216,7 @@ def _dumps_verdict(session: Session, case: Case, progress: Progress) -> Verdict:
     if session.dumped_sample is not None or samples is None or len(samples) <= judging.QUICK_SAMPLES:
         return judging.quick_verdict(session, progress)
     examined = spread(range(len(samples)), MOST_SAMPLES)
-    return session.require_pair().referee.verdict(_judged(session, len(samples), case, progress, examined)[1])
+    return judging.verdict_of(session, *_judged(session, len(samples), case, progress, examined))
 
 
 def _judge_dumps(

@@ -1,7 +1,7 @@
 """Making the findings' remedies in the candidate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from ruyi.engine.analysis.diagnosis.examination import remedy_of
 from ruyi.engine.analysis.sensitivity.repair import apply_repairs
 from ruyi.engine.analysis.verdict import Verdict
 from ruyi.engine.formats.save import as_saved, can_save, require_suffix, save_model, suffix_of
-from ruyi.engine.graph import Model
+from ruyi.engine.graph import Model, Tensor
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.project.candidates import Candidate
@@ -19,7 +19,7 @@ from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
 from ruyi.engine.session.judging import QUICK_SAMPLES, quick_verdict
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.phrases import joined, phrase
 from ruyi.engine.support.writes import place_for, sparing_inputs
 from ruyi.engine.tasks.measures import measure_named
 
@@ -31,6 +31,8 @@ class Repaired:
     """None without a reference and samples."""
     is_no_better: bool
     has_float_layers: bool
+    new_ends: tuple[str, ...]
+    """How its inputs and outputs are stored otherwise than before, which the application has to follow."""
 
 
 def can_fix(session: Session, finding: Finding) -> bool:
@@ -41,9 +43,10 @@ def can_fix(session: Session, finding: Finding) -> bool:
 def fixed(session: Session, diagnosis: Diagnosis, finding: Finding | None = None) -> Candidate:
     """Saves a copy of the candidate with this finding repaired, or else all that count."""
     findings = [replace(finding, severity="error")] if finding else _counting(diagnosis)
-    model = _checked(session, diagnosis, _remedy(diagnosis, findings)).model
+    repaired = _checked(session, diagnosis, _remedy(diagnosis, findings))
     summary = listed(f"{one.cause}: {one.place.label}" if one.place.label else one.cause for one in findings)
-    return save_candidate(session, replace(model, path=session.sides[-1].model.path), "fix", phrase("Fixed"), summary)
+    model = replace(repaired.model, path=session.sides[-1].model.path)
+    return save_candidate(session, model, "fix", phrase("Fixed"), joined("; ", (summary, *repaired.new_ends)))
 
 
 def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings: Sequence[Finding] = ()) -> Repaired:
@@ -71,6 +74,8 @@ def _remedy(diagnosis: Diagnosis, findings: Sequence[Finding]) -> Remedy:
     remedy = remedy_of(findings or _counting(diagnosis))
     if not remedy.can_be_made:
         hint = phrase("Follow each finding's fix. Most repairs need the float model as the reference, and samples.")
+        if diagnosis.verdict.status == "sound":
+            hint = phrase("It is sound, so use it as it is.")
         raise RuyiError("nothing was found that Ruyi can repair in the file", hint, diagnosis.model.path)
     return remedy
 
@@ -89,7 +94,20 @@ def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired
             raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
         is_as_bad = verdict.status == before.status != "sound" and bool(before.samples)
         is_no_better = is_as_bad and _lost(verdict) >= _lost(before) * (1 - limits.REAL_GAIN)
-    return Repaired(model, verdict, is_no_better, bool(remedy.unrounded or remedy.replaced))
+    new_ends = tuple(_new_ends(diagnosis.model, model))
+    return Repaired(model, verdict, is_no_better, bool(remedy.unrounded or remedy.replaced), new_ends)
+
+
+def _new_ends(before: Model, after: Model) -> Iterator[str]:
+    for old, new in zip((*before.inputs, *before.outputs), (*after.inputs, *after.outputs), strict=False):
+        was, now = (_storage(tensor) for tensor in (old, new))
+        if was != now:
+            yield phrase("'{0}' is now {1}, not {2}", new.name, now, was)
+
+
+def _storage(tensor: Tensor) -> str:
+    steps = tensor.quantization
+    return phrase("{0} with {1}", tensor.type_name, steps.describe()) if steps else tensor.type_name
 
 
 def _lost(verdict: Verdict) -> float:

@@ -88,11 +88,15 @@ def measure_effects(
         progress(MEASURING, 0, 0)
         return budget.has_spent()
 
-    chosen = session.samples.subset(spread(range(len(session.samples)), count))
+    every = range(len(session.samples))
+    chosen = session.samples.subset(dict.fromkeys([*spread(every, count), *spread(every, 2 * _MOST_SAMPLES)]))
     for stimulus in chosen.readable([], MEASURING, progress):
-        if stop():
+        if not count or stop():
             break
         trace = meter.pair.reference.simulation.run(stimulus)
+        if not all((blob.values < np.inf).all() for blob in trace.outputs):  # Minus infinity may be a mask.
+            continue
+        count -= 1
         meter.pair.candidate.simulation.learn_sizes(stimulus)
         layers = layers or _noisiest(meter, errors or _local_errors(meter, trace))[:affordable]
         effects = meter.measure(trace, layers, stop)

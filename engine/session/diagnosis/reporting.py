@@ -3,13 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ruyi.engine.analysis.board.table import board_cells
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.comparison.table import write_csv
 from ruyi.engine.analysis.sensitivity.effect import Effects
+from ruyi.engine.analysis.verdict import gravest
 from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
 from ruyi.engine.report.page import Report, Shot, render
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
 from ruyi.engine.session.diagnosis.ranking import diagnose_and_rank
+from ruyi.engine.session.judging import judged_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import write_text
@@ -45,7 +48,8 @@ def write_report(
     if path.suffix.lower() == ".csv":
         if comparison is None:
             raise RuyiError("there is no table of layers to save", "Give two models and an input, or use .html.", path)
-        write_csv(comparison, path)
+        has_board = session.project.board is not None and session.candidate is not None
+        write_csv(comparison, path, board_cells(judged_board(session, progress)) if has_board else None)
         return
     problems = [*session.problems, *(comparison.problems if comparison else ())]
     stopped = any(problem.cause == "cancelled" for problem in problems)
@@ -55,13 +59,16 @@ def write_report(
         except RuyiError as error:  # The comparison is still worth its page.
             problems.extend(error.problems)
     problems.extend(diagnosis.problems if diagnosis else ())
-    samples = session.samples
+    samples, verdicts = session.samples, [comparison.verdict] if comparison else []
+    # A diagnosis also knows of the board, and of what the application sends.
+    verdicts += [diagnosis.verdict] if diagnosis and diagnosis.verdict.samples else []
     report = Report(
         reference=session.reference.model.name,
         candidate=session.sides[-1].model.name,
         preprocessing=samples.preprocessing.describe() if samples and samples.has_images else "",
         comparison=comparison,
         findings=diagnosis.findings if diagnosis else None,
+        verdict=gravest(*verdicts) if verdicts else None,
         effects=effects,
         shots=_shots(session, comparison, problems, progress) if comparison and not stopped else (),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from ruyi.engine.analysis.evaluation.uncertainty import Difference, accuracy_dif
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.analysis.scaling import Scaling
-from ruyi.engine.analysis.verdict import Labelled, Verdict, inconclusive
+from ruyi.engine.analysis.verdict import Labelled, Verdict, inconclusive, without_unread
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.detection.matching import Fate, count_fates
 from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
@@ -31,9 +32,9 @@ from ruyi.engine.session.evaluation.predicting import (
     common_task,
     predict,
 )
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
-from ruyi.engine.support.progress import Progress, no_progress, so_far_as
+from ruyi.engine.support.progress import Cancelled, Progress, no_progress, so_far_as, watching
 
 _FITTING_KAPPA, _CHANCE_KAPPA = 0.4, 0.1
 _FEWEST_FOR_CHANCE = 32
@@ -132,7 +133,7 @@ def evaluate(
     if truth is None and len(evaluated_models) == 1:
         hint = phrase("Give its labels with --truth, or a second model to measure their agreement.")
         raise RuyiError("there is nothing to judge it by", hint, evaluated_models[0].side.model.path)
-    problems = list(truth.problems if truth else ())
+    problems, unlabelled = list(truth.problems if truth else ()), samples.subset(())
     if truth is not None:
         labelled = _labelled(truth, samples, problems)
         truth = (
@@ -140,24 +141,42 @@ def evaluate(
             if isinstance(truth, TrueClasses)
             else truth
         )
-        samples = samples.subset(labelled)
+        samples, unlabelled = samples.subset(labelled), samples.subset(sorted({*range(len(samples))} - {*labelled}))
     referees = [None, *(_referee(evaluated_models[0], evaluated) for evaluated in evaluated_models[1:])]
+    judged = partial(_judged, evaluated_models, referees, samples, source, truth)
 
     def judge_part(part: Reduced[Predictions]) -> Evaluation | None:
         try:
-            return (
-                _judged(evaluated_models, referees, samples, source, truth, part, list(problems)) if part.done else None
-            )
+            return judged(part, list(problems), Reduced()) if part.done else None
         except RuyiError:  # The first samples may hold no object. What holds for all of them is raised below.
             return None
 
     with so_far_as(Reduced, judge_part):
         reduced = predict(evaluated_models, samples, progress, lowest_score=lowest_score, referees=referees)
-    found = _judged(evaluated_models, referees, samples, source, truth, reduced, problems)
+    others = (
+        Reduced[Predictions]() if reduced.cancelled else _unscored(evaluated_models, referees, unlabelled, progress)
+    )
+    found = judged(reduced, problems, others)
     first = evaluated_models[0]
     scaling = Scaling(first.side, first.task, replace(samples, preprocessing=first.preprocessing))
     results = tuple(replace(one, verdict=one.verdict and scaling.qualified(one.verdict)) for one in found.results)
     return replace(found, results=results, problems=(*found.problems, *scaling.problems))
+
+
+def _unscored(
+    evaluated_models: Sequence[EvaluatedModel],
+    referees: Sequence[Referee | None],
+    samples: SampleSet,
+    progress: Progress,
+) -> Reduced[Predictions]:
+    """The verdict needs no labels, and a misspelt name may have cost a whole class its own. A dump may lack them."""
+    if len(samples) and any(referees) and not any(one.side.recorded for one in evaluated_models):
+        try:
+            with watching(None), skipping("the samples without labels", RuyiError):
+                return predict(evaluated_models, samples, progress, lowest_score=1, referees=referees)
+        except (Cancelled, KeyboardInterrupt):
+            return Reduced(cancelled=True)
+    return Reduced()
 
 
 def _judged(
@@ -168,16 +187,14 @@ def _judged(
     truth: TrueClasses | Annotations | None,
     reduced: Reduced[Predictions],
     problems: list[Problem],
+    unlabelled: Reduced[Predictions],
 ) -> Evaluation:
-    predictions = reduced.total
-    assert predictions is not None
-    problems += reduced.skipped
-    if reduced.cancelled:
-        problems.append(
-            Problem(
-                "warning", phrase("stopped after {0} of {1} samples", reduced.done, len(samples)), cause="cancelled"
-            )
-        )
+    predictions, whole = reduced.total, reduced + unlabelled
+    assert predictions is not None and whole.total is not None
+    problems += whole.skipped
+    if cancelled := reduced.cancelled or unlabelled.cancelled:
+        message = phrase("stopped after {0} of {1} samples", reduced.done, len(samples))
+        problems.append(Problem("warning", message, cause="cancelled"))
     results = [_agreement(evaluated_models, predictions, model) for model in range(len(evaluated_models))]
     names, said = dict(enumerate(predictions.spaces[0].names)), None
     labels, score = [], evaluated_models[0].decoder.score if evaluated_models[0].decoder else None
@@ -194,17 +211,18 @@ def _judged(
             results[model] = replace(result, precision=precision, box_counts=_box_counts(precision, score or 0))
         names = dict(truth.classes)
     found = Evaluation(
-        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), reduced.cancelled, labels, score
+        predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), cancelled, labels, score
     )
     for model, referee in enumerate(referees[1:], 1):
         labelled_scores = _labelled_scores(found, model)
-        records = [record for one in predictions.samples if (record := one.records[model])]
+        labelled_scores = labelled_scores and replace(labelled_scores, unlabelled=unlabelled.done)
+        records = [record for one in whole.total.samples if (record := one.records[model])]
         if referee is None:
             doubt = phrase("its outputs are not those of {0}", results[0].name)
             verdict = replace(inconclusive(doubt, evaluated_models[0].task), labelled=labelled_scores)
         else:
-            verdict = referee.verdict(records, labelled_scores)
-        results[model] = replace(results[model], verdict=replace(verdict, samples=len(predictions.samples)))
+            verdict = without_unread(referee.verdict(records, labelled_scores), len(whole.skipped))
+        results[model] = replace(results[model], verdict=replace(verdict, samples=len(whole.total.samples)))
     return replace(found, results=tuple(results))
 
 
@@ -274,7 +292,7 @@ def _labelled(truth: TrueClasses | Annotations, samples: SampleSet, problems: li
     if missing := [sample.name for sample, found in zip(samples.samples, known, strict=True) if not found]:
         # YOLO's custom is to leave out the file of an image without objects.
         empty = isinstance(truth, Annotations) and truth.format == "yolo"
-        fate = phrase("count as having no objects") if empty else phrase("are left out")
+        fate = phrase("count as having no objects") if empty else phrase("are left out of the scores")
         some = ", ".join(missing[:_MOST_NAMED]) + (", …" if missing[_MOST_NAMED:] else "")
         problems.append(
             Problem("warning", phrase("{0} samples have no labels and {1}: {2}", len(missing), fate, some), path=path)

@@ -109,10 +109,12 @@ def test_a_comparison_in_batches_is_that_of_layer_after_layer(session, sizes, mo
         for one, other in ((ours.cumulative, theirs.cumulative), (ours.isolated, theirs.isolated)):
             assert (one.size, one.saturated, one.not_finite) == (other.size, other.saturated, other.not_finite)
             np.testing.assert_allclose(one.table, other.table, rtol=1e-12)
-    assert together.layers[0].cumulative.not_finite == 3
+    assert together.layers[0].cumulative.size == 69 * session.reference.model.inputs[0].size
+    assert [problem.cause for problem in together.problems] == ["not-finite"]
     for ours, theirs in zip(together.by_sample, apart.by_sample, strict=True):
         np.testing.assert_array_equal([ours.cumulative, ours.isolated], [theirs.cumulative, theirs.isolated])
-    assert record_samples(session.pair, session.samples) == together.records
+    in_order = record_samples(session.pair, session.samples)
+    assert tuple(sorted(in_order, key=lambda record: record.bad_reference)) == together.records
 
 
 def test_a_calibration_in_batches_is_that_of_one_sample_after_another(session, sizes, monkeypatch):

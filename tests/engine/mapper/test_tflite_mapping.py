@@ -246,3 +246,16 @@ def test_each_stage_can_be_cancelled(stage, tmp_path):
 
     with pytest.raises(Cancelled):
         map_model(classifier(), INT8, noise_samples(classifier(), tmp_path), progress=cancel)
+
+
+@pytest.mark.parametrize("asks_for_shapes", [True, False])
+def test_an_open_batch_stays_or_a_note_says_that_it_is_gone(asks_for_shapes):
+    net = Net(1, 4, 4, 2)
+    result = net.conv(net.x)
+    if asks_for_shapes:
+        net.op("RESHAPE", result, net.op("SHAPE", result, dtype=np.int32))
+    graph = (model := net.model()).graph
+    tensors = [replace(t, extras={"shape_signature": (-1, 4, 4, 2)}) if t in model.inputs else t for t in graph.tensors]
+    prepared, notes = prepare(model.with_graph(replace(graph, tensors=tuple(tensors))), INT8)
+    assert bool(prepared.inputs[0].extras["shape_signature"]) != asks_for_shapes
+    assert ["open sizes are now fixed" in note.message for note in notes] == [True] * asks_for_shapes

@@ -1,5 +1,7 @@
 """A board's dumps of many samples, of which some or all are wrong or incomplete."""
 
+import csv
+
 import numpy as np
 import pytest
 
@@ -98,3 +100,15 @@ def test_a_file_that_is_cut_off_passes_no_gate(models, tmp_path, gate):
     assert command(*arguments).status == 0
     (cut := board / "03" / f"t{load_model(models[1]).graph.outputs[0]}.npy").write_bytes(cut.read_bytes()[:100])
     assert (result := command(*arguments)).status == 1 and "Some of the values are lost" in result.err
+
+
+def test_reports_say_what_the_board_does(models, tmp_path):
+    def with_a_wrong_result(runs):
+        return [run | {tensor: ~codes for tensor, codes in output_of(run).items()} for run in runs]
+
+    board = dumped(tmp_path / "board", models[1], with_a_wrong_result)
+    verdict = ruyi.diagnose(*models, ROWS, board=board, report=tmp_path / "page.html").verdict
+    assert verdict.status == "broken" and f"<h3>{verdict.summary}" in (tmp_path / "page.html").read_text("utf-8")
+    ruyi.compare(*models, ROWS, board=board, report=tmp_path / "table.csv")
+    rows = csv.DictReader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines())
+    assert [row["name"] for row in rows if row["board_cause"]] == ["y"]
