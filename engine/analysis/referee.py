@@ -14,7 +14,7 @@ from ruyi.engine.analysis.result import logits_of, results_of
 from ruyi.engine.analysis.tokens import TokenMask
 from ruyi.engine.analysis.verdict import Labelled, Verdict, judge
 from ruyi.engine.formats.edgetpu.twin import STANDING_IN, stands_in
-from ruyi.engine.formats.tflite.hazards import missing_scales, quantized_floats, unquantizable
+from ruyi.engine.formats.tflite.hazards import miscomputed, quantized_floats, unquantizable
 from ruyi.engine.graph import Array, Graph, Model
 from ruyi.engine.graph.traits import SELF_QUANTIZING
 from ruyi.engine.interpreter import Trace
@@ -26,6 +26,7 @@ from ruyi.engine.tasks import Expected, Outputs, Record, Task
 from ruyi.engine.tasks.blind_spots import Hidden, errors_in_change
 from ruyi.engine.tasks.classes import logit_tally
 from ruyi.engine.tasks.measures import SIGNAL
+from ruyi.engine.tasks.task import RUINED
 
 _CHECKED_VALUES = 4096
 _ROUNDING = frozenset({"FAKE_QUANT", "ROUND"})
@@ -55,8 +56,8 @@ class Referee:
             self._caveats.insert(0, STANDING_IN)
         self._is_unrounded = simulated and not any(map(_is_rounded, (reference, candidate)))
         self._quantized = quantized_floats(self._ours) if simulated and candidate.format == "tflite" else {}
-        if not any(missing_scales(reference.graphs)):
-            self._caveats += (problem.message for problem in missing_scales(candidate.graphs))
+        if not any(miscomputed(reference.graphs)):
+            self._caveats += (problem.message for problem in miscomputed(candidate.graphs))
 
     @property
     def wanted(self) -> tuple[frozenset[int], frozenset[int]] | None:
@@ -81,6 +82,8 @@ class Referee:
                 return Record(
                     doubt=phrase("one side has no value for the output '{0}'", self._theirs.tensors[output].name)
                 )
+        if any(at in reference.arrays and np.isnan(reference[at].values).any() for at in self._logits):
+            return Record(loss=RUINED, bad_reference=True, source=sample_checksum(reference))  # An index hides it.
         record = self.task.record(*self._sides(reference, actual, expected))
         if self.task.name == "signal":
             record = replace(record, hidden=(*record.hidden, *self._errors_in_changes(reference, actual)))

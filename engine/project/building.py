@@ -19,6 +19,7 @@ from ruyi.engine.mapper.target import DEFAULT_TARGET, Target, load_target
 from ruyi.engine.ops.resolver import MutableOpResolver
 from ruyi.engine.project import Project
 from ruyi.engine.project.dependencies import config_files
+from ruyi.engine.project.preprocessing import other_than_configured
 from ruyi.engine.project.stored import build_folder
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.progress import Progress
@@ -111,7 +112,8 @@ class Build:
                 resolver=self.resolver,
                 scheduler=project.scheduler,
             )
-            mapped, problems = result.mapped, tuple(result.problems)
+            mapped = result.mapped
+            problems = (*result.problems, *(other_than_configured(project) if mapped else ()))
         elif self.calibration is not None:
             from ruyi.engine.analysis.tuning.safeguard import safely_mapped
 

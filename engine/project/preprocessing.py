@@ -1,8 +1,10 @@
 """Which preprocessing a project's pictures get. Every command and panel asks here."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from ruyi.engine.detection.usual_input import with_usual_input
 from ruyi.engine.formats.inputs import Preprocessing
@@ -10,7 +12,11 @@ from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.graph import Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
+
+_ALIKE = 0.01
+"""1/255 and 1/256 are."""
 
 
 def preprocessing_of(project: Project, models: Sequence[Model]) -> Preprocessing:
@@ -31,3 +37,16 @@ def preprocessing_of(project: Project, models: Sequence[Model]) -> Preprocessing
         logging.getLogger(__name__).info("the decoder has no say in the preprocessing: %s", error)
         return chosen
     return with_usual_input(chosen, models, decoder, given)
+
+
+def other_than_configured(project: Project) -> Iterator[Problem]:
+    """A package takes its preprocessing from its `.cfg` alone."""
+    from ruyi.engine.mapper.nnie.configured import open_config
+
+    assert project.config is not None
+    given, stated = project.image, open_config(project.config).preprocessing
+    pairs = (given.mean, stated.mean), (given.scale, stated.scale)
+    differs = any(one and not np.allclose(np.resize(one, 3), np.resize(other, 3), rtol=_ALIKE) for one, other in pairs)
+    if differs or given.order not in {None, stated.order}:
+        message = phrase("the package follows this file, and not the mean, scale or order given beside it")
+        yield Problem("warning", message, phrase("Change them in the file."), project.config)

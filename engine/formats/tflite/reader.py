@@ -13,7 +13,7 @@ import tflite
 from flatbuffers import flexbuffers, number_types
 
 from ruyi.engine.formats.tflite import packing, provenance, schema
-from ruyi.engine.formats.tflite.hazards import missing_scales
+from ruyi.engine.formats.tflite.hazards import miscomputed
 from ruyi.engine.formats.tflite.signatures import Signature, with_signature
 from ruyi.engine.formats.tflite.sizes import with_open_sizes
 from ruyi.engine.formats.tflite.sparsity import read_sparsity
@@ -87,7 +87,7 @@ class _Reader:
             "signatures": tuple(self._signature(table, graphs) for table in self._tables(root, "SignatureDefs")),
             "attachments": self._attachments(),
         }
-        problems = *self._refusals(), *self._problems(), *(one.at(self._path) for one in missing_scales(graphs))
+        problems = *self._refusals(), *self._problems(), *(one.at(self._path) for one in miscomputed(graphs))
         return Model(graphs, "tflite", self._path, problems, metadata=metadata, extras=extras)
 
     def _tables(self, parent: Any, field: str) -> Iterator[Any]:

@@ -30,6 +30,7 @@ _SOFTMAX_TABLE = 1026
 _OP_BYTES = {
     "ADD": (8, 60), "AVERAGE_POOL_2D": (40, 32), "BATCH_MATMUL": (3, 144), "CALL_ONCE": (4, 8),
     "CONCATENATION": (8, 80), "CONV_2D": (28, 80), "DEPTHWISE_CONV_2D": (28, 80), "DEQUANTIZE": (0, 32), "DIV": (4, 28),
+    "ELU": (0, 256),
     "FULLY_CONNECTED": (32, 72), "HARD_SWISH": (0, 20), "IF": (8, 8), "LOGISTIC": (0, 16), "MAX_POOL_2D": (40, 32),
     "MEAN": (1, 44), "MUL": (4, 36), "PAD": (0, 56), "PADV2": (0, 56), "QUANTIZE": (0, 32), "SOFTMAX": (4, 80),
     "STRIDED_SLICE": (24, 84), "SUB": (8, 52), "SUM": (1, 44), "SVDF": (12, 36), "TANH": (0, 16),

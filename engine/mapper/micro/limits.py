@@ -115,6 +115,10 @@ def _types(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[
         yield Refusal(phrase("is hybrid, with {0} input and {1} weights", given, inputs[1].type_name), _REQUANTIZE)
     elif node.op in _WEIGHTED - {"BATCH_MATMUL"} and 1 in inputs and inputs[1].dtype.name not in {"int8", "float32"}:
         yield Refusal(phrase("has {0} weights", inputs[1].type_name), _REQUANTIZE)
+    if node.op == "TRANSPOSE_CONV" and given == "int16" and 3 in inputs and inputs[3].type_name == "int32":
+        yield Refusal(
+            phrase("has an int32 bias, which TFLite Micro misreads in int16"), phrase("Store the bias as int64.")
+        )
     allowed = _QUANTIZE_TARGETS.get(given) if node.op == "QUANTIZE" else _OUTPUT_TYPES.get(node.op)
     if allowed and outputs and outputs[0].type_name not in allowed:
         reason = phrase(
@@ -136,6 +140,8 @@ def _structure(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Itera
     yield from _indices(node, inputs)
     if node.op in {"CONCATENATION", "L2_NORMALIZATION"} and has_activation(node):
         yield Refusal(phrase("has a fused {0}", node.attrs[FUSED]), phrase("Make the activation a layer of its own."))
+    if node.op == "DEPTHWISE_CONV_2D" and node.inputs[2:] == (OMITTED,):
+        yield Refusal(phrase("has an omitted bias, on which TFLite Micro crashes"), phrase("Give it a bias of zeros."))
     if node.op == "CONCATENATION" and len(inputs) > _MOST_JOINED:
         yield Refusal(phrase("joins more than {0} tensors", _MOST_JOINED), phrase("Join them in two steps."))
     if node.op == "TFLite_Detection_PostProcess" and not all(tensor.shape for tensor in outputs):

@@ -121,6 +121,9 @@ def _key_problems(config: Config, model: Model) -> Iterator[Problem]:
         yield problem("error", "roi_coordinate_file", "is missing", "The net takes boxes: give some to calibrate on.")
 
     groups = range(max(len(config.given("image_list")), 1))
+    for key in (key for key in KEYS if KEYS[key].repeats == "input" and len(config.given(key)) > len(model.inputs)):
+        message = "is given more often than the net has inputs, and the first value counts"
+        yield problem("warning", key, message, "Keep one for each input.", len(model.inputs))
     norm_types = {config.integer("norm_type", group) for group in groups}
     for group in groups:
         if config.integer("image_type", group) == 0 and config.integer("norm_type", group) != 0:

@@ -10,9 +10,9 @@ from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, problem_findings, reweighting
 from ruyi.engine.analysis.sensitivity.repair import Resave
-from ruyi.engine.formats.tflite.hazards import ONE_SCALE, lacks_scales
+from ruyi.engine.formats.tflite.hazards import ONE_SCALE, SHIFTED, has_shifted_weights, lacks_scales
 from ruyi.engine.graph import Quantization, Tensor
-from ruyi.engine.support.phrases import phrase
+from ruyi.engine.support.phrases import as_sentence, phrase
 
 CAUSE = phrase("invalid-quantization")
 _EXPLANATION = phrase(
@@ -40,6 +40,14 @@ def find(case: Case) -> Iterator[Finding]:
             layers = [layer for layer in case.weighted if lacks_scales(graph, layer.node)]
             remedy = reweighting(case, layers, phrase("With a scale for each channel"), per_channel=True)
             finding = replace(finding, remedy=remedy, others=layer_places(case, layers[1:]))
+        elif finding.evidence.summary.startswith(as_sentence(SHIFTED)):
+            # Where the zero point is not even the right one, that is the fault to name.
+            shifted = (layer for layer in case.weighted if has_shifted_weights(graph, layer.node))
+            if not (layers := [layer for layer in shifted if layer not in case.faulty_weights]):
+                continue
+            remedy = reweighting(case, layers, phrase("With the weights quantized again"))
+            first, *others = layer_places(case, layers)
+            finding = replace(finding, remedy=remedy, place=first, others=tuple(others))
         elif from_reading and finding.place.node is None:
             finding = replace(finding, remedy=Remedy(phrase("Written again"), (Resave(),)))
         yield finding

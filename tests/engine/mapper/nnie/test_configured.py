@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import ruyi
 from ruyi.engine.formats.dumps import read_dump
 from ruyi.engine.formats.inputs import open_samples
 from ruyi.engine.formats.inputs.images import read_image
@@ -401,3 +402,10 @@ def test_the_sample_project():
     result = map_config(ROOT / "projects/digits/digits.cfg")
     assert [segment.device for segment in result.mapped.segments] == ["nnie", "cpu", "nnie"]
     assert not result.problems
+
+
+def test_a_scale_that_the_package_does_not_take_is_warned_of(tmp_path):
+    path = write_project(tmp_path, inputs=IMAGE_KEYS + "[data_scale] 0.01\n[data_scale] 1\n")
+    said = " ".join(problem.message for problem in ruyi.quantize(path, scale=0.5).problems)
+    assert "[data_scale] is given more often" in said and "not the mean, scale or order given beside it" in said
+    assert not any("given beside it" in problem.message for problem in ruyi.quantize(path, scale=0.01).problems)
