@@ -49,19 +49,12 @@ class Labelled:
     candidate: float
     fits: bool = True
     """The reference scores well above chance. Labels that are misread show no loss, whatever it is."""
-    unlabelled: int = 0
-    """How many more samples the verdict is of."""
     luck: float = 0.0
     """A loss that the choice of samples would explain one time in twenty."""
 
     @property
     def lost(self) -> float:
         return self.reference - self.candidate
-
-    def clears(self, samples: int) -> bool:
-        """On a few samples a changed result may score as well by luck, and those without labels may be one class."""
-        is_whole = self.unlabelled <= _POINT * samples
-        return self.fits and is_whole and samples - self.unlabelled >= _MANY_LABELLED and self.lost <= _POINT
 
 
 @dataclass(frozen=True)
@@ -84,6 +77,7 @@ class Verdict:
     """Where it is inconclusive only because the outputs may be logits or angles."""
     doubts_scaling: bool = False
     """The pictures may have been scaled wrongly, so the value says nothing."""
+    is_mostly_unread: bool = False
     assumes_scaling: bool = False
     """It is sound if Ruyi's guess at the scaling is right, as the summary says."""
 
@@ -124,7 +118,8 @@ def judge(
     labelled: Labelled | None = None,
 ) -> Verdict:
     """`misread` says why an application would read the outputs wrongly, and `doubts` why no sample can tell."""
-    is_accurate = labelled is not None and labelled.clears(len(records))
+    # On a few samples a changed result may score as well by luck, so only many labels can clear a candidate.
+    is_accurate = labelled is not None and labelled.fits and len(records) >= _MANY_LABELLED and labelled.lost <= _POINT
     verdict = _measured(task, records, is_accurate)
     if labelled is not None:
         verdict = _with_labels(verdict, labelled)
@@ -149,7 +144,7 @@ def without_unread(verdict: Verdict, unread: int) -> Verdict:
     if verdict.status != "sound" or unread <= verdict.samples:
         return verdict
     clause = phrase("only {0:,} of the {1:,} samples could be read", verdict.samples, verdict.samples + unread)
-    return replace(verdict, status="inconclusive", summary=_sentence("inconclusive", clause))
+    return replace(verdict, status="inconclusive", summary=_sentence("inconclusive", clause), is_mostly_unread=True)
 
 
 def _without_copies(records: Sequence[Record]) -> list[Record]:
@@ -188,9 +183,9 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
     if usable and all(record.blank for record in usable):
         return unmeasured("inconclusive", phrase("the reference gives only zeros on {0}", where))
     statuses = [_status(estimate, usable) for estimate in estimates]
-    for at, estimate in enumerate(estimates):
-        if is_accurate and estimate.measure == ANSWERS and statuses[at] == "degraded":
-            statuses[at] = "sound"
+    answers = [at for at, estimate in enumerate(estimates) if estimate.measure == ANSWERS]
+    if is_accurate and [statuses[at] for at in answers] == ["degraded"]:  # Labels speak for one output only.
+        statuses[answers[0]] = "sound"
     if len(usable) < count and "broken" not in statuses:
         clause = phrase("the reference gives NaN or infinity on {0} of {1}", count - len(usable), where)
         return unmeasured("inconclusive", clause)
@@ -314,7 +309,7 @@ def _with_labels(verdict: Verdict, labelled: Labelled) -> Verdict:
     scores = phrase(
         "{0} goes from {1:.1f} to {2:.1f}", labelled.metric, 100 * labelled.reference, 100 * labelled.candidate
     )
-    if lost > _LABELLED_NOISE and verdict.samples - labelled.unlabelled >= _FEWEST_LABELLED and status != "broken":
+    if lost > _LABELLED_NOISE and verdict.samples >= _FEWEST_LABELLED and status != "broken":
         if lost > labelled.luck:
             status = "broken" if lost >= FIFTH * labelled.reference else "degraded"
         elif status == "sound":

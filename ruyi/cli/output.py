@@ -86,7 +86,7 @@ def fail_if_damaged(option: str, result: Result, verdict: Verdict) -> None:
     """For a gate that looks at layers or findings, of which a damaged dump, log or sample leaves some out."""
     causes = {"cut-log", "damaged-line", "not-finite"}
     damage = (one for one in result.problems if one.severity == "error" or one.cause in causes)
-    if verdict.status == "inconclusive" and verdict.samples and any(damage):
+    if verdict.is_mostly_unread or (verdict.status == "inconclusive" and verdict.samples and any(damage)):
         fail_if(f"Some of the values are lost, so {option} cannot be met.")
 
 

@@ -174,6 +174,8 @@ def _class_blocks(evaluation: Evaluation) -> Iterator[Block]:
 def _missed(evaluation: Evaluation, lowest: float) -> str:
     if evaluation.cancelled:
         return "The evaluation was stopped, so --fail-below cannot be met."
+    if sum(problem.cause == "skipped" for problem in evaluation.problems) > len(evaluation.predictions.samples):
+        return "Most samples could not be read, so --fail-below cannot be met."
     if evaluation.predictions.task == "values":
         return "These models give no classes, boxes or masks, so --fail-below cannot be met. Use --fail-on."
     is_thinned = any(problem.cause == "unknown-class" for problem in evaluation.problems)

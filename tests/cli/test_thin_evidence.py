@@ -120,16 +120,18 @@ def test_a_class_whose_name_is_misspelt_stays_in_the_verdict(without_nines, tmp_
     assert result.status == 1 and "on 120 samples" in result.out and "100.0 to 100.0" in result.out
 
 
-@pytest.mark.parametrize("command", ["compare", "diagnose", "eval"])
+@pytest.mark.parametrize(
+    "gate", [*(f"{name} --fail-on broken" for name in ("compare", "diagnose", "eval")), "compare --fail-below 0.9"]
+)
 @pytest.mark.parametrize(("readable", "wanted"), [(30, 0), (10, 1)])
-def test_a_set_that_is_mostly_unreadable_passes_no_gate(tmp_path, command, readable, wanted):
+def test_a_set_that_is_mostly_unreadable_passes_no_gate(tmp_path, gate, readable, wanted):
     (tmp_path / "set").mkdir()
     for place, picture in enumerate(np.random.default_rng(1).integers(0, 256, (40, 32, 32, 3), np.uint8)):
         content = cv2.imencode(".png", picture)[1].tobytes()
         (tmp_path / "set" / f"{place}.png").write_bytes(content if place < readable else content[:20])
     nodes, shapes = [node("Mul", "x,gain", "y")], {"x": [1, 3, 32, 32]}
     pair = [write_model(f"{gain}.onnx", nodes, shapes, {"gain": np.float32(gain)}) for gain in (2, 2.001)]
-    result = ruyi(command, *pair, "-i", "set", "--scale", "1/255", "--fail-on", "broken")
+    result = ruyi(*gate.split(), *pair, "-i", "set", "--scale", "1/255")
     assert result.status == wanted and ("only 10 of the 40 samples could be read" in result.out) == wanted
 
 
@@ -152,3 +154,43 @@ def test_a_repair_tells_of_an_input_that_is_stored_anew():
     told = " ".join(one["message"] for one in found["problems"] if one["cause"] == "new-interface")
     old, new = (load(name).inputs[0].quantization for name in ("b.tflite", "c.tflite"))
     assert new.scale > 4 * old.scale and f"'x' is now int8 with {new.describe()}" in told
+
+
+def test_a_pruning_mask_is_no_rounding():
+    nodes = [node("Cast", "mask", "wide", to=1), node("Mul", "all,wide", "w"), node("MatMul", "x,w", "sums")]
+    constants = ({"mask": np.uint8(WEIGHTS > -1), "all": WEIGHTS * np.float32(gain)} for gain in (1, 1.03))
+    nodes.append(node("Neg", "sums", "y"))
+    pair = [write_model(f"{at}.onnx", nodes, {"x": [1, 16]}, own) for at, own in enumerate(constants)]
+    assert status("compare", *pair, "-i", "x.npy") == "inconclusive"
+
+
+def test_an_index_does_not_hide_a_sample_with_nan():
+    rows = ROWS.copy()
+    rows[7, 3] = np.nan
+    np.save("nan.npy", rows)
+    nodes = [node("MatMul", "x,w", "sums"), node("ArgMax", "sums", "y", axis=1)]
+    pair = [write_model(f"{by}.onnx", nodes, {"x": [1, 16]}, {"w": WEIGHTS * np.float32(by)}) for by in (1, 1.001)]
+    found = ruyi("compare", *pair, "-i", "nan.npy", "--json").json
+    assert "NaN or infinity on 1 of 120" in found["verdict"]["summary"] and found["first_departure"] is None
+
+
+def test_samples_without_labels_do_not_drown_the_others(without_nines, tmp_path):
+    (tmp_path / "set").mkdir()
+    for place, row in enumerate(sure_samples(classes := [9] * 3 + [*range(9)] * 50)):
+        np.save(f"set/{place}.npy", row[None])
+    (tmp_path / "truth.txt").write_text("".join(f"{at}.npy {classes[at]}\n" for at in range(10)), encoding="utf-8")
+    assert status("compare", *without_nines, "-i", "set") == "sound"
+    assert ruyi("eval", *without_nines, "-i", "set", "--truth", "truth.txt", "--fail-on", "degraded").status == 1
+
+
+def test_labels_speak_for_one_output_only():
+    nodes = [node("Softmax", "x", "y"), node("MatMul", "x,w", "sums"), node("ArgMax", "sums", "z", axis=1)]
+    weights = np.random.default_rng(2).normal(0, 1, (2, 10, 6)).astype(np.float32)
+    np.save("y.npy", classes := [*range(10)] * 60)
+    np.save("x.npy", sure_samples(classes) + np.random.default_rng(3).uniform(-3, 3, (600, 10)).astype(np.float32))
+    pair = [
+        write_model(f"{by}.onnx", nodes, {"x": [1, 10]}, {"w": weights[0] + by * weights[1]}, outputs=["y", "z"])
+        for by in (0, 0.12)
+    ]
+    verdict = ruyi("eval", *pair, "-i", "x.npy", "--truth", "y.npy", "--json").json["models"][1]["verdict"]
+    assert (verdict["status"], verdict["labelled"]["candidate"]) == ("degraded", 1)

@@ -36,9 +36,11 @@ class Roundings:
             codes, scales = map(step.input, _UNPACKING[step.op])
             bits = _bits_of(self._values.get(codes))
             bits = step.attrs.get("bits", 4) if bits and step.op != DEQUANTIZE else bits
-        elif step.op == "Mul":
+        elif step.op == "Mul" and not self._cast.keys().isdisjoint(step.inputs):
             codes, scales = sorted(map(step.input, (0, 1)), key=lambda name: name not in self._cast)
-            bits = self._cast.get(codes, 0)
+            # A pruning mask is cast too, and meets as many values as it has.
+            sizes = [getattr(self._values.get(name), "size", 0) for name in (codes, scales)]
+            bits = self._cast[codes] if sizes[0] > sizes[1] else 0
         else:
             return None
         if not bits or not isinstance(steps := self._values.get(scales), np.ndarray) or not steps.size:

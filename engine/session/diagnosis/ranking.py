@@ -94,7 +94,7 @@ def measure_effects(
         if not count or stop():
             break
         trace = meter.pair.reference.simulation.run(stimulus)
-        if not all((blob.values < np.inf).all() for blob in trace.outputs):  # Minus infinity may be a mask.
+        if not all((trace[at].values < np.inf).all() for at in meter.pair.meter.tensors):  # -inf may be a mask.
             continue
         count -= 1
         meter.pair.candidate.simulation.learn_sizes(stimulus)

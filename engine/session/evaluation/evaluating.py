@@ -14,7 +14,7 @@ from ruyi.engine.analysis.evaluation.uncertainty import Difference, accuracy_dif
 from ruyi.engine.analysis.pairing.pairing import pair_graphs
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.analysis.scaling import Scaling
-from ruyi.engine.analysis.verdict import Labelled, Verdict, inconclusive, without_unread
+from ruyi.engine.analysis.verdict import Labelled, Verdict, gravest, inconclusive, without_unread
 from ruyi.engine.dataset import Reduced
 from ruyi.engine.detection.matching import Fate, count_fates
 from ruyi.engine.formats.annotations import Annotations, Sheet, read_annotations
@@ -40,6 +40,7 @@ _FITTING_KAPPA, _CHANCE_KAPPA = 0.4, 0.1
 _FEWEST_FOR_CHANCE = 32
 _MOST_NAMED = 3
 _MOST_FOR_LUCK = 1000
+_FEW_UNLABELLED = 0.01
 
 
 @dataclass(frozen=True)
@@ -169,8 +170,8 @@ def _unscored(
     samples: SampleSet,
     progress: Progress,
 ) -> Reduced[Predictions]:
-    """The verdict needs no labels, and a misspelt name may have cost a whole class its own. A dump may lack them."""
-    if len(samples) and any(referees) and not any(one.side.recorded for one in evaluated_models):
+    """The verdict needs no labels, and a misspelt name may have cost a whole class its own."""
+    if len(samples) and any(referees):
         try:
             with watching(None), skipping("the samples without labels", RuyiError):
                 return predict(evaluated_models, samples, progress, lowest_score=1, referees=referees)
@@ -214,15 +215,17 @@ def _judged(
         predictions, tuple(results), names, said, tuple(dict.fromkeys(problems)), cancelled, labels, score
     )
     for model, referee in enumerate(referees[1:], 1):
-        labelled_scores = _labelled_scores(found, model)
-        labelled_scores = labelled_scores and replace(labelled_scores, unlabelled=unlabelled.done)
-        records = [record for one in whole.total.samples if (record := one.records[model])]
+        scores = _labelled_scores(found, model)
         if referee is None:
             doubt = phrase("its outputs are not those of {0}", results[0].name)
-            verdict = replace(inconclusive(doubt, evaluated_models[0].task), labelled=labelled_scores)
+            verdict = replace(inconclusive(doubt, evaluated_models[0].task), labelled=scores, samples=reduced.done)
         else:
-            verdict = without_unread(referee.verdict(records, labelled_scores), len(whole.skipped))
-        results[model] = replace(results[model], verdict=replace(verdict, samples=len(whole.total.samples)))
+            verdict = without_unread(referee.verdict(predictions.records_of(model), scores), len(reduced.skipped))
+        if referee is not None and unlabelled.done > _FEW_UNLABELLED * whole.done:
+            # The labels cannot clear the others, and the others must not drown what the labelled ones show.
+            overall = referee.verdict(whole.total.records_of(model), scores and replace(scores, fits=False))
+            verdict = gravest(verdict, overall)
+        results[model] = replace(results[model], verdict=verdict)
     return replace(found, results=tuple(results))
 
 

@@ -90,6 +90,9 @@ class Predictions:
     def __add__(self, other: "Predictions") -> "Predictions":
         return replace(self, samples=self.samples + other.samples)
 
+    def records_of(self, model: int) -> list[Record]:
+        return [record for sample in self.samples if (record := sample.records[model])]
+
     def detections(self, sample: Prediction, model: int, score: float) -> list[Detection]:
         rows, names = sample.answers[model], self.spaces[model].names
         return [
