@@ -10,6 +10,7 @@ from ruyi.engine.formats.tflite.signatures import REORDERED
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import RuyiError, log_skipped
 from ruyi.engine.support.files import read_bytes, read_text, write_together
+from ruyi.engine.support.writes import stamp_of
 
 HEADER_SUFFIXES = (".h", ".hpp")
 SOURCE_SUFFIXES = (".cc", ".cpp", ".c")
@@ -53,8 +54,13 @@ def read_c_array(
 
 
 def tflite_bytes(model: Model) -> bytes:
-    """The very bytes of a model that was loaded from a `.tflite` file or a C array; any other is serialized."""
-    if model.path is None or model.format != "tflite" or not model.path.is_file() or REORDERED in model.extras:
+    """The very bytes of a model that was loaded from a `.tflite` file or a C array; any other is serialized.
+
+    So is one whose file has changed since, as what is there now is another model.
+    """
+    is_unchanged = all(stamp_of(file) == stamp for file, stamp in model.files.items())
+    was_read = model.path is not None and model.path.absolute() in model.files and is_unchanged
+    if model.path is None or model.format != "tflite" or not was_read or REORDERED in model.extras:
         return serialize_tflite(model)
     is_text = model.path.suffix.lower() in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES)
     return _model_bytes(model.path)[0] if is_text else read_bytes(model.path)

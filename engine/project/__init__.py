@@ -1,9 +1,9 @@
 """What to debug: a project's settings, whether they come from `ruyi.toml`, from dropped files or from flags."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruyi.engine.formats.inputs import FeedOptions, ImageOptions
 from ruyi.engine.mapper.job import MapOptions
@@ -13,6 +13,12 @@ from ruyi.engine.support.errors import Problem
 
 PROJECT_FILE = "ruyi.toml"
 BUILD_FOLDER = "build"
+
+
+class Dropped(NamedTuple):
+    value: Any
+    in_file: Any
+    """What it has taken the place of."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,8 @@ class Project:
     """None leaves it to the mapper, if there is something to calibrate on."""
     board: Path | None = None
     """A third side: dumps from the real device."""
-    dropped_board: Path | None = None
-    """Dumps that were given in the window. No file names them, and they outlast reading it again."""
+    dropped: Mapping[str, Dropped] = field(default_factory=dict)
+    """By field: what was given in the window. It outlasts reading the file again."""
     plugins: Mapping[str, Path] = field(default_factory=dict)
     """Layer type or name -> the Python or C file that computes it. It runs only once the project is trusted."""
     program: Program = field(default_factory=Program)
@@ -86,3 +92,10 @@ class Project:
     @property
     def folder(self) -> Path:
         return self.file.parent if self.file else Path()
+
+    def with_dropped(self, **given: Any) -> "Project":
+        dropped = dict(self.dropped)
+        for name, value in given.items():
+            if value != (now := getattr(self, name)):
+                dropped[name] = Dropped(value, dropped[name].in_file if name in dropped else now)
+        return replace(self, **given, dropped=dropped)

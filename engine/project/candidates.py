@@ -16,6 +16,7 @@ from typing import Any
 from ruyi.engine.project import Project
 from ruyi.engine.project.settings import written_path
 from ruyi.engine.project.stored import build_folder, change_stored, damaged, exists, own_folder, read_stored
+from ruyi.engine.project.toml_file import read_project
 from ruyi.engine.support.errors import RuyiError
 from ruyi.engine.support.files import read_bytes, write_bytes, write_failure
 from ruyi.engine.support.phrases import phrase
@@ -116,9 +117,17 @@ def delete_candidate(project: Project, candidate: Candidate) -> Deleted:
         known, path, moved_to = read_candidates(project), candidate.path, None
         place = next((at for at, one in enumerate(known) if one.path == path), len(known))
         if path and candidate.origin != OWN and path.is_file():
+            _require_unused(project, path)
             _move(path, moved_to := _free_path(own_folder(project) / "deleted" / path.name))
         _write_index(project, [one for one in known if one.path != path])
         return Deleted(candidate, place, moved_to)
+
+
+def _require_unused(project: Project, path: Path) -> None:
+    for name in ("", *project.configurations) if project.file else ():
+        if (named := read_project(project.file or project.folder, name).candidate) and whole(named) == path:
+            cause = phrase("the configuration '{0}' uses this candidate", name or phrase("Default"))
+            raise RuyiError(cause, phrase("Choose another candidate there first."), path)
 
 
 def restore_candidate(project: Project, deleted: Deleted) -> Candidate:

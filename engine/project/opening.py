@@ -6,9 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ruyi.engine.formats.dumps import is_dump, is_dump_folder
-from ruyi.engine.formats.dumps.entries import RAW_SUFFIXES, TEXT_SUFFIXES
 from ruyi.engine.formats.dumps.index import INDEX_NAME
-from ruyi.engine.formats.dumps.places import archives_in, count_arrays, is_archive, is_tool_file, samples_within
+from ruyi.engine.formats.dumps.places import (
+    archives_in,
+    count_arrays,
+    dump_files,
+    is_archive,
+    is_tool_file,
+    samples_within,
+)
 from ruyi.engine.formats.dumps.reader import count_layers_named
 from ruyi.engine.formats.inputs.array_files import archived_names
 from ruyi.engine.formats.inputs.arrays import Request
@@ -74,6 +80,12 @@ def project_at(path: Path) -> Project | None:
     return import_studio(path).require_project() if is_studio_project(path) else None
 
 
+def with_samples(project: Project, paths: Sequence[Path]) -> Project:
+    """For what the user has named as samples, however much it looks like a dump."""
+    project = project.with_dropped(samples=tuple(paths))
+    return _with_data_set(project, paths[0], keep_truth=False) if len(paths) == 1 else project
+
+
 def open_project(paths: Sequence[Path], current: Project | None = None) -> Project:
     """A project, or loose models, dumps, samples and labels in any order.
 
@@ -116,8 +128,7 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
         raise RuyiError("there is no model among these files", _WHAT_OPENS, paths[0] if paths else None)
     labels = next(iter(kinds.get("labels", [])), project.labels)
     samples, truth = tuple(kinds.get("samples", project.samples)), next(iter(kinds.get("truth", [])), project.truth)
-    project = replace(project, samples=samples, labels=labels, truth=truth)
-    project = replace(project, board=board, dropped_board=board) if board else project
+    project = project.with_dropped(samples=samples, labels=labels, truth=truth, board=board or project.board)
     return _with_data_set(project, samples[0], "truth" in kinds) if len(kinds.get("samples", ())) == 1 else project
 
 
@@ -126,21 +137,22 @@ def _with_data_set(project: Project, source: Path, keep_truth: bool) -> Project:
     from ruyi.engine.formats.annotations.files import has_truth
 
     if not keep_truth and has_truth(source):
-        project = replace(project, truth=source)
+        project = project.with_dropped(truth=source)
     data_set = find_data_set(path := split_part(source)[0])
     trains = data_set is not None and len(data_set.splits) > 1 and "train" in map(split_in, data_set.splits)
     if not trains or project.candidate or project.config or not (project.reference and project.reference.is_file()):
         return project
     is_float = not load_model(project.reference, project.weights, input_shapes=project.input_shapes).is_quantized
-    return replace(project, calibration=(path,)) if is_float else project
+    return project.with_dropped(calibration=(path,)) if is_float else project
 
 
 def _holds_inputs(folder: Path, model_file: Path) -> bool:
     """Arrays are samples, and not dumps, if each fits the model's input and none is named after a tensor."""
-    files = sorted(path for path in folder.glob("*") if path.suffix.lower() in {".npy", *RAW_SUFFIXES, *TEXT_SUFFIXES})
-    if not files or (folder / INDEX_NAME).exists() or not model_file.is_file():
+    if not folder.is_dir() or (folder / INDEX_NAME).exists() or not model_file.is_file():
         return False
     try:
+        if not (files := sorted(dump_files(folder))):
+            return False
         model = load_model(model_file)
         if {comparable(path.stem) for path in files} & {comparable(name) for name in model.graph.names}:
             return False

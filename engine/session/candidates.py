@@ -11,11 +11,12 @@ from ruyi.engine.graph import Model
 from ruyi.engine.graph.layers import layers_of
 from ruyi.engine.mapper.job import LayerOverride
 from ruyi.engine.mapper.target import load_target, target_names
-from ruyi.engine.project.building import build_mark, without_build_mark
-from ruyi.engine.project.candidates import Candidate, add_candidate, whole
+from ruyi.engine.project.building import build_mark, is_build, without_build_mark
+from ruyi.engine.project.candidates import Candidate, add_candidate, read_candidates, whole
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.files import write_bytes, write_text
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.support.writes import place_for
 
@@ -28,7 +29,7 @@ def save_candidate(session: Session, model: Model, origin: str, name: str, summa
     project = session.project
     parent = whole(project.candidate) if project.candidate and origin in {"fix", "whatif"} else None
     stem = re.sub(r"(_(fixed|tuned|whatif)\d*| \(what-if\))+$", "", Path(model.name).stem)
-    new = Candidate(None, name, origin, summary, parent, build_mark(model))
+    new = Candidate(None, name, origin, summary, parent, build_mark(model) if origin == "map" else "")
     file_name = stem + _ENDINGS[origin] + suffix_of(model)
     return add_candidate(project, new, file_name, partial(save_model, without_build_mark(model)))
 
@@ -82,6 +83,18 @@ def export_candidate(session: Session, path: Path, progress: Progress) -> Export
     return Exported([path])
 
 
+def replaced_beside(session: Session, path: Path) -> list[Path]:
+    """The existing files, other than `path`, that exporting to it would write over."""
+    if session.sides[-1].model.format != "rwk":
+        return []
+    from ruyi.engine.mapper.nnie.caffe.export import export_stem
+
+    source = session.reference.model
+    stem = path.stem if source.format == "caffe" else export_stem(source)
+    suffixes = ".cfg", ".prototxt", *([] if source.format == "caffe" else [".caffemodel"])
+    return [file for suffix in suffixes if (file := path.with_name(stem + suffix)).exists()]
+
+
 def _export_for_nnie(session: Session, model: Model, path: Path, progress: Progress) -> Exported:
     from ruyi.engine.analysis.tuning.vendor import vendor_files
     from ruyi.engine.mapper.nnie.placement import source_names
@@ -107,4 +120,17 @@ def _export_for_nnie(session: Session, model: Model, path: Path, progress: Progr
         caffe = export_as_caffe(session, path.parent, progress, target.name)
         written = Exported([path, *caffe.files], caffe.problems)
     save_model(without_build_mark(model), path)
-    return written
+    if _is_plainly_mapped(session, model):
+        return written
+    message = phrase("the vendor's mapper gets only this candidate's 16-bit layers, and none of its other changes")
+    hint = phrase("Make those in the .cfg and the prototxt, and map them again to check.")
+    return replace(written, problems=(*written.problems, Problem("warning", message, hint, path)))
+
+
+def _is_plainly_mapped(session: Session, model: Model) -> bool:
+    """With no change but for 16-bit layers."""
+    project, path = session.project, model.path
+    if path is None or set(project.map_options.overrides.values()) - {LayerOverride("int16")}:
+        return False
+    mapped = (one.path for one in read_candidates(project) if one.origin == "map")
+    return whole(path) in mapped or (is_build(model) and path == session.build().output)

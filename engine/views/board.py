@@ -29,7 +29,7 @@ _USUAL_SIZES = ((1920, 1080), (1280, 720), (640, 480), (640, 360), (800, 600), (
 
 def with_board(session: Session, folder: Path) -> Session:
     """Raises if the folder's dumps cannot be read."""
-    changed = replace(session, project=replace(session.project, board=folder, dropped_board=folder))
+    changed = replace(session, project=session.project.with_dropped(board=folder))
     changed.require_board()
     return changed
 

@@ -22,7 +22,7 @@ from ruyi.engine.project.candidates import (
     whole,
 )
 from ruyi.engine.project.settings import Settings, as_changes, create_project, save_changes
-from ruyi.engine.session.candidates import Exported, export_candidate
+from ruyi.engine.session.candidates import Exported, export_candidate, replaced_beside
 from ruyi.engine.session.judging import quick_verdict
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import RuyiError, skipping
@@ -35,7 +35,7 @@ from ruyi.engine.views.state import State
 
 __all__ = [
     "OWN", "Candidate", "Deleted", "Exported", "candidates_folder", "delete_candidate",
-    "export_candidate", "remember_active", "rename_candidate", "restore_candidate", "whole",
+    "export_candidate", "remember_active", "rename_candidate", "replaced_beside", "restore_candidate", "whole",
 ]  # fmt: skip
 
 BUILD = Candidate(None, phrase("Latest build"), "map", phrase("Mapped again whenever the settings change"))
@@ -71,7 +71,8 @@ def active(state: State) -> Candidate | None:
     if path := session.project.candidate:
         return next((one for one in known if one.path == whole(path)), None)
     mark = build_mark(session.candidate.model)
-    return next((one for one in known if mark and one.build == mark), BUILD)
+    # An older index gives a repaired model the mark of the build that it was made from.
+    return next((one for one in known if mark and one.build == mark and one.origin not in {"fix", "whatif"}), BUILD)
 
 
 def can_export(state: State) -> bool:

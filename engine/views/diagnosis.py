@@ -7,6 +7,7 @@ from ruyi.engine.analysis.diagnosis import Finding
 from ruyi.engine.analysis.diagnosis.budget import USUAL_SECONDS, Budget
 from ruyi.engine.analysis.diagnosis.pictures import Picture
 from ruyi.engine.analysis.sensitivity.effect import Effects, LayerEffect, Part
+from ruyi.engine.analysis.verdict import gravest
 from ruyi.engine.report.charts import picture_svg
 from ruyi.engine.report.svg import Inks, marked_up
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis, diagnose, static_findings
@@ -45,5 +46,8 @@ def save_report(state: State, path: Path, progress: Progress) -> None:
         session, comparison = detached(state.session), state.overall
         if comparison is None and can_compare(session):
             comparison = session.compare_all(progress)
-        comparison = comparison and replace(comparison, verdict=with_labels(state, comparison.verdict))
+        if comparison is not None:
+            # The window's own is of all samples, at the sliders' thresholds.
+            verdict = gravest(comparison.verdict, *filter(None, [state.verdict]))
+            comparison = replace(comparison, verdict=with_labels(state, verdict))
         write_report(path, session, comparison, progress, state.diagnosis, state.effects)

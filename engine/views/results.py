@@ -24,7 +24,7 @@ ResultName = Literal["verdict", "by_labels", "board", "overall", "diagnosis", "e
 RESULTS: tuple[ResultName, ...] = get_args(ResultName)
 _SHOWN_WHEN_OLD = ("evaluation", "tuning")
 """The others point at the layers of one candidate, and would point wrongly in another."""
-_BY_THRESHOLDS = ("verdict", "by_labels", "evaluation")
+_BY_THRESHOLDS = ("verdict", "by_labels", "diagnosis", "evaluation")
 _BY_LABELS = ("by_labels", "evaluation")
 _digests: WeakKeyDictionary[Graph, bytes] = WeakKeyDictionary()
 
@@ -97,7 +97,7 @@ def basis_of(session: Session) -> Basis:
     project, candidate = session.project, session.candidate
     # What is not named here counts, so that a new setting is never overlooked.
     settings = replace(project, name="", candidate=None, truth=None, problems=(), configurations=())
-    settings = replace(settings, board=None, dropped_board=None)
+    settings = replace(settings, board=None, dropped={})
     # A model counts by its contents, and the project's file by its settings.
     files = stamps_of(replace(settings, reference=_if_folder(project.reference)))
     # Loose files keep their results when they become a project.

@@ -2,18 +2,19 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.formats.inputs import SampleSet
+from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.project import Project
-from ruyi.engine.project.building import project_target
+from ruyi.engine.project.building import is_build, project_target
 from ruyi.engine.project.candidates import Candidate, own_candidate, read_candidates
 from ruyi.engine.session.candidates import in_users_format, mapping_summary, save_candidate
 from ruyi.engine.session.edits import Edits, with_edit
@@ -84,22 +85,39 @@ class RunAhead:
         return outcome
 
 
-def project_of(paths: Sequence[Path], beside: Session | None) -> Project:
+def project_of(paths: Sequence[Path], beside: Session | None, *, as_samples: bool = False) -> Project:
     """A project's own, or one of loose files, which may join those that are open."""
-    from ruyi.engine.project.opening import open_project
+    from ruyi.engine.project.opening import open_project, with_samples
 
-    return open_project(paths, beside.project if beside else None)
+    if beside is None:
+        return open_project(paths)
+    earlier = beside.project
+    project = with_samples(earlier, paths) if as_samples else open_project(paths, earlier)
+    was_mapped = beside.candidate is not None and is_build(beside.candidate.model)
+    has_new_samples = project.reference == earlier.reference and project.samples != earlier.samples
+    has_new_samples &= "samples" in project.dropped
+    if was_mapped and has_new_samples and not (project.candidate or project.calibration or project.config):
+        return project.with_dropped(calibration=earlier.samples)  # The new ones are to try that candidate on.
+    return project
 
 
 def read_again(session: Session) -> Project:
     file = session.project.file
-    return with_dropped_board(project_of([file], session) if file else session.project, session.project)
+    return keeping_dropped(project_of([file], session), session.project) if file else session.project
 
 
-def with_dropped_board(project: Project, earlier: Project) -> Project:
-    """Without those dumps, the simulation's verdict would pass for the board's."""
-    board = earlier.dropped_board
-    return replace(project, board=board, dropped_board=board) if board and board.exists() else project
+def keeping_dropped(project: Project, earlier: Project, changed: Container[str] = ()) -> Project:
+    """Or the verdict on the project's own samples, or on the simulation, would pass for the one that was asked for."""
+    kept = {
+        name: value
+        for name, (value, in_file) in earlier.dropped.items()
+        if name not in changed and getattr(project, name) == in_file and _is_there(value)
+    }
+    return project.with_dropped(**kept)
+
+
+def _is_there(value: Path | tuple[Path, ...] | None) -> bool:
+    return all(split_part(path)[0].exists() for path in ((value,) if isinstance(value, Path) else value or ()))
 
 
 def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:

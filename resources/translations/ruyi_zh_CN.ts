@@ -1435,6 +1435,14 @@ Weights can be chosen above.</source>
         <translation>正在导出</translation>
     </message>
     <message>
+        <source>The export also writes {0}, which will be replaced.</source>
+        <translation>导出还会写入 {0}，现有文件将被替换。</translation>
+    </message>
+    <message>
+        <source>&amp;Replace</source>
+        <translation>替换(&amp;R)</translation>
+    </message>
+    <message>
         <source>Saved {0}</source>
         <translation>已保存 {0}</translation>
     </message>
@@ -5664,6 +5672,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请在转换模型前将其转为 int32。</translation>
     </message>
     <message>
+        <source>Change them in the file.</source>
+        <translation>请在该文件中修改。</translation>
+    </message>
+    <message>
         <source>Check that both come from one checkpoint, and that it was loaded before the conversion.</source>
         <translation>请检查两者是否来自同一个检查点，以及转换前是否已加载该检查点。</translation>
     </message>
@@ -5674,6 +5686,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Check the date of your firmware&apos;s copy, or quantize the weights per tensor.</source>
         <translation>请检查固件中该库的日期，或按张量量化权重。</translation>
+    </message>
+    <message>
+        <source>Choose another candidate there first.</source>
+        <translation>请先在该配置中选择另一个待测模型。</translation>
     </message>
     <message>
         <source>Choose another name for the output.</source>
@@ -5700,6 +5716,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请重新转换并带上签名。</translation>
     </message>
     <message>
+        <source>Default</source>
+        <translation>默认</translation>
+    </message>
+    <message>
         <source>Delete the link.</source>
         <translation>请删除该链接。</translation>
     </message>
@@ -5724,8 +5744,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
     </message>
     <message>
+        <source>Give it a bias of zeros.</source>
+        <translation>请给它一个全零的偏置。</translation>
+    </message>
+    <message>
         <source>Give it one sample at a time.</source>
         <translation>请每次给它一个样本。</translation>
+    </message>
+    <message>
+        <source>Give its inputs and its output one scale.</source>
+        <translation>请让它的输入和输出使用同一个缩放系数。</translation>
     </message>
     <message>
         <source>Give its weights a scale for each channel or block, or keep them in float.</source>
@@ -5820,6 +5848,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请将激活函数作为单独的一层。</translation>
     </message>
     <message>
+        <source>Make those in the .cfg and the prototxt, and map them again to check.</source>
+        <translation>请在 .cfg 和 prototxt 中做这些修改，并重新转换以检查。</translation>
+    </message>
+    <message>
         <source>Map or tune the float model for a TFLite or ONNX target first.</source>
         <translation>请先针对 TFLite 或 ONNX 目标映射或调优浮点模型。</translation>
     </message>
@@ -5868,6 +5900,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请按通道量化权重。</translation>
     </message>
     <message>
+        <source>Quantize the weights symmetrically.</source>
+        <translation>请对称量化权重。</translation>
+    </message>
+    <message>
         <source>Quantize with per_channel, and without reduce_range where the processor has VNNI. </source>
         <translation>请用 per_channel 量化；处理器支持 VNNI 时不要使用 reduce_range。</translation>
     </message>
@@ -5898,6 +5934,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Set that input&apos;s shape.</source>
         <translation>请设置该输入的形状。</translation>
+    </message>
+    <message>
+        <source>Store the bias as int64.</source>
+        <translation>请把偏置存为 int64。</translation>
     </message>
     <message>
         <source>TFLite Micro from before May 2024 gives wrong results, and no error, for a FULLY_CONNECTED with a scale for each channel (layer &apos;{0}&apos;{1})</source>
@@ -6024,12 +6064,24 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端后来的一次运行对同一输入给出了不同的值</translation>
     </message>
     <message>
+        <source>a layer&apos;s int8 weights have a zero point, which TFLite Micro ignores and LiteRT ignores or refuses</source>
+        <translation>某层的 int8 权重带有零点，TFLite Micro 会忽略它，LiteRT 会忽略或拒绝</translation>
+    </message>
+    <message>
         <source>ai-edge-quantizer calibrates only a model that has a signature, and this one has none</source>
         <translation>ai-edge-quantizer 只能校准带签名的模型，而此模型没有签名</translation>
     </message>
     <message>
         <source>ai-edge-quantizer will clip biases of {0} layers, &apos;{1}&apos; the first</source>
         <translation>ai-edge-quantizer 将截断 {0} 个层（第一个是“{1}”）的偏置</translation>
+    </message>
+    <message>
+        <source>an int16 concatenation joins tensors of other scales, and the runtimes copy them without rescaling</source>
+        <translation>某个 int16 拼接层连接了缩放系数不同的张量，而运行时直接复制、不重新缩放</translation>
+    </message>
+    <message>
+        <source>an int16 depthwise layer has an int32 bias, which TFLite Micro misreads and LiteRT refuses</source>
+        <translation>某个 int16 深度卷积层带有 int32 偏置，TFLite Micro 会误读，LiteRT 会拒绝</translation>
     </message>
     <message>
         <source>and {0:,} are NaN or infinite</source>
@@ -6154,6 +6206,14 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>has a step of {0:.4g}, where its values run from {1:.4g} to {2:.4g}</source>
         <translation>的步长为 {0:.4g}，而其数值在 {1:.4g} 到 {2:.4g} 之间</translation>
+    </message>
+    <message>
+        <source>has an int32 bias, which TFLite Micro misreads in int16</source>
+        <translation>带有 int32 偏置，TFLite Micro 在 int16 下会误读</translation>
+    </message>
+    <message>
+        <source>has an omitted bias, on which TFLite Micro crashes</source>
+        <translation>省略了偏置，TFLite Micro 会因此崩溃</translation>
     </message>
     <message>
         <source>has an output scale that is too small beside its inputs&apos;</source>
@@ -6988,6 +7048,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>各列按此顺序使用：{0}</translation>
     </message>
     <message>
+        <source>the comparison was stopped before its end</source>
+        <translation>比对在结束前被停止</translation>
+    </message>
+    <message>
+        <source>the configuration &apos;{0}&apos; uses this candidate</source>
+        <translation>配置“{0}”正在使用这个待测模型</translation>
+    </message>
+    <message>
         <source>the decoder {0}</source>
         <translation>解码器 {0}</translation>
     </message>
@@ -7200,6 +7268,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>输出不同</translation>
     </message>
     <message>
+        <source>the package follows this file, and not the mean, scale or order given beside it</source>
+        <translation>模型包遵循此文件，而不是另外给出的均值、缩放或通道顺序</translation>
+    </message>
+    <message>
         <source>the picture without its colour, as when only Y is read</source>
         <translation>失去颜色的图片，如只读取了 Y</translation>
     </message>
@@ -7330,6 +7402,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the two models are unrelated, since their weights differ</source>
         <translation>两个模型的权重不同，彼此无关</translation>
+    </message>
+    <message>
+        <source>the vendor&apos;s mapper gets only this candidate&apos;s 16-bit layers, and none of its other changes</source>
+        <translation>厂商的转换工具只会得到这个待测模型的 16 位层，得不到它的其他修改</translation>
     </message>
     <message>
         <source>the vendor&apos;s mapper is to read the caffemodel as it is</source>

@@ -16,7 +16,7 @@ from ruyi.engine.session.session import Session
 from tests.helpers import commands
 from tests.helpers.corpus import ROOT
 from tests.helpers.qdq import detector
-from tests.helpers.shell import dialog, give_name, problem_texts, rest, small_project, trigger
+from tests.helpers.shell import answer, dialog, give_name, problem_texts, rest, small_project, trigger
 from tests.helpers.window import cell_texts, click, click_row, drop, small_input, small_model
 
 PAIR = '[models]\nreference = "good.tflite"\ncandidate = "bad.tflite"\n[inputs]\nsamples = "input.npy"\n'
@@ -208,6 +208,15 @@ def test_an_nnie_candidate_exports_what_the_vendors_mapper_needs(window, tmp_pat
     assert again.status == 0, again.err
     ours, theirs = (ruyi.load(tmp_path / name).graph.tensors for name in ("out/net.rwk", "again.rwk"))
     assert [tensor.dtype for tensor in ours] == [tensor.dtype for tensor in theirs]
+    assert not any("16-bit layers" in text for text in problem_texts(window))
+    window.bench.store.select(next(layer.index for layer in window.bench.state.layers if layer.name == "fc"))
+    trigger(window, "whatif.float")
+    (config := tmp_path / "out" / "net.cfg").write_text("# mine", encoding="utf-8")
+    trigger(window, "file.candidate")
+    assert config.read_text(encoding="utf-8") == "# mine" and "net.cfg, net.prototxt" in answer(window, "Replace")
+    rest(window)
+    assert "[prototxt_file]" in config.read_text(encoding="utf-8")
+    assert any("gets only this candidate's 16-bit layers" in text for text in problem_texts(window))
 
 
 def test_from_two_loose_onnx_files_to_an_exported_fix(window, tmp_path, monkeypatch):

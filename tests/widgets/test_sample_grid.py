@@ -147,6 +147,8 @@ def test_the_score_slider_rules_the_banner_and_evaluate(window, project, qtbot):
     assert bench.state.is_outdated("evaluation") and bench.state.overall is overall
     trigger(window, "evaluation.run")
     assert bench.state.evaluation.results[0].box_counts.missed == before.true + before.missed > before.missed
+    trigger(window, "diagnosis.run")
+    assert bench.state.diagnosis.verdict.summary == bench.state.verdict.summary
 
 
 def test_a_classifiers_grid_finds_its_wrong_answers(window, tmp_path):

@@ -68,7 +68,7 @@ class Controller(QObject):
         """Let a panel take a kind of file that is opened by itself. `accepts` runs on the UI thread."""
         self._openers.append((accepts, open_path))
 
-    def open_paths(self, paths: Sequence[Path]) -> None:
+    def open_paths(self, paths: Sequence[Path], *, as_samples: bool = False) -> None:
         """A project, or loose files, which may join what is open."""
         if len(paths) > 1 and self.open_together(paths):
             return
@@ -77,7 +77,7 @@ class Controller(QObject):
                 open_path(paths[0])
                 return
         session = self._store.state.session
-        self._open(partial(project_of, paths, session))
+        self._open(partial(project_of, paths, session, as_samples=as_samples))
 
     def open_project(self, project: Project) -> None:
         self._open(lambda: project)

@@ -31,7 +31,7 @@ from ruyi.engine.views.projects import (
     writable_sample,
     written_path,
 )
-from ruyi.engine.views.sessions import Session, is_unrelated, with_dropped_board, would_join
+from ruyi.engine.views.sessions import Session, is_unrelated, keeping_dropped, would_join
 from ruyi.engine.views.state import Changes, Store
 from ruyi.widgets.file_dialogs import ask_file, ask_folder
 from ruyi.widgets.parts.dialogs import ask
@@ -92,13 +92,15 @@ class Projects(QObject):
     def use_samples(self, paths: Sequence[Path], *, adding: bool = False) -> None:
         if adding and (project := self.current):
             paths = list(dict.fromkeys(path.absolute() for path in (*(project.samples or project.calibration), *paths)))
-        self._open_some(paths, lambda paths: list(filter(holds_samples, paths)))
+        self._open_some(paths, lambda paths: list(filter(holds_samples, paths)), as_samples=True)
 
-    def _open_some(self, paths: Sequence[Path], choose: Callable[[Sequence[Path]], list[Path]]) -> None:
+    def _open_some(
+        self, paths: Sequence[Path], choose: Callable[[Sequence[Path]], list[Path]], *, as_samples: bool = False
+    ) -> None:
         """The other files, such as a stray `.json`, are left out and named."""
 
         def use(chosen: list[Path]) -> None:
-            self._controller.open_paths(chosen or paths)
+            self._controller.open_paths(chosen or paths, as_samples=as_samples and bool(chosen))
             if chosen and (others := [path.name for path in paths if path not in chosen]):
                 self._controller.noted.emit(self.tr("Not samples, so left out: {0}").format(", ".join(others)))
 
@@ -259,7 +261,7 @@ class Projects(QObject):
             return
         if changed.unsaved:
             self._window.statusBar().showMessage(sentence(changed.problems[-1].message), 15000)
-        self.open_project(changed if ("models", "board") in changes else with_dropped_board(changed, project))
+        self.open_project(keeping_dropped(changed, project, {key[-1] for key in changes}))
 
     def _fail(self, error: RuyiError) -> None:
         self._store.update(failure=error)

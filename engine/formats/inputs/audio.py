@@ -49,7 +49,7 @@ def read_waveform(path: Path) -> tuple[Array, int]:
 def takes_sound(models: Sequence[Model], features: str | None) -> bool:
     """As a waveform, or as features that Ruyi can compute."""
     is_flat = any(len(squeezed(tensor.source_shape)) <= 1 for tensor in models[0].inputs)
-    return is_flat or (features or _features_of(models)) != "waveform"
+    return is_flat or not models[0].inputs or (features or _features_of(models)) != "waveform"
 
 
 def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:

@@ -7,7 +7,7 @@ from ruyi.engine.analysis.board.table import board_cells
 from ruyi.engine.analysis.comparison.comparison import Comparison
 from ruyi.engine.analysis.comparison.table import write_csv
 from ruyi.engine.analysis.sensitivity.effect import Effects
-from ruyi.engine.analysis.verdict import gravest
+from ruyi.engine.analysis.verdict import gravest, inconclusive
 from ruyi.engine.detection.drawing import CANDIDATE_COLOUR, REFERENCE_COLOUR, draw_detections
 from ruyi.engine.report.page import Report, Shot, render
 from ruyi.engine.session.diagnosis.diagnosing import Diagnosis
@@ -62,6 +62,7 @@ def write_report(
     samples, verdicts = session.samples, [comparison.verdict] if comparison else []
     # A diagnosis also knows of the board, and of what the application sends.
     verdicts += [diagnosis.verdict] if diagnosis and diagnosis.verdict.samples else []
+    verdicts += [inconclusive(phrase("the comparison was stopped before its end"))] if stopped else []
     report = Report(
         reference=session.reference.model.name,
         candidate=session.sides[-1].model.name,

@@ -74,7 +74,9 @@ class EvaluationPanel(Panel):
             self.message.setText(str(error))
 
         work = partial(evaluate_with, tuple(self.rivals))
-        self.bench.analyses.start("evaluation", self.tr("Evaluating"), work, failed=failed, keeps_part=True)
+        # Nothing watches the files of further models, so their figures must not come back after a restart.
+        title, stored = self.tr("Evaluating"), not self.rivals
+        self.bench.analyses.start("evaluation", title, work, failed=failed, keeps_part=True, stored=stored)
 
     def _lay_out(self) -> None:
         self.truth_button.setMenu(truth := QMenu(self))

@@ -6,12 +6,21 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
-from ruyi.engine.views.candidates import OWN, Candidate, Exported, active, can_export, export_candidate, listed
+from ruyi.engine.views.candidates import (
+    OWN,
+    Candidate,
+    Exported,
+    active,
+    can_export,
+    export_candidate,
+    listed,
+    replaced_beside,
+)
 from ruyi.engine.views.exports import suffix_of
 from ruyi.engine.views.sessions import detached
 from ruyi.engine.views.state import State
 from ruyi.widgets.file_dialogs import ask_destination, starting_folder
-from ruyi.widgets.parts.dialogs import ask_name
+from ruyi.widgets.parts.dialogs import ask, ask_name
 from ruyi.widgets.services.actions import Command
 from ruyi.widgets.workbench import Workbench
 
@@ -63,9 +72,22 @@ class CandidateCommands(QObject):
         model = session.sides[-1].model
         suffix = suffix_of(model)
         suggestion = starting_folder(bench.state) / (Path(model.name).stem + suffix)
-        if path := ask_destination(bench.window, self.tr("Export the Candidate"), suggestion, f"*{suffix}"):
+        if not (path := ask_destination(bench.window, self.tr("Export the Candidate"), suggestion, f"*{suffix}")):
+            return
+
+        def export() -> None:
             job = partial(export_candidate, detached(session), path)
             bench.worker.start(f"export {path}", self.tr("Exporting"), job, self._exported, lasting=True)
+
+        def confirm(files: list[Path]) -> None:
+            if not files:
+                export()
+                return
+            text = self.tr("The export also writes {0}, which will be replaced.")
+            names = ", ".join(file.name for file in files)
+            ask(bench.window, self.tr("Export the Candidate"), text.format(names), (self.tr("&Replace"), export))
+
+        bench.worker.submit("export", self.tr("Exporting"), lambda _: replaced_beside(session, path), confirm)
 
     def _exported(self, exported: Exported) -> None:
         first, *others = exported.files

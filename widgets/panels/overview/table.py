@@ -18,6 +18,7 @@ from ruyi.engine.views.whatif import trials_of
 from ruyi.widgets.panels.overview.commands import CandidateCommands
 from ruyi.widgets.parts.table import Column, RecordTable
 from ruyi.widgets.parts.text import localized, translate
+from ruyi.widgets.services.freshness import loaded_model
 from ruyi.widgets.workbench import Workbench
 
 _JOB = "figures"
@@ -147,7 +148,7 @@ class CandidateTable(RecordTable):
         settings = replace(state.basis, candidate=None).key("verdict")
         if settings != self._settings:
             self._settings, self._figures = settings, {}
-        wanted = settings, listed(state), active(state)
+        wanted = settings, listed(state), active(state), loaded_model(state)
         is_judging = "verdict" in state.running or (state.verdict is None and awaits_verdict(state))
         is_early = is_judging or bench.worker.busy or trials_of(state.session)
         if wanted != self._measured and not is_early and listed(state):

@@ -54,6 +54,10 @@ class CaffeExport:
     problems: tuple[Problem, ...]
 
 
+def export_stem(model: Model) -> str:
+    return file_safe(Path(model.name).stem).replace(" ", "_")
+
+
 def export_caffe(
     model: Model,
     target: Target,
@@ -73,7 +77,7 @@ def export_caffe(
     if errors := [problem for problem in model.problems if problem.severity == "error"]:
         raise RuyiError.from_problems("the model cannot be exported", errors, model.path)
     progress(phrase("Rewriting the layers"), 0, 0)
-    simple, stem = optimize(without_half_rounding(model)), file_safe(Path(model.name).stem).replace(" ", "_")
+    simple, stem = optimize(without_half_rounding(model)), export_stem(model)
     pictures = _picture_inputs(simple, calibration)
     scale = _shared_scale(preprocessing)
     ratios = np.array(preprocessing.scale, np.float32) / np.float32(scale)
