@@ -41,6 +41,8 @@ class Candidate:
     """The candidate that it was made from; None is the reference."""
     build: str = ""
     """The fingerprint of the mapper's build of which it is a copy."""
+    new_ends: str = ""
+    """How its inputs and outputs are stored otherwise than its parent's."""
 
 
 def candidates_folder(project: Project) -> Path:
@@ -164,8 +166,9 @@ def _parsed(entry: Any, folder: Path) -> Candidate:
     path, origin, parent = whole(folder / entry["file"]), str(entry["origin"]), entry.get("parent")
     # Deleting moves a file, so an index from elsewhere must not pass other files off as Ruyi's.
     origin = origin if path.parent == folder else OWN
-    summary, build = str(entry.get("summary", "")), str(entry.get("build", ""))
-    return Candidate(path, str(entry["name"]), origin, summary, whole(folder / parent) if parent else None, build)
+    summary, build, new_ends = (str(entry.get(key, "")) for key in ("summary", "build", "new_ends"))
+    made_from = whole(folder / parent) if parent else None
+    return Candidate(path, str(entry["name"]), origin, summary, made_from, build, new_ends)
 
 
 def _write_index(project: Project, candidates: Sequence[Candidate]) -> None:
@@ -179,7 +182,7 @@ def _write_index(project: Project, candidates: Sequence[Candidate]) -> None:
 
     entries = [
         {"file": written(one.path), "name": one.name, "origin": one.origin, "summary": str(one.summary)}
-        | {"parent": written(one.parent), "build": one.build}
+        | {"parent": written(one.parent), "build": one.build, "new_ends": str(one.new_ends)}
         for one in candidates
     ]
     change_stored(folder / _INDEX, {"candidates": entries})

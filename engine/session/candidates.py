@@ -24,12 +24,14 @@ _ENDINGS = {"map": "", "fix": "_fixed", "tune": "_tuned", "whatif": "_whatif"}
 _MOST_NAMED = 3
 
 
-def save_candidate(session: Session, model: Model, origin: str, name: str, summary: str) -> Candidate:
+def save_candidate(
+    session: Session, model: Model, origin: str, name: str, summary: str, new_ends: str = ""
+) -> Candidate:
     """Fix and a what-if change the active candidate; Map and Tune start from the reference."""
     project = session.project
     parent = whole(project.candidate) if project.candidate and origin in {"fix", "whatif"} else None
     stem = re.sub(r"(_(fixed|tuned|whatif)\d*| \(what-if\))+$", "", Path(model.name).stem)
-    new = Candidate(None, name, origin, summary, parent, build_mark(model) if origin == "map" else "")
+    new = Candidate(None, name, origin, summary, parent, build_mark(model) if origin == "map" else "", new_ends)
     file_name = stem + _ENDINGS[origin] + suffix_of(model)
     return add_candidate(project, new, file_name, partial(save_model, without_build_mark(model)))
 

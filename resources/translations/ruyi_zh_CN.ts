@@ -10045,6 +10045,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>基于 {0:,} / {1:,} 个样本。</translation>
     </message>
     <message>
+        <source>The application must follow this: {0}.</source>
+        <translation>应用程序必须随之修改：{0}。</translation>
+    </message>
+    <message>
         <source>There is no result.</source>
         <translation>没有结果。</translation>
     </message>

@@ -89,10 +89,10 @@ def test_a_build_does_not_pass_for_its_fix(window, gesture):
     np.save(gesture / "calibration.npy", np.load(gesture / "calibration.npy") / 4)
     drop(window, gesture)
     fix(window)
+    assert "'acceleration' is now int8" in window.panel("overview").detail.text()
     trigger(window, "candidate.undo")
     table = candidates(window)
     assert (cell_texts(table, 0), cell_texts(table, 2)) == (["Latest build", "Fixed"], ["Broken", "Sound"])
-    assert "'acceleration' is now int8" in table.rows[1].change
     shutil.copy(window.bench.state.model.path, table.rows[1].candidate.path)
     trigger(window, "file.reload")
     assert cell_texts(candidates(window), 2) == ["Broken", "Broken"]

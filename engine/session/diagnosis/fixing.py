@@ -46,7 +46,7 @@ def fixed(session: Session, diagnosis: Diagnosis, finding: Finding | None = None
     repaired = _checked(session, diagnosis, _remedy(diagnosis, findings))
     summary = listed(f"{one.cause}: {one.place.label}" if one.place.label else one.cause for one in findings)
     model = replace(repaired.model, path=session.sides[-1].model.path)
-    return save_candidate(session, model, "fix", phrase("Fixed"), joined("; ", (summary, *repaired.new_ends)))
+    return save_candidate(session, model, "fix", phrase("Fixed"), summary, joined("; ", repaired.new_ends))
 
 
 def write_repaired(session: Session, diagnosis: Diagnosis, path: Path, findings: Sequence[Finding] = ()) -> Repaired:

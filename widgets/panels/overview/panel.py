@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.views.candidates import active
 from ruyi.engine.views.overview import (
     SampleLoss,
     Step,
@@ -226,6 +227,8 @@ class OverviewPanel(Panel):
             tone = "note" if tone == "good" and judging else tone
         elif verdict and state.samples and verdict.samples < len(state.samples):
             facts.insert(0, self.tr("On {0:,} of {1:,} samples.").format(verdict.samples, len(state.samples)))
+        if (made := active(state)) and made.new_ends:
+            facts.append(self.tr("The application must follow this: {0}.").format(made.new_ends))
         show_icon(self._icon, self.bench.theme.tone_icon(tone), 28)
         self.headline.setText(headline)
         self._facts = facts
