@@ -138,7 +138,7 @@ def evaluate(
 ) -> "EvaluateResult":
     """Measure accuracy or mAP for several models side by side, and their agreement with the first."""
     from ruyi.engine.formats.dumps import is_dump
-    from ruyi.engine.session.evaluation import evaluating
+    from ruyi.engine.session.evaluation import evaluating, scoring
     from ruyi.engine.session.evaluation.evaluated_models import dumps_after, line_up
     from ruyi.engine.session.evaluation.predicting import LOWEST_SCORE
     from ruyi.results.evaluate import EvaluateResult
@@ -157,7 +157,7 @@ def evaluate(
                 sessions.append(_with_candidate(open_session(project, source, progress=progress), progress))
         evaluated_models, chosen = line_up(sessions, asked_for=options.get("decoder") is not None)
         first, score = sessions[0].project, options.get("score")
-        truth = evaluating.TruthSource(first.truth, first.samples, label_offset, box_order)
+        truth = scoring.TruthSource(first.truth, first.samples, label_offset, box_order)
         evaluation = evaluating.evaluate(
             evaluated_models, chosen, truth, progress, LOWEST_SCORE if score is None else score
         )

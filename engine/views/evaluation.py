@@ -7,7 +7,8 @@ from ruyi.engine.analysis.evaluation.accuracy import Accuracy
 from ruyi.engine.analysis.evaluation.precision import IOU_THRESHOLDS, RECALLS
 from ruyi.engine.analysis.evaluation.uncertainty import Difference
 from ruyi.engine.session.evaluation.evaluated_models import line_up, rival_of
-from ruyi.engine.session.evaluation.evaluating import Evaluation, Result, TruthSource, evaluate
+from ruyi.engine.session.evaluation.evaluating import Evaluation, Result, evaluate
+from ruyi.engine.session.evaluation.scoring import TruthSource
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.progress import Progress
 

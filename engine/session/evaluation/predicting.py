@@ -90,6 +90,10 @@ class Predictions:
     def __add__(self, other: "Predictions") -> "Predictions":
         return replace(self, samples=self.samples + other.samples)
 
+    def ranked(self, model: int) -> list[list[int]]:
+        """A classifier's best classes for each sample."""
+        return [one.answers[model][:, 0].astype(int).tolist() for one in self.samples]
+
     def records_of(self, model: int) -> list[Record]:
         return [record for sample in self.samples if (record := sample.records[model])]
 

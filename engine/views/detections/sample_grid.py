@@ -9,8 +9,8 @@ from ruyi.engine.detection.boxes import Thresholds
 from ruyi.engine.formats.annotations.classes import TrueClasses
 from ruyi.engine.formats.labels import label_of, same_name
 from ruyi.engine.session.evaluation.evaluated_models import evaluated_models_of, runnable_decoder
-from ruyi.engine.session.evaluation.evaluating import TruthSource, read_truth
 from ruyi.engine.session.evaluation.predicting import Prediction, Predictions, predict
+from ruyi.engine.session.evaluation.scoring import TruthSource, read_truth
 from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError
 from ruyi.engine.support.progress import Progress
