@@ -112,8 +112,7 @@ class Build:
                 resolver=self.resolver,
                 scheduler=project.scheduler,
             )
-            mapped = result.mapped
-            problems = (*result.problems, *(other_than_configured(project) if mapped else ()))
+            mapped, problems = result.mapped, (*result.problems, *other_than_configured(project))
         elif self.calibration is not None:
             from ruyi.engine.analysis.tuning.safeguard import safely_mapped
 

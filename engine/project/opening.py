@@ -114,7 +114,7 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
     if current is not None and list(paths) == [current.file]:
         project = reread_project(current)
     elif "project" in kinds and (found := project_at(kinds["project"][0])):
-        project = replace(found, candidate=sides[-1]) if sides else found
+        project = found.with_dropped(candidate=sides[-1]) if sides else found
     elif "config" in kinds:
         config = kinds["config"][0]
         project = Project(name=config.stem, config=config, candidate=sides[-1] if sides else None)
@@ -133,14 +133,15 @@ def open_project(paths: Sequence[Path], current: Project | None = None) -> Proje
 
 
 def _with_data_set(project: Project, source: Path, keep_truth: bool) -> Project:
-    """Its labels are the truth, and its training split calibrates where the mapper makes the candidate."""
+    """Its labels are the truth, and its training split calibrates where nothing else does."""
     from ruyi.engine.formats.annotations.files import has_truth
 
     if not keep_truth and has_truth(source):
         project = project.with_dropped(truth=source)
     data_set = find_data_set(path := split_part(source)[0])
     trains = data_set is not None and len(data_set.splits) > 1 and "train" in map(split_in, data_set.splits)
-    if not trains or project.candidate or project.config or not (project.reference and project.reference.is_file()):
+    has_its_own = project.candidate or project.config or (project.calibration and "calibration" not in project.dropped)
+    if not trains or has_its_own or not (project.reference and project.reference.is_file()):
         return project
     is_float = not load_model(project.reference, project.weights, input_shapes=project.input_shapes).is_quantized
     return project.with_dropped(calibration=(path,)) if is_float else project

@@ -41,10 +41,12 @@ def preprocessing_of(project: Project, models: Sequence[Model]) -> Preprocessing
 
 def other_than_configured(project: Project) -> Iterator[Problem]:
     """A package takes its preprocessing from its `.cfg` alone."""
+    given = project.image
+    if project.config is None or not (given.mean or given.scale or given.order):
+        return
     from ruyi.engine.mapper.nnie.configured import open_config
 
-    assert project.config is not None
-    given, stated = project.image, open_config(project.config).preprocessing
+    stated = open_config(project.config).preprocessing
     pairs = (given.mean, stated.mean), (given.scale, stated.scale)
     differs = any(one and not np.allclose(np.resize(one, 3), np.resize(other, 3), rtol=_ALIKE) for one, other in pairs)
     if differs or given.order not in {None, stated.order}:

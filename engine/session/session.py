@@ -22,7 +22,7 @@ from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of
 from ruyi.engine.project.dependencies import config_files, own_files
 from ruyi.engine.project.input_sizes import sized_like
-from ruyi.engine.project.preprocessing import preprocessing_of
+from ruyi.engine.project.preprocessing import other_than_configured, preprocessing_of
 from ruyi.engine.project.task import Unusable, task_of
 from ruyi.engine.runners import Runner
 from ruyi.engine.runners.choice import named_runner
@@ -136,10 +136,17 @@ class Session:
             message = phrase("the reference is quantized and the candidate is not, so they may be the wrong way round")
             found.append(Problem("warning", message, phrase("Name the float model first."), cause="reversed-models"))
         found += self._board.problems if self._board and not self.needs_mapping else ()
+        found += self._config_problems
         # Asking does not open the samples, which may be many.
         found += samples.problems if (samples := vars(self).get("samples")) else ()
         found += scaling.problems if (scaling := vars(self).get("scaling")) else ()
         return tuple(dict.fromkeys([*found, *(self.comparator.problems if self.comparator else ())]))
+
+    @cached_property
+    def _config_problems(self) -> tuple[Problem, ...]:
+        with skipping("the preprocessing of the .cfg", RuyiError):
+            return tuple(other_than_configured(self.project))
+        return ()
 
     @property
     def board(self) -> DumpRunner | None:

@@ -2,20 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ruyi.engine.analysis.comparison.comparison import Comparator
 from ruyi.engine.formats.edgetpu import compiled_of
 from ruyi.engine.formats.inputs import SampleSet
-from ruyi.engine.formats.inputs.splits import split_part
 from ruyi.engine.formats.load import MODEL_SUFFIXES, load_model
 from ruyi.engine.graph import Array
 from ruyi.engine.interpreter import Blob
 from ruyi.engine.project import Project
 from ruyi.engine.project.building import is_build, project_target
 from ruyi.engine.project.candidates import Candidate, own_candidate, read_candidates
+from ruyi.engine.project.settings import Key, settings_of
 from ruyi.engine.session.candidates import in_users_format, mapping_summary, save_candidate
 from ruyi.engine.session.edits import Edits, with_edit
 from ruyi.engine.session.outcome import Outcome, run_sample
@@ -106,18 +106,14 @@ def read_again(session: Session) -> Project:
     return keeping_dropped(project_of([file], session), session.project) if file else session.project
 
 
-def keeping_dropped(project: Project, earlier: Project, changed: Container[str] = ()) -> Project:
-    """Or the verdict on the project's own samples, or on the simulation, would pass for the one that was asked for."""
-    kept = {
-        name: value
-        for name, (value, in_file) in earlier.dropped.items()
-        if name not in changed and getattr(project, name) == in_file and _is_there(value)
-    }
-    return project.with_dropped(**kept)
-
-
-def _is_there(value: Path | tuple[Path, ...] | None) -> bool:
-    return all(split_part(path)[0].exists() for path in ((value,) if isinstance(value, Path) else value or ()))
+def keeping_dropped(project: Project, earlier: Project, changes: Iterable[Key] = ()) -> Project:
+    """Or the verdict on the project's own files would pass for the one that was asked for. An edit overrules them."""
+    edited = {key[-1] for key in changes if key[-2:] in settings_of(project)}
+    if project.configuration == earlier.configuration:
+        edited |= {name for name, one in earlier.dropped.items() if getattr(project, name) != one.in_file}
+    edited |= {"truth"} if "samples" in edited else set()
+    kept = {name: one.value for name, one in earlier.dropped.items() if name not in edited}
+    return project.with_dropped(**{name: value for name, value in kept.items() if name != "board" or value.exists()})
 
 
 def drawn(session: Session, progress: Progress) -> tuple[Session, Diagram]:

@@ -194,3 +194,16 @@ def test_labels_speak_for_one_output_only():
     ]
     verdict = ruyi("eval", *pair, "-i", "x.npy", "--truth", "y.npy", "--json").json["models"][1]["verdict"]
     assert (verdict["status"], verdict["labelled"]["candidate"]) == ("degraded", 1)
+
+
+@pytest.mark.parametrize(("labelled", "last", "wanted"), [(2, 0, "sound"), (199, np.nan, "inconclusive")])
+def test_the_verdict_is_of_every_sample_however_many_have_labels(without_nines, tmp_path, labelled, last, wanted):
+    (tmp_path / "set").mkdir()
+    rows = sure_samples(classes := [*range(8)] * 25)
+    rows[-1, 0] = last
+    for place, row in enumerate(rows):
+        np.save(f"set/{place}.npy", row[None])
+    lines = (f"{place}.npy {classes[place]}\n" for place in range(labelled))
+    (tmp_path / "truth.txt").write_text("".join(lines), encoding="utf-8")
+    verdict = ruyi("eval", *without_nines, "-i", "set", "--truth", "truth.txt", "--json").json["models"][1]["verdict"]
+    assert (verdict["status"], verdict["samples"]) == (wanted, 200)

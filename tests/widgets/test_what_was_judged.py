@@ -12,7 +12,7 @@ from ruyi.engine.support.errors import Problem
 from ruyi.engine.support.progress import no_progress
 from ruyi.engine.views.diagnosis import save_report
 from tests.helpers.commands import copy_sample
-from tests.helpers.shell import rest, trigger
+from tests.helpers.shell import problem_texts, rest, trigger
 from tests.helpers.window import cell_texts, click_row, drop
 
 
@@ -52,6 +52,8 @@ def test_dropped_samples_stay_until_the_project_is_given_others(window, gesture,
     drop(window, gesture), drop(window, field)
     trigger(window, "file.reload")
     assert window.bench.state.verdict.status == "broken"
+    window.bench.projects.add_configuration("samples"), rest(window)
+    window.bench.projects.choose_configuration(""), rest(window)
     fix(window)
     state = window.bench.state
     assert state.session.project.samples == (field,) and "fixed" in state.model.name
@@ -128,3 +130,25 @@ def test_the_figures_of_an_added_model_do_not_outlast_the_window(make_window, ge
     window.shut_down()
     drop(window := make_window(), gesture)
     assert window.bench.state.evaluation is None
+
+
+def test_a_model_that_is_dropped_with_a_project_stays_its_candidate(window, gesture, tmp_path):
+    faint = np.load(gesture / "calibration.npy") / 4
+    theirs = ruyi.quantize(gesture / "gesture_float.tflite", faint, output=tmp_path / "theirs.tflite").path
+    drop(window, gesture, theirs)
+    trigger(window, "file.reload")
+    assert (window.bench.state.model.path, window.bench.state.verdict.status) == (theirs, "broken")
+
+
+def test_a_dropped_data_set_leaves_the_project_its_calibration(window, gesture, field, tmp_path):
+    for split in ("train", "test"):
+        shutil.copytree(field, tmp_path / "set" / split)
+    drop(window, gesture), drop(window, tmp_path / "set")
+    assert window.bench.state.verdict.status == "broken"
+
+
+def test_a_scale_that_is_not_the_packages_is_warned_of_whenever_it_opens(window, tmp_path):
+    drop(window, copy_sample("digits", tmp_path))
+    assert not problem_texts(window)
+    window.bench.projects.change({("inputs", "scale"): (1.0,)}), rest(window)
+    assert any("the package follows this file" in text for text in problem_texts(window))

@@ -261,7 +261,7 @@ class Projects(QObject):
             return
         if changed.unsaved:
             self._window.statusBar().showMessage(sentence(changed.problems[-1].message), 15000)
-        self.open_project(keeping_dropped(changed, project, {key[-1] for key in changes}))
+        self.open_project(keeping_dropped(changed, project, changes))
 
     def _fail(self, error: RuyiError) -> None:
         self._store.update(failure=error)

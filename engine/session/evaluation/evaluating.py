@@ -210,11 +210,12 @@ def _judged(
             doubt = phrase("its outputs are not those of {0}", results[0].name)
             verdict = replace(inconclusive(doubt, evaluated_models[0].task), labelled=scores, samples=reduced.done)
         else:
-            verdict = without_unread(referee.verdict(predictions.records_of(model), scores), len(reduced.skipped))
-        if referee is not None and unlabelled.done > _FEW_UNLABELLED * whole.done:
-            # The labels cannot clear the others, and the others must not drown what the labelled ones show.
-            overall = referee.verdict(whole.total.records_of(model), scores and replace(scores, fits=False))
-            verdict = gravest(verdict, overall)
+            # Labels cannot clear the samples that have none, and those must not drown a loss among the others.
+            is_partial = unlabelled.done > _FEW_UNLABELLED * whole.done
+            weighed = replace(scores, fits=False) if scores and is_partial else scores
+            verdict = without_unread(referee.verdict(whole.total.records_of(model), weighed), len(whole.skipped))
+            own = referee.verdict(predictions.records_of(model), scores) if is_partial else verdict
+            verdict = gravest(verdict, own) if own.status in {"degraded", "broken"} else verdict
         results[model] = replace(results[model], verdict=verdict)
     return replace(found, results=tuple(results))
 
