@@ -154,7 +154,15 @@ def open_session(
 ) -> Session:
     """Of a project from `project_from`, with those of the two that are models already."""
     reference, candidate = (_plain(one) if isinstance(one, Model) else None for one in (first, second))
+    for model in filter(None, (reference, candidate)):
+        _require_signature(model, project.signature)
     return Session.open(project, progress, reference=reference, candidate=candidate)
+
+
+def _require_signature(model: Model, key: str | None) -> None:
+    signatures = model.extras.get("signatures", ())
+    if key is not None and signatures[1:] and not any(one.key == key and one.graph == 0 for one in signatures):
+        raise RuyiError(f"it was not loaded with the signature '{key}'", "Give that to ruyi.load too.", model.path)
 
 
 def image_options(options: Options) -> ImageOptions:

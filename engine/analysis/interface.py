@@ -48,6 +48,19 @@ def lacking_outputs(reference: Model, candidate: Model, pairing: Pairing, wanted
     return [tensor for tensor in wanted if tensor not in reached and tensor not in theirs.constants]
 
 
+def misnamed(reference: Model, candidate: Model, pairing: Pairing) -> list[str]:
+    """The names in a TFLite signature that stand for other tensors than in the reference's."""
+    theirs, ours = (_signature_names(model) for model in (reference, candidate))
+    meant = {name: pairing.reference_of.get(tensor) for name, tensor in ours.items()}
+    return [name for name, tensor in meant.items() if tensor in theirs.values() and theirs.get(name, tensor) != tensor]
+
+
+def _signature_names(model: Model) -> dict[str, int]:
+    own = [signature for signature in model.extras.get("signatures", ()) if signature.graph == 0][:1]
+    ends = (end for signature in own for end in (*signature.inputs.items(), *signature.outputs.items()))
+    return {name: model.graph.names[tensor] for name, tensor in ends if tensor in model.graph.names}
+
+
 def _moved(theirs: Sequence[int], ours: Sequence[int], pairing: Pairing) -> Iterator[tuple[int, int, int]]:
     """Only where both have the same ones. A mapper that cuts a model gives it other outputs by design."""
     counterparts = [pairing.reference_of.get(tensor) for tensor in ours]

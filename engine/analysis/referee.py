@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from ruyi.engine.analysis.interface import lacking_outputs, mismatches
+from ruyi.engine.analysis.interface import lacking_outputs, mismatches, misnamed
 from ruyi.engine.analysis.pairing.alignment import aligned
 from ruyi.engine.analysis.pairing.pairing import Pairing, added_activations
 from ruyi.engine.analysis.result import logits_of, results_of
@@ -51,6 +51,10 @@ class Referee:
         self._caveats += (
             phrase("the logits agree, but the candidate ends in a {0} that the reference lacks", node.op)
             for node in added_activations(self._theirs, self._ours, pairing.reference_of).values()
+        )
+        self._caveats += (
+            phrase("the candidate's signature gives the name '{0}' to another tensor", name)
+            for name in misnamed(reference, candidate, pairing)
         )
         if simulated and stands_in(reference, candidate):
             self._caveats.insert(0, STANDING_IN)

@@ -25,6 +25,7 @@ _HIDDEN_LIMITS: dict[Kind, float] = {
     "residual": 0.05,
     "contrast": 0.1**2,
     "sum": 0.1,
+    "beside": SIGNAL.broken,
 }
 """Anomalies are rare, so a few samples whose reconstruction error moves may be all that matter."""
 _BELOW_THE_CEILING = 0.05
@@ -175,6 +176,8 @@ def _in_words(error: Hidden) -> Iterator[str]:
         yield phrase("the error in '{0}' is {1} of what the model changes in its input", error.output, size)
     elif error.kind == "contrast":
         yield phrase("the error in '{0}' is {1} of how much its values differ from each other", error.output, size)
+    elif error.kind == "beside":
+        yield phrase("the error in '{0}', which holds no boxes, is {1} of its signal", error.output, size)
     elif error.kind == "sum":
         yield phrase("the sum of the values in '{0}' is off by {1}", error.output, percent(share))
     elif error.lost < _FEWEST_ANSWERS:

@@ -10,7 +10,7 @@ from ruyi.engine.analysis.estimates import Estimate, estimates_of
 from ruyi.engine.analysis.second_look import objections, tasks_it_may_do
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Record, Task
-from ruyi.engine.tasks.measures import ANSWERS, BOXES, FEWEST_SAMPLES, FIFTH, MOVED_BOXES, SIGNAL
+from ruyi.engine.tasks.measures import ANSWERS, BOXES, CUSTOM, FEWEST_SAMPLES, FIFTH, MOVED_BOXES, SIGNAL
 
 Status = Literal["sound", "degraded", "broken", "inconclusive"]
 
@@ -222,6 +222,8 @@ def _measured(task: Task, records: Sequence[Record], is_accurate: bool) -> Verdi
         return Verdict("inconclusive", task.name, *figures, summary, loss, is_misleading=True, as_signal=status)
     elif status != "sound":
         clause = _with_what_stays(clause, estimate, estimates)
+    elif measure == CUSTOM and (answered := sum(bool(record.tallies) for record in usable)) < count:
+        clause = phrase("{0}, of which the task could judge {1:,}", clause, answered)
     elif measure == SIGNAL and task.name == "signal" and not equal:
         clause = _with_its_size(clause, estimate, usable)
     return Verdict(status, task.name, measure.metric, value, (low, high), count, _sentence(status, clause), loss)

@@ -24,7 +24,7 @@ _SMALL_CHANGE = 0.1
 """Of an output's variance. One that is nearer than this to the input is that input, corrected."""
 
 Fate = Literal["kept", "lost", "new"]
-Kind = Literal["relative", "change", "residual", "contrast", "sum"]
+Kind = Literal["relative", "change", "residual", "contrast", "sum", "beside"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 A box counts for nothing at the score's threshold and fully a margin above it, so one that slips under is no failure.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.boxes import areas, iou
 from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.tasks.blind_spots import Hidden
 from ruyi.engine.tasks.keypoints import point_misses
 from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS, MOVED_BOXES
 from ruyi.engine.tasks.task import Expected, Outputs, Record, Tally, Task
@@ -41,7 +43,7 @@ class _Result:
 
 class Boxes(Task):
     measure = BOXES
-    any_length = True
+    any_length = reads_one_picture = True
 
     def __init__(self, graph: Graph, decoder: Decoder, name: str = "boxes") -> None:
         super().__init__(graph)
@@ -90,7 +92,17 @@ class Boxes(Task):
             loss = _row_loss(expected.proposals, actual.proposals)
         else:
             loss = drift / (1 + sum(box.score for box in expected.found))
-        return Record(tallies, loss + sum(tally.lost for tally in extras) / (1 + wanted))
+        hidden = tuple(self._errors_beside(expected.proposals, reference, candidate))
+        return Record(tallies, loss + sum(tally.lost for tally in extras) / (1 + wanted), hidden=hidden)
+
+    def _errors_beside(self, proposals: Proposals, reference: Outputs, candidate: Outputs) -> Iterator[Hidden]:
+        """In outputs that nothing is read from. A finished list, keypoints and masks do not tell which those are."""
+        read = {table.blob.name for source in proposals.sources for table in source.tables}
+        if not (read and proposals.fixed_rows) or proposals.keypoints is not None or proposals.masks is not None:
+            return
+        for tensor, one, other in zip(self.tensors, reference, candidate, strict=True):
+            if tensor.name not in read and one.shape == other.shape and (power := float(np.vdot(one, one))):
+                yield Hidden("beside", tensor.name, float(np.square(other - one).sum()), power)
 
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:
         """Where rows can be held against each other, plain boxes need no suppression and no matching."""

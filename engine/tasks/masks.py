@@ -23,6 +23,7 @@ class Masks(Task):
     name = "masks"
     measure = MASKS
     mask_margin = LOGIT_MARGIN
+    reads_one_picture = True
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)

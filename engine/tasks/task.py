@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ruyi.engine.detection.batches import batch_size
 from ruyi.engine.detection.heads.maths import last_ops
 from ruyi.engine.detection.outputs import as_map
 from ruyi.engine.detection.recognition import input_size
@@ -97,6 +98,8 @@ class Task(ABC):
     """The one that a verdict quotes, unless another is worse."""
     any_length: ClassVar[bool] = False
     """The outputs list what was found, so their shapes may differ."""
+    reads_one_picture: ClassVar[bool] = False
+    """Of a fixed batch, `_compare` looks at the first place only."""
     mask_margin: ClassVar[float | None] = 0.0
     """How far below the other scores a masked one is taken to lie. With None, only infinite masks are looked for."""
     state: frozenset[int] = frozenset()
@@ -107,7 +110,7 @@ class Task(ABC):
     def __init__(self, graph: Graph) -> None:
         self.tensors = tuple(graph.tensors[index] for index in graph.outputs)
         self._gives_indices = any(last_ops(graph, output) == {"ARG_MAX"} for output in graph.outputs)
-        self._masks = ScoreMasks.of(graph)
+        self._masks, self._batch = ScoreMasks.of(graph), batch_size(graph)
         self._size = size = input_size(graph) or (1, 1)
         self.takes_spectrograms = min(size) >= _SMALLEST_PICTURE and max(size) > _WIDEST_PICTURE * min(size)
         self.takes_images = min(size) >= _SMALLEST_PICTURE and not self.takes_spectrograms
@@ -140,7 +143,7 @@ class Task(ABC):
         with np.errstate(all="ignore"):
             if only_loss:
                 return Record(loss=min(self._loss(expected, actual), _WORST_READABLE))
-            record = self._compare(expected, actual)
+            record = self._with_other_places(self._compare(expected, actual), expected, actual)
             near = alike and all(error <= 3 * _FLOAT_NOISE * level + 2e-7 for level, error in largest)
             equal = near and all(map(_equal, expected, actual))
             if as_given is not None:  # If they are quantities, their errors show against how much they vary.
@@ -161,6 +164,21 @@ class Task(ABC):
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:
         """That of `_compare`, for a task that has a shorter way to it."""
         return self._compare(reference, candidate).loss
+
+    def _with_other_places(self, first: Record, reference: Outputs, candidate: Outputs) -> Record:
+        """Where one sample fills the batch, they are mostly copies of the first."""
+        arrays = (*reference, *candidate)
+        if self._batch == 1 or not self.reads_one_picture or any(one.shape[:1] != (self._batch,) for one in arrays):
+            return first
+        places = (at for at in range(1, self._batch) if not all(np.array_equal(one[at], one[0]) for one in arrays))
+        rolled = ([[np.roll(one, -at, axis=0) for one in side] for side in (reference, candidate)] for at in places)
+        records = [first, *(self._compare(*sides) for sides in rolled)]
+        return replace(
+            first,
+            tallies=tuple(tally for record in records for tally in record.tallies),
+            answers=tuple(answer for record in records for answer in record.answers),
+            loss=sum(record.loss for record in records) / len(records),
+        )
 
     def _pixels(self, array: Array, place: int) -> Array:
         """A row of channels for each pixel of this output. What is no map has one channel."""

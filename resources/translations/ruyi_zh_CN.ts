@@ -5656,6 +5656,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>，除非板端的“{0}”用了不同的均值或缩放系数</translation>
     </message>
     <message>
+        <source>A shorter hop takes in more of it.</source>
+        <translation>缩短步长可以用到更多内容。</translation>
+    </message>
+    <message>
         <source>All are the same: they were normalized once too often, or the buffer was never filled.</source>
         <translation>所有值都相同：它们被多归一化了一次，或缓冲区从未被填充。</translation>
     </message>
@@ -5738,6 +5742,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give Quantizer the recipe, and update the result of calibrate with the .ranges.json beside it.</source>
         <translation>把配方交给 Quantizer，并用旁边的 .ranges.json 更新 calibrate 的结果。</translation>
+    </message>
+    <message>
+        <source>Give a .npz with an array for each input.</source>
+        <translation>请给出一个 .npz，其中每个输入各有一个数组。</translation>
     </message>
     <message>
         <source>Give every axis its bounds, and reshape after.</source>
@@ -6392,6 +6400,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>其算子在板端返回了错误</translation>
     </message>
     <message>
+        <source>its last {0:.1f} s fill no frame, and are left out</source>
+        <translation>它最后的 {0:.1f} 秒不足一帧，未被使用</translation>
+    </message>
+    <message>
         <source>its most sensitive layers ({0}, with {1:.1%} of the MACs)</source>
         <translation>最敏感的层（{0} 个，占 MAC 的 {1:.1%}）</translation>
     </message>
@@ -6764,6 +6776,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>窥孔连接</translation>
     </message>
     <message>
+        <source>pictures feed only &apos;{0}&apos;, and &apos;{1}&apos; gets zeros</source>
+        <translation>图片只送入“{0}”，“{1}”得到的是零</translation>
+    </message>
+    <message>
         <source>pixel-format</source>
         <translation>像素格式</translation>
     </message>
@@ -7028,6 +7044,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>候选模型的概率范围为 {0:.3g} 到 {1:.3g}</translation>
     </message>
     <message>
+        <source>the candidate&apos;s signature gives the name &apos;{0}&apos; to another tensor</source>
+        <translation>待测模型的签名把名称“{0}”给了另一个张量</translation>
+    </message>
+    <message>
         <source>the chip and both simulators</source>
         <translation>芯片和两种仿真</translation>
     </message>
@@ -7090,6 +7110,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the error in &apos;{0}&apos; is {1} of what the model changes in its input</source>
         <translation>“{0}”的误差是模型对输入所作改动的 {1}</translation>
+    </message>
+    <message>
+        <source>the error in &apos;{0}&apos;, which holds no boxes, is {1} of its signal</source>
+        <translation>不含检测框的输出“{0}”的误差是其信号的 {1}</translation>
     </message>
     <message>
         <source>the error in {0} is {1} of how much it varies between samples</source>
@@ -8022,6 +8046,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}, if the model takes {1}</source>
         <translation>{0}（前提是模型接受{1}）</translation>
+    </message>
+    <message>
+        <source>{0}, of which the task could judge {1:,}</source>
+        <translation>{0}，其中该任务能判断 {1:,} 个</translation>
     </message>
     <message>
         <source>{0}, so the largest {1:.1%} are clipped.</source>

@@ -24,6 +24,8 @@ _SILERO = {576: (16000, 512), 288: (8000, 256)}
 """By frame length: its sample rate and its hop. The rest of a frame is the end of the one before."""
 _MICRO_SCALE = 26 / 255
 _LONGEST_SECONDS = 30
+_TAIL = 0.1
+"""Of a recording."""
 _LOUDEST = 2**16
 _LOWEST_RATE = 1000
 _VALUES_A_BLOCK = 2**20
@@ -73,6 +75,7 @@ def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:
     else:
         batch = _whisper_frames(sound, tensor, feed.hop, path)
     assert batch.sound is not None
+    heard = (len(batch) - 1) * batch.sound.hop + batch.sound.length - batch.sound.lead
     kinds = {
         "waveform": phrase("the waveform"),
         "micro": phrase("the features of TFLite Micro's audio frontend"),
@@ -80,6 +83,9 @@ def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:
     }
     fields = kinds[features], rate, batch.sound.length, batch.sound.hop
     batch = batch.saying("note", phrase("the model gets {0} at {1} Hz, in frames of {2}, {3} apart", *fields), "", path)
+    if (spare := len(waveform) - heard) > _TAIL * len(waveform):
+        message = phrase("its last {0:.1f} s fill no frame, and are left out", spare / rate)
+        batch = batch.saying("warning", message, phrase("A shorter hop takes in more of it."), path)
     if rate != own_rate:
         return batch.saying("note", phrase("it is resampled from {0} to {1} Hz", own_rate, rate), "", path)
     if rate != speech.SPEECH_RATE and not (feed.sample_rate or silero):

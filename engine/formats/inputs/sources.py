@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,10 +13,10 @@ from ruyi.engine.formats.inputs.arrays import Batch, Request, as_picture
 from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES, takes_sound
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.formats.inputs.data_sets import find_data_set
-from ruyi.engine.formats.inputs.feed import FeedOptions, is_sample_rate, keeps_state, wire
+from ruyi.engine.formats.inputs.feed import FeedOptions, Wiring, is_sample_rate, keeps_state, wire
 from ruyi.engine.formats.inputs.images import find_deep_white
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_listed, list_folder
-from ruyi.engine.formats.inputs.preprocessing import ImageOptions, Preprocessing
+from ruyi.engine.formats.inputs.preprocessing import ImageOptions, ImageSlot, Preprocessing
 from ruyi.engine.formats.inputs.samples import (
     KINDS,
     NUMPY_SUFFIXES,
@@ -91,7 +91,18 @@ def _wired(samples: SampleSet, files: Sequence[Sample], feed: FeedOptions, probl
         message = phrase("it keeps state between runs, but each sample starts from fresh state")
         hint = phrase("If the samples follow one another in time, run them as a sequence.")
         problems.append(Problem("note", message, hint, model.path, cause="state"))
+    if picture_kind(files[0].path):
+        problems += _unfed_pictures(model, wiring)
     return replace(samples, wiring=wiring, request=Request(feed=feed, sequence=sequence))
+
+
+def _unfed_pictures(model: Model, wiring: Wiring) -> Iterator[Problem]:
+    """As the second of a stereo pair. Other inputs beside a picture are mostly state, which does start at zero."""
+    free = (tensor for slot, tensor in enumerate(model.inputs) if slot not in {*wiring.fixed, *wiring.links})
+    pictures = [tensor for tensor in free if ImageSlot.of(tensor)]
+    for tensor in (tensor for tensor in pictures[1:] if tensor.shape == pictures[0].shape):
+        message = phrase("pictures feed only '{0}', and '{1}' gets zeros", pictures[0].name, tensor.name)
+        yield Problem("warning", message, phrase("Give a .npz with an array for each input."), model.path)
 
 
 def _supplied(files: Sequence[Sample]) -> Collection[str] | None:

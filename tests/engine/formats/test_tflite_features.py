@@ -198,6 +198,14 @@ def test_a_signature_is_named_in_the_project_and_mapped(tmp_path):
     assert ruyi.compare(path, tmp_path / "int8.tflite", noise(24, 4), signature="decode").layers[-1].sqnr_db > 25
 
 
+def test_a_loaded_model_is_not_judged_under_another_signature(tmp_path):
+    path = two_signatures(tmp_path / "net.tflite")
+    first, second = ruyi.load(path), ruyi.load(path, signature="decode")
+    assert ruyi.compare(second, second, noise(24, 4), signature="decode").samples == 24
+    with pytest.raises(RuyiError, match="not loaded with the signature 'decode'"):
+        ruyi.compare(first, first, noise(24, 6), signature="decode")
+
+
 def test_open_sizes_are_shown_set_and_taken_from_the_samples(tmp_path):
     path, folder = open_sized(tmp_path / "net.tflite"), tmp_path / "samples"
     assert commands.ruyi("info", path, "--json").json["inputs"][0]["dimensions"] == ["?", "?", "?", 2]

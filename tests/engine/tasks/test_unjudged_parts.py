@@ -1,0 +1,88 @@
+"""What a task does not read, and what the samples do not feed, must not pass in silence."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import soundfile
+
+import ruyi
+from ruyi.engine.analysis.verdict import judge
+from ruyi.engine.detection.decoder import load_decoder
+from ruyi.engine.formats.inputs import open_samples
+from ruyi.engine.formats.tflite.signatures import Signature
+from ruyi.engine.graph import GraphBuilder, Model
+from ruyi.engine.tasks import choose_task
+
+RANDOM = np.random.default_rng(0)
+
+
+def giving(shapes, inputs=None, op="MUL"):
+    builder = GraphBuilder()
+    sources = [builder.input(name, shape) for name, shape in (inputs or {"in": (shapes[0][0], 64, 64, 3)}).items()]
+    outputs = [builder.tensor(f"out{place}", shape) for place, shape in enumerate(shapes)]
+    for output in outputs:
+        builder.node(op, sources[:1], [output])
+    return Model((builder.build(outputs),), "tflite")
+
+
+def yolo_rows(batch):
+    """A few sure boxes, in every place alike."""
+    rows = np.zeros((1, 7, 84), np.float32)
+    rows[0, :2], rows[0, 2:4] = RANDOM.uniform(10, 54, (2, 84)), 12
+    rows[0, 4, RANDOM.choice(84, 3)] = 0.9
+    return rows.repeat(batch, axis=0)
+
+
+def mask(batch):
+    return np.eye(3, dtype=np.float32)[RANDOM.integers(0, 3, (1, 64, 64))].repeat(batch, axis=0)
+
+
+@pytest.mark.parametrize(("make", "name", "op"), [(yolo_rows, "boxes", "MUL"), (mask, "masks", "SOFTMAX")])
+@pytest.mark.parametrize(("second", "wanted"), [(1, "sound"), (0, "broken")])
+def test_every_place_of_a_batch_is_judged(make, name, op, second, wanted):
+    task, results = choose_task(giving([make(2).shape], op=op), name), [make(2) for _ in range(40)]
+    records = [task.record([one], [np.stack([one[0], one[1] * second])]) for one in results]
+    assert judge(task, records).status == wanted
+
+
+@pytest.mark.parametrize(("gain", "wanted"), [(1.02, "sound"), (-1, "inconclusive")])
+def test_an_output_beside_the_boxes_counts(gain, wanted):
+    task = choose_task(giving([(1, 7, 84), (1, 8, 8, 3)]), "boxes", load_decoder("yolo-v8"))
+    results = [(yolo_rows(1), RANDOM.random((1, 8, 8, 3))) for _ in range(40)]
+    assert judge(task, [task.record([rows, depth], [rows, depth * gain]) for rows, depth in results]).status == wanted
+
+
+def test_a_task_says_how_many_samples_it_could_judge(tmp_path):
+    (tmp_path / "mine.py").write_text("def agreement(a, b):\n    return 1 if a['out0'].max() > 1 else None\n", "utf-8")
+    task = choose_task(giving([(1, 4)]), "mine.py", folder=tmp_path, trusted=True)
+    records = [task.record([np.full((1, 4), level)], [np.full((1, 4), 9.0)]) for level in np.linspace(-3, 2, 50)]
+    assert judge(task, records).summary.endswith("on 50 images, of which the task could judge 10")
+
+
+@pytest.mark.parametrize(("names", "wanted"), [("ab", "sound"), ("ba", "inconclusive")])
+def test_a_signature_must_name_the_same_outputs(names, wanted):
+    def named(order):
+        builder = GraphBuilder()
+        x, one, other = builder.input("x", (1, 4)), builder.tensor("one", (1, 4)), builder.tensor("other", (1, 4))
+        builder.node("NEG", [x], [one]), builder.node("ABS", [x], [other])
+        signature = Signature("serving", 0, {"x": "x"}, dict(zip(order, ("one", "other"), strict=True)))
+        return replace(Model((builder.build([one, other]),), "tflite"), extras={"signatures": (signature,)})
+
+    rows = RANDOM.normal(size=(20, 4)).astype(np.float32)
+    assert ruyi.compare(named("ab"), named(names), rows).verdict.status == wanted
+
+
+@pytest.mark.parametrize(("length", "warned"), [(16000, False), (16400, False), (24000, True)])
+def test_the_end_of_a_recording_that_fills_no_frame_is_warned_of(tmp_path, length, warned):
+    soundfile.write(tmp_path / "a.wav", np.zeros(length), 16000)
+    problems = open_samples(tmp_path / "a.wav", [giving([(1, 4)], {"in": (1, 16000)})]).problems
+    assert any("its last 0.5 s fill no frame" in one.message for one in problems) == warned
+
+
+@pytest.mark.parametrize(("shape", "warned"), [((1, 64, 64, 3), True), ((1, 8, 8, 16), False)])
+def test_a_second_picture_that_gets_zeros_is_warned_of(tmp_path, shape, warned):
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((64, 64, 3), np.uint8))
+    model = giving([(1, 4)], {"left": (1, 64, 64, 3), "right": shape})
+    assert any("'right' gets zeros" in one.message for one in open_samples(tmp_path, [model]).problems) == warned
