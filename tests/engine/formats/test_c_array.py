@@ -68,7 +68,7 @@ def test_says_what_is_wrong(text, fault, tmp_path):
 
 def test_a_model_of_several_pieces_reads_back(tmp_path):
     data = DATA + bytes(range(256)) * 200
-    assert tflite_bytes(read_c_array(write_c_array(data, tmp_path / "big.cc", "big")[1])) == data
+    assert tflite_bytes(load_model(write_c_array(data, tmp_path / "big.cc", "big")[1])) == data
 
 
 @pytest.mark.parametrize(("file", "language"), [("m.cc", "c++"), ("m.c", "c"), ("m.h", "c++"), ("m.h", "c")])
