@@ -77,9 +77,10 @@ class Verdict:
     """Where it is inconclusive only because the outputs may be logits or angles."""
     doubts_scaling: bool = False
     """The pictures may have been scaled wrongly, so the value says nothing."""
-    is_mostly_unread: bool = False
     assumes_scaling: bool = False
     """It is sound if Ruyi's guess at the scaling is right, as the summary says."""
+    is_mostly_unread: bool = False
+    """It would be sound, but most of the samples could not be read."""
 
     @property
     def at_worst(self) -> Status:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ruyi.engine.formats.tflite import parse_tflite, serialize_tflite
 from ruyi.engine.formats.tflite.signatures import REORDERED
 from ruyi.engine.graph import Model
-from ruyi.engine.support.errors import RuyiError, log_skipped
+from ruyi.engine.support.errors import RuyiError, log_skipped, skipping
 from ruyi.engine.support.files import read_bytes, read_text, write_together
 from ruyi.engine.support.writes import stamp_of
 
@@ -56,14 +56,17 @@ def read_c_array(
 def tflite_bytes(model: Model) -> bytes:
     """The very bytes of a model that was loaded from a `.tflite` file or a C array; any other is serialized.
 
-    So is one whose file has changed since, as what is there now is another model.
+    So is one whose file holds another model by now.
     """
-    is_unchanged = all(stamp_of(file) == stamp for file, stamp in model.files.items())
-    was_read = model.path is not None and model.path.absolute() in model.files and is_unchanged
-    if model.path is None or model.format != "tflite" or not was_read or REORDERED in model.extras:
-        return serialize_tflite(model)
-    is_text = model.path.suffix.lower() in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES)
-    return _model_bytes(model.path)[0] if is_text else read_bytes(model.path)
+    path = model.path
+    if path and path.absolute() in model.files and model.format == "tflite" and REORDERED not in model.extras:
+        with skipping("the model's own bytes", RuyiError):
+            is_text = path.suffix.lower() in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES)
+            data = _model_bytes(path)[0] if is_text else read_bytes(path)
+            is_untouched = all(stamp_of(file) == stamp for file, stamp in model.files.items())
+            if is_untouched or serialize_tflite(parse_tflite(data)) == serialize_tflite(model):
+                return data
+    return serialize_tflite(model)
 
 
 def _model_bytes(path: Path) -> tuple[bytes, Path]:

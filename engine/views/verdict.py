@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from ruyi.engine.analysis.verdict import Verdict
+from ruyi.engine.analysis.verdict import Verdict, gravest
 from ruyi.engine.session.judging import judged_board, with_board
 from ruyi.engine.session.session import Session
 from ruyi.engine.session.survey import Survey, survey
@@ -87,8 +87,7 @@ def with_labels(state: State, verdict: Verdict) -> Verdict:
     if state.evaluation is None or state.is_outdated("evaluation") or not (has_candidate and is_plain):
         return verdict
     scored = (one.verdict for one in state.evaluation.results[1:2] if one.verdict and one.verdict.labelled)
-    milder = {"sound": (), "inconclusive": ("sound",)}
-    return next((one for one in scored if verdict.status in milder.get(one.status, ("sound", "inconclusive"))), verdict)
+    return gravest(verdict, *scored)
 
 
 def _of_the_simulation(state: State, verdict: Verdict) -> Told:

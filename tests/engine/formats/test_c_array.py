@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from ruyi.engine.formats.c_array import c_bytes, c_identifier, read_c_array, tflite_bytes, write_c_array
@@ -91,3 +93,10 @@ def test_names_become_identifiers_or_are_refused(tmp_path):
     with pytest.raises(RuyiError, match="Try a_b"):
         write_c_array(DATA, tmp_path / "m.cc", "a; b")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_that_was_only_touched_keeps_its_bytes(tmp_path):
+    (path := tmp_path / "net.tflite").write_bytes(data := DATA + b"what Ruyi does not read")
+    model = load_model(path)
+    os.utime(path, (0, 0))
+    assert tflite_bytes(model) == data
