@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 import types
 from contextlib import closing
@@ -62,7 +63,10 @@ def test_an_unreadable_image_is_skipped_and_counted(tmp_path):
         Session(Project(samples=(tmp_path / "4.png",)), *session.sides).compare_all()
 
 
-def test_memory_grows_only_by_the_verdict_s_record_of_each_sample(tmp_path, monkeypatch):
+def test_memory_grows_only_by_the_verdict_s_record_of_each_sample(tmp_path, monkeypatch, request):
+    # A full collection empties Python's free lists, whose objects tracemalloc does not count while they are reused.
+    gc.disable()
+    request.addfinalizer(gc.enable)
     monkeypatch.setattr(local, "core_count", lambda: 1)
     few, many, peaks = session_on(saved_noise(tmp_path, 128)), session_on(saved_noise(tmp_path, 512)), []
     for session in (few, many):
