@@ -10,7 +10,7 @@ from ruyi.engine.analysis.pair import Pair
 from ruyi.engine.analysis.tokens import takes_a_mask
 from ruyi.engine.dataset import Reduced, reduce_samples
 from ruyi.engine.dataset.cores import core_count
-from ruyi.engine.dataset.job import Batching
+from ruyi.engine.dataset.job import Batching, merged
 from ruyi.engine.formats.inputs import SampleSet, Stimulus
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.interpreter.store import DEFAULT_BUDGET, live_bytes, trace_bytes
@@ -135,8 +135,7 @@ class _Totals:
         return cls(None, found) if found.rest.records[0].bad_reference else cls(found)
 
     def __add__(self, other: "_Totals") -> "_Totals":
-        pairs = (self.finite, other.finite), (self.spoilt, other.spoilt)
-        return _Totals(*(one + two if one and two else one or two for one, two in pairs))
+        return _Totals(merged(self.finite, other.finite), merged(self.spoilt, other.spoilt))
 
     def whole(self, samples: SampleSet) -> Comparison:
         found, *others = (part.whole() for part in (self.finite, self.spoilt) if part)

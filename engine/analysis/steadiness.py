@@ -34,12 +34,8 @@ def answers_to(pictures: Sequence[Stimulus], reference: Runner) -> Answers:
         runs = (runner.run_for(view, [output]) for view in (picture, _trimmed(picture)))
         return [np.nan_to_num(run[output].reshape(-1)) for run in runs]
 
-    views = list(
-        zip(
-            *Crew[InterpreterRunner](InterpreterRunner.fresh).map(reference.simulation, scores_of, pictures),
-            strict=True,
-        )
-    )
+    by_picture = Crew[InterpreterRunner](InterpreterRunner.fresh).map(reference.simulation, scores_of, pictures)
+    views = list(zip(*by_picture, strict=True))
     whole, trimmed = (np.array([chances(scores, are_logits(scores, ops)) for scores in view]) for view in views)
     steadiness = (whole * (trimmed - trimmed.mean(axis=0))).sum(axis=1)
     return Answers(whole.argmax(axis=1), steadiness, are_logits(views[0][0], ops))

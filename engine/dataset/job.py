@@ -17,6 +17,13 @@ R = TypeVar("R", bound=Mergeable)
 R_co = TypeVar("R_co", bound=Mergeable, covariant=True)
 
 
+def merged(one: R | None, other: R | None) -> R | None:
+    """The sum of those that are there."""
+    if one is None or other is None:
+        return other if one is None else one
+    return one + other
+
+
 class Job(Protocol[R_co]):
     """It and its results are pickled for a cluster, so it holds models and settings, never an interpreter."""
 
@@ -46,11 +53,7 @@ class Reduced(Generic[R]):
     cancelled: bool = False
 
     def __add__(self, other: "Reduced[R]") -> "Reduced[R]":
-        if self.total is None or other.total is None:
-            total = other.total if self.total is None else self.total
-        else:
-            total = self.total + other.total
-        return Reduced(total, self.done + other.done, self.skipped + other.skipped)
+        return Reduced(merged(self.total, other.total), self.done + other.done, self.skipped + other.skipped)
 
 
 Pending = Callable[[float], list[Reduced[R]] | None]

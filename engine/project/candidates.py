@@ -126,8 +126,10 @@ def delete_candidate(project: Project, candidate: Candidate) -> Deleted:
 
 
 def _require_unused(project: Project, path: Path) -> None:
-    for name in ("", *project.configurations) if project.file else ():
-        if (named := read_project(project.file or project.folder, name).candidate) and whole(named) == path:
+    if project.file is None:
+        return
+    for name in ("", *project.configurations):
+        if (named := read_project(project.file, name).candidate) and whole(named) == path:
             cause = phrase("the configuration '{0}' uses this candidate", name or phrase("Default"))
             raise RuyiError(cause, phrase("Choose another candidate there first."), path)
 

@@ -5,7 +5,7 @@ A board's layer is judged alone: the simulation's layer is fed the board's own i
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.comparison.comparison import (
@@ -20,6 +20,7 @@ from ruyi.engine.analysis.comparison.layer_verdict import LayerVerdict, Level
 from ruyi.engine.analysis.comparison.metrics import Stats
 from ruyi.engine.analysis.pairing.pairing import visible_tensors
 from ruyi.engine.analysis.verdict import Verdict
+from ruyi.engine.dataset.job import merged
 from ruyi.engine.graph import Graph
 from ruyi.engine.graph.spans import dequantized_from
 from ruyi.engine.interpreter.trace import Trace
@@ -27,7 +28,6 @@ from ruyi.engine.support.phrases import phrase
 
 Cause = Literal["", "quantization", "layout", "board-input", "board-kernel"]
 _CAUSES: tuple[Cause, ...] = get_args(Cause)
-_Figures = TypeVar("_Figures", Stats, LayerComparison)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +65,11 @@ class BoardLayer:
         return replace(
             graver,
             votes=graver.votes + against * lesser.votes,
-            quantization=_sum(self.quantization, other.quantization),
-            to_float=_sum(self.to_float, other.to_float),
+            quantization=merged(self.quantization, other.quantization),
+            to_float=merged(self.to_float, other.to_float),
             to_simulation=self.to_simulation + other.to_simulation,
-            isolated=_sum(self.isolated, other.isolated),
+            isolated=merged(self.isolated, other.isolated),
         )
-
-
-def _sum(one: _Figures | None, other: _Figures | None) -> _Figures | None:
-    return one + other if one and other else one or other
 
 
 @dataclass(frozen=True, eq=False)
