@@ -102,8 +102,9 @@ def pair_graphs(reference: Graph, candidate: Graph) -> Pairing:
 
 def added_activations(reference: Graph, candidate: Graph, reference_of: Mapping[int, int]) -> dict[int, Node]:
     """By output: a last softmax or sigmoid that reads what the reference gives as it is."""
-    layers, found = layers_of(candidate).of_tensor, {}
+    found = {}
     for output in (output for output in candidate.outputs if output not in reference_of):
+        layers = layers_of(candidate).of_tensor
         layer = layers.get(output)
         while layer is not None and layer.op in CONVERSIONS and layer.inputs:
             layer = layers.get(layer.inputs[0])
