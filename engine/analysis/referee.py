@@ -23,7 +23,7 @@ from ruyi.engine.runners.half_precision import halves_of
 from ruyi.engine.support.errors import RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Expected, Outputs, Record, Task
-from ruyi.engine.tasks.blind_spots import Hidden, errors_in_change
+from ruyi.engine.tasks.blind_spots import Hidden, errors_in_change, errors_in_unread
 from ruyi.engine.tasks.classes import logit_tally
 from ruyi.engine.tasks.measures import SIGNAL
 from ruyi.engine.tasks.task import RUINED
@@ -43,6 +43,7 @@ class Referee:
         self._theirs, self._ours = reference.graph, candidate.graph
         self.mismatches = mismatches(reference, candidate, pairing)
         self._outputs = [tensor for place, tensor in enumerate(self._theirs.outputs) if place not in task.state]
+        self._guessed = [self._theirs.outputs[place] for place in sorted(task.guessed_state)]
         self._logits = _scores_of(self._theirs)[:1] if task.name == "classes" else []
         self._caveats = [
             phrase("the candidate lacks the output '{0}'", self._theirs.tensors[output].name)
@@ -66,7 +67,7 @@ class Referee:
     @property
     def wanted(self) -> tuple[frozenset[int], frozenset[int]] | None:
         """All that `record` reads of each side. None where the reference may have to finish for the candidate."""
-        read, paired = [*self._outputs, *self._logits], self._pairing.candidate_of
+        read, paired = [*self._outputs, *self._logits, *self._guessed], self._pairing.candidate_of
         if not paired.keys() >= set(self._outputs):
             return None
         ours = (paired[at] for at in read if at in paired)
@@ -91,6 +92,8 @@ class Referee:
         record = self.task.record(*self._sides(reference, actual, expected))
         if self.task.name == "signal":
             record = replace(record, hidden=(*record.hidden, *self._errors_in_changes(reference, actual)))
+        if self._guessed:
+            record = replace(record, hidden=(*record.hidden, *self._errors_in_state(reference, candidate)))
         for tensor, values in self.as_reference(candidate.arrays, self._logits).items():
             if tensor in reference.arrays and values.shape == reference.arrays[tensor].shape:
                 record = replace(record, logits=logit_tally(reference[tensor].values, values))
@@ -104,6 +107,11 @@ class Referee:
             if source in reference.arrays and tensors[source].shape == tensors[output].shape:
                 given, expected = reference[source].values, reference[output].values
                 yield from errors_in_change(tensors[output].name, given, expected, actual[output])
+
+    def _errors_in_state(self, reference: Trace, candidate: Trace) -> Iterator[Hidden]:
+        for tensor, values in self.as_reference(candidate.arrays, self._guessed).items():
+            if tensor in reference.arrays:
+                yield from errors_in_unread("state", reference[tensor].name, reference[tensor].values, values)
 
     def loss_with(self, reference: Trace, stored: Mapping[int, Array], expected: Expected | None = None) -> float:
         """With these stored values of the candidate's in place of the reference's own outputs."""

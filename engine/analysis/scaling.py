@@ -1,4 +1,4 @@
-"""Doubts about how pictures are scaled.
+"""Doubts about what pictures show a model, above all about how they are scaled.
 
 A candidate that was calibrated on wrongly scaled pictures follows the reference well on such pictures. So where the
 scaling is read from the candidate itself, only the reference can say whether it is the right one.
@@ -17,6 +17,7 @@ from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.detection.readings import choice_output
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.conventions import IMAGENET
+from ruyi.engine.formats.inputs.feed import UNFED
 from ruyi.engine.formats.inputs.preprocessing import SCALING, ImageSlot, as_flags
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.tensor import squeezed
@@ -61,6 +62,8 @@ class Scaling:
         samples = self.samples
         if samples is None or not samples.has_images or verdict.status == "inconclusive":
             return verdict
+        if verdict.status == "sound" and (unfed := [one for one in samples.findings if one.cause == UNFED]):
+            return replace(verdict, status="inconclusive", summary=inconclusive(unfed[0].message).summary)
         doubt = samples.preprocessing.slip or (self.doubt if verdict.status == "sound" else None)
         if doubt is None:
             if verdict.status != "sound" or verdict.labelled or verdict.assumes_scaling or not self._is_guessed:

@@ -26,6 +26,7 @@ _HIDDEN_LIMITS: dict[Kind, float] = {
     "contrast": 0.1**2,
     "sum": 0.1,
     "beside": SIGNAL.broken,
+    "state": SIGNAL.broken,
 }
 """Anomalies are rare, so a few samples whose reconstruction error moves may be all that matter."""
 _BELOW_THE_CEILING = 0.05
@@ -178,6 +179,9 @@ def _in_words(error: Hidden) -> Iterator[str]:
         yield phrase("the error in '{0}' is {1} of how much its values differ from each other", error.output, size)
     elif error.kind == "beside":
         yield phrase("the error in '{0}', which holds no boxes, is {1} of its signal", error.output, size)
+    elif error.kind == "state":
+        text = phrase("the error in '{0}' is {1} of its signal", error.output, size)
+        yield phrase("{0}; if that is only state, name the input that it feeds", text)
     elif error.kind == "sum":
         yield phrase("the sum of the values in '{0}' is off by {1}", error.output, percent(share))
     elif error.lost < _FEWEST_ANSWERS:

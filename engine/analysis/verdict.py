@@ -14,7 +14,7 @@ from ruyi.engine.tasks.measures import ANSWERS, BOXES, CUSTOM, FEWEST_SAMPLES, F
 
 Status = Literal["sound", "degraded", "broken", "inconclusive"]
 
-_FEWEST_ANSWERS = 8
+FEWEST_ANSWERS = 8
 """A classifier gives one answer for a sample, where other models give many values."""
 _MANY_ANSWERS = 100
 """Of fewer, a classifier that loses 7% may by chance get all but one or two right."""
@@ -55,6 +55,10 @@ class Labelled:
     @property
     def lost(self) -> float:
         return self.reference - self.candidate
+
+    @property
+    def share_lost(self) -> float:
+        return max(self.lost, 0) / self.reference if self.reference else 0.0
 
 
 @dataclass(frozen=True)
@@ -296,7 +300,7 @@ def _status(estimate: Estimate, records: Sequence[Record]) -> Status:
     plain = len(records) >= FEWEST_SAMPLES or max(record.loss for record in records) >= measure.least_ruin
     if plain and estimate.lost >= measure.broken and estimate.low >= measure.broken / 2:
         return "broken"
-    fewest = FEWEST_SAMPLES if records[0].answer is None else _FEWEST_ANSWERS
+    fewest = FEWEST_SAMPLES if records[0].answer is None else FEWEST_ANSWERS
     enough = len(records) >= fewest and estimate.units >= measure.fewest
     if estimate.lost > measure.sound:
         narrow = estimate.low > estimate.lost / 2 or (estimate.units >= _MANY_UNITS and estimate.high < measure.broken)

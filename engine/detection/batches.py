@@ -1,4 +1,4 @@
-"""A model with a fixed batch gets one sample in every place of it, so its result is read from the first."""
+"""A model with a fixed batch gets one sample in every place of it, so its result is read from one of them."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -30,7 +30,7 @@ def _narrowed(graph: Graph) -> Graph:
     return replace(graph, tensors=tuple(tensors))
 
 
-def first_in_batch(trace: Trace) -> Trace:
+def one_of_batch(trace: Trace, place: int = 0) -> Trace:
     """With only the outputs and what their layers read, which is all that decoders look at."""
     graph = trace.graph
     if batch_size(graph) == 1:
@@ -38,5 +38,5 @@ def first_in_batch(trace: Trace) -> Trace:
     last = (graph.nodes[graph.producers[tensor]] for tensor in graph.outputs if tensor in graph.producers)
     narrow, wanted = for_one_sample(graph), {*graph.outputs, *(tensor for node in last for tensor in node.inputs)}
     arrays = {tensor: trace.arrays[tensor] for tensor in wanted if tensor in trace.arrays}
-    cut = {tensor: array[:1] for tensor, array in arrays.items() if narrow.tensors[tensor] is not graph.tensors[tensor]}
-    return Trace(narrow, arrays | cut)
+    batched = (tensor for tensor in arrays if narrow.tensors[tensor] is not graph.tensors[tensor])
+    return Trace(narrow, arrays | {tensor: arrays[tensor][place : place + 1] for tensor in batched})

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ruyi.engine.detection.batches import first_in_batch
+from ruyi.engine.detection.batches import one_of_batch
 from ruyi.engine.detection.boxes import Detection, Proposals, Thresholds
 from ruyi.engine.detection.heads import HEADS, INSIDE_THE_MODEL
 from ruyi.engine.detection.presets import find_preset, preset_names, read_preset
@@ -59,7 +59,7 @@ class Decoder:
     def propose(self, trace: Trace, placement: Placement) -> Proposals:
         if self.script is not None:
             return self.script.propose(trace, placement.input_size)
-        trace = first_in_batch(trace)
+        trace = one_of_batch(trace)
         graph = trace.graph
         try:
             with np.errstate(all="ignore"):

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from ruyi.engine.detection.batches import first_in_batch, for_one_sample
+from ruyi.engine.detection.batches import for_one_sample, one_of_batch
 from ruyi.engine.detection.heads.maths import last_ops, softmax
 from ruyi.engine.detection.outputs import Size, as_map, map_shape
 from ruyi.engine.detection.recognition import input_size, recognise
@@ -82,7 +82,7 @@ def task_without_boxes(graph: Graph) -> Reading | None:
 
 def class_scores(trace: Trace) -> Array:
     """As the model gives them. A lone score is the chance of class 1."""
-    trace = first_in_batch(trace)
+    trace = one_of_batch(trace)
     tensor = class_output(trace.graph)
     assert tensor is not None
     blob = trace[tensor]

@@ -1,9 +1,10 @@
 """A project's task, behind the user's trust."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from ruyi.engine.detection.decoder import Decoder
+from ruyi.engine.formats.inputs.feed import Wiring
 from ruyi.engine.graph import Graph, Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of, require_allowed
@@ -31,10 +32,11 @@ def task_of(
     model: Model,
     labels: Sequence[str] = (),
     decoder: Decoder | None = None,
-    state: Collection[int] = (),
+    wiring: Wiring | None = None,
 ) -> Task:
     """A decoder that nobody named, or that may not run, can leave the outputs to be judged as signals."""
-    name, choose = project.task or "auto", partial(choose_task, model, state=state)
+    name, wiring = project.task or "auto", wiring or Wiring()
+    choose = partial(choose_task, model, state=wiring.links.values(), guessed=wiring.guessed)
     if name.lower().endswith(".py"):
         if project.file is not None:
             require_trust(project.folder, phrase("the task {0}", name))

@@ -13,6 +13,7 @@ from ruyi.engine.detection.boxes import Detection
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.dumps import parts_of
 from ruyi.engine.formats.inputs import SampleSet, Stimulus, open_samples
+from ruyi.engine.formats.inputs.feed import Wiring
 from ruyi.engine.formats.inputs.sources import sample_files
 from ruyi.engine.formats.labels import embedded_labels, read_labels
 from ruyi.engine.formats.probe_log import is_probe_log
@@ -259,13 +260,13 @@ class Session:
         return Scaling(self.reference, self.task, samples)
 
     @property
-    def state_outputs(self) -> tuple[int, ...]:
-        """The places of the reference's outputs that feed its next run."""
+    def state_wiring(self) -> Wiring:
+        """Which of the reference's outputs feed its next run."""
         with skipping("the samples' wiring", RuyiError):
             model = self.reference.model
             if model.outputs[1:] and model.inputs[1:] and self.samples and self.samples.timeline is not None:
-                return tuple(self.samples.wiring.links.values())
-        return ()
+                return self.samples.wiring
+        return Wiring()
 
     @cached_property
     def task(self) -> Task:
@@ -274,7 +275,7 @@ class Session:
         with skipping("the labels", RuyiError):
             labels = self.labels
         try:
-            return task_of(self.project, self.reference.model, labels, state=self.state_outputs)
+            return task_of(self.project, self.reference.model, labels, wiring=self.state_wiring)
         except RuyiError as error:
             return Unusable(self.reference.model.graph, error)
 

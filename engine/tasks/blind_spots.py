@@ -24,7 +24,7 @@ _SMALL_CHANGE = 0.1
 """Of an output's variance. One that is nearer than this to the input is that input, corrected."""
 
 Fate = Literal["kept", "lost", "new"]
-Kind = Literal["relative", "change", "residual", "contrast", "sum", "beside"]
+Kind = Literal["relative", "change", "residual", "contrast", "sum", "beside", "state"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +169,14 @@ def far_off(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
 
 
 @np.errstate(all="ignore")
+def errors_in_unread(kind: Kind, output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
+    """Of an output that the task does not read."""
+    if expected.shape == actual.shape and expected.size:
+        power, error = energies(np.asarray(expected, np.float32), np.asarray(actual, np.float32))
+        if power:
+            yield Hidden(kind, output, error, power)
+
+
 def errors_in_change(output: str, given: Array, expected: Array, actual: Array) -> list[Hidden]:
     """A denoiser that hands its input on is close to the reference, and of no use. An autoencoder's result is how far
     its output is from its input.

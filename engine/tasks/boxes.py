@@ -17,9 +17,8 @@ from ruyi.engine.formats.inputs import Placement
 from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.boxes import areas, iou
-from ruyi.engine.kernels.routines.summaries import energies
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.tasks.blind_spots import Hidden
+from ruyi.engine.tasks.blind_spots import Hidden, errors_in_unread
 from ruyi.engine.tasks.keypoints import point_misses
 from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS, MOVED_BOXES
 from ruyi.engine.tasks.task import Expected, Outputs, Record, Tally, Task
@@ -102,10 +101,8 @@ class Boxes(Task):
         if not (read and proposals.fixed_rows) or proposals.keypoints is not None or proposals.masks is not None:
             return
         for tensor, one, other in zip(self.tensors, reference, candidate, strict=True):
-            if tensor.name not in read and one.shape == other.shape and one.size:
-                power, error = energies(one, other)
-                if power:
-                    yield Hidden("beside", tensor.name, error, power)
+            if tensor.name not in read:
+                yield from errors_in_unread("beside", tensor.name, one, other)
 
     def _loss(self, reference: Outputs, candidate: Outputs) -> float:
         """Where rows can be held against each other, plain boxes need no suppression and no matching."""

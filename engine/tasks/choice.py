@@ -62,6 +62,7 @@ def choose_task(
     folder: Path = Path(),
     trusted: bool = False,
     state: Collection[int] = (),
+    guessed: Collection[int] = (),
 ) -> Task:
     """For this reference. `name` is one of `TASKS`, or a Python file relative to `folder`, which runs if `trusted`."""
     graph = model.graph
@@ -71,7 +72,7 @@ def choose_task(
     if state and results:
         shorn = model.with_graph(replace(graph, outputs=results))
         task = choose_task(shorn, name, decoder, labels=labels, folder=folder, trusted=trusted)
-        task.state = frozenset(state)
+        task.state, task.guessed_state = frozenset(state), frozenset(guessed)
         return task
     if name.lower().endswith(".py"):
         path = folder / name.replace("\\", "/")

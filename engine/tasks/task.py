@@ -104,6 +104,8 @@ class Task(ABC):
     """How far below the other scores a masked one is taken to lie. With None, only infinite masks are looked for."""
     state: frozenset[int] = frozenset()
     """The places of outputs that feed the next run. They are no result, and the task was made without them."""
+    guessed_state: frozenset[int] = frozenset()
+    """Those of them that may be results after all."""
     labels: tuple[str, ...] = ()
     """A name for each of the last values of a lone output."""
 

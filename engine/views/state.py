@@ -196,7 +196,10 @@ class State:
         # An error that is raised may repeat a known problem without its file.
         located = {(problem.message, problem.node) for problem in found if problem.path}
         kept = [problem for problem in found if problem.path or (problem.message, problem.node) not in located]
-        return sorted(dict.fromkeys(kept), key=lambda problem: ("error", "warning", "note").index(problem.severity))
+        gravest: dict[Problem, Problem] = {}
+        for problem in sorted(kept, key=lambda problem: ("error", "warning", "note").index(problem.severity)):
+            gravest.setdefault(replace(problem, severity="note"), problem)
+        return list(gravest.values())
 
     @property
     def lasting(self) -> dict[str, object]:

@@ -1,6 +1,8 @@
 """The verdict that the window leads with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from ruyi.engine.analysis.verdict import Verdict, gravest
 from ruyi.engine.session.judging import judged_board, with_board
@@ -11,6 +13,9 @@ from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
 from ruyi.engine.views.results import BoardResult, LabelledLoss
 from ruyi.engine.views.state import State
+
+if TYPE_CHECKING:
+    from ruyi.engine.session.evaluation.evaluating import Result
 
 __all__ = ["Verdict", "survey"]
 
@@ -63,7 +68,7 @@ def told(state: State, verdict: Verdict) -> Told:
     """A board that differs comes first, unless the simulation is at fault itself."""
     words = _of_the_simulation(state, verdict)
     if not _has_board(state):
-        return words
+        return _of_evaluated_dumps(state, words) if words.tone in {"good", "note"} else words
     alone, board = phrase("{0} (the simulation alone)", words.headline), state.board
     if board is None:
         return Told("note", phrase("The board is not judged yet"), (alone,), True) if words.tone == "good" else words
@@ -76,17 +81,30 @@ def told(state: State, verdict: Verdict) -> Told:
     return Told("warning", board.headline, remarks, of_board=True)
 
 
+def _of_evaluated_dumps(state: State, words: Told) -> Told:
+    for result in _evaluated(state)[1:]:
+        if result.recorded and result.verdict and result.verdict.status in {"degraded", "broken"}:
+            headline = phrase("{0} (the dumps in {1})", result.verdict.summary, result.name)
+            return Told(result.verdict.level, headline, (phrase("{0} (the simulation alone)", words.headline),))
+    return words
+
+
+def _evaluated(state: State) -> "Sequence[Result]":
+    """The candidate and what was added after it, in an evaluation that still holds."""
+    has_candidate = state.session is not None and state.session.candidate is not None
+    is_plain = not (state.callers or (state.outcome and state.outcome.edits))
+    if state.evaluation is None or state.is_outdated("evaluation") or not (has_candidate and is_plain):
+        return ()
+    return state.evaluation.results[1:]
+
+
 def _has_board(state: State) -> bool:
     return state.session is not None and state.session.project.board is not None and not state.callers
 
 
 def with_labels(state: State, verdict: Verdict) -> Verdict:
     """The candidate's from an evaluation that still holds, where the labels show more of a loss."""
-    has_candidate = state.session is not None and state.session.candidate is not None
-    is_plain = not (state.callers or (state.outcome and state.outcome.edits))
-    if state.evaluation is None or state.is_outdated("evaluation") or not (has_candidate and is_plain):
-        return verdict
-    scored = (one.verdict for one in state.evaluation.results[1:2] if one.verdict and one.verdict.labelled)
+    scored = (one.verdict for one in _evaluated(state)[:1] if one.verdict and one.verdict.labelled)
     return gravest(verdict, *scored)
 
 

@@ -4088,6 +4088,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>每个张量一算出就复制它，或让运行时保留所有张量。</translation>
     </message>
     <message>
+        <source>Copy or record it again.</source>
+        <translation>请重新复制或录制。</translation>
+    </message>
+    <message>
         <source>Correct this tensor&apos;s zero point.</source>
         <translation>请更正此张量的零点。</translation>
     </message>
@@ -5744,10 +5748,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>把配方交给 Quantizer，并用旁边的 .ranges.json 更新 calibrate 的结果。</translation>
     </message>
     <message>
-        <source>Give a .npz with an array for each input.</source>
-        <translation>请给出一个 .npz，其中每个输入各有一个数组。</translation>
-    </message>
-    <message>
         <source>Give every axis its bounds, and reshape after.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
     </message>
@@ -5770,6 +5770,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
+    </message>
+    <message>
+        <source>Give that input a fixed value, or give a .npz with an array for each input.</source>
+        <translation>请为该输入指定固定值，或提供为每个输入各含一个数组的 .npz 文件。</translation>
     </message>
     <message>
         <source>Give the model&apos;s nodes names, and export the recipe again.</source>
@@ -5938,6 +5942,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Ruyi&apos;s recipes for {0} have never been run in that tool</source>
         <translation>Ruyi 为 {0} 生成的配方从未在该工具中运行过</translation>
+    </message>
+    <message>
+        <source>Save each as a file.</source>
+        <translation>请将每张图片另存为单独的文件。</translation>
     </message>
     <message>
         <source>Set that input&apos;s shape.</source>
@@ -6352,8 +6360,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它的状态与样本的不同，可能没有重置</translation>
     </message>
     <message>
+        <source>it holds {0} pictures, and only the first is read</source>
+        <translation>其中含有 {0} 张图片，只读取第一张</translation>
+    </message>
+    <message>
         <source>it holds {0} runs, and this one is used</source>
         <translation>其中有 {0} 次运行，使用的是这一次</translation>
+    </message>
+    <message>
+        <source>it is shorter than its header says, so it may be cut off</source>
+        <translation>它比文件头声明的更短，可能已被截断</translation>
     </message>
     <message>
         <source>it is sound but for angles that wrap round or quaternions of the other sign, if that is what they are</source>
@@ -6714,6 +6730,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>only {0:,} of the {1:,} samples differ from each other</source>
         <translation>{1:,} 个样本中只有 {0:,} 个互不相同</translation>
+    </message>
+    <message>
+        <source>only {0} of its {1:.0f} frames can be decoded, so it may be cut off</source>
+        <translation>{1:.0f} 帧中只有 {0} 帧能够解码，可能已被截断</translation>
     </message>
     <message>
         <source>only {0} of {1} channels are wrong, beginning with {2}</source>
@@ -7106,6 +7126,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the error in &apos;{0}&apos; is {1} of how much its values differ from each other</source>
         <translation>“{0}”的误差达到其各值之间差异的 {1}</translation>
+    </message>
+    <message>
+        <source>the error in &apos;{0}&apos; is {1} of its signal</source>
+        <translation>“{0}”的误差为其信号的 {1}</translation>
     </message>
     <message>
         <source>the error in &apos;{0}&apos; is {1} of what the model changes in its input</source>
@@ -7772,6 +7796,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}（板端对比其仿真）</translation>
     </message>
     <message>
+        <source>{0} (the dumps in {1})</source>
+        <translation>{0}（{1} 中的 Dump）</translation>
+    </message>
+    <message>
         <source>{0} (the simulation alone)</source>
         <translation>{0}（仅指仿真）</translation>
     </message>
@@ -8114,6 +8142,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}; choose yours as the runner</source>
         <translation>{0}；请把你使用的运行时选为运行器</translation>
+    </message>
+    <message>
+        <source>{0}; if that is only state, name the input that it feeds</source>
+        <translation>{0}；如果它只是状态，请指明它所馈入的输入</translation>
     </message>
     <message>
         <source>{0}; more samples would tell</source>
@@ -9984,6 +10016,10 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
     <message>
         <source>Cannot run</source>
         <translation>无法运行</translation>
+    </message>
+    <message>
+        <source>Board differs</source>
+        <translation>板端不一致</translation>
     </message>
     <message>
         <source>The share of the result that is lost, or else an SQNR or a cosine.</source>

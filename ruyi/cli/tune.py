@@ -9,11 +9,20 @@ from ruyi.api import mapping_session, tune_project
 from ruyi.arguments import Options
 from ruyi.cli import detector_options, options, output
 from ruyi.engine.analysis.tuning import Goal
+from ruyi.engine.analysis.verdict import FEWEST_ANSWERS, Verdict
 from ruyi.engine.session.tuning import tuned_path
 
 
 def _share(text: str) -> float:
     return float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
+
+
+def _doubt_in_loss(verdict: Verdict) -> str:
+    if verdict.status == "inconclusive" and verdict.samples < FEWEST_ANSWERS:
+        return f"Too few samples were held out to show that --max-loss is met. Give {4 * FEWEST_ANSWERS} or more."
+    if verdict.is_misleading and verdict.status != "inconclusive":
+        return f"The share that --max-loss limits leaves out what is wrong. {verdict.summary}"
+    return ""
 
 
 @options.with_feed
@@ -88,6 +97,8 @@ def tune(
         raise KeyboardInterrupt
     if max_loss is not None and (result.lost is None or result.lost > max_loss):
         output.fail_if(f"The goal of losing at most {max_loss:.2%} was missed. {result.verdict.summary}")
+    if max_loss is not None:
+        output.fail_if(_doubt_in_loss(result.verdict))
     if target_sqnr is not None and result.after < target_sqnr:
         output.fail_if(f"The target of {target_sqnr:g} dB was missed: tuning reached {result.after:.1f} dB.")
     output.fail_on(fail_on, result.verdict)

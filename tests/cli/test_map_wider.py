@@ -10,7 +10,7 @@ from ruyi.engine.mapper.job import LayerOverride, MapOptions
 from ruyi.engine.mapper.target import load_target
 from ruyi.engine.support.progress import no_progress
 from ruyi.engine.tasks import choose_task
-from tests.helpers.commands import ruyi
+from tests.helpers.commands import copy_sample, ruyi
 from tests.helpers.float_nets import Net, assert_runtimes_agree, noise_samples
 from tests.helpers.oracles import random_inputs
 from tests.helpers.qdq import constants, detector, kernels
@@ -151,6 +151,14 @@ def test_an_onnx_name_means_the_onnx_target(given, tmp_path, command):
         ("-o", tmp_path / "a.tflite", "--target", "onnx-int8"),
     ):
         assert ruyi(command, *given, *flags).status == 2 and not flags[1].exists()
+
+
+def test_two_samples_cannot_show_that_the_most_loss_is_kept(tmp_path):
+    gesture = copy_sample("gesture", tmp_path)
+    np.save(few := tmp_path / "few.npy", np.load(gesture / "calibration.npy")[::8][:8])
+    model, output = gesture / "gesture_float.tflite", tmp_path / "a.tflite"
+    result = ruyi("tune", model, "--calibration", few, "-o", output, "--max-loss", "50%")
+    assert result.status == 1 and "Too few samples" in result.err and output.exists()
 
 
 def test_the_most_loss_is_a_goal(given, tmp_path):

@@ -28,7 +28,7 @@ def test_labels_that_show_a_loss_lead(window, tmp_path):
     assert window.banner.tone == "warning" and "100.0 to 92.0" in window.banner.text
     overview = window.panel("overview")
     settle(window)
-    assert cell_texts(overview.table, 2) == ["Degraded"]
+    assert cell_texts(overview.table, 2) + cell_texts(overview.table, 3) == ["Degraded", "8.0%"]
 
 
 def test_samples_that_cannot_be_read_are_listed(window, tmp_path):
@@ -48,6 +48,20 @@ def test_a_boards_dumps_can_be_evaluated(window, models, tmp_path, monkeypatch):
     window.panel("evaluation").add_button.menu().actions()[1].trigger()
     settle(window)
     assert [one.verdict.status for one in window.bench.state.evaluation.results[1:]] == ["sound", "broken"]
+    assert window.banner.tone == "error" and "(the dumps in board)" in window.banner.text
+
+
+def test_a_candidate_is_not_listed_as_sound_under_a_board_that_differs(window, models, tmp_path):  # noqa: F811
+    np.save(tmp_path / "x.npy", ROWS)
+    drop(window, *models, tmp_path / "x.npy")
+    overview = window.panel("overview")
+    settle(window)
+    assert cell_texts(overview.table, 2) == ["Sound"]
+    use_dumps(window.bench, dumped(tmp_path / "board", models[1], lambda runs: [*map(output_of, runs[::-1])]))
+    settle(window)
+    window.bench.show_panel("overview")
+    settle(window)
+    assert cell_texts(overview.table, 2) == ["Board differs"]
 
 
 def test_beside_a_lone_model_lost_dumps_are_not_said_to_differ(window, models, tmp_path):  # noqa: F811
@@ -62,3 +76,4 @@ def test_beside_a_lone_model_lost_dumps_are_not_said_to_differ(window, models, t
     window.bench.projects.reload()
     settle(window)
     assert window.banner.text.startswith("The board's dumps cannot be read.")
+    assert len([problem for problem in window.bench.state.all_problems if problem.path == board]) == 1

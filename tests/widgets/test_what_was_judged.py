@@ -132,6 +132,20 @@ def test_the_figures_of_an_added_model_do_not_outlast_the_window(make_window, ge
     assert window.bench.state.evaluation is None
 
 
+def test_the_figures_of_an_added_model_are_out_of_date_once_it_changes(window, gesture, tmp_path, qtbot):
+    rival = ruyi.quantize(gesture, output=tmp_path / "rival.tflite").path
+    drop(window, gesture)
+    window.panel("evaluation").rivals.append(rival)
+    trigger(window, "evaluation.run")
+    window.bench.freshness.look()
+    rest(window)
+    assert not window.bench.state.is_outdated("evaluation")
+    shutil.copy(gesture / "gesture_float.tflite", rival)
+    qtbot.waitUntil(lambda: window.bench.state.is_outdated("evaluation"))
+    trigger(window, "evaluation.run")
+    assert not window.bench.state.is_outdated("evaluation")
+
+
 def test_a_model_that_is_dropped_with_a_project_stays_its_candidate(window, gesture, tmp_path):
     faint = np.load(gesture / "calibration.npy") / 4
     theirs = ruyi.quantize(gesture / "gesture_float.tflite", faint, output=tmp_path / "theirs.tflite").path

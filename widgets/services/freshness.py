@@ -1,14 +1,14 @@
 """Notices when the files behind the results change on disk."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ruyi.engine.graph import Model
-from ruyi.engine.views.projects import Stamps, changed_files, stamps_of
+from ruyi.engine.views.projects import Project, Stamps, changed_files, stamps_of
 from ruyi.engine.views.results import labels_stamp
 from ruyi.engine.views.sessions import Session
 from ruyi.engine.views.state import Changes, State, Store
@@ -42,6 +42,7 @@ class Freshness(QObject):
         self._store, self._worker, self._io = store, worker, io
         self._loaded: Model | None = None
         self._baseline: Stamps | None = None
+        self._look_further: Callable[[], object] = lambda: None
         self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
         self._timer.timeout.connect(lambda: None if io.pending else self.look())
         self._timer.start()
@@ -62,10 +63,27 @@ class Freshness(QObject):
                 if then is not None:
                     then()
 
+        self._look_further()
         if then is None:
             self._io.run(lambda: _timed_stamps(session), compare)
         else:
             self._worker.submit("look", self.tr("Checking files"), lambda _: _timed_stamps(session), compare)
+
+    def watch(self, paths: Sequence[Path], changed: Callable[[], object]) -> None:
+        """Models or dumps that are not the project's, in place of the last. Each look that finds a change says so."""
+        first: list[object] = []
+
+        def compare(now: object) -> None:
+            first[:] = first or [now]
+            if look is self._look_further and now != first[0]:
+                changed()
+
+        def look() -> None:
+            if paths:
+                self._io.run(lambda: [stamps_of(Project(candidate=path)) for path in paths], compare)
+
+        self._look_further = look
+        look()
 
     def labels_saved(self, path: Path) -> None:
         """The window wrote the ground truth itself and has it already, so only an evaluation is out of date."""

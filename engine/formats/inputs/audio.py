@@ -1,6 +1,7 @@
 """Sound files, cut into the frames that a model takes."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,10 +30,12 @@ _TAIL = 0.1
 _LOUDEST = 2**16
 _LOWEST_RATE = 1000
 _VALUES_A_BLOCK = 2**20
+_SHORT_DATA = re.compile(r"data : \d+ \(should be")
+"""In libsndfile's log."""
 
 
-def read_waveform(path: Path) -> tuple[Array, int]:
-    """Mono, from -1 to 1, and its sample rate."""
+def _read_waveform(path: Path) -> tuple[Array, int, bool]:
+    """Mono, from -1 to 1; its sample rate; and whether its header promises more."""
     import soundfile
 
     try:
@@ -41,11 +44,12 @@ def read_waveform(path: Path) -> tuple[Array, int]:
             blocks, rate = [], file.samplerate
             while len(block := file.read(_VALUES_A_BLOCK // file.channels, "float32", always_2d=True)):
                 blocks.append(block.mean(axis=1, dtype=np.float64).astype(np.float32))
+            is_cut = bool(_SHORT_DATA.search(file.extra_info))
     except soundfile.SoundFileError:
         raise RuyiError("this is not a sound file that can be decoded", "Save it as a PCM WAV file.", path) from None
     if not blocks or not (np.abs(waveform := np.concatenate(blocks)) <= _LOUDEST).all():
         raise RuyiError("it holds no sound, or values that cannot be sound", "Save it again as a PCM WAV file.", path)
-    return waveform, rate
+    return waveform, rate, is_cut
 
 
 def takes_sound(models: Sequence[Model], features: str | None) -> bool:
@@ -62,7 +66,7 @@ def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:
     tensor, feed = models[0].inputs[0], request.feed
     features = feed.features or _features_of(models)
     silero = _SILERO.get(tensor.size) if request.sequence and features == "waveform" else None
-    waveform, own_rate = read_waveform(path)
+    waveform, own_rate, is_cut = _read_waveform(path)
     usual_rate = silero[0] if silero else own_rate
     rate = (feed.sample_rate or usual_rate) if features == "waveform" else speech.SPEECH_RATE
     if rate != own_rate:
@@ -83,6 +87,9 @@ def read_audio(path: Path, models: Sequence[Model], request: Request) -> Batch:
     }
     fields = kinds[features], rate, batch.sound.length, batch.sound.hop
     batch = batch.saying("note", phrase("the model gets {0} at {1} Hz, in frames of {2}, {3} apart", *fields), "", path)
+    if is_cut:
+        message = phrase("it is shorter than its header says, so it may be cut off")
+        batch = batch.saying("warning", message, phrase("Copy or record it again."), path)
     if (spare := len(waveform) - heard) > _TAIL * len(waveform):
         message = phrase("its last {0:.1f} s fill no frame, and are left out", spare / rate)
         batch = batch.saying("warning", message, phrase("A shorter hop takes in more of it."), path)

@@ -17,6 +17,7 @@ from ruyi.engine.support.phrases import phrase
 
 Features = Literal["waveform", "micro", "whisper"]
 FEATURES: tuple[Features, ...] = ("waveform", "micro", "whisper")
+UNFED = "unfed-input"
 
 _STATE_NAME = re.compile(r"state|cache|hidden|mem|(?<![a-z])[hc][nx]?(?![a-z])", re.IGNORECASE)
 _RATE_NAME = re.compile(r"sr|sampl(e|ing)_?rate", re.IGNORECASE)
@@ -59,6 +60,8 @@ class Wiring:
     """Input slot -> output slot."""
     rate_slot: int | None = None
     """The input that takes the audio's sample rate."""
+    guessed: frozenset[int] = frozenset()
+    """The output slots that are taken for state by their shape alone."""
 
     @property
     def unfed(self) -> frozenset[int]:
@@ -100,6 +103,10 @@ def is_sample_rate(name: str) -> bool:
     return bool(_RATE_NAME.fullmatch(bare_name(name)))
 
 
+def is_named_as_state(name: str) -> bool:
+    return bool(_STATE_NAME.search(name))
+
+
 def keeps_state(model: Model) -> bool:
     """Whether it is made to be run step after step. A recurrent layer over a whole window is not."""
     ops = {node.op for node in model.graph.nodes}
@@ -130,7 +137,7 @@ def wire(
         raise RuyiError("no input is left for the samples", "Fix fewer inputs.", model.path)
     rates = [slot for slot in free if is_sample_rate(inputs[slot].name) and inputs[slot].size == 1]
     rate_slot = rates[0] if audio and rates else None
-    problems = []
+    problems, guessed = [], frozenset[int]()
     if options.sequence or supplied is not None:
         held = () if options.sequence else [*map(bare_name, supplied or ())]
         found, sure = _infer_links(model, [slot for slot in free if slot not in rates], set(links.values()))
@@ -140,10 +147,11 @@ def wire(
             hint = "" if sure else phrase("Their names do not tell which feeds which: if this is wrong, name them.")
             message = phrase("state is carried from one sample to the next: {0}", pairs)
             problems.append(Problem("note" if sure else "warning", message, hint, model.path, cause="state"))
+        guessed = frozenset(place for slot, place in found.items() if not is_named_as_state(inputs[slot].name))
         links |= found
     names = (tuple(tensor.name for tensor in tensors) for tensors in (inputs, outputs))
     values = {slot: _filled(inputs[slot], numbers, model) for slot, numbers in fixed.items()}
-    return Wiring(next(names), next(names), values, links, rate_slot), problems
+    return Wiring(next(names), next(names), values, links, rate_slot, guessed), problems
 
 
 def _slot(name: str, tensors: Sequence[Tensor], role: str, model: Model) -> int:
@@ -165,11 +173,11 @@ def _infer_links(model: Model, free: Sequence[int], taken: Collection[int]) -> t
     """Each input but the signal's, with an output of its shape. Also whether no other pairing is as likely."""
     inputs, outputs = model.inputs, model.outputs
     options = {
-        slot: [place for place, tensor in enumerate(outputs) if place not in taken and _alike(tensor, inputs[slot])]
+        slot: [place for place, tensor in enumerate(outputs) if place not in taken and could_feed(tensor, inputs[slot])]
         for slot in free
     }
     if all(options.values()) and free:
-        del options[min(free, key=lambda slot: bool(_STATE_NAME.search(inputs[slot].name)))]
+        del options[min(free, key=lambda slot: is_named_as_state(inputs[slot].name))]
     pairs = [(slot, place) for slot, places in options.items() for place in places]
     likeness = {
         (slot, place): SequenceMatcher(None, bare_name(inputs[slot].name), bare_name(outputs[place].name)).ratio()
@@ -207,5 +215,5 @@ def _steps_from(graph: Graph, source: int) -> dict[int, int]:
     return steps
 
 
-def _alike(output: Tensor, state: Tensor) -> bool:
+def could_feed(output: Tensor, state: Tensor) -> bool:
     return squeezed(output.source_shape) == squeezed(state.source_shape)

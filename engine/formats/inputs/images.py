@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ FULL_WHITE = 65535
 _PNM_MAXIMUM = re.compile(rb"P([2356])(?:(?:\s|#[^\n]*\n)+\d+){2}(?:\s|#[^\n]*\n)+(\d{1,5})")
 _MOST_HEADERS = 2000
 _MOST_DECODED = 8
+_PAGED = frozenset({".gif", ".tif", ".tiff", ".webp"})
 _TIFF_MARKS = (b"II*\0", b"MM\0*")
 
 
@@ -58,6 +59,17 @@ def find_deep_white(paths: Sequence[Path]) -> tuple[int, tuple[Problem, ...]]:
     message = phrase("the brightest value in the 16-bit images is {0}, and they are read as {1}-bit", peak, bits)
     hint = phrase("If that is wrong, save them with 8 bits, or as a .npy of the model's input.")
     return 2**bits - 1, (Problem("warning", message, hint, deep[0], cause="input-reading"),)
+
+
+def later_pages(paths: Sequence[Path]) -> Iterator[Problem]:
+    """Of stacks and animations, among some of the files."""
+    for path in _spread([path for path in paths if path.suffix.lower() in _PAGED], _MOST_DECODED):
+        from PIL import Image
+
+        with skipping(f"the pages of {path}", Exception), Image.open(path, formats=["TIFF", "GIF", "WEBP"]) as image:
+            if (count := getattr(image, "n_frames", 1)) > 1:
+                message = phrase("it holds {0} pictures, and only the first is read", count)
+                yield Problem("warning", message, phrase("Save each as a file."), path, cause="input-reading")
 
 
 def _spread(paths: Sequence[Path], most: int) -> Sequence[Path]:

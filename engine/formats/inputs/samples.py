@@ -52,7 +52,7 @@ class PictureKind:
 
     suffixes: frozenset[str]
     read: Callable[[Sample, "SampleSet"], Array]
-    count: Callable[[Path], int] = lambda path: 1
+    count: Callable[[Path, list[Problem]], int] = lambda path, problems: 1
 
 
 _PICTURE_KINDS = (

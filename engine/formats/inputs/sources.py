@@ -13,8 +13,17 @@ from ruyi.engine.formats.inputs.arrays import Batch, Request, as_picture
 from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES, takes_sound
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.formats.inputs.data_sets import find_data_set
-from ruyi.engine.formats.inputs.feed import FeedOptions, Wiring, is_sample_rate, keeps_state, wire
-from ruyi.engine.formats.inputs.images import find_deep_white
+from ruyi.engine.formats.inputs.feed import (
+    UNFED,
+    FeedOptions,
+    Wiring,
+    could_feed,
+    is_named_as_state,
+    is_sample_rate,
+    keeps_state,
+    wire,
+)
+from ruyi.engine.formats.inputs.images import find_deep_white, later_pages
 from ruyi.engine.formats.inputs.listing import LIST_SUFFIXES, files_listed, list_folder
 from ruyi.engine.formats.inputs.preprocessing import ImageOptions, ImageSlot, Preprocessing
 from ruyi.engine.formats.inputs.samples import (
@@ -28,6 +37,7 @@ from ruyi.engine.formats.inputs.samples import (
 )
 from ruyi.engine.formats.inputs.sequence import Timeline
 from ruyi.engine.formats.inputs.splits import split_part
+from ruyi.engine.formats.inputs.stimulus import takes_image_size
 from ruyi.engine.formats.inputs.tables import TABLE_SUFFIXES, holds_text_numbers
 from ruyi.engine.graph import Model
 from ruyi.engine.support.errors import Problem, RuyiError
@@ -68,7 +78,7 @@ def open_samples(
                 raise errors[0] from None
         samples += [first] if count == 1 else (replace(first, name=f"{file.name}[{i}]", index=i) for i in range(count))
     white, doubts = find_deep_white([file.path for file in files])
-    findings = _once_each([*problems, *doubts])
+    findings = _once_each([*problems, *doubts, *later_pages([file.path for file in files])])
     found = replace(empty, samples=tuple(samples), given=options, deep_white=white, findings=findings)
     return _in_sequence(found) if found.request.sequence else found
 
@@ -92,17 +102,21 @@ def _wired(samples: SampleSet, files: Sequence[Sample], feed: FeedOptions, probl
         hint = phrase("If the samples follow one another in time, run them as a sequence.")
         problems.append(Problem("note", message, hint, model.path, cause="state"))
     if picture_kind(files[0].path):
-        problems += _unfed_pictures(model, wiring)
+        problems += _unfed_inputs(model, wiring)
     return replace(samples, wiring=wiring, request=Request(feed=feed, sequence=sequence))
 
 
-def _unfed_pictures(model: Model, wiring: Wiring) -> Iterator[Problem]:
-    """As the second of a stereo pair. Other inputs beside a picture are mostly state, which does start at zero."""
-    free = (tensor for slot, tensor in enumerate(model.inputs) if slot not in {*wiring.fixed, *wiring.links})
-    pictures = [tensor for tensor in free if ImageSlot.of(tensor)]
-    for tensor in (tensor for tensor in pictures[1:] if tensor.shape == pictures[0].shape):
-        message = phrase("pictures feed only '{0}', and '{1}' gets zeros", pictures[0].name, tensor.name)
-        yield Problem("warning", message, phrase("Give a .npz with an array for each input."), model.path)
+def _unfed_inputs(model: Model, wiring: Wiring) -> Iterator[Problem]:
+    """Beside a picture, as the second of a stereo pair. State is not among them, since it does start at zero."""
+    free = [tensor for slot, tensor in enumerate(model.inputs) if slot not in {*wiring.fixed, *wiring.links}]
+    fed = next(filter(ImageSlot.of, free), None)
+    for tensor in free:
+        if fed is None or tensor is fed or takes_image_size(tensor) or is_named_as_state(tensor.name):
+            continue
+        if tensor.shape == fed.shape or not any(could_feed(output, tensor) for output in model.outputs):
+            message = phrase("pictures feed only '{0}', and '{1}' gets zeros", fed.name, tensor.name)
+            hint = phrase("Give that input a fixed value, or give a .npz with an array for each input.")
+            yield Problem("warning", message, hint, model.path, cause=UNFED)
 
 
 def _supplied(files: Sequence[Sample]) -> Collection[str] | None:
@@ -117,7 +131,7 @@ def _counted(
 ) -> tuple[int, Sample]:
     """How many samples the file holds, and the first."""
     if kind := picture_kind(file.path):
-        return kind.count(file.path), file
+        return kind.count(file.path, problems), file
     if not among.models:
         raise RuyiError("this is not a picture", "Give an image, a video or a folder of images.", file.path)
     batch = read_batch(file.path, among.fed_models, replace(among.request, part=file.part, calibrating=calibrating))

@@ -208,9 +208,14 @@ def _same_encoding(one: Tensor, other: Tensor) -> bool:
     return one.dtype == other.dtype and same_steps
 
 
+def takes_image_size(tensor: Tensor) -> bool:
+    """As in Faster R-CNN."""
+    return tensor.name == "im_info" and tensor.size == 3
+
+
 def _companion(tensor: Tensor, slot: ImageSlot) -> Array:
-    """An input beside the image: Faster R-CNN's image size, or state that starts at zero."""
-    if tensor.name == "im_info" and tensor.size == 3:
+    """For an input beside the image."""
+    if takes_image_size(tensor):
         return np.array([slot.height, slot.width, 1], np.float32).reshape(tensor.shape)
     return np.zeros(tensor.shape, np.float32)
 

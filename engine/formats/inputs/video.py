@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ruyi.engine.graph import Array
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.phrases import phrase
 
 VIDEO_SUFFIXES = frozenset({".avi", ".h264", ".h265", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"})
 
 _FARTHEST_SKIP = 128
+_NEARLY_ALL = 0.9
+"""Some containers only estimate their frames, from the duration."""
 _RECENT_BYTES = 2**27
 _HINT = "Convert it to H.264 in an .mp4, or save its frames as images."
 # How the containers above begin. FFmpeg goes by content, and would follow a playlist under such a name elsewhere.
@@ -35,7 +38,7 @@ def _is_box(kind: bytes) -> bool:
     return kind in {b"ftyp", b"moov", b"mdat", b"wide", b"free"}
 
 
-def count_frames(path: Path) -> int:
+def count_frames(path: Path, problems: list[Problem]) -> int:
     from ruyi.engine.support.opencv import cv2
 
     capture = _open(path)
@@ -52,6 +55,9 @@ def count_frames(path: Path) -> int:
         capture.release()
     if not count:
         raise RuyiError("this video has no frame that can be decoded", _HINT, path)
+    if count < _NEARLY_ALL * stated:
+        message = phrase("only {0} of its {1:.0f} frames can be decoded, so it may be cut off", count, stated)
+        problems.append(Problem("warning", message, phrase("Copy or record it again."), path, cause="input-reading"))
     return count
 
 

@@ -31,7 +31,7 @@ def runnable_decoder(session: Session, *, asked_for: bool = False) -> Decoder | 
 
 def evaluated_models_of(session: Session, samples: SampleSet, decoder: Decoder | None) -> list[EvaluatedModel]:
     labels = session.labels
-    task = task_of(session.project, session.reference.model, labels, decoder, session.state_outputs)
+    task = task_of(session.project, session.reference.model, labels, decoder, session.state_wiring)
     return [
         EvaluatedModel(_name(session, side), side, decoder, labels, samples.preprocessing, task)
         for side in session.sides

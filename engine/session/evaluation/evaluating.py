@@ -65,6 +65,8 @@ class Result:
     confusion: Accuracy | None = None
     """With the first model's best classes for labels."""
     verdict: Verdict | None = None
+    recorded: bool = False
+    """It is a board's dumps."""
     box_counts: BoxCounts | None = None
     differences: Mapping[int | None, Difference] = field(default_factory=dict)
     """From the first model, in top-1 or AP@0.5, by class and under None for all. `with_differences` adds them."""
@@ -216,7 +218,7 @@ def _judged(
             verdict = without_unread(referee.verdict(whole.total.records_of(model), weighed), len(whole.skipped))
             own = referee.verdict(predictions.records_of(model), scores) if is_partial else verdict
             verdict = gravest(verdict, own) if own.status in {"degraded", "broken"} else verdict
-        results[model] = replace(results[model], verdict=verdict)
+        results[model] = replace(results[model], verdict=verdict, recorded=evaluated_models[model].side.recorded)
     return replace(found, results=tuple(results))
 
 

@@ -10,6 +10,7 @@ from ruyi.engine.analysis.over_samples import run_keeping, threads_with_traces, 
 from ruyi.engine.analysis.referee import Referee
 from ruyi.engine.dataset import Reduced, reduce_samples
 from ruyi.engine.dataset.job import Batching
+from ruyi.engine.detection.batches import batch_size, one_of_batch
 from ruyi.engine.detection.boxes import Detection, Thresholds
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.detection.matching import Match, match_boxes
@@ -169,6 +170,8 @@ class _PredictJob:
         if lacking := [tensor for tensor in trace.graph.outputs if evaluated.side.recorded and tensor not in trace]:
             cause = f"its dump of {stimulus.name} lacks the output '{trace.graph.tensors[lacking[0]].name}'"
             raise RuyiError(cause, "Dump every output of every sample.", evaluated.side.model.path)
+        if not (evaluated.decoder and evaluated.decoder.script):
+            trace = _own_place(trace, stimulus)
         if self.task == "classes":
             scores = class_scores(trace)
             is_lost = (scores == NOT_A_SCORE).any()  # Else it would count as the first class, which is often right.
@@ -188,6 +191,15 @@ class _PredictJob:
         answer = np.column_stack([boxes, proposals.scores[rows], proposals.classes[rows]]).astype(np.float64)
         names = evaluated.decoder.class_names(proposals, evaluated.labels)
         return answer, ClassSpace(names, proposals.class_count, proposals.background)
+
+
+def _own_place(trace: Trace, stimulus: Stimulus) -> Trace:
+    """Samples take turns at the places of a batch, as in use, so that a fault in any place costs its share."""
+    graph = trace.graph
+    if (size := batch_size(graph)) == 1:
+        return trace
+    fills_it = stimulus.image is not None or stimulus.arrays[0].size < graph.tensors[graph.inputs[0]].size
+    return one_of_batch(trace, stimulus.index % size if fills_it else 0)
 
 
 def _for(evaluated: EvaluatedModel, stimulus: Stimulus) -> Stimulus:

@@ -1,5 +1,6 @@
 """The Evaluation panel: the models side by side on all samples."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -55,6 +56,7 @@ class EvaluationPanel(Panel):
             project = state.session.project if state.session else None
             if (owner := project and (project.file, project.reference)) != self._owner:
                 self._owner, self.rivals = owner, []
+                self.bench.freshness.watch((), self._outdate)
         before, self.evaluation = self.evaluation, state.running.get("evaluation") or state.evaluation
         self.run_button.setEnabled("evaluation" not in state.running)
         if changed & {"session", "samples", "theme"} or self.evaluation is not before:
@@ -74,9 +76,15 @@ class EvaluationPanel(Panel):
             self.message.setText(str(error))
 
         work = partial(evaluate_with, tuple(self.rivals))
-        # Nothing watches the files of further models, so their figures must not come back after a restart.
+        self.bench.freshness.watch(tuple(self.rivals), self._outdate)
+        # Further models are no part of a result's basis, so their figures must not come back after a restart.
         title, stored = self.tr("Evaluating"), not self.rivals
         self.bench.analyses.start("evaluation", title, work, failed=failed, keeps_part=True, stored=stored)
+
+    def _outdate(self) -> None:
+        state = self.bench.state
+        if state.basis and state.evaluation and not state.is_outdated("evaluation"):
+            self.bench.store.keep("evaluation", state.evaluation, replace(state.basis, labels=None))
 
     def _lay_out(self) -> None:
         self.truth_button.setMenu(truth := QMenu(self))

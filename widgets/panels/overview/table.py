@@ -32,6 +32,13 @@ class Row:
     figures: Figures
     is_active: bool
     change: str
+    by_labels: bool = False
+    """They show a loss that the verdict alone does not."""
+    board_differs: bool = False
+
+
+def _is_overruled(row: Row) -> bool:
+    return row.board_differs and row.figures.verdict is not None and row.figures.verdict.status == "sound"
 
 
 def _result(row: Row) -> str:
@@ -43,6 +50,8 @@ def _result(row: Row) -> str:
     }
     if row.figures.failure:
         return translate("Overview", "Cannot run")
+    if _is_overruled(row):
+        return translate("Overview", "Board differs")
     return statuses[row.figures.verdict.status] if row.figures.verdict else ""
 
 
@@ -50,6 +59,8 @@ def _lost(row: Row) -> str:
     verdict = row.figures.verdict
     if verdict is None:
         return ""
+    if row.by_labels and verdict.labelled:
+        return f"{verdict.labelled.share_lost:.1%}"
     return ("cos " if is_cosine(verdict) else "") + figure_text(verdict, verdict.value)
 
 
@@ -68,10 +79,13 @@ def _columns(bench: Workbench) -> list[Column]:
     def tone(row: Row) -> QIcon | None:
         if (verdict := row.figures.verdict) is None:
             return None
-        return bench.theme.tone_icon("good" if verdict.status == "sound" else verdict.level)
+        own = "good" if verdict.status == "sound" else verdict.level
+        return bench.theme.tone_icon("warning" if _is_overruled(row) else own)
 
     def share(row: Row) -> float | None:
-        return share_lost(row.figures.verdict) if row.figures.verdict else None
+        if (verdict := row.figures.verdict) is None:
+            return None
+        return verdict.labelled.share_lost if row.by_labels and verdict.labelled else share_lost(verdict)
 
     def file(row: Row) -> str:
         return str(row.candidate.path or "")
@@ -119,7 +133,7 @@ class CandidateTable(RecordTable):
         names = {one.path: one.name for one in candidates if one.path}
         rows = []
         for one in candidates:
-            figures = self._figures.get(one.path, Figures())
+            figures, by_labels, differs = self._figures.get(one.path, Figures()), False, False
             # A what-if's result, or that of edited values, is not the candidate's.
             if one == chosen and not (trials_of(state.session) or state.callers):
                 own = (
@@ -129,10 +143,11 @@ class CandidateTable(RecordTable):
                 )
                 verdict = state.verdict or own
                 figures = replace(figures, verdict=verdict and with_labels(state, verdict))
+                by_labels, differs = figures.verdict is not verdict, bool(state.board and state.board.problems)
             change = translate("Overview", "Your file") if one.origin == OWN else localized(one.summary)
             if one.parent in names:
                 change = translate("Overview", "{0}; from {1}").format(change, names[one.parent])
-            rows.append(Row(one, figures, one == chosen, change))
+            rows.append(Row(one, figures, one == chosen, change, by_labels, differs))
         if rows != self._given:
             self.set_rows(rows)
             self.select(lambda row: row.is_active)
