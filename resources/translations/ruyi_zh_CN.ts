@@ -5796,6 +5796,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>如果这些数值是针对 0 到 1 的像素（如 torchvision），请使用 {0}。</translation>
     </message>
     <message>
+        <source>If they do not belong together, choose other labels.</source>
+        <translation>如果两者并不对应，请另选标签。</translation>
+    </message>
+    <message>
         <source>In float16, an epsilon under 3e-8 becomes zero, whose logarithm or reciprocal is infinite.</source>
         <translation>在 float16 中，小于 3e-8 的 epsilon 会变成零，而零的对数或倒数是无穷大。</translation>
     </message>
@@ -7510,6 +7514,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>there is no tensor or layer of this name here</source>
         <translation>这里没有此名称的张量或层</translation>
+    </message>
+    <message>
+        <source>these are the labels of the project&apos;s own samples, and other samples are open</source>
+        <translation>这些是工程自带样本的标签，而当前打开的是其他样本</translation>
     </message>
     <message>
         <source>these ops run in float between the quantized layers: {0}</source>
@@ -11987,6 +11995,10 @@ Its plugins and decoders will then also run whenever the project is opened.</sou
     <message>
         <source>Changes go into the configuration “{0}”.</source>
         <translation>更改将写入配置“{0}”。</translation>
+    </message>
+    <message>
+        <source>Only what you change here goes into {0}; dropped files do not.</source>
+        <translation>只有在此处所做的更改会写入 {0}；拖入的文件不会。</translation>
     </message>
     <message>
         <source>Changes go into {0}, and its comments stay.</source>

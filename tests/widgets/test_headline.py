@@ -77,3 +77,17 @@ def test_beside_a_lone_model_lost_dumps_are_not_said_to_differ(window, models, t
     settle(window)
     assert window.banner.text.startswith("The board's dumps cannot be read.")
     assert len([problem for problem in window.bench.state.all_problems if problem.path == board]) == 1
+
+
+def test_the_projects_labels_on_other_samples_are_questioned(window, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(2, 40, 2)).astype(np.float32)
+    np.save(tmp_path / "x.npy", rows[0]), np.save(tmp_path / "field.npy", rows[1])
+    np.save(tmp_path / "y.npy", rows[0].argmax(axis=1))
+    classifier(tmp_path / "a.onnx", 0), classifier(tmp_path / "b.onnx", 0.002)
+    settings = '[models]\nreference = "a.onnx"\ncandidate = "b.onnx"\n[inputs]\nsamples = ["x.npy"]\n'
+    (tmp_path / "ruyi.toml").write_text(f'{settings}[detection]\ntruth = "y.npy"\n', "utf-8")
+    for name, wanted in (("ruyi.toml", False), ("field.npy", True)):
+        drop(window, tmp_path / name)
+        window.panel("evaluation").evaluate()
+        settle(window)
+        assert any("other samples are open" in one.message for one in window.bench.state.all_problems) == wanted

@@ -52,6 +52,8 @@ class SettingsDialog(QDialog):
             return self.tr("These files have no project, so changes last until they are closed.")
         if project.configuration:
             return self.tr("Changes go into the configuration “{0}”.").format(project.configuration)
+        if project.dropped:
+            return self.tr("Only what you change here goes into {0}; dropped files do not.").format(project.file.name)
         return self.tr("Changes go into {0}, and its comments stay.").format(project.file.name)
 
     def _follow(self) -> None:

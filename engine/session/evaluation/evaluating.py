@@ -88,7 +88,10 @@ class Evaluation:
     """A detector's lowest for the agreement, the verdict and the counts of boxes."""
 
     def with_differences(self) -> "Evaluation":
-        others = (replace(one, differences=self.differences_of(at)) for at, one in enumerate(self.results[1:], 1))
+        others = (
+            replace(one, differences=one.differences or self.differences_of(at))
+            for at, one in enumerate(self.results[1:], 1)
+        )
         return replace(self, results=(self.results[0], *others))
 
     def differences_of(self, model: int) -> dict[int | None, Difference]:
@@ -208,6 +211,10 @@ def _judged(
     )
     for model, referee in enumerate(referees[1:], 1):
         scores = _labelled_scores(found, model)
+        # Drawing the images again is slow, and among many it would explain no loss that counts.
+        if scores and scores.lost > 0 and len(predictions.samples) <= _MOST_FOR_LUCK:
+            results[model] = replace(results[model], differences=found.differences_of(model))
+            scores = replace(scores, luck=overall.luck) if (overall := results[model].differences.get(None)) else scores
         if referee is None:
             doubt = phrase("its outputs are not those of {0}", results[0].name)
             verdict = replace(inconclusive(doubt, evaluated_models[0].task), labelled=scores, samples=reduced.done)
@@ -240,16 +247,10 @@ def _referee(first: EvaluatedModel, other: EvaluatedModel) -> Referee | None:
 def _labelled_scores(evaluation: Evaluation, model: int) -> Labelled | None:
     first, other = evaluation.results[0], evaluation.results[model]
     if first.accuracy and other.accuracy:
-        scores = Labelled("top-1", first.accuracy.top1, other.accuracy.top1, first.accuracy.kappa >= _FITTING_KAPPA)
-    elif first.precision and other.precision:
-        scores = Labelled("mAP", first.precision.mean.ap, other.precision.mean.ap)
-    else:
-        return None
-    # Drawing the images again is slow, and among many it would explain no loss that counts.
-    if scores.lost <= 0 or len(evaluation.predictions.samples) > _MOST_FOR_LUCK:
-        return scores
-    difference = evaluation.differences_of(model).get(None)
-    return replace(scores, luck=difference.luck) if difference else scores
+        return Labelled("top-1", first.accuracy.top1, other.accuracy.top1, first.accuracy.kappa >= _FITTING_KAPPA)
+    if first.precision and other.precision:
+        return Labelled("mAP", first.precision.mean.ap, other.precision.mean.ap)
+    return None
 
 
 def _agreement(evaluated_models: Sequence[EvaluatedModel], predictions: Predictions, model: int) -> Result:
