@@ -56,9 +56,7 @@ def misnamed(reference: Model, candidate: Model, pairing: Pairing) -> list[str]:
 
 
 def _signature_names(model: Model) -> dict[str, int]:
-    own = [signature for signature in model.extras.get("signatures", ()) if signature.graph == 0][:1]
-    ends = (end for signature in own for end in (*signature.inputs.items(), *signature.outputs.items()))
-    return {name: model.graph.names[tensor] for name, tensor in ends if tensor in model.graph.names}
+    return {name: model.graph.names[tensor] for name, tensor in model.signed_names if tensor in model.graph.names}
 
 
 def _moved(theirs: Sequence[int], ours: Sequence[int], pairing: Pairing) -> Iterator[tuple[int, int, int]]:

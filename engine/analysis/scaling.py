@@ -1,4 +1,4 @@
-"""Doubts about what pictures show a model, above all about how they are scaled.
+"""Doubts about what the samples show a model, above all about how pictures are scaled.
 
 A candidate that was calibrated on wrongly scaled pictures follows the reference well on such pictures. So where the
 scaling is read from the candidate itself, only the reference can say whether it is the right one.
@@ -17,12 +17,11 @@ from ruyi.engine.dataset.cores import Crew
 from ruyi.engine.detection.readings import choice_output
 from ruyi.engine.formats.inputs import Preprocessing, SampleSet, Stimulus
 from ruyi.engine.formats.inputs.conventions import IMAGENET
-from ruyi.engine.formats.inputs.feed import UNFED
 from ruyi.engine.formats.inputs.preprocessing import SCALING, ImageSlot, as_flags
 from ruyi.engine.graph import Model
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.runners import InterpreterRunner, Runner
-from ruyi.engine.support.errors import Problem
+from ruyi.engine.support.errors import Doubt, Problem
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.tasks import Task
 from ruyi.engine.tasks.boxes import Boxes
@@ -60,10 +59,11 @@ class Scaling:
     def qualified(self, verdict: Verdict) -> Verdict:
         """A guess is examined only for a sound verdict, since that runs the reference."""
         samples = self.samples
+        misread = [one for one in samples.findings if isinstance(one, Doubt)] if samples else []
+        if misread and verdict.status == "sound":
+            return replace(verdict, status="inconclusive", summary=inconclusive(misread[0].message).summary)
         if samples is None or not samples.has_images or verdict.status == "inconclusive":
             return verdict
-        if verdict.status == "sound" and (unfed := [one for one in samples.findings if one.cause == UNFED]):
-            return replace(verdict, status="inconclusive", summary=inconclusive(unfed[0].message).summary)
         doubt = samples.preprocessing.slip or (self.doubt if verdict.status == "sound" else None)
         if doubt is None:
             if verdict.status != "sound" or verdict.labelled or verdict.assumes_scaling or not self._is_guessed:

@@ -147,6 +147,12 @@ class Model:
         return [signature.key for signature in self.extras.get("signatures", ())]
 
     @property
+    def signed_names(self) -> list[tuple[str, str]]:
+        """What the main graph's signature calls each input and output, with its tensor's name."""
+        own = [signature for signature in self.extras.get("signatures", ()) if signature.graph == 0][:1]
+        return [end for signature in own for end in (*signature.inputs.items(), *signature.outputs.items())]
+
+    @property
     def graph(self) -> Graph:
         return self.graphs[0]
 

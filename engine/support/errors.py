@@ -59,6 +59,10 @@ class Problem:
         return _place(self.path, self.line) + _sentences(self.message, self.hint)
 
 
+class Doubt(Problem):
+    """The samples may not be what the model gets in use, so no verdict on them is sound."""
+
+
 class RuyiError(Exception):
     """Bad input. Its text names the file, the cause and what to try."""
 

@@ -3184,10 +3184,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>如果模型是按其他尺寸训练的，请设置该尺寸。</translation>
     </message>
     <message>
-        <source>If the samples follow one another in time, run them as a sequence.</source>
-        <translation>如果样本在时间上前后相连，请按序列运行。</translation>
-    </message>
-    <message>
         <source>In float16, {0:,} of its {1:,} values are infinite or NaN, here first.</source>
         <translation>在 float16 中，它的 {1:,} 个值里有 {0:,} 个是无穷大或 NaN，且最先出现于此。</translation>
     </message>
@@ -3758,10 +3754,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>The {0}</source>
         <translation>{0}</translation>
-    </message>
-    <message>
-        <source>Their names do not tell which feeds which: if this is wrong, name them.</source>
-        <translation>仅凭名称无法确定对应关系：如果不对，请明确指定。</translation>
     </message>
     <message>
         <source>These layers give the right values, but on the CPU, which is slower and needs copies to and fro.</source>
@@ -5652,6 +5644,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{0}”现在是 {1}，而不是 {2}</translation>
     </message>
     <message>
+        <source>&apos;{0}&apos; looks like state, but is the same in every sample</source>
+        <translation>“{0}”像是状态，但在每个样本中都相同</translation>
+    </message>
+    <message>
         <source>&apos;{0}&apos; stays in float, since rounding it to 0 would make its logarithm infinite</source>
         <translation>“{0}”保持为浮点，因为把它舍入为 0 会使其对数变为无穷大</translation>
     </message>
@@ -5748,6 +5744,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>把配方交给 Quantizer，并用旁边的 .ranges.json 更新 calibrate 的结果。</translation>
     </message>
     <message>
+        <source>Give an array under each input&apos;s name, or name the output that feeds it.</source>
+        <translation>请按每个输入的名称各提供一个数组，或指明馈入它的输出。</translation>
+    </message>
+    <message>
         <source>Give every axis its bounds, and reshape after.</source>
         <translation>请为每个轴给出边界，之后再 reshape。</translation>
     </message>
@@ -5794,6 +5794,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>If these numbers are for pixels from 0 to 1, as in torchvision, give {0}.</source>
         <translation>如果这些数值是针对 0 到 1 的像素（如 torchvision），请使用 {0}。</translation>
+    </message>
+    <message>
+        <source>If they are real values, save them as float32.</source>
+        <translation>如果它们是实际值，请保存为 float32。</translation>
     </message>
     <message>
         <source>If they do not belong together, choose other labels.</source>
@@ -5948,8 +5952,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Ruyi 为 {0} 生成的配方从未在该工具中运行过</translation>
     </message>
     <message>
+        <source>Save a .npy of their own type, or a WAV file if they are sound.</source>
+        <translation>请按其本来的类型保存为 .npy；如果是声音，请保存为 WAV 文件。</translation>
+    </message>
+    <message>
         <source>Save each as a file.</source>
         <translation>请将每张图片另存为单独的文件。</translation>
+    </message>
+    <message>
+        <source>Say whether the samples are a sequence in time.</source>
+        <translation>请说明这些样本是否构成时间序列。</translation>
     </message>
     <message>
         <source>Set that input&apos;s shape.</source>
@@ -5992,6 +6004,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>该范围截掉了数值的尾部。百分位法会这样，校准样本太少或幅度太小也会这样。</translation>
     </message>
     <message>
+        <source>The scale is exactly 1, which onnxruntime writes where calibration saw only zeros.</source>
+        <translation>缩放系数恰好为 1；校准时只见到零，onnxruntime 就会写入这个值。</translation>
+    </message>
+    <message>
         <source>The tensor has one scale, which the quantity with the largest numbers sets.</source>
         <translation>该张量只有一个缩放系数，由数值最大的那个量决定。</translation>
     </message>
@@ -6002,6 +6018,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Their channels have almost no weights. Ruyi&apos;s own model widens those scales; a recipe cannot.</source>
         <translation>这些通道的权重几乎为零。Ruyi 自己的模型会放大其缩放系数，配方则做不到。</translation>
+    </message>
+    <message>
+        <source>Their names do not tell which feeds which, so name them.</source>
+        <translation>从名称看不出谁馈入谁，请予以指明。</translation>
     </message>
     <message>
         <source>These are the numbers of an observer that has seen no data: the model was never calibrated.</source>
@@ -6146,6 +6166,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>bottom</source>
         <translation>下</translation>
+    </message>
+    <message>
+        <source>by a guess, {0}</source>
+        <translation>按猜测，{0}</translation>
     </message>
     <message>
         <source>channel {0} of the output &apos;{1}&apos;</source>
@@ -6392,6 +6416,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它是在内存被重用之后转储的</translation>
     </message>
     <message>
+        <source>its bytes are read as float32, which they do not look like</source>
+        <translation>其字节按 float32 读取，但看起来并不像</translation>
+    </message>
+    <message>
         <source>its checksum differs on the same input; to see how, build with -DRUYI_PROBE_DUMP={0}</source>
         <translation>输入相同而校验和不同；要查看差异，请用 -DRUYI_PROBE_DUMP={0} 编译</translation>
     </message>
@@ -6442,6 +6470,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>its {0} are shifted by {1:+}</source>
         <translation>它的{0}偏移了 {1:+}</translation>
+    </message>
+    <message>
+        <source>its {0} values are taken as the stored codes of &apos;{1}&apos;</source>
+        <translation>其 {0} 数值被当作“{1}”的量化值</translation>
     </message>
     <message>
         <source>layer</source>
@@ -6964,6 +6996,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>已跳过 {0}：{1}</translation>
     </message>
     <message>
+        <source>state is carried from one sample to the next, by a guess: {0}</source>
+        <translation>状态按猜测从一个样本传到下一个：{0}</translation>
+    </message>
+    <message>
         <source>state is carried from one sample to the next: {0}</source>
         <translation>状态在样本之间传递：{0}</translation>
     </message>
@@ -7418,6 +7454,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the samples are its array &apos;{0}&apos;, and not {1}</source>
         <translation>样本是其中的数组“{0}”，而非 {1}</translation>
+    </message>
+    <message>
+        <source>the samples lack an input, so it is guessed to be state: {0}</source>
+        <translation>样本缺少一个输入，因此猜测它是状态：{0}</translation>
     </message>
     <message>
         <source>the scores move by {0}</source>

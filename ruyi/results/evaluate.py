@@ -49,7 +49,7 @@ class EvaluateResult(Result):
         problems += [
             problem for evaluated in evaluated_models if evaluated.decoder for problem in evaluated.decoder.problems
         ]
-        self.problems = tuple(dict.fromkeys([*problems, *evaluation.problems]))
+        self.problems = tuple(dict.fromkeys([*problems, *samples.problems, *evaluation.problems]))
         ways = {
             evaluated.name: evaluated.preprocessing.describe() for evaluated in evaluated_models if samples.has_images
         }

@@ -9,7 +9,7 @@ import numpy as np
 
 from ruyi.engine.formats.annotations.records import Annotations, Mark, Sheet
 from ruyi.engine.formats.inputs.array_files import AnyArray, open_numpy
-from ruyi.engine.formats.inputs.arrays import LABEL_NAME
+from ruyi.engine.formats.inputs.feed import LABEL_NAME
 from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.formats.inputs.splits import split_in, split_part
 from ruyi.engine.formats.inputs.tables import read_table

@@ -1,7 +1,6 @@
 """Samples that are already numbers: `.npy`, `.npz` and tables of text."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ruyi.engine.formats.inputs.array_files import AnyArray, open_numpy
-from ruyi.engine.formats.inputs.feed import FeedOptions, bare_name
+from ruyi.engine.formats.inputs.feed import LABEL_NAME, FeedOptions, bare_name
 from ruyi.engine.formats.inputs.preprocessing import ImageSlot
 from ruyi.engine.formats.inputs.recordings import Cut, find_cut, roughness
 from ruyi.engine.formats.inputs.splits import by_purpose
@@ -17,10 +16,8 @@ from ruyi.engine.formats.inputs.stimulus import Sound, fit_input, fit_shape
 from ruyi.engine.formats.inputs.tables import Table, read_table
 from ruyi.engine.graph import Array, Model, Shape, Tensor, format_shape
 from ruyi.engine.graph.tensor import squeezed
-from ruyi.engine.support.errors import Problem, RuyiError, Severity
+from ruyi.engine.support.errors import Doubt, Problem, RuyiError, Severity
 from ruyi.engine.support.phrases import phrase
-
-LABEL_NAME = re.compile(r"(?<![a-z])y(?![a-z])|label|target|class|^y(?=train|val|test)", re.IGNORECASE)
 
 _MOST_NAMED = 12
 _WINDOWS_JUDGED = 16
@@ -55,6 +52,9 @@ class Batch:
     def saying(self, severity: Severity, message: str, hint: str, path: Path) -> "Batch":
         return replace(self, problems=(*self.problems, Problem(severity, message, hint, path, cause="input-reading")))
 
+    def doubting(self, message: str, hint: str, path: Path) -> "Batch":
+        return replace(self, problems=(*self.problems, Doubt("warning", message, hint, path, cause="input-reading")))
+
 
 def read_numpy(path: Path, models: Sequence[Model], request: Request = Request()) -> Batch:
     """Real values, unless their type is exactly that of a model's quantized inputs."""
@@ -76,7 +76,11 @@ def read_numpy(path: Path, models: Sequence[Model], request: Request = Request()
         raise RuyiError("it holds no samples", "Put the samples on the array's first axis.", path)
     types = [array.dtype for array in batch.arrays]
     owners = (m.inputs for m in models if [t.dtype for t in m.inputs if t.dtype.kind in "iu"] == types)
-    return replace(batch, stored_as=next(owners, ()))
+    batch = replace(batch, stored_as=next(owners, ()))
+    if coded := [tensor for tensor in batch.stored_as if tensor.quantization and tensor.dtype.kind == "i"]:
+        message = phrase("its {0} values are taken as the stored codes of '{1}'", coded[0].type_name, coded[0].name)
+        return batch.saying("note", message, phrase("If they are real values, save them as float32."), path)
+    return batch
 
 
 def read_text_numbers(path: Path, models: Sequence[Model], request: Request) -> Batch:
@@ -95,11 +99,24 @@ def read_text_numbers(path: Path, models: Sequence[Model], request: Request) -> 
             if others := [column for column in range(table.width) if column not in columns]:
                 message += phrase("; {0} left out", _titles(table, others))
             hint = phrase("To choose the columns, write their names after the file's, as in {0}@x,y,z.", path.name)
+            if _may_be_other_columns(table, columns, is_windowed=len(batch) != len(values)):
+                return batch.doubting(phrase("by a guess, {0}", message), hint, path)
             batch = batch.saying("note", message, hint, path)
         return replace(batch, part=request.part)
     names = _titles(table, choices[0])
     cause = f"it has {len(table.rows)} rows of {len(choices[0])} numbers (columns {names}), but {_takes(models[0])}"
     raise RuyiError(cause, f"Give enough rows, and choose the columns, as in {path.name}@x,y,z or @2,3,4.", path)
+
+
+def _may_be_other_columns(table: Table, taken: Sequence[int], *, is_windowed: bool) -> bool:
+    """One that is left out is no clock, and either is a series itself, or makes room for what looks like labels."""
+    left = [one for one in range(table.width) if one not in taken and table.is_numeric(one) and not table.is_clock(one)]
+    if is_windowed and not all(table.holds_classes(one) or table.rises(one) for one in left):
+        return True
+    last = taken[-_MOST_NAMED:]
+    if not left or left[-1] > last[-1] or not table.holds_classes(last[-1]):
+        return False
+    return 2 * sum(map(table.holds_classes, last)) <= len(last)
 
 
 def _titles(table: Table, columns: Sequence[int]) -> str:

@@ -12,16 +12,19 @@ import numpy as np
 from ruyi.engine.graph import Array, Graph, Model, Tensor
 from ruyi.engine.graph.tensor import squeezed
 from ruyi.engine.graph.traits import CONVERSIONS, RESHAPING
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Doubt, Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
 Features = Literal["waveform", "micro", "whisper"]
 FEATURES: tuple[Features, ...] = ("waveform", "micro", "whisper")
-UNFED = "unfed-input"
-
 _STATE_NAME = re.compile(r"state|cache|hidden|mem|(?<![a-z])[hc][nx]?(?![a-z])", re.IGNORECASE)
+LABEL_NAME = re.compile(r"(?<![a-z])y(?![a-z])|label|target|class|^y(?=train|val|test)", re.IGNORECASE)
 _RATE_NAME = re.compile(r"sr|sampl(e|ing)_?rate", re.IGNORECASE)
+_COUNTED_NAME = re.compile(r"(inputs?|outputs?|args|identity|keras_tensor|(stateful)?partitionedcall)?[\d_:.]*", re.I)
+"""As exporters number a model's ends, which says nothing of what feeds what."""
 _LIKE_NAMES = 0.4
+_LEAST_STATE = 8
+"""Fewer values may have an output's shape by chance."""
 _CONVERTERS_MARKS = re.compile(r"^serving_default_|:0$")
 
 
@@ -103,8 +106,13 @@ def is_sample_rate(name: str) -> bool:
     return bool(_RATE_NAME.fullmatch(bare_name(name)))
 
 
-def is_named_as_state(name: str) -> bool:
-    return bool(_STATE_NAME.search(name))
+def names_of(model: Model, tensor: Tensor) -> list[str]:
+    """Of an input or an output. The most telling comes last."""
+    return [bare_name(tensor.name), *(key for key, name in model.signed_names if name == tensor.name)]
+
+
+def is_named_as_state(model: Model, tensor: Tensor) -> bool:
+    return bool(_STATE_NAME.search(names_of(model, tensor)[-1]))
 
 
 def keeps_state(model: Model) -> bool:
@@ -141,23 +149,41 @@ def wire(
     if options.sequence or supplied is not None:
         held = () if options.sequence else [*map(bare_name, supplied or ())]
         found, sure = _infer_links(model, [slot for slot in free if slot not in rates], set(links.values()))
-        found = {slot: place for slot, place in found.items() if bare_name(inputs[slot].name) not in held}
+        found = {slot: place for slot, place in found.items() if {*held}.isdisjoint(names_of(model, inputs[slot]))}
+        guessed = frozenset(place for slot, place in found.items() if not is_named_as_state(model, inputs[slot]))
         if found and options.sequence is not False:
-            pairs = ", ".join(f"{outputs[place].name} → {inputs[slot].name}" for slot, place in found.items())
-            hint = "" if sure else phrase("Their names do not tell which feeds which: if this is wrong, name them.")
-            message = phrase("state is carried from one sample to the next: {0}", pairs)
-            problems.append(Problem("note" if sure else "warning", message, hint, model.path, cause="state"))
-        guessed = frozenset(place for slot, place in found.items() if not is_named_as_state(inputs[slot].name))
+            spare = {*held} - {name for tensor in inputs for name in names_of(model, tensor)}
+            is_spare = not all(map(LABEL_NAME.search, spare))
+            is_slight = any(outputs[place].size < _LEAST_STATE for place in guessed) or len(guessed) == len(outputs)
+            may_be_missing = bool(guessed) and not options.sequence and (is_spare or is_slight)
+            problems.append(_about_links(model, found, sure=sure, may_be_missing=may_be_missing))
         links |= found
     names = (tuple(tensor.name for tensor in tensors) for tensors in (inputs, outputs))
     values = {slot: _filled(inputs[slot], numbers, model) for slot, numbers in fixed.items()}
     return Wiring(next(names), next(names), values, links, rate_slot, guessed), problems
 
 
+def _about_links(model: Model, links: Mapping[int, int], *, sure: bool, may_be_missing: bool) -> Problem:
+    ends = ((model.outputs[place], model.inputs[slot]) for slot, place in links.items())
+    pairs = ", ".join(f"{output.name} → {fed.name}" for output, fed in ends)
+    if may_be_missing:
+        message = phrase("the samples lack an input, so it is guessed to be state: {0}", pairs)
+        hint = phrase("Give an array under each input's name, or name the output that feeds it.")
+    elif not sure:
+        message = phrase("state is carried from one sample to the next, by a guess: {0}", pairs)
+        hint = phrase("Their names do not tell which feeds which, so name them.")
+    else:
+        message = phrase("state is carried from one sample to the next: {0}", pairs)
+        return Problem("note", message, "", model.path, cause="state")
+    return Doubt("warning", message, hint, model.path, cause="state")
+
+
 def _slot(name: str, tensors: Sequence[Tensor], role: str, model: Model) -> int:
     for same in (str, bare_name):
         if same(name) in (names := [same(tensor.name) for tensor in tensors]):
             return names.index(same(name))
+    if known := [slot for slot, tensor in enumerate(tensors) if name in names_of(model, tensor)]:
+        return known[0]
     hint = f"Its {role}s are {', '.join(tensor.name for tensor in tensors)}."
     raise RuyiError(f"it has no {role} '{name}'", hint, model.path)
 
@@ -177,12 +203,9 @@ def _infer_links(model: Model, free: Sequence[int], taken: Collection[int]) -> t
         for slot in free
     }
     if all(options.values()) and free:
-        del options[min(free, key=lambda slot: is_named_as_state(inputs[slot].name))]
+        del options[min(free, key=lambda slot: is_named_as_state(model, inputs[slot]))]
     pairs = [(slot, place) for slot, places in options.items() for place in places]
-    likeness = {
-        (slot, place): SequenceMatcher(None, bare_name(inputs[slot].name), bare_name(outputs[place].name)).ratio()
-        for slot, place in pairs
-    }
+    likeness = {(slot, place): _likeness(model, inputs[slot], outputs[place]) for slot, place in pairs}
     links, sure = _best_links(likeness, _LIKE_NAMES)
     if sure:
         return links, True
@@ -193,6 +216,11 @@ def _infer_links(model: Model, free: Sequence[int], taken: Collection[int]) -> t
         for slot, place in sorted(pairs, key=lambda pair: -likeness[pair])
     }
     return _best_links(nearness, -math.inf)
+
+
+def _likeness(model: Model, *ends: Tensor) -> float:
+    one, other = names = [names_of(model, tensor)[-1] for tensor in ends]
+    return 0.0 if any(map(_COUNTED_NAME.fullmatch, names)) else SequenceMatcher(None, one, other).ratio()
 
 
 def _best_links(scores: Mapping[tuple[int, int], float], least: float) -> tuple[dict[int, int], bool]:

@@ -48,7 +48,17 @@ def read_raw(path: Path, models: Sequence[Model], request: Request) -> Batch:
         StoredArray(path, stamp, tensor.dtype, (size // pitch, *tensor.source_shape), offset, pitch)
         for tensor, offset in zip(inputs, offsets, strict=False)
     )
-    return doubting_order(Batch(tuple(arrays), inputs), inputs[0], path)
+    batch = Batch(tuple(arrays), inputs)
+    if [tensor.dtype for tensor in inputs] == [np.float32] and not _may_be_floats(head):
+        hint = phrase("Save a .npy of their own type, or a WAV file if they are sound.")
+        return batch.doubting(phrase("its bytes are read as float32, which they do not look like"), hint, path)
+    return doubting_order(batch, inputs[0], path)
+
+
+def _may_be_floats(data: Array) -> bool:
+    values = data[: len(data) // 4 * 4].view("<f4")
+    judged = values[values != 0]
+    return len(judged) < _FEWEST_JUDGED or bool(_usual(judged).mean() >= 0.5)
 
 
 def _as_floats(path: Path, stamp: Stamp, head: Array, tensor: Tensor, models: Sequence[Model]) -> Batch | None:

@@ -14,7 +14,6 @@ from ruyi.engine.formats.inputs.audio import AUDIO_SUFFIXES, takes_sound
 from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.formats.inputs.data_sets import find_data_set
 from ruyi.engine.formats.inputs.feed import (
-    UNFED,
     FeedOptions,
     Wiring,
     could_feed,
@@ -37,16 +36,18 @@ from ruyi.engine.formats.inputs.samples import (
 )
 from ruyi.engine.formats.inputs.sequence import Timeline
 from ruyi.engine.formats.inputs.splits import split_part
-from ruyi.engine.formats.inputs.stimulus import takes_image_size
+from ruyi.engine.formats.inputs.stimulus import Stimulus, takes_image_size
 from ruyi.engine.formats.inputs.tables import TABLE_SUFFIXES, holds_text_numbers
 from ruyi.engine.graph import Model
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Doubt, Problem, RuyiError
 from ruyi.engine.support.files import read_bytes
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.writes import spare
 
 _Kinds = Sequence[Collection[str]]
 _SOUND_LAST = sorted(KINDS, key=lambda suffixes: suffixes == AUDIO_SUFFIXES)
+_SEQUENCE_OR_NOT = phrase("Say whether the samples are a sequence in time.")
+_MOST_LOOKED_AT = 8
 
 
 def open_samples(
@@ -80,6 +81,7 @@ def open_samples(
     white, doubts = find_deep_white([file.path for file in files])
     findings = _once_each([*problems, *doubts, *later_pages([file.path for file in files])])
     found = replace(empty, samples=tuple(samples), given=options, deep_white=white, findings=findings)
+    found = replace(found, findings=(*findings, *_resting_state(found)))
     return _in_sequence(found) if found.request.sequence else found
 
 
@@ -99,8 +101,7 @@ def _wired(samples: SampleSet, files: Sequence[Sample], feed: FeedOptions, probl
     sequence = bool(wiring.links or (audio and keeps_state(model))) if feed.sequence is None else feed.sequence
     if feed.sequence is None and not sequence and keeps_state(model):
         message = phrase("it keeps state between runs, but each sample starts from fresh state")
-        hint = phrase("If the samples follow one another in time, run them as a sequence.")
-        problems.append(Problem("note", message, hint, model.path, cause="state"))
+        problems.append(Doubt("warning", message, _SEQUENCE_OR_NOT, model.path, cause="state"))
     if picture_kind(files[0].path):
         problems += _unfed_inputs(model, wiring)
     return replace(samples, wiring=wiring, request=Request(feed=feed, sequence=sequence))
@@ -111,12 +112,29 @@ def _unfed_inputs(model: Model, wiring: Wiring) -> Iterator[Problem]:
     free = [tensor for slot, tensor in enumerate(model.inputs) if slot not in {*wiring.fixed, *wiring.links}]
     fed = next(filter(ImageSlot.of, free), None)
     for tensor in free:
-        if fed is None or tensor is fed or takes_image_size(tensor) or is_named_as_state(tensor.name):
+        if fed is None or tensor is fed or takes_image_size(tensor) or is_named_as_state(model, tensor):
             continue
         if tensor.shape == fed.shape or not any(could_feed(output, tensor) for output in model.outputs):
             message = phrase("pictures feed only '{0}', and '{1}' gets zeros", fed.name, tensor.name)
             hint = phrase("Give that input a fixed value, or give a .npz with an array for each input.")
-            yield Problem("warning", message, hint, model.path, cause=UNFED)
+            yield Doubt("warning", message, hint, model.path)
+
+
+def _resting_state(samples: SampleSet) -> Iterator[Doubt]:
+    """The state with which a stream begins is often saved with its samples, and then tests none that follows."""
+    if not samples.models or samples.request.feed.sequence is not None or len(samples) < 2 or samples.has_images:
+        return
+    whole, inputs = samples.models[0], samples.fed_models[0].inputs
+    if not inputs[1:]:
+        return
+    read = map(samples.read_or_error, np.linspace(0, len(samples) - 1, _MOST_LOOKED_AT, dtype=int).tolist())
+    rows = [one.arrays for one in read if isinstance(one, Stimulus) and len(one.arrays) == len(inputs)]
+    for tensor, (first, *others) in zip(inputs, zip(*rows, strict=True), strict=False):
+        rests = all(np.array_equal(first, other) for other in others)
+        is_like_state = is_named_as_state(whole, tensor) or not first.any()
+        if rests and is_like_state and any(could_feed(output, tensor) for output in whole.outputs):
+            message = phrase("'{0}' looks like state, but is the same in every sample", tensor.name)
+            yield Doubt("warning", message, _SEQUENCE_OR_NOT, samples.samples[0].path, cause="state")
 
 
 def _supplied(files: Sequence[Sample]) -> Collection[str] | None:

@@ -23,7 +23,11 @@ _NO_SIGNAL = re.compile(
     re.IGNORECASE,
 )
 _UNIT = re.compile(r"\s*[(\[].*")
-_LINES_TRIED = 200
+_PLOTTED = re.compile(r"(?<![^\s,])([A-Za-z_]\w*):(?=[-+.\d])")
+"""A value's name, as Arduino's serial plotter takes it."""
+_LINES_TRIED, _ROWS_TRIED = 200, 20_000
+_NEARLY_ALWAYS = 0.9
+_MOST_CLASSES = 20
 _HINT = "Give every row a number in each column."
 
 
@@ -54,8 +58,26 @@ class Table:
     def signal_columns(self) -> list[int]:
         """Those of numbers, but for any that a heading calls a time, an index or a label."""
         numeric = [column for column in range(self.width) if self.is_numeric(column)]
-        kept = [c for c in numeric if not (self.titles and _NO_SIGNAL.fullmatch(_UNIT.sub("", self.titles[c])))]
-        return kept or numeric
+        return [column for column in numeric if not self._is_called_no_signal(column)] or numeric
+
+    def is_clock(self, column: int) -> bool:
+        """Or a counter."""
+        return self._is_called_no_signal(column) and self.rises(column) and not self.holds_classes(column)
+
+    def rises(self, column: int) -> bool:
+        """Nearly always: a clock may wrap round, or start again with each recording."""
+        return len(values := self._numbers(column)) < 2 or bool(np.mean(np.diff(values) >= 0) >= _NEARLY_ALWAYS)
+
+    def holds_classes(self, column: int) -> bool:
+        values = np.unique(self._numbers(column))
+        return 1 < len(values) <= min(_MOST_CLASSES, len(self.rows) // 2) and bool((values % 1 == 0).all())
+
+    def _numbers(self, column: int) -> Array:
+        rows = self.rows[:: len(self.rows) // _ROWS_TRIED + 1]
+        return np.array([_number(row.cells[column]) for row in rows if is_number(row.cells[column])])
+
+    def _is_called_no_signal(self, column: int) -> bool:
+        return bool(self.titles and _NO_SIGNAL.fullmatch(_UNIT.sub("", self.titles[column])))
 
     def named_columns(self, names: str) -> list[int]:
         """By headings or by numbers from 1, with commas between them."""
@@ -78,9 +100,13 @@ class Table:
         if commas and (all(map(_GROUPED.fullmatch, commas)) or any("." in cell for cell in cells)):
             cause = f"the comma in '{commas[0]}' may be a decimal comma or may group thousands"
             raise RuyiError(cause, "Save the numbers with a decimal point, and without grouping.", self.path)
-        values = np.array([float(cell.replace(",", ".").replace("\u2212", "-")) for cell in cells])
+        values = np.array([*map(_number, cells)])
         whole = all(len(cell) < 16 and cell.lstrip("+-\u2212").isdecimal() for cell in cells)
         return values.reshape(len(self.rows), len(columns)).astype(np.int64 if whole else np.float64)
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("\u2212", "-"))
 
 
 def is_number(cell: str) -> bool:
@@ -92,7 +118,7 @@ def holds_text_numbers(path: Path) -> bool:
     with path.open("rb") as stream:
         head = stream.read(8192)
     text = head.decode("utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
-    words = re.findall(r'[^\s,;"]+', text)
+    words = re.findall(r'[^\s,;"]+', _PLOTTED.sub("", text))
     binary = re.search(r"[\x00-\x08\x0e-\x19]", text) is not None
     return not binary and len(words) > 1 and sum(map(is_number, words)) >= 0.6 * len(words)
 
@@ -100,8 +126,11 @@ def holds_text_numbers(path: Path) -> bool:
 def read_table(path: Path) -> Table:
     """Titles, comments and empty rows are passed over. The widest line above the numbers may name their columns."""
     lines = [(place, line) for place, line in enumerate(read_text(path).split("\n"), 1) if line.strip(' \t,;"\x1a')]
+    titles = _plotted_names([line for _, line in lines])
+    lines = [(place, _PLOTTED.sub("", line) if titles else line) for place, line in lines]
+    if all("." in line and line.strip().count(";") == line.strip().endswith(";") for _, line in lines[:_LINES_TRIED]):
+        lines = [(place, line.strip().removesuffix(";")) for place, line in lines]  # It ends a row, and parts nothing.
     separator = _separator([line for _, line in lines if not _is_comment(line)][:_LINES_TRIED])
-    titles: tuple[str, ...] = ()
     rows: list[Row] = []
     is_heading = False
     for place, line in lines:
@@ -131,6 +160,12 @@ def read_table(path: Path) -> Table:
     if not titles and rows[1:] and width > 2 and rows[0].cells in {counted, ("", *counted[:-1])}:
         titles = tuple(cell and f"column {cell}" for cell in rows.pop(0).cells)
     return Table(path, titles, tuple(rows))
+
+
+def _plotted_names(lines: Sequence[str]) -> tuple[str, ...]:
+    """Where every line names the same values."""
+    names = tuple(_PLOTTED.findall(lines[0])) if lines else ()
+    return names if names and all(tuple(_PLOTTED.findall(line)) == names for line in lines) else ()
 
 
 def _is_comment(line: str) -> bool:

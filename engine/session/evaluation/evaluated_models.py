@@ -74,6 +74,8 @@ def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[li
     twins = [session for session in twins if not session.sides[-1].recorded]
     if twins:
         models = [side.model for session in (first, *twins) for side in session.sides]
+        if first.project.samples and first.candidate is None and not samples.has_images:
+            samples = first.with_candidate(models[-1]).runnable_samples()  # An array may hold the twin's codes.
         samples = replace(samples, preprocessing=preprocessing_of(first.project, models))
     evaluated_models = evaluated_models_of(first, samples, runnable_decoder(first, asked_for=asked_for))
     for session in sessions[1:]:

@@ -124,10 +124,10 @@ def test_a_model_is_not_sound_while_an_input_gets_zeros(tmp_path):
 )
 def test_an_output_that_is_state_only_by_its_shape_is_held_to_a_limit(tmp_path, name, floor, state, wanted):
     def model(file, floor):
-        nodes = [node("Concat", "x,x", "y", axis=1), node("Concat", "y,x", "long", axis=1)]
+        nodes = [node("Concat", "x,x", "y", axis=1), node("Concat", "y,y", "long", axis=1)]
         nodes += [node("Min", f"{name},long", "least"), node("Max", "least,floor", "z")]
         return write_model(
-            tmp_path / file, nodes, {"x": [1, 2], name: [1, 6]}, {"floor": np.float32(floor)}, outputs="yz"
+            tmp_path / file, nodes, {"x": [1, 2], name: [1, 8]}, {"floor": np.float32(floor)}, outputs="yz"
         )
 
     np.save(tmp_path / "x.npy", RANDOM.normal(size=(20, 2)).astype(np.float32))

@@ -31,11 +31,15 @@ def find(case: Case) -> Iterator[Finding]:
         first = found[0]
     found = [first, *(usage for usage in found if usage is not first)]
     of_tails = first in narrow and first.clipped_share < limits.TAIL_SHARE and not ranges.is_input(case, first)
+    is_empty = False
     if is_default := _has_default_scales(case):
         summary = phrase("{0}. Like most tensors here, it has the scale 1.", ranges.describe_range(first))
         explanation = phrase(
             "These are the numbers of an observer that has seen no data: the model was never calibrated."
         )
+    elif is_empty := first.is_even and first.step == 1 and case.model.format == "onnx" and first not in narrow:
+        summary = phrase("{0}, which is {1:.2%} of that range.", ranges.describe_range(first), first.fill)
+        explanation = phrase("The scale is exactly 1, which onnxruntime writes where calibration saw only zeros.")
     elif first in narrow and not (first in wide and ranges.is_input(case, first)):
         summary = phrase(
             "{0}, so {1:.1%} of those that are not zero are clipped.", ranges.describe_range(first), first.clipped_share
@@ -50,7 +54,7 @@ def find(case: Case) -> Iterator[Finding]:
         )
     if of_tails and not is_default:
         explanation += phrase(" A percentile or an entropy method does the same, whatever the samples.")
-    if ranges.is_input(case, first) and not is_default:
+    if ranges.is_input(case, first) and not (is_default or is_empty):
         chance = phrase("were too few") if first not in wide else phrase("held a spike")
         explanation += phrase(
             " It begins at the input, so the calibration samples had another preprocessing, were of another kind, "
